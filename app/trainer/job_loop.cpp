@@ -1,0 +1,89 @@
+#include "app/trainer/job_loop.h"
+
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <iostream>
+#include <mutex>
+#include <thread>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/engine/engine.h"
+#include "core/jobs/trainer_messages.h"
+
+namespace lullwork {
+namespace {
+
+void send(const TrainerEvent& event) { std::cout << encode_event(event) << '\n' << std::flush; }
+
+// Reads on a thread of its own, so that the parent's end is noticed in the middle of a job too.
+class Requests {
+ public:
+  Requests() : reader_([this] { read_until_end(); }) {}
+
+  std::string next() {
+    std::unique_lock lock(mutex_);
+    arrived_.wait(lock, [&] { return !lines_.empty(); });
+    std::string line = std::move(lines_.front());
+    lines_.pop_front();
+    return line;
+  }
+
+ private:
+  [[noreturn]] void read_until_end() {
+    std::cin.tie(nullptr);
+    for (std::string line; std::getline(std::cin, line);) {
+      const std::scoped_lock lock(mutex_);
+      lines_.push_back(line);
+      arrived_.notify_one();
+    }
+    std::_Exit(0);
+  }
+
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<std::string> lines_;
+  std::thread reader_;
+};
+
+TrainerDone answer(const TrainerRequest& request, Device& device, double pace) {
+  const auto read_blob = [&](const std::string& hash) {
+    if (!request.files.contains(hash)) fail("The request gives no file for the blob {}.", hash);
+    return read_file(request.files.at(hash));
+  };
+  Stopwatch working;
+  const auto report_progress = [&](int64_t done, int64_t total) {
+    send(TrainerProgress{done, total});
+    if (pace < 1) sleep_for(working.seconds() * ((1 / pace) - 1));
+    working = {};
+  };
+  JobOutput output = run_job(request.job, {device, read_blob, report_progress});
+
+  TrainerDone done{.scores = std::move(output.scores), .ids = std::move(output.ids)};
+  for (const auto& [name, bytes] : output.blobs) {
+    write_file(request.output_folder / name, bytes);
+    done.blobs.push_back(name);
+  }
+  return done;
+}
+
+}  // namespace
+
+void serve_jobs(Device device, double pace) {
+  send(TrainerReady{device.name, name_of(device.precision), built_with_cuda()});
+  Requests requests;
+  while (true) {
+    try {
+      send(answer(decode_request(requests.next()), device, pace));
+    } catch (const std::bad_alloc&) {
+      report_failure("This PC has too little free memory for the job.");
+    } catch (const std::exception& error) {
+      report_failure(error.what());
+    }
+  }
+}
+
+void report_failure(const std::string& message) { send(TrainerFailed{message}); }
+
+}  // namespace lullwork

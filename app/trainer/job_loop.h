@@ -1,0 +1,14 @@
+// Takes jobs from standard input and answers on standard output, until standard input ends.
+#pragma once
+
+#include "core/engine/device.h"
+
+namespace lullwork {
+
+// `pace` is the share of the time, up to 1, in which the device computes.
+[[noreturn]] void serve_jobs(Device device, double pace);
+
+// Tells the parent why there will be no trainer.
+void report_failure(const std::string& message);
+
+}  // namespace lullwork

@@ -1,0 +1,84 @@
+// lullwork-trainer: the child process that runs jobs on one device.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "app/trainer/job_loop.h"
+#include "app/trainer/self_test_report.h"
+#include "core/base/error.h"
+#include "core/base/this_process.h"
+
+namespace lullwork {
+namespace {
+
+struct Options {
+  std::string device;
+  std::string precision = "auto";
+  int threads = 0;
+  int64_t micro_batch_tokens = 0;
+  double pace = 1;
+  bool background = false;
+  bool self_test = false;
+};
+
+Device configured_device(const std::string& name, const Options& options) {
+  Device device = open_device(name);
+  if (options.precision != "auto") device.precision = options.precision == "bf16" ? Precision::bf16 : Precision::fp32;
+  if (options.micro_batch_tokens > 0) device.micro_batch_tokens = options.micro_batch_tokens;
+  return device;
+}
+
+std::vector<Device> devices_to_test(const Options& options) {
+  if (!options.device.empty()) return {configured_device(options.device, options)};
+  std::vector<Device> devices = {configured_device("cpu", options)};
+  for (int index = 0; index < cuda_device_count(); ++index) {
+    devices.push_back(configured_device(formatted("cuda:{}", index), options));
+  }
+  return devices;
+}
+
+int run_trainer(int argc, char** argv) {
+  Options options;
+  CLI::App app("Runs Lullwork's jobs on one device. Other Lullwork programs start it and speak to it in JSON lines.");
+  app.footer("Example:\n  lullwork-trainer --self-test");
+  app.set_version_flag("--version", LULLWORK_VERSION);
+  app.add_flag("--self-test", options.self_test, "Compare every device with the CPU, and print its speed");
+  app.add_option("--device", options.device, "cpu or cuda:N, in CUDA's numbering");
+  app.add_option("--precision", options.precision, "Of the matrix products")
+      ->check(CLI::IsMember({"auto", "fp32", "bf16"}));
+  app.add_option("--threads", options.threads, "CPU threads (default: all cores)")->check(CLI::Range(1, 1024));
+  app.add_option("--micro-batch-tokens", options.micro_batch_tokens, "The most tokens in the model at once")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--pace", options.pace, "The share of the time in which the device computes")
+      ->check(CLI::Range(0.01, 1.0));
+  app.add_flag("--background", options.background, "Run at the lowest priority");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  if (options.background) lower_priority();
+  set_cpu_threads(options.threads > 0 ? options.threads : usable_cores());
+  if (options.self_test) return print_self_test(devices_to_test(options)) ? 0 : 1;
+  try {
+    serve_jobs(configured_device(options.device.empty() ? "cpu" : options.device, options), options.pace);
+  } catch (const std::exception& error) {
+    report_failure(error.what());
+    return 1;
+  }
+}
+
+}  // namespace
+}  // namespace lullwork
+
+int main(int argc, char** argv) {
+  try {
+    return lullwork::run_trainer(argc, argv);
+  } catch (const lullwork::UsageError& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,52 @@
+# Declares rooms and programs, and refuses an include that the link graph does not allow.
+
+function(lullwork_compile_options target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                                           -Wno-missing-field-initializers)
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LULLWORK_WARNINGS_AS_ERRORS})
+endfunction()
+
+# Links the named rooms, and checks every include in the current folder against them.
+function(lullwork_use_rooms target own_room)
+  set(reachable ${own_room})
+  foreach(room IN LISTS ARGN)
+    if(NOT TARGET lullwork_${room})
+      message(FATAL_ERROR "${own_room} cannot use ${room}: a room may use only rooms listed above it.")
+    endif()
+    get_target_property(through lullwork_${room} LULLWORK_ROOMS)
+    list(APPEND reachable ${through})
+    target_link_libraries(${target} PUBLIC lullwork_${room})
+  endforeach()
+  list(REMOVE_DUPLICATES reachable)
+  set_target_properties(${target} PROPERTIES LULLWORK_ROOMS "${reachable}")
+
+  file(GLOB_RECURSE files *.h *.cpp)
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} includes REGEX "^#include \"")
+    foreach(include IN LISTS includes)
+      if(include MATCHES "\"(core/|app/)?([a-z]+)/" AND NOT CMAKE_MATCH_2 IN_LIST reachable)
+        message(FATAL_ERROR "${file}: ${include} reaches a room that ${own_room} does not link.")
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# lullwork_room(SOURCES file... [USES room...]) makes the library lullwork_<folder>.
+function(lullwork_room)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  get_filename_component(room ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_library(lullwork_${room} STATIC ${ARG_SOURCES})
+  lullwork_compile_options(lullwork_${room})
+  lullwork_use_rooms(lullwork_${room} ${room} ${ARG_USES})
+endfunction()
+
+# lullwork_program(NAME SOURCES file... USES room...)
+function(lullwork_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES" ${ARGN})
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  add_executable(${name} ${ARG_SOURCES})
+  lullwork_compile_options(${name})
+  lullwork_use_rooms(${name} ${folder} ${ARG_USES})
+  target_compile_definitions(${name} PRIVATE LULLWORK_VERSION="${PROJECT_VERSION}")
+endfunction()

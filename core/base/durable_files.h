@@ -1,0 +1,28 @@
+// File operations that survive a power cut, and a lock that keeps a folder to one process.
+#pragma once
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+enum class Readers : uint8_t { anyone, only_this_user };
+
+// After a crash the path holds the old bytes or the new, never a mix.
+void write_file_durably(const Path& path, std::string_view bytes, Readers readers = Readers::anyone);
+
+// Syncs the file or folder, renames it, and syncs the new name. Both paths must be on one disk.
+void move_durably(const Path& from, const Path& to);
+
+// The system drops the lock when its process ends, however it ends.
+class FolderLock {
+ public:
+  explicit FolderLock(const Path& folder);
+  ~FolderLock();
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+ private:
+  intptr_t handle_;
+};
+
+}  // namespace lullwork

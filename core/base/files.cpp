@@ -1,0 +1,80 @@
+#include "core/base/files.h"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <random>
+
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace fs = std::filesystem;
+namespace {
+
+Path free_target(const Path& wanted) {
+  if (wanted.empty()) fail("The folder's name is empty.");
+  Path target = fs::weakly_canonical(fs::absolute(wanted));
+  if (!target.has_filename()) target = target.parent_path();
+  if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
+    fail("{} already exists and is not an empty folder. Choose another name.", wanted.string());
+  }
+  // Replacing it would leave the user's shell in a deleted folder.
+  if (target == fs::current_path()) fail("{} is the current folder. Name a new folder inside it.", wanted.string());
+  return target;
+}
+
+Path nearest_existing_parent(const Path& target) {
+  Path parent = target.parent_path();
+  while (!fs::exists(parent)) parent = parent.parent_path();
+  return parent;
+}
+
+}  // namespace
+
+std::string read_file(const Path& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  if (error) fail("Cannot read {}: {}.", path.string(), error.message());
+  std::string bytes(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {
+    fail("Cannot read {}: {}.", path.string(), std::strerror(errno));
+  }
+  return bytes;
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  file.close();
+  if (!file) fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
+}
+
+void make_folder(const Path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("Cannot create the folder {}: {}.", path.string(), error.message());
+}
+
+Path unused_name(const Path& folder, std::string_view prefix) {
+  std::random_device entropy;
+  return folder / formatted("{}{:08x}{:08x}", prefix, entropy(), entropy());
+}
+
+ScratchFolder::ScratchFolder(const Path& parent) : path_(unused_name(parent, ".lullwork-")) { make_folder(path_); }
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+StagedFolder::StagedFolder(const Path& target)
+    : target_(free_target(target)), scratch_(nearest_existing_parent(target_)) {}
+
+void StagedFolder::commit() {
+  make_folder(target_.parent_path());
+  move_durably(scratch_.path(), target_);
+}
+
+}  // namespace lullwork

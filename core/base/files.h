@@ -1,0 +1,50 @@
+// Whole files, and folders that appear complete or not at all.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace lullwork {
+
+using Path = std::filesystem::path;
+
+std::string read_file(const Path& path);
+
+// For scratch files, which a crash may lose.
+void write_file(const Path& path, std::string_view bytes);
+
+void make_folder(const Path& path);
+
+// A name in `folder` that no other process will choose.
+Path unused_name(const Path& folder, std::string_view prefix);
+
+// A new folder that is deleted, with all that it holds, when this goes.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const Path& parent = std::filesystem::temp_directory_path());
+  ~ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+// Builds a folder out of sight and moves it into place in one step, so that a failure leaves nothing half made.
+class StagedFolder {
+ public:
+  // The target must be absent or an empty folder.
+  explicit StagedFolder(const Path& target);
+
+  const Path& path() const { return scratch_.path(); }
+  void commit();
+
+ private:
+  Path target_;
+  ScratchFolder scratch_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,37 @@
+// Reads JSON from strangers: bounded in depth, with each field checked and named when it is wrong.
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace lullwork {
+
+using Json = nlohmann::json;
+
+// Larger integers do not survive every JSON library.
+constexpr int64_t max_json_integer = (int64_t{1} << 53) - 1;
+
+// `what` names the document in errors.
+Json parse_json_object(std::string_view text, std::string_view what);
+
+// Malformed UTF-8 becomes U+FFFD instead of an error.
+std::string to_text(const Json& json, int indent = -1);
+
+// Null counts as absent.
+bool has_field(const Json& object, const char* key);
+int64_t as_integer(const Json& value, std::string_view name, int64_t least, int64_t most);
+double as_number(const Json& value, std::string_view name, double least, double most);
+std::string as_text(const Json& value, std::string_view name, size_t max_bytes);
+
+int64_t integer_field(const Json& object, const char* key, int64_t least = 0, int64_t most = max_json_integer);
+double number_field(const Json& object, const char* key, double least, double most);
+bool bool_field(const Json& object, const char* key);
+std::string text_field(const Json& object, const char* key, size_t max_bytes = 256);
+// Hashes and keys are 32 bytes.
+std::string hex_field(const Json& object, const char* key, size_t bytes = 32);
+const Json& array_field(const Json& object, const char* key, size_t max_items);
+const Json& object_field(const Json& object, const char* key, size_t max_items = 256);
+
+}  // namespace lullwork

@@ -1,0 +1,67 @@
+#include "core/base/durable_files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "core/base/error.h"
+#include "core/base/posix/descriptor.h"
+
+namespace lullwork {
+namespace {
+
+[[noreturn]] void fail_to(std::string_view verb, const Path& path) {
+  const char* const cause = std::strerror(errno);
+  fail("Cannot {} {}: {}.", verb, path.string(), cause);
+}
+
+void sync_path(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid() || ::fsync(file.get()) != 0) fail_to("sync", path);
+}
+
+Path folder_of(const Path& path) { return std::filesystem::absolute(path).parent_path(); }
+
+}  // namespace
+
+void write_file_durably(const Path& path, std::string_view bytes, Readers readers) {
+  const Path partial = unused_name(folder_of(path), ".partial-");
+  // The mode is set at creation, so that a secret is not readable even for a moment.
+  const mode_t mode = readers == Readers::only_this_user ? 0600 : 0666;
+  const Descriptor file(::open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file.valid()) fail_to("write", path);
+  try {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(file.get(), bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) fail_to("write", path);
+      if (written > 0) bytes.remove_prefix(written);
+    }
+    move_durably(partial, path);
+  } catch (const Error&) {
+    ::unlink(partial.c_str());
+    throw;
+  }
+}
+
+void move_durably(const Path& from, const Path& to) {
+  sync_path(from);
+  if (::rename(from.c_str(), to.c_str()) != 0) fail_to("create", to);
+  sync_path(folder_of(to));
+}
+
+FolderLock::FolderLock(const Path& folder) {
+  const Path path = folder / "lock";
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (!file.valid()) fail_to("write", path);
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) fail_to("lock", path);
+    fail("Another Lullwork process is using {}. Stop it, or choose another folder.", folder.string());
+  }
+  handle_ = file.release();
+}
+
+FolderLock::~FolderLock() { ::close(static_cast<int>(handle_)); }
+
+}  // namespace lullwork

@@ -1,0 +1,76 @@
+#include "core/base/this_process.h"
+
+#include <sched.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace {
+
+// Posting a semaphore is among the few things that a signal handler may do.
+sem_t signalled;
+
+std::stop_token watch_signals() {
+  std::stop_source source;
+  sem_init(&signalled, 0, 0);
+  std::thread([source]() mutable {
+    while (sem_wait(&signalled) != 0) {
+    }
+    source.request_stop();
+  }).detach();
+
+  struct sigaction action{};
+  action.sa_handler = [](int) { sem_post(&signalled); };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  // A closed terminal or a vanished parent must not cut the tidying short.
+  std::signal(SIGPIPE, SIG_IGN);
+  return source.get_token();
+}
+
+}  // namespace
+
+Path sibling_program(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
+Path user_data_folder() {
+  const char* const data = std::getenv("XDG_DATA_HOME");
+  if (data != nullptr && Path(data).is_absolute()) return Path(data) / "lullwork";
+  const char* const home = std::getenv("HOME");
+  if (home == nullptr) fail("HOME is not set, so there is no usual place for Lullwork's data. Name one with --home.");
+  return Path(home) / ".local/share/lullwork";
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
+
+void lower_priority() { ::setpriority(PRIO_PROCESS, 0, 19); }
+
+std::stop_token stop_on_signal() {
+  static const std::stop_token token = watch_signals();
+  return token;
+}
+
+void terminate_when_stdin_ends() {
+  std::thread([] {
+    char ignored = 0;
+    for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) got = ::read(STDIN_FILENO, &ignored, 1);
+    ::kill(::getpid(), SIGTERM);
+  }).detach();
+}
+
+}  // namespace lullwork

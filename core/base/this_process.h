@@ -1,0 +1,30 @@
+// The running process's place in its operating system.
+#pragma once
+
+#include <stop_token>
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+// Lullwork's programs find each other by lying in one folder.
+Path sibling_program(std::string_view name);
+
+// Where this user's own Lullwork data belongs.
+Path user_data_folder();
+
+// The cores that this process may use.
+int usable_cores();
+
+bool stderr_is_terminal();
+
+// Lets everything else on the PC go first. Threads started later inherit it.
+void lower_priority();
+
+// From now on, Ctrl-C or a request to terminate stops the token instead of the process. A second one ends it.
+std::stop_token stop_on_signal();
+
+// Treats the end of standard input as a request to terminate: that is how a child learns that its parent is gone.
+void terminate_when_stdin_ends();
+
+}  // namespace lullwork

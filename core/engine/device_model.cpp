@@ -1,0 +1,176 @@
+#include "core/engine/device_model.h"
+
+#include <ATen/ops/cross_entropy_loss.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/zeros.h>
+#include <ATen/ops/zeros_like.h>
+#include <c10/core/GradMode.h>
+
+#include "core/base/error.h"
+#include "core/engine/optimiser.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t unscored = -100;
+
+template <class Number>
+at::Tensor copy_to(at::Device device, const std::vector<Number>& values, at::IntArrayRef shape) {
+  // from_blob wants a mutable pointer, and the view is only read.
+  const at::Tensor view = at::from_blob(const_cast<Number*>(values.data()), shape, c10::CppTypeToScalarType<Number>::value);
+  return view.to(device, view.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+}
+
+Tensor copy_to_host(const at::Tensor& tensor) {
+  const at::Tensor host = tensor.detach().cpu().contiguous();
+  const auto* const values = host.const_data_ptr<float>();
+  return {host.sizes().vec(), std::vector<float>(values, values + host.numel())};
+}
+
+at::Device torch_device(const Device& device) {
+  return device.cuda_index ? at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(*device.cuda_index)) : at::kCPU;
+}
+
+Parameters upload(const TensorSet& weights, at::Device device) {
+  Parameters parameters;
+  for (const auto& [name, tensor] : weights) parameters[name] = copy_to(device, tensor.values, tensor.shape);
+  return parameters;
+}
+
+}  // namespace
+
+int64_t scored_targets(Batch batch, const ModelShape& shape) {
+  int64_t count = 0;
+  for (int64_t at = 0; at < std::ssize(batch); ++at) count += at % (shape.context + 1) != 0 && batch[at].scored ? 1 : 0;
+  return count;
+}
+
+struct DeviceModel::State {
+  State(Device& chosen, const ModelRef& model, const TensorSet& weights)
+      : device(chosen),
+        where(torch_device(chosen)),
+        compute_type(chosen.precision == Precision::bf16 ? at::kBFloat16 : at::kFloat),
+        shape(model.shape),
+        parameters(upload(weights, where)),
+        decoder(model, parameters, compute_type),
+        training_loss(at::zeros({}, where)) {}
+
+  // Inputs and targets, each (rows, context).
+  std::pair<at::Tensor, at::Tensor> upload_rows(Batch batch) const {
+    std::vector<int64_t> inputs;
+    std::vector<int64_t> targets;
+    for (int64_t at = 0; at < std::ssize(batch); ++at) {
+      const int64_t position = at % (shape.context + 1);
+      if (position != shape.context) inputs.push_back(batch[at].id);
+      if (position != 0) targets.push_back(batch[at].scored ? int64_t{batch[at].id} : unscored);
+    }
+    const Shape sizes = {std::ssize(inputs) / shape.context, shape.context};
+    return {copy_to(where, inputs, sizes), copy_to(where, targets, sizes)};
+  }
+
+  // The batch's summed loss times `scale`, by micro-batches. With gradients enabled, it leaves them in the parameters.
+  at::Tensor pass(Batch batch, double scale, int64_t micro_rows) const {
+    const bool training = c10::GradMode::is_enabled();
+    if (training) {
+      for (const auto& [name, weight] : trained) weight.grad().zero_();
+    }
+    const auto [inputs, targets] = upload_rows(batch);
+    at::Tensor total = at::zeros({}, where);
+    for (int64_t first = 0; first < inputs.size(0); first += micro_rows) {
+      const at::Tensor loss =
+          at::cross_entropy_loss(decoder.logits(inputs.slice(0, first, first + micro_rows)).flatten(0, 1),
+                                 targets.slice(0, first, first + micro_rows).flatten(), {}, at::Reduction::Sum, unscored)
+              .mul(scale);
+      // The layers that run may hold no trained tensor.
+      if (training && loss.requires_grad()) loss.backward();
+      total.add_(loss.detach());
+    }
+    return total;
+  }
+
+  at::Tensor pass_that_fits(Batch batch, double scale) {
+    const int64_t rows = std::ssize(batch) / (shape.context + 1);
+    while (true) {
+      const int64_t micro_rows = std::clamp<int64_t>(device.micro_batch_tokens / shape.context, 1, rows);
+      try {
+        return pass(batch, scale, micro_rows);
+      } catch (const c10::OutOfMemoryError&) {
+        if (micro_rows == 1) fail("{} has too little free memory for even one row of this model.", device.name);
+        device.micro_batch_tokens = micro_rows / 2 * shape.context;
+      }
+    }
+  }
+
+  std::vector<float> next_logits(const std::vector<int64_t>& ids) {
+    const c10::NoGradGuard no_gradients;
+    return copy_to_host(decoder.logits(copy_to(where, ids, {1, std::ssize(ids)}), &cache)[0][-1]).values;
+  }
+
+  Device& device;
+  at::Device where;
+  at::ScalarType compute_type;
+  ModelShape shape;
+  Parameters parameters;
+  Decoder decoder;
+  at::Tensor training_loss;
+  Parameters trained;
+  std::unique_ptr<Optimiser> optimiser;
+  AttentionCache cache;
+};
+
+DeviceModel::DeviceModel(Device& device, const ModelRef& model, const TensorSet& weights) {
+  require_layout(layout_of(weights), model_layout(model.shape), "weights");
+  state_ = std::make_unique<State>(device, model, weights);
+}
+
+DeviceModel::~DeviceModel() = default;
+
+void DeviceModel::start_training(const Layout& trained, const OptimiserSettings& settings) {
+  for (const auto& [name, shape] : trained) {
+    const at::Tensor& weight = state_->parameters.at(name);
+    weight.mutable_grad() = at::zeros_like(weight);
+    state_->trained[name] = weight.requires_grad_();
+  }
+  state_->optimiser = std::make_unique<Optimiser>(state_->trained, settings, state_->compute_type);
+}
+
+void DeviceModel::compute_gradients(Batch batch) {
+  // A batch with nothing to score has a gradient of zero, not NaN.
+  const int64_t targets = std::max<int64_t>(1, scored_targets(batch, state_->shape));
+  state_->training_loss.add_(state_->pass_that_fits(batch, 1 / static_cast<double>(targets)));
+}
+
+void DeviceModel::step(double rate_scale) { state_->optimiser->step(rate_scale); }
+
+double DeviceModel::summed_training_loss() const { return state_->training_loss.item<double>(); }
+
+TensorSet DeviceModel::trained_weights() const {
+  TensorSet weights;
+  for (const auto& [name, weight] : state_->trained) weights[name] = copy_to_host(weight);
+  return weights;
+}
+
+TensorSet DeviceModel::gradients() const {
+  TensorSet gradients;
+  for (const auto& [name, weight] : state_->trained) gradients[name] = copy_to_host(weight.grad());
+  return gradients;
+}
+
+double DeviceModel::summed_loss(Batch batch) {
+  const c10::NoGradGuard no_gradients;
+  return state_->pass_that_fits(batch, 1).item<double>();
+}
+
+Tensor DeviceModel::logits(Batch batch) const {
+  const c10::NoGradGuard no_gradients;
+  return copy_to_host(state_->decoder.logits(state_->upload_rows(batch).first));
+}
+
+std::vector<float> DeviceModel::begin_text(std::span<const uint32_t> ids) {
+  state_->cache = {};
+  return state_->next_logits({ids.begin(), ids.end()});
+}
+
+std::vector<float> DeviceModel::extend_text(uint32_t id) { return state_->next_logits({int64_t{id}}); }
+
+}  // namespace lullwork

@@ -1,0 +1,26 @@
+// Runs jobs on a device. Each kind of job has a file of its own.
+#pragma once
+
+#include <functional>
+
+#include "core/engine/device.h"
+#include "core/jobs/job_output.h"
+
+namespace lullwork {
+
+struct JobContext {
+  Device& device;
+  std::function<std::string(const std::string& hash)> read_blob;
+  std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
+};
+
+JobOutput run_job(const Job& job, const JobContext& context);
+
+JobOutput run(const TrainJob& job, const JobContext& context);
+JobOutput run(const EvaluateJob& job, const JobContext& context);
+JobOutput run(const FoldJob& job, const JobContext& context);
+JobOutput run(const GenerateJob& job, const JobContext& context);
+JobOutput run(const InspectJob& job, const JobContext& context);
+JobOutput run(const MeasureJob& job, const JobContext& context);
+
+}  // namespace lullwork

@@ -1,0 +1,31 @@
+// Measures a model's loss on rows, holding one range of them in memory at a time.
+#include "core/base/error.h"
+#include "core/engine/device_model.h"
+#include "core/engine/job_inputs.h"
+
+namespace lullwork {
+
+JobOutput run(const EvaluateJob& job, const JobContext& context) {
+  const ModelShape& shape = job.model.shape;
+  DeviceModel model(context.device, job.model, load_weights(job.model, context));
+  double loss = 0;
+  int64_t tokens = 0;
+  int64_t rows_done = 0;
+  for (const RowRange& range : job.rows) {
+    const Shard rows = load_rows({range}, shape, context);
+    // Short batches keep the device's fp32 sum accurate.
+    const int64_t batch_rows = std::max<int64_t>(1, context.device.micro_batch_tokens / shape.context);
+    for (int64_t first = 0; first < rows.rows(); first += batch_rows) {
+      const int64_t count = std::min(batch_rows, rows.rows() - first);
+      const Batch batch = Batch(rows.tokens).subspan(first * rows.row_length, count * rows.row_length);
+      loss += model.summed_loss(batch);
+      tokens += scored_targets(batch, shape);
+      rows_done += count;
+      context.report_progress(rows_done, row_count(job.rows));
+    }
+  }
+  if (tokens == 0) fail("The text has no token to predict: a document needs at least two.");
+  return {.scores = {{"loss", loss / static_cast<double>(tokens)}, {"tokens", static_cast<double>(tokens)}}};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,87 @@
+#include "core/engine/self_test.h"
+
+#include <cmath>
+
+#include "core/base/random.h"
+#include "core/engine/engine.h"
+#include "core/tensors/safetensors.h"
+#include "core/tensors/shard.h"
+
+namespace lullwork {
+namespace {
+
+constexpr ModelShape small_shape{.vocabulary = 256, .context = 64, .layers = 4, .width = 128, .heads = 4, .feed_forward = 384};
+constexpr ModelShape large_shape{.vocabulary = 256, .context = 1024, .layers = 18, .width = 768, .heads = 12, .feed_forward = 2048};
+constexpr int64_t steps = 10;
+constexpr int64_t rows_per_step = 8;
+
+// Each id has few likely successors, so there is something to learn, as in real text.
+Shard made_up_rows() {
+  Shard shard{.row_length = small_shape.context + 1};
+  Random random(1);
+  uint64_t id = 0;
+  for (int64_t left = steps * rows_per_step * shard.row_length; left > 0; --left) {
+    id = ((id * 7) + 1 + random.below(3)) % 61;
+    shard.tokens.push_back({.id = static_cast<uint32_t>(id), .scored = random.below(8) != 0});
+  }
+  return shard;
+}
+
+// The largest error of any one tensor, as a share of its length. NaN counts as infinite.
+double worst_relative_error(const std::string& found_bytes, const std::string& expected_bytes) {
+  const TensorSet found = decode_safetensors(found_bytes);
+  double worst = 0;
+  for (const auto& [name, expected] : decode_safetensors(expected_bytes)) {
+    const std::vector<float>& values = found.at(name).values;
+    double error = 0;
+    double length = 0;
+    for (size_t at = 0; at < values.size(); ++at) {
+      error += std::pow(double{values[at]} - expected.values[at], 2);
+      length += std::pow(double{expected.values[at]}, 2);
+    }
+    if (std::isnan(error)) return HUGE_VAL;
+    worst = std::max(worst, std::sqrt(error / length));
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::vector<SelfTestCheck> compare_with_cpu(Device device) {
+  const std::map<std::string, std::string> blobs = {{"weights", encode_safetensors(random_weights(small_shape, 0.04, 1))},
+                                                    {"rows", encode_shard(made_up_rows())}};
+  const auto read_blob = [&](const std::string& name) { return blobs.at(name); };
+  Device cpu = open_device("cpu");
+  // The reference takes three rows at a time, so that on the CPU too the test compares two different computations.
+  cpu.micro_batch_tokens = 3 * small_shape.context;
+  const JobContext reference{cpu, read_blob};
+  const JobContext tested{device, read_blob};
+
+  const ModelRef model = whole_model(small_shape, "weights");
+  const InspectJob inspect{model, {{"rows", 0, rows_per_step}}};
+  const JobOutput expected = run_job(inspect, reference);
+  const JobOutput found = run_job(inspect, tested);
+  const TrainJob unit{.model = model,
+                      .rows = {{"rows", 0, steps * rows_per_step}},
+                      .rate_scales = std::vector<double>(steps, 0.25)};
+  const double unit_cosine = agreement(unit, run_job(unit, tested), run_job(unit, reference));
+
+  // bf16 keeps 8 bits of a number, and fp32 24.
+  const bool coarse = device.precision == Precision::bf16;
+  return {{"logits", worst_relative_error(found.blobs.at("logits"), expected.blobs.at("logits")), coarse ? 3e-2 : 1e-4},
+          {"gradients", worst_relative_error(found.blobs.at("gradients"), expected.blobs.at("gradients")),
+           coarse ? 6e-2 : 1e-4},
+          {"unit", 1 - unit_cosine, coarse ? 0.1 : 0.01}};
+}
+
+std::vector<SelfTestSpeed> measure_speeds(Device device) {
+  std::vector<SelfTestSpeed> speeds;
+  for (const ModelShape& shape : {small_shape, large_shape}) {
+    if (shape == large_shape && !device.cuda_index) continue;
+    const JobOutput output = run_job(MeasureJob{.shape = shape, .seconds = 1}, {.device = device});
+    speeds.push_back({element_count(model_layout(shape)), output.scores.at("tokens_per_second")});
+  }
+  return speeds;
+}
+
+}  // namespace lullwork

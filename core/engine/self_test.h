@@ -1,0 +1,29 @@
+// Checks a device's logits, gradients and one whole unit against the CPU in fp32, and times it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/engine/device.h"
+
+namespace lullwork {
+
+struct SelfTestCheck {
+  std::string what;
+  double difference = 0;
+  double limit = 0;
+
+  bool passed() const { return difference <= limit; }
+};
+
+struct SelfTestSpeed {
+  int64_t weights = 0;
+  double tokens_per_second = 0;
+};
+
+std::vector<SelfTestCheck> compare_with_cpu(Device device);
+
+// A small model, and on a GPU also one of 125M weights.
+std::vector<SelfTestSpeed> measure_speeds(Device device);
+
+}  // namespace lullwork

@@ -1,0 +1,51 @@
+#include "core/jobs/job.h"
+
+#include <algorithm>
+#include <set>
+
+namespace lullwork {
+
+ModelRef whole_model(const ModelShape& shape, std::string weights) {
+  return {.shape = shape, .weights = std::move(weights), .end_layer = shape.layers};
+}
+
+int64_t row_count(const Rows& rows) {
+  int64_t count = 0;
+  for (const RowRange& range : rows) count += range.count;
+  return count;
+}
+
+Layout TrainJob::trained_layout() const {
+  Layout layout = model_layout(model.shape);
+  std::erase_if(layout, [&](const auto& entry) {
+    return std::ranges::none_of(trainable, [&](const std::string& start) { return entry.first.starts_with(start); });
+  });
+  return layout;
+}
+
+std::vector<std::string> input_blobs(const Job& job) {
+  std::set<std::string> hashes;
+  const auto add = [&](const std::optional<std::string>& hash) {
+    if (hash) hashes.insert(*hash);
+  };
+  std::visit(
+      [&](const auto& any) {
+        if constexpr (requires { any.model; }) {
+          add(any.model.weights);
+          add(any.model.base);
+        }
+        if constexpr (requires { any.rows; }) {
+          for (const RowRange& range : any.rows) add(range.shard);
+        }
+      },
+      job);
+  if (const auto* fold = std::get_if<FoldJob>(&job)) {
+    add(fold->weights);
+    add(fold->momentum_blob);
+    add(fold->residual_blob);
+    for (const WeightedDelta& delta : fold->deltas) add(delta.blob);
+  }
+  return {hashes.begin(), hashes.end()};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,135 @@
+// What a trainer can be asked to do. A job is a pure function of the blobs that it names by hash.
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "core/jobs/model_shape.h"
+
+namespace lullwork {
+
+// A model with its weights. The tensors of `weights` lie over those of the frozen `base`.
+struct ModelRef {
+  ModelShape shape;
+  std::string weights;
+  std::optional<std::string> base;
+  // The blocks that run: from the first, up to but not including the end.
+  int64_t first_layer = 0;
+  int64_t end_layer = 0;
+
+  bool operator==(const ModelRef&) const = default;
+};
+
+ModelRef whole_model(const ModelShape& shape, std::string weights);
+
+struct RowRange {
+  std::string shard;
+  int64_t first = 0;
+  int64_t count = 0;
+
+  bool operator==(const RowRange&) const = default;
+};
+using Rows = std::vector<RowRange>;
+
+int64_t row_count(const Rows& rows);
+
+struct OptimiserSettings {
+  double muon_rate = 0.02;
+  double muon_momentum = 0.9;
+  double muon_decay = 0.01;
+  double adam_rate = 6e-3;
+  double adam_beta1 = 0.9;
+  double adam_beta2 = 0.95;
+  double adam_decay = 0.1;
+  double gradient_clip = 1;
+
+  bool operator==(const OptimiserSettings&) const = default;
+};
+
+// Trains with fresh optimisers. Gives the blob "delta" and the score "loss".
+struct TrainJob {
+  static constexpr const char* kind = "train";
+  ModelRef model;
+  // Beginnings of the names of the tensors to train. "" matches all.
+  std::vector<std::string> trainable = {""};
+  // Shuffled by the seed, then dealt evenly to the steps.
+  Rows rows;
+  int64_t seed = 0;
+  // One for each step: it multiplies both learning rates.
+  std::vector<double> rate_scales;
+  OptimiserSettings optimiser;
+
+  int64_t steps() const { return std::ssize(rate_scales); }
+  Layout trained_layout() const;
+  bool operator==(const TrainJob&) const = default;
+};
+
+// Gives the scores "loss" (nats a token) and "tokens".
+struct EvaluateJob {
+  static constexpr const char* kind = "evaluate";
+  ModelRef model;
+  Rows rows;
+
+  bool operator==(const EvaluateJob&) const = default;
+};
+
+struct WeightedDelta {
+  std::string blob;
+  int64_t tokens = 0;
+
+  bool operator==(const WeightedDelta&) const = default;
+};
+
+// Averages deltas by tokens and takes the outer step. Gives the blobs "update", "weights", "momentum" and "residual".
+struct FoldJob {
+  static constexpr const char* kind = "fold";
+  std::string weights;
+  // Zeros when absent.
+  std::optional<std::string> momentum_blob;
+  std::optional<std::string> residual_blob;
+  std::vector<WeightedDelta> deltas;
+  double rate = 0;
+  double momentum = 0;
+
+  bool operator==(const FoldJob&) const = default;
+};
+
+// Continues a prompt. Gives ids.
+struct GenerateJob {
+  static constexpr const char* kind = "generate";
+  ModelRef model;
+  std::vector<uint32_t> prompt;
+  int64_t max_tokens = 0;
+  // Zero always takes the likeliest token.
+  double temperature = 0;
+  int64_t seed = 0;
+
+  bool operator==(const GenerateJob&) const = default;
+};
+
+// Gives the score "loss" and the safetensors blobs "logits" and "gradients", to compare with another implementation.
+struct InspectJob {
+  static constexpr const char* kind = "inspect";
+  ModelRef model;
+  Rows rows;
+
+  bool operator==(const InspectJob&) const = default;
+};
+
+// Times training steps on made-up weights and rows. Gives the score "tokens_per_second".
+struct MeasureJob {
+  static constexpr const char* kind = "measure";
+  ModelShape shape;
+  double seconds = 0.2;
+
+  bool operator==(const MeasureJob&) const = default;
+};
+
+using Job = std::variant<TrainJob, EvaluateJob, FoldJob, GenerateJob, InspectJob, MeasureJob>;
+
+constexpr int64_t max_generated_tokens = 100'000;
+
+// The hashes of the blobs that a job reads, each once.
+std::vector<std::string> input_blobs(const Job& job);
+
+}  // namespace lullwork

@@ -1,0 +1,203 @@
+#include "core/jobs/job_json.h"
+
+#include <cfloat>
+
+#include "core/base/error.h"
+#include "core/tensors/delta_codec.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t max_list = 65536;
+constexpr size_t max_steps = 1000;
+constexpr int64_t max_rows_in_range = 4'000'000;
+
+Json model_to_json(const ModelRef& model) {
+  return {{"shape", shape_to_json(model.shape)},
+          {"weights", model.weights},
+          {"base", model.base},
+          {"first_layer", model.first_layer},
+          {"end_layer", model.end_layer}};
+}
+
+ModelRef model_field(const Json& job) {
+  const Json& json = object_field(job, "model");
+  ModelRef model{shape_from_json(object_field(json, "shape")), hex_field(json, "weights"),
+                 optional_hash_field(json, "base")};
+  model.first_layer = integer_field(json, "first_layer", 0, model.shape.layers - 1);
+  model.end_layer = integer_field(json, "end_layer", model.first_layer + 1, model.shape.layers);
+  return model;
+}
+
+Json rows_to_json(const Rows& rows) {
+  Json json = Json::array();
+  for (const RowRange& range : rows) {
+    json.push_back({{"shard", range.shard}, {"first", range.first}, {"count", range.count}});
+  }
+  return json;
+}
+
+Rows rows_field(const Json& job) {
+  Rows rows;
+  for (const Json& range : array_field(job, "rows", max_list)) {
+    rows.push_back({hex_field(range, "shard"), integer_field(range, "first", 0, max_rows_in_range),
+                    integer_field(range, "count", 1, max_rows_in_range)});
+  }
+  if (rows.empty()) fail("The job names no rows.");
+  return rows;
+}
+
+struct OptimiserField {
+  const char* key;
+  double OptimiserSettings::* member;
+  double most;
+};
+constexpr std::array<OptimiserField, 8> optimiser_fields = {{{"muon_rate", &OptimiserSettings::muon_rate, 10},
+                                                             {"muon_momentum", &OptimiserSettings::muon_momentum, 0.9999},
+                                                             {"muon_decay", &OptimiserSettings::muon_decay, 10},
+                                                             {"adam_rate", &OptimiserSettings::adam_rate, 10},
+                                                             {"adam_beta1", &OptimiserSettings::adam_beta1, 0.9999},
+                                                             {"adam_beta2", &OptimiserSettings::adam_beta2, 0.9999},
+                                                             {"adam_decay", &OptimiserSettings::adam_decay, 10},
+                                                             {"gradient_clip", &OptimiserSettings::gradient_clip, 1e6}}};
+
+Json fields_of(const TrainJob& job) {
+  Json optimiser;
+  for (const OptimiserField& field : optimiser_fields) optimiser[field.key] = job.optimiser.*field.member;
+  return {{"model", model_to_json(job.model)}, {"trainable", job.trainable},
+          {"rows", rows_to_json(job.rows)},    {"seed", job.seed},
+          {"rate_scales", job.rate_scales},    {"optimiser", optimiser}};
+}
+
+TrainJob read_train(const Json& json) {
+  TrainJob job{.model = model_field(json), .trainable = {}, .rows = rows_field(json), .seed = integer_field(json, "seed")};
+  for (const Json& start : array_field(json, "trainable", 4096)) job.trainable.push_back(as_text(start, "trainable", 256));
+  for (const Json& scale : array_field(json, "rate_scales", max_steps)) {
+    job.rate_scales.push_back(as_number(scale, "rate_scales", 0, 1));
+  }
+  for (const OptimiserField& field : optimiser_fields) {
+    job.optimiser.*field.member = number_field(object_field(json, "optimiser"), field.key, 0, field.most);
+  }
+  if (job.steps() == 0 || row_count(job.rows) % job.steps() != 0) {
+    fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(job.rows), job.steps());
+  }
+  if (job.trained_layout().empty()) fail("The job trains no tensor of its model.");
+  return job;
+}
+
+Json fields_of(const FoldJob& job) {
+  Json deltas = Json::array();
+  for (const WeightedDelta& delta : job.deltas) deltas.push_back({{"blob", delta.blob}, {"tokens", delta.tokens}});
+  return {{"weights", job.weights},
+          {"momentum_blob", job.momentum_blob},
+          {"residual_blob", job.residual_blob},
+          {"deltas", deltas},
+          {"rate", job.rate},
+          {"momentum", job.momentum}};
+}
+
+FoldJob read_fold(const Json& json) {
+  FoldJob job{.weights = hex_field(json, "weights"),
+              .momentum_blob = optional_hash_field(json, "momentum_blob"),
+              .residual_blob = optional_hash_field(json, "residual_blob"),
+              .rate = number_field(json, "rate", 0, 10),
+              .momentum = number_field(json, "momentum", 0, 0.9999)};
+  for (const Json& delta : array_field(json, "deltas", max_list)) {
+    job.deltas.push_back({hex_field(delta, "blob"), integer_field(delta, "tokens", 1)});
+  }
+  if (job.deltas.empty()) fail("The job names no deltas.");
+  return job;
+}
+
+Json fields_of(const GenerateJob& job) {
+  return {{"model", model_to_json(job.model)},
+          {"prompt", job.prompt},
+          {"max_tokens", job.max_tokens},
+          {"temperature", job.temperature},
+          {"seed", job.seed}};
+}
+
+GenerateJob read_generate(const Json& json) {
+  GenerateJob job{.model = model_field(json),
+                  .max_tokens = integer_field(json, "max_tokens", 1, max_generated_tokens),
+                  .temperature = number_field(json, "temperature", 0, 100),
+                  .seed = integer_field(json, "seed")};
+  for (const Json& id : array_field(json, "prompt", 1 << 20)) {
+    job.prompt.push_back(static_cast<uint32_t>(as_integer(id, "prompt", 0, job.model.shape.vocabulary - 1)));
+  }
+  if (job.prompt.empty()) fail("The prompt is empty.");
+  return job;
+}
+
+Json fields_of(const EvaluateJob& job) { return {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}}; }
+
+Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, job.rows}); }
+
+Json fields_of(const MeasureJob& job) { return {{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}}; }
+
+}  // namespace
+
+Json shape_to_json(const ModelShape& shape) {
+  return {{"architecture", "llama"},      {"vocabulary", shape.vocabulary},
+          {"context", shape.context},     {"layers", shape.layers},
+          {"width", shape.width},         {"heads", shape.heads},
+          {"rope_base", shape.rope_base}, {"feed_forward", shape.feed_forward},
+          {"norm_epsilon", shape.norm_epsilon}};
+}
+
+ModelShape shape_from_json(const Json& json) {
+  const std::string architecture = text_field(json, "architecture");
+  if (architecture != "llama") {
+    fail<NewerFormat>("This Lullwork does not know the architecture \"{}\". Update Lullwork.", printable(architecture));
+  }
+  const ModelShape shape{.vocabulary = integer_field(json, "vocabulary"),
+                         .context = integer_field(json, "context"),
+                         .layers = integer_field(json, "layers"),
+                         .width = integer_field(json, "width"),
+                         .heads = integer_field(json, "heads"),
+                         .feed_forward = integer_field(json, "feed_forward"),
+                         .rope_base = number_field(json, "rope_base", 0, DBL_MAX),
+                         .norm_epsilon = number_field(json, "norm_epsilon", 0, DBL_MAX)};
+  validate(shape);
+  return shape;
+}
+
+Json job_to_json(const Job& job) {
+  return std::visit(
+      [](const auto& any) {
+        Json json = fields_of(any);
+        json["kind"] = any.kind;
+        return json;
+      },
+      job);
+}
+
+Job job_from_json(const Json& json) {
+  const std::string kind = text_field(json, "kind");
+  if (kind == TrainJob::kind) return read_train(json);
+  if (kind == EvaluateJob::kind) return EvaluateJob{model_field(json), rows_field(json)};
+  if (kind == FoldJob::kind) return read_fold(json);
+  if (kind == GenerateJob::kind) return read_generate(json);
+  if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};
+  if (kind == MeasureJob::kind) {
+    return MeasureJob{shape_from_json(object_field(json, "shape")), number_field(json, "seconds", 0, 60)};
+  }
+  fail<NewerFormat>("This Lullwork does not know jobs of the kind \"{}\". Update Lullwork.", printable(kind));
+}
+
+Scores scores_field(const Json& json, const char* key) {
+  Scores scores;
+  for (const auto& [name, value] : object_field(json, key).items()) {
+    // JSON writers turn NaN and infinity into null.
+    if (value.is_null()) fail<NotFinite>("The score \"{}\" is not finite.", printable(name));
+    scores[name] = as_number(value, printable(name), -DBL_MAX, DBL_MAX);
+  }
+  return scores;
+}
+
+std::optional<std::string> optional_hash_field(const Json& json, const char* key) {
+  if (!has_field(json, key)) return std::nullopt;
+  return hex_field(json, key);
+}
+
+}  // namespace lullwork

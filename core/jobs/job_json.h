@@ -1,0 +1,20 @@
+// Jobs as JSON. Reading checks every field, since a job may come from a stranger's server.
+#pragma once
+
+#include "core/base/json.h"
+#include "core/jobs/job.h"
+#include "core/jobs/job_output.h"
+
+namespace lullwork {
+
+Json shape_to_json(const ModelShape& shape);
+ModelShape shape_from_json(const Json& json);
+
+Json job_to_json(const Job& job);
+Job job_from_json(const Json& json);
+
+// Reads the object under `key`.
+Scores scores_field(const Json& json, const char* key);
+std::optional<std::string> optional_hash_field(const Json& json, const char* key);
+
+}  // namespace lullwork

@@ -1,0 +1,86 @@
+#include "core/jobs/trainer_messages.h"
+
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/jobs/job_json.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int version = 1;
+constexpr size_t max_path_bytes = 4096;
+
+Json parse_line(std::string_view line, std::string_view what) {
+  Json json = parse_json_object(line, what);
+  require_version(what, integer_field(json, "version"), version);
+  return json;
+}
+
+Json fields_of(const TrainerReady& ready) {
+  return {{"event", "ready"},
+          {"device", ready.device},
+          {"precision", ready.precision},
+          {"built_with_cuda", ready.built_with_cuda}};
+}
+
+Json fields_of(const TrainerProgress& progress) {
+  return {{"event", "progress"}, {"done", progress.done}, {"total", progress.total}};
+}
+
+Json fields_of(TrainerDone done) {
+  std::erase_if(done.scores, [](const auto& score) { return !std::isfinite(score.second); });
+  return {{"event", "done"}, {"blobs", done.blobs}, {"scores", done.scores}, {"ids", done.ids}};
+}
+
+Json fields_of(const TrainerFailed& failed) { return {{"event", "failed"}, {"message", failed.message}}; }
+
+TrainerDone read_done(const Json& json) {
+  TrainerDone done{.scores = scores_field(json, "scores")};
+  for (const Json& name : array_field(json, "blobs", 16)) done.blobs.push_back(as_text(name, "blobs", 64));
+  for (const Json& id : array_field(json, "ids", max_generated_tokens)) {
+    done.ids.push_back(static_cast<uint32_t>(as_integer(id, "ids", 0, UINT32_MAX)));
+  }
+  return done;
+}
+
+}  // namespace
+
+std::string encode_request(const TrainerRequest& request) {
+  Json files = Json::object();
+  for (const auto& [hash, path] : request.files) files[hash] = path.string();
+  return to_text({{"version", version},
+                  {"job", job_to_json(request.job)},
+                  {"files", files},
+                  {"output_folder", request.output_folder.string()}});
+}
+
+TrainerRequest decode_request(std::string_view line) {
+  const Json json = parse_line(line, "trainer request");
+  TrainerRequest request{.job = job_from_json(object_field(json, "job")),
+                         .output_folder = text_field(json, "output_folder", max_path_bytes)};
+  for (const auto& [hash, path] : object_field(json, "files", 1 << 17).items()) {
+    request.files[hash] = as_text(path, "files", max_path_bytes);
+  }
+  return request;
+}
+
+std::string encode_event(const TrainerEvent& event) {
+  Json json = std::visit([](const auto& any) { return fields_of(any); }, event);
+  json["version"] = version;
+  return to_text(json);
+}
+
+TrainerEvent decode_event(std::string_view line) {
+  const Json json = parse_line(line, "trainer's answer");
+  const std::string event = text_field(json, "event");
+  if (event == "ready") {
+    return TrainerReady{text_field(json, "device"), text_field(json, "precision"), bool_field(json, "built_with_cuda")};
+  }
+  if (event == "progress") return TrainerProgress{integer_field(json, "done"), integer_field(json, "total", 1)};
+  if (event == "done") return read_done(json);
+  if (event == "failed") return TrainerFailed{text_field(json, "message", 1 << 16)};
+  fail("The trainer sent the unknown event \"{}\".", printable(event));
+}
+
+}  // namespace lullwork

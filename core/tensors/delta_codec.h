@@ -1,0 +1,44 @@
+// Codes deltas and updates at 2 bits a weight, with four values fitted to each block of 512 weights.
+#pragma once
+
+#include "core/base/error.h"
+#include "core/tensors/tensor_set.h"
+
+namespace lullwork {
+
+class NotFinite : public Error {
+ public:
+  using Error::Error;
+};
+
+// The size depends on the layout alone, so it is known before a byte is sent.
+int64_t coded_size(const Layout& layout);
+
+std::string encode_delta(const TensorSet& tensors);
+
+// A delta or an update that has been checked whole. It views bytes that must outlive it.
+class CodedDelta {
+ public:
+  explicit CodedDelta(std::string_view bytes);
+  explicit CodedDelta(std::string&&) = delete;
+
+  const Layout& layout() const { return layout_; }
+  float largest_magnitude() const { return largest_magnitude_; }
+
+  // Scaling by 1 is exact, which leaves one fp32 addition a weight: the same bits on every machine.
+  // The target may hold further tensors, which stay as they are.
+  void add_to(TensorSet& target, float scale = 1) const;
+  TensorSet decoded() const;
+
+ private:
+  struct Coded {
+    std::string_view codebooks;
+    std::string_view codes;
+  };
+
+  Layout layout_;
+  std::map<std::string, Coded> tensors_;
+  float largest_magnitude_ = 0;
+};
+
+}  // namespace lullwork

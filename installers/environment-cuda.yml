@@ -1,0 +1,36 @@
+# Builds and runs Lullwork with a trainer for NVIDIA GPUs and the CPU. Keep in step with environment-cpu.yml.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Training
+  - libtorch=2.10.0=cuda130*
+  - cuda-nvcc=13.2
+  - cuda-libraries-dev=13.2
+  - cuda-nvtx-dev=13.2
+  # Window
+  - qt6-main=6.10.2
+  - qwt=6.3.0
+  - libgl-devel=1.7.0
+  - libegl-devel=1.7.0
+  - libopengl-devel=1.7.0
+  # Network and storage
+  - libcurl=8.23.0
+  - libboost-headers=1.91.0
+  - openssl=3.6.5
+  - libsqlite=3.54.1
+  - nlohmann_json=3.12.0
+  - tomlplusplus=3.3.0
+  # Command line
+  - cli11=2.7.2
+  - indicators=2.3
+  # The header alone: the driver's library is loaded at run time
+  - cuda-version=13.2
+  - cuda-nvml-dev=13.2.51
+  # Build and test
+  - gxx_linux-64=14.4.0
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - ccache=4.14
+  - mold=2.40.4
+  - rapidcheck=2023.4.13

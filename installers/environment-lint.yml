@@ -1,0 +1,9 @@
+# The linters of ./run lint.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-format=22.1
+  - clang-tools=22.1
+  - shellcheck=0.11.0
+  - ruff=0.16.9

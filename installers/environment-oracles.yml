@@ -1,0 +1,11 @@
+# Python for ./run oracles and ./run bench. The product never needs it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch=2.10.0=cpu_mkl*
+  - transformers=5.17.0
+  - safetensors=0.8.0
+  - cryptography=50.0.2
+  - numpy=2.5.4

@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2154
+# Configures and builds with an environment's own tools. Sourced by ./run, which sets $root and $flavour.
+
+# Sets $toolchain to the folder of the chosen flavour's environment.
+choose_toolchain() {
+  if [[ -z $flavour ]]; then flavour=$(detect_flavour); else say "Using the ${flavour^^} flavour, as asked."; fi
+  toolchain=$(ensure_environment "$flavour")
+}
+
+# Runs a command as if only the environment were installed, with a compiler cache that other checkouts share.
+in_toolchain() {
+  env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CONDA_PREFIX PATH="$toolchain/bin:$PATH" \
+    CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=2G "$@"
+}
+
+# configure FOLDER [CMAKE OPTION...]: starts afresh whenever the options or the environment have changed.
+configure() {
+  local folder=$1 compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
+  local options=(-G Ninja -S "$root" -B "$folder" "${@:2}"
+    "-DCMAKE_PREFIX_PATH=$toolchain;$toolchain/targets/x86_64-linux" "-DCMAKE_BUILD_RPATH=$toolchain/lib"
+    "-DCMAKE_CXX_COMPILER=$compiler" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
+    -DLULLWORK_WARNINGS_AS_ERRORS=ON)
+  if [[ $flavour == cuda ]]; then
+    # libtorch ignores CMAKE_CUDA_ARCHITECTURES. Its own kernels, which are all that we run, cover every supported card.
+    options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler"
+      "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=${TORCH_CUDA_ARCH_LIST:-7.5}")
+  fi
+  [[ -f $folder/configured && $(<"$folder/configured") == "${options[*]}" ]] && return
+  mkdir -p "$folder"
+  rm -f "$folder/configured"
+  if ! in_toolchain cmake --fresh "${options[@]}" >"$folder/configure.log" 2>&1; then
+    cat "$folder/configure.log" >&2
+    die "CMake could not configure $folder."
+  fi
+  printf '%s' "${options[*]}" >"$folder/configured"
+}
+
+# One compiler for each core, but no more than memory allows: libtorch's and Boost's headers take over 1 GB each.
+parallel_jobs() {
+  local by_memory cores
+  cores=$(nproc)
+  by_memory=$(awk '/^MemTotal/ { print int($2 / 2000000) + 1 }' /proc/meminfo)
+  echo $((cores < by_memory ? cores : by_memory))
+}
+
+# build_programs [TARGET...]
+build_programs() {
+  (($# > 0)) || set -- lullwork lullwork-trainer lullwork-desktop
+  choose_toolchain
+  configure "$root/build"
+  in_toolchain cmake --build "$root/build" --parallel "$(parallel_jobs)" --target "$@" >&2
+}
+
+build_engine_only() {
+  choose_toolchain
+  configure "$root/build/engine-$flavour" -DLULLWORK_ENGINE_ONLY=ON
+  in_toolchain cmake --build "$root/build/engine-$flavour" --parallel "$(parallel_jobs)" >&2
+}
