@@ -16,6 +16,8 @@ Path user_data_folder();
 // The cores that this process may use.
 int usable_cores();
 
+std::string host_name();
+
 bool stderr_is_terminal();
 
 // Lets everything else on the PC go first. Threads started later inherit it.

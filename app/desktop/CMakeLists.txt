@@ -1,0 +1,1 @@
+lullwork_program(lullwork-desktop SOURCES main.cpp USES ui)

@@ -1,0 +1,93 @@
+// Keeps leases, blobs and credit for whatever method a project uses. It has no sockets, threads or clock:
+// `uptime` is the seconds since it was made. Each call is one transaction, so a crash leaves all of it or none.
+#pragma once
+
+#include <memory>
+
+#include "core/base/log.h"
+#include "core/coordinator/ledger.h"
+#include "core/protocol/refusal.h"
+#include "core/protocol/work_messages.h"
+
+namespace lullwork {
+
+struct ProjectSetup {
+  Path ledger;
+  BlobFolder blobs;
+  SigningKey key;
+  std::shared_ptr<const Method> method;
+  ModelShape model;
+  // The parts of the status that never change.
+  ProjectStatus description;
+  double lease_seconds = 120;
+  Log log = log_nowhere;
+};
+
+struct LeaseOutcome {
+  LeaseAnswer answer;
+  // Whether waiting could still bring work.
+  bool worth_waiting = false;
+};
+
+class Coordinator {
+ public:
+  explicit Coordinator(ProjectSetup setup);
+
+  // A device holds one unit at most, so asking again gives up the last.
+  LeaseOutcome lease(const FromVolunteer<LeaseRequest>& request, double uptime);
+  // Returns whether the lease is still held.
+  bool renew(const FromVolunteer<ProgressReport>& report, double uptime);
+  void release(const FromVolunteer<Release>& release, double uptime);
+
+  // Refuses a unit that is unknown or somebody else's.
+  Lease lease_of(const std::string& volunteer, int64_t unit) const;
+  // The result's blobs must be checked and stored already. Returns the signed receipt, the same one every time.
+  std::string accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime);
+  // Closes the lease without credit.
+  void reject(int64_t unit, const std::string& reason, double uptime);
+
+  // Ends overdue leases, and lets the method see the time.
+  void tick(double uptime);
+
+  std::optional<QueuedJob> next_job() const { return ledger_.first_job(); }
+  // The job's blobs must be stored already.
+  void finish_job(const QueuedJob& job, const NamedBlobs& blobs, const Scores& scores, double uptime);
+
+  const std::string& manifest();
+  ProjectStatus status();
+  bool is_published(const std::string& hash) const { return ledger_.is_published(hash); }
+  // Saved with the next change or tick, so that a stranger's request cannot force a write to disk.
+  void count(const Traffic& traffic);
+  // Grows whenever something happens that could give a waiting device work.
+  int64_t changes() const { return changes_; }
+
+ private:
+  class Change;
+  using DeviceKey = std::pair<std::string, std::string>;
+  struct IdleDevice {
+    double speed = 0;
+    // In the future while its request waits.
+    double last_seen = 0;
+  };
+
+  std::vector<double> speeds_of_others(const DeviceKey& device) const;
+  std::string issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer, double now);
+  BlobRef publish(const std::string& hash);
+
+  ProjectSetup setup_;
+  Ledger ledger_;
+  // The seconds served before this start. Time stands still while the server is down, so downtime ends no lease.
+  double clock_base_;
+  // Devices that are online and hold no unit.
+  std::map<DeviceKey, IdleDevice> idle_;
+  std::map<DeviceKey, double> working_speeds_;
+  Traffic unsaved_;
+  int64_t changes_ = 0;
+  int64_t manifest_sequence_ = -1;
+  std::string manifest_;
+};
+
+// For a lease that is accepted or rejected: the receipt if this is the result that was accepted, or else a refusal.
+std::string settled_receipt(const Lease& lease, const std::string& envelope);
+
+}  // namespace lullwork

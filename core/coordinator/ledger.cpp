@@ -1,0 +1,229 @@
+#include "core/coordinator/ledger.h"
+
+#include <algorithm>
+
+#include "core/jobs/job_json.h"
+
+namespace lullwork {
+namespace {
+
+constexpr const char* first_schema = R"(
+  CREATE TABLE project (
+    epoch INTEGER NOT NULL DEFAULT 1, sequence INTEGER NOT NULL DEFAULT 0, method_state TEXT NOT NULL DEFAULT '',
+    clock REAL NOT NULL DEFAULT 0, round INTEGER NOT NULL DEFAULT 0, rounds INTEGER NOT NULL DEFAULT 0,
+    tokens INTEGER NOT NULL DEFAULT 0, target_tokens INTEGER NOT NULL DEFAULT 0, finished INTEGER NOT NULL DEFAULT 0,
+    bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  INSERT INTO project DEFAULT VALUES;
+  CREATE TABLE leases (
+    unit INTEGER PRIMARY KEY, epoch INTEGER NOT NULL, volunteer TEXT NOT NULL, device TEXT NOT NULL,
+    round INTEGER NOT NULL, tokens INTEGER NOT NULL, job TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'active',
+    deadline REAL NOT NULL, ceiling REAL NOT NULL, progress INTEGER NOT NULL DEFAULT 0,
+    result TEXT NOT NULL DEFAULT '', receipt TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL DEFAULT ''
+  ) STRICT;
+  CREATE UNIQUE INDEX active_leases ON leases (volunteer, device) WHERE state = 'active';
+  CREATE TABLE volunteers (key TEXT PRIMARY KEY, units INTEGER NOT NULL, tokens INTEGER NOT NULL) STRICT;
+  CREATE TABLE owner_jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, job TEXT NOT NULL) STRICT;
+  CREATE TABLE lines (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL,
+    base TEXT, base_bytes INTEGER
+  ) STRICT;
+  CREATE TABLE updates (
+    id INTEGER PRIMARY KEY, line TEXT NOT NULL, from_head TEXT NOT NULL, to_head TEXT NOT NULL,
+    hash TEXT NOT NULL, bytes INTEGER NOT NULL
+  ) STRICT;
+  CREATE INDEX updates_by_line ON updates (line, id);
+  CREATE TABLE losses (
+    id INTEGER PRIMARY KEY, line TEXT NOT NULL, round INTEGER NOT NULL, tokens INTEGER NOT NULL, loss REAL NOT NULL
+  ) STRICT;
+  CREATE TABLE published_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+)";
+
+constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
+constexpr std::array<std::string_view, 4> state_names = {"active", "ended", "accepted", "rejected"};
+
+std::string job_text(const Job& job) { return to_text(job_to_json(job)); }
+Job job_from(const std::string& text) { return job_from_json(parse_json_object(text, "stored job")); }
+
+}  // namespace
+
+Ledger::Ledger(const Path& path) : database_(path, {"ledger", application_id, {first_schema}}) {}
+
+ProjectRecord Ledger::project() const {
+  const Row row = database_.query("SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished FROM project").at(0);
+  return {row.integer(0), row.integer(1), row.text(2), row.real(3),
+          {row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.integer(8) != 0}};
+}
+
+void Ledger::save_method_state(const std::string& state) { database_.execute("UPDATE project SET method_state = ?", {state}); }
+
+void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = ?", {now}); }
+
+void Ledger::save_progress(const Progress& progress) {
+  database_.execute("UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, finished = ?",
+                    {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished}});
+}
+
+void Ledger::advance_sequence() { database_.execute("UPDATE project SET sequence = sequence + 1"); }
+
+void Ledger::add_traffic(const Traffic& traffic) {
+  database_.execute("UPDATE project SET bytes_up = bytes_up + ?, bytes_down = bytes_down + ?, rejected = rejected + ?",
+                    {traffic.bytes_up, traffic.bytes_down, traffic.rejected});
+}
+
+int64_t Ledger::next_unit_id() const { return database_.query("SELECT max(unit) FROM leases").at(0).integer(0) + 1; }
+
+void Ledger::add_lease(const Lease& lease) {
+  database_.execute(
+      "INSERT INTO leases (unit, epoch, volunteer, device, round, tokens, job, deadline, ceiling) "
+      "SELECT ?, epoch, ?, ?, ?, ?, ?, ?, ? FROM project",
+      {lease.unit, lease.volunteer, lease.device, lease.round, lease.tokens, job_text(lease.job), lease.deadline, lease.ceiling});
+}
+
+void Ledger::update_lease(const Lease& lease) {
+  database_.execute("UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ? WHERE unit = ?",
+                    {std::string(state_names.at(static_cast<size_t>(lease.state))), lease.deadline, lease.progress,
+                     lease.result, lease.receipt, lease.reason, lease.unit});
+}
+
+std::optional<Lease> Ledger::find_lease(int64_t unit) const {
+  const std::optional<Row> row = database_.first(
+      "SELECT volunteer, device, round, tokens, job, state, deadline, ceiling, progress, result, receipt, reason "
+      "FROM leases WHERE unit = ?", {unit});
+  if (!row) return std::nullopt;
+  return Lease{.unit = unit,
+               .volunteer = row->text(0),
+               .device = row->text(1),
+               .round = row->integer(2),
+               .tokens = row->integer(3),
+               .job = job_from(row->text(4)),
+               .state = static_cast<LeaseState>(std::ranges::find(state_names, row->text(5)) - state_names.begin()),
+               .deadline = row->real(6),
+               .ceiling = row->real(7),
+               .progress = row->integer(8),
+               .result = row->text(9),
+               .receipt = row->text(10),
+               .reason = row->text(11)};
+}
+
+std::optional<int64_t> Ledger::active_unit(const std::string& volunteer, const std::string& device) const {
+  const std::optional<Row> row =
+      database_.first("SELECT unit FROM leases WHERE state = 'active' AND volunteer = ? AND device = ?", {volunteer, device});
+  return row ? std::optional(row->integer(0)) : std::nullopt;
+}
+
+std::vector<int64_t> Ledger::overdue_units(double now) const {
+  std::vector<int64_t> units;
+  for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active' AND deadline < ?", {now})) {
+    units.push_back(row.integer(0));
+  }
+  return units;
+}
+
+void Ledger::extend_active_leases(double deadline) {
+  database_.execute("UPDATE leases SET deadline = max(deadline, ?) WHERE state = 'active'", {deadline});
+}
+
+void Ledger::credit(const std::string& volunteer, int64_t tokens) {
+  database_.execute("INSERT INTO volunteers VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
+                    {volunteer, tokens});
+}
+
+void Ledger::queue_job(const OwnerJob& work) {
+  database_.execute("INSERT INTO owner_jobs (tag, job) VALUES (?, ?)", {work.tag, job_text(work.job)});
+}
+
+std::optional<QueuedJob> Ledger::first_job() const {
+  const std::optional<Row> row = database_.first("SELECT id, tag, job FROM owner_jobs ORDER BY id LIMIT 1");
+  if (!row) return std::nullopt;
+  return QueuedJob{row->integer(0), {row->text(1), job_from(row->text(2))}};
+}
+
+void Ledger::remove_job(int64_t id) { database_.execute("DELETE FROM owner_jobs WHERE id = ?", {id}); }
+
+void Ledger::set_head(const std::string& line, const BlobRef& head, const std::optional<BlobRef>& base,
+                      const std::optional<BlobRef>& update) {
+  if (update) {
+    database_.execute("INSERT INTO updates (line, from_head, to_head, hash, bytes) SELECT name, head, ?, ?, ? FROM lines WHERE name = ?",
+                      {head.hash, update->hash, update->bytes, line});
+  }
+  database_.execute(
+      "INSERT INTO lines (name, head, head_bytes, base, base_bytes) VALUES (?1, ?2, ?3, ?4, ?5) "
+      "ON CONFLICT DO UPDATE SET head = ?2, head_bytes = ?3, base = ?4, base_bytes = ?5",
+      {line, head.hash, head.bytes, base ? SqlValue(base->hash) : SqlValue(), base ? SqlValue(base->bytes) : SqlValue()});
+}
+
+std::vector<Line> Ledger::lines() const {
+  std::vector<Line> lines;
+  for (const Row& row : database_.query("SELECT name, head, head_bytes, base, base_bytes FROM lines ORDER BY id")) {
+    Line line{row.text(0), {row.text(1), row.integer(2)}};
+    if (!row.text(3).empty()) line.base = {row.text(3), row.integer(4)};
+    line.chain = chain_of(line);
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
+  std::vector<ChainLink> chain;
+  int64_t bytes = 0;
+  for (const Row& row : database_.query(
+           "SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64", {line.name})) {
+    bytes += row.integer(3);
+    if (bytes >= line.head.bytes || row.text(1) != (chain.empty() ? line.head.hash : chain.back().from)) break;
+    chain.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+void Ledger::add_measurement(const Measurement& measurement) {
+  const LossPoint& point = measurement.point;
+  database_.execute("INSERT INTO losses (line, round, tokens, loss) VALUES (?, ?, ?, ?)",
+                    {measurement.line, point.round, point.tokens, point.loss});
+}
+
+void Ledger::publish_blob(const std::string& hash) { database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash}); }
+
+void Ledger::unpublish_blob(const std::string& hash) { database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash}); }
+
+bool Ledger::is_published(const std::string& hash) const {
+  return database_.first("SELECT 1 FROM published_blobs WHERE hash = ?", {hash}).has_value();
+}
+
+ProjectStatus Ledger::status(ProjectStatus description) {
+  const Transaction snapshot(database_, Transaction::Kind::read);
+  ProjectStatus status = std::move(description);
+  const ProjectRecord record = project();
+  if (record.method_state.empty()) return status;
+  status.state = record.progress.finished ? "finished" : "training";
+  status.round = record.progress.round;
+  status.rounds = record.progress.rounds;
+  status.tokens = record.progress.tokens;
+  status.target_tokens = record.progress.target_tokens;
+  const Row totals = database_.query("SELECT count(*), sum(units), sum(tokens) FROM volunteers").at(0);
+  status.volunteers = totals.integer(0);
+  status.accepted = totals.integer(1);
+  status.credited_tokens = totals.integer(2);
+  const Row traffic = database_.query("SELECT bytes_up, bytes_down, rejected FROM project").at(0);
+  status.bytes_up = traffic.integer(0);
+  status.bytes_down = traffic.integer(1);
+  status.rejected = traffic.integer(2);
+  status.curve = curve();
+  return status;
+}
+
+// A long curve is thinned evenly, and keeps its two ends.
+std::vector<LossPoint> Ledger::curve() const {
+  const std::vector<Row> rows = database_.query(
+      "SELECT round, tokens, loss FROM losses WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) ORDER BY id");
+  std::vector<LossPoint> points;
+  const int64_t count = std::min(std::ssize(rows), max_curve_points);
+  for (int64_t at = 0; at < count; ++at) {
+    const Row& row = rows[at * (std::ssize(rows) - 1) / std::max<int64_t>(1, count - 1)];
+    points.push_back({row.integer(0), row.integer(1), row.real(2)});
+  }
+  return points;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,182 @@
+#include "core/coordinator/service.h"
+
+#include "core/coordinator/owner_jobs.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double tick_seconds = 0.25;
+constexpr std::string_view blobs_route = "/v1/blobs/";
+
+HttpResponse refuse(const Refusal& refusal) { return {refusal.http_status(), encode_refusal(refusal)}; }
+
+// What goes wrong while reading a message is the client's fault. What goes wrong later is the server's.
+template <class Open>
+auto read_message(const Open& open, const HttpRequest& request, const std::string& project) {
+  try {
+    return open(request.body, project);
+  } catch (const Error& error) {
+    throw refusal_for(error, refused::malformed);
+  }
+}
+
+const BlobFolder& cleared(const BlobFolder& blobs) {
+  blobs.clear_incoming();
+  return blobs;
+}
+
+}  // namespace
+
+Service::Service(const ProjectSetup& setup, const ServerOptions& options)
+    : key_(setup.key),
+      blobs_(cleared(setup.blobs)),
+      log_(setup.log),
+      shared_(setup),
+      intake_(shared_, blobs_, key_.public_key()),
+      http_(options.host, options.port, self_signed_identity(key_),
+            {[this](const std::string& path) { return intake_.slot_for(path); },
+             [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { handle(request, reply); }}),
+      timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }),
+      job_runner_([this, options](const std::stop_token& stop) {
+        try {
+          run_owner_jobs(shared_, blobs_, options.trainer, log_, stop);
+        } catch (const std::exception& error) {
+          shared_.with([&](Coordinator&, double) { failure_ = error.what(); });
+        }
+      }) {}
+
+Service::~Service() {
+  http_.stop();
+  job_runner_ = {};
+  timekeeper_ = {};
+  waiters_.clear();
+}
+
+ProjectStatus Service::status() {
+  return shared_.with([](Coordinator& coordinator, double) { return coordinator.status(); });
+}
+
+void Service::require_healthy() {
+  shared_.with([&](Coordinator&, double) {
+    if (!failure_.empty()) throw Error(failure_);
+  });
+}
+
+void Service::handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply) {
+  try {
+    if (request.method == "POST" && request.path == "/v1/lease") {
+      ask_for_work(read_message(open_lease_request, request, key_.public_key()), reply);
+    } else {
+      reply->send(route(request));
+    }
+  } catch (const Refusal& refusal) {
+    reply->send(refuse(refusal));
+  } catch (const std::exception& error) {
+    // The cause may name the owner's files, so only the owner sees it.
+    log_(formatted("Could not answer {} {}. {}", request.method, request.path, error.what()));
+    reply->send(refuse({refused::unavailable, "The server has a problem of its own. Try again later."}));
+  }
+}
+
+HttpResponse Service::route(const HttpRequest& request) {
+  const std::string& project = key_.public_key();
+  const auto is = [&](std::string_view method, std::string_view path) { return request.method == method && request.path == path; };
+  if (is("GET", "/v1/manifest")) return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
+  if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
+  if (request.method == "GET" && request.path.starts_with(blobs_route)) return blob(request.path.substr(blobs_route.size()));
+  if (is("POST", "/v1/progress")) {
+    const auto report = read_message(open_progress_report, request, project);
+    return {200, encode_lease_held(shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.renew(report, uptime); }))};
+  }
+  if (is("POST", "/v1/release")) {
+    leave(read_message(open_release, request, project));
+    return {200, encode_lease_held(false)};
+  }
+  if (is("POST", "/v1/result")) return {200, encode_answer(intake_.submit(request.body))};
+  if (request.method == "PUT") {
+    shared_.with([&](Coordinator& coordinator, double) { coordinator.count({.bytes_up = request.uploaded_bytes}); });
+    return {200, encode_answer(ResultAnswer{})};
+  }
+  throw Refusal(refused::not_found, "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
+}
+
+HttpResponse Service::blob(const std::string& hash) {
+  return shared_.with([&](Coordinator& coordinator, double) {
+    if (!coordinator.is_published(hash)) throw Refusal(refused::not_found, "The project does not serve that blob.");
+    const Path file = blobs_.path_of(hash);
+    coordinator.count({.bytes_down = static_cast<int64_t>(std::filesystem::file_size(file))});
+    return HttpResponse{.file = file};
+  });
+}
+
+void Service::ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply) {
+  shared_.with([&](Coordinator& coordinator, double uptime) {
+    dismiss_waiter(coordinator, request.volunteer, request.message.device);
+    const LeaseOutcome outcome = coordinator.lease(request, uptime);
+    if (outcome.worth_waiting && request.message.wait_seconds > 0) {
+      waiters_.push_back({request, reply, uptime + request.message.wait_seconds});
+    } else {
+      reply->send({200, encode_answer(outcome.answer)});
+    }
+  });
+}
+
+void Service::leave(const FromVolunteer<Release>& release) {
+  shared_.with([&](Coordinator& coordinator, double uptime) {
+    dismiss_waiter(coordinator, release.volunteer, release.message.device);
+    coordinator.release(release, uptime);
+  });
+}
+
+// A device has one request waiting at most. An older one would otherwise take the lease that a newer one was given.
+void Service::dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device) {
+  waiters_.remove_if([&](const Waiter& waiter) {
+    if (waiter.request.volunteer != volunteer || waiter.request.message.device != device) return false;
+    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = coordinator.manifest(), .reason = "This device sent a newer request."})});
+    return true;
+  });
+}
+
+void Service::serve_waiters(Coordinator& coordinator, double uptime, bool something_changed) {
+  // First, so that no rows are kept for them.
+  waiters_.remove_if([&](const Waiter& waiter) {
+    const bool gone = waiter.reply->client_is_gone();
+    if (gone) coordinator.release({waiter.request.volunteer, {waiter.request.message.device}}, uptime);
+    return gone;
+  });
+  for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
+    waiter->request.message.wait_seconds = std::max(0.0, waiter->until - uptime);
+    const bool time_is_up = uptime >= waiter->until;
+    if (something_changed || time_is_up) {
+      const LeaseOutcome outcome = coordinator.lease(waiter->request, uptime);
+      if (!outcome.worth_waiting || time_is_up) {
+        waiter->reply->send({200, encode_answer(outcome.answer)});
+        waiter = waiters_.erase(waiter);
+        continue;
+      }
+    }
+    ++waiter;
+  }
+}
+
+void Service::keep_time(const std::stop_token& stop) {
+  int64_t served = 0;
+  for (bool last_turn = false; !last_turn;) {
+    shared_.wait_for_change(served, tick_seconds, stop);
+    // One more turn after the stop saves the traffic counts.
+    last_turn = stop.stop_requested();
+    try {
+      shared_.with([&](Coordinator& coordinator, double uptime) {
+        coordinator.tick(uptime);
+        const int64_t changes = coordinator.changes();
+        if (!last_turn) serve_waiters(coordinator, uptime, changes != served);
+        served = changes;
+      });
+    } catch (const std::exception& error) {
+      log_(formatted("Could not keep the books, and will try again. {}", error.what()));
+      sleep_for(5, stop);
+    }
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,59 @@
+// A project's running server: the HTTP routes, the requests that wait for work, and the threads that keep it moving.
+#pragma once
+
+#include <list>
+#include <thread>
+
+#include "core/coordinator/result_intake.h"
+#include "core/runner/trainer.h"
+
+namespace lullwork {
+
+struct ServerOptions {
+  std::string host = "127.0.0.1";
+  uint16_t port = 0;
+  TrainerOptions trainer;
+};
+
+class Service {
+ public:
+  Service(const ProjectSetup& setup, const ServerOptions& options);
+  ~Service();
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+
+  uint16_t port() const { return http_.port(); }
+  ProjectStatus status();
+  // Throws if the server can no longer fold or evaluate.
+  void require_healthy();
+
+ private:
+  struct Waiter {
+    FromVolunteer<LeaseRequest> request;
+    std::shared_ptr<Reply> reply;
+    double until = 0;
+  };
+
+  void handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply);
+  HttpResponse route(const HttpRequest& request);
+  HttpResponse blob(const std::string& hash);
+  void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
+  void leave(const FromVolunteer<Release>& release);
+  void dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device);
+  void serve_waiters(Coordinator& coordinator, double uptime, bool something_changed);
+  void keep_time(const std::stop_token& stop);
+
+  SigningKey key_;
+  BlobFolder blobs_;
+  Log log_;
+  SharedCoordinator shared_;
+  ResultIntake intake_;
+  // Under the coordinator's lock. The waiters' replies must go before the HTTP server does.
+  std::list<Waiter> waiters_;
+  std::string failure_;
+  HttpServer http_;
+  std::jthread timekeeper_;
+  std::jthread job_runner_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,18 @@
+// A TLS certificate for the project's own key, so that an invite link is all that a client needs to trust it.
+#pragma once
+
+#include "core/crypto/ed25519.h"
+
+namespace lullwork {
+
+struct TlsIdentity {
+  std::string certificate_pem;
+  std::string private_key_pem;
+};
+
+TlsIdentity self_signed_identity(const SigningKey& key);
+
+// "sha256//...", as libcurl and curl --pinnedpubkey take it.
+std::string tls_pin(std::string_view public_key);
+
+}  // namespace lullwork

@@ -1,0 +1,31 @@
+// Ed25519 keys and signatures. Public keys and signatures are lower-case hexadecimal.
+#pragma once
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+class SigningKey {
+ public:
+  // From the 32 secret bytes.
+  explicit SigningKey(std::string seed);
+  static SigningKey generate();
+  static SigningKey load(const Path& path);
+  // Into a file that only this user can read.
+  void save(const Path& path) const;
+
+  const std::string& seed() const { return seed_; }
+  const std::string& public_key() const { return public_key_; }
+  std::string sign(std::string_view message) const;
+
+ private:
+  std::string seed_;
+  std::string public_key_;
+};
+
+bool signature_is_valid(std::string_view public_key, std::string_view message, std::string_view signature);
+
+// Unguessable bytes from the system.
+std::string secure_random_bytes(size_t count);
+
+}  // namespace lullwork

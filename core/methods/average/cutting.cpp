@@ -1,0 +1,28 @@
+#include "core/methods/average/cutting.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lullwork {
+
+int64_t rows_for(const CutRequest& request) {
+  const int64_t open = request.open_rows;
+  const auto capacity = [&](double speed) {
+    return std::min(open, static_cast<int64_t>(speed * max_unit_seconds / static_cast<double>(request.tokens_per_row)));
+  };
+  // A remainder below the minimum must still be done by somebody.
+  const int64_t least = std::min(request.min_rows, open);
+  const int64_t most = capacity(request.speed);
+  if (most < least) return 0;
+
+  double crowd_speed = request.speed;
+  for (const double speed : request.other_speeds) crowd_speed += capacity(speed) >= least ? speed : 0;
+  const int64_t rows = std::clamp<int64_t>(std::llround(static_cast<double>(open) * request.speed / crowd_speed), least, most);
+
+  // Leave either nothing or a whole unit, where that can be done.
+  if (open - rows >= request.min_rows) return rows;
+  if (most == open) return open;
+  return open - request.min_rows >= least ? open - request.min_rows : rows;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,41 @@
+#include "core/methods/average/state.h"
+
+#include "core/base/error.h"
+#include "core/jobs/job_json.h"
+
+namespace lullwork {
+namespace {
+constexpr int version = 1;
+}
+
+std::string encode_state(const AverageState& state) {
+  return to_text({{"version", version},
+                  {"round", state.round},
+                  {"folded_tokens", state.folded_tokens},
+                  {"weights", state.weights},
+                  {"previous_weights", state.previous_weights},
+                  {"momentum", state.momentum},
+                  {"residual", state.residual},
+                  {"lanes", state.lanes},
+                  {"deltas", state.deltas},
+                  {"deadline", state.deadline},
+                  {"folding", state.folding}});
+}
+
+AverageState decode_average_state(const std::string& text) {
+  constexpr std::string_view what = "state of the method \"average\"";
+  const Json json = parse_json_object(text, what);
+  require_version(what, integer_field(json, "version"), version);
+  return {.round = integer_field(json, "round"),
+          .folded_tokens = integer_field(json, "folded_tokens"),
+          .weights = hex_field(json, "weights"),
+          .previous_weights = optional_hash_field(json, "previous_weights"),
+          .momentum = optional_hash_field(json, "momentum"),
+          .residual = optional_hash_field(json, "residual"),
+          .lanes = json.at("lanes").get<std::vector<int64_t>>(),
+          .deltas = json.at("deltas").get<std::map<int64_t, std::string>>(),
+          .deadline = number_field(json, "deadline", 0, 1e18),
+          .folding = bool_field(json, "folding")};
+}
+
+}  // namespace lullwork

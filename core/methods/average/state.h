@@ -1,0 +1,35 @@
+// What the `average` method remembers between events.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace lullwork {
+
+struct AverageState {
+  static constexpr int64_t open_lane = 0;
+
+  // Rounds folded so far, which is also the index of the open one.
+  int64_t round = 0;
+  int64_t folded_tokens = 0;
+  std::string weights;
+  // Kept for one more round, for those still fetching it.
+  std::optional<std::string> previous_weights;
+  std::optional<std::string> momentum;
+  std::optional<std::string> residual;
+
+  // A lane is one row in each step of the round. Each holds the id of its unit. There are none after the last round.
+  std::vector<int64_t> lanes;
+  // Unit -> hash.
+  std::map<int64_t, std::string> deltas;
+  double deadline = 0;
+  bool folding = false;
+};
+
+std::string encode_state(const AverageState& state);
+AverageState decode_average_state(const std::string& text);
+
+}  // namespace lullwork

@@ -1,0 +1,14 @@
+// The methods that an owner can choose by name.
+#pragma once
+
+#include <memory>
+
+#include "core/methods/method.h"
+
+namespace lullwork {
+
+using MethodFactory = std::unique_ptr<Method> (*)(Plan plan);
+
+MethodFactory find_method(const std::string& name);
+
+}  // namespace lullwork

@@ -1,0 +1,113 @@
+// A way of splitting training among a crowd, as a state machine that does no I/O and reads no clock.
+// The coordinator stores its state, and carries out each decision in the same transaction.
+#pragma once
+
+#include "core/jobs/job_output.h"
+#include "core/models/recipe.h"
+#include "core/protocol/project_messages.h"
+
+namespace lullwork {
+
+// What a project sets out to do. It is given to a method once, and is no part of its state.
+struct Plan {
+  ModelShape model;
+  Recipe recipe;
+  int64_t tokens = 0;
+  int64_t volunteers = 0;
+  int64_t seed = 0;
+  std::string first_weights;
+  // Both are shuffled already.
+  Rows training;
+  Rows held_out;
+};
+
+// Name -> hash.
+using NamedBlobs = std::map<std::string, std::string>;
+
+// The first event, with an empty state.
+struct Started {};
+
+struct TimePassed {};
+
+struct WorkWanted {
+  // The id that the unit gets, if one is offered.
+  int64_t unit = 0;
+  // In tokens a second: this device's, and those of the others that are online and hold no unit.
+  double speed = 0;
+  std::vector<double> other_speeds;
+};
+
+// Each offered unit ends in one of these two, unless the method withdraws it.
+struct ResultArrived {
+  int64_t unit = 0;
+  NamedBlobs blobs;
+  Scores scores;
+};
+struct UnitLost {
+  int64_t unit = 0;
+};
+
+struct OwnerJobDone {
+  std::string tag;
+  NamedBlobs blobs;
+  Scores scores;
+};
+
+using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone>;
+
+struct Offer {
+  Job job;
+  int64_t round = 0;
+  int64_t tokens = 0;
+};
+
+// Runs on the owner's trainer, in the order asked. The tag comes back with its output.
+struct OwnerJob {
+  std::string tag;
+  Job job;
+};
+
+struct NewHead {
+  std::string line;
+  std::string weights;
+  std::optional<std::string> base;
+  // The update that leads here from the line's last head, if one does.
+  std::optional<std::string> update;
+};
+
+struct Measurement {
+  std::string line;
+  LossPoint point;
+};
+
+struct Progress {
+  int64_t round = 0;
+  int64_t rounds = 0;
+  int64_t tokens = 0;
+  int64_t target_tokens = 0;
+  bool finished = false;
+};
+
+struct Decision {
+  std::string state;
+  // In answer to WorkWanted: a unit, or why there is none.
+  std::optional<Offer> offer;
+  std::string reason;
+  // Units whose results are no longer wanted. They still earn.
+  std::vector<int64_t> withdrawn;
+  std::vector<OwnerJob> jobs;
+  std::vector<NewHead> heads;
+  std::vector<Measurement> measurements;
+  std::optional<Progress> progress;
+  // Blobs that may be deleted.
+  std::vector<std::string> retired;
+};
+
+class Method {
+ public:
+  virtual ~Method() = default;
+  // `now` counts the seconds for which the project has been served.
+  virtual Decision decide(const std::string& state, const Event& event, double now) const = 0;
+};
+
+}  // namespace lullwork

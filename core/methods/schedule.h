@@ -1,0 +1,30 @@
+// Lays a budget of tokens out as rounds of steps, with the rows and learning rate of each.
+#pragma once
+
+#include "core/models/recipe.h"
+
+namespace lullwork {
+
+class Schedule {
+ public:
+  // The budget is rounded up to a whole step.
+  Schedule(const Recipe& recipe, int64_t context, int64_t tokens);
+
+  int64_t rounds() const { return (total_steps_ + recipe_.steps - 1) / recipe_.steps; }
+  int64_t tokens() const { return total_steps_ * recipe_.rows_per_step * context_; }
+  // Rounds count from zero, and only the last may be short.
+  int64_t steps_in(int64_t round) const;
+  int64_t first_row_of(int64_t round) const { return round * recipe_.steps * recipe_.rows_per_step; }
+  // The project's warm-up and decay, times each unit's own ramp.
+  std::vector<double> rate_scales(int64_t round) const;
+
+ private:
+  Recipe recipe_;
+  int64_t context_;
+  int64_t total_steps_;
+};
+
+// Appends `count` rows from position `first` of `all`, which starts over at its end.
+void append_rows(Rows& rows, const Rows& all, int64_t first, int64_t count);
+
+}  // namespace lullwork

@@ -1,0 +1,1 @@
+lullwork_room(SOURCES hugging_face.cpp presets.cpp USES jobs)

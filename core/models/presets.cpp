@@ -1,0 +1,57 @@
+#include "core/models/presets.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace {
+
+Preset large_preset(std::string name, const ModelShape& shape, int64_t tokens) {
+  return {.name = std::move(name),
+          .shape = shape,
+          .default_tokens = tokens,
+          .rows_per_volunteer = 64,
+          .recipe = {.deviation = 0.02,
+                     .steps = 50,
+                     .min_rows = 8,
+                     .warmup_steps = 100,
+                     .sample_rows = 8,
+                     .optimiser = {.muon_rate = 0.01, .adam_rate = 2e-3}}};
+}
+
+}  // namespace
+
+const std::vector<Preset>& presets() {
+  // Shapes: vocabulary, context, layers, width, heads, feed-forward width.
+  static const std::vector<Preset> all = {
+      {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, {}},
+      {"tiny", {256, 64, 4, 128, 4, 384}, 6'144'000, 6, {.optimiser = {.adam_rate = 3e-3}}},
+      large_preset("small", {256, 512, 9, 512, 8, 1408}, 600'000'000),
+      large_preset("base", {256, 1024, 18, 768, 12, 2048}, 2'500'000'000),
+      large_preset("medium", {256, 1024, 27, 1024, 16, 2816}, 7'000'000'000)};
+  return all;
+}
+
+const Preset& find_preset(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Preset& preset : presets()) {
+    if (preset.name == name) return preset;
+    names.push_back(preset.name);
+  }
+  fail<UsageError>("There is no preset \"{}\". Choose one of: {}.", name, joined(names, ", "));
+}
+
+Recipe sized_recipe(const Preset& preset, int64_t tokens, int64_t volunteers) {
+  // A wide crowd or a small budget leaves few steps. Shorter rounds then keep enough of them to learn from each other.
+  constexpr int64_t wanted_rounds = 40;
+  constexpr int64_t fewest_steps = 10;
+  Recipe recipe = preset.recipe;
+  recipe.rows_per_step = preset.rows_per_volunteer * volunteers;
+  const int64_t total_steps = tokens / (recipe.rows_per_step * preset.shape.context);
+  recipe.steps = std::clamp(total_steps / wanted_rounds, fewest_steps, recipe.steps);
+  recipe.warmup_steps = std::min(recipe.warmup_steps, total_steps / 10);
+  return recipe;
+}
+
+}  // namespace lullwork

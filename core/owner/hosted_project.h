@@ -1,0 +1,35 @@
+// A project folder being served, by this process alone.
+#pragma once
+
+#include "core/base/durable_files.h"
+#include "core/coordinator/service.h"
+#include "core/owner/project_folder.h"
+#include "core/protocol/invite.h"
+
+namespace lullwork {
+
+struct HostOptions {
+  ServerOptions server;
+  // The address that volunteers reach, where it is not the one listened on.
+  std::string public_url;
+};
+
+// Reads "HOST:PORT", with an IPv6 host in brackets.
+void set_listen_address(ServerOptions& options, std::string_view address);
+
+class HostedProject {
+ public:
+  HostedProject(const ProjectFolder& project, const HostOptions& options, const Log& log);
+
+  const Invite& invite() const { return invite_; }
+  Service& service() { return service_; }
+
+ private:
+  HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options);
+
+  FolderLock lock_;
+  Service service_;
+  Invite invite_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,75 @@
+#include "core/owner/rehearsal.h"
+
+#include <algorithm>
+#include <list>
+
+#include "core/base/this_process.h"
+#include "core/owner/hosted_project.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t max_volunteers = 64;
+// Long enough to see the finished curve.
+constexpr double window_linger_seconds = 4;
+
+class VolunteerProcess {
+ public:
+  VolunteerProcess(const char* program, std::vector<std::string> arguments)
+      : process_({.program = sibling_program(program), .arguments = std::move(arguments), .read_stderr_too = true}) {}
+  // It ends its trainer and closes its files before its folder is deleted.
+  ~VolunteerProcess() {
+    process_.ask_to_stop();
+    process_.wait(5);
+  }
+  VolunteerProcess(const VolunteerProcess&) = delete;
+  VolunteerProcess& operator=(const VolunteerProcess&) = delete;
+
+  // Also drains its output, which would otherwise block it.
+  std::optional<int> exit_status() {
+    const std::optional<int> status = process_.wait(0);
+    while (const std::optional<std::string> line = process_.read_line(0)) last_words_ = *line;
+    return status;
+  }
+  const std::string& last_words() const { return last_words_; }
+
+ private:
+  ChildProcess process_;
+  std::string last_words_;
+};
+
+}  // namespace
+
+ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& options,
+                       const std::function<void(const ProjectStatus&)>& on_status, const std::stop_token& stop) {
+  const int64_t count = options.volunteers > 0 ? options.volunteers : project.settings().volunteers;
+  if (count > max_volunteers) fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
+  HostedProject host(project, {.server = {.trainer = options.server_trainer}}, log_nowhere);
+  const ScratchFolder homes;
+  const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
+    return {first, host.invite().link(), "--home", (homes.path() / std::to_string(index)).string(), "--device", options.device,
+            "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)), "--always", "--end-with-stdin"};
+  };
+  // The window may be paused or closed, so somebody else must always be at work too.
+  std::optional<VolunteerProcess> window;
+  if (options.window) window.emplace("lullwork-desktop", arguments(count, "--start"));
+  std::list<VolunteerProcess> crowd;
+  for (int64_t index = options.window && count > 1 ? 1 : 0; index < count; ++index) crowd.emplace_back("lullwork", arguments(index, "donate"));
+
+  while (true) {
+    host.service().require_healthy();
+    const bool window_open = window && !window->exit_status();
+    for (VolunteerProcess& volunteer : crowd) {
+      if (volunteer.exit_status().value_or(0) != 0) fail("A volunteer failed. {}", volunteer.last_words());
+    }
+    ProjectStatus status = host.service().status();
+    on_status(status);
+    if (status.finished()) {
+      if (window_open) sleep_for(window_linger_seconds, stop);
+      return status;
+    }
+    if (!sleep_for(0.2, stop)) throw Stopped();
+  }
+}
+
+}  // namespace lullwork

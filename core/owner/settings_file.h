@@ -1,0 +1,14 @@
+// project.toml: the settings as a file that the owner may read and edit.
+#pragma once
+
+#include "core/base/files.h"
+#include "core/owner/settings.h"
+
+namespace lullwork {
+
+void write_settings(const Path& path, ProjectSettings settings);
+
+// A key that is left out has its preset's value. Errors name the file and the line.
+ProjectSettings read_settings(const Path& path);
+
+}  // namespace lullwork

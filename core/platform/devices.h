@@ -1,0 +1,31 @@
+// The devices that this PC could train on, with the reason why any of them cannot.
+#pragma once
+
+#include <optional>
+
+#include "core/platform/gpus.h"
+
+namespace lullwork {
+
+struct DeviceInfo {
+  // "cpu" or "cuda:N".
+  std::string id;
+  std::string name;
+  std::optional<Gpu> gpu;
+  // Empty if it can train.
+  std::string problem;
+
+  bool usable() const { return problem.empty(); }
+  std::string gpu_uuid() const { return gpu ? gpu->uuid : ""; }
+};
+
+// The GPUs, then the CPU.
+std::vector<DeviceInfo> describe_devices(const std::vector<Gpu>& gpus, bool trainer_has_cuda);
+std::vector<DeviceInfo> detect_devices();
+
+// "auto" takes the usable GPU with the most memory, or else the CPU.
+DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted);
+// The same among this PC's devices. It leaves the GPUs alone when the CPU is wanted.
+DeviceInfo find_device(const std::string& wanted);
+
+}  // namespace lullwork

@@ -1,0 +1,32 @@
+// Signed envelopes and the JSON pieces that several messages share, for this room alone.
+#pragma once
+
+#include "core/base/json.h"
+#include "core/crypto/ed25519.h"
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+constexpr int protocol_version = 1;
+constexpr size_t max_reason_bytes = 4096;
+
+std::string versioned_text(Json json);
+Json parse_versioned(std::string_view text, std::string_view what);
+
+// Signs the payload as a message of this type about this project.
+std::string seal(const SigningKey& key, std::string_view type, const std::string& project, Json payload);
+
+struct Opened {
+  std::string signer;
+  Json payload;
+};
+
+// Checks the signature before it reads the payload.
+Opened open_envelope(std::string_view envelope, std::string_view type, const std::string& project);
+// The same, for what only the project's own key may sign.
+Json open_from_project(std::string_view envelope, std::string_view type, const std::string& project);
+
+Json blob_to_json(const BlobRef& blob);
+BlobRef blob_from_json(const Json& json);
+
+}  // namespace lullwork

@@ -1,0 +1,110 @@
+#include "core/protocol/project_messages.h"
+
+#include <cfloat>
+#include <numbers>
+
+#include "core/jobs/job_json.h"
+#include "core/protocol/payloads.h"
+
+namespace lullwork {
+namespace {
+
+constexpr std::array<std::pair<const char*, int64_t ProjectStatus::*>, 11> status_counts = {
+    {{"parameters", &ProjectStatus::parameters},
+     {"round", &ProjectStatus::round},
+     {"rounds", &ProjectStatus::rounds},
+     {"tokens", &ProjectStatus::tokens},
+     {"target_tokens", &ProjectStatus::target_tokens},
+     {"credited_tokens", &ProjectStatus::credited_tokens},
+     {"volunteers", &ProjectStatus::volunteers},
+     {"accepted", &ProjectStatus::accepted},
+     {"rejected", &ProjectStatus::rejected},
+     {"bytes_up", &ProjectStatus::bytes_up},
+     {"bytes_down", &ProjectStatus::bytes_down}}};
+
+Json line_to_json(const Line& line) {
+  Json chain = Json::array();
+  for (const ChainLink& link : line.chain) {
+    chain.push_back({{"from", link.from}, {"to", link.to}, {"update", blob_to_json(link.update)}});
+  }
+  return {{"name", line.name},
+          {"head", blob_to_json(line.head)},
+          {"base", line.base ? blob_to_json(*line.base) : Json()},
+          {"chain", chain}};
+}
+
+Line line_from_json(const Json& json) {
+  Line line{text_field(json, "name"), blob_from_json(object_field(json, "head"))};
+  if (has_field(json, "base")) line.base = blob_from_json(object_field(json, "base"));
+  for (const Json& link : array_field(json, "chain", 1024)) {
+    line.chain.push_back({hex_field(link, "from"), hex_field(link, "to"), blob_from_json(object_field(link, "update"))});
+  }
+  return line;
+}
+
+Json status_to_json(const ProjectStatus& status) {
+  Json json = {{"name", status.name},   {"method", status.method},
+               {"state", status.state}, {"bytes_per_token", status.bytes_per_token},
+               {"loss", nullptr},       {"bits_per_byte", nullptr},
+               {"curve", Json::array()}};
+  for (const auto& [key, member] : status_counts) json[key] = status.*member;
+  for (const LossPoint& point : status.curve) {
+    json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
+  }
+  if (!status.curve.empty()) {
+    json["loss"] = status.curve.back().loss;
+    json["bits_per_byte"] = bits_per_byte(status.curve.back().loss, status.bytes_per_token);
+  }
+  return json;
+}
+
+}  // namespace
+
+double bits_per_byte(double nats_per_token, double bytes_per_token) {
+  return nats_per_token / std::numbers::ln2 / bytes_per_token;
+}
+
+std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
+  Json lines = Json::array();
+  for (const Line& line : manifest.lines) lines.push_back(line_to_json(line));
+  return seal(project, "manifest", project.public_key(),
+              {{"epoch", manifest.epoch},
+               {"sequence", manifest.sequence},
+               {"name", manifest.name},
+               {"model", shape_to_json(manifest.model)},
+               {"finished", manifest.finished},
+               {"lines", lines}});
+}
+
+Manifest open_manifest(std::string_view envelope, const std::string& project) {
+  const Json json = open_from_project(envelope, "manifest", project);
+  Manifest manifest{.epoch = integer_field(json, "epoch"),
+                    .sequence = integer_field(json, "sequence"),
+                    .name = text_field(json, "name"),
+                    .model = shape_from_json(object_field(json, "model")),
+                    .finished = bool_field(json, "finished")};
+  for (const Json& line : array_field(json, "lines", 4096)) manifest.lines.push_back(line_from_json(line));
+  return manifest;
+}
+
+std::string sign_status(const SigningKey& project, const ProjectStatus& status) {
+  return seal(project, "status", project.public_key(), status_to_json(status));
+}
+
+ProjectStatus open_status(std::string_view envelope, const std::string& project) {
+  const Json json = open_from_project(envelope, "status", project);
+  ProjectStatus status{.name = text_field(json, "name"),
+                       .method = text_field(json, "method"),
+                       .state = text_field(json, "state"),
+                       .bytes_per_token = number_field(json, "bytes_per_token", 1e-3, 1e3)};
+  for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
+  for (const Json& point : array_field(json, "curve", max_curve_points)) {
+    status.curve.push_back(
+        {integer_field(point, "round"), integer_field(point, "tokens"), number_field(point, "loss", 0, DBL_MAX)});
+  }
+  return status;
+}
+
+std::string status_as_json(const ProjectStatus& status) { return to_text(status_to_json(status)); }
+
+}  // namespace lullwork

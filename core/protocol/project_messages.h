@@ -1,0 +1,78 @@
+// What a project signs about itself: the manifest that volunteers follow, and its status.
+#pragma once
+
+#include <optional>
+
+#include "core/crypto/ed25519.h"
+#include "core/jobs/model_shape.h"
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+struct ChainLink {
+  // The snapshots before and after the update.
+  std::string from;
+  std::string to;
+  BlobRef update;
+};
+
+// A named line of weights.
+struct Line {
+  std::string name;
+  BlobRef head;
+  std::optional<BlobRef> base;
+  // The latest updates, oldest first, for as far back as they are together smaller than the head.
+  std::vector<ChainLink> chain;
+};
+
+struct Manifest {
+  int64_t epoch = 0;
+  int64_t sequence = 0;
+  std::string name;
+  ModelShape model;
+  bool finished = false;
+  std::vector<Line> lines;
+};
+
+// The held-out loss of a line, in nats a token, once `tokens` had been folded.
+struct LossPoint {
+  int64_t round = 0;
+  int64_t tokens = 0;
+  double loss = 0;
+};
+
+struct ProjectStatus {
+  std::string name;
+  std::string method;
+  // "new", "training" or "finished".
+  std::string state;
+  int64_t parameters = 0;
+  int64_t round = 0;
+  int64_t rounds = 0;
+  int64_t tokens = 0;
+  int64_t target_tokens = 0;
+  int64_t credited_tokens = 0;
+  int64_t volunteers = 0;
+  int64_t accepted = 0;
+  int64_t rejected = 0;
+  int64_t bytes_up = 0;
+  int64_t bytes_down = 0;
+  double bytes_per_token = 1;
+  std::vector<LossPoint> curve;
+
+  bool finished() const { return state == "finished"; }
+};
+
+constexpr int64_t max_curve_points = 512;
+
+double bits_per_byte(double nats_per_token, double bytes_per_token);
+
+std::string sign_manifest(const SigningKey& project, const Manifest& manifest);
+Manifest open_manifest(std::string_view envelope, const std::string& project);
+
+std::string sign_status(const SigningKey& project, const ProjectStatus& status);
+ProjectStatus open_status(std::string_view envelope, const std::string& project);
+// What `lullwork status --json` prints.
+std::string status_as_json(const ProjectStatus& status);
+
+}  // namespace lullwork

@@ -1,0 +1,28 @@
+#include "core/protocol/refusal.h"
+
+#include "core/protocol/payloads.h"
+#include "core/tensors/delta_codec.h"
+
+namespace lullwork {
+
+Refusal refusal_for(const Error& error, RefusalKind otherwise) {
+  if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) return *refusal;
+  if (dynamic_cast<const NewerFormat*>(&error) != nullptr) return {refused::newer_version, error.what()};
+  if (dynamic_cast<const NotFinite*>(&error) != nullptr) return {refused::not_finite, error.what()};
+  return {otherwise, error.what()};
+}
+
+std::string encode_refusal(const Refusal& refusal) {
+  return versioned_text({{"error", refusal.code()}, {"reason", refusal.what()}});
+}
+
+Refusal decode_refusal(int http_status, std::string_view body) {
+  try {
+    const Json json = parse_json_object(body, "refusal");
+    return {text_field(json, "error"), http_status, printable(text_field(json, "reason", max_reason_bytes))};
+  } catch (const Error&) {
+    return {"unknown", http_status, formatted("The server answered with HTTP status {}.", http_status)};
+  }
+}
+
+}  // namespace lullwork

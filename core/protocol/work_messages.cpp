@@ -1,0 +1,149 @@
+#include "core/protocol/work_messages.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/crypto/sha256.h"
+#include "core/jobs/job_json.h"
+#include "core/protocol/payloads.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t max_device_bytes = 64;
+
+Json nested(const std::optional<std::string>& envelope) { return envelope ? Json::parse(*envelope) : Json(); }
+
+std::optional<std::string> envelope_field(const Json& json, const char* key) {
+  if (!has_field(json, key)) return std::nullopt;
+  return to_text(object_field(json, key));
+}
+
+}  // namespace
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request) {
+  return seal(volunteer, "lease", project,
+              {{"device", request.device},
+               {"tokens_per_second", request.tokens_per_second},
+               {"wait_seconds", request.wait_seconds}});
+}
+
+FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const std::string& project) {
+  const auto [signer, json] = open_envelope(envelope, "lease", project);
+  return {signer,
+          {text_field(json, "device", max_device_bytes), number_field(json, "tokens_per_second", 1e-3, 1e10),
+           std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6))}};
+}
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const ProgressReport& report) {
+  return seal(volunteer, "progress", project, {{"unit", report.unit}, {"progress", report.progress}});
+}
+
+FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const std::string& project) {
+  const auto [signer, json] = open_envelope(envelope, "progress", project);
+  return {signer, {integer_field(json, "unit"), integer_field(json, "progress")}};
+}
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const Release& release) {
+  return seal(volunteer, "release", project, {{"device", release.device}});
+}
+
+FromVolunteer<Release> open_release(std::string_view envelope, const std::string& project) {
+  const auto [signer, json] = open_envelope(envelope, "release", project);
+  return {signer, {text_field(json, "device", max_device_bytes)}};
+}
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const Result& result) {
+  Json blobs = Json::object();
+  for (const auto& [name, blob] : result.blobs) blobs[name] = blob_to_json(blob);
+  return seal(volunteer, "result", project, {{"unit", result.unit}, {"blobs", blobs}, {"scores", result.scores}});
+}
+
+FromVolunteer<Result> open_result(std::string_view envelope, const std::string& project) {
+  const auto [signer, json] = open_envelope(envelope, "result", project);
+  Result result{.unit = integer_field(json, "unit"), .scores = scores_field(json, "scores")};
+  for (const auto& [name, blob] : object_field(json, "blobs", 16).items()) result.blobs[name] = blob_from_json(blob);
+  return {signer, result};
+}
+
+std::string result_hash(std::string_view envelope) {
+  return sha256(text_field(parse_json_object(envelope, "result"), "payload", envelope.size()));
+}
+
+std::string sign(const SigningKey& project, const Unit& unit) {
+  Json inputs = Json::array();
+  for (const BlobRef& blob : unit.inputs) inputs.push_back(blob_to_json(blob));
+  return seal(project, "unit", project.public_key(),
+              {{"id", unit.id},
+               {"epoch", unit.epoch},
+               {"volunteer", unit.volunteer},
+               {"round", unit.round},
+               {"tokens", unit.tokens},
+               {"lease_seconds", unit.lease_seconds},
+               {"job", job_to_json(unit.job)},
+               {"inputs", inputs}});
+}
+
+Unit open_unit(std::string_view envelope, const std::string& project) {
+  const Json json = open_from_project(envelope, "unit", project);
+  Unit unit{.id = integer_field(json, "id"),
+            .epoch = integer_field(json, "epoch"),
+            .volunteer = hex_field(json, "volunteer"),
+            .round = integer_field(json, "round"),
+            .tokens = integer_field(json, "tokens"),
+            .lease_seconds = number_field(json, "lease_seconds", 0.1, 1e6),
+            .job = job_from_json(object_field(json, "job"))};
+  std::vector<std::string> hashes;
+  for (const Json& blob : array_field(json, "inputs", 65536)) {
+    unit.inputs.push_back(blob_from_json(blob));
+    hashes.push_back(unit.inputs.back().hash);
+  }
+  std::ranges::sort(hashes);
+  if (hashes != input_blobs(unit.job)) fail("The inputs of unit {} are not the blobs that its job reads.", unit.id);
+  return unit;
+}
+
+std::string sign(const SigningKey& project, const Receipt& receipt) {
+  return seal(project, "receipt", project.public_key(),
+              {{"unit", receipt.unit},
+               {"volunteer", receipt.volunteer},
+               {"result", receipt.result},
+               {"tokens", receipt.tokens},
+               {"credit", receipt.credit},
+               {"late", receipt.late}});
+}
+
+Receipt open_receipt(std::string_view envelope, const std::string& project) {
+  const Json json = open_from_project(envelope, "receipt", project);
+  return {integer_field(json, "unit"),   hex_field(json, "volunteer"), hex_field(json, "result"),
+          integer_field(json, "tokens"), text_field(json, "credit"),   bool_field(json, "late")};
+}
+
+std::string encode_answer(const LeaseAnswer& answer) {
+  return versioned_text({{"manifest", nested(answer.manifest)}, {"unit", nested(answer.unit)}, {"reason", answer.reason}});
+}
+
+LeaseAnswer decode_lease_answer(std::string_view body) {
+  const Json json = parse_versioned(body, "answer to a lease request");
+  return {to_text(object_field(json, "manifest")), envelope_field(json, "unit"),
+          printable(text_field(json, "reason", max_reason_bytes))};
+}
+
+std::string encode_answer(const ResultAnswer& answer) {
+  return versioned_text({{"receipt", nested(answer.receipt)}, {"uploads", answer.uploads}});
+}
+
+ResultAnswer decode_result_answer(std::string_view body) {
+  const Json json = parse_versioned(body, "answer to a result");
+  ResultAnswer answer{.receipt = envelope_field(json, "receipt")};
+  for (const auto& [name, path] : object_field(json, "uploads", 16).items()) {
+    answer.uploads[name] = as_text(path, "uploads", 4096);
+    // Anything else, put after the origin, could name another host.
+    if (!answer.uploads[name].starts_with('/')) fail("The server asked for an upload to somewhere other than itself.");
+  }
+  return answer;
+}
+
+std::string encode_lease_held(bool held) { return versioned_text({{"held", held}}); }
+
+}  // namespace lullwork

@@ -1,0 +1,108 @@
+// The messages of a unit's life: asking for it, reporting on it, returning its result, and the receipt.
+#pragma once
+
+#include "core/crypto/ed25519.h"
+#include "core/jobs/job_output.h"
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+// A message with the key that signed it, which is who the volunteer is.
+template <class Message>
+struct FromVolunteer {
+  std::string volunteer;
+  Message message;
+};
+
+constexpr double max_wait_seconds = 25;
+
+struct LeaseRequest {
+  // The volunteer's own name for one of its devices.
+  std::string device;
+  double tokens_per_second = 0;
+  // How long the server may hold the request while it has no work.
+  double wait_seconds = 0;
+};
+
+struct Unit {
+  int64_t id = 0;
+  int64_t epoch = 0;
+  std::string volunteer;
+  int64_t round = 0;
+  // What it earns.
+  int64_t tokens = 0;
+  // The lease ends this long after the last progress.
+  double lease_seconds = 0;
+  Job job;
+  std::vector<BlobRef> inputs;
+};
+
+struct LeaseAnswer {
+  // Both are signed envelopes.
+  std::string manifest;
+  std::optional<std::string> unit;
+  // Why there is no unit.
+  std::string reason;
+};
+
+struct ProgressReport {
+  int64_t unit = 0;
+  // Any count that grows while the work moves.
+  int64_t progress = 0;
+};
+
+// The device is leaving, and hands back whatever it holds.
+struct Release {
+  std::string device;
+};
+
+struct Result {
+  int64_t unit = 0;
+  std::map<std::string, BlobRef> blobs;
+  Scores scores;
+};
+
+struct Receipt {
+  int64_t unit = 0;
+  std::string volunteer;
+  // The hash of the result's signed payload.
+  std::string result;
+  int64_t tokens = 0;
+  // "earned", "pending" or "void".
+  std::string credit;
+  // It came after its lease had ended, so it is not in the model.
+  bool late = false;
+};
+
+struct ResultAnswer {
+  // A signed envelope, once every blob is in.
+  std::optional<std::string> receipt;
+  // Blob name -> the path to PUT it to.
+  std::map<std::string, std::string> uploads;
+};
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request);
+std::string sign(const SigningKey& volunteer, const std::string& project, const ProgressReport& report);
+std::string sign(const SigningKey& volunteer, const std::string& project, const Release& release);
+std::string sign(const SigningKey& volunteer, const std::string& project, const Result& result);
+std::string sign(const SigningKey& project, const Unit& unit);
+std::string sign(const SigningKey& project, const Receipt& receipt);
+
+FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const std::string& project);
+FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const std::string& project);
+FromVolunteer<Release> open_release(std::string_view envelope, const std::string& project);
+FromVolunteer<Result> open_result(std::string_view envelope, const std::string& project);
+Unit open_unit(std::string_view envelope, const std::string& project);
+Receipt open_receipt(std::string_view envelope, const std::string& project);
+
+// What a receipt calls the result in this envelope.
+std::string result_hash(std::string_view envelope);
+
+std::string encode_answer(const LeaseAnswer& answer);
+std::string encode_answer(const ResultAnswer& answer);
+// To a progress report or a release.
+std::string encode_lease_held(bool held);
+LeaseAnswer decode_lease_answer(std::string_view body);
+ResultAnswer decode_result_answer(std::string_view body);
+
+}  // namespace lullwork

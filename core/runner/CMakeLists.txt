@@ -1,0 +1,1 @@
+lullwork_room(SOURCES trainer.cpp USES jobs)

@@ -1,0 +1,59 @@
+#include "core/runner/trainer.h"
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/base/this_process.h"
+
+namespace lullwork {
+namespace {
+
+// How soon a stop takes effect.
+constexpr double poll_seconds = 0.02;
+// No step of any unit that a server would hand out takes this long.
+constexpr double silence_limit_seconds = 1800;
+
+Command trainer_command(const TrainerOptions& options) {
+  Command command{sibling_program("lullwork-trainer"),
+                  {"--device", options.gpu_uuid.empty() ? "cpu" : "cuda:0", "--pace", formatted("{}", options.pace)},
+                  {{"CUDA_VISIBLE_DEVICES", options.gpu_uuid}}};
+  if (options.threads > 0) command.arguments.push_back(formatted("--threads={}", options.threads));
+  if (options.background) command.arguments.emplace_back("--background");
+  return command;
+}
+
+}  // namespace
+
+Trainer::Trainer(const TrainerOptions& options, const std::stop_token& stop)
+    : process_(trainer_command(options)), ready_(std::get<TrainerReady>(next_event(stop))) {}
+
+TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& stop, const ProgressCallback& progress) {
+  // If the trainer is gone, reading says how it ended.
+  process_.write_line(encode_request(request));
+  while (true) {
+    TrainerEvent event = next_event(stop);
+    if (auto* done = std::get_if<TrainerDone>(&event)) return std::move(*done);
+    const auto& step = std::get<TrainerProgress>(event);
+    if (progress) progress(static_cast<double>(step.done) / static_cast<double>(step.total));
+  }
+}
+
+TrainerEvent Trainer::next_event(const std::stop_token& stop) {
+  const Stopwatch silence;
+  while (silence.seconds() < silence_limit_seconds) {
+    if (stop.stop_requested()) throw Stopped();
+    const std::optional<std::string> line = process_.read_line(poll_seconds);
+    // Some of libtorch's libraries print notices of their own.
+    if (line && line->starts_with('{')) {
+      TrainerEvent event = decode_event(*line);
+      if (const auto* failed = std::get_if<TrainerFailed>(&event)) throw Error(failed->message);
+      return event;
+    }
+    if (process_.output_ended()) {
+      fail("The trainer ended unexpectedly, with status {}. Check it with lullwork-trainer --self-test.",
+           process_.wait(5).value_or(-1));
+    }
+  }
+  fail("The trainer made no progress for {} minutes.", silence_limit_seconds / 60);
+}
+
+}  // namespace lullwork

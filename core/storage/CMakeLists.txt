@@ -1,0 +1,5 @@
+lullwork_room(SOURCES blob_folder.cpp database.cpp stored_job.cpp USES crypto runner)
+
+find_package(SQLite3 REQUIRED)
+target_include_directories(lullwork_storage SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+target_link_libraries(lullwork_storage PRIVATE ${SQLite3_LIBRARIES})

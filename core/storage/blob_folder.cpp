@@ -1,0 +1,50 @@
+#include "core/storage/blob_folder.h"
+
+#include "core/base/binary.h"
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+#include "core/crypto/sha256.h"
+
+namespace lullwork {
+namespace fs = std::filesystem;
+
+BlobRef describe_file(const Path& path) { return {sha256_of_file(path), static_cast<int64_t>(fs::file_size(path))}; }
+
+BlobFolder::BlobFolder(const Path& folder) : folder_(fs::absolute(folder)) { make_folder(incoming_folder()); }
+
+Path BlobFolder::path_of(const std::string& hash) const {
+  if (!is_hex(hash, 32)) fail("\"{}\" is not the name of a blob.", printable(hash));
+  return folder_ / hash;
+}
+
+bool BlobFolder::has(const std::string& hash) const { return fs::exists(path_of(hash)); }
+
+BlobRef BlobFolder::add(std::string_view bytes) const {
+  BlobRef blob{sha256(bytes), std::ssize(bytes)};
+  const ScratchFolder scratch(incoming_folder());
+  write_file(scratch.path() / "blob", bytes);
+  adopt(scratch.path() / "blob", blob);
+  return blob;
+}
+
+void BlobFolder::adopt(const Path& file, const BlobRef& blob) const { move_durably(file, path_of(blob.hash)); }
+
+void BlobFolder::remove(const std::string& hash) const {
+  // A blob that lingers costs space and nothing else.
+  std::error_code ignored;
+  fs::remove(path_of(hash), ignored);
+}
+
+void BlobFolder::keep_only(const std::set<std::string>& hashes) const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    const std::string name = entry.path().filename().string();
+    if (is_hex(name, 32) && !hashes.contains(name)) remove(name);
+  }
+}
+
+void BlobFolder::clear_incoming() const {
+  fs::remove_all(incoming_folder());
+  make_folder(incoming_folder());
+}
+
+}  // namespace lullwork

@@ -1,0 +1,43 @@
+// Immutable blobs in a folder, each named by its SHA-256. A blob is on disk whole before its name appears.
+#pragma once
+
+#include <set>
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+struct BlobRef {
+  std::string hash;
+  int64_t bytes = 0;
+
+  bool operator==(const BlobRef&) const = default;
+};
+
+// Hashes the file.
+BlobRef describe_file(const Path& path);
+
+class BlobFolder {
+ public:
+  explicit BlobFolder(const Path& folder);
+
+  // Refuses anything but a hash, so that no stranger's text becomes a path.
+  Path path_of(const std::string& hash) const;
+  bool has(const std::string& hash) const;
+
+  BlobRef add(std::string_view bytes) const;
+  // Moves in a file from the same disk, which describe_file() has described.
+  void adopt(const Path& file, const BlobRef& blob) const;
+  void remove(const std::string& hash) const;
+  void keep_only(const std::set<std::string>& hashes) const;
+
+  // For files on their way in.
+  Path incoming_folder() const { return folder_ / "incoming"; }
+  // Deletes what an earlier process left on its way in.
+  void clear_incoming() const;
+
+ private:
+  Path folder_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,123 @@
+#include "core/storage/database.h"
+
+#include <sqlite3.h>
+
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace {
+
+int bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
+  if (const auto* integer = std::get_if<int64_t>(&value)) return sqlite3_bind_int64(statement, index, *integer);
+  if (const auto* real = std::get_if<double>(&value)) return sqlite3_bind_double(statement, index, *real);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    return sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
+  }
+  return sqlite3_bind_null(statement, index);
+}
+
+SqlValue column_value(sqlite3_stmt* statement, int column) {
+  switch (sqlite3_column_type(statement, column)) {
+    case SQLITE_NULL:
+      return {};
+    case SQLITE_INTEGER:
+      return int64_t{sqlite3_column_int64(statement, column)};
+    case SQLITE_FLOAT:
+      return sqlite3_column_double(statement, column);
+    default:
+      const auto* const text = reinterpret_cast<const char*>(sqlite3_column_text(statement, column));
+      return std::string(text, sqlite3_column_bytes(statement, column));
+  }
+}
+
+}  // namespace
+
+int64_t Row::integer(size_t column) const {
+  const auto* const value = std::get_if<int64_t>(&columns_.at(column));
+  return value == nullptr ? 0 : *value;
+}
+
+double Row::real(size_t column) const {
+  const auto* const value = std::get_if<double>(&columns_.at(column));
+  return value == nullptr ? static_cast<double>(integer(column)) : *value;
+}
+
+std::string Row::text(size_t column) const {
+  const auto* const value = std::get_if<std::string>(&columns_.at(column));
+  return value == nullptr ? std::string() : *value;
+}
+
+Database::Database(const Path& path, const Schema& schema) : path_(path), connection_(nullptr, &sqlite3_close) {
+  sqlite3* opened = nullptr;
+  const int result = sqlite3_open(std::filesystem::absolute(path).string().c_str(), &opened);
+  connection_.reset(opened);
+  if (result != SQLITE_OK) fail_with_cause();
+  sqlite3_busy_timeout(opened, 10'000);
+  run_script("PRAGMA synchronous = FULL");
+  migrate(schema);
+}
+
+void Database::migrate(const Schema& schema) {
+  const auto pragma = [&](std::string_view name) { return query(formatted("PRAGMA {}", name)).at(0).integer(0); };
+  const int64_t latest = std::ssize(schema.migrations);
+  if (const int64_t version = pragma("user_version"); version != 0) {
+    if (pragma("application_id") != schema.application_id) fail("{} is not a Lullwork {}.", path_.string(), schema.name);
+    require_version(formatted("{} {}", schema.name, path_.string()), version, latest);
+    if (version == latest) return;
+  }
+  run_script("PRAGMA journal_mode = WAL");
+  Transaction transaction(*this);
+  // Read again under the lock: another process may have got here first.
+  for (int64_t version = pragma("user_version"); version < latest; ++version) run_script(schema.migrations[version]);
+  run_script(formatted("PRAGMA user_version = {}; PRAGMA application_id = {}", latest, schema.application_id));
+  transaction.commit();
+}
+
+std::vector<Row> Database::query(std::string_view sql, const std::vector<SqlValue>& values) const {
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) {
+    fail_with_cause();
+  }
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owned(statement, &sqlite3_finalize);
+  int index = 0;
+  for (const SqlValue& value : values) {
+    if (bind(statement, ++index, value) != SQLITE_OK) fail_with_cause();
+  }
+  std::vector<Row> rows;
+  for (int result = sqlite3_step(statement); result != SQLITE_DONE; result = sqlite3_step(statement)) {
+    if (result != SQLITE_ROW) fail_with_cause();
+    std::vector<SqlValue> columns(sqlite3_column_count(statement));
+    for (int column = 0; column < std::ssize(columns); ++column) columns[column] = column_value(statement, column);
+    rows.emplace_back(std::move(columns));
+  }
+  return rows;
+}
+
+std::optional<Row> Database::first(std::string_view sql, const std::vector<SqlValue>& values) const {
+  std::vector<Row> rows = query(sql, values);
+  if (rows.empty()) return std::nullopt;
+  return std::move(rows.front());
+}
+
+void Database::run_script(const std::string& script) {
+  if (sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_with_cause();
+}
+
+void Database::fail_with_cause() const {
+  fail("Cannot use the database {}: {}.", path_.string(), sqlite3_errmsg(connection_.get()));
+}
+
+Transaction::Transaction(Database& database, Kind kind) : database_(database) {
+  database_.run_script(kind == Kind::write ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+Transaction::~Transaction() {
+  if (!committed_) sqlite3_exec(database_.connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Transaction::commit() {
+  database_.run_script("COMMIT");
+  committed_ = true;
+}
+
+}  // namespace lullwork

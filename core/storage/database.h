@@ -1,0 +1,76 @@
+// A SQLite file with a versioned schema, whose commits survive a power cut. For one thread at a time.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/base/files.h"
+
+struct sqlite3;
+
+namespace lullwork {
+
+// Values are always bound, never spliced into SQL.
+using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
+
+class Row {
+ public:
+  explicit Row(std::vector<SqlValue> columns) : columns_(std::move(columns)) {}
+
+  // Null reads as zero, or as empty.
+  int64_t integer(size_t column) const;
+  double real(size_t column) const;
+  std::string text(size_t column) const;
+
+ private:
+  std::vector<SqlValue> columns_;
+};
+
+struct Schema {
+  // For errors.
+  std::string name;
+  // Tells our kinds of database from each other and from strangers.
+  int32_t application_id = 0;
+  // Script N brings version N to N + 1. A released script never changes.
+  std::vector<std::string> migrations;
+};
+
+class Database {
+ public:
+  // Creates or migrates the file as needed.
+  Database(const Path& path, const Schema& schema);
+
+  std::vector<Row> query(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
+  std::optional<Row> first(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
+  void execute(std::string_view sql, const std::vector<SqlValue>& values = {}) { query(sql, values); }
+
+ private:
+  friend class Transaction;
+  void migrate(const Schema& schema);
+  void run_script(const std::string& script);
+  [[noreturn]] void fail_with_cause() const;
+
+  Path path_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+};
+
+// Rolls back unless committed. Its reads all see one moment.
+class Transaction {
+ public:
+  enum class Kind : uint8_t { read, write };
+
+  explicit Transaction(Database& database, Kind kind = Kind::write);
+  ~Transaction();
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  void commit();
+
+ private:
+  Database& database_;
+  bool committed_ = false;
+};
+
+}  // namespace lullwork

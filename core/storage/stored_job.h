@@ -1,0 +1,18 @@
+// Runs a job whose inputs lie in a blob folder, and stores what it makes there.
+#pragma once
+
+#include "core/runner/trainer.h"
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+struct StoredOutput {
+  std::map<std::string, BlobRef> blobs;
+  Scores scores;
+  std::vector<uint32_t> ids;
+};
+
+StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
+                          const ProgressCallback& progress = {});
+
+}  // namespace lullwork

@@ -1,0 +1,19 @@
+#include "core/volunteer/heartbeat.h"
+
+#include "core/base/clock.h"
+
+namespace lullwork {
+
+Heartbeat::Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity, const Unit& unit)
+    : thread_([=, this, id = unit.id, period = unit.lease_seconds / 4](const std::stop_token& stop) {
+        while (sleep_for(period, stop)) {
+          try {
+            ProjectClient(invite, make_transport, stop).report(identity, {id, progress_});
+          } catch (const std::exception&) {
+            // The next beat tries again. If the lease runs out meanwhile, the result still earns.
+            continue;
+          }
+        }
+      }) {}
+
+}  // namespace lullwork
