@@ -216,7 +216,7 @@ void MainWindow::show_project() {
                 .arg(project.rounds)
                 .arg(project.tokens)
                 .arg(project.target_tokens);
-    if (!project.curve.empty()) facts += tr(" · loss %L1").arg(project.curve.back().loss, 0, 'f', 3);
+    if (const std::optional<double> loss = project.loss()) facts += tr(" · loss %L1").arg(*loss, 0, 'f', 3);
   }
   const QString name = joined ? QString::fromStdString(project.name) : tr("No project yet");
   // Every step of a unit changes the state, and few of those change the curve.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/clock.h"
+#include "core/volunteer/history.h"
+#include "core/volunteer/home.h"
 #include "core/volunteer/project_client.h"
 
 namespace lullwork {
@@ -73,9 +75,12 @@ void VolunteerModel::watch(const Invite& invite, const std::stop_token& stop) {
     try {
       const ProjectStatus status = ProjectClient(invite, options_.make_transport, stop).status();
       finished = status.finished();
+      // A result that was paused in mid-upload still earns, so Start must stay within reach.
+      const bool nothing_left =
+          finished && History(Home(options_.home).history_file()).awaiting_receipt(invite.project_key).empty();
       // By the time that this arrives, the user may have joined another project.
       post([=, this] {
-        if (invite.link() == options_.invite.link()) show_project(status);
+        if (invite.link() == options_.invite.link()) show_project(status, nothing_left);
       });
     } catch (const Stopped&) {
       return;
@@ -92,13 +97,13 @@ void VolunteerModel::watch(const Invite& invite, const std::stop_token& stop) {
   }
 }
 
-void VolunteerModel::show_project(const ProjectStatus& status) {
+void VolunteerModel::show_project(const ProjectStatus& status, bool nothing_left) {
   if (!state_.project) {
     state_.phase = Phase::paused;
     state_.problem.clear();
   }
   state_.project = status;
-  if (status.finished() && state_.phase == Phase::paused) state_.phase = Phase::finished;
+  if (nothing_left && state_.phase == Phase::paused) state_.phase = Phase::finished;
 }
 
 void VolunteerModel::choose_device(const std::string& id) {

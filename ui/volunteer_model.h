@@ -50,7 +50,7 @@ class VolunteerModel : public QObject {
   void post(std::function<void()> change);
   void detect(const std::string& wanted_device);
   void watch(const Invite& invite, const std::stop_token& stop);
-  void show_project(const ProjectStatus& status);
+  void show_project(const ProjectStatus& status, bool nothing_left);
   void start_if_ready();
   void work(const AgentOptions& options, const std::stop_token& stop);
 

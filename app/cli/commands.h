@@ -28,7 +28,7 @@ struct Arguments {
   double pace = 1;
   int volunteers = 0;
   bool window = false;
-  bool end_with_stdin = false;
+  bool in_rehearsal = false;
   std::string prompt;
   int64_t max_tokens = 200;
   double temperature = 0.8;

@@ -47,12 +47,15 @@ class CommandLine {
   }
 
   void add_setting(CLI::App& app, const char* key, const char* type, const char* description) {
-    const auto store = [this, key](const std::string& value) { arguments_.settings.push_back(formatted("{}={}", key, value)); };
+    const auto store = [this, key](const std::string& value) {
+      arguments_.settings.push_back(formatted("{}={}", key, value));
+    };
     app.add_option_function<std::string>(formatted("--{}", key), store, description)->type_name(type);
   }
 
   void add_device(CLI::App& app) {
-    app.add_option("--device", arguments_.device, "auto, cpu or cuda:N, as lullwork gpus numbers them")->capture_default_str();
+    app.add_option("--device", arguments_.device, "auto, cpu or cuda:N, as lullwork gpus numbers them")
+        ->capture_default_str();
   }
 
   void add_threads(CLI::App& app, const char* description) {
@@ -60,14 +63,17 @@ class CommandLine {
   }
 
   void add_home(CLI::App& app) {
-    app.add_option("--home", arguments_.home, "Where your identity and history are (default: ~/.local/share/lullwork)")->type_name("DIR");
+    app.add_option("--home", arguments_.home, "Where your identity and history are (default: ~/.local/share/lullwork)")
+        ->type_name("DIR");
   }
 
   void add_project_commands() {
-    CLI::App& init = add("init", init_command, "Make a project from plain text", "init poems --data poems/ --model tiny --volunteers 8");
+    CLI::App& init = add("init", init_command, "Make a project from plain text",
+                         "init poems --data poems/ --model tiny --volunteers 8");
     init.add_option("DIR", arguments_.subject, "The new project folder")->required();
     init.add_option("--data", arguments_.data, "Text files and folders to train on")->required()->type_name("PATH");
-    init.add_option("--holdout", arguments_.held_out, "Text to measure on (default: the data's last tenth)")->type_name("PATH");
+    init.add_option("--holdout", arguments_.held_out, "Text to measure on (default: the data's last tenth)")
+        ->type_name("PATH");
     init.add_option("--model", arguments_.preset, "nano, tiny, small, base or medium")->capture_default_str();
     add_setting(init, "method", "NAME", "How the work is split (default: average)");
     add_setting(init, "tokens", "N", "How many tokens to train on (default: the preset's)");
@@ -83,13 +89,18 @@ class CommandLine {
     CLI::App& serve = add("serve", serve_command, "Serve a project to volunteers, and print its invite link",
                           "serve poems --listen 0.0.0.0:7355 --public-url https://poems.example:7355");
     serve.add_option("DIR", arguments_.subject, "The project folder")->required();
-    serve.add_option("--listen", arguments_.listen, "Port 0 picks a free one")->type_name("HOST:PORT")->capture_default_str();
+    serve.add_option("--listen", arguments_.listen, "Port 0 picks a free one")
+        ->type_name("HOST:PORT")
+        ->capture_default_str();
     serve.add_option("--public-url", arguments_.public_url, "The address to put in the invite")->type_name("URL");
-    serve.add_option("--device", arguments_.server_device, "Where the held-out loss is measured")->capture_default_str();
+    serve.add_option("--device", arguments_.server_device, "Where the held-out loss is measured")
+        ->capture_default_str();
 
-    CLI::App& rehearse = add("rehearse", rehearse_command, "Train a project to its end with volunteers on this PC", "rehearse poems --volunteers 4");
+    CLI::App& rehearse = add("rehearse", rehearse_command, "Train a project to its end with volunteers on this PC",
+                             "rehearse poems --volunteers 4");
     rehearse.add_option("DIR", arguments_.subject, "The project folder")->required();
-    rehearse.add_option("--volunteers", arguments_.volunteers, "Default: the crowd that the project expects")->check(CLI::PositiveNumber);
+    rehearse.add_option("--volunteers", arguments_.volunteers, "Default: the crowd that the project expects")
+        ->check(CLI::PositiveNumber);
     rehearse.add_flag("--window", arguments_.window, "Let one of the volunteers be the desktop app");
     add_device(rehearse);
 
@@ -99,7 +110,8 @@ class CommandLine {
 
   void add_model_commands() {
     constexpr const char* model_help = "A project folder or a Hugging Face model folder";
-    CLI::App& exporter = add("export", export_command, "Write a project's model as a Hugging Face folder", "export poems poems-model");
+    CLI::App& exporter =
+        add("export", export_command, "Write a project's model as a Hugging Face folder", "export poems poems-model");
     exporter.add_option("DIR", arguments_.subject, "The project folder")->required();
     exporter.add_option("OUT", arguments_.output, "The new folder")->required();
     exporter.add_option("--format")->description("hf: a Hugging Face folder")->check(CLI::IsMember({"hf"}));
@@ -108,11 +120,16 @@ class CommandLine {
     eval.add_option("MODEL", arguments_.subject, model_help)->required();
     eval.add_option("--data", arguments_.data, "Text files and folders")->required()->type_name("PATH");
 
-    CLI::App& generate = add("generate", generate_command, "Let a model continue a prompt", "generate poems --prompt 'The moon '");
+    CLI::App& generate =
+        add("generate", generate_command, "Let a model continue a prompt", "generate poems --prompt 'The moon '");
     generate.add_option("MODEL", arguments_.subject, model_help)->required();
     generate.add_option("--prompt", arguments_.prompt, "The text to continue")->required();
-    generate.add_option("--max-tokens", arguments_.max_tokens, "How much to write")->check(CLI::Range(int64_t{1}, max_generated_tokens))->capture_default_str();
-    generate.add_option("--temperature", arguments_.temperature, "0 always takes the likeliest token")->check(CLI::Range(0.0, 100.0))->capture_default_str();
+    generate.add_option("--max-tokens", arguments_.max_tokens, "How much to write")
+        ->check(CLI::Range(int64_t{1}, max_generated_tokens))
+        ->capture_default_str();
+    generate.add_option("--temperature", arguments_.temperature, "0 always takes the likeliest token")
+        ->check(CLI::Range(0.0, 100.0))
+        ->capture_default_str();
     generate.add_option("--seed", arguments_.seed, "Makes the text repeatable");
     for (CLI::App* app : {&eval, &generate}) {
       add_device(*app);
@@ -121,15 +138,18 @@ class CommandLine {
   }
 
   void add_volunteer_commands() {
-    CLI::App& donate = add("donate", donate_command, "Train for a project until it ends", "donate 'https://poems.example:7355/#key=...'");
+    CLI::App& donate = add("donate", donate_command, "Train for a project until it ends",
+                           "donate 'https://poems.example:7355/#key=...'");
     donate.add_option("LINK", arguments_.subject, "The project's invite link")->required();
     add_home(donate);
     add_device(donate);
     add_threads(donate, "CPU threads (default: half the cores)");
-    donate.add_option("--pace", arguments_.pace, "The share of the time in which the device computes")->check(CLI::Range(0.01, 1.0))->capture_default_str();
+    donate.add_option("--pace", arguments_.pace, "The share of the time in which the device computes")
+        ->check(CLI::Range(0.01, 1.0))
+        ->capture_default_str();
     donate.add_flag("--always", "Work even while the PC is in use. This version does so without the flag too");
-    // For rehearsals, whose volunteers must not outlive them.
-    donate.add_flag("--end-with-stdin", arguments_.end_with_stdin)->group("");
+    // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+    donate.add_flag("--in-rehearsal", arguments_.in_rehearsal)->group("");
 
     add_home(add("history", history_command, "List the units that you have worked on", "history --json"));
     add("gpus", gpus_command, "List this PC's GPUs, and whether each can train", "gpus");

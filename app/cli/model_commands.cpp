@@ -35,19 +35,21 @@ void eval_command(const Arguments& arguments) {
   {
     ProgressBar bar;
     result = OpenModel(arguments.subject)
-                 .evaluate({arguments.data.begin(), arguments.data.end()}, trainer_for(arguments), log_to_stderr,
-                           [&](double done) { bar.show(done, "evaluated"); }, stop);
+                 .evaluate(
+                     {arguments.data.begin(), arguments.data.end()}, trainer_for(arguments), log_to_stderr,
+                     [&](double done) { bar.show(done, "evaluated"); }, stop);
   }
   const double bits = bits_per_byte(result.loss, 1);
   std::cout << (arguments.json ? to_text({{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}})
-                               : formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
-                                           with_commas(result.tokens)))
+                               : formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss,
+                                           bits, with_commas(result.tokens)))
             << '\n';
 }
 
 void generate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
-  const Sampling sampling{arguments.prompt, arguments.max_tokens, arguments.temperature, arguments.seed.value_or(std::random_device()())};
+  const Sampling sampling{arguments.prompt, arguments.max_tokens, arguments.temperature,
+                          arguments.seed.value_or(std::random_device()())};
   const std::string text = OpenModel(arguments.subject).generate(sampling, trainer_for(arguments), stop);
   std::cout << (arguments.json ? to_text({{"prompt", sampling.prompt}, {"text", text}, {"seed", sampling.seed}})
                                : printable(sampling.prompt + text))

@@ -11,7 +11,8 @@ namespace option = indicators::option;
 
 ProgressBar::ProgressBar() {
   if (!stderr_is_terminal()) return;
-  bar_ = std::make_unique<indicators::ProgressBar>(option::BarWidth{24}, option::ShowPercentage{true}, option::Stream{std::cerr});
+  bar_ = std::make_unique<indicators::ProgressBar>(option::BarWidth{24}, option::ShowPercentage{true},
+                                                   option::Stream{std::cerr});
 }
 
 ProgressBar::~ProgressBar() {

@@ -39,14 +39,18 @@ void print_status(const ProjectStatus& status, bool json) {
   std::cout << printable(formatted("{}: {}, round {} of {}\n", status.name, status.state, status.round, status.rounds))
             << formatted("  Model          {} weights\n", with_commas(status.parameters))
             << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
-  if (!status.curve.empty()) {
-    const double loss = status.curve.back().loss;
-    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n", status.curve.front().loss, loss,
-                           status.finished() ? "after" : "now", bits_per_byte(loss, status.bytes_per_token));
+  if (!status.loss() && status.round > 1) std::cout << "  Held-out loss  not finite: the model has diverged\n";
+  if (const std::optional<double> latest = status.loss()) {
+    const double loss = *latest;
+    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",
+                           status.curve.front().loss, loss, status.finished() ? "after" : "now",
+                           bits_per_byte(loss, status.bytes_per_token));
   }
-  std::cout << formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers, with_commas(status.credited_tokens))
+  std::cout << formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
+                         with_commas(status.credited_tokens))
             << formatted("  Results        {} accepted, {} rejected\n", status.accepted, status.rejected)
-            << formatted("  Traffic        {} bytes up, {} down\n", with_commas(status.bytes_up), with_commas(status.bytes_down));
+            << formatted("  Traffic        {} bytes up, {} down\n", with_commas(status.bytes_up),
+                         with_commas(status.bytes_down));
 }
 
 }  // namespace
@@ -59,7 +63,8 @@ void init_command(const Arguments& arguments) {
   const CorpusSize size = create_project(project, log_to_stderr, stop_on_signal());
   const ProjectStatus status = ProjectFolder(project.folder).status();
   if (const int64_t passes = status.target_tokens / size.training_tokens; passes > 4) {
-    log_to_stderr(formatted("The model will read this text {} times, and may learn it by heart. Add text, or lower --tokens.", passes));
+    log_to_stderr(formatted(
+        "The model will read this text {} times, and may learn it by heart. Add text, or lower --tokens.", passes));
   }
   if (arguments.json) {
     std::cout << to_text({{"folder", arguments.subject},
@@ -89,8 +94,8 @@ void serve_command(const Arguments& arguments) {
   }
   const ProjectFolder project(arguments.subject);
   HostedProject host(project, options, log_to_stderr);
-  log_to_stderr(formatted("Serving \"{}\" on {}:{}. Ctrl-C stops it, and it resumes where it was.", project.settings().name,
-                          options.server.host, host.service().port()));
+  log_to_stderr(formatted("Serving \"{}\" on {}:{}. Ctrl-C stops it, and it resumes where it was.",
+                          project.settings().name, options.server.host, host.service().port()));
   if (host.invite().origin.starts_with("https://127.")) {
     log_to_stderr("Only this PC can reach the invite. To open it to others, see --listen and --public-url.");
   }
@@ -101,14 +106,18 @@ void serve_command(const Arguments& arguments) {
 
 void rehearse_command(const Arguments& arguments) {
   const ProjectFolder project(arguments.subject);
-  RehearsalOptions options{arguments.volunteers, find_device(arguments.device).id, arguments.window, server_trainer(arguments)};
+  RehearsalOptions options{arguments.volunteers, find_device(arguments.device).id, arguments.window,
+                           server_trainer(arguments)};
   options.server_trainer.threads = 1;
   ProjectStatus last;
   {
     ProgressBar bar;
     const auto show = [&](const ProjectStatus& status) {
-      const std::string loss = status.curve.empty() ? "" : formatted(", held-out loss {:.3f}", status.curve.back().loss);
-      bar.show(status.finished() ? 1 : std::min(0.99, static_cast<double>(status.round) / static_cast<double>(status.rounds)),
+      const std::optional<double> latest = status.loss();
+      const std::string loss = latest ? formatted(", held-out loss {:.3f}", *latest) : "";
+      bar.show(status.finished()
+                   ? 1
+                   : std::min(0.99, static_cast<double>(status.round) / static_cast<double>(status.rounds)),
                formatted("round {} of {}{}", status.round, status.rounds, loss));
     };
     last = rehearse(project, options, show, stop_on_signal());
@@ -117,8 +126,10 @@ void rehearse_command(const Arguments& arguments) {
 }
 
 void status_command(const Arguments& arguments) {
-  const bool is_link = arguments.subject.find("://") != std::string::npos;
-  print_status(is_link ? ProjectClient(parse_invite(arguments.subject), curl_transport).status() : ProjectFolder(arguments.subject).status(),
+  const bool is_link =
+      arguments.subject.find("://") != std::string::npos || arguments.subject.find("#key=") != std::string::npos;
+  print_status(is_link ? ProjectClient(parse_invite(arguments.subject), curl_transport).status()
+                       : ProjectFolder(arguments.subject).status(),
                arguments.json);
 }
 

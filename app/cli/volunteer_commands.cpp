@@ -14,10 +14,17 @@ namespace lullwork {
 namespace {
 
 Json entry_to_json(const HistoryEntry& entry) {
-  return {{"unit", entry.unit},       {"project", entry.project}, {"project_name", entry.project_name},
-          {"round", entry.round},     {"device", entry.device},   {"tokens", entry.tokens},
-          {"started", entry.started}, {"seconds", entry.seconds}, {"outcome", entry.outcome},
-          {"reason", entry.reason},   {"receipt", entry.receipt.empty() ? Json() : parse_json_object(entry.receipt, "receipt")}};
+  return {{"unit", entry.unit},
+          {"project", entry.project},
+          {"project_name", entry.project_name},
+          {"round", entry.round},
+          {"device", entry.device},
+          {"tokens", entry.tokens},
+          {"started", entry.started},
+          {"seconds", entry.seconds},
+          {"outcome", entry.outcome},
+          {"reason", entry.reason},
+          {"receipt", entry.receipt.empty() ? Json() : parse_json_object(entry.receipt, "receipt")}};
 }
 
 Json gpu_to_json(const DeviceInfo& device, const Gpu& gpu) {
@@ -31,25 +38,29 @@ Json gpu_to_json(const DeviceInfo& device, const Gpu& gpu) {
 
 void donate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
-  if (arguments.end_with_stdin) terminate_when_stdin_ends();
+  if (arguments.in_rehearsal) terminate_when_stdin_ends();
   const AgentOptions options{.home = arguments.home,
                              .invite = parse_invite(arguments.subject),
                              .device = find_device(arguments.device),
                              .threads = arguments.threads,
                              .pace = arguments.pace,
+                             .give_up_if_too_slow = arguments.in_rehearsal,
                              .log = log_to_stderr};
   const bool finished = donate(options, stop);
   const int64_t earned = History(Home(options.home).history_file()).earned_tokens();
   std::cout << (arguments.json ? to_text({{"finished", finished}, {"earned_tokens", earned}})
-                               : formatted("{} You have earned {} tokens in all.", finished ? "The project is finished." : "Stopped.",
-                                           with_commas(earned)))
+                               : formatted("{} You have earned {} tokens in all.",
+                                           finished ? "The project is finished." : "Stopped.", with_commas(earned)))
             << '\n';
 }
 
 void history_command(const Arguments& arguments) {
-  if (!arguments.home.empty() && !std::filesystem::is_directory(arguments.home)) fail("There is no folder {}.", arguments.home);
-  const History history(Home(arguments.home).history_file());
-  std::vector<HistoryEntry> entries = history.entries();
+  if (!arguments.home.empty() && !std::filesystem::is_directory(arguments.home))
+    fail("There is no folder {}.", arguments.home);
+  const Path file = Home(arguments.home).history_file();
+  std::vector<HistoryEntry> entries;
+  // Opening a history would create one.
+  if (std::filesystem::exists(file)) entries = History(file).entries();
   std::ranges::reverse(entries);
   if (arguments.json) {
     Json all = Json::array();
@@ -63,10 +74,11 @@ void history_command(const Arguments& arguments) {
   }
   std::cout << formatted("{:<24} {:>6} {:>8} {:>12}  {}\n", "Project", "Round", "Unit", "Tokens", "Outcome");
   for (const HistoryEntry& entry : entries) {
-    std::cout << printable(formatted("{:<24.24} {:>6} {:>8} {:>12}  {}{}{}\n", entry.project_name, entry.round, entry.unit,
-                                     with_commas(entry.tokens), entry.outcome, entry.reason.empty() ? "" : ": ", entry.reason));
+    std::cout << printable(formatted("{:<24.24} {:>6} {:>8} {:>12}  {}{}{}\n", entry.project_name, entry.round,
+                                     entry.unit, with_commas(entry.tokens), entry.outcome,
+                                     entry.reason.empty() ? "" : ": ", entry.reason));
   }
-  std::cout << formatted("{} tokens earned.\n", with_commas(history.earned_tokens()));
+  std::cout << formatted("{} tokens earned.\n", with_commas(History(file).earned_tokens()));
 }
 
 void gpus_command(const Arguments& arguments) {
@@ -77,7 +89,8 @@ void gpus_command(const Arguments& arguments) {
     const Gpu& gpu = *device.gpu;
     all.push_back(gpu_to_json(device, gpu));
     const std::string memory = gpu.memory_bytes > 0 ? formatted("{} MiB, ", with_commas(gpu.memory_bytes >> 20)) : "";
-    text += formatted("{}  {} ({}driver {}). {}\n", device.id, gpu.name, memory, gpu.driver, device.usable() ? "It can train." : device.problem);
+    text += formatted("{}  {} ({}driver {}). {}\n", device.id, gpu.name, memory, gpu.driver,
+                      device.usable() ? "It can train." : device.problem);
   }
   if (text.empty()) text = "No NVIDIA GPU with a working driver was found. This PC can donate its CPU.\n";
   std::cout << (arguments.json ? to_text(all) + "\n" : text);

@@ -21,16 +21,16 @@ void declare_options(QCommandLineParser& parser) {
                      {"threads", "CPU threads (default: half the cores).", "N", "0"},
                      {"start", "Start training without waiting for the button."},
                      {"always", "Work even while the PC is in use. This version does so without the flag too."}});
-  // For rehearsals, whose volunteers must not outlive them.
-  QCommandLineOption end_with_stdin("end-with-stdin");
-  end_with_stdin.setFlags(QCommandLineOption::HiddenFromHelp);
-  parser.addOption(end_with_stdin);
+  // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+  QCommandLineOption in_rehearsal("in-rehearsal");
+  in_rehearsal.setFlags(QCommandLineOption::HiddenFromHelp);
+  parser.addOption(in_rehearsal);
 }
 
 int show_window(const QCommandLineParser& parser) {
   const std::stop_callback quit(stop_on_signal(),
                                 [] { QMetaObject::invokeMethod(qApp, &QApplication::quit, Qt::QueuedConnection); });
-  if (parser.isSet("end-with-stdin")) terminate_when_stdin_ends();
+  if (parser.isSet("in-rehearsal")) terminate_when_stdin_ends();
   try {
     VolunteerModel model({.home = parser.value("home").toStdString(), .threads = parser.value("threads").toInt()},
                          parser.value("device").toStdString());

@@ -27,6 +27,7 @@ Path free_target(const Path& wanted) {
 Path nearest_existing_parent(const Path& target) {
   Path parent = target.parent_path();
   while (!fs::exists(parent)) parent = parent.parent_path();
+  if (!fs::is_directory(parent)) fail("Cannot create {}: {} is not a folder.", target.string(), parent.string());
   return parent;
 }
 

@@ -43,7 +43,8 @@ void append_utf8(std::string& text, char32_t code_point) {
   }
   const int following = 1 + (code_point >= 0x800 ? 1 : 0) + (code_point >= 0x10000 ? 1 : 0);
   text += static_cast<char>((0xFF80U >> following) | (code_point >> (6 * following)));
-  for (int left = following - 1; left >= 0; --left) text += static_cast<char>(0x80 | ((code_point >> (6 * left)) & 0x3F));
+  for (int left = following - 1; left >= 0; --left)
+    text += static_cast<char>(0x80 | ((code_point >> (6 * left)) & 0x3F));
 }
 
 std::string printable(std::string_view text) {

@@ -15,7 +15,10 @@ constexpr double ceiling_periods = 10;
 class Coordinator::Change {
  public:
   Change(Coordinator& coordinator, double uptime)
-      : owner_(coordinator), ledger_(coordinator.ledger_), transaction_(ledger_.transaction()), now_(coordinator.clock_base_ + uptime) {}
+      : owner_(coordinator),
+        ledger_(coordinator.ledger_),
+        transaction_(ledger_.transaction()),
+        now_(coordinator.clock_base_ + uptime) {}
 
   double now() const { return now_; }
 
@@ -25,9 +28,11 @@ class Coordinator::Change {
     if (decision.state != state) {
       ledger_.save_method_state(decision.state);
       ledger_.save_clock(now_);
-      may_bring_work_ = may_bring_work_ || !std::holds_alternative<WorkWanted>(event);
+      // An offer alone takes work away.
+      may_bring_work_ = may_bring_work_ || !decision.offer || !decision.withdrawn.empty();
     }
-    for (const int64_t unit : decision.withdrawn) close_lease(unit, LeaseState::ended, "Its result was no longer needed.");
+    for (const int64_t unit : decision.withdrawn)
+      close_lease(unit, LeaseState::ended, "Its result was no longer needed.");
     for (const OwnerJob& job : decision.jobs) ledger_.queue_job(job);
     publish(decision);
     return decision;
@@ -125,7 +130,8 @@ LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, doub
     const Decision decision = change.tell_method(WorkWanted{unit, speed, speeds_of_others(device)});
     if (decision.offer) outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
     outcome.answer.reason = decision.reason;
-    outcome.worth_waiting = !decision.offer;
+    outcome.answer.too_slow = decision.too_slow;
+    outcome.worth_waiting = !decision.offer && !decision.too_slow;
   }
   change.commit();
 
@@ -144,23 +150,28 @@ std::vector<double> Coordinator::speeds_of_others(const DeviceKey& device) const
   return speeds;
 }
 
-std::string Coordinator::issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer, double now) {
+std::string Coordinator::issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer,
+                               double now) {
   const double expected_seconds = static_cast<double>(offer.tokens) / request.message.tokens_per_second;
-  ledger_.add_lease({.unit = unit,
-                     .volunteer = request.volunteer,
-                     .device = request.message.device,
-                     .round = offer.round,
-                     .tokens = offer.tokens,
-                     .job = offer.job,
-                     .deadline = now + setup_.lease_seconds,
-                     .ceiling = now + (ceiling_durations * expected_seconds) + (ceiling_periods * setup_.lease_seconds)});
-  Unit issued{unit, ledger_.project().epoch, request.volunteer, offer.round, offer.tokens, setup_.lease_seconds, offer.job};
+  ledger_.add_lease(
+      {.unit = unit,
+       .volunteer = request.volunteer,
+       .device = request.message.device,
+       .round = offer.round,
+       .tokens = offer.tokens,
+       .job = offer.job,
+       .deadline = now + setup_.lease_seconds,
+       .ceiling = now + (ceiling_durations * expected_seconds) + (ceiling_periods * setup_.lease_seconds)});
+  Unit issued{unit,         ledger_.project().epoch, request.volunteer, offer.round,
+              offer.tokens, setup_.lease_seconds,    offer.job};
   for (const std::string& hash : input_blobs(offer.job)) issued.inputs.push_back(publish(hash));
   return sign(setup_.key, issued);
 }
 
 BlobRef Coordinator::publish(const std::string& hash) {
-  if (!setup_.blobs.has(hash)) fail("The project's blob {} is missing. Restore it from a backup.", setup_.blobs.path_of(hash).string());
+  if (!setup_.blobs.has(hash))
+    fail<DamagedProject>("The project's blob {} is missing. Restore it from a backup.",
+                         setup_.blobs.path_of(hash).string());
   ledger_.publish_blob(hash);
   return {hash, static_cast<int64_t>(std::filesystem::file_size(setup_.blobs.path_of(hash)))};
 }
@@ -191,18 +202,21 @@ void Coordinator::release(const FromVolunteer<Release>& release, double uptime) 
 Lease Coordinator::lease_of(const std::string& volunteer, int64_t unit) const {
   std::optional<Lease> lease = ledger_.find_lease(unit);
   if (!lease) throw Refusal(refused::not_found, formatted("There is no unit {}.", unit));
-  if (lease->volunteer != volunteer) throw Refusal(refused::not_your_lease, formatted("Unit {} is leased to somebody else.", unit));
+  if (lease->volunteer != volunteer)
+    throw Refusal(refused::not_your_lease, formatted("Unit {} is leased to somebody else.", unit));
   return std::move(*lease);
 }
 
 std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime) {
   Change change(*this, uptime);
   Lease lease = lease_of(result.volunteer, result.message.unit);
-  if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected) return settled_receipt(lease, envelope);
+  if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected)
+    return settled_receipt(lease, envelope);
   const bool late = lease.state == LeaseState::ended;
   lease.state = LeaseState::accepted;
   lease.result = envelope;
-  lease.receipt = sign(setup_.key, Receipt{lease.unit, lease.volunteer, result_hash(envelope), lease.tokens, "earned", late});
+  lease.receipt =
+      sign(setup_.key, Receipt{lease.unit, lease.volunteer, result_hash(envelope), lease.tokens, "earned", late});
   ledger_.update_lease(lease);
   ledger_.credit(lease.volunteer, lease.tokens);
   if (!late) {
@@ -213,7 +227,8 @@ std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::
   change.commit();
   // It will ask again in a moment, so the next cut should count on it.
   if (!late) {
-    if (const auto working = working_speeds_.extract({lease.volunteer, lease.device})) idle_[working.key()] = {working.mapped(), uptime};
+    if (const auto working = working_speeds_.extract({lease.volunteer, lease.device}))
+      idle_[working.key()] = {working.mapped(), uptime};
   }
   return lease.receipt;
 }
@@ -227,7 +242,8 @@ void Coordinator::reject(int64_t unit, const std::string& reason, double uptime)
 void Coordinator::tick(double uptime) {
   std::erase_if(idle_, [&](const auto& entry) { return entry.second.last_seen + presence_seconds < uptime; });
   Change change(*this, uptime);
-  for (const int64_t unit : ledger_.overdue_units(change.now())) change.lose_unit(unit, LeaseState::ended, "Its lease ran out.");
+  for (const int64_t unit : ledger_.overdue_units(change.now()))
+    change.lose_unit(unit, LeaseState::ended, "Its lease ran out.");
   change.tell_method(TimePassed{});
   if (unsaved_ != Traffic{}) change.save_traffic();
   change.commit();
@@ -260,7 +276,8 @@ ProjectStatus Coordinator::status() {
 }
 
 void Coordinator::count(const Traffic& traffic) {
-  unsaved_ = {unsaved_.bytes_up + traffic.bytes_up, unsaved_.bytes_down + traffic.bytes_down, unsaved_.rejected + traffic.rejected};
+  unsaved_ = {unsaved_.bytes_up + traffic.bytes_up, unsaved_.bytes_down + traffic.bytes_down,
+              unsaved_.rejected + traffic.rejected};
 }
 
 std::string settled_receipt(const Lease& lease, const std::string& envelope) {

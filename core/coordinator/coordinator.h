@@ -23,6 +23,12 @@ struct ProjectSetup {
   Log log = log_nowhere;
 };
 
+// The project cannot go on until its owner has mended its folder.
+class DamagedProject : public Error {
+ public:
+  using Error::Error;
+};
+
 struct LeaseOutcome {
   LeaseAnswer answer;
   // Whether waiting could still bring work.

@@ -107,7 +107,8 @@ class Connection {
 
   awaitable<int64_t> read_upload(HeaderParser&& header, const std::string& path) {
     const std::optional<UploadSlot> slot = handlers_.upload_slot(path);
-    if (!slot) throw Refusal(refused::not_found, "No upload is expected there. Send the result again for a new address.");
+    if (!slot)
+      throw Refusal(refused::not_found, "No upload is expected there. Send the result again for a new address.");
     const uint64_t length = header.content_length().value_or(0);
     if (std::cmp_not_equal(length, slot->bytes)) {
       throw Refusal(std::cmp_greater(length, slot->bytes) ? refused::oversized : refused::misshapen,
@@ -219,7 +220,8 @@ HttpServer::HttpServer(const std::string& host, uint16_t port, const TlsIdentity
   // Without resumption, every connection shows the certificate whose key the client pins.
   SSL_CTX_set_num_tickets(parts_->tls.native_handle(), 0);
   try {
-    const tcp::endpoint endpoint = *tcp::resolver(parts_->io).resolve(host, std::to_string(port), tcp::resolver::passive).begin();
+    const tcp::endpoint endpoint =
+        *tcp::resolver(parts_->io).resolve(host, std::to_string(port), tcp::resolver::passive).begin();
     parts_->acceptor = tcp::acceptor(parts_->io, endpoint);
   } catch (const boost::system::system_error& error) {
     fail("Cannot listen on {}:{}: {}. Choose another address with --listen.", host, port, error.code().message());

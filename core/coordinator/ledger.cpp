@@ -50,18 +50,28 @@ Job job_from(const std::string& text) { return job_from_json(parse_json_object(t
 Ledger::Ledger(const Path& path) : database_(path, {"ledger", application_id, {first_schema}}) {}
 
 ProjectRecord Ledger::project() const {
-  const Row row = database_.query("SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished FROM project").at(0);
-  return {row.integer(0), row.integer(1), row.text(2), row.real(3),
+  const Row row = database_
+                      .query(
+                          "SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished "
+                          "FROM project")
+                      .at(0);
+  return {row.integer(0),
+          row.integer(1),
+          row.text(2),
+          row.real(3),
           {row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.integer(8) != 0}};
 }
 
-void Ledger::save_method_state(const std::string& state) { database_.execute("UPDATE project SET method_state = ?", {state}); }
+void Ledger::save_method_state(const std::string& state) {
+  database_.execute("UPDATE project SET method_state = ?", {state});
+}
 
 void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = ?", {now}); }
 
 void Ledger::save_progress(const Progress& progress) {
-  database_.execute("UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, finished = ?",
-                    {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished}});
+  database_.execute(
+      "UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, finished = ?",
+      {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished}});
 }
 
 void Ledger::advance_sequence() { database_.execute("UPDATE project SET sequence = sequence + 1"); }
@@ -77,19 +87,22 @@ void Ledger::add_lease(const Lease& lease) {
   database_.execute(
       "INSERT INTO leases (unit, epoch, volunteer, device, round, tokens, job, deadline, ceiling) "
       "SELECT ?, epoch, ?, ?, ?, ?, ?, ?, ? FROM project",
-      {lease.unit, lease.volunteer, lease.device, lease.round, lease.tokens, job_text(lease.job), lease.deadline, lease.ceiling});
+      {lease.unit, lease.volunteer, lease.device, lease.round, lease.tokens, job_text(lease.job), lease.deadline,
+       lease.ceiling});
 }
 
 void Ledger::update_lease(const Lease& lease) {
-  database_.execute("UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ? WHERE unit = ?",
-                    {std::string(state_names.at(static_cast<size_t>(lease.state))), lease.deadline, lease.progress,
-                     lease.result, lease.receipt, lease.reason, lease.unit});
+  database_.execute(
+      "UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ? WHERE unit = ?",
+      {std::string(state_names.at(static_cast<size_t>(lease.state))), lease.deadline, lease.progress, lease.result,
+       lease.receipt, lease.reason, lease.unit});
 }
 
 std::optional<Lease> Ledger::find_lease(int64_t unit) const {
   const std::optional<Row> row = database_.first(
       "SELECT volunteer, device, round, tokens, job, state, deadline, ceiling, progress, result, receipt, reason "
-      "FROM leases WHERE unit = ?", {unit});
+      "FROM leases WHERE unit = ?",
+      {unit});
   if (!row) return std::nullopt;
   return Lease{.unit = unit,
                .volunteer = row->text(0),
@@ -107,8 +120,8 @@ std::optional<Lease> Ledger::find_lease(int64_t unit) const {
 }
 
 std::optional<int64_t> Ledger::active_unit(const std::string& volunteer, const std::string& device) const {
-  const std::optional<Row> row =
-      database_.first("SELECT unit FROM leases WHERE state = 'active' AND volunteer = ? AND device = ?", {volunteer, device});
+  const std::optional<Row> row = database_.first(
+      "SELECT unit FROM leases WHERE state = 'active' AND volunteer = ? AND device = ?", {volunteer, device});
   return row ? std::optional(row->integer(0)) : std::nullopt;
 }
 
@@ -125,8 +138,9 @@ void Ledger::extend_active_leases(double deadline) {
 }
 
 void Ledger::credit(const std::string& volunteer, int64_t tokens) {
-  database_.execute("INSERT INTO volunteers VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
-                    {volunteer, tokens});
+  database_.execute(
+      "INSERT INTO volunteers VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
+      {volunteer, tokens});
 }
 
 void Ledger::queue_job(const OwnerJob& work) {
@@ -144,13 +158,16 @@ void Ledger::remove_job(int64_t id) { database_.execute("DELETE FROM owner_jobs 
 void Ledger::set_head(const std::string& line, const BlobRef& head, const std::optional<BlobRef>& base,
                       const std::optional<BlobRef>& update) {
   if (update) {
-    database_.execute("INSERT INTO updates (line, from_head, to_head, hash, bytes) SELECT name, head, ?, ?, ? FROM lines WHERE name = ?",
-                      {head.hash, update->hash, update->bytes, line});
+    database_.execute(
+        "INSERT INTO updates (line, from_head, to_head, hash, bytes) SELECT name, head, ?, ?, ? FROM lines WHERE name "
+        "= ?",
+        {head.hash, update->hash, update->bytes, line});
   }
   database_.execute(
       "INSERT INTO lines (name, head, head_bytes, base, base_bytes) VALUES (?1, ?2, ?3, ?4, ?5) "
       "ON CONFLICT DO UPDATE SET head = ?2, head_bytes = ?3, base = ?4, base_bytes = ?5",
-      {line, head.hash, head.bytes, base ? SqlValue(base->hash) : SqlValue(), base ? SqlValue(base->bytes) : SqlValue()});
+      {line, head.hash, head.bytes, base ? SqlValue(base->hash) : SqlValue(),
+       base ? SqlValue(base->bytes) : SqlValue()});
 }
 
 std::vector<Line> Ledger::lines() const {
@@ -167,8 +184,9 @@ std::vector<Line> Ledger::lines() const {
 std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
   std::vector<ChainLink> chain;
   int64_t bytes = 0;
-  for (const Row& row : database_.query(
-           "SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64", {line.name})) {
+  for (const Row& row :
+       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64",
+                       {line.name})) {
     bytes += row.integer(3);
     if (bytes >= line.head.bytes || row.text(1) != (chain.empty() ? line.head.hash : chain.back().from)) break;
     chain.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
@@ -183,9 +201,13 @@ void Ledger::add_measurement(const Measurement& measurement) {
                     {measurement.line, point.round, point.tokens, point.loss});
 }
 
-void Ledger::publish_blob(const std::string& hash) { database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash}); }
+void Ledger::publish_blob(const std::string& hash) {
+  database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash});
+}
 
-void Ledger::unpublish_blob(const std::string& hash) { database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash}); }
+void Ledger::unpublish_blob(const std::string& hash) {
+  database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+}
 
 bool Ledger::is_published(const std::string& hash) const {
   return database_.first("SELECT 1 FROM published_blobs WHERE hash = ?", {hash}).has_value();

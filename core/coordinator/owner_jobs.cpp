@@ -12,7 +12,8 @@ void run_one(const QueuedJob& queued, Trainer& trainer, SharedCoordinator& share
   const StoredOutput output = run_on_blobs(trainer, queued.work.job, blobs, stop);
   NamedBlobs hashes;
   for (const auto& [name, blob] : output.blobs) hashes[name] = blob.hash;
-  shared.with([&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued, hashes, output.scores, uptime); });
+  shared.with(
+      [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued, hashes, output.scores, uptime); });
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const Tr
       return;
     } catch (const std::exception& error) {
       trainer.reset();
-      if (++failures == max_failures) fail("The server's own trainer failed {} times in a row. {}", failures, error.what());
+      if (++failures == max_failures)
+        fail("The server's own trainer failed {} times in a row. {}", failures, error.what());
       log(formatted("The server's own trainer failed, and will try again. {}", error.what()));
       sleep_for(failures, stop);
     }

@@ -40,9 +40,10 @@ ResultAnswer ResultIntake::submit(const std::string& envelope) {
 ResultAnswer ResultIntake::take_in(const std::string& envelope) {
   const FromVolunteer<Result> signed_result = open_or_refuse(envelope, project_);
   const Result& result = signed_result.message;
-  const Lease lease =
-      shared_.with([&](Coordinator& coordinator, double) { return coordinator.lease_of(signed_result.volunteer, result.unit); });
-  if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected) return {settled_receipt(lease, envelope)};
+  const Lease lease = shared_.with(
+      [&](Coordinator& coordinator, double) { return coordinator.lease_of(signed_result.volunteer, result.unit); });
+  if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected)
+    return {settled_receipt(lease, envelope)};
   reject_unless(result.unit, [&] { check_sizes(lease.job, result); });
 
   ResultAnswer answer;
@@ -65,7 +66,8 @@ ResultAnswer ResultIntake::take_in(const std::string& envelope) {
   reject_unless(result.unit, [&] { check_output(lease.job, output); });
   // From the bytes that were checked, since another upload could still replace the file.
   for (const auto& [name, bytes] : output.blobs) blobs_.add(bytes);
-  answer.receipt = shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.accept(signed_result, envelope, uptime); });
+  answer.receipt = shared_.with(
+      [&](Coordinator& coordinator, double uptime) { return coordinator.accept(signed_result, envelope, uptime); });
   discard_uploads(result.unit);
   return answer;
 }
@@ -83,7 +85,8 @@ void ResultIntake::reject_unless(int64_t unit, const std::function<void()>& chec
 ResultIntake::Ticket ResultIntake::ticket_for(const BlobKey& key, int64_t bytes) {
   const std::string token = to_hex(secure_random_bytes(16));
   const std::scoped_lock lock(mutex_);
-  return tickets_.try_emplace(key, Ticket{"/v1/uploads/" + token, {blobs_.incoming_folder() / token, bytes}}).first->second;
+  return tickets_.try_emplace(key, Ticket{"/v1/uploads/" + token, {blobs_.incoming_folder() / token, bytes}})
+      .first->second;
 }
 
 std::optional<UploadSlot> ResultIntake::slot_for(const std::string& path) const {

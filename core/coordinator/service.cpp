@@ -20,7 +20,7 @@ auto read_message(const Open& open, const HttpRequest& request, const std::strin
   }
 }
 
-const BlobFolder& cleared(const BlobFolder& blobs) {
+BlobFolder cleared(BlobFolder blobs) {
   blobs.clear_incoming();
   return blobs;
 }
@@ -41,7 +41,7 @@ Service::Service(const ProjectSetup& setup, const ServerOptions& options)
         try {
           run_owner_jobs(shared_, blobs_, options.trainer, log_, stop);
         } catch (const std::exception& error) {
-          shared_.with([&](Coordinator&, double) { failure_ = error.what(); });
+          give_up(error);
         }
       }) {}
 
@@ -62,6 +62,15 @@ void Service::require_healthy() {
   });
 }
 
+void Service::report(const std::string& context, const std::exception& error) {
+  log_(formatted("{} {}", context, error.what()));
+  if (dynamic_cast<const DamagedProject*>(&error) != nullptr) give_up(error);
+}
+
+void Service::give_up(const std::exception& error) {
+  shared_.with([&](Coordinator&, double) { failure_ = error.what(); });
+}
+
 void Service::handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply) {
   try {
     if (request.method == "POST" && request.path == "/v1/lease") {
@@ -73,20 +82,25 @@ void Service::handle(const HttpRequest& request, const std::shared_ptr<Reply>& r
     reply->send(refuse(refusal));
   } catch (const std::exception& error) {
     // The cause may name the owner's files, so only the owner sees it.
-    log_(formatted("Could not answer {} {}. {}", request.method, request.path, error.what()));
+    report(formatted("Could not answer {} {}.", request.method, request.path), error);
     reply->send(refuse({refused::unavailable, "The server has a problem of its own. Try again later."}));
   }
 }
 
 HttpResponse Service::route(const HttpRequest& request) {
   const std::string& project = key_.public_key();
-  const auto is = [&](std::string_view method, std::string_view path) { return request.method == method && request.path == path; };
-  if (is("GET", "/v1/manifest")) return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
+  const auto is = [&](std::string_view method, std::string_view path) {
+    return request.method == method && request.path == path;
+  };
+  if (is("GET", "/v1/manifest"))
+    return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
-  if (request.method == "GET" && request.path.starts_with(blobs_route)) return blob(request.path.substr(blobs_route.size()));
+  if (request.method == "GET" && request.path.starts_with(blobs_route))
+    return blob(request.path.substr(blobs_route.size()));
   if (is("POST", "/v1/progress")) {
     const auto report = read_message(open_progress_report, request, project);
-    return {200, encode_lease_held(shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.renew(report, uptime); }))};
+    return {200, encode_lease_held(shared_.with(
+                     [&](Coordinator& coordinator, double uptime) { return coordinator.renew(report, uptime); }))};
   }
   if (is("POST", "/v1/release")) {
     leave(read_message(open_release, request, project));
@@ -97,7 +111,8 @@ HttpResponse Service::route(const HttpRequest& request) {
     shared_.with([&](Coordinator& coordinator, double) { coordinator.count({.bytes_up = request.uploaded_bytes}); });
     return {200, encode_answer(ResultAnswer{})};
   }
-  throw Refusal(refused::not_found, "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
+  throw Refusal(refused::not_found,
+                "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
 }
 
 HttpResponse Service::blob(const std::string& hash) {
@@ -132,7 +147,8 @@ void Service::leave(const FromVolunteer<Release>& release) {
 void Service::dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device) {
   waiters_.remove_if([&](const Waiter& waiter) {
     if (waiter.request.volunteer != volunteer || waiter.request.message.device != device) return false;
-    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = coordinator.manifest(), .reason = "This device sent a newer request."})});
+    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = coordinator.manifest(),
+                                                       .reason = "This device sent a newer request."})});
     return true;
   });
 }
@@ -173,7 +189,7 @@ void Service::keep_time(const std::stop_token& stop) {
         served = changes;
       });
     } catch (const std::exception& error) {
-      log_(formatted("Could not keep the books, and will try again. {}", error.what()));
+      report("Could not keep the books.", error);
       sleep_for(5, stop);
     }
   }

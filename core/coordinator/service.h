@@ -24,7 +24,7 @@ class Service {
 
   uint16_t port() const { return http_.port(); }
   ProjectStatus status();
-  // Throws if the server can no longer fold or evaluate.
+  // Throws if the server cannot go on.
   void require_healthy();
 
  private:
@@ -34,6 +34,8 @@ class Service {
     double until = 0;
   };
 
+  void report(const std::string& context, const std::exception& error);
+  void give_up(const std::exception& error);
   void handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
   HttpResponse blob(const std::string& hash);

@@ -25,7 +25,8 @@ class SharedCoordinator {
   // Returns the count of changes once it differs from `seen`, or when the time is up or a stop comes.
   int64_t wait_for_change(int64_t seen, double seconds, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, std::chrono::duration<double>(seconds), [&] { return coordinator_.changes() != seen; });
+    changed_.wait_for(lock, stop, std::chrono::duration<double>(seconds),
+                      [&] { return coordinator_.changes() != seen; });
     return coordinator_.changes();
   }
 

@@ -27,7 +27,8 @@ void add_folder(const Path& folder, FileSet& files, std::set<Path>& visited) {
 }
 
 std::optional<std::string> read_text(const Path& path) {
-  if (fs::file_size(path) > max_text_file_bytes) fail("{} is larger than 1 GiB. Split it into smaller files.", path.string());
+  if (fs::file_size(path) > max_text_file_bytes)
+    fail("{} is larger than 1 GiB. Split it into smaller files.", path.string());
   std::string bytes = read_file(path);
   try {
     return decode_text(std::move(bytes));
@@ -77,7 +78,8 @@ void read_documents(const std::vector<SourceFile>& files, const Log& log,
   if (!skipped.empty()) {
     log(formatted("Skipped files that are not plain text: {}, such as {}.", skipped.size(), skipped[0].string()));
   }
-  if (!found_text) fail("There is no text in {}{}.", files.at(0).path.string(), files.size() > 1 ? " or the other files" : "");
+  if (!found_text)
+    fail("There is no text in {}{}.", files.at(0).path.string(), files.size() > 1 ? " or the other files" : "");
 }
 
 }  // namespace lullwork

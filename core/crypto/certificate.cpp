@@ -28,16 +28,18 @@ TlsIdentity self_signed_identity(const SigningKey& key) {
   require_openssl(certificate != nullptr, "make a certificate");
   X509_NAME* const name = X509_get_subject_name(certificate);
   // It is valid at every date, so that no wrong clock can matter.
-  require_openssl(X509_set_version(certificate, X509_VERSION_3) == 1 &&
-                      ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) == 1 &&
-                      ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate), "19700101000000Z") == 1 &&
-                      ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate), "99991231235959Z") == 1 &&
-                      X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, unsigned_bytes("Lullwork project"), -1, -1, 0) == 1 &&
-                      X509_set_issuer_name(certificate, name) == 1 && X509_set_pubkey(certificate, secret.get()) == 1 &&
-                      X509_sign(certificate, secret.get(), nullptr) > 0,
-                  "sign a certificate");
-  return {pem_text([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }),
-          pem_text([&](BIO* out) { return PEM_write_bio_PrivateKey(out, secret.get(), nullptr, nullptr, 0, nullptr, nullptr); })};
+  require_openssl(
+      X509_set_version(certificate, X509_VERSION_3) == 1 &&
+          ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) == 1 &&
+          ASN1_TIME_set_string_X509(X509_getm_notBefore(certificate), "19700101000000Z") == 1 &&
+          ASN1_TIME_set_string_X509(X509_getm_notAfter(certificate), "99991231235959Z") == 1 &&
+          X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, unsigned_bytes("Lullwork project"), -1, -1, 0) == 1 &&
+          X509_set_issuer_name(certificate, name) == 1 && X509_set_pubkey(certificate, secret.get()) == 1 &&
+          X509_sign(certificate, secret.get(), nullptr) > 0,
+      "sign a certificate");
+  return {pem_text([&](BIO* out) { return PEM_write_bio_X509(out, certificate); }), pem_text([&](BIO* out) {
+            return PEM_write_bio_PrivateKey(out, secret.get(), nullptr, nullptr, 0, nullptr, nullptr);
+          })};
 }
 
 std::string tls_pin(std::string_view public_key) {

@@ -62,7 +62,8 @@ std::string SigningKey::sign(std::string_view message) const {
 
 bool signature_is_valid(std::string_view public_key, std::string_view message, std::string_view signature) {
   if (!is_hex(public_key, key_bytes) || !is_hex(signature, signature_bytes)) return false;
-  const Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, unsigned_bytes(from_hex(public_key)), key_bytes));
+  const Key key(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, unsigned_bytes(from_hex(public_key)), key_bytes));
   const Context context(EVP_MD_CTX_new());
   const bool valid = key && context && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
                      EVP_DigestVerify(context.get(), unsigned_bytes(from_hex(signature)), signature_bytes,

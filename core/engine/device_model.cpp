@@ -17,7 +17,8 @@ constexpr int64_t unscored = -100;
 template <class Number>
 at::Tensor copy_to(at::Device device, const std::vector<Number>& values, at::IntArrayRef shape) {
   // from_blob wants a mutable pointer, and the view is only read.
-  const at::Tensor view = at::from_blob(const_cast<Number*>(values.data()), shape, c10::CppTypeToScalarType<Number>::value);
+  const at::Tensor view =
+      at::from_blob(const_cast<Number*>(values.data()), shape, c10::CppTypeToScalarType<Number>::value);
   return view.to(device, view.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
 }
 
@@ -69,7 +70,7 @@ struct DeviceModel::State {
   }
 
   // The batch's summed loss times `scale`, by micro-batches. With gradients enabled, it leaves them in the parameters.
-  at::Tensor pass(Batch batch, double scale, int64_t micro_rows) const {
+  at::Tensor pass(Batch batch, double scale, int64_t micro_rows, const std::function<void()>& between) const {
     const bool training = c10::GradMode::is_enabled();
     if (training) {
       for (const auto& [name, weight] : trained) weight.grad().zero_();
@@ -77,9 +78,11 @@ struct DeviceModel::State {
     const auto [inputs, targets] = upload_rows(batch);
     at::Tensor total = at::zeros({}, where);
     for (int64_t first = 0; first < inputs.size(0); first += micro_rows) {
+      if (first > 0 && between) between();
       const at::Tensor loss =
           at::cross_entropy_loss(decoder.logits(inputs.slice(0, first, first + micro_rows)).flatten(0, 1),
-                                 targets.slice(0, first, first + micro_rows).flatten(), {}, at::Reduction::Sum, unscored)
+                                 targets.slice(0, first, first + micro_rows).flatten(), {}, at::Reduction::Sum,
+                                 unscored)
               .mul(scale);
       // The layers that run may hold no trained tensor.
       if (training && loss.requires_grad()) loss.backward();
@@ -88,12 +91,12 @@ struct DeviceModel::State {
     return total;
   }
 
-  at::Tensor pass_that_fits(Batch batch, double scale) {
+  at::Tensor pass_that_fits(Batch batch, double scale, const std::function<void()>& between = {}) {
     const int64_t rows = std::ssize(batch) / (shape.context + 1);
     while (true) {
       const int64_t micro_rows = std::clamp<int64_t>(device.micro_batch_tokens / shape.context, 1, rows);
       try {
-        return pass(batch, scale, micro_rows);
+        return pass(batch, scale, micro_rows, between);
       } catch (const c10::OutOfMemoryError&) {
         if (micro_rows == 1) fail("{} has too little free memory for even one row of this model.", device.name);
         device.micro_batch_tokens = micro_rows / 2 * shape.context;
@@ -134,10 +137,10 @@ void DeviceModel::start_training(const Layout& trained, const OptimiserSettings&
   state_->optimiser = std::make_unique<Optimiser>(state_->trained, settings, state_->compute_type);
 }
 
-void DeviceModel::compute_gradients(Batch batch) {
+void DeviceModel::compute_gradients(Batch batch, const std::function<void()>& between) {
   // A batch with nothing to score has a gradient of zero, not NaN.
   const int64_t targets = std::max<int64_t>(1, scored_targets(batch, state_->shape));
-  state_->training_loss.add_(state_->pass_that_fits(batch, 1 / static_cast<double>(targets)));
+  state_->training_loss.add_(state_->pass_that_fits(batch, 1 / static_cast<double>(targets), between));
 }
 
 void DeviceModel::step(double rate_scale) { state_->optimiser->step(rate_scale); }

@@ -1,6 +1,7 @@
 // A model loaded onto a device. It speaks in plain values, so the jobs built on it compile without libtorch.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "core/engine/device.h"
@@ -24,7 +25,8 @@ class DeviceModel {
   // Gives these tensors gradients and fresh optimiser state.
   void start_training(const Layout& trained, const OptimiserSettings& settings);
   // The gradient of the batch's mean loss, the same however it is cut into micro-batches.
-  void compute_gradients(Batch batch);
+  // `between` is called between them, since a step of many rows can outlast a lease.
+  void compute_gradients(Batch batch, const std::function<void()>& between = {});
   void step(double rate_scale);
   // The sum of the mean losses of all batches so far. It waits for the device.
   double summed_training_loss() const;

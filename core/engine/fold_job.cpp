@@ -35,7 +35,8 @@ JobOutput run(const FoldJob& job, const JobContext& context) {
       return hash ? decode_safetensors(context.read_blob(*hash)) : zeros(layout_of(mean));
     };
     OuterState state{load(job.momentum_blob), load(job.residual_blob)};
-    output.blobs["update"] = take_outer_step(state, mean, static_cast<float>(job.rate), static_cast<float>(job.momentum));
+    output.blobs["update"] =
+        take_outer_step(state, mean, static_cast<float>(job.rate), static_cast<float>(job.momentum));
     output.blobs["momentum"] = encode_safetensors(std::exchange(state.momentum, {}));
     output.blobs["residual"] = encode_safetensors(std::exchange(state.residual, {}));
   }

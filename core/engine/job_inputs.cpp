@@ -17,7 +17,8 @@ Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& con
   for (const RowRange& range : rows) {
     const Shard shard = decode_shard(context.read_blob(range.shard));
     if (shard.row_length != gathered.row_length) {
-      fail("Shard {} has rows of {} tokens, and the model needs {}.", range.shard, shard.row_length, gathered.row_length);
+      fail("Shard {} has rows of {} tokens, and the model needs {}.", range.shard, shard.row_length,
+           gathered.row_length);
     }
     if (range.first + range.count > shard.rows()) {
       fail("Shard {} has {} rows, and the job asks for {}.", range.shard, shard.rows(), range.first + range.count);

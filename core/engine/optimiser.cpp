@@ -1,7 +1,7 @@
 #include "core/engine/optimiser.h"
 
-#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/_foreach_mul.h>
+#include <ATen/ops/_foreach_norm.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/GradMode.h>

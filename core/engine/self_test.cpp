@@ -10,8 +10,10 @@
 namespace lullwork {
 namespace {
 
-constexpr ModelShape small_shape{.vocabulary = 256, .context = 64, .layers = 4, .width = 128, .heads = 4, .feed_forward = 384};
-constexpr ModelShape large_shape{.vocabulary = 256, .context = 1024, .layers = 18, .width = 768, .heads = 12, .feed_forward = 2048};
+constexpr ModelShape small_shape{
+    .vocabulary = 256, .context = 64, .layers = 4, .width = 128, .heads = 4, .feed_forward = 384};
+constexpr ModelShape large_shape{
+    .vocabulary = 256, .context = 1024, .layers = 18, .width = 768, .heads = 12, .feed_forward = 2048};
 constexpr int64_t steps = 10;
 constexpr int64_t rows_per_step = 8;
 
@@ -48,8 +50,8 @@ double worst_relative_error(const std::string& found_bytes, const std::string& e
 }  // namespace
 
 std::vector<SelfTestCheck> compare_with_cpu(Device device) {
-  const std::map<std::string, std::string> blobs = {{"weights", encode_safetensors(random_weights(small_shape, 0.04, 1))},
-                                                    {"rows", encode_shard(made_up_rows())}};
+  const std::map<std::string, std::string> blobs = {
+      {"weights", encode_safetensors(random_weights(small_shape, 0.04, 1))}, {"rows", encode_shard(made_up_rows())}};
   const auto read_blob = [&](const std::string& name) { return blobs.at(name); };
   Device cpu = open_device("cpu");
   // The reference takes three rows at a time, so that on the CPU too the test compares two different computations.
@@ -61,9 +63,8 @@ std::vector<SelfTestCheck> compare_with_cpu(Device device) {
   const InspectJob inspect{model, {{"rows", 0, rows_per_step}}};
   const JobOutput expected = run_job(inspect, reference);
   const JobOutput found = run_job(inspect, tested);
-  const TrainJob unit{.model = model,
-                      .rows = {{"rows", 0, steps * rows_per_step}},
-                      .rate_scales = std::vector<double>(steps, 0.25)};
+  const TrainJob unit{
+      .model = model, .rows = {{"rows", 0, steps * rows_per_step}}, .rate_scales = std::vector<double>(steps, 0.25)};
   const double unit_cosine = agreement(unit, run_job(unit, tested), run_job(unit, reference));
 
   // bf16 keeps 8 bits of a number, and fp32 24.

@@ -23,7 +23,7 @@ JobOutput run(const TrainJob& job, const JobContext& context) {
     for (const int64_t index : std::span(order).subspan(step * rows_per_step, rows_per_step)) {
       batch.insert(batch.end(), rows.row(index).begin(), rows.row(index).end());
     }
-    model.compute_gradients(batch);
+    model.compute_gradients(batch, [&] { context.report_progress(step, job.steps()); });
     model.step(job.rate_scales[step]);
     context.report_progress(step + 1, job.steps());
   }

@@ -52,14 +52,15 @@ struct OptimiserField {
   double OptimiserSettings::* member;
   double most;
 };
-constexpr std::array<OptimiserField, 8> optimiser_fields = {{{"muon_rate", &OptimiserSettings::muon_rate, 10},
-                                                             {"muon_momentum", &OptimiserSettings::muon_momentum, 0.9999},
-                                                             {"muon_decay", &OptimiserSettings::muon_decay, 10},
-                                                             {"adam_rate", &OptimiserSettings::adam_rate, 10},
-                                                             {"adam_beta1", &OptimiserSettings::adam_beta1, 0.9999},
-                                                             {"adam_beta2", &OptimiserSettings::adam_beta2, 0.9999},
-                                                             {"adam_decay", &OptimiserSettings::adam_decay, 10},
-                                                             {"gradient_clip", &OptimiserSettings::gradient_clip, 1e6}}};
+constexpr std::array<OptimiserField, 8> optimiser_fields = {
+    {{"muon_rate", &OptimiserSettings::muon_rate, 10},
+     {"muon_momentum", &OptimiserSettings::muon_momentum, 0.9999},
+     {"muon_decay", &OptimiserSettings::muon_decay, 10},
+     {"adam_rate", &OptimiserSettings::adam_rate, 10},
+     {"adam_beta1", &OptimiserSettings::adam_beta1, 0.9999},
+     {"adam_beta2", &OptimiserSettings::adam_beta2, 0.9999},
+     {"adam_decay", &OptimiserSettings::adam_decay, 10},
+     {"gradient_clip", &OptimiserSettings::gradient_clip, 1e6}}};
 
 Json fields_of(const TrainJob& job) {
   Json optimiser;
@@ -70,8 +71,10 @@ Json fields_of(const TrainJob& job) {
 }
 
 TrainJob read_train(const Json& json) {
-  TrainJob job{.model = model_field(json), .trainable = {}, .rows = rows_field(json), .seed = integer_field(json, "seed")};
-  for (const Json& start : array_field(json, "trainable", 4096)) job.trainable.push_back(as_text(start, "trainable", 256));
+  TrainJob job{
+      .model = model_field(json), .trainable = {}, .rows = rows_field(json), .seed = integer_field(json, "seed")};
+  for (const Json& start : array_field(json, "trainable", 4096))
+    job.trainable.push_back(as_text(start, "trainable", 256));
   for (const Json& scale : array_field(json, "rate_scales", max_steps)) {
     job.rate_scales.push_back(as_number(scale, "rate_scales", 0, 1));
   }
@@ -129,7 +132,9 @@ GenerateJob read_generate(const Json& json) {
   return job;
 }
 
-Json fields_of(const EvaluateJob& job) { return {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}}; }
+Json fields_of(const EvaluateJob& job) {
+  return {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}};
+}
 
 Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, job.rows}); }
 
@@ -138,10 +143,14 @@ Json fields_of(const MeasureJob& job) { return {{"shape", shape_to_json(job.shap
 }  // namespace
 
 Json shape_to_json(const ModelShape& shape) {
-  return {{"architecture", "llama"},      {"vocabulary", shape.vocabulary},
-          {"context", shape.context},     {"layers", shape.layers},
-          {"width", shape.width},         {"heads", shape.heads},
-          {"rope_base", shape.rope_base}, {"feed_forward", shape.feed_forward},
+  return {{"architecture", "llama"},
+          {"vocabulary", shape.vocabulary},
+          {"context", shape.context},
+          {"layers", shape.layers},
+          {"width", shape.width},
+          {"heads", shape.heads},
+          {"rope_base", shape.rope_base},
+          {"feed_forward", shape.feed_forward},
           {"norm_epsilon", shape.norm_epsilon}};
 }
 

@@ -93,6 +93,7 @@ struct Decision {
   // In answer to WorkWanted: a unit, or why there is none.
   std::optional<Offer> offer;
   std::string reason;
+  bool too_slow = false;
   // Units whose results are no longer wanted. They still earn.
   std::vector<int64_t> withdrawn;
   std::vector<OwnerJob> jobs;

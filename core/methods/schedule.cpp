@@ -7,10 +7,14 @@ namespace lullwork {
 Schedule::Schedule(const Recipe& recipe, int64_t context, int64_t tokens)
     : recipe_(recipe), context_(context), total_steps_(((tokens - 1) / (recipe.rows_per_step * context)) + 1) {}
 
-int64_t Schedule::steps_in(int64_t round) const { return std::min(recipe_.steps, total_steps_ - (round * recipe_.steps)); }
+int64_t Schedule::steps_in(int64_t round) const {
+  return std::min(recipe_.steps, total_steps_ - (round * recipe_.steps));
+}
 
 std::vector<double> Schedule::rate_scales(int64_t round) const {
-  const auto share = [](int64_t done, double length) { return std::min(1.0, static_cast<double>(done) / std::max(1.0, length)); };
+  const auto share = [](int64_t done, double length) {
+    return std::min(1.0, static_cast<double>(done) / std::max(1.0, length));
+  };
   std::vector<double> scales;
   for (int64_t step = 0; step < steps_in(round); ++step) {
     const int64_t overall = (round * recipe_.steps) + step;

@@ -47,7 +47,8 @@ Json config_of(const ModelShape& shape) {
   return config;
 }
 
-// Byte-level tokenizers spell each byte as a visible character: itself where it is one, and otherwise one from U+0100 on.
+// Byte-level tokenizers spell each byte as a visible character: itself where it is one, and otherwise one from U+0100
+// on.
 Json byte_vocabulary() {
   Json vocabulary;
   char32_t next_stand_in = 0x100;
@@ -61,7 +62,8 @@ Json byte_vocabulary() {
 }
 
 Json byte_tokenizer() {
-  const Json byte_level = {{"type", "ByteLevel"}, {"add_prefix_space", false}, {"trim_offsets", false}, {"use_regex", false}};
+  const Json byte_level = {
+      {"type", "ByteLevel"}, {"add_prefix_space", false}, {"trim_offsets", false}, {"use_regex", false}};
   return {{"version", "1.0"},
           {"added_tokens", Json::array()},
           {"pre_tokenizer", byte_level},
@@ -70,7 +72,8 @@ Json byte_tokenizer() {
 }
 
 ModelShape shape_of(const Json& config) {
-  if (has_field(config, "lullwork_export")) require_version("export", integer_field(config, "lullwork_export"), export_version);
+  if (has_field(config, "lullwork_export"))
+    require_version("export", integer_field(config, "lullwork_export"), export_version);
   const std::string type = text_field(config, "model_type");
   if (type != "llama") fail("Its model_type is \"{}\", and Lullwork reads only \"llama\".", printable(type));
   ModelShape shape{.vocabulary = integer_field(config, "vocab_size"),
@@ -98,7 +101,9 @@ ModelShape shape_of(const Json& config) {
 }  // namespace
 
 void write_hugging_face(const Path& folder, const StoredModel& model) {
-  const auto write_json = [&](const char* name, const Json& json) { write_file_durably(folder / name, to_text(json, 2) + "\n"); };
+  const auto write_json = [&](const char* name, const Json& json) {
+    write_file_durably(folder / name, to_text(json, 2) + "\n");
+  };
   write_json("config.json", config_of(model.shape));
   write_json("tokenizer.json", byte_tokenizer());
   write_json("tokenizer_config.json", {{"tokenizer_class", "PreTrainedTokenizerFast"},

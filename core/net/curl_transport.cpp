@@ -76,7 +76,9 @@ class CurlTransport : public Transport {
       if (!exchange.sink) fail("Cannot write {}: {}.", call.download_to->string(), std::strerror(errno));
     }
     if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
-      fail("The server at {} does not hold the key in the invite link. Ask the project's owner for a new link.", call.url);
+      fail<WrongServer>(
+          "The server at {} does not hold the key in the invite link. Ask the project's owner for a new link.",
+          call.url);
     }
     if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", call.url);
     if (result != CURLE_OK) fail<NetworkError>("Cannot reach {}: {}.", call.url, curl_easy_strerror(result));
@@ -87,7 +89,8 @@ class CurlTransport : public Transport {
   template <class Value>
   void set(CURLoption option, Value value) {
     const CURLcode result = curl_easy_setopt(easy_.get(), option, value);
-    if (result != CURLE_OK) fail("libcurl refused option {}: {}.", static_cast<int>(option), curl_easy_strerror(result));
+    if (result != CURLE_OK)
+      fail("libcurl refused option {}: {}.", static_cast<int>(option), curl_easy_strerror(result));
   }
 
   void prepare(Exchange& exchange) {

@@ -17,6 +17,12 @@ class NetworkError : public Error {
   using Error::Error;
 };
 
+// Whoever answered does not hold the pinned key. Nothing was sent to it.
+class WrongServer : public Error {
+ public:
+  using Error::Error;
+};
+
 struct HttpCall {
   std::string method = "GET";
   std::string url;

@@ -54,7 +54,8 @@ Cut training_cut(const ProjectSettings& settings, int64_t tokens) {
 
 CorpusSize create_project(const NewProject& project, const Log& log, const std::stop_token& stop) {
   const ProjectSettings& settings = project.settings;
-  const std::vector<SourceFile> held_out_files = project.held_out.empty() ? std::vector<SourceFile>() : find_files(project.held_out);
+  const std::vector<SourceFile> held_out_files =
+      project.held_out.empty() ? std::vector<SourceFile>() : find_files(project.held_out);
   const std::vector<SourceFile> training_files = without(find_files(project.data), held_out_files);
   StagedFolder folder(project.folder);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder.path());
@@ -78,9 +79,11 @@ CorpusSize create_project(const NewProject& project, const Log& log, const std::
 
     log(formatted("Cutting {} tokens into shards.", with_commas(spool.size())));
     data.training = write_shards(spool, training_cut(settings, size.training_tokens), settings.model, blobs, stop);
-    data.held_out = write_shards(spool, {.first = size.training_tokens, .end = spool.size()}, settings.model, blobs, stop);
+    data.held_out =
+        write_shards(spool, {.first = size.training_tokens, .end = spool.size()}, settings.model, blobs, stop);
   }
-  data.first_weights = blobs.add(encode_safetensors(random_weights(settings.model, settings.recipe.deviation, settings.seed))).hash;
+  data.first_weights =
+      blobs.add(encode_safetensors(random_weights(settings.model, settings.recipe.deviation, settings.seed))).hash;
   ProjectFolder::initialise(folder.path(), settings, data);
   if (stop.stop_requested()) throw Stopped();
   folder.commit();

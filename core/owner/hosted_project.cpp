@@ -11,7 +11,8 @@ std::string origin_of(const HostOptions& options, uint16_t port) {
   if (!options.public_url.empty()) return parse_origin(options.public_url);
   const std::string& host = options.server.host;
   if (host == "0.0.0.0" || host == "::") return formatted("https://{}:{}", host_name(), port);
-  return host.find(':') == std::string::npos ? formatted("https://{}:{}", host, port) : formatted("https://[{}]:{}", host, port);
+  return host.find(':') == std::string::npos ? formatted("https://{}:{}", host, port)
+                                             : formatted("https://[{}]:{}", host, port);
 }
 
 }  // namespace
@@ -31,6 +32,8 @@ HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& op
     : HostedProject(project.path(), project.setup(log), options) {}
 
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
-    : lock_(folder), service_(setup, options.server), invite_{origin_of(options, service_.port()), setup.key.public_key()} {}
+    : lock_(folder),
+      service_(setup, options.server),
+      invite_{origin_of(options, service_.port()), setup.key.public_key()} {}
 
 }  // namespace lullwork

@@ -13,7 +13,8 @@ OpenModel::OpenModel(const Path& folder) : blobs_(scratch_.path()) {
     const ProjectFolder project(folder);
     model_ = whole_model(project.settings().model, project.latest_weights());
     const Path file = ProjectFolder::blobs_in(folder).path_of(model_.weights);
-    if (blobs_.add(read_file(file)).hash != model_.weights) fail("The weights in {} are damaged. Restore them from a backup.", file.string());
+    if (blobs_.add(read_file(file)).hash != model_.weights)
+      fail("The weights in {} are damaged. Restore them from a backup.", file.string());
   } else if (std::filesystem::exists(folder / "config.json")) {
     const StoredModel stored = read_hugging_face(folder);
     model_ = whole_model(stored.shape, blobs_.add(read_file(stored.weights)).hash);
@@ -40,10 +41,13 @@ Evaluation OpenModel::evaluate(const std::vector<Path>& data, const TrainerOptio
   return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens"))};
 }
 
-std::string OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer, const std::stop_token& stop) const {
-  GenerateJob job{.model = model_, .max_tokens = sampling.max_tokens, .temperature = sampling.temperature, .seed = sampling.seed};
+std::string OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer,
+                                const std::stop_token& stop) const {
+  GenerateJob job{
+      .model = model_, .max_tokens = sampling.max_tokens, .temperature = sampling.temperature, .seed = sampling.seed};
   // Bytes have no token that starts a text, and the start of a line is the nearest thing.
-  for (const char byte : sampling.prompt.empty() ? "\n" : sampling.prompt) job.prompt.push_back(static_cast<uint8_t>(byte));
+  for (const char byte : sampling.prompt.empty() ? "\n" : sampling.prompt)
+    job.prompt.push_back(static_cast<uint8_t>(byte));
   Trainer process(trainer, stop);
   std::string text;
   for (const uint32_t id : run_on_blobs(process, job, blobs_, stop).ids) text += static_cast<char>(id);

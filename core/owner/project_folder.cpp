@@ -23,7 +23,8 @@ Json shards_to_json(const Rows& shards) {
 
 Rows shards_field(const Json& json, const char* key) {
   Rows shards;
-  for (const Json& shard : array_field(json, key, 1 << 24)) shards.push_back({hex_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
+  for (const Json& shard : array_field(json, key, 1 << 24))
+    shards.push_back({hex_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
   if (shards.empty()) fail("The field \"{}\" is empty.", key);
   return shards;
 }
@@ -52,7 +53,8 @@ void ProjectFolder::initialise(const Path& folder, const ProjectSettings& settin
 }
 
 ProjectFolder::ProjectFolder(Path folder) : folder_(std::move(folder)) {
-  if (!is_project(folder_)) fail("{} is not a project: it has no {}. Make one with lullwork init.", folder_.string(), settings_name);
+  if (!is_project(folder_))
+    fail("{} is not a project: it has no {}. Make one with lullwork init.", folder_.string(), settings_name);
   settings_ = read_settings(folder_ / settings_name);
   const std::string text = read_file(folder_ / prepared_name);
   Json at_init;
@@ -76,7 +78,8 @@ ProjectFolder::ProjectFolder(Path folder) : folder_(std::move(folder)) {
 Path ProjectFolder::ledger_file() const {
   Path file = folder_ / ledger_name;
   // Opening it would start an empty one, and the project over.
-  if (!std::filesystem::exists(file)) fail("The project's ledger {} is missing. Restore it from a backup.", file.string());
+  if (!std::filesystem::exists(file) || std::filesystem::is_empty(file))
+    fail("The project's ledger {} is missing or empty. Restore it from a backup.", file.string());
   return file;
 }
 

@@ -43,24 +43,29 @@ class VolunteerProcess {
 ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& options,
                        const std::function<void(const ProjectStatus&)>& on_status, const std::stop_token& stop) {
   const int64_t count = options.volunteers > 0 ? options.volunteers : project.settings().volunteers;
-  if (count > max_volunteers) fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
+  if (count > max_volunteers)
+    fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
   HostedProject host(project, {.server = {.trainer = options.server_trainer}}, log_nowhere);
   const ScratchFolder homes;
   const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
-    return {first, host.invite().link(), "--home", (homes.path() / std::to_string(index)).string(), "--device", options.device,
-            "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)), "--always", "--end-with-stdin"};
+    return {first,      host.invite().link(), "--home",    (homes.path() / std::to_string(index)).string(),
+            "--device", options.device,       "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)),
+            "--always", "--in-rehearsal"};
   };
   // The window may be paused or closed, so somebody else must always be at work too.
   std::optional<VolunteerProcess> window;
   if (options.window) window.emplace("lullwork-desktop", arguments(count, "--start"));
   std::list<VolunteerProcess> crowd;
-  for (int64_t index = options.window && count > 1 ? 1 : 0; index < count; ++index) crowd.emplace_back("lullwork", arguments(index, "donate"));
+  for (int64_t index = options.window && count > 1 ? 1 : 0; index < count; ++index)
+    crowd.emplace_back("lullwork", arguments(index, "donate"));
 
   while (true) {
     host.service().require_healthy();
     const bool window_open = window && !window->exit_status();
+    bool anybody_left = false;
     for (VolunteerProcess& volunteer : crowd) {
-      if (volunteer.exit_status().value_or(0) != 0) fail("A volunteer failed. {}", volunteer.last_words());
+      anybody_left = !volunteer.exit_status() || anybody_left;
+      if (volunteer.exit_status().value_or(0) != 0) fail("A volunteer failed, saying: {}", volunteer.last_words());
     }
     ProjectStatus status = host.service().status();
     on_status(status);
@@ -68,6 +73,7 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
       if (window_open) sleep_for(window_linger_seconds, stop);
       return status;
     }
+    if (!anybody_left) fail("Every volunteer was stopped. Run the command again to go on.");
     if (!sleep_for(0.2, stop)) throw Stopped();
   }
 }

@@ -13,7 +13,8 @@ constexpr bool fixed = true;
 constexpr bool changeable = false;
 
 void assign(const Setting& setting, std::string* place, const std::string& text) {
-  if (text.empty() || static_cast<double>(text.size()) > setting.most || printable(text) != text || text.find('\n') != std::string::npos) {
+  if (text.empty() || static_cast<double>(text.size()) > setting.most || printable(text) != text ||
+      text.find('\n') != std::string::npos) {
     fail("{} must be one line of text, of 1 to {} bytes.", setting.key, setting.most);
   }
   *place = text;
@@ -29,8 +30,9 @@ void assign(const Setting& setting, Number* place, const std::string& text) {
   const bool valid = error == std::errc() && end == digits.data() + digits.size() && number >= setting.least &&
                      number <= setting.most && static_cast<double>(static_cast<Number>(number)) == number;
   if (!valid) {
-    fail("{} must be a {} from {} to {}, not \"{}\".", setting.key, std::is_integral_v<Number> ? "whole number" : "number",
-         static_cast<Number>(setting.least), static_cast<Number>(setting.most), printable(text));
+    fail("{} must be a {} from {} to {}, not \"{}\".", setting.key,
+         std::is_integral_v<Number> ? "whole number" : "number", static_cast<Number>(setting.least),
+         static_cast<Number>(setting.most), printable(text));
   }
   *place = static_cast<Number>(number);
 }
@@ -67,7 +69,8 @@ std::vector<Setting> all_settings(ProjectSettings& settings) {
       {"recipe.steps", &recipe.steps, 1, 1000, fixed, "In each unit; long units learn worse"},
       {"recipe.rows_per_step", &recipe.rows_per_step, 1, 65536, fixed, "Of the whole crowd together"},
       {"recipe.min_rows", &recipe.min_rows, 1, 65536, changeable, "The fewest rows a step in one unit"},
-      {"recipe.warmup_steps", &recipe.warmup_steps, 0, 1e9, changeable, "In which the rates rise, at the project's start"},
+      {"recipe.warmup_steps", &recipe.warmup_steps, 0, 1e9, changeable,
+       "In which the rates rise, at the project's start"},
       {"recipe.decay_share", &recipe.decay_share, 0, 1, changeable, "Of the steps, in which the rates fall to zero"},
       {"recipe.ramp_steps", &recipe.ramp_steps, 0, 1000, changeable, "In which the rates rise, in each unit"},
       {"recipe.muon_rate", &optimiser.muon_rate, 0, 10, changeable, "Muon trains the matrices inside the layers"},
@@ -77,11 +80,13 @@ std::vector<Setting> all_settings(ProjectSettings& settings) {
       {"recipe.adam_beta1", &optimiser.adam_beta1, 0, 0.9999, changeable, "For the gradient's mean"},
       {"recipe.adam_beta2", &optimiser.adam_beta2, 0, 0.9999, changeable, "For its mean square"},
       {"recipe.adam_decay", &optimiser.adam_decay, 0, 10, changeable, "Weight decay, which spares the norms"},
-      {"recipe.gradient_clip", &optimiser.gradient_clip, 1e-6, 1e6, changeable, "The largest norm of a step's gradient"},
+      {"recipe.gradient_clip", &optimiser.gradient_clip, 1e-6, 1e6, changeable,
+       "The largest norm of a step's gradient"},
       {"recipe.outer_rate", &recipe.outer_rate, 0, 10, changeable, "Of the step after each round"},
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
       {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"},
-      {"server.lease_seconds", &settings.lease_seconds, 0.5, 86400, changeable, "Without progress, before a unit is cut again"}};
+      {"server.lease_seconds", &settings.lease_seconds, 0.5, 86400, changeable,
+       "Without progress, before a unit is cut again"}};
 }
 
 Setting find_setting(ProjectSettings& settings, std::string_view key) {
@@ -104,7 +109,8 @@ void validate(const ProjectSettings& settings) {
 
 ProjectSettings settings_from(const std::string& preset_name, const Overrides& overrides) {
   Preset preset = find_preset(preset_name);
-  ProjectSettings settings{.name = "Untitled", .preset = preset.name, .tokens = preset.default_tokens, .model = preset.shape};
+  ProjectSettings settings{
+      .name = "Untitled", .preset = preset.name, .tokens = preset.default_tokens, .model = preset.shape};
   const auto apply_overrides = [&] {
     for (const auto& [key, value] : overrides) find_setting(settings, key).set(value);
   };

@@ -67,7 +67,8 @@ ProjectSettings parse_settings(std::string bytes) {
 void write_settings(const Path& path, ProjectSettings settings) {
   std::string text = formatted(
       "# A Lullwork project. The server reads this file when it starts.\n"
-      "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n", file_version);
+      "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n",
+      file_version);
   std::string section;
   for (const Setting& setting : all_settings(settings)) {
     std::string key = setting.key;
@@ -76,7 +77,8 @@ void write_settings(const Path& path, ProjectSettings settings) {
       section = key.substr(0, dot);
       key.erase(0, dot + 1);
     }
-    const std::string assignment = formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.get()) : setting.get());
+    const std::string assignment =
+        formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.get()) : setting.get());
     text += formatted("{:<24} # {}{}\n", assignment, setting.help, setting.fixed ? " (fixed)" : "");
   }
   write_file_durably(path, text);

@@ -13,7 +13,8 @@ constexpr std::string_view scheme = "https://";
 std::string parse_origin(std::string_view url) {
   if (url.ends_with('/')) url.remove_suffix(1);
   const auto belongs = [](unsigned char letter) {
-    return (letter < 0x80 && std::isalnum(letter) != 0) || std::string_view(".-_:[]").find(static_cast<char>(letter)) != std::string_view::npos;
+    return (letter < 0x80 && std::isalnum(letter) != 0) ||
+           std::string_view(".-_:[]").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (!url.starts_with(scheme) || url.size() == scheme.size() || url.size() > 300 ||
       !std::ranges::all_of(url.substr(scheme.size()), belongs)) {

@@ -39,7 +39,8 @@ Opened open_envelope(std::string_view envelope, std::string_view type, const std
   const std::string payload = text_field(json, "payload", max_payload_bytes);
   const std::string signer = text_field(json, "key");
   if (!signature_is_valid(signer, signed_bytes(type, payload), text_field(json, "signature"))) {
-    throw Refusal(refused::bad_signature, formatted("The signature of the {} is wrong: it was altered or forged.", type));
+    throw Refusal(refused::bad_signature,
+                  formatted("The signature of the {} is wrong: it was altered or forged.", type));
   }
   Opened opened{signer, parse_versioned(payload, type)};
   if (hex_field(opened.payload, "project") != project) {

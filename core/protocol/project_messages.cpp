@@ -37,7 +37,8 @@ Line line_from_json(const Json& json) {
   Line line{text_field(json, "name"), blob_from_json(object_field(json, "head"))};
   if (has_field(json, "base")) line.base = blob_from_json(object_field(json, "base"));
   for (const Json& link : array_field(json, "chain", 1024)) {
-    line.chain.push_back({hex_field(link, "from"), hex_field(link, "to"), blob_from_json(object_field(link, "update"))});
+    line.chain.push_back(
+        {hex_field(link, "from"), hex_field(link, "to"), blob_from_json(object_field(link, "update"))});
   }
   return line;
 }
@@ -51,14 +52,20 @@ Json status_to_json(const ProjectStatus& status) {
   for (const LossPoint& point : status.curve) {
     json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
   }
-  if (!status.curve.empty()) {
-    json["loss"] = status.curve.back().loss;
-    json["bits_per_byte"] = bits_per_byte(status.curve.back().loss, status.bytes_per_token);
+  if (const std::optional<double> loss = status.loss()) {
+    json["loss"] = *loss;
+    json["bits_per_byte"] = bits_per_byte(*loss, status.bytes_per_token);
   }
   return json;
 }
 
 }  // namespace
+
+std::optional<double> ProjectStatus::loss() const {
+  // While training goes on, the newest round is still being measured.
+  if (curve.empty() || curve.back().round < round - (finished() ? 0 : 1)) return std::nullopt;
+  return curve.back().loss;
+}
 
 double bits_per_byte(double nats_per_token, double bytes_per_token) {
   return nats_per_token / std::numbers::ln2 / bytes_per_token;

@@ -61,6 +61,8 @@ struct ProjectStatus {
   std::vector<LossPoint> curve;
 
   bool finished() const { return state == "finished"; }
+  // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.
+  std::optional<double> loss() const;
 };
 
 constexpr int64_t max_curve_points = 512;

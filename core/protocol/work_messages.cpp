@@ -120,13 +120,16 @@ Receipt open_receipt(std::string_view envelope, const std::string& project) {
 }
 
 std::string encode_answer(const LeaseAnswer& answer) {
-  return versioned_text({{"manifest", nested(answer.manifest)}, {"unit", nested(answer.unit)}, {"reason", answer.reason}});
+  return versioned_text({{"manifest", nested(answer.manifest)},
+                         {"unit", nested(answer.unit)},
+                         {"reason", answer.reason},
+                         {"too_slow", answer.too_slow}});
 }
 
 LeaseAnswer decode_lease_answer(std::string_view body) {
   const Json json = parse_versioned(body, "answer to a lease request");
   return {to_text(object_field(json, "manifest")), envelope_field(json, "unit"),
-          printable(text_field(json, "reason", max_reason_bytes))};
+          printable(text_field(json, "reason", max_reason_bytes)), bool_field(json, "too_slow")};
 }
 
 std::string encode_answer(const ResultAnswer& answer) {

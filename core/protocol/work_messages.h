@@ -43,6 +43,8 @@ struct LeaseAnswer {
   std::optional<std::string> unit;
   // Why there is no unit.
   std::string reason;
+  // Waiting will not help this device unless it gets faster.
+  bool too_slow = false;
 };
 
 struct ProgressReport {

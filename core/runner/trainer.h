@@ -29,7 +29,8 @@ class Trainer {
   const TrainerReady& ready() const { return ready_; }
 
   // After any exception, this trainer is not to be used again.
-  TrainerDone run(const TrainerRequest& request, const std::stop_token& stop = {}, const ProgressCallback& progress = {});
+  TrainerDone run(const TrainerRequest& request, const std::stop_token& stop = {},
+                  const ProgressCallback& progress = {});
 
  private:
   TrainerEvent next_event(const std::stop_token& stop);

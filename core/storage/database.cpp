@@ -61,7 +61,8 @@ void Database::migrate(const Schema& schema) {
   const auto pragma = [&](std::string_view name) { return query(formatted("PRAGMA {}", name)).at(0).integer(0); };
   const int64_t latest = std::ssize(schema.migrations);
   if (const int64_t version = pragma("user_version"); version != 0) {
-    if (pragma("application_id") != schema.application_id) fail("{} is not a Lullwork {}.", path_.string(), schema.name);
+    if (pragma("application_id") != schema.application_id)
+      fail("{} is not a Lullwork {}.", path_.string(), schema.name);
     require_version(formatted("{} {}", schema.name, path_.string()), version, latest);
     if (version == latest) return;
   }
@@ -75,7 +76,8 @@ void Database::migrate(const Schema& schema) {
 
 std::vector<Row> Database::query(std::string_view sql, const std::vector<SqlValue>& values) const {
   sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) != SQLITE_OK) {
+  if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
+      SQLITE_OK) {
     fail_with_cause();
   }
   const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owned(statement, &sqlite3_finalize);

@@ -185,7 +185,8 @@ void CodedDelta::add_to(TensorSet& target, float scale) const {
     for (size_t first = 0; first < values.size(); first += block_size) {
       const char* const stored = &coded.codebooks[first / block_size * codebook_bytes];
       Codebook levels{};
-      for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored + (2 * code)));
+      for (size_t code = 0; code < 4; ++code)
+        levels[code] = scale * from_bf16(number_at<uint16_t>(stored + (2 * code)));
       const size_t end = std::min<size_t>(first + block_size, values.size());
       for (size_t at = first; at < end; ++at) {
         values[at] += levels[(static_cast<uint8_t>(coded.codes[at / 4]) >> (2 * (at % 4))) & 3];

@@ -2,6 +2,7 @@
 
 #include "core/base/durable_files.h"
 #include "core/base/this_process.h"
+#include "core/crypto/sha256.h"
 #include "core/net/retry.h"
 #include "core/protocol/refusal.h"
 #include "core/storage/stored_job.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int max_failures = 5;
 constexpr double wait_seconds = 20;
+constexpr double rest_seconds = 600;
 
 class Agent {
  public:
@@ -24,6 +26,8 @@ class Agent {
         home_(options.home),
         lock_(home_.folder()),
         identity_(home_.identity()),
+        // Two PCs that share an identity must not take each other's leases. The hash keeps the PC's name private.
+        device_name_(options.device.id + "@" + sha256(identity_.seed() + host_name()).substr(0, 8)),
         history_(home_.history_file()),
         cache_(home_.cache_of(project())),
         client_(options.invite, options.make_transport, stop_),
@@ -51,7 +55,7 @@ class Agent {
     heartbeat_.reset();
     trainer_.reset();
     try {
-      if (connected_ && !manifest_.finished) client_.release(identity_, {options_.device.id});
+      if (connected_ && !manifest_.finished) client_.release(identity_, {device_name_});
     } catch (const Error& error) {
       options_.log(formatted("Could not tell the project that this device is leaving. {}", error.what()));
     }
@@ -78,7 +82,7 @@ class Agent {
   void counting_failures(const std::function<void()>& work) {
     try {
       work();
-    } catch (const Untrusted&) {
+    } catch (const Hopeless&) {
       throw;
     } catch (const std::runtime_error& error) {
       leave();
@@ -94,12 +98,14 @@ class Agent {
     const Stopwatch asked;
     const Assignment assignment = retrying([&] {
       // The first request is answered at once, so that the reason for a wait can be shown during it.
-      return client_.lease(identity_, {options_.device.id, speed_, waiting_ ? wait_seconds : 0});
+      return client_.lease(identity_, {device_name_, speed_, waiting_ ? wait_seconds : 0});
     });
     manifest_ = assignment.manifest;
     if (assignment.unit) {
       waiting_ = false;
       work_on(*assignment.unit, trainer);
+    } else if (assignment.too_slow) {
+      rest(assignment.reason);
     } else if (!manifest_.finished) {
       show(Activity::waiting, assignment.reason);
       if (waiting_) {
@@ -111,11 +117,21 @@ class Agent {
     }
   }
 
+  // The PC may only have been busy, and a new trainer is measured anew.
+  void rest(const std::string& reason) {
+    if (options_.give_up_if_too_slow) throw Hopeless(reason + " Choose a smaller model.");
+    trainer_.reset();
+    options_.log(reason);
+    show(Activity::waiting, reason);
+    if (!sleep_for(rest_seconds, stop_)) throw Stopped();
+  }
+
   Trainer& ready_trainer() {
     if (trainer_) return *trainer_;
     show(Activity::measuring, formatted("Measuring the speed of {}.", options_.device.name));
     const int threads = options_.threads > 0 ? options_.threads : std::max(1, usable_cores() / 2);
-    Trainer& trainer = trainer_.emplace(TrainerOptions{options_.device.gpu_uuid(), threads, options_.pace, true}, stop_);
+    Trainer& trainer =
+        trainer_.emplace(TrainerOptions{options_.device.gpu_uuid(), threads, options_.pace, true}, stop_);
     speed_ = run_on_blobs(trainer, MeasureJob{manifest_.model}, cache_, stop_).scores.at("tokens_per_second");
     return trainer;
   }
@@ -176,7 +192,8 @@ class Agent {
   }
 
   Result train(const Unit& unit, Trainer& trainer) {
-    const std::string sentence = formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens));
+    const std::string sentence =
+        formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens));
     options_.log(sentence);
     show(Activity::training, sentence);
     StoredOutput output = run_on_blobs(trainer, unit.job, cache_, stop_, [&](double done) {
@@ -217,6 +234,7 @@ class Agent {
   Home home_;
   FolderLock lock_;
   SigningKey identity_;
+  std::string device_name_;
   History history_;
   BlobFolder cache_;
   ProjectClient client_;
@@ -240,7 +258,7 @@ bool donate(const AgentOptions& options, const std::stop_token& stop) {
   } catch (const Stopped&) {
     agent.leave();
     return false;
-  } catch (const Untrusted&) {
+  } catch (const Hopeless&) {
     agent.leave();
     throw;
   }

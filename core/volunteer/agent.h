@@ -28,6 +28,8 @@ struct AgentOptions {
   // Zero takes half the cores.
   int threads = 0;
   double pace = 1;
+  // Otherwise it rests, and measures the device again later.
+  bool give_up_if_too_slow = false;
   TransportFactory make_transport = curl_transport;
   Log log = log_nowhere;
   std::function<void(const AgentStatus& status)> on_status = [](const AgentStatus&) {};

@@ -4,7 +4,8 @@
 
 namespace lullwork {
 
-Heartbeat::Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity, const Unit& unit)
+Heartbeat::Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity,
+                     const Unit& unit)
     : thread_([=, this, id = unit.id, period = unit.lease_seconds / 4](const std::stop_token& stop) {
         while (sleep_for(period, stop)) {
           try {

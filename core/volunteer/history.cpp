@@ -33,8 +33,10 @@ std::optional<std::string> History::last_link() const {
 
 void History::add(HistoryEntry& entry) {
   entry.id = database_
-                 .query("INSERT INTO units (project, unit, round, device, tokens, started, outcome) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                        {entry.project, entry.unit, entry.round, entry.device, entry.tokens, entry.started, entry.outcome})
+                 .query(
+                     "INSERT INTO units (project, unit, round, device, tokens, started, outcome) VALUES (?, ?, ?, ?, "
+                     "?, ?, ?) RETURNING id",
+                     {entry.project, entry.unit, entry.round, entry.device, entry.tokens, entry.started, entry.outcome})
                  .at(0)
                  .integer(0);
 }
@@ -62,11 +64,13 @@ int64_t History::earned_tokens() const {
 std::vector<HistoryEntry> History::select(std::string_view clause, const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
       "SELECT id, project, name, unit, round, device, tokens, started, seconds, outcome, reason, result, receipt "
-      "FROM units LEFT JOIN projects ON key = project {}", clause);
+      "FROM units LEFT JOIN projects ON key = project {}",
+      clause);
   std::vector<HistoryEntry> found;
   for (const Row& row : database_.query(sql, values)) {
-    found.push_back({row.integer(0), row.text(1), row.text(2), row.integer(3), row.integer(4), row.text(5), row.integer(6),
-                     row.integer(7), row.real(8), row.text(9), row.text(10), row.text(11), row.text(12)});
+    found.push_back({row.integer(0), row.text(1), row.text(2), row.integer(3), row.integer(4), row.text(5),
+                     row.integer(6), row.integer(7), row.real(8), row.text(9), row.text(10), row.text(11),
+                     row.text(12)});
   }
   return found;
 }

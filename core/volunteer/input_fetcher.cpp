@@ -25,7 +25,8 @@ std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest
 
 void InputFetcher::fetch(const BlobRef& blob, const Manifest& manifest) {
   if (is_cached(blob.hash)) return;
-  const std::vector<ChainLink> updates = updates_towards(blob.hash, manifest, [&](const std::string& hash) { return is_cached(hash); });
+  const std::vector<ChainLink> updates =
+      updates_towards(blob.hash, manifest, [&](const std::string& hash) { return is_cached(hash); });
   if (updates.empty() || !follow(updates)) download_(blob);
 }
 
@@ -46,7 +47,7 @@ bool InputFetcher::follow(const std::vector<ChainLink>& updates) {
   }
   // Otherwise every round would cost a whole snapshot.
   if (missed_a_hash_) {
-    fail<Untrusted>(
+    fail<Hopeless>(
         "Twice in a row, the project's updates did not lead to the weights that it published. Either this PC's memory "
         "is faulty or the project is: tell its owner.");
   }

@@ -11,7 +11,7 @@ auto trusted(const Invite& invite, const Read& read) {
   try {
     return read();
   } catch (const Error& error) {
-    fail<Untrusted>("Refused what {} sent. {}", invite.origin, error.what());
+    fail<Hopeless>("Refused what {} sent. {}", invite.origin, error.what());
   }
 }
 
@@ -21,7 +21,14 @@ ProjectClient::ProjectClient(Invite invite, const TransportFactory& make_transpo
     : invite_(std::move(invite)), transport_(make_transport(tls_pin(invite_.project_key))), stop_(std::move(stop)) {}
 
 std::string ProjectClient::send(const HttpCall& call) {
-  HttpAnswer answer = transport_->send(call, stop_);
+  HttpAnswer answer;
+  try {
+    answer = transport_->send(call, stop_);
+  } catch (const WrongServer&) {
+    if (!reached_once_) throw;
+    fail<NetworkError>("Something else answers at {} now, such as a network's login page.", invite_.origin);
+  }
+  reached_once_ = true;
   if (answer.status == 200) return std::move(answer.body);
   if (answer.status == 429 || answer.status >= 500) {
     fail<NetworkError>("{} is not available. {}", invite_.origin, decode_refusal(answer.status, answer.body).what());
@@ -54,7 +61,10 @@ ProjectStatus ProjectClient::status() {
 void ProjectClient::download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress) {
   const ScratchFolder scratch(cache.incoming_folder());
   const Path file = scratch.path() / "download";
-  send({.url = invite_.origin + "/v1/blobs/" + blob.hash, .download_to = file, .max_answer_bytes = blob.bytes, .on_progress = progress});
+  send({.url = invite_.origin + "/v1/blobs/" + blob.hash,
+        .download_to = file,
+        .max_answer_bytes = blob.bytes,
+        .on_progress = progress});
   if (describe_file(file) != blob) fail("Refused the blob {}: what arrived does not have that hash.", blob.hash);
   cache.adopt(file, blob);
 }
@@ -63,7 +73,8 @@ Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& 
   const std::string body = post("/v1/lease", sign(identity, invite_.project_key, request));
   return trusted(invite_, [&] {
     const LeaseAnswer answer = decode_lease_answer(body);
-    Assignment assignment{.manifest = checked_manifest(answer.manifest), .reason = answer.reason};
+    Assignment assignment{
+        .manifest = checked_manifest(answer.manifest), .reason = answer.reason, .too_slow = answer.too_slow};
     if (!answer.unit) return assignment;
     Unit unit = open_unit(*answer.unit, invite_.project_key);
     if (unit.volunteer != identity.public_key() || unit.epoch != assignment.manifest.epoch) {
@@ -87,7 +98,8 @@ void ProjectClient::release(const SigningKey& identity, const Release& release) 
                    {});
 }
 
-SignedReceipt ProjectClient::deliver(const std::string& signed_result, const BlobFolder& cache, const BytesCallback& progress) {
+SignedReceipt ProjectClient::deliver(const std::string& signed_result, const BlobFolder& cache,
+                                     const BytesCallback& progress) {
   const auto [volunteer, result] = open_result(signed_result, invite_.project_key);
   const auto announce = [&] {
     const std::string body = post("/v1/result", signed_result);
@@ -98,7 +110,10 @@ SignedReceipt ProjectClient::deliver(const std::string& signed_result, const Blo
     for (const auto& [name, blob] : result.blobs) {
       if (!answer.uploads.contains(name)) continue;
       try {
-        send({.method = "PUT", .url = invite_.origin + answer.uploads.at(name), .upload_from = cache.path_of(blob.hash), .on_progress = progress});
+        send({.method = "PUT",
+              .url = invite_.origin + answer.uploads.at(name),
+              .upload_from = cache.path_of(blob.hash),
+              .on_progress = progress});
       } catch (const Refusal& refusal) {
         // A server that has restarted has forgotten the address, and gives a new one.
         if (!refusal.is(refused::not_found)) throw;

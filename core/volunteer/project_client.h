@@ -8,8 +8,8 @@
 
 namespace lullwork {
 
-// The server sent something that the project did not sign, or that cannot be right. Going on would not be safe.
-class Untrusted : public Error {
+// Trying again would be useless or unsafe, as when the server sends what the project did not sign.
+class Hopeless : public Error {
  public:
   using Error::Error;
 };
@@ -19,6 +19,7 @@ struct Assignment {
   std::optional<Unit> unit;
   // Why there is no unit.
   std::string reason;
+  bool too_slow = false;
 };
 
 struct SignedReceipt {
@@ -52,6 +53,7 @@ class ProjectClient {
   Invite invite_;
   std::unique_ptr<Transport> transport_;
   std::stop_token stop_;
+  bool reached_once_ = false;
   std::pair<int64_t, int64_t> newest_manifest_;
 };
 

@@ -36,6 +36,8 @@ class Turn {
   void on(const TimePassed& /*event*/) { close_round_if_ready(); }
 
   void on(const WorkWanted& wanted) {
+    close_round_if_ready();
+    reopen_overdue_rows(wanted);
     const int64_t open_rows = std::ranges::count(state_.lanes, AverageState::open_lane);
     if (state_.lanes.empty()) {
       decision_.reason = "All rounds are done, and the final model is being measured.";
@@ -44,6 +46,7 @@ class Turn {
     } else if (const int64_t rows = rows_for(cut_request(wanted, open_rows)); rows > 0) {
       offer(wanted, rows);
     } else {
+      decision_.too_slow = true;
       const auto needed = static_cast<double>(plan_.recipe.min_rows * tokens_per_lane()) / max_unit_seconds;
       decision_.reason = formatted(
           "This device trains {:.1f} tokens a second, and needs {:.1f} to finish the smallest unit in ten minutes.",
@@ -54,6 +57,8 @@ class Turn {
   void on(const ResultArrived& result) {
     state_.deltas[result.unit] = result.blobs.at("delta");
     close_round_if_ready();
+    // On slow links every unit is overdue, and the others may be only moments behind this one.
+    extend_deadline();
   }
 
   void on(const UnitLost& lost) { std::ranges::replace(state_.lanes, lost.unit, AverageState::open_lane); }
@@ -81,7 +86,8 @@ class Turn {
     state_.folding = false;
     EvaluateJob job{whole_model(plan_.model, state_.weights)};
     const int64_t held_out = row_count(plan_.held_out);
-    append_rows(job.rows, plan_.held_out, 0, all_rounds_done() ? held_out : std::min(held_out, plan_.recipe.sample_rows));
+    append_rows(job.rows, plan_.held_out, 0,
+                all_rounds_done() ? held_out : std::min(held_out, plan_.recipe.sample_rows));
     decision_.jobs.push_back({evaluate_tag, job});
     report_progress(false);
   }
@@ -100,10 +106,11 @@ class Turn {
 
   void offer(const WorkWanted& wanted, int64_t rows) {
     const int64_t steps = schedule_.steps_in(state_.round);
-    TrainJob job{.model = whole_model(plan_.model, state_.weights),
-                 .seed = static_cast<int64_t>(Random((static_cast<uint64_t>(plan_.seed) << 32) ^ wanted.unit).next() >> 32),
-                 .rate_scales = schedule_.rate_scales(state_.round),
-                 .optimiser = plan_.recipe.optimiser};
+    TrainJob job{
+        .model = whole_model(plan_.model, state_.weights),
+        .seed = static_cast<int64_t>(Random((static_cast<uint64_t>(plan_.seed) << 32) ^ wanted.unit).next() >> 32),
+        .rate_scales = schedule_.rate_scales(state_.round),
+        .optimiser = plan_.recipe.optimiser};
     for (int64_t lane = 0, left = rows; left > 0; ++lane) {
       if (state_.lanes[lane] != AverageState::open_lane) continue;
       state_.lanes[lane] = wanted.unit;
@@ -111,21 +118,43 @@ class Turn {
       --left;
     }
     const int64_t tokens = rows * tokens_per_lane();
-    state_.deadline = std::max(state_.deadline, now_ + (2 * static_cast<double>(tokens) / wanted.speed) + transfer_seconds);
+    if (state_.deadline == 0) state_.opened = now_;
+    state_.deadline =
+        std::max(state_.deadline, now_ + (2 * static_cast<double>(tokens) / wanted.speed) + transfer_seconds);
     decision_.offer = {job, state_.round + 1, tokens};
+  }
+
+  // Doubles the round's age, so that however slow the crowd is, some unit is left to finish in the end.
+  void extend_deadline() { state_.deadline = std::max(state_.deadline, now_ + (now_ - state_.opened)); }
+
+  void withdraw_unfinished_units() {
+    for (const int64_t unit : std::set(state_.lanes.begin(), state_.lanes.end())) {
+      if (unit == AverageState::open_lane || state_.deltas.contains(unit)) continue;
+      decision_.withdrawn.push_back(unit);
+      on(UnitLost{unit});
+    }
+  }
+
+  // Only for a device that is idle and able: a slow volunteer who works alone keeps its unit.
+  void reopen_overdue_rows(const WorkWanted& wanted) {
+    const bool all_handed_out = !state_.lanes.empty() && std::ranges::count(state_.lanes, AverageState::open_lane) == 0;
+    if (state_.folding || !all_handed_out || now_ < state_.deadline) return;
+    if (rows_for(cut_request(wanted, plan_.recipe.min_rows)) == 0) return;
+    withdraw_unfinished_units();
+    extend_deadline();
   }
 
   void close_round_if_ready() {
     if (state_.folding || state_.lanes.empty()) return;
     const auto is_in = [&](int64_t unit) { return state_.deltas.contains(unit); };
-    const double share = static_cast<double>(std::ranges::count_if(state_.lanes, is_in)) / static_cast<double>(state_.lanes.size());
+    const double share =
+        static_cast<double>(std::ranges::count_if(state_.lanes, is_in)) / static_cast<double>(state_.lanes.size());
     if (share < (now_ >= state_.deadline ? quorum : 1)) return;
 
     state_.folding = true;
-    for (const int64_t unit : std::set(state_.lanes.begin(), state_.lanes.end())) {
-      if (unit != AverageState::open_lane && !is_in(unit)) decision_.withdrawn.push_back(unit);
-    }
-    FoldJob job{state_.weights, state_.momentum, state_.residual, {}, plan_.recipe.outer_rate, plan_.recipe.outer_momentum};
+    withdraw_unfinished_units();
+    FoldJob job{
+        state_.weights, state_.momentum, state_.residual, {}, plan_.recipe.outer_rate, plan_.recipe.outer_momentum};
     for (const auto& [unit, delta] : state_.deltas) job.deltas.push_back({delta, tokens_of(unit)});
     decision_.jobs.push_back({fold_tag, job});
   }

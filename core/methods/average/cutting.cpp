@@ -17,7 +17,8 @@ int64_t rows_for(const CutRequest& request) {
 
   double crowd_speed = request.speed;
   for (const double speed : request.other_speeds) crowd_speed += capacity(speed) >= least ? speed : 0;
-  const int64_t rows = std::clamp<int64_t>(std::llround(static_cast<double>(open) * request.speed / crowd_speed), least, most);
+  const int64_t rows =
+      std::clamp<int64_t>(std::llround(static_cast<double>(open) * request.speed / crowd_speed), least, most);
 
   // Leave either nothing or a whole unit, where that can be done.
   if (open - rows >= request.min_rows) return rows;

@@ -18,6 +18,7 @@ std::string encode_state(const AverageState& state) {
                   {"residual", state.residual},
                   {"lanes", state.lanes},
                   {"deltas", state.deltas},
+                  {"opened", state.opened},
                   {"deadline", state.deadline},
                   {"folding", state.folding}});
 }
@@ -34,6 +35,7 @@ AverageState decode_average_state(const std::string& text) {
           .residual = optional_hash_field(json, "residual"),
           .lanes = json.at("lanes").get<std::vector<int64_t>>(),
           .deltas = json.at("deltas").get<std::map<int64_t, std::string>>(),
+          .opened = number_field(json, "opened", 0, 1e18),
           .deadline = number_field(json, "deadline", 0, 1e18),
           .folding = bool_field(json, "folding")};
 }

@@ -25,6 +25,8 @@ struct AverageState {
   std::vector<int64_t> lanes;
   // Unit -> hash.
   std::map<int64_t, std::string> deltas;
+  // When the round's first unit was offered.
+  double opened = 0;
   double deadline = 0;
   bool folding = false;
 };

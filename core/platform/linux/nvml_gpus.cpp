@@ -31,7 +31,8 @@ class Nvml {
   template <class Function, class... Arguments>
   std::string text(const char* name, Arguments... arguments) const {
     std::array<char, 128> buffer{};
-    return call<Function>(name, arguments..., buffer.data(), static_cast<unsigned>(buffer.size() - 1)) ? buffer.data() : "";
+    return call<Function>(name, arguments..., buffer.data(), static_cast<unsigned>(buffer.size() - 1)) ? buffer.data()
+                                                                                                       : "";
   }
 
  private:
@@ -50,7 +51,8 @@ Gpu describe(const Nvml& nvml, nvmlDevice_t card, int index) {
   }
   int major = 0;
   int minor = 0;
-  if (nvml.call<decltype(nvmlDeviceGetCudaComputeCapability)>("nvmlDeviceGetCudaComputeCapability", card, &major, &minor)) {
+  if (nvml.call<decltype(nvmlDeviceGetCudaComputeCapability)>("nvmlDeviceGetCudaComputeCapability", card, &major,
+                                                              &minor)) {
     gpu.capability = (10 * major) + minor;
   }
   return gpu;

@@ -1,0 +1,154 @@
+"""Does a crowd learn as well as one process, and at what cost in bytes? ./run bench convergence [CASE...]"""
+
+import argparse
+import multiprocessing
+import os
+import sys
+import tempfile
+import time
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+from tests.bench.baseline import adamw_loss
+from tests.bench.counting_relay import CountingRelay
+from tests.bench.crowd import Seat, run_crowd
+from tests.support.client import Client
+from tests.support.programs import lullwork, serving, shared_data
+
+SEEDS = (0, 1, 2)
+ADAMW_RATES = (3e-3, 6e-3, 1.2e-2)
+EVEN = (1, 1, 1, 1)
+SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
+missed: list[str] = []
+
+
+def note(text: str) -> None:
+    print(f"    {text}", flush=True)
+
+
+def at_most(what: str, figure: float, target: float, peer: str = "") -> None:
+    met = figure <= target
+    print(f"{'met   ' if met else 'MISSED'} {what}: {figure:.3f}, target at most {target:.3f}{peer}", flush=True)
+    if not met:
+        missed.append(what)
+
+
+def require(holds: bool, condition: str) -> None:
+    """A figure means nothing unless its case ran as described."""
+    if not holds:
+        print(f"MISSED the condition that {condition}", flush=True)
+        missed.append(condition)
+
+
+def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000) -> Path:
+    project = Path(tempfile.mkdtemp(dir=SCRATCH.name)) / "project"
+    corpus = shared_data("corpora/tinyshakespeare.txt")
+    lullwork("init", project, "--data", corpus, "--model", preset, "--tokens", tokens, "--volunteers", 4, *options)
+    return project
+
+
+def earned(seat: Seat) -> int:
+    return sum(entry["tokens"] for entry in seat.history() if entry["outcome"] == "accepted")
+
+
+def final_status(project: Path, seats: list[Seat]) -> dict:
+    status = lullwork("status", project)
+    note(
+        f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['accepted']} units, {status['round']} rounds"
+    )
+    require(status["state"] == "finished", "the project finishes")
+    require(status["credited_tokens"] == sum(map(earned, seats)), "the server and the volunteers agree on the credit")
+    return status
+
+
+def train(project: Path, paces: tuple[float, ...], abandon_chance: float = 0) -> tuple[dict, list[Seat]]:
+    with serving(project) as link:
+        seats = run_crowd(link, project.parent, paces, abandon_chance)
+    return final_status(project, seats), seats
+
+
+@cache
+def even_loss(seed: int) -> float:
+    return train(new_project("--seed", seed), EVEN)[0]["loss"]
+
+
+def within_3_percent_of_even(what: str, loss: float) -> None:
+    even = even_loss(0)
+    at_most(what, loss, 1.03 * even, f" (the even crowd: {even:.3f}; {loss / even - 1:+.1%})")
+
+
+def tiny() -> None:
+    project = new_project(preset="tiny", tokens=1_536_000)
+    with serving(project) as link:
+        with CountingRelay(link) as relay:
+            seats = run_crowd(relay.link, project.parent, EVEN)
+            all_bytes_up = relay.counted["up"]
+        with closing(Client(link)) as client:
+            update = client.get("manifest")["lines"][0]["chain"][-1]["update"]["hash"]
+        with CountingRelay(link) as relay, closing(Client(relay.link)) as client:
+            client.blob(update)
+            update_bytes = sum(relay.counted.values())
+    status = final_status(project, seats)
+    at_most("tiny, 4 volunteers, nats a byte", status["loss"], 1.70, " (nanoGPT's CPU recipe publishes 1.88)")
+    bits = 8 / status["parameters"]
+    at_most(
+        "a delta, with all else sent up, bits a weight", bits * all_bytes_up / status["accepted"], 2.3, " (fp32: 32)"
+    )
+    at_most("an update, with its TLS handshake, bits a weight", bits * update_bytes, 2.3, " (fp32: 32)")
+
+
+def nano() -> None:
+    projects = [new_project("--seed", seed) for seed in SEEDS]
+    for project in projects:
+        lullwork("export", project, project.parent / "first")
+    runs = [(project, project.parent / "first", rate) for rate in ADAMW_RATES for project in projects]
+    with multiprocessing.get_context("fork").Pool(min(len(runs), len(os.sched_getaffinity(0)))) as pool:
+        losses = iter(pool.starmap(adamw_loss, runs, chunksize=1))
+    by_rate = {rate: [next(losses) for _ in SEEDS] for rate in ADAMW_RATES}
+    for rate, each in by_rate.items():
+        note(f"AdamW at {rate}: {fmean(each):.4f} ({', '.join(f'{loss:.4f}' for loss in each)})")
+    baseline = min(map(fmean, by_rate.values()))
+    at_most("nano, tuned single-process AdamW", baseline, 1.78)
+    crowd = fmean(map(even_loss, SEEDS))
+    at_most("nano, 4 volunteers", crowd, 1.02 * baseline, f" (AdamW: {baseline:.3f}; {crowd / baseline - 1:+.1%})")
+
+
+def uneven() -> None:
+    status, seats = train(new_project(), (0.25, 0.25, 1, 1))
+    tokens = [earned(seat) for seat in seats]
+    note(f"shares of the tokens: {', '.join(f'{each / sum(tokens):.0%}' for each in tokens)}")
+    require(0 < 3 * max(tokens[:2]) <= min(tokens[2:]), "the fast volunteers do over three times the work of the slow")
+    within_3_percent_of_even("nano, speeds 1:1:4:4", status["loss"])
+
+
+def abandoned() -> None:
+    status, seats = train(new_project("--set", "server.lease_seconds=2"), EVEN, abandon_chance=0.33)
+    lost, taken = sum(seat.abandoned for seat in seats), sum(seat.taken for seat in seats)
+    note(f"{lost} of {taken} units ({lost / taken:.0%}) were abandoned by killing their volunteers")
+    require(lost >= 0.3 * taken, "at least 30% of the units are abandoned")
+    within_3_percent_of_even("nano, 30% of units abandoned", status["loss"])
+
+
+def alone() -> None:
+    status, _ = train(new_project(), (1,))
+    at_most("nano, one volunteer, tokens left undone", status["target_tokens"] - status["tokens"], 0)
+
+
+def main() -> int:
+    cases = {case.__name__: case for case in (nano, tiny, uneven, abandoned, alone)}
+    parser = argparse.ArgumentParser(prog="./run bench convergence", description=__doc__)
+    parser.add_argument("cases", nargs="*", choices=list(cases), help="all of them, unless some are named")
+    for name in parser.parse_args().cases or cases:
+        print(f"== {name}", flush=True)
+        started = time.monotonic()
+        cases[name]()
+        note(f"took {time.monotonic() - started:.0f} s")
+    print(f"Missed: {'; '.join(missed)}" if missed else "Every target was met.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    with SCRATCH:
+        sys.exit(main())

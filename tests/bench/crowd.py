@@ -1,0 +1,61 @@
+"""Runs real volunteer processes against a served project, some of them slow or unreliable."""
+
+import random
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tests.support.programs import command, lullwork
+
+LIMIT_SECONDS = 900
+
+
+@dataclass
+class Seat:
+    """One place in the crowd. When its volunteer vanishes, a newcomer takes it."""
+
+    folder: Path
+    pace: float
+    abandon_chance: float
+    chance: random.Random
+    taken: int = 0
+    abandoned: int = 0
+    homes: list[Path] = field(default_factory=list)
+
+    def history(self) -> list[dict]:
+        return [entry for home in self.homes for entry in lullwork("history", "--home", home)]
+
+    def run_to_the_end(self, link: str) -> None:
+        while not self.run_volunteer(link):
+            self.abandoned += 1
+
+    def run_volunteer(self, link: str) -> bool:
+        self.homes.append(self.folder / str(len(self.homes)))
+        options = ("--home", self.homes[-1], "--device", "cpu", "--threads", 1, "--pace", self.pace, "--always")
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        with subprocess.Popen(command("donate", link, *options), **pipes) as volunteer:
+            watchdog = threading.Timer(LIMIT_SECONDS, volunteer.kill)
+            watchdog.start()
+            try:
+                line = ""
+                for line in volunteer.stderr:
+                    if "Training unit" in line:
+                        self.taken += 1
+                        if self.chance.random() < self.abandon_chance:
+                            # No goodbye: the server learns of it only when the lease runs out.
+                            volunteer.kill()
+                            return False
+                if volunteer.wait() != 0:
+                    raise RuntimeError(f"A volunteer failed or ran out of time: {line}")
+                return True
+            finally:
+                watchdog.cancel()
+
+
+def run_crowd(link: str, folder: Path, paces: tuple[float, ...], abandon_chance: float = 0) -> list[Seat]:
+    seats = [Seat(folder / f"seat{at}", pace, abandon_chance, random.Random(at)) for at, pace in enumerate(paces)]
+    with ThreadPoolExecutor(len(seats)) as pool:
+        list(pool.map(lambda seat: seat.run_to_the_end(link), seats))
+    return seats

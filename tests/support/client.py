@@ -1,0 +1,64 @@
+"""A client of a project's server, written from docs/protocol.md alone."""
+
+import hashlib
+import http.client
+import json
+import ssl
+from urllib.parse import urlsplit
+
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Client:
+    def __init__(self, link: str) -> None:
+        address = urlsplit(link)
+        self.project = address.fragment.removeprefix("key=")
+        self.identity = Ed25519PrivateKey.generate()
+        self.public_key = self.identity.public_key().public_bytes_raw().hex()
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        self.connection = http.client.HTTPSConnection(address.hostname, address.port, timeout=60, context=tls)
+        self.connection.connect()
+        # A silent reconnection would skip the check below.
+        self.connection.auto_open = False
+        certificate = x509.load_der_x509_certificate(self.connection.sock.getpeercert(binary_form=True))
+        assert certificate.public_key().public_bytes_raw().hex() == self.project
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def call(self, method: str, path: str, body: bytes | None = None) -> bytes:
+        self.connection.request(method, path, body)
+        answer = self.connection.getresponse()
+        data = answer.read()
+        if answer.status != 200:
+            raise RuntimeError(f"{method} {path}: {answer.status} {data.decode()}")
+        return data
+
+    def open(self, kind: str, envelope: dict) -> dict:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.project))
+        key.verify(bytes.fromhex(envelope["signature"]), f"lullwork/{kind}\n{envelope['payload']}".encode())
+        payload = json.loads(envelope["payload"])
+        assert (payload["version"], payload["project"]) == (1, self.project)
+        return payload
+
+    def seal(self, kind: str, fields: dict) -> dict:
+        payload = json.dumps({"version": 1, "project": self.project, **fields})
+        signature = self.identity.sign(f"lullwork/{kind}\n{payload}".encode())
+        return {"payload": payload, "key": self.public_key, "signature": signature.hex()}
+
+    def get(self, kind: str) -> dict:
+        return self.open(kind, json.loads(self.call("GET", f"/v1/{kind}")))
+
+    def post(self, kind: str, fields: dict) -> dict:
+        return json.loads(self.call("POST", f"/v1/{kind}", json.dumps(self.seal(kind, fields)).encode()))
+
+    def blob(self, name: str) -> bytes:
+        data = self.call("GET", f"/v1/blobs/{name}")
+        assert sha256(data) == name
+        return data

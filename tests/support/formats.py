@@ -1,0 +1,81 @@
+"""Reads and writes Lullwork's binary formats from docs/protocol.md alone, with none of its code."""
+
+import json
+import math
+import struct
+from pathlib import Path
+
+import numpy as np
+
+BLOCK = 512
+
+
+def read_shard(data: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The ids and the loss mask, each (rows, row length)."""
+    magic, version, rows, length, id_bytes = struct.unpack_from("<4s4I", data)
+    assert (magic, version) == (b"LWSH", 1)
+    count = rows * length
+    ids = np.frombuffer(data, f"<u{id_bytes}", count, 20).astype(np.int64)
+    mask_offset = 20 + count * id_bytes + math.ceil(count / 8)
+    scored = np.unpackbits(np.frombuffer(data, np.uint8, offset=mask_offset), count=count, bitorder="little")
+    return ids.reshape(rows, length), scored.astype(bool).reshape(rows, length)
+
+
+def write_shard(ids: np.ndarray, scored: np.ndarray) -> bytes:
+    bits = [np.packbits(flags.ravel(), bitorder="little").tobytes() for flags in (np.zeros_like(scored), scored)]
+    return struct.pack("<4s4I", b"LWSH", 1, *ids.shape, 4) + ids.astype("<u4").tobytes() + b"".join(bits)
+
+
+def project_rows(project: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
+    """All of a project's "training" or "held_out" rows, in the order in which it uses them."""
+    shards = json.loads((project / "prepared.json").read_text())[part]
+    ids, scored = zip(*(read_shard((project / "blobs" / shard["hash"]).read_bytes()) for shard in shards), strict=True)
+    return np.concatenate(ids), np.concatenate(scored)
+
+
+def read_delta(data: bytes) -> dict[str, np.ndarray]:
+    magic, version, bits, block, tensor_count = struct.unpack_from("<4s4I", data)
+    assert (magic, version, bits, block) == (b"LWDL", 1, 2, BLOCK)
+    tensors, at = {}, 20
+    for _ in range(tensor_count):
+        (length,) = struct.unpack_from("<H", data, at)
+        name, rank = struct.unpack_from(f"<{length}sB", data, at + 2)
+        shape = struct.unpack_from(f"<{rank}I", data, at + 3 + length)
+        at += 3 + length + 4 * rank
+        count = math.prod(shape)
+        levels = (np.frombuffer(data, "<u2", 4 * math.ceil(count / BLOCK), at).astype("<u4") << 16).view("<f4")
+        packed = np.frombuffer(data, np.uint8, math.ceil(count / 4), at + 2 * len(levels))
+        at += 2 * len(levels) + len(packed)
+        index = np.arange(count)
+        codes = (packed[index // 4] >> (2 * (index % 4))) & 3
+        tensors[name.decode()] = levels[4 * (index // BLOCK) + codes].reshape(shape)
+    assert at == len(data)
+    return tensors
+
+
+def write_delta(tensors: dict[str, np.ndarray]) -> bytes:
+    """Any codebook is allowed. This one takes four quantiles of each block."""
+    parts = [struct.pack("<4s4I", b"LWDL", 1, 2, BLOCK, len(tensors))]
+    for name, tensor in sorted(tensors.items()):
+        parts.append(
+            struct.pack(f"<H{len(name)}sB{tensor.ndim}I", len(name), name.encode(), tensor.ndim, *tensor.shape)
+        )
+        codes = []
+        for block in np.split(tensor.ravel(), range(BLOCK, tensor.size, BLOCK)):
+            levels = np.quantile(block, [0.07, 0.33, 0.67, 0.93]).astype("<f4")
+            levels[np.abs(levels) < 2.0**-100] = 0
+            parts.append((levels.view("<u4") >> 16).astype("<u2").tobytes())
+            codes.append(np.abs(block[:, None] - levels).argmin(1))
+        fours = np.pad(np.concatenate(codes), (0, -tensor.size % 4)).reshape(-1, 4)
+        parts.append((fours << [0, 2, 4, 6]).sum(1).astype(np.uint8).tobytes())
+    return b"".join(parts)
+
+
+def apply_update(snapshot: bytes, update: bytes) -> bytes:
+    (header_length,) = struct.unpack_from("<Q", snapshot)
+    header = json.loads(snapshot[8 : 8 + header_length])
+    result = bytearray(snapshot)
+    for name, change in read_delta(update).items():
+        weights = np.frombuffer(result, "<f4", change.size, 8 + header_length + header[name]["data_offsets"][0])
+        weights += change.ravel()
+    return bytes(result)

@@ -1,0 +1,80 @@
+"""Training as PyTorch and transformers do it, to compare the engine with."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+
+transformers.logging.disable_progress_bar()
+torch.set_num_threads(1)
+MASK = 2**64 - 1
+
+
+def load_export(folder: Path) -> torch.nn.Module:
+    model, report = transformers.AutoModelForCausalLM.from_pretrained(folder, output_loading_info=True)
+    assert not any(report.values()), report
+    return model
+
+
+def mean_loss(model: torch.nn.Module, ids: np.ndarray, scored: np.ndarray) -> torch.Tensor:
+    rows = torch.from_numpy(ids)
+    targets = rows[:, 1:].masked_fill(~torch.from_numpy(scored)[:, 1:], -100)
+    logits = model(rows[:, :-1], use_cache=False).logits
+    return torch.nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
+
+
+def adamw(weights: list[torch.Tensor], rate: float, betas: tuple[float, float], decay: float) -> torch.optim.AdamW:
+    groups = [
+        {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": decay},
+        {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(groups, lr=rate, betas=betas, foreach=True)
+
+
+def shuffled(count: int, state: int) -> list[int]:
+    order = list(range(count))
+    for left in range(count, 1, -1):
+        state = (state + 0x9E3779B97F4A7C15) & MASK
+        mixed = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & MASK
+        mixed = ((mixed ^ (mixed >> 27)) * 0x94D049BB133111EB) & MASK
+        other = (mixed ^ (mixed >> 31)) % left
+        order[left - 1], order[other] = order[other], order[left - 1]
+    return order
+
+
+def train_unit(model: torch.nn.Module, job: dict, ids: np.ndarray, scored: np.ndarray) -> tuple[dict, float]:
+    """Runs a "train" job with PyTorch's own Muon and AdamW. Gives the uncoded delta and the mean loss."""
+    settings = job["optimiser"]
+    weights = dict(model.named_parameters())
+    start = {name: weight.detach().clone() for name, weight in weights.items()}
+    hidden = {name for name, weight in weights.items() if weight.dim() == 2 and name.startswith("model.layers.")}
+    optimisers = [
+        torch.optim.Muon(
+            [weights[name] for name in hidden],
+            lr=settings["muon_rate"],
+            momentum=settings["muon_momentum"],
+            weight_decay=settings["muon_decay"],
+        ),
+        adamw(
+            [weight for name, weight in weights.items() if name not in hidden],
+            settings["adam_rate"],
+            (settings["adam_beta1"], settings["adam_beta2"]),
+            settings["adam_decay"],
+        ),
+    ]
+    losses = []
+    steps = np.reshape(shuffled(len(ids), job["seed"]), (len(job["rate_scales"]), -1))
+    for rows, scale in zip(steps, job["rate_scales"], strict=True):
+        model.zero_grad()
+        loss = mean_loss(model, ids[rows], scored[rows])
+        loss.backward()
+        losses.append(loss.item())
+        torch.nn.utils.clip_grad_norm_(model.parameters(), settings["gradient_clip"])
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = optimiser.defaults["lr"] * scale
+            optimiser.step()
+    delta = {name: (start[name] - weight.detach()).numpy() for name, weight in weights.items()}
+    return delta, math.fsum(losses) / len(losses)
