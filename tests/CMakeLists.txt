@@ -1,1 +1,57 @@
+find_package(Qt6 6.10 REQUIRED COMPONENTS Network Test Widgets)
+find_package(rapidcheck REQUIRED)
+
+# Programs find the trainer beside themselves, so the tests' folder links to the real ones.
+set(programs lullwork lullwork-trainer lullwork-desktop)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+foreach(program IN LISTS programs)
+  file(CREATE_LINK ../../bin/${program} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program} SYMBOLIC)
+endforeach()
+
+add_library(test_support STATIC support/checks.cpp support/programs.cpp support/test_project.cpp)
+lullwork_compile_options(test_support)
+target_compile_options(test_support PUBLIC -O0)
+target_link_libraries(test_support PUBLIC lullwork_owner lullwork_volunteer Qt6::Test)
+
+# Plays a driver, for PCs that have none.
+add_library(fake_nvml SHARED support/fake_nvml.cpp)
+lullwork_compile_options(fake_nvml)
+target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake_driver)
+
+# What clang-tidy needs before it can read the tests.
 add_custom_target(generated_sources)
+
+# lullwork_test(FILE [LIBRARY...])
+function(lullwork_test file)
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(${name} ${file})
+  lullwork_compile_options(${name})
+  set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  add_dependencies(${name} ${programs})
+  add_dependencies(generated_sources ${name}_autogen)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "QT_QPA_PLATFORM=offscreen;RC_PARAMS=seed=1")
+endfunction()
+
+lullwork_test(core/base/test_base.cpp)
+lullwork_test(core/tensors/test_delta_codec.cpp rapidcheck)
+lullwork_test(core/tensors/test_tensor_files.cpp)
+lullwork_test(core/engine/test_trainer.cpp)
+lullwork_test(core/crypto/test_crypto.cpp)
+lullwork_test(core/storage/test_storage.cpp)
+lullwork_test(core/corpus/test_corpus.cpp)
+lullwork_test(core/methods/test_average.cpp)
+lullwork_test(core/platform/test_devices.cpp)
+lullwork_test(core/coordinator/test_leases.cpp)
+lullwork_test(core/coordinator/test_method_interface.cpp)
+lullwork_test(core/coordinator/test_refusals.cpp)
+lullwork_test(core/volunteer/test_agent.cpp)
+lullwork_test(ui/test_main_window.cpp lullwork_ui)
+lullwork_test(e2e/test_bad_input.cpp)
+lullwork_test(e2e/test_crowd.cpp)
+lullwork_test(e2e/test_setup.cpp Qt6::Network)
+add_dependencies(test_devices fake_nvml)

@@ -18,7 +18,7 @@ from tests.support.client import Client
 from tests.support.programs import lullwork, serving, shared_data
 
 SEEDS = (0, 1, 2)
-ADAMW_RATES = (3e-3, 6e-3, 1.2e-2)
+ADAMW_RATES = (6e-3, 1.2e-2, 2.4e-2)
 EVEN = (1, 1, 1, 1)
 SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
 missed: list[str] = []
@@ -55,17 +55,15 @@ def earned(seat: Seat) -> int:
 
 def final_status(project: Path, seats: list[Seat]) -> dict:
     status = lullwork("status", project)
-    note(
-        f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['accepted']} units, {status['round']} rounds"
-    )
+    note(f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['accepted']} units")
     require(status["state"] == "finished", "the project finishes")
     require(status["credited_tokens"] == sum(map(earned, seats)), "the server and the volunteers agree on the credit")
     return status
 
 
-def train(project: Path, paces: tuple[float, ...], abandon_chance: float = 0) -> tuple[dict, list[Seat]]:
+def train(project: Path, paces: tuple[float, ...], abandon_share: float = 0) -> tuple[dict, list[Seat]]:
     with serving(project) as link:
-        seats = run_crowd(link, project.parent, paces, abandon_chance)
+        seats = run_crowd(link, project.parent, paces, abandon_share)
     return final_status(project, seats), seats
 
 
@@ -116,15 +114,18 @@ def nano() -> None:
 
 
 def uneven() -> None:
-    status, seats = train(new_project(), (0.25, 0.25, 1, 1))
-    tokens = [earned(seat) for seat in seats]
-    note(f"shares of the tokens: {', '.join(f'{each / sum(tokens):.0%}' for each in tokens)}")
-    require(0 < 3 * max(tokens[:2]) <= min(tokens[2:]), "the fast volunteers do over three times the work of the slow")
+    # Small units also pay more for each optimiser step, so this pace comes out at a quarter of the speed.
+    status, seats = train(new_project(), (0.4, 0.4, 1, 1))
+    speeds = [earned(seat) / sum(entry["seconds"] for entry in seat.history()) for seat in seats]
+    ratio = fmean(speeds[2:]) / fmean(speeds[:2])
+    note(f"tokens a second: {', '.join(f'{speed:,.0f}' for speed in speeds)}, which is 1 to {ratio:.1f}")
+    note(f"shares of the tokens: {', '.join(f'{earned(seat) / status["tokens"]:.0%}' for seat in seats)}")
+    require(3.5 <= ratio <= 5, "the fast volunteers are about four times as fast as the slow")
     within_3_percent_of_even("nano, speeds 1:1:4:4", status["loss"])
 
 
 def abandoned() -> None:
-    status, seats = train(new_project("--set", "server.lease_seconds=2"), EVEN, abandon_chance=0.33)
+    status, seats = train(new_project("--set", "server.lease_seconds=2"), EVEN, abandon_share=0.3)
     lost, taken = sum(seat.abandoned for seat in seats), sum(seat.taken for seat in seats)
     note(f"{lost} of {taken} units ({lost / taken:.0%}) were abandoned by killing their volunteers")
     require(lost >= 0.3 * taken, "at least 30% of the units are abandoned")

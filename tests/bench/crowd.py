@@ -18,7 +18,7 @@ class Seat:
 
     folder: Path
     pace: float
-    abandon_chance: float
+    abandon_share: float
     chance: random.Random
     taken: int = 0
     abandoned: int = 0
@@ -26,6 +26,11 @@ class Seat:
 
     def history(self) -> list[dict]:
         return [entry for home in self.homes for entry in lullwork("history", "--home", home)]
+
+    def abandons_this_unit(self) -> bool:
+        """At random, but steered so that the share is reached and not only expected."""
+        behind = self.abandoned < self.abandon_share * self.taken + 1
+        return self.abandon_share > 0 and self.chance.random() < (0.7 if behind else 0.1)
 
     def run_to_the_end(self, link: str) -> None:
         while not self.run_volunteer(link):
@@ -43,7 +48,7 @@ class Seat:
                 for line in volunteer.stderr:
                     if "Training unit" in line:
                         self.taken += 1
-                        if self.chance.random() < self.abandon_chance:
+                        if self.abandons_this_unit():
                             # No goodbye: the server learns of it only when the lease runs out.
                             volunteer.kill()
                             return False
@@ -54,8 +59,8 @@ class Seat:
                 watchdog.cancel()
 
 
-def run_crowd(link: str, folder: Path, paces: tuple[float, ...], abandon_chance: float = 0) -> list[Seat]:
-    seats = [Seat(folder / f"seat{at}", pace, abandon_chance, random.Random(at)) for at, pace in enumerate(paces)]
+def run_crowd(link: str, folder: Path, paces: tuple[float, ...], abandon_share: float = 0) -> list[Seat]:
+    seats = [Seat(folder / f"seat{at}", pace, abandon_share, random.Random(at)) for at, pace in enumerate(paces)]
     with ThreadPoolExecutor(len(seats)) as pool:
         list(pool.map(lambda seat: seat.run_to_the_end(link), seats))
     return seats

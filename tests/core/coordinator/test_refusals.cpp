@@ -1,0 +1,147 @@
+// What the real server refuses over HTTPS, and with which reason.
+#include <cmath>
+
+#include "core/base/json.h"
+#include "core/crypto/sha256.h"
+#include "core/volunteer/project_client.h"
+#include "tests/support/checks.h"
+#include "tests/support/test_project.h"
+
+using namespace lullwork;
+
+namespace {
+
+// A served project, and a volunteer who holds its first round.
+struct Visit {
+  Visit() {
+    project.serve();
+    key = project.invite().project_key;
+    transport = curl_transport(tls_pin(key));
+    unit = lease(volunteer);
+    delta = flat_delta(unit.job, 0.01F);
+  }
+
+  Unit lease(const SigningKey& who) const {
+    return ProjectClient(project.invite(), curl_transport).lease(who, {"cpu", 1000}).unit.value_or(Unit{});
+  }
+  // The status and the body.
+  std::string send(HttpCall call) const {
+    call.url.insert(0, project.invite().origin);
+    const HttpAnswer answer = transport->send(call, {});
+    return formatted("{} {}", answer.status, answer.body);
+  }
+  std::string post(const std::string& envelope) const {
+    return send({.method = "POST", .url = "/v1/result", .json = envelope});
+  }
+  Result result_of(const std::string& bytes) const {
+    return {unit.id, {{"delta", {sha256(bytes), std::ssize(bytes)}}}, {{"loss", 1}}};
+  }
+  std::string put(const std::string& envelope, const std::string& bytes) const {
+    write_file(project.scratch() / "upload", bytes);
+    return send({.method = "PUT",
+                 .url = decode_result_answer(post(envelope).substr(4)).uploads.at("delta"),
+                 .upload_from = project.scratch() / "upload"});
+  }
+  std::string submit(const std::string& bytes) const {
+    const std::string envelope = sign(volunteer, key, result_of(bytes));
+    put(envelope, bytes);
+    return post(envelope);
+  }
+
+  TestProject project{2};
+  SigningKey volunteer = SigningKey::generate();
+  std::string key;
+  std::unique_ptr<Transport> transport;
+  Unit unit;
+  std::string delta;
+};
+
+}  // namespace
+
+class TestRefusals : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void forged_results_are_refused_and_cannot_harm_the_lease() {
+    const Visit visit;
+    const Result result = visit.result_of(visit.delta);
+    const std::string envelope = sign(visit.volunteer, visit.key, result);
+    Json unsigned_result = Json::parse(envelope);
+    unsigned_result.erase("signature");
+    VERIFY_CONTAINS(visit.post(to_text(unsigned_result)),
+                    R"(401 {"error":"unsigned","reason":"The result is not signed.")");
+    VERIFY_CONTAINS(visit.post(std::string(envelope).replace(envelope.find("1.0"), 3, "0.5")),
+                    R"(401 {"error":"bad_signature")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Release{"cpu"})), R"(401 {"error":"bad_signature")");
+    VERIFY_CONTAINS(visit.post(sign(SigningKey::generate(), visit.key, result)), R"(403 {"error":"not_your_lease")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, std::string(64, 'a'), result)), R"(403 {"error":"wrong_project")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Result{.unit = 99})), R"(404 {"error":"not_found")");
+    VERIFY_CONTAINS(visit.post("not JSON"), R"(400 {"error":"malformed")");
+    visit.put(envelope, flat_delta(visit.unit.job, 0.02F));
+    VERIFY_CONTAINS(visit.post(envelope), R"(422 {"error":"altered")");
+    QCOMPARE(visit.project.status().rejected, 8);
+    QCOMPARE(visit.project.status().credited_tokens, 0);
+
+    VERIFY_CONTAINS(visit.submit(visit.delta), R"(late\":false)");
+    QTRY_COMPARE_WITH_TIMEOUT(visit.project.status().round, 1, 60'000);
+  }
+
+  void a_misshapen_delta_earns_nothing_and_frees_its_rows() {
+    const Visit visit;
+    std::string renamed = visit.delta;
+    renamed.replace(renamed.find("lm_head"), 7, "lm_hand");
+    VERIFY_CONTAINS(visit.submit(renamed), R"("misshapen","reason":"The delta lacks the tensor lm_head.weight.")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, visit.result_of(visit.delta))),
+                    R"(409 {"error":"already_settled")");
+    QCOMPARE(visit.lease(SigningKey::generate()).tokens, visit.unit.tokens);
+    QCOMPARE(visit.project.status().credited_tokens, 0);
+  }
+
+  void values_that_are_not_finite_or_could_overflow_are_refused() {
+    Visit visit;
+    Result result = visit.result_of(visit.delta);
+    result.scores["loss"] = NAN;
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), R"(422 {"error":"not_finite")");
+    // The first level of the first tensor, after its name and two sizes.
+    std::string poisoned = visit.delta;
+    poisoned.replace(poisoned.find(head_tensor) + std::strlen(head_tensor) + 9, 2, "\xC0\x7F");
+    VERIFY_CONTAINS(visit.submit(poisoned), R"(422 {"error":"not_finite")");
+    visit.unit = visit.lease(visit.volunteer);
+    VERIFY_CONTAINS(visit.submit(flat_delta(visit.unit.job, 1e25F)), "the limit is 65536");
+  }
+
+  void oversized_input_is_refused_before_it_is_stored() {
+    const Visit visit;
+    VERIFY_CONTAINS(visit.post(std::string(100'000, ' ')), R"(413 {"error":"oversized")");
+    Result result = visit.result_of(visit.delta);
+    VERIFY_CONTAINS(visit.put(sign(visit.volunteer, visit.key, result), visit.delta + "x"),
+                    R"(413 {"error":"oversized")");
+    result.blobs["delta"].bytes = 1 << 30;
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), R"(413 {"error":"oversized")");
+    QCOMPARE(visit.project.status().bytes_up, 0);
+  }
+
+  void a_newer_message_is_refused_by_name() {
+    const Visit visit;
+    const std::string payload = R"({"version": 2})";
+    const Json envelope = {{"payload", payload},
+                           {"key", visit.volunteer.public_key()},
+                           {"signature", visit.volunteer.sign("lullwork/result\n" + payload)}};
+    VERIFY_CONTAINS(visit.post(to_text(envelope)), R"("newer_version","reason":"The result has format version 2)");
+  }
+
+  void only_published_blobs_are_served() {
+    const Visit visit;
+    VERIFY_CONTAINS(visit.send({.url = "/v1/blobs/" + std::get<TrainJob>(visit.unit.job).rows.at(0).shard}),
+                    "200 LWSH");
+    const Json prepared = Json::parse(read_file(visit.project.folder().path() / "prepared.json"));
+    VERIFY_CONTAINS(visit.send({.url = "/v1/blobs/" + prepared["held_out"][0]["hash"].get<std::string>()}), "404 ");
+    VERIFY_CONTAINS(visit.send({.url = "/v1/blobs/..%2Fproject.key"}), "404 ");
+    VERIFY_CONTAINS(
+        visit.send({.method = "PUT", .url = "/v1/uploads/guess", .upload_from = visit.project.scratch() / "text.txt"}),
+        "404 ");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestRefusals)
+#include "test_refusals.moc"

@@ -1,0 +1,159 @@
+// The engine, through the real trainer process. tests/oracles compares its numbers with PyTorch.
+#include "core/base/this_process.h"
+#include "core/storage/stored_job.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/safetensors.h"
+#include "core/tensors/shard.h"
+#include "tests/support/checks.h"
+#include "tests/support/programs.h"
+#include "tests/support/test_project.h"
+
+using namespace lullwork;
+
+namespace {
+
+constexpr ModelShape shape{.vocabulary = 256, .context = 32, .layers = 2, .width = 64, .heads = 4, .feed_forward = 96};
+
+struct Bench {
+  ScratchFolder scratch;
+  BlobFolder blobs{scratch.path()};
+  TensorSet weights = random_weights(shape, 0.04, 1);
+  Trainer trainer{{.threads = 2}};
+
+  Rows rows(bool scored = true) const {
+    Shard shard{.row_length = shape.context + 1};
+    for (const char byte : made_up_text(80 * shard.row_length))
+      shard.tokens.push_back({static_cast<uint8_t>(byte), false, scored});
+    return {{blobs.add(encode_shard(shard)).hash, 0, shard.rows()}};
+  }
+  ModelRef model(const TensorSet& tensors) const {
+    return whole_model(shape, blobs.add(encode_safetensors(tensors)).hash);
+  }
+  TrainJob unit() const {
+    return {.model = model(weights), .rows = rows(), .seed = 5, .rate_scales = std::vector<double>(10, 1)};
+  }
+  StoredOutput run(const Job& job) { return run_on_blobs(trainer, job, blobs, {}); }
+  std::string blob(const Job& job, const char* name) { return read_file(blobs.path_of(run(job).blobs.at(name).hash)); }
+};
+
+}  // namespace
+
+class TestTrainer : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void a_unit_run_twice_gives_identical_bytes() {
+    Bench bench;
+    TrainJob unit = bench.unit();
+    const std::string first = bench.blob(unit, "delta");
+    QVERIFY(bench.blob(unit, "delta") == first);
+    Bench another_process;
+    QVERIFY(another_process.blob(another_process.unit(), "delta") == first);
+    unit.seed = 6;
+    QVERIFY(bench.blob(unit, "delta") != first);
+  }
+
+  void folding_a_delta_lowers_the_loss() {
+    Bench bench;
+    const TrainJob unit = bench.unit();
+    const FoldJob fold{
+        .weights = unit.model.weights, .deltas = {{bench.run(unit).blobs.at("delta").hash, 1}}, .rate = 1};
+    const ModelRef after = whole_model(shape, bench.run(fold).blobs.at("weights").hash);
+    QCOMPARE_LT(bench.run(EvaluateJob{after, unit.rows}).scores.at("loss"),
+                bench.run(EvaluateJob{unit.model, unit.rows}).scores.at("loss") - 1);
+  }
+
+  void deltas_are_averaged_by_their_tokens() {
+    Bench bench;
+    const TrainJob unit = bench.unit();
+    const FoldJob fold{
+        .weights = unit.model.weights,
+        .deltas = {{bench.blobs.add(flat_delta(unit, 1)).hash, 300}, {bench.blobs.add(flat_delta(unit, 5)).hash, 100}},
+        .rate = 0.5,
+        .momentum = 0.5};
+    // The mean is 2, and the step 0.5 * (2 + 0.5 * 2), from a norm's weight of 1.
+    QCOMPARE(decode_safetensors(bench.blob(fold, "weights")).at(final_norm_tensor).values.at(0), -0.5F);
+  }
+
+  void a_job_trains_only_its_tensors_over_a_frozen_base() {
+    Bench bench;
+    TrainJob unit = bench.unit();
+    unit.trainable = {"lm_head"};
+    const std::string whole = bench.blob(unit, "delta");
+    QCOMPARE(CodedDelta(whole).layout(), (Layout{{head_tensor, {256, 64}}}));
+
+    TensorSet base = bench.weights;
+    std::ranges::fill(base.at(head_tensor).values, 9);
+    unit.model = bench.model({{head_tensor, bench.weights.at(head_tensor)}});
+    unit.model.base = bench.model(base).weights;
+    QVERIFY(bench.blob(unit, "delta") == whole);
+  }
+
+  void only_the_named_layers_run() {
+    Bench bench;
+    const auto loss = [&](const TensorSet& weights, int64_t end_layer) {
+      EvaluateJob job{bench.model(weights), bench.rows()};
+      job.model.end_layer = end_layer;
+      return bench.run(job).scores.at("loss");
+    };
+    TensorSet changed = bench.weights;
+    for (float& value : changed.at(layer_tensor(1, "mlp.down_proj")).values) value *= 50;
+    QCOMPARE(loss(changed, 1), loss(bench.weights, 1));
+    QCOMPARE_NE(loss(changed, 2), loss(bench.weights, 2));
+  }
+
+  void rows_with_nothing_to_score_give_no_nan() {
+    Bench bench;
+    TrainJob unit = bench.unit();
+    unit.rows = bench.rows(false);
+    QCOMPARE(bench.run(unit).scores.at("loss"), 0.0);
+  }
+
+  void generation_is_seeded_and_outlasts_the_context() {
+    Bench bench;
+    GenerateJob job{.model = bench.model(bench.weights),
+                    .prompt = std::vector<uint32_t>(50, 'a'),
+                    .max_tokens = 100,
+                    .temperature = 1};
+    const std::vector<uint32_t> first = bench.run(job).ids;
+    QCOMPARE(first.size(), 100U);
+    QCOMPARE(bench.run(job).ids, first);
+    job.seed = 1;
+    QCOMPARE_NE(bench.run(job).ids, first);
+  }
+
+  void a_job_that_does_not_fit_its_blobs_is_explained() {
+    Bench bench;
+    TrainJob unit = bench.unit();
+    unit.rows[0].first = 1;
+    VERIFY_FAILS(bench.run(unit), "has 80 rows");
+    unit = bench.unit();
+    unit.model.shape.feed_forward = 64;
+    VERIFY_FAILS(bench.run(unit), "mlp.down_proj.weight has the shape (64, 96) instead of (64, 64)");
+  }
+
+  void it_exits_in_mid_job_when_its_parent_vanishes() {
+    Running trainer(sibling_program("lullwork-trainer"), {"--threads", "1"});
+    VERIFY_CONTAINS(trainer.first_line(), "ready");
+    trainer.process().write((encode_request({.job = MeasureJob{shape, 60}}) + "\n").c_str());
+    VERIFY_CONTAINS(trainer.first_line(), "progress");
+    trainer.process().closeWriteChannel();
+    const Finished finished = trainer.finish();
+    QCOMPARE(finished.status, 0);
+    QVERIFY(finished.out.find("tokens_per_second") == std::string::npos);
+  }
+
+  void the_self_test_passes_in_both_precisions() {
+    for (const char* precision : {"fp32", "bf16"}) {
+      const Finished finished =
+          Running(sibling_program("lullwork-trainer"), {"--self-test", "--device", "cpu", "--precision", precision})
+              .finish();
+      VERIFY_CONTAINS(finished.out, "tokens a second");
+      VERIFY_CONTAINS(finished.out, "The self-test passed.");
+      QCOMPARE(finished.status, 0);
+    }
+  }
+};
+
+QTEST_GUILESS_MAIN(TestTrainer)
+#include "test_trainer.moc"

@@ -1,0 +1,197 @@
+// The default method's rounds, as pure decisions.
+#include <set>
+
+#include "core/base/random.h"
+#include "core/base/text.h"
+#include "core/methods/average/average.h"
+#include "core/methods/average/cutting.h"
+#include "core/methods/schedule.h"
+#include "tests/support/checks.h"
+
+using namespace lullwork;
+
+namespace {
+
+constexpr int64_t lane_tokens = 1600;
+
+std::string hash_of(int64_t number) { return formatted("{:064x}", number); }
+
+// Rounds of 25 steps and 32 rows. The last has 10 steps.
+Plan three_rounds(int64_t volunteers) {
+  return {.model = {256, 64, 2, 64, 4, 192},
+          .recipe = {.rows_per_step = 32},
+          .tokens = int64_t{60} * 32 * 64,
+          .volunteers = volunteers,
+          .first_weights = hash_of(1),
+          .training = {{hash_of(2), 0, 1234}, {hash_of(3), 0, 1000}},
+          .held_out = {{hash_of(4), 0, 500}}};
+}
+
+struct Project {
+  explicit Project(int64_t volunteers = 1) : method(make_average(three_rounds(volunteers))) { tell(Started{}); }
+
+  Decision tell(const Event& event) {
+    Decision decision = method->decide(state, event, now);
+    state = decision.state;
+    jobs.insert(jobs.end(), decision.jobs.begin(), decision.jobs.end());
+    if (decision.progress) progress = *decision.progress;
+    if (decision.offer) offers[last_unit] = *decision.offer;
+    return decision;
+  }
+  Decision ask(double speed, const std::vector<double>& others = {}) {
+    return tell(WorkWanted{++last_unit, speed, others});
+  }
+  int64_t rows_given(double speed, const std::vector<double>& others = {}) {
+    return ask(speed, others).offer.value_or(Offer{}).tokens / lane_tokens;
+  }
+  Decision deliver(int64_t unit) { return tell(ResultArrived{unit, {{"delta", hash_of(1000 + unit)}}}); }
+  void run_owner_jobs() {
+    while (!jobs.empty()) {
+      const OwnerJob job = jobs.front();
+      jobs.erase(jobs.begin());
+      if (const auto* fold = std::get_if<FoldJob>(&job.job)) folds.push_back(*fold);
+      const int64_t base = 100 + (10 * std::ssize(folds));
+      tell(OwnerJobDone{job.tag,
+                        {{"weights", hash_of(base)},
+                         {"update", hash_of(base + 1)},
+                         {"momentum", hash_of(base + 2)},
+                         {"residual", hash_of(base + 3)}},
+                        {{"loss", 2}}});
+    }
+  }
+
+  std::unique_ptr<Method> method;
+  std::string state;
+  double now = 0;
+  int64_t last_unit = 0;
+  std::map<int64_t, Offer> offers;
+  std::vector<OwnerJob> jobs;
+  std::vector<FoldJob> folds;
+  Progress progress;
+};
+
+// Devices of any speed come, deliver, vanish and dawdle.
+void run_at_random(Project& project, uint64_t seed) {
+  Random random(seed);
+  std::vector<int64_t> held;
+  for (int turn = 0; turn < 5000 && !project.progress.finished; ++turn) {
+    project.now += 20 * random.uniform();
+    const Decision decision =
+        random.below(2) == 0 ? project.ask(5 + (3000 * random.uniform()), std::vector<double>(random.below(9), 1000))
+                             : project.tell(TimePassed{});
+    for (const int64_t unit : decision.withdrawn) std::erase(held, unit);
+    if (decision.offer) held.push_back(project.last_unit);
+    if (!held.empty() && random.below(3) == 0) {
+      random.shuffle(held);
+      const int64_t unit = held.back();
+      held.pop_back();
+      for (const int64_t other :
+           (random.below(3) == 0 ? project.tell(UnitLost{unit}) : project.deliver(unit)).withdrawn)
+        std::erase(held, other);
+    }
+    if (random.below(2) == 0) project.run_owner_jobs();
+  }
+}
+
+}  // namespace
+
+class TestAverage : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void a_round_is_cut_by_speed() {
+    Project project;
+    QCOMPARE(project.rows_given(4000, {1000, 1000, 4000}), 13);
+    QCOMPARE(project.rows_given(1000, {1000, 4000}), 3);
+    QCOMPARE(project.rows_given(1000, {4000}), 3);
+    QCOMPARE(project.rows_given(4000), 13);
+    VERIFY_CONTAINS(project.ask(4000).reason, "all handed out");
+  }
+
+  void the_first_round_leaves_room_for_the_expected_crowd() {
+    Project project(4);
+    for (int volunteer = 0; volunteer < 4; ++volunteer) QCOMPARE(project.rows_given(1000), 8);
+  }
+
+  void a_unit_lasts_ten_minutes_at_most_and_a_slow_device_is_told_why() {
+    Project project;
+    QCOMPARE(project.rows_given(20), 7);
+    const Decision refused = project.ask(7);
+    QVERIFY(refused.too_slow);
+    VERIFY_CONTAINS(refused.reason, "7.0 tokens a second, and needs 8.0");
+  }
+
+  void no_cut_leaves_a_sliver() {
+    QCOMPARE(rows_for({5, 3, 100, 1000, {1000}}), 5);
+    QCOMPARE(rows_for({8, 3, 100, 1.2, {}}), 5);
+    QCOMPARE(rows_for({2, 3, 100, 1000, {1000}}), 2);
+  }
+
+  void past_its_deadline_a_round_closes_with_nine_tenths() {
+    Project project;
+    QCOMPARE(project.rows_given(10'000, {1000}), 29);
+    QCOMPARE(project.rows_given(1000), 3);
+    QVERIFY(project.deliver(1).jobs.empty());
+    project.now = 1000;
+    QCOMPARE(project.tell(TimePassed{}).withdrawn, std::vector<int64_t>{2});
+    project.run_owner_jobs();
+    QCOMPARE(project.progress.tokens, 29 * lane_tokens);
+  }
+
+  void with_less_the_missing_rows_are_cut_again_for_those_present() {
+    Project project;
+    project.ask(1000, {1000});
+    project.ask(1000);
+    project.deliver(1);
+    QCOMPARE(project.rows_given(1000), 0);
+    project.now = 1000;
+    QVERIFY(project.tell(TimePassed{}).withdrawn.empty());
+    QCOMPARE(project.ask(1000).withdrawn, std::vector<int64_t>{2});
+    QVERIFY(std::get<TrainJob>(project.offers.at(4).job).rows == std::get<TrainJob>(project.offers.at(2).job).rows);
+  }
+
+  void whatever_happens_it_finishes_and_folds_no_row_twice() {
+    for (uint64_t seed = 0; seed < 200; ++seed) {
+      Project project(4);
+      run_at_random(project, seed);
+      QVERIFY2(project.progress.finished, formatted("Seed {}", seed).c_str());
+      QCOMPARE(project.folds.size(), 3U);
+      std::set<std::pair<std::string, int64_t>> folded;
+      for (const FoldJob& fold : project.folds) {
+        for (const WeightedDelta& delta : fold.deltas) {
+          const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
+          QCOMPARE(job.model.weights, fold.weights);
+          QCOMPARE(delta.tokens, 64 * row_count(job.rows));
+          for (const RowRange& range : job.rows) {
+            for (int64_t row = 0; row < range.count; ++row)
+              QVERIFY(folded.emplace(range.shard, range.first + row).second);
+          }
+        }
+      }
+      QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
+      QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
+    }
+  }
+
+  void the_rates_warm_up_ramp_in_each_unit_and_decay() {
+    const Schedule schedule({.rows_per_step = 32}, 64, 2'048'000);
+    QCOMPARE(schedule.rounds(), 40);
+    QCOMPARE(schedule.rate_scales(0).at(9), 0.2);
+    QCOMPARE(schedule.rate_scales(10).at(0), 0.25);
+    QCOMPARE(schedule.rate_scales(10).at(3), 1.0);
+    QCOMPARE(schedule.rate_scales(39).at(24), 1.0 / 400);
+  }
+
+  void rows_start_over_at_the_end_of_the_data() {
+    Rows rows;
+    append_rows(rows, {{"a", 0, 5}, {"b", 0, 3}}, 14, 4);
+    QVERIFY((rows == Rows{{"b", 1, 2}, {"a", 0, 2}}));
+  }
+
+  void a_newer_state_is_refused() {
+    VERIFY_FAILS(Project().method->decide(R"({"version": 2})", TimePassed{}, 0), "format version 2");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestAverage)
+#include "test_average.moc"

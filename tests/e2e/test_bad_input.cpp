@@ -1,0 +1,118 @@
+// The command line names what is wrong, exits with the right status, and leaves nothing half made.
+#include "tests/support/checks.h"
+#include "tests/support/programs.h"
+#include "tests/support/test_project.h"
+
+using namespace lullwork;
+
+namespace {
+
+// The exit status, then standard error. Anything on standard output spoils it.
+std::string complaint(const Words& arguments) {
+  const Finished finished = run_lullwork(arguments);
+  return finished.out.empty() ? formatted("[{}] {}", finished.status, finished.err) : "printed " + finished.out;
+}
+
+std::string after_edit(const Path& file, const std::string& from, const std::string& to, const Words& arguments) {
+  const std::string original = read_file(file);
+  write_file(file, std::string(original).replace(original.find(from), from.size(), to));
+  std::string said = complaint(arguments);
+  write_file(file, original);
+  return said;
+}
+
+}  // namespace
+
+class TestBadInput : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void every_command_has_help_with_an_example() {
+    for (const std::string command :
+         {"init", "serve", "rehearse", "status", "export", "eval", "generate", "donate", "history", "gpus"}) {
+      const Finished help = run_lullwork({command, "--help"});
+      QCOMPARE(help.status, 0);
+      VERIFY_CONTAINS(help.out.substr(help.out.find("Example:")), "lullwork " + command);
+    }
+    VERIFY_CONTAINS(complaint({}), "[2]");
+    VERIFY_CONTAINS(complaint({"frobnicate"}), "[2]");
+  }
+
+  void a_failed_init_leaves_nothing() {
+    const ScratchFolder input;
+    const ScratchFolder output;
+    const Path good = input.path() / "good.txt";
+    write_file(good, made_up_text(20'000));
+    write_file(input.path() / "short.txt", made_up_text(100));
+    write_file(input.path() / "broken.txt", "Zoë\n\xFF");
+    const auto init = [&](const Path& data, Words more = {}) {
+      more.insert(more.begin(), {"init", output.path() / "deep" / "p", "--json", "--data", data});
+      return complaint(more);
+    };
+    VERIFY_CONTAINS(init(input.path() / "absent"), "[1] lullwork: There is no file or folder");
+    VERIFY_CONTAINS(init(input.path() / "short.txt"), "90 tokens to train on, and this model needs at least 4,096");
+    VERIFY_CONTAINS(init(input.path()), "broken.txt as text. Line 2");
+    VERIFY_CONTAINS(init(good, {"--holdout", good}), "nothing to train on");
+    VERIFY_CONTAINS(init(good, {"--model", "huge"}), "[2] lullwork: There is no preset \"huge\"");
+    VERIFY_CONTAINS(init(good, {"--method", "magic"}), "[2] lullwork: There is no method \"magic\"");
+    VERIFY_CONTAINS(init(good, {"--tokens", "-5"}), "[2] lullwork: tokens must be a whole number");
+    VERIFY_CONTAINS(init(good, {"--set", "recipe.muon_rate=nan"}), "[2] lullwork: recipe.muon_rate must be a number");
+    VERIFY_CONTAINS(init(good, {"--set", "steps=3"}), "[2] lullwork: There is no setting \"steps\"");
+    VERIFY_CONTAINS(init(good, {"--set", "model.heads=5"}), "multiple of twice its heads");
+    QVERIFY(std::filesystem::is_empty(output.path()));
+    VERIFY_CONTAINS(complaint({"init", input.path(), "--data", good}), "already exists");
+  }
+
+  void an_edited_project_is_checked() {
+    const TestProject project(1, {{"name", R"(Say "hi" \ # Zoë)"}});
+    const Path folder = project.folder().path();
+    const Path toml = folder / "project.toml";
+    const Words status = {"status", folder};
+    VERIFY_CONTAINS(after_edit(toml, "muon_rate = 0.02", "muon_rate = 0.01", status),
+                    R"(printed Say "hi" \ # Zoë: new)");
+    VERIFY_CONTAINS(after_edit(toml, "steps = 5", "steps = 6", status),
+                    "recipe.steps is 6, but the project was made with 5");
+    VERIFY_CONTAINS(after_edit(toml, "seed =", "sead =", status), "Line 7: There is no setting \"sead\"");
+    VERIFY_CONTAINS(after_edit(toml, "[model]", "[model", status), "project.toml. Line 11");
+    VERIFY_CONTAINS(after_edit(toml, "version = 1", "version = 2", status), "project file has format version 2");
+    VERIFY_CONTAINS(after_edit(folder / "prepared.json", "\"version\":1", "\"version\":2", status), "format version 2");
+    write_file(folder / "ledger.sqlite", "");
+    VERIFY_CONTAINS(complaint(status), "is missing or empty");
+  }
+
+  void a_model_that_would_be_misread_is_refused() {
+    const TestProject project(1);
+    const Path model = project.scratch() / "model";
+    run_lullwork({"export", project.folder().path(), model, "--json"}).json();
+    const Words generate = {"generate", model, "--prompt", "a", "--device", "cpu"};
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"llama\"", "\"gpt2\"", generate), "model_type is \"gpt2\"");
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"silu\"", "\"gelu\"", generate), "hidden_act is \"gelu\"");
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"default\"", "\"yarn\"", generate), "rope_type is \"yarn\"");
+    VERIFY_CONTAINS(after_edit(model / "tokenizer.json", "\"a\": 97", "\"a\": 98", generate), "tokenizer.json");
+    VERIFY_CONTAINS(complaint({"export", project.folder().path(), model}), "already exists");
+    VERIFY_CONTAINS(complaint({"eval", project.scratch(), "--data", model}), "is not a model");
+  }
+
+  void wrong_addresses_and_devices_are_explained() {
+    TestProject project(1);
+    project.serve();
+    const TestProject other(1);
+    const Path folder = other.folder().path();
+    VERIFY_CONTAINS(complaint({"serve", folder, "--listen", "7355"}), "[2] lullwork: \"7355\" is not HOST:PORT");
+    VERIFY_CONTAINS(complaint({"serve", folder, "--public-url", "http://x"}), "[2]");
+    VERIFY_CONTAINS(complaint({"serve", folder, "--listen", project.invite().origin.substr(8)}),
+                    "[1] lullwork: Cannot listen");
+    VERIFY_CONTAINS(complaint({"donate", "hello"}), "not an invite link");
+    VERIFY_CONTAINS(complaint({"donate", project.invite().link(), "--device", "cuda:99"}), "has no cuda:99");
+    VERIFY_CONTAINS(complaint({"status", project.scratch()}), "is not a project");
+  }
+
+  void a_rehearsal_that_cannot_finish_says_why() {
+    const TestProject project(1);
+    ProjectFolder::blobs_in(project.folder().path()).keep_only({project.folder().latest_weights()});
+    VERIFY_CONTAINS(complaint({"rehearse", project.folder().path(), "--device", "cpu"}), "is missing. Restore it");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestBadInput)
+#include "test_bad_input.moc"

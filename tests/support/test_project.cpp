@@ -1,0 +1,51 @@
+#include "tests/support/test_project.h"
+
+#include <array>
+
+#include "core/base/random.h"
+#include "core/owner/create_project.h"
+#include "core/tensors/delta_codec.h"
+
+namespace lullwork {
+
+std::string made_up_text(size_t bytes, uint64_t seed) {
+  constexpr std::array words = {"the ", "crowd ", "trains ", "a ", "small ", "model ", "while ", "games ", "sleep.\n"};
+  Random random(seed);
+  std::string text;
+  while (text.size() < bytes) text += words.at(random.below(words.size()));
+  text.resize(bytes);
+  return text;
+}
+
+std::string flat_delta(const Job& job, float value) {
+  TensorSet delta = zeros(std::get<TrainJob>(job).trained_layout());
+  for (auto& [name, tensor] : delta) std::ranges::fill(tensor.values, value);
+  return encode_delta(delta);
+}
+
+TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
+  make_folder(scratch());
+  write_file(scratch() / "text.txt", made_up_text(20'000));
+  Overrides all = {{"name", "Test project"}, {"tokens", std::to_string(rounds * round_tokens)},
+                   {"volunteers", "1"},      {"model.context", "16"},
+                   {"model.layers", "1"},    {"model.width", "16"},
+                   {"model.heads", "2"},     {"model.feed_forward", "32"},
+                   {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
+                   {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"}};
+  all.insert(all.end(), overrides.begin(), overrides.end());
+  create_project(
+      {.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = settings_from("nano", all)});
+}
+
+void TestProject::serve() {
+  host_ = std::make_unique<HostedProject>(folder(), HostOptions{.server = {.port = port_, .trainer = {.threads = 1}}},
+                                          log_nowhere);
+  invite_ = host_->invite();
+  port_ = host_->service().port();
+}
+
+AgentOptions TestProject::agent(const std::string& home) const {
+  return {.home = scratch() / home, .invite = invite_, .device = find_device("cpu"), .threads = 1};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,39 @@
+// A real project that is small enough to finish in a second or two.
+#pragma once
+
+#include "core/owner/hosted_project.h"
+#include "core/volunteer/agent.h"
+
+namespace lullwork {
+
+// Sentences from a few words, so that there is something to learn.
+std::string made_up_text(size_t bytes, uint64_t seed = 0);
+
+// Well-formed, with every weight changed by `value`.
+std::string flat_delta(const Job& job, float value);
+
+// A step has 12 rows of 16 tokens, and a round 5 steps.
+class TestProject {
+ public:
+  static constexpr int64_t round_tokens = 960;
+
+  explicit TestProject(int64_t rounds, const Overrides& overrides = {});
+
+  // For whatever else the test needs to store. Its name has accents and spaces.
+  Path scratch() const { return scratch_.path() / "Zoë 测试 @ x"; }
+  ProjectFolder folder() const { return ProjectFolder(scratch() / "project"); }
+  // On loopback. A restart keeps the port.
+  void serve();
+  void stop_serving() { host_.reset(); }
+  const Invite& invite() const { return invite_; }
+  ProjectStatus status() const { return host_ ? host_->service().status() : folder().status(); }
+  AgentOptions agent(const std::string& home = "home") const;
+
+ private:
+  ScratchFolder scratch_;
+  std::unique_ptr<HostedProject> host_;
+  Invite invite_;
+  uint16_t port_ = 0;
+};
+
+}  // namespace lullwork
