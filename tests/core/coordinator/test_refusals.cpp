@@ -24,11 +24,13 @@ struct Visit {
   Unit lease(const SigningKey& who) const {
     return ProjectClient(project.invite(), curl_transport).lease(who, {"cpu", 1000}).unit.value_or(Unit{});
   }
-  // The status and the body.
+  // The status, then the body or the refusal.
   std::string send(HttpCall call) const {
     call.url.insert(0, project.invite().origin);
     const HttpAnswer answer = transport->send(call, {});
-    return formatted("{} {}", answer.status, answer.body);
+    if (answer.status == 200) return "200 " + answer.body;
+    const Refusal refusal = decode_refusal(answer.status, answer.body);
+    return formatted("{} {}: {}", answer.status, refusal.code(), refusal.what());
   }
   std::string post(const std::string& envelope) const {
     return send({.method = "POST", .url = "/v1/result", .json = envelope});
@@ -69,20 +71,21 @@ class TestRefusals : public QObject {
     Json unsigned_result = Json::parse(envelope);
     unsigned_result.erase("signature");
     VERIFY_CONTAINS(visit.post(to_text(unsigned_result)),
-                    R"(401 {"error":"unsigned","reason":"The result is not signed.")");
+                    "401 unsigned: The result is not signed.");
     VERIFY_CONTAINS(visit.post(std::string(envelope).replace(envelope.find("1.0"), 3, "0.5")),
-                    R"(401 {"error":"bad_signature")");
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Release{"cpu"})), R"(401 {"error":"bad_signature")");
-    VERIFY_CONTAINS(visit.post(sign(SigningKey::generate(), visit.key, result)), R"(403 {"error":"not_your_lease")");
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, std::string(64, 'a'), result)), R"(403 {"error":"wrong_project")");
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Result{.unit = 99})), R"(404 {"error":"not_found")");
-    VERIFY_CONTAINS(visit.post("not JSON"), R"(400 {"error":"malformed")");
+                    "401 bad_signature");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Release{"cpu"})), "401 bad_signature");
+    VERIFY_CONTAINS(visit.post(sign(SigningKey::generate(), visit.key, result)), "403 not_your_lease");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, std::string(64, 'a'), result)), "403 wrong_project");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Result{.unit = 99})), "404 not_found");
+    VERIFY_CONTAINS(visit.post("not JSON"), "400 malformed");
     visit.put(envelope, flat_delta(visit.unit.job, 0.02F));
-    VERIFY_CONTAINS(visit.post(envelope), R"(422 {"error":"altered")");
+    VERIFY_CONTAINS(visit.post(envelope), "422 altered");
     QCOMPARE(visit.project.status().rejected, 8);
     QCOMPARE(visit.project.status().credited_tokens, 0);
 
-    VERIFY_CONTAINS(visit.submit(visit.delta), R"(late\":false)");
+    const ResultAnswer answer = decode_result_answer(visit.submit(visit.delta).substr(4));
+    QVERIFY(!open_receipt(answer.receipt.value_or(""), visit.key).late);
     QTRY_COMPARE_WITH_TIMEOUT(visit.project.status().round, 1, 60'000);
   }
 
@@ -90,9 +93,9 @@ class TestRefusals : public QObject {
     const Visit visit;
     std::string renamed = visit.delta;
     renamed.replace(renamed.find("lm_head"), 7, "lm_hand");
-    VERIFY_CONTAINS(visit.submit(renamed), R"("misshapen","reason":"The delta lacks the tensor lm_head.weight.")");
+    VERIFY_CONTAINS(visit.submit(renamed), "422 misshapen: The delta lacks the tensor lm_head.weight.");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, visit.result_of(visit.delta))),
-                    R"(409 {"error":"already_settled")");
+                    "409 already_settled");
     QCOMPARE(visit.lease(SigningKey::generate()).tokens, visit.unit.tokens);
     QCOMPARE(visit.project.status().credited_tokens, 0);
   }
@@ -101,23 +104,23 @@ class TestRefusals : public QObject {
     Visit visit;
     Result result = visit.result_of(visit.delta);
     result.scores["loss"] = NAN;
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), R"(422 {"error":"not_finite")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), "422 not_finite");
     // The first level of the first tensor, after its name and two sizes.
     std::string poisoned = visit.delta;
     poisoned.replace(poisoned.find(head_tensor) + std::strlen(head_tensor) + 9, 2, "\xC0\x7F");
-    VERIFY_CONTAINS(visit.submit(poisoned), R"(422 {"error":"not_finite")");
+    VERIFY_CONTAINS(visit.submit(poisoned), "422 not_finite");
     visit.unit = visit.lease(visit.volunteer);
     VERIFY_CONTAINS(visit.submit(flat_delta(visit.unit.job, 1e25F)), "the limit is 65536");
   }
 
   void oversized_input_is_refused_before_it_is_stored() {
     const Visit visit;
-    VERIFY_CONTAINS(visit.post(std::string(100'000, ' ')), R"(413 {"error":"oversized")");
+    VERIFY_CONTAINS(visit.post(std::string(100'000, ' ')), "413 oversized");
     Result result = visit.result_of(visit.delta);
     VERIFY_CONTAINS(visit.put(sign(visit.volunteer, visit.key, result), visit.delta + "x"),
-                    R"(413 {"error":"oversized")");
+                    "413 oversized");
     result.blobs["delta"].bytes = 1 << 30;
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), R"(413 {"error":"oversized")");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), "413 oversized");
     QCOMPARE(visit.project.status().bytes_up, 0);
   }
 
@@ -127,7 +130,7 @@ class TestRefusals : public QObject {
     const Json envelope = {{"payload", payload},
                            {"key", visit.volunteer.public_key()},
                            {"signature", visit.volunteer.sign("lullwork/result\n" + payload)}};
-    VERIFY_CONTAINS(visit.post(to_text(envelope)), R"("newer_version","reason":"The result has format version 2)");
+    VERIFY_CONTAINS(visit.post(to_text(envelope)), "400 newer_version: The result has format version 2");
   }
 
   void only_published_blobs_are_served() {
