@@ -132,6 +132,7 @@ QWidget* MainWindow::make_history_box() {
   table->setModel(&history_);
   table->setSelectionBehavior(QAbstractItemView::SelectRows);
   table->setShowGrid(false);
+  table->setStyleSheet("QTableView::item { padding: 0 6px; } QHeaderView::section { padding: 3px 8px; }");
   table->setWordWrap(false);
   table->setAlternatingRowColors(true);
   table->setTabKeyNavigation(false);
@@ -140,7 +141,7 @@ QWidget* MainWindow::make_history_box() {
   table->horizontalHeader()->setStretchLastSection(true);
   const int letter = fontMetrics().horizontalAdvance('0');
   int column = 0;
-  for (const int letters : {18, 22, 8, 8, 11, 12}) table->setColumnWidth(column++, letters * letter);
+  for (const int letters : {20, 24, 9, 9, 12, 13}) table->setColumnWidth(column++, letters * letter);
 
   history_box_ = named<QGroupBox>("history_box");
   (new QVBoxLayout(history_box_))->addWidget(table);

@@ -1,6 +1,7 @@
 // lullwork-desktop: the volunteer's window.
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLocale>
 #include <QMessageBox>
 #include <iostream>
 
@@ -70,5 +71,7 @@ int main(int argc, char** argv) {
   }
   const QApplication application(argc, argv);
   QApplication::setApplicationName("Lullwork");
+  // The C locale, which is what no locale at all gives, does not group digits.
+  if (QLocale().language() == QLocale::C) QLocale::setDefault(QLocale(QLocale::English));
   return lullwork::show_window(parser);
 }

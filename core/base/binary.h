@@ -17,9 +17,9 @@ void append_number(std::string& bytes, Number number) {
 }
 
 template <class Number>
-Number number_at(const char* bytes) {
+Number number_at(std::string_view bytes, size_t offset) {
   Number number{};
-  std::memcpy(&number, bytes, sizeof number);
+  std::memcpy(&number, &bytes[offset], sizeof number);
   return number;
 }
 
@@ -32,7 +32,7 @@ class BinaryReader {
   std::string_view take(uint64_t count);
   template <class Number>
   Number number() {
-    return number_at<Number>(take(sizeof(Number)).data());
+    return number_at<Number>(take(sizeof(Number)), 0);
   }
   // Reads the magic bytes and the 32-bit version that open each of our binary formats.
   void expect_header(std::string_view magic, uint32_t known_version);

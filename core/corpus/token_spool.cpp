@@ -16,7 +16,7 @@ TokenSpool::TokenSpool(const Path& scratch_parent)
 
 void TokenSpool::add_document(std::string_view text) {
   document_starts_.push_back(size_);
-  file_.seekp(size_).write(text.data(), std::ssize(text)).flush();
+  file_.seekp(size_) << text << std::flush;
   require_healthy();
   size_ += std::ssize(text);
 }

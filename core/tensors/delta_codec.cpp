@@ -119,7 +119,7 @@ void append_tensor(std::string& bytes, const std::string& name, const Tensor& te
 float largest_level(std::string_view codebooks, const std::string& name) {
   float largest = 0;
   for (size_t at = 0; at < codebooks.size(); at += 2) {
-    const float magnitude = std::abs(from_bf16(number_at<uint16_t>(&codebooks[at])));
+    const float magnitude = std::abs(from_bf16(number_at<uint16_t>(codebooks, at)));
     if (!std::isfinite(magnitude)) fail<NotFinite>("The delta has a value in {} that is not finite.", printable(name));
     if (magnitude != 0 && magnitude < least_magnitude) {
       fail("The delta has a value in {} below 2^-100 that is not zero.", printable(name));
@@ -183,10 +183,9 @@ void CodedDelta::add_to(TensorSet& target, float scale) const {
   for (const auto& [name, coded] : tensors_) {
     std::vector<float>& values = target.at(name).values;
     for (size_t first = 0; first < values.size(); first += block_size) {
-      const char* const stored = &coded.codebooks[first / block_size * codebook_bytes];
+      const std::string_view stored = coded.codebooks.substr(first / block_size * codebook_bytes, codebook_bytes);
       Codebook levels{};
-      for (size_t code = 0; code < 4; ++code)
-        levels[code] = scale * from_bf16(number_at<uint16_t>(stored + (2 * code)));
+      for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
       const size_t end = std::min<size_t>(first + block_size, values.size());
       for (size_t at = first; at < end; ++at) {
         values[at] += levels[(static_cast<uint8_t>(coded.codes[at / 4]) >> (2 * (at % 4))) & 3];

@@ -26,7 +26,7 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& additions) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     if (!additions.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
   }
   for (const auto& [name, value] : additions) entries.push_back(formatted("{}={}", name, value));

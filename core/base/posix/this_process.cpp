@@ -20,9 +20,9 @@ namespace {
 sem_t signalled;
 
 std::stop_token watch_signals() {
-  std::stop_source source;
+  const std::stop_source source;
   sem_init(&signalled, 0, 0);
-  std::thread([source]() mutable {
+  std::thread([source] {
     while (sem_wait(&signalled) != 0) {
     }
     source.request_stop();

@@ -70,10 +70,8 @@ class TestRefusals : public QObject {
     const std::string envelope = sign(visit.volunteer, visit.key, result);
     Json unsigned_result = Json::parse(envelope);
     unsigned_result.erase("signature");
-    VERIFY_CONTAINS(visit.post(to_text(unsigned_result)),
-                    "401 unsigned: The result is not signed.");
-    VERIFY_CONTAINS(visit.post(std::string(envelope).replace(envelope.find("1.0"), 3, "0.5")),
-                    "401 bad_signature");
+    VERIFY_CONTAINS(visit.post(to_text(unsigned_result)), "401 unsigned: The result is not signed.");
+    VERIFY_CONTAINS(visit.post(std::string(envelope).replace(envelope.find("1.0"), 3, "0.5")), "401 bad_signature");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Release{"cpu"})), "401 bad_signature");
     VERIFY_CONTAINS(visit.post(sign(SigningKey::generate(), visit.key, result)), "403 not_your_lease");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, std::string(64, 'a'), result)), "403 wrong_project");
@@ -94,8 +92,7 @@ class TestRefusals : public QObject {
     std::string renamed = visit.delta;
     renamed.replace(renamed.find("lm_head"), 7, "lm_hand");
     VERIFY_CONTAINS(visit.submit(renamed), "422 misshapen: The delta lacks the tensor lm_head.weight.");
-    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, visit.result_of(visit.delta))),
-                    "409 already_settled");
+    VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, visit.result_of(visit.delta))), "409 already_settled");
     QCOMPARE(visit.lease(SigningKey::generate()).tokens, visit.unit.tokens);
     QCOMPARE(visit.project.status().credited_tokens, 0);
   }
@@ -117,8 +114,7 @@ class TestRefusals : public QObject {
     const Visit visit;
     VERIFY_CONTAINS(visit.post(std::string(100'000, ' ')), "413 oversized");
     Result result = visit.result_of(visit.delta);
-    VERIFY_CONTAINS(visit.put(sign(visit.volunteer, visit.key, result), visit.delta + "x"),
-                    "413 oversized");
+    VERIFY_CONTAINS(visit.put(sign(visit.volunteer, visit.key, result), visit.delta + "x"), "413 oversized");
     result.blobs["delta"].bytes = 1 << 30;
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), "413 oversized");
     QCOMPARE(visit.project.status().bytes_up, 0);
