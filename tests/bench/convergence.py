@@ -114,8 +114,8 @@ def nano() -> None:
 
 
 def uneven() -> None:
-    # Small units also pay more for each optimiser step, so this pace comes out at a quarter of the speed.
-    status, seats = train(new_project(), (0.4, 0.4, 1, 1))
+    # Small units also pay more for each step, so on two cores this pace comes out at a quarter of the speed.
+    status, seats = train(new_project(), (0.6, 0.6, 1, 1))
     speeds = [earned(seat) / sum(entry["seconds"] for entry in seat.history()) for seat in seats]
     ratio = fmean(speeds[2:]) / fmean(speeds[:2])
     note(f"tokens a second: {', '.join(f'{speed:,.0f}' for speed in speeds)}, which is 1 to {ratio:.1f}")
