@@ -19,8 +19,9 @@ struct FreshPc {
   FreshPc() {
     make_folder(tools);
     for (const char* tool :
-         {"curl", "cut", "dirname", "mkdir", "mv", "rm", "chmod", "sha256sum", "uname", "flock", "touch"}) {
-      std::filesystem::create_symlink(QStandardPaths::findExecutable(tool).toStdString(), tools / tool);
+         {"curl", "wget", "cut", "dirname", "mkdir", "mv", "rm", "chmod", "sha256sum", "uname", "flock", "touch"}) {
+      const Path found = QStandardPaths::findExecutable(tool).toStdString();
+      if (!found.empty()) std::filesystem::create_symlink(found, tools / tool);
     }
     releases.listen(QHostAddress::LocalHost);
     QObject::connect(&releases, &QTcpServer::newConnection, &releases, [this] {
