@@ -141,7 +141,7 @@ QWidget* MainWindow::make_history_box() {
   table->horizontalHeader()->setStretchLastSection(true);
   const int letter = fontMetrics().horizontalAdvance('0');
   int column = 0;
-  for (const int letters : {20, 24, 9, 9, 12, 13}) table->setColumnWidth(column++, letters * letter);
+  for (const int letters : {19, 24, 8, 7, 11, 12, 8}) table->setColumnWidth(column++, letters * letter);
 
   history_box_ = named<QGroupBox>("history_box");
   (new QVBoxLayout(history_box_))->addWidget(table);

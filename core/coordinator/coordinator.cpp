@@ -34,6 +34,7 @@ class Coordinator::Change {
     for (const int64_t unit : decision.withdrawn)
       close_lease(unit, LeaseState::ended, "Its result was no longer needed.");
     for (const OwnerJob& job : decision.jobs) ledger_.queue_job(job);
+    may_bring_work_ = may_bring_work_ || !decision.jobs.empty();
     publish(decision);
     return decision;
   }

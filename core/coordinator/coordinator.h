@@ -64,7 +64,7 @@ class Coordinator {
   bool is_published(const std::string& hash) const { return ledger_.is_published(hash); }
   // Saved with the next change or tick, so that a stranger's request cannot force a write to disk.
   void count(const Traffic& traffic);
-  // Grows whenever something happens that could give a waiting device work.
+  // Grows whenever something happens that could give work to a waiting device or to the owner's trainer.
   int64_t changes() const { return changes_; }
 
  private:

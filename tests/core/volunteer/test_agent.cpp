@@ -158,6 +158,7 @@ class TestAgent : public QObject {
     Volunteer volunteer(
         1,
         {{"recipe.steps", "1000"}, {"recipe.rows_per_step", "65536"}, {"recipe.min_rows", "65536"}, {"tokens", "2e9"}});
+    volunteer.options.pace = 0.05;
     volunteer.options.give_up_if_too_slow = true;
     VERIFY_FAILS(volunteer.run(), "to finish the smallest unit in ten minutes");
   }
