@@ -1,7 +1,6 @@
 # Builds and runs Lullwork with a trainer for the CPU alone. Keep in step with environment-cuda.yml.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Training
   - libtorch=2.10.0=cpu_mkl*

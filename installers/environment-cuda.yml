@@ -1,7 +1,6 @@
 # Builds and runs Lullwork with a trainer for NVIDIA GPUs and the CPU. Keep in step with environment-cpu.yml.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Training
   - libtorch=2.10.0=cuda130*

@@ -1,7 +1,6 @@
 # The linters of ./run lint.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang-format=22.1
   - clang-tools=22.1

@@ -1,7 +1,6 @@
 # Python for ./run oracles and ./run bench. The product never needs it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - pytorch=2.10.0=cpu_mkl*

@@ -66,8 +66,10 @@ ensure_environment() {
       # What an interrupted set-up left behind cannot be trusted.
       rm -rf "$prefix"
       # The override lets the CUDA flavour be built on a PC with no GPU, or with an older CUDA 13 driver.
-      CONDA_OVERRIDE_CUDA=13.2 CONDA_PKGS_DIRS=$cache/packages CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-        "$manager" "${create[@]}" --prefix "$prefix" --file "$file" >&2 && touch "$prefix/.complete"
+      export CONDA_OVERRIDE_CUDA=13.2 CONDA_PKGS_DIRS=$cache/packages CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
+      # Keeps conda's own channels out. "nodefaults" in the file would not do: some versions take it for a channel.
+      export CONDA_DEFAULT_CHANNELS=conda-forge
+      "$manager" "${create[@]}" --prefix "$prefix" --file "$file" >&2 && touch "$prefix/.complete"
     ) 9>"$cache/env/lock" || die "Could not set up the $1 environment. Run the command again to retry."
   fi
   printf '%s\n' "$prefix"
