@@ -10,6 +10,11 @@ dependencies:
   - libgl-devel=1.7.0
   - libegl-devel=1.7.0
   - libopengl-devel=1.7.0
+  # Idleness, games and power
+  - libxcb=1.17.0
+  - dbus=1.16.2
+  - wayland=1.26.0
+  - wayland-protocols=1.49
   # Network and storage
   - libcurl=8.23.0
   - libboost-headers=1.91.0
