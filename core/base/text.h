@@ -20,6 +20,9 @@ std::string formatted(std::format_string<const Args&...> pattern, const Args&...
 // 2048000 -> "2,048,000"
 std::string with_commas(int64_t number);
 
+// 1500000 -> "1.5 MB"
+std::string as_size(int64_t bytes);
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
 // The bytes in the well-formed UTF-8 character that opens the text, or 0 if none does.

@@ -17,11 +17,16 @@ struct DeviceInfo {
 
   bool usable() const { return problem.empty(); }
   std::string gpu_uuid() const { return gpu ? gpu->uuid : ""; }
+  // What settings call it. Unlike the id, it stays when cards are added or moved.
+  std::string key() const { return gpu ? gpu->uuid : id; }
 };
 
 // The GPUs, then the CPU.
 std::vector<DeviceInfo> describe_devices(const std::vector<Gpu>& gpus, bool trainer_has_cuda);
 std::vector<DeviceInfo> detect_devices();
+
+// Why no GPU can train, in a plain sentence. Empty if one can.
+std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& card_makers);
 
 // "auto" takes the usable GPU with the most memory, or else the CPU.
 DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::string& wanted);

@@ -21,4 +21,7 @@ struct Gpu {
 // Empty where there is no working driver.
 std::vector<Gpu> find_gpus();
 
+// The makers of the PC's graphics cards, driver or no driver: "NVIDIA", "AMD" or "Intel", each once.
+std::vector<std::string> find_card_makers();
+
 }  // namespace lullwork

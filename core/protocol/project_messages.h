@@ -41,6 +41,22 @@ struct LossPoint {
   double loss = 0;
 };
 
+// In the owner's own words. Each may be empty.
+struct About {
+  std::string owner;
+  std::string description;
+  std::string licence;
+};
+
+// What the project asks of one volunteer. All are estimates.
+struct Costs {
+  int64_t disk_bytes = 0;
+  int64_t gpu_memory_bytes = 0;
+  int64_t first_download_bytes = 0;
+  // Up and down together, while it takes part in every round.
+  int64_t bytes_per_hour = 0;
+};
+
 struct ProjectStatus {
   std::string name;
   std::string method;
@@ -59,6 +75,10 @@ struct ProjectStatus {
   int64_t bytes_down = 0;
   double bytes_per_token = 1;
   std::vector<LossPoint> curve;
+  About about;
+  Costs costs;
+  // What the model wrote lately. Empty before the first time.
+  std::string sample;
 
   bool finished() const { return state == "finished"; }
   // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.

@@ -1,0 +1,17 @@
+// The settings that belong to the user's desktop rather than to Lullwork.
+#pragma once
+
+#include <string>
+
+#include "core/base/child_process.h"
+
+namespace lullwork {
+
+// The desktop's proxy for HTTPS as a URL, or empty if it has none or the environment names one. It may take a second.
+std::string system_proxy();
+
+bool starts_at_login();
+void start_at_login(const Command& command);
+void stop_starting_at_login();
+
+}  // namespace lullwork

@@ -1,0 +1,46 @@
+// Who the volunteers are: the name that each gives itself, and the leaderboard.
+#pragma once
+
+#include "core/protocol/work_messages.h"
+
+namespace lullwork {
+
+constexpr size_t max_name_bytes = 64;
+
+// Either may be empty.
+struct Profile {
+  std::string name;
+  std::string team;
+
+  bool operator==(const Profile&) const = default;
+};
+
+// Of a volunteer or of a team.
+struct Place {
+  // From 1. Equal tokens share a rank.
+  int64_t rank = 0;
+  std::string name;
+  // Empty for a team.
+  std::string team;
+  int64_t tokens = 0;
+};
+
+struct Leaderboard {
+  // How many have earned anything.
+  int64_t volunteers = 0;
+  int64_t teams = 0;
+  // The first twenty of each.
+  std::vector<Place> top_volunteers;
+  std::vector<Place> top_teams;
+  // Of the volunteer that was asked about, once it has earned something.
+  std::optional<Place> own;
+  std::optional<Place> own_team;
+};
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const Profile& profile);
+FromVolunteer<Profile> open_profile(std::string_view envelope, const std::string& project);
+
+std::string sign(const SigningKey& project, const Leaderboard& leaderboard);
+Leaderboard open_leaderboard(std::string_view envelope, const std::string& project);
+
+}  // namespace lullwork
