@@ -14,13 +14,6 @@ lullwork_compile_options(test_support)
 target_compile_options(test_support PUBLIC -O0)
 target_link_libraries(test_support PUBLIC lullwork_owner lullwork_volunteer Qt6::Test)
 
-# Plays a driver, for PCs that have none.
-add_library(fake_nvml SHARED support/fake_nvml.cpp)
-lullwork_compile_options(fake_nvml)
-target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
-set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
-                                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake_driver)
-
 # What clang-tidy needs before it can read the tests.
 add_custom_target(generated_sources)
 
@@ -45,13 +38,12 @@ lullwork_test(core/crypto/test_crypto.cpp)
 lullwork_test(core/storage/test_storage.cpp)
 lullwork_test(core/corpus/test_corpus.cpp)
 lullwork_test(core/methods/test_average.cpp)
-lullwork_test(core/platform/test_devices.cpp)
+include(core/platform/tests.cmake)
 lullwork_test(core/coordinator/test_leases.cpp)
 lullwork_test(core/coordinator/test_method_interface.cpp)
 lullwork_test(core/coordinator/test_refusals.cpp)
-lullwork_test(core/volunteer/test_agent.cpp)
-lullwork_test(ui/test_main_window.cpp lullwork_ui)
+include(core/volunteer/tests.cmake)
+include(ui/tests.cmake)
 lullwork_test(e2e/test_bad_input.cpp)
 lullwork_test(e2e/test_crowd.cpp)
 lullwork_test(e2e/test_setup.cpp Qt6::Network)
-add_dependencies(test_devices fake_nvml)

@@ -1,0 +1,1 @@
+lullwork_test(core/volunteer/test_agent.cpp)
