@@ -1,88 +1,159 @@
 // The real transport, over libcurl. It keeps its connection open from one call to the next.
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 
-#include "core/base/clock.h"
-#include "core/net/transport.h"
+#include "core/net/proxy.h"
+#include "core/net/shared_line.h"
 
 namespace lullwork {
 namespace {
 
 constexpr int64_t max_error_bytes = 1 << 16;
+constexpr double idle_poll_seconds = 0.25;
+// How soon a waiting upload learns of a new limit.
+constexpr double turn_poll_seconds = 0.05;
 
 // The bytes of one call, on their way in and out.
 struct Exchange {
   const HttpCall& call;
   CURL* handle;
+  SharedLine& line;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
   std::ifstream source;
   std::ofstream sink;
   std::string body;
-  int64_t sent = 0;
+  // Both count from the file's first byte.
+  int64_t sent = call.offset;
   int64_t received = 0;
+  int64_t upload_end = 0;
+  std::optional<UploadTurn> turn;
+  // The upload is paused until its turn.
+  bool waiting = false;
   bool too_long = false;
+  // No exception may cross libcurl.
+  std::exception_ptr failure;
   Stopwatch silence;
 
-  int status() const {
+  int code(CURLINFO which) const {
     long code = 0;
-    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &code);
+    curl_easy_getinfo(handle, which, &code);
     return static_cast<int>(code);
   }
 
-  void note_progress() {
+  void add_header(const std::string& header) { headers.reset(curl_slist_append(headers.release(), header.c_str())); }
+
+  // Only once the status is known: a server may ignore the range, and a refusal must leave the file alone.
+  void open_sink(const Path& file, bool resumed) {
+    received = resumed ? call.offset : 0;
+    sink.open(file, resumed ? std::ios::binary | std::ios::in : std::ios::binary);
+    sink.seekp(received);
+  }
+
+  bool take(std::string_view bytes) {
+    const int status = code(CURLINFO_RESPONSE_CODE);
+    const bool succeeded = status == 200 || status == 206;
+    if (succeeded && call.download_to && !sink.is_open()) open_sink(*call.download_to, status == 206);
+    received += std::ssize(bytes);
     silence = {};
-    if (call.on_progress) call.on_progress(call.upload_from ? sent : received);
+    too_long = received > (succeeded ? call.max_answer_bytes : max_error_bytes);
+    if (too_long) return false;
+    if (!succeeded || !call.download_to) {
+      body.append(bytes);
+    } else if (!sink.write(bytes.data(), std::ssize(bytes)).flush()) {
+      fail("Cannot write {}: {}.", call.download_to->string(), std::strerror(errno));
+    }
+    if (succeeded && !call.upload_from && call.on_progress) call.on_progress(received);
+    return true;
+  }
+
+  size_t give(char* bytes, int64_t room) {
+    if (sent == upload_end) return 0;
+    if (!turn || !line.seconds_until(*turn)) turn = line.take_turn(std::min(room, upload_end - sent));
+    const UploadTurn mine = *turn;
+    waiting = line.seconds_until(mine).value_or(0) > 0;
+    if (waiting) return CURL_READFUNC_PAUSE;
+    turn.reset();
+    if (!source.read(bytes, std::min(room, mine.bytes))) {
+      fail("Cannot read {} to its end.", call.upload_from.value_or("").string());
+    }
+    sent += source.gcount();
+    silence = {};
+    if (call.on_progress) call.on_progress(sent);
+    return source.gcount();
   }
 
   static size_t receive(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
-    const bool succeeded = exchange.status() == 200;
-    exchange.received += static_cast<int64_t>(count);
-    exchange.too_long = exchange.received > (succeeded ? exchange.call.max_answer_bytes : max_error_bytes);
-    if (exchange.too_long) return CURL_WRITEFUNC_ERROR;
-    exchange.note_progress();
-    if (succeeded && exchange.call.download_to) {
-      return exchange.sink.write(bytes, static_cast<std::streamsize>(count)) ? count : CURL_WRITEFUNC_ERROR;
+    try {
+      if (exchange.take({bytes, count})) return count;
+    } catch (...) {
+      exchange.failure = std::current_exception();
     }
-    exchange.body.append(bytes, count);
-    return count;
+    return CURL_WRITEFUNC_ERROR;
   }
 
   static size_t supply(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
-    exchange.source.read(bytes, static_cast<std::streamsize>(count));
-    exchange.sent += exchange.source.gcount();
-    exchange.note_progress();
-    return exchange.source.gcount();
+    try {
+      return exchange.give(bytes, static_cast<int64_t>(count));
+    } catch (...) {
+      exchange.failure = std::current_exception();
+      return CURL_READFUNC_ABORT;
+    }
   }
 };
 
+// libcurl's trace is the one place that tells of headers and handshakes as they move.
+int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t count, void* shared) {
+  auto& line = *static_cast<SharedLine*>(shared);
+  if (kind == CURLINFO_HEADER_OUT || kind == CURLINFO_DATA_OUT || kind == CURLINFO_SSL_DATA_OUT) {
+    line.bytes_up += static_cast<int64_t>(count);
+  } else if (kind != CURLINFO_TEXT) {
+    line.bytes_down += static_cast<int64_t>(count);
+  }
+  return 0;
+}
+
+// libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
+[[noreturn]] void explain(CURLcode result, const Exchange& exchange, const ProxyChoice& proxy) {
+  const std::string& url = exchange.call.url;
+  if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
+    fail<WrongServer>(
+        "The server at {} does not hold the key in the invite link. Ask the project's owner for a new link.", url);
+  }
+  if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", url);
+  const int from_proxy = exchange.code(CURLINFO_HTTP_CONNECTCODE);
+  std::string cause = curl_easy_strerror(result);
+  if (from_proxy >= 300) cause = formatted("The proxy answered with HTTP status {}", from_proxy);
+  if (from_proxy == 407 || exchange.code(CURLINFO_PROXY_ERROR) == CURLPX_USER_REJECTED) {
+    cause = "The proxy wants another user name or password";
+  }
+  fail<NetworkError>("Cannot reach {}{}: {}.", url, proxy.label.empty() ? "" : " through the proxy " + proxy.label,
+                     cause);
+}
+
 class CurlTransport : public Transport {
  public:
-  explicit CurlTransport(std::string pin) : pin_(std::move(pin)) {
-    if (!multi_ || !easy_ || !json_headers_) fail("libcurl could not start.");
+  CurlTransport(std::shared_ptr<SharedLine> line, std::string pin) : line_(std::move(line)), pin_(std::move(pin)) {
+    if (!multi_ || !easy_) fail("libcurl could not start.");
   }
 
   HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    Exchange exchange{call, easy_.get()};
-    prepare(exchange);
+    Exchange exchange{call, easy_.get(), *line_};
+    const ProxyChoice proxy = choose_proxy(call.url);
+    prepare_connection(call, proxy);
+    prepare_bodies(exchange);
     const CURLcode result = perform(exchange, stop);
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
+    if (exchange.failure) std::rethrow_exception(exchange.failure);
     if (exchange.too_long) fail("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
-    if (call.download_to) {
-      exchange.sink.close();
-      if (!exchange.sink) fail("Cannot write {}: {}.", call.download_to->string(), std::strerror(errno));
-    }
-    if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
-      fail<WrongServer>(
-          "The server at {} does not hold the key in the invite link. Ask the project's owner for a new link.",
-          call.url);
-    }
-    if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", call.url);
-    if (result != CURLE_OK) fail<NetworkError>("Cannot reach {}: {}.", call.url, curl_easy_strerror(result));
-    return {exchange.status(), std::move(exchange.body)};
+    if (result != CURLE_OK) explain(result, exchange, proxy);
+    return {exchange.code(CURLINFO_RESPONSE_CODE), std::move(exchange.body)};
   }
 
  private:
@@ -93,39 +164,70 @@ class CurlTransport : public Transport {
       fail("libcurl refused option {}: {}.", static_cast<int>(option), curl_easy_strerror(result));
   }
 
-  void prepare(Exchange& exchange) {
-    const HttpCall& call = exchange.call;
+  // A wrong setting is never a reason to go around the proxy, and the user may mend it before the next try.
+  ProxyChoice choose_proxy(const std::string& url) const {
+    try {
+      return proxy_for(url, line_->proxy());
+    } catch (const Error& error) {
+      fail<NetworkError>("The proxy setting is wrong. {}", error.what());
+    }
+  }
+
+  void prepare_connection(const HttpCall& call, const ProxyChoice& proxy) {
     curl_easy_reset(easy_.get());
     set(CURLOPT_URL, call.url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "https");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
+    // Otherwise a stop would wait for a name server that does not answer.
+    set(CURLOPT_QUICK_EXIT, 1L);
     // The pin stands in for an authority and a host name. libcurl checks it before it sends anything.
     set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
     set(CURLOPT_SSL_VERIFYPEER, 0L);
     set(CURLOPT_SSL_VERIFYHOST, 0L);
-    // A proxy cannot reach this PC's own loopback.
-    if (call.url.starts_with("https://127.0.0.1:")) set(CURLOPT_PROXY, "");
+    if (proxy.url) {
+      set(CURLOPT_PROXY, proxy.url->c_str());
+      set(CURLOPT_NOPROXY, "");
+    }
+    set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+    set(CURLOPT_DEBUGFUNCTION, &count_bytes);
+    set(CURLOPT_DEBUGDATA, line_.get());
+    set(CURLOPT_VERBOSE, 1L);
+  }
+
+  void prepare_bodies(Exchange& exchange) {
+    const HttpCall& call = exchange.call;
     set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
     set(CURLOPT_WRITEDATA, &exchange);
-    if (call.download_to) exchange.sink.open(*call.download_to, std::ios::binary);
+    if (call.download_to && call.offset > 0) exchange.add_header(formatted("Range: bytes={}-", call.offset));
     if (call.upload_from) {
-      exchange.source.open(*call.upload_from, std::ios::binary);
-      if (!exchange.source) fail("Cannot read {}: {}.", call.upload_from->string(), std::strerror(errno));
-      set(CURLOPT_UPLOAD, 1L);
-      set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(std::filesystem::file_size(*call.upload_from)));
-      set(CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
-      set(CURLOPT_READFUNCTION, &Exchange::supply);
-      set(CURLOPT_READDATA, &exchange);
+      prepare_upload(exchange, *call.upload_from);
     } else if (!call.json.empty()) {
       set(CURLOPT_POSTFIELDS, call.json.c_str());
-      set(CURLOPT_HTTPHEADER, json_headers_.get());
+      exchange.add_header("Content-Type: application/json");
     }
+    set(CURLOPT_HTTPHEADER, exchange.headers.get());
     set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
   }
 
+  void prepare_upload(Exchange& exchange, const Path& file) {
+    exchange.source.open(file, std::ios::binary);
+    if (!exchange.source) fail("Cannot read {}: {}.", file.string(), std::strerror(errno));
+    const int64_t first = exchange.call.offset;
+    const auto end = static_cast<int64_t>(std::filesystem::file_size(file));
+    if (first > 0 && first >= end) fail("Cannot send {} from byte {}: it has only {}.", file.string(), first, end);
+    if (first > 0) exchange.add_header(formatted("Content-Range: bytes {}-{}/{}", first, end - 1, end));
+    exchange.source.seekg(first);
+    exchange.upload_end = end;
+    set(CURLOPT_UPLOAD, 1L);
+    set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(end - first));
+    set(CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
+    set(CURLOPT_READFUNCTION, &Exchange::supply);
+    set(CURLOPT_READDATA, &exchange);
+  }
+
   // The multi interface can be woken, so a stop takes effect at once even in a long poll.
-  CURLcode perform(const Exchange& exchange, const std::stop_token& stop) {
+  CURLcode perform(Exchange& exchange, const std::stop_token& stop) {
     const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi_.get()); });
     curl_multi_add_handle(multi_.get(), easy_.get());
     CURLcode result = CURLE_OPERATION_TIMEDOUT;
@@ -136,25 +238,40 @@ class CurlTransport : public Transport {
         result = finished->data.result;
         break;
       }
-      curl_multi_poll(multi_.get(), nullptr, 0, 250, nullptr);
+      wait_for_news(exchange);
     }
     curl_multi_remove_handle(multi_.get(), easy_.get());
     return result;
   }
 
+  void wait_for_news(Exchange& exchange) {
+    const std::optional<UploadTurn> turn = exchange.waiting ? exchange.turn : std::nullopt;
+    const double seconds =
+        turn ? std::min(turn_poll_seconds, line_->seconds_until(*turn).value_or(0)) : idle_poll_seconds;
+    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(std::ceil(seconds * 1000)), nullptr);
+    if (!turn) return;
+    // Waiting for our own limit is no fault of the server's.
+    exchange.silence = {};
+    exchange.waiting = line_->seconds_until(*turn).value_or(0) > 0;
+    if (!exchange.waiting) curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
+  }
+
+  std::shared_ptr<SharedLine> line_;
   std::string pin_;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> json_headers_{
-      curl_slist_append(nullptr, "Content-Type: application/json"), &curl_slist_free_all};
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> curl_transport(const std::string& tls_pin) {
+std::unique_ptr<Transport> curl_transport_on(std::shared_ptr<SharedLine> line, const std::string& tls_pin) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   if (started != CURLE_OK) fail("libcurl could not start: {}.", curl_easy_strerror(started));
-  return std::make_unique<CurlTransport>(tls_pin);
+  return std::make_unique<CurlTransport>(std::move(line), tls_pin);
+}
+
+std::unique_ptr<Transport> curl_transport(const std::string& tls_pin) {
+  return curl_transport_on(std::make_shared<SharedLine>(), tls_pin);
 }
 
 }  // namespace lullwork

@@ -10,7 +10,7 @@ namespace lullwork {
 struct LinkSettings {
   // A URL. Empty follows the environment, and "none" connects directly.
   std::string proxy;
-  // For all uploads together. Zero is no limit.
+  // For all uploads of blobs together: small messages never wait. Zero is no limit.
   int64_t upload_bytes_per_second = 0;
 };
 
@@ -30,7 +30,7 @@ class HomeLink {
   HomeLink(const HomeLink&) = delete;
   HomeLink& operator=(const HomeLink&) = delete;
 
-  // A new limit holds at once, and a new proxy from the next call.
+  // A new limit holds at once, and a new proxy from the next call. With a wrong proxy, calls fail and say why.
   void configure(const LinkSettings& settings);
   // Since the last time, with headers and with transfers that broke off.
   BytesMoved take_bytes_moved();

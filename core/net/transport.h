@@ -29,12 +29,15 @@ struct HttpCall {
   // The body is this JSON, or else the file.
   std::string json;
   std::optional<Path> upload_from;
-  // Takes the body of a 200 answer.
+  // Takes the body of a 200 or 206 answer as it arrives.
   std::optional<Path> download_to;
-  // A longer answer is refused as it arrives.
+  // The bytes of the file that have moved already, and are skipped.
+  int64_t offset = 0;
+  // A longer answer is refused as it arrives. The offset counts towards it.
   int64_t max_answer_bytes = 8 << 20;
   // How long the exchange may go without a byte moving.
   double patience_seconds = 60;
+  // The offset counts here too.
   std::function<void(int64_t bytes_moved)> on_progress;
 };
 
@@ -53,6 +56,7 @@ class Transport {
 // Makes a transport that speaks only to a server whose TLS key has this pin.
 using TransportFactory = std::function<std::unique_ptr<Transport>(const std::string& tls_pin)>;
 
+// With the environment's proxy, and no limit.
 std::unique_ptr<Transport> curl_transport(const std::string& tls_pin);
 
 }  // namespace lullwork

@@ -5,6 +5,7 @@
 
 #include "core/jobs/job_json.h"
 #include "core/protocol/payloads.h"
+#include "core/protocol/plain_text.h"
 
 namespace lullwork {
 namespace {
@@ -43,12 +44,40 @@ Line line_from_json(const Json& json) {
   return line;
 }
 
+About about_from_json(const Json& json) {
+  return {plain_name(text_field(json, "owner", max_label_bytes), max_label_bytes),
+          plain_text(text_field(json, "description", max_description_bytes)),
+          plain_name(text_field(json, "licence", max_label_bytes), max_label_bytes)};
+}
+
+Json costs_to_json(const Costs& costs) {
+  return {{"disk_bytes", costs.disk_bytes},
+          {"gpu_memory_bytes", costs.gpu_memory_bytes},
+          {"first_download_bytes", costs.first_download_bytes},
+          {"bytes_per_hour", costs.bytes_per_hour},
+          {"round_seconds", costs.round_seconds},
+          {"round_measured", costs.round_measured}};
+}
+
+Costs costs_from_json(const Json& json) {
+  return {integer_field(json, "disk_bytes"),
+          integer_field(json, "gpu_memory_bytes"),
+          integer_field(json, "first_download_bytes"),
+          integer_field(json, "bytes_per_hour"),
+          number_field(json, "round_seconds", 0, 1e12),
+          bool_field(json, "round_measured")};
+}
+
 Json status_to_json(const ProjectStatus& status) {
   Json json = {{"name", status.name},   {"method", status.method},
                {"state", status.state}, {"bytes_per_token", status.bytes_per_token},
                {"loss", nullptr},       {"bits_per_byte", nullptr},
                {"curve", Json::array()}};
   for (const auto& [key, member] : status_counts) json[key] = status.*member;
+  json["about"] = {
+      {"owner", status.about.owner}, {"description", status.about.description}, {"licence", status.about.licence}};
+  json["costs"] = costs_to_json(status.costs);
+  json["sample"] = status.sample;
   for (const LossPoint& point : status.curve) {
     json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
   }
@@ -103,7 +132,10 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
   ProjectStatus status{.name = text_field(json, "name"),
                        .method = text_field(json, "method"),
                        .state = text_field(json, "state"),
-                       .bytes_per_token = number_field(json, "bytes_per_token", 1e-3, 1e3)};
+                       .bytes_per_token = number_field(json, "bytes_per_token", 1e-3, 1e3),
+                       .about = about_from_json(object_field(json, "about")),
+                       .costs = costs_from_json(object_field(json, "costs")),
+                       .sample = plain_text(text_field(json, "sample", max_sample_bytes))};
   for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
   for (const Json& point : array_field(json, "curve", max_curve_points)) {
     status.curve.push_back(

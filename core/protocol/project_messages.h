@@ -55,6 +55,9 @@ struct Costs {
   int64_t first_download_bytes = 0;
   // Up and down together, while it takes part in every round.
   int64_t bytes_per_hour = 0;
+  // The length of a round that this rests on. It is assumed until rounds have been timed.
+  double round_seconds = 0;
+  bool round_measured = false;
 };
 
 struct ProjectStatus {
@@ -86,6 +89,10 @@ struct ProjectStatus {
 };
 
 constexpr int64_t max_curve_points = 512;
+// Of the owner's name and of the licence.
+constexpr size_t max_label_bytes = 200;
+constexpr size_t max_description_bytes = 2000;
+constexpr size_t max_sample_bytes = 4096;
 
 double bits_per_byte(double nats_per_token, double bytes_per_token);
 

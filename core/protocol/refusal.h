@@ -20,6 +20,7 @@ constexpr RefusalKind not_your_lease{"not_your_lease", 403};
 constexpr RefusalKind not_found{"not_found", 404};
 constexpr RefusalKind already_settled{"already_settled", 409};
 constexpr RefusalKind oversized{"oversized", 413};
+constexpr RefusalKind wrong_offset{"wrong_offset", 416};
 constexpr RefusalKind altered{"altered", 422};
 constexpr RefusalKind misshapen{"misshapen", 422};
 constexpr RefusalKind not_finite{"not_finite", 422};

@@ -123,17 +123,20 @@ std::string encode_answer(const LeaseAnswer& answer) {
   return versioned_text({{"manifest", nested(answer.manifest)},
                          {"unit", nested(answer.unit)},
                          {"reason", answer.reason},
-                         {"too_slow", answer.too_slow}});
+                         {"too_slow", answer.too_slow},
+                         {"wants_profile", answer.wants_profile}});
 }
 
 LeaseAnswer decode_lease_answer(std::string_view body) {
   const Json json = parse_versioned(body, "answer to a lease request");
   return {to_text(object_field(json, "manifest")), envelope_field(json, "unit"),
-          printable(text_field(json, "reason", max_reason_bytes)), bool_field(json, "too_slow")};
+          printable(text_field(json, "reason", max_reason_bytes)), bool_field(json, "too_slow"),
+          bool_field(json, "wants_profile")};
 }
 
 std::string encode_answer(const ResultAnswer& answer) {
-  return versioned_text({{"receipt", nested(answer.receipt)}, {"uploads", answer.uploads}});
+  return versioned_text(
+      {{"receipt", nested(answer.receipt)}, {"uploads", answer.uploads}, {"received", answer.received}});
 }
 
 ResultAnswer decode_result_answer(std::string_view body) {
@@ -143,10 +146,16 @@ ResultAnswer decode_result_answer(std::string_view body) {
     answer.uploads[name] = as_text(path, "uploads", 4096);
     // Anything else, put after the origin, could name another host.
     if (!answer.uploads[name].starts_with('/')) fail("The server asked for an upload to somewhere other than itself.");
+    const Json& received = object_field(json, "received", 16);
+    answer.received[name] = has_field(received, name.c_str()) ? integer_field(received, name.c_str()) : 0;
   }
   return answer;
 }
 
 std::string encode_lease_held(bool held) { return versioned_text({{"held", held}}); }
+
+bool decode_lease_held(std::string_view body) {
+  return bool_field(parse_versioned(body, "answer to a progress report"), "held");
+}
 
 }  // namespace lullwork

@@ -45,6 +45,8 @@ struct LeaseAnswer {
   std::string reason;
   // Waiting will not help this device unless it gets faster.
   bool too_slow = false;
+  // Comes with a unit, if the server has no profile of this volunteer.
+  bool wants_profile = false;
 };
 
 struct ProgressReport {
@@ -81,6 +83,8 @@ struct ResultAnswer {
   std::optional<std::string> receipt;
   // Blob name -> the path to PUT it to.
   std::map<std::string, std::string> uploads;
+  // For the same names: the bytes that the server has already.
+  std::map<std::string, int64_t> received;
 };
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request);
@@ -104,6 +108,7 @@ std::string encode_answer(const LeaseAnswer& answer);
 std::string encode_answer(const ResultAnswer& answer);
 // To a progress report or a release.
 std::string encode_lease_held(bool held);
+bool decode_lease_held(std::string_view body);
 LeaseAnswer decode_lease_answer(std::string_view body);
 ResultAnswer decode_result_answer(std::string_view body);
 

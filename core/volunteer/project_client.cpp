@@ -1,5 +1,9 @@
 #include "core/volunteer/project_client.h"
 
+#include <mutex>
+
+#include "core/base/binary.h"
+#include "core/base/clock.h"
 #include "core/crypto/certificate.h"
 #include "core/protocol/refusal.h"
 
@@ -15,6 +19,54 @@ auto trusted(const Invite& invite, const Read& read) {
   }
 }
 
+int64_t size_or_zero(const Path& file) {
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(file, error);
+  return error ? 0 : static_cast<int64_t>(size);
+}
+
+void discard(const Path& file) {
+  std::error_code ignored;
+  std::filesystem::remove(file, ignored);
+}
+
+// The sole right to write one partial download. Devices share a cache, and each wants the same weights.
+class Claim {
+ public:
+  // While it waits, the other thread's progress counts as this one's.
+  Claim(Path file, const std::stop_token& stop, const BytesCallback& progress) : file_(std::move(file)) {
+    for (int64_t seen = 0; !try_to_take();) {
+      if (const int64_t size = size_or_zero(file_); size > seen && progress) progress(seen = size);
+      if (!sleep_for(0.02, stop)) throw Stopped();
+    }
+  }
+  ~Claim() {
+    const std::scoped_lock lock(mutex_);
+    taken_.erase(file_);
+  }
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+
+  // A new blob mostly replaces an old one of its own size. So at most one partial of each size is left behind, and a
+  // small blob never costs a large one its progress.
+  void discard_abandoned(int64_t up_to_bytes) const {
+    const std::scoped_lock lock(mutex_);
+    for (const Path& other : std::filesystem::directory_iterator(file_.parent_path())) {
+      if (other.extension() == ".part" && !taken_.contains(other) && size_or_zero(other) <= up_to_bytes) discard(other);
+    }
+  }
+
+ private:
+  bool try_to_take() const {
+    const std::scoped_lock lock(mutex_);
+    return taken_.insert(file_).second;
+  }
+
+  static inline std::mutex mutex_;
+  static inline std::set<Path> taken_;
+  Path file_;
+};
+
 }  // namespace
 
 ProjectClient::ProjectClient(Invite invite, const TransportFactory& make_transport, std::stop_token stop)
@@ -29,7 +81,7 @@ std::string ProjectClient::send(const HttpCall& call) {
     fail<NetworkError>("Something else answers at {} now, such as a network's login page.", invite_.origin);
   }
   reached_once_ = true;
-  if (answer.status == 200) return std::move(answer.body);
+  if (answer.status == 200 || answer.status == 206) return std::move(answer.body);
   if (answer.status == 429 || answer.status >= 500) {
     fail<NetworkError>("{} is not available. {}", invite_.origin, decode_refusal(answer.status, answer.body).what());
   }
@@ -58,21 +110,84 @@ ProjectStatus ProjectClient::status() {
   return trusted(invite_, [&] { return open_status(body, invite_.project_key); });
 }
 
+Leaderboard ProjectClient::leaderboard(const std::string& volunteer_key) {
+  if (!volunteer_key.empty() && !is_hex(volunteer_key, 32)) fail("\"{}\" is not a key.", printable(volunteer_key));
+  const std::string body =
+      send({.url = invite_.origin + "/v1/leaderboard" + (volunteer_key.empty() ? "" : "/" + volunteer_key)});
+  return trusted(invite_, [&] { return open_leaderboard(body, invite_.project_key); });
+}
+
 void ProjectClient::download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress) {
-  const ScratchFolder scratch(cache.incoming_folder());
-  const Path file = scratch.path() / "download";
-  send({.url = invite_.origin + "/v1/blobs/" + blob.hash,
-        .download_to = file,
-        .max_answer_bytes = blob.bytes,
-        .on_progress = progress});
-  if (describe_file(file) != blob) fail("Refused the blob {}: what arrived does not have that hash.", blob.hash);
-  cache.adopt(file, blob);
+  const Path whole = cache.path_of(blob.hash);
+  const Path partial = cache.incoming_folder() / (blob.hash + ".part");
+  const auto holds_blob = [&](const Path& file) {
+    return size_or_zero(file) == blob.bytes && describe_file(file) == blob;
+  };
+  const Claim claim(partial, stop_, progress);
+  if (!holds_blob(whole)) {
+    make_folder(cache.incoming_folder());
+    const int64_t kept = size_or_zero(partial);
+    if (kept == 0) claim.discard_abandoned(blob.bytes);
+    if (kept < blob.bytes) download_rest(blob, partial, kept, progress);
+    bool sound = holds_blob(partial);
+    // A power cut can damage the kept part, which is no fault of the server's.
+    if (!sound && kept > 0) {
+      discard(partial);
+      download_rest(blob, partial, 0, progress);
+      sound = holds_blob(partial);
+    }
+    if (!sound) {
+      discard(partial);
+      fail("Refused the blob {}: what arrived does not have that hash.", blob.hash);
+    }
+    cache.adopt(partial, blob);
+  }
+  if (progress) progress(blob.bytes);
+}
+
+void ProjectClient::download_rest(const BlobRef& blob, const Path& partial, int64_t offset,
+                                  const BytesCallback& progress) {
+  try {
+    send({.url = invite_.origin + "/v1/blobs/" + blob.hash,
+          .download_to = partial,
+          .offset = offset,
+          .max_answer_bytes = blob.bytes,
+          .on_progress = progress});
+  } catch (const Refusal&) {
+    discard(partial);
+    throw;
+  }
+}
+
+void ProjectClient::introduce(const SigningKey& identity, const Profile& profile) {
+  profile_ = {identity.public_key(), profile};
+  Profile offered{profile.name, profile.team};
+  // A second PC with this identity may get in between, and then a third try is needed.
+  for (int tries = 0; tries < 3; ++tries) {
+    const std::string body = post("/v1/profile", sign(identity, invite_.project_key, offered));
+    const ProfileAnswer answer = trusted(invite_, [&] { return decode_profile_answer(body); });
+    if (answer.current) return;
+    offered.revision = answer.revision + 1;
+  }
+  fail<NetworkError>("{} did not take the new name.", invite_.origin);
+}
+
+void ProjectClient::repeat_profile(const SigningKey& identity) {
+  if (!profile_ || profile_->volunteer != identity.public_key()) return;
+  const Profile profile = profile_->message;
+  try {
+    introduce(identity, profile);
+  } catch (const Error&) {
+    // The unit matters more, and the server will ask again with the next.
+    return;
+  }
 }
 
 Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& request) {
   const std::string body = post("/v1/lease", sign(identity, invite_.project_key, request));
+  const LeaseAnswer answer = trusted(invite_, [&] { return decode_lease_answer(body); });
+  if (answer.wants_profile) repeat_profile(identity);
   return trusted(invite_, [&] {
-    const LeaseAnswer answer = decode_lease_answer(body);
     Assignment assignment{
         .manifest = checked_manifest(answer.manifest), .reason = answer.reason, .too_slow = answer.too_slow};
     if (!answer.unit) return assignment;
@@ -82,12 +197,14 @@ Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& 
     }
     expected_output(unit.job);  // Refuses a job that is not for volunteers.
     assignment.unit = std::move(unit);
+    assignment.signed_unit = *answer.unit;
     return assignment;
   });
 }
 
-void ProjectClient::report(const SigningKey& identity, const ProgressReport& report) {
-  post("/v1/progress", sign(identity, invite_.project_key, report));
+bool ProjectClient::report(const SigningKey& identity, const ProgressReport& report) {
+  const std::string body = post("/v1/progress", sign(identity, invite_.project_key, report));
+  return trusted(invite_, [&] { return decode_lease_held(body); });
 }
 
 void ProjectClient::release(const SigningKey& identity, const Release& release) {
@@ -98,28 +215,40 @@ void ProjectClient::release(const SigningKey& identity, const Release& release) 
                    {});
 }
 
-SignedReceipt ProjectClient::deliver(const std::string& signed_result, const BlobFolder& cache,
-                                     const BytesCallback& progress) {
-  const auto [volunteer, result] = open_result(signed_result, invite_.project_key);
+ResultAnswer ProjectClient::upload_and_announce(const std::string& signed_result, const Result& result,
+                                                const BlobFolder& cache, const BytesCallback& progress) {
   const auto announce = [&] {
     const std::string body = post("/v1/result", signed_result);
     return trusted(invite_, [&] { return decode_result_answer(body); });
   };
   ResultAnswer answer = announce();
-  if (!answer.receipt) {
-    for (const auto& [name, blob] : result.blobs) {
-      if (!answer.uploads.contains(name)) continue;
-      try {
-        send({.method = "PUT",
-              .url = invite_.origin + answer.uploads.at(name),
-              .upload_from = cache.path_of(blob.hash),
-              .on_progress = progress});
-      } catch (const Refusal& refusal) {
-        // A server that has restarted has forgotten the address, and gives a new one.
-        if (!refusal.is(refused::not_found)) throw;
-      }
+  if (answer.receipt) return answer;
+  for (const auto& [name, blob] : result.blobs) {
+    if (!answer.uploads.contains(name)) continue;
+    try {
+      send({.method = "PUT",
+            .url = invite_.origin + answer.uploads.at(name),
+            .upload_from = cache.path_of(blob.hash),
+            .offset = answer.received.at(name),
+            .on_progress = progress});
+    } catch (const Refusal& refusal) {
+      // A server that has restarted has forgotten the address. Its next answer says where to go on.
+      if (!refusal.is(refused::not_found) && !refusal.is(refused::wrong_offset)) throw;
     }
-    answer = announce();
+  }
+  return announce();
+}
+
+SignedReceipt ProjectClient::deliver(const std::string& signed_result, const BlobFolder& cache,
+                                     const BytesCallback& progress) {
+  const auto [volunteer, result] = open_result(signed_result, invite_.project_key);
+  ResultAnswer answer;
+  try {
+    answer = upload_and_announce(signed_result, result, cache, progress);
+  } catch (const Refusal& refusal) {
+    // A power cut can damage the part that the server kept. It has dropped that now.
+    if (!refusal.is(refused::altered)) throw;
+    answer = upload_and_announce(signed_result, result, cache, progress);
   }
   if (!answer.receipt) fail<NetworkError>("{} lost the upload.", invite_.origin);
 

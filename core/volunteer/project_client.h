@@ -3,6 +3,7 @@
 
 #include "core/net/transport.h"
 #include "core/protocol/invite.h"
+#include "core/protocol/people_messages.h"
 #include "core/protocol/project_messages.h"
 #include "core/protocol/work_messages.h"
 
@@ -20,6 +21,8 @@ struct Assignment {
   // Why there is no unit.
   std::string reason;
   bool too_slow = false;
+  // The unit's envelope, which open_unit() reads again after a restart.
+  std::string signed_unit;
 };
 
 struct SignedReceipt {
@@ -27,34 +30,49 @@ struct SignedReceipt {
   std::string envelope;
 };
 
-using BytesCallback = std::function<void(int64_t bytes_moved)>;
+// Gives the bytes of the blob that are in place so far, those of earlier tries included.
+using BytesCallback = std::function<void(int64_t bytes_in_place)>;
 
 class ProjectClient {
  public:
   ProjectClient(Invite invite, const TransportFactory& make_transport, std::stop_token stop = {});
 
+  // For the calls that follow.
+  void set_stop(std::stop_token stop) { stop_ = std::move(stop); }
+
   Manifest manifest();
   ProjectStatus status();
+  // With an empty key, it has nobody's own place.
+  Leaderboard leaderboard(const std::string& volunteer_key);
+  // Goes on from `<hash>.part` in the cache's incoming folder. Threads that want the same blob share one download.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 
+  // Should the server lose the profile before this volunteer's first unit, lease() sends it again.
+  void introduce(const SigningKey& identity, const Profile& profile);
   Assignment lease(const SigningKey& identity, const LeaseRequest& request);
-  void report(const SigningKey& identity, const ProgressReport& report);
+  // Returns whether the lease is still held.
+  bool report(const SigningKey& identity, const ProgressReport& report);
   // Works after a stop too, and gives up quickly: the lease would run out by itself.
   void release(const SigningKey& identity, const Release& release);
-  // Uploads from the cache whatever the server asks for.
+  // Uploads from the cache whatever the server still lacks.
   SignedReceipt deliver(const std::string& signed_result, const BlobFolder& cache, const BytesCallback& progress);
 
  private:
-  // The body of a 200 answer. Anything else is a Refusal or a NetworkError.
+  // The body of a successful answer. Anything else is a Refusal or a NetworkError.
   std::string send(const HttpCall& call);
   std::string post(std::string_view path, std::string json);
   Manifest checked_manifest(const std::string& envelope);
+  void download_rest(const BlobRef& blob, const Path& partial, int64_t offset, const BytesCallback& progress);
+  void repeat_profile(const SigningKey& identity);
+  ResultAnswer upload_and_announce(const std::string& signed_result, const Result& result, const BlobFolder& cache,
+                                   const BytesCallback& progress);
 
   Invite invite_;
   std::unique_ptr<Transport> transport_;
   std::stop_token stop_;
   bool reached_once_ = false;
   std::pair<int64_t, int64_t> newest_manifest_;
+  std::optional<FromVolunteer<Profile>> profile_;
 };
 
 }  // namespace lullwork
