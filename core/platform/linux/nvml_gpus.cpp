@@ -1,58 +1,22 @@
-// Finds GPUs through NVML, which is loaded at run time so that a PC without the driver can run the same program.
-#include <dlfcn.h>
-#include <nvml.h>
-
-#include <array>
-#include <memory>
-
+// Finds GPUs through NVML.
 #include "core/platform/gpus.h"
+#include "core/platform/linux/nvml.h"
 
 namespace lullwork {
 namespace {
 
-class Nvml {
- public:
-  Nvml() : started_(library_ && call<decltype(nvmlInit_v2)>("nvmlInit_v2")) {}
-  ~Nvml() {
-    if (started_) call<decltype(nvmlShutdown)>("nvmlShutdown");
-  }
-  Nvml(const Nvml&) = delete;
-  Nvml& operator=(const Nvml&) = delete;
-
-  bool started() const { return started_; }
-
-  // False too where an old driver lacks the function.
-  template <class Function, class... Arguments>
-  bool call(const char* name, Arguments... arguments) const {
-    auto* const function = reinterpret_cast<Function*>(dlsym(library_.get(), name));
-    return function != nullptr && function(arguments...) == NVML_SUCCESS;
-  }
-
-  template <class Function, class... Arguments>
-  std::string text(const char* name, Arguments... arguments) const {
-    std::array<char, 128> buffer{};
-    return call<Function>(name, arguments..., buffer.data(), static_cast<unsigned>(buffer.size() - 1)) ? buffer.data()
-                                                                                                       : "";
-  }
-
- private:
-  std::unique_ptr<void, int (*)(void*)> library_{dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_NODELETE), &dlclose};
-  bool started_;
-};
-
-Gpu describe(const Nvml& nvml, nvmlDevice_t card, int index) {
-  Gpu gpu{.index = index,
-          .name = nvml.text<decltype(nvmlDeviceGetName)>("nvmlDeviceGetName", card),
-          .uuid = nvml.text<decltype(nvmlDeviceGetUUID)>("nvmlDeviceGetUUID", card),
-          .driver = nvml.text<decltype(nvmlSystemGetDriverVersion)>("nvmlSystemGetDriverVersion")};
+Gpu describe(const Nvml& nvml, const NvmlCard& card) {
+  Gpu gpu{.index = card.index,
+          .name = nvml.text(NVML_FUNCTION(nvmlDeviceGetName), card.handle),
+          .uuid = card.uuid,
+          .driver = nvml.text(NVML_FUNCTION(nvmlSystemGetDriverVersion))};
   nvmlMemory_t memory{};
-  if (nvml.call<decltype(nvmlDeviceGetMemoryInfo)>("nvmlDeviceGetMemoryInfo", card, &memory)) {
+  if (nvml.call(NVML_FUNCTION(nvmlDeviceGetMemoryInfo), card.handle, &memory) == NVML_SUCCESS) {
     gpu.memory_bytes = static_cast<int64_t>(memory.total);
   }
   int major = 0;
   int minor = 0;
-  if (nvml.call<decltype(nvmlDeviceGetCudaComputeCapability)>("nvmlDeviceGetCudaComputeCapability", card, &major,
-                                                              &minor)) {
+  if (nvml.call(NVML_FUNCTION(nvmlDeviceGetCudaComputeCapability), card.handle, &major, &minor) == NVML_SUCCESS) {
     gpu.capability = (10 * major) + minor;
   }
   return gpu;
@@ -62,16 +26,8 @@ Gpu describe(const Nvml& nvml, nvmlDevice_t card, int index) {
 
 std::vector<Gpu> find_gpus() {
   const Nvml nvml;
-  unsigned count = 0;
-  if (!nvml.started() || !nvml.call<decltype(nvmlDeviceGetCount_v2)>("nvmlDeviceGetCount_v2", &count)) return {};
   std::vector<Gpu> gpus;
-  for (unsigned index = 0; index < count; ++index) {
-    nvmlDevice_t card = nullptr;
-    if (!nvml.call<decltype(nvmlDeviceGetHandleByIndex_v2)>("nvmlDeviceGetHandleByIndex_v2", index, &card)) continue;
-    Gpu gpu = describe(nvml, card, static_cast<int>(index));
-    // A trainer is given its card by UUID.
-    if (!gpu.uuid.empty()) gpus.push_back(std::move(gpu));
-  }
+  for (const NvmlCard& card : nvml.cards()) gpus.push_back(describe(nvml, card));
   return gpus;
 }
 

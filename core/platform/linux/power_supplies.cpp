@@ -1,0 +1,30 @@
+#include "core/platform/linux/power_supplies.h"
+
+#include <algorithm>
+
+#include "core/platform/linux/system_files.h"
+
+namespace lullwork {
+
+bool PowerSupplies::read() const {
+  std::vector<Path> batteries;
+  bool unplugged = false;
+  for (const Path& supply : folder_entries(folder_)) {
+    // A mouse's or a controller's.
+    if (file_word(supply / "scope") == "Device") continue;
+    const std::string type = file_word(supply / "type");
+    if (type == "Battery" || type == "UPS") {
+      batteries.push_back(supply);
+      continue;
+    }
+    const std::string online = file_word(supply / "online");
+    if (!online.empty() && online != "0") return false;
+    unplugged = unplugged || (type == "Mains" && online == "0");
+  }
+  // Last, since asking a battery is slow on many laptops.
+  return std::ranges::any_of(batteries, [&](const Path& battery) {
+    return file_word(battery / "present") != "0" && (unplugged || file_word(battery / "status") == "Discharging");
+  });
+}
+
+}  // namespace lullwork

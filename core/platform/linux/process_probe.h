@@ -1,0 +1,32 @@
+// Finds Steam's games and the user's listed programs among the running processes.
+#pragma once
+
+#include <unordered_map>
+
+#include "core/platform/linux/processes.h"
+#include "core/platform/pc_watcher.h"
+
+namespace lullwork {
+
+// It reads a process in full only when that is new or has changed its name.
+class ProcessProbe {
+ public:
+  std::vector<GameSign> read(const std::vector<std::string>& listed);
+
+ private:
+  struct Known {
+    uint64_t inode = 0;
+    Process process;
+    // The scans in which it was last seen, and last found new or changed.
+    int64_t seen = 0;
+    int64_t changed = 0;
+    bool was_sign = false;
+  };
+
+  void scan();
+
+  std::unordered_map<int64_t, Known> known_;
+  int64_t scans_ = 0;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,100 @@
+#include "core/platform/linux/processes.h"
+
+#include <dirent.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "core/base/text.h"
+#include "core/platform/linux/system_files.h"
+#include "core/platform/program_names.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t short_name_bytes = 15;
+constexpr std::string_view trainer_short_name = std::string_view("lullwork-trainer").substr(0, short_name_bytes);
+constexpr unsigned kernel_thread_flag = 0x00200000;
+
+std::string file_of(int64_t id, const char* name) { return "/proc/" + std::to_string(id) + "/" + name; }
+
+std::vector<std::string> read_arguments(int64_t id) {
+  const std::string line = file_start(file_of(id, "cmdline"));
+  std::vector<std::string> arguments;
+  for (size_t at = 0; at < line.size(); at += arguments.back().size() + 1) arguments.emplace_back(line.c_str() + at);
+  return arguments;
+}
+
+std::string executable_name(int64_t id) {
+  // As after an update.
+  constexpr std::string_view mark = " (deleted)";
+  std::string name(without_folder(link_target(file_of(id, "exe"))));
+  if (name.ends_with(mark)) name.resize(name.size() - mark.size());
+  return name;
+}
+
+std::string best_name(const Process& process, const std::string& executable) {
+  const std::vector<std::string>& arguments = process.arguments;
+  // Wine shows the Windows path in place of its own.
+  if (!arguments.empty() && is_windows_program(arguments[0])) return std::string(without_folder(arguments[0]));
+  // The short name is cut from that of the file that was started. For a script, that follows the interpreter's.
+  for (size_t at = 0; at < std::min<size_t>(arguments.size(), 3); ++at) {
+    const std::string_view name = without_folder(arguments[at]);
+    if (name.substr(0, short_name_bytes) == process.short_name) return std::string(name);
+  }
+  // Many games call their first thread something like "MainThread".
+  return executable.empty() ? process.short_name : executable;
+}
+
+}  // namespace
+
+// The short name is all that is left of a trainer that is being ended, and it still holds the GPU then.
+bool Process::is_trainer() const { return short_name == trainer_short_name; }
+
+Process read_process(int64_t id) {
+  const std::string status = file_start(file_of(id, "stat"));
+  const size_t name_start = status.find('(') + 1;
+  const size_t name_end = status.rfind(')');
+  if (name_start == 0 || name_end == std::string::npos) return {};
+  char state = 'Z';
+  unsigned flags = 0;
+  int threads = 0;
+  std::sscanf(status.c_str() + name_end, ") %c %*s %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
+              &state, &flags, &threads);
+  Process process{.running = (state != 'Z' && state != 'X') || threads > 1,
+                  .of_kernel = (flags & kernel_thread_flag) != 0,
+                  .short_name = status.substr(name_start, name_end - name_start)};
+  if (process.of_kernel) return process;
+
+  process.arguments = read_arguments(id);
+  const std::string executable = executable_name(id);
+  const std::string name = best_name(process, executable);
+  process.program = printable(name);
+  process.names = {comparable_name(name), comparable_name(executable), comparable_name(process.short_name)};
+  if (!process.arguments.empty()) process.names.push_back(comparable_name(process.arguments[0]));
+  return process;
+}
+
+std::string read_short_name(int64_t id) {
+  std::string name = file_start(file_of(id, "comm"));
+  if (name.ends_with('\n')) name.pop_back();
+  return name;
+}
+
+std::vector<ProcessEntry> list_processes() {
+  std::vector<ProcessEntry> entries;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir("/proc"), &::closedir);
+  if (!folder) return entries;
+  while (const dirent* const entry = ::readdir(folder.get())) {
+    if (const int64_t id = std::strtoll(entry->d_name, nullptr, 10); id > 0) entries.push_back({id, entry->d_ino});
+  }
+  return entries;
+}
+
+bool any_trainer_runs() {
+  return std::ranges::any_of(list_processes(),
+                             [](const ProcessEntry& entry) { return read_short_name(entry.id) == trainer_short_name; });
+}
+
+}  // namespace lullwork

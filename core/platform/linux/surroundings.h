@@ -1,0 +1,31 @@
+// Where the probes look: this session's display and buses, and the kernel's folders.
+#pragma once
+
+#include "core/base/files.h"
+#include "core/platform/pc_watcher.h"
+#include "core/platform/probe_thread.h"
+
+namespace lullwork {
+
+// An address that is empty is left alone.
+struct Surroundings {
+  std::string x11_display;
+  std::string wayland_socket;
+  bool wayland_session = false;
+  std::string session_bus;
+  std::string system_bus;
+  Path power_supplies = "/sys/class/power_supply";
+  Path input_devices = "/dev/input";
+  // Whether processes have other ids here than on the PC as a whole.
+  bool in_container = false;
+  Patience patience;
+};
+
+// As the environment names them.
+Surroundings find_surroundings();
+
+std::unique_ptr<PcWatcher> watch_pc(const Surroundings& surroundings);
+
+std::vector<std::string> find_card_makers(const Path& pci_devices);
+
+}  // namespace lullwork

@@ -1,0 +1,25 @@
+// Reads the kernel's and the desktop's small files, any of which may be absent or vanish at any time.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+// Each of these is empty where there is nothing to read.
+std::string environment_variable(const char* name);
+// The first 4 kB, in one read.
+std::string file_start(const std::string& path);
+// The same, with no space around it.
+std::string file_word(const Path& path);
+std::string link_target(const std::string& path);
+std::vector<Path> folder_entries(const Path& folder);
+// The keys under one [heading] of a desktop entry or of KDE's settings.
+std::map<std::string, std::string> settings_group(const Path& path, std::string_view group);
+
+// Where this user's desktop keeps its settings.
+Path user_settings_folder();
+
+}  // namespace lullwork

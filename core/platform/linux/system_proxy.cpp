@@ -1,0 +1,110 @@
+// Reads the proxy that was set by hand in KDE's or GNOME's settings.
+#include <algorithm>
+#include <cctype>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/platform/linux/system_files.h"
+#include "core/platform/program_names.h"
+#include "core/platform/system_settings.h"
+
+namespace lullwork {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+constexpr double gsettings_limit_seconds = 3;
+
+// Empty without a host. People type a scheme into the host's field too, and that one is kept.
+std::string proxy_url(std::string scheme, std::string_view host, std::string_view port, std::string_view login = "") {
+  host = trimmed(host, " /");
+  if (const size_t end = host.find("://"); end != std::string_view::npos) {
+    if (scheme == "http") scheme = host.substr(0, end);
+    host.remove_prefix(end + 3);
+  }
+  if (host.empty()) return "";
+  const bool bare_ipv6 = std::ranges::count(host, ':') > 1 && !host.starts_with('[');
+  const std::string address = bare_ipv6 ? formatted("[{}]", host) : std::string(host);
+  return formatted("{}://{}{}{}", scheme, login, address, port.empty() || port == "0" ? "" : formatted(":{}", port));
+}
+
+std::string kde_proxy() {
+  constexpr std::string_view set_by_hand = "1";
+  Settings settings = settings_group(user_settings_folder() / "kioslaverc", "Proxy Settings");
+  if (settings["ProxyType"] != set_by_hand) return "";
+  for (const auto& [key, scheme] : {std::pair{"httpsProxy", "http"}, std::pair{"socksProxy", "socks5h"}}) {
+    // KDE writes "http://host port".
+    const std::string_view value = settings[key];
+    const size_t space = std::min(value.find(' '), value.size());
+    std::string url = proxy_url(scheme, value.substr(0, space), trimmed(value.substr(space)));
+    if (!url.empty()) return url;
+  }
+  return "";
+}
+
+std::string unquoted(std::string_view value) {
+  if (value.size() < 2 || (value[0] != '\'' && value[0] != '"')) return std::string(value);
+  std::string text;
+  for (size_t at = 1; at + 1 < value.size(); ++at) text += value[at] == '\\' ? value[++at] : value[at];
+  return text;
+}
+
+// By names such as " mode" and ".https host".
+Settings gnome_settings() {
+  const std::string schema = "org.gnome.system.proxy";
+  ChildProcess gsettings({"/usr/bin/env", {"gsettings", "list-recursively", schema}, {{"LC_ALL", "C.UTF-8"}}, true});
+  Settings settings;
+  const Stopwatch waited;
+  while (const std::optional<std::string> line = gsettings.read_line(gsettings_limit_seconds - waited.seconds())) {
+    const size_t key_end = line->find(' ', line->find(' ') + 1);
+    if (!line->starts_with(schema) || key_end == std::string::npos) continue;
+    settings[line->substr(schema.size(), key_end - schema.size())] = unquoted(line->substr(key_end + 1));
+  }
+  return settings;
+}
+
+std::string url_escaped(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    escaped += byte < 128 && std::isalnum(byte) != 0 ? std::string(1, letter) : formatted("%{:02X}", +byte);
+  }
+  return escaped;
+}
+
+std::string gnome_proxy() {
+  Settings settings = gnome_settings();
+  if (settings[" mode"] != "manual") return "";
+  std::string login;
+  if (settings[".http use-authentication"] == "true") {
+    login = formatted("{}:{}@", url_escaped(settings[".http authentication-user"]),
+                      url_escaped(settings[".http authentication-password"]));
+  }
+  // The login belongs to the HTTP proxy, and must not go to another host.
+  const bool same_host = settings[".https host"] == settings[".http host"];
+  for (const std::string& url :
+       {proxy_url("http", settings[".https host"], settings[".https port"], same_host ? login : ""),
+        proxy_url("http", settings[".http host"], settings[".http port"], login),
+        proxy_url("socks5h", settings[".socks host"], settings[".socks port"])}) {
+    if (!url.empty()) return url;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string system_proxy() {
+  // libcurl reads these itself.
+  for (const char* const name : {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
+    if (!environment_variable(name).empty()) return "";
+  }
+  try {
+    const bool kde = environment_variable("XDG_CURRENT_DESKTOP").find("KDE") != std::string::npos;
+    return kde ? kde_proxy() : gnome_proxy();
+  } catch (const Error&) {
+    // Settings that cannot be found name no proxy.
+    return "";
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,110 @@
+#include "core/platform/linux/wayland_probe.h"
+
+#include <ext-idle-notify-client-header.h>
+#include <wayland-client.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/clock.h"
+
+// After the header, whose declarations give these tables their linkage.
+#include <ext-idle-notify-private-code.h>
+
+namespace lullwork {
+namespace {
+
+// The compositor says "idle" after this long without input.
+constexpr uint32_t threshold_ms = 1000;
+
+template <class Object>
+struct Forget {
+  void operator()(Object* object) const { wl_proxy_destroy(reinterpret_cast<wl_proxy*>(object)); }
+};
+
+template <class Object>
+using Proxy = std::unique_ptr<Object, Forget<Object>>;
+
+struct Seat {
+  Proxy<wl_seat> seat;
+  Proxy<ext_idle_notification_v1> notification;
+  std::optional<Stopwatch> idle;
+};
+
+constexpr ext_idle_notification_v1_listener seat_listener{
+    .idled = [](void* seat, ext_idle_notification_v1*) { static_cast<Seat*>(seat)->idle.emplace(); },
+    .resumed = [](void* seat, ext_idle_notification_v1*) { static_cast<Seat*>(seat)->idle.reset(); }};
+
+}  // namespace
+
+class WaylandProbe::Connection {
+ public:
+  explicit Connection(wl_display* display)
+      : display_(display, &wl_display_disconnect), registry_(wl_display_get_registry(display)) {
+    static constexpr wl_registry_listener listener{
+        .global = [](void* self, wl_registry*, uint32_t name, const char* interface,
+                     uint32_t) { static_cast<Connection*>(self)->add(name, interface); },
+        .global_remove = [](void* self, wl_registry*,
+                            uint32_t name) { static_cast<Connection*>(self)->seats_.erase(name); }};
+    wl_registry_add_listener(registry_.get(), &listener, this);
+  }
+
+  // False once the compositor is gone.
+  bool catch_up() {
+    if (wl_display_roundtrip(display_.get()) < 0) return false;
+    for (auto& [name, seat] : seats_) {
+      if (notifier_ && !seat.notification) subscribe(seat);
+    }
+    wl_display_flush(display_.get());
+    return true;
+  }
+
+  std::optional<double> idle_seconds() const {
+    if (!notifier_) return std::nullopt;
+    std::optional<double> least;
+    for (const auto& [name, seat] : seats_) {
+      const double seconds = seat.idle ? seat.idle->seconds() + (threshold_ms / 1000.0) : 0;
+      least = std::min(least.value_or(seconds), seconds);
+    }
+    return least;
+  }
+
+ private:
+  void add(uint32_t name, std::string_view interface) {
+    if (interface == wl_seat_interface.name) {
+      seats_[name].seat.reset(static_cast<wl_seat*>(wl_registry_bind(registry_.get(), name, &wl_seat_interface, 1)));
+    } else if (interface == ext_idle_notifier_v1_interface.name && !notifier_) {
+      notifier_.reset(static_cast<ext_idle_notifier_v1*>(
+          wl_registry_bind(registry_.get(), name, &ext_idle_notifier_v1_interface, 1)));
+    }
+  }
+
+  // The first version's request also counts a window that keeps the screen on as activity. That is wanted: no other
+  // probe sees a native Wayland game or film.
+  void subscribe(Seat& seat) {
+    seat.notification.reset(ext_idle_notifier_v1_get_idle_notification(notifier_.get(), threshold_ms, seat.seat.get()));
+    ext_idle_notification_v1_add_listener(seat.notification.get(), &seat_listener, &seat);
+  }
+
+  std::unique_ptr<wl_display, void (*)(wl_display*)> display_;
+  Proxy<wl_registry> registry_;
+  Proxy<ext_idle_notifier_v1> notifier_;
+  std::map<uint32_t, Seat> seats_;
+};
+
+WaylandProbe::WaylandProbe(std::string socket) : socket_(std::move(socket)) {}
+
+WaylandProbe::~WaylandProbe() = default;
+
+std::optional<double> WaylandProbe::read() {
+  if (!connection_) {
+    wl_display* const display = socket_.empty() ? nullptr : wl_display_connect(socket_.c_str());
+    if (display == nullptr) return std::nullopt;
+    connection_ = std::make_unique<Connection>(display);
+  }
+  if (connection_->catch_up()) return connection_->idle_seconds();
+  connection_.reset();
+  return std::nullopt;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,48 @@
+// A connection to an X server, and the little that both X11 probes need of XCB.
+#pragma once
+
+#include <xcb/xcb.h>
+
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+namespace lullwork {
+
+struct FreeMemory {
+  void operator()(void* memory) const { std::free(memory); }
+};
+
+template <class Reply>
+using X11Reply = std::unique_ptr<Reply, FreeMemory>;
+
+class X11Connection {
+ public:
+  explicit X11Connection(std::string display) : display_(std::move(display)) {}
+
+  enum class State : uint8_t { absent, kept, new_server };
+  // Comes before each round of requests.
+  State connect();
+
+  xcb_connection_t* get() const { return connection_.get(); }
+  xcb_window_t root() const { return root_; }
+  // A request to an extension that the server lacks would end the connection.
+  bool has(xcb_extension_t& extension) const;
+  xcb_atom_t atom(std::string_view name) const;
+
+  // Null on an error, as when a window has just closed.
+  template <class Reply, class Cookie>
+  X11Reply<Reply> wait(Reply* (*receive)(xcb_connection_t*, Cookie, xcb_generic_error_t**), Cookie cookie) const {
+    xcb_generic_error_t* error = nullptr;
+    X11Reply<Reply> reply(receive(get(), cookie, &error));
+    std::free(error);
+    return reply;
+  }
+
+ private:
+  std::string display_;
+  std::unique_ptr<xcb_connection_t, void (*)(xcb_connection_t*)> connection_{nullptr, &xcb_disconnect};
+  xcb_window_t root_ = XCB_NONE;
+};
+
+}  // namespace lullwork

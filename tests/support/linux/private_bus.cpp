@@ -1,0 +1,58 @@
+// Runs the private buses and their services.
+#include <array>
+
+#include "core/base/text.h"
+#include "tests/support/test_desktop.h"
+
+namespace lullwork {
+namespace {
+
+// In the order of Service.
+constexpr std::array service_names = {"game_mode", "mutter",          "gnome_session", "power_management",
+                                      "upower",    "network_manager", "logind"};
+
+std::string address(const ScratchFolder& folder, std::string_view bus) {
+  return formatted("unix:path={}/{}", folder.path().string(), bus);
+}
+
+}  // namespace
+
+PrivateBus::PrivateBus() {
+  make_folder(service_files());
+  restart();
+}
+
+void PrivateBus::restart() {
+  services_.clear();
+  daemons_.clear();
+  for (const char* const bus : {"session", "system"}) {
+    // The stock settings would let the bus start this PC's real services.
+    const Path settings = folder_.path() / formatted("{}.conf", bus);
+    write_file(settings, formatted("<busconfig><listen>{}</listen><servicedir>{}</servicedir><policy context='default'>"
+                                   "<allow own='*'/><allow send_destination='*'/><allow receive_sender='*'/>"
+                                   "</policy></busconfig>",
+                                   address(folder_, bus), service_files().string()));
+    daemons_.push_back(std::make_unique<Actor>(
+        Command{DBUS_DAEMON, {"--nofork", "--nosyslog", "--print-address", "--config-file", settings.string()}}));
+    daemons_.back()->next_line();
+  }
+}
+
+Environment PrivateBus::environment() const {
+  return {{"DBUS_SESSION_BUS_ADDRESS", address(folder_, "session")},
+          {"DBUS_SYSTEM_BUS_ADDRESS", address(folder_, "system")}};
+}
+
+Actor& PrivateBus::start(Service service) {
+  std::unique_ptr<Actor>& actor = services_[service];
+  if (!actor) {
+    actor = std::make_unique<Actor>(
+        Command{DESKTOP_ACTOR, {"service", service_names.at(static_cast<size_t>(service))}, environment()});
+    actor->next_line();
+  }
+  return *actor;
+}
+
+void PrivateBus::set(Service service, int64_t value) { start(service).tell(std::to_string(value)); }
+
+}  // namespace lullwork

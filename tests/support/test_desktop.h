@@ -1,0 +1,199 @@
+// A desktop of the test's own: a display, buses with their services, games, and a GPU driver that follows a script.
+// Each call returns once its effect can be seen, and throws if that never happens. A fixture's programs end with the
+// thread that made it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "core/base/child_process.h"
+
+namespace lullwork {
+
+using Environment = std::map<std::string, std::string>;
+
+// Leads to no display and no bus, except for what the parts add.
+Environment desktop_environment(const std::vector<Environment>& parts = {});
+
+// Gives this process the variables until it goes.
+class ScopedEnvironment {
+ public:
+  explicit ScopedEnvironment(const Environment& variables);
+  ~ScopedEnvironment();
+  ScopedEnvironment(const ScopedEnvironment&) = delete;
+  ScopedEnvironment& operator=(const ScopedEnvironment&) = delete;
+
+ private:
+  std::map<std::string, std::optional<std::string>> before_;
+};
+
+// The first of these that is not on PATH, or empty.
+std::string missing_program(const std::vector<std::string>& programs);
+
+// A program that is part of a fixture. It may tidy up when this goes, and does not outlive a test that crashes.
+class Actor {
+ public:
+  // A bare name is looked for on PATH.
+  explicit Actor(const Command& command);
+  ~Actor();
+  Actor(const Actor&) = delete;
+  Actor& operator=(const Actor&) = delete;
+
+  std::string next_line();
+  // Sends a line, and returns the answer.
+  std::string tell(const std::string& line);
+  // Everything that it prints. It must succeed.
+  std::string finish();
+  // A frozen program keeps its sockets open and answers nothing.
+  void freeze(bool frozen) const;
+  int64_t id() const { return process_.id(); }
+
+ private:
+  std::string name_;
+  ChildProcess process_;
+};
+
+// A process that does nothing, under the given name, with the given arguments.
+class NamedProgram {
+ public:
+  explicit NamedProgram(const std::string& name, const std::vector<std::string>& arguments = {});
+  // By exec, as a launcher becomes its game. Wine puts a Windows path in place of the first argument.
+  void become(const std::string& name, const std::string& first_argument = "");
+  // It stays a zombie until this goes.
+  void end();
+  int64_t id() const { return actor_.id(); }
+
+ private:
+  ScratchFolder folder_;
+  Actor actor_;
+};
+
+// Xvfb with openbox.
+class VirtualDisplay {
+ public:
+  explicit VirtualDisplay(std::string size = "1280x800");
+  // With QT_QPA_PLATFORM=xcb.
+  Environment environment() const;
+
+  // Returns what it prints.
+  std::string xdotool(const std::vector<std::string>& arguments) const;
+  void press_key(const std::string& key = "shift") const { xdotool({"key", key}); }
+  void freeze(bool frozen) const { server_->freeze(frozen); }
+  // Under the same name.
+  void restart();
+
+ private:
+  bool start();
+
+  std::string size_;
+  std::string name_;
+  std::unique_ptr<Actor> server_;
+  std::unique_ptr<Actor> window_manager_;
+};
+
+// The window of a process of its own, which has the given name.
+class GameWindow {
+ public:
+  explicit GameWindow(const VirtualDisplay& display, const std::string& program = "game", bool full_screen = true);
+  void set_full_screen(bool full_screen) { actor_.tell(full_screen ? "full" : "normal"); }
+  void minimise() { actor_.tell("minimise"); }
+
+ private:
+  ScratchFolder folder_;
+  Actor actor_;
+};
+
+enum class Service : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
+
+// A session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or set.
+class PrivateBus {
+ public:
+  PrivateBus();
+  Environment environment() const;
+
+  // The process that has asked for GameMode, or 0 for none.
+  void set_game(int64_t process_id) { set(Service::game_mode, process_id); }
+  // Mutter's reading. It does not advance.
+  void set_idle_seconds(double seconds) { set(Service::mutter, static_cast<int64_t>(seconds * 1000)); }
+  void set_on_battery(bool on_battery) { set(Service::upower, on_battery ? 1 : 0); }
+  void set_metered(bool metered) { set(Service::network_manager, metered ? 1 : 4); }
+  void set(Service service, int64_t value);
+
+  // The arguments of each Inhibit call that still holds, as in "idle,Lullwork,Training a model,block". Empty if none.
+  std::string inhibitors(Service service = Service::logind) { return start(service).tell("inhibitors"); }
+
+  Actor& start(Service service);
+  void stop(Service service) { services_.erase(service); }
+  // At the same addresses, with no services.
+  void restart();
+  // The session bus starts programs from D-Bus service files here.
+  Path service_files() const { return folder_.path() / "services"; }
+
+ private:
+  ScratchFolder folder_;
+  std::vector<std::unique_ptr<Actor>> daemons_;
+  std::map<Service, std::unique_ptr<Actor>> services_;
+};
+
+struct ScriptedProcess {
+  int64_t id = 0;
+  bool draws = false;
+  int load_percent = 0;
+  std::optional<int64_t> memory_bytes = int64_t{1} << 30;
+};
+
+// The card withholds a reading that is absent.
+struct ScriptedCard {
+  std::string name = "GeForce RTX 4070";
+  std::string uuid = "GPU-aaaa";
+  int capability = 89;
+  std::optional<int64_t> memory_bytes = int64_t{12} << 30;
+  int64_t used_memory_bytes = 0;
+  std::optional<int> load_percent = 0;
+  std::optional<int> celsius = 40;
+  std::optional<double> watts = 15;
+  bool knows_load_by_process = true;
+  // It has fallen off the bus.
+  bool lost = false;
+  std::vector<ScriptedProcess> processes;
+};
+
+struct ScriptedDriver {
+  std::vector<ScriptedCard> cards = {{}};
+  std::string version = "580.65";
+  bool loaded = true;
+  // Every call blocks until this is taken back.
+  bool hangs = false;
+};
+
+// What the test-only NVML plays. It may change while programs run.
+class NvmlScript {
+ public:
+  explicit NvmlScript(const ScriptedDriver& driver = {});
+  void play(const ScriptedDriver& driver) const;
+  Environment environment() const;
+  // LD_LIBRARY_PATH is read only when a process starts. This process needs the variables and this call.
+  static void load_here();
+
+  // How often NVML has been started, and how many of those have not been shut down.
+  int starts() const;
+  int open_sessions() const;
+
+ private:
+  ScratchFolder folder_;
+};
+
+}  // namespace lullwork
+
+// For Qt Test.
+#define REQUIRE_PROGRAMS(...)                                                                     \
+  do {                                                                                            \
+    if (const std::string absent = lullwork::missing_program({__VA_ARGS__}); !absent.empty()) {   \
+      const std::string advice = absent + " is not installed. .ci/run names its Debian package."; \
+      if (qgetenv("CI") == "true") QFAIL(advice.c_str());                                         \
+      QSKIP(advice.c_str());                                                                      \
+    }                                                                                             \
+  } while (false)
+
+#define REQUIRE_VIRTUAL_DISPLAY() REQUIRE_PROGRAMS("Xvfb", "openbox", "xdotool")
