@@ -25,7 +25,8 @@ struct Arguments {
   std::string device = "auto";
   std::string server_device = "cpu";
   int threads = 0;
-  double pace = 1;
+  double pace = 0;
+  bool always = false;
   int volunteers = 0;
   bool window = false;
   bool in_rehearsal = false;
@@ -46,6 +47,8 @@ void generate_command(const Arguments& arguments);
 
 void donate_command(const Arguments& arguments);
 void history_command(const Arguments& arguments);
+void settings_command(const Arguments& arguments);
+void identity_command(const Arguments& arguments);
 void gpus_command(const Arguments& arguments);
 
 }  // namespace lullwork

@@ -140,18 +140,38 @@ class CommandLine {
   void add_volunteer_commands() {
     CLI::App& donate = add("donate", donate_command, "Train for a project until it ends",
                            "donate 'https://poems.example:7355/#key=...'");
-    donate.add_option("LINK", arguments_.subject, "The project's invite link")->required();
+    donate.add_option("LINK", arguments_.subject, "The project's invite link (default: the projects already joined)");
     add_home(donate);
     add_device(donate);
-    add_threads(donate, "CPU threads (default: half the cores)");
-    donate.add_option("--pace", arguments_.pace, "The share of the time in which the device computes")
-        ->check(CLI::Range(0.01, 1.0))
-        ->capture_default_str();
-    donate.add_flag("--always", "Work even while the PC is in use. This version does so without the flag too");
+    add_threads(donate, "CPU threads (default: the setting cpu_threads)");
+    donate
+        .add_option("--pace", arguments_.pace,
+                    "The share of the time in which the device computes (default: the intensity's)")
+        ->check(CLI::Range(0.01, 1.0));
+    donate.add_flag("--always", arguments_.always,
+                    "Work while the PC is in use and outside the schedule, but never during a game");
     // A rehearsal's volunteers must neither outlive it nor keep it waiting.
     donate.add_flag("--in-rehearsal", arguments_.in_rehearsal)->group("");
 
-    add_home(add("history", history_command, "List the units that you have worked on", "history --json"));
+    CLI::App& history = add("history", history_command, "List the units that you have worked on", "history --json");
+    add_home(history);
+    history.add_option("--csv", arguments_.output, "Write them to a file for a spreadsheet")->type_name("FILE");
+
+    CLI::App& settings = add("settings", settings_command, "Show or change when and how hard this PC works",
+                             "settings intensity=quiet pause=hour");
+    settings.add_option("KEY=VALUE", arguments_.settings, "A volunteer that is running obeys within two seconds");
+    add_home(settings);
+
+    CLI::App& identity =
+        add("identity", identity_command, "Show, back up or restore the key that your credit belongs to",
+            "identity --backup my-identity.key");
+    add_home(identity);
+    CLI::Option* const backup =
+        identity.add_option("--backup", arguments_.output, "Keep this file secret")->type_name("FILE");
+    identity.add_option("--restore", arguments_.subject, "From now on, this PC earns for that identity")
+        ->type_name("FILE")
+        ->excludes(backup);
+
     add("gpus", gpus_command, "List this PC's GPUs, and whether each can train", "gpus");
   }
 

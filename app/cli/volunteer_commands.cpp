@@ -1,14 +1,17 @@
-// donate, history and gpus.
+// donate, history, settings, identity and gpus.
 #include <algorithm>
 #include <iostream>
 
 #include "app/cli/commands.h"
+#include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/this_process.h"
-#include "core/volunteer/agent.h"
-#include "core/volunteer/history.h"
+#include "core/volunteer/donation.h"
 #include "core/volunteer/home.h"
+#include "core/volunteer/reports.h"
+#include "core/volunteer/settings_file.h"
+#include "core/volunteer/settings_keys.h"
 
 namespace lullwork {
 namespace {
@@ -39,14 +42,19 @@ Json gpu_to_json(const DeviceInfo& device, const Gpu& gpu) {
 void donate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
   if (arguments.in_rehearsal) terminate_when_stdin_ends();
-  const AgentOptions options{.home = arguments.home,
-                             .invite = parse_invite(arguments.subject),
-                             .device = find_device(arguments.device),
-                             .threads = arguments.threads,
-                             .pace = arguments.pace,
-                             .give_up_if_too_slow = arguments.in_rehearsal,
-                             .log = log_to_stderr};
-  const bool finished = donate(options, stop);
+  const std::optional<Invite> invite =
+      arguments.subject.empty() ? std::nullopt : std::optional(parse_invite(arguments.subject));
+  // Refuses a device that is absent or cannot train.
+  if (arguments.device != "auto") find_device(arguments.device);
+  const VolunteerOptions options{.home = arguments.home,
+                                 .overrides = {.device = arguments.device,
+                                               .cpu_without_gpu = true,
+                                               .threads = arguments.threads,
+                                               .pace = arguments.pace,
+                                               .always = arguments.always,
+                                               .rehearsal = arguments.in_rehearsal},
+                                 .log = log_to_stderr};
+  const bool finished = donate(options, invite, stop);
   const int64_t earned = History(Home(options.home).history_file()).earned_tokens();
   std::cout << (arguments.json ? to_text({{"finished", finished}, {"earned_tokens", earned}})
                                : formatted("{} You have earned {} tokens in all.",
@@ -58,6 +66,14 @@ void history_command(const Arguments& arguments) {
   if (!arguments.home.empty() && !std::filesystem::is_directory(arguments.home))
     fail("There is no folder {}.", arguments.home);
   const Path file = Home(arguments.home).history_file();
+  if (!arguments.output.empty()) {
+    const History history(file);
+    export_history_csv(history, {}, arguments.output);
+    std::cout << (arguments.json ? to_text({{"file", arguments.output}, {"units", history.count()}})
+                                 : formatted("Wrote {} units to {}.", with_commas(history.count()), arguments.output))
+              << '\n';
+    return;
+  }
   std::vector<HistoryEntry> entries;
   // Opening a history would create one.
   if (std::filesystem::exists(file)) entries = History(file).entries();
@@ -81,18 +97,58 @@ void history_command(const Arguments& arguments) {
   std::cout << formatted("{} tokens earned.\n", with_commas(History(file).earned_tokens()));
 }
 
+void settings_command(const Arguments& arguments) {
+  SettingsFile file(Home(arguments.home).settings_file());
+  std::vector<SettingKey> shown;
+  const auto apply = [&](Preferences& preferences) {
+    for (const std::string& change : arguments.settings) {
+      const size_t equals = change.find('=');
+      if (equals == std::string::npos) fail<UsageError>("\"{}\" is not KEY=VALUE.", change);
+      set_from_text(preferences, change.substr(0, equals), change.substr(equals + 1), unix_time());
+      shown.push_back(find_setting_key(change.substr(0, equals)));
+    }
+  };
+  if (!arguments.settings.empty()) file.change(apply);
+  const Preferences preferences = file.current();
+  if (shown.empty() || arguments.json) shown = setting_keys(preferences);
+  Json all;
+  std::string text;
+  for (const SettingKey& key : shown) {
+    all[key.name] = key.get(preferences);
+    text += formatted("{:<32} {}\n", key.name + "=" + setting_as_text(all[key.name]), key.help);
+  }
+  std::cout << (arguments.json ? to_text(all) + "\n" : text);
+}
+
+void identity_command(const Arguments& arguments) {
+  const Home home(arguments.home);
+  std::optional<Path> replaced;
+  if (!arguments.subject.empty()) replaced = home.restore_identity(arguments.subject);
+  const std::string key = home.existing_identity().public_key();
+  if (!arguments.output.empty()) home.back_up_identity(arguments.output);
+  if (arguments.json) {
+    std::cout << to_text({{"key", key}, {"replaced", replaced ? Json(replaced->string()) : Json()}}) << '\n';
+    return;
+  }
+  std::cout << key << '\n';
+  if (replaced) std::cerr << formatted("The identity that this replaces is kept in {}.\n", replaced->string());
+  if (!arguments.output.empty())
+    std::cerr << formatted("Whoever has {} can act as you. Keep it safe.\n", arguments.output);
+}
+
 void gpus_command(const Arguments& arguments) {
   Json all = Json::array();
   std::string text;
-  for (const DeviceInfo& device : detect_devices()) {
+  const std::vector<DeviceInfo> devices = detect_devices();
+  for (const DeviceInfo& device : devices) {
     if (!device.gpu) continue;
     const Gpu& gpu = *device.gpu;
     all.push_back(gpu_to_json(device, gpu));
     const std::string memory = gpu.memory_bytes > 0 ? formatted("{} MiB, ", with_commas(gpu.memory_bytes >> 20)) : "";
-    text += formatted("{}  {} ({}driver {}). {}\n", device.id, gpu.name, memory, gpu.driver,
+    text += formatted("{}  {} ({}driver {}, {}). {}\n", device.id, gpu.name, memory, gpu.driver, gpu.uuid,
                       device.usable() ? "It can train." : device.problem);
   }
-  if (text.empty()) text = "No NVIDIA GPU with a working driver was found. This PC can donate its CPU.\n";
+  if (text.empty()) text = why_no_gpu(devices, find_card_makers()) + " This PC can donate its CPU.\n";
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
 }
 

@@ -1,5 +1,6 @@
 #include "app/trainer/job_loop.h"
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
@@ -20,7 +21,9 @@ void send(const TrainerEvent& event) { std::cout << encode_event(event) << '\n' 
 // Reads on a thread of its own, so that the parent's end is noticed in the middle of a job too.
 class Requests {
  public:
-  Requests() : reader_([this] { read_until_end(); }) {}
+  explicit Requests(double pace) : pace_(pace), reader_([this] { read_until_end(); }) {}
+
+  double pace() const { return pace_; }
 
   std::string next() {
     std::unique_lock lock(mutex_);
@@ -34,6 +37,10 @@ class Requests {
   [[noreturn]] void read_until_end() {
     std::cin.tie(nullptr);
     for (std::string line; std::getline(std::cin, line);) {
+      if (const std::optional<double> pace = decode_pace(line)) {
+        pace_ = *pace;
+        continue;
+      }
       const std::scoped_lock lock(mutex_);
       lines_.push_back(line);
       arrived_.notify_one();
@@ -41,24 +48,26 @@ class Requests {
     std::_Exit(0);
   }
 
+  std::atomic<double> pace_;
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::deque<std::string> lines_;
   std::thread reader_;
 };
 
-TrainerDone answer(const TrainerRequest& request, Device& device, double pace) {
+TrainerDone answer(const TrainerRequest& request, Device& device, const Requests& requests) {
   const auto read_blob = [&](const std::string& hash) {
     if (!request.files.contains(hash)) fail("The request gives no file for the blob {}.", hash);
     return read_file(request.files.at(hash));
   };
-  Stopwatch working;
+  // Loading the weights is no work of the device's, and earns no rest.
+  std::optional<Stopwatch> working;
   const auto report_progress = [&](int64_t done, int64_t total) {
     send(TrainerProgress{done, total});
-    if (pace < 1) sleep_for(working.seconds() * ((1 / pace) - 1));
-    working = {};
+    if (const double pace = requests.pace(); working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
+    working.emplace();
   };
-  JobOutput output = run_job(request.job, {device, read_blob, report_progress});
+  JobOutput output = run_job(request.job, {device, read_blob, report_progress, request.checkpoint});
 
   TrainerDone done{.scores = std::move(output.scores), .ids = std::move(output.ids)};
   for (const auto& [name, bytes] : output.blobs) {
@@ -70,12 +79,12 @@ TrainerDone answer(const TrainerRequest& request, Device& device, double pace) {
 
 }  // namespace
 
-void serve_jobs(Device device, double pace) {
-  send(TrainerReady{device.name, name_of(device.precision), built_with_cuda()});
-  Requests requests;
+void serve_jobs(Device device, double pace, const std::string& fault) {
+  send(TrainerReady{device.name, name_of(device.precision), built_with_cuda(), fault});
+  Requests requests(pace);
   while (true) {
     try {
-      send(answer(decode_request(requests.next()), device, pace));
+      send(answer(decode_request(requests.next()), device, requests));
     } catch (const std::bad_alloc&) {
       report_failure("This PC has too little free memory for the job.");
     } catch (const std::exception& error) {

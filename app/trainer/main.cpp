@@ -6,6 +6,7 @@
 #include "app/trainer/self_test_report.h"
 #include "core/base/error.h"
 #include "core/base/this_process.h"
+#include "core/engine/self_test.h"
 
 namespace lullwork {
 namespace {
@@ -17,6 +18,8 @@ struct Options {
   int64_t micro_batch_tokens = 0;
   double pace = 1;
   bool background = false;
+  double memory_share = 1;
+  bool check = false;
   bool self_test = false;
 };
 
@@ -24,6 +27,7 @@ Device configured_device(const std::string& name, const Options& options) {
   Device device = open_device(name);
   if (options.precision != "auto") device.precision = options.precision == "bf16" ? Precision::bf16 : Precision::fp32;
   if (options.micro_batch_tokens > 0) device.micro_batch_tokens = options.micro_batch_tokens;
+  if (options.memory_share < 1) limit_memory(device, options.memory_share);
   return device;
 }
 
@@ -50,6 +54,9 @@ int run_trainer(int argc, char** argv) {
       ->check(CLI::PositiveNumber);
   app.add_option("--pace", options.pace, "The share of the time in which the device computes")
       ->check(CLI::Range(0.01, 1.0));
+  app.add_option("--memory-share", options.memory_share, "The most of a GPU's memory to take")
+      ->check(CLI::Range(0.001, 1.0));
+  app.add_flag("--check", options.check, "Compare the device with the CPU before the first job");
   app.add_flag("--background", options.background, "Run at the lowest priority");
   try {
     app.parse(argc, argv);
@@ -61,7 +68,8 @@ int run_trainer(int argc, char** argv) {
   set_cpu_threads(options.threads > 0 ? options.threads : usable_cores());
   if (options.self_test) return print_self_test(devices_to_test(options)) ? 0 : 1;
   try {
-    serve_jobs(configured_device(options.device.empty() ? "cpu" : options.device, options), options.pace);
+    const Device device = configured_device(options.device.empty() ? "cpu" : options.device, options);
+    serve_jobs(device, options.pace, options.check ? fault_of(device) : "");
   } catch (const std::exception& error) {
     report_failure(error.what());
     return 1;

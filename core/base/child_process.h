@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ class ChildProcess {
 
   // Like Ctrl-C: the child may tidy up.
   void ask_to_stop() const;
+  // Any thread may call this one.
+  void kill() const;
   // The exit status, or 128 plus the signal that ended it. Nothing, if it still runs when the time is up.
   std::optional<int> wait(double timeout_seconds);
   int64_t id() const { return id_; }
@@ -44,7 +47,12 @@ class ChildProcess {
   intptr_t channel_ = -1;
   std::string unread_;
   bool output_ended_ = false;
+  // Once the child has been waited for, its id may be another process's.
+  mutable std::mutex reaping_;
   std::optional<int> exit_status_;
 };
+
+// Whether ChildProcess::wait() says that the child was told to end, rather than that it crashed or gave up.
+bool was_killed(int exit_status);
 
 }  // namespace lullwork

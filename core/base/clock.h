@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <stop_token>
+#include <string>
 
 namespace lullwork {
 
@@ -18,7 +19,18 @@ class Stopwatch {
 // Returns false if a stop cut the sleep short.
 bool sleep_for(double seconds, const std::stop_token& stop = {});
 
-// For dates shown to people, and nothing else.
+// For dates that people see or set, and nothing else.
 int64_t unix_time();
+
+struct LocalTime {
+  // As "2026-12-25" and "21:30:05".
+  std::string day;
+  std::string time_of_day;
+  // Monday is 0.
+  int weekday = 0;
+  int hour = 0;
+};
+
+LocalTime local_time(int64_t unix_seconds);
 
 }  // namespace lullwork

@@ -1,21 +1,28 @@
 #include "core/base/log.h"
 
-#include <array>
 #include <cstdio>
-#include <ctime>
+#include <fstream>
+#include <memory>
 #include <mutex>
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 
 namespace lullwork {
 
 void log_to_stderr(const std::string& line) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  const std::time_t now = std::time(nullptr);
-  std::array<char, 16> time_of_day{};
-  std::strftime(time_of_day.data(), time_of_day.size(), "%H:%M:%S", std::localtime(&now));
-  std::fprintf(stderr, "%s %s\n", time_of_day.data(), printable(line).c_str());
+  std::fprintf(stderr, "%s %s\n", local_time(unix_time()).time_of_day.c_str(), printable(line).c_str());
+}
+
+Log log_to_file(const Path& file, uintmax_t max_bytes) {
+  return [file, max_bytes, mutex = std::make_shared<std::mutex>()](const std::string& line) {
+    const std::scoped_lock lock(*mutex);
+    std::error_code error;
+    if (std::filesystem::file_size(file, error) >= max_bytes && !error)
+      std::filesystem::rename(file, Path(file) += ".old", error);
+    const LocalTime now = local_time(unix_time());
+    std::ofstream(file, std::ios::app) << now.day << ' ' << now.time_of_day << ' ' << printable(line) << '\n';
+  };
 }
 
 }  // namespace lullwork

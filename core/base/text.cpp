@@ -19,6 +19,20 @@ std::string as_size(int64_t bytes) {
   return formatted("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, prefixes.front());
 }
 
+std::string_view stripped(std::string_view text) {
+  constexpr std::string_view spaces = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces)));
+  return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   std::string whole;
   for (const std::string& part : parts) {

@@ -23,6 +23,12 @@ std::string with_commas(int64_t number);
 // 1500000 -> "1.5 MB"
 std::string as_size(int64_t bytes);
 
+// Without spaces and line ends at either end.
+std::string_view stripped(std::string_view text);
+
+// Of ASCII letters alone, whatever the locale.
+std::string lower_case(std::string_view text);
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
 // The bytes in the well-formed UTF-8 character that opens the text, or 0 if none does.

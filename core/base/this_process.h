@@ -23,6 +23,9 @@ bool stderr_is_terminal();
 // Lets everything else on the PC go first. Threads started later inherit it.
 void lower_priority();
 
+// The allocator would otherwise keep what large tensors once took.
+void give_back_free_memory();
+
 // From now on, Ctrl-C or a request to terminate stops the token instead of the process. A second one ends it.
 std::stop_token stop_on_signal();
 

@@ -1,4 +1,4 @@
-lullwork_room(SOURCES decoder.cpp device.cpp device_model.cpp engine.cpp evaluate_job.cpp fold_job.cpp generate_job.cpp
+lullwork_room(SOURCES checkpoint.cpp decoder.cpp device.cpp device_model.cpp engine.cpp evaluate_job.cpp fold_job.cpp generate_job.cpp
                       inspect_job.cpp job_inputs.cpp measure_job.cpp optimiser.cpp self_test.cpp train_job.cpp
               USES jobs)
 

@@ -4,6 +4,8 @@
 #include <torch/version.h>
 #ifdef LULLWORK_CUDA
 #include <ATen/cuda/CUDAContextLight.h>
+#include <ATen/detail/CUDAHooksInterface.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #endif
 
 #include <charconv>
@@ -32,10 +34,17 @@ Device open_cuda(int index) {
           .precision = card.major >= 8 ? Precision::bf16 : Precision::fp32,
           .micro_batch_tokens = 16384};
 }
+
+void limit_cuda_memory(int index, double share) {
+  at::detail::getCUDAHooks().init();
+  c10::cuda::CUDACachingAllocator::setMemoryFraction(share, static_cast<c10::DeviceIndex>(index));
+}
 #else
 constexpr bool has_cuda = false;
 
 int count_cuda_devices() { return 0; }
+
+void limit_cuda_memory(int /*index*/, double /*share*/) {}
 
 Device open_cuda(int index) {
   fail("This trainer was built for the CPU alone, so it cannot use cuda:{}. Build it with ./run build --cuda.", index);
@@ -53,6 +62,10 @@ Device open_device(const std::string& name) {
     if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0) return open_cuda(index);
   }
   fail<UsageError>("There is no device \"{}\". Use cpu or cuda:N.", name);
+}
+
+void limit_memory(const Device& device, double share) {
+  if (device.cuda_index) limit_cuda_memory(*device.cuda_index, share);
 }
 
 const char* name_of(Precision precision) { return precision == Precision::bf16 ? "bf16" : "fp32"; }

@@ -21,6 +21,9 @@ struct Device {
 // `name` is "cpu" or "cuda:N". The precision is bf16 on cards that have it.
 Device open_device(const std::string& name);
 
+// Past this share of a GPU's memory, micro-batches shrink as if the card were full.
+void limit_memory(const Device& device, double share);
+
 const char* name_of(Precision precision);
 bool built_with_cuda();
 int cuda_device_count();

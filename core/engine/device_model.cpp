@@ -104,6 +104,13 @@ struct DeviceModel::State {
     }
   }
 
+  Parameters training_state() const {
+    Parameters state = optimiser->state();
+    state.insert(trained.begin(), trained.end());
+    state["loss"] = training_loss.view({1});
+    return state;
+  }
+
   std::vector<float> next_logits(const std::vector<int64_t>& ids) {
     const c10::NoGradGuard no_gradients;
     return copy_to_host(decoder.logits(copy_to(where, ids, {1, std::ssize(ids)}), &cache)[0][-1]).values;
@@ -157,6 +164,28 @@ TensorSet DeviceModel::gradients() const {
   TensorSet gradients;
   for (const auto& [name, weight] : state_->trained) gradients[name] = copy_to_host(weight.grad());
   return gradients;
+}
+
+TensorSet DeviceModel::training_state() const {
+  TensorSet saved;
+  for (const auto& [name, tensor] : state_->training_state()) saved[name] = copy_to_host(tensor);
+  return saved;
+}
+
+int64_t DeviceModel::training_state_bytes() const {
+  int64_t bytes = 0;
+  for (const auto& [name, tensor] : state_->training_state()) bytes += static_cast<int64_t>(tensor.nbytes());
+  return bytes;
+}
+
+void DeviceModel::restore_training_state(const TensorSet& saved, int64_t steps_taken) {
+  const c10::NoGradGuard no_gradients;
+  const Parameters live = state_->training_state();
+  Layout layout;
+  for (const auto& [name, tensor] : live) layout[name] = tensor.sizes().vec();
+  require_layout(layout_of(saved), layout, "checkpoint");
+  for (const auto& [name, tensor] : saved) live.at(name).copy_(copy_to(at::kCPU, tensor.values, tensor.shape));
+  state_->optimiser->set_steps_taken(steps_taken);
 }
 
 double DeviceModel::summed_loss(Batch batch) {

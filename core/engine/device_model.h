@@ -33,6 +33,11 @@ class DeviceModel {
   TensorSet trained_weights() const;
   TensorSet gradients() const;
 
+  // All that training has changed so far. Restoring a state of another layout is an Error, and changes nothing.
+  TensorSet training_state() const;
+  int64_t training_state_bytes() const;
+  void restore_training_state(const TensorSet& saved, int64_t steps_taken);
+
   // In nats, summed over the scored targets.
   double summed_loss(Batch batch);
   // (rows, context, vocabulary)

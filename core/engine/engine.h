@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/engine/device.h"
-#include "core/jobs/job_output.h"
+#include "core/jobs/trainer_messages.h"
 
 namespace lullwork {
 
@@ -12,6 +12,7 @@ struct JobContext {
   Device& device;
   std::function<std::string(const std::string& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
+  std::optional<CheckpointPlan> checkpoint;
 };
 
 JobOutput run_job(const Job& job, const JobContext& context);

@@ -62,6 +62,16 @@ void Optimiser::step(double rate_scale) {
   for (AdamSlot& slot : adam_slots_) step_adam(slot, settings_.adam_rate * rate_scale);
 }
 
+Parameters Optimiser::state() const {
+  Parameters state;
+  for (size_t at = 0; at < muon_groups_.size(); ++at) state["muon." + std::to_string(at)] = muon_groups_[at].momentum;
+  for (size_t at = 0; at < adam_slots_.size(); ++at) {
+    state["adam_mean." + std::to_string(at)] = adam_slots_[at].mean;
+    state["adam_square." + std::to_string(at)] = adam_slots_[at].mean_square;
+  }
+  return state;
+}
+
 void Optimiser::clip_gradients() const {
   const std::vector<at::Tensor> gradients = gradients_of(weights_);
   const at::Tensor norm = at::stack(at::_foreach_norm(gradients)).norm();

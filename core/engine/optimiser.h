@@ -12,6 +12,10 @@ class Optimiser {
   // Clips the parameters' gradients together, then steps.
   void step(double rate_scale);
 
+  // The tensors themselves, so writing to them restores the state.
+  Parameters state() const;
+  void set_steps_taken(int64_t steps) { steps_taken_ = steps; }
+
  private:
   // Matrices of one shape, orthogonalised in one batch.
   struct MuonGroup {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/random.h"
+#include "core/base/text.h"
 #include "core/engine/engine.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/shard.h"
@@ -73,6 +74,13 @@ std::vector<SelfTestCheck> compare_with_cpu(Device device) {
           {"gradients", worst_relative_error(found.blobs.at("gradients"), expected.blobs.at("gradients")),
            coarse ? 6e-2 : 1e-4},
           {"unit", 1 - unit_cosine, coarse ? 0.1 : 0.01}};
+}
+
+std::string fault_of(const Device& device) {
+  for (const SelfTestCheck& check : compare_with_cpu(device)) {
+    if (!check.passed()) return formatted("{}: off by {:.2g}, limit {:.2g}", check.what, check.difference, check.limit);
+  }
+  return "";
 }
 
 std::vector<SelfTestSpeed> measure_speeds(Device device) {

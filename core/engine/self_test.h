@@ -23,6 +23,9 @@ struct SelfTestSpeed {
 
 std::vector<SelfTestCheck> compare_with_cpu(Device device);
 
+// The first comparison that fails, in words. Empty if none does.
+std::string fault_of(const Device& device);
+
 // A small model, and on a GPU also one of 125M weights.
 std::vector<SelfTestSpeed> measure_speeds(Device device);
 

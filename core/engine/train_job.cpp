@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "core/base/random.h"
-#include "core/engine/device_model.h"
+#include "core/engine/checkpoint.h"
 #include "core/engine/job_inputs.h"
 #include "core/tensors/delta_codec.h"
 
@@ -18,13 +18,15 @@ JobOutput run(const TrainJob& job, const JobContext& context) {
   DeviceModel model(context.device, job.model, start);
   model.start_training(job.trained_layout(), job.optimiser);
   const int64_t rows_per_step = rows.rows() / job.steps();
-  for (int64_t step = 0; step < job.steps(); ++step) {
+  Checkpoints checkpoints(context.checkpoint, job, model);
+  for (int64_t step = checkpoints.resume(); step < job.steps(); ++step) {
     std::vector<Token> batch;
     for (const int64_t index : std::span(order).subspan(step * rows_per_step, rows_per_step)) {
       batch.insert(batch.end(), rows.row(index).begin(), rows.row(index).end());
     }
     model.compute_gradients(batch, [&] { context.report_progress(step, job.steps()); });
     model.step(job.rate_scales[step]);
+    checkpoints.save_if_due(step + 1);
     context.report_progress(step + 1, job.steps());
   }
 

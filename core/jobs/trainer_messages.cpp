@@ -21,7 +21,8 @@ Json fields_of(const TrainerReady& ready) {
   return {{"event", "ready"},
           {"device", ready.device},
           {"precision", ready.precision},
-          {"built_with_cuda", ready.built_with_cuda}};
+          {"built_with_cuda", ready.built_with_cuda},
+          {"fault", ready.fault}};
 }
 
 Json fields_of(const TrainerProgress& progress) {
@@ -49,7 +50,13 @@ TrainerDone read_done(const Json& json) {
 std::string encode_request(const TrainerRequest& request) {
   Json files = Json::object();
   for (const auto& [hash, path] : request.files) files[hash] = path.string();
+  Json checkpoint;
+  if (request.checkpoint) {
+    checkpoint = {{"file", request.checkpoint->file.string()},
+                  {"bytes_per_second", request.checkpoint->bytes_per_second}};
+  }
   return to_text({{"version", version},
+                  {"checkpoint", checkpoint},
                   {"job", job_to_json(request.job)},
                   {"files", files},
                   {"output_folder", request.output_folder.string()}});
@@ -62,7 +69,21 @@ TrainerRequest decode_request(std::string_view line) {
   for (const auto& [hash, path] : object_field(json, "files", 1 << 17).items()) {
     request.files[hash] = as_text(path, "files", max_path_bytes);
   }
+  if (has_field(json, "checkpoint")) {
+    const Json& plan = object_field(json, "checkpoint");
+    request.checkpoint = {text_field(plan, "file", max_path_bytes), number_field(plan, "bytes_per_second", 0, 1e18)};
+  }
   return request;
+}
+
+std::string encode_pace(double pace) { return to_text({{"version", version}, {"pace", pace}}); }
+
+std::optional<double> decode_pace(std::string_view line) {
+  try {
+    return number_field(parse_line(line, "change of pace"), "pace", 0.01, 1);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::string encode_event(const TrainerEvent& event) {
@@ -75,7 +96,8 @@ TrainerEvent decode_event(std::string_view line) {
   const Json json = parse_line(line, "trainer's answer");
   const std::string event = text_field(json, "event");
   if (event == "ready") {
-    return TrainerReady{text_field(json, "device"), text_field(json, "precision"), bool_field(json, "built_with_cuda")};
+    return TrainerReady{text_field(json, "device"), text_field(json, "precision"), bool_field(json, "built_with_cuda"),
+                        text_field(json, "fault", 1024)};
   }
   if (event == "progress") return TrainerProgress{integer_field(json, "done"), integer_field(json, "total", 1)};
   if (event == "done") return read_done(json);

@@ -9,17 +9,27 @@ namespace lullwork {
 // Hash -> file. The parent chooses every path, so no name from a server becomes one.
 using BlobFiles = std::map<std::string, Path>;
 
+struct CheckpointPlan {
+  // Training goes on from it, if it holds a checkpoint of the same job.
+  Path file;
+  // The most that checkpoints may write, on average.
+  double bytes_per_second = 0;
+};
+
 struct TrainerRequest {
   Job job;
   BlobFiles files;
   // Each blob of the output is written here under its name.
   Path output_folder;
+  std::optional<CheckpointPlan> checkpoint;
 };
 
 struct TrainerReady {
   std::string device;
   std::string precision;
   bool built_with_cuda = false;
+  // How the device differed from the CPU, if it was checked and failed.
+  std::string fault;
 };
 
 struct TrainerProgress {
@@ -42,6 +52,11 @@ using TrainerEvent = std::variant<TrainerReady, TrainerProgress, TrainerDone, Tr
 
 std::string encode_request(const TrainerRequest& request);
 TrainerRequest decode_request(std::string_view line);
+
+// A line that changes the pace at once, and gets no answer.
+std::string encode_pace(double pace);
+// Nothing, for any other line.
+std::optional<double> decode_pace(std::string_view line);
 
 std::string encode_event(const TrainerEvent& event);
 TrainerEvent decode_event(std::string_view line);

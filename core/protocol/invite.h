@@ -12,6 +12,7 @@ struct Invite {
   std::string project_key;
 
   std::string link() const { return origin + "/#key=" + project_key; }
+  bool operator==(const Invite&) const = default;
 };
 
 // Finds the link even inside a pasted chat message.

@@ -1,5 +1,7 @@
 #include "core/runner/trainer.h"
 
+#include <utility>
+
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/this_process.h"
@@ -10,21 +12,29 @@ namespace {
 // How soon a stop takes effect.
 constexpr double poll_seconds = 0.02;
 // No step of any unit that a server would hand out takes this long.
-constexpr double silence_limit_seconds = 1800;
+constexpr double silence_limit_seconds = 600;
 
 Command trainer_command(const TrainerOptions& options) {
-  Command command{sibling_program("lullwork-trainer"),
+  Command command{options.program.empty() ? sibling_program("lullwork-trainer") : options.program,
                   {"--device", options.gpu_uuid.empty() ? "cpu" : "cuda:0", "--pace", formatted("{}", options.pace)},
                   {{"CUDA_VISIBLE_DEVICES", options.gpu_uuid}}};
   if (options.threads > 0) command.arguments.push_back(formatted("--threads={}", options.threads));
-  if (options.background) command.arguments.emplace_back("--background");
+  if (options.background) {
+    command.arguments.insert(command.arguments.end(),
+                             {"--background", formatted("--memory-share={}", background_memory_share)});
+  }
+  if (options.check) command.arguments.emplace_back("--check");
   return command;
 }
 
 }  // namespace
 
 Trainer::Trainer(const TrainerOptions& options, const std::stop_token& stop)
-    : process_(trainer_command(options)), ready_(std::get<TrainerReady>(next_event(stop))) {}
+    : process_(trainer_command(options)),
+      life_(stop),
+      kill_(stop, [this] { process_.kill(); }),
+      pace_(options.pace),
+      ready_(std::get<TrainerReady>(next_event(stop))) {}
 
 TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& stop, const ProgressCallback& progress) {
   // If the trainer is gone, reading says how it ended.
@@ -37,21 +47,32 @@ TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& s
   }
 }
 
+void Trainer::set_pace(double pace) {
+  if (std::exchange(pace_, pace) != pace) process_.write_line(encode_pace(pace));
+}
+
+void Trainer::explain_end() {
+  if (life_.stop_requested()) throw Stopped();
+  const int status = process_.wait(5).value_or(-1);
+  if (was_killed(status)) {
+    fail<TrainerKilled>("The trainer was ended from outside, as happens at a shutdown or when memory runs out.");
+  }
+  fail("The trainer ended unexpectedly, with status {}. Check it with lullwork-trainer --self-test.", status);
+}
+
 TrainerEvent Trainer::next_event(const std::stop_token& stop) {
   const Stopwatch silence;
   while (silence.seconds() < silence_limit_seconds) {
     if (stop.stop_requested()) throw Stopped();
     const std::optional<std::string> line = process_.read_line(poll_seconds);
     // Some of libtorch's libraries print notices of their own.
-    if (line && line->starts_with('{')) {
+    // A line that a kill cut short is no answer.
+    if (line && line->starts_with('{') && line->ends_with('}')) {
       TrainerEvent event = decode_event(*line);
       if (const auto* failed = std::get_if<TrainerFailed>(&event)) throw Error(failed->message);
       return event;
     }
-    if (process_.output_ended()) {
-      fail("The trainer ended unexpectedly, with status {}. Check it with lullwork-trainer --self-test.",
-           process_.wait(5).value_or(-1));
-    }
+    if (process_.output_ended()) explain_end();
   }
   fail("The trainer made no progress for {} minutes.", silence_limit_seconds / 60);
 }

@@ -12,6 +12,10 @@ struct StoredOutput {
   std::vector<uint32_t> ids;
 };
 
+// For inputs that lie elsewhere. It chooses the request's output folder.
+StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder& outputs, const std::stop_token& stop,
+                      const ProgressCallback& progress);
+
 StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
                           const ProgressCallback& progress = {});
 

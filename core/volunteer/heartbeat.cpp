@@ -5,8 +5,9 @@
 namespace lullwork {
 
 Heartbeat::Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity,
-                     const Unit& unit)
-    : thread_([=, this, id = unit.id, period = unit.lease_seconds / 4](const std::stop_token& stop) {
+                     const Unit& unit, int64_t first_count)
+    : progress_(first_count),
+      thread_([=, this, id = unit.id, period = unit.lease_seconds / 4](const std::stop_token& stop) {
         while (sleep_for(period, stop)) {
           try {
             ProjectClient(invite, make_transport, stop).report(identity, {id, progress_});

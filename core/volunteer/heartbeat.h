@@ -10,13 +10,15 @@ namespace lullwork {
 
 class Heartbeat {
  public:
-  Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity, const Unit& unit);
+  // The server takes only a count that grows, so `first_count` lies above all that this unit has reported.
+  Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity, const Unit& unit,
+            int64_t first_count);
 
   // For each step trained and each piece transferred.
   void note_progress() { ++progress_; }
 
  private:
-  std::atomic<int64_t> progress_ = 0;
+  std::atomic<int64_t> progress_;
   std::jthread thread_;
 };
 

@@ -1,15 +1,46 @@
 #include "core/volunteer/home.h"
 
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
 #include "core/base/this_process.h"
 
 namespace lullwork {
 
-Home::Home(const Path& folder) : folder_(folder.empty() ? user_data_folder() : folder) { make_folder(folder_); }
+Home::Home(const Path& folder) : folder_(std::filesystem::absolute(folder.empty() ? user_data_folder() : folder)) {
+  make_folder(folder_);
+}
 
 SigningKey Home::identity() const {
-  const Path file = folder_ / "identity.key";
-  if (!std::filesystem::exists(file)) SigningKey::generate().save(file);
-  return SigningKey::load(file);
+  if (!std::filesystem::exists(identity_file())) SigningKey::generate().save(identity_file());
+  return SigningKey::load(identity_file());
+}
+
+SigningKey Home::existing_identity() const {
+  if (!std::filesystem::exists(identity_file()))
+    fail("There is no identity in {} yet. One is made when you first donate.", folder_.string());
+  return SigningKey::load(identity_file());
+}
+
+void Home::back_up_identity(const Path& file) const { existing_identity().save(file); }
+
+std::optional<Path> Home::restore_identity(const Path& file) const {
+  constexpr uintmax_t max_backup_bytes = 1 << 16;
+  std::error_code unknown;
+  if (std::filesystem::file_size(file, unknown) > max_backup_bytes && !unknown)
+    fail("{} is too large to be a backup of an identity.", file.string());
+  const SigningKey restored = SigningKey::load(file);
+  const FolderLock lock(folder_);
+  std::optional<Path> kept;
+  if (std::filesystem::exists(identity_file())) {
+    // Copied as bytes, since a damaged identity is a good reason to restore one.
+    const std::string replaced = read_file(identity_file());
+    if (replaced.find(restored.public_key()) == std::string::npos) {
+      kept = unused_name(folder_, "identity-replaced-") += ".key";
+      write_file_durably(*kept, replaced, Readers::only_this_user);
+    }
+  }
+  restored.save(identity_file());
+  return kept;
 }
 
 }  // namespace lullwork

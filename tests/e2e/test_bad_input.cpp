@@ -28,8 +28,8 @@ class TestBadInput : public QObject {
 
  private slots:
   void every_command_has_help_with_an_example() {
-    for (const std::string command :
-         {"init", "serve", "rehearse", "status", "export", "eval", "generate", "donate", "history", "gpus"}) {
+    for (const std::string command : {"init", "serve", "rehearse", "status", "export", "eval", "generate", "donate",
+                                      "history", "settings", "identity", "gpus"}) {
       const Finished help = run_lullwork({command, "--help"});
       QCOMPARE(help.status, 0);
       VERIFY_CONTAINS(help.out.substr(help.out.find("Example:")), "lullwork " + command);

@@ -85,7 +85,7 @@ class TestCrowd : public QObject {
   void an_old_loss_does_not_pass_for_the_final_one() {
     TestProject project(3);
     project.serve();
-    QVERIFY(donate(project.agent(), {}));
+    QVERIFY(donate(project.volunteer(), project.invite(), {}));
     ProjectStatus status = project.status();
     QVERIFY(status.loss().has_value());
     status.curve.pop_back();

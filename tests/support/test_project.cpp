@@ -44,8 +44,9 @@ void TestProject::serve() {
   port_ = host_->service().port();
 }
 
-AgentOptions TestProject::agent(const std::string& home) const {
-  return {.home = scratch() / home, .invite = invite_, .device = find_device("cpu"), .threads = 1};
+VolunteerOptions TestProject::volunteer(const std::string& home) const {
+  static FakePc idle_pc;
+  return {.home = scratch() / home, .overrides = {.device = "cpu", .threads = 1, .pace = 1}, .edges = idle_pc.edges()};
 }
 
 }  // namespace lullwork

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/owner/hosted_project.h"
-#include "core/volunteer/agent.h"
+#include "core/volunteer/donation.h"
+#include "tests/support/fake_pc.h"
 
 namespace lullwork {
 
@@ -27,7 +28,8 @@ class TestProject {
   void stop_serving() { host_.reset(); }
   const Invite& invite() const { return invite_; }
   ProjectStatus status() const { return host_ ? host_->service().status() : folder().status(); }
-  AgentOptions agent(const std::string& home = "home") const;
+  // On one thread of the CPU at full pace, in a PC that is always idle.
+  VolunteerOptions volunteer(const std::string& home = "home") const;
 
  private:
   ScratchFolder scratch_;

@@ -119,15 +119,26 @@ void ChildProcess::ask_to_stop() const {
   if (!exit_status_) ::kill(static_cast<pid_t>(id_), SIGTERM);
 }
 
+void ChildProcess::kill() const {
+  const std::scoped_lock lock(reaping_);
+  if (!exit_status_) ::kill(static_cast<pid_t>(id_), SIGKILL);
+}
+
+bool was_killed(int exit_status) {
+  return exit_status == 128 + SIGKILL || exit_status == 128 + SIGTERM || exit_status == 128 + SIGHUP;
+}
+
 std::optional<int> ChildProcess::wait(double timeout_seconds) {
   const Stopwatch waited;
   while (!exit_status_) {
     int status = 0;
+    std::unique_lock lock(reaping_);
     if (::waitpid(static_cast<pid_t>(id_), &status, WNOHANG) > 0) {
       exit_status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     } else if (waited.seconds() >= timeout_seconds) {
       break;
     } else {
+      lock.unlock();
       sleep_for(0.005);
     }
   }

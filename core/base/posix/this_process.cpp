@@ -1,8 +1,10 @@
 #include "core/base/this_process.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -64,7 +66,15 @@ std::string host_name() {
 
 bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 
-void lower_priority() { ::setpriority(PRIO_PROCESS, 0, 19); }
+void lower_priority() {
+  ::setpriority(PRIO_PROCESS, 0, 19);
+  // The C library has no wrapper for the disk's priorities.
+  constexpr int one_process = 1;
+  constexpr int idle_class = 3 << 13;
+  ::syscall(SYS_ioprio_set, one_process, 0, idle_class);
+}
+
+void give_back_free_memory() { ::malloc_trim(0); }
 
 std::stop_token stop_on_signal() {
   static const std::stop_token token = watch_signals();

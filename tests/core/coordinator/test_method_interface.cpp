@@ -85,14 +85,14 @@ class TestMethodInterface : public QObject {
     const TestProject project(1);
     const ProjectSetup setup = two_line_setup(project);
     Service service(setup, {.trainer = {.threads = 1}});
-    AgentOptions options = project.agent();
-    options.invite = {formatted("https://127.0.0.1:{}", service.port()), setup.key.public_key()};
-    ProjectClient client(options.invite, curl_transport);
+    const Invite invite{formatted("https://127.0.0.1:{}", service.port()), setup.key.public_key()};
+    ProjectClient client(invite, curl_transport);
     const SigningKey dawdler = SigningKey::generate();
     QVERIFY(client.lease(dawdler, {"cpu", 1000}).unit.has_value());
 
     std::atomic<bool> finished = false;
-    const std::jthread agent([&](const std::stop_token& stop) { finished = donate(options, stop); });
+    const std::jthread agent(
+        [&](const std::stop_token& stop) { finished = donate(project.volunteer(), invite, stop); });
     QTRY_COMPARE_WITH_TIMEOUT(std::ssize(client.manifest().lines.at(1).chain), scores_per_line, 60'000);
     QVERIFY(client.manifest().lines.at(0).chain.empty());
 

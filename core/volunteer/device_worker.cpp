@@ -1,0 +1,149 @@
+#include "core/volunteer/device_worker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/this_process.h"
+
+namespace lullwork {
+namespace {
+
+// Longer than most waits between rounds, so that a busy project does not pay for a new trainer each time.
+constexpr double unused_trainer_seconds = 90;
+constexpr double longest_rest_seconds = 10;
+
+void follow(std::stop_source& source, bool allowed) {
+  if (!allowed) source.request_stop();
+  if (allowed && source.stop_requested()) source = {};
+}
+
+}  // namespace
+
+DeviceWorker::DeviceWorker(Workshop& workshop, const DeviceInfo& device)
+    : bench_{workshop, device, TrainerSlot(workshop, device), [this] { return permit().verdict.pace; },
+             [this](const WorkStatus& status) { show(status); }},
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void DeviceWorker::obey(const Verdict& verdict, const DiskSpace& disk) {
+  const std::scoped_lock lock(mutex_);
+  if (thread_.get_stop_token().stop_requested()) return;
+  follow(training_, verdict.may_train());
+  follow(uploading_, verdict.may_upload);
+  if (verdict.may_train() != verdict_.may_train() || verdict.may_lease != verdict_.may_lease ||
+      verdict.may_upload != verdict_.may_upload) {
+    wake();
+  }
+  verdict_ = verdict;
+  disk_ = disk;
+}
+
+void DeviceWorker::ask_to_leave() {
+  const std::scoped_lock lock(mutex_);
+  thread_.request_stop();
+  training_.request_stop();
+  uploading_.request_stop();
+}
+
+WorkStatus DeviceWorker::status() const {
+  const std::scoped_lock lock(mutex_);
+  return status_;
+}
+
+Permit DeviceWorker::permit() const {
+  const std::scoped_lock lock(mutex_);
+  return {verdict_, disk_, training_.get_token(), uploading_.get_token()};
+}
+
+void DeviceWorker::show(const WorkStatus& status) {
+  std::unique_lock lock(mutex_);
+  if (status == status_) return;
+  const bool gets_busy = status_.activity <= Activity::waiting && status.activity > Activity::waiting;
+  status_ = status;
+  lock.unlock();
+  if (gets_busy) bench_.workshop.look_again.ring();
+  bench_.workshop.options.on_change();
+}
+
+void DeviceWorker::run(const std::stop_token& stop) {
+  const auto logging_errors = [&](const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      // Such as a history that cannot be written.
+      bench_.trainer.end();
+      bench_.workshop.log(error.what());
+      show({Activity::stuck, error.what()});
+      bell_.wait(longest_rest_seconds, stop);
+    }
+  };
+  while (!stop.stop_requested()) logging_errors([&] { take_turn(stop); });
+  // The device comes first: the gamer should not wait for the network to get it back.
+  bench_.trainer.end();
+  for (Seat& seat : seats_) logging_errors([&] { seat.leave(); });
+}
+
+void DeviceWorker::take_turn(const std::stop_token& stop) {
+  const Permit now = permit();
+  if (!now.verdict.may_train() || bench_.trainer.unused_seconds() > unused_trainer_seconds) free_memory();
+  seat_projects();
+  for (Seat& seat : seats_) seat.tidy();
+  has_open_unit_ = std::ranges::any_of(seats_, &Seat::has_open_unit);
+
+  const auto ready = std::ranges::find_if(seats_, &Seat::can_deliver);
+  if (ready != seats_.end() && now.verdict.may_upload) return ready->deliver(now);
+  if (!now.verdict.may_train() || !work_for_next_project(now)) rest(now, stop);
+}
+
+void DeviceWorker::seat_projects() {
+  for (auto seat = seats_.begin(); seat != seats_.end();) {
+    const auto current = seat++;
+    if (!current->project().retired().stop_requested()) continue;
+    // Taken out first, since whoever retired the project waits for the seat to go, even if leaving fails.
+    std::list<Seat> gone;
+    gone.splice(gone.end(), seats_, current);
+    gone.front().leave();
+  }
+  const std::string& only = bench_.workshop.options.overrides.only_project;
+  for (const SharedMembership& project : bench_.workshop.projects.all()) {
+    const bool seated = std::ranges::any_of(seats_, [&](const Seat& seat) { return &seat.project() == project.get(); });
+    if (!seated && (only.empty() || only == project->key())) seats_.emplace_back(bench_, project);
+  }
+}
+
+bool DeviceWorker::work_for_next_project(const Permit& permit) {
+  std::map<std::string, int64_t> able;
+  std::optional<std::string> unfinished;
+
+  for (const Seat& seat : seats_) {
+    if (!seat.can_work(permit)) continue;
+    able[seat.project().key()] = seat.project().joined().share;
+    if (seat.has_open_unit()) unfinished = seat.project().key();
+  }
+  if (able.empty()) return false;
+  const std::string key = unfinished.value_or(shares_.next(able));
+  Seat& seat = *std::ranges::find(seats_, key, [](const Seat& any) { return any.project().key(); });
+  shares_.charge(key, seat.work(permit, std::ranges::count_if(seats_, &Seat::is_wanted) > 1));
+  holds_memory_ = true;
+  return true;
+}
+
+void DeviceWorker::rest(const Permit& permit, const std::stop_token& stop) {
+  WorkStatus status;
+  double seconds = longest_rest_seconds;
+  for (const Seat& seat : seats_) {
+    const WorkStatus idle = seat.idle_status(permit);
+    if (!idle.project.empty() && (status.project.empty() || idle.activity > status.activity)) status = idle;
+    seconds = std::min(seconds, seat.seconds_until_due());
+  }
+  show(status);
+  bell_.wait(seconds, stop);
+}
+
+void DeviceWorker::free_memory() {
+  bench_.trainer.end();
+  if (!std::exchange(holds_memory_, false)) return;
+  for (Seat& seat : seats_) seat.free_memory();
+  give_back_free_memory();
+}
+
+}  // namespace lullwork

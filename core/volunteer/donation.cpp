@@ -1,0 +1,48 @@
+#include "core/volunteer/donation.h"
+
+#include <algorithm>
+
+#include "core/base/clock.h"
+#include "core/base/signals.h"
+
+namespace lullwork {
+namespace {
+
+bool is_stuck(const VolunteerView& view) {
+  return view.activity == Activity::stuck && std::ranges::all_of(view.devices, [](const DeviceView& device) {
+           return !device.enabled || device.work.activity == Activity::stuck;
+         });
+}
+
+}  // namespace
+
+bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const std::stop_token& stop) {
+  Bell changed;
+  options.on_change = [&, also = options.on_change] {
+    also();
+    changed.ring();
+  };
+  if (invite) options.overrides.only_project = invite->project_key;
+  Volunteer volunteer(options);
+  if (invite) volunteer.join(*invite);
+  const auto is_ours = [&](const ProjectView& project) {
+    return invite ? project.joined.invite == *invite : project.joined.donating;
+  };
+  if (std::ranges::none_of(volunteer.view().projects, is_ours))
+    fail<UsageError>("You donate to no project yet. Give an invite link: lullwork donate LINK.");
+
+  for (; !stop.stop_requested(); changed.wait(2, stop)) {
+    const VolunteerView view = volunteer.view();
+    if (is_stuck(view)) throw Error(view.sentence);
+    if (std::ranges::all_of(view.projects, [&](const ProjectView& project) {
+          return !is_ours(project) || (project.joined.finished && project.unsettled_units == 0);
+        })) {
+      return true;
+    }
+    // Training reports every step.
+    sleep_for(0.05, stop);
+  }
+  return false;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,92 @@
+#include "core/volunteer/held_unit.h"
+
+#include "core/base/translation.h"
+
+namespace lullwork {
+
+HeldUnit::HeldUnit(Workshop& workshop, Membership& project, const DeviceInfo& device, const std::string& signed_unit)
+    : workshop_(workshop), project_(project), unit_(open_unit(signed_unit, project.key())) {
+  entry_ = {.project = project.key(),
+            .unit = unit_.id,
+            .round = unit_.round,
+            .device = device.name,
+            .tokens = unit_.tokens,
+            .started = unix_time(),
+            .outcome = outcome::training,
+            .signed_unit = signed_unit,
+            .device_key = device.key()};
+  save();
+}
+
+HeldUnit::HeldUnit(Workshop& workshop, Membership& project, HistoryEntry entry)
+    : workshop_(workshop),
+      project_(project),
+      entry_(std::move(entry)),
+      unit_(open_unit(entry_.signed_unit, project.key())),
+      aside_(std::in_place) {}
+
+std::optional<double> HeldUnit::seconds_aside() const {
+  return aside_ ? std::optional(aside_->seconds()) : std::nullopt;
+}
+
+void HeldUnit::set_aside() {
+  if (!aside_) aside_.emplace();
+}
+
+void HeldUnit::begin_sitting() {
+  ++entry_.sittings;
+  workshop_.history.update(entry_);
+}
+
+// Training and uploading each have a range of counts to themselves.
+int64_t HeldUnit::first_progress_count() const { return ((2 * entry_.sittings) + (is_trained() ? 1 : 0)) << 28; }
+
+void HeldUnit::note_training(double done, double seconds) {
+  pick_up();
+  done_ = done;
+  entry_.seconds += seconds;
+}
+
+void HeldUnit::keep_result(const Result& result) {
+  pick_up();
+  entry_.result = sign(workshop_.identity, project_.key(), result);
+  entry_.outcome = outcome::uploading;
+  save();
+}
+
+void HeldUnit::settle(const SignedReceipt& signed_receipt) {
+  const Receipt& receipt = signed_receipt.receipt;
+  entry_.receipt = signed_receipt.envelope;
+  if (receipt.credit != "earned") {
+    settle(receipt.credit == "pending" ? outcome::pending : outcome::rejected, "");
+  } else {
+    settle(outcome::accepted,
+           receipt.late ? translate("work", "It earned credit, but came too late for its round.").text() : "");
+  }
+}
+
+void HeldUnit::settle(const char* outcome, const std::string& reason) {
+  entry_.outcome = outcome;
+  entry_.reason = reason;
+  entry_.signed_unit.clear();
+  workshop_.history.update(entry_);
+  workshop_.log(formatted("Unit {}: {}. {}", unit_.id, outcome, reason));
+  // Only now, so that a crash cannot leave a result that the history still wants to send without its files.
+  std::error_code ignored;
+  std::filesystem::remove(checkpoint(), ignored);
+  if (is_trained()) {
+    for (const auto& [name, blob] : open_result(entry_.result, project_.key()).message.blobs)
+      project_.cache().results().remove(blob.hash);
+  }
+  project_.take_stock();
+  workshop_.note_history_changed();
+  workshop_.ask_for_news.ring();
+}
+
+void HeldUnit::save() {
+  entry_.id == 0 ? workshop_.history.add(entry_) : workshop_.history.update(entry_);
+  project_.take_stock();
+  workshop_.note_history_changed();
+}
+
+}  // namespace lullwork

@@ -1,0 +1,185 @@
+#include "core/volunteer/membership.h"
+
+#include <algorithm>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/base/translation.h"
+
+namespace lullwork {
+
+Membership::Membership(const JoinedProject& joined, const Home& home, History& history)
+    : invite_(joined.invite),
+      history_(history),
+      cache_(home.cache_of(key())),
+      view_{.joined = joined},
+      left_behind_(history.unsettled(key())) {
+  std::set<int64_t> units;
+  std::set<std::string> results;
+  for (const HistoryEntry& entry : left_behind_) {
+    units.insert(entry.unit);
+    if (entry.result.empty()) continue;
+    for (const auto& [name, blob] : open_result(entry.result, key()).message.blobs) results.insert(blob.hash);
+  }
+  cache_.tidy(units, results);
+  take_stock();
+}
+
+JoinedProject Membership::joined() const {
+  const std::scoped_lock lock(mutex_);
+  return view_.joined;
+}
+
+ProjectView Membership::view() const {
+  const std::scoped_lock lock(mutex_);
+  ProjectView view = view_;
+  if (!problems_.empty()) view.problem = problems_.begin()->second;
+  return view;
+}
+
+int64_t Membership::disk_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return view_.disk_bytes;
+}
+
+void Membership::change(const std::function<void(JoinedProject&)>& edit) {
+  const std::scoped_lock saving(saving_);
+  JoinedProject changed = joined();
+  edit(changed);
+  if (changed == joined()) return;
+  history_.save_project(changed);
+  const std::scoped_lock lock(mutex_);
+  view_.joined = changed;
+}
+
+void Membership::note_status(const ProjectStatus& status) {
+  {
+    const std::scoped_lock lock(mutex_);
+    view_.status = status;
+    view_.unreachable.clear();
+  }
+  change([&](JoinedProject& joined) {
+    joined.name = status.name;
+    joined.finished = status.finished();
+  });
+}
+
+void Membership::note_leaderboard(const Leaderboard& leaderboard) {
+  const std::scoped_lock lock(mutex_);
+  view_.leaderboard = leaderboard;
+}
+
+void Membership::note_unreachable(const std::string& why) {
+  const std::scoped_lock lock(mutex_);
+  view_.unreachable = why;
+}
+
+void Membership::take_stock() {
+  const std::scoped_lock saving(saving_);
+  std::vector<int64_t> rounds = history_.earning_rounds(key());
+  const int64_t earned = history_.earned_tokens(key());
+  const int64_t unsettled = std::ssize(history_.unsettled(key()));
+  const int64_t bytes = cache_.disk_bytes();
+  const std::scoped_lock lock(mutex_);
+  view_.own_rounds = std::move(rounds);
+  view_.earned_tokens = earned;
+  view_.unsettled_units = unsettled;
+  view_.disk_bytes = bytes;
+}
+
+std::string Membership::problem_of(const std::string& device_key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = problems_.find(device_key);
+  return found == problems_.end() ? "" : found->second;
+}
+
+void Membership::set_problem(const std::string& device_key, const std::string& problem) {
+  const std::scoped_lock lock(mutex_);
+  problems_[device_key] = problem;
+}
+
+void Membership::clear_problems() {
+  const std::scoped_lock lock(mutex_);
+  problems_.clear();
+}
+
+std::vector<HistoryEntry> Membership::adopt_units(const std::function<bool(const HistoryEntry&)>& wanted) {
+  const std::scoped_lock lock(mutex_);
+  const auto taken =
+      std::ranges::stable_partition(left_behind_, [&](const HistoryEntry& entry) { return !wanted(entry); });
+  std::vector<HistoryEntry> adopted(taken.begin(), taken.end());
+  left_behind_.erase(taken.begin(), taken.end());
+  return adopted;
+}
+
+Memberships::Memberships(const Home& home, History& history) : home_(home), history_(history) {
+  for (const JoinedProject& joined : history.joined_projects())
+    all_.push_back(std::make_shared<Membership>(joined, home, history));
+}
+
+std::vector<SharedMembership> Memberships::all() const {
+  const std::scoped_lock lock(mutex_);
+  return all_;
+}
+
+SharedMembership Memberships::find(const std::string& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(all_, key, &Membership::key);
+  return found == all_.end() ? nullptr : *found;
+}
+
+void Memberships::join(const Invite& invite, bool donating, const std::string& name,
+                       const std::function<void()>& wake_users) {
+  const std::scoped_lock changing(changing_);
+  JoinedProject joined{.invite = invite, .name = name};
+  if (const SharedMembership known = find(invite.project_key)) {
+    // Its owner may have given it more to do.
+    known->change([&](JoinedProject& again) {
+      again.donating = donating;
+      again.finished = false;
+    });
+    known->clear_problems();
+    if (known->invite() == invite) return;
+    joined = known->joined();
+    joined.invite = invite;
+  }
+  joined.donating = donating;
+  const size_t place = retire(invite.project_key, wake_users);
+  history_.save_project(joined);
+  auto membership = std::make_shared<Membership>(joined, home_, history_);
+  const std::scoped_lock lock(mutex_);
+  all_.insert(all_.begin() + static_cast<ptrdiff_t>(place), std::move(membership));
+}
+
+void Memberships::leave(const std::string& key, const std::function<void()>& wake_users) {
+  const std::scoped_lock changing(changing_);
+  if (!find(key)) return;
+  retire(key, wake_users);
+  for (HistoryEntry& entry : history_.unsettled(key)) {
+    entry.outcome = outcome::returned;
+    entry.reason = translate("work", "You left the project.").text();
+    entry.signed_unit.clear();
+    history_.update(entry);
+  }
+  // The files first: a project that is still listed can be left again.
+  std::error_code error;
+  std::filesystem::remove_all(home_.cache_of(key), error);
+  history_.leave_project(key);
+  if (error) fail("Cannot delete {}: {}.", home_.cache_of(key).string(), error.message());
+}
+
+size_t Memberships::retire(const std::string& key, const std::function<void()>& wake_users) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(all_, key, &Membership::key);
+  const size_t place = found - all_.begin();
+  if (found == all_.end()) return place;
+  const SharedMembership membership = *found;
+  all_.erase(found);
+  lock.unlock();
+  membership->retire();
+  wake_users();
+  while (membership.use_count() > 1) sleep_for(0.005);
+  return place;
+}
+
+}  // namespace lullwork

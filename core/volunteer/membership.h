@@ -1,0 +1,79 @@
+// The projects that a volunteer has joined, and what its threads know of each.
+#pragma once
+
+#include "core/volunteer/home.h"
+#include "core/volunteer/project_cache.h"
+#include "core/volunteer/volunteer_view.h"
+
+namespace lullwork {
+
+// Any thread may call it. Reading never waits for the disk.
+class Membership {
+ public:
+  Membership(const JoinedProject& joined, const Home& home, History& history);
+
+  const Invite& invite() const { return invite_; }
+  const std::string& key() const { return invite_.project_key; }
+  ProjectCache& cache() { return cache_; }
+  // Stops when the volunteer leaves, or the project moves to another address.
+  std::stop_token retired() const { return retirement_.get_token(); }
+  void retire() { retirement_.request_stop(); }
+
+  JoinedProject joined() const;
+  ProjectView view() const;
+  int64_t disk_bytes() const;
+
+  void change(const std::function<void(JoinedProject&)>& edit);
+  void note_status(const ProjectStatus& status);
+  void note_leaderboard(const Leaderboard& leaderboard);
+  void note_unreachable(const std::string& why);
+  // After a unit or a file has come or gone.
+  void take_stock();
+
+  std::string problem_of(const std::string& device_key) const;
+  void set_problem(const std::string& device_key, const std::string& problem);
+  void clear_problems();
+
+  // Hands out, once, the units that an earlier process left: those that `wanted` picks.
+  std::vector<HistoryEntry> adopt_units(const std::function<bool(const HistoryEntry&)>& wanted);
+
+ private:
+  Invite invite_;
+  History& history_;
+  ProjectCache cache_;
+  std::stop_source retirement_;
+  // Held across the disk's waits, unlike `mutex_`.
+  std::mutex saving_;
+  mutable std::mutex mutex_;
+  ProjectView view_;
+  std::map<std::string, std::string> problems_;
+  std::vector<HistoryEntry> left_behind_;
+};
+
+using SharedMembership = std::shared_ptr<Membership>;
+
+// Any thread may call it.
+class Memberships {
+ public:
+  Memberships(const Home& home, History& history);
+
+  // In the order joined.
+  std::vector<SharedMembership> all() const;
+  SharedMembership find(const std::string& key) const;
+
+  // Both wait until no other thread uses the membership that they end, having called `wake_users`.
+  void join(const Invite& invite, bool donating, const std::string& name, const std::function<void()>& wake_users);
+  void leave(const std::string& key, const std::function<void()>& wake_users);
+
+ private:
+  // Returns the place that it had.
+  size_t retire(const std::string& key, const std::function<void()>& wake_users);
+
+  const Home& home_;
+  History& history_;
+  std::mutex changing_;
+  mutable std::mutex mutex_;
+  std::vector<SharedMembership> all_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,64 @@
+// Decides whether a device may work, how hard, and why not. It reads no clock and no sensor.
+#pragma once
+
+#include "core/base/clock.h"
+#include "core/platform/pc_watcher.h"
+#include "core/protocol/project_messages.h"
+#include "core/volunteer/hold.h"
+#include "core/volunteer/preferences.h"
+
+namespace lullwork {
+
+struct DiskSpace {
+  // By all projects' files.
+  int64_t used = 0;
+  int64_t free = INT64_MAX;
+};
+
+// What a verdict passes on to the next, so that work does not flicker on and off. Times are Situation::uptime.
+struct PolicyMemory {
+  std::optional<double> game_seen;
+  bool too_hot = false;
+};
+
+struct Situation {
+  Preferences preferences;
+  PcState pc;
+  DeviceInfo device;
+  bool enabled = true;
+  bool has_project = true;
+  bool holds_unit = false;
+  // Since any trainer on this device last ran. Until its load has died away, the card's whole load says nothing.
+  double seconds_untrained = 1e9;
+  int64_t bytes_this_month = 0;
+  DiskSpace disk;
+  double uptime = 0;
+  int64_t unix_seconds = 0;
+  LocalTime local;
+  PolicyMemory memory;
+};
+
+struct Verdict {
+  Hold hold = Hold::none;
+  // Why it is held, or why it is slowed. Empty if it is neither.
+  std::string sentence;
+  // Also where an earlier reason hides it.
+  bool game_running = false;
+  double pace = 1;
+  bool may_lease = false;
+  // Finished results go out while the PC is merely in use, but not during a game.
+  bool may_upload = false;
+  // Even the small requests for news.
+  bool may_use_network = false;
+  PolicyMemory memory;
+
+  bool may_train() const { return hold == Hold::none; }
+};
+
+Verdict decide(const Situation& situation);
+
+// Why a project's work cannot be taken on this device. Empty if it can. `own_bytes` are its files so far.
+std::string misfit(const Costs& costs, const DeviceInfo& device, const Preferences& preferences, const DiskSpace& disk,
+                   int64_t own_bytes);
+
+}  // namespace lullwork

@@ -1,0 +1,45 @@
+#include "core/volunteer/preferences.h"
+
+namespace lullwork {
+namespace {
+
+struct Effort {
+  double pace;
+  int64_t ceiling_celsius;
+};
+
+// In the order of Intensity.
+constexpr std::array<Effort, 3> efforts = {{{0.4, 70}, {0.75, 78}, {1, 85}}};
+
+}  // namespace
+
+WeeklySchedule every_hour() {
+  WeeklySchedule schedule;
+  for (std::bitset<24>& day : schedule) day.set();
+  return schedule;
+}
+
+int64_t ceiling_of(Intensity intensity) { return efforts.at(static_cast<size_t>(intensity)).ceiling_celsius; }
+
+bool Preferences::uses(const DeviceInfo& device) const {
+  const auto choice = devices.find(device.key());
+  return choice == devices.end() ? device.gpu.has_value() : choice->second;
+}
+
+double Preferences::pace() const { return efforts.at(static_cast<size_t>(intensity)).pace; }
+
+int64_t Preferences::ceiling() const { return ceiling_celsius > 0 ? ceiling_celsius : ceiling_of(intensity); }
+
+std::optional<int64_t> Preferences::seconds_paused(int64_t now) const {
+  // An end that lies much further off than the pause is long shows only that the clock was wrong.
+  const int64_t left = paused_until - now;
+  if (pause != Pause::timed || left <= 0 || left > 2 * timed_pause_seconds) return std::nullopt;
+  return left;
+}
+
+void Preferences::pause_for_an_hour(int64_t now) {
+  pause = Pause::timed;
+  paused_until = now + timed_pause_seconds;
+}
+
+}  // namespace lullwork

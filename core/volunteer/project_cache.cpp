@@ -1,0 +1,179 @@
+#include "core/volunteer/project_cache.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/clock.h"
+#include "core/base/translation.h"
+#include "core/crypto/sha256.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/safetensors.h"
+#include "core/volunteer/project_client.h"
+
+namespace lullwork {
+namespace {
+namespace fs = std::filesystem;
+
+void carry_on(const Fetching& fetching) {
+  if (fetching.stop.stop_requested()) throw Stopped();
+  fetching.on_progress();
+}
+
+}  // namespace
+
+std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest& manifest,
+                                       const std::function<bool(const std::string& hash)>& at_hand) {
+  for (const Line& line : manifest.lines) {
+    const auto last = std::ranges::find(line.chain, wanted, &ChainLink::to);
+    if (last == line.chain.end()) continue;
+    int64_t bytes = 0;
+    for (auto first = last + 1; first != line.chain.begin();) {
+      --first;
+      bytes += first->update.bytes;
+      if (bytes < line.head.bytes && at_hand(first->from)) return {first, last + 1};
+    }
+  }
+  return {};
+}
+
+ProjectCache::ProjectCache(Path folder)
+    : folder_(std::move(folder)), inputs_(folder_ / "inputs"), results_(folder_ / "results") {
+  make_folder(checkpoint_of(0).parent_path());
+}
+
+std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef>& blobs, const Fetching& fetching) {
+  // One device fetches, and the next finds it all there.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(50))) carry_on(fetching);
+  const auto inputs = std::make_shared<UnitInputs>();
+  for (const BlobRef& blob : blobs) {
+    carry_on(fetching);
+    gather_one(blob, fetching, *inputs);
+  }
+  held_.emplace_back(inputs);
+  collect();
+  return inputs;
+}
+
+void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs) {
+  if (const std::shared_ptr<const MemoryFile> file = in_memory(blob.hash)) {
+    inputs.in_memory[blob.hash] = file;
+    if (!keep_way_to(blob, fetching.manifest, inputs)) inputs.on_disk.insert(blob.hash);
+  } else if (is_sound(blob.hash)) {
+    inputs.on_disk.insert(blob.hash);
+  } else if (!follow_updates(blob, fetching, inputs)) {
+    fetching.download(blob, inputs_);
+    inputs.on_disk.insert(blob.hash);
+  }
+  const auto kept = inputs.in_memory.find(blob.hash);
+  inputs.files[blob.hash] = kept == inputs.in_memory.end() ? inputs_.path_of(blob.hash) : kept->second->path();
+}
+
+bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs) {
+  const std::vector<ChainLink> updates = updates_towards(
+      blob.hash, fetching.manifest, [&](const std::string& hash) { return in_memory(hash) || is_sound(hash); });
+  const std::string snapshot = updates.empty() ? "" : apply(updates, fetching);
+  if (snapshot.empty()) return false;
+  if (sha256(snapshot) != blob.hash) {
+    // Otherwise every round would cost a whole snapshot.
+    if (std::exchange(missed_a_hash_, true)) {
+      throw Hopeless(translate("work",
+                               "Twice in a row, the project's updates did not lead to the weights that it published. "
+                               "Either this PC's memory is faulty or the project is: tell its owner.")
+                         .text());
+    }
+    fetching.log("The updates did not lead to the published weights, so the weights are being fetched whole.");
+    return false;
+  }
+  missed_a_hash_ = false;
+  if (keep_way_to(blob, fetching.manifest, inputs)) {
+    inputs.in_memory[blob.hash] = std::make_shared<MemoryFile>(snapshot);
+  } else {
+    inputs.on_disk.insert(inputs_.add(snapshot).hash);
+  }
+  return true;
+}
+
+// Empty if the first snapshot has left memory meanwhile, and is not on disk.
+std::string ProjectCache::apply(const std::vector<ChainLink>& updates, const Fetching& fetching) {
+  const std::string& first = updates.front().from;
+  const std::shared_ptr<const MemoryFile> file = in_memory(first);
+  if (!file && !inputs_.has(first)) return "";
+  for (const ChainLink& link : updates) {
+    if (!is_sound(link.update.hash)) fetching.download(link.update, inputs_);
+  }
+  TensorSet weights = read_safetensors(file ? file->path() : inputs_.path_of(first));
+  for (const ChainLink& link : updates) {
+    carry_on(fetching);
+    const std::string update = read_file(inputs_.path_of(link.update.hash));
+    CodedDelta(update).add_to(weights);
+  }
+  return encode_safetensors(weights);
+}
+
+// False when it is time to save a newer snapshot: a manifest's chain reaches back only a snapshot's worth of bytes,
+// and half of that is left for the rounds that pass while the PC is in use.
+bool ProjectCache::keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const {
+  const std::vector<ChainLink> way =
+      updates_towards(blob.hash, manifest, [&](const std::string& hash) { return inputs_.has(hash); });
+  int64_t bytes = 0;
+  for (const ChainLink& link : way) bytes += link.update.bytes;
+  if (way.empty() || bytes > blob.bytes / 2) return false;
+  inputs.on_disk.insert(way.front().from);
+  for (const ChainLink& link : way) inputs.on_disk.insert(link.update.hash);
+  return true;
+}
+
+std::shared_ptr<const MemoryFile> ProjectCache::in_memory(const std::string& hash) const {
+  for (const std::weak_ptr<const UnitInputs>& holder : held_) {
+    const std::shared_ptr<const UnitInputs> inputs = holder.lock();
+    if (inputs && inputs->in_memory.contains(hash)) return inputs->in_memory.at(hash);
+  }
+  return nullptr;
+}
+
+bool ProjectCache::is_sound(const std::string& hash) const {
+  if (!inputs_.has(hash)) return false;
+  if (sha256_of_file(inputs_.path_of(hash)) == hash) return true;
+  inputs_.remove(hash);
+  return false;
+}
+
+void ProjectCache::collect() {
+  std::erase_if(held_, [](const std::weak_ptr<const UnitInputs>& holder) { return holder.expired(); });
+  std::set<std::string> needed;
+  for (const std::weak_ptr<const UnitInputs>& holder : held_) {
+    if (const auto inputs = holder.lock()) needed.insert(inputs->on_disk.begin(), inputs->on_disk.end());
+  }
+  inputs_.keep_only(needed);
+}
+
+void ProjectCache::drop_inputs() {
+  // A device that is still fetching comes here in its turn.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  collect();
+  inputs_.clear_incoming();
+}
+
+void ProjectCache::tidy(const std::set<int64_t>& units, const std::set<std::string>& result_hashes) const {
+  results_.clear_incoming();
+  results_.keep_only(result_hashes);
+  for (const Path& file : fs::directory_iterator(checkpoint_of(0).parent_path())) {
+    if (std::ranges::none_of(units, [&](int64_t unit) { return file == checkpoint_of(unit); })) fs::remove_all(file);
+  }
+}
+
+int64_t ProjectCache::disk_bytes() const {
+  // Files come and go meanwhile.
+  std::error_code error;
+  int64_t bytes = 0;
+  for (fs::recursive_directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
+    std::error_code no_size;
+    const uintmax_t size = at->file_size(no_size);
+    if (!no_size) bytes += static_cast<int64_t>(size);
+  }
+  return bytes;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,74 @@
+// One project's files on a volunteer's disk, shared by its devices.
+//
+// Writing each round's weights would wear an SSD out. So the disk keeps one older snapshot and the updates since, and
+// the newest weights live in memory for as long as a device holds them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "core/base/log.h"
+#include "core/base/memory_file.h"
+#include "core/jobs/trainer_messages.h"
+#include "core/protocol/project_messages.h"
+
+namespace lullwork {
+
+// The updates that lead to `wanted` from the newest snapshot at hand. Empty if there is no such way.
+std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest& manifest,
+                                       const std::function<bool(const std::string& hash)>& at_hand);
+
+// The files stay in place for as long as this does.
+struct UnitInputs {
+  BlobFiles files;
+  std::map<std::string, std::shared_ptr<const MemoryFile>> in_memory;
+  std::set<std::string> on_disk;
+};
+
+struct Fetching {
+  const Manifest& manifest;
+  // Puts a blob into the folder, having checked its hash.
+  std::function<void(const BlobRef& blob, const BlobFolder& folder)> download;
+  // Called now and then while it is busy in other ways.
+  std::function<void()> on_progress = [] {};
+  Log log = log_nowhere;
+  std::stop_token stop;
+};
+
+// Any thread may call it.
+class ProjectCache {
+ public:
+  explicit ProjectCache(Path folder);
+
+  // Deletes the inputs that nobody holds any more.
+  std::shared_ptr<const UnitInputs> gather(const std::vector<BlobRef>& blobs, const Fetching& fetching);
+  void drop_inputs();
+
+  // Finished work waits here for its receipt.
+  const BlobFolder& results() const { return results_; }
+  Path checkpoint_of(int64_t unit) const { return folder_ / "checkpoints" / std::to_string(unit); }
+  // For the start: deletes what an earlier process left, but for these units' checkpoints and these results.
+  void tidy(const std::set<int64_t>& units, const std::set<std::string>& result_hashes) const;
+  int64_t disk_bytes() const;
+
+ private:
+  void gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
+  bool follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
+  std::string apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
+  bool keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const;
+  std::shared_ptr<const MemoryFile> in_memory(const std::string& hash) const;
+  // A damaged file counts as absent.
+  bool is_sound(const std::string& hash) const;
+  void collect();
+
+  Path folder_;
+  BlobFolder inputs_;
+  BlobFolder results_;
+  std::timed_mutex mutex_;
+  std::vector<std::weak_ptr<const UnitInputs>> held_;
+  bool missed_a_hash_ = false;
+};
+
+}  // namespace lullwork

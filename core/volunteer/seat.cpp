@@ -1,0 +1,204 @@
+// When a seat acts, and what it does about failures. The actions themselves are in seat_work.cpp.
+#include "core/volunteer/seat.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/this_process.h"
+#include "core/base/translation.h"
+#include "core/crypto/sha256.h"
+#include "core/net/retry.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int max_failures = 5;
+
+// Two PCs that share an identity must not take each other's leases. The hash keeps the PC's name private.
+std::string name_for_servers(const Workshop& workshop, const DeviceInfo& device) {
+  return device.id + "@" +
+         sha256(workshop.identity.seed() + host_name() + workshop.home.folder().string()).substr(0, 8);
+}
+
+}  // namespace
+
+Seat::Seat(Bench& bench, SharedMembership project)
+    : bench_(bench),
+      workshop_(bench.workshop),
+      project_(std::move(project)),
+      device_name_(name_for_servers(workshop_, bench.device)),
+      client_(project_->invite(), workshop_.transports) {
+  // Any device can send a finished result.
+  const auto is_ours = [&](const HistoryEntry& entry) {
+    return !entry.result.empty() || entry.device_key == bench_.device.key();
+  };
+  for (HistoryEntry& entry : project_->adopt_units(is_ours)) {
+    if (has_open_unit() && entry.result.empty()) hand_back(outcome::interrupted, "");
+    units_.emplace(entry.result.empty() ? units_.end() : units_.begin(), workshop_, *project_, std::move(entry));
+  }
+}
+
+bool Seat::has_open_unit() const { return !units_.empty() && !units_.back().is_trained(); }
+
+double Seat::seconds_until_due() const {
+  const double left = pause_seconds_ - paused_.seconds();
+  // An open unit's grace has to be watched.
+  return std::min(left > 0 ? left : HUGE_VAL, has_open_unit() ? 0.25 : HUGE_VAL);
+}
+
+std::string Seat::why_unfit(const Permit& permit) const {
+  if (!costs_ || has_open_unit()) return "";
+  return misfit(*costs_, bench_.device, workshop_.settings.current(), permit.disk, project_->disk_bytes());
+}
+
+WorkStatus Seat::idle_status(const Permit& permit) const {
+  if (units_.empty() && !is_wanted()) return {};
+  const std::string problem = project_->problem_of(bench_.device.key());
+  if (!problem.empty()) return status(Activity::stuck, problem);
+  const std::string unfit = why_unfit(permit);
+  return unfit.empty() ? status(paused_status_.activity, paused_status_.sentence) : status(Activity::held, unfit);
+}
+
+bool Seat::can_deliver() const {
+  return !units_.empty() && units_.front().is_trained() && paused_.seconds() >= pause_seconds_ &&
+         project_->problem_of(bench_.device.key()).empty();
+}
+
+bool Seat::can_work(const Permit& permit) const {
+  // Asking for more would give up the lease of a result that is still on its way.
+  const bool next_step_allowed = units_.empty() ? permit.verdict.may_lease : !units_.front().is_trained();
+  return next_step_allowed && is_wanted() && paused_.seconds() >= pause_seconds_ &&
+         project_->problem_of(bench_.device.key()).empty() && why_unfit(permit).empty();
+}
+
+void Seat::deliver(const Permit& permit) {
+  attempt(permit.uploading, [&] { send(units_.front()); });
+}
+
+double Seat::work(const Permit& permit, bool has_rivals) {
+  std::optional<Stopwatch> busy;
+  attempt(permit.training, [&] {
+    if (!costs_) return connect();
+    if (units_.empty()) {
+      ask_for_unit(permit, has_rivals);
+    } else if (!resume_unit()) {
+      return;
+    }
+    if (units_.empty()) return;
+    busy.emplace();
+    train(units_.back(), permit);
+  });
+  return busy ? busy->seconds() : 0;
+}
+
+void Seat::attempt(const std::stop_token& permission, const std::function<void()>& action) {
+  const EitherStop stop(permission, project_->retired());
+  stop_ = stop.token();
+  client_.set_stop(stop_);
+  const auto wait_for_network = [&](const std::string& cause) {
+    const double wait = backoff_seconds(++network_failures_);
+    pause_for(wait, Activity::connecting, translate("work", "{} Trying again shortly.").with(cause));
+  };
+  try {
+    action();
+    network_failures_ = 0;
+    return;
+  } catch (const Stopped&) {
+    bench_.trainer.end();
+    if (asking_) release();
+  } catch (const NetworkError& error) {
+    asking_ = false;
+    wait_for_network(error.what());
+  } catch (const WrongServer& error) {
+    // Where the project has answered before, this is more likely a network's login page.
+    project_->joined().name.empty() ? give_up(error.what()) : wait_for_network(error.what());
+  } catch (const Hopeless& error) {
+    give_up(error.what());
+  } catch (const TrainerKilled& error) {
+    // The unit goes on from its checkpoint, but not for ever.
+    note_failure(error.what());
+  } catch (const std::exception& error) {
+    bench_.trainer.end();
+    if (has_open_unit()) hand_back(outcome::failed, error.what());
+    note_failure(error.what());
+  }
+  if (!units_.empty()) units_.front().set_aside();
+}
+
+// A PC that can never finish a unit must not download for ever.
+void Seat::note_failure(const std::string& cause) {
+  bench_.trainer.end();
+  if (++failures_ == max_failures)
+    return give_up(translate("work", "Stopped after {} failures in a row. {}").with(max_failures, cause));
+  pause_for(backoff_seconds(failures_), Activity::waiting, translate("work", "{} Trying again shortly.").with(cause));
+}
+
+void Seat::give_up(const std::string& problem) {
+  bench_.trainer.end();
+  failures_ = 0;
+  if (has_open_unit()) hand_back(outcome::failed, problem);
+  if (asking_) release();
+  workshop_.log(problem);
+  project_->set_problem(bench_.device.key(), problem);
+}
+
+void Seat::pause_for(double seconds, Activity activity, const std::string& sentence) {
+  if (sentence != paused_status_.sentence && activity != Activity::waiting) workshop_.log(sentence);
+  paused_ = {};
+  pause_seconds_ = seconds;
+  paused_status_ = {activity, sentence};
+}
+
+WorkStatus Seat::status(Activity activity, const std::string& sentence) const {
+  WorkStatus status{activity, sentence, project_->key()};
+  if (!units_.empty()) status.unit = units_.front().progress();
+  return status;
+}
+
+void Seat::show(Activity activity, const std::string& sentence) { bench_.show(status(activity, sentence)); }
+
+std::string Seat::name() const {
+  const JoinedProject joined = project_->joined();
+  return joined.name.empty() ? joined.invite.origin : joined.name;
+}
+
+void Seat::tidy() {
+  if (has_open_unit()) {
+    const HeldUnit& held = units_.back();
+    // Heartbeats leave three quarters of a lease at the least.
+    const double grace = std::min(workshop_.settings.current().grace_seconds, held.unit().lease_seconds / 2);
+    if (!is_wanted() || held.seconds_aside().value_or(-1) >= grace)
+      hand_back(outcome::returned, translate("work", "It was handed back, for somebody else to finish.").text());
+  }
+  if (is_wanted()) return;
+  free_memory();
+  if (project_->joined().finished && units_.empty() && project_->disk_bytes() > 0) {
+    project_->cache().drop_inputs();
+    project_->take_stock();
+  }
+}
+
+void Seat::leave() {
+  if (!has_open_unit()) return;
+  if (project_->retired().stop_requested() || !std::filesystem::exists(units_.back().checkpoint()))
+    hand_back(outcome::returned, translate("work", "It was handed back, for somebody else to finish.").text());
+}
+
+void Seat::hand_back(const char* outcome, const std::string& reason) {
+  release();
+  std::list<HeldUnit> gone;
+  gone.splice(gone.end(), units_, std::prev(units_.end()));
+  gone.front().settle(outcome, reason);
+}
+
+void Seat::release() {
+  asking_ = false;
+  try {
+    client_.release(workshop_.identity, {device_name_});
+  } catch (const Error& error) {
+    workshop_.log(formatted("Could not tell the project that this device is leaving. {}", error.what()));
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,104 @@
+// One device's dealings with one project: asking for a unit, training it, and sending it in.
+#pragma once
+
+#include <list>
+
+#include "core/volunteer/heartbeat.h"
+#include "core/volunteer/held_unit.h"
+#include "core/volunteer/policy.h"
+#include "core/volunteer/trainer_slot.h"
+
+namespace lullwork {
+
+// Each token stops when the verdict no longer allows it.
+struct Permit {
+  Verdict verdict;
+  DiskSpace disk;
+  std::stop_token training;
+  std::stop_token uploading;
+};
+
+// What a seat needs from its device.
+struct Bench {
+  Workshop& workshop;
+  DeviceInfo device;
+  TrainerSlot trainer;
+  std::function<double()> current_pace;
+  std::function<void(const WorkStatus&)> show;
+};
+
+// For the device's own thread. Failures never leave it: it waits and tries again, or gives the project a problem.
+class Seat {
+ public:
+  Seat(Bench& bench, SharedMembership project);
+
+  Membership& project() const { return *project_; }
+  bool is_wanted() const { return workshop_.is_wanted(*project_, bench_.device); }
+  bool has_open_unit() const;
+  // When it can do more without any change from outside.
+  double seconds_until_due() const;
+  // Why it does nothing at present.
+  WorkStatus idle_status(const Permit& permit) const;
+
+  bool can_deliver() const;
+  void deliver(const Permit& permit);
+  bool can_work(const Permit& permit) const;
+  // Takes one unit as far as its result. With other projects to try, it does not wait long for one.
+  // Returns the seconds for which it had the device.
+  double work(const Permit& permit, bool has_rivals);
+
+  void free_memory() { inputs_.reset(); }
+  // Hands back a unit that has lain aside too long or is no longer wanted, and clears up after a finished project.
+  void tidy();
+  // Keeps only a unit that a checkpoint makes worth resuming.
+  void leave();
+
+ private:
+  void attempt(const std::stop_token& permission, const std::function<void()>& action);
+  void note_failure(const std::string& cause);
+  void give_up(const std::string& problem);
+  void pause_for(double seconds, Activity activity, const std::string& sentence);
+  void show(Activity activity, const std::string& sentence);
+  WorkStatus status(Activity activity, const std::string& sentence) const;
+  std::string name() const;
+  std::string why_unfit(const Permit& permit) const;
+
+  void connect();
+  void note_manifest(const Manifest& manifest);
+  void ask_for_unit(const Permit& permit, bool has_rivals);
+  void wait_for_work(const Assignment& assignment, bool has_rivals, double asked_seconds);
+  bool resume_unit();
+  void fetch_inputs(const Unit& unit, Heartbeat& heartbeat);
+  void train(HeldUnit& held, const Permit& permit);
+  void send(HeldUnit& held);
+  void hand_back(const char* outcome, const std::string& reason);
+  void release();
+
+  Bench& bench_;
+  Workshop& workshop_;
+  SharedMembership project_;
+  // What the server calls this device.
+  std::string device_name_;
+  ProjectClient client_;
+  std::stop_token stop_;
+
+  std::optional<Costs> costs_;
+  Manifest manifest_;
+  Profile introduced_;
+  // At full pace. Zero until it is measured.
+  double speed_ = 0;
+  // Trained ones first. Only the last can be open.
+  std::list<HeldUnit> units_;
+  std::shared_ptr<const UnitInputs> inputs_;
+  // The server may have given a unit whose answer was cut off.
+  bool asking_ = false;
+
+  Stopwatch paused_;
+  double pause_seconds_ = 0;
+  WorkStatus paused_status_;
+  int failures_ = 0;
+  int network_failures_ = 0;
+  int empty_answers_ = 0;
+};
+
+}  // namespace lullwork

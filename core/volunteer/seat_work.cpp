@@ -1,0 +1,200 @@
+// The actions of a seat, each tried once. What happens when one fails is in seat.cpp.
+#include <utility>
+
+#include "core/base/translation.h"
+#include "core/net/retry.h"
+#include "core/protocol/refusal.h"
+#include "core/storage/stored_job.h"
+#include "core/volunteer/seat.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double long_wait_seconds = 20;
+constexpr double too_slow_rest_seconds = 600;
+
+// Estimates from this sitting alone, since a resumed unit starts part of the way in.
+class Pacer {
+ public:
+  // Returns the seconds since the last call.
+  double note(double done, double pace) {
+    const double seconds = std::exchange(lap_, {}).seconds();
+    if (!first_done_) {
+      first_done_ = done;
+      since_first_ = {};
+    }
+    done_ = done;
+    full_pace_seconds_ += seconds * pace;
+    return seconds;
+  }
+
+  std::optional<double> share_per_second() const {
+    if (!first_done_ || done_ <= *first_done_) return std::nullopt;
+    return (done_ - *first_done_) / since_first_.seconds();
+  }
+  double full_pace_seconds() const { return full_pace_seconds_; }
+
+ private:
+  Stopwatch lap_;
+  Stopwatch since_first_;
+  std::optional<double> first_done_;
+  double done_ = 0;
+  double full_pace_seconds_ = 0;
+};
+
+}  // namespace
+
+void Seat::connect() {
+  show(Activity::connecting, translate("work", "Connecting to {}.").with(name()));
+  const Manifest manifest = client_.manifest();
+  const ProjectStatus status = client_.status();
+  note_manifest(manifest);
+  project_->note_status(status);
+  costs_ = status.costs;
+  workshop_.log(formatted("Joined \"{}\" with {}.", manifest_.name, bench_.device.name));
+}
+
+void Seat::note_manifest(const Manifest& manifest) {
+  manifest_ = manifest;
+  project_->change([&](JoinedProject& joined) {
+    joined.name = manifest.name;
+    joined.finished = manifest.finished;
+  });
+  if (manifest.finished) {
+    workshop_.ask_for_news.ring();
+    workshop_.look_again.ring();
+  }
+}
+
+void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
+  if (speed_ == 0) {
+    show(Activity::measuring, translate("work", "Measuring the speed of the {}.").with(bench_.device.name));
+    Trainer& trainer = bench_.trainer.get(permit.verdict.pace, permit.training);
+    speed_ = trainer.run({MeasureJob{manifest_.model}}, stop_).scores.at("tokens_per_second") / permit.verdict.pace;
+    // The verdict may have changed meanwhile.
+    return;
+  }
+  if (const Profile profile = workshop_.settings.current().profile; profile != introduced_) {
+    client_.introduce(workshop_.identity, profile);
+    introduced_ = profile;
+  }
+  // The first request is answered at once, so that the reason for a wait can be shown during it.
+  const double alone_wait = empty_answers_ == 0 ? 0 : long_wait_seconds;
+  if (empty_answers_ > 0) bench_.show(idle_status(permit));
+  const Stopwatch asked;
+  asking_ = true;
+  const Assignment assignment =
+      client_.lease(workshop_.identity, {device_name_, speed_ * permit.verdict.pace, has_rivals ? 1 : alone_wait});
+  if (assignment.unit) {
+    units_.emplace_back(workshop_, *project_, bench_.device, assignment.signed_unit);
+    empty_answers_ = 0;
+  }
+  asking_ = false;
+  note_manifest(assignment.manifest);
+  if (!assignment.unit) wait_for_work(assignment, has_rivals, asked.seconds());
+}
+
+void Seat::wait_for_work(const Assignment& assignment, bool has_rivals, double asked_seconds) {
+  if (assignment.too_slow) {
+    if (workshop_.options.overrides.rehearsal) throw Hopeless(assignment.reason + " Choose a smaller model.");
+    // The PC may only have been busy, so it is measured anew.
+    speed_ = 0;
+    bench_.trainer.end();
+    return pause_for(too_slow_rest_seconds, Activity::held, assignment.reason);
+  }
+  if (++empty_answers_ == 2) workshop_.log(assignment.reason);
+  // A server that does not hold requests must not be asked without pause.
+  const double alone_pause = empty_answers_ == 1 ? 0 : 1 - asked_seconds;
+  pause_for(has_rivals ? backoff_seconds(std::min(empty_answers_ + 2, 6)) : alone_pause, Activity::waiting,
+            assignment.reason);
+}
+
+bool Seat::resume_unit() {
+  HeldUnit& held = units_.back();
+  held.begin_sitting();
+  const bool is_ours = held.unit().volunteer == workshop_.identity.public_key();
+  if (is_ours && client_.report(workshop_.identity, {held.unit().id, held.first_progress_count()})) {
+    workshop_.log(formatted("Going on with unit {}.", held.unit().id));
+    return true;
+  }
+  hand_back(outcome::interrupted, translate("work", "It was interrupted, and has gone to somebody else.").text());
+  return false;
+}
+
+void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
+  const auto download = [&](const BlobRef& blob, const BlobFolder& folder) {
+    client_.download(blob, folder, [&](int64_t in_place) {
+      heartbeat.note_progress();
+      units_.back().pick_up();
+      show(Activity::downloading,
+           translate("work", "Downloading for {}: {} of {}.").with(name(), as_size(in_place), as_size(blob.bytes)));
+    });
+  };
+  show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
+  // The last unit's inputs stay until now, since the new weights are reached from them.
+  inputs_ = project_->cache().gather(unit.inputs, {manifest_, download, [&] { heartbeat.note_progress(); },
+                                                   [&](const std::string& line) { workshop_.log(line); }, stop_});
+}
+
+void Seat::train(HeldUnit& held, const Permit& permit) {
+  const Unit& unit = held.unit();
+  Heartbeat heartbeat(project_->invite(), workshop_.transports, workshop_.identity, unit, held.first_progress_count());
+  const bool from_the_start = !std::filesystem::exists(held.checkpoint());
+  fetch_inputs(unit, heartbeat);
+  Trainer& trainer = bench_.trainer.get(bench_.current_pace(), permit.training);
+  workshop_.log(formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens)));
+  const std::string sentence = translate("work", "Training round {} of {}.").with(unit.round, name());
+  show(Activity::training, sentence);
+
+  Pacer pacer;
+  const auto tokens = static_cast<double>(std::max<int64_t>(1, unit.tokens));
+  const auto on_progress = [&](double done) {
+    const double pace = bench_.current_pace();
+    trainer.set_pace(pace);
+    heartbeat.note_progress();
+    held.note_training(done, pacer.note(done, pace));
+    WorkStatus now = status(Activity::training, sentence);
+    const double rate = pacer.share_per_second().value_or(speed_ * pace / tokens);
+    if (now.unit && rate > 0) {
+      now.tokens_per_second = rate * tokens;
+      now.unit->seconds_left = (1 - done) / rate;
+    }
+    bench_.show(now);
+  };
+  const CheckpointPlan plan{held.checkpoint(), workshop_.settings.current().checkpoint_gb_per_hour * 1e9 / 3600};
+  StoredOutput output = run_into(trainer, {.job = unit.job, .files = inputs_->files, .checkpoint = plan},
+                                 project_->cache().results(), stop_, on_progress);
+  held.note_training(1, pacer.note(1, bench_.current_pace()));
+  bench_.trainer.mark_used();
+  if (from_the_start && speed_ > 0) speed_ = (speed_ + (tokens / pacer.full_pace_seconds())) / 2;
+  held.keep_result({unit.id, std::move(output.blobs), std::move(output.scores)});
+}
+
+void Seat::send(HeldUnit& held) {
+  const auto drop = [&](const char* outcome, const Error& error) {
+    held.settle(outcome, error.what());
+    units_.pop_front();
+  };
+  for (const auto& [name, blob] : open_result(held.signed_result(), project_->key()).message.blobs) {
+    if (!project_->cache().results().has(blob.hash))
+      return drop(outcome::failed, Error(translate("work", "Its file was deleted before it could be sent.").text()));
+  }
+  if (held.seconds_aside()) held.begin_sitting();
+  Heartbeat heartbeat(project_->invite(), workshop_.transports, workshop_.identity, held.unit(),
+                      held.first_progress_count());
+  const auto on_progress = [&](int64_t sent) {
+    heartbeat.note_progress();
+    show(Activity::uploading, translate("work", "Uploading to {}: {} sent.").with(name(), as_size(sent)));
+  };
+  if (network_failures_ == 0) show(Activity::uploading, translate("work", "Uploading to {}.").with(name()));
+  try {
+    held.settle(client_.deliver(held.signed_result(), project_->cache().results(), on_progress));
+  } catch (const Refusal& refusal) {
+    drop(outcome::rejected, refusal);
+    throw;
+  }
+  units_.pop_front();
+  failures_ = 0;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,262 @@
+#include "core/volunteer/supervisor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/translation.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double busy_look_seconds = 0.2;
+constexpr double idle_look_seconds = 2;
+constexpr double work_now_seconds = 3600;
+
+// The owner started the rehearsal and waits for it, at this very PC.
+void blind_for_rehearsal(Situation& situation) {
+  const auto found = situation.pc.gpus.find(situation.device.key());
+  const std::optional<int> celsius = found == situation.pc.gpus.end() ? std::nullopt : found->second.celsius;
+  situation.pc = {.gpus = {{situation.device.key(), {.celsius = celsius}}}};
+  situation.preferences.intensity = Intensity::full;
+  situation.preferences.always = true;
+  situation.preferences.disk_gb = 1e6;
+}
+
+// The verdict is newer than what the worker last said.
+WorkStatus combined(WorkStatus work, const Verdict& verdict) {
+  if (verdict.may_train()) {
+    if (work.sentence.empty()) return {Activity::connecting, translate("policy", "Starting.").text()};
+    if (!verdict.sentence.empty()) work.sentence += " " + verdict.sentence;
+    return work;
+  }
+  if (work.activity == Activity::uploading && verdict.may_upload) return work;
+  return {Activity::held, verdict.sentence, work.project, work.unit};
+}
+
+}  // namespace
+
+Supervisor::Supervisor(Workshop& workshop)
+    : workshop_(workshop), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+Supervisor::~Supervisor() {
+  thread_ = {};
+  // All at once, so that no trainer waits for another device's goodbye to its server.
+  for (const Device& device : devices_) {
+    if (device.worker) device.worker->ask_to_leave();
+  }
+}
+
+void Supervisor::describe(VolunteerView& view) const {
+  const std::scoped_lock lock(mutex_);
+  view.ready = ready_;
+  view.why_no_gpu = why_no_gpu_;
+  view.idle_source = idle_source_;
+  view.working_now = is_working_now();
+  view.sentence = translate("policy", "Looking at this PC.").text();
+  if (!ready_) return;
+  view.hold = why_no_gpu_.empty() ? Hold::switched_off : Hold::unusable;
+  view.sentence = why_no_gpu_.empty() ? translate("policy", "Every device is switched off.").text() : why_no_gpu_;
+  bool any_enabled = false;
+  for (const Device& device : devices_) {
+    const WorkStatus work = combined(device.worker ? device.worker->status() : WorkStatus(), device.verdict);
+    view.devices.push_back({device.info, device.enabled, device.verdict.hold, device.reading, work});
+    view.game_running = view.game_running || device.verdict.game_running;
+    if (!device.enabled || (std::exchange(any_enabled, true) && work.activity <= view.activity)) continue;
+    view.activity = work.activity;
+    view.hold = device.verdict.hold;
+    view.sentence = work.sentence;
+  }
+}
+
+void Supervisor::work_now(bool wanted) {
+  work_now_until_ = wanted ? uptime_.seconds() + work_now_seconds : 0;
+  workshop_.look_again.ring();
+}
+
+bool Supervisor::is_working_now() const { return uptime_.seconds() < work_now_until_; }
+
+void Supervisor::wake() {
+  workshop_.look_again.ring();
+  workshop_.ask_for_news.ring();
+  const std::scoped_lock lock(mutex_);
+  for (const Device& device : devices_) {
+    if (device.worker) device.worker->wake();
+  }
+}
+
+void Supervisor::run(const std::stop_token& stop) {
+  start_detection();
+  const std::unique_ptr<PcWatcher> watcher = workshop_.options.edges.watch_pc();
+  detection_.wait();
+  while (!stop.stop_requested()) {
+    bool soon = false;
+    try {
+      take_detection();
+      soon = look(*watcher);
+    } catch (const std::exception& error) {
+      workshop_.log(formatted("Could not look at this PC. {}", error.what()));
+      // Not knowing is no permission.
+      for (const Device& device : devices_) {
+        if (device.worker) device.worker->obey({.hold = Hold::idleness_unknown}, {});
+      }
+    }
+    workshop_.look_again.wait(soon || detection_.valid() ? busy_look_seconds : idle_look_seconds, stop);
+  }
+  watcher->keep_awake(false);
+}
+
+// On a thread of its own, since it starts a trainer to learn what that was built for.
+void Supervisor::start_detection() {
+  detection_ = std::async(std::launch::async, [this]() -> Detection {
+    const VolunteerOptions& options = workshop_.options;
+    if (options.overrides.device == "cpu") return {describe_devices({}, false)};
+    try {
+      const std::vector<DeviceInfo> devices = options.edges.detect_devices();
+      return {devices, why_no_gpu(devices, find_card_makers())};
+    } catch (const std::exception& error) {
+      return {describe_devices({}, false), error.what()};
+    }
+  });
+}
+
+void Supervisor::take_detection() {
+  if (!detection_.valid() || detection_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  const Detection found = detection_.get();
+  const std::string& chosen = workshop_.options.overrides.device;
+  if (!found.why_no_gpu.empty() && found.why_no_gpu != why_no_gpu_) workshop_.log(found.why_no_gpu);
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const DeviceInfo& info : found.devices) {
+      cards_seen_.insert(info.key());
+      auto device = std::ranges::find(devices_, info.key(), [](const Device& any) { return any.info.key(); });
+      if (device == devices_.end()) device = devices_.emplace(devices_.end());
+      if (device->worker) continue;
+      device->info = info;
+      if (info.usable() && (chosen == "auto" || chosen == info.id))
+        device->worker = std::make_unique<DeviceWorker>(workshop_, info);
+    }
+    std::ranges::stable_partition(devices_, [](const Device& device) { return device.info.gpu.has_value(); });
+    why_no_gpu_ = found.why_no_gpu;
+  }
+  if (!ready_) settle_units_without_device();
+}
+
+// Before any work starts, so its writes delay no yielding.
+void Supervisor::settle_units_without_device() {
+  const auto has_no_worker = [&](const HistoryEntry& entry) {
+    return entry.result.empty() && std::ranges::none_of(devices_, [&](const Device& device) {
+             return device.worker && device.info.key() == entry.device_key;
+           });
+  };
+  for (const SharedMembership& project : workshop_.projects.all()) {
+    for (HistoryEntry& entry : project->adopt_units(has_no_worker)) {
+      HeldUnit(workshop_, *project, std::move(entry))
+          .settle(outcome::interrupted, translate("work", "Lullwork ended before the unit did.").text());
+    }
+  }
+}
+
+bool Supervisor::is_enabled(const DeviceInfo& device, const Preferences& preferences) const {
+  const RunOverrides& overrides = workshop_.options.overrides;
+  if (!device.usable()) return false;
+  if (overrides.device != "auto") return overrides.device == device.id;
+  const bool stands_in = !device.gpu && !why_no_gpu_.empty() && (overrides.cpu_without_gpu || workshop_.is_cpu_lent());
+  return stands_in || preferences.uses(device);
+}
+
+Situation Supervisor::shared_situation(PcWatcher& watcher) {
+  if (workshop_.settings.refresh()) {
+    if (const std::string problem = workshop_.settings.problem(); !problem.empty()) workshop_.log(problem);
+    workshop_.configure_link();
+    wake();
+    workshop_.options.on_change();
+  }
+  Situation situation{.preferences = workshop_.settings.current(), .has_project = false};
+  Preferences& preferences = situation.preferences;
+  preferences.always = preferences.always || workshop_.options.overrides.always || is_working_now();
+  for (const SharedMembership& project : workshop_.projects.all()) {
+    situation.has_project = situation.has_project || workshop_.is_wanted(*project);
+    situation.disk.used += project->disk_bytes();
+  }
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(workshop_.home.folder(), unknown);
+  if (!unknown) situation.disk.free = static_cast<int64_t>(space.available);
+
+  const bool could_work = situation.has_project && preferences.pause != Pause::until_resumed;
+  situation.pc = watcher.look({preferences.yield_to, could_work || workshop_.watched});
+  situation.uptime = uptime_.seconds();
+  situation.unix_seconds = unix_time();
+  situation.local = local_time(situation.unix_seconds);
+  workshop_.usage.add_traffic(situation.local.day, workshop_.link.take_bytes_moved());
+  situation.bytes_this_month = workshop_.usage.bytes_in_month(situation.local.day);
+  return situation;
+}
+
+bool Supervisor::look(PcWatcher& watcher) {
+  const Situation situation = shared_situation(watcher);
+  // A driver that was not ready at boot, or a card that was plugged in.
+  for (const auto& [uuid, reading] : situation.pc.gpus) {
+    if (!detection_.valid() && cards_seen_.insert(uuid).second) start_detection();
+  }
+  bool changed = !ready_ || idle_source_ != situation.pc.idle_source;
+  bool busy = false;
+  bool wanted_awake = false;
+  bool may_use_network = true;
+  for (Device& device : devices_) {
+    changed = judge(device, situation) || changed;
+    may_use_network = may_use_network && device.verdict.may_use_network;
+    if (!device.worker) continue;
+    const Activity activity = combined(device.worker->status(), device.verdict).activity;
+    busy = busy || device.worker->has_trainer() || activity > Activity::waiting;
+    wanted_awake = wanted_awake || activity >= Activity::waiting;
+  }
+  last_look_ = situation.uptime;
+  watcher.keep_awake(wanted_awake && !situation.pc.on_battery);
+  if (!may_use_network_.exchange(may_use_network) && may_use_network) workshop_.ask_for_news.ring();
+  {
+    const std::scoped_lock lock(mutex_);
+    ready_ = true;
+    idle_source_ = situation.pc.idle_source;
+  }
+  if (changed) workshop_.options.on_change();
+  return busy;
+}
+
+// Returns whether the view has changed.
+bool Supervisor::judge(Device& device, Situation situation) {
+  const RunOverrides& overrides = workshop_.options.overrides;
+  const auto found = situation.pc.gpus.find(device.info.key());
+  const GpuReading reading = found == situation.pc.gpus.end() ? GpuReading() : found->second;
+  if (device.worker && device.worker->has_trainer()) device.trained_at = situation.uptime;
+  situation.device = device.info;
+  situation.enabled = is_enabled(device.info, situation.preferences);
+  situation.holds_unit = device.worker && device.worker->holds_unit();
+  situation.seconds_untrained = situation.uptime - device.trained_at;
+  situation.memory = device.verdict.memory;
+  if (overrides.rehearsal) blind_for_rehearsal(situation);
+  Verdict verdict = decide(situation);
+  if (overrides.pace > 0) verdict.pace *= overrides.pace / situation.preferences.pace();
+  verdict.pace = std::clamp(verdict.pace, 0.01, 1.0);
+
+  if (device.worker) {
+    device.worker->obey(verdict, situation.disk);
+    // A longer gap is a PC that slept.
+    const double seconds = std::min(situation.uptime - last_look_, idle_look_seconds);
+    if (device.worker->status().activity == Activity::training)
+      workshop_.usage.add_training(situation.local.day, seconds, reading.watts);
+  }
+  if (situation.enabled && !verdict.may_train() && (verdict.hold != device.verdict.hold || !ready_))
+    workshop_.log(formatted("{}: {}", device.info.name, verdict.sentence));
+
+  const auto shown = [](const GpuReading& any) { return std::tie(any.load_percent, any.celsius, any.watts); };
+  const bool changed = verdict.sentence != device.verdict.sentence || situation.enabled != device.enabled ||
+                       verdict.game_running != device.verdict.game_running ||
+                       (workshop_.watched && shown(reading) != shown(device.reading));
+  const std::scoped_lock lock(mutex_);
+  device.enabled = situation.enabled;
+  device.verdict = verdict;
+  device.reading = reading;
+  return changed;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,69 @@
+// Looks at the PC, has the policy decide for each device, and tells that device's worker. Its thread waits for neither
+// the network nor a write, since a game may start at any moment.
+#pragma once
+
+#include <future>
+
+#include "core/volunteer/device_worker.h"
+
+namespace lullwork {
+
+// Any thread may call it.
+class Supervisor {
+ public:
+  explicit Supervisor(Workshop& workshop);
+  ~Supervisor();
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+
+  // Fills in the devices, and what follows from them.
+  void describe(VolunteerView& view) const;
+  bool may_use_network() const { return may_use_network_; }
+  void work_now(bool wanted);
+  // The settings or the projects have changed.
+  void wake();
+
+ private:
+  struct Device {
+    DeviceInfo info;
+    // None for a device that cannot train, or that this run leaves alone.
+    std::unique_ptr<DeviceWorker> worker;
+    bool enabled = false;
+    Verdict verdict{.hold = Hold::no_project};
+    GpuReading reading;
+    double trained_at = -1e9;
+  };
+  struct Detection {
+    std::vector<DeviceInfo> devices;
+    std::string why_no_gpu;
+  };
+
+  void run(const std::stop_token& stop);
+  void start_detection();
+  void take_detection();
+  void settle_units_without_device();
+  // Returns whether the next look should come soon.
+  bool look(PcWatcher& watcher);
+  Situation shared_situation(PcWatcher& watcher);
+  bool judge(Device& device, Situation situation);
+  bool is_enabled(const DeviceInfo& device, const Preferences& preferences) const;
+  bool is_working_now() const;
+
+  Workshop& workshop_;
+  Stopwatch uptime_;
+  double last_look_ = 0;
+  std::future<Detection> detection_;
+  std::set<std::string> cards_seen_;
+  std::atomic<bool> may_use_network_ = false;
+  std::atomic<double> work_now_until_ = 0;
+
+  // Only the supervisor's thread writes these.
+  mutable std::mutex mutex_;
+  std::vector<Device> devices_;
+  std::string why_no_gpu_;
+  std::string idle_source_;
+  bool ready_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,96 @@
+#include "core/volunteer/volunteer.h"
+
+#include "core/volunteer/news.h"
+#include "core/volunteer/supervisor.h"
+
+namespace lullwork {
+
+class Volunteer::Parts {
+ public:
+  explicit Parts(VolunteerOptions options) : workshop(std::move(options)) {}
+
+  void announce_change() {
+    supervisor.wake();
+    workshop.options.on_change();
+  }
+
+  SharedMembership joined(const std::string& key) const {
+    SharedMembership project = workshop.projects.find(key);
+    if (!project) fail("You are not in that project any more.");
+    return project;
+  }
+
+  Workshop workshop;
+  Supervisor supervisor{workshop};
+  News news{workshop, [this] { return supervisor.may_use_network(); }};
+};
+
+Volunteer::Volunteer(VolunteerOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
+
+Volunteer::~Volunteer() = default;
+
+VolunteerView Volunteer::view() const {
+  const Workshop& workshop = parts_->workshop;
+  VolunteerView view{.preferences = workshop.settings.current(),
+                     .settings_problem = workshop.settings.problem(),
+                     .bytes_this_month = workshop.usage.bytes_in_month(local_time(unix_time()).day),
+                     .identity = workshop.identity.public_key(),
+                     .history_revision = workshop.history_revision};
+  parts_->supervisor.describe(view);
+  for (const SharedMembership& project : workshop.projects.all()) view.projects.push_back(project->view());
+  // An hour's pause that has run out is no pause.
+  if (view.preferences.pause == Pause::timed && !view.preferences.seconds_paused(unix_time()))
+    view.preferences.pause = Pause::none;
+  return view;
+}
+
+void Volunteer::change_preferences(const std::function<void(Preferences&)>& change) {
+  parts_->workshop.settings.change(change);
+  parts_->workshop.configure_link();
+  parts_->announce_change();
+}
+
+void Volunteer::work_now(bool wanted) {
+  parts_->supervisor.work_now(wanted);
+  parts_->workshop.options.on_change();
+}
+
+void Volunteer::lend_cpu_to(const std::string& project) {
+  parts_->workshop.lend_cpu_to(project);
+  parts_->announce_change();
+}
+
+void Volunteer::set_watched(bool watched) {
+  if (parts_->workshop.watched.exchange(watched) != watched) parts_->supervisor.wake();
+}
+
+ProjectStatus Volunteer::preview(const Invite& invite, const std::stop_token& stop) {
+  return ProjectClient(invite, parts_->workshop.transports, stop).status();
+}
+
+void Volunteer::join(const Invite& invite, bool donating, const std::string& name) {
+  parts_->workshop.projects.join(invite, donating, name, [&] { parts_->supervisor.wake(); });
+  parts_->announce_change();
+}
+
+void Volunteer::set_share(const std::string& project, bool donating, int64_t share) {
+  if (share < 1 || share > 100) fail("A project's share is from 1 to 100, and {} is not.", share);
+  parts_->joined(project)->change([&](JoinedProject& joined) {
+    joined.donating = donating;
+    joined.share = share;
+  });
+  parts_->announce_change();
+}
+
+void Volunteer::leave(const std::string& project) {
+  parts_->workshop.projects.leave(project, [&] { parts_->supervisor.wake(); });
+  parts_->workshop.note_history_changed();
+  parts_->announce_change();
+}
+
+void Volunteer::try_again(const std::string& project) {
+  parts_->joined(project)->clear_problems();
+  parts_->announce_change();
+}
+
+}  // namespace lullwork

@@ -1,0 +1,86 @@
+// A volunteer at work: it watches the PC, and trains for the joined projects on each device when it may.
+// The window and the command line both run this.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/base/log.h"
+#include "core/net/transport.h"
+#include "core/runner/trainer.h"
+#include "core/volunteer/volunteer_view.h"
+
+namespace lullwork {
+
+// What the command line can lay over the settings for one run.
+struct RunOverrides {
+  // "auto" follows the settings. "cpu" or "cuda:N" uses that device alone.
+  std::string device = "auto";
+  // For a program that cannot ask: with "auto", the CPU works for as long as no GPU can.
+  bool cpu_without_gpu = false;
+  // Zero follows the settings, for these two.
+  int threads = 0;
+  double pace = 0;
+  bool always = false;
+  // The owner waits for it, so it yields to heat alone, and gives up on a device that is too slow.
+  bool rehearsal = false;
+  // The key of the one project to work for. Empty works for all.
+  std::string only_project;
+};
+
+// The edges at which a volunteer meets hardware and the network.
+struct VolunteerEdges {
+  std::function<std::unique_ptr<PcWatcher>()> watch_pc = watch_this_pc;
+  std::function<std::vector<DeviceInfo>()> detect_devices = lullwork::detect_devices;
+  std::function<TrainerOptions(TrainerOptions)> adapt_trainer = std::identity();
+  std::function<TransportFactory(TransportFactory)> adapt_transports = std::identity();
+};
+
+struct VolunteerOptions {
+  // Empty is this user's usual folder.
+  Path home;
+  RunOverrides overrides;
+  // Gets what goes into the home's log too. Any thread may call it.
+  Log log = log_nowhere;
+  // Called on the volunteer's own threads when the view may have changed. It must not wait.
+  std::function<void()> on_change = [] {};
+  VolunteerEdges edges;
+};
+
+// Any thread may call it. Only view(), work_now() and set_watched() never wait for the disk or the network.
+class Volunteer {
+ public:
+  // Takes the home's lock and starts at once.
+  explicit Volunteer(VolunteerOptions options);
+  // Ends the trainers, then hands their units back. A unit with a checkpoint is kept for the next start.
+  ~Volunteer();
+  Volunteer(const Volunteer&) = delete;
+  Volunteer& operator=(const Volunteer&) = delete;
+
+  VolunteerView view() const;
+
+  // Saves the change and obeys it. A value out of range is an Error that names the setting, and changes nothing.
+  void change_preferences(const std::function<void(Preferences&)>& change);
+  // Works as if "always" were set, for the next hour.
+  void work_now(bool wanted);
+  // While no GPU can train, the CPU works for this one project although it is switched off. It is not saved.
+  void lend_cpu_to(const std::string& project);
+  // While somebody looks, projects are asked for news more often.
+  void set_watched(bool watched);
+
+  // Asks a project about itself without joining it.
+  ProjectStatus preview(const Invite& invite, const std::stop_token& stop = {});
+  // Needs no network. Joining again changes only the address and whether it donates.
+  void join(const Invite& invite, bool donating = true, const std::string& name = "");
+  // A project that gets no donation is only watched. The share is from 1 to 100.
+  void set_share(const std::string& project, bool donating, int64_t share);
+  // Hands its units back and deletes its files. Its history stays.
+  void leave(const std::string& project);
+  void try_again(const std::string& project);
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace lullwork

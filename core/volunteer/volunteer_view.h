@@ -1,0 +1,95 @@
+// All that a volunteer is doing at one moment, as plain values. Every text in it is to be shown as plain text.
+#pragma once
+
+#include "core/platform/pc_watcher.h"
+#include "core/protocol/project_messages.h"
+#include "core/volunteer/history.h"
+#include "core/volunteer/hold.h"
+#include "core/volunteer/preferences.h"
+
+namespace lullwork {
+
+// From the least busy to the most.
+enum class Activity : uint8_t { held, stuck, connecting, waiting, measuring, downloading, uploading, training };
+
+struct UnitProgress {
+  int64_t id = 0;
+  int64_t round = 0;
+  int64_t tokens = 0;
+  // The share of its steps.
+  double done = 0;
+  std::optional<double> seconds_left;
+
+  bool operator==(const UnitProgress&) const = default;
+};
+
+struct WorkStatus {
+  Activity activity = Activity::held;
+  // What is happening and why, in one sentence.
+  std::string sentence;
+  // The key of the project at hand, if any.
+  std::string project;
+  // It stays while the unit is set aside, until it is handed back.
+  std::optional<UnitProgress> unit;
+  // Absent unless it trains.
+  std::optional<double> tokens_per_second;
+
+  bool operator==(const WorkStatus&) const = default;
+};
+
+struct DeviceView {
+  DeviceInfo info;
+  bool enabled = false;
+  Hold hold = Hold::none;
+  // Empty for the CPU.
+  GpuReading reading;
+  WorkStatus work;
+};
+
+struct ProjectView {
+  JoinedProject joined;
+  // Absent until the server has answered.
+  std::optional<ProjectStatus> status;
+  std::optional<Leaderboard> leaderboard;
+  // Why the server's last answer did not come. Empty if it did.
+  std::string unreachable;
+  // Why work on it has stopped until Volunteer::try_again(). Empty if it has not.
+  std::string problem;
+  // In which this volunteer earned credit, in order.
+  std::vector<int64_t> own_rounds;
+  int64_t earned_tokens = 0;
+  int64_t disk_bytes = 0;
+  // Being trained, or waiting for a receipt.
+  int64_t unsettled_units = 0;
+};
+
+struct VolunteerView {
+  // False until the devices are known, which takes a moment after the start.
+  bool ready = false;
+  // Those of the busiest device, or the reason why none works.
+  Activity activity = Activity::held;
+  Hold hold = Hold::none;
+  std::string sentence;
+  // The GPUs, then the CPU.
+  std::vector<DeviceView> devices;
+  // Why no GPU can train. Empty if one can.
+  std::string why_no_gpu;
+  // In the order joined.
+  std::vector<ProjectView> projects;
+  Preferences preferences;
+  // Why the settings file could not be read again after somebody changed it. The last good settings hold meanwhile.
+  std::string settings_problem;
+  // Whatever the hold is.
+  bool game_running = false;
+  // Whether Volunteer::work_now() holds.
+  bool working_now = false;
+  // See PcState.
+  std::string idle_source;
+  int64_t bytes_this_month = 0;
+  // The volunteer's public key.
+  std::string identity;
+  // Grows whenever the history or the statistics change.
+  int64_t history_revision = 0;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,86 @@
+#include "core/volunteer/workshop.h"
+
+#include <cmath>
+
+#include "core/platform/system_settings.h"
+
+namespace lullwork {
+namespace {
+constexpr uintmax_t max_log_bytes = 1 << 20;
+}
+
+Workshop::~Workshop() {
+  usage.add_traffic(local_time(unix_time()).day, link.take_bytes_moved());
+  usage.save();
+}
+
+Workshop::Workshop(VolunteerOptions given)
+    : options(std::move(given)),
+      home(options.home),
+      lock(home.folder()),
+      identity(home.identity()),
+      settings(home.settings_file()),
+      history(home.history_file()),
+      usage(history),
+      transports(options.edges.adapt_transports(link.transports())),
+      projects(home, history),
+      log_file_(log_to_file(home.log_file(), max_log_bytes)) {
+  ask_system_for_proxy();
+}
+
+void Workshop::log(const std::string& line) const {
+  log_file_(line);
+  options.log(line);
+}
+
+bool Workshop::is_wanted(const Membership& project) const {
+  const std::string& only = options.overrides.only_project;
+  const JoinedProject joined = project.joined();
+  return joined.donating && !joined.finished && (only.empty() || only == project.key());
+}
+
+bool Workshop::is_wanted(const Membership& project, const DeviceInfo& device) const {
+  if (!is_wanted(project)) return false;
+  const RunOverrides& overrides = options.overrides;
+  if (device.gpu || overrides.device == device.id || overrides.cpu_without_gpu || settings.current().uses(device))
+    return true;
+  const std::scoped_lock guard(mutex_);
+  return cpu_lent_to_ == project.key();
+}
+
+void Workshop::lend_cpu_to(const std::string& project) {
+  const std::scoped_lock guard(mutex_);
+  cpu_lent_to_ = project;
+}
+
+bool Workshop::is_cpu_lent() const {
+  const std::scoped_lock guard(mutex_);
+  const SharedMembership project = projects.find(cpu_lent_to_);
+  return project && is_wanted(*project);
+}
+
+void Workshop::note_history_changed() {
+  ++history_revision;
+  options.on_change();
+}
+
+void Workshop::configure_link() {
+  const std::scoped_lock guard(mutex_);
+  const Preferences preferences = settings.current();
+  const double limit = preferences.upload_mbit_per_second * 1e6 / 8;
+  link.configure({preferences.proxy.empty() ? system_proxy_ : preferences.proxy, std::llround(std::ceil(limit))});
+}
+
+void Workshop::ask_system_for_proxy() {
+  try {
+    const std::string proxy = system_proxy();
+    validate_proxy(proxy);
+    const std::scoped_lock guard(mutex_);
+    system_proxy_ = proxy;
+  } catch (const Error& error) {
+    log(formatted("The system's proxy cannot be used. {}", error.what()));
+  }
+  configure_link();
+}
+
+}  // namespace lullwork

@@ -1,0 +1,63 @@
+#include "tests/support/fake_pc.h"
+
+namespace lullwork {
+
+class FakePc::Watcher : public PcWatcher {
+ public:
+  explicit Watcher(FakePc& pc) : pc_(pc) {}
+
+  PcState look(const WatchList& list) override {
+    const std::scoped_lock lock(pc_.mutex_);
+    PcState state = pc_.state_;
+    if (!list.gpus || state.on_battery) state.gpus.clear();
+    return state;
+  }
+
+  void keep_awake(bool wanted) override {
+    const std::scoped_lock lock(pc_.mutex_);
+    pc_.kept_awake_ = wanted;
+  }
+
+ private:
+  FakePc& pc_;
+};
+
+FakePc::FakePc(int gpus) {
+  for (int gpu = 0; gpu < gpus; ++gpu)
+    state_.gpus[uuid(gpu)] = {.load_percent = 3, .celsius = 50, .watts = 180, .knows_load_by_process = true};
+}
+
+void FakePc::change(const std::function<void(PcState&)>& edit) {
+  const std::scoped_lock lock(mutex_);
+  edit(state_);
+}
+
+VolunteerEdges FakePc::edges() {
+  const auto detect = [this] {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Gpu> gpus;
+    for (const auto& [id, reading] : state_.gpus)
+      gpus.push_back({static_cast<int>(gpus.size()), "Test GPU " + id.substr(4), id, "580.65", int64_t{8} << 30, 86});
+    return describe_devices(gpus, true);
+  };
+  const auto on_the_cpu = [this](TrainerOptions options) {
+    const std::scoped_lock lock(mutex_);
+    trainers_.push_back(options);
+    options.gpu_uuid.clear();
+    options.check = false;
+    return options;
+  };
+  return {[this] { return std::make_unique<Watcher>(*this); }, detect, on_the_cpu};
+}
+
+bool FakePc::kept_awake() const {
+  const std::scoped_lock lock(mutex_);
+  return kept_awake_;
+}
+
+std::vector<TrainerOptions> FakePc::trainers() const {
+  const std::scoped_lock lock(mutex_);
+  return trainers_;
+}
+
+}  // namespace lullwork
