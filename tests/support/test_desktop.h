@@ -104,6 +104,21 @@ class GameWindow {
   Actor actor_;
 };
 
+// A small server that speaks ext-idle-notify. It has a seat and no screen.
+class MockCompositor {
+ public:
+  explicit MockCompositor(bool tells_idleness = true) { restart(tells_idleness); }
+  Environment environment() const { return {{"WAYLAND_DISPLAY", (folder_.path() / "wayland").string()}}; }
+
+  void press_key() { actor_->tell("input"); }
+  void freeze(bool frozen) const { actor_->freeze(frozen); }
+  void restart(bool tells_idleness = true);
+
+ private:
+  ScratchFolder folder_;
+  std::unique_ptr<Actor> actor_;
+};
+
 enum class Service : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
 
 // A session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or set.

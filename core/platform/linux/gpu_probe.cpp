@@ -6,8 +6,6 @@
 namespace lullwork {
 namespace {
 
-constexpr double first_retry_seconds = 0.5;
-constexpr double longest_retry_seconds = 30;
 // A card takes a sample once a second at worst, so a shorter span would now and then hold none.
 constexpr std::chrono::milliseconds load_span{1200};
 
@@ -112,18 +110,17 @@ void GpuProbe::start() {
   nvml_ = std::make_unique<Nvml>();
   cards_ = nvml_->cards();
   expected_cards_ = std::max<size_t>(nvml_->card_count(), 1);
-  since_start_ = Stopwatch();
-  retry_seconds_ = std::clamp(2 * retry_seconds_, first_retry_seconds, longest_retry_seconds);
+  restarts_.tried();
 }
 
 GpuReadings GpuProbe::read() {
-  if (!nvml_ || (incomplete_ && since_start_.seconds() >= retry_seconds_)) start();
+  if (!nvml_ || (incomplete_ && restarts_.due())) start();
   GpuReadings readings;
   for (const NvmlCard& card : cards_) {
     if (auto reading = read_card(card)) readings[card.uuid] = std::move(*reading);
   }
   incomplete_ = readings.size() < expected_cards_;
-  if (!incomplete_) retry_seconds_ = 0;
+  if (!incomplete_) restarts_.succeeded();
   return readings;
 }
 

@@ -1,6 +1,7 @@
 // Reads each GPU's load, heat, power, free memory and users from a driver that may come and go.
 #pragma once
 
+#include "core/platform/back_off.h"
 #include "core/platform/linux/gpu_strangers.h"
 #include "core/platform/linux/nvml.h"
 
@@ -26,8 +27,7 @@ class GpuProbe {
   size_t expected_cards_ = 0;
   // While a card or the whole driver is missing, NVML is started afresh at longer and longer intervals.
   bool incomplete_ = false;
-  Stopwatch since_start_;
-  double retry_seconds_ = 0;
+  BackOff restarts_;
   std::map<std::string, GpuStrangers> strangers_;
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/base/text.h"
@@ -13,6 +14,16 @@ namespace {
 
 // A process gets its name a moment before its arguments, under Wine above all.
 constexpr int64_t scans_to_settle = 2;
+// Reading every name in every scan would take half of what the waiting app may use.
+constexpr int64_t scans_for_all_names = 5;
+
+// These may wait for a download or a click before they exec the game.
+bool may_be_launcher(const Process& process) {
+  constexpr std::array shells = {"sh", "bash", "dash", "zsh", "fish", "perl"};
+  return std::ranges::any_of(process.names, [&](const std::string& name) {
+    return std::ranges::find(shells, name) != shells.end() || name.starts_with("python") || name.starts_with("wine");
+  });
+}
 
 // Steam runs each game as `reaper SteamLaunch AppId=N -- COMMAND`, and the reaper ends with the game. RunningAppID in
 // Steam's registry is not read, since it outlives a crash.
@@ -28,14 +39,22 @@ std::optional<std::string> steam_game(const Process& process) {
 
 }  // namespace
 
+// After an exec, only the name shows that a process has become another program.
+bool ProcessProbe::has_changed(const ProcessEntry& entry, const Known& known, double now) const {
+  if (known.seen == 0 || known.inode != entry.inode) return true;
+  if (known.process.of_kernel) return false;
+  const bool due = now < known.young_until || (entry.id + scans_) % scans_for_all_names == 0;
+  return (due || may_be_launcher(known.process)) && read_short_name(entry.id) != known.process.short_name;
+}
+
 void ProcessProbe::scan() {
   ++scans_;
+  const double now = clock_.seconds();
   for (const ProcessEntry& entry : list_processes()) {
     Known& known = known_[entry.id];
-    // A launcher may turn into its game at any age, by exec, and only the name shows that.
-    if (known.seen == 0 || known.inode != entry.inode ||
-        (!known.process.of_kernel && read_short_name(entry.id) != known.process.short_name)) {
+    if (has_changed(entry, known, now)) {
       known.changed = scans_;
+      known.young_until = now + youth_seconds_;
     }
     // A game that has ended keeps its name until its parent asks after it.
     if (known.was_sign || scans_ - known.changed <= scans_to_settle) known.process = read_process(entry.id);

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "core/base/clock.h"
 #include "core/platform/linux/processes.h"
 #include "core/platform/pc_watcher.h"
 
@@ -11,6 +12,8 @@ namespace lullwork {
 // It reads a process in full only when that is new or has changed its name.
 class ProcessProbe {
  public:
+  // For this long after it appears, any process may be about to turn into another.
+  explicit ProcessProbe(double youth_seconds = 5) : youth_seconds_(youth_seconds) {}
   std::vector<GameSign> read(const std::vector<std::string>& listed);
 
  private:
@@ -20,11 +23,16 @@ class ProcessProbe {
     // The scans in which it was last seen, and last found new or changed.
     int64_t seen = 0;
     int64_t changed = 0;
+    // By the probe's clock.
+    double young_until = 0;
     bool was_sign = false;
   };
 
   void scan();
+  bool has_changed(const ProcessEntry& entry, const Known& known, double now) const;
 
+  double youth_seconds_;
+  Stopwatch clock_;
   std::unordered_map<int64_t, Known> known_;
   int64_t scans_ = 0;
 };

@@ -7,6 +7,8 @@
 #include <memory>
 #include <string>
 
+#include "core/platform/back_off.h"
+
 namespace lullwork {
 
 struct FreeMemory {
@@ -43,6 +45,8 @@ class X11Connection {
   std::string display_;
   std::unique_ptr<xcb_connection_t, void (*)(xcb_connection_t*)> connection_{nullptr, &xcb_disconnect};
   xcb_window_t root_ = XCB_NONE;
+  // XCB prints every refusal, which would fill a log.
+  BackOff connecting_;
 };
 
 }  // namespace lullwork

@@ -5,11 +5,13 @@ target_include_directories(fake_nvml SYSTEM PRIVATE ${NVML_INCLUDE_DIR} ${NLOHMA
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                                            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake_driver)
 
-# Plays a game, its window, or a D-Bus service.
-add_executable(desktop_actor support/linux/actor_service.cpp support/linux/actor_window.cpp
-                             support/linux/desktop_actor.cpp)
+# Plays a game, its window, a compositor or a D-Bus service.
+find_library(WAYLAND_SERVER_LIBRARY wayland-server REQUIRED)
+add_executable(desktop_actor support/linux/actor_compositor.cpp support/linux/actor_service.cpp
+                             support/linux/actor_window.cpp support/linux/desktop_actor.cpp)
 lullwork_compile_options(desktop_actor)
-target_link_libraries(desktop_actor PRIVATE lullwork_platform dbus-1)
+target_include_directories(desktop_actor SYSTEM PRIVATE ${IDLE_PROTOCOL_DIR})
+target_link_libraries(desktop_actor PRIVATE lullwork_platform dbus-1 ${WAYLAND_SERVER_LIBRARY})
 
 # The fixtures of support/test_desktop.h.
 find_program(DBUS_DAEMON dbus-daemon REQUIRED)
@@ -31,3 +33,6 @@ endfunction()
 cmake_language(DEFER CALL hide_this_desktop)
 
 lullwork_test(core/platform/test_devices.cpp test_desktop)
+foreach(subject games gpu_readings idleness power system_settings)
+  lullwork_test(core/platform/linux/test_${subject}.cpp test_desktop)
+endforeach()

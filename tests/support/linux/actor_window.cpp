@@ -15,8 +15,8 @@ namespace {
 // Until the window manager has put the value in the list, or taken it out.
 void wait_for(const X11Connection& x11, xcb_window_t window, const char* list, uint32_t value, bool present) {
   for (const Stopwatch waited; waited.seconds() < 30; sleep_for(0.002)) {
-    const auto reply = x11.wait(xcb_get_property_reply,
-                                xcb_get_property(x11.get(), 0, window, x11.atom(list), XCB_ATOM_ANY, 0, 1024));
+    const auto reply =
+        x11.wait(xcb_get_property_reply, xcb_get_property(x11.get(), 0, window, x11.atom(list), XCB_ATOM_ANY, 0, 1024));
     if (!reply) break;
     const std::span values(static_cast<const uint32_t*>(xcb_get_property_value(reply.get())), reply->value_len);
     if ((std::ranges::count(values, value) > 0) == present) return;

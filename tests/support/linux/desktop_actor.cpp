@@ -1,4 +1,5 @@
-// desktop_actor window | service NAME | guard PROGRAM... | anything else, with which it just waits.
+// desktop_actor window | compositor idle|plain | service NAME | guard PROGRAM... | anything else, with which it just
+// waits.
 #include "tests/support/linux/desktop_actor.h"
 
 #include <sys/prctl.h>
@@ -36,6 +37,8 @@ int main(int count, char** words) {
     const std::string_view part = count > 1 ? words[1] : "";
     if (part == "window") {
       lullwork::play_window();
+    } else if (part == "compositor" && count == 3) {
+      lullwork::play_compositor(std::string_view(words[2]) == "idle");
     } else if (part == "service" && count == 3) {
       lullwork::play_service(words[2]);
     } else if (part == "guard" && count > 2) {

@@ -32,9 +32,11 @@ void PrivateBus::restart() {
                                    "<allow own='*'/><allow send_destination='*'/><allow receive_sender='*'/>"
                                    "</policy></busconfig>",
                                    address(folder_, bus), service_files().string()));
-    daemons_.push_back(std::make_unique<Actor>(
-        Command{DBUS_DAEMON, {"--nofork", "--nosyslog", "--print-address", "--config-file", settings.string()}}));
-    daemons_.back()->next_line();
+    daemons_.push_back(std::make_unique<Actor>(Command{
+        DBUS_DAEMON, {"--nofork", "--nosyslog", "--print-address", "--config-file", settings.string()}, {}, true}));
+    // In a container it first complains of its limits.
+    while (!daemons_.back()->next_line().starts_with("unix:")) {
+    }
   }
 }
 

@@ -64,7 +64,8 @@ ScopedEnvironment::ScopedEnvironment(const Environment& variables) {
 }
 
 ScopedEnvironment::~ScopedEnvironment() {
-  for (const auto& [name, value] : before_) value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
+  for (const auto& [name, value] : before_)
+    value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
 }
 
 std::string missing_program(const std::vector<std::string>& programs) {
@@ -166,6 +167,13 @@ Environment VirtualDisplay::environment() const {
 
 std::string VirtualDisplay::xdotool(const std::vector<std::string>& arguments) const {
   return Actor({"xdotool", arguments, environment(), true}).finish();
+}
+
+void MockCompositor::restart(bool tells_idleness) {
+  actor_.reset();
+  actor_ =
+      std::make_unique<Actor>(Command{DESKTOP_ACTOR, {"compositor", tells_idleness ? "idle" : "plain"}, environment()});
+  actor_->next_line();
 }
 
 GameWindow::GameWindow(const VirtualDisplay& display, const std::string& program, bool full_screen)

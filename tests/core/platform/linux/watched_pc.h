@@ -1,0 +1,62 @@
+// The real watcher, in this process, on the parts of a desktop that a test has set up and on nothing else.
+#pragma once
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/platform/linux/surroundings.h"
+#include "tests/support/checks.h"
+#include "tests/support/test_desktop.h"
+
+namespace lullwork {
+
+// So that "in the very next look" does not depend on how busy the machine is.
+constexpr Patience endless{std::chrono::minutes(1), std::chrono::minutes(1), std::chrono::minutes(1)};
+// For tests of probes that hang.
+constexpr Patience short_lived{.stale = std::chrono::milliseconds(500)};
+
+class WatchedPc {
+ public:
+  explicit WatchedPc(const std::vector<Environment>& parts = {}, const Patience& patience = endless,
+                     bool in_container = false)
+      : environment_(desktop_environment(parts)) {
+    // Before the watcher can find this PC's own driver.
+    NvmlScript::load_here();
+    Surroundings surroundings = find_surroundings();
+    surroundings.power_supplies = power_supplies();
+    surroundings.input_devices = input_devices();
+    surroundings.in_container = in_container;
+    surroundings.patience = patience;
+    watcher = watch_pc(surroundings);
+  }
+
+  Path power_supplies() const { return folder_.path() / "power_supply"; }
+  Path input_devices() const { return folder_.path() / "input"; }
+
+  PcState look() const { return watcher->look(list); }
+  // -1 if unknown.
+  double idle_seconds() const { return look().idle_seconds.value_or(-1); }
+
+  // The programs of one kind of sign, sorted, each in brackets.
+  std::string games(GameSign::Kind kind) const {
+    std::vector<std::string> programs;
+    for (const GameSign& sign : look().games) {
+      if (sign.kind == kind) programs.push_back(formatted("[{}]", sign.program));
+    }
+    std::ranges::sort(programs);
+    return joined(programs, "");
+  }
+
+ private:
+  ScratchFolder folder_;
+  ScopedEnvironment environment_;
+
+ public:
+  WatchList list;
+  std::unique_ptr<PcWatcher> watcher;
+};
+
+}  // namespace lullwork
+
+// Unlike QTRY_VERIFY, it does not ask again once the condition has held.
+#define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return (condition); }, 30'000), #condition)
