@@ -1,4 +1,5 @@
-lullwork_room(SOURCES coordinator.cpp http_server.cpp ledger.cpp owner_jobs.cpp result_intake.cpp service.cpp
+lullwork_room(SOURCES byte_range.cpp coordinator.cpp http_server.cpp ledger.cpp ledger_people.cpp owner_jobs.cpp
+                      result_intake.cpp roster.cpp service.cpp upload_store.cpp
               USES methods runner)
 
 find_package(OpenSSL 3 REQUIRED)

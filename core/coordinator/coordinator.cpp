@@ -85,7 +85,8 @@ class Coordinator::Change {
       remarks_.push_back(formatted("Round {}: held-out loss {:.4f} after {} tokens.", measurement.point.round,
                                    measurement.point.loss, with_commas(measurement.point.tokens)));
     }
-    if (decision.progress) ledger_.save_progress(*decision.progress);
+    if (decision.progress) ledger_.save_progress(*decision.progress, now_);
+    if (decision.sample) ledger_.save_sample(*decision.sample);
     if (decision.progress && decision.progress->finished) remarks_.emplace_back("The project is finished.");
     if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
     for (const std::string& hash : decision.retired) {
@@ -129,7 +130,10 @@ LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, doub
   } else {
     const int64_t unit = ledger_.next_unit_id();
     const Decision decision = change.tell_method(WorkWanted{unit, speed, speeds_of_others(device)});
-    if (decision.offer) outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
+    if (decision.offer) {
+      outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
+      outcome.answer.wants_profile = !roster_.enrol(request.volunteer);
+    }
     outcome.answer.reason = decision.reason;
     outcome.answer.too_slow = decision.too_slow;
     outcome.worth_waiting = !decision.offer && !decision.too_slow;
@@ -250,10 +254,10 @@ void Coordinator::tick(double uptime) {
   change.commit();
 }
 
-void Coordinator::finish_job(const QueuedJob& job, const NamedBlobs& blobs, const Scores& scores, double uptime) {
+void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime) {
   Change change(*this, uptime);
-  ledger_.remove_job(job.id);
-  change.tell_method(OwnerJobDone{job.work.tag, blobs, scores});
+  ledger_.remove_job(id);
+  change.tell_method(done);
   change.commit();
   ++changes_;
 }
@@ -269,7 +273,7 @@ const std::string& Coordinator::manifest() {
 }
 
 ProjectStatus Coordinator::status() {
-  ProjectStatus status = ledger_.status(setup_.description);
+  ProjectStatus status = ledger_.status(setup_.description, setup_.workload);
   status.bytes_up += unsaved_.bytes_up;
   status.bytes_down += unsaved_.bytes_down;
   status.rejected += unsaved_.rejected;

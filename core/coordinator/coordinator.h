@@ -5,7 +5,8 @@
 #include <memory>
 
 #include "core/base/log.h"
-#include "core/coordinator/ledger.h"
+#include "core/coordinator/roster.h"
+#include "core/models/costs.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/work_messages.h"
 
@@ -19,6 +20,7 @@ struct ProjectSetup {
   ModelShape model;
   // The parts of the status that never change.
   ProjectStatus description;
+  Workload workload;
   double lease_seconds = 120;
   Log log = log_nowhere;
 };
@@ -45,6 +47,10 @@ class Coordinator {
   bool renew(const FromVolunteer<ProgressReport>& report, double uptime);
   void release(const FromVolunteer<Release>& release, double uptime);
 
+  ProfileAnswer introduce(const FromVolunteer<Profile>& profile) { return roster_.introduce(profile); }
+  Leaderboard leaderboard(const std::string& volunteer) const { return ledger_.leaderboard(volunteer); }
+
+  std::set<int64_t> active_units() const { return ledger_.active_units(); }
   // Refuses a unit that is unknown or somebody else's.
   Lease lease_of(const std::string& volunteer, int64_t unit) const;
   // The result's blobs must be checked and stored already. Returns the signed receipt, the same one every time.
@@ -57,7 +63,7 @@ class Coordinator {
 
   std::optional<QueuedJob> next_job() const { return ledger_.first_job(); }
   // The job's blobs must be stored already.
-  void finish_job(const QueuedJob& job, const NamedBlobs& blobs, const Scores& scores, double uptime);
+  void finish_job(int64_t id, const OwnerJobDone& done, double uptime);
 
   const std::string& manifest();
   ProjectStatus status();
@@ -82,6 +88,7 @@ class Coordinator {
 
   ProjectSetup setup_;
   Ledger ledger_;
+  Roster roster_{ledger_};
   // The seconds served before this start. Time stands still while the server is down, so downtime ends no lease.
   double clock_base_;
   // Devices that are online and hold no unit.

@@ -9,8 +9,10 @@
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
+#include <fstream>
 #include <thread>
 
+#include "core/coordinator/byte_range.h"
 #include "core/protocol/refusal.h"
 
 namespace lullwork {
@@ -24,6 +26,7 @@ using asio::ip::tcp;
 
 constexpr std::chrono::seconds patience{60};
 constexpr uint64_t max_message_bytes = 64 << 10;
+constexpr size_t chunk_bytes = 16 << 10;
 constexpr size_t handler_threads = 4;
 
 // Apart from `gone`, its fields belong to the thread that moves bytes.
@@ -50,7 +53,7 @@ class Connection {
  public:
   Connection(tcp::socket socket, asio::ssl::context& tls, const HttpHandlers& handlers, asio::thread_pool& pool)
       : stream_(std::move(socket), tls), handlers_(handlers), pool_(pool) {
-    buffer_.reserve(16 << 10);
+    buffer_.reserve(chunk_bytes);
   }
 
   awaitable<void> serve() {
@@ -84,15 +87,20 @@ class Connection {
     const bool keep_alive = header.keep_alive();
     const std::string_view target = header.get().target();
     HttpRequest request{std::string(header.get().method_string()), std::string(target.substr(0, target.find('?')))};
+    const int64_t offset = download_offset(header.get()[http::field::range]);
     if (header.chunked()) throw Refusal(refused::malformed, "A request's body needs a Content-Length.");
     if (request.method == "PUT") {
-      request.uploaded_bytes = co_await read_upload(std::move(header), request.path);
+      co_await read_upload(std::move(header), request.path);
     } else {
       request.body = co_await read_message(std::move(header));
     }
     const std::optional<HttpResponse> response = co_await handled(std::move(request));
     if (!response) co_return false;
-    co_await write_response(*response, keep_alive);
+    if (const std::optional<Path> file = response->file) {
+      co_await write_file_from(offset, *file, keep_alive);
+    } else {
+      co_await write_json(*response, keep_alive);
+    }
     co_return keep_alive;
   }
 
@@ -105,28 +113,32 @@ class Connection {
     co_return std::move(parser.get().body());
   }
 
-  awaitable<int64_t> read_upload(HeaderParser&& header, const std::string& path) {
+  // A connection that is dead but not yet closed may overlap the next try. Both write the same bytes to the same
+  // places.
+  awaitable<void> read_upload(HeaderParser&& header, const std::string& path) {
     const std::optional<UploadSlot> slot = handlers_.upload_slot(path);
-    if (!slot)
+    std::ofstream file;
+    if (slot) file.open(slot->file, std::ios::binary | std::ios::in | std::ios::ate);
+    if (!slot || !file)
       throw Refusal(refused::not_found, "No upload is expected there. Send the result again for a new address.");
-    const uint64_t length = header.content_length().value_or(0);
-    if (std::cmp_not_equal(length, slot->bytes)) {
-      throw Refusal(std::cmp_greater(length, slot->bytes) ? refused::oversized : refused::misshapen,
-                    formatted("The upload has {} bytes, and its result announced {}.", length, slot->bytes));
+    const int64_t offset =
+        upload_offset(header.get()[http::field::content_range], header.content_length().value_or(0), slot->bytes);
+    if (const int64_t kept = file.tellp(); offset > kept) {
+      throw Refusal(refused::wrong_offset,
+                    formatted("The upload starts at byte {}, and only {} are in.", offset, kept));
     }
-    const ScratchFolder scratch(slot->file.parent_path());
-    const Path partial = scratch.path() / "upload";
-    http::request_parser<http::file_body> parser(std::move(header));
-    beast::error_code error;
-    parser.get().body().open(partial.string().c_str(), beast::file_mode::write, error);
-    if (error) fail("The server cannot store an upload: {}.", error.message());
+    file.seekp(offset);
+    http::request_parser<http::buffer_body> parser(std::move(header));
+    std::string chunk(chunk_bytes, '\0');
     while (!parser.is_done()) {
+      parser.get().body() = {chunk.data(), chunk.size()};
       wire().expires_after(patience);
-      co_await http::async_read_some(stream_, buffer_, parser);
+      const auto [error, consumed] = co_await http::async_read_some(stream_, buffer_, parser, asio::as_tuple);
+      const auto arrived = static_cast<int64_t>(chunk.size() - parser.get().body().size);
+      handlers_.count(arrived, 0);
+      if (!file.write(chunk.data(), arrived).flush()) fail("The server cannot store an upload. Its disk may be full.");
+      if (error && error != http::error::need_buffer) throw beast::system_error(error);
     }
-    parser.get().body().close();
-    std::filesystem::rename(partial, slot->file);
-    co_return slot->bytes;
   }
 
   // Nothing, if the client hangs up first. No client sends more before its answer, so anything readable means that.
@@ -142,35 +154,47 @@ class Connection {
     co_return std::move(reply->response);
   }
 
-  awaitable<void> write_response(const HttpResponse& response, bool keep_alive) {
-    if (!response.file) {
-      http::response<http::string_body> message(static_cast<http::status>(response.status), 11, response.json);
-      co_await write_message(message, "application/json", keep_alive);
-      co_return;
-    }
-    http::response<http::file_body> message(http::status::ok, 11);
-    beast::error_code error;
-    message.body().open(response.file->string().c_str(), beast::file_mode::scan, error);
-    if (error) throw Refusal(refused::not_found, "That blob is no longer kept.");
-    co_await write_message(message, "application/octet-stream", keep_alive);
-  }
-
-  template <class Body>
-  awaitable<void> write_message(http::response<Body>& message, const char* content_type, bool keep_alive) {
-    message.set(http::field::content_type, content_type);
+  awaitable<void> write_json(const HttpResponse& response, bool keep_alive) {
+    http::response<http::string_body> message(static_cast<http::status>(response.status), 11, response.json);
+    message.set(http::field::content_type, "application/json");
     message.keep_alive(keep_alive);
     message.prepare_payload();
-    http::response_serializer<Body> serializer(message);
+    http::response_serializer<http::string_body> serializer(message);
     while (!serializer.is_done()) {
       wire().expires_after(patience);
       co_await http::async_write_some(stream_, serializer);
     }
   }
 
+  awaitable<void> write_file_from(int64_t offset, const Path& file, bool keep_alive) {
+    http::response<http::file_body> message(offset > 0 ? http::status::partial_content : http::status::ok, 11);
+    beast::error_code error;
+    message.body().open(file.string().c_str(), beast::file_mode::scan, error);
+    if (error) throw Refusal(refused::not_found, "That blob is no longer kept.");
+    if (const uint64_t size = message.body().size(); offset > 0) {
+      if (std::cmp_greater_equal(offset, size))
+        throw Refusal(refused::wrong_offset, formatted("The blob has only {} bytes.", size));
+      message.body().seek(offset, error);
+      if (error) fail("The server cannot read a blob: {}.", error.message());
+      message.set(http::field::content_range, formatted("bytes {}-{}/{}", offset, size - 1, size));
+    }
+    message.set(http::field::content_type, "application/octet-stream");
+    message.keep_alive(keep_alive);
+    message.prepare_payload();
+    http::response_serializer<http::file_body> serializer(message);
+    wire().expires_after(patience);
+    co_await http::async_write_header(stream_, serializer);
+    while (!serializer.is_done()) {
+      wire().expires_after(patience);
+      const size_t sent = co_await http::async_write_some(stream_, serializer);
+      handlers_.count(0, static_cast<int64_t>(sent));
+    }
+  }
+
   // Closing with a body unread would reset the connection and lose the reason, so the body is dropped for a moment.
   awaitable<void> refuse_and_hang_up(const Refusal& refusal) {
     const HttpResponse response{refusal.http_status(), encode_refusal(refusal)};
-    co_await write_response(response, false);
+    co_await write_json(response, false);
     wire().expires_after(std::chrono::seconds(2));
     while (true) co_await wire().async_read_some(buffer_.prepare(4096));
   }

@@ -13,14 +13,13 @@ namespace lullwork {
 struct HttpRequest {
   std::string method;
   std::string path;
+  // A PUT's is in its slot's file instead.
   std::string body;
-  // Of a PUT, whose body is in its slot's file by now.
-  int64_t uploaded_bytes = 0;
 };
 
 struct HttpResponse {
   int status = 200;
-  // The body is this JSON, or else the file.
+  // The body is this JSON, or else the file, from where the request's Range says.
   std::string json;
   std::optional<Path> file;
 };
@@ -34,14 +33,16 @@ class Reply {
 };
 
 struct UploadSlot {
-  // Appears when the whole body is in.
+  // It exists, and holds the start of the blob.
   Path file;
   int64_t bytes = 0;
 };
 
 struct HttpHandlers {
-  // Runs on the thread that moves bytes, so it must be quick.
+  // These two run on the thread that moves bytes, so they must be quick.
   std::function<std::optional<UploadSlot>(const std::string& path)> upload_slot;
+  // Hears of the bytes of files as they move, so a broken transfer counts for what it was.
+  std::function<void(int64_t received, int64_t sent)> count;
   // May block, and must not throw.
   std::function<void(const HttpRequest& request, const std::shared_ptr<Reply>& reply)> handle;
 };

@@ -12,7 +12,8 @@ constexpr const char* first_schema = R"(
     epoch INTEGER NOT NULL DEFAULT 1, sequence INTEGER NOT NULL DEFAULT 0, method_state TEXT NOT NULL DEFAULT '',
     clock REAL NOT NULL DEFAULT 0, round INTEGER NOT NULL DEFAULT 0, rounds INTEGER NOT NULL DEFAULT 0,
     tokens INTEGER NOT NULL DEFAULT 0, target_tokens INTEGER NOT NULL DEFAULT 0, finished INTEGER NOT NULL DEFAULT 0,
-    bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0
+    bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
+    sample TEXT NOT NULL DEFAULT ''
   ) STRICT;
   INSERT INTO project DEFAULT VALUES;
   CREATE TABLE leases (
@@ -22,8 +23,17 @@ constexpr const char* first_schema = R"(
     result TEXT NOT NULL DEFAULT '', receipt TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL DEFAULT ''
   ) STRICT;
   CREATE UNIQUE INDEX active_leases ON leases (volunteer, device) WHERE state = 'active';
-  CREATE TABLE volunteers (key TEXT PRIMARY KEY, units INTEGER NOT NULL, tokens INTEGER NOT NULL) STRICT;
-  CREATE TABLE owner_jobs (id INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, job TEXT NOT NULL) STRICT;
+  CREATE TABLE volunteers (
+    key TEXT PRIMARY KEY, units INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0,
+    name TEXT NOT NULL DEFAULT '', team TEXT NOT NULL DEFAULT '', revision INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
+  CREATE INDEX volunteers_by_tokens ON volunteers (tokens DESC, key);
+  CREATE TABLE teams (name TEXT PRIMARY KEY COLLATE NOCASE, tokens INTEGER NOT NULL) STRICT;
+  CREATE INDEX teams_by_tokens ON teams (tokens DESC, name);
+  CREATE TABLE round_ends (round INTEGER PRIMARY KEY, clock REAL NOT NULL) STRICT;
+  CREATE TABLE owner_jobs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, job TEXT NOT NULL, may_fail INTEGER NOT NULL
+  ) STRICT;
   CREATE TABLE lines (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL,
     base TEXT, base_bytes INTEGER
@@ -68,11 +78,15 @@ void Ledger::save_method_state(const std::string& state) {
 
 void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = ?", {now}); }
 
-void Ledger::save_progress(const Progress& progress) {
+void Ledger::save_progress(const Progress& progress, double now) {
   database_.execute(
       "UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, finished = ?",
       {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished}});
+  // The first round has no start worth timing: it includes the wait for the first volunteer.
+  if (progress.round > 0) database_.execute("INSERT OR IGNORE INTO round_ends VALUES (?, ?)", {progress.round, now});
 }
+
+void Ledger::save_sample(const std::string& text) { database_.execute("UPDATE project SET sample = ?", {text}); }
 
 void Ledger::advance_sequence() { database_.execute("UPDATE project SET sequence = sequence + 1"); }
 
@@ -125,6 +139,12 @@ std::optional<int64_t> Ledger::active_unit(const std::string& volunteer, const s
   return row ? std::optional(row->integer(0)) : std::nullopt;
 }
 
+std::set<int64_t> Ledger::active_units() const {
+  std::set<int64_t> units;
+  for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active'")) units.insert(row.integer(0));
+  return units;
+}
+
 std::vector<int64_t> Ledger::overdue_units(double now) const {
   std::vector<int64_t> units;
   for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active' AND deadline < ?", {now})) {
@@ -137,20 +157,15 @@ void Ledger::extend_active_leases(double deadline) {
   database_.execute("UPDATE leases SET deadline = max(deadline, ?) WHERE state = 'active'", {deadline});
 }
 
-void Ledger::credit(const std::string& volunteer, int64_t tokens) {
-  database_.execute(
-      "INSERT INTO volunteers VALUES (?1, 1, ?2) ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
-      {volunteer, tokens});
-}
-
 void Ledger::queue_job(const OwnerJob& work) {
-  database_.execute("INSERT INTO owner_jobs (tag, job) VALUES (?, ?)", {work.tag, job_text(work.job)});
+  database_.execute("INSERT INTO owner_jobs (tag, job, may_fail) VALUES (?, ?, ?)",
+                    {work.tag, job_text(work.job), int64_t{work.may_fail}});
 }
 
 std::optional<QueuedJob> Ledger::first_job() const {
-  const std::optional<Row> row = database_.first("SELECT id, tag, job FROM owner_jobs ORDER BY id LIMIT 1");
+  const std::optional<Row> row = database_.first("SELECT id, tag, job, may_fail FROM owner_jobs ORDER BY id LIMIT 1");
   if (!row) return std::nullopt;
-  return QueuedJob{row->integer(0), {row->text(1), job_from(row->text(2))}};
+  return QueuedJob{row->integer(0), {row->text(1), job_from(row->text(2)), row->integer(3) != 0}};
 }
 
 void Ledger::remove_job(int64_t id) { database_.execute("DELETE FROM owner_jobs WHERE id = ?", {id}); }
@@ -213,9 +228,10 @@ bool Ledger::is_published(const std::string& hash) const {
   return database_.first("SELECT 1 FROM published_blobs WHERE hash = ?", {hash}).has_value();
 }
 
-ProjectStatus Ledger::status(ProjectStatus description) {
+ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload) {
   const Transaction snapshot(database_, Transaction::Kind::read);
   ProjectStatus status = std::move(description);
+  status.costs = estimate_costs(workload, recent_round_seconds());
   const ProjectRecord record = project();
   if (record.method_state.empty()) return status;
   status.state = record.progress.finished ? "finished" : "training";
@@ -223,7 +239,7 @@ ProjectStatus Ledger::status(ProjectStatus description) {
   status.rounds = record.progress.rounds;
   status.tokens = record.progress.tokens;
   status.target_tokens = record.progress.target_tokens;
-  const Row totals = database_.query("SELECT count(*), sum(units), sum(tokens) FROM volunteers").at(0);
+  const Row totals = database_.query("SELECT count(*), sum(units), sum(tokens) FROM volunteers WHERE units > 0").at(0);
   status.volunteers = totals.integer(0);
   status.accepted = totals.integer(1);
   status.credited_tokens = totals.integer(2);
@@ -232,7 +248,18 @@ ProjectStatus Ledger::status(ProjectStatus description) {
   status.bytes_down = traffic.integer(1);
   status.rejected = traffic.integer(2);
   status.curve = curve();
+  status.sample = database_.query("SELECT sample FROM project").at(0).text(0);
   return status;
+}
+
+// The lower median, so that a round in which nobody was online does not count.
+std::optional<double> Ledger::recent_round_seconds() const {
+  const std::vector<Row> ends = database_.query("SELECT clock FROM round_ends ORDER BY round DESC LIMIT 10");
+  std::vector<double> lengths;
+  for (size_t at = 1; at < ends.size(); ++at) lengths.push_back(ends[at - 1].real(0) - ends[at].real(0));
+  if (lengths.empty()) return std::nullopt;
+  std::ranges::sort(lengths);
+  return lengths[(lengths.size() - 1) / 2];
 }
 
 // A long curve is thinned evenly, and keeps its two ends.

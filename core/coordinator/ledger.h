@@ -1,7 +1,11 @@
-// The project's books in SQLite: leases, credit, lines of weights, and the method's state.
+// The project's books in SQLite: leases, credit, profiles, lines of weights, and the method's state.
 #pragma once
 
+#include <set>
+
 #include "core/methods/method.h"
+#include "core/models/costs.h"
+#include "core/protocol/people_messages.h"
 #include "core/storage/database.h"
 
 namespace lullwork {
@@ -62,7 +66,8 @@ class Ledger {
   ProjectRecord project() const;
   void save_method_state(const std::string& state);
   void save_clock(double now);
-  void save_progress(const Progress& progress);
+  void save_progress(const Progress& progress, double now);
+  void save_sample(const std::string& text);
   void advance_sequence();
   void add_traffic(const Traffic& traffic);
 
@@ -71,9 +76,16 @@ class Ledger {
   void update_lease(const Lease& lease);
   std::optional<Lease> find_lease(int64_t unit) const;
   std::optional<int64_t> active_unit(const std::string& volunteer, const std::string& device) const;
+  std::set<int64_t> active_units() const;
   std::vector<int64_t> overdue_units(double now) const;
   void extend_active_leases(double deadline);
+
   void credit(const std::string& volunteer, int64_t tokens);
+  // Nothing for a volunteer that never had a unit, and revision 0 for one that sent none.
+  std::optional<Profile> profile_of(const std::string& volunteer) const;
+  // A volunteer's tokens go with it to another team.
+  void save_profile(const std::string& volunteer, const Profile& profile);
+  Leaderboard leaderboard(const std::string& volunteer) const;
 
   void queue_job(const OwnerJob& work);
   std::optional<QueuedJob> first_job() const;
@@ -90,12 +102,14 @@ class Ledger {
   void unpublish_blob(const std::string& hash);
   bool is_published(const std::string& hash) const;
 
-  // Fills in the state, the counts and the loss curve.
-  ProjectStatus status(ProjectStatus description);
+  // Fills in the state, the counts, the loss curve, the costs and the sample.
+  ProjectStatus status(ProjectStatus description, const Workload& workload);
 
  private:
   std::vector<ChainLink> chain_of(const Line& line) const;
   std::vector<LossPoint> curve() const;
+  std::optional<double> recent_round_seconds() const;
+  void credit_team(const std::string& team, int64_t tokens);
 
   Database database_;
 };

@@ -7,28 +7,37 @@ namespace {
 
 constexpr int max_failures = 5;
 
-void run_one(const QueuedJob& queued, Trainer& trainer, SharedCoordinator& shared, const BlobFolder& blobs,
-             const std::stop_token& stop) {
-  const StoredOutput output = run_on_blobs(trainer, queued.work.job, blobs, stop);
-  NamedBlobs hashes;
-  for (const auto& [name, blob] : output.blobs) hashes[name] = blob.hash;
-  shared.with(
-      [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued, hashes, output.scores, uptime); });
+StoredOutput run_one(const OwnerJob& work, std::optional<Trainer>& trainer, const TrainerOptions& options,
+                     const BlobFolder& blobs, const Log& log, const std::stop_token& stop) {
+  Trainer& running = trainer ? *trainer : trainer.emplace(options, stop);
+  try {
+    return run_on_blobs(running, work.job, blobs, stop);
+  } catch (const Error& error) {
+    if (!work.may_fail) throw;
+    trainer.reset();
+    log(formatted("The job \"{}\" failed, and the project goes on without it. {}", work.tag, error.what()));
+    return {};
+  }
 }
 
 }  // namespace
 
-void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const TrainerOptions& options, const Log& log,
-                    const std::stop_token& stop) {
+void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const TrainerOptions& options,
+                    double idle_seconds, const Log& log, const std::stop_token& stop) {
   std::optional<Trainer> trainer;
+  Stopwatch idle;
   int failures = 0;
   for (int64_t seen = -1; !stop.stop_requested(); seen = shared.wait_for_change(seen, 1, stop)) {
     try {
       while (const auto queued = shared.with([](Coordinator& coordinator, double) { return coordinator.next_job(); })) {
-        if (!trainer) trainer.emplace(options, stop);
-        run_one(*queued, *trainer, shared, blobs, stop);
+        const StoredOutput output = run_one(queued->work, trainer, options, blobs, log, stop);
+        OwnerJobDone done{.tag = queued->work.tag, .scores = output.scores, .ids = output.ids};
+        for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
+        shared.with([&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued->id, done, uptime); });
         failures = 0;
+        idle = {};
       }
+      if (idle.seconds() > idle_seconds) trainer.reset();
     } catch (const Stopped&) {
       return;
     } catch (const std::exception& error) {

@@ -7,7 +7,8 @@
 namespace lullwork {
 
 // Until the stop. It throws when a job has failed five times in a row; the job stays queued for the next start.
-void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const TrainerOptions& options, const Log& log,
-                    const std::stop_token& stop);
+// The trainer starts with the first job, and ends after `idle_seconds` without one.
+void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const TrainerOptions& options,
+                    double idle_seconds, const Log& log, const std::stop_token& stop);
 
 }  // namespace lullwork

@@ -1,5 +1,6 @@
 #include "core/coordinator/service.h"
 
+#include "core/base/binary.h"
 #include "core/coordinator/owner_jobs.h"
 
 namespace lullwork {
@@ -7,6 +8,7 @@ namespace {
 
 constexpr double tick_seconds = 0.25;
 constexpr std::string_view blobs_route = "/v1/blobs/";
+constexpr std::string_view own_place_route = "/v1/leaderboard/";
 
 HttpResponse refuse(const Refusal& refusal) { return {refusal.http_status(), encode_refusal(refusal)}; }
 
@@ -35,11 +37,15 @@ Service::Service(const ProjectSetup& setup, const ServerOptions& options)
       intake_(shared_, blobs_, key_.public_key()),
       http_(options.host, options.port, self_signed_identity(key_),
             {[this](const std::string& path) { return intake_.slot_for(path); },
+             [this](int64_t received, int64_t sent) {
+               bytes_up_ += received;
+               bytes_down_ += sent;
+             },
              [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { handle(request, reply); }}),
       timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }),
       job_runner_([this, options](const std::stop_token& stop) {
         try {
-          run_owner_jobs(shared_, blobs_, options.trainer, log_, stop);
+          run_owner_jobs(shared_, blobs_, options.trainer, options.trainer_idle_seconds, log_, stop);
         } catch (const std::exception& error) {
           give_up(error);
         }
@@ -53,7 +59,14 @@ Service::~Service() {
 }
 
 ProjectStatus Service::status() {
-  return shared_.with([](Coordinator& coordinator, double) { return coordinator.status(); });
+  return shared_.with([&](Coordinator& coordinator, double) {
+    collect_traffic(coordinator);
+    return coordinator.status();
+  });
+}
+
+void Service::collect_traffic(Coordinator& coordinator) {
+  coordinator.count({.bytes_up = bytes_up_.exchange(0), .bytes_down = bytes_down_.exchange(0)});
 }
 
 void Service::require_healthy() {
@@ -97,6 +110,14 @@ HttpResponse Service::route(const HttpRequest& request) {
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
   if (request.method == "GET" && request.path.starts_with(blobs_route))
     return blob(request.path.substr(blobs_route.size()));
+  if (is("GET", "/v1/leaderboard")) return leaderboard("");
+  if (request.method == "GET" && request.path.starts_with(own_place_route))
+    return leaderboard(request.path.substr(own_place_route.size()));
+  if (is("POST", "/v1/profile")) {
+    const auto profile = read_message(open_profile, request, project);
+    return {200, encode_answer(
+                     shared_.with([&](Coordinator& coordinator, double) { return coordinator.introduce(profile); }))};
+  }
   if (is("POST", "/v1/progress")) {
     const auto report = read_message(open_progress_report, request, project);
     return {200, encode_lease_held(shared_.with(
@@ -107,10 +128,7 @@ HttpResponse Service::route(const HttpRequest& request) {
     return {200, encode_lease_held(false)};
   }
   if (is("POST", "/v1/result")) return {200, encode_answer(intake_.submit(request.body))};
-  if (request.method == "PUT") {
-    shared_.with([&](Coordinator& coordinator, double) { coordinator.count({.bytes_up = request.uploaded_bytes}); });
-    return {200, encode_answer(ResultAnswer{})};
-  }
+  if (request.method == "PUT") return {200, encode_answer(ResultAnswer{})};
   throw Refusal(refused::not_found,
                 "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
 }
@@ -118,10 +136,16 @@ HttpResponse Service::route(const HttpRequest& request) {
 HttpResponse Service::blob(const std::string& hash) {
   return shared_.with([&](Coordinator& coordinator, double) {
     if (!coordinator.is_published(hash)) throw Refusal(refused::not_found, "The project does not serve that blob.");
-    const Path file = blobs_.path_of(hash);
-    coordinator.count({.bytes_down = static_cast<int64_t>(std::filesystem::file_size(file))});
-    return HttpResponse{.file = file};
+    return HttpResponse{.file = blobs_.path_of(hash)};
   });
+}
+
+HttpResponse Service::leaderboard(const std::string& volunteer) {
+  if (!volunteer.empty() && !is_hex(volunteer, 32))
+    throw Refusal(refused::malformed, "A volunteer's key has 64 lower-case hexadecimal digits.");
+  return {
+      200,
+      sign(key_, shared_.with([&](Coordinator& coordinator, double) { return coordinator.leaderboard(volunteer); }))};
 }
 
 void Service::ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply) {
@@ -183,6 +207,7 @@ void Service::keep_time(const std::stop_token& stop) {
     last_turn = stop.stop_requested();
     try {
       shared_.with([&](Coordinator& coordinator, double uptime) {
+        collect_traffic(coordinator);
         coordinator.tick(uptime);
         const int64_t changes = coordinator.changes();
         if (!last_turn) serve_waiters(coordinator, uptime, changes != served);

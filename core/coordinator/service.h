@@ -1,6 +1,7 @@
 // A project's running server: the HTTP routes, the requests that wait for work, and the threads that keep it moving.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <thread>
 
@@ -13,6 +14,8 @@ struct ServerOptions {
   std::string host = "127.0.0.1";
   uint16_t port = 0;
   TrainerOptions trainer;
+  // With no job for this long, the trainer ends and so gives its memory back.
+  double trainer_idle_seconds = 30;
 };
 
 class Service {
@@ -39,6 +42,8 @@ class Service {
   void handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
   HttpResponse blob(const std::string& hash);
+  HttpResponse leaderboard(const std::string& volunteer);
+  void collect_traffic(Coordinator& coordinator);
   void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
   void leave(const FromVolunteer<Release>& release);
   void dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device);
@@ -53,6 +58,9 @@ class Service {
   // Under the coordinator's lock. The waiters' replies must go before the HTTP server does.
   std::list<Waiter> waiters_;
   std::string failure_;
+  // Not yet handed to the coordinator, whose lock the thread that moves bytes must not wait for.
+  std::atomic<int64_t> bytes_up_ = 0;
+  std::atomic<int64_t> bytes_down_ = 0;
   HttpServer http_;
   std::jthread timekeeper_;
   std::jthread job_runner_;

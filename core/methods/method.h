@@ -51,6 +51,7 @@ struct OwnerJobDone {
   std::string tag;
   NamedBlobs blobs;
   Scores scores;
+  std::vector<uint32_t> ids;
 };
 
 using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone>;
@@ -65,6 +66,8 @@ struct Offer {
 struct OwnerJob {
   std::string tag;
   Job job;
+  // A failure then comes back as empty output. Any other job is tried again, and stops the server in the end.
+  bool may_fail = false;
 };
 
 struct NewHead {
@@ -100,6 +103,8 @@ struct Decision {
   std::vector<NewHead> heads;
   std::vector<Measurement> measurements;
   std::optional<Progress> progress;
+  // Printable text that the model wrote. It replaces the last.
+  std::optional<std::string> sample;
   // Blobs that may be deleted.
   std::vector<std::string> retired;
 };

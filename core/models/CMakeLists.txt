@@ -1,1 +1,1 @@
-lullwork_room(SOURCES hugging_face.cpp presets.cpp USES jobs)
+lullwork_room(SOURCES costs.cpp hugging_face.cpp presets.cpp USES protocol)

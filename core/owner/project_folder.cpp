@@ -90,7 +90,8 @@ ProjectStatus ProjectFolder::description() const {
           .state = "new",
           .parameters = element_count(model_layout(settings_.model)),
           .rounds = schedule.rounds(),
-          .target_tokens = schedule.tokens()};
+          .target_tokens = schedule.tokens(),
+          .about = settings_.about};
 }
 
 ProjectSetup ProjectFolder::setup(Log log) const {
@@ -102,11 +103,12 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .method = find_method(settings_.method)(plan),
           .model = settings_.model,
           .description = description(),
+          .workload = workload(),
           .lease_seconds = settings_.lease_seconds,
           .log = std::move(log)};
 }
 
-ProjectStatus ProjectFolder::status() const { return Ledger(ledger_file()).status(description()); }
+ProjectStatus ProjectFolder::status() const { return Ledger(ledger_file()).status(description(), workload()); }
 
 std::string ProjectFolder::latest_weights() const {
   const std::vector<Line> lines = Ledger(ledger_file()).lines();

@@ -33,6 +33,7 @@ class ProjectFolder {
 
  private:
   ProjectStatus description() const;
+  Workload workload() const { return {settings_.model, settings_.recipe, settings_.volunteers}; }
   Path ledger_file() const;
 
   Path folder_;

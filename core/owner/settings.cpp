@@ -13,9 +13,10 @@ constexpr bool fixed = true;
 constexpr bool changeable = false;
 
 void assign(const Setting& setting, std::string* place, const std::string& text) {
-  if (text.empty() || static_cast<double>(text.size()) > setting.most || printable(text) != text ||
+  const auto bytes = static_cast<double>(text.size());
+  if (bytes < setting.least || bytes > setting.most || printable(text) != text ||
       text.find('\n') != std::string::npos) {
-    fail("{} must be one line of text, of 1 to {} bytes.", setting.key, setting.most);
+    fail("{} must be one line of text, of {} to {} bytes.", setting.key, setting.least, setting.most);
   }
   *place = text;
 }
@@ -53,6 +54,10 @@ std::vector<Setting> all_settings(ProjectSettings& settings) {
   OptimiserSettings& optimiser = recipe.optimiser;
   return {
       {"name", &settings.name, 1, 200, changeable, "What volunteers see"},
+      {"owner", &settings.about.owner, 0, max_label_bytes, changeable, "Who runs the project, shown before joining"},
+      {"description", &settings.about.description, 0, max_description_bytes, changeable,
+       "What it trains, and what for"},
+      {"licence", &settings.about.licence, 0, max_label_bytes, changeable, "Under which the model will be released"},
       {"method", &settings.method, 1, 64, fixed, "How the work is split"},
       {"preset", &settings.preset, 1, 64, fixed, "Where the model and the recipe came from"},
       {"seed", &settings.seed, 0, 4294967295, fixed, "Of the first weights and the order of the rows"},

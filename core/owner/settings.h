@@ -2,11 +2,13 @@
 #pragma once
 
 #include "core/models/recipe.h"
+#include "core/protocol/project_messages.h"
 
 namespace lullwork {
 
 struct ProjectSettings {
   std::string name;
+  About about;
   std::string method = "average";
   std::string preset = "nano";
   int64_t seed = 0;

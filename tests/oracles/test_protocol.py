@@ -34,13 +34,18 @@ class IndependentClient(unittest.TestCase):
     def deliver(self, unit, delta, loss):
         result = {"unit": unit["id"], "blobs": {"delta": {"hash": sha256(delta), "bytes": len(delta)}}}
         result["scores"] = {"loss": loss}
-        self.client.call("PUT", self.client.post("result", result)["uploads"]["delta"], delta)
+        for end in (1000, len(delta)):
+            wanted = self.client.post("result", result)
+            self.client.upload(wanted["uploads"]["delta"], delta, wanted["received"]["delta"], end)
         receipt = self.client.open("receipt", self.client.post("result", result)["receipt"])
         self.assertEqual(receipt["result"], sha256(self.client.seal("result", result)["payload"].encode()))
         self.assertEqual((receipt["credit"], receipt["tokens"]), ("earned", unit["tokens"]))
 
     def test_it_follows_the_chain_earns_credit_and_improves_the_model(self):
         snapshot = self.client.blob(self.client.get("manifest")["lines"][0]["head"]["hash"])
+        self.assertEqual(self.client.blob(sha256(snapshot), kept=snapshot[:999]), snapshot)
+        self.client.introduce("first thought", "")
+        self.client.introduce("Zoë 测试", "Snakes")
         for _ in range(20):
             answer = self.client.post("lease", {"device": "cpu", "tokens_per_second": 1e4, "wait_seconds": 20})
             manifest = self.client.open("manifest", answer["manifest"])
@@ -52,7 +57,12 @@ class IndependentClient(unittest.TestCase):
                 break
             unit = self.client.open("unit", answer["unit"])
             self.assertTrue(self.client.post("progress", {"unit": unit["id"], "progress": 1})["held"])
-            self.deliver(unit, *self.train(unit["job"], snapshot))
+            delta, loss = self.train(unit["job"], snapshot)
+            self.deliver(unit, delta, loss)
         status = self.client.get("status")
         self.assertEqual((status["state"], status["round"], status["credited_tokens"]), ("finished", 4, 20_480))
         self.assertLess(status["loss"], status["curve"][0]["loss"] - 2)
+        self.assertEqual(status["bytes_up"], 4 * len(delta))
+        board = self.client.get("leaderboard", self.client.public_key)
+        self.assertEqual(board["own"], {"rank": 1, "name": "Zoë 测试", "team": "Snakes", "tokens": 20_480})
+        self.assertEqual(board["top_teams"], [board["own_team"]])

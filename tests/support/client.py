@@ -32,11 +32,11 @@ class Client:
     def close(self) -> None:
         self.connection.close()
 
-    def call(self, method: str, path: str, body: bytes | None = None) -> bytes:
-        self.connection.request(method, path, body)
+    def call(self, method: str, path: str, body: bytes | None = None, headers: dict | None = None) -> bytes:
+        self.connection.request(method, path, body, headers or {})
         answer = self.connection.getresponse()
         data = answer.read()
-        if answer.status != 200:
+        if answer.status not in (200, 206):
             raise RuntimeError(f"{method} {path}: {answer.status} {data.decode()}")
         return data
 
@@ -52,13 +52,21 @@ class Client:
         signature = self.identity.sign(f"lullwork/{kind}\n{payload}".encode())
         return {"payload": payload, "key": self.public_key, "signature": signature.hex()}
 
-    def get(self, kind: str) -> dict:
-        return self.open(kind, json.loads(self.call("GET", f"/v1/{kind}")))
+    def get(self, kind: str, about: str = "") -> dict:
+        return self.open(kind, json.loads(self.call("GET", f"/v1/{kind}{about and '/'}{about}")))
 
     def post(self, kind: str, fields: dict) -> dict:
         return json.loads(self.call("POST", f"/v1/{kind}", json.dumps(self.seal(kind, fields)).encode()))
 
-    def blob(self, name: str) -> bytes:
-        data = self.call("GET", f"/v1/blobs/{name}")
+    def introduce(self, name: str, team: str) -> None:
+        answer = self.post("profile", {"name": name, "team": team, "revision": 1})
+        if not answer["current"]:
+            assert self.post("profile", {"name": name, "team": team, "revision": answer["revision"] + 1})["current"]
+
+    def blob(self, name: str, kept: bytes = b"") -> bytes:
+        data = kept + self.call("GET", f"/v1/blobs/{name}", headers={"Range": f"bytes={len(kept)}-"})
         assert sha256(data) == name
         return data
+
+    def upload(self, path: str, blob: bytes, first: int, end: int) -> None:
+        self.call("PUT", path, blob[first:end], {"Content-Range": f"bytes {first}-{end - 1}/{len(blob)}"})

@@ -8,6 +8,7 @@
 #include "core/base/random.h"
 #include "core/methods/average/cutting.h"
 #include "core/methods/average/state.h"
+#include "core/methods/sample.h"
 #include "core/methods/schedule.h"
 
 namespace lullwork {
@@ -16,6 +17,7 @@ namespace {
 constexpr const char* line_name = "main";
 constexpr const char* fold_tag = "fold";
 constexpr const char* evaluate_tag = "evaluate";
+constexpr const char* sample_tag = "sample";
 // Past its deadline, a round closes with this share of its rows.
 constexpr double quorum = 0.9;
 // A unit is overdue after twice its expected time, and this long for its transfers.
@@ -63,7 +65,12 @@ class Turn {
 
   void on(const UnitLost& lost) { std::ranges::replace(state_.lanes, lost.unit, AverageState::open_lane); }
 
-  void on(const OwnerJobDone& done) { done.tag == fold_tag ? publish_fold(done.blobs) : publish_loss(done.scores); }
+  void on(const OwnerJobDone& done) {
+    if (done.tag == fold_tag) publish_fold(done.blobs);
+    if (done.tag == evaluate_tag) publish_loss(done.scores);
+    if (done.tag == sample_tag) publish_sample(done.ids);
+    state_.last_job_done = now_;
+  }
 
   Decision finish() {
     decision_.state = encode_state(state_);
@@ -78,7 +85,7 @@ class Turn {
     decision_.progress = {state_.round, schedule_.rounds(), state_.folded_tokens, schedule_.tokens(), finished};
   }
 
-  // The evaluation runs while volunteers train, and the owner's jobs run in order, so it ends before the next fold.
+  // These jobs run while volunteers train, and the owner's jobs run in order, so they end before the next fold.
   void begin_round() {
     state_.lanes.assign(all_rounds_done() ? 0 : plan_.recipe.rows_per_step, AverageState::open_lane);
     state_.deltas.clear();
@@ -89,6 +96,8 @@ class Turn {
     append_rows(job.rows, plan_.held_out, 0,
                 all_rounds_done() ? held_out : std::min(held_out, plan_.recipe.sample_rows));
     decision_.jobs.push_back({evaluate_tag, job});
+    if (all_rounds_done() || now_ >= state_.next_sample)
+      decision_.jobs.push_back(sample_job(sample_tag, job.model, plan_.seed));
     report_progress(false);
   }
 
@@ -183,6 +192,12 @@ class Turn {
     if (scores.contains("loss")) {
       decision_.measurements.push_back({line_name, {state_.round, state_.folded_tokens, scores.at("loss")}});
     }
+  }
+
+  // The last job of all is the last sample.
+  void publish_sample(const std::vector<uint32_t>& ids) {
+    if (!ids.empty()) decision_.sample = sample_text(ids);
+    state_.next_sample = now_ + pause_after_sample(now_ - state_.last_job_done);
     if (all_rounds_done()) report_progress(true);
   }
 

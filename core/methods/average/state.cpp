@@ -20,7 +20,9 @@ std::string encode_state(const AverageState& state) {
                   {"deltas", state.deltas},
                   {"opened", state.opened},
                   {"deadline", state.deadline},
-                  {"folding", state.folding}});
+                  {"folding", state.folding},
+                  {"last_job_done", state.last_job_done},
+                  {"next_sample", state.next_sample}});
 }
 
 AverageState decode_average_state(const std::string& text) {
@@ -37,7 +39,9 @@ AverageState decode_average_state(const std::string& text) {
           .deltas = json.at("deltas").get<std::map<int64_t, std::string>>(),
           .opened = number_field(json, "opened", 0, 1e18),
           .deadline = number_field(json, "deadline", 0, 1e18),
-          .folding = bool_field(json, "folding")};
+          .folding = bool_field(json, "folding"),
+          .last_job_done = number_field(json, "last_job_done", 0, 1e18),
+          .next_sample = number_field(json, "next_sample", 0, 1e18)};
 }
 
 }  // namespace lullwork

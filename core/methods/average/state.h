@@ -29,6 +29,10 @@ struct AverageState {
   double opened = 0;
   double deadline = 0;
   bool folding = false;
+
+  // When the owner's trainer last finished a job, and so turned to the next.
+  double last_job_done = 0;
+  double next_sample = 0;
 };
 
 std::string encode_state(const AverageState& state);

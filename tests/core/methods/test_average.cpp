@@ -50,6 +50,7 @@ struct Project {
       const OwnerJob job = jobs.front();
       jobs.erase(jobs.begin());
       if (const auto* fold = std::get_if<FoldJob>(&job.job)) folds.push_back(*fold);
+      if (const auto* sample = std::get_if<GenerateJob>(&job.job)) sampled.push_back(sample->model.weights);
       const int64_t base = 100 + (10 * std::ssize(folds));
       tell(OwnerJobDone{job.tag,
                         {{"weights", hash_of(base)},
@@ -67,6 +68,7 @@ struct Project {
   std::map<int64_t, Offer> offers;
   std::vector<OwnerJob> jobs;
   std::vector<FoldJob> folds;
+  std::vector<std::string> sampled;
   Progress progress;
 };
 
@@ -170,6 +172,25 @@ class TestAverage : public QObject {
       }
       QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
       QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
+    }
+  }
+
+  void samples_get_a_fiftieth_of_the_time_and_the_last_weights_get_one() {
+    for (const double round_seconds : {400, 600}) {
+      Project project;
+      QVERIFY(project.jobs.at(1).may_fail);
+      project.tell(OwnerJobDone{project.jobs.at(0).tag});
+      project.now = 10;
+      QVERIFY(project.tell(OwnerJobDone{.tag = project.jobs.at(1).tag, .ids = {'H', 'i'}}).sample == "Hi");
+      project.jobs.clear();
+      for (const double now : {round_seconds, round_seconds + 1, round_seconds + 2}) {
+        project.now = now;
+        project.ask(1000);
+        project.deliver(project.last_unit);
+        project.run_owner_jobs();
+      }
+      QCOMPARE(joined(project.sampled, " "), (round_seconds < 500 ? "" : hash_of(110) + " ") + hash_of(130));
+      QVERIFY(project.progress.finished);
     }
   }
 

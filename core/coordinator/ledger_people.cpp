@@ -1,0 +1,81 @@
+// The ledger's volunteers and teams: credit, profiles and ranks.
+#include "core/coordinator/ledger.h"
+
+namespace lullwork {
+namespace {
+
+// From rows of key, name, team and tokens.
+Place place_from(const Row& row, int64_t rank) {
+  return {rank, shown_name(row.text(1), row.text(0)), row.text(2), row.integer(3)};
+}
+
+// The rows come with the most tokens first.
+std::vector<Place> ranked(const std::vector<Row>& rows) {
+  std::vector<Place> places;
+  for (const Row& row : rows) {
+    const bool tied = !places.empty() && places.back().tokens == row.integer(3);
+    places.push_back(place_from(row, tied ? places.back().rank : std::ssize(places) + 1));
+  }
+  return places;
+}
+
+}  // namespace
+
+void Ledger::credit(const std::string& volunteer, int64_t tokens) {
+  database_.execute(
+      "INSERT INTO volunteers (key, units, tokens) VALUES (?1, 1, ?2) "
+      "ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
+      {volunteer, tokens});
+  credit_team(database_.query("SELECT team FROM volunteers WHERE key = ?", {volunteer}).at(0).text(0), tokens);
+}
+
+void Ledger::credit_team(const std::string& team, int64_t tokens) {
+  if (team.empty()) return;
+  database_.execute("INSERT INTO teams VALUES (?1, ?2) ON CONFLICT DO UPDATE SET tokens = tokens + ?2", {team, tokens});
+  database_.execute("DELETE FROM teams WHERE name = ? AND tokens = 0", {team});
+}
+
+std::optional<Profile> Ledger::profile_of(const std::string& volunteer) const {
+  const std::optional<Row> row =
+      database_.first("SELECT name, team, revision FROM volunteers WHERE key = ?", {volunteer});
+  if (!row) return std::nullopt;
+  return Profile{row->text(0), row->text(1), row->integer(2)};
+}
+
+void Ledger::save_profile(const std::string& volunteer, const Profile& profile) {
+  if (const auto old = database_.first("SELECT team, tokens FROM volunteers WHERE key = ?", {volunteer})) {
+    credit_team(old->text(0), -old->integer(1));
+    credit_team(profile.team, old->integer(1));
+  }
+  database_.execute(
+      "INSERT INTO volunteers (key, name, team, revision) VALUES (?1, ?2, ?3, ?4) "
+      "ON CONFLICT DO UPDATE SET name = ?2, team = ?3, revision = ?4",
+      {volunteer, profile.name, profile.team, profile.revision});
+}
+
+// Every query walks an index, and only the counts go further than the top.
+Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
+  const auto volunteers_above = [&](int64_t tokens) {
+    return database_.query("SELECT count(*) FROM volunteers WHERE tokens > ?", {tokens}).at(0).integer(0);
+  };
+  const auto teams_above = [&](int64_t tokens) {
+    return database_.query("SELECT count(*) FROM teams WHERE tokens > ?", {tokens}).at(0).integer(0);
+  };
+  Leaderboard board{
+      volunteers_above(0), teams_above(0),
+      ranked(database_.query(
+          "SELECT key, name, team, tokens FROM volunteers WHERE tokens > 0 ORDER BY tokens DESC, key LIMIT ?",
+          {leaderboard_places})),
+      ranked(database_.query("SELECT '', name, '', tokens FROM teams ORDER BY tokens DESC, name LIMIT ?",
+                             {leaderboard_places}))};
+  const std::optional<Row> own =
+      database_.first("SELECT key, name, team, tokens FROM volunteers WHERE key = ? AND tokens > 0", {volunteer});
+  if (!own) return board;
+  board.own = place_from(*own, volunteers_above(own->integer(3)) + 1);
+  if (const auto team = database_.first("SELECT '', name, '', tokens FROM teams WHERE name = ?", {own->text(2)})) {
+    board.own_team = place_from(*team, teams_above(team->integer(3)) + 1);
+  }
+  return board;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,30 @@
+// Volunteers' profiles. Anybody can make keys, so a profile reaches the ledger only with its volunteer's first unit.
+#pragma once
+
+#include <deque>
+
+#include "core/coordinator/ledger.h"
+
+namespace lullwork {
+
+// Held in memory. The oldest makes room, and its volunteer is asked for it again with its first unit.
+constexpr size_t max_waiting_profiles = 16384;
+
+class Roster {
+ public:
+  explicit Roster(Ledger& ledger) : ledger_(ledger) {}
+
+  // One transaction at most.
+  ProfileAnswer introduce(const FromVolunteer<Profile>& offered);
+  // Within the transaction that issues a unit. Returns whether the volunteer has a profile.
+  bool enrol(const std::string& volunteer);
+
+ private:
+  Profile& waiting_profile(const std::string& volunteer);
+
+  Ledger& ledger_;
+  std::map<std::string, Profile> waiting_;
+  std::deque<std::string> arrivals_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,45 @@
+// A served project whose blobs are large enough to break off, and a volunteer with a finished result for it.
+#pragma once
+
+#include "core/net/home_link.h"
+#include "core/volunteer/project_client.h"
+#include "tests/support/test_project.h"
+
+namespace lullwork {
+
+struct Transfers {
+  Transfers() {
+    project.serve();
+    snapshot = client().manifest().lines.at(0).head;
+    result = finish_a_unit(volunteer);
+    link.take_bytes_moved();
+  }
+
+  uint16_t port() const {
+    const std::string& origin = project.invite().origin;
+    return static_cast<uint16_t>(std::stoi(origin.substr(origin.rfind(':') + 1)));
+  }
+  ProjectClient client(const std::stop_token& stop = {}) { return {project.invite(), link.transports(), stop}; }
+  // Under a name that only the tests' proxy knows, since loopback is never proxied.
+  ProjectClient distant_client() { return {{"https://project.test", project.invite().project_key}, link.transports()}; }
+  std::string finish_a_unit(const SigningKey& who) {
+    const Unit unit = client().lease(who, {"cpu", 1000}).unit.value_or(Unit{});
+    delta = cache.add(flat_delta(unit.job, 0.01F));
+    return sign(who, project.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
+  }
+  ResultAnswer announce(const std::string& envelope) const {
+    const HttpCall call{.method = "POST", .url = project.invite().origin + "/v1/result", .json = envelope};
+    return decode_result_answer(curl_transport(tls_pin(project.invite().project_key))->send(call, {}).body);
+  }
+
+  // 3 MB of weights, and deltas of 200 kB.
+  TestProject project{2, {{"model.width", "256"}, {"model.feed_forward", "512"}, {"volunteers", "2"}}};
+  BlobFolder cache{project.scratch() / "cache"};
+  HomeLink link;
+  SigningKey volunteer = SigningKey::generate();
+  BlobRef snapshot;
+  BlobRef delta;
+  std::string result;
+};
+
+}  // namespace lullwork
