@@ -53,6 +53,32 @@ class TestTrainer : public QObject {
     QVERIFY(bench.blob(unit, "delta") != first);
   }
 
+  void a_unit_goes_on_from_its_checkpoint_and_ignores_any_other() {
+    Bench bench;
+    TrainJob unit = bench.unit();
+    const Path file = bench.scratch.path() / "checkpoint";
+    const auto run = [&](double bytes_per_second) {
+      TrainerRequest request{.job = unit, .checkpoint = CheckpointPlan{file, bytes_per_second}};
+      for (const std::string& hash : input_blobs(unit)) request.files[hash] = bench.blobs.path_of(hash);
+      int steps = 0;
+      const StoredOutput output = run_into(bench.trainer, request, bench.blobs, {}, [&](double) { ++steps; });
+      return std::tuple(steps, output.blobs.at("delta").hash, output.scores.at("loss"));
+    };
+    const auto unbroken = run(1000);
+    QVERIFY(!std::filesystem::exists(file));
+    QVERIFY(run(1e15) == unbroken);
+    QVERIFY(run(0) == std::tuple(1, std::get<1>(unbroken), std::get<2>(unbroken)));
+    unit.seed = 6;
+    QCOMPARE(std::get<0>(run(0)), 10);
+    unit.seed = 5;
+    std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
+    QVERIFY(run(0) == unbroken);
+  }
+
+  void the_check_before_work_passes_on_a_sound_device() {
+    QCOMPARE(Trainer({.threads = 1, .check = true}).ready().fault, "");
+  }
+
   void folding_a_delta_lowers_the_loss() {
     Bench bench;
     const TrainJob unit = bench.unit();

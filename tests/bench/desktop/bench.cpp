@@ -1,0 +1,75 @@
+#include "tests/bench/desktop/bench.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "core/base/clock.h"
+#include "core/base/this_process.h"
+#include "core/volunteer/home.h"
+#include "core/volunteer/settings_file.h"
+
+namespace lullwork {
+namespace {
+bool missed = false;
+}
+
+Stage::Stage() {
+  bus.set_game(0);
+  bus.set_on_battery(false);
+  bus.set_metered(false);
+  bus.start(Service::logind);
+}
+
+Environment Stage::environment() const {
+  return desktop_environment({display.environment(), bus.environment(), driver.environment()});
+}
+
+Command Stage::app(const Path& home, const std::vector<std::string>& more) const {
+  Command command{sibling_program("lullwork-desktop"), {"--home", home, "--threads", "1"}, environment()};
+  command.arguments.insert(command.arguments.end(), more.begin(), more.end());
+  return command;
+}
+
+void prepare_home(const Path& home, const Invite& invite, const std::function<void(Preferences&)>& change) {
+  History(Home(home).history_file()).save_project({.invite = invite});
+  SettingsFile(Home(home).settings_file()).change([&](Preferences& preferences) {
+    preferences.welcomed = true;
+    preferences.devices["cpu"] = true;
+    if (change) change(preferences);
+  });
+}
+
+Overrides endless_tiny() {
+  return {{"tokens", "1e9"},    {"model.context", "64"},       {"model.layers", "4"},  {"model.width", "128"},
+          {"model.heads", "4"}, {"model.feed_forward", "384"}, {"recipe.steps", "50"}, {"recipe.adam_rate", "0.003"}};
+}
+
+void wait_until(const std::string& what, const std::function<bool()>& done) {
+  for (const Stopwatch waited; !done(); sleep_for(0.001)) {
+    if (waited.seconds() > 180) fail("Waited three minutes for {}.", what);
+  }
+}
+
+double percentile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values.at(static_cast<size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+}
+
+void note(const std::string& text) { std::cout << "    " << text << '\n' << std::flush; }
+
+void below(const std::string& what, double figure, double target, const char* unit) {
+  const bool met = figure < target;
+  missed = missed || !met;
+  std::cout << formatted("{} {}: {:.3g} {}, target under {:g}\n", met ? "met   " : "MISSED", what, figure, unit, target)
+            << std::flush;
+}
+
+void require(bool holds, const std::string& condition) {
+  missed = missed || !holds;
+  if (!holds) std::cout << "MISSED the condition that " << condition << '\n' << std::flush;
+}
+
+bool anything_missed() { return missed; }
+
+}  // namespace lullwork

@@ -1,0 +1,46 @@
+// What the cases of ./run bench desktop share: a desktop to run on, and the report.
+#pragma once
+
+#include <functional>
+
+#include "core/volunteer/preferences.h"
+#include "tests/support/test_desktop.h"
+#include "tests/support/test_project.h"
+
+namespace lullwork {
+
+// A display, buses, and a scripted driver with one card.
+struct Stage {
+  Stage();
+  Environment environment() const;
+  // The real app, on the CPU.
+  Command app(const Path& home, const std::vector<std::string>& more = {}) const;
+
+  VirtualDisplay display;
+  PrivateBus bus;
+  NvmlScript driver;
+};
+
+// A home whose first run is over, and that has joined the project.
+void prepare_home(const Path& home, const Invite& invite, const std::function<void(Preferences&)>& change = {});
+
+// The `tiny` model, with units of many seconds and no end in sight.
+Overrides endless_tiny();
+
+// Looks every millisecond, and throws if it takes minutes.
+void wait_until(const std::string& what, const std::function<bool()>& done);
+
+double percentile(std::vector<double> values, double share);
+
+void note(const std::string& text);
+void below(const std::string& what, double figure, double target, const char* unit);
+// A figure means nothing unless its case ran as described.
+void require(bool holds, const std::string& condition);
+bool anything_missed();
+
+void yield_case(Stage& stage);
+void footprint_case(Stage& stage);
+void smoothness_case(Stage& stage);
+void disk_case(Stage& stage);
+
+}  // namespace lullwork

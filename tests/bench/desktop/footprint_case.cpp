@@ -1,0 +1,76 @@
+// Measures how soon the real app is up, and what it costs while it waits.
+#include <unistd.h>
+
+#include <list>
+
+#include "core/base/clock.h"
+#include "core/volunteer/home.h"
+#include "tests/bench/desktop/bench.h"
+#include "tests/support/processes.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double waiting_seconds = 60;
+// As many as a gamer's desktop runs, since the app reads the list of them.
+constexpr int other_processes = 300;
+
+void wait_for_window(const Stage& stage, const Actor& app) {
+  wait_until("the window", [&] {
+    try {
+      return !stage.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
+double cpu_seconds(int64_t process) {
+  // Its own, and those of children that have ended.
+  int64_t ticks = 0;
+  for (const int field : {14, 15, 16, 17}) ticks += process_stat(process, field);
+  return static_cast<double>(ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK));
+}
+
+}  // namespace
+
+void footprint_case(Stage& stage) {
+  TestProject project(1, endless_tiny());
+  project.serve();
+  const Path home = project.scratch() / "home";
+  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.idle_minutes = 1000; });
+  std::list<NamedProgram> others;
+  for (int count = 0; count < other_processes; ++count) others.emplace_back("bystander");
+
+  std::vector<double> starts(5);
+  for (double& seconds : starts) {
+    const Stopwatch timer;
+    const Actor app(stage.app(home));
+    wait_for_window(stage, app);
+    seconds = timer.seconds();
+  }
+  below("From the launch to a visible window, the slowest of 5", percentile(starts, 1), 1, "s");
+
+  // It has trained first, as an app that has run for a while has.
+  const Actor app(stage.app(home));
+  wait_for_window(stage, app);
+  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });
+  wait_until("two rounds", [&] { return sleep_for(0.5) && project.status().round >= 2; });
+  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = false; });
+  wait_until("the trainer's exit", [&] { return trainers_of(app.id()).empty(); });
+  sleep_for(2);
+  const double before = cpu_seconds(app.id());
+  sleep_for(waiting_seconds);
+  below("Waiting for a minute with the window open", (cpu_seconds(app.id()) - before) / waiting_seconds * 100, 0.5,
+        "% of a core");
+  below("Its resident memory", static_cast<double>(process_figure(app.id(), "status", "VmRSS")) * 1024 / 1e6, 120,
+        "MB");
+  const std::string libraries = process_file(app.id(), "maps");
+  require(libraries.find("libQt6Widgets") != std::string::npos, "its libraries can be listed");
+  require(libraries.find("libtorch") == std::string::npos && libraries.find("libc10") == std::string::npos,
+          "it has not loaded libtorch");
+  require(libraries.find("libnvidia-ml") != std::string::npos, "it watches the GPU meanwhile");
+  note("It has not loaded libtorch, unless a line above says otherwise.");
+}
+
+}  // namespace lullwork

@@ -1,0 +1,91 @@
+// Times the real app from a key press, or a game's start, to its trainer's exit.
+#include "core/base/clock.h"
+#include "core/base/random.h"
+#include "tests/bench/desktop/bench.h"
+#include "tests/support/processes.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int tries = 20;
+
+// Starts something, which lasts for as long as the result does.
+using Disturbance = std::function<std::shared_ptr<void>()>;
+
+std::shared_ptr<void> ending_with(const std::function<void()>& end) {
+  return {nullptr, [end](void*) { end(); }};
+}
+
+std::vector<std::pair<std::string, Disturbance>> games(Stage& stage) {
+  const auto through_game_mode = [&] {
+    const auto game = std::make_shared<NamedProgram>("doom");
+    stage.bus.set_game(game->id());
+    return ending_with([&stage, game] { stage.bus.set_game(0); });
+  };
+  const auto on_the_gpu = [&] {
+    const auto game = std::make_shared<NamedProgram>("quake");
+    stage.driver.play({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
+    return ending_with([&stage, game] { stage.driver.play({}); });
+  };
+  const std::vector<std::string> launch = {"SteamLaunch", "AppId=400", "--", "portal"};
+  return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(stage.display); }},
+          {"GameMode", through_game_mode},
+          {"Steam", [launch] { return std::make_shared<NamedProgram>("reaper", launch); }},
+          {"a process on the GPU", on_the_gpu},
+          {"a listed program", [] { return std::make_shared<NamedProgram>("factorio"); }}};
+}
+
+// The clock starts before the game's process or xdotool does, so their own start is in the figure.
+double seconds_to_yield(const Actor& app, const Disturbance& disturb, Random& random) {
+  constexpr int64_t ticks_until_training = 150;
+  std::vector<int64_t> trainers;
+  wait_until("a trainer at work", [&] {
+    sleep_for(0.05);
+    trainers = trainers_of(app.id());
+    return !trainers.empty() && process_stat(trainers[0], 14) > ticks_until_training;
+  });
+  // So that the moment is not in step with the app's looks.
+  sleep_for(random.uniform() * 0.4);
+  require(!has_ended(trainers[0]), "the trainer runs until it is disturbed");
+  const Stopwatch timer;
+  const std::shared_ptr<void> disturbance = disturb();
+  wait_until("the trainer's exit", [&] { return has_ended(trainers[0]); });
+  return timer.seconds();
+}
+
+}  // namespace
+
+void yield_case(Stage& stage) {
+  TestProject project(1, endless_tiny());
+  project.serve();
+  const Path home = project.scratch() / "home";
+  prepare_home(home, project.invite(), [](Preferences& preferences) {
+    preferences.intensity = Intensity::full;
+    preferences.idle_minutes = 0.02;
+    preferences.calm_seconds = 0;
+    preferences.yield_to = {"factorio"};
+  });
+  const Actor app(stage.app(home));
+  Random random(0);
+
+  const Disturbance key = [&] {
+    stage.display.press_key();
+    return nullptr;
+  };
+  std::vector<double> after_keys(tries);
+  for (double& seconds : after_keys) seconds = seconds_to_yield(app, key, random);
+  below("A key press to the trainer's exit, 95th percentile of 20", percentile(after_keys, 0.95), 1, "s");
+
+  std::vector<double> after_games;
+  const auto kinds = games(stage);
+  for (const auto& [name, start] : kinds) {
+    std::vector<double> of_this_kind(tries / kinds.size());
+    for (double& seconds : of_this_kind) seconds = seconds_to_yield(app, start, random);
+    note(formatted("{}: at most {:.2f} s", name, percentile(of_this_kind, 1)));
+    after_games.insert(after_games.end(), of_this_kind.begin(), of_this_kind.end());
+  }
+  below("A game's start to the trainer's exit, 95th percentile of 20", percentile(after_games, 0.95), 1, "s");
+  require(project.status().accepted > 0, "units get finished between the interruptions");
+}
+
+}  // namespace lullwork

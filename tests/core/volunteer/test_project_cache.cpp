@@ -1,0 +1,87 @@
+// What a volunteer downloads and writes as a project's weights move on.
+#include "core/crypto/sha256.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/safetensors.h"
+#include "core/volunteer/project_cache.h"
+#include "tests/support/checks.h"
+
+using namespace lullwork;
+
+namespace {
+
+// Every weight is the number of the round.
+struct Rounds {
+  ScratchFolder scratch;
+  BlobFolder server{scratch.path() / "server"};
+  Path folder = scratch.path() / "cache";
+  ProjectCache cache{folder};
+  BlobRef update = server.add(encode_delta(weights(1)));
+  std::vector<BlobRef> fetched;
+  std::shared_ptr<const UnitInputs> held;
+
+  static TensorSet weights(int value) { return {{"w", {{9999}, std::vector<float>(9999, static_cast<float>(value))}}}; }
+  BlobRef snapshot(int round) const { return server.add(encode_safetensors(weights(round))); }
+  Path file_of(int round) const { return folder / "inputs" / snapshot(round).hash; }
+
+  // With `lying_from`, the manifest claims that one update leads from that round to this one.
+  void reach(int round, std::optional<int> lying_from = {}) {
+    Line line{.head = snapshot(round)};
+    for (int from = std::max(0, round - 14); from < round; ++from)
+      line.chain.push_back({snapshot(from).hash, snapshot(from + 1).hash, update});
+    if (lying_from) line.chain = {{snapshot(*lying_from).hash, line.head.hash, update}};
+    const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
+      fetched.push_back(into.add(read_file(server.path_of(blob.hash))));
+    };
+    held = cache.gather({line.head}, {Manifest{.lines = {line}}, download});
+    QCOMPARE(sha256_of_file(held->files.at(line.head.hash)), line.head.hash);
+  }
+};
+
+}  // namespace
+
+class TestProjectCache : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void few_snapshots_are_written_and_only_one_is_downloaded_even_across_yields() {
+    Rounds rounds;
+    int written = 0;
+    for (int round = 0; round < 24; ++round) {
+      if (round % 5 == 4) rounds.held.reset();
+      rounds.reach(round);
+      written += std::filesystem::exists(rounds.file_of(round)) ? 1 : 0;
+      QCOMPARE_LT(rounds.cache.disk_bytes(), rounds.snapshot(0).bytes * 3 / 2);
+    }
+    QCOMPARE_LE(written, 4);
+    QCOMPARE(std::ranges::count_if(rounds.fetched, [&](const BlobRef& blob) { return blob != rounds.update; }), 1);
+  }
+
+  void devices_share_the_weights_and_the_memory_goes_with_the_last() {
+    Rounds rounds;
+    rounds.reach(0);
+    rounds.reach(1);
+    std::shared_ptr<const UnitInputs> other_device = rounds.held;
+    rounds.reach(1);
+    QVERIFY(other_device->files == rounds.held->files);
+    const Path in_memory = rounds.held->files.begin()->second;
+    rounds.reach(20);
+    QVERIFY(std::filesystem::exists(in_memory) && std::filesystem::exists(rounds.file_of(0)));
+    other_device.reset();
+    QVERIFY(!std::filesystem::exists(in_memory));
+    rounds.reach(20);
+    QVERIFY(!std::filesystem::exists(rounds.file_of(0)));
+  }
+
+  void a_damaged_file_is_fetched_again_and_a_wrong_hash_only_once() {
+    Rounds rounds;
+    rounds.reach(1);
+    write_file(rounds.file_of(1), "damaged");
+    rounds.reach(2);
+    rounds.reach(7, 2);
+    QVERIFY((rounds.fetched == std::vector{rounds.snapshot(1), rounds.snapshot(2), rounds.update, rounds.snapshot(7)}));
+    VERIFY_FAILS(rounds.reach(9, 7), "did not lead to the weights");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestProjectCache)
+#include "test_project_cache.moc"
