@@ -32,9 +32,9 @@ int64_t optimiser_bytes(const Layout& layout) {
 // What one row's backward pass needs. Fused attention stores no (T, T) matrix.
 int64_t activation_bytes(const ModelShape& model) {
   // Two norms, fp32 in and bf16 out; queries, keys, values and their mix; the feed-forward part's four.
-  const int64_t layer = (2 * (4 + 2) * model.width) + (4 * 2 * model.width) + (4 * 2 * model.feed_forward);
+  const int64_t layer = (model.width * 2 * (4 + 2)) + (model.width * 4 * 2) + (model.feed_forward * 4 * 2);
   // Logits, their log-softmax and its gradient, in fp32.
-  const int64_t head = 3 * 4 * model.vocabulary;
+  const int64_t head = model.vocabulary * 3 * 4;
   return model.context * ((model.layers * layer) + head);
 }
 

@@ -54,17 +54,17 @@ struct Exchange {
     sink.seekp(received);
   }
 
-  bool take(std::string_view bytes) {
+  bool take(const char* bytes, int64_t count) {
     const int status = code(CURLINFO_RESPONSE_CODE);
     const bool succeeded = status == 200 || status == 206;
     if (succeeded && call.download_to && !sink.is_open()) open_sink(*call.download_to, status == 206);
-    received += std::ssize(bytes);
+    received += count;
     silence = {};
     too_long = received > (succeeded ? call.max_answer_bytes : max_error_bytes);
     if (too_long) return false;
     if (!succeeded || !call.download_to) {
-      body.append(bytes);
-    } else if (!sink.write(bytes.data(), std::ssize(bytes)).flush()) {
+      body.append(bytes, count);
+    } else if (!sink.write(bytes, count).flush()) {
       fail("Cannot write {}: {}.", call.download_to->string(), std::strerror(errno));
     }
     if (succeeded && !call.upload_from && call.on_progress) call.on_progress(received);
@@ -90,7 +90,7 @@ struct Exchange {
   static size_t receive(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
     try {
-      if (exchange.take({bytes, count})) return count;
+      if (exchange.take(bytes, static_cast<int64_t>(count))) return count;
     } catch (...) {
       exchange.failure = std::current_exception();
     }
@@ -141,6 +141,8 @@ class CurlTransport : public Transport {
  public:
   CurlTransport(std::shared_ptr<SharedLine> line, std::string pin) : line_(std::move(line)), pin_(std::move(pin)) {
     if (!multi_ || !easy_) fail("libcurl could not start.");
+    // Otherwise quitting would wait for a name server that does not answer.
+    curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
   }
 
   HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
@@ -179,8 +181,6 @@ class CurlTransport : public Transport {
     set(CURLOPT_PROTOCOLS_STR, "https");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
-    // Otherwise a stop would wait for a name server that does not answer.
-    set(CURLOPT_QUICK_EXIT, 1L);
     // The pin stands in for an authority and a host name. libcurl checks it before it sends anything.
     set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
     set(CURLOPT_SSL_VERIFYPEER, 0L);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t text_bytes = 500'000;
 
-// The rates are far below the preset's, which would have learnt the tales before the second sample.
+// The rates are far below the preset's, so that the writing improves slowly enough to watch.
 ProjectSettings practice_settings() {
   return settings_from("nano", {{"name", "Practice"},
                                 {"owner", "You, on this PC"},

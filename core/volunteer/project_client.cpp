@@ -41,8 +41,8 @@ class Claim {
     }
   }
   ~Claim() {
-    const std::scoped_lock lock(mutex_);
-    taken_.erase(file_);
+    const std::scoped_lock lock(claims_mutex);
+    claimed_files.erase(file_);
   }
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
@@ -50,20 +50,21 @@ class Claim {
   // A new blob mostly replaces an old one of its own size. So at most one partial of each size is left behind, and a
   // small blob never costs a large one its progress.
   void discard_abandoned(int64_t up_to_bytes) const {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(claims_mutex);
     for (const Path& other : std::filesystem::directory_iterator(file_.parent_path())) {
-      if (other.extension() == ".part" && !taken_.contains(other) && size_or_zero(other) <= up_to_bytes) discard(other);
+      if (other.extension() == ".part" && !claimed_files.contains(other) && size_or_zero(other) <= up_to_bytes)
+        discard(other);
     }
   }
 
  private:
   bool try_to_take() const {
-    const std::scoped_lock lock(mutex_);
-    return taken_.insert(file_).second;
+    const std::scoped_lock lock(claims_mutex);
+    return claimed_files.insert(file_).second;
   }
 
-  static inline std::mutex mutex_;
-  static inline std::set<Path> taken_;
+  static inline std::mutex claims_mutex;
+  static inline std::set<Path> claimed_files;
   Path file_;
 };
 

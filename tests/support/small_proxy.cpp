@@ -71,7 +71,8 @@ void SmallProxy::relay(QTcpSocket* from, QTcpSocket* to, std::atomic<int64_t>& c
     const QByteArray bytes = from->read(std::min<int64_t>(from->bytesAvailable(), bytes_until_drop));
     count += bytes.size();
     to->write(bytes);
-    if ((bytes_until_drop -= bytes.size()) > 0) return;
+    bytes_until_drop -= bytes.size();
+    if (bytes_until_drop > 0) return;
     bytes_until_drop = INT64_MAX;
     to->disconnectFromHost();
     from->abort();
