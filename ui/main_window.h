@@ -1,59 +1,50 @@
-// The volunteer's window: join a project, choose a device, start and pause, and watch the model learn.
+// The window: a sidebar, one page at a time, and a line for what has just happened.
 #pragma once
 
-#include <QTimer>
-#include <QWidget>
-
-#include "ui/history_model.h"
-#include "ui/volunteer_model.h"
-
-class QComboBox;
-class QGroupBox;
-class QLabel;
-class QLineEdit;
-class QProgressBar;
-class QPushButton;
+#include "ui/pages/catalogue.h"
 
 namespace lullwork {
 
-class LossPlot;
+class Sidebar;
 
 class MainWindow : public QWidget {
   Q_OBJECT
 
  public:
-  // Without a link, it shows the project that was worked on last.
-  MainWindow(VolunteerModel& model, const std::string& link);
+  explicit MainWindow(VolunteerModel& model);
+
+  // By its name in the catalogue. It waits its turn while the welcome, or a failure to start, fills the window.
+  void go_to(const QString& page);
+  void open_invite(const QString& text);
+  void bring_to_front();
+
+ signals:
+  // The window alone: the volunteer goes on.
+  void dismissed();
+
+ protected:
+  void showEvent(QShowEvent* event) override;
+  void hideEvent(QHideEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
+  bool focusNextPrevChild(bool next) override;
 
  private:
-  QLayout* make_invite_row();
-  QWidget* make_device_box();
-  QWidget* make_project_box();
-  QWidget* make_history_box();
-
-  void show_state();
-  void show_devices();
-  void show_project();
-  void show_history();
-  QString sentence() const;
+  void add_shortcuts();
+  void refresh();
+  void show_page(const QString& name);
+  void remark(const QString& text, Tone tone);
 
   VolunteerModel& model_;
-  HistoryModel history_;
-  // Gathers a burst of changes into one reading of the history.
-  QTimer history_timer_;
-  QLineEdit* link_ = nullptr;
-  QPushButton* join_ = nullptr;
-  QLabel* problem_ = nullptr;
-  QComboBox* devices_ = nullptr;
-  QLabel* device_note_ = nullptr;
-  QPushButton* start_ = nullptr;
-  QLabel* activity_ = nullptr;
-  QLabel* speed_ = nullptr;
-  QProgressBar* unit_progress_ = nullptr;
-  QLabel* project_name_ = nullptr;
-  QLabel* project_facts_ = nullptr;
-  LossPlot* plot_ = nullptr;
-  QGroupBox* history_box_ = nullptr;
+  std::vector<PageEntry> catalogue_ = page_catalogue();
+  std::map<QString, Page*> pages_;
+  Page* shown_ = nullptr;
+  QString wanted_ = "overview";
+  QString invite_;
+  Sidebar* sidebar_;
+  QBoxLayout* content_ = stack({}, 0);
+  Notice* remark_ = new Notice("remark", tr("Dismiss"));
+  QWidget* remark_box_;
+  QTimer remark_life_;
 };
 
 }  // namespace lullwork

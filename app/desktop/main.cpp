@@ -1,51 +1,54 @@
 // lullwork-desktop: the volunteer's window.
 #include <QApplication>
 #include <QCommandLineParser>
-#include <QLocale>
-#include <QMessageBox>
+#include <QRegularExpression>
 #include <iostream>
 
-#include "core/base/this_process.h"
-#include "ui/main_window.h"
+#include "ui/desktop.h"
 
 namespace lullwork {
 namespace {
 
 void declare_options(QCommandLineParser& parser) {
   parser.setApplicationDescription(
-      "Lend this PC to a Lullwork project.\nExample: lullwork-desktop 'https://poems.example:7355/#key=...'");
-  parser.addPositionalArgument("LINK", "A project's invite link.", "[LINK]");
+      "Lend this PC to Lullwork projects.\nExample: lullwork-desktop 'https://poems.example:7355/#key=...'");
+  parser.addPositionalArgument("LINK", "A project's invite link, to look at before joining.", "[LINK]");
   parser.addOptions({{{"h", "help"}, "Show this help."},
                      {"version", "Show the version."},
-                     {"home", "Where your identity and history are.", "DIR"},
-                     {"device", "auto, cpu or cuda:N.", "DEVICE", "auto"},
-                     {"threads", "CPU threads (default: half the cores).", "N", "0"},
-                     {"start", "Start training without waiting for the button."},
-                     {"always", "Work even while the PC is in use. This version does so without the flag too."}});
+                     {"home", "Where your identity, settings and history are.", "DIR"},
+                     {"device", "auto (as in the settings), cpu or cuda:N.", "DEVICE", "auto"},
+                     {"threads", "CPU threads (default: as in the settings).", "N", "0"},
+                     {"start", "Join LINK at once, and skip the welcome."},
+                     {"always", "Work even while the PC is in use, and outside the schedule."},
+                     {"hidden", "Start without showing the window."}});
   // A rehearsal's volunteers must neither outlive it nor keep it waiting.
   QCommandLineOption in_rehearsal("in-rehearsal");
   in_rehearsal.setFlags(QCommandLineOption::HiddenFromHelp);
   parser.addOption(in_rehearsal);
 }
 
-int show_window(const QCommandLineParser& parser) {
-  const std::stop_callback quit(stop_on_signal(),
-                                [] { QMetaObject::invokeMethod(qApp, &QApplication::quit, Qt::QueuedConnection); });
-  if (parser.isSet("in-rehearsal")) terminate_when_stdin_ends();
-  try {
-    VolunteerModel model({.home = parser.value("home").toStdString(), .threads = parser.value("threads").toInt()},
-                         parser.value("device").toStdString());
-    MainWindow window(model, parser.positionalArguments().value(0).toStdString());
-    if (parser.isSet("start")) model.start();
-    window.show();
-    return QApplication::exec();
-  } catch (const std::exception& error) {
-    std::cerr << error.what() << '\n';
-    QMessageBox message(QMessageBox::Critical, "Lullwork", QString::fromUtf8(error.what()));
-    message.setTextFormat(Qt::PlainText);
-    message.exec();
-    return 1;
-  }
+// Empty if the command line is right.
+QString usage_error(QCommandLineParser& parser) {
+  if (!parser.parse(QCoreApplication::arguments())) return parser.errorText();
+  if (parser.positionalArguments().size() > 1) return "Give one LINK at most, in quotes.";
+  bool is_number = false;
+  if (parser.value("threads").toUShort(&is_number) > 1024 || !is_number) return "--threads takes a number up to 1024.";
+  if (!parser.value("device").contains(QRegularExpression("^(auto|cpu|cuda:[0-9]+)$")))
+    return "--device takes auto, cpu or cuda:N.";
+  return {};
+}
+
+int run(const QCommandLineParser& parser) {
+  const bool rehearsal = parser.isSet("in-rehearsal");
+  return run_desktop({.home = parser.value("home").toStdString(),
+                      .overrides = {.device = parser.value("device").toStdString(),
+                                    .cpu_without_gpu = rehearsal,
+                                    .threads = parser.value("threads").toInt(),
+                                    .always = parser.isSet("always"),
+                                    .rehearsal = rehearsal}},
+                     {.link = parser.positionalArguments().value(0),
+                      .start = parser.isSet("start"),
+                      .hidden = parser.isSet("hidden")});
 }
 
 }  // namespace
@@ -57,11 +60,8 @@ int main(int argc, char** argv) {
   {
     // Help and usage errors need no display.
     const QCoreApplication console(argc, argv);
-    bool threads_valid = false;
-    const bool parsed = parser.parse(QCoreApplication::arguments());
-    if (!parsed || parser.positionalArguments().size() > 1 || parser.value("threads").toUShort(&threads_valid) > 1024 ||
-        !threads_valid) {
-      std::cerr << (parser.errorText() + '\n' + parser.helpText()).toStdString();
+    if (const QString error = lullwork::usage_error(parser); !error.isEmpty()) {
+      std::cerr << (error + '\n' + parser.helpText()).toStdString();
       return 2;
     }
     if (parser.isSet("help") || parser.isSet("version")) {
@@ -69,9 +69,15 @@ int main(int argc, char** argv) {
       return 0;
     }
   }
+  // The window needs no OpenGL, whose driver would take tens of megabytes and a place on the GPU.
+  qputenv("QT_XCB_GL_INTEGRATION", "none");
   const QApplication application(argc, argv);
   QApplication::setApplicationName("Lullwork");
-  // The C locale, which is what no locale at all gives, does not group digits.
-  if (QLocale().language() == QLocale::C) QLocale::setDefault(QLocale(QLocale::English));
-  return lullwork::show_window(parser);
+  QApplication::setApplicationVersion(LULLWORK_VERSION);
+  try {
+    return lullwork::run(parser);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
 }

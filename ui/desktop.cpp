@@ -1,0 +1,124 @@
+#include "ui/desktop.h"
+
+#include <QApplication>
+
+#include "core/base/error.h"
+#include "core/base/this_process.h"
+#include "ui/system_notification.h"
+#include "ui/translations.h"
+#include "ui/widgets/dialogs.h"
+
+namespace lullwork {
+namespace {
+
+// The window waits this long for the settings, so that it opens in the right theme and on the right page.
+constexpr int settings_patience_ms = 300;
+
+VolunteerOptions with_look_installed(VolunteerOptions options) {
+  // The C locale, which is what no locale at all gives, does not group digits.
+  if (QLocale().language() == QLocale::C) QLocale::setDefault(QLocale(QLocale::English));
+  QApplication::setQuitOnLastWindowClosed(false);
+  install_look();
+  return options;
+}
+
+}  // namespace
+
+Desktop::Desktop(VolunteerOptions options, const Launch& launch)
+    : model_(with_look_installed(std::move(options))), window_(model_), tray_(model_), notifier_(model_) {
+  show_anyway_.setSingleShot(true);
+  connect(&show_anyway_, &QTimer::timeout, &window_, &MainWindow::bring_to_front);
+  connect(&model_, &VolunteerModel::changed, this, &Desktop::follow_model);
+  connect(&model_, &VolunteerModel::closing, this, [this] {
+    show_anyway_.stop();
+    // That saves a setting that is still being typed.
+    window_.setFocus();
+    window_.hide();
+    tray_.hide();
+  });
+  connect(&model_, &VolunteerModel::closed, this, [this] { emit finished(failed_ ? 1 : 0); });
+  connect(&window_, &MainWindow::dismissed, this, &Desktop::explain_closing, Qt::QueuedConnection);
+  connect(&tray_, &Tray::window_wanted, &window_, &MainWindow::bring_to_front);
+  connect(&notifier_, &Notifier::news, this, show_system_notification);
+  take(launch);
+}
+
+// Hiding a window ends edits and moves the focus, and the pages must still be whole to hear of that.
+Desktop::~Desktop() { model_.close(); }
+
+void Desktop::take(const Launch& launch) {
+  launches_.push_back(launch);
+  if (model_.running()) {
+    carry_out_launches();
+  } else if (!launch.hidden) {
+    show_anyway_.start(settings_patience_ms);
+  }
+}
+
+void Desktop::follow_model() {
+  const bool failed = model_.phase() == VolunteerModel::Phase::failed;
+  if (failed && !failed_) {
+    qCritical("%s", qUtf8Printable(model_.failure()));
+    // Even a hidden start must not fail in silence.
+    window_.bring_to_front();
+  }
+  failed_ = failed;
+  if (!model_.running()) return;
+  choose_theme(model_.view().preferences.theme);
+  carry_out_launches();
+}
+
+void Desktop::carry_out_launches() {
+  for (const Launch& launch : std::exchange(launches_, {})) {
+    show_anyway_.stop();
+    if (launch.start) model_.change([](Preferences& preferences) { preferences.welcomed = true; });
+    if (launch.start && !launch.link.isEmpty()) {
+      try {
+        model_.join(parse_invite(launch.link.toStdString()), true);
+      } catch (const Error&) {
+        // Its page says what is wrong with it.
+        window_.open_invite(launch.link);
+      }
+    } else if (!launch.link.isEmpty()) {
+      window_.open_invite(launch.link);
+    }
+    if (!launch.hidden) window_.bring_to_front();
+  }
+}
+
+void Desktop::explain_closing() {
+  // Nothing could bring back a rehearsal's window, and without a volunteer there is nothing to go on with.
+  if (failed_ || model_.overrides().rehearsal) return model_.close();
+  if (!model_.running() || model_.view().preferences.told_of_closing || qApp->isSavingSession()) return;
+  model_.change([](Preferences& preferences) { preferences.told_of_closing = true; });
+  const QString way_back = QSystemTrayIcon::isSystemTrayAvailable()
+                               ? tr("Its icon in the tray brings the window back.")
+                               : tr("This desktop has no tray, so start Lullwork again to bring the window back.");
+  ask(&window_,
+      {tr("Lullwork keeps running"),
+       tr("It goes on donating while the window is closed. %1 Quit stops it.").arg(way_back), tr("Quit"),
+       tr("Keep running")},
+      [this] { model_.close(); });
+}
+
+int run_desktop(VolunteerOptions options, const Launch& launch) {
+  options.home = std::filesystem::absolute(options.home.empty() ? user_data_folder() : options.home);
+  std::optional<SingleInstance> instance;
+  if (!options.overrides.rehearsal && instance.emplace(options.home).hand_over(launch)) return 0;
+
+  const std::stop_token terminated = stop_on_signal();
+  if (options.overrides.rehearsal) terminate_when_stdin_ends();
+  install_translations(QLocale(), QCoreApplication::applicationDirPath() + "/translations");
+  Desktop desktop(std::move(options), launch);
+  VolunteerModel* const model = &desktop.model();
+  const std::stop_callback quit(
+      terminated, [model] { QMetaObject::invokeMethod(model, &VolunteerModel::close, Qt::QueuedConnection); });
+  QObject::connect(&desktop, &Desktop::finished, qApp, &QCoreApplication::exit);
+  if (instance) {
+    QObject::connect(&*instance, &SingleInstance::launched, &desktop, &Desktop::take);
+    QObject::connect(model, &VolunteerModel::closing, &*instance, &SingleInstance::stop_listening);
+  }
+  return QApplication::exec();
+}
+
+}  // namespace lullwork

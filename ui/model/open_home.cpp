@@ -1,0 +1,46 @@
+#include "ui/model/open_home.h"
+
+namespace lullwork {
+
+OpenHome::OpenHome(const VolunteerOptions& options)
+    : home_(options.home), volunteer_(options), history_(home_.history_file()) {}
+
+std::string OpenHome::resume_practice() {
+  if (!std::filesystem::exists(home_.practice_folder())) return "";
+  practice_ = std::make_unique<PracticeProject>(home_.practice_folder());
+  const Invite invite = practice_->invite();
+  for (const JoinedProject& joined : history_.joined_projects()) {
+    if (joined.invite.project_key != invite.project_key) continue;
+    volunteer_.join(invite, joined.donating);
+    volunteer_.lend_cpu_to(invite.project_key);
+    return invite.project_key;
+  }
+  // It was left from the command line, or a crash came between making and joining it.
+  delete_practice();
+  return "";
+}
+
+std::string OpenHome::start_practice(const std::string& name) {
+  if (!practice_) {
+    // What is there could not be served at the start.
+    delete_practice();
+    practice_ = std::make_unique<PracticeProject>(home_.practice_folder());
+  }
+  const Invite& invite = practice_->invite();
+  volunteer_.join(invite, true, name);
+  volunteer_.lend_cpu_to(invite.project_key);
+  volunteer_.work_now(true);
+  return invite.project_key;
+}
+
+void OpenHome::leave(const std::string& project) {
+  volunteer_.leave(project);
+  if (practice_ && practice_->invite().project_key == project) delete_practice();
+}
+
+void OpenHome::delete_practice() {
+  practice_.reset();
+  std::filesystem::remove_all(home_.practice_folder());
+}
+
+}  // namespace lullwork

@@ -1,0 +1,163 @@
+#include "ui/pages/history/history_page.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QStyledItemDelegate>
+#include <QTableView>
+
+#include "ui/model/history_model.h"
+#include "ui/widgets/dialogs.h"
+
+namespace lullwork {
+namespace {
+
+class OutcomeColours : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    QStyledItemDelegate::initStyleOption(option, index);
+    const std::string& name = static_cast<const HistoryModel*>(index.model())->entry(index.row()).outcome;
+    QColor colour = colours().muted;
+    if (name == outcome::accepted) colour = colours().good;
+    if (name == outcome::training || name == outcome::uploading || name == outcome::pending) colour = colours().accent;
+    if (name == outcome::rejected || name == outcome::failed) colour = colours().bad;
+    option->palette.setColor(QPalette::Text, colour);
+  }
+};
+
+}  // namespace
+
+HistoryPage::HistoryPage(VolunteerModel& model)
+    : Page(model, 1600),
+      rows_(new HistoryModel(model, this)),
+      table_(named(new QTableView(), "history_table", tr("Units"))) {
+  std::vector<Choice> outcomes = {{"", tr("All outcomes")}};
+  for (const char* const name : {outcome::accepted, outcome::pending, outcome::rejected, outcome::returned,
+                                 outcome::interrupted, outcome::failed, outcome::training, outcome::uploading})
+    outcomes.push_back({name, Words::outcome(name)});
+  set_choices(*outcome_, outcomes);
+  set_choices(*project_, {{"", tr("All projects")}});
+  set_up_table();
+  auto* const sheet = new Card({{table_, 1}, {empty_, 1}});
+  sheet->body().setContentsMargins(12, 8, 8, 10);
+  detail_ = new Card({row({{stack({detail_title_, detail_text_}, 2), 1}, receipt_})});
+  detail_->body().setContentsMargins(20, 12, 14, 12);
+  add({row({new Label(tr("History"), Type::title), Part::room(), count_, export_}, gap),
+       row({{search_, 4}, {project_, 3}, {outcome_, 3}}),
+       {sheet, 1},
+       detail_});
+  show_progress();
+  read_projects();
+
+  connect(search_, &QLineEdit::textChanged, this, &HistoryPage::apply_filter);
+  for (QComboBox* const box : {project_, outcome_})
+    connect(box, &QComboBox::activated, this, &HistoryPage::apply_filter);
+  connect(rows_, &HistoryModel::progressed, this, &HistoryPage::show_progress);
+  connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &HistoryPage::show_detail);
+  connect(export_, &QPushButton::clicked, this, [this, &model] {
+    ask_where_to_save(this, tr("Export the history"), "lullwork-history.csv",
+                      [this, &model](const Path& file) { model.export_history(rows_->filter(), file); });
+  });
+  connect(receipt_, &QPushButton::clicked, this, [this, &model] {
+    if (!table_->currentIndex().isValid()) return;
+    QGuiApplication::clipboard()->setText(QString::fromStdString(rows_->entry(table_->currentIndex().row()).receipt));
+    emit model.confirmed(tr("The signed receipt is on the clipboard."));
+  });
+}
+
+void HistoryPage::set_up_table() {
+  table_->setModel(rows_);
+  table_->setItemDelegateForColumn(HistoryModel::outcome, new OutcomeColours(this));
+  table_->setFrameShape(QFrame::NoFrame);
+  table_->setShowGrid(false);
+  table_->setWordWrap(false);
+  table_->setTabKeyNavigation(false);
+  table_->setSelectionBehavior(QAbstractItemView::SelectRows);
+  table_->setSelectionMode(QAbstractItemView::SingleSelection);
+  table_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+  table_->verticalHeader()->hide();
+  table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 14);
+  QHeaderView* const header = table_->horizontalHeader();
+  header->setFont(font_of(Type::strong));
+  header->setHighlightSections(false);
+  header->setSectionsClickable(false);
+  header->setFixedHeight(fontMetrics().height() + 18);
+}
+
+// Widths come from the font and the room, since measuring the cells would mean reading them all.
+void HistoryPage::resizeEvent(QResizeEvent* event) {
+  Page::resizeEvent(event);
+  const int digit = fontMetrics().horizontalAdvance('0');
+  const int room = std::min(width(), 1600) - 82;
+  // What a narrow window leaves out is in the card under the table.
+  const bool wide = room > 100 * digit;
+  std::array<int, HistoryModel::column_count> widths = {17, 0, 7, wide ? 14 : 0, 11, wide ? 10 : 0, 13, 0};
+  int spare = room;
+  for (int& each : widths) spare -= each *= digit;
+  widths[HistoryModel::reason] = wide ? spare / 2 : 0;
+  widths[HistoryModel::project] = std::max(10 * digit, spare - widths[HistoryModel::reason]);
+  for (int column = 0; column < HistoryModel::column_count; ++column) {
+    table_->setColumnHidden(column, widths.at(column) == 0);
+    table_->setColumnWidth(column, widths.at(column));
+  }
+}
+
+void HistoryPage::refresh() {
+  rows_->catch_up();
+  if (const std::vector<Choice> joined = project_choices(view()); std::exchange(joined_, joined) != joined)
+    read_projects();
+}
+
+void HistoryPage::read_projects() {
+  const auto offer = [this](const std::vector<std::pair<std::string, std::string>>& names) {
+    std::vector<Choice> choices = {{"", tr("All projects")}};
+    for (const auto& [key, name] : names)
+      choices.push_back({QString::fromStdString(key), shown(name.empty() ? key : name)});
+    set_choices(*project_, choices);
+  };
+  // The table's place says why the history cannot be read.
+  model().read_history(
+      this, [](const History& history) { return history.project_names(); }, offer, [](const QString&) {});
+}
+
+void HistoryPage::apply_filter() {
+  rows_->set_filter({chosen_key(*project_), chosen_key(*outcome_), search_->text().trimmed().toStdString()});
+}
+
+void HistoryPage::show_progress() {
+  const HistoryFilter& filter = rows_->filter();
+  if (!rows_->failure().isEmpty()) {
+    empty_->say(tr("The history cannot be read"), rows_->failure());
+  } else if (rows_->loading()) {
+    empty_->say(tr("Loading…"));
+  } else if (filter.project.empty() && filter.outcome.empty() && filter.text.empty()) {
+    empty_->say(tr("No units yet"), tr("Each piece of work that this PC takes will be listed here, with its receipt."));
+  } else {
+    empty_->say(tr("No unit matches"), tr("Try another search, project or outcome."));
+  }
+  const bool any = rows_->rowCount() > 0 && rows_->failure().isEmpty();
+  table_->setVisible(any);
+  empty_->setHidden(any);
+  export_->setEnabled(any);
+  const int64_t total = rows_->total().value_or(0);
+  count_->set_or_hide(total == 0 ? QString() : (total == 1 ? tr("1 unit") : tr("%1 units").arg(Words::number(total))));
+  show_detail();
+}
+
+void HistoryPage::show_detail() {
+  const QModelIndex current = table_->currentIndex();
+  detail_->setVisible(current.isValid());
+  if (!current.isValid()) return;
+  const HistoryEntry& entry = rows_->entry(current.row());
+  detail_title_->set(tr("Unit %1, round %2: %3")
+                         .arg(Words::number(entry.unit), Words::number(entry.round), Words::outcome(entry.outcome)));
+  QStringList parts = {tr("%1 on %2.").arg(Words::duration(entry.seconds), shown(entry.device))};
+  if (!entry.reason.empty()) parts << shortened(shown(entry.reason), 400);
+  parts << (entry.receipt.empty() ? tr("It has no receipt.") : tr("The project signed a receipt for it."));
+  detail_text_->set(parts.join(' '));
+  receipt_->setHidden(entry.receipt.empty());
+}
+
+}  // namespace lullwork

@@ -1,0 +1,45 @@
+#include "ui/pages/overview/device_card.h"
+
+namespace lullwork {
+
+DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_(model) {
+  setObjectName("device_" + QString::fromStdString(device.key()));
+  body().setSpacing(8);
+  body().setContentsMargins(20, 14, 20, 14);
+  left_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
+  add({row({{name_, 1}, switch_}), new Columns(70, {load_, temperature_, power_, speed_}, 6), progress_,
+       row({{doing_, 1}, left_})});
+  // Nothing reads these from a CPU.
+  for (Figure* const reading : {load_, temperature_, power_}) reading->setHidden(!device.gpu);
+  connect(switch_, &QCheckBox::clicked, this, [this, device](bool on) { model_.use_device(device, on); });
+}
+
+void DeviceCard::show_device(const DeviceView& device) {
+  name_->set(shown(device.info.name));
+  const bool chosen_by_flag = model_.overrides().device != "auto";
+  switch_->setAccessibleName(tr("Use %1").arg(name_->text()));
+  switch_->setChecked(device.enabled && device.info.usable());
+  switch_->setEnabled(device.info.usable() && !chosen_by_flag);
+  switch_->setToolTip(chosen_by_flag ? tr("--device chose the device for this run.") : QString());
+
+  const GpuReading& reading = device.reading;
+  load_->set(reading.load_percent ? tr("%1%").arg(*reading.load_percent) : QString());
+  temperature_->set(reading.celsius ? tr("%1 °C").arg(*reading.celsius) : QString());
+  power_->set(reading.watts ? tr("%1 W").arg(Words::decimal(*reading.watts, 0)) : QString());
+  speed_->set(device.work.tokens_per_second ? Words::rounded(*device.work.tokens_per_second) : QString());
+  show_unit(device);
+}
+
+void DeviceCard::show_unit(const DeviceView& device) {
+  const std::optional<UnitProgress>& unit = device.work.unit;
+  set_share(*progress_, unit ? unit->done : 0);
+  if (!unit || device.work.activity != Activity::training) {
+    doing_->set(shown(device.work.sentence));
+    left_->set({});
+    return;
+  }
+  doing_->set(tr("Unit %1, %2 tokens").arg(Words::number(unit->id), Words::number(unit->tokens)));
+  left_->set(unit->seconds_left ? tr("%1 left").arg(Words::duration(*unit->seconds_left)) : QString());
+}
+
+}  // namespace lullwork

@@ -1,0 +1,31 @@
+// One GPU or the CPU: its readings, its unit, and its switch.
+#pragma once
+
+#include "ui/model/volunteer_model.h"
+#include "ui/widgets/cards.h"
+
+namespace lullwork {
+
+class DeviceCard : public Card {
+  Q_OBJECT
+
+ public:
+  DeviceCard(VolunteerModel& model, const DeviceInfo& device);
+  void show_device(const DeviceView& device);
+
+ private:
+  void show_unit(const DeviceView& device);
+
+  VolunteerModel& model_;
+  Label* name_ = named(new Label({}, Type::heading), "device_name");
+  QCheckBox* switch_ = make_switch("device_switch", {});
+  Figure* load_ = new Figure("load", tr("Load"));
+  Figure* temperature_ = new Figure("temperature", tr("Temperature"));
+  Figure* power_ = new Figure("power", tr("Power"));
+  Figure* speed_ = new Figure("speed", tr("Tokens/s"));
+  QProgressBar* progress_ = make_bar("unit_progress", tr("The unit's progress"));
+  Label* doing_ = named(new Label({}, Type::body, Tone::muted), "unit_text");
+  Label* left_ = named(new Label({}, Type::body, Tone::muted), "time_left");
+};
+
+}  // namespace lullwork

@@ -1,0 +1,88 @@
+#include "ui/pages/overview/learning_cards.h"
+
+#include <QPlainTextEdit>
+
+#include "ui/pages/overview/loss_plot.h"
+#include "ui/pages/page.h"
+
+namespace lullwork {
+namespace {
+
+// It takes the room that the curve beside it needs, and scrolls for the rest.
+class SampleText : public QPlainTextEdit {
+ public:
+  SampleText() {
+    setReadOnly(true);
+    setTabChangesFocus(true);
+    setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    setFrameShape(QFrame::NoFrame);
+    setFont(font_of(Type::code));
+    document()->setDocumentMargin(1);
+  }
+  QSize sizeHint() const override { return {200, 130}; }
+};
+
+}  // namespace
+
+LearningCards::LearningCards()
+    : plot_(new LossPlot()), sample_(named(new SampleText(), "sample", tr("What the model writes now"))) {
+  no_sample_->say(tr("Nothing yet"), tr("It writes a few lines as the rounds go by."));
+  choice_->setMinimumWidth(170);
+  auto* const curve = new Card({row({{stack({name_, facts_}, 0), 1}, choice_}), {plot_, 1}, legend_, {no_curve_, 1}});
+  curve->body().setSpacing(8);
+  auto* const writing =
+      new Card({new Label(tr("What the model writes now"), Type::heading), {sample_, 1}, {no_sample_, 1}});
+  setLayout(new Columns(340, {curve, writing}));
+  connect(choice_, &QComboBox::activated, this, [this] {
+    chosen_by_user_ = true;
+    emit other_project_chosen();
+  });
+}
+
+void LearningCards::show_view(const VolunteerView& view) {
+  setHidden(view.projects.empty());
+  if (!view.projects.empty()) show_project(choose_project(view));
+}
+
+const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
+  set_choices(*choice_, project_choices(view));
+  choice_->setVisible(view.projects.size() > 1);
+  std::set<std::string> at_work;
+  for (const DeviceView& device : view.devices) {
+    if (device.work.unit) at_work.insert(device.work.project);
+  }
+  if (!chosen_by_user_ && !choice_->hasFocus() && !at_work.empty() && !at_work.contains(chosen_key(*choice_)))
+    choice_->setCurrentIndex(std::max(0, choice_->findData(QString::fromStdString(*at_work.begin()))));
+  return view.projects.at(choice_->currentIndex());
+}
+
+void LearningCards::show_project(const ProjectView& project) {
+  static const ProjectStatus unknown;
+  const ProjectStatus& status = project.status ? *project.status : unknown;
+  name_->set(Words::name_of(project));
+  QStringList facts;
+  if (project.status) facts << tr("Round %1 of %2").arg(Words::number(status.round), Words::number(status.rounds));
+  if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Words::decimal(*loss, 3));
+  facts_->set_or_hide(facts.join("  ·  "));
+
+  plot_->show_curve(status.curve, project.own_rounds);
+  plot_->setAccessibleDescription(facts_->text());
+  const bool has_curve = plot_->point_count() > 1;
+  plot_->setVisible(has_curve);
+  legend_->setVisible(has_curve);
+  no_curve_->setHidden(has_curve);
+  if (!project.unreachable.empty()) {
+    no_curve_->say(tr("The project is out of reach"), shortened(shown(project.unreachable), 240));
+  } else if (project.status) {
+    no_curve_->say(tr("No curve yet"), tr("It starts when the first round is in."));
+  } else {
+    no_curve_->say(tr("Asking for news…"));
+  }
+
+  if (std::exchange(shown_sample_, status.sample) != status.sample)
+    sample_->setPlainText(shown(status.sample).left(4000));
+  sample_->setHidden(status.sample.empty());
+  no_sample_->setVisible(status.sample.empty());
+}
+
+}  // namespace lullwork

@@ -1,0 +1,47 @@
+#include "ui/pages/overview/overview_page.h"
+
+#include "ui/pages/overview/device_card.h"
+#include "ui/pages/overview/learning_cards.h"
+#include "ui/pages/overview/status_card.h"
+#include "ui/pages/projects/practice_card.h"
+
+namespace lullwork {
+
+OverviewPage::OverviewPage(VolunteerModel& model)
+    : Page(model), status_(new StatusCard(model)), learning_(new LearningCards()), practice_(new PracticeCard(model)) {
+  add({status_, no_gpu_, settings_problem_, problem_, devices_.layout(), {learning_, 1}, practice_, {filler_, 1}});
+  connect(status_, &StatusCard::project_wanted, this, [this] { emit page_wanted("projects"); });
+  connect(learning_, &LearningCards::other_project_chosen, this, &OverviewPage::refresh);
+  connect(no_gpu_, &Notice::acted, this, [this, &model] { model.use_device(view().devices.back().info, true); });
+  connect(problem_, &Notice::acted, this, [this, &model] {
+    for (const ProjectView& project : view().projects) {
+      if (!project.problem.empty()) model.try_again(project.joined.invite.project_key);
+    }
+  });
+}
+
+void OverviewPage::refresh() {
+  status_->refresh();
+  show_notices();
+  for (const DeviceView& device : view().devices)
+    devices_.keep(device.info.key(), model(), device.info).show_device(device);
+  devices_.drop_the_rest();
+  learning_->show_view(view());
+  practice_->refresh(view().projects.empty());
+  filler_->setVisible(view().projects.empty());
+}
+
+void OverviewPage::show_notices() {
+  const bool offer_cpu =
+      !view().devices.empty() && !view().devices.back().enabled && model().overrides().device == "auto";
+  no_gpu_->say(offer_cpu ? shown(view().why_no_gpu) : QString(), Tone::accent);
+  settings_problem_->say(shown(view().settings_problem), Tone::bad);
+  QStringList problems;
+  for (const ProjectView& project : view().projects) {
+    if (!project.problem.empty())
+      problems << tr("%1: %2").arg(shortened(Words::name_of(project), 40), shown(project.problem));
+  }
+  problem_->say(problems.join(' '), Tone::bad);
+}
+
+}  // namespace lullwork

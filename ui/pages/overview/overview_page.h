@@ -1,0 +1,33 @@
+// The page that answers "what is it doing?" at a glance.
+#pragma once
+
+#include "ui/pages/page.h"
+
+namespace lullwork {
+
+class DeviceCard;
+class LearningCards;
+class PracticeCard;
+class StatusCard;
+
+class OverviewPage : public Page {
+  Q_OBJECT
+
+ public:
+  explicit OverviewPage(VolunteerModel& model);
+
+ private:
+  void refresh() override;
+  void show_notices();
+
+  StatusCard* status_;
+  Notice* no_gpu_ = new Notice("no_gpu", tr("Use the CPU"));
+  Notice* settings_problem_ = new Notice("settings_problem");
+  Notice* problem_ = new Notice("work_problem", tr("Try again"));
+  KeyedWidgets<DeviceCard> devices_{new Columns(340)};
+  LearningCards* learning_;
+  PracticeCard* practice_;
+  QWidget* filler_ = new QWidget();
+};
+
+}  // namespace lullwork

@@ -1,0 +1,67 @@
+#include "ui/pages/overview/status_card.h"
+
+#include <QPainter>
+
+namespace lullwork {
+
+StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
+  set_emphasis(*pause_, Emphasis::primary);
+  for (QPushButton* const big : {pause_, join_}) {
+    big->setFont(font_of(Type::heading));
+    big->setMinimumSize(std::max(148, big->sizeHint().width()), 52);
+  }
+  // Sentences come and go several times a unit, and the page must not jump with each.
+  sentence_->setMinimumHeight(2 * sentence_->fontMetrics().lineSpacing());
+  start_now_->setToolTip(tr("Works for the next hour even while you use the PC. A game still stops it."));
+  choices_ = boxed(row({start_now_, Part::room(), end_now_, hour_, open_ended_, finish_}, 0));
+  choices_->setMinimumWidth(1);
+  body().setContentsMargins(20, 16, 20, 12);
+  body().setSpacing(0);
+  add({row({emblem_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), choices_});
+
+  const auto pauses = [this](QPushButton* button, Pause kind) {
+    connect(button, &QPushButton::clicked, this, [this, kind] {
+      pause_->setFocus();
+      model_.pause(kind);
+    });
+  };
+  pauses(hour_, Pause::timed);
+  pauses(open_ended_, Pause::until_resumed);
+  pauses(finish_, Pause::after_unit);
+  connect(pause_, &QPushButton::clicked, this,
+          [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
+  connect(start_now_, &QPushButton::clicked, this, [this] { model_.work_now(true); });
+  connect(end_now_, &QPushButton::clicked, this, [this] { model_.work_now(false); });
+  connect(join_, &QPushButton::clicked, this, &StatusCard::project_wanted);
+}
+
+void StatusCard::refresh() {
+  const VolunteerView& view = model_.view();
+  const bool paused = is_paused(view);
+  const bool no_project = view.projects.empty() || view.hold == Hold::no_project;
+  emblem_->show_mood(mood_of(view));
+  headline_->set(Words::headline(view));
+  sentence_->set(shortened(shown(view.sentence), 240));
+
+  join_->setVisible(no_project);
+  pause_->setHidden(no_project);
+  pause_->setText(paused ? tr("Resume") : tr("Pause"));
+  pause_->setToolTip(paused ? QString() : tr("Pause until resumed"));
+  choices_->setHidden(no_project);
+  start_now_->setVisible(can_start_now(view));
+  end_now_->setVisible(view.working_now && !paused);
+  hour_->setHidden(paused && view.preferences.pause == Pause::timed);
+  open_ended_->setVisible(paused && view.preferences.pause != Pause::until_resumed);
+  finish_->setVisible(!paused && view.activity != Activity::held);
+}
+
+void StatusCard::paintEvent(QPaintEvent* /*event*/) {
+  const Colours& set = colours();
+  QLinearGradient dusk(rect().topLeft(), rect().bottomRight());
+  dusk.setColorAt(0, mixed(set.card, set.accent, 0.15F));
+  dusk.setColorAt(0.8, set.card);
+  QPainter painter(this);
+  paint_rounded(painter, rect(), card_radius, dusk, mixed(set.border, set.accent, 0.15F));
+}
+
+}  // namespace lullwork

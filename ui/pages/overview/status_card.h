@@ -1,0 +1,37 @@
+// What is happening and why, with the button that pauses it.
+#pragma once
+
+#include "ui/model/volunteer_model.h"
+#include "ui/widgets/cards.h"
+
+namespace lullwork {
+
+class StatusCard : public Card {
+  Q_OBJECT
+
+ public:
+  explicit StatusCard(VolunteerModel& model);
+  void refresh();
+
+ signals:
+  void project_wanted();
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+
+ private:
+  VolunteerModel& model_;
+  Emblem* emblem_ = new Emblem(56);
+  Label* headline_ = named(new Label({}, Type::title), "headline");
+  Label* sentence_ = named(Label::paragraph(), "sentence");
+  QPushButton* pause_ = make_button("pause", {});
+  QPushButton* join_ = make_button("find_project", tr("Join a project"), Emphasis::primary);
+  QPushButton* start_now_ = make_button("start_now", tr("Start now"));
+  QPushButton* end_now_ = make_button("end_work_now", tr("Wait until I am away"), Emphasis::quiet);
+  QPushButton* hour_ = make_button("pause_hour", tr("Pause for an hour"), Emphasis::quiet);
+  QPushButton* open_ended_ = make_button("pause_until_resumed", tr("Pause until resumed"), Emphasis::quiet);
+  QPushButton* finish_ = make_button("finish_and_stop", tr("Finish this unit and stop"), Emphasis::quiet);
+  QWidget* choices_ = nullptr;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,45 @@
+// Takes an invite, shows what joining would mean, and only then joins.
+#pragma once
+
+#include "ui/model/volunteer_model.h"
+#include "ui/pages/projects/project_facts.h"
+
+namespace lullwork {
+
+class JoinCard : public Card {
+  Q_OBJECT
+
+ public:
+  explicit JoinCard(VolunteerModel& model);
+  void open_invite(const QString& text);
+
+ signals:
+  void joined();
+
+ private:
+  enum class Step : uint8_t { empty, asking, previewing };
+
+  void go_to(Step step);
+  void take_text(bool complain);
+  void show_preview(const ProjectStatus& status);
+  void join(bool donating);
+  void clear();
+
+  VolunteerModel& model_;
+  Step step_ = Step::empty;
+  Invite invite_;
+  std::string project_name_;
+
+  QLineEdit* field_ = make_field("invite", tr("Invite"), tr("Paste an invite link, or the whole message"));
+  QPushButton* look_ = make_button("preview", tr("Preview"));
+  Notice* problem_ = new Notice("invite_problem");
+  Notice* asking_ = new Notice("asking", tr("Cancel"));
+  QWidget* preview_ = nullptr;
+  Label* name_ = named(new Label({}, Type::figure), "preview_name");
+  Label* address_ = new Label({}, Type::caption, Tone::muted);
+  ProjectFacts* facts_ = new ProjectFacts();
+  Notice* remark_ = new Notice("preview_remark");
+  QPushButton* join_ = make_button("join", tr("Join and donate"), Emphasis::primary);
+};
+
+}  // namespace lullwork

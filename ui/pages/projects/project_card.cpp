@@ -1,0 +1,96 @@
+#include "ui/pages/projects/project_card.h"
+
+#include <QClipboard>
+#include <QGuiApplication>
+
+#include "ui/widgets/dialogs.h"
+
+namespace lullwork {
+
+ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model), key_(std::move(key)) {
+  setObjectName("project_" + QString::fromStdString(key_));
+  auto* const leave = make_button("leave", tr("Leave…"), Emphasis::quiet);
+  donate_->setText(tr("Donate"));
+  details_->setCheckable(true);
+  facts_->hide();
+  share_->setRange(1, 100);
+  share_->setTracking(false);
+  share_->setFixedWidth(140);
+  ignore_wheel_without_focus(*share_);
+  QBoxLayout* const actions = row({Part::room(), details_, copy_, leave}, 2);
+  add({row({{name_, 1}, state_}), progress_, progress_text_, problem_, unreachable_,
+       new Columns(360, {boxed(row({donate_, share_, share_text_, Part::room()})), boxed(actions)}, 4), facts_});
+
+  connect(donate_, &QCheckBox::clicked, this, &ProjectCard::send_share);
+  connect(share_, &QSlider::valueChanged, this, &ProjectCard::send_share);
+  connect(details_, &QPushButton::toggled, facts_, &QWidget::setVisible);
+  connect(leave, &QPushButton::clicked, this, &ProjectCard::ask_to_leave);
+  connect(problem_, &Notice::acted, this, [this] { model_.try_again(key_); });
+  connect(copy_, &QPushButton::clicked, this, [this] {
+    const ProjectView* const project = model_.project(key_);
+    if (project == nullptr) return;
+    QGuiApplication::clipboard()->setText(QString::fromStdString(project->joined.invite.link()));
+    emit model_.confirmed(tr("The invite link is on the clipboard."));
+  });
+}
+
+void ProjectCard::show_project(const ProjectView& project) {
+  name_->set(Words::name_of(project));
+  setAccessibleName(name_->text());
+  std::pair state(tr("Watching"), Tone::accent);
+  if (project.joined.donating) state = {tr("Donating"), Tone::good};
+  if (!project.unreachable.empty()) state = {tr("Out of reach"), Tone::bad};
+  if (!project.problem.empty()) state = {tr("Stopped"), Tone::bad};
+  if (project.joined.finished) state = {tr("Finished"), Tone::muted};
+  state_->set(state.first);
+  state_->set_tone(state.second);
+
+  QStringList parts;
+  if (const auto& status = project.status) {
+    set_share(*progress_, static_cast<double>(status->round) / std::max(1.0, static_cast<double>(status->rounds)));
+    parts << tr("Round %1 of %2").arg(Words::number(status->round), Words::number(status->rounds));
+    facts_->show_status(*status);
+  } else if (project.unreachable.empty()) {
+    parts << tr("Asking for news…");
+  }
+  parts << tr("%1 tokens from you").arg(Words::number(project.earned_tokens))
+        << tr("%1 on this PC").arg(Words::size(project.disk_bytes));
+  progress_text_->set(parts.join("  ·  "));
+  problem_->say(shown(project.problem), Tone::bad);
+  unreachable_->say(project.joined.finished ? QString() : shown(project.unreachable), Tone::bad);
+  details_->setEnabled(project.status.has_value());
+  // Nobody else can reach the practice project.
+  copy_->setHidden(key_ == model_.practice_key());
+  show_share(project);
+}
+
+void ProjectCard::show_share(const ProjectView& project) {
+  const JoinedProject& joined = project.joined;
+  if (const std::pair now(joined.donating, joined.share); shown_share_ != now && !share_->isSliderDown()) {
+    const QSignalBlocker quiet(share_);
+    shown_share_ = now;
+    donate_->setChecked(joined.donating);
+    share_->setValue(static_cast<int>(joined.share));
+  }
+  int64_t all_shares = 0;
+  for (const ProjectView& each : model_.view().projects)
+    all_shares += each.joined.donating && !each.joined.finished ? each.joined.share : 0;
+  const bool shared = joined.donating && !joined.finished && all_shares > joined.share;
+  donate_->setHidden(joined.finished);
+  share_->setVisible(shared);
+  share_text_->set_or_hide(shared ? tr("%1% of the time").arg((100 * joined.share + all_shares / 2) / all_shares)
+                                  : QString());
+}
+
+void ProjectCard::send_share() { model_.set_share(key_, donate_->isChecked(), share_->value()); }
+
+void ProjectCard::ask_to_leave() {
+  const QString text = key_ == model_.practice_key()
+                           ? tr("The practice project and its model are deleted. Your history stays.")
+                           : tr("Its files are deleted from this PC. Your history and your credit stay, and the invite "
+                                "lets you back in.");
+  ask(this, {tr("Leave %1?").arg(shortened(name_->text(), 60)), text, tr("Leave"), tr("Stay")},
+      [this] { model_.leave(key_); });
+}
+
+}  // namespace lullwork

@@ -1,0 +1,42 @@
+// One joined project: how far it is, this PC's share in it, and the way out.
+#pragma once
+
+#include <QSlider>
+
+#include "ui/model/volunteer_model.h"
+#include "ui/pages/projects/project_facts.h"
+
+namespace lullwork {
+
+class ProjectCard : public Card {
+  Q_OBJECT
+
+ public:
+  ProjectCard(VolunteerModel& model, std::string key);
+  void show_project(const ProjectView& project);
+
+ private:
+  void show_share(const ProjectView& project);
+  void send_share();
+  void ask_to_leave();
+
+  VolunteerModel& model_;
+  std::string key_;
+  // What the controls were last set to, so that a refresh does not undo what is being done to them.
+  std::optional<std::pair<bool, int64_t>> shown_share_;
+
+  Label* name_ = named(new Label({}, Type::heading), "project_name");
+  Label* state_ = named(new Label({}, Type::strong), "project_state");
+  Label* progress_text_ = named(Label::paragraph({}, Tone::muted), "project_progress_text");
+  QProgressBar* progress_ = make_bar("project_progress", tr("The project's progress"));
+  Notice* problem_ = new Notice("project_problem", tr("Try again"));
+  Notice* unreachable_ = new Notice("project_unreachable");
+  ProjectFacts* facts_ = new ProjectFacts();
+  QCheckBox* donate_ = make_switch("donate", {});
+  QSlider* share_ = named(new QSlider(Qt::Horizontal), "share", tr("Share of this PC's time"));
+  Label* share_text_ = named(new Label({}, Type::body, Tone::muted), "share_text");
+  QPushButton* details_ = make_button("details", tr("Details"), Emphasis::quiet);
+  QPushButton* copy_ = make_button("copy_invite", tr("Copy invite"), Emphasis::quiet);
+};
+
+}  // namespace lullwork

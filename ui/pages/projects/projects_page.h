@@ -1,0 +1,27 @@
+// The projects that this PC has joined, and the way into more.
+#pragma once
+
+#include "ui/pages/page.h"
+
+namespace lullwork {
+
+class JoinCard;
+class PracticeCard;
+class ProjectCard;
+
+class ProjectsPage : public Page {
+  Q_OBJECT
+
+ public:
+  explicit ProjectsPage(VolunteerModel& model);
+  void open_invite(const QString& text) override;
+
+ private:
+  void refresh() override;
+
+  JoinCard* join_;
+  PracticeCard* practice_;
+  KeyedWidgets<ProjectCard> cards_{stack({}, gap)};
+};
+
+}  // namespace lullwork

@@ -1,0 +1,113 @@
+#include "ui/pages/settings/settings_form.h"
+
+#include <QButtonGroup>
+#include <QDoubleSpinBox>
+
+#include "ui/pages/settings/schedule_grid.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int text_width = 230;
+constexpr int number_width = 150;
+
+}  // namespace
+
+SettingsForm::SettingsForm(VolunteerModel& model) : model_(model) { setLayout(cards_); }
+
+void SettingsForm::refresh() {
+  for (const auto& update_one : updates_) update_one(model_.view());
+}
+
+template <class Value>
+std::function<void(const Value&)> SettingsForm::bind(const Tie<Value>& tie,
+                                                     const std::function<void(const Value&)>& show) {
+  // A control is left alone while its setting stays the same, so that a refresh does not undo typing.
+  const auto last = std::make_shared<std::optional<Value>>();
+  on_refresh([tie, show, last](const VolunteerView& view) {
+    const Value now = tie.get(view.preferences);
+    if (std::exchange(*last, now) != now) show(now);
+  });
+  return [this, tie, last](const Value& value) {
+    if (*last != value) model_.change([set = tie.set, value](Preferences& to) { set(to, value); });
+  };
+}
+
+void SettingsForm::begin_card(const QString& title) {
+  card_ = new Card({new Label(title, Type::heading)});
+  card_->body().setSpacing(gap);
+  cards_->addWidget(card_);
+}
+
+Label* SettingsForm::add_row(const Caption& caption, Part control) {
+  auto* const help = named(Label::paragraph({}, Tone::muted, Type::caption), caption.name + "_help");
+  auto* const title = Label::paragraph(caption.title);
+  title->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
+  card_->body().addLayout(row({{stack({title, help}, 1), 1}, control}, 20));
+  help->set_or_hide(caption.help);
+  if (control.widget != nullptr) control.widget->setAccessibleDescription(caption.help);
+  return help;
+}
+
+void SettingsForm::add_switch(const Caption& caption, const Tie<bool>& tie) {
+  QCheckBox* const box = make_switch(caption.name, caption.title);
+  connect(box, &QCheckBox::clicked, this, bind<bool>(tie, [box](bool on) { box->setChecked(on); }));
+  add_row(caption, box);
+}
+
+void SettingsForm::add_number(const Caption& caption, const NumberRange& range, const Tie<double>& tie) {
+  auto* const box = named(new QDoubleSpinBox(), caption.name, caption.title);
+  box->setDecimals(range.decimals);
+  box->setRange(range.least, range.most);
+  box->setSingleStep(range.step);
+  if (!range.unit.isEmpty()) box->setSuffix(' ' + range.unit);
+  box->setSpecialValueText(range.least_means);
+  box->setKeyboardTracking(false);
+  box->setFixedWidth(number_width);
+  ignore_wheel_without_focus(*box);
+  connect(box, &QDoubleSpinBox::valueChanged, this, bind<double>(tie, [box](double value) {
+            const QSignalBlocker quiet(box);
+            box->setValue(value);
+          }));
+  add_row(caption, box);
+}
+
+QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeholder, const Tie<std::string>& tie) {
+  QLineEdit* const field = make_field(caption.name, caption.title, placeholder);
+  field->setFixedWidth(text_width);
+  const auto change = bind<std::string>(tie, [field](const std::string& text) {
+    field->setText(QString::fromStdString(text));
+    field->setCursorPosition(0);
+  });
+  connect(field, &QLineEdit::editingFinished, this, [field, change] { change(field->text().trimmed().toStdString()); });
+  add_row(caption, field);
+  return field;
+}
+
+void SettingsForm::add_options(const Caption& caption, const std::vector<Choice>& options, const Tie<int>& tie) {
+  auto* const group = new QButtonGroup(this);
+  QBoxLayout* const buttons = row({}, 4);
+  for (const Choice& option : options) {
+    QPushButton* const button = make_button(caption.name + '_' + option.key, option.text);
+    button->setAccessibleName(tr("%1: %2").arg(caption.title, option.text));
+    button->setCheckable(true);
+    group->addButton(button, buttons->count());
+    buttons->addWidget(button);
+  }
+  connect(group, &QButtonGroup::idClicked, this,
+          bind<int>(tie, [group](int place) { group->button(place)->setChecked(true); }));
+  add_row(caption, buttons);
+}
+
+void SettingsForm::add_schedule(const Caption& caption) {
+  auto* const grid = new ScheduleGrid();
+  auto* const reset = make_button("every_hour", tr("Allow every hour"), Emphasis::quiet);
+  const auto change = bind<WeeklySchedule>(tie_to<WeeklySchedule>(&Preferences::schedule),
+                                           [grid](const WeeklySchedule& hours) { grid->show_schedule(hours); });
+  connect(grid, &ScheduleGrid::edited, this, [grid, change] { change(grid->schedule()); });
+  connect(reset, &QPushButton::clicked, this, [change] { change(every_hour()); });
+  add_row(caption, reset);
+  card_->body().addWidget(grid);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,31 @@
+// The settings, in four sections, each built when it is first opened.
+#pragma once
+
+#include "ui/pages/page.h"
+
+namespace lullwork {
+
+class SettingsForm;
+
+class SettingsPage : public Page {
+  Q_OBJECT
+
+ public:
+  explicit SettingsPage(VolunteerModel& model);
+
+ private:
+  void refresh() override;
+  void show_section(int section);
+  void fill_general(SettingsForm& form);
+  void fill_work(SettingsForm& form);
+  void fill_limits(SettingsForm& form);
+  void fill_identity(SettingsForm& form);
+  void add_start_at_login(SettingsForm& form);
+
+  Notice* problem_ = new Notice("settings_file_problem");
+  QBoxLayout* sections_ = stack({});
+  std::map<int, SettingsForm*> forms_;
+  Background desktop_settings_;
+};
+
+}  // namespace lullwork

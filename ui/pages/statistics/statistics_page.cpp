@@ -1,0 +1,107 @@
+#include "ui/pages/statistics/statistics_page.h"
+
+#include "ui/pages/statistics/day_chart.h"
+#include "ui/pages/statistics/leaderboard_card.h"
+
+namespace lullwork {
+
+class MilestoneRow : public QWidget {
+ public:
+  explicit MilestoneRow(const QString& title) : bar_(make_bar("milestone", title)) {
+    state_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
+    bar_->setFixedHeight(4);
+    setLayout(stack({row({{new Label(title), 1}, state_}), bar_}, 4));
+  }
+
+  void show_milestone(const Milestone& milestone) {
+    const QDate day = QDate::fromString(QString::fromStdString(milestone.day), Qt::ISODate);
+    state_->set(day.isValid() ? QLocale().toString(day, StatisticsPage::tr("d MMM yyyy", "a date format"))
+                              : StatisticsPage::tr("%1%").arg(static_cast<int>(milestone.progress * 100)));
+    state_->set_tone(day.isValid() ? Tone::good : Tone::muted);
+    set_share(*bar_, milestone.progress);
+  }
+
+ private:
+  Label* state_ = new Label({}, Type::caption);
+  QProgressBar* bar_;
+};
+
+StatisticsPage::StatisticsPage(VolunteerModel& model)
+    : Page(model), chart_(new DayChart()), board_(new LeaderboardCard()) {
+  // In the order of DayChart::Measure.
+  measure_->addItems({tr("Tokens"), tr("Units"), tr("Hours"), tr("kWh"), tr("Traffic, MB")});
+  measure_->setMinimumWidth(150);
+  no_chart_->setMinimumHeight(chart_->sizeHint().height());
+  add({new Label(tr("Statistics"), Type::title), problem_,
+       new Card({new Columns(145, {tokens_, units_, time_, energy_, cost_, traffic_})}),
+       new Card({row({{new Label(tr("The last 30 days"), Type::heading), 1}, measure_}), chart_, no_chart_}),
+       new Columns(
+           340, {board_, new Card({new Label(tr("Milestones"), Type::heading), milestones_.layout(), Part::room()})}),
+       Part::room()});
+  chart_->setFixedHeight(chart_->sizeHint().height());
+  show_chart();
+  connect(measure_, &QComboBox::currentIndexChanged, this, &StatisticsPage::show_chart);
+  connect(board_, &LeaderboardCard::choice_changed, this, &StatisticsPage::refresh);
+}
+
+void StatisticsPage::refresh() {
+  read_days();
+  board_->show_view(view());
+  if (sums_) show_totals(sums_->total);
+}
+
+void StatisticsPage::read_days() {
+  if (reading_ || !model().running() || revision_ == view().history_revision) return;
+  revision_ = view().history_revision;
+  reading_ = true;
+  const auto read = [](const History& history) {
+    const std::vector<DayUsage> days = history.days();
+    return Sums{days, total_of(days), milestones(days)};
+  };
+  const auto take = [this](const Sums& sums) {
+    reading_ = false;
+    sums_ = sums;
+    problem_->say({}, Tone::bad);
+    for (const Milestone& each : sums.milestones) milestones_.keep(each.title, shown(each.title)).show_milestone(each);
+    show_chart();
+    refresh();
+  };
+  model().read_history(this, read, take, [this](const QString& cause) {
+    reading_ = false;
+    problem_->say(cause, Tone::bad);
+  });
+}
+
+void StatisticsPage::show_totals(const DayUsage& total) {
+  const Preferences& preferences = view().preferences;
+  tokens_->set(total.tokens < 1'000'000'000 ? Words::number(total.tokens)
+                                            : Words::rounded(static_cast<double>(total.tokens)));
+  units_->set(Words::number(total.units));
+  time_->set(Words::duration(total.seconds));
+  traffic_->set(Words::size(total.bytes_up + total.bytes_down),
+                tr("%1 up, %2 down").arg(Words::size(total.bytes_up), Words::size(total.bytes_down)));
+  if (!total.kwh) {
+    energy_->set({}, tr("No device has reported its power."));
+    cost_->set({}, tr("Needs a power reading."));
+    return;
+  }
+  const bool partial = total.metered_seconds < 0.99 * total.seconds;
+  energy_->set(tr("%1 kWh").arg(Words::decimal(*total.kwh, *total.kwh < 1 ? 3 : 1)),
+               partial ? tr("Read for %1 of that time.").arg(Words::duration(total.metered_seconds))
+                       : tr("As the GPU reports it."));
+  if (const std::optional<double> cost = cost_of(total, preferences.price_per_kwh)) {
+    cost_->set(tr("%1 %2", "an amount and its currency").arg(Words::decimal(*cost, 2), shown(preferences.currency)),
+               tr("At %1 a kWh.").arg(QLocale().toString(preferences.price_per_kwh)));
+  } else {
+    cost_->set({}, tr("Give your price in Settings."));
+  }
+}
+
+void StatisticsPage::show_chart() {
+  if (sums_) chart_->show_days(sums_->days, static_cast<DayChart::Measure>(measure_->currentIndex()));
+  chart_->setVisible(chart_->has_bars());
+  no_chart_->setHidden(chart_->has_bars());
+  no_chart_->say(sums_ ? tr("Nothing to show for these days") : tr("Loading…"));
+}
+
+}  // namespace lullwork

@@ -1,0 +1,63 @@
+#include "ui/pages/welcome_page.h"
+
+#include "ui/pages/projects/join_card.h"
+#include "ui/pages/projects/practice_card.h"
+
+namespace lullwork {
+
+WelcomePage::WelcomePage(VolunteerModel& model)
+    : Page(model, 820), join_(new JoinCard(model)), practice_(new PracticeCard(model)) {
+  auto* const pitch = Label::paragraph(
+      tr("Lend the hours in which your GPU does nothing, and help a crowd train a language model. Lullwork works only "
+         "while you are away, and lets go the moment you touch a key or start a game."),
+      Tone::muted);
+  auto* const title = new Label(tr("Welcome to Lullwork"), Type::title);
+  use_cpu_->setText(tr("Use the CPU"));
+  auto* const pc = new Card({new Label(tr("This PC"), Type::heading), stack({found_, found_note_}, 2), use_cpu_});
+  auto* const you = new Card({new Label(tr("Your name"), Type::heading), name_,
+                              Label::paragraph(tr("Shown on leaderboards. There is no account."), Tone::muted)});
+  pc->body().addStretch();
+  you->body().addStretch();
+  auto* const skip = make_button("skip_welcome", tr("Look around first"), Emphasis::quiet);
+  add({Part::room(), row({new Emblem(84), {stack({title, pitch}, 4), 1}}, 20), new Columns(280, {pc, you}), join_,
+       practice_, row({skip}), Part::room()});
+
+  name_->setText(shown(view().preferences.profile.name));
+  connect(use_cpu_, &QCheckBox::clicked, this,
+          [this, &model](bool on) { model.use_device(view().devices.back().info, on); });
+  connect(join_, &JoinCard::joined, this, &WelcomePage::finish);
+  connect(practice_, &PracticeCard::started, this, &WelcomePage::finish);
+  connect(skip, &QPushButton::clicked, this, &WelcomePage::finish);
+  setFocusProxy(name_);
+}
+
+void WelcomePage::open_invite(const QString& text) { join_->open_invite(text); }
+
+void WelcomePage::finish() {
+  // Apart, so that a name that is refused does not bring the welcome back.
+  model().change([name = name_->text().trimmed().toStdString()](Preferences& all) { all.profile.name = name; });
+  model().change([](Preferences& all) { all.welcomed = true; });
+}
+
+void WelcomePage::refresh() {
+  QStringList gpus;
+  for (const DeviceView& device : view().devices) {
+    if (!device.info.gpu || !device.info.usable()) continue;
+    const int64_t memory = device.info.gpu->memory_bytes;
+    gpus << (memory == 0 ? shown(device.info.name)
+                         : tr("%1, %2 GB").arg(shown(device.info.name), Words::number((memory + (1 << 29)) >> 30)));
+  }
+  const bool cpu_only = view().ready && gpus.empty() && !view().devices.empty();
+  if (!view().ready) {
+    found_->set(tr("Looking for a GPU…"));
+  } else {
+    found_->set(cpu_only ? tr("No GPU can train") : gpus.join('\n'));
+  }
+  found_->set_tone(gpus.empty() ? Tone::normal : Tone::good);
+  found_note_->set_or_hide(gpus.empty() ? shown(view().why_no_gpu) : tr("Ready to train."));
+  use_cpu_->setVisible(cpu_only);
+  if (cpu_only) use_cpu_->setChecked(view().preferences.uses(view().devices.back().info));
+  practice_->refresh();
+}
+
+}  // namespace lullwork

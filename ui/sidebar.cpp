@@ -1,0 +1,72 @@
+#include "ui/sidebar.h"
+
+#include <QButtonGroup>
+#include <QPainter>
+#include <QStyleOption>
+
+namespace lullwork {
+namespace {
+
+class SideButton : public QPushButton {
+ public:
+  SideButton(const QString& text, QString icon) : QPushButton(text), icon_(std::move(icon)) {
+    setCursor(Qt::PointingHandCursor);
+    setAutoDefault(true);
+    setFixedHeight(fontMetrics().height() + 22);
+  }
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    const Colours& set = colours();
+    QStyleOption option;
+    option.initFrom(this);
+    QPainter painter(this);
+    if (isChecked() || underMouse())
+      paint_rounded(painter, rect(), 10, mixed(set.sidebar, set.accent, isChecked() ? 0.17F : 0.07F));
+    if (hasFocus() && option.state.testFlag(QStyle::State_KeyboardFocusChange)) paint_focus_ring(painter, rect(), 10);
+    const auto placed = [this](const QRect& area) { return QStyle::visualRect(layoutDirection(), rect(), area); };
+    paint_icon(painter, icon_, placed({12, height() / 2 - 10, 20, 20}), isChecked() ? set.accent : set.muted);
+    painter.setFont(font_of(isChecked() ? Type::strong : Type::body));
+    painter.setPen(isChecked() ? set.text : set.muted);
+    painter.drawText(placed(rect().adjusted(44, 0, 0, 0)), Qt::AlignLeading | Qt::AlignVCenter,
+                     painter.fontMetrics().elidedText(text(), Qt::ElideRight, width() - 48));
+  }
+
+ private:
+  QString icon_;
+};
+
+}  // namespace
+
+Sidebar::Sidebar() : group_(new QButtonGroup(this)), quit_(named(new SideButton(tr("Quit"), "quit"), "quit")) {
+  setFixedWidth(std::max(192, fontMetrics().height() * 10));
+  quit_->setToolTip(tr("Stops donating. Closing the window does not."));
+  QBoxLayout* const brand = row({new Emblem(34), {new Label("Lullwork", Type::figure), 1}});
+  brand->setContentsMargins(5, 0, 0, 14);
+  QBoxLayout* const state = row({mood_, {state_, 1}}, 8);
+  state->setContentsMargins(8, 0, 0, 0);
+  setLayout(stack({brand, pages_, Part::room(), state, quit_}, 8));
+  layout()->setContentsMargins(12, 22, 12, 12);
+  connect(quit_, &QPushButton::clicked, this, &Sidebar::quit_wanted);
+}
+
+void Sidebar::add_page(const QString& name, const QString& title, const QString& icon) {
+  auto* const button = named(new SideButton(title, icon), "nav_" + name);
+  button->setCheckable(true);
+  group_->addButton(button);
+  pages_->addWidget(button);
+  connect(button, &QPushButton::clicked, this, [this, name] { emit page_wanted(name); });
+}
+
+void Sidebar::mark_page(const QString& name) {
+  if (auto* const button = findChild<QPushButton*>("nav_" + name)) button->setChecked(true);
+}
+
+void Sidebar::show_view(const VolunteerView& view) {
+  mood_->show_mood(mood_of(view));
+  state_->set(Words::headline(view));
+}
+
+void Sidebar::paintEvent(QPaintEvent* /*event*/) { QPainter(this).fillRect(rect(), colours().sidebar); }
+
+}  // namespace lullwork

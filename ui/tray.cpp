@@ -1,0 +1,49 @@
+#include "ui/tray.h"
+
+#include "ui/look/theme.h"
+
+namespace lullwork {
+
+Tray::Tray(VolunteerModel& model) : model_(model) {
+  state_ = add("tray_state", {}, [] {});
+  state_->setEnabled(false);
+  add("tray_open", tr("Open Lullwork"), [this] { emit window_wanted(); });
+  menu_.addSeparator();
+  start_now_ = add("tray_start_now", tr("Start now"), [this] { model_.work_now(true); });
+  resume_ = add("tray_resume", tr("Resume"), [this] { model_.pause(Pause::none); });
+  add("tray_pause_hour", tr("Pause for an hour"), [this] { model_.pause(Pause::timed); });
+  add("tray_pause", tr("Pause until resumed"), [this] { model_.pause(Pause::until_resumed); });
+  finish_ = add("tray_finish", tr("Finish this unit and stop"), [this] { model_.pause(Pause::after_unit); });
+  menu_.addSeparator();
+  add("tray_quit", tr("Quit"), [this] { model_.close(); });
+
+  icon_.setContextMenu(&menu_);
+  connect(&icon_, &QSystemTrayIcon::activated, this, [this](QSystemTrayIcon::ActivationReason reason) {
+    if (reason == QSystemTrayIcon::Trigger) emit window_wanted();
+  });
+  connect(&model, &VolunteerModel::changed, this, &Tray::refresh);
+  refresh();
+  icon_.show();
+}
+
+QAction* Tray::add(const QString& name, const QString& text, const std::function<void()>& action) {
+  QAction* const item = menu_.addAction(text, this, action);
+  item->setObjectName(name);
+  return item;
+}
+
+void Tray::refresh() {
+  const VolunteerView& view = model_.view();
+  const bool failed = model_.phase() == VolunteerModel::Phase::failed;
+  const Mood mood = failed ? Mood::troubled : mood_of(view);
+  if (std::exchange(mood_, mood) != mood) icon_.setIcon(application_icon(mood));
+  state_->setText(failed ? tr("Lullwork cannot start") : Words::headline(view));
+  const QString tip =
+      without_markup(tr("Lullwork: %1").arg(shortened(failed ? model_.failure() : shown(view.sentence), 120)));
+  if (tip != icon_.toolTip()) icon_.setToolTip(tip);
+  start_now_->setVisible(can_start_now(view));
+  resume_->setVisible(is_paused(view));
+  finish_->setEnabled(!is_paused(view) && view.activity != Activity::held);
+}
+
+}  // namespace lullwork

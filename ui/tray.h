@@ -1,0 +1,37 @@
+// The icon in the desktop's tray: the volunteer's state, and the ways to pause it.
+#pragma once
+
+#include <QMenu>
+#include <QSystemTrayIcon>
+
+#include "ui/model/volunteer_model.h"
+#include "ui/model/words.h"
+
+namespace lullwork {
+
+class Tray : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit Tray(VolunteerModel& model);
+  const QSystemTrayIcon& icon() const { return icon_; }
+  void hide() { icon_.hide(); }
+
+ signals:
+  void window_wanted();
+
+ private:
+  QAction* add(const QString& name, const QString& text, const std::function<void()>& action);
+  void refresh();
+
+  VolunteerModel& model_;
+  QMenu menu_;
+  QSystemTrayIcon icon_;
+  std::optional<Mood> mood_;
+  QAction* state_ = nullptr;
+  QAction* start_now_ = nullptr;
+  QAction* resume_ = nullptr;
+  QAction* finish_ = nullptr;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,104 @@
+#include "ui/widgets/cards.h"
+
+#include <QAccessible>
+#include <QPainter>
+
+namespace lullwork {
+
+Card::Card(std::initializer_list<Part> parts) : body_(stack(parts, 12)) {
+  body_->setContentsMargins(20, 16, 20, 18);
+  setLayout(body_);
+}
+
+void Card::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  paint_rounded(painter, rect(), card_radius, colours().card, colours().border);
+}
+
+Figure::Figure(const QString& name, const QString& caption, Type type)
+    : value_(named(new Label(Words::absent(), type), name)) {
+  value_->setAccessibleDescription(caption);
+  note_->setObjectName(name + "_note");
+  note_->hide();
+  auto* const layout = stack({new Label(caption, Type::caption, Tone::muted), value_, note_}, 1);
+  layout->addStretch();
+  setLayout(layout);
+}
+
+void Figure::set(const QString& value, const QString& note) {
+  value_->set(value.isEmpty() ? Words::absent() : value);
+  value_->set_tone(value.isEmpty() ? Tone::muted : Tone::normal);
+  note_->set_or_hide(note);
+}
+
+Emblem::Emblem(int side) { setFixedSize(side, side); }
+
+void Emblem::show_icon(const QString& icon, Mood colour) {
+  if (icon == icon_ && colour == colour_) return;
+  icon_ = icon;
+  colour_ = colour;
+  update();
+}
+
+void Emblem::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  if (icon_.isEmpty()) return paint_logo(painter, rect());
+  QColor glow = colour_of(colour_);
+  glow.setAlphaF(0.15F);
+  paint_rounded(painter, rect(), width() / 2.0, glow);
+  const double margin = width() * 0.22;
+  paint_icon(painter, icon_, QRectF(rect()).adjusted(margin, margin, -margin, -margin), colour_of(colour_));
+}
+
+Notice::Notice(const QString& name, const QString& action) {
+  text_->setObjectName(name);
+  text_->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
+  text_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  auto* const layout = row({{text_, 1}}, gap);
+  layout->setContentsMargins(46, 10, 10, 10);
+  setLayout(layout);
+  if (!action.isEmpty()) {
+    auto* const button = make_button(name + "_action", action);
+    connect(button, &QPushButton::clicked, this, &Notice::acted);
+    layout->addWidget(button);
+  }
+  hide();
+}
+
+void Notice::say(const QString& text, Tone tone) {
+  const QString before = text_->text();
+  text_->set(shortened(text, 600));
+  setHidden(text.isEmpty());
+  if (std::exchange(tone_, tone) != tone) update();
+  if (text.isEmpty() || text_->text() == before) return;
+  QAccessibleAnnouncementEvent announcement(this, text);
+  QAccessible::updateAccessibility(&announcement);
+}
+
+void Notice::paintEvent(QPaintEvent* /*event*/) {
+  const Colours& set = colours();
+  auto [icon, colour] = std::pair("info", set.accent);
+  if (tone_ == Tone::bad) std::tie(icon, colour) = std::pair("attention", set.bad);
+  if (tone_ == Tone::good) std::tie(icon, colour) = std::pair("done", set.good);
+  QPainter painter(this);
+  paint_rounded(painter, rect(), 10, mixed(set.card, colour, 0.08F), mixed(set.card, colour, 0.4F));
+  paint_icon(painter, icon, {15, height() / 2.0 - 10, 20, 20}, colour);
+}
+
+EmptyState::EmptyState(const QString& name, const QString& icon) {
+  auto* const emblem = new Emblem(44);
+  emblem->show_icon(icon, Mood::resting);
+  title_->setObjectName(name);
+  title_->setAlignment(Qt::AlignHCenter);
+  text_->setAlignment(Qt::AlignHCenter);
+  auto* const layout = stack({Part::room(), row({emblem}), title_, text_, Part::room()}, 6);
+  layout->setContentsMargins(20, 16, 20, 16);
+  setLayout(layout);
+}
+
+void EmptyState::say(const QString& title, const QString& text) {
+  title_->set(title);
+  text_->set_or_hide(text);
+}
+
+}  // namespace lullwork

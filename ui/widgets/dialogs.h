@@ -1,0 +1,29 @@
+// Asks questions without stopping the event loop. Each dialog deletes itself.
+#pragma once
+
+#include <QString>
+#include <functional>
+
+#include "core/base/files.h"
+
+class QWidget;
+
+namespace lullwork {
+
+struct Question {
+  QString title;
+  QString text;
+  QString yes;
+  // Enter and Escape both give this answer.
+  QString no;
+};
+
+// The dialog is named "question", and its buttons "yes" and "no".
+QWidget* ask(QWidget* parent, const Question& question, const std::function<void()>& on_yes);
+
+// These are named "file_dialog". A file that is saved gets the suggestion's ending if it has none.
+void ask_where_to_save(QWidget* parent, const QString& title, const QString& suggestion,
+                       const std::function<void(const Path&)>& chosen);
+void ask_what_to_open(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen);
+
+}  // namespace lullwork
