@@ -3,8 +3,8 @@
 #include <dirent.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <memory>
+#include <sstream>
 
 #include "core/base/text.h"
 #include "core/platform/linux/system_files.h"
@@ -57,11 +57,19 @@ Process read_process(int64_t id) {
   const size_t name_start = status.find('(') + 1;
   const size_t name_end = status.rfind(')');
   if (name_start == 0 || name_end == std::string::npos) return {};
+  // After the name: the state, five fields, the flags, ten fields, and the number of threads.
+  std::istringstream fields(status.substr(name_end + 1));
+  fields.imbue(std::locale::classic());
+  const auto skip = [&](int count) -> std::istream& {
+    for (std::string ignored; count > 0; --count) fields >> ignored;
+    return fields;
+  };
   char state = 'Z';
   unsigned flags = 0;
   int threads = 0;
-  std::sscanf(status.c_str() + name_end, ") %c %*s %*s %*s %*s %*s %u %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %d",
-              &state, &flags, &threads);
+  fields >> state;
+  skip(5) >> flags;
+  skip(10) >> threads;
   Process process{.running = (state != 'Z' && state != 'X') || threads > 1,
                   .of_kernel = (flags & kernel_thread_flag) != 0,
                   .short_name = status.substr(name_start, name_end - name_start)};

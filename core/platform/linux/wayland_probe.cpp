@@ -25,6 +25,8 @@ struct Forget {
 template <class Object>
 using Proxy = std::unique_ptr<Object, Forget<Object>>;
 
+using Display = std::unique_ptr<wl_display, void (*)(wl_display*)>;
+
 struct Seat {
   Proxy<wl_seat> seat;
   Proxy<ext_idle_notification_v1> notification;
@@ -39,8 +41,8 @@ constexpr ext_idle_notification_v1_listener seat_listener{
 
 class WaylandProbe::Connection {
  public:
-  explicit Connection(wl_display* display)
-      : display_(display, &wl_display_disconnect), registry_(wl_display_get_registry(display)) {
+  explicit Connection(Display display)
+      : display_(std::move(display)), registry_(wl_display_get_registry(display_.get())) {
     static constexpr wl_registry_listener listener{
         .global = [](void* self, wl_registry*, uint32_t name, const char* interface,
                      uint32_t) { static_cast<Connection*>(self)->add(name, interface); },
@@ -86,7 +88,7 @@ class WaylandProbe::Connection {
     ext_idle_notification_v1_add_listener(seat.notification.get(), &seat_listener, &seat);
   }
 
-  std::unique_ptr<wl_display, void (*)(wl_display*)> display_;
+  Display display_;
   Proxy<wl_registry> registry_;
   Proxy<ext_idle_notifier_v1> notifier_;
   std::map<uint32_t, Seat> seats_;
@@ -98,9 +100,9 @@ WaylandProbe::~WaylandProbe() = default;
 
 std::optional<double> WaylandProbe::read() {
   if (!connection_) {
-    wl_display* const display = socket_.empty() ? nullptr : wl_display_connect(socket_.c_str());
-    if (display == nullptr) return std::nullopt;
-    connection_ = std::make_unique<Connection>(display);
+    Display display(socket_.empty() ? nullptr : wl_display_connect(socket_.c_str()), &wl_display_disconnect);
+    if (!display) return std::nullopt;
+    connection_ = std::make_unique<Connection>(std::move(display));
   }
   if (connection_->catch_up()) return connection_->idle_seconds();
   connection_.reset();

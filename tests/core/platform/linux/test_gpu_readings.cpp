@@ -8,8 +8,6 @@ using namespace lullwork;
 
 namespace {
 
-const ScriptedCard second_card{.name = "GeForce RTX 3060", .uuid = "GPU-bbbb"};
-
 ScriptedDriver with_processes(const std::vector<ScriptedProcess>& processes) {
   return {.cards = {{.processes = processes}}};
 }
@@ -108,6 +106,7 @@ class TestGpuReadings : public QObject {
   }
 
   void a_lost_card_leaves_the_other() {
+    const ScriptedCard second_card{.name = "GeForce RTX 3060", .uuid = "GPU-bbbb"};
     const NvmlScript script({.cards = {{}, second_card}});
     const WatchedPc pc({script.environment()});
     QCOMPARE(pc.look().gpus.size(), 2U);
