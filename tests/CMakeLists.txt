@@ -55,3 +55,6 @@ include(ui/tests.cmake)
 lullwork_test(e2e/test_bad_input.cpp)
 lullwork_test(e2e/test_crowd.cpp)
 lullwork_test(e2e/test_setup.cpp Qt6::Network)
+lullwork_test(e2e/test_yielding.cpp test_desktop)
+
+include(bench/benchmarks.cmake)

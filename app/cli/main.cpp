@@ -159,7 +159,8 @@ class CommandLine {
 
     CLI::App& settings = add("settings", settings_command, "Show or change when and how hard this PC works",
                              "settings intensity=quiet pause=hour");
-    settings.add_option("KEY=VALUE", arguments_.settings, "A volunteer that is running obeys within two seconds");
+    settings.add_option("SETTING", arguments_.settings, "A volunteer that is running obeys within two seconds")
+        ->type_name("KEY=VALUE");
     add_home(settings);
 
     CLI::App& identity =

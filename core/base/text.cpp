@@ -19,10 +19,9 @@ std::string as_size(int64_t bytes) {
   return formatted("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, prefixes.front());
 }
 
-std::string_view stripped(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(spaces)));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
+std::string_view trimmed(std::string_view text, std::string_view unwanted) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(unwanted)));
+  return text.substr(0, text.find_last_not_of(unwanted) + 1);
 }
 
 std::string lower_case(std::string_view text) {

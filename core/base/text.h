@@ -23,8 +23,8 @@ std::string with_commas(int64_t number);
 // 1500000 -> "1.5 MB"
 std::string as_size(int64_t bytes);
 
-// Without spaces and line ends at either end.
-std::string_view stripped(std::string_view text);
+// Without these characters at either end.
+std::string_view trimmed(std::string_view text, std::string_view unwanted = " \t\r\n");
 
 // Of ASCII letters alone, whatever the locale.
 std::string lower_case(std::string_view text);

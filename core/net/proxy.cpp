@@ -24,10 +24,7 @@ class Url {
     char* found = nullptr;
     if (curl_url_get(handle_.get(), which, &found, 0) != CURLUE_OK) return {};
     const std::unique_ptr<char, decltype(&curl_free)> owned(found, &curl_free);
-    std::string text = found;
-    std::ranges::transform(text, text.begin(),
-                           [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
-    return text;
+    return lower_case(found);
   }
 
  private:

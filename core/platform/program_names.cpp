@@ -1,27 +1,10 @@
 #include "core/platform/program_names.h"
 
-#include <algorithm>
-
 #include "core/platform/pc_watcher.h"
 
 namespace lullwork {
-namespace {
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(),
-                         [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; });
-  return lower;
-}
-
-}  // namespace
 
 std::string_view without_folder(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
-
-std::string_view trimmed(std::string_view text, std::string_view unwanted) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(unwanted)));
-  return text.substr(0, text.find_last_not_of(unwanted) + 1);
-}
 
 bool is_windows_program(std::string_view name) { return lower_case(name).ends_with(".exe"); }
 

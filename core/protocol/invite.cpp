@@ -33,8 +33,7 @@ Invite parse_invite(std::string_view text) {
   std::string key(text.substr(mark + marker.size()));
   key.resize(std::min(key.size(), key.find_first_not_of("0123456789abcdefABCDEF")));
   if (key.size() != 64) fail("The invite link's key has {} digits instead of 64. Copy the whole link.", key.size());
-  std::ranges::transform(key, key.begin(), [](unsigned char digit) { return static_cast<char>(std::tolower(digit)); });
-  return {parse_origin(text.substr(start, mark - start)), key};
+  return {parse_origin(text.substr(start, mark - start)), lower_case(key)};
 }
 
 }  // namespace lullwork

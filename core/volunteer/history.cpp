@@ -44,7 +44,7 @@ Condition condition_for(const HistoryFilter& filter) {
   add(filter.project, "project = ?", 1);
   add(filter.outcome, "outcome = ?", 1);
   // Not LIKE, in which % and _ would be wildcards.
-  add(lower_case(stripped(filter.text)),
+  add(lower_case(trimmed(filter.text)),
       "project IN (SELECT key FROM projects WHERE instr(lower(name), ?)) OR instr(lower(device), ?) OR "
       "instr(lower(reason), ?) OR CAST(unit AS TEXT) = ?",
       4);

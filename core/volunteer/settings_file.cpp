@@ -25,7 +25,7 @@ Preferences parse_settings(const std::string& bytes, const Path& file) {
     const std::optional<std::string> text = decode_text(bytes);
     if (!text) fail("It is not text.");
     Preferences preferences;
-    if (stripped(*text).empty()) return preferences;
+    if (trimmed(*text).empty()) return preferences;
     const Json json = parse_json_object(*text, "settings file");
     if (has_field(json, "version")) require_version("settings file", integer_field(json, "version"), version);
     for (const auto& [name, value] : json.items()) {

@@ -31,7 +31,7 @@ std::string as_line(const Json& value, std::string_view name, size_t max_bytes) 
   const std::string text = as_text(value, name, max_bytes);
   if (text != printable(text) || text.find_first_of("\n\t") != std::string::npos)
     fail("\"{}\" must be one line of text.", name);
-  return std::string(stripped(text));
+  return std::string(trimmed(text));
 }
 
 size_t as_choice(const Json& value, std::string_view name, const Names& choices) {
@@ -44,8 +44,7 @@ Names comma_separated(std::string_view text) {
   Names parts;
   for (size_t start = 0; start <= text.size();) {
     const size_t end = std::min(text.find(',', start), text.size());
-    if (const std::string_view part = stripped(text.substr(start, end - start)); !part.empty())
-      parts.emplace_back(part);
+    if (const std::string_view part = trimmed(text.substr(start, end - start)); !part.empty()) parts.emplace_back(part);
     start = end + 1;
   }
   return parts;
@@ -54,7 +53,7 @@ Names comma_separated(std::string_view text) {
 template <class Number>
 std::optional<Number> whole_text_as(std::string_view text) {
   Number number{};
-  const std::string digits(stripped(text));
+  const std::string digits(trimmed(text));
   const char* const end = digits.data() + digits.size();
   if (std::from_chars(digits.data(), end, number) != std::from_chars_result{end, std::errc()}) return std::nullopt;
   return number;
@@ -181,7 +180,7 @@ std::vector<SettingKey> fixed_keys() {
 
 // Whatever cannot be read as the kind of `current` stays text, for the key to refuse in its own words.
 Json typed_like(const Json& current, const std::string& text) {
-  const std::string word = lower_case(stripped(text));
+  const std::string word = lower_case(trimmed(text));
   if (current.is_array()) return comma_separated(text);
   if (current.is_boolean() && (word == "true" || word == "on" || word == "yes")) return true;
   if (current.is_boolean() && (word == "false" || word == "off" || word == "no")) return false;
@@ -201,7 +200,7 @@ std::vector<SettingKey> setting_keys(const Preferences& preferences) {
 }
 
 SettingKey find_setting_key(std::string_view name) {
-  name = stripped(name);
+  name = trimmed(name);
   const std::string folded = lower_case(name);
   if (folded.starts_with(device_prefix)) {
     const std::string device = folded.substr(device_prefix.size());

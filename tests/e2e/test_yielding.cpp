@@ -62,7 +62,7 @@ class TestYielding : public QObject {
     REQUIRE_VIRTUAL_DISPLAY();
     const VirtualDisplay display;
     PrivateBus bus;
-    bus.start(Service::logind);
+    bus.start(BusService::logind);
     bus.set_on_battery(false);
     Donor donor(desktop_environment({display.environment(), bus.environment()}), {});
     QVERIFY(donor.starts_training());

@@ -119,7 +119,7 @@ class MockCompositor {
   std::unique_ptr<Actor> actor_;
 };
 
-enum class Service : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
+enum class BusService : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
 
 // A session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or set.
 class PrivateBus {
@@ -128,18 +128,18 @@ class PrivateBus {
   Environment environment() const;
 
   // The process that has asked for GameMode, or 0 for none.
-  void set_game(int64_t process_id) { set(Service::game_mode, process_id); }
+  void set_game(int64_t process_id) { set(BusService::game_mode, process_id); }
   // Mutter's reading. It does not advance.
-  void set_idle_seconds(double seconds) { set(Service::mutter, static_cast<int64_t>(seconds * 1000)); }
-  void set_on_battery(bool on_battery) { set(Service::upower, on_battery ? 1 : 0); }
-  void set_metered(bool metered) { set(Service::network_manager, metered ? 1 : 4); }
-  void set(Service service, int64_t value);
+  void set_idle_seconds(double seconds) { set(BusService::mutter, static_cast<int64_t>(seconds * 1000)); }
+  void set_on_battery(bool on_battery) { set(BusService::upower, on_battery ? 1 : 0); }
+  void set_metered(bool metered) { set(BusService::network_manager, metered ? 1 : 4); }
+  void set(BusService service, int64_t value);
 
   // The arguments of each Inhibit call that still holds, as in "idle,Lullwork,Training a model,block". Empty if none.
-  std::string inhibitors(Service service = Service::logind) { return start(service).tell("inhibitors"); }
+  std::string inhibitors(BusService service = BusService::logind) { return start(service).tell("inhibitors"); }
 
-  Actor& start(Service service);
-  void stop(Service service) { services_.erase(service); }
+  Actor& start(BusService service);
+  void stop(BusService service) { services_.erase(service); }
   // At the same addresses, with no services.
   void restart();
   // The session bus starts programs from D-Bus service files here.
@@ -148,7 +148,7 @@ class PrivateBus {
  private:
   ScratchFolder folder_;
   std::vector<std::unique_ptr<Actor>> daemons_;
-  std::map<Service, std::unique_ptr<Actor>> services_;
+  std::map<BusService, std::unique_ptr<Actor>> services_;
 };
 
 struct ScriptedProcess {

@@ -18,7 +18,7 @@ Stage::Stage() {
   bus.set_game(0);
   bus.set_on_battery(false);
   bus.set_metered(false);
-  bus.start(Service::logind);
+  bus.start(BusService::logind);
 }
 
 Environment Stage::environment() const {

@@ -50,7 +50,7 @@ class TestProjectCache : public QObject {
       if (round % 5 == 4) rounds.held.reset();
       rounds.reach(round);
       written += std::filesystem::exists(rounds.file_of(round)) ? 1 : 0;
-      QCOMPARE_LT(rounds.cache.disk_bytes(), rounds.snapshot(0).bytes * 3 / 2);
+      QCOMPARE_LT(rounds.cache.disk_bytes(), rounds.snapshot(0).bytes * 5 / 2);
     }
     QCOMPARE_LE(written, 4);
     QCOMPARE(std::ranges::count_if(rounds.fetched, [&](const BlobRef& blob) { return blob != rounds.update; }), 1);

@@ -7,7 +7,7 @@
 namespace lullwork {
 namespace {
 
-// In the order of Service.
+// In the order of BusService.
 constexpr std::array service_names = {"game_mode", "mutter",          "gnome_session", "power_management",
                                       "upower",    "network_manager", "logind"};
 
@@ -45,7 +45,7 @@ Environment PrivateBus::environment() const {
           {"DBUS_SYSTEM_BUS_ADDRESS", address(folder_, "system")}};
 }
 
-Actor& PrivateBus::start(Service service) {
+Actor& PrivateBus::start(BusService service) {
   std::unique_ptr<Actor>& actor = services_[service];
   if (!actor) {
     actor = std::make_unique<Actor>(
@@ -55,6 +55,6 @@ Actor& PrivateBus::start(Service service) {
   return *actor;
 }
 
-void PrivateBus::set(Service service, int64_t value) { start(service).tell(std::to_string(value)); }
+void PrivateBus::set(BusService service, int64_t value) { start(service).tell(std::to_string(value)); }
 
 }  // namespace lullwork

@@ -106,7 +106,7 @@ class TestGames : public QObject {
   void game_mode_names_its_game() {
     PrivateBus bus;
     const WatchedPc pc({bus.environment()});
-    bus.start(Service::game_mode);
+    bus.start(BusService::game_mode);
     QCOMPARE(pc.games(Kind::game_mode), "");
     const NamedProgram game("factorio");
     bus.set_game(game.id());
@@ -114,7 +114,7 @@ class TestGames : public QObject {
     bus.set_game(0);
     QCOMPARE(pc.games(Kind::game_mode), "");
     bus.set_game(game.id());
-    bus.stop(Service::game_mode);
+    bus.stop(BusService::game_mode);
     QCOMPARE(pc.games(Kind::game_mode), "");
   }
 
@@ -136,11 +136,11 @@ class TestGames : public QObject {
     const NamedProgram game("factorio");
     bus.set_game(game.id());
     EVENTUALLY(pc.games(Kind::game_mode) == "[factorio]");
-    bus.start(Service::game_mode).freeze(true);
+    bus.start(BusService::game_mode).freeze(true);
     EVENTUALLY(pc.games(Kind::game_mode).empty());
     bus.set_idle_seconds(7);
     EVENTUALLY(pc.idle_seconds() == 7);
-    bus.start(Service::game_mode).freeze(false);
+    bus.start(BusService::game_mode).freeze(false);
     EVENTUALLY(pc.games(Kind::game_mode) == "[factorio]");
   }
 

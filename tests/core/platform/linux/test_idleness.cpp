@@ -117,7 +117,7 @@ class TestIdleness : public QObject {
     bus.set_idle_seconds(600.5);
     QCOMPARE(pc.idle_seconds(), 600.5);
     QCOMPARE(pc.look().idle_source, "GNOME");
-    bus.stop(Service::mutter);
+    bus.stop(BusService::mutter);
     QCOMPARE(pc.idle_seconds(), -1);
     bus.restart();
     bus.set_idle_seconds(2);
@@ -171,7 +171,7 @@ class TestIdleness : public QObject {
     QVERIFY(resets_idleness(pc, [&] { pad.send(JS_EVENT_AXIS, 0, 20000); }));
     EVENTUALLY(pc.idle_seconds() > 0.2);
     QVERIFY(resets_idleness(pc, [&] { pad.send(JS_EVENT_BUTTON, 0, 1); }));
-    bus.stop(Service::mutter);
+    bus.stop(BusService::mutter);
     QCOMPARE(pc.idle_seconds(), -1);
   }
 

@@ -45,9 +45,9 @@ class TestPower : public QObject {
     EVENTUALLY(pc.look().on_battery);
     bus.set_on_battery(false);
     EVENTUALLY(!pc.look().on_battery);
-    bus.start(Service::upower).freeze(true);
+    bus.start(BusService::upower).freeze(true);
     EVENTUALLY(pc.look().on_battery);
-    bus.stop(Service::upower);
+    bus.stop(BusService::upower);
     bus.set_on_battery(false);
     EVENTUALLY(!pc.look().on_battery);
   }
@@ -58,7 +58,7 @@ class TestPower : public QObject {
     QVERIFY(!pc.look().metered);
     // Unknown, yes, no, guessed yes, guessed no.
     for (const int state : {0, 1, 2, 3, 4}) {
-      bus.set(Service::network_manager, state);
+      bus.set(BusService::network_manager, state);
       QCOMPARE(pc.look().metered, state == 1 || state == 3);
     }
   }
@@ -86,10 +86,10 @@ class TestPower : public QObject {
   }
 
   void a_desktop_takes_over_from_logind() {
-    for (const auto& desktop : {std::pair{Service::gnome_session, "lullwork,0,Training a model,4"},
-                                std::pair{Service::power_management, "Lullwork,Training a model"}}) {
+    for (const auto& desktop : {std::pair{BusService::gnome_session, "lullwork,0,Training a model,4"},
+                                std::pair{BusService::power_management, "Lullwork,Training a model"}}) {
       PrivateBus bus;
-      bus.start(Service::logind);
+      bus.start(BusService::logind);
       const WatchedPc pc({bus.environment()});
       pc.watcher->keep_awake(true);
       EVENTUALLY(bus.inhibitors() == logind_lock);
@@ -105,11 +105,11 @@ class TestPower : public QObject {
 
   void logind_is_not_asked_where_it_would_stop_the_screen_lock() {
     PrivateBus bus;
-    bus.start(Service::logind);
+    bus.start(BusService::logind);
     const MockCompositor compositor;
     const ScopedEnvironment environment(desktop_environment({bus.environment(), compositor.environment()}));
     QVERIFY(!SleepInhibitor(find_surroundings()).hold());
-    bus.start(Service::power_management);
+    bus.start(BusService::power_management);
     QVERIFY(SleepInhibitor(find_surroundings()).hold());
   }
 };
