@@ -14,7 +14,7 @@ lullwork_room(
     model/notifier.cpp
     model/open_home.cpp
     model/volunteer_model.cpp
-    model/words.cpp
+    model/wording.cpp
     pages/catalogue.cpp
     pages/history/history_page.cpp
     pages/opening_page.cpp

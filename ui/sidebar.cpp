@@ -64,7 +64,7 @@ void Sidebar::mark_page(const QString& name) {
 
 void Sidebar::show_view(const VolunteerView& view) {
   mood_->show_mood(mood_of(view));
-  state_->set(Words::headline(view));
+  state_->set(Wording::headline(view));
 }
 
 void Sidebar::paintEvent(QPaintEvent* /*event*/) { QPainter(this).fillRect(rect(), colours().sidebar); }

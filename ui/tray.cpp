@@ -37,7 +37,7 @@ void Tray::refresh() {
   const bool failed = model_.phase() == VolunteerModel::Phase::failed;
   const Mood mood = failed ? Mood::troubled : mood_of(view);
   if (std::exchange(mood_, mood) != mood) icon_.setIcon(application_icon(mood));
-  state_->setText(failed ? tr("Lullwork cannot start") : Words::headline(view));
+  state_->setText(failed ? tr("Lullwork cannot start") : Wording::headline(view));
   const QString tip =
       without_markup(tr("Lullwork: %1").arg(shortened(failed ? model_.failure() : shown(view.sentence), 120)));
   if (tip != icon_.toolTip()) icon_.setToolTip(tip);

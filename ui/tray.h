@@ -5,7 +5,7 @@
 #include <QSystemTrayIcon>
 
 #include "ui/model/volunteer_model.h"
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 

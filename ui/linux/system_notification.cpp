@@ -3,7 +3,7 @@
 #include <QDBusConnection>
 #include <QDBusMessage>
 
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 

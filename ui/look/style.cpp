@@ -40,7 +40,9 @@ void paint_button(QPainter& painter, const QStyleOption& option, Emphasis emphas
     area.adjust(3, 3, -3, -3);
   }
   if (emphasis == Emphasis::quiet && !hovered && !checked) return;
-  paint_rounded(painter, area, control_radius - (has_key_focus(option) ? 3 : 0), fill, checked ? set.accent : QColor());
+  QColor edge = emphasis == Emphasis::normal && enabled ? mixed(set.raised, set.outline, 0.35F) : QColor();
+  if (checked) edge = set.accent;
+  paint_rounded(painter, area, control_radius - (has_key_focus(option) ? 3 : 0), fill, edge);
 }
 
 void paint_field(QPainter& painter, const QStyleOption& option) {
@@ -180,7 +182,11 @@ class Style : public QProxyStyle {
   }
 
   int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override {
+    // The padding of a table's cells.
+    if (metric == PM_FocusFrameHMargin && qobject_cast<const QAbstractItemView*>(widget) != nullptr) return 7;
     switch (metric) {
+      case PM_HeaderMargin:
+        return 8;
       case PM_IndicatorWidth:
         return 44;
       case PM_IndicatorHeight:

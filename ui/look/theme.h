@@ -5,7 +5,7 @@
 #include <QFont>
 #include <QIcon>
 
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 

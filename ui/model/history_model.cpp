@@ -1,9 +1,8 @@
 #include "ui/model/history_model.h"
 
 #include <QDateTime>
-#include <QLocale>
 
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 namespace {
@@ -11,19 +10,20 @@ namespace {
 QString cell_text(const HistoryEntry& entry, int column) {
   switch (column) {
     case HistoryModel::started:
-      return QLocale().toString(QDateTime::fromSecsSinceEpoch(entry.started), QLocale::ShortFormat);
+      return QDateTime::fromSecsSinceEpoch(entry.started)
+          .toString(HistoryModel::tr("yyyy-MM-dd HH:mm", "a date format"));
     case HistoryModel::project:
       return shortened(shown(entry.project_name), 200);
     case HistoryModel::unit:
-      return Words::number(entry.unit);
+      return Wording::number(entry.unit);
     case HistoryModel::device:
       return shown(entry.device);
     case HistoryModel::tokens:
-      return Words::number(entry.tokens);
+      return Wording::number(entry.tokens);
     case HistoryModel::time:
-      return entry.seconds > 0 ? Words::duration(entry.seconds) : Words::absent();
+      return entry.seconds > 0 ? Wording::duration(entry.seconds) : Wording::absent();
     case HistoryModel::outcome:
-      return Words::outcome(entry.outcome);
+      return Wording::outcome(entry.outcome);
     default:
       return shortened(shown(entry.reason), 600);
   }

@@ -1,7 +1,7 @@
 #include "ui/model/notifier.h"
 
 #include "core/volunteer/statistics.h"
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 
@@ -18,10 +18,10 @@ void Notifier::look_at_projects() {
   for (const ProjectView& project : model_.view().projects) {
     const Seen now = {project.joined.finished, !project.problem.empty()};
     Seen& before = projects_.try_emplace(project.joined.invite.project_key, Seen{now.finished}).first->second;
-    const QString name = shortened(Words::name_of(project), 60);
+    const QString name = shortened(Wording::name_of(project), 60);
     if (now.finished && !before.finished) {
       waiting_[tr("%1 has finished").arg(name)] =
-          project.earned_tokens > 0 ? tr("Thank you for %1 tokens.").arg(Words::number(project.earned_tokens))
+          project.earned_tokens > 0 ? tr("Thank you for %1 tokens.").arg(Wording::number(project.earned_tokens))
                                     : QString();
     }
     if (now.stopped && !before.stopped)

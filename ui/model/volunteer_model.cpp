@@ -4,7 +4,7 @@
 #include "core/base/durable_files.h"
 #include "core/volunteer/reports.h"
 #include "ui/model/open_home.h"
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 namespace {
@@ -202,7 +202,7 @@ void VolunteerModel::preview(const Invite& invite, QObject* receiver,
 
 void VolunteerModel::save_file(const Path& file, const std::function<void()>& work) {
   if (!running()) return;
-  files_.run(this, work, [this, file] { emit confirmed(tr("Saved %1").arg(Words::path(file))); }, complain());
+  files_.run(this, work, [this, file] { emit confirmed(tr("Saved %1").arg(Wording::path(file))); }, complain());
 }
 
 void VolunteerModel::export_history(const HistoryFilter& filter, const Path& file) {
@@ -224,7 +224,7 @@ void VolunteerModel::restore_identity(const Path& file) {
   if (!running() && phase_ != Phase::failed) return;
   let_go();
   const auto restored = [this](const std::optional<Path>& replaced) {
-    emit confirmed(replaced ? tr("Identity restored. The one before is kept as %1").arg(Words::path(*replaced))
+    emit confirmed(replaced ? tr("Identity restored. The one before is kept as %1").arg(Wording::path(*replaced))
                             : tr("Identity restored."));
   };
   projects_.run(this, [this, file] { return Home(options_.home).restore_identity(file); }, restored, complain());

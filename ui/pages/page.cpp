@@ -33,7 +33,7 @@ std::vector<Choice> project_choices(const VolunteerView& view) {
   std::vector<Choice> choices;
   choices.reserve(view.projects.size());
   for (const ProjectView& project : view.projects)
-    choices.push_back({QString::fromStdString(project.joined.invite.project_key), Words::name_of(project)});
+    choices.push_back({QString::fromStdString(project.joined.invite.project_key), Wording::name_of(project)});
   return choices;
 }
 

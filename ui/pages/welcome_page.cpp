@@ -45,7 +45,7 @@ void WelcomePage::refresh() {
     if (!device.info.gpu || !device.info.usable()) continue;
     const int64_t memory = device.info.gpu->memory_bytes;
     gpus << (memory == 0 ? shown(device.info.name)
-                         : tr("%1, %2 GB").arg(shown(device.info.name), Words::number((memory + (1 << 29)) >> 30)));
+                         : tr("%1, %2 GB").arg(shown(device.info.name), Wording::number((memory + (1 << 29)) >> 30)));
   }
   const bool cpu_only = view().ready && gpus.empty() && !view().devices.empty();
   if (!view().ready) {

@@ -16,7 +16,7 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
 }
 
 Figure::Figure(const QString& name, const QString& caption, Type type)
-    : value_(named(new Label(Words::absent(), type), name)) {
+    : value_(named(new Label(Wording::absent(), type), name)) {
   value_->setAccessibleDescription(caption);
   note_->setObjectName(name + "_note");
   note_->hide();
@@ -26,7 +26,7 @@ Figure::Figure(const QString& name, const QString& caption, Type type)
 }
 
 void Figure::set(const QString& value, const QString& note) {
-  value_->set(value.isEmpty() ? Words::absent() : value);
+  value_->set(value.isEmpty() ? Wording::absent() : value);
   value_->set_tone(value.isEmpty() ? Tone::muted : Tone::normal);
   note_->set_or_hide(note);
 }

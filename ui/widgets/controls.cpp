@@ -2,7 +2,7 @@
 
 #include <QEvent>
 
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 namespace lullwork {
 namespace {

@@ -36,7 +36,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   std::vector<Choice> outcomes = {{"", tr("All outcomes")}};
   for (const char* const name : {outcome::accepted, outcome::pending, outcome::rejected, outcome::returned,
                                  outcome::interrupted, outcome::failed, outcome::training, outcome::uploading})
-    outcomes.push_back({name, Words::outcome(name)});
+    outcomes.push_back({name, Wording::outcome(name)});
   set_choices(*outcome_, outcomes);
   set_choices(*project_, {{"", tr("All projects")}});
   set_up_table();
@@ -92,8 +92,8 @@ void HistoryPage::resizeEvent(QResizeEvent* event) {
   const int digit = fontMetrics().horizontalAdvance('0');
   const int room = std::min(width(), 1600) - 82;
   // What a narrow window leaves out is in the card under the table.
-  const bool wide = room > 100 * digit;
-  std::array<int, HistoryModel::column_count> widths = {17, 0, 7, wide ? 14 : 0, 11, wide ? 10 : 0, 13, 0};
+  const bool wide = room > 110 * digit;
+  std::array<int, HistoryModel::column_count> widths = {18, 0, 9, wide ? 15 : 0, 12, wide ? 12 : 0, 14, 0};
   int spare = room;
   for (int& each : widths) spare -= each *= digit;
   widths[HistoryModel::reason] = wide ? spare / 2 : 0;
@@ -142,7 +142,8 @@ void HistoryPage::show_progress() {
   empty_->setHidden(any);
   export_->setEnabled(any);
   const int64_t total = rows_->total().value_or(0);
-  count_->set_or_hide(total == 0 ? QString() : (total == 1 ? tr("1 unit") : tr("%1 units").arg(Words::number(total))));
+  count_->set_or_hide(total == 0 ? QString()
+                                 : (total == 1 ? tr("1 unit") : tr("%1 units").arg(Wording::number(total))));
   show_detail();
 }
 
@@ -151,9 +152,10 @@ void HistoryPage::show_detail() {
   detail_->setVisible(current.isValid());
   if (!current.isValid()) return;
   const HistoryEntry& entry = rows_->entry(current.row());
-  detail_title_->set(tr("Unit %1, round %2: %3")
-                         .arg(Words::number(entry.unit), Words::number(entry.round), Words::outcome(entry.outcome)));
-  QStringList parts = {tr("%1 on %2.").arg(Words::duration(entry.seconds), shown(entry.device))};
+  detail_title_->set(
+      tr("Unit %1, round %2: %3")
+          .arg(Wording::number(entry.unit), Wording::number(entry.round), Wording::outcome(entry.outcome)));
+  QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), shown(entry.device))};
   if (!entry.reason.empty()) parts << shortened(shown(entry.reason), 400);
   parts << (entry.receipt.empty() ? tr("It has no receipt.") : tr("The project signed a receipt for it."));
   detail_text_->set(parts.join(' '));

@@ -7,10 +7,16 @@ DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_
   body().setSpacing(8);
   body().setContentsMargins(20, 14, 20, 14);
   left_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
-  add({row({{name_, 1}, switch_}), new Columns(70, {load_, temperature_, power_, speed_}, 6), progress_,
-       row({{doing_, 1}, left_})});
-  // Nothing reads these from a CPU.
-  for (Figure* const reading : {load_, temperature_, power_}) reading->setHidden(!device.gpu);
+  QBoxLayout* const unit = stack({progress_, row({{doing_, 1}, left_})}, 8);
+  if (device.gpu) {
+    work_ = boxed(stack({new Columns(70, {load_, temperature_, power_, speed_}, 6), unit}, 8));
+  } else {
+    // Nothing reads these from a CPU.
+    QWidget* const unread = boxed(row({load_, temperature_, power_}));
+    work_ = boxed(row({{speed_, 1}, {stack({Part::room(), unit}, 0), 5}, unread}));
+    unread->hide();
+  }
+  add({row({{name_, 1}, off_, switch_}), work_});
   connect(switch_, &QCheckBox::clicked, this, [this, device](bool on) { model_.use_device(device, on); });
 }
 
@@ -18,15 +24,23 @@ void DeviceCard::show_device(const DeviceView& device) {
   name_->set(shown(device.info.name));
   const bool chosen_by_flag = model_.overrides().device != "auto";
   switch_->setAccessibleName(tr("Use %1").arg(name_->text()));
-  switch_->setChecked(device.enabled && device.info.usable());
+  const bool wanted = model_.view().preferences.uses(device.info);
+  const bool enabled = device.enabled && device.info.usable();
+  if (std::exchange(wanted_, wanted) != wanted && !chosen_by_flag) switch_->setChecked(wanted);
+  if (std::exchange(enabled_, enabled) != enabled) switch_->setChecked(enabled);
   switch_->setEnabled(device.info.usable() && !chosen_by_flag);
   switch_->setToolTip(chosen_by_flag ? tr("--device chose the device for this run.") : QString());
+
+  // Beside a GPU the CPU is seldom wanted, so it takes one line until it is.
+  const bool folded = !device.info.gpu && !device.enabled;
+  work_->setHidden(folded);
+  off_->setVisible(folded);
 
   const GpuReading& reading = device.reading;
   load_->set(reading.load_percent ? tr("%1%").arg(*reading.load_percent) : QString());
   temperature_->set(reading.celsius ? tr("%1 °C").arg(*reading.celsius) : QString());
-  power_->set(reading.watts ? tr("%1 W").arg(Words::decimal(*reading.watts, 0)) : QString());
-  speed_->set(device.work.tokens_per_second ? Words::rounded(*device.work.tokens_per_second) : QString());
+  power_->set(reading.watts ? tr("%1 W").arg(Wording::decimal(*reading.watts, 0)) : QString());
+  speed_->set(device.work.tokens_per_second ? Wording::rounded(*device.work.tokens_per_second) : QString());
   show_unit(device);
 }
 
@@ -38,8 +52,8 @@ void DeviceCard::show_unit(const DeviceView& device) {
     left_->set({});
     return;
   }
-  doing_->set(tr("Unit %1, %2 tokens").arg(Words::number(unit->id), Words::number(unit->tokens)));
-  left_->set(unit->seconds_left ? tr("%1 left").arg(Words::duration(*unit->seconds_left)) : QString());
+  doing_->set(tr("Unit %1, %2 tokens").arg(Wording::number(unit->id), Wording::number(unit->tokens)));
+  left_->set(unit->seconds_left ? tr("%1 left").arg(Wording::duration(*unit->seconds_left)) : QString());
 }
 
 }  // namespace lullwork

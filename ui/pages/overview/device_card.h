@@ -19,6 +19,11 @@ class DeviceCard : public Card {
   VolunteerModel& model_;
   Label* name_ = named(new Label({}, Type::heading), "device_name");
   QCheckBox* switch_ = make_switch("device_switch", {});
+  // The setting and its effect as last seen. The effect comes a moment later, and the switch must not flicker.
+  std::optional<bool> wanted_;
+  std::optional<bool> enabled_;
+  QWidget* work_ = nullptr;
+  Label* off_ = new Label(tr("Switched off"), Type::body, Tone::muted);
   Figure* load_ = new Figure("load", tr("Load"));
   Figure* temperature_ = new Figure("temperature", tr("Temperature"));
   Figure* power_ = new Figure("power", tr("Power"));

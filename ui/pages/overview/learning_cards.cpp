@@ -22,6 +22,14 @@ class SampleText : public QPlainTextEdit {
   QSize sizeHint() const override { return {200, 130}; }
 };
 
+// An untrained model writes random bytes. Drawing them would search every font on the PC, and keep those it tried.
+QString readable(const std::string& sample) {
+  QString text = shown(sample).left(4000);
+  if (text.count(QChar::ReplacementCharacter) * 20 < text.size()) return text;
+  std::ranges::replace_if(text, [](QChar letter) { return letter.unicode() > '~'; }, QChar(0xb7));
+  return text;
+}
+
 }  // namespace
 
 LearningCards::LearningCards()
@@ -59,10 +67,10 @@ const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
 void LearningCards::show_project(const ProjectView& project) {
   static const ProjectStatus unknown;
   const ProjectStatus& status = project.status ? *project.status : unknown;
-  name_->set(Words::name_of(project));
+  name_->set(Wording::name_of(project));
   QStringList facts;
-  if (project.status) facts << tr("Round %1 of %2").arg(Words::number(status.round), Words::number(status.rounds));
-  if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Words::decimal(*loss, 3));
+  if (project.status) facts << tr("Round %1 of %2").arg(Wording::number(status.round), Wording::number(status.rounds));
+  if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
   facts_->set_or_hide(facts.join("  ·  "));
 
   plot_->show_curve(status.curve, project.own_rounds);
@@ -79,8 +87,7 @@ void LearningCards::show_project(const ProjectView& project) {
     no_curve_->say(tr("Asking for news…"));
   }
 
-  if (std::exchange(shown_sample_, status.sample) != status.sample)
-    sample_->setPlainText(shown(status.sample).left(4000));
+  if (std::exchange(shown_sample_, status.sample) != status.sample) sample_->setPlainText(readable(status.sample));
   sample_->setHidden(status.sample.empty());
   no_sample_->setVisible(status.sample.empty());
 }

@@ -30,7 +30,7 @@ QPolygonF marks_on(const QPolygonF& points, const std::vector<int64_t>& rounds) 
 LossPlot::LossPlot() : line_(new QwtPlotCurve()), dots_(new QwtPlotCurve()) {
   setObjectName("loss_plot");
   setAccessibleName(tr("Loss by round"));
-  label_axis(QwtAxis::XBottom, [](double round) { return Words::rounded(round); });
+  label_axis(QwtAxis::XBottom, [](double round) { return Wording::rounded(round); });
   label_axis(QwtAxis::YLeft, [](double loss) { return QLocale().toString(loss, 'g', 4); });
   dots_->setStyle(QwtPlotCurve::NoCurve);
   for (QwtPlotCurve* const curve : {line_, dots_}) {

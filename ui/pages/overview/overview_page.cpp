@@ -9,7 +9,15 @@ namespace lullwork {
 
 OverviewPage::OverviewPage(VolunteerModel& model)
     : Page(model), status_(new StatusCard(model)), learning_(new LearningCards()), practice_(new PracticeCard(model)) {
-  add({status_, no_gpu_, settings_problem_, problem_, devices_.layout(), {learning_, 1}, practice_, {filler_, 1}});
+  add({status_,
+       no_gpu_,
+       settings_problem_,
+       problem_,
+       gpus_.layout(),
+       cpu_.layout(),
+       {learning_, 1},
+       practice_,
+       {filler_, 1}});
   connect(status_, &StatusCard::project_wanted, this, [this] { emit page_wanted("projects"); });
   connect(learning_, &LearningCards::other_project_chosen, this, &OverviewPage::refresh);
   connect(no_gpu_, &Notice::acted, this, [this, &model] { model.use_device(view().devices.back().info, true); });
@@ -24,22 +32,25 @@ void OverviewPage::refresh() {
   status_->refresh();
   show_notices();
   for (const DeviceView& device : view().devices)
-    devices_.keep(device.info.key(), model(), device.info).show_device(device);
-  devices_.drop_the_rest();
+    (device.info.gpu ? gpus_ : cpu_).keep(device.info.key(), model(), device.info).show_device(device);
+  gpus_.drop_the_rest();
   learning_->show_view(view());
   practice_->refresh(view().projects.empty());
   filler_->setVisible(view().projects.empty());
 }
 
 void OverviewPage::show_notices() {
-  const bool offer_cpu =
-      !view().devices.empty() && !view().devices.back().enabled && model().overrides().device == "auto";
-  no_gpu_->say(offer_cpu ? shown(view().why_no_gpu) : QString(), Tone::accent);
+  const bool offer_cpu = !view().why_no_gpu.empty() && !view().devices.empty() && !view().devices.back().enabled &&
+                         model().overrides().device == "auto";
+  QString offer = tr("The CPU can train instead, though far more slowly.");
+  // The status card may have said why already.
+  if (view().sentence != view().why_no_gpu) offer = shown(view().why_no_gpu) + ' ' + offer;
+  no_gpu_->say(offer_cpu ? offer : QString(), Tone::accent);
   settings_problem_->say(shown(view().settings_problem), Tone::bad);
   QStringList problems;
   for (const ProjectView& project : view().projects) {
     if (!project.problem.empty())
-      problems << tr("%1: %2").arg(shortened(Words::name_of(project), 40), shown(project.problem));
+      problems << tr("%1: %2").arg(shortened(Wording::name_of(project), 40), shown(project.problem));
   }
   problem_->say(problems.join(' '), Tone::bad);
 }

@@ -24,7 +24,8 @@ class OverviewPage : public Page {
   Notice* no_gpu_ = new Notice("no_gpu", tr("Use the CPU"));
   Notice* settings_problem_ = new Notice("settings_problem");
   Notice* problem_ = new Notice("work_problem", tr("Try again"));
-  KeyedWidgets<DeviceCard> devices_{new Columns(340)};
+  KeyedWidgets<DeviceCard> gpus_{new Columns(340)};
+  KeyedWidgets<DeviceCard> cpu_{stack({})};
   LearningCards* learning_;
   PracticeCard* practice_;
   QWidget* filler_ = new QWidget();

@@ -40,7 +40,7 @@ void StatusCard::refresh() {
   const bool paused = is_paused(view);
   const bool no_project = view.projects.empty() || view.hold == Hold::no_project;
   emblem_->show_mood(mood_of(view));
-  headline_->set(Words::headline(view));
+  headline_->set(Wording::headline(view));
   sentence_->set(shortened(shown(view.sentence), 240));
 
   join_->setVisible(no_project);

@@ -28,6 +28,7 @@ JoinCard::JoinCard(VolunteerModel& model) : model_(model) {
 
 void JoinCard::open_invite(const QString& text) {
   field_->setText(text);
+  field_->setCursorPosition(0);
   field_->setFocus();
   take_text(true);
 }

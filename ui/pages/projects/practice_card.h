@@ -18,6 +18,7 @@ class PracticeCard : public Card {
 
  private:
   VolunteerModel& model_;
+  Label* title_ = new Label({}, Type::heading);
   Label* text_ = named(Label::paragraph({}, Tone::muted), "practice_text");
   QPushButton* start_ = make_button("practice", {});
 };

@@ -17,7 +17,7 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   share_->setTracking(false);
   share_->setFixedWidth(140);
   ignore_wheel_without_focus(*share_);
-  QBoxLayout* const actions = row({Part::room(), details_, copy_, leave}, 2);
+  QBoxLayout* const actions = row({details_, copy_, Part::room(), leave}, 2);
   add({row({{name_, 1}, state_}), progress_, progress_text_, problem_, unreachable_,
        new Columns(360, {boxed(row({donate_, share_, share_text_, Part::room()})), boxed(actions)}, 4), facts_});
 
@@ -35,7 +35,7 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
 }
 
 void ProjectCard::show_project(const ProjectView& project) {
-  name_->set(Words::name_of(project));
+  name_->set(Wording::name_of(project));
   setAccessibleName(name_->text());
   std::pair state(tr("Watching"), Tone::accent);
   if (project.joined.donating) state = {tr("Donating"), Tone::good};
@@ -48,13 +48,13 @@ void ProjectCard::show_project(const ProjectView& project) {
   QStringList parts;
   if (const auto& status = project.status) {
     set_share(*progress_, static_cast<double>(status->round) / std::max(1.0, static_cast<double>(status->rounds)));
-    parts << tr("Round %1 of %2").arg(Words::number(status->round), Words::number(status->rounds));
+    parts << tr("Round %1 of %2").arg(Wording::number(status->round), Wording::number(status->rounds));
     facts_->show_status(*status);
   } else if (project.unreachable.empty()) {
     parts << tr("Asking for news…");
   }
-  parts << tr("%1 tokens from you").arg(Words::number(project.earned_tokens))
-        << tr("%1 on this PC").arg(Words::size(project.disk_bytes));
+  parts << tr("%1 tokens from you").arg(Wording::number(project.earned_tokens))
+        << tr("%1 on this PC").arg(Wording::size(project.disk_bytes));
   progress_text_->set(parts.join("  ·  "));
   problem_->say(shown(project.problem), Tone::bad);
   unreachable_->say(project.joined.finished ? QString() : shown(project.unreachable), Tone::bad);

@@ -10,12 +10,12 @@ ProjectFacts::ProjectFacts() {
 
 void ProjectFacts::show_status(const ProjectStatus& status) {
   const auto said = [](const std::string& text) { return text.empty() ? tr("Not stated") : shown(text); };
-  const auto size = [](int64_t bytes) { return bytes > 0 ? Words::size(bytes) : QString(); };
+  const auto size = [](int64_t bytes) { return bytes > 0 ? Wording::size(bytes) : QString(); };
   description_->set_or_hide(shortened(shown(status.about.description), 1000));
   owner_->set(said(status.about.owner));
   licence_->set(said(status.about.licence));
-  model_->set(tr("%1 weights").arg(Words::rounded(static_cast<double>(status.parameters))));
-  volunteers_->set(Words::number(status.volunteers));
+  model_->set(tr("%1 weights").arg(Wording::rounded(static_cast<double>(status.parameters))));
+  volunteers_->set(Wording::number(status.volunteers));
   disk_->set(size(status.costs.disk_bytes));
   traffic_->set(status.costs.bytes_per_hour > 0 ? tr("%1 an hour").arg(size(status.costs.bytes_per_hour)) : QString());
   download_->set(size(status.costs.first_download_bytes));

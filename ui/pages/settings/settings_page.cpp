@@ -93,9 +93,14 @@ void SettingsPage::add_start_at_login(SettingsForm& form) {
   form.add_row({"start_at_login", tr("Start at login"), tr("In the background, without a window.")}, box);
   const auto read = [this, box] {
     desktop_settings_.run(
-        box, &starts_at_login, [box](bool on) { box->setChecked(on); },
+        box, &starts_at_login,
+        [box](bool on) {
+          box->setChecked(on);
+          box->setEnabled(true);
+        },
         [this](const QString& cause) { emit model().complained(cause); });
   };
+  box->setEnabled(false);
   read();
   connect(box, &QCheckBox::clicked, this, [this, box, read](bool on) {
     const auto write = [on, home = model().home()] {
@@ -157,7 +162,7 @@ void SettingsPage::fill_limits(SettingsForm& form) {
                   {.most = 100'000, .decimals = 1, .unit = tr("GB"), .least_means = tr("No limit"), .step = 10},
                   tie_to<double>(&Preferences::monthly_data_gb));
   form.on_refresh([used = form.findChild<Label*>("monthly_data_help")](const VolunteerView& view) {
-    used->set_or_hide(tr("Used this month: %1.").arg(Words::size(view.bytes_this_month)));
+    used->set_or_hide(tr("Used this month: %1.").arg(Wording::size(view.bytes_this_month)));
   });
   form.add_switch({"work_when_metered", tr("Work on a metered connection"), tr("Such as a phone's hotspot.")},
                   tie_to<bool>(&Preferences::work_when_metered));

@@ -23,7 +23,7 @@ double value_of(const DayUsage& day, DayChart::Measure measure) {
 DayChart::DayChart() : histogram_(new QwtPlotHistogram()) {
   setObjectName("day_chart");
   setAccessibleName(tr("The last 30 days"));
-  label_axis(QwtAxis::YLeft, [](double value) { return Words::rounded(value); });
+  label_axis(QwtAxis::YLeft, [](double value) { return Wording::rounded(value); });
   setAxisScaleDiv(QwtAxis::XBottom, QwtScaleDiv(0.4 - days_shown, 0.6, {}, {}, {-28, -21, -14, -7, 0}));
   histogram_->attach(this);
   take_colours();

@@ -14,9 +14,9 @@ class PlaceRow : public QWidget {
   }
 
   void show_place(const Place& place, const QString& name, bool own) {
-    rank_->set(Words::number(place.rank));
+    rank_->set(Wording::number(place.rank));
     name_->set(name);
-    tokens_->set(Words::number(place.tokens));
+    tokens_->set(Wording::number(place.tokens));
     for (Label* const label : {name_, tokens_}) label->set_tone(own ? Tone::accent : Tone::normal);
   }
 
@@ -53,7 +53,7 @@ void LeaderboardCard::show_view(const VolunteerView& view) {
 
 void LeaderboardCard::show_board(const Leaderboard& board, const Profile& profile) {
   const auto rank = [](const std::optional<Place>& place, int64_t all) {
-    return place ? tr("%1 of %2").arg(Words::number(place->rank), Words::number(all)) : QString();
+    return place ? tr("%1 of %2").arg(Wording::number(place->rank), Wording::number(all)) : QString();
   };
   rank_->set(rank(board.own, board.volunteers), shortened(shown(profile.name), 24));
   team_->set(rank(board.own_team, board.teams),

@@ -74,23 +74,23 @@ void StatisticsPage::read_days() {
 
 void StatisticsPage::show_totals(const DayUsage& total) {
   const Preferences& preferences = view().preferences;
-  tokens_->set(total.tokens < 1'000'000'000 ? Words::number(total.tokens)
-                                            : Words::rounded(static_cast<double>(total.tokens)));
-  units_->set(Words::number(total.units));
-  time_->set(Words::duration(total.seconds));
-  traffic_->set(Words::size(total.bytes_up + total.bytes_down),
-                tr("%1 up, %2 down").arg(Words::size(total.bytes_up), Words::size(total.bytes_down)));
+  tokens_->set(total.tokens < 1'000'000'000 ? Wording::number(total.tokens)
+                                            : Wording::rounded(static_cast<double>(total.tokens)));
+  units_->set(Wording::number(total.units));
+  time_->set(Wording::duration(total.seconds));
+  traffic_->set(Wording::size(total.bytes_up + total.bytes_down),
+                tr("%1 up, %2 down").arg(Wording::size(total.bytes_up), Wording::size(total.bytes_down)));
   if (!total.kwh) {
     energy_->set({}, tr("No device has reported its power."));
     cost_->set({}, tr("Needs a power reading."));
     return;
   }
   const bool partial = total.metered_seconds < 0.99 * total.seconds;
-  energy_->set(tr("%1 kWh").arg(Words::decimal(*total.kwh, *total.kwh < 1 ? 3 : 1)),
-               partial ? tr("Read for %1 of that time.").arg(Words::duration(total.metered_seconds))
+  energy_->set(tr("%1 kWh").arg(Wording::decimal(*total.kwh, *total.kwh < 1 ? 3 : 1)),
+               partial ? tr("Read for %1 of that time.").arg(Wording::duration(total.metered_seconds))
                        : tr("As the GPU reports it."));
   if (const std::optional<double> cost = cost_of(total, preferences.price_per_kwh)) {
-    cost_->set(tr("%1 %2", "an amount and its currency").arg(Words::decimal(*cost, 2), shown(preferences.currency)),
+    cost_->set(tr("%1 %2", "an amount and its currency").arg(Wording::decimal(*cost, 2), shown(preferences.currency)),
                tr("At %1 a kWh.").arg(QLocale().toString(preferences.price_per_kwh)));
   } else {
     cost_->set({}, tr("Give your price in Settings."));

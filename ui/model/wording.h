@@ -27,8 +27,8 @@ QString as_tooltip(const QString& text);
 // For the desktop's tray and notifications, of which some read markup and some show its escapes.
 QString without_markup(QString text);
 
-class Words {
-  Q_DECLARE_TR_FUNCTIONS(Words)
+class Wording {
+  Q_DECLARE_TR_FUNCTIONS(Wording)
 
  public:
   static QString absent() { return QString(QChar(0x2014)); }

@@ -1,4 +1,4 @@
-#include "ui/model/words.h"
+#include "ui/model/wording.h"
 
 #include <QLocale>
 #include <algorithm>
@@ -48,11 +48,11 @@ QString without_markup(QString text) {
   return text.replace('<', QChar(0x2039)).replace('>', QChar(0x203a)).replace('&', QChar(0xff06));
 }
 
-QString Words::number(int64_t value) { return QLocale().toString(static_cast<qlonglong>(value)); }
+QString Wording::number(int64_t value) { return QLocale().toString(static_cast<qlonglong>(value)); }
 
-QString Words::decimal(double value, int digits) { return QLocale().toString(value, 'f', digits); }
+QString Wording::decimal(double value, int digits) { return QLocale().toString(value, 'f', digits); }
 
-QString Words::rounded(double value) {
+QString Wording::rounded(double value) {
   const auto three_digits = [](double part) { return QLocale().toString(part, 'g', 3); };
   if (value >= 999.5e9) return tr("%1T", "trillions").arg(three_digits(value / 1e12));
   if (value >= 999.5e6) return tr("%1B", "billions").arg(three_digits(value / 1e9));
@@ -61,12 +61,12 @@ QString Words::rounded(double value) {
   return value >= 100 ? decimal(value, 0) : three_digits(value);
 }
 
-QString Words::size(int64_t bytes) {
+QString Wording::size(int64_t bytes) {
   if (bytes < 1000) return tr("%1 B", "bytes").arg(bytes);
   return QLocale().formattedDataSize(bytes, 1, QLocale::DataSizeSIFormat);
 }
 
-QString Words::duration(double seconds) {
+QString Wording::duration(double seconds) {
   const int64_t whole = std::llround(std::clamp(seconds, 0.0, 1e12));
   if (seconds > 0 && seconds < 9.5) return tr("%1 s").arg(decimal(std::max(seconds, 0.1), 1));
   if (whole < 60) return tr("%1 s").arg(whole);
@@ -76,14 +76,14 @@ QString Words::duration(double seconds) {
   return tr("%1 h").arg(number(whole / 3600));
 }
 
-QString Words::path(const Path& path) { return shown(path.string()); }
+QString Wording::path(const Path& path) { return shown(path.string()); }
 
-QString Words::name_of(const ProjectView& project) {
+QString Wording::name_of(const ProjectView& project) {
   const std::string& name = project.status ? project.status->name : project.joined.name;
   return shown(name.empty() ? project.joined.invite.origin : name);
 }
 
-QString Words::headline(const VolunteerView& view) {
+QString Wording::headline(const VolunteerView& view) {
   if (!view.ready) return tr("Looking at this PC");
   switch (view.activity) {
     case Activity::training:
@@ -120,7 +120,7 @@ QString Words::headline(const VolunteerView& view) {
   }
 }
 
-QString Words::outcome(const std::string& outcome) {
+QString Wording::outcome(const std::string& outcome) {
   if (outcome == outcome::training) return tr("Training");
   if (outcome == outcome::uploading) return tr("Uploading");
   if (outcome == outcome::accepted) return tr("Accepted");
