@@ -1,0 +1,11 @@
+find_package(Qt6 6.10 REQUIRED COMPONENTS DBus LinguistTools)
+
+add_library(window_driver STATIC ui/display.cpp ui/driver.cpp)
+lullwork_compile_options(window_driver)
+target_link_libraries(window_driver PUBLIC lullwork_ui test_support test_desktop)
+
+lullwork_test(ui/test_window_work.cpp window_driver Qt6::DBus)
+lullwork_test(ui/test_window_pages.cpp window_driver Qt6::DBus)
+lullwork_test(ui/test_window_program.cpp window_driver)
+target_compile_definitions(test_window_program PRIVATE LUPDATE="$<TARGET_FILE:Qt6::lupdate>"
+                                                       LRELEASE="$<TARGET_FILE:Qt6::lrelease>")

@@ -1,0 +1,97 @@
+#include "tests/ui/driver.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QFileDialog>
+
+namespace lullwork {
+namespace {
+
+constexpr int patience_ms = 30'000;
+
+// Ends the test function, from however deep.
+void give_up(const QString& cause) {
+  const QTest::ThrowOnFailEnabler throwing;
+  QFAIL(qPrintable(cause));
+}
+
+}  // namespace
+
+void wait_until(const std::function<bool()>& condition, const QString& what) {
+  if (!QTest::qWaitFor(condition, patience_ms)) give_up("Waited in vain for " + what);
+}
+
+Driver::Driver(VolunteerOptions options, const Launch& launch) : app_(std::move(options), launch) {
+  wait_until([&] { return view().ready || app_.model().phase() == VolunteerModel::Phase::failed; }, "the volunteer");
+  wait_until([&] { return window().isActiveWindow(); }, "the window");
+}
+
+QWidget* Driver::visible(const QString& path) {
+  QWidget* found = &window();
+  for (const QString& name : path.split('/')) {
+    const QList<QWidget*> all = found->findChildren<QWidget*>(name);
+    const auto shown = std::ranges::find_if(all, &QWidget::isVisible);
+    if (shown == all.end()) return nullptr;
+    found = *shown;
+  }
+  return found;
+}
+
+QString Driver::text(const QString& path) {
+  const auto* const label = qobject_cast<QLabel*>(visible(path));
+  return label == nullptr ? QString() : label->text().remove(QChar(0x200b));
+}
+
+void Driver::wait_for_text(const QString& path, const QString& part) {
+  if (!QTest::qWaitFor([&] { return text(path).contains(part); }, patience_ms))
+    give_up(
+        QString("%1 says \"%2\", without \"%3\". The state: %4").arg(path, text(path), part, shown(view().sentence)));
+}
+
+void Driver::click(const QString& path) {
+  wait_until([&] { return visible(path) != nullptr && visible(path)->isEnabled(); }, path + " to be clickable");
+  QTest::mouseClick(visible(path), Qt::LeftButton);
+}
+
+void Driver::paste(const QString& path, const QString& text) {
+  QWidget& field = find(path);
+  QApplication::clipboard()->setText(text);
+  QTest::keyClick(&field, Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClick(&field, Qt::Key_V, Qt::ControlModifier);
+}
+
+void Driver::enter(const QString& path, const QString& text) {
+  paste(path, text);
+  QTest::keyClick(&find(path), Qt::Key_Return);
+}
+
+void Driver::choose(const QString& path, const QString& item) {
+  auto& box = find<QComboBox>(path);
+  wait_until([&] { return box.findText(item) >= 0; }, item + " in " + path);
+  QTest::keyClick(&box, Qt::Key_Home);
+  for (int step = 0; step < box.findText(item); ++step) QTest::keyClick(&box, Qt::Key_Down);
+}
+
+void Driver::choose_file(const Path& file) {
+  QDialog& dialog = find<QFileDialog>("file_dialog");
+  find<QLineEdit>("file_dialog/fileNameEdit").setText(QString::fromStdString(file.string()));
+  dialog.accept();
+}
+
+void Driver::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+  wait_until([&] { return window().isActiveWindow(); }, "the window to be active");
+  QTest::keyClick(window().windowHandle(), key, modifiers);
+}
+
+void Driver::join(const TestProject& project, const QString& button) {
+  click("nav_projects");
+  paste("invite", QString::fromStdString(project.invite().link()));
+  click(button);
+  find(card_of(project));
+}
+
+QString card_of(const TestProject& project) {
+  return "project_" + QString::fromStdString(project.invite().project_key);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,340 @@
+// History, statistics, settings and the keyboard, in the real window on a real home.
+#include <QAccessible>
+#include <QApplication>
+#include <QButtonGroup>
+#include <QClipboard>
+#include <QDBusConnection>
+#include <QDBusMessage>
+#include <QDBusVariant>
+#include <QDoubleSpinBox>
+#include <QStyleHints>
+#include <QTableView>
+
+#include "core/base/durable_files.h"
+#include "core/platform/system_settings.h"
+#include "core/volunteer/home.h"
+#include "tests/ui/driver.h"
+#include "ui/model/history_model.h"
+#include "ui/pages/settings/schedule_grid.h"
+
+using namespace lullwork;
+
+namespace {
+
+// A home on a PC with one idle GPU.
+struct Pc {
+  VolunteerOptions options() { return {.home = home.folder(), .edges = hardware.edges()}; }
+
+  ScratchFolder scratch;
+  Home home{scratch.path() / "Zoë 测试 @ x"};
+  FakePc hardware{1};
+};
+
+// Every tenth is rejected.
+void add_units(const Home& home, int64_t count) {
+  History history(home.history_file());
+  const std::string key(64, 'a');
+  history.save_project({.invite = {"https://127.0.0.1:1", key}, .name = "=Poems"});
+  for (int64_t unit = 1; unit <= count; ++unit) {
+    HistoryEntry entry = {.project = key, .unit = unit, .device = "CPU", .tokens = 1000, .outcome = outcome::training};
+    history.add(entry);
+    entry.outcome = unit % 10 == 0 ? outcome::rejected : outcome::accepted;
+    entry.reason = unit % 10 == 0 ? "It came twice." : "";
+    entry.receipt = formatted("receipt {}", unit);
+    history.update(entry);
+  }
+  history.leave_project(key);
+}
+
+double contrast(const QColor& first, const QColor& second) {
+  const auto light = [](const QColor& colour) {
+    const auto linear = [](double part) {
+      return part <= 0.04045 ? part / 12.92 : std::pow((part + 0.055) / 1.055, 2.4);
+    };
+    return 0.2126 * linear(colour.redF()) + 0.7152 * linear(colour.greenF()) + 0.0722 * linear(colour.blueF()) + 0.05;
+  };
+  return std::max(light(first) / light(second), light(second) / light(first));
+}
+
+void tab_to(Driver& user, const QString& name) {
+  wait_until(
+      [&] {
+        user.press(Qt::Key_Tab);
+        return user.window().focusWidget()->objectName().startsWith(name);
+      },
+      "Tab to reach " + name);
+}
+
+// Says what is wrong with the first control on show that has no name, or that the keyboard cannot reach.
+QString keyboard_fault(Driver& user) {
+  QSet<const QWidget*> reached;
+  for (int step = 0; step < 40; ++step) {
+    user.press(Qt::Key_Tab);
+    reached << QApplication::focusWidget();
+  }
+  for (QWidget* const widget : user.window().findChildren<QWidget*>()) {
+    const auto* const button = qobject_cast<QAbstractButton*>(widget);
+    const bool control = widget->focusPolicy() != Qt::NoFocus && widget->focusProxy() == nullptr &&
+                         !widget->inherits("QLabel") && !widget->inherits("QScrollArea");
+    if (!control || !widget->isVisible() || !widget->isEnabled()) continue;
+    const QString called = QString("%1 %2").arg(widget->metaObject()->className(), widget->objectName());
+    if (QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
+      return called + " has no name";
+    // The arrows lead from one button of a group to the others.
+    const QList<QAbstractButton*> group =
+        button != nullptr && button->group() != nullptr ? button->group()->buttons() : QList<QAbstractButton*>();
+    if (!reached.contains(widget) &&
+        std::ranges::none_of(group, [&](const QWidget* each) { return reached.contains(each); }))
+      return called + " is out of reach";
+  }
+  return reached.size() > 2 ? QString() : "Tab does not move";
+}
+
+}  // namespace
+
+class TestWindowPages : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void initTestCase() { require_display(); }
+
+  void the_history_is_paged_filtered_and_exported() {
+    Pc pc;
+    add_units(pc.home, 250);
+    Driver user(pc.options());
+    user.click("nav_history");
+    user.wait_for_text("history_count", "250 units");
+    auto& table = user.find<QTableView>("history_table");
+    const QAbstractItemModel& rows = *table.model();
+    QCOMPARE(rows.rowCount(), HistoryModel::page_rows);
+    table.scrollToBottom();
+    QTRY_COMPARE(rows.rowCount(), 250);
+    QCOMPARE(rows.index(249, HistoryModel::unit).data(), "1");
+
+    user.paste("history_search", "no such thing");
+    user.wait_for_text("history_empty", "No unit matches");
+    user.paste("history_search", "poems");
+    user.choose("history_outcome", "Rejected");
+    user.wait_for_text("history_count", "25 units");
+    QTest::mouseClick(table.viewport(), Qt::LeftButton, {}, table.visualRect(rows.index(1, 0)).center());
+    user.wait_for_text("unit_detail", "It came twice.");
+    user.click("copy_receipt");
+    QCOMPARE(QApplication::clipboard()->text(), "receipt 240");
+
+    user.click("export_csv");
+    user.choose_file(pc.scratch.path() / "units");
+    user.wait_for_text("remark", "units.csv");
+    const QString csv = QString::fromStdString(read_file(pc.scratch.path() / "units.csv"));
+    QCOMPARE(csv.count('\n'), 26);
+    QCOMPARE(csv.count("'=Poems"), 25);
+  }
+
+  void energy_and_cost_are_absent_without_a_reading_or_a_price() {
+    Pc pc;
+    add_units(pc.home, 10);
+    {
+      Driver user(pc.options());
+      user.click("nav_statistics");
+      user.wait_for_text("total_tokens", "9,000");
+      QCOMPARE(user.text("total_energy"), Wording::absent());
+      user.find("day_chart");
+      user.choose("chart_measure", "kWh");
+      user.find("no_chart");
+    }
+    History(pc.home.history_file())
+        .add_usage({.day = "2026-01-02", .seconds = 7200, .kwh = 2.5, .metered_seconds = 3600});
+    Driver user(pc.options());
+    user.click("nav_statistics");
+    user.wait_for_text("total_energy", "2.5 kWh");
+    user.wait_for_text("total_energy_note", "1 h 0 min");
+    QCOMPARE(user.text("total_cost"), Wording::absent());
+    user.click("nav_settings");
+    user.enter("price", "0.3");
+    user.enter("currency", "EUR");
+    user.click("nav_statistics");
+    user.wait_for_text("total_cost", "0.75 EUR");
+  }
+
+  void settings_outlast_a_restart_and_a_refused_one_is_explained() {
+    Pc pc;
+    Preferences wanted = {.profile = {.team = "Night owls"},
+                          .intensity = Intensity::quiet,
+                          .ceiling_celsius = 66,
+                          .always = true,
+                          .yield_to = {"blender", "obs"},
+                          .upload_mbit_per_second = 2.5,
+                          .proxy = "none",
+                          .welcomed = true,
+                          .notifications = false,
+                          .theme = "light"};
+    wanted.schedule[0] = wanted.schedule[1] = 0xfffff0;
+    wanted.schedule[2] = 0xffffe7;
+    {
+      Driver user(pc.options());
+      user.click("nav_settings");
+      user.enter("team", "Night owls");
+      for (const char* const name : {"theme_light", "notifications", "section_work", "intensity_quiet", "always"})
+        user.click(name);
+      user.enter("ceiling", "66");
+      user.enter("yield_to", " blender,obs, ");
+      auto& grid = user.find<ScheduleGrid>("schedule");
+      QTest::mousePress(&grid, Qt::LeftButton, {}, grid.area_of({0, 0}).center().toPoint());
+      QTest::mouseRelease(&grid, Qt::LeftButton, {}, grid.area_of({3, 1}).center().toPoint());
+      QTest::keyClick(&grid, Qt::Key_Down);
+      QTest::keyClick(&grid, Qt::Key_Space);
+      QTest::keyClick(&grid, Qt::Key_Right, Qt::ShiftModifier);
+      user.click("section_limits");
+      user.enter("upload_limit", "2.5");
+      user.enter("proxy", "none");
+      user.enter("proxy", "gopher://what ever");
+      user.wait_for_text("remark", "proxy");
+      QCOMPARE(user.find<QLineEdit>("proxy").text(), "none");
+    }
+    choose_theme("dark");
+    Driver user(pc.options());
+    QVERIFY(user.view().preferences == wanted);
+    QCOMPARE_GT(user.window().grab().toImage().pixelColor(2, 2).lightness(), 200);
+    user.click("nav_settings");
+    user.click("section_work");
+    QCOMPARE(user.find<QDoubleSpinBox>("ceiling").value(), 66);
+    QVERIFY(user.find<ScheduleGrid>("schedule").schedule() == wanted.schedule);
+  }
+
+  void start_at_login_is_off_until_asked_for() {
+    Pc pc;
+    Driver user(pc.options());
+    user.click("nav_settings");
+    QVERIFY(!starts_at_login());
+    user.click("start_at_login");
+    QTRY_VERIFY(starts_at_login());
+    user.click("start_at_login");
+    QTRY_VERIFY(!starts_at_login());
+  }
+
+  void the_theme_follows_the_desktop_unless_one_is_chosen() {
+    Pc pc;
+    Driver user(pc.options());
+    QDBusConnection portal = QDBusConnection::connectToBus(QDBusConnection::SessionBus, "portal");
+    QVERIFY(portal.registerService("org.freedesktop.portal.Desktop"));
+    const auto desktop_turns = [&](Qt::ColorScheme scheme) {
+      QDBusMessage news = QDBusMessage::createSignal("/org/freedesktop/portal/desktop",
+                                                     "org.freedesktop.portal.Settings", "SettingChanged");
+      news << "org.freedesktop.appearance" << "color-scheme"
+           << QVariant::fromValue(QDBusVariant(scheme == Qt::ColorScheme::Dark ? 1U : 2U));
+      wait_until([&] { return portal.send(news) && QApplication::styleHints()->colorScheme() == scheme; },
+                 "Qt to hear of it");
+    };
+    const auto is_light = [&] { return user.window().grab().toImage().pixelColor(2, 2).lightness() > 128; };
+    desktop_turns(Qt::ColorScheme::Light);
+    QVERIFY(is_light());
+    desktop_turns(Qt::ColorScheme::Dark);
+    QVERIFY(!is_light());
+    user.click("nav_settings");
+    user.click("theme_dark");
+    desktop_turns(Qt::ColorScheme::Light);
+    QVERIFY(!is_light());
+    desktop_turns(Qt::ColorScheme::Dark);
+    QDBusConnection::disconnectFromBus("portal");
+  }
+
+  void both_themes_are_readable() {
+    Pc pc;
+    Driver user(pc.options());
+    user.click("nav_settings");
+    for (const char* const theme : {"theme_light", "theme_dark"}) {
+      user.click(theme);
+      const Colours& set = colours();
+      for (const QColor& ground : {set.sidebar, set.window, set.card, set.raised}) {
+        for (const QColor& ink : {set.text, set.muted, set.accent, set.good, set.bad})
+          QCOMPARE_GE(contrast(ink, ground), 4.5);
+      }
+      QCOMPARE_GE(contrast(set.on_accent, set.accent), 4.5);
+      QCOMPARE_GE(contrast(set.outline, set.card), 3);
+    }
+  }
+
+  void an_identity_moves_to_another_pc_and_stays_out_of_the_diagnostics() {
+    Pc first;
+    Pc second;
+    const Path copy = first.scratch.path() / "me.key";
+    const auto open_section = [](Driver& user) {
+      user.click("nav_settings");
+      user.click("section_identity");
+    };
+    std::string identity;
+    {
+      Driver user(first.options());
+      open_section(user);
+      identity = user.view().identity;
+      user.click("back_up");
+      user.choose_file(copy);
+      user.wait_for_text("remark", "me.key");
+      user.click("diagnostics");
+      user.choose_file(first.scratch.path() / "report.txt");
+      user.wait_for_text("remark", "report.txt");
+      const std::string report = read_file(first.scratch.path() / "report.txt");
+      VERIFY_CONTAINS(report, "Test GPU 0");
+      QVERIFY(!QString::fromStdString(report).contains(QRegularExpression("[0-9a-f]{64}")));
+    }
+    Driver user(second.options());
+    open_section(user);
+    const std::string own = user.view().identity;
+    const auto restore = [&](const Path& file) {
+      user.click("restore");
+      user.choose_file(file);
+      user.click("question/yes");
+    };
+    restore(first.scratch.path() / "report.txt");
+    user.wait_for_text("remark", "report.txt");
+    user.wait_for_text("identity", shown(own).left(16));
+    restore(copy);
+    user.wait_for_text("remark", "The one before is kept");
+    user.wait_for_text("identity", shown(identity).left(16));
+  }
+
+  void a_home_that_cannot_be_opened_is_explained() {
+    Pc pc;
+    std::optional<FolderLock> donating(pc.home.folder());
+    Driver user(pc.options(), {.hidden = true});
+    user.wait_for_text("failure", shown(error_of([&] { const Volunteer second(pc.options()); })));
+    donating.reset();
+    for (const Path& file : {pc.home.settings_file(), pc.home.history_file()}) {
+      write_file(file, std::string(200, '?'));
+      user.click("open_again");
+      user.wait_for_text("failure", Wording::path(file.filename()));
+      QCOMPARE(read_file(file), std::string(200, '?'));
+      std::filesystem::remove(file);
+    }
+    user.click("open_again");
+    user.find("welcome");
+  }
+
+  void every_control_has_a_name_and_the_keyboard_reaches_it() {
+    TestProject project(100'000);
+    project.serve();
+    Driver user(project.volunteer(), {.link = QString::fromStdString(project.invite().link())});
+    user.find("join");
+    QCOMPARE(keyboard_fault(user), "");
+    tab_to(user, "join");
+    user.press(Qt::Key_Return);
+    user.find("loss_plot");
+    user.press(Qt::Key_P, Qt::ControlModifier);
+    user.wait_for_text("headline", "Paused");
+
+    int key = Qt::Key_1;
+    for (const char* const landmark : {"pause", "leave", "day_chart", "history_table", "section_work"}) {
+      user.press(static_cast<Qt::Key>(key++), Qt::ControlModifier);
+      user.find(landmark);
+      QCOMPARE(keyboard_fault(user), "");
+    }
+    for (const char* const landmark : {"schedule", "proxy", "back_up"}) {
+      tab_to(user, "section_");
+      user.press(Qt::Key_Right);
+      user.find(landmark);
+      QCOMPARE(keyboard_fault(user), "");
+    }
+  }
+};
+
+WINDOW_TEST_MAIN(TestWindowPages)
+#include "test_window_pages.moc"
