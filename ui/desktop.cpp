@@ -107,6 +107,7 @@ int run_desktop(VolunteerOptions options, const Launch& launch) {
   if (!options.overrides.rehearsal && instance.emplace(options.home).hand_over(launch)) return 0;
 
   const std::stop_token terminated = stop_on_signal();
+  refuse_suspension("Suspended, Lullwork could not give the GPU back. Pause it in the window, or quit with Ctrl-C.");
   if (options.overrides.rehearsal) terminate_when_stdin_ends();
   install_translations(QLocale(), QCoreApplication::applicationDirPath() + "/translations");
   Desktop desktop(std::move(options), launch);

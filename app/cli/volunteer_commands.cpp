@@ -41,6 +41,7 @@ Json gpu_to_json(const DeviceInfo& device, const Gpu& gpu) {
 
 void donate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
+  refuse_suspension("Suspended, Lullwork could not give the GPU back. Use Ctrl-C, or lullwork settings pause=hour.");
   if (arguments.in_rehearsal) terminate_when_stdin_ends();
   const std::optional<Invite> invite =
       arguments.subject.empty() ? std::nullopt : std::optional(parse_invite(arguments.subject));
@@ -109,7 +110,9 @@ void settings_command(const Arguments& arguments) {
     }
   };
   if (!arguments.settings.empty()) file.change(apply);
-  const Preferences preferences = file.current();
+  Preferences preferences = file.current();
+  preferences.forget_ended_pause(unix_time());
+  preferences.devices.try_emplace("cpu", false);
   if (shown.empty() || arguments.json) shown = setting_keys(preferences);
   Json all;
   std::string text;

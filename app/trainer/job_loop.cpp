@@ -63,8 +63,10 @@ TrainerDone answer(const TrainerRequest& request, Device& device, const Requests
   // Loading the weights is no work of the device's, and earns no rest.
   std::optional<Stopwatch> working;
   const auto report_progress = [&](int64_t done, int64_t total) {
+    const double pace = requests.pace();
+    if (pace < 1) wait_until_idle(device);
     send(TrainerProgress{done, total});
-    if (const double pace = requests.pace(); working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
+    if (working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
     working.emplace();
   };
   JobOutput output = run_job(request.job, {device, read_blob, report_progress, request.checkpoint});

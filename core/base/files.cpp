@@ -45,6 +45,12 @@ std::string read_file(const Path& path) {
   return bytes;
 }
 
+int64_t size_or_zero(const Path& path) {
+  std::error_code error;
+  const uintmax_t size = fs::file_size(path, error);
+  return error ? 0 : static_cast<int64_t>(size);
+}
+
 void write_file(const Path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   file.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));

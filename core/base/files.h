@@ -1,6 +1,7 @@
 // Whole files, and folders that appear complete or not at all.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -10,6 +11,9 @@ namespace lullwork {
 using Path = std::filesystem::path;
 
 std::string read_file(const Path& path);
+
+// Zero for whatever is absent or no file.
+int64_t size_or_zero(const Path& path);
 
 // For scratch files, which a crash may lose.
 void write_file(const Path& path, std::string_view bytes);

@@ -1,5 +1,7 @@
 #include "core/base/json.h"
 
+#include <cmath>
+
 #include "core/base/binary.h"
 #include "core/base/error.h"
 
@@ -63,7 +65,8 @@ int64_t as_integer(const Json& value, std::string_view name, int64_t least, int6
 }
 
 double as_number(const Json& value, std::string_view name, double least, double most) {
-  if (!value.is_number() || value.get<double>() < least || value.get<double>() > most) {
+  if (!value.is_number() || std::isnan(value.get<double>()) || value.get<double>() < least ||
+      value.get<double>() > most) {
     fail("The field \"{}\" must be a finite number from {} to {}.", name, least, most);
   }
   return value.get<double>();

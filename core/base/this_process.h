@@ -18,6 +18,9 @@ int usable_cores();
 
 std::string host_name();
 
+// Tells apart PCs of the same name. Empty where the system has none. Never send it as it is.
+std::string machine_id();
+
 bool stderr_is_terminal();
 
 // Lets everything else on the PC go first. Threads started later inherit it.
@@ -28,6 +31,9 @@ void give_back_free_memory();
 
 // From now on, Ctrl-C or a request to terminate stops the token instead of the process. A second one ends it.
 std::stop_token stop_on_signal();
+
+// Ctrl-Z prints the text instead of suspending the process, whose children would go on unwatched.
+void refuse_suspension(const std::string& text);
 
 // Treats the end of standard input as a request to terminate: that is how a child learns that its parent is gone.
 void terminate_when_stdin_ends();

@@ -39,12 +39,16 @@ void limit_cuda_memory(int index, double share) {
   at::detail::getCUDAHooks().init();
   c10::cuda::CUDACachingAllocator::setMemoryFraction(share, static_cast<c10::DeviceIndex>(index));
 }
+
+void synchronise_cuda(int index) { at::detail::getCUDAHooks().deviceSynchronize(static_cast<c10::DeviceIndex>(index)); }
 #else
 constexpr bool has_cuda = false;
 
 int count_cuda_devices() { return 0; }
 
 void limit_cuda_memory(int /*index*/, double /*share*/) {}
+
+void synchronise_cuda(int /*index*/) {}
 
 Device open_cuda(int index) {
   fail("This trainer was built for the CPU alone, so it cannot use cuda:{}. Build it with ./run build --cuda.", index);
@@ -66,6 +70,10 @@ Device open_device(const std::string& name) {
 
 void limit_memory(const Device& device, double share) {
   if (device.cuda_index) limit_cuda_memory(*device.cuda_index, share);
+}
+
+void wait_until_idle(const Device& device) {
+  if (device.cuda_index) synchronise_cuda(*device.cuda_index);
 }
 
 const char* name_of(Precision precision) { return precision == Precision::bf16 ? "bf16" : "fp32"; }

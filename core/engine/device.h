@@ -24,6 +24,9 @@ Device open_device(const std::string& name);
 // Past this share of a GPU's memory, micro-batches shrink as if the card were full.
 void limit_memory(const Device& device, double share);
 
+// A GPU works through a queue, so the time that a step took is known only once that is empty.
+void wait_until_idle(const Device& device);
+
 const char* name_of(Precision precision);
 bool built_with_cuda();
 int cuda_device_count();

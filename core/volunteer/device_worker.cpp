@@ -21,7 +21,11 @@ void follow(std::stop_source& source, bool allowed) {
 
 DeviceWorker::DeviceWorker(Workshop& workshop, const DeviceInfo& device)
     : bench_{workshop, device, TrainerSlot(workshop, device), [this] { return permit().verdict.pace; },
-             [this](const WorkStatus& status) { show(status); }},
+             [this](const WorkStatus& status) {
+               show(status);
+               // Leaving one project must not wait for another's whole unit.
+               drop_retired_seats();
+             }},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void DeviceWorker::obey(const Verdict& verdict, const DiskSpace& disk) {
@@ -83,26 +87,36 @@ void DeviceWorker::run(const std::stop_token& stop) {
 }
 
 void DeviceWorker::take_turn(const std::stop_token& stop) {
+  acting_ = nullptr;
   const Permit now = permit();
   if (!now.verdict.may_train() || bench_.trainer.unused_seconds() > unused_trainer_seconds) free_memory();
+  drop_retired_seats();
   seat_projects();
   for (Seat& seat : seats_) seat.tidy();
+  seats_.remove_if([](const Seat& seat) { return seat.is_spare(); });
   has_open_unit_ = std::ranges::any_of(seats_, &Seat::has_open_unit);
 
   const auto ready = std::ranges::find_if(seats_, &Seat::can_deliver);
-  if (ready != seats_.end() && now.verdict.may_upload) return ready->deliver(now);
-  if (!now.verdict.may_train() || !work_for_next_project(now)) rest(now, stop);
+  if (ready != seats_.end() && now.verdict.may_upload) {
+    acting_ = &*ready;
+    ready->deliver(now);
+  } else if (!now.verdict.may_train() || !work_for_next_project(now)) {
+    rest(now, stop);
+  }
 }
 
-void DeviceWorker::seat_projects() {
+void DeviceWorker::drop_retired_seats() {
   for (auto seat = seats_.begin(); seat != seats_.end();) {
     const auto current = seat++;
-    if (!current->project().retired().stop_requested()) continue;
+    if (&*current == acting_ || !current->project().retired().stop_requested()) continue;
     // Taken out first, since whoever retired the project waits for the seat to go, even if leaving fails.
     std::list<Seat> gone;
     gone.splice(gone.end(), seats_, current);
     gone.front().leave();
   }
+}
+
+void DeviceWorker::seat_projects() {
   const std::string& only = bench_.workshop.options.overrides.only_project;
   for (const SharedMembership& project : bench_.workshop.projects.all()) {
     const bool seated = std::ranges::any_of(seats_, [&](const Seat& seat) { return &seat.project() == project.get(); });
@@ -113,15 +127,16 @@ void DeviceWorker::seat_projects() {
 bool DeviceWorker::work_for_next_project(const Permit& permit) {
   std::map<std::string, int64_t> able;
   std::optional<std::string> unfinished;
-
+  const bool turn_is_kept = std::ranges::any_of(seats_, &Seat::keeps_the_turn);
   for (const Seat& seat : seats_) {
-    if (!seat.can_work(permit)) continue;
+    if (!seat.can_work(permit) || (turn_is_kept && !seat.keeps_the_turn())) continue;
     able[seat.project().key()] = seat.project().joined().share;
     if (seat.has_open_unit()) unfinished = seat.project().key();
   }
   if (able.empty()) return false;
   const std::string key = unfinished.value_or(shares_.next(able));
   Seat& seat = *std::ranges::find(seats_, key, [](const Seat& any) { return any.project().key(); });
+  acting_ = &seat;
   shares_.charge(key, seat.work(permit, std::ranges::count_if(seats_, &Seat::is_wanted) > 1));
   holds_memory_ = true;
   return true;
@@ -135,6 +150,9 @@ void DeviceWorker::rest(const Permit& permit, const std::stop_token& stop) {
     if (!idle.project.empty() && (status.project.empty() || idle.activity > status.activity)) status = idle;
     seconds = std::min(seconds, seat.seconds_until_due());
   }
+  // Such as a project that does not fit the card. The supervisor logs the policy's own reasons.
+  const bool unable = permit.verdict.may_train() && status.activity == Activity::held && !status.sentence.empty();
+  if (!std::exchange(unable_, unable) && unable) bench_.workshop.log(status.sentence);
   show(status);
   bell_.wait(seconds, stop);
 }

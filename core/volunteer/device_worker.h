@@ -27,6 +27,7 @@ class DeviceWorker {
  private:
   void run(const std::stop_token& stop);
   void take_turn(const std::stop_token& stop);
+  void drop_retired_seats();
   void seat_projects();
   bool work_for_next_project(const Permit& permit);
   void rest(const Permit& permit, const std::stop_token& stop);
@@ -36,7 +37,9 @@ class DeviceWorker {
 
   Bench bench_;
   std::list<Seat> seats_;
+  const Seat* acting_ = nullptr;
   TimeShares shares_;
+  bool unable_ = false;
   bool holds_memory_ = false;
   std::atomic<bool> has_open_unit_ = false;
 

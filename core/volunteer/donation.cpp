@@ -34,6 +34,11 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
   for (; !stop.stop_requested(); changed.wait(2, stop)) {
     const VolunteerView view = volunteer.view();
     if (is_stuck(view)) throw Error(view.sentence);
+    for (const ProjectView& project : view.projects) {
+      // Its last result can never be sent.
+      if (is_ours(project) && project.joined.finished && project.unsettled_units > 0 && !project.problem.empty())
+        throw Error(project.problem);
+    }
     if (std::ranges::all_of(view.projects, [&](const ProjectView& project) {
           return !is_ours(project) || (project.joined.finished && project.unsettled_units == 0);
         })) {

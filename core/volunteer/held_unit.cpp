@@ -73,7 +73,7 @@ void HeldUnit::settle(const char* outcome, const std::string& reason) {
   workshop_.log(formatted("Unit {}: {}. {}", unit_.id, outcome, reason));
   // Only now, so that a crash cannot leave a result that the history still wants to send without its files.
   std::error_code ignored;
-  std::filesystem::remove(checkpoint(), ignored);
+  std::filesystem::remove_all(checkpoint().parent_path(), ignored);
   if (is_trained()) {
     for (const auto& [name, blob] : open_result(entry_.result, project_.key()).message.blobs)
       project_.cache().results().remove(blob.hash);

@@ -16,7 +16,7 @@ class HeldUnit {
   const Unit& unit() const { return unit_; }
   bool is_trained() const { return !entry_.result.empty(); }
   const std::string& signed_result() const { return entry_.result; }
-  Path checkpoint() const { return project_.cache().checkpoint_of(unit_.id); }
+  Path checkpoint() const { return project_.cache().checkpoint_of(unit_.id) / "state"; }
   UnitProgress progress() const { return {unit_.id, unit_.round, unit_.tokens, is_trained() ? 1 : done_}; }
 
   // Since work on it was interrupted. Absent if it never was.

@@ -5,6 +5,9 @@
 #include "core/base/this_process.h"
 
 namespace lullwork {
+namespace {
+constexpr int64_t max_backup_bytes = 1 << 16;
+}
 
 Home::Home(const Path& folder) : folder_(std::filesystem::absolute(folder.empty() ? user_data_folder() : folder)) {
   make_folder(folder_);
@@ -21,13 +24,17 @@ SigningKey Home::existing_identity() const {
   return SigningKey::load(identity_file());
 }
 
-void Home::back_up_identity(const Path& file) const { existing_identity().save(file); }
+void Home::back_up_identity(const Path& file) const {
+  const SigningKey key = existing_identity();
+  const int64_t bytes = size_or_zero(file);
+  // It may be the only copy of another identity.
+  if (bytes > max_backup_bytes || (bytes > 0 && read_file(file).find(key.public_key()) == std::string::npos))
+    fail("{} exists, and is not a backup of this identity. Choose another name.", file.string());
+  key.save(file);
+}
 
 std::optional<Path> Home::restore_identity(const Path& file) const {
-  constexpr uintmax_t max_backup_bytes = 1 << 16;
-  std::error_code unknown;
-  if (std::filesystem::file_size(file, unknown) > max_backup_bytes && !unknown)
-    fail("{} is too large to be a backup of an identity.", file.string());
+  if (size_or_zero(file) > max_backup_bytes) fail("{} is too large to be a backup of an identity.", file.string());
   const SigningKey restored = SigningKey::load(file);
   const FolderLock lock(folder_);
   std::optional<Path> kept;

@@ -23,7 +23,7 @@ class Home {
   SigningKey identity() const;
   // Never makes one, and so needs no lock.
   SigningKey existing_identity() const;
-  // Into a file that only this user can read.
+  // Into a file that only this user can read. It overwrites nothing but an earlier backup of the same identity.
   void back_up_identity(const Path& file) const;
   // No Volunteer may be using the folder. The identity that it replaces is kept, and its file is returned.
   std::optional<Path> restore_identity(const Path& file) const;

@@ -103,7 +103,23 @@ void Membership::clear_problems() {
   problems_.clear();
 }
 
-std::vector<HistoryEntry> Membership::adopt_units(const std::function<bool(const HistoryEntry&)>& wanted) {
+std::vector<HistoryEntry> Membership::adopt_units(const std::string& device_key) {
+  return take_left_behind([&](const HistoryEntry& entry) { return entry.device_key == device_key; });
+}
+
+std::vector<HistoryEntry> Membership::units_without_device(const std::set<std::string>& device_keys) {
+  {
+    const std::scoped_lock lock(mutex_);
+    for (HistoryEntry& entry : left_behind_) {
+      if (!entry.result.empty() && !device_keys.empty() && !device_keys.contains(entry.device_key))
+        entry.device_key = *device_keys.begin();
+    }
+  }
+  return take_left_behind(
+      [&](const HistoryEntry& entry) { return entry.result.empty() && !device_keys.contains(entry.device_key); });
+}
+
+std::vector<HistoryEntry> Membership::take_left_behind(const std::function<bool(const HistoryEntry&)>& wanted) {
   const std::scoped_lock lock(mutex_);
   const auto taken =
       std::ranges::stable_partition(left_behind_, [&](const HistoryEntry& entry) { return !wanted(entry); });

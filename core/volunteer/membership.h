@@ -34,10 +34,14 @@ class Membership {
   void set_problem(const std::string& device_key, const std::string& problem);
   void clear_problems();
 
-  // Hands out, once, the units that an earlier process left: those that `wanted` picks.
-  std::vector<HistoryEntry> adopt_units(const std::function<bool(const HistoryEntry&)>& wanted);
+  // Both hand out, once, units that an earlier process left.
+  std::vector<HistoryEntry> adopt_units(const std::string& device_key);
+  // Only unfinished ones. Any device can send a finished one, so those go to one of these devices.
+  std::vector<HistoryEntry> units_without_device(const std::set<std::string>& device_keys);
 
  private:
+  std::vector<HistoryEntry> take_left_behind(const std::function<bool(const HistoryEntry&)>& wanted);
+
   Invite invite_;
   History& history_;
   ProjectCache cache_;

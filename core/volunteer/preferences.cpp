@@ -37,6 +37,10 @@ std::optional<int64_t> Preferences::seconds_paused(int64_t now) const {
   return left;
 }
 
+void Preferences::forget_ended_pause(int64_t now) {
+  if (pause == Pause::timed && !seconds_paused(now)) pause = Pause::none;
+}
+
 void Preferences::pause_for_an_hour(int64_t now) {
   pause = Pause::timed;
   paused_until = now + timed_pause_seconds;

@@ -73,6 +73,7 @@ struct Preferences {
   double pace() const;
   int64_t ceiling() const;
   void pause_for_an_hour(int64_t now);
+  void forget_ended_pause(int64_t now);
   // What is left of an hour's pause, if one is running.
   std::optional<int64_t> seconds_paused(int64_t now) const;
   bool operator==(const Preferences&) const = default;

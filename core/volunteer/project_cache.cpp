@@ -1,7 +1,6 @@
 #include "core/volunteer/project_cache.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/base/clock.h"
 #include "core/base/translation.h"
@@ -76,7 +75,8 @@ bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching,
   if (snapshot.empty()) return false;
   if (sha256(snapshot) != blob.hash) {
     // Otherwise every round would cost a whole snapshot.
-    if (std::exchange(missed_a_hash_, true)) {
+    missed_a_hash_ = !missed_a_hash_;
+    if (!missed_a_hash_) {
       throw Hopeless(translate("work",
                                "Twice in a row, the project's updates did not lead to the weights that it published. "
                                "Either this PC's memory is faulty or the project is: tell its owner.")
@@ -168,11 +168,8 @@ int64_t ProjectCache::disk_bytes() const {
   // Files come and go meanwhile.
   std::error_code error;
   int64_t bytes = 0;
-  for (fs::recursive_directory_iterator at(folder_, error), end; !error && at != end; at.increment(error)) {
-    std::error_code no_size;
-    const uintmax_t size = at->file_size(no_size);
-    if (!no_size) bytes += static_cast<int64_t>(size);
-  }
+  for (fs::recursive_directory_iterator at(folder_, error), end; !error && at != end; at.increment(error))
+    bytes += size_or_zero(*at);
   return bytes;
 }
 

@@ -48,6 +48,7 @@ class ProjectCache {
 
   // Finished work waits here for its receipt.
   const BlobFolder& results() const { return results_; }
+  // A folder, so that what a killed trainer half wrote goes with the unit.
   Path checkpoint_of(int64_t unit) const { return folder_ / "checkpoints" / std::to_string(unit); }
   // For the start: deletes what an earlier process left, but for these units' checkpoints and these results.
   void tidy(const std::set<int64_t>& units, const std::set<std::string>& result_hashes) const;

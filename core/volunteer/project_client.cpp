@@ -1,7 +1,5 @@
 #include "core/volunteer/project_client.h"
 
-#include <mutex>
-
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/crypto/certificate.h"
@@ -19,54 +17,18 @@ auto trusted(const Invite& invite, const Read& read) {
   }
 }
 
-int64_t size_or_zero(const Path& file) {
-  std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(file, error);
-  return error ? 0 : static_cast<int64_t>(size);
-}
-
 void discard(const Path& file) {
   std::error_code ignored;
   std::filesystem::remove(file, ignored);
 }
 
-// The sole right to write one partial download. Devices share a cache, and each wants the same weights.
-class Claim {
- public:
-  // While it waits, the other thread's progress counts as this one's.
-  Claim(Path file, const std::stop_token& stop, const BytesCallback& progress) : file_(std::move(file)) {
-    for (int64_t seen = 0; !try_to_take();) {
-      if (const int64_t size = size_or_zero(file_); size > seen && progress) progress(seen = size);
-      if (!sleep_for(0.02, stop)) throw Stopped();
-    }
+// A new blob mostly replaces an old one of its own size. So at most one partial of each size is left behind, and a
+// small blob never costs a large one its progress.
+void discard_abandoned(const Path& folder, int64_t up_to_bytes) {
+  for (const Path& other : std::filesystem::directory_iterator(folder)) {
+    if (other.extension() == ".part" && size_or_zero(other) <= up_to_bytes) discard(other);
   }
-  ~Claim() {
-    const std::scoped_lock lock(claims_mutex);
-    claimed_files.erase(file_);
-  }
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
-
-  // A new blob mostly replaces an old one of its own size. So at most one partial of each size is left behind, and a
-  // small blob never costs a large one its progress.
-  void discard_abandoned(int64_t up_to_bytes) const {
-    const std::scoped_lock lock(claims_mutex);
-    for (const Path& other : std::filesystem::directory_iterator(file_.parent_path())) {
-      if (other.extension() == ".part" && !claimed_files.contains(other) && size_or_zero(other) <= up_to_bytes)
-        discard(other);
-    }
-  }
-
- private:
-  bool try_to_take() const {
-    const std::scoped_lock lock(claims_mutex);
-    return claimed_files.insert(file_).second;
-  }
-
-  static inline std::mutex claims_mutex;
-  static inline std::set<Path> claimed_files;
-  Path file_;
-};
+}
 
 }  // namespace
 
@@ -124,11 +86,10 @@ void ProjectClient::download(const BlobRef& blob, const BlobFolder& cache, const
   const auto holds_blob = [&](const Path& file) {
     return size_or_zero(file) == blob.bytes && describe_file(file) == blob;
   };
-  const Claim claim(partial, stop_, progress);
   if (!holds_blob(whole)) {
     make_folder(cache.incoming_folder());
     const int64_t kept = size_or_zero(partial);
-    if (kept == 0) claim.discard_abandoned(blob.bytes);
+    if (kept == 0) discard_abandoned(cache.incoming_folder(), blob.bytes);
     if (kept < blob.bytes) download_rest(blob, partial, kept, progress);
     bool sound = holds_blob(partial);
     // A power cut can damage the kept part, which is no fault of the server's.

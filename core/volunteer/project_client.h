@@ -44,7 +44,7 @@ class ProjectClient {
   ProjectStatus status();
   // With an empty key, it has nobody's own place.
   Leaderboard leaderboard(const std::string& volunteer_key);
-  // Goes on from `<hash>.part` in the cache's incoming folder. Threads that want the same blob share one download.
+  // Goes on from `<hash>.part` in the cache's incoming folder. One thread at a time may download into a folder.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 
   // Should the server lose the profile before this volunteer's first unit, lease() sends it again.

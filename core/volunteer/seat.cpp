@@ -17,8 +17,8 @@ constexpr int max_failures = 5;
 
 // Two PCs that share an identity must not take each other's leases. The hash keeps the PC's name private.
 std::string name_for_servers(const Workshop& workshop, const DeviceInfo& device) {
-  return device.id + "@" +
-         sha256(workshop.identity.seed() + host_name() + workshop.home.folder().string()).substr(0, 8);
+  const std::string place = host_name() + machine_id() + workshop.home.folder().string() + device.key();
+  return device.id + "@" + sha256(workshop.identity.seed() + place).substr(0, 8);
 }
 
 }  // namespace
@@ -29,22 +29,26 @@ Seat::Seat(Bench& bench, SharedMembership project)
       project_(std::move(project)),
       device_name_(name_for_servers(workshop_, bench.device)),
       client_(project_->invite(), workshop_.transports) {
-  // Any device can send a finished result.
-  const auto is_ours = [&](const HistoryEntry& entry) {
-    return !entry.result.empty() || entry.device_key == bench_.device.key();
-  };
-  for (HistoryEntry& entry : project_->adopt_units(is_ours)) {
-    if (has_open_unit() && entry.result.empty()) hand_back(outcome::interrupted, "");
+  for (HistoryEntry& entry : project_->adopt_units(bench_.device.key()))
     units_.emplace(entry.result.empty() ? units_.end() : units_.begin(), workshop_, *project_, std::move(entry));
-  }
 }
 
 bool Seat::has_open_unit() const { return !units_.empty() && !units_.back().is_trained(); }
 
+// Heartbeats leave three quarters of a lease at the least.
+double Seat::grace_seconds(const HeldUnit& held) const {
+  return std::min(workshop_.settings.current().grace_seconds, held.unit().lease_seconds / 2);
+}
+
+bool Seat::keeps_the_turn() const {
+  return !units_.empty() && units_.front().seconds_aside().value_or(0) < grace_seconds(units_.front()) &&
+         project_->problem_of(bench_.device.key()).empty();
+}
+
 double Seat::seconds_until_due() const {
   const double left = pause_seconds_ - paused_.seconds();
-  // An open unit's grace has to be watched.
-  return std::min(left > 0 ? left : HUGE_VAL, has_open_unit() ? 0.25 : HUGE_VAL);
+  // A unit's grace has to be watched.
+  return std::min(left > 0 ? left : HUGE_VAL, has_open_unit() || keeps_the_turn() ? 0.25 : HUGE_VAL);
 }
 
 std::string Seat::why_unfit(const Permit& permit) const {
@@ -53,7 +57,7 @@ std::string Seat::why_unfit(const Permit& permit) const {
 }
 
 WorkStatus Seat::idle_status(const Permit& permit) const {
-  if (units_.empty() && !is_wanted()) return {};
+  if (is_spare()) return {};
   const std::string problem = project_->problem_of(bench_.device.key());
   if (!problem.empty()) return status(Activity::stuck, problem);
   const std::string unfit = why_unfit(permit);
@@ -98,6 +102,7 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   client_.set_stop(stop_);
   const auto wait_for_network = [&](const std::string& cause) {
     const double wait = backoff_seconds(++network_failures_);
+    empty_answers_ = 0;
     pause_for(wait, Activity::connecting, translate("work", "{} Trying again shortly.").with(cause));
   };
   try {
@@ -131,7 +136,9 @@ void Seat::note_failure(const std::string& cause) {
   bench_.trainer.end();
   if (++failures_ == max_failures)
     return give_up(translate("work", "Stopped after {} failures in a row. {}").with(max_failures, cause));
-  pause_for(backoff_seconds(failures_), Activity::waiting, translate("work", "{} Trying again shortly.").with(cause));
+  const std::string sentence = translate("work", "{} Trying again shortly.").with(cause);
+  workshop_.log(sentence);
+  pause_for(backoff_seconds(failures_), Activity::waiting, sentence);
 }
 
 void Seat::give_up(const std::string& problem) {
@@ -144,7 +151,7 @@ void Seat::give_up(const std::string& problem) {
 }
 
 void Seat::pause_for(double seconds, Activity activity, const std::string& sentence) {
-  if (sentence != paused_status_.sentence && activity != Activity::waiting) workshop_.log(sentence);
+  if (sentence != paused_status_.sentence && activity == Activity::connecting) workshop_.log(sentence);
   paused_ = {};
   pause_seconds_ = seconds;
   paused_status_ = {activity, sentence};
@@ -166,9 +173,7 @@ std::string Seat::name() const {
 void Seat::tidy() {
   if (has_open_unit()) {
     const HeldUnit& held = units_.back();
-    // Heartbeats leave three quarters of a lease at the least.
-    const double grace = std::min(workshop_.settings.current().grace_seconds, held.unit().lease_seconds / 2);
-    if (!is_wanted() || held.seconds_aside().value_or(-1) >= grace)
+    if (!is_wanted() || held.seconds_aside().value_or(-1) >= grace_seconds(held))
       hand_back(outcome::returned, translate("work", "It was handed back, for somebody else to finish.").text());
   }
   if (is_wanted()) return;

@@ -35,6 +35,9 @@ class Seat {
   Membership& project() const { return *project_; }
   bool is_wanted() const { return workshop_.is_wanted(*project_, bench_.device); }
   bool has_open_unit() const;
+  bool is_spare() const { return units_.empty() && !is_wanted(); }
+  // A unit that met a brief error would lose its lease if another project took the device for ten minutes.
+  bool keeps_the_turn() const;
   // When it can do more without any change from outside.
   double seconds_until_due() const;
   // Why it does nothing at present.
@@ -61,6 +64,7 @@ class Seat {
   void show(Activity activity, const std::string& sentence);
   WorkStatus status(Activity activity, const std::string& sentence) const;
   std::string name() const;
+  double grace_seconds(const HeldUnit& held) const;
   std::string why_unfit(const Permit& permit) const;
 
   void connect();

@@ -161,6 +161,7 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
     }
     bench_.show(now);
   };
+  make_folder(held.checkpoint().parent_path());
   const CheckpointPlan plan{held.checkpoint(), workshop_.settings.current().checkpoint_gb_per_hour * 1e9 / 3600};
   StoredOutput output = run_into(trainer, {.job = unit.job, .files = inputs_->files, .checkpoint = plan},
                                  project_->cache().results(), stop_, on_progress);

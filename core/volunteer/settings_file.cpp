@@ -9,13 +9,12 @@ namespace lullwork {
 namespace {
 
 constexpr int version = 1;
-constexpr uintmax_t max_file_bytes = 1 << 20;
+constexpr int64_t max_file_bytes = 1 << 20;
 
 // An absent file reads as empty.
 std::string bytes_of(const Path& file) {
   if (!std::filesystem::exists(file)) return "";
-  std::error_code unknown;
-  if (std::filesystem::file_size(file, unknown) > max_file_bytes && !unknown)
+  if (size_or_zero(file) > max_file_bytes)
     fail("{} is larger than 1 MiB, so it cannot be a settings file.", file.string());
   return read_file(file);
 }
@@ -57,7 +56,10 @@ std::string SettingsFile::problem() const {
 bool SettingsFile::refresh() {
   // Whoever is writing will publish the newest, and the caller has games to watch for.
   const std::unique_lock lock(file_mutex_, std::try_to_lock);
-  if (!lock) return false;
+  return lock && read_again();
+}
+
+bool SettingsFile::read_again() {
   try {
     const std::string bytes = bytes_of(file_);
     if (bytes == last_bytes_) return false;
@@ -74,7 +76,8 @@ bool SettingsFile::refresh() {
 
 void SettingsFile::change(const std::function<void(Preferences&)>& edit) {
   const std::scoped_lock lock(file_mutex_);
-  Preferences wanted = parse_settings(bytes_of(file_), file_);
+  read_again();
+  Preferences wanted = current();
   edit(wanted);
   // Only what differs is saved, so that a better default reaches those who never chose.
   Json json = {{"version", version}};
@@ -84,10 +87,16 @@ void SettingsFile::change(const std::function<void(Preferences&)>& edit) {
     key.set(checked, key.get(wanted));
     if (checked != before) json[key.name] = key.get(checked);
   }
-  // A proxy's password may be in it.
-  write_file_durably(file_, to_text(json, 2) + "\n", Readers::only_this_user);
-  last_bytes_.reset();
-  publish(checked, "");
+  const std::string obstacle = problem();
+  publish(checked, obstacle);
+  try {
+    if (!obstacle.empty()) throw Error(obstacle);
+    // A proxy's password may be in it.
+    write_file_durably(file_, to_text(json, 2) + "\n", Readers::only_this_user);
+    last_bytes_.reset();
+  } catch (const Error& error) {
+    fail("The change is not saved, and will not outlast this run. {}", error.what());
+  }
 }
 
 void SettingsFile::publish(Preferences preferences, std::string problem) {

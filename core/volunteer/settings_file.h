@@ -21,9 +21,12 @@ class SettingsFile {
 
   // Reads the file again if somebody else has changed it, and returns whether it had.
   bool refresh();
+  // A value out of range is an Error that names the setting, and changes nothing. A change that cannot be saved is an
+  // Error too, but holds: a pause must work on a full disk.
   void change(const std::function<void(Preferences&)>& edit);
 
  private:
+  bool read_again();
   void publish(Preferences preferences, std::string problem);
 
   Path file_;

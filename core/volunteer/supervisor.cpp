@@ -11,6 +11,9 @@ namespace {
 constexpr double busy_look_seconds = 0.2;
 constexpr double idle_look_seconds = 2;
 constexpr double work_now_seconds = 3600;
+constexpr double detection_rest_seconds = 60;
+
+constexpr auto key_of = [](const auto& device) { return device.info.key(); };
 
 // The owner started the rehearsal and waits for it, at this very PC.
 void blind_for_rehearsal(Situation& situation) {
@@ -56,11 +59,11 @@ void Supervisor::describe(VolunteerView& view) const {
   if (!ready_) return;
   view.hold = why_no_gpu_.empty() ? Hold::switched_off : Hold::unusable;
   view.sentence = why_no_gpu_.empty() ? translate("policy", "Every device is switched off.").text() : why_no_gpu_;
+  view.game_running = cpu().verdict.game_running;
   bool any_enabled = false;
   for (const Device& device : devices_) {
     const WorkStatus work = combined(device.worker ? device.worker->status() : WorkStatus(), device.verdict);
     view.devices.push_back({device.info, device.enabled, device.verdict.hold, device.reading, work});
-    view.game_running = view.game_running || device.verdict.game_running;
     if (!device.enabled || (std::exchange(any_enabled, true) && work.activity <= view.activity)) continue;
     view.activity = work.activity;
     view.hold = device.verdict.hold;
@@ -122,37 +125,37 @@ void Supervisor::start_detection() {
 void Supervisor::take_detection() {
   if (!detection_.valid() || detection_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
   const Detection found = detection_.get();
-  const std::string& chosen = workshop_.options.overrides.device;
   if (!found.why_no_gpu.empty() && found.why_no_gpu != why_no_gpu_) workshop_.log(found.why_no_gpu);
-  {
-    const std::scoped_lock lock(mutex_);
-    for (const DeviceInfo& info : found.devices) {
-      cards_seen_.insert(info.key());
-      auto device = std::ranges::find(devices_, info.key(), [](const Device& any) { return any.info.key(); });
-      if (device == devices_.end()) device = devices_.emplace(devices_.end());
-      if (device->worker) continue;
-      device->info = info;
-      if (info.usable() && (chosen == "auto" || chosen == info.id))
-        device->worker = std::make_unique<DeviceWorker>(workshop_, info);
-    }
-    std::ranges::stable_partition(devices_, [](const Device& device) { return device.info.gpu.has_value(); });
-    why_no_gpu_ = found.why_no_gpu;
+  const std::string& chosen = workshop_.options.overrides.device;
+  std::set<std::string> workers;
+  for (const DeviceInfo& info : found.devices) {
+    if (info.usable() && (chosen == "auto" || chosen == info.id)) workers.insert(info.key());
   }
-  if (!ready_) settle_units_without_device();
+  if (devices_.empty()) settle_units_without_device(workers);
+
+  const std::scoped_lock lock(mutex_);
+  for (const DeviceInfo& info : found.devices) {
+    auto device = std::ranges::find(devices_, info.key(), key_of);
+    if (device == devices_.end()) device = devices_.emplace(devices_.end());
+    if (device->worker) continue;
+    device->info = info;
+    if (workers.contains(info.key())) device->worker = std::make_unique<DeviceWorker>(workshop_, info);
+  }
+  std::ranges::stable_partition(devices_, [](const Device& device) { return device.info.gpu.has_value(); });
+  why_no_gpu_ = found.why_no_gpu;
 }
 
 // Before any work starts, so its writes delay no yielding.
-void Supervisor::settle_units_without_device() {
-  const auto has_no_worker = [&](const HistoryEntry& entry) {
-    return entry.result.empty() && std::ranges::none_of(devices_, [&](const Device& device) {
-             return device.worker && device.info.key() == entry.device_key;
-           });
-  };
-  for (const SharedMembership& project : workshop_.projects.all()) {
-    for (HistoryEntry& entry : project->adopt_units(has_no_worker)) {
-      HeldUnit(workshop_, *project, std::move(entry))
-          .settle(outcome::interrupted, translate("work", "Lullwork ended before the unit did.").text());
+void Supervisor::settle_units_without_device(const std::set<std::string>& workers) {
+  try {
+    for (const SharedMembership& project : workshop_.projects.all()) {
+      for (HistoryEntry& entry : project->units_without_device(workers)) {
+        HeldUnit(workshop_, *project, std::move(entry))
+            .settle(outcome::interrupted, translate("work", "Lullwork ended before the unit did.").text());
+      }
     }
+  } catch (const Error& error) {
+    workshop_.log(error.what());
   }
 }
 
@@ -196,21 +199,29 @@ bool Supervisor::look(PcWatcher& watcher) {
   const Situation situation = shared_situation(watcher);
   // A driver that was not ready at boot, or a card that was plugged in.
   for (const auto& [uuid, reading] : situation.pc.gpus) {
-    if (!detection_.valid() && cards_seen_.insert(uuid).second) start_detection();
+    const bool known = std::ranges::find(devices_, uuid, key_of) != devices_.end();
+    if (known || workshop_.options.overrides.device == "cpu" || situation.uptime < next_detection_) continue;
+    next_detection_ = situation.uptime + detection_rest_seconds;
+    if (!detection_.valid()) start_detection();
   }
   bool changed = !ready_ || idle_source_ != situation.pc.idle_source;
   bool busy = false;
   bool wanted_awake = false;
-  bool may_use_network = true;
+  const bool had_device = !ready_ || std::ranges::any_of(devices_, &Device::enabled);
+  std::vector<std::string> lines;
   for (Device& device : devices_) {
-    changed = judge(device, situation) || changed;
-    may_use_network = may_use_network && device.verdict.may_use_network;
+    changed = judge(device, situation, lines) || changed;
     if (!device.worker) continue;
     const Activity activity = combined(device.worker->status(), device.verdict).activity;
     busy = busy || device.worker->has_trainer() || activity > Activity::waiting;
     wanted_awake = wanted_awake || activity >= Activity::waiting;
   }
+  if (had_device && why_no_gpu_.empty() && std::ranges::none_of(devices_, &Device::enabled))
+    lines.push_back(translate("policy", "Every device is switched off.").text());
+  // Only now, since a write may wait for the disk while another device's trainer should end.
+  for (const std::string& line : lines) workshop_.log(line);
   last_look_ = situation.uptime;
+  const bool may_use_network = cpu().verdict.may_use_network;
   watcher.keep_awake(wanted_awake && !situation.pc.on_battery);
   if (!may_use_network_.exchange(may_use_network) && may_use_network) workshop_.ask_for_news.ring();
   {
@@ -223,7 +234,7 @@ bool Supervisor::look(PcWatcher& watcher) {
 }
 
 // Returns whether the view has changed.
-bool Supervisor::judge(Device& device, Situation situation) {
+bool Supervisor::judge(Device& device, Situation situation, std::vector<std::string>& log_lines) {
   const RunOverrides& overrides = workshop_.options.overrides;
   const auto found = situation.pc.gpus.find(device.info.key());
   const GpuReading reading = found == situation.pc.gpus.end() ? GpuReading() : found->second;
@@ -246,7 +257,7 @@ bool Supervisor::judge(Device& device, Situation situation) {
       workshop_.usage.add_training(situation.local.day, seconds, reading.watts);
   }
   if (situation.enabled && !verdict.may_train() && (verdict.hold != device.verdict.hold || !ready_))
-    workshop_.log(formatted("{}: {}", device.info.name, verdict.sentence));
+    log_lines.push_back(formatted("{}: {}", device.info.name, verdict.sentence));
 
   const auto shown = [](const GpuReading& any) { return std::tie(any.load_percent, any.celsius, any.watts); };
   const bool changed = verdict.sentence != device.verdict.sentence || situation.enabled != device.enabled ||

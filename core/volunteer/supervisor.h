@@ -41,11 +41,13 @@ class Supervisor {
   void run(const std::stop_token& stop);
   void start_detection();
   void take_detection();
-  void settle_units_without_device();
+  void settle_units_without_device(const std::set<std::string>& workers);
   // Returns whether the next look should come soon.
   bool look(PcWatcher& watcher);
   Situation shared_situation(PcWatcher& watcher);
-  bool judge(Device& device, Situation situation);
+  bool judge(Device& device, Situation situation, std::vector<std::string>& log_lines);
+  // Its verdict stands for the whole PC, since what merely computes on one card does not touch it.
+  const Device& cpu() const { return devices_.back(); }
   bool is_enabled(const DeviceInfo& device, const Preferences& preferences) const;
   bool is_working_now() const;
 
@@ -53,7 +55,7 @@ class Supervisor {
   Stopwatch uptime_;
   double last_look_ = 0;
   std::future<Detection> detection_;
-  std::set<std::string> cards_seen_;
+  double next_detection_ = 0;
   std::atomic<bool> may_use_network_ = false;
   std::atomic<double> work_now_until_ = 0;
 

@@ -38,16 +38,22 @@ VolunteerView Volunteer::view() const {
                      .history_revision = workshop.history_revision};
   parts_->supervisor.describe(view);
   for (const SharedMembership& project : workshop.projects.all()) view.projects.push_back(project->view());
-  // An hour's pause that has run out is no pause.
-  if (view.preferences.pause == Pause::timed && !view.preferences.seconds_paused(unix_time()))
-    view.preferences.pause = Pause::none;
+  view.preferences.forget_ended_pause(unix_time());
   return view;
 }
 
 void Volunteer::change_preferences(const std::function<void(Preferences&)>& change) {
-  parts_->workshop.settings.change(change);
-  parts_->workshop.configure_link();
-  parts_->announce_change();
+  const auto obey = [&] {
+    parts_->workshop.configure_link();
+    parts_->announce_change();
+  };
+  try {
+    parts_->workshop.settings.change(change);
+  } catch (const Error&) {
+    obey();
+    throw;
+  }
+  obey();
 }
 
 void Volunteer::work_now(bool wanted) {

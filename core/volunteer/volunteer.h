@@ -59,7 +59,7 @@ class Volunteer {
 
   VolunteerView view() const;
 
-  // Saves the change and obeys it. A value out of range is an Error that names the setting, and changes nothing.
+  // Obeys the change. See SettingsFile::change() for its errors.
   void change_preferences(const std::function<void(Preferences&)>& change);
   // Works as if "always" were set, for the next hour.
   void work_now(bool wanted);

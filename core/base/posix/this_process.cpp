@@ -11,7 +11,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <thread>
+#include <tuple>
 
 #include "core/base/error.h"
 
@@ -64,6 +66,12 @@ std::string host_name() {
   return ::gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
+std::string machine_id() {
+  std::string id;
+  std::ifstream("/etc/machine-id") >> id;
+  return id;
+}
+
 bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 
 void lower_priority() {
@@ -79,6 +87,14 @@ void give_back_free_memory() { ::malloc_trim(0); }
 std::stop_token stop_on_signal() {
   static const std::stop_token token = watch_signals();
   return token;
+}
+
+void refuse_suspension(const std::string& text) {
+  static const std::string line = "\n" + text + "\n";
+  struct sigaction action{};
+  action.sa_handler = [](int) { std::ignore = ::write(STDERR_FILENO, line.data(), line.size()); };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTSTP, &action, nullptr);
 }
 
 void terminate_when_stdin_ends() {

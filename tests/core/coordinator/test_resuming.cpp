@@ -94,15 +94,6 @@ class TestResuming : public QObject {
     QVERIFY(fs::is_empty(transfers.cache.incoming_folder()));
   }
 
-  void two_devices_that_want_one_blob_fetch_it_once() {
-    Transfers transfers;
-    const auto fetch = [&] { transfers.client().download(transfers.snapshot, transfers.cache, {}); };
-    std::future<void> other = std::async(std::launch::async, fetch);
-    fetch();
-    other.get();
-    QTRY_COMPARE(transfers.project.status().bytes_down, transfers.snapshot.bytes);
-  }
-
   void an_upload_goes_on_after_a_dropped_line_and_a_restart_of_the_server() {
     Transfers transfers;
     VERIFY_CONTAINS(break_an_upload(transfers), "Cannot reach");

@@ -1,6 +1,7 @@
 // The real volunteer against a real server, with the wire between them tampered with.
 #include <algorithm>
 
+#include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/net/retry.h"
 #include "core/volunteer/history.h"

@@ -1,4 +1,7 @@
 // What a volunteer downloads and writes as a project's weights move on.
+#include <future>
+
+#include "core/base/clock.h"
 #include "core/crypto/sha256.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
@@ -80,6 +83,24 @@ class TestProjectCache : public QObject {
     rounds.reach(7, 2);
     QVERIFY((rounds.fetched == std::vector{rounds.snapshot(1), rounds.snapshot(2), rounds.update, rounds.snapshot(7)}));
     VERIFY_FAILS(rounds.reach(9, 7), "did not lead to the weights");
+    // Trying again starts afresh.
+    rounds.reach(9, 7);
+  }
+
+  void two_devices_that_want_one_blob_fetch_it_once() {
+    Rounds rounds;
+    const BlobRef blob = rounds.snapshot(0);
+    std::atomic<int> downloads = 0;
+    const auto download = [&](const BlobRef&, const BlobFolder& into) {
+      ++downloads;
+      sleep_for(0.1);
+      into.add(read_file(rounds.server.path_of(blob.hash)));
+    };
+    const auto gather = [&] { return rounds.cache.gather({blob}, {Manifest(), download}); };
+    auto other = std::async(std::launch::async, gather);
+    const auto own = gather();
+    QVERIFY(other.get()->files == own->files);
+    QCOMPARE(downloads.load(), 1);
   }
 };
 

@@ -84,6 +84,8 @@ class TestSettings : public QObject {
     write_file(scratch.path() / "holiday.txt", "not a key");
     VERIFY_FAILS(second.restore_identity(scratch.path() / "holiday.txt"), "holiday.txt");
     QCOMPARE(second.identity().public_key(), replaced);
+    VERIFY_FAILS(second.back_up_identity(backup), "not a backup of this identity");
+    first.back_up_identity(backup);
     const Json restored = run_lullwork({"identity", "--home", second.folder(), "--restore", backup, "--json"}).json();
     QCOMPARE(second.identity().public_key(), moved);
     QCOMPARE(SigningKey::load(restored["replaced"].get<std::string>()).public_key(), replaced);

@@ -55,7 +55,7 @@ struct Gamer {
   bool has_checkpoint() const {
     const Path folder = home().cache_of(project.invite().project_key) / "checkpoints";
     return std::ranges::any_of(std::filesystem::directory_iterator(folder),
-                               [](const Path& file) { return !file.filename().string().starts_with('.'); });
+                               [](const Path& unit) { return std::filesystem::exists(unit / "state"); });
   }
   bool is_finished() const {
     const ProjectView joined = view().projects.at(0);
@@ -70,22 +70,36 @@ struct Gamer {
 
 std::vector<int64_t> trainers() { return trainers_of(QCoreApplication::applicationPid()); }
 
-// Holds each upload until it is let through.
-class SlowUploads : public Transport {
+using BeforeCall = std::function<void(const HttpCall& call, const std::stop_token& stop)>;
+
+class HinderedTransport : public Transport {
  public:
-  SlowUploads(std::unique_ptr<Transport> real, const std::atomic<bool>& open) : real_(std::move(real)), open_(open) {}
+  HinderedTransport(std::unique_ptr<Transport> real, BeforeCall before)
+      : real_(std::move(real)), before_(std::move(before)) {}
 
   HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    while (call.upload_from && !open_) {
-      if (!sleep_for(0.01, stop)) throw Stopped();
-    }
+    before_(call, stop);
     return real_->send(call, stop);
   }
 
  private:
   std::unique_ptr<Transport> real_;
-  const std::atomic<bool>& open_;
+  BeforeCall before_;
 };
+
+void hinder(Gamer& gamer, const BeforeCall& before) {
+  gamer.options.edges.adapt_transports = [=](const TransportFactory& real) -> TransportFactory {
+    return [=](const std::string& pin) { return std::make_unique<HinderedTransport>(real(pin), before); };
+  };
+}
+
+BeforeCall hold_uploads_until(const std::atomic<bool>& open) {
+  return [&](const HttpCall& call, const std::stop_token& stop) {
+    while (call.upload_from && !open) {
+      if (!sleep_for(0.01, stop)) throw Stopped();
+    }
+  };
+}
 
 }  // namespace
 
@@ -139,9 +153,7 @@ class TestVolunteer : public QObject {
   void a_game_holds_an_upload_and_mere_use_of_the_pc_does_not() {
     std::atomic<bool> open = false;
     Gamer gamer(1, 2);
-    gamer.options.edges.adapt_transports = [&](const TransportFactory& real) -> TransportFactory {
-      return [&, real](const std::string& pin) { return std::make_unique<SlowUploads>(real(pin), open); };
-    };
+    hinder(gamer, hold_uploads_until(open));
     gamer.start();
     EVENTUALLY(gamer.view().activity == Activity::uploading);
     gamer.play(true);
@@ -237,7 +249,10 @@ class TestVolunteer : public QObject {
     watched.serve();
     gamer.start();
     gamer.volunteer->set_watched(true);
-    gamer.set([](Preferences& preferences) { preferences.profile = {"Zoë", "Owls"}; });
+    gamer.set([](Preferences& preferences) {
+      preferences.profile = {"Zoë", "Owls"};
+      preferences.grace_seconds = 1;
+    });
     gamer.volunteer->join(second.invite());
     gamer.volunteer->join(watched.invite(), false);
     EVENTUALLY(gamer.project.status().round > 3 && second.status().round > 3);
@@ -254,6 +269,60 @@ class TestVolunteer : public QObject {
     QVERIFY(history.count({.text = "Second"}) > 3 && history.unsettled(second.invite().project_key).empty());
     QCOMPARE(gamer.view().projects.size(), 2U);
     EVENTUALLY(gamer.view().activity == Activity::connecting && !gamer.pc.kept_awake());
+  }
+
+  void leaving_one_project_does_not_wait_for_the_unit_of_another() {
+    Gamer gamer(1, one_long_round, long_units());
+    TestProject second(one_long_round, long_units());
+    second.serve();
+    gamer.options.overrides.pace = 0.02;
+    gamer.start();
+    gamer.volunteer->join(second.invite());
+    EVENTUALLY(gamer.unit_done() > 0);
+    const bool first_is_at_hand = gamer.view().devices[0].work.project == gamer.project.invite().project_key;
+    gamer.volunteer->leave((first_is_at_hand ? second : gamer.project).invite().project_key);
+    QCOMPARE(gamer.outcomes(), "training");
+  }
+
+  void a_brief_error_does_not_give_the_turn_to_another_project() {
+    std::atomic<int> downloads = 0;
+    Gamer gamer(1, 1);
+    TestProject second(1);
+    second.serve();
+    hinder(gamer, [&](const HttpCall& call, const std::stop_token&) {
+      if (call.download_to && ++downloads <= 2) throw NetworkError("The line dropped.");
+    });
+    std::atomic<int> most_at_once = 0;
+    gamer.options.log = [&](const std::string&) {
+      const int64_t open = History(gamer.home().history_file()).count({.outcome = outcome::training});
+      most_at_once = std::max<int>(most_at_once, static_cast<int>(open));
+    };
+    gamer.start();
+    gamer.volunteer->join(second.invite());
+    EVENTUALLY(gamer.outcomes() == "accepted accepted");
+    QCOMPARE(most_at_once.load(), 1);
+  }
+
+  void a_result_outlives_the_gpu_that_trained_it() {
+    std::atomic<bool> open = false;
+    Gamer gamer(1, 1);
+    hinder(gamer, hold_uploads_until(open));
+    gamer.start();
+    EVENTUALLY(gamer.view().activity == Activity::uploading);
+    gamer.volunteer.reset();
+    gamer.pc.change([](PcState& state) { state.gpus.clear(); });
+    open = true;
+    gamer.start();
+    EVENTUALLY(gamer.outcomes() == "accepted");
+  }
+
+  void a_pause_holds_even_when_it_cannot_be_saved() {
+    Gamer gamer(1, one_long_round, long_units());
+    gamer.start();
+    EVENTUALLY(gamer.unit_done() > 0);
+    write_file(gamer.home().settings_file(), "{\"always\": fals");
+    VERIFY_FAILS(gamer.set([](Preferences& preferences) { preferences.pause = Pause::until_resumed; }), "not saved");
+    EVENTUALLY(gamer.view().hold == Hold::paused && trainers().empty());
   }
 
   void a_lent_cpu_works_for_that_project_alone() {
