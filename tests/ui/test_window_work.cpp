@@ -152,7 +152,7 @@ class TestWindowWork : public QObject {
     user.wait_for_text("sentence", shown(user.view().why_no_gpu));
     user.click("no_gpu_action");
     wait_until([&] { return user.find<QCheckBox>("device_cpu/device_switch").isChecked(); }, "the CPU to be on");
-    QVERIFY(user.visible("no_gpu") == nullptr);
+    wait_until([&] { return user.visible("no_gpu") == nullptr; }, "the offer to go");
   }
 
   void the_practice_project_trains_after_one_click_and_has_the_cpu_to_itself() {

@@ -40,6 +40,8 @@ Plot::Plot() : grid_(new QwtPlotGrid()) {
     setAxisMaxMinor(axis, 0);
     setAxisMaxMajor(axis, 5);
   }
+  // Qwt leaves no room for the tail of a "y".
+  axisWidget(QwtAxis::XBottom)->setContentsMargins(0, 0, 0, 3);
   grid_->enableX(false);
   grid_->attach(this);
 }

@@ -116,8 +116,10 @@ class TestVolunteer : public QObject {
     EVENTUALLY(trainers().empty() && !gamer.pc.kept_awake());
     QCOMPARE(gamer.view().sentence, "Resting while Portal runs.");
 
-    double done = gamer.unit_done();
     gamer.play(false);
+    // Only then, since a dying trainer's last step may be reported late.
+    EVENTUALLY(gamer.pc.trainers().size() == 2);
+    double done = gamer.unit_done();
     EVENTUALLY(gamer.unit_done() > done);
     ::kill(static_cast<pid_t>(trainers().at(0)), SIGKILL);
     EVENTUALLY(gamer.pc.trainers().size() == 3);

@@ -93,7 +93,8 @@ void HistoryPage::resizeEvent(QResizeEvent* event) {
   const int room = std::min(width(), 1600) - 82;
   // What a narrow window leaves out is in the card under the table.
   const bool wide = room > 110 * digit;
-  std::array<int, HistoryModel::column_count> widths = {18, 0, 9, wide ? 15 : 0, 12, wide ? 12 : 0, 14, 0};
+  std::array<int, HistoryModel::column_count> widths = {
+      18, 0, room > 75 * digit ? 9 : 0, wide ? 15 : 0, 12, wide ? 12 : 0, 14, 0};
   int spare = room;
   for (int& each : widths) spare -= each *= digit;
   widths[HistoryModel::reason] = wide ? spare / 2 : 0;

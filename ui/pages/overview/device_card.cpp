@@ -16,7 +16,7 @@ DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_
     work_ = boxed(row({{speed_, 1}, {stack({Part::room(), unit}, 0), 5}, unread}));
     unread->hide();
   }
-  add({row({{name_, 1}, off_, switch_}), work_});
+  add({row({{name_, 1}, off_, switch_}), work_, Part::room()});
   connect(switch_, &QCheckBox::clicked, this, [this, device](bool on) { model_.use_device(device, on); });
 }
 
@@ -49,11 +49,11 @@ void DeviceCard::show_unit(const DeviceView& device) {
   set_share(*progress_, unit ? unit->done : 0);
   if (!unit || device.work.activity != Activity::training) {
     doing_->set(shown(device.work.sentence));
-    left_->set({});
+    left_->hide();
     return;
   }
   doing_->set(tr("Unit %1, %2 tokens").arg(Wording::number(unit->id), Wording::number(unit->tokens)));
-  left_->set(unit->seconds_left ? tr("%1 left").arg(Wording::duration(*unit->seconds_left)) : QString());
+  left_->set_or_hide(unit->seconds_left ? tr("%1 left").arg(Wording::duration(*unit->seconds_left)) : QString());
 }
 
 }  // namespace lullwork

@@ -69,7 +69,8 @@ void LearningCards::show_project(const ProjectView& project) {
   const ProjectStatus& status = project.status ? *project.status : unknown;
   name_->set(Wording::name_of(project));
   QStringList facts;
-  if (project.status) facts << tr("Round %1 of %2").arg(Wording::number(status.round), Wording::number(status.rounds));
+  if (project.status)
+    facts << tr("%1 of %2 rounds done").arg(Wording::number(status.round), Wording::number(status.rounds));
   if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
   facts_->set_or_hide(facts.join("  ·  "));
 

@@ -13,7 +13,7 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
   // Sentences come and go several times a unit, and the page must not jump with each.
   sentence_->setMinimumHeight(2 * sentence_->fontMetrics().lineSpacing());
   start_now_->setToolTip(tr("Works for the next hour even while you use the PC. A game still stops it."));
-  choices_ = boxed(row({start_now_, Part::room(), end_now_, hour_, open_ended_, finish_}, 0));
+  choices_ = boxed(row({Part::room(), start_now_, end_now_, hour_, open_ended_, finish_}, 0));
   choices_->setMinimumWidth(1);
   body().setContentsMargins(20, 16, 20, 12);
   body().setSpacing(0);

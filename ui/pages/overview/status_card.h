@@ -26,7 +26,7 @@ class StatusCard : public Card {
   Label* sentence_ = named(Label::paragraph(), "sentence");
   QPushButton* pause_ = make_button("pause", {});
   QPushButton* join_ = make_button("find_project", tr("Join a project"), Emphasis::primary);
-  QPushButton* start_now_ = make_button("start_now", tr("Start now"));
+  QPushButton* start_now_ = make_button("start_now", tr("Start now"), Emphasis::quiet);
   QPushButton* end_now_ = make_button("end_work_now", tr("Wait until I am away"), Emphasis::quiet);
   QPushButton* hour_ = make_button("pause_hour", tr("Pause for an hour"), Emphasis::quiet);
   QPushButton* open_ended_ = make_button("pause_until_resumed", tr("Pause until resumed"), Emphasis::quiet);

@@ -17,7 +17,7 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   share_->setTracking(false);
   share_->setFixedWidth(140);
   ignore_wheel_without_focus(*share_);
-  QBoxLayout* const actions = row({details_, copy_, Part::room(), leave}, 2);
+  QBoxLayout* const actions = row({Part::room(), details_, copy_, leave}, 2);
   add({row({{name_, 1}, state_}), progress_, progress_text_, problem_, unreachable_,
        new Columns(360, {boxed(row({donate_, share_, share_text_, Part::room()})), boxed(actions)}, 4), facts_});
 
@@ -48,7 +48,7 @@ void ProjectCard::show_project(const ProjectView& project) {
   QStringList parts;
   if (const auto& status = project.status) {
     set_share(*progress_, static_cast<double>(status->round) / std::max(1.0, static_cast<double>(status->rounds)));
-    parts << tr("Round %1 of %2").arg(Wording::number(status->round), Wording::number(status->rounds));
+    parts << tr("%1 of %2 rounds done").arg(Wording::number(status->round), Wording::number(status->rounds));
     facts_->show_status(*status);
   } else if (project.unreachable.empty()) {
     parts << tr("Asking for news…");

@@ -2,6 +2,7 @@
 
 #include <qwt_plot_histogram.h>
 #include <qwt_scale_div.h>
+#include <qwt_scale_engine.h>
 
 #include <QLocale>
 
@@ -25,6 +26,8 @@ DayChart::DayChart() : histogram_(new QwtPlotHistogram()) {
   setAccessibleName(tr("The last 30 days"));
   label_axis(QwtAxis::YLeft, [](double value) { return Wording::rounded(value); });
   setAxisScaleDiv(QwtAxis::XBottom, QwtScaleDiv(0.4 - days_shown, 0.6, {}, {}, {-28, -21, -14, -7, 0}));
+  // A bar's height means nothing unless it starts at zero.
+  axisScaleEngine(QwtAxis::YLeft)->setAttribute(QwtScaleEngine::IncludeReference);
   histogram_->attach(this);
   take_colours();
 }

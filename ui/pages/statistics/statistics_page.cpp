@@ -91,7 +91,9 @@ void StatisticsPage::show_totals(const DayUsage& total) {
                        : tr("As the GPU reports it."));
   if (const std::optional<double> cost = cost_of(total, preferences.price_per_kwh)) {
     cost_->set(tr("%1 %2", "an amount and its currency").arg(Wording::decimal(*cost, 2), shown(preferences.currency)),
-               tr("At %1 a kWh.").arg(QLocale().toString(preferences.price_per_kwh)));
+               tr("At %1 %2 a kWh.")
+                   .arg(QLocale().toString(preferences.price_per_kwh), shown(preferences.currency))
+                   .simplified());
   } else {
     cost_->set({}, tr("Give your price in Settings."));
   }
