@@ -23,7 +23,8 @@ std::string machine_id();
 
 bool stderr_is_terminal();
 
-// Lets everything else on the PC go first. Threads started later inherit it.
+// Lets everything else on the PC go first, and is the first to be ended if memory runs out. Threads started later
+// inherit it.
 void lower_priority();
 
 // The allocator would otherwise keep what large tensors once took.

@@ -8,6 +8,7 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #endif
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/base/error.h"
@@ -16,6 +17,7 @@ namespace lullwork {
 namespace {
 
 constexpr int64_t cpu_micro_batch_tokens = 2048;
+constexpr int64_t cpu_activation_bytes = 1'000'000'000;
 
 #ifdef LULLWORK_CUDA
 constexpr bool has_cuda = true;
@@ -66,6 +68,13 @@ Device open_device(const std::string& name) {
     if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0) return open_cuda(index);
   }
   fail<UsageError>("There is no device \"{}\". Use cpu or cuda:N.", name);
+}
+
+int64_t micro_batch_rows(const Device& device, const ModelShape& shape) {
+  int64_t rows = device.micro_batch_tokens / shape.context;
+  // A PC that runs out of memory swaps or kills, and gives no error to halve on. Its fp32 takes twice bf16's room.
+  if (!device.cuda_index) rows = std::min(rows, cpu_activation_bytes / (2 * row_activation_bytes(shape)));
+  return std::max<int64_t>(1, rows);
 }
 
 void limit_memory(const Device& device, double share) {

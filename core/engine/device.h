@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "core/jobs/model_shape.h"
+
 namespace lullwork {
 
 // Of the matrix products. Master weights, norms, the loss and optimiser state are always fp32.
@@ -20,6 +22,8 @@ struct Device {
 
 // `name` is "cpu" or "cuda:N". The precision is bf16 on cards that have it.
 Device open_device(const std::string& name);
+
+int64_t micro_batch_rows(const Device& device, const ModelShape& shape);
 
 // Past this share of a GPU's memory, micro-batches shrink as if the card were full.
 void limit_memory(const Device& device, double share);

@@ -94,7 +94,7 @@ struct DeviceModel::State {
   at::Tensor pass_that_fits(Batch batch, double scale, const std::function<void()>& between = {}) {
     const int64_t rows = std::ssize(batch) / (shape.context + 1);
     while (true) {
-      const int64_t micro_rows = std::clamp<int64_t>(device.micro_batch_tokens / shape.context, 1, rows);
+      const int64_t micro_rows = std::min(micro_batch_rows(device, shape), rows);
       try {
         return pass(batch, scale, micro_rows, between);
       } catch (const c10::OutOfMemoryError&) {

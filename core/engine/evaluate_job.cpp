@@ -14,7 +14,7 @@ JobOutput run(const EvaluateJob& job, const JobContext& context) {
   for (const RowRange& range : job.rows) {
     const Shard rows = load_rows({range}, shape, context);
     // Short batches keep the device's fp32 sum accurate.
-    const int64_t batch_rows = std::max<int64_t>(1, context.device.micro_batch_tokens / shape.context);
+    const int64_t batch_rows = micro_batch_rows(context.device, shape);
     for (int64_t first = 0; first < rows.rows(); first += batch_rows) {
       const int64_t count = std::min(batch_rows, rows.rows() - first);
       const Batch batch = Batch(rows.tokens).subspan(first * rows.row_length, count * rows.row_length);

@@ -8,7 +8,7 @@ namespace lullwork {
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  const int64_t rows = std::max<int64_t>(1, context.device.micro_batch_tokens / shape.context);
+  const int64_t rows = micro_batch_rows(context.device, shape);
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};

@@ -33,6 +33,9 @@ bool is_hidden_matrix(std::string_view name, size_t rank);
 
 Layout model_layout(const ModelShape& model);
 
+// What one row's backward pass needs in bf16. Fused attention stores no (T, T) matrix.
+int64_t row_activation_bytes(const ModelShape& model);
+
 // Matrices drawn from a normal distribution, and norms at one.
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
 

@@ -29,15 +29,6 @@ int64_t optimiser_bytes(const Layout& layout) {
   return bytes;
 }
 
-// What one row's backward pass needs. Fused attention stores no (T, T) matrix.
-int64_t activation_bytes(const ModelShape& model) {
-  // Two norms, fp32 in and bf16 out; queries, keys, values and their mix; the feed-forward part's four.
-  const int64_t layer = (model.width * 2 * (4 + 2)) + (model.width * 4 * 2) + (model.feed_forward * 4 * 2);
-  // Logits, their log-softmax and its gradient, in fp32.
-  const int64_t head = model.vocabulary * 3 * 4;
-  return model.context * ((model.layers * layer) + head);
-}
-
 // Each token has an id and two flags.
 int64_t shard_bytes(const ModelShape& model, int64_t rows) {
   const int64_t id_bytes = model.vocabulary <= 256 ? 1 : (model.vocabulary <= 65536 ? 2 : 4);
@@ -71,7 +62,7 @@ Costs estimate_costs(const Workload& workload, std::optional<double> measured_ro
   return {.disk_bytes = (2 * snapshot) + (snapshot / 2) + most_shards + delta + (2 * checkpoint),
           // Weights and gradients in fp32, and the weights again in bf16.
           .gpu_memory_bytes =
-              ((4 + 4 + 2) * weights) + optimiser_bytes(layout) + activation_bytes(model) + cuda_context_bytes,
+              ((4 + 4 + 2) * weights) + optimiser_bytes(layout) + row_activation_bytes(model) + cuda_context_bytes,
           .first_download_bytes = snapshot + unit_shards,
           .bytes_per_hour = std::llround(round_bytes * 3600 / round_seconds),
           .round_seconds = round_seconds,

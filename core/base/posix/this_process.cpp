@@ -80,6 +80,7 @@ void lower_priority() {
   constexpr int one_process = 1;
   constexpr int idle_class = 3 << 13;
   ::syscall(SYS_ioprio_set, one_process, 0, idle_class);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
 }
 
 void give_back_free_memory() { ::malloc_trim(0); }

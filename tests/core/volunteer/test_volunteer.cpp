@@ -112,6 +112,7 @@ class TestVolunteer : public QObject {
     gamer.start();
     EVENTUALLY(gamer.has_checkpoint() && gamer.pc.kept_awake());
     QCOMPARE(process_stat(trainers().at(0), 19), 19);
+    QCOMPARE(process_file(trainers().at(0), "oom_score_adj"), "1000\n");
     gamer.play(true);
     EVENTUALLY(trainers().empty() && !gamer.pc.kept_awake());
     QCOMPARE(gamer.view().sentence, "Resting while Portal runs.");
