@@ -15,6 +15,7 @@ bool missed = false;
 }
 
 Stage::Stage() {
+  std::filesystem::permissions(runtime.path(), std::filesystem::perms::owner_all);
   bus.set_game(0);
   bus.set_on_battery(false);
   bus.set_metered(false);
@@ -22,7 +23,8 @@ Stage::Stage() {
 }
 
 Environment Stage::environment() const {
-  return desktop_environment({display.environment(), bus.environment(), driver.environment()});
+  return desktop_environment(
+      {display.environment(), bus.environment(), driver.environment(), {{"XDG_RUNTIME_DIR", runtime.path()}}});
 }
 
 Command Stage::app(const Path& home, const std::vector<std::string>& more) const {

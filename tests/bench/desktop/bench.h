@@ -16,6 +16,7 @@ struct Stage {
   // The real app, on the CPU.
   Command app(const Path& home, const std::vector<std::string>& more = {}) const;
 
+  ScratchFolder runtime;
   VirtualDisplay display;
   PrivateBus bus;
   NvmlScript driver;

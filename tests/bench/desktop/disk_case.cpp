@@ -43,7 +43,7 @@ void disk_case(Stage& stage) {
   const Actor app(stage.app(home, {"--always"}));
   for (int64_t round = 1; round <= rounds; ++round) {
     for (const Stopwatch waited; project.status().accepted < round; sleep_for(0.2)) {
-      if (waited.seconds() > 900) fail("Round {} took over 15 minutes.", round);
+      if (waited.seconds() > 300) fail("Round {} took over five minutes.", round);
     }
   }
 

@@ -1,6 +1,7 @@
 // Times the real app from a key press, or a game's start, to its trainer's exit.
 #include "core/base/clock.h"
 #include "core/base/random.h"
+#include "core/volunteer/home.h"
 #include "tests/bench/desktop/bench.h"
 #include "tests/support/processes.h"
 
@@ -35,17 +36,22 @@ std::vector<std::pair<std::string, Disturbance>> games(Stage& stage) {
           {"a listed program", [] { return std::make_shared<NamedProgram>("factorio"); }}};
 }
 
+bool is_training(const Path& home) {
+  const std::string log = size_or_zero(Home(home).log_file()) > 0 ? read_file(Home(home).log_file()) : "";
+  const size_t last = log.rfind("Training unit");
+  return last != std::string::npos && log.find('\n', last) == log.size() - 1;
+}
+
 // The clock starts before the game's process or xdotool does, so their own start is in the figure.
-double seconds_to_yield(const Actor& app, const Disturbance& disturb, Random& random) {
-  constexpr int64_t ticks_until_training = 150;
+double seconds_to_yield(const Actor& app, const Path& home, const Disturbance& disturb, Random& random) {
   std::vector<int64_t> trainers;
-  wait_until("a trainer at work", [&] {
+  wait_until("a trainer at work on a unit", [&] {
     sleep_for(0.05);
     trainers = trainers_of(app.id());
-    return !trainers.empty() && process_stat(trainers[0], 14) > ticks_until_training;
+    return !trainers.empty() && is_training(home);
   });
-  // So that the moment is not in step with the app's looks.
-  sleep_for(random.uniform() * 0.4);
+  // Well into its steps, and at a moment that is not in step with the app's looks.
+  sleep_for(1 + (random.uniform() * 0.4));
   require(!has_ended(trainers[0]), "the trainer runs until it is disturbed");
   const Stopwatch timer;
   const std::shared_ptr<void> disturbance = disturb();
@@ -73,19 +79,24 @@ void yield_case(Stage& stage) {
     return nullptr;
   };
   std::vector<double> after_keys(tries);
-  for (double& seconds : after_keys) seconds = seconds_to_yield(app, key, random);
+  for (double& seconds : after_keys) seconds = seconds_to_yield(app, home, key, random);
   below("A key press to the trainer's exit, 95th percentile of 20", percentile(after_keys, 0.95), 1, "s");
 
   std::vector<double> after_games;
   const auto kinds = games(stage);
   for (const auto& [name, start] : kinds) {
     std::vector<double> of_this_kind(tries / kinds.size());
-    for (double& seconds : of_this_kind) seconds = seconds_to_yield(app, start, random);
+    for (double& seconds : of_this_kind) seconds = seconds_to_yield(app, home, start, random);
     note(formatted("{}: at most {:.2f} s", name, percentile(of_this_kind, 1)));
     after_games.insert(after_games.end(), of_this_kind.begin(), of_this_kind.end());
   }
   below("A game's start to the trainer's exit, 95th percentile of 20", percentile(after_games, 0.95), 1, "s");
-  require(project.status().accepted > 0, "units get finished between the interruptions");
+  const int64_t accepted = project.status().accepted;
+  wait_until("a unit to be accepted afterwards",
+             [&] { return sleep_for(0.1) && project.status().accepted > accepted; });
+  const History history(Home(home).history_file());
+  require(history.count({.outcome = outcome::failed}) + history.count({.outcome = outcome::rejected}) == 0,
+          "the interruptions spoil no unit");
 }
 
 }  // namespace lullwork
