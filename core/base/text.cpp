@@ -15,7 +15,7 @@ std::string as_size(int64_t bytes) {
   if (bytes < 1000) return formatted("{} bytes", bytes);
   auto amount = static_cast<double>(bytes) / 1000;
   std::string_view prefixes = "kMGT";
-  for (; amount >= 999.5 && prefixes.size() > 1; amount /= 1000) prefixes.remove_prefix(1);
+  for (; amount >= 999.5 && prefixes.size() > 1; prefixes.remove_prefix(1)) amount /= 1000;
   return formatted("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, prefixes.front());
 }
 

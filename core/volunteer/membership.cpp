@@ -189,7 +189,7 @@ size_t Memberships::retire(const std::string& key, const std::function<void()>& 
   const auto found = std::ranges::find(all_, key, &Membership::key);
   const size_t place = found - all_.begin();
   if (found == all_.end()) return place;
-  const SharedMembership membership = *found;
+  const SharedMembership membership = std::move(*found);
   all_.erase(found);
   lock.unlock();
   membership->retire();

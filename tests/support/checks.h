@@ -18,7 +18,7 @@ Path shared_data(const std::string& name);
 
 #define VERIFY_CONTAINS(text, part)                                                       \
   do {                                                                                    \
-    const std::string whole_text(text);                                                   \
+    const std::string& whole_text = std::string(text);                                    \
     QVERIFY2(whole_text.find(part) != std::string::npos, ("Got: " + whole_text).c_str()); \
   } while (false)
 

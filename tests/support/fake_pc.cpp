@@ -36,6 +36,7 @@ VolunteerEdges FakePc::edges() {
   const auto detect = [this] {
     const std::scoped_lock lock(mutex_);
     std::vector<Gpu> gpus;
+    gpus.reserve(state_.gpus.size());
     for (const auto& [id, reading] : state_.gpus)
       gpus.push_back({static_cast<int>(gpus.size()), "Test GPU " + id.substr(4), id, "580.65", int64_t{8} << 30, 86});
     return describe_devices(gpus, true);

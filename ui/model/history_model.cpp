@@ -40,7 +40,7 @@ HistoryModel::HistoryModel(VolunteerModel& volunteer, QObject* parent)
     : QAbstractTableModel(parent), volunteer_(volunteer) {}
 
 template <class Read, class Done>
-void HistoryModel::read(Read reading, Done done) {
+void HistoryModel::read(const Read& reading, Done done) {
   if (!volunteer_.running()) return;
   reading_ = true;
   volunteer_.read_history(

@@ -41,7 +41,7 @@ class HistoryModel : public QAbstractTableModel {
   using Entries = std::vector<HistoryEntry>;
 
   template <class Read, class Done>
-  void read(Read reading, Done done);
+  void read(const Read& reading, Done done);
   void read_newest();
   void merge_newest(const Entries& newest);
   void append(const Entries& older);

@@ -60,7 +60,7 @@ class VolunteerModel : public QObject {
   void cancel_preview() { preview_stop_.request_stop(); }
 
   template <class Read, class Done>
-  void read_history(QObject* receiver, Read read, Done done, OnFailure failed) {
+  void read_history(QObject* receiver, const Read& read, Done done, OnFailure failed) {
     if (!running()) return;
     reads_.run(receiver, [read, &from = history()] { return read(from); }, done, std::move(failed));
   }

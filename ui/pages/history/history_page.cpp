@@ -52,7 +52,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   read_projects();
 
   connect(search_, &QLineEdit::textChanged, this, &HistoryPage::apply_filter);
-  for (QComboBox* const box : {project_, outcome_})
+  for (const QComboBox* const box : {project_, outcome_})
     connect(box, &QComboBox::activated, this, &HistoryPage::apply_filter);
   connect(rows_, &HistoryModel::progressed, this, &HistoryPage::show_progress);
   connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &HistoryPage::show_detail);

@@ -30,7 +30,7 @@ LeaderboardCard::LeaderboardCard() {
   set_choices(*kind_, {{"volunteers", tr("Volunteers")}, {"teams", tr("Teams")}});
   board_ = boxed(stack({row({{rank_, 1}, {team_, 1}}), places_.layout(), Part::room()}));
   add({new Label(tr("Leaderboard"), Type::heading), row({{project_, 3}, {kind_, 2}}), {board_, 1}, {empty_, 1}});
-  for (QComboBox* const box : {project_, kind_})
+  for (const QComboBox* const box : {project_, kind_})
     connect(box, &QComboBox::activated, this, &LeaderboardCard::choice_changed);
 }
 
