@@ -25,6 +25,14 @@ dependencies:
   - libsqlite=3.54.1
   - nlohmann_json=3.12.0
   - tomlplusplus=3.3.0
+  # Owners' files and tokenizers
+  - libparquet=24.0.0
+  - libarrow=24.0.0=*cpu
+  - simdjson=4.6.11
+  - zstd=1.5.7
+  - zlib=1.3.2
+  - pcre2=10.47
+  - libutf8proc=2.11.3
   # Command line
   - cli11=2.7.2
   - indicators=2.3

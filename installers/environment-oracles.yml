@@ -8,3 +8,5 @@ dependencies:
   - safetensors=0.8.0
   - cryptography=50.0.2
   - numpy=2.5.4
+  - tokenizers=0.23.3
+  - peft=0.18.1

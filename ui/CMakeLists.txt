@@ -2,51 +2,7 @@ find_package(Qt6 6.10 REQUIRED COMPONENTS DBus LinguistTools Network Svg Widgets
 find_path(QWT_INCLUDE_DIR qwt_plot.h PATH_SUFFIXES qwt REQUIRED)
 find_library(QWT_LIBRARY qwt REQUIRED)
 
-lullwork_room(
-  SOURCES
-    desktop.cpp
-    linux/system_notification.cpp
-    look/style.cpp
-    look/theme.cpp
-    main_window.cpp
-    model/background.cpp
-    model/history_model.cpp
-    model/notifier.cpp
-    model/open_home.cpp
-    model/volunteer_model.cpp
-    model/wording.cpp
-    pages/catalogue.cpp
-    pages/history/history_page.cpp
-    pages/opening_page.cpp
-    pages/overview/device_card.cpp
-    pages/overview/learning_cards.cpp
-    pages/overview/loss_plot.cpp
-    pages/overview/overview_page.cpp
-    pages/overview/status_card.cpp
-    pages/page.cpp
-    pages/projects/join_card.cpp
-    pages/projects/practice_card.cpp
-    pages/projects/project_card.cpp
-    pages/projects/project_facts.cpp
-    pages/projects/projects_page.cpp
-    pages/settings/schedule_grid.cpp
-    pages/settings/settings_form.cpp
-    pages/settings/settings_page.cpp
-    pages/statistics/day_chart.cpp
-    pages/statistics/leaderboard_card.cpp
-    pages/statistics/statistics_page.cpp
-    pages/welcome_page.cpp
-    sidebar.cpp
-    single_instance.cpp
-    translations.cpp
-    tray.cpp
-    widgets/cards.cpp
-    widgets/controls.cpp
-    widgets/dialogs.cpp
-    widgets/label.cpp
-    widgets/layouts.cpp
-    widgets/plot.cpp
-  USES volunteer owner)
+lullwork_room(USES volunteer owner)
 set_target_properties(lullwork_ui PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
 target_include_directories(lullwork_ui SYSTEM PUBLIC ${QWT_INCLUDE_DIR})
 target_link_libraries(lullwork_ui PUBLIC Qt6::Widgets ${QWT_LIBRARY} Qt6::Network PRIVATE Qt6::DBus Qt6::Svg)

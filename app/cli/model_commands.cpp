@@ -14,11 +14,23 @@
 namespace lullwork {
 namespace {
 
-TrainerOptions trainer_for(const Arguments& arguments) {
-  return {.gpu_uuid = find_device(arguments.device).gpu_uuid(), .threads = arguments.threads};
-}
+struct Arguments : CommonArguments {
+  std::string subject;
+  std::string output;
+  std::string format = "hf";
+  std::vector<std::string> data;
+  std::string device = "auto";
+  std::optional<int64_t> threads;
+  std::string prompt;
+  std::optional<int64_t> max_tokens = 200;
+  std::optional<double> temperature = 0.8;
+  std::optional<int64_t> seed;
+};
 
-}  // namespace
+TrainerOptions trainer_for(const Arguments& arguments) {
+  return {.gpu_uuid = find_device(arguments.device).gpu_uuid(),
+          .threads = static_cast<int>(arguments.threads.value_or(0))};
+}
 
 void export_command(const Arguments& arguments) {
   // Ctrl-C then waits for the export, rather than leaving half of it.
@@ -48,12 +60,38 @@ void eval_command(const Arguments& arguments) {
 
 void generate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
-  const Sampling sampling{arguments.prompt, arguments.max_tokens, arguments.temperature,
+  const Sampling sampling{arguments.prompt, *arguments.max_tokens, *arguments.temperature,
                           arguments.seed.value_or(std::random_device()())};
   const std::string text = OpenModel(arguments.subject).generate(sampling, trainer_for(arguments), stop);
   std::cout << (arguments.json ? to_text({{"prompt", sampling.prompt}, {"text", text}, {"seed", sampling.seed}})
                                : printable(sampling.prompt + text))
             << '\n';
+}
+
+}  // namespace
+
+void add_model_commands(CommandLine& line) {
+  line.add("export", "Write a project's model", "export poems poems-model", export_command,
+           [](Command& command, Arguments& arguments) {
+             command.text("DIR", arguments.subject, "The project folder").required();
+             command.text("OUT", arguments.output, "The new folder").required();
+             command.choice("--format", arguments.format, {"hf"}, "");
+           });
+  line.add("eval", "Measure", "eval poems --data unseen.txt", eval_command, [](Command& command, Arguments& arguments) {
+    command.text("MODEL", arguments.subject, "").required();
+    command.texts("--data PATH", arguments.data, "").required();
+    command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
+  });
+  line.add(
+      "generate", "Continue", "generate poems --prompt 'The moon '", generate_command,
+      [](Command& command, Arguments& arguments) {
+        command.text("MODEL", arguments.subject, "").required();
+        command.text("--prompt", arguments.prompt, "").required();
+        command.number("--max-tokens", arguments.max_tokens, 1, max_generated_tokens, "");
+        command.number("--temperature", arguments.temperature, 0, 100, "")
+            .number("--seed", arguments.seed, 0, UINT32_MAX, "");
+        command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
+      });
 }
 
 }  // namespace lullwork

@@ -1,11 +1,10 @@
-// init, serve, rehearse and status.
+// serve, rehearse and status.
 #include <iostream>
 
 #include "app/cli/commands.h"
 #include "app/cli/progress_bar.h"
 #include "core/base/json.h"
 #include "core/base/this_process.h"
-#include "core/owner/create_project.h"
 #include "core/owner/hosted_project.h"
 #include "core/owner/rehearsal.h"
 #include "core/platform/devices.h"
@@ -14,21 +13,27 @@
 namespace lullwork {
 namespace {
 
-Overrides overrides_of(const Arguments& arguments) {
-  Path folder = std::filesystem::absolute(arguments.subject.empty() ? "." : arguments.subject).lexically_normal();
-  if (!folder.has_filename()) folder = folder.parent_path();
-  Overrides overrides = {{"name", printable(folder.filename().string().substr(0, 64))}};
-  for (const std::string& setting : arguments.settings) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
-    overrides.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
-  }
-  return overrides;
-}
+struct ServeArguments : CommonArguments {
+  std::string folder;
+  std::string listen = "127.0.0.1:7355";
+  std::string public_url;
+  std::string device = "cpu";
+};
+
+struct RehearseArguments : CommonArguments {
+  std::string folder;
+  std::optional<int64_t> volunteers;
+  bool window = false;
+  std::string device = "auto";
+};
+
+struct StatusArguments : CommonArguments {
+  std::string project;
+};
 
 // The server's trainer works beside volunteers, often on the same PC, so it leaves them half the cores.
-TrainerOptions server_trainer(const Arguments& arguments) {
-  return {.gpu_uuid = find_device(arguments.server_device).gpu_uuid(), .threads = std::max(1, usable_cores() / 2)};
+TrainerOptions server_trainer(const std::string& device) {
+  return {.gpu_uuid = find_device(device).gpu_uuid(), .threads = std::max(1, usable_cores() / 2)};
 }
 
 // Further lines of the text are indented like the first.
@@ -74,46 +79,16 @@ void print_status(const ProjectStatus& status, bool json) {
   print_if_any("It writes", status.sample);
 }
 
-}  // namespace
-
-void init_command(const Arguments& arguments) {
-  const NewProject project{arguments.subject,
-                           {arguments.data.begin(), arguments.data.end()},
-                           {arguments.held_out.begin(), arguments.held_out.end()},
-                           settings_from(arguments.preset, overrides_of(arguments))};
-  const CorpusSize size = create_project(project, log_to_stderr, stop_on_signal());
-  const ProjectStatus status = ProjectFolder(project.folder).status();
-  if (const int64_t passes = status.target_tokens / size.training_tokens; passes > 4) {
-    log_to_stderr(formatted(
-        "The model will read this text {} times, and may learn it by heart. Add text, or lower --tokens.", passes));
-  }
-  if (arguments.json) {
-    std::cout << to_text({{"folder", arguments.subject},
-                          {"parameters", status.parameters},
-                          {"rounds", status.rounds},
-                          {"target_tokens", status.target_tokens},
-                          {"training_tokens", size.training_tokens},
-                          {"held_out_tokens", size.held_out_tokens}})
-              << '\n';
-    return;
-  }
-  std::cout << formatted("Made {}: {} weights, to be trained on {} tokens in {} rounds.\n", arguments.subject,
-                         with_commas(status.parameters), with_commas(status.target_tokens), status.rounds)
-            << formatted("The text has {} tokens to train on, which volunteers can read, and {} held out.\n",
-                         with_commas(size.training_tokens), with_commas(size.held_out_tokens))
-            << "Next: lullwork rehearse trains it on this PC, and lullwork serve opens it to volunteers.\n";
-}
-
-void serve_command(const Arguments& arguments) {
+void serve_command(const ServeArguments& arguments) {
   const std::stop_token stop = stop_on_signal();
-  HostOptions options{.server = {.trainer = server_trainer(arguments)}};
+  HostOptions options{.server = {.trainer = server_trainer(arguments.device)}};
   set_listen_address(options.server, arguments.listen);
   try {
     if (!arguments.public_url.empty()) options.public_url = parse_origin(arguments.public_url);
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  const ProjectFolder project(arguments.subject);
+  const ProjectFolder project(arguments.folder);
   HostedProject host(project, options, log_to_stderr);
   log_to_stderr(formatted("Serving \"{}\" on {}:{}. Ctrl-C stops it, and it resumes where it was.",
                           project.settings().name, options.server.host, host.service().port()));
@@ -125,10 +100,10 @@ void serve_command(const Arguments& arguments) {
   while (sleep_for(0.5, stop)) host.service().require_healthy();
 }
 
-void rehearse_command(const Arguments& arguments) {
-  const ProjectFolder project(arguments.subject);
-  RehearsalOptions options{arguments.volunteers, find_device(arguments.device).id, arguments.window,
-                           server_trainer(arguments)};
+void rehearse_command(const RehearseArguments& arguments) {
+  const ProjectFolder project(arguments.folder);
+  RehearsalOptions options{static_cast<int>(arguments.volunteers.value_or(0)), find_device(arguments.device).id,
+                           arguments.window, server_trainer("cpu")};
   options.server_trainer.threads = 1;
   ProjectStatus last;
   {
@@ -146,12 +121,37 @@ void rehearse_command(const Arguments& arguments) {
   print_status(last, arguments.json);
 }
 
-void status_command(const Arguments& arguments) {
+void status_command(const StatusArguments& arguments) {
   const bool is_link =
-      arguments.subject.find("://") != std::string::npos || arguments.subject.find("#key=") != std::string::npos;
-  print_status(is_link ? ProjectClient(parse_invite(arguments.subject), curl_transport).status()
-                       : ProjectFolder(arguments.subject).status(),
+      arguments.project.find("://") != std::string::npos || arguments.project.find("#key=") != std::string::npos;
+  print_status(is_link ? ProjectClient(parse_invite(arguments.project), curl_transport).status()
+                       : ProjectFolder(arguments.project).status(),
                arguments.json);
+}
+
+}  // namespace
+
+void add_project_commands(CommandLine& line) {
+  line.add("serve", "Serve a project to volunteers, and print its invite link",
+           "serve poems --listen 0.0.0.0:7355 --public-url https://poems.example:7355", serve_command,
+           [](Command& command, ServeArguments& arguments) {
+             command.text("DIR", arguments.folder, "The project folder").required();
+             command.text("--listen HOST:PORT", arguments.listen, "Port 0 picks a free one");
+             command.text("--public-url URL", arguments.public_url, "The address to put in the invite");
+             command.text("--device", arguments.device, "Where the held-out loss is measured");
+           });
+  line.add("rehearse", "Train a project to its end with volunteers on this PC", "rehearse poems --volunteers 4",
+           rehearse_command, [](Command& command, RehearseArguments& arguments) {
+             command.text("DIR", arguments.folder, "The project folder").required();
+             command.number("--volunteers N", arguments.volunteers, 1, 1 << 30,
+                            "Default: the crowd that the project expects");
+             command.flag("--window", arguments.window, "Let one of the volunteers be the desktop app");
+             command.text("--device", arguments.device, device_help);
+           });
+  line.add("status", "Show how far a project has come", "status poems --json", status_command,
+           [](Command& command, StatusArguments& arguments) {
+             command.text("PROJECT", arguments.project, "A project folder or an invite link").required();
+           });
 }
 
 }  // namespace lullwork

@@ -16,6 +16,19 @@
 namespace lullwork {
 namespace {
 
+// Each command reads the arguments that its --help lists.
+struct Arguments : CommonArguments {
+  std::string subject;
+  std::string output;
+  std::vector<std::string> settings;
+  std::string home;
+  std::string device = "auto";
+  std::optional<int64_t> threads;
+  std::optional<double> pace;
+  bool always = false;
+  bool in_rehearsal = false;
+};
+
 Json entry_to_json(const HistoryEntry& entry) {
   return {{"unit", entry.unit},
           {"project", entry.project},
@@ -37,8 +50,6 @@ Json gpu_to_json(const DeviceInfo& device, const Gpu& gpu) {
           {"problem", device.problem}};
 }
 
-}  // namespace
-
 void donate_command(const Arguments& arguments) {
   const std::stop_token stop = stop_on_signal();
   refuse_suspension("Suspended, Lullwork could not give the GPU back. Use Ctrl-C, or lullwork settings pause=hour.");
@@ -50,8 +61,8 @@ void donate_command(const Arguments& arguments) {
   const VolunteerOptions options{.home = arguments.home,
                                  .overrides = {.device = arguments.device,
                                                .cpu_without_gpu = true,
-                                               .threads = arguments.threads,
-                                               .pace = arguments.pace,
+                                               .threads = static_cast<int>(arguments.threads.value_or(0)),
+                                               .pace = arguments.pace.value_or(0),
                                                .always = arguments.always,
                                                .rehearsal = arguments.in_rehearsal},
                                  .log = log_to_stderr};
@@ -153,6 +164,50 @@ void gpus_command(const Arguments& arguments) {
   }
   if (text.empty()) text = why_no_gpu(devices, find_card_makers()) + " This PC can donate its CPU.\n";
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
+}
+
+void add_home(Command& command, Arguments& arguments) {
+  command.text("--home DIR", arguments.home, "Where your identity and history are (default: ~/.local/share/lullwork)");
+}
+
+void declare_donate(Command& command, Arguments& arguments) {
+  command.text("LINK", arguments.subject, "The project's invite link (default: the projects already joined)");
+  add_home(command, arguments);
+  command.text("--device", arguments.device, device_help);
+  command.number("--threads N", arguments.threads, 1, 1024, "CPU threads (default: the setting cpu_threads)");
+  command.number("--pace SHARE", arguments.pace, 0.01, 1,
+                 "The share of the time in which the device computes (default: the intensity's)");
+  command.flag("--always", arguments.always,
+               "Work while the PC is in use and outside the schedule, but never during a game");
+  // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+  command.flag("--in-rehearsal", arguments.in_rehearsal, "").hidden();
+}
+
+}  // namespace
+
+void add_volunteer_commands(CommandLine& line) {
+  line.add("donate", "Train for a project until it ends", "donate 'https://poems.example:7355/#key=...'",
+           donate_command, declare_donate);
+  line.add("history", "List the units that you have worked on", "history --json", history_command,
+           [](Command& command, Arguments& arguments) {
+             add_home(command, arguments);
+             command.text("--csv FILE", arguments.output, "Write them to a file for a spreadsheet");
+           });
+  line.add("settings", "Show or change when and how hard this PC works", "settings intensity=quiet pause=hour",
+           settings_command, [](Command& command, Arguments& arguments) {
+             command.texts("SETTING KEY=VALUE", arguments.settings,
+                           "A volunteer that is running obeys within two seconds");
+             add_home(command, arguments);
+           });
+  line.add("identity", "Show, back up or restore the key that your credit belongs to",
+           "identity --backup my-identity.key", identity_command, [](Command& command, Arguments& arguments) {
+             add_home(command, arguments);
+             command.text("--backup FILE", arguments.output, "Keep this file secret");
+             command.text("--restore FILE", arguments.subject, "From now on, this PC earns for that identity")
+                 .excludes("--backup");
+           });
+  line.add("gpus", "List this PC's GPUs, and whether each can train", "gpus", gpus_command,
+           [](Command&, Arguments&) {});
 }
 
 }  // namespace lullwork

@@ -1,1 +1,1 @@
-lullwork_program(lullwork-desktop SOURCES main.cpp USES ui)
+lullwork_program(lullwork-desktop USES ui)

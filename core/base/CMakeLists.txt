@@ -1,6 +1,4 @@
-lullwork_room(SOURCES binary.cpp clock.cpp error.cpp files.cpp json.cpp log.cpp random.cpp text.cpp
-                      translation.cpp posix/child_process.cpp posix/durable_files.cpp posix/local_time.cpp
-                      posix/memory_file.cpp posix/this_process.cpp)
+lullwork_room()
 
 # Found as a header, so that a bare GPU machine needs nothing more than a copy of it.
 find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)

@@ -78,7 +78,10 @@ class Coordinator::Change {
       return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
     };
     for (const NewHead& head : decision.heads) {
-      ledger_.set_head(head.line, owner_.publish(head.weights), publish_any(head.base), publish_any(head.update));
+      std::vector<BlobRef> base;
+      base.reserve(head.base.size());
+      for (const std::string& hash : head.base) base.push_back(owner_.publish(hash));
+      ledger_.set_head(head.line, owner_.publish(head.weights), base, publish_any(head.update));
     }
     for (const Measurement& measurement : decision.measurements) {
       ledger_.add_measurement(measurement);
@@ -266,7 +269,7 @@ const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
     manifest_ = sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
-                                           project.progress.finished, ledger_.lines()});
+                                           project.progress.finished, ledger_.lines(), setup_.hub});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;

@@ -23,6 +23,7 @@ struct ProjectSetup {
   Workload workload;
   double lease_seconds = 120;
   Log log = log_nowhere;
+  std::optional<HubSource> hub;
 };
 
 // The project cannot go on until its owner has mended its folder.

@@ -35,9 +35,9 @@ constexpr const char* first_schema = R"(
     id INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, job TEXT NOT NULL, may_fail INTEGER NOT NULL
   ) STRICT;
   CREATE TABLE lines (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL,
-    base TEXT, base_bytes INTEGER
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL
   ) STRICT;
+  CREATE TABLE bases (id INTEGER PRIMARY KEY, line TEXT NOT NULL, hash TEXT NOT NULL, bytes INTEGER NOT NULL) STRICT;
   CREATE TABLE updates (
     id INTEGER PRIMARY KEY, line TEXT NOT NULL, from_head TEXT NOT NULL, to_head TEXT NOT NULL,
     hash TEXT NOT NULL, bytes INTEGER NOT NULL
@@ -170,7 +170,7 @@ std::optional<QueuedJob> Ledger::first_job() const {
 
 void Ledger::remove_job(int64_t id) { database_.execute("DELETE FROM owner_jobs WHERE id = ?", {id}); }
 
-void Ledger::set_head(const std::string& line, const BlobRef& head, const std::optional<BlobRef>& base,
+void Ledger::set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
                       const std::optional<BlobRef>& update) {
   if (update) {
     database_.execute(
@@ -179,17 +179,31 @@ void Ledger::set_head(const std::string& line, const BlobRef& head, const std::o
         {head.hash, update->hash, update->bytes, line});
   }
   database_.execute(
-      "INSERT INTO lines (name, head, head_bytes, base, base_bytes) VALUES (?1, ?2, ?3, ?4, ?5) "
-      "ON CONFLICT DO UPDATE SET head = ?2, head_bytes = ?3, base = ?4, base_bytes = ?5",
-      {line, head.hash, head.bytes, base ? SqlValue(base->hash) : SqlValue(),
-       base ? SqlValue(base->bytes) : SqlValue()});
+      "INSERT INTO lines (name, head, head_bytes) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET head = ?2, head_bytes "
+      "= ?3",
+      {line, head.hash, head.bytes});
+  database_.execute("DELETE FROM bases WHERE line = ?", {line});
+  for (const BlobRef& blob : base) {
+    database_.execute("INSERT INTO bases (line, hash, bytes) VALUES (?, ?, ?)", {line, blob.hash, blob.bytes});
+  }
+}
+
+std::vector<ChainLink> Ledger::updates(const std::string& line) const {
+  std::vector<ChainLink> all;
+  for (const Row& row :
+       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id", {line})) {
+    all.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
+  }
+  return all;
 }
 
 std::vector<Line> Ledger::lines() const {
   std::vector<Line> lines;
-  for (const Row& row : database_.query("SELECT name, head, head_bytes, base, base_bytes FROM lines ORDER BY id")) {
+  for (const Row& row : database_.query("SELECT name, head, head_bytes FROM lines ORDER BY id")) {
     Line line{row.text(0), {row.text(1), row.integer(2)}};
-    if (!row.text(3).empty()) line.base = {row.text(3), row.integer(4)};
+    for (const Row& blob : database_.query("SELECT hash, bytes FROM bases WHERE line = ? ORDER BY id", {line.name})) {
+      line.base.push_back({blob.text(0), blob.integer(1)});
+    }
     line.chain = chain_of(line);
     lines.push_back(std::move(line));
   }

@@ -45,6 +45,18 @@ struct Lease {
   std::string reason;
 };
 
+struct Person {
+  std::string key;
+  // The first digits of the key, for one who gave no name.
+  std::string name;
+  std::string team;
+  int64_t units = 0;
+  int64_t earned_tokens = 0;
+  // In units that are out now.
+  int64_t pending_tokens = 0;
+  bool blocked = false;
+};
+
 struct QueuedJob {
   int64_t id = 0;
   OwnerJob work;
@@ -87,14 +99,19 @@ class Ledger {
   void save_profile(const std::string& volunteer, const Profile& profile);
   Leaderboard leaderboard(const std::string& volunteer) const;
 
+  // All who ever had a unit, most tokens first.
+  std::vector<Person> people() const;
+
   void queue_job(const OwnerJob& work);
   std::optional<QueuedJob> first_job() const;
   void remove_job(int64_t id);
 
-  void set_head(const std::string& line, const BlobRef& head, const std::optional<BlobRef>& base,
+  void set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
                 const std::optional<BlobRef>& update);
   // The line that was published first is the project's model.
   std::vector<Line> lines() const;
+  // Every update of the line, oldest first.
+  std::vector<ChainLink> updates(const std::string& line) const;
   void add_measurement(const Measurement& measurement);
 
   // Only published blobs are served: held-out text and results stay with the owner.

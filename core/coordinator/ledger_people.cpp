@@ -78,4 +78,15 @@ Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
   return board;
 }
 
+std::vector<Person> Ledger::people() const {
+  std::vector<Person> people;
+  for (const Row& row : database_.query(
+           "SELECT key, name, team, units, tokens, (SELECT sum(tokens) FROM leases WHERE volunteer = key AND state = "
+           "'active') FROM volunteers ORDER BY tokens DESC, key")) {
+    const std::string name = row.text(1).empty() ? row.text(0).substr(0, 8) : row.text(1);
+    people.push_back({row.text(0), name, row.text(2), row.integer(3), row.integer(4), row.integer(5)});
+  }
+  return people;
+}
+
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 #include "core/coordinator/service.h"
 
 #include "core/base/binary.h"
+#include "core/coordinator/admin_routes.h"
 #include "core/coordinator/owner_jobs.h"
 
 namespace lullwork {
@@ -128,6 +129,7 @@ HttpResponse Service::route(const HttpRequest& request) {
     return {200, encode_lease_held(false)};
   }
   if (is("POST", "/v1/result")) return {200, encode_answer(intake_.submit(request.body))};
+  if (std::optional<HttpResponse> response = answer_admin(request, shared_, key_)) return std::move(*response);
   if (request.method == "PUT") return {200, encode_answer(ResultAnswer{})};
   throw Refusal(refused::not_found,
                 "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");

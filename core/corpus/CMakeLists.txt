@@ -1,1 +1,1 @@
-lullwork_room(SOURCES documents.cpp sharding.cpp text_encoding.cpp token_spool.cpp USES jobs storage)
+lullwork_room(USES jobs storage tokenizer)

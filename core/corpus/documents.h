@@ -6,19 +6,11 @@
 
 #include "core/base/files.h"
 #include "core/base/log.h"
+#include "core/corpus/records.h"
 
 namespace lullwork {
 
 constexpr int64_t max_text_file_bytes = int64_t{1} << 30;
-
-struct SourceFile {
-  Path path;
-  // A file that the owner named must be text. One that was only found in a folder is skipped if it is not.
-  bool named = false;
-};
-
-// Each file once, leaving out hidden ones. The order is mixed but always the same, so that the end is a fair sample.
-std::vector<SourceFile> find_files(const std::vector<Path>& paths);
 
 // Refuses files that hold no text at all.
 void read_documents(const std::vector<SourceFile>& files, const Log& log,

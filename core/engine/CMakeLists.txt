@@ -1,6 +1,4 @@
-lullwork_room(SOURCES checkpoint.cpp decoder.cpp device.cpp device_model.cpp engine.cpp evaluate_job.cpp fold_job.cpp generate_job.cpp
-                      inspect_job.cpp job_inputs.cpp measure_job.cpp optimiser.cpp self_test.cpp train_job.cpp
-              USES jobs)
+lullwork_room(USES jobs)
 
 find_package(Torch 2.10 REQUIRED)
 # Linked by file: the package's own targets would put folders such as /lib/intel64 on the run path.

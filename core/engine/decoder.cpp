@@ -10,6 +10,12 @@
 #include <ATen/ops/silu.h>
 
 namespace lullwork {
+constexpr const char* embedding_tensor = "model.embed_tokens.weight";
+constexpr const char* final_norm_tensor = "model.norm.weight";
+constexpr const char* head_tensor = "lm_head.weight";
+static std::string layer_tensor(int64_t layer, std::string_view part) {
+  return "model.layers." + std::to_string(layer) + "." + std::string(part) + ".weight";
+}
 
 Decoder::Decoder(const ModelRef& model, Parameters parameters, at::ScalarType compute_type)
     : model_(model), parameters_(std::move(parameters)), compute_type_(compute_type) {

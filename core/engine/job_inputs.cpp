@@ -8,7 +8,7 @@ namespace lullwork {
 TensorSet load_weights(const ModelRef& model, const JobContext& context) {
   TensorSet weights = decode_safetensors(context.read_blob(model.weights));
   // merge() leaves alone the names that are already there.
-  if (model.base) weights.merge(decode_safetensors(context.read_blob(*model.base)));
+  for (const std::string& base : model.base) weights.merge(decode_safetensors(context.read_blob(base)));
   return weights;
 }
 

@@ -5,8 +5,8 @@
 
 namespace lullwork {
 
-ModelRef whole_model(const ModelShape& shape, std::string weights) {
-  return {.shape = shape, .weights = std::move(weights), .end_layer = shape.layers};
+ModelRef whole_model(const ModelShape& shape, std::string weights, std::vector<std::string> base) {
+  return {.shape = shape, .weights = std::move(weights), .base = std::move(base), .end_layer = shape.layers};
 }
 
 int64_t row_count(const Rows& rows) {
@@ -16,7 +16,7 @@ int64_t row_count(const Rows& rows) {
 }
 
 Layout TrainJob::trained_layout() const {
-  Layout layout = model_layout(model.shape);
+  Layout layout = lullwork::trained_layout(model.shape);
   std::erase_if(layout, [&](const auto& entry) {
     return std::ranges::none_of(trainable, [&](const std::string& start) { return entry.first.starts_with(start); });
   });
@@ -32,7 +32,7 @@ std::vector<std::string> input_blobs(const Job& job) {
       [&](const auto& any) {
         if constexpr (requires { any.model; }) {
           add(any.model.weights);
-          add(any.model.base);
+          hashes.insert(any.model.base.begin(), any.model.base.end());
         }
         if constexpr (requires { any.rows; }) {
           for (const RowRange& range : any.rows) add(range.shard);

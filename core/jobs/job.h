@@ -4,7 +4,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/jobs/model_shape.h"
+#include "core/jobs/model_layout.h"
 
 namespace lullwork {
 
@@ -12,7 +12,8 @@ namespace lullwork {
 struct ModelRef {
   ModelShape shape;
   std::string weights;
-  std::optional<std::string> base;
+  // Safetensors files as the hub serves them, or one that Lullwork has quantised.
+  std::vector<std::string> base;
   // The blocks that run: from the first, up to but not including the end.
   int64_t first_layer = 0;
   int64_t end_layer = 0;
@@ -20,7 +21,7 @@ struct ModelRef {
   bool operator==(const ModelRef&) const = default;
 };
 
-ModelRef whole_model(const ModelShape& shape, std::string weights);
+ModelRef whole_model(const ModelShape& shape, std::string weights, std::vector<std::string> base = {});
 
 struct RowRange {
   std::string shard;
@@ -103,6 +104,8 @@ struct GenerateJob {
   // Zero always takes the likeliest token.
   double temperature = 0;
   int64_t seed = 0;
+  // Each of these ends the text, and is no part of it.
+  std::vector<uint32_t> stop;
 
   bool operator==(const GenerateJob&) const = default;
 };

@@ -22,8 +22,7 @@ Json model_to_json(const ModelRef& model) {
 
 ModelRef model_field(const Json& job) {
   const Json& json = object_field(job, "model");
-  ModelRef model{shape_from_json(object_field(json, "shape")), hex_field(json, "weights"),
-                 optional_hash_field(json, "base")};
+  ModelRef model{shape_from_json(object_field(json, "shape")), hex_field(json, "weights"), hashes_field(json, "base")};
   model.first_layer = integer_field(json, "first_layer", 0, model.shape.layers - 1);
   model.end_layer = integer_field(json, "end_layer", model.first_layer + 1, model.shape.layers);
   return model;
@@ -113,11 +112,17 @@ FoldJob read_fold(const Json& json) {
 }
 
 Json fields_of(const GenerateJob& job) {
-  return {{"model", model_to_json(job.model)},
-          {"prompt", job.prompt},
-          {"max_tokens", job.max_tokens},
-          {"temperature", job.temperature},
-          {"seed", job.seed}};
+  return {{"model", model_to_json(job.model)}, {"prompt", job.prompt}, {"max_tokens", job.max_tokens},
+          {"temperature", job.temperature},    {"seed", job.seed},     {"stop", job.stop}};
+}
+
+std::vector<uint32_t> ids_field(const Json& json, const char* key, const ModelShape& shape) {
+  std::vector<uint32_t> ids;
+  if (!has_field(json, key)) return ids;
+  for (const Json& id : array_field(json, key, 1 << 20)) {
+    ids.push_back(static_cast<uint32_t>(as_integer(id, key, 0, shape.vocabulary - 1)));
+  }
+  return ids;
 }
 
 GenerateJob read_generate(const Json& json) {
@@ -125,9 +130,8 @@ GenerateJob read_generate(const Json& json) {
                   .max_tokens = integer_field(json, "max_tokens", 1, max_generated_tokens),
                   .temperature = number_field(json, "temperature", 0, 100),
                   .seed = integer_field(json, "seed")};
-  for (const Json& id : array_field(json, "prompt", 1 << 20)) {
-    job.prompt.push_back(static_cast<uint32_t>(as_integer(id, "prompt", 0, job.model.shape.vocabulary - 1)));
-  }
+  job.prompt = ids_field(json, "prompt", job.model.shape);
+  job.stop = ids_field(json, "stop", job.model.shape);
   if (job.prompt.empty()) fail("The prompt is empty.");
   return job;
 }
@@ -141,35 +145,6 @@ Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, 
 Json fields_of(const MeasureJob& job) { return {{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}}; }
 
 }  // namespace
-
-Json shape_to_json(const ModelShape& shape) {
-  return {{"architecture", "llama"},
-          {"vocabulary", shape.vocabulary},
-          {"context", shape.context},
-          {"layers", shape.layers},
-          {"width", shape.width},
-          {"heads", shape.heads},
-          {"rope_base", shape.rope_base},
-          {"feed_forward", shape.feed_forward},
-          {"norm_epsilon", shape.norm_epsilon}};
-}
-
-ModelShape shape_from_json(const Json& json) {
-  const std::string architecture = text_field(json, "architecture");
-  if (architecture != "llama") {
-    fail<NewerFormat>("This Lullwork does not know the architecture \"{}\". Update Lullwork.", printable(architecture));
-  }
-  const ModelShape shape{.vocabulary = integer_field(json, "vocabulary"),
-                         .context = integer_field(json, "context"),
-                         .layers = integer_field(json, "layers"),
-                         .width = integer_field(json, "width"),
-                         .heads = integer_field(json, "heads"),
-                         .feed_forward = integer_field(json, "feed_forward"),
-                         .rope_base = number_field(json, "rope_base", 0, DBL_MAX),
-                         .norm_epsilon = number_field(json, "norm_epsilon", 0, DBL_MAX)};
-  validate(shape);
-  return shape;
-}
 
 Json job_to_json(const Job& job) {
   return std::visit(
@@ -207,6 +182,13 @@ Scores scores_field(const Json& json, const char* key) {
 std::optional<std::string> optional_hash_field(const Json& json, const char* key) {
   if (!has_field(json, key)) return std::nullopt;
   return hex_field(json, key);
+}
+
+std::vector<std::string> hashes_field(const Json& json, const char* key) {
+  std::vector<std::string> hashes;
+  if (!has_field(json, key)) return hashes;
+  for (const Json& hash : array_field(json, key, 4096)) hashes.push_back(hex_field({{key, hash}}, key));
+  return hashes;
 }
 
 }  // namespace lullwork

@@ -17,4 +17,7 @@ Job job_from_json(const Json& json);
 Scores scores_field(const Json& json, const char* key);
 std::optional<std::string> optional_hash_field(const Json& json, const char* key);
 
+// Empty if the field is absent.
+std::vector<std::string> hashes_field(const Json& json, const char* key);
+
 }  // namespace lullwork

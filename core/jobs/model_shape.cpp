@@ -1,13 +1,16 @@
 #include "core/jobs/model_shape.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/base/error.h"
-#include "core/base/random.h"
+#include "core/jobs/model_layout.h"
 
 namespace lullwork {
 namespace {
 
-constexpr std::string_view layer_prefix = "model.layers.";
 constexpr int64_t max_weights = 16'000'000'000;
+constexpr std::array<std::string_view, 4> architecture_names = {"llama", "qwen2", "qwen3", "gpt2"};
 
 template <class Number>
 void require_between(std::string_view name, Number value, Number least, Number most) {
@@ -15,65 +18,63 @@ void require_between(std::string_view name, Number value, Number least, Number m
   if (!inside) fail("The model's {} is {}, and must be from {} to {}.", name, value, least, most);
 }
 
+void validate_heads(const ModelShape& model) {
+  require_between<int64_t>("heads", model.heads, 1, 256);
+  require_between<int64_t>("key_value_heads", model.stated_key_value_heads, 0, model.heads);
+  require_between<int64_t>("head_width", model.stated_head_width, 0, 1024);
+  if (model.heads % model.key_value_heads() != 0) {
+    fail("The model's heads ({}) must be a multiple of its key-value heads ({}).", model.heads,
+         model.key_value_heads());
+  }
+  if (model.architecture == Architecture::gpt2) {
+    if (model.head_width() * model.heads != model.width || model.key_value_heads() != model.heads) {
+      fail("GPT-2 divides its width ({}) evenly among its heads ({}), and each has its own keys and values.",
+           model.width, model.heads);
+    }
+  } else if (model.stated_head_width == 0 && model.width % (2 * model.heads) != 0) {
+    fail("The model's width ({}) must be a multiple of twice its heads ({}): positions rotate each head in pairs.",
+         model.width, model.heads);
+  } else if (model.head_width() % 2 != 0) {
+    fail("The model's head_width ({}) must be even: positions rotate each head in pairs.", model.head_width());
+  }
+}
+
+void validate_scaling(const RopeScaling& scaling) {
+  require_between("RoPE factor", scaling.factor, 1.0, 1e6);
+  require_between("RoPE low_freq_factor", scaling.low_frequency_factor, 1e-3, 1e6);
+  require_between("RoPE high_freq_factor", scaling.high_frequency_factor, scaling.low_frequency_factor, 1e6);
+  require_between<int64_t>("RoPE original positions", scaling.original_positions, 1, 1 << 24);
+}
+
 }  // namespace
+
+std::string_view name_of(Architecture architecture) { return architecture_names.at(static_cast<size_t>(architecture)); }
+
+std::optional<Architecture> architecture_named(std::string_view name) {
+  const auto* const found = std::ranges::find(architecture_names, name);
+  if (found == architecture_names.end()) return std::nullopt;
+  return static_cast<Architecture>(found - architecture_names.begin());
+}
 
 void validate(const ModelShape& model) {
   require_between<int64_t>("vocabulary", model.vocabulary, 2, 1 << 20);
+  require_between<int64_t>("positions", model.stated_positions, 0, 1 << 24);
   require_between<int64_t>("context", model.context, 2, 1 << 17);
+  if (model.context > model.positions()) {
+    fail("The model knows {} positions, so its context cannot be {}.", model.positions(), model.context);
+  }
   require_between<int64_t>("layers", model.layers, 1, 256);
   require_between<int64_t>("width", model.width, 2, 1 << 15);
-  require_between<int64_t>("heads", model.heads, 1, 256);
   require_between<int64_t>("feed_forward", model.feed_forward, 1, 1 << 17);
   require_between("rope_base", model.rope_base, 1.0, 1e12);
   require_between("norm_epsilon", model.norm_epsilon, 1e-12, 1.0);
-  if (model.width % (2 * model.heads) != 0) {
-    fail("The model's width ({}) must be a multiple of twice its heads ({}): positions rotate each head in pairs.",
-         model.width, model.heads);
+  validate_heads(model);
+  if (model.rope_scaling) validate_scaling(*model.rope_scaling);
+  if (model.adapter != Adapter{}) {
+    require_between<int64_t>("LoRA rank", model.adapter.rank, 1, 1024);
+    require_between("LoRA alpha", model.adapter.alpha, 1e-3, 1e6);
   }
   require_between<int64_t>("number of weights", element_count(model_layout(model)), 1, max_weights);
-}
-
-std::string layer_tensor(int64_t layer, std::string_view part) {
-  return formatted("{}{}.{}.weight", layer_prefix, layer, part);
-}
-
-bool is_hidden_matrix(std::string_view name, size_t rank) { return rank == 2 && name.starts_with(layer_prefix); }
-
-Layout model_layout(const ModelShape& model) {
-  Layout layout = {{embedding_tensor, {model.vocabulary, model.width}},
-                   {final_norm_tensor, {model.width}},
-                   {head_tensor, {model.vocabulary, model.width}}};
-  for (int64_t layer = 0; layer < model.layers; ++layer) {
-    for (const char* part : {"input_layernorm", "post_attention_layernorm"}) {
-      layout[layer_tensor(layer, part)] = {model.width};
-    }
-    for (const char* part : {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj", "self_attn.o_proj"}) {
-      layout[layer_tensor(layer, part)] = {model.width, model.width};
-    }
-    for (const char* part : {"mlp.gate_proj", "mlp.up_proj"}) {
-      layout[layer_tensor(layer, part)] = {model.feed_forward, model.width};
-    }
-    layout[layer_tensor(layer, "mlp.down_proj")] = {model.width, model.feed_forward};
-  }
-  return layout;
-}
-
-int64_t row_activation_bytes(const ModelShape& model) {
-  // Two norms, fp32 in and bf16 out; queries, keys, values and their mix; the feed-forward part's four.
-  const int64_t layer = (model.width * 2 * (4 + 2)) + (model.width * 4 * 2) + (model.feed_forward * 4 * 2);
-  // Logits, their log-softmax and its gradient, in fp32.
-  const int64_t head = model.vocabulary * 3 * 4;
-  return model.context * ((model.layers * layer) + head);
-}
-
-TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed) {
-  Random random(seed);
-  TensorSet weights = zeros(model_layout(model));
-  for (auto& [name, tensor] : weights) {
-    const bool is_norm = tensor.shape.size() == 1;
-    for (float& value : tensor.values) value = is_norm ? 1.0F : static_cast<float>(deviation * random.normal());
-  }
-  return weights;
 }
 
 }  // namespace lullwork

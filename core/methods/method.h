@@ -2,11 +2,24 @@
 // The coordinator stores its state, and carries out each decision in the same transaction.
 #pragma once
 
+#include <functional>
+
 #include "core/jobs/job_output.h"
 #include "core/models/recipe.h"
 #include "core/protocol/project_messages.h"
 
 namespace lullwork {
+
+// How to make the text that shows what the model has learnt. The defaults suit a model that reads bytes.
+struct SampleStyle {
+  std::vector<uint32_t> prompt = {'\n'};
+  std::vector<uint32_t> stop;
+  int64_t max_tokens = 200;
+  // Gives the text to show for what the model wrote.
+  std::function<std::string(const std::vector<uint32_t>& ids)> decode = [](const std::vector<uint32_t>& ids) {
+    return std::string(ids.begin(), ids.end());
+  };
+};
 
 // What a project sets out to do. It is given to a method once, and is no part of its state.
 struct Plan {
@@ -19,6 +32,9 @@ struct Plan {
   // Both are shuffled already.
   Rows training;
   Rows held_out;
+  // Frozen weights, under those that are trained.
+  std::vector<std::string> base;
+  SampleStyle sample;
 };
 
 // Name -> hash.
@@ -73,7 +89,7 @@ struct OwnerJob {
 struct NewHead {
   std::string line;
   std::string weights;
-  std::optional<std::string> base;
+  std::vector<std::string> base;
   // The update that leads here from the line's last head, if one does.
   std::optional<std::string> update;
 };

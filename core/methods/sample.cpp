@@ -7,7 +7,6 @@
 namespace lullwork {
 namespace {
 
-constexpr int64_t sample_tokens = 200;
 constexpr double temperature = 0.7;
 constexpr double shortest_pause_seconds = 5;
 // A fold may have to wait for a sample, so samples get this share of the time at most.
@@ -15,17 +14,16 @@ constexpr double time_share = 0.02;
 
 }  // namespace
 
-OwnerJob sample_job(std::string tag, const ModelRef& model, int64_t seed) {
-  // Bytes have no token that starts a text, and the start of a line is the nearest thing.
-  return {std::move(tag), GenerateJob{model, {'\n'}, sample_tokens, temperature, seed}, /*may_fail=*/true};
+OwnerJob sample_job(std::string tag, const ModelRef& model, const SampleStyle& style, int64_t seed) {
+  return {std::move(tag), GenerateJob{model, style.prompt, style.max_tokens, temperature, seed, style.stop},
+          /*may_fail=*/true};
 }
 
-std::string sample_text(const std::vector<uint32_t>& ids) {
-  std::string bytes;
-  for (const uint32_t id : ids) {
-    if (id != '\r') bytes += static_cast<char>(id);
-  }
-  std::string text = plain_text(bytes);
+std::string sample_text(const SampleStyle& style, const std::vector<uint32_t>& ids) {
+  std::string bytes = style.decode(ids);
+  std::erase(bytes, '\r');
+  // A stray byte grows to three when it is replaced.
+  std::string text = plain_text(bytes.substr(0, max_sample_bytes / 3));
   // The last character may have been cut short.
   for (constexpr std::string_view replacement = "\uFFFD"; text.ends_with(replacement);) {
     text.resize(text.size() - replacement.size());

@@ -1,1 +1,1 @@
-lullwork_room(SOURCES costs.cpp hugging_face.cpp presets.cpp USES protocol)
+lullwork_room(USES net protocol tokenizer)

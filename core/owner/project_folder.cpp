@@ -83,6 +83,8 @@ Path ProjectFolder::ledger_file() const {
   return file;
 }
 
+Path ProjectFolder::key_file() const { return folder_ / key_name; }
+
 ProjectStatus ProjectFolder::description() const {
   const Schedule schedule(settings_.recipe, settings_.model.context, settings_.tokens);
   return {.name = settings_.name,

@@ -30,11 +30,12 @@ class ProjectFolder {
   // Both work whether or not the project is being served.
   ProjectStatus status() const;
   std::string latest_weights() const;
+  Path ledger_file() const;
+  Path key_file() const;
 
  private:
   ProjectStatus description() const;
   Workload workload() const { return {settings_.model, settings_.recipe, settings_.volunteers}; }
-  Path ledger_file() const;
 
   Path folder_;
   ProjectSettings settings_;

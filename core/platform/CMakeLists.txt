@@ -1,11 +1,4 @@
-lullwork_room(
-  SOURCES devices.cpp program_names.cpp
-          linux/autostart.cpp linux/bus.cpp linux/bus_probes.cpp linux/card_makers.cpp linux/controller_probe.cpp
-          linux/gpu_probe.cpp linux/gpu_strangers.cpp linux/nvml.cpp linux/nvml_gpus.cpp linux/pc_watcher.cpp
-          linux/power_supplies.cpp linux/process_probe.cpp linux/processes.cpp linux/sleep_inhibitor.cpp
-          linux/surroundings.cpp linux/system_files.cpp linux/system_proxy.cpp linux/wayland_probe.cpp
-          linux/x11_connection.cpp linux/x11_full_screen.cpp linux/x11_idle.cpp
-  USES runner)
+lullwork_room(USES runner)
 
 # Only the header: the library comes with the driver, and is loaded if it is there.
 find_path(NVML_INCLUDE_DIR nvml.h REQUIRED)

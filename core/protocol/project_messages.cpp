@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/jobs/job_json.h"
+#include "core/protocol/hub_source.h"
 #include "core/protocol/payloads.h"
 #include "core/protocol/plain_text.h"
 
@@ -28,15 +29,14 @@ Json line_to_json(const Line& line) {
   for (const ChainLink& link : line.chain) {
     chain.push_back({{"from", link.from}, {"to", link.to}, {"update", blob_to_json(link.update)}});
   }
-  return {{"name", line.name},
-          {"head", blob_to_json(line.head)},
-          {"base", line.base ? blob_to_json(*line.base) : Json()},
-          {"chain", chain}};
+  Json base = Json::array();
+  for (const BlobRef& blob : line.base) base.push_back(blob_to_json(blob));
+  return {{"name", line.name}, {"head", blob_to_json(line.head)}, {"base", base}, {"chain", chain}};
 }
 
 Line line_from_json(const Json& json) {
   Line line{text_field(json, "name"), blob_from_json(object_field(json, "head"))};
-  if (has_field(json, "base")) line.base = blob_from_json(object_field(json, "base"));
+  for (const Json& blob : array_field(json, "base", 4096)) line.base.push_back(blob_from_json(blob));
   for (const Json& link : array_field(json, "chain", 1024)) {
     line.chain.push_back(
         {hex_field(link, "from"), hex_field(link, "to"), blob_from_json(object_field(link, "update"))});
@@ -109,7 +109,8 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                {"name", manifest.name},
                {"model", shape_to_json(manifest.model)},
                {"finished", manifest.finished},
-               {"lines", lines}});
+               {"lines", lines},
+               {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
 }
 
 Manifest open_manifest(std::string_view envelope, const std::string& project) {
@@ -120,6 +121,7 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .model = shape_from_json(object_field(json, "model")),
                     .finished = bool_field(json, "finished")};
   for (const Json& line : array_field(json, "lines", 4096)) manifest.lines.push_back(line_from_json(line));
+  if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   return manifest;
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/crypto/ed25519.h"
-#include "core/jobs/model_shape.h"
+#include "core/jobs/model_layout.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
@@ -20,9 +20,23 @@ struct ChainLink {
 struct Line {
   std::string name;
   BlobRef head;
-  std::optional<BlobRef> base;
+  std::vector<BlobRef> base;
   // The latest updates, oldest first, for as far back as they are together smaller than the head.
   std::vector<ChainLink> chain;
+};
+
+// Files of a model on the hub, which volunteers may fetch there instead of from the owner.
+struct HubSource {
+  struct File {
+    std::string name;
+    BlobRef blob;
+  };
+  std::string repository;
+  // A commit.
+  std::string revision;
+  std::vector<File> files;
+  // The snapshot that these files give when they are widened to fp32, if the project trains that.
+  std::optional<std::string> snapshot;
 };
 
 struct Manifest {
@@ -32,6 +46,7 @@ struct Manifest {
   ModelShape model;
   bool finished = false;
   std::vector<Line> lines;
+  std::optional<HubSource> hub;
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.
@@ -63,7 +78,7 @@ struct Costs {
 struct ProjectStatus {
   std::string name;
   std::string method;
-  // "new", "training" or "finished".
+  // "new", "training", "paused" or "finished".
   std::string state;
   int64_t parameters = 0;
   int64_t round = 0;
@@ -82,6 +97,8 @@ struct ProjectStatus {
   Costs costs;
   // What the model wrote lately. Empty before the first time.
   std::string sample;
+  // Only those with an invite from the owner may join.
+  bool invite_only = false;
 
   bool finished() const { return state == "finished"; }
   // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.

@@ -1,1 +1,1 @@
-lullwork_room(SOURCES trainer.cpp USES jobs)
+lullwork_room(USES jobs)

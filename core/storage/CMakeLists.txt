@@ -1,4 +1,4 @@
-lullwork_room(SOURCES blob_folder.cpp database.cpp stored_job.cpp USES crypto runner)
+lullwork_room(USES crypto runner)
 
 find_package(SQLite3 REQUIRED)
 target_include_directories(lullwork_storage SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})

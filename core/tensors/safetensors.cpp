@@ -18,34 +18,52 @@ void check_version(const Json& metadata) {
   require_version("snapshot", std::strtoll(text_field(metadata, version_key).c_str(), nullptr, 10), snapshot_version);
 }
 
-Tensor decode_tensor(const Json& entry, std::string_view data) {
-  const std::string type = text_field(entry, "dtype");
-  if (type != "F32") fail("Its type is {}, and only F32 can be read.", printable(type));
-  Tensor tensor;
+constexpr std::string_view nf4_key_prefix = "lullwork_nf4:";
+
+Shape shape_field(const Json& entry) {
+  Shape shape;
   for (const Json& size : array_field(entry, "shape", max_tensor_rank)) {
-    tensor.shape.push_back(as_integer(size, "shape", 1, max_json_integer));
+    shape.push_back(as_integer(size, "shape", 1, max_json_integer));
   }
+  return shape;
+}
+
+StoredTensor type_and_shape(const std::string& name, const Json& entry, const Json& metadata) {
+  const std::string type = text_field(entry, "dtype");
+  for (const NumberType known : {NumberType::f32, NumberType::f16, NumberType::bf16}) {
+    if (type == name_of(known)) return {known, shape_field(entry)};
+  }
+  const std::string nf4_key = std::string(nf4_key_prefix) + name;
+  if (type != "U8" || !has_field(metadata, nf4_key.c_str())) {
+    fail("Its type is {}, and only F32, F16 and BF16 can be read.", printable(type));
+  }
+  return {NumberType::nf4, shape_field(parse_json_object(text_field(metadata, nf4_key.c_str()), "4-bit shape"))};
+}
+
+std::string_view bytes_of(const StoredTensor& tensor, const Json& entry, std::string_view data) {
   const Json& offsets = array_field(entry, "data_offsets", 2);
   if (offsets.size() != 2) fail("It needs two data_offsets.");
   const int64_t begin = as_integer(offsets[0], "data_offsets", 0, max_json_integer);
   const int64_t end = as_integer(offsets[1], "data_offsets", begin, max_json_integer);
   if (end > std::ssize(data)) fail("It ends {} bytes after the file does.", end - std::ssize(data));
-  const int64_t count = element_count(tensor.shape);
-  if (end - begin != count * 4) fail("It has {} bytes, and its shape needs {}.", end - begin, count * 4);
-  tensor.values.resize(count);
-  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
-  return tensor;
+  const int64_t needed = stored_bytes(tensor.type, tensor.shape);
+  if (end - begin != needed) fail("It has {} bytes, and its shape needs {}.", end - begin, needed);
+  return data.substr(begin, needed);
 }
 
 }  // namespace
 
-std::string encode_safetensors(const TensorSet& tensors) {
+std::string encode_stored_tensors(const StoredTensors& tensors) {
   // transformers refuses a file whose format is not "pt".
   Json header = {{metadata_key, {{"format", "pt"}, {version_key, std::to_string(snapshot_version)}}}};
   size_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const size_t end = offset + (tensor.values.size() * sizeof(float));
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    const size_t end = offset + tensor.bytes.size();
+    header[name] = {{"dtype", name_of(tensor.type)}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+    if (tensor.type == NumberType::nf4) {
+      header[name].update({{"dtype", "U8"}, {"shape", {tensor.bytes.size()}}});
+      header[metadata_key][std::string(nf4_key_prefix) + name] = to_text({{"shape", tensor.shape}});
+    }
     offset = end;
   }
   std::string text = to_text(header);
@@ -55,32 +73,49 @@ std::string encode_safetensors(const TensorSet& tensors) {
   bytes.reserve(8 + text.size() + offset);
   append_number<uint64_t>(bytes, text.size());
   bytes += text;
-  for (const auto& [name, tensor] : tensors) {
-    bytes.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
-  }
+  for (const auto& [name, tensor] : tensors) bytes += tensor.bytes;
   return bytes;
 }
 
-TensorSet decode_safetensors(std::string_view bytes) {
+std::string encode_safetensors(const TensorSet& tensors) {
+  StoredTensors stored;
+  for (const auto& [name, tensor] : tensors) {
+    stored[name] = {NumberType::f32,
+                    tensor.shape,
+                    {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)}};
+  }
+  return encode_stored_tensors(stored);
+}
+
+StoredTensors view_safetensors(std::string_view bytes, const std::function<bool(const std::string& name)>& skip) {
   BinaryReader reader(bytes, "safetensors file");
   const auto header_bytes = reader.number<uint64_t>();
   if (header_bytes > max_header_bytes) fail("This is not a safetensors file: its header would exceed 16 MiB.");
   Json header = parse_json_object(reader.take(header_bytes), "safetensors header");
-  check_version(header[metadata_key]);
+  const Json metadata = std::move(header[metadata_key]);
+  check_version(metadata);
   header.erase(metadata_key);
 
-  TensorSet tensors;
+  StoredTensors tensors;
   size_t used = 0;
   for (const auto& [name, entry] : header.items()) {
+    if (skip && skip(name)) continue;
     try {
-      tensors[name] = decode_tensor(entry, reader.rest());
+      StoredTensor& tensor = tensors[name] = type_and_shape(name, entry, metadata);
+      tensor.bytes = bytes_of(tensor, entry, reader.rest());
+      used += tensor.bytes.size();
     } catch (const Error& error) {
       fail("The tensor {} cannot be read. {}", printable(name), error.what());
     }
     // Otherwise a small file could ask for any amount of memory.
-    used += tensors[name].values.size() * sizeof(float);
     if (used > reader.rest().size()) fail("The tensor {} overlaps another.", printable(name));
   }
+  return tensors;
+}
+
+TensorSet decode_safetensors(std::string_view bytes) {
+  TensorSet tensors;
+  for (const auto& [name, tensor] : view_safetensors(bytes)) tensors[name] = tensor.decoded();
   return tensors;
 }
 

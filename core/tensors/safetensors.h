@@ -1,15 +1,23 @@
 // The safetensors format, in which snapshots are stored and models exported.
 #pragma once
 
+#include <functional>
+
 #include "core/base/files.h"
-#include "core/tensors/tensor_set.h"
+#include "core/tensors/stored_tensor.h"
 
 namespace lullwork {
 
 // Equal tensors give equal bytes, so the hash of these bytes names the weights.
 std::string encode_safetensors(const TensorSet& tensors);
 
-// Reads F32 tensors, checking every size against the bytes at hand.
+// For tensors of any type. An NF4 tensor is written as bytes, with its shape in the metadata.
+std::string encode_stored_tensors(const StoredTensors& tensors);
+
+// Checks every size against the bytes at hand, and copies none. `skip` names tensors that may have any type and shape.
+StoredTensors view_safetensors(std::string_view bytes, const std::function<bool(const std::string& name)>& skip = {});
+
+// Widens every type to fp32.
 TensorSet decode_safetensors(std::string_view bytes);
 
 // The same, with the file's name in any error.

@@ -75,4 +75,14 @@ double cosine(const TensorSet& first, const TensorSet& second) {
   return product == 0 ? 0 : product / std::sqrt(first_square * second_square);
 }
 
+Tensor transposed(const Tensor& matrix) {
+  const int64_t rows = matrix.shape.at(0);
+  const int64_t columns = matrix.shape.at(1);
+  Tensor turned{{columns, rows}, std::vector<float>(matrix.values.size())};
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t at = 0; at < columns; ++at) turned.values[(at * rows) + row] = matrix.values[(row * columns) + at];
+  }
+  return turned;
+}
+
 }  // namespace lullwork

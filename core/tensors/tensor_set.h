@@ -31,6 +31,9 @@ int64_t element_count(const Layout& layout);
 Layout layout_of(const TensorSet& tensors);
 TensorSet zeros(const Layout& layout);
 
+// Of a matrix.
+Tensor transposed(const Tensor& matrix);
+
 // Names the first tensor that is missing, extra or misshapen in `what`.
 void require_layout(const Layout& found, const Layout& expected, std::string_view what);
 

@@ -31,7 +31,7 @@ class Turn {
 
   void on(const Started& /*event*/) {
     state_.weights = plan_.first_weights;
-    decision_.heads.push_back({line_name, state_.weights});
+    decision_.heads.push_back({line_name, state_.weights, plan_.base});
     begin_round();
   }
 
@@ -91,13 +91,13 @@ class Turn {
     state_.deltas.clear();
     state_.deadline = 0;
     state_.folding = false;
-    EvaluateJob job{whole_model(plan_.model, state_.weights)};
+    EvaluateJob job{whole_model(plan_.model, state_.weights, plan_.base)};
     const int64_t held_out = row_count(plan_.held_out);
     append_rows(job.rows, plan_.held_out, 0,
                 all_rounds_done() ? held_out : std::min(held_out, plan_.recipe.sample_rows));
     decision_.jobs.push_back({evaluate_tag, job});
     if (all_rounds_done() || now_ >= state_.next_sample)
-      decision_.jobs.push_back(sample_job(sample_tag, job.model, plan_.seed));
+      decision_.jobs.push_back(sample_job(sample_tag, job.model, plan_.sample, plan_.seed));
     report_progress(false);
   }
 
@@ -116,7 +116,7 @@ class Turn {
   void offer(const WorkWanted& wanted, int64_t rows) {
     const int64_t steps = schedule_.steps_in(state_.round);
     TrainJob job{
-        .model = whole_model(plan_.model, state_.weights),
+        .model = whole_model(plan_.model, state_.weights, plan_.base),
         .seed = static_cast<int64_t>(Random((static_cast<uint64_t>(plan_.seed) << 32) ^ wanted.unit).next() >> 32),
         .rate_scales = schedule_.rate_scales(state_.round),
         .optimiser = plan_.recipe.optimiser};
@@ -183,7 +183,7 @@ class Turn {
     for (const std::optional<std::string>& hash : outdated) {
       if (hash && !needed.contains(hash)) decision_.retired.push_back(*hash);
     }
-    decision_.heads.push_back({.line = line_name, .weights = state_.weights, .update = blobs.at("update")});
+    decision_.heads.push_back({line_name, state_.weights, plan_.base, blobs.at("update")});
     ++state_.round;
     begin_round();
   }
@@ -196,7 +196,7 @@ class Turn {
 
   // The last job of all is the last sample.
   void publish_sample(const std::vector<uint32_t>& ids) {
-    if (!ids.empty()) decision_.sample = sample_text(ids);
+    if (!ids.empty()) decision_.sample = sample_text(plan_.sample, ids);
     state_.next_sample = now_ + pause_after_sample(now_ - state_.last_job_done);
     if (all_rounds_done()) report_progress(true);
   }

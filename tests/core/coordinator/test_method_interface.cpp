@@ -64,11 +64,11 @@ class TwoLines : public Method {
 ProjectSetup two_line_setup(const TestProject& project) {
   ProjectSetup setup = project.folder().setup(log_nowhere);
   const auto head = [&](uint64_t seed) {
-    return TensorSet{{head_tensor, random_weights(setup.model, 0.1, seed).at(head_tensor)}};
+    return TensorSet{{"lm_head.weight", random_weights(setup.model, 0.1, seed).at("lm_head.weight")}};
   };
   const Json shard = Json::parse(read_file(project.folder().path() / "prepared.json"))["training"][0];
   EvaluateJob job{whole_model(setup.model, ""), {{shard["hash"], 0, 8}}};
-  job.model.base = project.folder().latest_weights();
+  job.model.base = {project.folder().latest_weights()};
   const std::map<std::string, std::string> heads = {{"left", setup.blobs.add(encode_safetensors(head(1))).hash},
                                                     {"right", setup.blobs.add(encode_safetensors(head(2))).hash}};
   setup.method = std::make_shared<TwoLines>(job, heads, setup.blobs.add(encode_delta(head(3))).hash);
@@ -103,7 +103,7 @@ class TestMethodInterface : public QObject {
     QCOMPARE(status.bytes_up, 0);
     QCOMPARE(std::ssize(status.curve), scores_per_line);
     QCOMPARE_NE(status.curve.front().loss, status.curve.back().loss);
-    QCOMPARE(client.manifest().lines.at(1).base.value_or(BlobRef{}).bytes,
+    QCOMPARE(client.manifest().lines.at(1).base.at(0).bytes,
              static_cast<int64_t>(encode_safetensors(random_weights(setup.model, 1, 0)).size()));
   }
 };

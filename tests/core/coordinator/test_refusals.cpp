@@ -104,7 +104,7 @@ class TestRefusals : public QObject {
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, result)), "422 not_finite");
     // The first level of the first tensor, after its name and two sizes.
     std::string poisoned = visit.delta;
-    poisoned.replace(poisoned.find(head_tensor) + std::strlen(head_tensor) + 9, 2, "\xC0\x7F");
+    poisoned.replace(poisoned.find("lm_head.weight") + std::strlen("lm_head.weight") + 9, 2, "\xC0\x7F");
     VERIFY_CONTAINS(visit.submit(poisoned), "422 not_finite");
     visit.unit = visit.lease(visit.volunteer);
     VERIFY_CONTAINS(visit.submit(flat_delta(visit.unit.job, 1e25F)), "the limit is 65536");

@@ -98,7 +98,7 @@ class TestTrainer : public QObject {
         .rate = 0.5,
         .momentum = 0.5};
     // The mean is 2, and the step 0.5 * (2 + 0.5 * 2), from a norm's weight of 1.
-    QCOMPARE(decode_safetensors(bench.blob(fold, "weights")).at(final_norm_tensor).values.at(0), -0.5F);
+    QCOMPARE(decode_safetensors(bench.blob(fold, "weights")).at("model.norm.weight").values.at(0), -0.5F);
   }
 
   void a_job_trains_only_its_tensors_over_a_frozen_base() {
@@ -106,12 +106,12 @@ class TestTrainer : public QObject {
     TrainJob unit = bench.unit();
     unit.trainable = {"lm_head"};
     const std::string whole = bench.blob(unit, "delta");
-    QCOMPARE(CodedDelta(whole).layout(), (Layout{{head_tensor, {256, 64}}}));
+    QCOMPARE(CodedDelta(whole).layout(), (Layout{{"lm_head.weight", {256, 64}}}));
 
     TensorSet base = bench.weights;
-    std::ranges::fill(base.at(head_tensor).values, 9);
-    unit.model = bench.model({{head_tensor, bench.weights.at(head_tensor)}});
-    unit.model.base = bench.model(base).weights;
+    std::ranges::fill(base.at("lm_head.weight").values, 9);
+    unit.model = bench.model({{"lm_head.weight", bench.weights.at("lm_head.weight")}});
+    unit.model.base = {bench.model(base).weights};
     QVERIFY(bench.blob(unit, "delta") == whole);
   }
 
@@ -123,7 +123,7 @@ class TestTrainer : public QObject {
       return bench.run(job).scores.at("loss");
     };
     TensorSet changed = bench.weights;
-    for (float& value : changed.at(layer_tensor(1, "mlp.down_proj")).values) value *= 50;
+    for (float& value : changed.at("model.layers.1.mlp.down_proj.weight").values) value *= 50;
     QCOMPARE(loss(changed, 1), loss(bench.weights, 1));
     QCOMPARE_NE(loss(changed, 2), loss(bench.weights, 2));
   }

@@ -1,0 +1,7 @@
+#include "app/cli/commands.h"
+
+namespace lullwork {
+
+void add_check_command(CommandLine& /*line*/) {}
+
+}  // namespace lullwork

@@ -1,0 +1,117 @@
+#include "app/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace {
+
+std::string without_value(const std::string& name) { return name.substr(0, name.find(' ')); }
+
+CLI::Option* name_value(CLI::Option* option, const std::string& name) {
+  const size_t space = name.find(' ');
+  return space == std::string::npos ? option : option->type_name(name.substr(space + 1));
+}
+
+template <class Number>
+void add_number(CLI::App& app, const std::string& name, std::optional<Number>& value, Number least, Number most,
+                const std::string& help) {
+  const auto store = [&value](const Number& given) { value = given; };
+  CLI::Option* const option = app.add_option_function<Number>(without_value(name), store, help);
+  name_value(option, name)->check(CLI::Range(least, most).description(""));
+  if (value) option->default_str(formatted("{}", *value));
+}
+
+}  // namespace
+
+Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+  return *this;
+}
+
+Command& Command::text(const std::string& name, std::string& value, const std::string& help) {
+  name_value(app_->add_option(without_value(name), value, help), name)->default_str(value);
+  return *this;
+}
+
+Command& Command::texts(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+  name_value(app_->add_option(without_value(name), values, help), name);
+  return *this;
+}
+
+Command& Command::each(const std::string& name, const std::function<void(const std::string&)>& take,
+                       const std::string& help) {
+  name_value(app_->add_option_function<std::string>(without_value(name), take, help), name)->trigger_on_parse();
+  return *this;
+}
+
+Command& Command::choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                         const std::string& help) {
+  text(name, value, help);
+  app_->get_options().back()->check(CLI::IsMember(choices));
+  return *this;
+}
+
+Command& Command::number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+                         const std::string& help) {
+  add_number(*app_, name, value, least, most, help);
+  return *this;
+}
+
+Command& Command::number(const std::string& name, std::optional<double>& value, double least, double most,
+                         const std::string& help) {
+  add_number(*app_, name, value, least, most, help);
+  return *this;
+}
+
+Command& Command::required() {
+  app_->get_options().back()->required();
+  return *this;
+}
+
+Command& Command::hidden() {
+  app_->get_options().back()->group("");
+  return *this;
+}
+
+Command& Command::excludes(const std::string& other) {
+  app_->get_options().back()->excludes(other);
+  return *this;
+}
+
+CommandLine::CommandLine()
+    : app_(std::make_unique<CLI::App>("Lullwork: train a language model with a crowd of home PCs.", "lullwork")) {
+  app_->set_version_flag("--version", LULLWORK_VERSION);
+  app_->require_subcommand(0, 1);
+  app_->footer("Example:\n  lullwork init poems --data poems.txt && lullwork rehearse poems");
+}
+
+CommandLine::~CommandLine() = default;
+
+Command CommandLine::add_command(const char* name, const char* description, const char* example, bool& json,
+                                 std::function<void()> run) {
+  CLI::App& app = *app_->add_subcommand(name, description);
+  app.footer(formatted("Example:\n  lullwork {}", example));
+  app.add_flag("--json", json, "Print one JSON document");
+  app.callback([this, run = std::move(run)] { chosen_ = run; });
+  return Command(app);
+}
+
+int CommandLine::run(int argc, char** argv) {
+  try {
+    app_->parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app_->exit(error) == 0 ? 0 : 2;
+  }
+  if (!chosen_) {
+    std::cerr << app_->help();
+    return 2;
+  }
+  chosen_();
+  if (!std::cout.flush()) fail("Cannot write to standard output.");
+  return 0;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,176 @@
+#include "core/jobs/model_layout.h"
+
+#include <cmath>
+
+#include "core/base/random.h"
+#include "core/base/text.h"
+
+namespace lullwork {
+namespace {
+
+constexpr const char* llama_layers = "model.layers.";
+constexpr const char* gpt2_layers = "transformer.h.";
+
+bool is_gpt2(const ModelShape& model) { return model.architecture == Architecture::gpt2; }
+
+// With modules named from their layer.
+std::vector<Projection> layer_projections(const ModelShape& model) {
+  const int64_t width = model.width;
+  if (is_gpt2(model)) {
+    return {{"attn.c_attn", width, 3 * width, true},
+            {"attn.c_proj", width, width, true},
+            {"mlp.c_fc", width, model.feed_forward, true},
+            {"mlp.c_proj", model.feed_forward, width, true}};
+  }
+  const int64_t queries = model.heads * model.head_width();
+  const int64_t keys = model.key_value_heads() * model.head_width();
+  const bool input_bias = model.attention_bias || model.architecture == Architecture::qwen2;
+  return {{"self_attn.q_proj", width, queries, input_bias},
+          {"self_attn.k_proj", width, keys, input_bias},
+          {"self_attn.v_proj", width, keys, input_bias},
+          {"self_attn.o_proj", queries, width, model.attention_bias},
+          {"mlp.gate_proj", width, model.feed_forward, model.feed_forward_bias},
+          {"mlp.up_proj", width, model.feed_forward, model.feed_forward_bias},
+          {"mlp.down_proj", model.feed_forward, width, model.feed_forward_bias}};
+}
+
+void add_norms(const ModelShape& model, const ModuleNames& names, Layout& layout) {
+  const auto add = [&](const std::string& module, int64_t size) {
+    layout[module + ".weight"] = {size};
+    if (is_gpt2(model)) layout[module + ".bias"] = {size};
+  };
+  add(names.final_norm, model.width);
+  for (int64_t layer = 0; layer < model.layers; ++layer) {
+    add(names.in_layer(layer, is_gpt2(model) ? "ln_1" : "input_layernorm"), model.width);
+    add(names.in_layer(layer, is_gpt2(model) ? "ln_2" : "post_attention_layernorm"), model.width);
+    if (model.architecture != Architecture::qwen3) continue;
+    add(names.in_layer(layer, "self_attn.q_norm"), model.head_width());
+    add(names.in_layer(layer, "self_attn.k_norm"), model.head_width());
+  }
+}
+
+// (rows, columns) += scale x (rows, rank) x (rank, columns)
+void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float scale) {
+  const int64_t rank = left.shape[1];
+  const int64_t columns = right.shape[1];
+  for (int64_t row = 0; row < left.shape[0]; ++row) {
+    // Summed apart, so that the weight is rounded once.
+    std::vector<float> change(columns);
+    for (int64_t inner = 0; inner < rank; ++inner) {
+      const float factor = left.values[(row * rank) + inner];
+      for (int64_t at = 0; at < columns; ++at) change[at] += factor * right.values[(inner * columns) + at];
+    }
+    for (int64_t at = 0; at < columns; ++at) sum.values[(row * columns) + at] += scale * change[at];
+  }
+}
+
+}  // namespace
+
+std::string ModuleNames::in_layer(int64_t layer, std::string_view part) const {
+  return formatted("{}{}.{}", layer_prefix, layer, part);
+}
+
+ModuleNames module_names(const ModelShape& model) {
+  ModuleNames names =
+      is_gpt2(model) ? ModuleNames{"transformer.wte", "transformer.wpe", "transformer.ln_f", "lm_head", gpt2_layers}
+                     : ModuleNames{"model.embed_tokens", "", "model.norm", "lm_head", llama_layers};
+  if (model.tied_head) names.head = names.embedding;
+  return names;
+}
+
+std::vector<Projection> projections(const ModelShape& model) {
+  const ModuleNames names = module_names(model);
+  std::vector<Projection> all;
+  for (int64_t layer = 0; layer < model.layers; ++layer) {
+    for (Projection& projection : layer_projections(model)) {
+      projection.module = names.in_layer(layer, projection.module);
+      all.push_back(std::move(projection));
+    }
+  }
+  return all;
+}
+
+Layout model_layout(const ModelShape& model) {
+  const ModuleNames names = module_names(model);
+  Layout layout = {{names.embedding + ".weight", {model.vocabulary, model.width}},
+                   {names.head + ".weight", {model.vocabulary, model.width}}};
+  if (!names.positions.empty()) layout[names.positions + ".weight"] = {model.positions(), model.width};
+  add_norms(model, names, layout);
+  for (const auto& [module, inputs, outputs, has_bias] : projections(model)) {
+    layout[module + ".weight"] = stores_inputs_first(model) ? Shape{inputs, outputs} : Shape{outputs, inputs};
+    if (has_bias) layout[module + ".bias"] = {outputs};
+  }
+  return layout;
+}
+
+Layout trained_layout(const ModelShape& model) {
+  if (!model.has_adapter()) return model_layout(model);
+  Layout layout;
+  for (const Projection& projection : projections(model)) {
+    layout[projection.module + adapter_a_suffix] = {model.adapter.rank, projection.inputs};
+    layout[projection.module + adapter_b_suffix] = {projection.outputs, model.adapter.rank};
+  }
+  return layout;
+}
+
+std::optional<std::string> layout_name(const ModelShape& model, std::string_view stored_name) {
+  for (const char* computed : {".attn.bias", ".attn.masked_bias", "rotary_emb.inv_freq"}) {
+    if (stored_name.ends_with(computed)) return std::nullopt;
+  }
+  const std::string name(stored_name);
+  if (name == "lm_head.weight") return model.tied_head ? std::nullopt : std::optional(name);
+  const char* const prefix = is_gpt2(model) ? "transformer." : "model.";
+  return name.starts_with(prefix) ? name : prefix + name;
+}
+
+bool is_hidden_matrix(std::string_view name, size_t rank) {
+  return rank == 2 && (name.starts_with(llama_layers) || name.starts_with(gpt2_layers));
+}
+
+int64_t row_activation_bytes(const ModelShape& model) {
+  // Two norms, fp32 in and bf16 out; queries, keys, values and their mix; the feed-forward part's four.
+  const int64_t layer =
+      (model.width * 2 * (4 + 2)) + (model.heads * model.head_width() * 4 * 2) + (model.feed_forward * 4 * 2);
+  // Logits, their log-softmax and its gradient, in fp32.
+  const int64_t head = model.vocabulary * 3 * 4;
+  return model.context * ((model.layers * layer) + head);
+}
+
+TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed) {
+  Random random(seed);
+  TensorSet weights = zeros(model_layout(model));
+  for (auto& [name, tensor] : weights) {
+    if (name.ends_with(".bias")) continue;
+    const bool is_norm = tensor.shape.size() == 1;
+    for (float& value : tensor.values) value = is_norm ? 1.0F : static_cast<float>(deviation * random.normal());
+  }
+  return weights;
+}
+
+TensorSet fresh_adapter(const ModelShape& model, uint64_t seed) {
+  Random random(seed);
+  TensorSet adapter = zeros(trained_layout(model));
+  for (auto& [name, tensor] : adapter) {
+    if (!name.ends_with(adapter_a_suffix)) continue;
+    const double bound = 1 / std::sqrt(static_cast<double>(tensor.shape[1]));
+    for (float& value : tensor.values) value = static_cast<float>(bound * ((2 * random.uniform()) - 1));
+  }
+  return adapter;
+}
+
+void merge_adapter(const ModelShape& model, const TensorSet& adapter, TensorSet& weights) {
+  require_layout(layout_of(adapter), trained_layout(model), "adapter");
+  const auto scale = static_cast<float>(model.adapter.scale());
+  for (const Projection& projection : projections(model)) {
+    const Tensor& down = adapter.at(projection.module + adapter_a_suffix);
+    const Tensor& up = adapter.at(projection.module + adapter_b_suffix);
+    Tensor& matrix = weights.at(projection.module + ".weight");
+    if (stores_inputs_first(model)) {
+      add_product(matrix, transposed(down), transposed(up), scale);
+    } else {
+      add_product(matrix, up, down, scale);
+    }
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,61 @@
+// The named tensors that follow from a model's shape. They carry the names and the orientation of transformers.
+#pragma once
+
+#include "core/jobs/model_shape.h"
+#include "core/tensors/tensor_set.h"
+
+namespace lullwork {
+
+// A module is a tensor's name without its ".weight" or ".bias".
+struct ModuleNames {
+  std::string embedding;
+  // Empty where positions are rotary.
+  std::string positions;
+  std::string final_norm;
+  // The embedding, if the head is tied.
+  std::string head;
+  std::string layer_prefix;
+
+  // (2, "mlp.up_proj") -> "model.layers.2.mlp.up_proj"
+  std::string in_layer(int64_t layer, std::string_view part) const;
+};
+ModuleNames module_names(const ModelShape& model);
+
+// A matrix inside a layer.
+struct Projection {
+  std::string module;
+  int64_t inputs = 0;
+  int64_t outputs = 0;
+  bool has_bias = false;
+};
+std::vector<Projection> projections(const ModelShape& model);
+// GPT-2 keeps these matrices as (inputs, outputs), and the others as (outputs, inputs).
+inline bool stores_inputs_first(const ModelShape& model) { return model.architecture == Architecture::gpt2; }
+
+// After a projection's module: A is (rank, inputs) and B is (outputs, rank), as in PEFT.
+constexpr const char* adapter_a_suffix = ".lora_A.weight";
+constexpr const char* adapter_b_suffix = ".lora_B.weight";
+
+// The model's own tensors, without any adapter.
+Layout model_layout(const ModelShape& model);
+// What training changes, and so what a snapshot holds: the adapter if there is one, and otherwise the model.
+Layout trained_layout(const ModelShape& model);
+
+// The name in model_layout() of a tensor in a checkpoint, which may lack the prefix of the outer model.
+// Nothing for what transformers computes rather than reads: masks, rotations, and the copy of a tied head.
+std::optional<std::string> layout_name(const ModelShape& model, std::string_view stored_name);
+
+// The matrices inside the layers, which Muon trains.
+bool is_hidden_matrix(std::string_view name, size_t rank);
+
+// What one row's backward pass needs in bf16. Fused attention stores no (T, T) matrix.
+int64_t row_activation_bytes(const ModelShape& model);
+
+// Matrices drawn from a normal distribution, norms at one and biases at zero.
+TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
+// An adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
+TensorSet fresh_adapter(const ModelShape& model, uint64_t seed);
+// Adds each of the adapter's products to its matrix.
+void merge_adapter(const ModelShape& model, const TensorSet& adapter, TensorSet& weights);
+
+}  // namespace lullwork

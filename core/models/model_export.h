@@ -1,0 +1,50 @@
+// Writes a trained model in the formats that other programs load.
+#pragma once
+
+#include "core/base/files.h"
+#include "core/jobs/model_layout.h"
+#include "core/protocol/project_messages.h"
+#include "core/tokenizer/tokenizer.h"
+
+namespace lullwork {
+
+struct Credit {
+  std::string name;
+  std::string team;
+  int64_t tokens = 0;
+};
+
+// What the model card tells.
+struct ModelStory {
+  std::string name;
+  About about;
+  std::string method;
+  // The hub's name of the model that it began as, or else a folder's. Empty from scratch.
+  std::string base_model;
+  std::string base_revision;
+  std::string base_licence;
+  int64_t round = 0;
+  int64_t tokens = 0;
+  std::optional<double> first_loss;
+  std::optional<double> loss;
+  // Most tokens first.
+  std::vector<Credit> volunteers;
+};
+
+struct TrainedModel {
+  ModelShape shape;
+  Tokenizer tokenizer;
+  // With the layout of trained_layout().
+  TensorSet trained;
+  // Under an adapter: the safetensors files of the frozen weights, as they were trained on.
+  std::vector<Path> base;
+  ModelStory story;
+};
+
+// Each writes into a folder that exists. The first two merge an adapter into its base.
+void write_hugging_face(const Path& folder, const TrainedModel& model);
+void write_gguf(const Path& file, const TrainedModel& model);
+// Refuses a model that has no adapter.
+void write_peft(const Path& folder, const TrainedModel& model);
+
+}  // namespace lullwork

@@ -1,0 +1,29 @@
+// A tensor as it lies in a file: in 32, 16 or 4 bits a weight.
+#pragma once
+
+#include "core/tensors/tensor_set.h"
+
+namespace lullwork {
+
+// See nf4.h for the last.
+enum class NumberType : uint8_t { f32, f16, bf16, nf4 };
+
+// As in a safetensors header.
+std::string_view name_of(NumberType type);
+
+int64_t stored_bytes(NumberType type, const Shape& shape);
+
+// It views bytes that must outlive it.
+struct StoredTensor {
+  NumberType type = NumberType::f32;
+  Shape shape;
+  std::string_view bytes;
+
+  Tensor decoded() const;
+};
+using StoredTensors = std::map<std::string, StoredTensor>;
+
+// Rounds to nearest even.
+std::string encode_values(const std::vector<float>& values, NumberType type);
+
+}  // namespace lullwork
