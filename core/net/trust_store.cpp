@@ -1,0 +1,45 @@
+#include "core/net/trust_store.h"
+
+#include <cstdlib>
+#include <filesystem>
+#include <initializer_list>
+
+namespace lullwork {
+namespace {
+
+std::string first_variable(std::initializer_list<const char*> names) {
+  for (const char* const name : names) {
+    const char* const value = std::getenv(name);
+    if (value != nullptr && *value != '\0') return value;
+  }
+  return {};
+}
+
+std::string first_existing(std::initializer_list<const char*> paths) {
+  for (const char* const path : paths) {
+    std::error_code ignored;
+    if (std::filesystem::exists(path, ignored)) return path;
+  }
+  return {};
+}
+
+}  // namespace
+
+TrustStore system_trust_store() {
+  TrustStore store{.file = first_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}),
+                   .folder = first_variable({"SSL_CERT_DIR"})};
+  // Python's requests lets its variable name a folder.
+  if (std::error_code ignored; std::filesystem::is_directory(store.file, ignored)) {
+    if (store.folder.empty()) store.folder = store.file;
+    store.file.clear();
+  }
+  if (!store.file.empty()) return store;
+  // Debian and Arch; Fedora, new and old; openSUSE; Alpine.
+  store.file =
+      first_existing({"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+                      "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"});
+  if (store.file.empty() && store.folder.empty()) store.folder = first_existing({"/etc/ssl/certs"});
+  return store;
+}
+
+}  // namespace lullwork
