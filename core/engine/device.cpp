@@ -12,6 +12,7 @@
 #include <charconv>
 
 #include "core/base/error.h"
+#include "core/jobs/model_layout.h"
 
 namespace lullwork {
 namespace {
