@@ -26,57 +26,58 @@ void add_number(CLI::App& app, const std::string& name, std::optional<Number>& v
 
 }  // namespace
 
-Command& Command::flag(const std::string& name, bool& value, const std::string& help) {
+CommandOptions& CommandOptions::flag(const std::string& name, bool& value, const std::string& help) {
   app_->add_flag(name, value, help);
   return *this;
 }
 
-Command& Command::text(const std::string& name, std::string& value, const std::string& help) {
+CommandOptions& CommandOptions::text(const std::string& name, std::string& value, const std::string& help) {
   name_value(app_->add_option(without_value(name), value, help), name)->default_str(value);
   return *this;
 }
 
-Command& Command::texts(const std::string& name, std::vector<std::string>& values, const std::string& help) {
+CommandOptions& CommandOptions::texts(const std::string& name, std::vector<std::string>& values,
+                                      const std::string& help) {
   name_value(app_->add_option(without_value(name), values, help), name);
   return *this;
 }
 
-Command& Command::each(const std::string& name, const std::function<void(const std::string&)>& take,
-                       const std::string& help) {
+CommandOptions& CommandOptions::each(const std::string& name, const std::function<void(const std::string&)>& take,
+                                     const std::string& help) {
   name_value(app_->add_option_function<std::string>(without_value(name), take, help), name)->trigger_on_parse();
   return *this;
 }
 
-Command& Command::choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
-                         const std::string& help) {
+CommandOptions& CommandOptions::choice(const std::string& name, std::string& value,
+                                       const std::vector<std::string>& choices, const std::string& help) {
   text(name, value, help);
   app_->get_options().back()->check(CLI::IsMember(choices));
   return *this;
 }
 
-Command& Command::number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
-                         const std::string& help) {
+CommandOptions& CommandOptions::number(const std::string& name, std::optional<int64_t>& value, int64_t least,
+                                       int64_t most, const std::string& help) {
   add_number(*app_, name, value, least, most, help);
   return *this;
 }
 
-Command& Command::number(const std::string& name, std::optional<double>& value, double least, double most,
-                         const std::string& help) {
+CommandOptions& CommandOptions::number(const std::string& name, std::optional<double>& value, double least, double most,
+                                       const std::string& help) {
   add_number(*app_, name, value, least, most, help);
   return *this;
 }
 
-Command& Command::required() {
+CommandOptions& CommandOptions::required() {
   app_->get_options().back()->required();
   return *this;
 }
 
-Command& Command::hidden() {
+CommandOptions& CommandOptions::hidden() {
   app_->get_options().back()->group("");
   return *this;
 }
 
-Command& Command::excludes(const std::string& other) {
+CommandOptions& CommandOptions::excludes(const std::string& other) {
   app_->get_options().back()->excludes(other);
   return *this;
 }
@@ -90,13 +91,13 @@ CommandLine::CommandLine()
 
 CommandLine::~CommandLine() = default;
 
-Command CommandLine::add_command(const char* name, const char* description, const char* example, bool& json,
-                                 std::function<void()> run) {
+CommandOptions CommandLine::add_command(const char* name, const char* description, const char* example, bool& json,
+                                        std::function<void()> body) {
   CLI::App& app = *app_->add_subcommand(name, description);
   app.footer(formatted("Example:\n  lullwork {}", example));
   app.add_flag("--json", json, "Print one JSON document");
-  app.callback([this, run = std::move(run)] { chosen_ = run; });
-  return Command(app);
+  app.callback([this, body = std::move(body)] { chosen_ = body; });
+  return CommandOptions(app);
 }
 
 int CommandLine::run(int argc, char** argv) {

@@ -16,26 +16,27 @@ namespace lullwork {
 
 // A name without dashes is positional, and "--name VALUE" also names its value in the help.
 // What a variable holds beforehand is its default.
-class Command {
+class CommandOptions {
  public:
-  explicit Command(CLI::App& app) : app_(&app) {}
+  explicit CommandOptions(CLI::App& app) : app_(&app) {}
 
-  Command& flag(const std::string& name, bool& value, const std::string& help);
-  Command& text(const std::string& name, std::string& value, const std::string& help);
-  Command& texts(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  CommandOptions& flag(const std::string& name, bool& value, const std::string& help);
+  CommandOptions& text(const std::string& name, std::string& value, const std::string& help);
+  CommandOptions& texts(const std::string& name, std::vector<std::string>& values, const std::string& help);
   // For an option that may be repeated, with one value each time.
-  Command& each(const std::string& name, const std::function<void(const std::string&)>& take, const std::string& help);
-  Command& choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
-                  const std::string& help);
-  Command& number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
-                  const std::string& help);
-  Command& number(const std::string& name, std::optional<double>& value, double least, double most,
-                  const std::string& help);
+  CommandOptions& each(const std::string& name, const std::function<void(const std::string&)>& take,
+                       const std::string& help);
+  CommandOptions& choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
+                         const std::string& help);
+  CommandOptions& number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+                         const std::string& help);
+  CommandOptions& number(const std::string& name, std::optional<double>& value, double least, double most,
+                         const std::string& help);
 
   // These change the option that was added last.
-  Command& required();
-  Command& hidden();
-  Command& excludes(const std::string& other);
+  CommandOptions& required();
+  CommandOptions& hidden();
+  CommandOptions& excludes(const std::string& other);
 
  private:
   CLI::App* app_;
@@ -52,12 +53,13 @@ class CommandLine {
   CommandLine(const CommandLine&) = delete;
   CommandLine& operator=(const CommandLine&) = delete;
 
-  // `declare` binds the options to the arguments that `run` then gets. Every command has --json.
+  // `declare` binds the options to the arguments that `body` then gets. Every command has --json.
   template <class Arguments, class Declare>
-  void add(const char* name, const char* description, const char* example, void (*run)(const Arguments&),
+  void add(const char* name, const char* description, const char* example, void (*body)(const Arguments&),
            const Declare& declare) {
     const auto arguments = std::make_shared<Arguments>();
-    Command command = add_command(name, description, example, arguments->json, [arguments, run] { run(*arguments); });
+    CommandOptions command =
+        add_command(name, description, example, arguments->json, [arguments, body] { body(*arguments); });
     declare(command, *arguments);
   }
 
@@ -65,8 +67,8 @@ class CommandLine {
   int run(int argc, char** argv);
 
  private:
-  Command add_command(const char* name, const char* description, const char* example, bool& json,
-                      std::function<void()> run);
+  CommandOptions add_command(const char* name, const char* description, const char* example, bool& json,
+                             std::function<void()> body);
 
   std::unique_ptr<CLI::App> app_;
   std::function<void()> chosen_;

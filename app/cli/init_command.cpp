@@ -63,7 +63,7 @@ void init_command(const Arguments& arguments) {
 void add_init_command(CommandLine& line) {
   line.add(
       "init", "Make a project", "init poems --data poems/ --model tiny --volunteers 8", init_command,
-      [](Command& command, Arguments& arguments) {
+      [](CommandOptions& command, Arguments& arguments) {
         command.text("DIR", arguments.subject, "The new project folder").required();
         command.texts("--data PATH", arguments.data, "Files and folders to train on").required();
         command.texts("--holdout PATH", arguments.held_out, "Data to measure on");

@@ -72,19 +72,21 @@ void generate_command(const Arguments& arguments) {
 
 void add_model_commands(CommandLine& line) {
   line.add("export", "Write a project's model", "export poems poems-model", export_command,
-           [](Command& command, Arguments& arguments) {
+           [](CommandOptions& command, Arguments& arguments) {
              command.text("DIR", arguments.subject, "The project folder").required();
              command.text("OUT", arguments.output, "The new folder").required();
              command.choice("--format", arguments.format, {"hf"}, "");
            });
-  line.add("eval", "Measure", "eval poems --data unseen.txt", eval_command, [](Command& command, Arguments& arguments) {
-    command.text("MODEL", arguments.subject, "").required();
-    command.texts("--data PATH", arguments.data, "").required();
-    command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
-  });
+  line.add(
+      "eval", "Measure", "eval poems --data unseen.txt", eval_command,
+      [](CommandOptions& command, Arguments& arguments) {
+        command.text("MODEL", arguments.subject, "").required();
+        command.texts("--data PATH", arguments.data, "").required();
+        command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
+      });
   line.add(
       "generate", "Continue", "generate poems --prompt 'The moon '", generate_command,
-      [](Command& command, Arguments& arguments) {
+      [](CommandOptions& command, Arguments& arguments) {
         command.text("MODEL", arguments.subject, "").required();
         command.text("--prompt", arguments.prompt, "").required();
         command.number("--max-tokens", arguments.max_tokens, 1, max_generated_tokens, "");

@@ -134,14 +134,14 @@ void status_command(const StatusArguments& arguments) {
 void add_project_commands(CommandLine& line) {
   line.add("serve", "Serve a project to volunteers, and print its invite link",
            "serve poems --listen 0.0.0.0:7355 --public-url https://poems.example:7355", serve_command,
-           [](Command& command, ServeArguments& arguments) {
+           [](CommandOptions& command, ServeArguments& arguments) {
              command.text("DIR", arguments.folder, "The project folder").required();
              command.text("--listen HOST:PORT", arguments.listen, "Port 0 picks a free one");
              command.text("--public-url URL", arguments.public_url, "The address to put in the invite");
              command.text("--device", arguments.device, "Where the held-out loss is measured");
            });
   line.add("rehearse", "Train a project to its end with volunteers on this PC", "rehearse poems --volunteers 4",
-           rehearse_command, [](Command& command, RehearseArguments& arguments) {
+           rehearse_command, [](CommandOptions& command, RehearseArguments& arguments) {
              command.text("DIR", arguments.folder, "The project folder").required();
              command.number("--volunteers N", arguments.volunteers, 1, 1 << 30,
                             "Default: the crowd that the project expects");
@@ -149,7 +149,7 @@ void add_project_commands(CommandLine& line) {
              command.text("--device", arguments.device, device_help);
            });
   line.add("status", "Show how far a project has come", "status poems --json", status_command,
-           [](Command& command, StatusArguments& arguments) {
+           [](CommandOptions& command, StatusArguments& arguments) {
              command.text("PROJECT", arguments.project, "A project folder or an invite link").required();
            });
 }

@@ -166,11 +166,11 @@ void gpus_command(const Arguments& arguments) {
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
 }
 
-void add_home(Command& command, Arguments& arguments) {
+void add_home(CommandOptions& command, Arguments& arguments) {
   command.text("--home DIR", arguments.home, "Where your identity and history are (default: ~/.local/share/lullwork)");
 }
 
-void declare_donate(Command& command, Arguments& arguments) {
+void declare_donate(CommandOptions& command, Arguments& arguments) {
   command.text("LINK", arguments.subject, "The project's invite link (default: the projects already joined)");
   add_home(command, arguments);
   command.text("--device", arguments.device, device_help);
@@ -189,25 +189,25 @@ void add_volunteer_commands(CommandLine& line) {
   line.add("donate", "Train for a project until it ends", "donate 'https://poems.example:7355/#key=...'",
            donate_command, declare_donate);
   line.add("history", "List the units that you have worked on", "history --json", history_command,
-           [](Command& command, Arguments& arguments) {
+           [](CommandOptions& command, Arguments& arguments) {
              add_home(command, arguments);
              command.text("--csv FILE", arguments.output, "Write them to a file for a spreadsheet");
            });
   line.add("settings", "Show or change when and how hard this PC works", "settings intensity=quiet pause=hour",
-           settings_command, [](Command& command, Arguments& arguments) {
+           settings_command, [](CommandOptions& command, Arguments& arguments) {
              command.texts("SETTING KEY=VALUE", arguments.settings,
                            "A volunteer that is running obeys within two seconds");
              add_home(command, arguments);
            });
   line.add("identity", "Show, back up or restore the key that your credit belongs to",
-           "identity --backup my-identity.key", identity_command, [](Command& command, Arguments& arguments) {
+           "identity --backup my-identity.key", identity_command, [](CommandOptions& command, Arguments& arguments) {
              add_home(command, arguments);
              command.text("--backup FILE", arguments.output, "Keep this file secret");
              command.text("--restore FILE", arguments.subject, "From now on, this PC earns for that identity")
                  .excludes("--backup");
            });
   line.add("gpus", "List this PC's GPUs, and whether each can train", "gpus", gpus_command,
-           [](Command&, Arguments&) {});
+           [](CommandOptions&, Arguments&) {});
 }
 
 }  // namespace lullwork
