@@ -1,0 +1,150 @@
+// The two kinds of folder: a whole model for transformers, and an adapter for PEFT.
+#include <cmath>
+#include <set>
+
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/models/export/merged_weights.h"
+#include "core/models/export/model_card.h"
+#include "core/models/export/weight_files.h"
+
+namespace lullwork {
+namespace {
+
+// By Architecture.
+constexpr std::array<const char*, 4> model_classes = {"LlamaForCausalLM", "Qwen2ForCausalLM", "Qwen3ForCausalLM",
+                                                      "GPT2LMHeadModel"};
+// PEFT only warns about an adapter whose keys lack it, and then computes without the adapter.
+constexpr std::string_view peft_prefix = "base_model.model.";
+
+void write_json(const Path& file, const Json& json) { write_file_durably(file, to_text(json, 2) + "\n"); }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+// An absent token is stated as null, since otherwise transformers assumes its own defaults.
+Json token_ids(const Tokenizer& tokenizer) {
+  Json ids = {{"bos_token_id", nullptr}, {"eos_token_id", nullptr}};
+  // transformers opens an empty prompt with it. In a model with no start token, a text follows the end of another.
+  if (const auto end = tokenizer.end_token()) ids["bos_token_id"] = *end;
+  if (const auto start = tokenizer.start_token()) ids["bos_token_id"] = *start;
+  const std::vector<uint32_t> stops = tokenizer.stop_tokens();
+  if (!stops.empty()) ids["eos_token_id"] = stops.size() == 1 ? Json(stops.front()) : Json(stops);
+  return ids;
+}
+
+// transformers 4 reads rope_theta and rope_scaling, and 5 reads rope_parameters.
+Json rope_settings(const ModelShape& shape) {
+  Json settings = {{"rope_theta", shape.rope_base}};
+  Json parameters = {{"rope_type", "default"}};
+  if (const std::optional<RopeScaling>& scaling = shape.rope_scaling) {
+    parameters = {{"rope_type", "llama3"},
+                  {"factor", scaling->factor},
+                  {"low_freq_factor", scaling->low_frequency_factor},
+                  {"high_freq_factor", scaling->high_frequency_factor},
+                  {"original_max_position_embeddings", scaling->original_positions}};
+    settings["rope_scaling"] = parameters;
+  }
+  parameters["rope_theta"] = shape.rope_base;
+  settings["rope_parameters"] = parameters;
+  return settings;
+}
+
+Json rotary_settings(const ModelShape& shape) {
+  Json settings = {{"max_position_embeddings", shape.positions()},
+                   {"num_hidden_layers", shape.layers},
+                   {"hidden_size", shape.width},
+                   {"num_attention_heads", shape.heads},
+                   {"num_key_value_heads", shape.key_value_heads()},
+                   {"head_dim", shape.head_width()},
+                   {"intermediate_size", shape.feed_forward},
+                   {"hidden_act", "silu"},
+                   {"rms_norm_eps", shape.norm_epsilon}};
+  settings.update(rope_settings(shape));
+  if (shape.architecture != Architecture::qwen2) settings["attention_bias"] = shape.attention_bias;
+  if (shape.architecture == Architecture::llama) {
+    settings["mlp_bias"] = shape.feed_forward_bias;
+  } else {
+    settings["use_sliding_window"] = false;
+  }
+  return settings;
+}
+
+Json gpt2_settings(const ModelShape& shape) {
+  return {{"n_positions", shape.positions()},
+          // Converters to other formats still read the older name.
+          {"n_ctx", shape.positions()},
+          {"n_layer", shape.layers},
+          {"n_embd", shape.width},
+          {"n_head", shape.heads},
+          {"n_inner", shape.feed_forward},
+          {"activation_function", "gelu_new"},
+          {"layer_norm_epsilon", shape.norm_epsilon}};
+}
+
+Json config_of(const TrainedModel& model) {
+  const ModelShape& shape = model.shape;
+  Json config = {{"architectures", {model_classes.at(static_cast<size_t>(shape.architecture))}},
+                 {"model_type", name_of(shape.architecture)},
+                 {"lullwork_export", export_version},
+                 {"dtype", "float32"},
+                 {"torch_dtype", "float32"},
+                 {"vocab_size", shape.vocabulary},
+                 {"tie_word_embeddings", shape.tied_head}};
+  config.update(shape.architecture == Architecture::gpt2 ? gpt2_settings(shape) : rotary_settings(shape));
+  config.update(token_ids(model.tokenizer));
+  return config;
+}
+
+Json generation_config_of(const Tokenizer& tokenizer) {
+  Json config = token_ids(tokenizer);
+  if (const auto end = tokenizer.end_token()) config["pad_token_id"] = *end;
+  return config;
+}
+
+Json adapter_config_of(const TrainedModel& model) {
+  std::set<std::string> targets;
+  for (const Projection& projection : projections(model.shape)) {
+    targets.insert(projection.module.substr(projection.module.rfind('.') + 1));
+  }
+  const double alpha = model.shape.adapter.alpha;
+  return {{"peft_type", "LORA"},
+          {"task_type", "CAUSAL_LM"},
+          {"base_model_name_or_path", text_or_null(model.story.base_model)},
+          {"revision", text_or_null(model.story.base_revision)},
+          {"r", model.shape.adapter.rank},
+          // Strict readers expect an integer here.
+          {"lora_alpha", alpha == std::floor(alpha) ? Json(static_cast<int64_t>(alpha)) : Json(alpha)},
+          {"lora_dropout", 0.0},
+          {"bias", "none"},
+          {"target_modules", targets},
+          {"fan_in_fan_out", stores_inputs_first(model.shape)},
+          {"inference_mode", true}};
+}
+
+}  // namespace
+
+void write_hugging_face(const Path& folder, const TrainedModel& model) {
+  const MergedWeights weights(model);
+  write_weight_files(folder, weights.layout(), [&](const std::string& name) { return weights.tensor(name); });
+  model.tokenizer.save(folder);
+  write_json(folder / "config.json", config_of(model));
+  write_json(folder / "generation_config.json", generation_config_of(model.tokenizer));
+  write_file_durably(folder / "README.md", model_card(model, ExportFormat::hugging_face));
+}
+
+void write_peft(const Path& folder, const TrainedModel& model) {
+  if (!model.shape.has_adapter()) {
+    fail("This project trains the whole model, so it has no adapter for PEFT. Export it with --format hf or gguf.");
+  }
+  require_layout(layout_of(model.trained), trained_layout(model.shape), "snapshot");
+  Layout layout;
+  for (const auto& [name, tensor] : model.trained) layout[std::string(peft_prefix) + name] = tensor.shape;
+  write_weight_file(folder / "adapter_model.safetensors", layout,
+                    [&](const std::string& key) { return model.trained.at(key.substr(peft_prefix.size())); });
+  model.tokenizer.save(folder);
+  write_json(folder / "adapter_config.json", adapter_config_of(model));
+  write_file_durably(folder / "README.md", model_card(model, ExportFormat::peft));
+}
+
+}  // namespace lullwork

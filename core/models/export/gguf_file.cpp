@@ -1,0 +1,100 @@
+#include "core/models/export/gguf_file.h"
+
+#include <ranges>
+
+#include "core/base/binary.h"
+#include "core/models/export/staged_file.h"
+
+namespace lullwork {
+namespace {
+
+constexpr uint32_t gguf_version = 3;
+constexpr uint32_t f32_tensor_type = 0;
+// What readers assume when general.alignment is absent.
+constexpr uint64_t alignment = 32;
+
+std::string padding_after(uint64_t bytes) {
+  std::string padding((alignment - (bytes % alignment)) % alignment, '\0');
+  return padding;
+}
+
+void append_text(std::string& bytes, std::string_view text) {
+  append_number<uint64_t>(bytes, text.size());
+  bytes += text;
+}
+
+}  // namespace
+
+void GgufFile::open_setting(std::string_view key, ValueType type) {
+  ++setting_count_;
+  append_text(settings_, key);
+  append_number(settings_, static_cast<uint32_t>(type));
+}
+
+void GgufFile::open_array(std::string_view key, ValueType type, size_t count) {
+  open_setting(key, ValueType::array);
+  append_number(settings_, static_cast<uint32_t>(type));
+  append_number<uint64_t>(settings_, count);
+}
+
+void GgufFile::add_count(std::string_view key, int64_t count) {
+  open_setting(key, ValueType::uint32);
+  append_number(settings_, static_cast<uint32_t>(count));
+}
+
+void GgufFile::add_real(std::string_view key, double number) {
+  open_setting(key, ValueType::float32);
+  append_number(settings_, static_cast<float>(number));
+}
+
+void GgufFile::add_switch(std::string_view key, bool on) {
+  open_setting(key, ValueType::boolean);
+  append_number(settings_, static_cast<uint8_t>(on));
+}
+
+void GgufFile::add_text(std::string_view key, std::string_view text) {
+  open_setting(key, ValueType::text);
+  append_text(settings_, text);
+}
+
+void GgufFile::add_texts(std::string_view key, const std::vector<std::string>& texts) {
+  open_array(key, ValueType::text, texts.size());
+  for (const std::string& text : texts) append_text(settings_, text);
+}
+
+void GgufFile::add_integers(std::string_view key, const std::vector<int32_t>& integers) {
+  open_array(key, ValueType::int32, integers.size());
+  for (const int32_t integer : integers) append_number(settings_, integer);
+}
+
+void GgufFile::add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make) {
+  append_text(tensor_list_, name);
+  append_number(tensor_list_, static_cast<uint32_t>(shape.size()));
+  // The axis that varies fastest comes first.
+  for (const int64_t size : std::views::reverse(shape)) append_number(tensor_list_, size);
+  append_number(tensor_list_, f32_tensor_type);
+  append_number(tensor_list_, data_bytes_);
+  data_bytes_ += element_count(shape) * sizeof(float);
+  data_bytes_ += padding_after(data_bytes_).size();
+  makers_.push_back(std::move(make));
+}
+
+void GgufFile::write(const Path& path) const {
+  std::string header = "GGUF";
+  append_number(header, gguf_version);
+  append_number<uint64_t>(header, makers_.size());
+  append_number(header, setting_count_);
+  header += settings_ + tensor_list_;
+
+  StagedFile staged(path);
+  staged.write(header);
+  staged.write(padding_after(header.size()));
+  for (const auto& make : makers_) {
+    const Tensor tensor = make();
+    staged.write(tensor.values);
+    staged.write(padding_after(tensor.values.size() * sizeof(float)));
+  }
+  staged.commit();
+}
+
+}  // namespace lullwork

@@ -1,0 +1,40 @@
+// The GGUF container, version 3: typed settings, and then fp32 tensors.
+#pragma once
+
+#include <functional>
+
+#include "core/base/files.h"
+#include "core/tensors/tensor_set.h"
+
+namespace lullwork {
+
+class GgufFile {
+ public:
+  // llama.cpp insists on each key's type. It reads counts and ids as unsigned 32-bit numbers.
+  void add_count(std::string_view key, int64_t count);
+  void add_real(std::string_view key, double number);
+  void add_switch(std::string_view key, bool on);
+  void add_text(std::string_view key, std::string_view text);
+  void add_texts(std::string_view key, const std::vector<std::string>& texts);
+  void add_integers(std::string_view key, const std::vector<int32_t>& integers);
+
+  // `make` is called only while the file is written.
+  void add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make);
+
+  // After a crash the path holds the old bytes or the new.
+  void write(const Path& path) const;
+
+ private:
+  enum class ValueType : uint8_t { uint32 = 4, int32 = 5, float32 = 6, boolean = 7, text = 8, array = 9 };
+
+  void open_setting(std::string_view key, ValueType type);
+  void open_array(std::string_view key, ValueType type, size_t count);
+
+  std::string settings_;
+  uint64_t setting_count_ = 0;
+  std::string tensor_list_;
+  std::vector<std::function<Tensor()>> makers_;
+  uint64_t data_bytes_ = 0;
+};
+
+}  // namespace lullwork

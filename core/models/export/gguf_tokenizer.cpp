@@ -1,0 +1,91 @@
+#include "core/models/export/gguf_tokenizer.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/error.h"
+
+namespace lullwork {
+namespace {
+
+enum class TokenType : uint8_t { normal = 1, control = 3, user_defined = 4, unused = 5 };
+
+std::string pre_tokenizer(const TokenizerTables& tables) {
+  // Without merges every splitting gives the same tokens. Under this one llama.cpp also leaves spaces as they are.
+  if (tables.splitting == "none" && tables.merges.empty()) return "smollm";
+  if (tables.splitting != "none" && tables.splitting != "other") return tables.splitting;
+  fail(
+      "llama.cpp would split text differently from this model's tokenizer, whose pre_tokenizer is none of GPT-2's, "
+      "SmolLM's, Llama 3's and Qwen2's. Export it with --format hf.");
+}
+
+TokenType type_of(const TokenizerTables::Entry& entry) {
+  if (entry.spelling.empty()) return TokenType::unused;
+  if (entry.special) return TokenType::control;
+  return entry.added ? TokenType::user_defined : TokenType::normal;
+}
+
+// llama.cpp takes the embedding's size from this list, and aborts if two spellings are equal.
+void add_tokens(GgufFile& file, std::vector<TokenizerTables::Entry> entries, int64_t vocabulary) {
+  entries.resize(vocabulary);
+  std::set<std::string_view> taken;
+  for (const TokenizerTables::Entry& entry : entries) {
+    if (entry.spelling.empty() || taken.insert(entry.spelling).second) continue;
+    fail("Two tokens are spelt \"{}\", which llama.cpp cannot load. Export the model with --format hf.",
+         printable(entry.spelling));
+  }
+  std::vector<std::string> spellings;
+  std::vector<int32_t> types;
+  for (const TokenizerTables::Entry& entry : entries) {
+    std::string spelling = entry.spelling;
+    if (spelling.empty()) {
+      spelling = formatted("[PAD{}]", spellings.size());
+      while (taken.contains(spelling)) spelling += '_';
+    }
+    spellings.push_back(std::move(spelling));
+    types.push_back(static_cast<int32_t>(type_of(entry)));
+  }
+  file.add_texts("tokenizer.ggml.tokens", spellings);
+  file.add_integers("tokenizer.ggml.token_type", types);
+}
+
+// Given no end token, llama.cpp stops at token 11. The byte 0xFF stands in, since no UTF-8 text holds it.
+uint32_t end_or_stand_in(const Tokenizer& tokenizer, const TokenizerTables& tables) {
+  if (const auto end = tokenizer.end_token()) return *end;
+  const auto found = std::ranges::find(tables.entries, "\xC3\xBF", &TokenizerTables::Entry::spelling);
+  if (found == tables.entries.end()) {
+    fail("llama.cpp needs an end token, and this model's tokenizer has none. Export it with --format hf.");
+  }
+  return static_cast<uint32_t>(found - tables.entries.begin());
+}
+
+void add_special_ids(GgufFile& file, const Tokenizer& tokenizer, uint32_t end) {
+  file.add_count("tokenizer.ggml.bos_token_id", tokenizer.start_token().value_or(end));
+  file.add_count("tokenizer.ggml.eos_token_id", end);
+  file.add_switch("tokenizer.ggml.add_bos_token", tokenizer.start_token().has_value());
+  file.add_switch("tokenizer.ggml.add_eos_token", false);
+  // The format has room for two more tokens that end an answer.
+  std::vector<uint32_t> stops = tokenizer.stop_tokens();
+  std::erase(stops, end);
+  if (!stops.empty()) file.add_count("tokenizer.ggml.eot_token_id", stops.back());
+  if (stops.size() > 1) file.add_count("tokenizer.ggml.eom_token_id", stops.front());
+}
+
+}  // namespace
+
+void add_tokenizer(GgufFile& file, const Tokenizer& tokenizer, int64_t vocabulary) {
+  const TokenizerTables tables = tokenizer.tables();
+  if (std::ssize(tables.entries) > vocabulary) {
+    fail("The tokenizer has {} tokens, and the model only {}.", tables.entries.size(), vocabulary);
+  }
+  // llama.cpp's name for every byte-level BPE.
+  file.add_text("tokenizer.ggml.model", "gpt2");
+  file.add_text("tokenizer.ggml.pre", pre_tokenizer(tables));
+  add_tokens(file, tables.entries, vocabulary);
+  file.add_texts("tokenizer.ggml.merges", tables.merges);
+  add_special_ids(file, tokenizer, end_or_stand_in(tokenizer, tables));
+  const std::string chat_template = tokenizer.chat_template_source();
+  if (!chat_template.empty()) file.add_text("tokenizer.chat_template", chat_template);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,26 @@
+// A trained model's own tensors with any adapter merged in. They are made one at a time, to keep memory small.
+#pragma once
+
+#include "core/models/model_export.h"
+#include "core/models/pretrained.h"
+
+namespace lullwork {
+
+// Of every format in this folder.
+constexpr int export_version = 1;
+
+class MergedWeights {
+ public:
+  // The model must outlive this.
+  explicit MergedWeights(const TrainedModel& model);
+
+  const Layout& layout() const { return layout_; }
+  Tensor tensor(const std::string& name) const;
+
+ private:
+  const TrainedModel& model_;
+  Layout layout_;
+  std::optional<Checkpoint> base_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,179 @@
+#include "core/models/export/model_card.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/base/text.h"
+#include "core/protocol/plain_text.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t max_line_bytes = 1 << 16;
+
+// The hub refuses a card whose licence it does not know.
+constexpr std::string_view known_licences =
+    " afl-3.0 agpl-3.0 apache-2.0 artistic-2.0 bigscience-openrail-m bsd bsd-2-clause bsd-3-clause cc-by-2.0 cc-by-3.0"
+    " cc-by-4.0 cc-by-nc-4.0 cc-by-nc-nd-4.0 cc-by-nc-sa-4.0 cc-by-nd-4.0 cc-by-sa-3.0 cc-by-sa-4.0 cc0-1.0"
+    " creativeml-openrail-m epl-2.0 eupl-1.2 gpl-2.0 gpl-3.0 isc lgpl-2.1 lgpl-3.0 llama2 llama3 llama3.1 llama3.2"
+    " llama3.3 mit mpl-2.0 odc-by openrail unlicense wtfpl zlib ";
+
+bool is_one_of(char letter, std::string_view letters) { return letters.find(letter) != std::string_view::npos; }
+
+// Only such a name goes into the front matter, so no text from outside needs escaping there.
+bool is_hub_model(std::string_view name) {
+  return std::ranges::count(name, '/') == 1 && !name.starts_with('.') && !name.starts_with('/') &&
+         lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_./") == std::string::npos;
+}
+
+// One line that Markdown shows as it is, in a paragraph or in a table.
+std::string escaped(std::string_view text) {
+  const std::string plain = plain_name(text, max_line_bytes);
+  const size_t leading_digits = plain.find_first_not_of("0123456789");
+  std::string line;
+  for (size_t at = 0; at < plain.size(); ++at) {
+    const char letter = plain[at];
+    const bool opens_list_or_rule = at == leading_digits && is_one_of(letter, at == 0 ? "-+=" : ".)");
+    const bool opens_address = letter == '.' && at >= 3 && lower_case(plain.substr(at - 3, 3)) == "www";
+    if (opens_list_or_rule || opens_address || is_one_of(letter, "\\`*_[]<>|#&~$:@")) line += '\\';
+    line += letter;
+  }
+  return line;
+}
+
+std::string escaped_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const auto line : std::views::split(text, '\n')) lines.push_back(escaped({line.begin(), line.end()}));
+  return std::string(trimmed(joined(lines, "\n")));
+}
+
+std::string front_matter(const TrainedModel& model, ExportFormat format) {
+  const ModelStory& story = model.story;
+  std::string yaml = "---\n";
+  if (const std::string licence = licence_identifier(story); !licence.empty()) yaml += "license: " + licence + "\n";
+  if (is_hub_model(story.base_model)) {
+    yaml += formatted("base_model: \"{}\"\nbase_model_relation: {}\n", story.base_model,
+                      format == ExportFormat::peft ? "adapter" : "finetune");
+  }
+  if (format != ExportFormat::gguf) {
+    yaml += formatted("library_name: {}\n", format == ExportFormat::peft ? "peft" : "transformers");
+  }
+  yaml += "pipeline_tag: text-generation\ntags:\n- lullwork\n- volunteer-computing\n";
+  if (model.shape.has_adapter()) yaml += "- lora\n";
+  if (model.shape.adapter.quantised_base) yaml += "- qlora\n";
+  return yaml + "---";
+}
+
+std::string origin(const TrainedModel& model, ExportFormat format) {
+  std::string text = "Volunteers trained this model with Lullwork on their own PCs";
+  if (model.story.base_model.empty()) return text + ", from scratch.";
+  text += ", starting from " + escaped(model.story.base_model) + ".";
+  const Adapter& adapter = model.shape.adapter;
+  if (!model.shape.has_adapter()) return text + " They trained all of its weights.";
+  text += formatted(" They trained a LoRA adapter of rank {} and alpha {}", adapter.rank, adapter.alpha);
+  if (adapter.quantised_base) text += " on a 4-bit copy of that model";
+  if (format != ExportFormat::peft) {
+    return text + (adapter.quantised_base ? ", and it is merged into that copy here." : ", which is merged in here.");
+  }
+  text += ". This folder holds the adapter alone.";
+  if (adapter.quantised_base) text += " On the original weights its results differ a little from the loss below.";
+  return text;
+}
+
+std::string training_table(const TrainedModel& model) {
+  const ModelStory& story = model.story;
+  std::string table = "| Setting or result | Value |\n|---|---|";
+  const auto add = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) table += formatted("\n| {} | {} |", label, value);
+  };
+  const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.4f} nats a token", *nats) : ""; };
+  add("Owner", escaped(story.about.owner));
+  add("Licence", escaped(story.about.licence));
+  add("Base model", escaped(story.base_model));
+  add("Base revision", escaped(story.base_revision));
+  add("Base licence", escaped(story.base_licence));
+  add("Architecture", std::string(name_of(model.shape.architecture)));
+  add("Weights", with_commas(element_count(model_layout(model.shape))));
+  add("Weights trained", with_commas(element_count(trained_layout(model.shape))));
+  add("Method", escaped(story.method));
+  add("Rounds", with_commas(story.round));
+  add("Tokens trained on", with_commas(story.tokens));
+  add("Context in training", with_commas(model.shape.context) + " tokens");
+  add("Held-out loss at the start", loss(story.first_loss));
+  add("Held-out loss", loss(story.loss));
+  return table;
+}
+
+std::string usage(ExportFormat format) {
+  if (format == ExportFormat::gguf) return "```sh\nllama-completion --model FILE --prompt \"Once upon a time\"\n```";
+  const bool is_adapter = format == ExportFormat::peft;
+  return formatted("```python\n{}\n\nmodel = {}.from_pretrained(FOLDER)\n{}\n```",
+                   is_adapter ? "from peft import AutoPeftModelForCausalLM\nfrom transformers import AutoTokenizer"
+                              : "from transformers import AutoModelForCausalLM, AutoTokenizer",
+                   is_adapter ? "AutoPeftModelForCausalLM" : "AutoModelForCausalLM",
+                   "tokenizer = AutoTokenizer.from_pretrained(FOLDER)");
+}
+
+std::string volunteer_table(const std::vector<Credit>& volunteers) {
+  std::string table = "| Volunteer | Team | Tokens |\n|---|---|--:|";
+  for (const Credit& credit : volunteers) {
+    const std::string name = escaped(credit.name);
+    table += formatted("\n| {} | {} | {} |", name.empty() ? "(no name)" : name, escaped(credit.team),
+                       with_commas(credit.tokens));
+  }
+  return table;
+}
+
+// Empty if nobody is in a team.
+std::string team_table(const std::vector<Credit>& volunteers) {
+  struct Team {
+    int64_t members = 0;
+    int64_t tokens = 0;
+  };
+  std::map<std::string, Team> by_name;
+  for (const Credit& credit : volunteers) {
+    const std::string name = escaped(credit.team);
+    if (name.empty()) continue;
+    Team& team = by_name[name];
+    ++team.members;
+    team.tokens += credit.tokens;
+  }
+  if (by_name.empty()) return "";
+  std::vector<std::pair<std::string, Team>> teams(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(teams, std::greater(), [](const auto& team) { return team.second.tokens; });
+  std::string table = "| Team | Volunteers | Tokens |\n|---|--:|--:|";
+  for (const auto& [name, team] : teams) {
+    table += formatted("\n| {} | {} | {} |", name, with_commas(team.members), with_commas(team.tokens));
+  }
+  return table;
+}
+
+}  // namespace
+
+std::string licence_identifier(const ModelStory& story) {
+  std::string licence = lower_case(plain_name(story.about.licence, max_line_bytes));
+  if (licence.empty()) licence = lower_case(plain_name(story.base_licence, max_line_bytes));
+  if (licence.empty()) return "";
+  std::ranges::replace(licence, ' ', '-');
+  return known_licences.find(" " + licence + " ") == std::string_view::npos ? "other" : licence;
+}
+
+std::string model_card(const TrainedModel& model, ExportFormat format) {
+  const ModelStory& story = model.story;
+  std::vector<std::string> blocks = {front_matter(model, format),
+                                     "# " + escaped(story.name),
+                                     escaped_lines(story.about.description),
+                                     origin(model, format),
+                                     "## Use",
+                                     usage(format),
+                                     "## Training",
+                                     training_table(model)};
+  if (!story.volunteers.empty()) {
+    blocks.insert(blocks.end(), {"## Volunteers", "These people gave their PCs' time. Thank you.",
+                                 volunteer_table(story.volunteers), team_table(story.volunteers)});
+  }
+  std::erase(blocks, "");
+  return joined(blocks, "\n\n") + "\n";
+}
+
+}  // namespace lullwork
