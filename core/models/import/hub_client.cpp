@@ -1,0 +1,166 @@
+#include "core/models/import/hub_client.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/binary.h"
+#include "core/base/clock.h"
+#include "core/base/json.h"
+#include "core/crypto/sha256.h"
+#include "core/models/import/hub_settings.h"
+#include "core/net/retry.h"
+
+namespace lullwork {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr size_t max_listed_files = 200'000;
+constexpr size_t max_licence_bytes = 200;
+
+std::string file_url(const HubName& name, const std::string& file) {
+  return formatted("{}/{}/resolve/{}/{}", hub_endpoint(), name.repository, percent_encoded(name.revision),
+                   percent_encoded(file, "/"));
+}
+
+// Zero for anything else.
+int64_t whole_number(const std::string& text) {
+  int64_t number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return std::clamp<int64_t>(number, 0, max_json_integer);
+}
+
+// Cards are written by hand, so a field of another type counts as absent.
+std::string card_text(const Json& card, const char* key) {
+  if (!has_field(card, key)) return {};
+  const Json& value = card.at(key).is_array() && !card.at(key).empty() ? card.at(key).front() : card.at(key);
+  const std::string text = value.is_string() ? printable(value.get<std::string>()) : "";
+  return text.size() <= max_licence_bytes ? text : "";
+}
+
+HubListing read_listing(const Json& json, const std::string& repository, bool used_token) {
+  HubListing listing{.name = {repository, hex_field(json, "sha", 20)}};
+  const Json card = json.value("cardData", Json());
+  listing.licence = card_text(card, "license");
+  if (listing.licence == "other" && !card_text(card, "license_name").empty()) {
+    listing.licence = card_text(card, "license_name");
+  }
+  // Where a mirror does not say, only an answer to a stranger shows that strangers may ask.
+  listing.open_to_all =
+      json.value("private", Json(used_token)) == false && json.value("gated", Json(used_token)) == false;
+  for (const Json& sibling : array_field(json, "siblings", max_listed_files)) {
+    HubFile& file = listing.files[text_field(sibling, "rfilename", 4096)];
+    if (has_field(sibling, "size")) file.bytes = integer_field(sibling, "size");
+    if (has_field(sibling, "lfs")) file.hash = hex_field(object_field(sibling, "lfs"), "sha256");
+  }
+  return listing;
+}
+
+void require_room(const Path& partial, int64_t bytes) {
+  std::error_code unknown;
+  const auto room = static_cast<int64_t>(fs::space(partial.parent_path(), unknown).available);
+  if (!unknown && room < bytes) {
+    fail("The disk is too full: {} more must go into {}, which has room for {}.", as_size(bytes),
+         partial.parent_path().string(), as_size(room));
+  }
+}
+
+}  // namespace
+
+HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop)
+    : token_(std::move(token)), web_(std::move(route)), stop_(std::move(stop)) {}
+
+HubListing HubClient::list(const HubName& name, int attempts) {
+  const std::string url = formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository,
+                                    percent_encoded(name.revision));
+  const WebAnswer answer = ask({.url = url, .max_answer_bytes = 64 << 20, .patience_seconds = 20}, "", attempts);
+  try {
+    return read_listing(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());
+  } catch (const Error& error) {
+    // Such as a hotel's page for signing in.
+    fail<NetworkError>("{} does not answer as a model hub does. {}", origin_of(url), error.what());
+  }
+}
+
+HubFile HubClient::describe(const HubName& name, const std::string& file, int attempts) {
+  const WebAnswer answer = ask({.url = file_url(name, file), .head = true}, file, attempts);
+  // A redirect's own length and tag are not the file's.
+  const auto header = [&](const char* linked, const char* own) {
+    return answer.headers.contains(linked) || !answer.succeeded() ? answer.header(linked) : answer.header(own);
+  };
+  const std::string tag(trimmed(header("x-linked-etag", "etag"), "W/\""));
+  return {whole_number(header("x-linked-size", "content-length")), is_hex(tag, 32) ? tag : ""};
+}
+
+std::string HubClient::first_bytes(const HubName& name, const std::string& file, int64_t count, int attempts) {
+  return ask({.url = file_url(name, file), .first_bytes = count}, file, attempts).body;
+}
+
+std::string HubClient::download(const Download& wanted, int attempts) {
+  const auto& [bytes, hash] = wanted.expected;
+  if (size_or_zero(wanted.partial) > bytes) fs::remove(wanted.partial);
+  // Bytes from before a power cut may be damaged, so a file that began with some gets a second chance.
+  for (bool resumed = size_or_zero(wanted.partial) > 0;; resumed = false) {
+    const int64_t held = size_or_zero(wanted.partial);
+    if (held == 0) write_file(wanted.partial, "");
+    if (held < bytes) {
+      require_room(wanted.partial, bytes - held);
+      ask({.url = file_url(wanted.name, wanted.file),
+           .append_to = wanted.partial,
+           .max_answer_bytes = bytes,
+           .on_progress = wanted.progress},
+          wanted.file, attempts);
+    }
+    std::string found = sha256_of_file(wanted.partial);
+    if (hash.empty() || found == hash) return found;
+    fs::remove(wanted.partial);
+    if (!resumed) fail("The hub sent {} with another SHA-256 than it should have. Try again later.", wanted.file);
+  }
+}
+
+WebAnswer HubClient::ask(WebCall call, const std::string& file, int attempts) {
+  if (hub_is_offline())
+    fail<NetworkError>("HF_HUB_OFFLINE is set, so the hub was not asked{}.", file.empty() ? "" : " for " + file);
+  if (origin_of(call.url).empty()) fail("HF_ENDPOINT must be an address such as https://huggingface.co.");
+  call.bearer_token = token_;
+  const auto held = [&] { return call.append_to ? size_or_zero(*call.append_to) : 0; };
+  int64_t most_held = held();
+  for (int failures = 1;; ++failures) {
+    try {
+      WebAnswer answer = web_.get(call, stop_);
+      if (!answer.succeeded() && !(call.head && answer.status / 100 == 3)) explain(answer, file);
+      if (call.append_to && held() < call.max_answer_bytes) fail<NetworkError>("The hub sent only part of {}.", file);
+      return answer;
+    } catch (const NetworkError&) {
+      if (held() > most_held) failures = 1;
+      most_held = std::max(most_held, held());
+      if (failures >= attempts) throw;
+    }
+    if (!sleep_for(backoff_seconds(failures), stop_)) throw Stopped();
+  }
+}
+
+void HubClient::explain(const WebAnswer& answer, const std::string& file) const {
+  const int status = answer.status;
+  const std::string hub = origin_of(hub_endpoint());
+  if (status == 408 || status == 429 || status >= 500) {
+    fail<NetworkError>("{} cannot answer now (HTTP status {}).", hub, status);
+  }
+  const std::string code = answer.header("x-error-code");
+  const char* const advice = token_.empty() ? "set HF_TOKEN or run `hf auth login`"
+                                            : "check that your token is valid and has the right to read it";
+  if (code == "GatedRepo") fail("It is gated. Accept its terms on its page at {}, and {}.", hub, advice);
+  if (code == "RevisionNotFound") fail("It has no such branch, tag or commit at {}.", hub);
+  const bool refused = status == 401 || status == 403;
+  // The hub does not tell strangers whether a private model exists.
+  if (file.empty() && (refused || status == 404)) {
+    fail(
+        "There is no such folder, and {} has no such model or will not show it (HTTP status {}). Check the spelling. "
+        "If the model is private or gated, {}.",
+        hub, status, advice);
+  }
+  if (refused) fail("{} refuses {} (HTTP status {}). If the model is private or gated, {}.", hub, file, status, advice);
+  if (status == 404) fail("{} does not have its file {} (HTTP status 404).", hub, file);
+  fail("{} answered with HTTP status {}.", hub, status);
+}
+
+}  // namespace lullwork

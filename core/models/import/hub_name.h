@@ -1,0 +1,21 @@
+// A model's name on the hub, as people type or paste it.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace lullwork {
+
+struct HubName {
+  // OWNER/NAME
+  std::string repository;
+  // A branch, a tag or a commit.
+  std::string revision = "main";
+};
+
+std::optional<HubName> parse_hub_name(std::string_view text);
+
+// For one part of an address or of a path, unless `keep` holds a slash.
+std::string percent_encoded(std::string_view text, std::string_view keep = "");
+
+}  // namespace lullwork

@@ -1,0 +1,11 @@
+// A model's shape from its config.json, read as transformers reads it.
+#pragma once
+
+#include "core/jobs/model_shape.h"
+
+namespace lullwork {
+
+// Refuses, by name, whatever this engine would compute differently.
+ModelShape shape_from_config(std::string_view config_json);
+
+}  // namespace lullwork

@@ -1,0 +1,63 @@
+// Reads from the public web: it trusts the system's authorities and follows redirects, which a Transport never does.
+#pragma once
+
+#include <map>
+
+#include "core/net/home_link.h"
+
+namespace lullwork {
+
+struct WebCall {
+  std::string url;
+  // Goes to the scheme, host and port of `url`, and to no other.
+  std::string bearer_token;
+  // Asks for the headers alone, and stops at a redirect to another host.
+  bool head = false;
+  // Above zero, asks for no more than so many of the first bytes.
+  int64_t first_bytes = 0;
+  // Takes the body of a successful answer, after the bytes that it holds already.
+  std::optional<Path> append_to;
+  // A longer answer is refused as it arrives. Bytes held already count here and in the progress.
+  int64_t max_answer_bytes = 16 << 20;
+  double patience_seconds = 60;
+  std::function<void(int64_t bytes)> on_progress;
+};
+
+struct WebAnswer {
+  int status = 0;
+  std::string body;
+  // By their names in lower case.
+  std::map<std::string, std::string> headers;
+
+  bool succeeded() const { return status == 200 || status == 206; }
+  // Empty if absent.
+  std::string header(const std::string& name) const;
+};
+
+struct WebRoute {
+  // As in LinkSettings.
+  std::string proxy;
+  // Told of all bytes as they move, headers and handshakes too.
+  std::function<void(const BytesMoved& moved)> on_traffic;
+};
+
+// "https://host:port", which holds neither a password nor a signature, and so is safe to show. Empty for no address.
+std::string origin_of(const std::string& url);
+
+// For one thread at a time. It keeps its connections open from one call to the next.
+class WebClient {
+ public:
+  explicit WebClient(WebRoute route = {});
+  ~WebClient();
+  WebClient(const WebClient&) = delete;
+  WebClient& operator=(const WebClient&) = delete;
+
+  // Throws NetworkError where trying again may help.
+  WebAnswer get(const WebCall& call, const std::stop_token& stop);
+
+ private:
+  class Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace lullwork
