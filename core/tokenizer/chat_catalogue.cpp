@@ -1,0 +1,181 @@
+// Lullwork's own chat templates, and the published ones that it recognises.
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/jinja_digest.h"
+
+namespace lullwork {
+namespace {
+
+struct Named {
+  std::string_view name;
+  ChatStyle style;
+};
+
+constexpr std::array<Named, 5> named_styles = {{{"plain", ChatStyle::plain},
+                                                {"chatml", ChatStyle::chatml},
+                                                {"qwen3", ChatStyle::qwen3},
+                                                {"llama3", ChatStyle::llama3},
+                                                {"llama3.1", ChatStyle::llama3_dated}}};
+
+struct Known {
+  // As digest_of_jinja() gives it.
+  std::string_view hash;
+  ChatStyle style;
+  std::string_view cue = {};
+  // Whether it writes bos_token from within its loop.
+  bool writes_bos = false;
+  bool reads_clock = false;
+};
+
+constexpr auto published = std::to_array<Known>({
+    // ChatML as transformers documents it
+    {"e55e87f153e2e03c4941d32c", ChatStyle::chatml},
+    // likewise, with a default for add_generation_prompt
+    {"b77a004c4d11ad56b34f3062", ChatStyle::chatml},
+    // SmolLM2, Qwen1.5, Qwen2
+    {"5de6db533c131e905696ae5e", ChatStyle::chatml},
+    // Qwen2.5
+    {"90108c540e889b53003c776b", ChatStyle::chatml},
+    // Qwen2.5 as first released
+    {"284696cd1eeb3db8dd63f133", ChatStyle::chatml},
+    // Qwen3-Instruct-2507
+    {"3bce5ab57eb5c0d943b1f5b0", ChatStyle::chatml},
+    // Qwen3-Instruct-2507 as first released
+    {"54718566c69444b7db5fb8c0", ChatStyle::qwen3},
+    // Qwen3
+    {"1798efd7131506d497f018be", ChatStyle::qwen3, empty_thought},
+    // Qwen3 as first released, and its base models
+    {"24d64cad06407c033f07e0d1", ChatStyle::qwen3, empty_thought},
+    // Qwen3-Thinking-2507
+    {"d54da6cd92b6df50c52fb022", ChatStyle::qwen3, "<think>\n"},
+    // Llama 3
+    {.hash = "dd96d3924dc2a5c207371b12", .style = ChatStyle::llama3, .writes_bos = true},
+    // Llama 3.1 and 3.3
+    {"0a99349057a678f7d323ea60", ChatStyle::llama3_dated},
+    // Llama 3.2
+    {.hash = "09d81e4083413f09d19387f0", .style = ChatStyle::llama3_dated, .reads_clock = true},
+});
+
+// The qwen3 style in Jinja: render_qwen3() explains it.
+constexpr std::string_view qwen3_jinja = R"({%- set seen = namespace(question=messages | length) %}
+{%- for turn in messages %}
+  {%- if turn.role == 'user'
+      and not (turn.content.startswith('<tool_response>') and turn.content.endswith('</tool_response>')) %}
+    {%- set seen.question = loop.index0 %}
+  {%- endif %}
+{%- endfor %}
+{%- for turn in messages %}
+  {{- '<|im_start|>' ~ turn.role ~ '\n' }}
+  {%- if turn.role == 'assistant' %}
+    {%- set parts = turn.content.split('</think>') %}
+    {%- set thought = parts[0].split('<think>')[-1].strip('\n') if parts | length > 1 else '' %}
+    {%- set shown = loop.index0 > seen.question and (loop.last or thought) %}
+    {{- '<think>\n' ~ thought ~ '\n</think>\n\n' if shown else '' }}
+    {{- parts[-1].lstrip('\n') if shown or parts | length > 1 else turn.content }}
+  {%- else %}
+    {{- turn.content }}
+  {%- endif %}
+  {{- '<|im_end|>\n' }}
+{%- endfor %}
+{%- if add_generation_prompt %}
+  {{- '<|im_start|>assistant\n' ~ ('<think>\n\n</think>\n\n' if enable_thinking is false else '') }}
+{%- endif %})";
+
+std::string jinja_loop(std::string_view turns, std::string_view turn, std::string_view awaited) {
+  return formatted(
+      "{{% for turn in {} %}}{{{{ {} }}}}{{% endfor %}}{{% if add_generation_prompt %}}{{{{ {} }}}}{{% endif %}}",
+      turns, turn, awaited);
+}
+
+std::string llama3_jinja(std::string_view turns) {
+  return jinja_loop(
+      turns, R"('<|start_header_id|>' ~ turn.role ~ '<|end_header_id|>\n\n' ~ turn.content.strip() ~ '<|eot_id|>')",
+      R"('<|start_header_id|>assistant<|end_header_id|>\n\n')");
+}
+
+std::string own_jinja(ChatStyle style, const FramingTokens& tokens) {
+  switch (style) {
+    case ChatStyle::chatml:
+      return jinja_loop("messages", R"('<|im_start|>' ~ turn.role ~ '\n' ~ turn.content ~ '<|im_end|>\n')",
+                        R"('<|im_start|>assistant\n')");
+    case ChatStyle::qwen3:
+      return std::string(qwen3_jinja);
+    case ChatStyle::llama3:
+      return llama3_jinja("messages");
+    case ChatStyle::llama3_dated:
+      return formatted(R"({{% set given = 1 if messages[0].role == 'system' else 0 %}})"
+                       R"({{{{ '<|start_header_id|>system<|end_header_id|>\n\n' ~ )"
+                       R"('Cutting Knowledge Date: December 2023\nToday Date: {}\n\n' ~ )"
+                       R"((messages[0].content.strip() if given else '') ~ '<|eot_id|>' }}}}{})",
+                       llama_date, llama3_jinja("messages[given:]"));
+    default:
+      const std::string_view ending =
+          tokens.eos.empty() ? R"('\n')" : R"((eos_token if turn.role == 'assistant' else '\n'))";
+      return jinja_loop("messages", formatted("turn.role.capitalize() ~ ': ' ~ turn.content ~ {}", ending),
+                        "'Assistant:'");
+  }
+}
+
+std::optional<Known> find_known(const std::string& hash, const FramingTokens& tokens) {
+  for (const Named& own : named_styles) {
+    if (digest_of_jinja(own_jinja(own.style, tokens)).hash != hash) continue;
+    return Known{.style = own.style, .cue = own.style == ChatStyle::qwen3 ? empty_thought : ""};
+  }
+  const auto found = std::ranges::find(published, hash, &Known::hash);
+  return found == published.end() ? std::nullopt : std::optional(*found);
+}
+
+}  // namespace
+
+std::vector<std::string> chat_template_names() {
+  std::vector<std::string> names;
+  names.reserve(named_styles.size());
+  for (const Named& own : named_styles) names.emplace_back(own.name);
+  return names;
+}
+
+ChatTemplate named_chat_template(std::string_view name, const FramingTokens& tokens) {
+  const auto found = std::ranges::find(named_styles, name, &Named::name);
+  if (found == named_styles.end()) {
+    fail<UsageError>("There is no chat template named \"{}\". Give --chat-template one of: {}.", printable(name),
+                     joined(chat_template_names(), ", "));
+  }
+  return recognised_chat_template(own_jinja(found->style, tokens), tokens);
+}
+
+ChatTemplate recognised_chat_template(const std::string& source, const FramingTokens& tokens) {
+  const JinjaDigest digest = digest_of_jinja(source);
+  const std::optional<Known> known = find_known(digest.hash, tokens);
+  if (!known || (known->writes_bos && digest.opens_with_bos)) return {ChatStyle::unknown, source};
+
+  const std::vector<std::string> markers = turn_markers(known->style);
+  const std::string plain_ending = tokens.eos.empty() ? "\n" : tokens.eos;
+  ChatTemplate chat{.style = known->style,
+                    .source = source,
+                    .opening = known->writes_bos || digest.opens_with_bos ? tokens.bos : "",
+                    .default_system = digest.default_system,
+                    .cue = std::string(known->cue),
+                    .ending = markers.empty() ? plain_ending : markers.back()};
+  const bool starts_with_marker = !markers.empty() && markers.front() == tokens.start;
+  if (!tokens.start.empty() && chat.opening.empty() && !starts_with_marker && !digest.pins_date) {
+    chat.opening = tokens.start;
+    chat.source.insert(0, "{{ bos_token }}");
+  }
+  if (known->reads_clock && !digest.pins_date) {
+    chat.source.insert(0, formatted("{{% set date_string = '{}' %}}", llama_date));
+  }
+  return chat;
+}
+
+std::vector<std::string> turn_markers(ChatStyle style) {
+  if (style == ChatStyle::chatml || style == ChatStyle::qwen3) return {"<|im_start|>", "<|im_end|>"};
+  if (style == ChatStyle::llama3 || style == ChatStyle::llama3_dated) {
+    return {"<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"};
+  }
+  return {};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,203 @@
+#include "core/tokenizer/learn_bpe.h"
+
+#include <algorithm>
+#include <array>
+#include <queue>
+#include <utility>
+
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+#include "core/tokenizer/characters.h"
+#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/tokenizer_json.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t max_words = 1'000'000;
+// Longer words are counted in pieces.
+constexpr size_t max_word_bytes = 48;
+constexpr std::array<const char*, 3> special_tokens = {"<|endoftext|>", "<|im_start|>", "<|im_end|>"};
+constexpr int64_t fixed_tokens = 256 + std::ssize(special_tokens);
+// Bounds the memory of learning, which takes some tens of bytes for each byte of the distinct words.
+constexpr size_t max_learning_bytes = 6'000'000;
+
+using Counts = std::unordered_map<std::string, int64_t>;
+// left << 32 | right
+using Pair = uint64_t;
+
+Pair pair_of(uint32_t left, uint32_t right) { return Pair{left} << 32 | right; }
+
+// Keeps the count of every pair of neighbours up to date as pairs are merged.
+class PairCounter {
+ public:
+  explicit PairCounter(const Counts& counts) {
+    std::vector<const Counts::value_type*> commonest;
+    commonest.reserve(counts.size());
+    for (const auto& word : counts) commonest.push_back(&word);
+    std::ranges::sort(commonest, [](const auto* one, const auto* other) {
+      return std::tie(other->second, one->first) < std::tie(one->second, other->first);
+    });
+    size_t bytes = 0;
+    for (const auto* word : commonest) {
+      bytes += word->first.size();
+      if (bytes > max_learning_bytes) break;
+      add_word(word->first, word->second);
+    }
+    queue_new_pairs();
+  }
+
+  // Merges the commonest pair, if any occurs twice. Of equals, the pair of the lowest ids wins.
+  std::optional<Merge> merge_best(uint32_t joined) {
+    while (!queue_.empty()) {
+      const auto [queued_count, inverse] = queue_.top();
+      queue_.pop();
+      const Pair pair = ~inverse;
+      Tally& tally = pairs_.at(pair);
+      if (tally.count != queued_count) {
+        enqueue(pair);
+        continue;
+      }
+      const Merge merge{static_cast<uint32_t>(pair >> 32), static_cast<uint32_t>(pair), joined};
+      for (const uint32_t word : std::exchange(tally.words, {})) apply(merge, word);
+      queue_new_pairs();
+      return merge;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Word {
+    std::vector<uint32_t> symbols;
+    int64_t count = 0;
+  };
+  struct Tally {
+    int64_t count = 0;
+    // Those that have held the pair.
+    std::vector<uint32_t> words;
+  };
+
+  void add_word(std::string_view bytes, int64_t count) {
+    const auto index = static_cast<uint32_t>(words_.size());
+    std::vector<uint32_t>& symbols = words_.emplace_back(Word{{}, count}).symbols;
+    symbols.reserve(bytes.size());
+    for (const char byte : bytes) symbols.push_back(static_cast<uint8_t>(byte));
+    for (size_t at = 1; at < symbols.size(); ++at) gain(pair_of(symbols[at - 1], symbols[at]), index);
+  }
+
+  void gain(Pair pair, uint32_t word) {
+    Tally& tally = pairs_[pair];
+    if (tally.words.empty()) new_pairs_.push_back(pair);
+    if (tally.words.empty() || tally.words.back() != word) tally.words.push_back(word);
+    tally.count += words_[word].count;
+  }
+
+  void lose(Pair pair, uint32_t word) { pairs_.at(pair).count -= words_[word].count; }
+
+  void apply(const Merge& merge, uint32_t word) {
+    std::vector<uint32_t>& symbols = words_[word].symbols;
+    size_t kept = 0;
+    for (size_t at = 0; at < symbols.size(); ++at) {
+      if (at + 1 == symbols.size() || symbols[at] != merge.left || symbols[at + 1] != merge.right) {
+        symbols[kept++] = symbols[at];
+        continue;
+      }
+      if (kept > 0) {
+        lose(pair_of(symbols[kept - 1], merge.left), word);
+        gain(pair_of(symbols[kept - 1], merge.joined), word);
+      }
+      if (at + 2 < symbols.size()) {
+        lose(pair_of(merge.right, symbols[at + 2]), word);
+        gain(pair_of(merge.joined, symbols[at + 2]), word);
+      }
+      symbols[kept++] = merge.joined;
+      ++at;
+    }
+    symbols.resize(kept);
+  }
+
+  // A pair's count only falls once it is queued, so a stale entry can be put right when it comes up.
+  void enqueue(Pair pair) {
+    Tally& tally = pairs_.at(pair);
+    if (tally.count >= 2) {
+      queue_.emplace(tally.count, ~pair);
+    } else {
+      tally.words = std::vector<uint32_t>();
+    }
+  }
+
+  void queue_new_pairs() {
+    for (const Pair pair : std::exchange(new_pairs_, {})) enqueue(pair);
+  }
+
+  std::vector<Word> words_;
+  std::unordered_map<Pair, Tally> pairs_;
+  std::vector<Pair> new_pairs_;
+  std::priority_queue<std::pair<int64_t, Pair>> queue_;
+};
+
+Json learnt_json(const Counts& counts, int64_t size, const std::stop_token& stop) {
+  Json file = byte_tokenizer_json();
+  file["pre_tokenizer"]["use_regex"] = true;
+  Json& model = file["model"];
+  std::vector<std::string> spellings(256);
+  for (size_t byte = 0; byte < 256; ++byte)
+    spellings[byte] = spelling_of_bytes(std::string(1, static_cast<char>(byte)));
+
+  PairCounter counter(counts);
+  for (int64_t left = size - fixed_tokens; left > 0; --left) {
+    if (stop.stop_requested()) throw Stopped();
+    const std::optional<Merge> merge = counter.merge_best(static_cast<uint32_t>(spellings.size()));
+    if (!merge) break;
+    model["merges"].push_back(spellings[merge->left] + " " + spellings[merge->right]);
+    spellings.push_back(spellings[merge->left] + spellings[merge->right]);
+    model["vocab"][spellings.back()] = merge->joined;
+  }
+  std::vector<AddedToken> added;
+  added.reserve(special_tokens.size());
+  for (const char* text : special_tokens) {
+    added.push_back({.text = text, .id = static_cast<uint32_t>(spellings.size() + added.size()), .special = true});
+  }
+  file["added_tokens"] = added_tokens_json(added);
+  return file;
+}
+
+}  // namespace
+
+struct BpeLearner::Words {
+  WordSplitter splitter{{{SplitStep::Kind::around_matches, std::string(gpt2_pattern)}}};
+  Counts counts;
+
+  void count(std::string_view word) {
+    ++counts[std::string(word)];
+    if (counts.size() <= max_words) return;
+    for (int64_t rare = 1; counts.size() > max_words / 2; rare *= 2) {
+      std::erase_if(counts, [&](const auto& entry) { return entry.second <= rare; });
+    }
+  }
+};
+
+BpeLearner::BpeLearner() : words_(std::make_unique<Words>()) {}
+
+BpeLearner::~BpeLearner() = default;
+
+void BpeLearner::add(std::string_view text) {
+  words_->splitter.split(text, [&](std::string_view word, size_t /*end*/) {
+    for (size_t at = 0; at + 1 < word.size(); at += max_word_bytes) words_->count(word.substr(at, max_word_bytes));
+  });
+}
+
+void BpeLearner::save(int64_t size, const Path& folder, const std::stop_token& stop) const {
+  if (size < fixed_tokens) fail("A learnt tokenizer needs room for at least {} tokens, not {}.", fixed_tokens, size);
+  const Json file = learnt_json(words_->counts, size, stop);
+  const Json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
+                       {"model_input_names", {"input_ids", "attention_mask"}},
+                       {"clean_up_tokenization_spaces", false},
+                       {"eos_token", special_tokens.front()},
+                       {"chat_template", named_chat_template("chatml", {}).source}};
+  make_folder(folder);
+  write_file_durably(folder / "tokenizer.json", to_text(file, 2) + "\n");
+  write_file_durably(folder / "tokenizer_config.json", to_text(config, 2) + "\n");
+}
+
+}  // namespace lullwork

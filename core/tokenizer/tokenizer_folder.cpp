@@ -1,0 +1,231 @@
+// A tokenizer's files in a Hugging Face folder, read and written.
+#include <algorithm>
+
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+#include "core/tokenizer/tokenizer_json.h"
+#include "core/tokenizer/tokenizer_parts.h"
+
+namespace lullwork {
+namespace {
+
+using Added = std::vector<AddedToken>;
+
+constexpr int notes_version = 1;
+constexpr int64_t max_file_bytes = 128'000'000;
+constexpr size_t max_template_bytes = 1'000'000;
+constexpr const char* tokenizer_file = "tokenizer.json";
+constexpr const char* config_file = "tokenizer_config.json";
+
+struct Files {
+  std::string tokenizer;
+  // Includes special_tokens_map.json and chat_template.jinja.
+  Json config = Json::object();
+  // What the model's own files say ends a text.
+  std::vector<int64_t> end_ids;
+};
+
+std::string read_bounded(const Path& file) {
+  if (size_or_zero(file) > max_file_bytes) {
+    fail("Its {} is larger than {}.", file.filename().string(), as_size(max_file_bytes));
+  }
+  std::string text = read_file(file);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.starts_with("version https://git-lfs")) {
+    fail("Its {} is only a Git LFS pointer. Run git lfs pull there.", file.filename().string());
+  }
+  return text;
+}
+
+Json read_optional(const Path& folder, const char* name) {
+  return std::filesystem::exists(folder / name) ? parse_json_object(read_bounded(folder / name), name) : Json::object();
+}
+
+std::string read_tokenizer_file(const Path& folder, const Json& model_config) {
+  if (std::filesystem::exists(folder / tokenizer_file)) return read_bounded(folder / tokenizer_file);
+  constexpr std::string_view remedy = "Loading it in transformers and calling save_pretrained() writes one.";
+  for (const char* name : {"tokenizer.model", "spiece.model"}) {
+    if (std::filesystem::exists(folder / name)) {
+      fail("It has no tokenizer.json, only {}, and Lullwork reads neither SentencePiece nor tiktoken files.", name);
+    }
+  }
+  for (const char* name : {"vocab.json", "vocab.txt", config_file}) {
+    if (std::filesystem::exists(folder / name)) fail("It has {} but no tokenizer.json. {}", name, remedy);
+  }
+  if (model_config.value("vocab_size", Json()) != 256) fail("It has no tokenizer.json. Put the model's own there.");
+  return to_text(byte_tokenizer_json());
+}
+
+void append_ids(const Json& object, const char* key, std::vector<int64_t>& ids) {
+  if (!has_field(object, key)) return;
+  // A lone number iterates as a list of one.
+  for (const Json& id : object.at(key)) {
+    if (id.is_number_integer()) ids.push_back(id.get<int64_t>());
+  }
+}
+
+Files read_files(const Path& folder) {
+  if (!std::filesystem::is_directory(folder)) fail("There is no such folder.");
+  const Json model_config = read_optional(folder, "config.json");
+  Files files{read_tokenizer_file(folder, model_config), read_optional(folder, config_file)};
+  const Json token_map = read_optional(folder, "special_tokens_map.json");
+  for (const auto& [key, token] : token_map.items()) {
+    if (!has_field(files.config, key.c_str())) files.config[key] = token;
+  }
+  if (std::filesystem::exists(folder / "chat_template.jinja")) {
+    files.config["chat_template"] = read_bounded(folder / "chat_template.jinja");
+  }
+  if (has_field(files.config, "lullwork")) {
+    const Json& notes = object_field(files.config, "lullwork");
+    require_version(config_file, integer_field(notes, "version"), notes_version);
+    append_ids(notes, "stop_tokens", files.end_ids);
+  }
+  append_ids(model_config, "eos_token_id", files.end_ids);
+  append_ids(read_optional(folder, "generation_config.json"), "eos_token_id", files.end_ids);
+  return files;
+}
+
+std::optional<uint32_t> id_of(const Added& added, std::string_view text) {
+  const auto found = std::ranges::find(added, text, &AddedToken::text);
+  return found == added.end() ? std::nullopt : std::optional(found->id);
+}
+
+// Empty unless the id is an added token's: configs often hold a default id that is an ordinary token here.
+std::string text_of(const Added& added, int64_t id) {
+  const auto found = std::ranges::find_if(added, [&](const AddedToken& token) { return token.id == id; });
+  return found == added.end() ? "" : found->text;
+}
+
+std::string first_added(const Added& added, const std::vector<std::string>& texts) {
+  const auto found =
+      std::ranges::find_if(texts, [&](const std::string& text) { return id_of(added, text).has_value(); });
+  return found == texts.end() ? "" : *found;
+}
+
+FramingTokens framing_tokens(const TokenizerDefinition& definition, const Files& files) {
+  const Added& added = definition.added;
+  if (!definition.start_token.empty() && !id_of(added, definition.start_token)) {
+    fail("Its start token {} is not among its tokens.", printable(definition.start_token));
+  }
+  FramingTokens tokens{.bos = first_added(added, {definition.start_token, named_token(files.config, "bos_token")})};
+  if (!definition.start_token.empty() || files.config.value("add_bos_token", Json()) == true) tokens.start = tokens.bos;
+  std::vector<std::string> endings = {named_token(files.config, "eos_token")};
+  for (const int64_t id : files.end_ids) endings.push_back(text_of(added, id));
+  endings.insert(endings.end(), {"<|endoftext|>", "<|end_of_text|>"});
+  tokens.eos = first_added(added, endings);
+  return tokens;
+}
+
+ChatTemplate own_chat_template(const Json& config, const FramingTokens& tokens) {
+  if (!has_field(config, "chat_template")) return named_chat_template("plain", tokens);
+  if (!config.at("chat_template").is_array()) {
+    const std::string source = text_field(config, "chat_template", max_template_bytes);
+    return source.empty() ? named_chat_template("plain", tokens) : recognised_chat_template(source, tokens);
+  }
+  ChatTemplate unknown;
+  for (const Json& entry : array_field(config, "chat_template", 64)) {
+    const std::string source = text_field(entry, "template", max_template_bytes);
+    if (text_field(entry, "name") == "default") return recognised_chat_template(source, tokens);
+    if (unknown.source.empty()) unknown.source = source;
+  }
+  return unknown;
+}
+
+ChatTemplate chosen_chat_template(std::string_view name, const FramingTokens& tokens, const Added& added) {
+  ChatTemplate chat = named_chat_template(name, tokens);
+  for (const std::string& marker : turn_markers(chat.style)) {
+    if (!id_of(added, marker)) {
+      fail("It lacks the token {}, which the chat template {} needs. The template plain suits any tokenizer.", marker,
+           name);
+    }
+  }
+  return chat;
+}
+
+// What transformers needs beside tokenizer.json, which this class makes it take as it is.
+Json config_to_save(const Json& read, const Added& added, const FramingTokens& tokens) {
+  Json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
+                 {"model_input_names", {"input_ids", "attention_mask"}},
+                 {"clean_up_tokenization_spaces", false}};
+  if (has_field(read, "model_max_length")) config["model_max_length"] = read.at("model_max_length");
+  if (!tokens.start.empty()) config["add_bos_token"] = true;
+  if (!tokens.bos.empty()) config["bos_token"] = tokens.bos;
+  if (!tokens.eos.empty()) config["eos_token"] = tokens.eos;
+  for (const char* key : {"unk_token", "pad_token"}) {
+    if (id_of(added, named_token(read, key))) config[key] = named_token(read, key);
+  }
+  return config;
+}
+
+std::vector<uint32_t> ids_among(const Added& added, const std::vector<std::string>& texts) {
+  std::vector<uint32_t> ids;
+  for (const std::string& text : texts) {
+    const std::optional<uint32_t> id = id_of(added, text);
+    if (id && std::ranges::count(ids, *id) == 0) ids.push_back(*id);
+  }
+  return ids;
+}
+
+std::shared_ptr<const Tokenizer::Parts> parts_of(Files files, std::string_view chosen) {
+  TokenizerDefinition definition = read_definition(parse_json_object(files.tokenizer, tokenizer_file), files.config);
+  const Added& added = definition.added;
+  const FramingTokens tokens = framing_tokens(definition, files);
+  ChatTemplate chat =
+      chosen.empty() ? own_chat_template(files.config, tokens) : chosen_chat_template(chosen, tokens, added);
+
+  std::vector<std::string> endings = {tokens.eos, chat.ending};
+  for (const int64_t id : files.end_ids) endings.push_back(text_of(added, id));
+  std::vector<uint32_t> stops = ids_among(added, endings);
+
+  // Some tokenizers do not call the tokens that frame their turns special.
+  std::vector<std::string> framing = turn_markers(chat.style);
+  framing.insert(framing.end(), {tokens.bos, tokens.eos});
+  std::vector<uint32_t> reserved = ids_among(added, framing);
+  for (const AddedToken& token : added) {
+    if (token.special) reserved.push_back(token.id);
+  }
+
+  Json config = config_to_save(files.config, added, tokens);
+  if (stops.size() > 1) config["lullwork"] = {{"version", notes_version}, {"stop_tokens", stops}};
+  const bool bare_bytes = added.empty() && definition.model.merges.empty() && chat.style == ChatStyle::plain;
+  if (!bare_bytes) {
+    config["chat_template"] = chat.style == ChatStyle::unknown ? files.config.at("chat_template") : Json(chat.source);
+  }
+
+  const std::optional<uint32_t> start = id_of(added, tokens.start);
+  const std::optional<uint32_t> end = id_of(added, tokens.eos);
+  Encoder encoder(definition, std::move(reserved));
+  return std::make_shared<const Tokenizer::Parts>(Tokenizer::Parts{std::move(definition), std::move(encoder), start,
+                                                                   end, std::move(stops), std::move(chat),
+                                                                   std::move(files.tokenizer), to_text(config, 2)});
+}
+
+}  // namespace
+
+Tokenizer Tokenizer::of_bytes() {
+  static const Tokenizer bytes(parts_of({to_text(byte_tokenizer_json())}, ""));
+  return bytes;
+}
+
+Tokenizer Tokenizer::from_folder(const Path& folder, std::string_view chat_template) {
+  try {
+    return Tokenizer(parts_of(read_files(folder), chat_template));
+  } catch (const UsageError&) {
+    throw;
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const Error& error) {
+    fail("Cannot use the tokenizer in {}. {}", folder.string(), error.what());
+  }
+}
+
+void Tokenizer::save(const Path& folder) const {
+  Json file = parse_json_object(parts_->file_text, tokenizer_file);
+  file.erase("truncation");
+  file.erase("padding");
+  file["added_tokens"] = added_tokens_json(parts_->definition.added);
+  write_file_durably(folder / tokenizer_file, to_text(file, 2) + "\n");
+  write_file_durably(folder / config_file, parts_->config_text + "\n");
+}
+
+}  // namespace lullwork

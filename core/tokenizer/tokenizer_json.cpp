@@ -1,0 +1,243 @@
+#include "core/tokenizer/tokenizer_json.h"
+
+#include <map>
+
+#include "core/base/error.h"
+#include "core/tokenizer/characters.h"
+
+namespace lullwork {
+namespace {
+
+using Kind = SplitStep::Kind;
+using Ids = std::unordered_map<std::string_view, uint32_t>;
+
+constexpr size_t max_tokens = 1 << 22;
+constexpr size_t max_text = 1 << 16;
+constexpr size_t max_steps = 32;
+
+[[noreturn]] void refuse(std::string_view what, std::string_view name) {
+  fail("Its {} is {}. Lullwork reads only byte-level BPE, as in GPT-2, SmolLM2, Llama 3 and Qwen.", what,
+       printable(name));
+}
+
+bool flag(const Json& object, const char* key, bool otherwise = false) {
+  return has_field(object, key) ? bool_field(object, key) : otherwise;
+}
+
+// Opens up each Sequence.
+void collect_stages(const Json& stage, const char* list_key, std::vector<const Json*>& stages) {
+  if (text_field(stage, "type") != "Sequence") return stages.push_back(&stage);
+  for (const Json& inner : array_field(stage, list_key, max_steps)) collect_stages(inner, list_key, stages);
+}
+
+std::vector<const Json*> stages_of(const Json& file, const char* key, const char* list_key) {
+  std::vector<const Json*> stages;
+  if (has_field(file, key)) collect_stages(object_field(file, key), list_key, stages);
+  if (stages.size() > max_steps) fail("Its {} has more than {} steps.", key, max_steps);
+  return stages;
+}
+
+void require_plain_bpe(const Json& model) {
+  // Old files name no type.
+  const char* implied = has_field(model, "merges") ? "BPE" : "WordPiece or Unigram";
+  const std::string type = has_field(model, "type") ? text_field(model, "type") : implied;
+  if (type != "BPE") refuse("model", type);
+  if (flag(model, "byte_fallback")) refuse("model", "SentencePiece BPE with byte_fallback");
+  if (has_field(model, "dropout") && model.at("dropout") != 0) refuse("model", "BPE with dropout");
+  for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
+    if (has_field(model, key) && !text_field(model, key).empty()) refuse("model", formatted("BPE with {}", key));
+  }
+}
+
+SplitStep split_step(const Json& stage) {
+  const std::string behaviour = text_field(stage, "behavior");
+  const bool only_matches = behaviour == "Removed" && flag(stage, "invert");
+  if (behaviour != "Isolated" && !only_matches) refuse("pre-tokenizer", "a Split whose behavior is " + behaviour);
+  const Json& pattern = object_field(stage, "pattern");
+  if (!has_field(pattern, "Regex")) refuse("pre-tokenizer", "a Split by a String");
+  return {only_matches ? Kind::only_matches : Kind::around_matches, text_field(pattern, "Regex", max_text)};
+}
+
+std::vector<SplitStep> read_splitting(const Json& file) {
+  std::vector<SplitStep> steps;
+  bool in_bytes = false;
+  for (const Json* stage : stages_of(file, "pre_tokenizer", "pretokenizers")) {
+    const std::string type = text_field(*stage, "type");
+    if (in_bytes) refuse("pre-tokenizer", type + " after ByteLevel");
+    if (type == "Split") {
+      steps.push_back(split_step(*stage));
+    } else if (type == "Digits") {
+      steps.push_back({flag(*stage, "individual_digits") ? Kind::around_each_digit : Kind::around_numbers});
+    } else if (type == "ByteLevel") {
+      in_bytes = true;
+      if (flag(*stage, "add_prefix_space", true)) steps.push_back({Kind::add_leading_space});
+      if (flag(*stage, "use_regex", true)) steps.push_back({Kind::around_matches, std::string(gpt2_pattern)});
+    } else {
+      refuse("pre-tokenizer", type == "Metaspace" ? "SentencePiece's Metaspace" : type);
+    }
+  }
+  if (!in_bytes) refuse("pre-tokenizer", "not ByteLevel");
+  return steps;
+}
+
+bool read_composes(const Json& file) {
+  const std::vector<const Json*> stages = stages_of(file, "normalizer", "normalizers");
+  for (const Json* stage : stages) {
+    if (text_field(*stage, "type") != "NFC") refuse("normalizer", text_field(*stage, "type"));
+  }
+  return !stages.empty();
+}
+
+std::string read_start_token(const Json& file) {
+  std::vector<std::string> opening;
+  for (const Json* stage : stages_of(file, "post_processor", "processors")) {
+    const std::string type = text_field(*stage, "type");
+    if (type == "ByteLevel") continue;
+    if (type != "TemplateProcessing") refuse("post-processor", type);
+    for (const Json& item : array_field(*stage, "single", max_steps)) {
+      if (!has_field(item, "SpecialToken")) break;
+      const std::string name = text_field(object_field(item, "SpecialToken"), "id");
+      const Json& special = object_field(object_field(*stage, "special_tokens"), name.c_str());
+      for (const Json& token : array_field(special, "tokens", max_steps)) {
+        opening.push_back(as_text(token, "tokens", max_text));
+      }
+    }
+  }
+  if (opening.size() > 1) refuse("post-processor", "a TemplateProcessing with several start tokens");
+  return opening.empty() ? "" : opening.front();
+}
+
+Merge read_merge(const Json& merge, const Ids& ids) {
+  std::string_view left;
+  std::string_view right;
+  if (merge.is_string()) {
+    const std::string_view both = merge.get_ref<const std::string&>();
+    left = both.substr(0, both.find(' '));
+    right = both.substr(std::min(both.size(), left.size() + 1));
+  } else if (merge.is_array() && merge.size() == 2 && merge[0].is_string() && merge[1].is_string()) {
+    left = merge[0].get_ref<const std::string&>();
+    right = merge[1].get_ref<const std::string&>();
+  }
+  const auto id_of = [&](std::string_view spelling) {
+    const auto found = ids.find(spelling);
+    if (found == ids.end()) {
+      fail("Its merge {} does not join two of its tokens into a third.", printable(to_text(merge).substr(0, 200)));
+    }
+    return found->second;
+  };
+  return {id_of(left), id_of(right), id_of(std::string(left).append(right))};
+}
+
+BpeModel read_model(const Json& json, Ids& ids) {
+  BpeModel model{.whole_words_first = flag(json, "ignore_merges"), .fuse_unknown = flag(json, "fuse_unk")};
+  const auto& vocabulary = object_field(json, "vocab", max_tokens).get_ref<const Json::object_t&>();
+  if (vocabulary.empty()) fail("Its vocabulary is empty.");
+  ids.reserve(vocabulary.size());
+  for (const auto& [spelling, value] : vocabulary) {
+    const auto id = static_cast<uint32_t>(as_integer(value, "vocab", 0, max_tokens - 1));
+    if (id >= model.spellings.size()) model.spellings.resize(id + 1);
+    if (!model.spellings[id].empty()) fail("Two of its tokens have the id {}.", id);
+    model.spellings[id] = spelling;
+    ids[spelling] = id;
+  }
+  for (const Json& merge : array_field(json, "merges", max_tokens)) model.merges.push_back(read_merge(merge, ids));
+  if (has_field(json, "unk_token")) {
+    const auto unknown = ids.find(text_field(json, "unk_token"));
+    if (unknown != ids.end()) model.unknown = unknown->second;
+  }
+  return model;
+}
+
+AddedToken read_added_token(const Json& json) {
+  return {.text = text_field(json, "content", max_text),
+          .special = flag(json, "special"),
+          .normalised = flag(json, "normalized", !flag(json, "special")),
+          .single_word = flag(json, "single_word"),
+          .strips_left = flag(json, "lstrip"),
+          .strips_right = flag(json, "rstrip")};
+}
+
+// In the order in which transformers adds them. The first of two with one text counts.
+std::vector<AddedToken> listed_tokens(const Json& file, const Json& config, const Ids& ids) {
+  std::vector<AddedToken> listed;
+  if (has_field(file, "added_tokens")) {
+    for (const Json& token : array_field(file, "added_tokens", max_tokens)) listed.push_back(read_added_token(token));
+  }
+  if (has_field(config, "added_tokens_decoder")) {
+    // The keys are numbers, so a shorter one comes first.
+    std::map<std::pair<size_t, std::string>, AddedToken> by_id;
+    for (const auto& [id, token] : object_field(config, "added_tokens_decoder", max_tokens).items()) {
+      by_id[{id.size(), id}] = read_added_token(token);
+    }
+    for (const auto& [id, token] : by_id) listed.push_back(token);
+  }
+  for (const char* key : {"bos_token", "eos_token", "unk_token", "pad_token"}) {
+    const std::string text = named_token(config, key);
+    if (ids.contains(text)) listed.push_back({.text = text, .special = true});
+  }
+  return listed;
+}
+
+// As in tokenizers, a token's id comes from the vocabulary or from its turn, whatever id is written beside it.
+std::vector<AddedToken> numbered(std::vector<AddedToken> listed, const Ids& ids) {
+  std::vector<AddedToken> added;
+  Ids given;
+  auto next = static_cast<uint32_t>(ids.size());
+  for (AddedToken& token : listed) {
+    if (token.text.empty() || given.contains(token.text)) continue;
+    const auto known = ids.find(token.text);
+    token.id = known == ids.end() ? next : known->second;
+    next = std::max(next, token.id + 1);
+    given[token.text] = token.id;
+    added.push_back(token);
+  }
+  return added;
+}
+
+}  // namespace
+
+TokenizerDefinition read_definition(const Json& file, const Json& config) {
+  const Json& model = object_field(file, "model");
+  require_plain_bpe(model);
+  TokenizerDefinition definition{
+      .composes = read_composes(file), .splitting = read_splitting(file), .start_token = read_start_token(file)};
+  Ids ids;
+  definition.model = read_model(model, ids);
+  std::vector<AddedToken> listed = listed_tokens(file, config, ids);
+  if (ids.contains(definition.start_token)) listed.push_back({.text = definition.start_token, .special = true});
+  definition.added = numbered(std::move(listed), ids);
+  return definition;
+}
+
+std::string named_token(const Json& config, const char* key) {
+  if (!has_field(config, key)) return "";
+  return config.at(key).is_object() ? text_field(config.at(key), "content") : text_field(config, key);
+}
+
+Json added_tokens_json(const std::vector<AddedToken>& tokens) {
+  Json list = Json::array();
+  for (const AddedToken& token : tokens) {
+    list.push_back({{"id", token.id},
+                    {"content", token.text},
+                    {"special", token.special},
+                    {"normalized", token.normalised},
+                    {"single_word", token.single_word},
+                    {"lstrip", token.strips_left},
+                    {"rstrip", token.strips_right}});
+  }
+  return list;
+}
+
+Json byte_tokenizer_json() {
+  Json vocabulary;
+  for (int byte = 0; byte < 256; ++byte) vocabulary[spelling_of_bytes(std::string(1, static_cast<char>(byte)))] = byte;
+  const Json byte_level = {
+      {"type", "ByteLevel"}, {"add_prefix_space", false}, {"trim_offsets", false}, {"use_regex", false}};
+  return {{"version", "1.0"},
+          {"added_tokens", Json::array()},
+          {"pre_tokenizer", byte_level},
+          {"decoder", byte_level},
+          {"model", {{"type", "BPE"}, {"vocab", vocabulary}, {"merges", Json::array()}}}};
+}
+
+}  // namespace lullwork
