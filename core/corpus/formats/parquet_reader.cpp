@@ -1,0 +1,56 @@
+#include "core/corpus/formats/parquet_reader.h"
+
+#include <algorithm>
+
+#include "core/base/shared_library.h"
+#include "core/base/this_process.h"
+#include "core/corpus/formats/shapes.h"
+#include "core/corpus/parquet/parquet_rows.h"
+
+namespace lullwork::formats {
+namespace {
+
+// Arrow's errors are known here only as standard exceptions.
+template <class Action>
+auto in_module(const Action& action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    const std::string_view cause = error.what();
+    throw Unreadable("Parquet", formatted("It is cut off or damaged ({}). Download or copy it again.",
+                                          printable(trimmed(cause.substr(0, cause.find('\n')), " ."))));
+  }
+}
+
+}  // namespace
+
+void read_parquet(const Path& path, Collector& records, const std::function<void(int64_t bytes)>& on_progress) {
+  static const auto open = reinterpret_cast<decltype(&lullwork_open_parquet)>(
+      load_function(sibling_program(LULLWORK_PARQUET_MODULE), "lullwork_open_parquet"));
+  const std::unique_ptr<ParquetRows> file(in_module([&] { return open(path.string().c_str()); }));
+
+  const std::vector<std::string> columns = usable_columns(file->columns());
+  Value record = {.kind = Value::Kind::object};
+  std::vector<int> used;
+  for (int column = 0; column < std::ssize(columns); ++column) {
+    if (!is_known_key(columns[column])) continue;
+    used.push_back(column);
+    record.keys.push_back(columns[column]);
+  }
+  in_module([&] { file->start(used); });
+
+  const int64_t size = size_or_zero(path);
+  const auto rows = static_cast<double>(std::max<int64_t>(1, file->rows()));
+  for (int64_t row = 1;; ++row) {
+    const ParquetRows::Next next = in_module([&] { return file->next(record.items); });
+    if (next == ParquetRows::Next::end) break;
+    const double share = std::min(1.0, static_cast<double>(row) / rows);
+    if (row % 32 == 1) on_progress(static_cast<int64_t>(share * static_cast<double>(size)));
+    if (next == ParquetRows::Next::row) records.take(record, row);
+    if (next == ParquetRows::Next::too_large) records.drop(too_large(), row);
+    if (next == ParquetRows::Next::too_many_values) records.drop(too_many_values(), row);
+    if (next == ParquetRows::Next::too_deep) records.drop(too_deep(), row);
+  }
+}
+
+}  // namespace lullwork::formats

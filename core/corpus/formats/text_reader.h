@@ -1,0 +1,12 @@
+// Reads a plain text file as one document.
+#pragma once
+
+#include "core/corpus/formats/collector.h"
+#include "core/corpus/formats/text_stream.h"
+
+namespace lullwork::formats {
+
+// A line with a stray byte is dropped, and the rest is kept.
+void read_plain_text(TextStream& text, Collector& records);
+
+}  // namespace lullwork::formats

@@ -1,0 +1,39 @@
+// A window that moves over a file's decoded text and knows its line.
+#pragma once
+
+#include <stop_token>
+
+#include "core/corpus/formats/byte_stream.h"
+#include "core/corpus/text_encoding.h"
+
+namespace lullwork::formats {
+
+class TextStream {
+ public:
+  TextStream(OpenFile file, std::stop_token stop);
+
+  // At least this much of what lies ahead, unless the file ends first. It is valid until the next peek or skip_line.
+  std::string_view peek(size_t bytes = 1);
+  // Whether the last peek reached the end of the file.
+  bool sees_end() const { return ended_; }
+  int64_t line() const { return line_; }
+
+  // Only what has been peeked at.
+  void skip(size_t bytes);
+  void skip_all_of(std::string_view characters);
+  // To the start of the next line. Refuses a line that goes on far beyond the limit of a record.
+  void skip_line();
+
+ private:
+  void append(std::string block);
+
+  std::unique_ptr<ByteStream> bytes_;
+  std::stop_token stop_;
+  TextDecoder decoder_;
+  std::string buffer_;
+  size_t start_ = 0;
+  int64_t line_ = 1;
+  bool ended_ = false;
+};
+
+}  // namespace lullwork::formats

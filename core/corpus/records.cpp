@@ -1,0 +1,85 @@
+#include "core/corpus/records.h"
+
+#include "core/corpus/formats/json_reader.h"
+#include "core/corpus/formats/other_files.h"
+#include "core/corpus/formats/parquet_reader.h"
+#include "core/corpus/formats/table_reader.h"
+#include "core/corpus/formats/text_reader.h"
+
+namespace lullwork {
+namespace {
+
+using namespace formats;
+
+// What a file is, is judged from this much of it.
+constexpr size_t start_bytes = size_t{1} << 20;
+
+std::string extension_when_unpacked(const Path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  const bool packed = extension == ".gz" || extension == ".gzip" || extension == ".zst" || extension == ".zstd";
+  return packed ? extension_when_unpacked(path.stem()) : extension;
+}
+
+bool is_web_page(std::string_view start) {
+  const std::string opening = lower_case(trimmed(start).substr(0, 20));
+  return opening.starts_with("<!doctype html") || opening.starts_with("<html");
+}
+
+// The content decides. The name only breaks a tie, and keeps damaged records from passing as prose.
+void read_text(TextStream& text, const std::string& extension, Collector& records) {
+  const bool named_as_json = extension == ".json" || extension == ".jsonl" || extension == ".ndjson";
+  const bool named_as_table = extension == ".csv" || extension == ".tsv";
+  const bool named_as_parquet = extension == ".parquet";
+  std::string_view start = text.peek(start_bytes);
+  if (looks_like_json(start)) return read_json(text, records);
+  if ((named_as_json || named_as_table || named_as_parquet) && is_web_page(start)) {
+    throw NotData("a web page", "It is a web page that was saved in place of the data. Download the raw file.");
+  }
+  if (!text.sees_end()) start = start.substr(0, start.rfind('\n') + 1);
+  if (const std::optional<TableHeader> header = find_table_header(start, named_as_table)) {
+    return read_table(text, *header, records);
+  }
+  if (named_as_json) return read_json(text, records);
+  if ((named_as_table || named_as_parquet) && !trimmed(text.peek()).empty()) {
+    throw NotData("not a table", formatted("It is named as a table, but has no header that names its columns: it "
+                                           "begins with {}. Mend it, or rename it to .txt if it is plain text.",
+                                           excerpt(trimmed(text.peek()))));
+  }
+  read_plain_text(text, records);
+}
+
+void read_any(const Path& path, const RecordSink& sink, const std::stop_token& stop, Collector& records) {
+  // The first block is read before it is known whether the rest will be read in order.
+  bool sniffed = false;
+  int64_t first_bytes = 0;
+  const auto report = [&](int64_t bytes) {
+    if (stop.stop_requested()) throw Stopped();
+    if (sniffed) sink.progress(bytes);
+    first_bytes = bytes;
+  };
+  OpenFile file = open_unpacked(path, report);
+  sniffed = true;
+  if (!file.was_packed && is_parquet(file.first_block)) return read_parquet(path, records, report);
+  report(first_bytes);
+  require_text(file.first_block);
+  TextStream text(std::move(file), stop);
+  read_text(text, extension_when_unpacked(path), records);
+}
+
+}  // namespace
+
+void read_records(const SourceFile& file, const RecordSink& sink, const std::stop_token& stop) {
+  try {
+    Collector records(sink);
+    read_any(file.path, sink, stop, records);
+    records.finish(file.named);
+  } catch (const Unreadable& error) {
+    fail("Cannot read {} {}", file.path.string(), error.what());
+  } catch (const NotData& error) {
+    if (file.named) fail("Cannot use {}. {}", file.path.string(), error.what());
+    sink.drop({error.reason(), 0, error.what()});
+  }
+  sink.progress(size_or_zero(file.path));
+}
+
+}  // namespace lullwork
