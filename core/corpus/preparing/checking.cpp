@@ -1,0 +1,67 @@
+// Reports on a corpus without storing it: exactly, or from a sample.
+#include <algorithm>
+#include <numeric>
+
+#include "core/corpus/preparing/tokenising.h"
+
+namespace lullwork {
+namespace {
+
+using namespace preparing;
+
+// The largest files may hold nearly everything, so each is sampled for itself. The others stand for one another.
+constexpr size_t large_files = 3;
+constexpr int64_t bytes_of_a_file = 4'000'000;
+constexpr int64_t bytes_of_other_files = 4'000'000;
+constexpr int64_t max_other_files = 2000;
+
+std::vector<bool> mark_largest(const std::vector<int64_t>& sizes) {
+  std::vector<size_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t file) { return sizes[file]; });
+  order.resize(std::min(order.size(), large_files));
+  std::vector<bool> large(sizes.size());
+  for (const size_t file : order) large[file] = true;
+  return large;
+}
+
+}  // namespace
+
+CorpusReport check_corpus(const CorpusSource& source, const CorpusWatch& watch,
+                          const std::function<void(const Record&)>& each) {
+  const CorpusFiles files = files_of(source);
+  Tokenising tokenising(source, files, watch, {.each = each});
+  tokenising.read_all();
+  return tokenising.catch_up().report();
+}
+
+CorpusReport estimate_corpus(const CorpusSource& source, const std::stop_token& stop) {
+  const CorpusFiles files = files_of(source);
+  std::vector<int64_t> sizes;
+  sizes.reserve(files.all.size());
+  for (const SourceFile& file : files.all) sizes.push_back(size_or_zero(file.path));
+  const std::vector<bool> large = mark_largest(sizes);
+
+  Tokenising tokenising(source, files, {.stop = stop});
+  std::vector<FileWeight> weights(sizes.size());
+  int64_t other_bytes = 0;
+  int64_t sampled_bytes = 0;
+  int64_t sampled_files = 0;
+  for (size_t file = 0; file < sizes.size(); ++file) {
+    if (large[file]) {
+      weights[file].within = 1 / tokenising.read(file, bytes_of_a_file);
+      continue;
+    }
+    other_bytes += sizes[file];
+    if (sampled_bytes > bytes_of_other_files || sampled_files == max_other_files) continue;
+    weights[file].within = 1 / tokenising.read(file, bytes_of_a_file);
+    sampled_bytes += sizes[file];
+    ++sampled_files;
+  }
+  for (size_t file = 0; file < sizes.size() && sampled_bytes > 0; ++file) {
+    if (!large[file]) weights[file].among = static_cast<double>(other_bytes) / static_cast<double>(sampled_bytes);
+  }
+  return tokenising.catch_up().report(weights);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,74 @@
+#include "core/corpus/preparing/digests.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/crypto/sha256.h"
+
+namespace lullwork::preparing {
+namespace {
+
+constexpr size_t block_bytes = 1 << 16;
+constexpr uint64_t empty_slot = 0;
+
+uint64_t number_of(const std::string& hash) {
+  uint64_t number = 0;
+  std::from_chars(hash.data(), hash.data() + 16, number, 16);
+  return std::max(number, empty_slot + 1);
+}
+
+// Where the digest is, or else where it belongs. Its lowest byte has chosen the table.
+size_t slot_of(const std::vector<uint64_t>& slots, uint64_t digest) {
+  size_t at = (digest >> 8) % slots.size();
+  while (slots[at] != empty_slot && slots[at] != digest) at = at + 1 == slots.size() ? 0 : at + 1;
+  return at;
+}
+
+}  // namespace
+
+void RecordDigest::add(const Record& piece) {
+  add_bytes(piece.text);
+  for (const Message& message : piece.messages) {
+    // UTF-8 has no such byte, so no text and no other conversation is spelt the same.
+    for (const std::string* const field : {&message.role, &message.content}) {
+      add_bytes("\xFF");
+      add_bytes(*field);
+    }
+  }
+}
+
+uint64_t RecordDigest::value() const { return number_of(sha256(block_)); }
+
+void RecordDigest::add_bytes(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::string_view part = bytes.substr(0, block_bytes - block_.size());
+    block_ += part;
+    bytes.remove_prefix(part.size());
+    if (block_.size() < block_bytes) return;
+    block_.assign(sha256(block_)).append("\xFE");
+    if (!opening_) opening_ = number_of(block_);
+  }
+}
+
+bool DigestSet::contains(uint64_t digest) const {
+  const Table& table = tables_[digest % tables_.size()];
+  return table.used > 0 && table.slots[slot_of(table.slots, digest)] == digest;
+}
+
+bool DigestSet::insert(uint64_t digest) {
+  Table& table = tables_[digest % tables_.size()];
+  if (5 * table.used >= 4 * table.slots.size()) {
+    std::vector<uint64_t> larger((3 * table.slots.size() / 2) + 16, empty_slot);
+    for (const uint64_t known : table.slots) {
+      if (known != empty_slot) larger[slot_of(larger, known)] = known;
+    }
+    table.slots = std::move(larger);
+  }
+  uint64_t& slot = table.slots[slot_of(table.slots, digest)];
+  if (slot == digest) return false;
+  slot = digest;
+  ++table.used;
+  return true;
+}
+
+}  // namespace lullwork::preparing

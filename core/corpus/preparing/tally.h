@@ -1,0 +1,50 @@
+// Counts what is kept and dropped, file by file, and sums it up as a report.
+#pragma once
+
+#include <map>
+
+#include "core/corpus/preparing/distinct_reader.h"
+#include "core/corpus/preparing/token_store.h"
+
+namespace lullwork::preparing {
+
+// How an estimate scales up one file's counts.
+struct FileWeight {
+  // For the rest of the file.
+  double within = 1;
+  // For the files like it that were not read.
+  double among = 1;
+};
+
+class Tally {
+ public:
+  Tally(const CorpusSource& source, const std::vector<SourceFile>& files);
+
+  void add(const Piece& piece, const PieceFacts& facts);
+  void drop(size_t file, const Dropped& dropped);
+
+  // Without weights, it is exact.
+  CorpusReport report(const std::vector<FileWeight>& weights = {}) const;
+
+ private:
+  struct Counts {
+    int64_t kept = 0;
+    int64_t conversations = 0;
+    int64_t shortened = 0;
+    int64_t tokens = 0;
+    int64_t scored_tokens = 0;
+  };
+
+  int64_t long_conversation_tokens() const;
+
+  const CorpusSource& source_;
+  const std::vector<SourceFile>& files_;
+  std::vector<Counts> counts_;
+  std::map<std::pair<size_t, std::string>, DropCount> drops_;
+  // How many conversations there are of each length.
+  std::map<int64_t, int64_t> lengths_;
+  std::vector<SampleSpan> sample_;
+  bool sample_is_conversation_ = false;
+};
+
+}  // namespace lullwork::preparing

@@ -1,0 +1,167 @@
+// Stores a corpus as tokens, refuses one that is too small, and plans its shards.
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/corpus/preparing/shard_writing.h"
+#include "core/corpus/preparing/tokenising.h"
+
+namespace lullwork {
+namespace {
+
+using namespace preparing;
+
+// With less, there is nothing to learn but the text by heart.
+constexpr int64_t min_text_rows = 64;
+// A pretrained model picks up a name or a manner from far less.
+constexpr int64_t min_conversations = 16;
+constexpr int64_t min_conversation_tokens = 1000;
+// Beyond this many differently cut passes, the rows repeat as they are.
+constexpr int64_t max_passes = 4;
+constexpr int64_t wanted_shards = 4096;
+
+CorpusReport tokenise_into(TokenStore& store, const CorpusSource& source, const CorpusFiles& files,
+                           const CorpusWatch& watch) {
+  Tokenising tokenising(source, files, watch, {.store = &store});
+  try {
+    tokenising.read_all();
+  } catch (const Stopped&) {
+    tokenising.catch_up();
+    store.save();
+    throw;
+  }
+  CorpusReport report = tokenising.catch_up().report();
+  store.finish();
+  return report;
+}
+
+std::string note_on_drops(const CorpusReport& report) {
+  if (report.drops.empty()) return "";
+  const DropCount& most = report.drops.front();
+  return formatted(" Records dropped: {}, such as in {}: {}.", with_commas(report.dropped), most.file.string(),
+                   most.reason);
+}
+
+void require_some(const CorpusReport& report, const CorpusFiles& files) {
+  if (report.kept > 0) return;
+  fail("There is no text in {}{}.{}", files.all.at(0).path.string(), files.all.size() > 1 ? " or the other files" : "",
+       note_on_drops(report));
+}
+
+void require_enough(const Portions& portions, const CorpusReport& report, int64_t context) {
+  const Portion& training = portions.training;
+  const int64_t conversations = std::ssize(training.conversations);
+  const int64_t needed = std::max<int64_t>(min_text_rows * context, 1);
+  if (training.tokens() < needed &&
+      (conversations < min_conversations || training.tokens() < min_conversation_tokens)) {
+    if (training.conversation_tokens > training.text_tokens) {
+      fail(
+          "There are too few conversations: {} with {} tokens to train on, and this model needs at least {} with {}. "
+          "Add more conversations.{}",
+          conversations, with_commas(training.tokens()), min_conversations,
+          with_commas(std::min(needed, min_conversation_tokens)), note_on_drops(report));
+    }
+    fail("There is too little text: {} tokens to train on, and this model needs at least {}. Add more text.{}",
+         with_commas(training.tokens()), with_commas(needed), note_on_drops(report));
+  }
+  if (portions.held_out.conversations.empty() && portions.held_out.text_tokens < context) {
+    fail("There is too little held-out text: {} tokens, and this model needs at least {}.{}",
+         with_commas(portions.held_out.text_tokens), with_commas(context), note_on_drops(report));
+  }
+}
+
+// How often each id is a scored target.
+std::vector<int64_t> count_targets(const TokenStore& store, const Portion& portion, int64_t vocabulary) {
+  constexpr int64_t tokens_at_once = 1 << 16;
+  std::vector<int64_t> counts(vocabulary);
+  std::vector<Token> tokens;
+  for (const bool conversations : {false, true}) {
+    TokenReader reader(store, conversations);
+    for (const Extent& extent : conversations ? portion.conversations : portion.text) {
+      // An extent opens with a document or with the text's first row, and neither's first token is a target.
+      for (int64_t done = 1; done < extent.count; done += tokens_at_once) {
+        tokens.clear();
+        reader.append_to(tokens, {extent.first + done, std::min(tokens_at_once, extent.count - done)});
+        for (const Token& token : tokens) counts.at(token.id) += token.scored ? 1 : 0;
+      }
+    }
+  }
+  return counts;
+}
+
+}  // namespace
+
+struct TokenisedCorpus::Parts {
+  Parts(const CorpusSource& source, const Path& folder)
+      : tokenizer(source.tokenizer),
+        context(source.context),
+        store(folder, formatted("{} {}", context, tokenizer.fingerprint()), stored_token_bytes(tokenizer.size())) {}
+
+  Tokenizer tokenizer;
+  int64_t context;
+  TokenStore store;
+  CorpusReport report;
+  Portions portions;
+  int64_t conversation_rows = 0;
+};
+
+TokenisedCorpus::TokenisedCorpus(const CorpusSource& source, Split split, const Path& folder,
+                                 const CorpusWatch& watch) {
+  CorpusFiles files = files_of(source);
+  if (split == Split::all_held_out) files.held_out = files.all.size();
+  parts_ = std::make_unique<Parts>(source, folder);
+  parts_->report = tokenise_into(parts_->store, source, files, watch);
+  require_some(parts_->report, files);
+  parts_->portions = files.held_out > 0 ? split_by_file(parts_->store) : split_off_a_tenth(parts_->store);
+  if (split == Split::some_held_out) {
+    require_enough(parts_->portions, parts_->report, source.context);
+  } else if (parts_->report.scored_tokens == 0) {
+    fail("The text has no token to predict: a document needs at least two.");
+  }
+  if (source.context > 0) parts_->conversation_rows = conversation_rows(parts_->portions.training, source.context);
+}
+
+TokenisedCorpus::~TokenisedCorpus() = default;
+
+const CorpusReport& TokenisedCorpus::report() const { return parts_->report; }
+
+int64_t TokenisedCorpus::training_tokens() const { return parts_->portions.training.tokens(); }
+
+int64_t TokenisedCorpus::held_out_tokens() const { return parts_->portions.held_out.tokens(); }
+
+int64_t TokenisedCorpus::training_rows() const {
+  if (parts_->context == 0) fail("Rows cannot be counted without a context.");
+  return text_rows(parts_->portions.training, parts_->context) + parts_->conversation_rows;
+}
+
+double TokenisedCorpus::bytes_per_token() const {
+  const Tokenizer& tokenizer = parts_->tokenizer;
+  const std::vector<int64_t> counts = count_targets(parts_->store, parts_->portions.held_out, tokenizer.size());
+  const TokenizerTables tables = tokenizer.tables();
+  int64_t tokens = 0;
+  int64_t bytes = 0;
+  for (uint32_t id = 0; id < counts.size(); ++id) {
+    tokens += counts[id];
+    // A mark such as the end of a document stands for no text.
+    if (counts[id] > 0 && !tables.entries.at(id).special) {
+      bytes += counts[id] * std::ssize(tokenizer.decode(std::span(&id, 1)));
+    }
+  }
+  return bytes == 0 ? 1 : static_cast<double>(bytes) / static_cast<double>(tokens);
+}
+
+Rows TokenisedCorpus::write_training(const ShardPlan& plan, const BlobFolder& blobs, const CorpusWatch& watch) const {
+  const Portion& training = parts_->portions.training;
+  // Padding uses up the budget as any token does.
+  const int64_t pass_tokens =
+      std::max<int64_t>(training.text_tokens + (parts_->conversation_rows * plan.model.context), 1);
+  const int64_t passes = std::clamp<int64_t>(((plan.wanted_tokens - 1) / pass_tokens) + 1, 1, max_passes);
+  const int64_t all_rows = passes * pass_tokens / plan.model.context;
+  const RowCut cut{passes, std::max(plan.rows_per_shard, (all_rows / wanted_shards) + 1), plan.seed};
+  return write_portion(parts_->store, training, cut, plan.model, blobs, watch);
+}
+
+Rows TokenisedCorpus::write_held_out(const ModelShape& model, const BlobFolder& blobs, const CorpusWatch& watch) const {
+  return write_portion(parts_->store, parts_->portions.held_out, {}, model, blobs, watch);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,99 @@
+#include "core/corpus/report_text.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+
+namespace lullwork {
+namespace {
+
+constexpr size_t max_reasons = 20;
+constexpr size_t max_files = 5;
+
+std::string counted(int64_t count, std::string_view noun) {
+  return formatted("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+// A file's name or a quoted value may hold anything.
+std::string on_one_line(std::string_view text) {
+  std::string line = printable(text);
+  std::ranges::replace(line, '\n', ' ');
+  return line;
+}
+
+std::string describe_file(const DropCount& drops) {
+  std::vector<std::string> lines;
+  for (const Dropped& example : drops.examples) {
+    if (example.line == 0) continue;
+    // One detail is enough to show the kind.
+    const bool detailed = lines.empty() && !example.detail.empty();
+    lines.push_back(detailed ? formatted("{} ({})", example.line, example.detail) : std::to_string(example.line));
+  }
+  std::string text = drops.file.string();
+  if (!lines.empty()) {
+    text += formatted(", line{} {}", drops.count == 1 ? "" : "s", joined(lines, ", "));
+    if (drops.count > std::ssize(lines))
+      text += formatted(" and {} more", with_commas(drops.count - std::ssize(lines)));
+  } else if (!drops.examples.empty() && !drops.examples[0].detail.empty()) {
+    text += formatted(" ({})", drops.examples[0].detail);
+  }
+  return formatted("    {}\n", on_one_line(text));
+}
+
+std::string describe_drops(const std::vector<DropCount>& all) {
+  struct Reason {
+    std::string words;
+    int64_t count = 0;
+    std::vector<const DropCount*> files;
+  };
+  std::vector<Reason> reasons;
+  for (const DropCount& drops : all) {
+    auto reason = std::ranges::find(reasons, drops.reason, &Reason::words);
+    if (reason == reasons.end()) reason = reasons.insert(reason, {drops.reason});
+    reason->count += drops.count;
+    reason->files.push_back(&drops);
+  }
+  std::ranges::stable_sort(reasons, std::greater(), &Reason::count);
+
+  std::string text;
+  for (const Reason& reason : std::span(reasons).first(std::min(reasons.size(), max_reasons))) {
+    text += formatted("  {}: {}\n", on_one_line(reason.words), with_commas(reason.count));
+    const size_t shown = std::min(reason.files.size(), max_files);
+    for (const DropCount* const drops : std::span(reason.files).first(shown)) text += describe_file(*drops);
+    const auto others = static_cast<int64_t>(reason.files.size() - shown);
+    if (others > 0) text += formatted("    and {}\n", counted(others, "other file"));
+  }
+  const int64_t others = std::ssize(reasons) - int64_t{max_reasons};
+  return others > 0 ? text + formatted("  and {}\n", counted(others, "other reason")) : text;
+}
+
+}  // namespace
+
+std::string describe(const CorpusReport& report) {
+  std::string text =
+      formatted("Kept {} from {}: {}, of which {} are scored.\n", counted(report.kept, "record"),
+                counted(report.files, "file"), counted(report.tokens, "token"), with_commas(report.scored_tokens));
+  if (report.conversations > 0) {
+    text += formatted("Conversations: {}. At least 99 in 100 have no more than {}.\n",
+                      with_commas(report.conversations), counted(report.long_conversation_tokens, "token"));
+  }
+  if (report.shortened > 0) {
+    text += formatted("Shortened {} to fit the context.\n", counted(report.shortened, "conversation"));
+  }
+  if (report.dropped == 0) return text + "Dropped nothing.\n";
+  return text + formatted("Dropped {}:\n", counted(report.dropped, "record")) + describe_drops(report.drops);
+}
+
+std::string describe_sample(const CorpusReport& report) {
+  if (report.sample.empty()) return "";
+  std::string sample;
+  for (const SampleSpan& span : report.sample) sample += span.scored ? formatted("«{}»", span.text) : span.text;
+  std::string text = "A record as the model sees it. It learns to write what is between « and »:\n  | ";
+  for (const char byte : printable(trimmed(sample, "\n"))) {
+    text += byte;
+    if (byte == '\n') text += "  | ";
+  }
+  return text + "\n";
+}
+
+}  // namespace lullwork
