@@ -10,6 +10,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/mapped_file.h"
 #include "core/engine/engine.h"
 #include "core/jobs/trainer_messages.h"
 
@@ -56,9 +57,10 @@ class Requests {
 };
 
 TrainerDone answer(const TrainerRequest& request, Device& device, const Requests& requests) {
+  std::map<std::string, MappedFile> mapped;
   const auto read_blob = [&](const std::string& hash) {
     if (!request.files.contains(hash)) fail("The request gives no file for the blob {}.", hash);
-    return read_file(request.files.at(hash));
+    return mapped.try_emplace(hash, request.files.at(hash)).first->second.bytes();
   };
   // Loading the weights is no work of the device's, and earns no rest.
   std::optional<Stopwatch> working;

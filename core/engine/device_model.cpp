@@ -12,8 +12,6 @@
 namespace lullwork {
 namespace {
 
-constexpr int64_t unscored = -100;
-
 template <class Number>
 at::Tensor copy_to(at::Device device, const std::vector<Number>& values, at::IntArrayRef shape) {
   // from_blob wants a mutable pointer, and the view is only read.
@@ -32,10 +30,57 @@ at::Device torch_device(const Device& device) {
   return device.cuda_index ? at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(*device.cuda_index)) : at::kCPU;
 }
 
-Parameters upload(const TensorSet& weights, at::Device device) {
-  Parameters parameters;
-  for (const auto& [name, tensor] : weights) parameters[name] = copy_to(device, tensor.values, tensor.shape);
-  return parameters;
+DeviceWeights upload(const ModelWeights& weights, const ModelShape& shape, at::Device device,
+                     at::ScalarType compute_type) {
+  DeviceWeights uploaded;
+  for (const auto& [name, tensor] : weights.trainable)
+    uploaded.dense[name] = copy_to(device, tensor.values, tensor.shape);
+  for (const auto& [name, tensor] : weights.frozen) {
+    if (tensor.type == NumberType::nf4) {
+      if (!is_hidden_matrix(name, tensor.shape.size())) fail("The tensor {} cannot be kept in 4 bits.", name);
+      uploaded.quantised.try_emplace(name, tensor, stores_inputs_first(shape), device);
+      continue;
+    }
+    const at::ScalarType half_type = tensor.type == NumberType::f16 ? at::kHalf : at::kBFloat16;
+    uploaded.dense[name] = upload_bytes(tensor.bytes, tensor.type == NumberType::f32 ? at::kFloat : half_type, device)
+                               .view(tensor.shape)
+                               .to(tensor.shape.size() == 1 ? at::kFloat : compute_type);
+  }
+  return uploaded;
+}
+
+// Rows that pass through the model together.
+struct MicroBatch {
+  DecoderInput input;
+  // Counted through all the rows: the inputs whose next token is scored, and those tokens.
+  at::Tensor scored;
+  at::Tensor targets;
+};
+
+MicroBatch upload_rows(Batch batch, const ModelShape& shape, at::Device device) {
+  std::vector<int64_t> ids;
+  std::vector<int64_t> positions;
+  std::vector<int64_t> scored;
+  std::vector<int64_t> targets;
+  for (int64_t at = 0; at < std::ssize(batch); ++at) {
+    const int64_t column = at % (shape.context + 1);
+    if (column == shape.context) continue;
+    if (batch[at + 1].scored) {
+      scored.push_back(std::ssize(ids));
+      targets.push_back(batch[at + 1].id);
+    }
+    ids.push_back(batch[at].id);
+    positions.push_back(column == 0 || batch[at].starts_document ? 0 : positions.back() + 1);
+  }
+  const Shape sizes = {std::ssize(ids) / shape.context, shape.context};
+  MicroBatch micro{{copy_to(device, ids, sizes)},
+                   copy_to(device, scored, std::ssize(scored)),
+                   copy_to(device, targets, std::ssize(targets))};
+  // Without a mask, attention has faster kernels.
+  if (shape.separate_documents && std::ranges::count(positions, 0) > sizes[0]) {
+    micro.input.positions = copy_to(device, positions, sizes);
+  }
+  return micro;
 }
 
 }  // namespace
@@ -47,26 +92,19 @@ int64_t scored_targets(Batch batch, const ModelShape& shape) {
 }
 
 struct DeviceModel::State {
-  State(Device& chosen, const ModelRef& model, const TensorSet& weights)
+  State(Device& chosen, const ModelRef& model, const ModelWeights& weights)
       : device(chosen),
         where(torch_device(chosen)),
         compute_type(chosen.precision == Precision::bf16 ? at::kBFloat16 : at::kFloat),
         shape(model.shape),
-        parameters(upload(weights, where)),
-        decoder(model, parameters, compute_type),
+        decoder(model, upload(weights, shape, where, compute_type), compute_type),
         training_loss(at::zeros({}, where)) {}
 
-  // Inputs and targets, each (rows, context).
-  std::pair<at::Tensor, at::Tensor> upload_rows(Batch batch) const {
-    std::vector<int64_t> inputs;
-    std::vector<int64_t> targets;
-    for (int64_t at = 0; at < std::ssize(batch); ++at) {
-      const int64_t position = at % (shape.context + 1);
-      if (position != shape.context) inputs.push_back(batch[at].id);
-      if (position != 0) targets.push_back(batch[at].scored ? int64_t{batch[at].id} : unscored);
-    }
-    const Shape sizes = {std::ssize(inputs) / shape.context, shape.context};
-    return {copy_to(where, inputs, sizes), copy_to(where, targets, sizes)};
+  // The head is the largest matrix, so it is spared the tokens that are not scored.
+  at::Tensor summed_loss(const MicroBatch& micro) const {
+    at::Tensor hidden = decoder.hidden(micro.input).flatten(0, 1);
+    if (micro.scored.numel() < hidden.size(0)) hidden = hidden.index_select(0, micro.scored);
+    return at::cross_entropy_loss(decoder.logits(hidden), micro.targets, {}, at::Reduction::Sum);
   }
 
   // The batch's summed loss times `scale`, by micro-batches. With gradients enabled, it leaves them in the parameters.
@@ -75,15 +113,17 @@ struct DeviceModel::State {
     if (training) {
       for (const auto& [name, weight] : trained) weight.grad().zero_();
     }
-    const auto [inputs, targets] = upload_rows(batch);
+    // All are copied first, since a copy waits for the device.
+    std::vector<MicroBatch> micro_batches;
+    for (Batch left = batch; !left.empty();) {
+      const Batch rows = left.first(std::min<size_t>(left.size(), micro_rows * (shape.context + 1)));
+      if (scored_targets(rows, shape) > 0) micro_batches.push_back(upload_rows(rows, shape, where));
+      left = left.subspan(rows.size());
+    }
     at::Tensor total = at::zeros({}, where);
-    for (int64_t first = 0; first < inputs.size(0); first += micro_rows) {
-      if (first > 0 && between) between();
-      const at::Tensor loss =
-          at::cross_entropy_loss(decoder.logits(inputs.slice(0, first, first + micro_rows)).flatten(0, 1),
-                                 targets.slice(0, first, first + micro_rows).flatten(), {}, at::Reduction::Sum,
-                                 unscored)
-              .mul(scale);
+    for (const MicroBatch& micro : micro_batches) {
+      if (between && &micro != &micro_batches.front()) between();
+      const at::Tensor loss = summed_loss(micro).mul(scale);
       // The layers that run may hold no trained tensor.
       if (training && loss.requires_grad()) loss.backward();
       total.add_(loss.detach());
@@ -113,14 +153,14 @@ struct DeviceModel::State {
 
   std::vector<float> next_logits(const std::vector<int64_t>& ids) {
     const c10::NoGradGuard no_gradients;
-    return copy_to_host(decoder.logits(copy_to(where, ids, {1, std::ssize(ids)}), &cache)[0][-1]).values;
+    const at::Tensor hidden = decoder.hidden({.ids = copy_to(where, ids, {1, std::ssize(ids)}), .cache = &cache});
+    return copy_to_host(decoder.logits(hidden[0][-1])).values;
   }
 
   Device& device;
   at::Device where;
   at::ScalarType compute_type;
   ModelShape shape;
-  Parameters parameters;
   Decoder decoder;
   at::Tensor training_loss;
   Parameters trained;
@@ -128,8 +168,13 @@ struct DeviceModel::State {
   AttentionCache cache;
 };
 
-DeviceModel::DeviceModel(Device& device, const ModelRef& model, const TensorSet& weights) {
-  require_layout(layout_of(weights), model_layout(model.shape), "weights");
+DeviceModel::DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights) {
+  require_layout(layout_of(weights.trainable), trained_layout(model.shape), "weights");
+  if (model.shape.has_adapter()) {
+    Layout frozen;
+    for (const auto& [name, tensor] : weights.frozen) frozen[name] = tensor.shape;
+    require_layout(frozen, model_layout(model.shape), "frozen base");
+  }
   state_ = std::make_unique<State>(device, model, weights);
 }
 
@@ -137,7 +182,7 @@ DeviceModel::~DeviceModel() = default;
 
 void DeviceModel::start_training(const Layout& trained, const OptimiserSettings& settings) {
   for (const auto& [name, shape] : trained) {
-    const at::Tensor& weight = state_->parameters.at(name);
+    const at::Tensor& weight = state_->decoder.parameters().at(name);
     weight.mutable_grad() = at::zeros_like(weight);
     state_->trained[name] = weight.requires_grad_();
   }
@@ -195,7 +240,8 @@ double DeviceModel::summed_loss(Batch batch) {
 
 Tensor DeviceModel::logits(Batch batch) const {
   const c10::NoGradGuard no_gradients;
-  return copy_to_host(state_->decoder.logits(state_->upload_rows(batch).first));
+  const Decoder& decoder = state_->decoder;
+  return copy_to_host(decoder.logits(decoder.hidden(upload_rows(batch, state_->shape, state_->where).input)));
 }
 
 std::vector<float> DeviceModel::begin_text(std::span<const uint32_t> ids) {

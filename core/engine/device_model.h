@@ -7,6 +7,7 @@
 #include "core/engine/device.h"
 #include "core/jobs/job.h"
 #include "core/tensors/shard.h"
+#include "core/tensors/stored_tensor.h"
 
 namespace lullwork {
 
@@ -15,9 +16,16 @@ using Batch = std::span<const Token>;
 
 int64_t scored_targets(Batch batch, const ModelShape& shape);
 
+struct ModelWeights {
+  // With the layout of trained_layout().
+  TensorSet trainable;
+  // The model under an adapter. It is copied straight to the device, in no more bits than the device computes with.
+  StoredTensors frozen;
+};
+
 class DeviceModel {
  public:
-  DeviceModel(Device& device, const ModelRef& model, const TensorSet& weights);
+  DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights);
   ~DeviceModel();
   DeviceModel(const DeviceModel&) = delete;
   DeviceModel& operator=(const DeviceModel&) = delete;

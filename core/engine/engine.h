@@ -10,7 +10,8 @@ namespace lullwork {
 
 struct JobContext {
   Device& device;
-  std::function<std::string(const std::string& hash)> read_blob;
+  // The bytes last as long as the job.
+  std::function<std::string_view(const std::string& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
   std::optional<CheckpointPlan> checkpoint;
 };

@@ -15,8 +15,7 @@ TensorSet mean_delta(const FoldJob& job, const JobContext& context) {
   TensorSet mean;
   int64_t done = 0;
   for (const WeightedDelta& delta : job.deltas) {
-    const std::string bytes = context.read_blob(delta.blob);
-    const CodedDelta coded(bytes);
+    const CodedDelta coded(context.read_blob(delta.blob));
     if (mean.empty()) mean = zeros(coded.layout());
     require_layout(coded.layout(), layout_of(mean), "delta");
     coded.add_to(mean, static_cast<float>(static_cast<double>(delta.tokens) / tokens));

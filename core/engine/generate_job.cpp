@@ -36,6 +36,7 @@ JobOutput run(const GenerateJob& job, const JobContext& context) {
   JobOutput output;
   while (std::ssize(output.ids) < job.max_tokens) {
     text.push_back(choose(logits, job.temperature, random));
+    if (std::ranges::count(job.stop, text.back()) > 0) break;
     output.ids.push_back(text.back());
     if (cached < window) {
       logits = model.extend_text(text.back());

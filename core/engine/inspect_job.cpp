@@ -8,7 +8,7 @@ namespace lullwork {
 JobOutput run(const InspectJob& job, const JobContext& context) {
   const Shard rows = load_rows(job.rows, job.model.shape, context);
   DeviceModel model(context.device, job.model, load_weights(job.model, context));
-  model.start_training(model_layout(job.model.shape), {});
+  model.start_training(trained_layout(job.model.shape), {});
   model.compute_gradients(rows.tokens);
   return {.blobs = {{"logits", encode_safetensors({{"logits", model.logits(rows.tokens)}})},
                     {"gradients", encode_safetensors(model.gradients())}},

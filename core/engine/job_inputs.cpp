@@ -5,10 +5,19 @@
 
 namespace lullwork {
 
-TensorSet load_weights(const ModelRef& model, const JobContext& context) {
-  TensorSet weights = decode_safetensors(context.read_blob(model.weights));
-  // merge() leaves alone the names that are already there.
-  for (const std::string& base : model.base) weights.merge(decode_safetensors(context.read_blob(base)));
+ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
+  ModelWeights weights{decode_safetensors(context.read_blob(model.weights))};
+  const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
+  for (const std::string& hash : model.base) {
+    for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {
+      const std::string name = layout_name(model.shape, stored_name).value_or(stored_name);
+      if (model.shape.has_adapter()) {
+        weights.frozen[name] = tensor;
+      } else if (!weights.trainable.contains(name)) {
+        weights.trainable[name] = tensor.decoded();
+      }
+    }
+  }
   return weights;
 }
 

@@ -1,12 +1,12 @@
 // Turns the blobs that a job names into weights and rows that are known to fit its model.
 #pragma once
 
+#include "core/engine/device_model.h"
 #include "core/engine/engine.h"
-#include "core/tensors/shard.h"
 
 namespace lullwork {
 
-TensorSet load_weights(const ModelRef& model, const JobContext& context);
+ModelWeights load_weights(const ModelRef& model, const JobContext& context);
 
 // The rows in the order named.
 Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& context);

@@ -1,10 +1,44 @@
 // Times whole training steps, so that a device's first unit is already cut to its speed.
+#include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/device_model.h"
 #include "core/engine/engine.h"
+#include "core/tensors/nf4.h"
 
 namespace lullwork {
+namespace {
+
+// Small bf16 numbers, enough for the model's largest tensor. They serve as 4-bit scales and codes too.
+std::string made_up_bytes(const Layout& layout) {
+  int64_t largest = nf4_block;
+  for (const auto& [name, sizes] : layout) largest = std::max(largest, element_count(sizes));
+  Random random(0);
+  std::string bytes;
+  while (std::ssize(bytes) < 2 * largest)
+    append_number(bytes, (random.next() & 0x807F807F807F807F) | 0x3C003C003C003C00);
+  return bytes;
+}
+
+// As large on the device as the real one, at next to no cost in the PC's memory.
+StoredTensors made_up_base(const ModelShape& shape, std::string_view bytes) {
+  StoredTensors base;
+  for (const auto& [name, sizes] : model_layout(shape)) {
+    const bool quantised = shape.adapter.quantised_base && is_hidden_matrix(name, sizes.size());
+    const NumberType type = quantised ? NumberType::nf4 : NumberType::bf16;
+    base[name] = {type, sizes, bytes.substr(0, stored_bytes(type, sizes))};
+  }
+  return base;
+}
+
+DeviceModel made_up_model(Device& device, const ModelShape& shape) {
+  const ModelRef model = whole_model(shape, "");
+  if (!shape.has_adapter()) return {device, model, {random_weights(shape, 0.02, 0)}};
+  const std::string bytes = made_up_bytes(model_layout(shape));
+  return {device, model, {fresh_adapter(shape, 0), made_up_base(shape, bytes)}};
+}
+
+}  // namespace
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
@@ -13,8 +47,8 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};
 
-  DeviceModel model(context.device, whole_model(shape, ""), random_weights(shape, 0.02, 0));
-  model.start_training(model_layout(shape), {});
+  DeviceModel model = made_up_model(context.device, shape);
+  model.start_training(trained_layout(shape), {});
   int64_t steps = 0;
   const auto take_step = [&] {
     model.compute_gradients(batch);

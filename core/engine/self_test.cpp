@@ -15,6 +15,18 @@ constexpr ModelShape small_shape{
     .vocabulary = 256, .context = 64, .layers = 4, .width = 128, .heads = 4, .feed_forward = 384};
 constexpr ModelShape large_shape{
     .vocabulary = 256, .context = 1024, .layers = 18, .width = 768, .heads = 12, .feed_forward = 2048};
+// Takes the paths that fine-tuning takes: grouped heads, a mask between documents, 4-bit matrices and an adapter.
+constexpr ModelShape adapted_shape{.vocabulary = 256,
+                                   .context = 64,
+                                   .layers = 2,
+                                   .width = 128,
+                                   .heads = 4,
+                                   .feed_forward = 256,
+                                   .architecture = Architecture::qwen3,
+                                   .stated_key_value_heads = 2,
+                                   .tied_head = true,
+                                   .separate_documents = true,
+                                   .adapter = {.rank = 8, .alpha = 16, .quantised_base = true}};
 constexpr int64_t steps = 10;
 constexpr int64_t rows_per_step = 8;
 
@@ -25,9 +37,30 @@ Shard made_up_rows() {
   uint64_t id = 0;
   for (int64_t left = steps * rows_per_step * shard.row_length; left > 0; --left) {
     id = ((id * 7) + 1 + random.below(3)) % 61;
-    shard.tokens.push_back({.id = static_cast<uint32_t>(id), .scored = random.below(8) != 0});
+    shard.tokens.push_back(
+        {.id = static_cast<uint32_t>(id), .starts_document = id == 0, .scored = random.below(8) != 0});
   }
   return shard;
+}
+
+std::string quantised_base(const TensorSet& weights) {
+  std::map<std::string, std::string> bytes;
+  StoredTensors stored;
+  for (const auto& [name, tensor] : weights) {
+    const NumberType type = is_hidden_matrix(name, tensor.shape.size()) ? NumberType::nf4 : NumberType::f32;
+    stored[name] = {type, tensor.shape, bytes[name] = encode_values(tensor.values, type)};
+  }
+  return encode_stored_tensors(stored);
+}
+
+// While B is zero, so is the gradient of A.
+std::string trained_looking_adapter() {
+  TensorSet adapter = zeros(trained_layout(adapted_shape));
+  Random random(3);
+  for (auto& [name, tensor] : adapter) {
+    for (float& value : tensor.values) value = static_cast<float>(0.03 * random.normal());
+  }
+  return encode_safetensors(adapter);
 }
 
 // The largest error of any one tensor, as a share of its length. NaN counts as infinite.
@@ -52,8 +85,11 @@ double worst_relative_error(const std::string& found_bytes, const std::string& e
 
 std::vector<SelfTestCheck> compare_with_cpu(Device device) {
   const std::map<std::string, std::string> blobs = {
-      {"weights", encode_safetensors(random_weights(small_shape, 0.04, 1))}, {"rows", encode_shard(made_up_rows())}};
-  const auto read_blob = [&](const std::string& name) { return blobs.at(name); };
+      {"weights", encode_safetensors(random_weights(small_shape, 0.04, 1))},
+      {"rows", encode_shard(made_up_rows())},
+      {"adapter", trained_looking_adapter()},
+      {"base", quantised_base(random_weights(adapted_shape, 0.04, 2))}};
+  const auto read_blob = [&](const std::string& name) -> std::string_view { return blobs.at(name); };
   Device cpu = open_device("cpu");
   // The reference takes three rows at a time, so that on the CPU too the test compares two different computations.
   cpu.micro_batch_tokens = 3 * small_shape.context;
@@ -68,11 +104,16 @@ std::vector<SelfTestCheck> compare_with_cpu(Device device) {
       .model = model, .rows = {{"rows", 0, steps * rows_per_step}}, .rate_scales = std::vector<double>(steps, 0.25)};
   const double unit_cosine = agreement(unit, run_job(unit, tested), run_job(unit, reference));
 
+  const InspectJob adapted{whole_model(adapted_shape, "adapter", {"base"}), inspect.rows};
+  const double adapter_error = worst_relative_error(run_job(adapted, tested).blobs.at("gradients"),
+                                                    run_job(adapted, reference).blobs.at("gradients"));
+
   // bf16 keeps 8 bits of a number, and fp32 24.
   const bool coarse = device.precision == Precision::bf16;
   return {{"logits", worst_relative_error(found.blobs.at("logits"), expected.blobs.at("logits")), coarse ? 3e-2 : 1e-4},
           {"gradients", worst_relative_error(found.blobs.at("gradients"), expected.blobs.at("gradients")),
            coarse ? 6e-2 : 1e-4},
+          {"adapter", adapter_error, coarse ? 6e-2 : 1e-4},
           {"unit", 1 - unit_cosine, coarse ? 0.1 : 0.01}};
 }
 

@@ -9,7 +9,7 @@
 namespace lullwork {
 
 JobOutput run(const TrainJob& job, const JobContext& context) {
-  const TensorSet start = load_weights(job.model, context);
+  const ModelWeights start = load_weights(job.model, context);
   const Shard rows = load_rows(job.rows, job.model.shape, context);
   std::vector<int64_t> order(rows.rows());
   std::iota(order.begin(), order.end(), 0);
@@ -32,7 +32,7 @@ JobOutput run(const TrainJob& job, const JobContext& context) {
 
   TensorSet delta = model.trained_weights();
   for (auto& [name, tensor] : delta) {
-    const std::vector<float>& before = start.at(name).values;
+    const std::vector<float>& before = start.trainable.at(name).values;
     for (size_t at = 0; at < before.size(); ++at) tensor.values[at] = before[at] - tensor.values[at];
   }
   return {.blobs = {{"delta", encode_delta(delta)}},
