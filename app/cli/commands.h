@@ -6,6 +6,7 @@
 namespace lullwork {
 
 constexpr const char* device_help = "auto, cpu or cuda:N, as lullwork gpus numbers them";
+constexpr const char* chat_template_help = "How conversations are laid out (default: the model's own)";
 
 // Each is in a file of its name.
 void add_check_command(CommandLine& line);

@@ -3,97 +3,136 @@
 #include <random>
 
 #include "app/cli/commands.h"
-#include "app/cli/progress_bar.h"
+#include "app/cli/stage_bar.h"
 #include "core/base/json.h"
-#include "core/base/text.h"
-#include "core/base/this_process.h"
+#include "core/corpus/report_text.h"
+#include "core/owner/export_project.h"
 #include "core/owner/model_tools.h"
 #include "core/platform/devices.h"
-#include "core/protocol/project_messages.h"
 
 namespace lullwork {
 namespace {
 
-struct Arguments : CommonArguments {
-  std::string subject;
-  std::string output;
-  std::string format = "hf";
-  std::vector<std::string> data;
+constexpr const char* round_help = "The model after this round, 0 being the start (default: the latest)";
+
+struct ExportArguments : CommonArguments {
+  std::string folder;
+  std::string target;
+  std::string format;
+  std::optional<int64_t> round;
+};
+
+struct ModelArguments : CommonArguments {
+  ModelChoice choice;
   std::string device = "auto";
   std::optional<int64_t> threads;
-  std::string prompt;
-  std::optional<int64_t> max_tokens = 200;
-  std::optional<double> temperature = 0.8;
+
+  TrainerOptions trainer() const {
+    return {.gpu_uuid = find_device(device).gpu_uuid(), .threads = static_cast<int>(threads.value_or(0))};
+  }
+};
+
+struct EvalArguments : ModelArguments {
+  std::vector<std::string> data;
+  std::optional<int64_t> context;
+};
+
+struct GenerateArguments : ModelArguments {
+  Sampling sampling;
+  std::optional<int64_t> max_tokens = Sampling().max_tokens;
+  std::optional<double> temperature = Sampling().temperature;
   std::optional<int64_t> seed;
 };
 
-TrainerOptions trainer_for(const Arguments& arguments) {
-  return {.gpu_uuid = find_device(arguments.device).gpu_uuid(),
-          .threads = static_cast<int>(arguments.threads.value_or(0))};
-}
-
-void export_command(const Arguments& arguments) {
+void export_command(const ExportArguments& arguments) {
   // Ctrl-C then waits for the export, rather than leaving half of it.
   stop_on_signal();
-  OpenModel(arguments.subject).export_hugging_face(arguments.output);
-  std::cout << (arguments.json ? to_text({{"folder", arguments.output}, {"format", "hf"}})
-                               : formatted("Wrote {}, which transformers loads as it is.", arguments.output))
+  const std::map<std::string, std::pair<ExportFormat, const char*>> formats = {
+      {"hf", {ExportFormat::hugging_face, "transformers"}},
+      {"peft", {ExportFormat::peft, "PEFT"}},
+      {"gguf", {ExportFormat::gguf, "llama.cpp"}}};
+  const std::string implied = lower_case(arguments.target).ends_with(".gguf") ? "gguf" : "hf";
+  const std::string name = arguments.format.empty() ? implied : arguments.format;
+  const auto [format, reader] = formats.at(name);
+  const int64_t round = export_project(arguments.folder, arguments.target, format, arguments.round);
+  const char* const key = format == ExportFormat::gguf ? "file" : "folder";
+  std::cout << (arguments.json
+                    ? to_text({{key, arguments.target}, {"format", name}, {"round", round}})
+                    : formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target, reader))
             << '\n';
 }
 
-void eval_command(const Arguments& arguments) {
-  const std::stop_token stop = stop_on_signal();
-  Evaluation result;
-  {
-    ProgressBar bar;
-    result = OpenModel(arguments.subject)
-                 .evaluate(
-                     {arguments.data.begin(), arguments.data.end()}, trainer_for(arguments), log_to_stderr,
-                     [&](double done) { bar.show(done, "evaluated"); }, stop);
-  }
-  const double bits = bits_per_byte(result.loss, 1);
+void eval_command(const EvalArguments& arguments) {
+  const TrainerOptions trainer = arguments.trainer();
+  StageBar bar;
+  const Evaluation result = OpenModel(arguments.choice, bar.watch())
+                                .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer);
+  bar.clear();
+  if (result.report.dropped + result.report.shortened > 0) std::cerr << describe(result.report);
+  const double bits = bits_per_byte(result.loss, result.bytes_per_token);
   std::cout << (arguments.json ? to_text({{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}})
                                : formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss,
                                            bits, with_commas(result.tokens)))
             << '\n';
 }
 
-void generate_command(const Arguments& arguments) {
-  const std::stop_token stop = stop_on_signal();
-  const Sampling sampling{arguments.prompt, *arguments.max_tokens, *arguments.temperature,
-                          arguments.seed.value_or(std::random_device()())};
-  const std::string text = OpenModel(arguments.subject).generate(sampling, trainer_for(arguments), stop);
-  std::cout << (arguments.json ? to_text({{"prompt", sampling.prompt}, {"text", text}, {"seed", sampling.seed}})
-                               : printable(sampling.prompt + text))
+void generate_command(const GenerateArguments& arguments) {
+  const TrainerOptions trainer = arguments.trainer();
+  Sampling sampling = arguments.sampling;
+  sampling.max_tokens = arguments.max_tokens.value_or(sampling.max_tokens);
+  sampling.temperature = arguments.temperature.value_or(sampling.temperature);
+  sampling.seed = arguments.seed.value_or(std::random_device()());
+  StageBar bar;
+  const Writing writing = OpenModel(arguments.choice, bar.watch()).generate(sampling, trainer);
+  bar.clear();
+  std::cout << (arguments.json ? to_text({{"prompt", sampling.prompt},
+                                          {"text", writing.bytes},
+                                          {"ids", writing.ids},
+                                          {"seed", sampling.seed}})
+                               : printable((sampling.chat ? "" : sampling.prompt) + writing.bytes))
             << '\n';
+}
+
+void declare_export(CommandOptions& command, ExportArguments& arguments) {
+  command.text("DIR", arguments.folder, "The project folder").required();
+  command.text("OUT", arguments.target, "The new folder, or the new file for GGUF").required();
+  command.choice("--format", arguments.format, {"hf", "peft", "gguf"},
+                 "A Hugging Face folder, a PEFT adapter, or GGUF (default: hf, unless OUT ends in .gguf)");
+  command.number("--round N", arguments.round, 0, max_json_integer, round_help);
+}
+
+void declare_model(CommandOptions& command, ModelArguments& arguments) {
+  command.text("MODEL", arguments.choice.model, "A project folder, a Hugging Face folder or a hub name").required();
+  command.number("--round N", arguments.choice.round, 0, max_json_integer, round_help);
+  command.text("--chat-template NAME", arguments.choice.chat_template, chat_template_help);
+  command.text("--device", arguments.device, device_help);
+  command.number("--threads N", arguments.threads, 1, 1024, "CPU threads (default: all cores)");
+}
+
+void declare_eval(CommandOptions& command, EvalArguments& arguments) {
+  command.texts("--data PATH", arguments.data, "Files and folders, as for init").required();
+  command.number("--context N", arguments.context, 2, 1 << 17,
+                 "Tokens in a row (default: the project's, or else 1,024 at most)");
+  declare_model(command, arguments);
+}
+
+void declare_generate(CommandOptions& command, GenerateArguments& arguments) {
+  command.text("--prompt TEXT", arguments.sampling.prompt, "The text to continue").required();
+  command.flag("--chat", arguments.sampling.chat, "Answer the prompt as a user's message");
+  command.number("--max-tokens N", arguments.max_tokens, 1, max_generated_tokens, "How much to write at most");
+  command.number("--temperature T", arguments.temperature, 0, 100, "0 always takes the likeliest token");
+  command.number("--seed N", arguments.seed, 0, UINT32_MAX, "Makes the text repeatable");
+  declare_model(command, arguments);
 }
 
 }  // namespace
 
 void add_model_commands(CommandLine& line) {
-  line.add("export", "Write a project's model", "export poems poems-model", export_command,
-           [](CommandOptions& command, Arguments& arguments) {
-             command.text("DIR", arguments.subject, "The project folder").required();
-             command.text("OUT", arguments.output, "The new folder").required();
-             command.choice("--format", arguments.format, {"hf"}, "");
-           });
-  line.add(
-      "eval", "Measure", "eval poems --data unseen.txt", eval_command,
-      [](CommandOptions& command, Arguments& arguments) {
-        command.text("MODEL", arguments.subject, "").required();
-        command.texts("--data PATH", arguments.data, "").required();
-        command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
-      });
-  line.add(
-      "generate", "Continue", "generate poems --prompt 'The moon '", generate_command,
-      [](CommandOptions& command, Arguments& arguments) {
-        command.text("MODEL", arguments.subject, "").required();
-        command.text("--prompt", arguments.prompt, "").required();
-        command.number("--max-tokens", arguments.max_tokens, 1, max_generated_tokens, "");
-        command.number("--temperature", arguments.temperature, 0, 100, "")
-            .number("--seed", arguments.seed, 0, UINT32_MAX, "");
-        command.text("--device", arguments.device, device_help).number("--threads", arguments.threads, 1, 1024, "");
-      });
+  line.add("export", "Write a project's model for transformers, PEFT or llama.cpp",
+           "export poems poems.gguf --format gguf", export_command, declare_export);
+  line.add("eval", "Measure a model's loss on data", "eval poems --data unseen.txt", eval_command, declare_eval);
+  line.add("generate", "Let a model continue a prompt", "generate poems --prompt 'The moon '", generate_command,
+           declare_generate);
 }
 
 }  // namespace lullwork

@@ -6,7 +6,9 @@
 namespace lullwork {
 
 MethodFactory find_method(const std::string& name) {
-  const std::map<std::string, MethodFactory> methods = {{"average", &make_average}};
+  // An adapter is averaged like any other weights. What sets these apart is the model that init makes.
+  const std::map<std::string, MethodFactory> methods = {
+      {"average", &make_average}, {"lora", &make_average}, {"qlora", &make_average}};
   std::vector<std::string> names;
   for (const auto& [known, factory] : methods) {
     if (known == name) return factory;

@@ -11,7 +11,30 @@ struct Workload {
   Recipe recipe;
   // The crowd that shares a round.
   int64_t volunteers = 1;
+  // Of the frozen files under an adapter.
+  int64_t base_bytes = 0;
 };
+
+// In bytes.
+struct Sizes {
+  int64_t base = 0;
+  int64_t snapshot = 0;
+  // An update is as large.
+  int64_t delta = 0;
+  int64_t unit_shards = 0;
+  // The signed messages of a round, with the manifest, and their headers.
+  int64_t messages = 12'000;
+};
+
+// A volunteer's line of 20 Mbit/s.
+constexpr double assumed_bytes_per_second = 20e6 / 8;
+// For asking, folding and answering.
+constexpr double assumed_pause_seconds = 1;
+
+Sizes sizes_of(const Workload& workload);
+int64_t shard_bytes(const ModelShape& model, int64_t rows);
+// On a mid-range card, which sustains 20 TFLOP/s.
+double training_seconds(const ModelShape& model, int64_t tokens);
 
 // Without a measured round, it assumes a mid-range card on a 20 Mbit/s line.
 Costs estimate_costs(const Workload& workload, std::optional<double> measured_round_seconds);

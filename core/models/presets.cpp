@@ -7,7 +7,8 @@
 namespace lullwork {
 namespace {
 
-Preset large_preset(std::string name, const ModelShape& shape, int64_t tokens) {
+Preset large_preset(std::string name, ModelShape shape, int64_t tokens) {
+  shape.tied_head = true;
   return {.name = std::move(name),
           .shape = shape,
           .default_tokens = tokens,
@@ -27,9 +28,9 @@ const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
       {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, {}},
       {"tiny", {256, 64, 4, 128, 4, 384}, 6'144'000, 6, {.optimiser = {.adam_rate = 3e-3}}},
-      large_preset("small", {256, 512, 9, 512, 8, 1408}, 600'000'000),
-      large_preset("base", {256, 1024, 18, 768, 12, 2048}, 2'500'000'000),
-      large_preset("medium", {256, 1024, 27, 1024, 16, 2816}, 7'000'000'000)};
+      large_preset("small", {8192, 512, 8, 512, 8, 1408}, 600'000'000),
+      large_preset("base", {32768, 1024, 14, 768, 12, 2048}, 2'500'000'000),
+      large_preset("medium", {32768, 1024, 25, 1024, 16, 2816}, 7'000'000'000)};
   return all;
 }
 
@@ -39,7 +40,10 @@ const Preset& find_preset(std::string_view name) {
     if (preset.name == name) return preset;
     names.push_back(preset.name);
   }
-  fail<UsageError>("There is no preset \"{}\". Choose one of: {}.", name, joined(names, ", "));
+  fail<UsageError>(
+      "There is no preset \"{}\". Choose one of: {}. A pretrained model is a folder, or a hub name such as "
+      "distilbert/distilgpt2.",
+      name, joined(names, ", "));
 }
 
 Recipe sized_recipe(const Preset& preset, int64_t tokens, int64_t volunteers) {

@@ -1,93 +1,148 @@
 #include "core/owner/create_project.h"
 
-#include <algorithm>
-
-#include "core/corpus/documents.h"
-#include "core/corpus/sharding.h"
+#include "core/base/durable_files.h"
+#include "core/crypto/sha256.h"
+#include "core/models/quantised_base.h"
 #include "core/owner/project_folder.h"
 #include "core/tensors/safetensors.h"
 
 namespace lullwork {
 namespace {
+namespace fs = std::filesystem;
 
-// With less, there is nothing to learn but the text by heart.
-constexpr int64_t min_training_rows = 64;
-// The server measures all of it at the end, perhaps on a CPU.
-constexpr int64_t max_held_out_tokens = 1'000'000;
-// Beyond this many differently cut passes, the rows repeat as they are.
-constexpr int64_t max_passes = 4;
-constexpr int64_t wanted_shards = 4096;
+// Where a project is made. It is hidden, on the target's disk, and named after the target, so that a later run finds
+// it.
+class Workplace {
+ public:
+  explicit Workplace(const Path& target) : target_(full_path(target)), folder_(made_beside(target_)), lock_(folder_) {
+    fs::remove_all(project());
+    make_folder(project());
+  }
 
-// A file that is held out is not trained on, even where it lies in a folder of the data.
-std::vector<SourceFile> without(std::vector<SourceFile> files, const std::vector<SourceFile>& others) {
-  std::set<Path> taken;
-  for (const SourceFile& other : others) taken.insert(std::filesystem::canonical(other.path));
-  std::erase_if(files, [&](const SourceFile& file) { return taken.contains(std::filesystem::canonical(file.path)); });
-  if (files.empty()) fail("Every file of the data is also held out, which leaves nothing to train on.");
-  return files;
+  Path project() const { return folder_ / "project"; }
+  Path part(const std::string& name) const {
+    make_folder(folder_ / name);
+    return folder_ / name;
+  }
+  void commit() const {
+    make_folder(target_.parent_path());
+    move_durably(project(), target_);
+  }
+  void remove() const {
+    std::error_code ignored;
+    fs::remove_all(folder_, ignored);
+  }
+
+ private:
+  static Path full_path(const Path& given) {
+    const Path path = fs::weakly_canonical(fs::absolute(given));
+    return path.has_filename() ? path : path.parent_path();
+  }
+  static Path made_beside(const Path& target) {
+    Path parent = target.parent_path();
+    while (!fs::exists(parent)) parent = parent.parent_path();
+    Path folder = parent / (".lullwork-init-" + sha256(target.string()).substr(0, 12));
+    make_folder(folder);
+    return folder;
+  }
+
+  Path target_;
+  Path folder_;
+  FolderLock lock_;
+};
+
+// Learning is repeatable, so after an interruption the tokens that were made so far are still good.
+void learn_own_tokenizer(Draft& draft, const Workplace& workplace, const CreationWatch& watch) {
+  const Path folder = workplace.part("tokenizer");
+  learn_tokenizer(draft.request.data, draft.settings.model.vocabulary, folder, watch.of_corpus("Learning a tokenizer"));
+  draft.corpus.tokenizer = Tokenizer::from_folder(folder, draft.request.chat_template);
+  draft.learns_tokenizer = false;
 }
 
-void require_enough(const CorpusSize& size, const ModelShape& model) {
-  const int64_t needed = min_training_rows * model.context;
-  if (size.training_tokens < needed) {
-    fail("There is too little text: {} tokens to train on, and this model needs at least {}. Add more text.",
-         with_commas(size.training_tokens), with_commas(needed));
-  }
-  if (size.held_out_tokens < model.context) {
-    fail("There is too little held-out text: {} tokens, and this model needs at least {}.",
-         with_commas(size.held_out_tokens), with_commas(model.context));
-  }
+BlobRef copy_in(const Path& file, const BlobFolder& blobs) {
+  const Path copy = unused_name(blobs.incoming_folder(), "model-");
+  std::error_code error;
+  fs::copy_file(file, copy, error);
+  if (error) fail("Cannot copy {} into the project: {}.", file.string(), error.message());
+  BlobRef blob = describe_file(copy);
+  blobs.adopt(copy, blob);
+  return blob;
 }
 
-Cut training_cut(const ProjectSettings& settings, int64_t tokens) {
-  const int64_t passes = std::min(max_passes, ((settings.tokens - 1) / tokens) + 1);
-  // About one unit to a shard, so that a volunteer fetches little more than it trains on.
+void store_pretrained(const PretrainedModel& model, const Checkpoint& checkpoint, const ProjectSettings& settings,
+                      const BlobFolder& blobs, const CreationWatch& watch, PreparedData& data) {
+  data.base_licence = model.licence;
+  data.model_bytes = model.weight_bytes;
+  data.hub = model.hub;
+  const ModelShape& shape = settings.model;
+  const CorpusWatch storing =
+      watch.of_corpus(shape.adapter.quantised_base ? "Quantising the model" : "Storing the model");
+  storing.progress(0);
+  data.first_weights =
+      blobs.add(encode_safetensors(shape.has_adapter() ? fresh_adapter(shape, settings.seed) : checkpoint.decoded()))
+          .hash;
+  if (shape.adapter.quantised_base) {
+    quantise_base(
+        checkpoint.tensors(), [&](std::string_view file) { data.base.push_back(blobs.add(file).hash); },
+        storing.progress);
+  } else if (shape.has_adapter()) {
+    for (const Path& file : model.weight_files) data.base.push_back(copy_in(file, blobs).hash);
+  } else if (data.hub) {
+    data.hub->snapshot = data.first_weights;
+  }
+  storing.progress(1);
+}
+
+CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationWatch& watch) {
+  if (draft.learns_tokenizer) learn_own_tokenizer(draft, workplace, watch);
+  // The data comes before the download, since it is the likelier to be refused.
+  const TokenisedCorpus corpus(draft.corpus, TokenisedCorpus::Split::some_held_out, workplace.part("tokens"),
+                               watch.of_corpus("Reading the data"));
+  // The rows are cut by now, whatever the whole data says of their best length.
+  draft.request.settings.emplace_back("model.context", std::to_string(draft.corpus.context));
+  draft.facts.data_tokens = corpus.training_rows() * draft.corpus.context;
+  draft.facts.conversation_tokens = corpus.report().conversations > 0 ? corpus.report().long_conversation_tokens : 0;
+
+  const BlobFolder blobs = ProjectFolder::blobs_in(workplace.project());
+  const ProjectSettings& settings = draft.settings;
+  PreparedData data{.bytes_per_token = corpus.bytes_per_token(),
+                    .chats = 2 * corpus.report().conversations > corpus.report().kept};
+  if (draft.pretrained) {
+    PretrainedModel& model = *draft.pretrained;
+    fetch_weights(model, watch.of_download());
+    const Checkpoint checkpoint(model.shape, model.weight_files);
+    draft.facts.deviation = matrix_deviation(checkpoint.tensors());
+    draft.settle();
+    store_pretrained(model, checkpoint, settings, blobs, watch, data);
+  } else {
+    draft.settle();
+    data.first_weights =
+        blobs.add(encode_safetensors(random_weights(settings.model, settings.recipe.deviation, settings.seed))).hash;
+  }
+
   const int64_t unit_rows = settings.recipe.rows_per_step * settings.recipe.steps / settings.volunteers;
-  const int64_t all_rows = passes * tokens / settings.model.context;
-  return {.end = tokens,
-          .passes = passes,
-          .rows_per_shard = std::max(unit_rows, (all_rows / wanted_shards) + 1),
-          .seed = static_cast<uint64_t>(settings.seed)};
+  data.training =
+      corpus.write_training({settings.model, settings.tokens, unit_rows, static_cast<uint64_t>(settings.seed)}, blobs,
+                            watch.of_corpus("Cutting shards"));
+  data.held_out = corpus.write_held_out(settings.model, blobs, {.stop = watch.stop});
+  ProjectFolder::initialise(workplace.project(), settings, data, draft.corpus.tokenizer);
+  if (watch.stop.stop_requested()) throw Stopped();
+  workplace.commit();
+  return {corpus.report(), corpus.training_tokens(), corpus.held_out_tokens(), draft.plan()};
 }
 
 }  // namespace
 
-CorpusSize create_project(const NewProject& project, const Log& log, const std::stop_token& stop) {
-  const ProjectSettings& settings = project.settings;
-  const std::vector<SourceFile> held_out_files =
-      project.held_out.empty() ? std::vector<SourceFile>() : find_files(project.held_out);
-  const std::vector<SourceFile> training_files = without(find_files(project.data), held_out_files);
-  StagedFolder folder(project.folder);
-  const BlobFolder blobs = ProjectFolder::blobs_in(folder.path());
-  CorpusSize size;
-  PreparedData data;
-  {
-    TokenSpool spool(folder.path());
-    const auto add_document = [&](std::string_view text) {
-      if (stop.stop_requested()) throw Stopped();
-      spool.add_document(text);
-    };
-    read_documents(training_files, log, add_document);
-    size.training_tokens = spool.size();
-    if (held_out_files.empty()) {
-      size.training_tokens -= std::min(max_held_out_tokens, spool.size() / 10);
-    } else {
-      read_documents(held_out_files, log, add_document);
-    }
-    size.held_out_tokens = spool.size() - size.training_tokens;
-    require_enough(size, settings.model);
-
-    log(formatted("Cutting {} tokens into shards.", with_commas(spool.size())));
-    data.training = write_shards(spool, training_cut(settings, size.training_tokens), settings.model, blobs, stop);
-    data.held_out =
-        write_shards(spool, {.first = size.training_tokens, .end = spool.size()}, settings.model, blobs, stop);
+CreatedProject create_project(Draft draft, const CreationWatch& watch) {
+  const Workplace workplace(draft.request.folder);
+  try {
+    CreatedProject created = make_in(workplace, draft, watch);
+    workplace.remove();
+    return created;
+  } catch (const Error&) {
+    workplace.remove();
+    throw;
   }
-  data.first_weights =
-      blobs.add(encode_safetensors(random_weights(settings.model, settings.recipe.deviation, settings.seed))).hash;
-  ProjectFolder::initialise(folder.path(), settings, data);
-  if (stop.stop_requested()) throw Stopped();
-  folder.commit();
-  return size;
 }
 
 }  // namespace lullwork

@@ -1,57 +1,88 @@
 #include "core/owner/model_tools.h"
 
-#include "core/corpus/documents.h"
-#include "core/corpus/sharding.h"
-#include "core/models/hugging_face.h"
+#include "core/crypto/sha256.h"
+#include "core/owner/model_tokenizer.h"
 #include "core/owner/project_folder.h"
-#include "core/storage/stored_job.h"
+#include "core/tensors/safetensors.h"
 
 namespace lullwork {
+namespace {
 
-OpenModel::OpenModel(const Path& folder) : blobs_(scratch_.path()) {
-  if (ProjectFolder::is_project(folder)) {
-    const ProjectFolder project(folder);
-    model_ = whole_model(project.settings().model, project.latest_weights());
-    const Path file = ProjectFolder::blobs_in(folder).path_of(model_.weights);
-    if (blobs_.add(read_file(file)).hash != model_.weights)
-      fail("The weights in {} are damaged. Restore them from a backup.", file.string());
-  } else if (std::filesystem::exists(folder / "config.json")) {
-    const StoredModel stored = read_hugging_face(folder);
-    model_ = whole_model(stored.shape, blobs_.add(read_file(stored.weights)).hash);
+constexpr int64_t usual_context = 1024;
+constexpr int64_t longest_window = 8192;
+
+}  // namespace
+
+OpenModel::OpenModel(const ModelChoice& choice, CreationWatch watch)
+    : watch_(std::move(watch)), blobs_(scratch_.path()) {
+  if (ProjectFolder::is_project(choice.model)) {
+    open_project(choice);
   } else {
-    fail("{} is not a model: it has neither a project.toml nor a config.json.", folder.string());
+    open_pretrained(choice);
   }
 }
 
-void OpenModel::export_hugging_face(const Path& target) const {
-  StagedFolder folder(target);
-  write_hugging_face(folder.path(), {model_.shape, blobs_.path_of(model_.weights)});
-  folder.commit();
+void OpenModel::open_project(const ModelChoice& choice) {
+  const ProjectFolder project(choice.model);
+  tokenizer_ = tokenizer_named(choice.model, choice.chat_template);
+  model_ = whole_model(project.settings().model, blobs_.add(project.kept_round(choice.round).snapshot).hash,
+                       project.data().base);
+  for (const std::string& hash : model_.base) base_files_[hash] = ProjectFolder::blobs_in(project.path()).path_of(hash);
 }
 
-Evaluation OpenModel::evaluate(const std::vector<Path>& data, const TrainerOptions& trainer, const Log& log,
-                               const ProgressCallback& progress, const std::stop_token& stop) const {
-  TokenSpool spool(scratch_.path());
-  read_documents(find_files(data), log, [&](std::string_view text) { spool.add_document(text); });
-  if (spool.size() < 2) fail("The text has no token to predict: a document needs at least two.");
-  const EvaluateJob job{model_, write_shards(spool, {.end = spool.size()}, model_.shape, blobs_, stop)};
-  Trainer process(trainer, stop);
-  const Scores scores = run_on_blobs(process, job, blobs_, stop, progress).scores;
+void OpenModel::open_pretrained(const ModelChoice& choice) {
+  if (choice.round) fail<UsageError>("Only a project has rounds, and {} is none.", choice.model);
+  PretrainedModel pretrained = find_pretrained(choice.model, watch_.of_download());
+  tokenizer_ = Tokenizer::from_folder(pretrained.folder, choice.chat_template);
+  require_room_for(tokenizer_, pretrained.shape);
+  fetch_weights(pretrained, watch_.of_download());
+  pretrained.shape.context = std::min(pretrained.shape.context, usual_context);
+  pretrained.shape.separate_documents = tokenizer_.end_token().has_value();
+  model_ = whole_model(pretrained.shape, blobs_.add(encode_safetensors({})).hash);
+  for (const Path& file : pretrained.weight_files) {
+    // The trainer takes a hash only as a name, and hashing gigabytes would take longer than the job.
+    base_files_[model_.base.emplace_back(sha256(file.string()))] = file;
+  }
+}
+
+StoredOutput OpenModel::run(const Job& job, const TrainerOptions& trainer, const ProgressCallback& progress) const {
+  TrainerRequest request{.job = job};
+  for (const std::string& hash : input_blobs(job)) {
+    request.files[hash] =
+        std::filesystem::absolute(base_files_.contains(hash) ? base_files_.at(hash) : blobs_.path_of(hash));
+  }
+  Trainer process(trainer, watch_.stop);
+  return run_into(process, std::move(request), blobs_, watch_.stop, progress);
+}
+
+Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int64_t> context,
+                               const TrainerOptions& trainer) const {
+  ModelRef model = model_;
+  model.shape.stated_positions = model.shape.positions();
+  model.shape.context = context.value_or(model.shape.context);
+  validate(model.shape);
+  const ScratchFolder work(scratch_.path());
+  const TokenisedCorpus corpus({.data = data, .tokenizer = tokenizer_, .context = model.shape.context},
+                               TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
+  if (corpus.report().conversations > 0) model.shape.separate_documents = true;
+  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop})};
+  const Scores scores = run(job, trainer, watch_.of_corpus("Measuring").progress).scores;
   if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
-  return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens"))};
+  return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens")), corpus.bytes_per_token(), corpus.report()};
 }
 
-std::string OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer,
-                                const std::stop_token& stop) const {
-  GenerateJob job{
-      .model = model_, .max_tokens = sampling.max_tokens, .temperature = sampling.temperature, .seed = sampling.seed};
-  // Bytes have no token that starts a text, and the start of a line is the nearest thing.
-  for (const char byte : sampling.prompt.empty() ? "\n" : sampling.prompt)
-    job.prompt.push_back(static_cast<uint8_t>(byte));
-  Trainer process(trainer, stop);
-  std::string text;
-  for (const uint32_t id : run_on_blobs(process, job, blobs_, stop).ids) text += static_cast<char>(id);
-  return text;
+Writing OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer) const {
+  GenerateJob job{.model = model_,
+                  .prompt = sampling.chat ? tokenizer_.prompt(Conversation{{"user", sampling.prompt}})
+                                          : tokenizer_.prompt(sampling.prompt),
+                  .max_tokens = sampling.max_tokens,
+                  .temperature = sampling.temperature,
+                  .seed = sampling.seed,
+                  .stop = tokenizer_.stop_tokens()};
+  ModelShape& shape = job.model.shape;
+  shape.context = std::max(shape.context, std::min(shape.positions(), longest_window));
+  const std::vector<uint32_t> ids = run(job, trainer, {}).ids;
+  return {decode_known(tokenizer_, ids), ids};
 }
 
 }  // namespace lullwork

@@ -1,9 +1,8 @@
-// What an owner does with a model: export it, measure it on text, and let it write.
+// What an owner does with a model: measure it on data, and let it write.
 #pragma once
 
-#include "core/base/log.h"
-#include "core/runner/trainer.h"
-#include "core/storage/blob_folder.h"
+#include "core/owner/draft.h"
+#include "core/storage/stored_job.h"
 
 namespace lullwork {
 
@@ -11,31 +10,55 @@ struct Evaluation {
   // In nats a token.
   double loss = 0;
   int64_t tokens = 0;
+  double bytes_per_token = 1;
+  CorpusReport report;
 };
 
 struct Sampling {
   std::string prompt;
+  // The prompt is a user's message, and the model answers it.
+  bool chat = false;
   int64_t max_tokens = 200;
   double temperature = 0.8;
   int64_t seed = 0;
 };
 
-// A private copy of a model, so that a project may go on training meanwhile.
+struct Writing {
+  // They need not be valid UTF-8.
+  std::string bytes;
+  std::vector<uint32_t> ids;
+};
+
+struct ModelChoice {
+  // A project folder, a Hugging Face folder or a hub name.
+  std::string model;
+  // Of a project. Without it, the latest.
+  std::optional<int64_t> round;
+  std::string chat_template;
+};
+
+// It has its own copy of a project's weights, so that the project may go on training meanwhile.
 class OpenModel {
  public:
-  // A project folder or a Hugging Face folder.
-  explicit OpenModel(const Path& folder);
+  OpenModel(const ModelChoice& choice, CreationWatch watch);
 
-  void export_hugging_face(const Path& target) const;
-  Evaluation evaluate(const std::vector<Path>& data, const TrainerOptions& trainer, const Log& log,
-                      const ProgressCallback& progress, const std::stop_token& stop) const;
-  // The bytes that follow the prompt. They need not be valid UTF-8.
-  std::string generate(const Sampling& sampling, const TrainerOptions& trainer, const std::stop_token& stop) const;
+  // `context` is the length of the rows. Without it, a project's own, and otherwise 1,024 at most.
+  Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context,
+                      const TrainerOptions& trainer) const;
+  Writing generate(const Sampling& sampling, const TrainerOptions& trainer) const;
 
  private:
+  void open_project(const ModelChoice& choice);
+  void open_pretrained(const ModelChoice& choice);
+  StoredOutput run(const Job& job, const TrainerOptions& trainer, const ProgressCallback& progress) const;
+
+  CreationWatch watch_;
   ScratchFolder scratch_;
   BlobFolder blobs_;
+  Tokenizer tokenizer_ = Tokenizer::of_bytes();
   ModelRef model_;
+  // These are large and never change, so they are read where they lie.
+  std::map<std::string, Path> base_files_;
 };
 
 }  // namespace lullwork

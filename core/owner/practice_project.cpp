@@ -10,20 +10,20 @@ namespace {
 constexpr size_t text_bytes = 500'000;
 
 // The rates are far below the preset's, so that the writing improves slowly enough to watch.
-ProjectSettings practice_settings() {
-  return settings_from("nano", {{"name", "Practice"},
-                                {"owner", "You, on this PC"},
-                                {"description",
-                                 "A very small model learns to write little tales, in a few minutes. Watch the loss "
-                                 "fall and its writing turn into sentences. Nothing leaves this PC."},
-                                {"licence", "CC0-1.0"},
-                                {"volunteers", "1"},
-                                {"tokens", "6_144_000"},
-                                {"recipe.rows_per_step", "48"},
-                                {"recipe.steps", "25"},
-                                {"recipe.warmup_steps", "800"},
-                                {"recipe.muon_rate", "0.002"},
-                                {"recipe.adam_rate", "0.001"}});
+Overrides practice_settings() {
+  return {{"name", "Practice"},
+          {"owner", "You, on this PC"},
+          {"description",
+           "A very small model learns to write little tales, in a few minutes. Watch the loss "
+           "fall and its writing turn into sentences. Nothing leaves this PC."},
+          {"licence", "CC0-1.0"},
+          {"volunteers", "1"},
+          {"tokens", "6_144_000"},
+          {"recipe.rows_per_step", "48"},
+          {"recipe.steps", "25"},
+          {"recipe.warmup_steps", "800"},
+          {"recipe.muon_rate", "0.002"},
+          {"recipe.adam_rate", "0.001"}};
 }
 
 ProjectFolder open_or_create(const Path& folder) {
@@ -31,7 +31,7 @@ ProjectFolder open_or_create(const Path& folder) {
     const ScratchFolder scratch;
     const Path text = scratch.path() / "tales.txt";
     write_file(text, little_tales(text_bytes, 0));
-    create_project({.folder = folder, .data = {text}, .settings = practice_settings()});
+    create_project(draft_project({.folder = folder, .data = {text}, .settings = practice_settings()}));
   }
   return ProjectFolder(folder);
 }

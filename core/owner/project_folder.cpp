@@ -1,10 +1,13 @@
 #include "core/owner/project_folder.h"
 
-#include "core/base/durable_files.h"
-#include "core/base/json.h"
+#include "core/crypto/sha256.h"
 #include "core/methods/catalogue.h"
 #include "core/methods/schedule.h"
+#include "core/owner/model_tokenizer.h"
+#include "core/owner/project_plan.h"
 #include "core/owner/settings_file.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/safetensors.h"
 
 namespace lullwork {
 namespace {
@@ -13,40 +16,17 @@ constexpr const char* settings_name = "project.toml";
 constexpr const char* prepared_name = "prepared.json";
 constexpr const char* key_name = "project.key";
 constexpr const char* ledger_name = "ledger.sqlite";
-constexpr int prepared_version = 1;
-
-Json shards_to_json(const Rows& shards) {
-  Json json = Json::array();
-  for (const RowRange& shard : shards) json.push_back({{"hash", shard.shard}, {"rows", shard.count}});
-  return json;
-}
-
-Rows shards_field(const Json& json, const char* key) {
-  Rows shards;
-  for (const Json& shard : array_field(json, key, 1 << 24))
-    shards.push_back({hex_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
-  if (shards.empty()) fail("The field \"{}\" is empty.", key);
-  return shards;
-}
-
-Json fixed_settings(ProjectSettings settings) {
-  Json json;
-  for (const Setting& setting : all_settings(settings)) {
-    if (setting.fixed) json[setting.key] = setting.get();
-  }
-  return json;
-}
+constexpr int64_t sample_tokens = 80;
 
 }  // namespace
 
 bool ProjectFolder::is_project(const Path& folder) { return std::filesystem::exists(folder / settings_name); }
 
-void ProjectFolder::initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data) {
-  write_file_durably(folder / prepared_name, to_text({{"version", prepared_version},
-                                                      {"fixed_settings", fixed_settings(settings)},
-                                                      {"first_weights", data.first_weights},
-                                                      {"training", shards_to_json(data.training)},
-                                                      {"held_out", shards_to_json(data.held_out)}}));
+void ProjectFolder::initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
+                               const Tokenizer& tokenizer) {
+  write_prepared(folder / prepared_name, settings, data);
+  make_folder(tokenizer_in(folder));
+  tokenizer.save(tokenizer_in(folder));
   SigningKey::generate().save(folder / key_name);
   const Ledger created(folder / ledger_name);
   write_settings(folder / settings_name, settings);
@@ -55,23 +35,15 @@ void ProjectFolder::initialise(const Path& folder, const ProjectSettings& settin
 ProjectFolder::ProjectFolder(Path folder) : folder_(std::move(folder)) {
   if (!is_project(folder_))
     fail("{} is not a project: it has no {}. Make one with lullwork init.", folder_.string(), settings_name);
-  settings_ = read_settings(folder_ / settings_name);
-  const std::string text = read_file(folder_ / prepared_name);
-  Json at_init;
-  try {
-    const Json json = parse_json_object(text, "record of prepared data");
-    require_version("record of prepared data", integer_field(json, "version"), prepared_version);
-    data_ = {hex_field(json, "first_weights"), shards_field(json, "training"), shards_field(json, "held_out")};
-    at_init = object_field(json, "fixed_settings");
-  } catch (const Error& error) {
-    fail("Cannot use {}. {}", (folder_ / prepared_name).string(), error.what());
-  }
-  for (const auto& [key, value] : at_init.items()) {
-    const std::string now = find_setting(settings_, key).get();
-    if (value != now) {
-      fail("In {}, {} is {}, but the project was made with {}. Change it back, or make a new project.",
-           (folder_ / settings_name).string(), key, now, as_text(value, key, 256));
-    }
+  ProjectSettings at_init;
+  std::tie(at_init, data_) = read_prepared(folder_ / prepared_name);
+  settings_ = read_settings(folder_ / settings_name, at_init);
+  for (const Setting& setting : all_settings(at_init)) {
+    const std::string now = find_setting(settings_, setting.key).get();
+    if (!setting.fixed || setting.get() == now) continue;
+    const bool is_budget = setting.key == std::string_view("tokens");
+    fail("In {}, {} is {}, but the project was made with {}. Change it back, {}.", (folder_ / settings_name).string(),
+         setting.key, now, setting.get(), is_budget ? "and use lullwork extend" : "or make a new project");
   }
 }
 
@@ -93,28 +65,78 @@ ProjectStatus ProjectFolder::description() const {
           .parameters = element_count(model_layout(settings_.model)),
           .rounds = schedule.rounds(),
           .target_tokens = schedule.tokens(),
+          .bytes_per_token = data_.bytes_per_token,
           .about = settings_.about};
 }
 
+SampleStyle ProjectFolder::sample_style() const {
+  const Tokenizer tokenizer = Tokenizer::from_folder(tokenizer_in(folder_));
+  const std::string& chosen = settings_.sample_prompt;
+  const std::string prompt = chosen.empty() && data_.chats ? "What can you help me with?" : chosen;
+  SampleStyle style{.prompt = data_.chats ? tokenizer.prompt(Conversation{{"user", prompt}}) : tokenizer.prompt(prompt),
+                    .stop = tokenizer.stop_tokens()};
+  if (data_.bytes_per_token > 2) style.max_tokens = sample_tokens;
+  style.decode = [tokenizer, shown = data_.chats ? prompt + "\n\n" : prompt](const std::vector<uint32_t>& ids) {
+    return shown + decode_known(tokenizer, ids);
+  };
+  return style;
+}
+
 ProjectSetup ProjectFolder::setup(Log log) const {
-  const Plan plan{settings_.model, settings_.recipe,    settings_.tokens, settings_.volunteers,
-                  settings_.seed,  data_.first_weights, data_.training,   data_.held_out};
+  const Plan plan{settings_.model,     settings_.recipe, settings_.tokens, settings_.volunteers, settings_.seed,
+                  data_.first_weights, data_.training,   data_.held_out,   data_.base,           sample_style()};
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
           .method = find_method(settings_.method)(plan),
           .model = settings_.model,
           .description = description(),
-          .workload = workload(),
+          .workload = workload_of(settings_, data_.model_bytes),
           .lease_seconds = settings_.lease_seconds,
-          .log = std::move(log)};
+          .log = std::move(log),
+          // The hub has no 4-bit copy.
+          .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub};
 }
 
-ProjectStatus ProjectFolder::status() const { return Ledger(ledger_file()).status(description(), workload()); }
+ProjectStatus ProjectFolder::status() const {
+  return Ledger(ledger_file()).status(description(), workload_of(settings_, data_.model_bytes));
+}
 
 std::string ProjectFolder::latest_weights() const {
   const std::vector<Line> lines = Ledger(ledger_file()).lines();
   return lines.empty() ? data_.first_weights : lines.front().head.hash;
+}
+
+Path ProjectFolder::sound_blob(const std::string& hash) const {
+  Path file = blobs_in(folder_).path_of(hash);
+  if (!std::filesystem::exists(file) || sha256_of_file(file) != hash) {
+    fail("The weights in {} are missing or damaged. Restore them from a backup.", file.string());
+  }
+  return file;
+}
+
+KeptRound ProjectFolder::kept_round(std::optional<int64_t> round) const {
+  const Ledger ledger(ledger_file());
+  const std::vector<Line> lines = ledger.lines();
+  std::vector<ChainLink> updates = lines.empty() ? std::vector<ChainLink>() : ledger.updates(lines.front().name);
+  KeptRound kept{round.value_or(std::ssize(updates))};
+  if (kept.round > std::ssize(updates))
+    fail("The project has no round {}. Its latest is {}.", kept.round, updates.size());
+  updates.resize(kept.round);
+  const std::string wanted = updates.empty() ? data_.first_weights : updates.back().to;
+  try {
+    kept.snapshot = read_file(sound_blob(wanted));
+  } catch (const Error&) {
+    TensorSet weights = read_safetensors(sound_blob(data_.first_weights));
+    for (const ChainLink& link : updates) {
+      const std::string update = read_file(sound_blob(link.update.hash));
+      CodedDelta(update).add_to(weights);
+    }
+    kept.snapshot = encode_safetensors(weights);
+  }
+  if (sha256(kept.snapshot) != wanted)
+    fail("The updates do not lead to the weights of round {}. Restore the project from a backup.", kept.round);
+  return kept;
 }
 
 }  // namespace lullwork

@@ -2,15 +2,15 @@
 #pragma once
 
 #include "core/coordinator/coordinator.h"
-#include "core/owner/settings.h"
+#include "core/owner/prepared_data.h"
 
 namespace lullwork {
 
-// What init made from the owner's text. It never changes.
-struct PreparedData {
-  std::string first_weights;
-  Rows training;
-  Rows held_out;
+class Tokenizer;
+
+struct KeptRound {
+  int64_t round = 0;
+  std::string snapshot;
 };
 
 class ProjectFolder {
@@ -20,22 +20,29 @@ class ProjectFolder {
 
   static bool is_project(const Path& folder);
   static BlobFolder blobs_in(const Path& folder) { return BlobFolder(folder / "blobs"); }
+  static Path tokenizer_in(const Path& folder) { return folder / "tokenizer"; }
   // Completes a new folder whose blobs are in place.
-  static void initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data);
+  static void initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
+                         const Tokenizer& tokenizer);
 
   const Path& path() const { return folder_; }
   const ProjectSettings& settings() const { return settings_; }
+  const PreparedData& data() const { return data_; }
   ProjectSetup setup(Log log) const;
 
-  // Both work whether or not the project is being served.
+  // These work whether or not the project is being served.
   ProjectStatus status() const;
   std::string latest_weights() const;
+  // Any round so far, rebuilt from the updates where its snapshot is gone. Without one, the latest.
+  KeptRound kept_round(std::optional<int64_t> round) const;
+  // Refuses a blob that is missing or damaged.
+  Path sound_blob(const std::string& hash) const;
   Path ledger_file() const;
   Path key_file() const;
 
  private:
   ProjectStatus description() const;
-  Workload workload() const { return {settings_.model, settings_.recipe, settings_.volunteers}; }
+  SampleStyle sample_style() const;
 
   Path folder_;
   ProjectSettings settings_;

@@ -1,6 +1,10 @@
 #include "core/owner/settings.h"
 
+#include <algorithm>
 #include <charconv>
+#include <functional>
+#include <numeric>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/methods/catalogue.h"
@@ -11,6 +15,7 @@ namespace {
 
 constexpr bool fixed = true;
 constexpr bool changeable = false;
+constexpr int64_t least_learnt_vocabulary = 2048;
 
 void assign(const Setting& setting, std::string* place, const std::string& text) {
   const auto bytes = static_cast<double>(text.size());
@@ -38,39 +43,50 @@ void assign(const Setting& setting, Number* place, const std::string& text) {
   *place = static_cast<Number>(number);
 }
 
-}  // namespace
-
-std::string Setting::get() const {
-  return std::visit([](const auto* place) { return formatted("{}", *place); }, value);
-}
-
-void Setting::set(const std::string& text) const {
-  std::visit([&](auto* place) { assign(*this, place, text); }, value);
-}
-
-std::vector<Setting> all_settings(ProjectSettings& settings) {
-  ModelShape& model = settings.model;
-  Recipe& recipe = settings.recipe;
-  OptimiserSettings& optimiser = recipe.optimiser;
+std::vector<Setting> general_settings(ProjectSettings& settings) {
   return {
       {"name", &settings.name, 1, 200, changeable, "What volunteers see"},
       {"owner", &settings.about.owner, 0, max_label_bytes, changeable, "Who runs the project, shown before joining"},
       {"description", &settings.about.description, 0, max_description_bytes, changeable,
        "What it trains, and what for"},
       {"licence", &settings.about.licence, 0, max_label_bytes, changeable, "Under which the model will be released"},
-      {"method", &settings.method, 1, 64, fixed, "How the work is split"},
-      {"preset", &settings.preset, 1, 64, fixed, "Where the model and the recipe came from"},
+      {"method", &settings.method, 1, 64, fixed, "average, lora or qlora"},
       {"seed", &settings.seed, 0, 4294967295, fixed, "Of the first weights and the order of the rows"},
       {"tokens", &settings.tokens, 1, 1e14, fixed, "How many to train on, rounded up to a whole step"},
       {"volunteers", &settings.volunteers, 1, 1024, changeable, "The crowd that the first round leaves room for"},
-      {"model.context", &model.context, 2, 1 << 17, fixed, "Tokens in a row"},
-      {"model.layers", &model.layers, 1, 256, fixed, "Blocks of attention and feed-forward"},
-      {"model.width", &model.width, 2, 1 << 15, fixed, "A multiple of twice the heads"},
-      {"model.heads", &model.heads, 1, 256, fixed, "Of attention"},
-      {"model.feed_forward", &model.feed_forward, 1, 1 << 17, fixed, "Width of the feed-forward part"},
-      {"model.rope_base", &model.rope_base, 1, 1e12, fixed, "Of the rotary positions"},
-      {"model.norm_epsilon", &model.norm_epsilon, 1e-12, 1, fixed, "Of RMSNorm"},
-      {"recipe.deviation", &recipe.deviation, 1e-6, 1, fixed, "Of the first weights"},
+  };
+}
+
+std::vector<Setting> model_settings(ProjectSettings& settings) {
+  ModelShape& model = settings.model;
+  if (settings.base_model.empty()) {
+    return {
+        {"preset", &settings.preset, 1, 64, fixed, "Where the model and the recipe came from"},
+        {"model.vocabulary", &model.vocabulary, 256, 1 << 20, fixed,
+         "At least the tokenizer's tokens; the most to learn"},
+        {"model.context", &model.context, 2, 1 << 17, fixed, "Tokens in a row"},
+        {"model.layers", &model.layers, 1, 256, fixed, "Blocks of attention and feed-forward"},
+        {"model.width", &model.width, 2, 1 << 15, fixed, "A multiple of twice the heads"},
+        {"model.heads", &model.heads, 1, 256, fixed, "Of attention"},
+        {"model.feed_forward", &model.feed_forward, 1, 1 << 17, fixed, "Width of the feed-forward part"},
+        {"model.rope_base", &model.rope_base, 1, 1e12, fixed, "Of the rotary positions"},
+        {"model.norm_epsilon", &model.norm_epsilon, 1e-12, 1, fixed, "Of RMSNorm"},
+        {"recipe.deviation", &recipe.deviation, 1e-6, 1, fixed, "Of the first weights"},
+    };
+  }
+  std::vector<Setting> all = {{"model.source", &settings.base_model, 1, 256, fixed, "The pretrained model"},
+                              {"model.context", &model.context, 2, 1 << 17, fixed, "Tokens in a row"}};
+  if (model.has_adapter()) {
+    all.push_back({"lora.rank", &model.adapter.rank, 1, 1024, fixed, "More can learn more, and sends more"});
+    all.push_back({"lora.alpha", &model.adapter.alpha, 1e-3, 1e6, fixed, "The adapter counts alpha / rank times"});
+  }
+  return all;
+}
+
+std::vector<Setting> running_settings(ProjectSettings& settings) {
+  Recipe& recipe = settings.recipe;
+  OptimiserSettings& optimiser = recipe.optimiser;
+  return {
       {"recipe.steps", &recipe.steps, 1, 1000, fixed, "In each unit; long units learn worse"},
       {"recipe.rows_per_step", &recipe.rows_per_step, 1, 65536, fixed, "Of the whole crowd together"},
       {"recipe.min_rows", &recipe.min_rows, 1, 65536, changeable, "The fewest rows a step in one unit"},
@@ -91,16 +107,88 @@ std::vector<Setting> all_settings(ProjectSettings& settings) {
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
       {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"},
       {"server.lease_seconds", &settings.lease_seconds, 0.5, 86400, changeable,
-       "Without progress, before a unit is cut again"}};
+       "Without progress, before a unit is cut again"},
+      {"server.uplink_mbit", &settings.uplink_mbit, 0.01, 1e6, changeable, "How fast your line sends, for the plan"},
+      {"server.sample_prompt", &settings.sample_prompt, 0, 200, changeable,
+       "What the public sample continues or answers"}};
+}
+
+// Letters added, dropped or changed.
+size_t edit_distance(std::string_view one, std::string_view other) {
+  std::vector<size_t> row(other.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : one) {
+    size_t diagonal = row[0]++;
+    for (size_t at = 1; at < row.size(); ++at) {
+      const size_t changed = diagonal + (letter == other[at - 1] ? 0 : 1);
+      diagonal = std::exchange(row[at], std::min({changed, row[at] + 1, row[at - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+// A key in the wrong section is near too.
+std::string suggestion(std::string_view typed, const std::vector<std::string>& keys) {
+  const auto last_part = [](std::string_view key) { return key.substr(key.rfind('.') + 1); };
+  const auto distance = [&](std::string_view key) {
+    return std::min(edit_distance(typed, key), 1 + edit_distance(last_part(typed), last_part(key)));
+  };
+  const std::string& nearest = *std::ranges::min_element(keys, {}, distance);
+  if (distance(nearest) <= 2 + (last_part(typed).size() / 8)) return formatted("Did you mean \"{}\"?", nearest);
+  return formatted("The settings are: {}.", joined(keys, ", "));
+}
+
+// Applies the overrides after each step, since each follows from some settings and may itself be overridden.
+ProjectSettings worked_out(ProjectSettings settings, const Overrides& overrides,
+                           std::initializer_list<std::function<void(ProjectSettings&)>> steps) {
+  const auto apply_overrides = [&] {
+    for (const auto& [key, value] : overrides) {
+      const Setting setting = find_setting(settings, key);
+      if (setting.key == std::string_view("preset") || setting.key == std::string_view("model.source")) {
+        fail("Choose the model with --model.");
+      }
+      setting.set(value);
+    }
+  };
+  try {
+    apply_overrides();
+    for (const auto& step : steps) {
+      step(settings);
+      apply_overrides();
+    }
+    validate(settings);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::string Setting::get() const {
+  return std::visit([](const auto* place) { return formatted("{}", *place); }, value);
+}
+
+void Setting::set(const std::string& text) const {
+  std::visit([&](auto* place) { assign(*this, place, text); }, value);
+}
+
+std::vector<Setting> all_settings(ProjectSettings& settings) {
+  std::vector<Setting> all;
+  for (const auto part : {general_settings, model_settings, running_settings}) {
+    std::ranges::copy(part(settings), std::back_inserter(all));
+  }
+  return all;
 }
 
 Setting find_setting(ProjectSettings& settings, std::string_view key) {
+  const std::string typed = lower_case(trimmed(key).substr(0, 80));
   std::vector<std::string> keys;
   for (const Setting& setting : all_settings(settings)) {
-    if (setting.key == key) return setting;
+    if (setting.key == typed) return setting;
     keys.emplace_back(setting.key);
   }
-  fail("There is no setting \"{}\". The settings are: {}.", printable(key), joined(keys, ", "));
+  fail("There is no setting \"{}\". {}", printable(key.substr(0, 80)), suggestion(typed, keys));
 }
 
 void validate(const ProjectSettings& settings) {
@@ -112,25 +200,44 @@ void validate(const ProjectSettings& settings) {
   }
 }
 
-ProjectSettings settings_from(const std::string& preset_name, const Overrides& overrides) {
+ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides) {
   Preset preset = find_preset(preset_name);
-  ProjectSettings settings{
-      .name = "Untitled", .preset = preset.name, .tokens = preset.default_tokens, .model = preset.shape};
-  const auto apply_overrides = [&] {
-    for (const auto& [key, value] : overrides) find_setting(settings, key).set(value);
-  };
-  try {
-    // Twice: the recipe follows from some of the settings, and others then change the recipe.
-    apply_overrides();
-    if (settings.preset != preset.name) fail("Choose the preset with --model.");
+  // GPUs multiply whole tiles fastest.
+  const int64_t padded_size = (tokenizer_size + 63) / 64 * 64;
+  preset.shape.vocabulary =
+      tokenizer_size > 0 ? padded_size : std::max(preset.shape.vocabulary, least_learnt_vocabulary);
+  const auto size_recipe = [&](ProjectSettings& settings) {
+    if (settings.method == "lora" || settings.method == "qlora") {
+      fail("The method {} adapts a pretrained model. Name one with --model, or leave out --method.", settings.method);
+    }
+    if (settings.model.vocabulary < tokenizer_size) {
+      fail("model.vocabulary must be at least the tokenizer's {} tokens.", with_commas(tokenizer_size));
+    }
     preset.shape = settings.model;
     settings.recipe = sized_recipe(preset, settings.tokens, settings.volunteers);
-    apply_overrides();
-    validate(settings);
-  } catch (const Error& error) {
-    throw UsageError(error.what());
+  };
+  return worked_out({.name = "Untitled", .preset = preset.name, .tokens = preset.default_tokens, .model = preset.shape},
+                    overrides, {size_recipe});
+}
+
+ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
+                                     const Overrides& overrides) {
+  ProjectSettings start{
+      .name = "Untitled", .method = "lora", .base_model = name, .tokens = fine_tuning_tokens(facts), .model = model};
+  for (const auto& [key, value] : overrides) {
+    if (lower_case(trimmed(key)) == "method") start.method = value;
   }
-  return settings;
+  find_method(start.method);
+  start.model.context = fine_tuning_context(model, facts);
+  if (start.method != "average")
+    start.model.adapter = {.rank = default_lora_rank, .quantised_base = start.method == "qlora"};
+  const auto scale_adapter = [](ProjectSettings& settings) {
+    settings.model.adapter.alpha = 2 * static_cast<double>(settings.model.adapter.rank);
+  };
+  const auto size_recipe = [&](ProjectSettings& settings) {
+    settings.recipe = fine_tuning_recipe(settings.model, facts, settings.tokens, settings.volunteers);
+  };
+  return worked_out(start, overrides, {scale_adapter, size_recipe});
 }
 
 }  // namespace lullwork

@@ -1,7 +1,7 @@
 // Everything that an owner can set about a project, by key, with its limits.
 #pragma once
 
-#include "core/models/recipe.h"
+#include "core/models/fine_tuning.h"
 #include "core/protocol/project_messages.h"
 
 namespace lullwork {
@@ -10,13 +10,17 @@ struct ProjectSettings {
   std::string name;
   About about;
   std::string method = "average";
-  std::string preset = "nano";
+  // One of these two is empty.
+  std::string preset;
+  std::string base_model;
   int64_t seed = 0;
   int64_t tokens = 0;
   int64_t volunteers = 4;
   ModelShape model;
   Recipe recipe;
   double lease_seconds = 120;
+  double uplink_mbit = 20;
+  std::string sample_prompt;
 };
 
 // One key, bound to its place in some ProjectSettings.
@@ -35,8 +39,9 @@ struct Setting {
   void set(const std::string& text) const;
 };
 
-// In the order of project.toml.
+// In the order of project.toml. Which there are depends on whether the model is pretrained, and has an adapter.
 std::vector<Setting> all_settings(ProjectSettings& settings);
+// In any letter case. A key that is unknown gets a suggestion.
 Setting find_setting(ProjectSettings& settings, std::string_view key);
 
 // The rules that span keys.
@@ -45,7 +50,10 @@ void validate(const ProjectSettings& settings);
 // Key and value, applied in order.
 using Overrides = std::vector<std::pair<std::string, std::string>>;
 
-// The preset's own settings, sized for and changed by the overrides. Anything wrong is a UsageError.
-ProjectSettings settings_from(const std::string& preset, const Overrides& overrides);
+// Both are sized for and changed by the overrides. Anything wrong is a UsageError.
+// `tokenizer_size` is zero for a tokenizer that is still to be learnt.
+ProjectSettings preset_settings(const std::string& preset, int64_t tokenizer_size, const Overrides& overrides);
+ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
+                                     const Overrides& overrides);
 
 }  // namespace lullwork

@@ -8,7 +8,7 @@ namespace lullwork {
 
 void write_settings(const Path& path, ProjectSettings settings);
 
-// A key that is left out has its preset's value. Errors name the file and the line.
-ProjectSettings read_settings(const Path& path);
+// A key that is left out keeps the value that it has in `defaults`. Errors name the file and the line.
+ProjectSettings read_settings(const Path& path, const ProjectSettings& defaults);
 
 }  // namespace lullwork

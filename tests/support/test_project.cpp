@@ -33,8 +33,7 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"}};
   all.insert(all.end(), overrides.begin(), overrides.end());
-  create_project(
-      {.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = settings_from("nano", all)});
+  create_project(draft_project({.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = all}));
 }
 
 void TestProject::serve() {

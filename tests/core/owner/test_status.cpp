@@ -78,7 +78,8 @@ class TestStatus : public QObject {
     const std::string plain = run_lullwork({"status", project.invite().link()}).out;
     for (const char* part : {"Owner          The \"Zoë\" lab\n", "since recent rounds took", "It writes      "})
       VERIFY_CONTAINS(plain, part);
-    VERIFY_FAILS(settings_from("nano", {{"licence", "two\nlines"}}), "licence must be one line of text, of 0 to 200");
+    VERIFY_FAILS(preset_settings("nano", 256, {{"licence", "two\nlines"}}),
+                 "licence must be one line of text, of 0 to 200");
   }
 
   void the_costs_cover_what_a_first_unit_moves() {

@@ -1,0 +1,30 @@
+// One progress bar after another, for work that comes in stages.
+#pragma once
+
+#include "app/cli/progress_bar.h"
+#include "core/base/this_process.h"
+#include "core/owner/draft.h"
+
+namespace lullwork {
+
+class StageBar {
+ public:
+  // Ctrl-C stops it. This must outlive it.
+  CreationWatch watch() {
+    const auto show = [this](const std::string& stage, double done) {
+      // A stage that is over before its first report needs no bar.
+      if (stage != stage_ && done >= 1) return;
+      if (stage != stage_ || !bar_) bar_.emplace();
+      stage_ = stage;
+      bar_->show(done, stage);
+    };
+    return {show, stop_on_signal()};
+  }
+  void clear() { bar_.reset(); }
+
+ private:
+  std::string stage_;
+  std::optional<ProgressBar> bar_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,53 @@
+// What an owner asks for, and the project that it would make. Drafting takes seconds, and writes no project.
+#pragma once
+
+#include "core/corpus/prepare.h"
+#include "core/models/fine_tuning.h"
+#include "core/models/pretrained.h"
+#include "core/owner/project_plan.h"
+
+namespace lullwork {
+
+struct NewProject {
+  Path folder;
+  std::vector<Path> data;
+  // Without any, about a tenth of the data is held out.
+  std::vector<Path> held_out;
+  // A preset, a Hugging Face folder or a hub name.
+  std::string model = "nano";
+  // For a preset: "bytes", "learn", or a folder or hub name that has one. Empty is the preset's own choice.
+  std::string tokenizer;
+  // Empty is the tokenizer's own.
+  std::string chat_template;
+  Overrides settings;
+};
+
+struct CreationWatch {
+  // The stage is in words, such as "Reading the data", and `done` is its share from 0 to 1.
+  std::function<void(const std::string& stage, double done)> progress = [](const std::string&, double) {};
+  std::stop_token stop;
+
+  // Each throws Stopped once that is asked. This must outlive them.
+  CorpusWatch of_corpus(const std::string& stage) const;
+  DownloadWatch of_download() const;
+};
+
+struct Draft {
+  NewProject request;
+  std::optional<PretrainedModel> pretrained;
+  // Its tokenizer reads bytes while the real one is still to be learnt.
+  CorpusSource corpus;
+  bool learns_tokenizer = false;
+  // From a sample of the data.
+  FineTuningFacts facts;
+  ProjectSettings settings;
+
+  // Works out the settings again, after the tokenizer or the facts have changed.
+  void settle();
+  ProjectPlan plan() const;
+};
+
+// Refuses a folder that is taken, and whatever else is wrong with the request.
+Draft draft_project(NewProject request, const CreationWatch& watch = {});
+
+}  // namespace lullwork

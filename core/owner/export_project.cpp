@@ -1,0 +1,68 @@
+#include "core/owner/export_project.h"
+
+#include <algorithm>
+
+#include "core/base/durable_files.h"
+#include "core/models/model_export.h"
+#include "core/owner/project_folder.h"
+#include "core/tensors/safetensors.h"
+
+namespace lullwork {
+namespace {
+
+ModelStory story_of(const ProjectFolder& project, int64_t round) {
+  const ProjectSettings& settings = project.settings();
+  const ProjectStatus status = project.status();
+  const PreparedData& data = project.data();
+  ModelStory story{.name = settings.name,
+                   .about = settings.about,
+                   .method = settings.method,
+                   .base_model = settings.base_model,
+                   .base_revision = data.hub ? data.hub->revision : "",
+                   .base_licence = data.base_licence,
+                   .round = round,
+                   // The curve of a long project leaves out some rounds.
+                   .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
+  if (round == status.round) story.tokens = status.tokens;
+  if (!status.curve.empty() && status.curve.front().round == 0) story.first_loss = status.curve.front().loss;
+  if (const auto point = std::ranges::find(status.curve, round, &LossPoint::round); point != status.curve.end()) {
+    story.tokens = point->tokens;
+    story.loss = point->loss;
+  }
+  for (const Person& person : Ledger(project.ledger_file()).people()) {
+    if (person.earned_tokens > 0 && !person.blocked)
+      story.volunteers.push_back({person.name, person.team, person.earned_tokens});
+  }
+  return story;
+}
+
+TrainedModel model_of(const ProjectFolder& project, std::optional<int64_t> round) {
+  const KeptRound kept = project.kept_round(round);
+  TrainedModel model{.shape = project.settings().model,
+                     .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
+                     .trained = decode_safetensors(kept.snapshot),
+                     .story = story_of(project, kept.round)};
+  for (const std::string& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
+  return model;
+}
+
+}  // namespace
+
+int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round) {
+  const ProjectFolder folder(project);
+  if (format == ExportFormat::gguf) {
+    if (std::filesystem::exists(target))
+      fail("{} already exists. Name a new file, such as model.gguf.", target.string());
+    const TrainedModel model = model_of(folder, round);
+    make_folder(std::filesystem::absolute(target).parent_path());
+    write_gguf(target, model);
+    return model.story.round;
+  }
+  StagedFolder staged(target);
+  const TrainedModel model = model_of(folder, round);
+  (format == ExportFormat::peft ? write_peft : write_hugging_face)(staged.path(), model);
+  staged.commit();
+  return model.story.round;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,16 @@
+// Takes a project's model home.
+#pragma once
+
+#include <optional>
+
+#include "core/base/files.h"
+
+namespace lullwork {
+
+enum class ExportFormat : uint8_t { hugging_face, peft, gguf };
+
+// The target is a file for GGUF and otherwise a folder. It must be new, and appears whole or not at all.
+// Without a round it takes the latest. Returns the round that it took. The project may be training meanwhile.
+int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round = {});
+
+}  // namespace lullwork

@@ -1,0 +1,27 @@
+// prepared.json: what init made, and the settings that it made it with. It never changes.
+#pragma once
+
+#include "core/base/files.h"
+#include "core/owner/settings.h"
+
+namespace lullwork {
+
+struct PreparedData {
+  std::string first_weights;
+  // The frozen files under an adapter.
+  std::vector<std::string> base;
+  Rows training;
+  Rows held_out;
+  double bytes_per_token = 1;
+  // Most records are conversations.
+  bool chats = false;
+  // Of the pretrained model.
+  std::string base_licence;
+  int64_t model_bytes = 0;
+  std::optional<HubSource> hub;
+};
+
+void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data);
+std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file);
+
+}  // namespace lullwork

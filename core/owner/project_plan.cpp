@@ -1,0 +1,109 @@
+#include "core/owner/project_plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "core/methods/schedule.h"
+#include "core/models/quantised_base.h"
+
+namespace lullwork {
+namespace {
+
+// libtorch and the server's own process.
+constexpr int64_t program_bytes = 400'000'000;
+constexpr int64_t most_passes = 4;
+// A home line receives several times as fast as it sends.
+constexpr double downlink_ratio = 5;
+
+std::string as_duration(double seconds) {
+  if (seconds < 90) return formatted("{:.0f} s", std::ceil(seconds));
+  if (seconds < 5400) return formatted("{:.0f} min", seconds / 60);
+  if (seconds < 2 * 86400) return formatted("{:.1f} hours", seconds / 3600);
+  return formatted("{:.1f} days", seconds / 86400);
+}
+
+int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
+  // A fold holds the mean delta, momentum and residual, and the weights before and after, coded and not.
+  const int64_t folding = 7 * sizes.snapshot;
+  // Measuring holds the model in fp32 beside its file, and one row.
+  const int64_t frozen = model.has_adapter() ? 4 * element_count(model_layout(model)) : 0;
+  const int64_t measuring = frozen + sizes.base + (3 * sizes.snapshot) + (model.context * model.vocabulary * 8);
+  return program_bytes + std::max(folding, measuring);
+}
+
+}  // namespace
+
+Workload workload_of(const ProjectSettings& settings, int64_t model_bytes) {
+  const ModelShape& model = settings.model;
+  const int64_t frozen_bytes = model.adapter.quantised_base ? quantised_base_bytes(model) : model_bytes;
+  return {model, settings.recipe, settings.volunteers, model.has_adapter() ? frozen_bytes : 0};
+}
+
+ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts) {
+  const ModelShape& model = settings.model;
+  const Workload workload = workload_of(settings, facts.model_bytes);
+  const Costs costs = estimate_costs(workload, std::nullopt);
+  const Sizes sizes = sizes_of(workload);
+  const Schedule schedule(settings.recipe, model.context, settings.tokens);
+  const int64_t rounds = schedule.rounds();
+  const int64_t crowd = settings.volunteers;
+
+  const int64_t from_hub = model.has_adapter() ? sizes.base : sizes.snapshot;
+  const int64_t first_bytes = sizes.base + sizes.snapshot;
+  const int64_t first_from_owner = first_bytes - (facts.on_hub && !model.adapter.quantised_base ? from_hub : 0);
+  const int64_t round_down = sizes.delta + sizes.unit_shards + sizes.messages;
+  const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
+  ProjectPlan plan{.parameters = element_count(model_layout(model)),
+                   .trained_parameters = element_count(trained_layout(model)),
+                   .rounds = rounds,
+                   .target_tokens = schedule.tokens(),
+                   .volunteers = crowd,
+                   .gpu_memory_bytes = costs.gpu_memory_bytes,
+                   .volunteer_disk_bytes = costs.disk_bytes,
+                   .first_download_bytes = costs.first_download_bytes,
+                   .volunteer_traffic_bytes = first_bytes + (rounds * (round_down + sizes.delta)),
+                   // The first snapshot and two more, momentum and residual, and a fold's new three beside them.
+                   .server_disk_bytes = sizes.base + (8 * sizes.snapshot) + (rounds * (crowd + 1) * sizes.delta) +
+                                        shard_bytes(model, stored_tokens / model.context),
+                   .server_memory_bytes = server_memory(model, sizes),
+                   .owner_sent_bytes = crowd * (first_from_owner + (rounds * round_down)),
+                   .owner_received_bytes = crowd * rounds * sizes.delta,
+                   .uplink_mbit = settings.uplink_mbit,
+                   .alone_seconds = training_seconds(model, schedule.tokens())};
+
+  // Nobody trains while the update and the deltas travel.
+  const double uplink = settings.uplink_mbit * 1e6 / 8;
+  const double receiving = std::max(static_cast<double>(plan.owner_received_bytes) / (downlink_ratio * uplink),
+                                    static_cast<double>(rounds * sizes.delta) / assumed_bytes_per_second);
+  plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) +
+                       (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving +
+                       (static_cast<double>(rounds) * assumed_pause_seconds);
+  return plan;
+}
+
+std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& plan) {
+  const std::string adapter = plan.trained_parameters == plan.parameters
+                                  ? "all trained"
+                                  : formatted("under an adapter of {}", with_commas(plan.trained_parameters));
+  std::vector<std::pair<std::string, std::string>> lines = {
+      {"Model", formatted("{} weights, {}", with_commas(plan.parameters), adapter)},
+      {"Work", formatted("{} tokens in {} rounds, for a crowd of {}", with_commas(plan.target_tokens),
+                         with_commas(plan.rounds), plan.volunteers)},
+      {"A volunteer", formatted("{} of GPU memory, {} of disk, and {} of traffic, of which {} at first",
+                                as_size(plan.gpu_memory_bytes), as_size(plan.volunteer_disk_bytes),
+                                as_size(plan.volunteer_traffic_bytes), as_size(plan.first_download_bytes))},
+      {"Your server",
+       formatted("{} of disk and {} of memory", as_size(plan.server_disk_bytes), as_size(plan.server_memory_bytes))},
+      {"Your traffic",
+       formatted("{} sent and {} received", as_size(plan.owner_sent_bytes), as_size(plan.owner_received_bytes))},
+      {"Duration", formatted("about {} with mid-range cards and your uplink of {} Mbit/s; one such card alone, {}",
+                             as_duration(plan.crowd_seconds), plan.uplink_mbit, as_duration(plan.alone_seconds))}};
+  if (plan.crowd_seconds > plan.alone_seconds) {
+    lines.emplace_back("Mind",
+                       "Transfers take longer than the crowd saves. If you own such a card, it is quicker alone.");
+  }
+  return lines;
+}
+
+}  // namespace lullwork
