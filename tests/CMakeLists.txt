@@ -60,6 +60,7 @@ lullwork_test(core/owner/test_status.cpp)
 include(ui/tests.cmake)
 lullwork_test(e2e/test_bad_input.cpp)
 lullwork_test(e2e/test_crowd.cpp)
+lullwork_test(e2e/test_fine_tuning.cpp)
 lullwork_test(e2e/test_setup.cpp Qt6::Network)
 lullwork_test(e2e/test_yielding.cpp test_desktop)
 

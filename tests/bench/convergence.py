@@ -1,11 +1,9 @@
 """Does a crowd learn as well as one process, and at what cost in bytes? ./run bench convergence [CASE...]"""
 
-import argparse
 import multiprocessing
 import os
 import sys
 import tempfile
-import time
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -14,6 +12,7 @@ from statistics import fmean
 from tests.bench.baseline import adamw_loss
 from tests.bench.counting_relay import CountingRelay
 from tests.bench.crowd import Seat, run_crowd
+from tests.bench.targets import at_most, note, require, run_cases
 from tests.support.client import Client
 from tests.support.programs import lullwork, serving, shared_data
 
@@ -21,25 +20,6 @@ SEEDS = (0, 1, 2)
 ADAMW_RATES = (6e-3, 1.2e-2, 2.4e-2)
 EVEN = (1, 1, 1, 1)
 SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
-missed: list[str] = []
-
-
-def note(text: str) -> None:
-    print(f"    {text}", flush=True)
-
-
-def at_most(what: str, figure: float, target: float, peer: str = "") -> None:
-    met = figure <= target
-    print(f"{'met   ' if met else 'MISSED'} {what}: {figure:.3f}, target at most {target:.3f}{peer}", flush=True)
-    if not met:
-        missed.append(what)
-
-
-def require(holds: bool, condition: str) -> None:
-    """A figure means nothing unless its case ran as described."""
-    if not holds:
-        print(f"MISSED the condition that {condition}", flush=True)
-        missed.append(condition)
 
 
 def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000) -> Path:
@@ -137,19 +117,6 @@ def alone() -> None:
     at_most("nano, one volunteer, tokens left undone", status["target_tokens"] - status["tokens"], 0)
 
 
-def main() -> int:
-    cases = {case.__name__: case for case in (nano, tiny, uneven, abandoned, alone)}
-    parser = argparse.ArgumentParser(prog="./run bench convergence", description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=list(cases), help="all of them, unless some are named")
-    for name in parser.parse_args().cases or cases:
-        print(f"== {name}", flush=True)
-        started = time.monotonic()
-        cases[name]()
-        note(f"took {time.monotonic() - started:.0f} s")
-    print(f"Missed: {'; '.join(missed)}" if missed else "Every target was met.")
-    return 1 if missed else 0
-
-
 if __name__ == "__main__":
     with SCRATCH:
-        sys.exit(main())
+        sys.exit(run_cases("convergence", __doc__, (nano, tiny, uneven, abandoned, alone)))

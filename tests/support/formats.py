@@ -21,15 +21,25 @@ def read_shard(data: bytes) -> tuple[np.ndarray, np.ndarray]:
     return ids.reshape(rows, length), scored.astype(bool).reshape(rows, length)
 
 
+def read_document_starts(data: bytes) -> np.ndarray:
+    _, _, rows, length, id_bytes = struct.unpack_from("<4s4I", data)
+    bits = np.frombuffer(data, np.uint8, offset=20 + rows * length * id_bytes)
+    return np.unpackbits(bits, count=rows * length, bitorder="little").astype(bool).reshape(rows, length)
+
+
 def write_shard(ids: np.ndarray, scored: np.ndarray) -> bytes:
     bits = [np.packbits(flags.ravel(), bitorder="little").tobytes() for flags in (np.zeros_like(scored), scored)]
     return struct.pack("<4s4I", b"LWSH", 1, *ids.shape, 4) + ids.astype("<u4").tobytes() + b"".join(bits)
 
 
-def project_rows(project: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
-    """All of a project's "training" or "held_out" rows, in the order in which it uses them."""
+def project_shards(project: Path, part: str) -> list[bytes]:
+    """All of a project's "training" or "held_out" shards, in the order in which it uses them."""
     shards = json.loads((project / "prepared.json").read_text())[part]
-    ids, scored = zip(*(read_shard((project / "blobs" / shard["hash"]).read_bytes()) for shard in shards), strict=True)
+    return [(project / "blobs" / shard["hash"]).read_bytes() for shard in shards]
+
+
+def project_rows(project: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
+    ids, scored = zip(*map(read_shard, project_shards(project, part)), strict=True)
     return np.concatenate(ids), np.concatenate(scored)
 
 
