@@ -44,9 +44,7 @@ def new_project(method: str, tokens: int = TOKENS, *options: object) -> Path:
 
 def rehearse(project: Path) -> float:
     status = lullwork("rehearse", project, "--device", "cpu")
-    note(
-        f"loss {status['loss']:.4f} after {status['tokens']:,} tokens, in {status['rounds']} rounds and {status['accepted']} units"
-    )
+    note(f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['rounds']} rounds")
     require(status["state"] == "finished" and status["rounds"] >= 6, "the project finishes six rounds or more")
     require(status["volunteers"] == 2 and status["accepted"] >= 2 * status["rounds"], "two volunteers share each round")
     return status["loss"]
@@ -67,9 +65,8 @@ def lora() -> None:
     project, loss = trained("lora")
     runs = [partial(peft_peer.adamw_loss, project, rate) for rate in PEFT_RATES]
     *losses, first = on_all_cores([*runs, partial(peft_peer.first_loss, project)])
-    note(
-        f"before: {first:.4f}; PEFT: {', '.join(f'{each:.4f} at {rate}' for rate, each in zip(PEFT_RATES, losses, strict=True))}"
-    )
+    by_rate = (f"{each:.4f} at {rate}" for rate, each in zip(PEFT_RATES, losses, strict=True))
+    note(f"before: {first:.4f}; PEFT: {', '.join(by_rate)}")
     best = min(losses)
     at_least(
         "LoRA, 2 volunteers, share of tuned PEFT's drop",

@@ -1,5 +1,8 @@
 // Safetensors and shards.
+#include <cmath>
+
 #include "core/base/binary.h"
+#include "core/base/random.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/shard.h"
 #include "tests/support/checks.h"
@@ -33,6 +36,30 @@ class TestTensorFiles : public QObject {
              "0000003f"
              "0000803f"
              "000000c0");
+  }
+
+  void every_16_bit_number_survives_widening() {
+    for (const NumberType type : {NumberType::f16, NumberType::bf16}) {
+      for (uint32_t bits = 0; bits < 65536; ++bits) {
+        std::string bytes;
+        append_number(bytes, static_cast<uint16_t>(bits));
+        const std::vector<float> wide = StoredTensor{type, {1}, bytes}.decoded().values;
+        QVERIFY(std::isnan(wide[0]) || encode_values(wide, type) == bytes);
+      }
+    }
+    // One, the least subnormal, the largest, and a tie that goes to the even neighbour.
+    QCOMPARE(to_hex(encode_values({1, 0x1p-24F, 65504, 2049}, NumberType::f16)), "003c0100ff7b0068");
+  }
+
+  void four_bits_keep_a_matrix_within_a_tenth() {
+    Random random(1);
+    Tensor matrix{{33, 101}, std::vector<float>(size_t{33} * 101)};
+    for (float& value : std::span(matrix.values).subspan(64)) value = static_cast<float>(0.02 * random.normal());
+    const std::string coded = encode_values(matrix.values, NumberType::nf4);
+    QCOMPARE_LT(std::ssize(coded), std::ssize(matrix.values) * 46 / 80);
+    const TensorSet back = decode_safetensors(encode_stored_tensors({{"w", {NumberType::nf4, matrix.shape, coded}}}));
+    QCOMPARE_GT(cosine(back, {{"w", matrix}}), 0.9965);
+    QCOMPARE(back.at("w").values[5], 0.0F);
   }
 
   void a_bad_tensor_is_named() {
