@@ -41,11 +41,12 @@ double matrix_deviation(const StoredTensors& tensors) {
   int64_t count = 0;
   for (const auto& [name, tensor] : tensors) {
     if (!is_hidden_matrix(name, tensor.shape.size())) continue;
-    const Shape start = {std::min(sampled_weights, element_count(tensor.shape))};
-    const Tensor sample =
-        StoredTensor{tensor.type, start, tensor.bytes.substr(0, stored_bytes(tensor.type, start))}.decoded();
+    StoredTensor start = tensor;
+    start.shape[0] = std::clamp<int64_t>(sampled_weights / start.shape[1], 1, start.shape[0]);
+    start.bytes = start.bytes.substr(0, stored_bytes(start.type, start.shape));
+    const Tensor sample = start.decoded();
     for (const double value : sample.values) squares += value * value;
-    count += start[0];
+    count += std::ssize(sample.values);
     if (!std::isfinite(squares)) fail("The model's tensor {} holds values that are not finite.", name);
   }
   return std::clamp(std::sqrt(squares / static_cast<double>(count)), 1e-3, 1.0);

@@ -71,7 +71,7 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
         {"model.feed_forward", &model.feed_forward, 1, 1 << 17, fixed, "Width of the feed-forward part"},
         {"model.rope_base", &model.rope_base, 1, 1e12, fixed, "Of the rotary positions"},
         {"model.norm_epsilon", &model.norm_epsilon, 1e-12, 1, fixed, "Of RMSNorm"},
-        {"recipe.deviation", &recipe.deviation, 1e-6, 1, fixed, "Of the first weights"},
+        {"recipe.deviation", &settings.recipe.deviation, 1e-6, 1, fixed, "Of the first weights"},
     };
   }
   std::vector<Setting> all = {{"model.source", &settings.base_model, 1, 256, fixed, "The pretrained model"},
