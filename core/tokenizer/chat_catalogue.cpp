@@ -31,9 +31,9 @@ struct Known {
 };
 
 constexpr auto published = std::to_array<Known>({
-    // ChatML as transformers documents it
+    // Bare ChatML
     {"e55e87f153e2e03c4941d32c", ChatStyle::chatml},
-    // likewise, with a default for add_generation_prompt
+    // The same, with a default for add_generation_prompt
     {"b77a004c4d11ad56b34f3062", ChatStyle::chatml},
     // SmolLM2, Qwen1.5, Qwen2
     {"5de6db533c131e905696ae5e", ChatStyle::chatml},
@@ -53,7 +53,7 @@ constexpr auto published = std::to_array<Known>({
     {"d54da6cd92b6df50c52fb022", ChatStyle::qwen3, "<think>\n"},
     // Llama 3
     {.hash = "dd96d3924dc2a5c207371b12", .style = ChatStyle::llama3, .writes_bos = true},
-    // Llama 3.1 and 3.3
+    // Llama 3.1
     {"0a99349057a678f7d323ea60", ChatStyle::llama3_dated},
     // Llama 3.2
     {.hash = "09d81e4083413f09d19387f0", .style = ChatStyle::llama3_dated, .reads_clock = true},
