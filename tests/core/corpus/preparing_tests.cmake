@@ -1,0 +1,1 @@
+lullwork_test(core/corpus/test_preparing.cpp)
