@@ -1,2 +1,2 @@
-lullwork_room(USES corpus net platform protocol)
+lullwork_room(USES corpus models net platform protocol)
 target_compile_definitions(lullwork_volunteer PRIVATE LULLWORK_VERSION="${PROJECT_VERSION}")

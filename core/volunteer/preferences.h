@@ -51,6 +51,8 @@ struct Preferences {
   bool work_when_metered = false;
   // A URL. Empty follows the system, and "none" connects directly.
   std::string proxy;
+  // Otherwise a pretrained model comes from the project's server, like everything else.
+  bool download_from_hub = true;
   double disk_gb = 20;
 
   // Zero leaves the cost out.

@@ -18,6 +18,19 @@ void carry_on(const Fetching& fetching) {
   fetching.on_progress();
 }
 
+std::set<std::string> bases_of(const Manifest& manifest) {
+  std::set<std::string> hashes;
+  for (const Line& line : manifest.lines) {
+    for (const BlobRef& blob : line.base) hashes.insert(blob.hash);
+  }
+  if (!manifest.hub) return hashes;
+  for (const HubSource::File& file : manifest.hub->files) {
+    // A file that Lullwork exported is a snapshot as it stands, and training leaves it behind.
+    if (file.blob.hash != manifest.hub->snapshot) hashes.insert(file.blob.hash);
+  }
+  return hashes;
+}
+
 }  // namespace
 
 std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest& manifest,
@@ -44,6 +57,7 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
   // One device fetches, and the next finds it all there.
   std::unique_lock lock(mutex_, std::defer_lock);
   while (!lock.try_lock_for(std::chrono::milliseconds(50))) carry_on(fetching);
+  bases_ = bases_of(fetching.manifest);
   const auto inputs = std::make_shared<UnitInputs>();
   for (const BlobRef& blob : blobs) {
     carry_on(fetching);
@@ -55,7 +69,10 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
 }
 
 void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs) {
-  if (const std::shared_ptr<const MemoryFile> file = in_memory(blob.hash)) {
+  if (bases_.contains(blob.hash)) {
+    gather_base(blob, fetching);
+    inputs.on_disk.insert(blob.hash);
+  } else if (const std::shared_ptr<const MemoryFile> file = in_memory(blob.hash)) {
     inputs.in_memory[blob.hash] = file;
     if (!keep_way_to(blob, fetching.manifest, inputs)) inputs.on_disk.insert(blob.hash);
   } else if (is_sound(blob.hash)) {
@@ -68,9 +85,37 @@ void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, Uni
   inputs.files[blob.hash] = kept == inputs.in_memory.end() ? inputs_.path_of(blob.hash) : kept->second->path();
 }
 
+// A base takes gigabytes, so it is hashed once in a process, and again only if its file has been written to.
+void ProjectCache::gather_base(const BlobRef& blob, const Fetching& fetching) {
+  const Path path = inputs_.path_of(blob.hash);
+  const auto checked = checked_bases_.find(blob.hash);
+  if (checked != checked_bases_.end() && size_or_zero(path) == blob.bytes &&
+      checked->second == fs::last_write_time(path))
+    return;
+  if (!is_sound(blob.hash) && !(fetching.hub && hub_.fetch_file(blob, fetching.manifest, *fetching.hub, inputs_)))
+    fetching.download(blob, inputs_);
+  checked_bases_[blob.hash] = fs::last_write_time(path);
+}
+
+// Puts the hub's snapshot on disk, if it is the blob or leads to it. Returns the updates from there.
+std::vector<ChainLink> ProjectCache::start_from_hub(const BlobRef& blob, const Fetching& fetching) {
+  const std::string first = fetching.manifest.hub ? fetching.manifest.hub->snapshot.value_or("") : "";
+  std::vector<ChainLink> updates =
+      updates_towards(blob.hash, fetching.manifest, [&](const std::string& hash) { return hash == first; });
+  const bool useful = blob.hash == first || !updates.empty();
+  if (!useful || !fetching.hub || !hub_.fetch_snapshot(blob.bytes, fetching.manifest, *fetching.hub, inputs_))
+    return {};
+  return updates;
+}
+
 bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs) {
-  const std::vector<ChainLink> updates = updates_towards(
+  std::vector<ChainLink> updates = updates_towards(
       blob.hash, fetching.manifest, [&](const std::string& hash) { return in_memory(hash) || is_sound(hash); });
+  if (updates.empty()) updates = start_from_hub(blob, fetching);
+  if (inputs_.has(blob.hash)) {
+    inputs.on_disk.insert(blob.hash);
+    return true;
+  }
   const std::string snapshot = updates.empty() ? "" : apply(updates, fetching);
   if (snapshot.empty()) return false;
   if (sha256(snapshot) != blob.hash) {
@@ -141,7 +186,7 @@ bool ProjectCache::is_sound(const std::string& hash) const {
 
 void ProjectCache::collect() {
   std::erase_if(held_, [](const std::weak_ptr<const UnitInputs>& holder) { return holder.expired(); });
-  std::set<std::string> needed;
+  std::set<std::string> needed = bases_;
   for (const std::weak_ptr<const UnitInputs>& holder : held_) {
     if (const auto inputs = holder.lock()) needed.insert(inputs->on_disk.begin(), inputs->on_disk.end());
   }
@@ -152,6 +197,7 @@ void ProjectCache::drop_inputs() {
   // A device that is still fetching comes here in its turn.
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
+  bases_.clear();
   collect();
   inputs_.clear_incoming();
 }

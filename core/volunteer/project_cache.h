@@ -1,7 +1,7 @@
 // One project's files on a volunteer's disk, shared by its devices.
 //
 // Writing each round's weights would wear an SSD out. So the disk keeps one older snapshot and the updates since, and
-// the newest weights live in memory for as long as a device holds them.
+// the newest weights live in memory for as long as a device holds them. A frozen base stays until the project ends.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@
 #include "core/base/log.h"
 #include "core/base/memory_file.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/protocol/project_messages.h"
+#include "core/volunteer/hub_supply.h"
 
 namespace lullwork {
 
@@ -35,6 +35,8 @@ struct Fetching {
   std::function<void()> on_progress = [] {};
   Log log = log_nowhere;
   std::stop_token stop;
+  // Nothing, where the hub is not to be used.
+  std::optional<HubAccess> hub;
 };
 
 // Any thread may call it.
@@ -44,6 +46,7 @@ class ProjectCache {
 
   // Deletes the inputs that nobody holds any more.
   std::shared_ptr<const UnitInputs> gather(const std::vector<BlobRef>& blobs, const Fetching& fetching);
+  // For the end of the project: the frozen bases go too.
   void drop_inputs();
 
   // Finished work waits here for its receipt.
@@ -56,6 +59,8 @@ class ProjectCache {
 
  private:
   void gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
+  void gather_base(const BlobRef& blob, const Fetching& fetching);
+  std::vector<ChainLink> start_from_hub(const BlobRef& blob, const Fetching& fetching);
   bool follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
   std::string apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
   bool keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const;
@@ -70,6 +75,11 @@ class ProjectCache {
   std::timed_mutex mutex_;
   std::vector<std::weak_ptr<const UnitInputs>> held_;
   bool missed_a_hash_ = false;
+  HubSupply hub_;
+  // Those of the latest manifest.
+  std::set<std::string> bases_;
+  // When each base was last written, as of the time that its hash was checked.
+  std::map<std::string, std::filesystem::file_time_type> checked_bases_;
 };
 
 }  // namespace lullwork

@@ -122,18 +122,24 @@ bool Seat::resume_unit() {
 }
 
 void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
-  const auto download = [&](const BlobRef& blob, const BlobFolder& folder) {
-    client_.download(blob, folder, [&](int64_t in_place) {
-      heartbeat.note_progress();
-      units_.back().pick_up();
-      show(Activity::downloading,
-           translate("work", "Downloading for {}: {} of {}.").with(name(), as_size(in_place), as_size(blob.bytes)));
-    });
+  const auto show_progress = [&](int64_t in_place, int64_t bytes) {
+    heartbeat.note_progress();
+    units_.back().pick_up();
+    show(Activity::downloading,
+         translate("work", "Downloading for {}: {} of {}.").with(name(), as_size(in_place), as_size(bytes)));
   };
+  const auto download = [&](const BlobRef& blob, const BlobFolder& folder) {
+    client_.download(blob, folder, [&](int64_t in_place) { show_progress(in_place, blob.bytes); });
+  };
+  Fetching fetching{manifest_, download, [&] { heartbeat.note_progress(); },
+                    [&](const std::string& line) { workshop_.log(line); }, stop_};
+  // In a rehearsal the server is on this PC.
+  if (workshop_.settings.current().download_from_hub && !workshop_.options.overrides.rehearsal) {
+    fetching.hub = HubAccess{workshop_.web_route(), show_progress, fetching.log, stop_};
+  }
   show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
   // The last unit's inputs stay until now, since the new weights are reached from them.
-  inputs_ = project_->cache().gather(unit.inputs, {manifest_, download, [&] { heartbeat.note_progress(); },
-                                                   [&](const std::string& line) { workshop_.log(line); }, stop_});
+  inputs_ = project_->cache().gather(unit.inputs, fetching);
 }
 
 void Seat::train(HeldUnit& held, const Permit& permit) {

@@ -164,6 +164,7 @@ std::vector<SettingKey> fixed_keys() {
           amount("monthly_data_gb", &P::monthly_data_gb, 0, 1e6, "Up and down together; 0 is no limit"),
           flag("work_when_metered", &P::work_when_metered, "Work on a metered connection too"),
           member_key("proxy", &P::proxy, "A URL, or none; empty follows the system", as_proxy),
+          flag("download_from_hub", &P::download_from_hub, "Fetch pretrained models from the Hugging Face hub"),
           amount("disk_gb", &P::disk_gb, 0.001, 1e6, "For all projects' files together"),
           amount("price_per_kwh", &P::price_per_kwh, 0, 1e6, "0 leaves the cost out of the statistics"),
           member_key("currency", &P::currency, "Of that price",

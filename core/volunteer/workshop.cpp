@@ -68,7 +68,17 @@ void Workshop::configure_link() {
   const std::scoped_lock guard(mutex_);
   const Preferences preferences = settings.current();
   const double limit = preferences.upload_mbit_per_second * 1e6 / 8;
-  link.configure({preferences.proxy.empty() ? system_proxy_ : preferences.proxy, std::llround(std::ceil(limit))});
+  link.configure({proxy_from(preferences), std::llround(std::ceil(limit))});
+}
+
+WebRoute Workshop::web_route() {
+  const std::scoped_lock guard(mutex_);
+  return {proxy_from(settings.current()),
+          [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); }};
+}
+
+std::string Workshop::proxy_from(const Preferences& preferences) const {
+  return preferences.proxy.empty() ? system_proxy_ : preferences.proxy;
 }
 
 void Workshop::ask_system_for_proxy() {

@@ -32,6 +32,8 @@ struct Workshop {
   void configure_link();
   // It may take a second.
   void ask_system_for_proxy();
+  // Through the same proxy as the link, and into the same count of traffic.
+  WebRoute web_route();
 
   const VolunteerOptions options;
   const Home home;
@@ -51,6 +53,9 @@ struct Workshop {
   Bell ask_for_news;
 
  private:
+  // With `mutex_` held.
+  std::string proxy_from(const Preferences& preferences) const;
+
   Log log_file_;
   mutable std::mutex mutex_;
   std::string cpu_lent_to_;

@@ -107,6 +107,7 @@ std::string HubClient::download(const Download& wanted, int attempts) {
       ask({.url = file_url(wanted.name, wanted.file),
            .append_to = wanted.partial,
            .max_answer_bytes = bytes,
+           .patience_seconds = wanted.patience_seconds,
            .on_progress = wanted.progress},
           wanted.file, attempts);
     }

@@ -40,6 +40,7 @@ class HubClient {
     // Goes on where it ends. It is deleted if its hash turns out wrong.
     Path partial;
     std::function<void(int64_t bytes)> progress;
+    double patience_seconds = 60;
   };
   // Returns the hash. An attempt that brings new bytes is no failure.
   std::string download(const Download& wanted, int attempts);

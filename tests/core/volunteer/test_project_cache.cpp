@@ -87,6 +87,34 @@ class TestProjectCache : public QObject {
     rounds.reach(9, 7);
   }
 
+  void a_frozen_base_is_fetched_and_hashed_once_and_stays_until_the_end() {
+    Rounds rounds;
+    const BlobRef base = rounds.snapshot(99);
+    const Manifest manifest{.lines = {{.base = {base}}}};
+    int downloads = 0;
+    const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
+      downloads += into.add(read_file(rounds.server.path_of(blob.hash))) == base ? 1 : 0;
+    };
+    rounds.cache.gather({base}, {manifest, download});
+    rounds.cache.gather({rounds.snapshot(0)}, {manifest, download});
+    ProjectCache restarted(rounds.folder);
+    restarted.tidy({}, {});
+    restarted.gather({rounds.snapshot(1)}, {manifest, download});
+    restarted.gather({base}, {manifest, download});
+
+    // Only hashing could notice this.
+    const auto written = std::filesystem::last_write_time(rounds.file_of(99));
+    write_file(rounds.file_of(99), std::string(base.bytes, 'x'));
+    std::filesystem::last_write_time(rounds.file_of(99), written);
+    restarted.gather({base}, {manifest, download});
+    QCOMPARE(downloads, 1);
+    std::filesystem::last_write_time(rounds.file_of(99), written + std::chrono::seconds(1));
+    restarted.gather({base}, {manifest, download});
+    QVERIFY(downloads == 2 && describe_file(rounds.file_of(99)) == base);
+    restarted.drop_inputs();
+    QCOMPARE(restarted.disk_bytes(), 0);
+  }
+
   void two_devices_that_want_one_blob_fetch_it_once() {
     Rounds rounds;
     const BlobRef blob = rounds.snapshot(0);

@@ -17,13 +17,15 @@ class TestSettings : public QObject {
     const Json shown =
         run_lullwork({"settings", "--home", home.path(), "--json", "name=Zoë 测试", "Intensity=Quiet",
                       "yield_to=doom, Half Life.exe", "schedule.monday=22-7", "schedule.sunday=", "device.GPU-aB12=off",
-                      "device.cpu=on", "monthly_data_gb=1.5", "pause=hour"})
+                      "device.cpu=on", "monthly_data_gb=1.5", "pause=hour", "download_from_hub=off"})
             .json();
     QVERIFY(shown["schedule.monday"] == "0-7,22-24" && shown["disk_gb"] == 20);
+    QVERIFY(running.current().download_from_hub);
     QVERIFY(running.refresh() && !running.refresh());
     const Preferences read = running.current();
     QCOMPARE(read.profile.name, "Zoë 测试");
     QVERIFY(read.intensity == Intensity::quiet && read.ceiling() == 70 && read.monthly_data_gb == 1.5);
+    QVERIFY(!read.download_from_hub);
     QCOMPARE(read.yield_to, (std::vector<std::string>{"doom", "Half Life.exe"}));
     QVERIFY(read.schedule[0].count() == 9 && read.schedule[1].all() && read.schedule[6].none());
     QVERIFY((read.devices == std::map<std::string, bool>{{"GPU-aB12", false}, {"cpu", true}}));
