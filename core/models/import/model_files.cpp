@@ -128,7 +128,8 @@ void fetch_tokenizer(const ModelFiles& files) {
                                     "chat_template.jinja", "chat_template.json",    "generation_config.json",
                                     "config.json"};
   if (!files.names.contains("tokenizer.json")) {
-    names.insert(names.end(), {"vocab.json", "merges.txt", "added_tokens.json", "tokenizer.model"});
+    // They tell which other kind of tokenizer it has.
+    names.insert(names.end(), {"vocab.json", "vocab.txt", "tokenizer.model", "spiece.model"});
   }
   std::erase_if(names, [&](const std::string& name) { return !files.names.contains(name); });
   for (const std::string& name : names) refuse_lfs_pointer(MappedFile(files.fetch(name)).bytes(), name);
