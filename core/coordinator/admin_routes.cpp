@@ -1,10 +1,36 @@
 #include "core/coordinator/admin_routes.h"
 
 namespace lullwork {
+namespace {
 
-std::optional<HttpResponse> answer_admin(const HttpRequest& /*request*/, SharedCoordinator& /*shared*/,
-                                         const SigningKey& /*key*/) {
-  return std::nullopt;
+template <class Open>
+auto read_message(const Open& open, const HttpRequest& request, const SigningKey& key) {
+  try {
+    return open(request.body, key.public_key());
+  } catch (const Error& error) {
+    throw refusal_for(error, refused::malformed);
+  }
+}
+
+std::string carry_out(const SignedOrder& signed_order, SharedCoordinator& shared, const SigningKey& key) {
+  const OrderOutcome outcome = shared.gate().pass(signed_order, [&](const Order& order) {
+    return shared.with([&](Coordinator& coordinator, double uptime) { return coordinator.obey(order, uptime); });
+  });
+  return sign(key, signed_order.nonce, outcome);
+}
+
+}  // namespace
+
+std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoordinator& shared, const SigningKey& key) {
+  if (request.method == "GET" && request.path == challenge_route)
+    return HttpResponse{200, sign_challenge(key, shared.gate().challenge())};
+  if (request.method != "POST") return std::nullopt;
+  if (request.path == order_route)
+    return HttpResponse{200, carry_out(read_message(open_order, request, key), shared, key)};
+  if (request.path != "/v1/join") return std::nullopt;
+  const FromVolunteer<Join> join = read_message(open_join, request, key);
+  shared.with([&](Coordinator& coordinator, double) { coordinator.redeem(join); });
+  return HttpResponse{200, encode_joined()};
 }
 
 }  // namespace lullwork

@@ -1,5 +1,7 @@
 #include "core/coordinator/coordinator.h"
 
+#include "core/coordinator/change.h"
+
 namespace lullwork {
 namespace {
 
@@ -9,110 +11,19 @@ constexpr double presence_seconds = 5;
 constexpr double ceiling_durations = 3;
 constexpr double ceiling_periods = 10;
 
+std::string pause_sentence(const Rules& rules) {
+  return rules.pause_reason.empty() ? "The owner has paused this project."
+                                    : "The owner has paused this project: " + rules.pause_reason;
+}
+
 }  // namespace
 
-// One transaction: it hands events to the method and carries out what the method decides.
-class Coordinator::Change {
- public:
-  Change(Coordinator& coordinator, double uptime)
-      : owner_(coordinator),
-        ledger_(coordinator.ledger_),
-        transaction_(ledger_.transaction()),
-        now_(coordinator.clock_base_ + uptime) {}
-
-  double now() const { return now_; }
-
-  Decision tell_method(const Event& event) {
-    const std::string state = ledger_.project().method_state;
-    Decision decision = owner_.setup_.method->decide(state, event, now_);
-    if (decision.state != state) {
-      ledger_.save_method_state(decision.state);
-      ledger_.save_clock(now_);
-      // An offer alone takes work away.
-      may_bring_work_ = may_bring_work_ || !decision.offer || !decision.withdrawn.empty();
-    }
-    for (const int64_t unit : decision.withdrawn)
-      close_lease(unit, LeaseState::ended, "Its result was no longer needed.");
-    for (const OwnerJob& job : decision.jobs) ledger_.queue_job(job);
-    may_bring_work_ = may_bring_work_ || !decision.jobs.empty();
-    publish(decision);
-    return decision;
-  }
-
-  // Takes the unit from its volunteer, and tells the method if it was still waiting for it.
-  void lose_unit(int64_t unit, LeaseState state, const std::string& reason) {
-    if (close_lease(unit, state, reason)) tell_method(UnitLost{unit});
-    remarks_.push_back(formatted("Unit {}: {}", unit, reason));
-  }
-
-  void commit() {
-    if (may_bring_work_ && owner_.unsaved_ != Traffic{}) save_traffic();
-    transaction_.commit();
-    if (traffic_saved_) owner_.unsaved_ = {};
-    if (may_bring_work_) ++owner_.changes_;
-    for (const DeviceKey& device : departed_) owner_.working_speeds_.erase(device);
-    // Only now, when no state that names them can come back.
-    for (const std::string& hash : retired_) owner_.setup_.blobs.remove(hash);
-    for (const std::string& remark : remarks_) owner_.setup_.log(remark);
-  }
-
-  void save_traffic() {
-    if (!traffic_saved_) ledger_.add_traffic(owner_.unsaved_);
-    traffic_saved_ = true;
-  }
-
- private:
-  bool close_lease(int64_t unit, LeaseState state, const std::string& reason) {
-    std::optional<Lease> lease = ledger_.find_lease(unit);
-    if (!lease || (lease->state != LeaseState::active && lease->state != LeaseState::ended)) return false;
-    const bool was_active = lease->state == LeaseState::active;
-    if (was_active) departed_.emplace_back(lease->volunteer, lease->device);
-    lease->state = state;
-    lease->reason = reason;
-    ledger_.update_lease(*lease);
-    return was_active;
-  }
-
-  void publish(const Decision& decision) {
-    const auto publish_any = [&](const std::optional<std::string>& hash) {
-      return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
-    };
-    for (const NewHead& head : decision.heads) {
-      std::vector<BlobRef> base;
-      base.reserve(head.base.size());
-      for (const std::string& hash : head.base) base.push_back(owner_.publish(hash));
-      ledger_.set_head(head.line, owner_.publish(head.weights), base, publish_any(head.update));
-    }
-    for (const Measurement& measurement : decision.measurements) {
-      ledger_.add_measurement(measurement);
-      remarks_.push_back(formatted("Round {}: held-out loss {:.4f} after {} tokens.", measurement.point.round,
-                                   measurement.point.loss, with_commas(measurement.point.tokens)));
-    }
-    if (decision.progress) ledger_.save_progress(*decision.progress, now_);
-    if (decision.sample) ledger_.save_sample(*decision.sample);
-    if (decision.progress && decision.progress->finished) remarks_.emplace_back("The project is finished.");
-    if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
-    for (const std::string& hash : decision.retired) {
-      ledger_.unpublish_blob(hash);
-      retired_.push_back(hash);
-    }
-  }
-
-  Coordinator& owner_;
-  Ledger& ledger_;
-  Transaction transaction_;
-  double now_;
-  bool may_bring_work_ = false;
-  bool traffic_saved_ = false;
-  std::vector<DeviceKey> departed_;
-  std::vector<std::string> retired_;
-  std::vector<std::string> remarks_;
-};
-
-Coordinator::Coordinator(ProjectSetup setup)
-    : setup_(std::move(setup)), ledger_(setup_.ledger), clock_base_(ledger_.project().clock) {
+Coordinator::Coordinator(ProjectSetup setup, Role role)
+    : setup_(std::move(setup)), ledger_(setup_.ledger), clock_(ledger_.project().clock) {
+  if (role == Role::visitor) return;
   Change change(*this, 0);
-  if (ledger_.project().method_state.empty()) change.tell_method(Started{});
+  change.start_method();
+  ledger_.mark_served();
   // Volunteers that backed off during the outage need time to come back.
   ledger_.extend_active_leases(change.now() + setup_.lease_seconds);
   // The owner may have renamed the project.
@@ -120,33 +31,48 @@ Coordinator::Coordinator(ProjectSetup setup)
   change.commit();
 }
 
+double Coordinator::project_time(double uptime, bool paused) {
+  // Another process may have paused or resumed it at any time since the last look.
+  if (!paused && !paused_) clock_ += uptime - uptime_;
+  uptime_ = uptime;
+  paused_ = paused;
+  return clock_;
+}
+
 LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, double uptime) {
   const DeviceKey device{request.volunteer, request.message.device};
   const double speed = request.message.tokens_per_second;
-  LeaseOutcome outcome;
   Change change(*this, uptime);
   if (const std::optional<int64_t> held = ledger_.active_unit(device.first, device.second)) {
     change.lose_unit(*held, LeaseState::ended, "Its device asked for other work.");
   }
-  if (ledger_.project().progress.finished) {
-    outcome.answer.reason = "The project is finished.";
-  } else {
-    const int64_t unit = ledger_.next_unit_id();
-    const Decision decision = change.tell_method(WorkWanted{unit, speed, speeds_of_others(device)});
-    if (decision.offer) {
-      outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
-      outcome.answer.wants_profile = !roster_.enrol(request.volunteer);
-    }
-    outcome.answer.reason = decision.reason;
-    outcome.answer.too_slow = decision.too_slow;
-    outcome.worth_waiting = !decision.offer && !decision.too_slow;
-  }
+  LeaseOutcome outcome = find_work(request, change);
   change.commit();
 
-  idle_.erase(device);
+  const auto was_idle = idle_.extract(device);
   if (outcome.answer.unit) working_speeds_[device] = speed;
-  if (outcome.worth_waiting) idle_[device] = {speed, uptime + request.message.wait_seconds};
+  if (outcome.worth_waiting) idle_[device] = {speed, uptime + request.message.wait_seconds, outcome.answer.paused};
+  // A device hears of a pause at once, and waits only after that.
+  if (outcome.answer.paused && !(was_idle && was_idle.mapped().told_of_pause)) outcome.worth_waiting = false;
   outcome.answer.manifest = manifest();
+  return outcome;
+}
+
+LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, Change& change) {
+  if (ledger_.project().progress.finished) return {{.reason = "The project is finished."}};
+  if (const std::optional<Refusal> refusal = why_not_admitted(request.volunteer, change.rules()))
+    return {{.reason = refusal->what(), .refusal = refusal->code()}};
+  if (change.rules().paused) return {{.reason = pause_sentence(change.rules()), .paused = true}, true};
+
+  const int64_t unit = ledger_.next_unit_id();
+  const Decision decision = change.tell_method(WorkWanted{
+      unit, request.message.tokens_per_second, speeds_of_others({request.volunteer, request.message.device})});
+  LeaseOutcome outcome{{.reason = decision.reason, .too_slow = decision.too_slow},
+                       !decision.offer && !decision.too_slow};
+  if (decision.offer) {
+    outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
+    outcome.answer.wants_profile = !roster_.enrol(request.volunteer);
+  }
   return outcome;
 }
 
@@ -185,10 +111,11 @@ BlobRef Coordinator::publish(const std::string& hash) {
 }
 
 bool Coordinator::renew(const FromVolunteer<ProgressReport>& report, double uptime) {
+  // First, since the owner may be closing the lease from another process.
+  Change change(*this, uptime);
   Lease lease = lease_of(report.volunteer, report.message.unit);
   if (lease.state != LeaseState::active) return false;
   if (report.message.progress > lease.progress) {
-    Change change(*this, uptime);
     lease.progress = report.message.progress;
     lease.deadline = std::max(lease.deadline, std::min(lease.ceiling, change.now() + setup_.lease_seconds));
     ledger_.update_lease(lease);

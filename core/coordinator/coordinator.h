@@ -4,9 +4,11 @@
 
 #include <memory>
 
+#include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/coordinator/roster.h"
 #include "core/models/costs.h"
+#include "core/protocol/admin_messages.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/work_messages.h"
 
@@ -24,6 +26,8 @@ struct ProjectSetup {
   double lease_seconds = 120;
   Log log = log_nowhere;
   std::optional<HubSource> hub;
+  // Unix time, by which invites expire. Nothing else reads it.
+  std::function<int64_t()> wall_clock = unix_time;
 };
 
 // The project cannot go on until its owner has mended its folder.
@@ -40,7 +44,17 @@ struct LeaseOutcome {
 
 class Coordinator {
  public:
-  explicit Coordinator(ProjectSetup setup);
+  // A visitor only carries out the owner's orders, and may do so while another process serves the project.
+  enum class Role : uint8_t { server, visitor };
+
+  explicit Coordinator(ProjectSetup setup, Role role = Role::server);
+
+  // Throws a Refusal if it cannot be done.
+  OrderOutcome obey(const Order& order, double uptime);
+  // For a restored project: open units are cut again, and the epoch and later units' ids are `least` or more.
+  void begin_epoch(int64_t least);
+  // Throws a Refusal unless the volunteer may work now. One that is in already uses up nothing.
+  void redeem(const FromVolunteer<Join>& join);
 
   // A device holds one unit at most, so asking again gives up the last.
   LeaseOutcome lease(const FromVolunteer<LeaseRequest>& request, double uptime);
@@ -76,13 +90,18 @@ class Coordinator {
 
  private:
   class Change;
+  class Obedience;
   using DeviceKey = std::pair<std::string, std::string>;
   struct IdleDevice {
     double speed = 0;
     // In the future while its request waits.
     double last_seen = 0;
+    bool told_of_pause = false;
   };
 
+  double project_time(double uptime, bool paused);
+  std::optional<Refusal> why_not_admitted(const std::string& volunteer, const Rules& rules) const;
+  LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
   std::vector<double> speeds_of_others(const DeviceKey& device) const;
   std::string issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer, double now);
   BlobRef publish(const std::string& hash);
@@ -90,8 +109,12 @@ class Coordinator {
   ProjectSetup setup_;
   Ledger ledger_;
   Roster roster_{ledger_};
-  // The seconds served before this start. Time stands still while the server is down, so downtime ends no lease.
-  double clock_base_;
+  // The project's time. It stands still while the server is down or paused, so that neither ends a lease or a round.
+  double clock_;
+  // At the last look at the time.
+  double uptime_ = 0;
+  bool paused_ = false;
+  int64_t orders_seen_ = 0;
   // Devices that are online and hold no unit.
   std::map<DeviceKey, IdleDevice> idle_;
   std::map<DeviceKey, double> working_speeds_;

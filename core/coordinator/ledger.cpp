@@ -13,7 +13,9 @@ constexpr const char* first_schema = R"(
     clock REAL NOT NULL DEFAULT 0, round INTEGER NOT NULL DEFAULT 0, rounds INTEGER NOT NULL DEFAULT 0,
     tokens INTEGER NOT NULL DEFAULT 0, target_tokens INTEGER NOT NULL DEFAULT 0, finished INTEGER NOT NULL DEFAULT 0,
     bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
-    sample TEXT NOT NULL DEFAULT ''
+    sample TEXT NOT NULL DEFAULT '', served INTEGER NOT NULL DEFAULT 0, first_unit INTEGER NOT NULL DEFAULT 1,
+    paused INTEGER NOT NULL DEFAULT 0, pause_reason TEXT NOT NULL DEFAULT '', invite_only INTEGER NOT NULL DEFAULT 0,
+    orders INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   INSERT INTO project DEFAULT VALUES;
   CREATE TABLE leases (
@@ -25,9 +27,16 @@ constexpr const char* first_schema = R"(
   CREATE UNIQUE INDEX active_leases ON leases (volunteer, device) WHERE state = 'active';
   CREATE TABLE volunteers (
     key TEXT PRIMARY KEY, units INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0,
-    name TEXT NOT NULL DEFAULT '', team TEXT NOT NULL DEFAULT '', revision INTEGER NOT NULL DEFAULT 0
+    name TEXT NOT NULL DEFAULT '', team TEXT NOT NULL DEFAULT '', revision INTEGER NOT NULL DEFAULT 0,
+    blocked INTEGER NOT NULL DEFAULT 0, name_hidden INTEGER NOT NULL DEFAULT 0, invite INTEGER,
+    shown_name TEXT AS (iif(name_hidden, '', name)), shown_team TEXT AS (iif(name_hidden, '', team)),
+    credited_team TEXT AS (iif(blocked, '', shown_team))
   ) STRICT;
-  CREATE INDEX volunteers_by_tokens ON volunteers (tokens DESC, key);
+  CREATE INDEX volunteers_by_tokens ON volunteers (blocked, tokens DESC, key);
+  CREATE TABLE invites (
+    id INTEGER PRIMARY KEY, secret_hash TEXT NOT NULL UNIQUE, label TEXT NOT NULL, created INTEGER NOT NULL,
+    expires INTEGER, max_uses INTEGER, uses INTEGER NOT NULL DEFAULT 0, revoked INTEGER NOT NULL DEFAULT 0
+  ) STRICT;
   CREATE TABLE teams (name TEXT PRIMARY KEY COLLATE NOCASE, tokens INTEGER NOT NULL) STRICT;
   CREATE INDEX teams_by_tokens ON teams (tokens DESC, name);
   CREATE TABLE round_ends (round INTEGER PRIMARY KEY, clock REAL NOT NULL) STRICT;
@@ -59,24 +68,39 @@ Job job_from(const std::string& text) { return job_from_json(parse_json_object(t
 
 Ledger::Ledger(const Path& path) : database_(path, {"ledger", application_id, {first_schema}}) {}
 
+void Ledger::copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment) {
+  Ledger reader(from);
+  const Transaction moment(reader.database_, Transaction::Kind::read);
+  {
+    Ledger writer(from);
+    const Transaction standstill = writer.transaction();
+    // A transaction's moment is that of its first read.
+    reader.project();
+    at_that_moment();
+  }
+  reader.database_.copy_to(to);
+}
+
 ProjectRecord Ledger::project() const {
-  const Row row = database_
-                      .query(
-                          "SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished "
-                          "FROM project")
-                      .at(0);
+  const Row row =
+      database_
+          .query(
+              "SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished, "
+              "served FROM project")
+          .at(0);
   return {row.integer(0),
           row.integer(1),
           row.text(2),
           row.real(3),
-          {row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.integer(8) != 0}};
+          {row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.integer(8) != 0},
+          row.integer(9) != 0};
 }
 
 void Ledger::save_method_state(const std::string& state) {
   database_.execute("UPDATE project SET method_state = ?", {state});
 }
 
-void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = ?", {now}); }
+void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = max(clock, ?)", {now}); }
 
 void Ledger::save_progress(const Progress& progress, double now) {
   database_.execute(
@@ -90,12 +114,17 @@ void Ledger::save_sample(const std::string& text) { database_.execute("UPDATE pr
 
 void Ledger::advance_sequence() { database_.execute("UPDATE project SET sequence = sequence + 1"); }
 
+void Ledger::mark_served() { database_.execute("UPDATE project SET served = 1"); }
+
 void Ledger::add_traffic(const Traffic& traffic) {
   database_.execute("UPDATE project SET bytes_up = bytes_up + ?, bytes_down = bytes_down + ?, rejected = rejected + ?",
                     {traffic.bytes_up, traffic.bytes_down, traffic.rejected});
 }
 
-int64_t Ledger::next_unit_id() const { return database_.query("SELECT max(unit) FROM leases").at(0).integer(0) + 1; }
+int64_t Ledger::next_unit_id() const {
+  const Row row = database_.query("SELECT first_unit, (SELECT max(unit) FROM leases) FROM project").at(0);
+  return std::max(row.integer(0), row.integer(1) + 1);
+}
 
 void Ledger::add_lease(const Lease& lease) {
   database_.execute(
@@ -148,6 +177,15 @@ std::set<int64_t> Ledger::active_units() const {
 std::vector<int64_t> Ledger::overdue_units(double now) const {
   std::vector<int64_t> units;
   for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active' AND deadline < ?", {now})) {
+    units.push_back(row.integer(0));
+  }
+  return units;
+}
+
+std::vector<int64_t> Ledger::unsettled_units(const std::string& volunteer) const {
+  std::vector<int64_t> units;
+  for (const Row& row :
+       database_.query("SELECT unit FROM leases WHERE volunteer = ? AND state IN ('active', 'ended')", {volunteer})) {
     units.push_back(row.integer(0));
   }
   return units;
@@ -246,13 +284,13 @@ ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload
   const Transaction snapshot(database_, Transaction::Kind::read);
   ProjectStatus status = std::move(description);
   status.costs = estimate_costs(workload, recent_round_seconds());
-  const ProjectRecord record = project();
-  if (record.method_state.empty()) return status;
-  status.state = record.progress.finished ? "finished" : "training";
-  status.round = record.progress.round;
-  status.rounds = record.progress.rounds;
-  status.tokens = record.progress.tokens;
-  status.target_tokens = record.progress.target_tokens;
+  const Controls now = controls(status);
+  status.state = now.state;
+  status.invite_only = now.invite_only;
+  status.round = now.round;
+  status.rounds = now.rounds;
+  status.target_tokens = now.target_tokens;
+  status.tokens = project().progress.tokens;
   const Row totals = database_.query("SELECT count(*), sum(units), sum(tokens) FROM volunteers WHERE units > 0").at(0);
   status.volunteers = totals.integer(0);
   status.accepted = totals.integer(1);

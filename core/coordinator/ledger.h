@@ -5,6 +5,7 @@
 
 #include "core/methods/method.h"
 #include "core/models/costs.h"
+#include "core/protocol/admin_values.h"
 #include "core/protocol/people_messages.h"
 #include "core/storage/database.h"
 
@@ -13,11 +14,24 @@ namespace lullwork {
 struct ProjectRecord {
   int64_t epoch = 0;
   int64_t sequence = 0;
-  // Empty until the project is first served.
+  // Empty until the project is first served or extended.
   std::string method_state;
   double clock = 0;
   Progress progress;
+  bool served = false;
 };
+
+// What the owner has ordered, from this process or another.
+struct Rules {
+  bool paused = false;
+  std::string pause_reason;
+  bool invite_only = false;
+  // Grows with each order that a running server must notice.
+  int64_t orders = 0;
+};
+
+// A volunteer is admitted for good by its first unit or by an invite.
+enum class Standing : uint8_t { stranger, admitted, blocked };
 
 enum class LeaseState : uint8_t {
   active,
@@ -45,18 +59,6 @@ struct Lease {
   std::string reason;
 };
 
-struct Person {
-  std::string key;
-  // The first digits of the key, for one who gave no name.
-  std::string name;
-  std::string team;
-  int64_t units = 0;
-  int64_t earned_tokens = 0;
-  // In units that are out now.
-  int64_t pending_tokens = 0;
-  bool blocked = false;
-};
-
 struct QueuedJob {
   int64_t id = 0;
   OwnerJob work;
@@ -74,6 +76,8 @@ class Ledger {
  public:
   explicit Ledger(const Path& path);
   Transaction transaction() { return Transaction(database_); }
+  // Copies the ledger as it is while `at_that_moment` runs. Until that returns, nobody can change the books.
+  static void copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment);
 
   ProjectRecord project() const;
   void save_method_state(const std::string& state);
@@ -81,7 +85,26 @@ class Ledger {
   void save_progress(const Progress& progress, double now);
   void save_sample(const std::string& text);
   void advance_sequence();
+  void mark_served();
+  // The epoch grows, and neither it nor any later unit's id is below `least`.
+  void begin_epoch(int64_t least);
   void add_traffic(const Traffic& traffic);
+
+  Rules rules() const;
+  void set_paused(bool paused, const std::string& reason);
+  void set_invite_only(bool invite_only);
+  void count_order();
+  // The description stands for what the method has not reported yet.
+  Controls controls(const ProjectStatus& description) const;
+
+  // `now` is a Unix time in these.
+  InviteRecord add_invite(const std::string& secret_hash, const InviteTerms& terms, int64_t now);
+  std::optional<InviteRecord> find_invite(const std::string& secret_hash, int64_t now) const;
+  std::vector<InviteRecord> invites(int64_t after_id, int64_t limit, int64_t now) const;
+  // Returns whether there is such an invite.
+  bool revoke_invite(int64_t id);
+  // The volunteer must be enrolled.
+  void use_invite(int64_t id, const std::string& volunteer);
 
   int64_t next_unit_id() const;
   void add_lease(const Lease& lease);
@@ -90,17 +113,27 @@ class Ledger {
   std::optional<int64_t> active_unit(const std::string& volunteer, const std::string& device) const;
   std::set<int64_t> active_units() const;
   std::vector<int64_t> overdue_units(double now) const;
+  // Active or ended.
+  std::vector<int64_t> unsettled_units(const std::string& volunteer) const;
   void extend_active_leases(double deadline);
 
   void credit(const std::string& volunteer, int64_t tokens);
-  // Nothing for a volunteer that never had a unit, and revision 0 for one that sent none.
+  // Nothing for a volunteer that was never admitted, and revision 0 for one that sent none.
   std::optional<Profile> profile_of(const std::string& volunteer) const;
   // A volunteer's tokens go with it to another team.
   void save_profile(const std::string& volunteer, const Profile& profile);
   Leaderboard leaderboard(const std::string& volunteer) const;
 
-  // All who ever had a unit, most tokens first.
+  Standing standing_of(const std::string& volunteer) const;
+  // Either takes the volunteer's tokens out of its team for as long as it holds.
+  void set_blocked(const std::string& volunteer, bool blocked);
+  void set_name_hidden(const std::string& volunteer, bool hidden);
+
+  // All who ever had a unit or redeemed an invite, most tokens first. Public lists must leave out the blocked.
   std::vector<Person> people() const;
+  // These two go by the order of the keys.
+  std::vector<Person> people_after(const std::string& key, int64_t limit) const;
+  std::vector<Person> people_with_key(const std::string& start, int64_t limit) const;
 
   void queue_job(const OwnerJob& work);
   std::optional<QueuedJob> first_job() const;
@@ -127,6 +160,9 @@ class Ledger {
   std::vector<LossPoint> curve() const;
   std::optional<double> recent_round_seconds() const;
   void credit_team(const std::string& team, int64_t tokens);
+  // Keeps the teams' tokens right. The volunteer's key is the statement's first value.
+  void change_volunteer(std::string_view sql, const std::vector<SqlValue>& values);
+  std::vector<Person> select_people(std::string_view clause, const std::vector<SqlValue>& values) const;
 
   Database database_;
 };

@@ -26,7 +26,7 @@ void Ledger::credit(const std::string& volunteer, int64_t tokens) {
       "INSERT INTO volunteers (key, units, tokens) VALUES (?1, 1, ?2) "
       "ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
       {volunteer, tokens});
-  credit_team(database_.query("SELECT team FROM volunteers WHERE key = ?", {volunteer}).at(0).text(0), tokens);
+  credit_team(database_.query("SELECT credited_team FROM volunteers WHERE key = ?", {volunteer}).at(0).text(0), tokens);
 }
 
 void Ledger::credit_team(const std::string& team, int64_t tokens) {
@@ -42,34 +42,55 @@ std::optional<Profile> Ledger::profile_of(const std::string& volunteer) const {
   return Profile{row->text(0), row->text(1), row->integer(2)};
 }
 
+void Ledger::change_volunteer(std::string_view sql, const std::vector<SqlValue>& values) {
+  const auto credit_its_team = [&](int64_t sign) {
+    if (const auto row = database_.first("SELECT credited_team, tokens FROM volunteers WHERE key = ?", {values.at(0)}))
+      credit_team(row->text(0), sign * row->integer(1));
+  };
+  credit_its_team(-1);
+  database_.execute(sql, values);
+  credit_its_team(1);
+}
+
 void Ledger::save_profile(const std::string& volunteer, const Profile& profile) {
-  if (const auto old = database_.first("SELECT team, tokens FROM volunteers WHERE key = ?", {volunteer})) {
-    credit_team(old->text(0), -old->integer(1));
-    credit_team(profile.team, old->integer(1));
-  }
-  database_.execute(
+  change_volunteer(
       "INSERT INTO volunteers (key, name, team, revision) VALUES (?1, ?2, ?3, ?4) "
       "ON CONFLICT DO UPDATE SET name = ?2, team = ?3, revision = ?4",
       {volunteer, profile.name, profile.team, profile.revision});
 }
 
+Standing Ledger::standing_of(const std::string& volunteer) const {
+  const std::optional<Row> row = database_.first("SELECT blocked FROM volunteers WHERE key = ?", {volunteer});
+  if (!row) return Standing::stranger;
+  return row->integer(0) == 0 ? Standing::admitted : Standing::blocked;
+}
+
+void Ledger::set_blocked(const std::string& volunteer, bool blocked) {
+  change_volunteer("UPDATE volunteers SET blocked = ?2 WHERE key = ?1", {volunteer, int64_t{blocked}});
+}
+
+void Ledger::set_name_hidden(const std::string& volunteer, bool hidden) {
+  change_volunteer("UPDATE volunteers SET name_hidden = ?2 WHERE key = ?1", {volunteer, int64_t{hidden}});
+}
+
 // Every query walks an index, and only the counts go further than the top.
 Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
   const auto volunteers_above = [&](int64_t tokens) {
-    return database_.query("SELECT count(*) FROM volunteers WHERE tokens > ?", {tokens}).at(0).integer(0);
+    return database_.query("SELECT count(*) FROM volunteers WHERE blocked = 0 AND tokens > ?", {tokens})
+        .at(0)
+        .integer(0);
   };
   const auto teams_above = [&](int64_t tokens) {
     return database_.query("SELECT count(*) FROM teams WHERE tokens > ?", {tokens}).at(0).integer(0);
   };
+  const std::string ranked_volunteers =
+      "SELECT key, shown_name, shown_team, tokens FROM volunteers WHERE blocked = 0 AND tokens > 0";
   Leaderboard board{
       volunteers_above(0), teams_above(0),
-      ranked(database_.query(
-          "SELECT key, name, team, tokens FROM volunteers WHERE tokens > 0 ORDER BY tokens DESC, key LIMIT ?",
-          {leaderboard_places})),
+      ranked(database_.query(ranked_volunteers + " ORDER BY tokens DESC, key LIMIT ?", {leaderboard_places})),
       ranked(database_.query("SELECT '', name, '', tokens FROM teams ORDER BY tokens DESC, name LIMIT ?",
                              {leaderboard_places}))};
-  const std::optional<Row> own =
-      database_.first("SELECT key, name, team, tokens FROM volunteers WHERE key = ? AND tokens > 0", {volunteer});
+  const std::optional<Row> own = database_.first(ranked_volunteers + " AND key = ?", {volunteer});
   if (!own) return board;
   board.own = place_from(*own, volunteers_above(own->integer(3)) + 1);
   if (const auto team = database_.first("SELECT '', name, '', tokens FROM teams WHERE name = ?", {own->text(2)})) {
@@ -78,13 +99,26 @@ Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
   return board;
 }
 
-std::vector<Person> Ledger::people() const {
+std::vector<Person> Ledger::people() const { return select_people("ORDER BY tokens DESC, key", {}); }
+
+std::vector<Person> Ledger::people_after(const std::string& key, int64_t limit) const {
+  return select_people("WHERE key > ? ORDER BY key LIMIT ?", {key, limit});
+}
+
+std::vector<Person> Ledger::people_with_key(const std::string& start, int64_t limit) const {
+  // Every digit comes before "g".
+  return select_people("WHERE key >= ?1 AND key < ?1 || 'g' ORDER BY key LIMIT ?2", {start, limit});
+}
+
+std::vector<Person> Ledger::select_people(std::string_view clause, const std::vector<SqlValue>& values) const {
+  const std::string sql = formatted(
+      "SELECT key, shown_name, shown_team, units, tokens, (SELECT sum(tokens) FROM leases WHERE volunteer = key AND "
+      "state = 'active'), blocked, name_hidden, invite FROM volunteers {}",
+      clause);
   std::vector<Person> people;
-  for (const Row& row : database_.query(
-           "SELECT key, name, team, units, tokens, (SELECT sum(tokens) FROM leases WHERE volunteer = key AND state = "
-           "'active') FROM volunteers ORDER BY tokens DESC, key")) {
-    const std::string name = row.text(1).empty() ? row.text(0).substr(0, 8) : row.text(1);
-    people.push_back({row.text(0), name, row.text(2), row.integer(3), row.integer(4), row.integer(5)});
+  for (const Row& row : database_.query(sql, values)) {
+    people.push_back({row.text(0), shown_name(row.text(1), row.text(0)), row.text(2), row.integer(3), row.integer(4),
+                      row.integer(5), row.integer(6) != 0, row.integer(7) != 0, row.optional_integer(8)});
   }
   return people;
 }

@@ -1,4 +1,4 @@
-// Volunteers' profiles. Anybody can make keys, so a profile reaches the ledger only with its volunteer's first unit.
+// Volunteers' profiles. Anybody can make keys, so a profile reaches the ledger only once its volunteer is admitted.
 #pragma once
 
 #include <deque>
@@ -16,7 +16,7 @@ class Roster {
 
   // One transaction at most.
   ProfileAnswer introduce(const FromVolunteer<Profile>& offered);
-  // Within the transaction that issues a unit. Returns whether the volunteer has a profile.
+  // Within the transaction that issues a unit or redeems an invite. Returns whether the volunteer has a profile.
   bool enrol(const std::string& volunteer);
 
  private:

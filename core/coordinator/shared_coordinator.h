@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/coordinator/coordinator.h"
+#include "core/coordinator/order_gate.h"
 
 namespace lullwork {
 
@@ -30,11 +31,14 @@ class SharedCoordinator {
     return coordinator_.changes();
   }
 
+  OrderGate& gate() { return gate_; }
+
  private:
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Coordinator coordinator_;
   Stopwatch uptime_;
+  OrderGate gate_;
 };
 
 }  // namespace lullwork

@@ -70,7 +70,12 @@ struct OwnerJobDone {
   std::vector<uint32_t> ids;
 };
 
-using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone>;
+// The owner adds to the budget, perhaps after the end. A method that can go on reports its new target as progress.
+struct Extended {
+  int64_t tokens = 0;
+};
+
+using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended>;
 
 struct Offer {
   Job job;
@@ -128,7 +133,7 @@ struct Decision {
 class Method {
  public:
   virtual ~Method() = default;
-  // `now` counts the seconds for which the project has been served.
+  // `now` counts the seconds for which the project has been served and not paused.
   virtual Decision decide(const std::string& state, const Event& event, double now) const = 0;
 };
 

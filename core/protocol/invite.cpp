@@ -7,7 +7,25 @@
 
 namespace lullwork {
 namespace {
+
 constexpr std::string_view scheme = "https://";
+// Not "&", at which a shell would cut a link that is not quoted.
+constexpr std::string_view secret_marker = "/invite=";
+
+// Takes the digits that open the text. They may be secret, so an error never quotes them.
+std::string take_digits(std::string_view& text, size_t count, std::string_view what) {
+  const size_t found = std::min(text.size(), text.find_first_not_of("0123456789abcdefABCDEF"));
+  if (found != count)
+    fail("The invite link's {} has {} digits instead of {}. Copy the whole link.", what, found, count);
+  const std::string_view digits = text.substr(0, count);
+  text.remove_prefix(count);
+  return lower_case(digits);
+}
+
+}  // namespace
+
+std::string Invite::link() const {
+  return formatted("{}/#key={}{}{}", origin, project_key, secret.empty() ? "" : secret_marker, secret);
 }
 
 std::string parse_origin(std::string_view url) {
@@ -18,7 +36,8 @@ std::string parse_origin(std::string_view url) {
   };
   if (!url.starts_with(scheme) || url.size() == scheme.size() || url.size() > 300 ||
       !std::ranges::all_of(url.substr(scheme.size()), belongs)) {
-    fail("\"{}\" is not an address of the form https://host:port.", printable(url.substr(0, 100)));
+    fail("\"{}\" is not an address of the form https://host:port.",
+         printable(url.substr(0, std::min<size_t>(100, url.find(secret_marker)))));
   }
   return std::string(url);
 }
@@ -30,10 +49,14 @@ Invite parse_invite(std::string_view text) {
   if (start == std::string_view::npos) {
     fail("That is not an invite link. One looks like https://host:port/#key=..., and the project's owner has it.");
   }
-  std::string key(text.substr(mark + marker.size()));
-  key.resize(std::min(key.size(), key.find_first_not_of("0123456789abcdefABCDEF")));
-  if (key.size() != 64) fail("The invite link's key has {} digits instead of 64. Copy the whole link.", key.size());
-  return {parse_origin(text.substr(start, mark - start)), lower_case(key)};
+  std::string_view rest = text.substr(mark + marker.size());
+  Invite invite{.project_key = take_digits(rest, 64, "key")};
+  if (rest.starts_with(secret_marker)) {
+    rest.remove_prefix(secret_marker.size());
+    invite.secret = take_digits(rest, 2 * invite_secret_bytes, "secret");
+  }
+  invite.origin = parse_origin(text.substr(start, mark - start));
+  return invite;
 }
 
 }  // namespace lullwork

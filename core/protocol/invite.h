@@ -1,4 +1,4 @@
-// The invite link: where a project's server is, and the key that proves it.
+// The invite link: where a project's server is, the key that proves it, and perhaps a secret that lets one in.
 #pragma once
 
 #include <string>
@@ -6,12 +6,16 @@
 
 namespace lullwork {
 
+constexpr size_t invite_secret_bytes = 16;
+
 struct Invite {
   // "https://host:port", with no slash at the end.
   std::string origin;
   std::string project_key;
+  // Admits its holder to an invite-only project. The plain link has none.
+  std::string secret;
 
-  std::string link() const { return origin + "/#key=" + project_key; }
+  std::string link() const;
   bool operator==(const Invite&) const = default;
 };
 

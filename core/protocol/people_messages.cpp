@@ -1,5 +1,6 @@
 #include "core/protocol/people_messages.h"
 
+#include "core/protocol/invite.h"
 #include "core/protocol/payloads.h"
 #include "core/protocol/plain_text.h"
 
@@ -55,6 +56,17 @@ ProfileAnswer decode_profile_answer(std::string_view body) {
   const Json json = parse_versioned(body, "answer to a profile");
   return {bool_field(json, "current"), integer_field(json, "revision")};
 }
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const Join& join) {
+  return seal(volunteer, "join", project, {{"invite", join.secret}});
+}
+
+FromVolunteer<Join> open_join(std::string_view envelope, const std::string& project) {
+  const auto [signer, json] = open_envelope(envelope, "join", project);
+  return {signer, {hex_field(json, "invite", invite_secret_bytes)}};
+}
+
+std::string encode_joined() { return versioned_text(Json::object()); }
 
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard) {
   return seal(project, "leaderboard", project.public_key(),

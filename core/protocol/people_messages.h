@@ -1,4 +1,4 @@
-// Who the volunteers are: the name that each gives itself, and the leaderboard.
+// Who the volunteers are: the name that each gives itself, its invite, and the leaderboard.
 #pragma once
 
 #include "core/protocol/work_messages.h"
@@ -30,6 +30,11 @@ struct ProfileAnswer {
   int64_t revision = 0;
 };
 
+// Redeems an invite.
+struct Join {
+  std::string secret;
+};
+
 // Of a volunteer or of a team.
 struct Place {
   // From 1. Equal tokens share a rank.
@@ -56,6 +61,10 @@ std::string sign(const SigningKey& volunteer, const std::string& project, const 
 FromVolunteer<Profile> open_profile(std::string_view envelope, const std::string& project);
 std::string encode_answer(const ProfileAnswer& answer);
 ProfileAnswer decode_profile_answer(std::string_view body);
+
+std::string sign(const SigningKey& volunteer, const std::string& project, const Join& join);
+FromVolunteer<Join> open_join(std::string_view envelope, const std::string& project);
+std::string encode_joined();
 
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard);
 Leaderboard open_leaderboard(std::string_view envelope, const std::string& project);

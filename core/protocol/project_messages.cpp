@@ -78,6 +78,7 @@ Json status_to_json(const ProjectStatus& status) {
       {"owner", status.about.owner}, {"description", status.about.description}, {"licence", status.about.licence}};
   json["costs"] = costs_to_json(status.costs);
   json["sample"] = status.sample;
+  json["invite_only"] = status.invite_only;
   for (const LossPoint& point : status.curve) {
     json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
   }
@@ -137,7 +138,8 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
                        .bytes_per_token = number_field(json, "bytes_per_token", 1e-3, 1e3),
                        .about = about_from_json(object_field(json, "about")),
                        .costs = costs_from_json(object_field(json, "costs")),
-                       .sample = plain_text(text_field(json, "sample", max_sample_bytes))};
+                       .sample = plain_text(text_field(json, "sample", max_sample_bytes)),
+                       .invite_only = bool_field(json, "invite_only")};
   for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
   for (const Json& point : array_field(json, "curve", max_curve_points)) {
     status.curve.push_back(

@@ -124,14 +124,20 @@ std::string encode_answer(const LeaseAnswer& answer) {
                          {"unit", nested(answer.unit)},
                          {"reason", answer.reason},
                          {"too_slow", answer.too_slow},
-                         {"wants_profile", answer.wants_profile}});
+                         {"wants_profile", answer.wants_profile},
+                         {"paused", answer.paused},
+                         {"refusal", answer.refusal.empty() ? Json() : Json(answer.refusal)}});
 }
 
 LeaseAnswer decode_lease_answer(std::string_view body) {
   const Json json = parse_versioned(body, "answer to a lease request");
-  return {to_text(object_field(json, "manifest")), envelope_field(json, "unit"),
-          printable(text_field(json, "reason", max_reason_bytes)), bool_field(json, "too_slow"),
-          bool_field(json, "wants_profile")};
+  return {to_text(object_field(json, "manifest")),
+          envelope_field(json, "unit"),
+          printable(text_field(json, "reason", max_reason_bytes)),
+          bool_field(json, "too_slow"),
+          bool_field(json, "wants_profile"),
+          has_field(json, "paused") && bool_field(json, "paused"),
+          has_field(json, "refusal") ? text_field(json, "refusal") : ""};
 }
 
 std::string encode_answer(const ResultAnswer& answer) {

@@ -47,6 +47,10 @@ struct LeaseAnswer {
   bool too_slow = false;
   // Comes with a unit, if the server has no profile of this volunteer.
   bool wants_profile = false;
+  // The owner has paused the project.
+  bool paused = false;
+  // The code of a refusal, if this volunteer may not work here. A request that has waited can end so too.
+  std::string refusal;
 };
 
 struct ProgressReport {

@@ -47,6 +47,11 @@ std::string Row::text(size_t column) const {
   return value == nullptr ? std::string() : *value;
 }
 
+std::optional<int64_t> Row::optional_integer(size_t column) const {
+  const auto* const value = std::get_if<int64_t>(&columns_.at(column));
+  return value == nullptr ? std::nullopt : std::optional(*value);
+}
+
 Database::Database(const Path& path, const Schema& schema) : path_(path), connection_(nullptr, &sqlite3_close) {
   sqlite3* opened = nullptr;
   const int result = sqlite3_open(std::filesystem::absolute(path).string().c_str(), &opened);
@@ -99,6 +104,19 @@ std::optional<Row> Database::first(std::string_view sql, const std::vector<SqlVa
   std::vector<Row> rows = query(sql, values);
   if (rows.empty()) return std::nullopt;
   return std::move(rows.front());
+}
+
+void Database::copy_to(const Path& file) const {
+  sqlite3* opened = nullptr;
+  int result = sqlite3_open(std::filesystem::absolute(file).string().c_str(), &opened);
+  const std::unique_ptr<sqlite3, int (*)(sqlite3*)> copy(opened, &sqlite3_close);
+  if (result == SQLITE_OK) {
+    sqlite3_backup* const backup = sqlite3_backup_init(opened, "main", connection_.get(), "main");
+    result = backup == nullptr ? sqlite3_errcode(opened) : sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+  }
+  if (result != SQLITE_DONE)
+    fail("Cannot copy the database {} to {}: {}.", path_.string(), file.string(), sqlite3_errstr(result));
 }
 
 void Database::run_script(const std::string& script) {

@@ -23,6 +23,7 @@ class Row {
   int64_t integer(size_t column) const;
   double real(size_t column) const;
   std::string text(size_t column) const;
+  std::optional<int64_t> optional_integer(size_t column) const;
 
  private:
   std::vector<SqlValue> columns_;
@@ -45,6 +46,8 @@ class Database {
   std::vector<Row> query(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
   std::optional<Row> first(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
   void execute(std::string_view sql, const std::vector<SqlValue>& values = {}) { query(sql, values); }
+  // Into a new file, while others go on writing. Within a transaction that has read, it is a copy of that moment.
+  void copy_to(const Path& file) const;
 
  private:
   friend class Transaction;

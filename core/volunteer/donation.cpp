@@ -14,6 +14,17 @@ bool is_stuck(const VolunteerView& view) {
          });
 }
 
+// Does not wait for a device to ask, which none does while the PC is in use.
+void require_a_welcome(const Volunteer& volunteer, const std::vector<ProjectView>& projects) {
+  std::string reason;
+  for (const ProjectView& project : projects) {
+    if (project.joined.finished) continue;
+    reason = volunteer.why_turned_away(project.joined.invite.project_key);
+    if (reason.empty()) return;
+  }
+  if (!reason.empty()) throw Error(reason);
+}
+
 }  // namespace
 
 bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const std::stop_token& stop) {
@@ -26,21 +37,23 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
   Volunteer volunteer(options);
   if (invite) volunteer.join(*invite);
   const auto is_ours = [&](const ProjectView& project) {
-    return invite ? project.joined.invite == *invite : project.joined.donating;
+    return invite ? project.joined.invite.project_key == invite->project_key : project.joined.donating;
   };
   if (std::ranges::none_of(volunteer.view().projects, is_ours))
     fail<UsageError>("You donate to no project yet. Give an invite link: lullwork donate LINK.");
 
   for (; !stop.stop_requested(); changed.wait(2, stop)) {
-    const VolunteerView view = volunteer.view();
+    VolunteerView view = volunteer.view();
+    std::erase_if(view.projects, std::not_fn(is_ours));
+    require_a_welcome(volunteer, view.projects);
     if (is_stuck(view)) throw Error(view.sentence);
     for (const ProjectView& project : view.projects) {
       // Its last result can never be sent.
-      if (is_ours(project) && project.joined.finished && project.unsettled_units > 0 && !project.problem.empty())
+      if (project.joined.finished && project.unsettled_units > 0 && !project.problem.empty())
         throw Error(project.problem);
     }
-    if (std::ranges::all_of(view.projects, [&](const ProjectView& project) {
-          return !is_ours(project) || (project.joined.finished && project.unsettled_units == 0);
+    if (std::ranges::all_of(view.projects, [](const ProjectView& project) {
+          return project.joined.finished && project.unsettled_units == 0;
         })) {
       return true;
     }

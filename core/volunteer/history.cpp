@@ -11,7 +11,8 @@ namespace {
 constexpr const char* first_schema = R"(
   CREATE TABLE projects (
     key TEXT PRIMARY KEY, origin TEXT NOT NULL, name TEXT NOT NULL, donating INTEGER NOT NULL, share INTEGER NOT NULL,
-    finished INTEGER NOT NULL, joined INTEGER NOT NULL DEFAULT 1, earned INTEGER NOT NULL DEFAULT 0
+    finished INTEGER NOT NULL, joined INTEGER NOT NULL DEFAULT 1, earned INTEGER NOT NULL DEFAULT 0,
+    secret TEXT NOT NULL
   ) STRICT;
   CREATE TABLE units (
     id INTEGER PRIMARY KEY, project TEXT NOT NULL, unit INTEGER NOT NULL, round INTEGER NOT NULL, device TEXT NOT NULL,
@@ -58,25 +59,29 @@ History::History(const Path& path) : database_(path, {"history", application_id,
 void History::save_project(const JoinedProject& project) {
   const std::scoped_lock lock(mutex_);
   database_.execute(
-      "INSERT INTO projects (key, origin, name, donating, share, finished) VALUES (?1, ?2, ?3, ?4, ?5, ?6) "
+      "INSERT INTO projects (key, origin, name, donating, share, finished, secret) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
       "ON CONFLICT DO UPDATE SET origin = ?2, name = iif(?3 = '', name, ?3), donating = ?4, share = ?5, finished = ?6, "
-      "joined = 1",
+      "secret = ?7, joined = 1",
       {project.invite.project_key, project.invite.origin, project.name, int64_t{project.donating}, project.share,
-       int64_t{project.finished}});
+       int64_t{project.finished}, project.secret});
 }
 
 void History::leave_project(const std::string& key) {
   const std::scoped_lock lock(mutex_);
-  database_.execute("UPDATE projects SET joined = 0, origin = '' WHERE key = ?", {key});
+  database_.execute("UPDATE projects SET joined = 0, origin = '', secret = '' WHERE key = ?", {key});
 }
 
 std::vector<JoinedProject> History::joined_projects() const {
   const std::scoped_lock lock(mutex_);
   std::vector<JoinedProject> projects;
   for (const Row& row : database_.query(
-           "SELECT origin, key, name, donating, share, finished FROM projects WHERE joined ORDER BY rowid")) {
-    projects.push_back(
-        {{row.text(0), row.text(1)}, row.text(2), row.integer(3) != 0, row.integer(4), row.integer(5) != 0});
+           "SELECT origin, key, name, donating, share, finished, secret FROM projects WHERE joined ORDER BY rowid")) {
+    projects.push_back({{row.text(0), row.text(1)},
+                        row.text(2),
+                        row.integer(3) != 0,
+                        row.integer(4),
+                        row.integer(5) != 0,
+                        row.text(6)});
   }
   return projects;
 }

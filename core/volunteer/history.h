@@ -21,6 +21,7 @@ constexpr const char* failed = "failed";
 }  // namespace outcome
 
 struct JoinedProject {
+  // Without its secret, so that its link may be shown and passed on.
   Invite invite;
   // Empty until its server has answered.
   std::string name;
@@ -29,6 +30,8 @@ struct JoinedProject {
   // Time is divided in proportion to it.
   int64_t share = 50;
   bool finished = false;
+  // Of an invite, until it is redeemed.
+  std::string secret;
 
   bool operator==(const JoinedProject&) const = default;
 };

@@ -1,10 +1,12 @@
 #include "core/volunteer/membership.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/translation.h"
+#include "core/volunteer/project_client.h"
 
 namespace lullwork {
 
@@ -33,7 +35,7 @@ JoinedProject Membership::joined() const {
 ProjectView Membership::view() const {
   const std::scoped_lock lock(mutex_);
   ProjectView view = view_;
-  if (!problems_.empty()) view.problem = problems_.begin()->second;
+  view.problem = problems_.empty() ? why_turned_away_ : problems_.begin()->second;
   return view;
 }
 
@@ -90,7 +92,7 @@ void Membership::take_stock() {
 std::string Membership::problem_of(const std::string& device_key) const {
   const std::scoped_lock lock(mutex_);
   const auto found = problems_.find(device_key);
-  return found == problems_.end() ? "" : found->second;
+  return found == problems_.end() ? why_turned_away_ : found->second;
 }
 
 void Membership::set_problem(const std::string& device_key, const std::string& problem) {
@@ -101,6 +103,48 @@ void Membership::set_problem(const std::string& device_key, const std::string& p
 void Membership::clear_problems() {
   const std::scoped_lock lock(mutex_);
   problems_.clear();
+  why_turned_away_.clear();
+}
+
+bool Membership::redeem_invite(ProjectClient& client, const SigningKey& identity) {
+  const std::string secret = joined().secret;
+  if (secret.empty()) return true;
+  // In both outcomes, a newer link may have been joined meanwhile.
+  try {
+    client.redeem(identity, secret);
+  } catch (const NotAdmitted& refusal) {
+    const std::scoped_lock lock(mutex_);
+    if (view_.joined.secret == secret) why_turned_away_ = refusal.what();
+    return false;
+  }
+  change([&](JoinedProject& joined) {
+    if (joined.secret == secret) joined.secret.clear();
+  });
+  const std::scoped_lock lock(mutex_);
+  redeemed_secret_ = secret;
+  return true;
+}
+
+bool Membership::redeem_again() {
+  std::unique_lock lock(mutex_);
+  const std::string secret = std::exchange(redeemed_secret_, {});
+  lock.unlock();
+  bool has_secret = false;
+  change([&](JoinedProject& joined) {
+    if (joined.secret.empty()) joined.secret = secret;
+    has_secret = !joined.secret.empty();
+  });
+  return has_secret;
+}
+
+void Membership::turn_away(const std::string& reason) {
+  const std::scoped_lock lock(mutex_);
+  why_turned_away_ = reason;
+}
+
+std::string Membership::why_turned_away() const {
+  const std::scoped_lock lock(mutex_);
+  return why_turned_away_;
 }
 
 std::vector<HistoryEntry> Membership::adopt_units(const std::string& device_key) {
@@ -147,17 +191,19 @@ SharedMembership Memberships::find(const std::string& key) const {
 void Memberships::join(const Invite& invite, bool donating, const std::string& name,
                        const std::function<void()>& wake_users) {
   const std::scoped_lock changing(changing_);
-  JoinedProject joined{.invite = invite, .name = name};
+  const Invite plain{invite.origin, invite.project_key};
+  JoinedProject joined{.invite = plain, .name = name, .secret = invite.secret};
   if (const SharedMembership known = find(invite.project_key)) {
     // Its owner may have given it more to do.
     known->change([&](JoinedProject& again) {
       again.donating = donating;
       again.finished = false;
+      if (!invite.secret.empty()) again.secret = invite.secret;
     });
     known->clear_problems();
-    if (known->invite() == invite) return;
+    if (known->invite() == plain) return;
     joined = known->joined();
-    joined.invite = invite;
+    joined.invite = plain;
   }
   joined.donating = donating;
   const size_t place = retire(invite.project_key, wake_users);

@@ -7,6 +7,8 @@
 
 namespace lullwork {
 
+class ProjectClient;
+
 // Any thread may call it. Reading never waits for the disk.
 class Membership {
  public:
@@ -34,6 +36,14 @@ class Membership {
   void set_problem(const std::string& device_key, const std::string& problem);
   void clear_problems();
 
+  // Redeems the invite's secret if one is waiting. Returns false if the project has turned the volunteer away.
+  bool redeem_invite(ProjectClient& client, const SigningKey& identity);
+  // A project that was restored may have forgotten the volunteer. Returns whether there is a secret to try.
+  bool redeem_again();
+  // It is a problem for every device.
+  void turn_away(const std::string& reason);
+  std::string why_turned_away() const;
+
   // Both hand out, once, units that an earlier process left.
   std::vector<HistoryEntry> adopt_units(const std::string& device_key);
   // Only unfinished ones. Any device can send a finished one, so those go to one of these devices.
@@ -51,6 +61,9 @@ class Membership {
   mutable std::mutex mutex_;
   ProjectView view_;
   std::map<std::string, std::string> problems_;
+  std::string why_turned_away_;
+  // In memory only.
+  std::string redeemed_secret_;
   std::vector<HistoryEntry> left_behind_;
 };
 

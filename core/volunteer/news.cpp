@@ -47,7 +47,9 @@ double News::seconds_until_due(const Source& source, const Membership& project) 
   const bool renamed =
       view.earned_tokens > 0 && view.unreachable.empty() && workshop_.settings.current().profile != source.introduced;
   const bool moved = view.earned_tokens != source.earned_tokens || view.joined.finished != source.finished;
+  const bool invited = !view.joined.secret.empty() && view.problem.empty() && workshop_.is_wanted(project);
   double period = workshop_.watched ? watched_seconds : hidden_seconds;
+  if (invited) period = view.unreachable.empty() ? eager_seconds : watched_seconds;
   if (renamed || (moved && workshop_.watched)) period = eager_seconds;
   return period - source.asked->seconds();
 }
@@ -61,7 +63,9 @@ void News::ask(Source& source, Membership& project, const std::stop_token& stop)
     if (!source.client) source.client = std::make_unique<ProjectClient>(project.invite(), workshop_.transports);
     source.client->set_stop(either.token());
     project.note_status(source.client->status());
-    // Somebody who only watches stays unknown to the project.
+    // Somebody who only watches stays unknown to the project. An invite could expire before the PC is next idle.
+    if (workshop_.is_wanted(project) && project.why_turned_away().empty())
+      project.redeem_invite(*source.client, workshop_.identity);
     const bool known = before.earned_tokens > 0;
     if (const Profile profile = workshop_.settings.current().profile; known && profile != source.introduced) {
       source.client->introduce(workshop_.identity, profile);

@@ -145,9 +145,21 @@ void ProjectClient::repeat_profile(const SigningKey& identity) {
   }
 }
 
+void ProjectClient::redeem(const SigningKey& identity, const std::string& secret) {
+  try {
+    post("/v1/join", sign(identity, invite_.project_key, Join{secret}));
+  } catch (const Refusal& refusal) {
+    // Not a proxy's own refusal, which may pass.
+    if (refusal.is(refused::blocked) || refusal.code().starts_with("invite_")) throw NotAdmitted(refusal.what(), false);
+    throw;
+  }
+}
+
 Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& request) {
   const std::string body = post("/v1/lease", sign(identity, invite_.project_key, request));
   const LeaseAnswer answer = trusted(invite_, [&] { return decode_lease_answer(body); });
+  if (!answer.refusal.empty()) throw NotAdmitted(answer.reason, answer.refusal == refused::invite_needed.code);
+  pause_reason_ = answer.paused ? answer.reason : "";
   if (answer.wants_profile) repeat_profile(identity);
   return trusted(invite_, [&] {
     Assignment assignment{

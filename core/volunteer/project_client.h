@@ -15,6 +15,17 @@ class Hopeless : public Error {
   using Error::Error;
 };
 
+// The project's owner does not let this volunteer work.
+class NotAdmitted : public Hopeless {
+ public:
+  NotAdmitted(const std::string& reason, bool invite_would_help)
+      : Hopeless(reason), invite_would_help_(invite_would_help) {}
+  bool invite_would_help() const { return invite_would_help_; }
+
+ private:
+  bool invite_would_help_;
+};
+
 struct Assignment {
   Manifest manifest;
   std::optional<Unit> unit;
@@ -49,7 +60,11 @@ class ProjectClient {
 
   // Should the server lose the profile before this volunteer's first unit, lease() sends it again.
   void introduce(const SigningKey& identity, const Profile& profile);
+  // These two may throw NotAdmitted.
+  void redeem(const SigningKey& identity, const std::string& secret);
   Assignment lease(const SigningKey& identity, const LeaseRequest& request);
+  // What the last lease() was told about a pause. Empty if there was none.
+  const std::string& pause_reason() const { return pause_reason_; }
   // Returns whether the lease is still held.
   bool report(const SigningKey& identity, const ProgressReport& report);
   // Works after a stop too, and gives up quickly: the lease would run out by itself.
@@ -73,6 +88,7 @@ class ProjectClient {
   bool reached_once_ = false;
   std::pair<int64_t, int64_t> newest_manifest_;
   std::optional<FromVolunteer<Profile>> profile_;
+  std::string pause_reason_;
 };
 
 }  // namespace lullwork

@@ -85,7 +85,7 @@ double Seat::work(const Permit& permit, bool has_rivals) {
   attempt(permit.training, [&] {
     if (!costs_) return connect();
     if (units_.empty()) {
-      ask_for_unit(permit, has_rivals);
+      seek_unit(permit, has_rivals);
     } else if (!resume_unit()) {
       return;
     }
@@ -94,6 +94,13 @@ double Seat::work(const Permit& permit, bool has_rivals) {
     train(units_.back(), permit);
   });
   return busy ? busy->seconds() : 0;
+}
+
+void Seat::seek_unit(const Permit& permit, bool has_rivals) {
+  if (!project_->redeem_invite(client_, workshop_.identity)) return;
+  const std::string told = client_.pause_reason();
+  ask_for_unit(permit, has_rivals);
+  if (const std::string& reason = client_.pause_reason(); !reason.empty() && reason != told) workshop_.log(reason);
 }
 
 void Seat::attempt(const std::stop_token& permission, const std::function<void()>& action) {
@@ -118,6 +125,8 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   } catch (const WrongServer& error) {
     // Where the project has answered before, this is more likely a network's login page.
     project_->joined().name.empty() ? give_up(error.what()) : wait_for_network(error.what());
+  } catch (const NotAdmitted& refusal) {
+    note_refusal(refusal);
   } catch (const Hopeless& error) {
     give_up(error.what());
   } catch (const TrainerKilled& error) {
@@ -148,6 +157,16 @@ void Seat::give_up(const std::string& problem) {
   if (asking_) release();
   workshop_.log(problem);
   project_->set_problem(bench_.device.key(), problem);
+}
+
+void Seat::note_refusal(const NotAdmitted& refusal) {
+  asking_ = false;
+  // It counts as a failure, so that no server can keep this going.
+  if (refusal.invite_would_help() && project_->redeem_again())
+    return note_failure(translate("work", "The project asks for the invite again.").text());
+  bench_.trainer.end();
+  workshop_.log(refusal.what());
+  project_->turn_away(refusal.what());
 }
 
 void Seat::pause_for(double seconds, Activity activity, const std::string& sentence) {

@@ -60,6 +60,8 @@ class Seat {
   void attempt(const std::stop_token& permission, const std::function<void()>& action);
   void note_failure(const std::string& cause);
   void give_up(const std::string& problem);
+  void note_refusal(const NotAdmitted& refusal);
+  void seek_unit(const Permit& permit, bool has_rivals);
   void pause_for(double seconds, Activity activity, const std::string& sentence);
   void show(Activity activity, const std::string& sentence);
   WorkStatus status(Activity activity, const std::string& sentence) const;

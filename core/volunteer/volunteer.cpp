@@ -99,4 +99,8 @@ void Volunteer::try_again(const std::string& project) {
   parts_->announce_change();
 }
 
+std::string Volunteer::why_turned_away(const std::string& project) const {
+  return parts_->joined(project)->why_turned_away();
+}
+
 }  // namespace lullwork

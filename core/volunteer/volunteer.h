@@ -70,13 +70,15 @@ class Volunteer {
 
   // Asks a project about itself without joining it.
   ProjectStatus preview(const Invite& invite, const std::stop_token& stop = {});
-  // Needs no network. Joining again changes only the address and whether it donates.
+  // Needs no network. Joining again changes only the address, the invite's secret and whether it donates.
   void join(const Invite& invite, bool donating = true, const std::string& name = "");
   // A project that gets no donation is only watched. The share is from 1 to 100.
   void set_share(const std::string& project, bool donating, int64_t share);
   // Hands its units back and deletes its files. Its history stays.
   void leave(const std::string& project);
   void try_again(const std::string& project);
+  // Empty unless the project's owner does not let this volunteer work.
+  std::string why_turned_away(const std::string& project) const;
 
  private:
   class Parts;

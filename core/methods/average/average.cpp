@@ -26,10 +26,10 @@ constexpr double transfer_seconds = 30;
 // One event's effect on the state.
 class Turn {
  public:
-  Turn(const Plan& plan, AverageState state, double now)
-      : plan_(plan), schedule_(plan.recipe, plan.model.context, plan.tokens), state_(std::move(state)), now_(now) {}
+  Turn(const Plan& plan, AverageState state, double now) : plan_(plan), state_(std::move(state)), now_(now) {}
 
   void on(const Started& /*event*/) {
+    state_.target_tokens = schedule_for(plan_.tokens).tokens();
     state_.weights = plan_.first_weights;
     decision_.heads.push_back({line_name, state_.weights, plan_.base});
     begin_round();
@@ -72,25 +72,45 @@ class Turn {
     state_.last_job_done = now_;
   }
 
+  void on(const Extended& extension) {
+    state_.target_tokens = schedule_for(state_.target_tokens + extension.tokens).tokens();
+    // After the end there are no lanes, and the weights have been measured already.
+    if (std::ranges::count(state_.lanes, AverageState::open_lane) == std::ssize(state_.lanes)) lay_out_round();
+    report_progress(false);
+  }
+
   Decision finish() {
     decision_.state = encode_state(state_);
     return std::move(decision_);
   }
 
  private:
-  int64_t tokens_per_lane() const { return schedule_.steps_in(state_.round) * plan_.model.context; }
-  bool all_rounds_done() const { return state_.round == schedule_.rounds(); }
+  Schedule schedule_for(int64_t tokens) const {
+    return {plan_.recipe, plan_.model.context, tokens, {state_.round, state_.steps_done}};
+  }
+  Schedule round_schedule() const { return schedule_for(state_.round_target_tokens); }
+  int64_t round_steps() const { return round_schedule().steps_in(state_.round); }
+  int64_t tokens_per_lane() const { return round_steps() * plan_.model.context; }
+  bool all_rounds_done() const { return round_steps() == 0; }
 
   void report_progress(bool finished) {
-    decision_.progress = {state_.round, schedule_.rounds(), state_.folded_tokens, schedule_.tokens(), finished};
+    // The open round may be short although others follow it.
+    const RoundStart next{state_.round + (all_rounds_done() ? 0 : 1), state_.steps_done + round_steps()};
+    const Schedule rest(plan_.recipe, plan_.model.context, state_.target_tokens, next);
+    decision_.progress = {state_.round, rest.rounds(), state_.folded_tokens, state_.target_tokens, finished};
   }
 
-  // These jobs run while volunteers train, and the owner's jobs run in order, so they end before the next fold.
-  void begin_round() {
+  void lay_out_round() {
+    state_.round_target_tokens = state_.target_tokens;
     state_.lanes.assign(all_rounds_done() ? 0 : plan_.recipe.rows_per_step, AverageState::open_lane);
     state_.deltas.clear();
     state_.deadline = 0;
     state_.folding = false;
+  }
+
+  // These jobs run while volunteers train, and the owner's jobs run in order, so they end before the next fold.
+  void begin_round() {
+    lay_out_round();
     EvaluateJob job{whole_model(plan_.model, state_.weights, plan_.base)};
     const int64_t held_out = row_count(plan_.held_out);
     append_rows(job.rows, plan_.held_out, 0,
@@ -114,16 +134,17 @@ class Turn {
   }
 
   void offer(const WorkWanted& wanted, int64_t rows) {
-    const int64_t steps = schedule_.steps_in(state_.round);
+    const Schedule schedule = round_schedule();
+    const int64_t steps = round_steps();
     TrainJob job{
         .model = whole_model(plan_.model, state_.weights, plan_.base),
         .seed = static_cast<int64_t>(Random((static_cast<uint64_t>(plan_.seed) << 32) ^ wanted.unit).next() >> 32),
-        .rate_scales = schedule_.rate_scales(state_.round),
+        .rate_scales = schedule.rate_scales(state_.round),
         .optimiser = plan_.recipe.optimiser};
     for (int64_t lane = 0, left = rows; left > 0; ++lane) {
       if (state_.lanes[lane] != AverageState::open_lane) continue;
       state_.lanes[lane] = wanted.unit;
-      append_rows(job.rows, plan_.training, schedule_.first_row_of(state_.round) + (lane * steps), steps);
+      append_rows(job.rows, plan_.training, schedule.first_row_of(state_.round) + (lane * steps), steps);
       --left;
     }
     const int64_t tokens = rows * tokens_per_lane();
@@ -184,6 +205,7 @@ class Turn {
       if (hash && !needed.contains(hash)) decision_.retired.push_back(*hash);
     }
     decision_.heads.push_back({line_name, state_.weights, plan_.base, blobs.at("update")});
+    state_.steps_done += round_steps();
     ++state_.round;
     begin_round();
   }
@@ -202,7 +224,6 @@ class Turn {
   }
 
   const Plan& plan_;
-  Schedule schedule_;
   AverageState state_;
   double now_;
   Decision decision_;

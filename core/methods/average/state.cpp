@@ -11,7 +11,10 @@ constexpr int version = 1;
 std::string encode_state(const AverageState& state) {
   return to_text({{"version", version},
                   {"round", state.round},
+                  {"steps_done", state.steps_done},
                   {"folded_tokens", state.folded_tokens},
+                  {"target_tokens", state.target_tokens},
+                  {"round_target_tokens", state.round_target_tokens},
                   {"weights", state.weights},
                   {"previous_weights", state.previous_weights},
                   {"momentum", state.momentum},
@@ -30,7 +33,10 @@ AverageState decode_average_state(const std::string& text) {
   const Json json = parse_json_object(text, what);
   require_version(what, integer_field(json, "version"), version);
   return {.round = integer_field(json, "round"),
+          .steps_done = integer_field(json, "steps_done"),
           .folded_tokens = integer_field(json, "folded_tokens"),
+          .target_tokens = integer_field(json, "target_tokens", 1),
+          .round_target_tokens = integer_field(json, "round_target_tokens", 1),
           .weights = hex_field(json, "weights"),
           .previous_weights = optional_hash_field(json, "previous_weights"),
           .momentum = optional_hash_field(json, "momentum"),

@@ -14,7 +14,13 @@ struct AverageState {
 
   // Rounds folded so far, which is also the index of the open one.
   int64_t round = 0;
+  // In the rounds that are folded.
+  int64_t steps_done = 0;
   int64_t folded_tokens = 0;
+  // The whole project's, with its extensions and in whole steps.
+  int64_t target_tokens = 0;
+  // The target that the open round was laid out for. All of a round's units have the same steps and rates.
+  int64_t round_target_tokens = 0;
   std::string weights;
   // Kept for one more round, for those still fetching it.
   std::optional<std::string> previous_weights;

@@ -1,0 +1,160 @@
+// How the coordinator carries out its owner's orders, and whom it admits.
+#include "core/coordinator/change.h"
+#include "core/crypto/sha256.h"
+
+namespace lullwork {
+namespace {
+
+constexpr const char* blocked_reason = "The project's owner has blocked this volunteer.";
+
+Refusal refusal_of(const std::optional<InviteRecord>& invite) {
+  const auto refusal = [](RefusalKind kind, std::string_view cause) {
+    return Refusal(kind, formatted("{} Ask the project's owner for a new link.", cause));
+  };
+  if (!invite) return refusal(refused::invite_unknown, "The project does not know this invite.");
+  if (invite->state == "revoked") return refusal(refused::invite_revoked, "This invite has been revoked.");
+  if (invite->state == "expired") return refusal(refused::invite_expired, "This invite has expired.");
+  return refusal(refused::invite_used_up, "This invite is used up.");
+}
+
+}  // namespace
+
+// One order's effect.
+class Coordinator::Obedience {
+ public:
+  Obedience(Coordinator& coordinator, Change& change)
+      : setup_(coordinator.setup_), ledger_(coordinator.ledger_), change_(change) {}
+
+  void on(const order::Look& /*look*/) {}
+
+  void on(const order::SetPaused& set) {
+    ledger_.set_paused(set.paused, set.reason);
+    changed(set.paused ? "The owner paused the project." : "The owner resumed the project.");
+  }
+
+  void on(const order::Extend& extend) {
+    change_.start_method();
+    const int64_t before = ledger_.project().progress.target_tokens;
+    if (extend.tokens > max_project_tokens - before) {
+      throw Refusal(refused::malformed,
+                    formatted("A project may have {} tokens at most.", with_commas(max_project_tokens)));
+    }
+    change_.tell_method(Extended{extend.tokens});
+    const int64_t after = ledger_.project().progress.target_tokens;
+    if (after <= before) throw Refusal(refused::malformed, "This project's method cannot be extended.");
+    changed(formatted("The owner extended the project to {} tokens.", with_commas(after)));
+  }
+
+  void on(const order::SetAdmission& set) {
+    ledger_.set_invite_only(set.invite_only);
+    changed(set.invite_only ? "The project now admits by invite only." : "The project is now open to anybody.");
+  }
+
+  void on(const order::AddInvite& add) {
+    outcome_.invites.push_back(ledger_.add_invite(add.secret_hash, add.terms, setup_.wall_clock()));
+    // The link without its secret would otherwise get round the limit.
+    outcome_.became_invite_only = (add.terms.seconds || add.terms.uses) && !change_.rules().invite_only;
+    if (outcome_.became_invite_only) on(order::SetAdmission{true});
+  }
+
+  void on(const order::RevokeInvite& revoke) {
+    if (!ledger_.revoke_invite(revoke.id))
+      throw Refusal(refused::not_found, formatted("There is no invite {}. See lullwork invites.", revoke.id));
+    outcome_.invites = ledger_.invites(revoke.id - 1, 1, setup_.wall_clock());
+  }
+
+  void on(const order::ListInvites& list) {
+    outcome_.invites = ledger_.invites(list.after_id, page_items, setup_.wall_clock());
+  }
+
+  void on(const order::SetBlocked& set) {
+    const std::string key = only_volunteer(set.key).key;
+    ledger_.set_blocked(key, set.blocked);
+    // Those that have ended too, since they would still earn.
+    if (set.blocked) {
+      for (const int64_t unit : ledger_.unsettled_units(key))
+        change_.lose_unit(unit, LeaseState::rejected, blocked_reason);
+    }
+    changed(formatted("The owner {} the volunteer {}.", set.blocked ? "blocked" : "unblocked", key.substr(0, 8)));
+    outcome_.volunteers.push_back(only_volunteer(key));
+  }
+
+  void on(const order::SetNameHidden& set) {
+    const std::string key = only_volunteer(set.key).key;
+    ledger_.set_name_hidden(key, set.hidden);
+    change_.announce_order();
+    outcome_.volunteers.push_back(only_volunteer(key));
+  }
+
+  void on(const order::ListVolunteers& list) { outcome_.volunteers = ledger_.people_after(list.after_key, page_items); }
+
+  OrderOutcome finish() {
+    outcome_.controls = ledger_.controls(setup_.description);
+    return std::move(outcome_);
+  }
+
+ private:
+  void changed(std::string remark) {
+    change_.announce_order();
+    change_.remark(std::move(remark));
+  }
+
+  Person only_volunteer(const std::string& start) const {
+    const std::vector<Person> found = ledger_.people_with_key(start, 2);
+    if (found.size() == 1) return found.front();
+    if (found.empty()) {
+      throw Refusal(refused::not_found,
+                    formatted("No volunteer's key starts with {}. See lullwork volunteers.", printable(start)));
+    }
+    throw Refusal(refused::malformed,
+                  formatted("Several volunteers' keys start with {}. Give more of its digits.", printable(start)));
+  }
+
+  const ProjectSetup& setup_;
+  Ledger& ledger_;
+  Change& change_;
+  OrderOutcome outcome_;
+};
+
+OrderOutcome Coordinator::obey(const Order& order, double uptime) {
+  Change change(*this, uptime);
+  Obedience obedience(*this, change);
+  std::visit([&](const auto& any) { obedience.on(any); }, order);
+  OrderOutcome outcome = obedience.finish();
+  change.commit();
+  return outcome;
+}
+
+void Coordinator::begin_epoch(int64_t least) {
+  Change change(*this, 0);
+  // Their volunteers may have settled them with the original since, and will not come back for them.
+  for (const int64_t unit : ledger_.active_units())
+    change.lose_unit(unit, LeaseState::ended, "The project was restored from a backup.");
+  ledger_.begin_epoch(least);
+  change.commit();
+}
+
+void Coordinator::redeem(const FromVolunteer<Join>& join) {
+  Transaction transaction = ledger_.transaction();
+  const Standing standing = ledger_.standing_of(join.volunteer);
+  if (standing == Standing::blocked) throw Refusal(refused::blocked, blocked_reason);
+  if (standing == Standing::admitted) return;
+  const std::optional<InviteRecord> invite = ledger_.find_invite(sha256(join.message.secret), setup_.wall_clock());
+  if (!invite || invite->state != "valid") {
+    if (!ledger_.rules().invite_only) return;
+    throw refusal_of(invite);
+  }
+  roster_.enrol(join.volunteer);
+  ledger_.use_invite(invite->id, join.volunteer);
+  transaction.commit();
+}
+
+std::optional<Refusal> Coordinator::why_not_admitted(const std::string& volunteer, const Rules& rules) const {
+  const Standing standing = ledger_.standing_of(volunteer);
+  if (standing == Standing::blocked) return Refusal(refused::blocked, blocked_reason);
+  if (standing == Standing::admitted || !rules.invite_only) return std::nullopt;
+  return Refusal(refused::invite_needed,
+                 "This project admits volunteers by invite only. Ask its owner for a link with an invite.");
+}
+
+}  // namespace lullwork
