@@ -1,4 +1,5 @@
 // The ledger's volunteers and teams: credit, profiles and ranks.
+#include "core/base/text.h"
 #include "core/coordinator/ledger.h"
 
 namespace lullwork {

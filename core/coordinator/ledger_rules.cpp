@@ -1,4 +1,5 @@
 // The ledger's record of what the owner has ordered: pauses, admission and invites.
+#include "core/base/text.h"
 #include "core/coordinator/ledger.h"
 
 namespace lullwork {

@@ -13,6 +13,7 @@ using namespace lullwork;
 namespace {
 
 constexpr int64_t lane_tokens = 1600;
+constexpr int64_t step_tokens = 2048;
 
 std::string hash_of(int64_t number) { return formatted("{:064x}", number); }
 
@@ -28,7 +29,8 @@ Plan three_rounds(int64_t volunteers) {
 }
 
 struct Project {
-  explicit Project(int64_t volunteers = 1) : method(make_average(three_rounds(volunteers))) { tell(Started{}); }
+  explicit Project(const Plan& plan) : method(make_average(plan)) { tell(Started{}); }
+  explicit Project(int64_t volunteers = 1) : Project(three_rounds(volunteers)) {}
 
   Decision tell(const Event& event) {
     Decision decision = method->decide(state, event, now);
@@ -45,6 +47,13 @@ struct Project {
     return ask(speed, others).offer.value_or(Offer{}).tokens / lane_tokens;
   }
   Decision deliver(int64_t unit) { return tell(ResultArrived{unit, {{"delta", hash_of(1000 + unit)}}}); }
+  // With one unit, whose job it returns.
+  TrainJob run_round() {
+    ask(1e6);
+    deliver(last_unit);
+    run_owner_jobs();
+    return std::get<TrainJob>(offers.at(last_unit).job);
+  }
   void run_owner_jobs() {
     while (!jobs.empty()) {
       const OwnerJob job = jobs.front();
@@ -73,11 +82,15 @@ struct Project {
 };
 
 // Devices of any speed come, deliver, vanish and dawdle.
-void run_at_random(Project& project, uint64_t seed) {
+void run_at_random(Project& project, uint64_t seed, int extensions = 0) {
   Random random(seed);
   std::vector<int64_t> held;
   for (int turn = 0; turn < 5000 && !project.progress.finished; ++turn) {
     project.now += 20 * random.uniform();
+    if (extensions > 0 && random.below(20) == 0) {
+      --extensions;
+      project.tell(Extended{1 + static_cast<int64_t>(random.below(30 * step_tokens))});
+    }
     const Decision decision =
         random.below(2) == 0 ? project.ask(5 + (3000 * random.uniform()), std::vector<double>(random.below(9), 1000))
                              : project.tell(TimePassed{});
@@ -171,6 +184,76 @@ class TestAverage : public QObject {
         }
       }
       QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
+      QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
+    }
+  }
+
+  void an_extension_lengthens_a_round_that_has_not_begun() {
+    Project project;
+    project.run_round();
+    project.run_round();
+    project.tell(Extended{(20 * step_tokens) - 1});
+    QVERIFY(project.progress.rounds == 4 && project.progress.target_tokens == 80 * step_tokens);
+    const Schedule longer({.rows_per_step = 32}, 64, 80 * step_tokens);
+    QCOMPARE(project.run_round().rate_scales, longer.rate_scales(2));
+    QCOMPARE(project.run_round().rate_scales, longer.rate_scales(3));
+    QVERIFY(project.progress.finished);
+  }
+
+  void a_short_round_that_has_begun_stays_as_it_is() {
+    Project project;
+    project.run_round();
+    project.run_round();
+    project.ask(1000, {1000});
+    project.tell(Extended{step_tokens});
+    QCOMPARE(project.progress.rounds, 4);
+    project.ask(1000);
+    QCOMPARE(std::get<TrainJob>(project.offers.at(4).job).rate_scales,
+             std::get<TrainJob>(project.offers.at(3).job).rate_scales);
+    project.deliver(3);
+    project.deliver(4);
+    project.run_owner_jobs();
+    QVERIFY((project.run_round().rows == Rows{{hash_of(3), (60 * 32) - 1234, 32}}));
+    QVERIFY(project.progress.finished && project.progress.tokens == 61 * step_tokens);
+  }
+
+  void an_extension_overtakes_the_last_measurement_or_follows_the_end() {
+    Project project;
+    project.run_round();
+    project.run_round();
+    project.ask(1000);
+    project.deliver(3);
+    project.jobs.clear();
+    project.tell(OwnerJobDone{
+        "fold", {{"weights", hash_of(5)}, {"update", hash_of(6)}, {"momentum", hash_of(7)}, {"residual", hash_of(8)}}});
+    project.tell(Extended{step_tokens});
+    project.run_owner_jobs();
+    QVERIFY(!project.progress.finished);
+    project.run_round();
+    QVERIFY(project.progress.finished);
+    QVERIFY(project.tell(Extended{25 * step_tokens}).jobs.empty() && !project.progress.finished);
+    QCOMPARE(project.run_round().rate_scales.size(), 25U);
+    QVERIFY(project.progress.finished && project.progress.round == 5 && project.progress.rounds == 5);
+  }
+
+  void whenever_it_is_extended_it_folds_no_row_twice() {
+    for (uint64_t seed = 0; seed < 50; ++seed) {
+      Plan plan = three_rounds(4);
+      plan.training = {{hash_of(2), 0, 10'000}};
+      Project project(plan);
+      run_at_random(project, seed, 3);
+      QVERIFY(project.progress.finished && project.progress.rounds == std::ssize(project.folds));
+      std::set<int64_t> folded;
+      for (const FoldJob& fold : project.folds) {
+        for (const WeightedDelta& delta : fold.deltas) {
+          const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
+          for (const RowRange& range : job.rows) {
+            for (int64_t row = 0; row < range.count; ++row) QVERIFY(folded.insert(range.first + row).second);
+          }
+        }
+      }
+      QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
+      QCOMPARE_LT(64 * *folded.rbegin(), project.progress.target_tokens);
       QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
     }
   }

@@ -1,0 +1,2 @@
+lullwork_test(core/owner/test_administration.cpp)
+lullwork_test(core/owner/test_backup.cpp)

@@ -1,0 +1,19 @@
+// What the owner's administration commands share: how they name a project, and where each is declared.
+#pragma once
+
+#include "app/cli/command_line.h"
+#include "core/owner/administration.h"
+
+namespace lullwork {
+
+struct ProjectArguments : CommonArguments {
+  std::string project;
+  std::string key_file;
+};
+
+void declare_project(Command& command, ProjectArguments& arguments);
+Administration administer(const ProjectArguments& arguments);
+
+void add_people_commands(CommandLine& line);
+
+}  // namespace lullwork
