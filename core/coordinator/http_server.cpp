@@ -9,10 +9,12 @@
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
+#include <charconv>
 #include <fstream>
 #include <thread>
 
 #include "core/coordinator/byte_range.h"
+#include "core/coordinator/server_certificates.h"
 #include "core/protocol/refusal.h"
 
 namespace lullwork {
@@ -26,6 +28,8 @@ using asio::ip::tcp;
 
 constexpr std::chrono::seconds patience{60};
 constexpr uint64_t max_message_bytes = 64 << 10;
+// A browser sends the cookies of every site on the same domain.
+constexpr uint32_t max_header_bytes = 32 << 10;
 constexpr size_t chunk_bytes = 16 << 10;
 constexpr size_t handler_threads = 4;
 
@@ -49,21 +53,63 @@ class PendingReply : public Reply, public std::enable_shared_from_this<PendingRe
   std::atomic<bool> gone = false;
 };
 
+// One type with and without TLS, so that Beast is compiled once.
+struct Stream {
+  using executor_type = beast::tcp_stream::executor_type;
+  executor_type get_executor() { return wire.get_executor(); }
+
+  template <class Buffers, class Handler>
+  void async_read_some(const Buffers& buffers, Handler&& handler) {
+    if (tls) return tls->async_read_some(buffers, std::forward<Handler>(handler));
+    wire.async_read_some(buffers, std::forward<Handler>(handler));
+  }
+
+  template <class Buffers, class Handler>
+  void async_write_some(const Buffers& buffers, Handler&& handler) {
+    if (tls) return tls->async_write_some(buffers, std::forward<Handler>(handler));
+    wire.async_write_some(buffers, std::forward<Handler>(handler));
+  }
+
+  beast::tcp_stream wire;
+  std::unique_ptr<asio::ssl::stream<beast::tcp_stream&>> tls;
+};
+
+bool accepts_gzip(std::string_view accept_encoding) {
+  for (const auto& [coding, parameters] : http::ext_list(accept_encoding)) {
+    if (!beast::iequals(coding, "gzip")) continue;
+    return std::ranges::none_of(parameters.begin(), parameters.end(), [](const auto& parameter) {
+      return parameter.first == "q" && trimmed(parameter.second, "0.").empty();
+    });
+  }
+  return false;
+}
+
+// A proxy may pass an upload on in chunks. Its length is then that of its range, or else of the whole blob.
+uint64_t chunked_length(std::string_view content_range, int64_t whole) {
+  const auto number_after = [&](char mark) {
+    const std::string_view rest = content_range.substr(content_range.find(mark) + 1);
+    uint64_t number = 0;
+    std::from_chars(rest.begin(), rest.end(), number);
+    return number;
+  };
+  return content_range.empty() ? whole : number_after('-') - number_after(' ') + 1;
+}
+
 class Connection {
  public:
-  Connection(tcp::socket socket, asio::ssl::context& tls, const HttpHandlers& handlers, asio::thread_pool& pool)
-      : stream_(std::move(socket), tls), handlers_(handlers), pool_(pool) {
+  Connection(tcp::socket socket, const HttpHandlers& handlers, asio::thread_pool& pool)
+      : stream_{beast::tcp_stream(std::move(socket))}, handlers_(handlers), pool_(pool) {
     buffer_.reserve(chunk_bytes);
   }
 
-  awaitable<void> serve() {
+  // In plain HTTP, if there is no TLS.
+  awaitable<void> serve(asio::ssl::context* tls) {
     // Each exchange is a few small writes, which must not wait for each other's acknowledgement.
     socket().set_option(tcp::no_delay(true));
     socket().non_blocking(true);
-    wire().expires_after(patience);
-    co_await stream_.async_handshake(asio::ssl::stream_base::server);
     std::optional<Refusal> refusal;
     try {
+      if (tls != nullptr) co_await shake_hands(*tls);
       while (co_await serve_one()) {
       }
     } catch (const Error& error) {
@@ -75,20 +121,35 @@ class Connection {
  private:
   using HeaderParser = http::request_parser<http::empty_body>;
 
-  beast::tcp_stream& wire() { return stream_.next_layer(); }
+  beast::tcp_stream& wire() { return stream_.wire; }
   tcp::socket& socket() { return wire().socket(); }
+
+  // A browser that is given a bare HOST:PORT tries plain HTTP, and would otherwise show no reason.
+  awaitable<void> shake_hands(asio::ssl::context& tls) {
+    constexpr char handshake_record = 22;
+    char first = 0;
+    wire().expires_after(patience);
+    co_await wire().async_read_some(asio::buffer(&first, 1));
+    if (first != handshake_record)
+      throw Refusal(refused::malformed, "This server speaks HTTPS. Begin its address with https://.");
+    stream_.tls = std::make_unique<asio::ssl::stream<beast::tcp_stream&>>(wire(), tls);
+    co_await stream_.tls->async_handshake(asio::ssl::stream_base::server, asio::buffer(&first, 1));
+  }
 
   // Returns whether the connection stays open.
   awaitable<bool> serve_one() {
     HeaderParser header;
     header.body_limit(UINT64_MAX);
+    header.header_limit(max_header_bytes);
     wire().expires_after(patience);
     co_await http::async_read_header(stream_, buffer_, header);
     const bool keep_alive = header.keep_alive();
     const std::string_view target = header.get().target();
-    HttpRequest request{std::string(header.get().method_string()), std::string(target.substr(0, target.find('?')))};
+    header_only_ = header.get().method() == http::verb::head;
+    HttpRequest request{.method = header_only_ ? "GET" : std::string(header.get().method_string()),
+                        .path = std::string(target.substr(0, target.find('?'))),
+                        .accepts_gzip = accepts_gzip(header.get()[http::field::accept_encoding])};
     const int64_t offset = download_offset(header.get()[http::field::range]);
-    if (header.chunked()) throw Refusal(refused::malformed, "A request's body needs a Content-Length.");
     if (request.method == "PUT") {
       co_await read_upload(std::move(header), request.path);
     } else {
@@ -99,18 +160,37 @@ class Connection {
     if (const std::optional<Path> file = response->file) {
       co_await write_file_from(offset, *file, keep_alive);
     } else {
-      co_await write_json(*response, keep_alive);
+      co_await write_text(*response, keep_alive);
     }
     co_return keep_alive;
   }
 
   awaitable<std::string> read_message(HeaderParser&& header) {
-    if (header.content_length().value_or(0) > max_message_bytes) {
-      throw Refusal(refused::oversized, formatted("A message may have {} bytes at most.", max_message_bytes));
+    const auto require_fit = [](uint64_t bytes) {
+      if (bytes > max_message_bytes)
+        throw Refusal(refused::oversized, formatted("A message may have {} bytes at most.", max_message_bytes));
+    };
+    require_fit(header.content_length().value_or(0));
+    std::string body;
+    co_await read_body(std::move(header), [&](std::string_view bytes) {
+      require_fit(body.size() + bytes.size());
+      body += bytes;
+    });
+    co_return body;
+  }
+
+  awaitable<void> read_body(HeaderParser&& header, std::function<void(std::string_view)> take) {
+    const bool upload = header.get().method() == http::verb::put;
+    http::request_parser<http::buffer_body> parser(std::move(header));
+    std::string chunk(chunk_bytes, '\0');
+    while (!parser.is_done()) {
+      parser.get().body() = {chunk.data(), chunk.size()};
+      // An upload may take as long as it keeps moving.
+      if (upload) wire().expires_after(patience);
+      const auto [error, consumed] = co_await http::async_read_some(stream_, buffer_, parser, asio::as_tuple);
+      take({chunk.data(), chunk.size() - parser.get().body().size});
+      if (error && error != http::error::need_buffer) throw beast::system_error(error);
     }
-    http::request_parser<http::string_body> parser(std::move(header));
-    if (!parser.is_done()) co_await http::async_read(stream_, buffer_, parser);
-    co_return std::move(parser.get().body());
   }
 
   // A connection that is dead but not yet closed may overlap the next try. Both write the same bytes to the same
@@ -121,24 +201,21 @@ class Connection {
     if (slot) file.open(slot->file, std::ios::binary | std::ios::in | std::ios::ate);
     if (!slot || !file)
       throw Refusal(refused::not_found, "No upload is expected there. Send the result again for a new address.");
-    const int64_t offset =
-        upload_offset(header.get()[http::field::content_range], header.content_length().value_or(0), slot->bytes);
+    const std::string_view range = header.get()[http::field::content_range];
+    uint64_t left = header.chunked() ? chunked_length(range, slot->bytes) : header.content_length().value_or(0);
+    const int64_t offset = upload_offset(range, left, slot->bytes);
     if (const int64_t kept = file.tellp(); offset > kept) {
       throw Refusal(refused::wrong_offset,
                     formatted("The upload starts at byte {}, and only {} are in.", offset, kept));
     }
     file.seekp(offset);
-    http::request_parser<http::buffer_body> parser(std::move(header));
-    std::string chunk(chunk_bytes, '\0');
-    while (!parser.is_done()) {
-      parser.get().body() = {chunk.data(), chunk.size()};
-      wire().expires_after(patience);
-      const auto [error, consumed] = co_await http::async_read_some(stream_, buffer_, parser, asio::as_tuple);
-      const auto arrived = static_cast<int64_t>(chunk.size() - parser.get().body().size);
-      handlers_.count(arrived, 0);
-      if (!file.write(chunk.data(), arrived).flush()) fail("The server cannot store an upload. Its disk may be full.");
-      if (error && error != http::error::need_buffer) throw beast::system_error(error);
-    }
+    co_await read_body(std::move(header), [&](std::string_view bytes) {
+      if (bytes.size() > left) throw Refusal(refused::oversized, "The upload is longer than its result announced.");
+      left -= bytes.size();
+      handlers_.count(std::ssize(bytes), 0);
+      if (!file.write(bytes.data(), std::ssize(bytes)).flush())
+        fail("The server cannot store an upload. Its disk may be full.");
+    });
   }
 
   // Nothing, if the client hangs up first. No client sends more before its answer, so anything readable means that.
@@ -154,11 +231,16 @@ class Connection {
     co_return std::move(reply->response);
   }
 
-  awaitable<void> write_json(const HttpResponse& response, bool keep_alive) {
-    http::response<http::string_body> message(static_cast<http::status>(response.status), 11, response.json);
-    message.set(http::field::content_type, "application/json");
+  awaitable<void> write_text(const HttpResponse& response, bool keep_alive) {
+    http::response<http::string_body> message(static_cast<http::status>(response.status), 11, response.body);
+    message.set(http::field::content_type, response.content_type);
+    message.set("X-Content-Type-Options", "nosniff");
+    // A proxy that kept a manifest would hold volunteers back.
+    message.set(http::field::cache_control, "no-store");
+    for (const auto& [name, value] : response.headers) message.set(name, value);
     message.keep_alive(keep_alive);
     message.prepare_payload();
+    if (header_only_) message.body().clear();
     http::response_serializer<http::string_body> serializer(message);
     while (!serializer.is_done()) {
       wire().expires_after(patience);
@@ -184,7 +266,7 @@ class Connection {
     http::response_serializer<http::file_body> serializer(message);
     wire().expires_after(patience);
     co_await http::async_write_header(stream_, serializer);
-    while (!serializer.is_done()) {
+    while (!header_only_ && !serializer.is_done()) {
       wire().expires_after(patience);
       const size_t sent = co_await http::async_write_some(stream_, serializer);
       handlers_.count(0, static_cast<int64_t>(sent));
@@ -194,13 +276,16 @@ class Connection {
   // Closing with a body unread would reset the connection and lose the reason, so the body is dropped for a moment.
   awaitable<void> refuse_and_hang_up(const Refusal& refusal) {
     const HttpResponse response{refusal.http_status(), encode_refusal(refusal)};
-    co_await write_json(response, false);
+    co_await write_text(response, false);
     wire().expires_after(std::chrono::seconds(2));
+    buffer_.clear();
     while (true) co_await wire().async_read_some(buffer_.prepare(4096));
   }
 
-  asio::ssl::stream<beast::tcp_stream> stream_;
-  beast::flat_buffer buffer_;
+  Stream stream_;
+  // Bounded, since a chunk's own header may be endless.
+  beast::flat_buffer buffer_{max_header_bytes + chunk_bytes};
+  bool header_only_ = false;
   const HttpHandlers& handlers_;
   asio::thread_pool& pool_;
 };
@@ -223,11 +308,12 @@ struct HttpServer::Parts {
   }
 
   awaitable<void> serve(tcp::socket socket) {
-    Connection connection(std::move(socket), tls, handlers, pool);
-    co_await connection.serve();
+    Connection connection(std::move(socket), handlers, pool);
+    co_await connection.serve(certificates ? &tls : nullptr);
   }
 
   HttpHandlers handlers;
+  std::shared_ptr<ServerCertificates> certificates;
   asio::ssl::context tls{asio::ssl::context::tlsv13_server};
   asio::io_context io{1};
   asio::thread_pool pool{handler_threads};
@@ -236,16 +322,20 @@ struct HttpServer::Parts {
   std::thread thread;
 };
 
-HttpServer::HttpServer(const std::string& host, uint16_t port, const TlsIdentity& identity, HttpHandlers handlers)
+HttpServer::HttpServer(const std::string& host, uint16_t port, std::shared_ptr<ServerCertificates> certificates,
+                       HttpHandlers handlers)
     : parts_(std::make_unique<Parts>()) {
   parts_->handlers = std::move(handlers);
-  parts_->tls.use_certificate_chain(asio::buffer(identity.certificate_pem));
-  parts_->tls.use_private_key(asio::buffer(identity.private_key_pem), asio::ssl::context::pem);
+  parts_->certificates = std::move(certificates);
+  if (parts_->certificates) parts_->certificates->attach_to(parts_->tls.native_handle());
   // Without resumption, every connection shows the certificate whose key the client pins.
   SSL_CTX_set_num_tickets(parts_->tls.native_handle(), 0);
   try {
     const tcp::endpoint endpoint =
         *tcp::resolver(parts_->io).resolve(host, std::to_string(port), tcp::resolver::passive).begin();
+    if (!parts_->certificates && !endpoint.address().is_loopback()) {
+      fail<UsageError>("Plain HTTP is for a proxy on this PC, so it cannot listen on {}. Listen on 127.0.0.1.", host);
+    }
     parts_->acceptor = tcp::acceptor(parts_->io, endpoint);
   } catch (const boost::system::system_error& error) {
     fail("Cannot listen on {}:{}: {}. Choose another address with --listen.", host, port, error.code().message());

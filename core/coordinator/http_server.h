@@ -1,27 +1,34 @@
-// An HTTPS server. One thread moves all bytes, so a slow or waiting client holds no thread; a few more run handlers.
+// An HTTP server. One thread moves all bytes, so a slow or waiting client holds no thread; a few more run handlers.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "core/base/files.h"
-#include "core/crypto/certificate.h"
 
 namespace lullwork {
 
+class ServerCertificates;
+
 struct HttpRequest {
+  // A HEAD arrives as a GET, and its answer leaves without the body.
   std::string method;
+  // Without the query.
   std::string path;
   // A PUT's is in its slot's file instead.
   std::string body;
+  bool accepts_gzip = false;
 };
 
 struct HttpResponse {
   int status = 200;
-  // The body is this JSON, or else the file, from where the request's Range says.
-  std::string json;
+  std::string body;
+  // Sent in place of the body, from where the request's Range says.
   std::optional<Path> file;
+  std::string content_type = "application/json";
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
 // The way back to a client. It may be kept, and used once from any thread, for as long as the server lives.
@@ -49,8 +56,9 @@ struct HttpHandlers {
 
 class HttpServer {
  public:
-  // Port 0 picks a free one.
-  HttpServer(const std::string& host, uint16_t port, const TlsIdentity& identity, HttpHandlers handlers);
+  // Port 0 picks a free one. Without certificates it speaks plain HTTP, and listens on loopback only.
+  HttpServer(const std::string& host, uint16_t port, std::shared_ptr<ServerCertificates> certificates,
+             HttpHandlers handlers);
   ~HttpServer();
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;

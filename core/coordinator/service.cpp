@@ -8,6 +8,7 @@ namespace lullwork {
 namespace {
 
 constexpr double tick_seconds = 0.25;
+constexpr double unhealthy_after_seconds = 30;
 constexpr std::string_view blobs_route = "/v1/blobs/";
 constexpr std::string_view own_place_route = "/v1/leaderboard/";
 
@@ -28,6 +29,11 @@ BlobFolder cleared(BlobFolder blobs) {
   return blobs;
 }
 
+std::shared_ptr<ServerCertificates> certificates_for(const ProjectSetup& setup, const ServerOptions& options) {
+  if (options.plain_http) return nullptr;
+  return std::make_shared<ServerCertificates>(setup.key, options.certificate, setup.log);
+}
+
 }  // namespace
 
 Service::Service(const ProjectSetup& setup, const ServerOptions& options)
@@ -36,7 +42,8 @@ Service::Service(const ProjectSetup& setup, const ServerOptions& options)
       log_(setup.log),
       shared_(setup),
       intake_(shared_, blobs_, key_.public_key()),
-      http_(options.host, options.port, self_signed_identity(key_),
+      site_(setup),
+      http_(options.host, options.port, certificates_for(setup, options),
             {[this](const std::string& path) { return intake_.slot_for(path); },
              [this](int64_t received, int64_t sent) {
                bytes_up_ += received;
@@ -83,6 +90,7 @@ void Service::report(const std::string& context, const std::exception& error) {
 
 void Service::give_up(const std::exception& error) {
   shared_.with([&](Coordinator&, double) { failure_ = error.what(); });
+  given_up_ = true;
 }
 
 void Service::handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply) {
@@ -106,6 +114,9 @@ HttpResponse Service::route(const HttpRequest& request) {
   const auto is = [&](std::string_view method, std::string_view path) {
     return request.method == method && request.path == path;
   };
+  if (is("GET", "/")) return site_.page(request.accepts_gzip);
+  if (is("GET", "/metrics")) return site_.metrics();
+  if (is("GET", "/healthz")) return health();
   if (is("GET", "/v1/manifest"))
     return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
@@ -133,6 +144,16 @@ HttpResponse Service::route(const HttpRequest& request) {
   if (request.method == "PUT") return {200, encode_answer(ResultAnswer{})};
   throw Refusal(refused::not_found,
                 "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
+}
+
+HttpResponse Service::health() const {
+  const auto answer = [](int status, const char* text) {
+    return HttpResponse{.status = status, .body = text, .content_type = "text/plain; charset=utf-8"};
+  };
+  if (given_up_) return answer(503, "The server cannot go on. Its log says why.\n");
+  if (age_.seconds() > books_kept_at_ + unhealthy_after_seconds)
+    return answer(503, "The server cannot keep its books. See its log, and its disk.\n");
+  return answer(200, "ok\n");
 }
 
 HttpResponse Service::blob(const std::string& hash) {
@@ -215,6 +236,7 @@ void Service::keep_time(const std::stop_token& stop) {
         if (!last_turn) serve_waiters(coordinator, uptime, changes != served);
         served = changes;
       });
+      books_kept_at_ = age_.seconds();
     } catch (const std::exception& error) {
       report("Could not keep the books.", error);
       sleep_for(5, stop);

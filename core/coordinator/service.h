@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "core/coordinator/result_intake.h"
+#include "core/coordinator/server_certificates.h"
+#include "core/coordinator/site/site.h"
 #include "core/runner/trainer.h"
 
 namespace lullwork {
@@ -16,6 +18,10 @@ struct ServerOptions {
   TrainerOptions trainer;
   // With no job for this long, the trainer ends and so gives its memory back.
   double trainer_idle_seconds = 30;
+  // For browsers and monitors. Volunteers still get the project's key.
+  std::optional<CertificateFiles> certificate;
+  // For a proxy on this PC that ends TLS.
+  bool plain_http = false;
 };
 
 class Service {
@@ -29,6 +35,8 @@ class Service {
   ProjectStatus status();
   // Throws if the server cannot go on.
   void require_healthy();
+  // For the public page. It is known only once the port is.
+  void set_invite_link(const std::string& link) { site_.set_link(link); }
 
  private:
   struct Waiter {
@@ -41,6 +49,7 @@ class Service {
   void give_up(const std::exception& error);
   void handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
+  HttpResponse health() const;
   HttpResponse blob(const std::string& hash);
   HttpResponse leaderboard(const std::string& volunteer);
   void collect_traffic(Coordinator& coordinator);
@@ -58,6 +67,11 @@ class Service {
   // Under the coordinator's lock. The waiters' replies must go before the HTTP server does.
   std::list<Waiter> waiters_;
   std::string failure_;
+  // A health check must answer even if that lock is never free.
+  std::atomic<bool> given_up_ = false;
+  Stopwatch age_;
+  std::atomic<double> books_kept_at_ = 0;
+  Site site_;
   // Not yet handed to the coordinator, whose lock the thread that moves bytes must not wait for.
   std::atomic<int64_t> bytes_up_ = 0;
   std::atomic<int64_t> bytes_down_ = 0;

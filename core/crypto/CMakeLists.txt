@@ -1,4 +1,4 @@
 lullwork_room(USES base)
 
-find_package(OpenSSL 3 REQUIRED)
+find_package(OpenSSL 3.2 REQUIRED)
 target_link_libraries(lullwork_crypto PRIVATE OpenSSL::Crypto)

@@ -12,6 +12,10 @@ struct TlsIdentity {
 
 TlsIdentity self_signed_identity(const SigningKey& key);
 
+// Browsers know no Ed25519, so this one is ECDSA. It follows from the key byte for byte, and so a browser that was told
+// to accept it still does after a restart or a restore.
+TlsIdentity browser_identity(const SigningKey& key);
+
 // "sha256//...", as libcurl and curl --pinnedpubkey take it.
 std::string tls_pin(std::string_view public_key);
 

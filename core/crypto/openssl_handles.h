@@ -1,4 +1,4 @@
-// Owns OpenSSL's objects, for this room alone.
+// Owns OpenSSL's objects. No other header includes this one.
 #pragma once
 
 #include <openssl/evp.h>

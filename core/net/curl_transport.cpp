@@ -9,6 +9,7 @@
 
 #include "core/net/proxy.h"
 #include "core/net/shared_line.h"
+#include "core/net/trust_store.h"
 
 namespace lullwork {
 namespace {
@@ -17,6 +18,18 @@ constexpr int64_t max_error_bytes = 1 << 16;
 constexpr double idle_poll_seconds = 0.25;
 // How soon a waiting upload learns of a new limit.
 constexpr double turn_poll_seconds = 0.05;
+
+// Ed25519 first asks a project's server for its own key. The rest let any other server show whose it is.
+constexpr const char* pinning_signatures =
+    "ed25519:ecdsa_secp256r1_sha256:ecdsa_secp384r1_sha384:ecdsa_secp521r1_sha512:rsa_pss_rsae_sha256:"
+    "rsa_pss_rsae_sha384:rsa_pss_rsae_sha512:rsa_pkcs1_sha256:rsa_pkcs1_sha384:rsa_pkcs1_sha512";
+
+// How a server shows that it is the link's. libcurl checks either before it sends anything.
+enum class Proof : uint8_t {
+  pinned_key,
+  // A certificate for the link's host that this PC trusts, as a proxy or a tunnel in front of the server has.
+  authority
+};
 
 // The bytes of one call, on their way in and out.
 struct Exchange {
@@ -122,10 +135,6 @@ int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t co
 // libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
 [[noreturn]] void explain(CURLcode result, const Exchange& exchange, const ProxyChoice& proxy) {
   const std::string& url = exchange.call.url;
-  if (result == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
-    fail<WrongServer>(
-        "The server at {} does not hold the key in the invite link. Ask the project's owner for a new link.", url);
-  }
   if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", url);
   const int from_proxy = exchange.code(CURLINFO_HTTP_CONNECTCODE);
   std::string cause = curl_easy_strerror(result);
@@ -145,20 +154,39 @@ class CurlTransport : public Transport {
     curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
   }
 
+  // The proof that last worked is tried first, so that its connection is used again.
   HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
+    const Proof other = proof_ == Proof::pinned_key ? Proof::authority : Proof::pinned_key;
+    for (const Proof proof : {proof_, other}) {
+      if (std::optional<HttpAnswer> answer = send_with(proof, call, stop)) {
+        proof_ = proof;
+        return std::move(*answer);
+      }
+    }
+    fail<WrongServer>(
+        "The server at {} does not hold the key in the invite link, nor a certificate for its name that this PC "
+        "trusts. Ask the project's owner for a new link.",
+        call.url);
+  }
+
+ private:
+  // Nothing, if the server lacks that proof.
+  std::optional<HttpAnswer> send_with(Proof proof, const HttpCall& call, const std::stop_token& stop) {
     Exchange exchange{call, easy_.get(), *line_};
     const ProxyChoice proxy = choose_proxy(call.url);
     prepare_connection(call, proxy);
+    demand(proof);
     prepare_bodies(exchange);
     const CURLcode result = perform(exchange, stop);
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
     if (exchange.failure) std::rethrow_exception(exchange.failure);
     if (exchange.too_long) fail("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
+    const bool unvouched = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+    if (proof == Proof::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : unvouched) return std::nullopt;
     if (result != CURLE_OK) explain(result, exchange, proxy);
-    return {exchange.code(CURLINFO_RESPONSE_CODE), std::move(exchange.body)};
+    return HttpAnswer{exchange.code(CURLINFO_RESPONSE_CODE), std::move(exchange.body)};
   }
 
- private:
   template <class Value>
   void set(CURLoption option, Value value) {
     const CURLcode result = curl_easy_setopt(easy_.get(), option, value);
@@ -181,18 +209,31 @@ class CurlTransport : public Transport {
     set(CURLOPT_PROTOCOLS_STR, "https");
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
-    // The pin stands in for an authority and a host name. libcurl checks it before it sends anything.
-    set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
-    set(CURLOPT_SSL_VERIFYPEER, 0L);
-    set(CURLOPT_SSL_VERIFYHOST, 0L);
+    // A proxy may offer HTTP/2, whose buffers would blur the upload limit and the progress.
+    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     if (proxy.url) {
       set(CURLOPT_PROXY, proxy.url->c_str());
       set(CURLOPT_NOPROXY, "");
     }
     set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+    if (!trusted_.file.empty()) set(CURLOPT_PROXY_CAINFO, trusted_.file.c_str());
+    if (!trusted_.folder.empty()) set(CURLOPT_PROXY_CAPATH, trusted_.folder.c_str());
     set(CURLOPT_DEBUGFUNCTION, &count_bytes);
     set(CURLOPT_DEBUGDATA, line_.get());
     set(CURLOPT_VERBOSE, 1L);
+  }
+
+  void demand(Proof proof) {
+    if (proof == Proof::authority) {
+      if (!trusted_.file.empty()) set(CURLOPT_CAINFO, trusted_.file.c_str());
+      if (!trusted_.folder.empty()) set(CURLOPT_CAPATH, trusted_.folder.c_str());
+      return;
+    }
+    // The pin stands in for an authority and a host name.
+    set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
+    set(CURLOPT_SSL_VERIFYPEER, 0L);
+    set(CURLOPT_SSL_VERIFYHOST, 0L);
+    set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinning_signatures);
   }
 
   void prepare_bodies(Exchange& exchange) {
@@ -258,6 +299,8 @@ class CurlTransport : public Transport {
 
   std::shared_ptr<SharedLine> line_;
   std::string pin_;
+  TrustStore trusted_ = system_trust_store();
+  Proof proof_ = Proof::pinned_key;
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
 };

@@ -2,15 +2,20 @@
 
 #include <charconv>
 
-#include "core/base/this_process.h"
+#include "core/base/json.h"
+#include "core/base/lan_address.h"
 
 namespace lullwork {
 namespace {
 
+constexpr const char* address_name = "address.json";
+constexpr int address_version = 1;
+
 std::string origin_of(const HostOptions& options, uint16_t port) {
   if (!options.public_url.empty()) return parse_origin(options.public_url);
-  const std::string& host = options.server.host;
-  if (host == "0.0.0.0" || host == "::") return formatted("https://{}:{}", host_name(), port);
+  std::string host = options.server.host;
+  // An address, since other PCs often cannot look up this one's name.
+  if (host == "0.0.0.0" || host == "::") host = lan_address(network_cards()).value_or("127.0.0.1");
   return host.find(':') == std::string::npos ? formatted("https://{}:{}", host, port)
                                              : formatted("https://[{}]:{}", host, port);
 }
@@ -28,12 +33,27 @@ void set_listen_address(ServerOptions& options, std::string_view address) {
   options.host = bracketed ? address.substr(1, colon - 2) : address.substr(0, colon);
 }
 
+std::optional<std::string> last_served_origin(const Path& folder) {
+  const Path file = folder / address_name;
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  try {
+    const Json json = parse_json_object(read_file(file), "address");
+    require_version("address", integer_field(json, "version"), address_version);
+    return parse_origin(text_field(json, "origin", 300));
+  } catch (const Error& error) {
+    fail("Cannot use {}. {} Serving the project writes it anew.", file.string(), error.what());
+  }
+}
+
 HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& options, const Log& log)
     : HostedProject(project.path(), project.setup(log), options) {}
 
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
     : lock_(folder),
       service_(setup, options.server),
-      invite_{origin_of(options, service_.port()), setup.key.public_key()} {}
+      invite_{origin_of(options, service_.port()), setup.key.public_key()} {
+  service_.set_invite_link(invite_.link());
+  write_file_durably(folder / address_name, to_text({{"version", address_version}, {"origin", invite_.origin}}));
+}
 
 }  // namespace lullwork

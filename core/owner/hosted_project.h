@@ -17,6 +17,9 @@ struct HostOptions {
 // Reads "HOST:PORT", with an IPv6 host in brackets.
 void set_listen_address(ServerOptions& options, std::string_view address);
 
+// Of the invite, when the project was served last. Nothing, if it never was.
+std::optional<std::string> last_served_origin(const Path& folder);
+
 class HostedProject {
  public:
   HostedProject(const ProjectFolder& project, const HostOptions& options, const Log& log);

@@ -4,7 +4,7 @@ import hashlib
 import http.client
 import json
 import ssl
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
@@ -22,12 +22,18 @@ class Client:
         self.public_key = self.identity.public_key().public_bytes_raw().hex()
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        self.connect(address, tls)
+        certificate = x509.load_der_x509_certificate(self.connection.sock.getpeercert(binary_form=True))
+        key = certificate.public_key()
+        if not isinstance(key, Ed25519PublicKey) or key.public_bytes_raw().hex() != self.project:
+            self.close()
+            self.connect(address, ssl.create_default_context())
+
+    def connect(self, address: SplitResult, tls: ssl.SSLContext) -> None:
         self.connection = http.client.HTTPSConnection(address.hostname, address.port, timeout=60, context=tls)
         self.connection.connect()
-        # A silent reconnection would skip the check below.
+        # A silent reconnection would skip the check of the key.
         self.connection.auto_open = False
-        certificate = x509.load_der_x509_certificate(self.connection.sock.getpeercert(binary_form=True))
-        assert certificate.public_key().public_bytes_raw().hex() == self.project
 
     def close(self) -> None:
         self.connection.close()
