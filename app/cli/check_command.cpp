@@ -9,7 +9,7 @@
 #include "core/base/this_process.h"
 #include "core/corpus/report_text.h"
 #include "core/models/presets.h"
-#include "core/models/pretrained.h"
+#include "core/owner/model_tokenizer.h"
 #include "core/owner/project_folder.h"
 
 namespace lullwork {
@@ -29,17 +29,9 @@ CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& 
   CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}};
   const std::string& model = arguments.model;
   const bool is_preset = std::ranges::any_of(presets(), [&](const Preset& preset) { return preset.name == model; });
-  std::optional<Path> tokenizer;
   if (!model.empty() && !is_preset) {
-    if (ProjectFolder::is_project(model)) {
-      source.context = ProjectFolder(model).settings().model.context;
-      if (std::filesystem::exists(Path(model) / "tokenizer")) tokenizer = Path(model) / "tokenizer";
-    } else {
-      tokenizer = find_tokenizer(model, {[](const std::string&, int64_t, int64_t) {}, stop});
-    }
-  }
-  if (tokenizer) {
-    source.tokenizer = Tokenizer::from_folder(*tokenizer, arguments.chat_template);
+    if (ProjectFolder::is_project(model)) source.context = ProjectFolder(model).settings().model.context;
+    source.tokenizer = tokenizer_named(model, arguments.chat_template, {.stop = stop});
   } else if (!arguments.chat_template.empty()) {
     fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
   }
@@ -118,7 +110,7 @@ void add_check_command(CommandLine& line) {
         command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON").excludes("--json");
         command.text("--model MODEL", arguments.model,
                      "Count with the tokenizer of a project, a model's folder or HUB/NAME. A preset counts bytes");
-        command.text("--chat-template NAME", arguments.chat_template, "Use this one instead of the model's own");
+        command.text("--chat-template NAME", arguments.chat_template, chat_template_help);
         command.number("--context N", arguments.context, 1, max_context,
                        "Shorten or drop longer conversations. Without it, only a project sets a limit");
       });

@@ -5,8 +5,7 @@
 #include "app/cli/commands.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/models/pretrained.h"
-#include "core/owner/project_folder.h"
+#include "core/owner/model_tokenizer.h"
 #include "core/tokenizer/chat_template.h"
 
 namespace lullwork {
@@ -17,11 +16,6 @@ struct Arguments : CommonArguments {
   bool chat = false;
   std::string chat_template;
 };
-
-Path tokenizer_folder(const std::string& model) {
-  if (ProjectFolder::is_project(model)) return Path(model) / "tokenizer";
-  return std::filesystem::is_directory(model) ? Path(model) : find_tokenizer(model);
-}
 
 std::string standard_input() {
   std::ostringstream bytes;
@@ -39,7 +33,7 @@ Conversation conversation_in(const std::string& input) {
 }
 
 void tokenize_command(const Arguments& arguments) {
-  const Tokenizer tokenizer = Tokenizer::from_folder(tokenizer_folder(arguments.model), arguments.chat_template);
+  const Tokenizer tokenizer = tokenizer_named(arguments.model, arguments.chat_template);
   if (!arguments.chat) {
     std::cout << to_text(tokenizer.encode(standard_input())) << '\n';
     return;
@@ -56,7 +50,8 @@ void tokenize_command(const Arguments& arguments) {
 
 void add_tokenize_command(CommandLine& line) {
   line.add("tokenize", "Print the token ids of standard input as a JSON array, adding no special tokens",
-           "tokenize distilbert/distilgpt2 < poem.txt", tokenize_command, [](Command& command, Arguments& arguments) {
+           "tokenize distilbert/distilgpt2 < poem.txt", tokenize_command,
+           [](CommandOptions& command, Arguments& arguments) {
              command.text("MODEL", arguments.model, "A project folder, a Hugging Face folder or a hub name").required();
              command.flag("--chat", arguments.chat,
                           R"(Read {"messages": [...]}, and print its ids and which of them training scores)");

@@ -5,28 +5,16 @@
 #include "core/base/binary.h"
 #include "core/base/json.h"
 #include "core/crypto/sha256.h"
-#include "core/owner/project_folder.h"
+#include "core/owner/hosted_project.h"
 #include "core/owner/remote_orders.h"
 #include "core/protocol/plain_text.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int address_version = 1;
-
-std::string last_served_origin(const Path& folder) {
-  const Path file = folder / "address.json";
-  if (!std::filesystem::exists(file)) {
-    fail("{} has not been served yet, so a link has no address. Serve it first, or give --public-url.",
-         folder.string());
-  }
-  try {
-    const Json json = parse_json_object(read_file(file), "address");
-    require_version("address", integer_field(json, "version"), address_version);
-    return parse_origin(text_field(json, "origin", 512));
-  } catch (const Error& error) {
-    fail("Cannot use {}. {} Serve the project again, or give --public-url.", file.string(), error.what());
-  }
+std::string origin_for_links(const Path& folder) {
+  if (const std::optional<std::string> origin = last_served_origin(folder)) return *origin;
+  fail("{} has not been served yet, so a link has no address. Serve it first, or give --public-url.", folder.string());
 }
 
 std::string checked_note(const std::string& text, std::string_view what) {
@@ -46,7 +34,7 @@ std::string checked_key(const std::string& given) {
 
 }  // namespace
 
-Administration::Administration(const Path& folder) : origin_([folder] { return last_served_origin(folder); }) {
+Administration::Administration(const Path& folder) : origin_([folder] { return origin_for_links(folder); }) {
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
   project_key_ = setup.key.public_key();
   // SQLite puts its transactions in order with those of a server, so it needs no lock on the folder.

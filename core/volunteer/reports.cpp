@@ -6,6 +6,7 @@
 #include "core/base/durable_files.h"
 #include "core/base/text.h"
 #include "core/base/this_process.h"
+#include "core/protocol/spreadsheet_cell.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/settings_keys.h"
 
@@ -14,24 +15,12 @@ namespace {
 
 constexpr size_t log_tail_bytes = 64'000;
 
-// A spreadsheet computes a cell that opens with one of these, quoted or not, and also where it splits the line at
-// semicolons or tabs. An apostrophe keeps it text.
-std::string text_cell(std::string_view text) {
-  std::string cell = "\"";
-  bool at_start = true;
-  for (const char letter : printable(text)) {
-    if (at_start && std::string_view("=+-@").find(letter) != std::string_view::npos) cell += '\'';
-    at_start = letter == ';' || letter == '\t' || letter == '\n' || (at_start && (letter == ' ' || letter == '"'));
-    cell.append(letter == '"' ? 2 : 1, letter);
-  }
-  return cell + '"';
-}
-
 std::string csv_row(const HistoryEntry& entry) {
   const LocalTime started = local_time(entry.started);
   return formatted("{} {},{},{},{},{},{},{:.1f},{},{},{}\r\n", started.day, started.time_of_day,
-                   text_cell(entry.project_name), entry.round, entry.unit, text_cell(entry.device), entry.tokens,
-                   entry.seconds, text_cell(entry.outcome), text_cell(entry.reason), text_cell(entry.receipt));
+                   spreadsheet_cell(entry.project_name), entry.round, entry.unit, spreadsheet_cell(entry.device),
+                   entry.tokens, entry.seconds, spreadsheet_cell(entry.outcome), spreadsheet_cell(entry.reason),
+                   spreadsheet_cell(entry.receipt));
 }
 
 // Keys, invites and upload tickets are all long runs of hexadecimal digits.

@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from tests.bench import lora_merges, peft_peer
+from tests.bench.preparing import prepare
 from tests.bench.targets import at_least, at_most, note, require, run_cases
 from tests.support.programs import lullwork, shared_data
 
@@ -119,4 +120,4 @@ def merges() -> None:
 
 if __name__ == "__main__":
     with SCRATCH:
-        sys.exit(run_cases("finetune", __doc__, (lora, qlora, full, merges)))
+        sys.exit(run_cases("finetune", __doc__, (prepare, lora, qlora, full, merges)))

@@ -1,31 +1,22 @@
 """Is preparing data as fast as `tokenizers`, linear in its size, and small in memory? ./run bench finetune prepare"""
 
-import argparse
 import json
 import multiprocessing
 import os
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from tests.bench.targets import at_most, note
 from tests.support.programs import command, shared_data
 
 CORPORA = ("tinyshakespeare.txt", "wikitext2-valid.txt", "origin-of-species.en.txt", "don-quijote.es.txt")
 # Of the documents that `tokenizers` is given at once.
 BATCH = 2000
-
-
-@dataclass(frozen=True)
-class Figure:
-    what: str
-    figure: float
-    at_most: float
-    peer: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,33 +87,16 @@ def time_both(megabytes: float, seed: int) -> Timing:
         # Just under what is left to train on, so that every row is written once.
         one_pass = tokens - min(tokens // 10, 1_000_000)
         timing = Timing(*fresh.apply(time_init, (documents, one_pass * 98 // 100)), peer_seconds, tokens)
-    print(
-        f"    {megabytes:g} MB, {tokens:,} tokens: init {timing.seconds:.2f} s in {timing.peak_megabytes:.0f} MB;"
-        f" tokenizers {peer_seconds:.2f} s",
-        flush=True,
+    note(
+        f"{megabytes:g} MB, {tokens:,} tokens: init {timing.seconds:.2f} s in {timing.peak_megabytes:.0f} MB;"
+        f" tokenizers {peer_seconds:.2f} s"
     )
     return timing
 
 
-def measure(megabytes: float = 200) -> list[Figure]:
-    small, large = time_both(megabytes / 10, seed=0), time_both(megabytes, seed=1)
+def prepare() -> None:
+    small, large = time_both(20, seed=0), time_both(200, seed=1)
     peer = f" (tokenizers, encoding alone, on the same {len(os.sched_getaffinity(0))} cores)"
-    return [
-        Figure(f"preparing {megabytes:g} MB, seconds", large.seconds, large.peer_seconds, peer),
-        Figure(f"preparing {megabytes:g} MB, peak memory in MB", large.peak_megabytes, 500),
-        Figure(f"preparing {megabytes:g} MB against {megabytes / 10:g} MB, times", large.seconds / small.seconds, 12),
-    ]
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m tests.bench.preparing", description=__doc__)
-    parser.add_argument("--megabytes", type=float, default=200, help="of the larger corpus; the smaller has a tenth")
-    figures = measure(parser.parse_args().megabytes)
-    for each in figures:
-        verdict = "met   " if each.figure <= each.at_most else "MISSED"
-        print(f"{verdict} {each.what}: {each.figure:.3f}, target at most {each.at_most:.3f}{each.peer}")
-    return int(any(each.figure > each.at_most for each in figures))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    at_most("preparing 200 MB, seconds", large.seconds, large.peer_seconds, peer)
+    at_most("preparing 200 MB, peak memory in MB", large.peak_megabytes, 500)
+    at_most("preparing 200 MB against 20 MB, times", large.seconds / small.seconds, 12)

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t unfolded_rows = 20;
 
-struct Standing {
+struct Entry {
   std::string name;
   // HTML: a volunteer's team, or a team's size.
   std::string note;
@@ -22,8 +22,8 @@ struct Standing {
 };
 
 // Equal tokens share a rank.
-std::vector<Standing> ranked(std::vector<Standing> rows) {
-  std::ranges::sort(rows, [](const Standing& one, const Standing& other) {
+std::vector<Entry> ranked(std::vector<Entry> rows) {
+  std::ranges::sort(rows, [](const Entry& one, const Entry& other) {
     return std::tie(other.earned, other.pending, one.name) < std::tie(one.earned, one.pending, other.name);
   });
   for (int64_t at = 0; at < std::ssize(rows); ++at)
@@ -32,11 +32,11 @@ std::vector<Standing> ranked(std::vector<Standing> rows) {
 }
 
 // Cells and rows go unclosed, as HTML allows, which spares the owner's uplink a third of a long list.
-std::string table(std::string_view title, std::string_view heading, std::span<const Standing> rows) {
+std::string table(std::string_view title, std::string_view heading, std::span<const Entry> rows) {
   std::string html = formatted(R"(<table aria-label="{}"><thead><tr><th scope="col">Rank<th scope="col">{})"
                                R"(<th scope="col">Earned<th scope="col">Pending<tbody>)",
                                title, heading);
-  for (const Standing& row : rows) {
+  for (const Entry& row : rows) {
     html += formatted("\n<tr><td>{}<td>{}{}<td>{}<td>{}", with_commas(row.rank), isolated(row.name),
                       row.note.empty() ? "" : " <small>" + row.note + "</small>", with_commas(row.earned),
                       with_commas(row.pending));
@@ -45,7 +45,7 @@ std::string table(std::string_view title, std::string_view heading, std::span<co
 }
 
 // A browser lays out nothing inside a closed <details>, so a long list costs little even without the script.
-std::string board(std::string_view title, std::string_view heading, const std::vector<Standing>& rows) {
+std::string board(std::string_view title, std::string_view heading, const std::vector<Entry>& rows) {
   if (rows.empty()) return "";
   const std::span listed = std::span(rows).first(std::min(rows.size(), max_listed));
   const size_t unfolded = std::min(listed.size(), unfolded_rows);
@@ -64,19 +64,19 @@ std::string board(std::string_view title, std::string_view heading, const std::v
 }  // namespace
 
 std::string standings_section(const std::vector<Person>& people) {
-  std::vector<Standing> volunteers;
+  std::vector<Entry> volunteers;
   // As in the ledger, names that differ only in the case of ASCII letters are one team.
-  std::map<std::string, Standing> teams_by_name;
+  std::map<std::string, Entry> teams_by_name;
   for (const Person& person : people) {
     if (person.blocked || (person.earned_tokens == 0 && person.pending_tokens == 0)) continue;
     volunteers.push_back({person.name, isolated(person.team), person.earned_tokens, person.pending_tokens});
     if (person.team.empty()) continue;
-    Standing& team = teams_by_name.try_emplace(lower_case(person.team), Standing{person.team}).first->second;
+    Entry& team = teams_by_name.try_emplace(lower_case(person.team), Entry{person.team}).first->second;
     team.earned += person.earned_tokens;
     team.pending += person.pending_tokens;
     ++team.members;
   }
-  std::vector<Standing> teams;
+  std::vector<Entry> teams;
   for (auto& [key, team] : teams_by_name) {
     team.note = formatted("{} member{}", with_commas(team.members), team.members == 1 ? "" : "s");
     teams.push_back(std::move(team));

@@ -1,4 +1,5 @@
 lullwork_test(core/corpus/test_corpus.cpp)
+lullwork_test(core/corpus/test_preparing.cpp)
 lullwork_test(core/corpus/test_records_text.cpp)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)

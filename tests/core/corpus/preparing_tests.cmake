@@ -1,1 +1,0 @@
-lullwork_test(core/corpus/test_preparing.cpp)

@@ -1,5 +1,0 @@
-lullwork_test(core/models/test_export.cpp)
-add_executable(driver /tmp/export_x/driver.cpp)
-lullwork_compile_options(driver)
-target_compile_options(driver PRIVATE -O0)
-target_link_libraries(driver PRIVATE lullwork_models)
