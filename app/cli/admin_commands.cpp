@@ -86,7 +86,7 @@ void restore_command(const BackupArguments& arguments) {
 
 }  // namespace
 
-void declare_project(Command& command, ProjectArguments& arguments) {
+void declare_project(CommandOptions& command, ProjectArguments& arguments) {
   command.text("PROJECT", arguments.project, "A project folder, or an invite link with --key").required();
   command.text("--key FILE", arguments.key_file, "With a link: a copy of the folder's project.key");
 }
@@ -104,24 +104,25 @@ Administration administer(const ProjectArguments& arguments) {
 
 void add_admin_commands(CommandLine& line) {
   line.add("pause", "Hand out no new units for now", "pause poems --reason 'Back on Monday'", pause_command,
-           [](Command& command, PauseArguments& arguments) {
+           [](CommandOptions& command, PauseArguments& arguments) {
              declare_project(command, arguments);
              command.text("--reason TEXT", arguments.reason, "Shown to volunteers");
            });
   line.add("resume", "End a pause", "resume poems", resume_command, declare_project);
   line.add("extend", "Train on more tokens than planned, even after the end", "extend poems --tokens 1000000",
-           extend_command, [](Command& command, ExtendArguments& arguments) {
+           extend_command, [](CommandOptions& command, ExtendArguments& arguments) {
              declare_project(command, arguments);
              command.number("--tokens N", arguments.tokens, 1, max_project_tokens, "How many more").required();
            });
   add_people_commands(line);
   line.add("backup", "Copy a project into one private file, even while it is served",
-           "backup poems /media/stick/backups/", backup_command, [](Command& command, BackupArguments& arguments) {
+           "backup poems /media/stick/backups/", backup_command,
+           [](CommandOptions& command, BackupArguments& arguments) {
              command.text("DIR", arguments.folder, "The project folder").required();
              command.text("TARGET", arguments.backup, "A new file, or a folder for a file with the date").required();
            });
   line.add("restore", "Check a backup, and make a project folder of it", "restore poems.lullwork-backup poems",
-           restore_command, [](Command& command, BackupArguments& arguments) {
+           restore_command, [](CommandOptions& command, BackupArguments& arguments) {
              command.text("BACKUP", arguments.backup, "Its file, or a folder that holds no other backup").required();
              command.text("DIR", arguments.folder, "A new or empty folder").required();
            });

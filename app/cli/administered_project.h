@@ -11,7 +11,7 @@ struct ProjectArguments : CommonArguments {
   std::string key_file;
 };
 
-void declare_project(Command& command, ProjectArguments& arguments);
+void declare_project(CommandOptions& command, ProjectArguments& arguments);
 Administration administer(const ProjectArguments& arguments);
 
 void add_people_commands(CommandLine& line);

@@ -172,7 +172,7 @@ void teams_command(const ProjectArguments& arguments) {
   std::cout << (arguments.json ? to_text(all) + "\n" : printable(table));
 }
 
-void declare_invite(Command& command, InviteArguments& arguments) {
+void declare_invite(CommandOptions& command, InviteArguments& arguments) {
   declare_project(command, arguments);
   command.each(
       "--expires DURATION", [&arguments](const std::string& duration) { arguments.expires = duration; },
@@ -182,7 +182,7 @@ void declare_invite(Command& command, InviteArguments& arguments) {
   command.text("--public-url URL", arguments.public_url, "The address to put in the link (default: the one served)");
 }
 
-void declare_volunteers(Command& command, VolunteersArguments& arguments) {
+void declare_volunteers(CommandOptions& command, VolunteersArguments& arguments) {
   declare_project(command, arguments);
   const auto add_change = [&](const char* name, Person (Administration::*change)(const std::string&),
                               const char* help) {
@@ -202,7 +202,7 @@ void add_people_commands(CommandLine& line) {
   line.add("invite", "Make an invite link that can expire or count its uses",
            "invite poems --expires 7d --uses 20 --label 'Chess club'", invite_command, declare_invite);
   line.add("invites", "List or revoke invites, and choose who may join", "invites poems --revoke 2", invites_command,
-           [](Command& command, InvitesArguments& arguments) {
+           [](CommandOptions& command, InvitesArguments& arguments) {
              declare_project(command, arguments);
              command.number("--revoke ID", arguments.revoke, 1, max_json_integer, "It admits nobody else");
              command.choice("--admission", arguments.admission, {"open", "invite"},

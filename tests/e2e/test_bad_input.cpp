@@ -28,8 +28,10 @@ class TestBadInput : public QObject {
 
  private slots:
   void every_command_has_help_with_an_example() {
-    for (const std::string command : {"init", "serve", "rehearse", "status", "export", "eval", "generate", "donate",
-                                      "history", "settings", "identity", "gpus"}) {
+    for (const std::string command :
+         {"check",  "init",     "serve",    "rehearse",   "status",  "page",     "pause",    "resume",
+          "extend", "invite",   "invites",  "volunteers", "teams",   "backup",   "restore",  "export",
+          "eval",   "generate", "tokenize", "donate",     "history", "settings", "identity", "gpus"}) {
       const Finished help = run_lullwork({command, "--help"});
       QCOMPARE(help.status, 0);
       VERIFY_CONTAINS(help.out.substr(help.out.find("Example:")), "lullwork " + command);

@@ -63,6 +63,9 @@ class TestRecordsText : public QObject {
   void the_public_chat_files_read_whole();
 };
 
+// moc cannot read raw strings.
+#ifndef Q_MOC_RUN
+
 void TestRecordsText::every_json_container_gives_the_same_records() {
   for (const std::string file : {
            "{\"text\": \"one\"}\n\n{\"text\": \"two\"}",
@@ -374,6 +377,8 @@ void TestRecordsText::the_public_chat_files_read_whole() {
     QVERIFY(rejoined(reading_of(file.path)) == replaced(read_file(file.path), "\r\n", "\n"));
   }
 }
+
+#endif
 
 QTEST_GUILESS_MAIN(TestRecordsText)
 #include "test_records_text.moc"

@@ -193,8 +193,8 @@ class TestTokenizer : public QObject {
     VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", nullptr}}), "not ByteLevel");
     VERIFY_CONTAINS(refusal_of({{"normalizer", {{"type", "Lowercase"}}}}), "normalizer is Lowercase");
     VERIFY_CONTAINS(refusal_of({{"post_processor", {{"type", "BertProcessing"}}}}), "BertProcessing");
-    VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", split_by(R"(\h+)")}}), R"(uses "\h")");
-    VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", split_by(R"(\p{N}{1,3}+)")}}), R"(uses "}+")");
+    VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", split_by(R"(\h+)")}}), "uses \"\\h\"");
+    VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", split_by(R"(\p{N}{1,3}+)")}}), "uses \"}+\"");
     VERIFY_CONTAINS(refusal_of({{"pre_tokenizer", split_by("(a")}}), "malformed");
 
     const ScratchFolder folder;
