@@ -1,6 +1,7 @@
 // A served project whose blobs are large enough to break off, and a volunteer with a finished result for it.
 #pragma once
 
+#include "core/crypto/certificate.h"
 #include "core/net/home_link.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/test_project.h"

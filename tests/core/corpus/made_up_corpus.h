@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-using Row = std::vector<Token>;
+using TokenRow = std::vector<Token>;
 
 inline std::string text_line(const std::string& text) { return to_text({{"text", text}}) + "\n"; }
 
@@ -45,8 +45,8 @@ class Workbench {
     return {source, split, unused_name(scratch_.path(), "work-")};
   }
 
-  std::vector<Row> rows_of(const Rows& shards) const {
-    std::vector<Row> rows;
+  std::vector<TokenRow> rows_of(const Rows& shards) const {
+    std::vector<TokenRow> rows;
     for (const RowRange& range : shards) {
       const Shard shard = decode_shard(read_file(blobs_.path_of(range.shard)));
       for (int64_t row = 0; row < range.count; ++row) rows.emplace_back(shard.row(row).begin(), shard.row(row).end());

@@ -19,9 +19,9 @@ ModelShape shape_for(const CorpusSource& source) {
   return {.vocabulary = source.tokenizer.size(), .context = source.context};
 }
 
-std::vector<uint32_t> scored_ids(const std::vector<Row>& rows) {
+std::vector<uint32_t> scored_ids(const std::vector<TokenRow>& rows) {
   std::vector<uint32_t> ids;
-  for (const Row& row : rows) {
+  for (const TokenRow& row : rows) {
     for (const Token& token : std::span(row).subspan(1)) {
       if (token.scored) ids.push_back(token.id);
     }
@@ -58,9 +58,9 @@ Rows plainly_cut(std::string_view text, bool opens, int64_t passes, const ShardP
 }
 
 // Of the numbered texts in rows of bytes. A number that the end of a row cuts through is missed.
-std::set<int> numbers_in(const std::vector<Row>& rows) {
+std::set<int> numbers_in(const std::vector<TokenRow>& rows) {
   std::set<int> numbers;
-  for (const Row& row : rows) {
+  for (const TokenRow& row : rows) {
     std::string text;
     for (const Token& token : row) text += static_cast<char>(token.id);
     for (size_t at = text.find('<'); text.find('>', at) != std::string::npos; at = text.find('<', at + 1)) {
@@ -71,13 +71,13 @@ std::set<int> numbers_in(const std::vector<Row>& rows) {
 }
 
 // Padding has no scored token, and is left out.
-std::vector<Row> documents_in(const Row& row) {
-  std::vector<Row> documents;
+std::vector<TokenRow> documents_in(const TokenRow& row) {
+  std::vector<TokenRow> documents;
   for (const Token& token : row) {
     if (token.starts_document || documents.empty()) documents.emplace_back();
     documents.back().push_back(token);
   }
-  std::erase_if(documents, [](const Row& document) { return std::ranges::none_of(document, &Token::scored); });
+  std::erase_if(documents, [](const TokenRow& document) { return std::ranges::none_of(document, &Token::scored); });
   return documents;
 }
 
@@ -164,7 +164,7 @@ class TestCorpus : public QObject {
     const CorpusSource source{.data = {bench.file("book.txt", text)},
                               .tokenizer = Tokenizer::from_folder(bench.path("model")),
                               .context = 512};
-    const Row whole = source.tokenizer.document(text);
+    const TokenRow whole = source.tokenizer.document(text);
     QCOMPARE(whole.back().id, 50'256U);
     const TokenisedCorpus corpus = bench.tokenise(source, all_held_out);
     QCOMPARE(corpus.report().kept, 1);
@@ -189,7 +189,7 @@ class TestCorpus : public QObject {
       QCOMPARE(corpus.report().dropped, 4000);
       QCOMPARE(corpus.held_out_tokens(), 400 * 64);
       samples.push_back(numbers_in(bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()))));
-      const std::vector<Row> training =
+      const std::vector<TokenRow> training =
           bench.rows_of(corpus.write_training({shape_for(source), 1, 900}, bench.blobs()));
       QCOMPARE(std::ssize(training), corpus.training_rows());
       std::set<int> numbers = numbers_in(training);
@@ -248,14 +248,14 @@ class TestCorpus : public QObject {
     const TokenisedCorpus corpus = bench.tokenise(source);
     QVERIFY(corpus.training_tokens() > corpus.training_rows() * 401 * 9 / 10);
     const int64_t two_passes = 2 * corpus.training_rows() * source.context;
-    const std::vector<Row> training =
+    const std::vector<TokenRow> training =
         bench.rows_of(corpus.write_training({shape_for(source), two_passes, 50}, bench.blobs()));
-    const std::vector<Row> held_out = bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()));
+    const std::vector<TokenRow> held_out = bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()));
     std::vector<int> uses(600);
-    for (const std::vector<Row>* const rows : {&training, &held_out}) {
-      for (const Row& row : *rows) {
+    for (const std::vector<TokenRow>* const rows : {&training, &held_out}) {
+      for (const TokenRow& row : *rows) {
         QVERIFY(!documents_in(row).empty());
-        for (const Row& document : documents_in(row)) {
+        for (const TokenRow& document : documents_in(row)) {
           const int number = *numbers_in({document}).begin();
           QVERIFY(document == source.tokenizer.conversation(numbered_chat(number)));
           uses.at(number) += rows == &training ? 1 : 100;
@@ -266,13 +266,13 @@ class TestCorpus : public QObject {
     QVERIFY(held_out_count > 50 && held_out_count < 70);
     QCOMPARE(std::ranges::count(uses, 2), 600 - held_out_count);
     std::set<std::set<int>> companies;
-    for (const Row& row : training) companies.insert(numbers_in({row}));
+    for (const TokenRow& row : training) companies.insert(numbers_in({row}));
     QVERIFY(companies.size() > training.size() * 9 / 10);
   }
 
   void a_long_conversation_is_shortened_if_any_answer_is_left() {
     const Workbench bench;
-    const Row whole = Tokenizer::of_bytes().conversation({{"user", "Why?"}, {"assistant", "Because."}});
+    const TokenRow whole = Tokenizer::of_bytes().conversation({{"user", "Why?"}, {"assistant", "Because."}});
     const int64_t first_answer = std::ranges::find(whole, true, &Token::scored) - whole.begin();
     CorpusSource source{
         .data = {bench.file("chats.jsonl", chat_line("Why?", "Because.") + chat_line("Why so?", "No."))},
@@ -284,7 +284,7 @@ class TestCorpus : public QObject {
     QCOMPARE(corpus.report().drops.at(0).reason, std::string("the prompt fills the whole context"));
     QCOMPARE(corpus.report().drops.at(0).examples.at(0).line, 2);
     QVERIFY(bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs())) ==
-            std::vector<Row>{Row(whole.begin(), whole.begin() + first_answer + 1)});
+            std::vector<TokenRow>{TokenRow(whole.begin(), whole.begin() + first_answer + 1)});
     --source.context;
     VERIFY_FAILS(bench.tokenise(source), "the prompt fills the whole context");
   }
@@ -295,11 +295,12 @@ class TestCorpus : public QObject {
         .data = {bench.file("chats.jsonl", numbered_chats(200)), bench.file("book.txt", made_up_text(30'000))},
         .context = 200};
     const TokenisedCorpus corpus = bench.tokenise(source);
-    const std::vector<Row> training = bench.rows_of(corpus.write_training({shape_for(source), 1, 50}, bench.blobs()));
-    const std::vector<Row> held_out = bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()));
+    const std::vector<TokenRow> training =
+        bench.rows_of(corpus.write_training({shape_for(source), 1, 50}, bench.blobs()));
+    const std::vector<TokenRow> held_out = bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()));
     QCOMPARE(std::ssize(training), corpus.training_rows());
     QVERIFY(numbers_in(held_out).size() > 10);
-    QVERIFY(std::ranges::any_of(held_out, [](const Row& row) { return numbers_in({row}).empty(); }));
+    QVERIFY(std::ranges::any_of(held_out, [](const TokenRow& row) { return numbers_in({row}).empty(); }));
     // The held-out end of the book has no target where it begins.
     QCOMPARE(std::ssize(scored_ids(training)) + std::ssize(scored_ids(held_out)), corpus.report().scored_tokens - 1);
   }
