@@ -1,6 +1,7 @@
 // Profiles and the leaderboard.
 #include "core/base/json.h"
 #include "core/base/random.h"
+#include "core/crypto/certificate.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/base/json.h"
+#include "core/crypto/certificate.h"
 #include "core/crypto/sha256.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"

@@ -16,7 +16,7 @@ namespace {
 constexpr auto some_held_out = TokenisedCorpus::Split::some_held_out;
 
 // The names of all its shards, and its report.
-std::string outcome(const CorpusSource& source, const Path& work, const CorpusWatch& watch = {}) {
+std::string shards_or_error(const CorpusSource& source, const Path& work, const CorpusWatch& watch = {}) {
   const Workbench bench;
   const TokenisedCorpus corpus(source, some_held_out, work, watch);
   const ModelShape model{.vocabulary = source.tokenizer.size(), .context = source.context};
@@ -55,14 +55,14 @@ class TestPreparing : public QObject {
     const Workbench bench;
     CorpusSource source = untidy_source(bench, 500);
     source.data.push_back(bench.file("book.txt", made_up_text(3'500'000)));
-    const std::string unbroken = outcome(source, bench.path("unbroken"));
+    const std::string unbroken = shards_or_error(source, bench.path("unbroken"));
     const Path work = bench.path("work");
     for (const double share : {0.5, 0.1, 0.9}) stop_at(share, source, work);
     std::filesystem::copy(work, bench.path("marked"));
-    QCOMPARE(outcome(source, work), unbroken);
-    QCOMPARE(outcome(source, work), unbroken);
+    QCOMPARE(shards_or_error(source, work), unbroken);
+    QCOMPARE(shards_or_error(source, work), unbroken);
     mark_stored_text(bench.path("marked"));
-    QVERIFY(outcome(source, bench.path("marked")) != unbroken);
+    QVERIFY(shards_or_error(source, bench.path("marked")) != unbroken);
   }
 
   void what_a_crash_leaves_is_enough_to_go_on_from() {
@@ -74,22 +74,24 @@ class TestPreparing : public QObject {
     const auto copy_in_mid_run = [&](double done) {
       if (done > 0.9 && !std::filesystem::exists(crashed)) std::filesystem::copy(work, crashed);
     };
-    const std::string unbroken = outcome(source, work, {copy_in_mid_run});
+    const std::string unbroken = shards_or_error(source, work, {copy_in_mid_run});
     for (const char* const name : {"pieces", "text", "conversations"}) {
       std::ofstream(crashed / name, std::ios::app) << "half a write";
     }
     std::filesystem::copy(crashed, bench.path("marked"));
-    QCOMPARE(outcome(source, crashed), unbroken);
+    QCOMPARE(shards_or_error(source, crashed), unbroken);
     mark_stored_text(bench.path("marked"));
-    QVERIFY(outcome(source, bench.path("marked")) != unbroken);
+    QVERIFY(shards_or_error(source, bench.path("marked")) != unbroken);
   }
 
   void earlier_work_that_no_longer_fits_is_not_used() {
     const Workbench bench;
     CorpusSource source = untidy_source(bench, 100);
     const Path work = bench.path("work");
-    const auto same_as_afresh = [&] { return outcome(source, work) == outcome(source, ScratchFolder().path()); };
-    outcome(source, work);
+    const auto same_as_afresh = [&] {
+      return shards_or_error(source, work) == shards_or_error(source, ScratchFolder().path());
+    };
+    shards_or_error(source, work);
     source.context = 400;
     QVERIFY(same_as_afresh());
     std::string lines = read_file(source.data[0]);
@@ -107,7 +109,7 @@ class TestPreparing : public QObject {
       QVERIFY(same_as_afresh());
     }
     write_file(work / "checkpoint", read_file(work / "checkpoint").replace(4, 1, "\2"));
-    VERIFY_FAILS(outcome(source, work), "format version 2");
+    VERIFY_FAILS(shards_or_error(source, work), "format version 2");
   }
 
   void a_tokenizer_is_learnt_from_texts_and_conversations() {

@@ -12,7 +12,7 @@
 
 using namespace lullwork;
 
-#define EVENTUALLY(condition) QVERIFY(QTest::qWaitFor([&] { return (condition); }, 60'000))
+#define EVENTUALLY(condition) QVERIFY(QTest::qWaitFor([&] { return (condition); }, 60000))
 
 namespace {
 

@@ -189,10 +189,12 @@ class TestBackup : public QObject {
       return std::async(std::launch::async, [&, home] { return donate(project.volunteer(home), invite, {}); });
     };
     std::array volunteers = {start("early"), start("late")};
-    QTest::qWaitFor([&] { return project.status().round > 8 && project.status().volunteers == 2; }, 60'000);
+    const bool both_worked =
+        QTest::qWaitFor([&] { return project.status().round > 8 && project.status().volunteers == 2; }, 60'000);
     const ProjectStatus original = project.status();
     replace_with_backup(project, backup);
     for (std::future<bool>& finished : volunteers) QVERIFY(finished.get());
+    QVERIFY(both_worked);
 
     QVERIFY(original.round > 8 && original.volunteers == 2);
     QVERIFY(project.status().finished());

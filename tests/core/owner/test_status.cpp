@@ -39,7 +39,7 @@ class BrokenSample : public Method {
 
   Decision decide(const std::string& /*state*/, const Event& event, double /*now*/) const override {
     Decision decision{.state = "started"};
-    if (std::holds_alternative<Started>(event)) decision.jobs.push_back(sample_job("sample", model_, 0));
+    if (std::holds_alternative<Started>(event)) decision.jobs.push_back(sample_job("sample", model_, {}, 0));
     if (const auto* done = std::get_if<OwnerJobDone>(&event)) decision.progress = {.finished = done->ids.empty()};
     return decision;
   }
@@ -69,7 +69,7 @@ class TestStatus : public QObject {
     const Path last_weights =
         ProjectFolder::blobs_in(project.folder().path()).path_of(project.folder().latest_weights());
     const ModelRef last = whole_model(client.manifest().model, cache.add(read_file(last_weights)).hash);
-    QCOMPARE(status.sample, sample_text(run_on_blobs(trainer, sample_job("", last, 0).job, cache, {}).ids));
+    QCOMPARE(status.sample, sample_text({}, run_on_blobs(trainer, sample_job("", last, {}, 0).job, cache, {}).ids));
     QCOMPARE_GT(status.sample.size(), 100U);
 
     const Json json = run_lullwork({"status", project.folder().path().string(), "--json"}).json();
@@ -114,8 +114,8 @@ class TestStatus : public QObject {
   }
 
   void a_sample_is_printable() {
-    QCOMPARE(sample_text({' ', 'a', 0x1B, 0xE2, 0x80, 0xAE, '\r', '\n', 0xC3, 0xA9, ' ', 0xC3}), "a\uFFFD\né");
-    QCOMPARE(sample_text({'\n', ' '}), "");
+    QCOMPARE(sample_text({}, {' ', 'a', 0x1B, 0xE2, 0x80, 0xAE, '\r', '\n', 0xC3, 0xA9, ' ', 0xC3}), "a\uFFFD\né");
+    QCOMPARE(sample_text({}, {'\n', ' '}), "");
   }
 
   void a_failed_sample_does_not_stop_the_project() {

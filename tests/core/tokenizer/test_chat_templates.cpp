@@ -30,16 +30,15 @@ std::string changed(std::string text, std::string_view from, std::string_view to
 
 // The ChatML loop that many models share, spaced as none of them is.
 std::string chatml_with_default() {
-  return R"({%- for message in messages %}
-  {%- if loop.first and messages[0].role != "system" %}
-    {{- "<|im_start|>system\nBe \"kind\".<|im_end|>\n" }}
-  {%- endif %}
-  {{- "<|im_start|>" + message.role + "\n" + message["content"] + "<|im_end|>\n" }}
-{%- endfor %}
-{%- if add_generation_prompt -%}
-  {{ "<|im_start|>assistant\n" }}
-{%- endif %}
-)";
+  return "{%- for message in messages %}\n"
+         "  {%- if loop.first and messages[0].role != \"system\" %}\n"
+         "    {{- \"<|im_start|>system\\nBe \\\"kind\\\".<|im_end|>\\n\" }}\n"
+         "  {%- endif %}\n"
+         "  {{- \"<|im_start|>\" + message.role + \"\\n\" + message[\"content\"] + \"<|im_end|>\\n\" }}\n"
+         "{%- endfor %}\n"
+         "{%- if add_generation_prompt -%}\n"
+         "  {{ \"<|im_start|>assistant\\n\" }}\n"
+         "{%- endif %}\n";
 }
 
 void add_llama_tokens(Small& small) {
