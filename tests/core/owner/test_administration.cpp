@@ -371,7 +371,8 @@ class TestAdministration : public QObject {
     Administration owner(project.folder().path());
     VERIFY_FAILS(owner.create_invite({.uses = 1}), "has not been served");
     QVERIFY(owner.invites().empty() && !owner.controls().invite_only);
-    write_file(project.folder().path() / "address.json", R"({"version":1,"origin":"https://poems.example:7355"})");
+    write_file(project.folder().path() / "address.json",
+               to_text({{"version", 1}, {"origin", "https://poems.example:7355"}}));
     QCOMPARE(owner.create_invite({}).invite.origin, "https://poems.example:7355");
   }
 };
