@@ -25,7 +25,11 @@ VolunteerOptions with_look_installed(VolunteerOptions options) {
 }  // namespace
 
 Desktop::Desktop(VolunteerOptions options, const Launch& launch)
-    : model_(with_look_installed(std::move(options))), window_(model_), tray_(model_), notifier_(model_) {
+    : host_(options.home),
+      model_(with_look_installed(std::move(options))),
+      window_(model_, host_),
+      tray_(model_),
+      notifier_(model_) {
   show_anyway_.setSingleShot(true);
   connect(&show_anyway_, &QTimer::timeout, &window_, &MainWindow::bring_to_front);
   connect(&model_, &VolunteerModel::changed, this, &Desktop::follow_model);
@@ -35,11 +39,15 @@ Desktop::Desktop(VolunteerOptions options, const Launch& launch)
     window_.setFocus();
     window_.hide();
     tray_.hide();
+    host_.maker().go_back();
   });
   connect(&model_, &VolunteerModel::closed, this, [this] { emit finished(failed_ ? 1 : 0); });
   connect(&window_, &MainWindow::dismissed, this, &Desktop::explain_closing, Qt::QueuedConnection);
   connect(&tray_, &Tray::window_wanted, &window_, &MainWindow::bring_to_front);
   connect(&notifier_, &Notifier::news, this, show_system_notification);
+  connect(&window_, &MainWindow::quit_wanted, this, &Desktop::quit);
+  connect(&tray_, &Tray::quit_wanted, this, &Desktop::quit);
+  connect(&host_, &HostModel::interrupted, this, &Desktop::tell_of_interruption);
   take(launch);
 }
 
@@ -64,6 +72,8 @@ void Desktop::follow_model() {
   }
   failed_ = failed;
   if (!model_.running()) return;
+  // Not before, since the home may be another process's.
+  host_.recall_if_used();
   choose_theme(model_.view().preferences.theme);
   carry_out_launches();
 }
@@ -94,11 +104,35 @@ void Desktop::explain_closing() {
   const QString way_back = QSystemTrayIcon::isSystemTrayAvailable()
                                ? tr("Its icon in the tray brings the window back.")
                                : tr("This desktop has no tray, so start Lullwork again to bring the window back.");
-  ask(&window_,
-      {tr("Lullwork keeps running"),
-       tr("It goes on donating while the window is closed. %1 Quit stops it.").arg(way_back), tr("Quit"),
-       tr("Keep running")},
+  const QString text = host_.view().serving
+                           ? tr("It goes on hosting and donating while the window is closed. %1 Quit stops both.")
+                           : tr("It goes on donating while the window is closed. %1 Quit stops it.");
+  ask(&window_, {tr("Lullwork keeps running"), text.arg(way_back), tr("Quit"), tr("Keep running")},
       [this] { model_.close(); });
+}
+
+void Desktop::quit() {
+  const HostView& hosted = host_.view();
+  Question question{.yes = tr("Quit"), .no = tr("Keep running")};
+  if (hosted.serving && !hosted.status.finished()) {
+    question.title = tr("Quit, and stop hosting %1?").arg(shortened(shown(hosted.status.name), 60));
+    question.text = tr(
+        "Its volunteers must wait until you start Lullwork again. Nothing is lost, and the invite stays the same. To "
+        "go on hosting, just close the window.");
+  } else if (host_.maker().step() == ProjectMaker::Step::making) {
+    question.title = tr("Quit while your project is being made?");
+    question.text = tr("The Host page keeps your form, and the work goes on from here when you start it again.");
+  } else {
+    return model_.close();
+  }
+  window_.bring_to_front();
+  if (!quit_question_.isNull() && quit_question_->isVisible()) return;
+  quit_question_ = ask(&window_, question, [this] { model_.close(); });
+}
+
+void Desktop::tell_of_interruption(const QString& why) {
+  emit model_.complained(why);
+  if (model_.view().preferences.notifications) emit notifier_.news(tr("Hosting has stopped"), shortened(why, 200));
 }
 
 int run_desktop(VolunteerOptions options, const Launch& launch) {

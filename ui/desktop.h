@@ -1,7 +1,10 @@
-// The whole app: the volunteer, its window, its tray icon and its notifications.
+// The whole app: the volunteer, the hosted project, the window, the tray icon and the notifications.
 #pragma once
 
+#include <QPointer>
+
 #include "ui/main_window.h"
+#include "ui/model/host/host_model.h"
 #include "ui/model/notifier.h"
 #include "ui/single_instance.h"
 #include "ui/tray.h"
@@ -17,6 +20,7 @@ class Desktop : public QObject {
   ~Desktop() override;
 
   VolunteerModel& model() { return model_; }
+  HostModel& host() { return host_; }
   MainWindow& window() { return window_; }
   Tray& tray() { return tray_; }
   Notifier& notifier() { return notifier_; }
@@ -31,7 +35,11 @@ class Desktop : public QObject {
   void follow_model();
   void carry_out_launches();
   void explain_closing();
+  void quit();
+  void tell_of_interruption(const QString& why);
 
+  // It outlives the volunteer, which may have units to hand back to it.
+  HostModel host_;
   VolunteerModel model_;
   MainWindow window_;
   Tray tray_;
@@ -39,6 +47,7 @@ class Desktop : public QObject {
   std::vector<Launch> launches_;
   bool failed_ = false;
   QTimer show_anyway_;
+  QPointer<QWidget> quit_question_;
 };
 
 // Runs the app until it is quit, or hands the launch to the one that has this home. Returns the exit status.

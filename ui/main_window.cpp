@@ -33,8 +33,8 @@ void collect_in_layout_order(const QLayout& layout, QList<QWidget*>& found) {
 
 }  // namespace
 
-MainWindow::MainWindow(VolunteerModel& model)
-    : model_(model), sidebar_(new Sidebar()), remark_box_(boxed(row({remark_}))) {
+MainWindow::MainWindow(VolunteerModel& model, HostModel& host)
+    : model_(model), catalogue_(page_catalogue(host)), sidebar_(new Sidebar()), remark_box_(boxed(row({remark_}))) {
   setObjectName("window");
   setWindowTitle("Lullwork");
   setMinimumSize(780, 520);
@@ -51,7 +51,7 @@ MainWindow::MainWindow(VolunteerModel& model)
   connect(&remark_life_, &QTimer::timeout, remark_box_, &QWidget::hide);
   connect(remark_, &Notice::acted, remark_box_, &QWidget::hide);
   connect(sidebar_, &Sidebar::page_wanted, this, &MainWindow::go_to);
-  connect(sidebar_, &Sidebar::quit_wanted, &model, &VolunteerModel::close);
+  connect(sidebar_, &Sidebar::quit_wanted, this, &MainWindow::quit_wanted);
   connect(&model, &VolunteerModel::changed, this, &MainWindow::refresh);
   connect(&model, &VolunteerModel::confirmed, this, [this](const QString& text) { remark(text, Tone::good); });
   connect(&model, &VolunteerModel::complained, this, [this](const QString& text) { remark(text, Tone::bad); });
@@ -67,7 +67,7 @@ void MainWindow::add_shortcuts() {
   }
   on(Qt::CTRL | Qt::Key_P, [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
   on(Qt::CTRL | Qt::Key_W, [this] { close(); });
-  on(Qt::CTRL | Qt::Key_Q, [this] { model_.close(); });
+  on(Qt::CTRL | Qt::Key_Q, [this] { emit quit_wanted(); });
 }
 
 void MainWindow::go_to(const QString& page) {

@@ -11,7 +11,7 @@ class MainWindow : public QWidget {
   Q_OBJECT
 
  public:
-  explicit MainWindow(VolunteerModel& model);
+  MainWindow(VolunteerModel& model, HostModel& host);
 
   // By its name in the catalogue. It waits its turn while the welcome, or a failure to start, fills the window.
   void go_to(const QString& page);
@@ -21,6 +21,7 @@ class MainWindow : public QWidget {
  signals:
   // The window alone: the volunteer goes on.
   void dismissed();
+  void quit_wanted();
 
  protected:
   void showEvent(QShowEvent* event) override;
@@ -35,7 +36,7 @@ class MainWindow : public QWidget {
   void remark(const QString& text, Tone tone);
 
   VolunteerModel& model_;
-  std::vector<PageEntry> catalogue_ = page_catalogue();
+  std::vector<PageEntry> catalogue_;
   std::map<QString, Page*> pages_;
   Page* shown_ = nullptr;
   QString wanted_ = "overview";

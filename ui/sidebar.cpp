@@ -40,7 +40,7 @@ class SideButton : public QPushButton {
 
 Sidebar::Sidebar() : group_(new QButtonGroup(this)), quit_(named(new SideButton(tr("Quit"), "quit"), "quit")) {
   setFixedWidth(std::max(192, fontMetrics().height() * 10));
-  quit_->setToolTip(tr("Stops donating. Closing the window does not."));
+  quit_->setToolTip(tr("Stops donating and hosting. Closing the window does not."));
   QBoxLayout* const brand = row({new Emblem(34), {new Label("Lullwork", Type::figure), 1}});
   brand->setContentsMargins(5, 0, 0, 14);
   QBoxLayout* const state = row({mood_, {state_, 1}}, 8);

@@ -15,7 +15,7 @@ Tray::Tray(VolunteerModel& model) : model_(model) {
   add("tray_pause", tr("Pause until resumed"), [this] { model_.pause(Pause::until_resumed); });
   finish_ = add("tray_finish", tr("Finish this unit and stop"), [this] { model_.pause(Pause::after_unit); });
   menu_.addSeparator();
-  add("tray_quit", tr("Quit"), [this] { model_.close(); });
+  add("tray_quit", tr("Quit"), [this] { emit quit_wanted(); });
 
   icon_.setContextMenu(&menu_);
   connect(&icon_, &QSystemTrayIcon::activated, this, [this](QSystemTrayIcon::ActivationReason reason) {

@@ -19,6 +19,7 @@ class Tray : public QObject {
 
  signals:
   void window_wanted();
+  void quit_wanted();
 
  private:
   QAction* add(const QString& name, const QString& text, const std::function<void()>& action);

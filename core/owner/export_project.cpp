@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/durable_files.h"
+#include "core/base/error.h"
 #include "core/models/model_export.h"
 #include "core/owner/project_folder.h"
 #include "core/tensors/safetensors.h"
@@ -48,19 +49,25 @@ TrainedModel model_of(const ProjectFolder& project, std::optional<int64_t> round
 
 }  // namespace
 
-int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round) {
+int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round,
+                       const std::stop_token& stop) {
   const ProjectFolder folder(project);
   if (format == ExportFormat::gguf) {
     if (std::filesystem::exists(target))
       fail("{} already exists. Name a new file, such as model.gguf.", target.string());
     const TrainedModel model = model_of(folder, round);
+    if (stop.stop_requested()) throw Stopped();
     make_folder(std::filesystem::absolute(target).parent_path());
     write_gguf(target, model);
-    return model.story.round;
+    if (!stop.stop_requested()) return model.story.round;
+    std::filesystem::remove(target);
+    throw Stopped();
   }
   StagedFolder staged(target);
   const TrainedModel model = model_of(folder, round);
+  if (stop.stop_requested()) throw Stopped();
   (format == ExportFormat::peft ? write_peft : write_hugging_face)(staged.path(), model);
+  if (stop.stop_requested()) throw Stopped();
   staged.commit();
   return model.story.round;
 }

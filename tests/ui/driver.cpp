@@ -1,6 +1,8 @@
 #include "tests/ui/driver.h"
 
+#include <QAccessible>
 #include <QApplication>
+#include <QButtonGroup>
 #include <QClipboard>
 #include <QFileDialog>
 
@@ -88,6 +90,30 @@ void Driver::join(const TestProject& project, const QString& button) {
   paste("invite", QString::fromStdString(project.invite().link()));
   click(button);
   find(card_of(project));
+}
+
+QString keyboard_fault(Driver& user) {
+  QSet<const QWidget*> reached;
+  for (int step = 0; step < 40; ++step) {
+    user.press(Qt::Key_Tab);
+    reached << QApplication::focusWidget();
+  }
+  for (QWidget* const widget : user.window().findChildren<QWidget*>()) {
+    const auto* const button = qobject_cast<QAbstractButton*>(widget);
+    const bool control = widget->focusPolicy() != Qt::NoFocus && widget->focusProxy() == nullptr &&
+                         !widget->inherits("QLabel") && !widget->inherits("QScrollArea");
+    if (!control || !widget->isVisible() || !widget->isEnabled()) continue;
+    const QString called = QString("%1 %2").arg(widget->metaObject()->className(), widget->objectName());
+    if (QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
+      return called + " has no name";
+    // The arrows lead from one button of a group to the others.
+    const QList<QAbstractButton*> group =
+        button != nullptr && button->group() != nullptr ? button->group()->buttons() : QList<QAbstractButton*>();
+    if (!reached.contains(widget) &&
+        std::ranges::none_of(group, [&](const QWidget* each) { return reached.contains(each); }))
+      return called + " is out of reach";
+  }
+  return reached.size() > 2 ? QString() : "Tab does not move";
 }
 
 QString card_of(const TestProject& project) {

@@ -46,6 +46,8 @@ class Driver {
   Desktop app_;
 };
 
+// Says what is wrong with the first control on show that has no name, or that the keyboard cannot reach.
+QString keyboard_fault(Driver& user);
 QString card_of(const TestProject& project);
 
 }  // namespace lullwork

@@ -1,7 +1,5 @@
 // History, statistics, settings and the keyboard, in the real window on a real home.
-#include <QAccessible>
 #include <QApplication>
-#include <QButtonGroup>
 #include <QClipboard>
 #include <QDBusConnection>
 #include <QDBusMessage>
@@ -63,31 +61,6 @@ void tab_to(Driver& user, const QString& name) {
         return user.window().focusWidget()->objectName().startsWith(name);
       },
       "Tab to reach " + name);
-}
-
-// Says what is wrong with the first control on show that has no name, or that the keyboard cannot reach.
-QString keyboard_fault(Driver& user) {
-  QSet<const QWidget*> reached;
-  for (int step = 0; step < 40; ++step) {
-    user.press(Qt::Key_Tab);
-    reached << QApplication::focusWidget();
-  }
-  for (QWidget* const widget : user.window().findChildren<QWidget*>()) {
-    const auto* const button = qobject_cast<QAbstractButton*>(widget);
-    const bool control = widget->focusPolicy() != Qt::NoFocus && widget->focusProxy() == nullptr &&
-                         !widget->inherits("QLabel") && !widget->inherits("QScrollArea");
-    if (!control || !widget->isVisible() || !widget->isEnabled()) continue;
-    const QString called = QString("%1 %2").arg(widget->metaObject()->className(), widget->objectName());
-    if (QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
-      return called + " has no name";
-    // The arrows lead from one button of a group to the others.
-    const QList<QAbstractButton*> group =
-        button != nullptr && button->group() != nullptr ? button->group()->buttons() : QList<QAbstractButton*>();
-    if (!reached.contains(widget) &&
-        std::ranges::none_of(group, [&](const QWidget* each) { return reached.contains(each); }))
-      return called + " is out of reach";
-  }
-  return reached.size() > 2 ? QString() : "Tab does not move";
 }
 
 }  // namespace
@@ -322,7 +295,7 @@ class TestWindowPages : public QObject {
     user.wait_for_text("headline", "Paused");
 
     int key = Qt::Key_1;
-    for (const char* const landmark : {"pause", "leave", "day_chart", "history_table", "section_work"}) {
+    for (const char* const landmark : {"pause", "leave", "day_chart", "history_table", "check", "section_work"}) {
       user.press(static_cast<Qt::Key>(key++), Qt::ControlModifier);
       user.find(landmark);
       QCOMPARE(keyboard_fault(user), "");

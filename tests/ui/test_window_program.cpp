@@ -126,8 +126,8 @@ class TestWindowProgram : public QObject {
     Driver user({.home = folder.path() / "home", .edges = pc.edges()});
     user.wait_for_text("headline", "¡Nothing to train");
     user.wait_for_text("sentence", "¡");
-    for (const char* const name :
-         {"nav_projects", "nav_statistics", "nav_history", "nav_settings", "section_work", "section_limits"})
+    for (const char* const name : {"nav_projects", "nav_statistics", "nav_history", "nav_host", "nav_settings",
+                                   "section_work", "section_limits"})
       user.click(name);
     for (const QPushButton* const button : user.window().findChildren<QPushButton*>())
       QVERIFY2(button->text().startsWith("¡"), qPrintable(button->objectName()));

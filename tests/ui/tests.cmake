@@ -6,6 +6,7 @@ target_link_libraries(window_driver PUBLIC lullwork_ui test_support test_desktop
 
 lullwork_test(ui/test_window_work.cpp window_driver Qt6::DBus)
 lullwork_test(ui/test_window_pages.cpp window_driver Qt6::DBus)
+lullwork_test(ui/test_window_host.cpp window_driver)
 lullwork_test(ui/test_window_program.cpp window_driver)
 target_compile_definitions(test_window_program PRIVATE LUPDATE="$<TARGET_FILE:Qt6::lupdate>"
                                                        LRELEASE="$<TARGET_FILE:Qt6::lrelease>")

@@ -1,6 +1,7 @@
 #include "ui/pages/catalogue.h"
 
 #include "ui/pages/history/history_page.h"
+#include "ui/pages/host/host_page.h"
 #include "ui/pages/opening_page.h"
 #include "ui/pages/overview/overview_page.h"
 #include "ui/pages/projects/projects_page.h"
@@ -18,11 +19,13 @@ Page* make(VolunteerModel& model) {
 
 }  // namespace
 
-std::vector<PageEntry> page_catalogue() {
+std::vector<PageEntry> page_catalogue(HostModel& host) {
+  const auto make_host = [&host](VolunteerModel& model) { return new HostPage(model, host); };
   return {{"overview", OverviewPage::tr("Overview"), "moon", make<OverviewPage>},
           {"projects", ProjectsPage::tr("Projects"), "projects", make<ProjectsPage>},
           {"statistics", StatisticsPage::tr("Statistics"), "statistics", make<StatisticsPage>},
           {"history", HistoryPage::tr("History"), "history", make<HistoryPage>},
+          {"host", HostPage::tr("Host"), "host", make_host},
           {"settings", SettingsPage::tr("Settings"), "settings", make<SettingsPage>},
           {.name = "welcome", .make = make<WelcomePage>},
           {.name = "opening", .make = make<OpeningPage>}};

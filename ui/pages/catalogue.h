@@ -5,6 +5,8 @@
 
 namespace lullwork {
 
+class HostModel;
+
 struct PageEntry {
   // The page's object name. Its button in the sidebar is "nav_" and this.
   QString name;
@@ -15,6 +17,6 @@ struct PageEntry {
   std::function<Page*(VolunteerModel&)> make;
 };
 
-std::vector<PageEntry> page_catalogue();
+std::vector<PageEntry> page_catalogue(HostModel& host);
 
 }  // namespace lullwork

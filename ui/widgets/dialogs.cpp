@@ -10,8 +10,9 @@ namespace {
 QFileDialog* file_dialog(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen) {
   auto* const dialog = named(new QFileDialog(parent, title, QDir::homePath()), "file_dialog");
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  QObject::connect(dialog, &QFileDialog::fileSelected, parent,
-                   [chosen](const QString& file) { chosen(QFileInfo(file).filesystemFilePath()); });
+  QObject::connect(dialog, &QFileDialog::filesSelected, parent, [chosen](const QStringList& files) {
+    for (const QString& file : files) chosen(QFileInfo(file).filesystemFilePath());
+  });
   return dialog;
 }
 
@@ -51,6 +52,19 @@ void ask_where_to_save(QWidget* parent, const QString& title, const QString& sug
 void ask_what_to_open(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen) {
   QFileDialog* const dialog = file_dialog(parent, title, chosen);
   dialog->setFileMode(QFileDialog::ExistingFile);
+  dialog->open();
+}
+
+void ask_for_files(QWidget* parent, const QString& title, const std::function<void(const Path&)>& each) {
+  QFileDialog* const dialog = file_dialog(parent, title, each);
+  dialog->setFileMode(QFileDialog::ExistingFiles);
+  dialog->open();
+}
+
+void ask_for_folder(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen) {
+  QFileDialog* const dialog = file_dialog(parent, title, chosen);
+  dialog->setFileMode(QFileDialog::Directory);
+  dialog->setOption(QFileDialog::ShowDirsOnly);
   dialog->open();
 }
 

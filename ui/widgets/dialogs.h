@@ -25,5 +25,7 @@ QWidget* ask(QWidget* parent, const Question& question, const std::function<void
 void ask_where_to_save(QWidget* parent, const QString& title, const QString& suggestion,
                        const std::function<void(const Path&)>& chosen);
 void ask_what_to_open(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen);
+void ask_for_files(QWidget* parent, const QString& title, const std::function<void(const Path&)>& each);
+void ask_for_folder(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen);
 
 }  // namespace lullwork

@@ -1,26 +1,11 @@
 #include "ui/pages/overview/learning_cards.h"
 
-#include <QPlainTextEdit>
-
 #include "ui/pages/overview/loss_plot.h"
 #include "ui/pages/page.h"
+#include "ui/widgets/text_box.h"
 
 namespace lullwork {
 namespace {
-
-// It takes the room that the curve beside it needs, and scrolls for the rest.
-class SampleText : public QPlainTextEdit {
- public:
-  SampleText() {
-    setReadOnly(true);
-    setTabChangesFocus(true);
-    setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
-    setFrameShape(QFrame::NoFrame);
-    setFont(font_of(Type::code));
-    document()->setDocumentMargin(1);
-  }
-  QSize sizeHint() const override { return {200, 130}; }
-};
 
 // An untrained model writes random bytes. Drawing them would search every font on the PC, and keep those it tried.
 QString readable(const std::string& sample) {
@@ -33,7 +18,7 @@ QString readable(const std::string& sample) {
 }  // namespace
 
 LearningCards::LearningCards()
-    : plot_(new LossPlot()), sample_(named(new SampleText(), "sample", tr("What the model writes now"))) {
+    : plot_(new LossPlot()), sample_(named(new TextBox(), "sample", tr("What the model writes now"))) {
   no_sample_->say(tr("Nothing yet"), tr("It writes a few lines as the rounds go by."));
   choice_->setMinimumWidth(170);
   auto* const curve = new Card({row({{stack({name_, facts_}, 0), 1}, choice_}), {plot_, 1}, legend_, {no_curve_, 1}});
@@ -49,7 +34,18 @@ LearningCards::LearningCards()
 
 void LearningCards::show_view(const VolunteerView& view) {
   setHidden(view.projects.empty());
-  if (!view.projects.empty()) show_project(choose_project(view));
+  if (view.projects.empty()) return;
+  const ProjectView& project = choose_project(view);
+  name_->set(Wording::name_of(project));
+  show_project(project);
+  legend_->setHidden(plot_->isHidden());
+}
+
+void LearningCards::show_hosted(const ProjectStatus& status) {
+  name_->set(tr("Loss on held-out text"));
+  choice_->hide();
+  legend_->hide();
+  show_project({.status = status});
 }
 
 const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
@@ -67,7 +63,6 @@ const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
 void LearningCards::show_project(const ProjectView& project) {
   static const ProjectStatus unknown;
   const ProjectStatus& status = project.status ? *project.status : unknown;
-  name_->set(Wording::name_of(project));
   QStringList facts;
   if (project.status)
     facts << tr("%1 of %2 rounds done").arg(Wording::number(status.round), Wording::number(status.rounds));
@@ -78,7 +73,6 @@ void LearningCards::show_project(const ProjectView& project) {
   plot_->setAccessibleDescription(facts_->text());
   const bool has_curve = plot_->point_count() > 1;
   plot_->setVisible(has_curve);
-  legend_->setVisible(has_curve);
   no_curve_->setHidden(has_curve);
   if (!project.unreachable.empty()) {
     no_curve_->say(tr("The project is out of reach"), shortened(shown(project.unreachable), 240));

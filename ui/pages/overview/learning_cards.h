@@ -15,6 +15,7 @@ class LearningCards : public QWidget {
  public:
   LearningCards();
   void show_view(const VolunteerView& view);
+  void show_hosted(const ProjectStatus& status);
 
  signals:
   void other_project_chosen();

@@ -1,0 +1,79 @@
+#include "ui/pages/host/host_page.h"
+
+#include <QScrollBar>
+
+#include "ui/pages/host/dashboard.h"
+#include "ui/pages/host/new_project_form.h"
+#include "ui/pages/host/review_cards.h"
+
+namespace lullwork {
+
+HostPage::HostPage(VolunteerModel& model, HostModel& host)
+    : Page(model, 980),
+      host_(host),
+      sections_(new OptionRow("host", {{"progress", tr("Progress")}, {"people", tr("People")}, {"model", tr("Model")}},
+                              Emphasis::quiet)),
+      form_(new NewProjectForm(host)),
+      review_(new ReviewCards(host.maker())) {
+  opening_->say(tr("Opening…"));
+  add({row({{new Label(tr("Host"), Type::title), 1}, sections_}), problem_, stages_, Part::room()});
+  for (QWidget* const stage : std::initializer_list<QWidget*>{opening_, form_, review_}) {
+    stages_->addWidget(stage);
+    stage->hide();
+  }
+  connect(&host, &HostModel::changed, this, [this] {
+    if (isVisible()) refresh();
+  });
+  connect(&host.maker(), &ProjectMaker::made, form_, &NewProjectForm::clear);
+  host.recall();
+}
+
+void HostPage::showEvent(QShowEvent* event) {
+  host_.set_watched(true);
+  Page::showEvent(event);
+}
+
+void HostPage::hideEvent(QHideEvent* event) {
+  host_.set_watched(false);
+  Page::hideEvent(event);
+}
+
+void HostPage::refresh() {
+  problem_->say(host_.problem(HostModel::Topic::opening), Tone::bad);
+  QWidget* const stage = due_stage();
+  if (stage == form_) form_->refresh();
+  if (stage == review_) review_->refresh();
+  if (stage == dashboard_) dashboard_->refresh();
+  show_stage(stage);
+}
+
+QWidget* HostPage::due_stage() {
+  const HostView& hosted = host_.view();
+  if (dashboard_ != nullptr && (!hosted.open || hosted.hosting.folder != dashboard_folder_)) {
+    show_stage(opening_);
+    std::exchange(dashboard_, nullptr)->deleteLater();
+  }
+  if (hosted.open) {
+    if (dashboard_ == nullptr) {
+      dashboard_folder_ = hosted.hosting.folder;
+      stages_->addWidget(dashboard_ = new Dashboard(model(), host_, *sections_));
+    }
+    return dashboard_;
+  }
+  if (host_.maker().step() != ProjectMaker::Step::editing) return review_;
+  if (!hosted.ready || host_.busy(HostModel::Topic::opening)) return opening_;
+  return form_;
+}
+
+void HostPage::show_stage(QWidget* stage) {
+  if (stage == stage_) return;
+  // Otherwise Qt hands the focus to the next button, where a stray key would press it.
+  if (isAncestorOf(window()->focusWidget())) setFocus();
+  if (stage_ != nullptr) stage_->hide();
+  stage_ = stage;
+  stage->show();
+  sections_->setVisible(stage == dashboard_);
+  verticalScrollBar()->setValue(0);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,30 @@
+// Takes the hosted project's model home, trains it further, or puts the project away.
+#pragma once
+
+#include "ui/model/host/host_model.h"
+#include "ui/pages/host/fields.h"
+
+namespace lullwork {
+
+class ModelCards : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit ModelCards(HostModel& host);
+  void refresh();
+
+ private:
+  void export_model();
+  void extend();
+  void close_project();
+
+  HostModel& host_;
+  QComboBox* format_ = make_choice("export_format", tr("Format"));
+  QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The latest"));
+  Notice* exporting_ = new Notice("exporting", tr("Cancel"));
+  Notice* exported_ = new Notice("exported");
+  QDoubleSpinBox* more_tokens_ = make_number("more_tokens", tr("More tokens"), max_project_tokens, {});
+  Notice* extending_problem_ = new Notice("extending_problem");
+};
+
+}  // namespace lullwork

@@ -1,0 +1,249 @@
+#include "ui/pages/host/new_project_form.h"
+
+#include <QDir>
+
+#include "core/jobs/model_layout.h"
+#include "core/models/presets.h"
+#include "core/tokenizer/chat_template.h"
+#include "ui/model/host/host_wording.h"
+#include "ui/widgets/dialogs.h"
+
+namespace lullwork {
+namespace {
+
+using FormPart = ProjectMaker::Part;
+
+constexpr size_t listed_paths = 12;
+
+std::vector<Choice> preset_choices() {
+  std::vector<Choice> choices;
+  for (const Preset& preset : presets()) {
+    const QString name = QString::fromStdString(preset.name);
+    const auto weights = static_cast<double>(element_count(model_layout(preset.shape)));
+    choices.push_back({name, NewProjectForm::tr("%1: %2 weights").arg(name, Wording::rounded(weights))});
+  }
+  return choices;
+}
+
+std::vector<Choice> template_choices() {
+  std::vector<Choice> choices = {{"", NewProjectForm::tr("The model's own")}};
+  for (const std::string& name : chat_template_names()) choices.push_back({shown(name), shown(name)});
+  return choices;
+}
+
+void choose_key(QComboBox& box, const std::string& key) {
+  box.setCurrentIndex(std::max(0, box.findData(QString::fromStdString(key))));
+}
+
+// No shell stands between the field and the disk to read a tilde.
+std::string typed_path(const QLineEdit& field) {
+  const std::string text = typed_text(field);
+  return text == "~" || text.starts_with("~/") ? QDir::homePath().toStdString() + text.substr(1) : text;
+}
+
+}  // namespace
+
+class DataRow : public QWidget {
+ public:
+  DataRow(const Path& path, const std::function<void()>& remove) {
+    QPushButton* const button = make_button("remove_data", NewProjectForm::tr("Remove"), Emphasis::quiet);
+    auto* const name = named(new Label(Wording::path(path.filename()), Type::strong), "data_name");
+    button->setAccessibleName(NewProjectForm::tr("Remove %1").arg(name->text()));
+    setLayout(row({name, {new Label(Wording::path(path.parent_path()), Type::body, Tone::muted), 1}, button}));
+    connect(button, &QPushButton::clicked, this, remove);
+  }
+};
+
+NewProjectForm::NewProjectForm(HostModel& host) : host_(host) {
+  problems_and_controls_ = {{FormPart::about, {new Notice("about_problem"), name_}},
+                            {FormPart::data, {new Notice("data_problem"), add_files_}},
+                            {FormPart::model, {new Notice("model_problem"), nullptr}},
+                            {FormPart::options, {new Notice("options_problem"), parent_}},
+                            {FormPart::start, {new Notice("check_problem"), nullptr}}};
+  QPushButton* const check = make_button("check", tr("Check and plan"), Emphasis::primary);
+  Card* const options = options_card();
+  setLayout(stack({opening_card(), unfinished_, data_card(), model_card(), about_card(), options,
+                   problems_and_controls_.at(FormPart::start).first, row({check, more_, Part::room()})},
+                  gap));
+  options->hide();
+  more_->setCheckable(true);
+  clear();
+  connect(more_, &QPushButton::toggled, options, &QWidget::setVisible);
+  connect(check, &QPushButton::clicked, this, [this] { host_.maker().check(filled_in()); });
+  connect(&host.maker(), &ProjectMaker::refused, this, &NewProjectForm::point_at_problem);
+}
+
+Card* NewProjectForm::opening_card() {
+  QPushButton* const open = make_button("open_project", tr("Open a project…"));
+  QPushButton* const reopen = make_button("reopen", tr("Open again"));
+  earlier_box_ = boxed(row({{earlier_, 1}, reopen}));
+  connect(reopen, &QPushButton::clicked, this, [this] { host_.open(chosen_key(*earlier_)); });
+  connect(open, &QPushButton::clicked, this, [this] {
+    ask_for_folder(this, tr("Open a project's folder"), [this](const Path& folder) { host_.open(folder); });
+  });
+  QBoxLayout* const words = heading(tr("Train a model of your own"),
+                                    tr("This PC hands out the work, and volunteers' PCs do it. You see a check of the "
+                                       "data and a plan before anything starts."));
+  return new Card({row({{words, 1}, open}, 20), earlier_box_});
+}
+
+Card* NewProjectForm::data_card() {
+  QPushButton* const add_folder = make_button("add_folder", tr("Add a folder…"));
+  auto* const warning = new Notice("data_warning");
+  const auto add = [this](const Path& path) { add_data(path); };
+  connect(add_files_, &QPushButton::clicked, this, [this, add] { ask_for_files(this, tr("Add files"), add); });
+  connect(add_folder, &QPushButton::clicked, this, [this, add] { ask_for_folder(this, tr("Add a folder"), add); });
+  auto* const card =
+      new Card({heading(tr("Data"), tr("Texts or conversations, as plain text, JSON, JSONL, CSV or Parquet.")),
+                data_rows_.layout(), row({add_files_, add_folder, Part::room()}),
+                problems_and_controls_.at(FormPart::data).first, warning});
+  warning->say(HostWording::who_reads_the_data(), Tone::accent);
+  return card;
+}
+
+Card* NewProjectForm::model_card() {
+  set_choices(*preset_, preset_choices());
+  set_choices(*chat_template_, template_choices());
+  set_choices(*method_, {{"lora", tr("LoRA: train a small adapter")},
+                         {"qlora", tr("QLoRA: an adapter on a 4-bit model")},
+                         {"average", tr("Train every weight")}});
+  source_boxes_ = {
+      captioned(preset_, tr("The first two learn in minutes, even on a CPU. The others need GPUs and much data.")),
+      captioned(hub_name_, tr("It is fetched when the project is made.")),
+      captioned(model_folder_, tr("It holds config.json, the tokenizer and the weights."),
+                folder_chooser(model_folder_))};
+  fine_tuning_ = boxed(new Columns(240, {captioned(method_), captioned(chat_template_)}));
+  connect(source_->group(), &QButtonGroup::idClicked, this, &NewProjectForm::show_source);
+  return new Card({new Label(tr("Model"), Type::heading), source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
+                   fine_tuning_, problems_and_controls_.at(FormPart::model).first});
+}
+
+Card* NewProjectForm::about_card() {
+  return new Card({heading(tr("About"), tr("Volunteers read this before they join.")),
+                   new Columns(150, {captioned(name_), captioned(owner_), captioned(licence_)}),
+                   captioned(description_), problems_and_controls_.at(FormPart::about).first});
+}
+
+Card* NewProjectForm::options_card() {
+  tokens_->setSingleStep(1e6);
+  uplink_->setSuffix(' ' + tr("Mbit/s"));
+  return new Card({new Label(tr("More options"), Type::heading),
+                   new Columns(170, {captioned(tokens_), captioned(volunteers_), captioned(uplink_), captioned(port_)}),
+                   captioned(parent_, tr("The project gets a folder of its own there."), folder_chooser(parent_)),
+                   problems_and_controls_.at(FormPart::options).first});
+}
+
+QPushButton* NewProjectForm::folder_chooser(QLineEdit* field) {
+  QPushButton* const button = make_button("choose_" + field->objectName(), tr("Choose…"));
+  connect(button, &QPushButton::clicked, this, [this, field] {
+    ask_for_folder(this, field->accessibleName(),
+                   [field](const Path& folder) { field->setText(QString::fromStdString(folder.string())); });
+  });
+  return button;
+}
+
+ProjectForm NewProjectForm::filled_in() const {
+  ProjectForm form{.name = typed_text(*name_),
+                   .owner = typed_text(*owner_),
+                   .description = typed_text(*description_),
+                   .licence = typed_text(*licence_),
+                   .data = data_,
+                   .source = static_cast<ModelSource>(source_->chosen()),
+                   .model = chosen_key(*preset_),
+                   .tokens = whole_number(*tokens_),
+                   .volunteers = whole_number(*volunteers_),
+                   .uplink_mbit = uplink_->value(),
+                   .parent = typed_path(*parent_),
+                   .port = static_cast<uint16_t>(whole_number(*port_))};
+  if (form.source == ModelSource::preset) return form;
+  form.model = form.source == ModelSource::hub ? typed_text(*hub_name_) : typed_path(*model_folder_);
+  form.method = chosen_key(*method_);
+  form.chat_template = chosen_key(*chat_template_);
+  return form;
+}
+
+void NewProjectForm::fill(const ProjectForm& form) {
+  const auto put = [](QLineEdit* field, const std::string& text) { show_text(*field, QString::fromStdString(text)); };
+  put(name_, form.name);
+  put(owner_, form.owner);
+  put(description_, form.description);
+  put(licence_, form.licence);
+  put(hub_name_, form.source == ModelSource::hub ? form.model : "");
+  put(model_folder_, form.source == ModelSource::folder ? form.model : "");
+  put(parent_, form.parent.empty() ? QDir::home().filePath("Lullwork").toStdString() : form.parent.string());
+  choose_key(*preset_, form.model);
+  choose_key(*method_, form.method);
+  choose_key(*chat_template_, form.chat_template);
+  source_->choose(static_cast<int>(form.source));
+  tokens_->setValue(static_cast<double>(form.tokens));
+  volunteers_->setValue(static_cast<double>(form.volunteers));
+  uplink_->setValue(form.uplink_mbit);
+  port_->setValue(form.port);
+  data_ = form.data;
+  unfinished_->say({}, Tone::accent);
+  show_data();
+  show_source();
+}
+
+void NewProjectForm::add_data(const Path& path) {
+  if (std::ranges::count(data_, path) == 0) data_.push_back(path);
+  show_data();
+}
+
+void NewProjectForm::show_data() {
+  for (size_t index = 0; index < std::min(data_.size(), listed_paths); ++index) {
+    data_rows_.keep(data_[index].string(), data_[index], [this, path = data_[index]] {
+      add_files_->setFocus();
+      std::erase(data_, path);
+      show_data();
+    });
+  }
+  // Thousands of files may be chosen at once, and one row stands for the rest.
+  if (data_.size() > listed_paths) {
+    const QString rest = tr("and %1 more").arg(Wording::number(static_cast<int64_t>(data_.size() - listed_paths)));
+    data_rows_.keep(rest.toStdString(), Path(rest.toStdString()), [this] {
+      add_files_->setFocus();
+      data_.resize(listed_paths);
+      show_data();
+    });
+  }
+  data_rows_.drop_the_rest();
+}
+
+void NewProjectForm::show_source() {
+  const int chosen = source_->chosen();
+  for (int place = 0; place < std::ssize(source_boxes_); ++place) source_boxes_[place]->setVisible(place == chosen);
+  fine_tuning_->setHidden(static_cast<ModelSource>(chosen) == ModelSource::preset);
+  problems_and_controls_.at(FormPart::model).second =
+      std::array<QWidget*, 3>{preset_, hub_name_, model_folder_}.at(chosen);
+}
+
+void NewProjectForm::refresh() {
+  const HostView& hosted = host_.view();
+  const std::optional<ProjectForm> unfinished = std::exchange(restored_, true) ? std::nullopt : hosted.unfinished;
+  if (unfinished) {
+    fill(*unfinished);
+    unfinished_->say(tr("This project was not finished. Check and start it again, and it goes on where it stopped."),
+                     Tone::accent);
+  }
+  std::vector<Choice> earlier;
+  earlier.reserve(hosted.earlier.size());
+  for (const Path& folder : hosted.earlier) {
+    earlier.push_back({QString::fromStdString(folder.string()),
+                       tr("%1, in %2").arg(Wording::path(folder.filename()), Wording::path(folder.parent_path()))});
+  }
+  earlier_box_->setHidden(earlier.empty());
+  set_choices(*earlier_, std::move(earlier));
+  for (const auto& [part, places] : problems_and_controls_) places.first->say(host_.maker().problem(part), Tone::bad);
+}
+
+void NewProjectForm::point_at_problem() {
+  for (const auto& [part, places] : problems_and_controls_) {
+    if (!isVisible() || host_.maker().problem(part).isEmpty()) continue;
+    if (part == FormPart::options) more_->setChecked(true);
+    if (places.second != nullptr) places.second->setFocus();
+    bring_into_view(places.first);
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,68 @@
+// What a new project trains on, starts from and is called, and the way to one that exists.
+#pragma once
+
+#include "ui/model/host/host_model.h"
+#include "ui/pages/host/fields.h"
+
+namespace lullwork {
+
+class DataRow;
+
+class NewProjectForm : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit NewProjectForm(HostModel& host);
+  void refresh();
+  void clear() { fill({}); }
+
+ private:
+  Card* opening_card();
+  Card* data_card();
+  Card* model_card();
+  Card* about_card();
+  Card* options_card();
+  QPushButton* folder_chooser(QLineEdit* field);
+  ProjectForm filled_in() const;
+  void fill(const ProjectForm& form);
+  void add_data(const Path& path);
+  void show_data();
+  void show_source();
+  void point_at_problem();
+
+  HostModel& host_;
+  bool restored_ = false;
+  std::vector<Path> data_;
+  std::map<ProjectMaker::Part, std::pair<Notice*, QWidget*>> problems_and_controls_;
+
+  QComboBox* earlier_ = make_choice("earlier", tr("Projects that you have hosted"));
+  QWidget* earlier_box_ = nullptr;
+  Notice* unfinished_ = new Notice("unfinished");
+  KeyedWidgets<DataRow> data_rows_{stack({}, 0)};
+  QPushButton* add_files_ = make_button("add_files", tr("Add files…"));
+
+  OptionRow* source_ = new OptionRow(
+      "source", {{"preset", tr("From scratch")}, {"hub", tr("From Hugging Face")}, {"folder", tr("From a folder")}});
+  QComboBox* preset_ = make_choice("preset", tr("Size"));
+  QLineEdit* hub_name_ = make_field("hub_name", tr("Name on the hub"), "HuggingFaceTB/SmolLM2-135M-Instruct");
+  QLineEdit* model_folder_ = make_field("model_folder", tr("The model's folder"));
+  // In the order of ModelSource.
+  std::vector<QWidget*> source_boxes_;
+  QComboBox* method_ = make_choice("method", tr("Method"));
+  QComboBox* chat_template_ = make_choice("chat_template", tr("Chat template"));
+  QWidget* fine_tuning_ = nullptr;
+
+  QLineEdit* name_ = make_field("new_name", tr("Name"));
+  QLineEdit* owner_ = make_field("new_owner", tr("Run by"), tr("Optional"));
+  QLineEdit* licence_ = make_field("new_licence", tr("The model's licence"), tr("Optional"));
+  QLineEdit* description_ = make_field("new_description", tr("What it trains, and what for"), tr("Optional"));
+
+  QPushButton* more_ = make_button("more_options", tr("More options"), Emphasis::quiet);
+  QDoubleSpinBox* tokens_ = make_number("tokens", tr("Tokens to train on"), max_project_tokens, tr("Automatic"));
+  QDoubleSpinBox* volunteers_ = make_number("crowd", tr("Expected volunteers"), 1024, tr("Automatic"));
+  QDoubleSpinBox* uplink_ = make_number("uplink", tr("Your upload speed"), 1e6, tr("Not known"));
+  QDoubleSpinBox* port_ = make_port("new_port", tr("Port"), tr("Any free one"));
+  QLineEdit* parent_ = make_field("parent_folder", tr("Keep the project in"));
+};
+
+}  // namespace lullwork

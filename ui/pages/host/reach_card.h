@@ -1,0 +1,46 @@
+// The invite, who can reach it, and how to widen that.
+#pragma once
+
+#include "ui/model/host/host_model.h"
+#include "ui/model/volunteer_model.h"
+#include "ui/pages/host/fields.h"
+
+namespace lullwork {
+
+class ReachCard : public Card {
+  Q_OBJECT
+
+ public:
+  ReachCard(VolunteerModel& model, HostModel& host);
+  void refresh();
+  // Serves the project as the controls say.
+  void apply();
+
+ private:
+  Hosting chosen() const;
+  void show_choice();
+  QString caveat() const;
+
+  VolunteerModel& model_;
+  HostModel& host_;
+  // What the controls were last set to, so that a refresh does not undo what is being done to them.
+  std::optional<Hosting> shown_;
+
+  Label* headline_ = named(Label::paragraph({}, Tone::normal, Type::heading), "reach");
+  QLineEdit* link_ = make_field("hosted_link", tr("Invite link"));
+  QPushButton* donate_ = make_button("donate_here", tr("Donate from this PC"), Emphasis::quiet);
+  QWidget* link_box_ = nullptr;
+  QWidget* shortcuts_ = nullptr;
+  Notice* caveat_ = new Notice("reach_caveat");
+  OptionRow* reach_ = new OptionRow(
+      "reach", {{"this_pc", tr("This PC")}, {"this_network", tr("This network")}, {"anybody", tr("Anybody")}});
+  QDoubleSpinBox* port_ = make_port("port", tr("Port"), tr("Any free one"));
+  QComboBox* way_ = make_choice("way", tr("By way of"));
+  QLineEdit* address_ = make_field("public_address", tr("Public address"), "poems.example");
+  QWidget* public_box_ = nullptr;
+  Label* advice_ = named(Label::paragraph({}, Tone::muted), "reach_advice");
+  Notice* problem_ = new Notice("serving_problem");
+  QWidget* apply_box_ = nullptr;
+};
+
+}  // namespace lullwork
