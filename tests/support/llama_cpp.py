@@ -33,7 +33,10 @@ def llama_server(model: Path) -> Iterator[Callable[..., dict]]:
         connection = HTTPConnection("127.0.0.1", port, timeout=120)
         try:
             connection.request("POST", route, json.dumps(body), {"Content-Type": "application/json"})
-            return json.loads(connection.getresponse().read())
+            answer = json.loads(connection.getresponse().read())
+            if "error" in answer:
+                raise ConnectionError(f"llama.cpp refused {route}: {answer['error']}")
+            return answer
         finally:
             connection.close()
 

@@ -132,7 +132,8 @@ def save_tokenizer(folder: Path, splitting: str, text: Path) -> Tokenizer:
 
 def save_small(folder: Path, small: Small, text: Path) -> Path:
     folder.mkdir()
-    end = save_tokenizer(folder, small.splitting, text).token_to_id("<|endoftext|>")
+    tokenizer = save_tokenizer(folder, small.splitting, text)
+    end = tokenizer.token_to_id("<|endoftext|>")
     settings = {"vocab_size": TOKENS, "hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
     settings |= {"max_position_embeddings": 128, "bos_token_id": None, "eos_token_id": end}
     if small.model_type != "gpt2":
@@ -144,6 +145,9 @@ def save_small(folder: Path, small: Small, text: Path) -> Path:
     for name, weight in model.named_parameters():
         is_norm = weight.dim() == 1 and name.endswith(".weight")
         torch.nn.init.normal_(weight, mean=float(is_norm), std=0.2)
+    # llama.cpp's server refuses to return text that is not UTF-8, so the stray bytes must never be likeliest.
+    stray_bytes = [token for token in range(TOKENS - 5) if not tokenizer.decode([token]).isascii()]
+    model.get_output_embeddings().weight.data[stray_bytes] *= 0.01
     model.to(small.dtype).save_pretrained(folder, max_shard_size="40KB" if small.sharded else "1GB")
     assert (folder / "model.safetensors.index.json").exists() == small.sharded
     if small.older_config:

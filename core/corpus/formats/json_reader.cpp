@@ -87,6 +87,14 @@ bool wraps_records(std::string_view object) {
   return found && !keys_make_a_record(other_keys);
 }
 
+// The items of a list have commas between them, and the lines of JSONL have none.
+bool is_followed_by_lines(std::string_view text) {
+  const std::string_view next = past(text, text.find('\n'));
+  if (!next.starts_with('{')) return false;
+  const Extent line = measure_json(next);
+  return line.whole() && past(next, line.size).starts_with('{');
+}
+
 class JsonReader {
  public:
   JsonReader(TextStream& text, Collector& records) : text_(text), records_(records) {}
@@ -125,7 +133,8 @@ class JsonReader {
     const std::string_view after = past(ahead, extent.size, " \t");
     const bool ends_well = after.empty() || starts_with_one_of(after, ahead[0] == '"' ? "\n" : "\n,{[\xEF");
     if (extent.whole() && !large && ends_well) return take(extent.size, true);
-    if (may_stream && ahead[0] == '{' && wraps_records(ahead)) return read_wrapper();
+    if (may_stream && ahead[0] == '{' && wraps_records(ahead) && (large || !is_followed_by_lines(ahead)))
+      return read_wrapper();
 
     const Unusable broken("broken JSON", excerpt(ahead));
     const Unusable limit = large ? too_large() : too_deep();
