@@ -74,7 +74,7 @@ class TestBadInput : public QObject {
                     R"(printed Say "hi" \ # Zoë: new)");
     VERIFY_CONTAINS(after_edit(toml, "steps = 5", "steps = 6", status),
                     "recipe.steps is 6, but the project was made with 5");
-    VERIFY_CONTAINS(after_edit(toml, "seed =", "sead =", status), "Line 10: There is no setting \"sead\"");
+    VERIFY_CONTAINS(after_edit(toml, "seed =", "sead =", status), "Line 9: There is no setting \"sead\"");
     VERIFY_CONTAINS(after_edit(toml, "[model]", "[model", status), "project.toml. Line 14");
     VERIFY_CONTAINS(after_edit(toml, "version = 1", "version = 2", status), "project file has format version 2");
     VERIFY_CONTAINS(after_edit(folder / "prepared.json", "\"version\":1", "\"version\":2", status), "format version 2");
@@ -87,12 +87,12 @@ class TestBadInput : public QObject {
     const Path model = project.scratch() / "model";
     run_lullwork({"export", project.folder().path(), model, "--json"}).json();
     const Words generate = {"generate", model, "--prompt", "a", "--device", "cpu"};
-    VERIFY_CONTAINS(after_edit(model / "config.json", "\"llama\"", "\"gpt2\"", generate), "model_type is \"gpt2\"");
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"llama\"", "\"mamba\"", generate), "(model_type) is \"mamba\"");
     VERIFY_CONTAINS(after_edit(model / "config.json", "\"silu\"", "\"gelu\"", generate), "hidden_act is \"gelu\"");
-    VERIFY_CONTAINS(after_edit(model / "config.json", "\"default\"", "\"yarn\"", generate), "rope_type is \"yarn\"");
-    VERIFY_CONTAINS(after_edit(model / "tokenizer.json", "\"a\": 97", "\"a\": 98", generate), "tokenizer.json");
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"default\"", "\"yarn\"", generate), "(rope_type) is \"yarn\"");
+    VERIFY_CONTAINS(after_edit(model / "tokenizer.json", "\"BPE\"", "\"Unigram\"", generate), "model is Unigram");
     VERIFY_CONTAINS(complaint({"export", project.folder().path(), model}), "already exists");
-    VERIFY_CONTAINS(complaint({"eval", project.scratch(), "--data", model}), "is not a model");
+    VERIFY_CONTAINS(complaint({"eval", project.scratch(), "--data", model}), "is not a Hugging Face model");
   }
 
   void wrong_addresses_and_devices_are_explained() {
