@@ -24,13 +24,6 @@ struct BackupArguments : CommonArguments {
   std::string backup;
 };
 
-void print_controls(const Controls& controls, bool json, const std::string& sentence) {
-  const Json document = {
-      {"state", controls.state}, {"paused", controls.paused}, {"invite_only", controls.invite_only},
-      {"round", controls.round}, {"rounds", controls.rounds}, {"target_tokens", controls.target_tokens}};
-  std::cout << (json ? to_text(document) : sentence) << '\n';
-}
-
 void pause_command(const PauseArguments& arguments) {
   const Controls controls = administer(arguments).pause(arguments.reason);
   print_controls(controls, arguments.json,
@@ -86,6 +79,17 @@ void restore_command(const BackupArguments& arguments) {
 
 }  // namespace
 
+void print_controls(const Controls& controls, bool json, const std::string& sentence) {
+  const Json document = {{"state", controls.state},
+                         {"paused", controls.paused},
+                         {"invite_only", controls.invite_only},
+                         {"round", controls.round},
+                         {"rounds", controls.rounds},
+                         {"target_tokens", controls.target_tokens},
+                         {"kept_rounds", controls.kept_rounds}};
+  std::cout << (json ? to_text(document) : sentence) << '\n';
+}
+
 void declare_project(CommandOptions& command, ProjectArguments& arguments) {
   command.text("PROJECT", arguments.project, "A project folder, or an invite link with --key").required();
   command.text("--key FILE", arguments.key_file, "With a link: a copy of the folder's project.key");
@@ -115,6 +119,7 @@ void add_admin_commands(CommandLine& line) {
              command.number("--tokens N", arguments.tokens, 1, max_project_tokens, "How many more").required();
            });
   add_people_commands(line);
+  add_trust_commands(line);
   line.add("backup", "Copy a project into one private file, even while it is served",
            "backup poems /media/stick/backups/", backup_command,
            [](CommandOptions& command, BackupArguments& arguments) {

@@ -13,7 +13,10 @@ struct ProjectArguments : CommonArguments {
 
 void declare_project(CommandOptions& command, ProjectArguments& arguments);
 Administration administer(const ProjectArguments& arguments);
+void print_controls(const Controls& controls, bool json, const std::string& sentence);
+void print_volunteers(const std::vector<Person>& people, bool json);
 
 void add_people_commands(CommandLine& line);
+void add_trust_commands(CommandLine& line);
 
 }  // namespace lullwork

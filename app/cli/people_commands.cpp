@@ -46,7 +46,8 @@ Json invite_to_json(const InviteRecord& invite) {
           {"created", invite.created},
           {"expires", or_null(invite.expires)},
           {"uses", invite.uses},
-          {"max_uses", or_null(invite.max_uses)}};
+          {"max_uses", or_null(invite.max_uses)},
+          {"trusted", invite.trusted}};
 }
 
 std::string expiry_of(const InviteRecord& invite) {
@@ -74,7 +75,7 @@ void invite_command(const InviteArguments& arguments) {
   if (made.became_invite_only) {
     std::cerr << "The project is now invite-only, since a limit means nothing while the plain link lets anybody in. "
                  "Those who have already worked stay in. To undo it: lullwork invites PROJECT --admission open\n";
-  } else if (!made.invite_only) {
+  } else if (!made.invite_only && !made.record.trusted) {
     std::cerr << "The project is open, so the plain link lets anybody in too. To close it: lullwork invites PROJECT "
                  "--admission invite\n";
   }
@@ -88,7 +89,7 @@ void invite_command(const InviteArguments& arguments) {
 void invites_command(const InvitesArguments& arguments) {
   Administration project = administer(arguments);
   if (arguments.revoke) {
-    std::cerr << formatted("Invite {} is revoked. Those whom it has admitted stay in, unless you block them.\n",
+    std::cerr << formatted("Invite {} is revoked. Those whom it has admitted stay in, unless you ban them.\n",
                            project.revoke_invite(*arguments.revoke).id);
   }
   const bool invite_only =
@@ -101,7 +102,7 @@ void invites_command(const InvitesArguments& arguments) {
   for (const InviteRecord& invite : project.invites()) {
     all.push_back(invite_to_json(invite));
     add_row(invite.id, invite.state == "used_up" ? "used up" : invite.state, uses_of(invite), expiry_of(invite),
-            invite.label);
+            (invite.trusted ? "(grants trust) " : "") + invite.label);
   }
   if (arguments.json) {
     std::cout << to_text({{"invite_only", invite_only}, {"invites", all}}) << '\n';
@@ -111,6 +112,8 @@ void invites_command(const InvitesArguments& arguments) {
             << (all.empty() ? "No invites yet. Make one with lullwork invite.\n" : printable(table));
 }
 
+}  // namespace
+
 void print_volunteers(const std::vector<Person>& people, bool json) {
   Json all = Json::array();
   std::string table;
@@ -118,7 +121,7 @@ void print_volunteers(const std::vector<Person>& people, bool json) {
     const std::string row = formatted("{:<12.12}  {:<24} {:<20} {:>7} {:>15} {:>12} {:>6}  {}", cells...);
     table += formatted("{}\n", trimmed(row));
   };
-  add_row("Key", "Name", "Team", "Units", "Earned", "Pending", "Invite", "");
+  add_row("Key", "Name", "Team", "Units", "Earned", "Pending", "Invite", "Standing");
   for (const Person& person : people) {
     all.push_back({{"key", person.key},
                    {"name", person.name},
@@ -127,16 +130,18 @@ void print_volunteers(const std::vector<Person>& people, bool json) {
                    {"earned_tokens", person.earned_tokens},
                    {"pending_tokens", person.pending_tokens},
                    {"invite", or_null(person.invite)},
-                   {"blocked", person.blocked},
+                   {"standing", person.standing},
+                   {"referee", person.referee},
                    {"name_hidden", person.name_hidden}});
-    const char* const hidden = person.name_hidden ? "name hidden" : "";
     add_row(person.key, person.name, person.team, with_commas(person.units), with_commas(person.earned_tokens),
             with_commas(person.pending_tokens), person.invite ? std::to_string(*person.invite) : "",
-            person.blocked ? "blocked" : hidden);
+            (person.referee ? "referee" : person.standing) + (person.name_hidden ? ", name hidden" : ""));
   }
   if (people.empty()) table = "No volunteers yet.\n";
   std::cout << (json ? to_text(all) + "\n" : printable(table));
 }
+
+namespace {
 
 void volunteers_command(const VolunteersArguments& arguments) {
   Administration project = administer(arguments);
@@ -178,6 +183,7 @@ void declare_invite(CommandOptions& command, InviteArguments& arguments) {
       "--expires DURATION", [&arguments](const std::string& duration) { arguments.expires = duration; },
       "As in 30m, 12h, 7d or 2w (default: never)");
   command.number("--uses N", arguments.terms.uses, 1, max_invite_uses, "How many volunteers it admits (default: any)");
+  command.flag("--trusted", arguments.terms.trusted, "Whoever redeems it skips probation");
   command.text("--label TEXT", arguments.terms.label, "A note to yourself");
   command.text("--public-url URL", arguments.public_url, "The address to put in the link (default: the one served)");
 }
@@ -189,8 +195,6 @@ void declare_volunteers(CommandOptions& command, VolunteersArguments& arguments)
     command.each(
         name, [&arguments, change](const std::string& key) { arguments.changes.emplace_back(change, key); }, help);
   };
-  add_change("--block KEY", &Administration::block, "No more units, and off the leaderboards; a key's start will do");
-  add_change("--unblock KEY", &Administration::unblock, "Undo --block");
   add_change("--hide-name KEY", &Administration::hide_name, "Show its key instead of its name, and no team");
   add_change("--show-name KEY", &Administration::show_name, "Undo --hide-name");
   command.text("--csv FILE", arguments.csv, "Write them all to a file for a spreadsheet");
@@ -208,7 +212,7 @@ void add_people_commands(CommandLine& line) {
              command.choice("--admission", arguments.admission, {"open", "invite"},
                             "Whether the plain link is enough to join");
            });
-  line.add("volunteers", "List, block or unblock a project's volunteers", "volunteers poems --block 3fa9c2d1",
+  line.add("volunteers", "List a project's volunteers, or hide a name", "volunteers poems --hide-name 3fa9c2d1",
            volunteers_command, declare_volunteers);
   line.add("teams", "List a project's teams", "teams poems", teams_command, declare_project);
 }

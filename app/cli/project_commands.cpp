@@ -117,7 +117,7 @@ std::string who_can_reach(Reach reach, const ServerOptions& server, uint16_t por
                      port);
   }
   const std::string who = reach == Reach::anybody ? "Anybody" : "Anybody on this network";
-  const std::string warning = "Whoever joins can read the training data and spoil the model.";
+  const std::string warning = "Whoever joins can read the training data.";
   if (server.host.starts_with("127.") || server.host == "::1" || server.host == "localhost") {
     return formatted(
         "{} can reach the invite, if a proxy or a tunnel on this PC leads to port {}. Without one, add "

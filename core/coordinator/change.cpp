@@ -1,5 +1,7 @@
 #include "core/coordinator/change.h"
 
+#include <algorithm>
+
 namespace lullwork {
 
 Coordinator::Change::Change(Coordinator& coordinator, double uptime)
@@ -19,11 +21,16 @@ Decision Coordinator::Change::tell_method(const Event& event) {
     // An offer alone takes work away.
     may_bring_work_ = may_bring_work_ || !decision.offer || !decision.withdrawn.empty();
   }
-  for (const int64_t unit : decision.withdrawn)
-    close_lease(unit, LeaseState::ended, "Its result was no longer needed.");
   for (const OwnerJob& job : decision.jobs) ledger_.queue_job(job);
   may_bring_work_ = may_bring_work_ || !decision.jobs.empty();
   publish(decision);
+  // Last, since the auditor may have more to tell the method.
+  for (const int64_t task : decision.withdrawn) {
+    close_lease(task, LeaseState::ended, no_longer_needed);
+    auditor_.on_withdrawn(task);
+  }
+  for (const auto& [task, reason] : decision.suspects) auditor_.on_suspect(task, reason);
+  if (!decision.heads.empty() || (decision.progress && decision.progress->finished)) auditor_.on_new_weights();
   return decision;
 }
 
@@ -31,8 +38,19 @@ void Coordinator::Change::start_method() {
   if (ledger_.project().method_state.empty()) tell_method(Started{});
 }
 
+ResultArrived Coordinator::Change::result_of(const Lease& lease) const {
+  const Result result = open_result(lease.result, owner_.setup_.key.public_key()).message;
+  ResultArrived arrived{.unit = lease.task, .scores = result.scores};
+  for (const auto& [name, blob] : result.blobs) arrived.blobs[name] = blob.hash;
+  return arrived;
+}
+
+bool Coordinator::Change::has_inputs_of(const Job& job) const {
+  return std::ranges::all_of(input_blobs(job), [&](const std::string& hash) { return owner_.setup_.blobs.has(hash); });
+}
+
 void Coordinator::Change::lose_unit(int64_t unit, LeaseState state, const std::string& reason) {
-  if (close_lease(unit, state, reason)) tell_method(UnitLost{unit});
+  if (const std::optional<Lease> lease = close_lease(unit, state, reason)) auditor_.on_lost(*lease);
   remark(formatted("Unit {}: {}", unit, reason));
 }
 
@@ -47,6 +65,10 @@ void Coordinator::Change::save_traffic() {
 }
 
 void Coordinator::Change::commit() {
+  finish_if_settled();
+  const std::vector<std::string> deletable =
+      may_bring_work_ ? ledger_.trust().take_deletable() : std::vector<std::string>();
+  for (const std::string& hash : deletable) ledger_.unpublish_blob(hash);
   if (may_bring_work_ && owner_.unsaved_ != Traffic{}) save_traffic();
   transaction_.commit();
   owner_.orders_seen_ = rules_.orders;
@@ -54,25 +76,38 @@ void Coordinator::Change::commit() {
   if (may_bring_work_) ++owner_.changes_;
   for (const DeviceKey& device : departed_) owner_.working_speeds_.erase(device);
   // Only now, when no state that names them can come back.
-  for (const std::string& hash : retired_) owner_.setup_.blobs.remove(hash);
+  for (const std::string& hash : deletable) owner_.setup_.blobs.remove(hash);
   for (const std::string& line : remarks_) owner_.setup_.log(line);
 }
 
-bool Coordinator::Change::close_lease(int64_t unit, LeaseState state, const std::string& reason) {
+void Coordinator::Change::finish_if_settled() {
+  const ProjectRecord project = ledger_.project();
+  if (!project.ending || project.progress.finished || !auditor_.is_idle()) return;
+  ledger_.mark_finished();
+  auditor_.settle_credit();
+  ledger_.advance_sequence();
+  remark("The project is finished.");
+  may_bring_work_ = true;
+}
+
+std::optional<Lease> Coordinator::Change::close_lease(int64_t unit, LeaseState state, const std::string& reason) {
   std::optional<Lease> lease = ledger_.find_lease(unit);
-  if (!lease || (lease->state != LeaseState::active && lease->state != LeaseState::ended)) return false;
+  if (!lease || (lease->state != LeaseState::active && lease->state != LeaseState::ended)) return std::nullopt;
   const bool was_active = lease->state == LeaseState::active;
   if (was_active) departed_.emplace_back(lease->volunteer, lease->device);
   lease->state = state;
   lease->reason = reason;
   ledger_.update_lease(*lease);
-  return was_active;
+  return was_active ? lease : std::nullopt;
 }
 
 void Coordinator::Change::publish(const Decision& decision) {
   const auto publish_any = [&](const std::optional<std::string>& hash) {
     return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
   };
+  if (decision.rewound) {
+    for (const std::string& hash : ledger_.rewind(*decision.rewound)) ledger_.trust().retire(hash);
+  }
   for (const NewHead& head : decision.heads) {
     std::vector<BlobRef> base;
     base.reserve(head.base.size());
@@ -86,12 +121,8 @@ void Coordinator::Change::publish(const Decision& decision) {
   }
   if (decision.progress) ledger_.save_progress(*decision.progress, now_);
   if (decision.sample) ledger_.save_sample(*decision.sample);
-  if (decision.progress && decision.progress->finished) remark("The project is finished.");
   if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
-  for (const std::string& hash : decision.retired) {
-    ledger_.unpublish_blob(hash);
-    retired_.push_back(hash);
-  }
+  for (const std::string& hash : decision.retired) ledger_.trust().retire(hash);
 }
 
 }  // namespace lullwork

@@ -2,31 +2,39 @@
 #pragma once
 
 #include "core/coordinator/coordinator.h"
+#include "core/coordinator/trust/auditor.h"
 
 namespace lullwork {
 
-class Coordinator::Change {
+class Coordinator::Change final : public AuditorHost {
  public:
   Change(Coordinator& coordinator, double uptime);
 
-  double now() const { return now_; }
+  double now() const override { return now_; }
+  int64_t wall_clock() const override { return owner_.setup_.wall_clock(); }
   // As they were when it began.
   const Rules& rules() const { return rules_; }
+  Auditor& auditor() { return auditor_; }
 
-  Decision tell_method(const Event& event);
+  Decision tell_method(const Event& event) override;
   // Does nothing once the method has a state.
   void start_method();
-  // Takes the unit from its volunteer, and tells the method if it was still waiting for it.
-  void lose_unit(int64_t unit, LeaseState state, const std::string& reason);
+  ResultArrived result_of(const Lease& lease) const override;
+  bool has_inputs_of(const Job& job) const override;
+  // Takes the unit from its volunteer. The method hears of that unless a twin still has the task.
+  void lose_unit(int64_t unit, LeaseState state, const std::string& reason) override;
   // Logged once it is committed.
-  void remark(std::string line) { remarks_.push_back(std::move(line)); }
+  void remark(std::string line) override { remarks_.push_back(std::move(line)); }
+  void note_work() override { may_bring_work_ = true; }
   // Makes the server look again, whichever process it runs in.
   void announce_order();
   void save_traffic();
   void commit();
 
  private:
-  bool close_lease(int64_t unit, LeaseState state, const std::string& reason);
+  // Returns the lease if it was active.
+  std::optional<Lease> close_lease(int64_t unit, LeaseState state, const std::string& reason);
+  void finish_if_settled();
   void publish(const Decision& decision);
 
   Coordinator& owner_;
@@ -37,8 +45,8 @@ class Coordinator::Change {
   bool may_bring_work_;
   bool traffic_saved_ = false;
   std::vector<DeviceKey> departed_;
-  std::vector<std::string> retired_;
   std::vector<std::string> remarks_;
+  Auditor auditor_{*this, ledger_, owner_.setup_.trust};
 };
 
 }  // namespace lullwork

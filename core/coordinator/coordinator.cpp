@@ -1,5 +1,7 @@
 #include "core/coordinator/coordinator.h"
 
+#include <algorithm>
+
 #include "core/coordinator/change.h"
 
 namespace lullwork {
@@ -7,14 +9,6 @@ namespace {
 
 // A device that has been silent this long no longer has rows kept for it.
 constexpr double presence_seconds = 5;
-// Progress renews a lease for at most this many times its expected length, and this many lease periods more.
-constexpr double ceiling_durations = 3;
-constexpr double ceiling_periods = 10;
-
-std::string pause_sentence(const Rules& rules) {
-  return rules.pause_reason.empty() ? "The owner has paused this project."
-                                    : "The owner has paused this project: " + rules.pause_reason;
-}
 
 }  // namespace
 
@@ -37,69 +31,6 @@ double Coordinator::project_time(double uptime, bool paused) {
   uptime_ = uptime;
   paused_ = paused;
   return clock_;
-}
-
-LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, double uptime) {
-  const DeviceKey device{request.volunteer, request.message.device};
-  const double speed = request.message.tokens_per_second;
-  Change change(*this, uptime);
-  if (const std::optional<int64_t> held = ledger_.active_unit(device.first, device.second)) {
-    change.lose_unit(*held, LeaseState::ended, "Its device asked for other work.");
-  }
-  LeaseOutcome outcome = find_work(request, change);
-  change.commit();
-
-  const auto was_idle = idle_.extract(device);
-  if (outcome.answer.unit) working_speeds_[device] = speed;
-  if (outcome.worth_waiting) idle_[device] = {speed, uptime + request.message.wait_seconds, outcome.answer.paused};
-  // A device hears of a pause at once, and waits only after that.
-  if (outcome.answer.paused && !(was_idle && was_idle.mapped().told_of_pause)) outcome.worth_waiting = false;
-  outcome.answer.manifest = manifest();
-  return outcome;
-}
-
-LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, Change& change) {
-  if (ledger_.project().progress.finished) return {{.reason = "The project is finished."}};
-  if (const std::optional<Refusal> refusal = why_not_admitted(request.volunteer, change.rules()))
-    return {{.reason = refusal->what(), .refusal = refusal->code()}};
-  if (change.rules().paused) return {{.reason = pause_sentence(change.rules()), .paused = true}, true};
-
-  const int64_t unit = ledger_.next_unit_id();
-  const Decision decision = change.tell_method(WorkWanted{
-      unit, request.message.tokens_per_second, speeds_of_others({request.volunteer, request.message.device})});
-  LeaseOutcome outcome{{.reason = decision.reason, .too_slow = decision.too_slow},
-                       !decision.offer && !decision.too_slow};
-  if (decision.offer) {
-    outcome.answer.unit = issue(request, unit, *decision.offer, change.now());
-    outcome.answer.wants_profile = !roster_.enrol(request.volunteer);
-  }
-  return outcome;
-}
-
-std::vector<double> Coordinator::speeds_of_others(const DeviceKey& device) const {
-  std::vector<double> speeds;
-  for (const auto& [key, other] : idle_) {
-    if (key != device) speeds.push_back(other.speed);
-  }
-  return speeds;
-}
-
-std::string Coordinator::issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer,
-                               double now) {
-  const double expected_seconds = static_cast<double>(offer.tokens) / request.message.tokens_per_second;
-  ledger_.add_lease(
-      {.unit = unit,
-       .volunteer = request.volunteer,
-       .device = request.message.device,
-       .round = offer.round,
-       .tokens = offer.tokens,
-       .job = offer.job,
-       .deadline = now + setup_.lease_seconds,
-       .ceiling = now + (ceiling_durations * expected_seconds) + (ceiling_periods * setup_.lease_seconds)});
-  Unit issued{unit,         ledger_.project().epoch, request.volunteer, offer.round,
-              offer.tokens, setup_.lease_seconds,    offer.job};
-  for (const std::string& hash : input_blobs(offer.job)) issued.inputs.push_back(publish(hash));
-  return sign(setup_.key, issued);
 }
 
 BlobRef Coordinator::publish(const std::string& hash) {
@@ -142,7 +73,8 @@ Lease Coordinator::lease_of(const std::string& volunteer, int64_t unit) const {
   return std::move(*lease);
 }
 
-std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime) {
+std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime,
+                                const Fingerprint& fingerprint) {
   Change change(*this, uptime);
   Lease lease = lease_of(result.volunteer, result.message.unit);
   if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected)
@@ -150,22 +82,30 @@ std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::
   const bool late = lease.state == LeaseState::ended;
   lease.state = LeaseState::accepted;
   lease.result = envelope;
-  lease.receipt =
-      sign(setup_.key, Receipt{lease.unit, lease.volunteer, result_hash(envelope), lease.tokens, "earned", late});
+  const bool checked = setup_.trust.checks || ledger_.trust().find_audit(lease.task);
+  lease.receipt = sign(setup_.key, Receipt{lease.unit, lease.volunteer, result_hash(envelope), lease.tokens,
+                                           checked ? "pending" : "earned", late});
   ledger_.update_lease(lease);
-  ledger_.credit(lease.volunteer, lease.tokens);
-  if (!late) {
-    ResultArrived arrived{.unit = lease.unit, .scores = result.message.scores};
-    for (const auto& [name, blob] : result.message.blobs) arrived.blobs[name] = blob.hash;
-    change.tell_method(arrived);
+  if (checked) {
+    change.auditor().on_result(lease, fingerprint, late);
+  } else {
+    ledger_.earn_credit(lease.unit);
+    if (!late) change.tell_method(change.result_of(lease));
   }
   change.commit();
   // It will ask again in a moment, so the next cut should count on it.
   if (!late) {
     if (const auto working = working_speeds_.extract({lease.volunteer, lease.device}))
-      idle_[working.key()] = {working.mapped(), uptime};
+      idle_[working.key()] = {working.mapped(), uptime, false, change.auditor().is_trusted(lease.volunteer)};
   }
   return lease.receipt;
+}
+
+Verdicts Coordinator::verdicts(const std::string& volunteer, int64_t first_unit) const {
+  Verdicts verdicts = ledger_.verdicts(volunteer, first_unit);
+  if (!setup_.trust.checks && verdicts.standing == name_of(Standing::probation))
+    verdicts.standing = name_of(Standing::trusted);
+  return verdicts;
 }
 
 void Coordinator::reject(int64_t unit, const std::string& reason, double uptime) {
@@ -179,17 +119,40 @@ void Coordinator::tick(double uptime) {
   Change change(*this, uptime);
   for (const int64_t unit : ledger_.overdue_units(change.now()))
     change.lose_unit(unit, LeaseState::ended, "Its lease ran out.");
+  // The end waits for a referee only while one is there.
+  const auto is_referee = [&](const std::string& key) { return ledger_.trust().reputation_of(key).referee; };
+  change.auditor().on_time(ledger_.trust().has_referee() &&
+                           (!ledger_.project().ending || std::ranges::any_of(volunteers_present(), is_referee)));
   change.tell_method(TimePassed{});
   if (unsaved_ != Traffic{}) change.save_traffic();
   change.commit();
 }
 
-void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime) {
+void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime,
+                             const std::optional<Fingerprint>& update) {
   Change change(*this, uptime);
-  ledger_.remove_job(id);
+  // A rollback may have dropped it meanwhile.
+  if (!ledger_.remove_job(id)) return;
+  // Equal contents share one name, so a blob that waits to be deleted can come back into use.
+  for (const auto& [name, hash] : done.blobs) ledger_.trust().keep(hash);
+  if (update) ledger_.trust().add_update(*update);
+  change.note_work();
   change.tell_method(done);
   change.commit();
-  ++changes_;
+}
+
+std::optional<Lease> Coordinator::next_replay(double uptime) {
+  Change change(*this, uptime);
+  std::optional<Lease> lease = change.auditor().replay_for_server();
+  change.commit();
+  return lease;
+}
+
+void Coordinator::finish_replay(int64_t task, const std::optional<Fingerprint>& fingerprint, const std::string& why_not,
+                                double uptime) {
+  Change change(*this, uptime);
+  change.auditor().on_replayed(task, fingerprint, why_not);
+  change.commit();
 }
 
 const std::string& Coordinator::manifest() {

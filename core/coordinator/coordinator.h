@@ -7,6 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/coordinator/roster.h"
+#include "core/coordinator/trust/trust_rules.h"
 #include "core/models/costs.h"
 #include "core/protocol/admin_messages.h"
 #include "core/protocol/refusal.h"
@@ -26,8 +27,9 @@ struct ProjectSetup {
   double lease_seconds = 120;
   Log log = log_nowhere;
   std::optional<HubSource> hub;
-  // Unix time, by which invites expire. Nothing else reads it.
+  // Unix time, by which invites expire and the audit log is dated. Nothing else reads it.
   std::function<int64_t()> wall_clock = unix_time;
+  TrustRules trust;
 };
 
 // The project cannot go on until its owner has mended its folder.
@@ -69,7 +71,9 @@ class Coordinator {
   // Refuses a unit that is unknown or somebody else's.
   Lease lease_of(const std::string& volunteer, int64_t unit) const;
   // The result's blobs must be checked and stored already. Returns the signed receipt, the same one every time.
-  std::string accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime);
+  std::string accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime,
+                     const Fingerprint& fingerprint = {});
+  Verdicts verdicts(const std::string& volunteer, int64_t first_unit) const;
   // Closes the lease without credit.
   void reject(int64_t unit, const std::string& reason, double uptime);
 
@@ -78,7 +82,15 @@ class Coordinator {
 
   std::optional<QueuedJob> next_job() const { return ledger_.first_job(); }
   // The job's blobs must be stored already.
-  void finish_job(int64_t id, const OwnerJobDone& done, double uptime);
+  void finish_job(int64_t id, const OwnerJobDone& done, double uptime, const std::optional<Fingerprint>& update = {});
+
+  // For fingerprints.
+  uint64_t secret() const { return ledger_.trust().secret(); }
+  // The first lease of a task that the server's own trainer should replay.
+  std::optional<Lease> next_replay(double uptime);
+  // Without a fingerprint, it could not.
+  void finish_replay(int64_t task, const std::optional<Fingerprint>& fingerprint, const std::string& why_not,
+                     double uptime);
 
   const std::string& manifest();
   ProjectStatus status();
@@ -97,13 +109,15 @@ class Coordinator {
     // In the future while its request waits.
     double last_seen = 0;
     bool told_of_pause = false;
+    bool trusted = false;
   };
 
   double project_time(double uptime, bool paused);
   std::optional<Refusal> why_not_admitted(const std::string& volunteer, const Rules& rules) const;
   LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
-  std::vector<double> speeds_of_others(const DeviceKey& device) const;
-  std::string issue(const FromVolunteer<LeaseRequest>& request, int64_t unit, const Offer& offer, double now);
+  std::set<std::string> volunteers_present() const;
+  WorkWanted wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const;
+  LeaseOutcome issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change);
   BlobRef publish(const std::string& hash);
 
   ProjectSetup setup_;

@@ -1,11 +1,18 @@
 // How the coordinator carries out its owner's orders, and whom it admits.
+#include <algorithm>
+
+#include "core/base/binary.h"
 #include "core/coordinator/change.h"
 #include "core/crypto/sha256.h"
 
 namespace lullwork {
 namespace {
 
-constexpr const char* blocked_reason = "The project's owner has blocked this volunteer.";
+std::optional<Refusal> refusal_of(const Reputation& reputation) {
+  if (reputation.standing == Standing::banned) return Refusal(refused::blocked, reputation.reason);
+  if (reputation.standing == Standing::quarantined) return Refusal(refused::quarantined, reputation.reason);
+  return std::nullopt;
+}
 
 Refusal refusal_of(const std::optional<InviteRecord>& invite) {
   const auto refusal = [](RefusalKind kind, std::string_view cause) {
@@ -23,7 +30,7 @@ Refusal refusal_of(const std::optional<InviteRecord>& invite) {
 class Coordinator::Obedience {
  public:
   Obedience(Coordinator& coordinator, Change& change)
-      : setup_(coordinator.setup_), ledger_(coordinator.ledger_), change_(change) {}
+      : setup_(coordinator.setup_), ledger_(coordinator.ledger_), roster_(coordinator.roster_), change_(change) {}
 
   void on(const order::Look& /*look*/) {}
 
@@ -52,8 +59,9 @@ class Coordinator::Obedience {
 
   void on(const order::AddInvite& add) {
     outcome_.invites.push_back(ledger_.add_invite(add.secret_hash, add.terms, setup_.wall_clock()));
-    // The link without its secret would otherwise get round the limit.
-    outcome_.became_invite_only = (add.terms.seconds || add.terms.uses) && !change_.rules().invite_only;
+    // The link without its secret would otherwise get round the limit, unless what is limited is trust.
+    outcome_.became_invite_only =
+        (add.terms.seconds || add.terms.uses) && !add.terms.trusted && !change_.rules().invite_only;
     if (outcome_.became_invite_only) on(order::SetAdmission{true});
   }
 
@@ -69,13 +77,8 @@ class Coordinator::Obedience {
 
   void on(const order::SetBlocked& set) {
     const std::string key = only_volunteer(set.key).key;
-    ledger_.set_blocked(key, set.blocked);
-    // Those that have ended too, since they would still earn.
-    if (set.blocked) {
-      for (const int64_t unit : ledger_.unsettled_units(key))
-        change_.lose_unit(unit, LeaseState::rejected, blocked_reason);
-    }
-    changed(formatted("The owner {} the volunteer {}.", set.blocked ? "blocked" : "unblocked", key.substr(0, 8)));
+    set.blocked ? change_.auditor().ban(key) : change_.auditor().pardon(key, "The owner has let it back in.");
+    changed(formatted("The owner {} the volunteer {}.", set.blocked ? "banned" : "unbanned", key.substr(0, 8)));
     outcome_.volunteers.push_back(only_volunteer(key));
   }
 
@@ -87,6 +90,49 @@ class Coordinator::Obedience {
   }
 
   void on(const order::ListVolunteers& list) { outcome_.volunteers = ledger_.people_after(list.after_key, page_items); }
+
+  void on(const order::SetReferee& set) {
+    if (set.referee && is_hex(set.key, 32)) roster_.enrol(set.key);
+    const std::string key = only_volunteer(set.key).key;
+    if (set.referee) {
+      change_.auditor().pardon(key, "The owner has named it a referee.");
+      change_.auditor().trust(key, "The owner has named it a referee.");
+    }
+    Reputation reputation = ledger_.trust().reputation_of(key);
+    reputation.referee = set.referee;
+    ledger_.save_reputation(key, reputation);
+    change_.auditor().settle_credit();
+    changed(formatted("The volunteer {} is {} referee.", key.substr(0, 8), set.referee ? "now a" : "no longer a"));
+    outcome_.volunteers.push_back(only_volunteer(key));
+  }
+
+  void on(const order::ListAudits& list) {
+    outcome_.audits =
+        ledger_.trust().log_after(list.after_id, list.key.empty() ? "" : only_volunteer(list.key).key, page_items);
+  }
+
+  void on(const order::RollBack& back) {
+    const std::vector<int64_t> kept = ledger_.controls(setup_.description).kept_rounds;
+    if (std::ranges::count(kept, back.round) == 0) {
+      std::vector<std::string> rounds;
+      rounds.reserve(kept.size());
+      for (const int64_t round : kept) rounds.push_back(std::to_string(round));
+      throw Refusal(refused::not_found, kept.empty()
+                                            ? "The project has no earlier round to go back to."
+                                            : formatted("Round {} is not kept. The project can go back to: {}.",
+                                                        back.round, joined(rounds, ", ")));
+    }
+    change_.auditor().on_rollback();
+    for (const int64_t unit : ledger_.active_units())
+      change_.lose_unit(unit, LeaseState::ended, "The project went back to an earlier round.");
+    ledger_.clear_jobs();
+    // From the clock, as a restore's is, so that neither can repeat an epoch of the other.
+    ledger_.begin_epoch(1000 * setup_.wall_clock());
+    change_.tell_method(RolledBack{back.round});
+    const std::string sentence = formatted("The owner rolled the project back to round {}.", back.round);
+    change_.auditor().log("rollback", "", sentence);
+    changed(sentence);
+  }
 
   OrderOutcome finish() {
     outcome_.controls = ledger_.controls(setup_.description);
@@ -112,6 +158,7 @@ class Coordinator::Obedience {
 
   const ProjectSetup& setup_;
   Ledger& ledger_;
+  Roster& roster_;
   Change& change_;
   OrderOutcome outcome_;
 };
@@ -135,24 +182,25 @@ void Coordinator::begin_epoch(int64_t least) {
 }
 
 void Coordinator::redeem(const FromVolunteer<Join>& join) {
-  Transaction transaction = ledger_.transaction();
-  const Standing standing = ledger_.standing_of(join.volunteer);
-  if (standing == Standing::blocked) throw Refusal(refused::blocked, blocked_reason);
-  if (standing == Standing::admitted) return;
+  Change change(*this, uptime_);
+  const Reputation reputation = ledger_.trust().reputation_of(join.volunteer);
+  if (reputation.standing == Standing::banned) throw Refusal(refused::blocked, reputation.reason);
   const std::optional<InviteRecord> invite = ledger_.find_invite(sha256(join.message.secret), setup_.wall_clock());
+  const bool is_stranger = reputation.standing == Standing::stranger;
   if (!invite || invite->state != "valid") {
-    if (!ledger_.rules().invite_only) return;
+    if (!is_stranger || !change.rules().invite_only) return;
     throw refusal_of(invite);
   }
+  if (!is_stranger && !(invite->trusted && reputation.standing == Standing::probation)) return;
   roster_.enrol(join.volunteer);
   ledger_.use_invite(invite->id, join.volunteer);
-  transaction.commit();
+  if (invite->trusted) change.auditor().trust(join.volunteer, formatted("Invite {} grants trust.", invite->id));
+  change.commit();
 }
 
 std::optional<Refusal> Coordinator::why_not_admitted(const std::string& volunteer, const Rules& rules) const {
-  const Standing standing = ledger_.standing_of(volunteer);
-  if (standing == Standing::blocked) return Refusal(refused::blocked, blocked_reason);
-  if (standing == Standing::admitted || !rules.invite_only) return std::nullopt;
+  const Reputation reputation = ledger_.trust().reputation_of(volunteer);
+  if (reputation.standing != Standing::stranger || !rules.invite_only) return refusal_of(reputation);
   return Refusal(refused::invite_needed,
                  "This project admits volunteers by invite only. Ask its owner for a link with an invite.");
 }

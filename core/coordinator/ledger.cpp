@@ -15,27 +15,36 @@ constexpr const char* first_schema = R"(
     bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
     sample TEXT NOT NULL DEFAULT '', served INTEGER NOT NULL DEFAULT 0, first_unit INTEGER NOT NULL DEFAULT 1,
     paused INTEGER NOT NULL DEFAULT 0, pause_reason TEXT NOT NULL DEFAULT '', invite_only INTEGER NOT NULL DEFAULT 0,
-    orders INTEGER NOT NULL DEFAULT 0
+    orders INTEGER NOT NULL DEFAULT 0, ending INTEGER NOT NULL DEFAULT 0, kept_rounds TEXT NOT NULL DEFAULT '[]'
   ) STRICT;
   INSERT INTO project DEFAULT VALUES;
   CREATE TABLE leases (
     unit INTEGER PRIMARY KEY, epoch INTEGER NOT NULL, volunteer TEXT NOT NULL, device TEXT NOT NULL,
     round INTEGER NOT NULL, tokens INTEGER NOT NULL, job TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'active',
     deadline REAL NOT NULL, ceiling REAL NOT NULL, progress INTEGER NOT NULL DEFAULT 0,
-    result TEXT NOT NULL DEFAULT '', receipt TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL DEFAULT ''
+    result TEXT NOT NULL DEFAULT '', receipt TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL DEFAULT '',
+    task INTEGER NOT NULL, role TEXT NOT NULL, credit TEXT NOT NULL DEFAULT 'pending'
   ) STRICT;
+  CREATE INDEX leases_by_task ON leases (task);
+  CREATE INDEX leases_by_volunteer ON leases (volunteer, unit);
+  CREATE INDEX pending_credit ON leases (volunteer) WHERE state = 'accepted' AND credit = 'pending';
   CREATE UNIQUE INDEX active_leases ON leases (volunteer, device) WHERE state = 'active';
   CREATE TABLE volunteers (
     key TEXT PRIMARY KEY, units INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0,
     name TEXT NOT NULL DEFAULT '', team TEXT NOT NULL DEFAULT '', revision INTEGER NOT NULL DEFAULT 0,
-    blocked INTEGER NOT NULL DEFAULT 0, name_hidden INTEGER NOT NULL DEFAULT 0, invite INTEGER,
+    name_hidden INTEGER NOT NULL DEFAULT 0, invite INTEGER, standing TEXT NOT NULL DEFAULT 'probation',
+    standing_reason TEXT NOT NULL DEFAULT '', quarantine_ends REAL NOT NULL DEFAULT 0,
+    convictions INTEGER NOT NULL DEFAULT 0, passes INTEGER NOT NULL DEFAULT 0, first_witness TEXT NOT NULL DEFAULT '',
+    vouched_for INTEGER NOT NULL DEFAULT 0, referee INTEGER NOT NULL DEFAULT 0, blocked INTEGER AS (standing = 'banned'),
     shown_name TEXT AS (iif(name_hidden, '', name)), shown_team TEXT AS (iif(name_hidden, '', team)),
     credited_team TEXT AS (iif(blocked, '', shown_team))
   ) STRICT;
   CREATE INDEX volunteers_by_tokens ON volunteers (blocked, tokens DESC, key);
+  CREATE INDEX referees ON volunteers (key) WHERE referee;
   CREATE TABLE invites (
     id INTEGER PRIMARY KEY, secret_hash TEXT NOT NULL UNIQUE, label TEXT NOT NULL, created INTEGER NOT NULL,
-    expires INTEGER, max_uses INTEGER, uses INTEGER NOT NULL DEFAULT 0, revoked INTEGER NOT NULL DEFAULT 0
+    expires INTEGER, max_uses INTEGER, uses INTEGER NOT NULL DEFAULT 0, revoked INTEGER NOT NULL DEFAULT 0,
+    trusted INTEGER NOT NULL
   ) STRICT;
   CREATE TABLE teams (name TEXT PRIMARY KEY COLLATE NOCASE, tokens INTEGER NOT NULL) STRICT;
   CREATE INDEX teams_by_tokens ON teams (tokens DESC, name);
@@ -59,14 +68,11 @@ constexpr const char* first_schema = R"(
 )";
 
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
-constexpr std::array<std::string_view, 4> state_names = {"active", "ended", "accepted", "rejected"};
-
-std::string job_text(const Job& job) { return to_text(job_to_json(job)); }
-Job job_from(const std::string& text) { return job_from_json(parse_json_object(text, "stored job")); }
 
 }  // namespace
 
-Ledger::Ledger(const Path& path) : database_(path, {"ledger", application_id, {first_schema}}) {}
+Ledger::Ledger(const Path& path)
+    : database_(path, {"ledger", application_id, {std::string(first_schema) + trust_schema}}) {}
 
 void Ledger::copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment) {
   Ledger reader(from);
@@ -86,14 +92,15 @@ ProjectRecord Ledger::project() const {
       database_
           .query(
               "SELECT epoch, sequence, method_state, clock, round, rounds, tokens, target_tokens, finished, "
-              "served FROM project")
+              "served, ending FROM project")
           .at(0);
   return {row.integer(0),
           row.integer(1),
           row.text(2),
           row.real(3),
           {row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.integer(8) != 0},
-          row.integer(9) != 0};
+          row.integer(9) != 0,
+          row.integer(10) != 0};
 }
 
 void Ledger::save_method_state(const std::string& state) {
@@ -104,11 +111,15 @@ void Ledger::save_clock(double now) { database_.execute("UPDATE project SET cloc
 
 void Ledger::save_progress(const Progress& progress, double now) {
   database_.execute(
-      "UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, finished = ?",
-      {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished}});
+      "UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, ending = ?5, finished = finished AND "
+      "?5, kept_rounds = ?6",
+      {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished},
+       to_text(progress.kept_rounds)});
   // The first round has no start worth timing: it includes the wait for the first volunteer.
   if (progress.round > 0) database_.execute("INSERT OR IGNORE INTO round_ends VALUES (?, ?)", {progress.round, now});
 }
+
+void Ledger::mark_finished() { database_.execute("UPDATE project SET finished = 1"); }
 
 void Ledger::save_sample(const std::string& text) { database_.execute("UPDATE project SET sample = ?", {text}); }
 
@@ -121,92 +132,22 @@ void Ledger::add_traffic(const Traffic& traffic) {
                     {traffic.bytes_up, traffic.bytes_down, traffic.rejected});
 }
 
-int64_t Ledger::next_unit_id() const {
-  const Row row = database_.query("SELECT first_unit, (SELECT max(unit) FROM leases) FROM project").at(0);
-  return std::max(row.integer(0), row.integer(1) + 1);
-}
-
-void Ledger::add_lease(const Lease& lease) {
-  database_.execute(
-      "INSERT INTO leases (unit, epoch, volunteer, device, round, tokens, job, deadline, ceiling) "
-      "SELECT ?, epoch, ?, ?, ?, ?, ?, ?, ? FROM project",
-      {lease.unit, lease.volunteer, lease.device, lease.round, lease.tokens, job_text(lease.job), lease.deadline,
-       lease.ceiling});
-}
-
-void Ledger::update_lease(const Lease& lease) {
-  database_.execute(
-      "UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ? WHERE unit = ?",
-      {std::string(state_names.at(static_cast<size_t>(lease.state))), lease.deadline, lease.progress, lease.result,
-       lease.receipt, lease.reason, lease.unit});
-}
-
-std::optional<Lease> Ledger::find_lease(int64_t unit) const {
-  const std::optional<Row> row = database_.first(
-      "SELECT volunteer, device, round, tokens, job, state, deadline, ceiling, progress, result, receipt, reason "
-      "FROM leases WHERE unit = ?",
-      {unit});
-  if (!row) return std::nullopt;
-  return Lease{.unit = unit,
-               .volunteer = row->text(0),
-               .device = row->text(1),
-               .round = row->integer(2),
-               .tokens = row->integer(3),
-               .job = job_from(row->text(4)),
-               .state = static_cast<LeaseState>(std::ranges::find(state_names, row->text(5)) - state_names.begin()),
-               .deadline = row->real(6),
-               .ceiling = row->real(7),
-               .progress = row->integer(8),
-               .result = row->text(9),
-               .receipt = row->text(10),
-               .reason = row->text(11)};
-}
-
-std::optional<int64_t> Ledger::active_unit(const std::string& volunteer, const std::string& device) const {
-  const std::optional<Row> row = database_.first(
-      "SELECT unit FROM leases WHERE state = 'active' AND volunteer = ? AND device = ?", {volunteer, device});
-  return row ? std::optional(row->integer(0)) : std::nullopt;
-}
-
-std::set<int64_t> Ledger::active_units() const {
-  std::set<int64_t> units;
-  for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active'")) units.insert(row.integer(0));
-  return units;
-}
-
-std::vector<int64_t> Ledger::overdue_units(double now) const {
-  std::vector<int64_t> units;
-  for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active' AND deadline < ?", {now})) {
-    units.push_back(row.integer(0));
-  }
-  return units;
-}
-
-std::vector<int64_t> Ledger::unsettled_units(const std::string& volunteer) const {
-  std::vector<int64_t> units;
-  for (const Row& row :
-       database_.query("SELECT unit FROM leases WHERE volunteer = ? AND state IN ('active', 'ended')", {volunteer})) {
-    units.push_back(row.integer(0));
-  }
-  return units;
-}
-
-void Ledger::extend_active_leases(double deadline) {
-  database_.execute("UPDATE leases SET deadline = max(deadline, ?) WHERE state = 'active'", {deadline});
-}
-
 void Ledger::queue_job(const OwnerJob& work) {
   database_.execute("INSERT INTO owner_jobs (tag, job, may_fail) VALUES (?, ?, ?)",
-                    {work.tag, job_text(work.job), int64_t{work.may_fail}});
+                    {work.tag, job_to_text(work.job), int64_t{work.may_fail}});
 }
 
 std::optional<QueuedJob> Ledger::first_job() const {
   const std::optional<Row> row = database_.first("SELECT id, tag, job, may_fail FROM owner_jobs ORDER BY id LIMIT 1");
   if (!row) return std::nullopt;
-  return QueuedJob{row->integer(0), {row->text(1), job_from(row->text(2)), row->integer(3) != 0}};
+  return QueuedJob{row->integer(0), {row->text(1), job_from_text(row->text(2)), row->integer(3) != 0}};
 }
 
-void Ledger::remove_job(int64_t id) { database_.execute("DELETE FROM owner_jobs WHERE id = ?", {id}); }
+bool Ledger::remove_job(int64_t id) {
+  return database_.first("DELETE FROM owner_jobs WHERE id = ? RETURNING id", {id}).has_value();
+}
+
+void Ledger::clear_jobs() { database_.execute("DELETE FROM owner_jobs"); }
 
 void Ledger::set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
                       const std::optional<BlobRef>& update) {
@@ -233,6 +174,19 @@ std::vector<ChainLink> Ledger::updates(const std::string& line) const {
     all.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
   }
   return all;
+}
+
+std::vector<std::string> Ledger::rewind(const Rewind& rewind) {
+  // That round is measured again.
+  database_.execute("DELETE FROM losses WHERE line = ? AND round >= ?", {rewind.line, rewind.round});
+  database_.execute("DELETE FROM round_ends WHERE round > ?", {rewind.round});
+  std::set<std::string> undone;
+  for (const Row& row : database_.query("DELETE FROM updates WHERE id IN (SELECT id FROM updates WHERE line = ? ORDER "
+                                        "BY id LIMIT -1 OFFSET ?) RETURNING hash",
+                                        {rewind.line, rewind.round}))
+    undone.insert(row.text(0));
+  for (const Row& row : database_.query("SELECT hash FROM updates")) undone.erase(row.text(0));
+  return {undone.begin(), undone.end()};
 }
 
 std::vector<Line> Ledger::lines() const {

@@ -3,10 +3,12 @@
 
 #include <set>
 
+#include "core/coordinator/trust/trust_ledger.h"
 #include "core/methods/method.h"
 #include "core/models/costs.h"
 #include "core/protocol/admin_values.h"
 #include "core/protocol/people_messages.h"
+#include "core/protocol/verdict_messages.h"
 #include "core/storage/database.h"
 
 namespace lullwork {
@@ -19,6 +21,8 @@ struct ProjectRecord {
   double clock = 0;
   Progress progress;
   bool served = false;
+  // The method is done. The project is finished once its audits are too.
+  bool ending = false;
 };
 
 // What the owner has ordered, from this process or another.
@@ -30,9 +34,6 @@ struct Rules {
   int64_t orders = 0;
 };
 
-// A volunteer is admitted for good by its first unit or by an invite.
-enum class Standing : uint8_t { stranger, admitted, blocked };
-
 enum class LeaseState : uint8_t {
   active,
   // Timed out, handed back or withdrawn. A result may still come, and earns.
@@ -41,8 +42,13 @@ enum class LeaseState : uint8_t {
   rejected
 };
 
+// Whether a lease is the method's own offer, or that task again for an audit.
+enum class LeaseRole : uint8_t { work, twin, referee };
+
 struct Lease {
   int64_t unit = 0;
+  int64_t task = 0;
+  LeaseRole role = LeaseRole::work;
   std::string volunteer;
   std::string device;
   int64_t round = 0;
@@ -57,6 +63,22 @@ struct Lease {
   std::string receipt;
   // Why it ended or was rejected.
   std::string reason;
+};
+
+struct LeaseBrief {
+  int64_t unit = 0;
+  std::string volunteer;
+  LeaseRole role = LeaseRole::work;
+  LeaseState state = LeaseState::active;
+};
+
+struct PendingCredit {
+  int64_t unit = 0;
+  int64_t task = 0;
+  std::string volunteer;
+  bool late = false;
+  bool passed = false;
+  std::string doubt;
 };
 
 struct QueuedJob {
@@ -75,7 +97,11 @@ struct Traffic {
 class Ledger {
  public:
   explicit Ledger(const Path& path);
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
   Transaction transaction() { return Transaction(database_); }
+  TrustLedger& trust() { return trust_; }
+  const TrustLedger& trust() const { return trust_; }
   // Copies the ledger as it is while `at_that_moment` runs. Until that returns, nobody can change the books.
   static void copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment);
 
@@ -83,6 +109,7 @@ class Ledger {
   void save_method_state(const std::string& state);
   void save_clock(double now);
   void save_progress(const Progress& progress, double now);
+  void mark_finished();
   void save_sample(const std::string& text);
   void advance_sequence();
   void mark_served();
@@ -111,11 +138,22 @@ class Ledger {
   void update_lease(const Lease& lease);
   std::optional<Lease> find_lease(int64_t unit) const;
   std::optional<int64_t> active_unit(const std::string& volunteer, const std::string& device) const;
+  std::vector<LeaseBrief> leases_of(int64_t task) const;
   std::set<int64_t> active_units() const;
   std::vector<int64_t> overdue_units(double now) const;
   // Active or ended.
   std::vector<int64_t> unsettled_units(const std::string& volunteer) const;
   void extend_active_leases(double deadline);
+
+  // An accepted lease's credit is pending until one of these two.
+  void earn_credit(int64_t unit);
+  void void_credit(int64_t unit, const std::string& reason);
+  std::vector<PendingCredit> pending_credit_of(const std::string& volunteer) const;
+  // What no audit, probation or open round holds up any longer. Work that came in time is first.
+  std::vector<PendingCredit> credit_due() const;
+  // Of its units that have earned: those that were late and unchecked, less those that came in time.
+  int64_t late_surplus(const std::string& volunteer) const;
+  Verdicts verdicts(const std::string& volunteer, int64_t first_unit) const;
 
   void credit(const std::string& volunteer, int64_t tokens);
   // Nothing for a volunteer that was never admitted, and revision 0 for one that sent none.
@@ -124,9 +162,8 @@ class Ledger {
   void save_profile(const std::string& volunteer, const Profile& profile);
   Leaderboard leaderboard(const std::string& volunteer) const;
 
-  Standing standing_of(const std::string& volunteer) const;
-  // Either takes the volunteer's tokens out of its team for as long as it holds.
-  void set_blocked(const std::string& volunteer, bool blocked);
+  // A ban or a hidden name takes the volunteer's tokens out of its team for as long as it holds.
+  void save_reputation(const std::string& volunteer, const Reputation& reputation);
   void set_name_hidden(const std::string& volunteer, bool hidden);
 
   // All who ever had a unit or redeemed an invite, most tokens first. Public lists must leave out the blocked.
@@ -137,7 +174,9 @@ class Ledger {
 
   void queue_job(const OwnerJob& work);
   std::optional<QueuedJob> first_job() const;
-  void remove_job(int64_t id);
+  // Returns whether it was still queued.
+  bool remove_job(int64_t id);
+  void clear_jobs();
 
   void set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
                 const std::optional<BlobRef>& update);
@@ -145,6 +184,8 @@ class Ledger {
   std::vector<Line> lines() const;
   // Every update of the line, oldest first.
   std::vector<ChainLink> updates(const std::string& line) const;
+  // Returns the hashes of the updates that are undone.
+  std::vector<std::string> rewind(const Rewind& rewind);
   void add_measurement(const Measurement& measurement);
 
   // Only published blobs are served: held-out text and results stay with the owner.
@@ -163,8 +204,10 @@ class Ledger {
   // Keeps the teams' tokens right. The volunteer's key is the statement's first value.
   void change_volunteer(std::string_view sql, const std::vector<SqlValue>& values);
   std::vector<Person> select_people(std::string_view clause, const std::vector<SqlValue>& values) const;
+  std::vector<PendingCredit> select_pending(std::string_view clause, const std::vector<SqlValue>& values) const;
 
   Database database_;
+  TrustLedger trust_{database_};
 };
 
 }  // namespace lullwork

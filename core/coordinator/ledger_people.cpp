@@ -60,14 +60,12 @@ void Ledger::save_profile(const std::string& volunteer, const Profile& profile) 
       {volunteer, profile.name, profile.team, profile.revision});
 }
 
-Standing Ledger::standing_of(const std::string& volunteer) const {
-  const std::optional<Row> row = database_.first("SELECT blocked FROM volunteers WHERE key = ?", {volunteer});
-  if (!row) return Standing::stranger;
-  return row->integer(0) == 0 ? Standing::admitted : Standing::blocked;
-}
-
-void Ledger::set_blocked(const std::string& volunteer, bool blocked) {
-  change_volunteer("UPDATE volunteers SET blocked = ?2 WHERE key = ?1", {volunteer, int64_t{blocked}});
+void Ledger::save_reputation(const std::string& volunteer, const Reputation& reputation) {
+  change_volunteer(
+      "UPDATE volunteers SET standing = ?2, standing_reason = ?3, quarantine_ends = ?4, convictions = ?5, passes = ?6, "
+      "first_witness = ?7, vouched_for = ?8, referee = ?9 WHERE key = ?1",
+      {volunteer, name_of(reputation.standing), reputation.reason, reputation.quarantine_ends, reputation.convictions,
+       reputation.passes, reputation.first_witness, int64_t{reputation.vouched_for}, int64_t{reputation.referee}});
 }
 
 void Ledger::set_name_hidden(const std::string& volunteer, bool hidden) {
@@ -113,13 +111,19 @@ std::vector<Person> Ledger::people_with_key(const std::string& start, int64_t li
 
 std::vector<Person> Ledger::select_people(std::string_view clause, const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
-      "SELECT key, shown_name, shown_team, units, tokens, (SELECT sum(tokens) FROM leases WHERE volunteer = key AND "
-      "state = 'active'), blocked, name_hidden, invite FROM volunteers {}",
+      "SELECT key, shown_name, shown_team, units, tokens, "
+      "(SELECT total(tokens) FROM leases INDEXED BY active_leases WHERE volunteer = key AND state = 'active') + "
+      "(SELECT total(tokens) FROM leases INDEXED BY pending_credit WHERE volunteer = key AND state = 'accepted' AND "
+      "credit = 'pending'), "
+      "blocked, name_hidden, invite, standing, referee, "
+      "EXISTS (SELECT 1 FROM leases INDEXED BY active_leases WHERE volunteer = key AND state = 'active') FROM "
+      "volunteers {}",
       clause);
   std::vector<Person> people;
   for (const Row& row : database_.query(sql, values)) {
     people.push_back({row.text(0), shown_name(row.text(1), row.text(0)), row.text(2), row.integer(3), row.integer(4),
-                      row.integer(5), row.integer(6) != 0, row.integer(7) != 0, row.optional_integer(8)});
+                      static_cast<int64_t>(row.real(5)), row.integer(6) != 0, row.integer(7) != 0,
+                      row.optional_integer(8), row.text(9), row.integer(10) != 0, row.integer(11) != 0});
   }
   return people;
 }

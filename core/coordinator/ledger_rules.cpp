@@ -5,11 +5,11 @@
 namespace lullwork {
 namespace {
 
-constexpr std::string_view invite_columns = "id, label, created, expires, max_uses, uses, revoked";
+constexpr std::string_view invite_columns = "id, label, created, expires, max_uses, uses, revoked, trusted";
 
 InviteRecord invite_from(const Row& row, int64_t now) {
   InviteRecord invite{row.integer(0),          row.text(1),    row.integer(2), row.optional_integer(3),
-                      row.optional_integer(4), row.integer(5), "valid"};
+                      row.optional_integer(4), row.integer(5), "valid",        row.integer(7) != 0};
   if (invite.expires && now >= *invite.expires) invite.state = "expired";
   if (invite.max_uses && invite.uses >= *invite.max_uses) invite.state = "used_up";
   if (row.integer(6) != 0) invite.state = "revoked";
@@ -48,6 +48,8 @@ Controls Ledger::controls(const ProjectStatus& description) const {
     controls.rounds = record.progress.rounds;
     controls.target_tokens = record.progress.target_tokens;
   }
+  for (const Row& row : database_.query("SELECT value FROM project, json_each(kept_rounds)"))
+    controls.kept_rounds.push_back(row.integer(0));
   if (record.served) controls.state = "training";
   if (now.paused) controls.state = "paused";
   if (record.progress.finished) controls.state = "finished";
@@ -56,11 +58,15 @@ Controls Ledger::controls(const ProjectStatus& description) const {
 
 InviteRecord Ledger::add_invite(const std::string& secret_hash, const InviteTerms& terms, int64_t now) {
   const std::string sql = formatted(
-      "INSERT INTO invites (secret_hash, label, created, expires, max_uses) VALUES (?1, ?2, ?3, ?3 + ?4, ?5) "
+      "INSERT INTO invites (secret_hash, label, created, expires, max_uses, trusted) VALUES (?1, ?2, ?3, ?3 + ?4, ?5, "
+      "?6) "
       "RETURNING {}",
       invite_columns);
-  return invite_from(
-      database_.query(sql, {secret_hash, terms.label, now, or_null(terms.seconds), or_null(terms.uses)}).at(0), now);
+  return invite_from(database_
+                         .query(sql, {secret_hash, terms.label, now, or_null(terms.seconds), or_null(terms.uses),
+                                      int64_t{terms.trusted}})
+                         .at(0),
+                     now);
 }
 
 std::optional<InviteRecord> Ledger::find_invite(const std::string& secret_hash, int64_t now) const {

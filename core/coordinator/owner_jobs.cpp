@@ -7,17 +7,28 @@ namespace {
 
 constexpr int max_failures = 5;
 
-StoredOutput run_one(const OwnerJob& work, std::optional<Trainer>& trainer, const TrainerOptions& options,
+OwnerJobDone run_one(const OwnerJob& work, std::optional<Trainer>& trainer, const TrainerOptions& options,
                      const BlobFolder& blobs, const Log& log, const std::stop_token& stop) {
   Trainer& running = trainer ? *trainer : trainer.emplace(options, stop);
+  const Stopwatch watch;
   try {
-    return run_on_blobs(running, work.job, blobs, stop);
+    const StoredOutput output = run_on_blobs(running, work.job, blobs, stop);
+    OwnerJobDone done{.tag = work.tag, .scores = output.scores, .ids = output.ids, .seconds = watch.seconds()};
+    for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
+    return done;
   } catch (const Error& error) {
     if (!work.may_fail) throw;
     trainer.reset();
     log(formatted("The job \"{}\" failed, and the project goes on without it. {}", work.tag, error.what()));
-    return {};
+    return {.tag = work.tag};
   }
+}
+
+// So that it is known again if a volunteer sends it back.
+std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
+  if (!done.blobs.contains("update")) return std::nullopt;
+  const std::string update = read_file(blobs.path_of(done.blobs.at("update")));
+  return fingerprint_of(CodedDelta(update), secret);
 }
 
 }  // namespace
@@ -30,10 +41,10 @@ void run_owner_jobs(SharedCoordinator& shared, const BlobFolder& blobs, const Tr
   for (int64_t seen = -1; !stop.stop_requested(); seen = shared.wait_for_change(seen, 1, stop)) {
     try {
       while (const auto queued = shared.with([](Coordinator& coordinator, double) { return coordinator.next_job(); })) {
-        const StoredOutput output = run_one(queued->work, trainer, options, blobs, log, stop);
-        OwnerJobDone done{.tag = queued->work.tag, .scores = output.scores, .ids = output.ids};
-        for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
-        shared.with([&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued->id, done, uptime); });
+        const OwnerJobDone done = run_one(queued->work, trainer, options, blobs, log, stop);
+        const std::optional<Fingerprint> update = update_in(done, blobs, shared.secret());
+        shared.with(
+            [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued->id, done, uptime, update); });
         failures = 0;
         idle = {};
       }

@@ -1,6 +1,7 @@
 #include "core/coordinator/result_intake.h"
 
 #include "core/crypto/sha256.h"
+#include "core/jobs/comparison.h"
 
 namespace lullwork {
 namespace {
@@ -73,8 +74,10 @@ ResultAnswer ResultIntake::take_in(const std::string& envelope) {
   reject_unless(result.unit, [&] { check_output(lease.job, output); });
   // From the bytes that were checked, since another upload could still write to the file.
   for (const auto& [name, bytes] : output.blobs) blobs_.add(bytes);
-  answer.receipt = shared_.with(
-      [&](Coordinator& coordinator, double uptime) { return coordinator.accept(signed_result, envelope, uptime); });
+  const Fingerprint fingerprint = fingerprint_of(lease.job, output, shared_.secret());
+  answer.receipt = shared_.with([&](Coordinator& coordinator, double uptime) {
+    return coordinator.accept(signed_result, envelope, uptime, fingerprint);
+  });
   uploads_.discard(result.unit);
   return answer;
 }

@@ -3,6 +3,7 @@
 #include "core/base/binary.h"
 #include "core/coordinator/admin_routes.h"
 #include "core/coordinator/owner_jobs.h"
+#include "core/coordinator/trust/referee.h"
 
 namespace lullwork {
 namespace {
@@ -57,10 +58,14 @@ Service::Service(const ProjectSetup& setup, const ServerOptions& options)
         } catch (const std::exception& error) {
           give_up(error);
         }
+      }),
+      referee_([this, setup, options](const std::stop_token& stop) {
+        run_replays(shared_, setup, options.trainer, options.trainer_idle_seconds, stop);
       }) {}
 
 Service::~Service() {
   http_.stop();
+  referee_ = {};
   job_runner_ = {};
   timekeeper_ = {};
   waiters_.clear();
@@ -122,6 +127,7 @@ HttpResponse Service::route(const HttpRequest& request) {
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
   if (request.method == "GET" && request.path.starts_with(blobs_route))
     return blob(request.path.substr(blobs_route.size()));
+  if (request.method == "GET" && request.path.starts_with(verdicts_route)) return verdicts(request.path);
   if (is("GET", "/v1/leaderboard")) return leaderboard("");
   if (request.method == "GET" && request.path.starts_with(own_place_route))
     return leaderboard(request.path.substr(own_place_route.size()));
@@ -161,6 +167,13 @@ HttpResponse Service::blob(const std::string& hash) {
     if (!coordinator.is_published(hash)) throw Refusal(refused::not_found, "The project does not serve that blob.");
     return HttpResponse{.file = blobs_.path_of(hash)};
   });
+}
+
+HttpResponse Service::verdicts(const std::string& path) {
+  const VerdictsWanted wanted = parse_verdicts_path(path);
+  return {200, sign(key_, shared_.with([&](Coordinator& coordinator, double) {
+            return coordinator.verdicts(wanted.volunteer, wanted.first_unit);
+          }))};
 }
 
 HttpResponse Service::leaderboard(const std::string& volunteer) {

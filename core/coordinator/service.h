@@ -52,6 +52,7 @@ class Service {
   HttpResponse health() const;
   HttpResponse blob(const std::string& hash);
   HttpResponse leaderboard(const std::string& volunteer);
+  HttpResponse verdicts(const std::string& path);
   void collect_traffic(Coordinator& coordinator);
   void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
   void leave(const FromVolunteer<Release>& release);
@@ -78,6 +79,7 @@ class Service {
   HttpServer http_;
   std::jthread timekeeper_;
   std::jthread job_runner_;
+  std::jthread referee_;
 };
 
 }  // namespace lullwork

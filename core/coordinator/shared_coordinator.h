@@ -31,12 +31,14 @@ class SharedCoordinator {
     return coordinator_.changes();
   }
 
+  uint64_t secret() const { return secret_; }
   OrderGate& gate() { return gate_; }
 
  private:
   std::mutex mutex_;
   std::condition_variable_any changed_;
   Coordinator coordinator_;
+  uint64_t secret_ = coordinator_.secret();
   Stopwatch uptime_;
   OrderGate gate_;
 };

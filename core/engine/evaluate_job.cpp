@@ -2,12 +2,22 @@
 #include "core/base/error.h"
 #include "core/engine/device_model.h"
 #include "core/engine/job_inputs.h"
+#include "core/tensors/delta_codec.h"
 
 namespace lullwork {
+namespace {
+
+ModelWeights weights_to_measure(const EvaluateJob& job, const JobContext& context) {
+  ModelWeights weights = load_weights(job.model, context);
+  if (job.less_delta) CodedDelta(context.read_blob(*job.less_delta)).add_to(weights.trainable, -1);
+  return weights;
+}
+
+}  // namespace
 
 JobOutput run(const EvaluateJob& job, const JobContext& context) {
   const ModelShape& shape = job.model.shape;
-  DeviceModel model(context.device, job.model, load_weights(job.model, context));
+  DeviceModel model(context.device, job.model, weights_to_measure(job, context));
   double loss = 0;
   int64_t tokens = 0;
   int64_t rows_done = 0;

@@ -18,7 +18,7 @@ TensorSet mean_delta(const FoldJob& job, const JobContext& context) {
     const CodedDelta coded(context.read_blob(delta.blob));
     if (mean.empty()) mean = zeros(coded.layout());
     require_layout(coded.layout(), layout_of(mean), "delta");
-    coded.add_to(mean, static_cast<float>(static_cast<double>(delta.tokens) / tokens));
+    coded.add_to(mean, static_cast<float>(delta.scale * static_cast<double>(delta.tokens) / tokens));
     context.report_progress(++done, std::ssize(job.deltas));
   }
   return mean;

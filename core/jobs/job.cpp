@@ -39,6 +39,7 @@ std::vector<std::string> input_blobs(const Job& job) {
         }
       },
       job);
+  if (const auto* evaluate = std::get_if<EvaluateJob>(&job)) add(evaluate->less_delta);
   if (const auto* fold = std::get_if<FoldJob>(&job)) {
     add(fold->weights);
     add(fold->momentum_blob);

@@ -70,6 +70,8 @@ struct EvaluateJob {
   static constexpr const char* kind = "evaluate";
   ModelRef model;
   Rows rows;
+  // Taken from the weights first, which gives the model that its unit ended with.
+  std::optional<std::string> less_delta;
 
   bool operator==(const EvaluateJob&) const = default;
 };
@@ -77,6 +79,8 @@ struct EvaluateJob {
 struct WeightedDelta {
   std::string blob;
   int64_t tokens = 0;
+  // Below 1 for one that is larger than it may be.
+  double scale = 1;
 
   bool operator==(const WeightedDelta&) const = default;
 };

@@ -89,7 +89,8 @@ TrainJob read_train(const Json& json) {
 
 Json fields_of(const FoldJob& job) {
   Json deltas = Json::array();
-  for (const WeightedDelta& delta : job.deltas) deltas.push_back({{"blob", delta.blob}, {"tokens", delta.tokens}});
+  for (const WeightedDelta& delta : job.deltas)
+    deltas.push_back({{"blob", delta.blob}, {"tokens", delta.tokens}, {"scale", delta.scale}});
   return {{"weights", job.weights},
           {"momentum_blob", job.momentum_blob},
           {"residual_blob", job.residual_blob},
@@ -105,7 +106,8 @@ FoldJob read_fold(const Json& json) {
               .rate = number_field(json, "rate", 0, 10),
               .momentum = number_field(json, "momentum", 0, 0.9999)};
   for (const Json& delta : array_field(json, "deltas", max_list)) {
-    job.deltas.push_back({hex_field(delta, "blob"), integer_field(delta, "tokens", 1)});
+    job.deltas.push_back(
+        {hex_field(delta, "blob"), integer_field(delta, "tokens", 1), number_field(delta, "scale", 0, 1)});
   }
   if (job.deltas.empty()) fail("The job names no deltas.");
   return job;
@@ -137,7 +139,9 @@ GenerateJob read_generate(const Json& json) {
 }
 
 Json fields_of(const EvaluateJob& job) {
-  return {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}};
+  Json json = {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}};
+  if (job.less_delta) json["less_delta"] = *job.less_delta;
+  return json;
 }
 
 Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, job.rows}); }
@@ -159,7 +163,8 @@ Json job_to_json(const Job& job) {
 Job job_from_json(const Json& json) {
   const std::string kind = text_field(json, "kind");
   if (kind == TrainJob::kind) return read_train(json);
-  if (kind == EvaluateJob::kind) return EvaluateJob{model_field(json), rows_field(json)};
+  if (kind == EvaluateJob::kind)
+    return EvaluateJob{model_field(json), rows_field(json), optional_hash_field(json, "less_delta")};
   if (kind == FoldJob::kind) return read_fold(json);
   if (kind == GenerateJob::kind) return read_generate(json);
   if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};
@@ -168,6 +173,10 @@ Job job_from_json(const Json& json) {
   }
   fail<NewerFormat>("This Lullwork does not know jobs of the kind \"{}\". Update Lullwork.", printable(kind));
 }
+
+std::string job_to_text(const Job& job) { return to_text(job_to_json(job)); }
+
+Job job_from_text(std::string_view text) { return job_from_json(parse_json_object(text, "stored job")); }
 
 Scores scores_field(const Json& json, const char* key) {
   Scores scores;

@@ -12,6 +12,8 @@ ModelShape shape_from_json(const Json& json);
 
 Json job_to_json(const Job& job);
 Job job_from_json(const Json& json);
+std::string job_to_text(const Job& job);
+Job job_from_text(std::string_view text);
 
 // Reads the object under `key`.
 Scores scores_field(const Json& json, const char* key);

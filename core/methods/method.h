@@ -35,6 +35,8 @@ struct Plan {
   // Frozen weights, under those that are trained.
   std::vector<std::string> base;
   SampleStyle sample;
+  // Whether each update is tried on held-out rows before it is published.
+  bool tries_updates = false;
 };
 
 // Name -> hash.
@@ -51,13 +53,20 @@ struct WorkWanted {
   // In tokens a second: this device's, and those of the others that are online and hold no unit.
   double speed = 0;
   std::vector<double> other_speeds;
+  // Its volunteer is not trusted yet. All such together may hold this share of a round.
+  bool newcomer = false;
+  double newcomers_share = 1;
 };
 
-// Each offered unit ends in one of these two, unless the method withdraws it.
+// Each offered unit ends in one of these two, unless the method withdraws it. An audit may follow that with either of
+// them again, also long afterwards, and the latest holds.
 struct ResultArrived {
   int64_t unit = 0;
   NamedBlobs blobs;
   Scores scores;
+  // It is best left out. If it cannot be, this scale brings it within bounds.
+  bool doubted = false;
+  double scale = 1;
 };
 struct UnitLost {
   int64_t unit = 0;
@@ -68,6 +77,7 @@ struct OwnerJobDone {
   NamedBlobs blobs;
   Scores scores;
   std::vector<uint32_t> ids;
+  double seconds = 0;
 };
 
 // The owner adds to the budget, perhaps after the end. A method that can go on reports its new target as progress.
@@ -75,7 +85,13 @@ struct Extended {
   int64_t tokens = 0;
 };
 
-using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended>;
+// The owner goes back to the end of a round that the method keeps. All units and jobs have been dropped already.
+struct RolledBack {
+  int64_t round = 0;
+};
+
+using Event =
+    std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack>;
 
 struct Offer {
   Job job;
@@ -110,6 +126,14 @@ struct Progress {
   int64_t tokens = 0;
   int64_t target_tokens = 0;
   bool finished = false;
+  // To which it can roll back.
+  std::vector<int64_t> kept_rounds;
+};
+
+// A line's updates and measurements after this round are undone.
+struct Rewind {
+  std::string line;
+  int64_t round = 0;
 };
 
 struct Decision {
@@ -120,6 +144,9 @@ struct Decision {
   bool too_slow = false;
   // Units whose results are no longer wanted. They still earn.
   std::vector<int64_t> withdrawn;
+  // Units whose results seem to do harm, and how. They are audited.
+  std::map<int64_t, std::string> suspects;
+  std::optional<Rewind> rewound;
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
   std::vector<Measurement> measurements;

@@ -73,8 +73,8 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
     fail<UsageError>("An invite has from 1 to {} uses.", with_commas(max_invite_uses));
   const Invite invite{public_url.empty() ? origin_() : parse_origin(public_url), project_key_,
                       to_hex(secure_random_bytes(invite_secret_bytes))};
-  const OrderOutcome outcome =
-      send_(order::AddInvite{sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses}});
+  const OrderOutcome outcome = send_(order::AddInvite{
+      sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
   return {invite, outcome.invites.at(0), outcome.controls.invite_only, outcome.became_invite_only};
 }
 
@@ -132,5 +132,21 @@ Person Administration::hide_name(const std::string& key) {
 Person Administration::show_name(const std::string& key) {
   return send_(order::SetNameHidden{checked_key(key), false}).volunteers.at(0);
 }
+
+Person Administration::set_referee(const std::string& key, bool referee) {
+  return send_(order::SetReferee{checked_key(key), referee}).volunteers.at(0);
+}
+
+std::vector<AuditEntry> Administration::audit_log(const std::string& key) {
+  std::vector<AuditEntry> all;
+  while (true) {
+    const std::vector<AuditEntry> page =
+        send_(order::ListAudits{all.empty() ? 0 : all.back().id, key.empty() ? "" : checked_key(key)}).audits;
+    all.insert(all.end(), page.begin(), page.end());
+    if (std::ssize(page) < page_items) return all;
+  }
+}
+
+Controls Administration::roll_back(int64_t round) { return send_(order::RollBack{round}).controls; }
 
 }  // namespace lullwork

@@ -55,10 +55,18 @@ class Administration {
   std::vector<Team> teams();
   // Any start of a key will do that only one volunteer's has.
   Person block(const std::string& key);
+  // It also ends a quarantine. Probation follows.
   Person unblock(const std::string& key);
   // Its name and team are shown nowhere, whatever it changes them to.
   Person hide_name(const std::string& key);
   Person show_name(const std::string& key);
+  // A referee's results settle audits, so name only a PC of your own.
+  Person set_referee(const std::string& key, bool referee);
+  // Oldest first. Of everybody, without a key.
+  std::vector<AuditEntry> audit_log(const std::string& key = "");
+
+  // To one of Controls::kept_rounds.
+  Controls roll_back(int64_t round);
 
  private:
   std::function<OrderOutcome(const Order&)> send_;

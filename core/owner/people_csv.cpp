@@ -8,11 +8,11 @@ namespace lullwork {
 
 void write_people_csv(const std::vector<Person>& people, const Path& file) {
   // Without the byte order mark, Excel misreads other scripts.
-  std::string text = "\xEF\xBB\xBFkey,name,team,units,earned_tokens,pending_tokens,invite,blocked,name_hidden\r\n";
+  std::string text = "\xEF\xBB\xBFkey,name,team,units,earned_tokens,pending_tokens,invite,standing,name_hidden\r\n";
   for (const Person& person : people) {
     text += formatted("{},{},{},{},{},{},{},{},{}\r\n", spreadsheet_cell(person.key), spreadsheet_cell(person.name),
                       spreadsheet_cell(person.team), person.units, person.earned_tokens, person.pending_tokens,
-                      person.invite ? std::to_string(*person.invite) : "", person.blocked, person.name_hidden);
+                      person.invite ? std::to_string(*person.invite) : "", person.standing, person.name_hidden);
   }
   write_file_durably(file, text);
 }

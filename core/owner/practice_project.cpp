@@ -18,6 +18,7 @@ Overrides practice_settings() {
            "fall and its writing turn into sentences. Nothing leaves this PC."},
           {"licence", "CC0-1.0"},
           {"volunteers", "1"},
+          {"trust.checks", "off"},
           {"tokens", "6_144_000"},
           {"recipe.rows_per_step", "48"},
           {"recipe.steps", "25"},

@@ -83,8 +83,11 @@ SampleStyle ProjectFolder::sample_style() const {
 }
 
 ProjectSetup ProjectFolder::setup(Log log) const {
-  const Plan plan{settings_.model,     settings_.recipe, settings_.tokens, settings_.volunteers, settings_.seed,
-                  data_.first_weights, data_.training,   data_.held_out,   data_.base,           sample_style()};
+  TrustRules trust = settings_.trust;
+  trust.checks = settings_.checks == "on";
+  const Plan plan{settings_.model, settings_.recipe,    settings_.tokens, settings_.volunteers,
+                  settings_.seed,  data_.first_weights, data_.training,   data_.held_out,
+                  data_.base,      sample_style(),      trust.checks};
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
@@ -95,7 +98,8 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .lease_seconds = settings_.lease_seconds,
           .log = std::move(log),
           // The hub has no 4-bit copy.
-          .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub};
+          .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
+          .trust = trust};
 }
 
 ProjectStatus ProjectFolder::status() const {

@@ -23,6 +23,13 @@ std::string as_duration(double seconds) {
   return formatted("{:.1f} days", seconds / 86400);
 }
 
+// The first weights; and weights, momentum and residual of the kept rounds, which thin out with age, and of a fold.
+int64_t snapshots_kept(int64_t rounds) {
+  int64_t points = 3;
+  for (int64_t spacing = 4; spacing <= rounds; spacing *= 4) points += 2 * spacing <= rounds ? 2 : 1;
+  return 1 + (3 * points);
+}
+
 int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
   // A fold holds the mean delta, momentum and residual, and the weights before and after, coded and not.
   const int64_t folding = 7 * sizes.snapshot;
@@ -63,8 +70,8 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
                    .volunteer_disk_bytes = costs.disk_bytes,
                    .first_download_bytes = costs.first_download_bytes,
                    .volunteer_traffic_bytes = first_bytes + (rounds * (round_down + sizes.delta)),
-                   // The first snapshot and two more, momentum and residual, and a fold's new three beside them.
-                   .server_disk_bytes = sizes.base + (8 * sizes.snapshot) + (rounds * (crowd + 1) * sizes.delta) +
+                   .server_disk_bytes = sizes.base + (snapshots_kept(rounds) * sizes.snapshot) +
+                                        (rounds * (crowd + 1) * sizes.delta) +
                                         shard_bytes(model, stored_tokens / model.context),
                    .server_memory_bytes = server_memory(model, sizes),
                    .owner_sent_bytes = crowd * (first_from_owner + (rounds * round_down)),

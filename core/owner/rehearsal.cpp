@@ -4,6 +4,7 @@
 #include <list>
 
 #include "core/base/this_process.h"
+#include "core/owner/administration.h"
 #include "core/owner/hosted_project.h"
 
 namespace lullwork {
@@ -46,11 +47,17 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
   if (count > max_volunteers)
     fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
   HostedProject host(project, {.server = {.trainer = options.server_trainer}}, log_nowhere);
+  // They are the owner's own, so they need no probation. The secret ends with this process.
+  const std::string link = Administration(project.path())
+                               .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true})
+                               .invite.link();
   const ScratchFolder homes;
   const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
-    return {first,      host.invite().link(), "--home",    (homes.path() / std::to_string(index)).string(),
-            "--device", options.device,       "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)),
-            "--always", "--in-rehearsal"};
+    return {first,       link,
+            "--home",    (homes.path() / std::to_string(index)).string(),
+            "--device",  options.device,
+            "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)),
+            "--always",  "--in-rehearsal"};
   };
   // The window may be paused or closed, so somebody else must always be at work too.
   std::optional<VolunteerProcess> window;

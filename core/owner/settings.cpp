@@ -113,6 +113,20 @@ std::vector<Setting> running_settings(ProjectSettings& settings) {
        "What the public sample continues or answers"}};
 }
 
+std::vector<Setting> trust_settings(ProjectSettings& settings) {
+  TrustRules& trust = settings.trust;
+  return {
+      {"trust.checks", &settings.checks, 1, 64, changeable, "on; or off, if you trust every volunteer and every card"},
+      {"trust.probation_units", &trust.probation_units, 1, 1000, changeable, "Audits that a newcomer must pass"},
+      {"trust.audit_share", &trust.audit_share, 0.05, 1, changeable, "Of trusted volunteers' units"},
+      {"trust.newcomers_share", &trust.newcomers_share, 0, 1, changeable,
+       "Of a round, while two trusted volunteers are at work"},
+      {"trust.replay_seconds", &trust.replay_seconds, 0, 1e6, changeable,
+       "The most that this server spends on one replay"},
+      {"trust.referee_hours", &trust.referee_hours, 0.001, 1e4, changeable, "That an audit waits for its replay"},
+      {"trust.quarantine_hours", &trust.quarantine_hours, 0, 1e5, changeable, "After a failed audit"}};
+}
+
 // Letters added, dropped or changed.
 size_t edit_distance(std::string_view one, std::string_view other) {
   std::vector<size_t> row(other.size() + 1);
@@ -175,7 +189,7 @@ void Setting::set(const std::string& text) const {
 
 std::vector<Setting> all_settings(ProjectSettings& settings) {
   std::vector<Setting> all;
-  for (const auto part : {general_settings, model_settings, running_settings}) {
+  for (const auto part : {general_settings, model_settings, running_settings, trust_settings}) {
     std::ranges::copy(part(settings), std::back_inserter(all));
   }
   return all;
@@ -194,6 +208,7 @@ Setting find_setting(ProjectSettings& settings, std::string_view key) {
 void validate(const ProjectSettings& settings) {
   validate(settings.model);
   find_method(settings.method);
+  if (settings.checks != "on" && settings.checks != "off") fail("trust.checks must be \"on\" or \"off\".");
   if (settings.recipe.min_rows > settings.recipe.rows_per_step) {
     fail("recipe.min_rows ({}) cannot exceed recipe.rows_per_step ({}): a unit is a part of a round.",
          settings.recipe.min_rows, settings.recipe.rows_per_step);

@@ -1,6 +1,7 @@
 // Everything that an owner can set about a project, by key, with its limits.
 #pragma once
 
+#include "core/coordinator/trust/trust_rules.h"
 #include "core/models/fine_tuning.h"
 #include "core/protocol/project_messages.h"
 
@@ -21,6 +22,9 @@ struct ProjectSettings {
   double lease_seconds = 120;
   double uplink_mbit = 20;
   std::string sample_prompt;
+  // "on" or "off".
+  std::string checks = "on";
+  TrustRules trust;
 };
 
 // One key, bound to its place in some ProjectSettings.

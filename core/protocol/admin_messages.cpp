@@ -30,11 +30,9 @@ Json fields_of(const order::SetAdmission& set) {
   return {{"action", "set_admission"}, {"invite_only", set.invite_only}};
 }
 Json fields_of(const order::AddInvite& add) {
-  return {{"action", "add_invite"},
-          {"secret_hash", add.secret_hash},
-          {"label", add.terms.label},
-          {"seconds", or_null(add.terms.seconds)},
-          {"uses", or_null(add.terms.uses)}};
+  return {{"action", "add_invite"},          {"secret_hash", add.secret_hash},
+          {"label", add.terms.label},        {"seconds", or_null(add.terms.seconds)},
+          {"uses", or_null(add.terms.uses)}, {"trusted", add.terms.trusted}};
 }
 Json fields_of(const order::RevokeInvite& revoke) { return {{"action", "revoke_invite"}, {"id", revoke.id}}; }
 Json fields_of(const order::ListInvites& list) { return {{"action", "list_invites"}, {"after", list.after_id}}; }
@@ -45,6 +43,13 @@ Json fields_of(const order::SetNameHidden& set) {
   return {{"action", "set_name_hidden"}, {"volunteer", set.key}, {"hidden", set.hidden}};
 }
 Json fields_of(const order::ListVolunteers& list) { return {{"action", "list_volunteers"}, {"after", list.after_key}}; }
+Json fields_of(const order::SetReferee& set) {
+  return {{"action", "set_referee"}, {"volunteer", set.key}, {"referee", set.referee}};
+}
+Json fields_of(const order::ListAudits& list) {
+  return {{"action", "list_audits"}, {"after", list.after_id}, {"volunteer", list.key}};
+}
+Json fields_of(const order::RollBack& back) { return {{"action", "roll_back"}, {"round", back.round}}; }
 
 Order order_from_json(const Json& json) {
   const std::string action = text_field(json, "action");
@@ -53,9 +58,10 @@ Order order_from_json(const Json& json) {
   if (action == "extend") return order::Extend{integer_field(json, "tokens", 1, max_project_tokens)};
   if (action == "set_admission") return order::SetAdmission{bool_field(json, "invite_only")};
   if (action == "add_invite") {
-    return order::AddInvite{hex_field(json, "secret_hash"),
-                            {note_field(json, "label"), optional_field(json, "seconds", max_invite_seconds),
-                             optional_field(json, "uses", max_invite_uses)}};
+    return order::AddInvite{
+        hex_field(json, "secret_hash"),
+        {note_field(json, "label"), optional_field(json, "seconds", max_invite_seconds),
+         optional_field(json, "uses", max_invite_uses), has_field(json, "trusted") && bool_field(json, "trusted")}};
   }
   if (action == "revoke_invite") return order::RevokeInvite{integer_field(json, "id")};
   if (action == "list_invites") return order::ListInvites{integer_field(json, "after")};
@@ -63,6 +69,9 @@ Order order_from_json(const Json& json) {
   if (action == "set_name_hidden")
     return order::SetNameHidden{text_field(json, "volunteer"), bool_field(json, "hidden")};
   if (action == "list_volunteers") return order::ListVolunteers{text_field(json, "after")};
+  if (action == "set_referee") return order::SetReferee{text_field(json, "volunteer"), bool_field(json, "referee")};
+  if (action == "list_audits") return order::ListAudits{integer_field(json, "after"), text_field(json, "volunteer")};
+  if (action == "roll_back") return order::RollBack{integer_field(json, "round")};
   fail("The server does not know the action \"{}\". Update its Lullwork.", printable(action));
 }
 
@@ -73,13 +82,14 @@ Json invite_to_json(const InviteRecord& invite) {
           {"expires", or_null(invite.expires)},
           {"max_uses", or_null(invite.max_uses)},
           {"uses", invite.uses},
-          {"state", invite.state}};
+          {"state", invite.state},
+          {"trusted", invite.trusted}};
 }
 
 InviteRecord invite_from_json(const Json& json) {
   return {integer_field(json, "id"),       note_field(json, "label"),        integer_field(json, "created"),
           optional_field(json, "expires"), optional_field(json, "max_uses"), integer_field(json, "uses"),
-          text_field(json, "state")};
+          text_field(json, "state"),       bool_field(json, "trusted")};
 }
 
 Json person_to_json(const Person& person) {
@@ -91,13 +101,41 @@ Json person_to_json(const Person& person) {
           {"pending_tokens", person.pending_tokens},
           {"blocked", person.blocked},
           {"name_hidden", person.name_hidden},
-          {"invite", or_null(person.invite)}};
+          {"invite", or_null(person.invite)},
+          {"standing", person.standing},
+          {"referee", person.referee},
+          {"at_work", person.at_work}};
 }
 
 Person person_from_json(const Json& json) {
-  return {hex_field(json, "key"),       clean_name(text_field(json, "name")), clean_name(text_field(json, "team")),
-          integer_field(json, "units"), integer_field(json, "earned_tokens"), integer_field(json, "pending_tokens"),
-          bool_field(json, "blocked"),  bool_field(json, "name_hidden"),      optional_field(json, "invite")};
+  return {hex_field(json, "key"),
+          clean_name(text_field(json, "name")),
+          clean_name(text_field(json, "team")),
+          integer_field(json, "units"),
+          integer_field(json, "earned_tokens"),
+          integer_field(json, "pending_tokens"),
+          bool_field(json, "blocked"),
+          bool_field(json, "name_hidden"),
+          optional_field(json, "invite"),
+          printable(text_field(json, "standing")),
+          bool_field(json, "referee"),
+          bool_field(json, "at_work")};
+}
+
+Json entry_to_json(const AuditEntry& entry) {
+  return {{"id", entry.id},     {"time", entry.time},   {"event", entry.event},   {"volunteer", entry.volunteer},
+          {"unit", entry.unit}, {"round", entry.round}, {"tokens", entry.tokens}, {"detail", entry.detail}};
+}
+
+AuditEntry entry_from_json(const Json& json) {
+  return {integer_field(json, "id"),
+          integer_field(json, "time"),
+          printable(text_field(json, "event")),
+          printable(text_field(json, "volunteer")),
+          integer_field(json, "unit"),
+          integer_field(json, "round"),
+          integer_field(json, "tokens"),
+          printable(text_field(json, "detail", max_reason_bytes))};
 }
 
 }  // namespace
@@ -134,11 +172,14 @@ std::string sign(const SigningKey& project, const std::string& nonce, const Orde
                {"round", controls.round},
                {"rounds", controls.rounds},
                {"target_tokens", controls.target_tokens},
+               {"kept_rounds", controls.kept_rounds},
+               {"audits", Json::array()},
                {"invites", Json::array()},
                {"volunteers", Json::array()},
                {"became_invite_only", outcome.became_invite_only}};
   for (const InviteRecord& invite : outcome.invites) json["invites"].push_back(invite_to_json(invite));
   for (const Person& person : outcome.volunteers) json["volunteers"].push_back(person_to_json(person));
+  for (const AuditEntry& entry : outcome.audits) json["audits"].push_back(entry_to_json(entry));
   return seal(project, "outcome", project.public_key(), std::move(json));
 }
 
@@ -153,6 +194,9 @@ OrderOutcome open_outcome(std::string_view envelope, const std::string& project,
     outcome.invites.push_back(invite_from_json(invite));
   for (const Json& person : array_field(json, "volunteers", page_items))
     outcome.volunteers.push_back(person_from_json(person));
+  for (const Json& entry : array_field(json, "audits", page_items)) outcome.audits.push_back(entry_from_json(entry));
+  for (const Json& round : array_field(json, "kept_rounds", page_items))
+    outcome.controls.kept_rounds.push_back(as_integer(round, "kept_rounds", 0, max_json_integer));
   return outcome;
 }
 

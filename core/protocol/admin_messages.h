@@ -46,7 +46,7 @@ struct ListInvites {
   int64_t after_id = 0;
 };
 
-// In these two, any start of a key will do that only one volunteer's has.
+// In these, any start of a key will do that only one volunteer's has.
 struct SetBlocked {
   std::string key;
   bool blocked = false;
@@ -54,6 +54,21 @@ struct SetBlocked {
 struct SetNameHidden {
   std::string key;
   bool hidden = false;
+};
+
+// A whole key may also be that of a PC that has not joined yet.
+struct SetReferee {
+  std::string key;
+  bool referee = false;
+};
+// Of everybody, without a key.
+struct ListAudits {
+  int64_t after_id = 0;
+  std::string key;
+};
+
+struct RollBack {
+  int64_t round = 0;
 };
 
 struct ListVolunteers {
@@ -64,7 +79,7 @@ struct ListVolunteers {
 
 using Order = std::variant<order::Look, order::SetPaused, order::Extend, order::SetAdmission, order::AddInvite,
                            order::RevokeInvite, order::ListInvites, order::SetBlocked, order::SetNameHidden,
-                           order::ListVolunteers>;
+                           order::ListVolunteers, order::SetReferee, order::ListAudits, order::RollBack>;
 
 struct OrderOutcome {
   // Afterwards.
@@ -74,6 +89,7 @@ struct OrderOutcome {
   std::vector<Person> volunteers;
   // A new invite's limits have closed the project to those who have none.
   bool became_invite_only = false;
+  std::vector<AuditEntry> audits;
 };
 
 struct SignedOrder {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace lullwork {
 
@@ -23,6 +24,8 @@ struct Controls {
   int64_t round = 0;
   int64_t rounds = 0;
   int64_t target_tokens = 0;
+  // To which it can roll back.
+  std::vector<int64_t> kept_rounds;
 };
 
 struct InviteTerms {
@@ -31,6 +34,8 @@ struct InviteTerms {
   // From now. Without these two it has no limit.
   std::optional<int64_t> seconds;
   std::optional<int64_t> uses;
+  // Whoever redeems it skips probation.
+  bool trusted = false;
 };
 
 struct InviteRecord {
@@ -44,6 +49,7 @@ struct InviteRecord {
   int64_t uses = 0;
   // "valid", "expired", "used_up" or "revoked".
   std::string state;
+  bool trusted = false;
 };
 
 struct Person {
@@ -53,13 +59,32 @@ struct Person {
   std::string team;
   int64_t units = 0;
   int64_t earned_tokens = 0;
-  // In units that are out now.
+  // In units that are out now, or that wait for their verdict.
   int64_t pending_tokens = 0;
   bool blocked = false;
   // The owner has hidden its name and its team.
   bool name_hidden = false;
   // The id of the invite that admitted it.
   std::optional<int64_t> invite;
+  // "probation", "trusted", "quarantined" or "banned".
+  std::string standing;
+  bool referee = false;
+  // It holds a unit now.
+  bool at_work = false;
+};
+
+// A line of the audit log.
+struct AuditEntry {
+  int64_t id = 0;
+  // Unix time.
+  int64_t time = 0;
+  std::string event;
+  // Empty, and zero, where it is about no volunteer or no unit.
+  std::string volunteer;
+  int64_t unit = 0;
+  int64_t round = 0;
+  int64_t tokens = 0;
+  std::string detail;
 };
 
 }  // namespace lullwork

@@ -180,18 +180,24 @@ void CodedDelta::add_to(TensorSet& target, float scale) const {
       fail("The delta's tensor {} does not fit the weights.", printable(name));
     }
   }
-  for (const auto& [name, coded] : tensors_) {
-    std::vector<float>& values = target.at(name).values;
-    for (size_t first = 0; first < values.size(); first += block_size) {
-      const std::string_view stored = coded.codebooks.substr(first / block_size * codebook_bytes, codebook_bytes);
-      Codebook levels{};
-      for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
-      const size_t end = std::min<size_t>(first + block_size, values.size());
-      for (size_t at = first; at < end; ++at) {
-        values[at] += levels[(static_cast<uint8_t>(coded.codes[at / 4]) >> (2 * (at % 4))) & 3];
-      }
-    }
+  for (const auto& [name, coded] : tensors_) coded.add_to(target.at(name).values, scale);
+}
+
+void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {
+  for (size_t first = 0; first < values.size(); first += block_size) {
+    const std::string_view stored = codebooks.substr(first / block_size * codebook_bytes, codebook_bytes);
+    Codebook levels{};
+    for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
+    const size_t end = std::min<size_t>(first + block_size, values.size());
+    for (size_t at = first; at < end; ++at)
+      values[at] += levels[(static_cast<uint8_t>(codes[at / 4]) >> (2 * (at % 4))) & 3];
   }
+}
+
+std::vector<float> CodedDelta::values_of(const std::string& name) const {
+  std::vector<float> values(element_count(layout_.at(name)));
+  tensors_.at(name).add_to(values, 1);
+  return values;
 }
 
 TensorSet CodedDelta::decoded() const {

@@ -29,11 +29,14 @@ class CodedDelta {
   // The target may hold further tensors, which stay as they are.
   void add_to(TensorSet& target, float scale = 1) const;
   TensorSet decoded() const;
+  std::vector<float> values_of(const std::string& name) const;
 
  private:
   struct Coded {
     std::string_view codebooks;
     std::string_view codes;
+
+    void add_to(std::vector<float>& values, float scale) const;
   };
 
   Layout layout_;

@@ -15,14 +15,14 @@ bool is_stuck(const VolunteerView& view) {
 }
 
 // Does not wait for a device to ask, which none does while the PC is in use.
-void require_a_welcome(const Volunteer& volunteer, const std::vector<ProjectView>& projects) {
+std::string why_unwelcome(const Volunteer& volunteer, const std::vector<ProjectView>& projects) {
   std::string reason;
   for (const ProjectView& project : projects) {
     if (project.joined.finished) continue;
     reason = volunteer.why_turned_away(project.joined.invite.project_key);
-    if (reason.empty()) return;
+    if (reason.empty()) break;
   }
-  if (!reason.empty()) throw Error(reason);
+  return reason;
 }
 
 }  // namespace
@@ -45,7 +45,14 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
   for (; !stop.stop_requested(); changed.wait(2, stop)) {
     VolunteerView view = volunteer.view();
     std::erase_if(view.projects, std::not_fn(is_ours));
-    require_a_welcome(volunteer, view.projects);
+    const auto fetch_last_verdicts = [&] {
+      for (const ProjectView& project : view.projects)
+        volunteer.fetch_verdicts(project.joined.invite.project_key, stop);
+    };
+    if (const std::string reason = why_unwelcome(volunteer, view.projects); !reason.empty()) {
+      fetch_last_verdicts();
+      throw Error(reason);
+    }
     if (is_stuck(view)) throw Error(view.sentence);
     for (const ProjectView& project : view.projects) {
       // Its last result can never be sent.
@@ -55,6 +62,7 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
     if (std::ranges::all_of(view.projects, [](const ProjectView& project) {
           return project.joined.finished && project.unsettled_units == 0;
         })) {
+      fetch_last_verdicts();
       return true;
     }
     // Training reports every step.

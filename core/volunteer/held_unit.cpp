@@ -57,12 +57,9 @@ void HeldUnit::keep_result(const Result& result) {
 void HeldUnit::settle(const SignedReceipt& signed_receipt) {
   const Receipt& receipt = signed_receipt.receipt;
   entry_.receipt = signed_receipt.envelope;
-  if (receipt.credit != "earned") {
-    settle(receipt.credit == "pending" ? outcome::pending : outcome::rejected, "");
-  } else {
-    settle(outcome::accepted,
-           receipt.late ? translate("work", "It earned credit, but came too late for its round.").text() : "");
-  }
+  if (receipt.credit != "earned" && receipt.credit != "pending") return settle(outcome::rejected, "");
+  settle(receipt.credit == "earned" ? outcome::accepted : outcome::pending,
+         receipt.late ? translate("work", "It came too late for its round, which costs it no credit.").text() : "");
 }
 
 void HeldUnit::settle(const char* outcome, const std::string& reason) {

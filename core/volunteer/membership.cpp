@@ -71,6 +71,11 @@ void Membership::note_leaderboard(const Leaderboard& leaderboard) {
   view_.leaderboard = leaderboard;
 }
 
+void Membership::note_standing(const std::string& standing) {
+  const std::scoped_lock lock(mutex_);
+  view_.standing = standing;
+}
+
 void Membership::note_unreachable(const std::string& why) {
   const std::scoped_lock lock(mutex_);
   view_.unreachable = why;
@@ -81,11 +86,13 @@ void Membership::take_stock() {
   std::vector<int64_t> rounds = history_.earning_rounds(key());
   const int64_t earned = history_.earned_tokens(key());
   const int64_t unsettled = std::ssize(history_.unsettled(key()));
+  const int64_t pending = history_.count({.project = key(), .outcome = outcome::pending});
   const int64_t bytes = cache_.disk_bytes();
   const std::scoped_lock lock(mutex_);
   view_.own_rounds = std::move(rounds);
   view_.earned_tokens = earned;
   view_.unsettled_units = unsettled;
+  view_.pending_units = pending;
   view_.disk_bytes = bytes;
 }
 

@@ -28,6 +28,7 @@ class Membership {
   void change(const std::function<void(JoinedProject&)>& edit);
   void note_status(const ProjectStatus& status);
   void note_leaderboard(const Leaderboard& leaderboard);
+  void note_standing(const std::string& standing);
   void note_unreachable(const std::string& why);
   // After a unit or a file has come or gone.
   void take_stock();

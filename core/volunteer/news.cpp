@@ -1,10 +1,13 @@
 #include "core/volunteer/news.h"
 
+#include "core/volunteer/verdicts.h"
+
 namespace lullwork {
 namespace {
 
 // Ten thousand hidden windows must not keep a server busy.
 constexpr double hidden_seconds = 600;
+constexpr double pending_seconds = 120;
 constexpr double watched_seconds = 10;
 constexpr double eager_seconds = 1;
 constexpr double save_seconds = 60;
@@ -46,11 +49,14 @@ double News::seconds_until_due(const Source& source, const Membership& project) 
   const ProjectView view = project.view();
   const bool renamed =
       view.earned_tokens > 0 && view.unreachable.empty() && workshop_.settings.current().profile != source.introduced;
-  const bool moved = view.earned_tokens != source.earned_tokens || view.joined.finished != source.finished;
+  const bool moved = view.earned_tokens != source.earned_tokens || view.pending_units != source.pending_units ||
+                     view.joined.finished != source.finished;
   const bool invited = !view.joined.secret.empty() && view.problem.empty() && workshop_.is_wanted(project);
   double period = workshop_.watched ? watched_seconds : hidden_seconds;
+  if (view.pending_units > 0 && view.unreachable.empty()) period = std::min(period, pending_seconds);
   if (invited) period = view.unreachable.empty() ? eager_seconds : watched_seconds;
-  if (renamed || (moved && workshop_.watched)) period = eager_seconds;
+  const bool stopped = view.joined.finished != source.finished || view.problem != source.problem;
+  if (renamed || (moved && workshop_.watched) || (stopped && view.pending_units > 0)) period = eager_seconds;
   return period - source.asked->seconds();
 }
 
@@ -58,15 +64,18 @@ void News::ask(Source& source, Membership& project, const std::stop_token& stop)
   const EitherStop either(stop, project.retired());
   const ProjectView before = project.view();
   source.earned_tokens = before.earned_tokens;
+  source.pending_units = before.pending_units;
   source.finished = before.joined.finished;
+  source.problem = before.problem;
   try {
     if (!source.client) source.client = std::make_unique<ProjectClient>(project.invite(), workshop_.transports);
     source.client->set_stop(either.token());
     project.note_status(source.client->status());
+    catch_up_on_verdicts(workshop_, project, *source.client);
     // Somebody who only watches stays unknown to the project. An invite could expire before the PC is next idle.
     if (workshop_.is_wanted(project) && project.why_turned_away().empty())
       project.redeem_invite(*source.client, workshop_.identity);
-    const bool known = before.earned_tokens > 0;
+    const bool known = before.earned_tokens > 0 || before.pending_units > 0;
     if (const Profile profile = workshop_.settings.current().profile; known && profile != source.introduced) {
       source.client->introduce(workshop_.identity, profile);
       source.introduced = profile;

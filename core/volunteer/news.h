@@ -19,7 +19,9 @@ class News {
     std::optional<Stopwatch> asked;
     // As they were when it was last asked.
     int64_t earned_tokens = 0;
+    int64_t pending_units = 0;
     bool finished = false;
+    std::string problem;
     Profile introduced;
   };
 

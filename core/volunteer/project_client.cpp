@@ -80,6 +80,16 @@ Leaderboard ProjectClient::leaderboard(const std::string& volunteer_key) {
   return trusted(invite_, [&] { return open_leaderboard(body, invite_.project_key); });
 }
 
+Verdicts ProjectClient::verdicts(const VerdictsWanted& wanted) {
+  const std::string body = send({.url = invite_.origin + path_of(wanted)});
+  return trusted(invite_, [&] {
+    Verdicts verdicts = open_verdicts(body, invite_.project_key);
+    if (verdicts.volunteer != wanted.volunteer || verdicts.first_unit != wanted.first_unit)
+      fail("Its verdicts are not those that were asked for.");
+    return verdicts;
+  });
+}
+
 void ProjectClient::download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress) {
   const Path whole = cache.path_of(blob.hash);
   const Path partial = cache.incoming_folder() / (blob.hash + ".part");

@@ -5,6 +5,7 @@
 #include "core/protocol/invite.h"
 #include "core/protocol/people_messages.h"
 #include "core/protocol/project_messages.h"
+#include "core/protocol/verdict_messages.h"
 #include "core/protocol/work_messages.h"
 
 namespace lullwork {
@@ -55,6 +56,7 @@ class ProjectClient {
   ProjectStatus status();
   // With an empty key, it has nobody's own place.
   Leaderboard leaderboard(const std::string& volunteer_key);
+  Verdicts verdicts(const VerdictsWanted& wanted);
   // Goes on from `<hash>.part` in the cache's incoming folder. One thread at a time may download into a folder.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 

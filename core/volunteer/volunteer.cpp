@@ -2,6 +2,7 @@
 
 #include "core/volunteer/news.h"
 #include "core/volunteer/supervisor.h"
+#include "core/volunteer/verdicts.h"
 
 namespace lullwork {
 
@@ -97,6 +98,16 @@ void Volunteer::leave(const std::string& project) {
 void Volunteer::try_again(const std::string& project) {
   parts_->joined(project)->clear_problems();
   parts_->announce_change();
+}
+
+void Volunteer::fetch_verdicts(const std::string& project, const std::stop_token& stop) {
+  const SharedMembership membership = parts_->joined(project);
+  ProjectClient client(membership->invite(), parts_->workshop.transports, stop);
+  try {
+    catch_up_on_verdicts(parts_->workshop, *membership, client);
+  } catch (const Error& error) {
+    parts_->workshop.log(formatted("Some credit is still pending. {}", error.what()));
+  }
 }
 
 std::string Volunteer::why_turned_away(const std::string& project) const {

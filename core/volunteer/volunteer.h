@@ -77,6 +77,8 @@ class Volunteer {
   // Hands its units back and deletes its files. Its history stays.
   void leave(const std::string& project);
   void try_again(const std::string& project);
+  // It happens by itself every few minutes. This waits for the network, and only logs a failure.
+  void fetch_verdicts(const std::string& project, const std::stop_token& stop);
   // Empty unless the project's owner does not let this volunteer work.
   std::string why_turned_away(const std::string& project) const;
 

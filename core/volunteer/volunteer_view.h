@@ -61,6 +61,10 @@ struct ProjectView {
   int64_t disk_bytes = 0;
   // Being trained, or waiting for a receipt.
   int64_t unsettled_units = 0;
+  // Sent, and waiting for the project's verdict.
+  int64_t pending_units = 0;
+  // As the project last gave it beside its verdicts. Empty before then.
+  std::string standing;
 };
 
 struct VolunteerView {

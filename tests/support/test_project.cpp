@@ -31,7 +31,8 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
                    {"model.layers", "1"},    {"model.width", "16"},
                    {"model.heads", "2"},     {"model.feed_forward", "32"},
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
-                   {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"}};
+                   {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
+                   {"trust.checks", "off"}};
   all.insert(all.end(), overrides.begin(), overrides.end());
   create_project(draft_project({.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = all}));
 }

@@ -13,7 +13,7 @@ std::string made_up_text(size_t bytes, uint64_t seed = 0);
 // Well-formed, with every weight changed by `value`.
 std::string flat_delta(const Job& job, float value);
 
-// A step has 12 rows of 16 tokens, and a round 5 steps.
+// A step has 12 rows of 16 tokens, and a round 5 steps. Volunteers are not checked unless a test asks for it.
 class TestProject {
  public:
   static constexpr int64_t round_tokens = 960;

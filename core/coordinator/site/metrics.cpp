@@ -39,7 +39,7 @@ std::string render_metrics(const ProjectStatus& status, const std::vector<Person
   int64_t working = 0;
   int64_t pending = 0;
   for (const Person& person : people) {
-    working += person.pending_tokens > 0 ? 1 : 0;
+    working += person.at_work ? 1 : 0;
     pending += person.pending_tokens;
   }
   Exposition out;

@@ -70,8 +70,7 @@ std::string banner(const ProjectStatus& status) {
 
 std::string figures(const PageFacts& facts) {
   const ProjectStatus& status = facts.status;
-  const int64_t working =
-      std::ranges::count_if(facts.people, [](const Person& one) { return !one.blocked && one.pending_tokens > 0; });
+  const int64_t working = std::ranges::count_if(facts.people, &Person::at_work);
   const std::optional<double> loss = status.loss();
   return R"(<dl class="figures wide">)" +
          fact("Tokens trained", in_words(status.tokens), "of " + in_words(status.target_tokens)) +

@@ -109,7 +109,7 @@ class PersonRow : public QWidget {
     connect(hide_name_, &QPushButton::clicked, this,
             [this, &host] { host.set_name_hidden(person_.key, !person_.name_hidden); });
     connect(block_, &QPushButton::clicked, this, [this, &host] {
-      if (person_.blocked) return host.set_blocked(person_.key, false);
+      if (is_shut_out()) return host.set_blocked(person_.key, false);
       ask(window(),
           {VolunteersCard::tr("Block %1?").arg(shortened(name_->text(), 60)),
            VolunteersCard::tr("They get no more units, and leave the leaderboards. Anybody can come back under a new "
@@ -125,16 +125,22 @@ class PersonRow : public QWidget {
     name_->set_tone(person.blocked ? Tone::muted : Tone::normal);
     QStringList facts;
     if (person.blocked) facts << VolunteersCard::tr("Blocked");
-    if (person.pending_tokens > 0) facts << VolunteersCard::tr("At work");
-    facts << VolunteersCard::tr("%1 tokens").arg(Wording::number(person.earned_tokens))
-          << VolunteersCard::tr("Key %1").arg(shown(person.key.substr(0, 8)));
+    if (person.at_work) facts << VolunteersCard::tr("At work");
+    if (person.standing == "quarantined") facts << VolunteersCard::tr("Quarantined after a failed audit");
+    if (person.standing == "probation") facts << VolunteersCard::tr("Newcomer");
+    facts << VolunteersCard::tr("%1 tokens").arg(Wording::number(person.earned_tokens));
+    if (person.pending_tokens > 0)
+      facts << VolunteersCard::tr("%1 pending").arg(Wording::number(person.pending_tokens));
+    facts << VolunteersCard::tr("Key %1").arg(shown(person.key.substr(0, 8)));
     facts_->set(facts.join("  ·  "));
     hide_name_->setText(person.name_hidden ? VolunteersCard::tr("Show name") : VolunteersCard::tr("Hide name"));
-    block_->setText(person.blocked ? VolunteersCard::tr("Unblock") : VolunteersCard::tr("Block…"));
+    block_->setText(is_shut_out() ? VolunteersCard::tr("Let back in") : VolunteersCard::tr("Block…"));
     for (QPushButton* const button : {hide_name_, block_}) button->setAccessibleDescription(name_->text());
   }
 
  private:
+  bool is_shut_out() const { return person_.blocked || person_.standing == "quarantined"; }
+
   Person person_;
   Label* name_ = named(new Label({}, Type::strong), "person_name");
   Label* facts_ = named(new Label({}, Type::caption, Tone::muted), "person_facts");

@@ -82,7 +82,7 @@ QString ReachCard::caveat() const {
     return tr("The project is invite-only, so this link admits nobody new. Make invites under People.");
   if (hosted.hosting.reach == Reach::this_pc) return {};
   return tr(
-      "Whoever joins can read the training data and spoil the model. To choose who may join, make the project "
+      "Whoever joins can read the training data. To choose who may join, make the project "
       "invite-only under People.");
 }
 

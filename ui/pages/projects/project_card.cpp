@@ -53,8 +53,13 @@ void ProjectCard::show_project(const ProjectView& project) {
   } else if (project.unreachable.empty()) {
     parts << tr("Asking for news…");
   }
-  parts << tr("%1 tokens from you").arg(Wording::number(project.earned_tokens))
-        << tr("%1 on this PC").arg(Wording::size(project.disk_bytes));
+  parts << tr("%1 tokens from you").arg(Wording::number(project.earned_tokens));
+  if (project.pending_units > 0) {
+    parts << (project.standing == "probation" ? tr("Units pending while a newcomer's work is checked: %1")
+                                              : tr("Units pending: %1"))
+                 .arg(Wording::number(project.pending_units));
+  }
+  parts << tr("%1 on this PC").arg(Wording::size(project.disk_bytes));
   progress_text_->set(parts.join("  ·  "));
   problem_->say(shown(project.problem), Tone::bad);
   unreachable_->say(project.joined.finished ? QString() : shown(project.unreachable), Tone::bad);

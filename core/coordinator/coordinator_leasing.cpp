@@ -1,0 +1,127 @@
+// What a device gets when it asks for work: a task to redo for an audit, the method's next offer, or a reason.
+#include <algorithm>
+#include <cmath>
+
+#include "core/coordinator/change.h"
+
+namespace lullwork {
+namespace {
+
+// Progress renews a lease for at most this many times its expected length, and this many lease periods more.
+constexpr double ceiling_durations = 3;
+constexpr double ceiling_periods = 10;
+// With fewer, newcomers may take a whole round.
+constexpr int64_t enough_trusted = 2;
+
+std::string pause_sentence(const Rules& rules) {
+  return rules.pause_reason.empty() ? "The owner has paused this project."
+                                    : "The owner has paused this project: " + rules.pause_reason;
+}
+
+Lease lease_for(const Replay& replay) {
+  return {.task = replay.of.task,
+          .role = replay.role,
+          .round = replay.of.round,
+          .tokens = replay.of.tokens,
+          .job = replay.of.job};
+}
+
+}  // namespace
+
+LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, double uptime) {
+  const DeviceKey device{request.volunteer, request.message.device};
+  const double speed = request.message.tokens_per_second;
+  Change change(*this, uptime);
+  if (const std::optional<int64_t> held = ledger_.active_unit(device.first, device.second)) {
+    change.lose_unit(*held, LeaseState::ended, "Its device asked for other work.");
+  }
+  change.auditor().end_quarantine_if_due(request.volunteer);
+  LeaseOutcome outcome = find_work(request, change);
+  change.commit();
+
+  const auto was_idle = idle_.extract(device);
+  if (outcome.answer.unit) working_speeds_[device] = speed;
+  if (outcome.worth_waiting) {
+    idle_[device] = {speed, uptime + request.message.wait_seconds, outcome.answer.paused,
+                     change.auditor().is_trusted(request.volunteer)};
+  }
+  // A device hears of a pause at once, and waits only after that.
+  if (outcome.answer.paused && !(was_idle && was_idle.mapped().told_of_pause)) outcome.worth_waiting = false;
+  outcome.answer.manifest = manifest();
+  return outcome;
+}
+
+LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, Change& change) {
+  const std::string& volunteer = request.volunteer;
+  const double speed = request.message.tokens_per_second;
+  if (ledger_.project().progress.finished) return {{.reason = "The project is finished."}};
+  if (const std::optional<Refusal> refusal = why_not_admitted(volunteer, change.rules()))
+    return {{.reason = refusal->what(), .refusal = refusal->code()}};
+  if (change.rules().paused) return {{.reason = pause_sentence(change.rules()), .paused = true}, true};
+
+  Auditor& auditor = change.auditor();
+  const auto is_ahead = [&](const std::string& key) { return auditor.is_ahead_of_checks(key); };
+  if (is_ahead(volunteer) && !std::ranges::all_of(volunteers_present(), is_ahead))
+    return {{.reason = "Your latest results are being checked. More work comes when that is done."}, true};
+  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, speed, /*would_wait=*/false))
+    return issue(request, lease_for(*replay), change);
+
+  const WorkWanted wanted = wish_of(request, change);
+  const Decision decision = change.tell_method(wanted);
+  if (const std::optional<Offer>& offer = decision.offer)
+    return issue(request, {.task = wanted.unit, .round = offer->round, .tokens = offer->tokens, .job = offer->job},
+                 change);
+  if (decision.too_slow) return {{.reason = decision.reason, .too_slow = true}};
+  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, speed, /*would_wait=*/true))
+    return issue(request, lease_for(*replay), change);
+  return {{.reason = decision.reason}, true};
+}
+
+std::set<std::string> Coordinator::volunteers_present() const {
+  const std::vector<std::string> at_work = ledger_.trust().volunteers_at_work();
+  std::set<std::string> present(at_work.begin(), at_work.end());
+  for (const auto& [device, idle] : idle_) present.insert(device.first);
+  return present;
+}
+
+WorkWanted Coordinator::wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const {
+  const Auditor& auditor = change.auditor();
+  WorkWanted wanted{.unit = ledger_.next_unit_id(),
+                    .speed = request.message.tokens_per_second,
+                    .newcomer = !auditor.is_trusted(request.volunteer)};
+  const auto is_trusted = [&](const std::string& key) { return auditor.is_trusted(key); };
+  if (wanted.newcomer && std::ranges::count_if(volunteers_present(), is_trusted) >= enough_trusted)
+    wanted.newcomers_share = setup_.trust.newcomers_share;
+
+  // A twin takes no rows of its own: this unit may need one, and half of the newcomers will be one.
+  const auto unlikeness = [&](const auto& other) {
+    return other.first.first == request.volunteer ? HUGE_VAL : std::abs(std::log(other.second.speed / wanted.speed));
+  };
+  const auto twin =
+      auditor.would_audit(request.volunteer) ? std::ranges::min_element(idle_, {}, unlikeness) : idle_.end();
+  for (const auto& other : idle_) {
+    const bool is_twin = twin != idle_.end() && &other == &*twin && other.first.first != request.volunteer;
+    if (!is_twin && other.first != DeviceKey{request.volunteer, request.message.device})
+      wanted.other_speeds.push_back(other.second.speed / (other.second.trusted ? 1 : 2));
+  }
+  return wanted;
+}
+
+LeaseOutcome Coordinator::issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change) {
+  const double speed = request.message.tokens_per_second;
+  lease.unit = ledger_.next_unit_id();
+  lease.volunteer = request.volunteer;
+  lease.device = request.message.device;
+  lease.deadline = change.now() + setup_.lease_seconds;
+  lease.ceiling = change.now() + (ceiling_durations * static_cast<double>(lease.tokens) / speed) +
+                  (ceiling_periods * setup_.lease_seconds);
+  ledger_.add_lease(lease);
+  const bool has_profile = roster_.enrol(request.volunteer);
+  if (lease.role == LeaseRole::work) change.auditor().on_offered(lease, speed);
+  Unit unit{lease.unit,   ledger_.project().epoch, lease.volunteer, lease.round,
+            lease.tokens, setup_.lease_seconds,    lease.job};
+  for (const std::string& hash : input_blobs(lease.job)) unit.inputs.push_back(publish(hash));
+  return {{.unit = sign(setup_.key, unit), .wants_profile = !has_profile}};
+}
+
+}  // namespace lullwork

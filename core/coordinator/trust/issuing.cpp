@@ -1,0 +1,89 @@
+// Which units are audited, and who gets them a second time.
+#include <algorithm>
+#include <utility>
+
+#include "core/base/random.h"
+#include "core/coordinator/trust/auditor.h"
+
+namespace lullwork {
+namespace {
+
+// A unit is sized for its first device, and a twin of another size could tell, and would keep the round waiting.
+constexpr double like_speed_ratio = 1.5;
+constexpr double slowest_idle_ratio = 2;
+constexpr int64_t most_unconfirmed = 3;
+
+}  // namespace
+
+bool Auditor::is_trusted(const std::string& volunteer) const {
+  return !rules_.checks || book_.reputation_of(volunteer).standing == Standing::trusted;
+}
+
+// One at a secret place in each run of units, so that the share is reached and not only expected.
+bool Auditor::is_picked(int64_t count) const {
+  const auto run = static_cast<int64_t>(1 / rules_.audit_share);
+  return std::cmp_equal(Random(book_.secret() + (count / run)).below(run), count % run);
+}
+
+bool Auditor::would_audit(const std::string& volunteer) const {
+  if (!rules_.checks) return false;
+  const Reputation reputation = book_.reputation_of(volunteer);
+  if (reputation.referee) return false;
+  return reputation.standing != Standing::trusted || is_picked(book_.trusted_offers());
+}
+
+bool Auditor::is_ahead_of_checks(const std::string& volunteer) const {
+  return book_.unconfirmed_results(volunteer) >= most_unconfirmed;
+}
+
+bool Auditor::has_lease(int64_t task, LeaseRole role) const {
+  return std::ranges::any_of(ledger_.leases_of(task), [&](const LeaseBrief& lease) {
+    return lease.role == role && (lease.state == LeaseState::active || lease.state == LeaseState::accepted);
+  });
+}
+
+std::optional<Replay> Auditor::replay_for(const std::string& volunteer, double speed, bool would_wait) const {
+  const Reputation asker = book_.reputation_of(volunteer);
+  for (const Audit& audit : book_.audits()) {
+    if (audit.for_referee) {
+      if (asker.referee && !has_lease(audit.task, LeaseRole::referee))
+        return Replay{lease_of(audit.task), LeaseRole::referee};
+      continue;
+    }
+    const double ratio = speed / audit.speed;
+    const bool fits =
+        would_wait ? ratio >= 1 / slowest_idle_ratio : ratio >= 1 / like_speed_ratio && ratio <= like_speed_ratio;
+    if (!fits) continue;
+    const std::vector<LeaseBrief> leases = ledger_.leases_of(audit.task);
+    const auto is_live = [](const LeaseBrief& lease) {
+      return lease.state == LeaseState::active || lease.state == LeaseState::accepted;
+    };
+    if (std::ranges::count_if(leases, is_live) != 1 ||
+        std::ranges::count(leases, volunteer, &LeaseBrief::volunteer) > 0)
+      continue;
+    // A newcomer needs more than one witness.
+    const std::string& other = std::ranges::find_if(leases, is_live)->volunteer;
+    if (would_wait || asker.standing == Standing::trusted || asker.first_witness != other)
+      return Replay{lease_of(audit.task)};
+  }
+  return std::nullopt;
+}
+
+void Auditor::on_offered(const Lease& lease, double speed) {
+  if (!rules_.checks) return;
+  const bool audited = would_audit(lease.volunteer);
+  const Reputation reputation = book_.reputation_of(lease.volunteer);
+  if (reputation.standing == Standing::trusted && !reputation.referee) book_.count_trusted_offer();
+  if (!audited) return;
+  book_.save_audit({.task = lease.task, .speed = speed});
+  book_.pin(lease.task, input_blobs(lease.job));
+  host_.note_work();
+}
+
+Lease Auditor::lease_of(int64_t unit) const {
+  std::optional<Lease> lease = ledger_.find_lease(unit);
+  if (!lease) fail("The ledger has lost unit {}.", unit);
+  return std::move(*lease);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,47 @@
+// The cheap checks on a delta as it arrives. They raise doubts, and never convict: only a replay does.
+#pragma once
+
+#include <optional>
+
+#include "core/tensors/fingerprint.h"
+
+namespace lullwork {
+
+// With fewer results than this, a round has no median worth the name.
+constexpr size_t least_peers = 3;
+
+struct Doubt {
+  std::string reason;
+  // What would bring the delta within bounds.
+  double scale = 1;
+};
+
+// A delta that others are held against.
+struct Peer {
+  const Fingerprint* fingerprint = nullptr;
+  // Its sizes times this are what is expected now.
+  double scale = 1;
+};
+
+// What the deltas of a round should look like.
+class Norms {
+ public:
+  // From the round's own deltas, which also show the direction. Otherwise from those of recent rounds.
+  Norms(const std::vector<Peer>& peers, bool of_this_round);
+
+  std::optional<Doubt> doubt_about(const Fingerprint& delta) const;
+
+ private:
+  std::optional<Doubt> too_large(const Fingerprint& delta) const;
+  double alignment(const Fingerprint& delta) const;
+
+  std::vector<Peer> peers_;
+  double slack_;
+  Fingerprint median_;
+  double usual_alignment_ = 0;
+};
+
+// Whatever its scale and sign.
+bool is_copy(const Fingerprint& delta, const Fingerprint& original);
+
+}  // namespace lullwork

@@ -1,0 +1,22 @@
+// Judges whether an update does more harm than honest noise does, and whose deltas are to blame.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace lullwork {
+
+// What stands for a loss that is not finite.
+constexpr double ruined_loss = 1e9;
+
+// The held-out rows on which each update is tried, given how long the owner's trainer takes for one.
+int64_t trial_rows(double seconds_a_row, int64_t context, int64_t round_tokens);
+
+// The rise in loss that is let through, given the changes that the latest published updates made.
+double harm_allowed(double loss, std::vector<double> recent_changes);
+
+// `harms` has, for each unit, the rise in loss when its delta alone is applied.
+std::vector<int64_t> culprits(const std::map<int64_t, double>& harms, double allowed);
+
+}  // namespace lullwork

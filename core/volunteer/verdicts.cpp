@@ -1,0 +1,52 @@
+#include "core/volunteer/verdicts.h"
+
+#include <algorithm>
+
+#include "core/base/translation.h"
+
+namespace lullwork {
+namespace {
+
+// Returns whether the entry has changed.
+bool apply(const Verdicts& verdicts, HistoryEntry& entry) {
+  const auto verdict = std::ranges::find(verdicts.units, entry.unit, &UnitVerdict::unit);
+  if (verdict == verdicts.units.end()) {
+    entry.outcome = outcome::rejected;
+    entry.reason =
+        translate("work", "The project has no record of it. It may have been restored from a backup.").text();
+  } else if (verdict->credit == "earned") {
+    entry.outcome = outcome::accepted;
+  } else if (verdict->credit == "void") {
+    entry.outcome = outcome::rejected;
+    entry.reason = verdict->reason;
+  }
+  return entry.outcome != outcome::pending;
+}
+
+}  // namespace
+
+void catch_up_on_verdicts(Workshop& workshop, Membership& project, ProjectClient& client) {
+  // By the key that signed each, since the identity may have been replaced since.
+  std::map<std::pair<std::string, int64_t>, HistoryEntry> pending;
+  for (HistoryEntry& entry : workshop.history.entries({.project = project.key(), .outcome = outcome::pending}))
+    pending[{open_result(entry.result, project.key()).volunteer, entry.unit}] = std::move(entry);
+
+  std::optional<Verdicts> page;
+  bool changed = false;
+  for (auto& [place, entry] : pending) {
+    const auto& [volunteer, unit] = place;
+    if (!page || page->volunteer != volunteer ||
+        (std::ssize(page->units) == verdicts_in_a_page && unit > page->units.back().unit))
+      page = client.verdicts({volunteer, unit});
+    if (volunteer == workshop.identity.public_key()) project.note_standing(page->standing);
+    if (!apply(*page, entry)) continue;
+    workshop.history.update(entry);
+    workshop.log(formatted("Unit {}: {}. {}", unit, entry.outcome, entry.reason));
+    changed = true;
+  }
+  if (!changed) return;
+  project.take_stock();
+  workshop.note_history_changed();
+}
+
+}  // namespace lullwork
