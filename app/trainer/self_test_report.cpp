@@ -12,8 +12,8 @@ namespace {
 bool print_device(const Device& device) {
   bool passed = true;
   for (const SelfTestCheck& check : compare_with_cpu(device)) {
-    std::cout << formatted("  {:<10} difference from the CPU {:.1e} (limit {:.0e})  {}\n", check.what, check.difference,
-                           check.limit, check.passed() ? "ok" : "FAILED");
+    std::cout << formatted("  {:<10} off by {:.1e} (limit {:.0e})  {}\n", check.what, check.difference, check.limit,
+                           check.passed() ? "ok" : "FAILED");
     passed = passed && check.passed();
   }
   for (const SelfTestSpeed& speed : measure_speeds(device)) {

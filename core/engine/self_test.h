@@ -1,4 +1,4 @@
-// Checks a device's logits, gradients and one whole unit against the CPU in fp32, and times it.
+// Checks the CPU against known answers, and a device's logits, gradients and one whole unit against the CPU in fp32.
 #pragma once
 
 #include <string>
@@ -23,7 +23,7 @@ struct SelfTestSpeed {
 
 std::vector<SelfTestCheck> compare_with_cpu(Device device);
 
-// The first comparison that fails, in words. Empty if none does.
+// The first comparison that fails, in words. Empty if none does. The CPU in fp32 has only the known answers to meet.
 std::string fault_of(const Device& device);
 
 // A small model, and on a GPU also one of 125M weights.

@@ -24,6 +24,7 @@ Command trainer_command(const TrainerOptions& options) {
                              {"--background", formatted("--memory-share={}", background_memory_share)});
   }
   if (options.check) command.arguments.emplace_back("--check");
+  if (options.fp32_only) command.arguments.emplace_back("--precision=fp32");
   return command;
 }
 

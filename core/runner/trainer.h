@@ -21,6 +21,8 @@ struct TrainerOptions {
   bool background = false;
   // Compares the device with the CPU first: see TrainerReady::fault.
   bool check = false;
+  // Even on a card that has bf16.
+  bool fp32_only = false;
   // Empty is the trainer beside this program.
   Path program;
 };

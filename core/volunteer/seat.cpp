@@ -93,7 +93,9 @@ double Seat::work(const Permit& permit, bool has_rivals) {
     busy.emplace();
     train(units_.back(), permit);
   });
-  return busy ? busy->seconds() : 0;
+  const double seconds = busy ? busy->seconds() : 0;
+  bench_.trainer.note_work(seconds);
+  return seconds;
 }
 
 void Seat::seek_unit(const Permit& permit, bool has_rivals) {

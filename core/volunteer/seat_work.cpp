@@ -67,8 +67,9 @@ void Seat::note_manifest(const Manifest& manifest) {
 }
 
 void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
-  if (speed_ == 0) {
-    show(Activity::measuring, translate("work", "Measuring the speed of the {}.").with(bench_.device.name));
+  // Before the lease, so that a device that fails holds up nobody. One that falls back to fp32 has another speed.
+  if (speed_ == 0 || bench_.trainer.self_test_is_due()) {
+    show(Activity::measuring, translate("work", "Testing the {}, and measuring its speed.").with(bench_.device.name));
     Trainer& trainer = bench_.trainer.get(permit.verdict.pace, permit.training);
     speed_ = trainer.run({MeasureJob{manifest_.model}}, stop_).scores.at("tokens_per_second") / permit.verdict.pace;
     // The verdict may have changed meanwhile.
@@ -149,7 +150,8 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   fetch_inputs(unit, heartbeat);
   Trainer& trainer = bench_.trainer.get(bench_.current_pace(), permit.training);
   workshop_.log(formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens)));
-  const std::string sentence = translate("work", "Training round {} of {}.").with(unit.round, name());
+  std::string sentence = translate("work", "Training round {} of {}.").with(unit.round, name());
+  if (const std::string fallback = bench_.trainer.fallback_sentence(); !fallback.empty()) sentence += " " + fallback;
   show(Activity::training, sentence);
 
   Pacer pacer;

@@ -8,7 +8,7 @@ namespace lullwork {
 
 Trainer& TrainerSlot::get(double pace, const std::stop_token& permission) {
   mark_used();
-  if (trainer_ && !permission_.stop_requested() && threads_ == wanted_threads()) {
+  if (trainer_ && !permission_.stop_requested() && threads_ == wanted_threads() && !self_test_is_due()) {
     trainer_->set_pace(pace);
     return *trainer_;
   }
@@ -23,16 +23,38 @@ Trainer& TrainerSlot::get(double pace, const std::stop_token& permission) {
                                .threads = threads_,
                                .pace = pace,
                                .background = true,
-                               .check = device_.gpu && !checked_};
-  Trainer& trainer = trainer_.emplace(workshop_.options.edges.adapt_trainer(options), permission);
-  if (const std::string& fault = trainer.ready().fault; !fault.empty()) {
+                               .check = self_test_is_due(),
+                               .fp32_only = fp32_only_};
+  return options.check ? start_tested(options) : start(options);
+}
+
+Trainer& TrainerSlot::start(const TrainerOptions& options) {
+  return trainer_.emplace(workshop_.options.edges.adapt_trainer(options), permission_);
+}
+
+Trainer& TrainerSlot::start_tested(TrainerOptions options) {
+  Trainer* trainer = &start(options);
+  const TrainerReady first = trainer->ready();
+  if (!first.fault.empty() && first.precision != "fp32") {
+    options.fp32_only = true;
+    trainer = &start(options);
+  }
+  if (const std::string& fault = trainer->ready().fault; !fault.empty()) {
     throw Hopeless(translate("work",
                              "The {} failed its self-test ({}), so none of its work is sent. An overclock, an "
                              "undervolt or a faulty driver is the usual cause.")
                        .with(device_.name, fault));
   }
-  checked_ = true;
-  return trainer;
+  untested_seconds_ = 0;
+  fp32_only_ = options.fp32_only;
+  if (!first.fault.empty()) workshop_.log(formatted("{} ({})", fallback_sentence(), first.fault));
+  return *trainer;
+}
+
+std::string TrainerSlot::fallback_sentence() const {
+  if (!fp32_only_) return "";
+  return translate("work", "The {} failed its self-test in bf16, so it computes in fp32, which is slower.")
+      .with(device_.name);
 }
 
 void TrainerSlot::end() {

@@ -1,6 +1,8 @@
 // A device's trainer, which is started when work needs it and ended to give the device back.
 #pragma once
 
+#include <cmath>
+
 #include "core/volunteer/workshop.h"
 
 namespace lullwork {
@@ -10,7 +12,8 @@ class TrainerSlot {
  public:
   TrainerSlot(Workshop& workshop, DeviceInfo device) : workshop_(workshop), device_(std::move(device)) {}
 
-  // The trainer is killed when `permission` stops. A GPU that computes wrongly is Hopeless.
+  // The trainer is killed when `permission` stops. It runs the self-test if that is due, and a device that computes
+  // wrongly even in fp32 is Hopeless.
   Trainer& get(double pace, const std::stop_token& permission);
   void end();
   bool is_running() const { return running_; }
@@ -18,7 +21,14 @@ class TrainerSlot {
   double unused_seconds() const { return unused_.seconds(); }
   void mark_used() { unused_ = {}; }
 
+  void note_work(double seconds) { untested_seconds_ += seconds; }
+  bool self_test_is_due() const { return untested_seconds_ >= workshop_.options.self_test_seconds; }
+  // Empty unless the device has fallen back to fp32.
+  std::string fallback_sentence() const;
+
  private:
+  Trainer& start(const TrainerOptions& options);
+  Trainer& start_tested(TrainerOptions options);
   int wanted_threads() const;
 
   Workshop& workshop_;
@@ -26,7 +36,9 @@ class TrainerSlot {
   std::optional<Trainer> trainer_;
   std::stop_token permission_;
   int threads_ = 0;
-  bool checked_ = false;
+  // Of work since the last self-test that it passed.
+  double untested_seconds_ = HUGE_VAL;
+  bool fp32_only_ = false;
   std::atomic<bool> running_ = false;
   Stopwatch unused_;
 };

@@ -45,6 +45,8 @@ struct VolunteerOptions {
   // Called on the volunteer's own threads when the view may have changed. It must not wait.
   std::function<void()> on_change = [] {};
   VolunteerEdges edges;
+  // Of a device's work, after which it is tested again.
+  double self_test_seconds = 4 * 3600;
 };
 
 // Any thread may call it. Only view(), work_now() and set_watched() never wait for the disk or the network.
