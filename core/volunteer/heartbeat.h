@@ -4,6 +4,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/volunteer/membership.h"
 #include "core/volunteer/project_client.h"
 
 namespace lullwork {
@@ -11,8 +12,8 @@ namespace lullwork {
 class Heartbeat {
  public:
   // The server takes only a count that grows, so `first_count` lies above all that this unit has reported.
-  Heartbeat(const Invite& invite, const TransportFactory& make_transport, const SigningKey& identity, const Unit& unit,
-            int64_t first_count);
+  Heartbeat(const Membership& project, const TransportFactory& make_transport, const SigningKey& identity,
+            const Unit& unit, int64_t first_count);
 
   // For each step trained and each piece transferred.
   void note_progress() { ++progress_; }

@@ -9,11 +9,18 @@
 #include "core/volunteer/project_client.h"
 
 namespace lullwork {
+namespace {
+
+// Not in the cache, which anybody may empty.
+Path record_of(const std::string& key, const Home& home) { return home.folder() / "projects" / (key + ".json"); }
+
+}  // namespace
 
 Membership::Membership(const JoinedProject& joined, const Home& home, History& history)
     : invite_(joined.invite),
       history_(history),
       cache_(home.cache_of(key())),
+      known_(std::make_shared<KnownProject>(invite_, record_of(key(), home))),
       view_{.joined = joined},
       left_behind_(history.unsettled(key())) {
   std::set<int64_t> units;
@@ -27,6 +34,10 @@ Membership::Membership(const JoinedProject& joined, const Home& home, History& h
   take_stock();
 }
 
+ProjectClient Membership::client(const TransportFactory& make_transport, std::stop_token stop) const {
+  return {invite_, make_transport, std::move(stop), known_};
+}
+
 JoinedProject Membership::joined() const {
   const std::scoped_lock lock(mutex_);
   return view_.joined;
@@ -36,6 +47,8 @@ ProjectView Membership::view() const {
   const std::scoped_lock lock(mutex_);
   ProjectView view = view_;
   view.problem = problems_.empty() ? why_turned_away_ : problems_.begin()->second;
+  // For whoever is passed the link.
+  if (const std::string current = known_->key(); current != key()) view.joined.invite.current_key = current;
   return view;
 }
 
@@ -207,6 +220,7 @@ void Memberships::join(const Invite& invite, bool donating, const std::string& n
       again.finished = false;
       if (!invite.secret.empty()) again.secret = invite.secret;
     });
+    known->known().expect(invite.current_key);
     known->clear_problems();
     if (known->invite() == plain) return;
     joined = known->joined();
@@ -214,8 +228,9 @@ void Memberships::join(const Invite& invite, bool donating, const std::string& n
   }
   joined.donating = donating;
   const size_t place = retire(invite.project_key, wake_users);
-  history_.save_project(joined);
   auto membership = std::make_shared<Membership>(joined, home_, history_);
+  membership->known().expect(invite.current_key);
+  history_.save_project(joined);
   const std::scoped_lock lock(mutex_);
   all_.insert(all_.begin() + static_cast<ptrdiff_t>(place), std::move(membership));
 }
@@ -232,6 +247,7 @@ void Memberships::leave(const std::string& key, const std::function<void()>& wak
   }
   // The files first: a project that is still listed can be left again.
   std::error_code error;
+  std::filesystem::remove(record_of(key, home_), error);
   std::filesystem::remove_all(home_.cache_of(key), error);
   history_.leave_project(key);
   if (error) fail("Cannot delete {}: {}.", home_.cache_of(key).string(), error.message());

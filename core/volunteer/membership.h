@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/volunteer/home.h"
+#include "core/volunteer/known_project.h"
 #include "core/volunteer/project_cache.h"
 #include "core/volunteer/volunteer_view.h"
 
@@ -17,6 +18,9 @@ class Membership {
   const Invite& invite() const { return invite_; }
   const std::string& key() const { return invite_.project_key; }
   ProjectCache& cache() { return cache_; }
+  KnownProject& known() const { return *known_; }
+  // All of a membership's clients share what is known of the project.
+  ProjectClient client(const TransportFactory& make_transport, std::stop_token stop = {}) const;
   // Stops when the volunteer leaves, or the project moves to another address.
   std::stop_token retired() const { return retirement_.get_token(); }
   void retire() { retirement_.request_stop(); }
@@ -56,6 +60,7 @@ class Membership {
   Invite invite_;
   History& history_;
   ProjectCache cache_;
+  std::shared_ptr<KnownProject> known_;
   std::stop_source retirement_;
   // Held across the disk's waits, unlike `mutex_`.
   std::mutex saving_;

@@ -68,7 +68,7 @@ void News::ask(Source& source, Membership& project, const std::stop_token& stop)
   source.finished = before.joined.finished;
   source.problem = before.problem;
   try {
-    if (!source.client) source.client = std::make_unique<ProjectClient>(project.invite(), workshop_.transports);
+    if (!source.client) source.client = std::make_unique<ProjectClient>(project.client(workshop_.transports));
     source.client->set_stop(either.token());
     project.note_status(source.client->status());
     catch_up_on_verdicts(workshop_, project, *source.client);

@@ -9,6 +9,7 @@
 #include "core/base/translation.h"
 #include "core/crypto/sha256.h"
 #include "core/net/retry.h"
+#include "core/platform/pc_memory.h"
 
 namespace lullwork {
 namespace {
@@ -28,7 +29,7 @@ Seat::Seat(Bench& bench, SharedMembership project)
       workshop_(bench.workshop),
       project_(std::move(project)),
       device_name_(name_for_servers(workshop_, bench.device)),
-      client_(project_->invite(), workshop_.transports) {
+      client_(project_->client(workshop_.transports)) {
   for (HistoryEntry& entry : project_->adopt_units(bench_.device.key()))
     units_.emplace(entry.result.empty() ? units_.end() : units_.begin(), workshop_, *project_, std::move(entry));
 }
@@ -52,8 +53,13 @@ double Seat::seconds_until_due() const {
 }
 
 std::string Seat::why_unfit(const Permit& permit) const {
-  if (!costs_ || has_open_unit()) return "";
-  return misfit(*costs_, bench_.device, workshop_.settings.current(), permit.disk, project_->disk_bytes());
+  return !needs_ || has_open_unit() ? "" : unmet(*needs_, permit.disk);
+}
+
+std::string Seat::unmet(const Needs& needs, const DiskSpace& disk) const {
+  const std::string reason =
+      misfit(needs.costs, bench_.device, workshop_.settings.current(), disk, project_->disk_bytes());
+  return reason.empty() ? lack_of_memory(needs, bench_.device, pc_memory_bytes()) : reason;
 }
 
 WorkStatus Seat::idle_status(const Permit& permit) const {
@@ -83,7 +89,7 @@ void Seat::deliver(const Permit& permit) {
 double Seat::work(const Permit& permit, bool has_rivals) {
   std::optional<Stopwatch> busy;
   attempt(permit.training, [&] {
-    if (!costs_) return connect();
+    if (!needs_) return connect();
     if (units_.empty()) {
       seek_unit(permit, has_rivals);
     } else if (!resume_unit()) {
@@ -110,7 +116,7 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   stop_ = stop.token();
   client_.set_stop(stop_);
   const auto wait_for_network = [&](const std::string& cause) {
-    const double wait = backoff_seconds(++network_failures_);
+    const double wait = std::max(backoff_seconds(++network_failures_), project_->known().seconds_to_wait());
     empty_answers_ = 0;
     pause_for(wait, Activity::connecting, translate("work", "{} Trying again shortly.").with(cause));
   };

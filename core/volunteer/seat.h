@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "core/volunteer/bounds.h"
 #include "core/volunteer/heartbeat.h"
 #include "core/volunteer/held_unit.h"
 #include "core/volunteer/policy.h"
@@ -68,10 +69,12 @@ class Seat {
   std::string name() const;
   double grace_seconds(const HeldUnit& held) const;
   std::string why_unfit(const Permit& permit) const;
+  std::string unmet(const Needs& needs, const DiskSpace& disk) const;
 
   void connect();
   void note_manifest(const Manifest& manifest);
   void ask_for_unit(const Permit& permit, bool has_rivals);
+  void keep_if_it_fits(const Permit& permit);
   void wait_for_work(const Assignment& assignment, bool has_rivals, double asked_seconds);
   bool resume_unit();
   void fetch_inputs(const Unit& unit, Heartbeat& heartbeat);
@@ -88,7 +91,8 @@ class Seat {
   ProjectClient client_;
   std::stop_token stop_;
 
-  std::optional<Costs> costs_;
+  // Of the latest unit, or else of the manifest. Absent until the server has answered.
+  std::optional<Needs> needs_;
   Manifest manifest_;
   Profile introduced_;
   // At full pace. Zero until it is measured.

@@ -50,12 +50,12 @@ void Seat::connect() {
   const ProjectStatus status = client_.status();
   note_manifest(manifest);
   project_->note_status(status);
-  costs_ = status.costs;
   workshop_.log(formatted("Joined \"{}\" with {}.", manifest_.name, bench_.device.name));
 }
 
 void Seat::note_manifest(const Manifest& manifest) {
   manifest_ = manifest;
+  needs_ = needs_of(manifest);
   project_->change([&](JoinedProject& joined) {
     joined.name = manifest.name;
     joined.finished = manifest.finished;
@@ -92,7 +92,13 @@ void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
   }
   asking_ = false;
   note_manifest(assignment.manifest);
-  if (!assignment.unit) wait_for_work(assignment, has_rivals, asked.seconds());
+  assignment.unit ? keep_if_it_fits(permit) : wait_for_work(assignment, has_rivals, asked.seconds());
+}
+
+// The needs stay, so no more is asked for until they can be met.
+void Seat::keep_if_it_fits(const Permit& permit) {
+  const Needs& needs = needs_.emplace(needs_of(units_.back().unit(), manifest_));
+  if (const std::string reason = unmet(needs, permit.disk); !reason.empty()) hand_back(outcome::returned, reason);
 }
 
 void Seat::wait_for_work(const Assignment& assignment, bool has_rivals, double asked_seconds) {
@@ -145,7 +151,7 @@ void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
 
 void Seat::train(HeldUnit& held, const Permit& permit) {
   const Unit& unit = held.unit();
-  Heartbeat heartbeat(project_->invite(), workshop_.transports, workshop_.identity, unit, held.first_progress_count());
+  Heartbeat heartbeat(*project_, workshop_.transports, workshop_.identity, unit, held.first_progress_count());
   const bool from_the_start = !std::filesystem::exists(held.checkpoint());
   fetch_inputs(unit, heartbeat);
   Trainer& trainer = bench_.trainer.get(bench_.current_pace(), permit.training);
@@ -188,16 +194,17 @@ void Seat::send(HeldUnit& held) {
     if (!project_->cache().results().has(blob.hash))
       return drop(outcome::failed, Error(translate("work", "Its file was deleted before it could be sent.").text()));
   }
+  if (held.unit().volunteer != workshop_.identity.public_key())
+    return drop(outcome::failed, Error(translate("work", "It belongs to an identity that was replaced.").text()));
   if (held.seconds_aside()) held.begin_sitting();
-  Heartbeat heartbeat(project_->invite(), workshop_.transports, workshop_.identity, held.unit(),
-                      held.first_progress_count());
+  Heartbeat heartbeat(*project_, workshop_.transports, workshop_.identity, held.unit(), held.first_progress_count());
   const auto on_progress = [&](int64_t sent) {
     heartbeat.note_progress();
     show(Activity::uploading, translate("work", "Uploading to {}: {} sent.").with(name(), as_size(sent)));
   };
   if (network_failures_ == 0) show(Activity::uploading, translate("work", "Uploading to {}.").with(name()));
   try {
-    held.settle(client_.deliver(held.signed_result(), project_->cache().results(), on_progress));
+    held.settle(client_.deliver(workshop_.identity, held.signed_result(), project_->cache().results(), on_progress));
   } catch (const Refusal& refusal) {
     drop(outcome::rejected, refusal);
     throw;

@@ -7,29 +7,12 @@
 #include "core/volunteer/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
+#include "tests/support/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
 
 namespace {
-
-using Tamper = std::function<void(const HttpCall& call, HttpAnswer& answer)>;
-
-class TamperedTransport : public Transport {
- public:
-  TamperedTransport(std::unique_ptr<Transport> real, Tamper tamper)
-      : real_(std::move(real)), tamper_(std::move(tamper)) {}
-
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    HttpAnswer answer = real_->send(call, stop);
-    tamper_(call, answer);
-    return answer;
-  }
-
- private:
-  std::unique_ptr<Transport> real_;
-  Tamper tamper_;
-};
 
 struct Donor {
   explicit Donor(int64_t rounds, const Overrides& overrides = {}) : project(rounds, overrides) {
@@ -39,9 +22,7 @@ struct Donor {
   }
 
   bool run(const Tamper& tamper = [](const HttpCall&, HttpAnswer&) {}) {
-    options.edges.adapt_transports = [=](const TransportFactory& real) -> TransportFactory {
-      return [=](const std::string& pin) { return std::make_unique<TamperedTransport>(real(pin), tamper); };
-    };
+    options.edges.adapt_transports = [=](const TransportFactory& real) { return tampered(real, tamper); };
     return donate(options, invite, {});
   }
   // Oldest first.

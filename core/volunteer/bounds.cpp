@@ -1,0 +1,137 @@
+#include "core/volunteer/bounds.h"
+
+#include <algorithm>
+
+#include "core/base/translation.h"
+#include "core/models/costs.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/shard.h"
+
+namespace lullwork {
+namespace {
+
+// More than any entry in a safetensors header takes.
+constexpr int64_t header_bytes_per_tensor = 256;
+// For a pretrained model's metadata and rotation tables.
+constexpr int64_t spare_base_bytes = 1 << 20;
+constexpr int64_t max_mask_positions = 2048;
+// A token as the trainer holds it, twice over while the list grows.
+constexpr auto memory_per_token = static_cast<int64_t>(2 * sizeof(Token));
+
+// Hash -> bytes.
+using BlobSizes = std::map<std::string, int64_t>;
+
+int64_t fp32_file_bytes(const Layout& layout) {
+  return (4 * element_count(layout)) + (header_bytes_per_tensor * (std::ssize(layout) + 1));
+}
+
+// Pretrained files may also hold the copy of a tied head, and GPT-2's hold an attention mask for each layer.
+int64_t max_base_bytes(const ModelShape& model) {
+  const int64_t side = model.architecture == Architecture::gpt2 ? std::min(model.positions(), max_mask_positions) : 0;
+  return fp32_file_bytes(model_layout(model)) + (4 * model.vocabulary * model.width) +
+         (4 * model.layers * side * side) + spare_base_bytes;
+}
+
+void require_within(std::string_view what, int64_t bytes, int64_t most) {
+  if (bytes <= most) return;
+  throw Error(translate("work", "Its {} has {} bytes, and its model allows {}.")
+                  .with(what, with_commas(bytes), with_commas(most)));
+}
+
+int64_t total_of(const BlobSizes& sizes) {
+  int64_t total = 0;
+  for (const auto& [hash, bytes] : sizes) total += bytes;
+  return total;
+}
+
+BlobSizes base_sizes(const Manifest& manifest) {
+  BlobSizes sizes;
+  for (const Line& line : manifest.lines) {
+    for (const BlobRef& blob : line.base) sizes[blob.hash] = blob.bytes;
+  }
+  return sizes;
+}
+
+BlobSizes input_sizes(const Unit& unit) {
+  BlobSizes sizes;
+  for (const BlobRef& blob : unit.inputs) sizes[blob.hash] = blob.bytes;
+  return sizes;
+}
+
+// What each kind of job that a volunteer runs has.
+EvaluateJob model_and_rows(const Job& job) {
+  expected_output(job);  // Refuses a job that is not for volunteers.
+  if (const auto* train = std::get_if<TrainJob>(&job)) return {train->model, train->rows};
+  return std::get<EvaluateJob>(job);
+}
+
+int64_t tokens_in(const EvaluateJob& job) { return row_count(job.rows) * (job.model.shape.context + 1); }
+
+Needs needs_with(const ModelShape& model, int64_t other_bytes, int64_t tokens) {
+  const Workload workload{.model = model, .base_bytes = other_bytes};
+  const Costs costs = estimate_costs(workload, std::nullopt);
+  const int64_t snapshot = sizes_of(workload).snapshot;
+  // The newest weights stay in memory, and reaching them or coding a delta takes two more copies.
+  const int64_t always = (3 * snapshot) + (memory_per_token * tokens);
+  return {.costs = {.disk_bytes = costs.disk_bytes, .gpu_memory_bytes = costs.gpu_memory_bytes},
+          .memory_beside_gpu = always,
+          .memory_for_cpu = always + costs.gpu_memory_bytes};
+}
+
+}  // namespace
+
+void require_bounded(const Manifest& manifest) {
+  const Layout trained = trained_layout(manifest.model);
+  const int64_t snapshot_bytes = fp32_file_bytes(trained);
+  const int64_t update_bytes = coded_size(trained);
+  const int64_t base_bytes = max_base_bytes(manifest.model);
+  for (const Line& line : manifest.lines) {
+    require_within("snapshot", line.head.bytes, snapshot_bytes);
+    for (const ChainLink& link : line.chain) require_within("update", link.update.bytes, update_bytes);
+    int64_t frozen = 0;
+    for (const BlobRef& blob : line.base) frozen += blob.bytes;
+    require_within("base", frozen, base_bytes);
+  }
+}
+
+void require_bounded(const Unit& unit, const Manifest& manifest) {
+  const EvaluateJob job = model_and_rows(unit.job);
+  if (job.model.shape != manifest.model)
+    throw Error(translate("work", "Unit {} is for another model than the project's.").with(unit.id));
+  if (tokens_in(job) > max_unit_tokens) {
+    throw Error(translate("work", "Unit {} has {} tokens, and the limit is {}.")
+                    .with(unit.id, with_commas(tokens_in(job)), with_commas(max_unit_tokens)));
+  }
+  const BlobSizes sizes = input_sizes(unit);
+  require_within("snapshot", sizes.at(job.model.weights), fp32_file_bytes(trained_layout(manifest.model)));
+  int64_t frozen = 0;
+  for (const std::string& hash : job.model.base) frozen += sizes.at(hash);
+  require_within("base", frozen, max_base_bytes(manifest.model));
+  for (const RowRange& range : job.rows) {
+    require_within("shard", sizes.at(range.shard), max_shard_bytes);
+    // A token takes a byte at least.
+    if ((range.first + range.count) * (manifest.model.context + 1) > sizes.at(range.shard))
+      throw Error(translate("work", "Unit {} asks for more rows than its shard can hold.").with(unit.id));
+  }
+}
+
+Needs needs_of(const Manifest& manifest) { return needs_with(manifest.model, total_of(base_sizes(manifest)), 0); }
+
+Needs needs_of(const Unit& unit, const Manifest& manifest) {
+  const EvaluateJob job = model_and_rows(unit.job);
+  BlobSizes others = input_sizes(unit);
+  others.merge(base_sizes(manifest));
+  others.erase(job.model.weights);
+  return needs_with(manifest.model, total_of(others), tokens_in(job));
+}
+
+std::string lack_of_memory(const Needs& needs, const DeviceInfo& device, int64_t pc_memory) {
+  const int64_t needed = device.gpu ? needs.memory_beside_gpu : needs.memory_for_cpu;
+  // The rest is for the system and the desktop.
+  const int64_t spare = pc_memory / 5 * 4;
+  if (pc_memory == 0 || needed <= spare) return "";
+  return translate("policy", "The project needs {} of this PC's memory, which can spare {}.")
+      .with(as_size(needed), as_size(spare));
+}
+
+}  // namespace lullwork

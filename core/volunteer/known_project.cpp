@@ -1,0 +1,124 @@
+#include "core/volunteer/known_project.h"
+
+#include <algorithm>
+
+#include "core/base/durable_files.h"
+#include "core/base/error.h"
+#include "core/base/translation.h"
+#include "core/jobs/job_json.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int file_version = 1;
+constexpr std::string_view what = "record of a project";
+constexpr double longest_wait_seconds = 600;
+
+bool holds(const std::vector<std::string>& keys, const std::string& key) {
+  return std::ranges::find(keys, key) != keys.end();
+}
+
+}  // namespace
+
+KnownProject::KnownProject(const Invite& invite, Path file)
+    : file_(std::move(file)), lasting_{.keys = {invite.project_key}} {
+  if (!file_.empty() && std::filesystem::exists(file_)) load();
+  if (!invite.current_key.empty()) expect(invite.current_key);
+}
+
+void KnownProject::load() {
+  try {
+    const Json json = parse_json_object(read_file(file_), what);
+    require_version(what, integer_field(json, "version"), file_version);
+    const std::string name = lasting_.keys.front();
+    lasting_ = {hashes_field(json, "keys"),
+                optional_hash_field(json, "expected_key").value_or(""),
+                {integer_field(json, "manifest_keys"), integer_field(json, "epoch"), integer_field(json, "sequence")}};
+    if (lasting_.keys.empty() || lasting_.keys.front() != name) fail("It belongs to another project.");
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const Error& error) {
+    fail("Cannot use {}. {} Delete it, and join with the project's newest link.", file_.string(), error.what());
+  }
+}
+
+KnownProject::Lasting KnownProject::lasting() const {
+  const std::scoped_lock lock(mutex_);
+  return lasting_;
+}
+
+void KnownProject::change(const std::function<void(Lasting&)>& edit) {
+  const std::scoped_lock saving(saving_);
+  Lasting changed = lasting();
+  edit(changed);
+  if (changed == lasting()) return;
+  if (!file_.empty()) {
+    make_folder(file_.parent_path());
+    write_file_durably(file_, to_text({{"version", file_version},
+                                       {"keys", changed.keys},
+                                       {"expected_key", changed.expected.empty() ? Json() : Json(changed.expected)},
+                                       {"manifest_keys", changed.manifest[0]},
+                                       {"epoch", changed.manifest[1]},
+                                       {"sequence", changed.manifest[2]}}));
+  }
+  const std::scoped_lock lock(mutex_);
+  lasting_ = std::move(changed);
+}
+
+std::string KnownProject::key() const {
+  const std::scoped_lock lock(mutex_);
+  return lasting_.expected.empty() ? lasting_.keys.back() : lasting_.expected;
+}
+
+void KnownProject::expect(const std::string& key) {
+  change([&](Lasting& known) { known.expected = holds(known.keys, key) ? "" : key; });
+}
+
+bool KnownProject::awaits_succession() const { return !lasting().expected.empty(); }
+
+void KnownProject::follow(const Succession& succession) {
+  change([&](Lasting& known) {
+    const bool goes_on = std::ranges::mismatch(known.keys, succession.keys).in1 == known.keys.end();
+    if (!goes_on || !(known.expected.empty() || holds(succession.keys, known.expected))) {
+      throw Error(translate("work",
+                            "Its key does not follow from the one that this PC knows. If the project's owner gives "
+                            "you a new link, leave the project and join with that.")
+                      .text());
+    }
+    known.keys = succession.keys;
+    known.expected.clear();
+  });
+}
+
+KnownProject::Place KnownProject::newest_manifest() const { return lasting().manifest; }
+
+void KnownProject::note_manifest(const Manifest& manifest, const Place& before) {
+  change([&](Lasting& known) {
+    const Place place{std::ssize(known.keys), manifest.epoch, manifest.sequence};
+    if (place < before) throw Error(translate("work", "Its manifest is older than one that it sent before.").text());
+    known.manifest = std::max(known.manifest, place);
+  });
+}
+
+std::string KnownProject::ticket() const {
+  const std::scoped_lock lock(mutex_);
+  return ticket_;
+}
+
+void KnownProject::note_ticket(const std::string& ticket) {
+  const std::scoped_lock lock(mutex_);
+  ticket_ = ticket;
+}
+
+double KnownProject::seconds_to_wait() const {
+  const std::scoped_lock lock(mutex_);
+  return std::max(0.0, wait_seconds_ - waited_.seconds());
+}
+
+void KnownProject::wait_for(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  waited_ = {};
+  wait_seconds_ = std::min(seconds, longest_wait_seconds);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,66 @@
+// What a volunteer has learnt of a project, and holds its server to from then on.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <mutex>
+
+#include "core/base/clock.h"
+#include "core/protocol/invite.h"
+#include "core/protocol/project_messages.h"
+#include "core/protocol/succession.h"
+
+namespace lullwork {
+
+// Any thread may call it.
+class KnownProject {
+ public:
+  // The number of keys so far, the epoch and the sequence. The keys come first, so that the thief of an old one cannot
+  // leave a count behind that the project never reaches.
+  using Place = std::array<int64_t, 3>;
+
+  // With a file, the keys and the newest manifest outlast the process.
+  explicit KnownProject(const Invite& invite, Path file = {});
+
+  // The one key that the server may use.
+  std::string key() const;
+  // A link names the current key. It counts once a succession has led there from the newest key known.
+  void expect(const std::string& key);
+  bool awaits_succession() const;
+  // Refuses one that leaves out a key which is known or expected.
+  void follow(const Succession& succession);
+
+  Place newest_manifest() const;
+  // `before` is from before the request, since another device may have got a newer manifest meanwhile.
+  void note_manifest(const Manifest& manifest, const Place& before);
+
+  // These two pairs last for this process only.
+  std::string ticket() const;
+  void note_ticket(const std::string& ticket);
+  double seconds_to_wait() const;
+  void wait_for(double seconds);
+
+ private:
+  struct Lasting {
+    std::vector<std::string> keys;
+    std::string expected;
+    Place manifest{};
+
+    bool operator==(const Lasting&) const = default;
+  };
+
+  Lasting lasting() const;
+  void load();
+  void change(const std::function<void(Lasting&)>& edit);
+
+  Path file_;
+  // Held across the disk's waits, unlike `mutex_`.
+  std::mutex saving_;
+  mutable std::mutex mutex_;
+  Lasting lasting_;
+  std::string ticket_;
+  Stopwatch waited_;
+  double wait_seconds_ = 0;
+};
+
+}  // namespace lullwork

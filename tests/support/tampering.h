@@ -1,0 +1,30 @@
+// Lets a test read and change the answers that a volunteer gets.
+#pragma once
+
+#include "core/net/transport.h"
+
+namespace lullwork {
+
+using Tamper = std::function<void(const HttpCall& call, HttpAnswer& answer)>;
+
+class TamperedTransport : public Transport {
+ public:
+  TamperedTransport(std::unique_ptr<Transport> real, Tamper tamper)
+      : real_(std::move(real)), tamper_(std::move(tamper)) {}
+
+  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
+    HttpAnswer answer = real_->send(call, stop);
+    tamper_(call, answer);
+    return answer;
+  }
+
+ private:
+  std::unique_ptr<Transport> real_;
+  Tamper tamper_;
+};
+
+inline TransportFactory tampered(const TransportFactory& real, const Tamper& tamper) {
+  return [=](const std::string& pin) { return std::make_unique<TamperedTransport>(real(pin), tamper); };
+}
+
+}  // namespace lullwork
