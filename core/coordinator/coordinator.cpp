@@ -159,7 +159,7 @@ const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
     manifest_ = sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
-                                           project.progress.finished, ledger_.lines(), setup_.hub});
+                                           project.progress.finished, ledger_.lines(), setup_.hub, setup_.mirrors});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;

@@ -6,11 +6,13 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/coordinator/request_limits.h"
 #include "core/coordinator/roster.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/models/costs.h"
 #include "core/protocol/admin_messages.h"
 #include "core/protocol/refusal.h"
+#include "core/protocol/succession.h"
 #include "core/protocol/work_messages.h"
 
 namespace lullwork {
@@ -18,7 +20,11 @@ namespace lullwork {
 struct ProjectSetup {
   Path ledger;
   BlobFolder blobs;
+  // The current one. Volunteers' messages name the project by the succession's first.
   SigningKey key;
+  Succession succession;
+  std::vector<std::string> mirrors;
+  RequestLimits request_limits;
   std::shared_ptr<const Method> method;
   ModelShape model;
   // The parts of the status that never change.

@@ -58,6 +58,14 @@ struct Exchange {
     return static_cast<int>(code);
   }
 
+  HttpAnswer answer() {
+    const char* peer = nullptr;
+    if (code(CURLINFO_USED_PROXY) == 0) curl_easy_getinfo(handle, CURLINFO_PRIMARY_IP, &peer);
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
+    return {code(CURLINFO_RESPONSE_CODE), std::move(body), peer == nullptr ? "" : peer, retry_after};
+  }
+
   void add_header(const std::string& header) { headers.reset(curl_slist_append(headers.release(), header.c_str())); }
 
   // Only once the status is known: a server may ignore the range, and a refusal must leave the file alone.
@@ -184,7 +192,7 @@ class CurlTransport : public Transport {
     const bool unvouched = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     if (proof == Proof::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : unvouched) return std::nullopt;
     if (result != CURLE_OK) explain(result, exchange, proxy);
-    return HttpAnswer{exchange.code(CURLINFO_RESPONSE_CODE), std::move(exchange.body)};
+    return exchange.answer();
   }
 
   template <class Value>
@@ -230,10 +238,12 @@ class CurlTransport : public Transport {
       return;
     }
     // The pin stands in for an authority and a host name.
-    set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
+    const bool pinned = pin_ != any_project_pin;
+    if (pinned) set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
     set(CURLOPT_SSL_VERIFYPEER, 0L);
     set(CURLOPT_SSL_VERIFYHOST, 0L);
-    set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinning_signatures);
+    // Without a pin, a login page or a router still hears nothing, since it has no such key.
+    set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinned ? pinning_signatures : "ed25519");
   }
 
   void prepare_bodies(Exchange& exchange) {

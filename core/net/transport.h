@@ -44,6 +44,10 @@ struct HttpCall {
 struct HttpAnswer {
   int status = 0;
   std::string body;
+  // The numeric address that answered. Empty through a proxy.
+  std::string peer;
+  // Zero if the answer has no Retry-After.
+  int64_t retry_after_seconds = 0;
 };
 
 // For one thread at a time.
@@ -55,6 +59,9 @@ class Transport {
 
 // Makes a transport that speaks only to a server whose TLS key has this pin.
 using TransportFactory = std::function<std::unique_ptr<Transport>(const std::string& tls_pin)>;
+
+// In place of a pin: it takes any Ed25519 key, and so proves nothing. For asking a project how its key has changed.
+constexpr const char* any_project_pin = "";
 
 // With the environment's proxy, and no limit.
 std::unique_ptr<Transport> curl_transport(const std::string& tls_pin);

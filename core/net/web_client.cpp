@@ -2,12 +2,15 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
 #include "core/base/clock.h"
 #include "core/net/proxy.h"
+#include "core/net/reach.h"
+#include "core/net/sockets.h"
 #include "core/net/trust_store.h"
 
 namespace lullwork {
@@ -31,6 +34,8 @@ struct Hop {
   // No exception may cross libcurl.
   std::exception_ptr failure;
   Stopwatch silence;
+  // An address that the fence kept it from.
+  std::optional<std::string> barred;
 
   int code(CURLINFO which) const {
     long code = 0;
@@ -88,6 +93,16 @@ struct Hop {
     }
     return CURL_WRITEFUNC_ERROR;
   }
+
+  // After the name has been looked up, and before a packet leaves. A proxy is the user's own, and looks names up
+  // itself, so only the name can be judged then.
+  static curl_socket_t open_fenced(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) {
+    auto& hop = *static_cast<Hop*>(self);
+    const std::string target = hop.code(CURLINFO_USED_PROXY) != 0 ? origin_of(hop.url) : numeric_host(*address);
+    if (!hop.call.fence || may_point_to(hop.call.fence->project, target)) return new_socket(*address);
+    hop.barred = target;
+    return CURL_SOCKET_BAD;
+  }
 };
 
 // libcurl's trace is the one place that tells of headers and handshakes as they move.
@@ -101,6 +116,8 @@ int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t co
 
 // libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
 [[noreturn]] void explain(CURLcode result, const Hop& hop, const ProxyChoice& proxy) {
+  if (hop.barred)
+    fail("{} leads to the private address {}, where this project may not send you.", origin_of(hop.url), *hop.barred);
   std::string cause = curl_easy_strerror(result);
   if (const int from_proxy = hop.code(CURLINFO_HTTP_CONNECTCODE); from_proxy >= 300) {
     cause = formatted("The proxy answered with HTTP status {}", from_proxy);
@@ -200,6 +217,14 @@ class WebClient::Connection {
     set(CURLOPT_WRITEFUNCTION, &Hop::receive);
     set(CURLOPT_WRITEDATA, &hop);
     set(CURLOPT_NOBODY, call.head ? 1L : 0L);
+    if (call.fence) {
+      set(CURLOPT_OPENSOCKETFUNCTION, &Hop::open_fenced);
+      set(CURLOPT_OPENSOCKETDATA, &hop);
+    }
+    if (call.least_bytes_per_second > 0) {
+      set(CURLOPT_LOW_SPEED_LIMIT, static_cast<long>(call.least_bytes_per_second));
+      set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(call.patience_seconds));
+    }
     if (call.first_bytes > 0) set(CURLOPT_RANGE, formatted("0-{}", call.first_bytes - 1).c_str());
     if (hop.offset > 0) set(CURLOPT_RANGE, formatted("{}-", hop.offset).c_str());
     if (call.bearer_token.empty() || origin_of(hop.url) != origin_of(call.url)) return;
@@ -243,6 +268,8 @@ WebClient::~WebClient() = default;
 WebAnswer WebClient::get(const WebCall& call, const std::stop_token& stop) {
   std::string url = call.url;
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
+    if (call.fence && std::ranges::count(call.fence->origins, origin_of(url)) == 0)
+      fail("{} points on to {}, which the project does not list.", origin_of(call.url), origin_of(url));
     WebAnswer answer = connection_->ask(call, url, stop);
     const std::string next = connection_->redirect();
     const std::string origin = origin_of(next);

@@ -7,6 +7,14 @@
 
 namespace lullwork {
 
+// Confines a call whose address a project chose.
+struct Fence {
+  // The project's own address, for may_point_to().
+  std::string project;
+  // As origin_of() gives them. No redirect leads to another.
+  std::vector<std::string> origins;
+};
+
 struct WebCall {
   std::string url;
   // Goes to the scheme, host and port of `url`, and to no other.
@@ -21,6 +29,10 @@ struct WebCall {
   int64_t max_answer_bytes = 16 << 20;
   double patience_seconds = 60;
   std::function<void(int64_t bytes)> on_progress;
+  // Above zero, an answer that stays slower than this for as long as the patience lasts is given up.
+  int64_t least_bytes_per_second = 0;
+  // Open connections are used again, so a client's calls must all have the same one.
+  std::optional<Fence> fence;
 };
 
 struct WebAnswer {

@@ -6,6 +6,7 @@
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_plan.h"
 #include "core/owner/settings_file.h"
+#include "core/protocol/mirrors.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 
@@ -91,6 +92,9 @@ ProjectSetup ProjectFolder::setup(Log log) const {
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
+          .succession = load_succession(folder_ / key_name),
+          .mirrors = parse_mirrors(settings_.mirrors),
+          .request_limits = settings_.request_limits,
           .method = find_method(settings_.method)(plan),
           .model = settings_.model,
           .description = description(),

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/methods/catalogue.h"
 #include "core/models/presets.h"
+#include "core/protocol/mirrors.h"
 
 namespace lullwork {
 namespace {
@@ -109,6 +110,10 @@ std::vector<Setting> running_settings(ProjectSettings& settings) {
       {"server.lease_seconds", &settings.lease_seconds, 0.5, 86400, changeable,
        "Without progress, before a unit is cut again"},
       {"server.uplink_mbit", &settings.uplink_mbit, 0.01, 1e6, changeable, "How fast your line sends, for the plan"},
+      {"server.mirrors", &settings.mirrors, 0, 4096, changeable, "HTTPS prefixes that serve the blobs too"},
+      {"server.requests_per_key", &settings.request_limits.per_key, 1, 1e9, changeable, "A second, from one volunteer"},
+      {"server.requests_per_address", &settings.request_limits.per_address, 1, 1e9, changeable,
+       "A second, from one address"},
       {"server.sample_prompt", &settings.sample_prompt, 0, 200, changeable,
        "What the public sample continues or answers"}};
 }
@@ -207,6 +212,7 @@ Setting find_setting(ProjectSettings& settings, std::string_view key) {
 
 void validate(const ProjectSettings& settings) {
   validate(settings.model);
+  parse_mirrors(settings.mirrors);
   find_method(settings.method);
   if (settings.checks != "on" && settings.checks != "off") fail("trust.checks must be \"on\" or \"off\".");
   if (settings.recipe.min_rows > settings.recipe.rows_per_step) {

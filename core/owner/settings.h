@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/coordinator/trust/trust_rules.h"
+#include "core/coordinator/request_limits.h"
 #include "core/models/fine_tuning.h"
 #include "core/protocol/project_messages.h"
 
@@ -21,6 +22,8 @@ struct ProjectSettings {
   Recipe recipe;
   double lease_seconds = 120;
   double uplink_mbit = 20;
+  std::string mirrors;
+  RequestLimits request_limits;
   std::string sample_prompt;
   // "on" or "off".
   std::string checks = "on";

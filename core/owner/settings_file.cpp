@@ -30,6 +30,11 @@ std::string text_of(const toml::node& node, const std::string& key) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
+  if (const auto* list = node.as_array(); list != nullptr && lower_case(key) == "server.mirrors") {
+    std::vector<std::string> items;
+    for (const toml::node& item : *list) items.push_back(text_of(item, "A mirror"));
+    return joined(items, " ");
+  }
   fail("{} must be a number or quoted text.", printable(key));
 }
 

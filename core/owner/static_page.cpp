@@ -1,8 +1,8 @@
 #include "core/owner/static_page.h"
 
 #include "core/coordinator/site/page.h"
+#include "core/net/reach.h"
 #include "core/owner/hosted_project.h"
-#include "core/owner/reach.h"
 
 namespace lullwork {
 namespace {

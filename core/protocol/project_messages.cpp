@@ -5,6 +5,7 @@
 
 #include "core/jobs/job_json.h"
 #include "core/protocol/hub_source.h"
+#include "core/protocol/mirrors.h"
 #include "core/protocol/payloads.h"
 #include "core/protocol/plain_text.h"
 
@@ -111,6 +112,7 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                {"model", shape_to_json(manifest.model)},
                {"finished", manifest.finished},
                {"lines", lines},
+               {"mirrors", manifest.mirrors},
                {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
 }
 
@@ -123,6 +125,9 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .finished = bool_field(json, "finished")};
   for (const Json& line : array_field(json, "lines", 4096)) manifest.lines.push_back(line_from_json(line));
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
+  if (!has_field(json, "mirrors")) return manifest;
+  for (const Json& prefix : array_field(json, "mirrors", max_mirrors))
+    manifest.mirrors.push_back(parse_mirror(as_text(prefix, "mirrors", max_mirror_bytes)));
   return manifest;
 }
 

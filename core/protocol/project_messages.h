@@ -47,6 +47,8 @@ struct Manifest {
   bool finished = false;
   std::vector<Line> lines;
   std::optional<HubSource> hub;
+  // A blob may be at PREFIX/HASH too.
+  std::vector<std::string> mirrors;
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.

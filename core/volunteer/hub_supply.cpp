@@ -6,6 +6,7 @@
 #include "core/models/import/hub_client.h"
 #include "core/models/pretrained.h"
 #include "core/tensors/safetensors.h"
+#include "core/volunteer/partial_blob.h"
 
 namespace lullwork {
 namespace {
@@ -13,11 +14,6 @@ namespace {
 // Both are low, since a lease is waiting and the server has the same bytes.
 constexpr int attempts = 2;
 constexpr double patience_seconds = 20;
-
-// The project's client uses the same name, so either goes on where the other ended.
-Path partial_of(const BlobRef& blob, const BlobFolder& folder) {
-  return folder.incoming_folder() / (blob.hash + ".part");
-}
 
 void download(const HubSource& source, const std::vector<HubSource::File>& files, const HubAccess& access,
               const BlobFolder& folder) {

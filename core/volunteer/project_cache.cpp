@@ -68,6 +68,11 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
   return inputs;
 }
 
+void ProjectCache::download(const BlobRef& blob, const Fetching& fetching) {
+  if (!fetching.mirrors || !mirrors_.fetch(blob, fetching.manifest, *fetching.mirrors, inputs_))
+    fetching.download(blob, inputs_);
+}
+
 void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs) {
   if (bases_.contains(blob.hash)) {
     gather_base(blob, fetching);
@@ -78,7 +83,7 @@ void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, Uni
   } else if (is_sound(blob.hash)) {
     inputs.on_disk.insert(blob.hash);
   } else if (!follow_updates(blob, fetching, inputs)) {
-    fetching.download(blob, inputs_);
+    download(blob, fetching);
     inputs.on_disk.insert(blob.hash);
   }
   const auto kept = inputs.in_memory.find(blob.hash);
@@ -93,7 +98,7 @@ void ProjectCache::gather_base(const BlobRef& blob, const Fetching& fetching) {
       checked->second == fs::last_write_time(path))
     return;
   if (!is_sound(blob.hash) && !(fetching.hub && hub_.fetch_file(blob, fetching.manifest, *fetching.hub, inputs_)))
-    fetching.download(blob, inputs_);
+    download(blob, fetching);
   checked_bases_[blob.hash] = fs::last_write_time(path);
 }
 
@@ -145,7 +150,7 @@ std::string ProjectCache::apply(const std::vector<ChainLink>& updates, const Fet
   const std::shared_ptr<const MemoryFile> file = in_memory(first);
   if (!file && !inputs_.has(first)) return "";
   for (const ChainLink& link : updates) {
-    if (!is_sound(link.update.hash)) fetching.download(link.update, inputs_);
+    if (!is_sound(link.update.hash)) download(link.update, fetching);
   }
   TensorSet weights = read_safetensors(file ? file->path() : inputs_.path_of(first));
   for (const ChainLink& link : updates) {

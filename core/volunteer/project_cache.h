@@ -12,7 +12,7 @@
 #include "core/base/log.h"
 #include "core/base/memory_file.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/volunteer/hub_supply.h"
+#include "core/volunteer/mirror_supply.h"
 
 namespace lullwork {
 
@@ -29,7 +29,7 @@ struct UnitInputs {
 
 struct Fetching {
   const Manifest& manifest;
-  // Puts a blob into the folder, having checked its hash.
+  // Puts a blob from the project's server into the folder, having checked its hash.
   std::function<void(const BlobRef& blob, const BlobFolder& folder)> download;
   // Called now and then while it is busy in other ways.
   std::function<void()> on_progress = [] {};
@@ -37,6 +37,8 @@ struct Fetching {
   std::stop_token stop;
   // Nothing, where the hub is not to be used.
   std::optional<HubAccess> hub;
+  // Likewise.
+  std::optional<MirrorAccess> mirrors;
 };
 
 // Any thread may call it.
@@ -58,6 +60,7 @@ class ProjectCache {
   int64_t disk_bytes() const;
 
  private:
+  void download(const BlobRef& blob, const Fetching& fetching);
   void gather_one(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
   void gather_base(const BlobRef& blob, const Fetching& fetching);
   std::vector<ChainLink> start_from_hub(const BlobRef& blob, const Fetching& fetching);
@@ -76,6 +79,7 @@ class ProjectCache {
   std::vector<std::weak_ptr<const UnitInputs>> held_;
   bool missed_a_hash_ = false;
   HubSupply hub_;
+  MirrorSupply mirrors_;
   // Those of the latest manifest.
   std::set<std::string> bases_;
   // When each base was last written, as of the time that its hash was checked.

@@ -141,8 +141,10 @@ void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
   Fetching fetching{manifest_, download, [&] { heartbeat.note_progress(); },
                     [&](const std::string& line) { workshop_.log(line); }, stop_};
   // In a rehearsal the server is on this PC.
-  if (workshop_.settings.current().download_from_hub && !workshop_.options.overrides.rehearsal) {
-    fetching.hub = HubAccess{workshop_.web_route(), show_progress, fetching.log, stop_};
+  if (!workshop_.options.overrides.rehearsal) {
+    const HubAccess web{workshop_.web_route(), show_progress, fetching.log, stop_};
+    if (workshop_.settings.current().download_from_hub) fetching.hub = web;
+    fetching.mirrors = MirrorAccess{web, client_.address()};
   }
   show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
   // The last unit's inputs stay until now, since the new weights are reached from them.

@@ -6,7 +6,7 @@
 #include "core/base/lan_address.h"
 #include "core/base/this_process.h"
 #include "core/crypto/certificate.h"
-#include "core/owner/reach.h"
+#include "core/net/reach.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/transfers.h"
