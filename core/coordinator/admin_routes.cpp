@@ -4,9 +4,9 @@ namespace lullwork {
 namespace {
 
 template <class Open>
-auto read_message(const Open& open, const HttpRequest& request, const SigningKey& key) {
+auto read_message(const Open& open, const HttpRequest& request, const std::string& project) {
   try {
-    return open(request.body, key.public_key());
+    return open(request.body, project);
   } catch (const Error& error) {
     throw refusal_for(error, refused::malformed);
   }
@@ -21,14 +21,15 @@ std::string carry_out(const SignedOrder& signed_order, SharedCoordinator& shared
 
 }  // namespace
 
-std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoordinator& shared, const SigningKey& key) {
+std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoordinator& shared, const SigningKey& key,
+                                         const std::string& project) {
   if (request.method == "GET" && request.path == challenge_route)
     return HttpResponse{200, sign_challenge(key, shared.gate().challenge())};
   if (request.method != "POST") return std::nullopt;
   if (request.path == order_route)
-    return HttpResponse{200, carry_out(read_message(open_order, request, key), shared, key)};
+    return HttpResponse{200, carry_out(read_message(open_order, request, key.public_key()), shared, key)};
   if (request.path != "/v1/join") return std::nullopt;
-  const FromVolunteer<Join> join = read_message(open_join, request, key);
+  const FromVolunteer<Join> join = read_message(open_join, request, project);
   shared.with([&](Coordinator& coordinator, double) { coordinator.redeem(join); });
   return HttpResponse{200, encode_joined()};
 }

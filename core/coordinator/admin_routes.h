@@ -7,6 +7,7 @@
 namespace lullwork {
 
 // Nothing, if the request is for another route. Throws a Refusal.
-std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoordinator& shared, const SigningKey& key);
+std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoordinator& shared, const SigningKey& key,
+                                         const std::string& project);
 
 }  // namespace lullwork

@@ -146,6 +146,7 @@ class Connection {
     const bool keep_alive = header.keep_alive();
     const std::string_view target = header.get().target();
     header_only_ = header.get().method() == http::verb::head;
+    admit(header.get());
     HttpRequest request{.method = header_only_ ? "GET" : std::string(header.get().method_string()),
                         .path = std::string(target.substr(0, target.find('?'))),
                         .accepts_gzip = accepts_gzip(header.get()[http::field::accept_encoding])};
@@ -163,6 +164,14 @@ class Connection {
       co_await write_text(*response, keep_alive);
     }
     co_return keep_alive;
+  }
+
+  void admit(const http::fields& fields) {
+    if (!handlers_.admit) return;
+    // A proxy may add a line of its own after the client's.
+    std::string_view forwarded_for;
+    for (auto [line, end] = fields.equal_range("X-Forwarded-For"); line != end; ++line) forwarded_for = line->value();
+    handlers_.admit(socket().remote_endpoint().address().to_string(), forwarded_for);
   }
 
   awaitable<std::string> read_message(HeaderParser&& header) {
@@ -275,7 +284,7 @@ class Connection {
 
   // Closing with a body unread would reset the connection and lose the reason, so the body is dropped for a moment.
   awaitable<void> refuse_and_hang_up(const Refusal& refusal) {
-    const HttpResponse response{refusal.http_status(), encode_refusal(refusal)};
+    const HttpResponse response = response_to(refusal);
     co_await write_text(response, false);
     wire().expires_after(std::chrono::seconds(2));
     buffer_.clear();
@@ -291,6 +300,13 @@ class Connection {
 };
 
 }  // namespace
+
+HttpResponse response_to(const Refusal& refusal) {
+  HttpResponse response{refusal.http_status(), encode_refusal(refusal)};
+  if (refusal.retry_after_seconds > 0)
+    response.headers.emplace_back("Retry-After", std::to_string(refusal.retry_after_seconds));
+  return response;
+}
 
 struct HttpServer::Parts {
   awaitable<void> accept_forever() {

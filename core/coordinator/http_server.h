@@ -10,6 +10,7 @@
 
 namespace lullwork {
 
+class Refusal;
 class ServerCertificates;
 
 struct HttpRequest {
@@ -30,6 +31,8 @@ struct HttpResponse {
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
 };
+
+HttpResponse response_to(const Refusal& refusal);
 
 // The way back to a client. It may be kept, and used once from any thread, for as long as the server lives.
 class Reply {
@@ -52,6 +55,8 @@ struct HttpHandlers {
   std::function<void(int64_t received, int64_t sent)> count;
   // May block, and must not throw.
   std::function<void(const HttpRequest& request, const std::shared_ptr<Reply>& reply)> handle;
+  // If there is one, it may throw a Refusal before the body is read. It must be quick too.
+  std::function<void(const std::string& peer, std::string_view forwarded_for)> admit;
 };
 
 class HttpServer {

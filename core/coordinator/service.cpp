@@ -13,8 +13,6 @@ constexpr double unhealthy_after_seconds = 30;
 constexpr std::string_view blobs_route = "/v1/blobs/";
 constexpr std::string_view own_place_route = "/v1/leaderboard/";
 
-HttpResponse refuse(const Refusal& refusal) { return {refusal.http_status(), encode_refusal(refusal)}; }
-
 // What goes wrong while reading a message is the client's fault. What goes wrong later is the server's.
 template <class Open>
 auto read_message(const Open& open, const HttpRequest& request, const std::string& project) {
@@ -39,10 +37,12 @@ std::shared_ptr<ServerCertificates> certificates_for(const ProjectSetup& setup, 
 
 Service::Service(const ProjectSetup& setup, const ServerOptions& options)
     : key_(setup.key),
+      succession_(setup.succession),
+      guard_(setup.request_limits, options.plain_http),
       blobs_(cleared(setup.blobs)),
       log_(setup.log),
       shared_(setup),
-      intake_(shared_, blobs_, key_.public_key()),
+      intake_(shared_, blobs_, succession_.name()),
       site_(setup),
       http_(options.host, options.port, certificates_for(setup, options),
             {[this](const std::string& path) { return intake_.slot_for(path); },
@@ -50,7 +50,10 @@ Service::Service(const ProjectSetup& setup, const ServerOptions& options)
                bytes_up_ += received;
                bytes_down_ += sent;
              },
-             [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { handle(request, reply); }}),
+             [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { handle(request, reply); },
+             [this](const std::string& peer, std::string_view forwarded_for) {
+               guard_.admit_address(peer, forwarded_for);
+             }}),
       timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }),
       job_runner_([this, options](const std::stop_token& stop) {
         try {
@@ -98,24 +101,26 @@ void Service::give_up(const std::exception& error) {
   given_up_ = true;
 }
 
-void Service::handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply) {
+void Service::handle(HttpRequest request, const std::shared_ptr<Reply>& reply) {
   try {
+    // An order has a challenge in place of a stamp.
+    if (request.method == "POST" && request.path != order_route) request.body = guard_.admit_message(request.body);
     if (request.method == "POST" && request.path == "/v1/lease") {
-      ask_for_work(read_message(open_lease_request, request, key_.public_key()), reply);
+      ask_for_work(read_message(open_lease_request, request, succession_.name()), reply);
     } else {
       reply->send(route(request));
     }
   } catch (const Refusal& refusal) {
-    reply->send(refuse(refusal));
+    reply->send(response_to(refusal));
   } catch (const std::exception& error) {
     // The cause may name the owner's files, so only the owner sees it.
     report(formatted("Could not answer {} {}.", request.method, request.path), error);
-    reply->send(refuse({refused::unavailable, "The server has a problem of its own. Try again later."}));
+    reply->send(response_to({refused::unavailable, "The server has a problem of its own. Try again later."}));
   }
 }
 
 HttpResponse Service::route(const HttpRequest& request) {
-  const std::string& project = key_.public_key();
+  const std::string& project = succession_.name();
   const auto is = [&](std::string_view method, std::string_view path) {
     return request.method == method && request.path == path;
   };
@@ -124,6 +129,7 @@ HttpResponse Service::route(const HttpRequest& request) {
   if (is("GET", "/healthz")) return health();
   if (is("GET", "/v1/manifest"))
     return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
+  if (is("GET", keys_route)) return {200, encode_succession(succession_)};
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
   if (request.method == "GET" && request.path.starts_with(blobs_route))
     return blob(request.path.substr(blobs_route.size()));
@@ -145,11 +151,18 @@ HttpResponse Service::route(const HttpRequest& request) {
     leave(read_message(open_release, request, project));
     return {200, encode_lease_held(false)};
   }
-  if (is("POST", "/v1/result")) return {200, encode_answer(intake_.submit(request.body))};
-  if (std::optional<HttpResponse> response = answer_admin(request, shared_, key_)) return std::move(*response);
+  if (is("POST", "/v1/result")) return take_result(request.body);
+  if (std::optional<HttpResponse> response = answer_admin(request, shared_, key_, project)) return std::move(*response);
   if (request.method == "PUT") return {200, encode_answer(ResultAnswer{})};
   throw Refusal(refused::not_found,
                 "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
+}
+
+HttpResponse Service::take_result(const std::string& envelope) {
+  ResultAnswer answer = intake_.submit(envelope);
+  // It may have been stored under a key that volunteers now refuse.
+  if (answer.receipt) answer.receipt = under_key(key_, "receipt", *answer.receipt);
+  return {200, encode_answer(answer)};
 }
 
 HttpResponse Service::health() const {

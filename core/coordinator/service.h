@@ -5,6 +5,7 @@
 #include <list>
 #include <thread>
 
+#include "core/coordinator/request_guard.h"
 #include "core/coordinator/result_intake.h"
 #include "core/coordinator/server_certificates.h"
 #include "core/coordinator/site/site.h"
@@ -47,9 +48,10 @@ class Service {
 
   void report(const std::string& context, const std::exception& error);
   void give_up(const std::exception& error);
-  void handle(const HttpRequest& request, const std::shared_ptr<Reply>& reply);
+  void handle(HttpRequest request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
   HttpResponse health() const;
+  HttpResponse take_result(const std::string& envelope);
   HttpResponse blob(const std::string& hash);
   HttpResponse leaderboard(const std::string& volunteer);
   HttpResponse verdicts(const std::string& path);
@@ -61,6 +63,8 @@ class Service {
   void keep_time(const std::stop_token& stop);
 
   SigningKey key_;
+  Succession succession_;
+  RequestGuard guard_;
   BlobFolder blobs_;
   Log log_;
   SharedCoordinator shared_;

@@ -7,12 +7,12 @@ namespace {
 constexpr size_t max_payload_bytes = 8 << 20;
 constexpr int64_t max_blob_bytes = int64_t{64} << 30;
 
+}  // namespace
+
 // The opening words keep a signature from passing for another type of message, or for TLS, which uses the same key.
 std::string signed_bytes(std::string_view type, std::string_view payload) {
   return formatted("lullwork/{}\n{}", type, payload);
 }
-
-}  // namespace
 
 std::string versioned_text(Json json) {
   json["version"] = protocol_version;

@@ -13,6 +13,9 @@ constexpr size_t max_reason_bytes = 4096;
 std::string versioned_text(Json json);
 Json parse_versioned(std::string_view text, std::string_view what);
 
+// What a signature covers.
+std::string signed_bytes(std::string_view type, std::string_view payload);
+
 // Signs the payload as a message of this type about this project.
 std::string seal(const SigningKey& key, std::string_view type, const std::string& project, Json payload);
 
@@ -23,7 +26,7 @@ struct Opened {
 
 // Checks the signature before it reads the payload.
 Opened open_envelope(std::string_view envelope, std::string_view type, const std::string& project);
-// The same, for what only the project's own key may sign.
+// The same, for what only the project may sign. Such a message names it by its current key, which is `project`.
 Json open_from_project(std::string_view envelope, std::string_view type, const std::string& project);
 
 Json blob_to_json(const BlobRef& blob);

@@ -1,6 +1,7 @@
 #include "core/protocol/refusal.h"
 
 #include "core/protocol/payloads.h"
+#include "core/protocol/stamp.h"
 #include "core/tensors/delta_codec.h"
 
 namespace lullwork {
@@ -13,13 +14,17 @@ Refusal refusal_for(const Error& error, RefusalKind otherwise) {
 }
 
 std::string encode_refusal(const Refusal& refusal) {
-  return versioned_text({{"error", refusal.code()}, {"reason", refusal.what()}});
+  Json json = {{"error", refusal.code()}, {"reason", refusal.what()}};
+  if (!refusal.ticket.empty()) json["ticket"] = refusal.ticket;
+  return versioned_text(std::move(json));
 }
 
 Refusal decode_refusal(int http_status, std::string_view body) {
   try {
     const Json json = parse_json_object(body, "refusal");
-    return {text_field(json, "error"), http_status, printable(text_field(json, "reason", max_reason_bytes))};
+    Refusal refusal(text_field(json, "error"), http_status, printable(text_field(json, "reason", max_reason_bytes)));
+    if (has_field(json, "ticket")) refusal.ticket = hex_field(json, "ticket", stamp_token_bytes);
+    return refusal;
   } catch (const Error&) {
     return {"unknown", http_status, formatted("The server answered with HTTP status {}.", http_status)};
   }

@@ -19,6 +19,7 @@ constexpr RefusalKind wrong_project{"wrong_project", 403};
 constexpr RefusalKind not_your_lease{"not_your_lease", 403};
 constexpr RefusalKind not_the_owner{"not_the_owner", 403};
 constexpr RefusalKind stale_challenge{"stale_challenge", 403};
+constexpr RefusalKind stale_stamp{"stale_stamp", 403};
 constexpr RefusalKind invite_needed{"invite_needed", 403};
 constexpr RefusalKind invite_unknown{"invite_unknown", 403};
 constexpr RefusalKind invite_expired{"invite_expired", 403};
@@ -33,6 +34,7 @@ constexpr RefusalKind wrong_offset{"wrong_offset", 416};
 constexpr RefusalKind altered{"altered", 422};
 constexpr RefusalKind misshapen{"misshapen", 422};
 constexpr RefusalKind not_finite{"not_finite", 422};
+constexpr RefusalKind too_many_requests{"too_many_requests", 429};
 constexpr RefusalKind unavailable{"unavailable", 503};
 }  // namespace refused
 
@@ -45,6 +47,11 @@ class Refusal : public Error {
   const std::string& code() const { return code_; }
   int http_status() const { return http_status_; }
   bool is(RefusalKind kind) const { return code_ == kind.code; }
+
+  // With stale_stamp: the ticket for the next try.
+  std::string ticket;
+  // With too_many_requests. It travels in a header.
+  int64_t retry_after_seconds = 0;
 
  private:
   std::string code_;

@@ -20,6 +20,13 @@ bool holds(const std::vector<std::string>& keys, const std::string& key) {
 
 }  // namespace
 
+std::string unrelated_key_sentence() {
+  return translate("work",
+                   "Its key does not follow from the one that this PC knows. If the project's owner gives you a new "
+                   "link, leave the project and join with that.")
+      .text();
+}
+
 KnownProject::KnownProject(const Invite& invite, Path file)
     : file_(std::move(file)), lasting_{.keys = {invite.project_key}} {
   if (!file_.empty() && std::filesystem::exists(file_)) load();
@@ -79,12 +86,8 @@ bool KnownProject::awaits_succession() const { return !lasting().expected.empty(
 void KnownProject::follow(const Succession& succession) {
   change([&](Lasting& known) {
     const bool goes_on = std::ranges::mismatch(known.keys, succession.keys).in1 == known.keys.end();
-    if (!goes_on || !(known.expected.empty() || holds(succession.keys, known.expected))) {
-      throw Error(translate("work",
-                            "Its key does not follow from the one that this PC knows. If the project's owner gives "
-                            "you a new link, leave the project and join with that.")
-                      .text());
-    }
+    if (!goes_on || !(known.expected.empty() || holds(succession.keys, known.expected)))
+      throw Error(unrelated_key_sentence());
     known.keys = succession.keys;
     known.expected.clear();
   });
@@ -92,12 +95,11 @@ void KnownProject::follow(const Succession& succession) {
 
 KnownProject::Place KnownProject::newest_manifest() const { return lasting().manifest; }
 
-void KnownProject::note_manifest(const Manifest& manifest, const Place& before) {
-  change([&](Lasting& known) {
-    const Place place{std::ssize(known.keys), manifest.epoch, manifest.sequence};
-    if (place < before) throw Error(translate("work", "Its manifest is older than one that it sent before.").text());
-    known.manifest = std::max(known.manifest, place);
-  });
+bool KnownProject::note_manifest(const Manifest& manifest, const Place& before) {
+  const Place place{std::ssize(lasting().keys), manifest.epoch, manifest.sequence};
+  if (place < before) return false;
+  change([&](Lasting& known) { known.manifest = std::max(known.manifest, place); });
+  return true;
 }
 
 std::string KnownProject::ticket() const {

@@ -12,6 +12,9 @@
 
 namespace lullwork {
 
+// For a server whose succession KnownProject::follow() refuses.
+std::string unrelated_key_sentence();
+
 // Any thread may call it.
 class KnownProject {
  public:
@@ -31,8 +34,9 @@ class KnownProject {
   void follow(const Succession& succession);
 
   Place newest_manifest() const;
-  // `before` is from before the request, since another device may have got a newer manifest meanwhile.
-  void note_manifest(const Manifest& manifest, const Place& before);
+  // Returns false if it is older than `before`. That is from before the request, since another device may have got a
+  // newer one meanwhile.
+  bool note_manifest(const Manifest& manifest, const Place& before);
 
   // These two pairs last for this process only.
   std::string ticket() const;

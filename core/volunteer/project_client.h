@@ -7,6 +7,7 @@
 #include "core/protocol/project_messages.h"
 #include "core/protocol/verdict_messages.h"
 #include "core/protocol/work_messages.h"
+#include "core/volunteer/known_project.h"
 
 namespace lullwork {
 
@@ -47,10 +48,15 @@ using BytesCallback = std::function<void(int64_t bytes_in_place)>;
 
 class ProjectClient {
  public:
-  ProjectClient(Invite invite, const TransportFactory& make_transport, std::stop_token stop = {});
+  // Without `known`, it has only the link to go by, and forgets what it learns.
+  ProjectClient(Invite invite, TransportFactory make_transport, std::stop_token stop = {},
+                std::shared_ptr<KnownProject> known = nullptr);
 
   // For the calls that follow.
   void set_stop(std::stop_token stop) { stop_ = std::move(stop); }
+
+  // The more public of the link's host and the address that answered last.
+  std::string address() const;
 
   Manifest manifest();
   ProjectStatus status();
@@ -72,23 +78,38 @@ class ProjectClient {
   // Works after a stop too, and gives up quickly: the lease would run out by itself.
   void release(const SigningKey& identity, const Release& release);
   // Uploads from the cache whatever the server still lacks.
-  SignedReceipt deliver(const std::string& signed_result, const BlobFolder& cache, const BytesCallback& progress);
+  SignedReceipt deliver(const SigningKey& identity, const std::string& signed_result, const BlobFolder& cache,
+                        const BytesCallback& progress);
 
  private:
-  // The body of a successful answer. Anything else is a Refusal or a NetworkError.
+  // These are in project_connection.cpp. The first four return the body of a successful answer, and anything else is
+  // a Refusal or a NetworkError.
   std::string send(const HttpCall& call);
-  std::string post(std::string_view path, std::string json);
-  Manifest checked_manifest(const std::string& envelope);
+  std::string post(std::string_view path, const SigningKey& identity, const std::string& envelope);
+  std::string send_stamped(HttpCall call, const SigningKey& identity, const std::stop_token& stop);
+  std::string exchange(const HttpCall& call, const std::stop_token& stop);
+  HttpAnswer reach_server(const HttpCall& call, const std::stop_token& stop);
+  Transport& transport();
+  void get_ready();
+  void learn_keys();
+  // The key that must have signed this envelope from the server. If it names another, the project is asked why.
+  std::string key_for(const std::string& envelope);
+
+  Manifest checked_manifest(const std::string& envelope, const KnownProject::Place& before);
   void download_rest(const BlobRef& blob, const Path& partial, int64_t offset, const BytesCallback& progress);
   void repeat_profile(const SigningKey& identity);
-  ResultAnswer upload_and_announce(const std::string& signed_result, const Result& result, const BlobFolder& cache,
-                                   const BytesCallback& progress);
+  ResultAnswer upload_and_announce(const SigningKey& identity, const std::string& signed_result, const Result& result,
+                                   const BlobFolder& cache, const BytesCallback& progress);
 
   Invite invite_;
+  TransportFactory make_transport_;
+  std::shared_ptr<KnownProject> known_;
   std::unique_ptr<Transport> transport_;
+  // The one that the transport pins.
+  std::string pinned_key_;
+  std::string peer_;
   std::stop_token stop_;
   bool reached_once_ = false;
-  std::pair<int64_t, int64_t> newest_manifest_;
   std::optional<FromVolunteer<Profile>> profile_;
   std::string pause_reason_;
 };

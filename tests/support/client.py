@@ -3,6 +3,7 @@
 import hashlib
 import http.client
 import json
+import secrets
 import ssl
 from urllib.parse import SplitResult, urlsplit
 
@@ -14,10 +15,19 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
+class RefusalError(RuntimeError):
+    def __init__(self, request: str, status: int, body: bytes) -> None:
+        super().__init__(f"{request}: {status} {body.decode()}")
+        self.status, self.body = status, body
+
+
 class Client:
     def __init__(self, link: str) -> None:
         address = urlsplit(link)
-        self.project = address.fragment.removeprefix("key=")
+        named = dict(part.split("=") for part in address.fragment.split("/"))
+        self.project = named["key"]
+        self.current_key = named.get("current", self.project)
+        self.ticket = ""
         self.identity = Ed25519PrivateKey.generate()
         self.public_key = self.identity.public_key().public_bytes_raw().hex()
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -25,7 +35,7 @@ class Client:
         self.connect(address, tls)
         certificate = x509.load_der_x509_certificate(self.connection.sock.getpeercert(binary_form=True))
         key = certificate.public_key()
-        if not isinstance(key, Ed25519PublicKey) or key.public_bytes_raw().hex() != self.project:
+        if not isinstance(key, Ed25519PublicKey) or key.public_bytes_raw().hex() != self.current_key:
             self.close()
             self.connect(address, ssl.create_default_context())
 
@@ -43,14 +53,14 @@ class Client:
         answer = self.connection.getresponse()
         data = answer.read()
         if answer.status not in (200, 206):
-            raise RuntimeError(f"{method} {path}: {answer.status} {data.decode()}")
+            raise RefusalError(f"{method} {path}", answer.status, data)
         return data
 
     def open(self, kind: str, envelope: dict) -> dict:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.project))
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(self.current_key))
         key.verify(bytes.fromhex(envelope["signature"]), f"lullwork/{kind}\n{envelope['payload']}".encode())
         payload = json.loads(envelope["payload"])
-        assert (payload["version"], payload["project"]) == (1, self.project)
+        assert (payload["version"], payload["project"]) == (1, self.current_key)
         return payload
 
     def seal(self, kind: str, fields: dict) -> dict:
@@ -61,8 +71,21 @@ class Client:
     def get(self, kind: str, about: str = "") -> dict:
         return self.open(kind, json.loads(self.call("GET", f"/v1/{kind}{about and '/'}{about}")))
 
+    def stamped(self, envelope: dict) -> bytes:
+        nonce = secrets.token_hex(16)
+        signature = self.identity.sign(f"lullwork/stamp\n{self.ticket}{nonce}{envelope['signature']}".encode())
+        stamp = {"ticket": self.ticket, "nonce": nonce, "signature": signature.hex()} if self.ticket else None
+        return json.dumps({**envelope, "stamp": stamp}).encode()
+
     def post(self, kind: str, fields: dict) -> dict:
-        return json.loads(self.call("POST", f"/v1/{kind}", json.dumps(self.seal(kind, fields)).encode()))
+        envelope = self.seal(kind, fields)
+        try:
+            return json.loads(self.call("POST", f"/v1/{kind}", self.stamped(envelope)))
+        except RefusalError as refusal:
+            if refusal.status != 403 or json.loads(refusal.body)["error"] != "stale_stamp":
+                raise
+            self.ticket = json.loads(refusal.body)["ticket"]
+        return json.loads(self.call("POST", f"/v1/{kind}", self.stamped(envelope)))
 
     def introduce(self, name: str, team: str) -> None:
         answer = self.post("profile", {"name": name, "team": team, "revision": 1})

@@ -4,6 +4,7 @@
 #include "core/crypto/certificate.h"
 #include "core/net/home_link.h"
 #include "core/volunteer/project_client.h"
+#include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
 
 namespace lullwork {
@@ -28,10 +29,10 @@ struct Transfers {
     delta = cache.add(flat_delta(unit.job, 0.01F));
     return sign(who, project.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
   }
-  ResultAnswer announce(const std::string& envelope) const {
-    const HttpCall call{.method = "POST", .url = project.invite().origin + "/v1/result", .json = envelope};
-    return decode_result_answer(curl_transport(tls_pin(project.invite().project_key))->send(call, {}).body);
+  ResultAnswer announce(const SigningKey& who, const std::string& envelope) const {
+    return decode_result_answer(post_stamped(project.invite(), "/v1/result", who, envelope).body);
   }
+  ResultAnswer announce() const { return announce(volunteer, result); }
 
   // 3 MB of weights, and deltas of 200 kB.
   TestProject project{2, {{"model.width", "256"}, {"model.feed_forward", "512"}, {"volunteers", "2"}}};

@@ -212,13 +212,14 @@ class TestHosting : public QObject {
           .out;
     };
     const std::string delta = read_file(transfers.cache.path_of(transfers.delta.hash));
-    const std::string slot = decode_result_answer(send("POST", "/v1/result", transfers.result)).uploads.at("delta");
+    const std::string request = with_stamp(transfers.project.invite(), transfers.volunteer, transfers.result);
+    const std::string slot = decode_result_answer(send("POST", "/v1/result", request)).uploads.at("delta");
     VERIFY_CONTAINS(send("POST", "/v1/result", std::string(70'000, ' ')), "oversized");
     VERIFY_CONTAINS(send("PUT", slot, delta, formatted("bytes 0-9/{}", delta.size())), "oversized");
     send("PUT", slot, delta.substr(0, 1000));
-    QCOMPARE(transfers.announce(transfers.result).received.at("delta"), 1000);
+    QCOMPARE(transfers.announce().received.at("delta"), 1000);
     send("PUT", slot, delta.substr(1000), formatted("bytes 1000-{}/{}", delta.size() - 1, delta.size()));
-    QVERIFY(transfers.announce(transfers.result).receipt);
+    QVERIFY(transfers.announce().receipt);
   }
 
   void head_has_no_body_and_the_page_is_compressed_on_request() {

@@ -4,6 +4,7 @@
 #include "core/crypto/certificate.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"
+#include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -30,11 +31,10 @@ struct Club {
     const Unit unit = through.lease(who, {"cpu", 1000}).unit.value_or(Unit{});
     through.release(who, {"cpu"});
     const Result result{unit.id, {{"delta", cache.add(flat_delta(unit.job, 0.01F))}}, {{"loss", 1}}};
-    through.deliver(sign(who, project.invite().project_key, result), cache, {});
+    through.deliver(who, sign(who, project.invite().project_key, result), cache, {});
   }
   std::string post_profile(const std::string& envelope) const {
-    const HttpCall call{.method = "POST", .url = project.invite().origin + "/v1/profile", .json = envelope};
-    return curl_transport(tls_pin(project.invite().project_key))->send(call, {}).body;
+    return post_stamped(project.invite(), "/v1/profile", first, envelope).body;
   }
   std::string place_of(const SigningKey& who) const {
     return shown(client().leaderboard(who.public_key()).own.value_or(Place{}));

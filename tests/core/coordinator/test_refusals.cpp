@@ -6,6 +6,7 @@
 #include "core/crypto/sha256.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"
+#include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -33,9 +34,10 @@ struct Visit {
     const Refusal refusal = decode_refusal(answer.status, answer.body);
     return formatted("{} {}: {}", answer.status, refusal.code(), refusal.what());
   }
-  std::string post(const std::string& envelope) const {
-    return send({.method = "POST", .url = "/v1/result", .json = envelope});
+  std::string post(const std::string& envelope, const SigningKey& who) const {
+    return send({.method = "POST", .url = "/v1/result", .json = with_stamp(project.invite(), who, envelope)});
   }
+  std::string post(const std::string& envelope) const { return post(envelope, volunteer); }
   Result result_of(const std::string& bytes) const {
     return {unit.id, {{"delta", {sha256(bytes), std::ssize(bytes)}}}, {{"loss", 1}}};
   }
@@ -71,16 +73,18 @@ class TestRefusals : public QObject {
     const std::string envelope = sign(visit.volunteer, visit.key, result);
     Json unsigned_result = Json::parse(envelope);
     unsigned_result.erase("signature");
-    VERIFY_CONTAINS(visit.post(to_text(unsigned_result)), "401 unsigned: The result is not signed.");
+    VERIFY_CONTAINS(visit.post(to_text(unsigned_result)), "401 unsigned: The message is not signed.");
     VERIFY_CONTAINS(visit.post(std::string(envelope).replace(envelope.find("1.0"), 3, "0.5")), "401 bad_signature");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Release{"cpu"})), "401 bad_signature");
-    VERIFY_CONTAINS(visit.post(sign(SigningKey::generate(), visit.key, result)), "403 not_your_lease");
+    const SigningKey stranger = SigningKey::generate();
+    VERIFY_CONTAINS(visit.post(sign(stranger, visit.key, result), stranger), "403 not_your_lease");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, std::string(64, 'a'), result)), "403 wrong_project");
     VERIFY_CONTAINS(visit.post(sign(visit.volunteer, visit.key, Result{.unit = 99})), "404 not_found");
     VERIFY_CONTAINS(visit.post("not JSON"), "400 malformed");
     visit.put(envelope, flat_delta(visit.unit.job, 0.02F));
     VERIFY_CONTAINS(visit.post(envelope), "422 altered");
-    QCOMPARE(visit.project.status().rejected, 8);
+    // The two that are no envelopes never got as far as being results.
+    QCOMPARE(visit.project.status().rejected, 6);
     QCOMPARE(visit.project.status().credited_tokens, 0);
 
     const ResultAnswer answer = decode_result_answer(visit.submit(visit.delta).substr(4));

@@ -23,7 +23,7 @@ std::string break_an_upload(Transfers& transfers) {
   transfers.link.configure({.proxy = "http://" + proxy.address()});
   proxy.bytes_until_drop = transfers.delta.bytes / 2;
   const std::string error =
-      error_of([&] { transfers.distant_client().deliver(transfers.result, transfers.cache, {}); });
+      error_of([&] { transfers.distant_client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}); });
   return QTest::qWaitFor([&] { return transfers.project.status().bytes_up > 0; }, 60'000) ? error : "Nothing arrived.";
 }
 
@@ -99,12 +99,12 @@ class TestResuming : public QObject {
     VERIFY_CONTAINS(break_an_upload(transfers), "Cannot reach");
     transfers.project.stop_serving();
     transfers.project.serve();
-    const int64_t kept = transfers.announce(transfers.result).received.at("delta");
+    const int64_t kept = transfers.announce().received.at("delta");
     QVERIFY(kept > 0 && kept < transfers.delta.bytes / 2);
     QCOMPARE(transfers.project.status().bytes_up, kept);
 
     std::vector<int64_t> in_place;
-    const SignedReceipt receipt = transfers.client().deliver(transfers.result, transfers.cache,
+    const SignedReceipt receipt = transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache,
                                                              [&](int64_t bytes) { in_place.push_back(bytes); });
     QVERIFY(receipt.receipt.credit == "earned" && !receipt.receipt.late);
     QVERIFY(in_place.front() > kept && in_place.back() == transfers.delta.bytes);
@@ -114,9 +114,10 @@ class TestResuming : public QObject {
 
   void a_part_that_was_damaged_on_the_server_costs_no_credit() {
     Transfers transfers;
-    transfers.announce(transfers.result);
+    transfers.announce();
     write_file(server_uploads(transfers).at(0), std::string(1000, '\0'));
-    QCOMPARE(transfers.client().deliver(transfers.result, transfers.cache, {}).receipt.credit, "earned");
+    QCOMPARE(transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit,
+             "earned");
   }
 
   void an_upload_may_leave_no_gap_and_a_range_may_not_pass_the_end() {
@@ -127,7 +128,7 @@ class TestResuming : public QObject {
       return decode_refusal(answer.status, answer.body).code();
     };
     QCOMPARE(refusal_of({.method = "PUT",
-                         .url = invite.origin + transfers.announce(transfers.result).uploads.at("delta"),
+                         .url = invite.origin + transfers.announce().uploads.at("delta"),
                          .upload_from = transfers.cache.path_of(transfers.delta.hash),
                          .offset = 1}),
              "wrong_offset");
@@ -145,11 +146,12 @@ class TestResuming : public QObject {
 
   void abandoned_uploads_are_bounded_and_crowd_out_no_lease() {
     Transfers transfers;
-    const std::string address = transfers.announce(transfers.result).uploads.at("delta");
+    const std::string address = transfers.announce().uploads.at("delta");
     const SigningKey restless = SigningKey::generate();
-    for (size_t unit = 0; unit < max_late_uploads + 5; ++unit) transfers.announce(transfers.finish_a_unit(restless));
+    for (size_t unit = 0; unit < max_late_uploads + 5; ++unit)
+      transfers.announce(restless, transfers.finish_a_unit(restless));
     QCOMPARE(server_uploads(transfers).size(), max_late_uploads + 2);
-    QCOMPARE(transfers.announce(transfers.result).uploads.at("delta"), address);
+    QCOMPARE(transfers.announce().uploads.at("delta"), address);
   }
 };
 

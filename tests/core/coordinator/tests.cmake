@@ -2,3 +2,5 @@ lullwork_test(core/coordinator/test_hosting.cpp Qt6::Network)
 
 lullwork_test(core/coordinator/test_page.cpp)
 target_sources(test_page PRIVATE support/browser.cpp)
+
+lullwork_test(core/coordinator/test_request_guard.cpp)

@@ -37,7 +37,7 @@ class TestHomeLink : public QObject {
     transfers.link.configure({.proxy = "http://zoe:p%40ss@" + http.address()});
     client.download(transfers.snapshot, transfers.cache, {});
     transfers.link.configure({.proxy = "socks5://" + socks.address()});
-    QCOMPARE(client.deliver(transfers.result, transfers.cache, {}).receipt.credit, "earned");
+    QCOMPARE(client.deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit, "earned");
     QCOMPARE(joined(http.hosts(), " "), "project.test");
     QCOMPARE(joined(socks.hosts(), " "), "project.test");
     QCOMPARE_GT(socks.bytes_up, transfers.delta.bytes);
@@ -80,7 +80,7 @@ class TestHomeLink : public QObject {
     SmallProxy proxy(transfers.port());
     transfers.link.configure({.proxy = "http://" + proxy.address()});
     ProjectClient client = transfers.distant_client();
-    client.deliver(transfers.result, transfers.cache, {});
+    client.deliver(transfers.volunteer, transfers.result, transfers.cache, {});
     proxy.bytes_until_drop = 1'000'000;
     VERIFY_FAILS(client.download(transfers.snapshot, transfers.cache, {}), "through the proxy " + proxy.address());
     // It lacks only the tags that seal TLS records.
@@ -128,7 +128,7 @@ class TestHomeLink : public QObject {
     transport->send({.url = invite.origin + "/v1/manifest"}, {});
     transfers.link.configure({.upload_bytes_per_second = 1});
     const HttpCall call{.method = "PUT",
-                        .url = invite.origin + transfers.announce(transfers.result).uploads.at("delta"),
+                        .url = invite.origin + transfers.announce().uploads.at("delta"),
                         .upload_from = transfers.cache.path_of(transfers.delta.hash),
                         .patience_seconds = 0.8,
                         .on_progress = [&](int64_t sent) {

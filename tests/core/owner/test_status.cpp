@@ -22,7 +22,7 @@ void work_once(ProjectClient& client, Trainer& trainer, const BlobFolder& cache,
   const Unit unit = open_unit(assignment.signed_unit, project);
   for (const BlobRef& blob : unit.inputs) client.download(blob, cache, {});
   const StoredOutput output = run_on_blobs(trainer, unit.job, cache, {});
-  client.deliver(sign(key, project, Result{unit.id, output.blobs, output.scores}), cache, {});
+  client.deliver(key, sign(key, project, Result{unit.id, output.blobs, output.scores}), cache, {});
 }
 
 bool has_a_child_process() {

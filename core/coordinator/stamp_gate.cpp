@@ -1,0 +1,31 @@
+#include "core/coordinator/stamp_gate.h"
+
+#include <utility>
+
+#include "core/base/binary.h"
+#include "core/crypto/sha256.h"
+#include "core/protocol/refusal.h"
+
+namespace lullwork {
+
+void StampGate::pass(const Stamp& stamp, double now) {
+  const double age = now - rotated_at_;
+  if (age >= 2 * ticket_seconds_) rotate(now);
+  if (age >= ticket_seconds_ || current_.seen.size() >= stamps_per_ticket_) rotate(now);
+
+  Ticket& ticket = stamp.ticket == previous_.text ? previous_ : current_;
+  const auto digest = number_at<uint64_t>(from_hex(sha256(stamp.volunteer + stamp.nonce)), 0);
+  if (stamp.ticket == ticket.text && ticket.seen.size() < stamps_per_ticket_ && ticket.seen.insert(digest).second)
+    return;
+  Refusal refusal(refused::stale_stamp, "The request's stamp is missing, old or used. Stamp it anew with this ticket.");
+  refusal.ticket = current_.text;
+  throw Refusal(refusal);
+}
+
+void StampGate::rotate(double now) {
+  previous_ = std::exchange(current_, Ticket());
+  // Not `now`, which would lengthen the life of a ticket that nobody has asked about.
+  rotated_at_ = now - rotated_at_ < 2 * ticket_seconds_ ? std::min(now, rotated_at_ + ticket_seconds_) : now;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,36 @@
+// Lets each stamp through once. It has no clock and stores nothing: `now` is any count of seconds that grows.
+#pragma once
+
+#include <set>
+
+#include "core/protocol/stamp.h"
+
+namespace lullwork {
+
+class StampGate {
+ public:
+  // A ticket is given out for this long, or until it has this many stamps. It stays good until the next has had its
+  // turn.
+  explicit StampGate(double ticket_seconds = 300, size_t stamps_per_ticket = 1 << 17)
+      : ticket_seconds_(ticket_seconds), stamps_per_ticket_(stamps_per_ticket) {}
+
+  // Throws a Refusal that carries the current ticket.
+  void pass(const Stamp& stamp, double now);
+
+ private:
+  struct Ticket {
+    std::string text = new_stamp_token();
+    // Digests of key and nonce.
+    std::set<uint64_t> seen;
+  };
+
+  void rotate(double now);
+
+  double ticket_seconds_;
+  size_t stamps_per_ticket_;
+  Ticket current_;
+  Ticket previous_;
+  double rotated_at_ = 0;
+};
+
+}  // namespace lullwork

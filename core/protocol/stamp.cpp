@@ -1,0 +1,42 @@
+#include "core/protocol/stamp.h"
+
+#include "core/base/binary.h"
+#include "core/protocol/payloads.h"
+#include "core/protocol/refusal.h"
+
+namespace lullwork {
+namespace {
+
+// The envelope's signature stands for its type, its project and its content.
+std::string bytes_of(const Stamp& stamp, const Json& envelope) {
+  return signed_bytes("stamp", stamp.ticket + stamp.nonce + text_field(envelope, "signature"));
+}
+
+}  // namespace
+
+std::string new_stamp_token() { return to_hex(secure_random_bytes(stamp_token_bytes)); }
+
+std::string stamped(const SigningKey& volunteer, std::string_view envelope, const std::string& ticket) {
+  Json json = parse_json_object(envelope, "message");
+  const Stamp stamp{.ticket = ticket, .nonce = new_stamp_token()};
+  json["stamp"] = {{"ticket", ticket}, {"nonce", stamp.nonce}, {"signature", volunteer.sign(bytes_of(stamp, json))}};
+  return to_text(json);
+}
+
+StampedRequest open_stamp(std::string_view body) {
+  Json json = parse_json_object(body, "message");
+  if (!has_field(json, "signature") || !has_field(json, "key"))
+    throw Refusal(refused::unsigned_message, "The message is not signed.");
+  Stamp stamp{text_field(json, "key")};
+  if (has_field(json, "stamp")) {
+    const Json& given = object_field(json, "stamp");
+    stamp.ticket = hex_field(given, "ticket", stamp_token_bytes);
+    stamp.nonce = hex_field(given, "nonce", stamp_token_bytes);
+    if (!signature_is_valid(stamp.volunteer, bytes_of(stamp, json), text_field(given, "signature")))
+      throw Refusal(refused::bad_signature, "The signature of the stamp is wrong: it was altered or forged.");
+  }
+  json.erase("stamp");
+  return {std::move(stamp), to_text(json)};
+}
+
+}  // namespace lullwork

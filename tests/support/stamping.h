@@ -1,0 +1,29 @@
+// Posts an envelope as it stands, with the stamp that the server asks for.
+#pragma once
+
+#include "core/crypto/certificate.h"
+#include "core/net/transport.h"
+#include "core/protocol/invite.h"
+#include "core/protocol/refusal.h"
+#include "core/protocol/stamp.h"
+
+namespace lullwork {
+
+inline HttpAnswer post_raw(const Invite& invite, const std::string& route, const std::string& body) {
+  const std::string& key = invite.current_key.empty() ? invite.project_key : invite.current_key;
+  return curl_transport(tls_pin(key))->send({.method = "POST", .url = invite.origin + route, .json = body}, {});
+}
+
+// The envelope alone, if the server refuses it before it asks for a stamp.
+inline std::string with_stamp(const Invite& invite, const SigningKey& who, const std::string& envelope) {
+  const HttpAnswer answer = post_raw(invite, "/v1/result", envelope);
+  const std::string ticket = decode_refusal(answer.status, answer.body).ticket;
+  return ticket.empty() ? envelope : stamped(who, envelope, ticket);
+}
+
+inline HttpAnswer post_stamped(const Invite& invite, const std::string& route, const SigningKey& who,
+                               const std::string& envelope) {
+  return post_raw(invite, route, with_stamp(invite, who, envelope));
+}
+
+}  // namespace lullwork
