@@ -36,15 +36,15 @@ std::string checked_key(const std::string& given) {
 
 Administration::Administration(const Path& folder) : origin_([folder] { return origin_for_links(folder); }) {
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
-  project_key_ = setup.key.public_key();
+  keys_ = setup.succession;
   // SQLite puts its transactions in order with those of a server, so it needs no lock on the folder.
   send_ = [setup](const Order& order) { return Coordinator(setup, Coordinator::Role::visitor).obey(order, 0); };
 }
 
 Administration::Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport)
-    : origin_([origin = link.origin] { return origin; }), project_key_(link.project_key) {
+    : origin_([origin = link.origin] { return origin; }), keys_(load_succession(key_file)) {
   SigningKey key = SigningKey::load(key_file);
-  if (key.public_key() != project_key_)
+  if (keys_.name() != link.project_key)
     fail("{} is not this project's key. Give the project.key from the project's own folder.", key_file.string());
   const auto server = std::make_shared<RemoteOrders>(link.origin, std::move(key), make_transport);
   send_ = [server](const Order& order) { return server->send(order); };
@@ -71,10 +71,10 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
     fail<UsageError>("An invite lasts from a second to {} days.", with_commas(max_invite_seconds / 86400));
   if (terms.uses && (*terms.uses < 1 || *terms.uses > max_invite_uses))
     fail<UsageError>("An invite has from 1 to {} uses.", with_commas(max_invite_uses));
-  const Invite invite{public_url.empty() ? origin_() : parse_origin(public_url), project_key_,
-                      to_hex(secure_random_bytes(invite_secret_bytes))};
-  const OrderOutcome outcome = send_(order::AddInvite{
-      sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
+  Invite invite = keys_.invite_at(public_url.empty() ? origin_() : parse_origin(public_url));
+  invite.secret = to_hex(secure_random_bytes(invite_secret_bytes));
+  const OrderOutcome outcome =
+      send_(order::AddInvite{sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
   return {invite, outcome.invites.at(0), outcome.controls.invite_only, outcome.became_invite_only};
 }
 

@@ -5,7 +5,7 @@
 
 #include "core/net/transport.h"
 #include "core/protocol/admin_messages.h"
-#include "core/protocol/invite.h"
+#include "core/protocol/succession.h"
 
 namespace lullwork {
 
@@ -71,7 +71,7 @@ class Administration {
  private:
   std::function<OrderOutcome(const Order&)> send_;
   std::function<std::string()> origin_;
-  std::string project_key_;
+  Succession keys_;
 };
 
 }  // namespace lullwork

@@ -51,7 +51,7 @@ HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& op
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
     : lock_(folder),
       service_(setup, options.server),
-      invite_{origin_of(options, service_.port()), setup.key.public_key()} {
+      invite_(setup.succession.invite_at(origin_of(options, service_.port()))) {
   service_.set_invite_link(invite_.link());
   write_file_durably(folder / address_name, to_text({{"version", address_version}, {"origin", invite_.origin}}));
 }

@@ -13,8 +13,14 @@ RemoteOrders::RemoteOrders(std::string origin, SigningKey key, const TransportFa
     : origin_(std::move(origin)), key_(std::move(key)), transport_(make_transport(tls_pin(key_.public_key()))) {}
 
 std::string RemoteOrders::call(std::string_view route, std::string json) {
-  HttpAnswer answer = transport_->send(
-      {.method = json.empty() ? "GET" : "POST", .url = origin_ + std::string(route), .json = std::move(json)}, {});
+  HttpAnswer answer;
+  try {
+    answer = transport_->send(
+        {.method = json.empty() ? "GET" : "POST", .url = origin_ + std::string(route), .json = std::move(json)}, {});
+  } catch (const WrongServer&) {
+    fail<WrongServer>("The server at {} does not hold this key. If the key was rotated, give the new project.key.",
+                      origin_);
+  }
   if (answer.status == 200) return std::move(answer.body);
   const Refusal refusal = decode_refusal(answer.status, answer.body);
   if (answer.status >= 500) fail<NetworkError>("{} is not available. {}", origin_, refusal.what());

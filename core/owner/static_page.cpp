@@ -9,13 +9,13 @@ namespace {
 
 std::string link_to_show(const ProjectFolder& project, const ProjectStatus& status,
                          const std::optional<Invite>& given) {
-  const std::string key = SigningKey::load(project.key_file()).public_key();
-  if (given && given->project_key != key)
+  const Succession keys = load_succession(project.key_file());
+  if (given && given->project_key != keys.name())
     fail("That link is for another project than {}. Serving a project prints its link.", project.path().string());
   if (status.finished()) return "";
   if (given) return given->link();
   const std::optional<std::string> origin = last_served_origin(project.path());
-  return origin && reach_of(*origin) != Reach::this_pc && !status.invite_only ? Invite{*origin, key}.link() : "";
+  return origin && reach_of(*origin) != Reach::this_pc && !status.invite_only ? keys.invite_at(*origin).link() : "";
 }
 
 }  // namespace

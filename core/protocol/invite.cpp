@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view scheme = "https://";
 // Not "&", at which a shell would cut a link that is not quoted.
 constexpr std::string_view secret_marker = "/invite=";
+constexpr std::string_view current_marker = "/current=";
 
 // Takes the digits that open the text. They may be secret, so an error never quotes them.
 std::string take_digits(std::string_view& text, size_t count, std::string_view what) {
@@ -25,7 +26,8 @@ std::string take_digits(std::string_view& text, size_t count, std::string_view w
 }  // namespace
 
 std::string Invite::link() const {
-  return formatted("{}/#key={}{}{}", origin, project_key, secret.empty() ? "" : secret_marker, secret);
+  return formatted("{}/#key={}{}{}{}{}", origin, project_key, current_key.empty() ? "" : current_marker, current_key,
+                   secret.empty() ? "" : secret_marker, secret);
 }
 
 std::string parse_origin(std::string_view url) {
@@ -51,6 +53,10 @@ Invite parse_invite(std::string_view text) {
   }
   std::string_view rest = text.substr(mark + marker.size());
   Invite invite{.project_key = take_digits(rest, 64, "key")};
+  if (rest.starts_with(current_marker)) {
+    rest.remove_prefix(current_marker.size());
+    invite.current_key = take_digits(rest, 64, "current key");
+  }
   if (rest.starts_with(secret_marker)) {
     rest.remove_prefix(secret_marker.size());
     invite.secret = take_digits(rest, 2 * invite_secret_bytes, "secret");

@@ -5,7 +5,7 @@
 namespace lullwork {
 
 HeldUnit::HeldUnit(Workshop& workshop, Membership& project, const DeviceInfo& device, const std::string& signed_unit)
-    : workshop_(workshop), project_(project), unit_(open_unit(signed_unit, project.key())) {
+    : workshop_(workshop), project_(project), unit_(open_unit(signed_unit, signer_of(signed_unit))) {
   entry_ = {.project = project.key(),
             .unit = unit_.id,
             .round = unit_.round,
@@ -22,7 +22,8 @@ HeldUnit::HeldUnit(Workshop& workshop, Membership& project, HistoryEntry entry)
     : workshop_(workshop),
       project_(project),
       entry_(std::move(entry)),
-      unit_(open_unit(entry_.signed_unit, project.key())),
+      // Its key was checked when it came, and may have been rotated since.
+      unit_(open_unit(entry_.signed_unit, signer_of(entry_.signed_unit))),
       aside_(std::in_place) {}
 
 std::optional<double> HeldUnit::seconds_aside() const {

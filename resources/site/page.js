@@ -46,8 +46,8 @@ function makeSearchable(board, search) {
 function offerLink(steps) {
   // A visitor who came by an invite link keeps it: its address has just worked, and it may carry an invitation.
   const key = /#key=[0-9a-f]{64}/.exec(steps.dataset.link)?.[0];
-  const invited = key && location.protocol === "https:" && location.hash.startsWith(key) && /^[\w#&=.-]+$/.test(location.hash);
-  if (invited && (!steps.hidden || location.hash !== key)) {
+  const invited = key && location.protocol === "https:" && location.hash.startsWith(key) && /^[\w#&=./-]+$/.test(location.hash);
+  if (invited && (!steps.hidden || location.hash.replace(/\/current=\w+/, "") !== key)) {
     element("link").textContent = `${location.origin}/${location.hash}`;
     element("ask")?.remove();
     steps.hidden = false;
