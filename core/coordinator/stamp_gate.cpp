@@ -1,5 +1,6 @@
 #include "core/coordinator/stamp_gate.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/binary.h"

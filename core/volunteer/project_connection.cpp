@@ -37,7 +37,9 @@ HttpAnswer ProjectClient::reach_server(const HttpCall& call, const std::stop_tok
     std::string why = wrong.what();
     try {
       // The succession proves itself, so anybody may tell it.
-      const HttpAnswer answer = make_transport_(any_project_pin)->send(asking_for_keys(invite_), stop);
+      HttpCall asking = asking_for_keys(invite_);
+      asking.patience_seconds = call.patience_seconds;
+      const HttpAnswer answer = make_transport_(any_project_pin)->send(asking, stop);
       const Succession succession = decode_succession(answer.body, invite_.project_key);
       why = formatted("Refused the server at {}. {}", invite_.origin, unrelated_key_sentence());
       known_->follow(succession);

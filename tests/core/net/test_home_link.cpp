@@ -10,10 +10,11 @@ namespace {
 
 // Delivers the result on a thread of its own.
 struct Delivery {
-  Delivery(Transfers& transfers, const std::string& result)
-      : thread([&, result](const std::stop_token& stop) {
-          outcome = error_of(
-              [&] { transfers.client(stop).deliver(result, transfers.cache, [&](int64_t bytes) { sent = bytes; }); });
+  Delivery(Transfers& transfers, const SigningKey& who, const std::string& result)
+      : thread([&, who, result](const std::stop_token& stop) {
+          outcome = error_of([&] {
+            transfers.client(stop).deliver(who, result, transfers.cache, [&](int64_t bytes) { sent = bytes; });
+          });
           ended = true;
         }) {}
 
@@ -93,12 +94,13 @@ class TestHomeLink : public QObject {
 
   void uploads_share_one_limit() {
     Transfers transfers;
-    const std::string second_result = transfers.finish_a_unit(SigningKey::generate());
+    const SigningKey other = SigningKey::generate();
+    const std::string second_result = transfers.finish_a_unit(other);
     // Both together then need two seconds.
     transfers.link.configure({.upload_bytes_per_second = transfers.delta.bytes});
     const Stopwatch both;
-    const Delivery first(transfers, transfers.result);
-    const Delivery second(transfers, second_result);
+    const Delivery first(transfers, transfers.volunteer, transfers.result);
+    const Delivery second(transfers, other, second_result);
     QTRY_VERIFY_WITH_TIMEOUT(first.ended && second.ended, 60'000);
     QCOMPARE_GT(both.seconds(), 1.9);
     QCOMPARE(transfers.project.status().accepted, 2);
@@ -107,10 +109,11 @@ class TestHomeLink : public QObject {
   // At this limit, each upload would take hours.
   void a_low_limit_holds_up_no_message_no_stop_and_no_new_limit() {
     Transfers transfers;
-    const std::string second_result = transfers.finish_a_unit(SigningKey::generate());
+    const SigningKey other = SigningKey::generate();
+    const std::string second_result = transfers.finish_a_unit(other);
     transfers.link.configure({.upload_bytes_per_second = 20});
-    Delivery stopped(transfers, second_result);
-    const Delivery freed(transfers, transfers.result);
+    Delivery stopped(transfers, other, second_result);
+    const Delivery freed(transfers, transfers.volunteer, transfers.result);
     QTRY_VERIFY_WITH_TIMEOUT(stopped.sent > 2 && freed.sent > 2, 60'000);
     for (int beat = 1; beat <= 50; ++beat) QVERIFY(transfers.client().report(transfers.volunteer, {1, beat}));
     stopped.thread = {};

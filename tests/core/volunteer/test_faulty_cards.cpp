@@ -28,16 +28,16 @@ struct Card {
   void fail_when(const std::string& condition) const {
     const Json ready = {{"version", 1},      {"event", "ready"},        {"device", "GPU"},
                         {"precision", "%s"}, {"built_with_cuda", true}, {"fault", "logits: off by 0.4"}};
-    write_file(script, formatted(R"sh(#!/bin/sh
-case "$*" in *--precision=fp32*) precision=fp32;; *) precision=bf16;; esac
-case "$*" in *--check*)
-  echo $precision >>"$0.tests"
-  tests=$(wc -l <"$0.tests")
-  if {}; then printf '{}\n' $precision; exec cat; fi
-esac
-exec '{}' "$@"
-)sh",
-                                 condition, to_text(ready), sibling_program("lullwork-trainer").string()));
+    const std::vector<std::string> lines = {
+        "#!/bin/sh",
+        "case $* in *--precision=fp32*) precision=fp32;; *) precision=bf16;; esac",
+        "case $* in *--check*)",
+        "  echo $precision >>\"$0.tests\"",
+        "  tests=$(wc -l <\"$0.tests\")",
+        formatted("  if {}; then printf '{}\\n' $precision; exec cat; fi", condition, to_text(ready)),
+        "esac",
+        formatted("exec '{}' \"$@\"\n", sibling_program("lullwork-trainer").string())};
+    write_file(script, joined(lines, "\n"));
     std::filesystem::permissions(script, std::filesystem::perms::owner_all);
   }
   std::string tests() const { return read_file(Path(script) += ".tests"); }
