@@ -39,7 +39,7 @@ void Coordinator::Change::start_method() {
 }
 
 ResultArrived Coordinator::Change::result_of(const Lease& lease) const {
-  const Result result = open_result(lease.result, owner_.setup_.key.public_key()).message;
+  const Result result = open_result(lease.result, owner_.setup_.succession.name()).message;
   ResultArrived arrived{.unit = lease.task, .scores = result.scores};
   for (const auto& [name, blob] : result.blobs) arrived.blobs[name] = blob.hash;
   return arrived;

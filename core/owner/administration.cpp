@@ -73,8 +73,8 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
     fail<UsageError>("An invite has from 1 to {} uses.", with_commas(max_invite_uses));
   Invite invite = keys_.invite_at(public_url.empty() ? origin_() : parse_origin(public_url));
   invite.secret = to_hex(secure_random_bytes(invite_secret_bytes));
-  const OrderOutcome outcome =
-      send_(order::AddInvite{sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
+  const OrderOutcome outcome = send_(order::AddInvite{
+      sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
   return {invite, outcome.invites.at(0), outcome.controls.invite_only, outcome.became_invite_only};
 }
 

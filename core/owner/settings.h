@@ -1,8 +1,8 @@
 // Everything that an owner can set about a project, by key, with its limits.
 #pragma once
 
-#include "core/coordinator/trust/trust_rules.h"
 #include "core/coordinator/request_limits.h"
+#include "core/coordinator/trust/trust_rules.h"
 #include "core/models/fine_tuning.h"
 #include "core/protocol/project_messages.h"
 

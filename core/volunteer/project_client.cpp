@@ -66,7 +66,7 @@ Leaderboard ProjectClient::leaderboard(const std::string& volunteer_key) {
 Verdicts ProjectClient::verdicts(const VerdictsWanted& wanted) {
   const std::string body = send({.url = invite_.origin + path_of(wanted)});
   return trusted(invite_, [&] {
-    Verdicts verdicts = open_verdicts(body, invite_.project_key);
+    Verdicts verdicts = open_verdicts(body, key_for(body));
     if (verdicts.volunteer != wanted.volunteer || verdicts.first_unit != wanted.first_unit)
       fail("Its verdicts are not those that were asked for.");
     return verdicts;

@@ -102,7 +102,7 @@ void Volunteer::try_again(const std::string& project) {
 
 void Volunteer::fetch_verdicts(const std::string& project, const std::stop_token& stop) {
   const SharedMembership membership = parts_->joined(project);
-  ProjectClient client(membership->invite(), parts_->workshop.transports, stop);
+  ProjectClient client = membership->client(parts_->workshop.transports, stop);
   try {
     catch_up_on_verdicts(parts_->workshop, *membership, client);
   } catch (const Error& error) {
