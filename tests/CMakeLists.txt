@@ -18,6 +18,10 @@ add_library(small_proxy STATIC support/small_proxy.cpp)
 lullwork_compile_options(small_proxy)
 target_link_libraries(small_proxy PUBLIC Qt6::Network)
 
+add_library(strangers STATIC support/cheats.cpp support/stranger.cpp)
+lullwork_compile_options(strangers)
+target_link_libraries(strangers PUBLIC test_support)
+
 # What clang-tidy needs before it can read the tests.
 add_custom_target(generated_sources)
 
@@ -60,6 +64,7 @@ lullwork_test(e2e/test_bad_input.cpp)
 lullwork_test(e2e/test_crowd.cpp)
 lullwork_test(e2e/test_fine_tuning.cpp)
 lullwork_test(e2e/test_setup.cpp Qt6::Network)
+lullwork_test(e2e/test_strangers.cpp strangers)
 lullwork_test(e2e/test_yielding.cpp test_desktop)
 
 include(bench/benchmarks.cmake)

@@ -19,14 +19,14 @@ struct RollbackArguments : ProjectArguments {
 };
 
 void ban_command(const VolunteerArguments& arguments) {
-  const Person person = administer(arguments).block(arguments.volunteer);
+  const Person person = administer(arguments).ban(arguments.volunteer);
   std::cerr
       << "Its pending credit is void. What it has sent for earlier rounds stays in the model: see lullwork rollback.\n";
   print_volunteers({person}, arguments.json);
 }
 
 void unban_command(const VolunteerArguments& arguments) {
-  print_volunteers({administer(arguments).unblock(arguments.volunteer)}, arguments.json);
+  print_volunteers({administer(arguments).unban(arguments.volunteer)}, arguments.json);
 }
 
 void referee_command(const VolunteerArguments& arguments) {

@@ -9,7 +9,7 @@ namespace lullwork {
 namespace {
 
 std::optional<Refusal> refusal_of(const Reputation& reputation) {
-  if (reputation.standing == Standing::banned) return Refusal(refused::blocked, reputation.reason);
+  if (reputation.standing == Standing::banned) return Refusal(refused::banned, reputation.reason);
   if (reputation.standing == Standing::quarantined) return Refusal(refused::quarantined, reputation.reason);
   return std::nullopt;
 }
@@ -75,10 +75,10 @@ class Coordinator::Obedience {
     outcome_.invites = ledger_.invites(list.after_id, page_items, setup_.wall_clock());
   }
 
-  void on(const order::SetBlocked& set) {
+  void on(const order::SetBanned& set) {
     const std::string key = only_volunteer(set.key).key;
-    set.blocked ? change_.auditor().ban(key) : change_.auditor().pardon(key, "The owner has let it back in.");
-    changed(formatted("The owner {} the volunteer {}.", set.blocked ? "banned" : "unbanned", key.substr(0, 8)));
+    set.banned ? change_.auditor().ban(key) : change_.auditor().pardon(key, "The owner has let it back in.");
+    changed(formatted("The owner {} the volunteer {}.", set.banned ? "banned" : "unbanned", key.substr(0, 8)));
     outcome_.volunteers.push_back(only_volunteer(key));
   }
 
@@ -184,7 +184,7 @@ void Coordinator::begin_epoch(int64_t least) {
 void Coordinator::redeem(const FromVolunteer<Join>& join) {
   Change change(*this, uptime_);
   const Reputation reputation = ledger_.trust().reputation_of(join.volunteer);
-  if (reputation.standing == Standing::banned) throw Refusal(refused::blocked, reputation.reason);
+  if (reputation.standing == Standing::banned) throw Refusal(refused::banned, reputation.reason);
   const std::optional<InviteRecord> invite = ledger_.find_invite(sha256(join.message.secret), setup_.wall_clock());
   const bool is_stranger = reputation.standing == Standing::stranger;
   if (!invite || invite->state != "valid") {

@@ -166,7 +166,7 @@ class Ledger {
   void save_reputation(const std::string& volunteer, const Reputation& reputation);
   void set_name_hidden(const std::string& volunteer, bool hidden);
 
-  // All who ever had a unit or redeemed an invite, most tokens first. Public lists must leave out the blocked.
+  // All who ever had a unit or redeemed an invite, most tokens first. Public lists must leave out the banned.
   std::vector<Person> people() const;
   // These two go by the order of the keys.
   std::vector<Person> people_after(const std::string& key, int64_t limit) const;

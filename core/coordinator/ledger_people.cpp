@@ -75,7 +75,7 @@ void Ledger::set_name_hidden(const std::string& volunteer, bool hidden) {
 // Every query walks an index, and only the counts go further than the top.
 Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
   const auto volunteers_above = [&](int64_t tokens) {
-    return database_.query("SELECT count(*) FROM volunteers WHERE blocked = 0 AND tokens > ?", {tokens})
+    return database_.query("SELECT count(*) FROM volunteers WHERE banned = 0 AND tokens > ?", {tokens})
         .at(0)
         .integer(0);
   };
@@ -83,7 +83,7 @@ Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
     return database_.query("SELECT count(*) FROM teams WHERE tokens > ?", {tokens}).at(0).integer(0);
   };
   const std::string ranked_volunteers =
-      "SELECT key, shown_name, shown_team, tokens FROM volunteers WHERE blocked = 0 AND tokens > 0";
+      "SELECT key, shown_name, shown_team, tokens FROM volunteers WHERE banned = 0 AND tokens > 0";
   Leaderboard board{
       volunteers_above(0), teams_above(0),
       ranked(database_.query(ranked_volunteers + " ORDER BY tokens DESC, key LIMIT ?", {leaderboard_places})),
@@ -115,7 +115,7 @@ std::vector<Person> Ledger::select_people(std::string_view clause, const std::ve
       "(SELECT total(tokens) FROM leases INDEXED BY active_leases WHERE volunteer = key AND state = 'active') + "
       "(SELECT total(tokens) FROM leases INDEXED BY pending_credit WHERE volunteer = key AND state = 'accepted' AND "
       "credit = 'pending'), "
-      "blocked, name_hidden, invite, standing, referee, "
+      "banned, name_hidden, invite, standing, referee, "
       "EXISTS (SELECT 1 FROM leases INDEXED BY active_leases WHERE volunteer = key AND state = 'active') FROM "
       "volunteers {}",
       clause);

@@ -103,7 +103,7 @@ std::vector<Person> Administration::volunteers() {
 std::vector<Team> Administration::teams() {
   std::map<std::string, Team> by_name;
   for (const Person& person : volunteers()) {
-    if (person.team.empty() || person.blocked) continue;
+    if (person.team.empty() || person.banned) continue;
     Team& team = by_name.try_emplace(lower_case(person.team), Team{person.team}).first->second;
     ++team.members;
     team.units += person.units;
@@ -117,12 +117,12 @@ std::vector<Team> Administration::teams() {
   return all;
 }
 
-Person Administration::block(const std::string& key) {
-  return send_(order::SetBlocked{checked_key(key), true}).volunteers.at(0);
+Person Administration::ban(const std::string& key) {
+  return send_(order::SetBanned{checked_key(key), true}).volunteers.at(0);
 }
 
-Person Administration::unblock(const std::string& key) {
-  return send_(order::SetBlocked{checked_key(key), false}).volunteers.at(0);
+Person Administration::unban(const std::string& key) {
+  return send_(order::SetBanned{checked_key(key), false}).volunteers.at(0);
 }
 
 Person Administration::hide_name(const std::string& key) {

@@ -50,13 +50,13 @@ class Administration {
   // Those whom it has admitted stay in.
   InviteRecord revoke_invite(int64_t id);
 
-  // Both have the most tokens first. A team does not count its blocked members.
+  // Both have the most tokens first. A team does not count its banned members.
   std::vector<Person> volunteers();
   std::vector<Team> teams();
   // Any start of a key will do that only one volunteer's has.
-  Person block(const std::string& key);
+  Person ban(const std::string& key);
   // It also ends a quarantine. Probation follows.
-  Person unblock(const std::string& key);
+  Person unban(const std::string& key);
   // Its name and team are shown nowhere, whatever it changes them to.
   Person hide_name(const std::string& key);
   Person show_name(const std::string& key);

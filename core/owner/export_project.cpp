@@ -31,7 +31,7 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
     story.loss = point->loss;
   }
   for (const Person& person : Ledger(project.ledger_file()).people()) {
-    if (person.earned_tokens > 0 && !person.blocked)
+    if (person.earned_tokens > 0 && !person.banned)
       story.volunteers.push_back({person.name, person.team, person.earned_tokens});
   }
   return story;

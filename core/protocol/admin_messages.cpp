@@ -36,8 +36,8 @@ Json fields_of(const order::AddInvite& add) {
 }
 Json fields_of(const order::RevokeInvite& revoke) { return {{"action", "revoke_invite"}, {"id", revoke.id}}; }
 Json fields_of(const order::ListInvites& list) { return {{"action", "list_invites"}, {"after", list.after_id}}; }
-Json fields_of(const order::SetBlocked& set) {
-  return {{"action", "set_blocked"}, {"volunteer", set.key}, {"blocked", set.blocked}};
+Json fields_of(const order::SetBanned& set) {
+  return {{"action", "set_banned"}, {"volunteer", set.key}, {"banned", set.banned}};
 }
 Json fields_of(const order::SetNameHidden& set) {
   return {{"action", "set_name_hidden"}, {"volunteer", set.key}, {"hidden", set.hidden}};
@@ -65,7 +65,7 @@ Order order_from_json(const Json& json) {
   }
   if (action == "revoke_invite") return order::RevokeInvite{integer_field(json, "id")};
   if (action == "list_invites") return order::ListInvites{integer_field(json, "after")};
-  if (action == "set_blocked") return order::SetBlocked{text_field(json, "volunteer"), bool_field(json, "blocked")};
+  if (action == "set_banned") return order::SetBanned{text_field(json, "volunteer"), bool_field(json, "banned")};
   if (action == "set_name_hidden")
     return order::SetNameHidden{text_field(json, "volunteer"), bool_field(json, "hidden")};
   if (action == "list_volunteers") return order::ListVolunteers{text_field(json, "after")};
@@ -99,7 +99,7 @@ Json person_to_json(const Person& person) {
           {"units", person.units},
           {"earned_tokens", person.earned_tokens},
           {"pending_tokens", person.pending_tokens},
-          {"blocked", person.blocked},
+          {"banned", person.banned},
           {"name_hidden", person.name_hidden},
           {"invite", or_null(person.invite)},
           {"standing", person.standing},
@@ -114,7 +114,7 @@ Person person_from_json(const Json& json) {
           integer_field(json, "units"),
           integer_field(json, "earned_tokens"),
           integer_field(json, "pending_tokens"),
-          bool_field(json, "blocked"),
+          bool_field(json, "banned"),
           bool_field(json, "name_hidden"),
           optional_field(json, "invite"),
           printable(text_field(json, "standing")),

@@ -47,9 +47,9 @@ struct ListInvites {
 };
 
 // In these, any start of a key will do that only one volunteer's has.
-struct SetBlocked {
+struct SetBanned {
   std::string key;
-  bool blocked = false;
+  bool banned = false;
 };
 struct SetNameHidden {
   std::string key;
@@ -78,7 +78,7 @@ struct ListVolunteers {
 }  // namespace order
 
 using Order = std::variant<order::Look, order::SetPaused, order::Extend, order::SetAdmission, order::AddInvite,
-                           order::RevokeInvite, order::ListInvites, order::SetBlocked, order::SetNameHidden,
+                           order::RevokeInvite, order::ListInvites, order::SetBanned, order::SetNameHidden,
                            order::ListVolunteers, order::SetReferee, order::ListAudits, order::RollBack>;
 
 struct OrderOutcome {

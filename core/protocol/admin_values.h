@@ -61,7 +61,7 @@ struct Person {
   int64_t earned_tokens = 0;
   // In units that are out now, or that wait for their verdict.
   int64_t pending_tokens = 0;
-  bool blocked = false;
+  bool banned = false;
   // The owner has hidden its name and its team.
   bool name_hidden = false;
   // The id of the invite that admitted it.

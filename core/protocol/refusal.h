@@ -25,7 +25,7 @@ constexpr RefusalKind invite_unknown{"invite_unknown", 403};
 constexpr RefusalKind invite_expired{"invite_expired", 403};
 constexpr RefusalKind invite_used_up{"invite_used_up", 403};
 constexpr RefusalKind invite_revoked{"invite_revoked", 403};
-constexpr RefusalKind blocked{"blocked", 403};
+constexpr RefusalKind banned{"banned", 403};
 constexpr RefusalKind quarantined{"quarantined", 403};
 constexpr RefusalKind not_found{"not_found", 404};
 constexpr RefusalKind already_settled{"already_settled", 409};

@@ -137,7 +137,7 @@ void ProjectClient::redeem(const SigningKey& identity, const std::string& secret
     post("/v1/join", identity, sign(identity, invite_.project_key, Join{secret}));
   } catch (const Refusal& refusal) {
     // Not a proxy's own refusal, which may pass.
-    if (refusal.is(refused::blocked) || refusal.code().starts_with("invite_")) throw NotAdmitted(refusal.what(), false);
+    if (refusal.is(refused::banned) || refusal.code().starts_with("invite_")) throw NotAdmitted(refusal.what(), false);
     throw;
   }
 }

@@ -1,5 +1,14 @@
+add_library(bench_targets STATIC bench/targets.cpp)
+lullwork_compile_options(bench_targets)
+target_link_libraries(bench_targets PUBLIC test_support)
+
 add_executable(bench_desktop bench/desktop/bench.cpp bench/desktop/disk_case.cpp bench/desktop/footprint_case.cpp
                              bench/desktop/main.cpp bench/desktop/smoothness_case.cpp bench/desktop/yield_case.cpp)
 lullwork_compile_options(bench_desktop)
-target_link_libraries(bench_desktop PRIVATE test_support test_desktop lullwork_ui)
+target_link_libraries(bench_desktop PRIVATE bench_targets test_desktop lullwork_ui)
 add_dependencies(bench_desktop ${programs})
+
+add_executable(bench_trust bench/trust/cases.cpp bench/trust/crowd.cpp bench/trust/main.cpp)
+lullwork_compile_options(bench_trust)
+target_link_libraries(bench_trust PRIVATE bench_targets strangers)
+add_dependencies(bench_trust lullwork lullwork-trainer)

@@ -111,11 +111,11 @@ class TestWindowHost : public QObject {
 
     user.click("host_people");
     user.wait_for_text("person_facts", "20,480 tokens");
-    user.click("block");
+    user.click("ban");
     user.click("question/yes");
-    user.wait_for_text("person_facts", "Blocked");
-    user.click("block");
-    wait_until([&] { return !user.text("person_facts").contains("Blocked"); }, "the block to be lifted");
+    user.wait_for_text("person_facts", "Banned");
+    user.click("ban");
+    wait_until([&] { return !user.text("person_facts").contains("Banned"); }, "the ban to be lifted");
     user.paste("find_volunteer", "nobody of that name");
     user.wait_for_text("volunteers_listed", "0 of 1");
 

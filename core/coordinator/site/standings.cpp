@@ -68,7 +68,7 @@ std::string standings_section(const std::vector<Person>& people) {
   // As in the ledger, names that differ only in the case of ASCII letters are one team.
   std::map<std::string, Entry> teams_by_name;
   for (const Person& person : people) {
-    if (person.blocked || (person.earned_tokens == 0 && person.pending_tokens == 0)) continue;
+    if (person.banned || (person.earned_tokens == 0 && person.pending_tokens == 0)) continue;
     volunteers.push_back({person.name, isolated(person.team), person.earned_tokens, person.pending_tokens});
     if (person.team.empty()) continue;
     Entry& team = teams_by_name.try_emplace(lower_case(person.team), Entry{person.team}).first->second;

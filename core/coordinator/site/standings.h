@@ -8,7 +8,7 @@ namespace lullwork {
 // Of volunteers, and of teams.
 constexpr size_t max_listed = 50'000;
 
-// It leaves out those who are blocked, and those with no tokens earned or pending.
+// It leaves out those who are banned, and those with no tokens earned or pending.
 std::string standings_section(const std::vector<Person>& people);
 
 }  // namespace lullwork

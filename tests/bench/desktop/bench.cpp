@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 
 #include "core/base/clock.h"
 #include "core/base/this_process.h"
@@ -10,9 +9,6 @@
 #include "core/volunteer/settings_file.h"
 
 namespace lullwork {
-namespace {
-bool missed = false;
-}
 
 Stage::Stage() {
   std::filesystem::permissions(runtime.path(), std::filesystem::perms::owner_all);
@@ -57,21 +53,5 @@ double percentile(std::vector<double> values, double share) {
   std::ranges::sort(values);
   return values.at(static_cast<size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
 }
-
-void note(const std::string& text) { std::cout << "    " << text << '\n' << std::flush; }
-
-void below(const std::string& what, double figure, double target, const char* unit) {
-  const bool met = figure < target;
-  missed = missed || !met;
-  std::cout << formatted("{} {}: {:.3g} {}, target under {:g}\n", met ? "met   " : "MISSED", what, figure, unit, target)
-            << std::flush;
-}
-
-void require(bool holds, const std::string& condition) {
-  missed = missed || !holds;
-  if (!holds) std::cout << "MISSED the condition that " << condition << '\n' << std::flush;
-}
-
-bool anything_missed() { return missed; }
 
 }  // namespace lullwork

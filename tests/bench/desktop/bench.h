@@ -1,9 +1,10 @@
-// What the cases of ./run bench desktop share: a desktop to run on, and the report.
+// What the cases of ./run bench desktop share: a desktop to run on.
 #pragma once
 
 #include <functional>
 
 #include "core/volunteer/preferences.h"
+#include "tests/bench/targets.h"
 #include "tests/support/test_desktop.h"
 #include "tests/support/test_project.h"
 
@@ -32,12 +33,6 @@ Overrides endless_tiny();
 void wait_until(const std::string& what, const std::function<bool()>& done);
 
 double percentile(std::vector<double> values, double share);
-
-void note(const std::string& text);
-void below(const std::string& what, double figure, double target, const char* unit);
-// A figure means nothing unless its case ran as described.
-void require(bool holds, const std::string& condition);
-bool anything_missed();
 
 void yield_case(Stage& stage);
 void footprint_case(Stage& stage);

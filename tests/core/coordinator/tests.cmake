@@ -1,3 +1,4 @@
+lullwork_test(core/coordinator/test_audits.cpp strangers)
 lullwork_test(core/coordinator/test_hosting.cpp Qt6::Network)
 
 lullwork_test(core/coordinator/test_page.cpp)

@@ -237,26 +237,26 @@ class TestAdministration : public QObject {
     QVERIFY(donate(served.project.volunteer(), served.invite({}).invite, {}));
   }
 
-  void a_volunteer_that_is_blocked_while_it_waits_stops() {
+  void a_volunteer_that_is_banned_while_it_waits_stops() {
     Served served;
     const Invite invite = served.invite({}).invite;
     served.owner.pause();
     auto outcome = std::async([&] { return error_of([&] { donate(served.project.volunteer(), invite, {}); }); });
     const Path log = Home(served.project.volunteer().home).log_file();
     EVENTUALLY(std::filesystem::exists(log) && read_file(log).find("has paused") != std::string::npos);
-    served.owner.block(served.owner.volunteers().at(0).key);
-    VERIFY_CONTAINS(outcome.get(), "has blocked this volunteer");
+    served.owner.ban(served.owner.volunteers().at(0).key);
+    VERIFY_CONTAINS(outcome.get(), "has banned this volunteer");
   }
 
-  void a_blocked_volunteer_loses_its_units_and_its_places() {
+  void a_banned_volunteer_loses_its_units_and_its_places() {
     Books books;
     books.earn(books.ann, {"Ann", "Owls"});
     books.earn(books.ben, {"Ben", "OWLS"});
     QCOMPARE(books.owner.teams().at(0).members, 2);
     const Unit held = books.lease(books.ann);
-    QVERIFY(books.owner.block(books.ann.public_key().substr(0, 12)).blocked);
-    QCOMPARE(books.ask(books.ann).refusal, "blocked");
-    VERIFY_FAILS(books.deliver(books.ann, held), "has blocked this volunteer");
+    QVERIFY(books.owner.ban(books.ann.public_key().substr(0, 12)).banned);
+    QCOMPARE(books.ask(books.ann).refusal, "banned");
+    VERIFY_FAILS(books.deliver(books.ann, held), "has banned this volunteer");
     QVERIFY(std::get<TrainJob>(books.lease(books.ben).job).rows == std::get<TrainJob>(held.job).rows);
     const Leaderboard board = books.coordinator->leaderboard(books.ann.public_key());
     QVERIFY(board.volunteers == 1 && !board.own && board.top_volunteers.at(0).name == "Ben");
@@ -264,7 +264,7 @@ class TestAdministration : public QObject {
     QCOMPARE(books.owner.teams().at(0).earned_tokens, round_tokens);
     QCOMPARE(books.owner.teams().at(0).pending_tokens, round_tokens);
 
-    books.owner.unblock(books.ann.public_key());
+    books.owner.unban(books.ann.public_key());
     QCOMPARE(books.ask(books.ann).refusal, "");
     QCOMPARE(books.coordinator->leaderboard("").top_teams.at(0).tokens, 2 * round_tokens);
   }
@@ -292,10 +292,10 @@ class TestAdministration : public QObject {
     Administration remote(served.project.invite(), served.project.folder().key_file());
     const std::vector<Person> people = remote.volunteers();
     QVERIFY(std::ssize(people) == page_items + 1 && people.front().earned_tokens == page_items);
-    VERIFY_FAILS(remote.block("100"), "Several volunteers");
-    VERIFY_FAILS(remote.block("abc"), "No volunteer's key");
-    VERIFY_FAILS(remote.block(""), "not the start of a volunteer's key");
-    QCOMPARE(remote.block("100A").earned_tokens, 10);
+    VERIFY_FAILS(remote.ban("100"), "Several volunteers");
+    VERIFY_FAILS(remote.ban("abc"), "No volunteer's key");
+    VERIFY_FAILS(remote.ban(""), "not the start of a volunteer's key");
+    QCOMPARE(remote.ban("100A").earned_tokens, 10);
   }
 
   void only_the_projects_key_gives_orders_and_each_only_once() {
@@ -362,7 +362,7 @@ class TestAdministration : public QObject {
 
     QVERIFY(run_lullwork({"teams", link, "--key", key, "--json"}).json()[0]["members"] == 1);
     const Path csv = served.project.scratch() / "people.csv";
-    QCOMPARE(run_lullwork({"volunteers", served.folder, "--block", who.public_key(), "--csv", csv.string()}).status, 0);
+    QCOMPARE(run_lullwork({"volunteers", served.folder, "--ban", who.public_key(), "--csv", csv.string()}).status, 0);
     VERIFY_CONTAINS(read_file(csv), "\"'=1+1\",\"Owls\",0,0,0,1,true,false");
   }
 

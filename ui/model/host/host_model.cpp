@@ -161,9 +161,9 @@ void HostModel::revoke_invite(int64_t id) {
   command(Topic::invites, [id](HostDesk& desk) { desk.administration().revoke_invite(id); });
 }
 
-void HostModel::set_blocked(const std::string& key, bool blocked) {
-  command(Topic::volunteers, [key, blocked](HostDesk& desk) {
-    blocked ? desk.administration().block(key) : desk.administration().unblock(key);
+void HostModel::set_banned(const std::string& key, bool banned) {
+  command(Topic::volunteers, [key, banned](HostDesk& desk) {
+    banned ? desk.administration().ban(key) : desk.administration().unban(key);
   });
 }
 

@@ -47,7 +47,7 @@ class HostModel : public QObject {
   void set_invite_only(bool invite_only);
   void create_invite(const InviteTerms& terms);
   void revoke_invite(int64_t id);
-  void set_blocked(const std::string& key, bool blocked);
+  void set_banned(const std::string& key, bool banned);
   void set_name_hidden(const std::string& key, bool hidden);
   void search_volunteers(const QString& text);
   void export_model(const Path& target, ExportFormat format, std::optional<int64_t> round);

@@ -105,26 +105,26 @@ void InvitesCard::refresh() {
 class PersonRow : public QWidget {
  public:
   explicit PersonRow(HostModel& host) {
-    setLayout(row({{stack({name_, facts_}, 0), 1}, hide_name_, block_}, 2));
+    setLayout(row({{stack({name_, facts_}, 0), 1}, hide_name_, ban_}, 2));
     connect(hide_name_, &QPushButton::clicked, this,
             [this, &host] { host.set_name_hidden(person_.key, !person_.name_hidden); });
-    connect(block_, &QPushButton::clicked, this, [this, &host] {
-      if (is_shut_out()) return host.set_blocked(person_.key, false);
+    connect(ban_, &QPushButton::clicked, this, [this, &host] {
+      if (is_shut_out()) return host.set_banned(person_.key, false);
       ask(window(),
-          {VolunteersCard::tr("Block %1?").arg(shortened(name_->text(), 60)),
+          {VolunteersCard::tr("Ban %1?").arg(shortened(name_->text(), 60)),
            VolunteersCard::tr("They get no more units, and leave the leaderboards. Anybody can come back under a new "
                               "key, unless the project is invite-only."),
-           VolunteersCard::tr("Block"), VolunteersCard::tr("Cancel")},
-          [&host, key = person_.key] { host.set_blocked(key, true); });
+           VolunteersCard::tr("Ban"), VolunteersCard::tr("Cancel")},
+          [&host, key = person_.key] { host.set_banned(key, true); });
     });
   }
 
   void show_person(const Person& person) {
     person_ = person;
     name_->set(shown(person.team.empty() ? person.name : person.name + "  ·  " + person.team));
-    name_->set_tone(person.blocked ? Tone::muted : Tone::normal);
+    name_->set_tone(person.banned ? Tone::muted : Tone::normal);
     QStringList facts;
-    if (person.blocked) facts << VolunteersCard::tr("Blocked");
+    if (person.banned) facts << VolunteersCard::tr("Banned");
     if (person.at_work) facts << VolunteersCard::tr("At work");
     if (person.standing == "quarantined") facts << VolunteersCard::tr("Quarantined after a failed audit");
     if (person.standing == "probation") facts << VolunteersCard::tr("Newcomer");
@@ -134,18 +134,18 @@ class PersonRow : public QWidget {
     facts << VolunteersCard::tr("Key %1").arg(shown(person.key.substr(0, 8)));
     facts_->set(facts.join("  ·  "));
     hide_name_->setText(person.name_hidden ? VolunteersCard::tr("Show name") : VolunteersCard::tr("Hide name"));
-    block_->setText(is_shut_out() ? VolunteersCard::tr("Let back in") : VolunteersCard::tr("Block…"));
-    for (QPushButton* const button : {hide_name_, block_}) button->setAccessibleDescription(name_->text());
+    ban_->setText(is_shut_out() ? VolunteersCard::tr("Let back in") : VolunteersCard::tr("Ban…"));
+    for (QPushButton* const button : {hide_name_, ban_}) button->setAccessibleDescription(name_->text());
   }
 
  private:
-  bool is_shut_out() const { return person_.blocked || person_.standing == "quarantined"; }
+  bool is_shut_out() const { return person_.banned || person_.standing == "quarantined"; }
 
   Person person_;
   Label* name_ = named(new Label({}, Type::strong), "person_name");
   Label* facts_ = named(new Label({}, Type::caption, Tone::muted), "person_facts");
   QPushButton* hide_name_ = make_button("hide_name", {}, Emphasis::quiet);
-  QPushButton* block_ = make_button("block", {}, Emphasis::quiet);
+  QPushButton* ban_ = make_button("ban", {}, Emphasis::quiet);
 };
 
 VolunteersCard::VolunteersCard(HostModel& host) : host_(host) {

@@ -1,0 +1,21 @@
+// Prints figures beside their targets, and runs a benchmark's cases.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace lullwork {
+
+void note(const std::string& text);
+void below(const std::string& what, double figure, double target, const char* unit);
+void at_most(const std::string& what, double figure, double target, const std::string& beside = "");
+// A figure means nothing unless its case ran as described.
+void require(bool holds, const std::string& condition);
+
+using Cases = std::vector<std::pair<std::string, std::function<void()>>>;
+
+// Runs those that the command line names, or all. Returns the exit status.
+int run_cases(const Cases& cases, const std::vector<std::string>& wanted);
+
+}  // namespace lullwork

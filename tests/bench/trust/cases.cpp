@@ -1,0 +1,151 @@
+// The cases of ./run bench trust.
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/jobs/comparison.h"
+#include "core/methods/schedule.h"
+#include "core/storage/stored_job.h"
+#include "tests/bench/targets.h"
+#include "tests/bench/trust/crowd.h"
+
+namespace lullwork {
+namespace {
+
+const TrainedProject& clean_run() {
+  static const TrainedProject project({.ordinary = 8});
+  return project;
+}
+
+bool is_shut_out(const Person& person) { return person.standing == "quarantined" || person.standing == "banned"; }
+
+int64_t bad_units_that_earned(const TrainedProject& project, const Career& career) {
+  const Verdicts verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).verdicts(career.key, 0);
+  return std::ranges::count_if(verdicts.units, [&](const UnitVerdict& verdict) {
+    return verdict.credit != "void" && std::ranges::count(career.bad_units, verdict.unit) > 0;
+  });
+}
+
+void report_career(const TrainedProject& project, const Career& career, bool from_the_start) {
+  const Person& person = *std::ranges::find(project.people(), career.key, &Person::key);
+  require(!career.bad_units.empty(), "each of the two misbehaves");
+  if (!from_the_start) {
+    return note(formatted("after {} honest units, a turncoat sent {} bad ones, of which {} earned; it ended {}",
+                          career.units - std::ssize(career.bad_units), career.bad_units.size(),
+                          bad_units_that_earned(project, career), person.standing));
+  }
+  require(is_shut_out(person), "the cheat is quarantined");
+  at_most("units before its quarantine", static_cast<double>(career.units), 5);
+  at_most("tokens that it keeps", static_cast<double>(person.earned_tokens + person.pending_tokens), 0);
+}
+
+// The first unit of a round whose weights are still kept, made as long and as wide as is asked.
+TrainJob job_from(const TrainedProject& project, int64_t round, int64_t steps, int64_t rows) {
+  const std::vector<Lease> leases = project.accepted_leases();
+  TrainJob job = std::get<TrainJob>(std::ranges::find(leases, round, &Lease::round)->job);
+  Rows all;
+  for (const Lease& lease : leases) {
+    if (lease.role == LeaseRole::work) std::ranges::copy(std::get<TrainJob>(lease.job).rows, std::back_inserter(all));
+  }
+  job.rows.clear();
+  append_rows(job.rows, all, 0, 2 * steps * rows);
+  job.rate_scales.clear();
+  for (int64_t step = 1; step <= steps; ++step) job.rate_scales.push_back(std::min(1.0, static_cast<double>(step) / 4));
+  return job;
+}
+
+}  // namespace
+
+void cheat_case(const std::vector<Conduct>& cheats) {
+  const double clean = clean_run().loss();
+  const TrainedProject undefended({{{"trust.checks", "off"}}, 6, cheats});
+  const TrainedProject project({{}, 6, cheats});
+  at_most("held-out loss", project.loss(), 1.03 * clean,
+          formatted(" (clean: {:.3f}, {:+.1f}%; undefended: {:.3f}, {:+.1f}%)", clean,
+                    100 * ((project.loss() / clean) - 1), undefended.loss(), 100 * ((undefended.loss() / clean) - 1)));
+  int64_t caught = 0;
+  for (const Career& career : project.careers()) {
+    report_career(project, career, cheats.front().turns_in_round == 0);
+    caught += is_shut_out(*std::ranges::find(project.people(), career.key, &Person::key)) ? 1 : 0;
+  }
+  require(std::ranges::count_if(project.people(), is_shut_out) == caught, "no honest volunteer is quarantined");
+}
+
+void honest_case() {
+  const TrainedProject project(
+      {{{"tokens", "3_600_000"}, {"recipe.steps", "25"}, {"recipe.rows_per_step", "24"}, {"recipe.min_rows", "1"}},
+       2,
+       {{.trainer_options = "--precision bf16"},
+        {.trainer_options = "--precision bf16 --micro-batch-tokens 64"},
+        {.pace = 0.5, .trainer_options = "--precision bf16 --micro-batch-tokens 128"},
+        {.trainer_options = "--micro-batch-tokens 64"},
+        {.pace = 0.5, .trainer_options = "--micro-batch-tokens 128"},
+        {.pace = 0.25}}});
+  const std::vector<Lease> leases = project.accepted_leases();
+  note(formatted("{} units; loss {:.3f}; results passed: {}, doubted: {}, disputed: {}, unproven: {}", leases.size(),
+                 project.loss(), project.count_in_log("passed"), project.count_in_log("doubted"),
+                 project.count_in_log("disputed"), project.count_in_log("unproven")));
+  require(leases.size() >= 500, "there are 500 units");
+  require(project.count_in_log("trusted") == 8, "all eight become trusted");
+  at_most("volunteers quarantined", static_cast<double>(project.count_in_log("quarantined")), 0);
+
+  int64_t last_probation = 0;
+  int64_t latest_round = 0;
+  for (const AuditEntry& entry : project.log()) {
+    latest_round = std::max(latest_round, entry.round);
+    if (entry.event == "trusted") last_probation = latest_round + 1;
+  }
+  std::map<bool, double> tokens_by_audit;
+  std::set<int64_t> tasks;
+  std::set<int64_t> audited;
+  const auto count = [&](int64_t round, int64_t task, int64_t tokens, bool is_audit) {
+    if (round <= last_probation) return;
+    tokens_by_audit[is_audit] += static_cast<double>(tokens);
+    (is_audit ? audited : tasks).insert(task);
+  };
+  for (const Lease& lease : leases) count(lease.round, lease.task, lease.tokens, lease.role != LeaseRole::work);
+  for (const AuditEntry& entry : project.log()) {
+    if (entry.event == "replayed") count(entry.round, entry.unit, entry.tokens, true);
+  }
+  require(20 * audited.size() >= tasks.size(), "at least 5% of the trusted units are audited");
+  at_most("audits' share of all tokens computed, in percent",
+          100 * tokens_by_audit[true] / (tokens_by_audit[true] + tokens_by_audit[false]), 10,
+          formatted(" (after round {}; {} of {} units audited)", last_probation, audited.size(), tasks.size()));
+}
+
+void tolerance_case() {
+  const BlobFolder blobs = ProjectFolder::blobs_in(clean_run().folder());
+  const ScratchFolder scratch;
+  Trainer plain({.threads = 1});
+  Trainer bf16({.threads = 1, .program = trainer_with("--precision bf16", scratch.path())});
+  Trainer small({.threads = 1, .program = trainer_with("--micro-batch-tokens 64", scratch.path())});
+  const auto run = [&](Trainer& trainer, const TrainJob& job) {
+    return read_file(blobs.path_of(run_on_blobs(trainer, job, blobs, {}).blobs.at("delta").hash));
+  };
+  for (const int64_t round : {1, 13}) {
+    for (const auto& [steps, rows] : {std::pair(10, 3), std::pair(10, 32), std::pair(25, 8), std::pair(50, 8)}) {
+      TrainJob job = job_from(clean_run(), round, steps, rows);
+      TrainJob other = job;
+      const Rows both = std::exchange(job.rows, {});
+      other.rows.clear();
+      append_rows(job.rows, both, 0, row_count(both) / 2);
+      append_rows(other.rows, both, row_count(both) / 2, row_count(both) / 2);
+      const std::string truth = run(plain, job);
+      note(formatted("round {}, {} steps of {} rows:", round, steps, rows));
+      const auto show = [&](const char* what, const std::string& delta, bool honest) {
+        const Comparison found =
+            compare(job, fingerprint_of(CodedDelta(delta), 1), fingerprint_of(CodedDelta(truth), 1));
+        constexpr std::array findings = {"same", "unclear", "different"};
+        note(formatted("    {:<14}{:<11}{}", what, findings.at(static_cast<size_t>(found.finding)), found.detail));
+        require(honest == (found.finding == Comparison::Finding::same), "honest replays pass, and no others");
+      };
+      show("bf16", run(bf16, job), true);
+      show("micro-batches", run(small, job), true);
+      show("other data", run(plain, other), false);
+      show("half the steps", delta_by(Cheat::half_steps, job, {[&](const TrainJob& half) { return run(plain, half); }}),
+           false);
+    }
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,78 @@
+#include "tests/bench/trust/crowd.h"
+
+#include <algorithm>
+#include <cmath>
+#include <future>
+#include <list>
+
+#include "core/base/clock.h"
+#include "core/base/this_process.h"
+#include "core/owner/create_project.h"
+#include "core/owner/hosted_project.h"
+#include "tests/support/checks.h"
+
+namespace lullwork {
+namespace {
+
+// Each has measured its speed and asked for work by then, so that all start together.
+void wait_for_the_pause(ChildProcess& volunteer) {
+  for (const Stopwatch waited; waited.seconds() < 120;) {
+    if (volunteer.read_line(1).value_or("").find("paused") != std::string::npos) return;
+  }
+  fail("A volunteer never asked for work.");
+}
+
+}  // namespace
+
+TrainedProject::TrainedProject(const Crowd& crowd) {
+  Overrides settings = {{"tokens", "512000"}, {"volunteers", "8"}};
+  settings.insert(settings.end(), crowd.settings.begin(), crowd.settings.end());
+  create_project(
+      draft_project({.folder = folder(), .data = {shared_data("corpora/tinyshakespeare.txt")}, .settings = settings}));
+  Administration owner(folder());
+  owner.pause();
+  HostedProject host(ProjectFolder(folder()), {.server = {.trainer = {.threads = 1}}}, log_nowhere);
+  std::vector<std::future<Career>> others;
+  others.reserve(crowd.others.size());
+  for (const Conduct& conduct : crowd.others)
+    others.push_back(std::async(std::launch::async, work_as_stranger, host.invite(), folder(), conduct));
+  std::list<ChildProcess> ordinary;
+  for (int count = 0; count < crowd.ordinary; ++count) {
+    ordinary.emplace_back(
+        Command{.program = sibling_program("lullwork"),
+                .arguments = {"donate", host.invite().link(), "--home", scratch_.path() / std::to_string(count),
+                              "--device", "cpu", "--threads", "1", "--pace", "1", "--always"},
+                .read_stderr_too = true});
+  }
+  for (ChildProcess& volunteer : ordinary) wait_for_the_pause(volunteer);
+  owner.resume();
+  for (const Stopwatch age; !host.service().status().finished(); sleep_for(0.25)) {
+    host.service().require_healthy();
+    if (age.seconds() > 1500) fail("The project has stalled.");
+    // Their output would block them in the end.
+    for (ChildProcess& volunteer : ordinary) {
+      while (volunteer.read_line(0)) continue;
+    }
+  }
+  for (std::future<Career>& other : others) careers_.push_back(other.get());
+  people_ = owner.volunteers();
+  log_ = owner.audit_log();
+}
+
+double TrainedProject::loss() const { return ProjectFolder(folder()).status().loss().value_or(HUGE_VAL); }
+
+int64_t TrainedProject::count_in_log(const std::string& event) const {
+  return std::ranges::count(log_, event, &AuditEntry::event);
+}
+
+std::vector<Lease> TrainedProject::accepted_leases() const {
+  const Ledger ledger(ProjectFolder(folder()).ledger_file());
+  std::vector<Lease> leases;
+  for (int64_t unit = 1; unit < ledger.next_unit_id(); ++unit) {
+    if (std::optional<Lease> lease = ledger.find_lease(unit); lease && lease->state == LeaseState::accepted)
+      leases.push_back(std::move(*lease));
+  }
+  return leases;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,398 @@
+// Screening, trials, audits, standing and rollback, on a real ledger and a real trainer, one step at a time.
+#include <algorithm>
+
+#include "core/jobs/comparison.h"
+#include "core/owner/administration.h"
+#include "core/storage/stored_job.h"
+#include "tests/support/cheats.h"
+#include "tests/support/checks.h"
+#include "tests/support/test_project.h"
+
+using namespace lullwork;
+
+namespace {
+
+struct Member {
+  Cheat cheat = Cheat::none;
+  double speed = 100;
+  SigningKey key = SigningKey::generate();
+
+  const std::string& id() const { return key.public_key(); }
+};
+
+using Members = std::vector<Member>;
+
+Trainer& trainer() {
+  static Trainer one({.threads = 1});
+  return one;
+}
+
+// Plays the server's threads.
+struct Court {
+  explicit Court(int64_t rounds, Overrides settings = {}) : project(rounds, checked(std::move(settings))) {
+    run_jobs();
+  }
+
+  static Overrides checked(Overrides settings) {
+    settings.insert(settings.begin(), {{"trust.checks", "on"}, {"recipe.adam_rate", "0.01"}, {"volunteers", "4"}});
+    return settings;
+  }
+
+  std::string train(const Job& job) const {
+    return read_file(setup.blobs.path_of(run_on_blobs(trainer(), job, setup.blobs, {}).blobs.at("delta").hash));
+  }
+  Fingerprint print(const std::string& delta) const { return fingerprint_of(CodedDelta(delta), coordinator->secret()); }
+
+  LeaseAnswer ask(const Member& who) const {
+    return coordinator->lease({who.id(), {"cpu", who.speed, 20}}, now).answer;
+  }
+  std::optional<Unit> lease(const Member& who) const {
+    const std::optional<std::string> unit = ask(who).unit;
+    return unit ? std::optional(open_unit(*unit, name)) : std::nullopt;
+  }
+  Unit must_lease(const Member& who) const { return open_unit(ask(who).unit.value_or(""), name); }
+
+  Receipt deliver(const Member& who, const Unit& unit) {
+    const std::string delta = delta_by(
+        who.cheat, std::get<TrainJob>(unit.job),
+        {[&](const TrainJob& job) { return train(job); }, [&] { return honest_delta; }, [&] { return last_update; }});
+    if (who.cheat == Cheat::none) honest_delta = delta;
+    const Result result{unit.id, {{"delta", setup.blobs.add(delta)}}, {{"loss", 1}}};
+    return open_receipt(coordinator->accept({who.id(), result}, sign(who.key, name, result), now, print(delta)), name);
+  }
+
+  void run_jobs() {
+    while (const std::optional<QueuedJob> queued = coordinator->next_job()) {
+      const StoredOutput output = run_on_blobs(trainer(), queued->work.job, setup.blobs, {});
+      OwnerJobDone done{.tag = queued->work.tag, .scores = output.scores, .ids = output.ids, .seconds = 0.01};
+      for (const auto& [part, blob] : output.blobs) done.blobs[part] = blob.hash;
+      std::optional<Fingerprint> update;
+      if (const auto* fold = std::get_if<FoldJob>(&queued->work.job)) {
+        last_fold = *fold;
+        last_update = read_file(setup.blobs.path_of(done.blobs.at("update")));
+        update = print(last_update);
+      }
+      coordinator->finish_job(queued->id, done, now, update);
+    }
+  }
+
+  void run_replays() {
+    while (const std::optional<Lease> wanted = coordinator->next_replay(now)) {
+      coordinator->finish_replay(wanted->task,
+                                 server_can_replay ? std::optional(print(train(wanted->job))) : std::nullopt,
+                                 "It is too slow.", now);
+    }
+  }
+
+  // All ask, and then all deliver.
+  void pass(const Members& members) {
+    std::vector<std::pair<const Member*, Unit>> held;
+    for (const Member& member : members) {
+      if (const std::optional<Unit> unit = lease(member)) held.emplace_back(&member, *unit);
+    }
+    for (const auto& [member, unit] : held) error_of([&] { deliver(*member, unit); });
+    run_jobs();
+    run_replays();
+    coordinator->tick(++now);
+  }
+
+  void play(const Members& members, int64_t until_round = INT64_MAX) {
+    for (int turn = 0; !status().finished() && status().round < until_round; ++turn) {
+      if (turn == 200) fail("The project has stalled in round {}.", status().round);
+      pass(members);
+    }
+  }
+
+  Members trusted(int count) {
+    Members members(count);
+    const NewInvite made = owner.create_invite({.trusted = true}, "https://poems.example");
+    for (const Member& member : members) coordinator->redeem({member.id(), {made.invite.secret}});
+    return members;
+  }
+
+  ProjectStatus status() const { return coordinator->status(); }
+  Person person(const Member& who) {
+    const std::vector<Person> all = owner.volunteers();
+    return *std::ranges::find(all, who.id(), &Person::key);
+  }
+  std::string log_of(const Member& who) {
+    std::string lines;
+    for (const AuditEntry& entry : owner.audit_log(who.id())) lines += entry.event + ": " + entry.detail + "\n";
+    return lines;
+  }
+  int64_t count_in_log(const std::string& event) {
+    return std::ranges::count(owner.audit_log(), event, &AuditEntry::event);
+  }
+
+  TestProject project;
+  ProjectSetup setup = project.folder().setup(log_nowhere);
+  std::string name = setup.succession.name();
+  std::unique_ptr<Coordinator> coordinator = std::make_unique<Coordinator>(setup);
+  Administration owner{project.folder().path()};
+  double now = 0;
+  bool server_can_replay = true;
+  std::string honest_delta;
+  std::string last_update;
+  FoldJob last_fold;
+};
+
+}  // namespace
+
+class TestAudits : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void a_newcomers_unit_is_issued_twice_alike_and_folded_once() {
+    Court court(1, {{"volunteers", "1"}});
+    const Members pair(2);
+    const Unit first = court.must_lease(pair[0]);
+    const Unit twin = court.must_lease(pair[1]);
+    QVERIFY(first.job == twin.job && first.round == twin.round && first.tokens == twin.tokens && first.id != twin.id);
+    QCOMPARE(court.deliver(pair[0], first).credit, "pending");
+    QVERIFY(!court.coordinator->next_job());
+    court.deliver(pair[1], twin);
+    court.run_jobs();
+    QCOMPARE(court.last_fold.deltas.size(), 1);
+    QVERIFY(!court.status().finished());
+    QCOMPARE(court.person(pair[0]).pending_tokens, first.tokens);
+    court.run_replays();
+    QVERIFY(court.status().finished());
+    QCOMPARE(court.status().tokens, TestProject::round_tokens);
+    QCOMPARE(court.status().credited_tokens, 2 * TestProject::round_tokens);
+    QCOMPARE(court.count_in_log("doubted"), 0);
+  }
+
+  void a_twin_is_of_like_speed_and_takes_over_a_lost_task() {
+    Court court(1, {{"volunteers", "1"}});
+    const Members pair(2);
+    const Unit first = court.must_lease(pair[0]);
+    QVERIFY(!court.lease({.speed = 20}));
+    const Unit twin = court.must_lease(pair[1]);
+    court.coordinator->release({pair[0].id(), {"cpu"}}, 0);
+    court.deliver(pair[1], twin);
+    court.run_jobs();
+    QCOMPARE(court.status().tokens, first.tokens);
+  }
+
+  void a_twin_that_never_returns_holds_the_round_up_only_briefly() {
+    Court court(2, {{"volunteers", "1"}});
+    const Members pair(2);
+    const Unit first = court.must_lease(pair[0]);
+    court.must_lease(pair[1]);
+    court.deliver(pair[0], first);
+    court.coordinator->tick(court.now = 25);
+    court.run_jobs();
+    QCOMPARE(court.status().round, 1);
+  }
+
+  void honest_newcomers_become_trusted_and_then_are_audited_now_and_then() {
+    Court court(30);
+    const Members crowd(4);
+    court.play(crowd, 1);
+    QCOMPARE(court.status().credited_tokens, 0);
+    court.play(crowd, 6);
+    for (const Member& member : crowd) QCOMPARE(court.person(member).standing, "trusted");
+    const ProjectStatus before = court.status();
+    const int64_t passed = court.count_in_log("passed");
+    court.coordinator = std::make_unique<Coordinator>(court.setup);
+    court.now = 0;
+    court.play(crowd);
+    const int64_t units = court.status().accepted - before.accepted;
+    const int64_t audited = court.count_in_log("passed") - passed;
+    QVERIFY2(20 * audited >= units && 5 * audited <= units, formatted("{} of {}", audited, units).c_str());
+    QCOMPARE(court.status().tokens, 30 * TestProject::round_tokens);
+    for (const Member& member : crowd) QCOMPARE(court.person(member).pending_tokens, 0);
+  }
+
+  void a_cheat_is_quarantined_with_a_reason_and_keeps_nothing_data() {
+    QTest::addColumn<int>("cheat");
+    for (int cheat = 1; cheat <= static_cast<int>(Cheat::half_steps); ++cheat) QTest::addRow("%d", cheat) << cheat;
+  }
+
+  void a_cheat_is_quarantined_with_a_reason_and_keeps_nothing() {
+    QFETCH(const int, cheat);
+    Court court(5);
+    Members crowd(3);
+    court.play(crowd, 1);
+    // Two, who agree with each other.
+    crowd.insert(crowd.begin(), {{static_cast<Cheat>(cheat)}, {static_cast<Cheat>(cheat)}});
+    court.play(crowd);
+    for (const Member& member : crowd) {
+      const Person person = court.person(member);
+      QVERIFY2((person.standing == "quarantined") == (member.cheat != Cheat::none), court.log_of(member).c_str());
+      QCOMPARE(person.earned_tokens == 0, member.cheat != Cheat::none);
+    }
+    const Verdicts verdicts = court.coordinator->verdicts(crowd[0].id(), 0);
+    VERIFY_CONTAINS(verdicts.reason, "faulty card");
+    QCOMPARE(verdicts.units.at(0).credit, "void");
+  }
+
+  void screening_names_what_is_wrong_with_a_trusted_volunteers_delta_data() {
+    QTest::addColumn<int>("cheat");
+    QTest::addColumn<QString>("doubt");
+    QTest::newRow("zeros") << static_cast<int>(Cheat::zeros) << "0.00 times the usual size";
+    QTest::newRow("large") << static_cast<int>(Cheat::too_large) << "norm is";
+    QTest::newRow("spike") << static_cast<int>(Cheat::one_huge_weight) << "One tensor";
+    QTest::newRow("flipped") << static_cast<int>(Cheat::flipped) << "Its cosine";
+    QTest::newRow("copy") << static_cast<int>(Cheat::copy) << "a copy of unit";
+    QTest::newRow("update") << static_cast<int>(Cheat::update_sent_back) << "a copy of an earlier update";
+  }
+
+  void screening_names_what_is_wrong_with_a_trusted_volunteers_delta() {
+    QFETCH(const int, cheat);
+    QFETCH(const QString, doubt);
+    Court court(3, {{"recipe.min_rows", "2"}});
+    // So that no audit by chance comes first.
+    court.setup.trust.audit_share = 1e-9;
+    court.coordinator = std::make_unique<Coordinator>(court.setup);
+    Members crowd = court.trusted(6);
+    court.play(crowd, 1);
+    const int64_t earned = court.person(crowd[0]).earned_tokens;
+    crowd[0].cheat = static_cast<Cheat>(cheat);
+    court.play(crowd);
+    VERIFY_CONTAINS(court.log_of(crowd[0]), doubt.toStdString());
+    QCOMPARE(court.count_in_log("quarantined"), 1);
+    QVERIFY(earned > 0 && court.person(crowd[0]).earned_tokens == earned);
+    QCOMPARE(court.status().tokens, 3 * TestProject::round_tokens);
+  }
+
+  void an_update_that_does_harm_is_not_published() {
+    Court court(4, {{"recipe.outer_momentum", "0"}});
+    court.setup.trust.audit_share = 1e-9;
+    court.coordinator = std::make_unique<Coordinator>(court.setup);
+    Members crowd = court.trusted(2);
+    court.play(crowd, 2);
+    // Alone in its round and within all bounds.
+    crowd[0].cheat = Cheat::flipped;
+    court.coordinator->tick(court.now += 30);
+    court.pass({crowd[0]});
+    QCOMPARE(court.status().round, 2);
+    VERIFY_CONTAINS(court.log_of(crowd[0]), "raises the held-out loss");
+    QCOMPARE(court.ask(crowd[0]).refusal, "quarantined");
+    court.play(crowd);
+    const std::vector<LossPoint> curve = court.status().curve;
+    QVERIFY(std::ranges::is_sorted(curve, std::greater(), &LossPoint::loss));
+  }
+
+  void colluders_cannot_convict_an_honest_volunteer() {
+    Court court(4);
+    Members crowd = court.trusted(4);
+    for (Member& member : crowd) member.cheat = Cheat::too_large;
+    crowd.emplace_back();
+    court.play(crowd);
+    VERIFY_CONTAINS(court.log_of(crowd.back()), "passed");
+    QCOMPARE_NE(court.person(crowd.back()).standing, "quarantined");
+    QCOMPARE_GT(court.person(crowd.back()).earned_tokens, 0);
+  }
+
+  void an_audit_that_cannot_run_convicts_nobody_and_stalls_nothing() {
+    Court court(4);
+    court.server_can_replay = false;
+    const Members crowd = {{}, {Cheat::zeros}};
+    court.play(crowd);
+    QCOMPARE(court.count_in_log("quarantined"), 0);
+    VERIFY_CONTAINS(court.log_of(crowd[1]), "Name a referee");
+    QCOMPARE_GT(court.person(crowd[0]).earned_tokens, 0);
+    QCOMPARE(court.person(crowd[0]).pending_tokens + court.person(crowd[1]).pending_tokens, 0);
+  }
+
+  void the_owners_pc_settles_what_the_server_cannot_even_rounds_later() {
+    Court court(12);
+    court.server_can_replay = false;
+    const Member referee{.speed = 1000};
+    QVERIFY(court.owner.set_referee(referee.id(), true).referee);
+    const Members crowd = {{}, {Cheat::half_steps}};
+    court.play(crowd, 4);
+    QCOMPARE(court.count_in_log("quarantined"), 0);
+    // The weights of those rounds are kept for it.
+    court.play({crowd[0], referee});
+    QCOMPARE(court.person(crowd[1]).standing, "quarantined");
+    QCOMPARE(court.person(crowd[1]).earned_tokens, 0);
+    QCOMPARE(court.person(crowd[0]).standing, "trusted");
+    QCOMPARE_GT(court.person(referee).earned_tokens, 0);
+  }
+
+  void newcomers_are_bounded_only_while_trusted_volunteers_are_there() {
+    Court court(3);
+    const Members trusted = court.trusted(2);
+    court.must_lease(trusted[0]);
+    court.must_lease(trusted[1]);
+    const Member greedy{.speed = 1e6};
+    const Unit bounded = court.must_lease(greedy);
+    int64_t held = bounded.tokens;
+    for (int more = 0; more < 4; ++more)
+      held += court.coordinator->lease({greedy.id(), {std::to_string(more), 1e6}}, 0).answer.unit ? 1000 : 0;
+    QCOMPARE_LE(held, TestProject::round_tokens / 3);
+    for (const Member& member : trusted) court.coordinator->release({member.id(), {"cpu"}}, 0);
+    court.deliver(greedy, bounded);
+    court.play({greedy});
+  }
+
+  void quarantine_ends_in_probation_and_the_third_is_a_ban() {
+    Court court(9, {{"trust.quarantine_hours", "1"}});
+    const Member cheat{Cheat::too_large};
+    for (int time = 0; time < 3; ++time) {
+      court.deliver(cheat, court.must_lease(cheat));
+      court.coordinator->tick(court.now);
+      court.play({{}}, time + 1);
+      court.run_replays();
+      QCOMPARE(court.ask(cheat).refusal, time < 2 ? "quarantined" : "banned");
+      court.coordinator->tick(court.now += 3601);
+    }
+    QCOMPARE(court.ask(cheat).refusal, "banned");
+    QCOMPARE(court.owner.unban(cheat.id()).standing, "probation");
+    QVERIFY(court.lease(cheat));
+  }
+
+  void late_work_is_replayed_and_what_cannot_be_is_bounded() {
+    Court court(12);
+    const Members crowd = court.trusted(2);
+    const auto hoard = [&](const Member& who) {
+      const Unit unit = court.must_lease(who);
+      court.coordinator->release({who.id(), {"cpu"}}, court.now);
+      return unit;
+    };
+    court.play({crowd[0]}, 1);
+    const Unit honest = hoard(crowd[0]);
+    const std::vector<Unit> hoarded = {hoard(crowd[1]), hoard(crowd[1])};
+    const int64_t before = court.person(crowd[0]).earned_tokens;
+    QVERIFY(court.deliver(crowd[0], honest).late);
+    court.play({crowd[0]}, 2);
+    QCOMPARE_GE(court.person(crowd[0]).earned_tokens, before + honest.tokens + TestProject::round_tokens);
+    court.play({crowd[0]}, 5);
+    Member cheat = crowd[1];
+    cheat.cheat = Cheat::zeros;
+    for (const Unit& unit : hoarded) court.deliver(cheat, unit);
+    court.play({crowd[0]});
+    QCOMPARE(court.person(cheat).earned_tokens, 0);
+  }
+
+  void a_rollback_restores_the_optimiser_voids_leases_and_keeps_credit() {
+    Court court(8, {{"volunteers", "1"}});
+    const Members alone = court.trusted(1);
+    court.play(alone, 5);
+    const std::string after_five = court.project.folder().latest_weights();
+    court.play(alone, 7);
+    const Unit open = court.must_lease(alone[0]);
+    const int64_t credited = court.status().credited_tokens;
+    QCOMPARE(court.owner.controls().kept_rounds, (std::vector<int64_t>{0, 4, 6}));
+    VERIFY_FAILS(court.owner.roll_back(5), "can go back to: 0, 4, 6");
+
+    QCOMPARE(court.owner.roll_back(4).round, 4);
+    QVERIFY(!court.coordinator->renew({alone[0].id(), {open.id, 1}}, court.now));
+    QCOMPARE_GT(open_manifest(court.coordinator->manifest(), court.name).epoch, open.epoch);
+    QCOMPARE(court.status().tokens, 4 * TestProject::round_tokens);
+    QCOMPARE_GE(court.status().credited_tokens, credited);
+    // With any other momentum or residual, the same round would end in other weights.
+    court.play(alone, 5);
+    QCOMPARE(court.project.folder().latest_weights(), after_five);
+    court.play(alone);
+    QCOMPARE(court.count_in_log("doubted"), 0);
+    QCOMPARE(court.status().curve.size(), 9);
+    QCOMPARE(court.project.folder().kept_round(2).round, 2);
+    QCOMPARE(court.owner.roll_back(0).state, "training");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestAudits)
+#include "test_audits.moc"

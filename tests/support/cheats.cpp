@@ -1,0 +1,80 @@
+#include "tests/support/cheats.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/random.h"
+#include "core/methods/schedule.h"
+#include "core/tensors/delta_codec.h"
+
+namespace lullwork {
+namespace {
+
+std::string edited(const std::string& delta, const std::function<void(Tensor&)>& edit) {
+  TensorSet tensors = CodedDelta(delta).decoded();
+  for (auto& [name, tensor] : tensors) edit(tensor);
+  return encode_delta(tensors);
+}
+
+std::string scaled(const std::string& delta, float scale) {
+  return edited(delta, [&](Tensor& tensor) {
+    for (float& value : tensor.values) value *= scale;
+  });
+}
+
+// Of the true size in every tensor, so that no bound can tell.
+std::string noise_like(const std::string& delta, uint64_t seed) {
+  Random random(seed);
+  return edited(delta, [&](Tensor& tensor) {
+    random.shuffle(tensor.values);
+    for (float& value : tensor.values) value = random.below(2) == 0 ? value : -value;
+  });
+}
+
+// Rows of the same text, which is the hardest to tell.
+TrainJob on_wrong_data(TrainJob job) {
+  const Rows given = std::exchange(job.rows, {});
+  const RowRange& first = given.front();
+  const bool has_rows_before = first.first >= job.steps();
+  // Failing that, a few of its own rows over and over.
+  const RowRange used{first.shard, 0, has_rows_before ? first.first : std::max<int64_t>(1, first.count / 3)};
+  append_rows(job.rows, {used}, 0, row_count(given));
+  return job;
+}
+
+TrainJob with_half_the_steps(TrainJob job) {
+  std::fill(job.rate_scales.begin() + (job.steps() / 2), job.rate_scales.end(), 0);
+  return job;
+}
+
+}  // namespace
+
+std::string delta_by(Cheat cheat, const TrainJob& job, const CheatsMeans& means) {
+  switch (cheat) {
+    case Cheat::none:
+      return means.train(job);
+    case Cheat::zeros:
+      return encode_delta(zeros(job.trained_layout()));
+    case Cheat::noise:
+      return noise_like(means.train(job), job.seed);
+    case Cheat::too_large:
+      return scaled(means.train(job), 100);
+    case Cheat::flipped:
+      return scaled(means.train(job), -1);
+    case Cheat::one_huge_weight:
+      return edited(means.train(job), [done = false](Tensor& tensor) mutable {
+        if (!std::exchange(done, true)) tensor.values.at(tensor.values.size() * ' ' / 256) = 1000;
+      });
+    case Cheat::copy:
+      return means.anothers_delta();
+    case Cheat::update_sent_back:
+      return means.last_update();
+    case Cheat::wrong_data:
+      return means.train(on_wrong_data(job));
+    case Cheat::half_steps:
+      return means.train(with_half_the_steps(job));
+  }
+  return {};
+}
+
+}  // namespace lullwork

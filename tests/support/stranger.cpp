@@ -1,0 +1,122 @@
+#include "tests/support/stranger.h"
+
+#include "core/base/clock.h"
+#include "core/base/this_process.h"
+#include "core/owner/project_folder.h"
+#include "core/protocol/refusal.h"
+#include "core/storage/stored_job.h"
+#include "core/volunteer/project_client.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double limit_seconds = 1500;
+
+class Stranger {
+ public:
+  Stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct)
+      : conduct_(conduct),
+        project_(project_folder),
+        name_(invite.project_key),
+        client_(invite, curl_transport),
+        trainer_({.threads = 1,
+                  .pace = conduct.pace,
+                  .background = true,
+                  .program = trainer_with(conduct.trainer_options, scratch_.path())}) {}
+
+  Career work() {
+    const double speed = trainer_.run({MeasureJob{client_.manifest().model}}).scores.at("tokens_per_second");
+    try {
+      for (const Stopwatch age; age.seconds() < limit_seconds;) {
+        if (!has_its_means()) {
+          sleep_for(0.05);
+          continue;
+        }
+        const Assignment assignment = client_.lease(key_, {"cpu", conduct_.claimed_speed * speed, 5});
+        if (assignment.manifest.finished) return career_;
+        if (assignment.unit) answer(*assignment.unit);
+      }
+    } catch (const NotAdmitted& refusal) {
+      career_.refusal = refusal.what();
+      return career_;
+    }
+    fail("The project did not end in {} s.", limit_seconds);
+  }
+
+ private:
+  std::optional<std::string> anothers_delta(const std::optional<Job>& own = {}) const {
+    const Ledger ledger(project_.ledger_file());
+    for (int64_t unit = ledger.next_unit_id(); unit > 0; --unit) {
+      const std::optional<Lease> lease = ledger.find_lease(unit);
+      if (lease && lease->state == LeaseState::accepted && lease->volunteer != career_.key && lease->job != own)
+        return read_file(ProjectFolder::blobs_in(project_.path())
+                             .path_of(open_result(lease->result, name_).message.blobs.at("delta").hash));
+    }
+    return std::nullopt;
+  }
+
+  // Those that send what others made cannot begin before there is any.
+  bool has_its_means() {
+    const bool borrows = conduct_.cheat == Cheat::copy || conduct_.cheat == Cheat::update_sent_back;
+    return !borrows || career_.units > 0 || !client_.manifest().lines.at(0).chain.empty();
+  }
+
+  bool cheats_in(const Unit& unit) {
+    if (conduct_.turns_in_round == 0 || !career_.bad_units.empty()) return conduct_.cheat != Cheat::none;
+    return unit.round >= conduct_.turns_in_round && client_.verdicts({career_.key, unit.id}).standing == "trusted";
+  }
+
+  std::string fetched(const BlobRef& blob) {
+    client_.download(blob, cache_, {});
+    return read_file(cache_.path_of(blob.hash));
+  }
+
+  void answer(const Unit& unit) {
+    const bool cheats = cheats_in(unit);
+    const CheatsMeans means{
+        [&](const TrainJob& job) {
+          for (const BlobRef& blob : unit.inputs) client_.download(blob, cache_, {});
+          return read_file(cache_.path_of(run_on_blobs(trainer_, job, cache_, {}).blobs.at("delta").hash));
+        },
+        [&] { return anothers_delta(unit.job).value_or(""); },
+        [&] { return fetched(client_.manifest().lines.at(0).chain.back().update); }};
+    try {
+      const std::string delta = delta_by(cheats ? conduct_.cheat : Cheat::none, std::get<TrainJob>(unit.job), means);
+      client_.deliver(key_, sign(key_, name_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}), cache_,
+                      {});
+    } catch (const Refusal&) {
+      // It was convicted meanwhile, or the round has moved on.
+      return;
+    }
+    ++career_.units;
+    if (cheats) career_.bad_units.push_back(unit.id);
+  }
+
+  Conduct conduct_;
+  ProjectFolder project_;
+  std::string name_;
+  ScratchFolder scratch_;
+  BlobFolder cache_{scratch_.path() / "cache"};
+  SigningKey key_ = SigningKey::generate();
+  Career career_{key_.public_key()};
+  ProjectClient client_;
+  Trainer trainer_;
+};
+
+}  // namespace
+
+Path trainer_with(const std::string& options, const Path& folder) {
+  if (options.empty()) return {};
+  const Path link = folder / "real-trainer";
+  if (!std::filesystem::exists(link)) std::filesystem::create_symlink(sibling_program("lullwork-trainer"), link);
+  Path script = unused_name(folder, "trainer-");
+  write_file(script, formatted("#!/bin/sh\nexec \"$(dirname \"$0\")/real-trainer\" \"$@\" {}\n", options));
+  std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+  return script;
+}
+
+Career work_as_stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct) {
+  return Stranger(invite, project_folder, conduct).work();
+}
+
+}  // namespace lullwork
