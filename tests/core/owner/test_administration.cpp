@@ -362,8 +362,9 @@ class TestAdministration : public QObject {
 
     QVERIFY(run_lullwork({"teams", link, "--key", key, "--json"}).json()[0]["members"] == 1);
     const Path csv = served.project.scratch() / "people.csv";
-    QCOMPARE(run_lullwork({"volunteers", served.folder, "--ban", who.public_key(), "--csv", csv.string()}).status, 0);
-    VERIFY_CONTAINS(read_file(csv), "\"'=1+1\",\"Owls\",0,0,0,1,true,false");
+    QCOMPARE(run_lullwork({"ban", served.folder, who.public_key()}).status, 0);
+    QCOMPARE(run_lullwork({"volunteers", served.folder, "--csv", csv.string()}).status, 0);
+    VERIFY_CONTAINS(read_file(csv), "\"'=1+1\",\"Owls\",0,0,0,1,banned,false");
   }
 
   void a_link_from_a_folder_has_the_address_last_served() {
