@@ -93,12 +93,12 @@ WorkWanted Coordinator::wish_of(const FromVolunteer<LeaseRequest>& request, Chan
   if (wanted.newcomer && std::ranges::count_if(volunteers_present(), is_trusted) >= enough_trusted)
     wanted.newcomers_share = setup_.trust.newcomers_share;
 
-  // A twin takes no rows of its own: this unit may need one, and half of the newcomers will be one.
+  // A twin takes no rows of its own: a newcomer's unit needs one, and half of the newcomers will be one. A trusted
+  // volunteer's audit must not show in its unit's size.
   const auto unlikeness = [&](const auto& other) {
     return other.first.first == request.volunteer ? HUGE_VAL : std::abs(std::log(other.second.speed / wanted.speed));
   };
-  const auto twin =
-      auditor.would_audit(request.volunteer) ? std::ranges::min_element(idle_, {}, unlikeness) : idle_.end();
+  const auto twin = wanted.newcomer ? std::ranges::min_element(idle_, {}, unlikeness) : idle_.end();
   for (const auto& other : idle_) {
     const bool is_twin = twin != idle_.end() && &other == &*twin && other.first.first != request.volunteer;
     if (!is_twin && other.first != DeviceKey{request.volunteer, request.message.device})

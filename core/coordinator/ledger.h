@@ -151,7 +151,8 @@ class Ledger {
   std::vector<PendingCredit> pending_credit_of(const std::string& volunteer) const;
   // What no audit, probation or open round holds up any longer. Work that came in time is first.
   std::vector<PendingCredit> credit_due() const;
-  // Of its units that have earned: those that were late and unchecked, less those that came in time.
+  // Of its units that have earned: those that were late and unproven, less those that came in time. One that was too
+  // late for any audit counts tenfold.
   int64_t late_surplus(const std::string& volunteer) const;
   Verdicts verdicts(const std::string& volunteer, int64_t first_unit) const;
 

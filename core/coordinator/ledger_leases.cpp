@@ -145,7 +145,8 @@ std::vector<PendingCredit> Ledger::select_pending(std::string_view clause, const
 int64_t Ledger::late_surplus(const std::string& volunteer) const {
   return database_
       .query(
-          "SELECT sum(iif(late, finding != 'passed', -1)) FROM leases JOIN results USING (task, unit) "
+          "SELECT sum(iif(late, CASE finding WHEN 'passed' THEN 0 WHEN 'unproven' THEN 1 ELSE 10 END, -1)) FROM leases "
+          "JOIN results USING (task, unit) "
           "WHERE leases.volunteer = ? AND credit = 'earned'",
           {volunteer})
       .at(0)

@@ -19,6 +19,17 @@ Finding finding_for(double difference, double same_up_to, double different_from)
   return difference < different_from ? Finding::unclear : Finding::different;
 }
 
+// The sketch cannot see a tensor's scale. One that hardly moves is mostly rounding error, which differs between
+// devices.
+double furthest_tensor(const Fingerprint& claimed, const Fingerprint& replayed) {
+  const double least = replayed.size() / 4;
+  double furthest = 1;
+  for (size_t at = 0; at < replayed.sizes.size(); ++at)
+    furthest = std::max(furthest, times_apart(std::max<double>(least, claimed.sizes.at(at)),
+                                              std::max<double>(least, replayed.sizes[at])));
+  return furthest;
+}
+
 Comparison compare_deltas(const TrainJob& job, const Fingerprint& claimed, const Fingerprint& replayed) {
   // With rates of zero, nothing moves.
   if (claimed.peak() == 0 && replayed.peak() == 0) return {Finding::same, "both are zero"};
@@ -27,6 +38,7 @@ Comparison compare_deltas(const TrainJob& job, const Fingerprint& claimed, const
   const double drift = 0.12 + (0.003 * static_cast<double>(job.steps()));
   const Finding worst = std::max({finding_for(1 - cosine, std::min(drift, 0.45), drift + 0.1),
                                   finding_for(times_apart(claimed.size(), replayed.size()), 1.1, 1.25),
+                                  finding_for(furthest_tensor(claimed, replayed), 1.5, 3),
                                   finding_for(times_apart(claimed.peak(), replayed.peak()), 2, 4)});
   const auto ratio = [](double part, double whole) { return whole > 0 ? part / whole : HUGE_VAL; };
   return {worst, formatted("cosine {:.2f}, size {:.2f} times, largest value {:.2f} times", cosine,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/files.h"
-#include "core/owner/reach.h"
+#include "core/net/reach.h"
 
 namespace lullwork {
 

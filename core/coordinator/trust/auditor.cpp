@@ -95,7 +95,7 @@ void Auditor::on_time(bool referee_is_awaited) {
     if (audit.hold_until > 0 && now >= audit.hold_until && audit.told_unit == 0 && !audit.method_done)
       advance(audit.task);
     const bool overdue = audit.for_referee && (now >= audit.referee_until || (audit.declined && !referee_is_awaited));
-    if (overdue && !has_lease(audit.task, LeaseRole::referee)) give_up(audit.task, "No referee came.");
+    if (overdue && !is_with_referee(audit.task)) give_up(audit.task, "No referee came.");
   }
 }
 
@@ -103,13 +103,16 @@ void Auditor::advance(int64_t task) {
   std::optional<Audit> audit = book_.find_audit(task);
   if (!audit) return;
   Results results = book_.results_of(task);
+  const auto round_is_over = [&](const CheckedResult& result) {
+    return audit->method_done || result.round <= ledger_.project().progress.round;
+  };
   const bool any_out = std::ranges::any_of(ledger_.leases_of(task), [](const LeaseBrief& lease) {
     return lease.state == LeaseState::active && lease.role != LeaseRole::referee;
   });
   if (!audit->for_referee && std::ranges::any_of(results, is_open)) {
     if (results.size() >= 2) {
       compare_twins(*audit, results);
-    } else if (is_doubted(results.front())) {
+    } else if (is_doubted(results.front()) || (!any_out && round_is_over(results.front()))) {
       call_referee(*audit);
     }
   }
@@ -168,7 +171,16 @@ void Auditor::compare_twins(Audit& audit, Results& results) {
   }
   // Two newcomers may be in league, and so may two whose result looks wrong.
   audit.agreed = !is_doubted(first) && !is_doubted(second) && first.finding != Finding::failed;
-  if (!audit.agreed || (!first.from_trusted && !second.from_trusted) || results.size() > 2) return call_referee(audit);
+  if (!audit.agreed) {
+    // What is wrong with one is wrong with the other.
+    if (first.doubt.empty() && !second.doubt.empty() && is_open(first))
+      doubt(first, {second.doubt, second.scale, second.by_norms});
+    if (second.doubt.empty() && !first.doubt.empty() && is_open(second))
+      doubt(second, {first.doubt, first.scale, first.by_norms});
+  }
+  if (!audit.agreed || (!first.from_trusted && !second.from_trusted) || results.size() > 2 ||
+      is_spot_checked(audit.task))
+    return call_referee(audit);
   if (is_open(first)) pass(first, second.volunteer, formatted("Unit {} agrees: {}.", second.unit, comparison.detail));
   if (is_open(second)) pass(second, first.volunteer, formatted("Unit {} agrees: {}.", first.unit, comparison.detail));
 }
@@ -234,10 +246,11 @@ void Auditor::dismiss_referee(int64_t task) {
 
 std::optional<Lease> Auditor::replay_for_server() {
   for (const Audit& audit : book_.audits()) {
-    if (!audit.for_referee || audit.declined || has_lease(audit.task, LeaseRole::referee)) continue;
-    const bool is_moot = std::ranges::all_of(book_.results_of(audit.task), [&](const CheckedResult& result) {
-      return !result.from_trusted && !result.late && !is_doubted(result) && is_trusted(result.volunteer);
-    });
+    if (!audit.for_referee || audit.declined || is_with_referee(audit.task)) continue;
+    const bool is_moot =
+        !audit.agreed && std::ranges::all_of(book_.results_of(audit.task), [&](const CheckedResult& result) {
+          return !result.from_trusted && !result.late && !is_doubted(result) && is_trusted(result.volunteer);
+        });
     if (!is_moot) return lease_of(audit.task);
     give_up(audit.task, "Its volunteer has become trusted since, so it was not replayed.");
   }

@@ -39,7 +39,6 @@ class Auditor {
 
   // Issuing, in issuing.cpp.
   bool is_trusted(const std::string& volunteer) const;
-  bool would_audit(const std::string& volunteer) const;
   // Its results come faster than they can be checked.
   bool is_ahead_of_checks(const std::string& volunteer) const;
   // A device that would otherwise wait need not be of like speed.
@@ -71,8 +70,10 @@ class Auditor {
   using Results = std::vector<CheckedResult>;
   using Finding = CheckedResult::Finding;
 
+  bool would_audit(const std::string& volunteer) const;
   bool is_picked(int64_t count) const;
-  bool has_lease(int64_t task, LeaseRole role) const;
+  bool is_spot_checked(int64_t task) const;
+  bool is_with_referee(int64_t task) const;
   Audit open_audit(const Lease& lease, Audit audit);
   void advance(int64_t task);
   void inform_method(Audit audit, const Results& results);

@@ -16,16 +16,18 @@ bool is_alike(const CheckedResult& one, const CheckedResult& other) {
   return one.unit != 0 && one.stride > 0 && one.fingerprint.sizes.size() == other.fingerprint.sizes.size();
 }
 
-// One for each task. Trusted volunteers alone set the norm where there are enough of them.
+// One for each task and each volunteer. Trusted volunteers alone set the norm where there are enough of them.
 std::vector<Peer> peers_in_round(const std::vector<CheckedResult>& latest, const CheckedResult& arrived) {
   std::vector<Peer> all;
   std::vector<Peer> trusted;
   std::set<int64_t> tasks;
+  std::set<std::string> volunteers;
   for (const CheckedResult& result : latest) {
     if (result.round != arrived.round || !is_alike(result, arrived) || result.finding == CheckedResult::Finding::failed)
       continue;
-    if (!tasks.insert(result.task).second) continue;
-    all.push_back({&result.fingerprint, arrived.stride / result.stride});
+    if (tasks.contains(result.task) || !volunteers.insert(result.volunteer).second) continue;
+    tasks.insert(result.task);
+    all.push_back({result.task, &result.fingerprint, arrived.stride / result.stride});
     if (result.from_trusted) trusted.push_back(all.back());
   }
   return trusted.size() >= least_peers ? trusted : all;
@@ -37,7 +39,7 @@ std::vector<Peer> peers_before(const std::vector<CheckedResult>& latest, const C
     const bool is_sound = result.doubt.empty() && !result.disputed && result.finding != CheckedResult::Finding::failed;
     const bool is_recent = result.round < arrived.round && result.round >= arrived.round - 3;
     if (is_sound && is_recent && is_alike(result, arrived))
-      peers.push_back({&result.fingerprint, arrived.stride / result.stride});
+      peers.push_back({result.task, &result.fingerprint, arrived.stride / result.stride});
   }
   return peers;
 }
@@ -64,6 +66,11 @@ void Auditor::on_result(const Lease& lease, const Fingerprint& fingerprint, bool
                               late,
                               reputation.standing == Standing::trusted,
                               fingerprint};
+  // Handing a unit back and asking again brings the same job, which need not be computed again.
+  if (book_.is_repeat(arrived)) {
+    ledger_.void_credit(lease.unit, "This volunteer has sent the same work under another unit, and it earns once.");
+    if (late) return;
+  }
   book_.add_result(arrived);
   if (late && !reputation.referee && !book_.find_audit(lease.task)) {
     // No round looks at late work, so a cheat could make any amount of it.
@@ -82,7 +89,7 @@ void Auditor::on_result(const Lease& lease, const Fingerprint& fingerprint, bool
   advance(lease.task);
 }
 
-// Returns the tasks in which a doubt has come up.
+// Returns the tasks in which a doubt has come or gone.
 std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
   std::vector<int64_t> tasks;
   if (arrived.stride == 0) return tasks;
@@ -93,12 +100,14 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
   const std::optional<Norms> norms = peers.empty() ? std::nullopt : std::optional(Norms(peers, has_median));
   for (CheckedResult& result : latest) {
     const bool is_new = result.unit == arrived.unit;
-    const bool is_open = result.finding == Finding::none && result.doubt.empty() && !result.late;
+    const bool is_open = result.finding == Finding::none && (result.doubt.empty() || result.by_norms) && !result.late;
     if (!is_new && !(has_median && is_open && result.round == arrived.round && is_alike(result, arrived))) continue;
-    std::optional<Doubt> found = norms ? norms->doubt_about(result.fingerprint) : std::nullopt;
-    if (!found && is_new) found = copying(latest, result);
-    if (!found || book_.reputation_of(result.volunteer).referee) continue;
-    doubt(result, *found);
+    std::optional<Doubt> found = is_new ? copying(latest, result) : std::nullopt;
+    std::optional<Doubt> unusual = norms ? norms->doubt_about(result.task, result.fingerprint) : std::nullopt;
+    if (unusual) unusual->by_norms = !found;
+    if (unusual && (!found || unusual->scale < 1)) found = unusual;
+    if (found.has_value() == !result.doubt.empty() || book_.reputation_of(result.volunteer).referee) continue;
+    doubt(result, found.value_or(Doubt{}));
     // An earlier one has gone to the method already.
     if (!book_.find_audit(result.task)) open_audit(lease_of(result.unit), {.told_unit = is_new ? 0 : result.unit});
     tasks.push_back(result.task);
@@ -109,8 +118,9 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
 void Auditor::doubt(CheckedResult& result, const Doubt& doubt) {
   result.doubt = doubt.reason;
   result.scale = doubt.scale;
+  result.by_norms = doubt.by_norms;
   book_.update_result(result);
-  log("doubted", result.volunteer, doubt.reason, result.unit);
+  if (!doubt.reason.empty()) log("doubted", result.volunteer, doubt.reason, result.unit);
 }
 
 }  // namespace lullwork

@@ -12,6 +12,7 @@ namespace {
 constexpr double like_speed_ratio = 1.5;
 constexpr double slowest_idle_ratio = 2;
 constexpr int64_t most_unconfirmed = 3;
+constexpr uint64_t spot_check_run = 4;
 
 }  // namespace
 
@@ -36,9 +37,12 @@ bool Auditor::is_ahead_of_checks(const std::string& volunteer) const {
   return book_.unconfirmed_results(volunteer) >= most_unconfirmed;
 }
 
-bool Auditor::has_lease(int64_t task, LeaseRole role) const {
-  return std::ranges::any_of(ledger_.leases_of(task), [&](const LeaseBrief& lease) {
-    return lease.role == role && (lease.state == LeaseState::active || lease.state == LeaseState::accepted);
+// So that two in league, who have made sure of being each other's twins, are not safe either.
+bool Auditor::is_spot_checked(int64_t task) const { return Random(~book_.secret() + task).below(spot_check_run) == 0; }
+
+bool Auditor::is_with_referee(int64_t task) const {
+  return std::ranges::any_of(ledger_.leases_of(task), [](const LeaseBrief& lease) {
+    return lease.role == LeaseRole::referee && lease.state == LeaseState::active;
   });
 }
 
@@ -46,8 +50,7 @@ std::optional<Replay> Auditor::replay_for(const std::string& volunteer, double s
   const Reputation asker = book_.reputation_of(volunteer);
   for (const Audit& audit : book_.audits()) {
     if (audit.for_referee) {
-      if (asker.referee && !has_lease(audit.task, LeaseRole::referee))
-        return Replay{lease_of(audit.task), LeaseRole::referee};
+      if (asker.referee && !is_with_referee(audit.task)) return Replay{lease_of(audit.task), LeaseRole::referee};
       continue;
     }
     const double ratio = speed / audit.speed;

@@ -47,18 +47,18 @@ Norms::Norms(const std::vector<Peer>& peers, bool of_this_round)
   if (!of_this_round) return;
   std::vector<double> alignments;
   alignments.reserve(peers.size());
-  for (const Peer& peer : peers) alignments.push_back(alignment(*peer.fingerprint));
+  for (const Peer& peer : peers) alignments.push_back(alignment(peer.task, *peer.fingerprint));
   usual_alignment_ = median_of(std::move(alignments));
 }
 
-std::optional<Doubt> Norms::doubt_about(const Fingerprint& delta) const {
+std::optional<Doubt> Norms::doubt_about(int64_t task, const Fingerprint& delta) const {
   if (median_.size() == 0) return std::nullopt;
   if (std::optional<Doubt> doubt = too_large(delta)) return doubt;
   if (delta.size() < median_.size() / slack_)
     return Doubt{formatted("It has {:.2f} times the usual size.", delta.size() / median_.size())};
-  if (usual_alignment_ >= telling_alignment && alignment(delta) < usual_alignment_ / 4) {
-    return Doubt{formatted("Its cosine with the rest of its round is {:.2f}, and {:.2f} is usual.", alignment(delta),
-                           usual_alignment_)};
+  if (usual_alignment_ >= telling_alignment && alignment(task, delta) < usual_alignment_ / 4) {
+    return Doubt{formatted("Its cosine with the rest of its round is {:.2f}, and {:.2f} is usual.",
+                           alignment(task, delta), usual_alignment_)};
   }
   return std::nullopt;
 }
@@ -80,10 +80,10 @@ std::optional<Doubt> Norms::too_large(const Fingerprint& delta) const {
 }
 
 // With the sum of all the others.
-double Norms::alignment(const Fingerprint& delta) const {
+double Norms::alignment(int64_t task, const Fingerprint& delta) const {
   std::vector<float> sum(delta.sketch.size());
   for (const Peer& peer : peers_) {
-    if (peer.fingerprint == &delta) continue;
+    if (peer.task == task) continue;
     for (size_t at = 0; at < sum.size(); ++at) sum[at] += peer.fingerprint->sketch.at(at);
   }
   return likeness(delta.sketch, sum);

@@ -14,10 +14,13 @@ struct Doubt {
   std::string reason;
   // What would bring the delta within bounds.
   double scale = 1;
+  // It rests on other deltas, so it may go as more come in.
+  bool by_norms = false;
 };
 
 // A delta that others are held against.
 struct Peer {
+  int64_t task = 0;
   const Fingerprint* fingerprint = nullptr;
   // Its sizes times this are what is expected now.
   double scale = 1;
@@ -29,11 +32,11 @@ class Norms {
   // From the round's own deltas, which also show the direction. Otherwise from those of recent rounds.
   Norms(const std::vector<Peer>& peers, bool of_this_round);
 
-  std::optional<Doubt> doubt_about(const Fingerprint& delta) const;
+  std::optional<Doubt> doubt_about(int64_t task, const Fingerprint& delta) const;
 
  private:
   std::optional<Doubt> too_large(const Fingerprint& delta) const;
-  double alignment(const Fingerprint& delta) const;
+  double alignment(int64_t task, const Fingerprint& delta) const;
 
   std::vector<Peer> peers_;
   double slack_;

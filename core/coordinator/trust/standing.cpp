@@ -75,7 +75,8 @@ void Auditor::shut_out(const std::string& volunteer, const Reputation& reputatio
   for (const PendingCredit& pending : ledger_.pending_credit_of(volunteer)) {
     ledger_.void_credit(pending.unit, reputation.reason);
     for (CheckedResult& result : book_.results_of(pending.task)) {
-      if (result.unit != pending.unit || result.finding != Finding::none) continue;
+      if (result.unit != pending.unit || result.finding == Finding::passed || result.finding == Finding::failed)
+        continue;
       result.finding = Finding::failed;
       book_.update_result(result);
       tasks.push_back(pending.task);
@@ -122,7 +123,7 @@ std::string Auditor::why_void(const PendingCredit& pending) const {
   if (pending.passed) return "";
   if (!pending.doubt.empty()) return pending.doubt + " No replay could confirm it, so it earns nothing.";
   if (pending.late && ledger_.late_surplus(pending.volunteer) >= 0)
-    return "It came too late to be checked, and such work earns for no more units than came in time.";
+    return "It came late and could not be checked. Such work earns only beside enough units that came in time.";
   return "";
 }
 

@@ -28,9 +28,10 @@ const char* const trust_schema = R"(
     id INTEGER PRIMARY KEY, unit INTEGER NOT NULL, task INTEGER NOT NULL, volunteer TEXT NOT NULL,
     epoch INTEGER NOT NULL, round INTEGER NOT NULL, job_hash TEXT NOT NULL, stride REAL NOT NULL, late INTEGER NOT NULL,
     from_trusted INTEGER NOT NULL, doubt TEXT NOT NULL DEFAULT '', scale REAL NOT NULL DEFAULT 1,
-    disputed INTEGER NOT NULL DEFAULT 0, finding TEXT NOT NULL DEFAULT ''
+    disputed INTEGER NOT NULL DEFAULT 0, finding TEXT NOT NULL DEFAULT '', by_norms INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX results_by_task ON results (task, unit);
+  CREATE INDEX results_by_job ON results (job_hash);
   CREATE TABLE fingerprints (result INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL) STRICT;
   CREATE TABLE audits (
     task INTEGER PRIMARY KEY, for_referee INTEGER NOT NULL, speed REAL NOT NULL, told_unit INTEGER NOT NULL,
@@ -90,10 +91,20 @@ void TrustLedger::add_result(const CheckedResult& result) {
                     {encode_fingerprint(result.fingerprint)});
 }
 
+bool TrustLedger::is_repeat(const CheckedResult& result) const {
+  return database_
+      .first(
+          "SELECT 1 FROM results WHERE job_hash = ? AND volunteer = ? AND (late OR ?) AND epoch = (SELECT epoch FROM "
+          "leases WHERE unit = ?)",
+          {result.job_hash, result.volunteer, int64_t{result.late}, result.unit})
+      .has_value();
+}
+
 void TrustLedger::update_result(const CheckedResult& result) {
-  database_.execute("UPDATE results SET doubt = ?, scale = ?, disputed = ?, finding = ? WHERE task = ? AND unit = ?",
-                    {result.doubt, result.scale, int64_t{result.disputed},
-                     std::string(finding_names.at(static_cast<size_t>(result.finding))), result.task, result.unit});
+  database_.execute(
+      "UPDATE results SET by_norms = ?, doubt = ?, scale = ?, disputed = ?, finding = ? WHERE task = ? AND unit = ?",
+      {int64_t{result.by_norms}, result.doubt, result.scale, int64_t{result.disputed},
+       std::string(finding_names.at(static_cast<size_t>(result.finding))), result.task, result.unit});
 }
 
 std::vector<CheckedResult> TrustLedger::results_of(int64_t task) const {
@@ -108,13 +119,14 @@ std::vector<CheckedResult> TrustLedger::select_results(std::string_view clause,
                                                        const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
       "SELECT unit, task, volunteer, round, job_hash, stride, late, from_trusted, fingerprint, doubt, scale, disputed, "
-      "finding FROM fingerprints JOIN results ON id = result {}",
+      "finding, by_norms FROM fingerprints JOIN results ON id = result {}",
       clause);
   std::vector<CheckedResult> results;
   for (const Row& row : database_.query(sql, values)) {
     results.push_back({row.integer(0), row.integer(1), row.text(2), row.integer(3), row.text(4), row.real(5),
                        row.integer(6) != 0, row.integer(7) != 0, decode_fingerprint(row.text(8)), row.text(9),
-                       row.real(10), row.integer(11) != 0, named<CheckedResult::Finding>(finding_names, row.text(12))});
+                       row.real(10), row.integer(11) != 0, named<CheckedResult::Finding>(finding_names, row.text(12)),
+                       row.integer(13) != 0});
   }
   return results;
 }

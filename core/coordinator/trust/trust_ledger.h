@@ -48,6 +48,8 @@ struct CheckedResult {
   // Its twin's result is another.
   bool disputed = false;
   Finding finding = Finding::none;
+  // Of its doubt.
+  bool by_norms = false;
 };
 
 struct Audit {
@@ -85,6 +87,8 @@ class TrustLedger {
   std::vector<std::string> volunteers_at_work() const;
 
   void add_result(const CheckedResult& result);
+  // Whether its volunteer has answered the same job before in this epoch, with either answer late.
+  bool is_repeat(const CheckedResult& result) const;
   void update_result(const CheckedResult& result);
   std::vector<CheckedResult> results_of(int64_t task) const;
   // Of this epoch, newest first. Published updates are among them, with unit 0.
