@@ -18,7 +18,9 @@ void add_folder(const Path& folder, FileSet& files, std::set<Path>& visited) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     if (entry.path().filename().string().starts_with('.')) continue;
     std::error_code broken_link;
-    if (entry.is_directory(broken_link)) add_folder(entry.path(), files, visited);
+    // An earlier project is no data, and holds a secret.
+    if (entry.is_directory(broken_link) && !fs::exists(entry.path() / "project.key", broken_link))
+      add_folder(entry.path(), files, visited);
     if (entry.is_regular_file(broken_link)) files.try_emplace(fs::canonical(entry.path()), entry.path());
   }
   if (error) fail("Cannot read the folder {}: {}.", folder.string(), error.message());

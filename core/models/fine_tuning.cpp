@@ -57,9 +57,10 @@ int64_t fine_tuning_context(const ModelShape& model, const FineTuningFacts& fact
     return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(least)));
   };
   // Little text gets short rows, so that there are enough of them.
-  const int64_t wanted = facts.conversation_tokens > 0
-                             ? std::clamp<int64_t>(power_of_two_from(facts.conversation_tokens), 256, 2048)
-                             : std::clamp<int64_t>(power_of_two_from(facts.data_tokens / 256), 64, 1024);
+  const int64_t for_text = std::clamp<int64_t>(power_of_two_from(facts.data_tokens / 256), 64, 1024);
+  const int64_t for_conversations =
+      facts.conversation_tokens > 0 ? std::clamp<int64_t>(power_of_two_from(facts.conversation_tokens), 256, 2048) : 0;
+  const int64_t wanted = std::max(facts.has_text || facts.conversation_tokens == 0 ? for_text : 0, for_conversations);
   return std::min(wanted, model.positions());
 }
 

@@ -13,6 +13,8 @@ struct FineTuningFacts {
   int64_t conversation_tokens = 0;
   // See matrix_deviation().
   double deviation = 0.02;
+  // Besides any conversations.
+  bool has_text = false;
 };
 
 constexpr int64_t default_lora_rank = 16;

@@ -6,6 +6,7 @@
 #include "core/models/presets.h"
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_folder.h"
+#include "core/tokenizer/chat_template.h"
 
 namespace lullwork {
 namespace {
@@ -41,6 +42,10 @@ void choose_model(Draft& draft, const CreationWatch& watch) {
   }
   const bool preset_learns = find_preset(request.model).shape.vocabulary > Tokenizer::of_bytes().size();
   draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
+  if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
+    fail<UsageError>("There is no chat template \"{}\". Choose one of: {}.", printable(request.chat_template),
+                     joined(chat_template_names(), ", "));
+  }
   if (draft.learns_tokenizer) return;
   if (!request.tokenizer.empty() && request.tokenizer != "bytes") {
     draft.corpus.tokenizer = tokenizer_named(request.tokenizer, request.chat_template, watch.of_download());
@@ -94,7 +99,8 @@ Draft draft_project(NewProject request, const CreationWatch& watch) {
   const CorpusReport sample = estimate_corpus(draft.corpus, watch.stop);
   const int64_t tokens = sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1);
   draft.facts = {.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10),
-                 .conversation_tokens = sample.conversations > 0 ? sample.long_conversation_tokens : 0};
+                 .conversation_tokens = sample.conversations > 0 ? sample.long_conversation_tokens : 0,
+                 .has_text = sample.kept > sample.conversations};
   draft.settle();
   return draft;
 }

@@ -53,6 +53,7 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
                        const std::stop_token& stop) {
   const ProjectFolder folder(project);
   if (format == ExportFormat::gguf) {
+    if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
     if (std::filesystem::exists(target))
       fail("{} already exists. Name a new file, such as model.gguf.", target.string());
     const TrainedModel model = model_of(folder, round);

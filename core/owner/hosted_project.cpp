@@ -53,6 +53,7 @@ HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, cons
       service_(setup, options.server),
       invite_(setup.succession.invite_at(origin_of(options, service_.port()))) {
   service_.set_invite_link(invite_.link());
+  if (options.rehearsal) return;
   write_file_durably(folder / address_name, to_text({{"version", address_version}, {"origin", invite_.origin}}));
 }
 

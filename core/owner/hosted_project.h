@@ -12,6 +12,8 @@ struct HostOptions {
   ServerOptions server;
   // The address that volunteers reach, where it is not the one listened on.
   std::string public_url;
+  // Its address is not for later invites.
+  bool rehearsal = false;
 };
 
 // Reads "HOST:PORT", with an IPv6 host in brackets.

@@ -46,11 +46,12 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
   const int64_t count = options.volunteers > 0 ? options.volunteers : project.settings().volunteers;
   if (count > max_volunteers)
     fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
-  HostedProject host(project, {.server = {.trainer = options.server_trainer}}, log_nowhere);
+  HostedProject host(project, {.server = {.trainer = options.server_trainer}, .rehearsal = true}, log_nowhere);
   // They are the owner's own, so they need no probation. The secret ends with this process.
-  const std::string link = Administration(project.path())
-                               .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true})
-                               .invite.link();
+  const std::string link =
+      Administration(project.path())
+          .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true}, host.invite().origin)
+          .invite.link();
   const ScratchFolder homes;
   const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
     return {first,       link,

@@ -1,4 +1,5 @@
 // The command line names what is wrong, exits with the right status, and leaves nothing half made.
+#include "core/base/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
@@ -64,6 +65,27 @@ class TestBadInput : public QObject {
     VERIFY_CONTAINS(init(good, {"--set", "model.heads=5"}), "multiple of twice its heads");
     QVERIFY(std::filesystem::is_empty(output.path()));
     VERIFY_CONTAINS(complaint({"init", input.path(), "--data", good}), "already exists");
+  }
+
+  void data_reads_alike_under_any_locale_and_beside_a_project() {
+    const TestProject project(1);
+    write_file(project.scratch() / "text.txt", "Zoë 测试");
+    for (const char* const locale : {"C", "tr_TR.ISO-8859-9", "C.UTF-8"}) {
+      Running check(sibling_program("lullwork"), {"check", project.scratch(), "--dump"}, {{"LC_ALL", locale}});
+      QCOMPARE(check.finish().out, to_text({{"text", "Zoë 测试"}}) + "\n");
+    }
+  }
+
+  void an_owners_slips_cost_nothing() {
+    const TestProject project(1);
+    const Path folder = project.folder().path();
+    VERIFY_CONTAINS(complaint({"volunteers", folder, "--csv", folder / "project.toml"}), "Name another file");
+    VERIFY_CONTAINS(complaint({"export", folder, project.scratch() / "out/", "--format", "gguf"}), "names a folder");
+    run_lullwork({"rehearse", folder, "--device", "cpu", "--json"}).json();
+    VERIFY_CONTAINS(complaint({"invite", folder}), "has not been served yet");
+    const Path chats = project.scratch() / "chats.jsonl";
+    write_file(chats, to_text({{"prompt", made_up_text(200)}, {"completion", "Yes."}}));
+    VERIFY_CONTAINS(complaint({"init", project.scratch() / "new", "--data", chats}), "fits in a row of 64 tokens");
   }
 
   void an_edited_project_is_checked() {

@@ -47,8 +47,7 @@ bool has_mostly_object_lines(std::string_view text) {
 }
 
 // Null if there is none, or it cannot be read.
-Value first_item(std::string_view array) {
-  const std::string_view item = past(array, 1);
+Value value_at(std::string_view item) {
   const Extent extent = measure_json(item);
   try {
     return extent.whole() && extent.size <= max_record_bytes ? parse_json(item.substr(0, extent.size)) : Value{};
@@ -57,26 +56,41 @@ Value first_item(std::string_view array) {
   }
 }
 
+// A bad first item must not hide the rest.
+bool holds_records(std::string_view array) {
+  constexpr int items_tried = 20;
+  std::string_view rest = past(array, 1);
+  for (int tried = 0; tried < items_tried && rest.starts_with('{'); ++tried) {
+    const Value item = value_at(rest);
+    if (is_message(item) || std::ranges::count(item.keys, "role", plain_key) > 0) return false;
+    if (keys_make_a_record(item.keys)) return true;
+    rest = past(rest, std::max<size_t>(1, measure_json(rest).size), separators);
+  }
+  return false;
+}
+
 bool is_list_of_records(std::string_view key, std::string_view value) {
   if (!value.starts_with('[')) return false;
   const std::string name = plain_key(trimmed(key, "\""));
-  for (const char* const usual : {"data", "records", "rows", "items", "examples", "train", "texts", "documents"}) {
+  for (const char* const usual : {"data", "records", "rows", "items", "examples", "texts", "documents", "train", "test",
+                                  "validation", "valid", "dev", "eval"}) {
     if (name == usual) return true;
   }
-  const Value first = first_item(value);
-  return keys_make_a_record(first.keys) && !is_message(first) && (!is_known_key(name) || is_messages_key(name)) &&
-         std::ranges::none_of(first.keys, [](const std::string& inner) { return plain_key(inner) == "role"; });
+  return (!is_known_key(name) || is_messages_key(name)) && holds_records(value);
 }
 
-// Whether the object, as far as it can be seen, is no record itself but holds a list of them.
-bool wraps_records(std::string_view object) {
+// Whether the object, as far as it can be seen, holds a list of records and is no record itself. In one that is
+// `alone` in its file, a text beside such a list only describes it.
+bool wraps_records(std::string_view object, bool alone = false) {
   bool found = false;
+  bool certain = false;
   std::vector<std::string> other_keys;
   for (std::string_view rest = past(object, 1); rest.starts_with('"') && other_keys.size() < max_record_values;) {
     const std::string_view key = rest.substr(0, measure_json(rest).size);
     rest = past(rest, key.size(), " \t\n:");
     if (is_list_of_records(key, rest)) {
       found = true;
+      certain = certain || (alone && holds_records(rest));
     } else {
       other_keys.emplace_back(trimmed(key, "\""));
     }
@@ -84,7 +98,7 @@ bool wraps_records(std::string_view object) {
     if (!value.whole()) break;
     rest = past(rest, value.size, separators);
   }
-  return found && !keys_make_a_record(other_keys);
+  return found && (certain ? std::ranges::none_of(other_keys, is_messages_key) : !keys_make_a_record(other_keys));
 }
 
 // The items of a list have commas between them, and the lines of JSONL have none.
@@ -128,7 +142,10 @@ class JsonReader {
     const std::string_view ahead = text_.peek(extent.size + 16);
     const bool large = extent.size > max_record_bytes;
     const bool may_stream = first || large || extent.whole();
-    if (may_stream && ahead[0] == '[' && !is_message(first_item(ahead))) return read_array();
+    if (may_stream && ahead[0] == '[' && !is_message(value_at(past(ahead, 1)))) return read_array();
+
+    const bool alone = first && (large || (extent.whole() && past(ahead, extent.size).empty()));
+    if (alone && ahead[0] == '{' && wraps_records(ahead, alone)) return read_wrapper();
 
     const std::string_view after = past(ahead, extent.size, " \t");
     const bool ends_well = after.empty() || starts_with_one_of(after, ahead[0] == '"' ? "\n" : "\n,{[\xEF");

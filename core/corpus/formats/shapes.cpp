@@ -70,6 +70,15 @@ void append_turn(Value* value, const char* role, Conversation& messages) {
   }
 }
 
+// One passage, or a list of them.
+std::string take_passages(Value& value) {
+  if (value.kind != Kind::list || value.items[0].kind != Kind::text) return take_text(value);
+  std::vector<std::string> passages;
+  passages.reserve(value.items.size());
+  for (Value& item : value.items) passages.push_back(take_text(item));
+  return joined(passages, "\n\n");
+}
+
 Conversation from_pair(Value& object, const Layout& layout) {
   Conversation messages;
   if (Value* const history = as_list(layout.filled(object, Part::history))) append_history(*history, messages);
@@ -78,7 +87,7 @@ Conversation from_pair(Value& object, const Layout& layout) {
   Value* const context = layout.filled(object, Part::context);
   append_turn(question != nullptr ? question : input, "user", messages);
   if (question != nullptr && input != nullptr) messages.back().content += "\n\n" + take_text(*input);
-  if (context != nullptr && context->kind == Kind::text) messages.back().content += "\n\n" + take_text(*context);
+  if (context != nullptr) messages.back().content += "\n\n" + take_passages(*context);
   append_turn(layout.filled(object, Part::answer), "assistant", messages);
   // Answers in the history do not make up for it.
   if (is_blank(messages.back().content)) throw Unusable("no answer");
@@ -118,8 +127,8 @@ Record from_object(Value& object) {
   }
 
   Value* const system = filled(Part::system);
-  if (system != nullptr && system->kind == Kind::text && messages[0].role != "system") {
-    messages.insert(messages.begin(), {"system", take_text(*system)});
+  if (system != nullptr && messages[0].role != "system") {
+    messages.insert(messages.begin(), {"system", take_passages(*system)});
   }
   finish_conversation(messages);
   return {.messages = std::move(messages)};

@@ -41,8 +41,15 @@ std::string note_on_drops(const CorpusReport& report) {
                    most.reason);
 }
 
-void require_some(const CorpusReport& report, const CorpusFiles& files) {
+void require_some(const CorpusReport& report, const CorpusFiles& files, int64_t context) {
   if (report.kept > 0) return;
+  if (std::ranges::any_of(
+          report.drops, [](const DropCount& drop) { return drop.reason.find("whole context") != std::string::npos; })) {
+    fail(
+        "No conversation's answer fits in a row of {} tokens. Choose a larger model with --model, or longer rows with "
+        "--set model.context=N.{}",
+        with_commas(context), note_on_drops(report));
+  }
   fail("There is no text in {}{}.{}", files.all.at(0).path.string(), files.all.size() > 1 ? " or the other files" : "",
        note_on_drops(report));
 }
@@ -110,7 +117,7 @@ TokenisedCorpus::TokenisedCorpus(const CorpusSource& source, Split split, const 
   if (split == Split::all_held_out) files.held_out = files.all.size();
   parts_ = std::make_unique<Parts>(source, folder);
   parts_->report = tokenise_into(parts_->store, source, files, watch);
-  require_some(parts_->report, files);
+  require_some(parts_->report, files, source.context);
   parts_->portions = files.held_out > 0 ? split_by_file(parts_->store) : split_off_a_tenth(parts_->store);
   if (split == Split::some_held_out) {
     require_enough(parts_->portions, parts_->report, source.context);

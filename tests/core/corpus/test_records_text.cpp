@@ -75,6 +75,8 @@ void TestRecordsText::every_json_container_gives_the_same_records() {
            R"({"version": [1], "data": [{"text": "one"}, {"text": "two"}], "note": {"a": "]"}})",
            R"({"stories": [{"content": "one"}, {"content": "two"}]})",
            R"({"texts": ["one", "two"]})",
+           R"({"train": ["one"], "test": ["two"]})",
+           R"({"content": "An export", "data": [{"text": "one"}, {"text": "two"}]})",
            R"(["one", "two"])",
            "[\"one\"]\n[{\" Text \": \"two\"}]",
        }) {
@@ -114,6 +116,10 @@ void TestRecordsText::optional_parts_of_a_conversation_are_kept() {
   QCOMPARE(read_as(R"({"system": "S", "history": [["q", "a"]], "instruction": "Q", "input": "I", "output": 4.50})"),
            "system: S / user: q / assistant: a / user: Q\n\nI / assistant: 4.50");
   QCOMPARE(read_as(R"({"instruction": "Q", "context": "C", "response": "A"})"), "user: Q\n\nC / assistant: A");
+  QCOMPARE(
+      read_as(R"({"question": "Q", "context": ["C", "D"], "answer": "A", "system": [{"type": "text", "text": "S"}]})"),
+      "system: S / user: Q\n\nC\n\nD / assistant: A");
+  QCOMPARE(read_as(R"({"mine": [{"id": 1}, {"text": "T"}]})"), "T | 1: no known keys");
   QCOMPARE(read_as(R"({"prompt": "what made it", "text": "T"})"), "T");
 }
 
