@@ -9,8 +9,7 @@ namespace lullwork {
 
 class StampGate {
  public:
-  // A ticket is given out for this long, or until it has this many stamps. It stays good until the next has had its
-  // turn.
+  // A ticket is given out for this long, and is good for as long again. It takes only so many stamps.
   explicit StampGate(double ticket_seconds = 300, size_t stamps_per_ticket = 1 << 17)
       : ticket_seconds_(ticket_seconds), stamps_per_ticket_(stamps_per_ticket) {}
 

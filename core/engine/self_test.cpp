@@ -30,9 +30,9 @@ constexpr ModelShape adapted_shape{.vocabulary = 256,
                                    .adapter = {.rank = 8, .alpha = 16, .quantised_base = true}};
 constexpr int64_t steps = 10;
 constexpr int64_t rows_per_step = 8;
-// What every sound CPU makes of the small model's first batch.
-constexpr double known_loss = 1;
-constexpr double known_gradient_length = 1;
+// Of the small model's first batch, as transformers computes them in fp64.
+constexpr double known_loss = 5.617841;
+constexpr double known_gradient_length = 2.847254;
 
 // Each id has few likely successors, so there is something to learn, as in real text.
 Shard made_up_rows() {

@@ -48,10 +48,10 @@ struct Shopper {
     return fetched && read_file(folder.path_of(blob.hash)) == "the weights";
   }
 
-  MirrorSupply supply;
+  MirrorSupply supply = MirrorSupply();
   std::string project = "127.0.0.1";
   std::string proxy = "none";
-  ScratchFolder scratch;
+  ScratchFolder scratch = ScratchFolder();
   BlobFolder folder{scratch.path()};
   BlobRef blob = folder.add("the weights");
   std::string log;
