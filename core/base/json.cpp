@@ -10,8 +10,9 @@ namespace {
 
 constexpr int max_depth = 32;
 
+// A key may be a stranger's own, so every error cleans it.
 const Json& field(const Json& object, const char* key) {
-  if (!has_field(object, key)) fail("The field \"{}\" is missing.", key);
+  if (!has_field(object, key)) fail("The field \"{}\" is missing.", printable(key));
   return object.at(key);
 }
 
@@ -59,7 +60,7 @@ bool has_field(const Json& object, const char* key) { return object.contains(key
 int64_t as_integer(const Json& value, std::string_view name, int64_t least, int64_t most) {
   const bool fits = value.is_number_integer() && (!value.is_number_unsigned() || value.get<int64_t>() >= 0);
   if (!fits || value.get<int64_t>() < least || value.get<int64_t>() > most) {
-    fail("The field \"{}\" must be a whole number from {} to {}.", name, least, most);
+    fail("The field \"{}\" must be a whole number from {} to {}.", printable(name), least, most);
   }
   return value.get<int64_t>();
 }
@@ -67,14 +68,14 @@ int64_t as_integer(const Json& value, std::string_view name, int64_t least, int6
 double as_number(const Json& value, std::string_view name, double least, double most) {
   if (!value.is_number() || std::isnan(value.get<double>()) || value.get<double>() < least ||
       value.get<double>() > most) {
-    fail("The field \"{}\" must be a finite number from {} to {}.", name, least, most);
+    fail("The field \"{}\" must be a finite number from {} to {}.", printable(name), least, most);
   }
   return value.get<double>();
 }
 
 std::string as_text(const Json& value, std::string_view name, size_t max_bytes) {
   if (!value.is_string() || value.get_ref<const std::string&>().size() > max_bytes) {
-    fail("The field \"{}\" must be text of at most {} bytes.", name, max_bytes);
+    fail("The field \"{}\" must be text of at most {} bytes.", printable(name), max_bytes);
   }
   return value.get<std::string>();
 }
@@ -89,7 +90,7 @@ double number_field(const Json& object, const char* key, double least, double mo
 
 bool bool_field(const Json& object, const char* key) {
   const Json& value = field(object, key);
-  if (!value.is_boolean()) fail("The field \"{}\" must be true or false.", key);
+  if (!value.is_boolean()) fail("The field \"{}\" must be true or false.", printable(key));
   return value.get<bool>();
 }
 
@@ -100,7 +101,7 @@ std::string text_field(const Json& object, const char* key, size_t max_bytes) {
 std::string hex_field(const Json& object, const char* key, size_t bytes) {
   const Json& value = field(object, key);
   if (!value.is_string() || !is_hex(value.get_ref<const std::string&>(), bytes)) {
-    fail("The field \"{}\" must be {} lower-case hexadecimal digits.", key, 2 * bytes);
+    fail("The field \"{}\" must be {} lower-case hexadecimal digits.", printable(key), 2 * bytes);
   }
   return value.get<std::string>();
 }
@@ -108,7 +109,7 @@ std::string hex_field(const Json& object, const char* key, size_t bytes) {
 const Json& array_field(const Json& object, const char* key, size_t max_items) {
   const Json& value = field(object, key);
   if (!value.is_array() || value.size() > max_items) {
-    fail("The field \"{}\" must be an array of at most {} items.", key, max_items);
+    fail("The field \"{}\" must be an array of at most {} items.", printable(key), max_items);
   }
   return value;
 }
@@ -116,7 +117,7 @@ const Json& array_field(const Json& object, const char* key, size_t max_items) {
 const Json& object_field(const Json& object, const char* key, size_t max_items) {
   const Json& value = field(object, key);
   if (!value.is_object() || value.size() > max_items) {
-    fail("The field \"{}\" must be an object of at most {} entries.", key, max_items);
+    fail("The field \"{}\" must be an object of at most {} entries.", printable(key), max_items);
   }
   return value;
 }
