@@ -33,11 +33,12 @@ StoredTensor type_and_shape(const std::string& name, const Json& entry, const Js
   for (const NumberType known : {NumberType::f32, NumberType::f16, NumberType::bf16}) {
     if (type == name_of(known)) return {known, shape_field(entry)};
   }
-  const std::string nf4_key = std::string(nf4_key_prefix) + name;
-  if (type != "U8" || !has_field(metadata, nf4_key.c_str())) {
+  // Not through has_field(), for which a zero byte would end the name.
+  const auto note = metadata.find(std::string(nf4_key_prefix) + name);
+  if (type != "U8" || note == metadata.end()) {
     fail("Its type is {}, and only F32, F16 and BF16 can be read.", printable(type));
   }
-  return {NumberType::nf4, shape_field(parse_json_object(text_field(metadata, nf4_key.c_str()), "4-bit shape"))};
+  return {NumberType::nf4, shape_field(parse_json_object(as_text(*note, note.key(), 256), "4-bit shape"))};
 }
 
 std::string_view bytes_of(const StoredTensor& tensor, const Json& entry, std::string_view data) {
