@@ -18,8 +18,6 @@ using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 struct Workspace {
   Workspace() {
     if (!match || !context) throw std::bad_alloc();
-    // A long run of spaces is an honest reason to backtrack a lot.
-    pcre2_set_match_limit(context.get(), UINT32_MAX);
     pcre2_jit_stack_assign(context.get(), nullptr, stack.get());
   }
 
@@ -27,6 +25,11 @@ struct Workspace {
   Owned<pcre2_jit_stack> stack{pcre2_jit_stack_create(32 << 10, 64 << 20, nullptr), pcre2_jit_stack_free};
   Owned<pcre2_match_context> context{pcre2_match_context_create(nullptr), pcre2_match_context_free};
 };
+
+// A long run of spaces is an honest reason to backtrack a lot, but only in proportion to its length.
+uint32_t most_steps(size_t text_bytes) {
+  return static_cast<uint32_t>(std::min<uint64_t>(UINT32_MAX, 100'000 + (uint64_t{32} * text_bytes)));
+}
 
 std::string pcre2_message(int code) {
   std::array<PCRE2_UCHAR, 200> message{};
@@ -112,6 +115,7 @@ Pattern::Pattern(std::string_view source) {
 
 std::string_view Pattern::find(std::string_view text, size_t from) const {
   thread_local const Workspace workspace;
+  pcre2_set_match_limit(workspace.context.get(), most_steps(text.size() - from));
   const auto match = compiled_->native ? pcre2_jit_match : pcre2_match;
   const int result = match(compiled_->code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from,
                            PCRE2_NO_UTF_CHECK, workspace.match.get(), workspace.context.get());

@@ -12,6 +12,8 @@ using Kind = SplitStep::Kind;
 using Ids = std::unordered_map<std::string_view, uint32_t>;
 
 constexpr size_t max_tokens = 1 << 22;
+// Every id up to the highest takes memory, so without it a tiny file could ask for hundreds of megabytes.
+constexpr size_t max_unused_ids = 100'000;
 constexpr size_t max_text = 1 << 16;
 constexpr size_t max_steps = 32;
 
@@ -133,10 +135,16 @@ BpeModel read_model(const Json& json, Ids& ids) {
   const auto& vocabulary = object_field(json, "vocab", max_tokens).get_ref<const Json::object_t&>();
   if (vocabulary.empty()) fail("Its vocabulary is empty.");
   ids.reserve(vocabulary.size());
+  std::vector<bool> taken(vocabulary.size() + max_unused_ids);
   for (const auto& [spelling, value] : vocabulary) {
     const auto id = static_cast<uint32_t>(as_integer(value, "vocab", 0, max_tokens - 1));
+    if (id >= taken.size()) {
+      fail("It has the id {} but only {} tokens, and at most {} ids may be unused.", id, vocabulary.size(),
+           with_commas(max_unused_ids));
+    }
+    if (taken[id]) fail("Two of its tokens have the id {}.", id);
+    taken[id] = true;
     if (id >= model.spellings.size()) model.spellings.resize(id + 1);
-    if (!model.spellings[id].empty()) fail("Two of its tokens have the id {}.", id);
     model.spellings[id] = spelling;
     ids[spelling] = id;
   }
