@@ -1,0 +1,36 @@
+# The build of ./run fuzz: the parsers alone, instrumented by clang. The ordinary build reads tests.cmake instead.
+cmake_minimum_required(VERSION 3.25)
+project(LullworkFuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+
+find_package(OpenSSL 3.2 REQUIRED)
+find_package(utf8proc CONFIG REQUIRED)
+find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
+find_path(PCRE2_INCLUDE_DIR pcre2.h REQUIRED)
+find_library(PCRE2_8_LIBRARY pcre2-8 REQUIRED)
+include_directories(${root})
+include_directories(SYSTEM ${NLOHMANN_JSON_INCLUDE_DIR} ${PCRE2_INCLUDE_DIR})
+
+# The assertions catch an index that leaves its view but stays within the buffer behind it, which ASan cannot see.
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -ffp-contract=off
+                    -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+
+set(parsers base/binary base/error base/files base/json base/posix/durable_files base/random base/text crypto/ed25519
+            crypto/sha256 jobs/* protocol/* tensors/* tokenizer/*)
+list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
+file(GLOB sources CONFIGURE_DEPENDS ${parsers})
+list(FILTER sources EXCLUDE REGEX "/learn_bpe.cpp$")
+add_library(parsers STATIC ${sources})
+target_link_libraries(parsers PRIVATE OpenSSL::Crypto ${PCRE2_8_LIBRARY} utf8proc::utf8proc)
+
+file(GLOB harnesses CONFIGURE_DEPENDS *.cpp posix/*.cpp)
+list(FILTER harnesses EXCLUDE REGEX "/test_[^/]*$")
+add_executable(fuzzer ${harnesses})
+target_link_libraries(fuzzer PRIVATE parsers)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

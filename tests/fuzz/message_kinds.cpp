@@ -1,0 +1,212 @@
+#include "tests/fuzz/message_kinds.h"
+
+#include "core/jobs/job_json.h"
+#include "core/jobs/trainer_messages.h"
+#include "core/protocol/admin_messages.h"
+#include "core/protocol/invite.h"
+#include "core/protocol/people_messages.h"
+#include "core/protocol/project_messages.h"
+#include "core/protocol/refusal.h"
+
+namespace lullwork::fuzz {
+namespace {
+
+const std::string& project() { return fixed_key().public_key(); }
+std::string hash(char digit, size_t digits = 64) { return std::string(digits, digit); }
+
+template <class Read>
+using ValueOf = std::invoke_result_t<Read, std::string_view>;
+template <class Open>
+using OpenedBy = std::invoke_result_t<Open, std::string_view, const std::string&>;
+
+// An unsigned message.
+template <class Read, class Write>
+MessageKind plain(const char* name, Read read, Write write, const std::vector<ValueOf<Read>>& examples) {
+  MessageKind kind{.name = name, .rewritten = [=](std::string_view message) { return write(read(message)); }};
+  for (const auto& example : examples) kind.examples.push_back(write(example));
+  return kind;
+}
+
+// Opened by open(envelope, project), and written by seal(key, value).
+template <class Open, class Seal>
+MessageKind sealed(const char* type, Open open, Seal seal, const std::vector<OpenedBy<Open>>& examples) {
+  MessageKind kind = plain(
+      type, [=](std::string_view envelope) { return open(envelope, project()); },
+      [=](const auto& value) { return seal(fixed_key(), value); }, examples);
+  kind.is_signed = true;
+  return kind;
+}
+
+constexpr auto by_project = [](const SigningKey& key, const auto& value) { return sign(key, value); };
+constexpr auto for_project = [](const SigningKey& key, const auto& value) { return sign(key, project(), value); };
+constexpr auto as_answer = [](const auto& answer) { return encode_answer(answer); };
+
+template <class Message>
+MessageKind from_volunteer(const char* type, FromVolunteer<Message> (*open)(std::string_view, const std::string&),
+                           const std::vector<Message>& examples) {
+  const auto open_message = [=](std::string_view envelope, const std::string& key) {
+    return open(envelope, key).message;
+  };
+  return sealed(type, open_message, for_project, examples);
+}
+
+ModelShape shape_of(Architecture architecture) {
+  ModelShape shape{256, 64, 2, 64, 4, 128};
+  shape.architecture = architecture;
+  if (architecture != Architecture::qwen3) return shape;
+  shape.stated_key_value_heads = 2;
+  shape.stated_head_width = 32;
+  shape.stated_positions = 4096;
+  shape.tied_head = shape.attention_bias = shape.feed_forward_bias = shape.separate_documents = true;
+  shape.rope_scaling = RopeScaling{.factor = 8};
+  shape.adapter = {8, 16, true};
+  return shape;
+}
+
+std::vector<Job> jobs() {
+  const ModelRef llama = whole_model(shape_of(Architecture::llama), hash('a'));
+  const ModelRef adapted = whole_model(shape_of(Architecture::qwen3), hash('a'), {hash('b')});
+  const Rows rows = {{hash('c'), 0, 6}, {hash('d'), 10, 2}};
+  return {TrainJob{.model = llama, .rows = rows, .seed = 1, .rate_scales = {0.5, 1}},
+          TrainJob{.model = adapted, .trainable = {"model.layers.1."}, .rows = rows, .rate_scales = {1}},
+          EvaluateJob{whole_model(shape_of(Architecture::gpt2), hash('a')), rows},
+          FoldJob{hash('a'), hash('b'), hash('c'), {{hash('d'), 512}}, 0.8, 0.6},
+          GenerateJob{llama, {1, 2}, 20, 0.7, 1, {10}},
+          InspectJob{llama, rows},
+          MeasureJob{shape_of(Architecture::qwen2)}};
+}
+
+// With what a volunteer or a server works out from a job before it runs.
+Job read_job(std::string_view text) {
+  Job job = job_from_json(parse_json_object(text, "job"));
+  require_success("An accepted job can be sized.", [&] {
+    const auto* train = std::get_if<TrainJob>(&job);
+    if (train == nullptr) return;
+    require(expected_output(job).blob_sizes.at("delta") > 0 && row_activation_bytes(train->model.shape) > 0,
+            "A job's sizes are positive.");
+  });
+  require(job_from_json(job_to_json(job)) == job, "A job comes back as it was written.");
+  return job;
+}
+
+std::vector<Unit> units() {
+  std::vector<Unit> all;
+  for (const Job& job : jobs()) {
+    Unit unit{.id = 7, .epoch = 1, .volunteer = project(), .round = 3, .tokens = 512, .lease_seconds = 60, .job = job};
+    for (const std::string& input : input_blobs(job)) unit.inputs.push_back({input, 1000});
+    all.push_back(std::move(unit));
+  }
+  return all;
+}
+
+Manifest manifest() {
+  const BlobRef blob{hash('a'), 1000};
+  return {.epoch = 1,
+          .sequence = 2,
+          .name = "Zoë 测试",
+          .model = shape_of(Architecture::qwen3),
+          .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
+          .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')}};
+}
+
+ProjectStatus status() {
+  return {.name = "Demo",
+          .method = "average",
+          .state = "training",
+          .round = 2,
+          .curve = {{1, 512, 3.5}, {2, 1024, 2.25}},
+          .about = {"Zoë", "Two\nlines", "MIT"},
+          .sample = "To be"};
+}
+
+std::vector<SignedOrder> orders() {
+  const std::vector<Order> all = {order::Look{},
+                                  order::SetPaused{true, "Moving"},
+                                  order::Extend{1000},
+                                  order::SetAdmission{true},
+                                  order::AddInvite{hash('a'), {"Club", 3600, 5}},
+                                  order::RevokeInvite{1},
+                                  order::ListInvites{1},
+                                  order::SetBlocked{"ab12", true},
+                                  order::SetNameHidden{"ab12", true},
+                                  order::ListVolunteers{"ab12"}};
+  std::vector<SignedOrder> sent;
+  sent.reserve(all.size());
+  for (const Order& order : all) sent.push_back({.challenge = hash('b'), .nonce = hash('c'), .order = order});
+  return sent;
+}
+
+MessageKind outcomes() {
+  const OrderOutcome example{.controls = {"training"},
+                             .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
+                             .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1}}};
+  return sealed(
+      "outcome",
+      [](std::string_view envelope, const std::string& key) { return open_outcome(envelope, key, hash('c')); },
+      [](const SigningKey& key, const OrderOutcome& outcome) { return sign(key, hash('c'), outcome); }, {example});
+}
+
+FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const std::string& key) {
+  FromVolunteer<Result> result = open_result(envelope, key);
+  require_success("An accepted result has a hash.", [&] { result_hash(envelope); });
+  return result;
+}
+
+Refusal read_refusal(std::string_view body) { return decode_refusal(400, body); }
+std::string write_job(const Job& job) { return to_text(job_to_json(job)); }
+double read_pace(std::string_view line) { return decode_pace(line).value_or(1); }
+
+// A new message needs a row here.
+std::vector<MessageKind> table() {
+  const Place place{1, "Zoë 测试", "Owls", 512};
+  const Receipt receipt{7, project(), hash('a'), 512, "earned"};
+  const std::string signed_manifest = sign_manifest(fixed_key(), manifest());
+  return {
+      from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}}),
+      from_volunteer("progress", open_progress_report, {{7, 100}}),
+      from_volunteer("release", open_release, {{"cpu"}}),
+      from_volunteer("result", open_and_hash_result, {{7, {{"delta", {hash('a'), 1000}}}, {{"loss", 2.5}}}}),
+      from_volunteer("profile", open_profile, {{"Zoë 测试", "The\u200Dowls 🦉", 2}}),
+      from_volunteer("join", open_join, {{hash('a', 32)}}),
+      sealed("manifest", open_manifest, sign_manifest, {manifest()}),
+      sealed("status", open_status, sign_status, {status()}),
+      sealed("unit", open_unit, by_project, units()),
+      sealed("receipt", open_receipt, by_project, {receipt}),
+      sealed("leaderboard", open_leaderboard, by_project, {{1, 1, {place}, {place}, place, place}}),
+      sealed("challenge", open_challenge, sign_challenge, {hash('a')}),
+      sealed("order", open_order, for_project, orders()),
+      outcomes(),
+      plain("lease_answer", decode_lease_answer, as_answer,
+            {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
+             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = "blocked"}}),
+      plain("result_answer", decode_result_answer, as_answer,
+            {{.receipt = sign(fixed_key(), receipt)}, {.uploads = {{"delta", "/v1/a"}}, .received = {{"delta", 10}}}}),
+      plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
+      plain("lease_held", decode_lease_held, encode_lease_held, {true}),
+      plain("refusal", read_refusal, encode_refusal, {{refused::not_found, "There is no such unit."}}),
+      plain("invite", parse_invite, std::mem_fn(&Invite::link),
+            {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), hash('a', 32)}}),
+      plain("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
+      plain("job", read_job, write_job, jobs()),
+      plain("trainer_request", decode_request, encode_request,
+            {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointPlan{"checkpoint", 1e6}}}),
+      plain("trainer_pace", read_pace, encode_pace, {0.5}),
+      plain("trainer_event", decode_event, encode_event,
+            {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2}, TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}},
+             TrainerFailed{"Out of memory."}}),
+  };
+}
+
+}  // namespace
+
+const std::vector<MessageKind>& message_kinds() {
+  static const std::vector<MessageKind> kinds = table();
+  return kinds;
+}
+
+const SigningKey& fixed_key() {
+  static const SigningKey key(std::string(32, 'k'));
+  return key;
+}
+
+}  // namespace lullwork::fuzz
