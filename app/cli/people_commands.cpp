@@ -151,9 +151,9 @@ void volunteers_command(const VolunteersArguments& arguments) {
   if (arguments.csv.empty()) return print_volunteers(changed.empty() ? project.volunteers() : changed, arguments.json);
   const std::vector<Person> people = project.volunteers();
   write_people_csv(people, arguments.csv);
-  std::cout << (arguments.json
-                    ? to_text({{"file", arguments.csv}, {"volunteers", people.size()}})
-                    : formatted("Wrote {} volunteers to {}.", with_commas(std::ssize(people)), arguments.csv))
+  std::cout << (arguments.json ? to_text({{"file", arguments.csv}, {"volunteers", people.size()}})
+                               : formatted("Wrote {} {} to {}.", with_commas(std::ssize(people)),
+                                           people.size() == 1 ? "volunteer" : "volunteers", arguments.csv))
             << '\n';
 }
 

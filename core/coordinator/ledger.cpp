@@ -35,7 +35,8 @@ constexpr const char* first_schema = R"(
     name_hidden INTEGER NOT NULL DEFAULT 0, invite INTEGER, standing TEXT NOT NULL DEFAULT 'probation',
     standing_reason TEXT NOT NULL DEFAULT '', quarantine_ends REAL NOT NULL DEFAULT 0,
     convictions INTEGER NOT NULL DEFAULT 0, passes INTEGER NOT NULL DEFAULT 0, first_witness TEXT NOT NULL DEFAULT '',
-    vouched_for INTEGER NOT NULL DEFAULT 0, referee INTEGER NOT NULL DEFAULT 0, banned INTEGER AS (standing = 'banned'),
+    vouched_for INTEGER NOT NULL DEFAULT 0, referee INTEGER NOT NULL DEFAULT 0, repeats INTEGER NOT NULL DEFAULT 0,
+    banned INTEGER AS (standing = 'banned'),
     shown_name TEXT AS (iif(name_hidden, '', name)), shown_team TEXT AS (iif(name_hidden, '', team)),
     credited_team TEXT AS (iif(banned, '', shown_team))
   ) STRICT;

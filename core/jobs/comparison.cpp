@@ -35,8 +35,8 @@ Comparison compare_deltas(const TrainJob& job, const Fingerprint& claimed, const
   if (claimed.peak() == 0 && replayed.peak() == 0) return {Finding::same, "both are zero"};
   const double cosine = likeness(claimed.sketch, replayed.sketch);
   // Rounding errors grow with each step. docs/security.md has the measurements behind these limits.
-  const double drift = 0.12 + (0.003 * static_cast<double>(job.steps()));
-  const Finding worst = std::max({finding_for(1 - cosine, std::min(drift, 0.45), drift + 0.1),
+  const double drift = 0.07 + (0.002 * static_cast<double>(job.steps()));
+  const Finding worst = std::max({finding_for(1 - cosine, std::min(drift, 0.45), drift + 0.07),
                                   finding_for(times_apart(claimed.size(), replayed.size()), 1.1, 1.25),
                                   finding_for(furthest_tensor(claimed, replayed), 1.5, 3),
                                   finding_for(times_apart(claimed.peak(), replayed.peak()), 2, 4)});

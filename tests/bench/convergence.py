@@ -25,6 +25,8 @@ SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
 def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000) -> Path:
     project = Path(tempfile.mkdtemp(dir=SCRATCH.name)) / "project"
     corpus = shared_data("corpora/tinyshakespeare.txt")
+    # A twin would take a volunteer's place in its round. ./run bench trust measures the checks.
+    options = ("--set", "trust.checks=off", *options)
     lullwork("init", project, "--data", corpus, "--model", preset, "--tokens", tokens, "--volunteers", 4, *options)
     return project
 

@@ -4,9 +4,14 @@
 #include "core/jobs/trainer_messages.h"
 #include "core/protocol/admin_messages.h"
 #include "core/protocol/invite.h"
+#include "core/protocol/mirrors.h"
+#include "core/protocol/payloads.h"
 #include "core/protocol/people_messages.h"
 #include "core/protocol/project_messages.h"
 #include "core/protocol/refusal.h"
+#include "core/protocol/stamp.h"
+#include "core/protocol/succession.h"
+#include "core/protocol/verdict_messages.h"
 
 namespace lullwork::fuzz {
 namespace {
@@ -106,7 +111,8 @@ Manifest manifest() {
           .name = "Zoë 测试",
           .model = shape_of(Architecture::qwen3),
           .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
-          .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')}};
+          .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')},
+          .mirrors = {"https://example.org/blobs"}};
 }
 
 ProjectStatus status() {
@@ -127,7 +133,10 @@ std::vector<SignedOrder> orders() {
                                   order::AddInvite{hash('a'), {"Club", 3600, 5}},
                                   order::RevokeInvite{1},
                                   order::ListInvites{1},
-                                  order::SetBlocked{"ab12", true},
+                                  order::SetBanned{"ab12", true},
+                                  order::SetReferee{"ab12", true},
+                                  order::ListAudits{1, "ab12"},
+                                  order::RollBack{4},
                                   order::SetNameHidden{"ab12", true},
                                   order::ListVolunteers{"ab12"}};
   std::vector<SignedOrder> sent;
@@ -137,9 +146,11 @@ std::vector<SignedOrder> orders() {
 }
 
 MessageKind outcomes() {
-  const OrderOutcome example{.controls = {"training"},
-                             .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
-                             .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1}}};
+  const OrderOutcome example{
+      .controls = {.state = "training", .kept_rounds = {0, 4}},
+      .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
+      .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1, .standing = "trusted"}},
+      .audits = {{1, 100, "doubted", project(), 7, 3, 512, "It is a copy."}}};
   return sealed(
       "outcome",
       [](std::string_view envelope, const std::string& key) { return open_outcome(envelope, key, hash('c')); },
@@ -155,6 +166,26 @@ FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const std:
 Refusal read_refusal(std::string_view body) { return decode_refusal(400, body); }
 std::string write_job(const Job& job) { return to_text(job_to_json(job)); }
 double read_pace(std::string_view line) { return decode_pace(line).value_or(1); }
+
+// A stamp's nonce is new each time, so only what it wraps can come back as it was.
+MessageKind stamps() {
+  const std::string envelope = sign(fixed_key(), project(), Release{"cpu"});
+  return {.name = "stamp",
+          .rewritten = [](std::string_view body) { return open_stamp(body).envelope; },
+          .examples = {stamped(fixed_key(), envelope, hash('a', 2 * stamp_token_bytes))}};
+}
+
+MessageKind successions() {
+  const std::string next = SigningKey(std::string(32, 'n')).public_key();
+  return plain("succession", [](std::string_view body) { return decode_succession(body, project()); },
+               encode_succession, {{{project(), next}, {seal(fixed_key(), "successor", project(), {{"key", next}})}}});
+}
+
+std::string listed(const std::vector<std::string>& mirrors) {
+  std::string list;
+  for (const std::string& mirror : mirrors) list += mirror + " ";
+  return list;
+}
 
 // A new message needs a row here.
 std::vector<MessageKind> table() {
@@ -175,10 +206,18 @@ std::vector<MessageKind> table() {
       sealed("leaderboard", open_leaderboard, by_project, {{1, 1, {place}, {place}, place, place}}),
       sealed("challenge", open_challenge, sign_challenge, {hash('a')}),
       sealed("order", open_order, for_project, orders()),
+      sealed("verdicts", open_verdicts, by_project,
+             {{project(), 1, "quarantined", "Its result is another.", {{7, "void", "It is a copy."}, {8, "earned"}}}}),
       outcomes(),
+      stamps(),
+      successions(),
+      plain("verdicts_path", parse_verdicts_path, [](const VerdictsWanted& wanted) { return path_of(wanted); },
+            {{project(), 7}}),
+      plain("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
+      plain("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
       plain("lease_answer", decode_lease_answer, as_answer,
             {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
-             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = "blocked"}}),
+             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = "banned"}}),
       plain("result_answer", decode_result_answer, as_answer,
             {{.receipt = sign(fixed_key(), receipt)}, {.uploads = {{"delta", "/v1/a"}}, .received = {{"delta", 10}}}}),
       plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),

@@ -39,7 +39,7 @@ class IndependentClient(unittest.TestCase):
             self.client.upload(wanted["uploads"]["delta"], delta, wanted["received"]["delta"], end)
         receipt = self.client.open("receipt", self.client.post("result", result)["receipt"])
         self.assertEqual(receipt["result"], sha256(self.client.seal("result", result)["payload"].encode()))
-        self.assertEqual((receipt["credit"], receipt["tokens"]), ("earned", unit["tokens"]))
+        self.assertEqual((receipt["credit"], receipt["tokens"]), ("pending", unit["tokens"]))
 
     def test_it_follows_the_chain_earns_credit_and_improves_the_model(self):
         snapshot = self.client.blob(self.client.get("manifest")["lines"][0]["head"]["hash"])
@@ -55,12 +55,18 @@ class IndependentClient(unittest.TestCase):
             self.assertEqual(sha256(snapshot), manifest["lines"][0]["head"]["hash"])
             if manifest["finished"]:
                 break
+            if not answer["unit"]:
+                continue
             unit = self.client.open("unit", answer["unit"])
             self.assertTrue(self.client.post("progress", {"unit": unit["id"], "progress": 1})["held"])
             delta, loss = self.train(unit["job"], snapshot)
             self.deliver(unit, delta, loss)
         status = self.client.get("status")
         self.assertEqual((status["state"], status["round"], status["credited_tokens"]), ("finished", 4, 20_480))
+        # The server's trainer has replayed what PyTorch computed here.
+        verdicts = self.client.get("verdicts", f"{self.client.public_key}/0")
+        self.assertEqual(verdicts["standing"], "trusted")
+        self.assertEqual([unit["credit"] for unit in verdicts["units"]], 4 * ["earned"])
         self.assertLess(status["loss"], status["curve"][0]["loss"] - 2)
         self.assertEqual(status["bytes_up"], 4 * len(delta))
         board = self.client.get("leaderboard", self.client.public_key)

@@ -67,7 +67,7 @@ void Auditor::on_result(const Lease& lease, const Fingerprint& fingerprint, bool
                               reputation.standing == Standing::trusted,
                               fingerprint};
   // Handing a unit back and asking again brings the same job, which need not be computed again.
-  if (book_.is_repeat(arrived)) {
+  if (book_.is_repeat(arrived) && !book_.excuse_repeat(lease.volunteer)) {
     ledger_.void_credit(lease.unit, "This volunteer has sent the same work under another unit, and it earns once.");
     if (late) return;
   }

@@ -100,6 +100,13 @@ bool TrustLedger::is_repeat(const CheckedResult& result) const {
       .has_value();
 }
 
+bool TrustLedger::excuse_repeat(const std::string& volunteer) {
+  return !database_
+              .query("UPDATE volunteers SET repeats = repeats + 1 WHERE key = ? AND 10 * repeats <= units RETURNING 1",
+                     {volunteer})
+              .empty();
+}
+
 void TrustLedger::update_result(const CheckedResult& result) {
   database_.execute(
       "UPDATE results SET by_norms = ?, doubt = ?, scale = ?, disputed = ?, finding = ? WHERE task = ? AND unit = ?",

@@ -89,6 +89,8 @@ class TrustLedger {
   void add_result(const CheckedResult& result);
   // Whether its volunteer has answered the same job before in this epoch, with either answer late.
   bool is_repeat(const CheckedResult& result) const;
+  // An honest volunteer repeats a job now and then, when its lease runs out. False once it has done so too often.
+  bool excuse_repeat(const std::string& volunteer);
   void update_result(const CheckedResult& result);
   std::vector<CheckedResult> results_of(int64_t task) const;
   // Of this epoch, newest first. Published updates are among them, with unit 0.

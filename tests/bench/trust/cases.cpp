@@ -136,7 +136,7 @@ void tolerance_case() {
         const Comparison found =
             compare(job, fingerprint_of(CodedDelta(delta), 1), fingerprint_of(CodedDelta(truth), 1));
         constexpr std::array findings = {"same", "unclear", "different"};
-        note(formatted("    {:<14}{:<11}{}", what, findings.at(static_cast<size_t>(found.finding)), found.detail));
+        note(formatted("    {:<16}{:<11}{}", what, findings.at(static_cast<size_t>(found.finding)), found.detail));
         require(honest == (found.finding == Comparison::Finding::same), "honest replays pass, and no others");
       };
       show("bf16", run(bf16, job), true);

@@ -367,6 +367,22 @@ class TestAudits : public QObject {
     QCOMPARE(court.person(cheat).earned_tokens, 0);
   }
 
+  void one_job_earns_twice_only_now_and_then() {
+    Court court(2, {{"volunteers", "1"}});
+    const Member who = court.trusted(1).front();
+    std::vector<Unit> hoarded;
+    for (int time = 0; time < 5; ++time) {
+      hoarded.push_back(court.must_lease(who));
+      court.coordinator->release({who.id(), {"cpu"}}, court.now);
+    }
+    QVERIFY(hoarded.front().job == hoarded.back().job);
+    for (const Unit& unit : hoarded) court.deliver(who, unit);
+    court.run_replays();
+    const std::vector<UnitVerdict> verdicts = court.coordinator->verdicts(who.id(), 0).units;
+    QCOMPARE(std::ranges::count(verdicts, "void", &UnitVerdict::credit), 3);
+    VERIFY_CONTAINS(verdicts.back().reason, "the same work");
+  }
+
   void a_rollback_restores_the_optimiser_voids_leases_and_keeps_credit() {
     Court court(8, {{"volunteers", "1"}});
     const Members alone = court.trusted(1);
