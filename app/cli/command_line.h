@@ -58,6 +58,7 @@ class CommandLine {
   void add(const char* name, const char* description, const char* example, void (*body)(const Arguments&),
            const Declare& declare) {
     const auto arguments = std::make_shared<Arguments>();
+    // NOLINTNEXTLINE(misc-const-correctness): it misses the change where `declare` is a plain function.
     CommandOptions command =
         add_command(name, description, example, arguments->json, [arguments, body] { body(*arguments); });
     declare(command, *arguments);

@@ -191,8 +191,8 @@ void Coordinator::redeem(const FromVolunteer<Join>& join) {
     if (!is_stranger || !change.rules().invite_only) return;
     throw refusal_of(invite);
   }
-  if (!is_stranger && !(invite->trusted && reputation.standing == Standing::probation && reputation.convictions == 0))
-    return;
+  const bool promotes = invite->trusted && reputation.standing == Standing::probation && reputation.convictions == 0;
+  if (!is_stranger && !promotes) return;
   roster_.enrol(join.volunteer);
   ledger_.use_invite(invite->id, join.volunteer);
   if (invite->trusted) change.auditor().trust(join.volunteer, formatted("Invite {} grants trust.", invite->id));

@@ -222,8 +222,7 @@ class Connection {
       if (bytes.size() > left) throw Refusal(refused::oversized, "The upload is longer than its result announced.");
       left -= bytes.size();
       handlers_.count(std::ssize(bytes), 0);
-      if (!file.write(bytes.data(), std::ssize(bytes)).flush())
-        fail("The server cannot store an upload. Its disk may be full.");
+      if (!(file << bytes).flush()) fail("The server cannot store an upload. Its disk may be full.");
     });
   }
 

@@ -1,4 +1,5 @@
 // Checks on strangers, through the real server, its own trainers, real volunteers and the owner's commands.
+#include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/stranger.h"
@@ -40,8 +41,9 @@ class TestStrangers : public QObject {
     const Path folder = project.folder().path();
     project.serve();
     const Career cheat = work_as_stranger(project.invite(), folder, {Cheat::too_large});
-    VERIFY_CONTAINS(cheat.refusal, "The project redid unit");
-    // It was alone, so a round may hold its work.
+    VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).verdicts({cheat.key, 0}).reason,
+                    "The project redid unit");
+    // It was alone and no round waits for the referee, so any of them may hold its work.
     if (project.status().round > 0) json_of({"rollback", folder, "--round", "0"});
 
     const Json donated = json_of(donating(project));
@@ -52,7 +54,7 @@ class TestStrangers : public QObject {
     QCOMPARE(tokens_in_history(project, "pending"), 0);
 
     const std::string start = cheat.key.substr(0, 8);
-    VERIFY_CONTAINS(run_lullwork({"audits", folder, "--volunteer", start}).out, "size 100.");
+    VERIFY_CONTAINS(run_lullwork({"audits", folder, "--volunteer", start}).out, "result is another");
     VERIFY_CONTAINS(run_lullwork({"volunteers", folder}).out, "quarantined");
     const Words remotely = {project.invite().link(), start, "--key", project.folder().key_file()};
     for (const auto& [command, standing] :

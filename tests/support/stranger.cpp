@@ -36,8 +36,7 @@ class Stranger {
         if (assignment.manifest.finished) return career_;
         if (assignment.unit) answer(*assignment.unit);
       }
-    } catch (const NotAdmitted& refusal) {
-      career_.refusal = refusal.what();
+    } catch (const NotAdmitted&) {
       return career_;
     }
     fail("The project did not end in {} s.", limit_seconds);

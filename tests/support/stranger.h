@@ -22,8 +22,6 @@ struct Career {
   std::string key;
   int64_t units = 0;
   std::vector<int64_t> bad_units;
-  // What it was told when it was turned away. Empty if it worked to the end.
-  std::string refusal;
 };
 
 // A program in the folder that starts the real trainer with further options.

@@ -17,6 +17,7 @@ struct SampledRow {
   size_t width = 0;
   size_t end = 0;
   bool follows_blank = false;
+  bool spaced = false;
 };
 using Rows = std::span<const SampledRow>;
 
@@ -29,7 +30,8 @@ std::vector<SampledRow> sample_rows(std::string_view text, size_t at, char delim
     const bool whole = row.state == TableRow::State::whole;
     at = whole ? at + row.size : std::min(text.size() - 1, text.find('\n', at)) + 1;
     const size_t width = row.width();
-    if (width > 0 || !whole) rows.push_back({std::move(row.cells), width, at, blank});
+    const bool spaced = width > 1 && !row.cells[0].starts_with(' ') && row.spaced_cells >= width - 1;
+    if (width > 0 || !whole) rows.push_back({std::move(row.cells), width, at, blank, spaced});
     blank = width == 0;
   }
   return rows;
@@ -39,12 +41,6 @@ size_t count_with_cells(Rows rows, size_t cells) {
   return std::ranges::count_if(rows, [&](const SampledRow& row) { return row.cells.size() == cells; });
 }
 
-bool is_spaced(const SampledRow& row) {
-  return row.width > 1 && !row.cells[0].starts_with(' ') &&
-         std::all_of(row.cells.begin() + 1, row.cells.begin() + static_cast<ptrdiff_t>(row.width),
-                     [](const std::string& cell) { return cell.starts_with(' '); });
-}
-
 bool is_column_name(std::string_view cell) {
   const bool has_letter = std::ranges::any_of(cell, [](char letter) { return static_cast<uint8_t>(letter) >= 'A'; });
   return has_letter && cell.size() <= 40 && std::ranges::count(cell, ' ') <= 2 && !cell.starts_with(' ') &&
@@ -52,15 +48,14 @@ bool is_column_name(std::string_view cell) {
 }
 
 TableHeader header_from(const SampledRow& row, char delimiter) {
-  return {
-      {delimiter, is_spaced(row)}, {row.cells.begin(), row.cells.begin() + static_cast<ptrdiff_t>(row.width)}, row.end};
+  return {{delimiter, row.spaced}, {row.cells.begin(), row.cells.begin() + static_cast<ptrdiff_t>(row.width)}, row.end};
 }
 
 // Whether the rows bear out a header with known names, which a line of prose or code can resemble.
 bool is_borne_out(const SampledRow& header, Rows below, size_t known) {
   const size_t fitting = count_with_cells(below, header.cells.size());
   if (header.width < 2) return false;
-  if (is_spaced(header) && known < header.width) return fitting == below.size() && fitting >= 3;
+  if (header.spaced && known < header.width) return fitting == below.size() && fitting >= 3;
   return fitting > 0 && fitting * 3 >= below.size() * 2;
 }
 
@@ -77,8 +72,8 @@ void find_known_header(Rows rows, char delimiter, bool trusted, Candidate& best)
     if (delimiter == '|' && row.cells[0].empty()) continue;
     const size_t known = std::ranges::count_if(row.cells, is_known_key);
     // A row of data can have a cell that says "text".
-    const bool amid_data = at > 0 && !row.follows_blank && rows[at - 1].width >= std::max<size_t>(2, row.width) &&
-                           !is_spaced(rows[at - 1]);
+    const bool amid_data =
+        at > 0 && !row.follows_blank && rows[at - 1].width >= std::max<size_t>(2, row.width) && !rows[at - 1].spaced;
     if (known <= best.known || (known == 1 && amid_data)) continue;
     if (trusted || is_borne_out(row, rows.subspan(at + 1), known)) best = {header_from(row, delimiter), known};
   }

@@ -42,6 +42,7 @@ TableRow split_row(std::string_view text, const Dialect& dialect) {
   for (size_t at = 0; row.cells.size() < max_columns; ++at) {
     std::string& cell = row.cells.emplace_back();
     const size_t first = skip_spaces(text, at);
+    row.spaced_cells += first > at ? 1 : 0;
     size_t end = npos;
     if (text.substr(first).starts_with('"')) {
       end = read_quoted(text, first, cell);

@@ -24,6 +24,8 @@ struct TableRow {
   std::vector<std::string> cells;
   // With its line feed.
   size_t size = 0;
+  // Those that a space precedes, outside any quotes.
+  size_t spaced_cells = 0;
 
   // The cells up to the last that is not blank.
   size_t width() const;

@@ -32,10 +32,14 @@ int missing_blobs(const Path& folder) {
   const Ledger ledger(ProjectFolder(folder).ledger_file());
   const Json state = Json::parse(ledger.project().method_state);
   std::vector<std::string> hashes;
-  for (const char* key : {"weights", "previous_weights", "momentum", "residual"}) {
-    if (!state[key].is_null()) hashes.push_back(state[key]);
+  Json points = state["kept"];
+  points.push_back(state["head"]);
+  for (const Json& point : points) {
+    for (const char* key : {"weights", "momentum", "residual"}) {
+      if (!point.at(key).is_null()) hashes.push_back(point[key]);
+    }
   }
-  for (const Json& delta : state["deltas"]) hashes.push_back(delta[1]);
+  for (const Json& delta : state["deltas"]) hashes.push_back(delta[1]["blob"]);
   for (const ChainLink& link : ledger.updates("main")) hashes.push_back(link.update.hash);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder);
   return static_cast<int>(std::ranges::count_if(hashes, [&](const std::string& hash) { return !blobs.has(hash); }));
