@@ -106,6 +106,8 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
     std::optional<Doubt> unusual = norms ? norms->doubt_about(result.task, result.fingerprint) : std::nullopt;
     if (unusual) unusual->by_norms = !found;
     if (unusual && (!found || unusual->scale < 1)) found = unusual;
+    // These come at once, before there is any norm to hold them against.
+    if (!found && result.fingerprint.peak() == 0) found = Doubt{"It is all zeros."};
     if (found.has_value() == !result.doubt.empty() || book_.reputation_of(result.volunteer).referee) continue;
     doubt(result, found.value_or(Doubt{}));
     // An earlier one has gone to the method already.

@@ -151,7 +151,13 @@ std::optional<Audit> TrustLedger::find_audit(int64_t task) const {
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<Audit> TrustLedger::audits() const { return select_audits("ORDER BY agreed, task", {}); }
+// A referee may be far behind, so suspects come first, and then newcomers of whom nothing is known.
+std::vector<Audit> TrustLedger::audits() const {
+  return select_audits(
+      "ORDER BY (SELECT max(2 * (doubt != '' OR disputed) + (standing = 'probation' AND passes = 0)) FROM results "
+      "JOIN volunteers ON key = volunteer WHERE results.task = audits.task AND finding = '') DESC, agreed, task",
+      {});
+}
 
 std::vector<Audit> TrustLedger::select_audits(std::string_view clause, const std::vector<SqlValue>& values) const {
   std::vector<Audit> found;
@@ -181,9 +187,8 @@ void TrustLedger::remove_audit(int64_t task) {
 int64_t TrustLedger::unconfirmed_results(const std::string& volunteer) const {
   return database_
       .query(
-          "SELECT count(*) FROM audits CROSS JOIN results USING (task) WHERE volunteer = ? AND finding = '' AND NOT "
-          "agreed "
-          "AND NOT declined",
+          "SELECT count(*) FROM audits CROSS JOIN results USING (task) WHERE volunteer = ? AND finding = '' "
+          "AND (doubt != '' OR NOT agreed) AND NOT declined",
           {volunteer})
       .at(0)
       .integer(0);

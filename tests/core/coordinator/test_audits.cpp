@@ -38,6 +38,12 @@ struct Court {
     return settings;
   }
 
+  // A secret picks them, so one could come before what a test looks at, or be given to its newcomer as a twin.
+  void stop_chance_audits() {
+    setup.trust.audit_share = 1e-9;
+    coordinator = std::make_unique<Coordinator>(setup);
+  }
+
   std::string train(const Job& job) const {
     return read_file(setup.blobs.path_of(run_on_blobs(trainer(), job, setup.blobs, {}).blobs.at("delta").hash));
   }
@@ -76,12 +82,17 @@ struct Court {
     }
   }
 
+  bool replay_one() {
+    const std::optional<Lease> wanted = coordinator->next_replay(now);
+    if (!wanted) return false;
+    coordinator->finish_replay(wanted->task,
+                               server_can_replay ? std::optional(print(train(wanted->job))) : std::nullopt,
+                               "It is too slow.", now);
+    return true;
+  }
+
   void run_replays() {
-    while (const std::optional<Lease> wanted = coordinator->next_replay(now)) {
-      coordinator->finish_replay(wanted->task,
-                                 server_can_replay ? std::optional(print(train(wanted->job))) : std::nullopt,
-                                 "It is too slow.", now);
-    }
+    while (server_keeps_up && replay_one()) continue;
   }
 
   // All ask, and then all deliver.
@@ -131,6 +142,7 @@ struct Court {
   Administration owner{project.folder().path()};
   double now = 0;
   bool server_can_replay = true;
+  bool server_keeps_up = true;
   std::string honest_delta;
   std::string last_update;
   FoldJob last_fold;
@@ -242,9 +254,7 @@ class TestAudits : public QObject {
     QFETCH(const int, cheat);
     QFETCH(const QString, doubt);
     Court court(3, {{"recipe.min_rows", "2"}});
-    // So that no audit by chance comes first.
-    court.setup.trust.audit_share = 1e-9;
-    court.coordinator = std::make_unique<Coordinator>(court.setup);
+    court.stop_chance_audits();
     Members crowd = court.trusted(6);
     court.play(crowd, 1);
     const int64_t earned = court.person(crowd[0]).earned_tokens;
@@ -258,8 +268,7 @@ class TestAudits : public QObject {
 
   void an_update_that_does_harm_is_not_published() {
     Court court(4, {{"recipe.outer_momentum", "0"}});
-    court.setup.trust.audit_share = 1e-9;
-    court.coordinator = std::make_unique<Coordinator>(court.setup);
+    court.stop_chance_audits();
     Members crowd = court.trusted(2);
     court.play(crowd, 2);
     // Alone in its round and within all bounds.
@@ -283,6 +292,19 @@ class TestAudits : public QObject {
     VERIFY_CONTAINS(court.log_of(crowd.back()), "passed");
     QCOMPARE_NE(court.person(crowd.back()).standing, "quarantined");
     QCOMPARE_GT(court.person(crowd.back()).earned_tokens, 0);
+  }
+
+  void a_slow_referee_begins_with_the_suspects_and_they_wait_for_it() {
+    Court court(12);
+    const Members crowd = {{}, {}, {}, {}, {Cheat::zeros}, {Cheat::zeros}};
+    court.server_keeps_up = false;
+    court.play(crowd, 8);
+    for (const Member& cheat : std::span(crowd).last(2)) {
+      QCOMPARE_LE(std::ssize(court.coordinator->verdicts(cheat.id(), 0).units), 3);
+      VERIFY_CONTAINS(court.ask(cheat).reason, "being checked");
+    }
+    QVERIFY(court.replay_one());
+    QCOMPARE_GT(court.count_in_log("quarantined"), 0);
   }
 
   void an_audit_that_cannot_run_convicts_nobody_and_stalls_nothing() {
@@ -314,6 +336,7 @@ class TestAudits : public QObject {
 
   void newcomers_are_bounded_only_while_trusted_volunteers_are_there() {
     Court court(3);
+    court.stop_chance_audits();
     const Members trusted = court.trusted(2);
     court.must_lease(trusted[0]);
     court.must_lease(trusted[1]);
