@@ -71,7 +71,8 @@ TrainerDone answer(const TrainerRequest& request, Device& device, const Requests
     if (working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
     working.emplace();
   };
-  JobOutput output = run_job(request.job, {device, read_blob, report_progress, request.checkpoint});
+  const auto release_blob = [&](const std::string& hash) { mapped.erase(hash); };
+  JobOutput output = run_job(request.job, {device, read_blob, report_progress, request.checkpoint, release_blob});
 
   TrainerDone done{.scores = std::move(output.scores), .ids = std::move(output.ids)};
   for (const auto& [name, bytes] : output.blobs) {

@@ -3,9 +3,9 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <random>
 
 #include "core/base/durable_files.h"
+#include "core/base/entropy.h"
 #include "core/base/error.h"
 
 namespace lullwork {
@@ -65,8 +65,7 @@ void make_folder(const Path& path) {
 }
 
 Path unused_name(const Path& folder, std::string_view prefix) {
-  std::random_device entropy;
-  return folder / formatted("{}{:08x}{:08x}", prefix, entropy(), entropy());
+  return folder / formatted("{}{:016x}", prefix, fresh_number());
 }
 
 ScratchFolder::ScratchFolder(const Path& parent) : path_(unused_name(parent, ".lullwork-")) { make_folder(path_); }

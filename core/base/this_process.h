@@ -27,6 +27,9 @@ bool stderr_is_terminal();
 // inherit it.
 void lower_priority();
 
+// Most systems allow a process 1,024 until it asks for more.
+void allow_many_open_files();
+
 // The allocator would otherwise keep what large tensors once took.
 void give_back_free_memory();
 

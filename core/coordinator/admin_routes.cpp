@@ -1,16 +1,9 @@
 #include "core/coordinator/admin_routes.h"
 
+#include "core/coordinator/read_message.h"
+
 namespace lullwork {
 namespace {
-
-template <class Open>
-auto read_message(const Open& open, const HttpRequest& request, const std::string& project) {
-  try {
-    return open(request.body, project);
-  } catch (const Error& error) {
-    throw refusal_for(error, refused::malformed);
-  }
-}
 
 std::string carry_out(const SignedOrder& signed_order, SharedCoordinator& shared, const SigningKey& key) {
   const OrderOutcome outcome = shared.gate().pass(signed_order, [&](const Order& order) {
@@ -27,9 +20,9 @@ std::optional<HttpResponse> answer_admin(const HttpRequest& request, SharedCoord
     return HttpResponse{200, sign_challenge(key, shared.gate().challenge())};
   if (request.method != "POST") return std::nullopt;
   if (request.path == order_route)
-    return HttpResponse{200, carry_out(read_message(open_order, request, key.public_key()), shared, key)};
+    return HttpResponse{200, carry_out(read_message(open_order, request.body, key.public_key()), shared, key)};
   if (request.path != "/v1/join") return std::nullopt;
-  const FromVolunteer<Join> join = read_message(open_join, request, project);
+  const FromVolunteer<Join> join = read_message(open_join, request.body, project);
   shared.with([&](Coordinator& coordinator, double) { coordinator.redeem(join); });
   return HttpResponse{200, encode_joined()};
 }

@@ -9,7 +9,7 @@ Coordinator::Change::Change(Coordinator& coordinator, double uptime)
       ledger_(coordinator.ledger_),
       transaction_(ledger_.transaction()),
       rules_(ledger_.rules()),
-      now_(coordinator.project_time(uptime, rules_.paused)),
+      now_(coordinator.project_time(uptime, rules_.paused || coordinator.disk_full_)),
       may_bring_work_(rules_.orders != coordinator.orders_seen_) {}
 
 Decision Coordinator::Change::tell_method(const Event& event) {
@@ -67,8 +67,7 @@ void Coordinator::Change::save_traffic() {
 void Coordinator::Change::commit() {
   finish_if_settled();
   const std::vector<std::string> deletable =
-      may_bring_work_ ? ledger_.trust().take_deletable() : std::vector<std::string>();
-  for (const std::string& hash : deletable) ledger_.unpublish_blob(hash);
+      may_bring_work_ ? ledger_.blobs().collect(owner_.setup_.blobs) : std::vector<std::string>();
   if (may_bring_work_ && owner_.unsaved_ != Traffic{}) save_traffic();
   transaction_.commit();
   owner_.orders_seen_ = rules_.orders;
@@ -106,7 +105,7 @@ void Coordinator::Change::publish(const Decision& decision) {
     return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
   };
   if (decision.rewound) {
-    for (const std::string& hash : ledger_.rewind(*decision.rewound)) ledger_.trust().retire(hash);
+    for (const std::string& hash : ledger_.rewind(*decision.rewound)) ledger_.blobs().retire(hash);
   }
   for (const NewHead& head : decision.heads) {
     std::vector<BlobRef> base;
@@ -122,7 +121,7 @@ void Coordinator::Change::publish(const Decision& decision) {
   if (decision.progress) ledger_.save_progress(*decision.progress, now_);
   if (decision.sample) ledger_.save_sample(*decision.sample);
   if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
-  for (const std::string& hash : decision.retired) ledger_.trust().retire(hash);
+  for (const std::string& hash : decision.retired) ledger_.blobs().retire(hash);
 }
 
 }  // namespace lullwork

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/coordinator/change.h"
+#include "core/net/web_client.h"
 
 namespace lullwork {
 namespace {
@@ -23,6 +24,11 @@ Coordinator::Coordinator(ProjectSetup setup, Role role)
   // The owner may have renamed the project.
   ledger_.advance_sequence();
   change.commit();
+  // They have the weights already, and others would each need a snapshot.
+  const int64_t round = ledger_.project().progress.round;
+  for (const DeviceKey& device : ledger_.recent_devices()) {
+    if (seating_.ask(device, round, 0) > 0) seating_.leave(device);
+  }
 }
 
 double Coordinator::project_time(double uptime, bool paused) {
@@ -37,8 +43,14 @@ BlobRef Coordinator::publish(const std::string& hash) {
   if (!setup_.blobs.has(hash))
     fail<DamagedProject>("The project's blob {} is missing. Restore it from a backup.",
                          setup_.blobs.path_of(hash).string());
-  ledger_.publish_blob(hash);
-  return {hash, static_cast<int64_t>(std::filesystem::file_size(setup_.blobs.path_of(hash)))};
+  ledger_.blobs().publish(hash);
+  return require_stored(hash);
+}
+
+// A blob is stored before the books hear of it, and an older one with the same content may be deleted in between.
+BlobRef Coordinator::require_stored(const std::string& hash) const {
+  if (!setup_.blobs.has(hash)) fail("The blob {} was deleted just as it arrived.", hash);
+  return {hash, size_or_zero(setup_.blobs.path_of(hash))};
 }
 
 bool Coordinator::renew(const FromVolunteer<ProgressReport>& report, double uptime) {
@@ -58,6 +70,7 @@ bool Coordinator::renew(const FromVolunteer<ProgressReport>& report, double upti
 
 void Coordinator::release(const FromVolunteer<Release>& release, double uptime) {
   idle_.erase({release.volunteer, release.message.device});
+  seating_.leave({release.volunteer, release.message.device});
   if (const std::optional<int64_t> held = ledger_.active_unit(release.volunteer, release.message.device)) {
     Change change(*this, uptime);
     change.lose_unit(*held, LeaseState::ended, "It was handed back.");
@@ -80,6 +93,8 @@ std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::
   if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected)
     return settled_receipt(lease, envelope);
   const bool late = lease.state == LeaseState::ended;
+  for (const auto& [name, blob] : result.message.blobs)
+    ledger_.blobs().hold(require_stored(blob.hash), lease.task, late ? 0 : lease.round);
   lease.state = LeaseState::accepted;
   lease.result = envelope;
   const bool checked = setup_.trust.checks || ledger_.trust().find_audit(lease.task);
@@ -116,15 +131,21 @@ void Coordinator::reject(int64_t unit, const std::string& reason, double uptime)
 
 void Coordinator::tick(double uptime) {
   std::erase_if(idle_, [&](const auto& entry) { return entry.second.last_seen + presence_seconds < uptime; });
+  watch_free_space();
+  keep_to_quota(uptime);
   Change change(*this, uptime);
-  for (const int64_t unit : ledger_.overdue_units(change.now()))
+  for (const int64_t unit : ledger_.overdue_units(change.now())) {
+    // Or devices that take work and never do it could fill all the seats.
+    if (const std::optional<Lease> lease = ledger_.find_lease(unit)) seating_.leave({lease->volunteer, lease->device});
     change.lose_unit(unit, LeaseState::ended, "Its lease ran out.");
+  }
+  seating_.pass_time(ledger_.devices_at_work(), uptime);
   // The end waits for a referee only while one is there.
   const auto is_referee = [&](const std::string& key) { return ledger_.trust().reputation_of(key).referee; };
   change.auditor().on_time(ledger_.trust().has_referee() &&
                            (!ledger_.project().ending || std::ranges::any_of(volunteers_present(), is_referee)));
   change.tell_method(TimePassed{});
-  if (unsaved_ != Traffic{}) change.save_traffic();
+  if (unsaved_ != Traffic{} && !disk_full_) change.save_traffic();
   change.commit();
 }
 
@@ -133,8 +154,12 @@ void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime
   Change change(*this, uptime);
   // A rollback may have dropped it meanwhile.
   if (!ledger_.remove_job(id)) return;
-  // Equal contents share one name, so a blob that waits to be deleted can come back into use.
-  for (const auto& [name, hash] : done.blobs) ledger_.trust().keep(hash);
+  for (const auto& [name, hash] : done.blobs) {
+    const BlobRef blob = require_stored(hash);
+    ledger_.blobs().keep(hash);
+    // It may never be published.
+    if (name == "update") ledger_.blobs().hold(blob, 0, ledger_.project().progress.round + 1);
+  }
   if (update) ledger_.trust().add_update(*update);
   change.note_work();
   change.tell_method(done);
@@ -158,8 +183,9 @@ void Coordinator::finish_replay(int64_t task, const std::optional<Fingerprint>& 
 const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
-    manifest_ = sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
-                                           project.progress.finished, ledger_.lines(), setup_.hub, setup_.mirrors});
+    manifest_ = sign_manifest(
+        setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model, project.progress.finished,
+                     ledger_.lines(), setup_.hub, setup_.mirrors, origin_of(setup_.bucket.url)});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;

@@ -6,6 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/log.h"
+#include "core/coordinator/disk_rules.h"
 #include "core/coordinator/request_limits.h"
 #include "core/coordinator/roster.h"
 #include "core/coordinator/trust/trust_rules.h"
@@ -14,6 +15,7 @@
 #include "core/protocol/refusal.h"
 #include "core/protocol/succession.h"
 #include "core/protocol/work_messages.h"
+#include "core/storage/bucket.h"
 
 namespace lullwork {
 
@@ -36,6 +38,9 @@ struct ProjectSetup {
   // Unix time, by which invites expire and the audit log is dated. Nothing else reads it.
   std::function<int64_t()> wall_clock = unix_time;
   TrustRules trust;
+  SeatRules seats;
+  DiskRules disk;
+  BucketPlace bucket;
 };
 
 // The project cannot go on until its owner has mended its folder.
@@ -83,8 +88,11 @@ class Coordinator {
   // Closes the lease without credit.
   void reject(int64_t unit, const std::string& reason, double uptime);
 
-  // Ends overdue leases, and lets the method see the time.
+  // Ends overdue leases, looks at the disk, and lets the method see the time.
   void tick(double uptime);
+  // No unit is issued while either holds.
+  bool disk_is_full() const { return disk_full_; }
+  bool is_over_quota() const { return over_quota_; }
 
   std::optional<QueuedJob> next_job() const { return ledger_.first_job(); }
   // The job's blobs must be stored already.
@@ -100,7 +108,7 @@ class Coordinator {
 
   const std::string& manifest();
   ProjectStatus status();
-  bool is_published(const std::string& hash) const { return ledger_.is_published(hash); }
+  bool is_published(const std::string& hash) const { return ledger_.blobs().is_published(hash); }
   // Saved with the next change or tick, so that a stranger's request cannot force a write to disk.
   void count(const Traffic& traffic);
   // Grows whenever something happens that could give work to a waiting device or to the owner's trainer.
@@ -109,7 +117,6 @@ class Coordinator {
  private:
   class Change;
   class Obedience;
-  using DeviceKey = std::pair<std::string, std::string>;
   struct IdleDevice {
     double speed = 0;
     // In the future while its request waits.
@@ -120,15 +127,22 @@ class Coordinator {
 
   double project_time(double uptime, bool paused);
   std::optional<Refusal> why_not_admitted(const std::string& volunteer, const Rules& rules) const;
+  std::string why_paused(const Rules& rules, bool asker_is_referee) const;
   LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
   std::set<std::string> volunteers_present() const;
   WorkWanted wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const;
   LeaseOutcome issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change);
   BlobRef publish(const std::string& hash);
+  BlobRef require_stored(const std::string& hash) const;
+  void watch_free_space();
+  void keep_to_quota(double uptime);
+  // Returns whether there was any to give up.
+  bool give_up_history(int64_t bytes, double uptime);
 
   ProjectSetup setup_;
   Ledger ledger_;
   Roster roster_{ledger_};
+  Seating seating_{setup_.seats};
   // The project's time. It stands still while the server is down or paused, so that neither ends a lease or a round.
   double clock_;
   // At the last look at the time.
@@ -138,6 +152,10 @@ class Coordinator {
   // Devices that are online and hold no unit.
   std::map<DeviceKey, IdleDevice> idle_;
   std::map<DeviceKey, double> working_speeds_;
+  bool disk_full_ = false;
+  bool over_quota_ = false;
+  int64_t counted_round_ = -1;
+  double counted_at_ = 0;
   Traffic unsaved_;
   int64_t changes_ = 0;
   int64_t manifest_sequence_ = -1;

@@ -13,9 +13,9 @@ constexpr double ceiling_periods = 10;
 // With fewer, newcomers may take a whole round.
 constexpr int64_t enough_trusted = 2;
 
-std::string pause_sentence(const Rules& rules) {
-  return rules.pause_reason.empty() ? "The owner has paused this project."
-                                    : "The owner has paused this project: " + rules.pause_reason;
+std::string line_sentence(int64_t seats, int64_t place) {
+  return formatted("All {} seats are taken. This device is number {} in line, and downloads nothing while it waits.",
+                   seats, with_commas(place));
 }
 
 Lease lease_for(const Replay& replay) {
@@ -39,6 +39,7 @@ LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, doub
   LeaseOutcome outcome = find_work(request, change);
   change.commit();
 
+  if (outcome.answer.too_slow || !outcome.answer.refusal.empty()) seating_.leave(device);
   const auto was_idle = idle_.extract(device);
   if (outcome.answer.unit) working_speeds_[device] = speed;
   if (outcome.worth_waiting) {
@@ -51,13 +52,33 @@ LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, doub
   return outcome;
 }
 
+std::string Coordinator::why_paused(const Rules& rules, bool asker_is_referee) const {
+  if (rules.paused) {
+    return rules.pause_reason.empty() ? "The owner has paused this project."
+                                      : "The owner has paused this project: " + rules.pause_reason;
+  }
+  // A referee ends audits, and so frees the weights that they hold.
+  if (disk_full_ || (over_quota_ && !asker_is_referee))
+    return "The project is paused until its server has room on its disk.";
+  return "";
+}
+
 LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, Change& change) {
   const std::string& volunteer = request.volunteer;
   const double speed = request.message.tokens_per_second;
-  if (ledger_.project().progress.finished) return {{.reason = "The project is finished."}};
+  const Progress progress = ledger_.project().progress;
+  if (progress.finished) return {{.reason = "The project is finished."}};
   if (const std::optional<Refusal> refusal = why_not_admitted(volunteer, change.rules()))
     return {{.reason = refusal->what(), .refusal = refusal->code()}};
-  if (change.rules().paused) return {{.reason = pause_sentence(change.rules()), .paused = true}, true};
+  const bool is_referee = ledger_.trust().reputation_of(volunteer).referee;
+  const std::string pause = why_paused(change.rules(), is_referee);
+  const int64_t place = is_referee ? 0 : seating_.ask({volunteer, request.message.device}, progress.round, uptime_);
+  if (place > 0) {
+    return {{.reason = pause.empty() ? line_sentence(setup_.seats.seats, place) : pause,
+             .paused = !pause.empty(),
+             .ask_again_seconds = seating_.seconds_between_asks(place)}};
+  }
+  if (!pause.empty()) return {{.reason = pause, .paused = true}, true};
 
   Auditor& auditor = change.auditor();
   const auto is_ahead = [&](const std::string& key) { return auditor.is_ahead_of_checks(key); };

@@ -13,7 +13,9 @@
 #include <fstream>
 #include <thread>
 
+#include "core/base/this_process.h"
 #include "core/coordinator/byte_range.h"
+#include "core/coordinator/load_gauge.h"
 #include "core/coordinator/server_certificates.h"
 #include "core/protocol/refusal.h"
 
@@ -32,6 +34,16 @@ constexpr uint64_t max_message_bytes = 64 << 10;
 constexpr uint32_t max_header_bytes = 32 << 10;
 constexpr size_t chunk_bytes = 16 << 10;
 constexpr size_t handler_threads = 4;
+// Each holds a result in memory.
+constexpr size_t slow_threads = 2;
+
+// What all connections share.
+struct Crew {
+  HttpHandlers handlers;
+  LoadGauge load;
+  asio::thread_pool quick{handler_threads};
+  asio::thread_pool slow{slow_threads};
+};
 
 // Apart from `gone`, its fields belong to the thread that moves bytes.
 class PendingReply : public Reply, public std::enable_shared_from_this<PendingReply> {
@@ -97,16 +109,23 @@ uint64_t chunked_length(std::string_view content_range, int64_t whole) {
 
 class Connection {
  public:
-  Connection(tcp::socket socket, const HttpHandlers& handlers, asio::thread_pool& pool)
-      : stream_{beast::tcp_stream(std::move(socket))}, handlers_(handlers), pool_(pool) {
+  Connection(tcp::socket socket, Crew& crew) : stream_{beast::tcp_stream(std::move(socket))}, crew_(crew) {
     buffer_.reserve(chunk_bytes);
+    ++crew_.load.connections;
   }
+  ~Connection() { --crew_.load.connections; }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
 
   // In plain HTTP, if there is no TLS.
   awaitable<void> serve(asio::ssl::context* tls) {
     // Each exchange is a few small writes, which must not wait for each other's acknowledgement.
     socket().set_option(tcp::no_delay(true));
     socket().non_blocking(true);
+#ifdef TCP_NOTSENT_LOWAT
+    // Otherwise each slow download holds megabytes in the kernel, and seems stalled while they drain.
+    socket().set_option(asio::detail::socket_option::integer<IPPROTO_TCP, TCP_NOTSENT_LOWAT>(128 << 10));
+#endif
     std::optional<Refusal> refusal;
     try {
       if (tls != nullptr) co_await shake_hands(*tls);
@@ -143,7 +162,7 @@ class Connection {
     header.header_limit(max_header_bytes);
     wire().expires_after(patience);
     co_await http::async_read_header(stream_, buffer_, header);
-    const bool keep_alive = header.keep_alive();
+    const bool keep_alive = header.keep_alive() && crew_.load.has_room_for_idlers();
     const std::string_view target = header.get().target();
     header_only_ = header.get().method() == http::verb::head;
     admit(header.get());
@@ -228,8 +247,16 @@ class Connection {
 
   // Nothing, if the client hangs up first. No client sends more before its answer, so anything readable means that.
   awaitable<std::optional<HttpResponse>> handled(HttpRequest request) {
+    const Lane lane = handlers_.lane_of(request);
+    if (lane == Lane::ordinary && crew_.load.is_overloaded()) co_return response_to(crew_.load.refusal());
     const auto reply = std::make_shared<PendingReply>(socket());
-    asio::post(pool_, [&handlers = handlers_, moved = std::move(request), reply] { handlers.handle(moved, reply); });
+    const int queued = lane == Lane::slow ? 0 : 1;
+    crew_.load.queued_requests += queued;
+    asio::post(lane == Lane::slow ? crew_.slow : crew_.quick,
+               [&crew = crew_, queued, moved = std::move(request), reply] {
+                 crew.load.queued_requests -= queued;
+                 crew.handlers.handle(moved, reply);
+               });
     for (beast::error_code peeked = asio::error::would_block; !reply->response && peeked == asio::error::would_block;) {
       co_await socket().async_wait(tcp::socket::wait_read, asio::as_tuple);
       char byte = 0;
@@ -294,8 +321,8 @@ class Connection {
   // Bounded, since a chunk's own header may be endless.
   beast::flat_buffer buffer_{max_header_bytes + chunk_bytes};
   bool header_only_ = false;
-  const HttpHandlers& handlers_;
-  asio::thread_pool& pool_;
+  Crew& crew_;
+  const HttpHandlers& handlers_ = crew_.handlers;
 };
 
 }  // namespace
@@ -309,29 +336,35 @@ HttpResponse response_to(const Refusal& refusal) {
 
 struct HttpServer::Parts {
   awaitable<void> accept_forever() {
+    acceptor.non_blocking(true);
     while (true) {
-      auto [error, socket] = co_await acceptor.async_accept(asio::as_tuple);
-      if (error) {
-        // Out of descriptors, most likely: some will be free soon.
+      beast::error_code error = asio::error::no_descriptors;
+      tcp::socket socket = crew.load.has_room_for_connection() ? acceptor.accept(error) : tcp::socket(io);
+      crew.load.note_backlog(error != asio::error::would_block);
+      if (error == asio::error::would_block) {
+        co_await acceptor.async_wait(tcp::acceptor::wait_read);
+      } else if (error) {
+        // Some connections will end soon.
         asio::steady_timer pause(io, std::chrono::milliseconds(100));
         co_await pause.async_wait();
       } else {
         // A connection ends by an exception when its client leaves, stalls or talks nonsense.
         asio::co_spawn(io, serve(std::move(socket)), asio::detached);
+        co_await asio::post(io);
       }
     }
   }
 
   awaitable<void> serve(tcp::socket socket) {
-    Connection connection(std::move(socket), handlers, pool);
+    Connection connection(std::move(socket), crew);
     co_await connection.serve(certificates ? &tls : nullptr);
   }
 
-  HttpHandlers handlers;
+  // Before `io`, whose end is that of the connections.
+  Crew crew;
   std::shared_ptr<ServerCertificates> certificates;
   asio::ssl::context tls{asio::ssl::context::tlsv13_server};
   asio::io_context io{1};
-  asio::thread_pool pool{handler_threads};
   tcp::acceptor acceptor{io};
   uint16_t port = 0;
   std::thread thread;
@@ -340,7 +373,8 @@ struct HttpServer::Parts {
 HttpServer::HttpServer(const std::string& host, uint16_t port, std::shared_ptr<ServerCertificates> certificates,
                        HttpHandlers handlers)
     : parts_(std::make_unique<Parts>()) {
-  parts_->handlers = std::move(handlers);
+  allow_many_open_files();
+  parts_->crew.handlers = std::move(handlers);
   parts_->certificates = std::move(certificates);
   if (parts_->certificates) parts_->certificates->attach_to(parts_->tls.native_handle());
   // Without resumption, every connection shows the certificate whose key the client pins.
@@ -367,7 +401,8 @@ uint16_t HttpServer::port() const { return parts_->port; }
 void HttpServer::stop() {
   parts_->io.stop();
   if (parts_->thread.joinable()) parts_->thread.join();
-  parts_->pool.join();
+  parts_->crew.quick.join();
+  parts_->crew.slow.join();
 }
 
 }  // namespace lullwork

@@ -48,6 +48,14 @@ struct UploadSlot {
   int64_t bytes = 0;
 };
 
+enum class Lane : uint8_t {
+  // Refused with Retry-After while the server is overloaded.
+  ordinary,
+  vital,
+  // Vital too, and on threads of its own, so that it holds up no other.
+  slow
+};
+
 struct HttpHandlers {
   // These two run on the thread that moves bytes, so they must be quick.
   std::function<std::optional<UploadSlot>(const std::string& path)> upload_slot;
@@ -57,6 +65,7 @@ struct HttpHandlers {
   std::function<void(const HttpRequest& request, const std::shared_ptr<Reply>& reply)> handle;
   // If there is one, it may throw a Refusal before the body is read. It must be quick too.
   std::function<void(const std::string& peer, std::string_view forwarded_for)> admit;
+  std::function<Lane(const HttpRequest& request)> lane_of = [](const HttpRequest&) { return Lane::vital; };
 };
 
 class HttpServer {

@@ -15,7 +15,8 @@ constexpr const char* first_schema = R"(
     bytes_up INTEGER NOT NULL DEFAULT 0, bytes_down INTEGER NOT NULL DEFAULT 0, rejected INTEGER NOT NULL DEFAULT 0,
     sample TEXT NOT NULL DEFAULT '', served INTEGER NOT NULL DEFAULT 0, first_unit INTEGER NOT NULL DEFAULT 1,
     paused INTEGER NOT NULL DEFAULT 0, pause_reason TEXT NOT NULL DEFAULT '', invite_only INTEGER NOT NULL DEFAULT 0,
-    orders INTEGER NOT NULL DEFAULT 0, ending INTEGER NOT NULL DEFAULT 0, kept_rounds TEXT NOT NULL DEFAULT '[]'
+    orders INTEGER NOT NULL DEFAULT 0, ending INTEGER NOT NULL DEFAULT 0, kept_rounds TEXT NOT NULL DEFAULT '[]',
+    earners INTEGER NOT NULL DEFAULT 0, earned_units INTEGER NOT NULL DEFAULT 0, earned_tokens INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   INSERT INTO project DEFAULT VALUES;
   CREATE TABLE leases (
@@ -23,11 +24,13 @@ constexpr const char* first_schema = R"(
     round INTEGER NOT NULL, tokens INTEGER NOT NULL, job TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'active',
     deadline REAL NOT NULL, ceiling REAL NOT NULL, progress INTEGER NOT NULL DEFAULT 0,
     result TEXT NOT NULL DEFAULT '', receipt TEXT NOT NULL DEFAULT '', reason TEXT NOT NULL DEFAULT '',
-    task INTEGER NOT NULL, role TEXT NOT NULL, credit TEXT NOT NULL DEFAULT 'pending'
+    task INTEGER NOT NULL, role TEXT NOT NULL, credit TEXT NOT NULL DEFAULT 'pending',
+    of_trusted INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   CREATE INDEX leases_by_task ON leases (task);
   CREATE INDEX leases_by_volunteer ON leases (volunteer, unit);
   CREATE INDEX pending_credit ON leases (volunteer) WHERE state = 'accepted' AND credit = 'pending';
+  CREATE INDEX trusted_credit ON leases (unit) WHERE state = 'accepted' AND credit = 'pending' AND of_trusted;
   CREATE UNIQUE INDEX active_leases ON leases (volunteer, device) WHERE state = 'active';
   CREATE TABLE volunteers (
     key TEXT PRIMARY KEY, units INTEGER NOT NULL DEFAULT 0, tokens INTEGER NOT NULL DEFAULT 0,
@@ -38,8 +41,16 @@ constexpr const char* first_schema = R"(
     vouched_for INTEGER NOT NULL DEFAULT 0, referee INTEGER NOT NULL DEFAULT 0, repeats INTEGER NOT NULL DEFAULT 0,
     banned INTEGER AS (standing = 'banned'),
     shown_name TEXT AS (iif(name_hidden, '', name)), shown_team TEXT AS (iif(name_hidden, '', team)),
-    credited_team TEXT AS (iif(banned, '', shown_team))
+    credited_team TEXT AS (iif(banned, '', shown_team)),
+    band INTEGER AS (CAST(substr(tokens, 1, 2) || substr('99999999999999999', 1, max(0, length(tokens) - 2)) AS INTEGER))
   ) STRICT;
+  -- How many have tokens that begin with the same two digits, so that a rank need not count everybody above.
+  CREATE TABLE bands (top INTEGER PRIMARY KEY, volunteers INTEGER NOT NULL) STRICT;
+  CREATE TRIGGER count_bands AFTER UPDATE OF tokens, standing ON volunteers BEGIN
+    UPDATE bands SET volunteers = volunteers - 1 WHERE top = OLD.band AND OLD.tokens > 0 AND NOT OLD.banned;
+    INSERT INTO bands SELECT NEW.band, 1 WHERE NEW.tokens > 0 AND NOT NEW.banned
+      ON CONFLICT DO UPDATE SET volunteers = volunteers + 1;
+  END;
   CREATE INDEX volunteers_by_tokens ON volunteers (banned, tokens DESC, key);
   CREATE INDEX referees ON volunteers (key) WHERE referee;
   CREATE TABLE invites (
@@ -65,7 +76,6 @@ constexpr const char* first_schema = R"(
   CREATE TABLE losses (
     id INTEGER PRIMARY KEY, line TEXT NOT NULL, round INTEGER NOT NULL, tokens INTEGER NOT NULL, loss REAL NOT NULL
   ) STRICT;
-  CREATE TABLE published_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 )";
 
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
@@ -73,7 +83,10 @@ constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 }  // namespace
 
 Ledger::Ledger(const Path& path)
-    : database_(path, {"ledger", application_id, {std::string(first_schema) + trust_schema}}) {}
+    : database_(path, {"ledger",
+                       application_id,
+                       {std::string(first_schema) + trust_schema + blob_schema},
+                       "It was left as it is. Restore the project from a backup."}) {}
 
 void Ledger::copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment) {
   Ledger reader(from);
@@ -210,6 +223,8 @@ std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
        database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64",
                        {line.name})) {
     bytes += row.integer(3);
+    // A rollback can lead to a round whose updates have been deleted.
+    if (!blobs_.is_published(row.text(2))) break;
     if (bytes >= line.head.bytes || row.text(1) != (chain.empty() ? line.head.hash : chain.back().from)) break;
     chain.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
   }
@@ -223,18 +238,6 @@ void Ledger::add_measurement(const Measurement& measurement) {
                     {measurement.line, point.round, point.tokens, point.loss});
 }
 
-void Ledger::publish_blob(const std::string& hash) {
-  database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash});
-}
-
-void Ledger::unpublish_blob(const std::string& hash) {
-  database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
-}
-
-bool Ledger::is_published(const std::string& hash) const {
-  return database_.first("SELECT 1 FROM published_blobs WHERE hash = ?", {hash}).has_value();
-}
-
 ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload) {
   const Transaction snapshot(database_, Transaction::Kind::read);
   ProjectStatus status = std::move(description);
@@ -246,7 +249,7 @@ ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload
   status.rounds = now.rounds;
   status.target_tokens = now.target_tokens;
   status.tokens = project().progress.tokens;
-  const Row totals = database_.query("SELECT count(*), sum(units), sum(tokens) FROM volunteers WHERE units > 0").at(0);
+  const Row totals = database_.query("SELECT earners, earned_units, earned_tokens FROM project").at(0);
   status.volunteers = totals.integer(0);
   status.accepted = totals.integer(1);
   status.credited_tokens = totals.integer(2);
@@ -270,7 +273,10 @@ std::optional<double> Ledger::recent_round_seconds() const {
 }
 
 // A long curve is thinned evenly, and keeps its two ends.
-std::vector<LossPoint> Ledger::curve() const {
+const std::vector<LossPoint>& Ledger::curve() {
+  const Row latest = database_.query("SELECT epoch, (SELECT max(id) FROM losses) FROM project").at(0);
+  const std::pair now(latest.integer(0), latest.integer(1));
+  if (now == curve_as_of_) return curve_;
   const std::vector<Row> rows = database_.query(
       "SELECT round, tokens, loss FROM losses WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) ORDER BY id");
   std::vector<LossPoint> points;
@@ -279,7 +285,8 @@ std::vector<LossPoint> Ledger::curve() const {
     const Row& row = rows[at * (std::ssize(rows) - 1) / std::max<int64_t>(1, count - 1)];
     points.push_back({row.integer(0), row.integer(1), row.real(2)});
   }
-  return points;
+  curve_as_of_ = now;
+  return curve_ = std::move(points);
 }
 
 }  // namespace lullwork

@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include "core/coordinator/blob_ledger.h"
+#include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_ledger.h"
 #include "core/methods/method.h"
 #include "core/models/costs.h"
@@ -102,6 +104,8 @@ class Ledger {
   Transaction transaction() { return Transaction(database_); }
   TrustLedger& trust() { return trust_; }
   const TrustLedger& trust() const { return trust_; }
+  BlobLedger& blobs() { return blobs_; }
+  const BlobLedger& blobs() const { return blobs_; }
   // Copies the ledger as it is while `at_that_moment` runs. Until that returns, nobody can change the books.
   static void copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment);
 
@@ -140,6 +144,9 @@ class Ledger {
   std::optional<int64_t> active_unit(const std::string& volunteer, const std::string& device) const;
   std::vector<LeaseBrief> leases_of(int64_t task) const;
   std::set<int64_t> active_units() const;
+  std::vector<DeviceKey> devices_at_work() const;
+  // Those that had a unit in the open round or the one before, the latest first.
+  std::vector<DeviceKey> recent_devices() const;
   std::vector<int64_t> overdue_units(double now) const;
   // Active or ended.
   std::vector<int64_t> unsettled_units(const std::string& volunteer) const;
@@ -189,26 +196,26 @@ class Ledger {
   std::vector<std::string> rewind(const Rewind& rewind);
   void add_measurement(const Measurement& measurement);
 
-  // Only published blobs are served: held-out text and results stay with the owner.
-  void publish_blob(const std::string& hash);
-  void unpublish_blob(const std::string& hash);
-  bool is_published(const std::string& hash) const;
-
   // Fills in the state, the counts, the loss curve, the costs and the sample.
   ProjectStatus status(ProjectStatus description, const Workload& workload);
 
  private:
   std::vector<ChainLink> chain_of(const Line& line) const;
-  std::vector<LossPoint> curve() const;
+  const std::vector<LossPoint>& curve();
   std::optional<double> recent_round_seconds() const;
   void credit_team(const std::string& team, int64_t tokens);
   // Keeps the teams' tokens right. The volunteer's key is the statement's first value.
   void change_volunteer(std::string_view sql, const std::vector<SqlValue>& values);
   std::vector<Person> select_people(std::string_view clause, const std::vector<SqlValue>& values) const;
-  std::vector<PendingCredit> select_pending(std::string_view clause, const std::vector<SqlValue>& values) const;
+  std::vector<PendingCredit> select_pending(std::string_view index, std::string_view clause,
+                                            const std::vector<SqlValue>& values) const;
 
   Database database_;
   TrustLedger trust_{database_};
+  BlobLedger blobs_{database_};
+  // As of this epoch and this last measurement.
+  std::vector<LossPoint> curve_;
+  std::pair<int64_t, int64_t> curve_as_of_;
 };
 
 }  // namespace lullwork

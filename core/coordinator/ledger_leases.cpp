@@ -19,6 +19,13 @@ LeaseRole role_named(const std::string& name) {
   return static_cast<LeaseRole>(std::ranges::find(role_names, name) - role_names.begin());
 }
 
+std::vector<DeviceKey> devices_in(const std::vector<Row>& rows) {
+  std::vector<DeviceKey> devices;
+  devices.reserve(rows.size());
+  for (const Row& row : rows) devices.emplace_back(row.text(0), row.text(1));
+  return devices;
+}
+
 }  // namespace
 
 int64_t Ledger::next_unit_id() const {
@@ -36,7 +43,8 @@ void Ledger::add_lease(const Lease& lease) {
 
 void Ledger::update_lease(const Lease& lease) {
   database_.execute(
-      "UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ? WHERE unit = ?",
+      "UPDATE leases SET state = ?, deadline = ?, progress = ?, result = ?, receipt = ?, reason = ?, "
+      "of_trusted = EXISTS (SELECT 1 FROM volunteers WHERE key = volunteer AND standing = 'trusted') WHERE unit = ?",
       {std::string(state_names.at(static_cast<size_t>(lease.state))), lease.deadline, lease.progress, lease.result,
        lease.receipt, lease.reason, lease.unit});
 }
@@ -75,6 +83,17 @@ std::set<int64_t> Ledger::active_units() const {
   std::set<int64_t> units;
   for (const Row& row : database_.query("SELECT unit FROM leases WHERE state = 'active'")) units.insert(row.integer(0));
   return units;
+}
+
+std::vector<DeviceKey> Ledger::devices_at_work() const {
+  return devices_in(database_.query("SELECT volunteer, device FROM leases WHERE state = 'active'"));
+}
+
+std::vector<DeviceKey> Ledger::recent_devices() const {
+  return devices_in(database_.query(
+      "SELECT volunteer, device FROM (SELECT * FROM leases ORDER BY unit DESC LIMIT ?) WHERE state IN ('active', "
+      "'accepted') AND round >= (SELECT round FROM project) GROUP BY volunteer, device ORDER BY max(unit) DESC",
+      {4 * max_seats}));
 }
 
 std::vector<int64_t> Ledger::overdue_units(double now) const {
@@ -119,22 +138,24 @@ void Ledger::void_credit(int64_t unit, const std::string& reason) {
 }
 
 std::vector<PendingCredit> Ledger::pending_credit_of(const std::string& volunteer) const {
-  return select_pending("leases.volunteer = ?", {volunteer});
+  return select_pending("pending_credit", "leases.volunteer = ?", {volunteer});
 }
 
+// Newcomers who never came back have pending credit until the end, and are not looked at before then.
 std::vector<PendingCredit> Ledger::credit_due() const {
+  const std::string unaudited = "leases.task NOT IN (SELECT task FROM audits) ORDER BY late, unit";
+  if (project().progress.finished) return select_pending("pending_credit", unaudited, {});
   return select_pending(
-      "leases.task NOT IN (SELECT task FROM audits) AND (project.finished OR "
-      "((leases.round <= project.round OR leases.epoch < project.epoch) AND "
-      "(SELECT standing FROM volunteers WHERE key = leases.volunteer) = 'trusted')) ORDER BY late, unit",
-      {});
+      "trusted_credit",
+      "of_trusted AND (leases.round <= project.round OR leases.epoch < project.epoch) AND " + unaudited, {});
 }
 
-std::vector<PendingCredit> Ledger::select_pending(std::string_view clause, const std::vector<SqlValue>& values) const {
+std::vector<PendingCredit> Ledger::select_pending(std::string_view index, std::string_view clause,
+                                                  const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
-      "SELECT unit, task, leases.volunteer, late, finding, doubt FROM project, leases INDEXED BY pending_credit "
-      "JOIN results USING (task, unit) WHERE state = 'accepted' AND credit = 'pending' AND {}",
-      clause);
+      "SELECT unit, task, leases.volunteer, late, finding, doubt FROM project CROSS JOIN leases INDEXED BY {} "
+      "CROSS JOIN results USING (task, unit) WHERE state = 'accepted' AND credit = 'pending' AND {}",
+      index, clause);
   std::vector<PendingCredit> found;
   for (const Row& row : database_.query(sql, values))
     found.push_back(

@@ -23,11 +23,17 @@ std::vector<Place> ranked(const std::vector<Row>& rows) {
 }  // namespace
 
 void Ledger::credit(const std::string& volunteer, int64_t tokens) {
+  database_.execute("INSERT OR IGNORE INTO volunteers (key) VALUES (?)", {volunteer});
+  const Row now = database_
+                      .query(
+                          "UPDATE volunteers SET units = units + 1, tokens = tokens + ?2 WHERE key = ?1 "
+                          "RETURNING units = 1, credited_team",
+                          {volunteer, tokens})
+                      .at(0);
   database_.execute(
-      "INSERT INTO volunteers (key, units, tokens) VALUES (?1, 1, ?2) "
-      "ON CONFLICT DO UPDATE SET units = units + 1, tokens = tokens + ?2",
-      {volunteer, tokens});
-  credit_team(database_.query("SELECT credited_team FROM volunteers WHERE key = ?", {volunteer}).at(0).text(0), tokens);
+      "UPDATE project SET earners = earners + ?, earned_units = earned_units + 1, earned_tokens = earned_tokens + ?",
+      {now.integer(0), tokens});
+  credit_team(now.text(1), tokens);
 }
 
 void Ledger::credit_team(const std::string& team, int64_t tokens) {
@@ -66,16 +72,23 @@ void Ledger::save_reputation(const std::string& volunteer, const Reputation& rep
       "first_witness = ?7, vouched_for = ?8, referee = ?9 WHERE key = ?1",
       {volunteer, name_of(reputation.standing), reputation.reason, reputation.quarantine_ends, reputation.convictions,
        reputation.passes, reputation.first_witness, int64_t{reputation.vouched_for}, int64_t{reputation.referee}});
+  database_.execute(
+      "UPDATE leases INDEXED BY pending_credit SET of_trusted = ?2 WHERE volunteer = ?1 AND state = 'accepted' AND "
+      "credit = 'pending'",
+      {volunteer, int64_t{reputation.standing == Standing::trusted}});
 }
 
 void Ledger::set_name_hidden(const std::string& volunteer, bool hidden) {
   change_volunteer("UPDATE volunteers SET name_hidden = ?2 WHERE key = ?1", {volunteer, int64_t{hidden}});
 }
 
-// Every query walks an index, and only the counts go further than the top.
 Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
-  const auto volunteers_above = [&](int64_t tokens) {
-    return database_.query("SELECT count(*) FROM volunteers WHERE banned = 0 AND tokens > ?", {tokens})
+  const auto volunteers_above = [&](int64_t tokens, int64_t band) {
+    return database_
+        .query(
+            "SELECT count(*) + (SELECT coalesce(sum(volunteers), 0) FROM bands WHERE top > ?2) FROM volunteers "
+            "WHERE banned = 0 AND tokens > ?1 AND tokens <= ?2",
+            {tokens, band})
         .at(0)
         .integer(0);
   };
@@ -83,15 +96,15 @@ Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
     return database_.query("SELECT count(*) FROM teams WHERE tokens > ?", {tokens}).at(0).integer(0);
   };
   const std::string ranked_volunteers =
-      "SELECT key, shown_name, shown_team, tokens FROM volunteers WHERE banned = 0 AND tokens > 0";
+      "SELECT key, shown_name, shown_team, tokens, band FROM volunteers WHERE banned = 0 AND tokens > 0";
   Leaderboard board{
-      volunteers_above(0), teams_above(0),
+      volunteers_above(0, 0), teams_above(0),
       ranked(database_.query(ranked_volunteers + " ORDER BY tokens DESC, key LIMIT ?", {leaderboard_places})),
       ranked(database_.query("SELECT '', name, '', tokens FROM teams ORDER BY tokens DESC, name LIMIT ?",
                              {leaderboard_places}))};
   const std::optional<Row> own = database_.first(ranked_volunteers + " AND key = ?", {volunteer});
   if (!own) return board;
-  board.own = place_from(*own, volunteers_above(own->integer(3)) + 1);
+  board.own = place_from(*own, volunteers_above(own->integer(3), own->integer(4)) + 1);
   if (const auto team = database_.first("SELECT '', name, '', tokens FROM teams WHERE name = ?", {own->text(2)})) {
     board.own_team = place_from(*team, teams_above(team->integer(3)) + 1);
   }

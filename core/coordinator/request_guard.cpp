@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/binary.h"
+#include "core/coordinator/read_message.h"
 #include "core/net/ip_address.h"
 #include "core/protocol/refusal.h"
 
@@ -14,14 +15,6 @@ void require_no_wait(double seconds, std::string_view source) {
   Refusal refusal(refused::too_many_requests, formatted("Too many requests come from this {}.", source));
   refusal.retry_after_seconds = std::llround(std::ceil(seconds));
   throw Refusal(refusal);
-}
-
-StampedRequest open_or_refuse(std::string_view body) {
-  try {
-    return open_stamp(body);
-  } catch (const Error& error) {
-    throw refusal_for(error, refused::malformed);
-  }
 }
 
 }  // namespace
@@ -45,7 +38,7 @@ void RequestGuard::admit_address(const std::string& peer, std::string_view forwa
 }
 
 std::string RequestGuard::admit_message(std::string_view body) {
-  StampedRequest request = open_or_refuse(body);
+  StampedRequest request = read_message(open_stamp, body);
   const std::scoped_lock lock(mutex_);
   // First, so that replaying a volunteer's requests cannot use up its allowance.
   stamps_.pass(request.stamp, age_.seconds());

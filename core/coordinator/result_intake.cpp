@@ -1,5 +1,6 @@
 #include "core/coordinator/result_intake.h"
 
+#include "core/coordinator/read_message.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/comparison.h"
 
@@ -18,14 +19,6 @@ void check_sizes(const Job& job, const Result& result) {
   }
 }
 
-FromVolunteer<Result> open_or_refuse(const std::string& envelope, const std::string& project) {
-  try {
-    return open_result(envelope, project);
-  } catch (const Error& error) {
-    throw refusal_for(error, refused::malformed);
-  }
-}
-
 }  // namespace
 
 ResultAnswer ResultIntake::submit(const std::string& envelope) {
@@ -38,7 +31,7 @@ ResultAnswer ResultIntake::submit(const std::string& envelope) {
 }
 
 ResultAnswer ResultIntake::take_in(const std::string& envelope) {
-  const FromVolunteer<Result> signed_result = open_or_refuse(envelope, project_);
+  const FromVolunteer<Result> signed_result = read_message(open_result, envelope, project_);
   const Result& result = signed_result.message;
   const Lease lease = shared_.with(
       [&](Coordinator& coordinator, double) { return coordinator.lease_of(signed_result.volunteer, result.unit); });
@@ -51,11 +44,13 @@ ResultAnswer ResultIntake::take_in(const std::string& envelope) {
   ResultAnswer answer;
   std::map<std::string, Path> files;
   for (const auto& [name, blob] : result.blobs) {
-    const UploadTicket ticket = uploads_.ticket_for(result.unit, name, blob);
+    UploadTicket ticket = uploads_.ticket_for(result.unit, name, blob);
+    if (bucket_ != nullptr) bucket_->collect_pieces(ticket);
     files[name] = ticket.slot.file;
     if (ticket.received >= blob.bytes) continue;
     answer.uploads[name] = ticket.path;
     answer.received[name] = ticket.received;
+    if (bucket_ != nullptr) answer.pieces[name] = bucket_->pieces_for(ticket);
   }
   if (!answer.uploads.empty()) {
     uploads_.bound_late_uploads(

@@ -1,15 +1,16 @@
 // Takes in results: checks the signature, the lease and the sizes, then asks for the blobs and checks those.
 #pragma once
 
-#include "core/coordinator/shared_coordinator.h"
-#include "core/coordinator/upload_store.h"
+#include "core/coordinator/bucket_keeper.h"
 
 namespace lullwork {
 
 class ResultIntake {
  public:
-  ResultIntake(SharedCoordinator& shared, BlobFolder blobs, std::string project)
+  // `bucket` may be null.
+  ResultIntake(SharedCoordinator& shared, BucketKeeper* bucket, BlobFolder blobs, std::string project)
       : shared_(shared),
+        bucket_(bucket),
         blobs_(std::move(blobs)),
         project_(std::move(project)),
         uploads_(blobs_.incoming_folder().parent_path() / "uploads") {}
@@ -25,6 +26,7 @@ class ResultIntake {
   void reject_unless(int64_t unit, const std::function<void()>& check);
 
   SharedCoordinator& shared_;
+  BucketKeeper* bucket_;
   BlobFolder blobs_;
   std::string project_;
   UploadStore uploads_;

@@ -1,7 +1,5 @@
 #include "core/coordinator/service.h"
 
-#include "core/base/binary.h"
-#include "core/coordinator/admin_routes.h"
 #include "core/coordinator/owner_jobs.h"
 #include "core/coordinator/trust/referee.h"
 
@@ -9,24 +7,6 @@ namespace lullwork {
 namespace {
 
 constexpr double tick_seconds = 0.25;
-constexpr double unhealthy_after_seconds = 30;
-constexpr std::string_view blobs_route = "/v1/blobs/";
-constexpr std::string_view own_place_route = "/v1/leaderboard/";
-
-// What goes wrong while reading a message is the client's fault. What goes wrong later is the server's.
-template <class Open>
-auto read_message(const Open& open, const HttpRequest& request, const std::string& project) {
-  try {
-    return open(request.body, project);
-  } catch (const Error& error) {
-    throw refusal_for(error, refused::malformed);
-  }
-}
-
-BlobFolder cleared(BlobFolder blobs) {
-  blobs.clear_incoming();
-  return blobs;
-}
 
 std::shared_ptr<ServerCertificates> certificates_for(const ProjectSetup& setup, const ServerOptions& options) {
   if (options.plain_http) return nullptr;
@@ -36,238 +16,52 @@ std::shared_ptr<ServerCertificates> certificates_for(const ProjectSetup& setup, 
 }  // namespace
 
 Service::Service(const ProjectSetup& setup, const ServerOptions& options)
-    : key_(setup.key),
-      succession_(setup.succession),
-      guard_(setup.request_limits, options.plain_http),
-      blobs_(cleared(setup.blobs)),
-      log_(setup.log),
-      shared_(setup),
-      intake_(shared_, blobs_, succession_.name()),
-      site_(setup),
-      http_(options.host, options.port, certificates_for(setup, options),
-            {[this](const std::string& path) { return intake_.slot_for(path); },
-             [this](int64_t received, int64_t sent) {
-               bytes_up_ += received;
-               bytes_down_ += sent;
-             },
-             [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { handle(request, reply); },
-             [this](const std::string& peer, std::string_view forwarded_for) {
-               guard_.admit_address(peer, forwarded_for);
-             }}),
+    : routes_(setup, options.plain_http),
+      http_(options.host, options.port, certificates_for(setup, options), routes_.handlers()),
       timekeeper_([this](const std::stop_token& stop) { keep_time(stop); }),
-      job_runner_([this, options](const std::stop_token& stop) {
-        try {
-          run_owner_jobs(shared_, blobs_, options.trainer, options.trainer_idle_seconds, log_, stop);
-        } catch (const std::exception& error) {
-          give_up(error);
-        }
-      }),
-      referee_([this, setup, options](const std::stop_token& stop) {
-        run_replays(shared_, setup, options.trainer, options.trainer_idle_seconds, stop);
-      }) {}
+      job_runner_(keep_doing(std::bind_front(
+          &OwnerJobs::run_queued,
+          std::make_shared<OwnerJobs>(routes_.shared(), setup, options.trainer, options.trainer_idle_seconds)))),
+      referee_(keep_doing(std::bind_front(
+          &Referee::replay_waiting,
+          std::make_shared<Referee>(routes_.shared(), setup, options.trainer, options.trainer_idle_seconds)))) {}
 
 Service::~Service() {
   http_.stop();
   referee_ = {};
   job_runner_ = {};
   timekeeper_ = {};
-  waiters_.clear();
-}
-
-ProjectStatus Service::status() {
-  return shared_.with([&](Coordinator& coordinator, double) {
-    collect_traffic(coordinator);
-    return coordinator.status();
-  });
-}
-
-void Service::collect_traffic(Coordinator& coordinator) {
-  coordinator.count({.bytes_up = bytes_up_.exchange(0), .bytes_down = bytes_down_.exchange(0)});
-}
-
-void Service::require_healthy() {
-  shared_.with([&](Coordinator&, double) {
-    if (!failure_.empty()) throw Error(failure_);
-  });
-}
-
-void Service::report(const std::string& context, const std::exception& error) {
-  log_(formatted("{} {}", context, error.what()));
-  if (dynamic_cast<const DamagedProject*>(&error) != nullptr) give_up(error);
-}
-
-void Service::give_up(const std::exception& error) {
-  shared_.with([&](Coordinator&, double) { failure_ = error.what(); });
-  given_up_ = true;
-}
-
-void Service::handle(HttpRequest request, const std::shared_ptr<Reply>& reply) {
+  routes_.drop_waiters();
   try {
-    // An order has a challenge in place of a stamp.
-    if (request.method == "POST" && request.path != order_route) request.body = guard_.admit_message(request.body);
-    if (request.method == "POST" && request.path == "/v1/lease") {
-      ask_for_work(read_message(open_lease_request, request, succession_.name()), reply);
-    } else {
-      reply->send(route(request));
-    }
-  } catch (const Refusal& refusal) {
-    reply->send(response_to(refusal));
+    // For the traffic counts.
+    routes_.keep_books();
   } catch (const std::exception& error) {
-    // The cause may name the owner's files, so only the owner sees it.
-    report(formatted("Could not answer {} {}.", request.method, request.path), error);
-    reply->send(response_to({refused::unavailable, "The server has a problem of its own. Try again later."}));
-  }
-}
-
-HttpResponse Service::route(const HttpRequest& request) {
-  const std::string& project = succession_.name();
-  const auto is = [&](std::string_view method, std::string_view path) {
-    return request.method == method && request.path == path;
-  };
-  if (is("GET", "/")) return site_.page(request.accepts_gzip);
-  if (is("GET", "/metrics")) return site_.metrics();
-  if (is("GET", "/healthz")) return health();
-  if (is("GET", "/v1/manifest"))
-    return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
-  if (is("GET", keys_route)) return {200, encode_succession(succession_)};
-  if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
-  if (request.method == "GET" && request.path.starts_with(blobs_route))
-    return blob(request.path.substr(blobs_route.size()));
-  if (request.method == "GET" && request.path.starts_with(verdicts_route)) return verdicts(request.path);
-  if (is("GET", "/v1/leaderboard")) return leaderboard("");
-  if (request.method == "GET" && request.path.starts_with(own_place_route))
-    return leaderboard(request.path.substr(own_place_route.size()));
-  if (is("POST", "/v1/profile")) {
-    const auto profile = read_message(open_profile, request, project);
-    return {200, encode_answer(
-                     shared_.with([&](Coordinator& coordinator, double) { return coordinator.introduce(profile); }))};
-  }
-  if (is("POST", "/v1/progress")) {
-    const auto report = read_message(open_progress_report, request, project);
-    return {200, encode_lease_held(shared_.with(
-                     [&](Coordinator& coordinator, double uptime) { return coordinator.renew(report, uptime); }))};
-  }
-  if (is("POST", "/v1/release")) {
-    leave(read_message(open_release, request, project));
-    return {200, encode_lease_held(false)};
-  }
-  if (is("POST", "/v1/result")) return take_result(request.body);
-  if (std::optional<HttpResponse> response = answer_admin(request, shared_, key_, project)) return std::move(*response);
-  if (request.method == "PUT") return {200, encode_answer(ResultAnswer{})};
-  throw Refusal(refused::not_found,
-                "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
-}
-
-HttpResponse Service::take_result(const std::string& envelope) {
-  ResultAnswer answer = intake_.submit(envelope);
-  // It may have been stored under a key that volunteers now refuse.
-  if (answer.receipt) answer.receipt = under_key(key_, "receipt", *answer.receipt);
-  return {200, encode_answer(answer)};
-}
-
-HttpResponse Service::health() const {
-  const auto answer = [](int status, const char* text) {
-    return HttpResponse{.status = status, .body = text, .content_type = "text/plain; charset=utf-8"};
-  };
-  if (given_up_) return answer(503, "The server cannot go on. Its log says why.\n");
-  if (age_.seconds() > books_kept_at_ + unhealthy_after_seconds)
-    return answer(503, "The server cannot keep its books. See its log, and its disk.\n");
-  return answer(200, "ok\n");
-}
-
-HttpResponse Service::blob(const std::string& hash) {
-  return shared_.with([&](Coordinator& coordinator, double) {
-    if (!coordinator.is_published(hash)) throw Refusal(refused::not_found, "The project does not serve that blob.");
-    return HttpResponse{.file = blobs_.path_of(hash)};
-  });
-}
-
-HttpResponse Service::verdicts(const std::string& path) {
-  const VerdictsWanted wanted = parse_verdicts_path(path);
-  return {200, sign(key_, shared_.with([&](Coordinator& coordinator, double) {
-            return coordinator.verdicts(wanted.volunteer, wanted.first_unit);
-          }))};
-}
-
-HttpResponse Service::leaderboard(const std::string& volunteer) {
-  if (!volunteer.empty() && !is_hex(volunteer, 32))
-    throw Refusal(refused::malformed, "A volunteer's key has 64 lower-case hexadecimal digits.");
-  return {
-      200,
-      sign(key_, shared_.with([&](Coordinator& coordinator, double) { return coordinator.leaderboard(volunteer); }))};
-}
-
-void Service::ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply) {
-  shared_.with([&](Coordinator& coordinator, double uptime) {
-    dismiss_waiter(coordinator, request.volunteer, request.message.device);
-    const LeaseOutcome outcome = coordinator.lease(request, uptime);
-    if (outcome.worth_waiting && request.message.wait_seconds > 0) {
-      waiters_.push_back({request, reply, uptime + request.message.wait_seconds});
-    } else {
-      reply->send({200, encode_answer(outcome.answer)});
-    }
-  });
-}
-
-void Service::leave(const FromVolunteer<Release>& release) {
-  shared_.with([&](Coordinator& coordinator, double uptime) {
-    dismiss_waiter(coordinator, release.volunteer, release.message.device);
-    coordinator.release(release, uptime);
-  });
-}
-
-// A device has one request waiting at most. An older one would otherwise take the lease that a newer one was given.
-void Service::dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device) {
-  waiters_.remove_if([&](const Waiter& waiter) {
-    if (waiter.request.volunteer != volunteer || waiter.request.message.device != device) return false;
-    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = coordinator.manifest(),
-                                                       .reason = "This device sent a newer request."})});
-    return true;
-  });
-}
-
-void Service::serve_waiters(Coordinator& coordinator, double uptime, bool something_changed) {
-  // First, so that no rows are kept for them.
-  waiters_.remove_if([&](const Waiter& waiter) {
-    const bool gone = waiter.reply->client_is_gone();
-    if (gone) coordinator.release({waiter.request.volunteer, {waiter.request.message.device}}, uptime);
-    return gone;
-  });
-  for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
-    waiter->request.message.wait_seconds = std::max(0.0, waiter->until - uptime);
-    const bool time_is_up = uptime >= waiter->until;
-    if (something_changed || time_is_up) {
-      const LeaseOutcome outcome = coordinator.lease(waiter->request, uptime);
-      if (!outcome.worth_waiting || time_is_up) {
-        waiter->reply->send({200, encode_answer(outcome.answer)});
-        waiter = waiters_.erase(waiter);
-        continue;
-      }
-    }
-    ++waiter;
+    routes_.report("Could not keep the books.", error);
   }
 }
 
 void Service::keep_time(const std::stop_token& stop) {
-  int64_t served = 0;
-  for (bool last_turn = false; !last_turn;) {
-    shared_.wait_for_change(served, tick_seconds, stop);
-    // One more turn after the stop saves the traffic counts.
-    last_turn = stop.stop_requested();
+  for (int64_t seen = 0; !stop.stop_requested(); routes_.shared().wait_for_change(seen, tick_seconds, stop)) {
     try {
-      shared_.with([&](Coordinator& coordinator, double uptime) {
-        collect_traffic(coordinator);
-        coordinator.tick(uptime);
-        const int64_t changes = coordinator.changes();
-        if (!last_turn) serve_waiters(coordinator, uptime, changes != served);
-        served = changes;
-      });
-      books_kept_at_ = age_.seconds();
+      seen = routes_.keep_books();
     } catch (const std::exception& error) {
-      report("Could not keep the books.", error);
+      routes_.report("Could not keep the books.", error);
       sleep_for(5, stop);
     }
   }
+}
+
+std::jthread Service::keep_doing(std::function<void(const std::stop_token& stop)> action) {
+  return std::jthread([this, turn = std::move(action)](const std::stop_token& stop) {
+    try {
+      for (int64_t seen = -1; !stop.stop_requested(); seen = routes_.shared().wait_for_change(seen, 1, stop))
+        turn(stop);
+    } catch (const Stopped&) {
+      return;
+    } catch (const std::exception& error) {
+      routes_.give_up(error);
+    }
+  });
 }
 
 }  // namespace lullwork

@@ -10,10 +10,11 @@ namespace lullwork {
 
 struct JobContext {
   Device& device;
-  // The bytes last as long as the job.
+  // The bytes last until the job ends, or releases them.
   std::function<std::string_view(const std::string& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
   std::optional<CheckpointPlan> checkpoint;
+  std::function<void(const std::string& hash)> release_blob = [](const std::string&) {};
 };
 
 JobOutput run_job(const Job& job, const JobContext& context);

@@ -90,11 +90,15 @@ struct RolledBack {
   int64_t round = 0;
 };
 
-using Event =
-    std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack>;
+// The project is over its quota. A method that keeps more than it needs retires some of that.
+struct ShortOfRoom {};
+
+using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack,
+                           ShortOfRoom>;
 
 struct Offer {
   Job job;
+  // Once progress has reached it, the unit's result may be deleted, unless it has been published.
   int64_t round = 0;
   int64_t tokens = 0;
 };

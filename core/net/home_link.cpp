@@ -21,6 +21,12 @@ BytesMoved HomeLink::take_bytes_moved() {
   return {state_->line->bytes_up.exchange(0), state_->line->bytes_down.exchange(0)};
 }
 
+int64_t HomeLink::wait_for_upload_turn(int64_t wanted_bytes, const std::stop_token& stop) {
+  const UploadTurn turn = state_->line->take_turn(wanted_bytes);
+  if (!sleep_for(state_->line->seconds_until(turn).value_or(0), stop)) throw Stopped();
+  return turn.bytes;
+}
+
 TransportFactory HomeLink::transports() {
   return [line = state_->line](const std::string& tls_pin) { return curl_transport_on(line, tls_pin); };
 }

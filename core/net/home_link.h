@@ -35,6 +35,8 @@ class HomeLink {
   // Since the last time, with headers and with transfers that broke off.
   BytesMoved take_bytes_moved();
   TransportFactory transports();
+  // For an upload by other means. Waits until the limit allows some of the bytes, and returns how many.
+  int64_t wait_for_upload_turn(int64_t wanted_bytes, const std::stop_token& stop);
 
  private:
   struct State;

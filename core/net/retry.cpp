@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "core/base/entropy.h"
 #include "core/base/random.h"
 
 namespace lullwork {
@@ -13,6 +13,6 @@ double backoff_seconds(int failures, double jitter) {
   return longest * (1 + jitter) / 2;
 }
 
-double backoff_seconds(int failures) { return backoff_seconds(failures, Random(std::random_device()()).uniform()); }
+double backoff_seconds(int failures) { return backoff_seconds(failures, Random(fresh_number()).uniform()); }
 
 }  // namespace lullwork

@@ -25,10 +25,14 @@ struct Hop {
   const WebCall& call;
   std::string url;
   CURL* handle;
+  const WebRoute& route;
+  const std::stop_token& stop;
   int64_t offset = call.append_to ? size_or_zero(*call.append_to) : 0;
   int64_t received = 0;
   WebAnswer answer;
   std::ofstream sink;
+  std::ifstream source;
+  int64_t sent = 0;
   // The rest of the body is not wanted.
   bool cut_short = false;
   // No exception may cross libcurl.
@@ -80,7 +84,7 @@ struct Hop {
     } else if (!sink.write(bytes.data(), std::ssize(bytes)).flush()) {
       fail("Cannot write {}: {}.", call.append_to->string(), std::strerror(errno));
     }
-    if (call.on_progress) call.on_progress(received);
+    if (call.on_progress && !call.upload) call.on_progress(received);
   }
 
   static size_t receive(char* bytes, size_t /*one*/, size_t count, void* self) {
@@ -92,6 +96,26 @@ struct Hop {
       hop.failure = std::current_exception();
     }
     return CURL_WRITEFUNC_ERROR;
+  }
+
+  size_t give(const FilePart& part, char* bytes, int64_t room) {
+    int64_t count = std::min(room, part.bytes - sent);
+    if (count > 0 && route.upload_turn) count = route.upload_turn(count, stop);
+    if (!source.read(bytes, count)) fail("Cannot read {} to its end.", part.file.string());
+    sent += count;
+    silence = {};
+    if (call.on_progress) call.on_progress(part.offset + sent);
+    return count;
+  }
+
+  static size_t supply(char* bytes, size_t /*one*/, size_t count, void* self) {
+    auto& hop = *static_cast<Hop*>(self);
+    try {
+      return hop.call.upload ? hop.give(*hop.call.upload, bytes, static_cast<int64_t>(count)) : 0;
+    } catch (...) {
+      hop.failure = std::current_exception();
+      return CURL_READFUNC_ABORT;
+    }
   }
 
   // After the name has been looked up, and before a packet leaves. A proxy is the user's own, and looks names up
@@ -159,11 +183,15 @@ class WebClient::Connection {
     curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
   }
 
-  WebAnswer ask(const WebCall& call, const std::string& url, const std::stop_token& stop) {
-    Hop hop{call, url, easy_.get()};
+  WebAnswer ask(const std::string& method, const WebCall& call, const std::string& url, const std::stop_token& stop) {
+    if (call.fence && std::ranges::count(call.fence->origins, origin_of(url)) == 0)
+      fail("This leads to {}, which the project does not list.", origin_of(url));
+    Hop hop{call, url, easy_.get(), route_, stop};
     const ProxyChoice proxy = proxy_for(url, route_.proxy);
     prepare_connection(url, proxy);
     prepare_request(hop);
+    if (call.upload) prepare_upload(hop, *call.upload);
+    if (method != "GET") set(CURLOPT_CUSTOMREQUEST, method.c_str());
     const CURLcode result = perform(hop, stop);
     if (stop.stop_requested()) throw Stopped();
     if (hop.failure) std::rethrow_exception(hop.failure);
@@ -232,6 +260,17 @@ class WebClient::Connection {
     set(CURLOPT_XOAUTH2_BEARER, call.bearer_token.c_str());
   }
 
+  void prepare_upload(Hop& hop, const FilePart& part) {
+    hop.source.open(part.file, std::ios::binary);
+    if (!hop.source.seekg(part.offset)) fail("Cannot read {}: {}.", part.file.string(), std::strerror(errno));
+    set(CURLOPT_UPLOAD, 1L);
+    set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(part.bytes));
+    set(CURLOPT_READFUNCTION, &Hop::supply);
+    set(CURLOPT_READDATA, &hop);
+    // HTTP/2's buffers would blur the upload limit and the progress.
+    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  }
+
   // The multi interface can be woken, so a stop takes effect at once.
   CURLcode perform(const Hop& hop, const std::stop_token& stop) {
     const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi_.get()); });
@@ -268,9 +307,7 @@ WebClient::~WebClient() = default;
 WebAnswer WebClient::get(const WebCall& call, const std::stop_token& stop) {
   std::string url = call.url;
   for (int redirects = 0; redirects <= max_redirects; ++redirects) {
-    if (call.fence && std::ranges::count(call.fence->origins, origin_of(url)) == 0)
-      fail("{} points on to {}, which the project does not list.", origin_of(call.url), origin_of(url));
-    WebAnswer answer = connection_->ask(call, url, stop);
+    WebAnswer answer = connection_->ask("GET", call, url, stop);
     const std::string next = connection_->redirect();
     const std::string origin = origin_of(next);
     if (next.empty() || (call.head && origin != origin_of(url))) return answer;
@@ -280,6 +317,10 @@ WebAnswer WebClient::get(const WebCall& call, const std::stop_token& stop) {
     url = next;
   }
   fail("{} redirects more than {} times.", origin_of(call.url), max_redirects);
+}
+
+WebAnswer WebClient::send(const std::string& method, const WebCall& call, const std::stop_token& stop) {
+  return connection_->ask(method, call, call.url, stop);
 }
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Reads from the public web: it trusts the system's authorities and follows redirects, which a Transport never does.
+// Calls the public web: it trusts the system's authorities and follows redirects, which a Transport never does.
 #pragma once
 
 #include <map>
@@ -13,6 +13,12 @@ struct Fence {
   std::string project;
   // As origin_of() gives them. No redirect leads to another.
   std::vector<std::string> origins;
+};
+
+struct FilePart {
+  Path file;
+  int64_t offset = 0;
+  int64_t bytes = 0;
 };
 
 struct WebCall {
@@ -33,6 +39,8 @@ struct WebCall {
   int64_t least_bytes_per_second = 0;
   // Open connections are used again, so a client's calls must all have the same one.
   std::optional<Fence> fence;
+  // The body of a PUT. The progress is then how far into the file it has come.
+  std::optional<FilePart> upload;
 };
 
 struct WebAnswer {
@@ -51,6 +59,8 @@ struct WebRoute {
   std::string proxy;
   // Told of all bytes as they move, headers and handshakes too.
   std::function<void(const BytesMoved& moved)> on_traffic;
+  // Waits for leave to upload, and returns for how many of the bytes.
+  std::function<int64_t(int64_t wanted_bytes, const std::stop_token& stop)> upload_turn;
 };
 
 // "https://host:port", which holds neither a password nor a signature, and so is safe to show. Empty for no address.
@@ -66,6 +76,8 @@ class WebClient {
 
   // Throws NetworkError where trying again may help.
   WebAnswer get(const WebCall& call, const std::stop_token& stop);
+  // The same for a PUT or a DELETE, which follows no redirect.
+  WebAnswer send(const std::string& method, const WebCall& call, const std::stop_token& stop);
 
  private:
   class Connection;

@@ -20,6 +20,15 @@ std::string origin_of(const HostOptions& options, uint16_t port) {
                                              : formatted("https://[{}]:{}", host, port);
 }
 
+ProjectSetup setup_for(const ProjectFolder& project, const HostOptions& options, const Log& log) {
+  ProjectSetup setup = project.setup(log);
+  if (!options.rehearsal) return setup;
+  // Its crowd is on this PC, as large as the owner asked for, and another each time.
+  setup.seats.seats = max_seats;
+  setup.bucket = {};
+  return setup;
+}
+
 }  // namespace
 
 void set_listen_address(ServerOptions& options, std::string_view address) {
@@ -46,7 +55,7 @@ std::optional<std::string> last_served_origin(const Path& folder) {
 }
 
 HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& options, const Log& log)
-    : HostedProject(project.path(), project.setup(log), options) {}
+    : HostedProject(project.path(), setup_for(project, options, log), options) {}
 
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
     : lock_(folder),

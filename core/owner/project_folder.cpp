@@ -1,10 +1,13 @@
 #include "core/owner/project_folder.h"
 
+#include <utility>
+
 #include "core/crypto/sha256.h"
 #include "core/methods/catalogue.h"
 #include "core/methods/schedule.h"
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_plan.h"
+#include "core/owner/server_needs.h"
 #include "core/owner/settings_file.h"
 #include "core/protocol/mirrors.h"
 #include "core/tensors/delta_codec.h"
@@ -18,6 +21,30 @@ constexpr const char* prepared_name = "prepared.json";
 constexpr const char* key_name = "project.key";
 constexpr const char* ledger_name = "ledger.sqlite";
 constexpr int64_t sample_tokens = 80;
+
+// Files come and go meanwhile.
+int64_t bytes_under(const Path& folder) {
+  namespace fs = std::filesystem;
+  int64_t bytes = 0;
+  std::error_code gone;
+  for (fs::directory_iterator at(folder, gone), end; !gone && at != end; at.increment(gone)) {
+    // What is on its way in belongs to the open round, or to a backup.
+    if (at->path().filename() == "incoming") continue;
+    std::error_code ignored;
+    bytes += at->is_directory(ignored) ? bytes_under(at->path()) : size_or_zero(at->path());
+  }
+  return bytes;
+}
+
+bool is_sound(const BlobFolder& blobs, const std::string& hash) {
+  return blobs.has(hash) && sha256_of_file(blobs.path_of(hash)) == hash;
+}
+
+int64_t free_bytes_at(const Path& folder) {
+  std::error_code unknown;
+  const std::filesystem::space_info space = std::filesystem::space(folder, unknown);
+  return unknown ? INT64_MAX : static_cast<int64_t>(space.available);
+}
 
 }  // namespace
 
@@ -89,6 +116,8 @@ ProjectSetup ProjectFolder::setup(Log log) const {
   const Plan plan{settings_.model, settings_.recipe,    settings_.tokens, settings_.volunteers,
                   settings_.seed,  data_.first_weights, data_.training,   data_.held_out,
                   data_.base,      sample_style(),      trust.checks};
+  const ServerNeeds needs = needs_of_server(settings_);
+  const Path folder = std::filesystem::absolute(folder_);
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
@@ -103,7 +132,11 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .log = std::move(log),
           // The hub has no 4-bit copy.
           .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
-          .trust = trust};
+          .trust = trust,
+          .seats = {needs.seats, settings_.seats.rounds},
+          .disk = {needs.quota_bytes, needs.round_bytes, needs.least_free_bytes, [=] { return bytes_under(folder); },
+                   [=] { return free_bytes_at(folder / "blobs"); }},
+          .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region}};
 }
 
 ProjectStatus ProjectFolder::status() const {
@@ -117,7 +150,7 @@ std::string ProjectFolder::latest_weights() const {
 
 Path ProjectFolder::sound_blob(const std::string& hash) const {
   Path file = blobs_in(folder_).path_of(hash);
-  if (!std::filesystem::exists(file) || sha256_of_file(file) != hash) {
+  if (!is_sound(blobs_in(folder_), hash)) {
     fail("The weights in {} are missing or damaged. Restore them from a backup.", file.string());
   }
   return file;
@@ -132,12 +165,18 @@ KeptRound ProjectFolder::kept_round(std::optional<int64_t> round) const {
     fail("The project has no round {}. Its latest is {}.", kept.round, updates.size());
   updates.resize(kept.round);
   const std::string wanted = updates.empty() ? data_.first_weights : updates.back().to;
-  try {
-    kept.snapshot = read_file(sound_blob(wanted));
-  } catch (const Error&) {
-    TensorSet weights = read_safetensors(sound_blob(data_.first_weights));
-    for (const ChainLink& link : updates) {
-      const std::string update = read_file(sound_blob(link.update.hash));
+  // From the nearest round before it whose weights are there and sound.
+  auto first = updates.end();
+  for (; first != updates.begin() && !is_sound(blobs_in(folder_), std::prev(first)->to); --first) {
+    if (!ledger.blobs().is_published(std::prev(first)->update.hash))
+      fail("Round {} was deleted to keep to server.disk_gb. lullwork rollback lists the rounds that are kept.",
+           kept.round);
+  }
+  kept.snapshot = read_file(sound_blob(first == updates.begin() ? data_.first_weights : std::prev(first)->to));
+  if (first != updates.end()) {
+    TensorSet weights = decode_safetensors(std::exchange(kept.snapshot, {}));
+    for (; first != updates.end(); ++first) {
+      const std::string update = read_file(sound_blob(first->update.hash));
       CodedDelta(update).add_to(weights);
     }
     kept.snapshot = encode_safetensors(weights);

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/methods/schedule.h"
 #include "core/models/quantised_base.h"
+#include "core/owner/server_needs.h"
 
 namespace lullwork {
 namespace {
@@ -61,23 +62,26 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const int64_t first_from_owner = first_bytes - (facts.on_hub && !model.adapter.quantised_base ? from_hub : 0);
   const int64_t round_down = sizes.delta + sizes.unit_shards + sizes.messages;
   const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
-  ProjectPlan plan{.parameters = element_count(model_layout(model)),
-                   .trained_parameters = element_count(trained_layout(model)),
-                   .rounds = rounds,
-                   .target_tokens = schedule.tokens(),
-                   .volunteers = crowd,
-                   .gpu_memory_bytes = costs.gpu_memory_bytes,
-                   .volunteer_disk_bytes = costs.disk_bytes,
-                   .first_download_bytes = costs.first_download_bytes,
-                   .volunteer_traffic_bytes = first_bytes + (rounds * (round_down + sizes.delta)),
-                   .server_disk_bytes = sizes.base + (snapshots_kept(rounds) * sizes.snapshot) +
-                                        (rounds * (crowd + 1) * sizes.delta) +
-                                        shard_bytes(model, stored_tokens / model.context),
-                   .server_memory_bytes = server_memory(model, sizes),
-                   .owner_sent_bytes = crowd * (first_from_owner + (rounds * round_down)),
-                   .owner_received_bytes = crowd * rounds * sizes.delta,
-                   .uplink_mbit = settings.uplink_mbit,
-                   .alone_seconds = training_seconds(model, schedule.tokens())};
+  const ServerNeeds needs = needs_of_server(settings);
+  const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);
+  const int64_t with_all_history =
+      data_bytes + (snapshots_kept(rounds) * sizes.snapshot) + ((rounds + crowd) * sizes.delta);
+  ProjectPlan plan{
+      .parameters = element_count(model_layout(model)),
+      .trained_parameters = element_count(trained_layout(model)),
+      .rounds = rounds,
+      .target_tokens = schedule.tokens(),
+      .volunteers = crowd,
+      .gpu_memory_bytes = costs.gpu_memory_bytes,
+      .volunteer_disk_bytes = costs.disk_bytes,
+      .first_download_bytes = costs.first_download_bytes,
+      .volunteer_traffic_bytes = first_bytes + (rounds * (round_down + sizes.delta)),
+      .server_disk_bytes = std::min(with_all_history, std::max(needs.quota_bytes, data_bytes + needs.least_bytes)),
+      .server_memory_bytes = server_memory(model, sizes),
+      .owner_sent_bytes = crowd * (first_from_owner + (rounds * round_down)),
+      .owner_received_bytes = crowd * rounds * sizes.delta,
+      .uplink_mbit = settings.uplink_mbit,
+      .alone_seconds = training_seconds(model, schedule.tokens())};
 
   // Nobody trains while the update and the deltas travel.
   const double uplink = settings.uplink_mbit * 1e6 / 8;

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/methods/catalogue.h"
 #include "core/models/presets.h"
+#include "core/owner/server_needs.h"
 #include "core/protocol/mirrors.h"
 
 namespace lullwork {
@@ -84,7 +85,7 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
   return all;
 }
 
-std::vector<Setting> running_settings(ProjectSettings& settings) {
+std::vector<Setting> recipe_settings(ProjectSettings& settings) {
   Recipe& recipe = settings.recipe;
   OptimiserSettings& optimiser = recipe.optimiser;
   return {
@@ -106,7 +107,14 @@ std::vector<Setting> running_settings(ProjectSettings& settings) {
        "The largest norm of a step's gradient"},
       {"recipe.outer_rate", &recipe.outer_rate, 0, 10, changeable, "Of the step after each round"},
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
-      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"},
+      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"}};
+}
+
+std::vector<Setting> server_settings(ProjectSettings& settings) {
+  return {
+      {"server.seats", &settings.seats.seats, 0, max_seats, changeable, "Devices at work at once; 0 suits the recipe"},
+      {"server.seat_rounds", &settings.seats.rounds, 1, 1e9, changeable, "Before a seat goes to somebody who waits"},
+      {"server.disk_gb", &settings.disk_gb, 0.001, 1e9, changeable, "The oldest rounds are deleted to keep to it"},
       {"server.lease_seconds", &settings.lease_seconds, 0.5, 86400, changeable,
        "Without progress, before a unit is cut again"},
       {"server.uplink_mbit", &settings.uplink_mbit, 0.01, 1e6, changeable, "How fast your line sends, for the plan"},
@@ -115,7 +123,9 @@ std::vector<Setting> running_settings(ProjectSettings& settings) {
       {"server.requests_per_address", &settings.request_limits.per_address, 1, 1e9, changeable,
        "A second, from one address"},
       {"server.sample_prompt", &settings.sample_prompt, 0, 200, changeable,
-       "What the public sample continues or answers"}};
+       "What the public sample continues or answers"},
+      {"storage.bucket", &settings.bucket.url, 0, max_mirror_bytes, changeable, "Of an S3 store, to carry the traffic"},
+      {"storage.region", &settings.bucket.region, 1, 64, changeable, "As the store calls it"}};
 }
 
 std::vector<Setting> trust_settings(ProjectSettings& settings) {
@@ -194,7 +204,7 @@ void Setting::set(const std::string& text) const {
 
 std::vector<Setting> all_settings(ProjectSettings& settings) {
   std::vector<Setting> all;
-  for (const auto part : {general_settings, model_settings, running_settings, trust_settings}) {
+  for (const auto part : {general_settings, model_settings, recipe_settings, server_settings, trust_settings}) {
     std::ranges::copy(part(settings), std::back_inserter(all));
   }
   return all;
@@ -213,11 +223,19 @@ Setting find_setting(ProjectSettings& settings, std::string_view key) {
 void validate(const ProjectSettings& settings) {
   validate(settings.model);
   parse_mirrors(settings.mirrors);
+  parse_bucket(settings.bucket.url);
   find_method(settings.method);
   if (settings.checks != "on" && settings.checks != "off") fail("trust.checks must be \"on\" or \"off\".");
   if (settings.recipe.min_rows > settings.recipe.rows_per_step) {
     fail("recipe.min_rows ({}) cannot exceed recipe.rows_per_step ({}): a unit is a part of a round.",
          settings.recipe.min_rows, settings.recipe.rows_per_step);
+  }
+  // Or a slip of the finger would delete all old rounds, and the project would still not fit.
+  if (const ServerNeeds needs = needs_of_server(settings); needs.least_bytes > needs.quota_bytes) {
+    fail(
+        "server.disk_gb is {}, and this model with {} seats needs {} besides its data. Raise it, or lower "
+        "server.seats.",
+        settings.disk_gb, needs.seats, as_size(needs.least_bytes));
   }
 }
 

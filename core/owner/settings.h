@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/coordinator/request_limits.h"
+#include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/models/fine_tuning.h"
 #include "core/protocol/project_messages.h"
+#include "core/storage/bucket.h"
 
 namespace lullwork {
 
@@ -22,7 +24,11 @@ struct ProjectSettings {
   Recipe recipe;
   double lease_seconds = 120;
   double uplink_mbit = 20;
+  double disk_gb = 100;
+  // No seats means as many as suit the recipe.
+  SeatRules seats{.seats = 0};
   std::string mirrors;
+  BucketPlace bucket;
   RequestLimits request_limits;
   std::string sample_prompt;
   // "on" or "off".

@@ -21,6 +21,17 @@ std::string parse_mirror(std::string_view prefix) {
   return parse_origin(prefix.substr(0, slash)) + path;
 }
 
+std::string parse_bucket(std::string_view url) {
+  try {
+    std::string bucket = url.empty() ? "" : parse_mirror(url);
+    if (std::ranges::count(bucket, '/') > 3) fail("It names a folder in the bucket.");
+    return bucket;
+  } catch (const Error&) {
+    fail("\"{}\" is not a bucket's address. One looks like https://s3.example/poems or https://poems.s3.example.",
+         printable(url.substr(0, 100)));
+  }
+}
+
 std::vector<std::string> parse_mirrors(std::string_view list) {
   constexpr std::string_view separators = " ,\t";
   std::vector<std::string> mirrors;

@@ -14,5 +14,7 @@ std::string parse_mirror(std::string_view prefix);
 
 // From a list with blanks or commas between.
 std::vector<std::string> parse_mirrors(std::string_view list);
+// A bucket's address has the same form, and may be empty.
+std::string parse_bucket(std::string_view url);
 
 }  // namespace lullwork

@@ -113,6 +113,7 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                {"finished", manifest.finished},
                {"lines", lines},
                {"mirrors", manifest.mirrors},
+               {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
                {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
 }
 
@@ -125,6 +126,7 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .finished = bool_field(json, "finished")};
   for (const Json& line : array_field(json, "lines", 4096)) manifest.lines.push_back(line_from_json(line));
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
+  if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
   if (!has_field(json, "mirrors")) return manifest;
   for (const Json& prefix : array_field(json, "mirrors", max_mirrors))
     manifest.mirrors.push_back(parse_mirror(as_text(prefix, "mirrors", max_mirror_bytes)));

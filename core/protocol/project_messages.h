@@ -49,6 +49,8 @@ struct Manifest {
   std::optional<HubSource> hub;
   // A blob may be at PREFIX/HASH too.
   std::vector<std::string> mirrors;
+  // The origin of the project's store. Empty if it has none.
+  std::string store;
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.

@@ -50,7 +50,7 @@ class Refusal : public Error {
 
   // With stale_stamp: the ticket for the next try.
   std::string ticket;
-  // With too_many_requests. It travels in a header.
+  // With too_many_requests, and from a server that is overloaded. It travels in a header.
   int64_t retry_after_seconds = 0;
 
  private:

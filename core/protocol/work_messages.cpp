@@ -11,6 +11,7 @@ namespace lullwork {
 namespace {
 
 constexpr size_t max_device_bytes = 64;
+constexpr size_t max_url_bytes = 8192;
 
 Json nested(const std::optional<std::string>& envelope) { return envelope ? Json::parse(*envelope) : Json(); }
 
@@ -126,7 +127,8 @@ std::string encode_answer(const LeaseAnswer& answer) {
                          {"too_slow", answer.too_slow},
                          {"wants_profile", answer.wants_profile},
                          {"paused", answer.paused},
-                         {"refusal", answer.refusal.empty() ? Json() : Json(answer.refusal)}});
+                         {"refusal", answer.refusal.empty() ? Json() : Json(answer.refusal)},
+                         {"ask_again_seconds", answer.ask_again_seconds}});
 }
 
 LeaseAnswer decode_lease_answer(std::string_view body) {
@@ -137,12 +139,20 @@ LeaseAnswer decode_lease_answer(std::string_view body) {
           bool_field(json, "too_slow"),
           bool_field(json, "wants_profile"),
           has_field(json, "paused") && bool_field(json, "paused"),
-          has_field(json, "refusal") ? text_field(json, "refusal") : ""};
+          has_field(json, "refusal") ? text_field(json, "refusal") : "",
+          has_field(json, "ask_again_seconds") ? number_field(json, "ask_again_seconds", 0, 3600) : 0};
 }
 
 std::string encode_answer(const ResultAnswer& answer) {
-  return versioned_text(
-      {{"receipt", nested(answer.receipt)}, {"uploads", answer.uploads}, {"received", answer.received}});
+  Json pieces = Json::object();
+  for (const auto& [name, list] : answer.pieces) {
+    for (const Piece& piece : list)
+      pieces[name].push_back({{"url", piece.url}, {"offset", piece.offset}, {"bytes", piece.bytes}});
+  }
+  return versioned_text({{"receipt", nested(answer.receipt)},
+                         {"uploads", answer.uploads},
+                         {"received", answer.received},
+                         {"pieces", pieces}});
 }
 
 ResultAnswer decode_result_answer(std::string_view body) {
@@ -154,8 +164,22 @@ ResultAnswer decode_result_answer(std::string_view body) {
     if (!answer.uploads[name].starts_with('/')) fail("The server asked for an upload to somewhere other than itself.");
     const Json& received = object_field(json, "received", 16);
     answer.received[name] = has_field(received, name.c_str()) ? integer_field(received, name.c_str()) : 0;
+    if (!has_field(json, "pieces") || !has_field(object_field(json, "pieces", 16), name.c_str())) continue;
+    for (const Json& piece : array_field(json["pieces"], name.c_str(), max_pieces)) {
+      answer.pieces[name].push_back(
+          {text_field(piece, "url", max_url_bytes), integer_field(piece, "offset"), integer_field(piece, "bytes", 1)});
+    }
   }
   return answer;
+}
+
+std::string encode_answer(const BlobAddress& answer) {
+  return versioned_text({{"url", answer.url.empty() ? Json() : Json(answer.url)}, {"coming", answer.coming}});
+}
+
+BlobAddress decode_blob_address(std::string_view body) {
+  const Json json = parse_versioned(body, "address of a blob");
+  return {has_field(json, "url") ? text_field(json, "url", max_url_bytes) : "", bool_field(json, "coming")};
 }
 
 std::string encode_lease_held(bool held) { return versioned_text({{"held", held}}); }

@@ -51,6 +51,8 @@ struct LeaseAnswer {
   bool paused = false;
   // The code of a refusal, if this volunteer may not work here. A request that has waited can end so too.
   std::string refusal;
+  // All seats are taken, and the device should not ask again sooner. Otherwise zero.
+  double ask_again_seconds = 0;
 };
 
 struct ProgressReport {
@@ -82,6 +84,15 @@ struct Receipt {
   bool late = false;
 };
 
+constexpr size_t max_pieces = 16;
+
+// A part of a blob, and the address in the project's store to PUT it to.
+struct Piece {
+  std::string url;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+};
+
 struct ResultAnswer {
   // A signed envelope, once every blob is in.
   std::optional<std::string> receipt;
@@ -89,6 +100,18 @@ struct ResultAnswer {
   std::map<std::string, std::string> uploads;
   // For the same names: the bytes that the server has already.
   std::map<std::string, int64_t> received;
+  // For the same names, if the project has a store: the next bytes may go there instead.
+  std::map<std::string, std::vector<Piece>> pieces;
+};
+
+constexpr std::string_view addresses_route = "/v1/addresses/";
+
+// Where the project's store has a blob.
+struct BlobAddress {
+  // Empty if it has not.
+  std::string url;
+  // It is being copied there.
+  bool coming = false;
 };
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request);
@@ -110,10 +133,12 @@ std::string result_hash(std::string_view envelope);
 
 std::string encode_answer(const LeaseAnswer& answer);
 std::string encode_answer(const ResultAnswer& answer);
+std::string encode_answer(const BlobAddress& answer);
 // To a progress report or a release.
 std::string encode_lease_held(bool held);
 bool decode_lease_held(std::string_view body);
 LeaseAnswer decode_lease_answer(std::string_view body);
 ResultAnswer decode_result_answer(std::string_view body);
+BlobAddress decode_blob_address(std::string_view body);
 
 }  // namespace lullwork

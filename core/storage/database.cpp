@@ -2,10 +2,12 @@
 
 #include <sqlite3.h>
 
-#include "core/base/error.h"
+#include "core/base/durable_files.h"
 
 namespace lullwork {
 namespace {
+
+constexpr size_t most_statements = 256;
 
 int bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return sqlite3_bind_int64(statement, index, *integer);
@@ -52,7 +54,8 @@ std::optional<int64_t> Row::optional_integer(size_t column) const {
   return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
-Database::Database(const Path& path, const Schema& schema) : path_(path), connection_(nullptr, &sqlite3_close) {
+Database::Database(const Path& path, const Schema& schema)
+    : path_(path), remedy_(schema.remedy), connection_(nullptr, &sqlite3_close) {
   sqlite3* opened = nullptr;
   const int result = sqlite3_open(std::filesystem::absolute(path).string().c_str(), &opened);
   connection_.reset(opened);
@@ -79,13 +82,25 @@ void Database::migrate(const Schema& schema) {
   transaction.commit();
 }
 
-std::vector<Row> Database::query(std::string_view sql, const std::vector<SqlValue>& values) const {
+sqlite3_stmt* Database::prepared(std::string_view sql) const {
+  if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
+  if (statements_.size() >= most_statements) statements_.clear();
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
       SQLITE_OK) {
     fail_with_cause();
   }
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owned(statement, &sqlite3_finalize);
+  statements_.try_emplace(std::string(sql), statement, &sqlite3_finalize);
+  return statement;
+}
+
+std::vector<Row> Database::query(std::string_view sql, const std::vector<SqlValue>& values) const {
+  sqlite3_stmt* const statement = prepared(sql);
+  // It must hold no lock afterwards, and none of the caller's text.
+  const std::unique_ptr<sqlite3_stmt, void (*)(sqlite3_stmt*)> running(statement, [](sqlite3_stmt* done) {
+    sqlite3_reset(done);
+    sqlite3_clear_bindings(done);
+  });
   int index = 0;
   for (const SqlValue& value : values) {
     if (bind(statement, ++index, value) != SQLITE_OK) fail_with_cause();
@@ -119,12 +134,31 @@ void Database::copy_to(const Path& file) const {
     fail("Cannot copy the database {} to {}: {}.", path_.string(), file.string(), sqlite3_errstr(result));
 }
 
+void Database::check_whole() const {
+  if (query("PRAGMA quick_check(1)").at(0).text(0) != "ok") fail_as_damaged("it fails SQLite's check");
+}
+
 void Database::run_script(const std::string& script) {
   if (sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) fail_with_cause();
 }
 
 void Database::fail_with_cause() const {
+  const int code = sqlite3_errcode(connection_.get());
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) fail_as_damaged(sqlite3_errmsg(connection_.get()));
   fail("Cannot use the database {}: {}.", path_.string(), sqlite3_errmsg(connection_.get()));
+}
+
+void Database::fail_as_damaged(std::string_view cause) const {
+  fail<DamagedDatabase>("The database {} is damaged: {}. {}", path_.string(), cause, remedy_);
+}
+
+Path set_database_aside(const Path& path) {
+  Path kept = unused_name(path.parent_path(), path.stem().string() + "-damaged-") += path.extension();
+  if (const Path journal = Path(path) += "-wal"; std::filesystem::exists(journal))
+    move_durably(journal, Path(kept) += "-wal");
+  std::filesystem::remove(Path(path) += "-shm");
+  move_durably(path, kept);
+  return kept;
 }
 
 Transaction::Transaction(Database& database, Kind kind) : database_(database) {

@@ -1,16 +1,25 @@
 // A SQLite file with a versioned schema, whose commits survive a power cut. For one thread at a time.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace lullwork {
+
+// Trying again cannot help.
+class DamagedDatabase : public Error {
+ public:
+  using Error::Error;
+};
 
 // Values are always bound, never spliced into SQL.
 using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
@@ -36,6 +45,8 @@ struct Schema {
   int32_t application_id = 0;
   // Script N brings version N to N + 1. A released script never changes.
   std::vector<std::string> migrations;
+  // What its user can do if it is damaged.
+  std::string remedy;
 };
 
 class Database {
@@ -48,16 +59,26 @@ class Database {
   void execute(std::string_view sql, const std::vector<SqlValue>& values = {}) { query(sql, values); }
   // Into a new file, while others go on writing. Within a transaction that has read, it is a copy of that moment.
   void copy_to(const Path& file) const;
+  // Reads every page, and throws DamagedDatabase if one is unsound.
+  void check_whole() const;
 
  private:
   friend class Transaction;
   void migrate(const Schema& schema);
   void run_script(const std::string& script);
+  sqlite3_stmt* prepared(std::string_view sql) const;
   [[noreturn]] void fail_with_cause() const;
+  [[noreturn]] void fail_as_damaged(std::string_view cause) const;
 
   Path path_;
+  std::string remedy_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  // Preparing takes several times as long as most statements run.
+  mutable std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;
 };
+
+// Renames a database that nobody has open, with its journal, and returns the new name.
+Path set_database_aside(const Path& path);
 
 // Rolls back unless committed. Its reads all see one moment.
 class Transaction {

@@ -1,5 +1,7 @@
 #include "core/storage/stored_job.h"
 
+#include "core/base/parallel.h"
+
 namespace lullwork {
 
 StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder& outputs, const std::stop_token& stop,
@@ -9,10 +11,12 @@ StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder
   const TrainerDone done = trainer.run(request, stop, progress);
 
   StoredOutput output{.scores = done.scores, .ids = done.ids};
-  for (const std::string& name : done.blobs) {
-    output.blobs[name] = describe_file(scratch.path() / name);
-    outputs.adopt(scratch.path() / name, output.blobs[name]);
-  }
+  for (const std::string& name : done.blobs) output.blobs[name] = {};
+  // One can be hashed while another waits for the disk.
+  for_each_index(done.blobs.size(), static_cast<int>(done.blobs.size()), [&](size_t at) {
+    const Path file = scratch.path() / done.blobs[at];
+    outputs.adopt(file, output.blobs.at(done.blobs[at]) = describe_file(file));
+  });
   return output;
 }
 

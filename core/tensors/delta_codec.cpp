@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <span>
 
 #include "core/base/binary.h"
+#include "core/base/parallel.h"
 
 namespace lullwork {
 namespace {
@@ -116,6 +118,19 @@ void append_tensor(std::string& bytes, const std::string& name, const Tensor& te
   bytes.append(codes.begin(), codes.end());
 }
 
+// Half a byte picks two levels, and so a byte is one addition of four lanes.
+void add_levels(const Codebook& levels, std::string_view codes, float* values) {
+  std::array<std::array<float, 2>, 16> pairs{};
+  for (size_t half = 0; half < pairs.size(); ++half) pairs[half] = {levels[half & 3], levels[half >> 2]};
+  for (const char code : codes) {
+    const auto byte = static_cast<uint8_t>(code);
+    std::array<float, 4> four{};
+    std::memcpy(four.data(), pairs[byte & 15].data(), sizeof pairs[0]);
+    std::memcpy(four.data() + 2, pairs[byte >> 4].data(), sizeof pairs[0]);
+    for (const float level : four) *values++ += level;
+  }
+}
+
 float largest_level(std::string_view codebooks, const std::string& name) {
   float largest = 0;
   for (size_t at = 0; at < codebooks.size(); at += 2) {
@@ -140,14 +155,19 @@ int64_t coded_size(const Layout& layout) {
   return size;
 }
 
-std::string encode_delta(const TensorSet& tensors) {
+std::string encode_delta(const TensorSet& tensors, int threads) {
   std::string bytes(magic);
   bytes.reserve(coded_size(layout_of(tensors)));
   append_number(bytes, version);
   append_number(bytes, bits_per_code);
   append_number(bytes, static_cast<uint32_t>(block_size));
   append_number(bytes, static_cast<uint32_t>(tensors.size()));
-  for (const auto& [name, tensor] : tensors) append_tensor(bytes, name, tensor);
+  std::vector<std::string> parts(tensors.size());
+  for_each_index(parts.size(), threads, [&](size_t at) {
+    const auto& [name, tensor] = *std::next(tensors.begin(), static_cast<ptrdiff_t>(at));
+    append_tensor(parts[at], name, tensor);
+  });
+  for (const std::string& part : parts) bytes += part;
   return bytes;
 }
 
@@ -174,13 +194,15 @@ CodedDelta::CodedDelta(std::string_view bytes) {
   reader.expect_end();
 }
 
-void CodedDelta::add_to(TensorSet& target, float scale) const {
+void CodedDelta::add_to(TensorSet& target, float scale, int threads) const {
+  std::vector<std::pair<const Coded*, Tensor*>> pairs;
   for (const auto& [name, shape] : layout_) {
     if (!target.contains(name) || target.at(name).shape != shape) {
       fail("The delta's tensor {} does not fit the weights.", printable(name));
     }
+    pairs.emplace_back(&tensors_.at(name), &target.at(name));
   }
-  for (const auto& [name, coded] : tensors_) coded.add_to(target.at(name).values, scale);
+  for_each_index(pairs.size(), threads, [&](size_t at) { pairs[at].first->add_to(pairs[at].second->values, scale); });
 }
 
 void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {
@@ -189,7 +211,9 @@ void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {
     Codebook levels{};
     for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
     const size_t end = std::min<size_t>(first + block_size, values.size());
-    for (size_t at = first; at < end; ++at)
+    const size_t whole_bytes = (end - first) / 4;
+    add_levels(levels, codes.substr(first / 4, whole_bytes), &values[first]);
+    for (size_t at = first + (4 * whole_bytes); at < end; ++at)
       values[at] += levels[(static_cast<uint8_t>(codes[at / 4]) >> (2 * (at % 4))) & 3];
   }
 }

@@ -14,7 +14,8 @@ class NotFinite : public Error {
 // The size depends on the layout alone, so it is known before a byte is sent.
 int64_t coded_size(const Layout& layout);
 
-std::string encode_delta(const TensorSet& tensors);
+// The number of threads changes no byte, here and below.
+std::string encode_delta(const TensorSet& tensors, int threads = 1);
 
 // A delta or an update that has been checked whole. It views bytes that must outlive it.
 class CodedDelta {
@@ -27,7 +28,7 @@ class CodedDelta {
 
   // Scaling by 1 is exact, which leaves one fp32 addition a weight: the same bits on every machine.
   // The target may hold further tensors, which stay as they are.
-  void add_to(TensorSet& target, float scale = 1) const;
+  void add_to(TensorSet& target, float scale = 1, int threads = 1) const;
   TensorSet decoded() const;
   std::vector<float> values_of(const std::string& name) const;
 

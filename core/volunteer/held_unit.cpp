@@ -6,16 +6,15 @@ namespace lullwork {
 
 HeldUnit::HeldUnit(Workshop& workshop, Membership& project, const DeviceInfo& device, const std::string& signed_unit)
     : workshop_(workshop), project_(project), unit_(open_unit(signed_unit, signer_of(signed_unit))) {
-  entry_ = {.project = project.key(),
-            .unit = unit_.id,
-            .round = unit_.round,
-            .device = device.name,
-            .tokens = unit_.tokens,
-            .started = unix_time(),
-            .outcome = outcome::training,
-            .signed_unit = signed_unit,
-            .device_key = device.key()};
-  save();
+  save({.project = project.key(),
+        .unit = unit_.id,
+        .round = unit_.round,
+        .device = device.name,
+        .tokens = unit_.tokens,
+        .started = unix_time(),
+        .outcome = outcome::training,
+        .signed_unit = signed_unit,
+        .device_key = device.key()});
 }
 
 HeldUnit::HeldUnit(Workshop& workshop, Membership& project, HistoryEntry entry)
@@ -50,9 +49,10 @@ void HeldUnit::note_training(double done, double seconds) {
 
 void HeldUnit::keep_result(const Result& result) {
   pick_up();
-  entry_.result = sign(workshop_.identity, project_.key(), result);
-  entry_.outcome = outcome::uploading;
-  save();
+  HistoryEntry trained = entry_;
+  trained.result = sign(workshop_.identity, project_.key(), result);
+  trained.outcome = outcome::uploading;
+  save(std::move(trained));
 }
 
 void HeldUnit::settle(const SignedReceipt& signed_receipt) {
@@ -64,10 +64,12 @@ void HeldUnit::settle(const SignedReceipt& signed_receipt) {
 }
 
 void HeldUnit::settle(const char* outcome, const std::string& reason) {
-  entry_.outcome = outcome;
-  entry_.reason = reason;
-  entry_.signed_unit.clear();
-  workshop_.history.update(entry_);
+  HistoryEntry settled = entry_;
+  settled.outcome = outcome;
+  settled.reason = reason;
+  settled.signed_unit.clear();
+  workshop_.history.update(settled);
+  entry_ = std::move(settled);
   workshop_.log(formatted("Unit {}: {}. {}", unit_.id, outcome, reason));
   // Only now, so that a crash cannot leave a result that the history still wants to send without its files.
   std::error_code ignored;
@@ -81,8 +83,10 @@ void HeldUnit::settle(const char* outcome, const std::string& reason) {
   workshop_.ask_for_news.ring();
 }
 
-void HeldUnit::save() {
-  entry_.id == 0 ? workshop_.history.add(entry_) : workshop_.history.update(entry_);
+// The history comes first: a result that was sent without being in it would earn credit that it never shows.
+void HeldUnit::save(HistoryEntry entry) {
+  entry.id == 0 ? workshop_.history.add(entry) : workshop_.history.update(entry);
+  entry_ = std::move(entry);
   project_.take_stock();
   workshop_.note_history_changed();
 }

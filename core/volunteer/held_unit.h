@@ -36,7 +36,7 @@ class HeldUnit {
   void settle(const char* outcome, const std::string& reason);
 
  private:
-  void save();
+  void save(HistoryEntry entry);
 
   Workshop& workshop_;
   Membership& project_;

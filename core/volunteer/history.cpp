@@ -54,7 +54,16 @@ Condition condition_for(const HistoryFilter& filter) {
 
 }  // namespace
 
-History::History(const Path& path) : database_(path, {"history", application_id, {first_schema}}) {}
+History::History(const Path& path)
+    : database_(path, {"history",
+                       application_id,
+                       {first_schema},
+                       "Start Lullwork again. If this persists, rename the file while Lullwork is closed."}) {}
+
+void History::check_whole() const {
+  const std::scoped_lock lock(mutex_);
+  database_.check_whole();
+}
 
 void History::save_project(const JoinedProject& project) {
   const std::scoped_lock lock(mutex_);

@@ -89,6 +89,9 @@ class History {
  public:
   explicit History(const Path& path);
 
+  // Throws DamagedDatabase if any of it is.
+  void check_whole() const;
+
   void save_project(const JoinedProject& project);
   // Its name stays, for its units.
   void leave_project(const std::string& key);

@@ -13,6 +13,10 @@ namespace {
 constexpr int file_version = 1;
 constexpr std::string_view what = "record of a project";
 constexpr double longest_wait_seconds = 600;
+constexpr int64_t dormant_after_seconds = 86'400;
+constexpr double silence_saved_every_seconds = 1800;
+// After a longer gap between two tries, the PC was doing something else.
+constexpr double longest_gap_seconds = 180;
 
 bool holds(const std::vector<std::string>& keys, const std::string& key) {
   return std::ranges::find(keys, key) != keys.end();
@@ -40,7 +44,8 @@ void KnownProject::load() {
     const std::string name = lasting_.keys.front();
     lasting_ = {hashes_field(json, "keys"),
                 optional_hash_field(json, "expected_key").value_or(""),
-                {integer_field(json, "manifest_keys"), integer_field(json, "epoch"), integer_field(json, "sequence")}};
+                {integer_field(json, "manifest_keys"), integer_field(json, "epoch"), integer_field(json, "sequence")},
+                integer_field(json, "silent_seconds")};
     if (lasting_.keys.empty() || lasting_.keys.front() != name) fail("It belongs to another project.");
   } catch (const NewerFormat&) {
     throw;
@@ -66,7 +71,8 @@ void KnownProject::change(const std::function<void(Lasting&)>& edit) {
                                        {"expected_key", changed.expected.empty() ? Json() : Json(changed.expected)},
                                        {"manifest_keys", changed.manifest[0]},
                                        {"epoch", changed.manifest[1]},
-                                       {"sequence", changed.manifest[2]}}));
+                                       {"sequence", changed.manifest[2]},
+                                       {"silent_seconds", changed.silent_seconds}}));
   }
   const std::scoped_lock lock(mutex_);
   lasting_ = std::move(changed);
@@ -100,6 +106,31 @@ bool KnownProject::note_manifest(const Manifest& manifest, const Place& before) 
   if (place < before) return false;
   change([&](Lasting& known) { known.manifest = std::max(known.manifest, place); });
   return true;
+}
+
+void KnownProject::note_silence() {
+  std::unique_lock lock(mutex_);
+  if (since_silence_) unsaved_silence_ += std::min(since_silence_->seconds(), longest_gap_seconds);
+  since_silence_.emplace();
+  const double total = static_cast<double>(lasting_.silent_seconds) + unsaved_silence_;
+  if (unsaved_silence_ < silence_saved_every_seconds && total < dormant_after_seconds) return;
+  unsaved_silence_ = 0;
+  lock.unlock();
+  change([&](Lasting& known) { known.silent_seconds = std::min(dormant_after_seconds, static_cast<int64_t>(total)); });
+}
+
+void KnownProject::note_answer() {
+  std::unique_lock lock(mutex_);
+  since_silence_.reset();
+  unsaved_silence_ = 0;
+  if (lasting_.silent_seconds == 0) return;
+  lock.unlock();
+  change([](Lasting& known) { known.silent_seconds = 0; });
+}
+
+bool KnownProject::is_dormant() const {
+  const std::scoped_lock lock(mutex_);
+  return lasting_.silent_seconds >= dormant_after_seconds;
 }
 
 std::string KnownProject::ticket() const {

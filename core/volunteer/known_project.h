@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <mutex>
+#include <optional>
 
 #include "core/base/clock.h"
 #include "core/protocol/invite.h"
@@ -38,6 +39,11 @@ class KnownProject {
   // newer one meanwhile.
   bool note_manifest(const Manifest& manifest, const Place& before);
 
+  // Only the time in which this PC kept trying counts, so neither a holiday nor a wrong clock makes a project dormant.
+  void note_silence();
+  void note_answer();
+  bool is_dormant() const;
+
   // These two pairs last for this process only.
   std::string ticket() const;
   void note_ticket(const std::string& ticket);
@@ -49,6 +55,7 @@ class KnownProject {
     std::vector<std::string> keys;
     std::string expected;
     Place manifest{};
+    int64_t silent_seconds = 0;
 
     bool operator==(const Lasting&) const = default;
   };
@@ -65,6 +72,8 @@ class KnownProject {
   std::string ticket_;
   Stopwatch waited_;
   double wait_seconds_ = 0;
+  std::optional<Stopwatch> since_silence_;
+  double unsaved_silence_ = 0;
 };
 
 }  // namespace lullwork

@@ -11,13 +11,14 @@ namespace {
 // A lease is waiting, and the server has the same bytes.
 constexpr double patience_seconds = 15;
 constexpr int64_t least_bytes_per_second = 20'000;
+constexpr double longest_copy_seconds = 600;
 
 // Returns false if the mirror lacks the blob.
-bool download(const std::string& prefix, const Fence& fence, const BlobRef& blob, const HubAccess& web,
-              const BlobFolder& folder) {
+bool download_from(const std::string& url, const Fence& fence, const BlobRef& blob, const HubAccess& web,
+                   const BlobFolder& folder) {
   const Path partial = partial_of(blob, folder);
   if (make_room_for(blob, folder) < blob.bytes) {
-    const WebCall call{.url = prefix + "/" + blob.hash,
+    const WebCall call{.url = url,
                        .append_to = partial,
                        .max_answer_bytes = blob.bytes,
                        .patience_seconds = patience_seconds,
@@ -36,26 +37,66 @@ bool download(const std::string& prefix, const Fence& fence, const BlobRef& blob
   return true;
 }
 
+// Empty if the store will not have the blob.
+std::string address_in_store(const BlobRef& blob, const MirrorAccess& access) {
+  for (const Stopwatch waited; waited.seconds() < longest_copy_seconds;) {
+    const BlobAddress address = access.address_of(blob.hash);
+    if (!address.url.empty() || !address.coming) return address.url;
+    access.web.on_progress(0, blob.bytes);
+    if (!sleep_for(std::clamp(waited.seconds() / 4, 0.05, 5.0), access.web.stop)) throw Stopped();
+  }
+  return "";
+}
+
+Fence around_store(const Manifest& manifest, const MirrorAccess& access) {
+  if (manifest.store.empty()) fail("The project's manifest names no store.");
+  return {access.project, {origin_of(manifest.store)}};
+}
+
 }  // namespace
+
+bool send_to_store(const Piece& piece, const Path& file, const Manifest& manifest, const MirrorAccess& access) {
+  try {
+    const int64_t whole = size_or_zero(file);
+    const WebCall call{.url = piece.url,
+                       .on_progress = [&](int64_t done) { access.web.on_progress(done, whole); },
+                       .fence = around_store(manifest, access),
+                       .upload = FilePart{file, piece.offset, piece.bytes}};
+    const WebAnswer answer = WebClient(access.web.route).send("PUT", call, access.web.stop);
+    if (answer.status / 100 != 2) fail("It answered with HTTP status {}.", answer.status);
+    return true;
+  } catch (const Error& error) {
+    access.web.log(translate("work", "The project's store did not take the upload. {}").with(error.what()));
+    return false;
+  }
+}
+
+bool MirrorSupply::try_source(const std::string& source, const std::function<bool()>& download, const Log& log) {
+  try {
+    return !since_failure_.contains(source) && download();
+  } catch (const std::runtime_error& error) {
+    since_failure_[source] = {};
+    log(translate("work", "The mirror {} failed, and is left alone for a while. {}").with(source, error.what()));
+    return false;
+  }
+}
 
 bool MirrorSupply::fetch(const BlobRef& blob, const Manifest& manifest, const MirrorAccess& access,
                          const BlobFolder& folder) {
   std::erase_if(since_failure_, [&](const auto& entry) {
-    return entry.second.seconds() >= rest_seconds_ || std::ranges::count(manifest.mirrors, entry.first) == 0;
+    const bool is_listed = entry.first == manifest.store || std::ranges::count(manifest.mirrors, entry.first) > 0;
+    return entry.second.seconds() >= rest_seconds_ || !is_listed;
   });
   Fence fence{access.project};
   for (const std::string& prefix : manifest.mirrors) fence.origins.push_back(origin_of(prefix));
   for (const std::string& prefix : manifest.mirrors) {
-    if (since_failure_.contains(prefix)) continue;
-    try {
-      if (download(prefix, fence, blob, access.web, folder)) return true;
-    } catch (const std::runtime_error& error) {
-      since_failure_[prefix] = {};
-      access.web.log(
-          translate("work", "The mirror {} failed, and is left alone for a while. {}").with(prefix, error.what()));
-    }
+    const auto download = [&] { return download_from(prefix + "/" + blob.hash, fence, blob, access.web, folder); };
+    if (try_source(prefix, download, access.web.log)) return true;
   }
-  return false;
+  if (manifest.store.empty() || since_failure_.contains(manifest.store)) return false;
+  const std::string url = address_in_store(blob, access);
+  const auto download = [&] { return download_from(url, around_store(manifest, access), blob, access.web, folder); };
+  return !url.empty() && try_source(manifest.store, download, access.web.log);
 }
 
 }  // namespace lullwork

@@ -1,7 +1,9 @@
-// Gets blobs from the mirrors in a project's manifest, which spares the owner's uplink. A mirror is never trusted.
+// Moves blobs by way of the mirrors and the store in a project's manifest, which spares the owner's line. Neither is
+// ever trusted.
 #pragma once
 
 #include "core/base/clock.h"
+#include "core/protocol/work_messages.h"
 #include "core/volunteer/hub_supply.h"
 
 namespace lullwork {
@@ -10,7 +12,12 @@ struct MirrorAccess {
   HubAccess web;
   // The project's own address, which decides where it may point.
   std::string project;
+  // Asks the project.
+  std::function<BlobAddress(const std::string& hash)> address_of;
 };
+
+// Returns false, having logged why, if the store does not take it.
+bool send_to_store(const Piece& piece, const Path& file, const Manifest& manifest, const MirrorAccess& access);
 
 // For one project, and one thread at a time.
 class MirrorSupply {
@@ -22,8 +29,10 @@ class MirrorSupply {
   bool fetch(const BlobRef& blob, const Manifest& manifest, const MirrorAccess& access, const BlobFolder& folder);
 
  private:
+  bool try_source(const std::string& source, const std::function<bool()>& download, const Log& log);
+
   double rest_seconds_;
-  // By prefix.
+  // By prefix, or by the store's origin.
   std::map<std::string, Stopwatch> since_failure_;
 };
 

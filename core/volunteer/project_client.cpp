@@ -23,6 +23,32 @@ auto trusted(const Invite& invite, const Read& read) {
   }
 }
 
+int64_t bytes_missing(const Result& result, const ResultAnswer& answer) {
+  int64_t missing = 0;
+  for (const auto& [name, blob] : result.blobs) {
+    if (answer.uploads.contains(name)) missing += blob.bytes - answer.received.at(name);
+  }
+  return missing;
+}
+
+// Returns whether any got there.
+bool send_pieces(const Result& result, const ResultAnswer& answer, const BlobFolder& cache,
+                 const PieceSender& to_store) {
+  bool any = false;
+  for (const auto& [name, blob] : result.blobs) {
+    if (!answer.pieces.contains(name)) continue;
+    int64_t next = answer.received.at(name);
+    for (const Piece& piece : answer.pieces.at(name)) {
+      // Or a server could have the same bytes sent over and over.
+      const bool follows = piece.offset == next && piece.bytes <= blob.bytes - next;
+      if (!follows || !to_store(piece, cache.path_of(blob.hash))) return any;
+      next += piece.bytes;
+      any = true;
+    }
+  }
+  return any;
+}
+
 }  // namespace
 
 ProjectClient::ProjectClient(Invite invite, TransportFactory make_transport, std::stop_token stop,
@@ -71,6 +97,11 @@ Verdicts ProjectClient::verdicts(const VerdictsWanted& wanted) {
       fail("Its verdicts are not those that were asked for.");
     return verdicts;
   });
+}
+
+BlobAddress ProjectClient::address_of(const std::string& hash) {
+  const std::string body = send({.url = invite_.origin + std::string(addresses_route) + hash});
+  return trusted(invite_, [&] { return decode_blob_address(body); });
 }
 
 void ProjectClient::download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress) {
@@ -149,8 +180,10 @@ Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& 
   if (!answer.refusal.empty()) throw NotAdmitted(answer.reason, answer.refusal == refused::invite_needed.code);
   pause_reason_ = answer.paused ? answer.reason : "";
   if (answer.wants_profile) repeat_profile(identity);
-  Assignment assignment{
-      .manifest = checked_manifest(answer.manifest, before), .reason = answer.reason, .too_slow = answer.too_slow};
+  Assignment assignment{.manifest = checked_manifest(answer.manifest, before),
+                        .reason = answer.reason,
+                        .too_slow = answer.too_slow,
+                        .ask_again_seconds = answer.ask_again_seconds};
   return trusted(invite_, [&] {
     if (!answer.unit) return assignment;
     Unit unit = open_unit(*answer.unit, known_->key());
@@ -179,12 +212,17 @@ void ProjectClient::release(const SigningKey& identity, const Release& release) 
 
 ResultAnswer ProjectClient::upload_and_announce(const SigningKey& identity, const std::string& signed_result,
                                                 const Result& result, const BlobFolder& cache,
-                                                const BytesCallback& progress) {
+                                                const BytesCallback& progress, const PieceSender& to_store) {
   const auto announce = [&] {
     const std::string body = post("/v1/result", identity, signed_result);
     return trusted(invite_, [&] { return decode_result_answer(body); });
   };
   ResultAnswer answer = announce();
+  // For as long as the server finds the pieces there.
+  for (int64_t before = INT64_MAX; to_store && bytes_missing(result, answer) < before; answer = announce()) {
+    before = bytes_missing(result, answer);
+    if (!send_pieces(result, answer, cache, to_store)) break;
+  }
   if (answer.receipt) return answer;
   for (const auto& [name, blob] : result.blobs) {
     if (!answer.uploads.contains(name)) continue;
@@ -203,15 +241,16 @@ ResultAnswer ProjectClient::upload_and_announce(const SigningKey& identity, cons
 }
 
 SignedReceipt ProjectClient::deliver(const SigningKey& identity, const std::string& signed_result,
-                                     const BlobFolder& cache, const BytesCallback& progress) {
+                                     const BlobFolder& cache, const BytesCallback& progress,
+                                     const PieceSender& to_store) {
   const auto [volunteer, result] = open_result(signed_result, invite_.project_key);
   ResultAnswer answer;
   try {
-    answer = upload_and_announce(identity, signed_result, result, cache, progress);
+    answer = upload_and_announce(identity, signed_result, result, cache, progress, to_store);
   } catch (const Refusal& refusal) {
     // A power cut can damage the part that the server kept. It has dropped that now.
     if (!refusal.is(refused::altered)) throw;
-    answer = upload_and_announce(identity, signed_result, result, cache, progress);
+    answer = upload_and_announce(identity, signed_result, result, cache, progress, to_store);
   }
   if (!answer.receipt) fail<NetworkError>("{} lost the upload.", invite_.origin);
 

@@ -36,6 +36,8 @@ struct Assignment {
   bool too_slow = false;
   // The unit's envelope, which open_unit() reads again after a restart.
   std::string signed_unit;
+  // Not zero while the device waits in line for a seat.
+  double ask_again_seconds = 0;
 };
 
 struct SignedReceipt {
@@ -45,6 +47,8 @@ struct SignedReceipt {
 
 // Gives the bytes of the blob that are in place so far, those of earlier tries included.
 using BytesCallback = std::function<void(int64_t bytes_in_place)>;
+// Puts a piece of the file into the project's store, and returns whether that worked.
+using PieceSender = std::function<bool(const Piece& piece, const Path& file)>;
 
 class ProjectClient {
  public:
@@ -63,6 +67,7 @@ class ProjectClient {
   // With an empty key, it has nobody's own place.
   Leaderboard leaderboard(const std::string& volunteer_key);
   Verdicts verdicts(const VerdictsWanted& wanted);
+  BlobAddress address_of(const std::string& hash);
   // Goes on from `<hash>.part` in the cache's incoming folder. One thread at a time may download into a folder.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 
@@ -77,9 +82,9 @@ class ProjectClient {
   bool report(const SigningKey& identity, const ProgressReport& report);
   // Works after a stop too, and gives up quickly: the lease would run out by itself.
   void release(const SigningKey& identity, const Release& release);
-  // Uploads from the cache whatever the server still lacks.
+  // Uploads from the cache whatever the server still lacks, by way of its store where that works.
   SignedReceipt deliver(const SigningKey& identity, const std::string& signed_result, const BlobFolder& cache,
-                        const BytesCallback& progress);
+                        const BytesCallback& progress, const PieceSender& to_store = {});
 
  private:
   // These are in project_connection.cpp. The first four return the body of a successful answer, and anything else is
@@ -99,7 +104,7 @@ class ProjectClient {
   void download_rest(const BlobRef& blob, const Path& partial, int64_t offset, const BytesCallback& progress);
   void repeat_profile(const SigningKey& identity);
   ResultAnswer upload_and_announce(const SigningKey& identity, const std::string& signed_result, const Result& result,
-                                   const BlobFolder& cache, const BytesCallback& progress);
+                                   const BlobFolder& cache, const BytesCallback& progress, const PieceSender& to_store);
 
   Invite invite_;
   TransportFactory make_transport_;

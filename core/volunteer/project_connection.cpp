@@ -61,7 +61,10 @@ std::string ProjectClient::exchange(const HttpCall& call, const std::stop_token&
   }
   reached_once_ = true;
   peer_ = answer.peer;
-  if (answer.status == 200 || answer.status == 206) return std::move(answer.body);
+  if (answer.status == 200 || answer.status == 206) {
+    known_->note_answer();
+    return std::move(answer.body);
+  }
   if (answer.status == 429 || answer.status >= 500) {
     if (answer.retry_after_seconds > 0) known_->wait_for(static_cast<double>(answer.retry_after_seconds));
     fail<NetworkError>("{} is not available. {}", invite_.origin, decode_refusal(answer.status, answer.body).what());

@@ -15,6 +15,8 @@ namespace lullwork {
 namespace {
 
 constexpr int max_failures = 5;
+// So that the longest wait is an hour.
+constexpr double dormant_slowness = 60;
 
 // Two PCs that share an identity must not take each other's leases. The hash keeps the PC's name private.
 std::string name_for_servers(const Workshop& workshop, const DeviceInfo& device) {
@@ -46,8 +48,13 @@ bool Seat::keeps_the_turn() const {
          project_->problem_of(bench_.device.key()).empty();
 }
 
+// The news may reach a dormant project first.
+double Seat::seconds_of_pause_left() const {
+  return paused_as_dormant_ && !project_->known().is_dormant() ? 0 : pause_seconds_ - paused_.seconds();
+}
+
 double Seat::seconds_until_due() const {
-  const double left = pause_seconds_ - paused_.seconds();
+  const double left = seconds_of_pause_left();
   // A unit's grace has to be watched.
   return std::min(left > 0 ? left : HUGE_VAL, has_open_unit() || keeps_the_turn() ? 0.25 : HUGE_VAL);
 }
@@ -71,14 +78,14 @@ WorkStatus Seat::idle_status(const Permit& permit) const {
 }
 
 bool Seat::can_deliver() const {
-  return !units_.empty() && units_.front().is_trained() && paused_.seconds() >= pause_seconds_ &&
+  return !units_.empty() && units_.front().is_trained() && seconds_of_pause_left() <= 0 &&
          project_->problem_of(bench_.device.key()).empty();
 }
 
 bool Seat::can_work(const Permit& permit) const {
   // Asking for more would give up the lease of a result that is still on its way.
   const bool next_step_allowed = units_.empty() ? permit.verdict.may_lease : !units_.front().is_trained();
-  return next_step_allowed && is_wanted() && paused_.seconds() >= pause_seconds_ &&
+  return next_step_allowed && is_wanted() && seconds_of_pause_left() <= 0 &&
          project_->problem_of(bench_.device.key()).empty() && why_unfit(permit).empty();
 }
 
@@ -115,11 +122,6 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   const EitherStop stop(permission, project_->retired());
   stop_ = stop.token();
   client_.set_stop(stop_);
-  const auto wait_for_network = [&](const std::string& cause) {
-    const double wait = std::max(backoff_seconds(++network_failures_), project_->known().seconds_to_wait());
-    empty_answers_ = 0;
-    pause_for(wait, Activity::connecting, translate("work", "{} Trying again shortly.").with(cause));
-  };
   try {
     action();
     network_failures_ = 0;
@@ -146,6 +148,23 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
     note_failure(error.what());
   }
   if (!units_.empty()) units_.front().set_aside();
+}
+
+void Seat::wait_for_network(const std::string& cause) {
+  KnownProject& known = project_->known();
+  const double wait = std::max(backoff_seconds(++network_failures_), known.seconds_to_wait());
+  empty_answers_ = 0;
+  known.note_silence();
+  if (!known.is_dormant())
+    return pause_for(wait, Activity::connecting, translate("work", "{} Trying again shortly.").with(cause));
+  pause_for(
+      dormant_slowness * wait, Activity::connecting,
+      translate("work", "{} has not answered for a day, and is dormant. It wakes when it answers again.").with(name()));
+  paused_as_dormant_ = true;
+  if (has_open_unit()) return;
+  free_memory();
+  project_->cache().drop_inputs();
+  project_->take_stock();
 }
 
 // A PC that can never finish a unit must not download for ever.
@@ -181,6 +200,7 @@ void Seat::pause_for(double seconds, Activity activity, const std::string& sente
   if (sentence != paused_status_.sentence && activity == Activity::connecting) workshop_.log(sentence);
   paused_ = {};
   pause_seconds_ = seconds;
+  paused_as_dormant_ = false;
   paused_status_ = {activity, sentence};
 }
 
@@ -219,9 +239,9 @@ void Seat::leave() {
 
 void Seat::hand_back(const char* outcome, const std::string& reason) {
   release();
-  std::list<HeldUnit> gone;
-  gone.splice(gone.end(), units_, std::prev(units_.end()));
-  gone.front().settle(outcome, reason);
+  // If the history cannot be written, the unit stays, and is handed back again.
+  units_.back().settle(outcome, reason);
+  units_.pop_back();
 }
 
 void Seat::release() {

@@ -59,6 +59,8 @@ class Seat {
 
  private:
   void attempt(const std::stop_token& permission, const std::function<void()>& action);
+  void wait_for_network(const std::string& cause);
+  double seconds_of_pause_left() const;
   void note_failure(const std::string& cause);
   void give_up(const std::string& problem);
   void note_refusal(const NotAdmitted& refusal);
@@ -105,6 +107,7 @@ class Seat {
 
   Stopwatch paused_;
   double pause_seconds_ = 0;
+  bool paused_as_dormant_ = false;
   WorkStatus paused_status_;
   int failures_ = 0;
   int network_failures_ = 0;

@@ -109,6 +109,10 @@ void Seat::wait_for_work(const Assignment& assignment, bool has_rivals, double a
     bench_.trainer.end();
     return pause_for(too_slow_rest_seconds, Activity::held, assignment.reason);
   }
+  if (assignment.ask_again_seconds > 0) {
+    if (++empty_answers_ <= 2) workshop_.log(assignment.reason);
+    return pause_for(assignment.ask_again_seconds, Activity::waiting, assignment.reason);
+  }
   if (++empty_answers_ == 2) workshop_.log(assignment.reason);
   // A server that does not hold requests must not be asked without pause.
   const double alone_pause = empty_answers_ == 1 ? 0 : 1 - asked_seconds;
@@ -144,7 +148,8 @@ void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
   if (!workshop_.options.overrides.rehearsal) {
     const HubAccess web{workshop_.web_route(), show_progress, fetching.log, stop_};
     if (workshop_.settings.current().download_from_hub) fetching.hub = web;
-    fetching.mirrors = MirrorAccess{web, client_.address()};
+    fetching.mirrors =
+        MirrorAccess{web, client_.address(), [&](const std::string& hash) { return client_.address_of(hash); }};
   }
   show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
   // The last unit's inputs stay until now, since the new weights are reached from them.
@@ -204,9 +209,17 @@ void Seat::send(HeldUnit& held) {
     heartbeat.note_progress();
     show(Activity::uploading, translate("work", "Uploading to {}: {} sent.").with(name(), as_size(sent)));
   };
+  const auto to_store = [&](const Piece& piece, const Path& file) {
+    // A result may go out before this process has asked for any work.
+    if (manifest_.store.empty()) manifest_.store = client_.manifest().store;
+    const HubAccess web{workshop_.web_route(), [&](int64_t sent, int64_t) { on_progress(sent); },
+                        [&](const std::string& line) { workshop_.log(line); }, stop_};
+    return send_to_store(piece, file, manifest_, {web, client_.address()});
+  };
   if (network_failures_ == 0) show(Activity::uploading, translate("work", "Uploading to {}.").with(name()));
   try {
-    held.settle(client_.deliver(workshop_.identity, held.signed_result(), project_->cache().results(), on_progress));
+    held.settle(
+        client_.deliver(workshop_.identity, held.signed_result(), project_->cache().results(), on_progress, to_store));
   } catch (const Refusal& refusal) {
     drop(outcome::rejected, refusal);
     throw;

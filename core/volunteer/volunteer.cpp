@@ -34,6 +34,7 @@ VolunteerView Volunteer::view() const {
   const Workshop& workshop = parts_->workshop;
   VolunteerView view{.preferences = workshop.settings.current(),
                      .settings_problem = workshop.settings.problem(),
+                     .history_problem = workshop.history_problem,
                      .bytes_this_month = workshop.usage.bytes_in_month(local_time(unix_time()).day),
                      .identity = workshop.identity.public_key(),
                      .history_revision = workshop.history_revision};

@@ -83,6 +83,8 @@ struct VolunteerView {
   Preferences preferences;
   // Why the settings file could not be read again after somebody changed it. The last good settings hold meanwhile.
   std::string settings_problem;
+  // What became of a history that was damaged at the start.
+  std::string history_problem;
   // Whatever the hold is.
   bool game_running = false;
   // Whether Volunteer::work_now() holds.

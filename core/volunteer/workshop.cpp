@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/platform/system_settings.h"
+#include "core/volunteer/history_rescue.h"
 
 namespace lullwork {
 namespace {
@@ -20,11 +21,13 @@ Workshop::Workshop(VolunteerOptions given)
       lock(home.folder()),
       identity(home.identity()),
       settings(home.settings_file()),
+      history_problem(rescue_history(home.history_file())),
       history(home.history_file()),
       usage(history),
       transports(options.edges.adapt_transports(link.transports())),
       projects(home, history),
       log_file_(log_to_file(home.log_file(), max_log_bytes)) {
+  if (!history_problem.empty()) log(history_problem);
   ask_system_for_proxy();
 }
 
@@ -74,7 +77,8 @@ void Workshop::configure_link() {
 WebRoute Workshop::web_route() {
   const std::scoped_lock guard(mutex_);
   return {proxy_from(settings.current()),
-          [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); }};
+          [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); },
+          [this](int64_t bytes, const std::stop_token& stop) { return link.wait_for_upload_turn(bytes, stop); }};
 }
 
 std::string Workshop::proxy_from(const Preferences& preferences) const {

@@ -32,7 +32,7 @@ struct Workshop {
   void configure_link();
   // It may take a second.
   void ask_system_for_proxy();
-  // Through the same proxy as the link, and into the same count of traffic.
+  // Through the same proxy and upload limit as the link, and into the same count of traffic.
   WebRoute web_route();
 
   const VolunteerOptions options;
@@ -40,6 +40,8 @@ struct Workshop {
   const FolderLock lock;
   const SigningKey identity;
   SettingsFile settings;
+  // Empty unless the history was damaged.
+  const std::string history_problem;
   History history;
   UsageMeter usage;
   HomeLink link;

@@ -112,7 +112,8 @@ Manifest manifest() {
           .model = shape_of(Architecture::qwen3),
           .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
           .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')},
-          .mirrors = {"https://example.org/blobs"}};
+          .mirrors = {"https://example.org/blobs"},
+          .store = "https://store.example"};
 }
 
 ProjectStatus status() {
@@ -214,12 +215,17 @@ std::vector<MessageKind> table() {
       plain("verdicts_path", parse_verdicts_path, [](const VerdictsWanted& wanted) { return path_of(wanted); },
             {{project(), 7}}),
       plain("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
+      plain("bucket", parse_bucket, std::identity(), {"https://store.example/poems"}),
       plain("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
       plain("lease_answer", decode_lease_answer, as_answer,
             {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
              {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = "banned"}}),
       plain("result_answer", decode_result_answer, as_answer,
-            {{.receipt = sign(fixed_key(), receipt)}, {.uploads = {{"delta", "/v1/a"}}, .received = {{"delta", 10}}}}),
+            {{.receipt = sign(fixed_key(), receipt)},
+             {.uploads = {{"delta", "/v1/a"}},
+              .received = {{"delta", 10}},
+              .pieces = {{"delta", {{"https://store.example/a?b", 10, 990}}}}}}),
+      plain("blob_address", decode_blob_address, as_answer, {{"https://store.example/a?b"}, {.coming = true}}),
       plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
       plain("lease_held", decode_lease_held, encode_lease_held, {true}),
       plain("refusal", read_refusal, encode_refusal, {{refused::not_found, "There is no such unit."}}),

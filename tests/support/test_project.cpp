@@ -32,7 +32,7 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
                    {"model.heads", "2"},     {"model.feed_forward", "32"},
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
-                   {"trust.checks", "off"}};
+                   {"trust.checks", "off"},  {"server.seats", "64"}};
   all.insert(all.end(), overrides.begin(), overrides.end());
   create_project(draft_project({.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = all}));
 }

@@ -271,15 +271,20 @@ class TestWindowPages : public QObject {
     Driver user(pc.options(), {.hidden = true});
     user.wait_for_text("failure", shown(error_of([&] { const Volunteer second(pc.options()); })));
     donating.reset();
-    for (const Path& file : {pc.home.settings_file(), pc.home.history_file()}) {
-      write_file(file, std::string(200, '?'));
-      user.click("open_again");
-      user.wait_for_text("failure", Wording::path(file.filename()));
-      QCOMPARE(read_file(file), std::string(200, '?'));
-      std::filesystem::remove(file);
-    }
+    write_file(pc.home.settings_file(), std::string(200, '?'));
+    user.click("open_again");
+    user.wait_for_text("failure", "settings.json");
+    QCOMPARE(read_file(pc.home.settings_file()), std::string(200, '?'));
+    std::filesystem::remove(pc.home.settings_file());
     user.click("open_again");
     user.find("welcome");
+  }
+
+  void a_damaged_history_is_reported() {
+    Pc pc;
+    write_file(pc.home.history_file(), std::string(200, '?'));
+    Driver user(pc.options());
+    user.wait_for_text("history_problem", "history-damaged-");
   }
 
   void every_control_has_a_name_and_the_keyboard_reaches_it() {

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -81,6 +82,14 @@ void lower_priority() {
   constexpr int idle_class = 3 << 13;
   ::syscall(SYS_ioprio_set, one_process, 0, idle_class);
   std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
+
+void allow_many_open_files() {
+  constexpr rlim_t plenty = 16'384;
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= plenty) return;
+  limit.rlim_cur = std::min(plenty, limit.rlim_max);
+  ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 void give_back_free_memory() { ::malloc_trim(0); }

@@ -86,7 +86,7 @@ std::string standings_section(const std::vector<Person>& people) {
   return opening +
          R"(<input id="search" type="search" aria-label="Search the leaderboard" placeholder="Find a name or a team")"
          R"( autocomplete="off" spellcheck="false" dir="auto" hidden></div>)"
-         R"(<p class="note">In tokens. Earned ones were accepted, and pending ones are being trained now.</p>)"
+         R"(<p class="note">In tokens. Earned ones were accepted, and pending ones are being trained or checked.</p>)"
          R"(<div class="boards">)" +
          board("Volunteers", "Name", ranked(std::move(volunteers))) + board("Teams", "Team", ranked(std::move(teams))) +
          "</div></section>";

@@ -6,8 +6,25 @@
 
 namespace lullwork {
 
-// Until the stop. A replay that fails or would take too long is declined.
-void run_replays(SharedCoordinator& shared, const ProjectSetup& setup, TrainerOptions options, double idle_seconds,
-                 const std::stop_token& stop);
+// For one thread. Its trainer ends after `idle_seconds` without a replay.
+class Referee {
+ public:
+  Referee(SharedCoordinator& shared, ProjectSetup setup, TrainerOptions options, double idle_seconds);
+
+  // Until none is left. A replay that fails or would take too long is declined.
+  void replay_waiting(const std::stop_token& stop);
+
+ private:
+  Fingerprint replay(const Lease& lease, const std::stop_token& stop);
+  void require_in_time(double seconds) const;
+
+  SharedCoordinator& shared_;
+  ProjectSetup setup_;
+  TrainerOptions options_;
+  double idle_seconds_;
+  std::optional<Trainer> trainer_;
+  Stopwatch idle_;
+  double least_seconds_a_token_ = 0;
+};
 
 }  // namespace lullwork

@@ -13,6 +13,7 @@ constexpr std::array<std::string_view, 5> standing_names = {"stranger", "probati
 constexpr std::array<std::string_view, 4> finding_names = {"", "passed", "failed", "unproven"};
 // Older fingerprints are dropped, unless an audit is open.
 constexpr int64_t kept_fingerprints = 2048;
+constexpr int64_t kept_log_entries = 100'000;
 
 template <class Enum, size_t Count>
 Enum named(const std::array<std::string_view, Count>& names, const std::string& name) {
@@ -39,7 +40,6 @@ const char* const trust_schema = R"(
     agreed INTEGER NOT NULL, declined INTEGER NOT NULL
   ) STRICT;
   CREATE TABLE pins (task INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (task, hash)) STRICT, WITHOUT ROWID;
-  CREATE TABLE retired_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
   CREATE TABLE audit_log (
     id INTEGER PRIMARY KEY, time INTEGER NOT NULL, event TEXT NOT NULL, volunteer TEXT NOT NULL, unit INTEGER NOT NULL,
     round INTEGER NOT NULL, tokens INTEGER NOT NULL, detail TEXT NOT NULL
@@ -194,25 +194,10 @@ int64_t TrustLedger::unconfirmed_results(const std::string& volunteer) const {
       .integer(0);
 }
 
-void TrustLedger::retire(const std::string& hash) {
-  database_.execute("INSERT OR IGNORE INTO retired_blobs VALUES (?)", {hash});
-}
-
-void TrustLedger::keep(const std::string& hash) {
-  database_.execute("DELETE FROM retired_blobs WHERE hash = ?", {hash});
-}
-
-std::vector<std::string> TrustLedger::take_deletable() {
-  std::vector<std::string> hashes;
-  for (const Row& row :
-       database_.query("DELETE FROM retired_blobs WHERE hash NOT IN (SELECT hash FROM pins) RETURNING hash"))
-    hashes.push_back(row.text(0));
-  return hashes;
-}
-
 void TrustLedger::log(const AuditEntry& entry) {
   database_.execute("INSERT INTO audit_log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                     {entry.time, entry.event, entry.volunteer, entry.unit, entry.round, entry.tokens, entry.detail});
+  database_.execute("DELETE FROM audit_log WHERE id <= last_insert_rowid() - ?", {kept_log_entries});
 }
 
 std::vector<AuditEntry> TrustLedger::log_after(int64_t id, const std::string& volunteer, int64_t limit) const {

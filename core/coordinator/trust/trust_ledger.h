@@ -106,11 +106,7 @@ class TrustLedger {
   // Its results that the server's trainer has yet to replay, and that no twin agrees with.
   int64_t unconfirmed_results(const std::string& volunteer) const;
 
-  // A blob is deleted only once no audit needs it.
-  void retire(const std::string& hash);
-  void keep(const std::string& hash);
-  std::vector<std::string> take_deletable();
-
+  // Only the latest entries are kept.
   void log(const AuditEntry& entry);
   std::vector<AuditEntry> log_after(int64_t id, const std::string& volunteer, int64_t limit) const;
 

@@ -73,6 +73,16 @@ void AverageTurn::on(const RolledBack& rollback) {
   begin_round();
 }
 
+// The first weights stay, and so does the round that some volunteers are still fetching.
+void AverageTurn::on(const ShortOfRoom& /*shortage*/) {
+  const auto oldest = std::ranges::find_if(state_.kept, [](const RestorePoint& point) { return point.round > 0; });
+  if (state_.kept.end() - oldest < 2) return;
+  const RestorePoint dropped = *oldest;
+  state_.kept.erase(oldest);
+  retire_unless_needed(dropped);
+  report_progress(false);
+}
+
 EvaluateJob AverageTurn::evaluation(const std::string& weights, int64_t rows) const {
   EvaluateJob job{whole_model(plan_.model, weights, plan_.base)};
   append_rows(job.rows, plan_.held_out, 0, std::min(rows, row_count(plan_.held_out)));
@@ -193,7 +203,7 @@ void AverageTurn::publish(const Candidate& candidate) {
   begin_round();
 }
 
-// With the first weights and the updates, any round's weights can be rebuilt. Equal contents share one name.
+// Equal contents share one name.
 void AverageTurn::retire_unless_needed(const RestorePoint& point) {
   const RestorePoint& head = state_.head;
   std::set<std::optional<std::string>> needed = {head.weights, head.momentum, head.residual};

@@ -20,6 +20,7 @@ class AverageTurn {
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);
+  void on(const ShortOfRoom& shortage);
   Decision finish();
 
  private:

@@ -1,9 +1,9 @@
 // Reads the proxy that was set by hand in KDE's or GNOME's settings.
 #include <algorithm>
-#include <cctype>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/url_text.h"
 #include "core/platform/linux/system_files.h"
 #include "core/platform/program_names.h"
 #include "core/platform/system_settings.h"
@@ -61,15 +61,6 @@ Settings gnome_settings() {
     settings[line->substr(schema.size(), key_end - schema.size())] = unquoted(line->substr(key_end + 1));
   }
   return settings;
-}
-
-std::string url_escaped(std::string_view text) {
-  std::string escaped;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    escaped += byte < 128 && std::isalnum(byte) != 0 ? std::string(1, letter) : formatted("%{:02X}", +byte);
-  }
-  return escaped;
 }
 
 std::string gnome_proxy() {

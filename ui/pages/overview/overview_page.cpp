@@ -12,6 +12,7 @@ OverviewPage::OverviewPage(VolunteerModel& model)
   add({status_,
        no_gpu_,
        settings_problem_,
+       history_problem_,
        problem_,
        gpus_.layout(),
        cpu_.layout(),
@@ -47,6 +48,7 @@ void OverviewPage::show_notices() {
   if (view().sentence != view().why_no_gpu) offer = shown(view().why_no_gpu) + ' ' + offer;
   no_gpu_->say(offer_cpu ? offer : QString(), Tone::accent);
   settings_problem_->say(shown(view().settings_problem), Tone::bad);
+  history_problem_->say(shown(view().history_problem), Tone::bad);
   QStringList problems;
   for (const ProjectView& project : view().projects) {
     if (!project.problem.empty())

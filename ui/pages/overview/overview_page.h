@@ -23,6 +23,7 @@ class OverviewPage : public Page {
   StatusCard* status_;
   Notice* no_gpu_ = new Notice("no_gpu", tr("Use the CPU"));
   Notice* settings_problem_ = new Notice("settings_problem");
+  Notice* history_problem_ = new Notice("history_problem");
   Notice* problem_ = new Notice("work_problem", tr("Try again"));
   KeyedWidgets<DeviceCard> gpus_{new Columns(340)};
   KeyedWidgets<DeviceCard> cpu_{stack({})};

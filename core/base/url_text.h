@@ -1,0 +1,12 @@
+// Text as a part of a URL.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lullwork {
+
+// Leaves only letters, digits and "-._~" as they are.
+std::string url_escaped(std::string_view text);
+
+}  // namespace lullwork

@@ -1,0 +1,70 @@
+#include "core/coordinator/blob_ledger.h"
+
+namespace lullwork {
+
+const char* const blob_schema = R"(
+  CREATE TABLE published_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  CREATE TABLE held_blobs (
+    hash TEXT NOT NULL, bytes INTEGER NOT NULL, task INTEGER NOT NULL, round INTEGER NOT NULL
+  ) STRICT;
+  CREATE TABLE retired_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+)";
+
+void BlobLedger::publish(const std::string& hash) {
+  database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash});
+}
+
+bool BlobLedger::is_published(const std::string& hash) const {
+  return database_.first("SELECT 1 FROM published_blobs WHERE hash = ?", {hash}).has_value();
+}
+
+void BlobLedger::hold(const BlobRef& blob, int64_t task, int64_t round) {
+  database_.execute("INSERT INTO held_blobs VALUES (?, ?, ?, ?)", {blob.hash, blob.bytes, task, round});
+}
+
+int64_t BlobLedger::bytes_of_open_round() const {
+  return database_
+      .query(
+          "SELECT sum(bytes) FROM (SELECT DISTINCT hash, bytes FROM held_blobs WHERE round > (SELECT round FROM "
+          "project))")
+      .at(0)
+      .integer(0);
+}
+
+void BlobLedger::retire(const std::string& hash) {
+  database_.execute("INSERT OR IGNORE INTO retired_blobs VALUES (?)", {hash});
+}
+
+void BlobLedger::keep(const std::string& hash) {
+  database_.execute("DELETE FROM retired_blobs WHERE hash = ?", {hash});
+}
+
+bool BlobLedger::retire_oldest_updates(int64_t bytes, const std::set<std::string>& spared) {
+  int64_t retired = 0;
+  for (const Row& row : database_.query("SELECT hash, bytes FROM updates WHERE hash IN published_blobs AND hash NOT IN "
+                                        "retired_blobs ORDER BY id")) {
+    if (retired >= bytes) break;
+    if (spared.contains(row.text(0))) continue;
+    retire(row.text(0));
+    retired += row.integer(1);
+  }
+  return retired > 0;
+}
+
+std::vector<std::string> BlobLedger::collect(const BlobFolder& folder) {
+  for (const Row& row :
+       database_.query("DELETE FROM held_blobs WHERE round <= (SELECT round FROM project) AND task NOT "
+                       "IN (SELECT task FROM audits) RETURNING hash")) {
+    if (!is_published(row.text(0))) retire(row.text(0));
+  }
+  std::vector<std::string> deletable;
+  for (const Row& row : database_.query("SELECT hash FROM retired_blobs WHERE hash NOT IN (SELECT hash FROM pins) AND "
+                                        "hash NOT IN (SELECT hash FROM held_blobs)")) {
+    const std::string hash = row.text(0);
+    database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+    folder.has(hash) ? deletable.push_back(hash) : keep(hash);
+  }
+  return deletable;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,39 @@
+// The ledger's record of blobs: which are served, which a round still needs, and which wait to be deleted.
+#pragma once
+
+#include <set>
+
+#include "core/storage/blob_folder.h"
+#include "core/storage/database.h"
+
+namespace lullwork {
+
+extern const char* const blob_schema;
+
+class BlobLedger {
+ public:
+  explicit BlobLedger(Database& database) : database_(database) {}
+
+  // Only published blobs are served: held-out text and results stay with the owner.
+  void publish(const std::string& hash);
+  bool is_published(const std::string& hash) const;
+
+  // Until the round and any audit of the task have ended. It is then retired, unless it has been published.
+  void hold(const BlobRef& blob, int64_t task, int64_t round);
+  int64_t bytes_of_open_round() const;
+
+  void retire(const std::string& hash);
+  // Equal contents share one name, so a blob that waits to be deleted can come back into use.
+  void keep(const std::string& hash);
+  // Returns whether there was any.
+  bool retire_oldest_updates(int64_t bytes, const std::set<std::string>& spared);
+
+  // The retired blobs that no round or audit needs, which are no longer served from now on. Each is listed until it is
+  // found to be gone, so that a crash before its deletion leaves nothing behind.
+  std::vector<std::string> collect(const BlobFolder& folder);
+
+ private:
+  Database& database_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,36 @@
+#include "core/coordinator/load_gauge.h"
+
+namespace lullwork {
+namespace {
+
+// Each takes about 100 kB.
+constexpr int most_connections = 3000;
+constexpr int most_connections_with_idlers = 1000;
+// About a tenth of a second of work.
+constexpr int most_queued_requests = 256;
+constexpr double longest_backlog_seconds = 0.25;
+// And up to twice that more, so that those who are turned away together do not return together.
+constexpr int64_t least_retry_seconds = 10;
+
+}  // namespace
+
+void LoadGauge::note_backlog(bool any_waiting) {
+  if (!any_waiting) return backlog_age_.reset();
+  if (!backlog_age_) backlog_age_.emplace();
+}
+
+bool LoadGauge::has_room_for_connection() const { return connections < most_connections; }
+
+bool LoadGauge::has_room_for_idlers() const { return connections <= most_connections_with_idlers; }
+
+bool LoadGauge::is_overloaded() const {
+  return queued_requests >= most_queued_requests || (backlog_age_ && backlog_age_->seconds() > longest_backlog_seconds);
+}
+
+Refusal LoadGauge::refusal() {
+  Refusal busy(refused::unavailable, "The server is overloaded. Try again later.");
+  busy.retry_after_seconds = least_retry_seconds + static_cast<int64_t>(jitter_.below(2 * least_retry_seconds));
+  return busy;
+}
+
+}  // namespace lullwork
