@@ -12,3 +12,12 @@ add_executable(bench_trust bench/trust/cases.cpp bench/trust/crowd.cpp bench/tru
 lullwork_compile_options(bench_trust)
 target_link_libraries(bench_trust PRIVATE bench_targets strangers)
 add_dependencies(bench_trust lullwork lullwork-trainer)
+
+set(load_sources bench/load/crowd_cases.cpp bench/load/fold_case.cpp bench/load/ledger_case.cpp bench/load/main.cpp
+                 bench/load/served.cpp)
+# Its clients share the cores with the server that they measure.
+set_source_files_properties(${load_sources} PROPERTIES COMPILE_OPTIONS -O2)
+add_executable(bench_load ${load_sources})
+lullwork_compile_options(bench_load)
+target_link_libraries(bench_load PRIVATE bench_targets)
+add_dependencies(bench_load lullwork lullwork-trainer)

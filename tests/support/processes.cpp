@@ -20,15 +20,19 @@ std::string stat_word(int64_t process, int field) {
 
 }  // namespace
 
-std::vector<int64_t> trainers_of(int64_t parent) {
-  std::vector<int64_t> trainers;
+std::vector<int64_t> children_of(int64_t parent) {
+  std::vector<int64_t> children;
   for (const std::filesystem::path& folder : std::filesystem::directory_iterator("/proc")) {
     const int64_t process = std::strtol(folder.filename().c_str(), nullptr, 10);
-    if (process > 0 && process_stat(process, 4) == parent && !has_ended(process) &&
-        process_file(process, "cmdline").find("--background") != std::string::npos) {
-      trainers.push_back(process);
-    }
+    if (process > 0 && process_stat(process, 4) == parent && !has_ended(process)) children.push_back(process);
   }
+  return children;
+}
+
+std::vector<int64_t> trainers_of(int64_t parent) {
+  std::vector<int64_t> trainers = children_of(parent);
+  std::erase_if(trainers,
+                [](int64_t child) { return process_file(child, "cmdline").find("--background") == std::string::npos; });
   return trainers;
 }
 

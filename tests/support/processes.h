@@ -7,6 +7,9 @@
 
 namespace lullwork {
 
+// Those that have not ended.
+std::vector<int64_t> children_of(int64_t parent);
+
 // The volunteer's trainers that this process has started and that have not ended. A server's own are left out.
 std::vector<int64_t> trainers_of(int64_t parent);
 

@@ -1,6 +1,7 @@
 // Leases and credit on a real ledger, with the time given by the test.
 #include "core/jobs/job_json.h"
 #include "tests/support/checks.h"
+#include "tests/support/ledger_database.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -34,8 +35,7 @@ struct Books {
   }
   std::vector<FoldJob> queued_folds() const {
     std::vector<FoldJob> folds;
-    for (const Row& row :
-         Database(setup.ledger, {"ledger", 0x4C574C47, {""}}).query("SELECT job FROM owner_jobs WHERE tag = 'fold'")) {
+    for (const Row& row : ledger_database(setup.ledger).query("SELECT job FROM owner_jobs WHERE tag = 'fold'")) {
       folds.push_back(std::get<FoldJob>(job_from_json(Json::parse(row.text(0)))));
     }
     return folds;

@@ -2,6 +2,7 @@
 #include "core/net/reach.h"
 #include "core/protocol/mirrors.h"
 #include "core/volunteer/mirror_supply.h"
+#include "tests/support/certificates.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/small_proxy.h"
@@ -66,17 +67,7 @@ class TestMirrors : public QObject {
   CertificateFiles files_{scratch_.path() / "mirror.pem", scratch_.path() / "mirror.key"};
 
  private slots:
-  void initTestCase() {
-    const Words request = {"req",     "-x509",
-                           "-newkey", "rsa:2048",
-                           "-subj",   "/CN=mirror",
-                           "-addext", "subjectAltName=DNS:localhost,DNS:mirror.test",
-                           "-out",    files_.chain.string(),
-                           "-keyout", files_.key.string(),
-                           "-noenc"};
-    QCOMPARE(Running("openssl", request).finish().status, 0);
-    qputenv("SSL_CERT_FILE", files_.chain.c_str());
-  }
+  void initTestCase() { make_trusted_certificate(files_, "DNS:localhost,DNS:mirror.test"); }
 
   void a_public_project_may_point_to_no_private_address_in_any_spelling() {
     const Words projects = {"https://poems.example:7355", "203.0.113.7", "2001:db8::1", "", "no host"};

@@ -1,0 +1,159 @@
+// A project whose traffic goes through a real MinIO on loopback.
+#include <QTcpServer>
+
+#include "core/net/web_client.h"
+#include "core/volunteer/mirror_supply.h"
+#include "core/volunteer/project_client.h"
+#include "tests/support/certificates.h"
+#include "tests/support/checks.h"
+#include "tests/support/tampering.h"
+#include "tests/support/test_project.h"
+
+using namespace lullwork;
+
+namespace {
+
+uint16_t free_port() {
+  QTcpServer probe;
+  probe.listen(QHostAddress::LocalHost);
+  return probe.serverPort();
+}
+
+// The blobs that move to or from the project's own server.
+int direct_transfers_to_finish(const TestProject& project) {
+  std::atomic<int> transfers = 0;
+  VolunteerOptions options = project.volunteer();
+  options.edges.adapt_transports = [&](const TransportFactory& real) {
+    return tampered(
+        real, [&](const HttpCall& call, HttpAnswer&) { transfers += call.upload_from || call.download_to ? 1 : 0; });
+  };
+  return donate(options, project.invite(), {}) ? transfers.load() : -1;
+}
+
+}  // namespace
+
+class TestBucket : public QObject {
+  Q_OBJECT
+
+  ScratchFolder scratch_;
+  std::string origin_ = formatted("https://127.0.0.1:{}", free_port());
+  std::string url_ = origin_ + "/blobs";
+  BucketKeys keys_{"tester", "a secret/with+signs"};
+  Bucket bucket_{{url_}, keys_};
+  std::unique_ptr<Running> minio_;
+
+  std::vector<std::string> objects_of(const TestProject& project, const std::string& kind) const {
+    return bucket_.list(formatted("lullwork/{}/{}/", project.invite().project_key, kind), {});
+  }
+
+ private slots:
+  void initTestCase() {
+    const std::string program = qgetenv("LULLWORK_MINIO").toStdString();
+    QVERIFY2(!program.empty(), "Run this by ./run test, which sets LULLWORK_MINIO.");
+    const Path certificates = scratch_.path() / "certificates";
+    make_folder(certificates);
+    make_folder(scratch_.path() / "data" / "blobs");
+    make_trusted_certificate({certificates / "public.crt", certificates / "private.key"}, "IP:127.0.0.1");
+    qputenv("AWS_ACCESS_KEY_ID", keys_.id.c_str());
+    qputenv("AWS_SECRET_ACCESS_KEY", keys_.secret.c_str());
+    minio_ = std::make_unique<Running>(program,
+                                       Words{"server", scratch_.path() / "data", "--address", origin_.substr(8),
+                                             "--certs-dir", certificates, "--quiet"},
+                                       std::map<std::string, std::string>{{"MINIO_ROOT_USER", keys_.id},
+                                                                          {"MINIO_ROOT_PASSWORD", keys_.secret},
+                                                                          {"MINIO_BROWSER", "off"},
+                                                                          {"MINIO_UPDATE", "off"},
+                                                                          {"HOME", scratch_.path()}});
+    std::string error;
+    QTRY_VERIFY2_WITH_TIMEOUT((error = error_of([&] { bucket_.list("", {}); })) == "(no error)", error.c_str(), 60'000);
+  }
+
+  void an_address_is_signed_as_in_the_example_of_the_s3_manual() {
+    const Bucket example({"https://examplebucket.s3.amazonaws.com"},
+                         {"AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"});
+    VERIFY_CONTAINS(
+        example.presigned({.method = "GET", .object = "test.txt", .valid_seconds = 86400, .signed_at = 1'369'353'600}),
+        "X-Amz-Signature=aeeed9bbccd4d02ee5c0109b86d86835f995330da4c265957d157751f604d404");
+  }
+
+  void the_store_carries_every_blob_and_the_server_reads_each_delta_once() {
+    TestProject project(3, {{"storage.bucket", url_}});
+    project.serve();
+    QCOMPARE(direct_transfers_to_finish(project), 0);
+    const ProjectStatus status = project.status();
+    const Line line = ProjectClient(project.invite(), curl_transport).manifest().lines.at(0);
+    QCOMPARE(status.credited_tokens, 3 * TestProject::round_tokens);
+    QCOMPARE(status.bytes_down, 0);
+    QCOMPARE(status.bytes_up, status.accepted * line.chain.back().update.bytes);
+    QVERIFY(objects_of(project, "uploads").empty() && !objects_of(project, "blobs").empty());
+  }
+
+  void an_upload_goes_on_from_its_last_piece_and_no_other_size_is_taken() {
+    TestProject project(2, {{"storage.bucket", url_}, {"model.width", "1024"}, {"model.feed_forward", "4096"}});
+    project.serve();
+    ProjectClient client(project.invite(), curl_transport);
+    const SigningKey key = SigningKey::generate();
+    const Assignment work = client.lease(key, {"cpu", 1000});
+    const Unit unit = work.unit.value_or(Unit{});
+    const BlobFolder cache(project.scratch() / "cache");
+    const BlobRef delta = cache.add(flat_delta(unit.job, 0.01F));
+    const std::string result =
+        sign(key, project.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
+    const MirrorAccess access{{.on_progress = [](int64_t, int64_t) {}}, client.address()};
+    std::vector<int64_t> sent;
+    const auto until_the_line_drops = [&](const Piece& piece, const Path& file) {
+      if (sent.size() == 1) throw NetworkError("The line has dropped.");
+      if (send_to_store({piece.url, piece.offset, piece.bytes - 1}, file, work.manifest, access)) sent.push_back(-1);
+      sent.push_back(piece.offset);
+      return send_to_store(piece, file, work.manifest, access);
+    };
+    VERIFY_FAILS(client.deliver(key, result, cache, {}, until_the_line_drops), "has dropped");
+    project.stop_serving();
+    project.serve();
+    const auto to_the_end = [&](const Piece& piece, const Path& file) {
+      sent.push_back(piece.offset);
+      return send_to_store(piece, file, work.manifest, access);
+    };
+    QCOMPARE(client.deliver(key, result, cache, {}, to_the_end).receipt.credit, "earned");
+    QCOMPARE(sent, (std::vector<int64_t>{0, 4 << 20}));
+  }
+
+  void what_the_project_no_longer_serves_is_deleted_and_nothing_else() {
+    TestProject project(1, {{"storage.bucket", url_}});
+    project.serve();
+    project.stop_serving();
+    const std::string prefix = formatted("lullwork/{}/blobs/", project.invite().project_key);
+    const std::string kept = prefix + project.folder().data().first_weights;
+    for (const std::string& object : {prefix + std::string(64, '0'), kept, std::string("holiday.jpg")})
+      bucket_.put(object, project.scratch() / "text.txt", {});
+    project.serve();
+    QTRY_COMPARE_WITH_TIMEOUT(objects_of(project, "blobs"), std::vector{kept}, 30'000);
+    QVERIFY(bucket_.start_of("holiday.jpg", 10, {}));
+    // That copy has other bytes than its name says.
+    QVERIFY(direct_transfers_to_finish(project) > 0);
+  }
+
+  void a_store_that_fails_leaves_the_traffic_to_the_server() {
+    TestProject project(2, {{"storage.bucket", origin_ + "/absent"}});
+    std::string log;
+    {
+      Running server({"serve", project.folder().path(), "--listen", "127.0.0.1:0", "--json"});
+      QVERIFY(donate(project.volunteer(), parse_invite(Json::parse(server.first_line()).at("link").get<std::string>()),
+                     {}));
+      server.process().terminate();
+      log = server.finish().err;
+    }
+    VERIFY_CONTAINS(log, "The bucket failed, so this server carries the traffic.");
+    VERIFY_CONTAINS(log, "NoSuchBucket");
+    QVERIFY(log.find("X-Amz-Signature") == std::string::npos);
+  }
+
+  void a_bucket_without_keys_is_refused_by_name() {
+    TestProject project(1, {{"storage.bucket", url_}});
+    qunsetenv("AWS_SECRET_ACCESS_KEY");
+    VERIFY_FAILS(project.serve(), "AWS_SECRET_ACCESS_KEY");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestBucket)
+#include "test_bucket.moc"

@@ -1,0 +1,77 @@
+#include "tests/simulation/invariants.h"
+
+#include <algorithm>
+
+#include "core/crypto/sha256.h"
+#include "core/tensors/update_chain.h"
+#include "core/volunteer/history.h"
+#include "core/volunteer/home.h"
+
+namespace lullwork {
+namespace {
+
+void check_receipts(const Ledger& ledger, const std::vector<std::string>& receipts, const ProjectSetup& setup,
+                    Counts& counts) {
+  for (const std::string& envelope : receipts) {
+    const Receipt receipt = open_receipt(envelope, setup.key.public_key());
+    if (ledger.find_lease(receipt.unit).value_or(Lease{}).receipt != envelope)
+      fail("The result of unit {} was acknowledged, and the ledger has lost it.", receipt.unit);
+    ++counts[receipt.late ? "late results" : "timely results"];
+  }
+}
+
+void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::string& first_weights) {
+  const Progress progress = ledger.project().progress;
+  if (!progress.finished) fail("The ledger does not say that the project is finished.");
+  const Line line = ledger.lines().at(0);
+  const std::vector<ChainLink> chain = ledger.updates(line.name);
+  if (std::ssize(chain) != progress.rounds) fail("{} rounds have {} updates.", progress.rounds, chain.size());
+  std::string weights = read_file(blobs.path_of(first_weights));
+  for (const ChainLink& link : chain) {
+    const std::string update = read_file(blobs.path_of(link.update.hash));
+    if (sha256(weights) != link.from || sha256(update) != link.update.hash) fail("The update chain is broken.");
+    weights = apply_update(weights, update);
+  }
+  if (sha256(weights) != line.head.hash || read_file(blobs.path_of(line.head.hash)) != weights)
+    fail("The update chain does not lead to the last weights.");
+}
+
+// Returns the tokens that the volunteer has earned.
+int64_t check_credit(const Ledger& ledger, const Home& home) {
+  const std::string name = home.folder().filename().string();
+  const History history(home.history_file());
+  int64_t earned = 0;
+  std::set<int64_t> units;
+  for (const HistoryEntry& entry : history.entries()) {
+    if (!entry.result.empty() && entry.receipt.empty())
+      fail("{} finished unit {}, and never got a receipt. {}", name, entry.unit, entry.reason);
+    if (entry.outcome != outcome::accepted) continue;
+    if (!units.insert(entry.unit).second) fail("{} has unit {} twice.", name, entry.unit);
+    earned += entry.tokens;
+  }
+  const std::vector<Person> found = ledger.people_with_key(home.existing_identity().public_key(), 1);
+  const Person person = found.empty() ? Person{.standing = "probation"} : found.front();
+  if (person.standing != "probation" && person.standing != "trusted") fail("{} is {}.", name, person.standing);
+  if (person.earned_tokens != earned || history.earned_tokens() != earned) {
+    fail("{}'s units earned {} tokens. The server credits {}, and its history sums {}.", name, earned,
+         person.earned_tokens, history.earned_tokens());
+  }
+  return earned;
+}
+
+}  // namespace
+
+void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts, Counts& counts) {
+  const ProjectSetup& setup = stage.setup(true);
+  Ledger ledger(setup.ledger);
+  check_receipts(ledger, receipts, setup, counts);
+  check_chain(ledger, setup.blobs, stage.first_weights());
+  int64_t earned = 0;
+  for (int number = 0; number < volunteers; ++number) earned += check_credit(ledger, Home(stage.home(number)));
+  const ProjectStatus status = ledger.status(setup.description, setup.workload);
+  if (status.credited_tokens != earned)
+    fail("The project has credited {} tokens, and its volunteers have {}.", status.credited_tokens, earned);
+  if (earned < status.tokens) fail("The model has {} tokens, and only {} were credited.", status.tokens, earned);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,70 @@
+// A simulated PC: its clocks, its disk, the faults that await it, and a program that is started again after each crash.
+#pragma once
+
+#include <optional>
+
+#include "tests/simulation/disk.h"
+#include "tests/simulation/world.h"
+
+namespace lullwork {
+
+struct PendingFaults {
+  // Each counts down with every write or sync, and strikes at zero.
+  int64_t writes_until_crash = -1;
+  int64_t writes_until_failure = -1;
+  // The same with a trainer's steps.
+  int64_t steps_until_trainer_dies = -1;
+  double disk_full_until = 0;
+  double offline_until = 0;
+};
+
+class Machine {
+ public:
+  // While one of these lives, this thread's clocks, writes and trainers are the machine's.
+  class Presence {
+   public:
+    explicit Presence(Machine* machine);
+    ~Presence();
+    Presence(const Presence&) = delete;
+    Presence& operator=(const Presence&) = delete;
+
+   private:
+    Machine* before_;
+  };
+
+  Machine(World& home, std::string own_name, const Path& folder, const DiskImage& image)
+      : world(home), name(std::move(own_name)), disk(folder, image) {}
+
+  // Null outside the simulation.
+  static Machine*& current();
+
+  // Until the program returns without a crash, or the world ends. Its token stops at a crash.
+  void keep_running(const std::function<void(const std::stop_token& life)>& program);
+  // A killed process, or a power cut.
+  void crash();
+  void crash(double kept_share);
+  // A machine that has crashed goes on for a moment, but nothing that it does then is seen or kept.
+  bool is_up() const { return !life_.stop_requested(); }
+  std::stop_token life() const { return life_.get_token(); }
+  void note(const std::string& line) const;
+  void count_fault(const std::string& fault) const;
+
+  bool disk_is_full() const { return world.scheduler.now() < faults.disk_full_until; }
+  // Zero, or the errno with which the write fails.
+  int meet_write();
+
+  World& world;
+  const std::string name;
+  Disk disk;
+  PendingFaults faults;
+  // What its clocks are ahead of the world's.
+  double steady_lead = 0;
+  double wall_lead = 0;
+  double tokens_per_second = 1000;
+
+ private:
+  std::stop_source life_;
+  std::optional<DiskImage> left_by_crash_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,54 @@
+// The way between volunteers and the server's routes, on which messages are delayed, lost, cut short and repeated.
+#pragma once
+
+#include "core/coordinator/http_server.h"
+#include "core/net/transport.h"
+#include "tests/simulation/machine.h"
+
+namespace lullwork {
+
+// The probabilities for each message.
+struct Weather {
+  double loss = 0;
+  double repeat = 0;
+  double long_delay = 0;
+};
+
+class Network {
+ public:
+  Network(Machine& server, Weather weather) : server_(server), weather_(weather) {}
+
+  // Until the server crashes.
+  void listen(HttpHandlers handlers) { handlers_ = std::move(handlers); }
+  void close() { handlers_.reset(); }
+  TransportFactory transports();
+
+  // All that have reached a volunteer.
+  const std::vector<std::string>& receipts() const { return receipts_; }
+
+ private:
+  class Wire;
+  class Exchange;
+  struct Packet {
+    HttpRequest request;
+    int64_t offset = 0;
+    // The upload broke off, so only its bytes arrive.
+    bool cut = false;
+  };
+
+  HttpAnswer send(const HttpCall& call, const std::stop_token& stop);
+  HttpResponse answer_to(const Packet& packet, double patience, const std::stop_token& stop);
+  void take_download(const HttpCall& call, std::string_view bytes);
+  void send_astray(const Packet& packet);
+  void arrive(const Packet& packet, const std::shared_ptr<Exchange>& exchange);
+  void travel(double seconds, const std::stop_token& stop);
+  bool strikes(double probability, const char* fault);
+
+  Machine& server_;
+  World& world_ = server_.world;
+  Weather weather_;
+  std::optional<HttpHandlers> handlers_;
+  std::vector<std::string> receipts_;
+};
+
+}  // namespace lullwork

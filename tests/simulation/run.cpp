@@ -1,0 +1,139 @@
+#include "tests/simulation/run.h"
+
+#include <deque>
+
+#include "tests/simulation/invariants.h"
+#include "tests/simulation/programs.h"
+
+namespace lullwork {
+namespace {
+
+constexpr double seconds_to_finish = 3600;
+// Of each kind that a program counts as its own failure. After five in a row it rightly stops and tells its user.
+constexpr int most_failures = 2;
+
+struct Pc {
+  Machine machine;
+  std::stop_source idleness;
+  int failed_writes = 0;
+  int killed_trainers = 0;
+};
+
+class Run {
+ public:
+  Run(const Stage& stage, World& world) : stage_(stage), world_(world), network_(add_server(), weather()) {}
+
+  void play() {
+    const int volunteers = at_work_ = 1 + static_cast<int>(world_.chance.below(Stage::homes));
+    start_server();
+    for (int number = 0; number < volunteers; ++number) start_volunteer(stage_.home(number));
+    world_.scheduler.spawn([this] { direct(); });
+    world_.scheduler.run();
+    try {
+      if (world_.broken.empty()) check_invariants(stage_, volunteers, network_.receipts(), world_.counts);
+    } catch (const std::exception& error) {
+      world_.break_invariant(error.what());
+    }
+  }
+
+ private:
+  Pc& add_pc(const Path& folder) {
+    pcs_.push_back({Machine(world_, folder.filename().string(), folder, stage_.image_of_folder(folder))});
+    pcs_.back().machine.tokens_per_second = world_.between(15, 60);
+    return pcs_.back();
+  }
+
+  Machine& add_server() {
+    Machine& server = add_pc(stage_.project()).machine;
+    if (world_.plant == Plant::double_credit) {
+      stage_.plant_double_credit();
+      server.disk.lay_out(image_of(stage_.project()));
+    }
+    return server;
+  }
+
+  // Each kind is absent from some runs, so that the others get further.
+  Weather weather() {
+    const auto any = [&](double most) { return world_.happens(0.6) ? world_.between(0, most) : 0; };
+    return {any(0.1), any(0.1), any(0.05)};
+  }
+
+  void start_server() {
+    ProjectSetup setup = stage_.setup(world_.happens(0.6));
+    if (world_.happens(0.25)) setup.seats = {2, 1};
+    world_.scheduler.spawn([this, setup] {
+      pcs_.front().machine.keep_running([&](const std::stop_token& life) { run_server(setup, network_, life); });
+    });
+  }
+
+  void start_volunteer(const Path& home) {
+    world_.scheduler.spawn([this, home, &pc = add_pc(home)] {
+      pc.machine.keep_running([&](const std::stop_token& life) { run_volunteer(home, network_, pc.idleness, life); });
+      if (--at_work_ == 0) world_.end.request_stop();
+    });
+  }
+
+  void direct() {
+    const std::stop_token end = world_.end.get_token();
+    const double calm_at = world_.between(20, 300);
+    const double longest_gap = world_.between(5, 40);
+    while (world_.scheduler.sleep(world_.between(0, longest_gap), end) && world_.scheduler.now() < calm_at)
+      strike(pcs_.at(world_.happens(0.3) ? 0 : world_.chance.below(pcs_.size())));
+    world_.is_calm = true;
+    world_.note("world", "The faults stop.");
+    if (world_.scheduler.sleep(seconds_to_finish, end)) world_.break_invariant("The project did not finish.");
+    world_.end.request_stop();
+  }
+
+  void strike(Pc& pc) {
+    Machine& machine = pc.machine;
+    const auto soon = [&](uint64_t most) { return static_cast<int64_t>(world_.chance.below(most)); };
+    const double a_while_on = world_.scheduler.now() + world_.between(1, 90);
+    const uint64_t kind = world_.chance.below(10);
+    if (kind < 1) {
+      machine.crash();
+    } else if (kind < 4) {
+      machine.faults.writes_until_crash = soon(80);
+    } else if (kind < 6) {
+      if (pc.failed_writes++ < most_failures) machine.faults.writes_until_failure = soon(80);
+    } else if (kind == 6) {
+      if (pc.killed_trainers++ < most_failures) machine.faults.steps_until_trainer_dies = soon(4);
+    } else if (kind == 7) {
+      machine.count_fault("clock jumps");
+      world_.happens(0.5) ? machine.steady_lead += world_.between(1, 500)
+                          : machine.wall_lead = world_.between(-1e7, 1e7);
+    } else if (kind == 8) {
+      machine.count_fault("outages");
+      machine.faults.offline_until = a_while_on;
+    } else if (&pc == &pcs_.front()) {
+      machine.count_fault("full disks");
+      machine.faults.disk_full_until = a_while_on;
+    } else if (pc.idleness.request_stop()) {
+      machine.count_fault("returning gamers");
+      world_.scheduler.spawn([this, &pc, a_while_on] {
+        world_.scheduler.sleep(a_while_on - world_.scheduler.now(), world_.end.get_token());
+        pc.idleness = {};
+      });
+    }
+  }
+
+  const Stage& stage_;
+  World& world_;
+  // The server is the first.
+  std::deque<Pc> pcs_;
+  Network network_;
+  int at_work_ = 0;
+};
+
+}  // namespace
+
+RunRecord simulate(const Stage& stage, uint64_t seed, Plant plant) {
+  World world{Random(Random(seed).next()), plant};
+  Run(stage, world).play();
+  // The folder's name differs from process to process.
+  const std::string root = stage.root().string();
+  for (size_t at = 0; (at = world.trace.find(root, at)) != std::string::npos;) world.trace.erase(at, root.size());
+  return {std::move(world.trace), std::move(world.broken), std::move(world.counts)};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,37 @@
+// The folders from which every run starts: one small project, and the homes of volunteers who have joined it.
+#pragma once
+
+#include "core/coordinator/coordinator.h"
+#include "tests/simulation/disk.h"
+
+namespace lullwork {
+
+class Stage {
+ public:
+  static constexpr int homes = 4;
+
+  Stage();
+  ~Stage();
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+
+  const Path& root() const { return root_; }
+  Path project() const { return root_ / "server"; }
+  Path home(int number) const { return root_ / formatted("volunteer{}", number); }
+  const DiskImage& image_of_folder(const Path& folder) const { return images_.at(folder); }
+  const ProjectSetup& setup(bool checks) const { return setups_.at(checks ? 1 : 0); }
+  const std::string& first_weights() const { return first_weights_; }
+
+  // In the ledger that lies there now. At each start, the server then forgets which units it has credited.
+  void plant_double_credit() const;
+
+ private:
+  void make_project();
+
+  Path root_;
+  std::map<Path, DiskImage> images_;
+  std::vector<ProjectSetup> setups_;
+  std::string first_weights_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,141 @@
+// The linker takes this in place of a child process: a trainer that spends simulated time and makes its deltas up.
+// It folds with the real arithmetic, so that volunteers can follow the real update chain.
+#include <deque>
+
+#include "core/base/binary.h"
+#include "core/base/child_process.h"
+#include "core/base/signals.h"
+#include "core/crypto/sha256.h"
+#include "core/jobs/comparison.h"
+#include "core/jobs/job_json.h"
+#include "core/jobs/trainer_messages.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/safetensors.h"
+#include "core/tensors/update_chain.h"
+#include "tests/simulation/machine.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int killed_status = 137;
+constexpr int64_t steps = 3;
+
+struct StandIn {
+  std::stop_source death;
+  std::deque<TrainerEvent> events = {TrainerReady{"cpu", "fp32"}};
+  TrainerRequest request;
+};
+
+std::map<const ChildProcess*, StandIn>& stand_ins() {
+  static std::map<const ChildProcess*, StandIn> all;
+  return all;
+}
+
+Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text)), 0)); }
+
+// As honest deltas do, those of a round have a part in common.
+JobOutput train(const TrainJob& job) {
+  Random common = chance_from(job.model.weights);
+  Random own = chance_from(job_to_text(job));
+  const double stride = stride_of(job);
+  TensorSet delta = zeros(job.trained_layout());
+  for (auto& [name, tensor] : delta) {
+    for (float& value : tensor.values) value = static_cast<float>(stride * (common.uniform() + own.uniform() - 1));
+  }
+  return {{{"delta", encode_delta(delta)}}, {{"loss", 3}}};
+}
+
+JobOutput fold(const FoldJob& job, const std::map<std::string, std::string>& blobs) {
+  const TensorSet nothing = zeros(layout_of(decode_safetensors(blobs.at(job.weights))));
+  TensorSet mean = nothing;
+  for (const WeightedDelta& delta : job.deltas)
+    CodedDelta(blobs.at(delta.blob)).add_to(mean, 1 / static_cast<float>(job.deltas.size()));
+  const auto stored = [&](const std::optional<std::string>& hash) {
+    return hash ? decode_safetensors(blobs.at(*hash)) : nothing;
+  };
+  OuterState state{stored(job.momentum_blob), stored(job.residual_blob)};
+  const std::string update =
+      take_outer_step(state, mean, static_cast<float>(job.rate), static_cast<float>(job.momentum));
+  return {{{"update", update},
+           {"weights", apply_update(blobs.at(job.weights), update)},
+           {"momentum", encode_safetensors(state.momentum)},
+           {"residual", encode_safetensors(state.residual)}}};
+}
+
+JobOutput output_of(const TrainerRequest& request, const Machine& machine) {
+  std::map<std::string, std::string> blobs;
+  for (const auto& [hash, file] : request.files) {
+    blobs[hash] = read_file(file);
+    if (sha256(blobs[hash]) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
+  }
+  if (const auto* job = std::get_if<TrainJob>(&request.job)) return train(*job);
+  if (const auto* job = std::get_if<FoldJob>(&request.job)) return fold(*job, blobs);
+  return {.scores = {{"loss", 3}, {"tokens", 1}, {"tokens_per_second", machine.tokens_per_second}}};
+}
+
+TrainerEvent finish(const TrainerRequest& request, const Machine& machine) {
+  try {
+    const JobOutput output = output_of(request, machine);
+    TrainerDone done{.scores = output.scores};
+    for (const auto& [name, bytes] : output.blobs) {
+      write_file(request.output_folder / name, bytes);
+      done.blobs.push_back(name);
+    }
+    return done;
+  } catch (const Error& error) {
+    return TrainerFailed{error.what()};
+  }
+}
+
+double seconds_of(const Job& job, const Machine& machine) {
+  const auto* const training = std::get_if<TrainJob>(&job);
+  if (training == nullptr) return 0.5;
+  return static_cast<double>(row_count(training->rows) * training->model.shape.context) / machine.tokens_per_second;
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const Command& command) {
+  if (command.program.filename() != "lullwork-trainer") fail("A simulated PC has no {}.", command.program.string());
+  stand_ins()[this] = {};
+}
+
+ChildProcess::~ChildProcess() { stand_ins().erase(this); }
+
+// By value, as the real one takes it.
+bool ChildProcess::write_line(std::string line) const {  // NOLINT(performance-unnecessary-value-param)
+  if (decode_pace(line)) return true;
+  StandIn& trainer = stand_ins().at(this);
+  trainer.request = decode_request(line);
+  for (int64_t step = 1; step <= steps; ++step) trainer.events.emplace_back(TrainerProgress{step, steps});
+  trainer.events.emplace_back(TrainerDone{});
+  return true;
+}
+
+std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
+  Machine& machine = *Machine::current();
+  StandIn& trainer = stand_ins().at(this);
+  TrainerEvent event = std::move(trainer.events.at(0));
+  trainer.events.pop_front();
+  if (std::holds_alternative<TrainerProgress>(event)) {
+    const EitherStop stop(trainer.death.get_token(), machine.life());
+    machine.world.scheduler.sleep(seconds_of(trainer.request.job, machine) / steps, stop.token());
+    if (!machine.world.is_calm && machine.faults.steps_until_trainer_dies-- == 0) {
+      machine.count_fault("killed trainers");
+      kill();
+    }
+  }
+  output_ended_ = trainer.death.stop_requested() || !machine.is_up();
+  if (output_ended_) return std::nullopt;
+  return encode_event(std::holds_alternative<TrainerDone>(event) ? finish(trainer.request, machine) : event);
+}
+
+void ChildProcess::ask_to_stop() const { kill(); }
+
+void ChildProcess::kill() const { stand_ins().at(this).death.request_stop(); }
+
+std::optional<int> ChildProcess::wait(double /*timeout_seconds*/) { return killed_status; }
+
+bool was_killed(int exit_status) { return exit_status == killed_status; }
+
+}  // namespace lullwork
