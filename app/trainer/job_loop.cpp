@@ -6,6 +6,7 @@
 #include <deque>
 #include <iostream>
 #include <mutex>
+#include <set>
 #include <thread>
 
 #include "core/base/clock.h"
@@ -71,15 +72,21 @@ TrainerDone answer(const TrainerRequest& request, Device& device, const Requests
     if (working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
     working.emplace();
   };
-  const auto release_blob = [&](const std::string& hash) { mapped.erase(hash); };
-  JobOutput output = run_job(request.job, {device, read_blob, report_progress, request.checkpoint, release_blob});
-
-  TrainerDone done{.scores = std::move(output.scores), .ids = std::move(output.ids)};
-  for (const auto& [name, bytes] : output.blobs) {
-    write_file(request.output_folder / name, bytes);
-    done.blobs.push_back(name);
-  }
-  return done;
+  std::mutex naming;
+  std::set<std::string> written;
+  const auto write_part = [&](const std::string& name, int64_t offset, std::string_view bytes) {
+    std::unique_lock lock(naming);
+    if (written.insert(name).second) write_file(request.output_folder / name, "");
+    lock.unlock();
+    write_into_file(request.output_folder / name, offset, bytes);
+  };
+  const auto drop_read_pages = [&] {
+    for (const auto& [hash, file] : mapped) file.drop_pages();
+  };
+  JobOutput output =
+      run_job(request.job, {device, read_blob, report_progress, request.checkpoint, write_part, drop_read_pages});
+  for (const auto& [name, bytes] : output.blobs) write_part(name, 0, bytes);
+  return {{written.begin(), written.end()}, std::move(output.scores), std::move(output.ids)};
 }
 
 }  // namespace

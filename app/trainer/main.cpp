@@ -49,7 +49,8 @@ int run_trainer(int argc, char** argv) {
   app.add_option("--device", options.device, "cpu or cuda:N, in CUDA's numbering");
   app.add_option("--precision", options.precision, "Of the matrix products")
       ->check(CLI::IsMember({"auto", "fp32", "bf16"}));
-  app.add_option("--threads", options.threads, "CPU threads (default: all cores)")->check(CLI::Range(1, 1024));
+  app.add_option("--threads", options.threads, "CPU threads, but for folds (default: all cores)")
+      ->check(CLI::Range(1, 1024));
   app.add_option("--micro-batch-tokens", options.micro_batch_tokens, "The most tokens in the model at once")
       ->check(CLI::PositiveNumber);
   app.add_option("--pace", options.pace, "The share of the time in which the device computes")

@@ -58,6 +58,13 @@ void write_file(const Path& path, std::string_view bytes) {
   if (!file) fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
 }
 
+void write_into_file(const Path& path, int64_t offset, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary | std::ios::in);
+  file.seekp(offset).write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  file.close();
+  if (!file) fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
+}
+
 void make_folder(const Path& path) {
   std::error_code error;
   fs::create_directories(path, error);

@@ -18,6 +18,9 @@ int64_t size_or_zero(const Path& path);
 // For scratch files, which a crash may lose.
 void write_file(const Path& path, std::string_view bytes);
 
+// Over the bytes from `offset` on of a file that exists.
+void write_into_file(const Path& path, int64_t offset, std::string_view bytes);
+
 void make_folder(const Path& path);
 
 // A name in `folder` that no other process will choose.

@@ -14,6 +14,8 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+  // The bytes stay good, and are read again when they are next needed.
+  void drop_pages() const;
 
  private:
   void* address_ = nullptr;

@@ -1,7 +1,5 @@
 #include "core/coordinator/bucket_keeper.h"
 
-#include <fstream>
-
 #include "core/base/binary.h"
 
 namespace lullwork {
@@ -137,9 +135,7 @@ void BucketKeeper::collect_pieces(UploadTicket& ticket) {
     const bool fits = std::ssize(*piece) == piece_size(ticket, ticket.received);
     if (fits) {
       // At its own place, since the same result may be announced twice at once.
-      std::ofstream file(ticket.slot.file, std::ios::binary | std::ios::in);
-      if (!(file.seekp(ticket.received) << *piece).flush())
-        fail("The server cannot store an upload. Its disk may be full.");
+      write_into_file(ticket.slot.file, ticket.received, *piece);
       ticket.received += std::ssize(*piece);
       shared_.with([&](Coordinator& coordinator, double) { coordinator.count({.bytes_up = std::ssize(*piece)}); });
     }

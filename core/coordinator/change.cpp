@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/coordinator/trash.h"
+
 namespace lullwork {
 
 Coordinator::Change::Change(Coordinator& coordinator, double uptime)
@@ -75,7 +77,7 @@ void Coordinator::Change::commit() {
   if (may_bring_work_) ++owner_.changes_;
   for (const DeviceKey& device : departed_) owner_.working_speeds_.erase(device);
   // Only now, when no state that names them can come back.
-  for (const std::string& hash : deletable) owner_.setup_.blobs.remove(hash);
+  for (const std::string& hash : deletable) move_to_trash(owner_.setup_.blobs, hash);
   for (const std::string& line : remarks_) owner_.setup_.log(line);
 }
 

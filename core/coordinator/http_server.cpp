@@ -248,7 +248,7 @@ class Connection {
   // Nothing, if the client hangs up first. No client sends more before its answer, so anything readable means that.
   awaitable<std::optional<HttpResponse>> handled(HttpRequest request) {
     const Lane lane = handlers_.lane_of(request);
-    if (lane == Lane::ordinary && crew_.load.is_overloaded()) co_return response_to(crew_.load.refusal());
+    if (lane == Lane::ordinary && crew_.load.must_shed()) co_return response_to(crew_.load.refusal());
     const auto reply = std::make_shared<PendingReply>(socket());
     const int queued = lane == Lane::slow ? 0 : 1;
     crew_.load.queued_requests += queued;

@@ -23,8 +23,10 @@ bool LoadGauge::has_room_for_connection() const { return connections < most_conn
 
 bool LoadGauge::has_room_for_idlers() const { return connections <= most_connections_with_idlers; }
 
-bool LoadGauge::is_overloaded() const {
-  return queued_requests >= most_queued_requests || (backlog_age_ && backlog_age_->seconds() > longest_backlog_seconds);
+bool LoadGauge::must_shed() {
+  if (queued_requests >= most_queued_requests) return true;
+  // Only half, since the handlers may be idle while handshakes pile up.
+  return backlog_age_ && backlog_age_->seconds() > longest_backlog_seconds && jitter_.below(2) == 0;
 }
 
 Refusal LoadGauge::refusal() {

@@ -19,7 +19,7 @@ class LoadGauge {
   bool has_room_for_connection() const;
   // Otherwise a connection ends with its answer.
   bool has_room_for_idlers() const;
-  bool is_overloaded() const;
+  bool must_shed();
   Refusal refusal();
 
   int connections = 0;

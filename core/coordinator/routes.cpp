@@ -3,6 +3,7 @@
 #include "core/base/binary.h"
 #include "core/coordinator/admin_routes.h"
 #include "core/coordinator/read_message.h"
+#include "core/coordinator/trash.h"
 
 namespace lullwork {
 namespace {
@@ -232,7 +233,7 @@ void Routes::serve_waiters(Coordinator& coordinator, double uptime, bool somethi
 }
 
 int64_t Routes::keep_books() {
-  return shared_.with([&](Coordinator& coordinator, double uptime) {
+  const int64_t seen = shared_.with([&](Coordinator& coordinator, double uptime) {
     collect_traffic(coordinator);
     coordinator.tick(uptime);
     short_of_room_ = coordinator.disk_is_full() || coordinator.is_over_quota();
@@ -241,6 +242,8 @@ int64_t Routes::keep_books() {
     books_kept_at_ = age_.seconds();
     return changes_served_ = changes;
   });
+  empty_trash(blobs_);
+  return seen;
 }
 
 void Routes::drop_waiters() {

@@ -5,16 +5,20 @@
 
 #include "core/engine/device.h"
 #include "core/jobs/trainer_messages.h"
+#include "core/tensors/fold.h"
 
 namespace lullwork {
 
 struct JobContext {
   Device& device;
-  // The bytes last until the job ends, or releases them.
+  // The bytes last until the job ends.
   std::function<std::string_view(const std::string& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
   std::optional<CheckpointPlan> checkpoint;
-  std::function<void(const std::string& hash)> release_blob = [](const std::string&) {};
+  // For a blob of the output that is too large to hold.
+  PartWriter write_part;
+  // What has been read takes no memory until it is read again.
+  std::function<void()> drop_read_pages = [] {};
 };
 
 JobOutput run_job(const Job& job, const JobContext& context);

@@ -4,6 +4,7 @@
 
 #include "core/base/binary.h"
 #include "core/base/json.h"
+#include "core/coordinator/trash.h"
 #include "core/crypto/sha256.h"
 #include "core/owner/hosted_project.h"
 #include "core/owner/remote_orders.h"
@@ -38,7 +39,11 @@ Administration::Administration(const Path& folder) : origin_([folder] { return o
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
   keys_ = setup.succession;
   // SQLite puts its transactions in order with those of a server, so it needs no lock on the folder.
-  send_ = [setup](const Order& order) { return Coordinator(setup, Coordinator::Role::visitor).obey(order, 0); };
+  send_ = [setup](const Order& order) {
+    OrderOutcome outcome = Coordinator(setup, Coordinator::Role::visitor).obey(order, 0);
+    empty_trash(setup.blobs);
+    return outcome;
+  };
 }
 
 Administration::Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport)

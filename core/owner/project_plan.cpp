@@ -32,12 +32,10 @@ int64_t snapshots_kept(int64_t rounds) {
 }
 
 int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
-  // A fold holds the mean delta, momentum and residual, and the weights before and after, coded and not.
-  const int64_t folding = 7 * sizes.snapshot;
-  // Measuring holds the model in fp32 beside its file, and one row.
+  // Measuring holds the model in fp32 beside its file, and one row. A fold takes less.
   const int64_t frozen = model.has_adapter() ? 4 * element_count(model_layout(model)) : 0;
   const int64_t measuring = frozen + sizes.base + (3 * sizes.snapshot) + (model.context * model.vocabulary * 8);
-  return program_bytes + std::max(folding, measuring);
+  return program_bytes + measuring;
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include <span>
 
 #include "core/base/binary.h"
-#include "core/base/parallel.h"
 
 namespace lullwork {
 namespace {
@@ -15,6 +14,7 @@ namespace {
 constexpr std::string_view magic = "LWDL";
 constexpr uint32_t version = 1;
 constexpr uint32_t bits_per_code = 2;
+constexpr int64_t header_bytes = 20;
 constexpr int64_t block_size = 512;
 constexpr int64_t codebook_bytes = 8;
 constexpr int fitting_passes = 8;
@@ -90,6 +90,19 @@ Codebook fit_codebook(Block block) {
   return levels;
 }
 
+[[noreturn]] void fail_to_fit(const std::string& name) {
+  fail("The delta's tensor {} does not fit the weights.", printable(name));
+}
+
+std::string header_for(size_t tensors) {
+  std::string bytes(magic);
+  append_number(bytes, version);
+  append_number(bytes, bits_per_code);
+  append_number(bytes, static_cast<uint32_t>(block_size));
+  append_number(bytes, static_cast<uint32_t>(tensors));
+  return bytes;
+}
+
 void append_tensor(std::string& bytes, const std::string& name, const Tensor& tensor) {
   if (!std::ranges::all_of(tensor.values, [](float value) { return std::abs(value) <= most_magnitude; })) {
     fail<NotFinite>("The change to {} is not finite: training has diverged.", name);
@@ -147,7 +160,7 @@ float largest_level(std::string_view codebooks, const std::string& name) {
 }  // namespace
 
 int64_t coded_size(const Layout& layout) {
-  int64_t size = 20;
+  int64_t size = header_bytes;
   for (const auto& [name, shape] : layout) {
     const int64_t count = element_count(shape);
     size += 3 + std::ssize(name) + (4 * std::ssize(shape)) + (block_count(count) * codebook_bytes) + code_bytes(count);
@@ -155,19 +168,16 @@ int64_t coded_size(const Layout& layout) {
   return size;
 }
 
-std::string encode_delta(const TensorSet& tensors, int threads) {
-  std::string bytes(magic);
+std::string encode_delta(const TensorSet& tensors) {
+  std::string bytes = header_for(tensors.size());
   bytes.reserve(coded_size(layout_of(tensors)));
-  append_number(bytes, version);
-  append_number(bytes, bits_per_code);
-  append_number(bytes, static_cast<uint32_t>(block_size));
-  append_number(bytes, static_cast<uint32_t>(tensors.size()));
-  std::vector<std::string> parts(tensors.size());
-  for_each_index(parts.size(), threads, [&](size_t at) {
-    const auto& [name, tensor] = *std::next(tensors.begin(), static_cast<ptrdiff_t>(at));
-    append_tensor(parts[at], name, tensor);
-  });
-  for (const std::string& part : parts) bytes += part;
+  for (const auto& [name, tensor] : tensors) append_tensor(bytes, name, tensor);
+  return bytes;
+}
+
+std::string join_deltas(const std::vector<std::string>& parts) {
+  std::string bytes = header_for(parts.size());
+  for (const std::string& part : parts) bytes.append(part, header_bytes);
   return bytes;
 }
 
@@ -194,15 +204,16 @@ CodedDelta::CodedDelta(std::string_view bytes) {
   reader.expect_end();
 }
 
-void CodedDelta::add_to(TensorSet& target, float scale, int threads) const {
-  std::vector<std::pair<const Coded*, Tensor*>> pairs;
+void CodedDelta::add_to(TensorSet& target, float scale) const {
   for (const auto& [name, shape] : layout_) {
-    if (!target.contains(name) || target.at(name).shape != shape) {
-      fail("The delta's tensor {} does not fit the weights.", printable(name));
-    }
-    pairs.emplace_back(&tensors_.at(name), &target.at(name));
+    if (!target.contains(name)) fail_to_fit(name);
+    add_tensor_to(name, target.at(name), scale);
   }
-  for_each_index(pairs.size(), threads, [&](size_t at) { pairs[at].first->add_to(pairs[at].second->values, scale); });
+}
+
+void CodedDelta::add_tensor_to(const std::string& name, Tensor& target, float scale) const {
+  if (target.shape != layout_.at(name)) fail_to_fit(name);
+  tensors_.at(name).add_to(target.values, scale);
 }
 
 void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {

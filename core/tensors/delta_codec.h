@@ -14,8 +14,9 @@ class NotFinite : public Error {
 // The size depends on the layout alone, so it is known before a byte is sent.
 int64_t coded_size(const Layout& layout);
 
-// The number of threads changes no byte, here and below.
-std::string encode_delta(const TensorSet& tensors, int threads = 1);
+std::string encode_delta(const TensorSet& tensors);
+// Into one, from coded deltas of one tensor each, in the order of their names.
+std::string join_deltas(const std::vector<std::string>& parts);
 
 // A delta or an update that has been checked whole. It views bytes that must outlive it.
 class CodedDelta {
@@ -28,7 +29,8 @@ class CodedDelta {
 
   // Scaling by 1 is exact, which leaves one fp32 addition a weight: the same bits on every machine.
   // The target may hold further tensors, which stay as they are.
-  void add_to(TensorSet& target, float scale = 1, int threads = 1) const;
+  void add_to(TensorSet& target, float scale = 1) const;
+  void add_tensor_to(const std::string& name, Tensor& target, float scale) const;
   TensorSet decoded() const;
   std::vector<float> values_of(const std::string& name) const;
 

@@ -52,17 +52,16 @@ std::string_view bytes_of(const StoredTensor& tensor, const Json& entry, std::st
   return data.substr(begin, needed);
 }
 
-}  // namespace
-
-std::string encode_stored_tensors(const StoredTensors& tensors) {
+// It reads only their types and shapes.
+std::string header_of(const StoredTensors& tensors) {
   // transformers refuses a file whose format is not "pt".
   Json header = {{metadata_key, {{"format", "pt"}, {version_key, std::to_string(snapshot_version)}}}};
-  size_t offset = 0;
+  int64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    const size_t end = offset + tensor.bytes.size();
+    const int64_t end = offset + stored_bytes(tensor.type, tensor.shape);
     header[name] = {{"dtype", name_of(tensor.type)}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
     if (tensor.type == NumberType::nf4) {
-      header[name].update({{"dtype", "U8"}, {"shape", {tensor.bytes.size()}}});
+      header[name].update({{"dtype", "U8"}, {"shape", {end - offset}}});
       header[metadata_key][std::string(nf4_key_prefix) + name] = to_text({{"shape", tensor.shape}});
     }
     offset = end;
@@ -71,20 +70,34 @@ std::string encode_stored_tensors(const StoredTensors& tensors) {
   text.append((8 - (text.size() % 8)) % 8, ' ');
 
   std::string bytes;
-  bytes.reserve(8 + text.size() + offset);
   append_number<uint64_t>(bytes, text.size());
-  bytes += text;
+  return bytes + text;
+}
+
+}  // namespace
+
+std::string snapshot_header(const Layout& layout) {
+  StoredTensors tensors;
+  for (const auto& [name, shape] : layout) tensors[name].shape = shape;
+  return header_of(tensors);
+}
+
+std::string_view bytes_of(const Tensor& tensor) {
+  return {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)};
+}
+
+std::string encode_stored_tensors(const StoredTensors& tensors) {
+  std::string bytes = header_of(tensors);
+  size_t size = bytes.size();
+  for (const auto& [name, tensor] : tensors) size += tensor.bytes.size();
+  bytes.reserve(size);
   for (const auto& [name, tensor] : tensors) bytes += tensor.bytes;
   return bytes;
 }
 
 std::string encode_safetensors(const TensorSet& tensors) {
   StoredTensors stored;
-  for (const auto& [name, tensor] : tensors) {
-    stored[name] = {NumberType::f32,
-                    tensor.shape,
-                    {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)}};
-  }
+  for (const auto& [name, tensor] : tensors) stored[name] = {NumberType::f32, tensor.shape, bytes_of(tensor)};
   return encode_stored_tensors(stored);
 }
 

@@ -11,6 +11,10 @@ namespace lullwork {
 // Equal tensors give equal bytes, so the hash of these bytes names the weights.
 std::string encode_safetensors(const TensorSet& tensors);
 
+// Those bytes are this header, and then each tensor's own.
+std::string snapshot_header(const Layout& layout);
+std::string_view bytes_of(const Tensor& tensor);
+
 // For tensors of any type. An NF4 tensor is written as bytes, with its shape in the metadata.
 std::string encode_stored_tensors(const StoredTensors& tensors);
 

@@ -5,7 +5,7 @@
 
 namespace lullwork {
 
-std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum, int threads) {
+std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum) {
   require_layout(layout_of(state.momentum), layout_of(mean_delta), "outer momentum");
   require_layout(layout_of(state.residual), layout_of(mean_delta), "outer residual");
   for (const auto& [name, delta] : mean_delta) {
@@ -17,8 +17,8 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
       owed[at] -= rate * (delta.values[at] + (momentum * velocity[at]));
     }
   }
-  std::string update = encode_delta(state.residual, threads);
-  CodedDelta(update).add_to(state.residual, -1, threads);
+  std::string update = encode_delta(state.residual);
+  CodedDelta(update).add_to(state.residual, -1);
   return update;
 }
 

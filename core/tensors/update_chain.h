@@ -13,8 +13,7 @@ struct OuterState {
 };
 
 // Takes one Nesterov step, and returns the coded update to add to the weights.
-std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum,
-                            int threads = 1);
+std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum);
 
 // Snapshot and update in, snapshot out. Every machine reaches the same bytes.
 std::string apply_update(std::string_view snapshot, std::string_view update);

@@ -9,9 +9,7 @@
 #include "core/jobs/comparison.h"
 #include "core/jobs/job_json.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/update_chain.h"
+#include "core/tensors/fold.h"
 #include "tests/simulation/machine.h"
 
 namespace lullwork {
@@ -45,21 +43,19 @@ JobOutput train(const TrainJob& job) {
   return {{{"delta", encode_delta(delta)}}, {{"loss", 3}}};
 }
 
-JobOutput fold(const FoldJob& job, const std::map<std::string, std::string>& blobs) {
-  const TensorSet nothing = zeros(layout_of(decode_safetensors(blobs.at(job.weights))));
-  TensorSet mean = nothing;
-  for (const WeightedDelta& delta : job.deltas)
-    CodedDelta(blobs.at(delta.blob)).add_to(mean, 1 / static_cast<float>(job.deltas.size()));
-  const auto stored = [&](const std::optional<std::string>& hash) {
-    return hash ? decode_safetensors(blobs.at(*hash)) : nothing;
+JobOutput fold_round(const FoldJob& job, const std::map<std::string, std::string>& blobs) {
+  const auto any = [&](const std::optional<std::string>& hash) {
+    return hash ? std::string_view(blobs.at(*hash)) : "";
   };
-  OuterState state{stored(job.momentum_blob), stored(job.residual_blob)};
-  const std::string update =
-      take_outer_step(state, mean, static_cast<float>(job.rate), static_cast<float>(job.momentum));
-  return {{{"update", update},
-           {"weights", apply_update(blobs.at(job.weights), update)},
-           {"momentum", encode_safetensors(state.momentum)},
-           {"residual", encode_safetensors(state.residual)}}};
+  FoldInputs inputs{blobs.at(job.weights),        any(job.momentum_blob),          any(job.residual_blob), {},
+                    static_cast<float>(job.rate), static_cast<float>(job.momentum)};
+  for (const WeightedDelta& delta : job.deltas)
+    inputs.deltas.emplace_back(CodedDelta(blobs.at(delta.blob)), 1 / static_cast<float>(job.deltas.size()));
+  JobOutput output;
+  // On one thread, the parts come in order.
+  const auto append = [&](const std::string& name, int64_t, std::string_view bytes) { output.blobs[name] += bytes; };
+  output.blobs["update"] = fold(inputs, 1, append, [](int64_t) {});
+  return output;
 }
 
 JobOutput output_of(const TrainerRequest& request, const Machine& machine) {
@@ -69,7 +65,7 @@ JobOutput output_of(const TrainerRequest& request, const Machine& machine) {
     if (sha256(blobs[hash]) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
   }
   if (const auto* job = std::get_if<TrainJob>(&request.job)) return train(*job);
-  if (const auto* job = std::get_if<FoldJob>(&request.job)) return fold(*job, blobs);
+  if (const auto* job = std::get_if<FoldJob>(&request.job)) return fold_round(*job, blobs);
   return {.scores = {{"loss", 3}, {"tokens", 1}, {"tokens_per_second", machine.tokens_per_second}}};
 }
 

@@ -23,9 +23,9 @@ std::string flat_delta(const Job& job, float value) {
   return encode_delta(delta);
 }
 
-TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
+TestProject::TestProject(int64_t rounds, const Overrides& overrides, const std::string& preset, size_t text_bytes) {
   make_folder(scratch());
-  write_file(scratch() / "text.txt", made_up_text(20'000));
+  write_file(scratch() / "text.txt", made_up_text(text_bytes));
   Overrides all = {{"name", "Test project"}, {"tokens", std::to_string(rounds * round_tokens)},
                    {"volunteers", "1"},      {"model.context", "16"},
                    {"model.layers", "1"},    {"model.width", "16"},
@@ -34,7 +34,11 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides) {
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
                    {"trust.checks", "off"},  {"server.seats", "64"}};
   all.insert(all.end(), overrides.begin(), overrides.end());
-  create_project(draft_project({.folder = scratch() / "project", .data = {scratch() / "text.txt"}, .settings = all}));
+  create_project(draft_project({.folder = scratch() / "project",
+                                .data = {scratch() / "text.txt"},
+                                .model = preset,
+                                .tokenizer = "bytes",
+                                .settings = all}));
 }
 
 void TestProject::serve() {

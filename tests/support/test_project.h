@@ -18,7 +18,8 @@ class TestProject {
  public:
   static constexpr int64_t round_tokens = 960;
 
-  explicit TestProject(int64_t rounds, const Overrides& overrides = {});
+  explicit TestProject(int64_t rounds, const Overrides& overrides = {}, const std::string& preset = "nano",
+                       size_t text_bytes = 20'000);
 
   // For whatever else the test needs to store. Its name has accents and spaces.
   Path scratch() const { return scratch_.path() / "Zoë 测试 @ x"; }

@@ -25,6 +25,10 @@ MappedFile::MappedFile(const Path& path) {
   size_ = facts.st_size;
 }
 
+void MappedFile::drop_pages() const {
+  if (address_ != nullptr) ::madvise(address_, size_, MADV_DONTNEED);
+}
+
 MappedFile::~MappedFile() {
   if (address_ != nullptr) ::munmap(address_, size_);
 }

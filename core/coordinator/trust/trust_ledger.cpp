@@ -115,18 +115,21 @@ void TrustLedger::update_result(const CheckedResult& result) {
 }
 
 std::vector<CheckedResult> TrustLedger::results_of(int64_t task) const {
-  return select_results("WHERE task = ? ORDER BY id", {task});
+  return select_results("results CROSS JOIN fingerprints ON id = result WHERE task = ? ORDER BY id", {task});
 }
 
 std::vector<CheckedResult> TrustLedger::latest_results(int64_t count) const {
-  return select_results("WHERE epoch = (SELECT epoch FROM project) ORDER BY result DESC LIMIT ?", {count});
+  return select_results(
+      "fingerprints CROSS JOIN results ON id = result WHERE epoch = (SELECT epoch FROM project) ORDER BY result DESC "
+      "LIMIT ?",
+      {count});
 }
 
 std::vector<CheckedResult> TrustLedger::select_results(std::string_view clause,
                                                        const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
       "SELECT unit, task, volunteer, round, job_hash, stride, late, from_trusted, fingerprint, doubt, scale, disputed, "
-      "finding, by_norms FROM fingerprints JOIN results ON id = result {}",
+      "finding, by_norms FROM {}",
       clause);
   std::vector<CheckedResult> results;
   for (const Row& row : database_.query(sql, values)) {

@@ -26,6 +26,7 @@ Overrides base_in_tiny_units() {
           {"volunteers", text(crowd)},
           {"recipe.rows_per_step", text(crowd)},
           {"recipe.steps", "1"},
+          {"recipe.sample_rows", text(find_preset("base").recipe.sample_rows)},
           {"tokens", text(10 * crowd * base.context)},
           {"server.lease_seconds", "3600"}};
 }
@@ -36,7 +37,7 @@ std::string random_delta(const Layout& layout) {
   for (auto& [name, tensor] : delta) {
     for (float& value : tensor.values) value = static_cast<float>(1e-3 * (random.uniform() - 0.5));
   }
-  return encode_delta(delta, 2);
+  return encode_delta(delta);
 }
 
 class Rounds {

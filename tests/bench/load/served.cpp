@@ -10,7 +10,7 @@
 namespace lullwork {
 
 Served::Served(int64_t rounds, const Overrides& overrides, const std::function<void(const ProjectFolder&)>& prepare)
-    : project_(rounds, overrides) {
+    : project_(rounds, overrides, "base", 400'000) {
   if (prepare) prepare(project_.folder());
   // Nobody reads its log meanwhile, and a full pipe would stop it.
   server_ = std::make_unique<Running>(

@@ -1,6 +1,8 @@
 // The 2-bit codec and the update chain, by seeded properties and golden bytes.
 #include <rapidcheck.h>
 
+#include <mutex>
+
 #include <cmath>
 #include <set>
 
@@ -8,6 +10,7 @@
 #include "core/base/random.h"
 #include "core/models/presets.h"
 #include "core/tensors/delta_codec.h"
+#include "core/tensors/fold.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/update_chain.h"
 #include "tests/support/checks.h"
@@ -161,6 +164,37 @@ class TestDeltaCodec : public QObject {
     for (float& value : expected) value *= static_cast<float>(exact);
     // Without the residual, 11% would be missing.
     QCOMPARE_LT(squared_distance(published.at("w").values, expected) / energy(expected), 0.005);
+  }
+
+  void a_fold_by_tensors_gives_the_bytes_of_one_whole_step() {
+    const auto set = [](uint64_t seed) {
+      return TensorSet{{"a", normal_tensor({3, 700}, 1, seed)}, {"c", normal_tensor({5}, 1, seed + 1)}};
+    };
+    TensorSet weights = set(0);
+    weights["b"] = normal_tensor({9}, 1, 2);
+    const std::string snapshot = encode_safetensors(weights);
+    const std::string momentum = encode_safetensors(set(4));
+    const std::string first = encode_delta(set(6));
+    const std::string second = encode_delta(set(8));
+    TensorSet mean = zeros(layout_of(set(0)));
+    CodedDelta(first).add_to(mean, 0.25F);
+    CodedDelta(second).add_to(mean, 0.75F);
+    OuterState state{set(4), zeros(layout_of(mean))};
+    const std::string update = take_outer_step(state, mean, 0.8F, 0.6F);
+
+    std::mutex writing;
+    std::map<std::string, std::string> blobs;
+    const auto write = [&](const std::string& name, int64_t offset, std::string_view bytes) {
+      const std::scoped_lock lock(writing);
+      blobs[name].resize(std::max(blobs[name].size(), offset + bytes.size()));
+      blobs[name].replace(offset, bytes.size(), bytes);
+    };
+    const FoldInputs inputs{snapshot, momentum, "", {{CodedDelta(first), 0.25F}, {CodedDelta(second), 0.75F}},
+                            0.8F,     0.6F};
+    QVERIFY(fold(inputs, 3, write, [](int64_t) {}) == update);
+    QVERIFY(blobs.at("weights") == apply_update(snapshot, update));
+    QVERIFY(blobs.at("momentum") == encode_safetensors(state.momentum));
+    QVERIFY(blobs.at("residual") == encode_safetensors(state.residual));
   }
 
   void bad_deltas_are_refused_by_name() {

@@ -1,0 +1,12 @@
+// Deleting a snapshot takes a large part of a second, so under the coordinator's lock a blob is only moved aside.
+#pragma once
+
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+// Neither fails: a blob that lingers costs space and nothing else.
+void move_to_trash(const BlobFolder& blobs, const std::string& hash);
+void empty_trash(const BlobFolder& blobs);
+
+}  // namespace lullwork
