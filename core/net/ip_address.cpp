@@ -22,8 +22,9 @@ std::vector<std::string_view> parts_of(std::string_view text, char separator) {
 // Returns false unless the whole text is a number that fits so many bytes.
 bool append_digits(Bytes& bytes, std::string_view digits, int base, size_t width) {
   uint64_t number = 0;
-  const char* const end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, number, base) != std::from_chars_result{end, std::errc()}) return false;
+  const char* const end = std::to_address(digits.end());
+  if (std::from_chars(std::to_address(digits.begin()), end, number, base) != std::from_chars_result{end, std::errc()})
+    return false;
   for (size_t left = width; left > 0; --left) bytes.push_back(static_cast<uint8_t>(number >> (8 * (left - 1))));
   return number >> (8 * width) == 0;
 }

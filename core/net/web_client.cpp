@@ -81,7 +81,7 @@ struct Hop {
     }
     if (!call.append_to) {
       answer.body += bytes;
-    } else if (!sink.write(bytes.data(), std::ssize(bytes)).flush()) {
+    } else if (!(sink << bytes).flush()) {
       fail("Cannot write {}: {}.", call.append_to->string(), std::strerror(errno));
     }
     if (call.on_progress && !call.upload) call.on_progress(received);

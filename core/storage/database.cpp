@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "core/base/durable_files.h"
+#include "core/base/sync_folder.h"
 
 namespace lullwork {
 namespace {
@@ -63,6 +64,8 @@ Database::Database(const Path& path, const Schema& schema)
   sqlite3_busy_timeout(opened, 10'000);
   run_script("PRAGMA synchronous = FULL");
   migrate(schema);
+  // SQLite does this for its new journal too, but ignores a failure, after which a power cut loses every commit.
+  sync_folder_of(path);
 }
 
 void Database::migrate(const Schema& schema) {

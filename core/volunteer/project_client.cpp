@@ -1,5 +1,7 @@
 #include "core/volunteer/project_client.h"
 
+#include <algorithm>
+
 #include "core/base/binary.h"
 #include "core/base/translation.h"
 #include "core/protocol/refusal.h"
@@ -244,13 +246,16 @@ SignedReceipt ProjectClient::deliver(const SigningKey& identity, const std::stri
                                      const BlobFolder& cache, const BytesCallback& progress,
                                      const PieceSender& to_store) {
   const auto [volunteer, result] = open_result(signed_result, invite_.project_key);
+  const auto is_sound = [&](const auto& blob) { return holds_blob(cache.path_of(blob.second.hash), blob.second); };
   ResultAnswer answer;
-  try {
-    answer = upload_and_announce(identity, signed_result, result, cache, progress, to_store);
-  } catch (const Refusal& refusal) {
-    // A power cut can damage the part that the server kept. It has dropped that now.
-    if (!refusal.is(refused::altered)) throw;
-    answer = upload_and_announce(identity, signed_result, result, cache, progress, to_store);
+  for (int tries = 0; tries < 2; ++tries) {
+    try {
+      answer = upload_and_announce(identity, signed_result, result, cache, progress, to_store);
+      break;
+    } catch (const Refusal& refusal) {
+      // Each power cut can damage the part that the server kept. It has dropped that now.
+      if (!refusal.is(refused::altered) || !std::ranges::all_of(result.blobs, is_sound)) throw;
+    }
   }
   if (!answer.receipt) fail<NetworkError>("{} lost the upload.", invite_.origin);
 

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/posix/descriptor.h"
+#include "core/base/sync_folder.h"
 
 namespace lullwork {
 namespace {
@@ -48,8 +49,10 @@ void write_file_durably(const Path& path, std::string_view bytes, Readers reader
 void move_durably(const Path& from, const Path& to) {
   sync_path(from);
   if (::rename(from.c_str(), to.c_str()) != 0) fail_to("create", to);
-  sync_path(folder_of(to));
+  sync_folder_of(to);
 }
+
+void sync_folder_of(const Path& file) { sync_path(folder_of(file)); }
 
 FolderLock::FolderLock(const Path& folder) {
   const Path path = folder / "lock";

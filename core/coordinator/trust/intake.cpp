@@ -53,6 +53,16 @@ std::optional<Doubt> copying(const std::vector<CheckedResult>& latest, const Che
   return std::nullopt;
 }
 
+std::optional<Doubt> gravest_doubt(const CheckedResult& result, const std::optional<Doubt>& copied,
+                                   const std::optional<Norms>& norms) {
+  std::optional<Doubt> unusual = norms ? norms->doubt_about(result.task, result.fingerprint) : std::nullopt;
+  if (unusual) unusual->by_norms = !copied;
+  if (unusual && (!copied || unusual->scale < 1)) return unusual;
+  // These come at once, before there is any norm to hold them against.
+  if (!copied && result.fingerprint.peak() == 0) return Doubt{"It is all zeros."};
+  return copied;
+}
+
 }  // namespace
 
 void Auditor::on_result(const Lease& lease, const Fingerprint& fingerprint, bool late) {
@@ -101,13 +111,9 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
   for (CheckedResult& result : latest) {
     const bool is_new = result.unit == arrived.unit;
     const bool is_open = result.finding == Finding::none && (result.doubt.empty() || result.by_norms) && !result.late;
-    if (!is_new && !(has_median && is_open && result.round == arrived.round && is_alike(result, arrived))) continue;
-    std::optional<Doubt> found = is_new ? copying(latest, result) : std::nullopt;
-    std::optional<Doubt> unusual = norms ? norms->doubt_about(result.task, result.fingerprint) : std::nullopt;
-    if (unusual) unusual->by_norms = !found;
-    if (unusual && (!found || unusual->scale < 1)) found = unusual;
-    // These come at once, before there is any norm to hold them against.
-    if (!found && result.fingerprint.peak() == 0) found = Doubt{"It is all zeros."};
+    const bool is_seen_again = has_median && is_open && result.round == arrived.round && is_alike(result, arrived);
+    if (!is_new && !is_seen_again) continue;
+    const std::optional<Doubt> found = gravest_doubt(result, is_new ? copying(latest, result) : std::nullopt, norms);
     if (found.has_value() == !result.doubt.empty() || book_.reputation_of(result.volunteer).referee) continue;
     doubt(result, found.value_or(Doubt{}));
     // An earlier one has gone to the method already.

@@ -46,7 +46,7 @@ std::string take_text(Value& value) {
   std::string text = std::move(value.text);
   // Several bare strings could be paragraphs, or as well answers to choose from.
   const bool one_string = value.items.size() == 1 && value.items[0].kind == Kind::text;
-  for (Value& part : value.items) text += one_string ? std::move(part.text) : text_of_part(part);
+  for (Value& part : value.items) text += one_string ? part.text : text_of_part(part);
   if (const size_t at = find_stray_byte(text); at != std::string::npos) throw stray_byte(text[at]);
   unify_line_ends(text);
   return text;

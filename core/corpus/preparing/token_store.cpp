@@ -25,7 +25,7 @@ static_assert(std::has_unique_object_representations_v<PieceFacts>, "Padding wou
   fail("Cannot {} {}: {}.", verb, path.string(), cause);
 }
 
-const Path& made(const Path& folder) {
+Path made(const Path& folder) {
   make_folder(folder);
   return folder;
 }
@@ -132,7 +132,7 @@ int64_t TokenStore::count(const PieceFacts& facts) {
 
 void TokenStore::add(const PieceFacts& facts, std::string_view stored_tokens) {
   File& file = file_for(facts);
-  if (!file.out.write(stored_tokens.data(), std::ssize(stored_tokens))) fail_to("write", file.path);
+  if (!(file.out << stored_tokens)) fail_to("write", file.path);
   if (!files_[0].out.write(reinterpret_cast<const char*>(&facts), sizeof facts)) fail_to("write", files_[0].path);
   unsaved_bytes_ += count(facts);
 }

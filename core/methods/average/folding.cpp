@@ -77,7 +77,7 @@ void AverageTurn::on(const RolledBack& rollback) {
 void AverageTurn::on(const ShortOfRoom& /*shortage*/) {
   const auto oldest = std::ranges::find_if(state_.kept, [](const RestorePoint& point) { return point.round > 0; });
   if (state_.kept.end() - oldest < 2) return;
-  const RestorePoint dropped = *oldest;
+  const RestorePoint dropped = std::move(*oldest);
   state_.kept.erase(oldest);
   retire_unless_needed(dropped);
   report_progress(false);

@@ -128,7 +128,8 @@ WebAnswer HubClient::ask(WebCall call, const std::string& file, int attempts) {
   for (int failures = 1;; ++failures) {
     try {
       WebAnswer answer = web_.get(call, stop_);
-      if (!answer.succeeded() && !(call.head && answer.status / 100 == 3)) explain(answer, file);
+      const bool points_elsewhere = call.head && answer.status / 100 == 3;
+      if (!answer.succeeded() && !points_elsewhere) explain(answer, file);
       if (call.append_to && held() < call.max_answer_bytes) fail<NetworkError>("The hub sent only part of {}.", file);
       return answer;
     } catch (const NetworkError&) {

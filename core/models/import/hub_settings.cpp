@@ -25,7 +25,7 @@ bool is_on(const std::string& value) {
 }
 
 Path home_folder() {
-  const std::string home = variable({"HOME", "USERPROFILE"});
+  std::string home = variable({"HOME", "USERPROFILE"});
   if (home.empty()) fail("HOME is not set, so there is no usual place for models. Name one in XDG_CACHE_HOME.");
   return home;
 }

@@ -27,7 +27,7 @@ Overrides base_in_tiny_units() {
           {"recipe.rows_per_step", text(crowd)},
           {"recipe.steps", "1"},
           {"recipe.sample_rows", text(find_preset("base").recipe.sample_rows)},
-          {"tokens", text(10 * crowd * base.context)},
+          {"tokens", text(base.context * crowd * 10)},
           {"server.lease_seconds", "3600"}};
 }
 

@@ -104,11 +104,13 @@ std::string certificate_shown(int port, Words options) {
 class TestHosting : public QObject {
   Q_OBJECT
 
-  Authority authority_;
+  std::unique_ptr<Authority> authority_;
 
  private slots:
+  void initTestCase() { authority_ = std::make_unique<Authority>(); }
+
   void without_a_domain_browsers_get_a_certificate_that_outlasts_a_restart() {
-    TestProject project(1);
+    const TestProject project(1);
     std::set<std::string> shown;
     for (int start = 0; start < 2; ++start) {
       Running server(serving(project, {}));
@@ -126,19 +128,19 @@ class TestHosting : public QObject {
 
   void a_real_certificate_serves_curl_and_is_renewed_while_volunteers_pin() {
     const TestProject project(1);
-    const CertificateFiles files = authority_.issue("first");
+    const CertificateFiles files = authority_->issue("first");
     Running server(serving(project, {"--certificate", files.chain.string(), "--certificate-key", files.key.string()}));
     const Json started = Json::parse(server.first_line());
     const int port = started.at("port");
     const Invite by_address = parse_invite(started.at("link").get<std::string>());
     const Invite by_name{formatted("https://localhost:{}", port), by_address.project_key};
-    const auto health = [&] { return curl({"--cacert", authority_.root(), by_name.origin + "/healthz"}).out; };
+    const auto health = [&] { return curl({"--cacert", authority_->root(), by_name.origin + "/healthz"}).out; };
     QCOMPARE(health(), "ok\n");
     // This process does not trust the authority.
     QCOMPARE(ProjectClient(by_name, curl_transport).status().name, "Test project");
     QCOMPARE(curl({"-k", "--pinnedpubkey", tls_pin(by_name.project_key), by_address.origin + "/healthz"}).out, "ok\n");
 
-    const CertificateFiles renewed = authority_.issue("second");
+    const CertificateFiles renewed = authority_->issue("second");
     write_file(files.chain, read_file(renewed.chain));
     std::string log;
     const auto complained = [&] {
@@ -156,14 +158,14 @@ class TestHosting : public QObject {
 
   void a_volunteer_finishes_a_project_through_a_proxy_that_it_trusts() {
     const TestProject project(2);
-    TlsProxy proxy(authority_.issue("proxy"));
+    TlsProxy proxy(authority_->issue("proxy"));
     Running server(serving(project, {"--plain-http", "--public-url", proxy.origin()}));
     const Json started = Json::parse(server.first_line());
     proxy.server_port = started.at("port");
     const Finished donated = Running(sibling_program("lullwork"),
                                      {"donate", started.at("link"), "--home", (project.scratch() / "home").string(),
                                       "--device", "cpu", "--threads", "1", "--always"},
-                                     {{"SSL_CERT_FILE", authority_.root()}})
+                                     {{"SSL_CERT_FILE", authority_->root()}})
                                  .finish();
     QVERIFY2(donated.status == 0, donated.err.c_str());
     QVERIFY(project.status().finished());
@@ -174,11 +176,11 @@ class TestHosting : public QObject {
       const Invite invite{proxy.origin(), SigningKey::generate().public_key()};
       return Running(sibling_program("lullwork"), {"status", invite.link()}, {{"SSL_CERT_FILE", trusted}}).finish().err;
     };
-    const TlsProxy unknown(authority_.issue("unknown"));
-    const TlsProxy misnamed(authority_.issue("misnamed", "elsewhere.test"));
+    const TlsProxy unknown(authority_->issue("unknown"));
+    const TlsProxy misnamed(authority_->issue("misnamed", "elsewhere.test"));
     VERIFY_CONTAINS(ask(unknown, Authority().root()), "nor a certificate for its name");
-    VERIFY_CONTAINS(ask(unknown, authority_.root() + ".absent"), "nor a certificate for its name");
-    VERIFY_CONTAINS(ask(misnamed, authority_.root()), "nor a certificate for its name");
+    VERIFY_CONTAINS(ask(unknown, authority_->root() + ".absent"), "nor a certificate for its name");
+    VERIFY_CONTAINS(ask(misnamed, authority_->root()), "nor a certificate for its name");
     QCOMPARE(unknown.bytes_heard + misnamed.bytes_heard, 0);
   }
 
@@ -188,14 +190,14 @@ class TestHosting : public QObject {
       const Finished served = run_lullwork(serving(project, flags));
       return formatted("{} {}", served.status, served.err);
     };
-    const CertificateFiles one = authority_.issue("one");
+    const CertificateFiles one = authority_->issue("one");
     const auto with_files = [&](const Path& chain, const Path& key) {
       return complaint({"--certificate", chain.string(), "--certificate-key", key.string()});
     };
     VERIFY_CONTAINS(complaint({"--plain-http"}), "needs --public-url");
     VERIFY_CONTAINS(complaint({"--certificate", one.chain.string()}), "go together");
     VERIFY_CONTAINS(with_files(one.key, one.chain), "one.key holds no certificate");
-    VERIFY_CONTAINS(with_files(one.chain, authority_.issue("other").key), "other.key does not belong");
+    VERIFY_CONTAINS(with_files(one.chain, authority_->issue("other").key), "other.key does not belong");
     VERIFY_CONTAINS(with_files(one.chain, project.scratch() / "absent.key"), "absent.key");
     VERIFY_FAILS(HttpServer("0.0.0.0", 0, nullptr, {}), "Plain HTTP is for a proxy on this PC");
   }

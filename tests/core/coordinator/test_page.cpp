@@ -131,7 +131,7 @@ class TestPage : public QObject {
     VERIFY_CONTAINS(browser.text_of("#about"), "<b>owner</b>");
     QCOMPARE(browser.text_of("#link"), project_.invite().link());
     for (const std::string& name : hostile_names()) {
-      VERIFY_CONTAINS(browser.text_of("#volunteers"), name + "\n" + name);
+      VERIFY_CONTAINS(browser.text_of("#volunteers"), formatted("{0}\n{0}", name));
       VERIFY_CONTAINS(browser.text_of("#teams"), name);
     }
     QCOMPARE(count("script, iframe, b, main img"), 1);

@@ -2,6 +2,7 @@
 #include "core/coordinator/byte_range.h"
 #include "tests/support/checks.h"
 #include "tests/support/small_proxy.h"
+#include "tests/support/tampering.h"
 #include "tests/support/transfers.h"
 
 using namespace lullwork;
@@ -118,6 +119,18 @@ class TestResuming : public QObject {
     write_file(server_uploads(transfers).at(0), std::string(1000, '\0'));
     QCOMPARE(transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit,
              "earned");
+  }
+
+  void a_result_outlasts_any_damage_on_the_server_but_none_to_its_own_copy() {
+    Transfers transfers;
+    const auto damage = [&](const HttpCall& call, HttpAnswer&) {
+      if (call.upload_from) write_into_file(server_uploads(transfers).at(0), 100, "torn");
+    };
+    ProjectClient unlucky(transfers.project.invite(), tampered(curl_transport, damage));
+    QVERIFY_THROWS_EXCEPTION(NetworkError, unlucky.deliver(transfers.volunteer, transfers.result, transfers.cache, {}));
+    write_into_file(transfers.cache.path_of(transfers.delta.hash), 100, "torn");
+    QVERIFY_THROWS_EXCEPTION(Refusal,
+                             transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}));
   }
 
   void an_upload_may_leave_no_gap_and_a_range_may_not_pass_the_end() {

@@ -257,7 +257,7 @@ void TestRecordsText::encodings_give_the_same_records() {
     for (const std::string& file :
          {mark + clean, windows, replaced(clean, "\n", "\r"), replaced(windows, "ë’", "\xEB\x92"),
           "\xFF\xFE" + as_utf16(windows, false), "\xFE\xFF" + as_utf16(clean, true), as_utf16(clean, false),
-          as_utf16(clean, true), mark + replaced(clean, "\n", ("\n" + mark).c_str())}) {
+          as_utf16(clean, true), formatted("{}{}", mark, replaced(clean, "\n", formatted("\n{}", mark).c_str()))}) {
       QCOMPARE(read_as(file), read_as(clean));
     }
   }

@@ -40,7 +40,7 @@ void Stage::make_project() {
   make_folder(root_);
   write_file(root_ / "text.txt", little_tales(8000, 0));
   const Overrides settings = {
-      {"name", "Simulated"},         {"tokens", "1920"},          {"volunteers", "2"},
+      {"name", "Simulated"},         {"tokens", "1440"},          {"volunteers", "2"},
       {"model.context", "16"},       {"model.layers", "1"},       {"model.width", "4"},
       {"model.heads", "1"},          {"model.feed_forward", "4"}, {"recipe.steps", "5"},
       {"recipe.rows_per_step", "6"}, {"recipe.min_rows", "2"},    {"trust.probation_units", "1"},
