@@ -64,8 +64,7 @@ class TestBucket : public QObject {
                                                                           {"MINIO_BROWSER", "off"},
                                                                           {"MINIO_UPDATE", "off"},
                                                                           {"HOME", scratch_.path()}});
-    std::string error;
-    QTRY_VERIFY2_WITH_TIMEOUT((error = error_of([&] { bucket_.list("", {}); })) == "(no error)", error.c_str(), 60'000);
+    QTRY_COMPARE_WITH_TIMEOUT(error_of([&] { bucket_.list("", {}); }), "(no error)", 60'000);
   }
 
   void an_address_is_signed_as_in_the_example_of_the_s3_manual() {
@@ -134,7 +133,7 @@ class TestBucket : public QObject {
   }
 
   void a_store_that_fails_leaves_the_traffic_to_the_server() {
-    TestProject project(2, {{"storage.bucket", origin_ + "/absent"}});
+    const TestProject project(2, {{"storage.bucket", origin_ + "/absent"}});
     std::string log;
     {
       Running server({"serve", project.folder().path(), "--listen", "127.0.0.1:0", "--json"});

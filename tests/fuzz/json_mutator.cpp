@@ -53,7 +53,8 @@ Json& any_value(Json& root, Random& random) {
 
 void change_children(Json& parent, Random& random, const ChangeBytes& change_bytes) {
   const auto child = any_child(parent, random);
-  const Json value = *child;
+  // A copy, since the child may be erased.
+  const Json value = Json(*child);
   const std::string key = parent.is_object() ? child.key() : "";
   // It is dropped, moved or copied.
   const uint64_t choice = random.below(3);

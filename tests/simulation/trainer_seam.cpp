@@ -111,7 +111,7 @@ bool ChildProcess::write_line(std::string line) const {  // NOLINT(performance-u
 std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
   Machine& machine = *Machine::current();
   StandIn& trainer = stand_ins().at(this);
-  TrainerEvent event = std::move(trainer.events.at(0));
+  const TrainerEvent event = std::move(trainer.events.at(0));
   trainer.events.pop_front();
   if (std::holds_alternative<TrainerProgress>(event)) {
     const EitherStop stop(trainer.death.get_token(), machine.life());

@@ -1,10 +1,10 @@
 // From text to ids and back, and the files that say how.
 #include <algorithm>
 #include <future>
-#include <random>
 #include <sstream>
 
 #include "core/base/error.h"
+#include "core/base/random.h"
 #include "core/tokenizer/learn_bpe.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
@@ -37,7 +37,7 @@ std::string refusal_of(const Json& change) {
 
 Finished tokenize(const Words& arguments, std::string_view input) {
   Running program(arguments);
-  program.process().write(input.data(), std::ssize(input));
+  program.process().write(QByteArrayView(input).toByteArray());
   program.process().closeWriteChannel();
   return program.finish();
 }
@@ -102,10 +102,10 @@ class TestTokenizer : public QObject {
     small.add("<mask>")["single_word"] = true;
     const Tokenizer tokenizer = small.load();
     const std::vector<std::string> parts = {"\xC3", "\xA9", "\xED\xA0\x80", "\xF0\x9F", " ", "ab", "<mask>", {'\0'}};
-    std::mt19937 random(1);
+    Random random(1);
     for (int turn = 0; turn < 2000; ++turn) {
       std::string text;
-      for (auto left = random() % 8; left > 0; --left) text += parts[random() % parts.size()];
+      for (auto left = random.below(8); left > 0; --left) text += parts[random.below(parts.size())];
       QCOMPARE(tokenizer.decode(tokenizer.encode(text)), text);
     }
     QCOMPARE(tokenizer.decode(Ids{'a', 999'999}), "a");
@@ -215,7 +215,7 @@ class TestTokenizer : public QObject {
     QCOMPARE(learnt.size(), 262);
     QCOMPARE(learnt.stop_tokens(), (Ids{259, 261}));
     VERIFY_FAILS(learner.save(258, folder.path()), "at least 259");
-    std::stop_source stop;
+    const std::stop_source stop;
     stop.request_stop();
     QVERIFY_THROWS_EXCEPTION(Stopped, learner.save(1000, folder.path(), stop.get_token()));
   }

@@ -57,7 +57,7 @@ class TestFaultyCards : public QObject {
 
  private slots:
   void a_card_whose_bf16_fails_works_in_fp32_and_says_so() {
-    Card card;
+    const Card card;
     card.fail_when("[ $precision = bf16 ]");
     QVERIFY(donate(card.options, card.project.invite(), {}));
     QCOMPARE(card.tests(), "bf16\nfp32\n");
