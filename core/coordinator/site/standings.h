@@ -6,7 +6,7 @@
 namespace lullwork {
 
 // Of volunteers, and of teams.
-constexpr size_t max_listed = 10'000;
+constexpr size_t max_listed = 50'000;
 
 // It leaves out those who are banned, and those with no tokens earned or pending.
 std::string standings_section(const std::vector<Person>& people);

@@ -6,16 +6,27 @@
 #include "core/storage/stored_job.h"
 #include "tests/support/cheats.h"
 #include "tests/support/checks.h"
+#include "tests/support/ledger_database.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
 
 namespace {
 
+// The order of the keys and the project's secret decide who is audited and doubted, so both are the same in every run.
+int keys_made = 0;
+
+SigningKey next_key() { return SigningKey(formatted("{:032}", ++keys_made)); }
+
+ProjectSetup seeded_setup(const TestProject& project) {
+  ledger_database(project.folder().ledger_file()).execute("UPDATE trust SET secret = 1");
+  return project.folder().setup(log_nowhere);
+}
+
 struct Member {
   Cheat cheat = Cheat::none;
   double speed = 100;
-  SigningKey key = SigningKey::generate();
+  SigningKey key = next_key();
 
   const std::string& id() const { return key.public_key(); }
 };
@@ -136,7 +147,7 @@ struct Court {
   }
 
   TestProject project;
-  ProjectSetup setup = project.folder().setup(log_nowhere);
+  ProjectSetup setup = seeded_setup(project);
   std::string name = setup.succession.name();
   std::unique_ptr<Coordinator> coordinator = std::make_unique<Coordinator>(setup);
   Administration owner{project.folder().path()};
@@ -154,6 +165,8 @@ class TestAudits : public QObject {
   Q_OBJECT
 
  private slots:
+  void init() { keys_made = 0; }
+
   void a_newcomers_unit_is_issued_twice_alike_and_folded_once() {
     Court court(1, {{"volunteers", "1"}});
     const Members pair(2);
