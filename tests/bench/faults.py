@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import select
 import signal
 import subprocess
 import sys
@@ -66,13 +65,12 @@ class Program:
 
     def kill_trainer(self) -> bool:
         for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
-            # It may end at any moment. A handle cannot come to mean another process, as its id could.
+            # It may end at any moment.
             with suppress(OSError):
                 for child in children.read_text().split():
-                    with open(os.pidfd_open(int(child)), "rb") as handle:
-                        if child in children.read_text().split() and not select.select([handle], [], [], 0)[0]:
-                            signal.pidfd_send_signal(handle.fileno(), signal.SIGKILL)
-                            return True
+                    if b"lullwork-trainer" in Path(f"/proc/{child}/cmdline").read_bytes():
+                        os.kill(int(child), signal.SIGKILL)
+                        return True
         return False
 
     def stop(self) -> None:
