@@ -1,9 +1,12 @@
 # Declares rooms and programs, and refuses an include that the link graph does not allow.
 
+# Without these, the loops of core/tensors/cpu_lanes.h are not vectorised. None of them changes a result.
+set(LULLWORK_LANE_OPTIONS -fopenmp-simd -fno-math-errno -fno-trapping-math)
+
 function(lullwork_compile_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
-                                           -Wno-missing-field-initializers)
+  set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LULLWORK_WARNINGS_AS_ERRORS})
 endfunction()
 
@@ -21,7 +24,7 @@ function(lullwork_use_rooms target own_room)
   list(REMOVE_DUPLICATES reachable)
   set_target_properties(${target} PROPERTIES LULLWORK_ROOMS "${reachable}")
 
-  file(GLOB_RECURSE files *.h *.cpp)
+  file(GLOB_RECURSE files *.h *.cpp *.cu)
   foreach(file IN LISTS files)
     file(STRINGS ${file} includes REGEX "^#include \"")
     foreach(include IN LISTS includes)

@@ -21,9 +21,10 @@ configure() {
     "-DCMAKE_CXX_COMPILER=$compiler" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
     -DLULLWORK_WARNINGS_AS_ERRORS=ON)
   if [[ $flavour == cuda ]]; then
-    # libtorch ignores CMAKE_CUDA_ARCHITECTURES. Its own kernels, which are all that we run, cover every supported card.
+    # libtorch ignores CMAKE_CUDA_ARCHITECTURES. The list runs from the GTX 16 to the RTX 50.
+    local cards=${TORCH_CUDA_ARCH_LIST:-7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX}
     options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler"
-      "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=${TORCH_CUDA_ARCH_LIST:-7.5}")
+      "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=$cards")
   fi
   [[ -f $folder/configured && $(<"$folder/configured") == "${options[*]}" ]] && return
   mkdir -p "$folder"

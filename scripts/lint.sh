@@ -74,7 +74,7 @@ lint() {
     esac
   done
   linters=$(ensure_environment lint)
-  mapfile -t cpp_files < <(project_files '*.h' '*.cpp')
+  mapfile -t cpp_files < <(project_files '*.h' '*.cpp' '*.cu')
   mapfile -t shell_files < <(project_files run .ci/run '*.sh')
   if $fix; then
     "$linters/bin/clang-format" -i "${cpp_files[@]}"

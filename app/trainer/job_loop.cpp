@@ -12,6 +12,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/mapped_file.h"
+#include "core/base/this_process.h"
 #include "core/engine/engine.h"
 #include "core/jobs/trainer_messages.h"
 
@@ -102,6 +103,7 @@ void serve_jobs(Device device, double pace, const std::string& fault) {
     } catch (const std::exception& error) {
       report_failure(error.what());
     }
+    give_back_free_memory();
   }
 }
 

@@ -16,6 +16,8 @@ struct Options {
   std::string precision = "auto";
   int threads = 0;
   int64_t micro_batch_tokens = 0;
+  bool recompute = false;
+  bool plain = false;
   double pace = 1;
   bool background = false;
   double memory_share = 1;
@@ -25,7 +27,11 @@ struct Options {
 
 Device configured_device(const std::string& name, const Options& options) {
   Device device = open_device(name);
-  if (options.precision != "auto") device.precision = options.precision == "bf16" ? Precision::bf16 : Precision::fp32;
+  for (const Precision precision : {Precision::fp32, Precision::bf16, Precision::fp16}) {
+    if (options.precision == name_of(precision)) device.precision = precision;
+  }
+  if (options.plain) device.kernels.emplace();
+  device.always_recompute = options.recompute;
   if (options.micro_batch_tokens > 0) device.micro_batch_tokens = options.micro_batch_tokens;
   if (options.memory_share < 1) limit_memory(device, options.memory_share);
   return device;
@@ -45,10 +51,12 @@ int run_trainer(int argc, char** argv) {
   CLI::App app("Runs Lullwork's jobs on one device. Other Lullwork programs start it and speak to it in JSON lines.");
   app.footer("Example:\n  lullwork-trainer --self-test");
   app.set_version_flag("--version", LULLWORK_VERSION);
-  app.add_flag("--self-test", options.self_test, "Compare every device with the CPU, and print its speed");
+  app.add_flag("--self-test", options.self_test, "Try every kernel on every device, and print a report");
   app.add_option("--device", options.device, "cpu or cuda:N, in CUDA's numbering");
   app.add_option("--precision", options.precision, "Of the matrix products")
-      ->check(CLI::IsMember({"auto", "fp32", "bf16"}));
+      ->check(CLI::IsMember({"auto", "fp32", "bf16", "fp16"}));
+  app.add_flag("--plain", options.plain, "Use libtorch's plain operations, and none of Lullwork's own kernels");
+  app.add_flag("--recompute", options.recompute, "Keep only each layer's input, even where memory is free");
   app.add_option("--threads", options.threads, "CPU threads, but for folds (default: all cores)")
       ->check(CLI::Range(1, 1024));
   app.add_option("--micro-batch-tokens", options.micro_batch_tokens, "The most tokens in the model at once")
@@ -66,11 +74,13 @@ int run_trainer(int argc, char** argv) {
   }
 
   if (options.background) lower_priority();
+  keep_free_memory();
   set_cpu_threads(options.threads > 0 ? options.threads : usable_cores());
   if (options.self_test) return print_self_test(devices_to_test(options)) ? 0 : 1;
   try {
-    const Device device = configured_device(options.device.empty() ? "cpu" : options.device, options);
-    serve_jobs(device, options.pace, options.check ? fault_of(device) : "");
+    Device device = configured_device(options.device.empty() ? "cpu" : options.device, options);
+    const std::string fault = options.check ? fault_of(device) : "";
+    serve_jobs(device, options.pace, fault);
   } catch (const std::exception& error) {
     report_failure(error.what());
     return 1;

@@ -30,6 +30,8 @@ void lower_priority();
 // Most systems allow a process 1,024 until it asks for more.
 void allow_many_open_files();
 
+// Each step of training would otherwise get its tensors' pages from the system again.
+void keep_free_memory();
 // The allocator would otherwise keep what large tensors once took.
 void give_back_free_memory();
 

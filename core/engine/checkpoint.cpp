@@ -25,7 +25,7 @@ int64_t Checkpoints::resume() {
     reader.expect_header(magic, version);
     const auto steps_taken = reader.number<int64_t>();
     if (reader.take(reader.number<uint64_t>()) != job_text_ || steps_taken < 1 || steps_taken >= steps_) return 0;
-    model_.restore_training_state(decode_safetensors(reader.rest()), steps_taken);
+    model_.restore_training_state(view_safetensors(reader.rest()), steps_taken);
     return steps_taken;
   } catch (const Error&) {
     return 0;

@@ -2,14 +2,11 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/embedding.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
-#include <ATen/ops/linear.h>
 #include <ATen/ops/pow.h>
-#include <ATen/ops/rms_norm.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
-#include <ATen/ops/silu.h>
+#include <c10/core/GradMode.h>
 
 #include <numbers>
 
@@ -35,125 +32,137 @@ at::Tensor document_mask(const at::Tensor& positions) {
   return distances.le(positions.unsqueeze(2)).logical_and(distances.ge(0)).unsqueeze(1);
 }
 
-// Channel i is paired with channel i + D/2, as in transformers.
-at::Tensor rotated(const at::Tensor& heads, const at::Tensor& cosines, const at::Tensor& signed_sines) {
-  const std::vector<at::Tensor> halves = heads.chunk(2, 3);
-  return heads.mul(cosines).addcmul(at::cat({halves[1], halves[0]}, 3), signed_sines);
-}
-
-// (B, T, H x D) -> (B, H, T, D)
-at::Tensor as_heads(const at::Tensor& channels, const ModelShape& shape) {
-  return channels.unflatten(2, {-1, shape.head_width()}).transpose(1, 2);
-}
-
 }  // namespace
 
-Decoder::Decoder(const ModelRef& model, DeviceWeights weights, at::ScalarType compute_type)
-    : model_(model), names_(module_names(model.shape)), weights_(std::move(weights)), compute_type_(compute_type) {
+Decoder::Decoder(const ModelRef& model, Weights weights, KernelSet kernels, at::ScalarType type)
+    : model_(model), names_(module_names(model.shape)), weights_(std::move(weights)), kernels_(kernels), type_(type) {
+  for (const Projection& projection : projections(model.shape))
+    weights_.at(projection.module + ".weight").inputs_first = stores_inputs_first(model.shape);
   if (!names_.positions.empty()) return;
   const at::Tensor angles = at::arange(model.shape.context, at::kDouble).outer(rotation_speeds(model.shape));
-  const at::Device device = weights_.dense.at(names_.embedding + ".weight").device();
-  cosines_ = at::cat({angles.cos(), angles.cos()}, 1).to(device, compute_type);
-  signed_sines_ = at::cat({angles.sin().neg(), angles.sin()}, 1).to(device, compute_type);
+  const at::Device device = head().value.device();
+  angles_ = {angles.cos().to(device, at::kFloat), angles.sin().to(device, at::kFloat)};
 }
 
 at::Tensor Decoder::hidden(const DecoderInput& input) const {
-  Pass pass{.cache = input.cache, .seen = input.cache == nullptr ? 0 : input.cache->length};
-  const auto at_positions = [&](const at::Tensor& table) {
-    return input.positions.defined() ? at::embedding(table, input.positions)
-                                     : table.narrow(0, pass.seen, input.ids.size(1)).unsqueeze(0);
-  };
-  if (input.positions.defined()) pass.mask = document_mask(input.positions);
-  // The residual stream stays fp32: (B, T, C).
-  at::Tensor stream = at::embedding(weights_.dense.at(names_.embedding + ".weight"), input.ids).to(at::kFloat);
-  if (names_.positions.empty()) {
-    pass.cosines = at_positions(cosines_).unsqueeze(1);
-    pass.signed_sines = at_positions(signed_sines_).unsqueeze(1);
-  } else {
-    stream = stream.add(at_positions(weights_.dense.at(names_.positions + ".weight")));
-  }
-  const bool is_gpt2 = model_.shape.architecture == Architecture::gpt2;
-  for (int64_t layer = model_.first_layer; layer < model_.end_layer; ++layer) {
-    stream = is_gpt2 ? gpt2_layer(layer, stream, pass) : llama_layer(layer, stream, pass);
-  }
+  Pass pass{.rows = input.ids.size(0), .positions = input.positions.flatten(), .cache = input.cache};
+  if (input.needs_mask) pass.mask = document_mask(input.positions);
+  Residual state{look_up(weights_.at(names_.embedding + ".weight"), input.ids.flatten())};
+  if (!names_.positions.empty()) state.branch = look_up(weights_.at(names_.positions + ".weight"), pass.positions);
+  const bool recompute = input.recompute && c10::GradMode::is_enabled();
+  for (int64_t layer = model_.first_layer; layer < model_.end_layer; ++layer)
+    state = recompute ? Residual{run_layer_twice(layer, state.sum(), pass)} : run_layer(layer, state, pass);
   if (input.cache != nullptr) input.cache->length += input.ids.size(1);
-  return norm(stream, names_.final_norm);
+  return norm(state, names_.final_norm).normed;
 }
 
-at::Tensor Decoder::logits(const at::Tensor& hidden) const {
-  return at::linear(hidden, cast(names_.head + ".weight")).to(at::kFloat);
+Residual Decoder::run_layer(int64_t layer, const Residual& input, const Pass& pass) const {
+  const bool is_gpt2 = model_.shape.architecture == Architecture::gpt2;
+  return is_gpt2 ? gpt2_layer(layer, input, pass) : llama_layer(layer, input, pass);
 }
 
-at::Tensor Decoder::llama_layer(int64_t layer, const at::Tensor& stream, const Pass& pass) const {
-  const auto part = [&](std::string_view name) { return names_.in_layer(layer, name); };
-  const at::Tensor input = norm(stream, part("input_layernorm"));
-  const auto placed_heads = [&](const std::string& name) {
-    at::Tensor heads = as_heads(project(input, part(name + "_proj")), model_.shape);
-    if (model_.shape.architecture == Architecture::qwen3) heads = norm(heads.to(at::kFloat), part(name + "_norm"));
-    return rotated(heads, pass.cosines, pass.signed_sines);
-  };
-  Heads heads{placed_heads("self_attn.q"), placed_heads("self_attn.k"),
-              as_heads(project(input, part("self_attn.v_proj")), model_.shape)};
-  const at::Tensor attended = stream.add(project(attend(layer, std::move(heads), pass), part("self_attn.o_proj")));
-
-  const at::Tensor normed = norm(attended, part("post_attention_layernorm"));
-  const at::Tensor gate = at::silu(project(normed, part("mlp.gate_proj")));
-  return attended.add(project(gate.mul(project(normed, part("mlp.up_proj"))), part("mlp.down_proj")));
+at::Tensor Decoder::run_layer_twice(int64_t layer, const at::Tensor& stream, const Pass& pass) const {
+  const at::Tensor output = [&] {
+    const c10::NoGradGuard no_gradients;
+    return run_layer(layer, {stream}, pass).sum();
+  }();
+  // The layer may hold trained tensors although none comes before it.
+  const at::Tensor tracked = stream.requires_grad() ? stream : stream.variable_data().requires_grad_();
+  return with_backward({tracked}, {output}, [this, layer, pass, kept = untracked(stream)](const Tensors& gradients) {
+    const c10::AutoGradMode with_gradients(true);
+    const at::Tensor input = kept.variable_data().requires_grad_();
+    run_layer(layer, {input}, pass).sum().backward(gradients[0]);
+    return Tensors{input.grad()};
+  })[0];
 }
 
-at::Tensor Decoder::gpt2_layer(int64_t layer, const at::Tensor& stream, const Pass& pass) const {
-  const auto part = [&](std::string_view name) { return names_.in_layer(layer, name); };
-  const std::vector<at::Tensor> thirds =
-      as_heads(project(norm(stream, part("ln_1")), part("attn.c_attn")), model_.shape).chunk(3, 1);
-  const at::Tensor attended =
-      stream.add(project(attend(layer, {thirds[0], thirds[1], thirds[2]}, pass), part("attn.c_proj")));
-  const at::Tensor wide = at::gelu(project(norm(attended, part("ln_2")), part("mlp.c_fc")), "tanh");
-  return attended.add(project(wide, part("mlp.c_proj")));
+Residual Decoder::llama_layer(int64_t layer, const Residual& input, const Pass& pass) const {
+  const Normed first = norm(input, names_.in_layer(layer, "input_layernorm"));
+  Tensors heads = through(layer, first.normed, {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"});
+  for (const size_t at : {0, 1}) {
+    if (model_.shape.architecture == Architecture::qwen3) {
+      const at::Tensor apart = heads[at].view({-1, model_.shape.head_width()}).to(at::kFloat);
+      const std::string module = names_.in_layer(layer, at == 0 ? "self_attn.q_norm" : "self_attn.k_norm");
+      heads[at] = norm({apart}, module).normed.view(heads[at].sizes());
+    }
+    heads[at] = rotated(kernels_, heads[at], angles_, pass.positions);
+  }
+  const at::Tensor attended = through(layer, attend(layer, std::move(heads), pass), {"self_attn.o_proj"})[0];
+
+  const Normed second = norm({first.stream, attended}, names_.in_layer(layer, "post_attention_layernorm"));
+  const Tensors wide = through(layer, second.normed, {"mlp.gate_proj", "mlp.up_proj"});
+  return {second.stream, through(layer, swiglu(kernels_, wide[0], wide[1]), {"mlp.down_proj"})[0]};
 }
 
-at::Tensor Decoder::attend(int64_t layer, Heads heads, const Pass& pass) const {
+Residual Decoder::gpt2_layer(int64_t layer, const Residual& input, const Pass& pass) const {
+  const Normed first = norm(input, names_.in_layer(layer, "ln_1"));
+  const Tensors heads = through(layer, first.normed, {"attn.c_attn"})[0].chunk(3, 1);
+  const at::Tensor attended = through(layer, attend(layer, heads, pass), {"attn.c_proj"})[0];
+
+  const Normed second = norm({first.stream, attended}, names_.in_layer(layer, "ln_2"));
+  const at::Tensor wide = at::gelu(through(layer, second.normed, {"mlp.c_fc"})[0], "tanh");
+  return {second.stream, through(layer, wide, {"mlp.c_proj"})[0]};
+}
+
+at::Tensor Decoder::attend(int64_t layer, Tensors heads, const Pass& pass) const {
+  const int64_t tokens = heads[0].size(0);
+  // (B, H, T, D)
+  for (at::Tensor& part : heads)
+    part = part.view({pass.rows, tokens / pass.rows, -1, model_.shape.head_width()}).transpose(1, 2);
+  at::Tensor& keys = heads[1];
+  at::Tensor& values = heads[2];
+  const bool continues = pass.cache != nullptr && pass.cache->length > 0;
   if (pass.cache != nullptr) {
     AttentionCache::Layer& kept = pass.cache->layers[layer];
-    if (pass.seen > 0) {
-      heads.keys = at::cat({kept.keys, heads.keys}, 2);
-      heads.values = at::cat({kept.values, heads.values}, 2);
+    if (continues) {
+      keys = at::cat({kept.keys, keys}, 2);
+      values = at::cat({kept.values, values}, 2);
     }
-    kept = {heads.keys, heads.values};
+    kept = {keys, values};
   }
   // Repeated here, since not every fused kernel takes grouped heads.
   if (const int64_t group = model_.shape.heads / model_.shape.key_value_heads(); group > 1) {
-    heads.keys = heads.keys.repeat_interleave(group, 1);
-    heads.values = heads.values.repeat_interleave(group, 1);
+    keys = keys.repeat_interleave(group, 1);
+    values = values.repeat_interleave(group, 1);
   }
   // A single new token may see all that came before it, so it needs no mask.
-  const bool is_causal = pass.seen == 0 && !pass.mask;
-  return at::scaled_dot_product_attention(heads.queries, heads.keys, heads.values, pass.mask, 0, is_causal)
+  const bool is_causal = !continues && !pass.mask;
+  return at::scaled_dot_product_attention(heads[0], keys, values, pass.mask, 0, is_causal)
       .transpose(1, 2)
-      .flatten(2);
+      .reshape({tokens, -1});
 }
 
-at::Tensor Decoder::norm(const at::Tensor& input, const std::string& module) const {
-  const at::Tensor& weight = weights_.dense.at(module + ".weight");
+Normed Decoder::norm(const Residual& input, const std::string& module) const {
+  const at::Tensor& weight = weights_.at(module + ".weight").value;
   const double epsilon = model_.shape.norm_epsilon;
-  if (model_.shape.architecture == Architecture::gpt2) {
-    return at::layer_norm(input, weight.sizes(), weight, weights_.dense.at(module + ".bias"), epsilon)
-        .to(compute_type_);
-  }
-  return at::rms_norm(input, weight.sizes(), weight, epsilon).to(compute_type_);
+  if (model_.shape.architecture != Architecture::gpt2) return add_and_norm(kernels_, input, weight, epsilon, type_);
+  const at::Tensor sum = input.sum();
+  return {sum, at::layer_norm(sum, weight.sizes(), weight, weights_.at(module + ".bias").value, epsilon).to(type_)};
 }
 
-at::Tensor Decoder::project(const at::Tensor& input, const std::string& module) const {
-  at::Tensor output;
-  if (const auto quantised = weights_.quantised.find(module + ".weight"); quantised != weights_.quantised.end()) {
-    output = quantised->second.project(input);
-  } else {
-    const at::Tensor matrix = cast(module + ".weight");
-    output = stores_inputs_first(model_.shape) ? input.matmul(matrix) : at::linear(input, matrix);
+Tensors Decoder::through(int64_t layer, const at::Tensor& input, std::initializer_list<const char*> modules) const {
+  const bool adapted = model_.shape.has_adapter();
+  std::vector<const Weight*> matrices;
+  for (const char* part : modules) {
+    const std::string module = names_.in_layer(layer, part);
+    matrices.push_back(&weights_.at(module + ".weight"));
+    if (adapted) matrices.push_back(&weights_.at(module + adapter_a_suffix));
   }
-  if (weights_.dense.contains(module + ".bias")) output = output.add(cast(module + ".bias"));
-  if (!model_.shape.has_adapter()) return output;
-  const at::Tensor narrow = at::linear(input, cast(module + adapter_a_suffix)).mul(model_.shape.adapter.scale());
-  return output.add(at::linear(narrow, cast(module + adapter_b_suffix)));
+  const Tensors products = project(kernels_, input, matrices);
+  auto next = products.begin();
+  Tensors outputs;
+  for (const char* part : modules) {
+    const std::string module = names_.in_layer(layer, part);
+    at::Tensor output = *next++;
+    if (const auto bias = weights_.find(module + ".bias"); bias != weights_.end())
+      output = output.add(bias->second.value.to(type_));
+    if (adapted) {
+      const at::Tensor narrow = next++->mul(model_.shape.adapter.scale());
+      output = output.add(project(kernels_, narrow, {&weights_.at(module + adapter_b_suffix)})[0]);
+    }
+    outputs.push_back(output);
+  }
+  return outputs;
 }
 
 }  // namespace lullwork

@@ -1,20 +1,11 @@
 // The forward pass of Llama, Qwen2, Qwen3 and GPT-2: blocks over named tensors, on whichever device holds them.
 #pragma once
 
-#include <ATen/core/Tensor.h>
-
-#include "core/engine/quantised_matrix.h"
+#include "core/engine/kernels/layers.h"
+#include "core/engine/weight.h"
 #include "core/jobs/job.h"
 
 namespace lullwork {
-
-using Parameters = std::map<std::string, at::Tensor>;
-
-struct DeviceWeights {
-  // What can be trained stays fp32, and is cast where it is used.
-  Parameters dense;
-  std::map<std::string, QuantisedMatrix> quantised;
-};
 
 // Each layer's keys and values for the tokens seen so far.
 struct AttentionCache {
@@ -28,51 +19,52 @@ struct AttentionCache {
 
 struct DecoderInput {
   at::Tensor ids;  // (B, T)
-  // Each token's place in its document: (B, T). Undefined where a row is one run of text.
+  // Each token's place in its document: (B, T).
   at::Tensor positions;
+  // Some row holds several documents.
+  bool needs_mask = false;
+  // See PassPlan.
+  bool recompute = false;
   // Once it holds tokens, T must be 1.
   AttentionCache* cache = nullptr;
 };
 
 class Decoder {
  public:
-  Decoder(const ModelRef& model, DeviceWeights weights, at::ScalarType compute_type);
+  // `type` is that of the products.
+  Decoder(const ModelRef& model, Weights weights, KernelSet kernels, at::ScalarType type);
 
-  const Parameters& parameters() const { return weights_.dense; }
-  // (B, T, C)
+  // (B x T, C)
   at::Tensor hidden(const DecoderInput& input) const;
-  // (..., C) -> fp32 (..., V)
-  at::Tensor logits(const at::Tensor& hidden) const;
+  const Weight& head() const { return weights_.at(names_.head + ".weight"); }
+  // (tokens, C) -> (tokens, V)
+  at::Tensor logits(const at::Tensor& hidden) const { return project(kernels_, hidden, {&head()})[0]; }
 
  private:
   // What all layers of one pass share.
   struct Pass {
-    AttentionCache* cache = nullptr;
-    int64_t seen = 0;
-    at::Tensor cosines;  // (B or 1, 1, T, D)
-    at::Tensor signed_sines;
+    int64_t rows = 0;
+    at::Tensor positions;            // (B x T)
     std::optional<at::Tensor> mask;  // (B, 1, T, T)
-  };
-  // Each (B, H, T, D).
-  struct Heads {
-    at::Tensor queries;
-    at::Tensor keys;
-    at::Tensor values;
+    AttentionCache* cache = nullptr;
   };
 
-  at::Tensor llama_layer(int64_t layer, const at::Tensor& stream, const Pass& pass) const;
-  at::Tensor gpt2_layer(int64_t layer, const at::Tensor& stream, const Pass& pass) const;
-  at::Tensor attend(int64_t layer, Heads heads, const Pass& pass) const;
-  at::Tensor norm(const at::Tensor& input, const std::string& module) const;
-  at::Tensor project(const at::Tensor& input, const std::string& module) const;
-  at::Tensor cast(const std::string& name) const { return weights_.dense.at(name).to(compute_type_); }
+  Residual run_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  at::Tensor run_layer_twice(int64_t layer, const at::Tensor& stream, const Pass& pass) const;
+  Residual llama_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  Residual gpt2_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  // Queries, keys and values, each (B x T, H x D).
+  at::Tensor attend(int64_t layer, Tensors heads, const Pass& pass) const;
+  Normed norm(const Residual& input, const std::string& module) const;
+  // One output for each of the layer's modules, with its bias and its adapter.
+  Tensors through(int64_t layer, const at::Tensor& input, std::initializer_list<const char*> modules) const;
 
   ModelRef model_;
   ModuleNames names_;
-  DeviceWeights weights_;
-  at::ScalarType compute_type_;
-  at::Tensor cosines_;       // (context, D)
-  at::Tensor signed_sines_;  // (context, D), with the first half negated
+  Weights weights_;
+  KernelSet kernels_;
+  at::ScalarType type_;
+  Angles angles_;
 };
 
 }  // namespace lullwork

@@ -1,132 +1,85 @@
 #include "core/engine/device_model.h"
 
-#include <ATen/ops/cross_entropy_loss.h>
-#include <ATen/ops/from_blob.h>
 #include <ATen/ops/zeros.h>
-#include <ATen/ops/zeros_like.h>
+#include <c10/core/DeviceGuard.h>
 #include <c10/core/GradMode.h>
 
-#include "core/base/error.h"
+#include <numeric>
+
+#include "core/engine/kernel_trials.h"
+#include "core/engine/kernels/coder.h"
+#include "core/engine/micro_batch.h"
 #include "core/engine/optimiser.h"
+#include "core/engine/transfers.h"
 
 namespace lullwork {
 namespace {
 
-template <class Number>
-at::Tensor copy_to(at::Device device, const std::vector<Number>& values, at::IntArrayRef shape) {
-  // from_blob wants a mutable pointer, and the view is only read.
-  const at::Tensor view =
-      at::from_blob(const_cast<Number*>(values.data()), shape, c10::CppTypeToScalarType<Number>::value);
-  return view.to(device, view.scalar_type(), /*non_blocking=*/false, /*copy=*/true);
+// fp16 has no room for small gradients, so they are computed this many times too large, or as near to it as fits.
+constexpr double first_loss_scale = 65536;
+
+Layout layout_in(const StoredTensors& tensors) {
+  Layout layout;
+  for (const auto& [name, tensor] : tensors) layout[name] = tensor.shape;
+  return layout;
 }
 
-Tensor copy_to_host(const at::Tensor& tensor) {
-  const at::Tensor host = tensor.detach().cpu().contiguous();
-  const auto* const values = host.const_data_ptr<float>();
-  return {host.sizes().vec(), std::vector<float>(values, values + host.numel())};
+KernelSet kernels_for(Device& device) {
+  if (!device.kernels) device.kernels = proven_kernels(try_kernels(device));
+  return *device.kernels;
 }
 
-at::Device torch_device(const Device& device) {
-  return device.cuda_index ? at::Device(at::kCUDA, static_cast<c10::DeviceIndex>(*device.cuda_index)) : at::kCPU;
-}
-
-DeviceWeights upload(const ModelWeights& weights, const ModelShape& shape, at::Device device,
-                     at::ScalarType compute_type) {
-  DeviceWeights uploaded;
-  for (const auto& [name, tensor] : weights.trainable)
-    uploaded.dense[name] = copy_to(device, tensor.values, tensor.shape);
-  for (const auto& [name, tensor] : weights.frozen) {
-    if (tensor.type == NumberType::nf4) {
-      if (!is_hidden_matrix(name, tensor.shape.size())) fail("The tensor {} cannot be kept in 4 bits.", name);
-      uploaded.quantised.try_emplace(name, tensor, stores_inputs_first(shape), device);
-      continue;
+Weights upload(const ModelWeights& stored, const Optimiser& optimiser, at::Device device, at::ScalarType type) {
+  Weights weights = optimiser.weights();
+  for (const StoredTensors* part : {&stored.trainable, &stored.frozen}) {
+    for (const auto& [name, tensor] : *part) {
+      Weight& weight = weights[name];
+      if (weight.is_trained()) {
+        untracked(weight.value).copy_(upload_tensor(tensor, at::kCPU));
+      } else if (tensor.type == NumberType::nf4) {
+        if (!is_hidden_matrix(name, tensor.shape.size())) fail("The tensor {} cannot be kept in 4 bits.", name);
+        weight.quantised.emplace(tensor, device);
+      } else {
+        weight.value = weight.cast = upload_tensor(tensor, device).to(tensor.shape.size() == 1 ? at::kFloat : type);
+      }
     }
-    const at::ScalarType half_type = tensor.type == NumberType::f16 ? at::kHalf : at::kBFloat16;
-    uploaded.dense[name] = upload_bytes(tensor.bytes, tensor.type == NumberType::f32 ? at::kFloat : half_type, device)
-                               .view(tensor.shape)
-                               .to(tensor.shape.size() == 1 ? at::kFloat : compute_type);
   }
-  return uploaded;
-}
-
-// Rows that pass through the model together.
-struct MicroBatch {
-  DecoderInput input;
-  // Counted through all the rows: the inputs whose next token is scored, and those tokens.
-  at::Tensor scored;
-  at::Tensor targets;
-};
-
-MicroBatch upload_rows(Batch batch, const ModelShape& shape, at::Device device) {
-  std::vector<int64_t> ids;
-  std::vector<int64_t> positions;
-  std::vector<int64_t> scored;
-  std::vector<int64_t> targets;
-  for (int64_t at = 0; at < std::ssize(batch); ++at) {
-    const int64_t column = at % (shape.context + 1);
-    if (column == shape.context) continue;
-    if (batch[at + 1].scored) {
-      scored.push_back(std::ssize(ids));
-      targets.push_back(batch[at + 1].id);
-    }
-    ids.push_back(batch[at].id);
-    positions.push_back(column == 0 || batch[at].starts_document ? 0 : positions.back() + 1);
-  }
-  const Shape sizes = {std::ssize(ids) / shape.context, shape.context};
-  MicroBatch micro{{copy_to(device, ids, sizes)},
-                   copy_to(device, scored, std::ssize(scored)),
-                   copy_to(device, targets, std::ssize(targets))};
-  // Without a mask, attention has faster kernels.
-  if (shape.separate_documents && std::ranges::count(positions, 0) > sizes[0]) {
-    micro.input.positions = copy_to(device, positions, sizes);
-  }
-  return micro;
+  optimiser.cast_weights();
+  return weights;
 }
 
 }  // namespace
 
-int64_t scored_targets(Batch batch, const ModelShape& shape) {
-  int64_t count = 0;
-  for (int64_t at = 0; at < std::ssize(batch); ++at) count += at % (shape.context + 1) != 0 && batch[at].scored ? 1 : 0;
-  return count;
-}
-
 struct DeviceModel::State {
-  State(Device& chosen, const ModelRef& model, const ModelWeights& weights)
+  State(Device& chosen, const ModelRef& model, const ModelWeights& weights, const Training& training)
       : device(chosen),
         where(torch_device(chosen)),
-        compute_type(chosen.precision == Precision::bf16 ? at::kBFloat16 : at::kFloat),
+        current_device(where),
         shape(model.shape),
-        decoder(model, upload(weights, shape, where, compute_type), compute_type),
-        training_loss(at::zeros({}, where)) {}
-
-  // The head is the largest matrix, so it is spared the tokens that are not scored.
-  at::Tensor summed_loss(const MicroBatch& micro) const {
-    at::Tensor hidden = decoder.hidden(micro.input).flatten(0, 1);
-    if (micro.scored.numel() < hidden.size(0)) hidden = hidden.index_select(0, micro.scored);
-    return at::cross_entropy_loss(decoder.logits(hidden), micro.targets, {}, at::Reduction::Sum);
+        kernels(kernels_for(chosen)),
+        optimiser(training.tensors, training.optimiser, where, product_type(chosen)),
+        decoder(model, upload(weights, optimiser, where, product_type(chosen)), kernels, product_type(chosen)),
+        training_loss(at::zeros({}, where)),
+        plan(plan_passes(chosen, shape)) {
+    if (chosen.precision == Precision::fp16) loss_scale = first_loss_scale;
   }
 
-  // The batch's summed loss times `scale`, by micro-batches. With gradients enabled, it leaves them in the parameters.
-  at::Tensor pass(Batch batch, double scale, int64_t micro_rows, const std::function<void()>& between) const {
-    const bool training = c10::GradMode::is_enabled();
-    if (training) {
-      for (const auto& [name, weight] : trained) weight.grad().zero_();
-    }
-    // All are copied first, since a copy waits for the device.
-    std::vector<MicroBatch> micro_batches;
-    for (Batch left = batch; !left.empty();) {
-      const Batch rows = left.first(std::min<size_t>(left.size(), micro_rows * (shape.context + 1)));
-      if (scored_targets(rows, shape) > 0) micro_batches.push_back(upload_rows(rows, shape, where));
-      left = left.subspan(rows.size());
-    }
+  // The batch's summed loss, by micro-batches. Unless `scale` is zero, the weights get that multiple of its gradient.
+  at::Tensor pass(Batch batch, double scale, const std::function<void()>& between) const {
+    const c10::AutoGradMode mode(scale != 0);
+    if (scale != 0) optimiser.zero_gradients();
     at::Tensor total = at::zeros({}, where);
-    for (const MicroBatch& micro : micro_batches) {
-      if (between && &micro != &micro_batches.front()) between();
-      const at::Tensor loss = summed_loss(micro).mul(scale);
-      // The layers that run may hold no trained tensor.
-      if (training && loss.requires_grad()) loss.backward();
-      total.add_(loss.detach());
+    for (Batch left = batch; !left.empty();) {
+      if (between && left.size() < batch.size()) between();
+      const Batch rows = left.first(std::min<size_t>(left.size(), plan.rows * (shape.context + 1)));
+      left = left.subspan(rows.size());
+      if (scored_targets(rows, shape) == 0) continue;
+      MicroBatch micro = send_rows(rows, shape, where);
+      micro.input.recompute = plan.recompute;
+      at::Tensor hidden = decoder.hidden(micro.input);
+      // The head is the largest matrix, so it is spared the tokens that are not scored.
+      if (micro.scored.numel() < hidden.size(0)) hidden = hidden.index_select(0, micro.scored);
+      total.add_(head_loss(kernels, hidden, decoder.head(), micro.targets, scale));
     }
     return total;
   }
@@ -134,80 +87,113 @@ struct DeviceModel::State {
   at::Tensor pass_that_fits(Batch batch, double scale, const std::function<void()>& between = {}) {
     const int64_t rows = std::ssize(batch) / (shape.context + 1);
     while (true) {
-      const int64_t micro_rows = std::min(micro_batch_rows(device, shape), rows);
       try {
-        return pass(batch, scale, micro_rows, between);
+        return pass(batch, scale, between);
       } catch (const c10::OutOfMemoryError&) {
-        if (micro_rows == 1) fail("{} has too little free memory for even one row of this model.", device.name);
-        device.micro_batch_tokens = micro_rows / 2 * shape.context;
+        const std::optional<PassPlan> next = smaller({std::min(plan.rows, rows), plan.recompute});
+        if (!next) fail("{} has too little free memory for even one row of this model.", device.name);
+        plan = *next;
       }
     }
   }
 
-  Parameters training_state() const {
-    Parameters state = optimiser->state();
-    state.insert(trained.begin(), trained.end());
+  // Computes the gradients, times the loss scale, and calls `use`, which returns a number that is finite if they are.
+  void with_gradients(Batch batch, const std::function<void()>& between, const std::function<at::Tensor()>& use) {
+    // A batch with nothing to score has a gradient of zero, not NaN.
+    const double share = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape)));
+    while (true) {
+      const at::Tensor loss = pass_that_fits(batch, share * loss_scale.value_or(1), between);
+      const at::Tensor witness = use();
+      if (!loss_scale || std::isfinite(witness.item<double>())) {
+        training_loss.add_(loss, share);
+        return;
+      }
+      *loss_scale /= 4;
+      require_range(*loss_scale < 1 ? NAN : loss.item<double>());
+    }
+  }
+
+  void require_range(double result) const {
+    if (loss_scale && !std::isfinite(result)) throw BeyondFp16("The model's numbers are too large for fp16.");
+  }
+
+  std::map<std::string, at::Tensor> training_state() const {
+    std::map<std::string, at::Tensor> state = optimiser.state();
     state["loss"] = training_loss.view({1});
     return state;
   }
 
   std::vector<float> next_logits(const std::vector<int64_t>& ids) {
     const c10::NoGradGuard no_gradients;
-    const at::Tensor hidden = decoder.hidden({.ids = copy_to(where, ids, {1, std::ssize(ids)}), .cache = &cache});
-    return copy_to_host(decoder.logits(hidden[0][-1])).values;
+    std::vector<int64_t> positions(ids.size());
+    std::iota(positions.begin(), positions.end(), cache.length);
+    const at::Tensor hidden = decoder.hidden({.ids = send_ahead(ids, where).unsqueeze(0),
+                                              .positions = send_ahead(positions, where).unsqueeze(0),
+                                              .cache = &cache});
+    std::vector<float> logits = copy_to_host(decoder.logits(hidden.narrow(0, -1, 1))).values;
+    require_range(std::reduce(logits.begin(), logits.end(), 0.0));
+    return logits;
   }
 
   Device& device;
   at::Device where;
-  at::ScalarType compute_type;
+  // Pinned memory would otherwise wake the first GPU too.
+  c10::DeviceGuard current_device;
   ModelShape shape;
+  KernelSet kernels;
+  Optimiser optimiser;
   Decoder decoder;
   at::Tensor training_loss;
-  Parameters trained;
-  std::unique_ptr<Optimiser> optimiser;
+  PassPlan plan;
+  // Only for fp16.
+  std::optional<double> loss_scale;
+  int64_t steps_taken = 0;
   AttentionCache cache;
 };
 
-DeviceModel::DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights) {
-  require_layout(layout_of(weights.trainable), trained_layout(model.shape), "weights");
-  if (model.shape.has_adapter()) {
-    Layout frozen;
-    for (const auto& [name, tensor] : weights.frozen) frozen[name] = tensor.shape;
-    require_layout(frozen, model_layout(model.shape), "frozen base");
-  }
-  state_ = std::make_unique<State>(device, model, weights);
+DeviceModel::DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights, const Training& training) {
+  require_layout(layout_in(weights.trainable), trained_layout(model.shape), "weights");
+  if (model.shape.has_adapter()) require_layout(layout_in(weights.frozen), model_layout(model.shape), "frozen base");
+  state_ = std::make_unique<State>(device, model, weights, training);
 }
 
 DeviceModel::~DeviceModel() = default;
 
-void DeviceModel::start_training(const Layout& trained, const OptimiserSettings& settings) {
-  for (const auto& [name, shape] : trained) {
-    const at::Tensor& weight = state_->decoder.parameters().at(name);
-    weight.mutable_grad() = at::zeros_like(weight);
-    state_->trained[name] = weight.requires_grad_();
-  }
-  state_->optimiser = std::make_unique<Optimiser>(state_->trained, settings, state_->compute_type);
-}
+int64_t DeviceModel::rows_at_once() const { return state_->plan.rows; }
 
-void DeviceModel::compute_gradients(Batch batch, const std::function<void()>& between) {
-  // A batch with nothing to score has a gradient of zero, not NaN.
-  const int64_t targets = std::max<int64_t>(1, scored_targets(batch, state_->shape));
-  state_->training_loss.add_(state_->pass_that_fits(batch, 1 / static_cast<double>(targets), between));
+void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between) {
+  State& state = *state_;
+  ++state.steps_taken;
+  state.with_gradients(batch, between, [&] {
+    return state.optimiser.step(state.kernels, state.steps_taken, rate_scale, state.loss_scale);
+  });
 }
-
-void DeviceModel::step(double rate_scale) { state_->optimiser->step(rate_scale); }
 
 double DeviceModel::summed_training_loss() const { return state_->training_loss.item<double>(); }
 
-TensorSet DeviceModel::trained_weights() const {
-  TensorSet weights;
-  for (const auto& [name, weight] : state_->trained) weights[name] = copy_to_host(weight);
-  return weights;
+std::string DeviceModel::delta_from(const StoredTensors& start) const {
+  const Weights& trained = state_->optimiser.weights();
+  Layout layout;
+  for (const auto& [name, weight] : trained) layout[name] = weight.value.sizes().vec();
+  return write_delta(layout, [&](const std::string& name) {
+    // The gradient's room is free by now, and the card may have no other.
+    const at::Tensor& value = trained.at(name).value;
+    const at::Tensor change = value.grad().copy_(upload_tensor(start.at(name), at::kCPU)).sub_(untracked(value));
+    return code_change(state_->kernels, change);
+  });
 }
 
-TensorSet DeviceModel::gradients() const {
+TensorSet DeviceModel::gradients(Batch batch) {
+  State& state = *state_;
   TensorSet gradients;
-  for (const auto& [name, weight] : state_->trained) gradients[name] = copy_to_host(weight.grad());
+  state.with_gradients(batch, {}, [&] {
+    at::Tensor total = at::zeros({}, state.where);
+    for (const auto& [name, weight] : state.optimiser.weights()) {
+      gradients[name] = copy_to_host(weight.value.grad().div(state.loss_scale.value_or(1)));
+      total.add_(weight.value.grad().sum());
+    }
+    return total;
+  });
   return gradients;
 }
 
@@ -223,25 +209,27 @@ int64_t DeviceModel::training_state_bytes() const {
   return bytes;
 }
 
-void DeviceModel::restore_training_state(const TensorSet& saved, int64_t steps_taken) {
-  const c10::NoGradGuard no_gradients;
-  const Parameters live = state_->training_state();
+void DeviceModel::restore_training_state(const StoredTensors& saved, int64_t steps_taken) {
+  const std::map<std::string, at::Tensor> live = state_->training_state();
   Layout layout;
   for (const auto& [name, tensor] : live) layout[name] = tensor.sizes().vec();
-  require_layout(layout_of(saved), layout, "checkpoint");
-  for (const auto& [name, tensor] : saved) live.at(name).copy_(copy_to(at::kCPU, tensor.values, tensor.shape));
-  state_->optimiser->set_steps_taken(steps_taken);
+  require_layout(layout_in(saved), layout, "checkpoint");
+  for (const auto& [name, tensor] : saved) live.at(name).copy_(upload_tensor(tensor, at::kCPU));
+  state_->optimiser.cast_weights();
+  state_->steps_taken = steps_taken;
 }
 
 double DeviceModel::summed_loss(Batch batch) {
-  const c10::NoGradGuard no_gradients;
-  return state_->pass_that_fits(batch, 1).item<double>();
+  const auto loss = state_->pass_that_fits(batch, 0).item<double>();
+  state_->require_range(loss);
+  return loss;
 }
 
 Tensor DeviceModel::logits(Batch batch) const {
   const c10::NoGradGuard no_gradients;
   const Decoder& decoder = state_->decoder;
-  return copy_to_host(decoder.logits(decoder.hidden(upload_rows(batch, state_->shape, state_->where).input)));
+  const DecoderInput input = send_rows(batch, state_->shape, state_->where).input;
+  return copy_to_host(decoder.logits(decoder.hidden(input)).unflatten(0, input.ids.sizes()));
 }
 
 std::vector<float> DeviceModel::begin_text(std::span<const uint32_t> ids) {

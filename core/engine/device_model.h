@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "core/base/error.h"
 #include "core/engine/device.h"
 #include "core/jobs/job.h"
 #include "core/tensors/shard.h"
@@ -16,35 +17,51 @@ using Batch = std::span<const Token>;
 
 int64_t scored_targets(Batch batch, const ModelShape& shape);
 
+// They are copied straight to the device. What is not trained takes no more bits there than the products have.
 struct ModelWeights {
   // With the layout of trained_layout().
-  TensorSet trainable;
-  // The model under an adapter. It is copied straight to the device, in no more bits than the device computes with.
+  StoredTensors trainable;
+  // The model under an adapter.
   StoredTensors frozen;
+};
+
+// These tensors get gradients and fresh optimiser state.
+struct Training {
+  Layout tensors;
+  OptimiserSettings optimiser;
+};
+
+// The model's numbers outgrow fp16, whatever the loss scale.
+class BeyondFp16 : public Error {
+ public:
+  using Error::Error;
 };
 
 class DeviceModel {
  public:
-  DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights);
+  DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights, const Training& training = {});
   ~DeviceModel();
   DeviceModel(const DeviceModel&) = delete;
   DeviceModel& operator=(const DeviceModel&) = delete;
 
-  // Gives these tensors gradients and fresh optimiser state.
-  void start_training(const Layout& trained, const OptimiserSettings& settings);
-  // The gradient of the batch's mean loss, the same however it is cut into micro-batches.
+  // That pass through the model together.
+  int64_t rows_at_once() const;
+
+  // On the gradient of the batch's mean loss, which is the same however it is cut into micro-batches.
   // `between` is called between them, since a step of many rows can outlast a lease.
-  void compute_gradients(Batch batch, const std::function<void()>& between = {});
-  void step(double rate_scale);
+  // Only fp16 waits for the device, once the step is over, to see whether it must be taken again.
+  void take_step(Batch batch, double rate_scale, const std::function<void()>& between = {});
   // The sum of the mean losses of all batches so far. It waits for the device.
   double summed_training_loss() const;
-  TensorSet trained_weights() const;
-  TensorSet gradients() const;
+  // The trained tensors of `start` minus what they are now, coded.
+  std::string delta_from(const StoredTensors& start) const;
+  // Of the batch's mean loss, which is added to the training loss.
+  TensorSet gradients(Batch batch);
 
   // All that training has changed so far. Restoring a state of another layout is an Error, and changes nothing.
   TensorSet training_state() const;
   int64_t training_state_bytes() const;
-  void restore_training_state(const TensorSet& saved, int64_t steps_taken);
+  void restore_training_state(const StoredTensors& saved, int64_t steps_taken);
 
   // In nats, summed over the scored targets.
   double summed_loss(Batch batch);

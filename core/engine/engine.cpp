@@ -2,13 +2,18 @@
 
 #include <c10/util/Exception.h>
 
-#include "core/base/error.h"
+#include "core/engine/device_model.h"
 
 namespace lullwork {
 
 JobOutput run_job(const Job& job, const JobContext& context) {
   try {
     return std::visit([&](const auto& any) { return run(any, context); }, job);
+  } catch (const BeyondFp16&) {
+    Device wide = context.device;
+    wide.precision = Precision::fp32;
+    wide.kernels.reset();
+    return run_job(job, {wide, context.read_blob, context.report_progress, context.checkpoint});
   } catch (const c10::OutOfMemoryError&) {
     fail("{} has too little free memory for this model.", context.device.name);
   } catch (const c10::Error& error) {

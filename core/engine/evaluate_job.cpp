@@ -7,24 +7,27 @@
 namespace lullwork {
 namespace {
 
-ModelWeights weights_to_measure(const EvaluateJob& job, const JobContext& context) {
+DeviceModel model_to_measure(const EvaluateJob& job, const JobContext& context) {
   ModelWeights weights = load_weights(job.model, context);
-  if (job.less_delta) CodedDelta(context.read_blob(*job.less_delta)).add_to(weights.trainable, -1);
-  return weights;
+  if (!job.less_delta) return {context.device, job.model, weights};
+  TensorSet changed;
+  for (const auto& [name, tensor] : weights.trainable) changed[name] = tensor.decoded();
+  CodedDelta(context.read_blob(*job.less_delta)).add_to(changed, -1);
+  return {context.device, job.model, {view_of(changed), weights.frozen}};
 }
 
 }  // namespace
 
 JobOutput run(const EvaluateJob& job, const JobContext& context) {
   const ModelShape& shape = job.model.shape;
-  DeviceModel model(context.device, job.model, weights_to_measure(job, context));
+  DeviceModel model = model_to_measure(job, context);
   double loss = 0;
   int64_t tokens = 0;
   int64_t rows_done = 0;
   for (const RowRange& range : job.rows) {
     const Shard rows = load_rows({range}, shape, context);
     // Short batches keep the device's fp32 sum accurate.
-    const int64_t batch_rows = micro_batch_rows(context.device, shape);
+    const int64_t batch_rows = model.rows_at_once();
     for (int64_t first = 0; first < rows.rows(); first += batch_rows) {
       const int64_t count = std::min(batch_rows, rows.rows() - first);
       const Batch batch = Batch(rows.tokens).subspan(first * rows.row_length, count * rows.row_length);

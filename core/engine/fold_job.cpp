@@ -37,7 +37,6 @@ JobOutput run(const FoldJob& job, const JobContext& context) {
     context.drop_read_pages();
     context.report_progress(++done, tensors);
   });
-  give_back_free_memory();
   return output;
 }
 

@@ -7,11 +7,10 @@ namespace lullwork {
 
 JobOutput run(const InspectJob& job, const JobContext& context) {
   const Shard rows = load_rows(job.rows, job.model.shape, context);
-  DeviceModel model(context.device, job.model, load_weights(job.model, context));
-  model.start_training(trained_layout(job.model.shape), {});
-  model.compute_gradients(rows.tokens);
+  DeviceModel model(context.device, job.model, load_weights(job.model, context), {trained_layout(job.model.shape)});
+  const TensorSet gradients = model.gradients(rows.tokens);
   return {.blobs = {{"logits", encode_safetensors({{"logits", model.logits(rows.tokens)}})},
-                    {"gradients", encode_safetensors(model.gradients())}},
+                    {"gradients", encode_safetensors(gradients)}},
           .scores = {{"loss", model.summed_training_loss()}}};
 }
 

@@ -6,19 +6,25 @@
 namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
-  ModelWeights weights{decode_safetensors(context.read_blob(model.weights))};
+  ModelWeights weights{view_safetensors(context.read_blob(model.weights))};
   const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
   for (const std::string& hash : model.base) {
     for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {
       const std::string name = layout_name(model.shape, stored_name).value_or(stored_name);
       if (model.shape.has_adapter()) {
         weights.frozen[name] = tensor;
-      } else if (!weights.trainable.contains(name)) {
-        weights.trainable[name] = tensor.decoded();
+      } else {
+        weights.trainable.try_emplace(name, tensor);
       }
     }
   }
   return weights;
+}
+
+StoredTensors view_of(const TensorSet& tensors) {
+  StoredTensors views;
+  for (const auto& [name, tensor] : tensors) views[name] = {NumberType::f32, tensor.shape, bytes_of(tensor)};
+  return views;
 }
 
 Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& context) {

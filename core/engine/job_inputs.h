@@ -8,6 +8,8 @@ namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context);
 
+StoredTensors view_of(const TensorSet& tensors);
+
 // The rows in the order named.
 Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& context);
 

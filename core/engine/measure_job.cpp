@@ -2,8 +2,7 @@
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/random.h"
-#include "core/engine/device_model.h"
-#include "core/engine/engine.h"
+#include "core/engine/job_inputs.h"
 #include "core/tensors/nf4.h"
 
 namespace lullwork {
@@ -21,38 +20,37 @@ std::string made_up_bytes(const Layout& layout) {
 }
 
 // As large on the device as the real one, at next to no cost in the PC's memory.
-StoredTensors made_up_base(const ModelShape& shape, std::string_view bytes) {
-  StoredTensors base;
-  for (const auto& [name, sizes] : model_layout(shape)) {
+DeviceModel made_up_model(Device& device, const ModelShape& shape) {
+  const Layout layout = model_layout(shape);
+  const std::string bytes = made_up_bytes(layout);
+  const std::string ones =
+      encode_values(std::vector<float>(std::max(shape.width, shape.head_width()), 1), NumberType::bf16);
+  StoredTensors tensors;
+  for (const auto& [name, sizes] : layout) {
     const bool quantised = shape.adapter.quantised_base && is_hidden_matrix(name, sizes.size());
     const NumberType type = quantised ? NumberType::nf4 : NumberType::bf16;
-    base[name] = {type, sizes, bytes.substr(0, stored_bytes(type, sizes))};
+    const std::string_view source = sizes.size() == 1 && name.ends_with(".weight") ? ones : bytes;
+    tensors[name] = {type, sizes, source.substr(0, stored_bytes(type, sizes))};
   }
-  return base;
-}
-
-DeviceModel made_up_model(Device& device, const ModelShape& shape) {
   const ModelRef model = whole_model(shape, "");
-  if (!shape.has_adapter()) return {device, model, {random_weights(shape, 0.02, 0)}};
-  const std::string bytes = made_up_bytes(model_layout(shape));
-  return {device, model, {fresh_adapter(shape, 0), made_up_base(shape, bytes)}};
+  if (!shape.has_adapter()) return {device, model, {tensors}, {layout}};
+  const TensorSet adapter = fresh_adapter(shape, 0);
+  return {device, model, {view_of(adapter), tensors}, {layout_of(adapter)}};
 }
 
 }  // namespace
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  const int64_t rows = micro_batch_rows(context.device, shape);
+  DeviceModel model = made_up_model(context.device, shape);
+  const int64_t rows = model.rows_at_once();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};
 
-  DeviceModel model = made_up_model(context.device, shape);
-  model.start_training(trained_layout(shape), {});
   int64_t steps = 0;
   const auto take_step = [&] {
-    model.compute_gradients(batch);
-    model.step(0.1);
+    model.take_step(batch, 0.1);
     model.summed_training_loss();  // Waits for the device.
     ++steps;
     context.report_progress(steps, steps + 1);
@@ -61,7 +59,8 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   take_step();
   const Stopwatch timer;
   while (steps < 2 || timer.seconds() < job.seconds) take_step();
-  return {.scores = {{"tokens_per_second", static_cast<double>((steps - 1) * rows * shape.context) / timer.seconds()}}};
+  return {.scores = {{"tokens_per_second", static_cast<double>((steps - 1) * rows * shape.context) / timer.seconds()},
+                     {"peak_gpu_bytes", static_cast<double>(peak_memory(context.device))}}};
 }
 
 }  // namespace lullwork

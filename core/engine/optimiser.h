@@ -1,43 +1,35 @@
-// Muon for the hidden matrices and AdamW for the rest, with no wait for the device inside a step.
+// The trained weights, with Muon for the hidden matrices and AdamW for the rest. A step never waits for the device.
 #pragma once
 
-#include "core/engine/decoder.h"
+#include "core/engine/kernels/steps.h"
+#include "core/engine/weight.h"
+#include "core/jobs/job.h"
 
 namespace lullwork {
 
 class Optimiser {
  public:
-  Optimiser(const Parameters& trained, const OptimiserSettings& settings, at::ScalarType compute_type);
+  // The weights are not set yet. `type` is that of the products.
+  Optimiser(const Layout& trained, const OptimiserSettings& settings, at::Device device, at::ScalarType type);
 
-  // Clips the parameters' gradients together, then steps.
-  void step(double rate_scale);
+  // Views of the packs. Once they have been written to, call cast_weights().
+  const Weights& weights() const { return weights_; }
+  void cast_weights() const;
+  void zero_gradients() const;
+
+  // Divides the gradients by the loss scale, clips them together, and takes the step of this number, counted from 1.
+  // Returns their norm. With a loss scale, the step changes nothing unless that is finite.
+  at::Tensor step(KernelSet kernels, int64_t number, double rate_scale, std::optional<double> loss_scale) const;
 
   // The tensors themselves, so writing to them restores the state.
-  Parameters state() const;
-  void set_steps_taken(int64_t steps) { steps_taken_ = steps; }
+  std::map<std::string, at::Tensor> state() const;
 
  private:
-  // Matrices of one shape, orthogonalised in one batch.
-  struct MuonGroup {
-    std::vector<at::Tensor> weights;
-    at::Tensor momentum;  // (N, rows, columns)
-  };
-  struct AdamSlot {
-    at::Tensor weight;
-    at::Tensor mean;
-    at::Tensor mean_square;
-  };
-
-  void clip_gradients() const;
-  void step_muon(MuonGroup& group, double rate) const;
-  void step_adam(AdamSlot& slot, double rate) const;
+  void add_pack(const std::vector<std::string>& names, const Shape& shape, at::Device device, at::ScalarType type);
 
   OptimiserSettings settings_;
-  at::ScalarType compute_type_;
-  std::vector<at::Tensor> weights_;
-  std::vector<MuonGroup> muon_groups_;
-  std::vector<AdamSlot> adam_slots_;
-  int64_t steps_taken_ = 0;
+  std::vector<Pack> packs_;
+  Weights weights_;
 };
 
 }  // namespace lullwork

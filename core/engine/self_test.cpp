@@ -102,7 +102,7 @@ SelfTestCheck against_known_answers(const JobOutput& output) {
   return {"reference", loss_error + gradient_error, 1e-4};
 }
 
-std::vector<SelfTestCheck> check_cpu(Device cpu) {
+std::vector<SelfTestCheck> check_cpu(Device& cpu) {
   const std::map<std::string, std::string> blobs = small_blobs();
   const auto read_blob = [&](const std::string& name) -> std::string_view { return blobs.at(name); };
   return {against_known_answers(run_job(first_batch(), {cpu, read_blob}))};
@@ -118,13 +118,14 @@ double unit_difference(const TrainJob& unit, const JobContext& tested, const Job
 
 }  // namespace
 
-std::vector<SelfTestCheck> compare_with_cpu(Device device) {
+std::vector<SelfTestCheck> compare_with_cpu(Device& device) {
   std::map<std::string, std::string> blobs = small_blobs();
   blobs["adapter"] = trained_looking_adapter();
   blobs["base"] = quantised_base(random_weights(adapted_shape, 0.04, 2));
   const auto read_blob = [&](const std::string& name) -> std::string_view { return blobs.at(name); };
   Device cpu = open_device("cpu");
-  // The reference takes three rows at a time, so that on the CPU too the test compares two different computations.
+  // Plain operations on three rows at a time, so that on the CPU too the test compares two different computations.
+  cpu.kernels.emplace();
   cpu.micro_batch_tokens = 3 * small_shape.context;
   const JobContext reference{cpu, read_blob};
   const JobContext tested{device, read_blob};
@@ -140,17 +141,23 @@ std::vector<SelfTestCheck> compare_with_cpu(Device device) {
   const double adapter_error = worst_relative_error(run_job(adapted, tested).blobs.at("gradients"),
                                                     run_job(adapted, reference).blobs.at("gradients"));
 
-  // bf16 keeps 8 bits of a number, and fp32 24.
-  const bool coarse = device.precision == Precision::bf16;
+  Device thrifty = device;
+  thrifty.always_recompute = true;
+  const double recomputed_error = worst_relative_error(run_job(inspect, {thrifty, read_blob}).blobs.at("gradients"),
+                                                       expected.blobs.at("gradients"));
+
+  // bf16 keeps 8 bits of a number, fp16 and TF32 11, and fp32 24.
+  const bool coarse = has_coarse_products(device);
   return {against_known_answers(expected),
           {"logits", worst_relative_error(found.blobs.at("logits"), expected.blobs.at("logits")), coarse ? 3e-2 : 1e-4},
           {"gradients", worst_relative_error(found.blobs.at("gradients"), expected.blobs.at("gradients")),
            coarse ? 6e-2 : 1e-4},
+          {"recomputed", recomputed_error, coarse ? 6e-2 : 1e-4},
           {"adapter", adapter_error, coarse ? 6e-2 : 1e-4},
           {"unit", unit_difference(unit, tested, reference), coarse ? 0.1 : 0.01}};
 }
 
-std::string fault_of(const Device& device) {
+std::string fault_of(Device& device) {
   const bool is_reference = !device.cuda_index && device.precision == Precision::fp32;
   for (const SelfTestCheck& check : is_reference ? check_cpu(device) : compare_with_cpu(device)) {
     if (!check.passed()) return formatted("{}: off by {:.2g}, limit {:.2g}", check.what, check.difference, check.limit);
@@ -158,7 +165,7 @@ std::string fault_of(const Device& device) {
   return "";
 }
 
-std::vector<SelfTestSpeed> measure_speeds(Device device) {
+std::vector<SelfTestSpeed> measure_speeds(Device& device) {
   std::vector<SelfTestSpeed> speeds;
   for (const ModelShape& shape : {small_shape, large_shape}) {
     if (shape == large_shape && !device.cuda_index) continue;

@@ -21,12 +21,12 @@ struct SelfTestSpeed {
   double tokens_per_second = 0;
 };
 
-std::vector<SelfTestCheck> compare_with_cpu(Device device);
+std::vector<SelfTestCheck> compare_with_cpu(Device& device);
 
 // The first comparison that fails, in words. Empty if none does. The CPU in fp32 has only the known answers to meet.
-std::string fault_of(const Device& device);
+std::string fault_of(Device& device);
 
 // A small model, and on a GPU also one of 125M weights.
-std::vector<SelfTestSpeed> measure_speeds(Device device);
+std::vector<SelfTestSpeed> measure_speeds(Device& device);
 
 }  // namespace lullwork

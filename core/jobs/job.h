@@ -123,7 +123,7 @@ struct InspectJob {
   bool operator==(const InspectJob&) const = default;
 };
 
-// Times training steps on made-up weights and rows. Gives the score "tokens_per_second".
+// Times training steps on made-up weights and rows. Gives the scores "tokens_per_second" and "peak_gpu_bytes".
 struct MeasureJob {
   static constexpr const char* kind = "measure";
   ModelShape shape;

@@ -127,15 +127,6 @@ bool is_hidden_matrix(std::string_view name, size_t rank) {
   return rank == 2 && (name.starts_with(llama_layers) || name.starts_with(gpt2_layers));
 }
 
-int64_t row_activation_bytes(const ModelShape& model) {
-  // Two norms, fp32 in and bf16 out; queries, keys, values and their mix; the feed-forward part's four.
-  const int64_t layer =
-      (model.width * 2 * (4 + 2)) + (model.heads * model.head_width() * 4 * 2) + (model.feed_forward * 4 * 2);
-  // Logits, their log-softmax and its gradient, in fp32.
-  const int64_t head = model.vocabulary * 3 * 4;
-  return model.context * ((model.layers * layer) + head);
-}
-
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed) {
   Random random(seed);
   TensorSet weights = zeros(model_layout(model));

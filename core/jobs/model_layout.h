@@ -48,9 +48,6 @@ std::optional<std::string> layout_name(const ModelShape& model, std::string_view
 // The matrices inside the layers, which Muon trains.
 bool is_hidden_matrix(std::string_view name, size_t rank);
 
-// What one row's backward pass needs in bf16. Fused attention stores no (T, T) matrix.
-int64_t row_activation_bytes(const ModelShape& model);
-
 // Matrices drawn from a normal distribution, norms at one and biases at zero.
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
 // An adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/jobs/pass_plan.h"
 #include "core/models/quantised_base.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/shard.h"
@@ -29,9 +30,12 @@ int64_t gpu_memory_bytes(const ModelShape& model) {
   const Layout trained = trained_layout(model);
   const int64_t frozen =
       model.adapter.quantised_base ? quantised_base_bytes(model) : 2 * element_count(model_layout(model));
-  // Trained weights and their gradients in fp32, and the weights again in bf16.
+  // Newton-Schulz holds four 16-bit copies of a pack, when the activations are gone.
+  const int64_t scratch =
+      std::max(pass_bytes(model, {.recompute = true}, 2), 8 * std::min(pack_weights, element_count(trained)));
+  // Trained weights and their gradients in fp32, and the weights again in 16 bits.
   return ((4 + 4 + 2) * element_count(trained)) + optimiser_bytes(trained) + (model.has_adapter() ? frozen : 0) +
-         row_activation_bytes(model) + cuda_context_bytes;
+         scratch + cuda_context_bytes;
 }
 
 int64_t unit_rows(const Workload& workload) {

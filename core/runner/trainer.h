@@ -21,7 +21,7 @@ struct TrainerOptions {
   bool background = false;
   // Compares the device with the CPU first: see TrainerReady::fault.
   bool check = false;
-  // Even on a card that has bf16.
+  // Even on a card that has bf16 or fp16.
   bool fp32_only = false;
   // Empty is the trainer beside this program.
   Path program;

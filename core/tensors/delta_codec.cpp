@@ -4,9 +4,10 @@
 #include <array>
 #include <cmath>
 #include <cstring>
-#include <span>
 
 #include "core/base/binary.h"
+#include "core/tensors/block_coder.h"
+#include "core/tensors/cpu_lanes.h"
 
 namespace lullwork {
 namespace {
@@ -15,80 +16,12 @@ constexpr std::string_view magic = "LWDL";
 constexpr uint32_t version = 1;
 constexpr uint32_t bits_per_code = 2;
 constexpr int64_t header_bytes = 20;
-constexpr int64_t block_size = 512;
+constexpr int64_t block_size = BlockCoder::block_size;
 constexpr int64_t codebook_bytes = 8;
-constexpr int fitting_passes = 8;
-// A sum with a value this large is never subnormal, so a CPU that flushes subnormals reaches the same weights.
-constexpr float least_magnitude = 0x1p-100F;
-// Keeps a block's sums finite. A run whose weights move this far has diverged anyway.
-constexpr float most_magnitude = 0x1p100F;
 
 using Codebook = std::array<float, 4>;
-using Block = std::span<const float>;
-
-int64_t block_count(int64_t elements) { return (elements + block_size - 1) / block_size; }
-int64_t code_bytes(int64_t elements) { return (elements + 3) / 4; }
 
 float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
-
-uint16_t to_bf16(float value) {
-  if (std::abs(value) < least_magnitude) return 0;
-  const auto bits = std::bit_cast<uint32_t>(value);
-  return static_cast<uint16_t>((bits + 0x7FFF + ((bits >> 16) & 1)) >> 16);
-}
-
-std::array<float, 3> boundaries(const Codebook& levels) {
-  return {(levels[0] + levels[1]) / 2, (levels[1] + levels[2]) / 2, (levels[2] + levels[3]) / 2};
-}
-
-struct Tally {
-  double sum = 0;
-  double count = 0;
-};
-
-// Separate lanes let the compiler vectorise the sum without reordering it.
-Tally tally_above(Block block, float boundary) {
-  constexpr size_t lanes = 16;
-  std::array<float, lanes> sums{};
-  std::array<float, lanes> counts{};
-  const auto add = [&](size_t lane, float value) {
-    sums[lane] += value > boundary ? value : 0.0F;
-    counts[lane] += value > boundary ? 1.0F : 0.0F;
-  };
-  size_t at = 0;
-  for (; at + lanes <= block.size(); at += lanes) {
-    for (size_t lane = 0; lane < lanes; ++lane) add(lane, block[at + lane]);
-  }
-  for (; at < block.size(); ++at) add(0, block[at]);
-  Tally tally;
-  for (size_t lane = 0; lane < lanes; ++lane) tally = {tally.sum + sums[lane], tally.count + counts[lane]};
-  return tally;
-}
-
-// Lloyd's algorithm, started from the best four levels for a normal distribution.
-Codebook fit_codebook(Block block) {
-  const Tally all = tally_above(block, -INFINITY);
-  const double mean = all.sum / all.count;
-  double squares = 0;
-  for (const float value : block) squares += (value - mean) * (value - mean);
-  const double deviation = std::sqrt(squares / all.count);
-
-  constexpr std::array normal_levels = {-1.510, -0.4528, 0.4528, 1.510};
-  Codebook levels{};
-  for (size_t code = 0; code < 4; ++code) levels[code] = static_cast<float>(mean + (deviation * normal_levels[code]));
-  for (int pass = 0; pass < fitting_passes; ++pass) {
-    const std::array<float, 3> limits = boundaries(levels);
-    Tally from = all;
-    for (size_t code = 0; code < 4; ++code) {
-      const Tally beyond = code < 3 ? tally_above(block, limits[code]) : Tally{};
-      const double members = from.count - beyond.count;
-      if (members > 0) levels[code] = static_cast<float>((from.sum - beyond.sum) / members);
-      from = beyond;
-    }
-    std::ranges::sort(levels);
-  }
-  return levels;
-}
 
 [[noreturn]] void fail_to_fit(const std::string& name) {
   fail("The delta's tensor {} does not fit the weights.", printable(name));
@@ -101,34 +34,6 @@ std::string header_for(size_t tensors) {
   append_number(bytes, static_cast<uint32_t>(block_size));
   append_number(bytes, static_cast<uint32_t>(tensors));
   return bytes;
-}
-
-void append_tensor(std::string& bytes, const std::string& name, const Tensor& tensor) {
-  if (!std::ranges::all_of(tensor.values, [](float value) { return std::abs(value) <= most_magnitude; })) {
-    fail<NotFinite>("The change to {} is not finite: training has diverged.", name);
-  }
-  append_number(bytes, static_cast<uint16_t>(name.size()));
-  bytes += name;
-  append_number(bytes, static_cast<uint8_t>(tensor.shape.size()));
-  for (const int64_t size : tensor.shape) append_number(bytes, static_cast<uint32_t>(size));
-
-  const int64_t count = std::ssize(tensor.values);
-  std::vector<uint8_t> codes(code_bytes(count));
-  for (int64_t first = 0; first < count; first += block_size) {
-    const Block block = Block(tensor.values).subspan(first, std::min(block_size, count - first));
-    Codebook levels = fit_codebook(block);
-    for (float& level : levels) {
-      const uint16_t stored = to_bf16(level);
-      append_number(bytes, stored);
-      level = from_bf16(stored);
-    }
-    const std::array<float, 3> limits = boundaries(levels);
-    for (size_t at = 0; at < block.size(); ++at) {
-      const int code = int{block[at] > limits[0]} + int{block[at] > limits[1]} + int{block[at] > limits[2]};
-      codes[(first + at) / 4] |= static_cast<uint8_t>(code << (2 * (at % 4)));
-    }
-  }
-  bytes.append(codes.begin(), codes.end());
 }
 
 // Half a byte picks two levels, and so a byte is one addition of four lanes.
@@ -149,7 +54,7 @@ float largest_level(std::string_view codebooks, const std::string& name) {
   for (size_t at = 0; at < codebooks.size(); at += 2) {
     const float magnitude = std::abs(from_bf16(number_at<uint16_t>(codebooks, at)));
     if (!std::isfinite(magnitude)) fail<NotFinite>("The delta has a value in {} that is not finite.", printable(name));
-    if (magnitude != 0 && magnitude < least_magnitude) {
+    if (magnitude != 0 && magnitude < BlockCoder::least_magnitude) {
       fail("The delta has a value in {} below 2^-100 that is not zero.", printable(name));
     }
     largest = std::max(largest, magnitude);
@@ -163,16 +68,40 @@ int64_t coded_size(const Layout& layout) {
   int64_t size = header_bytes;
   for (const auto& [name, shape] : layout) {
     const int64_t count = element_count(shape);
-    size += 3 + std::ssize(name) + (4 * std::ssize(shape)) + (block_count(count) * codebook_bytes) + code_bytes(count);
+    size += 3 + std::ssize(name) + (4 * std::ssize(shape)) + (BlockCoder::blocks_for(count) * codebook_bytes) +
+            BlockCoder::code_bytes_for(count);
   }
   return size;
 }
 
-std::string encode_delta(const TensorSet& tensors) {
-  std::string bytes = header_for(tensors.size());
-  bytes.reserve(coded_size(layout_of(tensors)));
-  for (const auto& [name, tensor] : tensors) append_tensor(bytes, name, tensor);
+CodedTensor::CodedTensor(int64_t weights)
+    : codebooks(4 * BlockCoder::blocks_for(weights)), codes(BlockCoder::code_bytes_for(weights)) {}
+
+std::string write_delta(const Layout& layout, const std::function<CodedTensor(const std::string& name)>& code) {
+  std::string bytes = header_for(layout.size());
+  bytes.reserve(coded_size(layout));
+  for (const auto& [name, shape] : layout) {
+    const CodedTensor coded = code(name);
+    if (std::ranges::count(coded.codebooks, BlockCoder::diverged) > 0)
+      fail<NotFinite>("The change to {} is not finite: training has diverged.", name);
+    append_number(bytes, static_cast<uint16_t>(name.size()));
+    bytes += name;
+    append_number(bytes, static_cast<uint8_t>(shape.size()));
+    for (const int64_t size : shape) append_number(bytes, static_cast<uint32_t>(size));
+    for (const uint16_t level : coded.codebooks) append_number(bytes, level);
+    bytes.append(coded.codes.begin(), coded.codes.end());
+  }
   return bytes;
+}
+
+std::string encode_delta(const TensorSet& tensors) {
+  return write_delta(layout_of(tensors), [&](const std::string& name) {
+    const std::vector<float>& values = tensors.at(name).values;
+    CodedTensor coded(std::ssize(values));
+    run_rows(BlockCoder{values.data(), std::ssize(values), coded.codebooks.data(), coded.codes.data()}, 0,
+             BlockCoder::blocks_for(std::ssize(values)));
+    return coded;
+  });
 }
 
 std::string join_deltas(const std::vector<std::string>& parts) {
@@ -196,9 +125,9 @@ CodedDelta::CodedDelta(std::string_view bytes) {
     if (shape.size() > max_tensor_rank) fail("The delta's tensor {} has too many axes.", printable(name));
     for (int64_t& size : shape) size = reader.number<uint32_t>();
     const int64_t count = element_count(shape);
-    const std::string_view codebooks = reader.take(block_count(count) * codebook_bytes);
+    const std::string_view codebooks = reader.take(BlockCoder::blocks_for(count) * codebook_bytes);
     largest_magnitude_ = std::max(largest_magnitude_, largest_level(codebooks, name));
-    tensors_[name] = {codebooks, reader.take(code_bytes(count))};
+    tensors_[name] = {codebooks, reader.take(BlockCoder::code_bytes_for(count))};
     layout_[name] = std::move(shape);
   }
   reader.expect_end();

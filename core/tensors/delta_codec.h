@@ -1,6 +1,8 @@
 // Codes deltas and updates at 2 bits a weight, with four values fitted to each block of 512 weights.
 #pragma once
 
+#include <functional>
+
 #include "core/base/error.h"
 #include "core/tensors/tensor_set.h"
 
@@ -14,6 +16,16 @@ class NotFinite : public Error {
 // The size depends on the layout alone, so it is known before a byte is sent.
 int64_t coded_size(const Layout& layout);
 
+// As BlockCoder writes it.
+struct CodedTensor {
+  explicit CodedTensor(int64_t weights);
+
+  std::vector<uint16_t> codebooks;
+  std::vector<uint8_t> codes;
+};
+
+// Both throw NotFinite for a run that has diverged.
+std::string write_delta(const Layout& layout, const std::function<CodedTensor(const std::string& name)>& code);
 std::string encode_delta(const TensorSet& tensors);
 // Into one, from coded deltas of one tensor each, in the order of their names.
 std::string join_deltas(const std::vector<std::string>& parts);

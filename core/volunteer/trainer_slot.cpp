@@ -24,7 +24,7 @@ Trainer& TrainerSlot::get(double pace, const std::stop_token& permission) {
                                .pace = pace,
                                .background = true,
                                .check = self_test_is_due(),
-                               .fp32_only = fp32_only_};
+                               .fp32_only = !failed_precision_.empty()};
   return options.check ? start_tested(options) : start(options);
 }
 
@@ -46,15 +46,17 @@ Trainer& TrainerSlot::start_tested(TrainerOptions options) {
                        .with(device_.name, fault));
   }
   untested_seconds_ = 0;
-  fp32_only_ = options.fp32_only;
-  if (!first.fault.empty()) workshop_.log(formatted("{} ({})", fallback_sentence(), first.fault));
+  if (!first.fault.empty()) {
+    failed_precision_ = first.precision;
+    workshop_.log(formatted("{} ({})", fallback_sentence(), first.fault));
+  }
   return *trainer;
 }
 
 std::string TrainerSlot::fallback_sentence() const {
-  if (!fp32_only_) return "";
-  return translate("work", "The {} failed its self-test in bf16, so it computes in fp32, which is slower.")
-      .with(device_.name);
+  if (failed_precision_.empty()) return "";
+  return translate("work", "The {} failed its self-test in {}, so it computes in fp32, which is slower.")
+      .with(device_.name, failed_precision_);
 }
 
 void TrainerSlot::end() {

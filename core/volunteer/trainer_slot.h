@@ -38,7 +38,8 @@ class TrainerSlot {
   int threads_ = 0;
   // Of work since the last self-test that it passed.
   double untested_seconds_ = HUGE_VAL;
-  bool fp32_only_ = false;
+  // Empty unless it has fallen back to fp32.
+  std::string failed_precision_;
   std::atomic<bool> running_ = false;
   Stopwatch unused_;
 };

@@ -1,6 +1,7 @@
 #include "tests/fuzz/message_kinds.h"
 
 #include "core/jobs/job_json.h"
+#include "core/jobs/pass_plan.h"
 #include "core/jobs/trainer_messages.h"
 #include "core/protocol/admin_messages.h"
 #include "core/protocol/invite.h"
@@ -87,7 +88,7 @@ Job read_job(std::string_view text) {
   require_success("An accepted job can be sized.", [&] {
     const auto* train = std::get_if<TrainJob>(&job);
     if (train == nullptr) return;
-    require(expected_output(job).blob_sizes.at("delta") > 0 && row_activation_bytes(train->model.shape) > 0,
+    require(expected_output(job).blob_sizes.at("delta") > 0 && pass_bytes(train->model.shape, {}, 4) > 0,
             "A job's sizes are positive.");
   });
   require(job_from_json(job_to_json(job)) == job, "A job comes back as it was written.");

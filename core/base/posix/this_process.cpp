@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -90,6 +91,12 @@ void allow_many_open_files() {
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= plenty) return;
   limit.rlim_cur = std::min(plenty, limit.rlim_max);
   ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void keep_free_memory() {
+  // The most that the C library takes for each.
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
 void give_back_free_memory() { ::malloc_trim(0); }

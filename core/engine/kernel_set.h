@@ -1,0 +1,20 @@
+// The engine's own kernels, and which of them a device uses in place of libtorch's plain operations.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+
+namespace lullwork {
+
+enum class Kernel : uint8_t { product, norm, rotation, swiglu, cross_entropy, adam, muon, coder };
+
+class KernelSet {
+ public:
+  bool has(Kernel kernel) const { return members_[static_cast<size_t>(kernel)]; }
+  void add(Kernel kernel) { members_[static_cast<size_t>(kernel)] = true; }
+
+ private:
+  std::bitset<32> members_;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,12 @@
+// Shares a loop among libtorch's own CPU threads.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace lullwork {
+
+// No thread gets fewer than `least` of the `count`.
+void on_cpu_threads(int64_t count, int64_t least, const std::function<void(int64_t first, int64_t end)>& body);
+
+}  // namespace lullwork

@@ -1,0 +1,31 @@
+#include "core/jobs/pass_plan.h"
+
+#include <algorithm>
+
+namespace lullwork {
+
+int64_t pass_bytes(const ModelShape& model, PassPlan plan, int64_t number_bytes) {
+  const int64_t stream = 4 * model.width;
+  // Two norms' outputs; queries, keys, values and their mix, with no (T, T) matrix; the feed-forward part's three.
+  const int64_t numbers = (2 * model.width) + (4 * model.heads * model.head_width()) + (3 * model.feed_forward);
+  const int64_t layer = (2 * stream) + (number_bytes * numbers);
+  // One layer's gradients are under way besides.
+  const int64_t token = plan.recompute ? (model.layers * stream) + (2 * layer) : (model.layers + 1) * layer;
+  const int64_t tokens = plan.rows * model.context;
+  return (tokens * token) + (number_bytes * std::min(gpu_logits, tokens * model.vocabulary));
+}
+
+PassPlan plan_passes(const ModelShape& model, int64_t most_rows, int64_t number_bytes, int64_t free_bytes) {
+  const auto fits = [&](PassPlan plan) { return pass_bytes(model, plan, number_bytes) <= free_bytes; };
+  PassPlan plan{.recompute = !fits({})};
+  while (plan.rows < most_rows && fits({plan.rows + 1, plan.recompute})) ++plan.rows;
+  return plan;
+}
+
+std::optional<PassPlan> smaller(PassPlan plan) {
+  if (plan.rows > 1) return PassPlan{plan.rows / 2, plan.recompute};
+  if (plan.recompute) return std::nullopt;
+  return PassPlan{1, true};
+}
+
+}  // namespace lullwork

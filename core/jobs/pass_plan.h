@@ -1,0 +1,32 @@
+// How many rows pass through a model at once, given the memory that is free.
+#pragma once
+
+#include "core/jobs/model_shape.h"
+
+namespace lullwork {
+
+// Every plan gives the same gradient.
+struct PassPlan {
+  int64_t rows = 1;
+  // Only each layer's input is kept, and the backward pass runs the layer again. That costs a third more time.
+  bool recompute = false;
+
+  bool operator==(const PassPlan&) const = default;
+};
+
+// The logits that exist at once.
+constexpr int64_t gpu_logits = 128 << 20;
+constexpr int64_t cpu_logits = 8 << 20;
+// The weights that Muon orthogonalises at once.
+constexpr int64_t pack_weights = 16 << 20;
+
+// What a pass needs besides the weights, their gradients and the optimisers. `number_bytes` is 2 or 4.
+int64_t pass_bytes(const ModelShape& model, PassPlan plan, int64_t number_bytes);
+
+// The fastest that fits, or else the smallest.
+PassPlan plan_passes(const ModelShape& model, int64_t most_rows, int64_t number_bytes, int64_t free_bytes);
+
+// For when memory has run out all the same. Nothing after the smallest.
+std::optional<PassPlan> smaller(PassPlan plan);
+
+}  // namespace lullwork
