@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "app/cli/commands.h"
+#include "app/cli/draft_arguments.h"
 #include "app/cli/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
@@ -11,15 +12,8 @@
 namespace lullwork {
 namespace {
 
-struct InitArguments : CommonArguments {
+struct InitArguments : DraftArguments {
   std::string folder;
-  std::vector<std::string> data;
-  std::vector<std::string> held_out;
-  std::string model = "nano";
-  std::string tokenizer;
-  std::string chat_template;
-  // From --set and from the flags that stand for one.
-  Overrides settings;
   bool only_plan = false;
 };
 
@@ -76,14 +70,7 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
 void init_command(const InitArguments& arguments) {
   StageBar bar;
   const CreationWatch watch = bar.watch();
-  Draft draft = draft_project({arguments.folder,
-                               {arguments.data.begin(), arguments.data.end()},
-                               {arguments.held_out.begin(), arguments.held_out.end()},
-                               arguments.model,
-                               arguments.tokenizer,
-                               arguments.chat_template,
-                               arguments.settings},
-                              watch);
+  Draft draft = draft_project(arguments.request(arguments.folder), watch);
   bar.clear();
   if (arguments.only_plan) {
     std::cout << (arguments.json ? to_text(plan_to_json(draft.plan())) + "\n" : plan_text(draft));
@@ -100,31 +87,12 @@ void init_command(const InitArguments& arguments) {
 }
 
 void declare(CommandOptions& command, InitArguments& arguments) {
-  const auto add_setting = [&](const std::string& option, const char* key, const char* help) {
-    command.each(
-        option, [&arguments, key](const std::string& value) { arguments.settings.emplace_back(key, value); }, help);
-  };
-  const auto add_any = [&](const std::string& setting) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
-    arguments.settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
-  };
   command.text("DIR", arguments.folder, "The new project folder").required();
-  command.texts("--data PATH", arguments.data, "Files and folders to train on: text, JSON, CSV or Parquet").required();
-  command.texts("--holdout PATH", arguments.held_out, "Data to measure on (default: a tenth of the data)");
-  command.text("--model MODEL", arguments.model,
-               "From scratch: nano, tiny, small, base or medium. Pretrained: a Hugging Face folder or hub name");
-  add_setting("--method NAME", "method",
-              "average trains every weight, lora an adapter, and qlora an adapter on a 4-bit base "
-              "(default: lora for a pretrained model)");
-  command.text("--tokenizer NAME", arguments.tokenizer, "For a preset: bytes, learn, or a model's folder or hub name");
-  command.text("--chat-template NAME", arguments.chat_template, chat_template_help);
-  add_setting("--tokens N", "tokens",
-              "How many tokens to train on (default: the preset's, or two passes over the data)");
-  add_setting("--volunteers N", "volunteers", "The crowd you expect, which sizes the rounds (default: 4)");
-  add_setting("--seed N", "seed", "Of the first weights and the order of the rows (default: 0)");
-  add_setting("--uplink MBIT", "server.uplink_mbit", "How fast your line sends, for the plan (default: 20)");
-  command.each("--set KEY=VALUE", add_any, "Any key of project.toml, e.g. recipe.steps=10");
+  arguments.declare(command);
+  arguments.declare_setting(command, "--volunteers N", "volunteers",
+                            "The crowd you expect, which sizes the rounds (default: 4)");
+  arguments.declare_setting(command, "--uplink MBIT", "server.uplink_mbit",
+                            "How fast your line sends, for the plan (default: 20)");
   command.flag("--plan", arguments.only_plan, "Print the plan, and make nothing");
 }
 

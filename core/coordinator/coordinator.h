@@ -71,6 +71,8 @@ class Coordinator {
 
   // A device holds one unit at most, so asking again gives up the last.
   LeaseOutcome lease(const FromVolunteer<LeaseRequest>& request, double uptime);
+  // Zero if it has had none since it was seated.
+  int64_t last_unit_of(const DeviceKey& device) const { return seating_.last_unit_of(device); }
   // Returns whether the lease is still held.
   bool renew(const FromVolunteer<ProgressReport>& report, double uptime);
   void release(const FromVolunteer<Release>& release, double uptime);

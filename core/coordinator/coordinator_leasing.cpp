@@ -142,6 +142,11 @@ LeaseOutcome Coordinator::issue(const FromVolunteer<LeaseRequest>& request, Leas
   Unit unit{lease.unit,   ledger_.project().epoch, lease.volunteer, lease.round,
             lease.tokens, setup_.lease_seconds,    lease.job};
   for (const std::string& hash : input_blobs(lease.job)) unit.inputs.push_back(publish(hash));
+  for (const std::string& hash : setup_.method->upcoming_shards(ledger_.project().method_state, lease.job)) {
+    // A missing one is reported when a unit needs it.
+    if (setup_.blobs.has(hash)) unit.upcoming.push_back(publish(hash));
+  }
+  seating_.note_unit({lease.volunteer, lease.device}, lease.unit);
   return {{.unit = sign(setup_.key, unit), .wants_profile = !has_profile}};
 }
 

@@ -1,5 +1,7 @@
 #include "core/coordinator/routes.h"
 
+#include <algorithm>
+
 #include "core/base/binary.h"
 #include "core/coordinator/admin_routes.h"
 #include "core/coordinator/read_message.h"
@@ -186,7 +188,10 @@ void Routes::ask_for_work(const FromVolunteer<LeaseRequest>& request, const std:
     dismiss_waiter(coordinator, request.volunteer, request.message.device);
     const LeaseOutcome outcome = coordinator.lease(request, uptime);
     if (outcome.worth_waiting && request.message.wait_seconds > 0) {
-      waiters_.push_back({request, reply, uptime + request.message.wait_seconds});
+      // In the order of their last units, so that each gets the rows that it has fetched ahead.
+      const int64_t last_unit = coordinator.last_unit_of({request.volunteer, request.message.device});
+      const auto later = std::ranges::upper_bound(waiters_, last_unit, {}, &Waiter::last_unit);
+      waiters_.insert(later, {request, reply, uptime + request.message.wait_seconds, last_unit});
     } else {
       reply->send({200, encode_answer(outcome.answer)});
     }

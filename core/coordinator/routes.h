@@ -35,6 +35,7 @@ class Routes {
     FromVolunteer<LeaseRequest> request;
     std::shared_ptr<Reply> reply;
     double until = 0;
+    int64_t last_unit = 0;
   };
 
   void handle(HttpRequest request, const std::shared_ptr<Reply>& reply);

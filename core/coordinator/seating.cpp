@@ -54,6 +54,15 @@ void Seating::leave(const DeviceKey& device) {
   if (const auto known = in_line_.extract(device)) line_.erase(known.mapped());
 }
 
+void Seating::note_unit(const DeviceKey& device, int64_t unit) {
+  if (const auto seat = seated_.find(device); seat != seated_.end()) seat->second.last_unit = unit;
+}
+
+int64_t Seating::last_unit_of(const DeviceKey& device) const {
+  const auto seat = seated_.find(device);
+  return seat == seated_.end() ? 0 : seat->second.last_unit;
+}
+
 void Seating::pass_time(const std::vector<DeviceKey>& at_work, double now) {
   if (free_seats() == 0 || line_.empty()) settled_at_ = now;
   for (const DeviceKey& device : at_work) {

@@ -28,6 +28,8 @@ class Seating {
   // Zero if the device has a seat, or else its place in line, from 1.
   int64_t ask(const DeviceKey& device, int64_t round, double now);
   void leave(const DeviceKey& device);
+  void note_unit(const DeviceKey& device, int64_t unit);
+  int64_t last_unit_of(const DeviceKey& device) const;
   // Forgets those who have fallen silent.
   void pass_time(const std::vector<DeviceKey>& at_work, double now);
 
@@ -37,6 +39,7 @@ class Seating {
   struct Seated {
     int64_t since_round = 0;
     double heard = 0;
+    int64_t last_unit = 0;
   };
   struct Waiting {
     DeviceKey device;

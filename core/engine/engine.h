@@ -29,5 +29,6 @@ JobOutput run(const FoldJob& job, const JobContext& context);
 JobOutput run(const GenerateJob& job, const JobContext& context);
 JobOutput run(const InspectJob& job, const JobContext& context);
 JobOutput run(const MeasureJob& job, const JobContext& context);
+JobOutput run(const BaselineJob& job, const JobContext& context);
 
 }  // namespace lullwork

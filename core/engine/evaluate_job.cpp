@@ -1,6 +1,6 @@
-// Measures a model's loss on rows, holding one range of them in memory at a time.
+#include "core/engine/evaluate_job.h"
+
 #include "core/base/error.h"
-#include "core/engine/device_model.h"
 #include "core/engine/job_inputs.h"
 #include "core/tensors/delta_codec.h"
 
@@ -18,13 +18,11 @@ DeviceModel model_to_measure(const EvaluateJob& job, const JobContext& context) 
 
 }  // namespace
 
-JobOutput run(const EvaluateJob& job, const JobContext& context) {
-  const ModelShape& shape = job.model.shape;
-  DeviceModel model = model_to_measure(job, context);
+JobOutput evaluate(DeviceModel& model, const ModelShape& shape, const Rows& all, const JobContext& context) {
   double loss = 0;
   int64_t tokens = 0;
   int64_t rows_done = 0;
-  for (const RowRange& range : job.rows) {
+  for (const RowRange& range : all) {
     const Shard rows = load_rows({range}, shape, context);
     // Short batches keep the device's fp32 sum accurate.
     const int64_t batch_rows = model.rows_at_once();
@@ -34,11 +32,16 @@ JobOutput run(const EvaluateJob& job, const JobContext& context) {
       loss += model.summed_loss(batch);
       tokens += scored_targets(batch, shape);
       rows_done += count;
-      context.report_progress(rows_done, row_count(job.rows));
+      context.report_progress(rows_done, row_count(all));
     }
   }
   if (tokens == 0) fail("The text has no token to predict: a document needs at least two.");
   return {.scores = {{"loss", loss / static_cast<double>(tokens)}, {"tokens", static_cast<double>(tokens)}}};
+}
+
+JobOutput run(const EvaluateJob& job, const JobContext& context) {
+  DeviceModel model = model_to_measure(job, context);
+  return evaluate(model, job.model.shape, job.rows, context);
 }
 
 }  // namespace lullwork

@@ -158,7 +158,7 @@ std::vector<SelfTestCheck> compare_with_cpu(Device& device) {
 }
 
 std::string fault_of(Device& device) {
-  const bool is_reference = !device.cuda_index && device.precision == Precision::fp32;
+  const bool is_reference = device.id == "cpu" && device.precision == Precision::fp32;
   for (const SelfTestCheck& check : is_reference ? check_cpu(device) : compare_with_cpu(device)) {
     if (!check.passed()) return formatted("{}: off by {:.2g}, limit {:.2g}", check.what, check.difference, check.limit);
   }

@@ -37,6 +37,9 @@ std::vector<std::string> input_blobs(const Job& job) {
         if constexpr (requires { any.rows; }) {
           for (const RowRange& range : any.rows) add(range.shard);
         }
+        if constexpr (requires { any.held_out; }) {
+          for (const RowRange& range : any.held_out) add(range.shard);
+        }
       },
       job);
   if (const auto* evaluate = std::get_if<EvaluateJob>(&job)) add(evaluate->less_delta);

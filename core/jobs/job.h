@@ -132,8 +132,22 @@ struct MeasureJob {
   bool operator==(const MeasureJob&) const = default;
 };
 
-using Job = std::variant<TrainJob, EvaluateJob, FoldJob, GenerateJob, InspectJob, MeasureJob>;
+// Trains as one process would: on the rows in their order, with optimisers that last, and with nothing coded.
+// Gives the scores of an evaluation on the held-out rows.
+struct BaselineJob {
+  static constexpr const char* kind = "baseline";
+  ModelRef model;
+  Rows rows;
+  Rows held_out;
+  std::vector<double> rate_scales;
+  OptimiserSettings optimiser;
 
+  bool operator==(const BaselineJob&) const = default;
+};
+
+using Job = std::variant<TrainJob, EvaluateJob, FoldJob, GenerateJob, InspectJob, MeasureJob, BaselineJob>;
+
+constexpr int64_t max_baseline_steps = 1'000'000;
 constexpr int64_t max_generated_tokens = 100'000;
 
 // The hashes of the blobs that a job reads, each once.

@@ -36,9 +36,9 @@ Json rows_to_json(const Rows& rows) {
   return json;
 }
 
-Rows rows_field(const Json& job) {
+Rows rows_field(const Json& job, const char* key = "rows") {
   Rows rows;
-  for (const Json& range : array_field(job, "rows", max_list)) {
+  for (const Json& range : array_field(job, key, max_list)) {
     rows.push_back({hex_field(range, "shard"), integer_field(range, "first", 0, max_rows_in_range),
                     integer_field(range, "count", 1, max_rows_in_range)});
   }
@@ -61,29 +61,54 @@ constexpr std::array<OptimiserField, 8> optimiser_fields = {
      {"adam_decay", &OptimiserSettings::adam_decay, 10},
      {"gradient_clip", &OptimiserSettings::gradient_clip, 1e6}}};
 
-Json fields_of(const TrainJob& job) {
+Json training_fields(const auto& job) {
   Json optimiser;
   for (const OptimiserField& field : optimiser_fields) optimiser[field.key] = job.optimiser.*field.member;
-  return {{"model", model_to_json(job.model)}, {"trainable", job.trainable},
-          {"rows", rows_to_json(job.rows)},    {"seed", job.seed},
-          {"rate_scales", job.rate_scales},    {"optimiser", optimiser}};
+  return {{"model", model_to_json(job.model)},
+          {"rows", rows_to_json(job.rows)},
+          {"rate_scales", job.rate_scales},
+          {"optimiser", optimiser}};
 }
 
-TrainJob read_train(const Json& json) {
-  TrainJob job{
-      .model = model_field(json), .trainable = {}, .rows = rows_field(json), .seed = integer_field(json, "seed")};
-  for (const Json& start : array_field(json, "trainable", 4096))
-    job.trainable.push_back(as_text(start, "trainable", 256));
-  for (const Json& scale : array_field(json, "rate_scales", max_steps)) {
+template <class Training>
+Training read_training(const Json& json, size_t most_steps) {
+  Training job{.model = model_field(json), .rows = rows_field(json)};
+  for (const Json& scale : array_field(json, "rate_scales", most_steps)) {
     job.rate_scales.push_back(as_number(scale, "rate_scales", 0, 1));
   }
   for (const OptimiserField& field : optimiser_fields) {
     job.optimiser.*field.member = number_field(object_field(json, "optimiser"), field.key, 0, field.most);
   }
-  if (job.steps() == 0 || row_count(job.rows) % job.steps() != 0) {
-    fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(job.rows), job.steps());
-  }
+  if (const int64_t steps = std::ssize(job.rate_scales); steps == 0 || row_count(job.rows) % steps != 0)
+    fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(job.rows), steps);
+  return job;
+}
+
+Json fields_of(const TrainJob& job) {
+  Json json = training_fields(job);
+  json.update({{"trainable", job.trainable}, {"seed", job.seed}});
+  return json;
+}
+
+TrainJob read_train(const Json& json) {
+  auto job = read_training<TrainJob>(json, max_steps);
+  job.seed = integer_field(json, "seed");
+  job.trainable.clear();
+  for (const Json& start : array_field(json, "trainable", 4096))
+    job.trainable.push_back(as_text(start, "trainable", 256));
   if (job.trained_layout().empty()) fail("The job trains no tensor of its model.");
+  return job;
+}
+
+Json fields_of(const BaselineJob& job) {
+  Json json = training_fields(job);
+  json["held_out"] = rows_to_json(job.held_out);
+  return json;
+}
+
+BaselineJob read_baseline(const Json& json) {
+  auto job = read_training<BaselineJob>(json, max_baseline_steps);
+  job.held_out = rows_field(json, "held_out");
   return job;
 }
 
@@ -165,6 +190,7 @@ Job job_from_json(const Json& json) {
   if (kind == TrainJob::kind) return read_train(json);
   if (kind == EvaluateJob::kind)
     return EvaluateJob{model_field(json), rows_field(json), optional_hash_field(json, "less_delta")};
+  if (kind == BaselineJob::kind) return read_baseline(json);
   if (kind == FoldJob::kind) return read_fold(json);
   if (kind == GenerateJob::kind) return read_generate(json);
   if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};

@@ -34,7 +34,9 @@ Json fields_of(TrainerDone done) {
   return {{"event", "done"}, {"blobs", done.blobs}, {"scores", done.scores}, {"ids", done.ids}};
 }
 
-Json fields_of(const TrainerFailed& failed) { return {{"event", "failed"}, {"message", failed.message}}; }
+Json fields_of(const TrainerFailed& failed) {
+  return {{"event", "failed"}, {"message", failed.message}, {"diverged", failed.diverged}};
+}
 
 TrainerDone read_done(const Json& json) {
   TrainerDone done{.scores = scores_field(json, "scores")};
@@ -101,7 +103,9 @@ TrainerEvent decode_event(std::string_view line) {
   }
   if (event == "progress") return TrainerProgress{integer_field(json, "done"), integer_field(json, "total", 1)};
   if (event == "done") return read_done(json);
-  if (event == "failed") return TrainerFailed{text_field(json, "message", 1 << 16)};
+  if (event == "failed")
+    return TrainerFailed{text_field(json, "message", 1 << 16),
+                         has_field(json, "diverged") && bool_field(json, "diverged")};
   fail("The trainer sent the unknown event \"{}\".", printable(event));
 }
 

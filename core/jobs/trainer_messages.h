@@ -46,6 +46,8 @@ struct TrainerDone {
 
 struct TrainerFailed {
   std::string message;
+  // The fault is the recipe's.
+  bool diverged = false;
 };
 
 using TrainerEvent = std::variant<TrainerReady, TrainerProgress, TrainerDone, TrainerFailed>;

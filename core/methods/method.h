@@ -166,6 +166,10 @@ class Method {
   virtual ~Method() = default;
   // `now` counts the seconds for which the project has been served and not paused.
   virtual Decision decide(const std::string& state, const Event& event, double now) const = 0;
+  // The shards that whoever runs this job is likely to need next, and may fetch meanwhile. A twin gets the same.
+  virtual std::vector<std::string> upcoming_shards(const std::string& /*state*/, const Job& /*job*/) const {
+    return {};
+  }
 };
 
 }  // namespace lullwork

@@ -7,12 +7,12 @@
 namespace lullwork {
 namespace {
 
-Preset large_preset(std::string name, ModelShape shape, int64_t tokens) {
+Preset large_preset(std::string name, ModelShape shape, int64_t tokens, int64_t rows_per_volunteer) {
   shape.tied_head = true;
   return {.name = std::move(name),
           .shape = shape,
           .default_tokens = tokens,
-          .rows_per_volunteer = 64,
+          .rows_per_volunteer = rows_per_volunteer,
           .recipe = {.deviation = 0.02,
                      .steps = 50,
                      .min_rows = 8,
@@ -28,9 +28,9 @@ const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
       {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, {}},
       {"tiny", {256, 64, 4, 128, 4, 384}, 6'144'000, 6, {.optimiser = {.adam_rate = 3e-3}}},
-      large_preset("small", {8192, 512, 8, 512, 8, 1408}, 600'000'000),
-      large_preset("base", {32768, 1024, 14, 768, 12, 2048}, 2'500'000'000),
-      large_preset("medium", {32768, 1024, 25, 1024, 16, 2816}, 7'000'000'000)};
+      large_preset("small", {8192, 512, 8, 512, 8, 1408}, 600'000'000, 128),
+      large_preset("base", {32768, 1024, 14, 768, 12, 2048}, 2'500'000'000, 128),
+      large_preset("medium", {32768, 1024, 25, 1024, 16, 2816}, 7'000'000'000, 64)};
   return all;
 }
 

@@ -128,7 +128,7 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   ProjectFolder::initialise(workplace.project(), settings, data, draft.corpus.tokenizer);
   if (watch.stop.stop_requested()) throw Stopped();
   workplace.commit();
-  return {corpus.report(), corpus.training_tokens(), corpus.held_out_tokens(), draft.plan()};
+  return {corpus.report(), corpus.training_tokens(), corpus.held_out_tokens(), draft.plan(), draft};
 }
 
 }  // namespace

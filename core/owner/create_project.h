@@ -11,6 +11,8 @@ struct CreatedProject {
   int64_t held_out_tokens = 0;
   // From the whole data, so it may differ a little from the draft's.
   ProjectPlan plan;
+  // With what the whole data and the model's weights have shown.
+  Draft draft;
 };
 
 // After Stopped or a crash, the same request goes on where this one ended.

@@ -10,8 +10,7 @@
 #include "core/owner/server_needs.h"
 #include "core/owner/settings_file.h"
 #include "core/protocol/mirrors.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/update_chain.h"
 
 namespace lullwork {
 namespace {
@@ -173,14 +172,8 @@ KeptRound ProjectFolder::kept_round(std::optional<int64_t> round) const {
            kept.round);
   }
   kept.snapshot = read_file(sound_blob(first == updates.begin() ? data_.first_weights : std::prev(first)->to));
-  if (first != updates.end()) {
-    TensorSet weights = decode_safetensors(std::exchange(kept.snapshot, {}));
-    for (; first != updates.end(); ++first) {
-      const std::string update = read_file(sound_blob(first->update.hash));
-      CodedDelta(update).add_to(weights);
-    }
-    kept.snapshot = encode_safetensors(weights);
-  }
+  for (; first != updates.end(); ++first)
+    kept.snapshot = apply_update(std::move(kept.snapshot), read_file(sound_blob(first->update.hash)));
   if (sha256(kept.snapshot) != wanted)
     fail("The updates do not lead to the weights of round {}. Restore the project from a backup.", kept.round);
   return kept;

@@ -72,8 +72,11 @@ std::string result_hash(std::string_view envelope) {
 }
 
 std::string sign(const SigningKey& project, const Unit& unit) {
-  Json inputs = Json::array();
-  for (const BlobRef& blob : unit.inputs) inputs.push_back(blob_to_json(blob));
+  const auto list = [](const std::vector<BlobRef>& blobs) {
+    Json json = Json::array();
+    for (const BlobRef& blob : blobs) json.push_back(blob_to_json(blob));
+    return json;
+  };
   return seal(project, "unit", project.public_key(),
               {{"id", unit.id},
                {"epoch", unit.epoch},
@@ -82,7 +85,8 @@ std::string sign(const SigningKey& project, const Unit& unit) {
                {"tokens", unit.tokens},
                {"lease_seconds", unit.lease_seconds},
                {"job", job_to_json(unit.job)},
-               {"inputs", inputs}});
+               {"inputs", list(unit.inputs)},
+               {"upcoming", list(unit.upcoming)}});
 }
 
 Unit open_unit(std::string_view envelope, const std::string& project) {
@@ -101,6 +105,8 @@ Unit open_unit(std::string_view envelope, const std::string& project) {
   }
   std::ranges::sort(hashes);
   if (hashes != input_blobs(unit.job)) fail("The inputs of unit {} are not the blobs that its job reads.", unit.id);
+  if (!has_field(json, "upcoming")) return unit;
+  for (const Json& blob : array_field(json, "upcoming", 65536)) unit.upcoming.push_back(blob_from_json(blob));
   return unit;
 }
 

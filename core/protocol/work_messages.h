@@ -35,6 +35,8 @@ struct Unit {
   double lease_seconds = 0;
   Job job;
   std::vector<BlobRef> inputs;
+  // Shards that this device's next unit is likely to read.
+  std::vector<BlobRef> upcoming;
 };
 
 struct LeaseAnswer {

@@ -5,6 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/this_process.h"
+#include "core/tensors/delta_codec.h"
 
 namespace lullwork {
 namespace {
@@ -70,8 +71,10 @@ TrainerEvent Trainer::next_event(const std::stop_token& stop) {
     // A line that a kill cut short is no answer.
     if (line && line->starts_with('{') && line->ends_with('}')) {
       TrainerEvent event = decode_event(*line);
-      if (const auto* failed = std::get_if<TrainerFailed>(&event)) throw Error(failed->message);
-      return event;
+      const auto* const failed = std::get_if<TrainerFailed>(&event);
+      if (failed == nullptr) return event;
+      if (failed->diverged) throw NotFinite(failed->message);
+      throw Error(failed->message);
     }
     if (process_.output_ended()) explain_end();
   }

@@ -45,7 +45,7 @@ class Trainer {
 
   const TrainerReady& ready() const { return ready_; }
 
-  // After any exception, this trainer is not to be used again.
+  // Training that diverges is NotFinite. After any exception, this trainer is not to be used again.
   TrainerDone run(const TrainerRequest& request, const std::stop_token& stop = {},
                   const ProgressCallback& progress = {});
   // It holds for a job that is running too.

@@ -1,5 +1,7 @@
 #include "core/tensors/update_chain.h"
 
+#include <cstring>
+
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 
@@ -22,10 +24,22 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
   return update;
 }
 
-std::string apply_update(std::string_view snapshot, std::string_view update) {
-  TensorSet weights = decode_safetensors(snapshot);
-  CodedDelta(update).add_to(weights);
-  return encode_safetensors(weights);
+std::string apply_update(std::string snapshot, std::string_view update) {
+  const CodedDelta coded(update);
+  const StoredTensors stored = view_safetensors(snapshot);
+  Tensor tensor;
+  for (const auto& [name, shape] : coded.layout()) {
+    const auto found = stored.find(name);
+    if (found == stored.end() || found->second.type != NumberType::f32)
+      fail("The update's tensor {} does not fit the weights.", printable(name));
+    const std::string_view bytes = found->second.bytes;
+    tensor.shape = found->second.shape;
+    tensor.values.resize(bytes.size() / sizeof(float));
+    std::memcpy(tensor.values.data(), bytes.data(), bytes.size());
+    coded.add_tensor_to(name, tensor, 1);
+    std::memcpy(&snapshot[bytes.data() - snapshot.data()], tensor.values.data(), bytes.size());
+  }
+  return snapshot;
 }
 
 }  // namespace lullwork

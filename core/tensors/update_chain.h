@@ -15,7 +15,7 @@ struct OuterState {
 // Takes one Nesterov step, and returns the coded update to add to the weights.
 std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum);
 
-// Snapshot and update in, snapshot out. Every machine reaches the same bytes.
-std::string apply_update(std::string_view snapshot, std::string_view update);
+// Snapshot and update in, snapshot out. Every machine reaches the same bytes. It works in place, so move it in.
+std::string apply_update(std::string snapshot, std::string_view update);
 
 }  // namespace lullwork

@@ -15,6 +15,8 @@ constexpr int64_t header_bytes_per_tensor = 256;
 // For a pretrained model's metadata and rotation tables.
 constexpr int64_t spare_base_bytes = 1 << 20;
 constexpr int64_t max_mask_positions = 2048;
+// Less comes in a moment, and a wrong guess would waste it.
+constexpr int64_t least_bytes_ahead = 250'000;
 // A token as the trainer holds it, twice over while the list grows.
 constexpr auto memory_per_token = static_cast<int64_t>(2 * sizeof(Token));
 
@@ -71,7 +73,7 @@ Needs needs_with(const ModelShape& model, int64_t other_bytes, int64_t tokens) {
   const Workload workload{.model = model, .base_bytes = other_bytes};
   const Costs costs = estimate_costs(workload, std::nullopt);
   const int64_t snapshot = sizes_of(workload).snapshot;
-  // The newest weights stay in memory, and reaching them or coding a delta takes two more copies.
+  // The newest weights stay in memory, and reaching the next takes two more copies.
   const int64_t always = (3 * snapshot) + (memory_per_token * tokens);
   return {.costs = {.disk_bytes = costs.disk_bytes, .gpu_memory_bytes = costs.gpu_memory_bytes},
           .memory_beside_gpu = always,
@@ -113,6 +115,22 @@ void require_bounded(const Unit& unit, const Manifest& manifest) {
     if ((range.first + range.count) * (manifest.model.context + 1) > sizes.at(range.shard))
       throw Error(translate("work", "Unit {} asks for more rows than its shard can hold.").with(unit.id));
   }
+}
+
+std::vector<BlobRef> worth_fetching_ahead(const Unit& unit) {
+  const BlobSizes sizes = input_sizes(unit);
+  BlobSizes own;
+  for (const RowRange& range : model_and_rows(unit.job).rows) own[range.shard] = sizes.at(range.shard);
+  if (total_of(own) < least_bytes_ahead) return {};
+  // The next unit may straddle one more shard.
+  int64_t room = total_of(own) + max_shard_bytes;
+  std::vector<BlobRef> shards;
+  for (const BlobRef& shard : unit.upcoming) {
+    room -= shard.bytes;
+    if (shard.bytes > max_shard_bytes || room < 0 || shards.size() > own.size()) break;
+    shards.push_back(shard);
+  }
+  return shards;
 }
 
 Needs needs_of(const Manifest& manifest) { return needs_with(manifest.model, total_of(base_sizes(manifest)), 0); }

@@ -29,4 +29,7 @@ Needs needs_of(const Unit& unit, const Manifest& manifest);
 // Why a PC with this much memory cannot meet the needs. Empty if it can, or if its memory is unknown.
 std::string lack_of_memory(const Needs& needs, const DeviceInfo& device, int64_t pc_memory);
 
+// Of the unit's upcoming shards: no more than a unit like it could read.
+std::vector<BlobRef> worth_fetching_ahead(const Unit& unit);
+
 }  // namespace lullwork

@@ -5,8 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/translation.h"
 #include "core/crypto/sha256.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/update_chain.h"
 #include "core/volunteer/project_client.h"
 
 namespace lullwork {
@@ -152,13 +151,12 @@ std::string ProjectCache::apply(const std::vector<ChainLink>& updates, const Fet
   for (const ChainLink& link : updates) {
     if (!is_sound(link.update.hash)) download(link.update, fetching);
   }
-  TensorSet weights = read_safetensors(file ? file->path() : inputs_.path_of(first));
+  std::string snapshot = read_file(file ? file->path() : inputs_.path_of(first));
   for (const ChainLink& link : updates) {
     carry_on(fetching);
-    const std::string update = read_file(inputs_.path_of(link.update.hash));
-    CodedDelta(update).add_to(weights);
+    snapshot = apply_update(std::move(snapshot), read_file(inputs_.path_of(link.update.hash)));
   }
-  return encode_safetensors(weights);
+  return snapshot;
 }
 
 // False when it is time to save a newer snapshot: a manifest's chain reaches back only a snapshot's worth of bytes,

@@ -217,6 +217,11 @@ std::string Seat::name() const {
   return joined.name.empty() ? joined.invite.origin : joined.name;
 }
 
+void Seat::free_memory() {
+  inputs_.reset();
+  fetched_ahead_.clear();
+}
+
 void Seat::tidy() {
   if (has_open_unit()) {
     const HeldUnit& held = units_.back();

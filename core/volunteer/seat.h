@@ -51,7 +51,7 @@ class Seat {
   // Returns the seconds for which it had the device.
   double work(const Permit& permit, bool has_rivals);
 
-  void free_memory() { inputs_.reset(); }
+  void free_memory();
   // Hands back a unit that has lain aside too long or is no longer wanted, and clears up after a finished project.
   void tidy();
   // Keeps only a unit that a checkpoint makes worth resuming.
@@ -79,7 +79,11 @@ class Seat {
   void keep_if_it_fits(const Permit& permit);
   void wait_for_work(const Assignment& assignment, bool has_rivals, double asked_seconds);
   bool resume_unit();
+  using TransferCallback = std::function<void(int64_t in_place, int64_t bytes)>;
+  Fetching fetching_with(ProjectClient& client, const std::stop_token& stop, const TransferCallback& on_bytes) const;
   void fetch_inputs(const Unit& unit, Heartbeat& heartbeat);
+  // The thread must end before the seat does anything but train.
+  std::jthread fetch_ahead(const Unit& unit, const DiskSpace& disk);
   void train(HeldUnit& held, const Permit& permit);
   void send(HeldUnit& held);
   void hand_back(const char* outcome, const std::string& reason);
@@ -102,6 +106,7 @@ class Seat {
   // Trained ones first. Only the last can be open.
   std::list<HeldUnit> units_;
   std::shared_ptr<const UnitInputs> inputs_;
+  std::vector<std::shared_ptr<const UnitInputs>> fetched_ahead_;
   // The server may have given a unit whose answer was cut off.
   bool asking_ = false;
 

@@ -132,28 +132,55 @@ bool Seat::resume_unit() {
   return false;
 }
 
+Fetching Seat::fetching_with(ProjectClient& client, const std::stop_token& stop,
+                             const TransferCallback& on_bytes) const {
+  const auto download = [&client, on_bytes](const BlobRef& blob, const BlobFolder& folder) {
+    client.download(blob, folder, [&](int64_t in_place) { on_bytes(in_place, blob.bytes); });
+  };
+  Fetching fetching{.manifest = manifest_,
+                    .download = download,
+                    .log = [this](const std::string& line) { workshop_.log(line); },
+                    .stop = stop};
+  // In a rehearsal the server is on this PC.
+  if (!workshop_.options.overrides.rehearsal) {
+    const HubAccess web{workshop_.web_route(), on_bytes, fetching.log, stop};
+    if (workshop_.settings.current().download_from_hub) fetching.hub = web;
+    fetching.mirrors =
+        MirrorAccess{web, client.address(), [&client](const std::string& hash) { return client.address_of(hash); }};
+  }
+  return fetching;
+}
+
 void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
-  const auto show_progress = [&](int64_t in_place, int64_t bytes) {
+  Fetching fetching = fetching_with(client_, stop_, [&](int64_t in_place, int64_t bytes) {
     heartbeat.note_progress();
     units_.back().pick_up();
     show(Activity::downloading,
          translate("work", "Downloading for {}: {} of {}.").with(name(), as_size(in_place), as_size(bytes)));
-  };
-  const auto download = [&](const BlobRef& blob, const BlobFolder& folder) {
-    client_.download(blob, folder, [&](int64_t in_place) { show_progress(in_place, blob.bytes); });
-  };
-  Fetching fetching{manifest_, download, [&] { heartbeat.note_progress(); },
-                    [&](const std::string& line) { workshop_.log(line); }, stop_};
-  // In a rehearsal the server is on this PC.
-  if (!workshop_.options.overrides.rehearsal) {
-    const HubAccess web{workshop_.web_route(), show_progress, fetching.log, stop_};
-    if (workshop_.settings.current().download_from_hub) fetching.hub = web;
-    fetching.mirrors =
-        MirrorAccess{web, client_.address(), [&](const std::string& hash) { return client_.address_of(hash); }};
-  }
+  });
+  fetching.on_progress = [&] { heartbeat.note_progress(); };
   show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
   // The last unit's inputs stay until now, since the new weights are reached from them.
   inputs_ = project_->cache().gather(unit.inputs, fetching);
+  fetched_ahead_.clear();
+}
+
+std::jthread Seat::fetch_ahead(const Unit& unit, const DiskSpace& disk) {
+  const std::vector<BlobRef> shards = worth_fetching_ahead(unit);
+  Needs needs = needs_of(unit, manifest_);
+  for (const BlobRef& shard : shards) needs.costs.disk_bytes += shard.bytes;
+  if (shards.empty() || !unmet(needs, disk).empty()) return {};
+  return std::jthread([this, shards](const std::stop_token& stop) {
+    try {
+      ProjectClient client = project_->client(workshop_.transports, stop);
+      const Fetching fetching = fetching_with(client, stop, [](int64_t, int64_t) {});
+      // One at a time, so that another device of this PC waits for one shard at most.
+      for (const BlobRef& shard : shards) fetched_ahead_.push_back(project_->cache().gather({shard}, fetching));
+    } catch (const std::exception&) {
+      // The unit that needs them tries again, and says what is wrong.
+      return;
+    }
+  });
 }
 
 void Seat::train(HeldUnit& held, const Permit& permit) {
@@ -168,12 +195,15 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   show(Activity::training, sentence);
 
   Pacer pacer;
+  std::optional<std::jthread> fetching_ahead;
   const auto tokens = static_cast<double>(std::max<int64_t>(1, unit.tokens));
   const auto on_progress = [&](double done) {
     const double pace = bench_.current_pace();
     trainer.set_pace(pace);
     heartbeat.note_progress();
     held.note_training(done, pacer.note(done, pace));
+    // By then the line is free, and the unit is likely to be finished.
+    if (done >= 0.5 && !fetching_ahead) fetching_ahead = fetch_ahead(unit, permit.disk);
     WorkStatus now = status(Activity::training, sentence);
     const double rate = pacer.share_per_second().value_or(speed_ * pace / tokens);
     if (now.unit && rate > 0) {

@@ -1,5 +1,6 @@
-"""The peer: one PyTorch process with AdamW, from a project's own first weights and on its own rows in their order."""
+"""The peers in one process, from a project's own first weights and on its own rows in their order."""
 
+import json
 import tomllib
 from pathlib import Path
 
@@ -7,25 +8,61 @@ import numpy as np
 import torch
 
 from tests.support import formats, reference
+from tests.support.programs import run_trainer
+
+
+def rate_scale(recipe: dict, step: int, steps: int) -> float:
+    return min(1, (step + 1) / recipe["warmup_steps"], (steps - step) / (recipe["decay_share"] * steps))
+
+
+def held_out_loss(model: torch.nn.Module, project: Path) -> float:
+    with torch.no_grad():
+        return reference.mean_loss(model, *formats.project_rows(project, "held_out")).item()
+
+
+def read_recipe(project: Path) -> tuple[dict, dict, int]:
+    """The model, the recipe and the number of steps."""
+    settings = tomllib.loads((project / "project.toml").read_text())
+    model, recipe = settings["model"], settings["recipe"]
+    return model, recipe, settings["tokens"] // (recipe["rows_per_step"] * model["context"])
 
 
 def adamw_loss(project: Path, first_weights: Path, rate: float) -> float:
-    settings = tomllib.loads((project / "project.toml").read_text())
-    recipe = settings["recipe"]
+    """By PyTorch and transformers."""
+    _, recipe, steps = read_recipe(project)
     batch = recipe["rows_per_step"]
-    steps = settings["tokens"] // (batch * settings["model"]["context"])
     ids, scored = formats.project_rows(project, "training")
     model = reference.load_export(first_weights)
-    betas = (recipe["adam_beta1"], recipe["adam_beta2"])
-    optimiser = reference.adamw(list(model.parameters()), rate, betas, recipe["adam_decay"])
+    # The usual settings, since the recipe's suit an optimiser that starts afresh in each unit.
+    optimiser = reference.adamw(list(model.parameters()), rate, (0.9, 0.95), 0.1)
     for step in range(steps):
-        scale = min(1, (step + 1) / recipe["warmup_steps"], (steps - step) / (recipe["decay_share"] * steps))
-        for group in optimiser.param_groups:
-            group["lr"] = rate * scale
         rows = np.arange(step * batch, (step + 1) * batch) % len(ids)
-        optimiser.zero_grad()
         reference.mean_loss(model, ids[rows], scored[rows]).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), recipe["gradient_clip"])
-        optimiser.step()
-    with torch.no_grad():
-        return reference.mean_loss(model, *formats.project_rows(project, "held_out")).item()
+        reference.take_step(model, [optimiser], recipe["gradient_clip"], rate_scale(recipe, step, steps))
+    return held_out_loss(model, project)
+
+
+def muon_loss(project: Path, optimiser: dict) -> float:
+    """By Lullwork's own trainer, which the oracles hold to PyTorch's Muon."""
+    shape, recipe, steps = read_recipe(project)
+    prepared = json.loads((project / "prepared.json").read_text())
+
+    def ranges(part: str, rows: float) -> list[dict]:
+        taken = []
+        for shard in prepared[part]:
+            if rows > 0:
+                taken.append({"shard": shard["hash"], "first": 0, "count": min(rows, shard["rows"])})
+            rows -= shard["rows"]
+        return taken
+
+    model = {"shape": shape | {"architecture": "llama"}, "weights": prepared["first_weights"]}
+    job = {
+        "kind": "baseline",
+        "model": model | {"first_layer": 0, "end_layer": shape["layers"]},
+        "rows": ranges("training", steps * recipe["rows_per_step"]),
+        "held_out": ranges("held_out", np.inf),
+        "rate_scales": [rate_scale(recipe, step, steps) for step in range(steps)],
+        "optimiser": recipe | optimiser,
+    }
+    files = {blob.name: blob for blob in (project / "blobs").iterdir()}
+    return run_trainer(job, files, project.parent)["scores"]["loss"]

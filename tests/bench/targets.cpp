@@ -27,6 +27,10 @@ void at_most(const std::string& what, double figure, double target, const std::s
   judge(figure <= target, formatted("{}: {:.4g}, target at most {:.4g}{}", what, figure, target, beside));
 }
 
+void at_least(const std::string& what, double figure, double target) {
+  judge(figure >= target, formatted("{}: {:.4g}, target at least {:.4g}", what, figure, target));
+}
+
 void require(bool holds, const std::string& condition) {
   if (!holds) judge(false, "the condition that " + condition);
 }

@@ -54,8 +54,8 @@ class ExportInTransformers(unittest.TestCase):
         model = reference.load_export(self.export)
         loss = reference.mean_loss(model, self.ids[:8], self.scored[:8])
         loss.backward()
-        for micro_batch_tokens in ("64", "192", "512"):
-            scores = self.run_job(8, {"kind": "inspect"}, "--micro-batch-tokens", micro_batch_tokens)
+        for tokens, *options in (("64",), ("192", "--recompute"), ("512",), ("512", "--plain")):
+            scores = self.run_job(8, {"kind": "inspect"}, "--micro-batch-tokens", tokens, *options)
             self.assertAlmostEqual(scores["loss"], loss.item(), delta=1e-5)
             gradients = load_file(self.folder / "gradients")
             self.assertEqual(set(gradients), {name for name, _ in model.named_parameters()})

@@ -30,7 +30,29 @@ def adamw(weights: list[torch.Tensor], rate: float, betas: tuple[float, float], 
         {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": decay},
         {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0},
     ]
-    return torch.optim.AdamW(groups, lr=rate, betas=betas, foreach=True)
+    return torch.optim.AdamW(groups, lr=rate, betas=betas, fused=True)
+
+
+def muon_and_adamw(model: torch.nn.Module, settings: dict) -> list[torch.optim.Optimizer]:
+    weights = dict(model.named_parameters())
+    hidden = [name for name, weight in weights.items() if weight.dim() == 2 and name.startswith("model.layers.")]
+    muon = torch.optim.Muon(
+        [weights.pop(name) for name in hidden],
+        lr=settings["muon_rate"],
+        momentum=settings["muon_momentum"],
+        weight_decay=settings["muon_decay"],
+    )
+    betas = (settings["adam_beta1"], settings["adam_beta2"])
+    return [muon, adamw(list(weights.values()), settings["adam_rate"], betas, settings["adam_decay"])]
+
+
+def take_step(model: torch.nn.Module, optimisers: list[torch.optim.Optimizer], clip: float, scale: float) -> None:
+    torch.nn.utils.clip_grad_norm_(model.parameters(), clip)
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = optimiser.defaults["lr"] * scale
+        optimiser.step()
+    model.zero_grad()
 
 
 def shuffled(count: int, state: int) -> list[int]:
@@ -49,32 +71,13 @@ def train_unit(model: torch.nn.Module, job: dict, ids: np.ndarray, scored: np.nd
     settings = job["optimiser"]
     weights = dict(model.named_parameters())
     start = {name: weight.detach().clone() for name, weight in weights.items()}
-    hidden = {name for name, weight in weights.items() if weight.dim() == 2 and name.startswith("model.layers.")}
-    optimisers = [
-        torch.optim.Muon(
-            [weights[name] for name in hidden],
-            lr=settings["muon_rate"],
-            momentum=settings["muon_momentum"],
-            weight_decay=settings["muon_decay"],
-        ),
-        adamw(
-            [weight for name, weight in weights.items() if name not in hidden],
-            settings["adam_rate"],
-            (settings["adam_beta1"], settings["adam_beta2"]),
-            settings["adam_decay"],
-        ),
-    ]
+    optimisers = muon_and_adamw(model, settings)
     losses = []
     steps = np.reshape(shuffled(len(ids), job["seed"]), (len(job["rate_scales"]), -1))
     for rows, scale in zip(steps, job["rate_scales"], strict=True):
-        model.zero_grad()
         loss = mean_loss(model, ids[rows], scored[rows])
         loss.backward()
         losses.append(loss.item())
-        torch.nn.utils.clip_grad_norm_(model.parameters(), settings["gradient_clip"])
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = optimiser.defaults["lr"] * scale
-            optimiser.step()
+        take_step(model, optimisers, settings["gradient_clip"], scale)
     delta = {name: (start[name] - weight.detach()).numpy() for name, weight in weights.items()}
     return delta, math.fsum(losses) / len(losses)

@@ -64,8 +64,11 @@ std::optional<Replay> Auditor::replay_for(const std::string& volunteer, double s
     if (std::ranges::count_if(leases, is_live) != 1 ||
         std::ranges::count(leases, volunteer, &LeaseBrief::volunteer) > 0)
       continue;
+    const LeaseBrief& first = *std::ranges::find_if(leases, is_live);
+    const std::string& other = first.volunteer;
+    // The round was cut for this device too, and the rows that it left would keep all the others waiting.
+    if (!would_wait && first.state == LeaseState::active && is_trusted(other)) continue;
     // A newcomer needs more than one witness.
-    const std::string& other = std::ranges::find_if(leases, is_live)->volunteer;
     if (would_wait || asker.standing == Standing::trusted || asker.first_witness != other)
       return Replay{lease_of(audit.task)};
   }

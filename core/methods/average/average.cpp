@@ -23,6 +23,27 @@ class Average : public Method {
     return turn.finish();
   }
 
+  // Devices ask in the same order in each round, and so get about the same lanes.
+  std::vector<std::string> upcoming_shards(const std::string& state, const Job& job) const override {
+    const auto& unit = std::get<TrainJob>(job);
+    const AverageState now = decode_average_state(state);
+    const int64_t round_rows = plan_.recipe.rows_per_step * unit.steps();
+    const int64_t rows_after = (now.head.steps_done * plan_.recipe.rows_per_step) + round_rows;
+    if (rows_after * plan_.model.context >= now.target_tokens) return {};
+    int64_t place = unit.rows.front().first;
+    for (const RowRange& range : plan_.training) {
+      if (range.shard == unit.rows.front().shard) break;
+      place += range.count;
+    }
+    Rows next;
+    append_rows(next, plan_.training, place + round_rows, row_count(unit.rows));
+    std::vector<std::string> shards;
+    for (const RowRange& range : next) {
+      if (std::ranges::count(shards, range.shard) == 0) shards.push_back(range.shard);
+    }
+    return shards;
+  }
+
  private:
   Plan plan_;
 };

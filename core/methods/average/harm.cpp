@@ -6,7 +6,7 @@
 namespace lullwork {
 namespace {
 
-constexpr double trial_seconds = 10;
+constexpr double trial_seconds = 5;
 // The same rows are measured before and after, so few are needed. More than a tenth of a round is not worth the wait.
 constexpr int64_t enough_tokens = 4096;
 constexpr double least_share_of_loss = 0.005;

@@ -169,11 +169,15 @@ class TestTrainer : public QObject {
     QVERIFY(finished.out.find("tokens_per_second") == std::string::npos);
   }
 
-  void the_self_test_passes_in_both_precisions() {
-    for (const char* precision : {"fp32", "bf16"}) {
+  void the_self_test_passes_in_every_precision_and_width_of_vector() {
+    using Variables = std::map<std::string, std::string>;
+    for (const auto& [precision, vectors] :
+         {std::pair("fp32", ""), {"bf16", ""}, {"fp16", ""}, {"fp32", "default"}, {"fp32", "avx2"}}) {
       const Finished finished =
-          Running(sibling_program("lullwork-trainer"), {"--self-test", "--device", "cpu", "--precision", precision})
+          Running(sibling_program("lullwork-trainer"), {"--self-test", "--device", "cpu", "--precision", precision},
+                  *vectors == 0 ? Variables() : Variables{{"ATEN_CPU_CAPABILITY", vectors}})
               .finish();
+      VERIFY_CONTAINS(finished.out, "delta coder");
       VERIFY_CONTAINS(finished.out, "tokens a second");
       VERIFY_CONTAINS(finished.out, "The self-test passed.");
       QCOMPARE(finished.status, 0);

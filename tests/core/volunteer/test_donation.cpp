@@ -55,6 +55,30 @@ class TestDonation : public QObject {
   Q_OBJECT
 
  private slots:
+  void it_fetches_the_next_shards_while_it_trains_and_none_twice() {
+    // A unit reads one shard of 255 kB.
+    TestProject project(1, {{"recipe.rows_per_step", "2400"}, {"tokens", "576000"}}, "nano", 700'000);
+    project.serve();
+    std::mutex mutex;
+    int results = 0;
+    // For each time that it was fetched: the results sent before then.
+    std::map<std::string, std::vector<int>> fetched;
+    VolunteerOptions options = project.volunteer();
+    options.overrides.pace = 0.5;
+    options.edges.adapt_transports = [&](const TransportFactory& real) {
+      return tampered(real, [&](const HttpCall& call, HttpAnswer& answer) {
+        const std::scoped_lock lock(mutex);
+        if (call.url.ends_with("/v1/result") && decode_result_answer(answer.body).receipt) ++results;
+        fetched[call.url.substr(call.url.rfind('/') + 1)].push_back(results);
+      });
+    };
+    QVERIFY(donate(options, project.invite(), {}));
+    const Rows shards = project.folder().data().training;
+    QCOMPARE(fetched[shards.at(1).shard], std::vector{0});
+    QCOMPARE(fetched[shards.at(2).shard], std::vector{1});
+    QVERIFY(!fetched.contains(shards.at(3).shard));
+  }
+
   void alone_it_finishes_a_project_with_one_snapshot_and_then_updates() {
     Donor volunteer(6);
     int snapshots = 0;

@@ -1,0 +1,39 @@
+#include "app/cli/draft_arguments.h"
+
+#include "app/cli/commands.h"
+#include "core/base/error.h"
+
+namespace lullwork {
+
+void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
+                                     const char* help) {
+  command.each(option, [this, key](const std::string& value) { settings.emplace_back(key, value); }, help);
+}
+
+void DraftArguments::declare(CommandOptions& command) {
+  const auto add_any = [this](const std::string& setting) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
+    settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
+  };
+  command.texts("--data PATH", data, "Files and folders to train on: text, JSON, CSV or Parquet").required();
+  command.texts("--holdout PATH", held_out, "Data to measure on (default: a tenth of the data)");
+  command.text("--model MODEL", model,
+               "From scratch: nano, tiny, small, base or medium. Pretrained: a Hugging Face folder or hub name");
+  declare_setting(command, "--method NAME", "method",
+                  "average trains every weight, lora an adapter, and qlora an adapter on a 4-bit base "
+                  "(default: lora for a pretrained model)");
+  command.text("--tokenizer NAME", tokenizer, "For a preset: bytes, learn, or a model's folder or hub name");
+  command.text("--chat-template NAME", chat_template, chat_template_help);
+  declare_setting(command, "--tokens N", "tokens",
+                  "How many tokens to train on (default: the preset's, or two passes over the data)");
+  declare_setting(command, "--seed N", "seed", "Of the first weights and the order of the rows (default: 0)");
+  command.each("--set KEY=VALUE", add_any, "Any key of project.toml, e.g. recipe.steps=10");
+}
+
+NewProject DraftArguments::request(const Path& folder) const {
+  return {folder,  {data.begin(), data.end()}, {held_out.begin(), held_out.end()}, model, tokenizer, chat_template,
+          settings};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,23 @@
+// The options that say what is trained on what, for the commands that draft a project.
+#pragma once
+
+#include "app/cli/command_line.h"
+#include "core/owner/draft.h"
+
+namespace lullwork {
+
+struct DraftArguments : CommonArguments {
+  std::vector<std::string> data;
+  std::vector<std::string> held_out;
+  std::string model = "nano";
+  std::string tokenizer;
+  std::string chat_template;
+  // From --set and from the flags that stand for one.
+  Overrides settings;
+
+  void declare(CommandOptions& command);
+  void declare_setting(CommandOptions& command, const std::string& option, const char* key, const char* help);
+  NewProject request(const Path& folder) const;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,11 @@
+// Measures a model's loss on rows, holding one range of them in memory at a time.
+#pragma once
+
+#include "core/engine/device_model.h"
+#include "core/engine/engine.h"
+
+namespace lullwork {
+
+JobOutput evaluate(DeviceModel& model, const ModelShape& shape, const Rows& all, const JobContext& context);
+
+}  // namespace lullwork

@@ -1,0 +1,14 @@
+# Python and the peers of ./run bench speed and convergence. The product never needs them.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch=2.10.0=cpu_mkl*
+  - transformers=5.17.0
+  - safetensors=0.8.0
+  - cryptography=50.0.2
+  - numpy=2.5.4
+  - tokenizers=0.23.3
+  - pip
+  - pip:
+      - hivemind==1.1.12

@@ -1,0 +1,84 @@
+"""The peer on the wire: hivemind's averaging among processes on loopback, each of which trains apart in between."""
+
+import multiprocessing
+import tomllib
+from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Barrier
+from pathlib import Path
+
+import hivemind
+import numpy as np
+import torch
+
+from tests.bench.baseline import held_out_loss, rate_scale
+from tests.support import formats, reference
+
+PEERS = 4
+LIMIT_SECONDS = 900
+# No public peer, no relay, and no word to the router.
+LOOPBACK_ONLY = {"host_maddrs": ["/ip4/127.0.0.1/tcp/0"], "nat_port_map": False, "auto_nat": False, "use_relay": False}
+COMPRESSIONS = {"fp16": hivemind.Float16Compression, "8 bits": hivemind.Uniform8BitQuantization}
+
+
+def run_peer(place: int, project: Path, options: dict, addresses: Queue, together: Barrier, losses: Queue) -> None:
+    settings = tomllib.loads((project / "project.toml").read_text())
+    recipe = settings["recipe"]
+    batch = recipe["rows_per_step"]
+    steps = settings["tokens"] // (batch * settings["model"]["context"])
+    ids, scored = formats.project_rows(project, "training")
+    model = reference.load_export(options["first_weights"])
+    weights = [weight.data for weight in model.parameters()]
+    dht = hivemind.DHT(addresses.get(timeout=LIMIT_SECONDS) if place else None, start=True, **LOOPBACK_ONLY)
+    for _ in range(0 if place else PEERS - 1):
+        addresses.put([str(address) for address in dht.get_visible_maddrs()])
+    averager = hivemind.DecentralizedAverager(
+        [weight.clone() for weight in weights],
+        dht,
+        prefix="lullwork-bench",
+        target_group_size=PEERS,
+        min_group_size=PEERS,
+        min_matchmaking_time=1,
+        request_timeout=0.7,
+        compression=COMPRESSIONS[options["compression"]](),
+        start=True,
+    )
+    optimisers = reference.muon_and_adamw(model, recipe | options["optimiser"])
+    try:
+        for step in range(steps):
+            rows = np.arange(step * batch, (step + 1) * batch)[place::PEERS] % len(ids)
+            reference.mean_loss(model, ids[rows], scored[rows]).backward()
+            reference.take_step(model, optimisers, recipe["gradient_clip"], rate_scale(recipe, step, steps))
+            if (step + 1) % recipe["steps"] == 0 or step + 1 == steps:
+                together.wait(LIMIT_SECONDS)
+                average(averager, weights)
+        losses.put(held_out_loss(model, project))
+        together.wait(LIMIT_SECONDS)
+    finally:
+        averager.shutdown()
+        dht.shutdown()
+
+
+def average(averager: hivemind.DecentralizedAverager, weights: list[torch.Tensor]) -> None:
+    with averager.get_tensors() as shared:
+        torch._foreach_copy_(list(shared), weights)
+    if len(averager.step(timeout=120)) != PEERS:
+        raise RuntimeError("A round of averaging left a peer out.")
+    with averager.get_tensors() as shared:
+        torch._foreach_copy_(weights, list(shared))
+
+
+def hivemind_loss(project: Path, first_weights: Path, compression: str, optimiser: dict) -> float:
+    """With the project's rows and schedule, and as many steps between averagings as its rounds have."""
+    context = multiprocessing.get_context("fork")
+    losses = context.Queue()
+    options = {"first_weights": first_weights, "compression": compression, "optimiser": optimiser}
+    shared = (project, options, context.Queue(), context.Barrier(PEERS), losses)
+    peers = [context.Process(target=run_peer, args=(place, *shared)) for place in range(PEERS)]
+    for peer in peers:
+        peer.start()
+    try:
+        return min(losses.get(timeout=LIMIT_SECONDS) for _ in peers)
+    finally:
+        for peer in peers:
+            peer.join(30)
+            peer.kill()

@@ -1,0 +1,36 @@
+// A relay on loopback that gives each connection the speeds and the delay of a home line.
+#pragma once
+
+#include <QThread>
+#include <atomic>
+#include <future>
+
+namespace lullwork {
+
+struct LineShape {
+  // In bytes a second.
+  double up = 0;
+  double down = 0;
+  double round_trip_seconds = 0;
+};
+
+class ShapedLine : private QThread {
+ public:
+  ShapedLine(uint16_t server_port, LineShape shape);
+  ~ShapedLine() override;
+
+  uint16_t port() const { return port_; }
+
+  std::atomic<int64_t> bytes_up = 0;
+  std::atomic<int64_t> bytes_down = 0;
+
+ private:
+  void run() override;
+
+  uint16_t server_port_;
+  LineShape shape_;
+  std::promise<uint16_t> listening_;
+  uint16_t port_ = 0;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,66 @@
+// Speaks as a trainer does, takes as long as a GPU would, and makes up a delta of the real size.
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+
+#include "core/base/clock.h"
+#include "core/base/random.h"
+#include "core/jobs/trainer_messages.h"
+#include "core/tensors/delta_codec.h"
+#include "tests/bench/link/timer.h"
+
+namespace lullwork {
+namespace {
+
+void send(const TrainerEvent& event) { std::cout << encode_event(event) << '\n' << std::flush; }
+
+// Too small to do harm, unlike any other unit's, and the same for a twin.
+std::string made_up_delta(const TrainJob& job) {
+  // In bf16: about -3e-5, -1e-5, 1e-5 and 3e-5.
+  constexpr std::array<uint16_t, 4> levels = {0xB7FC, 0xB728, 0x3728, 0x37FC};
+  const Layout layout = job.trained_layout();
+  Random random(job.seed);
+  return write_delta(layout, [&](const std::string& name) {
+    CodedTensor coded(element_count(layout.at(name)));
+    for (size_t at = 0; at < coded.codebooks.size(); ++at) coded.codebooks[at] = levels[at % 4];
+    for (uint8_t& byte : coded.codes) byte = static_cast<uint8_t>(random.next());
+    return coded;
+  });
+}
+
+TrainerDone train(const TrainJob& job, const Path& output_folder) {
+  const double seconds = static_cast<double>(row_count(job.rows) * job.model.shape.context) / timer_tokens_per_second;
+  const double start = machine_seconds();
+  if (const char* const log = std::getenv(timer_log_variable))
+    std::ofstream(log, std::ios::app) << formatted("{} {} {}\n", job.model.weights, start, start + seconds);
+  for (int64_t step = 1; step <= job.steps(); ++step) {
+    const double due = start + (seconds * static_cast<double>(step) / static_cast<double>(job.steps()));
+    sleep_for(std::max(0.0, due - machine_seconds()));
+    send(TrainerProgress{step, job.steps()});
+  }
+  write_file(output_folder / "delta", made_up_delta(job));
+  return {.blobs = {"delta"}, .scores = {{"loss", 10}}};
+}
+
+void serve() {
+  send(TrainerReady{"Timer", "bf16", true});
+  for (std::string line; std::getline(std::cin, line);) {
+    if (decode_pace(line)) continue;
+    const TrainerRequest request = decode_request(line);
+    const auto* const unit = std::get_if<TrainJob>(&request.job);
+    send(unit != nullptr ? train(*unit, request.output_folder)
+                         : TrainerDone{.scores = {{"tokens_per_second", timer_tokens_per_second}}});
+  }
+}
+
+}  // namespace
+}  // namespace lullwork
+
+int main() {
+  try {
+    lullwork::serve();
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

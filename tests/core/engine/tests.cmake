@@ -1,0 +1,8 @@
+lullwork_test(core/engine/test_trainer.cpp)
+
+add_library(second_device STATIC core/engine/second_device.cpp)
+lullwork_compile_options(second_device)
+target_compile_options(second_device PRIVATE -O0)
+target_include_directories(second_device SYSTEM PRIVATE $<TARGET_PROPERTY:lullwork_engine,INCLUDE_DIRECTORIES>)
+target_link_libraries(second_device PUBLIC lullwork_engine)
+lullwork_test(core/engine/test_engine_devices.cpp second_device)
