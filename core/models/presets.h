@@ -11,6 +11,8 @@ struct Preset {
   int64_t default_tokens = 0;
   int64_t rows_per_volunteer = 0;
   Recipe recipe;
+  // For eight volunteers or more, where one has been found.
+  std::optional<Recipe> wide_recipe;
 };
 
 const std::vector<Preset>& presets();

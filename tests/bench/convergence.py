@@ -4,30 +4,33 @@ import multiprocessing
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 from statistics import fmean
 
-from tests.bench.baseline import adamw_loss
+from tests.bench.baseline import adamw_loss, muon_loss
 from tests.bench.counting_relay import CountingRelay
 from tests.bench.crowd import Seat, run_crowd
+from tests.bench.hivemind_peer import COMPRESSIONS, hivemind_loss
 from tests.bench.targets import at_most, note, require, run_cases
 from tests.support.client import Client
 from tests.support.programs import lullwork, serving, shared_data
 
 SEEDS = (0, 1, 2)
 ADAMW_RATES = (6e-3, 1.2e-2, 2.4e-2)
+MUON_RATES = (0.01, 0.02, 0.04)
 EVEN = (1, 1, 1, 1)
 SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
 
 
-def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000) -> Path:
+def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000, volunteers: int = 4) -> Path:
     project = Path(tempfile.mkdtemp(dir=SCRATCH.name)) / "project"
     corpus = shared_data("corpora/tinyshakespeare.txt")
     # A twin would take a volunteer's place in its round. ./run bench trust measures the checks.
-    options = ("--set", "trust.checks=off", *options)
-    lullwork("init", project, "--data", corpus, "--model", preset, "--tokens", tokens, "--volunteers", 4, *options)
+    options = ("--set", "trust.checks=off", "--volunteers", volunteers, *options)
+    lullwork("init", project, "--data", corpus, "--model", preset, "--tokens", tokens, *options)
     return project
 
 
@@ -79,20 +82,81 @@ def tiny() -> None:
     at_most("an update, with its TLS handshake, bits a weight", bits * update_bytes, 2.3, " (fp32: 32)")
 
 
-def nano() -> None:
+@cache
+def fresh_projects() -> list[Path]:
+    """One for each seed, with its first weights beside it."""
     projects = [new_project("--seed", seed) for seed in SEEDS]
     for project in projects:
         lullwork("export", project, project.parent / "first")
-    runs = [(project, project.parent / "first", rate) for rate in ADAMW_RATES for project in projects]
-    with multiprocessing.get_context("fork").Pool(min(len(runs), len(os.sched_getaffinity(0)))) as pool:
-        losses = iter(pool.starmap(adamw_loss, runs, chunksize=1))
-    by_rate = {rate: [next(losses) for _ in SEEDS] for rate in ADAMW_RATES}
+    return projects
+
+
+def best_rate(name: str, loss_of: Callable[..., float], runs: dict[float, list[tuple]]) -> float:
+    with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
+        losses = iter(pool.starmap(loss_of, [run for each in runs.values() for run in each], chunksize=1))
+    by_rate = {rate: [next(losses) for _ in each] for rate, each in runs.items()}
     for rate, each in by_rate.items():
-        note(f"AdamW at {rate}: {fmean(each):.4f} ({', '.join(f'{loss:.4f}' for loss in each)})")
-    baseline = min(map(fmean, by_rate.values()))
-    at_most("nano, tuned single-process AdamW", baseline, 1.78)
+        note(f"{name} at {rate}: {fmean(each):.4f} ({', '.join(f'{loss:.4f}' for loss in each)})")
+    return min(map(fmean, by_rate.values()))
+
+
+@cache
+def tuned_adamw() -> float:
+    runs = {rate: [(one, one.parent / "first", rate) for one in fresh_projects()] for rate in ADAMW_RATES}
+    return best_rate("AdamW", adamw_loss, runs)
+
+
+def beside_adamw(loss: float) -> str:
+    return f" (AdamW: {tuned_adamw():.3f}; {loss / tuned_adamw() - 1:+.1%})"
+
+
+def crowd_loss(volunteers: int, seed: int) -> float:
+    return train(new_project("--seed", seed, volunteers=volunteers), (1,) * volunteers)[0]["loss"]
+
+
+def nano() -> None:
+    at_most("nano, tuned single-process AdamW", tuned_adamw(), 1.78)
     crowd = fmean(map(even_loss, SEEDS))
-    at_most("nano, 4 volunteers", crowd, 1.02 * baseline, f" (AdamW: {baseline:.3f}; {crowd / baseline - 1:+.1%})")
+    at_most("nano, 4 volunteers", crowd, tuned_adamw(), beside_adamw(crowd))
+
+
+def eight() -> None:
+    crowd = fmean(crowd_loss(8, seed) for seed in SEEDS)
+    at_most("nano, 8 volunteers", crowd, 1.02 * tuned_adamw(), beside_adamw(crowd))
+
+
+def wide() -> None:
+    for volunteers in (16, 32):
+        loss = crowd_loss(volunteers, 0)
+        note(f"nano, {volunteers} volunteers, one seed: {loss:.3f}{beside_adamw(loss)}")
+
+
+def muon() -> None:
+    runs = {rate: [(one, {"muon_rate": rate}) for one in fresh_projects()] for rate in MUON_RATES}
+    loss = best_rate("Muon", muon_loss, runs)
+    note(f"nano, tuned single-process Muon: {loss:.3f}{beside_adamw(loss)}")
+
+
+def loopback_bytes() -> int:
+    """With the headers of IP and TCP."""
+    lines = Path("/proc/net/dev").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.strip().startswith("lo:"))
+
+
+def hivemind() -> None:
+    project = fresh_projects()[0]
+    figures = {}
+    for compression in COMPRESSIONS:
+        before = loopback_bytes()
+        loss = hivemind_loss(project, project.parent / "first", compression)
+        figures[compression] = loss, loopback_bytes() - before
+        note(f"hivemind in {compression}: loss {loss:.4f}, {figures[compression][1] / 1e6:.1f} MB")
+    before = loopback_bytes()
+    loss = train(new_project(), EVEN)[0]["loss"]
+    sent = loopback_bytes() - before
+    other_loss, other_sent = figures["fp16"]
+    at_most("nano, 4 volunteers, share of hivemind's bytes", sent / other_sent, 0.25, f" ({sent / 1e6:.1f} MB)")
+    at_most("nano, 4 volunteers, loss beside hivemind's", loss, other_loss)
 
 
 def uneven() -> None:
@@ -121,4 +185,4 @@ def alone() -> None:
 
 if __name__ == "__main__":
     with SCRATCH:
-        sys.exit(run_cases("convergence", __doc__, (nano, tiny, uneven, abandoned, alone)))
+        sys.exit(run_cases("convergence", __doc__, (nano, eight, wide, muon, hivemind, tiny, uneven, abandoned, alone)))

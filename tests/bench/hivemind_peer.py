@@ -1,7 +1,6 @@
 """The peer on the wire: hivemind's averaging among processes on loopback, each of which trains apart in between."""
 
 import multiprocessing
-import tomllib
 from multiprocessing.queues import Queue
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
@@ -10,7 +9,7 @@ import hivemind
 import numpy as np
 import torch
 
-from tests.bench.baseline import held_out_loss, rate_scale
+from tests.bench.baseline import held_out_loss, rate_scale, read_recipe
 from tests.support import formats, reference
 
 PEERS = 4
@@ -21,10 +20,8 @@ COMPRESSIONS = {"fp16": hivemind.Float16Compression, "8 bits": hivemind.Uniform8
 
 
 def run_peer(place: int, project: Path, options: dict, addresses: Queue, together: Barrier, losses: Queue) -> None:
-    settings = tomllib.loads((project / "project.toml").read_text())
-    recipe = settings["recipe"]
+    _, recipe, steps = read_recipe(project)
     batch = recipe["rows_per_step"]
-    steps = settings["tokens"] // (batch * settings["model"]["context"])
     ids, scored = formats.project_rows(project, "training")
     model = reference.load_export(options["first_weights"])
     weights = [weight.data for weight in model.parameters()]
@@ -42,7 +39,7 @@ def run_peer(place: int, project: Path, options: dict, addresses: Queue, togethe
         compression=COMPRESSIONS[options["compression"]](),
         start=True,
     )
-    optimisers = reference.muon_and_adamw(model, recipe | options["optimiser"])
+    optimisers = reference.muon_and_adamw(model, recipe)
     try:
         for step in range(steps):
             rows = np.arange(step * batch, (step + 1) * batch)[place::PEERS] % len(ids)
@@ -67,11 +64,11 @@ def average(averager: hivemind.DecentralizedAverager, weights: list[torch.Tensor
         torch._foreach_copy_(weights, list(shared))
 
 
-def hivemind_loss(project: Path, first_weights: Path, compression: str, optimiser: dict) -> float:
-    """With the project's rows and schedule, and as many steps between averagings as its rounds have."""
+def hivemind_loss(project: Path, first_weights: Path, compression: str) -> float:
+    """With the project's rows, optimisers and schedule, and as many steps between averagings as its rounds have."""
     context = multiprocessing.get_context("fork")
     losses = context.Queue()
-    options = {"first_weights": first_weights, "compression": compression, "optimiser": optimiser}
+    options = {"first_weights": first_weights, "compression": compression}
     shared = (project, options, context.Queue(), context.Barrier(PEERS), losses)
     peers = [context.Process(target=run_peer, args=(place, *shared)) for place in range(PEERS)]
     for peer in peers:
