@@ -13,7 +13,7 @@ from statistics import fmean
 from tests.bench.baseline import adamw_loss, muon_loss
 from tests.bench.counting_relay import CountingRelay
 from tests.bench.crowd import Seat, run_crowd
-from tests.bench.hivemind_peer import COMPRESSIONS, hivemind_loss
+from tests.bench.hivemind_peer import hivemind_loss
 from tests.bench.targets import at_most, note, require, run_cases
 from tests.support.client import Client
 from tests.support.programs import lullwork, serving, shared_data
@@ -52,9 +52,28 @@ def train(project: Path, paces: tuple[float, ...], abandon_share: float = 0) -> 
     return final_status(project, seats), seats
 
 
+def crowd_loss(volunteers: int, seed: int) -> float:
+    return train(new_project("--seed", seed, volunteers=volunteers), (1,) * volunteers)[0]["loss"]
+
+
+def with_traffic(loss_of: Callable[..., float], *arguments: object) -> tuple[float, int]:
+    """The loss, and all that passed over loopback meanwhile, with the headers of IP and TCP."""
+
+    def count() -> int:
+        lines = Path("/proc/net/dev").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.strip().startswith("lo:"))
+
+    before = count()
+    return loss_of(*arguments), count() - before
+
+
 @cache
+def even_run(seed: int) -> tuple[float, int]:
+    return with_traffic(crowd_loss, 4, seed)
+
+
 def even_loss(seed: int) -> float:
-    return train(new_project("--seed", seed), EVEN)[0]["loss"]
+    return even_run(seed)[0]
 
 
 def within_3_percent_of_even(what: str, loss: float) -> None:
@@ -110,10 +129,6 @@ def beside_adamw(loss: float) -> str:
     return f" (AdamW: {tuned_adamw():.3f}; {loss / tuned_adamw() - 1:+.1%})"
 
 
-def crowd_loss(volunteers: int, seed: int) -> float:
-    return train(new_project("--seed", seed, volunteers=volunteers), (1,) * volunteers)[0]["loss"]
-
-
 def nano() -> None:
     at_most("nano, tuned single-process AdamW", tuned_adamw(), 1.78)
     crowd = fmean(map(even_loss, SEEDS))
@@ -137,25 +152,14 @@ def muon() -> None:
     note(f"nano, tuned single-process Muon: {loss:.3f}{beside_adamw(loss)}")
 
 
-def loopback_bytes() -> int:
-    """With the headers of IP and TCP."""
-    lines = Path("/proc/net/dev").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.strip().startswith("lo:"))
-
-
 def hivemind() -> None:
-    project = fresh_projects()[0]
-    figures = {}
-    for compression in COMPRESSIONS:
-        before = loopback_bytes()
-        loss = hivemind_loss(project, project.parent / "first", compression)
-        figures[compression] = loss, loopback_bytes() - before
-        note(f"hivemind in {compression}: loss {loss:.4f}, {figures[compression][1] / 1e6:.1f} MB")
-    before = loopback_bytes()
-    loss = train(new_project(), EVEN)[0]["loss"]
-    sent = loopback_bytes() - before
-    other_loss, other_sent = figures["fp16"]
-    at_most("nano, 4 volunteers, share of hivemind's bytes", sent / other_sent, 0.25, f" ({sent / 1e6:.1f} MB)")
+    runs = [with_traffic(hivemind_loss, one, one.parent / "first") for one in fresh_projects()]
+    for loss, sent in runs:
+        note(f"hivemind in fp16: loss {loss:.4f}, {sent / 1e6:.1f} MB")
+    other_loss, other_sent = map(fmean, zip(*runs, strict=True))
+    loss, sent = map(fmean, zip(*map(even_run, SEEDS), strict=True))
+    sizes = f" ({sent / 1e6:.1f} MB against {other_sent / 1e6:.1f} MB)"
+    at_most("nano, 4 volunteers, share of hivemind's bytes", sent / other_sent, 0.25, sizes)
     at_most("nano, 4 volunteers, loss beside hivemind's", loss, other_loss)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import hivemind
 import numpy as np
 import torch
+from hivemind.compression import Float16Compression
 
 from tests.bench.baseline import held_out_loss, rate_scale, read_recipe
 from tests.support import formats, reference
@@ -16,14 +17,15 @@ PEERS = 4
 LIMIT_SECONDS = 900
 # No public peer, no relay, and no word to the router.
 LOOPBACK_ONLY = {"host_maddrs": ["/ip4/127.0.0.1/tcp/0"], "nat_port_map": False, "auto_nat": False, "use_relay": False}
-COMPRESSIONS = {"fp16": hivemind.Float16Compression, "8 bits": hivemind.Uniform8BitQuantization}
 
 
-def run_peer(place: int, project: Path, options: dict, addresses: Queue, together: Barrier, losses: Queue) -> None:
+def run_peer(
+    place: int, project: Path, first_weights: Path, addresses: Queue, together: Barrier, losses: Queue
+) -> None:
     _, recipe, steps = read_recipe(project)
     batch = recipe["rows_per_step"]
     ids, scored = formats.project_rows(project, "training")
-    model = reference.load_export(options["first_weights"])
+    model = reference.load_export(first_weights)
     weights = [weight.data for weight in model.parameters()]
     dht = hivemind.DHT(addresses.get(timeout=LIMIT_SECONDS) if place else None, start=True, **LOOPBACK_ONLY)
     for _ in range(0 if place else PEERS - 1):
@@ -36,7 +38,8 @@ def run_peer(place: int, project: Path, options: dict, addresses: Queue, togethe
         min_group_size=PEERS,
         min_matchmaking_time=1,
         request_timeout=0.7,
-        compression=COMPRESSIONS[options["compression"]](),
+        # Its 8-bit codec fails under NumPy 2.5.
+        compression=Float16Compression(),
         start=True,
     )
     optimisers = reference.muon_and_adamw(model, recipe)
@@ -64,17 +67,19 @@ def average(averager: hivemind.DecentralizedAverager, weights: list[torch.Tensor
         torch._foreach_copy_(weights, list(shared))
 
 
-def hivemind_loss(project: Path, first_weights: Path, compression: str) -> float:
+def hivemind_loss(project: Path, first_weights: Path) -> float:
     """With the project's rows, optimisers and schedule, and as many steps between averagings as its rounds have."""
     context = multiprocessing.get_context("fork")
     losses = context.Queue()
-    options = {"first_weights": first_weights, "compression": compression}
-    shared = (project, options, context.Queue(), context.Barrier(PEERS), losses)
+    shared = (project, first_weights, context.Queue(), context.Barrier(PEERS), losses)
     peers = [context.Process(target=run_peer, args=(place, *shared)) for place in range(PEERS)]
     for peer in peers:
         peer.start()
     try:
-        return min(losses.get(timeout=LIMIT_SECONDS) for _ in peers)
+        each = [losses.get(timeout=LIMIT_SECONDS) for _ in peers]
+        if max(each) - min(each) > 1e-3:
+            raise RuntimeError(f"The peers ended with different models, whose losses are {each}.")
+        return min(each)
     finally:
         for peer in peers:
             peer.join(30)

@@ -96,13 +96,14 @@ class TestStatus : public QObject {
     QVERIFY(round_bytes > two_deltas && round_bytes < 1.2 * two_deltas);
   }
 
-  // 124M weights: a snapshot of 497 MB, a delta of 33 MB, and on the card 14 bytes a weight and a row of 0.9 GB.
+  // 124M weights: a snapshot of 497 MB, a delta of 33 MB, and on the card 14 bytes a weight and a recomputed row of 0.2
+  // GB.
   void a_base_model_costs_what_its_sizes_add_up_to() {
     const Preset& base = find_preset("base");
     const Costs costs = estimate_costs({base.shape, sized_recipe(base, base.default_tokens, 4), 4}, 300);
     QCOMPARE(as_size(costs.disk_bytes), "1.7 GB");
-    QCOMPARE(as_size(costs.gpu_memory_bytes), "3.2 GB");
-    QCOMPARE(costs.bytes_per_hour / 100'000'000, 9);
+    QCOMPARE(as_size(costs.gpu_memory_bytes), "2.5 GB");
+    QCOMPARE(costs.bytes_per_hour / 100'000'000, 10);
   }
 
   void a_round_in_which_nobody_was_online_does_not_count_as_recent() {
