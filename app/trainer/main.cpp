@@ -6,6 +6,7 @@
 #include "app/trainer/self_test_report.h"
 #include "core/base/error.h"
 #include "core/base/this_process.h"
+#include "core/engine/kernel_trials.h"
 #include "core/engine/self_test.h"
 
 namespace lullwork {
@@ -27,6 +28,8 @@ struct Options {
 
 Device configured_device(const std::string& name, const Options& options) {
   Device device = open_device(name);
+  if (options.precision == "auto" && device.precision == Precision::fp16 && is_slower_in_fp16(device))
+    device.precision = Precision::fp32;
   for (const Precision precision : {Precision::fp32, Precision::bf16, Precision::fp16}) {
     if (options.precision == name_of(precision)) device.precision = precision;
   }

@@ -24,6 +24,8 @@ struct Device {
   // The most tokens in the model at once, however much memory is free.
   int64_t micro_batch_tokens = 0;
   bool always_recompute = false;
+  // A job that outgrows fp16 is run in fp32.
+  bool may_widen = true;
   double memory_share = 1;
   // Unless it is set, the first model that is loaded tries each kernel.
   std::optional<KernelSet> kernels;

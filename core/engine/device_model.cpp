@@ -15,8 +15,9 @@
 namespace lullwork {
 namespace {
 
-// fp16 has no room for small gradients, so they are computed this many times too large, or as near to it as fits.
-constexpr double first_loss_scale = 65536;
+// fp16 has no room for the gradient of a mean over many tokens. Each token's loss counts this much, or as much as fits.
+constexpr double first_loss_scale = 256;
+constexpr double least_loss_scale = 1.0 / 256;
 
 Layout layout_in(const StoredTensors& tensors) {
   Layout layout;
@@ -97,19 +98,21 @@ struct DeviceModel::State {
     }
   }
 
-  // Computes the gradients, times the loss scale, and calls `use`, which returns a number that is finite if they are.
-  void with_gradients(Batch batch, const std::function<void()>& between, const std::function<at::Tensor()>& use) {
+  // Computes the gradients and calls `use`, which returns a number that is finite if they are. In fp16 it is told how
+  // many times too large they are.
+  void with_gradients(Batch batch, const std::function<void()>& between,
+                      const std::function<at::Tensor(std::optional<double> excess)>& use) {
     // A batch with nothing to score has a gradient of zero, not NaN.
     const double share = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape)));
     while (true) {
-      const at::Tensor loss = pass_that_fits(batch, share * loss_scale.value_or(1), between);
-      const at::Tensor witness = use();
+      const at::Tensor loss = pass_that_fits(batch, loss_scale.value_or(share), between);
+      const at::Tensor witness = use(loss_scale ? std::optional(*loss_scale / share) : std::nullopt);
       if (!loss_scale || std::isfinite(witness.item<double>())) {
         training_loss.add_(loss, share);
         return;
       }
       *loss_scale /= 4;
-      require_range(*loss_scale < 1 ? NAN : loss.item<double>());
+      require_range(*loss_scale < least_loss_scale ? NAN : loss.item<double>());
     }
   }
 
@@ -164,8 +167,8 @@ int64_t DeviceModel::rows_at_once() const { return state_->plan.rows; }
 void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between) {
   State& state = *state_;
   ++state.steps_taken;
-  state.with_gradients(batch, between, [&] {
-    return state.optimiser.step(state.kernels, state.steps_taken, rate_scale, state.loss_scale);
+  state.with_gradients(batch, between, [&](std::optional<double> excess) {
+    return state.optimiser.step(state.kernels, state.steps_taken, rate_scale, excess);
   });
 }
 
@@ -186,10 +189,10 @@ std::string DeviceModel::delta_from(const StoredTensors& start) const {
 TensorSet DeviceModel::gradients(Batch batch) {
   State& state = *state_;
   TensorSet gradients;
-  state.with_gradients(batch, {}, [&] {
+  state.with_gradients(batch, {}, [&](std::optional<double> excess) {
     at::Tensor total = at::zeros({}, state.where);
     for (const auto& [name, weight] : state.optimiser.weights()) {
-      gradients[name] = copy_to_host(weight.value.grad().div(state.loss_scale.value_or(1)));
+      gradients[name] = copy_to_host(weight.value.grad().div(excess.value_or(1)));
       total.add_(weight.value.grad().sum());
     }
     return total;

@@ -1,8 +1,10 @@
 #include "core/engine/kernel_trials.h"
 
 #include <ATen/ops/arange.h>
+#include <ATen/ops/ones.h>
 #include <c10/core/GradMode.h>
 
+#include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/kernels/coder.h"
 #include "core/engine/kernels/layers.h"
@@ -176,6 +178,22 @@ std::vector<KernelTrial> try_kernels(const Device& device) {
     trials.push_back(trial);
   }
   return trials;
+}
+
+bool is_slower_in_fp16(const Device& device) {
+  const auto best_seconds = [&](at::ScalarType type) {
+    const at::Tensor matrix = at::ones({2048, 2048}, at::TensorOptions(torch_device(device)).dtype(type));
+    double best = HUGE_VAL;
+    for (int run = 0; run < 4; ++run) {
+      const Stopwatch watch;
+      product({}, matrix, matrix.t());
+      wait_until_idle(device);
+      best = std::min(best, watch.seconds());
+    }
+    return best;
+  };
+  // Short of this, the memory that fp16 saves is worth more.
+  return best_seconds(at::kHalf) > 1.25 * best_seconds(at::kFloat);
 }
 
 KernelSet proven_kernels(const std::vector<KernelTrial>& trials) {

@@ -19,6 +19,9 @@ struct KernelTrial {
 
 std::vector<KernelTrial> try_kernels(const Device& device);
 
+// A GTX 16 has no tensor cores, and cuBLAS can be several times slower on it in fp16 than in fp32.
+bool is_slower_in_fp16(const Device& device);
+
 // Those that passed.
 KernelSet proven_kernels(const std::vector<KernelTrial>& trials);
 

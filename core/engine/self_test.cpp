@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/base/text.h"
+#include "core/engine/device_model.h"
 #include "core/engine/engine.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
@@ -116,9 +117,7 @@ double unit_difference(const TrainJob& unit, const JobContext& tested, const Job
   }
 }
 
-}  // namespace
-
-std::vector<SelfTestCheck> compare_with_cpu(Device& device) {
+std::vector<SelfTestCheck> compare_models(Device& device) {
   std::map<std::string, std::string> blobs = small_blobs();
   blobs["adapter"] = trained_looking_adapter();
   blobs["base"] = quantised_base(random_weights(adapted_shape, 0.04, 2));
@@ -155,6 +154,21 @@ std::vector<SelfTestCheck> compare_with_cpu(Device& device) {
           {"recomputed", recomputed_error, coarse ? 6e-2 : 1e-4},
           {"adapter", adapter_error, coarse ? 6e-2 : 1e-4},
           {"unit", unit_difference(unit, tested, reference), coarse ? 0.1 : 0.01}};
+}
+
+}  // namespace
+
+std::vector<SelfTestCheck> compare_with_cpu(Device& device) {
+  // These models fit fp16, so a second try in fp32 would only hide a fault.
+  Device strict = device;
+  strict.may_widen = false;
+  try {
+    std::vector<SelfTestCheck> checks = compare_models(strict);
+    device.kernels = strict.kernels;
+    return checks;
+  } catch (const BeyondFp16&) {
+    return {{"fp16's range", HUGE_VAL, 0}};
+  }
 }
 
 std::string fault_of(Device& device) {

@@ -21,6 +21,13 @@ Preset large_preset(std::string name, ModelShape shape, int64_t tokens, int64_t 
                      .optimiser = {.muon_rate = 0.01, .adam_rate = 2e-3}}};
 }
 
+// Both were chosen with lullwork sweep on WikiText-2, and confirmed on Tiny Shakespeare.
+constexpr Recipe usual_nano{.warmup_steps = 20,
+                            .decay_share = 0.6,
+                            .ramp_steps = 2,
+                            .outer_rate = 1.15,
+                            .outer_momentum = 0.55,
+                            .optimiser = {.muon_rate = 0.015, .muon_decay = 0.03, .adam_beta1 = 0.8}};
 // The mean of many deltas is shorter and less noisy than one, so each can move faster, in short rounds.
 constexpr Recipe wide_nano{
     .steps = 10,
@@ -34,7 +41,7 @@ constexpr Recipe wide_nano{
 const std::vector<Preset>& presets() {
   // Shapes: vocabulary, context, layers, width, heads, feed-forward width.
   static const std::vector<Preset> all = {
-      {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, {}, wide_nano},
+      {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, usual_nano, wide_nano},
       {"tiny", {256, 64, 4, 128, 4, 384}, 6'144'000, 6, {.optimiser = {.adam_rate = 3e-3}}},
       large_preset("small", {8192, 512, 8, 512, 8, 1408}, 600'000'000, 128),
       large_preset("base", {32768, 1024, 14, 768, 12, 2048}, 2'500'000'000, 128),

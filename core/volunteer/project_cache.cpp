@@ -122,7 +122,8 @@ bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching,
   }
   const std::string snapshot = updates.empty() ? "" : apply(updates, fetching);
   if (snapshot.empty()) return false;
-  if (sha256(snapshot) != blob.hash) {
+  // The bounds on a unit go by the sizes that it states.
+  if (std::ssize(snapshot) != blob.bytes || sha256(snapshot) != blob.hash) {
     // Otherwise every round would cost a whole snapshot.
     missed_a_hash_ = !missed_a_hash_;
     if (!missed_a_hash_) {

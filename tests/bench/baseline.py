@@ -33,8 +33,8 @@ def adamw_loss(project: Path, first_weights: Path, rate: float) -> float:
     batch = recipe["rows_per_step"]
     ids, scored = formats.project_rows(project, "training")
     model = reference.load_export(first_weights)
-    betas = (recipe["adam_beta1"], recipe["adam_beta2"])
-    optimiser = reference.adamw(list(model.parameters()), rate, betas, recipe["adam_decay"])
+    # The usual betas, since the recipe's suit an optimiser that starts afresh in each unit.
+    optimiser = reference.adamw(list(model.parameters()), rate, (0.9, 0.95), recipe["adam_decay"])
     for step in range(steps):
         rows = np.arange(step * batch, (step + 1) * batch) % len(ids)
         reference.mean_loss(model, ids[rows], scored[rows]).backward()

@@ -93,7 +93,7 @@ class TestBadInput : public QObject {
     const Path folder = project.folder().path();
     const Path toml = folder / "project.toml";
     const Words status = {"status", folder};
-    VERIFY_CONTAINS(after_edit(toml, "muon_rate = 0.02", "muon_rate = 0.01", status),
+    VERIFY_CONTAINS(after_edit(toml, "muon_rate = 0.015", "muon_rate = 0.01", status),
                     R"(printed Say "hi" \ # Zoë: new)");
     VERIFY_CONTAINS(after_edit(toml, "steps = 5", "steps = 6", status),
                     "recipe.steps is 6, but the project was made with 5");

@@ -155,7 +155,7 @@ class TestFineTuning : public QObject {
     VERIFY_CONTAINS(edited("seed =", "muon_rate ="), "Did you mean \"recipe.muon_rate\"?");
     VERIFY_CONTAINS(edited("owner =", "NAME = \"x\"\nowner ="), "name is set twice");
     VERIFY_CONTAINS(edited("\"Café\"", "“Café”"), "straight quotes");
-    VERIFY_CONTAINS(edited("muon_rate = 0.02", "muon_rate = 0,02"), "with a point");
+    VERIFY_CONTAINS(edited("muon_rate = 0.015", "muon_rate = 0,015"), "with a point");
     VERIFY_CONTAINS(after_saving("My project\n" + clean.toUtf8()), "must begin with #");
     VERIFY_CONTAINS(after_saving(QByteArray("a.").repeated(20'000) + "a = 1"), "Line 1 is longer");
   }

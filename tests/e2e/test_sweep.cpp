@@ -85,6 +85,7 @@ class TestSweep : public QObject {
         {{"--volunteers", "4,many"}, "not \"many\""},
         {{"--steps", "0"}, "from 1 to 1000"},
         {{"--steps", "1,2,3,4,5,6,7,8,9"}, "from 1 to 8 numbers"},
+        {{"--steps", "49"}, "need at least 12,544 tokens"},
         {{"--set", "recipe.steps=5"}, "with --volunteers and --steps"},
         {{"--set", "recipe.outer_rat=1"}, "recipe.outer_rate"}};
     for (const auto& [words, reason] : cases) {

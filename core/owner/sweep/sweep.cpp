@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/base/parallel.h"
+#include "core/base/signals.h"
 #include "core/base/this_process.h"
 #include "core/methods/schedule.h"
 #include "core/owner/create_project.h"
@@ -17,7 +18,15 @@ ProjectSettings settings_for(Draft draft, int64_t volunteers, int64_t steps) {
   draft.request.settings.emplace_back("volunteers", std::to_string(volunteers));
   draft.request.settings.emplace_back("recipe.steps", std::to_string(steps));
   draft.settle();
-  return draft.settings;
+  const ProjectSettings& settings = draft.settings;
+  // Each cell's budget is rounded up to a whole step, and with fewer steps the cells would differ by too much.
+  const int64_t least = std::max<int64_t>(20, steps) * settings.recipe.rows_per_step * settings.model.context;
+  if (settings.tokens < least) {
+    fail<UsageError>(
+        "{} volunteers with rounds of {} steps need at least {} tokens. Raise --tokens, or leave them out.", volunteers,
+        steps, with_commas(least));
+  }
+  return settings;
 }
 
 Plan plan_for(const ProjectSettings& settings, const PreparedData& data) {
@@ -62,24 +71,34 @@ void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const Cre
   options.threads = threads / at_once;
   std::mutex reporting;
   std::vector<double> done(runs);
+  std::stop_source failed;
+  std::exception_ptr failure;
+  const EitherStop stop(watch.stop, failed.get_token());
   for_each_index(runs, at_once, [&](size_t run) {
     const auto report = [&](double share) {
       const std::scoped_lock lock(reporting);
       done[run] = share;
       watch.progress("Training", std::reduce(done.begin(), done.end()) / runs);
     };
-    Trainer trainer(options, watch.stop);
-    if (run == sweep.cells.size()) {
-      sweep.baseline_loss = baseline_loss(project, trainer, watch.stop, report);
-    } else {
-      SweepCell& cell = sweep.cells[run];
-      const ProjectSettings settings = settings_for(draft, cell.volunteers, cell.steps);
-      cell.rows_per_step = settings.recipe.rows_per_step;
-      cell.outcome =
-          run_ideal_crowd(settings.method, plan_for(settings, project.data()), blobs, trainer, watch.stop, report);
+    if (failed.stop_requested()) return;
+    try {
+      Trainer trainer(options, stop.token());
+      if (run == sweep.cells.size()) {
+        sweep.baseline_loss = baseline_loss(project, trainer, stop.token(), report);
+      } else {
+        SweepCell& cell = sweep.cells[run];
+        const ProjectSettings settings = settings_for(draft, cell.volunteers, cell.steps);
+        cell.rows_per_step = settings.recipe.rows_per_step;
+        cell.outcome =
+            run_ideal_crowd(settings.method, plan_for(settings, project.data()), blobs, trainer, stop.token(), report);
+      }
+      report(1);
+    } catch (const std::exception&) {
+      // The others might train for hours, in vain.
+      if (failed.request_stop()) failure = std::current_exception();
     }
-    report(1);
   });
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace

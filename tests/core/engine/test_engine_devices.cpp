@@ -144,10 +144,11 @@ class TestEngineDevices : public QObject {
   }
 
   void fp16_takes_a_step_again_until_its_gradients_fit() {
-    // With one token to score, the first loss scale overflows at once.
-    std::vector<Token> batch = rows_of(llama, 1);
-    for (size_t at = 0; at < batch.size(); ++at) batch[at].scored = at == 9;
-    const TensorSet weights = random_weights(llama, 0.04, 1);
+    const std::vector<Token> batch = rows_of(llama, 2);
+    // The norms magnify the gradients of so small an embedding, and the first loss scale overflows.
+    TensorSet weights = random_weights(llama, 0.04, 1);
+    for (float& value : weights.at("model.embed_tokens.weight").values) value /= 10;
+    for (float& value : weights.at("lm_head.weight").values) value *= 10;
     const auto step_in = [&](Precision precision) {
       Device device = open_second_device();
       device.precision = precision;
@@ -173,6 +174,14 @@ class TestEngineDevices : public QObject {
          {Job(EvaluateJob{model, rows}), Job(TrainJob{.model = model, .rows = rows, .rate_scales = {1}})})
       QCOMPARE(run_with(cpu_in(Precision::fp16), weights, job).scores,
                run_with(open_device("cpu"), weights, job).scores);
+  }
+
+  void a_device_under_test_does_not_fall_back_to_fp32() {
+    TensorSet weights = random_weights(llama, 0.04, 1);
+    weights.at("model.norm.weight").values[3] = 1e9F;
+    Device strict = cpu_in(Precision::fp16);
+    strict.may_widen = false;
+    VERIFY_FAILS(run_with(strict, weights, EvaluateJob{whole_model(llama, "weights"), {{"rows", 0, 1}}}), "for fp16");
   }
 
   void training_that_diverges_is_named_in_every_precision() {
