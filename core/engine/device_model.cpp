@@ -36,12 +36,14 @@ Weights upload(const ModelWeights& stored, const Optimiser& optimiser, at::Devic
     for (const auto& [name, tensor] : *part) {
       Weight& weight = weights[name];
       if (weight.is_trained()) {
-        untracked(weight.value).copy_(upload_tensor(tensor, at::kCPU));
+        untracked(weight.value).copy_(view_or_copy(tensor));
       } else if (tensor.type == NumberType::nf4) {
         if (!is_hidden_matrix(name, tensor.shape.size())) fail("The tensor {} cannot be kept in 4 bits.", name);
         weight.quantised.emplace(tensor, device);
       } else {
-        weight.value = weight.cast = upload_tensor(tensor, device).to(tensor.shape.size() == 1 ? at::kFloat : type);
+        const at::Tensor numbers =
+            stored.lasting && device.is_cpu() ? view_or_copy(tensor) : upload_tensor(tensor, device);
+        weight.value = weight.cast = numbers.to(tensor.shape.size() == 1 ? at::kFloat : type);
       }
     }
   }
@@ -181,7 +183,7 @@ std::string DeviceModel::delta_from(const StoredTensors& start) const {
   return write_delta(layout, [&](const std::string& name) {
     // The gradient's room is free by now, and the card may have no other.
     const at::Tensor& value = trained.at(name).value;
-    const at::Tensor change = value.grad().copy_(upload_tensor(start.at(name), at::kCPU)).sub_(untracked(value));
+    const at::Tensor change = value.grad().copy_(view_or_copy(start.at(name))).sub_(untracked(value));
     return code_change(state_->kernels, change);
   });
 }
@@ -217,7 +219,7 @@ void DeviceModel::restore_training_state(const StoredTensors& saved, int64_t ste
   Layout layout;
   for (const auto& [name, tensor] : live) layout[name] = tensor.sizes().vec();
   require_layout(layout_in(saved), layout, "checkpoint");
-  for (const auto& [name, tensor] : saved) live.at(name).copy_(upload_tensor(tensor, at::kCPU));
+  for (const auto& [name, tensor] : saved) live.at(name).copy_(view_or_copy(tensor));
   state_->optimiser.cast_weights();
   state_->steps_taken = steps_taken;
 }

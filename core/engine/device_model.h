@@ -23,6 +23,8 @@ struct ModelWeights {
   StoredTensors trainable;
   // The model under an adapter.
   StoredTensors frozen;
+  // The bytes outlive the model, so a CPU can use what it does not train where it lies.
+  bool lasting = false;
 };
 
 // These tensors get gradients and fresh optimiser state.

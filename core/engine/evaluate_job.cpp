@@ -8,7 +8,7 @@ namespace lullwork {
 namespace {
 
 DeviceModel model_to_measure(const EvaluateJob& job, const JobContext& context) {
-  ModelWeights weights = load_weights(job.model, context);
+  const ModelWeights weights = load_weights(job.model, context);
   if (!job.less_delta) return {context.device, job.model, weights};
   TensorSet changed;
   for (const auto& [name, tensor] : weights.trainable) changed[name] = tensor.decoded();

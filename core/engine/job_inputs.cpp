@@ -6,7 +6,7 @@
 namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
-  ModelWeights weights{view_safetensors(context.read_blob(model.weights))};
+  ModelWeights weights{.trainable = view_safetensors(context.read_blob(model.weights)), .lasting = true};
   const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
   for (const std::string& hash : model.base) {
     for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {

@@ -1,6 +1,7 @@
 #include "core/engine/transfers.h"
 
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 #include <algorithm>
 #include <cstring>
@@ -30,6 +31,12 @@ at::Tensor upload_tensor(const StoredTensor& tensor, at::Device device) {
   if (tensor.type == NumberType::nf4) return upload_values(tensor.decoded().values, device).view(tensor.shape);
   const at::ScalarType half_type = tensor.type == NumberType::f16 ? at::kHalf : at::kBFloat16;
   return upload_bytes(tensor.bytes, tensor.type == NumberType::f32 ? at::kFloat : half_type, device).view(tensor.shape);
+}
+
+at::Tensor view_or_copy(const StoredTensor& tensor) {
+  const bool is_aligned = reinterpret_cast<uintptr_t>(tensor.bytes.data()) % sizeof(float) == 0;
+  if (tensor.type != NumberType::f32 || !is_aligned) return upload_tensor(tensor, at::kCPU);
+  return at::from_blob(const_cast<char*>(tensor.bytes.data()), tensor.shape, at::kFloat);
 }
 
 at::Tensor send_ahead(const std::vector<int64_t>& ids, at::Device device) {

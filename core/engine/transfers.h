@@ -17,6 +17,9 @@ at::Tensor upload_values(const std::vector<float>& values, at::Device device);
 // In the type in which it is stored, unless that has 4 bits.
 at::Tensor upload_tensor(const StoredTensor& tensor, at::Device device);
 
+// On the CPU, and only to be read.
+at::Tensor view_or_copy(const StoredTensor& tensor);
+
 // Through pinned memory, so the copy takes its place in a GPU's queue while earlier steps still run.
 at::Tensor send_ahead(const std::vector<int64_t>& ids, at::Device device);
 

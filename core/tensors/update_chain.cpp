@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/base/binary.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 
@@ -24,21 +25,38 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
   return update;
 }
 
-std::string apply_update(std::string snapshot, std::string_view update) {
-  const CodedDelta coded(update);
+void write_updated(std::string_view snapshot, const std::vector<std::string_view>& updates,
+                   const std::function<void(int64_t offset, std::string_view bytes)>& write) {
+  const std::vector<CodedDelta> coded(updates.begin(), updates.end());
   const StoredTensors stored = view_safetensors(snapshot);
-  Tensor tensor;
-  for (const auto& [name, shape] : coded.layout()) {
-    const auto found = stored.find(name);
-    if (found == stored.end() || found->second.type != NumberType::f32)
-      fail("The update's tensor {} does not fit the weights.", printable(name));
-    const std::string_view bytes = found->second.bytes;
-    tensor.shape = found->second.shape;
-    tensor.values.resize(bytes.size() / sizeof(float));
-    std::memcpy(tensor.values.data(), bytes.data(), bytes.size());
-    coded.add_tensor_to(name, tensor, 1);
-    std::memcpy(&snapshot[bytes.data() - snapshot.data()], tensor.values.data(), bytes.size());
+  for (const CodedDelta& update : coded) {
+    for (const auto& [name, shape] : update.layout()) {
+      if (!stored.contains(name) || stored.at(name).type != NumberType::f32)
+        fail("The update's tensor {} does not fit the weights.", printable(name));
+    }
   }
+  write(0, snapshot.substr(0, sizeof(uint64_t) + number_at<uint64_t>(snapshot, 0)));
+  Tensor tensor;
+  for (const auto& [name, before] : stored) {
+    std::string_view after = before.bytes;
+    for (const CodedDelta& update : coded) {
+      if (!update.layout().contains(name)) continue;
+      if (after.data() == before.bytes.data()) {
+        tensor.shape = before.shape;
+        tensor.values.resize(after.size() / sizeof(float));
+        std::memcpy(tensor.values.data(), after.data(), after.size());
+        after = bytes_of(tensor);
+      }
+      update.add_tensor_to(name, tensor, 1);
+    }
+    write(before.bytes.data() - snapshot.data(), after);
+  }
+}
+
+std::string apply_update(std::string snapshot, std::string_view update) {
+  write_updated(snapshot, {update}, [&](int64_t offset, std::string_view bytes) {
+    std::memmove(&snapshot[offset], bytes.data(), bytes.size());
+  });
   return snapshot;
 }
 

@@ -1,8 +1,11 @@
 #include "core/volunteer/project_cache.h"
 
 #include <algorithm>
+#include <list>
+#include <utility>
 
 #include "core/base/clock.h"
+#include "core/base/mapped_file.h"
 #include "core/base/translation.h"
 #include "core/crypto/sha256.h"
 #include "core/tensors/update_chain.h"
@@ -120,10 +123,10 @@ bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching,
     inputs.on_disk.insert(blob.hash);
     return true;
   }
-  const std::string snapshot = updates.empty() ? "" : apply(updates, fetching);
-  if (snapshot.empty()) return false;
+  const std::shared_ptr<const MemoryFile> snapshot = updates.empty() ? nullptr : apply(updates, fetching);
+  if (!snapshot) return false;
   // The bounds on a unit go by the sizes that it states.
-  if (std::ssize(snapshot) != blob.bytes || sha256(snapshot) != blob.hash) {
+  if (describe_file(snapshot->path()) != blob) {
     // Otherwise every round would cost a whole snapshot.
     missed_a_hash_ = !missed_a_hash_;
     if (!missed_a_hash_) {
@@ -137,27 +140,47 @@ bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching,
   }
   missed_a_hash_ = false;
   if (keep_way_to(blob, fetching.manifest, inputs)) {
-    inputs.in_memory[blob.hash] = std::make_shared<MemoryFile>(snapshot);
+    inputs.in_memory[blob.hash] = snapshot;
   } else {
-    inputs.on_disk.insert(inputs_.add(snapshot).hash);
+    inputs.on_disk.insert(inputs_.add(MappedFile(snapshot->path()).bytes()).hash);
   }
   return true;
 }
 
-// Empty if the first snapshot has left memory meanwhile, and is not on disk.
-std::string ProjectCache::apply(const std::vector<ChainLink>& updates, const Fetching& fetching) {
+// Null if the first snapshot has left memory meanwhile, and is not on disk.
+std::shared_ptr<const MemoryFile> ProjectCache::apply(const std::vector<ChainLink>& updates, const Fetching& fetching) {
   const std::string& first = updates.front().from;
   const std::shared_ptr<const MemoryFile> file = in_memory(first);
-  if (!file && !inputs_.has(first)) return "";
+  if (!file && !inputs_.has(first)) return nullptr;
+  std::list<MappedFile> mapped;
+  std::vector<std::string_view> coded;
   for (const ChainLink& link : updates) {
     if (!is_sound(link.update.hash)) download(link.update, fetching);
+    coded.push_back(mapped.emplace_back(inputs_.path_of(link.update.hash)).bytes());
   }
-  std::string snapshot = read_file(file ? file->path() : inputs_.path_of(first));
-  for (const ChainLink& link : updates) {
+  const MappedFile before(file ? file->path() : inputs_.path_of(first));
+  std::shared_ptr<const MemoryFile> after = std::exchange(spare_room_, {}).lock();
+  if (!after || size_or_zero(after->path()) != std::ssize(before.bytes())) after = std::make_shared<MemoryFile>("");
+  write_updated(before.bytes(), coded, [&](int64_t offset, std::string_view bytes) {
     carry_on(fetching);
-    snapshot = apply_update(std::move(snapshot), read_file(inputs_.path_of(link.update.hash)));
+    write_into_file(after->path(), offset, bytes);
+  });
+  return after;
+}
+
+std::shared_ptr<const MemoryFile> ProjectCache::make_room(int64_t bytes, const std::stop_token& stop) {
+  // Another device is still fetching.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return nullptr;
+  if (std::shared_ptr<const MemoryFile> made = spare_room_.lock()) return made;
+  const auto room = std::make_shared<const MemoryFile>("");
+  const std::string zeros(1 << 20, '\0');
+  for (int64_t done = 0; done < bytes; done += std::ssize(zeros)) {
+    if (stop.stop_requested()) throw Stopped();
+    write_into_file(room->path(), done, std::string_view(zeros).substr(0, bytes - done));
   }
-  return snapshot;
+  spare_room_ = room;
+  return room;
 }
 
 // False when it is time to save a newer snapshot: a manifest's chain reaches back only a snapshot's worth of bytes,

@@ -48,6 +48,8 @@ class ProjectCache {
 
   // Deletes the inputs that nobody holds any more.
   std::shared_ptr<const UnitInputs> gather(const std::vector<BlobRef>& blobs, const Fetching& fetching);
+  // Fresh memory takes longer to get than an update takes to apply. While this is held, the next weights go into it.
+  std::shared_ptr<const MemoryFile> make_room(int64_t bytes, const std::stop_token& stop);
   // For the end of the project: the frozen bases go too.
   void drop_inputs();
 
@@ -65,7 +67,7 @@ class ProjectCache {
   void gather_base(const BlobRef& blob, const Fetching& fetching);
   std::vector<ChainLink> start_from_hub(const BlobRef& blob, const Fetching& fetching);
   bool follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
-  std::string apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
+  std::shared_ptr<const MemoryFile> apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
   bool keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const;
   std::shared_ptr<const MemoryFile> in_memory(const std::string& hash) const;
   // A damaged file counts as absent.
@@ -77,6 +79,7 @@ class ProjectCache {
   BlobFolder results_;
   std::timed_mutex mutex_;
   std::vector<std::weak_ptr<const UnitInputs>> held_;
+  std::weak_ptr<const MemoryFile> spare_room_;
   bool missed_a_hash_ = false;
   HubSupply hub_;
   MirrorSupply mirrors_;

@@ -106,7 +106,8 @@ class Seat {
   // Trained ones first. Only the last can be open.
   std::list<HeldUnit> units_;
   std::shared_ptr<const UnitInputs> inputs_;
-  std::vector<std::shared_ptr<const UnitInputs>> fetched_ahead_;
+  // Keeps the next unit's shards on disk, and the room for its weights in memory.
+  std::vector<std::shared_ptr<const void>> fetched_ahead_;
   // The server may have given a unit whose answer was cut off.
   bool asking_ = false;
 

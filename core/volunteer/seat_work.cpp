@@ -170,12 +170,15 @@ std::jthread Seat::fetch_ahead(const Unit& unit, const DiskSpace& disk) {
   Needs needs = needs_of(unit, manifest_);
   for (const BlobRef& shard : shards) needs.costs.disk_bytes += shard.bytes;
   if (shards.empty() || !unmet(needs, disk).empty()) return {};
-  return std::jthread([this, shards](const std::stop_token& stop) {
+  const auto* const job = std::get_if<TrainJob>(&unit.job);
+  const int64_t weight_bytes = job == nullptr ? 0 : size_or_zero(inputs_->files.at(job->model.weights));
+  return std::jthread([this, shards, weight_bytes](const std::stop_token& stop) {
     try {
       ProjectClient client = project_->client(workshop_.transports, stop);
       const Fetching fetching = fetching_with(client, stop, [](int64_t, int64_t) {});
       // One at a time, so that another device of this PC waits for one shard at most.
       for (const BlobRef& shard : shards) fetched_ahead_.push_back(project_->cache().gather({shard}, fetching));
+      fetched_ahead_.push_back(project_->cache().make_room(weight_bytes, stop));
     } catch (const std::exception&) {
       // The unit that needs them tries again, and says what is wrong.
       return;

@@ -221,6 +221,9 @@ void AverageTurn::publish_loss(const OwnerJobDone& done) {
   const auto rows_timed = static_cast<double>(std::min(plan_.recipe.sample_rows, row_count(plan_.held_out)));
   state_.trial_rows =
       trial_rows(done.seconds / rows_timed, plan_.model.context, std::ssize(state_.lanes) * tokens_per_lane());
+  // Now, while the crowd trains, and not while it waits for the first update.
+  if (plan_.tries_updates && !state_.candidate)
+    decision_.jobs.push_back({baseline_tag, evaluation(head.weights, state_.trial_rows)});
 }
 
 // The last job of all is the last sample.
