@@ -10,7 +10,7 @@ if(TARGET torch_cuda)
   target_link_libraries(lullwork_engine PRIVATE CUDA::cudart)
   # libtorch's package has enabled the language here, for the cards of TORCH_CUDA_ARCH_LIST.
   target_sources(lullwork_engine PRIVATE kernels/cuda_launch.cu)
-  set_target_properties(lullwork_engine PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+  set_target_properties(lullwork_engine PROPERTIES CUDA_ARCHITECTURES OFF CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
 endif()
 foreach(part IN LISTS torch_parts)
   get_target_property(library ${part} LOCATION)
