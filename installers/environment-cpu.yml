@@ -30,6 +30,8 @@ dependencies:
   - zlib=1.3.2
   - pcre2=10.47
   - libutf8proc=2.11.3
+  # Clustering and searching
+  - eigen=5.0.1
   # Command line
   - cli11=2.7.2
   - indicators=2.3

@@ -15,6 +15,7 @@ void add_project_commands(CommandLine& line);
 void add_admin_commands(CommandLine& line);
 void add_rotate_key_command(CommandLine& line);
 void add_model_commands(CommandLine& line);
+void add_merge_command(CommandLine& line);
 void add_sweep_command(CommandLine& line);
 void add_tokenize_command(CommandLine& line);
 void add_volunteer_commands(CommandLine& line);

@@ -18,11 +18,13 @@ void DraftArguments::declare(CommandOptions& command) {
   };
   command.texts("--data PATH", data, "Files and folders to train on: text, JSON, CSV or Parquet").required();
   command.texts("--holdout PATH", held_out, "Data to measure on (default: a tenth of the data)");
-  command.text("--model MODEL", model,
-               "From scratch: nano, tiny, small, base or medium. Pretrained: a Hugging Face folder or hub name");
-  declare_setting(command, "--method NAME", "method",
-                  "average trains every weight, lora an adapter, and qlora an adapter on a 4-bit base "
-                  "(default: lora for a pretrained model)");
+  command.text(
+      "--model MODEL", model,
+      "From scratch: nano, tiny, small, base or medium. Trained: a project, a Hugging Face folder or a hub name");
+  command.texts("--parent MODEL", parents, "Models or adapters for mixture or evolve to join");
+  declare_setting(
+      command, "--method NAME", "method",
+      "average, lora, qlora, experts, mixture or evolve: see docs/methods.md (default: lora for a pretrained model)");
   command.text("--tokenizer NAME", tokenizer, "For a preset: bytes, learn, or a model's folder or hub name");
   command.text("--chat-template NAME", chat_template, chat_template_help);
   declare_setting(command, "--tokens N", "tokens",
@@ -32,8 +34,9 @@ void DraftArguments::declare(CommandOptions& command) {
 }
 
 NewProject DraftArguments::request(const Path& folder) const {
-  return {folder,  {data.begin(), data.end()}, {held_out.begin(), held_out.end()}, model, tokenizer, chat_template,
-          settings};
+  return {
+      folder, {data.begin(), data.end()}, {held_out.begin(), held_out.end()}, model, tokenizer, chat_template, settings,
+      parents};
 }
 
 }  // namespace lullwork

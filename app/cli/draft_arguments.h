@@ -10,6 +10,7 @@ struct DraftArguments : CommonArguments {
   std::vector<std::string> data;
   std::vector<std::string> held_out;
   std::string model = "nano";
+  std::vector<std::string> parents;
   std::string tokenizer;
   std::string chat_template;
   // From --set and from the flags that stand for one.

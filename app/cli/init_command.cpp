@@ -37,16 +37,20 @@ Json plan_to_json(const ProjectPlan& plan) {
 std::string plan_text(const Draft& draft) {
   const ProjectSettings& settings = draft.settings;
   std::string text = printable(formatted("The plan for {}, by the method {}, in rows of {} tokens:\n",
-                                         draft.pretrained ? settings.base_model : settings.preset, settings.method,
+                                         draft.is_trained() ? settings.base_model : settings.preset, settings.method,
                                          with_commas(settings.model.context)));
   for (const auto& [label, line] : describe(draft.plan())) text += formatted("  {:<14}{}\n", label, line);
+  if (settings.trains_experts() && !draft.is_trained())
+    text +=
+        "Each expert starts from random weights. They learn more from a seed: train a project, and give it to "
+        "--model.\n";
   return text + "Volunteers can read the training data. Leave out whatever is private.\n";
 }
 
 void print_created(const InitArguments& arguments, const CreatedProject& created) {
   const ProjectPlan& plan = created.plan;
   std::cerr << describe(created.report);
-  if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4) {
+  if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4 && plan.trained_parameters > 0) {
     std::cerr << formatted(
         "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
   }
@@ -60,8 +64,9 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
     std::cout << to_text(json) << '\n';
     return;
   }
-  std::cout << formatted("Made {}: {} weights, to be trained on {} tokens in {} rounds.\n", arguments.folder,
-                         with_commas(plan.parameters), with_commas(plan.target_tokens), plan.rounds)
+  std::cout << formatted("Made {}: {} weights, to be {} on {} tokens in {} rounds.\n", arguments.folder,
+                         with_commas(plan.parameters), plan.trained_parameters > 0 ? "trained" : "scored",
+                         with_commas(plan.target_tokens), plan.rounds)
             << formatted("The data has {} tokens to train on, which volunteers can read, and {} held out.\n",
                          with_commas(created.training_tokens), with_commas(created.held_out_tokens))
             << "Next: lullwork rehearse trains it on this PC, and lullwork serve opens it to volunteers.\n";

@@ -6,20 +6,24 @@
 #include "app/cli/stage_bar.h"
 #include "core/base/json.h"
 #include "core/corpus/report_text.h"
+#include "core/owner/expert_set.h"
 #include "core/owner/export_project.h"
 #include "core/owner/model_tools.h"
 #include "core/platform/devices.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
 
 constexpr const char* round_help = "The model after this round, 0 being the start (default: the latest)";
+constexpr const char* expert_help = "Of experts: this one alone, as lullwork status numbers them";
 
 struct ExportArguments : CommonArguments {
   std::string folder;
   std::string target;
   std::string format;
   std::optional<int64_t> round;
+  std::optional<int64_t> expert;
 };
 
 struct ModelArguments : CommonArguments {
@@ -54,11 +58,13 @@ void export_command(const ExportArguments& arguments) {
   const std::string implied = lower_case(arguments.target).ends_with(".gguf") ? "gguf" : "hf";
   const std::string name = arguments.format.empty() ? implied : arguments.format;
   const auto [format, reader] = formats.at(name);
-  const int64_t round = export_project(arguments.folder, arguments.target, format, arguments.round);
+  const int64_t round =
+      export_project(arguments.folder, arguments.target, format, arguments.round, {}, arguments.expert);
+  const bool all_experts = has_experts(arguments.target);
   const char* const key = format == ExportFormat::gguf ? "file" : "folder";
-  std::cout << (arguments.json
-                    ? to_text({{key, arguments.target}, {"format", name}, {"round", round}})
-                    : formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target, reader))
+  std::cout << (arguments.json ? to_text({{key, arguments.target}, {"format", name}, {"round", round}})
+                               : formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target,
+                                           all_experts ? "Lullwork" : reader))
             << '\n';
 }
 
@@ -70,10 +76,14 @@ void eval_command(const EvalArguments& arguments) {
   bar.clear();
   if (result.report.dropped + result.report.shortened > 0) std::cerr << describe(result.report);
   const double bits = bits_per_byte(result.loss, result.bytes_per_token);
-  std::cout << (arguments.json ? to_text({{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}})
-                               : formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss,
-                                           bits, with_commas(result.tokens)))
-            << '\n';
+  Json json = {{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}};
+  std::string text = formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
+                               with_commas(result.tokens));
+  if (result.least_load) {
+    json["least_load"] = *result.least_load;
+    text += formatted(" The least used expert got {:.1f}% of its layer's choices.", 100 * *result.least_load);
+  }
+  std::cout << (arguments.json ? to_text(json) : text) << '\n';
 }
 
 void generate_command(const GenerateArguments& arguments) {
@@ -85,11 +95,10 @@ void generate_command(const GenerateArguments& arguments) {
   StageBar bar;
   const Writing writing = OpenModel(arguments.choice, bar.watch()).generate(sampling, trainer);
   bar.clear();
-  std::cout << (arguments.json ? to_text({{"prompt", sampling.prompt},
-                                          {"text", writing.bytes},
-                                          {"ids", writing.ids},
-                                          {"seed", sampling.seed}})
-                               : printable((sampling.chat ? "" : sampling.prompt) + writing.bytes))
+  Json json = {{"prompt", sampling.prompt}, {"text", writing.bytes}, {"ids", writing.ids}, {"seed", sampling.seed}};
+  for (const auto& [expert, weight] : writing.experts)
+    json["experts"].push_back({{"expert", expert}, {"weight", weight}});
+  std::cout << (arguments.json ? to_text(json) : printable((sampling.chat ? "" : sampling.prompt) + writing.bytes))
             << '\n';
 }
 
@@ -99,11 +108,15 @@ void declare_export(CommandOptions& command, ExportArguments& arguments) {
   command.choice("--format", arguments.format, {"hf", "peft", "gguf"},
                  "A Hugging Face folder, a PEFT adapter, or GGUF (default: hf, unless OUT ends in .gguf)");
   command.number("--round N", arguments.round, 0, max_json_integer, round_help);
+  command.number("--expert N", arguments.expert, 1, max_experts, expert_help);
 }
 
 void declare_model(CommandOptions& command, ModelArguments& arguments) {
   command.text("MODEL", arguments.choice.model, "A project folder, a Hugging Face folder or a hub name").required();
   command.number("--round N", arguments.choice.round, 0, max_json_integer, round_help);
+  command.number("--expert N", arguments.choice.expert, 1, max_experts, expert_help);
+  command.number("--top-k K", arguments.choice.top_k, 1, max_top_k, "Of experts: how many predict each token")
+      .excludes("--expert");
   command.text("--chat-template NAME", arguments.choice.chat_template, chat_template_help);
   command.text("--device", arguments.device, device_help);
   command.number("--threads N", arguments.threads, 1, 1024, "CPU threads (default: all cores)");

@@ -7,6 +7,7 @@ const char* const blob_schema = R"(
   CREATE TABLE held_blobs (
     hash TEXT NOT NULL, bytes INTEGER NOT NULL, task INTEGER NOT NULL, round INTEGER NOT NULL
   ) STRICT;
+  CREATE TABLE job_inputs (job INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (job, hash)) STRICT, WITHOUT ROWID;
   CREATE TABLE retired_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 )";
 
@@ -20,6 +21,15 @@ bool BlobLedger::is_published(const std::string& hash) const {
 
 void BlobLedger::hold(const BlobRef& blob, int64_t task, int64_t round) {
   database_.execute("INSERT INTO held_blobs VALUES (?, ?, ?, ?)", {blob.hash, blob.bytes, task, round});
+}
+
+void BlobLedger::hold_until_released(const BlobRef& blob) { hold(blob, 0, INT64_MAX); }
+
+// Equal contents share one name, and may be held twice.
+void BlobLedger::release(const std::string& hash) {
+  database_.execute(
+      "UPDATE held_blobs SET round = 0 WHERE rowid = (SELECT rowid FROM held_blobs WHERE hash = ? AND round = ?)",
+      {hash, INT64_MAX});
 }
 
 int64_t BlobLedger::bytes_of_open_round() const {
@@ -58,8 +68,9 @@ std::vector<std::string> BlobLedger::collect(const BlobFolder& folder) {
     if (!is_published(row.text(0))) retire(row.text(0));
   }
   std::vector<std::string> deletable;
-  for (const Row& row : database_.query("SELECT hash FROM retired_blobs WHERE hash NOT IN (SELECT hash FROM pins) AND "
-                                        "hash NOT IN (SELECT hash FROM held_blobs)")) {
+  for (const Row& row :
+       database_.query("SELECT hash FROM retired_blobs WHERE hash NOT IN (SELECT hash FROM pins) AND "
+                       "hash NOT IN (SELECT hash FROM held_blobs) AND hash NOT IN (SELECT hash FROM job_inputs)")) {
     const std::string hash = row.text(0);
     database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
     folder.has(hash) ? deletable.push_back(hash) : keep(hash);

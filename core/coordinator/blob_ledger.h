@@ -20,6 +20,8 @@ class BlobLedger {
 
   // Until the round and any audit of the task have ended. It is then retired, unless it has been published.
   void hold(const BlobRef& blob, int64_t task, int64_t round);
+  void hold_until_released(const BlobRef& blob);
+  void release(const std::string& hash);
   int64_t bytes_of_open_round() const;
 
   void retire(const std::string& hash);
@@ -28,8 +30,8 @@ class BlobLedger {
   // Returns whether there was any.
   bool retire_oldest_updates(int64_t bytes, const std::set<std::string>& spared);
 
-  // The retired blobs that no round or audit needs, which are no longer served from now on. Each is listed until it is
-  // found to be gone, so that a crash before its deletion leaves nothing behind.
+  // The retired blobs that no round, audit or job needs, which are no longer served from now on. Each is listed until
+  // it is found to be gone, so that a crash before its deletion leaves nothing behind.
   std::vector<std::string> collect(const BlobFolder& folder);
 
  private:

@@ -113,7 +113,9 @@ void Coordinator::Change::publish(const Decision& decision) {
     std::vector<BlobRef> base;
     base.reserve(head.base.size());
     for (const std::string& hash : head.base) base.push_back(owner_.publish(hash));
-    ledger_.set_head(head.line, owner_.publish(head.weights), base, publish_any(head.update));
+    ledger_.set_head(head.line, owner_.publish(head.weights), base, publish_any(head.update), head.listed);
+    // A line may go back to weights that only an audit still holds.
+    ledger_.blobs().keep(head.weights);
   }
   for (const Measurement& measurement : decision.measurements) {
     ledger_.add_measurement(measurement);
@@ -123,6 +125,8 @@ void Coordinator::Change::publish(const Decision& decision) {
   if (decision.progress) ledger_.save_progress(*decision.progress, now_);
   if (decision.sample) ledger_.save_sample(*decision.sample);
   if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
+  for (const std::string& hash : decision.kept) ledger_.blobs().hold_until_released(owner_.require_stored(hash));
+  for (const std::string& hash : decision.released) ledger_.blobs().release(hash);
   for (const std::string& hash : decision.retired) ledger_.blobs().retire(hash);
 }
 

@@ -183,9 +183,9 @@ void Coordinator::finish_replay(int64_t task, const std::optional<Fingerprint>& 
 const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
-    manifest_ = sign_manifest(
-        setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model, project.progress.finished,
-                     ledger_.lines(), setup_.hub, setup_.mirrors, origin_of(setup_.bucket.url)});
+    manifest_ = sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
+                                           project.progress.finished, ledger_.listed_lines(), setup_.hub,
+                                           setup_.mirrors, origin_of(setup_.bucket.url), setup_.workload.trainable});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;
@@ -193,6 +193,7 @@ const std::string& Coordinator::manifest() {
 
 ProjectStatus Coordinator::status() {
   ProjectStatus status = ledger_.status(setup_.description, setup_.workload);
+  setup_.method->describe(ledger_.project().method_state, status);
   status.bytes_up += unsaved_.bytes_up;
   status.bytes_down += unsaved_.bytes_down;
   status.rejected += unsaved_.rejected;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/coordinator/change.h"
+#include "core/crypto/sha256.h"
 
 namespace lullwork {
 namespace {
@@ -109,7 +110,8 @@ WorkWanted Coordinator::wish_of(const FromVolunteer<LeaseRequest>& request, Chan
   const Auditor& auditor = change.auditor();
   WorkWanted wanted{.unit = ledger_.next_unit_id(),
                     .speed = request.message.tokens_per_second,
-                    .newcomer = !auditor.is_trusted(request.volunteer)};
+                    .newcomer = !auditor.is_trusted(request.volunteer),
+                    .holder = sha256(request.volunteer + request.message.device).substr(0, 16)};
   const auto is_trusted = [&](const std::string& key) { return auditor.is_trusted(key); };
   if (wanted.newcomer && std::ranges::count_if(volunteers_present(), is_trusted) >= enough_trusted)
     wanted.newcomers_share = setup_.trust.newcomers_share;
@@ -141,7 +143,11 @@ LeaseOutcome Coordinator::issue(const FromVolunteer<LeaseRequest>& request, Leas
   if (lease.role == LeaseRole::work) change.auditor().on_offered(lease, speed);
   Unit unit{lease.unit,   ledger_.project().epoch, lease.volunteer, lease.round,
             lease.tokens, setup_.lease_seconds,    lease.job};
-  for (const std::string& hash : input_blobs(lease.job)) unit.inputs.push_back(publish(hash));
+  for (const std::string& hash : input_blobs(lease.job)) {
+    unit.inputs.push_back(publish(hash));
+    if (std::optional<Line> line = ledger_.unlisted_line_at(hash); line && !line->chain.empty())
+      unit.lines.push_back(std::move(*line));
+  }
   for (const std::string& hash : setup_.method->upcoming_shards(ledger_.project().method_state, lease.job)) {
     // A missing one is reported when a unit needs it.
     if (setup_.blobs.has(hash)) unit.upcoming.push_back(publish(hash));

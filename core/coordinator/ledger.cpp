@@ -65,8 +65,10 @@ constexpr const char* first_schema = R"(
     id INTEGER PRIMARY KEY AUTOINCREMENT, tag TEXT NOT NULL, job TEXT NOT NULL, may_fail INTEGER NOT NULL
   ) STRICT;
   CREATE TABLE lines (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, head TEXT NOT NULL, head_bytes INTEGER NOT NULL,
+    listed INTEGER NOT NULL
   ) STRICT;
+  CREATE INDEX lines_by_head ON lines (head);
   CREATE TABLE bases (id INTEGER PRIMARY KEY, line TEXT NOT NULL, hash TEXT NOT NULL, bytes INTEGER NOT NULL) STRICT;
   CREATE TABLE updates (
     id INTEGER PRIMARY KEY, line TEXT NOT NULL, from_head TEXT NOT NULL, to_head TEXT NOT NULL,
@@ -149,6 +151,8 @@ void Ledger::add_traffic(const Traffic& traffic) {
 void Ledger::queue_job(const OwnerJob& work) {
   database_.execute("INSERT INTO owner_jobs (tag, job, may_fail) VALUES (?, ?, ?)",
                     {work.tag, job_to_text(work.job), int64_t{work.may_fail}});
+  for (const std::string& hash : input_blobs(work.job))
+    database_.execute("INSERT INTO job_inputs SELECT max(id), ? FROM owner_jobs", {hash});
 }
 
 std::optional<QueuedJob> Ledger::first_job() const {
@@ -158,78 +162,13 @@ std::optional<QueuedJob> Ledger::first_job() const {
 }
 
 bool Ledger::remove_job(int64_t id) {
+  database_.execute("DELETE FROM job_inputs WHERE job = ?", {id});
   return database_.first("DELETE FROM owner_jobs WHERE id = ? RETURNING id", {id}).has_value();
 }
 
-void Ledger::clear_jobs() { database_.execute("DELETE FROM owner_jobs"); }
-
-void Ledger::set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
-                      const std::optional<BlobRef>& update) {
-  if (update) {
-    database_.execute(
-        "INSERT INTO updates (line, from_head, to_head, hash, bytes) SELECT name, head, ?, ?, ? FROM lines WHERE name "
-        "= ?",
-        {head.hash, update->hash, update->bytes, line});
-  }
-  database_.execute(
-      "INSERT INTO lines (name, head, head_bytes) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET head = ?2, head_bytes "
-      "= ?3",
-      {line, head.hash, head.bytes});
-  database_.execute("DELETE FROM bases WHERE line = ?", {line});
-  for (const BlobRef& blob : base) {
-    database_.execute("INSERT INTO bases (line, hash, bytes) VALUES (?, ?, ?)", {line, blob.hash, blob.bytes});
-  }
-}
-
-std::vector<ChainLink> Ledger::updates(const std::string& line) const {
-  std::vector<ChainLink> all;
-  for (const Row& row :
-       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id", {line})) {
-    all.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
-  }
-  return all;
-}
-
-std::vector<std::string> Ledger::rewind(const Rewind& rewind) {
-  // That round is measured again.
-  database_.execute("DELETE FROM losses WHERE line = ? AND round >= ?", {rewind.line, rewind.round});
-  database_.execute("DELETE FROM round_ends WHERE round > ?", {rewind.round});
-  std::set<std::string> undone;
-  for (const Row& row : database_.query("DELETE FROM updates WHERE id IN (SELECT id FROM updates WHERE line = ? ORDER "
-                                        "BY id LIMIT -1 OFFSET ?) RETURNING hash",
-                                        {rewind.line, rewind.round}))
-    undone.insert(row.text(0));
-  for (const Row& row : database_.query("SELECT hash FROM updates")) undone.erase(row.text(0));
-  return {undone.begin(), undone.end()};
-}
-
-std::vector<Line> Ledger::lines() const {
-  std::vector<Line> lines;
-  for (const Row& row : database_.query("SELECT name, head, head_bytes FROM lines ORDER BY id")) {
-    Line line{row.text(0), {row.text(1), row.integer(2)}};
-    for (const Row& blob : database_.query("SELECT hash, bytes FROM bases WHERE line = ? ORDER BY id", {line.name})) {
-      line.base.push_back({blob.text(0), blob.integer(1)});
-    }
-    line.chain = chain_of(line);
-    lines.push_back(std::move(line));
-  }
-  return lines;
-}
-
-std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
-  std::vector<ChainLink> chain;
-  int64_t bytes = 0;
-  for (const Row& row :
-       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64",
-                       {line.name})) {
-    bytes += row.integer(3);
-    // A rollback can lead to a round whose updates have been deleted.
-    if (!blobs_.is_published(row.text(2))) break;
-    if (bytes >= line.head.bytes || row.text(1) != (chain.empty() ? line.head.hash : chain.back().from)) break;
-    chain.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
-  }
-  std::ranges::reverse(chain);
-  return chain;
+void Ledger::clear_jobs() {
+  database_.execute("DELETE FROM job_inputs");
+  database_.execute("DELETE FROM owner_jobs");
 }
 
 void Ledger::add_measurement(const Measurement& measurement) {

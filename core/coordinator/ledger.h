@@ -187,9 +187,11 @@ class Ledger {
   void clear_jobs();
 
   void set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
-                const std::optional<BlobRef>& update);
+                const std::optional<BlobRef>& update, bool listed);
   // The line that was published first is the project's model.
   std::vector<Line> lines() const;
+  std::vector<Line> listed_lines() const;
+  std::optional<Line> unlisted_line_at(const std::string& head) const;
   // Every update of the line, oldest first.
   std::vector<ChainLink> updates(const std::string& line) const;
   // Returns the hashes of the updates that are undone.
@@ -200,6 +202,7 @@ class Ledger {
   ProjectStatus status(ProjectStatus description, const Workload& workload);
 
  private:
+  std::vector<Line> select_lines(std::string_view clause, const std::vector<SqlValue>& values) const;
   std::vector<ChainLink> chain_of(const Line& line) const;
   const std::vector<LossPoint>& curve();
   std::optional<double> recent_round_seconds() const;

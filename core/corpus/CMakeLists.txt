@@ -5,6 +5,10 @@ find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 target_link_libraries(lullwork_corpus PRIVATE simdjson::simdjson ZLIB::ZLIB zstd::libzstd_shared ${CMAKE_DL_LIBS})
 
+find_package(Eigen3 REQUIRED)
+find_package(utf8proc CONFIG REQUIRED)
+target_link_libraries(lullwork_corpus PRIVATE Eigen3::Eigen utf8proc::utf8proc)
+
 # Arrow brings dozens of libraries, so Parquet lies in a module beside the programs, loaded on first use.
 get_target_property(sources lullwork_corpus SOURCES)
 list(FILTER sources EXCLUDE REGEX "/core/corpus/parquet/")

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/corpus/records.h"
-#include "core/jobs/job.h"
+#include "core/jobs/cluster.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
@@ -68,6 +68,12 @@ struct ShardPlan {
   uint64_t seed = 0;
 };
 
+struct ClusterPlan {
+  int64_t count = 0;
+  // As a control.
+  bool at_random = false;
+};
+
 // A corpus as tokens on disk.
 class TokenisedCorpus {
  public:
@@ -88,8 +94,11 @@ class TokenisedCorpus {
   // The bytes of text that a scored held-out token stands for, on average.
   double bytes_per_token() const;
 
-  // Both are shuffled. A conversation lies whole in one row, and each held-out token is scored once.
+  // All are shuffled. A conversation lies whole in one row, and each held-out token is scored once.
   Rows write_training(const ShardPlan& plan, const BlobFolder& blobs, const CorpusWatch& watch = {}) const;
+  // The training data in clusters of equal size, which share the plan's tokens. Refuses more than the data can fill.
+  Clustering write_clusters(const ClusterPlan& clusters, const ShardPlan& plan, const BlobFolder& blobs,
+                            const CorpusWatch& clustering, const CorpusWatch& writing) const;
   Rows write_held_out(const ModelShape& model, const BlobFolder& blobs, const CorpusWatch& watch = {}) const;
 
  private:

@@ -45,7 +45,8 @@ Decoder::Decoder(const ModelRef& model, Weights weights, KernelSet kernels, at::
 }
 
 at::Tensor Decoder::hidden(const DecoderInput& input) const {
-  Pass pass{.rows = input.ids.size(0), .positions = input.positions.flatten(), .cache = input.cache};
+  Pass pass{
+      .rows = input.ids.size(0), .positions = input.positions.flatten(), .cache = input.cache, .load = input.load};
   if (input.needs_mask) pass.mask = document_mask(input.positions);
   Residual state{look_up(weights_.at(names_.embedding + ".weight"), input.ids.flatten())};
   if (!names_.positions.empty()) state.branch = look_up(weights_.at(names_.positions + ".weight"), pass.positions);
@@ -90,8 +91,13 @@ Residual Decoder::llama_layer(int64_t layer, const Residual& input, const Pass& 
   const at::Tensor attended = through(layer, attend(layer, std::move(heads), pass), {"self_attn.o_proj"})[0];
 
   const Normed second = norm({first.stream, attended}, names_.in_layer(layer, "post_attention_layernorm"));
-  const Tensors wide = through(layer, second.normed, {"mlp.gate_proj", "mlp.up_proj"});
-  return {second.stream, through(layer, swiglu(kernels_, wide[0], wide[1]), {"mlp.down_proj"})[0]};
+  return {second.stream, model_.shape.is_mixture() ? mix_experts(layer, second.normed, pass)
+                                                   : feed_forward(layer, second.normed, dense_parts())};
+}
+
+at::Tensor Decoder::feed_forward(int64_t layer, const at::Tensor& input, const FeedForwardParts& parts) const {
+  const Tensors wide = through(layer, input, {parts.gate.c_str(), parts.up.c_str()});
+  return through(layer, swiglu(kernels_, wide[0], wide[1]), {parts.down.c_str()})[0];
 }
 
 Residual Decoder::gpt2_layer(int64_t layer, const Residual& input, const Pass& pass) const {

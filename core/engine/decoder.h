@@ -1,6 +1,7 @@
-// The forward pass of Llama, Qwen2, Qwen3 and GPT-2: blocks over named tensors, on whichever device holds them.
+// The forward pass of Llama, Mixtral, Qwen2, Qwen3 and GPT-2: blocks over named tensors, on any device.
 #pragma once
 
+#include "core/engine/expert_load.h"
 #include "core/engine/kernels/layers.h"
 #include "core/engine/weight.h"
 #include "core/jobs/job.h"
@@ -27,6 +28,8 @@ struct DecoderInput {
   bool recompute = false;
   // Once it holds tokens, T must be 1.
   AttentionCache* cache = nullptr;
+  // Of a mixture.
+  const ExpertLoad* load = nullptr;
 };
 
 class Decoder {
@@ -36,6 +39,7 @@ class Decoder {
 
   // (B x T, C)
   at::Tensor hidden(const DecoderInput& input) const;
+  const Weights& weights() const { return weights_; }
   const Weight& head() const { return weights_.at(names_.head + ".weight"); }
   // (tokens, C) -> (tokens, V)
   at::Tensor logits(const at::Tensor& hidden) const { return project(kernels_, hidden, {&head()})[0]; }
@@ -47,12 +51,16 @@ class Decoder {
     at::Tensor positions;            // (B x T)
     std::optional<at::Tensor> mask;  // (B, 1, T, T)
     AttentionCache* cache = nullptr;
+    const ExpertLoad* load = nullptr;
   };
 
   Residual run_layer(int64_t layer, const Residual& input, const Pass& pass) const;
   at::Tensor run_layer_twice(int64_t layer, const at::Tensor& stream, const Pass& pass) const;
   Residual llama_layer(int64_t layer, const Residual& input, const Pass& pass) const;
   Residual gpt2_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  at::Tensor feed_forward(int64_t layer, const at::Tensor& input, const FeedForwardParts& parts) const;
+  // In decoder_mixture.cpp.
+  at::Tensor mix_experts(int64_t layer, const at::Tensor& input, const Pass& pass) const;
   // Queries, keys and values, each (B x T, H x D).
   at::Tensor attend(int64_t layer, Tensors heads, const Pass& pass) const;
   Normed norm(const Residual& input, const std::string& module) const;

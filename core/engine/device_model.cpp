@@ -1,5 +1,6 @@
 #include "core/engine/device_model.h"
 
+#include <ATen/ops/cat.h>
 #include <ATen/ops/zeros.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/GradMode.h>
@@ -19,19 +20,14 @@ namespace {
 constexpr double first_loss_scale = 256;
 constexpr double least_loss_scale = 1.0 / 256;
 
-Layout layout_in(const StoredTensors& tensors) {
-  Layout layout;
-  for (const auto& [name, tensor] : tensors) layout[name] = tensor.shape;
-  return layout;
-}
-
 KernelSet kernels_for(Device& device) {
   if (!device.kernels) device.kernels = proven_kernels(try_kernels(device));
   return *device.kernels;
 }
 
-Weights upload(const ModelWeights& stored, const Optimiser& optimiser, at::Device device, at::ScalarType type) {
-  Weights weights = optimiser.weights();
+Weights upload(const ModelWeights& stored, Weights weights, const Optimiser& optimiser, at::Device device,
+               at::ScalarType type) {
+  weights.insert(optimiser.weights().begin(), optimiser.weights().end());
   for (const StoredTensors* part : {&stored.trainable, &stored.frozen}) {
     for (const auto& [name, tensor] : *part) {
       Weight& weight = weights[name];
@@ -54,24 +50,34 @@ Weights upload(const ModelWeights& stored, const Optimiser& optimiser, at::Devic
 }  // namespace
 
 struct DeviceModel::State {
-  State(Device& chosen, const ModelRef& model, const ModelWeights& weights, const Training& training)
+  // `shared` is on the device already.
+  State(Device& chosen, const ModelRef& model, const ModelWeights& weights, const Training& training,
+        Weights shared = {})
       : device(chosen),
         where(torch_device(chosen)),
         current_device(where),
         shape(model.shape),
         kernels(kernels_for(chosen)),
         optimiser(training.tensors, training.optimiser, where, product_type(chosen)),
-        decoder(model, upload(weights, optimiser, where, product_type(chosen)), kernels, product_type(chosen)),
+        decoder(model, upload(weights, std::move(shared), optimiser, where, product_type(chosen)), kernels,
+                product_type(chosen)),
         training_loss(at::zeros({}, where)),
-        plan(plan_passes(chosen, shape)) {
+        plan(plan_passes(chosen, shape)),
+        made(weights.made) {
+    if (shape.is_mixture()) load.emplace(shape, where);
     if (chosen.precision == Precision::fp16) loss_scale = first_loss_scale;
   }
 
-  // The batch's summed loss, by micro-batches. Unless `scale` is zero, the weights get that multiple of its gradient.
-  at::Tensor pass(Batch batch, double scale, const std::function<void()>& between) const {
+  // Each scored token's loss, by micro-batches. Unless `scale` is zero, the weights get that multiple of the gradient
+  // of their sum.
+  at::Tensor pass(Batch batch, double scale, const std::function<void()>& between) {
     const c10::AutoGradMode mode(scale != 0);
     if (scale != 0) optimiser.zero_gradients();
-    at::Tensor total = at::zeros({}, where);
+    if (load) {
+      const auto tokens = std::ssize(batch) / (shape.context + 1) * shape.context;
+      load->begin_batch(scale * static_cast<double>(scored_targets(batch, shape)) / static_cast<double>(tokens));
+    }
+    Tensors losses = {at::zeros({0}, where)};
     for (Batch left = batch; !left.empty();) {
       if (between && left.size() < batch.size()) between();
       const Batch rows = left.first(std::min<size_t>(left.size(), plan.rows * (shape.context + 1)));
@@ -79,12 +85,13 @@ struct DeviceModel::State {
       if (scored_targets(rows, shape) == 0) continue;
       MicroBatch micro = send_rows(rows, shape, where);
       micro.input.recompute = plan.recompute;
+      micro.input.load = load ? &*load : nullptr;
       at::Tensor hidden = decoder.hidden(micro.input);
       // The head is the largest matrix, so it is spared the tokens that are not scored.
       if (micro.scored.numel() < hidden.size(0)) hidden = hidden.index_select(0, micro.scored);
-      total.add_(head_loss(kernels, hidden, decoder.head(), micro.targets, scale));
+      losses.push_back(head_loss(kernels, hidden, decoder.head(), micro.targets, scale));
     }
-    return total;
+    return at::cat(losses);
   }
 
   at::Tensor pass_that_fits(Batch batch, double scale, const std::function<void()>& between = {}) {
@@ -107,10 +114,11 @@ struct DeviceModel::State {
     // A batch with nothing to score has a gradient of zero, not NaN.
     const double share = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape)));
     while (true) {
-      const at::Tensor loss = pass_that_fits(batch, loss_scale.value_or(share), between);
+      const at::Tensor loss = pass_that_fits(batch, loss_scale.value_or(share), between).sum();
       const at::Tensor witness = use(loss_scale ? std::optional(*loss_scale / share) : std::nullopt);
       if (!loss_scale || std::isfinite(witness.item<double>())) {
         training_loss.add_(loss, share);
+        if (load) load->end_step();
         return;
       }
       *loss_scale /= 4;
@@ -125,6 +133,7 @@ struct DeviceModel::State {
   std::map<std::string, at::Tensor> training_state() const {
     std::map<std::string, at::Tensor> state = optimiser.state();
     state["loss"] = training_loss.view({1});
+    if (load) state["load"] = load->last_shares();
     return state;
   }
 
@@ -150,6 +159,8 @@ struct DeviceModel::State {
   Decoder decoder;
   at::Tensor training_loss;
   PassPlan plan;
+  std::shared_ptr<const TensorSet> made;
+  std::optional<ExpertLoad> load;
   // Only for fp16.
   std::optional<double> loss_scale;
   int64_t steps_taken = 0;
@@ -157,9 +168,19 @@ struct DeviceModel::State {
 };
 
 DeviceModel::DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights, const Training& training) {
-  require_layout(layout_in(weights.trainable), trained_layout(model.shape), "weights");
-  if (model.shape.has_adapter()) require_layout(layout_in(weights.frozen), model_layout(model.shape), "frozen base");
+  require_layout(layout_of(weights.trainable), trained_layout(model.shape), "weights");
+  if (model.shape.has_adapter()) require_layout(layout_of(weights.frozen), model_layout(model.shape), "frozen base");
   state_ = std::make_unique<State>(device, model, weights, training);
+}
+
+DeviceModel::DeviceModel(const DeviceModel& sibling, const StoredTensors& trainable) {
+  const State& other = *sibling.state_;
+  require_layout(layout_of(trainable), trained_layout(other.shape), "weights");
+  Weights frozen = other.decoder.weights();
+  std::erase_if(frozen, [&](const auto& entry) { return trainable.contains(entry.first); });
+  state_ =
+      std::make_unique<State>(other.device, whole_model(other.shape, ""),
+                              ModelWeights{.trainable = trainable, .lasting = true}, Training{}, std::move(frozen));
 }
 
 DeviceModel::~DeviceModel() = default;
@@ -218,17 +239,25 @@ void DeviceModel::restore_training_state(const StoredTensors& saved, int64_t ste
   const std::map<std::string, at::Tensor> live = state_->training_state();
   Layout layout;
   for (const auto& [name, tensor] : live) layout[name] = tensor.sizes().vec();
-  require_layout(layout_in(saved), layout, "checkpoint");
+  require_layout(layout_of(saved), layout, "checkpoint");
   for (const auto& [name, tensor] : saved) live.at(name).copy_(view_or_copy(tensor));
   state_->optimiser.cast_weights();
   state_->steps_taken = steps_taken;
 }
 
 double DeviceModel::summed_loss(Batch batch) {
-  const auto loss = state_->pass_that_fits(batch, 0).item<double>();
+  const auto loss = state_->pass_that_fits(batch, 0).sum().item<double>();
   state_->require_range(loss);
   return loss;
 }
+
+std::vector<float> DeviceModel::token_losses(Batch batch) {
+  std::vector<float> losses = copy_to_host(state_->pass_that_fits(batch, 0)).values;
+  state_->require_range(std::reduce(losses.begin(), losses.end(), 0.0));
+  return losses;
+}
+
+Tensor DeviceModel::expert_choices() const { return state_->load ? copy_to_host(state_->load->choices()) : Tensor(); }
 
 Tensor DeviceModel::logits(Batch batch) const {
   const c10::NoGradGuard no_gradients;

@@ -25,6 +25,8 @@ struct ModelWeights {
   StoredTensors frozen;
   // The bytes outlive the model, so a CPU can use what it does not train where it lies.
   bool lasting = false;
+  // What `trainable` views, where no blob holds it.
+  std::shared_ptr<const TensorSet> made;
 };
 
 // These tensors get gradients and fresh optimiser state.
@@ -42,6 +44,8 @@ class BeyondFp16 : public Error {
 class DeviceModel {
  public:
   DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights, const Training& training = {});
+  // Other weights for the same model, not to be trained. Under an adapter, the two share the frozen base.
+  DeviceModel(const DeviceModel& sibling, const StoredTensors& trainable);
   ~DeviceModel();
   DeviceModel(const DeviceModel&) = delete;
   DeviceModel& operator=(const DeviceModel&) = delete;
@@ -67,6 +71,10 @@ class DeviceModel {
 
   // In nats, summed over the scored targets.
   double summed_loss(Batch batch);
+  // One for each scored target, in order.
+  std::vector<float> token_losses(Batch batch);
+  // Of a mixture: how often each expert was chosen in the last batch, as (layers, experts).
+  Tensor expert_choices() const;
   // (rows, context, vocabulary)
   Tensor logits(Batch batch) const;
 

@@ -26,6 +26,7 @@ JobOutput run_job(const Job& job, const JobContext& context);
 JobOutput run(const TrainJob& job, const JobContext& context);
 JobOutput run(const EvaluateJob& job, const JobContext& context);
 JobOutput run(const FoldJob& job, const JobContext& context);
+JobOutput run(const MergeJob& job, const JobContext& context);
 JobOutput run(const GenerateJob& job, const JobContext& context);
 JobOutput run(const InspectJob& job, const JobContext& context);
 JobOutput run(const MeasureJob& job, const JobContext& context);

@@ -6,6 +6,9 @@
 
 namespace lullwork {
 
+// Refuses rows in which nothing was scored.
+Scores mean_loss(double summed_loss, int64_t tokens);
+
 JobOutput evaluate(DeviceModel& model, const ModelShape& shape, const Rows& all, const JobContext& context);
 
 }  // namespace lullwork

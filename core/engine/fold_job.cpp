@@ -32,7 +32,10 @@ JobOutput run(const FoldJob& job, const JobContext& context) {
   JobOutput output;
   // Whatever libtorch may use, since the whole crowd waits for it.
   const int threads = std::min(usable_cores(), most_threads);
-  output.blobs["update"] = fold(inputs, threads, context.write_part, [&](int64_t tensors) {
+  const auto write = [&](const std::string& blob, int64_t offset, std::string_view bytes) {
+    if (job.keeps_state || blob == "weights") context.write_part(blob, offset, bytes);
+  };
+  output.blobs["update"] = fold(inputs, threads, write, [&](int64_t tensors) {
     const std::scoped_lock lock(reporting);
     context.drop_read_pages();
     context.report_progress(++done, tensors);

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/random.h"
-#include "core/engine/device_model.h"
+#include "core/engine/ensemble.h"
 #include "core/engine/job_inputs.h"
 
 namespace lullwork {
@@ -23,31 +23,40 @@ uint32_t choose(const std::vector<float>& logits, double temperature, Random& ra
   return static_cast<uint32_t>(std::ranges::lower_bound(cumulative, random.uniform() * total) - cumulative.begin());
 }
 
+// `next_logits` gets the whole text, which has grown by one token since its last call.
+std::vector<uint32_t> write(const GenerateJob& job, const JobContext& context,
+                            const std::function<std::vector<float>(std::span<const uint32_t> text)>& next_logits) {
+  Random random(job.seed);
+  std::vector<uint32_t> text = job.prompt;
+  for (int64_t written = 0; written < job.max_tokens;) {
+    const uint32_t id = choose(next_logits(text), job.temperature, random);
+    if (std::ranges::count(job.stop, id) > 0) break;
+    text.push_back(id);
+    context.report_progress(++written, job.max_tokens);
+  }
+  return {text.begin() + std::ssize(job.prompt), text.end()};
+}
+
 }  // namespace
 
 JobOutput run(const GenerateJob& job, const JobContext& context) {
-  DeviceModel model(context.device, job.model, load_weights(job.model, context));
-  const int64_t window = job.model.shape.context;
-  Random random(job.seed);
-  std::vector<uint32_t> text = job.prompt;
-  int64_t cached = std::min(std::ssize(text), window);
-  std::vector<float> logits = model.begin_text(std::span(text).last(cached));
-
   JobOutput output;
-  while (std::ssize(output.ids) < job.max_tokens) {
-    text.push_back(choose(logits, job.temperature, random));
-    if (std::ranges::count(job.stop, text.back()) > 0) break;
-    output.ids.push_back(text.back());
-    if (cached < window) {
-      logits = model.extend_text(text.back());
-      ++cached;
-    } else {
-      // The model has never seen a later position. Starting over from half the window costs one pass in many.
-      cached = window / 2;
-      logits = model.begin_text(std::span(text).last(cached));
-    }
-    context.report_progress(std::ssize(output.ids), job.max_tokens);
+  if (job.model.routing) {
+    Ensemble ensemble(job.model, *job.model.routing, context);
+    output.ids = write(job, context, [&](std::span<const uint32_t> text) {
+      std::vector<float> logits = ensemble.next_logits(text);
+      if (text.size() > job.prompt.size()) return logits;
+      for (const Route& route : ensemble.routes()) output.scores[std::to_string(route.expert)] = route.weight;
+      return logits;
+    });
+    return output;
   }
+  DeviceModel model(context.device, job.model, load_weights(job.model, context));
+  TextWindow window(job.model.shape.context);
+  output.ids = write(job, context, [&](std::span<const uint32_t> text) {
+    const TextWindow::View view = window.advance(text);
+    return view.starts_over ? model.begin_text(view.ids) : model.extend_text(text.back());
+  });
   return output;
 }
 

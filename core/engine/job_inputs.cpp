@@ -5,8 +5,33 @@
 
 namespace lullwork {
 
+TensorMaker blender(const ModelRef& model, const JobContext& context) {
+  if (!model.blend) fail("The model has no blend.");
+  ModelShape shape = model.shape;
+  shape.layers = model.blend->parent_layers;
+  std::vector<StoredTensors> sources = {view_safetensors(context.read_blob(model.weights))};
+  for (const std::string& hash : model.blend->parents) sources.push_back(view_safetensors(context.read_blob(hash)));
+  for (const StoredTensors& source : sources) require_layout(layout_of(source), model_layout(shape), "parent");
+  return [&model, &context, &blend = *model.blend, sources = std::move(sources)](const std::string& name) {
+    context.drop_read_pages();
+    return blended_tensor(model.shape, blend, name,
+                          [&](int64_t parent, const std::string& own) { return sources.at(parent).at(own).decoded(); });
+  };
+}
+
 ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
-  ModelWeights weights{.trainable = view_safetensors(context.read_blob(model.weights)), .lasting = true};
+  if (model.blend) {
+    const TensorMaker blend = blender(model, context);
+    const auto made =
+        std::make_shared<const TensorSet>(make_all(model_layout(model.shape), [&](const std::string& name) {
+          // A large model's can outlast a lease.
+          context.report_progress(0, 1);
+          return blend(name);
+        }));
+    return {.trainable = view_of(*made), .lasting = true, .made = made};
+  }
+  ModelWeights weights{.trainable = without_peft_prefix(view_safetensors(context.read_blob(model.weights))),
+                       .lasting = true};
   const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
   for (const std::string& hash : model.base) {
     for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {

@@ -7,6 +7,8 @@
 namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context);
+// Makes the tensors of a model that has a blend. Both must outlive it.
+TensorMaker blender(const ModelRef& model, const JobContext& context);
 
 StoredTensors view_of(const TensorSet& tensors);
 

@@ -20,7 +20,7 @@ std::string made_up_bytes(const Layout& layout) {
 }
 
 // As large on the device as the real one, at next to no cost in the PC's memory.
-DeviceModel made_up_model(Device& device, const ModelShape& shape) {
+DeviceModel made_up_model(Device& device, const ModelShape& shape, const Layout& trained) {
   const Layout layout = model_layout(shape);
   const std::string bytes = made_up_bytes(layout);
   const std::string ones =
@@ -33,16 +33,17 @@ DeviceModel made_up_model(Device& device, const ModelShape& shape) {
     tensors[name] = {type, sizes, source.substr(0, stored_bytes(type, sizes))};
   }
   const ModelRef model = whole_model(shape, "");
-  if (!shape.has_adapter()) return {device, model, {tensors}, {layout}};
+  if (!shape.has_adapter()) return {device, model, {tensors}, {trained}};
   const TensorSet adapter = fresh_adapter(shape, 0);
-  return {device, model, {view_of(adapter), tensors}, {layout_of(adapter)}};
+  return {device, model, {view_of(adapter), tensors}, {trained}};
 }
 
 }  // namespace
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  DeviceModel model = made_up_model(context.device, shape);
+  const Layout trained = trained_layout(shape, job.trainable);
+  DeviceModel model = made_up_model(context.device, shape, trained);
   const int64_t rows = model.rows_at_once();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
@@ -50,8 +51,13 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
 
   int64_t steps = 0;
   const auto take_step = [&] {
-    model.take_step(batch, 0.1);
-    model.summed_training_loss();  // Waits for the device.
+    // Either way, it waits for the device.
+    if (trained.empty()) {
+      model.summed_loss(batch);
+    } else {
+      model.take_step(batch, 0.1);
+      model.summed_training_loss();
+    }
     ++steps;
     context.report_progress(steps, steps + 1);
   };

@@ -67,19 +67,19 @@ at::Tensor head_loss(KernelSet kernels, const at::Tensor& hidden, const Weight& 
   const bool goes_on = scale != 0 && hidden.requires_grad();
   const at::Tensor gradient = goes_on ? numbers.new_empty(numbers.sizes()) : at::Tensor();
   at::Tensor room = numbers.new_empty({at_once, matrix.size(1)});
-  at::Tensor total = numbers.new_zeros({}, numbers.options().dtype(at::kFloat));
+  at::Tensor losses = numbers.new_empty({tokens}, numbers.options().dtype(at::kFloat));
   for (int64_t first = 0; first < tokens; first += at_once) {
     const int64_t count = std::min(at_once, tokens - first);
     const at::Tensor input = numbers.narrow(0, first, count);
     const at::Tensor logits = room.narrow(0, 0, count);
     add_product(kernels, logits, input, matrix, 0);
-    total.add_(cross_entropy(kernels, logits, targets.narrow(0, first, count), scale).sum());
+    losses.narrow(0, first, count).copy_(cross_entropy(kernels, logits, targets.narrow(0, first, count), scale));
     if (scale != 0) add_to_gradient(kernels, head, input, logits);
     if (goes_on) add_product(kernels, gradient.narrow(0, first, count), logits, matrix.t(), 0);
   }
   room.reset();
   if (goes_on) hidden.backward(gradient);
-  return total;
+  return losses;
 }
 
 }  // namespace lullwork

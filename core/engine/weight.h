@@ -27,8 +27,8 @@ Tensors project(KernelSet kernels, const at::Tensor& input, const std::vector<co
 // (tokens) -> fp32 (tokens, C)
 at::Tensor look_up(const Weight& table, const at::Tensor& ids);
 
-// The cross-entropy of the head's logits, summed over the tokens. Only a few tokens' logits exist at a time.
-// Unless `scale` is zero, it also runs the backward pass of the whole model, for that multiple of the sum.
+// Each token's cross-entropy, from the head's logits. Only a few tokens' logits exist at a time.
+// Unless `scale` is zero, it also runs the backward pass of the whole model, for that multiple of their sum.
 at::Tensor head_loss(KernelSet kernels, const at::Tensor& hidden, const Weight& head, const at::Tensor& targets,
                      double scale);
 

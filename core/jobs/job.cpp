@@ -1,9 +1,20 @@
 #include "core/jobs/job.h"
 
-#include <algorithm>
 #include <set>
 
 namespace lullwork {
+namespace {
+
+void add_blobs_of(const ModelRef& model, std::set<std::string>& hashes) {
+  hashes.insert(model.weights);
+  hashes.insert(model.base.begin(), model.base.end());
+  if (model.blend) hashes.insert(model.blend->parents.begin(), model.blend->parents.end());
+  if (!model.routing) return;
+  hashes.insert(model.routing->router);
+  hashes.insert(model.routing->experts.begin(), model.routing->experts.end());
+}
+
+}  // namespace
 
 ModelRef whole_model(const ModelShape& shape, std::string weights, std::vector<std::string> base) {
   return {.shape = shape, .weights = std::move(weights), .base = std::move(base), .end_layer = shape.layers};
@@ -15,14 +26,6 @@ int64_t row_count(const Rows& rows) {
   return count;
 }
 
-Layout TrainJob::trained_layout() const {
-  Layout layout = lullwork::trained_layout(model.shape);
-  std::erase_if(layout, [&](const auto& entry) {
-    return std::ranges::none_of(trainable, [&](const std::string& start) { return entry.first.starts_with(start); });
-  });
-  return layout;
-}
-
 std::vector<std::string> input_blobs(const Job& job) {
   std::set<std::string> hashes;
   const auto add = [&](const std::optional<std::string>& hash) {
@@ -30,10 +33,7 @@ std::vector<std::string> input_blobs(const Job& job) {
   };
   std::visit(
       [&](const auto& any) {
-        if constexpr (requires { any.model; }) {
-          add(any.model.weights);
-          hashes.insert(any.model.base.begin(), any.model.base.end());
-        }
+        if constexpr (requires { any.model; }) add_blobs_of(any.model, hashes);
         if constexpr (requires { any.rows; }) {
           for (const RowRange& range : any.rows) add(range.shard);
         }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <variant>
 
-#include "core/jobs/model_layout.h"
+#include "core/jobs/composition.h"
 
 namespace lullwork {
 
@@ -17,6 +17,9 @@ struct ModelRef {
   // The blocks that run: from the first, up to but not including the end.
   int64_t first_layer = 0;
   int64_t end_layer = 0;
+  std::optional<Blend> blend;
+  // Only for the owner's own evaluating and generating.
+  std::optional<Routing> routing;
 
   bool operator==(const ModelRef&) const = default;
 };
@@ -61,11 +64,12 @@ struct TrainJob {
   OptimiserSettings optimiser;
 
   int64_t steps() const { return std::ssize(rate_scales); }
-  Layout trained_layout() const;
+  Layout trained_layout() const { return lullwork::trained_layout(model.shape, trainable); }
   bool operator==(const TrainJob&) const = default;
 };
 
-// Gives the scores "loss" (nats a token) and "tokens".
+// Gives the scores "loss" (nats a token) and "tokens". A mixture also gives "least_load": the smallest share
+// of a layer's choices that any of its experts got.
 struct EvaluateJob {
   static constexpr const char* kind = "evaluate";
   ModelRef model;
@@ -95,11 +99,21 @@ struct FoldJob {
   std::vector<WeightedDelta> deltas;
   double rate = 0;
   double momentum = 0;
+  // Without it, the last two blobs are not made.
+  bool keeps_state = true;
 
   bool operator==(const FoldJob&) const = default;
 };
 
-// Continues a prompt. Gives ids.
+// Gives a model's tensors, as its blend makes them, as the blob "weights".
+struct MergeJob {
+  static constexpr const char* kind = "merge";
+  ModelRef model;
+
+  bool operator==(const MergeJob&) const = default;
+};
+
+// Continues a prompt. Gives ids. With a routing, its scores are the weights of the prompt's experts, by their index.
 struct GenerateJob {
   static constexpr const char* kind = "generate";
   ModelRef model;
@@ -128,6 +142,8 @@ struct MeasureJob {
   static constexpr const char* kind = "measure";
   ModelShape shape;
   double seconds = 0.2;
+  // As in a TrainJob. With none, it times evaluation.
+  std::vector<std::string> trainable = {""};
 
   bool operator==(const MeasureJob&) const = default;
 };
@@ -145,7 +161,7 @@ struct BaselineJob {
   bool operator==(const BaselineJob&) const = default;
 };
 
-using Job = std::variant<TrainJob, EvaluateJob, FoldJob, GenerateJob, InspectJob, MeasureJob, BaselineJob>;
+using Job = std::variant<TrainJob, EvaluateJob, FoldJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob>;
 
 constexpr int64_t max_baseline_steps = 1'000'000;
 constexpr int64_t max_generated_tokens = 100'000;

@@ -12,19 +12,11 @@ constexpr size_t max_list = 65536;
 constexpr size_t max_steps = 1000;
 constexpr int64_t max_rows_in_range = 4'000'000;
 
-Json model_to_json(const ModelRef& model) {
-  return {{"shape", shape_to_json(model.shape)},
-          {"weights", model.weights},
-          {"base", model.base},
-          {"first_layer", model.first_layer},
-          {"end_layer", model.end_layer}};
-}
+ModelRef routable_model_field(const Json& job) { return model_from_json(object_field(job, "model")); }
 
 ModelRef model_field(const Json& job) {
-  const Json& json = object_field(job, "model");
-  ModelRef model{shape_from_json(object_field(json, "shape")), hex_field(json, "weights"), hashes_field(json, "base")};
-  model.first_layer = integer_field(json, "first_layer", 0, model.shape.layers - 1);
-  model.end_layer = integer_field(json, "end_layer", model.first_layer + 1, model.shape.layers);
+  ModelRef model = routable_model_field(job);
+  if (model.routing) fail("Only evaluating and generating can route among experts.");
   return model;
 }
 
@@ -93,9 +85,7 @@ Json fields_of(const TrainJob& job) {
 TrainJob read_train(const Json& json) {
   auto job = read_training<TrainJob>(json, max_steps);
   job.seed = integer_field(json, "seed");
-  job.trainable.clear();
-  for (const Json& start : array_field(json, "trainable", 4096))
-    job.trainable.push_back(as_text(start, "trainable", 256));
+  job.trainable = trainable_field(json);
   if (job.trained_layout().empty()) fail("The job trains no tensor of its model.");
   return job;
 }
@@ -121,7 +111,8 @@ Json fields_of(const FoldJob& job) {
           {"residual_blob", job.residual_blob},
           {"deltas", deltas},
           {"rate", job.rate},
-          {"momentum", job.momentum}};
+          {"momentum", job.momentum},
+          {"keeps_state", job.keeps_state}};
 }
 
 FoldJob read_fold(const Json& json) {
@@ -129,7 +120,8 @@ FoldJob read_fold(const Json& json) {
               .momentum_blob = optional_hash_field(json, "momentum_blob"),
               .residual_blob = optional_hash_field(json, "residual_blob"),
               .rate = number_field(json, "rate", 0, 10),
-              .momentum = number_field(json, "momentum", 0, 0.9999)};
+              .momentum = number_field(json, "momentum", 0, 0.9999),
+              .keeps_state = !has_field(json, "keeps_state") || bool_field(json, "keeps_state")};
   for (const Json& delta : array_field(json, "deltas", max_list)) {
     job.deltas.push_back(
         {hex_field(delta, "blob"), integer_field(delta, "tokens", 1), number_field(delta, "scale", 0, 1)});
@@ -153,7 +145,7 @@ std::vector<uint32_t> ids_field(const Json& json, const char* key, const ModelSh
 }
 
 GenerateJob read_generate(const Json& json) {
-  GenerateJob job{.model = model_field(json),
+  GenerateJob job{.model = routable_model_field(json),
                   .max_tokens = integer_field(json, "max_tokens", 1, max_generated_tokens),
                   .temperature = number_field(json, "temperature", 0, 100),
                   .seed = integer_field(json, "seed")};
@@ -171,7 +163,11 @@ Json fields_of(const EvaluateJob& job) {
 
 Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, job.rows}); }
 
-Json fields_of(const MeasureJob& job) { return {{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}}; }
+Json fields_of(const MeasureJob& job) {
+  return {{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}, {"trainable", job.trainable}};
+}
+
+Json fields_of(const MergeJob& job) { return {{"model", model_to_json(job.model)}}; }
 
 }  // namespace
 
@@ -189,13 +185,15 @@ Job job_from_json(const Json& json) {
   const std::string kind = text_field(json, "kind");
   if (kind == TrainJob::kind) return read_train(json);
   if (kind == EvaluateJob::kind)
-    return EvaluateJob{model_field(json), rows_field(json), optional_hash_field(json, "less_delta")};
+    return EvaluateJob{routable_model_field(json), rows_field(json), optional_hash_field(json, "less_delta")};
   if (kind == BaselineJob::kind) return read_baseline(json);
   if (kind == FoldJob::kind) return read_fold(json);
+  if (kind == MergeJob::kind) return MergeJob{model_field(json)};
   if (kind == GenerateJob::kind) return read_generate(json);
   if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};
   if (kind == MeasureJob::kind) {
-    return MeasureJob{shape_from_json(object_field(json, "shape")), number_field(json, "seconds", 0, 60)};
+    return MeasureJob{shape_from_json(object_field(json, "shape")), number_field(json, "seconds", 0, 60),
+                      trainable_field(json)};
   }
   fail<NewerFormat>("This Lullwork does not know jobs of the kind \"{}\". Update Lullwork.", printable(kind));
 }
@@ -203,6 +201,13 @@ Job job_from_json(const Json& json) {
 std::string job_to_text(const Job& job) { return to_text(job_to_json(job)); }
 
 Job job_from_text(std::string_view text) { return job_from_json(parse_json_object(text, "stored job")); }
+
+std::vector<std::string> trainable_field(const Json& json) {
+  if (!has_field(json, "trainable")) return {""};
+  std::vector<std::string> starts;
+  for (const Json& start : array_field(json, "trainable", 4096)) starts.push_back(as_text(start, "trainable", 256));
+  return starts;
+}
 
 Scores scores_field(const Json& json, const char* key) {
   Scores scores;

@@ -9,12 +9,18 @@ namespace lullwork {
 
 Json shape_to_json(const ModelShape& shape);
 ModelShape shape_from_json(const Json& json);
+Json model_to_json(const ModelRef& model);
+ModelRef model_from_json(const Json& json);
+Json mixing_to_json(const Mixing& mixing);
+Mixing mixing_from_json(const Json& json);
 
 Json job_to_json(const Job& job);
 Job job_from_json(const Json& json);
 std::string job_to_text(const Job& job);
 Job job_from_text(std::string_view text);
 
+// Everything, if the field "trainable" is absent.
+std::vector<std::string> trainable_field(const Json& json);
 // Reads the object under `key`.
 Scores scores_field(const Json& json, const char* key);
 std::optional<std::string> optional_hash_field(const Json& json, const char* key);

@@ -17,7 +17,8 @@ ExpectedOutput expected_output(const Job& job) {
   if (const auto* train = std::get_if<TrainJob>(&job)) {
     return {.blob_sizes = {{"delta", coded_size(train->trained_layout())}}, .scores = {"loss"}};
   }
-  if (const auto* evaluate = std::get_if<EvaluateJob>(&job); evaluate != nullptr && !evaluate->less_delta)
+  if (const auto* evaluate = std::get_if<EvaluateJob>(&job);
+      evaluate != nullptr && !evaluate->less_delta && !evaluate->model.routing)
     return {.scores = {"loss", "tokens"}};
   fail("A job of the kind \"{}\" is not for volunteers.", std::visit([](const auto& any) { return any.kind; }, job));
 }

@@ -1,5 +1,7 @@
 #include "core/jobs/model_layout.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/base/random.h"
@@ -25,13 +27,22 @@ std::vector<Projection> layer_projections(const ModelShape& model) {
   const int64_t queries = model.heads * model.head_width();
   const int64_t keys = model.key_value_heads() * model.head_width();
   const bool input_bias = model.attention_bias || model.architecture == Architecture::qwen2;
-  return {{"self_attn.q_proj", width, queries, input_bias},
-          {"self_attn.k_proj", width, keys, input_bias},
-          {"self_attn.v_proj", width, keys, input_bias},
-          {"self_attn.o_proj", queries, width, model.attention_bias},
-          {"mlp.gate_proj", width, model.feed_forward, model.feed_forward_bias},
-          {"mlp.up_proj", width, model.feed_forward, model.feed_forward_bias},
-          {"mlp.down_proj", model.feed_forward, width, model.feed_forward_bias}};
+  std::vector<Projection> all = {{"self_attn.q_proj", width, queries, input_bias},
+                                 {"self_attn.k_proj", width, keys, input_bias},
+                                 {"self_attn.v_proj", width, keys, input_bias},
+                                 {"self_attn.o_proj", queries, width, model.attention_bias}};
+  const auto add_block = [&](const FeedForwardParts& parts) {
+    all.push_back({parts.gate, width, model.feed_forward, model.feed_forward_bias});
+    all.push_back({parts.up, width, model.feed_forward, model.feed_forward_bias});
+    all.push_back({parts.down, model.feed_forward, width, model.feed_forward_bias});
+  };
+  if (model.is_mixture()) {
+    all.push_back({router_part, width, model.mixture.experts});
+    for (int64_t expert = 0; expert < model.mixture.experts; ++expert) add_block(expert_parts(expert));
+  } else {
+    add_block(dense_parts());
+  }
+  return all;
 }
 
 void add_norms(const ModelShape& model, const ModuleNames& names, Layout& layout) {
@@ -53,9 +64,10 @@ void add_norms(const ModelShape& model, const ModuleNames& names, Layout& layout
 void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float scale) {
   const int64_t rank = left.shape[1];
   const int64_t columns = right.shape[1];
+  // Summed apart, so that the weight is rounded once.
+  std::vector<float> change(columns);
   for (int64_t row = 0; row < left.shape[0]; ++row) {
-    // Summed apart, so that the weight is rounded once.
-    std::vector<float> change(columns);
+    std::ranges::fill(change, 0.0F);
     for (int64_t inner = 0; inner < rank; ++inner) {
       const float factor = left.values[(row * rank) + inner];
       for (int64_t at = 0; at < columns; ++at) change[at] += factor * right.values[(inner * columns) + at];
@@ -68,6 +80,21 @@ void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float sca
 
 std::string ModuleNames::in_layer(int64_t layer, std::string_view part) const {
   return formatted("{}{}.{}", layer_prefix, layer, part);
+}
+
+std::optional<PlaceInLayer> ModuleNames::place_of(std::string_view name) const {
+  if (!name.starts_with(layer_prefix)) return std::nullopt;
+  name.remove_prefix(layer_prefix.size());
+  PlaceInLayer place{.part = std::string(name.substr(name.find('.') + 1))};
+  std::from_chars(name.data(), name.data() + name.size(), place.layer);
+  return place;
+}
+
+FeedForwardParts dense_parts() { return {"mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"}; }
+
+FeedForwardParts expert_parts(int64_t expert) {
+  const std::string start = formatted("block_sparse_moe.experts.{}.", expert);
+  return {start + "w1", start + "w3", start + "w2"};
 }
 
 ModuleNames module_names(const ModelShape& model) {
@@ -88,6 +115,13 @@ std::vector<Projection> projections(const ModelShape& model) {
     }
   }
   return all;
+}
+
+StoredTensors without_peft_prefix(const StoredTensors& tensors) {
+  StoredTensors plain;
+  for (const auto& [name, tensor] : tensors)
+    plain[name.starts_with(peft_prefix) ? name.substr(peft_prefix.size()) : name] = tensor;
+  return plain;
 }
 
 Layout model_layout(const ModelShape& model) {
@@ -113,6 +147,19 @@ Layout trained_layout(const ModelShape& model) {
   return layout;
 }
 
+Layout trained_layout(const ModelShape& model, const std::vector<std::string>& trainable) {
+  Layout layout = trained_layout(model);
+  std::erase_if(layout, [&](const auto& entry) {
+    return std::ranges::none_of(trainable, [&](const std::string& start) { return entry.first.starts_with(start); });
+  });
+  return layout;
+}
+
+int64_t active_weights(const ModelShape& model) {
+  const int64_t idle_blocks = model.layers * (model.mixture.experts - model.mixture.chosen);
+  return element_count(model_layout(model)) - (idle_blocks * 3 * model.width * model.feed_forward);
+}
+
 std::optional<std::string> layout_name(const ModelShape& model, std::string_view stored_name) {
   for (const char* computed : {".attn.bias", ".attn.masked_bias", "rotary_emb.inv_freq"}) {
     if (stored_name.ends_with(computed)) return std::nullopt;
@@ -124,7 +171,8 @@ std::optional<std::string> layout_name(const ModelShape& model, std::string_view
 }
 
 bool is_hidden_matrix(std::string_view name, size_t rank) {
-  return rank == 2 && (name.starts_with(llama_layers) || name.starts_with(gpt2_layers));
+  return rank == 2 && (name.starts_with(llama_layers) || name.starts_with(gpt2_layers)) &&
+         name.find(router_part) == std::string_view::npos;
 }
 
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed) {
@@ -149,19 +197,20 @@ TensorSet fresh_adapter(const ModelShape& model, uint64_t seed) {
   return adapter;
 }
 
-void merge_adapter(const ModelShape& model, const TensorSet& adapter, TensorSet& weights) {
-  require_layout(layout_of(adapter), trained_layout(model), "adapter");
-  const auto scale = static_cast<float>(model.adapter.scale());
-  for (const Projection& projection : projections(model)) {
-    const Tensor& down = adapter.at(projection.module + adapter_a_suffix);
-    const Tensor& up = adapter.at(projection.module + adapter_b_suffix);
-    Tensor& matrix = weights.at(projection.module + ".weight");
-    if (stores_inputs_first(model)) {
-      add_product(matrix, transposed(down), transposed(up), scale);
-    } else {
-      add_product(matrix, up, down, scale);
-    }
+void add_low_rank(const ModelShape& model, Tensor& matrix, const Tensor& down, const Tensor& up, double scale) {
+  if (stores_inputs_first(model)) {
+    add_product(matrix, transposed(down), transposed(up), static_cast<float>(scale));
+  } else {
+    add_product(matrix, up, down, static_cast<float>(scale));
   }
+}
+
+Tensor with_adapter(const ModelShape& model, const std::string& name, Tensor frozen, const TensorMaker& adapter) {
+  if (!is_hidden_matrix(name, frozen.shape.size())) return frozen;
+  const std::string module = name.substr(0, name.rfind('.'));
+  add_low_rank(model, frozen, adapter(module + adapter_a_suffix), adapter(module + adapter_b_suffix),
+               model.adapter.scale());
+  return frozen;
 }
 
 }  // namespace lullwork

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "core/jobs/model_shape.h"
-#include "core/tensors/tensor_set.h"
+#include "core/tensors/stored_tensor.h"
 
 namespace lullwork {
+
+struct PlaceInLayer {
+  int64_t layer = 0;
+  std::string part;
+};
 
 // A module is a tensor's name without its ".weight" or ".bias".
 struct ModuleNames {
@@ -18,8 +23,20 @@ struct ModuleNames {
 
   // (2, "mlp.up_proj") -> "model.layers.2.mlp.up_proj"
   std::string in_layer(int64_t layer, std::string_view part) const;
+  // The reverse. Nothing for a tensor outside the layers.
+  std::optional<PlaceInLayer> place_of(std::string_view name) const;
 };
 ModuleNames module_names(const ModelShape& model);
+
+// The parts of a layer that make up a gated feed-forward block.
+struct FeedForwardParts {
+  std::string gate;
+  std::string up;
+  std::string down;
+};
+FeedForwardParts dense_parts();
+FeedForwardParts expert_parts(int64_t expert);
+constexpr const char* router_part = "block_sparse_moe.gate";
 
 // A matrix inside a layer.
 struct Projection {
@@ -35,24 +52,33 @@ inline bool stores_inputs_first(const ModelShape& model) { return model.architec
 // After a projection's module: A is (rank, inputs) and B is (outputs, rank), as in PEFT.
 constexpr const char* adapter_a_suffix = ".lora_A.weight";
 constexpr const char* adapter_b_suffix = ".lora_B.weight";
+// PEFT only warns about an adapter whose keys lack it, and then computes without the adapter.
+constexpr std::string_view peft_prefix = "base_model.model.";
+StoredTensors without_peft_prefix(const StoredTensors& tensors);
 
 // The model's own tensors, without any adapter.
 Layout model_layout(const ModelShape& model);
 // What training changes, and so what a snapshot holds: the adapter if there is one, and otherwise the model.
 Layout trained_layout(const ModelShape& model);
+// Of that, the tensors whose names have one of these beginnings.
+Layout trained_layout(const ModelShape& model, const std::vector<std::string>& trainable);
+// Those that one token passes through, which in a mixture is not all.
+int64_t active_weights(const ModelShape& model);
 
 // The name in model_layout() of a tensor in a checkpoint, which may lack the prefix of the outer model.
 // Nothing for what transformers computes rather than reads: masks, rotations, and the copy of a tied head.
 std::optional<std::string> layout_name(const ModelShape& model, std::string_view stored_name);
 
-// The matrices inside the layers, which Muon trains.
+// The matrices inside the layers, which Muon trains. A router is none of them.
 bool is_hidden_matrix(std::string_view name, size_t rank);
 
 // Matrices drawn from a normal distribution, norms at one and biases at zero.
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
 // An adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
 TensorSet fresh_adapter(const ModelShape& model, uint64_t seed);
-// Adds each of the adapter's products to its matrix.
-void merge_adapter(const ModelShape& model, const TensorSet& adapter, TensorSet& weights);
+// Adds scale x up x down to a projection's matrix.
+void add_low_rank(const ModelShape& model, Tensor& matrix, const Tensor& down, const Tensor& up, double scale);
+// One of the model's tensors, with the adapter's product added if it has one.
+Tensor with_adapter(const ModelShape& model, const std::string& name, Tensor frozen, const TensorMaker& adapter);
 
 }  // namespace lullwork

@@ -10,7 +10,7 @@ namespace lullwork {
 namespace {
 
 constexpr int64_t max_weights = 16'000'000'000;
-constexpr std::array<std::string_view, 4> architecture_names = {"llama", "qwen2", "qwen3", "gpt2"};
+constexpr std::array<std::string_view, 5> architecture_names = {"llama", "qwen2", "qwen3", "gpt2", "mixtral"};
 
 template <class Number>
 void require_between(std::string_view name, Number value, Number least, Number most) {
@@ -46,6 +46,18 @@ void validate_scaling(const RopeScaling& scaling) {
   require_between<int64_t>("RoPE original positions", scaling.original_positions, 1, 1 << 24);
 }
 
+void validate_mixture(const ModelShape& model) {
+  if (!model.is_mixture()) {
+    if (model.mixture != Mixture{}) fail("Only a Mixtral model has a mixture of experts.");
+    return;
+  }
+  require_between<int64_t>("number of experts", model.mixture.experts, 2, max_mixture_experts);
+  require_between<int64_t>("number of experts for a token", model.mixture.chosen, 1, model.mixture.experts);
+  require_between("balance", model.mixture.balance, 0.0, 10.0);
+  if (model.attention_bias || model.feed_forward_bias) fail("A Mixtral model has no biases.");
+  if (model.has_adapter()) fail("A mixture of experts cannot have an adapter. Train all of it with --method mixture.");
+}
+
 }  // namespace
 
 std::string_view name_of(Architecture architecture) { return architecture_names.at(static_cast<size_t>(architecture)); }
@@ -69,6 +81,7 @@ void validate(const ModelShape& model) {
   require_between("rope_base", model.rope_base, 1.0, 1e12);
   require_between("norm_epsilon", model.norm_epsilon, 1e-12, 1.0);
   validate_heads(model);
+  validate_mixture(model);
   if (model.rope_scaling) validate_scaling(*model.rope_scaling);
   if (model.adapter != Adapter{}) {
     require_between<int64_t>("LoRA rank", model.adapter.rank, 1, 1024);

@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-enum class Architecture : uint8_t { llama, qwen2, qwen3, gpt2 };
+enum class Architecture : uint8_t { llama, qwen2, qwen3, gpt2, mixtral };
 
 // Both use transformers' model_type.
 std::string_view name_of(Architecture architecture);
@@ -33,6 +33,17 @@ struct Adapter {
   double scale() const { return alpha / static_cast<double>(rank); }
   bool operator==(const Adapter&) const = default;
 };
+
+// Mixtral: each layer has several feed-forward blocks, and a router that picks a few for each token.
+struct Mixture {
+  int64_t experts = 0;
+  int64_t chosen = 0;
+  // The weight in training of the loss that spreads the tokens over the experts.
+  double balance = 0;
+
+  bool operator==(const Mixture&) const = default;
+};
+constexpr int64_t max_mixture_experts = 64;
 
 struct ModelShape {
   int64_t vocabulary = 0;
@@ -60,12 +71,14 @@ struct ModelShape {
   bool separate_documents = false;
   // Rank zero trains the model's own weights.
   Adapter adapter;
+  Mixture mixture;
 
   int64_t key_value_heads() const { return stated_key_value_heads > 0 ? stated_key_value_heads : heads; }
   int64_t head_width() const { return stated_head_width > 0 ? stated_head_width : width / heads; }
   // The longest text that the model knows, which may exceed a row.
   int64_t positions() const { return stated_positions > 0 ? stated_positions : context; }
   bool has_adapter() const { return adapter.rank > 0; }
+  bool is_mixture() const { return architecture == Architecture::mixtral; }
   bool operator==(const ModelShape&) const = default;
 };
 

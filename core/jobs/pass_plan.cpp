@@ -7,7 +7,10 @@ namespace lullwork {
 int64_t pass_bytes(const ModelShape& model, PassPlan plan, int64_t number_bytes) {
   const int64_t stream = 4 * model.width;
   // Two norms' outputs; queries, keys, values and their mix, with no (T, T) matrix; the feed-forward part's three.
-  const int64_t numbers = (2 * model.width) + (4 * model.heads * model.head_width()) + (3 * model.feed_forward);
+  int64_t numbers = (2 * model.width) + (4 * model.heads * model.head_width()) + (3 * model.feed_forward);
+  // In a mixture those come once for each chosen expert, with a copy of its input and its output in fp32.
+  if (const int64_t chosen = model.mixture.chosen; chosen > 0)
+    numbers += ((chosen - 1) * 3 * model.feed_forward) + (chosen * 3 * model.width);
   const int64_t layer = (2 * stream) + (number_bytes * numbers);
   // One layer's gradients are under way besides.
   const int64_t token = plan.recompute ? (model.layers * stream) + (2 * layer) : (model.layers + 1) * layer;

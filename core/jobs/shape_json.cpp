@@ -33,6 +33,11 @@ void read_options(const Json& json, ModelShape& shape) {
     shape.adapter = {integer_field(adapter, "rank"), any_number(adapter, "alpha"),
                      bool_field(adapter, "quantised_base")};
   }
+  if (has_field(json, "mixture")) {
+    const Json& mixture = object_field(json, "mixture");
+    shape.mixture = {integer_field(mixture, "experts"), integer_field(mixture, "chosen"),
+                     any_number(mixture, "balance")};
+  }
 }
 
 }  // namespace
@@ -62,6 +67,10 @@ Json shape_to_json(const ModelShape& shape) {
   if (shape.has_adapter()) {
     const Adapter& adapter = shape.adapter;
     json["adapter"] = {{"rank", adapter.rank}, {"alpha", adapter.alpha}, {"quantised_base", adapter.quantised_base}};
+  }
+  if (shape.is_mixture()) {
+    const Mixture& mixture = shape.mixture;
+    json["mixture"] = {{"experts", mixture.experts}, {"chosen", mixture.chosen}, {"balance", mixture.balance}};
   }
   return json;
 }

@@ -1,1 +1,4 @@
 lullwork_room(USES models protocol)
+
+find_package(Eigen3 REQUIRED)
+target_link_libraries(lullwork_methods PRIVATE Eigen3::Eigen)

@@ -2,13 +2,16 @@
 
 #include "core/base/error.h"
 #include "core/methods/average/average.h"
+#include "core/methods/evolve/evolve.h"
+#include "core/methods/experts/experts.h"
 
 namespace lullwork {
 
 MethodFactory find_method(const std::string& name) {
-  // An adapter is averaged like any other weights. What sets these apart is the model that init makes.
-  const std::map<std::string, MethodFactory> methods = {
-      {"average", &make_average}, {"lora", &make_average}, {"qlora", &make_average}};
+  // An adapter or a mixture is averaged like any other weights. What sets them apart is the model that init makes.
+  const std::map<std::string, MethodFactory> methods = {{"average", &make_average}, {"lora", &make_average},
+                                                        {"qlora", &make_average},   {"mixture", &make_average},
+                                                        {"experts", &make_experts}, {"evolve", &make_evolve}};
   std::vector<std::string> names;
   for (const auto& [known, factory] : methods) {
     if (known == name) return factory;

@@ -2,42 +2,11 @@
 // The coordinator stores its state, and carries out each decision in the same transaction.
 #pragma once
 
-#include <functional>
-
 #include "core/jobs/job_output.h"
-#include "core/models/recipe.h"
+#include "core/methods/plan.h"
 #include "core/protocol/project_messages.h"
 
 namespace lullwork {
-
-// How to make the text that shows what the model has learnt. The defaults suit a model that reads bytes.
-struct SampleStyle {
-  std::vector<uint32_t> prompt = {'\n'};
-  std::vector<uint32_t> stop;
-  int64_t max_tokens = 200;
-  // Gives the text to show for what the model wrote.
-  std::function<std::string(const std::vector<uint32_t>& ids)> decode = [](const std::vector<uint32_t>& ids) {
-    return std::string(ids.begin(), ids.end());
-  };
-};
-
-// What a project sets out to do. It is given to a method once, and is no part of its state.
-struct Plan {
-  ModelShape model;
-  Recipe recipe;
-  int64_t tokens = 0;
-  int64_t volunteers = 0;
-  int64_t seed = 0;
-  std::string first_weights;
-  // Both are shuffled already.
-  Rows training;
-  Rows held_out;
-  // Frozen weights, under those that are trained.
-  std::vector<std::string> base;
-  SampleStyle sample;
-  // Whether each update is tried on held-out rows before it is published.
-  bool tries_updates = false;
-};
 
 // Name -> hash.
 using NamedBlobs = std::map<std::string, std::string>;
@@ -56,6 +25,8 @@ struct WorkWanted {
   // Its volunteer is not trusted yet. All such together may hold this share of a round.
   bool newcomer = false;
   double newcomers_share = 1;
+  // The same for a device each time.
+  std::string holder;
 };
 
 // Each offered unit ends in one of these two, unless the method withdraws it. An audit may follow that with either of
@@ -117,6 +88,8 @@ struct NewHead {
   std::vector<std::string> base;
   // The update that leads here from the line's last head, if one does.
   std::optional<std::string> update;
+  // Otherwise only the units that need the line name it, so that the manifest stays small.
+  bool listed = true;
 };
 
 struct Measurement {
@@ -157,7 +130,10 @@ struct Decision {
   std::optional<Progress> progress;
   // Printable text that the model wrote. It replaces the last.
   std::optional<std::string> sample;
-  // Blobs that may be deleted.
+  // Results that are needed beyond their round, each until it is released.
+  std::vector<std::string> kept;
+  std::vector<std::string> released;
+  // Blobs that may be deleted, once no audit and no job of the owner's reads them.
   std::vector<std::string> retired;
 };
 
@@ -170,6 +146,10 @@ class Method {
   virtual std::vector<std::string> upcoming_shards(const std::string& /*state*/, const Job& /*job*/) const {
     return {};
   }
+  // Adds what only this method knows. The state is empty before the start.
+  virtual void describe(const std::string& /*state*/, ProjectStatus& /*status*/) const {}
+  // Whether honest deltas of one round point much the same way.
+  virtual bool deltas_agree() const { return true; }
 };
 
 }  // namespace lullwork

@@ -42,4 +42,12 @@ void append_rows(Rows& rows, const Rows& all, int64_t first, int64_t count) {
   }
 }
 
+std::vector<std::string> shards_of(const Rows& rows) {
+  std::vector<std::string> shards;
+  for (const RowRange& range : rows) {
+    if (std::ranges::count(shards, range.shard) == 0) shards.push_back(range.shard);
+  }
+  return shards;
+}
+
 }  // namespace lullwork

@@ -26,16 +26,18 @@ int64_t optimiser_bytes(const Layout& layout) {
   return bytes;
 }
 
-int64_t gpu_memory_bytes(const ModelShape& model) {
-  const Layout trained = trained_layout(model);
-  const int64_t frozen =
+int64_t gpu_memory_bytes(const Workload& workload) {
+  const ModelShape& model = workload.model;
+  const Layout trained = trained_layout(model, workload.trainable);
+  const int64_t base =
       model.adapter.quantised_base ? quantised_base_bytes(model) : 2 * element_count(model_layout(model));
+  const int64_t frozen =
+      (model.has_adapter() ? base : 0) + (2 * (element_count(trained_layout(model)) - element_count(trained)));
   // Newton-Schulz holds four 16-bit copies of a pack, when the activations are gone.
   const int64_t scratch =
       std::max(pass_bytes(model, {.recompute = true}, 2), 8 * std::min(pack_weights, element_count(trained)));
   // Trained weights and their gradients in fp32, and the weights again in 16 bits.
-  return ((4 + 4 + 2) * element_count(trained)) + optimiser_bytes(trained) + (model.has_adapter() ? frozen : 0) +
-         scratch + cuda_context_bytes;
+  return ((4 + 4 + 2) * element_count(trained)) + optimiser_bytes(trained) + frozen + scratch + cuda_context_bytes;
 }
 
 int64_t unit_rows(const Workload& workload) {
@@ -59,7 +61,7 @@ Sizes sizes_of(const Workload& workload) {
   const Layout layout = trained_layout(workload.model);
   return {.base = workload.base_bytes,
           .snapshot = (4 * element_count(layout)) + (header_bytes_per_tensor * std::ssize(layout)),
-          .delta = coded_size(layout),
+          .delta = workload.trainable.empty() ? 0 : coded_size(layout),
           // A unit seldom begins where a shard does.
           .unit_shards = shard_bytes(workload.model, unit_rows(workload)) + one_shard_bytes(workload)};
 }
@@ -67,8 +69,12 @@ Sizes sizes_of(const Workload& workload) {
 double training_seconds(const ModelShape& model, int64_t tokens) {
   // Frozen weights need no gradient of their own.
   const double flops_per_weight = model.has_adapter() ? 4 : 6;
-  return flops_per_weight * static_cast<double>(element_count(model_layout(model))) * static_cast<double>(tokens) /
-         assumed_flops;
+  return flops_per_weight * static_cast<double>(active_weights(model)) * static_cast<double>(tokens) / assumed_flops;
+}
+
+double working_seconds(const Workload& workload, int64_t tokens) {
+  // A forward pass is a third of a step.
+  return training_seconds(workload.model, tokens) / (workload.trainable.empty() ? 3 : 1);
 }
 
 Costs estimate_costs(const Workload& workload, std::optional<double> measured_round_seconds) {
@@ -80,12 +86,12 @@ Costs estimate_costs(const Workload& workload, std::optional<double> measured_ro
       shard_bytes(model, workload.recipe.rows_per_step * workload.recipe.steps) + (2 * one_shard_bytes(workload));
 
   const auto round_bytes = static_cast<double>((2 * sizes.delta) + sizes.unit_shards + sizes.messages);
-  const double assumed_round_seconds = training_seconds(model, unit_rows(workload) * model.context) +
+  const double assumed_round_seconds = working_seconds(workload, unit_rows(workload) * model.context) +
                                        (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;
   const double round_seconds = std::max(0.01, measured_round_seconds.value_or(assumed_round_seconds));
   return {.disk_bytes =
               sizes.base + (2 * sizes.snapshot) + (sizes.snapshot / 2) + most_shards + sizes.delta + (2 * checkpoint),
-          .gpu_memory_bytes = gpu_memory_bytes(model),
+          .gpu_memory_bytes = gpu_memory_bytes(workload),
           .first_download_bytes = sizes.base + sizes.snapshot + sizes.unit_shards,
           .bytes_per_hour = std::llround(round_bytes * 3600 / round_seconds),
           .round_seconds = round_seconds,

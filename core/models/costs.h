@@ -9,10 +9,12 @@ namespace lullwork {
 struct Workload {
   ModelShape model;
   Recipe recipe;
-  // The crowd that shares a round.
+  // The units that share a round.
   int64_t volunteers = 1;
-  // Of the frozen files under an adapter.
+  // Of the files that never change: those under an adapter, or the parents of a merge.
   int64_t base_bytes = 0;
+  // As in a TrainJob. With none, units only score.
+  std::vector<std::string> trainable = {""};
 };
 
 // In bytes.
@@ -35,6 +37,7 @@ Sizes sizes_of(const Workload& workload);
 int64_t shard_bytes(const ModelShape& model, int64_t rows);
 // On a mid-range card, which sustains 20 TFLOP/s.
 double training_seconds(const ModelShape& model, int64_t tokens);
+double working_seconds(const Workload& workload, int64_t tokens);
 
 // Without a measured round, it assumes a mid-range card on a 20 Mbit/s line.
 Costs estimate_costs(const Workload& workload, std::optional<double> measured_round_seconds);

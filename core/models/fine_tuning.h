@@ -15,6 +15,10 @@ struct FineTuningFacts {
   double deviation = 0.02;
   // Besides any conversations.
   bool has_text = false;
+  // Of a model that Lullwork trained from scratch, which goes on as it began.
+  std::string preset;
+  // The models that are joined, where the method joins any.
+  int64_t parents = 0;
 };
 
 constexpr int64_t default_lora_rank = 16;

@@ -3,6 +3,7 @@
 
 #include "core/base/files.h"
 #include "core/jobs/model_layout.h"
+#include "core/models/export_format.h"
 #include "core/protocol/project_messages.h"
 #include "core/tokenizer/tokenizer.h"
 
@@ -41,10 +42,31 @@ struct TrainedModel {
   ModelStory story;
 };
 
+enum class Files : uint8_t { of_usual_size, one };
+
+// For any weights. It writes no card.
+void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
+                        const TensorMaker& make, Files files = Files::of_usual_size);
+
+struct AdapterFolder {
+  // Without PEFT's prefix.
+  Layout layout;
+  Adapter adapter;
+  bool inputs_first = false;
+  // Otherwise it says that every layer has all of them.
+  bool names_each_module = false;
+  std::string base;
+  std::string base_revision;
+};
+AdapterFolder adapter_folder_of(const TrainedModel& model);
+// Likewise, and no tokenizer.
+void write_adapter_folder(const Path& folder, const AdapterFolder& about, const TensorMaker& make);
+
 // Each writes into a folder that exists. The first two merge an adapter into its base.
-void write_hugging_face(const Path& folder, const TrainedModel& model);
+void write_hugging_face(const Path& folder, const TrainedModel& model, Files files = Files::of_usual_size);
 void write_gguf(const Path& file, const TrainedModel& model);
-// Refuses a model that has no adapter.
+// Both refuse a model that has no adapter.
+void require_adapter(const ModelShape& shape);
 void write_peft(const Path& folder, const TrainedModel& model);
 
 }  // namespace lullwork

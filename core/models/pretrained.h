@@ -48,6 +48,8 @@ class Checkpoint {
 
   const StoredTensors& tensors() const { return tensors_; }
   TensorSet decoded() const;
+  // The files then take no memory until they are read again.
+  Tensor take(const std::string& name) const;
 
  private:
   std::vector<std::unique_ptr<MappedFile>> files_;

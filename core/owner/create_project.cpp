@@ -2,9 +2,8 @@
 
 #include "core/base/durable_files.h"
 #include "core/crypto/sha256.h"
-#include "core/models/quantised_base.h"
+#include "core/owner/first_weights.h"
 #include "core/owner/project_folder.h"
-#include "core/tensors/safetensors.h"
 
 namespace lullwork {
 namespace {
@@ -59,40 +58,6 @@ void learn_own_tokenizer(Draft& draft, const Workplace& workplace, const Creatio
   draft.learns_tokenizer = false;
 }
 
-BlobRef copy_in(const Path& file, const BlobFolder& blobs) {
-  const Path copy = unused_name(blobs.incoming_folder(), "model-");
-  std::error_code error;
-  fs::copy_file(file, copy, error);
-  if (error) fail("Cannot copy {} into the project: {}.", file.string(), error.message());
-  BlobRef blob = describe_file(copy);
-  blobs.adopt(copy, blob);
-  return blob;
-}
-
-void store_pretrained(const PretrainedModel& model, const Checkpoint& checkpoint, const ProjectSettings& settings,
-                      const BlobFolder& blobs, const CreationWatch& watch, PreparedData& data) {
-  data.base_licence = model.licence;
-  data.model_bytes = model.weight_bytes;
-  data.hub = model.hub;
-  const ModelShape& shape = settings.model;
-  const CorpusWatch storing =
-      watch.of_corpus(shape.adapter.quantised_base ? "Quantising the model" : "Storing the model");
-  storing.progress(0);
-  data.first_weights =
-      blobs.add(encode_safetensors(shape.has_adapter() ? fresh_adapter(shape, settings.seed) : checkpoint.decoded()))
-          .hash;
-  if (shape.adapter.quantised_base) {
-    quantise_base(
-        checkpoint.tensors(), [&](std::string_view file) { data.base.push_back(blobs.add(file).hash); },
-        storing.progress);
-  } else if (shape.has_adapter()) {
-    for (const Path& file : model.weight_files) data.base.push_back(copy_in(file, blobs).hash);
-  } else if (data.hub) {
-    data.hub->snapshot = data.first_weights;
-  }
-  storing.progress(1);
-}
-
 CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationWatch& watch) {
   if (draft.learns_tokenizer) learn_own_tokenizer(draft, workplace, watch);
   // The data comes before the download, since it is the likelier to be refused.
@@ -107,23 +72,20 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   const ProjectSettings& settings = draft.settings;
   PreparedData data{.bytes_per_token = corpus.bytes_per_token(),
                     .chats = 2 * corpus.report().conversations > corpus.report().kept};
-  if (draft.pretrained) {
-    PretrainedModel& model = *draft.pretrained;
-    fetch_weights(model, watch.of_download());
-    const Checkpoint checkpoint(model.shape, model.weight_files);
-    draft.facts.deviation = matrix_deviation(checkpoint.tensors());
-    draft.settle();
-    store_pretrained(model, checkpoint, settings, blobs, watch, data);
-  } else {
-    draft.settle();
-    data.first_weights =
-        blobs.add(encode_safetensors(random_weights(settings.model, settings.recipe.deviation, settings.seed))).hash;
-  }
+  store_first_weights(draft, workplace.part("model"), blobs, watch, data);
 
-  const int64_t unit_rows = settings.recipe.rows_per_step * settings.recipe.steps / settings.volunteers;
-  data.training =
-      corpus.write_training({settings.model, settings.tokens, unit_rows, static_cast<uint64_t>(settings.seed)}, blobs,
-                            watch.of_corpus("Cutting shards"));
+  const Recipe recipe = settings.round_recipe();
+  const int64_t unit_rows = recipe.rows_per_step * recipe.steps / settings.units_in_round();
+  // A search reads the same few rows again and again.
+  const ShardPlan shards{settings.model, settings.searches() ? 1 : settings.tokens, unit_rows,
+                         static_cast<uint64_t>(settings.seed)};
+  const CorpusWatch cutting = watch.of_corpus("Cutting shards");
+  if (settings.trains_experts()) {
+    data.clustering = corpus.write_clusters({settings.experts.count, settings.experts.clusters == "random"}, shards,
+                                            blobs, watch.of_corpus("Clustering"), cutting);
+  } else {
+    data.training = corpus.write_training(shards, blobs, cutting);
+  }
   data.held_out = corpus.write_held_out(settings.model, blobs, {.stop = watch.stop});
   ProjectFolder::initialise(workplace.project(), settings, data, draft.corpus.tokenizer);
   if (watch.stop.stop_requested()) throw Stopped();

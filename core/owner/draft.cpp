@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/models/merging.h"
 #include "core/models/presets.h"
+#include "core/owner/expert_set.h"
+#include "core/owner/find_models.h"
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_folder.h"
+#include "core/protocol/plain_text.h"
 #include "core/tokenizer/chat_template.h"
 
 namespace lullwork {
@@ -26,20 +30,63 @@ bool is_preset(const std::string& model) {
   return !std::filesystem::exists(model) && model.find('/') == std::string::npos && !is_hub_name(model);
 }
 
+void choose_base(Draft& draft, std::optional<WeightSource> base) {
+  if (draft.parents.size() < 2 || std::ssize(draft.parents) > max_parents) {
+    fail<UsageError>(
+        "The method evolve merges from 2 to {} models, and has {}. Name them with --parent, or give a project "
+        "of experts to --model.",
+        max_parents, draft.parents.size());
+  }
+  if (base) require_alike({draft.parents.front(), *base});
+  draft.source = base ? std::move(*base) : average_of(draft.parents);
+  if (!base) draft.source->name.clear();
+}
+
+// --model may be the experts, a search's base, or one more expert of a mixture.
+void choose_parents(Draft& draft, bool searches, const DownloadWatch& watch) {
+  const NewProject& request = draft.request;
+  std::vector<std::string> names = request.parents;
+  std::optional<WeightSource> base;
+  if (!is_preset(request.model)) {
+    if (searches && !names.empty() && !has_experts(request.model)) {
+      base = find_one_model(request.model, watch);
+    } else {
+      names.insert(names.begin(), request.model);
+    }
+  }
+  FoundModels found = find_models(names, base, watch);
+  draft.parents = std::move(found.models);
+  if (searches) return choose_base(draft, std::move(found.base));
+  draft.source = draft.parents.front();
+  if (draft.parents.size() == 1 && draft.source->shape.is_mixture()) draft.parents.clear();
+}
+
+void choose_trained_model(Draft& draft, const std::string& method, const DownloadWatch& watch) {
+  const NewProject& request = draft.request;
+  if (!request.tokenizer.empty())
+    fail<UsageError>("A pretrained model keeps its own tokenizer. Leave out --tokenizer.");
+  if (method == "mixture" || method == "evolve") {
+    choose_parents(draft, method == "evolve", watch);
+  } else if (ProjectFolder::is_project(request.model) || has_experts(request.model)) {
+    draft.source = find_one_model(request.model, watch);
+  } else {
+    draft.pretrained = find_pretrained(request.model, watch);
+  }
+  const WeightSource origin = draft.origin();
+  draft.corpus.tokenizer = Tokenizer::from_folder(origin.tokenizer_folder, request.chat_template);
+  require_room_for(draft.corpus.tokenizer, origin.shape);
+  draft.facts.preset = origin.preset;
+  draft.facts.parents = std::ssize(draft.parents);
+}
+
 void choose_model(Draft& draft, const CreationWatch& watch) {
   const NewProject& request = draft.request;
-  if (!is_preset(request.model)) {
-    if (ProjectFolder::is_project(request.model)) {
-      fail<UsageError>("{} is a project. Export it with lullwork export, and give that folder to --model.",
-                       request.model);
-    }
-    if (!request.tokenizer.empty())
-      fail<UsageError>("A pretrained model keeps its own tokenizer. Leave out --tokenizer.");
-    const PretrainedModel& model = draft.pretrained.emplace(find_pretrained(request.model, watch.of_download()));
-    draft.corpus.tokenizer = Tokenizer::from_folder(model.folder, request.chat_template);
-    require_room_for(draft.corpus.tokenizer, model.shape);
-    return;
-  }
+  const std::string method = override_of(request.settings, "method").value_or("");
+  if (!request.parents.empty() && method != "mixture" && method != "evolve")
+    fail<UsageError>(
+        "Only --method mixture and --method evolve take --parent. To join models at once, see lullwork merge.");
+  if (!is_preset(request.model) || !request.parents.empty() || method == "evolve")
+    return choose_trained_model(draft, method, watch.of_download());
   const bool preset_learns = find_preset(request.model).shape.vocabulary > Tokenizer::of_bytes().size();
   draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
   if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
@@ -72,17 +119,34 @@ DownloadWatch CreationWatch::of_download() const {
   return {report, stop};
 }
 
+WeightSource Draft::origin() const {
+  WeightSource named = pretrained ? source_of(*pretrained) : source.value_or(WeightSource());
+  if (parents.size() < 2) return named;
+  std::vector<std::string> names;
+  names.reserve(parents.size());
+  for (const WeightSource& parent : parents) names.push_back(parent.name);
+  named.name = joined(names, ", ");
+  if (named.name.size() > max_label_bytes)
+    named.name = formatted("{} and {} more", plain_name(names.front(), 150), names.size() - 1);
+  return named;
+}
+
 void Draft::settle() {
-  settings = pretrained
-                 ? fine_tuning_settings(pretrained->name, pretrained->shape, facts, request.settings)
-                 : preset_settings(request.model, learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
-  settings.model.separate_documents = pretrained || facts.conversation_tokens > 0;
+  if (is_trained()) {
+    const WeightSource model = origin();
+    settings = fine_tuning_settings(model.name, model.shape, facts, request.settings);
+    settings.model.separate_documents = model.preset.empty() || model.shape.separate_documents;
+  } else {
+    settings = preset_settings(request.model, learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
+  }
+  if (facts.conversation_tokens > 0) settings.model.separate_documents = true;
   corpus.context = settings.model.context;
 }
 
 ProjectPlan Draft::plan() const {
-  return plan_project(settings,
-                      {facts.data_tokens, pretrained ? pretrained->weight_bytes : 0, pretrained && pretrained->hub});
+  const int64_t own_bytes = source ? 4 * element_count(model_layout(source->shape)) : 0;
+  return plan_project(
+      settings, {facts.data_tokens, pretrained ? pretrained->weight_bytes : own_bytes, pretrained && pretrained->hub});
 }
 
 Draft draft_project(NewProject request, const CreationWatch& watch) {
@@ -98,9 +162,9 @@ Draft draft_project(NewProject request, const CreationWatch& watch) {
   draft.corpus.context = 0;
   const CorpusReport sample = estimate_corpus(draft.corpus, watch.stop);
   const int64_t tokens = sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1);
-  draft.facts = {.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10),
-                 .conversation_tokens = sample.conversations > 0 ? sample.long_conversation_tokens : 0,
-                 .has_text = sample.kept > sample.conversations};
+  draft.facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
+  draft.facts.conversation_tokens = sample.conversations > 0 ? sample.long_conversation_tokens : 0;
+  draft.facts.has_text = sample.kept > sample.conversations;
   draft.settle();
   return draft;
 }

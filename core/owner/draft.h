@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/corpus/prepare.h"
-#include "core/models/fine_tuning.h"
-#include "core/models/pretrained.h"
+#include "core/models/weight_source.h"
 #include "core/owner/project_plan.h"
+#include "core/owner/sized_settings.h"
 
 namespace lullwork {
 
@@ -13,13 +13,15 @@ struct NewProject {
   std::vector<Path> data;
   // Without any, about a tenth of the data is held out.
   std::vector<Path> held_out;
-  // A preset, a Hugging Face folder or a hub name.
+  // A preset, a project folder, a Hugging Face folder or a hub name.
   std::string model = "nano";
   // For a preset: "bytes", "learn", or a folder or hub name that has one. Empty is the preset's own choice.
   std::string tokenizer;
   // Empty is the tokenizer's own.
   std::string chat_template;
   Overrides settings;
+  // The models that `mixture` or `evolve` joins.
+  std::vector<std::string> parents;
 };
 
 struct CreationWatch {
@@ -34,7 +36,11 @@ struct CreationWatch {
 
 struct Draft {
   NewProject request;
+  // With neither of these two, the model is a preset.
   std::optional<PretrainedModel> pretrained;
+  // A project's model; or for a search the base, and for a mixture any of the parents.
+  std::optional<WeightSource> source;
+  std::vector<WeightSource> parents;
   // Its tokenizer reads bytes while the real one is still to be learnt.
   CorpusSource corpus;
   bool learns_tokenizer = false;
@@ -42,6 +48,9 @@ struct Draft {
   FineTuningFacts facts;
   ProjectSettings settings;
 
+  bool is_trained() const { return pretrained || source; }
+  // Its name, shape and tokenizer, if it is trained.
+  WeightSource origin() const;
   // Works out the settings again, after the tokenizer or the facts have changed.
   void settle();
   ProjectPlan plan() const;

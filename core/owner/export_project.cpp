@@ -5,6 +5,7 @@
 #include "core/base/durable_files.h"
 #include "core/base/error.h"
 #include "core/models/model_export.h"
+#include "core/owner/expert_set.h"
 #include "core/owner/project_folder.h"
 #include "core/tensors/safetensors.h"
 
@@ -37,26 +38,48 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
   return story;
 }
 
-TrainedModel model_of(const ProjectFolder& project, std::optional<int64_t> round) {
-  const KeptRound kept = project.kept_round(round);
+TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
   TrainedModel model{.shape = project.settings().model,
                      .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
-                     .trained = decode_safetensors(kept.snapshot),
-                     .story = story_of(project, kept.round)};
+                     .story = story_of(project, round)};
   for (const std::string& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
   return model;
+}
+
+TrainedModel model_of(const ProjectFolder& project, std::optional<int64_t> round, std::optional<int64_t> expert) {
+  const KeptRound kept = project.kept_round(round);
+  TrainedModel model = without_weights(project, kept.round);
+  if (!expert) {
+    model.trained = decode_safetensors(kept.snapshot);
+    return model;
+  }
+  const ExpertSet experts = open_experts(project.path());
+  return expert_model(std::move(model), experts, experts.index_of(*expert));
+}
+
+int64_t export_experts(const ProjectFolder& project, const Path& target, ExportFormat format,
+                       std::optional<int64_t> round, const std::stop_token& stop) {
+  if (format == ExportFormat::gguf)
+    fail<UsageError>("A GGUF file holds one model. Name one of the experts with --expert.");
+  if (format == ExportFormat::peft) require_adapter(project.settings().model);
+  StagedFolder staged(target);
+  const TrainedModel common = without_weights(project, project.kept_round(round).round);
+  write_experts(staged.path(), open_experts(project.path()), common, stop);
+  staged.commit();
+  return common.story.round;
 }
 
 }  // namespace
 
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round,
-                       const std::stop_token& stop) {
+                       const std::stop_token& stop, std::optional<int64_t> expert) {
   const ProjectFolder folder(project);
+  if (folder.settings().trains_experts() && !expert) return export_experts(folder, target, format, round, stop);
   if (format == ExportFormat::gguf) {
     if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
     if (std::filesystem::exists(target))
       fail("{} already exists. Name a new file, such as model.gguf.", target.string());
-    const TrainedModel model = model_of(folder, round);
+    const TrainedModel model = model_of(folder, round, expert);
     if (stop.stop_requested()) throw Stopped();
     make_folder(std::filesystem::absolute(target).parent_path());
     write_gguf(target, model);
@@ -65,9 +88,9 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
     throw Stopped();
   }
   StagedFolder staged(target);
-  const TrainedModel model = model_of(folder, round);
+  const TrainedModel model = model_of(folder, round, expert);
   if (stop.stop_requested()) throw Stopped();
-  (format == ExportFormat::peft ? write_peft : write_hugging_face)(staged.path(), model);
+  format == ExportFormat::peft ? write_peft(staged.path(), model) : write_hugging_face(staged.path(), model);
   if (stop.stop_requested()) throw Stopped();
   staged.commit();
   return model.story.round;

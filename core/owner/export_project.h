@@ -5,15 +5,15 @@
 #include <stop_token>
 
 #include "core/base/files.h"
+#include "core/models/export_format.h"
 
 namespace lullwork {
 
-enum class ExportFormat : uint8_t { hugging_face, peft, gguf };
-
 // The target is a file for GGUF and otherwise a folder. It must be new, and appears whole or not at all.
 // Without a round it takes the latest. Returns the round that it took. The project may be training meanwhile.
+// Of a project of experts it writes them all, with their router, unless one is named, counted from 1.
 // A stop is noticed before and after the writing. It throws Stopped, and leaves no target.
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round = {},
-                       const std::stop_token& stop = {});
+                       const std::stop_token& stop = {}, std::optional<int64_t> expert = {});
 
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 #include "core/owner/model_tools.h"
 
 #include "core/crypto/sha256.h"
+#include "core/owner/expert_set.h"
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_folder.h"
 #include "core/tensors/safetensors.h"
@@ -15,7 +16,9 @@ constexpr int64_t longest_window = 8192;
 
 OpenModel::OpenModel(const ModelChoice& choice, CreationWatch watch)
     : watch_(std::move(watch)), blobs_(scratch_.path()) {
-  if (ProjectFolder::is_project(choice.model)) {
+  if (choice.expert || choice.top_k || has_experts(choice.model)) {
+    open_expert_set(choice);
+  } else if (ProjectFolder::is_project(choice.model)) {
     open_project(choice);
   } else {
     open_pretrained(choice);
@@ -39,10 +42,25 @@ void OpenModel::open_pretrained(const ModelChoice& choice) {
   pretrained.shape.context = std::min(pretrained.shape.context, usual_context);
   pretrained.shape.separate_documents = tokenizer_.end_token().has_value();
   model_ = whole_model(pretrained.shape, blobs_.add(encode_safetensors({})).hash);
-  for (const Path& file : pretrained.weight_files) {
-    // The trainer takes a hash only as a name, and hashing gigabytes would take longer than the job.
-    base_files_[model_.base.emplace_back(sha256(file.string()))] = file;
-  }
+  for (const Path& file : pretrained.weight_files) model_.base.push_back(refer_to(file));
+}
+
+void OpenModel::open_expert_set(const ModelChoice& choice) {
+  const ExpertSet set = open_experts(choice.model);
+  if (choice.round) fail<UsageError>("Experts keep no earlier rounds. Leave out --round.");
+  pins_ = set.pins;
+  tokenizer_ = Tokenizer::from_folder(set.tokenizer_folder, choice.chat_template);
+  model_ = whole_model(set.shape, refer_to(set.experts[set.index_of(choice.expert.value_or(1))]));
+  for (const Path& file : set.base) model_.base.push_back(refer_to(file));
+  if (choice.expert) return;
+  Routing& routing = model_.routing.emplace(Routing{.router = refer_to(set.router), .mixing = set.mixing});
+  routing.mixing.top_k = choice.top_k.value_or(set.mixing.top_k);
+  for (const Path& file : set.experts) routing.experts.push_back(refer_to(file));
+}
+
+// The trainer takes a hash only as a name, and hashing gigabytes would take longer than the job.
+std::string OpenModel::refer_to(const Path& file) {
+  return base_files_.emplace(sha256(file.string()), file).first->first;
 }
 
 StoredOutput OpenModel::run(const Job& job, const TrainerOptions& trainer, const ProgressCallback& progress) const {
@@ -68,7 +86,8 @@ Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int6
   const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop})};
   const Scores scores = run(job, trainer, watch_.of_corpus("Measuring").progress).scores;
   if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
-  return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens")), corpus.bytes_per_token(), corpus.report()};
+  return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens")), corpus.bytes_per_token(), corpus.report(),
+          scores.contains("least_load") ? std::optional(scores.at("least_load")) : std::nullopt};
 }
 
 Writing OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer) const {
@@ -81,8 +100,10 @@ Writing OpenModel::generate(const Sampling& sampling, const TrainerOptions& trai
                   .stop = tokenizer_.stop_tokens()};
   ModelShape& shape = job.model.shape;
   shape.context = std::max(shape.context, std::min(shape.positions(), longest_window));
-  const std::vector<uint32_t> ids = run(job, trainer, {}).ids;
-  return {decode_known(tokenizer_, ids), ids};
+  const StoredOutput output = run(job, trainer, {});
+  Writing writing{decode_known(tokenizer_, output.ids), output.ids};
+  for (const auto& [index, weight] : output.scores) writing.experts[std::stoll(index) + 1] = weight;
+  return writing;
 }
 
 }  // namespace lullwork

@@ -12,6 +12,8 @@ struct Evaluation {
   int64_t tokens = 0;
   double bytes_per_token = 1;
   CorpusReport report;
+  // Of a mixture: the smallest share of a layer's choices that an expert got.
+  std::optional<double> least_load;
 };
 
 struct Sampling {
@@ -27,6 +29,8 @@ struct Writing {
   // They need not be valid UTF-8.
   std::string bytes;
   std::vector<uint32_t> ids;
+  // The weight of each expert that the prompt chose, by its number from 1.
+  std::map<int64_t, double> experts;
 };
 
 struct ModelChoice {
@@ -35,6 +39,9 @@ struct ModelChoice {
   // Of a project. Without it, the latest.
   std::optional<int64_t> round;
   std::string chat_template;
+  // Of experts: one alone, counted from 1; or how many are mixed.
+  std::optional<int64_t> expert;
+  std::optional<int64_t> top_k;
 };
 
 // It has its own copy of a project's weights, so that the project may go on training meanwhile.
@@ -49,6 +56,9 @@ class OpenModel {
 
  private:
   void open_project(const ModelChoice& choice);
+  void open_expert_set(const ModelChoice& choice);
+  // Returns the name by which a job can read it.
+  std::string refer_to(const Path& file);
   void open_pretrained(const ModelChoice& choice);
   StoredOutput run(const Job& job, const TrainerOptions& trainer, const ProgressCallback& progress) const;
 
@@ -59,6 +69,7 @@ class OpenModel {
   ModelRef model_;
   // These are large and never change, so they are read where they lie.
   std::map<std::string, Path> base_files_;
+  std::shared_ptr<const ScratchFolder> pins_;
 };
 
 }  // namespace lullwork

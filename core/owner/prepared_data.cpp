@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/jobs/job_json.h"
 #include "core/protocol/hub_source.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
@@ -25,10 +26,60 @@ Rows shards_field(const Json& json, const char* key) {
   return shards;
 }
 
+Json clustering_to_json(const Clustering& clustering) {
+  if (clustering.clusters.empty()) return {};
+  Json clusters;
+  for (const Cluster& cluster : clustering.clusters) {
+    clusters.push_back({{"training", shards_to_json(cluster.training)},
+                        {"check", shards_to_json(cluster.check)},
+                        {"words", cluster.words}});
+  }
+  return {{"router", clustering.router}, {"clusters", clusters}};
+}
+
+Clustering clustering_from_json(const Json& json) {
+  Clustering clustering{hex_field(json, "router")};
+  for (const Json& each : array_field(json, "clusters", max_experts)) {
+    Cluster& cluster =
+        clustering.clusters.emplace_back(Cluster{shards_field(each, "training"), shards_field(each, "check")});
+    for (const Json& word : array_field(each, "words", 16))
+      cluster.words.push_back(as_text(word, "words", max_word_bytes));
+  }
+  return clustering;
+}
+
+Json parentage_to_json(const Parentage& parentage) {
+  if (parentage.parents.empty()) return {};
+  const auto one = [](const Parent& parent) { return Json{{"name", parent.name}, {"weights", parent.weights}}; };
+  Json parents = Json::array();
+  for (const Parent& parent : parentage.parents) parents.push_back(one(parent));
+  return {{"base", one(parentage.base)}, {"parents", parents}, {"layers", parentage.layers}};
+}
+
+Parentage parentage_from_json(const Json& json) {
+  const auto one = [](const Json& parent) { return Parent{text_field(parent, "name"), hex_field(parent, "weights")}; };
+  Parentage parentage{.base = one(object_field(json, "base")), .layers = integer_field(json, "layers", 1)};
+  for (const Json& parent : array_field(json, "parents", max_parents)) parentage.parents.push_back(one(parent));
+  return parentage;
+}
+
+void read_method_data(const Json& json, const ProjectSettings& settings, PreparedData& data) {
+  if (settings.searches()) data.parentage = parentage_from_json(object_field(json, "parentage"));
+  if (settings.trains_experts()) {
+    data.clustering = clustering_from_json(object_field(json, "clustering"));
+  } else {
+    data.training = shards_field(json, "training");
+  }
+  if (std::ssize(data.parentage.parents) != settings.search.parents ||
+      std::ssize(data.clustering.clusters) != settings.experts.count)
+    fail("Its parents or its clusters are not as many as its settings say.");
+}
+
 ProjectSettings settings_field(const Json& json) {
   const Json& values = object_field(json, "settings");
-  // These two say which keys there are.
-  ProjectSettings settings{.base_model = has_field(values, "model.source") ? text_field(values, "model.source") : "",
+  // These three say which keys there are.
+  ProjectSettings settings{.method = text_field(values, "method"),
+                           .base_model = has_field(values, "model.source") ? text_field(values, "model.source") : "",
                            .model = shape_from_json(object_field(json, "model"))};
   for (const auto& [key, value] : values.items()) find_setting(settings, key).set(as_text(value, key, 1 << 16));
   return settings;
@@ -50,6 +101,9 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"chats", data.chats},
                                     {"base_licence", data.base_licence},
                                     {"model_bytes", data.model_bytes},
+                                    {"preset", data.preset},
+                                    {"clustering", clustering_to_json(data.clustering)},
+                                    {"parentage", parentage_to_json(data.parentage)},
                                     {"hub", data.hub ? hub_source_to_json(*data.hub) : Json()}}));
 }
 
@@ -60,14 +114,16 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
     require_version(what, integer_field(json, "version"), prepared_version);
     PreparedData data{.first_weights = hex_field(json, "first_weights"),
                       .base = hashes_field(json, "base"),
-                      .training = shards_field(json, "training"),
                       .held_out = shards_field(json, "held_out"),
                       .bytes_per_token = number_field(json, "bytes_per_token", 0, 1e9),
                       .chats = bool_field(json, "chats"),
                       .base_licence = text_field(json, "base_licence", 1 << 16),
-                      .model_bytes = integer_field(json, "model_bytes")};
+                      .model_bytes = integer_field(json, "model_bytes"),
+                      .preset = text_field(json, "preset")};
     if (has_field(json, "hub")) data.hub = hub_source_from_json(object_field(json, "hub"));
-    return {settings_field(json), std::move(data)};
+    ProjectSettings settings = settings_field(json);
+    read_method_data(json, settings, data);
+    return {std::move(settings), std::move(data)};
   } catch (const Error& error) {
     fail("Cannot use {}. {}", file.string(), error.what());
   }

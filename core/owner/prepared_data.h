@@ -10,6 +10,7 @@ struct PreparedData {
   std::string first_weights;
   // The frozen files under an adapter.
   std::vector<std::string> base;
+  // Empty where the clusters have it all.
   Rows training;
   Rows held_out;
   double bytes_per_token = 1;
@@ -19,6 +20,10 @@ struct PreparedData {
   std::string base_licence;
   int64_t model_bytes = 0;
   std::optional<HubSource> hub;
+  // That the weights began as, here or in an earlier project. Empty if they are pretrained.
+  std::string preset;
+  Clustering clustering;
+  Parentage parentage;
 };
 
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data);

@@ -4,6 +4,7 @@
 
 #include "core/crypto/sha256.h"
 #include "core/methods/catalogue.h"
+#include "core/methods/experts/experts.h"
 #include "core/methods/schedule.h"
 #include "core/owner/model_tokenizer.h"
 #include "core/owner/project_plan.h"
@@ -85,7 +86,7 @@ Path ProjectFolder::ledger_file() const {
 Path ProjectFolder::key_file() const { return folder_ / key_name; }
 
 ProjectStatus ProjectFolder::description() const {
-  const Schedule schedule(settings_.recipe, settings_.model.context, settings_.tokens);
+  const Schedule schedule(settings_.round_recipe(), settings_.model.context, settings_.tokens);
   return {.name = settings_.name,
           .method = settings_.method,
           .state = "new",
@@ -109,12 +110,30 @@ SampleStyle ProjectFolder::sample_style() const {
   return style;
 }
 
+Plan ProjectFolder::plan() const {
+  return {.model = settings_.model,
+          .recipe = settings_.recipe,
+          .tokens = settings_.tokens,
+          .volunteers = settings_.volunteers,
+          .seed = settings_.seed,
+          .first_weights = data_.first_weights,
+          .training = data_.training,
+          .held_out = data_.held_out,
+          .base = data_.base,
+          .tries_updates = settings_.checks == "on",
+          .clustering = data_.clustering,
+          .mixing = settings_.experts.mixing,
+          .parentage = data_.parentage,
+          .search = settings_.search};
+}
+
 ProjectSetup ProjectFolder::setup(Log log) const {
+  Plan with_samples = plan();
+  with_samples.sample = sample_style();
+  const std::shared_ptr<const Method> method = find_method(settings_.method)(std::move(with_samples));
   TrustRules trust = settings_.trust;
   trust.checks = settings_.checks == "on";
-  const Plan plan{settings_.model, settings_.recipe,    settings_.tokens, settings_.volunteers,
-                  settings_.seed,  data_.first_weights, data_.training,   data_.held_out,
-                  data_.base,      sample_style(),      trust.checks};
+  trust.by_direction = method->deltas_agree();
   const ServerNeeds needs = needs_of_server(settings_);
   const Path folder = std::filesystem::absolute(folder_);
   return {.ledger = ledger_file(),
@@ -123,7 +142,7 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .succession = load_succession(folder_ / key_name),
           .mirrors = parse_mirrors(settings_.mirrors),
           .request_limits = settings_.request_limits,
-          .method = find_method(settings_.method)(plan),
+          .method = method,
           .model = settings_.model,
           .description = description(),
           .workload = workload_of(settings_, data_.model_bytes),
@@ -139,12 +158,19 @@ ProjectSetup ProjectFolder::setup(Log log) const {
 }
 
 ProjectStatus ProjectFolder::status() const {
-  return Ledger(ledger_file()).status(description(), workload_of(settings_, data_.model_bytes));
+  Ledger ledger(ledger_file());
+  ProjectStatus status = ledger.status(description(), workload_of(settings_, data_.model_bytes));
+  find_method(settings_.method)(plan())->describe(ledger.project().method_state, status);
+  return status;
 }
 
 std::string ProjectFolder::latest_weights() const {
-  const std::vector<Line> lines = Ledger(ledger_file()).lines();
+  const std::vector<Line> lines = Ledger(ledger_file()).listed_lines();
   return lines.empty() ? data_.first_weights : lines.front().head.hash;
+}
+
+std::vector<std::string> ProjectFolder::latest_experts() const {
+  return expert_heads(plan(), Ledger(ledger_file()).project().method_state);
 }
 
 Path ProjectFolder::sound_blob(const std::string& hash) const {
@@ -157,7 +183,11 @@ Path ProjectFolder::sound_blob(const std::string& hash) const {
 
 KeptRound ProjectFolder::kept_round(std::optional<int64_t> round) const {
   const Ledger ledger(ledger_file());
-  const std::vector<Line> lines = ledger.lines();
+  if (settings_.searches() || settings_.trains_experts()) {
+    if (round) fail<UsageError>("The method {} keeps no earlier rounds. Leave out --round.", settings_.method);
+    return {ledger.project().progress.round, read_file(sound_blob(latest_weights()))};
+  }
+  const std::vector<Line> lines = ledger.listed_lines();
   std::vector<ChainLink> updates = lines.empty() ? std::vector<ChainLink>() : ledger.updates(lines.front().name);
   KeptRound kept{round.value_or(std::ssize(updates))};
   if (kept.round > std::ssize(updates))

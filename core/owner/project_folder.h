@@ -28,11 +28,15 @@ class ProjectFolder {
   const Path& path() const { return folder_; }
   const ProjectSettings& settings() const { return settings_; }
   const PreparedData& data() const { return data_; }
+  // Without a way to show samples, for which the tokenizer must be read.
+  Plan plan() const;
   ProjectSetup setup(Log log) const;
 
   // These work whether or not the project is being served.
   ProjectStatus status() const;
   std::string latest_weights() const;
+  // Of a project that trains experts.
+  std::vector<std::string> latest_experts() const;
   // Any round so far, rebuilt from the updates where its snapshot is gone. Without one, the latest.
   KeptRound kept_round(std::optional<int64_t> round) const;
   // Refuses a blob that is missing or damaged.

@@ -31,6 +31,13 @@ int64_t snapshots_kept(int64_t rounds) {
   return 1 + (3 * points);
 }
 
+// Without the data.
+int64_t history_bytes(const ProjectSettings& settings, const Sizes& sizes, int64_t rounds, const ServerNeeds& needs) {
+  if (settings.searches()) return needs.least_bytes - sizes.base;
+  if (settings.trains_experts()) return needs.least_bytes + (rounds * settings.experts.count * sizes.delta);
+  return (snapshots_kept(rounds) * sizes.snapshot) + ((rounds + settings.volunteers) * sizes.delta);
+}
+
 int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
   // Measuring holds the model in fp32 beside its file, and one row. A fold takes less.
   const int64_t frozen = model.has_adapter() ? 4 * element_count(model_layout(model)) : 0;
@@ -43,7 +50,12 @@ int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
 Workload workload_of(const ProjectSettings& settings, int64_t model_bytes) {
   const ModelShape& model = settings.model;
   const int64_t frozen_bytes = model.adapter.quantised_base ? quantised_base_bytes(model) : model_bytes;
-  return {model, settings.recipe, settings.volunteers, model.has_adapter() ? frozen_bytes : 0};
+  Workload workload{model, settings.round_recipe(), settings.units_in_round(), model.has_adapter() ? frozen_bytes : 0};
+  if (settings.searches()) {
+    workload.base_bytes = settings.search.parents * sizes_of(workload).snapshot;
+    workload.trainable.clear();
+  }
+  return workload;
 }
 
 ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts) {
@@ -51,9 +63,10 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const Workload workload = workload_of(settings, facts.model_bytes);
   const Costs costs = estimate_costs(workload, std::nullopt);
   const Sizes sizes = sizes_of(workload);
-  const Schedule schedule(settings.recipe, model.context, settings.tokens);
+  const Schedule schedule(workload.recipe, model.context, settings.tokens);
   const int64_t rounds = schedule.rounds();
-  const int64_t crowd = settings.volunteers;
+  const int64_t crowd = std::min(settings.volunteers, workload.volunteers);
+  const int64_t units = rounds * workload.volunteers;
 
   const int64_t from_hub = model.has_adapter() ? sizes.base : sizes.snapshot;
   const int64_t first_bytes = sizes.base + sizes.snapshot;
@@ -62,29 +75,30 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
   const ServerNeeds needs = needs_of_server(settings);
   const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);
-  const int64_t with_all_history =
-      data_bytes + (snapshots_kept(rounds) * sizes.snapshot) + ((rounds + crowd) * sizes.delta);
+  const int64_t with_all_history = data_bytes + history_bytes(settings, sizes, rounds, needs);
   ProjectPlan plan{
       .parameters = element_count(model_layout(model)),
-      .trained_parameters = element_count(trained_layout(model)),
+      .trained_parameters = element_count(trained_layout(model, workload.trainable)),
+      .experts = settings.trains_experts() ? settings.experts.count : 0,
       .rounds = rounds,
       .target_tokens = schedule.tokens(),
       .volunteers = crowd,
       .gpu_memory_bytes = costs.gpu_memory_bytes,
       .volunteer_disk_bytes = costs.disk_bytes,
       .first_download_bytes = costs.first_download_bytes,
-      .volunteer_traffic_bytes = first_bytes + (rounds * (round_down + sizes.delta)),
+      .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_down + sizes.delta)),
       .server_disk_bytes = std::min(with_all_history, std::max(needs.quota_bytes, data_bytes + needs.least_bytes)),
       .server_memory_bytes = server_memory(model, sizes),
-      .owner_sent_bytes = crowd * (first_from_owner + (rounds * round_down)),
-      .owner_received_bytes = crowd * rounds * sizes.delta,
+      .owner_sent_bytes = (crowd * first_from_owner) + (units * round_down),
+      .owner_received_bytes = units * sizes.delta,
       .uplink_mbit = settings.uplink_mbit,
-      .alone_seconds = training_seconds(model, schedule.tokens())};
+      .alone_seconds = working_seconds(workload, schedule.tokens())};
 
   // Nobody trains while the update and the deltas travel.
   const double uplink = settings.uplink_mbit * 1e6 / 8;
-  const double receiving = std::max(static_cast<double>(plan.owner_received_bytes) / (downlink_ratio * uplink),
-                                    static_cast<double>(rounds * sizes.delta) / assumed_bytes_per_second);
+  const double receiving =
+      std::max(static_cast<double>(plan.owner_received_bytes) / (downlink_ratio * uplink),
+               static_cast<double>(plan.owner_received_bytes) / static_cast<double>(crowd) / assumed_bytes_per_second);
   plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) +
                        (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving +
                        (static_cast<double>(rounds) * assumed_pause_seconds);
@@ -92,9 +106,11 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
 }
 
 std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& plan) {
-  const std::string adapter = plan.trained_parameters == plan.parameters
-                                  ? "all trained"
-                                  : formatted("under an adapter of {}", with_commas(plan.trained_parameters));
+  std::string adapter = plan.trained_parameters == plan.parameters
+                            ? "all trained"
+                            : formatted("under an adapter of {}", with_commas(plan.trained_parameters));
+  if (plan.trained_parameters == 0) adapter = "merged and not trained";
+  if (plan.experts > 0) adapter += formatted(", in each of {} experts", plan.experts);
   std::vector<std::pair<std::string, std::string>> lines = {
       {"Model", formatted("{} weights, {}", with_commas(plan.parameters), adapter)},
       {"Work", formatted("{} tokens in {} {}, for a crowd of {}", with_commas(plan.target_tokens),

@@ -18,6 +18,8 @@ struct PlanFacts {
 struct ProjectPlan {
   int64_t parameters = 0;
   int64_t trained_parameters = 0;
+  // Zero unless each is a model of its own.
+  int64_t experts = 0;
   int64_t rounds = 0;
   int64_t target_tokens = 0;
   int64_t volunteers = 0;

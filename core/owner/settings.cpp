@@ -2,22 +2,21 @@
 
 #include <algorithm>
 #include <charconv>
-#include <functional>
 #include <numeric>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/methods/catalogue.h"
-#include "core/models/presets.h"
+#include "core/methods/evolve/genome.h"
 #include "core/owner/server_needs.h"
 #include "core/protocol/mirrors.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
 
 constexpr bool fixed = true;
 constexpr bool changeable = false;
-constexpr int64_t least_learnt_vocabulary = 2048;
 
 void assign(const Setting& setting, std::string* place, const std::string& text) {
   const auto bytes = static_cast<double>(text.size());
@@ -52,7 +51,7 @@ std::vector<Setting> general_settings(ProjectSettings& settings) {
       {"description", &settings.about.description, 0, max_description_bytes, changeable,
        "What it trains, and what for"},
       {"licence", &settings.about.licence, 0, max_label_bytes, changeable, "Under which the model will be released"},
-      {"method", &settings.method, 1, 64, fixed, "average, lora or qlora"},
+      {"method", &settings.method, 1, 64, fixed, "See docs/methods.md"},
       {"seed", &settings.seed, 0, 4294967295, fixed, "Of the first weights and the order of the rows"},
       {"tokens", &settings.tokens, 1, 1e14, fixed, "How many to train on, rounded up to a whole step"},
       {"volunteers", &settings.volunteers, 1, 1024, changeable, "The crowd that the first round leaves room for"},
@@ -85,12 +84,40 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
   return all;
 }
 
+std::vector<Setting> method_settings(ProjectSettings& settings) {
+  ExpertRules& experts = settings.experts;
+  SearchRules& search = settings.search;
+  std::vector<Setting> all;
+  if (settings.trains_experts()) {
+    all = {
+        {"experts.count", &experts.count, 2, max_experts, fixed, "One for each cluster of the data"},
+        {"experts.kind", &experts.kind, 1, 64, fixed, "full, lora or qlora"},
+        {"experts.clusters", &experts.clusters, 1, 64, fixed, "topics; or random, as a control"},
+        {"experts.top_k", &experts.mixing.top_k, 1, max_top_k, changeable, "The experts that predict each token"},
+        {"experts.temperature", &experts.mixing.temperature, 1e-3, 1e3, changeable, "Higher mixes them more evenly"}};
+  } else if (settings.searches()) {
+    all = {{"evolve.parents", &search.parents, 2, max_parents, fixed, "The models that are merged"},
+           {"evolve.merge", &search.merge, 1, 64, fixed, "task_arithmetic, ties, dare or dare_ties"},
+           {"evolve.search", &search.search, 1, 64, fixed, "cma; or random, as a control"},
+           {"evolve.groups", &search.groups, 1, 256, fixed, "Runs of layers with weights and densities of their own"},
+           {"evolve.stack", &search.stack, 0, 256, fixed, "Layers whose order is searched too; 0 keeps the order"},
+           {"evolve.population", &search.population, 4, 1024, fixed, "Candidates in a round"},
+           {"evolve.rows", &search.rows, 1, 65536, fixed, "On which each candidate is scored"}};
+  }
+  if (Mixture& mixture = settings.model.mixture; settings.model.is_mixture()) {
+    all.push_back({"mixture.experts", &mixture.experts, 2, max_mixture_experts, fixed, "In each layer"});
+    all.push_back({"mixture.balance", &mixture.balance, 0, 10, fixed, "Of the loss that spreads tokens over them"});
+  }
+  return all;
+}
+
 std::vector<Setting> recipe_settings(ProjectSettings& settings) {
   Recipe& recipe = settings.recipe;
   OptimiserSettings& optimiser = recipe.optimiser;
-  return {
+  std::vector<Setting> all = {
       {"recipe.steps", &recipe.steps, 1, 1000, fixed, "In each unit; long units learn worse"},
-      {"recipe.rows_per_step", &recipe.rows_per_step, 1, 65536, fixed, "Of the whole crowd together"},
+      {"recipe.rows_per_step", &recipe.rows_per_step, 1, 65536, fixed,
+       settings.trains_experts() ? "Of each expert" : "Of the whole crowd together"},
       {"recipe.min_rows", &recipe.min_rows, 1, 65536, changeable, "The fewest rows a step in one unit"},
       {"recipe.warmup_steps", &recipe.warmup_steps, 0, 1e9, changeable,
        "In which the rates rise, at the project's start"},
@@ -108,6 +135,12 @@ std::vector<Setting> recipe_settings(ProjectSettings& settings) {
       {"recipe.outer_rate", &recipe.outer_rate, 0, 10, changeable, "Of the step after each round"},
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
       {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"}};
+  std::erase_if(all, [&](const Setting& setting) {
+    const std::string_view key = setting.key;
+    if (settings.searches()) return key != "recipe.sample_rows";
+    return settings.trains_experts() && (key == "recipe.min_rows" || key == "recipe.outer_momentum");
+  });
+  return all;
 }
 
 std::vector<Setting> server_settings(ProjectSettings& settings) {
@@ -167,32 +200,40 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
   return formatted("The settings are: {}.", joined(keys, ", "));
 }
 
-// Applies the overrides after each step, since each follows from some settings and may itself be overridden.
-ProjectSettings worked_out(ProjectSettings settings, const Overrides& overrides,
-                           std::initializer_list<std::function<void(ProjectSettings&)>> steps) {
-  const auto apply_overrides = [&] {
-    for (const auto& [key, value] : overrides) {
-      const Setting setting = find_setting(settings, key);
-      if (setting.key == std::string_view("preset") || setting.key == std::string_view("model.source")) {
-        fail("Choose the model with --model.");
-      }
-      setting.set(value);
-    }
-  };
-  try {
-    apply_overrides();
-    for (const auto& step : steps) {
-      step(settings);
-      apply_overrides();
-    }
-    validate(settings);
-  } catch (const Error& error) {
-    throw UsageError(error.what());
+void require_one_of(const char* key, const std::string& value, const std::vector<std::string>& choices) {
+  if (std::ranges::count(choices, value) == 0) fail("{} must be one of: {}.", key, joined(choices, ", "));
+}
+
+void validate_method(const ProjectSettings& settings) {
+  find_method(settings.method);
+  require_one_of("experts.kind", settings.experts.kind, {"full", "lora", "qlora"});
+  require_one_of("experts.clusters", settings.experts.clusters, {"topics", "random"});
+  const SearchRules& search = settings.search;
+  require_one_of("evolve.search", search.search, {"cma", "random"});
+  require_one_of("evolve.merge", search.merge, {merge_method_names().begin() + 1, merge_method_names().end()});
+  if (const int64_t genes = gene_count(search); genes > max_genes) {
+    fail(
+        "The search has {} numbers to find, and the limit is {}. Use fewer parents, or lower evolve.groups or "
+        "evolve.stack.",
+        genes, max_genes);
   }
-  return settings;
 }
 
 }  // namespace
+
+Recipe ProjectSettings::round_recipe() const {
+  if (!trains_experts() && !searches()) return recipe;
+  Recipe whole = recipe;
+  whole.steps = searches() ? 1 : recipe.steps;
+  whole.min_rows = searches() ? search.rows : recipe.rows_per_step;
+  whole.rows_per_step = whole.min_rows * units_in_round();
+  return whole;
+}
+
+int64_t ProjectSettings::units_in_round() const {
+  if (trains_experts()) return experts.count;
+  return searches() ? search.population : volunteers;
+}
 
 std::string Setting::get() const {
   return std::visit([](const auto* place) { return formatted("{}", *place); }, value);
@@ -204,7 +245,8 @@ void Setting::set(const std::string& text) const {
 
 std::vector<Setting> all_settings(ProjectSettings& settings) {
   std::vector<Setting> all;
-  for (const auto part : {general_settings, model_settings, recipe_settings, server_settings, trust_settings}) {
+  for (const auto part :
+       {general_settings, model_settings, method_settings, recipe_settings, server_settings, trust_settings}) {
     std::ranges::copy(part(settings), std::back_inserter(all));
   }
   return all;
@@ -224,11 +266,11 @@ void validate(const ProjectSettings& settings) {
   validate(settings.model);
   parse_mirrors(settings.mirrors);
   parse_bucket(settings.bucket.url);
-  find_method(settings.method);
+  validate_method(settings);
   if (settings.checks != "on" && settings.checks != "off") fail("trust.checks must be \"on\" or \"off\".");
-  if (settings.recipe.min_rows > settings.recipe.rows_per_step) {
-    fail("recipe.min_rows ({}) cannot exceed recipe.rows_per_step ({}): a unit is a part of a round.",
-         settings.recipe.min_rows, settings.recipe.rows_per_step);
+  if (const Recipe recipe = settings.round_recipe(); recipe.min_rows > recipe.rows_per_step) {
+    fail("recipe.min_rows ({}) cannot exceed recipe.rows_per_step ({}): a unit is a part of a round.", recipe.min_rows,
+         recipe.rows_per_step);
   }
   // Or a slip of the finger would delete all old rounds, and the project would still not fit.
   if (const ServerNeeds needs = needs_of_server(settings); needs.least_bytes > needs.quota_bytes) {
@@ -237,46 +279,6 @@ void validate(const ProjectSettings& settings) {
         "server.seats.",
         settings.disk_gb, needs.seats, as_size(needs.least_bytes));
   }
-}
-
-ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides) {
-  Preset preset = find_preset(preset_name);
-  // GPUs multiply whole tiles fastest.
-  const int64_t padded_size = (tokenizer_size + 63) / 64 * 64;
-  preset.shape.vocabulary =
-      tokenizer_size > 0 ? padded_size : std::max(preset.shape.vocabulary, least_learnt_vocabulary);
-  const auto size_recipe = [&](ProjectSettings& settings) {
-    if (settings.method == "lora" || settings.method == "qlora") {
-      fail("The method {} adapts a pretrained model. Name one with --model, or leave out --method.", settings.method);
-    }
-    if (settings.model.vocabulary < tokenizer_size) {
-      fail("model.vocabulary must be at least the tokenizer's {} tokens.", with_commas(tokenizer_size));
-    }
-    preset.shape = settings.model;
-    settings.recipe = sized_recipe(preset, settings.tokens, settings.volunteers);
-  };
-  return worked_out({.name = "Untitled", .preset = preset.name, .tokens = preset.default_tokens, .model = preset.shape},
-                    overrides, {size_recipe});
-}
-
-ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
-                                     const Overrides& overrides) {
-  ProjectSettings start{
-      .name = "Untitled", .method = "lora", .base_model = name, .tokens = fine_tuning_tokens(facts), .model = model};
-  for (const auto& [key, value] : overrides) {
-    if (lower_case(trimmed(key)) == "method") start.method = value;
-  }
-  find_method(start.method);
-  start.model.context = fine_tuning_context(model, facts);
-  if (start.method != "average")
-    start.model.adapter = {.rank = default_lora_rank, .quantised_base = start.method == "qlora"};
-  const auto scale_adapter = [](ProjectSettings& settings) {
-    settings.model.adapter.alpha = 2 * static_cast<double>(settings.model.adapter.rank);
-  };
-  const auto size_recipe = [&](ProjectSettings& settings) {
-    settings.recipe = fine_tuning_recipe(settings.model, facts, settings.tokens, settings.volunteers);
-  };
-  return worked_out(start, overrides, {scale_adapter, size_recipe});
 }
 
 }  // namespace lullwork

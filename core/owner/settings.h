@@ -4,11 +4,20 @@
 #include "core/coordinator/request_limits.h"
 #include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_rules.h"
-#include "core/models/fine_tuning.h"
+#include "core/methods/plan.h"
 #include "core/protocol/project_messages.h"
 #include "core/storage/bucket.h"
 
 namespace lullwork {
+
+struct ExpertRules {
+  int64_t count = 0;
+  // "full", "lora" or "qlora".
+  std::string kind = "full";
+  // "topics" or "random".
+  std::string clusters = "topics";
+  Mixing mixing;
+};
 
 struct ProjectSettings {
   std::string name;
@@ -34,6 +43,14 @@ struct ProjectSettings {
   // "on" or "off".
   std::string checks = "on";
   TrustRules trust;
+  ExpertRules experts;
+  SearchRules search;
+
+  bool trains_experts() const { return method == "experts"; }
+  bool searches() const { return method == "evolve"; }
+  // With the rows of a round's units together, whatever the method.
+  Recipe round_recipe() const;
+  int64_t units_in_round() const;
 };
 
 // One key, bound to its place in some ProjectSettings.
@@ -52,21 +69,12 @@ struct Setting {
   void set(const std::string& text) const;
 };
 
-// In the order of project.toml. Which there are depends on whether the model is pretrained, and has an adapter.
+// In the order of project.toml. Which there are depends on the method and on the kind of model.
 std::vector<Setting> all_settings(ProjectSettings& settings);
 // In any letter case. A key that is unknown gets a suggestion.
 Setting find_setting(ProjectSettings& settings, std::string_view key);
 
 // The rules that span keys.
 void validate(const ProjectSettings& settings);
-
-// Key and value, applied in order.
-using Overrides = std::vector<std::pair<std::string, std::string>>;
-
-// Both are sized for and changed by the overrides. Anything wrong is a UsageError.
-// `tokenizer_size` is zero for a tokenizer that is still to be learnt.
-ProjectSettings preset_settings(const std::string& preset, int64_t tokenizer_size, const Overrides& overrides);
-ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
-                                     const Overrides& overrides);
 
 }  // namespace lullwork

@@ -1,13 +1,16 @@
 #include "core/protocol/project_messages.h"
 
+#include <algorithm>
 #include <cfloat>
 #include <numbers>
 
 #include "core/jobs/job_json.h"
 #include "core/protocol/hub_source.h"
+#include "core/protocol/line_json.h"
 #include "core/protocol/mirrors.h"
 #include "core/protocol/payloads.h"
 #include "core/protocol/plain_text.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
@@ -24,26 +27,6 @@ constexpr std::array<std::pair<const char*, int64_t ProjectStatus::*>, 11> statu
      {"rejected", &ProjectStatus::rejected},
      {"bytes_up", &ProjectStatus::bytes_up},
      {"bytes_down", &ProjectStatus::bytes_down}}};
-
-Json line_to_json(const Line& line) {
-  Json chain = Json::array();
-  for (const ChainLink& link : line.chain) {
-    chain.push_back({{"from", link.from}, {"to", link.to}, {"update", blob_to_json(link.update)}});
-  }
-  Json base = Json::array();
-  for (const BlobRef& blob : line.base) base.push_back(blob_to_json(blob));
-  return {{"name", line.name}, {"head", blob_to_json(line.head)}, {"base", base}, {"chain", chain}};
-}
-
-Line line_from_json(const Json& json) {
-  Line line{text_field(json, "name"), blob_from_json(object_field(json, "head"))};
-  for (const Json& blob : array_field(json, "base", 4096)) line.base.push_back(blob_from_json(blob));
-  for (const Json& link : array_field(json, "chain", 1024)) {
-    line.chain.push_back(
-        {hex_field(link, "from"), hex_field(link, "to"), blob_from_json(object_field(link, "update"))});
-  }
-  return line;
-}
 
 About about_from_json(const Json& json) {
   return {plain_name(text_field(json, "owner", max_label_bytes), max_label_bytes),
@@ -69,6 +52,49 @@ Costs costs_from_json(const Json& json) {
           bool_field(json, "round_measured")};
 }
 
+void add_members(const ProjectStatus& status, Json& json) {
+  for (const ExpertStatus& expert : status.experts) {
+    Json& all = json["experts"];
+    all.push_back({{"expert", all.size() + 1},
+                   {"words", expert.words},
+                   {"tokens", expert.tokens},
+                   {"target_tokens", expert.target_tokens},
+                   {"at_work", expert.at_work},
+                   {"first_loss", expert.first_loss},
+                   {"loss", expert.loss}});
+  }
+  for (const Contender& each : status.contenders)
+    json["contenders"].push_back({{"role", each.role}, {"name", each.name}, {"loss", each.loss}});
+  if (const std::optional<bool> confirmed = status.confirmed()) json["confirmed"] = *confirmed;
+}
+
+ExpertStatus expert_from_json(const Json& json) {
+  const auto loss = [&](const char* key) {
+    return has_field(json, key) ? std::optional(number_field(json, key, 0, DBL_MAX)) : std::nullopt;
+  };
+  ExpertStatus expert{{},
+                      integer_field(json, "tokens"),
+                      integer_field(json, "target_tokens"),
+                      bool_field(json, "at_work"),
+                      loss("first_loss"),
+                      loss("loss")};
+  for (const Json& word : array_field(json, "words", 16))
+    expert.words.push_back(plain_name(as_text(word, "words", max_word_bytes), max_word_bytes));
+  return expert;
+}
+
+void read_members(const Json& json, ProjectStatus& status) {
+  if (has_field(json, "experts")) {
+    for (const Json& each : array_field(json, "experts", max_experts)) status.experts.push_back(expert_from_json(each));
+  }
+  if (!has_field(json, "contenders")) return;
+  for (const Json& each : array_field(json, "contenders", 64)) {
+    status.contenders.push_back({plain_name(text_field(each, "role"), max_label_bytes),
+                                 plain_name(text_field(each, "name", max_label_bytes), max_label_bytes),
+                                 number_field(each, "loss", 0, DBL_MAX)});
+  }
+}
+
 Json status_to_json(const ProjectStatus& status) {
   Json json = {{"name", status.name},   {"method", status.method},
                {"state", status.state}, {"bytes_per_token", status.bytes_per_token},
@@ -80,6 +106,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["costs"] = costs_to_json(status.costs);
   json["sample"] = status.sample;
   json["invite_only"] = status.invite_only;
+  add_members(status, json);
   for (const LossPoint& point : status.curve) {
     json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
   }
@@ -98,20 +125,25 @@ std::optional<double> ProjectStatus::loss() const {
   return curve.back().loss;
 }
 
+std::optional<bool> ProjectStatus::confirmed() const {
+  if (contenders.empty()) return std::nullopt;
+  return std::all_of(contenders.begin() + 1, contenders.end(),
+                     [&](const Contender& other) { return contenders.front().loss < other.loss; });
+}
+
 double bits_per_byte(double nats_per_token, double bytes_per_token) {
   return nats_per_token / std::numbers::ln2 / bytes_per_token;
 }
 
 std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
-  Json lines = Json::array();
-  for (const Line& line : manifest.lines) lines.push_back(line_to_json(line));
   return seal(project, "manifest", project.public_key(),
               {{"epoch", manifest.epoch},
                {"sequence", manifest.sequence},
                {"name", manifest.name},
                {"model", shape_to_json(manifest.model)},
                {"finished", manifest.finished},
-               {"lines", lines},
+               {"lines", lines_to_json(manifest.lines)},
+               {"trainable", manifest.trainable},
                {"mirrors", manifest.mirrors},
                {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
                {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
@@ -123,8 +155,9 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .sequence = integer_field(json, "sequence"),
                     .name = text_field(json, "name"),
                     .model = shape_from_json(object_field(json, "model")),
-                    .finished = bool_field(json, "finished")};
-  for (const Json& line : array_field(json, "lines", 4096)) manifest.lines.push_back(line_from_json(line));
+                    .finished = bool_field(json, "finished"),
+                    .lines = lines_field(json),
+                    .trainable = trainable_field(json)};
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
   if (!has_field(json, "mirrors")) return manifest;
@@ -152,6 +185,7 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
     status.curve.push_back(
         {integer_field(point, "round"), integer_field(point, "tokens"), number_field(point, "loss", 0, DBL_MAX)});
   }
+  read_members(json, status);
   return status;
 }
 

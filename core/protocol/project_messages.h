@@ -51,6 +51,8 @@ struct Manifest {
   std::vector<std::string> mirrors;
   // The origin of the project's store. Empty if it has none.
   std::string store;
+  // What the smallest unit trains, as in a TrainJob. A device is sized and timed for that.
+  std::vector<std::string> trainable = {""};
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.
@@ -79,6 +81,25 @@ struct Costs {
   bool round_measured = false;
 };
 
+struct ExpertStatus {
+  // What tells its cluster from the others.
+  std::vector<std::string> words;
+  int64_t tokens = 0;
+  int64_t target_tokens = 0;
+  bool at_work = false;
+  // On rows of its cluster that it does not train on: the seed's, and its own.
+  std::optional<double> first_loss;
+  std::optional<double> loss;
+};
+
+// A model that a search's winner is held against, or that winner, with its held-out loss.
+struct Contender {
+  // "winner", "average", "base" or "parent".
+  std::string role;
+  std::string name;
+  double loss = 0;
+};
+
 struct ProjectStatus {
   std::string name;
   std::string method;
@@ -103,10 +124,15 @@ struct ProjectStatus {
   std::string sample;
   // Only those with an invite from the owner may join.
   bool invite_only = false;
+  std::vector<ExpertStatus> experts;
+  // Once a search has ended. The winner is first.
+  std::vector<Contender> contenders;
 
   bool finished() const { return state == "finished"; }
   // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.
   std::optional<double> loss() const;
+  // Whether the winner beats all the other contenders. Nothing while there are none.
+  std::optional<bool> confirmed() const;
 };
 
 constexpr int64_t max_curve_points = 512;
@@ -114,6 +140,7 @@ constexpr int64_t max_curve_points = 512;
 constexpr size_t max_label_bytes = 200;
 constexpr size_t max_description_bytes = 2000;
 constexpr size_t max_sample_bytes = 4096;
+constexpr size_t max_word_bytes = 32;
 
 double bits_per_byte(double nats_per_token, double bytes_per_token);
 

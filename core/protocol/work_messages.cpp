@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/job_json.h"
+#include "core/protocol/line_json.h"
 #include "core/protocol/payloads.h"
 
 namespace lullwork {
@@ -86,7 +87,8 @@ std::string sign(const SigningKey& project, const Unit& unit) {
                {"lease_seconds", unit.lease_seconds},
                {"job", job_to_json(unit.job)},
                {"inputs", list(unit.inputs)},
-               {"upcoming", list(unit.upcoming)}});
+               {"upcoming", list(unit.upcoming)},
+               {"lines", lines_to_json(unit.lines)}});
 }
 
 Unit open_unit(std::string_view envelope, const std::string& project) {
@@ -105,6 +107,7 @@ Unit open_unit(std::string_view envelope, const std::string& project) {
   }
   std::ranges::sort(hashes);
   if (hashes != input_blobs(unit.job)) fail("The inputs of unit {} are not the blobs that its job reads.", unit.id);
+  if (has_field(json, "lines")) unit.lines = lines_field(json);
   if (!has_field(json, "upcoming")) return unit;
   for (const Json& blob : array_field(json, "upcoming", 65536)) unit.upcoming.push_back(blob_from_json(blob));
   return unit;

@@ -1,9 +1,8 @@
 // The messages of a unit's life: asking for it, reporting on it, returning its result, and the receipt.
 #pragma once
 
-#include "core/crypto/ed25519.h"
 #include "core/jobs/job_output.h"
-#include "core/storage/blob_folder.h"
+#include "core/protocol/project_messages.h"
 
 namespace lullwork {
 
@@ -37,6 +36,8 @@ struct Unit {
   std::vector<BlobRef> inputs;
   // Shards that this device's next unit is likely to read.
   std::vector<BlobRef> upcoming;
+  // The way to inputs whose lines the manifest leaves out.
+  std::vector<Line> lines;
 };
 
 struct LeaseAnswer {

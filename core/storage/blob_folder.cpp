@@ -27,6 +27,21 @@ BlobRef BlobFolder::add(std::string_view bytes) const {
   return blob;
 }
 
+BlobRef BlobFolder::add_in_parts(
+    const std::function<void(const std::function<void(std::string_view)>& write)>& fill) const {
+  const ScratchFolder scratch(incoming_folder());
+  const Path file = scratch.path() / "blob";
+  write_file(file, "");
+  int64_t offset = 0;
+  fill([&](std::string_view bytes) {
+    write_into_file(file, offset, bytes);
+    offset += std::ssize(bytes);
+  });
+  BlobRef blob = describe_file(file);
+  adopt(file, blob);
+  return blob;
+}
+
 void BlobFolder::adopt(const Path& file, const BlobRef& blob) const { move_durably(file, path_of(blob.hash)); }
 
 void BlobFolder::remove(const std::string& hash) const {

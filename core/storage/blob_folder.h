@@ -1,6 +1,7 @@
 // Immutable blobs in a folder, each named by its SHA-256. A blob is on disk whole before its name appears.
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "core/base/files.h"
@@ -26,6 +27,8 @@ class BlobFolder {
   bool has(const std::string& hash) const;
 
   BlobRef add(std::string_view bytes) const;
+  // For one that is too large to hold: `fill` gives its bytes to `write`, in order.
+  BlobRef add_in_parts(const std::function<void(const std::function<void(std::string_view)>& write)>& fill) const;
   // Moves in a file from the same disk, which describe_file() has described.
   void adopt(const Path& file, const BlobRef& blob) const;
   void remove(const std::string& hash) const;

@@ -7,18 +7,12 @@
 namespace lullwork {
 namespace {
 
-Layout layout_in(const StoredTensors& tensors) {
-  Layout layout;
-  for (const auto& [name, tensor] : tensors) layout[name] = tensor.shape;
-  return layout;
-}
-
 // A snapshot that is read and written a tensor at a time.
 class PassingSnapshot {
  public:
   PassingSnapshot(std::string blob, std::string_view before, const Layout& layout, const PartWriter& write)
       : blob_(std::move(blob)), layout_(layout), write_(write) {
-    if (!before.empty()) require_layout(layout_in(before_ = view_safetensors(before)), layout, "outer " + blob_);
+    if (!before.empty()) require_layout(layout_of(before_ = view_safetensors(before)), layout, "outer " + blob_);
     const std::string header = snapshot_header(layout);
     write_(blob_, 0, header);
     int64_t offset = std::ssize(header);
@@ -54,7 +48,7 @@ std::string fold(const FoldInputs& inputs, int threads, const PartWriter& write,
   if (inputs.deltas.empty()) fail("A fold needs a delta.");
   const Layout& trained = inputs.deltas.front().first.layout();
   for (const auto& [delta, share] : inputs.deltas) require_layout(delta.layout(), trained, "delta");
-  const Layout all = layout_in(view_safetensors(inputs.weights));
+  const Layout all = layout_of(view_safetensors(inputs.weights));
   for (const auto& [name, shape] : trained) {
     if (!all.contains(name)) fail("The delta's tensor {} does not fit the weights.", printable(name));
   }

@@ -86,6 +86,16 @@ std::string_view bytes_of(const Tensor& tensor) {
   return {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)};
 }
 
+void stream_snapshot(const Layout& layout, const TensorMaker& make,
+                     const std::function<void(std::string_view)>& write) {
+  write(snapshot_header(layout));
+  for (const auto& [name, shape] : layout) {
+    const Tensor tensor = make(name);
+    if (tensor.shape != shape) fail("The tensor {} does not have the shape that the model needs.", name);
+    write(bytes_of(tensor));
+  }
+}
+
 std::string encode_stored_tensors(const StoredTensors& tensors) {
   std::string bytes = header_of(tensors);
   size_t size = bytes.size();

@@ -15,6 +15,9 @@ std::string encode_safetensors(const TensorSet& tensors);
 std::string snapshot_header(const Layout& layout);
 std::string_view bytes_of(const Tensor& tensor);
 
+// Gives those bytes in order, making one tensor at a time.
+void stream_snapshot(const Layout& layout, const TensorMaker& make, const std::function<void(std::string_view)>& write);
+
 // For tensors of any type. An NF4 tensor is written as bytes, with its shape in the metadata.
 std::string encode_stored_tensors(const StoredTensors& tensors);
 

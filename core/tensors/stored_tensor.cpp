@@ -65,6 +65,12 @@ Tensor StoredTensor::decoded() const {
   return tensor;
 }
 
+Layout layout_of(const StoredTensors& tensors) {
+  Layout layout;
+  for (const auto& [name, tensor] : tensors) layout[name] = tensor.shape;
+  return layout;
+}
+
 std::string encode_values(const std::vector<float>& values, NumberType type) {
   if (type == NumberType::nf4) return encode_nf4(values);
   if (type == NumberType::f32) return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};

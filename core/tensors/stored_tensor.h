@@ -23,6 +23,8 @@ struct StoredTensor {
 };
 using StoredTensors = std::map<std::string, StoredTensor>;
 
+Layout layout_of(const StoredTensors& tensors);
+
 // Rounds to nearest even.
 std::string encode_values(const std::vector<float>& values, NumberType type);
 

@@ -75,6 +75,12 @@ double cosine(const TensorSet& first, const TensorSet& second) {
   return product == 0 ? 0 : product / std::sqrt(first_square * second_square);
 }
 
+TensorSet make_all(const Layout& layout, const TensorMaker& make) {
+  TensorSet tensors;
+  for (const auto& [name, shape] : layout) tensors[name] = make(name);
+  return tensors;
+}
+
 Tensor transposed(const Tensor& matrix) {
   const int64_t rows = matrix.shape.at(0);
   const int64_t columns = matrix.shape.at(1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -21,6 +22,8 @@ struct Tensor {
 // Both are ordered by name, which is the order of every stored form.
 using TensorSet = std::map<std::string, Tensor>;
 using Layout = std::map<std::string, Shape>;
+// For a model that is handled one tensor at a time.
+using TensorMaker = std::function<Tensor(const std::string& name)>;
 
 constexpr size_t max_tensor_rank = 8;
 
@@ -30,6 +33,7 @@ int64_t element_count(const Layout& layout);
 
 Layout layout_of(const TensorSet& tensors);
 TensorSet zeros(const Layout& layout);
+TensorSet make_all(const Layout& layout, const TensorMaker& make);
 
 // Of a matrix.
 Tensor transposed(const Tensor& matrix);

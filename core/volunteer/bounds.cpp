@@ -69,8 +69,8 @@ EvaluateJob model_and_rows(const Job& job) {
 
 int64_t tokens_in(const EvaluateJob& job) { return row_count(job.rows) * (job.model.shape.context + 1); }
 
-Needs needs_with(const ModelShape& model, int64_t other_bytes, int64_t tokens) {
-  const Workload workload{.model = model, .base_bytes = other_bytes};
+Needs needs_with(const ModelShape& model, std::vector<std::string> trainable, int64_t other_bytes, int64_t tokens) {
+  const Workload workload{.model = model, .base_bytes = other_bytes, .trainable = std::move(trainable)};
   const Costs costs = estimate_costs(workload, std::nullopt);
   const int64_t snapshot = sizes_of(workload).snapshot;
   // The newest weights stay in memory, and reaching the next takes two more copies.
@@ -80,14 +80,12 @@ Needs needs_with(const ModelShape& model, int64_t other_bytes, int64_t tokens) {
           .memory_for_cpu = always + costs.gpu_memory_bytes};
 }
 
-}  // namespace
-
-void require_bounded(const Manifest& manifest) {
-  const Layout trained = trained_layout(manifest.model);
+void require_bounded(const std::vector<Line>& lines, const ModelShape& model) {
+  const Layout trained = trained_layout(model);
   const int64_t snapshot_bytes = fp32_file_bytes(trained);
   const int64_t update_bytes = coded_size(trained);
-  const int64_t base_bytes = max_base_bytes(manifest.model);
-  for (const Line& line : manifest.lines) {
+  const int64_t base_bytes = max_base_bytes(model);
+  for (const Line& line : lines) {
     require_within("snapshot", line.head.bytes, snapshot_bytes);
     for (const ChainLink& link : line.chain) require_within("update", link.update.bytes, update_bytes);
     int64_t frozen = 0;
@@ -96,7 +94,12 @@ void require_bounded(const Manifest& manifest) {
   }
 }
 
+}  // namespace
+
+void require_bounded(const Manifest& manifest) { require_bounded(manifest.lines, manifest.model); }
+
 void require_bounded(const Unit& unit, const Manifest& manifest) {
+  require_bounded(unit.lines, manifest.model);
   const EvaluateJob job = model_and_rows(unit.job);
   if (job.model.shape != manifest.model)
     throw Error(translate("work", "Unit {} is for another model than the project's.").with(unit.id));
@@ -105,7 +108,10 @@ void require_bounded(const Unit& unit, const Manifest& manifest) {
                     .with(unit.id, with_commas(tokens_in(job)), with_commas(max_unit_tokens)));
   }
   const BlobSizes sizes = input_sizes(unit);
-  require_within("snapshot", sizes.at(job.model.weights), fp32_file_bytes(trained_layout(manifest.model)));
+  std::vector<std::string> snapshots = job.model.blend ? job.model.blend->parents : std::vector<std::string>();
+  snapshots.push_back(job.model.weights);
+  for (const std::string& hash : snapshots)
+    require_within("snapshot", sizes.at(hash), fp32_file_bytes(trained_layout(manifest.model)));
   int64_t frozen = 0;
   for (const std::string& hash : job.model.base) frozen += sizes.at(hash);
   require_within("base", frozen, max_base_bytes(manifest.model));
@@ -133,14 +139,18 @@ std::vector<BlobRef> worth_fetching_ahead(const Unit& unit) {
   return shards;
 }
 
-Needs needs_of(const Manifest& manifest) { return needs_with(manifest.model, total_of(base_sizes(manifest)), 0); }
+Needs needs_of(const Manifest& manifest) {
+  return needs_with(manifest.model, manifest.trainable, total_of(base_sizes(manifest)), 0);
+}
 
 Needs needs_of(const Unit& unit, const Manifest& manifest) {
   const EvaluateJob job = model_and_rows(unit.job);
   BlobSizes others = input_sizes(unit);
   others.merge(base_sizes(manifest));
   others.erase(job.model.weights);
-  return needs_with(manifest.model, total_of(others), tokens_in(job));
+  const auto* const train = std::get_if<TrainJob>(&unit.job);
+  return needs_with(manifest.model, train != nullptr ? train->trainable : std::vector<std::string>(), total_of(others),
+                    tokens_in(job));
 }
 
 std::string lack_of_memory(const Needs& needs, const DeviceInfo& device, int64_t pc_memory) {

@@ -71,7 +71,8 @@ void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
   if (speed_ == 0 || bench_.trainer.self_test_is_due()) {
     show(Activity::measuring, translate("work", "Testing the {}, and measuring its speed.").with(bench_.device.name));
     Trainer& trainer = bench_.trainer.get(permit.verdict.pace, permit.training);
-    speed_ = trainer.run({MeasureJob{manifest_.model}}, stop_).scores.at("tokens_per_second") / permit.verdict.pace;
+    const MeasureJob job{.shape = manifest_.model, .trainable = manifest_.trainable};
+    speed_ = trainer.run({job}, stop_).scores.at("tokens_per_second") / permit.verdict.pace;
     // The verdict may have changed meanwhile.
     return;
   }
@@ -152,6 +153,8 @@ Fetching Seat::fetching_with(ProjectClient& client, const std::stop_token& stop,
 }
 
 void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
+  // Until the next manifest comes.
+  manifest_.lines.insert(manifest_.lines.end(), unit.lines.begin(), unit.lines.end());
   Fetching fetching = fetching_with(client_, stop_, [&](int64_t in_place, int64_t bytes) {
     heartbeat.note_progress();
     units_.back().pick_up();
@@ -193,7 +196,10 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   fetch_inputs(unit, heartbeat);
   Trainer& trainer = bench_.trainer.get(bench_.current_pace(), permit.training);
   workshop_.log(formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens)));
-  std::string sentence = translate("work", "Training round {} of {}.").with(unit.round, name());
+  std::string sentence =
+      (std::holds_alternative<TrainJob>(unit.job) ? translate("work", "Training round {} of {}.")
+                                                  : translate("work", "Scoring a candidate in round {} of {}."))
+          .with(unit.round, name());
   if (const std::string fallback = bench_.trainer.fallback_sentence(); !fallback.empty()) sentence += " " + fallback;
   show(Activity::training, sentence);
 

@@ -27,6 +27,7 @@ class Client:
         named = dict(part.split("=") for part in address.fragment.split("/"))
         self.project = named["key"]
         self.current_key = named.get("current", self.project)
+        self.secret = named.get("invite", "")
         self.ticket = ""
         self.identity = Ed25519PrivateKey.generate()
         self.public_key = self.identity.public_key().public_bytes_raw().hex()
@@ -86,6 +87,9 @@ class Client:
                 raise
             self.ticket = json.loads(refusal.body)["ticket"]
         return json.loads(self.call("POST", f"/v1/{kind}", self.stamped(envelope)))
+
+    def join(self) -> None:
+        self.post("join", {"invite": self.secret})
 
     def introduce(self, name: str, team: str) -> None:
         answer = self.post("profile", {"name": name, "team": team, "revision": 1})

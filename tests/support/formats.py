@@ -43,6 +43,19 @@ def project_rows(project: Path, part: str) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(ids), np.concatenate(scored)
 
 
+def whole_model(project: Path, weights: str) -> dict:
+    """The project's model with these weights, as a job names it."""
+    prepared = json.loads((project / "prepared.json").read_text())
+    shape = prepared["model"]
+    return {
+        "shape": shape,
+        "weights": weights,
+        "base": prepared["base"],
+        "first_layer": 0,
+        "end_layer": shape["layers"],
+    }
+
+
 def read_delta(data: bytes) -> dict[str, np.ndarray]:
     magic, version, bits, block, tensor_count = struct.unpack_from("<4s4I", data)
     assert (magic, version, bits, block) == (b"LWDL", 1, 2, BLOCK)

@@ -3,8 +3,9 @@
 import json
 import os
 import subprocess
+import sys
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -44,15 +45,36 @@ def serving(project: Path) -> Iterator[str]:
             server.terminate()
 
 
-def run_trainer(job: dict, files: dict[str, Path], output: Path, *options: str) -> dict:
-    """Runs one job on the CPU, and gives the trainer's last event."""
-    request = {"version": 1, "job": job, "files": {k: str(v) for k, v in files.items()}, "output_folder": str(output)}
+@contextmanager
+def trainer(*options: str) -> Iterator[Callable[[dict, dict[str, Path], Path], dict]]:
+    """A trainer on the CPU, as a function that runs a job and gives its last event."""
     arguments = [BIN / "lullwork-trainer", "--threads", "1", *options]
-    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as trainer:
-        print(json.dumps(request), file=trainer.stdin, flush=True)
-        for event in map(json.loads, trainer.stdout):
-            if event["event"] == "done":
-                return event
-            if event["event"] == "failed":
-                raise RuntimeError(event["message"])
-    raise RuntimeError("The trainer ended without an answer.")
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run(job: dict, files: dict[str, Path], output: Path) -> dict:
+            paths = {name: str(path) for name, path in files.items()}
+            request = {"version": 1, "job": job, "files": paths, "output_folder": str(output)}
+            print(json.dumps(request), file=process.stdin, flush=True)
+            for event in map(json.loads, process.stdout):
+                if event["event"] == "done":
+                    return event
+                if event["event"] == "failed":
+                    raise RuntimeError(event["message"])
+            raise RuntimeError("The trainer ended without an answer.")
+
+        yield run
+
+
+def run_trainer(job: dict, files: dict[str, Path], output: Path, *options: str) -> dict:
+    with trainer(*options) as run:
+        return run(job, files, output)
+
+
+def peak_memory(*arguments: object) -> int:
+    """In bytes, of the command or of its trainer, whichever took more."""
+    # A process begins with its parent's peak, so a small one stands between.
+    measure = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return 1024 * int(subprocess.check_output([sys.executable, "-c", measure, *command(*arguments)]))

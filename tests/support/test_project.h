@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/owner/hosted_project.h"
+#include "core/owner/sized_settings.h"
 #include "core/volunteer/donation.h"
 #include "tests/support/fake_pc.h"
 

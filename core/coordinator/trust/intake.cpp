@@ -107,7 +107,8 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
   const std::vector<Peer> in_round = peers_in_round(latest, arrived);
   const bool has_median = in_round.size() >= least_peers;
   const std::vector<Peer> peers = has_median ? in_round : peers_before(latest, arrived);
-  const std::optional<Norms> norms = peers.empty() ? std::nullopt : std::optional(Norms(peers, has_median));
+  const std::optional<Norms> norms =
+      peers.empty() ? std::nullopt : std::optional(Norms(peers, has_median, rules_.by_direction));
   for (CheckedResult& result : latest) {
     const bool is_new = result.unit == arrived.unit;
     const bool is_open = result.finding == Finding::none && (result.doubt.empty() || result.by_norms) && !result.late;
@@ -115,6 +116,8 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
     if (!is_new && !is_seen_again) continue;
     const std::optional<Doubt> found = gravest_doubt(result, is_new ? copying(latest, result) : std::nullopt, norms);
     if (found.has_value() == !result.doubt.empty() || book_.reputation_of(result.volunteer).referee) continue;
+    // Without a barrier, a result's weights may be gone before its round ends, and then nobody could replay it.
+    if (!is_new && !host_.has_inputs_of(lease_of(result.unit).job)) continue;
     doubt(result, found.value_or(Doubt{}));
     // An earlier one has gone to the method already.
     if (!book_.find_audit(result.task)) open_audit(lease_of(result.unit), {.told_unit = is_new ? 0 : result.unit});

@@ -40,11 +40,11 @@ std::vector<float> medians_of(const std::vector<Peer>& peers, std::vector<float>
 
 }  // namespace
 
-Norms::Norms(const std::vector<Peer>& peers, bool of_this_round)
+Norms::Norms(const std::vector<Peer>& peers, bool of_this_round, bool by_direction)
     : peers_(peers),
       slack_(of_this_round ? round_slack : recent_slack),
       median_{medians_of(peers, &Fingerprint::sizes), medians_of(peers, &Fingerprint::peaks)} {
-  if (!of_this_round) return;
+  if (!of_this_round || !by_direction) return;
   std::vector<double> alignments;
   alignments.reserve(peers.size());
   for (const Peer& peer : peers) alignments.push_back(alignment(peer.task, *peer.fingerprint));

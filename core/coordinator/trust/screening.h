@@ -29,8 +29,8 @@ struct Peer {
 // What the deltas of a round should look like.
 class Norms {
  public:
-  // From the round's own deltas, which also show the direction. Otherwise from those of recent rounds.
-  Norms(const std::vector<Peer>& peers, bool of_this_round);
+  // From the round's own deltas, which may also show the direction. Otherwise from those of recent rounds.
+  Norms(const std::vector<Peer>& peers, bool of_this_round, bool by_direction);
 
   std::optional<Doubt> doubt_about(int64_t task, const Fingerprint& delta) const;
 

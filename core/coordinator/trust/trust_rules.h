@@ -19,6 +19,8 @@ struct TrustRules {
   // How long an audit waits for a referee.
   double referee_hours = 24;
   double quarantine_hours = 24;
+  // A delta that points another way than the rest of its round is doubted.
+  bool by_direction = true;
 };
 
 }  // namespace lullwork

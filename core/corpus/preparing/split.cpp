@@ -36,26 +36,10 @@ void each_record(const TokenStore& store, const std::function<void(const StoredR
   });
 }
 
-void add_text(Portion& portion, const Extent& extent) {
-  if (extent.count == 0) return;
-  portion.text_tokens += extent.count;
-  if (!portion.text.empty() && portion.text.back().first + portion.text.back().count == extent.first) {
-    portion.text.back().count += extent.count;
-  } else {
-    portion.text.push_back(extent);
-  }
-}
-
 Portions split_by(const TokenStore& store, const std::function<bool(const StoredRecord&)>& is_held_out) {
   Portions portions;
   each_record(store, [&](const StoredRecord& record) {
-    Portion& portion = is_held_out(record) ? portions.held_out : portions.training;
-    if (!record.conversation) {
-      add_text(portion, record.extent);
-    } else if (record.extent.count > 0) {
-      portion.conversations.push_back(record.extent);
-      portion.conversation_tokens += record.extent.count;
-    }
+    (is_held_out(record) ? portions.held_out : portions.training).add(record.extent, record.conversation);
   });
   return portions;
 }
@@ -91,6 +75,16 @@ class LowestDigests {
 
 }  // namespace
 
+void Portion::add(const Extent& extent, bool conversation) {
+  if (extent.count == 0) return;
+  (conversation ? conversation_tokens : text_tokens) += extent.count;
+  if (!conversation && !text.empty() && text.back().first + text.back().count == extent.first) {
+    text.back().count += extent.count;
+  } else {
+    (conversation ? conversations : text).push_back(extent);
+  }
+}
+
 Portions split_by_file(const TokenStore& store) {
   return split_by(store, [](const StoredRecord& record) { return record.held_out; });
 }
@@ -125,8 +119,8 @@ Portions split_off_a_tenth(const TokenStore& store) {
     const int64_t training_tokens = portions.training.text_tokens - end_tokens;
     portions.training.text.clear();
     portions.training.text_tokens = 0;
-    add_text(portions.training, {0, training_tokens});
-    add_text(portions.held_out, {training_tokens, end_tokens});
+    portions.training.add({0, training_tokens}, false);
+    portions.held_out.add({training_tokens, end_tokens}, false);
   }
   return portions;
 }

@@ -14,6 +14,7 @@ struct Portion {
   int64_t conversation_tokens = 0;
 
   int64_t tokens() const { return text_tokens + conversation_tokens; }
+  void add(const Extent& extent, bool conversation);
 };
 
 struct Portions {

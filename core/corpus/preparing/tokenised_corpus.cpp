@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/corpus/clustering/cluster_portion.h"
 #include "core/corpus/preparing/shard_writing.h"
 #include "core/corpus/preparing/tokenising.h"
 
@@ -18,6 +19,7 @@ constexpr int64_t min_conversation_tokens = 1000;
 // Beyond this many differently cut passes, the rows repeat as they are.
 constexpr int64_t max_passes = 4;
 constexpr int64_t wanted_shards = 4096;
+constexpr int64_t min_cluster_rows = 16;
 
 CorpusReport tokenise_into(TokenStore& store, const CorpusSource& source, const CorpusFiles& files,
                            const CorpusWatch& watch) {
@@ -74,6 +76,15 @@ void require_enough(const Portions& portions, const CorpusReport& report, int64_
     fail("There is too little held-out text: {} tokens, and this model needs at least {}.{}",
          with_commas(portions.held_out.text_tokens), with_commas(context), note_on_drops(report));
   }
+}
+
+// For one of so many portions, which share the plan.
+RowCut cut_for(const Portion& portion, int64_t conversation_rows, const ShardPlan& plan, int64_t portions) {
+  // Padding uses up the budget as any token does.
+  const int64_t pass_tokens = std::max<int64_t>(portion.text_tokens + (conversation_rows * plan.model.context), 1);
+  const int64_t passes = std::clamp<int64_t>(((plan.wanted_tokens - 1) / portions / pass_tokens) + 1, 1, max_passes);
+  const int64_t all_rows = portions * passes * pass_tokens / plan.model.context;
+  return {passes, std::max(plan.rows_per_shard, (all_rows / wanted_shards) + 1), plan.seed};
 }
 
 // How often each id is a scored target.
@@ -158,13 +169,29 @@ double TokenisedCorpus::bytes_per_token() const {
 
 Rows TokenisedCorpus::write_training(const ShardPlan& plan, const BlobFolder& blobs, const CorpusWatch& watch) const {
   const Portion& training = parts_->portions.training;
-  // Padding uses up the budget as any token does.
-  const int64_t pass_tokens =
-      std::max<int64_t>(training.text_tokens + (parts_->conversation_rows * plan.model.context), 1);
-  const int64_t passes = std::clamp<int64_t>(((plan.wanted_tokens - 1) / pass_tokens) + 1, 1, max_passes);
-  const int64_t all_rows = passes * pass_tokens / plan.model.context;
-  const RowCut cut{passes, std::max(plan.rows_per_shard, (all_rows / wanted_shards) + 1), plan.seed};
+  const RowCut cut = cut_for(training, parts_->conversation_rows, plan, 1);
   return write_portion(parts_->store, training, cut, plan.model, blobs, watch);
+}
+
+Clustering TokenisedCorpus::write_clusters(const ClusterPlan& clusters, const ShardPlan& plan, const BlobFolder& blobs,
+                                           const CorpusWatch& clustering, const CorpusWatch& writing) const {
+  if (const int64_t most = training_tokens() / (min_cluster_rows * parts_->context); clusters.count > most) {
+    fail("There is too little data for {} experts: {} tokens, and each needs {}. Add data{}.", clusters.count,
+         with_commas(training_tokens()), with_commas(min_cluster_rows * parts_->context),
+         most >= 2 ? formatted(", or add --set experts.count={}", most) : "");
+  }
+  const TokenStore& store = parts_->store;
+  const clustering::Clustered sorted =
+      clustering::cluster_portion(store, parts_->portions.training, parts_->tokenizer, clusters, plan, clustering);
+  Clustering written{blobs.add(encode_router(sorted.router)).hash};
+  for (const auto& [training, check, words] : sorted.clusters) {
+    writing.progress(static_cast<double>(written.clusters.size()) / static_cast<double>(clusters.count));
+    const RowCut cut = cut_for(training, conversation_rows(training, parts_->context), plan, clusters.count);
+    written.clusters.push_back({write_portion(store, training, cut, plan.model, blobs, {.stop = writing.stop}),
+                                write_portion(store, check, {}, plan.model, blobs, {.stop = writing.stop}), words});
+  }
+  writing.progress(1);
+  return written;
 }
 
 Rows TokenisedCorpus::write_held_out(const ModelShape& model, const BlobFolder& blobs, const CorpusWatch& watch) const {

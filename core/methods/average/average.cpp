@@ -10,9 +10,6 @@
 namespace lullwork {
 namespace {
 
-// A unit is overdue after twice its expected time, and this long for its transfers.
-constexpr double transfer_seconds = 30;
-
 class Average : public Method {
  public:
   explicit Average(Plan plan) : plan_(std::move(plan)) {}
@@ -37,11 +34,7 @@ class Average : public Method {
     }
     Rows next;
     append_rows(next, plan_.training, place + round_rows, row_count(unit.rows));
-    std::vector<std::string> shards;
-    for (const RowRange& range : next) {
-      if (std::ranges::count(shards, range.shard) == 0) shards.push_back(range.shard);
-    }
-    return shards;
+    return shards_of(next);
   }
 
  private:
@@ -69,10 +62,7 @@ void AverageTurn::on(const WorkWanted& wanted) {
     decision_.reason = "This round's work is all handed out. The next begins when it is in.";
   } else if (const int64_t rows = rows_for(cut_request(wanted, open_rows)); rows == 0) {
     decision_.too_slow = true;
-    const auto needed = static_cast<double>(plan_.recipe.min_rows * tokens_per_lane()) / max_unit_seconds;
-    decision_.reason = formatted(
-        "This device trains {:.1f} tokens a second, and needs {:.1f} to finish the smallest unit in ten minutes.",
-        wanted.speed, needed);
+    decision_.reason = too_slow_reason(wanted.speed, plan_.recipe.min_rows * tokens_per_lane());
   } else if (const int64_t room = room_for(wanted); room < std::min(rows, plan_.recipe.min_rows)) {
     decision_.reason = "Newcomers already hold their share of this round. The next begins when it is in.";
   } else {
@@ -174,8 +164,7 @@ void AverageTurn::offer(const WorkWanted& wanted, int64_t rows) {
   if (wanted.newcomer) state_.newcomers_units.insert(wanted.unit);
   const int64_t tokens = rows * tokens_per_lane();
   if (state_.deadline == 0) state_.opened = now_;
-  state_.deadline =
-      std::max(state_.deadline, now_ + (2 * static_cast<double>(tokens) / wanted.speed) + transfer_seconds);
+  state_.deadline = std::max(state_.deadline, now_ + allowed_seconds(tokens, wanted.speed));
   decision_.offer = {job, state_.head.round + 1, tokens};
 }
 

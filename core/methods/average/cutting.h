@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace lullwork {
+#include "core/methods/unit_time.h"
 
-constexpr double max_unit_seconds = 600;
+namespace lullwork {
 
 // Rows are counted per step.
 struct CutRequest {

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/methods/average/harm.h"
 #include "core/methods/average/turn.h"
+#include "core/methods/measuring.h"
 #include "core/methods/sample.h"
 
 namespace lullwork {
@@ -22,10 +23,6 @@ constexpr double quorum = 0.9;
 constexpr size_t remembered_changes = 9;
 // The search for culprits takes as long as this many trials.
 constexpr int64_t search_trials = 6;
-
-double loss_in(const OwnerJobDone& done) {
-  return done.scores.contains("loss") ? std::min(done.scores.at("loss"), ruined_loss) : ruined_loss;
-}
 
 // The last two rounds that are multiples of 1, of 4, of 16 and so on, so that they thin out with age.
 bool worth_keeping(int64_t round, int64_t latest) {
@@ -84,9 +81,7 @@ void AverageTurn::on(const ShortOfRoom& /*shortage*/) {
 }
 
 EvaluateJob AverageTurn::evaluation(const std::string& weights, int64_t rows) const {
-  EvaluateJob job{whole_model(plan_.model, weights, plan_.base)};
-  append_rows(job.rows, plan_.held_out, 0, std::min(rows, row_count(plan_.held_out)));
-  return job;
+  return evaluation_of(whole_model(plan_.model, weights, plan_.base), plan_.held_out, rows);
 }
 
 // These jobs run while volunteers train, and the owner's jobs run in order, so they end before the next fold.

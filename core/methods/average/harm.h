@@ -7,9 +7,6 @@
 
 namespace lullwork {
 
-// What stands for a loss that is not finite.
-constexpr double ruined_loss = 1e9;
-
 // The held-out rows on which each update is tried, given how long the owner's trainer takes for one.
 int64_t trial_rows(double seconds_a_row, int64_t context, int64_t round_tokens);
 

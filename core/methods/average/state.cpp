@@ -1,7 +1,7 @@
 #include "core/methods/average/state.h"
 
 #include "core/base/error.h"
-#include "core/base/json.h"
+#include "core/methods/state_json.h"
 
 namespace lullwork {
 
@@ -11,11 +11,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Candidate, deltas, blobs, loss, single_losses
 namespace {
 
 constexpr int version = 1;
-
-template <class Value>
-std::optional<Value> optional_at(const Json& json, const char* key) {
-  return has_field(json, key) ? std::optional(json.at(key).get<Value>()) : std::nullopt;
-}
 
 Json point_to_json(const RestorePoint& point) {
   return {{"round", point.round},     {"steps_done", point.steps_done}, {"folded_tokens", point.folded_tokens},

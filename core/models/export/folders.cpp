@@ -8,15 +8,10 @@
 #include "core/models/export/merged_weights.h"
 #include "core/models/export/model_card.h"
 #include "core/models/export/weight_files.h"
+#include "core/models/import/model_config.h"
 
 namespace lullwork {
 namespace {
-
-// By Architecture.
-constexpr std::array<const char*, 4> model_classes = {"LlamaForCausalLM", "Qwen2ForCausalLM", "Qwen3ForCausalLM",
-                                                      "GPT2LMHeadModel"};
-// PEFT only warns about an adapter whose keys lack it, and then computes without the adapter.
-constexpr std::string_view peft_prefix = "base_model.model.";
 
 void write_json(const Path& file, const Json& json) { write_file_durably(file, to_text(json, 2) + "\n"); }
 
@@ -61,6 +56,13 @@ Json rotary_settings(const ModelShape& shape) {
                    {"hidden_act", "silu"},
                    {"rms_norm_eps", shape.norm_epsilon}};
   settings.update(rope_settings(shape));
+  if (shape.is_mixture()) {
+    settings.update({{"num_local_experts", shape.mixture.experts},
+                     {"num_experts_per_tok", shape.mixture.chosen},
+                     {"router_aux_loss_coef", shape.mixture.balance},
+                     {"sliding_window", nullptr}});
+    return settings;
+  }
   if (shape.architecture != Architecture::qwen2) settings["attention_bias"] = shape.attention_bias;
   if (shape.architecture == Architecture::llama) {
     settings["mlp_bias"] = shape.feed_forward_bias;
@@ -82,9 +84,8 @@ Json gpt2_settings(const ModelShape& shape) {
           {"layer_norm_epsilon", shape.norm_epsilon}};
 }
 
-Json config_of(const TrainedModel& model) {
-  const ModelShape& shape = model.shape;
-  Json config = {{"architectures", {model_classes.at(static_cast<size_t>(shape.architecture))}},
+Json config_of(const ModelShape& shape, const Tokenizer& tokenizer) {
+  Json config = {{"architectures", {language_model_class(shape.architecture)}},
                  {"model_type", name_of(shape.architecture)},
                  {"lullwork_export", export_version},
                  {"dtype", "float32"},
@@ -92,7 +93,7 @@ Json config_of(const TrainedModel& model) {
                  {"vocab_size", shape.vocabulary},
                  {"tie_word_embeddings", shape.tied_head}};
   config.update(shape.architecture == Architecture::gpt2 ? gpt2_settings(shape) : rotary_settings(shape));
-  config.update(token_ids(model.tokenizer));
+  config.update(token_ids(tokenizer));
   return config;
 }
 
@@ -102,48 +103,71 @@ Json generation_config_of(const Tokenizer& tokenizer) {
   return config;
 }
 
-Json adapter_config_of(const TrainedModel& model) {
+Json adapter_config_of(const AdapterFolder& about) {
   std::set<std::string> targets;
-  for (const Projection& projection : projections(model.shape)) {
-    targets.insert(projection.module.substr(projection.module.rfind('.') + 1));
+  for (const auto& [name, shape] : about.layout) {
+    const std::string module = name.substr(0, name.size() - std::string_view(adapter_a_suffix).size());
+    targets.insert(about.names_each_module ? module : module.substr(module.rfind('.') + 1));
   }
-  const double alpha = model.shape.adapter.alpha;
+  const double alpha = about.adapter.alpha;
   return {{"peft_type", "LORA"},
           {"task_type", "CAUSAL_LM"},
-          {"base_model_name_or_path", text_or_null(model.story.base_model)},
-          {"revision", text_or_null(model.story.base_revision)},
-          {"r", model.shape.adapter.rank},
+          {"base_model_name_or_path", text_or_null(about.base)},
+          {"revision", text_or_null(about.base_revision)},
+          {"r", about.adapter.rank},
           // Strict readers expect an integer here.
           {"lora_alpha", alpha == std::floor(alpha) ? Json(static_cast<int64_t>(alpha)) : Json(alpha)},
           {"lora_dropout", 0.0},
           {"bias", "none"},
           {"target_modules", targets},
-          {"fan_in_fan_out", stores_inputs_first(model.shape)},
+          {"fan_in_fan_out", about.inputs_first},
           {"inference_mode", true}};
 }
 
 }  // namespace
 
-void write_hugging_face(const Path& folder, const TrainedModel& model) {
+void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
+                        const TensorMaker& make, Files files) {
+  write_weight_files(folder, model_layout(shape), make, files == Files::one ? INT64_MAX : usual_file_bytes);
+  tokenizer.save(folder);
+  write_json(folder / "config.json", config_of(shape, tokenizer));
+  write_json(folder / "generation_config.json", generation_config_of(tokenizer));
+}
+
+AdapterFolder adapter_folder_of(const TrainedModel& model) {
+  return {.layout = trained_layout(model.shape),
+          .adapter = model.shape.adapter,
+          .inputs_first = stores_inputs_first(model.shape),
+          .base = model.story.base_model,
+          .base_revision = model.story.base_revision};
+}
+
+void write_adapter_folder(const Path& folder, const AdapterFolder& about, const TensorMaker& make) {
+  Layout layout;
+  for (const auto& [name, shape] : about.layout) layout[std::string(peft_prefix) + name] = shape;
+  write_weight_file(folder / "adapter_model.safetensors", layout,
+                    [&](const std::string& key) { return make(key.substr(peft_prefix.size())); });
+  write_json(folder / "adapter_config.json", adapter_config_of(about));
+}
+
+void write_hugging_face(const Path& folder, const TrainedModel& model, Files files) {
   const MergedWeights weights(model);
-  write_weight_files(folder, weights.layout(), [&](const std::string& name) { return weights.tensor(name); });
-  model.tokenizer.save(folder);
-  write_json(folder / "config.json", config_of(model));
-  write_json(folder / "generation_config.json", generation_config_of(model.tokenizer));
+  write_model_folder(
+      folder, model.shape, model.tokenizer, [&](const std::string& name) { return weights.tensor(name); }, files);
   write_file_durably(folder / "README.md", model_card(model, ExportFormat::hugging_face));
 }
 
-void write_peft(const Path& folder, const TrainedModel& model) {
-  if (!model.shape.has_adapter()) {
+void require_adapter(const ModelShape& shape) {
+  if (!shape.has_adapter())
     fail("This project trains the whole model, so it has no adapter for PEFT. Export it with --format hf or gguf.");
-  }
+}
+
+void write_peft(const Path& folder, const TrainedModel& model) {
+  require_adapter(model.shape);
   require_layout(layout_of(model.trained), trained_layout(model.shape), "snapshot");
-  Layout layout;
-  for (const auto& [name, tensor] : model.trained) layout[std::string(peft_prefix) + name] = tensor.shape;
-  write_weight_file(folder / "adapter_model.safetensors", layout,
-                    [&](const std::string& key) { return model.trained.at(key.substr(peft_prefix.size())); });
+  write_adapter_folder(folder, adapter_folder_of(model),
+                       [&](const std::string& name) { return model.trained.at(name); });
   model.tokenizer.save(folder);
-  write_json(folder / "adapter_config.json", adapter_config_of(model));
   write_file_durably(folder / "README.md", model_card(model, ExportFormat::peft));
 }
 

@@ -158,6 +158,7 @@ void add_tensors(GgufFile& file, const ModelShape& shape, const MergedWeights& w
 }  // namespace
 
 void write_gguf(const Path& file, const TrainedModel& model) {
+  if (model.shape.is_mixture()) fail("Lullwork writes no GGUF of a mixture of experts. Export it with --format hf.");
   require_equal_in_llama_cpp(model.shape);
   GgufFile gguf;
   gguf.add_text("general.architecture", name_of(model.shape.architecture));

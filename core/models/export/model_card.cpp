@@ -51,7 +51,7 @@ std::string front_matter(const TrainedModel& model, ExportFormat format) {
   const ModelStory& story = model.story;
   std::string yaml = "---\n";
   if (const std::string licence = licence_identifier(story); !licence.empty()) yaml += "license: " + licence + "\n";
-  if (is_hub_model(story.base_model)) {
+  if (is_hub_model(story.base_model) && !model.shape.is_mixture() && story.method != "evolve") {
     yaml += formatted("base_model: \"{}\"\nbase_model_relation: {}\n", story.base_model,
                       format == ExportFormat::peft ? "adapter" : "finetune");
   }
@@ -67,6 +67,9 @@ std::string front_matter(const TrainedModel& model, ExportFormat format) {
 std::string origin(const TrainedModel& model, ExportFormat format) {
   std::string text = "Volunteers trained this model with Lullwork on their own PCs";
   if (model.story.base_model.empty()) return text + ", from scratch.";
+  if (model.story.method == "evolve")
+    return "Volunteers searched with Lullwork on their own PCs for this merge of " + escaped(model.story.base_model) +
+           ".";
   text += ", starting from " + escaped(model.story.base_model) + ".";
   const Adapter& adapter = model.shape.adapter;
   if (!model.shape.has_adapter()) return text + " They trained all of its weights.";
@@ -148,6 +151,15 @@ std::string team_table(const std::vector<Credit>& volunteers) {
   return table;
 }
 
+std::string with_credits(std::vector<std::string> blocks, const ModelStory& story) {
+  if (!story.volunteers.empty()) {
+    blocks.insert(blocks.end(), {"## Volunteers", "These people gave their PCs' time. Thank you.",
+                                 volunteer_table(story.volunteers), team_table(story.volunteers)});
+  }
+  std::erase(blocks, "");
+  return joined(blocks, "\n\n") + "\n";
+}
+
 }  // namespace
 
 std::string licence_identifier(const ModelStory& story) {
@@ -160,20 +172,37 @@ std::string licence_identifier(const ModelStory& story) {
 
 std::string model_card(const TrainedModel& model, ExportFormat format) {
   const ModelStory& story = model.story;
-  std::vector<std::string> blocks = {front_matter(model, format),
-                                     "# " + escaped(story.name),
-                                     escaped_lines(story.about.description),
-                                     origin(model, format),
-                                     "## Use",
-                                     usage(format),
-                                     "## Training",
-                                     training_table(model)};
-  if (!story.volunteers.empty()) {
-    blocks.insert(blocks.end(), {"## Volunteers", "These people gave their PCs' time. Thank you.",
-                                 volunteer_table(story.volunteers), team_table(story.volunteers)});
-  }
-  std::erase(blocks, "");
-  return joined(blocks, "\n\n") + "\n";
+  return with_credits({front_matter(model, format), "# " + escaped(story.name), escaped_lines(story.about.description),
+                       origin(model, format), "## Use", usage(format), "## Training", training_table(model)},
+                      story);
+}
+
+std::string experts_card(const TrainedModel& model, const std::vector<std::vector<std::string>>& words) {
+  const ModelStory& story = model.story;
+  std::string table = "| Folder | Telling words |\n|---|---|";
+  for (size_t at = 0; at < words.size(); ++at)
+    table += formatted("\n| expert-{} | {} |", at + 1, escaped(joined(words[at], ", ")));
+  const std::string use = formatted(
+      "Each folder holds one expert, which {} loads by itself. Lullwork chooses among them by the text:\n\n"
+      "```sh\nlullwork generate FOLDER --prompt \"Once upon a time\"\n```",
+      model.shape.has_adapter() ? "PEFT" : "transformers");
+  return with_credits({"# " + escaped(story.name), escaped_lines(story.about.description),
+                       formatted("Volunteers trained these {} experts with Lullwork on their own PCs.", words.size()),
+                       "## Use", use, table, "## Training", training_table(model)},
+                      story);
+}
+
+std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeShare>& shares,
+                       const std::string& base, const MergeRule& rule) {
+  std::string card =
+      formatted("---\ntags:\n- lullwork\n- merge\n---\n\n# A merge\n\nLullwork merged these models by {}",
+                escaped(name_of(rule.method)));
+  if (rule.method != MergeMethod::average)
+    card += formatted(", over the base {}, at scale {}", escaped(base), rule.scale);
+  card += ". Their licences hold for it too.\n\n| Model | Weight | Density |\n|---|--:|--:|\n";
+  for (size_t at = 0; at < parents.size(); ++at)
+    card += formatted("| {} | {} | {} |\n", escaped(parents[at]), shares[at].weight, shares[at].density);
+  return card;
 }
 
 }  // namespace lullwork

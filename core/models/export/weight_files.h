@@ -1,19 +1,17 @@
 // Streams fp32 tensors into the safetensors files that transformers and PEFT read.
 #pragma once
 
-#include <functional>
-
 #include "core/base/files.h"
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
 
-using TensorMaker = std::function<Tensor(const std::string& name)>;
+constexpr int64_t usual_file_bytes = 5'000'000'000;
 
 void write_weight_file(const Path& file, const Layout& layout, const TensorMaker& make);
 
 // model.safetensors, or numbered files and their index. Only a single tensor can make a file exceed the limit.
 void write_weight_files(const Path& folder, const Layout& layout, const TensorMaker& make,
-                        int64_t max_file_bytes = 5'000'000'000);
+                        int64_t max_file_bytes = usual_file_bytes);
 
 }  // namespace lullwork

@@ -60,9 +60,7 @@ StoredTensors map_tensors(const ModelShape& shape, const std::vector<Path>& path
 
 void require_model(const ModelShape& shape, StoredTensors& tensors) {
   drop_tied_head(shape, tensors);
-  Layout layout;
-  for (const auto& [name, tensor] : tensors) layout[name] = tensor.shape;
-  require_layout(layout, model_layout(shape), "checkpoint");
+  require_layout(layout_of(tensors), model_layout(shape), "checkpoint");
 }
 
 bool same_values(const StoredTensor& first, const StoredTensor& second) {
@@ -94,6 +92,12 @@ TensorSet Checkpoint::decoded() const {
   TensorSet decoded;
   for (const auto& [name, tensor] : tensors_) decoded[name] = tensor.decoded();
   return decoded;
+}
+
+Tensor Checkpoint::take(const std::string& name) const {
+  Tensor tensor = tensors_.at(name).decoded();
+  for (const std::unique_ptr<MappedFile>& file : files_) file->drop_pages();
+  return tensor;
 }
 
 int64_t header_end(std::string_view start, const std::string& name) {

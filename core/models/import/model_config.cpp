@@ -12,9 +12,6 @@ namespace {
 constexpr int export_version = 1;
 constexpr int64_t max_context = 131072;
 constexpr size_t max_layers = 256;
-// In the order of Architecture.
-constexpr std::array<std::string_view, 4> language_model_classes = {"LlamaForCausalLM", "Qwen2ForCausalLM",
-                                                                    "Qwen3ForCausalLM", "GPT2LMHeadModel"};
 
 int64_t size_or(const Json& config, const char* key, int64_t usual) {
   return has_field(config, key) ? integer_field(config, key, 1) : usual;
@@ -58,13 +55,13 @@ void refuse_code_and_quantisation(const Json& config) {
 }
 
 Architecture architecture_of(const Json& config) {
-  constexpr const char* known = "llama, qwen2, qwen3 and gpt2";
+  constexpr const char* known = "llama, mixtral, qwen2, qwen3 and gpt2";
   if (!has_field(config, "model_type")) fail("Its config.json has no model_type. Lullwork reads {}.", known);
   const std::string type = text_or(config, "model_type", "");
   const std::optional<Architecture> architecture = architecture_named(type);
   if (!architecture) fail("Its architecture (model_type) is \"{}\", and Lullwork reads only {}.", type, known);
   if (!is_filled(config, "architectures")) return *architecture;
-  const std::string_view wanted = language_model_classes.at(static_cast<size_t>(*architecture));
+  const std::string_view wanted = language_model_class(*architecture);
   const std::string found = as_text(array_field(config, "architectures", 16).front(), "architectures", 256);
   // Early conversions wrote "LLaMA".
   if (lower_case(found) != lower_case(wanted)) {
@@ -95,9 +92,10 @@ ModelShape gpt2_shape(const Json& config) {
 }
 
 void read_heads(const Json& config, ModelShape& shape) {
-  // Qwen's default is a number, and only null means as many as there are heads.
-  const bool qwen_default = shape.architecture != Architecture::llama && !config.contains("num_key_value_heads");
-  const int64_t key_value_heads = size_or(config, "num_key_value_heads", qwen_default ? 32 : shape.heads);
+  // The others' default is a number, and only null means as many as there are heads.
+  const bool has_default = shape.architecture != Architecture::llama && !config.contains("num_key_value_heads");
+  const int64_t usual = shape.is_mixture() ? 8 : 32;
+  const int64_t key_value_heads = size_or(config, "num_key_value_heads", has_default ? usual : shape.heads);
   if (key_value_heads != shape.heads) shape.stated_key_value_heads = key_value_heads;
   const int64_t head_width =
       size_or(config, "head_dim", shape.architecture == Architecture::qwen3 ? 128 : shape.width / shape.heads);
@@ -105,6 +103,7 @@ void read_heads(const Json& config, ModelShape& shape) {
 }
 
 void read_rope(const Json& config, ModelShape& shape) {
+  const double usual_base = shape.is_mixture() ? 1e6 : 10000;
   // Where both are given, transformers takes the older key.
   const char* const key = is_filled(config, "rope_scaling") ? "rope_scaling" : "rope_parameters";
   const Json rope = is_filled(config, key) ? object_field(config, key) : Json::object();
@@ -113,7 +112,7 @@ void read_rope(const Json& config, ModelShape& shape) {
   }
   const double part = number_or(rope, "partial_rotary_factor", number_or(config, "partial_rotary_factor", 1));
   if (part != 1) fail("Its partial_rotary_factor is {}, and Lullwork rotates only whole heads.", part);
-  shape.rope_base = number_or(rope, "rope_theta", number_or(config, "rope_theta", 10000));
+  shape.rope_base = number_or(rope, "rope_theta", number_or(config, "rope_theta", usual_base));
   const std::string kind = text_or(rope, "rope_type", text_or(rope, "type", "default"));
   if (kind == "default") return;
   if (kind != "llama3") {
@@ -166,7 +165,38 @@ ModelShape rotary_shape(const Json& config, Architecture architecture) {
   return shape;
 }
 
+ModelShape mixtral_shape(const Json& config) {
+  require_activation(config, "hidden_act", "silu", "swish");
+  ModelShape shape{.vocabulary = size_or(config, "vocab_size", 32000),
+                   .layers = size_or(config, "num_hidden_layers", 32),
+                   .width = size_or(config, "hidden_size", 4096),
+                   .heads = size_or(config, "num_attention_heads", 32),
+                   .feed_forward = size_or(config, "intermediate_size", 14336),
+                   .norm_epsilon = number_or(config, "rms_norm_eps", 1e-5),
+                   .architecture = Architecture::mixtral,
+                   .stated_positions = size_or(config, "max_position_embeddings", max_context),
+                   .tied_head = flag_or(config, "tie_word_embeddings", false),
+                   .mixture = {size_or(config, "num_local_experts", 8), size_or(config, "num_experts_per_tok", 2),
+                               number_or(config, "router_aux_loss_coef", 0.001)}};
+  read_heads(config, shape);
+  read_rope(config, shape);
+  if (size_or(config, "sliding_window", shape.stated_positions) < shape.stated_positions)
+    fail("It attends through a sliding window (sliding_window), and Lullwork computes only full attention.");
+  return shape;
+}
+
+ModelShape shape_of(const Json& config, Architecture architecture) {
+  if (architecture == Architecture::gpt2) return gpt2_shape(config);
+  return architecture == Architecture::mixtral ? mixtral_shape(config) : rotary_shape(config, architecture);
+}
+
 }  // namespace
+
+const char* language_model_class(Architecture architecture) {
+  constexpr std::array names = {"LlamaForCausalLM", "Qwen2ForCausalLM", "Qwen3ForCausalLM", "GPT2LMHeadModel",
+                                "MixtralForCausalLM"};
+  return names.at(static_cast<size_t>(architecture));
+}
 
 ModelShape shape_from_config(std::string_view config_json) {
   const Json config = parse_json_object(config_json, "config.json");
@@ -176,7 +206,7 @@ ModelShape shape_from_config(std::string_view config_json) {
   refuse_code_and_quantisation(config);
   const Architecture architecture = architecture_of(config);
   require_flag(config, "is_causal", true);
-  ModelShape shape = architecture == Architecture::gpt2 ? gpt2_shape(config) : rotary_shape(config, architecture);
+  ModelShape shape = shape_of(config, architecture);
   shape.context = std::min(shape.stated_positions, max_context);
   validate(shape);
   return shape;

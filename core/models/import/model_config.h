@@ -8,4 +8,7 @@ namespace lullwork {
 // Refuses, by name, whatever this engine would compute differently.
 ModelShape shape_from_config(std::string_view config_json);
 
+// In transformers.
+const char* language_model_class(Architecture architecture);
+
 }  // namespace lullwork

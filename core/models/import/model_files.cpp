@@ -110,8 +110,8 @@ ModelFiles files_in(const Path& folder) {
 ModelContents read_contents(const ModelFiles& files) {
   if (files.names.contains("adapter_config.json")) {
     fail(
-        "It is a PEFT adapter (adapter_config.json), not a whole model. Name its base model, or merge the two with "
-        "merge_and_unload of PEFT and save that in a new folder.");
+        "It is a PEFT adapter (adapter_config.json), not a whole model. Name its base model, or join the two in a "
+        "new folder with lullwork merge --format hf.");
   }
   if (!files.names.contains("config.json")) {
     if (!first_ending_in(files, {".gguf"}).empty()) refuse_gguf();

@@ -8,6 +8,7 @@
 #include "core/base/this_process.h"
 #include "core/owner/administration.h"
 #include "core/owner/hosted_project.h"
+#include "core/owner/sized_settings.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/shard.h"
 #include "core/tokenizer/tokenizer.h"

@@ -84,7 +84,11 @@ class TestExport : public QObject {
       const TrainedModel model = adapted_model(small_shape(architecture), folder.path() / "base");
       write_hugging_face(folder.path(), model);
       TensorSet expected = read_safetensors(folder.path() / "base");
-      merge_adapter(model.shape, model.trained, expected);
+      for (const Projection& projection : projections(model.shape)) {
+        add_low_rank(model.shape, expected.at(projection.module + ".weight"),
+                     model.trained.at(projection.module + adapter_a_suffix),
+                     model.trained.at(projection.module + adapter_b_suffix), model.shape.adapter.scale());
+      }
       QVERIFY(read_safetensors(folder.path() / "model.safetensors") == expected);
     }
   }

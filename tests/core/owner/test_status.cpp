@@ -4,6 +4,7 @@
 #include "core/methods/sample.h"
 #include "core/models/presets.h"
 #include "core/owner/practice_project.h"
+#include "core/owner/sized_settings.h"
 #include "core/storage/stored_job.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"

@@ -13,14 +13,20 @@ ModelCards::ModelCards(HostModel& host) : host_(host) {
   QPushButton* const add = make_button("extend", tr("Extend…"));
   QPushButton* const put_away = make_button("close_project", tr("Close the project"));
   std::vector<Choice> formats = {{"hf", tr("A Hugging Face folder")}, {"gguf", tr("A GGUF file, for llama.cpp")}};
-  if (hosted.has_adapter) formats.push_back({"peft", tr("The adapter alone, for PEFT")});
+  // A GGUF file holds one model.
+  if (!hosted.status.experts.empty()) formats = {{"hf", tr("A folder with every expert")}};
+  if (hosted.has_adapter && hosted.status.experts.empty())
+    formats.push_back({"peft", tr("The adapter alone, for PEFT")});
   set_choices(*format_, std::move(formats));
   more_tokens_->setMinimum(1);
   more_tokens_->setSingleStep(1e6);
   more_tokens_->setValue(static_cast<double>(hosted.status.target_tokens));
 
+  const bool keeps_rounds = hosted.status.experts.empty() && hosted.status.method != "evolve";
+  round_->setEnabled(keeps_rounds);
   auto* const exporting =
-      new Card({heading(tr("Export"), tr("Any round so far will do, even while the project trains.")),
+      new Card({heading(tr("Export"), keeps_rounds ? tr("Any round so far will do, even while the project trains.")
+                                                   : tr("The latest model, even while the project goes on.")),
                 new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
   auto* const extending =
       new Card({heading(tr("Train it further"),

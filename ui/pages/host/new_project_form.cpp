@@ -106,11 +106,14 @@ Card* NewProjectForm::model_card() {
   set_choices(*chat_template_, template_choices());
   set_choices(*method_, {{"lora", tr("LoRA: train a small adapter")},
                          {"qlora", tr("QLoRA: an adapter on a 4-bit model")},
-                         {"average", tr("Train every weight")}});
+                         {"average", tr("Train every weight")},
+                         {"experts", tr("Experts: one for each kind of text")},
+                         {"mixture", tr("Mixture: join experts in one model")},
+                         {"evolve", tr("Evolve: find the best merge of experts")}});
   source_boxes_ = {
       captioned(preset_, tr("The first two learn in minutes, even on a CPU. The others need GPUs and much data.")),
       captioned(hub_name_, tr("It is fetched when the project is made.")),
-      captioned(model_folder_, tr("It holds config.json, the tokenizer and the weights."),
+      captioned(model_folder_, tr("It holds config.json, the tokenizer and the weights, or is an earlier project."),
                 folder_chooser(model_folder_))};
   fine_tuning_ = boxed(new Columns(240, {captioned(method_), captioned(chat_template_)}));
   connect(source_->group(), &QButtonGroup::idClicked, this, &NewProjectForm::show_source);

@@ -1,6 +1,7 @@
 #include "ui/pages/overview/learning_cards.h"
 
 #include "ui/pages/overview/loss_plot.h"
+#include "ui/pages/overview/members_card.h"
 #include "ui/pages/page.h"
 #include "ui/widgets/text_box.h"
 
@@ -18,14 +19,16 @@ QString readable(const std::string& sample) {
 }  // namespace
 
 LearningCards::LearningCards()
-    : plot_(new LossPlot()), sample_(named(new TextBox(), "sample", tr("What the model writes now"))) {
+    : plot_(new LossPlot()),
+      sample_(named(new TextBox(), "sample", tr("What the model writes now"))),
+      members_(new MembersCard()) {
   no_sample_->say(tr("Nothing yet"), tr("It writes a few lines as the rounds go by."));
   choice_->setMinimumWidth(170);
   auto* const curve = new Card({row({{stack({name_, facts_}, 0), 1}, choice_}), {plot_, 1}, legend_, {no_curve_, 1}});
   curve->body().setSpacing(8);
   auto* const writing =
       new Card({new Label(tr("What the model writes now"), Type::heading), {sample_, 1}, {no_sample_, 1}});
-  setLayout(new Columns(340, {curve, writing}));
+  setLayout(stack({{new Columns(340, {curve, writing}), 1}, members_}, gap));
   connect(choice_, &QComboBox::activated, this, [this] {
     chosen_by_user_ = true;
     emit other_project_chosen();
@@ -85,6 +88,7 @@ void LearningCards::show_project(const ProjectView& project) {
   if (std::exchange(shown_sample_, status.sample) != status.sample) sample_->setPlainText(readable(status.sample));
   sample_->setHidden(status.sample.empty());
   no_sample_->setVisible(status.sample.empty());
+  members_->show_status(status);
 }
 
 }  // namespace lullwork

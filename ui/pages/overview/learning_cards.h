@@ -1,4 +1,4 @@
-// How a project's model is doing: its loss curve, and what it writes now.
+// How a project's model is doing: its loss curve, what it writes now, and any experts.
 #pragma once
 
 #include "ui/widgets/cards.h"
@@ -8,6 +8,7 @@ class QPlainTextEdit;
 namespace lullwork {
 
 class LossPlot;
+class MembersCard;
 
 class LearningCards : public QWidget {
   Q_OBJECT
@@ -33,6 +34,7 @@ class LearningCards : public QWidget {
   Label* legend_ = new Label(tr("Loss by round: lower is better. Dots mark your rounds."), Type::caption, Tone::muted);
   EmptyState* no_curve_ = new EmptyState("no_curve", "statistics");
   QPlainTextEdit* sample_;
+  MembersCard* members_;
   EmptyState* no_sample_ = new EmptyState("no_sample", "moon");
   std::string shown_sample_;
 };

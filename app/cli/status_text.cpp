@@ -1,0 +1,80 @@
+#include "app/cli/status_text.h"
+
+#include <iostream>
+
+#include "core/base/text.h"
+
+namespace lullwork {
+namespace {
+
+// Further lines of the text are indented like the first.
+void print_if_any(std::string_view label, const std::string& text) {
+  if (text.empty()) return;
+  std::cout << formatted("  {:<15}", label);
+  for (const char letter : printable(text)) std::cout << letter << std::string(letter == '\n' ? 17 : 0, ' ');
+  std::cout << '\n';
+}
+
+void print_costs(const Costs& costs) {
+  std::cout << formatted("  To volunteer   {} of GPU memory, {} of disk, and a first download of {}\n",
+                         as_size(costs.gpu_memory_bytes), as_size(costs.disk_bytes),
+                         as_size(costs.first_download_bytes))
+            << formatted("                 about {} an hour, {} {:.1f} s\n", as_size(costs.bytes_per_hour),
+                         costs.round_measured ? "since recent rounds took" : "if a round takes", costs.round_seconds);
+}
+
+void print_experts(const std::vector<ExpertStatus>& experts) {
+  if (experts.empty()) return;
+  const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.3f}", *nats) : "-"; };
+  std::cout << "\n  Expert  Done  Seed's loss  Its loss  Telling words\n";
+  int64_t number = 0;
+  for (const ExpertStatus& expert : experts) {
+    std::cout << printable(formatted("  {:>6}  {:>3}%  {:>11}  {:>8}  {}\n", ++number,
+                                     100 * expert.tokens / std::max<int64_t>(1, expert.target_tokens),
+                                     loss(expert.first_loss), loss(expert.loss), joined(expert.words, ", ")));
+  }
+}
+
+void print_contenders(const ProjectStatus& status) {
+  const std::optional<bool> confirmed = status.confirmed();
+  if (!confirmed) return;
+  std::cout << (*confirmed ? "\n  The winner is confirmed: it has the lowest loss on the held-out data.\n"
+                           : "\n  The winner is not confirmed: another model does as well on the held-out data.\n");
+  for (const Contender& each : status.contenders) {
+    const bool is_own = each.role == "parent" || each.role == "base";
+    std::cout << printable(formatted("  {:>8.3f}  {}{}\n", each.loss, each.name, is_own ? " (" + each.role + ")" : ""));
+  }
+}
+
+}  // namespace
+
+void print_status(const ProjectStatus& status, bool json) {
+  if (json) {
+    std::cout << status_as_json(status) << '\n';
+    return;
+  }
+  std::cout << printable(formatted("{}: {}, round {} of {}\n", status.name, status.state, status.round, status.rounds));
+  print_if_any("Owner", status.about.owner);
+  print_if_any("About", status.about.description);
+  print_if_any("Licence", status.about.licence);
+  std::cout << formatted("  Model          {} weights\n", with_commas(status.parameters))
+            << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
+  if (!status.loss() && status.round > 1) std::cout << "  Held-out loss  not finite: the model has diverged\n";
+  if (const std::optional<double> latest = status.loss()) {
+    const double loss = *latest;
+    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",
+                           status.curve.front().loss, loss, status.finished() ? "after" : "now",
+                           bits_per_byte(loss, status.bytes_per_token));
+  }
+  std::cout << formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
+                         with_commas(status.credited_tokens))
+            << formatted("  Results        {} accepted, {} rejected\n", status.accepted, status.rejected)
+            << formatted("  Traffic        {} bytes up, {} down\n", with_commas(status.bytes_up),
+                         with_commas(status.bytes_down));
+  print_costs(status.costs);
+  print_if_any("It writes", status.sample);
+  print_experts(status.experts);
+  print_contenders(status);
+}
+
+}  // namespace lullwork

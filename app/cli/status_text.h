@@ -1,0 +1,10 @@
+// Prints a project's status.
+#pragma once
+
+#include "core/protocol/project_messages.h"
+
+namespace lullwork {
+
+void print_status(const ProjectStatus& status, bool json);
+
+}  // namespace lullwork

@@ -1,0 +1,87 @@
+// The ledger's lines of weights: their heads, their bases and the updates that led there.
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/coordinator/ledger.h"
+
+namespace lullwork {
+
+void Ledger::set_head(const std::string& line, const BlobRef& head, const std::vector<BlobRef>& base,
+                      const std::optional<BlobRef>& update, bool listed) {
+  if (update) {
+    database_.execute(
+        "INSERT INTO updates (line, from_head, to_head, hash, bytes) SELECT name, head, ?, ?, ? FROM lines WHERE name "
+        "= ?",
+        {head.hash, update->hash, update->bytes, line});
+  }
+  database_.execute(
+      "INSERT INTO lines (name, head, head_bytes, listed) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET head = ?2, "
+      "head_bytes = ?3",
+      {line, head.hash, head.bytes, int64_t{listed}});
+  database_.execute("DELETE FROM bases WHERE line = ?", {line});
+  for (const BlobRef& blob : base) {
+    database_.execute("INSERT INTO bases (line, hash, bytes) VALUES (?, ?, ?)", {line, blob.hash, blob.bytes});
+  }
+}
+
+std::vector<ChainLink> Ledger::updates(const std::string& line) const {
+  std::vector<ChainLink> all;
+  for (const Row& row :
+       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id", {line})) {
+    all.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
+  }
+  return all;
+}
+
+std::vector<std::string> Ledger::rewind(const Rewind& rewind) {
+  // That round is measured again.
+  database_.execute("DELETE FROM losses WHERE line = ? AND round >= ?", {rewind.line, rewind.round});
+  database_.execute("DELETE FROM round_ends WHERE round > ?", {rewind.round});
+  std::set<std::string> undone;
+  for (const Row& row : database_.query("DELETE FROM updates WHERE id IN (SELECT id FROM updates WHERE line = ? ORDER "
+                                        "BY id LIMIT -1 OFFSET ?) RETURNING hash",
+                                        {rewind.line, rewind.round}))
+    undone.insert(row.text(0));
+  for (const Row& row : database_.query("SELECT hash FROM updates")) undone.erase(row.text(0));
+  return {undone.begin(), undone.end()};
+}
+
+std::vector<Line> Ledger::lines() const { return select_lines("ORDER BY id", {}); }
+
+std::vector<Line> Ledger::listed_lines() const { return select_lines("WHERE listed ORDER BY id", {}); }
+
+std::optional<Line> Ledger::unlisted_line_at(const std::string& head) const {
+  std::vector<Line> found = select_lines("WHERE head = ? AND NOT listed LIMIT 1", {head});
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<Line> Ledger::select_lines(std::string_view clause, const std::vector<SqlValue>& values) const {
+  std::vector<Line> lines;
+  for (const Row& row : database_.query(formatted("SELECT name, head, head_bytes FROM lines {}", clause), values)) {
+    Line line{row.text(0), {row.text(1), row.integer(2)}};
+    for (const Row& blob : database_.query("SELECT hash, bytes FROM bases WHERE line = ? ORDER BY id", {line.name})) {
+      line.base.push_back({blob.text(0), blob.integer(1)});
+    }
+    line.chain = chain_of(line);
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
+  std::vector<ChainLink> chain;
+  int64_t bytes = 0;
+  for (const Row& row :
+       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64",
+                       {line.name})) {
+    bytes += row.integer(3);
+    // A rollback can lead to a round whose updates have been deleted.
+    if (!blobs_.is_published(row.text(2))) break;
+    if (bytes >= line.head.bytes || row.text(1) != (chain.empty() ? line.head.hash : chain.back().from)) break;
+    chain.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
+  }
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+}  // namespace lullwork

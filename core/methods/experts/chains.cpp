@@ -1,0 +1,199 @@
+// How a result joins its expert's chain: it is folded, tried on the cluster's check rows, published, and perhaps
+// undone.
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/methods/experts/turn.h"
+#include "core/methods/sample.h"
+
+namespace lullwork {
+namespace {
+
+constexpr const char* fold_word = "fold";
+constexpr const char* trial_word = "trial";
+constexpr const char* evaluate_word = "evaluate";
+constexpr const char* sample_word = "sample";
+constexpr const char* last_sample_word = "end";
+// An honest unit can raise the loss by several percent, while a finished seed warms up again.
+constexpr double harmful_rise = 1.15;
+// A newcomer runs three units ahead of its audits at most.
+constexpr size_t undoable_units = 4;
+constexpr double audit_wait_seconds = 60;
+
+}  // namespace
+
+void ExpertsTurn::on(const ResultArrived& result) {
+  const auto expert = std::ranges::find(state_.experts, result.unit, [](const Expert& each) { return each.open.unit; });
+  if (expert != state_.experts.end()) {
+    take_result(*expert, result);
+  } else if (!result.doubted) {
+    undo_if_folded(result.unit, result.blobs.at("delta"));
+  }
+}
+
+void ExpertsTurn::on(const UnitLost& lost) {
+  for (Expert& expert : state_.experts) {
+    if (expert.open.unit == lost.unit) return close_unit(expert);
+  }
+  undo_if_folded(lost.unit, "");
+}
+
+void ExpertsTurn::on(const OwnerJobDone& done) {
+  const Tag tag = Tag::from(done.tag);
+  if (tag.word == baseline_word) {
+    Expert& expert = state_.experts.at(tag.numbers.at(0));
+    expert.first_loss = expert.head.loss = expert.head.least_loss = loss_in(done);
+  } else if (tag.word == fold_word || tag.word == trial_word) {
+    note_fold(tag, done);
+  } else if (tag.word == evaluate_word) {
+    if (done.scores.contains("loss"))
+      decision_.measurements.push_back({seed_line, {tag.numbers.at(0), tag.numbers.at(1), done.scores.at("loss")}});
+  } else {
+    if (!done.ids.empty()) decision_.sample = sample_text(plan_.sample, done.ids);
+    state_.next_sample = now_ + pause_after_sample(done.seconds);
+    if (tag.word == last_sample_word && --state_.endings == 0 && all_done()) report_progress(true);
+  }
+}
+
+void ExpertsTurn::take_result(Expert& expert, const ResultArrived& result) {
+  OpenUnit& open = expert.open;
+  const std::string& delta = result.blobs.at("delta");
+  const bool waits = result.doubted && !expert.redone;
+  if (open.stage == Stage::folding && open.delta == delta && !waits) return;
+  call_off_fold(expert);
+  if (open.delta != delta) {
+    open.suspected = false;
+    decision_.kept.push_back(delta);
+    if (!open.delta.empty()) decision_.released.push_back(open.delta);
+    open.delta = delta;
+  }
+  if (waits) {
+    open.stage = Stage::doubted;
+    open.deadline = std::max(open.deadline, now_ + audit_wait_seconds);
+    return;
+  }
+  open.stage = Stage::folding;
+  open.fold = ++state_.folds;
+  decision_.jobs.push_back(
+      {Tag{fold_word, {index_of(expert), open.fold}}.text(), FoldJob{.weights = expert.head.weights,
+                                                                     .deltas = {{delta, 1, result.scale}},
+                                                                     .rate = plan_.recipe.outer_rate,
+                                                                     .keeps_state = false}});
+}
+
+void ExpertsTurn::note_fold(const Tag& tag, const OwnerJobDone& done) {
+  Expert& expert = state_.experts.at(tag.numbers.at(0));
+  const bool is_wanted = expert.open.fold == tag.numbers.at(1);
+  if (tag.word == trial_word) {
+    if (is_wanted) judge(expert, loss_in(done));
+  } else if (is_wanted) {
+    expert.open.weights = done.blobs.at("weights");
+    expert.open.update = done.blobs.at("update");
+    // Rounds may pass before it is published.
+    decision_.kept.push_back(expert.open.update);
+    queue_check({trial_word, tag.numbers}, expert, expert.open.weights);
+  } else {
+    retire_unless_needed(done.blobs.at("weights"));
+  }
+}
+
+void ExpertsTurn::judge(Expert& expert, double loss) {
+  OpenUnit& open = expert.open;
+  const bool harmful = plan_.tries_updates && loss > harmful_rise * expert.head.least_loss;
+  if (!harmful || open.suspected || expert.redone) return publish(expert, loss, harmful);
+  call_off_fold(expert);
+  open.stage = Stage::doubted;
+  open.suspected = true;
+  open.deadline = std::max(open.deadline, now_ + audit_wait_seconds);
+  decision_.suspects[open.unit] =
+      formatted("It raises its expert's held-out loss from {:.3f} to {:.3f}.", expert.head.loss, loss);
+}
+
+void ExpertsTurn::publish(Expert& expert, double loss, bool forgiven) {
+  const OpenUnit open = expert.open;
+  expert.history.push_back({open.unit, open.delta, expert.head});
+  if (expert.history.size() > undoable_units) expert.history.erase(expert.history.begin());
+  const std::string oldest = std::exchange(expert.previous_weights, expert.head.weights);
+  expert.head = {open.weights, expert.head.steps_done + open.steps, loss,
+                 forgiven ? loss : std::min(loss, expert.head.least_loss)};
+  expert.times_overdue = 0;
+  expert.redone = false;
+  announce_head(expert, open.update);
+  close_unit(expert);
+  retire_unless_needed(oldest);
+
+  const int64_t round = all_done() ? rounds() : std::min(rounds() - 1, steps_done() / (count() * plan_.recipe.steps));
+  if (round > state_.round || all_done()) {
+    state_.round = std::max(state_.round, round);
+    queue_measurements();
+  }
+  report_progress(false);
+}
+
+// The audit that has ruled on the unit still holds the weights that it began with.
+void ExpertsTurn::undo_if_folded(int64_t unit, const std::string& true_delta) {
+  for (Expert& expert : state_.experts) {
+    const auto folded = std::ranges::find(expert.history, unit, &FoldedUnit::unit);
+    if (folded == expert.history.end() || folded->delta == true_delta) continue;
+    if (expert.open.stage != Stage::none) decision_.withdrawn.push_back(expert.open.unit);
+    close_unit(expert);
+    const std::string undone = std::exchange(expert.head, folded->before).weights;
+    expert.history.erase(folded, expert.history.end());
+    retire_unless_needed(undone);
+    retire_unless_needed(std::exchange(expert.previous_weights, ""));
+    announce_head(expert, std::nullopt);
+    report_progress(false);
+  }
+}
+
+void ExpertsTurn::call_off_fold(Expert& expert) {
+  OpenUnit& open = expert.open;
+  open.fold = 0;
+  if (!open.update.empty()) decision_.released.push_back(std::exchange(open.update, ""));
+  retire_unless_needed(std::exchange(open.weights, ""));
+}
+
+void ExpertsTurn::close_unit(Expert& expert) {
+  call_off_fold(expert);
+  if (!expert.open.delta.empty()) decision_.released.push_back(expert.open.delta);
+  expert.open = {};
+}
+
+void ExpertsTurn::announce_head(const Expert& expert, std::optional<std::string> update) {
+  decision_.heads.push_back({.line = formatted("expert-{}", index_of(expert) + 1),
+                             .weights = expert.head.weights,
+                             .update = std::move(update),
+                             .listed = false});
+}
+
+// Equal contents share one name.
+void ExpertsTurn::retire_unless_needed(const std::string& weights) {
+  const auto needs_it = [&](const Expert& expert) {
+    return expert.head.weights == weights || expert.previous_weights == weights || expert.open.weights == weights;
+  };
+  if (!weights.empty() && weights != plan_.first_weights && std::ranges::none_of(state_.experts, needs_it))
+    decision_.retired.push_back(weights);
+}
+
+void ExpertsTurn::queue_check(const Tag& tag, const Expert& expert, const std::string& weights) {
+  const Rows& check = plan_.clustering.clusters[index_of(expert)].check;
+  decision_.jobs.push_back({tag.text(), evaluation_of(model_with(weights), check, plan_.recipe.sample_rows)});
+}
+
+void ExpertsTurn::queue_measurements() {
+  ModelRef model = model_with(plan_.first_weights);
+  // At the start they are all the seed.
+  if (steps_done() > 0) {
+    Routing& routing = model.routing.emplace(Routing{.router = plan_.clustering.router, .mixing = plan_.mixing});
+    for (const Expert& expert : state_.experts) routing.experts.push_back(expert.head.weights);
+  }
+  const bool is_last = all_done();
+  decision_.jobs.push_back({Tag{evaluate_word, {state_.round, steps_done() * step_tokens()}}.text(),
+                            evaluation_of(model, plan_.held_out, is_last ? INT64_MAX : plan_.recipe.sample_rows)});
+  state_.endings += is_last ? 1 : 0;
+  if (is_last || now_ >= state_.next_sample)
+    decision_.jobs.push_back(sample_job(is_last ? last_sample_word : sample_word, model, plan_.sample, plan_.seed));
+}
+
+}  // namespace lullwork

@@ -1,0 +1,23 @@
+#include "core/methods/experts/state.h"
+
+#include "core/methods/state_json.h"
+
+namespace lullwork {
+
+constexpr int version = 1;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertPoint, weights, steps_done, loss, least_loss)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FoldedUnit, unit, delta, before)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenUnit, stage, unit, steps, deadline, newcomer, suspected, delta, fold, weights,
+                                   update)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Expert, head, previous_weights, first_loss, holder, open, times_overdue, redone,
+                                   history)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertsState, experts, target_steps, round, folds, endings, next_sample)
+
+std::string encode_state(const ExpertsState& state) { return encode_versioned(state, version); }
+
+ExpertsState decode_experts_state(const std::string& text) {
+  return decode_versioned<ExpertsState>(text, "experts", version);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,25 @@
+// How a method has a model measured, and reads the answer.
+#pragma once
+
+#include "core/methods/method.h"
+
+namespace lullwork {
+
+// What stands for a loss that is not finite.
+constexpr double ruined_loss = 1e9;
+
+// On the first of the rows.
+EvaluateJob evaluation_of(ModelRef model, const Rows& rows, int64_t most_rows = INT64_MAX);
+
+double loss_in(const OwnerJobDone& done);
+
+// A job's tag as a word and the numbers after it, with spaces between.
+struct Tag {
+  std::string word;
+  std::vector<int64_t> numbers;
+
+  static Tag from(const std::string& text);
+  std::string text() const;
+};
+
+}  // namespace lullwork

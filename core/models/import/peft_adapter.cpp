@@ -1,0 +1,114 @@
+#include "core/models/peft_adapter.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/models/import/model_files.h"
+#include "core/tensors/safetensors.h"
+
+namespace lullwork {
+namespace {
+
+constexpr const char* config_name = "adapter_config.json";
+constexpr const char* weights_name = "adapter_model.safetensors";
+constexpr int64_t max_config_bytes = 1 << 20;
+
+bool is_set(const Json& config, const char* key) {
+  return has_field(config, key) && config.at(key) != false && !config.at(key).empty();
+}
+
+void require_plain_lora(const Json& config) {
+  const std::string type = has_field(config, "peft_type") ? text_field(config, "peft_type") : "LORA";
+  if (type != "LORA") fail("Its peft_type is {}, and Lullwork reads only LORA.", printable(type));
+  for (const char* key : {"use_dora", "use_qalora", "lora_bias", "alpha_pattern", "layer_replication",
+                          "alora_invocation_tokens", "target_parameters", "trainable_token_indices"}) {
+    if (is_set(config, key)) fail("It uses {}, which Lullwork does not compute. Merge it with PEFT first.", key);
+  }
+  // These change the base itself before training.
+  const std::string start = lower_case(to_text(config.value("init_lora_weights", Json())));
+  for (const char* way : {"pissa", "olora", "corda", "loftq"}) {
+    if (start.find(way) != std::string::npos)
+      fail("It began with {}, so it fits only a changed base. Convert it to plain LoRA with PEFT.", way);
+  }
+}
+
+}  // namespace
+
+bool PeftAdapter::lies_in(const Path& folder) { return size_or_zero(folder / config_name) > 0; }
+
+PeftAdapter::PeftAdapter(const Path& folder) : folder_(std::filesystem::canonical(folder)) {
+  try {
+    read();
+  } catch (const Error& error) {
+    fail("Cannot use the adapter {}. {}", folder.string(), error.what());
+  }
+}
+
+void PeftAdapter::read() {
+  if (size_or_zero(folder_ / config_name) > max_config_bytes)
+    fail("Its {} is larger than {}.", config_name, as_size(max_config_bytes));
+  const Json config = parse_json_object(read_file(folder_ / config_name), config_name);
+  require_plain_lora(config);
+  if (has_field(config, "base_model_name_or_path")) base_ = text_field(config, "base_model_name_or_path", 4096);
+  inputs_first_ = is_set(config, "fan_in_fan_out");
+  if (!std::filesystem::exists(folder_ / weights_name))
+    fail("It has no {}. Lullwork reads no pickle, so save it again with safe_serialization=True.", weights_name);
+  file_ = std::make_shared<MappedFile>(folder_ / weights_name);
+  refuse_lfs_pointer(file_->bytes(), weights_name);
+
+  saved_ = without_peft_prefix(view_safetensors(file_->bytes()));
+  const double alpha = has_field(config, "lora_alpha") ? number_field(config, "lora_alpha", 0, 1e9) : 8;
+  for (const auto& [name, down] : StoredTensors(saved_)) {
+    if (!name.ends_with(adapter_a_suffix)) continue;
+    const std::string module = name.substr(0, name.size() - std::string_view(adapter_a_suffix).size());
+    const auto up = saved_.extract(module + adapter_b_suffix);
+    if (!up || down.shape.size() != 2 || up.mapped().shape.size() != 2 || up.mapped().shape[1] != down.shape[0])
+      fail("Its {} has no matching lora_B.", printable(name));
+    const auto rank = static_cast<double>(down.shape[0]);
+    pairs_[module] = {down, up.mapped(), alpha / (is_set(config, "use_rslora") ? std::sqrt(rank) : rank)};
+    saved_.erase(name);
+  }
+  if (pairs_.empty()) fail("It holds no lora_A tensor.");
+}
+
+WeightSource adapted(const WeightSource& base, const PeftAdapter& adapter) {
+  const ModelShape& shape = base.shape;
+  const Layout layout = model_layout(shape);
+  // The base's name for it.
+  const auto place_of = [&](const std::string& stored, const Shape& sizes) {
+    std::string name = layout_name(shape, stored).value_or(stored);
+    if (!layout.contains(name) || layout.at(name) != sizes) {
+      fail("The adapter {} does not fit the base {}, which has no tensor {} of that shape.", adapter.folder().string(),
+           printable(base.name), printable(stored));
+    }
+    return name;
+  };
+  std::map<std::string, PeftAdapter::Pair> pairs;
+  for (const auto& [module, pair] : adapter.pairs()) {
+    const int64_t inputs = pair.down.shape[1];
+    const int64_t outputs = pair.up.shape[0];
+    const std::string name =
+        place_of(module + ".weight", stores_inputs_first(shape) ? Shape{inputs, outputs} : Shape{outputs, inputs});
+    pairs[name] = pair;
+  }
+  StoredTensors saved;
+  for (const auto& [name, tensor] : adapter.saved()) saved[place_of(name, tensor.shape)] = tensor;
+
+  WeightSource source = base;
+  source.name = adapter.name();
+  source.identity = adapter.folder().string();
+  source.open = [base, adapter, pairs, saved](const DownloadWatch& watch) -> TensorMaker {
+    // The adapter keeps its file mapped.
+    return [frozen = base.open(watch), shape = base.shape, adapter, pairs, saved](const std::string& name) {
+      Tensor tensor = saved.contains(name) ? saved.at(name).decoded() : frozen(name);
+      if (const auto pair = pairs.find(name); pair != pairs.end())
+        add_low_rank(shape, tensor, pair->second.down.decoded(), pair->second.up.decoded(), pair->second.scale);
+      return tensor;
+    };
+  };
+  return source;
+}
+
+}  // namespace lullwork

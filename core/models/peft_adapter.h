@@ -1,0 +1,44 @@
+// A LoRA adapter in a folder that PEFT or Lullwork wrote. Whatever PEFT would compute differently is refused by name.
+#pragma once
+
+#include "core/models/weight_source.h"
+
+namespace lullwork {
+
+class PeftAdapter {
+ public:
+  // It adds scale x up x down to its matrix.
+  struct Pair {
+    StoredTensor down;
+    StoredTensor up;
+    double scale = 1;
+  };
+
+  static bool lies_in(const Path& folder);
+  explicit PeftAdapter(const Path& folder);
+
+  const Path& folder() const { return folder_; }
+  std::string name() const { return folder_.filename().string(); }
+  // As its config names it. May be empty.
+  const std::string& base() const { return base_; }
+  bool inputs_first() const { return inputs_first_; }
+  // By module, without PEFT's prefix.
+  const std::map<std::string, Pair>& pairs() const { return pairs_; }
+  // Tensors that it replaces whole.
+  const StoredTensors& saved() const { return saved_; }
+
+ private:
+  void read();
+
+  Path folder_;
+  std::string base_;
+  bool inputs_first_ = false;
+  std::shared_ptr<const MappedFile> file_;
+  std::map<std::string, Pair> pairs_;
+  StoredTensors saved_;
+};
+
+// Refuses an adapter that does not fit the base.
+WeightSource adapted(const WeightSource& base, const PeftAdapter& adapter);
+
+}  // namespace lullwork

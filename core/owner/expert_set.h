@@ -1,0 +1,37 @@
+// A project's experts with their router: where they lie in the project, or as the folder that it exports.
+#pragma once
+
+#include <stop_token>
+
+#include "core/jobs/composition.h"
+#include "core/models/model_export.h"
+
+namespace lullwork {
+
+struct ExpertSet {
+  std::string name;
+  ModelShape shape;
+  Path tokenizer_folder;
+  Path router;
+  Mixing mixing;
+  // A safetensors file for each.
+  std::vector<Path> experts;
+  // Under adapters.
+  std::vector<Path> base;
+  // Only a project knows these.
+  std::vector<ExpertStatus> facts;
+  // Keeps the files of a project that is still training.
+  std::shared_ptr<const ScratchFolder> pins;
+
+  // From an expert's number. Refuses one that there is not.
+  size_t index_of(int64_t number) const;
+};
+
+bool has_experts(const Path& folder);
+ExpertSet open_experts(const Path& folder);
+
+// These two are for a project's set. `common` has all but the trained tensors.
+TrainedModel expert_model(TrainedModel common, const ExpertSet& set, size_t index);
+void write_experts(const Path& folder, const ExpertSet& set, const TrainedModel& common, const std::stop_token& stop);
+
+}  // namespace lullwork

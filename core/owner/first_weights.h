@@ -1,0 +1,13 @@
+// Puts the weights that a new project starts from among its blobs.
+#pragma once
+
+#include "core/owner/draft.h"
+#include "core/owner/prepared_data.h"
+
+namespace lullwork {
+
+// It fetches what is missing, and settles the draft by what the weights show. `scratch` is a folder to work in.
+void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& blobs, const CreationWatch& watch,
+                         PreparedData& data);
+
+}  // namespace lullwork

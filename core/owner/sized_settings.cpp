@@ -1,0 +1,169 @@
+#include "core/owner/sized_settings.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/methods/catalogue.h"
+#include "core/methods/evolve/genome.h"
+#include "core/models/presets.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t least_learnt_vocabulary = 2048;
+constexpr Mixture usual_mixture{.experts = 4, .chosen = 2, .balance = 0.01};
+constexpr int64_t usual_groups = 4;
+constexpr int64_t usual_generations = 40;
+// Candidates are scored on the same rows, so this many tell small differences apart.
+constexpr int64_t scored_tokens = 16384;
+
+// Applies the overrides after each step, since each follows from some settings and may itself be overridden.
+ProjectSettings worked_out(ProjectSettings settings, const Overrides& overrides,
+                           std::initializer_list<std::function<void(ProjectSettings&)>> steps) {
+  const auto apply_overrides = [&] {
+    for (const auto& [key, value] : overrides) {
+      const Setting setting = find_setting(settings, key);
+      if (setting.key == std::string_view("preset") || setting.key == std::string_view("model.source")) {
+        fail("Choose the model with --model.");
+      }
+      setting.set(value);
+    }
+  };
+  try {
+    apply_overrides();
+    for (const auto& step : steps) {
+      step(settings);
+      apply_overrides();
+    }
+    validate(settings);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  return settings;
+}
+
+void make_mixture(ModelShape& model, int64_t parents) {
+  if (model.is_mixture() && parents == 0) return;
+  if (model.architecture != Architecture::llama || model.attention_bias || model.feed_forward_bias) {
+    fail<UsageError>(
+        "A mixture is a Mixtral model, so its experts must be Llama models without biases. These are {}{}.",
+        name_of(model.architecture), model.architecture == Architecture::llama ? " with biases" : "");
+  }
+  model.architecture = Architecture::mixtral;
+  model.mixture = usual_mixture;
+  if (parents > 1) model.mixture.experts = parents;
+}
+
+void count_experts(ProjectSettings& settings) { settings.experts.count = std::max<int64_t>(2, settings.volunteers); }
+
+// An expert is trained as a crowd of one would train it.
+void size_recipe(ProjectSettings& settings,
+                 const std::function<Recipe(int64_t tokens, int64_t volunteers)>& recipe_for) {
+  if (!settings.trains_experts()) {
+    settings.recipe = recipe_for(settings.tokens, settings.volunteers);
+    return;
+  }
+  settings.recipe = recipe_for(std::max<int64_t>(1, settings.tokens / settings.experts.count), 1);
+  settings.recipe.outer_rate = 1;
+}
+
+ProjectSettings search_settings(ProjectSettings start, const FineTuningFacts& facts, const Overrides& overrides) {
+  const int64_t layers = start.model.layers;
+  start.search = {.parents = facts.parents};
+  const auto size_genome = [&](ProjectSettings& settings) {
+    SearchRules& search = settings.search;
+    if (search.parents != facts.parents) fail("Choose the parents with --parent.");
+    if (search.stack != 0 && (search.stack < layers || search.stack > 2 * layers))
+      fail("evolve.stack must be 0, or from {} to {}: the parents have {} layers.", layers, 2 * layers, layers);
+    settings.model.layers = std::max(layers, search.stack);
+    search.groups = std::min(layers, usual_groups);
+    search.rows = std::max<int64_t>(
+        1, std::min(std::max(scored_tokens, 8 * settings.model.context), facts.data_tokens) / settings.model.context);
+    settings.recipe.sample_rows = std::max<int64_t>(1, scored_tokens / settings.model.context / 2);
+  };
+  const auto size_population = [&](ProjectSettings& settings) {
+    if (settings.search.groups > layers) fail("evolve.groups cannot exceed the parents' {} layers.", layers);
+    settings.search.population = std::max(usual_population(gene_count(settings.search)), settings.volunteers);
+  };
+  const auto size_budget = [](ProjectSettings& settings) {
+    settings.tokens = usual_generations * settings.round_recipe().rows_per_step * settings.model.context;
+  };
+  return worked_out(std::move(start), overrides, {size_genome, size_population, size_budget});
+}
+
+// Weights that Lullwork trained from scratch go on by their preset's recipe, unless they are frozen.
+Recipe continuing_recipe(const ModelShape& model, const FineTuningFacts& facts, int64_t tokens, int64_t volunteers) {
+  if (facts.preset.empty() || model.has_adapter()) return fine_tuning_recipe(model, facts, tokens, volunteers);
+  Preset preset = find_preset(facts.preset);
+  preset.shape = model;
+  return sized_recipe(preset, tokens, volunteers);
+}
+
+}  // namespace
+
+std::optional<std::string> override_of(const Overrides& overrides, std::string_view key) {
+  std::optional<std::string> last;
+  for (const auto& [typed, value] : overrides) {
+    if (lower_case(trimmed(typed)) == key) last = value;
+  }
+  return last;
+}
+
+ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides) {
+  Preset preset = find_preset(preset_name);
+  // GPUs multiply whole tiles fastest.
+  const int64_t padded_size = (tokenizer_size + 63) / 64 * 64;
+  preset.shape.vocabulary =
+      tokenizer_size > 0 ? padded_size : std::max(preset.shape.vocabulary, least_learnt_vocabulary);
+  ProjectSettings start{.name = "Untitled",
+                        .method = override_of(overrides, "method").value_or("average"),
+                        .preset = preset.name,
+                        .tokens = preset.default_tokens,
+                        .model = preset.shape};
+  find_method(start.method);
+  if (start.method == "lora" || start.method == "qlora")
+    fail<UsageError>("The method {} adapts a pretrained model. Name one with --model, or leave out --method.",
+                     start.method);
+  if (start.method == "mixture") make_mixture(start.model, 0);
+  const auto size = [&](ProjectSettings& settings) {
+    if (settings.experts.kind.ends_with("lora")) fail("Adapters need a trained seed. Name one with --model.");
+    if (settings.model.vocabulary < tokenizer_size) {
+      fail("model.vocabulary must be at least the tokenizer's {} tokens.", with_commas(tokenizer_size));
+    }
+    preset.shape = settings.model;
+    size_recipe(settings, [&](int64_t tokens, int64_t volunteers) { return sized_recipe(preset, tokens, volunteers); });
+  };
+  return worked_out(start, overrides, {count_experts, size});
+}
+
+ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
+                                     const Overrides& overrides) {
+  const bool trains_all = !facts.preset.empty() || model.is_mixture();
+  ProjectSettings start{.name = "Untitled",
+                        .method = override_of(overrides, "method").value_or(trains_all ? "average" : "lora"),
+                        .base_model = name,
+                        .tokens = fine_tuning_tokens(facts),
+                        .model = model};
+  find_method(start.method);
+  if (facts.preset.empty() || facts.conversation_tokens > 0) start.model.context = fine_tuning_context(model, facts);
+  if (start.searches()) return search_settings(start, facts, overrides);
+  if (start.method == "mixture") make_mixture(start.model, facts.parents);
+  if (start.trains_experts())
+    start.experts.kind = override_of(overrides, "experts.kind").value_or(trains_all ? "full" : "lora");
+  if (const std::string& kind = start.trains_experts() ? start.experts.kind : start.method;
+      kind == "lora" || kind == "qlora")
+    start.model.adapter = {.rank = default_lora_rank, .quantised_base = kind == "qlora"};
+  const auto scale_adapter = [](ProjectSettings& settings) {
+    settings.model.adapter.alpha = 2 * static_cast<double>(settings.model.adapter.rank);
+  };
+  const auto size = [&](ProjectSettings& settings) {
+    if (facts.parents != 1 && settings.model.mixture.experts != start.model.mixture.experts)
+      fail("mixture.experts follows from the models that you have named: it is {}.", start.model.mixture.experts);
+    size_recipe(settings, [&](int64_t tokens, int64_t volunteers) {
+      return continuing_recipe(settings.model, facts, tokens, volunteers);
+    });
+  };
+  return worked_out(start, overrides, {count_experts, scale_adapter, size});
+}
+
+}  // namespace lullwork

@@ -1,0 +1,110 @@
+"""lullwork merge against mergekit, and DARE against its statistics."""
+
+import contextlib
+import io
+from pathlib import Path
+
+import numpy as np
+from mergekit.config import MergeConfiguration
+from mergekit.merge import MergeOptions, run_merge
+from safetensors.numpy import load_file
+
+from tests.bench.experts import projects
+from tests.bench.experts.projects import EXPERTS, FOLDER, exported, loss_of
+from tests.bench.targets import judge, note, require
+from tests.support.programs import lullwork
+
+WEIGHTS = (0.5, 0.3, 0.2, 0.4)
+DENSITIES = (0.5, 0.3, 0.7, 0.2)
+SCALE = 0.8
+
+
+def weights_in(folder: Path) -> np.ndarray:
+    tensors = {name: tensor for file in folder.glob("*.safetensors") for name, tensor in load_file(file).items()}
+    return np.concatenate([tensors[name].ravel() for name in sorted(tensors)]).astype(np.float64)
+
+
+def by_mergekit(method: str, parents: list[Path], base: Path) -> np.ndarray:
+    models = [
+        {"model": str(parent), "parameters": {"weight": weight}}
+        for parent, weight in zip(parents, WEIGHTS, strict=True)
+    ]
+    config = {"merge_method": method, "models": models, "dtype": "float32"}
+    if method != "linear":
+        config |= {"base_model": str(base), "parameters": {"lambda": SCALE}}
+    if method == "ties":
+        for model, density in zip(models, DENSITIES, strict=True):
+            model["parameters"]["density"] = density
+    with contextlib.redirect_stderr(io.StringIO()):
+        run_merge(
+            MergeConfiguration.model_validate(config), str(FOLDER / f"mergekit-{method}"), MergeOptions(quiet=True)
+        )
+    return weights_in(FOLDER / f"mergekit-{method}")
+
+
+def dare_statistics(parent: Path, base: Path) -> None:
+    density, runs = 0.3, 16
+    start = weights_in(base)
+    change = weights_in(parent) - start
+    moved = np.abs(change) > 1e-4
+    samples = []
+    for seed in range(runs):
+        lullwork(
+            "merge",
+            FOLDER / f"dare-{seed}",
+            parent,
+            "--base",
+            base,
+            "--method",
+            "dare",
+            "--density",
+            density,
+            "--seed",
+            seed,
+        )
+        samples.append(((weights_in(FOLDER / f"dare-{seed}") - start)[moved]) / change[moved])
+    ratios = np.array(samples)
+    kept = ratios != 0
+    require(np.abs(ratios[kept] * density - 1).max() < 1e-2, "what DARE keeps is enlarged by 1 / density")
+
+    def near(what: str, found: np.ndarray, chance: float) -> None:
+        deviations = abs(found.mean() - chance) / np.sqrt(chance * (1 - chance) / found.size)
+        judge(
+            deviations < 4,
+            what,
+            f"{found.mean():.4f}, expected {chance:.4f}: {deviations:.1f} deviations, target under 4",
+        )
+
+    near("DARE's share kept", kept, density)
+    near(
+        "of the largest tenth of the changes",
+        kept[:, np.abs(change[moved]) > np.quantile(np.abs(change[moved]), 0.9)],
+        density,
+    )
+    near("kept by two seeds", kept[0::2] & kept[1::2], density**2)
+    note(f"the mean change is {ratios.mean():.4f} times the parent's")
+
+
+def merge() -> None:
+    parents = [exported(projects.experts()) / f"expert-{number}" for number in range(1, EXPERTS + 1)]
+    base = exported(projects.seed())
+    over_base = ("--base", base, "--scale", SCALE)
+    for method, theirs, options in (
+        ("average", "linear", ()),
+        ("task_arithmetic", "task_arithmetic", over_base),
+        ("ties", "ties", (*over_base, "--density", *DENSITIES)),
+    ):
+        lullwork("merge", FOLDER / method, *parents, "--method", method, "--weights", *WEIGHTS, *options)
+        ours = weights_in(FOLDER / method)
+        require(np.abs(ours - weights_in(base)).max() > 1e-2, "the merge differs from its base")
+        difference = np.abs(ours - by_mergekit(theirs, parents, base)).max()
+        judge(
+            difference <= 1e-5,
+            f"{method} against mergekit",
+            f"largest difference {difference:.1e}, target at most 1e-05",
+        )
+    dare_statistics(parents[0], base)
+    for method in ("average", "ties", "dare_ties"):
+        weights = ("--weights", 1 / EXPERTS)
+        lullwork("merge", FOLDER / f"plain-{method}", projects.experts(), "--method", method, *weights)
+        note(f"{method} with even weights: test loss {loss_of(FOLDER / f'plain-{method}'):.4f}")
