@@ -59,6 +59,7 @@ MessageKind from_volunteer(const char* type, FromVolunteer<Message> (*open)(std:
 ModelShape shape_of(Architecture architecture) {
   ModelShape shape{256, 64, 2, 64, 4, 128};
   shape.architecture = architecture;
+  if (shape.is_mixture()) shape.mixture = {4, 2, 0.01};
   if (architecture != Architecture::qwen3) return shape;
   shape.stated_key_value_heads = 2;
   shape.stated_head_width = 32;
@@ -72,13 +73,20 @@ ModelShape shape_of(Architecture architecture) {
 std::vector<Job> jobs() {
   const ModelRef llama = whole_model(shape_of(Architecture::llama), hash('a'));
   const ModelRef adapted = whole_model(shape_of(Architecture::qwen3), hash('a'), {hash('b')});
+  ModelRef blended = llama;
+  blended.blend = {{MergeMethod::ties}, {hash('e')}, 1, {{{0.5, 0.5}}, {{-1, 1}}}, {{0, 1}, {0, 0}}};
+  ModelRef routed = adapted;
+  routed.routing = {hash('e'), {hash('a'), hash('f')}};
   const Rows rows = {{hash('c'), 0, 6}, {hash('d'), 10, 2}};
   return {TrainJob{.model = llama, .rows = rows, .seed = 1, .rate_scales = {0.5, 1}},
           TrainJob{.model = adapted, .trainable = {"model.layers.1."}, .rows = rows, .rate_scales = {1}},
           EvaluateJob{whole_model(shape_of(Architecture::gpt2), hash('a')), rows},
           FoldJob{hash('a'), hash('b'), hash('c'), {{hash('d'), 512}}, 0.8, 0.6},
           GenerateJob{llama, {1, 2}, 20, 0.7, 1, {10}},
-          InspectJob{llama, rows},
+          EvaluateJob{blended, rows},
+          EvaluateJob{routed, rows},
+          MergeJob{blended},
+          InspectJob{whole_model(shape_of(Architecture::mixtral), hash('a')), rows},
           MeasureJob{shape_of(Architecture::qwen2)}};
 }
 
@@ -100,6 +108,7 @@ std::vector<Unit> units() {
   for (const Job& job : jobs()) {
     Unit unit{.id = 7, .epoch = 1, .volunteer = project(), .round = 3, .tokens = 512, .lease_seconds = 60, .job = job};
     for (const std::string& input : input_blobs(job)) unit.inputs.push_back({input, 1000});
+    unit.lines = {{"expert-1", {hash('a'), 1000}, {}, {{hash('b'), hash('a'), {hash('c'), 100}}}}};
     all.push_back(std::move(unit));
   }
   return all;
@@ -124,7 +133,9 @@ ProjectStatus status() {
           .round = 2,
           .curve = {{1, 512, 3.5}, {2, 1024, 2.25}},
           .about = {"Zoë", "Two\nlines", "MIT"},
-          .sample = "To be"};
+          .sample = "To be",
+          .experts = {{{"río", "otter"}, 512, 1024, true, 3.5, 2.5}},
+          .contenders = {{"winner", "The merge", 2}, {"parent", "Zoë", 3}}};
 }
 
 std::vector<SignedOrder> orders() {

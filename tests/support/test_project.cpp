@@ -33,12 +33,22 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides, const std::
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
                    {"trust.checks", "off"},  {"server.seats", "64"}};
+  if (override_of(overrides, "method") == "experts") std::erase(all, Overrides::value_type("recipe.min_rows", "1"));
   all.insert(all.end(), overrides.begin(), overrides.end());
   create_project(draft_project({.folder = scratch() / "project",
                                 .data = {scratch() / "text.txt"},
                                 .model = preset,
                                 .tokenizer = "bytes",
                                 .settings = all}));
+}
+
+TestProject::TestProject(const TestProject& earlier, Overrides overrides) {
+  make_folder(scratch());
+  std::filesystem::copy_file(earlier.scratch() / "text.txt", scratch() / "text.txt");
+  create_project(draft_project({.folder = scratch() / "project",
+                                .data = {scratch() / "text.txt"},
+                                .model = earlier.folder().path().string(),
+                                .settings = std::move(overrides)}));
 }
 
 void TestProject::serve() {

@@ -21,6 +21,8 @@ class TestProject {
 
   explicit TestProject(int64_t rounds, const Overrides& overrides = {}, const std::string& preset = "nano",
                        size_t text_bytes = 20'000);
+  // One that starts from the other's model, and reads its text.
+  TestProject(const TestProject& earlier, Overrides overrides);
 
   // For whatever else the test needs to store. Its name has accents and spaces.
   Path scratch() const { return scratch_.path() / "Zoë 测试 @ x"; }

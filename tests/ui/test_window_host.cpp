@@ -8,6 +8,7 @@
 #include "core/owner/hosted_project.h"
 #include "core/owner/little_tales.h"
 #include "tests/support/programs.h"
+#include "tests/support/topics.h"
 #include "tests/ui/driver.h"
 #include "ui/pages/overview/loss_plot.h"
 
@@ -358,6 +359,38 @@ class TestWindowHost : public QObject {
     user.wait_for_text("remark", "hosting.json");
     host_on_a_free_port(user, owner.make_project());
     QCOMPARE(read_file(memory), "{\"version\": 2}");
+  }
+
+  void experts_are_listed_with_their_words_and_a_search_with_its_verdict() {
+    Owner owner;
+    write_file(owner.scratch.path() / "topics.jsonl", topic_records(3, 300, 100));
+    const auto make = [&](const char* name, const Path& model, const Overrides& settings) {
+      create_project(draft_project({.folder = owner.projects / name,
+                                    .data = {owner.scratch.path() / "topics.jsonl"},
+                                    .model = model.string(),
+                                    .settings = settings}));
+      return owner.projects / name;
+    };
+    const Path experts = make("experts", "nano", {{"method", "experts"}, {"experts.count", "3"}, {"tokens", "15360"}});
+    Driver user(owner.options());
+    Running volunteer = donate(owner, host_on_a_free_port(user, experts));
+    const ExpertStatus first = ProjectFolder(experts).status().experts.at(0);
+    user.wait_for_text("member_name", QString::fromStdString(joined(first.words, ", ")));
+    user.wait_for_text("member_facts", "100%");
+    VERIFY_CONTAINS(user.text("member_facts").toStdString(), "Loss 5.");
+    QCOMPARE(volunteer.finish().status, 0);
+    QCOMPARE(keyboard_fault(user), "");
+    user.click("host_model");
+    export_to(user, owner.scratch.path() / "all");
+    user.wait_for_text("exported", "all");
+    QVERIFY(std::filesystem::exists(owner.scratch.path() / "all/expert-3/config.json"));
+    user.click("close_project");
+    user.click("question/yes");
+
+    const Path search = make("search", experts, {{"method", "evolve"}, {"evolve.rows", "4"}, {"tokens", "1"}});
+    QCOMPARE(donate(owner, host_on_a_free_port(user, search)).finish().status, 0);
+    user.wait_for_text("members_title", "The winner is");
+    QCOMPARE(user.text("member_name"), "The evolved merge");
   }
 };
 

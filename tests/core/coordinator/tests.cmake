@@ -1,4 +1,5 @@
 lullwork_test(core/coordinator/test_audits.cpp strangers)
+lullwork_test(core/coordinator/test_audits_apart.cpp strangers)
 lullwork_test(core/coordinator/test_disk.cpp)
 lullwork_test(core/coordinator/test_hosting.cpp Qt6::Network)
 

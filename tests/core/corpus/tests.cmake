@@ -1,3 +1,4 @@
+lullwork_test(core/corpus/test_clustering.cpp)
 lullwork_test(core/corpus/test_corpus.cpp)
 lullwork_test(core/corpus/test_preparing.cpp)
 lullwork_test(core/corpus/test_records_text.cpp)

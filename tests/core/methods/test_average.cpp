@@ -6,6 +6,7 @@
 #include "core/methods/average/average.h"
 #include "core/methods/average/cutting.h"
 #include "core/methods/schedule.h"
+#include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
@@ -14,8 +15,6 @@ namespace {
 
 constexpr int64_t lane_tokens = 1600;
 constexpr int64_t step_tokens = 2048;
-
-std::string hash_of(int64_t number) { return formatted("{:064x}", number); }
 
 // Rounds of 25 steps and 32 rows. The last has 10 steps.
 Plan three_rounds(int64_t volunteers) {

@@ -1,0 +1,178 @@
+// A coordinator on a real ledger with a real trainer, whose threads and volunteers a test plays one step at a time.
+#pragma once
+
+#include <algorithm>
+
+#include "core/jobs/comparison.h"
+#include "core/owner/administration.h"
+#include "core/storage/stored_job.h"
+#include "tests/support/cheats.h"
+#include "tests/support/checks.h"
+#include "tests/support/ledger_database.h"
+#include "tests/support/test_project.h"
+
+namespace lullwork {
+
+// The order of the keys and the project's secret decide who is audited and doubted, so both are the same in every run.
+inline int keys_made = 0;
+
+inline SigningKey next_key() { return SigningKey(formatted("{:032}", ++keys_made)); }
+
+inline ProjectSetup seeded_setup(const TestProject& project) {
+  ledger_database(project.folder().ledger_file()).execute("UPDATE trust SET secret = 1");
+  return project.folder().setup(log_nowhere);
+}
+
+struct Member {
+  Cheat cheat = Cheat::none;
+  double speed = 100;
+  SigningKey key = next_key();
+
+  const std::string& id() const { return key.public_key(); }
+};
+
+using Members = std::vector<Member>;
+
+inline Trainer& trainer() {
+  static Trainer one({.threads = 1});
+  return one;
+}
+
+// Plays the server's threads.
+struct Court {
+  explicit Court(int64_t rounds, Overrides settings = {}) : project(rounds, checked(std::move(settings))) {
+    run_jobs();
+  }
+  Court(const TestProject& seed, Overrides settings) : project(seed, std::move(settings)) { run_jobs(); }
+
+  static Overrides checked(Overrides settings) {
+    settings.insert(settings.begin(), {{"trust.checks", "on"}, {"recipe.adam_rate", "0.01"}, {"volunteers", "4"}});
+    return settings;
+  }
+
+  // A secret picks them, so one could come before what a test looks at, or be given to its newcomer as a twin.
+  void stop_chance_audits() {
+    setup.trust.audit_share = 1e-9;
+    coordinator = std::make_unique<Coordinator>(setup);
+  }
+
+  std::string train(const Job& job) const {
+    return read_file(setup.blobs.path_of(run_on_blobs(trainer(), job, setup.blobs, {}).blobs.at("delta").hash));
+  }
+  Fingerprint print(const std::string& delta) const { return fingerprint_of(CodedDelta(delta), coordinator->secret()); }
+
+  LeaseAnswer ask(const Member& who) const {
+    return coordinator->lease({who.id(), {"cpu", who.speed, 20}}, now).answer;
+  }
+  std::optional<Unit> lease(const Member& who) const {
+    const std::optional<std::string> unit = ask(who).unit;
+    return unit ? std::optional(open_unit(*unit, name)) : std::nullopt;
+  }
+  Unit must_lease(const Member& who) const { return open_unit(ask(who).unit.value_or(""), name); }
+
+  // A cheat claims a fifth less than the true loss.
+  Receipt deliver_score(const Member& who, const Unit& unit) const {
+    Scores scores = run_on_blobs(trainer(), unit.job, setup.blobs, {}).scores;
+    if (who.cheat != Cheat::none) scores["loss"] *= 0.8;
+    const Result result{unit.id, {}, scores};
+    return open_receipt(coordinator->accept({who.id(), result}, sign(who.key, name, result), now,
+                                            fingerprint_of(unit.job, {.scores = scores}, 0)),
+                        name);
+  }
+
+  Fingerprint replayed(const Job& job) const {
+    if (std::holds_alternative<TrainJob>(job)) return print(train(job));
+    return fingerprint_of(job, {.scores = run_on_blobs(trainer(), job, setup.blobs, {}).scores}, 0);
+  }
+
+  Receipt deliver(const Member& who, const Unit& unit) {
+    if (std::holds_alternative<EvaluateJob>(unit.job)) return deliver_score(who, unit);
+    const std::string delta = delta_by(
+        who.cheat, std::get<TrainJob>(unit.job),
+        {[&](const TrainJob& job) { return train(job); }, [&] { return honest_delta; }, [&] { return last_update; }});
+    if (who.cheat == Cheat::none) honest_delta = delta;
+    const Result result{unit.id, {{"delta", setup.blobs.add(delta)}}, {{"loss", 1}}};
+    return open_receipt(coordinator->accept({who.id(), result}, sign(who.key, name, result), now, print(delta)), name);
+  }
+
+  void run_jobs() {
+    while (const std::optional<QueuedJob> queued = coordinator->next_job()) {
+      const StoredOutput output = run_on_blobs(trainer(), queued->work.job, setup.blobs, {});
+      OwnerJobDone done{.tag = queued->work.tag, .scores = output.scores, .ids = output.ids, .seconds = 0.01};
+      for (const auto& [part, blob] : output.blobs) done.blobs[part] = blob.hash;
+      std::optional<Fingerprint> update;
+      if (const auto* fold = std::get_if<FoldJob>(&queued->work.job)) {
+        last_fold = *fold;
+        last_update = read_file(setup.blobs.path_of(done.blobs.at("update")));
+        update = print(last_update);
+      }
+      coordinator->finish_job(queued->id, done, now, update);
+    }
+  }
+
+  bool replay_one() {
+    const std::optional<Lease> wanted = coordinator->next_replay(now);
+    if (!wanted) return false;
+    coordinator->finish_replay(wanted->task, server_can_replay ? std::optional(replayed(wanted->job)) : std::nullopt,
+                               "It is too slow.", now);
+    return true;
+  }
+
+  void run_replays() {
+    while (server_keeps_up && replay_one()) continue;
+  }
+
+  // All ask, and then all deliver.
+  void pass(const Members& members) {
+    std::vector<std::pair<const Member*, Unit>> held;
+    for (const Member& member : members) {
+      if (const std::optional<Unit> unit = lease(member)) held.emplace_back(&member, *unit);
+    }
+    for (const auto& [member, unit] : held) error_of([&] { deliver(*member, unit); });
+    run_jobs();
+    run_replays();
+    coordinator->tick(++now);
+  }
+
+  void play(const Members& members, int64_t until_round = INT64_MAX) {
+    for (int turn = 0; !status().finished() && status().round < until_round; ++turn) {
+      if (turn == 200) fail("The project has stalled in round {}.", status().round);
+      pass(members);
+    }
+  }
+
+  Members trusted(int count) {
+    Members members(count);
+    const NewInvite made = owner.create_invite({.trusted = true}, "https://poems.example");
+    for (const Member& member : members) coordinator->redeem({member.id(), {made.invite.secret}});
+    return members;
+  }
+
+  ProjectStatus status() const { return coordinator->status(); }
+  Person person(const Member& who) {
+    const std::vector<Person> all = owner.volunteers();
+    return *std::ranges::find(all, who.id(), &Person::key);
+  }
+  std::string log_of(const Member& who) {
+    std::string lines;
+    for (const AuditEntry& entry : owner.audit_log(who.id())) lines += entry.event + ": " + entry.detail + "\n";
+    return lines;
+  }
+  int64_t count_in_log(const std::string& event) {
+    return std::ranges::count(owner.audit_log(), event, &AuditEntry::event);
+  }
+
+  TestProject project;
+  ProjectSetup setup = seeded_setup(project);
+  std::string name = setup.succession.name();
+  std::unique_ptr<Coordinator> coordinator = std::make_unique<Coordinator>(setup);
+  Administration owner{project.folder().path()};
+  double now = 0;
+  bool server_can_replay = true;
+  bool server_keeps_up = true;
+  std::string honest_delta;
+  std::string last_update;
+  FoldJob last_fold;
+};
+
+}  // namespace lullwork

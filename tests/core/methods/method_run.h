@@ -1,0 +1,88 @@
+// Carries out a method's decisions with no server, and with a stand-in for the owner's trainer.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/methods/method.h"
+
+namespace lullwork {
+
+inline std::string hash_of(int64_t number) { return formatted("{:064x}", number); }
+
+struct MethodRun {
+  MethodRun(std::unique_ptr<Method> made, std::function<double(const EvaluateJob&)> loss)
+      : method(std::move(made)), loss_of(std::move(loss)) {
+    tell(Started{});
+  }
+
+  Decision tell(const Event& event) {
+    Decision decision = method->decide(state, event, now);
+    state = decision.state;
+    jobs.insert(jobs.end(), decision.jobs.begin(), decision.jobs.end());
+    for (const NewHead& head : decision.heads) retired.erase(heads[head.line] = head.weights);
+    retired.insert(decision.retired.begin(), decision.retired.end());
+    kept.insert(decision.kept.begin(), decision.kept.end());
+    for (const std::string& hash : decision.released) {
+      if (!kept.contains(hash)) fail("{} was released, and not kept.", hash);
+      kept.erase(kept.find(hash));
+    }
+    suspects.insert(decision.suspects.begin(), decision.suspects.end());
+    for (const Measurement& measurement : decision.measurements) curve.push_back(measurement.point);
+    if (decision.progress) progress = *decision.progress;
+    if (!decision.offer) return decision;
+    for (const std::string& hash : input_blobs(decision.offer->job)) {
+      if (retired.contains(hash)) fail("A unit needs {}, which is retired.", hash);
+    }
+    offers[last_unit] = *decision.offer;
+    return decision;
+  }
+
+  Decision ask(const std::string& holder, double speed = 1000) {
+    return tell(WorkWanted{.unit = ++last_unit, .speed = speed, .holder = holder});
+  }
+  // Zero if there is none.
+  int64_t lease(const std::string& holder) { return ask(holder).offer ? last_unit : 0; }
+
+  void run_one_job() {
+    const OwnerJob work = jobs.front();
+    jobs.pop_front();
+    OwnerJobDone done{.tag = work.tag};
+    if (const auto* evaluate = std::get_if<EvaluateJob>(&work.job)) {
+      done.scores["loss"] = loss_of(*evaluate);
+    } else if (!std::holds_alternative<GenerateJob>(work.job)) {
+      done.blobs = {{"weights", hash_of(made_blobs += 2)}, {"update", hash_of(made_blobs + 1)}};
+      makers[done.blobs.at("weights")] = work.job;
+    }
+    tell(done);
+  }
+  void run_jobs() {
+    while (!jobs.empty()) run_one_job();
+  }
+
+  ProjectStatus status() const {
+    ProjectStatus described;
+    method->describe(state, described);
+    return described;
+  }
+
+  std::unique_ptr<Method> method;
+  std::function<double(const EvaluateJob&)> loss_of;
+  std::string state;
+  double now = 0;
+  int64_t last_unit = 0;
+  int64_t made_blobs = 1'000'000;
+  std::deque<OwnerJob> jobs;
+  std::map<int64_t, Offer> offers;
+  // The job that made each snapshot.
+  std::map<std::string, Job> makers;
+  std::map<std::string, std::string> heads;
+  std::set<std::string> retired;
+  std::multiset<std::string> kept;
+  std::map<int64_t, std::string> suspects;
+  std::vector<LossPoint> curve;
+  Progress progress;
+};
+
+}  // namespace lullwork
