@@ -24,7 +24,8 @@ void DraftArguments::declare(CommandOptions& command) {
   command.texts("--parent MODEL", parents, "Models or adapters for mixture or evolve to join");
   declare_setting(
       command, "--method NAME", "method",
-      "average, lora, qlora, experts, mixture or evolve: see docs/methods.md (default: lora for a pretrained model)");
+      "average, lora, qlora, slices, async, sync, es, pipeline, experts, mixture or evolve: see docs/methods.md "
+      "(default: lora for a pretrained model)");
   command.text("--tokenizer NAME", tokenizer, "For a preset: bytes, learn, or a model's folder or hub name");
   command.text("--chat-template NAME", chat_template, chat_template_help);
   declare_setting(command, "--tokens N", "tokens",

@@ -31,7 +31,8 @@ Json plan_to_json(const ProjectPlan& plan) {
           {"owner_sent_bytes", plan.owner_sent_bytes},
           {"owner_received_bytes", plan.owner_received_bytes},
           {"crowd_seconds", plan.crowd_seconds},
-          {"alone_seconds", plan.alone_seconds}};
+          {"alone_seconds", plan.alone_seconds},
+          {"link_tokens_per_second", plan.link_tokens_per_second}};
 }
 
 std::string plan_text(const Draft& draft) {
@@ -50,7 +51,8 @@ std::string plan_text(const Draft& draft) {
 void print_created(const InitArguments& arguments, const CreatedProject& created) {
   const ProjectPlan& plan = created.plan;
   std::cerr << describe(created.report);
-  if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4 && plan.trained_parameters > 0) {
+  if (const int64_t passes = plan.target_tokens / created.training_tokens;
+      passes > 4 && plan.trained_parameters > 0 && !created.draft.settings.uses_noise()) {
     std::cerr << formatted(
         "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
   }

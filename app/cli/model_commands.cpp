@@ -39,6 +39,7 @@ struct ModelArguments : CommonArguments {
 struct EvalArguments : ModelArguments {
   std::vector<std::string> data;
   std::optional<int64_t> context;
+  bool exact_match = false;
 };
 
 struct GenerateArguments : ModelArguments {
@@ -71,14 +72,19 @@ void export_command(const ExportArguments& arguments) {
 void eval_command(const EvalArguments& arguments) {
   const TrainerOptions trainer = arguments.trainer();
   StageBar bar;
-  const Evaluation result = OpenModel(arguments.choice, bar.watch())
-                                .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer);
+  const Evaluation result =
+      OpenModel(arguments.choice, bar.watch())
+          .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer, arguments.exact_match);
   bar.clear();
   if (result.report.dropped + result.report.shortened > 0) std::cerr << describe(result.report);
   const double bits = bits_per_byte(result.loss, result.bytes_per_token);
   Json json = {{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}};
   std::string text = formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
                                with_commas(result.tokens));
+  if (result.exact_match) {
+    json["exact_match"] = *result.exact_match;
+    text += formatted(" It would write {:.1f}% of the answers exactly.", 100 * *result.exact_match);
+  }
   if (result.least_load) {
     json["least_load"] = *result.least_load;
     text += formatted(" The least used expert got {:.1f}% of its layer's choices.", 100 * *result.least_load);
@@ -126,6 +132,7 @@ void declare_eval(CommandOptions& command, EvalArguments& arguments) {
   command.texts("--data PATH", arguments.data, "Files and folders, as for init").required();
   command.number("--context N", arguments.context, 2, 1 << 17,
                  "Tokens in a row (default: the project's, or else 1,024 at most)");
+  command.flag("--exact-match", arguments.exact_match, "Also count the answers that the model would write exactly");
   declare_model(command, arguments);
 }
 

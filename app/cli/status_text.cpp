@@ -59,7 +59,7 @@ void print_status(const ProjectStatus& status, bool json) {
   print_if_any("Licence", status.about.licence);
   std::cout << formatted("  Model          {} weights\n", with_commas(status.parameters))
             << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
-  if (!status.loss() && status.round > 1) std::cout << "  Held-out loss  not finite: the model has diverged\n";
+  if (status.diverged) std::cout << "  Held-out loss  not finite: the model has diverged\n";
   if (const std::optional<double> latest = status.loss()) {
     const double loss = *latest;
     std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -25,5 +26,8 @@ class Random {
  private:
   uint64_t state_;
 };
+
+// A sequence of its own for each seed, index and name.
+Random stream_for(uint64_t seed, uint64_t index, std::string_view name);
 
 }  // namespace lullwork

@@ -106,8 +106,8 @@ void Coordinator::Change::publish(const Decision& decision) {
   const auto publish_any = [&](const std::optional<std::string>& hash) {
     return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
   };
-  if (decision.rewound) {
-    for (const std::string& hash : ledger_.rewind(*decision.rewound)) ledger_.blobs().retire(hash);
+  for (const Rewind& rewind : decision.rewound) {
+    for (const std::string& hash : ledger_.rewind(rewind)) ledger_.blobs().retire(hash);
   }
   for (const NewHead& head : decision.heads) {
     std::vector<BlobRef> base;
@@ -119,6 +119,7 @@ void Coordinator::Change::publish(const Decision& decision) {
   }
   for (const Measurement& measurement : decision.measurements) {
     ledger_.add_measurement(measurement);
+    if (measurement.point.loss >= ruined_loss) continue;
     remark(formatted("Round {}: held-out loss {:.4f} after {} tokens.", measurement.point.round, measurement.point.loss,
                      with_commas(measurement.point.tokens)));
   }

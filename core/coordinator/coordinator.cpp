@@ -158,7 +158,7 @@ void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime
     const BlobRef blob = require_stored(hash);
     ledger_.blobs().keep(hash);
     // It may never be published.
-    if (name == "update") ledger_.blobs().hold(blob, 0, ledger_.project().progress.round + 1);
+    if (name.starts_with("update")) ledger_.blobs().hold(blob, 0, ledger_.project().progress.round + 1);
   }
   if (update) ledger_.trust().add_update(*update);
   change.note_work();
@@ -183,9 +183,10 @@ void Coordinator::finish_replay(int64_t task, const std::optional<Fingerprint>& 
 const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
-    manifest_ = sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
-                                           project.progress.finished, ledger_.listed_lines(), setup_.hub,
-                                           setup_.mirrors, origin_of(setup_.bucket.url), setup_.workload.trainable});
+    manifest_ =
+        sign_manifest(setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model,
+                                   project.progress.finished, ledger_.listed_lines(), setup_.hub, setup_.mirrors,
+                                   origin_of(setup_.bucket.url), setup_.workload.share, setup_.method->splits_units()});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;

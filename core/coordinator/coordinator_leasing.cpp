@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/coordinator/change.h"
-#include "core/crypto/sha256.h"
 
 namespace lullwork {
 namespace {
@@ -18,6 +17,8 @@ std::string line_sentence(int64_t seats, int64_t place) {
   return formatted("All {} seats are taken. This device is number {} in line, and downloads nothing while it waits.",
                    seats, with_commas(place));
 }
+
+std::string holder_of(const DeviceKey& device) { return device.first.substr(0, 16) + device.second; }
 
 Lease lease_for(const Replay& replay) {
   return {.task = replay.of.task,
@@ -66,7 +67,6 @@ std::string Coordinator::why_paused(const Rules& rules, bool asker_is_referee) c
 
 LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, Change& change) {
   const std::string& volunteer = request.volunteer;
-  const double speed = request.message.tokens_per_second;
   const Progress progress = ledger_.project().progress;
   if (progress.finished) return {{.reason = "The project is finished."}};
   if (const std::optional<Refusal> refusal = why_not_admitted(volunteer, change.rules()))
@@ -85,7 +85,7 @@ LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, 
   const auto is_ahead = [&](const std::string& key) { return auditor.is_ahead_of_checks(key); };
   if (is_ahead(volunteer) && !std::ranges::all_of(volunteers_present(), is_ahead))
     return {{.reason = "Your latest results are being checked. More work comes when that is done."}, true};
-  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, speed, /*would_wait=*/false))
+  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, request.message, /*would_wait=*/false))
     return issue(request, lease_for(*replay), change);
 
   const WorkWanted wanted = wish_of(request, change);
@@ -94,7 +94,7 @@ LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, 
     return issue(request, {.task = wanted.unit, .round = offer->round, .tokens = offer->tokens, .job = offer->job},
                  change);
   if (decision.too_slow) return {{.reason = decision.reason, .too_slow = true}};
-  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, speed, /*would_wait=*/true))
+  if (const std::optional<Replay> replay = auditor.replay_for(volunteer, request.message, /*would_wait=*/true))
     return issue(request, lease_for(*replay), change);
   return {{.reason = decision.reason}, true};
 }
@@ -111,7 +111,12 @@ WorkWanted Coordinator::wish_of(const FromVolunteer<LeaseRequest>& request, Chan
   WorkWanted wanted{.unit = ledger_.next_unit_id(),
                     .speed = request.message.tokens_per_second,
                     .newcomer = !auditor.is_trusted(request.volunteer),
-                    .holder = sha256(request.volunteer + request.message.device).substr(0, 16)};
+                    .holder = holder_of({request.volunteer, request.message.device}),
+                    .memory_bytes = request.message.memory_bytes};
+  if (setup_.method->splits_units()) wanted.crew = request.message.crew;
+  for (const auto& [device, idle] : idle_) wanted.other_holders.push_back(holder_of(device));
+  for (const auto& [device, speed] : working_speeds_) wanted.other_holders.push_back(holder_of(device));
+  std::erase(wanted.other_holders, wanted.holder);
   const auto is_trusted = [&](const std::string& key) { return auditor.is_trusted(key); };
   if (wanted.newcomer && std::ranges::count_if(volunteers_present(), is_trusted) >= enough_trusted)
     wanted.newcomers_share = setup_.trust.newcomers_share;

@@ -16,6 +16,7 @@ constexpr const char* first_schema = R"(
     sample TEXT NOT NULL DEFAULT '', served INTEGER NOT NULL DEFAULT 0, first_unit INTEGER NOT NULL DEFAULT 1,
     paused INTEGER NOT NULL DEFAULT 0, pause_reason TEXT NOT NULL DEFAULT '', invite_only INTEGER NOT NULL DEFAULT 0,
     orders INTEGER NOT NULL DEFAULT 0, ending INTEGER NOT NULL DEFAULT 0, kept_rounds TEXT NOT NULL DEFAULT '[]',
+    diverged INTEGER NOT NULL DEFAULT 0,
     earners INTEGER NOT NULL DEFAULT 0, earned_units INTEGER NOT NULL DEFAULT 0, earned_tokens INTEGER NOT NULL DEFAULT 0
   ) STRICT;
   INSERT INTO project DEFAULT VALUES;
@@ -173,6 +174,8 @@ void Ledger::clear_jobs() {
 
 void Ledger::add_measurement(const Measurement& measurement) {
   const LossPoint& point = measurement.point;
+  database_.execute("UPDATE project SET diverged = ?", {int64_t{point.loss >= ruined_loss}});
+  if (point.loss >= ruined_loss) return;
   database_.execute("INSERT INTO losses (line, round, tokens, loss) VALUES (?, ?, ?, ?)",
                     {measurement.line, point.round, point.tokens, point.loss});
 }
@@ -197,7 +200,9 @@ ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload
   status.bytes_down = traffic.integer(1);
   status.rejected = traffic.integer(2);
   status.curve = curve();
-  status.sample = database_.query("SELECT sample FROM project").at(0).text(0);
+  const Row latest = database_.query("SELECT sample, diverged FROM project").at(0);
+  status.sample = latest.text(0);
+  status.diverged = latest.integer(1) != 0;
   return status;
 }
 

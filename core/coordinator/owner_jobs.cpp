@@ -12,6 +12,7 @@ constexpr double retry_when_full_seconds = 60;
 std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
   if (!done.blobs.contains("update")) return std::nullopt;
   const std::string update = read_file(blobs.path_of(done.blobs.at("update")));
+  if (is_nudge(update)) return std::nullopt;
   return fingerprint_of(CodedDelta(update), secret);
 }
 

@@ -1,6 +1,9 @@
 // Trains a model in one go, for a crowd to be compared with.
+#include <utility>
+
 #include "core/engine/evaluate_job.h"
 #include "core/engine/job_inputs.h"
+#include "core/tensors/safetensors.h"
 
 namespace lullwork {
 
@@ -25,6 +28,12 @@ JobOutput run(const BaselineJob& job, const JobContext& context) {
       report();
     }
   }
+  int64_t offset = 0;
+  stream_snapshot(
+      trained_layout(shape), [&](const std::string& name) { return model.weight(name); },
+      [&](std::string_view bytes) {
+        context.write_part("weights", std::exchange(offset, offset + std::ssize(bytes)), bytes);
+      });
   return evaluate(model, shape, job.held_out, {context.device, context.read_blob, report});
 }
 

@@ -36,11 +36,13 @@ at::Tensor document_mask(const at::Tensor& positions) {
 
 Decoder::Decoder(const ModelRef& model, Weights weights, KernelSet kernels, at::ScalarType type)
     : model_(model), names_(module_names(model.shape)), weights_(std::move(weights)), kernels_(kernels), type_(type) {
-  for (const Projection& projection : projections(model.shape))
-    weights_.at(projection.module + ".weight").inputs_first = stores_inputs_first(model.shape);
+  for (auto& [name, weight] : weights_) {
+    weight.inputs_first = stores_inputs_first(model.shape) && name.starts_with(names_.layer_prefix) &&
+                          !name.ends_with(adapter_a_suffix) && !name.ends_with(adapter_b_suffix);
+  }
   if (!names_.positions.empty()) return;
   const at::Tensor angles = at::arange(model.shape.context, at::kDouble).outer(rotation_speeds(model.shape));
-  const at::Device device = head().value.device();
+  const at::Device device = weights_.at(names_.in_layer(model.first_layer, "input_layernorm.weight")).value.device();
   angles_ = {angles.cos().to(device, at::kFloat), angles.sin().to(device, at::kFloat)};
 }
 
@@ -48,13 +50,19 @@ at::Tensor Decoder::hidden(const DecoderInput& input) const {
   Pass pass{
       .rows = input.ids.size(0), .positions = input.positions.flatten(), .cache = input.cache, .load = input.load};
   if (input.needs_mask) pass.mask = document_mask(input.positions);
-  Residual state{look_up(weights_.at(names_.embedding + ".weight"), input.ids.flatten())};
-  if (!names_.positions.empty()) state.branch = look_up(weights_.at(names_.positions + ".weight"), pass.positions);
+  Residual state = input.stream.defined() ? Residual{input.stream} : embedded(input);
   const bool recompute = input.recompute && c10::GradMode::is_enabled();
   for (int64_t layer = model_.first_layer; layer < model_.end_layer; ++layer)
     state = recompute ? Residual{run_layer_twice(layer, state.sum(), pass)} : run_layer(layer, state, pass);
   if (input.cache != nullptr) input.cache->length += input.ids.size(1);
-  return norm(state, names_.final_norm).normed;
+  return input.goes_on ? state.sum() : norm(state, names_.final_norm).normed;
+}
+
+Residual Decoder::embedded(const DecoderInput& input) const {
+  Residual state{look_up(weights_.at(names_.embedding + ".weight"), input.ids.flatten())};
+  if (!names_.positions.empty())
+    state.branch = look_up(weights_.at(names_.positions + ".weight"), input.positions.flatten());
+  return state;
 }
 
 Residual Decoder::run_layer(int64_t layer, const Residual& input, const Pass& pass) const {

@@ -30,6 +30,9 @@ struct DecoderInput {
   AttentionCache* cache = nullptr;
   // Of a mixture.
   const ExpertLoad* load = nullptr;
+  // Of a stage: what the one before it gave, in place of the embedding; and whether another follows it.
+  at::Tensor stream;  // (B x T, C)
+  bool goes_on = false;
 };
 
 class Decoder {
@@ -37,7 +40,7 @@ class Decoder {
   // `type` is that of the products.
   Decoder(const ModelRef& model, Weights weights, KernelSet kernels, at::ScalarType type);
 
-  // (B x T, C)
+  // (B x T, C), and after the last norm unless the input goes on.
   at::Tensor hidden(const DecoderInput& input) const;
   const Weights& weights() const { return weights_; }
   const Weight& head() const { return weights_.at(names_.head + ".weight"); }
@@ -54,6 +57,7 @@ class Decoder {
     const ExpertLoad* load = nullptr;
   };
 
+  Residual embedded(const DecoderInput& input) const;
   Residual run_layer(int64_t layer, const Residual& input, const Pass& pass) const;
   at::Tensor run_layer_twice(int64_t layer, const at::Tensor& stream, const Pass& pass) const;
   Residual llama_layer(int64_t layer, const Residual& input, const Pass& pass) const;

@@ -11,6 +11,7 @@
 #include "core/engine/kernels/coder.h"
 #include "core/engine/micro_batch.h"
 #include "core/engine/optimiser.h"
+#include "core/engine/stage.h"
 #include "core/engine/transfers.h"
 
 namespace lullwork {
@@ -47,6 +48,12 @@ Weights upload(const ModelWeights& stored, Weights weights, const Optimiser& opt
   return weights;
 }
 
+ModelShape layers_run(const ModelRef& model) {
+  ModelShape shape = model.shape;
+  shape.layers = model.end_layer - model.first_layer;
+  return shape;
+}
+
 }  // namespace
 
 struct DeviceModel::State {
@@ -58,11 +65,12 @@ struct DeviceModel::State {
         current_device(where),
         shape(model.shape),
         kernels(kernels_for(chosen)),
-        optimiser(training.tensors, training.optimiser, where, product_type(chosen)),
+        optimiser(training.tensors, training.is_stage ? std::nullopt : std::optional(training.optimiser), where,
+                  product_type(chosen)),
         decoder(model, upload(weights, std::move(shared), optimiser, where, product_type(chosen)), kernels,
                 product_type(chosen)),
         training_loss(at::zeros({}, where)),
-        plan(plan_passes(chosen, shape)),
+        plan(plan_passes(chosen, layers_run(model))),
         made(weights.made) {
     if (shape.is_mixture()) load.emplace(shape, where);
     if (chosen.precision == Precision::fp16) loss_scale = first_loss_scale;
@@ -95,10 +103,15 @@ struct DeviceModel::State {
   }
 
   at::Tensor pass_that_fits(Batch batch, double scale, const std::function<void()>& between = {}) {
+    return until_it_fits<at::Tensor>(batch, [&] { return pass(batch, scale, between); });
+  }
+
+  template <class Result>
+  Result until_it_fits(Batch batch, const std::function<Result()>& attempt) {
     const int64_t rows = std::ssize(batch) / (shape.context + 1);
     while (true) {
       try {
-        return pass(batch, scale, between);
+        return attempt();
       } catch (const c10::OutOfMemoryError&) {
         const std::optional<PassPlan> next = smaller({std::min(plan.rows, rows), plan.recompute});
         if (!next) fail("{} has too little free memory for even one row of this model.", device.name);
@@ -168,7 +181,8 @@ struct DeviceModel::State {
 };
 
 DeviceModel::DeviceModel(Device& device, const ModelRef& model, const ModelWeights& weights, const Training& training) {
-  require_layout(layout_of(weights.trainable), trained_layout(model.shape), "weights");
+  const Share share = training.is_stage ? stage_share(model.first_layer, model.end_layer) : Share();
+  require_layout(layout_of(weights.trainable), held_layout(model.shape, share), "weights");
   if (model.shape.has_adapter()) require_layout(layout_of(weights.frozen), model_layout(model.shape), "frozen base");
   state_ = std::make_unique<State>(device, model, weights, training);
 }
@@ -223,6 +237,45 @@ TensorSet DeviceModel::gradients(Batch batch) {
   return gradients;
 }
 
+StageResult DeviceModel::run_stage(const StagePass& pass, const std::function<void()>& between) {
+  State& state = *state_;
+  while (true) {
+    StageResult result = state.until_it_fits<StageResult>(pass.rows, [&] {
+      state.optimiser.zero_gradients();
+      return pass_stage(
+          {state.decoder, state.shape, state.kernels, state.where, state.plan, state.loss_scale.value_or(1)}, pass,
+          between);
+    });
+    if (!state.loss_scale) return result;
+    double witness = std::reduce(result.stream.begin(), result.stream.end(), 0.0);
+    for (const auto& [name, trained] : state.optimiser.weights()) witness += trained.value.grad().sum().item<double>();
+    if (std::isfinite(witness)) return result;
+    *state.loss_scale /= 4;
+    state.require_range(!pass.backward || *state.loss_scale < least_loss_scale ? NAN : result.summed_loss);
+  }
+}
+
+Tensor DeviceModel::stage_gradient(const std::string& name) const {
+  return copy_to_host(state_->optimiser.weights().at(name).value.grad().div(state_->loss_scale.value_or(1)));
+}
+
+Tensor DeviceModel::weight(const std::string& name) const {
+  return copy_to_host(state_->optimiser.weights().at(name).value);
+}
+
+int64_t DeviceModel::held_bytes() const {
+  size_t bytes = 0;
+  for (const auto& [name, held] : state_->decoder.weights()) {
+    if (held.quantised) {
+      bytes += held.quantised->bytes();
+      continue;
+    }
+    bytes += held.value.nbytes() + (held.is_trained() ? held.value.grad().nbytes() : 0) +
+             (held.cast.scalar_type() == held.value.scalar_type() ? 0 : held.cast.nbytes());
+  }
+  return static_cast<int64_t>(bytes) + state_->optimiser.state_bytes();
+}
+
 TensorSet DeviceModel::training_state() const {
   TensorSet saved;
   for (const auto& [name, tensor] : state_->training_state()) saved[name] = copy_to_host(tensor);
@@ -255,6 +308,21 @@ std::vector<float> DeviceModel::token_losses(Batch batch) {
   std::vector<float> losses = copy_to_host(state_->pass_that_fits(batch, 0)).values;
   state_->require_range(std::reduce(losses.begin(), losses.end(), 0.0));
   return losses;
+}
+
+std::vector<bool> DeviceModel::token_hits(Batch batch) const {
+  const c10::NoGradGuard no_gradients;
+  const State& state = *state_;
+  const MicroBatch micro = send_rows(batch, state.shape, state.where);
+  const at::Tensor hidden = state.decoder.hidden(micro.input).index_select(0, micro.scored);
+  const int64_t at_once = std::max<int64_t>(1, cpu_logits / state.shape.vocabulary);
+  std::vector<bool> hits;
+  for (int64_t first = 0; first < hidden.size(0); first += at_once) {
+    const at::Tensor likeliest = state.decoder.logits(hidden.slice(0, first, first + at_once)).argmax(1);
+    for (const float hit : copy_to_host(likeliest.eq(micro.targets.slice(0, first, first + at_once))).values)
+      hits.push_back(hit != 0);
+  }
+  return hits;
 }
 
 Tensor DeviceModel::expert_choices() const { return state_->load ? copy_to_host(state_->load->choices()) : Tensor(); }

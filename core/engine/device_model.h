@@ -19,7 +19,7 @@ int64_t scored_targets(Batch batch, const ModelShape& shape);
 
 // They are copied straight to the device. What is not trained takes no more bits there than the products have.
 struct ModelWeights {
-  // With the layout of trained_layout().
+  // With the layout of trained_layout(), or for a stage of held_layout().
   StoredTensors trainable;
   // The model under an adapter.
   StoredTensors frozen;
@@ -33,6 +33,24 @@ struct ModelWeights {
 struct Training {
   Layout tensors;
   OptimiserSettings optimiser;
+  // It has only the weights of its range of layers, and no optimiser state.
+  bool is_stage = false;
+};
+
+// Streams are (tokens, width), and null where there is none.
+struct StagePass {
+  Batch rows;
+  bool backward = true;
+  const Tensor* input = nullptr;
+  const Tensor* output_gradient = nullptr;
+
+  bool ends_the_model() const { return backward && output_gradient == nullptr; }
+};
+
+struct StageResult {
+  double summed_loss = 0;
+  // Forward, the output. Backward, the gradient of the input, if there is one.
+  std::vector<float> stream;
 };
 
 // The model's numbers outgrow fp16, whatever the loss scale.
@@ -64,6 +82,13 @@ class DeviceModel {
   // Of the batch's mean loss, which is added to the training loss.
   TensorSet gradients(Batch batch);
 
+  // For a stage. Its gradients are of the summed loss, and last until the next pass.
+  StageResult run_stage(const StagePass& pass, const std::function<void()>& between = {});
+  Tensor stage_gradient(const std::string& name) const;
+  Tensor weight(const std::string& name) const;
+  // Of the weights, the gradients and the optimisers, as they lie on the device.
+  int64_t held_bytes() const;
+
   // All that training has changed so far. Restoring a state of another layout is an Error, and changes nothing.
   TensorSet training_state() const;
   int64_t training_state_bytes() const;
@@ -73,6 +98,8 @@ class DeviceModel {
   double summed_loss(Batch batch);
   // One for each scored target, in order.
   std::vector<float> token_losses(Batch batch);
+  // Likewise: whether it is the likeliest token.
+  std::vector<bool> token_hits(Batch batch) const;
   // Of a mixture: how often each expert was chosen in the last batch, as (layers, experts).
   Tensor expert_choices() const;
   // (rows, context, vocabulary)

@@ -31,5 +31,9 @@ JobOutput run(const GenerateJob& job, const JobContext& context);
 JobOutput run(const InspectJob& job, const JobContext& context);
 JobOutput run(const MeasureJob& job, const JobContext& context);
 JobOutput run(const BaselineJob& job, const JobContext& context);
+JobOutput run(const PassJob& job, const JobContext& context);
+JobOutput run(const StepJob& job, const JobContext& context);
+JobOutput run(const ProbeJob& job, const JobContext& context);
+JobOutput run(const NudgeJob& job, const JobContext& context);
 
 }  // namespace lullwork

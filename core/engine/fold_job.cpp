@@ -21,12 +21,9 @@ JobOutput run(const FoldJob& job, const JobContext& context) {
                     .residual = read_any(job.residual_blob),
                     .rate = static_cast<float>(job.rate),
                     .momentum_share = static_cast<float>(job.momentum)};
-  double tokens = 0;
-  for (const WeightedDelta& delta : job.deltas) tokens += static_cast<double>(delta.tokens);
-  for (const WeightedDelta& delta : job.deltas) {
-    inputs.deltas.emplace_back(CodedDelta(context.read_blob(delta.blob)),
-                               static_cast<float>(delta.scale * static_cast<double>(delta.tokens) / tokens));
-  }
+  for (const WeightedDelta& delta : job.deltas)
+    inputs.deltas.push_back(
+        {CodedDelta(context.read_blob(delta.blob)), static_cast<double>(delta.tokens), delta.scale});
   std::mutex reporting;
   int64_t done = 0;
   JobOutput output;

@@ -20,8 +20,8 @@ std::string made_up_bytes(const Layout& layout) {
 }
 
 // As large on the device as the real one, at next to no cost in the PC's memory.
-DeviceModel made_up_model(Device& device, const ModelShape& shape, const Layout& trained) {
-  const Layout layout = model_layout(shape);
+DeviceModel made_up_model(Device& device, const ModelShape& shape, const Share& share) {
+  const Layout layout = shape.has_adapter() ? model_layout(shape) : held_layout(shape, share);
   const std::string bytes = made_up_bytes(layout);
   const std::string ones =
       encode_values(std::vector<float>(std::max(shape.width, shape.head_width()), 1), NumberType::bf16);
@@ -32,27 +32,33 @@ DeviceModel made_up_model(Device& device, const ModelShape& shape, const Layout&
     const std::string_view source = sizes.size() == 1 && name.ends_with(".weight") ? ones : bytes;
     tensors[name] = {type, sizes, source.substr(0, stored_bytes(type, sizes))};
   }
-  const ModelRef model = whole_model(shape, "");
-  if (!shape.has_adapter()) return {device, model, {tensors}, {trained}};
+  ModelRef model = whole_model(shape, "");
+  if (share.is_stage) std::tie(model.first_layer, model.end_layer) = std::pair(share.first_layer, share.end_layer);
+  const Training training{.tensors = trained_layout(shape, share), .is_stage = share.is_stage};
+  if (!shape.has_adapter()) return {device, model, {tensors}, training};
   const TensorSet adapter = fresh_adapter(shape, 0);
-  return {device, model, {view_of(adapter), tensors}, {trained}};
+  return {device, model, {view_of(adapter), tensors}, training};
 }
 
 }  // namespace
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  const Layout trained = trained_layout(shape, job.trainable);
-  DeviceModel model = made_up_model(context.device, shape, trained);
+  const Share& share = job.share;
+  DeviceModel model = made_up_model(context.device, shape, share);
   const int64_t rows = model.rows_at_once();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};
 
+  const Tensor stream{.values = std::vector<float>(share.is_stage ? rows * shape.context * shape.width : 0, 0.01F)};
   int64_t steps = 0;
   const auto take_step = [&] {
-    // Either way, it waits for the device.
-    if (trained.empty()) {
+    // Each way waits for the device.
+    if (share.is_stage) {
+      model.run_stage(
+          {batch, true, share.first_layer > 0 ? &stream : nullptr, share.end_layer < shape.layers ? &stream : nullptr});
+    } else if (share.trainable.empty()) {
       model.summed_loss(batch);
     } else {
       model.take_step(batch, 0.1);
@@ -65,7 +71,9 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   take_step();
   const Stopwatch timer;
   while (steps < 2 || timer.seconds() < job.seconds) take_step();
-  return {.scores = {{"tokens_per_second", static_cast<double>((steps - 1) * rows * shape.context) / timer.seconds()},
+  const double tokens = static_cast<double>((steps - 1) * rows * shape.context) * share_of_layers(shape, share);
+  return {.scores = {{"tokens_per_second", tokens / timer.seconds()},
+                     {"held_bytes", static_cast<double>(model.held_bytes())},
                      {"peak_gpu_bytes", static_cast<double>(peak_memory(context.device))}}};
 }
 

@@ -9,8 +9,9 @@
 
 namespace lullwork {
 
-Optimiser::Optimiser(const Layout& trained, const OptimiserSettings& settings, at::Device device, at::ScalarType type)
-    : settings_(settings) {
+Optimiser::Optimiser(const Layout& trained, const std::optional<OptimiserSettings>& settings, at::Device device,
+                     at::ScalarType type)
+    : settings_(settings.value_or(OptimiserSettings())), takes_steps_(settings.has_value()) {
   std::map<std::pair<bool, Shape>, std::vector<std::string>> alike;
   for (const auto& [name, shape] : trained) {
     std::vector<std::string>& names = alike[{is_hidden_matrix(name, shape.size()), shape}];
@@ -28,9 +29,10 @@ void Optimiser::add_pack(const std::vector<std::string>& names, const Shape& sha
   Shape sizes = shape;
   sizes.insert(sizes.begin(), std::ssize(names));
   const auto zeros = [&](at::ScalarType of_type) { return at::zeros(sizes, at::TensorOptions(device).dtype(of_type)); };
-  Pack pack{.weights = zeros(at::kFloat), .gradients = zeros(at::kFloat), .mean = zeros(at::kFloat)};
+  Pack pack{.weights = zeros(at::kFloat), .gradients = zeros(at::kFloat)};
+  if (takes_steps_) pack.mean = zeros(at::kFloat);
   if (shape.size() > 1 && type != at::kFloat) pack.cast = zeros(type);
-  if (!is_hidden_matrix(names.front(), shape.size())) pack.square = zeros(at::kFloat);
+  if (takes_steps_ && !is_hidden_matrix(names.front(), shape.size())) pack.square = zeros(at::kFloat);
   for (int64_t at = 0; at < std::ssize(names); ++at) {
     Weight& weight = weights_[names[at]];
     weight.value = pack.weights[at].variable_data().requires_grad_();
@@ -90,6 +92,14 @@ std::map<std::string, at::Tensor> Optimiser::state() const {
     if (packs_[at].square.defined()) state["square." + number] = packs_[at].square;
   }
   return state;
+}
+
+int64_t Optimiser::state_bytes() const {
+  size_t bytes = 0;
+  for (const Pack& pack : packs_) {
+    for (const at::Tensor& part : {pack.mean, pack.square}) bytes += part.defined() ? part.nbytes() : 0;
+  }
+  return static_cast<int64_t>(bytes);
 }
 
 }  // namespace lullwork

@@ -9,8 +9,9 @@ namespace lullwork {
 
 class Optimiser {
  public:
-  // The weights are not set yet. `type` is that of the products.
-  Optimiser(const Layout& trained, const OptimiserSettings& settings, at::Device device, at::ScalarType type);
+  // The weights are not set yet. `type` is that of the products. Without settings, it only gathers gradients.
+  Optimiser(const Layout& trained, const std::optional<OptimiserSettings>& settings, at::Device device,
+            at::ScalarType type);
 
   // Views of the packs. Once they have been written to, call cast_weights().
   const Weights& weights() const { return weights_; }
@@ -23,11 +24,14 @@ class Optimiser {
 
   // The tensors themselves, so writing to them restores the state.
   std::map<std::string, at::Tensor> state() const;
+  // Besides the weights and their gradients.
+  int64_t state_bytes() const;
 
  private:
   void add_pack(const std::vector<std::string>& names, const Shape& shape, at::Device device, at::ScalarType type);
 
   OptimiserSettings settings_;
+  bool takes_steps_;
   std::vector<Pack> packs_;
   Weights weights_;
 };

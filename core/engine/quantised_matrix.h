@@ -12,6 +12,7 @@ class QuantisedMatrix {
   QuantisedMatrix(const StoredTensor& stored, at::Device device);
 
   at::Tensor widened(at::ScalarType type) const;
+  size_t bytes() const { return scales_.nbytes() + codes_.nbytes(); }
 
  private:
   Shape shape_;

@@ -4,10 +4,27 @@
 #include "core/base/random.h"
 #include "core/engine/checkpoint.h"
 #include "core/engine/job_inputs.h"
+#include "core/jobs/split_job.h"
 
 namespace lullwork {
+namespace {
+
+JobOutput run_in_turn(const TrainJob& job, const JobContext& context) {
+  std::vector<JobOutput> outputs;
+  JobContext of_part = context;
+  // It could hold only the last part's state.
+  of_part.checkpoint.reset();
+  of_part.report_progress = [&](int64_t done, int64_t steps) {
+    context.report_progress((std::ssize(outputs) * steps) + done, std::ssize(job.split) * steps);
+  };
+  for (const TrainJob& part : parts_of(job)) outputs.push_back(run(part, of_part));
+  return joined_output(job, outputs);
+}
+
+}  // namespace
 
 JobOutput run(const TrainJob& job, const JobContext& context) {
+  if (!job.split.empty()) return run_in_turn(job, context);
   const ModelWeights start = load_weights(job.model, context);
   const Shard rows = load_rows(job.rows, job.model.shape, context);
   std::vector<int64_t> order(rows.rows());

@@ -45,14 +45,62 @@ Comparison compare_deltas(const TrainJob& job, const Fingerprint& claimed, const
                            ratio(claimed.size(), replayed.size()), ratio(claimed.peak(), replayed.peak()))};
 }
 
+// One pass gathers no rounding errors from step to step.
+Comparison compare_passes(const Fingerprint& claimed, const Fingerprint& replayed) {
+  const size_t stretch = replayed.sketch.size() / replayed.sizes.size();
+  double cosine = 1;
+  double apart = 1;
+  for (size_t blob = 0; blob < replayed.sizes.size(); ++blob) {
+    if (claimed.sizes.at(blob) == 0 && replayed.sizes[blob] == 0) continue;
+    cosine = std::min(cosine, likeness(std::span(claimed.sketch).subspan(blob * stretch, stretch),
+                                       std::span(replayed.sketch).subspan(blob * stretch, stretch)));
+    apart = std::max(apart, times_apart(claimed.sizes[blob], replayed.sizes[blob]));
+  }
+  return {std::max(finding_for(1 - cosine, 0.02, 0.05), finding_for(apart, 1.05, 1.15)),
+          formatted("cosine {:.3f}, sizes {:.2f} times apart", cosine, apart)};
+}
+
+// Only the differences between the scores move the model, and they are far smaller than the scores.
+Comparison compare_probes(const ProbeJob& job, const std::vector<float>& claimed, const std::vector<float>& replayed) {
+  const auto count = static_cast<double>(replayed.size());
+  const double true_mean = std::reduce(replayed.begin(), replayed.end(), 0.0) / count;
+  const double shift = (std::reduce(claimed.begin(), claimed.end(), 0.0) / count) - true_mean;
+  double error = 0;
+  double spread = 0;
+  for (size_t at = 0; at < replayed.size(); ++at) {
+    error += std::pow(claimed.at(at) - replayed[at] - shift, 2) / count;
+    spread += std::pow(replayed[at] - true_mean, 2) / count;
+  }
+  // What rounding alone may change: a near tie decides a whole answer.
+  const double rounding = job.counts_matches ? 0.05 : 0.002 * std::max(1.0, true_mean);
+  const double share = std::sqrt(error) / std::max(std::sqrt(spread), rounding);
+  return {std::max(finding_for(share, 0.35, 0.7), finding_for(std::abs(shift) / rounding, 5, 15)),
+          formatted("the scores differ by {:.2f} of their spread, and their mean by {:.4f}", share, shift)};
+}
+
+float bounded(double score) { return static_cast<float>(std::clamp(score, -1e30, 1e30)); }
+
 }  // namespace
 
 Fingerprint fingerprint_of(const Job& job, const JobOutput& output, uint64_t secret) {
   if (std::holds_alternative<TrainJob>(job)) return fingerprint_of(CodedDelta(output.blobs.at("delta")), secret);
-  return {.sizes = {static_cast<float>(std::clamp(output.scores.at("loss"), -1e30, 1e30))}};
+  if (const auto* const pass = std::get_if<PassJob>(&job)) {
+    std::vector<PackedTensors> blobs;
+    for (const auto& [name, layout] : pass->output_layouts()) blobs.emplace_back(output.blobs.at(name));
+    return fingerprint_of(blobs, static_cast<uint32_t>((2 * pass->model.first_layer) + (pass->backward ? 1 : 0)),
+                          secret);
+  }
+  if (std::holds_alternative<EvaluateJob>(job)) return {.sizes = {bounded(output.scores.at("loss"))}};
+  Fingerprint scores;
+  for (const std::string& name : expected_output(job).scores) scores.sizes.push_back(bounded(output.scores.at(name)));
+  return scores;
 }
 
+// The gradients of two large batches can be much alike.
+double copy_likeness(const Job& job) { return std::holds_alternative<PassJob>(job) ? 0.9999 : 0.95; }
+
 double stride_of(const Job& job) {
+  if (const auto* const pass = std::get_if<PassJob>(&job)) return static_cast<double>(row_count(pass->rows));
   const auto* const train = std::get_if<TrainJob>(&job);
   if (train == nullptr) return 0;
   return std::accumulate(train->rate_scales.begin(), train->rate_scales.end(), 0.0) *
@@ -61,6 +109,9 @@ double stride_of(const Job& job) {
 
 Comparison compare(const Job& job, const Fingerprint& claimed, const Fingerprint& replayed) {
   if (const auto* const train = std::get_if<TrainJob>(&job)) return compare_deltas(*train, claimed, replayed);
+  if (std::holds_alternative<PassJob>(job)) return compare_passes(claimed, replayed);
+  if (const auto* const probe = std::get_if<ProbeJob>(&job))
+    return compare_probes(*probe, claimed.sizes, replayed.sizes);
   const double loss = claimed.sizes.at(0);
   const double true_loss = replayed.sizes.at(0);
   return {finding_for(std::abs(loss - true_loss) / std::max(0.1, std::abs(true_loss)), 0.01, 0.03),

@@ -9,8 +9,12 @@ namespace lullwork {
 // The output must have passed check_output().
 Fingerprint fingerprint_of(const Job& job, const JobOutput& output, uint64_t secret);
 
-// The sum of the job's learning rates, to which the size of its delta is about proportional. Zero if it has no delta.
+// That to which the size of its result is about proportional: the sum of its learning rates, or the rows of a gradient.
+// Zero if it gives only scores.
 double stride_of(const Job& job);
+
+// Honest results of two different jobs of this kind are never more alike.
+double copy_likeness(const Job& job);
 
 struct Comparison {
   // What is unclear proves nothing either way.

@@ -5,6 +5,8 @@
 #include <variant>
 
 #include "core/jobs/composition.h"
+#include "core/jobs/share.h"
+#include "core/tensors/noise.h"
 
 namespace lullwork {
 
@@ -36,6 +38,10 @@ struct RowRange {
 using Rows = std::vector<RowRange>;
 
 int64_t row_count(const Rows& rows);
+// Appends `count` rows from position `first` of `all`, which starts over at its end.
+void append_rows(Rows& rows, const Rows& all, int64_t first, int64_t count);
+// Each once, in order.
+std::vector<std::string> shards_of(const Rows& rows);
 
 struct OptimiserSettings {
   double muon_rate = 0.02;
@@ -62,9 +68,11 @@ struct TrainJob {
   // One for each step: it multiplies both learning rates.
   std::vector<double> rate_scales;
   OptimiserSettings optimiser;
+  // The rows a step of each of several parts that are trained apart: see split_job.h. Empty for one.
+  std::vector<int64_t> split;
 
   int64_t steps() const { return std::ssize(rate_scales); }
-  Layout trained_layout() const { return lullwork::trained_layout(model.shape, trainable); }
+  Layout trained_layout() const { return lullwork::trained_layout(model.shape, Share{trainable}); }
   bool operator==(const TrainJob&) const = default;
 };
 
@@ -76,9 +84,90 @@ struct EvaluateJob {
   Rows rows;
   // Taken from the weights first, which gives the model that its unit ended with.
   std::optional<std::string> less_delta;
+  // Also gives "exact_match": the share of answers whose every token is the likeliest.
+  bool counts_matches = false;
 
   bool operator==(const EvaluateJob&) const = default;
 };
+
+// Takes rows through a range of layers, whose weights alone it is given. Gradients are of the summed loss, and all
+// blobs are packed. Forward, it gives "activations". Backward, it gives "gradient", and "input_gradient" unless the
+// range begins the model. The range that ends the model always runs backward, and gives the score "loss".
+struct PassJob {
+  static constexpr const char* kind = "pass";
+  ModelRef model;
+  Rows rows;
+  bool backward = true;
+  int64_t bits = 32;
+  // What the range before gave going forward, and the range after going backward.
+  std::optional<std::string> activations;
+  std::optional<std::string> output_gradient;
+
+  bool is_last() const { return model.end_layer == model.shape.layers; }
+  Layout stream_layout() const { return {{"stream", {row_count(rows) * model.shape.context, model.shape.width}}}; }
+  std::map<std::string, Layout> output_layouts() const;
+  bool operator==(const PassJob&) const = default;
+};
+
+constexpr int64_t max_probed_pairs = 12;
+
+// Scores the model with each pair's noise added and then taken away. Gives the scores "0", "1" and so on, two for each
+// pair: the loss, or the share of answers that are missed.
+struct ProbeJob {
+  static constexpr const char* kind = "probe";
+  ModelRef model;
+  Rows rows;
+  int64_t seed = 0;
+  std::vector<int64_t> pairs;
+  double sigma = 0;
+  bool counts_matches = false;
+
+  bool operator==(const ProbeJob&) const = default;
+};
+
+// Gives the blobs "update", which holds the nudge, and "weights".
+struct NudgeJob {
+  static constexpr const char* kind = "nudge";
+  std::string weights;
+  Nudge nudge;
+
+  bool operator==(const NudgeJob&) const = default;
+};
+
+struct ScaledGradient {
+  std::string blob;
+  double scale = 1;
+
+  bool operator==(const ScaledGradient&) const = default;
+};
+
+// Takes one step of the optimisers on a sum of packed gradients. Gives "weights" for each part, as part_name() numbers
+// them, and "momentum" and "squares". With `codes_updates`, it also gives "residual", and an "update" for each part.
+struct StepJob {
+  static constexpr const char* kind = "step";
+  ModelShape shape;
+  // Snapshots that together hold each trained tensor once.
+  std::vector<std::string> parts;
+  // Zeros when absent.
+  std::optional<std::string> momentum_blob;
+  std::optional<std::string> squares_blob;
+  std::optional<std::string> residual_blob;
+  std::vector<ScaledGradient> gradients;
+  // That the gradients come from. Their scored tokens divide the sum.
+  Rows rows;
+  // From 1.
+  int64_t number = 1;
+  double rate_scale = 1;
+  OptimiserSettings optimiser;
+  bool codes_updates = false;
+
+  bool operator==(const StepJob&) const = default;
+};
+
+constexpr int64_t max_stages = 64;
+
+// "weights", "weights.1", "weights.2" and so on.
+std::string part_name(std::string_view first, int64_t part);
 
 struct WeightedDelta {
   std::string blob;
@@ -137,19 +226,19 @@ struct InspectJob {
   bool operator==(const InspectJob&) const = default;
 };
 
-// Times training steps on made-up weights and rows. Gives the scores "tokens_per_second" and "peak_gpu_bytes".
+// Times training steps on made-up weights and rows. Gives the scores "tokens_per_second", as if of all the layers,
+// "peak_gpu_bytes", and "held_bytes": those of the weights, the gradients and the optimisers.
 struct MeasureJob {
   static constexpr const char* kind = "measure";
   ModelShape shape;
   double seconds = 0.2;
-  // As in a TrainJob. With none, it times evaluation.
-  std::vector<std::string> trainable = {""};
+  Share share;
 
   bool operator==(const MeasureJob&) const = default;
 };
 
 // Trains as one process would: on the rows in their order, with optimisers that last, and with nothing coded.
-// Gives the scores of an evaluation on the held-out rows.
+// Gives the blob "weights", and the scores of an evaluation on the held-out rows.
 struct BaselineJob {
   static constexpr const char* kind = "baseline";
   ModelRef model;
@@ -161,10 +250,14 @@ struct BaselineJob {
   bool operator==(const BaselineJob&) const = default;
 };
 
-using Job = std::variant<TrainJob, EvaluateJob, FoldJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob>;
+using Job = std::variant<TrainJob, EvaluateJob, FoldJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob,
+                         PassJob, StepJob, ProbeJob, NudgeJob>;
 
 constexpr int64_t max_baseline_steps = 1'000'000;
 constexpr int64_t max_generated_tokens = 100'000;
+
+// Of a job for volunteers.
+Share share_of(const Job& job);
 
 // The hashes of the blobs that a job reads, each once.
 std::vector<std::string> input_blobs(const Job& job);

@@ -1,65 +1,23 @@
 #include "core/jobs/job_json.h"
 
-#include <cfloat>
+#include <numeric>
 
 #include "core/base/error.h"
-#include "core/tensors/delta_codec.h"
+#include "core/jobs/job_fields.h"
+#include "core/jobs/split_job.h"
 
 namespace lullwork {
 namespace {
 
-constexpr size_t max_list = 65536;
 constexpr size_t max_steps = 1000;
-constexpr int64_t max_rows_in_range = 4'000'000;
 
 ModelRef routable_model_field(const Json& job) { return model_from_json(object_field(job, "model")); }
 
-ModelRef model_field(const Json& job) {
-  ModelRef model = routable_model_field(job);
-  if (model.routing) fail("Only evaluating and generating can route among experts.");
-  return model;
-}
-
-Json rows_to_json(const Rows& rows) {
-  Json json = Json::array();
-  for (const RowRange& range : rows) {
-    json.push_back({{"shard", range.shard}, {"first", range.first}, {"count", range.count}});
-  }
-  return json;
-}
-
-Rows rows_field(const Json& job, const char* key = "rows") {
-  Rows rows;
-  for (const Json& range : array_field(job, key, max_list)) {
-    rows.push_back({hex_field(range, "shard"), integer_field(range, "first", 0, max_rows_in_range),
-                    integer_field(range, "count", 1, max_rows_in_range)});
-  }
-  if (rows.empty()) fail("The job names no rows.");
-  return rows;
-}
-
-struct OptimiserField {
-  const char* key;
-  double OptimiserSettings::* member;
-  double most;
-};
-constexpr std::array<OptimiserField, 8> optimiser_fields = {
-    {{"muon_rate", &OptimiserSettings::muon_rate, 10},
-     {"muon_momentum", &OptimiserSettings::muon_momentum, 0.9999},
-     {"muon_decay", &OptimiserSettings::muon_decay, 10},
-     {"adam_rate", &OptimiserSettings::adam_rate, 10},
-     {"adam_beta1", &OptimiserSettings::adam_beta1, 0.9999},
-     {"adam_beta2", &OptimiserSettings::adam_beta2, 0.9999},
-     {"adam_decay", &OptimiserSettings::adam_decay, 10},
-     {"gradient_clip", &OptimiserSettings::gradient_clip, 1e6}}};
-
 Json training_fields(const auto& job) {
-  Json optimiser;
-  for (const OptimiserField& field : optimiser_fields) optimiser[field.key] = job.optimiser.*field.member;
   return {{"model", model_to_json(job.model)},
           {"rows", rows_to_json(job.rows)},
           {"rate_scales", job.rate_scales},
-          {"optimiser", optimiser}};
+          {"optimiser", optimiser_to_json(job.optimiser)}};
 }
 
 template <class Training>
@@ -68,9 +26,7 @@ Training read_training(const Json& json, size_t most_steps) {
   for (const Json& scale : array_field(json, "rate_scales", most_steps)) {
     job.rate_scales.push_back(as_number(scale, "rate_scales", 0, 1));
   }
-  for (const OptimiserField& field : optimiser_fields) {
-    job.optimiser.*field.member = number_field(object_field(json, "optimiser"), field.key, 0, field.most);
-  }
+  job.optimiser = optimiser_field(json);
   if (const int64_t steps = std::ssize(job.rate_scales); steps == 0 || row_count(job.rows) % steps != 0)
     fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(job.rows), steps);
   return job;
@@ -79,6 +35,7 @@ Training read_training(const Json& json, size_t most_steps) {
 Json fields_of(const TrainJob& job) {
   Json json = training_fields(job);
   json.update({{"trainable", job.trainable}, {"seed", job.seed}});
+  if (!job.split.empty()) json["split"] = job.split;
   return json;
 }
 
@@ -87,6 +44,12 @@ TrainJob read_train(const Json& json) {
   job.seed = integer_field(json, "seed");
   job.trainable = trainable_field(json);
   if (job.trained_layout().empty()) fail("The job trains no tensor of its model.");
+  if (!has_field(json, "split")) return job;
+  const int64_t rows = row_count(job.rows) / job.steps();
+  for (const Json& part : array_field(json, "split", max_split))
+    job.split.push_back(as_integer(part, "split", 1, rows));
+  if (std::reduce(job.split.begin(), job.split.end()) != rows)
+    fail("The job's split is not of its {} rows a step.", rows);
   return job;
 }
 
@@ -122,7 +85,7 @@ FoldJob read_fold(const Json& json) {
               .rate = number_field(json, "rate", 0, 10),
               .momentum = number_field(json, "momentum", 0, 0.9999),
               .keeps_state = !has_field(json, "keeps_state") || bool_field(json, "keeps_state")};
-  for (const Json& delta : array_field(json, "deltas", max_list)) {
+  for (const Json& delta : array_field(json, "deltas", max_job_list)) {
     job.deltas.push_back(
         {hex_field(delta, "blob"), integer_field(delta, "tokens", 1), number_field(delta, "scale", 0, 1)});
   }
@@ -158,13 +121,26 @@ GenerateJob read_generate(const Json& json) {
 Json fields_of(const EvaluateJob& job) {
   Json json = {{"model", model_to_json(job.model)}, {"rows", rows_to_json(job.rows)}};
   if (job.less_delta) json["less_delta"] = *job.less_delta;
+  if (job.counts_matches) json["counts_matches"] = true;
   return json;
 }
 
 Json fields_of(const InspectJob& job) { return fields_of(EvaluateJob{job.model, job.rows}); }
 
 Json fields_of(const MeasureJob& job) {
-  return {{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}, {"trainable", job.trainable}};
+  Json json = share_to_json(job.share);
+  json.update({{"shape", shape_to_json(job.shape)}, {"seconds", job.seconds}});
+  return json;
+}
+
+MeasureJob read_measure(const Json& json) {
+  const ModelShape shape = shape_from_json(object_field(json, "shape"));
+  return {shape, number_field(json, "seconds", 0, 60), share_fields(json, shape)};
+}
+
+EvaluateJob read_evaluate(const Json& json) {
+  return {routable_model_field(json), rows_field(json), optional_hash_field(json, "less_delta"),
+          flag_field(json, "counts_matches")};
 }
 
 Json fields_of(const MergeJob& job) { return {{"model", model_to_json(job.model)}}; }
@@ -184,51 +160,22 @@ Json job_to_json(const Job& job) {
 Job job_from_json(const Json& json) {
   const std::string kind = text_field(json, "kind");
   if (kind == TrainJob::kind) return read_train(json);
-  if (kind == EvaluateJob::kind)
-    return EvaluateJob{routable_model_field(json), rows_field(json), optional_hash_field(json, "less_delta")};
+  if (kind == EvaluateJob::kind) return read_evaluate(json);
   if (kind == BaselineJob::kind) return read_baseline(json);
   if (kind == FoldJob::kind) return read_fold(json);
   if (kind == MergeJob::kind) return MergeJob{model_field(json)};
   if (kind == GenerateJob::kind) return read_generate(json);
   if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};
-  if (kind == MeasureJob::kind) {
-    return MeasureJob{shape_from_json(object_field(json, "shape")), number_field(json, "seconds", 0, 60),
-                      trainable_field(json)};
-  }
+  if (kind == MeasureJob::kind) return read_measure(json);
+  if (kind == PassJob::kind) return read_pass(json);
+  if (kind == StepJob::kind) return read_step(json);
+  if (kind == ProbeJob::kind) return read_probe(json);
+  if (kind == NudgeJob::kind) return read_nudge(json);
   fail<NewerFormat>("This Lullwork does not know jobs of the kind \"{}\". Update Lullwork.", printable(kind));
 }
 
 std::string job_to_text(const Job& job) { return to_text(job_to_json(job)); }
 
 Job job_from_text(std::string_view text) { return job_from_json(parse_json_object(text, "stored job")); }
-
-std::vector<std::string> trainable_field(const Json& json) {
-  if (!has_field(json, "trainable")) return {""};
-  std::vector<std::string> starts;
-  for (const Json& start : array_field(json, "trainable", 4096)) starts.push_back(as_text(start, "trainable", 256));
-  return starts;
-}
-
-Scores scores_field(const Json& json, const char* key) {
-  Scores scores;
-  for (const auto& [name, value] : object_field(json, key).items()) {
-    // JSON writers turn NaN and infinity into null.
-    if (value.is_null()) fail<NotFinite>("The score \"{}\" is not finite.", printable(name));
-    scores[name] = as_number(value, printable(name), -DBL_MAX, DBL_MAX);
-  }
-  return scores;
-}
-
-std::optional<std::string> optional_hash_field(const Json& json, const char* key) {
-  if (!has_field(json, key)) return std::nullopt;
-  return hex_field(json, key);
-}
-
-std::vector<std::string> hashes_field(const Json& json, const char* key) {
-  std::vector<std::string> hashes;
-  if (!has_field(json, key)) return hashes;
-  for (const Json& hash : array_field(json, key, 4096)) hashes.push_back(hex_field({{key, hash}}, key));
-  return hashes;
-}
 
 }  // namespace lullwork

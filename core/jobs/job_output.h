@@ -23,6 +23,9 @@ struct ExpectedOutput {
 // Refuses the kinds of job that are not for volunteers.
 ExpectedOutput expected_output(const Job& job);
 
+// What each of those kinds has.
+EvaluateJob model_and_rows(const Job& job);
+
 // Refuses output that is misshapen or not finite. It says nothing about whether the work was honest.
 void check_output(const Job& job, const JobOutput& output);
 

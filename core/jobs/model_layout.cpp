@@ -147,14 +147,6 @@ Layout trained_layout(const ModelShape& model) {
   return layout;
 }
 
-Layout trained_layout(const ModelShape& model, const std::vector<std::string>& trainable) {
-  Layout layout = trained_layout(model);
-  std::erase_if(layout, [&](const auto& entry) {
-    return std::ranges::none_of(trainable, [&](const std::string& start) { return entry.first.starts_with(start); });
-  });
-  return layout;
-}
-
 int64_t active_weights(const ModelShape& model) {
   const int64_t idle_blocks = model.layers * (model.mixture.experts - model.mixture.chosen);
   return element_count(model_layout(model)) - (idle_blocks * 3 * model.width * model.feed_forward);

@@ -60,8 +60,6 @@ StoredTensors without_peft_prefix(const StoredTensors& tensors);
 Layout model_layout(const ModelShape& model);
 // What training changes, and so what a snapshot holds: the adapter if there is one, and otherwise the model.
 Layout trained_layout(const ModelShape& model);
-// Of that, the tensors whose names have one of these beginnings.
-Layout trained_layout(const ModelShape& model, const std::vector<std::string>& trainable);
 // Those that one token passes through, which in a mixture is not all.
 int64_t active_weights(const ModelShape& model);
 

@@ -40,7 +40,7 @@ Json fields_of(const TrainerFailed& failed) {
 
 TrainerDone read_done(const Json& json) {
   TrainerDone done{.scores = scores_field(json, "scores")};
-  for (const Json& name : array_field(json, "blobs", 16)) done.blobs.push_back(as_text(name, "blobs", 64));
+  for (const Json& name : array_field(json, "blobs", 4 * max_stages)) done.blobs.push_back(as_text(name, "blobs", 64));
   for (const Json& id : array_field(json, "ids", max_generated_tokens)) {
     done.ids.push_back(static_cast<uint32_t>(as_integer(id, "ids", 0, UINT32_MAX)));
   }

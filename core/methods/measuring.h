@@ -5,9 +5,6 @@
 
 namespace lullwork {
 
-// What stands for a loss that is not finite.
-constexpr double ruined_loss = 1e9;
-
 // On the first of the rows.
 EvaluateJob evaluation_of(ModelRef model, const Rows& rows, int64_t most_rows = INT64_MAX);
 

@@ -27,6 +27,12 @@ struct WorkWanted {
   double newcomers_share = 1;
   // The same for a device each time.
   std::string holder;
+  // Of all other devices that are online, at work or not.
+  std::vector<std::string> other_holders;
+  // What its card can spare. Zero if that is no limit.
+  int64_t memory_bytes = 0;
+  // The speeds of the devices of one PC that would share the unit, which sum to `speed`. Empty for one device.
+  std::vector<double> crew;
 };
 
 // Each offered unit ends in one of these two, unless the method withdraws it. An audit may follow that with either of
@@ -92,6 +98,9 @@ struct NewHead {
   bool listed = true;
 };
 
+// What stands for a loss that is not finite.
+constexpr double ruined_loss = 1e9;
+
 struct Measurement {
   std::string line;
   LossPoint point;
@@ -123,7 +132,7 @@ struct Decision {
   std::vector<int64_t> withdrawn;
   // Units whose results seem to do harm, and how. They are audited.
   std::map<int64_t, std::string> suspects;
-  std::optional<Rewind> rewound;
+  std::vector<Rewind> rewound;
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
   std::vector<Measurement> measurements;
@@ -150,6 +159,10 @@ class Method {
   virtual void describe(const std::string& /*state*/, ProjectStatus& /*status*/) const {}
   // Whether honest deltas of one round point much the same way.
   virtual bool deltas_agree() const { return true; }
+  // Whether it splits a unit for a crew.
+  virtual bool splits_units() const { return false; }
+  // The snapshots that together were the model after this round. Empty if it does not keep them.
+  virtual std::vector<std::string> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
 };
 
 }  // namespace lullwork

@@ -46,9 +46,35 @@ struct SearchRules {
   int64_t rows = 1;
 };
 
+struct SplitRules {
+  // For `slices`.
+  int64_t parts = 4;
+  // For `async`: the most updates that a delta may have missed.
+  int64_t staleness = 4;
+  // For `sync` and `pipeline`: of gradients and activations on their way.
+  int64_t bits = 32;
+  // For `pipeline`.
+  int64_t stages = 1;
+  int64_t micro_batches = 1;
+};
+
+struct NoiseRules {
+  // In a round.
+  int64_t pairs = 32;
+  // On which each is scored.
+  int64_t rows = 4;
+  double sigma = 0.01;
+  double rate = 0.03;
+  // "loss" or "exact_match".
+  std::string score = "loss";
+  // "none" or "shuffled".
+  std::string control = "none";
+};
+
 // What a project sets out to do. It is given to a method once, and is no part of its state.
 struct Plan {
   ModelShape model;
+  // Of one step a round, for `sync`, `es` and `pipeline`.
   Recipe recipe;
   int64_t tokens = 0;
   int64_t volunteers = 0;
@@ -68,6 +94,11 @@ struct Plan {
   // For `evolve`.
   Parentage parentage;
   SearchRules search;
+  SplitRules split;
+  // For `es`.
+  NoiseRules noise;
+  // For `pipeline`: the first weights, as stage_snapshots() cuts them.
+  std::vector<std::string> first_parts;
 };
 
 }  // namespace lullwork

@@ -34,9 +34,4 @@ class Schedule {
   RoundStart start_;
 };
 
-// Appends `count` rows from position `first` of `all`, which starts over at its end.
-void append_rows(Rows& rows, const Rows& all, int64_t first, int64_t count);
-// Each once, in order.
-std::vector<std::string> shards_of(const Rows& rows);
-
 }  // namespace lullwork

@@ -13,16 +13,21 @@ struct Workload {
   int64_t volunteers = 1;
   // Of the files that never change: those under an adapter, or the parents of a merge.
   int64_t base_bytes = 0;
-  // As in a TrainJob. With none, units only score.
-  std::vector<std::string> trainable = {""};
+  // Of the smallest unit.
+  Share share;
+  // A round's results from one volunteer, and what leads it to the next round. Both are a coded delta unless given.
+  std::optional<int64_t> result_bytes;
+  std::optional<int64_t> update_bytes;
 };
 
 // In bytes.
 struct Sizes {
   int64_t base = 0;
   int64_t snapshot = 0;
-  // An update is as large.
-  int64_t delta = 0;
+  // What one volunteer holds of that.
+  int64_t held = 0;
+  int64_t result = 0;
+  int64_t update = 0;
   int64_t unit_shards = 0;
   // The signed messages of a round, with the manifest, and their headers.
   int64_t messages = 12'000;
@@ -32,6 +37,10 @@ struct Sizes {
 constexpr double assumed_bytes_per_second = 20e6 / 8;
 // For asking, folding and answering.
 constexpr double assumed_pause_seconds = 1;
+
+int64_t gpu_memory_bytes(const ModelShape& model, const Share& share);
+// The one that takes most of that.
+Share dearest_of(const ModelShape& model, const std::vector<Share>& shares);
 
 Sizes sizes_of(const Workload& workload);
 int64_t shard_bytes(const ModelShape& model, int64_t rows);

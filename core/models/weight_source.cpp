@@ -51,7 +51,9 @@ WeightSource source_of(PretrainedModel model) {
 }
 
 TensorMaker open_trained(const ModelShape& shape, const Path& trained, const std::vector<Path>& base) {
-  const auto frozen = std::make_shared<Checkpoint>(shape, shape.has_adapter() ? base : std::vector{trained});
+  std::vector<Path> files = base;
+  if (!shape.has_adapter()) files.push_back(trained);
+  const auto frozen = std::make_shared<Checkpoint>(shape, files);
   if (!shape.has_adapter()) return [frozen](const std::string& name) { return frozen->take(name); };
   const auto file = std::make_shared<MappedFile>(trained);
   const StoredTensors adapter = without_peft_prefix(view_safetensors(file->bytes()));

@@ -58,6 +58,22 @@ void learn_own_tokenizer(Draft& draft, const Workplace& workplace, const Creatio
   draft.learns_tokenizer = false;
 }
 
+ShardPlan shard_plan(const ProjectSettings& settings) {
+  // Where a round is one step, all its units read the same shards.
+  constexpr int64_t steps_in_shard = 25;
+  const Recipe recipe = settings.round_recipe();
+  ShardPlan plan{settings.model, settings.tokens, recipe.rows_per_step * recipe.steps / settings.units_in_round(),
+                 static_cast<uint64_t>(settings.seed)};
+  // A search reads the same few rows again and again.
+  if (settings.searches()) plan.wanted_tokens = 1;
+  if (settings.sends_gradients()) plan.rows_per_shard = steps_in_shard * recipe.rows_per_step;
+  if (settings.uses_noise()) {
+    plan.wanted_tokens /= 2 * settings.noise.pairs;
+    plan.rows_per_shard = steps_in_shard * settings.noise.rows;
+  }
+  return plan;
+}
+
 CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationWatch& watch) {
   if (draft.learns_tokenizer) learn_own_tokenizer(draft, workplace, watch);
   // The data comes before the download, since it is the likelier to be refused.
@@ -70,15 +86,16 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
 
   const BlobFolder blobs = ProjectFolder::blobs_in(workplace.project());
   const ProjectSettings& settings = draft.settings;
+  if (settings.noise.score == "exact_match" && corpus.report().conversations == 0)
+    fail(
+        "es.score = exact_match needs data with answers, such as questions and answers or conversations. This has only "
+        "text.");
   PreparedData data{.bytes_per_token = corpus.bytes_per_token(),
                     .chats = 2 * corpus.report().conversations > corpus.report().kept};
   store_first_weights(draft, workplace.part("model"), blobs, watch, data);
+  if (settings.has_stages()) data.first_parts = store_stages(settings, data.first_weights, blobs);
 
-  const Recipe recipe = settings.round_recipe();
-  const int64_t unit_rows = recipe.rows_per_step * recipe.steps / settings.units_in_round();
-  // A search reads the same few rows again and again.
-  const ShardPlan shards{settings.model, settings.searches() ? 1 : settings.tokens, unit_rows,
-                         static_cast<uint64_t>(settings.seed)};
+  const ShardPlan shards = shard_plan(settings);
   const CorpusWatch cutting = watch.of_corpus("Cutting shards");
   if (settings.trains_experts()) {
     data.clustering = corpus.write_clusters({settings.experts.count, settings.experts.clusters == "random"}, shards,

@@ -13,15 +13,16 @@ ModelShape without_adapter(ModelShape shape) {
   return shape;
 }
 
-// `weights` gives the hash when it is opened, since the project may train on until then.
+// `weights` gives the hashes when it is opened, since the project may train on until then.
 WeightSource source_in(const ProjectFolder& project, std::string name, std::string identity,
-                       const std::function<std::string()>& weights) {
+                       const std::function<std::vector<std::string>()>& weights) {
   const ProjectSettings& settings = project.settings();
   const auto open = [project, weights](const DownloadWatch& /*watch*/) {
-    std::vector<Path> base;
-    base.reserve(project.data().base.size());
-    for (const std::string& hash : project.data().base) base.push_back(project.sound_blob(hash));
-    return open_trained(project.settings().model, project.sound_blob(weights()), base);
+    std::vector<Path> files;
+    for (const std::vector<std::string>& hashes : {weights(), project.data().base}) {
+      for (const std::string& hash : hashes) files.push_back(project.sound_blob(hash));
+    }
+    return open_trained(project.settings().model, files.front(), {files.begin() + 1, files.end()});
   };
   return {.name = std::move(name),
           .identity = std::move(identity),
@@ -38,7 +39,7 @@ WeightSource start_of(const ProjectFolder& project) {
   const std::string& name = project.settings().base_model;
   return source_in(project, name.empty() ? "random weights" : name,
                    data.base.empty() ? data.first_weights : joined(data.base, " "),
-                   [first = data.first_weights] { return first; });
+                   [first = data.first_weights] { return std::vector{first}; });
 }
 
 FoundModels experts_in(const Path& folder) {
@@ -80,8 +81,8 @@ FoundModels models_named(const std::string& name, const std::optional<WeightSour
   if (has_experts(name)) return experts_in(name);
   if (ProjectFolder::is_project(name)) {
     const ProjectFolder project(name);
-    return {{source_in(project, project.settings().name, project.latest_weights(),
-                       [project] { return project.latest_weights(); })},
+    return {{source_in(project, project.settings().name, joined(project.latest_parts(), " "),
+                       [project] { return project.latest_parts(); })},
             start_of(project)};
   }
   if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, watch))}};

@@ -125,4 +125,13 @@ void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& bl
   store_pretrained(model, checkpoint, settings, blobs, watch, data);
 }
 
+std::vector<std::string> store_stages(const ProjectSettings& settings, const std::string& weights,
+                                      const BlobFolder& blobs) {
+  const TensorMaker make = open_trained(settings.model, blobs.path_of(weights), {});
+  std::vector<std::string> hashes;
+  for (const Layout& layout : stage_snapshots(settings.model, settings.split.stages))
+    hashes.push_back(blobs.add_in_parts([&](const auto& write) { stream_snapshot(layout, make, write); }).hash);
+  return hashes;
+}
+
 }  // namespace lullwork

@@ -10,4 +10,8 @@ namespace lullwork {
 void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& blobs, const CreationWatch& watch,
                          PreparedData& data);
 
+// Cuts the stored first weights as stage_snapshots() says, and returns the hashes.
+std::vector<std::string> store_stages(const ProjectSettings& settings, const std::string& weights,
+                                      const BlobFolder& blobs);
+
 }  // namespace lullwork

@@ -74,7 +74,9 @@ StoredOutput OpenModel::run(const Job& job, const TrainerOptions& trainer, const
 }
 
 Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int64_t> context,
-                               const TrainerOptions& trainer) const {
+                               const TrainerOptions& trainer, bool counts_matches) const {
+  if (counts_matches && model_.routing)
+    fail<UsageError>("Exact matches are counted for one model. Name one of the experts with --expert.");
   ModelRef model = model_;
   model.shape.stated_positions = model.shape.positions();
   model.shape.context = context.value_or(model.shape.context);
@@ -83,11 +85,18 @@ Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int6
   const TokenisedCorpus corpus({.data = data, .tokenizer = tokenizer_, .context = model.shape.context},
                                TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
   if (corpus.report().conversations > 0) model.shape.separate_documents = true;
-  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop})};
+  if (counts_matches && corpus.report().conversations == 0)
+    fail("Exact matches need data with answers, and this has only text.");
+  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop}), std::nullopt,
+                        counts_matches};
   const Scores scores = run(job, trainer, watch_.of_corpus("Measuring").progress).scores;
   if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
-  return {scores.at("loss"), static_cast<int64_t>(scores.at("tokens")), corpus.bytes_per_token(), corpus.report(),
-          scores.contains("least_load") ? std::optional(scores.at("least_load")) : std::nullopt};
+  const auto any = [&](const char* name) {
+    return scores.contains(name) ? std::optional(scores.at(name)) : std::nullopt;
+  };
+  return {scores.at("loss"),        static_cast<int64_t>(scores.at("tokens")),
+          corpus.bytes_per_token(), corpus.report(),
+          any("least_load"),        any("exact_match")};
 }
 
 Writing OpenModel::generate(const Sampling& sampling, const TrainerOptions& trainer) const {

@@ -14,6 +14,8 @@ struct Evaluation {
   CorpusReport report;
   // Of a mixture: the smallest share of a layer's choices that an expert got.
   std::optional<double> least_load;
+  // If asked for: the share of answers that the model would write exactly.
+  std::optional<double> exact_match;
 };
 
 struct Sampling {
@@ -50,8 +52,8 @@ class OpenModel {
   OpenModel(const ModelChoice& choice, CreationWatch watch);
 
   // `context` is the length of the rows. Without it, a project's own, and otherwise 1,024 at most.
-  Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context,
-                      const TrainerOptions& trainer) const;
+  Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context, const TrainerOptions& trainer,
+                      bool counts_matches = false) const;
   Writing generate(const Sampling& sampling, const TrainerOptions& trainer) const;
 
  private:

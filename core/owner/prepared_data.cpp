@@ -70,6 +70,8 @@ void read_method_data(const Json& json, const ProjectSettings& settings, Prepare
   } else {
     data.training = shards_field(json, "training");
   }
+  if (std::ssize(data.first_parts) != (settings.has_stages() ? settings.split.stages + 1 : 0))
+    fail("Its stages are not as many as its settings say.");
   if (std::ssize(data.parentage.parents) != settings.search.parents ||
       std::ssize(data.clustering.clusters) != settings.experts.count)
     fail("Its parents or its clusters are not as many as its settings say.");
@@ -94,6 +96,7 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"settings", values},
                                     {"model", shape_to_json(settings.model)},
                                     {"first_weights", data.first_weights},
+                                    {"first_parts", data.first_parts},
                                     {"base", data.base},
                                     {"training", shards_to_json(data.training)},
                                     {"held_out", shards_to_json(data.held_out)},
@@ -113,6 +116,7 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
     const Json json = parse_json_object(text, what);
     require_version(what, integer_field(json, "version"), prepared_version);
     PreparedData data{.first_weights = hex_field(json, "first_weights"),
+                      .first_parts = hashes_field(json, "first_parts"),
                       .base = hashes_field(json, "base"),
                       .held_out = shards_field(json, "held_out"),
                       .bytes_per_token = number_field(json, "bytes_per_token", 0, 1e9),

@@ -8,6 +8,8 @@ namespace lullwork {
 
 struct PreparedData {
   std::string first_weights;
+  // The same, as a pipeline cuts them.
+  std::vector<std::string> first_parts;
   // The frozen files under an adapter.
   std::vector<std::string> base;
   // Empty where the clusters have it all.

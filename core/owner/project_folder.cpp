@@ -11,6 +11,7 @@
 #include "core/owner/server_needs.h"
 #include "core/owner/settings_file.h"
 #include "core/protocol/mirrors.h"
+#include "core/tensors/safetensors.h"
 #include "core/tensors/update_chain.h"
 
 namespace lullwork {
@@ -112,7 +113,7 @@ SampleStyle ProjectFolder::sample_style() const {
 
 Plan ProjectFolder::plan() const {
   return {.model = settings_.model,
-          .recipe = settings_.recipe,
+          .recipe = settings_.trains_experts() || settings_.searches() ? settings_.recipe : settings_.round_recipe(),
           .tokens = settings_.tokens,
           .volunteers = settings_.volunteers,
           .seed = settings_.seed,
@@ -124,7 +125,10 @@ Plan ProjectFolder::plan() const {
           .clustering = data_.clustering,
           .mixing = settings_.experts.mixing,
           .parentage = data_.parentage,
-          .search = settings_.search};
+          .search = settings_.search,
+          .split = settings_.split,
+          .noise = settings_.noise,
+          .first_parts = data_.first_parts};
 }
 
 ProjectSetup ProjectFolder::setup(Log log) const {
@@ -169,6 +173,28 @@ std::string ProjectFolder::latest_weights() const {
   return lines.empty() ? data_.first_weights : lines.front().head.hash;
 }
 
+std::vector<std::string> ProjectFolder::latest_parts() const {
+  const ProjectRecord record = Ledger(ledger_file()).project();
+  const std::vector<std::string> parts =
+      find_method(settings_.method)(plan())->weights_at(record.method_state, record.progress.round);
+  return parts.size() > 1 ? parts : std::vector{latest_weights()};
+}
+
+// For a project whose model is in several parts, or has no updates. Only the rounds that it keeps can be had.
+KeptRound ProjectFolder::stored_round(const ProjectRecord& record, std::optional<int64_t> round) const {
+  const int64_t wanted = round.value_or(record.progress.round);
+  if (wanted > record.progress.round)
+    fail("The project has no round {}. Its latest is {}.", wanted, record.progress.round);
+  if (wanted == 0) return {0, read_file(sound_blob(data_.first_weights))};
+  const std::vector<std::string> parts = find_method(settings_.method)(plan())->weights_at(record.method_state, wanted);
+  if (parts.empty())
+    fail("The method {} does not keep round {}. lullwork rollback lists the rounds that are kept.", settings_.method,
+         wanted);
+  TensorSet all;
+  for (const std::string& hash : parts) all.merge(read_safetensors(sound_blob(hash)));
+  return {wanted, encode_safetensors(all)};
+}
+
 std::vector<std::string> ProjectFolder::latest_experts() const {
   return expert_heads(plan(), Ledger(ledger_file()).project().method_state);
 }
@@ -187,6 +213,7 @@ KeptRound ProjectFolder::kept_round(std::optional<int64_t> round) const {
     if (round) fail<UsageError>("The method {} keeps no earlier rounds. Leave out --round.", settings_.method);
     return {ledger.project().progress.round, read_file(sound_blob(latest_weights()))};
   }
+  if (settings_.sends_gradients()) return stored_round(ledger.project(), round);
   const std::vector<Line> lines = ledger.listed_lines();
   std::vector<ChainLink> updates = lines.empty() ? std::vector<ChainLink>() : ledger.updates(lines.front().name);
   KeptRound kept{round.value_or(std::ssize(updates))};

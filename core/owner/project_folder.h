@@ -35,6 +35,8 @@ class ProjectFolder {
   // These work whether or not the project is being served.
   ProjectStatus status() const;
   std::string latest_weights() const;
+  // The same as one snapshot, or as several if the model is in stages.
+  std::vector<std::string> latest_parts() const;
   // Of a project that trains experts.
   std::vector<std::string> latest_experts() const;
   // Any round so far, rebuilt from the updates where its snapshot is gone. Without one, the latest.
@@ -47,6 +49,7 @@ class ProjectFolder {
  private:
   ProjectStatus description() const;
   SampleStyle sample_style() const;
+  KeptRound stored_round(const ProjectRecord& record, std::optional<int64_t> round) const;
 
   Path folder_;
   ProjectSettings settings_;

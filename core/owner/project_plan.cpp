@@ -5,8 +5,11 @@
 
 #include "core/base/text.h"
 #include "core/methods/schedule.h"
+#include "core/methods/slices/slices.h"
 #include "core/models/quantised_base.h"
 #include "core/owner/server_needs.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/packed.h"
 
 namespace lullwork {
 namespace {
@@ -34,8 +37,10 @@ int64_t snapshots_kept(int64_t rounds) {
 // Without the data.
 int64_t history_bytes(const ProjectSettings& settings, const Sizes& sizes, int64_t rounds, const ServerNeeds& needs) {
   if (settings.searches()) return needs.least_bytes - sizes.base;
-  if (settings.trains_experts()) return needs.least_bytes + (rounds * settings.experts.count * sizes.delta);
-  return (snapshots_kept(rounds) * sizes.snapshot) + ((rounds + settings.volunteers) * sizes.delta);
+  if (settings.trains_experts()) return needs.least_bytes + (rounds * settings.experts.count * sizes.update);
+  const int64_t update = settings.sends_gradients() && settings.split.bits == 32 ? 0 : sizes.update;
+  return (snapshots_kept(rounds) * sizes.snapshot) +
+         (rounds * update * (settings.has_stages() ? settings.split.stages : 1)) + (settings.volunteers * sizes.result);
 }
 
 int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
@@ -43,6 +48,19 @@ int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
   const int64_t frozen = model.has_adapter() ? 4 * element_count(model_layout(model)) : 0;
   const int64_t measuring = frozen + sizes.base + (3 * sizes.snapshot) + (model.context * model.vocabulary * 8);
   return program_bytes + measuring;
+}
+
+// For each micro-batch, a stage sends its gradient and two streams. It fetches three, since it runs forward again.
+void send_gradients(const ProjectSettings& settings, Workload& workload) {
+  const ModelShape& model = settings.model;
+  const SplitRules& split = settings.split;
+  workload.share = dearest_of(model, stages_of(model, split.stages));
+  const Layout held = held_layout(model, workload.share);
+  const int64_t stream =
+      packed_size({{"stream", {settings.recipe.rows_per_step * model.context, model.width}}}, split.bits);
+  const int64_t streams = stream * (split.stages - 1) / split.stages;
+  workload.result_bytes = (split.micro_batches * packed_size(held, split.bits)) + (2 * streams);
+  workload.update_bytes = (split.bits == 32 ? packed_size(held, 32) : coded_size(held)) + (3 * streams);
 }
 
 }  // namespace
@@ -53,7 +71,16 @@ Workload workload_of(const ProjectSettings& settings, int64_t model_bytes) {
   Workload workload{model, settings.round_recipe(), settings.units_in_round(), model.has_adapter() ? frozen_bytes : 0};
   if (settings.searches()) {
     workload.base_bytes = settings.search.parents * sizes_of(workload).snapshot;
-    workload.trainable.clear();
+  }
+  if (settings.searches() || settings.uses_noise()) {
+    workload.share = forward_only();
+    workload.result_bytes = 0;
+    workload.update_bytes = settings.searches() ? 0 : nudge_bytes(settings.noise.pairs);
+  } else if (settings.sends_gradients()) {
+    send_gradients(settings, workload);
+  } else if (settings.method == "slices") {
+    workload.share = smallest_slice(model, settings.split.parts);
+    workload.result_bytes = sizes_of(workload).update / settings.split.parts;
   }
   return workload;
 }
@@ -69,16 +96,17 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const int64_t units = rounds * workload.volunteers;
 
   const int64_t from_hub = model.has_adapter() ? sizes.base : sizes.snapshot;
-  const int64_t first_bytes = sizes.base + sizes.snapshot;
-  const int64_t first_from_owner = first_bytes - (facts.on_hub && !model.adapter.quantised_base ? from_hub : 0);
-  const int64_t round_down = sizes.delta + sizes.unit_shards + sizes.messages;
+  const int64_t first_bytes = sizes.base + sizes.held;
+  const int64_t first_from_owner =
+      first_bytes - (facts.on_hub && !settings.has_stages() && !model.adapter.quantised_base ? from_hub : 0);
+  const int64_t round_down = sizes.update + sizes.unit_shards + sizes.messages;
   const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
   const ServerNeeds needs = needs_of_server(settings);
   const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);
   const int64_t with_all_history = data_bytes + history_bytes(settings, sizes, rounds, needs);
   ProjectPlan plan{
       .parameters = element_count(model_layout(model)),
-      .trained_parameters = element_count(trained_layout(model, workload.trainable)),
+      .trained_parameters = settings.searches() ? 0 : element_count(trained_layout(model)),
       .experts = settings.trains_experts() ? settings.experts.count : 0,
       .rounds = rounds,
       .target_tokens = schedule.tokens(),
@@ -86,11 +114,11 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
       .gpu_memory_bytes = costs.gpu_memory_bytes,
       .volunteer_disk_bytes = costs.disk_bytes,
       .first_download_bytes = costs.first_download_bytes,
-      .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_down + sizes.delta)),
+      .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_down + sizes.result)),
       .server_disk_bytes = std::min(with_all_history, std::max(needs.quota_bytes, data_bytes + needs.least_bytes)),
       .server_memory_bytes = server_memory(model, sizes),
       .owner_sent_bytes = (crowd * first_from_owner) + (units * round_down),
-      .owner_received_bytes = units * sizes.delta,
+      .owner_received_bytes = units * sizes.result,
       .uplink_mbit = settings.uplink_mbit,
       .alone_seconds = working_seconds(workload, schedule.tokens())};
 
@@ -99,9 +127,13 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const double receiving =
       std::max(static_cast<double>(plan.owner_received_bytes) / (downlink_ratio * uplink),
                static_cast<double>(plan.owner_received_bytes) / static_cast<double>(crowd) / assumed_bytes_per_second);
-  plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) +
-                       (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving +
-                       (static_cast<double>(rounds) * assumed_pause_seconds);
+  const double on_the_line = (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving;
+  plan.link_tokens_per_second = static_cast<double>(plan.target_tokens) / on_the_line;
+  plan.is_bound_by_link = settings.sends_gradients();
+  // A micro-batch passes each stage twice, and each time waits for its turn.
+  const int64_t pauses = rounds * ((2 * settings.split.stages) - 1);
+  plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) + on_the_line +
+                       (static_cast<double>(pauses) * assumed_pause_seconds);
   return plan;
 }
 
@@ -124,6 +156,13 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
        formatted("{} sent and {} received", as_size(plan.owner_sent_bytes), as_size(plan.owner_received_bytes))},
       {"Duration", formatted("about {} with mid-range cards and your uplink of {} Mbit/s; one such card alone, {}",
                              as_duration(plan.crowd_seconds), plan.uplink_mbit, as_duration(plan.alone_seconds))}};
+  if (plan.is_bound_by_link) {
+    lines.emplace_back(
+        "Your link",
+        formatted("allows about {} tokens a second, however fast the cards; one such card computes {}",
+                  with_commas(std::llround(plan.link_tokens_per_second)),
+                  with_commas(std::llround(static_cast<double>(plan.target_tokens) / plan.alone_seconds))));
+  }
   if (plan.crowd_seconds > plan.alone_seconds) {
     lines.emplace_back("Mind",
                        "Transfers take longer than the crowd saves. If you own such a card, it is quicker alone.");

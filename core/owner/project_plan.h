@@ -37,6 +37,10 @@ struct ProjectPlan {
   // With the expected crowd online throughout, and on one such card with no network.
   double crowd_seconds = 0;
   double alone_seconds = 0;
+  // If computing took no time.
+  double link_tokens_per_second = 0;
+  // Every step crosses it.
+  bool is_bound_by_link = false;
 };
 
 Workload workload_of(const ProjectSettings& settings, int64_t model_bytes);

@@ -16,8 +16,9 @@ constexpr int64_t reserve_bytes = 50'000'000;
 int64_t essential_snapshots(const ProjectSettings& settings) {
   // Each expert keeps its last two, and a search its base, its parents and its leader.
   if (settings.trains_experts()) return 2 + (2 * settings.experts.count);
-  // Otherwise two rounds, with their momentum and residual.
-  return 2 + (settings.searches() ? settings.search.parents + 2 : 6);
+  if (settings.searches()) return 2 + settings.search.parents + 2;
+  // Otherwise the head and the rounds that units still use, with their momentum and residual.
+  return 2 + (3 * (1 + (settings.method == "async" ? settings.split.staleness : 1)));
 }
 
 // Each seat costs a delta and an update in every round, so a crowd gets no more than twice what the owner planned for.
@@ -35,9 +36,10 @@ int64_t suitable_seats(const ProjectSettings& settings) {
 ServerNeeds needs_of_server(const ProjectSettings& settings) {
   const Sizes sizes = sizes_of(workload_of(settings, 0));
   const int64_t seats = settings.seats.seats > 0 ? settings.seats.seats : suitable_seats(settings);
-  const int64_t fold_bytes = (3 * sizes.snapshot) + sizes.delta;
+  const int64_t fold_bytes = ((settings.sends_gradients() ? 4 : 3) * sizes.snapshot) + sizes.update;
   // A result lies there twice while it is checked, and the referee makes one too.
-  const int64_t round_bytes = fold_bytes + ((seats + 3) * sizes.delta) + journal_bytes;
+  const int64_t round_bytes =
+      fold_bytes + (((settings.has_stages() ? settings.split.stages : seats) + 3) * sizes.result) + journal_bytes;
   return {.seats = seats,
           .quota_bytes = static_cast<int64_t>(settings.disk_gb * 1e9),
           .round_bytes = round_bytes,

@@ -6,17 +6,12 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/methods/catalogue.h"
-#include "core/methods/evolve/genome.h"
+#include "core/owner/method_settings.h"
 #include "core/owner/server_needs.h"
 #include "core/protocol/mirrors.h"
-#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
-
-constexpr bool fixed = true;
-constexpr bool changeable = false;
 
 void assign(const Setting& setting, std::string* place, const std::string& text) {
   const auto bytes = static_cast<double>(text.size());
@@ -84,33 +79,6 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
   return all;
 }
 
-std::vector<Setting> method_settings(ProjectSettings& settings) {
-  ExpertRules& experts = settings.experts;
-  SearchRules& search = settings.search;
-  std::vector<Setting> all;
-  if (settings.trains_experts()) {
-    all = {
-        {"experts.count", &experts.count, 2, max_experts, fixed, "One for each cluster of the data"},
-        {"experts.kind", &experts.kind, 1, 64, fixed, "full, lora or qlora"},
-        {"experts.clusters", &experts.clusters, 1, 64, fixed, "topics; or random, as a control"},
-        {"experts.top_k", &experts.mixing.top_k, 1, max_top_k, changeable, "The experts that predict each token"},
-        {"experts.temperature", &experts.mixing.temperature, 1e-3, 1e3, changeable, "Higher mixes them more evenly"}};
-  } else if (settings.searches()) {
-    all = {{"evolve.parents", &search.parents, 2, max_parents, fixed, "The models that are merged"},
-           {"evolve.merge", &search.merge, 1, 64, fixed, "task_arithmetic, ties, dare or dare_ties"},
-           {"evolve.search", &search.search, 1, 64, fixed, "cma; or random, as a control"},
-           {"evolve.groups", &search.groups, 1, 256, fixed, "Runs of layers with weights and densities of their own"},
-           {"evolve.stack", &search.stack, 0, 256, fixed, "Layers whose order is searched too; 0 keeps the order"},
-           {"evolve.population", &search.population, 4, 1024, fixed, "Candidates in a round"},
-           {"evolve.rows", &search.rows, 1, 65536, fixed, "On which each candidate is scored"}};
-  }
-  if (Mixture& mixture = settings.model.mixture; settings.model.is_mixture()) {
-    all.push_back({"mixture.experts", &mixture.experts, 2, max_mixture_experts, fixed, "In each layer"});
-    all.push_back({"mixture.balance", &mixture.balance, 0, 10, fixed, "Of the loss that spreads tokens over them"});
-  }
-  return all;
-}
-
 std::vector<Setting> recipe_settings(ProjectSettings& settings) {
   Recipe& recipe = settings.recipe;
   OptimiserSettings& optimiser = recipe.optimiser;
@@ -134,12 +102,8 @@ std::vector<Setting> recipe_settings(ProjectSettings& settings) {
        "The largest norm of a step's gradient"},
       {"recipe.outer_rate", &recipe.outer_rate, 0, 10, changeable, "Of the step after each round"},
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
-      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows measured after each round"}};
-  std::erase_if(all, [&](const Setting& setting) {
-    const std::string_view key = setting.key;
-    if (settings.searches()) return key != "recipe.sample_rows";
-    return settings.trains_experts() && (key == "recipe.min_rows" || key == "recipe.outer_momentum");
-  });
+      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows in each measurement"}};
+  std::erase_if(all, [&](const Setting& setting) { return !method_reads(settings, setting.key); });
   return all;
 }
 
@@ -200,40 +164,7 @@ std::string suggestion(std::string_view typed, const std::vector<std::string>& k
   return formatted("The settings are: {}.", joined(keys, ", "));
 }
 
-void require_one_of(const char* key, const std::string& value, const std::vector<std::string>& choices) {
-  if (std::ranges::count(choices, value) == 0) fail("{} must be one of: {}.", key, joined(choices, ", "));
-}
-
-void validate_method(const ProjectSettings& settings) {
-  find_method(settings.method);
-  require_one_of("experts.kind", settings.experts.kind, {"full", "lora", "qlora"});
-  require_one_of("experts.clusters", settings.experts.clusters, {"topics", "random"});
-  const SearchRules& search = settings.search;
-  require_one_of("evolve.search", search.search, {"cma", "random"});
-  require_one_of("evolve.merge", search.merge, {merge_method_names().begin() + 1, merge_method_names().end()});
-  if (const int64_t genes = gene_count(search); genes > max_genes) {
-    fail(
-        "The search has {} numbers to find, and the limit is {}. Use fewer parents, or lower evolve.groups or "
-        "evolve.stack.",
-        genes, max_genes);
-  }
-}
-
 }  // namespace
-
-Recipe ProjectSettings::round_recipe() const {
-  if (!trains_experts() && !searches()) return recipe;
-  Recipe whole = recipe;
-  whole.steps = searches() ? 1 : recipe.steps;
-  whole.min_rows = searches() ? search.rows : recipe.rows_per_step;
-  whole.rows_per_step = whole.min_rows * units_in_round();
-  return whole;
-}
-
-int64_t ProjectSettings::units_in_round() const {
-  if (trains_experts()) return experts.count;
-  return searches() ? search.population : volunteers;
-}
 
 std::string Setting::get() const {
   return std::visit([](const auto* place) { return formatted("{}", *place); }, value);

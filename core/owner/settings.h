@@ -45,9 +45,16 @@ struct ProjectSettings {
   TrustRules trust;
   ExpertRules experts;
   SearchRules search;
+  SplitRules split;
+  NoiseRules noise;
+  // Of `es`: "full", "lora" or "qlora".
+  std::string noise_kind = "full";
 
   bool trains_experts() const { return method == "experts"; }
   bool searches() const { return method == "evolve"; }
+  bool uses_noise() const { return method == "es"; }
+  bool has_stages() const { return method == "pipeline"; }
+  bool sends_gradients() const { return method == "sync" || has_stages(); }
   // With the rows of a round's units together, whatever the method.
   Recipe round_recipe() const;
   int64_t units_in_round() const;

@@ -16,6 +16,8 @@ constexpr int64_t usual_groups = 4;
 constexpr int64_t usual_generations = 40;
 // Candidates are scored on the same rows, so this many tell small differences apart.
 constexpr int64_t scored_tokens = 16384;
+// More pairs tell more than more rows for each.
+constexpr int64_t noise_tokens = 128;
 
 // Applies the overrides after each step, since each follows from some settings and may itself be overridden.
 ProjectSettings worked_out(ProjectSettings settings, const Overrides& overrides,
@@ -54,7 +56,30 @@ void make_mixture(ModelShape& model, int64_t parents) {
   if (parents > 1) model.mixture.experts = parents;
 }
 
-void count_experts(ProjectSettings& settings) { settings.experts.count = std::max<int64_t>(2, settings.volunteers); }
+void suit_crowd(ProjectSettings& settings) {
+  const int64_t crowd = std::max<int64_t>(2, settings.volunteers);
+  if (settings.trains_experts()) settings.experts.count = crowd;
+  if (settings.has_stages())
+    settings.split = {.bits = 8, .stages = std::min({crowd, settings.model.layers, max_stages})};
+  settings.noise.pairs = std::clamp<int64_t>(8 * settings.volunteers, 32, max_noise_pairs);
+  settings.noise.rows = std::max<int64_t>(1, noise_tokens / settings.model.context);
+}
+
+// What follows from the recipe of the default method.
+void suit_method(ProjectSettings& settings) {
+  Recipe& recipe = settings.recipe;
+  if (settings.method == "slices")
+    recipe.rows_per_step = std::max(recipe.rows_per_step, settings.split.parts * recipe.min_rows);
+  if (settings.has_stages()) settings.split.micro_batches = std::min(settings.split.stages, recipe.rows_per_step);
+  // A delta misses a round's worth of updates, which acts as momentum does.
+  if (settings.method == "async") {
+    recipe.outer_rate *= 0.75;
+    recipe.outer_momentum /= 4;
+  }
+  // Trained weights bear far less noise than random ones.
+  if (!settings.base_model.empty()) settings.noise.sigma = settings.model.has_adapter() ? 0.005 : 0.001;
+  settings.noise.rate = 3 * settings.noise.sigma;
+}
 
 // An expert is trained as a crowd of one would train it.
 void size_recipe(ProjectSettings& settings,
@@ -126,14 +151,15 @@ ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenize
                      start.method);
   if (start.method == "mixture") make_mixture(start.model, 0);
   const auto size = [&](ProjectSettings& settings) {
-    if (settings.experts.kind.ends_with("lora")) fail("Adapters need a trained seed. Name one with --model.");
+    if (settings.experts.kind.ends_with("lora") || settings.noise_kind.ends_with("lora"))
+      fail("Adapters need a trained seed. Name one with --model.");
     if (settings.model.vocabulary < tokenizer_size) {
       fail("model.vocabulary must be at least the tokenizer's {} tokens.", with_commas(tokenizer_size));
     }
     preset.shape = settings.model;
     size_recipe(settings, [&](int64_t tokens, int64_t volunteers) { return sized_recipe(preset, tokens, volunteers); });
   };
-  return worked_out(start, overrides, {count_experts, size});
+  return worked_out(start, overrides, {suit_crowd, size, suit_method});
 }
 
 ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
@@ -148,10 +174,12 @@ ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& 
   if (facts.preset.empty() || facts.conversation_tokens > 0) start.model.context = fine_tuning_context(model, facts);
   if (start.searches()) return search_settings(start, facts, overrides);
   if (start.method == "mixture") make_mixture(start.model, facts.parents);
-  if (start.trains_experts())
-    start.experts.kind = override_of(overrides, "experts.kind").value_or(trains_all ? "full" : "lora");
-  if (const std::string& kind = start.trains_experts() ? start.experts.kind : start.method;
-      kind == "lora" || kind == "qlora")
+  std::string kind = start.method;
+  if (start.trains_experts() || start.uses_noise()) {
+    kind = override_of(overrides, start.method + ".kind").value_or(trains_all ? "full" : "lora");
+    (start.uses_noise() ? start.noise_kind : start.experts.kind) = kind;
+  }
+  if (kind == "lora" || kind == "qlora")
     start.model.adapter = {.rank = default_lora_rank, .quantised_base = kind == "qlora"};
   const auto scale_adapter = [](ProjectSettings& settings) {
     settings.model.adapter.alpha = 2 * static_cast<double>(settings.model.adapter.rank);
@@ -163,7 +191,7 @@ ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& 
       return continuing_recipe(settings.model, facts, tokens, volunteers);
     });
   };
-  return worked_out(start, overrides, {count_experts, scale_adapter, size});
+  return worked_out(start, overrides, {suit_crowd, scale_adapter, size, suit_method});
 }
 
 }  // namespace lullwork

@@ -106,6 +106,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["costs"] = costs_to_json(status.costs);
   json["sample"] = status.sample;
   json["invite_only"] = status.invite_only;
+  json["diverged"] = status.diverged;
   add_members(status, json);
   for (const LossPoint& point : status.curve) {
     json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
@@ -120,8 +121,7 @@ Json status_to_json(const ProjectStatus& status) {
 }  // namespace
 
 std::optional<double> ProjectStatus::loss() const {
-  // While training goes on, the newest round is still being measured.
-  if (curve.empty() || curve.back().round < round - (finished() ? 0 : 1)) return std::nullopt;
+  if (curve.empty() || diverged) return std::nullopt;
   return curve.back().loss;
 }
 
@@ -143,7 +143,8 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                {"model", shape_to_json(manifest.model)},
                {"finished", manifest.finished},
                {"lines", lines_to_json(manifest.lines)},
-               {"trainable", manifest.trainable},
+               {"share", share_to_json(manifest.share)},
+               {"splits_units", manifest.splits_units},
                {"mirrors", manifest.mirrors},
                {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
                {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
@@ -157,7 +158,8 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .model = shape_from_json(object_field(json, "model")),
                     .finished = bool_field(json, "finished"),
                     .lines = lines_field(json),
-                    .trainable = trainable_field(json)};
+                    .splits_units = has_field(json, "splits_units") && bool_field(json, "splits_units")};
+  if (has_field(json, "share")) manifest.share = share_fields(object_field(json, "share"), manifest.model);
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
   if (!has_field(json, "mirrors")) return manifest;
@@ -179,7 +181,8 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
                        .about = about_from_json(object_field(json, "about")),
                        .costs = costs_from_json(object_field(json, "costs")),
                        .sample = plain_text(text_field(json, "sample", max_sample_bytes)),
-                       .invite_only = bool_field(json, "invite_only")};
+                       .invite_only = bool_field(json, "invite_only"),
+                       .diverged = has_field(json, "diverged") && bool_field(json, "diverged")};
   for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
   for (const Json& point : array_field(json, "curve", max_curve_points)) {
     status.curve.push_back(

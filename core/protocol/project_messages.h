@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/crypto/ed25519.h"
-#include "core/jobs/model_layout.h"
+#include "core/jobs/share.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
@@ -51,8 +51,10 @@ struct Manifest {
   std::vector<std::string> mirrors;
   // The origin of the project's store. Empty if it has none.
   std::string store;
-  // What the smallest unit trains, as in a TrainJob. A device is sized and timed for that.
-  std::vector<std::string> trainable = {""};
+  // Of the smallest unit. A device is sized and timed for that.
+  Share share;
+  // The devices of one PC may ask for a unit together.
+  bool splits_units = false;
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.
@@ -127,6 +129,8 @@ struct ProjectStatus {
   std::vector<ExpertStatus> experts;
   // Once a search has ended. The winner is first.
   std::vector<Contender> contenders;
+  // The latest held-out loss was not finite.
+  bool diverged = false;
 
   bool finished() const { return state == "finished"; }
   // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/job_json.h"
+#include "core/jobs/split_job.h"
 #include "core/protocol/line_json.h"
 #include "core/protocol/payloads.h"
 
@@ -24,17 +25,25 @@ std::optional<std::string> envelope_field(const Json& json, const char* key) {
 }  // namespace
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request) {
-  return seal(volunteer, "lease", project,
-              {{"device", request.device},
+  Json json = {{"device", request.device},
                {"tokens_per_second", request.tokens_per_second},
-               {"wait_seconds", request.wait_seconds}});
+               {"wait_seconds", request.wait_seconds}};
+  if (request.memory_bytes > 0) json["memory_bytes"] = request.memory_bytes;
+  if (!request.crew.empty()) json["crew"] = request.crew;
+  return seal(volunteer, "lease", project, json);
 }
 
 FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const std::string& project) {
   const auto [signer, json] = open_envelope(envelope, "lease", project);
-  return {signer,
-          {text_field(json, "device", max_device_bytes), number_field(json, "tokens_per_second", 1e-3, 1e10),
-           std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6))}};
+  LeaseRequest request{text_field(json, "device", max_device_bytes),
+                       number_field(json, "tokens_per_second", 1e-3, 1e10),
+                       std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6)),
+                       has_field(json, "memory_bytes") ? integer_field(json, "memory_bytes") : 0};
+  if (has_field(json, "crew")) {
+    for (const Json& speed : array_field(json, "crew", max_split))
+      request.crew.push_back(as_number(speed, "crew", 1e-3, 1e10));
+  }
+  return {signer, request};
 }
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const ProgressReport& report) {

@@ -21,6 +21,10 @@ struct LeaseRequest {
   double tokens_per_second = 0;
   // How long the server may hold the request while it has no work.
   double wait_seconds = 0;
+  // What its card can spare. Zero if that is no limit.
+  int64_t memory_bytes = 0;
+  // If several devices ask together: the speed of each, the fastest first.
+  std::vector<double> crew;
 };
 
 struct Unit {

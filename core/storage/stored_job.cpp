@@ -20,6 +20,16 @@ StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder
   return output;
 }
 
+JobOutput run_in_memory(Trainer& trainer, TrainerRequest request, const BlobFolder& scratch_in,
+                        const std::stop_token& stop, const ProgressCallback& progress) {
+  const ScratchFolder scratch(scratch_in.incoming_folder());
+  request.output_folder = scratch.path();
+  const TrainerDone done = trainer.run(request, stop, progress);
+  JobOutput output{.scores = done.scores};
+  for (const std::string& name : done.blobs) output.blobs[name] = read_file(scratch.path() / name);
+  return output;
+}
+
 StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
                           const ProgressCallback& progress) {
   TrainerRequest request{.job = job};

@@ -16,6 +16,10 @@ struct StoredOutput {
 StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder& outputs, const std::stop_token& stop,
                       const ProgressCallback& progress);
 
+// Its outputs only pass through the folder's disk.
+JobOutput run_in_memory(Trainer& trainer, TrainerRequest request, const BlobFolder& scratch_in,
+                        const std::stop_token& stop, const ProgressCallback& progress);
+
 StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
                           const ProgressCallback& progress = {});
 

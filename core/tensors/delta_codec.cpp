@@ -8,6 +8,7 @@
 #include "core/base/binary.h"
 #include "core/tensors/block_coder.h"
 #include "core/tensors/cpu_lanes.h"
+#include "core/tensors/tensor_header.h"
 
 namespace lullwork {
 namespace {
@@ -68,7 +69,7 @@ int64_t coded_size(const Layout& layout) {
   int64_t size = header_bytes;
   for (const auto& [name, shape] : layout) {
     const int64_t count = element_count(shape);
-    size += 3 + std::ssize(name) + (4 * std::ssize(shape)) + (BlockCoder::blocks_for(count) * codebook_bytes) +
+    size += tensor_header_bytes(name, shape) + (BlockCoder::blocks_for(count) * codebook_bytes) +
             BlockCoder::code_bytes_for(count);
   }
   return size;
@@ -84,10 +85,7 @@ std::string write_delta(const Layout& layout, const std::function<CodedTensor(co
     const CodedTensor coded = code(name);
     if (std::ranges::count(coded.codebooks, BlockCoder::diverged) > 0)
       fail<NotFinite>("The change to {} is not finite: training has diverged.", name);
-    append_number(bytes, static_cast<uint16_t>(name.size()));
-    bytes += name;
-    append_number(bytes, static_cast<uint8_t>(shape.size()));
-    for (const int64_t size : shape) append_number(bytes, static_cast<uint32_t>(size));
+    append_tensor_header(bytes, name, shape);
     for (const uint16_t level : coded.codebooks) append_number(bytes, level);
     bytes.append(coded.codes.begin(), coded.codes.end());
   }
@@ -117,18 +115,11 @@ CodedDelta::CodedDelta(std::string_view bytes) {
     fail("A delta must have {} bits a weight in blocks of {}.", bits_per_code, block_size);
   }
   for (auto left = reader.number<uint32_t>(); left > 0; --left) {
-    const std::string name(reader.take(reader.number<uint16_t>()));
-    if (!layout_.empty() && name <= layout_.rbegin()->first) {
-      fail("The delta's tensor {} is repeated or out of order.", printable(name));
-    }
-    Shape shape(reader.number<uint8_t>());
-    if (shape.size() > max_tensor_rank) fail("The delta's tensor {} has too many axes.", printable(name));
-    for (int64_t& size : shape) size = reader.number<uint32_t>();
+    const auto& [name, shape] = read_tensor_header(reader, layout_, "delta's");
     const int64_t count = element_count(shape);
     const std::string_view codebooks = reader.take(BlockCoder::blocks_for(count) * codebook_bytes);
     largest_magnitude_ = std::max(largest_magnitude_, largest_level(codebooks, name));
     tensors_[name] = {codebooks, reader.take(BlockCoder::code_bytes_for(count))};
-    layout_[name] = std::move(shape);
   }
   reader.expect_end();
 }

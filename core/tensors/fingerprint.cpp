@@ -40,7 +40,7 @@ class Sketcher {
   std::vector<float> sketch_ = std::vector<float>(sketch_length);
 };
 
-double dot(const std::vector<float>& first, const std::vector<float>& second) {
+double dot(std::span<const float> first, std::span<const float> second) {
   return std::inner_product(first.begin(), first.end(), second.begin(), 0.0, std::plus(),
                             [](double one, double other) { return one * other; });
 }
@@ -70,12 +70,32 @@ Fingerprint fingerprint_of(const CodedDelta& delta, uint64_t secret) {
     fingerprint.sizes.push_back(static_cast<float>(size));
     fingerprint.peaks.push_back(largest_magnitude(values));
     sketcher.add(values, size > 0 ? 1 / size : 0);
+    fingerprint.kind = static_cast<uint32_t>(stream_for(fingerprint.kind, 0, name).next());
   }
   fingerprint.sketch = sketcher.sketch();
   return fingerprint;
 }
 
-double likeness(const std::vector<float>& first, const std::vector<float>& second) {
+Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t kind, uint64_t secret) {
+  Fingerprint fingerprint{.kind = kind};
+  for (const PackedTensors& blob : blobs) {
+    Sketcher sketcher(secret);
+    double squares = 0;
+    for (const auto& [name, shape] : blob.layout()) {
+      const std::vector<float> values = blob.tensor(name).values;
+      squares += dot(values, values);
+      sketcher.add(values, 1);
+    }
+    const double size = std::sqrt(squares / static_cast<double>(std::max<int64_t>(1, element_count(blob.layout()))));
+    fingerprint.sizes.push_back(static_cast<float>(size));
+    for (const float sum : sketcher.sketch())
+      fingerprint.sketch.push_back(size > 0 ? static_cast<float>(sum / size) : 0);
+  }
+  fingerprint.peaks = fingerprint.sizes;
+  return fingerprint;
+}
+
+double likeness(std::span<const float> first, std::span<const float> second) {
   if (first.size() != second.size()) return 0;
   const double lengths = std::sqrt(dot(first, first) * dot(second, second));
   return lengths > 0 ? dot(first, second) / lengths : 0;
@@ -87,6 +107,7 @@ std::string encode_fingerprint(const Fingerprint& fingerprint) {
     append_number(bytes, static_cast<uint32_t>(part->size()));
     for (const float value : *part) append_number(bytes, value);
   }
+  append_number(bytes, fingerprint.kind);
   return to_hex(bytes);
 }
 
@@ -97,6 +118,7 @@ Fingerprint decode_fingerprint(std::string_view text) {
   for (std::vector<float>* const part : {&fingerprint.sizes, &fingerprint.peaks, &fingerprint.sketch}) {
     for (auto left = reader.number<uint32_t>(); left > 0; --left) part->push_back(reader.number<float>());
   }
+  fingerprint.kind = reader.number<uint32_t>();
   return fingerprint;
 }
 

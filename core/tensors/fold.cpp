@@ -5,62 +5,37 @@
 #include "core/tensors/update_chain.h"
 
 namespace lullwork {
-namespace {
 
-// A snapshot that is read and written a tensor at a time.
-class PassingSnapshot {
- public:
-  PassingSnapshot(std::string blob, std::string_view before, const Layout& layout, const PartWriter& write)
-      : blob_(std::move(blob)), layout_(layout), write_(write) {
-    if (!before.empty()) require_layout(layout_of(before_ = view_safetensors(before)), layout, "outer " + blob_);
-    const std::string header = snapshot_header(layout);
-    write_(blob_, 0, header);
-    int64_t offset = std::ssize(header);
-    for (const auto& [name, shape] : layout) {
-      offsets_[name] = offset;
-      offset += stored_bytes(NumberType::f32, shape);
-    }
+TensorSet mean_of(const std::vector<CountedDelta>& deltas, const std::string& name, const Shape& shape) {
+  double tokens = 0;
+  for (const CountedDelta& each : deltas) tokens += each.delta.layout().contains(name) ? each.tokens : 0;
+  if (tokens == 0) return {};
+  TensorSet mean = zeros({{name, shape}});
+  for (const CountedDelta& each : deltas) {
+    if (each.delta.layout().contains(name))
+      each.delta.add_tensor_to(name, mean.at(name), static_cast<float>(each.scale * each.tokens / tokens));
   }
-
-  TensorSet take(const std::string& name) const {
-    if (before_.empty()) return zeros({{name, layout_.at(name)}});
-    TensorSet one;
-    one[name] = before_.at(name).decoded();
-    return one;
-  }
-
-  void put(const TensorSet& one) const {
-    for (const auto& [name, tensor] : one) write_(blob_, offsets_.at(name), bytes_of(tensor));
-  }
-
- private:
-  std::string blob_;
-  const Layout& layout_;
-  const PartWriter& write_;
-  StoredTensors before_;
-  std::map<std::string, int64_t> offsets_;
-};
-
-}  // namespace
+  return mean;
+}
 
 std::string fold(const FoldInputs& inputs, int threads, const PartWriter& write,
                  const std::function<void(int64_t of_tensors)>& on_tensor_done) {
   if (inputs.deltas.empty()) fail("A fold needs a delta.");
-  const Layout& trained = inputs.deltas.front().first.layout();
-  for (const auto& [delta, share] : inputs.deltas) require_layout(delta.layout(), trained, "delta");
   const Layout all = layout_of(view_safetensors(inputs.weights));
-  for (const auto& [name, shape] : trained) {
-    if (!all.contains(name)) fail("The delta's tensor {} does not fit the weights.", printable(name));
+  for (const CountedDelta& each : inputs.deltas) {
+    for (const auto& [name, shape] : each.delta.layout()) {
+      if (!all.contains(name)) fail("The delta's tensor {} does not fit the weights.", printable(name));
+    }
   }
   const PassingSnapshot weights("weights", inputs.weights, all, write);
-  const PassingSnapshot momentum("momentum", inputs.momentum, trained, write);
-  const PassingSnapshot residual("residual", inputs.residual, trained, write);
+  const PassingSnapshot momentum("momentum", inputs.momentum, all, write);
+  const PassingSnapshot residual("residual", inputs.residual, all, write);
 
+  // A tensor that nobody trained stays as it is, and so does its momentum.
   const auto step = [&](const std::string& name) {
-    TensorSet mean = zeros({{name, trained.at(name)}});
-    for (const auto& [delta, share] : inputs.deltas) delta.add_tensor_to(name, mean.at(name), share);
+    const TensorSet mean = mean_of(inputs.deltas, name, all.at(name));
     OuterState state{momentum.take(name), residual.take(name)};
-    std::string update = take_outer_step(state, mean, inputs.rate, inputs.momentum_share);
+    std::string update = mean.empty() ? "" : take_outer_step(state, mean, inputs.rate, inputs.momentum_share);
     momentum.put(state.momentum);
     residual.put(state.residual);
     return update;
@@ -68,7 +43,7 @@ std::string fold(const FoldInputs& inputs, int threads, const PartWriter& write,
   std::vector<std::string> updates(all.size());
   for_each_index(all.size(), threads, [&](size_t at) {
     const std::string& name = std::next(all.begin(), static_cast<ptrdiff_t>(at))->first;
-    if (trained.contains(name)) updates[at] = step(name);
+    updates[at] = step(name);
     // The published update defines the model, so the owner reaches the new weights as any volunteer does.
     TensorSet changed = weights.take(name);
     if (!updates[at].empty()) CodedDelta(updates[at]).add_to(changed);

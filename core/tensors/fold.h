@@ -4,22 +4,29 @@
 #include <functional>
 
 #include "core/tensors/delta_codec.h"
+#include "core/tensors/passing_snapshot.h"
 
 namespace lullwork {
+
+struct CountedDelta {
+  CodedDelta delta;
+  // What it counts in the mean.
+  double tokens = 0;
+  double scale = 1;
+};
+
+// Over the deltas that have the tensor. Empty if none has.
+TensorSet mean_of(const std::vector<CountedDelta>& deltas, const std::string& name, const Shape& shape);
 
 struct FoldInputs {
   // Snapshots. The last two are zeros when empty.
   std::string_view weights;
   std::string_view momentum;
   std::string_view residual;
-  // Each with its share of the mean.
-  std::vector<std::pair<CodedDelta, float>> deltas;
+  std::vector<CountedDelta> deltas;
   float rate = 0;
   float momentum_share = 0;
 };
-
-// Takes the bytes from `offset` on of the named blob. Several threads may call it at once, in no order.
-using PartWriter = std::function<void(const std::string& blob, int64_t offset, std::string_view bytes)>;
 
 // Writes the snapshots "weights", "momentum" and "residual", and returns the update. The number of threads changes no
 // byte. `on_tensor_done` is called from any of them.

@@ -30,12 +30,6 @@ void keep_at_random(Values& change, double density, Random random) {
   for (float& value : change) value = random.uniform() < density ? value * gain : 0;
 }
 
-Random stream_for(int64_t seed, std::string_view name, size_t parent) {
-  uint64_t state = Random(seed).next() + parent;
-  for (const unsigned char letter : name) state = Random(state).next() + letter;
-  return Random(Random(state).next());
-}
-
 // The weighted changes of one sign, or of both where no sign is elected.
 struct Side {
   Values sums;
@@ -104,7 +98,7 @@ Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeShare>& share
     if (!std::ranges::all_of(change.values, [](float value) { return std::isfinite(value); }))
       fail("The tensor {} of model {}, or of the base, holds values that are not finite.", name, at + 1);
     if (const double density = shares[at].density; density < 1) {
-      drops_at_random ? keep_at_random(change.values, density, stream_for(rule.seed, name, at))
+      drops_at_random ? keep_at_random(change.values, density, stream_for(rule.seed, at, name))
                       : keep_largest(change.values, density);
     }
     tally.add(change.values, static_cast<float>(shares[at].weight));

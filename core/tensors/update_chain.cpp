@@ -4,9 +4,29 @@
 
 #include "core/base/binary.h"
 #include "core/tensors/delta_codec.h"
+#include "core/tensors/noise.h"
 #include "core/tensors/safetensors.h"
 
 namespace lullwork {
+namespace {
+
+// An update of either format.
+struct Change {
+  Layout layout;
+  std::function<void(const std::string& name, Tensor& tensor)> apply;
+};
+
+Change change_in(std::string_view update, const StoredTensors& weights) {
+  if (is_nudge(update)) {
+    return {layout_of(weights), [nudge = decode_nudge(update)](const std::string& name, Tensor& tensor) {
+              apply_nudge(nudge, name, tensor);
+            }};
+  }
+  const CodedDelta coded(update);
+  return {coded.layout(), [coded](const std::string& name, Tensor& tensor) { coded.add_tensor_to(name, tensor, 1); }};
+}
+
+}  // namespace
 
 std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, float rate, float momentum) {
   require_layout(layout_of(state.momentum), layout_of(mean_delta), "outer momentum");
@@ -27,10 +47,10 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
 
 void write_updated(std::string_view snapshot, const std::vector<std::string_view>& updates,
                    const std::function<void(int64_t offset, std::string_view bytes)>& write) {
-  const std::vector<CodedDelta> coded(updates.begin(), updates.end());
   const StoredTensors stored = view_safetensors(snapshot);
-  for (const CodedDelta& update : coded) {
-    for (const auto& [name, shape] : update.layout()) {
+  std::vector<Change> changes;
+  for (const std::string_view update : updates) {
+    for (const auto& [name, shape] : changes.emplace_back(change_in(update, stored)).layout) {
       if (!stored.contains(name) || stored.at(name).type != NumberType::f32)
         fail("The update's tensor {} does not fit the weights.", printable(name));
     }
@@ -39,15 +59,15 @@ void write_updated(std::string_view snapshot, const std::vector<std::string_view
   Tensor tensor;
   for (const auto& [name, before] : stored) {
     std::string_view after = before.bytes;
-    for (const CodedDelta& update : coded) {
-      if (!update.layout().contains(name)) continue;
+    for (const Change& change : changes) {
+      if (!change.layout.contains(name)) continue;
       if (after.data() == before.bytes.data()) {
         tensor.shape = before.shape;
         tensor.values.resize(after.size() / sizeof(float));
         std::memcpy(tensor.values.data(), after.data(), after.size());
         after = bytes_of(tensor);
       }
-      update.add_tensor_to(name, tensor, 1);
+      change.apply(name, tensor);
     }
     write(before.bytes.data() - snapshot.data(), after);
   }

@@ -5,6 +5,7 @@
 #include "core/base/translation.h"
 #include "core/models/costs.h"
 #include "core/tensors/delta_codec.h"
+#include "core/tensors/packed.h"
 #include "core/tensors/shard.h"
 
 namespace lullwork {
@@ -60,21 +61,13 @@ BlobSizes input_sizes(const Unit& unit) {
   return sizes;
 }
 
-// What each kind of job that a volunteer runs has.
-EvaluateJob model_and_rows(const Job& job) {
-  expected_output(job);  // Refuses a job that is not for volunteers.
-  if (const auto* train = std::get_if<TrainJob>(&job)) return {train->model, train->rows};
-  return std::get<EvaluateJob>(job);
-}
-
 int64_t tokens_in(const EvaluateJob& job) { return row_count(job.rows) * (job.model.shape.context + 1); }
 
-Needs needs_with(const ModelShape& model, std::vector<std::string> trainable, int64_t other_bytes, int64_t tokens) {
-  const Workload workload{.model = model, .base_bytes = other_bytes, .trainable = std::move(trainable)};
+// `passing` is the memory that a unit's rows, streams and results take.
+Needs needs_with(const Workload& workload, int64_t passing) {
   const Costs costs = estimate_costs(workload, std::nullopt);
-  const int64_t snapshot = sizes_of(workload).snapshot;
   // The newest weights stay in memory, and reaching the next takes two more copies.
-  const int64_t always = (3 * snapshot) + (memory_per_token * tokens);
+  const int64_t always = (3 * sizes_of(workload).held) + passing;
   return {.costs = {.disk_bytes = costs.disk_bytes, .gpu_memory_bytes = costs.gpu_memory_bytes},
           .memory_beside_gpu = always,
           .memory_for_cpu = always + costs.gpu_memory_bytes};
@@ -83,7 +76,7 @@ Needs needs_with(const ModelShape& model, std::vector<std::string> trainable, in
 void require_bounded(const std::vector<Line>& lines, const ModelShape& model) {
   const Layout trained = trained_layout(model);
   const int64_t snapshot_bytes = fp32_file_bytes(trained);
-  const int64_t update_bytes = coded_size(trained);
+  const int64_t update_bytes = std::max(coded_size(trained), nudge_bytes(max_noise_pairs));
   const int64_t base_bytes = max_base_bytes(model);
   for (const Line& line : lines) {
     require_within("snapshot", line.head.bytes, snapshot_bytes);
@@ -115,6 +108,11 @@ void require_bounded(const Unit& unit, const Manifest& manifest) {
   int64_t frozen = 0;
   for (const std::string& hash : job.model.base) frozen += sizes.at(hash);
   require_within("base", frozen, max_base_bytes(manifest.model));
+  if (const auto* const pass = std::get_if<PassJob>(&unit.job)) {
+    for (const std::optional<std::string>& stream : {pass->activations, pass->output_gradient}) {
+      if (stream) require_within("stream", sizes.at(*stream), packed_size(pass->stream_layout(), pass->bits));
+    }
+  }
   for (const RowRange& range : job.rows) {
     require_within("shard", sizes.at(range.shard), max_shard_bytes);
     // A token takes a byte at least.
@@ -140,7 +138,8 @@ std::vector<BlobRef> worth_fetching_ahead(const Unit& unit) {
 }
 
 Needs needs_of(const Manifest& manifest) {
-  return needs_with(manifest.model, manifest.trainable, total_of(base_sizes(manifest)), 0);
+  return needs_with({.model = manifest.model, .base_bytes = total_of(base_sizes(manifest)), .share = manifest.share},
+                    0);
 }
 
 Needs needs_of(const Unit& unit, const Manifest& manifest) {
@@ -148,9 +147,17 @@ Needs needs_of(const Unit& unit, const Manifest& manifest) {
   BlobSizes others = input_sizes(unit);
   others.merge(base_sizes(manifest));
   others.erase(job.model.weights);
-  const auto* const train = std::get_if<TrainJob>(&unit.job);
-  return needs_with(manifest.model, train != nullptr ? train->trainable : std::vector<std::string>(), total_of(others),
-                    tokens_in(job));
+  const int64_t result_bytes = total_of(expected_output(unit.job).blob_sizes);
+  int64_t passing = (memory_per_token * tokens_in(job)) + result_bytes;
+  // A stage holds up to three streams in fp32.
+  if (const auto* const pass = std::get_if<PassJob>(&unit.job);
+      pass != nullptr && (pass->activations || !pass->is_last()))
+    passing += 3 * packed_size(pass->stream_layout(), 32);
+  return needs_with({.model = manifest.model,
+                     .base_bytes = total_of(others),
+                     .share = share_of(unit.job),
+                     .result_bytes = result_bytes},
+                    passing);
 }
 
 std::string lack_of_memory(const Needs& needs, const DeviceInfo& device, int64_t pc_memory) {

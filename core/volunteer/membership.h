@@ -1,6 +1,7 @@
 // The projects that a volunteer has joined, and what its threads know of each.
 #pragma once
 
+#include "core/volunteer/crew.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/known_project.h"
 #include "core/volunteer/project_cache.h"
@@ -18,6 +19,7 @@ class Membership {
   const Invite& invite() const { return invite_; }
   const std::string& key() const { return invite_.project_key; }
   ProjectCache& cache() { return cache_; }
+  Crew& crew() { return crew_; }
   KnownProject& known() const { return *known_; }
   // All of a membership's clients share what is known of the project.
   ProjectClient client(const TransportFactory& make_transport, std::stop_token stop = {}) const;
@@ -60,6 +62,7 @@ class Membership {
   Invite invite_;
   History& history_;
   ProjectCache cache_;
+  Crew crew_;
   std::shared_ptr<KnownProject> known_;
   std::stop_source retirement_;
   // Held across the disk's waits, unlike `mutex_`.

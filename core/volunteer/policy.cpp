@@ -197,11 +197,13 @@ Verdict decide(const Situation& situation) {
   return verdict;
 }
 
+int64_t spare_gpu_memory(const DeviceInfo& device) {
+  return device.gpu ? std::llround(static_cast<double>(device.gpu->memory_bytes) * background_memory_share) : 0;
+}
+
 std::string misfit(const Costs& costs, const DeviceInfo& device, const Preferences& preferences, const DiskSpace& disk,
                    int64_t own_bytes) {
-  const int64_t memory = device.gpu ? device.gpu->memory_bytes : 0;
-  const auto usable = std::llround(static_cast<double>(memory) * background_memory_share);
-  if (memory > 0 && costs.gpu_memory_bytes > usable) {
+  if (const int64_t usable = spare_gpu_memory(device); usable > 0 && costs.gpu_memory_bytes > usable) {
     return translate("policy", "The project needs {} of GPU memory, and the {} can spare {}.")
         .with(as_size(costs.gpu_memory_bytes), device.name, as_size(usable));
   }

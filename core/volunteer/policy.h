@@ -61,4 +61,7 @@ Verdict decide(const Situation& situation);
 std::string misfit(const Costs& costs, const DeviceInfo& device, const Preferences& preferences, const DiskSpace& disk,
                    int64_t own_bytes);
 
+// Zero for the CPU, or where it is unknown.
+int64_t spare_gpu_memory(const DeviceInfo& device);
+
 }  // namespace lullwork

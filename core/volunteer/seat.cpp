@@ -122,8 +122,10 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   const EitherStop stop(permission, project_->retired());
   stop_ = stop.token();
   client_.set_stop(stop_);
+  project_->crew().set_busy(device_name_, true);
   try {
     action();
+    project_->crew().set_busy(device_name_, false);
     network_failures_ = 0;
     return;
   } catch (const Stopped&) {
@@ -147,6 +149,7 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
     if (has_open_unit()) hand_back(outcome::failed, error.what());
     note_failure(error.what());
   }
+  project_->crew().leave(device_name_);
   if (!units_.empty()) units_.front().set_aside();
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "core/storage/stored_job.h"
 #include "core/volunteer/bounds.h"
 #include "core/volunteer/heartbeat.h"
 #include "core/volunteer/held_unit.h"
@@ -88,6 +89,14 @@ class Seat {
   void send(HeldUnit& held);
   void hand_back(const char* outcome, const std::string& reason);
   void release();
+
+  // In seat_crew.cpp.
+  bool must_follow(const Permit& permit, bool has_rivals);
+  void help(const Permit& permit);
+  void train_part(const Crew::Claim& claim, const Permit& permit, const ProgressCallback& on_progress);
+  // Nothing, if the unit is not one to share.
+  std::optional<StoredOutput> train_with_crew(const Unit& unit, const Permit& permit,
+                                              const ProgressCallback& on_progress);
 
   Bench& bench_;
   Workshop& workshop_;

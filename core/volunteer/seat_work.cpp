@@ -1,4 +1,5 @@
 // The actions of a seat, each tried once. What happens when one fails is in seat.cpp.
+#include <numeric>
 #include <utility>
 
 #include "core/base/translation.h"
@@ -71,11 +72,12 @@ void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
   if (speed_ == 0 || bench_.trainer.self_test_is_due()) {
     show(Activity::measuring, translate("work", "Testing the {}, and measuring its speed.").with(bench_.device.name));
     Trainer& trainer = bench_.trainer.get(permit.verdict.pace, permit.training);
-    const MeasureJob job{.shape = manifest_.model, .trainable = manifest_.trainable};
+    const MeasureJob job{.shape = manifest_.model, .share = manifest_.share};
     speed_ = trainer.run({job}, stop_).scores.at("tokens_per_second") / permit.verdict.pace;
     // The verdict may have changed meanwhile.
     return;
   }
+  if (must_follow(permit, has_rivals)) return help(permit);
   if (const Profile profile = workshop_.settings.current().profile; profile != introduced_) {
     client_.introduce(workshop_.identity, profile);
     introduced_ = profile;
@@ -85,8 +87,11 @@ void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
   if (empty_answers_ > 0) bench_.show(idle_status(permit));
   const Stopwatch asked;
   asking_ = true;
-  const Assignment assignment =
-      client_.lease(workshop_.identity, {device_name_, speed_ * permit.verdict.pace, has_rivals ? 1 : alone_wait});
+  LeaseRequest request{device_name_, speed_ * permit.verdict.pace, has_rivals ? 1 : alone_wait,
+                       spare_gpu_memory(bench_.device)};
+  if (bench_.device.gpu && !has_rivals) request.crew = project_->crew().speeds();
+  if (!request.crew.empty()) request.tokens_per_second = std::reduce(request.crew.begin(), request.crew.end());
+  const Assignment assignment = client_.lease(workshop_.identity, request);
   if (assignment.unit) {
     units_.emplace_back(workshop_, *project_, bench_.device, assignment.signed_unit);
     empty_answers_ = 0;
@@ -197,8 +202,8 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   Trainer& trainer = bench_.trainer.get(bench_.current_pace(), permit.training);
   workshop_.log(formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens)));
   std::string sentence =
-      (std::holds_alternative<TrainJob>(unit.job) ? translate("work", "Training round {} of {}.")
-                                                  : translate("work", "Scoring a candidate in round {} of {}."))
+      (std::holds_alternative<EvaluateJob>(unit.job) ? translate("work", "Scoring a candidate in round {} of {}.")
+                                                     : translate("work", "Training round {} of {}."))
           .with(unit.round, name());
   if (const std::string fallback = bench_.trainer.fallback_sentence(); !fallback.empty()) sentence += " " + fallback;
   show(Activity::training, sentence);
@@ -208,7 +213,7 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   const auto tokens = static_cast<double>(std::max<int64_t>(1, unit.tokens));
   const auto on_progress = [&](double done) {
     const double pace = bench_.current_pace();
-    trainer.set_pace(pace);
+    bench_.trainer.set_pace(pace);
     heartbeat.note_progress();
     held.note_training(done, pacer.note(done, pace));
     // By then the line is free, and the unit is likely to be finished.
@@ -223,11 +228,13 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   };
   make_folder(held.checkpoint().parent_path());
   const CheckpointPlan plan{held.checkpoint(), workshop_.settings.current().checkpoint_gb_per_hour * 1e9 / 3600};
-  StoredOutput output = run_into(trainer, {.job = unit.job, .files = inputs_->files, .checkpoint = plan},
-                                 project_->cache().results(), stop_, on_progress);
+  const std::optional<StoredOutput> shared = train_with_crew(unit, permit, on_progress);
+  StoredOutput output = shared ? *shared
+                               : run_into(trainer, {.job = unit.job, .files = inputs_->files, .checkpoint = plan},
+                                          project_->cache().results(), stop_, on_progress);
   held.note_training(1, pacer.note(1, bench_.current_pace()));
   bench_.trainer.mark_used();
-  if (from_the_start && speed_ > 0) speed_ = (speed_ + (tokens / pacer.full_pace_seconds())) / 2;
+  if (from_the_start && !shared && speed_ > 0) speed_ = (speed_ + (tokens / pacer.full_pace_seconds())) / 2;
   held.keep_result({unit.id, std::move(output.blobs), std::move(output.scores)});
 }
 

@@ -15,6 +15,9 @@ class TrainerSlot {
   // The trainer is killed when `permission` stops. It runs the self-test if that is due, and a device that computes
   // wrongly even in fp32 is Hopeless.
   Trainer& get(double pace, const std::stop_token& permission);
+  void set_pace(double pace) {
+    if (trainer_) trainer_->set_pace(pace);
+  }
   void end();
   bool is_running() const { return running_; }
   // Since get() was last called, or mark_used().

@@ -31,3 +31,8 @@ add_executable(bench_link ${link_sources})
 lullwork_compile_options(bench_link)
 target_link_libraries(bench_link PRIVATE bench_targets Qt6::Network)
 add_dependencies(bench_link lullwork-trainer timer_trainer)
+
+add_executable(pc_with_gpus bench/methods/pc_with_gpus.cpp)
+lullwork_compile_options(pc_with_gpus)
+target_link_libraries(pc_with_gpus PRIVATE test_support)
+add_dependencies(pc_with_gpus lullwork-trainer)

@@ -1,8 +1,10 @@
 """Runs real volunteer processes against a served project, some of them slow or unreliable."""
 
 import random
+import re
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +25,9 @@ class Seat:
     taken: int = 0
     abandoned: int = 0
     homes: list[Path] = field(default_factory=list)
+    # When it began its first unit, and had the receipt for its last.
+    first_unit_at: float = 0
+    last_receipt_at: float = 0
 
     def history(self) -> list[dict]:
         return [entry for home in self.homes for entry in lullwork("history", "--home", home)]
@@ -46,7 +51,10 @@ class Seat:
             try:
                 line = ""
                 for line in volunteer.stderr:
+                    if re.search(r"Unit \d+: ", line):
+                        self.last_receipt_at = time.monotonic()
                     if "Training unit" in line:
+                        self.first_unit_at = self.first_unit_at or time.monotonic()
                         self.taken += 1
                         if self.abandons_this_unit():
                             # No goodbye: the server learns of it only when the lease runs out.

@@ -85,6 +85,12 @@ std::vector<Job> jobs() {
           GenerateJob{llama, {1, 2}, 20, 0.7, 1, {10}},
           EvaluateJob{blended, rows},
           EvaluateJob{routed, rows},
+          TrainJob{.model = llama, .rows = rows, .rate_scales = {1, 1}, .split = {3, 1}},
+          PassJob{{llama.shape, hash('a'), {}, 0, 1}, rows, true, 8, std::nullopt, hash('e')},
+          StepJob{llama.shape, {hash('a'), hash('b')}, hash('e'), hash('f'), std::nullopt, {{hash('1'), 0.5}}, rows},
+          ProbeJob{adapted, rows, 1, {0, 5}, 0.01, true},
+          NudgeJob{hash('a'), {1, 0.5, {2.5, 3}}},
+          MeasureJob{llama.shape, 1, stage_share(1, 2)},
           MergeJob{blended},
           InspectJob{whole_model(shape_of(Architecture::mixtral), hash('a')), rows},
           MeasureJob{shape_of(Architecture::qwen2)}};
@@ -123,7 +129,9 @@ Manifest manifest() {
           .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
           .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')},
           .mirrors = {"https://example.org/blobs"},
-          .store = "https://store.example"};
+          .store = "https://store.example",
+          .share = {{"model.layers.1."}},
+          .splits_units = true};
 }
 
 ProjectStatus status() {
@@ -206,7 +214,7 @@ std::vector<MessageKind> table() {
   const Receipt receipt{7, project(), hash('a'), 512, "earned"};
   const std::string signed_manifest = sign_manifest(fixed_key(), manifest());
   return {
-      from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}}),
+      from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}, {"cuda:0", 1000, 5, 4000, {600, 400}}}),
       from_volunteer("progress", open_progress_report, {{7, 100}}),
       from_volunteer("release", open_release, {{"cpu"}}),
       from_volunteer("result", open_and_hash_result, {{7, {{"delta", {hash('a'), 1000}}}, {{"loss", 2.5}}}}),

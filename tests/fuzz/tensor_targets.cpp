@@ -1,10 +1,12 @@
-// The targets for deltas, safetensors and shards. An input is a file.
+// The targets for deltas and updates, packed tensors, safetensors and shards. An input is a file.
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
 #include "core/tensors/delta_codec.h"
+#include "core/tensors/noise.h"
+#include "core/tensors/packed.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/shard.h"
 #include "tests/fuzz/target.h"
@@ -44,7 +46,34 @@ void check_recoding(const TensorSet& tensors) {
   }
 }
 
+void check_nudge(std::string_view bytes) {
+  const Nudge nudge = decode_nudge(bytes);
+  require(nudge_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
+  Tensor moved{{70}, std::vector<float>(70)};
+  apply_nudge(nudge, "a", moved);
+  const auto is_bounded = [&](float value) {
+    return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * nudge.rate;
+  };
+  require(std::ranges::all_of(moved.values, is_bounded), "A nudge moves a weight by a normal number within its rate.");
+}
+
+void check_packed(std::string_view bytes) {
+  const PackedTensors packed(bytes);
+  require(packed_size(packed.layout(), number_at<uint32_t>(bytes, 8)) == std::ssize(bytes),
+          "Packed tensors' size follows from their layout.");
+  for (const auto& [name, shape] : packed.layout())
+    require(std::ranges::all_of(packed.tensor(name).values, [](float value) { return std::isfinite(value); }),
+            "Packed values are finite.");
+}
+
+Inputs packed_seeds() {
+  const TensorSet tensors = random_tensors({{"a", {3}}, {"stream", {5, 16}}}, 0.02);
+  const auto make = [&](const std::string& name) { return tensors.at(name); };
+  return {pack(layout_of(tensors), make, 8), pack(layout_of(tensors), make, 32), pack({}, make, 8)};
+}
+
 void check_delta(std::string_view bytes) {
+  if (is_nudge(bytes)) return check_nudge(bytes);
   const CodedDelta delta(bytes);
   require(coded_size(delta.layout()) == std::ssize(bytes), "A delta's size follows from its layout.");
   require_success("An accepted delta can be applied and coded again.", [&] {
@@ -63,7 +92,7 @@ void check_delta(std::string_view bytes) {
 }
 
 Inputs delta_seeds() {
-  Inputs seeds = {encode_delta({})};
+  Inputs seeds = {encode_delta({}), encode_nudge({1, 0.5, {2.5, 3, 0, -1}})};
   const std::vector<Layout> layouts = {{{"scalar", {}}},
                                        {{"a", {3}}, {"b", {2, 2}}},
                                        {{"model.layers.0.mlp.up_proj.weight", {32, 16}}, {"model.norm.weight", {513}}},
@@ -166,6 +195,7 @@ Inputs shard_seeds() {
 }  // namespace
 
 Target delta_target() { return {"delta", check_delta, delta_seeds}; }
+Target packed_target() { return {"packed", check_packed, packed_seeds}; }
 Target safetensors_target() { return {"safetensors", check_safetensors, safetensors_seeds}; }
 Target shard_target() { return {"shard", check_shard, shard_seeds}; }
 

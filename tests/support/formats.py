@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -56,24 +57,74 @@ def whole_model(project: Path, weights: str) -> dict:
     }
 
 
-def read_delta(data: bytes) -> dict[str, np.ndarray]:
-    magic, version, bits, block, tensor_count = struct.unpack_from("<4s4I", data)
-    assert (magic, version, bits, block) == (b"LWDL", 1, 2, BLOCK)
-    tensors, at = {}, 20
-    for _ in range(tensor_count):
+def read_tensors(data: bytes, at: int, count: int, body: Callable[[int, int], tuple[np.ndarray, int]]) -> dict:
+    """`body` takes where a tensor's bytes begin and its size, and gives its values and where they end."""
+    tensors = {}
+    for _ in range(count):
         (length,) = struct.unpack_from("<H", data, at)
         name, rank = struct.unpack_from(f"<{length}sB", data, at + 2)
         shape = struct.unpack_from(f"<{rank}I", data, at + 3 + length)
-        at += 3 + length + 4 * rank
-        count = math.prod(shape)
-        levels = (np.frombuffer(data, "<u2", 4 * math.ceil(count / BLOCK), at).astype("<u4") << 16).view("<f4")
-        packed = np.frombuffer(data, np.uint8, math.ceil(count / 4), at + 2 * len(levels))
-        at += 2 * len(levels) + len(packed)
-        index = np.arange(count)
-        codes = (packed[index // 4] >> (2 * (index % 4))) & 3
-        tensors[name.decode()] = levels[4 * (index // BLOCK) + codes].reshape(shape)
+        values, at = body(at + 3 + length + 4 * rank, math.prod(shape))
+        tensors[name.decode()] = values.reshape(shape)
     assert at == len(data)
     return tensors
+
+
+def read_delta(data: bytes) -> dict[str, np.ndarray]:
+    magic, version, bits, block, tensor_count = struct.unpack_from("<4s4I", data)
+    assert (magic, version, bits, block) == (b"LWDL", 1, 2, BLOCK)
+
+    def body(at: int, count: int) -> tuple[np.ndarray, int]:
+        levels = (np.frombuffer(data, "<u2", 4 * math.ceil(count / BLOCK), at).astype("<u4") << 16).view("<f4")
+        packed = np.frombuffer(data, np.uint8, math.ceil(count / 4), at + 2 * len(levels))
+        index = np.arange(count)
+        codes = (packed[index // 4] >> (2 * (index % 4))) & 3
+        return levels[4 * (index // BLOCK) + codes], at + 2 * len(levels) + len(packed)
+
+    return read_tensors(data, 20, tensor_count, body)
+
+
+def read_packed(data: bytes) -> dict[str, np.ndarray]:
+    magic, version, bits, tensor_count = struct.unpack_from("<4s3I", data)
+    assert (magic, version) == (b"LWPK", 1)
+
+    def body(at: int, count: int) -> tuple[np.ndarray, int]:
+        if bits == 32:
+            return np.frombuffer(data, "<f4", count, at), at + 4 * count
+        peaks = np.frombuffer(data, "<f4", math.ceil(count / 64), at)
+        codes = np.frombuffer(data, np.int8, count, at + peaks.nbytes)
+        return np.repeat(peaks, 64)[:count] * codes / 127, at + peaks.nbytes + count
+
+    return read_tensors(data, 16, tensor_count, body)
+
+
+def split_mix(state: int, count: int = 1) -> np.ndarray:
+    mixed = np.uint64(state % 2**64) + np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+def noise_signs(seed: int, pair: int, name: str, count: int) -> np.ndarray:
+    state = int(split_mix(seed)[0]) + pair
+    for byte in name.encode():
+        state = int(split_mix(state)[0]) + byte
+    words = split_mix(int(split_mix(state)[0]), math.ceil(count / 64))
+    return 2 * np.unpackbits(words.view(np.uint8), count=count, bitorder="little").astype(np.int32) - 1
+
+
+def read_nudge(data: bytes, sizes: dict[str, int]) -> dict[str, np.ndarray]:
+    """What an update of scores adds to tensors of these sizes."""
+    magic, version, seed, rate, pairs = struct.unpack_from("<4sIQfI", data)
+    assert (magic, version) == (b"LWES", 1)
+    scores = np.frombuffer(data, "<f4", offset=24)
+    doubled_ranks = (scores[:, None] > scores).sum(1) + (scores[:, None] >= scores).sum(1) - 1
+    leads = doubled_ranks[1::2] - doubled_ranks[0::2]
+    unit = np.float32(rate / (2 * pairs * (2 * pairs - 1)))
+    return {
+        name: unit * sum(lead * noise_signs(seed, pair, name, size) for pair, lead in enumerate(leads)).astype("<f4")
+        for name, size in sizes.items()
+    }
 
 
 def write_delta(tensors: dict[str, np.ndarray]) -> bytes:
@@ -98,7 +149,8 @@ def apply_update(snapshot: bytes, update: bytes) -> bytes:
     (header_length,) = struct.unpack_from("<Q", snapshot)
     header = json.loads(snapshot[8 : 8 + header_length])
     result = bytearray(snapshot)
-    for name, change in read_delta(update).items():
+    sizes = {name: math.prod(entry["shape"]) for name, entry in header.items() if name != "__metadata__"}
+    for name, change in (read_nudge(update, sizes) if update.startswith(b"LWES") else read_delta(update)).items():
         weights = np.frombuffer(result, "<f4", change.size, 8 + header_length + header[name]["data_offsets"][0])
         weights += change.ravel()
     return bytes(result)

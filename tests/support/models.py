@@ -209,6 +209,11 @@ class Project:
         with closing(sqlite3.connect(self.folder / "ledger.sqlite")) as ledger:
             return self.folder / "blobs" / ledger.execute("SELECT head FROM lines").fetchone()[0]
 
+    def updates(self) -> list[bytes]:
+        with closing(sqlite3.connect(self.folder / "ledger.sqlite")) as ledger:
+            hashes = ledger.execute("SELECT hash FROM updates ORDER BY id").fetchall()
+        return [(self.folder / "blobs" / name).read_bytes() for (name,) in hashes]
+
     def rows(self, count: int) -> np.ndarray:
         return formats.project_rows(self.folder, "held_out")[0][:count]
 

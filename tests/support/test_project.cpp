@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/owner/create_project.h"
+#include "core/owner/method_settings.h"
 #include "core/tensors/delta_codec.h"
 
 namespace lullwork {
@@ -33,7 +34,9 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides, const std::
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
                    {"trust.checks", "off"},  {"server.seats", "64"}};
-  if (override_of(overrides, "method") == "experts") std::erase(all, Overrides::value_type("recipe.min_rows", "1"));
+  const ProjectSettings of_method{.method = override_of(overrides, "method").value_or("average")};
+  std::erase_if(
+      all, [&](const auto& each) { return each.first.starts_with("recipe.") && !method_reads(of_method, each.first); });
   all.insert(all.end(), overrides.begin(), overrides.end());
   create_project(draft_project({.folder = scratch() / "project",
                                 .data = {scratch() / "text.txt"},

@@ -88,7 +88,7 @@ std::string learning(const ProjectStatus& status) {
   const std::string chart = loss_chart(status);
   std::string note = "The loss on text that the model never trains on, by round. Lower is better.";
   if (chart.empty()) note = "The curve starts once the loss has been measured.";
-  if (!status.loss() && status.round > 1) note = "The loss is no longer finite: the model has diverged.";
+  if (status.diverged) note = "The loss is no longer finite: the model has diverged.";
   return card("learning", "Learning", R"(<p class="note">)" + note + "</p>" + chart);
 }
 

@@ -5,6 +5,7 @@
 #include "core/coordinator/ledger.h"
 #include "core/coordinator/trust/screening.h"
 #include "core/coordinator/trust/trust_rules.h"
+#include "core/protocol/work_messages.h"
 
 namespace lullwork {
 
@@ -42,7 +43,7 @@ class Auditor {
   // Its results come faster than they can be checked.
   bool is_ahead_of_checks(const std::string& volunteer) const;
   // A device that would otherwise wait need not be of like speed.
-  std::optional<Replay> replay_for(const std::string& volunteer, double speed, bool would_wait) const;
+  std::optional<Replay> replay_for(const std::string& volunteer, const LeaseRequest& device, bool would_wait) const;
   void on_offered(const Lease& lease, double speed);
 
   // Events, in auditor.cpp.

@@ -1,5 +1,6 @@
 // What happens to a result as it arrives: it is screened, and the others of its round are screened again beside it.
 #include <algorithm>
+#include <cmath>
 
 #include "core/coordinator/trust/auditor.h"
 #include "core/crypto/sha256.h"
@@ -13,7 +14,8 @@ namespace {
 constexpr int64_t remembered_results = 96;
 
 bool is_alike(const CheckedResult& one, const CheckedResult& other) {
-  return one.unit != 0 && one.stride > 0 && one.fingerprint.sizes.size() == other.fingerprint.sizes.size();
+  return one.unit != 0 && one.stride > 0 && one.fingerprint.kind == other.fingerprint.kind &&
+         one.fingerprint.sizes.size() == other.fingerprint.sizes.size();
 }
 
 // One for each task and each volunteer. Trusted volunteers alone set the norm where there are enough of them.
@@ -44,9 +46,13 @@ std::vector<Peer> peers_before(const std::vector<CheckedResult>& latest, const C
   return peers;
 }
 
-std::optional<Doubt> copying(const std::vector<CheckedResult>& latest, const CheckedResult& arrived) {
+// Whatever its scale and sign.
+std::optional<Doubt> copying(const std::vector<CheckedResult>& latest, const CheckedResult& arrived,
+                             double most_likeness) {
   for (const CheckedResult& other : latest) {
-    if (other.job_hash == arrived.job_hash || !is_copy(arrived.fingerprint, other.fingerprint)) continue;
+    if (other.job_hash == arrived.job_hash ||
+        std::abs(likeness(arrived.fingerprint.sketch, other.fingerprint.sketch)) <= most_likeness)
+      continue;
     return Doubt{other.unit == 0 ? "It is a copy of an earlier update."
                                  : formatted("It is a copy of unit {}.", other.unit)};
   }
@@ -114,7 +120,8 @@ std::vector<int64_t> Auditor::screen_round(const CheckedResult& arrived) {
     const bool is_open = result.finding == Finding::none && (result.doubt.empty() || result.by_norms) && !result.late;
     const bool is_seen_again = has_median && is_open && result.round == arrived.round && is_alike(result, arrived);
     if (!is_new && !is_seen_again) continue;
-    const std::optional<Doubt> found = gravest_doubt(result, is_new ? copying(latest, result) : std::nullopt, norms);
+    const std::optional<Doubt> found = gravest_doubt(
+        result, is_new ? copying(latest, result, copy_likeness(lease_of(result.unit).job)) : std::nullopt, norms);
     if (found.has_value() == !result.doubt.empty() || book_.reputation_of(result.volunteer).referee) continue;
     // Without a barrier, a result's weights may be gone before its round ends, and then nobody could replay it.
     if (!is_new && !host_.has_inputs_of(lease_of(result.unit).job)) continue;

@@ -14,6 +14,12 @@ constexpr double slowest_idle_ratio = 2;
 constexpr int64_t most_unconfirmed = 3;
 constexpr uint64_t spot_check_run = 4;
 
+// Units differ in what they hold.
+bool has_room_for(const LeaseRequest& device, const Job& job) {
+  return device.memory_bytes == 0 ||
+         gpu_memory_bytes(model_and_rows(job).model.shape, share_of(job)) <= device.memory_bytes;
+}
+
 }  // namespace
 
 bool Auditor::is_trusted(const std::string& volunteer) const {
@@ -46,14 +52,16 @@ bool Auditor::is_with_referee(int64_t task) const {
   });
 }
 
-std::optional<Replay> Auditor::replay_for(const std::string& volunteer, double speed, bool would_wait) const {
+std::optional<Replay> Auditor::replay_for(const std::string& volunteer, const LeaseRequest& device,
+                                          bool would_wait) const {
   const Reputation asker = book_.reputation_of(volunteer);
   for (const Audit& audit : book_.audits()) {
     if (audit.for_referee) {
-      if (asker.referee && !is_with_referee(audit.task)) return Replay{lease_of(audit.task), LeaseRole::referee};
+      if (asker.referee && !is_with_referee(audit.task) && has_room_for(device, lease_of(audit.task).job))
+        return Replay{lease_of(audit.task), LeaseRole::referee};
       continue;
     }
-    const double ratio = speed / audit.speed;
+    const double ratio = device.tokens_per_second / audit.speed;
     const bool fits =
         would_wait ? ratio >= 1 / slowest_idle_ratio : ratio >= 1 / like_speed_ratio && ratio <= like_speed_ratio;
     if (!fits) continue;
@@ -69,8 +77,8 @@ std::optional<Replay> Auditor::replay_for(const std::string& volunteer, double s
     // The round was cut for this device too, and the rows that it left would keep all the others waiting.
     if (!would_wait && first.state == LeaseState::active && is_trusted(other)) continue;
     // A newcomer needs more than one witness.
-    if (would_wait || asker.standing == Standing::trusted || asker.first_witness != other)
-      return Replay{lease_of(audit.task)};
+    if (!would_wait && asker.standing != Standing::trusted && asker.first_witness == other) continue;
+    if (Lease lease = lease_of(audit.task); has_room_for(device, lease.job)) return Replay{std::move(lease)};
   }
   return std::nullopt;
 }

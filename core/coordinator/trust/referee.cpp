@@ -1,6 +1,7 @@
 #include "core/coordinator/trust/referee.h"
 
 #include "core/jobs/comparison.h"
+#include "core/storage/stored_job.h"
 
 namespace lullwork {
 namespace {
@@ -26,11 +27,10 @@ Fingerprint Referee::replay(const Lease& lease, const std::stop_token& stop) {
   require_in_time(least_seconds_a_token_ * tokens);
   Trainer& trainer = trainer_ ? *trainer_ : trainer_.emplace(options_, stop);
   if (!trainer.ready().fault.empty()) fail("The server's own device fails its self-test. {}", trainer.ready().fault);
-  const ScratchFolder scratch(setup_.blobs.incoming_folder());
-  TrainerRequest request{.job = lease.job, .output_folder = scratch.path()};
+  TrainerRequest request{.job = lease.job};
   for (const std::string& hash : input_blobs(lease.job)) request.files[hash] = setup_.blobs.path_of(hash);
   const Stopwatch watch;
-  const TrainerDone done = trainer.run(request, stop, [&](double share) {
+  const JobOutput output = run_in_memory(trainer, request, setup_.blobs, stop, [&](double share) {
     // The first steps are the slowest, so they alone decide nothing.
     if (watch.seconds() < setup_.trust.replay_seconds / 10) return;
     const double expected = watch.seconds() / (share > 0 ? share : 1);
@@ -38,8 +38,6 @@ Fingerprint Referee::replay(const Lease& lease, const std::stop_token& stop) {
     if (expected > setup_.trust.replay_seconds) least_seconds_a_token_ = expected / tokens / 2;
     require_in_time(expected);
   });
-  JobOutput output{.scores = done.scores};
-  for (const std::string& name : done.blobs) output.blobs[name] = read_file(scratch.path() / name);
   check_output(lease.job, output);
   return fingerprint_of(lease.job, output, shared_.secret());
 }

@@ -15,7 +15,6 @@ constexpr double recent_slack = 6;
 constexpr float least_share_of_usual = 0.25F;
 // Below this, the round's deltas have too little in common to tell a wrong direction by.
 constexpr double telling_alignment = 0.2;
-constexpr double copy_likeness = 0.95;
 
 template <class Number>
 Number median_of(std::vector<Number> values) {
@@ -87,10 +86,6 @@ double Norms::alignment(int64_t task, const Fingerprint& delta) const {
     for (size_t at = 0; at < sum.size(); ++at) sum[at] += peer.fingerprint->sketch.at(at);
   }
   return likeness(delta.sketch, sum);
-}
-
-bool is_copy(const Fingerprint& delta, const Fingerprint& original) {
-  return std::abs(likeness(delta.sketch, original.sketch)) > copy_likeness;
 }
 
 }  // namespace lullwork

@@ -44,7 +44,4 @@ class Norms {
   double usual_alignment_ = 0;
 };
 
-// Whatever its scale and sign.
-bool is_copy(const Fingerprint& delta, const Fingerprint& original);
-
 }  // namespace lullwork

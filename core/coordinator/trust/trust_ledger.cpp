@@ -89,6 +89,10 @@ void TrustLedger::add_result(const CheckedResult& result) {
        int64_t{result.from_trusted}});
   database_.execute("INSERT INTO fingerprints VALUES (last_insert_rowid(), ?)",
                     {encode_fingerprint(result.fingerprint)});
+  database_.execute(
+      "DELETE FROM fingerprints WHERE result < last_insert_rowid() - ? AND result NOT IN "
+      "(SELECT id FROM audits JOIN results USING (task))",
+      {kept_fingerprints});
 }
 
 bool TrustLedger::is_repeat(const CheckedResult& result) const {
@@ -141,13 +145,7 @@ std::vector<CheckedResult> TrustLedger::select_results(std::string_view clause,
   return results;
 }
 
-void TrustLedger::add_update(const Fingerprint& fingerprint) {
-  add_result({.fingerprint = fingerprint});
-  database_.execute(
-      "DELETE FROM fingerprints WHERE result < last_insert_rowid() - ? AND result NOT IN "
-      "(SELECT id FROM audits JOIN results USING (task))",
-      {kept_fingerprints});
-}
+void TrustLedger::add_update(const Fingerprint& fingerprint) { add_result({.fingerprint = fingerprint}); }
 
 std::optional<Audit> TrustLedger::find_audit(int64_t task) const {
   const std::vector<Audit> found = select_audits("WHERE task = ?", {task});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace lullwork {
 
@@ -24,6 +25,17 @@ int64_t rows_for(const CutRequest& request) {
   if (open - rows >= request.min_rows) return rows;
   if (most == open) return open;
   return open - request.min_rows >= least ? open - request.min_rows : rows;
+}
+
+std::vector<int64_t> split_among(std::vector<double> speeds, int64_t rows, int64_t min_rows) {
+  speeds.resize(std::min(std::ssize(speeds), rows / min_rows));
+  if (speeds.size() < 2) return {};
+  std::vector<int64_t> split;
+  for (auto speed = speeds.begin(); speed != speeds.end(); ++speed) {
+    const int64_t fair = std::llround(static_cast<double>(rows) * *speed / std::reduce(speed, speeds.end()));
+    rows -= split.emplace_back(std::clamp(fair, min_rows, rows - (min_rows * (speeds.end() - speed - 1))));
+  }
+  return split;
 }
 
 }  // namespace lullwork

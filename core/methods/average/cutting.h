@@ -22,4 +22,7 @@ struct CutRequest {
 // Zero if the device could not finish the smallest unit in time.
 int64_t rows_for(const CutRequest& request);
 
+// A unit's rows for each device of a crew, or for as many of the first as get the fewest rows. Empty if that is one.
+std::vector<int64_t> split_among(std::vector<double> speeds, int64_t rows, int64_t min_rows);
+
 }  // namespace lullwork

@@ -93,10 +93,8 @@ void EvolveTurn::measure_leader(bool has_changed) {
 
 void EvolveTurn::end_judging() {
   if (state_.trials.empty()) return queue_final_measurements();
-  if (state_.leader.loss < ruined_loss) {
-    decision_.measurements.push_back(
-        {line_name, {state_.generation, state_.generation * generation_tokens(), state_.leader.loss}});
-  }
+  decision_.measurements.push_back(
+      {line_name, {state_.generation, state_.generation * generation_tokens(), state_.leader.loss}});
   state_.judging = false;
   close_generation_if_ready();
 }
@@ -124,9 +122,8 @@ void EvolveTurn::queue_final_measurements() {
 void EvolveTurn::note_final_loss(double loss) {
   state_.final_losses.push_back(loss);
   if (state_.final_losses.size() < contenders_of(plan_.parentage).size()) return;
-  if (const double winners = state_.final_losses.front(); winners < ruined_loss)
-    decision_.measurements.push_back(
-        {line_name, {state_.generation, state_.generation * generation_tokens(), winners}});
+  decision_.measurements.push_back(
+      {line_name, {state_.generation, state_.generation * generation_tokens(), state_.final_losses.front()}});
   state_.judging = false;
   if (state_.trials.empty()) return report_progress(true);
   // The owner has extended the search meanwhile.

@@ -47,8 +47,7 @@ void ExpertsTurn::on(const OwnerJobDone& done) {
   } else if (tag.word == fold_word || tag.word == trial_word) {
     note_fold(tag, done);
   } else if (tag.word == evaluate_word) {
-    if (done.scores.contains("loss"))
-      decision_.measurements.push_back({seed_line, {tag.numbers.at(0), tag.numbers.at(1), done.scores.at("loss")}});
+    decision_.measurements.push_back({seed_line, {tag.numbers.at(0), tag.numbers.at(1), loss_in(done)}});
   } else {
     if (!done.ids.empty()) decision_.sample = sample_text(plan_.sample, done.ids);
     state_.next_sample = now_ + pause_after_sample(done.seconds);

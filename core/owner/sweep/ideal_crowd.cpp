@@ -29,7 +29,6 @@ class IdealCrowd {
       report(static_cast<double>(progress_.tokens) / static_cast<double>(progress_.target_tokens));
     }
     outcome_.rounds = progress_.rounds;
-    if (measured_round_ != progress_.round) outcome_.loss.reset();
     return outcome_;
   }
 
@@ -40,8 +39,7 @@ class IdealCrowd {
     state_ = decision.state;
     jobs_.insert(jobs_.end(), decision.jobs.begin(), decision.jobs.end());
     for (const Measurement& measurement : decision.measurements) {
-      outcome_.loss = measurement.point.loss;
-      measured_round_ = measurement.point.round;
+      outcome_.loss = measurement.point.loss < ruined_loss ? std::optional(measurement.point.loss) : std::nullopt;
     }
     for (const NewHead& head : decision.heads) {
       if (head.update) outcome_.bytes += at_work_ * size_or_zero(made_.path_of(*head.update));
@@ -104,7 +102,6 @@ class IdealCrowd {
   std::vector<std::string> spent_;
   int64_t last_unit_ = 0;
   int64_t at_work_ = 0;
-  int64_t measured_round_ = -1;
   CrowdOutcome outcome_;
 };
 

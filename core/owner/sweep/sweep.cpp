@@ -117,8 +117,9 @@ Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
     NewProject project = request.project;
     project.folder = scratch.path() / "sweep";
     Draft draft = draft_project(project, watch);
-    if (draft.settings.trains_experts() || draft.settings.searches())
-      fail<UsageError>("A sweep compares crowds that average their deltas, and the method {} averages none.",
+    if (const std::string& method = draft.settings.method;
+        method != "average" && method != "mixture" && !method.ends_with("lora"))
+      fail<UsageError>("A sweep compares crowds that average whole deltas round by round, and the method {} does not.",
                        draft.settings.method);
     baseline_schedule(draft.settings);
     for (const int64_t volunteers : request.volunteers) {

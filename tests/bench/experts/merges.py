@@ -42,6 +42,18 @@ def by_mergekit(method: str, parents: list[Path], base: Path) -> np.ndarray:
     return weights_in(FOLDER / f"mergekit-{method}")
 
 
+def tied_at_the_cut(parents: list[Path], base: Path) -> np.ndarray:
+    """Coded updates leave many changes exactly equal. Where TIES cuts among equals, either may stay."""
+    start = load_file(base / "model.safetensors")
+    tied = {name: np.zeros(tensor.size, bool) for name, tensor in start.items()}
+    for parent, density in zip(parents, DENSITIES, strict=True):
+        for name, tensor in load_file(parent / "model.safetensors").items():
+            sizes = np.abs(tensor - start[name]).ravel()
+            last_kept, first_dropped = np.sort(sizes)[::-1][int(density * sizes.size) - 1 :][:2]
+            tied[name] |= (sizes == last_kept) & (last_kept == first_dropped)
+    return np.concatenate([tied[name] for name in sorted(tied)])
+
+
 def dare_statistics(parent: Path, base: Path) -> None:
     density, runs = 0.3, 16
     start = weights_in(base)
@@ -97,7 +109,14 @@ def merge() -> None:
         lullwork("merge", FOLDER / method, *parents, "--method", method, "--weights", *WEIGHTS, *options)
         ours = weights_in(FOLDER / method)
         require(np.abs(ours - weights_in(base)).max() > 1e-2, "the merge differs from its base")
-        difference = np.abs(ours - by_mergekit(theirs, parents, base)).max()
+        differences = np.abs(ours - by_mergekit(theirs, parents, base))
+        if method == "ties":
+            tied = tied_at_the_cut(parents, base)
+            note(
+                f"{tied.sum()} of {tied.size:,} weights tie at a cut; {(differences[tied] > 1e-5).sum()} of them differ"
+            )
+            differences = differences[~tied]
+        difference = differences.max()
         judge(
             difference <= 1e-5,
             f"{method} against mergekit",

@@ -27,6 +27,8 @@ struct Member {
   Cheat cheat = Cheat::none;
   double speed = 100;
   SigningKey key = next_key();
+  int64_t memory_bytes = 0;
+  std::vector<double> crew;
 
   const std::string& id() const { return key.public_key(); }
 };
@@ -47,6 +49,7 @@ struct Court {
 
   static Overrides checked(Overrides settings) {
     settings.insert(settings.begin(), {{"trust.checks", "on"}, {"recipe.adam_rate", "0.01"}, {"volunteers", "4"}});
+    if (override_of(settings, "method") == "es") settings.erase(settings.begin() + 1);
     return settings;
   }
 
@@ -62,7 +65,7 @@ struct Court {
   Fingerprint print(const std::string& delta) const { return fingerprint_of(CodedDelta(delta), coordinator->secret()); }
 
   LeaseAnswer ask(const Member& who) const {
-    return coordinator->lease({who.id(), {"cpu", who.speed, 20}}, now).answer;
+    return coordinator->lease({who.id(), {"cpu", who.speed, 20, who.memory_bytes, who.crew}}, now).answer;
   }
   std::optional<Unit> lease(const Member& who) const {
     const std::optional<std::string> unit = ask(who).unit;
@@ -70,23 +73,41 @@ struct Court {
   }
   Unit must_lease(const Member& who) const { return open_unit(ask(who).unit.value_or(""), name); }
 
-  // A cheat claims a fifth less than the true loss.
-  Receipt deliver_score(const Member& who, const Unit& unit) const {
-    Scores scores = run_on_blobs(trainer(), unit.job, setup.blobs, {}).scores;
-    if (who.cheat != Cheat::none) scores["loss"] *= 0.8;
-    const Result result{unit.id, {}, scores};
+  // A cheat claims a fifth less than the true loss, swaps the scores of each pair, or turns what it packs round.
+  JobOutput output_of(const Job& job, Cheat cheat = Cheat::none) const {
+    TrainerRequest request{.job = job};
+    for (const std::string& hash : input_blobs(job)) request.files[hash] = setup.blobs.path_of(hash);
+    JobOutput output = run_in_memory(trainer(), request, setup.blobs, {}, {});
+    if (cheat == Cheat::none) return output;
+    if (output.scores.contains("loss")) output.scores["loss"] *= 0.8;
+    for (int at = 0; output.scores.contains(std::to_string(at)); at += 2)
+      std::swap(output.scores.at(std::to_string(at)), output.scores.at(std::to_string(at + 1)));
+    for (auto& [part, bytes] : output.blobs) {
+      const PackedTensors honest(bytes);
+      const auto flipped = [&](const std::string& tensor_name) {
+        Tensor tensor = honest.tensor(tensor_name);
+        for (float& value : tensor.values) value = -value;
+        return tensor;
+      };
+      bytes = pack(honest.layout(), flipped, std::get<PassJob>(job).bits);
+    }
+    return output;
+  }
+
+  Fingerprint replayed(const Job& job) const { return fingerprint_of(job, output_of(job), coordinator->secret()); }
+
+  Receipt deliver_other(const Member& who, const Unit& unit) const {
+    const JobOutput output = output_of(unit.job, who.cheat);
+    check_output(unit.job, output);
+    Result result{.unit = unit.id, .scores = output.scores};
+    for (const auto& [part, bytes] : output.blobs) result.blobs[part] = setup.blobs.add(bytes);
     return open_receipt(coordinator->accept({who.id(), result}, sign(who.key, name, result), now,
-                                            fingerprint_of(unit.job, {.scores = scores}, 0)),
+                                            fingerprint_of(unit.job, output, coordinator->secret())),
                         name);
   }
 
-  Fingerprint replayed(const Job& job) const {
-    if (std::holds_alternative<TrainJob>(job)) return print(train(job));
-    return fingerprint_of(job, {.scores = run_on_blobs(trainer(), job, setup.blobs, {}).scores}, 0);
-  }
-
   Receipt deliver(const Member& who, const Unit& unit) {
-    if (std::holds_alternative<EvaluateJob>(unit.job)) return deliver_score(who, unit);
+    if (!std::holds_alternative<TrainJob>(unit.job)) return deliver_other(who, unit);
     const std::string delta = delta_by(
         who.cheat, std::get<TrainJob>(unit.job),
         {[&](const TrainJob& job) { return train(job); }, [&] { return honest_delta; }, [&] { return last_update; }});

@@ -1,4 +1,5 @@
-// Audits where no average hides a result: in an expert's chain, and in a search.
+// Audits where no average hides a result: in an expert's chain, in a search, and in the methods that split work.
+#include "core/tensors/safetensors.h"
 #include "tests/core/coordinator/court.h"
 
 using namespace lullwork;
@@ -16,6 +17,22 @@ std::vector<std::string> honest_heads(int count) {
   Court court(1, experts(count));
   court.play(court.trusted(1));
   return court.project.folder().latest_experts();
+}
+
+Overrides splitting(const std::string& method) {
+  Overrides settings = {{"method", method}, {"model.layers", "2"}};
+  if (method == "es") settings.insert(settings.end(), {{"es.pairs", "8"}, {"es.rows", "1"}, {"es.sigma", "0.03"}});
+  return settings;
+}
+
+double largest_difference(const Court& one, const Court& other) {
+  const TensorSet theirs = decode_safetensors(other.project.folder().kept_round(std::nullopt).snapshot);
+  double largest = 0;
+  for (const auto& [name, tensor] : decode_safetensors(one.project.folder().kept_round(std::nullopt).snapshot)) {
+    for (size_t at = 0; at < tensor.values.size(); ++at)
+      largest = std::max<double>(largest, std::abs(tensor.values[at] - theirs.at(name).values[at]));
+  }
+  return largest;
 }
 
 }  // namespace
@@ -89,6 +106,69 @@ class TestAuditsApart : public QObject {
       QCOMPARE(court.person(members[1]).standing, "trusted");
       QCOMPARE(court.status().contenders.size(), 5U);
     }
+  }
+
+  void a_cheat_is_caught_and_the_honest_are_trusted_data() {
+    QTest::addColumn<QString>("method");
+    for (const char* method : {"slices", "async", "sync", "es", "pipeline"}) QTest::newRow(method) << method;
+  }
+  void a_cheat_is_caught_and_the_honest_are_trusted() {
+    const QFETCH(QString, method);
+    Court court(method == "slices" || method == "async" ? 5 : 2, splitting(method.toStdString()));
+    const Members members = {{.cheat = Cheat::flipped}, {}, {}};
+    court.play(members);
+    QCOMPARE(court.person(members[0]).standing, "quarantined");
+    QCOMPARE(court.person(members[0]).earned_tokens, 0);
+    QCOMPARE(court.person(members[1]).standing, "trusted");
+    QCOMPARE(court.person(members[2]).standing, "trusted");
+    QCOMPARE(court.status().tokens, court.status().target_tokens);
+  }
+
+  void a_pipeline_and_a_batch_cut_any_way_reach_the_same_weights_although_one_cheats() {
+    Court alone(1, splitting("sync"));
+    alone.play(alone.trusted(1));
+    Overrides exact = splitting("pipeline");
+    exact.emplace_back("pipeline.bits", "32");
+    for (const Overrides& settings : {splitting("sync"), exact}) {
+      Court court(1, settings);
+      QCOMPARE_GT(largest_difference(alone, court), 1e-2);
+      court.play({{.cheat = Cheat::flipped}, {}, {}, {}});
+      QCOMPARE_LT(largest_difference(alone, court), 1e-4);
+    }
+  }
+
+  void a_pipeline_goes_back_to_a_kept_round_and_arrives_where_it_was() {
+    Court court(2, splitting("pipeline"));
+    const Members members = court.trusted(1);
+    court.stop_chance_audits();
+    court.play(members);
+    const std::vector<std::string> end = court.project.folder().latest_parts();
+    QCOMPARE(end.size(), 3U);
+    court.coordinator->obey(order::RollBack{8}, court.now);
+    QVERIFY(court.project.folder().latest_parts() != end);
+    court.play(members);
+    QVERIFY(court.project.folder().latest_parts() == end);
+    VERIFY_FAILS(court.project.folder().kept_round(3), "does not keep round 3");
+  }
+
+  void a_crews_unit_is_confirmed_by_one_device() {
+    Court court(4, {{"volunteers", "2"}});
+    const Member crew{.speed = 200, .crew = {150, 50}};
+    const Unit unit = court.must_lease(crew);
+    QCOMPARE(std::get<TrainJob>(unit.job).split, (std::vector<int64_t>{9, 3}));
+    court.deliver(crew, unit);
+    court.play({crew});
+    QCOMPARE(court.person(crew).standing, "trusted");
+    QCOMPARE(court.count_in_log("failed"), 0);
+  }
+
+  void no_replay_goes_to_a_card_that_it_does_not_fit() {
+    Court court(2, {{"method", "slices"}, {"slices.parts", "1"}, {"volunteers", "2"}});
+    const Job whole = court.must_lease({}).job;
+    const Member small{.memory_bytes = gpu_memory_bytes(court.setup.model, {}) - 1};
+    const Job piece = court.must_lease(small).job;
+    QCOMPARE_LE(gpu_memory_bytes(court.setup.model, share_of(piece)), small.memory_bytes);
+    QVERIFY(court.must_lease({}).job == whole);
   }
 };
 

@@ -53,6 +53,10 @@ struct MethodRun {
       done.scores["loss"] = loss_of(*evaluate);
     } else if (!std::holds_alternative<GenerateJob>(work.job)) {
       done.blobs = {{"weights", hash_of(made_blobs += 2)}, {"update", hash_of(made_blobs + 1)}};
+      if (const auto* step = std::get_if<StepJob>(&work.job)) {
+        for (int64_t part = 1; part < std::ssize(step->parts); ++part)
+          done.blobs[part_name("weights", part)] = hash_of(made_blobs += 2);
+      }
       makers[done.blobs.at("weights")] = work.job;
     }
     tell(done);

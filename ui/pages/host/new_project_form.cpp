@@ -104,21 +104,15 @@ Card* NewProjectForm::data_card() {
 Card* NewProjectForm::model_card() {
   set_choices(*preset_, preset_choices());
   set_choices(*chat_template_, template_choices());
-  set_choices(*method_, {{"lora", tr("LoRA: train a small adapter")},
-                         {"qlora", tr("QLoRA: an adapter on a 4-bit model")},
-                         {"average", tr("Train every weight")},
-                         {"experts", tr("Experts: one for each kind of text")},
-                         {"mixture", tr("Mixture: join experts in one model")},
-                         {"evolve", tr("Evolve: find the best merge of experts")}});
   source_boxes_ = {
       captioned(preset_, tr("The first two learn in minutes, even on a CPU. The others need GPUs and much data.")),
       captioned(hub_name_, tr("It is fetched when the project is made.")),
       captioned(model_folder_, tr("It holds config.json, the tokenizer and the weights, or is an earlier project."),
                 folder_chooser(model_folder_))};
-  fine_tuning_ = boxed(new Columns(240, {captioned(method_), captioned(chat_template_)}));
+  fine_tuning_ = captioned(chat_template_);
   connect(source_->group(), &QButtonGroup::idClicked, this, &NewProjectForm::show_source);
   return new Card({new Label(tr("Model"), Type::heading), source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
-                   fine_tuning_, problems_and_controls_.at(FormPart::model).first});
+                   captioned(method_), fine_tuning_, problems_and_controls_.at(FormPart::model).first});
 }
 
 Card* NewProjectForm::about_card() {
@@ -158,9 +152,9 @@ ProjectForm NewProjectForm::filled_in() const {
                    .uplink_mbit = uplink_->value(),
                    .parent = typed_path(*parent_),
                    .port = static_cast<uint16_t>(whole_number(*port_))};
+  form.method = chosen_key(*method_);
   if (form.source == ModelSource::preset) return form;
   form.model = form.source == ModelSource::hub ? typed_text(*hub_name_) : typed_path(*model_folder_);
-  form.method = chosen_key(*method_);
   form.chat_template = chosen_key(*chat_template_);
   return form;
 }
@@ -175,7 +169,6 @@ void NewProjectForm::fill(const ProjectForm& form) {
   put(model_folder_, form.source == ModelSource::folder ? form.model : "");
   put(parent_, form.parent.empty() ? QDir::home().filePath("Lullwork").toStdString() : form.parent.string());
   choose_key(*preset_, form.model);
-  choose_key(*method_, form.method);
   choose_key(*chat_template_, form.chat_template);
   source_->choose(static_cast<int>(form.source));
   tokens_->setValue(static_cast<double>(form.tokens));
@@ -186,6 +179,7 @@ void NewProjectForm::fill(const ProjectForm& form) {
   unfinished_->say({}, Tone::accent);
   show_data();
   show_source();
+  choose_key(*method_, form.method);
 }
 
 void NewProjectForm::add_data(const Path& path) {
@@ -216,7 +210,24 @@ void NewProjectForm::show_data() {
 void NewProjectForm::show_source() {
   const int chosen = source_->chosen();
   for (int place = 0; place < std::ssize(source_boxes_); ++place) source_boxes_[place]->setVisible(place == chosen);
-  fine_tuning_->setHidden(static_cast<ModelSource>(chosen) == ModelSource::preset);
+  const bool is_preset = static_cast<ModelSource>(chosen) == ModelSource::preset;
+  fine_tuning_->setHidden(is_preset);
+  // The first is the default, and so has no key for a preset.
+  std::vector<Choice> methods = {{"", tr("Average: the best for most crowds")}};
+  if (!is_preset) {
+    methods = {{"lora", tr("LoRA: train a small adapter")},
+               {"qlora", tr("QLoRA: an adapter on a 4-bit model")},
+               {"average", tr("Train every weight")},
+               {"mixture", tr("Mixture: join experts in one model")},
+               {"evolve", tr("Evolve: find the best merge of experts")}};
+  }
+  methods.insert(methods.end(), {{"experts", tr("Experts: one for each kind of text")},
+                                 {"slices", tr("Slices: for small cards")},
+                                 {"async", tr("Async: nobody waits for a round")},
+                                 {"sync", tr("Sync: exact, for a local network")},
+                                 {"es", tr("Evolution strategies: for thin links")},
+                                 {"pipeline", tr("Pipeline: for a model that no card holds")}});
+  set_choices(*method_, methods);
   problems_and_controls_.at(FormPart::model).second =
       std::array<QWidget*, 3>{preset_, hub_name_, model_folder_}.at(chosen);
 }

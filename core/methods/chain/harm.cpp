@@ -1,4 +1,4 @@
-#include "core/methods/average/harm.h"
+#include "core/methods/chain/harm.h"
 
 #include <algorithm>
 #include <cmath>

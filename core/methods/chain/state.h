@@ -1,12 +1,8 @@
-// What the `average` method remembers between events.
+// What a method that trains one model remembers between events, however it hands out the work.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <set>
-#include <string>
-#include <vector>
+#include "core/base/json.h"
+#include "core/methods/method.h"
 
 namespace lullwork {
 
@@ -17,54 +13,52 @@ struct RestorePoint {
   // In the rounds that are folded.
   int64_t steps_done = 0;
   int64_t folded_tokens = 0;
-  std::string weights;
-  std::optional<std::string> momentum;
-  std::optional<std::string> residual;
+  // What the last fold made, but for its updates.
+  NamedBlobs blobs;
+
+  const std::string& weights() const { return blobs.at("weights"); }
+  // Most models are one.
+  std::vector<std::string> parts() const;
+  std::optional<std::string> find(const std::string& name) const;
 };
 
 struct HeldDelta {
+  // A delta or a gradient. Empty where the scores are the result.
   std::string blob;
+  int64_t tokens = 0;
   // It is folded only if the round has nothing else, and then times this scale.
   bool doubted = false;
   double scale = 1;
+  Scores scores;
 
   bool operator==(const HeldDelta&) const = default;
 };
 
+// By unit.
+using HeldDeltas = std::map<int64_t, HeldDelta>;
+
 // An update that is folded and not yet published.
 struct Candidate {
-  // By unit.
-  std::map<int64_t, HeldDelta> deltas;
-  // The fold's outputs by name, once it is done.
-  std::map<std::string, std::string> blobs;
+  HeldDeltas deltas;
+  // The fold's outputs, once it is done.
+  NamedBlobs blobs;
   double loss = 0;
   // While culprits are sought: the loss with each unit's delta alone, and under unit 0 with none.
   std::map<int64_t, double> single_losses;
 };
 
-struct AverageState {
-  static constexpr int64_t open_lane = 0;
-
+struct ChainState {
   RestorePoint head;
   // Oldest first. The latest also serves those who are still fetching its weights.
   std::vector<RestorePoint> kept;
   // The whole project's, with its extensions and in whole steps.
   int64_t target_tokens = 0;
-  // The target that the open round was laid out for. All of a round's units have the same steps and rates.
-  int64_t round_target_tokens = 0;
 
-  // A lane is one row in each step of the round. Each holds the id of its unit. There are none after the last round.
-  std::vector<int64_t> lanes;
-  std::set<int64_t> newcomers_units;
-  // By unit.
-  std::map<int64_t, HeldDelta> deltas;
-  // When the round's first unit was offered.
-  double opened = 0;
-  double deadline = 0;
+  // Of the open round.
+  HeldDeltas deltas;
   // From when the round closes until its update is published.
   std::optional<Candidate> candidate;
-  // Each happens once at most, so that no guard can stall a round.
-  bool cut_again = false;
+  // Culprits are sought once at most, so that the search cannot stall a round.
   bool searched = false;
 
   // Zero until the owner's trainer has been timed.
@@ -78,7 +72,20 @@ struct AverageState {
   double next_sample = 0;
 };
 
-std::string encode_state(const AverageState& state);
-AverageState decode_average_state(const std::string& text);
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeldDelta, blob, tokens, doubted, scale, scores)
+
+struct StoredChain {
+  ChainState chain;
+  // The method's own. Null before the start.
+  Json work;
+
+  template <class Work>
+  Work work_as() const {
+    return work.is_null() ? Work() : work.get<Work>();
+  }
+};
+
+std::string encode_chain(const ChainState& chain, const Json& work);
+StoredChain decode_chain(const std::string& text);
 
 }  // namespace lullwork

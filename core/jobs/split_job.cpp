@@ -1,0 +1,39 @@
+#include "core/jobs/split_job.h"
+
+#include <numeric>
+
+#include "core/tensors/fold.h"
+
+namespace lullwork {
+
+std::vector<TrainJob> parts_of(const TrainJob& job) {
+  std::vector<TrainJob> parts;
+  int64_t first = 0;
+  for (const int64_t rows : job.split) {
+    TrainJob part = job;
+    part.split.clear();
+    part.rows.clear();
+    append_rows(part.rows, job.rows, first, rows * job.steps());
+    part.seed += std::ssize(parts);
+    first += rows * job.steps();
+    parts.push_back(std::move(part));
+  }
+  return parts;
+}
+
+JobOutput joined_output(const TrainJob& job, const std::vector<JobOutput>& parts) {
+  const auto all_rows = static_cast<double>(std::reduce(job.split.begin(), job.split.end()));
+  std::vector<CountedDelta> deltas;
+  double loss = 0;
+  for (const JobOutput& part : parts) {
+    const double share = static_cast<double>(job.split.at(deltas.size())) / all_rows;
+    deltas.push_back({CodedDelta(part.blobs.at("delta")), share});
+    if (!part.scores.contains("loss")) fail<NotFinite>("The loss is not finite: training has diverged.");
+    loss += share * part.scores.at("loss");
+  }
+  std::vector<std::string> coded;
+  for (const auto& [name, shape] : job.trained_layout()) coded.push_back(encode_delta(mean_of(deltas, name, shape)));
+  return {.blobs = {{"delta", join_deltas(coded)}}, .scores = {{"loss", loss}}};
+}
+
+}  // namespace lullwork
