@@ -1,13 +1,28 @@
 # Declares rooms and programs, and refuses an include that the link graph does not allow.
 
-# Without these, the loops of core/tensors/cpu_lanes.h are not vectorised. None of them changes a result.
-set(LULLWORK_LANE_OPTIONS -fopenmp-simd -fno-math-errno -fno-trapping-math)
+include(${CMAKE_CURRENT_LIST_DIR}/compilers.cmake)
 
-function(lullwork_compile_options target)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
-  set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
-  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${LULLWORK_WARNINGS_AS_ERRORS})
+# The folders that hold another system's code, as a pattern.
+if(WIN32)
+  set(LULLWORK_OTHER_SYSTEMS "(^|/)(posix|linux)/")
+else()
+  set(LULLWORK_OTHER_SYSTEMS "(^|/)windows/")
+endif()
+
+# Every source under the current folder that is for this system.
+function(lullwork_find_sources result)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  list(FILTER sources EXCLUDE REGEX ${LULLWORK_OTHER_SYSTEMS})
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(lullwork_refuse_system_headers file)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${file})
+  set(headers "(sys|net|netinet|arpa|linux)/.*|unistd|fcntl|dlfcn|dirent|poll|pthread|spawn|netdb|signal|windows|winsock2|io")
+  file(STRINGS ${file} found REGEX "^#include (<(${headers})[.]h>|\".*/(posix|linux|windows)/)")
+  if(found AND NOT name MATCHES "(^|/)(posix|linux|windows)/")
+    message(FATAL_ERROR "${file}: ${found} belongs in a folder named posix, linux or windows.")
+  endif()
 endfunction()
 
 # Links the named rooms, and checks every include in the current folder against them.
@@ -26,6 +41,7 @@ function(lullwork_use_rooms target own_room)
 
   file(GLOB_RECURSE files *.h *.cpp *.cu)
   foreach(file IN LISTS files)
+    lullwork_refuse_system_headers(${file})
     file(STRINGS ${file} includes REGEX "^#include \"")
     foreach(include IN LISTS includes)
       if(include MATCHES "\"(core/|app/)?([a-z]+)/" AND NOT CMAKE_MATCH_2 IN_LIST reachable)
@@ -38,7 +54,7 @@ endfunction()
 # lullwork_room([USES room...]) makes the library lullwork_<folder> from every source in the folder.
 function(lullwork_room)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  lullwork_find_sources(sources)
   get_filename_component(room ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_library(lullwork_${room} STATIC ${sources})
   lullwork_compile_options(lullwork_${room})
@@ -48,10 +64,10 @@ endfunction()
 # lullwork_program(NAME USES room...)
 function(lullwork_program name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  lullwork_find_sources(sources)
   get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_executable(${name} ${sources})
   lullwork_compile_options(${name})
   lullwork_use_rooms(${name} ${folder} ${ARG_USES})
-  target_compile_definitions(${name} PRIVATE LULLWORK_VERSION="${PROJECT_VERSION}")
+  lullwork_add_manifest(${name})
 endfunction()

@@ -7,4 +7,5 @@ dependencies:
   # For the compiler headers that clang-tidy needs
   - clang=22.1
   - shellcheck=0.11.0
+  - actionlint=1.7.12
   - ruff=0.16.9

@@ -13,19 +13,9 @@ in_toolchain() {
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=2G "$@"
 }
 
-# configure FOLDER [CMAKE OPTION...]: starts afresh whenever the options or the environment have changed.
-configure() {
-  local folder=$1 compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
-  local options=(-G Ninja -S "$root" -B "$folder" "${@:2}"
-    "-DCMAKE_PREFIX_PATH=$toolchain;$toolchain/targets/x86_64-linux" "-DCMAKE_BUILD_RPATH=$toolchain/lib"
-    "-DCMAKE_CXX_COMPILER=$compiler" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
-    -DLULLWORK_WARNINGS_AS_ERRORS=ON)
-  if [[ $flavour == cuda ]]; then
-    # libtorch ignores CMAKE_CUDA_ARCHITECTURES. The list runs from the GTX 16 to the RTX 50.
-    local cards=${TORCH_CUDA_ARCH_LIST:-7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX}
-    options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler"
-      "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=$cards")
-  fi
+# configure_once FOLDER CMAKE OPTION...: starts afresh whenever the options or the environment have changed.
+configure_once() {
+  local folder=$1 options=(-G Ninja -B "$@")
   [[ -f $folder/configured && $(<"$folder/configured") == "${options[*]}" ]] && return
   mkdir -p "$folder"
   rm -f "$folder/configured"
@@ -34,6 +24,31 @@ configure() {
     die "CMake could not configure $folder."
   fi
   printf '%s' "${options[*]}" >"$folder/configured"
+}
+
+# Where invites send people for the app. A clone from GitHub has its releases there.
+download_page() {
+  if [[ -n ${LULLWORK_DOWNLOAD_PAGE:-} ]]; then
+    echo "$LULLWORK_DOWNLOAD_PAGE"
+  elif [[ $(git -C "$root" remote get-url origin 2>/dev/null) =~ github\.com[:/]([[:alnum:]._-]+/[[:alnum:]._-]+)/?$ ]]; then
+    echo "https://github.com/${BASH_REMATCH[1]%.git}/releases/latest"
+  fi
+}
+
+# configure FOLDER [CMAKE OPTION...]
+configure() {
+  local folder=$1 compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
+  local options=(-S "$root" "${@:2}"
+    "-DCMAKE_PREFIX_PATH=$toolchain;$toolchain/targets/x86_64-linux" "-DCMAKE_BUILD_RPATH=$toolchain/lib"
+    "-DCMAKE_CXX_COMPILER=$compiler" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
+    -DLULLWORK_WARNINGS_AS_ERRORS=ON "-DLULLWORK_DOWNLOAD_PAGE=$(download_page)")
+  if [[ $flavour == cuda ]]; then
+    # libtorch ignores CMAKE_CUDA_ARCHITECTURES. The list runs from the GTX 16 to the RTX 50.
+    local cards=${TORCH_CUDA_ARCH_LIST:-7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX}
+    options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler"
+      "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=$cards")
+  fi
+  configure_once "$folder" "${options[@]}"
 }
 
 # One compiler for each core, but no more than memory allows: libtorch's and Boost's headers take over 1 GB each.

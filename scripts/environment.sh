@@ -15,6 +15,8 @@ die() {
   exit 1
 }
 
+project_version() { sed -n 's/^set(LULLWORK_VERSION \(.*\))$/\1/p' "$installers/../cmake/version.cmake"; }
+
 sha256_of_input() { sha256sum | cut -d' ' -f1; }
 
 download() {

@@ -8,15 +8,11 @@ build_fuzzer() {
   choose_toolchain
   clang=$(ensure_environment fuzz)
   # With the standard library that the other libraries were built for.
-  local options=(-G Ninja -S "$root/tests/fuzz" -B "$fuzz_folder" "-DCMAKE_CXX_COMPILER=$clang/bin/clang++"
+  local options=(-S "$root/tests/fuzz" "-DCMAKE_CXX_COMPILER=$clang/bin/clang++"
     "-DCMAKE_CXX_FLAGS=--no-default-config --gcc-toolchain=$toolchain"
     "-DCMAKE_SYSROOT=$toolchain/x86_64-conda-linux-gnu/sysroot" "-DCMAKE_PREFIX_PATH=$toolchain"
     "-DCMAKE_BUILD_RPATH=$toolchain/lib" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD)
-  if [[ ! -f $fuzz_folder/configured || $(<"$fuzz_folder/configured") != "${options[*]}" ]]; then
-    rm -f "$fuzz_folder/configured"
-    in_toolchain cmake --fresh --log-level=WARNING "${options[@]}" >&2 || die "CMake could not configure $fuzz_folder."
-    printf '%s' "${options[*]}" >"$fuzz_folder/configured"
-  fi
+  configure_once "$fuzz_folder" "${options[@]}"
   in_toolchain cmake --build "$fuzz_folder" --parallel "$(parallel_jobs)" >&2
 }
 

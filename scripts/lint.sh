@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# ./run lint: clang-format, shellcheck and ruff on everything, and clang-tidy on what changed. Sourced by ./run.
+# ./run lint: clang-format, shellcheck, actionlint and ruff on everything, and clang-tidy on what changed. Sourced by ./run.
 
 project_files() {
   local file
@@ -31,35 +31,59 @@ lint_base() {
   fi
 }
 
-# Prints "FILE VERDICT" for each source that is touched by a change and has no clean verdict yet. A verdict is an empty
-# file, named by the hash of all that could change it.
-sources_to_tidy() {
-  local base=$1 changed="" rules source closure verdict
-  if [[ -n $base ]]; then changed=$(git diff --name-only "$base" && git ls-files --others --exclude-standard); fi
-  if grep -qxF .clang-tidy <<<"$changed"; then base=""; fi
-  rules=$(cat .clang-tidy cmake/rooms.cmake installers/environment-{lint,"$flavour"}.yml | sha256_of_input)
-  for source in $(project_files '*.cpp'); do
+# Prints each source that has changed, and for each changed header that none of those reaches, one that does.
+changed_sources() {
+  local changed source closure
+  changed=$(git diff --name-only "$1" && git ls-files --others --exclude-standard)
+  if grep -qxF .clang-tidy <<<"$changed"; then project_files '*.cpp' && return; fi
+  for source in $(project_files '*.cpp' | grep -xFf <(echo "$changed")) $(project_files '*.cpp'); do
     closure=$(include_closure "$source")
-    if [[ -n $base ]] && ! grep -qxFf <(echo "$closure") <<<"$changed"; then continue; fi
-    verdict=$cache/tidy/$({ echo "$rules" && xargs sha256sum <<<"$closure"; } | sha256_of_input)
-    [[ -f $verdict ]] || printf '%s\0%s\0' "$source" "$verdict"
+    grep -qxFf <(echo "$closure") <<<"$changed" || continue
+    echo "$source"
+    changed=$(grep -vxFf <(echo "$closure") <<<"$changed" || true)
   done
 }
 
+# tidy_each SOURCES OPTION...: skips those that have a clean verdict, which is an empty file named by the hash of all that
+# could change it.
+tidy_each() {
+  local rules source verdict
+  rules=$(cat .clang-tidy cmake/compilers.cmake installers/environment-{lint,"$flavour"}.yml | sha256_of_input)
+  # shellcheck disable=SC2016
+  for source in $1; do
+    verdict=$cache/tidy/$({ echo "$rules" && include_closure "$source" | xargs sha256sum; } | sha256_of_input)
+    [[ -f $verdict ]] || printf '%s\0%s\0' "$source" "$verdict"
+  done | xargs -0 -r -n 2 -P "$(parallel_jobs)" bash -c '
+    echo "clang-tidy ${*: -2:1}" >&2
+    if report=$("${@:1:$#-1}" 2>&1); then touch "${!#}"; else echo "$report" && exit 1; fi' tidy \
+    "$linters/bin/clang-tidy" --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error "${@:2}"
+}
+
+tidy_for_windows() {
+  local headers
+  [[ -n $1 ]] || return 0
+  if ! command -v "$mingw" >/dev/null; then
+    say "There is no $mingw, so the code for Windows is not tidied."
+    [[ ${CI:-} != true ]]
+    return
+  fi
+  configure_mingw
+  headers=$(dirname "$("$mingw" -print-libgcc-file-name)")/include/c++
+  tidy_each "$1" -p "$wine_folder" --extra-arg-before=--target=x86_64-w64-mingw32 --extra-arg=-nostdinc++ \
+    "--extra-arg=-isystem$headers" "--extra-arg=-isystem$headers/x86_64-w64-mingw32"
+}
+
 tidy() {
-  local linters=$1 base=$2 sysroot
+  local sources status=0 for_windows='^(core/.*|tests)/windows/'
   choose_toolchain
   configure "$root/build"
   # Tests include what moc generates.
   in_toolchain cmake --build build --target generated_sources >/dev/null
   mkdir -p "$cache/tidy"
-  sysroot=$toolchain/x86_64-conda-linux-gnu/sysroot
-  # shellcheck disable=SC2016
-  sources_to_tidy "$base" | xargs -0 -r -n 2 -P "$(parallel_jobs)" bash -c '
-    echo "clang-tidy ${*: -2:1}" >&2
-    if report=$("${@:1:$#-1}" 2>&1); then touch "${!#}"; else echo "$report" && exit 1; fi' tidy \
-    "$linters/bin/clang-tidy" -p build --quiet "--extra-arg=--gcc-toolchain=$toolchain" "--extra-arg=--sysroot=$sysroot" \
-    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error
+  if [[ -n $1 ]]; then sources=$(changed_sources "$1"); else sources=$(project_files '*.cpp'); fi
+  tidy_for_windows "$(grep -E "$for_windows" <<<"$sources")" || status=1
+  tidy_each "$(grep -vE "$for_windows" <<<"$sources")" -p build "--extra-arg=--gcc-toolchain=$toolchain" \
+    "--extra-arg=--sysroot=$toolchain/x86_64-conda-linux-gnu/sysroot" && return "$status"
 }
 
 lint() {
@@ -75,15 +99,16 @@ lint() {
   done
   linters=$(ensure_environment lint)
   mapfile -t cpp_files < <(project_files '*.h' '*.cpp' '*.cu')
-  mapfile -t shell_files < <(project_files run .ci/run '*.sh')
+  mapfile -t shell_files < <(project_files run .ci/run installers/linux/install '*.sh')
   if $fix; then
     "$linters/bin/clang-format" -i "${cpp_files[@]}"
     "$linters/bin/ruff" format --no-cache --quiet
   fi
   "$linters/bin/clang-format" --dry-run --Werror "${cpp_files[@]}"
   "$linters/bin/shellcheck" --external-sources "${shell_files[@]}"
+  PATH=$linters/bin:$PATH "$linters/bin/actionlint" .github/workflows/*.yml
   "$linters/bin/ruff" check --no-cache --quiet
   "$linters/bin/ruff" format --no-cache --check --quiet
-  tidy "$linters" "$base" || die "clang-tidy found the problems above."
+  tidy "$base" || die "clang-tidy found the problems above."
   say "Lint passed."
 }

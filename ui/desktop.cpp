@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/this_process.h"
-#include "ui/system_notification.h"
 #include "ui/translations.h"
 #include "ui/widgets/dialogs.h"
 
@@ -44,7 +43,7 @@ Desktop::Desktop(VolunteerOptions options, const Launch& launch)
   connect(&model_, &VolunteerModel::closed, this, [this] { emit finished(failed_ ? 1 : 0); });
   connect(&window_, &MainWindow::dismissed, this, &Desktop::explain_closing, Qt::QueuedConnection);
   connect(&tray_, &Tray::window_wanted, &window_, &MainWindow::bring_to_front);
-  connect(&notifier_, &Notifier::news, this, show_system_notification);
+  connect(&notifier_, &Notifier::news, &tray_, &Tray::notify);
   connect(&window_, &MainWindow::quit_wanted, this, &Desktop::quit);
   connect(&tray_, &Tray::quit_wanted, this, &Desktop::quit);
   connect(&host_, &HostModel::interrupted, this, &Desktop::tell_of_interruption);

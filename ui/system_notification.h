@@ -1,11 +1,11 @@
-// Shows one of the desktop's own notifications, which needs no tray.
+// Shows one of the desktop's own notifications.
 #pragma once
 
-#include <QString>
+#include <QSystemTrayIcon>
 
 namespace lullwork {
 
-// It does not wait, and does nothing on a desktop that has no notifications.
-void show_system_notification(const QString& title, const QString& text);
+// It does not wait, and does nothing on a desktop that has no notifications. Only Windows needs the tray.
+void show_system_notification(QSystemTrayIcon& tray, const QString& title, const QString& text);
 
 }  // namespace lullwork

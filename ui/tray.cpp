@@ -1,6 +1,7 @@
 #include "ui/tray.h"
 
 #include "ui/look/theme.h"
+#include "ui/system_notification.h"
 
 namespace lullwork {
 
@@ -31,6 +32,8 @@ QAction* Tray::add(const QString& name, const QString& text, const std::function
   item->setObjectName(name);
   return item;
 }
+
+void Tray::notify(const QString& title, const QString& text) { show_system_notification(icon_, title, text); }
 
 void Tray::refresh() {
   const VolunteerView& view = model_.view();

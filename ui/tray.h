@@ -16,6 +16,7 @@ class Tray : public QObject {
   explicit Tray(VolunteerModel& model);
   const QSystemTrayIcon& icon() const { return icon_; }
   void hide() { icon_.hide(); }
+  void notify(const QString& title, const QString& text);
 
  signals:
   void window_wanted();

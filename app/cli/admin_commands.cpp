@@ -97,7 +97,7 @@ void declare_project(CommandOptions& command, ProjectArguments& arguments) {
 
 Administration administer(const ProjectArguments& arguments) {
   const std::string& project = arguments.project;
-  if (project.find("://") == std::string::npos && project.find("#key=") == std::string::npos) {
+  if (!looks_like_link(project)) {
     if (!arguments.key_file.empty()) fail<UsageError>("--key goes with a link. A project's folder has its own key.");
     return Administration(Path(project));
   }

@@ -3,7 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "app/cli/manual.h"
 #include "core/base/error.h"
+#include "core/base/version.h"
 
 namespace lullwork {
 namespace {
@@ -22,6 +24,14 @@ void add_number(CLI::App& app, const std::string& name, std::optional<Number>& v
   CLI::Option* const option = app.add_option_function<Number>(without_value(name), store, help);
   name_value(option, name)->check(CLI::Range(least, most).description(""));
   if (value) option->default_str(formatted("{}", *value));
+}
+
+// CLI11 lists them in the name of the value, as in TEXT:{open,invite}.
+std::vector<std::string> choices_of(const CLI::Option& option) {
+  const std::string type = option.get_type_name();
+  const size_t start = type.find('{');
+  if (start == std::string::npos || !type.ends_with('}')) return {};
+  return CLI::detail::split(type.substr(start + 1, type.size() - start - 2), ',');
 }
 
 }  // namespace
@@ -84,9 +94,11 @@ CommandOptions& CommandOptions::excludes(const std::string& other) {
 
 CommandLine::CommandLine()
     : app_(std::make_unique<CLI::App>("Lullwork: train a language model with a crowd of home PCs.", "lullwork")) {
-  app_->set_version_flag("--version", LULLWORK_VERSION);
+  app_->set_version_flag("--version", this_version());
   app_->require_subcommand(0, 1);
-  app_->footer("Example:\n  lullwork init poems --data poems.txt && lullwork rehearse poems");
+  app_->footer(
+      formatted("Example:\n  lullwork init poems --data poems.txt && lullwork rehearse poems\n\nGuides:\n  {}\n  {}",
+                manual_page("owners-guide"), manual_page("volunteering")));
 }
 
 CommandLine::~CommandLine() = default;
@@ -95,9 +107,23 @@ CommandOptions CommandLine::add_command(const char* name, const char* descriptio
                                         std::function<void()> body) {
   CLI::App& app = *app_->add_subcommand(name, description);
   app.footer(formatted("Example:\n  lullwork {}", example));
+  app.set_version_flag("--version", this_version());
   app.add_flag("--json", json, "Print one JSON document");
   app.callback([this, body = std::move(body)] { chosen_ = body; });
   return CommandOptions(app);
+}
+
+std::vector<CommandFacts> CommandLine::commands() const {
+  std::vector<CommandFacts> all;
+  for (const CLI::App* const app : app_->get_subcommands({})) {
+    CommandFacts& command = all.emplace_back(app->get_name(), app->get_description());
+    for (const CLI::Option* const option : app->get_options()) {
+      if (option->get_lnames().empty() || option->get_group().empty()) continue;
+      command.options.push_back({"--" + option->get_lnames().front(), option->get_description(),
+                                 option->get_items_expected_max() > 0, choices_of(*option)});
+    }
+  }
+  return all;
 }
 
 int CommandLine::run(int argc, char** argv) {

@@ -46,6 +46,21 @@ struct CommonArguments {
   bool json = false;
 };
 
+// What a shell needs to complete a command.
+struct CommandFacts {
+  struct Option {
+    // With its dashes.
+    std::string name;
+    std::string help;
+    bool takes_value = false;
+    std::vector<std::string> choices;
+  };
+
+  std::string name;
+  std::string description;
+  std::vector<Option> options;
+};
+
 class CommandLine {
  public:
   CommandLine();
@@ -63,6 +78,8 @@ class CommandLine {
         add_command(name, description, example, arguments->json, [arguments, body] { body(*arguments); });
     declare(command, *arguments);
   }
+
+  std::vector<CommandFacts> commands() const;
 
   // Gives the exit status, unless the command throws.
   int run(int argc, char** argv);

@@ -19,5 +19,6 @@ void add_merge_command(CommandLine& line);
 void add_sweep_command(CommandLine& line);
 void add_tokenize_command(CommandLine& line);
 void add_volunteer_commands(CommandLine& line);
+void add_completions_command(CommandLine& line);
 
 }  // namespace lullwork

@@ -1,12 +1,13 @@
 #include "app/cli/draft_arguments.h"
 
 #include "app/cli/commands.h"
+#include "app/cli/manual.h"
 #include "core/base/error.h"
 
 namespace lullwork {
 
 void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
-                                     const char* help) {
+                                     const std::string& help) {
   command.each(option, [this, key](const std::string& value) { settings.emplace_back(key, value); }, help);
 }
 
@@ -22,10 +23,11 @@ void DraftArguments::declare(CommandOptions& command) {
       "--model MODEL", model,
       "From scratch: nano, tiny, small, base or medium. Trained: a project, a Hugging Face folder or a hub name");
   command.texts("--parent MODEL", parents, "Models or adapters for mixture or evolve to join");
-  declare_setting(
-      command, "--method NAME", "method",
-      "average, lora, qlora, slices, async, sync, es, pipeline, experts, mixture or evolve: see docs/methods.md "
-      "(default: lora for a pretrained model)");
+  declare_setting(command, "--method NAME", "method",
+                  "average, lora, qlora, slices, async, sync, es, pipeline, experts, mixture or evolve: see " +
+                      manual_page("methods") +
+                      " "
+                      "(default: lora for a pretrained model)");
   command.text("--tokenizer NAME", tokenizer, "For a preset: bytes, learn, or a model's folder or hub name");
   command.text("--chat-template NAME", chat_template, chat_template_help);
   declare_setting(command, "--tokens N", "tokens",

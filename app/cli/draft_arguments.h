@@ -17,7 +17,7 @@ struct DraftArguments : CommonArguments {
   Overrides settings;
 
   void declare(CommandOptions& command);
-  void declare_setting(CommandOptions& command, const std::string& option, const char* key, const char* help);
+  void declare_setting(CommandOptions& command, const std::string& option, const char* key, const std::string& help);
   NewProject request(const Path& folder) const;
 };
 

@@ -3,14 +3,16 @@
 
 #include "app/cli/commands.h"
 #include "core/base/error.h"
+#include "core/base/this_process.h"
 
 int main(int argc, char** argv) {
   using namespace lullwork;
   try {
+    prepare_standard_streams();
     CommandLine line;
-    for (const auto add :
-         {add_check_command, add_init_command, add_project_commands, add_admin_commands, add_rotate_key_command,
-          add_model_commands, add_merge_command, add_sweep_command, add_tokenize_command, add_volunteer_commands}) {
+    for (const auto add : {add_check_command, add_init_command, add_project_commands, add_admin_commands,
+                           add_rotate_key_command, add_model_commands, add_merge_command, add_sweep_command,
+                           add_tokenize_command, add_volunteer_commands, add_completions_command}) {
       add(line);
     }
     return line.run(argc, argv);

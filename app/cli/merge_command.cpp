@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "app/cli/commands.h"
+#include "app/cli/manual.h"
 #include "app/cli/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
@@ -69,7 +70,7 @@ void declare(CommandOptions& command, MergeArguments& arguments) {
   command.text("OUT", arguments.target, "The new folder").required();
   command.texts("MODEL", arguments.models, "Hugging Face folders, hub names, adapters, projects or sets of experts")
       .required();
-  command.choice("--method", arguments.method, merge_method_names(), "See docs/merging.md");
+  command.choice("--method", arguments.method, merge_method_names(), "See " + manual_page("merging"));
   command.text("--base MODEL", arguments.base, "What they began as (default: what adapters or projects name)");
   command.texts("--weights W", arguments.weights, "One for each model (default: 1)");
   command.texts("--density D", arguments.densities,

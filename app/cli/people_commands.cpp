@@ -3,9 +3,11 @@
 #include <iostream>
 
 #include "app/cli/administered_project.h"
+#include "app/cli/project_status.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/owner/people_csv.h"
+#include "core/protocol/invite_message.h"
 
 namespace lullwork {
 namespace {
@@ -68,7 +70,10 @@ void invite_command(const InviteArguments& arguments) {
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  const NewInvite made = administer(arguments).create_invite(terms, arguments.public_url);
+  Administration project = administer(arguments);
+  // First, since a link that is not shown is lost.
+  const ProjectStatus status = status_of(arguments.project);
+  const NewInvite made = project.create_invite(terms, arguments.public_url);
   std::cerr << formatted("Invite {}. Expires: {}. Uses: {}. Its link cannot be shown again.\n", made.record.id,
                          expiry_of(made.record),
                          made.record.max_uses ? with_commas(*made.record.max_uses) : "any number");
@@ -79,11 +84,15 @@ void invite_command(const InviteArguments& arguments) {
     std::cerr << "The project is open, so the plain link lets anybody in too. To close it: lullwork invites PROJECT "
                  "--admission invite\n";
   }
+  if (where_to_get_the_app(status.about).empty())
+    std::cerr << "To tell people where Lullwork is, put that address in app_url in project.toml.\n";
+  const std::string message = invite_message(status, made.invite.link());
   Json document = invite_to_json(made.record);
+  document["message"] = message;
   document["link"] = made.invite.link();
   document["invite_only"] = made.invite_only;
   document["became_invite_only"] = made.became_invite_only;
-  std::cout << (arguments.json ? to_text(document) : made.invite.link()) << '\n';
+  std::cout << (arguments.json ? to_text(document) : message) << '\n';
 }
 
 void invites_command(const InvitesArguments& arguments) {
@@ -203,7 +212,7 @@ void declare_volunteers(CommandOptions& command, VolunteersArguments& arguments)
 }  // namespace
 
 void add_people_commands(CommandLine& line) {
-  line.add("invite", "Make an invite link that can expire or count its uses",
+  line.add("invite", "Make an invite to send, which can expire or count its uses",
            "invite poems --expires 7d --uses 20 --label 'Chess club'", invite_command, declare_invite);
   line.add("invites", "List or revoke invites, and choose who may join", "invites poems --revoke 2", invites_command,
            [](CommandOptions& command, InvitesArguments& arguments) {

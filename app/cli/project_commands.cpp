@@ -2,7 +2,9 @@
 #include <iostream>
 
 #include "app/cli/commands.h"
+#include "app/cli/manual.h"
 #include "app/cli/progress_bar.h"
+#include "app/cli/project_status.h"
 #include "app/cli/status_text.h"
 #include "core/base/json.h"
 #include "core/base/this_process.h"
@@ -11,7 +13,7 @@
 #include "core/owner/rehearsal.h"
 #include "core/owner/static_page.h"
 #include "core/platform/devices.h"
-#include "core/volunteer/project_client.h"
+#include "core/protocol/invite_message.h"
 
 namespace lullwork {
 namespace {
@@ -71,8 +73,8 @@ std::string who_can_reach(Reach reach, const ServerOptions& server, uint16_t por
                ? "Only this PC can reach the invite. To open it to others, name their way here with --public-url."
                : formatted(
                      "Only this PC can reach the invite. To open it to your network, add --listen "
-                     "0.0.0.0:{}. To open it to anybody, see docs/hosting.md.",
-                     port);
+                     "0.0.0.0:{}. To open it to anybody, see {}.",
+                     port, manual_page("hosting"));
   }
   const std::string who = reach == Reach::anybody ? "Anybody" : "Anybody on this network";
   const std::string warning = "Whoever joins can read the training data.";
@@ -87,8 +89,8 @@ std::string who_can_reach(Reach reach, const ServerOptions& server, uint16_t por
                      warning);
   return formatted(
       "{} can reach the invite, if the firewall allows TCP port {}. {} To open it to the internet, forward "
-      "that port or use a tunnel, and add --public-url: see docs/hosting.md.",
-      who, port, warning);
+      "that port or use a tunnel, and add --public-url: see {}.",
+      who, port, warning, manual_page("hosting"));
 }
 
 void serve_command(const ServeArguments& arguments) {
@@ -106,7 +108,11 @@ void serve_command(const ServeArguments& arguments) {
   log_to_stderr(
       formatted("Its page is {}{}", page, self_made ? " (a browser will warn of the self-made certificate)" : ""));
   const std::string link = host.invite().link();
-  const Json json = {{"link", link}, {"page", page}, {"port", port}, {"reach", reach_name(reach)}};
+  const std::string message = invite_message(project.description(), link);
+  if (reach != Reach::this_pc && !arguments.json)
+    log_to_stderr(formatted("A message for your friends:\n\n{}\n", message));
+  const Json json = {
+      {"link", link}, {"message", message}, {"page", page}, {"port", port}, {"reach", reach_name(reach)}};
   std::cout << (arguments.json ? to_text(json) : link) << '\n' << std::flush;
   while (sleep_for(0.5, stop)) host.service().require_healthy();
 }
@@ -147,13 +153,7 @@ void rehearse_command(const RehearseArguments& arguments) {
   print_status(last, arguments.json);
 }
 
-void status_command(const StatusArguments& arguments) {
-  const bool is_link =
-      arguments.project.find("://") != std::string::npos || arguments.project.find("#key=") != std::string::npos;
-  print_status(is_link ? ProjectClient(parse_invite(arguments.project), curl_transport).status()
-                       : ProjectFolder(arguments.project).status(),
-               arguments.json);
-}
+void status_command(const StatusArguments& arguments) { print_status(status_of(arguments.project), arguments.json); }
 
 }  // namespace
 

@@ -167,7 +167,7 @@ void gpus_command(const Arguments& arguments) {
 }
 
 void add_home(CommandOptions& command, Arguments& arguments) {
-  command.text("--home DIR", arguments.home, "Where your identity and history are (default: ~/.local/share/lullwork)");
+  command.text("--home DIR", arguments.home, "Where your identity and history are (default: your user's data folder)");
 }
 
 void declare_donate(CommandOptions& command, Arguments& arguments) {

@@ -1,1 +1,2 @@
 lullwork_program(lullwork-desktop USES ui)
+set_target_properties(lullwork-desktop PROPERTIES WIN32_EXECUTABLE ON)

@@ -4,6 +4,8 @@
 #include <QRegularExpression>
 #include <iostream>
 
+#include "core/base/this_process.h"
+#include "core/base/version.h"
 #include "ui/desktop.h"
 
 namespace lullwork {
@@ -55,6 +57,7 @@ int run(const QCommandLineParser& parser) {
 }  // namespace lullwork
 
 int main(int argc, char** argv) {
+  lullwork::prepare_standard_streams();
   QCommandLineParser parser;
   lullwork::declare_options(parser);
   {
@@ -65,7 +68,7 @@ int main(int argc, char** argv) {
       return 2;
     }
     if (parser.isSet("help") || parser.isSet("version")) {
-      std::cout << (parser.isSet("help") ? parser.helpText().toStdString() : LULLWORK_VERSION "\n");
+      std::cout << (parser.isSet("help") ? parser.helpText().toStdString() : lullwork::this_version() + "\n");
       return 0;
     }
   }
@@ -73,7 +76,9 @@ int main(int argc, char** argv) {
   qputenv("QT_XCB_GL_INTEGRATION", "none");
   const QApplication application(argc, argv);
   QApplication::setApplicationName("Lullwork");
-  QApplication::setApplicationVersion(LULLWORK_VERSION);
+  QApplication::setApplicationVersion(QString::fromStdString(lullwork::this_version()));
+  // By this name a desktop finds the window's icon and entry.
+  QApplication::setDesktopFileName("lullwork");
   try {
     return lullwork::run(parser);
   } catch (const std::exception& error) {

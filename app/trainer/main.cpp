@@ -6,6 +6,7 @@
 #include "app/trainer/self_test_report.h"
 #include "core/base/error.h"
 #include "core/base/this_process.h"
+#include "core/base/version.h"
 #include "core/engine/kernel_trials.h"
 #include "core/engine/self_test.h"
 
@@ -53,7 +54,7 @@ int run_trainer(int argc, char** argv) {
   Options options;
   CLI::App app("Runs Lullwork's jobs on one device. Other Lullwork programs start it and speak to it in JSON lines.");
   app.footer("Example:\n  lullwork-trainer --self-test");
-  app.set_version_flag("--version", LULLWORK_VERSION);
+  app.set_version_flag("--version", this_version());
   app.add_flag("--self-test", options.self_test, "Try every kernel on every device, and print a report");
   app.add_option("--device", options.device, "cpu or cuda:N, in CUDA's numbering");
   app.add_option("--precision", options.precision, "Of the matrix products")
@@ -95,6 +96,7 @@ int run_trainer(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    lullwork::prepare_standard_streams();
     return lullwork::run_trainer(argc, argv);
   } catch (const lullwork::UsageError& error) {
     std::cerr << error.what() << '\n';

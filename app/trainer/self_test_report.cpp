@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "core/base/text.h"
+#include "core/base/version.h"
 #include "core/engine/kernel_trials.h"
 #include "core/engine/self_test.h"
 
@@ -39,7 +40,7 @@ bool print_device(Device device) {
 }  // namespace
 
 bool print_self_test(const std::vector<Device>& devices) {
-  std::cout << formatted("lullwork-trainer {}, libtorch {}, built {}\n", LULLWORK_VERSION, libtorch_version(),
+  std::cout << formatted("lullwork-trainer {}, libtorch {}, built {}\n", this_version(), libtorch_version(),
                          built_with_cuda() ? "with CUDA" : "for the CPU alone");
   bool passed = true;
   for (const Device& device : devices) {

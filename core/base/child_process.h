@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -43,8 +44,13 @@ class ChildProcess {
   int64_t id() const { return id_; }
 
  private:
+  struct Handles;
+
+  // Adds to `unread_`, or notes the output's end. False if the time ran out.
+  bool receive(double timeout_seconds);
+
   int64_t id_ = 0;
-  intptr_t channel_ = -1;
+  std::shared_ptr<Handles> handles_;
   std::string unread_;
   bool output_ended_ = false;
   // Once the child has been waited for, its id may be another process's.

@@ -1,6 +1,7 @@
 // File operations that survive a power cut, and a lock that keeps a folder to one process.
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 
 namespace lullwork {
@@ -12,6 +13,17 @@ void write_file_durably(const Path& path, std::string_view bytes, Readers reader
 
 // Syncs the file or folder, renames it, and syncs the new name. Both paths must be on one disk.
 void move_durably(const Path& from, const Path& to);
+
+// For a file that other code has written, and may still hold open.
+void sync_file(const Path& file);
+// Likewise for its name.
+void sync_folder_of(const Path& file);
+
+class FolderInUse : public Error {
+ public:
+  explicit FolderInUse(const Path& folder)
+      : Error(formatted("Another Lullwork process is using {}. Stop it, or choose another folder.", folder.string())) {}
+};
 
 // The system drops the lock when its process ends, however it ends.
 class FolderLock {

@@ -14,8 +14,7 @@ namespace {
 
 Path free_target(const Path& wanted) {
   if (wanted.empty()) fail("The folder's name is empty.");
-  Path target = fs::weakly_canonical(fs::absolute(wanted));
-  if (!target.has_filename()) target = target.parent_path();
+  Path target = full_path(wanted);
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
     fail("{} already exists and is not an empty folder. Choose another name.", wanted.string());
   }
@@ -49,6 +48,17 @@ int64_t size_or_zero(const Path& path) {
   std::error_code error;
   const uintmax_t size = fs::file_size(path, error);
   return error ? 0 : static_cast<int64_t>(size);
+}
+
+int64_t free_bytes_at(const Path& folder) {
+  std::error_code unknown;
+  const fs::space_info space = fs::space(folder, unknown);
+  return unknown ? INT64_MAX : static_cast<int64_t>(space.available);
+}
+
+Path full_path(const Path& path) {
+  const Path full = fs::weakly_canonical(fs::absolute(path));
+  return full.has_filename() ? full : full.parent_path();
 }
 
 void write_file(const Path& path, std::string_view bytes) {

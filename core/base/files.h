@@ -15,6 +15,12 @@ std::string read_file(const Path& path);
 // Zero for whatever is absent or no file.
 int64_t size_or_zero(const Path& path);
 
+// What this user may still write to that disk. INT64_MAX if the system does not say.
+int64_t free_bytes_at(const Path& folder);
+
+// Absolute, with links followed as far as it exists, and no slash at its end.
+Path full_path(const Path& path);
+
 // For scratch files, which a crash may lose.
 void write_file(const Path& path, std::string_view bytes);
 

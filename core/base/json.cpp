@@ -94,6 +94,10 @@ bool bool_field(const Json& object, const char* key) {
   return value.get<bool>();
 }
 
+bool flag_field(const Json& object, const char* key, bool otherwise) {
+  return has_field(object, key) ? bool_field(object, key) : otherwise;
+}
+
 std::string text_field(const Json& object, const char* key, size_t max_bytes) {
   return as_text(field(object, key), key, max_bytes);
 }

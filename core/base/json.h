@@ -28,6 +28,8 @@ std::string as_text(const Json& value, std::string_view name, size_t max_bytes);
 int64_t integer_field(const Json& object, const char* key, int64_t least = 0, int64_t most = max_json_integer);
 double number_field(const Json& object, const char* key, double least, double most);
 bool bool_field(const Json& object, const char* key);
+// One that may be absent.
+bool flag_field(const Json& object, const char* key, bool otherwise = false);
 std::string text_field(const Json& object, const char* key, size_t max_bytes = 256);
 // Hashes and keys are 32 bytes.
 std::string hex_field(const Json& object, const char* key, size_t bytes = 32);

@@ -8,7 +8,8 @@ namespace lullwork {
 namespace {
 
 bool serves_guests(const NetworkCard& card) {
-  constexpr std::array prefixes = {"docker", "br-", "veth", "virbr", "vmnet", "vboxnet", "lxc", "lxd", "podman", "cni"};
+  constexpr std::array prefixes = {"docker", "br-",    "veth", "virbr",     "vmnet",  "vboxnet",   "lxc",
+                                   "lxd",    "podman", "cni",  "vEthernet", "VMware", "VirtualBox"};
   return !card.has_default_route &&
          std::ranges::any_of(prefixes, [&](const char* prefix) { return card.name.starts_with(prefix); });
 }

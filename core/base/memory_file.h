@@ -1,4 +1,5 @@
-// Bytes that this process and its children can read by a path, but that are never written to a disk.
+// Bytes that this process and its children can read by a path, but that stay in memory. Windows may write them
+// out when it runs short.
 #pragma once
 
 #include <cstdint>

@@ -18,7 +18,7 @@ class EitherStop {
  private:
   struct Forward {
     std::stop_source target;
-    void operator()() const { target.request_stop(); }
+    void operator()() { target.request_stop(); }
   };
 
   std::stop_source source_;

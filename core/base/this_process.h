@@ -21,6 +21,8 @@ std::string host_name();
 // Tells apart PCs of the same name. Empty where the system has none. Never send it as it is.
 std::string machine_id();
 
+// Makes them carry UTF-8 and every byte unchanged, as they do anyway outside Windows. Call it first.
+void prepare_standard_streams();
 bool stderr_is_terminal();
 
 // Lets everything else on the PC go first, and is the first to be ended if memory runs out. Threads started later

@@ -6,8 +6,8 @@
 
 namespace lullwork {
 
-std::string url_escaped(std::string_view text) {
-  constexpr std::string_view marks = "-._~";
+std::string url_escaped(std::string_view text, std::string_view keep) {
+  const std::string marks = formatted("-._~{}", keep);
   std::string escaped;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);

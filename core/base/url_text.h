@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// Leaves only letters, digits and "-._~" as they are.
-std::string url_escaped(std::string_view text);
+// Leaves only letters, digits and "-._~" as they are, and what is in `keep`.
+std::string url_escaped(std::string_view text, std::string_view keep = "");
 
 }  // namespace lullwork

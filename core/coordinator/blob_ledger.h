@@ -14,7 +14,7 @@ class BlobLedger {
  public:
   explicit BlobLedger(Database& database) : database_(database) {}
 
-  // Only published blobs are served: held-out text and results stay with the owner.
+  // Only published blobs are served: held-out text, and results that no unit reads, stay with the owner.
   void publish(const std::string& hash);
   bool is_published(const std::string& hash) const;
 

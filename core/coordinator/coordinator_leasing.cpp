@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/coordinator/change.h"
+#include "core/protocol/client_version.h"
 
 namespace lullwork {
 namespace {
@@ -71,6 +72,8 @@ LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, 
   if (progress.finished) return {{.reason = "The project is finished."}};
   if (const std::optional<Refusal> refusal = why_not_admitted(volunteer, change.rules()))
     return {{.reason = refusal->what(), .refusal = refusal->code()}};
+  if (std::string reason = why_too_old(request.message.client, setup_.description.oldest_client); !reason.empty())
+    return {{.reason = std::move(reason), .refusal = refused::client_too_old.code}};
   const bool is_referee = ledger_.trust().reputation_of(volunteer).referee;
   const std::string pause = why_paused(change.rules(), is_referee);
   const int64_t place = is_referee ? 0 : seating_.ask({volunteer, request.message.device}, progress.round, uptime_);
@@ -141,7 +144,9 @@ LeaseOutcome Coordinator::issue(const FromVolunteer<LeaseRequest>& request, Leas
   lease.volunteer = request.volunteer;
   lease.device = request.message.device;
   lease.deadline = change.now() + setup_.lease_seconds;
-  lease.ceiling = change.now() + (ceiling_durations * static_cast<double>(lease.tokens) / speed) +
+  // One GPU of a crew may have to do all of it.
+  const double least_speed = request.message.crew.empty() ? speed : request.message.crew.front();
+  lease.ceiling = change.now() + (ceiling_durations * static_cast<double>(lease.tokens) / least_speed) +
                   (ceiling_periods * setup_.lease_seconds);
   ledger_.add_lease(lease);
   const bool has_profile = roster_.enrol(request.volunteer);

@@ -36,6 +36,12 @@ constexpr size_t chunk_bytes = 16 << 10;
 constexpr size_t handler_threads = 4;
 // Each holds a result in memory.
 constexpr size_t slow_threads = 2;
+// Elsewhere it only lets a restart have its port at once. On Windows it would let two servers share one.
+#ifdef _WIN32
+constexpr bool reuse_is_safe = false;
+#else
+constexpr bool reuse_is_safe = true;
+#endif
 
 // What all connections share.
 struct Crew {
@@ -101,7 +107,7 @@ uint64_t chunked_length(std::string_view content_range, int64_t whole) {
   const auto number_after = [&](char mark) {
     const std::string_view rest = content_range.substr(content_range.find(mark) + 1);
     uint64_t number = 0;
-    std::from_chars(rest.begin(), rest.end(), number);
+    std::from_chars(rest.data(), rest.data() + rest.size(), number);
     return number;
   };
   return content_range.empty() ? whole : number_after('-') - number_after(' ') + 1;
@@ -385,7 +391,7 @@ HttpServer::HttpServer(const std::string& host, uint16_t port, std::shared_ptr<S
     if (!parts_->certificates && !endpoint.address().is_loopback()) {
       fail<UsageError>("Plain HTTP is for a proxy on this PC, so it cannot listen on {}. Listen on 127.0.0.1.", host);
     }
-    parts_->acceptor = tcp::acceptor(parts_->io, endpoint);
+    parts_->acceptor = tcp::acceptor(parts_->io, endpoint, reuse_is_safe);
   } catch (const boost::system::system_error& error) {
     fail("Cannot listen on {}:{}: {}. Choose another address with --listen.", host, port, error.code().message());
   }

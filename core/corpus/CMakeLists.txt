@@ -3,7 +3,7 @@ lullwork_room(USES jobs storage tokenizer)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
-target_link_libraries(lullwork_corpus PRIVATE simdjson::simdjson ZLIB::ZLIB zstd::libzstd_shared ${CMAKE_DL_LIBS})
+target_link_libraries(lullwork_corpus PRIVATE simdjson::simdjson ZLIB::ZLIB zstd::libzstd_shared)
 
 find_package(Eigen3 REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
@@ -11,14 +11,15 @@ target_link_libraries(lullwork_corpus PRIVATE Eigen3::Eigen utf8proc::utf8proc)
 
 # Arrow brings dozens of libraries, so Parquet lies in a module beside the programs, loaded on first use.
 get_target_property(sources lullwork_corpus SOURCES)
-list(FILTER sources EXCLUDE REGEX "/core/corpus/parquet/")
+list(FILTER sources EXCLUDE REGEX "^parquet/")
 set_target_properties(lullwork_corpus PROPERTIES SOURCES "${sources}")
 
 find_package(Parquet REQUIRED GLOBAL)
 add_library(lullwork-parquet MODULE parquet/arrow_rows.cpp)
 lullwork_compile_options(lullwork-parquet)
 target_link_libraries(lullwork-parquet PRIVATE Parquet::parquet_shared)
-set_target_properties(lullwork-parquet PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_target_properties(lullwork-parquet PROPERTIES PREFIX "" WINDOWS_EXPORT_ALL_SYMBOLS ON
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(lullwork_corpus lullwork-parquet)
 set_property(SOURCE formats/parquet_reader.cpp
              PROPERTY COMPILE_DEFINITIONS LULLWORK_PARQUET_MODULE="$<TARGET_FILE_NAME:lullwork-parquet>")

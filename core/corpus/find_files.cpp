@@ -16,7 +16,9 @@ void add_folder(const Path& folder, FileSet& files, std::set<Path>& visited) {
   if (!visited.insert(fs::canonical(folder)).second) return;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    if (entry.path().filename().string().starts_with('.')) continue;
+    const std::string name = lower_case(entry.path().filename().string());
+    // The last two are hidden on Windows.
+    if (name.starts_with('.') || name == "desktop.ini" || name == "thumbs.db") continue;
     std::error_code broken_link;
     // An earlier project is no data, and holds a secret.
     if (entry.is_directory(broken_link) && !fs::exists(entry.path() / "project.key", broken_link))

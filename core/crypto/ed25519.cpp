@@ -4,8 +4,6 @@
 #include <openssl/rand.h>
 
 #include "core/base/binary.h"
-#include "core/base/durable_files.h"
-#include "core/base/json.h"
 #include "core/crypto/openssl_handles.h"
 
 namespace lullwork {
@@ -13,7 +11,6 @@ namespace {
 
 constexpr size_t key_bytes = 32;
 constexpr size_t signature_bytes = 64;
-constexpr int key_file_version = 1;
 
 using Key = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Context = Owned<EVP_MD_CTX, EVP_MD_CTX_free>;
@@ -31,22 +28,14 @@ SigningKey::SigningKey(std::string seed) : seed_(std::move(seed)) {
 SigningKey SigningKey::generate() { return SigningKey(secure_random_bytes(key_bytes)); }
 
 SigningKey SigningKey::load(const Path& path) {
-  const std::string text = read_file(path);
-  try {
-    const Json json = parse_json_object(text, "key file");
-    require_version("key file", integer_field(json, "version"), key_file_version);
-    SigningKey key(from_hex(hex_field(json, "secret")));
-    if (key.public_key() != hex_field(json, "public")) fail("Its two halves do not match. Restore it from a backup.");
-    return key;
-  } catch (const Error& error) {
-    fail("Cannot use the key in {}. {}", path.string(), error.what());
-  }
+  const StoredKey stored = read_key_file(path);
+  SigningKey key(stored.seed);
+  if (key.public_key() != stored.public_key)
+    fail("Cannot use the key in {}. Its two halves do not match. Restore it from a backup.", path.string());
+  return key;
 }
 
-void SigningKey::save(const Path& path) const {
-  const Json json = {{"version", key_file_version}, {"public", public_key_}, {"secret", to_hex(seed_)}};
-  write_file_durably(path, to_text(json, 2) + "\n", Readers::only_this_user);
-}
+void SigningKey::save(const Path& path, Keeping keeping) const { write_key_file(path, {public_key_, seed_}, keeping); }
 
 std::string SigningKey::sign(std::string_view message) const {
   const Key key(new_private_key(seed_));

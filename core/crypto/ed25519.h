@@ -1,7 +1,7 @@
 // Ed25519 keys and signatures. Public keys and signatures are lower-case hexadecimal.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/crypto/key_file.h"
 
 namespace lullwork {
 
@@ -11,8 +11,7 @@ class SigningKey {
   explicit SigningKey(std::string seed);
   static SigningKey generate();
   static SigningKey load(const Path& path);
-  // Into a file that only this user can read.
-  void save(const Path& path) const;
+  void save(const Path& path, Keeping keeping = Keeping::portable) const;
 
   const std::string& seed() const { return seed_; }
   const std::string& public_key() const { return public_key_; }

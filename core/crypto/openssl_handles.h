@@ -11,12 +11,12 @@
 namespace lullwork {
 
 template <auto release>
-struct Release {
+struct Freeing {
   void operator()(auto* object) const { release(object); }
 };
 
 template <class Object, auto release>
-using Owned = std::unique_ptr<Object, Release<release>>;
+using Owned = std::unique_ptr<Object, Freeing<release>>;
 
 inline const unsigned char* unsigned_bytes(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());

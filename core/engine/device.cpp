@@ -40,6 +40,8 @@ Device open_cuda(int index) {
   }
   at::globalContext().lazyInitDevice(at::kCUDA);
   at::globalContext().setAllowTF32CuBLAS(true);
+  // libtorch's own attention will do, and packages then need not carry cuDNN's engines.
+  at::globalContext().setSDPUseCuDNN(false);
   const cudaDeviceProp& card = *at::cuda::getDeviceProperties(static_cast<c10::DeviceIndex>(index));
   int driver = 0;
   C10_CUDA_CHECK(cudaDriverGetVersion(&driver));
@@ -83,7 +85,7 @@ GpuMemory cuda_memory(int /*index*/, double /*share*/) { return {}; }
 void synchronise_cuda(int /*index*/) {}
 
 Device open_cuda(int index) {
-  fail("This trainer was built for the CPU alone, so it cannot use cuda:{}. Build it with ./run build --cuda.", index);
+  fail("This trainer was built for the CPU alone, so it cannot use cuda:{}. Install the CUDA flavour.", index);
 }
 #endif
 

@@ -318,7 +318,8 @@ std::vector<bool> DeviceModel::token_hits(Batch batch) const {
   const int64_t at_once = std::max<int64_t>(1, cpu_logits / state.shape.vocabulary);
   std::vector<bool> hits;
   for (int64_t first = 0; first < hidden.size(0); first += at_once) {
-    const at::Tensor likeliest = state.decoder.logits(hidden.slice(0, first, first + at_once)).argmax(1);
+    const auto [largest, likeliest] = state.decoder.logits(hidden.slice(0, first, first + at_once)).max(1);
+    state.require_range(largest.sum(at::kFloat).item<double>());
     for (const float hit : copy_to_host(likeliest.eq(micro.targets.slice(0, first, first + at_once))).values)
       hits.push_back(hit != 0);
   }

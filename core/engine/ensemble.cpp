@@ -1,6 +1,7 @@
 #include "core/engine/ensemble.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/engine/evaluate_job.h"
@@ -96,7 +97,11 @@ double Ensemble::summed_loss(const Shard& rows, const std::function<void(double 
   for (const auto& [expert, duties] : all) {
     const std::unique_ptr<DeviceModel> model = load(expert);
     for (auto first = duties.begin(); first != duties.end();) {
-      const auto end = std::ranges::next(first, model->rows_at_once(), duties.end());
+      // In few sizes, since libtorch keeps code and memory for each size that it has met.
+      const int64_t left = std::distance(first, std::ranges::next(first, model->rows_at_once(), duties.end()));
+      const auto end = std::next(first, left == model->rows_at_once()
+                                            ? left
+                                            : static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(left))));
       add_chances(*model, rows, first, end, chances);
       progress((done += static_cast<double>(std::distance(first, end))) / passes);
       first = end;

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/job_inputs.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/nf4.h"
 
 namespace lullwork {

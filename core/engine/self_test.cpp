@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/engine/device_model.h"
 #include "core/engine/engine.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 #include "core/tensors/shard.h"
@@ -110,8 +111,13 @@ std::vector<SelfTestCheck> check_cpu(Device& cpu) {
 }
 
 double unit_difference(const TrainJob& unit, const JobContext& tested, const JobContext& reference) {
+  const auto delta_in = [&](const JobContext& context) {
+    const JobOutput output = run_job(unit, context);
+    check_output(unit, output);
+    return CodedDelta(output.blobs.at("delta")).decoded();
+  };
   try {
-    return 1 - agreement(unit, run_job(unit, tested), run_job(unit, reference));
+    return 1 - cosine(delta_in(tested), delta_in(reference));
   } catch (const NotFinite&) {
     return HUGE_VAL;
   }

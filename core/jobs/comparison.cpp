@@ -100,7 +100,9 @@ Fingerprint fingerprint_of(const Job& job, const JobOutput& output, uint64_t sec
 double copy_likeness(const Job& job) { return std::holds_alternative<PassJob>(job) ? 0.9999 : 0.95; }
 
 double stride_of(const Job& job) {
-  if (const auto* const pass = std::get_if<PassJob>(&job)) return static_cast<double>(row_count(pass->rows));
+  // A sum of gradients grows with its rows where they agree, and with their square root where they are noise.
+  if (const auto* const pass = std::get_if<PassJob>(&job))
+    return std::pow(static_cast<double>(row_count(pass->rows)), 0.75);
   const auto* const train = std::get_if<TrainJob>(&job);
   if (train == nullptr) return 0;
   return std::accumulate(train->rate_scales.begin(), train->rate_scales.end(), 0.0) *

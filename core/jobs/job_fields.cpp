@@ -63,8 +63,6 @@ OptimiserSettings optimiser_field(const Json& job) {
   return settings;
 }
 
-bool flag_field(const Json& json, const char* key) { return has_field(json, key) && bool_field(json, key); }
-
 Json share_to_json(const Share& share) {
   Json json = {{"trainable", share.trainable}};
   if (share.is_stage) json["stage"] = {{"first_layer", share.first_layer}, {"end_layer", share.end_layer}};

@@ -14,7 +14,6 @@ Rows rows_field(const Json& job, const char* key = "rows");
 Json optimiser_to_json(const OptimiserSettings& settings);
 OptimiserSettings optimiser_field(const Json& job);
 // False if the field is absent.
-bool flag_field(const Json& json, const char* key);
 // Everything, if the field "trainable" is absent.
 std::vector<std::string> trainable_field(const Json& json);
 

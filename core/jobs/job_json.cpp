@@ -84,7 +84,7 @@ FoldJob read_fold(const Json& json) {
               .residual_blob = optional_hash_field(json, "residual_blob"),
               .rate = number_field(json, "rate", 0, 10),
               .momentum = number_field(json, "momentum", 0, 0.9999),
-              .keeps_state = !has_field(json, "keeps_state") || bool_field(json, "keeps_state")};
+              .keeps_state = flag_field(json, "keeps_state", true)};
   for (const Json& delta : array_field(json, "deltas", max_job_list)) {
     job.deltas.push_back(
         {hex_field(delta, "blob"), integer_field(delta, "tokens", 1), number_field(delta, "scale", 0, 1)});

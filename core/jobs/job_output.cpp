@@ -67,15 +67,4 @@ void check_output(const Job& job, const JobOutput& output) {
   }
 }
 
-double agreement(const Job& job, const JobOutput& first, const JobOutput& second) {
-  check_output(job, first);
-  check_output(job, second);
-  if (std::holds_alternative<TrainJob>(job)) {
-    return cosine(CodedDelta(first.blobs.at("delta")).decoded(), CodedDelta(second.blobs.at("delta")).decoded());
-  }
-  const double one = first.scores.at("loss");
-  const double other = second.scores.at("loss");
-  return one == other ? 1 : 1 - (std::abs(one - other) / std::max(std::abs(one), std::abs(other)));
-}
-
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// What a job gives back, and how each kind that a volunteer may run is checked and compared.
+// What a job gives back, and how each kind that a volunteer may run is checked.
 #pragma once
 
 #include "core/jobs/job.h"
@@ -28,8 +28,5 @@ EvaluateJob model_and_rows(const Job& job);
 
 // Refuses output that is misshapen or not finite. It says nothing about whether the work was honest.
 void check_output(const Job& job, const JobOutput& output);
-
-// How alike two outputs of one job are. 1 is the same; honest devices differ a little.
-double agreement(const Job& job, const JobOutput& first, const JobOutput& second);
 
 }  // namespace lullwork

@@ -70,13 +70,4 @@ std::optional<std::string> layout_name(const ModelShape& model, std::string_view
 // The matrices inside the layers, which Muon trains. A router is none of them.
 bool is_hidden_matrix(std::string_view name, size_t rank);
 
-// Matrices drawn from a normal distribution, norms at one and biases at zero.
-TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
-// An adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
-TensorSet fresh_adapter(const ModelShape& model, uint64_t seed);
-// Adds scale x up x down to a projection's matrix.
-void add_low_rank(const ModelShape& model, Tensor& matrix, const Tensor& down, const Tensor& up, double scale);
-// One of the model's tensors, with the adapter's product added if it has one.
-Tensor with_adapter(const ModelShape& model, const std::string& name, Tensor frozen, const TensorMaker& adapter);
-
 }  // namespace lullwork

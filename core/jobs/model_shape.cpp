@@ -63,7 +63,7 @@ void validate_mixture(const ModelShape& model) {
 std::string_view name_of(Architecture architecture) { return architecture_names.at(static_cast<size_t>(architecture)); }
 
 std::optional<Architecture> architecture_named(std::string_view name) {
-  const auto* const found = std::ranges::find(architecture_names, name);
+  const auto found = std::ranges::find(architecture_names, name);
   if (found == architecture_names.end()) return std::nullopt;
   return static_cast<Architecture>(found - architecture_names.begin());
 }

@@ -22,7 +22,7 @@ double any_number(const Json& json, const char* key) { return number_field(json,
 
 void read_options(const Json& json, ModelShape& shape) {
   for (const auto& [key, member] : stated_sizes) shape.*member = has_field(json, key) ? integer_field(json, key) : 0;
-  for (const auto& [key, member] : switches) shape.*member = has_field(json, key) && bool_field(json, key);
+  for (const auto& [key, member] : switches) shape.*member = flag_field(json, key);
   if (has_field(json, "rope_scaling")) {
     const Json& scaling = object_field(json, "rope_scaling");
     shape.rope_scaling = {any_number(scaling, "factor"), any_number(scaling, "low_frequency_factor"),

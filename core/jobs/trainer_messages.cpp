@@ -103,9 +103,7 @@ TrainerEvent decode_event(std::string_view line) {
   }
   if (event == "progress") return TrainerProgress{integer_field(json, "done"), integer_field(json, "total", 1)};
   if (event == "done") return read_done(json);
-  if (event == "failed")
-    return TrainerFailed{text_field(json, "message", 1 << 16),
-                         has_field(json, "diverged") && bool_field(json, "diverged")};
+  if (event == "failed") return TrainerFailed{text_field(json, "message", 1 << 16), flag_field(json, "diverged")};
   fail("The trainer sent the unknown event \"{}\".", printable(event));
 }
 

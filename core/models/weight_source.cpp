@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/jobs/job_json.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/safetensors.h"
 #include "core/tokenizer/tokenizer.h"
 

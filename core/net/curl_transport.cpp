@@ -1,15 +1,11 @@
-// The real transport, over libcurl. It keeps its connection open from one call to the next.
-#include <curl/curl.h>
-
+// The real transport, over libcurl.
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <cstring>
 #include <fstream>
 
-#include "core/net/proxy.h"
+#include "core/net/curl_session.h"
 #include "core/net/shared_line.h"
-#include "core/net/trust_store.h"
 
 namespace lullwork {
 namespace {
@@ -34,7 +30,7 @@ enum class Proof : uint8_t {
 // The bytes of one call, on their way in and out.
 struct Exchange {
   const HttpCall& call;
-  CURL* handle;
+  const CurlSession& session;
   SharedLine& line;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
   std::ifstream source;
@@ -52,18 +48,12 @@ struct Exchange {
   std::exception_ptr failure;
   Stopwatch silence;
 
-  int code(CURLINFO which) const {
-    long code = 0;
-    curl_easy_getinfo(handle, which, &code);
-    return static_cast<int>(code);
-  }
-
   HttpAnswer answer() {
     const char* peer = nullptr;
-    if (code(CURLINFO_USED_PROXY) == 0) curl_easy_getinfo(handle, CURLINFO_PRIMARY_IP, &peer);
+    if (session.code(CURLINFO_USED_PROXY) == 0) curl_easy_getinfo(session.handle(), CURLINFO_PRIMARY_IP, &peer);
     curl_off_t retry_after = 0;
-    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
-    return {code(CURLINFO_RESPONSE_CODE), std::move(body), peer == nullptr ? "" : peer, retry_after};
+    curl_easy_getinfo(session.handle(), CURLINFO_RETRY_AFTER, &retry_after);
+    return {session.code(CURLINFO_RESPONSE_CODE), std::move(body), peer == nullptr ? "" : peer, retry_after};
   }
 
   void add_header(const std::string& header) { headers.reset(curl_slist_append(headers.release(), header.c_str())); }
@@ -76,7 +66,7 @@ struct Exchange {
   }
 
   bool take(const char* bytes, int64_t count) {
-    const int status = code(CURLINFO_RESPONSE_CODE);
+    const int status = session.code(CURLINFO_RESPONSE_CODE);
     const bool succeeded = status == 200 || status == 206;
     if (succeeded && call.download_to && !sink.is_open()) open_sink(*call.download_to, status == 206);
     received += count;
@@ -129,38 +119,9 @@ struct Exchange {
   }
 };
 
-// libcurl's trace is the one place that tells of headers and handshakes as they move.
-int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t count, void* shared) {
-  auto& line = *static_cast<SharedLine*>(shared);
-  if (kind == CURLINFO_HEADER_OUT || kind == CURLINFO_DATA_OUT || kind == CURLINFO_SSL_DATA_OUT) {
-    line.bytes_up += static_cast<int64_t>(count);
-  } else if (kind != CURLINFO_TEXT) {
-    line.bytes_down += static_cast<int64_t>(count);
-  }
-  return 0;
-}
-
-// libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
-[[noreturn]] void explain(CURLcode result, const Exchange& exchange, const ProxyChoice& proxy) {
-  const std::string& url = exchange.call.url;
-  if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", url);
-  const int from_proxy = exchange.code(CURLINFO_HTTP_CONNECTCODE);
-  std::string cause = curl_easy_strerror(result);
-  if (from_proxy >= 300) cause = formatted("The proxy answered with HTTP status {}", from_proxy);
-  if (from_proxy == 407 || exchange.code(CURLINFO_PROXY_ERROR) == CURLPX_USER_REJECTED) {
-    cause = "The proxy wants another user name or password";
-  }
-  fail<NetworkError>("Cannot reach {}{}: {}.", url, proxy.label.empty() ? "" : " through the proxy " + proxy.label,
-                     cause);
-}
-
 class CurlTransport : public Transport {
  public:
-  CurlTransport(std::shared_ptr<SharedLine> line, std::string pin) : line_(std::move(line)), pin_(std::move(pin)) {
-    if (!multi_ || !easy_) fail("libcurl could not start.");
-    // Otherwise quitting would wait for a name server that does not answer.
-    curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
-  }
+  CurlTransport(std::shared_ptr<SharedLine> line, std::string pin) : line_(std::move(line)), pin_(std::move(pin)) {}
 
   // The proof that last worked is tried first, so that its connection is used again.
   HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
@@ -180,26 +141,22 @@ class CurlTransport : public Transport {
  private:
   // Nothing, if the server lacks that proof.
   std::optional<HttpAnswer> send_with(Proof proof, const HttpCall& call, const std::stop_token& stop) {
-    Exchange exchange{call, easy_.get(), *line_};
+    Exchange exchange{call, session_, *line_};
     const ProxyChoice proxy = choose_proxy(call.url);
-    prepare_connection(call, proxy);
+    session_.begin(call.url, "https", proxy);
+    // A proxy may offer HTTP/2, whose buffers would blur the upload limit and the progress.
+    session_.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     demand(proof);
     prepare_bodies(exchange);
-    const CURLcode result = perform(exchange, stop);
+    const CURLcode result = session_.perform(stop, [&] { return wait_for_news(exchange); });
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
     if (exchange.failure) std::rethrow_exception(exchange.failure);
     if (exchange.too_long) fail("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
     const bool unvouched = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     if (proof == Proof::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : unvouched) return std::nullopt;
-    if (result != CURLE_OK) explain(result, exchange, proxy);
+    if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", call.url);
+    if (result != CURLE_OK) session_.explain(result, call.url, proxy);
     return exchange.answer();
-  }
-
-  template <class Value>
-  void set(CURLoption option, Value value) {
-    const CURLcode result = curl_easy_setopt(easy_.get(), option, value);
-    if (result != CURLE_OK)
-      fail("libcurl refused option {}: {}.", static_cast<int>(option), curl_easy_strerror(result));
   }
 
   // A wrong setting is never a reason to go around the proxy, and the user may mend it before the next try.
@@ -211,54 +168,30 @@ class CurlTransport : public Transport {
     }
   }
 
-  void prepare_connection(const HttpCall& call, const ProxyChoice& proxy) {
-    curl_easy_reset(easy_.get());
-    set(CURLOPT_URL, call.url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "https");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, 20L);
-    // A proxy may offer HTTP/2, whose buffers would blur the upload limit and the progress.
-    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-    if (proxy.url) {
-      set(CURLOPT_PROXY, proxy.url->c_str());
-      set(CURLOPT_NOPROXY, "");
-    }
-    set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
-    if (!trusted_.file.empty()) set(CURLOPT_PROXY_CAINFO, trusted_.file.c_str());
-    if (!trusted_.folder.empty()) set(CURLOPT_PROXY_CAPATH, trusted_.folder.c_str());
-    set(CURLOPT_DEBUGFUNCTION, &count_bytes);
-    set(CURLOPT_DEBUGDATA, line_.get());
-    set(CURLOPT_VERBOSE, 1L);
-  }
-
   void demand(Proof proof) {
-    if (proof == Proof::authority) {
-      if (!trusted_.file.empty()) set(CURLOPT_CAINFO, trusted_.file.c_str());
-      if (!trusted_.folder.empty()) set(CURLOPT_CAPATH, trusted_.folder.c_str());
-      return;
-    }
+    if (proof == Proof::authority) return session_.trust_authorities();
     // The pin stands in for an authority and a host name.
     const bool pinned = pin_ != any_project_pin;
-    if (pinned) set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
-    set(CURLOPT_SSL_VERIFYPEER, 0L);
-    set(CURLOPT_SSL_VERIFYHOST, 0L);
+    if (pinned) session_.set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
+    session_.set(CURLOPT_SSL_VERIFYPEER, 0L);
+    session_.set(CURLOPT_SSL_VERIFYHOST, 0L);
     // Without a pin, a login page or a router still hears nothing, since it has no such key.
-    set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinned ? pinning_signatures : "ed25519");
+    session_.set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinned ? pinning_signatures : "ed25519");
   }
 
   void prepare_bodies(Exchange& exchange) {
     const HttpCall& call = exchange.call;
-    set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
-    set(CURLOPT_WRITEDATA, &exchange);
+    session_.set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
+    session_.set(CURLOPT_WRITEDATA, &exchange);
     if (call.download_to && call.offset > 0) exchange.add_header(formatted("Range: bytes={}-", call.offset));
     if (call.upload_from) {
       prepare_upload(exchange, *call.upload_from);
     } else if (!call.json.empty()) {
-      set(CURLOPT_POSTFIELDS, call.json.c_str());
+      session_.set(CURLOPT_POSTFIELDS, call.json.c_str());
       exchange.add_header("Content-Type: application/json");
     }
-    set(CURLOPT_HTTPHEADER, exchange.headers.get());
-    set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
+    session_.set(CURLOPT_HTTPHEADER, exchange.headers.get());
+    session_.set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
   }
 
   void prepare_upload(Exchange& exchange, const Path& file) {
@@ -270,56 +203,37 @@ class CurlTransport : public Transport {
     if (first > 0) exchange.add_header(formatted("Content-Range: bytes {}-{}/{}", first, end - 1, end));
     exchange.source.seekg(first);
     exchange.upload_end = end;
-    set(CURLOPT_UPLOAD, 1L);
-    set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(end - first));
-    set(CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
-    set(CURLOPT_READFUNCTION, &Exchange::supply);
-    set(CURLOPT_READDATA, &exchange);
+    session_.set(CURLOPT_UPLOAD, 1L);
+    session_.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(end - first));
+    session_.set(CURLOPT_EXPECT_100_TIMEOUT_MS, 0L);
+    session_.set(CURLOPT_READFUNCTION, &Exchange::supply);
+    session_.set(CURLOPT_READDATA, &exchange);
   }
 
-  // The multi interface can be woken, so a stop takes effect at once even in a long poll.
-  CURLcode perform(Exchange& exchange, const std::stop_token& stop) {
-    const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi_.get()); });
-    curl_multi_add_handle(multi_.get(), easy_.get());
-    CURLcode result = CURLE_OPERATION_TIMEDOUT;
-    while (!stop.stop_requested() && exchange.silence.seconds() < exchange.call.patience_seconds) {
-      int count = 0;
-      curl_multi_perform(multi_.get(), &count);
-      if (const CURLMsg* const finished = curl_multi_info_read(multi_.get(), &count)) {
-        result = finished->data.result;
-        break;
-      }
-      wait_for_news(exchange);
-    }
-    curl_multi_remove_handle(multi_.get(), easy_.get());
-    return result;
-  }
-
-  void wait_for_news(Exchange& exchange) {
+  bool wait_for_news(Exchange& exchange) {
     const std::optional<UploadTurn> turn = exchange.waiting ? exchange.turn : std::nullopt;
-    const double seconds =
-        turn ? std::min(turn_poll_seconds, line_->seconds_until(*turn).value_or(0)) : idle_poll_seconds;
-    curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(std::ceil(seconds * 1000)), nullptr);
-    if (!turn) return;
+    if (!turn && exchange.silence.seconds() >= exchange.call.patience_seconds) return false;
+    session_.poll(turn ? std::min(turn_poll_seconds, line_->seconds_until(*turn).value_or(0)) : idle_poll_seconds);
+    if (!turn) return true;
     // Waiting for our own limit is no fault of the server's.
     exchange.silence = {};
     exchange.waiting = line_->seconds_until(*turn).value_or(0) > 0;
-    if (!exchange.waiting) curl_easy_pause(easy_.get(), CURLPAUSE_CONT);
+    if (!exchange.waiting) curl_easy_pause(session_.handle(), CURLPAUSE_CONT);
+    return true;
   }
 
   std::shared_ptr<SharedLine> line_;
   std::string pin_;
-  TrustStore trusted_ = system_trust_store();
   Proof proof_ = Proof::pinned_key;
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
+  CurlSession session_{[this](BytesMoved moved) {
+    line_->bytes_up += moved.up;
+    line_->bytes_down += moved.down;
+  }};
 };
 
 }  // namespace
 
 std::unique_ptr<Transport> curl_transport_on(std::shared_ptr<SharedLine> line, const std::string& tls_pin) {
-  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (started != CURLE_OK) fail("libcurl could not start: {}.", curl_easy_strerror(started));
   return std::make_unique<CurlTransport>(std::move(line), tls_pin);
 }
 

@@ -22,7 +22,7 @@ struct BytesMoved {
 // Explains what is wrong with a proxy's URL.
 void validate_proxy(const std::string& proxy);
 
-// Any thread may call it. It must outlive its transports.
+// Any thread may call it.
 class HomeLink {
  public:
   HomeLink();

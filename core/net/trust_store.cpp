@@ -1,19 +1,11 @@
 #include "core/net/trust_store.h"
 
-#include <cstdlib>
 #include <filesystem>
-#include <initializer_list>
+
+#include "core/base/environment.h"
 
 namespace lullwork {
 namespace {
-
-std::string first_variable(std::initializer_list<const char*> names) {
-  for (const char* const name : names) {
-    const char* const value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return value;
-  }
-  return {};
-}
 
 std::string first_existing(std::initializer_list<const char*> paths) {
   for (const char* const path : paths) {

@@ -1,30 +1,27 @@
 #include "core/net/web_client.h"
 
-#include <curl/curl.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
 #include "core/base/clock.h"
-#include "core/net/proxy.h"
+#include "core/net/curl_session.h"
 #include "core/net/reach.h"
 #include "core/net/sockets.h"
-#include "core/net/trust_store.h"
 
 namespace lullwork {
 namespace {
 
 constexpr size_t max_error_bytes = 1 << 16;
 constexpr int max_redirects = 10;
-constexpr int poll_milliseconds = 250;
+constexpr double poll_seconds = 0.25;
 
 // One request and its answer. A call makes one more for each redirect.
 struct Hop {
   const WebCall& call;
   std::string url;
-  CURL* handle;
+  const CurlSession& session;
   const WebRoute& route;
   const std::stop_token& stop;
   int64_t offset = call.append_to ? size_or_zero(*call.append_to) : 0;
@@ -41,16 +38,10 @@ struct Hop {
   // An address that the fence kept it from.
   std::optional<std::string> barred;
 
-  int code(CURLINFO which) const {
-    long code = 0;
-    curl_easy_getinfo(handle, which, &code);
-    return static_cast<int>(code);
-  }
-
   void read_headers() {
-    answer.status = code(CURLINFO_RESPONSE_CODE);
-    for (curl_header* header = curl_easy_nextheader(handle, CURLH_HEADER, -1, nullptr); header != nullptr;
-         header = curl_easy_nextheader(handle, CURLH_HEADER, -1, header)) {
+    answer.status = session.code(CURLINFO_RESPONSE_CODE);
+    for (curl_header* header = curl_easy_nextheader(session.handle(), CURLH_HEADER, -1, nullptr); header != nullptr;
+         header = curl_easy_nextheader(session.handle(), CURLH_HEADER, -1, header)) {
       answer.headers[lower_case(header->name)] = header->value;
     }
   }
@@ -122,36 +113,12 @@ struct Hop {
   // itself, so only the name can be judged then.
   static curl_socket_t open_fenced(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) {
     auto& hop = *static_cast<Hop*>(self);
-    const std::string target = hop.code(CURLINFO_USED_PROXY) != 0 ? origin_of(hop.url) : numeric_host(*address);
+    const std::string target = hop.session.code(CURLINFO_USED_PROXY) != 0 ? origin_of(hop.url) : numeric_host(*address);
     if (!hop.call.fence || may_point_to(hop.call.fence->project, target)) return new_socket(*address);
     hop.barred = target;
     return CURL_SOCKET_BAD;
   }
 };
-
-// libcurl's trace is the one place that tells of headers and handshakes as they move.
-int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t count, void* route) {
-  if (kind == CURLINFO_TEXT) return 0;
-  const bool up = kind == CURLINFO_HEADER_OUT || kind == CURLINFO_DATA_OUT || kind == CURLINFO_SSL_DATA_OUT;
-  const auto bytes = static_cast<int64_t>(count);
-  static_cast<WebRoute*>(route)->on_traffic(up ? BytesMoved{.up = bytes} : BytesMoved{.down = bytes});
-  return 0;
-}
-
-// libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
-[[noreturn]] void explain(CURLcode result, const Hop& hop, const ProxyChoice& proxy) {
-  if (hop.barred)
-    fail("{} leads to the private address {}, where this project may not send you.", origin_of(hop.url), *hop.barred);
-  std::string cause = curl_easy_strerror(result);
-  if (const int from_proxy = hop.code(CURLINFO_HTTP_CONNECTCODE); from_proxy >= 300) {
-    cause = formatted("The proxy answered with HTTP status {}", from_proxy);
-  }
-  if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE) {
-    cause += ". If this network has a certificate authority of its own, set SSL_CERT_FILE to its file";
-  }
-  fail<NetworkError>("Cannot reach {}{}: {}.", origin_of(hop.url),
-                     proxy.label.empty() ? "" : " through the proxy " + proxy.label, cause);
-}
 
 }  // namespace
 
@@ -177,25 +144,30 @@ std::string origin_of(const std::string& url) {
 
 class WebClient::Connection {
  public:
-  explicit Connection(WebRoute route) : route_(std::move(route)) {
-    if (!multi_ || !easy_) fail("libcurl could not start.");
-    // Otherwise quitting would wait for a name server that does not answer.
-    curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
-  }
+  explicit Connection(WebRoute route) : route_(std::move(route)), session_(route_.on_traffic) {}
 
   WebAnswer ask(const std::string& method, const WebCall& call, const std::string& url, const std::stop_token& stop) {
     if (call.fence && std::ranges::count(call.fence->origins, origin_of(url)) == 0)
       fail("This leads to {}, which the project does not list.", origin_of(url));
-    Hop hop{call, url, easy_.get(), route_, stop};
+    Hop hop{call, url, session_, route_, stop};
     const ProxyChoice proxy = proxy_for(url, route_.proxy);
-    prepare_connection(url, proxy);
+    session_.begin(url, "https,http", proxy);
+    session_.trust_authorities();
+    session_.set(CURLOPT_USERAGENT, "lullwork");
     prepare_request(hop);
     if (call.upload) prepare_upload(hop, *call.upload);
-    if (method != "GET") set(CURLOPT_CUSTOMREQUEST, method.c_str());
-    const CURLcode result = perform(hop, stop);
+    if (method != "GET") session_.set(CURLOPT_CUSTOMREQUEST, method.c_str());
+    const CURLcode result = session_.perform(stop, [&] {
+      if (hop.silence.seconds() >= call.patience_seconds) return false;
+      session_.poll(poll_seconds);
+      return true;
+    });
     if (stop.stop_requested()) throw Stopped();
     if (hop.failure) std::rethrow_exception(hop.failure);
-    if (result != CURLE_OK && !hop.cut_short) explain(result, hop, proxy);
+    if (result != CURLE_OK && !hop.cut_short) {
+      if (!hop.barred) session_.explain(result, origin_of(url), proxy);
+      fail("{} leads to the private address {}, where this project may not send you.", origin_of(url), *hop.barred);
+    }
     hop.read_headers();
     return std::move(hop.answer);
   }
@@ -203,103 +175,47 @@ class WebClient::Connection {
   // Where the last answer points, if anywhere.
   std::string redirect() const {
     const char* url = nullptr;
-    curl_easy_getinfo(easy_.get(), CURLINFO_REDIRECT_URL, &url);
+    curl_easy_getinfo(session_.handle(), CURLINFO_REDIRECT_URL, &url);
     return url == nullptr ? "" : url;
   }
 
  private:
-  template <class Value>
-  void set(CURLoption option, Value value) {
-    const CURLcode result = curl_easy_setopt(easy_.get(), option, value);
-    if (result != CURLE_OK)
-      fail("libcurl refused option {}: {}.", static_cast<int>(option), curl_easy_strerror(result));
-  }
-
-  void prepare_connection(const std::string& url, const ProxyChoice& proxy) {
-    curl_easy_reset(easy_.get());
-    set(CURLOPT_URL, url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "https,http");
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, 20L);
-    set(CURLOPT_USERAGENT, "lullwork");
-    if (!trust_.file.empty()) {
-      set(CURLOPT_CAINFO, trust_.file.c_str());
-      set(CURLOPT_PROXY_CAINFO, trust_.file.c_str());
-    }
-    if (!trust_.folder.empty()) {
-      set(CURLOPT_CAPATH, trust_.folder.c_str());
-      set(CURLOPT_PROXY_CAPATH, trust_.folder.c_str());
-    }
-    if (proxy.url) {
-      set(CURLOPT_PROXY, proxy.url->c_str());
-      set(CURLOPT_NOPROXY, "");
-    }
-    if (!route_.on_traffic) return;
-    set(CURLOPT_DEBUGFUNCTION, &count_bytes);
-    set(CURLOPT_DEBUGDATA, &route_);
-    set(CURLOPT_VERBOSE, 1L);
-  }
-
   void prepare_request(Hop& hop) {
     const WebCall& call = hop.call;
-    set(CURLOPT_WRITEFUNCTION, &Hop::receive);
-    set(CURLOPT_WRITEDATA, &hop);
-    set(CURLOPT_NOBODY, call.head ? 1L : 0L);
+    session_.set(CURLOPT_WRITEFUNCTION, &Hop::receive);
+    session_.set(CURLOPT_WRITEDATA, &hop);
+    session_.set(CURLOPT_NOBODY, call.head ? 1L : 0L);
     if (call.fence) {
-      set(CURLOPT_OPENSOCKETFUNCTION, &Hop::open_fenced);
-      set(CURLOPT_OPENSOCKETDATA, &hop);
+      session_.set(CURLOPT_OPENSOCKETFUNCTION, &Hop::open_fenced);
+      session_.set(CURLOPT_OPENSOCKETDATA, &hop);
     }
     if (call.least_bytes_per_second > 0) {
-      set(CURLOPT_LOW_SPEED_LIMIT, static_cast<long>(call.least_bytes_per_second));
-      set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(call.patience_seconds));
+      session_.set(CURLOPT_LOW_SPEED_LIMIT, static_cast<long>(call.least_bytes_per_second));
+      session_.set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(call.patience_seconds));
     }
-    if (call.first_bytes > 0) set(CURLOPT_RANGE, formatted("0-{}", call.first_bytes - 1).c_str());
-    if (hop.offset > 0) set(CURLOPT_RANGE, formatted("{}-", hop.offset).c_str());
+    if (call.first_bytes > 0) session_.set(CURLOPT_RANGE, formatted("0-{}", call.first_bytes - 1).c_str());
+    if (hop.offset > 0) session_.set(CURLOPT_RANGE, formatted("{}-", hop.offset).c_str());
     if (call.bearer_token.empty() || origin_of(hop.url) != origin_of(call.url)) return;
-    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    set(CURLOPT_XOAUTH2_BEARER, call.bearer_token.c_str());
+    session_.set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    session_.set(CURLOPT_XOAUTH2_BEARER, call.bearer_token.c_str());
   }
 
   void prepare_upload(Hop& hop, const FilePart& part) {
     hop.source.open(part.file, std::ios::binary);
     if (!hop.source.seekg(part.offset)) fail("Cannot read {}: {}.", part.file.string(), std::strerror(errno));
-    set(CURLOPT_UPLOAD, 1L);
-    set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(part.bytes));
-    set(CURLOPT_READFUNCTION, &Hop::supply);
-    set(CURLOPT_READDATA, &hop);
+    session_.set(CURLOPT_UPLOAD, 1L);
+    session_.set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(part.bytes));
+    session_.set(CURLOPT_READFUNCTION, &Hop::supply);
+    session_.set(CURLOPT_READDATA, &hop);
     // HTTP/2's buffers would blur the upload limit and the progress.
-    set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-  }
-
-  // The multi interface can be woken, so a stop takes effect at once.
-  CURLcode perform(const Hop& hop, const std::stop_token& stop) {
-    const std::stop_callback wake(stop, [&] { curl_multi_wakeup(multi_.get()); });
-    curl_multi_add_handle(multi_.get(), easy_.get());
-    CURLcode result = CURLE_OPERATION_TIMEDOUT;
-    while (!stop.stop_requested() && hop.silence.seconds() < hop.call.patience_seconds) {
-      int count = 0;
-      curl_multi_perform(multi_.get(), &count);
-      if (const CURLMsg* const finished = curl_multi_info_read(multi_.get(), &count)) {
-        result = finished->data.result;
-        break;
-      }
-      curl_multi_poll(multi_.get(), nullptr, 0, poll_milliseconds, nullptr);
-    }
-    curl_multi_remove_handle(multi_.get(), easy_.get());
-    return result;
+    session_.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   }
 
   WebRoute route_;
-  TrustStore trust_ = system_trust_store();
-  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), &curl_easy_cleanup};
+  CurlSession session_;
 };
 
-WebClient::WebClient(WebRoute route) {
-  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-  if (started != CURLE_OK) fail("libcurl could not start: {}.", curl_easy_strerror(started));
-  connection_ = std::make_unique<Connection>(std::move(route));
-}
+WebClient::WebClient(WebRoute route) : connection_(std::make_unique<Connection>(std::move(route))) {}
 
 WebClient::~WebClient() = default;
 

@@ -17,11 +17,6 @@ constexpr std::string_view extension = ".lullwork-backup";
 // Name in the backup -> where its bytes are.
 using Sources = std::map<std::string, Path>;
 
-Path full_path(const Path& path) {
-  const Path full = fs::weakly_canonical(fs::absolute(path));
-  return full.has_filename() ? full : full.parent_path();
-}
-
 Path dated_file(const Path& folder, const Path& project) {
   LocalTime now = local_time(unix_time());
   std::erase(now.time_of_day, ':');

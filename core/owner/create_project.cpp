@@ -33,10 +33,6 @@ class Workplace {
   }
 
  private:
-  static Path full_path(const Path& given) {
-    const Path path = fs::weakly_canonical(fs::absolute(given));
-    return path.has_filename() ? path : path.parent_path();
-  }
   static Path made_beside(const Path& target) {
     Path parent = target.parent_path();
     while (!fs::exists(parent)) parent = parent.parent_path();

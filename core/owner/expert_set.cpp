@@ -75,8 +75,8 @@ void copy_durably(const Path& from, const Path& to) {
   std::error_code error;
   fs::copy_file(from, to, error);
   if (error) fail("Cannot write {}: {}.", to.string(), error.message());
-  // A move that goes nowhere still syncs.
-  move_durably(to, to);
+  sync_file(to);
+  sync_folder_of(to);
 }
 
 }  // namespace

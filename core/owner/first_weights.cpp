@@ -1,6 +1,7 @@
 #include "core/owner/first_weights.h"
 
 #include "core/base/error.h"
+#include "core/jobs/model_weights.h"
 #include "core/methods/evolve/genome.h"
 #include "core/models/export/weight_files.h"
 #include "core/models/merging.h"

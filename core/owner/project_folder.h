@@ -45,9 +45,10 @@ class ProjectFolder {
   Path sound_blob(const std::string& hash) const;
   Path ledger_file() const;
   Path key_file() const;
+  // The parts of the status that never change.
+  ProjectStatus description() const;
 
  private:
-  ProjectStatus description() const;
   SampleStyle sample_style() const;
   KeptRound stored_round(const ProjectRecord& record, std::optional<int64_t> round) const;
 

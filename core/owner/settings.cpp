@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/version.h"
 #include "core/owner/method_settings.h"
 #include "core/owner/server_needs.h"
+#include "core/protocol/invite_message.h"
 #include "core/protocol/mirrors.h"
 
 namespace lullwork {
@@ -46,7 +48,10 @@ std::vector<Setting> general_settings(ProjectSettings& settings) {
       {"description", &settings.about.description, 0, max_description_bytes, changeable,
        "What it trains, and what for"},
       {"licence", &settings.about.licence, 0, max_label_bytes, changeable, "Under which the model will be released"},
-      {"method", &settings.method, 1, 64, fixed, "See docs/methods.md"},
+      {"app_url", &settings.about.app_url, 0, max_label_bytes, changeable, "Where invites send people for Lullwork"},
+      {"oldest_client", &settings.oldest_client, 0, 32, changeable,
+       "Older versions are told to update, as in \"1.2.0\""},
+      {"method", &settings.method, 1, 64, fixed, "How the work is split"},
       {"seed", &settings.seed, 0, 4294967295, fixed, "Of the first weights and the order of the rows"},
       {"tokens", &settings.tokens, 1, 1e14, fixed, "How many to train on, rounded up to a whole step"},
       {"volunteers", &settings.volunteers, 1, 1024, changeable, "The crowd that the first round leaves room for"},
@@ -198,6 +203,10 @@ void validate(const ProjectSettings& settings) {
   parse_mirrors(settings.mirrors);
   parse_bucket(settings.bucket.url);
   validate_method(settings);
+  if (!settings.about.app_url.empty() && !is_app_url(settings.about.app_url))
+    fail("app_url must be an address that begins with https://, and has no space, quote or #.");
+  if (!settings.oldest_client.empty() && !is_version(settings.oldest_client))
+    fail("oldest_client must be a version such as \"{}\", not \"{}\".", this_version(), settings.oldest_client);
   if (settings.checks != "on" && settings.checks != "off") fail("trust.checks must be \"on\" or \"off\".");
   if (const Recipe recipe = settings.round_recipe(); recipe.min_rows > recipe.rows_per_step) {
     fail("recipe.min_rows ({}) cannot exceed recipe.rows_per_step ({}): a unit is a part of a round.", recipe.min_rows,

@@ -22,6 +22,7 @@ struct ExpertRules {
 struct ProjectSettings {
   std::string name;
   About about;
+  std::string oldest_client;
   std::string method = "average";
   // One of these two is empty.
   std::string preset;

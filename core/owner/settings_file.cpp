@@ -28,6 +28,8 @@ std::string in_quotes(const std::string& text) {
 
 std::string text_of(const toml::node& node, const std::string& key) {
   if (const auto* text = node.as_string()) return text->get();
+  // As a number, 1.10 would become 1.1.
+  if (lower_case(key) == "oldest_client") fail("Put the version in quotes (\").");
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
   if (const auto* list = node.as_array(); list != nullptr && lower_case(key) == "server.mirrors") {

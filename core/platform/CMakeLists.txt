@@ -2,12 +2,18 @@ lullwork_room(USES runner)
 
 # Only the header: the library comes with the driver, and is loaded if it is there.
 find_path(NVML_INCLUDE_DIR nvml.h REQUIRED)
+target_include_directories(lullwork_platform SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
+if(WIN32)
+  target_link_libraries(lullwork_platform PRIVATE ${LULLWORK_PLATFORM_WINDOWS_LIBRARIES})
+  return()
+endif()
+
 find_package(DBus1 REQUIRED GLOBAL)
 foreach(library xcb xcb-randr xcb-res xcb-screensaver wayland-client)
   find_library(${library}_LIBRARY ${library} REQUIRED)
   target_link_libraries(lullwork_platform PRIVATE ${${library}_LIBRARY})
 endforeach()
-target_link_libraries(lullwork_platform PRIVATE dbus-1 ${CMAKE_DL_LIBS})
+target_link_libraries(lullwork_platform PRIVATE dbus-1)
 
 # Generated while configuring, so that clang-tidy finds the files without a build.
 find_program(WAYLAND_SCANNER wayland-scanner REQUIRED)
@@ -19,4 +25,4 @@ foreach(part client-header server-header private-code)
                   COMMAND_ERROR_IS_FATAL ANY)
   file(GENERATE OUTPUT ${IDLE_PROTOCOL_DIR}/ext-idle-notify-${part}.h CONTENT "${code}")
 endforeach()
-target_include_directories(lullwork_platform SYSTEM PRIVATE ${NVML_INCLUDE_DIR} ${IDLE_PROTOCOL_DIR})
+target_include_directories(lullwork_platform SYSTEM PRIVATE ${IDLE_PROTOCOL_DIR})

@@ -23,7 +23,7 @@ std::string problem_with(const Gpu& gpu, bool trainer_has_cuda) {
         .with(gpu.driver, least_driver);
   }
   if (trainer_has_cuda) return "";
-  return translate("platform", "This Lullwork was built for the CPU alone. Build it with ./run build --cuda.").text();
+  return translate("platform", "This Lullwork was built for the CPU alone. Install its CUDA flavour.").text();
 }
 
 std::string cannot_train(const DeviceInfo& device) {

@@ -42,7 +42,7 @@ struct GameSign {
 struct PcState {
   // Since the last key, mouse or controller input. Absent where this desktop does not say.
   std::optional<double> idle_seconds;
-  // "X11", "GNOME" or "Wayland", or empty with no reading.
+  // "X11", "GNOME", "Wayland" or "Windows", or empty with no reading.
   std::string idle_source;
   std::vector<GameSign> games;
   bool on_battery = false;

@@ -34,7 +34,7 @@ class ProbeThread {
   explicit ProbeThread(const Patience& patience, const Arguments&... arguments)
       : patience_(patience), thread_([shared = shared_, arguments...] {
           {
-            Probe probe(arguments...);
+            auto probe = Probe(arguments...);
             serve(*shared, probe);
           }
           const std::lock_guard lock(shared->mutex);

@@ -58,10 +58,9 @@ Order order_from_json(const Json& json) {
   if (action == "extend") return order::Extend{integer_field(json, "tokens", 1, max_project_tokens)};
   if (action == "set_admission") return order::SetAdmission{bool_field(json, "invite_only")};
   if (action == "add_invite") {
-    return order::AddInvite{
-        hex_field(json, "secret_hash"),
-        {note_field(json, "label"), optional_field(json, "seconds", max_invite_seconds),
-         optional_field(json, "uses", max_invite_uses), has_field(json, "trusted") && bool_field(json, "trusted")}};
+    return order::AddInvite{hex_field(json, "secret_hash"),
+                            {note_field(json, "label"), optional_field(json, "seconds", max_invite_seconds),
+                             optional_field(json, "uses", max_invite_uses), flag_field(json, "trusted")}};
   }
   if (action == "revoke_invite") return order::RevokeInvite{integer_field(json, "id")};
   if (action == "list_invites") return order::ListInvites{integer_field(json, "after")};

@@ -9,6 +9,9 @@ namespace lullwork {
 namespace {
 
 constexpr std::string_view scheme = "https://";
+// Opens the app where that is installed. The server is reached by HTTPS all the same.
+constexpr std::string_view app_scheme = "lullwork://";
+constexpr std::string_view key_marker = "#key=";
 // Not "&", at which a shell would cut a link that is not quoted.
 constexpr std::string_view secret_marker = "/invite=";
 constexpr std::string_view current_marker = "/current=";
@@ -44,14 +47,19 @@ std::string parse_origin(std::string_view url) {
   return std::string(url);
 }
 
+bool looks_like_link(std::string_view text) {
+  return text.find("://") != std::string_view::npos || text.find(key_marker) != std::string_view::npos;
+}
+
 Invite parse_invite(std::string_view text) {
-  constexpr std::string_view marker = "#key=";
-  const size_t mark = text.find(marker);
-  const size_t start = mark == std::string_view::npos ? mark : text.rfind(scheme, mark);
-  if (start == std::string_view::npos) {
+  constexpr std::string_view slashes = "://";
+  const size_t mark = text.find(key_marker);
+  const size_t found = mark == std::string_view::npos ? mark : text.rfind(slashes, mark);
+  const std::string_view before = text.substr(0, found == std::string_view::npos ? 0 : found + slashes.size());
+  if (!before.ends_with(scheme) && !before.ends_with(app_scheme)) {
     fail("That is not an invite link. One looks like https://host:port/#key=..., and the project's owner has it.");
   }
-  std::string_view rest = text.substr(mark + marker.size());
+  std::string_view rest = text.substr(mark + key_marker.size());
   Invite invite{.project_key = take_digits(rest, 64, "key")};
   if (rest.starts_with(current_marker)) {
     rest.remove_prefix(current_marker.size());
@@ -61,7 +69,7 @@ Invite parse_invite(std::string_view text) {
     rest.remove_prefix(secret_marker.size());
     invite.secret = take_digits(rest, 2 * invite_secret_bytes, "secret");
   }
-  invite.origin = parse_origin(text.substr(start, mark - start));
+  invite.origin = parse_origin(formatted("{}{}", scheme, text.substr(before.size(), mark - before.size())));
   return invite;
 }
 

@@ -22,7 +22,10 @@ struct Invite {
   bool operator==(const Invite&) const = default;
 };
 
-// Finds the link even inside a pasted chat message.
+// Rather than like a folder's name.
+bool looks_like_link(std::string_view text);
+
+// Finds the link even inside a pasted chat message. It may begin with lullwork:// in the place of https://.
 Invite parse_invite(std::string_view text);
 
 // Checks an address of the form https://host[:port], and drops a final slash.

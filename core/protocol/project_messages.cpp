@@ -5,7 +5,9 @@
 #include <numbers>
 
 #include "core/jobs/job_json.h"
+#include "core/protocol/client_version.h"
 #include "core/protocol/hub_source.h"
+#include "core/protocol/invite_message.h"
 #include "core/protocol/line_json.h"
 #include "core/protocol/mirrors.h"
 #include "core/protocol/payloads.h"
@@ -28,10 +30,16 @@ constexpr std::array<std::pair<const char*, int64_t ProjectStatus::*>, 11> statu
      {"bytes_up", &ProjectStatus::bytes_up},
      {"bytes_down", &ProjectStatus::bytes_down}}};
 
+std::string text_or_empty(const Json& json, const char* key) {
+  return has_field(json, key) ? text_field(json, key) : "";
+}
+
 About about_from_json(const Json& json) {
+  const std::string app_url = text_or_empty(json, "app_url");
   return {plain_name(text_field(json, "owner", max_label_bytes), max_label_bytes),
           plain_text(text_field(json, "description", max_description_bytes)),
-          plain_name(text_field(json, "licence", max_label_bytes), max_label_bytes)};
+          plain_name(text_field(json, "licence", max_label_bytes), max_label_bytes),
+          is_app_url(app_url) ? app_url : ""};
 }
 
 Json costs_to_json(const Costs& costs) {
@@ -101,8 +109,11 @@ Json status_to_json(const ProjectStatus& status) {
                {"loss", nullptr},       {"bits_per_byte", nullptr},
                {"curve", Json::array()}};
   for (const auto& [key, member] : status_counts) json[key] = status.*member;
-  json["about"] = {
-      {"owner", status.about.owner}, {"description", status.about.description}, {"licence", status.about.licence}};
+  json["about"] = {{"owner", status.about.owner},
+                   {"description", status.about.description},
+                   {"licence", status.about.licence},
+                   {"app_url", status.about.app_url}};
+  json["oldest_client"] = status.oldest_client;
   json["costs"] = costs_to_json(status.costs);
   json["sample"] = status.sample;
   json["invite_only"] = status.invite_only;
@@ -145,6 +156,7 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                {"lines", lines_to_json(manifest.lines)},
                {"share", share_to_json(manifest.share)},
                {"splits_units", manifest.splits_units},
+               {"oldest_client", manifest.oldest_client},
                {"mirrors", manifest.mirrors},
                {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
                {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
@@ -152,13 +164,15 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
 
 Manifest open_manifest(std::string_view envelope, const std::string& project) {
   const Json json = open_from_project(envelope, "manifest", project);
+  require_recent_client(text_or_empty(json, "oldest_client"));
   Manifest manifest{.epoch = integer_field(json, "epoch"),
                     .sequence = integer_field(json, "sequence"),
                     .name = text_field(json, "name"),
                     .model = shape_from_json(object_field(json, "model")),
                     .finished = bool_field(json, "finished"),
                     .lines = lines_field(json),
-                    .splits_units = has_field(json, "splits_units") && bool_field(json, "splits_units")};
+                    .splits_units = flag_field(json, "splits_units"),
+                    .oldest_client = text_or_empty(json, "oldest_client")};
   if (has_field(json, "share")) manifest.share = share_fields(object_field(json, "share"), manifest.model);
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
@@ -182,7 +196,8 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
                        .costs = costs_from_json(object_field(json, "costs")),
                        .sample = plain_text(text_field(json, "sample", max_sample_bytes)),
                        .invite_only = bool_field(json, "invite_only"),
-                       .diverged = has_field(json, "diverged") && bool_field(json, "diverged")};
+                       .diverged = flag_field(json, "diverged"),
+                       .oldest_client = text_or_empty(json, "oldest_client")};
   for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
   for (const Json& point : array_field(json, "curve", max_curve_points)) {
     status.curve.push_back(

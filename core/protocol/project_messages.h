@@ -55,6 +55,8 @@ struct Manifest {
   Share share;
   // The devices of one PC may ask for a unit together.
   bool splits_units = false;
+  // Of Lullwork. Empty if any will do.
+  std::string oldest_client;
 };
 
 // The held-out loss of a line, in nats a token, once `tokens` had been folded.
@@ -69,6 +71,8 @@ struct About {
   std::string owner;
   std::string description;
   std::string licence;
+  // Where those who are invited get Lullwork.
+  std::string app_url;
 };
 
 // What the project asks of one volunteer. All are estimates.
@@ -131,6 +135,7 @@ struct ProjectStatus {
   std::vector<Contender> contenders;
   // The latest held-out loss was not finite.
   bool diverged = false;
+  std::string oldest_client;
 
   bool finished() const { return state == "finished"; }
   // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.
@@ -149,6 +154,7 @@ constexpr size_t max_word_bytes = 32;
 double bits_per_byte(double nats_per_token, double bytes_per_token);
 
 std::string sign_manifest(const SigningKey& project, const Manifest& manifest);
+// Throws ClientTooOld before it reads anything else.
 Manifest open_manifest(std::string_view envelope, const std::string& project);
 
 std::string sign_status(const SigningKey& project, const ProjectStatus& status);

@@ -27,6 +27,7 @@ constexpr RefusalKind invite_used_up{"invite_used_up", 403};
 constexpr RefusalKind invite_revoked{"invite_revoked", 403};
 constexpr RefusalKind banned{"banned", 403};
 constexpr RefusalKind quarantined{"quarantined", 403};
+constexpr RefusalKind client_too_old{"client_too_old", 403};
 constexpr RefusalKind not_found{"not_found", 404};
 constexpr RefusalKind already_settled{"already_settled", 409};
 constexpr RefusalKind oversized{"oversized", 413};

@@ -30,6 +30,7 @@ std::string sign(const SigningKey& volunteer, const std::string& project, const 
                {"wait_seconds", request.wait_seconds}};
   if (request.memory_bytes > 0) json["memory_bytes"] = request.memory_bytes;
   if (!request.crew.empty()) json["crew"] = request.crew;
+  if (!request.client.empty()) json["client"] = request.client;
   return seal(volunteer, "lease", project, json);
 }
 
@@ -39,6 +40,7 @@ FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const 
                        number_field(json, "tokens_per_second", 1e-3, 1e10),
                        std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6)),
                        has_field(json, "memory_bytes") ? integer_field(json, "memory_bytes") : 0};
+  if (has_field(json, "client")) request.client = text_field(json, "client");
   if (has_field(json, "crew")) {
     for (const Json& speed : array_field(json, "crew", max_split))
       request.crew.push_back(as_number(speed, "crew", 1e-3, 1e10));
@@ -156,7 +158,7 @@ LeaseAnswer decode_lease_answer(std::string_view body) {
           printable(text_field(json, "reason", max_reason_bytes)),
           bool_field(json, "too_slow"),
           bool_field(json, "wants_profile"),
-          has_field(json, "paused") && bool_field(json, "paused"),
+          flag_field(json, "paused"),
           has_field(json, "refusal") ? text_field(json, "refusal") : "",
           has_field(json, "ask_again_seconds") ? number_field(json, "ask_again_seconds", 0, 3600) : 0};
 }

@@ -25,6 +25,8 @@ struct LeaseRequest {
   int64_t memory_bytes = 0;
   // If several devices ask together: the speed of each, the fastest first.
   std::vector<double> crew;
+  // The version of the program that asks. It may be empty.
+  std::string client;
 };
 
 struct Unit {

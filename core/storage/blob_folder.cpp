@@ -19,6 +19,8 @@ Path BlobFolder::path_of(const std::string& hash) const {
 
 bool BlobFolder::has(const std::string& hash) const { return fs::exists(path_of(hash)); }
 
+bool BlobFolder::is_sound(const std::string& hash) const { return has(hash) && sha256_of_file(path_of(hash)) == hash; }
+
 BlobRef BlobFolder::add(std::string_view bytes) const {
   BlobRef blob{sha256(bytes), std::ssize(bytes)};
   const ScratchFolder scratch(incoming_folder());
@@ -42,7 +44,16 @@ BlobRef BlobFolder::add_in_parts(
   return blob;
 }
 
-void BlobFolder::adopt(const Path& file, const BlobRef& blob) const { move_durably(file, path_of(blob.hash)); }
+void BlobFolder::adopt(const Path& file, const BlobRef& blob) const {
+  try {
+    move_durably(file, path_of(blob.hash));
+  } catch (const Error&) {
+    // Windows replaces no file that is being read, and equal blobs share a name.
+    if (!fs::exists(file) || !is_sound(blob.hash)) throw;
+    sync_folder_of(path_of(blob.hash));
+    fs::remove(file);
+  }
+}
 
 void BlobFolder::remove(const std::string& hash) const {
   // A blob that lingers costs space and nothing else.

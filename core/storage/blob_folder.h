@@ -25,6 +25,8 @@ class BlobFolder {
   // Refuses anything but a hash, so that no stranger's text becomes a path.
   Path path_of(const std::string& hash) const;
   bool has(const std::string& hash) const;
+  // Reads it all.
+  bool is_sound(const std::string& hash) const;
 
   BlobRef add(std::string_view bytes) const;
   // For one that is too large to hold: `fill` gives its bytes to `write`, in order.

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/base/binary.h"
+#include "core/base/environment.h"
 #include "core/base/url_text.h"
 #include "core/crypto/hmac.h"
 #include "core/crypto/sha256.h"
@@ -53,11 +54,8 @@ void require_success(const WebAnswer& answer, const BucketPlace& place) {
 }  // namespace
 
 BucketKeys bucket_keys_from_environment() {
-  const auto variable = [](const char* name) {
-    const char* const value = std::getenv(name);
-    return std::string(trimmed(value == nullptr ? "" : value));
-  };
-  BucketKeys keys{variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"), variable("AWS_SESSION_TOKEN")};
+  BucketKeys keys{first_variable({"AWS_ACCESS_KEY_ID"}), first_variable({"AWS_SECRET_ACCESS_KEY"}),
+                  first_variable({"AWS_SESSION_TOKEN"})};
   if (keys.id.empty() || keys.secret.empty())
     fail("The project has a storage.bucket. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to its keys.");
   return keys;

@@ -3,7 +3,6 @@
 #include <sqlite3.h>
 
 #include "core/base/durable_files.h"
-#include "core/base/sync_folder.h"
 
 namespace lullwork {
 namespace {

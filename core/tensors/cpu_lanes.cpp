@@ -1,18 +1,21 @@
 #include "core/tensors/cpu_lanes.h"
 
-#include <cstdlib>
-#include <string_view>
+#include "core/base/environment.h"
 
 namespace lullwork {
 namespace {
 
 Vectors find_widest() {
-  const char* const setting = std::getenv("ATEN_CPU_CAPABILITY");
-  const std::string_view limit = setting == nullptr ? "" : setting;
+#ifdef _MSC_VER
+  // It cannot compile one function for other vectors than the rest.
+  return Vectors::basic;
+#else
+  const std::string limit = environment_variable("ATEN_CPU_CAPABILITY");
   if (limit == "default" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Vectors::basic;
   const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   return has_avx512 && limit != "avx2" ? Vectors::avx512 : Vectors::avx2;
+#endif
 }
 
 }  // namespace

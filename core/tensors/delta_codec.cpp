@@ -8,6 +8,7 @@
 #include "core/base/binary.h"
 #include "core/tensors/block_coder.h"
 #include "core/tensors/cpu_lanes.h"
+#include "core/tensors/stored_tensor.h"
 #include "core/tensors/tensor_header.h"
 
 namespace lullwork {
@@ -21,8 +22,6 @@ constexpr int64_t block_size = BlockCoder::block_size;
 constexpr int64_t codebook_bytes = 8;
 
 using Codebook = std::array<float, 4>;
-
-float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 [[noreturn]] void fail_to_fit(const std::string& name) {
   fail("The delta's tensor {} does not fit the weights.", printable(name));

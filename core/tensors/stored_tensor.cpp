@@ -12,8 +12,6 @@ namespace {
 // Multiplying by it moves an exponent from binary16's bias to binary32's, subnormals included.
 constexpr float half_bias = 0x1p112F;
 
-float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
-
 float from_f16(uint16_t bits) {
   const uint32_t sign = (bits & 0x8000U) << 16;
   const uint32_t rest = (bits & 0x7FFFU) << 13;

@@ -1,9 +1,12 @@
 // A tensor as it lies in a file: in 32, 16 or 4 bits a weight.
 #pragma once
 
+#include <bit>
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
+
+inline float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
 // See nf4.h for the last.
 enum class NumberType : uint8_t { f32, f16, bf16, nf4 };

@@ -22,10 +22,6 @@ constexpr size_t max_steps = 32;
        printable(name));
 }
 
-bool flag(const Json& object, const char* key, bool otherwise = false) {
-  return has_field(object, key) ? bool_field(object, key) : otherwise;
-}
-
 // Opens up each Sequence.
 void collect_stages(const Json& stage, const char* list_key, std::vector<const Json*>& stages) {
   if (text_field(stage, "type") != "Sequence") return stages.push_back(&stage);
@@ -44,7 +40,7 @@ void require_plain_bpe(const Json& model) {
   const char* implied = has_field(model, "merges") ? "BPE" : "WordPiece or Unigram";
   const std::string type = has_field(model, "type") ? text_field(model, "type") : implied;
   if (type != "BPE") refuse("model", type);
-  if (flag(model, "byte_fallback")) refuse("model", "SentencePiece BPE with byte_fallback");
+  if (flag_field(model, "byte_fallback")) refuse("model", "SentencePiece BPE with byte_fallback");
   if (has_field(model, "dropout") && model.at("dropout") != 0) refuse("model", "BPE with dropout");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
     if (has_field(model, key) && !text_field(model, key).empty()) refuse("model", formatted("BPE with {}", key));
@@ -53,7 +49,7 @@ void require_plain_bpe(const Json& model) {
 
 SplitStep split_step(const Json& stage) {
   const std::string behaviour = text_field(stage, "behavior");
-  const bool only_matches = behaviour == "Removed" && flag(stage, "invert");
+  const bool only_matches = behaviour == "Removed" && flag_field(stage, "invert");
   if (behaviour != "Isolated" && !only_matches) refuse("pre-tokenizer", "a Split whose behavior is " + behaviour);
   const Json& pattern = object_field(stage, "pattern");
   if (!has_field(pattern, "Regex")) refuse("pre-tokenizer", "a Split by a String");
@@ -69,11 +65,11 @@ std::vector<SplitStep> read_splitting(const Json& file) {
     if (type == "Split") {
       steps.push_back(split_step(*stage));
     } else if (type == "Digits") {
-      steps.push_back({flag(*stage, "individual_digits") ? Kind::around_each_digit : Kind::around_numbers});
+      steps.push_back({flag_field(*stage, "individual_digits") ? Kind::around_each_digit : Kind::around_numbers});
     } else if (type == "ByteLevel") {
       in_bytes = true;
-      if (flag(*stage, "add_prefix_space", true)) steps.push_back({Kind::add_leading_space});
-      if (flag(*stage, "use_regex", true)) steps.push_back({Kind::around_matches, std::string(gpt2_pattern)});
+      if (flag_field(*stage, "add_prefix_space", true)) steps.push_back({Kind::add_leading_space});
+      if (flag_field(*stage, "use_regex", true)) steps.push_back({Kind::around_matches, std::string(gpt2_pattern)});
     } else {
       refuse("pre-tokenizer", type == "Metaspace" ? "SentencePiece's Metaspace" : type);
     }
@@ -131,7 +127,7 @@ Merge read_merge(const Json& merge, const Ids& ids) {
 }
 
 BpeModel read_model(const Json& json, Ids& ids) {
-  BpeModel model{.whole_words_first = flag(json, "ignore_merges"), .fuse_unknown = flag(json, "fuse_unk")};
+  BpeModel model{.whole_words_first = flag_field(json, "ignore_merges"), .fuse_unknown = flag_field(json, "fuse_unk")};
   const auto& vocabulary = object_field(json, "vocab", max_tokens).get_ref<const Json::object_t&>();
   if (vocabulary.empty()) fail("Its vocabulary is empty.");
   ids.reserve(vocabulary.size());
@@ -158,11 +154,11 @@ BpeModel read_model(const Json& json, Ids& ids) {
 
 AddedToken read_added_token(const Json& json) {
   return {.text = text_field(json, "content", max_text),
-          .special = flag(json, "special"),
-          .normalised = flag(json, "normalized", !flag(json, "special")),
-          .single_word = flag(json, "single_word"),
-          .strips_left = flag(json, "lstrip"),
-          .strips_right = flag(json, "rstrip")};
+          .special = flag_field(json, "special"),
+          .normalised = flag_field(json, "normalized", !flag_field(json, "special")),
+          .single_word = flag_field(json, "single_word"),
+          .strips_left = flag_field(json, "lstrip"),
+          .strips_right = flag_field(json, "rstrip")};
 }
 
 // In the order in which transformers adds them. The first of two with one text counts.

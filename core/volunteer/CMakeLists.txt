@@ -1,2 +1,1 @@
 lullwork_room(USES corpus models net platform protocol)
-target_compile_definitions(lullwork_volunteer PRIVATE LULLWORK_VERSION="${PROJECT_VERSION}")

@@ -90,13 +90,16 @@ double Crew::share_done() const {
 
 std::optional<Crew::Claim> Crew::claim(const std::string& device, double wait_seconds, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  const auto first_open = [&] { return std::ranges::find(parts_, "", &Part::device); };
+  const auto own_part = [&] {
+    const std::vector<std::string> ranking = by_speed();
+    const size_t rank = std::ranges::find(ranking, device) - ranking.begin();
+    return rank < parts_.size() && parts_[rank].device.empty() ? rank : parts_.size();
+  };
   changed_.wait_for(lock, stop, std::chrono::duration<double>(wait_seconds),
-                    [&] { return unit_ && (first_open() != parts_.end() || (device == poster_ && all_are_in())); });
-  if (first_open() == parts_.end() || stop.stop_requested()) return std::nullopt;
-  const std::vector<std::string> ranking = by_speed();
-  size_t part = std::ranges::find(ranking, device) - ranking.begin();
-  if (part >= parts_.size() || !parts_[part].device.empty()) part = first_open() - parts_.begin();
+                    [&] { return unit_ && (own_part() < parts_.size() || (device == poster_ && all_are_in())); });
+  size_t part = own_part();
+  if (part == parts_.size()) part = std::ranges::find(parts_, "", &Part::device) - parts_.begin();
+  if (part == parts_.size() || stop.stop_requested()) return std::nullopt;
   parts_[part].device = device;
   return Claim{unit_, part};
 }

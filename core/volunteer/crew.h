@@ -16,6 +16,7 @@ namespace lullwork {
 class Crew {
  public:
   struct SharedUnit {
+    int64_t id = 0;
     int64_t round = 0;
     std::vector<TrainJob> parts;
     std::shared_ptr<const UnitInputs> inputs;
@@ -43,7 +44,7 @@ class Crew {
   // Of all parts together, from 0 to 1.
   double share_done() const;
 
-  // The part that was cut for the device, or else any that is open. The leader's wait also ends when all are in.
+  // The part that was cut for the device, or after the wait any that is open. The leader's also ends when all are in.
   std::optional<Claim> claim(const std::string& device, double wait_seconds, const std::stop_token& stop);
   void note_progress(const Claim& claim, double done);
   // Without an output, the part is open again.

@@ -14,7 +14,7 @@ Home::Home(const Path& folder) : folder_(std::filesystem::absolute(folder.empty(
 }
 
 SigningKey Home::identity() const {
-  if (!std::filesystem::exists(identity_file())) SigningKey::generate().save(identity_file());
+  if (!std::filesystem::exists(identity_file())) SigningKey::generate().save(identity_file(), Keeping::on_this_pc);
   return SigningKey::load(identity_file());
 }
 
@@ -46,7 +46,7 @@ std::optional<Path> Home::restore_identity(const Path& file) const {
       write_file_durably(*kept, replaced, Readers::only_this_user);
     }
   }
-  restored.save(identity_file());
+  restored.save(identity_file(), Keeping::on_this_pc);
   return kept;
 }
 

@@ -7,7 +7,6 @@
 #include "core/base/clock.h"
 #include "core/base/mapped_file.h"
 #include "core/base/translation.h"
-#include "core/crypto/sha256.h"
 #include "core/tensors/update_chain.h"
 #include "core/volunteer/project_client.h"
 
@@ -205,9 +204,8 @@ std::shared_ptr<const MemoryFile> ProjectCache::in_memory(const std::string& has
 }
 
 bool ProjectCache::is_sound(const std::string& hash) const {
-  if (!inputs_.has(hash)) return false;
-  if (sha256_of_file(inputs_.path_of(hash)) == hash) return true;
-  inputs_.remove(hash);
+  if (inputs_.is_sound(hash)) return true;
+  if (inputs_.has(hash)) inputs_.remove(hash);
   return false;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/base/binary.h"
 #include "core/base/translation.h"
+#include "core/protocol/client_version.h"
 #include "core/protocol/refusal.h"
 #include "core/volunteer/bounds.h"
 #include "core/volunteer/partial_blob.h"
@@ -20,6 +21,8 @@ auto trusted(const Invite& invite, const Read& read) {
     throw;
   } catch (const Hopeless&) {
     throw;
+  } catch (const ClientTooOld& error) {
+    throw NotAdmitted(error.what(), false);
   } catch (const Error& error) {
     fail<Hopeless>("Refused what {} sent. {}", invite.origin, error.what());
   }

@@ -6,6 +6,7 @@
 #include "core/base/durable_files.h"
 #include "core/base/text.h"
 #include "core/base/this_process.h"
+#include "core/base/version.h"
 #include "core/protocol/spreadsheet_cell.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/settings_keys.h"
@@ -71,7 +72,7 @@ void export_history_csv(const History& history, const HistoryFilter& filter, con
 }
 
 std::string diagnostics(const VolunteerView& view, const Path& home) {
-  std::string text = formatted("Lullwork {} on {} cores\n{}\nIdleness is read from: {}\n\nDevices\n", LULLWORK_VERSION,
+  std::string text = formatted("Lullwork {} on {} cores\n{}\nIdleness is read from: {}\n\nDevices\n", this_version(),
                                usable_cores(), view.sentence, view.idle_source.empty() ? "nowhere" : view.idle_source);
   if (!view.why_no_gpu.empty()) text += view.why_no_gpu + "\n";
   for (const DeviceView& device : view.devices) text += device_lines(device);

@@ -123,9 +123,10 @@ void Seat::attempt(const std::stop_token& permission, const std::function<void()
   stop_ = stop.token();
   client_.set_stop(stop_);
   project_->crew().set_busy(device_name_, true);
+  // A handler may throw too, and the crew must not wait for this device then.
+  const std::shared_ptr<void> ending(nullptr, [&](void*) { project_->crew().set_busy(device_name_, false); });
   try {
     action();
-    project_->crew().set_busy(device_name_, false);
     network_failures_ = 0;
     return;
   } catch (const Stopped&) {

@@ -30,14 +30,19 @@ void Seat::help(const Permit& permit) {
   if (!claim)
     return show(Activity::waiting,
                 translate("work", "Waiting to share the next unit of {} with this PC's other GPU.").with(name()));
+  // It may have led before.
+  free_memory();
   const Stopwatch busy;
-  const auto tokens = static_cast<double>(tokens_of(claim->unit->parts[claim->part]));
+  UnitProgress part{claim->unit->id, claim->unit->round, tokens_of(claim->unit->parts[claim->part])};
   WorkStatus now = status(Activity::training,
                           translate("work", "Training a part of round {} of {}.").with(claim->unit->round, name()));
+  now.unit = part;
   now.tokens_per_second = speed_ * permit.verdict.pace;
   bench_.show(now);
   train_part(*claim, permit, [&](double done) {
-    if (done > 0) now.tokens_per_second = done * tokens / busy.seconds();
+    part.done = done;
+    now.unit = part;
+    if (done > 0) now.tokens_per_second = done * static_cast<double>(part.tokens) / busy.seconds();
     bench_.show(now);
   });
   bench_.trainer.note_work(busy.seconds());
@@ -72,7 +77,7 @@ std::optional<StoredOutput> Seat::train_with_crew(const Unit& unit, const Permit
   Crew& crew = project_->crew();
   const auto* const job = std::get_if<TrainJob>(&unit.job);
   if (job == nullptr || job->split.empty() || !bench_.device.gpu) return std::nullopt;
-  const auto posted = crew.post(device_name_, {unit.round, parts_of(*job), inputs_});
+  const auto posted = crew.post(device_name_, {unit.id, unit.round, parts_of(*job), inputs_});
   if (!posted) return std::nullopt;
   const std::shared_ptr<void> calling_off(nullptr, [&](void*) { crew.call_off(posted); });
   // Only work that moves may renew the lease.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/translation.h"
+#include "core/base/version.h"
 #include "core/net/retry.h"
 #include "core/protocol/refusal.h"
 #include "core/storage/stored_job.h"
@@ -91,6 +92,7 @@ void Seat::ask_for_unit(const Permit& permit, bool has_rivals) {
                        spare_gpu_memory(bench_.device)};
   if (bench_.device.gpu && !has_rivals) request.crew = project_->crew().speeds();
   if (!request.crew.empty()) request.tokens_per_second = std::reduce(request.crew.begin(), request.crew.end());
+  request.client = this_version();
   const Assignment assignment = client_.lease(workshop_.identity, request);
   if (assignment.unit) {
     units_.emplace_back(workshop_, *project_, bench_.device, assignment.signed_unit);

@@ -181,9 +181,7 @@ Situation Supervisor::shared_situation(PcWatcher& watcher) {
     situation.has_project = situation.has_project || workshop_.is_wanted(*project);
     situation.disk.used += project->disk_bytes();
   }
-  std::error_code unknown;
-  const std::filesystem::space_info space = std::filesystem::space(workshop_.home.folder(), unknown);
-  if (!unknown) situation.disk.free = static_cast<int64_t>(space.available);
+  situation.disk.free = free_bytes_at(workshop_.home.folder());
 
   const bool could_work = situation.has_project && preferences.pause != Pause::until_resumed;
   situation.pc = watcher.look({preferences.yield_to, could_work || workshop_.watched});

@@ -1,5 +1,6 @@
 #include "core/volunteer/volunteer.h"
 
+#include "core/protocol/client_version.h"
 #include "core/volunteer/news.h"
 #include "core/volunteer/supervisor.h"
 #include "core/volunteer/verdicts.h"
@@ -73,7 +74,9 @@ void Volunteer::set_watched(bool watched) {
 }
 
 ProjectStatus Volunteer::preview(const Invite& invite, const std::stop_token& stop) {
-  return ProjectClient(invite, parts_->workshop.transports, stop).status();
+  ProjectStatus status = ProjectClient(invite, parts_->workshop.transports, stop).status();
+  require_recent_client(status.oldest_client);
+  return status;
 }
 
 void Volunteer::join(const Invite& invite, bool donating, const std::string& name) {

@@ -1,4 +1,4 @@
-// Adds search, and a button that copies the link, to a page that can be read without them.
+// Adds search, and ways to copy the link and to open it in the app, to a page that can be read without them.
 "use strict";
 const element = id => document.getElementById(id);
 
@@ -52,6 +52,8 @@ function offerLink(steps) {
     element("ask")?.remove();
     steps.hidden = false;
   }
+  element("open").href = `lullwork:${element("link").textContent.replace(/^https:/, "")}`;
+  element("launch").hidden = false;
   const copy = element("copy");
   copy.hidden = !navigator.clipboard;
   copy.addEventListener("click", () => navigator.clipboard.writeText(element("link").textContent).then(

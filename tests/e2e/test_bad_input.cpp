@@ -30,10 +30,10 @@ class TestBadInput : public QObject {
  private slots:
   void every_command_has_help_with_an_example() {
     for (const std::string command :
-         {"check",  "init",     "serve",    "rehearse",   "status", "page",      "pause",    "resume",
-          "extend", "invite",   "invites",  "volunteers", "teams",  "ban",       "unban",    "referee",
-          "audits", "rollback", "backup",   "restore",    "export", "eval",      "generate", "tokenize",
-          "donate", "history",  "settings", "identity",   "gpus",   "rotate-key"}) {
+         {"check",    "init",    "serve",      "rehearse", "status",   "page",       "pause",   "resume",  "extend",
+          "invite",   "invites", "volunteers", "teams",    "ban",      "unban",      "referee", "audits",  "rollback",
+          "backup",   "restore", "export",     "eval",     "generate", "tokenize",   "donate",  "history", "settings",
+          "identity", "gpus",    "rotate-key", "merge",    "sweep",    "completions"}) {
       const Finished help = run_lullwork({command, "--help"});
       QCOMPARE(help.status, 0);
       VERIFY_CONTAINS(help.out.substr(help.out.find("Example:")), "lullwork " + command);

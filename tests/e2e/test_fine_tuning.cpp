@@ -1,4 +1,5 @@
 // From a pretrained model and conversations to a better model, by each method, through the command line.
+#include "core/jobs/model_weights.h"
 #include "core/models/model_export.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

@@ -21,11 +21,14 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -ffp-contract=off
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 
-set(parsers base/binary base/entropy base/error base/files base/json base/parallel base/posix/durable_files base/random
-            base/text crypto/ed25519 crypto/sha256 jobs/* protocol/* tensors/* tokenizer/*)
+set(parsers base/binary base/entropy base/environment base/error base/files base/json base/parallel base/posix/durable_files base/random
+            base/posix/user_secret base/text base/translation base/version crypto/ed25519 crypto/key_file
+            crypto/sha256 jobs/* protocol/* tensors/* tokenizer/*)
 list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${parsers})
 list(FILTER sources EXCLUDE REGEX "/learn_bpe.cpp$")
+include(${root}/cmake/version.cmake)
+lullwork_stamp_version()
 add_library(parsers STATIC ${sources})
 target_link_libraries(parsers PRIVATE OpenSSL::Crypto ${PCRE2_8_LIBRARY} utf8proc::utf8proc)
 

@@ -156,6 +156,10 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t card, char* uuid, unsigned length) {
   return reading(card, "uuid", [&](const Json& value, const Json&) { copy_text(value, uuid, length); });
 }
 
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t card, nvmlPciInfo_t* place) {
+  return reading(card, "pci_bus", [&](const Json& value, const Json&) { place->bus = value; });
+}
+
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t card, nvmlMemory_t* memory) {
   return reading(card, "memory_bytes", [&](const Json& value, const Json& whole) {
     memory->total = value;

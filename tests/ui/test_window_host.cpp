@@ -103,6 +103,7 @@ class TestWindowHost : public QObject {
     QCOMPARE(user.text("hosted_name"), "<b>Zoë's</b> tales");
     user.click("copy_link");
     const std::string link = QApplication::clipboard()->text().toStdString();
+    VERIFY_CONTAINS(link, "1. Install Lullwork");
     QCOMPARE(donate(owner, link).finish().status, 0);
     user.wait_for_text("hosted_state", "Finished");
     QCOMPARE(user.text("hosted_volunteers"), "1");

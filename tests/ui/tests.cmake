@@ -10,3 +10,8 @@ lullwork_test(ui/test_window_host.cpp window_driver)
 lullwork_test(ui/test_window_program.cpp window_driver)
 target_compile_definitions(test_window_program PRIVATE LUPDATE="$<TARGET_FILE:Qt6::lupdate>"
                                                        LRELEASE="$<TARGET_FILE:Qt6::lrelease>")
+
+# It uses Qt alone, so it can at least be compiled here.
+add_library(ui_for_windows OBJECT ../ui/windows/system_notification.cpp)
+lullwork_compile_options(ui_for_windows)
+target_link_libraries(ui_for_windows PRIVATE Qt6::Widgets)

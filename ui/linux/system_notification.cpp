@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-void show_system_notification(const QString& title, const QString& text) {
+void show_system_notification(QSystemTrayIcon& /*tray*/, const QString& title, const QString& text) {
   const QString service = "org.freedesktop.Notifications";
   QDBusMessage call = QDBusMessage::createMethodCall(service, "/org/freedesktop/Notifications", service, "Notify");
   constexpr uint replaces_none = 0;

@@ -62,16 +62,20 @@ pid_t spawn(const Command& command, int channel) {
 
 }  // namespace
 
+struct ChildProcess::Handles {
+  explicit Handles(int socket) : channel(socket) {}
+  Descriptor channel;
+};
+
 ChildProcess::ChildProcess(const Command& command) {
   // Unlike a pipe, a socket can be written to a dead child without raising SIGPIPE.
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     fail("Cannot start {}: {}.", command.program.string(), std::strerror(errno));
   }
-  Descriptor ours(ends[0]);
+  handles_ = std::make_shared<Handles>(ends[0]);
   const Descriptor theirs(ends[1]);
   id_ = spawn(command, theirs.get());
-  channel_ = ours.release();
 }
 
 ChildProcess::~ChildProcess() {
@@ -80,39 +84,30 @@ ChildProcess::~ChildProcess() {
     while (::waitpid(static_cast<pid_t>(id_), nullptr, 0) < 0 && errno == EINTR) {
     }
   }
-  ::close(static_cast<int>(channel_));
 }
 
 bool ChildProcess::write_line(std::string line) const {
   line += '\n';
   for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t sent = ::send(static_cast<int>(channel_), rest.data(), rest.size(), MSG_NOSIGNAL);
+    const ssize_t sent = ::send(handles_->channel.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return false;
     if (sent > 0) rest.remove_prefix(sent);
   }
   return true;
 }
 
-std::optional<std::string> ChildProcess::read_line(double timeout_seconds) {
-  const Stopwatch waited;
-  while (unread_.find('\n') == std::string::npos && !output_ended_) {
-    pollfd readable{.fd = static_cast<int>(channel_), .events = POLLIN};
-    const double left = std::max(0.0, timeout_seconds - waited.seconds());
-    const int ready = ::poll(&readable, 1, static_cast<int>(std::ceil(left * 1000)));
-    if (ready == 0) return std::nullopt;
-    if (ready < 0) continue;
-    std::array<char, 16384> buffer{};
-    const ssize_t received = ::read(readable.fd, buffer.data(), buffer.size());
-    if (received > 0) {
-      unread_.append(buffer.data(), received);
-    } else if (received == 0 || errno != EINTR) {
-      output_ended_ = true;
-    }
+bool ChildProcess::receive(double timeout_seconds) {
+  pollfd readable{.fd = handles_->channel.get(), .events = POLLIN};
+  const int ready = ::poll(&readable, 1, static_cast<int>(std::ceil(timeout_seconds * 1000)));
+  if (ready <= 0) return ready < 0;
+  std::array<char, 16384> buffer{};
+  const ssize_t received = ::read(readable.fd, buffer.data(), buffer.size());
+  if (received > 0) {
+    unread_.append(buffer.data(), received);
+  } else if (received == 0 || errno != EINTR) {
+    output_ended_ = true;
   }
-  if (unread_.empty()) return std::nullopt;
-  std::string line = unread_.substr(0, unread_.find('\n'));
-  unread_.erase(0, line.size() + 1);
-  return line;
+  return true;
 }
 
 void ChildProcess::ask_to_stop() const {

@@ -8,7 +8,6 @@
 
 #include "core/base/error.h"
 #include "core/base/posix/descriptor.h"
-#include "core/base/sync_folder.h"
 
 namespace lullwork {
 namespace {
@@ -16,11 +15,6 @@ namespace {
 [[noreturn]] void fail_to(std::string_view verb, const Path& path) {
   const char* const cause = std::strerror(errno);
   fail("Cannot {} {}: {}.", verb, path.string(), cause);
-}
-
-void sync_path(const Path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid() || ::fsync(file.get()) != 0) fail_to("sync", path);
 }
 
 Path folder_of(const Path& path) { return std::filesystem::absolute(path).parent_path(); }
@@ -47,12 +41,17 @@ void write_file_durably(const Path& path, std::string_view bytes, Readers reader
 }
 
 void move_durably(const Path& from, const Path& to) {
-  sync_path(from);
+  sync_file(from);
   if (::rename(from.c_str(), to.c_str()) != 0) fail_to("create", to);
   sync_folder_of(to);
 }
 
-void sync_folder_of(const Path& file) { sync_path(folder_of(file)); }
+void sync_file(const Path& file) {
+  const Descriptor opened(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!opened.valid() || ::fsync(opened.get()) != 0) fail_to("sync", file);
+}
+
+void sync_folder_of(const Path& file) { sync_file(folder_of(file)); }
 
 FolderLock::FolderLock(const Path& folder) {
   const Path path = folder / "lock";
@@ -60,7 +59,7 @@ FolderLock::FolderLock(const Path& folder) {
   if (!file.valid()) fail_to("write", path);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK) fail_to("lock", path);
-    fail("Another Lullwork process is using {}. Stop it, or choose another folder.", folder.string());
+    throw FolderInUse(folder);
   }
   handle_ = file.release();
 }

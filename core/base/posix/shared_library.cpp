@@ -2,15 +2,12 @@
 
 #include <dlfcn.h>
 
-#include "core/base/error.h"
-
 namespace lullwork {
 
-void* load_function(const Path& library, const char* name) {
-  void* const handle = ::dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  void* const function = handle == nullptr ? nullptr : ::dlsym(handle, name);
-  if (function == nullptr) fail("Cannot load {}: {}. Build or install Lullwork again.", library.string(), ::dlerror());
-  return function;
+SharedLibrary::SharedLibrary(const Path& library) : handle_(::dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+  if (!loaded()) problem_ = ::dlerror();
 }
+
+void* SharedLibrary::address_of(const char* name) const { return ::dlsym(handle_, name); }
 
 }  // namespace lullwork

@@ -74,6 +74,8 @@ std::string machine_id() {
   return id;
 }
 
+void prepare_standard_streams() {}
+
 bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 
 void lower_priority() {

@@ -54,7 +54,7 @@ std::string render_metrics(const ProjectStatus& status, const std::vector<Person
   out.add("folded_tokens_total", "Tokens that are in the model.", status.tokens);
   out.add("planned_tokens", "Tokens in the whole project.", status.target_tokens);
   out.add("credited_tokens_total", "Tokens that volunteers have earned.", status.credited_tokens);
-  out.add("pending_tokens", "Tokens in units that are out now.", pending);
+  out.add("pending_tokens", "Tokens in units that are out or wait for their verdict.", pending);
   out.add("volunteers", "Volunteers who have earned anything.", status.volunteers);
   out.add("working_volunteers", "Volunteers who hold a unit now.", working);
   out.describe("results_total", "Results that volunteers sent.");

@@ -9,6 +9,7 @@
 #include "core/coordinator/site/loss_chart.h"
 #include "core/coordinator/site/standings.h"
 #include "core/crypto/base64.h"
+#include "core/protocol/invite_message.h"
 
 namespace lullwork {
 namespace {
@@ -129,11 +130,17 @@ std::string joining(const PageFacts& facts) {
                   status.invite_only ? "This project is by invitation. " : "To join this project, you need its link. ");
   }
   if (status.state == "paused") html += "<p>The owner has paused the project. Work comes when it resumes.</p>";
-  html += formatted(R"(<div id="steps" data-link="{}"{}><p>Paste this link into Lullwork, which trains only while )"
-                    R"(your PC is idle.</p><div class="link"><code id="link">{}</code>)"
-                    R"(<button id="copy" type="button" aria-live="polite" hidden>Copy</button></div>)"
-                    R"(<p class="note">Without a window: <code>lullwork donate 'LINK'</code></p></div>)",
-                    facts.served ? escaped(facts.link) : "", open ? "" : " hidden", open ? escaped(facts.link) : "");
+  const std::string page = where_to_get_the_app(status.about);
+  const std::string app =
+      page.empty()
+          ? "Lullwork"
+          : formatted(R"(<a id="get" href="{}" rel="noreferrer">Install Lullwork</a>, an app that)", escaped(page));
+  html += formatted(
+      R"(<div id="steps" data-link="{}"{}><p>{} trains only while your PC is idle. )"
+      R"(Paste this link into it<span id="launch" hidden>, or <a id="open">open it there</a></span>.</p><div class="link"><code id="link">{}</code>)"
+      R"(<button id="copy" type="button" aria-live="polite" hidden>Copy</button></div>)"
+      R"(<p class="note">Without a window: <code>lullwork donate 'LINK'</code></p></div>)",
+      facts.served ? escaped(facts.link) : "", open ? "" : " hidden", app, open ? escaped(facts.link) : "");
   return card("join", "Join", html + costs(status.costs));
 }
 

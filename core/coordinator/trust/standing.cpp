@@ -88,7 +88,8 @@ void Auditor::shut_out(const std::string& volunteer, const Reputation& reputatio
   for (const int64_t task : tasks) {
     if (book_.find_audit(task)) {
       advance(task);
-    } else {
+    } else if (host_.has_inputs_of(lease_of(task).job)) {
+      // Without them, there is nothing to go back to.
       host_.tell_method(UnitLost{task});
     }
   }

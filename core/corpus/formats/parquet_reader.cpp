@@ -25,8 +25,10 @@ auto in_module(const Action& action) {
 }  // namespace
 
 void read_parquet(const Path& path, Collector& records, const std::function<void(int64_t bytes)>& on_progress) {
-  static const auto open = reinterpret_cast<decltype(&lullwork_open_parquet)>(
-      load_function(sibling_program(LULLWORK_PARQUET_MODULE), "lullwork_open_parquet"));
+  static const SharedLibrary library(sibling_program(LULLWORK_PARQUET_MODULE));
+  auto* const open = library.function<decltype(lullwork_open_parquet)>("lullwork_open_parquet");
+  if (open == nullptr)
+    fail("Cannot load {}: {}. Build or install Lullwork again.", LULLWORK_PARQUET_MODULE, library.problem());
   const std::unique_ptr<ParquetRows> file(in_module([&] { return open(path.string().c_str()); }));
 
   const std::vector<std::string> columns = usable_columns(file->columns());

@@ -142,8 +142,7 @@ void TokenStore::save() {
   for (File& file : files_) {
     if (file.bytes == file.saved_bytes) continue;
     if (!file.out.flush()) fail_to("write", file.path);
-    // A move that goes nowhere still syncs.
-    move_durably(file.path, file.path);
+    sync_file(file.path);
   }
   write_checkpoint();
 }

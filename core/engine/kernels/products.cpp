@@ -2,20 +2,26 @@
 
 #include <ATen/ops/addmm.h>
 
+#ifndef _MSC_VER
 namespace at::native {
 // libtorch exports it without a header. It is null in a version that does not.
 [[gnu::weak]] void mkldnn_matmul(const Tensor& left, const Tensor& right, const Tensor& sum, float kept, float scale);
 }  // namespace at::native
+#endif
 
 namespace lullwork {
 namespace {
 
 // libtorch leaves fp32 to MKL, which is half as fast as oneDNN on AMD's processors, but has less to set up.
-bool suits_onednn(const at::Tensor& left, const at::Tensor& right) {
+auto onednn_for([[maybe_unused]] const at::Tensor& left, [[maybe_unused]] const at::Tensor& right)
+    -> void (*)(const at::Tensor&, const at::Tensor&, const at::Tensor&, float, float) {
+#ifndef _MSC_VER
   constexpr int64_t fewest_multiplications = 4 << 20;
-  static const bool is_faster = __builtin_cpu_is("amd") && at::native::mkldnn_matmul != nullptr;
-  return is_faster && left.is_cpu() && left.scalar_type() == at::kFloat &&
-         left.numel() * right.size(-1) >= fewest_multiplications;
+  if (__builtin_cpu_is("amd") && left.is_cpu() && left.scalar_type() == at::kFloat &&
+      left.numel() * right.size(-1) >= fewest_multiplications)
+    return at::native::mkldnn_matmul;
+#endif
+  return nullptr;
 }
 
 }  // namespace
@@ -32,8 +38,8 @@ void add_product(KernelSet kernels, at::Tensor sum, const at::Tensor& left, cons
     } else {
       (kept == 1 ? sum : sum.mul_(kept)).add_(left.matmul(right), scale);
     }
-  } else if (own_choice && suits_onednn(left, right)) {
-    at::native::mkldnn_matmul(left, right, sum, static_cast<float>(kept), static_cast<float>(scale));
+  } else if (const auto onednn = onednn_for(left, right); own_choice && onednn != nullptr) {
+    onednn(left, right, sum, static_cast<float>(kept), static_cast<float>(scale));
   } else if (sum.dim() == 2) {
     sum.addmm_(left, right, kept, scale);
   } else {

@@ -14,6 +14,8 @@ struct Stretch {
   int64_t rows_per_step = 0;
   int64_t steps = 0;
   int64_t times_overdue = 0;
+  // A result for these rows has been doubted before.
+  bool redone = false;
 
   int64_t rows() const { return rows_per_step * steps; }
 };
@@ -39,12 +41,14 @@ struct Stream {
   HeldDeltas waiting;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first_row, rows_per_step, steps, times_overdue)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first_row, rows_per_step, steps, times_overdue, redone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flight, stretch, round, speed, deadline, newcomer, delta)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stream, next_row, returned, flights, waiting)
 
 // Units' rows are rounded, so a crowd's may fall a little short of a round.
 constexpr double full_buffer = 0.9;
+// More would all go into one step, and most of its tokens would be wasted.
+constexpr double most_waiting_rounds = 2;
 
 class AsyncTurn : public ChainTurn {
  public:
@@ -75,6 +79,10 @@ class AsyncTurn : public ChainTurn {
     }
     if (newcomers_are_full(wanted)) {
       decision_.reason = "Newcomers already hold their share of the work.";
+      return;
+    }
+    if (share_of_round(stream_.waiting) >= most_waiting_rounds) {
+      decision_.reason = "The project's server is still folding earlier results.";
       return;
     }
     if (!has_rows()) take_back_overdue();
@@ -186,7 +194,25 @@ class AsyncTurn : public ChainTurn {
   void close_round_if_ready() override {
     chain_.deltas.merge(stream_.waiting);
     const bool is_last = !has_rows() && chain_.deltas.size() == stream_.flights.size();
-    if (!chain_.deltas.empty() && (is_last || share_of_round(chain_.deltas) >= full_buffer)) fold();
+    if (chain_.deltas.empty() || (!is_last && share_of_round(chain_.deltas) < full_buffer)) return;
+    if (!redo_if_all_are_doubted()) fold();
+  }
+
+  // Only once, so that no check can stall the project.
+  bool redo_if_all_are_doubted() {
+    bool all_redone = true;
+    for (const auto& [unit, delta] : chain_.deltas) {
+      if (!delta.doubted) return false;
+      all_redone = all_redone && stream_.flights.at(unit).stretch.redone;
+    }
+    if (all_redone) return false;
+    chain_.searched = false;
+    while (!chain_.deltas.empty()) {
+      const int64_t unit = chain_.deltas.begin()->first;
+      stream_.flights.at(unit).stretch.redone = true;
+      lose(unit);
+    }
+    return true;
   }
 
   // A buffer that is not full takes a shorter step.

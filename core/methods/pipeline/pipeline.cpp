@@ -20,6 +20,7 @@ struct Hop {
   // When it became ready, or else when it is overdue.
   double time = 0;
   int64_t times_overdue = 0;
+  int64_t times_lost = 0;
   bool redone = false;
   // Once it is in: all of the result's hashes, by which another is told from it.
   NamedBlobs result;
@@ -32,11 +33,13 @@ struct Step {
   std::map<std::string, int64_t> served;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hop, unit, holder, time, times_overdue, redone, result)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hop, unit, holder, time, times_overdue, times_lost, redone, result)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Step, ways, served)
 
 // A hop then goes to anybody, since its stage's devices are online and do not take it.
 constexpr double patience_seconds = 30;
+// Then its input may be at fault, so the whole way is done again.
+constexpr int64_t most_losses = 4;
 constexpr size_t remembered_devices = 2048;
 
 class PipelineTurn : public ChainTurn {
@@ -161,7 +164,10 @@ class PipelineTurn : public ChainTurn {
 
   // All that followed from its result is done again too.
   void reopen(Way& way, int64_t at) {
-    const Hop again{.time = now_, .times_overdue = way[at].times_overdue, .redone = way[at].redone};
+    const Hop again{.time = now_,
+                    .times_overdue = way[at].times_overdue,
+                    .times_lost = way[at].times_lost,
+                    .redone = way[at].redone};
     cut_off(way, at);
     way.push_back(again);
   }
@@ -174,13 +180,14 @@ class PipelineTurn : public ChainTurn {
   }
 
   void lose(int64_t unit) override {
-    with_hop_of(unit, [&](Way& way, int64_t at) { reopen(way, at); });
+    with_hop_of(unit, [&](Way& way, int64_t at) { reopen(way, ++way[at].times_lost < most_losses ? at : 0); });
   }
 
   void take_result(const ResultArrived& result) override {
     with_hop_of(result.unit, [&](Way& way, int64_t at) {
       // No hop can be left out, so one that is doubted is done once more.
       if (result.doubted && !std::exchange(way[at].redone, true)) return reopen(way, at);
+      if (chain_.deltas.contains(result.unit)) chain_.deltas.at(result.unit).scale = result.scale;
       if (way[at].result == result.blobs) return;
       reopen(way, at);
       way[at].unit = result.unit;

@@ -11,7 +11,7 @@ namespace {
 // A part is halved this often at most, for a card that cannot train it whole.
 constexpr int64_t most_pieces = 8;
 
-// The lanes lie in one block for each part, so that every part is trained in every round.
+// The lanes lie in one block for each part, so that every part is handed out in every round.
 class SlicesTurn : public LaneTurn {
  public:
   using LaneTurn::LaneTurn;

@@ -1,13 +1,11 @@
 // A trained model's own tensors with any adapter merged in. They are made one at a time, to keep memory small.
 #pragma once
 
+#include "core/models/export_version.h"
 #include "core/models/model_export.h"
 #include "core/models/pretrained.h"
 
 namespace lullwork {
-
-// Of every format in this folder.
-constexpr int export_version = 1;
 
 class MergedWeights {
  public:

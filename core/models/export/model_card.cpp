@@ -130,6 +130,7 @@ std::string volunteer_table(const std::vector<Credit>& volunteers) {
 // Empty if nobody is in a team.
 std::string team_table(const std::vector<Credit>& volunteers) {
   struct Team {
+    std::string name;
     int64_t members = 0;
     int64_t tokens = 0;
   };
@@ -137,7 +138,7 @@ std::string team_table(const std::vector<Credit>& volunteers) {
   for (const Credit& credit : volunteers) {
     const std::string name = escaped(credit.team);
     if (name.empty()) continue;
-    Team& team = by_name[name];
+    Team& team = by_name.try_emplace(lower_case(name), Team{name}).first->second;
     ++team.members;
     team.tokens += credit.tokens;
   }
@@ -145,8 +146,8 @@ std::string team_table(const std::vector<Credit>& volunteers) {
   std::vector<std::pair<std::string, Team>> teams(by_name.begin(), by_name.end());
   std::ranges::stable_sort(teams, std::greater(), [](const auto& team) { return team.second.tokens; });
   std::string table = "| Team | Volunteers | Tokens |\n|---|--:|--:|";
-  for (const auto& [name, team] : teams) {
-    table += formatted("\n| {} | {} | {} |", name, with_commas(team.members), with_commas(team.tokens));
+  for (const auto& [key, team] : teams) {
+    table += formatted("\n| {} | {} | {} |", team.name, with_commas(team.members), with_commas(team.tokens));
   }
   return table;
 }

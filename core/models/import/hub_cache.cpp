@@ -6,6 +6,7 @@
 #include "core/base/clock.h"
 #include "core/base/durable_files.h"
 #include "core/base/json.h"
+#include "core/base/url_text.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_settings.h"
 #include "core/models/import/weight_checks.h"
@@ -72,8 +73,7 @@ std::optional<HubListing> cached_listing(const HubName& name) {
 std::unique_ptr<FolderLock> lock_if_free(const Path& folder) {
   try {
     return std::make_unique<FolderLock>(folder);
-  } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with("Another Lullwork process")) throw;
+  } catch (const FolderInUse&) {
     return nullptr;
   }
 }
@@ -227,7 +227,8 @@ std::optional<HubSource> CachedCommit::source(const std::vector<std::string>& fi
   for (const std::string& file : files) {
     const HubFile& facts = listing_.files.at(file);
     // A manifest carries only plain names.
-    if (facts.hash.empty() || percent_encoded(file) != file || file.find("..") != std::string::npos)
+    if (facts.hash.empty() || url_escaped(file) != file || file.find('~') != std::string::npos ||
+        file.find("..") != std::string::npos)
       return std::nullopt;
     source.files.push_back({file, {facts.hash, facts.bytes}});
   }

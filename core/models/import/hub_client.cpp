@@ -6,6 +6,7 @@
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/base/url_text.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_settings.h"
 #include "core/net/retry.h"
@@ -18,8 +19,8 @@ constexpr size_t max_listed_files = 200'000;
 constexpr size_t max_licence_bytes = 200;
 
 std::string file_url(const HubName& name, const std::string& file) {
-  return formatted("{}/{}/resolve/{}/{}", hub_endpoint(), name.repository, percent_encoded(name.revision),
-                   percent_encoded(file, "/"));
+  return formatted("{}/{}/resolve/{}/{}", hub_endpoint(), name.repository, url_escaped(name.revision),
+                   url_escaped(file, "/"));
 }
 
 // Zero for anything else.
@@ -70,8 +71,8 @@ HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop)
     : token_(std::move(token)), web_(std::move(route)), stop_(std::move(stop)) {}
 
 HubListing HubClient::list(const HubName& name, int attempts) {
-  const std::string url = formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository,
-                                    percent_encoded(name.revision));
+  const std::string url =
+      formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository, url_escaped(name.revision));
   const WebAnswer answer = ask({.url = url, .max_answer_bytes = 64 << 20, .patience_seconds = 20}, "", attempts);
   try {
     return read_listing(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());

@@ -20,7 +20,8 @@ bool is_name_part(std::string_view part) {
 }
 
 bool is_revision(std::string_view text) {
-  return !text.empty() && text.size() <= 80 && text.front() != '.' && text.find("..") == std::string_view::npos &&
+  return !text.empty() && text.size() <= 80 && text.front() != '.' && text.front() != '/' &&
+         text.find("..") == std::string_view::npos &&
          std::ranges::all_of(text, [](char letter) { return is_plain(letter) || letter == '/' || letter == '+'; });
 }
 
@@ -72,15 +73,6 @@ std::optional<HubName> parse_hub_name(std::string_view text) {
   if (is_page && (owner == "datasets" || owner == "spaces")) return std::nullopt;
   if (!is_name_part(owner) || !is_name_part(name) || !is_revision(parsed.revision)) return std::nullopt;
   return parsed;
-}
-
-std::string percent_encoded(std::string_view text, std::string_view keep) {
-  std::string encoded;
-  for (const char letter : text) {
-    const bool kept = is_plain(letter) || keep.find(letter) != std::string_view::npos;
-    encoded += kept ? std::string(1, letter) : formatted("%{:02X}", static_cast<uint8_t>(letter));
-  }
-  return encoded;
 }
 
 }  // namespace lullwork

@@ -15,7 +15,4 @@ struct HubName {
 
 std::optional<HubName> parse_hub_name(std::string_view text);
 
-// For one part of an address or of a path, unless `keep` holds a slash.
-std::string percent_encoded(std::string_view text, std::string_view keep = "");
-
 }  // namespace lullwork

@@ -1,8 +1,8 @@
 #include "core/models/import/hub_settings.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "core/base/environment.h"
 #include "core/base/error.h"
 
 namespace lullwork {
@@ -10,22 +10,13 @@ namespace {
 
 constexpr int64_t max_token_bytes = 8192;
 
-// The first of them that is set and not empty.
-std::string variable(std::initializer_list<const char*> names) {
-  for (const char* const name : names) {
-    const char* const value = std::getenv(name);
-    if (value != nullptr && !trimmed(value).empty()) return std::string(trimmed(value));
-  }
-  return {};
-}
-
 bool is_on(const std::string& value) {
   const std::string lower = lower_case(value);
   return lower == "1" || lower == "on" || lower == "yes" || lower == "true";
 }
 
 Path home_folder() {
-  std::string home = variable({"HOME", "USERPROFILE"});
+  std::string home = first_variable({"HOME", "USERPROFILE"});
   if (home.empty()) fail("HOME is not set, so there is no usual place for models. Name one in XDG_CACHE_HOME.");
   return home;
 }
@@ -36,26 +27,26 @@ Path path_or(const std::string& value, Path (*usual)()) {
 }
 
 Path cache_folder() {
-  return path_or(variable({"XDG_CACHE_HOME"}), [] { return home_folder() / ".cache"; });
+  return path_or(first_variable({"XDG_CACHE_HOME"}), [] { return home_folder() / ".cache"; });
 }
 
 Path hugging_face_home() {
-  return path_or(variable({"HF_HOME"}), [] { return cache_folder() / "huggingface"; });
+  return path_or(first_variable({"HF_HOME"}), [] { return cache_folder() / "huggingface"; });
 }
 
 }  // namespace
 
 std::string hub_endpoint() {
-  const std::string endpoint = variable({"HF_ENDPOINT"});
+  const std::string endpoint = first_variable({"HF_ENDPOINT"});
   return endpoint.empty() ? "https://huggingface.co" : std::string(trimmed(endpoint, "/"));
 }
 
 std::string hub_token() {
-  if (is_on(variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return {};
-  std::string token = variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
+  if (is_on(first_variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return {};
+  std::string token = first_variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
   std::string source = "HF_TOKEN";
   if (token.empty()) {
-    const Path file = path_or(variable({"HF_TOKEN_PATH"}), [] { return hugging_face_home() / "token"; });
+    const Path file = path_or(first_variable({"HF_TOKEN_PATH"}), [] { return hugging_face_home() / "token"; });
     if (size_or_zero(file) == 0) return {};
     token = trimmed(read_file(file), " \t\r\n\xEF\xBB\xBF");
     source = file.string();
@@ -68,10 +59,10 @@ std::string hub_token() {
   return token;
 }
 
-bool hub_is_offline() { return is_on(variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})); }
+bool hub_is_offline() { return is_on(first_variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})); }
 
 Path hugging_face_cache() {
-  return path_or(variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}), [] { return hugging_face_home() / "hub"; });
+  return path_or(first_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}), [] { return hugging_face_home() / "hub"; });
 }
 
 Path own_model_cache() { return cache_folder() / "lullwork" / "models"; }

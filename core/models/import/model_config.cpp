@@ -5,11 +5,11 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/models/export_version.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int export_version = 1;
 constexpr int64_t max_context = 131072;
 constexpr size_t max_layers = 256;
 
@@ -21,10 +21,6 @@ double number_or(const Json& config, const char* key, double usual) {
   return has_field(config, key) ? number_field(config, key, 0, 1e12) : usual;
 }
 
-bool flag_or(const Json& config, const char* key, bool usual) {
-  return has_field(config, key) ? bool_field(config, key) : usual;
-}
-
 std::string text_or(const Json& config, const char* key, const std::string& usual) {
   return has_field(config, key) ? printable(text_field(config, key)) : usual;
 }
@@ -32,7 +28,7 @@ std::string text_or(const Json& config, const char* key, const std::string& usua
 bool is_filled(const Json& config, const char* key) { return has_field(config, key) && !config.at(key).empty(); }
 
 void require_flag(const Json& config, const char* key, bool usual) {
-  if (flag_or(config, key, usual) != usual) fail("Its {} is {}, and Lullwork computes only {}.", key, !usual, usual);
+  if (flag_field(config, key, usual) != usual) fail("Its {} is {}, and Lullwork computes only {}.", key, !usual, usual);
 }
 
 // The two names mean one function.
@@ -88,7 +84,7 @@ ModelShape gpt2_shape(const Json& config) {
           .norm_epsilon = number_or(config, "layer_norm_epsilon", 1e-5),
           .architecture = Architecture::gpt2,
           .stated_positions = size("max_position_embeddings", "n_positions", 1024),
-          .tied_head = flag_or(config, "tie_word_embeddings", true)};
+          .tied_head = flag_field(config, "tie_word_embeddings", true)};
 }
 
 void read_heads(const Json& config, ModelShape& shape) {
@@ -137,7 +133,8 @@ void refuse_sliding_windows(const Json& config, const ModelShape& shape) {
   }
   // Most Qwen models state a window that no layer uses.
   const bool has_window = !config.contains("sliding_window") || has_field(config, "sliding_window");
-  if (shape.architecture == Architecture::llama || !has_window || !flag_or(config, "use_sliding_window", false)) return;
+  if (shape.architecture == Architecture::llama || !has_window || !flag_field(config, "use_sliding_window", false))
+    return;
   const int64_t full_layers = has_field(config, "max_window_layers") ? integer_field(config, "max_window_layers") : 28;
   if (full_layers < shape.layers) {
     fail("It attends through a sliding window (use_sliding_window), and Lullwork computes only full attention.");
@@ -155,10 +152,10 @@ ModelShape rotary_shape(const Json& config, Architecture architecture) {
                    .norm_epsilon = number_or(config, "rms_norm_eps", 1e-6),
                    .architecture = architecture,
                    .stated_positions = size_or(config, "max_position_embeddings", llama ? 2048 : 32768),
-                   .tied_head = flag_or(config, "tie_word_embeddings", false),
+                   .tied_head = flag_field(config, "tie_word_embeddings", false),
                    // The other architectures pay no heed to these keys.
-                   .attention_bias = architecture != Architecture::qwen2 && flag_or(config, "attention_bias", false),
-                   .feed_forward_bias = llama && flag_or(config, "mlp_bias", false)};
+                   .attention_bias = architecture != Architecture::qwen2 && flag_field(config, "attention_bias", false),
+                   .feed_forward_bias = llama && flag_field(config, "mlp_bias", false)};
   read_heads(config, shape);
   read_rope(config, shape);
   refuse_sliding_windows(config, shape);
@@ -175,7 +172,7 @@ ModelShape mixtral_shape(const Json& config) {
                    .norm_epsilon = number_or(config, "rms_norm_eps", 1e-5),
                    .architecture = Architecture::mixtral,
                    .stated_positions = size_or(config, "max_position_embeddings", max_context),
-                   .tied_head = flag_or(config, "tie_word_embeddings", false),
+                   .tied_head = flag_field(config, "tie_word_embeddings", false),
                    .mixture = {size_or(config, "num_local_experts", 8), size_or(config, "num_experts_per_tok", 2),
                                number_or(config, "router_aux_loss_coef", 0.001)}};
   read_heads(config, shape);

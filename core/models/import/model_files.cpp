@@ -58,7 +58,7 @@ std::string first_ending_in(const ModelFiles& files, std::initializer_list<std::
 
 bool stays_inside(const std::string& name) {
   const Path path(name);
-  return !name.empty() && path.is_relative() && printable(name) == name &&
+  return !name.empty() && !path.has_root_path() && printable(name) == name &&
          name.find_first_of("\\:") == std::string::npos && std::find(path.begin(), path.end(), "..") == path.end();
 }
 

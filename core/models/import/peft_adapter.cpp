@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/jobs/model_weights.h"
 #include "core/models/import/model_files.h"
 #include "core/tensors/safetensors.h"
 

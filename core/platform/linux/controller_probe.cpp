@@ -9,21 +9,11 @@
 #include "core/platform/linux/system_files.h"
 
 namespace lullwork {
-namespace {
-
-// A quarter of a stick's throw. It is measured from where the axis last stood, since triggers and worn sticks rest
-// off centre.
-constexpr int dead_zone = 8192;
-
-}  // namespace
 
 // The kernel tells every position on opening, and again when its queue has overflowed. Only a change is input.
 bool ControllerProbe::Controller::is_input(const js_event& event) {
-  const int kind = event.type & ~JS_EVENT_INIT;
-  int& position = positions.try_emplace({kind, event.number}, event.value).first->second;
-  if (std::abs(event.value - position) < (kind == JS_EVENT_AXIS ? dead_zone : 1)) return false;
-  position = event.value;
-  return true;
+  return (event.type & JS_EVENT_AXIS) != 0 ? positions.axis_at(event.number, event.value)
+                                           : positions.button_at(event.number, event.value);
 }
 
 bool ControllerProbe::drain(Controller& controller) {

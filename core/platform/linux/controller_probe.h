@@ -9,6 +9,7 @@
 #include "core/base/clock.h"
 #include "core/base/files.h"
 #include "core/base/posix/descriptor.h"
+#include "core/platform/controller_positions.h"
 
 namespace lullwork {
 
@@ -25,8 +26,7 @@ class ControllerProbe {
     bool is_input(const js_event& event);
 
     Descriptor device;
-    // By kind and number: where each axis and button stood when it last counted.
-    std::map<std::pair<int, int>, int> positions;
+    ControllerPositions positions;
   };
 
   // False once it is unplugged.

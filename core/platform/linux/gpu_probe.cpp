@@ -1,132 +1,16 @@
 #include "core/platform/linux/gpu_probe.h"
 
-#include <algorithm>
-#include <chrono>
-
 namespace lullwork {
-namespace {
-
-// A card takes a sample once a second at worst, so a shorter span would now and then hold none.
-constexpr std::chrono::milliseconds load_span{1200};
-
-bool means_gone(nvmlReturn_t result) {
-  return result == NVML_ERROR_GPU_IS_LOST || result == NVML_ERROR_DRIVER_NOT_LOADED ||
-         result == NVML_ERROR_UNINITIALIZED || result == NVML_ERROR_RESET_REQUIRED ||
-         result == NVML_ERROR_LIB_RM_VERSION_MISMATCH;
-}
-
-// Calls `fill(items, &count)` with as much room as it asks for. The items are empty unless it succeeds.
-template <class Item, class Fill>
-nvmlReturn_t read_list(std::vector<Item>& items, const Fill& fill) {
-  constexpr unsigned most_items = 1U << 16;
-  nvmlReturn_t result = NVML_ERROR_INSUFFICIENT_SIZE;
-  unsigned count = 0;
-  for (unsigned room = 128; result == NVML_ERROR_INSUFFICIENT_SIZE && room <= most_items;
-       room = 2 * std::max(room, std::min(count, most_items))) {
-    items.assign(room, Item{});
-    count = room;
-    result = fill(items.data(), &count);
-  }
-  items.resize(result == NVML_SUCCESS ? std::min<size_t>(count, items.size()) : 0);
-  return result;
-}
-
-template <class Function>
-void add_users(const Nvml& nvml, nvmlDevice_t card, Function list, bool draws, GpuUsers& users) {
-  std::vector<nvmlProcessInfo_t> processes;
-  read_list(processes, [&](nvmlProcessInfo_t* items, unsigned* count) { return nvml.call(list, card, count, items); });
-  for (const nvmlProcessInfo_t& process : processes) {
-    GpuUser& user = users[process.pid];
-    user.draws = user.draws || draws;
-    const auto bytes = static_cast<int64_t>(process.usedGpuMemory);
-    if (bytes != NVML_VALUE_NOT_AVAILABLE) user.memory_bytes = bytes;
-  }
-}
-
-// False if the driver does not tell loads apart.
-bool add_loads(const Nvml& nvml, nvmlDevice_t card, GpuUsers& users) {
-  // The driver stamps its samples with this same clock, so it does no harm if that is wrong.
-  const auto since = std::chrono::system_clock::now().time_since_epoch() - load_span;
-  const auto microseconds = static_cast<unsigned long long>(since / std::chrono::microseconds(1));
-  std::vector<nvmlProcessUtilizationSample_t> samples;
-  const nvmlReturn_t result = read_list(samples, [&](nvmlProcessUtilizationSample_t* items, unsigned* count) {
-    return nvml.call(NVML_FUNCTION(nvmlDeviceGetProcessUtilization), card, items, count, microseconds);
-  });
-  // A process that did nothing has no sample.
-  if (result != NVML_SUCCESS && result != NVML_ERROR_NOT_FOUND) return false;
-  for (auto& [id, user] : users) user.load_percent = 0;
-  for (const nvmlProcessUtilizationSample_t& sample : samples) {
-    // Samples outlive their process.
-    const auto user = users.find(sample.pid);
-    if (user == users.end() || sample.smUtil > 100) continue;
-    user->second.load_percent = std::max(user->second.load_percent.value_or(0), static_cast<int>(sample.smUtil));
-  }
-  return true;
-}
-
-std::optional<int> temperature(const Nvml& nvml, nvmlDevice_t card) {
-  nvmlTemperature_t reading{.version = nvmlTemperature_v1, .sensorType = NVML_TEMPERATURE_GPU};
-  if (nvml.call(NVML_FUNCTION(nvmlDeviceGetTemperatureV), card, &reading) == NVML_SUCCESS) return reading.temperature;
-  // Older drivers have only the function that the header marks as deprecated.
-  using Older = NvmlFunction<nvmlReturn_t(nvmlDevice_t, nvmlTemperatureSensors_t, unsigned*)>;
-  unsigned celsius = 0;
-  if (nvml.call(Older{"nvmlDeviceGetTemperature"}, card, NVML_TEMPERATURE_GPU, &celsius) != NVML_SUCCESS) return {};
-  return static_cast<int>(celsius);
-}
-
-}  // namespace
-
-std::optional<GpuReading> GpuProbe::read_card(const NvmlCard& card) {
-  const Nvml& nvml = *nvml_;
-  GpuReading reading;
-  nvmlUtilization_t load{};
-  const nvmlReturn_t result = nvml.call(NVML_FUNCTION(nvmlDeviceGetUtilizationRates), card.handle, &load);
-  if (means_gone(result)) return std::nullopt;
-  if (result == NVML_SUCCESS) reading.load_percent = static_cast<int>(load.gpu);
-  reading.celsius = temperature(nvml, card.handle);
-  unsigned milliwatts = 0;
-  if (nvml.call(NVML_FUNCTION(nvmlDeviceGetPowerUsage), card.handle, &milliwatts) == NVML_SUCCESS) {
-    reading.watts = milliwatts / 1000.0;
-  }
-  nvmlMemory_t memory{};
-  if (nvml.call(NVML_FUNCTION(nvmlDeviceGetMemoryInfo), card.handle, &memory) == NVML_SUCCESS) {
-    reading.free_memory_bytes = static_cast<int64_t>(memory.free);
-  }
-  // A failing driver often has no better word than "unknown error".
-  if (result == NVML_ERROR_UNKNOWN && !reading.celsius && !reading.free_memory_bytes) return std::nullopt;
-
-  GpuUsers users;
-  add_users(nvml, card.handle, NVML_FUNCTION(nvmlDeviceGetGraphicsRunningProcesses_v3), true, users);
-  add_users(nvml, card.handle, NVML_FUNCTION(nvmlDeviceGetComputeRunningProcesses_v3), false, users);
-  // From a container the driver may hide the host's processes, so the loads that it gives are not the whole story.
-  reading.knows_load_by_process = add_loads(nvml, card.handle, users) && !in_container_;
-  reading.others = strangers_.try_emplace(card.uuid, in_container_).first->second.among(users);
-  return reading;
-}
-
-void GpuProbe::start() {
-  // NVML looks for cards anew only after its last user has shut it down.
-  nvml_.reset();
-  nvml_ = std::make_unique<Nvml>();
-  cards_ = nvml_->cards();
-  expected_cards_ = std::max<size_t>(nvml_->card_count(), 1);
-  restarts_.tried();
-}
 
 GpuReadings GpuProbe::read() {
-  if (!nvml_ || (incomplete_ && restarts_.due())) start();
   GpuReadings readings;
-  for (const NvmlCard& card : cards_) {
-    if (auto reading = read_card(card)) readings[card.uuid] = std::move(*reading);
+  for (const CardReading& card : cards_.read()) {
+    GpuReading& reading = readings[card.uuid] = card.reading;
+    // From a container the driver may hide the host's processes, so the loads that it gives are not the whole story.
+    if (in_container_) reading.knows_load_by_process = false;
+    reading.others = strangers_.try_emplace(card.uuid, in_container_).first->second.among(card.users);
   }
-  incomplete_ = readings.size() < expected_cards_;
-  if (!incomplete_) restarts_.succeeded();
   return readings;
-}
-
-void GpuProbe::let_go() {
-  cards_.clear();
-  nvml_.reset();
 }
 
 }  // namespace lullwork

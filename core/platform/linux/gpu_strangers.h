@@ -4,12 +4,9 @@
 #include <set>
 
 #include "core/base/clock.h"
-#include "core/platform/pc_watcher.h"
+#include "core/platform/nvidia/card_probe.h"
 
 namespace lullwork {
-
-// By the process ids that the driver gives.
-using GpuUsers = std::map<int64_t, GpuUser>;
 
 class GpuStrangers {
  public:

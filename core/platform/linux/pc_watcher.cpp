@@ -66,7 +66,7 @@ class LinuxWatcher final : public PcWatcher {
 
     PcState state;
     state.on_battery = on_battery();
-    state.gpus = read_gpus(list.gpus && !state.on_battery);
+    state.gpus = gpus_.read(list.gpus && !state.on_battery);
     read_idleness(state);
     for (const GameSigns& signs : {game_mode_.answer(), processes_.answer(), full_screen_.answer()}) {
       state.games.insert(state.games.end(), signs.begin(), signs.end());
@@ -88,21 +88,6 @@ class LinuxWatcher final : public PcWatcher {
     if (const std::optional<bool> said = upower_.answer()) return *said;
     supplies_.ask();
     return supplies_.answer();
-  }
-
-  GpuReadings read_gpus(bool wanted) {
-    const bool was_wanted = std::exchange(gpus_wanted_, wanted);
-    if (wanted) {
-      gpus_.ask();
-      return gpus_.answer();
-    }
-    if (was_wanted) {
-      gpus_.ask([](GpuProbe& probe) {
-        probe.let_go();
-        return GpuReadings();
-      });
-    }
-    return {};
   }
 
   void read_idleness(PcState& state) {
@@ -127,9 +112,8 @@ class LinuxWatcher final : public PcWatcher {
   ProbeThread<Bus, std::optional<bool>> upower_;
   ProbeThread<PowerSupplies, bool> supplies_;
   ProbeThread<Bus, bool> network_;
-  ProbeThread<GpuProbe, GpuReadings> gpus_;
+  GpuWatch<GpuProbe> gpus_;
   ProbeThread<SleepInhibitor, bool> inhibitor_;
-  bool gpus_wanted_ = false;
   bool awake_ = false;
 };
 

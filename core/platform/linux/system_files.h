@@ -4,12 +4,12 @@
 #include <map>
 #include <vector>
 
+#include "core/base/environment.h"
 #include "core/base/files.h"
 
 namespace lullwork {
 
 // Each of these is empty where there is nothing to read.
-std::string environment_variable(const char* name);
 // The first 4 kB, in one read.
 std::string file_start(const std::string& path);
 // The same, with no space around it.

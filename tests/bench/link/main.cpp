@@ -6,6 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/base/this_process.h"
+#include "core/jobs/model_weights.h"
 #include "core/owner/administration.h"
 #include "core/owner/hosted_project.h"
 #include "core/owner/sized_settings.h"

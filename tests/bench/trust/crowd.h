@@ -3,6 +3,7 @@
 
 #include "core/owner/administration.h"
 #include "core/owner/project_folder.h"
+#include "core/owner/sized_settings.h"
 #include "tests/support/stranger.h"
 
 namespace lullwork {

@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "core/base/json.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 #include "core/volunteer/project_client.h"

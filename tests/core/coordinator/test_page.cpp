@@ -75,6 +75,7 @@ class TestPage : public QObject {
   TestProject project_{3,
                        {{"name", "</title><script>alert(3)</script>"},
                         {"owner", "<b>owner</b>"},
+                        {"app_url", "https://apps.example/?a&b"},
                         {"description", "\"><iframe src=x></iframe> " + std::string(300, 'x')}}};
   std::unique_ptr<Browser> browser_;
 
@@ -130,6 +131,9 @@ class TestPage : public QObject {
     QCOMPARE(browser.text_of("h1"), "</title><script>alert(3)</script>");
     VERIFY_CONTAINS(browser.text_of("#about"), "<b>owner</b>");
     QCOMPARE(browser.text_of("#link"), project_.invite().link());
+    const std::string for_app = browser.evaluate("document.getElementById('open').href");
+    QVERIFY(for_app.starts_with("lullwork:") && parse_invite(for_app) == project_.invite());
+    QCOMPARE(browser.evaluate("document.getElementById('get').href"), "https://apps.example/?a&b");
     for (const std::string& name : hostile_names()) {
       VERIFY_CONTAINS(browser.text_of("#volunteers"), formatted("{0}\n{0}", name));
       VERIFY_CONTAINS(browser.text_of("#teams"), name);

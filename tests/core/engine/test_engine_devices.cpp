@@ -4,6 +4,7 @@
 #include "core/engine/job_inputs.h"
 #include "core/engine/kernel_trials.h"
 #include "core/engine/self_test.h"
+#include "core/jobs/model_weights.h"
 #include "core/models/costs.h"
 #include "core/models/presets.h"
 #include "core/tensors/safetensors.h"

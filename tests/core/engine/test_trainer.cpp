@@ -1,5 +1,6 @@
 // The engine, through the real trainer process. tests/oracles compares its numbers with PyTorch.
 #include "core/base/this_process.h"
+#include "core/jobs/model_weights.h"
 #include "core/storage/stored_job.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/model_layout.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/safetensors.h"
 
 namespace lullwork {

@@ -2,6 +2,7 @@
 #include "core/base/binary.h"
 #include "core/base/json.h"
 #include "core/base/random.h"
+#include "core/jobs/model_weights.h"
 #include "core/models/export/model_card.h"
 #include "core/models/export/weight_files.h"
 #include "core/models/pretrained.h"

@@ -1,6 +1,7 @@
 // Which Hugging Face folders are read, as what, and which are refused.
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/jobs/model_weights.h"
 #include "core/models/import/model_config.h"
 #include "core/models/pretrained.h"
 #include "core/tensors/safetensors.h"

@@ -1,5 +1,6 @@
 // What a volunteer takes from a hub on loopback, and what from the project's server.
 #include "core/crypto/sha256.h"
+#include "core/jobs/model_weights.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
 #include "core/volunteer/workshop.h"

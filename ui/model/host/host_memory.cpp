@@ -27,7 +27,7 @@ const char* name_in(const Names& names, Kind value) {
 template <class Kind>
 Kind named_field(const Json& json, const char* key, const Names& names) {
   const std::string name = text_field(json, key);
-  const auto* const found = std::ranges::find(names, name);
+  const auto found = std::ranges::find(names, name);
   if (found == names.end()) fail("Its {} cannot be \"{}\".", key, printable(name));
   return static_cast<Kind>(found - names.begin());
 }

@@ -10,12 +10,10 @@ QString HostWording::cause(const QString& error) {
   const std::initializer_list<std::pair<const char*, QString>> advice = {
       {"Choose another address with --listen.", tr("Choose another port, or end the program that has this one.")},
       {"Make one with lullwork init.", tr("Choose the folder that holds that file.")},
-      {"Export it with lullwork export, and give that folder to --model.",
-       tr("Open it, export its model, and choose the exported folder.")},
+      {"with --model, or longer rows with --set model.context=N", tr("under Model")},
       {"with --chat-template NAME", tr("under Chat template")},
       {"Serve it first, or give --public-url.", tr("Start hosting it first.")},
       {"Serve the project again, or give --public-url.", tr("Stop hosting it, and start again.")},
-      {" Add --tokenizer for another.", {}},
       {"with --method qlora", tr("with the method QLoRA")},
       {"with --format hf or gguf", tr("as a Hugging Face folder or a GGUF file")},
       {"with --format hf", tr("as a Hugging Face folder")}};

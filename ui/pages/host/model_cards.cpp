@@ -24,10 +24,10 @@ ModelCards::ModelCards(HostModel& host) : host_(host) {
 
   const bool keeps_rounds = hosted.status.experts.empty() && hosted.status.method != "evolve";
   round_->setEnabled(keeps_rounds);
-  auto* const exporting =
-      new Card({heading(tr("Export"), keeps_rounds ? tr("Any round so far will do, even while the project trains.")
-                                                   : tr("The latest model, even while the project goes on.")),
-                new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
+  auto* const exporting = new Card(
+      {heading(tr("Export"), keeps_rounds ? tr("Any round that it keeps will do, even while the project trains.")
+                                          : tr("The latest model, even while the project goes on.")),
+       new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
   auto* const extending =
       new Card({heading(tr("Train it further"),
                         tr("No data is added, so the rows repeat. Near the end, the loss may rise for a while.")),

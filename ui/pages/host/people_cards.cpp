@@ -4,6 +4,7 @@
 #include <QDateTime>
 #include <QGuiApplication>
 
+#include "core/protocol/invite_message.h"
 #include "ui/widgets/dialogs.h"
 
 namespace lullwork {
@@ -75,8 +76,9 @@ InvitesCard::InvitesCard(VolunteerModel& model, HostModel& host) : host_(host) {
   connect(invite_only_, &QCheckBox::clicked, &host, &HostModel::set_invite_only);
   connect(make, &QPushButton::clicked, this, &InvitesCard::create);
   connect(copy, &QPushButton::clicked, this, [this, &model] {
-    QGuiApplication::clipboard()->setText(link_->text());
-    emit model.confirmed(tr("The invite link is on the clipboard."));
+    QGuiApplication::clipboard()->setText(
+        QString::fromStdString(invite_message(host_.view().status, link_->text().toStdString())));
+    emit model.confirmed(tr("The invite is on the clipboard, ready to send."));
   });
 }
 

@@ -5,6 +5,7 @@
 #include <QGuiApplication>
 #include <QUrl>
 
+#include "core/protocol/invite_message.h"
 #include "ui/model/host/host_wording.h"
 
 namespace lullwork {
@@ -40,8 +41,9 @@ ReachCard::ReachCard(VolunteerModel& model, HostModel& host) : model_(model), ho
   connect(page, &QPushButton::clicked, this,
           [this] { QDesktopServices::openUrl(QUrl(QString::fromStdString(host_.view().page))); });
   connect(copy, &QPushButton::clicked, this, [this] {
-    QGuiApplication::clipboard()->setText(link_->text());
-    emit model_.confirmed(tr("The invite link is on the clipboard."));
+    QGuiApplication::clipboard()->setText(
+        QString::fromStdString(invite_message(host_.view().status, link_->text().toStdString())));
+    emit model_.confirmed(tr("The invite is on the clipboard, ready to send."));
   });
   connect(donate_, &QPushButton::clicked, this, [this] {
     link_->setFocus();

@@ -3,6 +3,7 @@
 #include <QClipboard>
 #include <QGuiApplication>
 
+#include "core/protocol/invite_message.h"
 #include "ui/widgets/dialogs.h"
 
 namespace lullwork {
@@ -29,8 +30,9 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   connect(copy_, &QPushButton::clicked, this, [this] {
     const ProjectView* const project = model_.project(key_);
     if (project == nullptr) return;
-    QGuiApplication::clipboard()->setText(QString::fromStdString(project->joined.invite.link()));
-    emit model_.confirmed(tr("The invite link is on the clipboard."));
+    QGuiApplication::clipboard()->setText(
+        QString::fromStdString(invite_message({.name = project->joined.name}, project->joined.invite.link())));
+    emit model_.confirmed(tr("The invite is on the clipboard, ready to send."));
   });
 }
 

@@ -1,13 +1,14 @@
 // NVIDIA's management library, loaded at run time so that a PC without the driver can run the same program.
 #pragma once
 
-#include <dlfcn.h>
 #include <nvml.h>
 
 #include <array>
-#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/base/shared_library.h"
 
 namespace lullwork {
 
@@ -22,6 +23,7 @@ struct NvmlCard {
   int index = 0;
   nvmlDevice_t handle = nullptr;
   std::string uuid;
+  std::optional<unsigned> pci_bus;
 };
 
 class Nvml {
@@ -38,8 +40,8 @@ class Nvml {
 
   template <class Signature, class... Arguments>
   nvmlReturn_t call(NvmlFunction<Signature> function, Arguments... arguments) const {
-    if (!library_) return NVML_ERROR_LIBRARY_NOT_FOUND;
-    auto* const address = reinterpret_cast<Signature*>(dlsym(library_.get(), function.name));
+    if (!library_.loaded()) return NVML_ERROR_LIBRARY_NOT_FOUND;
+    auto* const address = library_.function<Signature>(function.name);
     return address == nullptr ? NVML_ERROR_FUNCTION_NOT_FOUND : address(arguments...);
   }
 
@@ -51,7 +53,7 @@ class Nvml {
   }
 
  private:
-  std::unique_ptr<void, int (*)(void*)> library_;
+  SharedLibrary library_;
   bool started_;
 };
 

@@ -1,10 +1,17 @@
-#include "core/platform/linux/nvml.h"
+#include "core/platform/nvidia/nvml.h"
 
 namespace lullwork {
+namespace {
 
-Nvml::Nvml()
-    : library_(dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_NODELETE), &dlclose),
-      started_(call(NVML_FUNCTION(nvmlInit_v2)) == NVML_SUCCESS) {}
+#ifdef _WIN32
+constexpr const char* library_name = "nvml.dll";
+#else
+constexpr const char* library_name = "libnvidia-ml.so.1";
+#endif
+
+}  // namespace
+
+Nvml::Nvml() : library_(library_name), started_(call(NVML_FUNCTION(nvmlInit_v2)) == NVML_SUCCESS) {}
 
 Nvml::~Nvml() {
   if (started_) call(NVML_FUNCTION(nvmlShutdown));
@@ -22,6 +29,8 @@ std::vector<NvmlCard> Nvml::cards() const {
     NvmlCard card{.index = static_cast<int>(index)};
     if (call(NVML_FUNCTION(nvmlDeviceGetHandleByIndex_v2), index, &card.handle) != NVML_SUCCESS) continue;
     card.uuid = text(NVML_FUNCTION(nvmlDeviceGetUUID), card.handle);
+    if (nvmlPciInfo_t place{}; call(NVML_FUNCTION(nvmlDeviceGetPciInfo_v3), card.handle, &place) == NVML_SUCCESS)
+      card.pci_bus = place.bus;
     // A trainer is given its card by UUID.
     if (!card.uuid.empty()) cards.push_back(std::move(card));
   }

@@ -1,12 +1,12 @@
 // Reads the proxy that was set by hand in KDE's or GNOME's settings.
 #include <algorithm>
 
+#include "core/base/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/url_text.h"
+#include "core/platform/desktop_proxy.h"
 #include "core/platform/linux/system_files.h"
-#include "core/platform/program_names.h"
-#include "core/platform/system_settings.h"
 
 namespace lullwork {
 namespace {
@@ -14,19 +14,6 @@ namespace {
 using Settings = std::map<std::string, std::string>;
 
 constexpr double gsettings_limit_seconds = 3;
-
-// Empty without a host. People type a scheme into the host's field too, and that one is kept.
-std::string proxy_url(std::string scheme, std::string_view host, std::string_view port, std::string_view login = "") {
-  host = trimmed(host, " /");
-  if (const size_t end = host.find("://"); end != std::string_view::npos) {
-    if (scheme == "http") scheme = host.substr(0, end);
-    host.remove_prefix(end + 3);
-  }
-  if (host.empty()) return "";
-  const bool bare_ipv6 = std::ranges::count(host, ':') > 1 && !host.starts_with('[');
-  const std::string address = bare_ipv6 ? formatted("[{}]", host) : std::string(host);
-  return formatted("{}://{}{}{}", scheme, login, address, port.empty() || port == "0" ? "" : formatted(":{}", port));
-}
 
 std::string kde_proxy() {
   constexpr std::string_view set_by_hand = "1";
@@ -84,11 +71,7 @@ std::string gnome_proxy() {
 
 }  // namespace
 
-std::string system_proxy() {
-  // libcurl reads these itself.
-  for (const char* const name : {"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}) {
-    if (!environment_variable(name).empty()) return "";
-  }
+std::string desktop_proxy() {
   try {
     const bool kde = environment_variable("XDG_CURRENT_DESKTOP").find("KDE") != std::string::npos;
     return kde ? kde_proxy() : gnome_proxy();

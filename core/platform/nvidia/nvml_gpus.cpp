@@ -1,6 +1,6 @@
 // Finds GPUs through NVML.
 #include "core/platform/gpus.h"
-#include "core/platform/linux/nvml.h"
+#include "core/platform/nvidia/nvml.h"
 
 namespace lullwork {
 namespace {

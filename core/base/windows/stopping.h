@@ -1,0 +1,21 @@
+// Windows has no signals. These stand in for the one that asks a process to end.
+#pragma once
+
+#include "core/base/text.h"
+#include "core/base/windows/win32.h"
+
+namespace lullwork {
+
+// The exit statuses that the same ends have elsewhere.
+constexpr UINT killed_status = 137;
+constexpr UINT terminated_status = 143;
+
+// A process that tidies up before it ends holds an event of this name.
+inline std::wstring stop_event_of(int64_t process) { return widened(formatted("Local\\lullwork-stop-{}", process)); }
+
+inline void ask_process_to_stop(HANDLE process) {
+  const Handle event(::OpenEventW(EVENT_MODIFY_STATE, FALSE, stop_event_of(::GetProcessId(process)).c_str()));
+  if (!event.valid() || ::SetEvent(event.get()) == FALSE) ::TerminateProcess(process, terminated_status);
+}
+
+}  // namespace lullwork

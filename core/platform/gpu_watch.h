@@ -1,0 +1,37 @@
+// Reads the GPUs on a thread of their own, and leaves their driver alone while they are not wanted.
+#pragma once
+
+#include "core/platform/pc_watcher.h"
+#include "core/platform/probe_thread.h"
+
+namespace lullwork {
+
+using GpuReadings = std::map<std::string, GpuReading>;
+
+template <class Probe>
+class GpuWatch {
+ public:
+  template <class... Arguments>
+  explicit GpuWatch(const Patience& patience, const Arguments&... arguments) : probe_(patience, arguments...) {}
+
+  GpuReadings read(bool wanted) {
+    const bool was_wanted = std::exchange(wanted_, wanted);
+    if (wanted) {
+      probe_.ask();
+      return probe_.answer();
+    }
+    if (was_wanted) {
+      probe_.ask([](Probe& probe) {
+        probe.let_go();
+        return GpuReadings();
+      });
+    }
+    return {};
+  }
+
+ private:
+  ProbeThread<Probe, GpuReadings> probe_;
+  bool wanted_ = false;
+};
+
+}  // namespace lullwork

@@ -1,0 +1,38 @@
+// Reads each GPU's load, heat, power, free memory and processes from a driver that may come and go.
+#pragma once
+
+#include "core/platform/back_off.h"
+#include "core/platform/nvidia/nvml.h"
+#include "core/platform/pc_watcher.h"
+
+namespace lullwork {
+
+// By the process ids that the driver gives.
+using GpuUsers = std::map<int64_t, GpuUser>;
+
+struct CardReading {
+  std::string uuid;
+  std::optional<unsigned> pci_bus;
+  // Without `others`: who among `users` is a stranger, only each system's own code can tell.
+  GpuReading reading;
+  GpuUsers users;
+};
+
+class CardProbe {
+ public:
+  std::vector<CardReading> read();
+  // Shuts NVML down until the next reading, since it keeps a card from sleeping.
+  void let_go();
+
+ private:
+  void start();
+
+  std::unique_ptr<Nvml> nvml_;
+  std::vector<NvmlCard> cards_;
+  size_t expected_cards_ = 0;
+  // While a card or the whole driver is missing, NVML is started afresh at longer and longer intervals.
+  bool incomplete_ = false;
+  BackOff restarts_;
+};
+
+}  // namespace lullwork

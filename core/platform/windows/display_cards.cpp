@@ -1,0 +1,69 @@
+#include "core/platform/windows/display_cards.h"
+
+#include <array>
+
+#include "core/base/windows/win32.h"
+#include "core/platform/card_makers.h"
+#include "core/platform/gpus.h"
+
+// After windows.h, which it needs.
+#include <setupapi.h>
+
+namespace lullwork {
+namespace {
+
+constexpr DEVPROPKEY luid_property{{0x60B193CB, 0x5276, 0x4D0F, {0x96, 0xFC, 0xF1, 0x73, 0xAB, 0xAD, 0x3E, 0xC6}}, 2};
+
+struct Device {
+  HDEVINFO list;
+  SP_DEVINFO_DATA data{.cbSize = sizeof data};
+
+  template <class Value>
+  std::optional<Value> property(DWORD which) {
+    Value value{};
+    const BOOL found = ::SetupDiGetDeviceRegistryPropertyW(list, &data, which, nullptr, reinterpret_cast<BYTE*>(&value),
+                                                           sizeof value, nullptr);
+    return found != FALSE ? std::optional(value) : std::nullopt;
+  }
+
+  // All of a list of texts, as one.
+  std::string texts(DWORD which) {
+    const auto buffer = property<std::array<wchar_t, 1024>>(which);
+    return buffer ? narrowed({buffer->data(), buffer->size()}) : "";
+  }
+
+  std::optional<uint64_t> luid() {
+    uint64_t value = 0;
+    DEVPROPTYPE type = 0;
+    const BOOL found = ::SetupDiGetDevicePropertyW(list, &data, &luid_property, &type, reinterpret_cast<BYTE*>(&value),
+                                                   sizeof value, nullptr, 0);
+    return found != FALSE ? std::optional(value) : std::nullopt;
+  }
+};
+
+}  // namespace
+
+std::vector<DisplayCard> display_cards() {
+  HDEVINFO list = ::SetupDiGetClassDevsW(nullptr, L"PCI", nullptr, DIGCF_ALLCLASSES | DIGCF_PRESENT);
+  if (list == INVALID_HANDLE_VALUE) return {};
+  const std::unique_ptr<void, decltype(&::SetupDiDestroyDeviceInfoList)> owned(list, &::SetupDiDestroyDeviceInfoList);
+  std::vector<DisplayCard> cards;
+  Device device{list};
+  for (DWORD index = 0; ::SetupDiEnumDeviceInfo(list, index, &device.data) != FALSE; ++index) {
+    // A card without a driver is in no class of Windows', and only in the bus's own.
+    const std::string ids = device.texts(SPDRP_HARDWAREID) + device.texts(SPDRP_COMPATIBLEIDS);
+    const size_t vendor = ids.find("VEN_");
+    const bool draws = ids.find("CC_03") != std::string::npos || device.texts(SPDRP_CLASS).starts_with("Display");
+    if (draws && vendor != std::string::npos)
+      cards.push_back({ids.substr(vendor + 4, 4), device.property<unsigned>(SPDRP_BUSNUMBER), device.luid()});
+  }
+  return cards;
+}
+
+std::vector<std::string> find_card_makers() {
+  std::set<std::string> vendors;
+  for (const DisplayCard& card : display_cards()) vendors.insert(card.vendor);
+  return makers_among(vendors);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,80 @@
+#include "core/platform/windows/game_probe.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/base/windows/registry.h"
+#include "core/platform/windows/processes.h"
+
+// After windows.h, which it needs.
+#include <shellapi.h>
+
+namespace lullwork {
+namespace {
+
+// The first draws the desktop itself.
+constexpr std::array covering_programs = {"explorer", "LockApp", "LogonUI"};
+
+// Steam leaves the number behind when it crashes, so Steam itself must run too.
+std::optional<GameSign> steam_game(const ProcessNames& processes) {
+  const DWORD app = RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam)"}.number("RunningAppID").value_or(0);
+  const auto is_steam = [](const auto& process) { return is_same_program("steam", process.second); };
+  if (app == 0 || std::ranges::none_of(processes, is_steam)) return std::nullopt;
+  const RegistryKey game{HKEY_CURRENT_USER, formatted(R"(Software\Valve\Steam\Apps\{})", app)};
+  return GameSign{GameSign::Kind::steam, printable(game.text("Name"))};
+}
+
+bool fills_its_screen(HWND window) {
+  MONITORINFO screen{.cbSize = sizeof screen};
+  RECT frame{};
+  RECT common{};
+  if (::GetWindowRect(window, &frame) == FALSE ||
+      ::GetMonitorInfoW(::MonitorFromWindow(window, MONITOR_DEFAULTTONULL), &screen) == FALSE)
+    return false;
+  // An ordinary window that is maximised covers a screen without a taskbar too.
+  const bool has_title = (::GetWindowLongW(window, GWL_STYLE) & WS_CAPTION) == WS_CAPTION;
+  ::IntersectRect(&common, &frame, &screen.rcMonitor);
+  return !has_title && ::EqualRect(&common, &screen.rcMonitor) != FALSE;
+}
+
+// "Busy" is left out: the unseen overlays of graphics drivers keep Windows in that state.
+bool shell_sees_full_screen() {
+  QUERY_USER_NOTIFICATION_STATE state{};
+  return SUCCEEDED(::SHQueryUserNotificationState(&state)) &&
+         (state == QUNS_RUNNING_D3D_FULL_SCREEN || state == QUNS_PRESENTATION_MODE);
+}
+
+// Only the window in front, since those overlays fill the screen too.
+std::optional<GameSign> full_screen_window(const ProcessNames& processes) {
+  HWND window = ::GetForegroundWindow();
+  if (!shell_sees_full_screen() && (window == nullptr || !fills_its_screen(window))) return std::nullopt;
+  DWORD id = 0;
+  ::GetWindowThreadProcessId(window, &id);
+  const std::string name = id != 0 && processes.contains(id) ? processes.at(id) : "";
+  const auto is_it = [&](const char* program) { return is_same_program(program, name); };
+  if (is_ours(id, name) || lower_case(name).ends_with(".scr") || std::ranges::any_of(covering_programs, is_it))
+    return std::nullopt;
+  return GameSign{GameSign::Kind::full_screen, name};
+}
+
+}  // namespace
+
+std::vector<GameSign> find_games(const std::vector<std::string>& listed) {
+  const ProcessNames processes = list_processes();
+  std::vector<GameSign> signs;
+  for (const std::optional<GameSign>& sign : {steam_game(processes), full_screen_window(processes)}) {
+    if (sign) signs.push_back(*sign);
+  }
+  std::set<std::string> seen;
+  for (const auto& process : processes) {
+    const auto is_it = [&](const std::string& typed) { return is_same_program(typed, process.second); };
+    if (std::ranges::any_of(listed, is_it) && !is_ours(process.first, process.second) &&
+        seen.insert(process.second).second)
+      signs.push_back({GameSign::Kind::listed, process.second});
+  }
+  return signs;
+}
+
+}  // namespace lullwork

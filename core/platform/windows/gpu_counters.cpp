@@ -1,0 +1,103 @@
+#include "core/platform/windows/gpu_counters.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <span>
+
+#include "core/base/text.h"
+#include "core/base/windows/win32.h"
+
+// After windows.h, which they need.
+#include <pdh.h>
+#include <pdhmsg.h>
+
+namespace lullwork {
+namespace {
+
+// Over a shorter span, one frame of the desktop would look like a game.
+constexpr double load_span_seconds = 0.5;
+
+// Such as "pid_4312_luid_0x00000000_0x0000C7A1_phys_0_eng_0_engtype_3D".
+struct Instance {
+  std::string name;
+  double value = 0;
+
+  std::string_view after(std::string_view mark) const {
+    const size_t at = name.find(mark);
+    return at == std::string::npos ? "" : std::string_view(name).substr(at + mark.size());
+  }
+  static uint64_t number_in(std::string_view text, int base) {
+    uint64_t number = 0;
+    std::from_chars(text.data(), text.data() + text.size(), number, base);
+    return number;
+  }
+  GpuUser& user_in(UsersByCard& all) const {
+    const std::string_view halves = after("luid_0x");
+    const uint64_t luid = (number_in(halves, 16) << 32) | number_in(halves.substr(halves.find('x') + 1), 16);
+    return all[luid][static_cast<int64_t>(number_in(after("pid_"), 10))];
+  }
+};
+
+std::optional<std::vector<Instance>> instances_of(PDH_HCOUNTER counter) {
+  DWORD size = 0;
+  DWORD count = 0;
+  if (::PdhGetFormattedCounterArrayW(counter, PDH_FMT_DOUBLE, &size, &count, nullptr) !=
+      static_cast<PDH_STATUS>(PDH_MORE_DATA))
+    return std::nullopt;
+  // The names lie behind the items.
+  std::vector<PDH_FMT_COUNTERVALUE_ITEM_W> room((size / sizeof(PDH_FMT_COUNTERVALUE_ITEM_W)) + 1);
+  if (::PdhGetFormattedCounterArrayW(counter, PDH_FMT_DOUBLE, &size, &count, room.data()) != ERROR_SUCCESS)
+    return std::nullopt;
+  std::vector<Instance> instances;
+  for (const PDH_FMT_COUNTERVALUE_ITEM_W& item : std::span(room).first(count)) {
+    // A process that is new has no load yet.
+    if (item.FmtValue.CStatus == PDH_CSTATUS_VALID_DATA || item.FmtValue.CStatus == PDH_CSTATUS_NEW_DATA)
+      instances.push_back({lower_case(narrowed(item.szName)), item.FmtValue.doubleValue});
+  }
+  return instances;
+}
+
+// A process's load is that of its busiest engine. Those that only decode video or copy do not compete with training.
+void add_load(const Instance& engine, UsersByCard& all) {
+  const std::string_view type = engine.after("engtype_");
+  const bool draws = type.ends_with("3d") || type.starts_with("graphics");
+  if (!draws && !type.starts_with("compute") && !type.starts_with("cuda")) return;
+  GpuUser& user = engine.user_in(all);
+  const auto percent = static_cast<int>(std::lround(std::clamp(engine.value, 0.0, 100.0)));
+  user.load_percent = std::max(user.load_percent.value_or(0), percent);
+  user.draws = user.draws || (draws && engine.value > 0);
+}
+
+}  // namespace
+
+GpuCounters::GpuCounters() {
+  const auto add = [&](const wchar_t* path, PDH_HCOUNTER& counter) {
+    if (::PdhAddEnglishCounterW(query_, path, 0, &counter) != ERROR_SUCCESS) counter = nullptr;
+  };
+  if (::PdhOpenQueryW(nullptr, 0, &query_) != ERROR_SUCCESS) return;
+  add(LR"(\GPU Engine(*)\Utilization Percentage)", loads_);
+  add(LR"(\GPU Process Memory(*)\Dedicated Usage)", memory_);
+}
+
+GpuCounters::~GpuCounters() {
+  if (query_ != nullptr) ::PdhCloseQuery(query_);
+}
+
+std::optional<UsersByCard> GpuCounters::read() {
+  if (loads_ == nullptr || (since_reading_ && since_reading_->seconds() < load_span_seconds)) return last_;
+  const bool is_first = !since_reading_;
+  since_reading_.emplace();
+  last_.reset();
+  const auto engines =
+      ::PdhCollectQueryData(query_) == ERROR_SUCCESS && !is_first ? instances_of(loads_) : std::nullopt;
+  if (!engines) return last_;
+  UsersByCard& all = last_.emplace();
+  for (const Instance& engine : *engines) add_load(engine, all);
+  if (const auto holdings = memory_ != nullptr ? instances_of(memory_) : std::nullopt) {
+    for (const Instance& held : *holdings) held.user_in(all).memory_bytes = std::llround(held.value);
+  }
+  return last_;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,58 @@
+#include "core/platform/windows/input_probe.h"
+
+#include "core/base/windows/win32.h"
+
+// After windows.h, which it needs.
+#include <xinput.h>
+
+namespace lullwork {
+namespace {
+
+// Asking after a controller that is not there is slow.
+constexpr double search_seconds = 3;
+
+bool is_input(const XINPUT_GAMEPAD& pad, ControllerPositions& positions) {
+  constexpr int trigger_scale = 256;
+  const std::array<int, 6> axes = {pad.sThumbLX,
+                                   pad.sThumbLY,
+                                   pad.sThumbRX,
+                                   pad.sThumbRY,
+                                   pad.bLeftTrigger * trigger_scale,
+                                   pad.bRightTrigger * trigger_scale};
+  // A short press may fall between two looks, so one that is held counts as well.
+  bool any = positions.button_at(0, pad.wButtons) || pad.wButtons != 0;
+  for (int axis = 0; axis < std::ssize(axes); ++axis) any = positions.axis_at(axis, axes.at(axis)) || any;
+  return any;
+}
+
+}  // namespace
+
+std::optional<double> seconds_since_key_or_mouse() {
+  DWORD session = 0;
+  LASTINPUTINFO last{.cbSize = sizeof last};
+  if (::ProcessIdToSessionId(::GetCurrentProcessId(), &session) == FALSE || session == 0 ||
+      ::GetLastInputInfo(&last) == FALSE)
+    return std::nullopt;
+  // The count starts again every 49 days, and a program that sends input may stamp it a little ahead.
+  const DWORD milliseconds = ::GetTickCount() - last.dwTime;
+  constexpr DWORD ahead = MAXDWORD - 60'000;
+  return milliseconds > ahead ? 0 : milliseconds / 1000.0;
+}
+
+std::optional<double> ControllerProbe::read() {
+  auto* const get_state = xinput_.function<decltype(XInputGetState)>("XInputGetState");
+  const bool searching = !since_search_ || since_search_->seconds() >= search_seconds;
+  if (searching) since_search_.emplace();
+  for (DWORD number = 0; get_state != nullptr && number < places_.size(); ++number) {
+    std::optional<ControllerPositions>& place = places_.at(number);
+    XINPUT_STATE state{};
+    if ((!place && !searching) || get_state(number, &state) != ERROR_SUCCESS) {
+      place.reset();
+    } else if (is_input(state.Gamepad, place ? *place : place.emplace())) {
+      since_input_.emplace();
+    }
+  }
+  return since_input_ ? std::optional(since_input_->seconds()) : std::nullopt;
+}
+
+}  // namespace lullwork

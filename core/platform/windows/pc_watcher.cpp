@@ -1,0 +1,53 @@
+// Puts every probe's question at once, and joins the answers that come in time.
+#include "core/platform/pc_watcher.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "core/platform/windows/game_probe.h"
+#include "core/platform/windows/gpu_probe.h"
+#include "core/platform/windows/input_probe.h"
+#include "core/platform/windows/power.h"
+
+namespace lullwork {
+namespace {
+
+// For a question that needs only a thread of its own.
+using Stateless = std::monostate;
+
+class WindowsWatcher final : public PcWatcher {
+ public:
+  PcState look(const WatchList& list) override {
+    controllers_.ask();
+    games_.ask([listed = list.programs](Stateless) { return find_games(listed); });
+    network_.ask([](Stateless) { return network_is_metered(); });
+
+    PcState state{.idle_seconds = seconds_since_key_or_mouse(), .on_battery = is_on_battery()};
+    state.gpus = gpus_.read(list.gpus && !state.on_battery);
+    if (state.idle_seconds) {
+      state.idle_source = "Windows";
+      state.idle_seconds = std::min(*state.idle_seconds, controllers_.answer().value_or(*state.idle_seconds));
+    }
+    state.games = games_.answer();
+    state.metered = network_.answer();
+    return state;
+  }
+
+  void keep_awake(bool wanted) override {
+    if (std::exchange(awake_, wanted) != wanted) sleep_.ask([wanted](Stateless) { return hold_off_sleep(wanted); });
+  }
+
+ private:
+  ProbeThread<ControllerProbe, std::optional<double>> controllers_{Patience()};
+  ProbeThread<Stateless, std::vector<GameSign>> games_{Patience()};
+  ProbeThread<Stateless, bool> network_{Patience()};
+  ProbeThread<Stateless, bool> sleep_{Patience()};
+  GpuWatch<GpuProbe> gpus_{Patience()};
+  bool awake_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<PcWatcher> watch_this_pc() { return std::make_unique<WindowsWatcher>(); }
+
+}  // namespace lullwork

@@ -1,0 +1,45 @@
+#include "core/platform/windows/power.h"
+
+#include <netlistmgr.h>
+#include <objbase.h>
+
+namespace lullwork {
+namespace {
+
+// Of the service that Settings itself asks. Not every compiler's libraries have them.
+constexpr GUID network_list{0xDCB00C01, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
+constexpr GUID cost_manager{0xDCB00008, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
+
+}  // namespace
+
+// A desktop PC without a battery may not know its mains either.
+bool is_on_battery(const SYSTEM_POWER_STATUS& status) { return status.ACLineStatus == AC_LINE_OFFLINE; }
+
+bool is_on_battery() {
+  SYSTEM_POWER_STATUS status{};
+  return ::GetSystemPowerStatus(&status) != FALSE && is_on_battery(status);
+}
+
+bool is_metered(DWORD cost) {
+  return (cost & (NLM_CONNECTION_COST_FIXED | NLM_CONNECTION_COST_VARIABLE | NLM_CONNECTION_COST_OVERDATALIMIT |
+                  NLM_CONNECTION_COST_ROAMING)) != 0;
+}
+
+bool network_is_metered() {
+  // Once for each thread, and for as long as it runs.
+  thread_local const HRESULT started = ::CoInitializeEx(nullptr, COINIT_MULTITHREADED);
+  INetworkCostManager* manager = nullptr;
+  if (FAILED(started) ||
+      FAILED(::CoCreateInstance(network_list, nullptr, CLSCTX_ALL, cost_manager, reinterpret_cast<void**>(&manager))))
+    return false;
+  DWORD cost = 0;
+  const HRESULT result = manager->GetCost(&cost, nullptr);
+  manager->Release();
+  return SUCCEEDED(result) && is_metered(cost);
+}
+
+bool hold_off_sleep(bool wanted) {
+  return ::SetThreadExecutionState(ES_CONTINUOUS | (wanted ? ES_SYSTEM_REQUIRED : 0)) != 0;
+}
+
+}  // namespace lullwork

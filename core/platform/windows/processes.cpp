@@ -1,0 +1,25 @@
+#include "core/platform/windows/processes.h"
+
+#include "core/base/text.h"
+#include "core/base/windows/win32.h"
+#include "core/platform/pc_watcher.h"
+
+// After windows.h, which it needs.
+#include <tlhelp32.h>
+
+namespace lullwork {
+
+ProcessNames list_processes() {
+  ProcessNames names;
+  const Handle list(::CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0));
+  PROCESSENTRY32W entry{.dwSize = sizeof entry};
+  for (BOOL more = ::Process32FirstW(list.get(), &entry); more != FALSE; more = ::Process32NextW(list.get(), &entry))
+    names[entry.th32ProcessID] = printable(narrowed(entry.szExeFile));
+  return names;
+}
+
+bool is_ours(int64_t id, const std::string& name) {
+  return id == int64_t{::GetCurrentProcessId()} || is_same_program("lullwork-trainer", name);
+}
+
+}  // namespace lullwork

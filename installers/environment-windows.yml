@@ -1,0 +1,29 @@
+# Builds Lullwork with MSVC. Keep in step with environment-cpu.yml. libtorch is added for each flavour, and libcurl is
+# built anew on OpenSSL: see docs/building.md.
+channels:
+  - conda-forge
+dependencies:
+  - qt6-main=6.10
+  - qwt=6.3
+  - libcurl=8.23
+  - libboost-headers=1.91
+  - openssl=3
+  - libsqlite=3
+  - nlohmann_json=3.12
+  - tomlplusplus=3.3
+  - libparquet=24
+  - libarrow=24=*cpu
+  - simdjson=4
+  - zstd=1.5
+  - zlib=1.3
+  - pcre2=10
+  - libutf8proc=2.11
+  - eigen=5
+  - cli11=2.7
+  - indicators=2.3
+  - cuda-version=13.2
+  - cuda-nvml-dev=13.2
+  - cmake=4
+  - ninja=1
+  - doctest=2.5
+  - nsis=3

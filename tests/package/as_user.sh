@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What check.sh has an ordinary user do in its clean system. The first argument names the step.
+set -euo pipefail
+trap 'echo "FAILED as the user: $BASH_COMMAND" >&2' ERR
+set -E
+
+folder="$HOME/My Games/Zoë 测试"
+
+# Prints the link of a new project, whose server is process server.pid.
+serve_new_project() {
+  rm -rf project link
+  lullwork init project --data /usr/share/common-licenses --model nano --tokens 100000 --volunteers 1 &>/dev/null
+  lullwork serve project --listen 127.0.0.1:0 >link 2>server.log &
+  echo $! >server.pid
+  until [[ -s link ]]; do sleep 0.1; done
+  cat link
+}
+
+home_facts() { lullwork identity && lullwork history --json; }
+
+host_and_donate() {
+  serve_new_project >/dev/null
+  lullwork donate "$(lullwork invite project 2>/dev/null)" --always 2>donate.log
+  kill "$(<server.pid)"
+  [[ $(lullwork status project --json) == *'"state":"finished"'* ]]
+  [[ $(lullwork history --json) == *'"outcome":"accepted"'* ]]
+  [[ $(lullwork generate project --prompt 'The ' --max-tokens 20) == The* ]]
+  # Only a reader that was loaded can say what is wrong with it.
+  printf 'PAR1\0\0\0\0\0\0\0\0PAR1' >broken.parquet
+  [[ $(lullwork check broken.parquet 2>&1 || true) == *[Tt]hrift* ]]
+  [[ -f $(lullwork --help | grep -o '/.*owners-guide.md') ]]
+  home_facts >home.before
+}
+
+open_invite() {
+  local link
+  link=$(serve_new_project)
+  xdg-open "lullwork${link#https}"
+}
+
+# The app has the link once it has connected to the project's port.
+wait_for_preview() {
+  local port
+  port=$(sed -E 's|.*:([0-9]+)/.*|\1|' link)
+  until grep -q "0100007F:[0-9A-F]* 0100007F:$(printf %04X "$port") " /proc/net/tcp; do sleep 0.1; done
+}
+
+quit() {
+  local app
+  app=$(grep -l -x lullwork-deskto /proc/[0-9]*/comm | cut -d/ -f3)
+  kill "$app" "$(<server.pid)"
+  while [[ -e /proc/$app/exe ]]; do sleep 0.1; done
+}
+
+check_units() {
+  [[ -z $(XDG_RUNTIME_DIR=$(mktemp -d) systemd-analyze --user verify "$1"/lullwork-{donate,serve@poems}.service 2>&1 | grep -i lullwork | tee /dev/stderr) ]]
+}
+
+compare_home() { [[ $(home_facts) == "$(<home.before)" ]]; }
+
+install_archive() {
+  tar -xf /package.tar.xz
+  mkdir -p "${folder%/*}"
+  mv lullwork "$folder"
+  "$folder/install"
+}
+
+remove_archive() {
+  "$folder/install" --remove
+  [[ -z $(find .local -iname '*lullwork*' -not -path '.local/share/lullwork*') ]]
+  [[ $("$folder/bin/lullwork" identity) == "$(head -n 1 home.before)" ]]
+}
+
+"$@"

@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# check.sh DEB ARCHIVE: installs both in a Debian that has nothing else, and uses them there as an ordinary user.
+# It needs root. LULLWORK_SCREENSHOTS names a folder for a picture of the window.
+set -euo pipefail
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+# Whatever is mounted or started ends with this script.
+if [[ $$ != 1 ]]; then
+  system=$(mktemp -d)
+  trap 'rm -rf --one-file-system "$system"' EXIT
+  unshare --mount --pid --fork --kill-child --mount-proc "$here/check.sh" "$1" "$2" "$system"
+  exit
+fi
+deb=$1 archive=$2 system=$3
+package=$(dpkg-deb --field "$deb" Package)
+
+fail() { echo "FAILED: $*" >&2 && exit 1; }
+as_root() { DEBIAN_FRONTEND=noninteractive LC_ALL=C.UTF-8 chroot "$system" "$@" >"$system/log" 2>&1 || fail "$*: $(<"$system/log")"; }
+as_user() {
+  timeout 300 chroot --userspec=1000:1000 "$system" env -i -C /home/gamer HOME=/home/gamer LANG=C.UTF-8 \
+    PATH=/home/gamer/.local/bin:/usr/bin DISPLAY="${display:-}" bash /as_user.sh "$@"
+}
+
+make_system() {
+  chmod 755 "$system"
+  debootstrap --variant=minbase bookworm "$system" >"$system/log" || fail "debootstrap: $(tail "$system/log")"
+  mount -t proc proc "$system/proc"
+  cp "$here/as_user.sh" "$system"
+  cp "$deb" "$system/package.deb"
+  cp "$archive" "$system/package.tar.xz"
+  chmod 644 "$system"/{as_user.sh,package.*}
+  as_root useradd --create-home --uid 1000 gamer
+}
+
+check_files() {
+  local report
+  ! grep -r -l -a -F -e "$(realpath "$here/../..")/" -e /.cache/lullwork/env/ "$system/usr/lib/lullwork" ||
+    fail "those files name the PC that built them."
+  desktop-file-validate "$system/usr/share/applications/lullwork.desktop"
+  # A build that knows no download page has no home page.
+  report=$(appstreamcli validate --no-net "$system"/usr/share/metainfo/*.xml || true)
+  [[ $report == *Validation* ]] && ! grep '^[EW]:' <<<"$report" | grep -v url-homepage-missing || fail "AppStream: $report"
+  grep -q 'GNU LESSER GENERAL PUBLIC' "$system/usr/share/doc/$package/THIRD-PARTY-NOTICES.txt" || fail "Qt's licence is missing."
+}
+
+# The X server runs outside, so the root still has none of its libraries.
+check_window() {
+  local window
+  as_user open_invite &
+  window=$(DISPLAY=$display timeout 60 xdotool search --sync --onlyvisible --class Lullwork | head -n 1) || fail "no window opened."
+  as_user wait_for_preview
+  [[ -z ${LULLWORK_SCREENSHOTS:-} ]] || { sleep 2 && DISPLAY=$display import -window "$window" "$LULLWORK_SCREENSHOTS/$1.png"; }
+  as_user quit
+  wait $! || true
+}
+
+# The same files under a higher version.
+make_later_package() {
+  mkdir "$system/later"
+  (cd "$system/later" && ar x ../package.deb && tar -xf control.tar.xz && sed -i 's/^Version: .*/&+1/' control &&
+    tar -cJf control.tar.xz ./control ./md5sums && ar rc ../later.deb debian-binary control.tar.xz data.tar.xz)
+}
+
+make_system
+echo "A server and a volunteer, with nothing but the C library"
+as_root dpkg --install /package.deb
+check_files
+as_user host_and_donate
+
+echo "The window, opened by a link"
+as_root apt-get update
+as_root apt-get install --yes --no-install-recommends fontconfig-config xkb-data libx11-data xdg-utils desktop-file-utils xz-utils systemd
+Xvfb -displayfd 3 -screen 0 1280x900x24 -nolisten tcp 3>"$system/display" &>/dev/null &
+until [[ -s $system/display ]]; do sleep 0.1; done
+display=:$(<"$system/display")
+check_window deb
+as_user check_units /usr/lib/systemd/user
+
+echo "Upgrading and removing"
+make_later_package
+as_root dpkg --install /later.deb
+as_user compare_home
+as_root dpkg --purge "$package"
+[[ -z $(find "$system/usr" -iname '*lullwork*') ]] || fail "removing it left files."
+
+echo "The archive, moved to a folder with spaces"
+as_user install_archive
+as_user compare_home
+as_user host_and_donate
+check_window archive
+as_user check_units .local/share/systemd/user
+as_user remove_archive
+echo "The packages work."

@@ -1,0 +1,66 @@
+#include "tests/stored/facts.h"
+
+#include "core/crypto/sha256.h"
+#include "core/tensors/delta_codec.h"
+#include "core/tensors/packed.h"
+#include "core/tensors/safetensors.h"
+#include "tests/support/programs.h"
+#include "ui/model/host/host_memory.h"
+
+namespace lullwork {
+namespace {
+
+Json asked(Words words) {
+  words.emplace_back("--json");
+  return run_lullwork(words).json();
+}
+
+Json loss_of(const Path& model, const Path& text, const Words& more = {}) {
+  Words words = {"eval", model, "--data", text, "--device", "cpu", "--threads", "1"};
+  words.insert(words.end(), more.begin(), more.end());
+  return asked(words).at("loss");
+}
+
+Json project_facts(const Path& project, const Path& text) {
+  Json status = asked({"status", project});
+  // Estimates, which a later version may make better.
+  status.erase("costs");
+  return {{"status", status}, {"volunteers", asked({"volunteers", project})}, {"loss", loss_of(project, text)}};
+}
+
+Json blob_facts(const Path& folder) {
+  const std::string delta = read_file(folder / "delta");
+  const std::string gradient = read_file(folder / "gradient");
+  const PackedTensors packed(gradient);
+  const TensorSet unpacked = make_all(packed.layout(), [&](const std::string& name) { return packed.tensor(name); });
+  return {{"delta", sha256(encode_safetensors(CodedDelta(delta).decoded()))},
+          {"gradient", sha256(encode_safetensors(unpacked))}};
+}
+
+}  // namespace
+
+Json facts_of(const Path& folder) {
+  const Path text = folder / "text.txt";
+  const Path average = folder / "projects/average";
+  const Path home = folder / "home";
+  const ScratchFolder scratch;
+  Json facts;
+  for (const Path& project : std::filesystem::directory_iterator(folder / "projects"))
+    facts["projects"][project.filename().string()] = project_facts(project, text);
+  for (const Path& model : std::filesystem::directory_iterator(folder / "exports"))
+    facts["exports"][model.filename().string()] = loss_of(model, text);
+  // Each follows its updates from the first weights, and checks the hash that they lead to.
+  for (const char* method : {"average", "es"})
+    facts["first_round"][method] = loss_of(folder / "projects" / method, text, {"--round", "1"});
+  facts["invites"] = asked({"invites", average});
+  facts["audits"] = asked({"audits", average});
+  asked({"restore", folder / "average.lullwork-backup", scratch.path() / "restored"});
+  facts["restored"] = project_facts(scratch.path() / "restored", text);
+  for (const char* command : {"history", "identity", "settings"}) facts[command] = asked({command, "--home", home});
+  const HostMemory hosting = read_host_memory(home / "hosting.json");
+  facts["hosting"] = {hosting.projects.at(0).port, hosting.serving, hosting.unfinished.value_or(ProjectForm()).name};
+  facts["blobs"] = blob_facts(folder);
+  return facts;
+}
+
+}  // namespace lullwork

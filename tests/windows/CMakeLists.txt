@@ -1,0 +1,60 @@
+# The code that is written for Windows, with its tests. It builds alone, as ./run wine has MinGW do, or within the whole.
+cmake_minimum_required(VERSION 3.25)
+project(LullworkOnWindows LANGUAGES CXX RC)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(../../cmake/version.cmake)
+include(../../cmake/compilers.cmake)
+
+if(MINGW)
+  # Searched last, since the Linux environments that have these libraries' headers have others too.
+  list(TRANSFORM LULLWORK_HEADERS PREPEND "SHELL:-idirafter \"")
+  list(TRANSFORM LULLWORK_HEADERS APPEND "\"")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${LULLWORK_HEADERS}>")
+  include_directories(SYSTEM older_compilers)
+  add_link_options(-static)
+else()
+  find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
+  include_directories(SYSTEM ${DOCTEST_INCLUDE_DIR} ${NVML_INCLUDE_DIR})
+endif()
+
+set(core ${LULLWORK_ROOT}/core)
+file(GLOB sources CONFIGURE_DEPENDS ${core}/base/*.cpp ${core}/*/windows/*.cpp ${core}/platform/nvidia/*.cpp)
+add_library(on_windows STATIC ${sources} ${core}/crypto/key_file.cpp ${core}/platform/program_names.cpp
+                              ${core}/platform/system_proxy.cpp)
+lullwork_compile_options(on_windows)
+lullwork_stamp_version()
+target_link_libraries(on_windows PUBLIC ${LULLWORK_BASE_WINDOWS_LIBRARIES} ${LULLWORK_PLATFORM_WINDOWS_LIBRARIES})
+
+add_executable(actor actor.cpp)
+file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
+add_executable(test_windows ${tests} fake_counters.cpp support.cpp)
+foreach(program actor test_windows)
+  lullwork_compile_options(${program})
+  lullwork_add_manifest(${program})
+  target_link_libraries(${program} PRIVATE on_windows)
+endforeach()
+
+# Hardware that is not here. A library that is loaded already is found by its name alone.
+add_library(nvml SHARED ../support/fake_nvml.cpp)
+add_library(xinput1_4 SHARED fake_xinput.cpp)
+foreach(library nvml xinput1_4)
+  lullwork_compile_options(${library})
+  set_target_properties(${library} PROPERTIES PREFIX "" WINDOWS_EXPORT_ALL_SYMBOLS ON
+                                              RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fakes)
+  add_dependencies(test_windows ${library} actor)
+endforeach()
+target_compile_definitions(nvml PRIVATE NVML_LIB_EXPORT)
+
+# All else that needs neither Qt nor libtorch, which can be compiled here and not linked.
+if(MINGW)
+  file(GLOB_RECURSE rest CONFIGURE_DEPENDS RELATIVE ${LULLWORK_ROOT} ${core}/*.cpp ${LULLWORK_ROOT}/app/cli/*.cpp)
+  list(FILTER rest EXCLUDE REGEX "/(posix|linux|windows|engine|base|parquet)/")
+  list(TRANSFORM rest PREPEND ${LULLWORK_ROOT}/)
+  add_library(portable_code OBJECT EXCLUDE_FROM_ALL ${rest})
+  lullwork_compile_options(portable_code)
+  target_compile_options(portable_code PRIVATE -fsyntax-only -w)
+  target_compile_definitions(portable_code PRIVATE LULLWORK_PARQUET_MODULE="lullwork-parquet.dll")
+endif()

@@ -1,0 +1,63 @@
+// Linked in the place of Windows' counters, which have nothing to say without a GPU.
+#include <array>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "tests/windows/support.h"
+
+// After windows.h, which they need.
+#include <pdh.h>
+#include <pdhmsg.h>
+
+namespace {
+
+using Instances = std::vector<std::pair<std::wstring, double>>;
+
+std::mutex changing;
+// The loads and then the memory: as the test has set them, and as they were last collected.
+std::array<Instances, 2> scripted;
+std::array<Instances, 2> collected;
+
+}  // namespace
+
+void lullwork::set_gpu_counters(const CounterValues& loads, const CounterValues& memory) {
+  const std::scoped_lock lock(changing);
+  scripted = {};
+  for (const auto& [name, value] : loads) scripted[0].emplace_back(widened(name), value);
+  for (const auto& [name, value] : memory) scripted[1].emplace_back(widened(name), value);
+}
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): Windows names these.
+PDH_STATUS WINAPI PdhOpenQueryW(LPCWSTR /*source*/, DWORD_PTR /*data*/, PDH_HQUERY* query) {
+  *query = &scripted;
+  return ERROR_SUCCESS;
+}
+
+PDH_STATUS WINAPI PdhCloseQuery(PDH_HQUERY /*query*/) { return ERROR_SUCCESS; }
+
+PDH_STATUS WINAPI PdhAddEnglishCounterW(PDH_HQUERY /*query*/, LPCWSTR path, DWORD_PTR /*data*/, PDH_HCOUNTER* counter) {
+  *counter = &collected.at(std::wstring_view(path).starts_with(L"\\GPU Engine(*)") ? 0 : 1);
+  return ERROR_SUCCESS;
+}
+
+PDH_STATUS WINAPI PdhCollectQueryData(PDH_HQUERY /*query*/) {
+  const std::scoped_lock lock(changing);
+  collected = scripted;
+  return ERROR_SUCCESS;
+}
+
+PDH_STATUS WINAPI PdhGetFormattedCounterArrayW(PDH_HCOUNTER counter, DWORD /*format*/, LPDWORD size, LPDWORD count,
+                                               PPDH_FMT_COUNTERVALUE_ITEM_W items) {
+  Instances& instances = *static_cast<Instances*>(counter);
+  if (instances.empty()) return static_cast<PDH_STATUS>(PDH_NO_DATA);
+  *count = static_cast<DWORD>(instances.size());
+  const auto needed = static_cast<DWORD>(*count * sizeof *items);
+  if (std::exchange(*size, needed) < needed) return static_cast<PDH_STATUS>(PDH_MORE_DATA);
+  for (auto& [name, value] : instances) {
+    *items = {name.data(), {PDH_CSTATUS_VALID_DATA, {}}};
+    (items++)->FmtValue.doubleValue = value;
+  }
+  return ERROR_SUCCESS;
+}
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

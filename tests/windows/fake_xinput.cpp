@@ -1,0 +1,20 @@
+// A controller in the second place, whose state the test sets.
+#include <windows.h>
+
+// After windows.h, which it needs.
+#include <xinput.h>
+
+extern "C" {
+
+XINPUT_STATE* fake_controller() {
+  static XINPUT_STATE state{};
+  return &state;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): Windows names it.
+DWORD WINAPI XInputGetState(DWORD place, XINPUT_STATE* state) {
+  if (place != 1) return ERROR_DEVICE_NOT_CONNECTED;
+  *state = *fake_controller();
+  return ERROR_SUCCESS;
+}
+}

@@ -1,0 +1,148 @@
+#include "core/base/clock.h"
+#include "core/base/shared_library.h"
+#include "core/base/this_process.h"
+#include "core/base/windows/registry.h"
+#include "core/platform/pc_memory.h"
+#include "core/platform/pc_watcher.h"
+#include "core/platform/system_settings.h"
+#include "core/platform/windows/game_probe.h"
+#include "core/platform/windows/power.h"
+#include "tests/windows/support.h"
+
+// After windows.h, which they need.
+#include <netlistmgr.h>
+#include <xinput.h>
+
+using namespace lullwork;
+
+namespace {
+
+constexpr const char* run_key = R"(Software\Microsoft\Windows\CurrentVersion\Run)";
+
+std::string games(GameSign::Kind kind, const std::vector<std::string>& listed = {}) {
+  std::string found;
+  for (const GameSign& sign : find_games(listed)) {
+    if (sign.kind == kind) (found += sign.program) += ';';
+  }
+  return found;
+}
+
+double idle_seconds(PcWatcher& pc) { return pc.look({.gpus = false}).idle_seconds.value_or(-1); }
+
+}  // namespace
+
+TEST_CASE("a key and a controller end idleness, and a stick's jitter does not") {
+  const SharedLibrary xinput(sibling_program("fakes/xinput1_4.dll"));
+  XINPUT_GAMEPAD& pad = xinput.function<XINPUT_STATE*()>("fake_controller")()->Gamepad;
+  pad.sThumbLX = 9000;
+  const std::unique_ptr<PcWatcher> pc = watch_this_pc();
+  const auto ends_idleness = [&](const std::function<void()>& input) {
+    REQUIRE(eventually([&] { return idle_seconds(*pc) > 1; }));
+    const double before = idle_seconds(*pc);
+    input();
+    for (int looks = 0; looks < 10; ++looks, sleep_for(0.02)) {
+      if (idle_seconds(*pc) < before) return true;
+    }
+    return false;
+  };
+  CHECK(ends_idleness([] {
+    for (const DWORD flags : {0, KEYEVENTF_KEYUP}) ::keybd_event(VK_SHIFT, 0, flags, 0);
+  }));
+  CHECK(!ends_idleness([&] { pad.sThumbLX = 11'000; }));
+  CHECK(ends_idleness([&] { pad.sThumbLX = -11'000; }));
+  CHECK(ends_idleness([&] { pad.bRightTrigger = 200; }));
+  CHECK(ends_idleness([&] { pad.wButtons = XINPUT_GAMEPAD_A; }));
+  CHECK(pc->look({.gpus = false}).idle_source == "Windows");
+  pad = {};
+}
+
+TEST_CASE("a window that fills the screen is a game, unless it has a title or locks the screen") {
+  const auto seen = [] { return games(GameSign::Kind::full_screen); };
+  {
+    const Actor game({"full-screen"}, "Jëu.exe");
+    CHECK(eventually([&] { return seen() == "Jëu.exe;"; }));
+  }
+  CHECK(eventually([&] { return seen().empty(); }));
+  for (const auto& [part, name] : {std::pair{"titled", "editor.exe"}, std::pair{"full-screen", "LockApp.exe"}}) {
+    Actor other({part}, name);
+    REQUIRE(eventually([&] {
+      DWORD in_front = 0;
+      ::GetWindowThreadProcessId(::GetForegroundWindow(), &in_front);
+      return other->id() == int64_t{in_front};
+    }));
+    CHECK(seen().empty());
+  }
+}
+
+TEST_CASE("Steam's game counts only while Steam runs") {
+  const ScratchRegistry registry;
+  registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 440);
+  RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam\Apps\440)"}.set_text("Name", "Zoë's Game");
+  CHECK(games(GameSign::Kind::steam).empty());
+  const Actor steam({"deaf"}, "Steam.exe");
+  CHECK(games(GameSign::Kind::steam) == "Zoë's Game;");
+  registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 0);
+  CHECK(games(GameSign::Kind::steam).empty());
+}
+
+TEST_CASE("a listed program is found once, as people type it, and a trainer never") {
+  const Actor first({"deaf"}, "Blender.exe");
+  const Actor second({"deaf"}, "Blender.exe");
+  const Actor trainer({"deaf"}, "lullwork-trainer.exe");
+  CHECK(games(GameSign::Kind::listed, {R"("C:\Apps\BLENDER.exe")", "lullwork-trainer", "blend", ""}) == "Blender.exe;");
+  const std::unique_ptr<PcWatcher> pc = watch_this_pc();
+  CHECK(eventually([&] { return pc->look({{"blender"}, false}).games.size() == 1; }));
+}
+
+TEST_CASE("only a PC that is known to be unplugged is on its battery") {
+  CHECK(is_on_battery({.ACLineStatus = AC_LINE_OFFLINE}));
+  CHECK(!is_on_battery({.ACLineStatus = AC_LINE_ONLINE}));
+  CHECK(!is_on_battery({.ACLineStatus = AC_LINE_UNKNOWN}));
+  CHECK(is_metered(NLM_CONNECTION_COST_FIXED));
+  CHECK(!is_metered(NLM_CONNECTION_COST_UNRESTRICTED | NLM_CONNECTION_COST_CONGESTED));
+  CHECK(!network_is_metered());
+  CHECK(pc_memory_bytes() > int64_t{1} << 30);
+}
+
+TEST_CASE("the PC is kept awake, and its screen is not") {
+  // Each call returns what the last one set.
+  REQUIRE(hold_off_sleep(true));
+  CHECK(::SetThreadExecutionState(ES_CONTINUOUS | ES_DISPLAY_REQUIRED) == (ES_CONTINUOUS | ES_SYSTEM_REQUIRED));
+  REQUIRE(hold_off_sleep(false));
+  CHECK(::SetThreadExecutionState(ES_CONTINUOUS) == ES_CONTINUOUS);
+}
+
+TEST_CASE("start at login follows Task Manager's switch too") {
+  const ScratchRegistry registry;
+  const Command command{R"(C:\Zoë 测试\lullwork-desktop.exe)", {"--hidden", "--home", R"(D:\my home\)"}};
+  CHECK(!starts_at_login());
+  start_at_login(command);
+  CHECK(starts_at_login());
+  CHECK(RegistryKey{HKEY_CURRENT_USER, run_key}.text("Lullwork") ==
+        R"("C:\Zoë 测试\lullwork-desktop.exe" "--hidden" "--home" "D:\my home\\")");
+  registry.set_number(R"(Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run)", "Lullwork", 3,
+                      REG_BINARY);
+  CHECK(!starts_at_login());
+  start_at_login(command);
+  CHECK(starts_at_login());
+  stop_starting_at_login();
+  stop_starting_at_login();
+  CHECK(!starts_at_login());
+  CHECK(contains(error_of([] { start_at_login({std::string(300, 'x')}); }), "too long"));
+}
+
+TEST_CASE("the proxy is the one for HTTPS, if it is switched on") {
+  const ScratchRegistry registry;
+  const RegistryKey settings{HKEY_CURRENT_USER, R"(Software\Microsoft\Windows\CurrentVersion\Internet Settings)"};
+  for (const char* name : {"https_proxy", "all_proxy"}) ::_putenv_s(name, "");
+  const auto proxy_for = [&](const char* text) {
+    settings.set_text("ProxyServer", text);
+    return system_proxy();
+  };
+  CHECK(proxy_for("proxy.example:8080").empty());
+  registry.set_number(settings.path, "ProxyEnable", 1);
+  CHECK(proxy_for("proxy.example:8080") == "http://proxy.example:8080");
+  CHECK(proxy_for("http=a.example:1; HTTPS=b.example:2;socks=c.example:3") == "http://b.example:2");
+  CHECK(proxy_for("ftp=a.example:1;socks=c.example:3") == "socks5h://c.example:3");
+  CHECK(proxy_for("http://[::1]:9") == "http://[::1]:9");
+}
