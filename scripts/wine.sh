@@ -16,10 +16,10 @@ configure_mingw() {
 with_wine() {
   local scratch status=0
   scratch=$(mktemp -d)
-  # Wine would otherwise offer to download .NET and a browser, and add menu entries to this desktop.
+  # Wine would otherwise offer to download .NET and a browser, add menu entries to this desktop, and wait in a debugger.
   # shellcheck disable=SC2016
-  env -u WAYLAND_DISPLAY WINEPREFIX="$scratch" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe=' \
-    LC_ALL=C.UTF-8 timeout 900 xvfb-run --auto-servernum bash -c \
+  env -u WAYLAND_DISPLAY WINEPREFIX="$scratch" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe=;xinput1_4=n' \
+    LC_ALL=C.UTF-8 timeout --foreground 600 xvfb-run --auto-servernum bash -c \
     'trap "wineserver --kill; wineserver --wait" EXIT; wineboot --init &>/dev/null; "$@"' wine "$@" || status=$?
   rm -rf "$scratch"
   return "$status"

@@ -69,11 +69,14 @@ std::vector<Line> Ledger::select_lines(std::string_view clause, const std::vecto
 }
 
 std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
+  // The chain goes out with every answer, so its list must stay far smaller than the snapshot that it saves.
+  constexpr int64_t snapshot_bytes_per_link = 30'000;
+  const int64_t links = std::clamp<int64_t>(line.head.bytes / snapshot_bytes_per_link, 16, 64);
   std::vector<ChainLink> chain;
   int64_t bytes = 0;
   for (const Row& row :
-       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT 64",
-                       {line.name})) {
+       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT ?",
+                       {line.name, links})) {
     bytes += row.integer(3);
     // A rollback can lead to a round whose updates have been deleted.
     if (!blobs_.is_published(row.text(2))) break;

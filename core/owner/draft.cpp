@@ -135,7 +135,8 @@ void Draft::settle() {
   if (is_trained()) {
     const WeightSource model = origin();
     settings = fine_tuning_settings(model.name, model.shape, facts, request.settings);
-    settings.model.separate_documents = model.preset.empty() || model.shape.separate_documents;
+    settings.model.separate_documents =
+        (model.preset.empty() && corpus.tokenizer.end_token()) || model.shape.separate_documents;
   } else {
     settings = preset_settings(request.model, learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
   }

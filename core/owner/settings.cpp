@@ -72,7 +72,6 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
         {"model.feed_forward", &model.feed_forward, 1, 1 << 17, fixed, "Width of the feed-forward part"},
         {"model.rope_base", &model.rope_base, 1, 1e12, fixed, "Of the rotary positions"},
         {"model.norm_epsilon", &model.norm_epsilon, 1e-12, 1, fixed, "Of RMSNorm"},
-        {"recipe.deviation", &settings.recipe.deviation, 1e-6, 1, fixed, "Of the first weights"},
     };
   }
   std::vector<Setting> all = {{"model.source", &settings.base_model, 1, 256, fixed, "The pretrained model"},
@@ -109,6 +108,8 @@ std::vector<Setting> recipe_settings(ProjectSettings& settings) {
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
       {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows in each measurement"}};
   std::erase_if(all, [&](const Setting& setting) { return !method_reads(settings, setting.key); });
+  if (settings.base_model.empty())
+    all.insert(all.begin(), {"recipe.deviation", &recipe.deviation, 1e-6, 1, fixed, "Of the first weights"});
   return all;
 }
 

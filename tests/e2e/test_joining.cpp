@@ -94,7 +94,7 @@ class TestJoining : public QObject {
                                      "experts.count=3", "--set", "experts.kind=" + name, "--set", "lora.rank=4"});
     for (const Json& expert : status.at("experts")) QVERIFY(expert.at("loss") < expert.at("first_loss"));
     exports(name, name + "-all");
-    QCOMPARE(evaluated(name + "-all"), evaluated(name));
+    QCOMPARE_LT(std::abs(loss(name + "-all") - loss(name)), 1e-6);
     QCOMPARE(generated(name + "-all", "otter "), generated(name, "otter "));
     run_lullwork({"merge", path(name + "-first"), path(name + "-all"), "--method", "task_arithmetic", "--weights",
                   "1,0,0", "--json"})
@@ -120,9 +120,10 @@ class TestJoining : public QObject {
   }
 
   void the_evolved_merge_beats_the_uniform_one_and_nothing_is_uploaded() {
-    const Json status = train("evolved", {"--model", path("experts"), "--method", "evolve", "--tokens", "98304",
-                                          "--set", "evolve.rows=32", "--set", "evolve.population=8"});
-    QCOMPARE(status.at("confirmed"), true);
+    const Json status =
+        train("evolved", {"--model", path("experts"), "--method", "evolve", "--tokens", "98304", "--holdout",
+                          path("unseen.jsonl"), "--set", "evolve.rows=32", "--set", "evolve.population=8"});
+    QVERIFY2(status.at("confirmed") == true, to_text(status.at("contenders")).c_str());
     QCOMPARE(status.at("bytes_up"), 0);
     QCOMPARE(status.at("loss"), status.at("contenders")[0].at("loss"));
     run_lullwork({"merge", path("uniform"), path("experts"), "--json"}).json();

@@ -17,7 +17,7 @@ from tests.support.routing import Router
 
 WEIGHTS, ROWS = "a" * 64, "b" * 64
 MIXTRAL = models.Small(
-    "mixtral", "smollm", {"num_local_experts": 4, "router_aux_loss_coef": 0.5}, torch.bfloat16, sharded=True
+    "mixtral", "smollm", {"num_local_experts": 4, "router_aux_loss_coef": 5.0}, torch.bfloat16, sharded=True
 )
 
 
@@ -115,14 +115,14 @@ class Mixture(Scratch):
             loss.backward()
             return np.concatenate([layer.mlp.gate.weight.grad.sign().flatten() for layer in model.model.layers])
 
-        self.assertLess((signs(0.5) == signs(0)).mean(), 0.9)
+        self.assertLess((signs(5) == signs(0)).mean(), 0.9)
         for options in ((), ("--micro-batch-tokens", "32", "--recompute")):
             self.run_job(job, 6, *options)
             delta = formats.read_delta((self.folder / "delta").read_bytes())
             found = np.concatenate(
                 [delta[f"model.layers.{layer}.block_sparse_moe.gate.weight"].ravel() for layer in (0, 1)]
             )
-            np.testing.assert_array_equal(np.sign(found), signs(0.5))
+            np.testing.assert_array_equal(np.sign(found), signs(5))
 
 
 class RoutedExperts(Scratch):

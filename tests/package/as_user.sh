@@ -53,7 +53,9 @@ quit() {
 }
 
 check_units() {
-  [[ -z $(XDG_RUNTIME_DIR=$(mktemp -d) systemd-analyze --user verify "$1"/lullwork-{donate,serve@poems}.service 2>&1 | grep -i lullwork | tee /dev/stderr) ]]
+  local complaints
+  complaints=$(XDG_RUNTIME_DIR=$(mktemp -d) systemd-analyze --user verify "$1"/lullwork-{donate,serve@poems}.service 2>&1)
+  [[ $complaints != *lullwork* ]] || { echo "$complaints" && false; }
 }
 
 compare_home() { [[ $(home_facts) == "$(<home.before)" ]]; }

@@ -25,6 +25,7 @@ make_system() {
   chmod 755 "$system"
   debootstrap --variant=minbase bookworm "$system" >"$system/log" || fail "debootstrap: $(tail "$system/log")"
   mount -t proc proc "$system/proc"
+  mount -t tmpfs memory "$system/dev/shm"
   cp "$here/as_user.sh" "$system"
   cp "$deb" "$system/package.deb"
   cp "$archive" "$system/package.tar.xz"

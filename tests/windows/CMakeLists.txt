@@ -35,6 +35,10 @@ foreach(program actor test_windows)
   lullwork_compile_options(${program})
   lullwork_add_manifest(${program})
   target_link_libraries(${program} PRIVATE on_windows)
+  if(MINGW)
+    target_sources(${program} PRIVATE older_compilers/narrow_paths.cpp)
+    target_link_options(${program} PRIVATE LINKER:--wrap=mbrtowc)
+  endif()
 endforeach()
 
 # Hardware that is not here. A library that is loaded already is found by its name alone.

@@ -85,8 +85,9 @@ TEST_CASE("the counters tell a game from a video and from our own trainer, card 
 TEST_CASE("Device Manager's cards have vendors, and different LUIDs") {
   std::set<uint64_t> luids;
   for (const DisplayCard& card : display_cards()) {
-    MESSAGE("vendor ", card.vendor, ", LUID ", card.luid.value_or(0));
     CHECK(card.vendor.size() == 4);
     if (card.luid) CHECK(luids.insert(*card.luid).second);
   }
+  // Wine has one of its own for the display.
+  if (SharedLibrary("ntdll.dll").function<void()>("wine_get_version") != nullptr) CHECK(luids.size() == 1);
 }

@@ -10,8 +10,10 @@ wine "$bin/test_windows.exe" "${@:2}"
 
 fail() { echo "The installer: $*" >&2 && exit 1; }
 install_version() {
-  makensis -V2 -WX "-DVERSION=$1" "-DFILES=$work/files" "-DOUT=$work/setup.exe" "$root/installers/windows/lullwork.nsi" || exit 1
-  wine "$work/setup.exe" /S
+  # Wine runs no 32-bit program without a second architecture.
+  makensis -V2 -WX "-XTarget amd64-unicode" "-DVERSION=$1" "-DFILES=$work/files" "-DOUT=$work/lullwork-setup.exe" \
+    "$root/installers/windows/lullwork.nsi" || exit 1
+  wine "$work/lullwork-setup.exe" /S
 }
 registry() { wine reg query "HKCU\\Software\\$1" /s 2>/dev/null; }
 
@@ -27,6 +29,8 @@ echo mine >"$local_data/Lullwork/identity.key"
 install_version 1.0.0
 [[ -f $installed/bin/dropped-later.exe ]] || fail "nothing was installed."
 [[ -n $(find "$WINEPREFIX/drive_c/users" -name Lullwork.lnk) ]] || fail "the Start menu has no entry."
+# Unlike Windows, Wine looks for handlers among the whole PC's alone.
+wine reg copy 'HKCU\Software\Classes\lullwork' 'HKLM\Software\Classes\lullwork' /s /f >/dev/null
 link="lullwork://127.0.0.1:7355/#key=$(printf 'a%.0s' {1..64})"
 ARGUMENTS_FILE=$(winepath -w "$work")\\arguments wine start /wait "$link"
 [[ $(<"$work/arguments") == "--"$'\n'"$link" ]] || fail "a link does not reach the app whole."

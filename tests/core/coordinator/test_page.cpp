@@ -202,6 +202,7 @@ class TestPage : public QObject {
   void a_flat_or_diverged_curve_still_draws() {
     PageFacts facts = halfway();
     facts.status.curve = {{0, 0, 3}, {1, 0, 3}, {2, 0, INFINITY}};
+    facts.status.diverged = true;
     open(facts);
     VERIFY_CONTAINS(browser_->text_of("#learning"), "diverged");
     QCOMPARE(browser_->evaluate("document.querySelector('polyline').points.length"), 2);

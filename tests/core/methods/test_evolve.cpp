@@ -77,7 +77,7 @@ class TestEvolve : public QObject {
       return sum;
     };
     Cma cma = fresh_cma(8);
-    for (uint64_t generation = 0; generation < 520; ++generation) {
+    for (uint64_t generation = 0; generation < 700; ++generation) {
       std::vector<Genes> candidates = draw_candidates(cma, usual_population(8), generation);
       std::ranges::sort(candidates, {}, height);
       learn_from(cma, candidates);

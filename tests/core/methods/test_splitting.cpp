@@ -120,28 +120,32 @@ class TestSplitting : public QObject {
       Project project("async", plan);
       Random random(seed);
       std::map<std::string, int64_t> held;
-      std::map<std::string, int64_t> round_of = {{plan.first_weights, 0}};
       for (int turn = 0; !project.progress.finished; ++turn) {
         QCOMPARE_LT(turn, 5000);
         const std::string device = std::to_string(random.below(4) * random.below(2));
         if (const int64_t unit = held[device]; unit != 0)
           random.below(8) == 0 ? project.tell(UnitLost{unit}) : project.deliver(unit, random.below(8) == 0);
         if (!project.jobs.empty() && random.below(4) > 0) project.run_jobs();
-        round_of[project.heads.at("main")] = project.progress.round;
         const Decision answer = project.ask(device);
         held[device] = answer.offer ? project.last_unit : 0;
         QVERIFY2(answer.offer || answer.reason.find("last rows") != std::string::npos ||
-                     project.progress.tokens == plan.tokens,
+                     project.progress.tokens == plan.tokens ||
+                     (answer.reason.find("folding") != std::string::npos && !project.jobs.empty()),
                  answer.reason.c_str());
         if (answer.offer) QCOMPARE(project.job<TrainJob>(project.last_unit).model.weights, project.heads.at("main"));
       }
+      const auto round_of = [&](std::string head) {
+        int64_t round = 0;
+        for (; head != plan.first_weights; ++round) head = std::get<FoldJob>(project.makers.at(head)).weights;
+        return round;
+      };
       std::set<int64_t> rows;
       for (std::string head = project.heads.at("main"); head != plan.first_weights;) {
         const auto& fold = std::get<FoldJob>(project.makers.at(head));
         head = fold.weights;
         for (const WeightedDelta& delta : fold.deltas) {
           const auto& job = project.job<TrainJob>(Project::unit_of(delta.blob));
-          QCOMPARE_LE(round_of.at(head) - round_of.at(job.model.weights), 2);
+          QCOMPARE_LE(round_of(head) - round_of(job.model.weights), 2);
           for (int64_t row = 0; row < job.rows.at(0).count; ++row) QVERIFY(rows.insert(job.rows[0].first + row).second);
         }
       }

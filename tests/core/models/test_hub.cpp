@@ -242,7 +242,7 @@ class TestHub : public QObject {
     qputenv("HF_ENDPOINT", "https://hub.invalid");
     HubClient refused("", {"http://me:wrong@" + proxy.address()}, {});
     const std::string message = error_of([&] { refused.list({MockHub::model}, 1); });
-    VERIFY_CONTAINS(message, "407");
+    VERIFY_CONTAINS(message, "another user name or password");
     QVERIFY(message.find("wrong") == std::string::npos);
   }
 };

@@ -1,6 +1,7 @@
 // Backups of real projects, taken while they train, and what becomes of the volunteers after a restore.
 #include <future>
 
+#include "core/methods/chain/state.h"
 #include "core/owner/administration.h"
 #include "core/owner/backup.h"
 #include "core/owner/backup_file.h"
@@ -30,16 +31,13 @@ bool is_private(const Path& file) {
 // Of the blobs that the ledger and the method's state name.
 int missing_blobs(const Path& folder) {
   const Ledger ledger(ProjectFolder(folder).ledger_file());
-  const Json state = Json::parse(ledger.project().method_state);
+  ChainState chain = decode_chain(ledger.project().method_state).chain;
   std::vector<std::string> hashes;
-  Json points = state["kept"];
-  points.push_back(state["head"]);
-  for (const Json& point : points) {
-    for (const char* key : {"weights", "momentum", "residual"}) {
-      if (!point.at(key).is_null()) hashes.push_back(point[key]);
-    }
+  chain.kept.push_back(chain.head);
+  for (const RestorePoint& point : chain.kept) {
+    for (const auto& [name, hash] : point.blobs) hashes.push_back(hash);
   }
-  for (const Json& delta : state["deltas"]) hashes.push_back(delta[1]["blob"]);
+  for (const auto& [unit, delta] : chain.deltas) hashes.push_back(delta.blob);
   for (const ChainLink& link : ledger.updates("main")) hashes.push_back(link.update.hash);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder);
   return static_cast<int>(std::ranges::count_if(hashes, [&](const std::string& hash) { return !blobs.has(hash); }));

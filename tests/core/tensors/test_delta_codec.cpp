@@ -173,7 +173,12 @@ class TestDeltaCodec : public QObject {
     TensorSet weights = set(0);
     weights["b"] = normal_tensor({9}, 1, 2);
     const std::string snapshot = encode_safetensors(weights);
-    const std::string momentum = encode_safetensors(set(4));
+    // No delta has "b", so all that belongs to it stays as it is.
+    const auto with_b = [](TensorSet others, const Tensor& b) {
+      others["b"] = b;
+      return encode_safetensors(others);
+    };
+    const std::string momentum = with_b(set(4), weights["b"]);
     const std::string first = encode_delta(set(6));
     const std::string second = encode_delta(set(8));
     TensorSet mean = zeros(layout_of(set(0)));
@@ -193,8 +198,8 @@ class TestDeltaCodec : public QObject {
                             0.8F,     0.6F};
     QVERIFY(fold(inputs, 3, write, [](int64_t) {}) == update);
     QVERIFY(blobs.at("weights") == apply_update(snapshot, update));
-    QVERIFY(blobs.at("momentum") == encode_safetensors(state.momentum));
-    QVERIFY(blobs.at("residual") == encode_safetensors(state.residual));
+    QVERIFY(blobs.at("momentum") == with_b(state.momentum, weights["b"]));
+    QVERIFY(blobs.at("residual") == with_b(state.residual, {{9}, std::vector<float>(9)}));
   }
 
   void bad_deltas_are_refused_by_name() {

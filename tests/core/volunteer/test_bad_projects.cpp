@@ -80,10 +80,10 @@ class TestBadProjects : public QObject {
  private slots:
   void a_manifests_blobs_must_fit_its_model() {
     BadProject bad;
-    const Json link = {{"from", blob_of(1)["hash"]}, {"to", blob_of(1)["hash"]}, {"update", blob_of(10'000)}};
+    const Json link = {{"from", blob_of(1)["hash"]}, {"to", blob_of(1)["hash"]}, {"update", blob_of(40'000)}};
     QCOMPARE(bad.error_with("manifest", [](Json&) {}), "(no error)");
     VERIFY_CONTAINS(bad.error_with("manifest", setting("/lines/0/head/bytes", 100'000)), "snapshot has 100,000 bytes");
-    VERIFY_CONTAINS(bad.error_with("manifest", setting("/lines/0/chain/0", link)), "update has 10,000 bytes");
+    VERIFY_CONTAINS(bad.error_with("manifest", setting("/lines/0/chain/0", link)), "update has 40,000 bytes");
     VERIFY_CONTAINS(bad.error_with("manifest", setting("/lines/0/base/0", blob_of(2'000'000))), "base has 2,000,000");
   }
 

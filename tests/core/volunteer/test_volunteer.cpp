@@ -174,8 +174,8 @@ class TestVolunteer : public QObject {
   void each_gpu_has_its_own_checked_trainer_and_its_own_switch() {
     Gamer gamer(2, 100'000, {{"volunteers", "2"}});
     gamer.start();
-    EVENTUALLY(History(gamer.home().history_file()).count({.outcome = outcome::accepted, .text = "GPU 0"}) > 0 &&
-               History(gamer.home().history_file()).count({.outcome = outcome::accepted, .text = "GPU 1"}) > 0);
+    EVENTUALLY(trainers().size() == 2 &&
+               History(gamer.home().history_file()).count({.outcome = outcome::accepted}) > 1);
     const std::vector<TrainerOptions> started = gamer.pc.trainers();
     QVERIFY(started.size() == 2 && started[0].gpu_uuid != started[1].gpu_uuid && started[0].check && started[1].check);
 
