@@ -24,8 +24,8 @@ record_field() { sed -n -E "s/^ {1,4}\"$2\": \"(.*)\",?\r?\$/\1/p" "$1" | head -
 
 # records_of ENVIRONMENT: prints the record of each package that is compiled in, or owns a file on standard input.
 records_of() {
-  local name
-  xargs -r -d '\n' realpath --relative-to="$1" | sed 's/.*/"&"/' | grep -l -i -F -f - "$1"/conda-meta/*.json
+  local name records=("$1"/conda-meta/*.json)
+  xargs -r -d '\n' realpath --relative-to="$1" | sed 's/.*/"&"/' | grep -l -i -F --file=- "${records[@]}"
   for name in "${header_packages[@]}"; do compgen -G "$1/conda-meta/$name-[0-9]*.json" || true; done
 }
 

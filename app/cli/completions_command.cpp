@@ -2,6 +2,8 @@
 #include <iostream>
 
 #include "app/cli/commands.h"
+#include "app/cli/manual.h"
+#include "core/base/files.h"
 #include "core/base/json.h"
 #include "core/base/text.h"
 
@@ -15,10 +17,17 @@ struct Arguments : CommonArguments {
   const CommandLine* line = nullptr;
 };
 
-// Without what any of the three shells would take for the end of a quoted description.
+// Without the manual's place, since a package's scripts are written before it is installed. And without what any of the
+// three shells would take for the end of a quoted description.
 std::string described(std::string help) {
-  std::erase_if(help, [](char letter) { return std::string_view("'\\[]").find(letter) != std::string_view::npos; });
-  return help;
+  const std::string manual = Path(manual_page("methods")).parent_path().string();
+  if (const size_t at = help.find(manual); at != std::string::npos) help.replace(at, manual.size(), "docs");
+  std::string plain;
+  for (const char letter : help) {
+    if (letter == '\'') plain += "’";
+    else if (std::string_view("\\[]").find(letter) == std::string_view::npos) plain += letter;
+  }
+  return plain;
 }
 
 std::string for_bash(const Commands& commands) {

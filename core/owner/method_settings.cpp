@@ -23,7 +23,7 @@ std::vector<Setting> split_settings(ProjectSettings& settings) {
   if (settings.method == "async")
     return {{"async.staleness", &split.staleness, 1, 16, changeable, "The most updates that a delta may have missed"}};
   if (settings.method == "sync")
-    return {{"sync.bits", &split.bits, 8, 32, fixed, "32 is exact; 8 sends a sixth as much"}};
+    return {{"sync.bits", &split.bits, 8, 32, fixed, "32 is exact; 8 sends under a fifth as much"}};
   if (settings.has_stages()) {
     return {{"pipeline.stages", &split.stages, 1, max_stages, fixed, "Each volunteer holds one of them"},
             {"pipeline.micro_batches", &split.micro_batches, 1, 256, fixed,

@@ -74,4 +74,6 @@ Shard decode_shard(std::string_view bytes) {
   return shard;
 }
 
+bool begins_like_shard(std::string_view bytes) { return bytes.starts_with(magic); }
+
 }  // namespace lullwork

@@ -35,5 +35,6 @@ int64_t max_shard_rows(int64_t row_length, int64_t vocabulary);
 
 std::string encode_shard(const Shard& shard);
 Shard decode_shard(std::string_view bytes);
+bool begins_like_shard(std::string_view bytes);
 
 }  // namespace lullwork

@@ -7,12 +7,15 @@
 #include "core/base/clock.h"
 #include "core/base/mapped_file.h"
 #include "core/base/translation.h"
+#include "core/tensors/shard.h"
 #include "core/tensors/update_chain.h"
 #include "core/volunteer/project_client.h"
 
 namespace lullwork {
 namespace {
 namespace fs = std::filesystem;
+
+constexpr int64_t recent_shard_bytes = 2 * max_shard_bytes;
 
 void carry_on(const Fetching& fetching) {
   if (fetching.stop.stop_requested()) throw Stopped();
@@ -63,6 +66,7 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
   for (const BlobRef& blob : blobs) {
     carry_on(fetching);
     gather_one(blob, fetching, *inputs);
+    if (inputs->on_disk.contains(blob.hash)) note_if_shard(blob);
   }
   held_.emplace_back(inputs);
   collect();
@@ -209,9 +213,19 @@ bool ProjectCache::is_sound(const std::string& hash) const {
   return false;
 }
 
+void ProjectCache::note_if_shard(const BlobRef& blob) {
+  if (blob.bytes > max_shard_bytes || !begins_like_shard(MappedFile(inputs_.path_of(blob.hash)).bytes())) return;
+  std::erase(recent_shards_, blob);
+  recent_shards_.insert(recent_shards_.begin(), blob);
+  int64_t bytes = 0;
+  const auto is_too_old = [&](const BlobRef& shard) { return (bytes += shard.bytes) > recent_shard_bytes; };
+  recent_shards_.erase(std::ranges::find_if(recent_shards_, is_too_old), recent_shards_.end());
+}
+
 void ProjectCache::collect() {
   std::erase_if(held_, [](const std::weak_ptr<const UnitInputs>& holder) { return holder.expired(); });
   std::set<std::string> needed = bases_;
+  for (const BlobRef& shard : recent_shards_) needed.insert(shard.hash);
   for (const std::weak_ptr<const UnitInputs>& holder : held_) {
     if (const auto inputs = holder.lock()) needed.insert(inputs->on_disk.begin(), inputs->on_disk.end());
   }
@@ -223,6 +237,7 @@ void ProjectCache::drop_inputs() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
   bases_.clear();
+  recent_shards_.clear();
   collect();
   inputs_.clear_incoming();
 }

@@ -1,7 +1,8 @@
 // One project's files on a volunteer's disk, shared by its devices.
 //
 // Writing each round's weights would wear an SSD out. So the disk keeps one older snapshot and the updates since, and
-// the newest weights live in memory for as long as a device holds them. A frozen base stays until the project ends.
+// the newest weights live in memory for as long as a device holds them. A frozen base stays until the project ends,
+// and so do the latest few shards, since a small corpus is read more than once.
 #pragma once
 
 #include <functional>
@@ -50,7 +51,7 @@ class ProjectCache {
   std::shared_ptr<const UnitInputs> gather(const std::vector<BlobRef>& blobs, const Fetching& fetching);
   // Fresh memory takes longer to get than an update takes to apply. While this is held, the next weights go into it.
   std::shared_ptr<const MemoryFile> make_room(int64_t bytes, const std::stop_token& stop);
-  // For the end of the project: the frozen bases go too.
+  // For the end of the project: the frozen bases and the shards go too.
   void drop_inputs();
 
   // Finished work waits here for its receipt.
@@ -72,6 +73,7 @@ class ProjectCache {
   std::shared_ptr<const MemoryFile> in_memory(const std::string& hash) const;
   // A damaged file counts as absent.
   bool is_sound(const std::string& hash) const;
+  void note_if_shard(const BlobRef& blob);
   void collect();
 
   Path folder_;
@@ -85,6 +87,8 @@ class ProjectCache {
   MirrorSupply mirrors_;
   // Those of the latest manifest.
   std::set<std::string> bases_;
+  // The latest first.
+  std::vector<BlobRef> recent_shards_;
   // When each base was last written, as of the time that its hash was checked.
   std::map<std::string, std::filesystem::file_time_type> checked_bases_;
 };

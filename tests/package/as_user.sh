@@ -8,12 +8,12 @@ folder="$HOME/My Games/Zoë 测试"
 
 # Prints the link of a new project, whose server is process server.pid.
 serve_new_project() {
-  rm -rf project link
+  rm -rf project link.txt
   lullwork init project --data /usr/share/common-licenses --model nano --tokens 100000 --volunteers 1 &>/dev/null
-  lullwork serve project --listen 127.0.0.1:0 >link 2>server.log &
+  lullwork serve project --listen 127.0.0.1:0 >link.txt 2>server.log &
   echo $! >server.pid
-  until [[ -s link ]]; do sleep 0.1; done
-  cat link
+  until [[ -s link.txt ]]; do sleep 0.1; done
+  cat link.txt
 }
 
 home_facts() { lullwork identity && lullwork history --json; }
@@ -41,7 +41,7 @@ open_invite() {
 # The app has the link once it has connected to the project's port.
 wait_for_preview() {
   local port
-  port=$(sed -E 's|.*:([0-9]+)/.*|\1|' link)
+  port=$(sed -E 's|.*:([0-9]+)/.*|\1|' link.txt)
   until grep -q "0100007F:[0-9A-F]* 0100007F:$(printf %04X "$port") " /proc/net/tcp; do sleep 0.1; done
 }
 

@@ -35,12 +35,12 @@ make_system() {
 
 check_files() {
   local report
-  ! grep -r -l -a -F -e "$(realpath "$here/../..")/" -e /.cache/lullwork/env/ "$system/usr/lib/lullwork" ||
+  ! grep -r -l -a -F -e "$(realpath "$here/../..")/" -e /.cache/lullwork/env/ "$system"/usr/{lib/lullwork,share} ||
     fail "those files name the PC that built them."
   desktop-file-validate "$system/usr/share/applications/lullwork.desktop"
   # A build that knows no download page has no home page.
   report=$(appstreamcli validate --no-net "$system"/usr/share/metainfo/*.xml || true)
-  [[ $report == *Validation* ]] && ! grep '^[EW]:' <<<"$report" | grep -v url-homepage-missing || fail "AppStream: $report"
+  if [[ $report != *Validation* ]] || grep '^[EW]:' <<<"$report" | grep -v url-homepage-missing; then fail "AppStream: $report"; fi
   grep -q 'GNU LESSER GENERAL PUBLIC' "$system/usr/share/doc/$package/THIRD-PARTY-NOTICES.txt" || fail "Qt's licence is missing."
 }
 

@@ -73,7 +73,7 @@ def waiting_shares(run: runs.Run) -> list[float]:
 
 def asynchronous() -> None:
     # Slow enough for all four to fit two cores at once, as four PCs would.
-    paces = (0.06, 0.06, 0.15, 0.15)
+    paces = (0.072, 0.072, 0.15, 0.15)
     run = trained("async", made("async"), paces)
     speeds = [
         sum(unit["tokens"] for unit in units) / sum(unit["seconds"] for unit in units)

@@ -58,16 +58,17 @@ def questions() -> dict[str, Path]:
     ]
     chance.shuffle(records)
     folder = runs.new_folder()
-    files = {"train": folder / "train.jsonl", "test": folder / "test.jsonl"}
-    for name, part in (("train", records[400:]), ("test", records[:400])):
+    guesses = [record | {"completion": chance.choice("yn")} for record in records[400:]]
+    files = {name: folder / f"{name}.jsonl" for name in ("train", "test", "guesses")}
+    for name, part in (("train", records[400:]), ("test", records[:400]), ("guesses", guesses)):
         files[name].write_text("".join(json.dumps(record) + "\n" for record in part))
     return files
 
 
 def answers() -> None:
     files = questions()
-    # A few steps teach it the form of an answer. Until some answer is right, every noise scores the same.
-    seed = made("average", {"tokens": 20_000, "volunteers": 1}, data=files["train"])
+    # Random answers teach it their form alone. Until some answer is right, every noise scores the same.
+    seed = made("average", {"tokens": 20_000, "volunteers": 1}, data=files["guesses"])
     lullwork("rehearse", seed, "--device", "cpu")
 
     def matched(model: Path) -> float:

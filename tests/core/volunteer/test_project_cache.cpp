@@ -5,6 +5,7 @@
 #include "core/crypto/sha256.h"
 #include "core/tensors/delta_codec.h"
 #include "core/tensors/safetensors.h"
+#include "core/tensors/shard.h"
 #include "core/volunteer/project_cache.h"
 #include "tests/support/checks.h"
 
@@ -113,6 +114,25 @@ class TestProjectCache : public QObject {
     QVERIFY(downloads == 2 && describe_file(rounds.file_of(99)) == base);
     restarted.drop_inputs();
     QCOMPARE(restarted.disk_bytes(), 0);
+  }
+
+  void a_small_corpus_is_fetched_once_and_a_large_one_does_not_pile_up() {
+    Rounds rounds;
+    const Manifest manifest;
+    int downloads = 0;
+    const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
+      downloads += into.add(read_file(rounds.server.path_of(blob.hash))) == blob ? 1 : 0;
+    };
+    const auto read_shard = [&](uint32_t id, size_t tokens) {
+      const BlobRef shard = rounds.server.add(encode_shard({100, std::vector<Token>(tokens, {.id = id})}));
+      rounds.cache.gather({shard}, {manifest, download});
+    };
+    for (const uint32_t id : {1, 2, 3, 1, 2, 3}) read_shard(id, 1000);
+    QCOMPARE(downloads, 3);
+    for (uint32_t id = 1000; id < 1008; ++id) read_shard(id, 2'000'000);
+    QCOMPARE_LE(rounds.cache.disk_bytes(), 2 * max_shard_bytes);
+    rounds.cache.drop_inputs();
+    QCOMPARE(rounds.cache.disk_bytes(), 0);
   }
 
   void two_devices_that_want_one_blob_fetch_it_once() {
