@@ -49,8 +49,9 @@ struct SearchRules {
 struct SplitRules {
   // For `slices`.
   int64_t parts = 4;
-  // For `async`: the most updates that a delta may have missed.
-  int64_t staleness = 4;
+  // For `async`: the most updates that a delta may have missed, and the share of a round's tokens that makes an update.
+  int64_t staleness = 8;
+  double buffer = 0.3;
   // For `sync` and `pipeline`: of gradients and activations on their way.
   int64_t bits = 32;
   // For `pipeline`.

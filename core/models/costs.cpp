@@ -101,9 +101,11 @@ Costs estimate_costs(const Workload& workload, std::optional<double> measured_ro
   const int64_t most_shards =
       shard_bytes(model, workload.recipe.rows_per_step * workload.recipe.steps) + (2 * one_shard_bytes(workload));
 
-  const auto round_bytes = static_cast<double>(sizes.result + sizes.update + sizes.unit_shards + sizes.messages);
-  const double assumed_round_seconds = working_seconds(workload, unit_rows(workload) * model.context) +
-                                       (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;
+  const int64_t unit_bytes = sizes.result + sizes.unit_shards + sizes.messages;
+  const auto round_bytes = static_cast<double>(sizes.update + (unit_bytes / workload.rounds_in_unit));
+  const int64_t round_tokens = unit_rows(workload) * model.context / workload.rounds_in_unit;
+  const double assumed_round_seconds =
+      working_seconds(workload, round_tokens) + (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;
   const double round_seconds = std::max(0.01, measured_round_seconds.value_or(assumed_round_seconds));
   return {
       .disk_bytes = sizes.base + (2 * sizes.held) + (sizes.held / 2) + most_shards + sizes.result + (2 * checkpoint),

@@ -18,6 +18,8 @@ struct Workload {
   // A round's results from one volunteer, and what leads it to the next round. Both are a coded delta unless given.
   std::optional<int64_t> result_bytes;
   std::optional<int64_t> update_bytes;
+  // Rounds that end while one unit is trained.
+  int64_t rounds_in_unit = 1;
 };
 
 // In bytes.

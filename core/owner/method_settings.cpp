@@ -20,8 +20,11 @@ std::vector<Setting> split_settings(ProjectSettings& settings) {
   NoiseRules& noise = settings.noise;
   if (settings.method == "slices")
     return {{"slices.parts", &split.parts, 1, 256, fixed, "Each unit trains one of them"}};
-  if (settings.method == "async")
-    return {{"async.staleness", &split.staleness, 1, 16, changeable, "The most updates that a delta may have missed"}};
+  if (settings.method == "async") {
+    return {
+        {"async.buffer", &split.buffer, 0.1, 0.9, changeable, "Of a round's tokens; more sends less and learns less"},
+        {"async.staleness", &split.staleness, 1, 32, changeable, "The most updates that a delta may have missed"}};
+  }
   if (settings.method == "sync")
     return {{"sync.bits", &split.bits, 8, 32, fixed, "32 is exact; 8 sends under a fifth as much"}};
   if (settings.has_stages()) {

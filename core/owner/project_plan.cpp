@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/methods/async/async.h"
 #include "core/methods/schedule.h"
 #include "core/methods/slices/slices.h"
 #include "core/models/quantised_base.h"
@@ -81,6 +82,8 @@ Workload workload_of(const ProjectSettings& settings, int64_t model_bytes) {
   } else if (settings.method == "slices") {
     workload.share = smallest_slice(model, settings.split.parts);
     workload.result_bytes = sizes_of(workload).update / settings.split.parts;
+  } else if (settings.method == "async") {
+    workload.rounds_in_unit = updates_in_round(settings.split, settings.volunteers);
   }
   return workload;
 }
@@ -91,15 +94,15 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const Costs costs = estimate_costs(workload, std::nullopt);
   const Sizes sizes = sizes_of(workload);
   const Schedule schedule(workload.recipe, model.context, settings.tokens);
-  const int64_t rounds = schedule.rounds();
+  const int64_t rounds = schedule.rounds() * workload.rounds_in_unit;
   const int64_t crowd = std::min(settings.volunteers, workload.volunteers);
-  const int64_t units = rounds * workload.volunteers;
+  const int64_t units = schedule.rounds() * workload.volunteers;
 
   const int64_t from_hub = model.has_adapter() ? sizes.base : sizes.snapshot;
   const int64_t first_bytes = sizes.base + sizes.held;
   const int64_t first_from_owner =
       first_bytes - (facts.on_hub && !settings.has_stages() && !model.adapter.quantised_base ? from_hub : 0);
-  const int64_t round_down = sizes.update + sizes.unit_shards + sizes.messages;
+  const int64_t round_down = (workload.rounds_in_unit * sizes.update) + sizes.unit_shards + sizes.messages;
   const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
   const ServerNeeds needs = needs_of_server(settings);
   const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);

@@ -1,6 +1,7 @@
 #include "core/owner/sized_settings.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/error.h"
 #include "core/methods/catalogue.h"
@@ -65,17 +66,34 @@ void suit_crowd(ProjectSettings& settings) {
   settings.noise.rows = std::max<int64_t>(1, noise_tokens / settings.model.context);
 }
 
+// For project.toml, which people read.
+double scaled(double rate, double factor) { return std::round(rate * factor * 1e7) / 1e7; }
+
+// A delta misses the updates of one unit's time. That acts as momentum does, and costs most where rounds are few.
+void suit_staleness(Recipe& recipe, int64_t tokens_in_step, int64_t tokens) {
+  constexpr int64_t wanted_rounds = 70;
+  constexpr int64_t fewest_steps = 10;
+  const int64_t steps = std::min(recipe.steps, std::max(fewest_steps, tokens / tokens_in_step / wanted_rounds));
+  // So that a shorter unit's noise moves the weights as far.
+  const double quicker = std::sqrt(static_cast<double>(recipe.steps) / static_cast<double>(steps));
+  recipe.steps = steps;
+  recipe.optimiser.muon_rate = scaled(recipe.optimiser.muon_rate, quicker);
+  recipe.optimiser.adam_rate = scaled(recipe.optimiser.adam_rate, quicker);
+  recipe.outer_rate = scaled(recipe.outer_rate, 0.95);
+  recipe.outer_momentum /= 2;
+}
+
 // What follows from the recipe of the default method.
 void suit_method(ProjectSettings& settings) {
   Recipe& recipe = settings.recipe;
-  if (settings.method == "slices")
+  if (settings.method == "slices") {
     recipe.rows_per_step = std::max(recipe.rows_per_step, settings.split.parts * recipe.min_rows);
-  if (settings.has_stages()) settings.split.micro_batches = std::min(settings.split.stages, recipe.rows_per_step);
-  // A delta misses a round's worth of updates, which acts as momentum does.
-  if (settings.method == "async") {
-    recipe.outer_rate *= 0.75;
-    recipe.outer_momentum /= 4;
+    // Each part makes up for the same errors as if it were alone, and together they would overshoot.
+    recipe.outer_rate = scaled(recipe.outer_rate, std::min(1.0, 1.25 / static_cast<double>(settings.split.parts)));
   }
+  if (settings.has_stages()) settings.split.micro_batches = std::min(settings.split.stages, recipe.rows_per_step);
+  if (settings.method == "async")
+    suit_staleness(recipe, recipe.rows_per_step * settings.model.context, settings.tokens);
   // Trained weights bear far less noise than random ones.
   if (!settings.base_model.empty()) settings.noise.sigma = settings.model.has_adapter() ? 0.005 : 0.001;
   settings.noise.rate = 3 * settings.noise.sigma;

@@ -1,6 +1,7 @@
 #include "core/methods/async/async.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/methods/average/cutting.h"
 #include "core/methods/chain/turn.h"
@@ -45,8 +46,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stretch, first_row, rows_per_step, steps, tim
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Flight, stretch, round, speed, deadline, newcomer, delta)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stream, next_row, returned, flights, waiting)
 
-// Units' rows are rounded, so a crowd's may fall a little short of a round.
-constexpr double full_buffer = 0.9;
+// Units in flight will make the same corrections again, so a whole step would overshoot.
+constexpr double longest_step = 0.7;
 // More would all go into one step, and most of its tokens would be wasted.
 constexpr double most_waiting_rounds = 2;
 
@@ -59,6 +60,13 @@ class AsyncTurn : public ChainTurn {
   Json work_state() const override { return stream_; }
   int64_t rounds_in_use() const override { return plan_.split.staleness; }
   int64_t steps_done_at(int64_t folded_tokens) const override { return folded_tokens / step_tokens(); }
+  // Buffers differ in size, so those to come are taken to be like those so far.
+  int64_t expected_rounds() const override {
+    const RestorePoint& head = chain_.head;
+    if (head.folded_tokens == 0) return ChainTurn::expected_rounds() * updates_in_round(plan_.split, plan_.volunteers);
+    const double done = static_cast<double>(head.folded_tokens) / static_cast<double>(chain_.target_tokens);
+    return static_cast<int64_t>(std::ceil(static_cast<double>(head.round) / done));
+  }
   int64_t rows_left() const { return (chain_.target_tokens / plan_.model.context) - stream_.next_row; }
   bool has_rows() const { return rows_left() > 0 || !stream_.returned.empty(); }
 
@@ -194,7 +202,7 @@ class AsyncTurn : public ChainTurn {
   void close_round_if_ready() override {
     chain_.deltas.merge(stream_.waiting);
     const bool is_last = !has_rows() && chain_.deltas.size() == stream_.flights.size();
-    if (chain_.deltas.empty() || (!is_last && share_of_round(chain_.deltas) < full_buffer)) return;
+    if (chain_.deltas.empty() || (!is_last && share_of_round(chain_.deltas) < plan_.split.buffer)) return;
     if (!redo_if_all_are_doubted()) fold();
   }
 
@@ -215,10 +223,10 @@ class AsyncTurn : public ChainTurn {
     return true;
   }
 
-  // A buffer that is not full takes a shorter step.
+  // A buffer takes its share of a round's step.
   Job fold_job(const HeldDeltas& deltas) const override {
     FoldJob job = std::get<FoldJob>(ChainTurn::fold_job(deltas));
-    job.rate *= std::min(1.0, share_of_round(deltas));
+    job.rate *= std::min(longest_step, share_of_round(deltas));
     return job;
   }
 
@@ -226,6 +234,10 @@ class AsyncTurn : public ChainTurn {
 };
 
 }  // namespace
+
+int64_t updates_in_round(const SplitRules& split, int64_t volunteers) {
+  return std::min(volunteers, static_cast<int64_t>(1 / split.buffer));
+}
 
 std::unique_ptr<Method> make_async(Plan plan) { return std::make_unique<ChainMethod<AsyncTurn>>(std::move(plan)); }
 

@@ -109,12 +109,15 @@ void ChainTurn::look_at_round() {
   if (!chain_.candidate && !all_rounds_done()) close_round_if_ready();
 }
 
+int64_t ChainTurn::expected_rounds() const {
+  // The open round may be short although others follow it.
+  const RoundStart next{chain_.head.round + (all_rounds_done() ? 0 : 1), chain_.head.steps_done + round_steps()};
+  return Schedule(plan_.recipe, plan_.model.context, chain_.target_tokens, next).rounds();
+}
+
 void ChainTurn::report_progress(bool finished) {
   const RestorePoint& head = chain_.head;
-  // The open round may be short although others follow it.
-  const RoundStart next{head.round + (all_rounds_done() ? 0 : 1), head.steps_done + round_steps()};
-  const Schedule rest(plan_.recipe, plan_.model.context, chain_.target_tokens, next);
-  Progress progress{head.round, rest.rounds(), head.folded_tokens, chain_.target_tokens, finished};
+  Progress progress{head.round, expected_rounds(), head.folded_tokens, chain_.target_tokens, finished};
   for (const RestorePoint& point : chain_.kept) progress.kept_rounds.push_back(point.round);
   decision_.progress = std::move(progress);
 }

@@ -32,6 +32,7 @@ class ChainTurn {
   virtual Job fold_job(const HeldDeltas& deltas) const;
   virtual int64_t round_steps() const { return schedule_for(chain_.target_tokens).steps_in(chain_.head.round); }
   virtual int64_t steps_done_at(int64_t /*folded_tokens*/) const { return chain_.head.steps_done + round_steps(); }
+  virtual int64_t expected_rounds() const;
   // Whether the results are deltas, each of which can be tried on held-out rows.
   virtual bool folds_deltas() const { return true; }
   // The latest rounds whose weights a unit may still need.

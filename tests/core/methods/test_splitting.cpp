@@ -154,6 +154,20 @@ class TestSplitting : public QObject {
     }
   }
 
+  void a_buffer_takes_its_share_of_a_step_and_the_count_of_rounds_follows() {
+    Project project("async", plan_of(10, 100));
+    QCOMPARE(project.progress.rounds, 30);
+    for (const char* device : {"a", "b"}) project.lease(device);
+    project.deliver(1);
+    QVERIFY(project.jobs.empty());
+    project.deliver(2);
+    const auto fold = std::get<FoldJob>(project.jobs.at(0).job);
+    QCOMPARE(fold.deltas.size(), 2U);
+    QCOMPARE(fold.rate, Recipe().outer_rate / 2);
+    project.run_jobs();
+    QCOMPARE(project.progress.rounds, 20);
+  }
+
   void a_unit_of_noise_is_small_and_a_missing_pair_moves_nothing() {
     Plan plan = plan_of(1, 80);
     plan.noise = {.pairs = 25, .rows = 1};
