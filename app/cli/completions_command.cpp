@@ -24,8 +24,10 @@ std::string described(std::string help) {
   if (const size_t at = help.find(manual); at != std::string::npos) help.replace(at, manual.size(), "docs");
   std::string plain;
   for (const char letter : help) {
-    if (letter == '\'') plain += "’";
-    else if (std::string_view("\\[]").find(letter) == std::string_view::npos) plain += letter;
+    if (letter == '\'')
+      plain += "’";
+    else if (std::string_view("\\[]").find(letter) == std::string_view::npos)
+      plain += letter;
   }
   return plain;
 }

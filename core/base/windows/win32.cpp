@@ -7,17 +7,17 @@
 namespace lullwork {
 
 std::wstring widened(std::string_view text) {
-  const int size = static_cast<int>(text.size());
   // UTF-16 never has more units than UTF-8 has bytes.
   std::wstring wide(text.size(), L'\0');
-  wide.resize(::MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
+  wide.resize(::MultiByteToWideChar(CP_UTF8, 0, text.data(), static_cast<int>(text.size()), wide.data(),
+                                    static_cast<int>(wide.size())));
   return wide;
 }
 
 std::string narrowed(std::wstring_view text) {
-  const int size = static_cast<int>(text.size());
   std::string narrow(3 * text.size(), '\0');
-  narrow.resize(::WideCharToMultiByte(CP_UTF8, 0, text.data(), size, narrow.data(), 3 * size, nullptr, nullptr));
+  narrow.resize(::WideCharToMultiByte(CP_UTF8, 0, text.data(), static_cast<int>(text.size()), narrow.data(),
+                                      static_cast<int>(narrow.size()), nullptr, nullptr));
   return narrow;
 }
 

@@ -41,7 +41,7 @@ bool fills_its_screen(HWND window) {
 
 // "Busy" is left out: the unseen overlays of graphics drivers keep Windows in that state.
 bool shell_sees_full_screen() {
-  QUERY_USER_NOTIFICATION_STATE state{};
+  QUERY_USER_NOTIFICATION_STATE state = QUNS_ACCEPTS_NOTIFICATIONS;
   return SUCCEEDED(::SHQueryUserNotificationState(&state)) &&
          (state == QUNS_RUNNING_D3D_FULL_SCREEN || state == QUNS_PRESENTATION_MODE);
 }

@@ -2,12 +2,14 @@
 
 import contextlib
 import io
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from mergekit.config import MergeConfiguration
 from mergekit.merge import MergeOptions, run_merge
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 
 from tests.bench.experts import projects
 from tests.bench.experts.projects import EXPERTS, FOLDER, exported, loss_of
@@ -35,11 +37,10 @@ def by_mergekit(method: str, parents: list[Path], base: Path) -> np.ndarray:
     if method == "ties":
         for model, density in zip(models, DENSITIES, strict=True):
             model["parameters"]["density"] = density
+    folder = Path(tempfile.mkdtemp(dir=FOLDER))
     with contextlib.redirect_stderr(io.StringIO()):
-        run_merge(
-            MergeConfiguration.model_validate(config), str(FOLDER / f"mergekit-{method}"), MergeOptions(quiet=True)
-        )
-    return weights_in(FOLDER / f"mergekit-{method}")
+        run_merge(MergeConfiguration.model_validate(config), str(folder), MergeOptions(quiet=True))
+    return weights_in(folder)
 
 
 def tied_at_the_cut(parents: list[Path], base: Path) -> np.ndarray:
@@ -52,6 +53,15 @@ def tied_at_the_cut(parents: list[Path], base: Path) -> np.ndarray:
             last_kept, first_dropped = np.sort(sizes)[::-1][int(density * sizes.size) - 1 :][:2]
             tied[name] |= (sizes == last_kept) & (last_kept == first_dropped)
     return np.concatenate([tied[name] for name in sorted(tied)])
+
+
+def untied(parent: Path, seed: int) -> Path:
+    """With a little noise on each weight, so that no two changes are equal."""
+    copy, chance = shutil.copytree(parent, FOLDER / f"untied-{seed}"), np.random.default_rng(seed)
+    tensors = load_file(copy / "model.safetensors")
+    noisy = {name: old + chance.normal(0, 1e-3, old.shape).astype(np.float32) for name, old in tensors.items()}
+    save_file(noisy, copy / "model.safetensors", {"format": "pt"})
+    return copy
 
 
 def dare_statistics(parent: Path, base: Path) -> None:
@@ -101,26 +111,29 @@ def merge() -> None:
     parents = [exported(projects.experts()) / f"expert-{number}" for number in range(1, EXPERTS + 1)]
     base = exported(projects.seed())
     over_base = ("--base", base, "--scale", SCALE)
-    for method, theirs, options in (
-        ("average", "linear", ()),
-        ("task_arithmetic", "task_arithmetic", over_base),
-        ("ties", "ties", (*over_base, "--density", *DENSITIES)),
+    ties = (*over_base, "--density", *DENSITIES)
+
+    def differences(models: list[Path], method: str, theirs: str, options: tuple) -> np.ndarray:
+        folder = Path(tempfile.mkdtemp(dir=FOLDER)) / method
+        lullwork("merge", folder, *models, "--method", method, "--weights", *WEIGHTS, *options)
+        require(np.abs(weights_in(folder) - weights_in(base)).max() > 1e-2, "the merge differs from its base")
+        return np.abs(weights_in(folder) - by_mergekit(theirs, models, base))
+
+    tied, of_ties = tied_at_the_cut(parents, base), differences(parents, "ties", "ties", ties)
+    note(
+        f"{tied.sum()} of {tied.size:,} weights tie at a cut; {(of_ties[tied] > 1e-5).sum()} of them differ, "
+        f"by up to {of_ties.max():.1e}"
+    )
+    for what, found in (
+        ("average", differences(parents, "average", "linear", ())),
+        ("task arithmetic", differences(parents, "task_arithmetic", "task_arithmetic", over_base)),
+        ("TIES, but for those ties,", of_ties[~tied]),
+        ("TIES on parents without ties", differences(list(map(untied, parents, range(EXPERTS))), "ties", "ties", ties)),
     ):
-        lullwork("merge", FOLDER / method, *parents, "--method", method, "--weights", *WEIGHTS, *options)
-        ours = weights_in(FOLDER / method)
-        require(np.abs(ours - weights_in(base)).max() > 1e-2, "the merge differs from its base")
-        differences = np.abs(ours - by_mergekit(theirs, parents, base))
-        if method == "ties":
-            tied = tied_at_the_cut(parents, base)
-            note(
-                f"{tied.sum()} of {tied.size:,} weights tie at a cut; {(differences[tied] > 1e-5).sum()} of them differ"
-            )
-            differences = differences[~tied]
-        difference = differences.max()
         judge(
-            difference <= 1e-5,
-            f"{method} against mergekit",
-            f"largest difference {difference:.1e}, target at most 1e-05",
+            found.max() <= 1e-5,
+            f"{what} against mergekit",
+            f"largest difference {found.max():.1e}, target at most 1e-05",
         )
     dare_statistics(parents[0], base)
     for method in ("average", "ties", "dare_ties"):
