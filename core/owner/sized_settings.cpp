@@ -69,31 +69,48 @@ void suit_crowd(ProjectSettings& settings) {
 // For project.toml, which people read.
 double scaled(double rate, double factor) { return std::round(rate * factor * 1e7) / 1e7; }
 
-// A delta misses the updates of one unit's time. That acts as momentum does, and costs most where rounds are few.
-void suit_staleness(Recipe& recipe, int64_t tokens_in_step, int64_t tokens) {
-  constexpr int64_t wanted_rounds = 70;
+// Units that cannot see each other's work cost most where rounds are few.
+void shorten_units(ProjectSettings& settings, int64_t wanted_rounds) {
   constexpr int64_t fewest_steps = 10;
-  const int64_t steps = std::min(recipe.steps, std::max(fewest_steps, tokens / tokens_in_step / wanted_rounds));
+  Recipe& recipe = settings.recipe;
+  const int64_t all_steps = settings.tokens / (recipe.rows_per_step * settings.model.context);
+  const int64_t steps = std::max(fewest_steps, all_steps / wanted_rounds);
+  if (steps >= recipe.steps) return;
   // So that a shorter unit's noise moves the weights as far.
   const double quicker = std::sqrt(static_cast<double>(recipe.steps) / static_cast<double>(steps));
   recipe.steps = steps;
-  recipe.optimiser.muon_rate = scaled(recipe.optimiser.muon_rate, quicker);
-  recipe.optimiser.adam_rate = scaled(recipe.optimiser.adam_rate, quicker);
+  auto& inner = recipe.optimiser;
+  inner.muon_rate = scaled(inner.muon_rate, quicker);
+  inner.adam_rate = scaled(inner.adam_rate, quicker);
+  inner.muon_momentum = std::min(inner.muon_momentum, 0.85);
+  inner.adam_beta1 = std::min(inner.adam_beta1, 0.7);
+}
+
+// A delta misses the updates of one unit's time, and that acts as momentum does.
+void suit_staleness(ProjectSettings& settings) {
+  shorten_units(settings, 70);
+  Recipe& recipe = settings.recipe;
   recipe.outer_rate = scaled(recipe.outer_rate, 0.95);
-  recipe.outer_momentum /= 2;
+  recipe.outer_momentum = scaled(recipe.outer_momentum, 0.2);
+}
+
+// Each part makes up for the same errors as if it were alone, and together they would overshoot.
+void suit_parts(ProjectSettings& settings) {
+  Recipe& recipe = settings.recipe;
+  const int64_t parts = settings.split.parts;
+  if (parts == 1) return;
+  recipe.rows_per_step = std::max(recipe.rows_per_step, parts * recipe.min_rows);
+  shorten_units(settings, 100);
+  recipe.outer_rate = scaled(recipe.outer_rate, 1.15 / static_cast<double>(parts));
+  recipe.outer_momentum = scaled(recipe.outer_momentum, 1.125);
 }
 
 // What follows from the recipe of the default method.
 void suit_method(ProjectSettings& settings) {
-  Recipe& recipe = settings.recipe;
-  if (settings.method == "slices") {
-    recipe.rows_per_step = std::max(recipe.rows_per_step, settings.split.parts * recipe.min_rows);
-    // Each part makes up for the same errors as if it were alone, and together they would overshoot.
-    recipe.outer_rate = scaled(recipe.outer_rate, std::min(1.0, 1.25 / static_cast<double>(settings.split.parts)));
-  }
+  const Recipe& recipe = settings.recipe;
+  if (settings.method == "slices") suit_parts(settings);
+  if (settings.method == "async") suit_staleness(settings);
   if (settings.has_stages()) settings.split.micro_batches = std::min(settings.split.stages, recipe.rows_per_step);
-  if (settings.method == "async")
-    suit_staleness(recipe, recipe.rows_per_step * settings.model.context, settings.tokens);
   // Trained weights bear far less noise than random ones.
   if (!settings.base_model.empty()) settings.noise.sigma = settings.model.has_adapter() ? 0.005 : 0.001;
   settings.noise.rate = 3 * settings.noise.sigma;

@@ -66,7 +66,7 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
   for (const BlobRef& blob : blobs) {
     carry_on(fetching);
     gather_one(blob, fetching, *inputs);
-    if (inputs->on_disk.contains(blob.hash)) note_if_shard(blob);
+    if (!inputs->in_memory.contains(blob.hash)) note_if_shard(blob);
   }
   held_.emplace_back(inputs);
   collect();

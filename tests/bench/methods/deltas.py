@@ -58,7 +58,8 @@ def slices() -> None:
     quarter = {"tokens": TOKENS // 4, "volunteers": 1}
     alone = trained("one volunteer on a quarter", made("average", quarter), (1,)).loss
     unbroken = runs.in_one_process(made("sync", quarter))[0]
-    at_most("the loss with 4 parts", run.loss, min(alone, unbroken), ", the better of those two on a quarter")
+    at_most("the loss with 4 parts", run.loss, alone, ", one volunteer's on a quarter")
+    at_most("the same", run.loss, unbroken, ", one process's on a quarter, which has no rounds and codes nothing")
     note(f"the gap to the default is {run.loss / default().loss - 1:+.1%}")
 
 

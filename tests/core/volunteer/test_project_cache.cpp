@@ -76,6 +76,15 @@ class TestProjectCache : public QObject {
     QVERIFY(!std::filesystem::exists(rounds.file_of(0)));
   }
 
+  void weights_in_memory_serve_again_when_no_update_on_disk_leads_to_them() {
+    Rounds rounds;
+    rounds.reach(0);
+    rounds.reach(1);
+    const auto download = [](const BlobRef&, const BlobFolder&) { QFAIL("Nothing needs fetching."); };
+    const auto again = rounds.cache.gather({rounds.snapshot(1)}, {Manifest(), download});
+    QVERIFY(again->files == rounds.held->files);
+  }
+
   void a_damaged_file_is_fetched_again_and_a_wrong_hash_only_once() {
     Rounds rounds;
     rounds.reach(1);
