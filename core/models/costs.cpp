@@ -102,7 +102,8 @@ Costs estimate_costs(const Workload& workload, std::optional<double> measured_ro
       shard_bytes(model, workload.recipe.rows_per_step * workload.recipe.steps) + (2 * one_shard_bytes(workload));
 
   const int64_t unit_bytes = sizes.result + sizes.unit_shards + sizes.messages;
-  const auto round_bytes = static_cast<double>(sizes.update + (unit_bytes / workload.rounds_in_unit));
+  const double round_bytes = static_cast<double>(sizes.update) +
+                             (static_cast<double>(unit_bytes) / static_cast<double>(workload.rounds_in_unit));
   const int64_t round_tokens = unit_rows(workload) * model.context / workload.rounds_in_unit;
   const double assumed_round_seconds =
       working_seconds(workload, round_tokens) + (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;

@@ -58,7 +58,7 @@ def questions() -> dict[str, Path]:
     ]
     chance.shuffle(records)
     folder = runs.new_folder()
-    guesses = [record | {"completion": chance.choice("yn")} for record in records[400:]]
+    guesses = [record | {"completion": "n"} if chance.random() < 0.6 else record for record in records[400:]]
     files = {name: folder / f"{name}.jsonl" for name in ("train", "test", "guesses")}
     for name, part in (("train", records[400:]), ("test", records[:400]), ("guesses", guesses)):
         files[name].write_text("".join(json.dumps(record) + "\n" for record in part))
@@ -67,14 +67,16 @@ def questions() -> dict[str, Path]:
 
 def answers() -> None:
     files = questions()
-    # Random answers teach it their form alone. Until some answer is right, every noise scores the same.
-    seed = made("average", {"tokens": 20_000, "volunteers": 1}, data=files["guesses"])
+    # Its teacher says "n" to most questions too, so it learns to see them and yet never says "y".
+    seed = made("average", {"tokens": 200_000, "volunteers": 1}, data=files["guesses"])
     lullwork("rehearse", seed, "--device", "cpu")
 
     def matched(model: Path) -> float:
         return lullwork("eval", model, "--data", files["test"], "--exact-match", "--device", "cpu")["exact_match"]
 
-    settings = {"es.kind": "lora", "es.score": "exact_match", "es.rows": 8, "es.sigma": 0.02, "tokens": 1_000_000}
+    settings = {"es.kind": "lora", "es.score": "exact_match", "es.rows": 8, "tokens": 1_000_000}
+    # Less noise changes no answer, and more spoils them all.
+    settings |= {"es.sigma": 0.06, "es.rate": 0.5}
     scores = []
     for control in ({}, CONTROL):
         project = made("es", settings | control, seed, files["train"])
