@@ -163,7 +163,7 @@ class TestAuditsApart : public QObject {
   }
 
   void no_replay_goes_to_a_card_that_it_does_not_fit() {
-    Court court(2, {{"method", "slices"}, {"slices.parts", "1"}, {"volunteers", "2"}});
+    const Court court(2, {{"method", "slices"}, {"slices.parts", "1"}, {"volunteers", "2"}});
     const Job whole = court.must_lease({}).job;
     const Member small{.memory_bytes = gpu_memory_bytes(court.setup.model, {}) - 1};
     const Job piece = court.must_lease(small).job;

@@ -58,7 +58,17 @@ struct Project : MethodRun {
   double loss = 2;
 };
 
-const std::vector<int64_t> whole_chain = {0, 20, 40};
+std::vector<int64_t> whole_chain() { return {0, 20, 40}; }
+
+void let_something_happen(Project& project, Random& random) {
+  const int64_t unit = project.last_unit - static_cast<int64_t>(random.below(6));
+  const uint64_t choice = random.below(10);
+  project.loss = random.below(8) == 0 ? 3 : 2;
+  if (choice < 3) project.lease(std::to_string(random.below(4)));
+  if (choice >= 3 && choice < 6 && project.offers.contains(unit)) project.deliver(unit, random.below(4) == 0);
+  if (choice == 6 && project.offers.contains(unit)) project.tell(UnitLost{unit});
+  if (choice > 6 && !project.jobs.empty()) project.run_one_job();
+}
 
 }  // namespace
 
@@ -79,7 +89,7 @@ class TestExperts : public QObject {
     Project project(2);
     const int64_t held = project.lease("slow");
     while (project.work("quick") != 0) continue;
-    QCOMPARE(project.chain_of(1), whole_chain);
+    QCOMPARE(project.chain_of(1), whole_chain());
     QVERIFY(project.chain_of(0).empty() && !project.progress.finished);
     project.now = 1000;
     QCOMPARE(project.ask("quick").withdrawn, std::vector{held});
@@ -93,7 +103,7 @@ class TestExperts : public QObject {
     project.run_jobs();
     QCOMPARE(project.job(project.work("ann")).rows.at(0).shard, hash_of(1000));
     while (project.work("ben") != 0) continue;
-    for (const int64_t expert : {0, 1, 2}) QCOMPARE(project.chain_of(expert), whole_chain);
+    for (const int64_t expert : {0, 1, 2}) QCOMPARE(project.chain_of(expert), whole_chain());
     QVERIFY(project.progress.finished && project.kept.empty());
     QCOMPARE(project.progress.tokens, 3 * steps_each * step_tokens);
     QCOMPARE(project.curve.size(), 4U);
@@ -150,7 +160,7 @@ class TestExperts : public QObject {
     project.tell(UnitLost{bad});
     QVERIFY(!project.progress.finished);
     QCOMPARE(project.chain_of(0), std::vector<int64_t>{0});
-    QCOMPARE(project.chain_of(1), whole_chain);
+    QCOMPARE(project.chain_of(1), whole_chain());
     QVERIFY(project.job(project.lease("ben")) == project.job(bad));
   }
 
@@ -168,18 +178,10 @@ class TestExperts : public QObject {
     for (uint64_t seed = 0; seed < 25; ++seed) {
       Random random(seed);
       Project project(3);
-      for (int turn = 0; turn < 150; ++turn, project.now += 10) {
-        const int64_t unit = project.last_unit - static_cast<int64_t>(random.below(6));
-        const uint64_t choice = random.below(10);
-        project.loss = random.below(8) == 0 ? 3 : 2;
-        if (choice < 3) project.lease(std::to_string(random.below(4)));
-        if (choice >= 3 && choice < 6 && project.offers.contains(unit)) project.deliver(unit, random.below(4) == 0);
-        if (choice == 6 && project.offers.contains(unit)) project.tell(UnitLost{unit});
-        if (choice > 6 && !project.jobs.empty()) project.run_one_job();
-      }
+      for (int turn = 0; turn < 150; ++turn, project.now += 10) let_something_happen(project, random);
       for (int turn = 0; turn < 40; ++turn, project.now += 1e9) project.work("last");
       QVERIFY2(project.progress.finished && project.kept.empty(), std::to_string(seed).c_str());
-      for (const int64_t expert : {0, 1, 2}) QCOMPARE(project.chain_of(expert), whole_chain);
+      for (const int64_t expert : {0, 1, 2}) QCOMPARE(project.chain_of(expert), whole_chain());
       for (const auto& [line, head] : project.heads) QVERIFY(!project.retired.contains(head));
     }
   }

@@ -64,6 +64,25 @@ struct Project : MethodRun {
   static int64_t unit_of(const std::string& hash) { return std::stoll(hash, nullptr, 16) / 100; }
 };
 
+void verify_each_row_is_folded_once_and_fresh(const Project& project, const Plan& plan) {
+  const auto round_of = [&](std::string head) {
+    int64_t round = 0;
+    for (; head != plan.first_weights; ++round) head = std::get<FoldJob>(project.makers.at(head)).weights;
+    return round;
+  };
+  std::set<int64_t> rows;
+  for (std::string head = project.heads.at("main"); head != plan.first_weights;) {
+    const auto& fold = std::get<FoldJob>(project.makers.at(head));
+    head = fold.weights;
+    for (const WeightedDelta& delta : fold.deltas) {
+      const auto& job = project.job<TrainJob>(Project::unit_of(delta.blob));
+      QCOMPARE_LE(round_of(head) - round_of(job.model.weights), plan.split.staleness);
+      for (int64_t row = 0; row < job.rows.at(0).count; ++row) QVERIFY(rows.insert(job.rows[0].first + row).second);
+    }
+  }
+  QCOMPARE(std::ssize(rows) * 64, plan.tokens);
+}
+
 }  // namespace
 
 class TestSplitting : public QObject {
@@ -134,22 +153,7 @@ class TestSplitting : public QObject {
                  answer.reason.c_str());
         if (answer.offer) QCOMPARE(project.job<TrainJob>(project.last_unit).model.weights, project.heads.at("main"));
       }
-      const auto round_of = [&](std::string head) {
-        int64_t round = 0;
-        for (; head != plan.first_weights; ++round) head = std::get<FoldJob>(project.makers.at(head)).weights;
-        return round;
-      };
-      std::set<int64_t> rows;
-      for (std::string head = project.heads.at("main"); head != plan.first_weights;) {
-        const auto& fold = std::get<FoldJob>(project.makers.at(head));
-        head = fold.weights;
-        for (const WeightedDelta& delta : fold.deltas) {
-          const auto& job = project.job<TrainJob>(Project::unit_of(delta.blob));
-          QCOMPARE_LE(round_of(head) - round_of(job.model.weights), 2);
-          for (int64_t row = 0; row < job.rows.at(0).count; ++row) QVERIFY(rows.insert(job.rows[0].first + row).second);
-        }
-      }
-      QCOMPARE(std::ssize(rows) * 64, plan.tokens);
+      verify_each_row_is_folded_once_and_fresh(project, plan);
       QVERIFY(project.kept.empty());
     }
   }
