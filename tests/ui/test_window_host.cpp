@@ -391,7 +391,7 @@ class TestWindowHost : public QObject {
     const Path search = make("search", experts, {{"method", "evolve"}, {"evolve.rows", "4"}, {"tokens", "1"}});
     QCOMPARE(donate(owner, host_on_a_free_port(user, search)).finish().status, 0);
     user.wait_for_text("members_title", "The winner is");
-    QCOMPARE(user.text("member_name"), "The evolved merge");
+    user.wait_for_text("member_name", "The evolved merge");
   }
 };
 

@@ -17,7 +17,10 @@ auto onednn_for([[maybe_unused]] const at::Tensor& left, [[maybe_unused]] const 
     -> void (*)(const at::Tensor&, const at::Tensor&, const at::Tensor&, float, float) {
 #ifndef _MSC_VER
   constexpr int64_t fewest_multiplications = 4 << 20;
-  if (__builtin_cpu_is("amd") && left.is_cpu() && left.scalar_type() == at::kFloat &&
+  // libtorch refuses the call without these, as before Zen 4.
+  const bool is_allowed =
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+  if (__builtin_cpu_is("amd") && is_allowed && left.is_cpu() && left.scalar_type() == at::kFloat &&
       left.numel() * right.size(-1) >= fewest_multiplications)
     return at::native::mkldnn_matmul;
 #endif
