@@ -51,7 +51,13 @@ void Driver::wait_for_text(const QString& path, const QString& part) {
 }
 
 void Driver::click(const QString& path) {
-  wait_until([&] { return visible(path) != nullptr && visible(path)->isEnabled(); }, path + " to be clickable");
+  const auto is_clickable = [&] {
+    // What has only just been shown has no room yet, and a click would miss it.
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+    const QWidget* const widget = visible(path);
+    return widget != nullptr && widget->isEnabled() && !widget->size().isEmpty();
+  };
+  wait_until(is_clickable, path + " to be clickable");
   QTest::mouseClick(visible(path), Qt::LeftButton);
 }
 

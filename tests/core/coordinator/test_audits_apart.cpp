@@ -121,7 +121,10 @@ class TestAuditsApart : public QObject {
     QCOMPARE(court.person(members[0]).earned_tokens, 0);
     QCOMPARE(court.person(members[1]).standing, "trusted");
     QCOMPARE(court.person(members[2]).standing, "trusted");
-    QCOMPARE(court.status().tokens, court.status().target_tokens);
+    // A round is cut again only once, and then closes without a part that is still doubted.
+    const int64_t doubted = method == "slices" ? court.count_in_log("doubted") * TestProject::round_tokens / 4 : 0;
+    QCOMPARE_LE(court.status().tokens, court.status().target_tokens);
+    QCOMPARE_GE(court.status().tokens, court.status().target_tokens - std::min(doubted, TestProject::round_tokens / 4));
   }
 
   void a_pipeline_and_a_batch_cut_any_way_reach_the_same_weights_although_one_cheats() {
