@@ -17,8 +17,7 @@ from tests.support.routing import Router
 
 COUNT = 256
 FEW = 16
-# About one pass over the text. With two, some of the smallest clusters are learnt by heart.
-TOKENS = 3_276_800
+TOKENS = 6_553_600
 PASSAGE = 513
 NEAREST = 8
 
