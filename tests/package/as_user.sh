@@ -42,7 +42,9 @@ open_invite() {
 wait_for_preview() {
   local port
   port=$(sed -E 's|.*:([0-9]+)/.*|\1|' link.txt)
-  until grep -q "0100007F:[0-9A-F]* 0100007F:$(printf %04X "$port") " /proc/net/tcp; do sleep 0.1; done
+  port=$(printf %04X "$port")
+  # A brief connection stays listed only at the end that closed it first.
+  until grep -q -e "0100007F:[0-9A-F]* 0100007F:$port " -e "0100007F:$port 0100007F:" /proc/net/tcp; do sleep 0.1; done
 }
 
 quit() {
