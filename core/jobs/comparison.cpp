@@ -96,8 +96,13 @@ Fingerprint fingerprint_of(const Job& job, const JobOutput& output, uint64_t sec
   return scores;
 }
 
-// The gradients of two large batches can be much alike.
-double copy_likeness(const Job& job) { return std::holds_alternative<PassJob>(job) ? 0.9999 : 0.95; }
+double copy_likeness(const Job& job) {
+  // The gradients of two large batches can be much alike.
+  if (std::holds_alternative<PassJob>(job)) return 0.9999;
+  // So can the changes to a few tensors while the rest stand still: a head alone has one best answer.
+  const auto* const train = std::get_if<TrainJob>(&job);
+  return train != nullptr && train->trainable != Share().trainable ? 0.995 : 0.95;
+}
 
 double stride_of(const Job& job) {
   // A sum of gradients grows with its rows where they agree, and with their square root where they are noise.

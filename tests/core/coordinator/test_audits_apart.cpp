@@ -121,10 +121,24 @@ class TestAuditsApart : public QObject {
     QCOMPARE(court.person(members[0]).earned_tokens, 0);
     QCOMPARE(court.person(members[1]).standing, "trusted");
     QCOMPARE(court.person(members[2]).standing, "trusted");
-    // A round is cut again only once, and then closes without a part that is still doubted.
-    const int64_t doubted = method == "slices" ? court.count_in_log("doubted") * TestProject::round_tokens / 4 : 0;
-    QCOMPARE_LE(court.status().tokens, court.status().target_tokens);
-    QCOMPARE_GE(court.status().tokens, court.status().target_tokens - std::min(doubted, TestProject::round_tokens / 4));
+    QCOMPARE(court.status().tokens, court.status().target_tokens);
+    QVERIFY(court.log_of(members[1]).find("a copy") == std::string::npos);
+    QVERIFY(court.log_of(members[2]).find("a copy") == std::string::npos);
+  }
+
+  void a_copy_of_a_slice_is_doubted() {
+    Overrides settings = splitting("slices");
+    settings.insert(settings.end(), {{"slices.parts", "2"}, {"volunteers", "4"}});
+    Court court(2, settings);
+    court.stop_chance_audits();
+    Members members = court.trusted(2);
+    members[1].cheat = Cheat::copy;
+    const Unit original = court.must_lease(members[0]);
+    const Unit copied = court.must_lease(members[1]);
+    QCOMPARE(std::get<TrainJob>(copied.job).trainable, std::get<TrainJob>(original.job).trainable);
+    court.deliver(members[0], original);
+    court.deliver(members[1], copied);
+    VERIFY_CONTAINS(court.log_of(members[1]), formatted("a copy of unit {}", original.id));
   }
 
   void a_pipeline_and_a_batch_cut_any_way_reach_the_same_weights_although_one_cheats() {
