@@ -3,9 +3,11 @@
 #include <iostream>
 
 #include "app/cli/administered_project.h"
+#include "app/cli/manual.h"
 #include "app/cli/project_status.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/net/reach.h"
 #include "core/owner/people_csv.h"
 #include "core/protocol/invite_message.h"
 
@@ -83,6 +85,11 @@ void invite_command(const InviteArguments& arguments) {
   } else if (!made.invite_only && !made.record.trusted) {
     std::cerr << "The project is open, so the plain link lets anybody in too. To close it: lullwork invites PROJECT "
                  "--admission invite\n";
+  }
+  if (const Reach reach = reach_of(made.invite.origin); reach != Reach::anybody) {
+    std::cerr << formatted("This link works only on {}. For friends elsewhere, see {}.\n",
+                           reach == Reach::this_pc ? "the server's own PC" : "the server's own network",
+                           manual_page("hosting"));
   }
   if (where_to_get_the_app(status.about).empty())
     std::cerr << "To tell people where Lullwork is, put that address in app_url in project.toml.\n";

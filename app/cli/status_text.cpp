@@ -66,8 +66,10 @@ void print_status(const ProjectStatus& status, bool json) {
                            status.curve.front().loss, loss, status.finished() ? "after" : "now",
                            bits_per_byte(loss, status.bytes_per_token));
   }
-  std::cout << formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
-                         with_commas(status.credited_tokens))
+  const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && !status.finished();
+  std::cout << (awaits_audits ? "  Volunteers     None has earned yet, since newcomers' work is audited first\n"
+                              : formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
+                                          with_commas(status.credited_tokens)))
             << formatted("  Results        {} accepted, {} rejected\n", status.accepted, status.rejected)
             << formatted("  Traffic        {} bytes up, {} down\n", with_commas(status.bytes_up),
                          with_commas(status.bytes_down));

@@ -54,7 +54,7 @@ void audits_command(const VolunteerArguments& arguments) {
     add_row(time.day + " " + time.time_of_day, entry.event, entry.volunteer, cell(entry.round), cell(entry.unit),
             entry.detail);
   }
-  if (all.empty()) table = "Nothing has been audited yet.\n";
+  if (all.empty()) table = "No audit has ended yet.\n";
   std::cout << (arguments.json ? to_text(all) + "\n" : printable(table));
 }
 

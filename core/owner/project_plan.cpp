@@ -148,7 +148,7 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
   if (plan.experts > 0) adapter += formatted(", in each of {} experts", plan.experts);
   std::vector<std::pair<std::string, std::string>> lines = {
       {"Model", formatted("{} weights, {}", with_commas(plan.parameters), adapter)},
-      {"Work", formatted("{} tokens in {} {}, for a crowd of {}", with_commas(plan.target_tokens),
+      {"Work", formatted("about {} tokens in {} {}, for a crowd of {}", with_commas(plan.target_tokens),
                          with_commas(plan.rounds), plan.rounds == 1 ? "round" : "rounds", plan.volunteers)},
       {"A volunteer", formatted("{} of GPU memory, {} of disk, and {} of traffic, of which {} at first",
                                 as_size(plan.gpu_memory_bytes), as_size(plan.volunteer_disk_bytes),

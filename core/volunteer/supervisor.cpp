@@ -254,8 +254,12 @@ bool Supervisor::judge(Device& device, Situation situation, std::vector<std::str
     if (device.worker->status().activity == Activity::training)
       workshop_.usage.add_training(situation.local.day, seconds, reading.watts);
   }
-  if (situation.enabled && !verdict.may_train() && (verdict.hold != device.verdict.hold || !ready_))
-    log_lines.push_back(formatted("{}: {}", device.info.name, verdict.sentence));
+  // The one project of this run is about to be joined, or has just ended.
+  const bool is_passing = verdict.hold == Hold::no_project && !overrides.only_project.empty();
+  if (situation.enabled && !verdict.may_train() && !is_passing && (verdict.hold != device.verdict.hold || !ready_)) {
+    log_lines.push_back(formatted("{}: {}{}", device.info.name, verdict.sentence,
+                                  verdict.hold == Hold::idleness_unknown ? " The option --always does that." : ""));
+  }
 
   const auto shown = [](const GpuReading& any) { return std::tie(any.load_percent, any.celsius, any.watts); };
   const bool changed = verdict.sentence != device.verdict.sentence || situation.enabled != device.enabled ||

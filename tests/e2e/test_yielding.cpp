@@ -89,7 +89,9 @@ class TestYielding : public QObject {
 
   void with_no_way_to_tell_idleness_it_waits_and_says_so() {
     Donor donor(desktop_environment(), {"yield_to=factorio"});
-    VERIFY_RESTS(donor, "cannot tell when this PC is idle");
+    const std::string said = donor.rests("--always");
+    VERIFY_CONTAINS(said, "cannot tell when this PC is idle");
+    QVERIFY(said.find("no project") == std::string::npos);
     donor.set({"always=on"});
     QVERIFY(donor.starts_training());
     const NamedProgram game("factorio");

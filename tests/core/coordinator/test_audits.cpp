@@ -1,5 +1,6 @@
 // Screening, trials, audits, standing and rollback, on a real ledger and a real trainer, one step at a time.
 #include "tests/core/coordinator/court.h"
+#include "tests/support/programs.h"
 
 using namespace lullwork;
 
@@ -160,6 +161,18 @@ class TestAudits : public QObject {
     }
     QVERIFY(court.replay_one());
     QCOMPARE_GT(court.count_in_log("quarantined"), 0);
+  }
+
+  void the_owner_is_told_why_folded_work_has_not_earned() {
+    Court court(4);
+    const Members alone(1);
+    const auto shown = [&] { return run_lullwork({"status", court.project.folder().path().string()}).out; };
+    court.server_keeps_up = false;
+    court.play(alone, 1);
+    VERIFY_CONTAINS(shown(), "None has earned yet");
+    court.server_keeps_up = true;
+    court.play(alone);
+    VERIFY_CONTAINS(shown(), "1, who earned");
   }
 
   void an_audit_that_cannot_run_convicts_nobody_and_stalls_nothing() {

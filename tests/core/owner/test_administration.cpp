@@ -350,6 +350,7 @@ class TestAdministration : public QObject {
 
     const Finished made = run_lullwork({"invite", link, "--key", key, "--expires", "7d", "--uses", "2"});
     VERIFY_CONTAINS(made.err, "now invite-only");
+    VERIFY_CONTAINS(made.err, "works only on the server's own PC");
     ProjectClient client(served.project.invite(), curl_transport);
     const SigningKey who = SigningKey::generate();
     client.redeem(who, parse_invite(made.out).secret);
