@@ -11,6 +11,9 @@ qt_plugins=(iconengines/libqsvgicon imageformats/libqsvg platforms/libq{xcb,wayl
 trainer_extras=('libmkl_@(def|mc3|avx2|avx512).so.?' 'libmkl_vml_@(def|cmpt|mc3|avx2|avx512).so.?' libcaffe2_nvrtc.so
   'libnvrtc.so.??' 'libnvrtc-builtins.so.??.?')
 
+# libtorch names these, for Fourier transforms, sparse tensors and clusters of GPUs. They would add 0.9 GB.
+never_called=(cudss cufft cufile curand cusparse nccl)
+
 needed_by() { patchelf --print-needed "$1"; }
 
 # Environments write their own path into libraries. Those then look where a system keeps fonts, keyboards and settings.
@@ -52,6 +55,33 @@ add_libraries() {
   records_of "$environment" <"$work/added" >>"$work/records"
 }
 
+# add_placeholder ENVIRONMENT LIBRARY: one of the same name, with only the functions that libtorch asks it for. Each of
+# them ends the trainer and says why.
+add_placeholder() {
+  local tools=$1/bin/x86_64-conda-linux-gnu
+  {
+    cat "$installers/linux/placeholder.c"
+    "$tools-nm" --dynamic --defined-only --just-symbols "$1/lib/$2" | cut -d@ -f1 |
+      grep -x -F --file=<("$tools-nm" --dynamic --undefined-only --just-symbols "$1/lib/libtorch_cuda.so" | cut -d@ -f1) |
+      sed 's/.*/LEFT_OUT(&)/' || true
+  } | "$tools-gcc" -x c - -shared -fPIC -Os -s -Wall -Werror "-Wl,-soname,$2,--default-symver" -o "$tree/lib/$2"
+  forget_environment "$1" "$tree/lib/$2"
+  patchelf --remove-rpath "$tree/lib/$2"
+}
+
+# add_placeholders ENVIRONMENT TRAINER
+add_placeholders() {
+  local name library
+  [[ -f $1/lib/libtorch_cuda.so ]] || return 0
+  ! "$1/bin/x86_64-conda-linux-gnu-nm" --dynamic --undefined-only --demangle "$2" | grep -i -E 'fft|sparse|c10d|nccl' ||
+    die "The trainer now calls those. Take their libraries out of never_called, in scripts/package.sh."
+  mkdir -p "$tree/lib"
+  for name in "${never_called[@]}"; do
+    library=$(needed_by "$1/lib/libtorch_cuda.so" | grep "^lib$name\.so") || continue
+    add_placeholder "$1" "$library"
+  done
+}
+
 # add_programs ENVIRONMENT FILE...
 add_programs() {
   local file
@@ -89,6 +119,7 @@ lay_out() {
   for name in "${qt_plugins[@]}"; do plugins+=("$toolchain/lib/qt6/plugins/$name.so"); done
   for name in "${trainer_extras[@]}"; do mapfile -t -O "${#extras[@]}" extras < <(shopt -s extglob && compgen -G "$2/lib/$name"); done
   add_programs "$2" "$1"
+  add_placeholders "$2" "$1"
   add_libraries "$2" "$1" "${extras[@]}"
   add_programs "$toolchain" "${programs[@]}"
   add_libraries "$toolchain" "${programs[@]}" "${plugins[@]}"
@@ -148,7 +179,8 @@ package() {
   rm -rf "$work" "${out:?}/$archive" "${out:?}/$deb"
   mkdir -p "$tree"
   lay_out "$trainer" "$trainers_environment"
-  env -u LD_LIBRARY_PATH "$tree/bin/lullwork-trainer" --self-test --device cpu >/dev/null || die "The packaged trainer does not work."
+  # Binding every name at once finds a missing one without a GPU.
+  env -u LD_LIBRARY_PATH LD_BIND_NOW=1 "$tree/bin/lullwork-trainer" --self-test --device cpu >/dev/null || die "The packaged trainer does not work."
   say "Compressing $(du -sb "$tree" | awk '{ printf "%.0f", $1 / 1e6 }') MB, twice."
   install -m 755 "$installers/linux/install" "$tree"
   packed "$work" lullwork >"$work/$archive"
