@@ -153,16 +153,16 @@ void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime
                              const std::optional<Fingerprint>& update) {
   Change change(*this, uptime);
   // A rollback may have dropped it meanwhile.
-  if (!ledger_.remove_job(id)) return;
+  const bool is_wanted = ledger_.remove_job(id);
   for (const auto& [name, hash] : done.blobs) {
     const BlobRef blob = require_stored(hash);
-    ledger_.blobs().keep(hash);
+    if (is_wanted) ledger_.blobs().keep(hash);
     // It may never be published.
     if (name.starts_with("update")) ledger_.blobs().hold(blob, 0, ledger_.project().progress.round + 1);
   }
-  if (update) ledger_.trust().add_update(*update);
+  if (update && is_wanted) ledger_.trust().add_update(*update);
   change.note_work();
-  change.tell_method(done);
+  change.tell_method(is_wanted ? Event(done) : DroppedJobDone{done.blobs});
   change.commit();
 }
 

@@ -67,11 +67,16 @@ struct RolledBack {
   int64_t round = 0;
 };
 
+// A job that a rollback dropped has ended all the same. The method retires the blobs that it does not have anyway.
+struct DroppedJobDone {
+  NamedBlobs blobs;
+};
+
 // The project is over its quota. A method that keeps more than it needs retires some of that.
 struct ShortOfRoom {};
 
 using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack,
-                           ShortOfRoom>;
+                           DroppedJobDone, ShortOfRoom>;
 
 struct Offer {
   Job job;

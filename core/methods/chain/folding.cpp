@@ -124,6 +124,8 @@ void ChainTurn::discard_candidate() {
   if (discarded) retire_unless_needed(point_in(discarded->blobs));
 }
 
+void ChainTurn::on(const DroppedJobDone& dropped) { retire_unless_needed(point_in(dropped.blobs)); }
+
 void ChainTurn::publish(const Candidate& candidate) {
   if (chain_.trial_loss && tries_updates()) {
     chain_.trial_changes.push_back(candidate.loss - *chain_.trial_loss);

@@ -64,6 +64,7 @@ class ChainTurn {
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);
+  void on(const DroppedJobDone& dropped);
   void on(const ShortOfRoom& shortage);
 
   void report_progress(bool finished);

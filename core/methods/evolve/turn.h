@@ -22,6 +22,7 @@ class EvolveTurn {
   // It keeps no rounds to go back to or to give up.
   void on(const TimePassed& /*passed*/) {}
   void on(const RolledBack& /*rollback*/) {}
+  void on(const DroppedJobDone& /*dropped*/) {}
   void on(const ShortOfRoom& /*shortage*/) {}
   Decision finish();
 

@@ -116,11 +116,16 @@ struct Court {
     return open_receipt(coordinator->accept({who.id(), result}, sign(who.key, name, result), now, print(delta)), name);
   }
 
+  OwnerJobDone run(const OwnerJob& work) const {
+    const StoredOutput output = run_on_blobs(trainer(), work.job, setup.blobs, {});
+    OwnerJobDone done{.tag = work.tag, .scores = output.scores, .ids = output.ids, .seconds = 0.01};
+    for (const auto& [part, blob] : output.blobs) done.blobs[part] = blob.hash;
+    return done;
+  }
+
   void run_jobs() {
     while (const std::optional<QueuedJob> queued = coordinator->next_job()) {
-      const StoredOutput output = run_on_blobs(trainer(), queued->work.job, setup.blobs, {});
-      OwnerJobDone done{.tag = queued->work.tag, .scores = output.scores, .ids = output.ids, .seconds = 0.01};
-      for (const auto& [part, blob] : output.blobs) done.blobs[part] = blob.hash;
+      const OwnerJobDone done = run(queued->work);
       std::optional<Fingerprint> update;
       if (const auto* fold = std::get_if<FoldJob>(&queued->work.job)) {
         last_fold = *fold;

@@ -299,6 +299,22 @@ class TestAudits : public QObject {
     QCOMPARE(court.project.folder().kept_round(2).round, 2);
     QCOMPARE(court.owner.roll_back(0).state, "training");
   }
+
+  void a_fold_that_a_rollback_overtakes_leaves_no_file_behind() {
+    Court court(4, {{"volunteers", "1"}});
+    const Members alone = court.trusted(1);
+    court.stop_chance_audits();
+    court.play(alone, 2);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    const QueuedJob fold = court.coordinator->next_job().value_or(QueuedJob());
+    const OwnerJobDone done = court.run(fold.work);
+    QVERIFY(done.blobs.contains("weights") && done.blobs.contains("update"));
+
+    court.coordinator->obey(order::RollBack{1}, court.now);
+    court.coordinator->finish_job(fold.id, done, court.now);
+    court.play(alone, 2);
+    for (const auto& [part, hash] : done.blobs) QVERIFY2(!court.setup.blobs.has(hash), part.c_str());
+  }
 };
 
 QTEST_GUILESS_MAIN(TestAudits)
