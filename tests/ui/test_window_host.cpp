@@ -8,6 +8,7 @@
 #include "core/owner/hosted_project.h"
 #include "core/owner/little_tales.h"
 #include "tests/support/programs.h"
+#include "tests/support/test_project.h"
 #include "tests/support/topics.h"
 #include "tests/ui/driver.h"
 #include "ui/pages/overview/loss_plot.h"
@@ -360,6 +361,19 @@ class TestWindowHost : public QObject {
     user.wait_for_text("remark", "hosting.json");
     host_on_a_free_port(user, owner.make_project());
     QCOMPARE(read_file(memory), "{\"version\": 2}");
+  }
+
+  void nobody_is_at_work_on_a_project_that_is_not_hosted() {
+    const TestProject project(2, {{"method", "experts"}, {"experts.count", "2"}});
+    const ProjectSetup setup = project.folder().setup(log_nowhere);
+    Coordinator(setup).lease({SigningKey::generate().public_key(), {"cpu", 100}}, 0);
+    QVERIFY(project.folder().status().experts.at(0).at_work);
+    Owner owner;
+    Driver user(owner.options());
+    open_project(user, project.folder().path());
+    user.wait_for_text("hosted_state", "Not being hosted");
+    QCOMPARE(user.text("member_facts"), "0%");
+    QVERIFY(!user.app().host().view().volunteers.at(0).at_work);
   }
 
   void experts_are_listed_with_their_words_and_a_search_with_its_verdict() {

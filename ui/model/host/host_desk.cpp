@@ -27,6 +27,12 @@ bool matches(const Person& person, const QString& search) {
          QString::fromStdString(person.name + '\n' + person.team).contains(search, Qt::CaseInsensitive);
 }
 
+// The ledger keeps their units for when the server is back.
+void show_nobody_at_work(HostView& view) {
+  for (ExpertStatus& expert : view.status.experts) expert.at_work = false;
+  for (Person& person : view.volunteers) person.at_work = false;
+}
+
 }  // namespace
 
 void HostDesk::recall() {
@@ -166,6 +172,7 @@ HostView HostDesk::look() {
     view_.volunteer_count = std::ssize(view_.volunteers);
     std::erase_if(view_.volunteers, [this](const Person& person) { return !matches(person, search_); });
     view_.volunteers.resize(std::min(view_.volunteers.size(), listed_volunteers));
+    if (!server_) show_nobody_at_work(view_);
     view_.trouble.clear();
   } catch (const std::exception& error) {
     view_.trouble = error.what();
