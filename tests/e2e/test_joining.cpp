@@ -120,9 +120,10 @@ class TestJoining : public QObject {
   }
 
   void the_evolved_merge_beats_the_uniform_one_and_nothing_is_uploaded() {
+    // On a few dozen rows, the search can fit their mix of topics and lose on other text.
     const Json status =
-        train("evolved", {"--model", path("experts"), "--method", "evolve", "--tokens", "98304", "--holdout",
-                          path("unseen.jsonl"), "--set", "evolve.rows=32", "--set", "evolve.population=8"});
+        train("evolved", {"--model", path("experts"), "--method", "evolve", "--tokens", "1310720", "--holdout",
+                          path("unseen.jsonl"), "--set", "evolve.rows=256", "--set", "evolve.population=8"});
     QVERIFY2(status.at("confirmed") == true, to_text(status.at("contenders")).c_str());
     QCOMPARE(status.at("bytes_up"), 0);
     QCOMPARE(status.at("loss"), status.at("contenders")[0].at("loss"));
