@@ -16,12 +16,13 @@ constexpr int64_t tokens_at_once = 1 << 20;
 
 // The targets of a row, from `first` up to `end`, in which an expert has a say.
 struct Stretch {
+  int64_t row = 0;
   int64_t first = 0;
   int64_t end = 0;
   double weight = 0;
 };
-// By row.
-using Duties = std::map<int64_t, std::vector<Stretch>>;
+// In the order of the text. They are as many among hundreds of experts as among a few.
+using Duties = std::vector<Stretch>;
 
 std::map<int64_t, Duties> duties_by_expert(const Shard& rows, const Router& router, const Mixing& mixing) {
   std::map<int64_t, Duties> duties;
@@ -34,23 +35,31 @@ std::map<int64_t, Duties> duties_by_expert(const Shard& rows, const Router& rout
       prefix.add(last.id);
       if (is_routing_point(prefix.length())) {
         routes = prefix.routes(mixing.top_k, mixing.temperature);
-        for (const Route& route : routes) duties[route.expert][row].push_back({target, target, route.weight});
+        for (const Route& route : routes) duties[route.expert].push_back({row, target, target, route.weight});
       }
-      for (const Route& route : routes) ++duties[route.expert][row].back().end;
+      for (const Route& route : routes) ++duties[route.expert].back().end;
     }
   }
   return duties;
 }
 
-// Adds the expert's part to each token's probability.
-void add_chances(DeviceModel& expert, const Shard& rows, Duties::const_iterator first, Duties::const_iterator end,
+std::vector<int64_t> rows_in(const Duties& duties) {
+  std::vector<int64_t> rows;
+  for (const Stretch& stretch : duties) {
+    if (rows.empty() || rows.back() != stretch.row) rows.push_back(stretch.row);
+  }
+  return rows;
+}
+
+// Adds the expert's part to the probability of each token in the chosen rows.
+void add_chances(DeviceModel& expert, const Shard& rows, std::span<const int64_t> chosen, const Duties& duties,
                  std::vector<double>& chances) {
   std::vector<Token> batch;
-  for (auto duty = first; duty != end; ++duty) std::ranges::copy(rows.row(duty->first), std::back_inserter(batch));
+  for (const int64_t row : chosen) std::ranges::copy(rows.row(row), std::back_inserter(batch));
   const std::vector<float> losses = expert.token_losses(batch);
   auto loss = losses.begin();
-  for (auto duty = first; duty != end; ++duty) {
-    const auto& [row, stretches] = *duty;
+  for (const int64_t row : chosen) {
+    const auto stretches = std::ranges::equal_range(duties, row, {}, &Stretch::row);
     auto stretch = stretches.begin();
     for (int64_t target = 1; target < rows.row_length; ++target) {
       if (!rows.row(row)[target].scored) continue;
@@ -91,20 +100,19 @@ std::unique_ptr<DeviceModel> Ensemble::load(int64_t expert) const {
 double Ensemble::summed_loss(const Shard& rows, const std::function<void(double done)>& progress) const {
   const std::map<int64_t, Duties> all = duties_by_expert(rows, router_, routing_.mixing);
   double passes = 0;
-  for (const auto& [expert, duties] : all) passes += static_cast<double>(duties.size());
+  for (const auto& [expert, duties] : all) passes += static_cast<double>(rows_in(duties).size());
   double done = 0;
   std::vector<double> chances(rows.tokens.size());
   for (const auto& [expert, duties] : all) {
     const std::unique_ptr<DeviceModel> model = load(expert);
-    for (auto first = duties.begin(); first != duties.end();) {
+    const std::vector<int64_t> own = rows_in(duties);
+    for (std::span<const int64_t> left = own; !left.empty();) {
+      const auto most = static_cast<size_t>(model->rows_at_once());
       // In few sizes, since libtorch keeps code and memory for each size that it has met.
-      const int64_t left = std::distance(first, std::ranges::next(first, model->rows_at_once(), duties.end()));
-      const auto end = std::next(first, left == model->rows_at_once()
-                                            ? left
-                                            : static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(left))));
-      add_chances(*model, rows, first, end, chances);
-      progress((done += static_cast<double>(std::distance(first, end))) / passes);
-      first = end;
+      const size_t count = left.size() >= most ? most : std::bit_floor(left.size());
+      add_chances(*model, rows, left.first(count), duties, chances);
+      progress((done += static_cast<double>(count)) / passes);
+      left = left.subspan(count);
     }
   }
   double loss = 0;
