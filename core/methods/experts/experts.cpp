@@ -22,8 +22,8 @@ std::optional<double> if_known(double loss) {
   return loss >= 0 && loss < ruined_loss ? std::optional(loss) : std::nullopt;
 }
 
-ExpertsState state_in(const Plan& plan, const std::string& text) {
-  if (!text.empty()) return decode_experts_state(text);
+ExpertsState state_in(const Plan& plan, const std::string& text, ExpertsCodec& codec) {
+  if (!text.empty()) return codec.decode(text);
   const int64_t count = std::ssize(plan.clustering.clusters);
   return {std::vector<Expert>(count, {.head = {plan.first_weights}}), steps_for(plan, count, plan.tokens)};
 }
@@ -35,14 +35,14 @@ class Experts : public Method {
   Decision decide(const std::string& state, const Event& event, double now) const override {
     // It comes several times a second, and the state can be large.
     if (std::holds_alternative<TimePassed>(event)) return {.state = state};
-    ExpertsTurn turn(plan_, state_in(plan_, state), now);
+    ExpertsTurn turn(plan_, state_in(plan_, state, codec_), now);
     std::visit([&](const auto& any) { turn.on(any); }, event);
-    return turn.finish();
+    return turn.finish(codec_);
   }
 
   std::vector<std::string> upcoming_shards(const std::string& state, const Job& job) const override {
     const auto& unit = std::get<TrainJob>(job);
-    const ExpertsState now = decode_experts_state(state);
+    const ExpertsState now = codec_.decode(state);
     for (size_t at = 0; at < now.experts.size(); ++at) {
       const Rows& all = plan_.clustering.clusters[at].training;
       const int64_t next_step = now.experts[at].head.steps_done + unit.steps();
@@ -56,7 +56,7 @@ class Experts : public Method {
   }
 
   void describe(const std::string& state, ProjectStatus& status) const override {
-    const ExpertsState now = state_in(plan_, state);
+    const ExpertsState now = state_in(plan_, state, codec_);
     const int64_t step_tokens = plan_.recipe.rows_per_step * plan_.model.context;
     for (const Expert& expert : now.experts) {
       status.experts.push_back({plan_.clustering.clusters[status.experts.size()].words,
@@ -70,6 +70,7 @@ class Experts : public Method {
 
  private:
   Plan plan_;
+  mutable ExpertsCodec codec_;
 };
 
 }  // namespace
@@ -102,8 +103,8 @@ void ExpertsTurn::on(const Extended& extension) {
   report_progress(false);
 }
 
-Decision ExpertsTurn::finish() {
-  decision_.state = encode_state(state_);
+Decision ExpertsTurn::finish(ExpertsCodec& codec) {
+  decision_.state = codec.encode(state_);
   return std::move(decision_);
 }
 
@@ -193,7 +194,8 @@ std::unique_ptr<Method> make_experts(Plan plan) { return std::make_unique<Expert
 
 std::vector<std::string> expert_heads(const Plan& plan, const std::string& state) {
   std::vector<std::string> heads;
-  for (const Expert& expert : state_in(plan, state).experts) heads.push_back(expert.head.weights);
+  ExpertsCodec codec;
+  for (const Expert& expert : state_in(plan, state, codec).experts) heads.push_back(expert.head.weights);
   return heads;
 }
 

@@ -14,10 +14,22 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Expert, head, previous_weights, first_loss, h
                                    history)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertsState, experts, target_steps, round, folds, endings, next_sample)
 
-std::string encode_state(const ExpertsState& state) { return encode_versioned(state, version); }
+std::string ExpertsCodec::encode(const ExpertsState& state) {
+  const std::scoped_lock lock(mutex_);
+  if (text_.empty() || state != state_) {
+    text_ = encode_versioned(state, version);
+    state_ = state;
+  }
+  return text_;
+}
 
-ExpertsState decode_experts_state(const std::string& text) {
-  return decode_versioned<ExpertsState>(text, "experts", version);
+ExpertsState ExpertsCodec::decode(const std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  if (text_.empty() || text != text_) {
+    state_ = decode_versioned<ExpertsState>(text, "experts", version);
+    text_ = text;
+  }
+  return state_;
 }
 
 }  // namespace lullwork

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -14,12 +15,16 @@ struct ExpertPoint {
   // On its cluster's check rows: now, and what harm is measured from. Both are negative until they are known.
   double loss = -1;
   double least_loss = -1;
+
+  bool operator==(const ExpertPoint&) const = default;
 };
 
 struct FoldedUnit {
   int64_t unit = 0;
   std::string delta;
   ExpertPoint before;
+
+  bool operator==(const FoldedUnit&) const = default;
 };
 
 struct OpenUnit {
@@ -45,6 +50,8 @@ struct OpenUnit {
   // What the fold made.
   std::string weights;
   std::string update;
+
+  bool operator==(const OpenUnit&) const = default;
 };
 
 struct Expert {
@@ -62,6 +69,8 @@ struct Expert {
   bool redone = false;
   // The latest last. An audit can still undo these.
   std::vector<FoldedUnit> history;
+
+  bool operator==(const Expert&) const = default;
 };
 
 struct ExpertsState {
@@ -74,9 +83,22 @@ struct ExpertsState {
   // Last measurements that are queued. An undone unit or an extension can bring another.
   int64_t endings = 0;
   double next_sample = 0;
+
+  bool operator==(const ExpertsState&) const = default;
 };
 
-std::string encode_state(const ExpertsState& state);
-ExpertsState decode_experts_state(const std::string& text);
+// It remembers the last state and its text. With hundreds of experts, converting them at each event would take most of
+// the server's time.
+class ExpertsCodec {
+ public:
+  std::string encode(const ExpertsState& state);
+  ExpertsState decode(const std::string& text);
+
+ private:
+  std::mutex mutex_;
+  // Empty before the first call.
+  std::string text_;
+  ExpertsState state_;
+};
 
 }  // namespace lullwork

@@ -21,7 +21,7 @@ class ExpertsTurn {
   void on(const RolledBack& /*rollback*/) {}
   void on(const DroppedJobDone& /*dropped*/) {}
   void on(const ShortOfRoom& /*shortage*/) {}
-  Decision finish();
+  Decision finish(ExpertsCodec& codec);
 
  private:
   using Stage = OpenUnit::Stage;
