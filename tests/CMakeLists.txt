@@ -32,7 +32,7 @@ function(lullwork_test file)
   lullwork_compile_options(${name})
   set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
   target_link_libraries(${name} PRIVATE test_support ${ARGN})
-  add_dependencies(${name} ${programs})
+  add_dependencies(${name} lullwork lullwork-trainer lullwork-trainer-vulkan)
   add_dependencies(generated_sources ${name}_autogen)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/fail_on_validation.sh $<TARGET_FILE:${name}>
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -84,5 +84,10 @@ lullwork_test(e2e/test_vulkan_crowd.cpp)
 add_dependencies(test_vulkan_crowd fake_vulkan two_dispatches)
 set_tests_properties(test_vulkan_crowd PROPERTIES TIMEOUT 900)
 lullwork_test(e2e/test_yielding.cpp test_desktop)
+
+# Only these tests start the window's program, which takes long to build.
+foreach(test test_versions test_window_program)
+  add_dependencies(${test} lullwork-desktop)
+endforeach()
 
 include(bench/benchmarks.cmake)
