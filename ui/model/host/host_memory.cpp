@@ -49,6 +49,8 @@ ProjectForm read_form(const Json& json) {
                    .uplink_mbit = number_field(json, "uplink_mbit", 0, 1e9),
                    .parent = text("parent"),
                    .port = port_field(json)};
+  if (has_field(json, "fields")) form.fields = text("fields");
+  if (has_field(json, "encoding")) form.encoding = text("encoding");
   for (const Json& path : array_field(json, "data", max_items))
     form.data.emplace_back(as_text(path, "data", max_text_bytes));
   return form;
@@ -70,7 +72,9 @@ Json form_to_json(const ProjectForm& form) {
           {"volunteers", form.volunteers},
           {"uplink_mbit", form.uplink_mbit},
           {"parent", form.parent.string()},
-          {"port", form.port}};
+          {"port", form.port},
+          {"fields", form.fields},
+          {"encoding", form.encoding}};
 }
 
 }  // namespace

@@ -27,6 +27,9 @@ struct ProjectForm {
   // The project gets a folder of its own in this one.
   Path parent;
   uint16_t port = usual_port;
+  // As typed: "prompt=english, completion=pirate".
+  std::string fields;
+  std::string encoding;
 };
 
 struct HostMemory {
