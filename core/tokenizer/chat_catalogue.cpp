@@ -128,6 +128,23 @@ std::optional<Known> find_known(const std::string& hash, const FramingTokens& to
   return found == published.end() ? std::nullopt : std::optional(*found);
 }
 
+// For a base model that was never trained on the token that ends a turn: see without_untrained_tokens().
+ChatTemplate recognised_with_end_token(const std::string& source, const FramingTokens& tokens) {
+  for (const ChatStyle style : {ChatStyle::chatml, ChatStyle::llama3}) {
+    const std::string usual = turn_markers(style).back();
+    if (tokens.eos.empty() || source.find(tokens.eos) == std::string::npos || source.find(usual) != std::string::npos)
+      continue;
+    const std::string original = with_token_replaced(source, tokens.eos, usual);
+    if (!find_known(digest_of_jinja(original).hash, tokens)) continue;
+    ChatTemplate chat = recognised_chat_template(original, tokens);
+    if (chat.ending != usual) continue;
+    chat.source = with_token_replaced(chat.source, usual, tokens.eos);
+    chat.ending = tokens.eos;
+    return chat;
+  }
+  return {ChatStyle::unknown, source};
+}
+
 }  // namespace
 
 std::vector<std::string> chat_template_names() {
@@ -149,7 +166,8 @@ ChatTemplate named_chat_template(std::string_view name, const FramingTokens& tok
 ChatTemplate recognised_chat_template(const std::string& source, const FramingTokens& tokens) {
   const JinjaDigest digest = digest_of_jinja(source);
   const std::optional<Known> known = find_known(digest.hash, tokens);
-  if (!known || (known->writes_bos && digest.opens_with_bos)) return {ChatStyle::unknown, source};
+  if (!known) return recognised_with_end_token(source, tokens);
+  if (known->writes_bos && digest.opens_with_bos) return {ChatStyle::unknown, source};
 
   const std::vector<std::string> markers = turn_markers(known->style);
   const std::string plain_ending = tokens.eos.empty() ? "\n" : tokens.eos;
@@ -168,6 +186,12 @@ ChatTemplate recognised_chat_template(const std::string& source, const FramingTo
     chat.source.insert(0, formatted("{{% set date_string = '{}' %}}", llama_date));
   }
   return chat;
+}
+
+std::string with_token_replaced(std::string source, std::string_view old_token, std::string_view new_token) {
+  for (size_t i = source.find(old_token); i != std::string::npos; i = source.find(old_token, i + new_token.size()))
+    source.replace(i, old_token.size(), new_token);
+  return source;
 }
 
 std::vector<std::string> turn_markers(ChatStyle style) {

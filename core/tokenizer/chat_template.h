@@ -41,6 +41,10 @@ ChatTemplate named_chat_template(std::string_view name, const FramingTokens& tok
 // Its style is unknown unless the source is certain to render as that style does.
 ChatTemplate recognised_chat_template(const std::string& source, const FramingTokens& tokens);
 
+// The Jinja of a template with another token wherever it spells the old one. A template is still recognised when the
+// end token has replaced the one that ends its turns.
+std::string with_token_replaced(std::string source, std::string_view old_token, std::string_view new_token);
+
 // The tokens that mark turns. The last ends an answer.
 std::vector<std::string> turn_markers(ChatStyle style);
 
