@@ -86,7 +86,8 @@ void print_controls(const Controls& controls, bool json, const std::string& sent
                          {"round", controls.round},
                          {"rounds", controls.rounds},
                          {"target_tokens", controls.target_tokens},
-                         {"kept_rounds", controls.kept_rounds}};
+                         {"kept_rounds", controls.kept_rounds},
+                         {"undone_rounds", controls.undone_rounds}};
   std::cout << (json ? to_text(document) : sentence) << '\n';
 }
 

@@ -9,27 +9,48 @@
 #include "core/owner/expert_set.h"
 #include "core/owner/export_project.h"
 #include "core/owner/model_tools.h"
+#include "core/owner/project_folder.h"
 #include "core/platform/tested_device.h"
 #include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
 
-constexpr const char* round_help = "The model after this round, 0 being the start (default: the latest)";
+constexpr const char* round_help =
+    "Of a project: best (by held-out loss), last, or a round's number, with 0 for the start";
 constexpr const char* expert_help = "Of experts: this one alone, as lullwork status numbers them";
+
+void say_if_not_last(const Path& folder, const RoundChoice& choice) {
+  if (!std::holds_alternative<BestRound>(choice)) return;
+  const ProjectFolder project(folder);
+  const int64_t best = project.round_of(choice);
+  if (const int64_t last = project.round_of(LastRound{}); best != last) {
+    std::cerr << formatted("Using round {}{}, which has the lowest held-out loss. --round last gives round {}.\n", best,
+                           best == 0 ? " (the model before any training)" : "", last);
+  }
+}
 
 struct ExportArguments : CommonArguments {
   std::string folder;
   std::string target;
   std::string format;
-  std::optional<int64_t> round;
+  std::string round = "best";
   std::optional<int64_t> expert;
 };
 
 struct ModelArguments : CommonArguments {
   ModelChoice choice;
+  std::string round = "best";
   std::string device = "auto";
   std::optional<int64_t> threads;
+
+  // The round that a project's model comes from is said on standard error, unless it is the last.
+  ModelChoice model() const {
+    ModelChoice chosen = choice;
+    chosen.round = parse_round_choice(round);
+    if (ProjectFolder::is_project(chosen.model)) say_if_not_last(chosen.model, chosen.round);
+    return chosen;
+  }
 
   TrainerOptions trainer() const {
     return find_tested_device(device, {.threads = static_cast<int>(threads.value_or(0))}, log_to_stderr).options;
@@ -59,8 +80,9 @@ void export_command(const ExportArguments& arguments) {
   const std::string implied = lower_case(arguments.target).ends_with(".gguf") ? "gguf" : "hf";
   const std::string name = arguments.format.empty() ? implied : arguments.format;
   const auto [format, reader] = formats.at(name);
-  const int64_t round =
-      export_project(arguments.folder, arguments.target, format, arguments.round, {}, arguments.expert);
+  const RoundChoice choice = parse_round_choice(arguments.round);
+  say_if_not_last(arguments.folder, choice);
+  const int64_t round = export_project(arguments.folder, arguments.target, format, choice, {}, arguments.expert);
   const bool all_experts = has_experts(arguments.target);
   const char* const key = format == ExportFormat::gguf ? "file" : "folder";
   std::cout << (arguments.json ? to_text({{key, arguments.target}, {"format", name}, {"round", round}})
@@ -73,7 +95,7 @@ void eval_command(const EvalArguments& arguments) {
   const TrainerOptions trainer = arguments.trainer();
   StageBar bar;
   const Evaluation result =
-      OpenModel(arguments.choice, bar.watch())
+      OpenModel(arguments.model(), bar.watch())
           .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer, arguments.exact_match);
   bar.clear();
   if (result.report.dropped + result.report.shortened > 0) std::cerr << describe(result.report);
@@ -99,7 +121,7 @@ void generate_command(const GenerateArguments& arguments) {
   sampling.temperature = arguments.temperature.value_or(sampling.temperature);
   sampling.seed = arguments.seed.value_or(std::random_device()());
   StageBar bar;
-  const Writing writing = OpenModel(arguments.choice, bar.watch()).generate(sampling, trainer);
+  const Writing writing = OpenModel(arguments.model(), bar.watch()).generate(sampling, trainer);
   bar.clear();
   Json json = {{"prompt", sampling.prompt}, {"text", writing.bytes}, {"ids", writing.ids}, {"seed", sampling.seed}};
   for (const auto& [expert, weight] : writing.experts)
@@ -113,13 +135,13 @@ void declare_export(CommandOptions& command, ExportArguments& arguments) {
   command.text("OUT", arguments.target, "The new folder, or the new file for GGUF").required();
   command.choice("--format", arguments.format, {"hf", "peft", "gguf"},
                  "A Hugging Face folder, a PEFT adapter, or GGUF (default: hf, unless OUT ends in .gguf)");
-  command.number("--round N", arguments.round, 0, max_json_integer, round_help);
+  command.text("--round ROUND", arguments.round, round_help);
   command.number("--expert N", arguments.expert, 1, max_experts, expert_help);
 }
 
 void declare_model(CommandOptions& command, ModelArguments& arguments) {
   command.text("MODEL", arguments.choice.model, "A project folder, a Hugging Face folder or a hub name").required();
-  command.number("--round N", arguments.choice.round, 0, max_json_integer, round_help);
+  command.text("--round ROUND", arguments.round, round_help);
   command.number("--expert N", arguments.choice.expert, 1, max_experts, expert_help);
   command.number("--top-k K", arguments.choice.top_k, 1, max_top_k, "Of experts: how many predict each token")
       .excludes("--expert");

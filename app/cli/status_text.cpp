@@ -23,6 +23,30 @@ void print_costs(const Costs& costs) {
                          costs.round_measured ? "since recent rounds took" : "if a round takes", costs.round_seconds);
 }
 
+void print_losses(const ProjectStatus& status) {
+  if (const std::optional<double> loss = status.loss()) {
+    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",
+                           status.curve.front().loss, *loss, status.finished() ? "after" : "now",
+                           bits_per_byte(*loss, status.bytes_per_token));
+  }
+  if (status.best) {
+    std::cout << formatted("  Best round     {}, with a held-out loss of {:.3f}. export, eval and generate use it.\n",
+                           status.best->round, status.best->loss);
+  }
+  if (status.full) {
+    std::cout << formatted("  On all rows    {:.3f} in round {} ({:.3f} bits a byte)\n", status.full->loss,
+                           status.full->round, bits_per_byte(status.full->loss, status.bytes_per_token));
+  }
+}
+
+void print_failures(const std::vector<FailureCount>& failures) {
+  std::vector<std::string> lines;
+  lines.reserve(failures.size());
+  for (const auto& [reason, devices] : failures)
+    lines.push_back(formatted("{} {}: {}", devices, devices == 1 ? "device says" : "devices say", reason));
+  print_if_any("Failed units", joined(lines, "\n"));
+}
+
 void print_experts(const std::vector<ExpertStatus>& experts) {
   if (experts.empty()) return;
   const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.3f}", *nats) : "-"; };
@@ -54,19 +78,16 @@ void print_status(const ProjectStatus& status, bool json) {
     return;
   }
   std::cout << printable(formatted("{}: {}, round {} of {}\n", status.name, status.state, status.round, status.rounds));
+  if (status.state == "stopped") print_if_any("Server", "None is running. Start it with lullwork serve.");
+  print_if_any("Problem", status.problem);
+  print_failures(status.failures);
   print_if_any("Owner", status.about.owner);
   print_if_any("About", status.about.description);
   print_if_any("Licence", status.about.licence);
   std::cout << formatted("  Model          {} weights\n", with_commas(status.parameters))
             << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
-  if (status.diverged) std::cout << "  Held-out loss  not finite: the model has diverged\n";
-  if (const std::optional<double> latest = status.loss()) {
-    const double loss = *latest;
-    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",
-                           status.curve.front().loss, loss, status.finished() ? "after" : "now",
-                           bits_per_byte(loss, status.bytes_per_token));
-  }
-  const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && !status.finished();
+  print_losses(status);
+  const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && status.state == "training";
   std::cout << (awaits_audits ? "  Volunteers     None has earned yet, since newcomers' work is audited first\n"
                               : formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
                                           with_commas(status.credited_tokens)))

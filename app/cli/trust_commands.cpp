@@ -16,6 +16,7 @@ struct VolunteerArguments : ProjectArguments {
 
 struct RollbackArguments : ProjectArguments {
   std::optional<int64_t> round;
+  bool undo = false;
 };
 
 void ban_command(const VolunteerArguments& arguments) {
@@ -58,24 +59,31 @@ void audits_command(const VolunteerArguments& arguments) {
   std::cout << (arguments.json ? to_text(all) + "\n" : printable(table));
 }
 
+std::string how_to_undo(const Controls& controls) {
+  if (controls.undone_rounds.empty()) return "";
+  return formatted(" Until the next round is published, --undo returns to round {}.", controls.undone_rounds.back());
+}
+
 void rollback_command(const RollbackArguments& arguments) {
   Administration project = administer(arguments);
-  if (arguments.round) {
-    const Controls controls = project.roll_back(*arguments.round);
-    return print_controls(controls, arguments.json,
-                          formatted("Back at round {} of {}. Volunteers follow by themselves, and keep their credit.",
-                                    controls.round, controls.rounds));
+  if (arguments.round || arguments.undo) {
+    const Controls controls = arguments.round ? project.roll_back(*arguments.round) : project.undo_rollback();
+    return print_controls(
+        controls, arguments.json,
+        formatted("Back at round {} of {}. Volunteers follow by themselves, and keep their credit.{}{}", controls.round,
+                  controls.rounds, how_to_undo(controls),
+                  controls.paused ? " The project stays paused until you run lullwork resume." : ""));
   }
   const Controls controls = project.controls();
   std::vector<std::string> rounds;
   rounds.reserve(controls.kept_rounds.size());
   for (const int64_t round : controls.kept_rounds) rounds.push_back(std::to_string(round));
-  print_controls(
-      controls, arguments.json,
+  const std::string sentence =
       rounds.empty()
           ? "The project has no earlier round to go back to."
           : formatted("Nothing has changed. The project is at round {}, and --round can take it back to: {}.",
-                      controls.round, joined(rounds, ", ")));
+                      controls.round, joined(rounds, ", "));
+  print_controls(controls, arguments.json, sentence + how_to_undo(controls));
 }
 
 void declare_volunteer(CommandOptions& command, VolunteerArguments& arguments) {
@@ -103,7 +111,10 @@ void add_trust_commands(CommandLine& line) {
   line.add("rollback", "Take a project back to an earlier round, or list those that it keeps",
            "rollback poems --round 48", rollback_command, [](CommandOptions& command, RollbackArguments& arguments) {
              declare_project(command, arguments);
-             command.number("--round N", arguments.round, 0, max_json_integer, "All later rounds are deleted");
+             command.number("--round N", arguments.round, 0, max_json_integer,
+                            "Later rounds are deleted once a new round is published");
+             command.flag("--undo", arguments.undo, "Return to where the project was before the rollback")
+                 .excludes("--round");
            });
 }
 

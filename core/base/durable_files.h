@@ -33,6 +33,9 @@ class FolderLock {
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
 
+  // Tells whether any process holds the lock. Asking writes nothing, and keeps nobody from taking the lock.
+  static bool is_held(const Path& folder);
+
  private:
   intptr_t handle_;
 };

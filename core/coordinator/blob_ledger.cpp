@@ -1,6 +1,13 @@
 #include "core/coordinator/blob_ledger.h"
 
 namespace lullwork {
+namespace {
+
+constexpr std::string_view blobs_in_use =
+    "SELECT hash FROM published_blobs UNION ALL SELECT hash FROM held_blobs UNION ALL SELECT hash FROM pins "
+    "UNION ALL SELECT hash FROM job_inputs";
+
+}  // namespace
 
 const char* const blob_schema = R"(
   CREATE TABLE published_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
@@ -11,8 +18,38 @@ const char* const blob_schema = R"(
   CREATE TABLE retired_blobs (hash TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 )";
 
-void BlobLedger::publish(const std::string& hash) {
-  database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {hash});
+void BlobLedger::publish(const BlobRef& blob) {
+  database_.execute("INSERT OR REPLACE INTO published_blobs VALUES (?, ?)", {blob.hash, blob.bytes});
+}
+
+std::optional<int64_t> BlobLedger::published_size(const std::string& hash) const {
+  const std::optional<Row> row = database_.first("SELECT bytes FROM published_blobs WHERE hash = ?", {hash});
+  return row ? row->optional_integer(0) : std::nullopt;
+}
+
+std::set<std::string> BlobLedger::in_use() const {
+  std::set<std::string> hashes;
+  for (const Row& row : database_.query(blobs_in_use)) hashes.insert(row.text(0));
+  return hashes;
+}
+
+bool BlobLedger::is_in_use(const std::string& hash) const {
+  return database_.first(formatted("SELECT 1 FROM ({}) WHERE hash = ?", blobs_in_use), {hash}).has_value();
+}
+
+bool BlobLedger::is_awaited(const std::string& hash) const {
+  return database_
+      .first(
+          "SELECT 1 FROM job_inputs WHERE hash = ?1 UNION ALL "
+          "SELECT 1 FROM held_blobs WHERE hash = ?1 AND round > (SELECT round FROM project)",
+          {hash})
+      .has_value();
+}
+
+void BlobLedger::give_up(const std::string& hash) {
+  database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+  database_.execute("DELETE FROM held_blobs WHERE hash = ?", {hash});
+  retire(hash);
 }
 
 bool BlobLedger::is_published(const std::string& hash) const {

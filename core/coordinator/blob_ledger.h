@@ -15,8 +15,17 @@ class BlobLedger {
   explicit BlobLedger(Database& database) : database_(database) {}
 
   // Only published blobs are served: held-out text, and results that no unit reads, stay with the owner.
-  void publish(const std::string& hash);
+  void publish(const BlobRef& blob);
   bool is_published(const std::string& hash) const;
+  // The size that the blob had when it was published. A ledger of version 1 did not record it.
+  std::optional<int64_t> published_size(const std::string& hash) const;
+  // The blobs that are served, or that a round, an audit or a job holds.
+  std::set<std::string> in_use() const;
+  bool is_in_use(const std::string& hash) const;
+  // True if the open round holds the blob, or a queued job reads it.
+  bool is_awaited(const std::string& hash) const;
+  // Retires a blob whose content is gone, whoever holds it.
+  void give_up(const std::string& hash);
 
   // Until the round and any audit of the task have ended. It is then retired, unless it has been published.
   void hold(const BlobRef& blob, int64_t task, int64_t round);

@@ -77,9 +77,11 @@ std::optional<std::string> BucketKeeper::next_wanted(const std::stop_token& stop
 void BucketKeeper::copy_wanted(const std::stop_token& stop) {
   while (const std::optional<std::string> next = next_wanted(stop)) {
     const std::string& hash = *next;
-    // It may have been retired meanwhile.
-    const bool copied =
-        blobs_.has(hash) && attempt([&] { bucket_.put(blob_prefix_ + hash, blobs_.path_of(hash), stop); });
+    // It may also have been retired meanwhile, and the coordinator then ignores the report.
+    const bool is_sound = blobs_.is_sound(hash);
+    if (!is_sound)
+      attempt([&] { shared_.with([&](Coordinator& books, double uptime) { books.report_damage(hash, uptime); }); });
+    const bool copied = is_sound && attempt([&] { bucket_.put(blob_prefix_ + hash, blobs_.path_of(hash), stop); });
     const std::scoped_lock lock(mutex_);
     copying_.erase(hash);
     if (copied) stored_[blob_prefix_ + hash] = {};

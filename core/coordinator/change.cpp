@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/coordinator/health/divergence.h"
 #include "core/coordinator/trash.h"
 
 namespace lullwork {
@@ -11,12 +12,16 @@ Coordinator::Change::Change(Coordinator& coordinator, double uptime)
       ledger_(coordinator.ledger_),
       transaction_(ledger_.transaction()),
       rules_(ledger_.rules()),
-      now_(coordinator.project_time(uptime, rules_.paused || coordinator.disk_full_)),
+      now_(coordinator.project_time(
+          uptime, rules_.paused || coordinator.disk_full_ || !ledger_.health().damaged_blobs().empty())),
       may_bring_work_(rules_.orders != coordinator.orders_seen_) {}
 
 Decision Coordinator::Change::tell_method(const Event& event) {
   const std::string state = ledger_.project().method_state;
   Decision decision = owner_.setup_.method->decide(state, event, now_);
+  // The loss of an old blob does not reopen a project whose method is done.
+  if (decision.progress && std::holds_alternative<BlobLost>(event))
+    decision.progress->finished = ledger_.project().ending;
   if (decision.state != state) {
     ledger_.save_method_state(decision.state);
     ledger_.save_clock(now_);
@@ -37,6 +42,7 @@ Decision Coordinator::Change::tell_method(const Event& event) {
 }
 
 void Coordinator::Change::start_method() {
+  ledger_.curve().fix_rows(owner_.setup_.curve_rows);
   if (ledger_.project().method_state.empty()) tell_method(Started{});
 }
 
@@ -54,6 +60,32 @@ bool Coordinator::Change::has_inputs_of(const Job& job) const {
 void Coordinator::Change::lose_unit(int64_t unit, LeaseState state, const std::string& reason) {
   if (const std::optional<Lease> lease = close_lease(unit, state, reason)) auditor_.on_lost(*lease);
   remark(formatted("Unit {}: {}", unit, reason));
+}
+
+void Coordinator::Change::drop_open_work(const std::string& reason) {
+  auditor_.on_rollback();
+  for (const int64_t unit : ledger_.active_units()) lose_unit(unit, LeaseState::ended, reason);
+  ledger_.clear_jobs();
+  // The epoch comes from the clock, as a restore's does, so that neither can repeat an epoch of the other.
+  ledger_.begin_epoch(1000 * wall_clock());
+}
+
+void Coordinator::Change::add_damage(const std::string& hash) {
+  if (!ledger_.health().add_damage(hash)) return;
+  remark(formatted("The blob {} is missing or damaged.", owner_.setup_.blobs.path_of(hash).string()));
+  announce_order();
+}
+
+void Coordinator::Change::note_failure(const DeviceKey& device, const Release& release) {
+  HealthLedger& health = ledger_.health();
+  health.add_failure(device, release);
+  if (release.not_finite && health.units_are_not_finite() && ledger_.active_units().empty()) remark_on_problem();
+}
+
+void Coordinator::Change::remark_on_problem() {
+  ProjectStatus status{.round = ledger_.project().progress.round, .best = ledger_.curve().best()};
+  ledger_.health().describe(status, /*units_are_out=*/false);
+  remark(status.problem);
 }
 
 void Coordinator::Change::announce_order() {
@@ -106,9 +138,7 @@ void Coordinator::Change::publish(const Decision& decision) {
   const auto publish_any = [&](const std::optional<std::string>& hash) {
     return hash ? std::optional(owner_.publish(*hash)) : std::nullopt;
   };
-  for (const Rewind& rewind : decision.rewound) {
-    for (const std::string& hash : ledger_.rewind(rewind)) ledger_.blobs().retire(hash);
-  }
+  for (const Rewind& rewind : decision.rewound) ledger_.rewind(rewind);
   for (const NewHead& head : decision.heads) {
     std::vector<BlobRef> base;
     base.reserve(head.base.size());
@@ -117,18 +147,49 @@ void Coordinator::Change::publish(const Decision& decision) {
     // A line may go back to weights that only an audit still holds.
     ledger_.blobs().keep(head.weights);
   }
-  for (const Measurement& measurement : decision.measurements) {
-    ledger_.add_measurement(measurement);
-    if (measurement.point.loss >= ruined_loss) continue;
-    remark(formatted("Round {}: held-out loss {:.4f} after {} tokens.", measurement.point.round, measurement.point.loss,
-                     with_commas(measurement.point.tokens)));
-  }
-  if (decision.progress) ledger_.save_progress(*decision.progress, now_);
+  if (decision.progress) record_progress(*decision.progress, !decision.rewound.empty());
+  for (const Measurement& measurement : decision.measurements) record_measurement(measurement);
+  if (!decision.divergence.empty()) pause_for_divergence(decision.divergence);
   if (decision.sample) ledger_.save_sample(*decision.sample);
   if (decision.progress || !decision.heads.empty()) ledger_.advance_sequence();
   for (const std::string& hash : decision.kept) ledger_.blobs().hold_until_released(owner_.require_stored(hash));
   for (const std::string& hash : decision.released) ledger_.blobs().release(hash);
   for (const std::string& hash : decision.retired) ledger_.blobs().retire(hash);
+}
+
+void Coordinator::Change::record_progress(const Progress& progress, bool is_rollback) {
+  if (!is_rollback) ledger_.count_progress(progress);
+  if (progress.undone_rounds.empty() && !ledger_.controls({}).undone_rounds.empty()) ledger_.delete_undone_rounds();
+  ledger_.save_progress(progress, now_);
+}
+
+void Coordinator::Change::record_measurement(const Measurement& measurement) {
+  const LossPoint& point = measurement.point;
+  if (point.loss >= ruined_loss)
+    return pause_for_divergence(formatted("The held-out loss is not finite in round {}.", point.round));
+  ledger_.curve().add(measurement);
+  if (measurement.on_all_rows)
+    return remark(formatted("Round {}: loss {:.4f} on all held-out rows.", point.round, point.loss));
+  remark(
+      formatted("Round {}: held-out loss {:.4f} after {} tokens.", point.round, point.loss, with_commas(point.tokens)));
+  watch_for_divergence();
+}
+
+void Coordinator::Change::watch_for_divergence() {
+  const int64_t first_round = ledger_.health().divergence().first_watched_round;
+  const std::optional<LossPoint> lowest = ledger_.curve().lowest(first_round);
+  if (!lowest) return;
+  if (const auto reason = divergence_in(ledger_.curve().latest(first_round, lasting_measurements), *lowest))
+    pause_for_divergence(*reason);
+}
+
+void Coordinator::Change::pause_for_divergence(const std::string& reason) {
+  const DivergenceRecord before = ledger_.health().divergence();
+  if (before.paused_itself && !before.reason.empty()) return;
+  ledger_.health().save_divergence({reason, true, before.first_watched_round});
+  ledger_.set_paused(true, "");
+  announce_order();
+  remark_on_problem();
 }
 
 }  // namespace lullwork

@@ -23,6 +23,10 @@ class Coordinator::Change final : public AuditorHost {
   bool has_inputs_of(const Job& job) const override;
   // Takes the unit from its volunteer. The method hears of that unless a twin still has the task.
   void lose_unit(int64_t unit, LeaseState state, const std::string& reason) override;
+  // Ends every lease and drops the queued jobs, before the method lays out its round anew. The units still earn.
+  void drop_open_work(const std::string& reason);
+  void add_damage(const std::string& hash);
+  void note_failure(const DeviceKey& device, const Release& release);
   // Logged once it is committed.
   void remark(std::string line) override { remarks_.push_back(std::move(line)); }
   void note_work() override { may_bring_work_ = true; }
@@ -36,6 +40,12 @@ class Coordinator::Change final : public AuditorHost {
   std::optional<Lease> close_lease(int64_t unit, LeaseState state, const std::string& reason);
   void finish_if_settled();
   void publish(const Decision& decision);
+  void record_progress(const Progress& progress, bool is_rollback);
+  void record_measurement(const Measurement& measurement);
+  void watch_for_divergence();
+  void pause_for_divergence(const std::string& reason);
+  // Logs what the status says is wrong.
+  void remark_on_problem();
 
   Coordinator& owner_;
   Ledger& ledger_;

@@ -10,14 +10,19 @@ namespace {
 
 // A device that has been silent this long no longer has rows kept for it.
 constexpr double presence_seconds = 5;
+// Hashing a larger blob would hold the coordinator's lock too long. It is checked before it is sent all the same.
+constexpr int64_t quickly_hashed_bytes = 8 << 20;
 
 }  // namespace
 
 Coordinator::Coordinator(ProjectSetup setup, Role role)
     : setup_(std::move(setup)), ledger_(setup_.ledger), clock_(ledger_.project().clock) {
   if (role == Role::visitor) return;
+  end_rehearsals();
   Change change(*this, 0);
   change.start_method();
+  // The owner may have lowered the learning rates.
+  ledger_.health().forget_not_finite();
   ledger_.mark_served();
   // Volunteers that backed off during the outage need time to come back.
   ledger_.extend_active_leases(change.now() + setup_.lease_seconds);
@@ -39,12 +44,16 @@ double Coordinator::project_time(double uptime, bool paused) {
   return clock_;
 }
 
+// A unit states the sizes of its inputs, and a volunteer refuses a project that states a wrong one.
 BlobRef Coordinator::publish(const std::string& hash) {
-  if (!setup_.blobs.has(hash))
-    fail<DamagedProject>("The project's blob {} is missing. Restore it from a backup.",
-                         setup_.blobs.path_of(hash).string());
-  ledger_.blobs().publish(hash);
-  return require_stored(hash);
+  const Path file = setup_.blobs.path_of(hash);
+  BlobRef blob{hash, size_or_zero(file)};
+  const std::optional<int64_t> known_size = ledger_.blobs().published_size(hash);
+  if (blob.bytes == 0 || blob.bytes != known_size.value_or(blob.bytes)) throw DamagedBlob(file);
+  if (known_size) return blob;
+  if (blob.bytes <= quickly_hashed_bytes) setup_.blobs.require_sound({hash});
+  ledger_.blobs().publish(blob);
+  return blob;
 }
 
 // A blob is stored before the books hear of it, and an older one with the same content may be deleted in between.
@@ -73,7 +82,10 @@ void Coordinator::release(const FromVolunteer<Release>& release, double uptime) 
   seating_.leave({release.volunteer, release.message.device});
   if (const std::optional<int64_t> held = ledger_.active_unit(release.volunteer, release.message.device)) {
     Change change(*this, uptime);
-    change.lose_unit(*held, LeaseState::ended, "It was handed back.");
+    const std::string& failure = release.message.failure;
+    change.lose_unit(*held, LeaseState::ended,
+                     failure.empty() ? "It was handed back." : "Its device failed, and says: " + failure);
+    if (!failure.empty()) change.note_failure({release.volunteer, release.message.device}, release.message);
     change.commit();
   }
 }
@@ -101,6 +113,7 @@ std::string Coordinator::accept(const FromVolunteer<Result>& result, const std::
   lease.receipt = sign(setup_.key, Receipt{lease.unit, lease.volunteer, result_hash(envelope), lease.tokens,
                                            checked ? "pending" : "earned", late});
   ledger_.update_lease(lease);
+  if (!late) ledger_.health().note_result({lease.volunteer, lease.device});
   if (checked) {
     change.auditor().on_result(lease, fingerprint, late);
   } else {
@@ -167,6 +180,7 @@ void Coordinator::finish_job(int64_t id, const OwnerJobDone& done, double uptime
 }
 
 std::optional<Lease> Coordinator::next_replay(double uptime) {
+  if (!damaged_blobs().empty()) return std::nullopt;
   Change change(*this, uptime);
   std::optional<Lease> lease = change.auditor().replay_for_server();
   change.commit();
@@ -196,6 +210,11 @@ const std::string& Coordinator::manifest() {
 ProjectStatus Coordinator::status() {
   ProjectStatus status = ledger_.status(setup_.description, setup_.workload);
   setup_.method->describe(ledger_.project().method_state, status);
+  if ((disk_full_ || over_quota_) && status.state == "training") {
+    status.state = "paused";
+    status.problem = disk_full_ ? "The project is paused until its disk has room."
+                                : "The project is paused, because it needs more than server.disk_gb allows.";
+  }
   status.bytes_up += unsaved_.bytes_up;
   status.bytes_down += unsaved_.bytes_down;
   status.rejected += unsaved_.rejected;

@@ -42,13 +42,14 @@ struct ProjectSetup {
   SeatRules seats;
   DiskRules disk;
   BucketPlace bucket;
+  // The held-out rows on which the method measures each point of the curve.
+  int64_t curve_rows = 0;
+  // Says what a blob holds if init made it and the project needs it throughout, such as a shard. Otherwise it is empty.
+  std::function<std::string(const std::string& hash)> describe_input = [](const std::string&) { return ""; };
 };
 
-// The project cannot go on until its owner has mended its folder.
-class DamagedProject : public Error {
- public:
-  using Error::Error;
-};
+// What became of a damaged blob. It counts as replaced if its file turns out to be sound.
+enum class Repair : uint8_t { rebuilt, replaced, failed };
 
 struct LeaseOutcome {
   LeaseAnswer answer;
@@ -69,6 +70,11 @@ class Coordinator {
   void begin_epoch(int64_t least);
   // Throws a Refusal unless the volunteer may work now. One that is in already uses up nothing.
   void redeem(const FromVolunteer<Join>& join);
+  bool is_invite_only() const { return ledger_.rules().invite_only; }
+  // True if this key may see what is derived from the project's data and weights.
+  bool may_read(const std::string& volunteer) const;
+  // Removes the volunteers that rehearsals have made up. A server does this whenever it starts.
+  void end_rehearsals();
 
   // A device holds one unit at most, so asking again gives up the last.
   LeaseOutcome lease(const FromVolunteer<LeaseRequest>& request, double uptime);
@@ -96,6 +102,15 @@ class Coordinator {
   // No unit is issued while either holds.
   bool disk_is_full() const { return disk_full_; }
   bool is_over_quota() const { return over_quota_; }
+
+  // Whoever meets a DamagedBlob reports it here. No unit is issued until BlobRepair has dealt with it.
+  void report_damage(const std::string& hash, double uptime);
+  std::vector<DamageRecord> damaged_blobs() const { return ledger_.health().damaged_blobs(); }
+  std::vector<ChainLink> updates_leading_to(const std::string& hash) const { return ledger_.updates_leading_to(hash); }
+  // After a failed repair, the project goes on without the blob if it can, and otherwise stays paused.
+  void finish_repair(const std::string& hash, Repair outcome, double uptime);
+  // Names the blobs for which the project is paused. It is empty if there are none.
+  std::string describe_damage() const { return ledger_.health().describe_damage(); }
 
   std::optional<QueuedJob> next_job() const { return ledger_.first_job(); }
   // The job's blobs must be stored already.
@@ -129,13 +144,18 @@ class Coordinator {
 
   double project_time(double uptime, bool paused);
   std::optional<Refusal> why_not_admitted(const std::string& volunteer, const Rules& rules) const;
-  std::string why_paused(const Rules& rules, bool asker_is_referee) const;
+  std::string why_paused(const Rules& rules, const DeviceKey& asker, bool asker_is_referee) const;
+  LeaseOutcome try_lease(const FromVolunteer<LeaseRequest>& request, double uptime);
   LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
   std::set<std::string> volunteers_present() const;
   WorkWanted wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const;
   LeaseOutcome issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change);
   BlobRef publish(const std::string& hash);
   BlobRef require_stored(const std::string& hash) const;
+  bool uses_blob(const std::string& hash) const;
+  // Says what the blob holds if training cannot go on without it. Otherwise it is empty.
+  std::string describe_if_vital(const std::string& hash) const;
+  void go_on_without(const std::string& hash, Change& change);
   void watch_free_space();
   void keep_to_quota(double uptime);
   // Returns whether there was any to give up.

@@ -32,6 +32,18 @@ Lease lease_for(const Replay& replay) {
 }  // namespace
 
 LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, double uptime) {
+  try {
+    return try_lease(request, uptime);
+  } catch (const DamagedBlob& damage) {
+    // The project is paused from now on, so the second try needs no blob.
+    Change change(*this, uptime);
+    change.add_damage(damage.hash());
+    change.commit();
+  }
+  return try_lease(request, uptime);
+}
+
+LeaseOutcome Coordinator::try_lease(const FromVolunteer<LeaseRequest>& request, double uptime) {
   const DeviceKey device{request.volunteer, request.message.device};
   const double speed = request.message.tokens_per_second;
   Change change(*this, uptime);
@@ -55,7 +67,13 @@ LeaseOutcome Coordinator::lease(const FromVolunteer<LeaseRequest>& request, doub
   return outcome;
 }
 
-std::string Coordinator::why_paused(const Rules& rules, bool asker_is_referee) const {
+std::string Coordinator::why_paused(const Rules& rules, const DeviceKey& asker, bool asker_is_referee) const {
+  const HealthLedger& health = ledger_.health();
+  // Only the devices that have failed wait. Any other may try, so that no liar and no faulty card can stall a project.
+  const bool cannot_train = health.has_failed_not_finite(asker) && health.units_are_not_finite();
+  if (cannot_train || (rules.paused && health.divergence().paused_itself))
+    return "The project's training has diverged, so it is paused until its owner has adjusted it.";
+  if (!health.damaged_blobs().empty()) return "The project is paused until a damaged file on its server is replaced.";
   if (rules.paused) {
     return rules.pause_reason.empty() ? "The owner has paused this project."
                                       : "The owner has paused this project: " + rules.pause_reason;
@@ -75,7 +93,7 @@ LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, 
   if (std::string reason = why_too_old(request.message.client, setup_.description.oldest_client); !reason.empty())
     return {{.reason = std::move(reason), .refusal = refused::client_too_old.code}};
   const bool is_referee = ledger_.trust().reputation_of(volunteer).referee;
-  const std::string pause = why_paused(change.rules(), is_referee);
+  const std::string pause = why_paused(change.rules(), {volunteer, request.message.device}, is_referee);
   const int64_t place = is_referee ? 0 : seating_.ask({volunteer, request.message.device}, progress.round, uptime_);
   if (place > 0) {
     return {{.reason = pause.empty() ? line_sentence(setup_.seats.seats, place) : pause,
@@ -160,8 +178,7 @@ LeaseOutcome Coordinator::issue(const FromVolunteer<LeaseRequest>& request, Leas
       unit.lines.push_back(std::move(*line));
   }
   for (const std::string& hash : setup_.method->upcoming_shards(ledger_.project().method_state, lease.job)) {
-    // A missing one is reported when a unit needs it.
-    if (setup_.blobs.has(hash)) unit.upcoming.push_back(publish(hash));
+    unit.upcoming.push_back(publish(hash));
   }
   seating_.note_unit({lease.volunteer, lease.device}, lease.unit);
   return {{.unit = sign(setup_.key, unit), .wants_profile = !has_profile}};

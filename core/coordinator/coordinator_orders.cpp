@@ -36,6 +36,7 @@ class Coordinator::Obedience {
 
   void on(const order::SetPaused& set) {
     ledger_.set_paused(set.paused, set.reason);
+    if (!set.paused) accept_divergence();
     changed(set.paused ? "The owner paused the project." : "The owner resumed the project.");
   }
 
@@ -112,7 +113,9 @@ class Coordinator::Obedience {
   }
 
   void on(const order::RollBack& back) {
-    const std::vector<int64_t> kept = ledger_.controls(setup_.description).kept_rounds;
+    const Controls before = ledger_.controls(setup_.description);
+    std::vector<int64_t> kept = before.kept_rounds;
+    kept.insert(kept.end(), before.undone_rounds.begin(), before.undone_rounds.end());
     if (std::ranges::count(kept, back.round) == 0) {
       std::vector<std::string> rounds;
       rounds.reserve(kept.size());
@@ -122,14 +125,16 @@ class Coordinator::Obedience {
                                             : formatted("Round {} is not kept. The project can go back to: {}.",
                                                         back.round, joined(rounds, ", ")));
     }
-    change_.auditor().on_rollback();
-    for (const int64_t unit : ledger_.active_units())
-      change_.lose_unit(unit, LeaseState::ended, "The project went back to an earlier round.");
-    ledger_.clear_jobs();
-    // From the clock, as a restore's is, so that neither can repeat an epoch of the other.
-    ledger_.begin_epoch(1000 * setup_.wall_clock());
+    change_.drop_open_work("The project went back to an earlier round.");
+    HealthLedger& health = ledger_.health();
+    const DivergenceRecord divergence = health.divergence();
+    health.save_divergence({"", divergence.paused_itself,
+                            divergence.first_watched_round > back.round ? 0 : divergence.first_watched_round});
+    health.forget_not_finite();
     change_.tell_method(RolledBack{back.round});
-    const std::string sentence = formatted("The owner rolled the project back to round {}.", back.round);
+    const std::string sentence = back.round < before.round
+                                     ? formatted("The owner rolled the project back to round {}.", back.round)
+                                     : formatted("The owner undid a rollback, and returned to round {}.", back.round);
     change_.auditor().log("rollback", "", sentence);
     changed(sentence);
   }
@@ -140,6 +145,15 @@ class Coordinator::Obedience {
   }
 
  private:
+  // An owner who resumes a diverged project without going back wants to see whether it recovers from here.
+  void accept_divergence() {
+    HealthLedger& health = ledger_.health();
+    const DivergenceRecord before = health.divergence();
+    health.save_divergence(
+        {.first_watched_round = before.reason.empty() ? before.first_watched_round : ledger_.project().progress.round});
+    health.forget_not_finite();
+  }
+
   void changed(std::string remark) {
     change_.announce_order();
     change_.remark(std::move(remark));
@@ -196,6 +210,22 @@ void Coordinator::redeem(const FromVolunteer<Join>& join) {
   roster_.enrol(join.volunteer);
   ledger_.use_invite(invite->id, join.volunteer);
   if (invite->trusted) change.auditor().trust(join.volunteer, formatted("Invite {} grants trust.", invite->id));
+  change.commit();
+}
+
+bool Coordinator::may_read(const std::string& volunteer) const {
+  if (!is_invite_only()) return true;
+  const Standing standing = ledger_.trust().reputation_of(volunteer).standing;
+  return standing != Standing::stranger && standing != Standing::banned;
+}
+
+void Coordinator::end_rehearsals() {
+  Change change(*this, uptime_);
+  for (const std::string& volunteer : ledger_.rehearsal_volunteers()) {
+    for (const int64_t unit : ledger_.unsettled_units(volunteer))
+      change.lose_unit(unit, LeaseState::rejected, "Its rehearsal has ended.");
+  }
+  ledger_.remove_rehearsals();
   change.commit();
 }
 

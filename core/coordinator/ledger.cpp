@@ -81,6 +81,21 @@ constexpr const char* first_schema = R"(
   ) STRICT;
 )";
 
+// A rehearsal's invite was not marked in version 1. Volunteers whose invite looks like one lose only their trust,
+// because an owner may have made such an invite for real people.
+constexpr const char* second_schema = R"(
+  ALTER TABLE project ADD COLUMN undone_rounds TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE project ADD COLUMN rounds_ever INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE project ADD COLUMN tokens_ever INTEGER NOT NULL DEFAULT 0;
+  UPDATE project SET rounds_ever = round, tokens_ever = tokens;
+  ALTER TABLE updates ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX updates_by_result ON updates (to_head);
+  ALTER TABLE published_blobs ADD COLUMN bytes INTEGER;
+  ALTER TABLE invites ADD COLUMN rehearsal INTEGER NOT NULL DEFAULT 0;
+  UPDATE volunteers SET standing = 'probation' WHERE standing = 'trusted' AND NOT referee AND invite IN
+    (SELECT id FROM invites WHERE label = 'Rehearsal' AND trusted AND expires IS NULL AND max_uses IS NOT NULL);
+)";
+
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 
 }  // namespace
@@ -88,13 +103,18 @@ constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 Ledger::Ledger(const Path& path)
     : database_(path, {"ledger",
                        application_id,
-                       {std::string(first_schema) + trust_schema + blob_schema},
-                       "It was left as it is. Restore the project from a backup."}) {}
+                       {std::string(first_schema) + trust_schema + blob_schema,
+                        std::string(second_schema) + curve_schema + health_schema},
+                       "It was left as it is. Restore the project from a backup.",
+                       /*readable_on_full_disk=*/true}) {}
 
 void Ledger::copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment) {
   Ledger reader(from);
   const Transaction moment(reader.database_, Transaction::Kind::read);
-  {
+  if (reader.database_.is_read_only_copy()) {
+    // No other process has the ledger open, or its index would have been there to use.
+    at_that_moment();
+  } else {
     Ledger writer(from);
     const Transaction standstill = writer.transaction();
     // A transaction's moment is that of its first read.
@@ -126,12 +146,19 @@ void Ledger::save_method_state(const std::string& state) {
 
 void Ledger::save_clock(double now) { database_.execute("UPDATE project SET clock = max(clock, ?)", {now}); }
 
+void Ledger::count_progress(const Progress& progress) {
+  database_.execute(
+      "UPDATE project SET rounds_ever = rounds_ever + max(0, ? - round), tokens_ever = tokens_ever + max(0, ? - "
+      "tokens)",
+      {progress.round, progress.tokens});
+}
+
 void Ledger::save_progress(const Progress& progress, double now) {
   database_.execute(
       "UPDATE project SET round = ?, rounds = ?, tokens = ?, target_tokens = ?, ending = ?5, finished = finished AND "
-      "?5, kept_rounds = ?6",
+      "?5, kept_rounds = ?6, undone_rounds = ?7",
       {progress.round, progress.rounds, progress.tokens, progress.target_tokens, int64_t{progress.finished},
-       to_text(progress.kept_rounds)});
+       to_text(progress.kept_rounds), to_text(progress.undone_rounds)});
   // The first round has no start worth timing: it includes the wait for the first volunteer.
   if (progress.round > 0) database_.execute("INSERT OR IGNORE INTO round_ends VALUES (?, ?)", {progress.round, now});
 }
@@ -172,14 +199,6 @@ void Ledger::clear_jobs() {
   database_.execute("DELETE FROM owner_jobs");
 }
 
-void Ledger::add_measurement(const Measurement& measurement) {
-  const LossPoint& point = measurement.point;
-  database_.execute("UPDATE project SET diverged = ?", {int64_t{point.loss >= ruined_loss}});
-  if (point.loss >= ruined_loss) return;
-  database_.execute("INSERT INTO losses (line, round, tokens, loss) VALUES (?, ?, ?, ?)",
-                    {measurement.line, point.round, point.tokens, point.loss});
-}
-
 ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload) {
   const Transaction snapshot(database_, Transaction::Kind::read);
   ProjectStatus status = std::move(description);
@@ -199,10 +218,14 @@ ProjectStatus Ledger::status(ProjectStatus description, const Workload& workload
   status.bytes_up = traffic.integer(0);
   status.bytes_down = traffic.integer(1);
   status.rejected = traffic.integer(2);
-  status.curve = curve();
-  const Row latest = database_.query("SELECT sample, diverged FROM project").at(0);
+  status.curve = curve_.points();
+  status.best = curve_.best();
+  status.full = curve_.full();
+  const Row latest = database_.query("SELECT sample, rounds_ever, tokens_ever FROM project").at(0);
   status.sample = latest.text(0);
-  status.diverged = latest.integer(1) != 0;
+  status.rounds_ever = latest.integer(1);
+  status.tokens_ever = latest.integer(2);
+  health_.describe(status, database_.first("SELECT 1 FROM leases WHERE state = 'active' LIMIT 1").has_value());
   return status;
 }
 
@@ -214,23 +237,6 @@ std::optional<double> Ledger::recent_round_seconds() const {
   if (lengths.empty()) return std::nullopt;
   std::ranges::sort(lengths);
   return lengths[(lengths.size() - 1) / 2];
-}
-
-// A long curve is thinned evenly, and keeps its two ends.
-const std::vector<LossPoint>& Ledger::curve() {
-  const Row latest = database_.query("SELECT epoch, (SELECT max(id) FROM losses) FROM project").at(0);
-  const std::pair now(latest.integer(0), latest.integer(1));
-  if (now == curve_as_of_) return curve_;
-  const std::vector<Row> rows = database_.query(
-      "SELECT round, tokens, loss FROM losses WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) ORDER BY id");
-  std::vector<LossPoint> points;
-  const int64_t count = std::min(std::ssize(rows), max_curve_points);
-  for (int64_t at = 0; at < count; ++at) {
-    const Row& row = rows[at * (std::ssize(rows) - 1) / std::max<int64_t>(1, count - 1)];
-    points.push_back({row.integer(0), row.integer(1), row.real(2)});
-  }
-  curve_as_of_ = now;
-  return curve_ = std::move(points);
 }
 
 }  // namespace lullwork

@@ -4,6 +4,8 @@
 #include <set>
 
 #include "core/coordinator/blob_ledger.h"
+#include "core/coordinator/curve_ledger.h"
+#include "core/coordinator/health/health_ledger.h"
 #include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_ledger.h"
 #include "core/methods/method.h"
@@ -106,12 +108,18 @@ class Ledger {
   const TrustLedger& trust() const { return trust_; }
   BlobLedger& blobs() { return blobs_; }
   const BlobLedger& blobs() const { return blobs_; }
+  CurveLedger& curve() { return curve_; }
+  const CurveLedger& curve() const { return curve_; }
+  HealthLedger& health() { return health_; }
+  const HealthLedger& health() const { return health_; }
   // Copies the ledger as it is while `at_that_moment` runs. Until that returns, nobody can change the books.
   static void copy(const Path& from, const Path& to, const std::function<void()>& at_that_moment);
 
   ProjectRecord project() const;
   void save_method_state(const std::string& state);
   void save_clock(double now);
+  // Call this before save_progress() if the progress comes from training, and not from a rollback.
+  void count_progress(const Progress& progress);
   void save_progress(const Progress& progress, double now);
   void mark_finished();
   void save_sample(const std::string& text);
@@ -136,6 +144,9 @@ class Ledger {
   bool revoke_invite(int64_t id);
   // The volunteer must be enrolled.
   void use_invite(int64_t id, const std::string& volunteer);
+  std::vector<std::string> rehearsal_volunteers() const;
+  // Removes the rehearsals' invites, and their volunteers with all their credit.
+  void remove_rehearsals();
 
   int64_t next_unit_id() const;
   void add_lease(const Lease& lease);
@@ -194,17 +205,19 @@ class Ledger {
   std::optional<Line> unlisted_line_at(const std::string& head) const;
   // Every update of the line, oldest first.
   std::vector<ChainLink> updates(const std::string& line) const;
-  // Returns the hashes of the updates that are undone.
-  std::vector<std::string> rewind(const Rewind& rewind);
-  void add_measurement(const Measurement& measurement);
+  // The updates that made this snapshot from the first weights of its line, newest first.
+  std::vector<ChainLink> updates_leading_to(const std::string& snapshot) const;
+  bool is_head(const std::string& hash) const;
+  void rewind(const Rewind& rewind);
+  // Deletes the updates and measurements that a rollback has set aside, and retires their blobs.
+  void delete_undone_rounds();
 
-  // Fills in the state, the counts, the loss curve, the costs and the sample.
+  // Fills in the state, the counts, the loss curve, the costs, the sample and any problem.
   ProjectStatus status(ProjectStatus description, const Workload& workload);
 
  private:
   std::vector<Line> select_lines(std::string_view clause, const std::vector<SqlValue>& values) const;
   std::vector<ChainLink> chain_of(const Line& line) const;
-  const std::vector<LossPoint>& curve();
   std::optional<double> recent_round_seconds() const;
   void credit_team(const std::string& team, int64_t tokens);
   // Keeps the teams' tokens right. The volunteer's key is the statement's first value.
@@ -216,9 +229,8 @@ class Ledger {
   Database database_;
   TrustLedger trust_{database_};
   BlobLedger blobs_{database_};
-  // As of this epoch and this last measurement.
-  std::vector<LossPoint> curve_;
-  std::pair<int64_t, int64_t> curve_as_of_;
+  CurveLedger curve_{database_};
+  HealthLedger health_{database_};
 };
 
 }  // namespace lullwork

@@ -26,24 +26,45 @@ void Ledger::set_head(const std::string& line, const BlobRef& head, const std::v
 
 std::vector<ChainLink> Ledger::updates(const std::string& line) const {
   std::vector<ChainLink> all;
-  for (const Row& row :
-       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id", {line})) {
+  for (const Row& row : database_.query(
+           "SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? AND NOT undone ORDER BY id", {line})) {
     all.push_back({row.text(0), row.text(1), {row.text(2), row.integer(3)}});
   }
   return all;
 }
 
-std::vector<std::string> Ledger::rewind(const Rewind& rewind) {
-  // That round is measured again.
-  database_.execute("DELETE FROM losses WHERE line = ? AND round >= ?", {rewind.line, rewind.round});
+std::vector<ChainLink> Ledger::updates_leading_to(const std::string& snapshot) const {
+  std::vector<ChainLink> path;
+  // Each step goes to an older row, so the walk ends even if the weights have come back to an earlier value.
+  int64_t newer = INT64_MAX;
+  while (const std::optional<Row> row = database_.first(
+             "SELECT from_head, to_head, hash, bytes, id FROM updates WHERE to_head = ? AND id < ? ORDER BY id LIMIT 1",
+             {path.empty() ? snapshot : path.back().from, newer})) {
+    path.push_back({row->text(0), row->text(1), {row->text(2), row->integer(3)}});
+    newer = row->integer(4);
+  }
+  return path;
+}
+
+bool Ledger::is_head(const std::string& hash) const {
+  return database_.first("SELECT 1 FROM lines WHERE head = ?", {hash}).has_value();
+}
+
+void Ledger::rewind(const Rewind& rewind) {
+  curve_.rewind(rewind);
   database_.execute("DELETE FROM round_ends WHERE round > ?", {rewind.round});
-  std::set<std::string> undone;
-  for (const Row& row : database_.query("DELETE FROM updates WHERE id IN (SELECT id FROM updates WHERE line = ? ORDER "
-                                        "BY id LIMIT -1 OFFSET ?) RETURNING hash",
-                                        {rewind.line, rewind.round}))
-    undone.insert(row.text(0));
-  for (const Row& row : database_.query("SELECT hash FROM updates")) undone.erase(row.text(0));
-  return {undone.begin(), undone.end()};
+  database_.execute(
+      "UPDATE updates SET undone = id NOT IN (SELECT id FROM updates WHERE line = ?1 ORDER BY id LIMIT ?2) WHERE line "
+      "= ?1",
+      {rewind.line, rewind.round});
+}
+
+void Ledger::delete_undone_rounds() {
+  curve_.delete_undone();
+  for (const Row& row :
+       database_.query("SELECT hash FROM updates WHERE undone EXCEPT SELECT hash FROM updates WHERE NOT undone"))
+    blobs_.retire(row.text(0));
+  database_.execute("DELETE FROM updates WHERE undone");
 }
 
 std::vector<Line> Ledger::lines() const { return select_lines("ORDER BY id", {}); }
@@ -74,9 +95,9 @@ std::vector<ChainLink> Ledger::chain_of(const Line& line) const {
   const int64_t links = std::clamp<int64_t>(line.head.bytes / snapshot_bytes_per_link, 16, 64);
   std::vector<ChainLink> chain;
   int64_t bytes = 0;
-  for (const Row& row :
-       database_.query("SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? ORDER BY id DESC LIMIT ?",
-                       {line.name, links})) {
+  for (const Row& row : database_.query(
+           "SELECT from_head, to_head, hash, bytes FROM updates WHERE line = ? AND NOT undone ORDER BY id DESC LIMIT ?",
+           {line.name, links})) {
     bytes += row.integer(3);
     // A rollback can lead to a round whose updates have been deleted.
     if (!blobs_.is_published(row.text(2))) break;

@@ -82,6 +82,29 @@ void Ledger::set_name_hidden(const std::string& volunteer, bool hidden) {
   change_volunteer("UPDATE volunteers SET name_hidden = ?2 WHERE key = ?1", {volunteer, int64_t{hidden}});
 }
 
+std::vector<std::string> Ledger::rehearsal_volunteers() const {
+  std::vector<std::string> keys;
+  for (const Row& row :
+       database_.query("SELECT key FROM volunteers WHERE invite IN (SELECT id FROM invites WHERE rehearsal)"))
+    keys.push_back(row.text(0));
+  return keys;
+}
+
+void Ledger::remove_rehearsals() {
+  for (const std::string& key : rehearsal_volunteers()) {
+    database_.execute(
+        "UPDATE project SET earners = earners - (units > 0), earned_units = earned_units - units, "
+        "earned_tokens = earned_tokens - volunteers.tokens FROM volunteers WHERE key = ?",
+        {key});
+    // This takes it out of its team and of the ranks.
+    change_volunteer("UPDATE volunteers SET tokens = 0 WHERE key = ?", {key});
+    database_.execute("UPDATE leases SET credit = 'void' WHERE volunteer = ?", {key});
+    database_.execute("DELETE FROM audit_log WHERE volunteer = ?", {key});
+    database_.execute("DELETE FROM volunteers WHERE key = ?", {key});
+  }
+  database_.execute("DELETE FROM invites WHERE rehearsal");
+}
+
 Leaderboard Ledger::leaderboard(const std::string& volunteer) const {
   const auto volunteers_above = [&](int64_t tokens, int64_t band) {
     return database_

@@ -50,6 +50,8 @@ Controls Ledger::controls(const ProjectStatus& description) const {
   }
   for (const Row& row : database_.query("SELECT value FROM project, json_each(kept_rounds)"))
     controls.kept_rounds.push_back(row.integer(0));
+  for (const Row& row : database_.query("SELECT value FROM project, json_each(undone_rounds)"))
+    controls.undone_rounds.push_back(row.integer(0));
   if (record.served) controls.state = "training";
   if (now.paused) controls.state = "paused";
   if (record.progress.finished) controls.state = "finished";
@@ -58,13 +60,12 @@ Controls Ledger::controls(const ProjectStatus& description) const {
 
 InviteRecord Ledger::add_invite(const std::string& secret_hash, const InviteTerms& terms, int64_t now) {
   const std::string sql = formatted(
-      "INSERT INTO invites (secret_hash, label, created, expires, max_uses, trusted) VALUES (?1, ?2, ?3, ?3 + ?4, ?5, "
-      "?6) "
-      "RETURNING {}",
+      "INSERT INTO invites (secret_hash, label, created, expires, max_uses, trusted, rehearsal) "
+      "VALUES (?1, ?2, ?3, ?3 + ?4, ?5, ?6, ?7) RETURNING {}",
       invite_columns);
   return invite_from(database_
                          .query(sql, {secret_hash, terms.label, now, or_null(terms.seconds), or_null(terms.uses),
-                                      int64_t{terms.trusted}})
+                                      int64_t{terms.trusted}, int64_t{terms.rehearsal}})
                          .at(0),
                      now);
 }

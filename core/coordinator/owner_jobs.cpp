@@ -1,5 +1,7 @@
 #include "core/coordinator/owner_jobs.h"
 
+#include <algorithm>
+
 #include "core/storage/stored_job.h"
 
 namespace lullwork {
@@ -11,7 +13,7 @@ constexpr double retry_when_full_seconds = 60;
 // So that it is known again if a volunteer sends it back.
 std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
   if (!done.blobs.contains("update")) return std::nullopt;
-  const std::string update = read_file(blobs.path_of(done.blobs.at("update")));
+  const std::string update = blobs.read_sound(done.blobs.at("update"));
   if (is_nudge(update)) return std::nullopt;
   return fingerprint_of(CodedDelta(update), secret);
 }
@@ -19,6 +21,7 @@ std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder&
 }  // namespace
 
 OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
+  blobs_.require_sound(input_blobs(work.job));
   Trainer& running = trainer_ ? *trainer_ : trainer_.emplace(options_, stop);
   const Stopwatch watch;
   try {
@@ -26,6 +29,10 @@ OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
     OwnerJobDone done{.tag = work.tag, .scores = output.scores, .ids = output.ids, .seconds = watch.seconds()};
     for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
     return done;
+  } catch (const NotFinite&) {
+    // Another try would give the same. The method takes the empty output for divergence.
+    trainer_.reset();
+    return {.tag = work.tag};
   } catch (const Error& error) {
     if (!work.may_fail) throw;
     trainer_.reset();
@@ -38,13 +45,25 @@ bool OwnerJobs::disk_is_full() {
   return shared_.with([](Coordinator& coordinator, double) { return coordinator.disk_is_full(); });
 }
 
+void OwnerJobs::run_and_finish(const QueuedJob& queued, const std::stop_token& stop) {
+  try {
+    const OwnerJobDone done = run(queued.work, stop);
+    const std::optional<Fingerprint> update = update_in(done, blobs_, shared_.secret());
+    shared_.with(
+        [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued.id, done, uptime, update); });
+  } catch (const DamagedBlob& damage) {
+    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(damage.hash(), uptime); });
+    // A damaged output is made again, and that must not go on without end.
+    if (std::ranges::count(input_blobs(queued.work.job), damage.hash()) == 0) throw;
+  }
+}
+
 void OwnerJobs::run_queued(const std::stop_token& stop) {
   try {
-    while (const auto queued = shared_.with([](Coordinator& coordinator, double) { return coordinator.next_job(); })) {
-      const OwnerJobDone done = run(queued->work, stop);
-      const std::optional<Fingerprint> update = update_in(done, blobs_, shared_.secret());
-      shared_.with(
-          [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued->id, done, uptime, update); });
+    while (repair_.repair_all()) {
+      const auto queued = shared_.with([](Coordinator& coordinator, double) { return coordinator.next_job(); });
+      if (!queued) break;
+      run_and_finish(*queued, stop);
       failures_ = 0;
       idle_ = {};
     }

@@ -72,8 +72,7 @@ void Routes::require_healthy() {
 
 void Routes::report(const std::string& context, const std::exception& error) {
   log_(formatted("{} {}", context, error.what()));
-  if (dynamic_cast<const DamagedProject*>(&error) != nullptr || dynamic_cast<const DamagedDatabase*>(&error) != nullptr)
-    give_up(error);
+  if (dynamic_cast<const DamagedDatabase*>(&error) != nullptr) give_up(error);
 }
 
 void Routes::give_up(const std::exception& error) {
@@ -112,7 +111,7 @@ HttpResponse Routes::route(const HttpRequest& request) {
   if (is("GET", keys_route)) return {200, encode_succession(succession_)};
   if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
   if (request.method == "GET" && request.path.starts_with(blobs_route))
-    return {.file = blobs_.path_of(published(request.path.substr(blobs_route.size())))};
+    return blob(published(request.path.substr(blobs_route.size())));
   if (request.method == "GET" && request.path.starts_with(addresses_route))
     return address_of(published(request.path.substr(addresses_route.size())));
   if (request.method == "GET" && request.path.starts_with(verdicts_route)) return verdicts(request.path);
@@ -147,11 +146,12 @@ HttpResponse Routes::take_result(const std::string& envelope) {
   return {200, encode_answer(answer)};
 }
 
-HttpResponse Routes::health() const {
-  const auto answer = [](int status, const char* text) {
+HttpResponse Routes::health() {
+  const auto answer = [](int status, const std::string& text) {
     return HttpResponse{.status = status, .body = text, .content_type = "text/plain; charset=utf-8"};
   };
   if (given_up_) return answer(503, "The server cannot go on. Its log says why.\n");
+  if (const std::scoped_lock lock(damage_mutex_); !damage_.empty()) return answer(503, damage_ + "\n");
   if (short_of_room_) return answer(503, "The project is paused for want of disk. The log says how much.\n");
   if (age_.seconds() > books_kept_at_ + unhealthy_after_seconds)
     return answer(503, "The server cannot keep its books. See its log, and its disk.\n");
@@ -162,6 +162,17 @@ std::string Routes::published(std::string hash) {
   if (!shared_.with([&](Coordinator& coordinator, double) { return coordinator.is_published(hash); }))
     throw Refusal(refused::not_found, "The project does not serve that blob.");
   return hash;
+}
+
+HttpResponse Routes::blob(const std::string& hash) {
+  try {
+    return {.file = served_.sound_file(hash)};
+  } catch (const DamagedBlob&) {
+    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(hash, uptime); });
+  }
+  // It may have been deleted on purpose in the meantime.
+  published(hash);
+  throw Refusal(refused::unavailable, "That blob is damaged on the server's disk. Try again later.");
 }
 
 HttpResponse Routes::address_of(const std::string& hash) {
@@ -242,6 +253,11 @@ int64_t Routes::keep_books() {
     collect_traffic(coordinator);
     coordinator.tick(uptime);
     short_of_room_ = coordinator.disk_is_full() || coordinator.is_over_quota();
+    {
+      std::string damage = coordinator.describe_damage();
+      const std::scoped_lock lock(damage_mutex_);
+      damage_ = std::move(damage);
+    }
     const int64_t changes = coordinator.changes();
     serve_waiters(coordinator, uptime, changes != changes_served_);
     books_kept_at_ = age_.seconds();

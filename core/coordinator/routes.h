@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 
+#include "core/coordinator/health/served_blobs.h"
 #include "core/coordinator/request_guard.h"
 #include "core/coordinator/result_intake.h"
 #include "core/coordinator/site/site.h"
@@ -40,9 +41,10 @@ class Routes {
 
   void handle(HttpRequest request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
-  HttpResponse health() const;
+  HttpResponse health();
   HttpResponse take_result(const std::string& envelope);
   std::string published(std::string hash);
+  HttpResponse blob(const std::string& hash);
   HttpResponse address_of(const std::string& hash);
   HttpResponse leaderboard(const std::string& volunteer);
   HttpResponse verdicts(const std::string& path);
@@ -56,6 +58,7 @@ class Routes {
   Succession succession_;
   RequestGuard guard_;
   BlobFolder blobs_;
+  ServedBlobs served_{blobs_};
   Log log_;
   SharedCoordinator shared_;
   // Null without a bucket.
@@ -68,6 +71,8 @@ class Routes {
   // A health check must answer even if that lock is never free.
   std::atomic<bool> given_up_ = false;
   std::atomic<bool> short_of_room_ = false;
+  std::mutex damage_mutex_;
+  std::string damage_;
   Stopwatch age_;
   std::atomic<double> books_kept_at_ = 0;
   Site site_;

@@ -10,6 +10,10 @@ EvaluateJob evaluation_of(ModelRef model, const Rows& rows, int64_t most_rows = 
 
 double loss_in(const OwnerJobDone& done);
 
+// A job that aggregates a round comes back without blobs if its result is not finite. The method then gives this
+// reason.
+constexpr const char* update_not_finite = "The round's update is not finite.";
+
 // A job's tag as a word and the numbers after it, with spaces between.
 struct Tag {
   std::string word;

@@ -62,10 +62,20 @@ struct Extended {
   int64_t tokens = 0;
 };
 
-// The owner goes back to the end of a round that the method keeps. All units and jobs have been dropped already.
+// The owner goes to the end of a round that the method keeps, or that an earlier rollback has set aside. All units and
+// jobs have been dropped already.
 struct RolledBack {
   int64_t round = 0;
 };
+
+// A damaged blob could not be rebuilt, and the project can go on without it. The method gives up the rounds that need
+// it.
+struct BlobLost {
+  std::string hash;
+};
+
+// The open round needed a blob that is lost, so it begins again. All units and jobs have been dropped already.
+struct RoundRestarted {};
 
 // A job that a rollback dropped has ended all the same. The method retires the blobs that it does not have anyway.
 struct DroppedJobDone {
@@ -76,7 +86,7 @@ struct DroppedJobDone {
 struct ShortOfRoom {};
 
 using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack,
-                           DroppedJobDone, ShortOfRoom>;
+                           BlobLost, RoundRestarted, DroppedJobDone, ShortOfRoom>;
 
 struct Offer {
   Job job;
@@ -109,6 +119,8 @@ constexpr double ruined_loss = 1e9;
 struct Measurement {
   std::string line;
   LossPoint point;
+  // A measurement on all held-out rows is reported apart, since the points of the curve use only some of them.
+  bool on_all_rows = false;
 };
 
 struct Progress {
@@ -119,9 +131,11 @@ struct Progress {
   bool finished = false;
   // To which it can roll back.
   std::vector<int64_t> kept_rounds;
+  // The rounds that a rollback has set aside. Once there are none, their updates and measurements are deleted.
+  std::vector<int64_t> undone_rounds;
 };
 
-// A line's updates and measurements after this round are undone.
+// A line's updates and measurements up to this round hold, and the later ones are set aside.
 struct Rewind {
   std::string line;
   int64_t round = 0;
@@ -137,6 +151,8 @@ struct Decision {
   std::vector<int64_t> withdrawn;
   // Units whose results seem to do harm, and how. They are audited.
   std::map<int64_t, std::string> suspects;
+  // If it is not empty, training has diverged for this reason, and the project pauses.
+  std::string divergence;
   std::vector<Rewind> rewound;
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
@@ -149,6 +165,14 @@ struct Decision {
   std::vector<std::string> released;
   // Blobs that may be deleted, once no audit and no job of the owner's reads them.
   std::vector<std::string> retired;
+};
+
+// The blobs that a method's state names, beyond the heads of its lines.
+struct StateBlobs {
+  // Training cannot go on without these.
+  std::set<std::string> current;
+  // These serve to go back to other rounds.
+  std::set<std::string> kept;
 };
 
 class Method {
@@ -168,6 +192,7 @@ class Method {
   virtual bool splits_units() const { return false; }
   // The snapshots that together were the model after this round. Empty if it does not keep them.
   virtual std::vector<std::string> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
+  virtual StateBlobs blobs_in(const std::string& /*state*/) const { return {}; }
 };
 
 }  // namespace lullwork

@@ -17,7 +17,6 @@ Preset large_preset(std::string name, ModelShape shape, int64_t tokens, int64_t 
                      .steps = 50,
                      .min_rows = 8,
                      .warmup_steps = 100,
-                     .sample_rows = 8,
                      .optimiser = {.muon_rate = 0.01, .adam_rate = 2e-3}}};
 }
 

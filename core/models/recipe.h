@@ -21,7 +21,7 @@ struct Recipe {
   int64_t ramp_steps = 4;
   double outer_rate = 0.8;
   double outer_momentum = 0.6;
-  // The held-out rows that are evaluated after each round. The end uses all of them.
+  // Every point of the loss curve is measured on this many held-out rows, which are the same each time.
   int64_t sample_rows = 128;
   OptimiserSettings optimiser;
 };

@@ -39,9 +39,10 @@ Administration::Administration(const Path& folder) : origin_([folder] { return o
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
   keys_ = setup.succession;
   // SQLite puts its transactions in order with those of a server, so it needs no lock on the folder.
-  send_ = [setup](const Order& order) {
+  send_ = [setup, folder](const Order& order) {
     OrderOutcome outcome = Coordinator(setup, Coordinator::Role::visitor).obey(order, 0);
     empty_trash(setup.blobs);
+    outcome.controls.state = ProjectFolder::state_as_seen(folder, outcome.controls.state);
     return outcome;
   };
 }
@@ -79,7 +80,8 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
   Invite invite = keys_.invite_at(public_url.empty() ? origin_() : parse_origin(public_url));
   invite.secret = to_hex(secure_random_bytes(invite_secret_bytes));
   const OrderOutcome outcome = send_(order::AddInvite{
-      sha256(invite.secret), {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted}});
+      sha256(invite.secret),
+      {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted, terms.rehearsal}});
   return {invite, outcome.invites.at(0), outcome.controls.invite_only, outcome.became_invite_only};
 }
 
@@ -153,5 +155,11 @@ std::vector<AuditEntry> Administration::audit_log(const std::string& key) {
 }
 
 Controls Administration::roll_back(int64_t round) { return send_(order::RollBack{round}).controls; }
+
+Controls Administration::undo_rollback() {
+  const std::vector<int64_t> undone = controls().undone_rounds;
+  if (undone.empty()) fail("There is no rollback to undo. One can be undone only until the next round is published.");
+  return roll_back(undone.back());
+}
 
 }  // namespace lullwork

@@ -65,8 +65,10 @@ class Administration {
   // Oldest first. Of everybody, without a key.
   std::vector<AuditEntry> audit_log(const std::string& key = "");
 
-  // To one of Controls::kept_rounds.
+  // To one of Controls::kept_rounds or Controls::undone_rounds.
   Controls roll_back(int64_t round);
+  // Returns to where the project was before it was rolled back.
+  Controls undo_rollback();
 
  private:
   std::function<OrderOutcome(const Order&)> send_;

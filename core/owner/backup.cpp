@@ -5,6 +5,9 @@
 
 #include "core/base/binary.h"
 #include "core/base/durable_files.h"
+#include "core/coordinator/health/rebuild.h"
+#include "core/crypto/sha256.h"
+#include "core/methods/catalogue.h"
 #include "core/owner/backup_file.h"
 #include "core/owner/project_folder.h"
 
@@ -36,21 +39,76 @@ Path choose_file(const Path& project, const Path& target) {
   return file;
 }
 
-// Gives each blob a second name, which keeps it when the server retires it. A disk without hard links gets copies.
-void pin_blobs(const Path& blobs, const Path& pins, std::set<std::string>& pinned) {
-  for (const Path& blob : fs::directory_iterator(blobs)) {
-    const std::string hash = blob.filename().string();
-    if (!is_hex(hash, 32) || pinned.contains(hash)) continue;
-    std::error_code error;
-    const Path real = fs::canonical(blob, error);
-    if (!error) fs::create_hard_link(real, pins / hash, error);
-    if (error) fs::copy_file(blob, pins / hash, error);
-    if (!error) {
-      pinned.insert(hash);
-    } else if (fs::exists(blob)) {
-      fail("Cannot set {} aside for the backup: {}.", blob.string(), error.message());
+// Gives each blob a second name, which keeps it when the server retires it. A disk without hard links gets copies. On a
+// full disk neither works, and the blobs are read where they lie.
+class PinnedBlobs {
+ public:
+  explicit PinnedBlobs(BlobFolder blobs) : blobs_(std::move(blobs)) {
+    constexpr int64_t least_room = 1 << 20;
+    if (free_bytes_at(blobs_.incoming_folder()) >= least_room) pins_.emplace(blobs_.incoming_folder());
+  }
+
+  void pin_all() const {
+    if (!pins_) return;
+    for (const Path& blob : fs::directory_iterator(blobs_.incoming_folder().parent_path())) {
+      const Path pin = pins_->path() / blob.filename();
+      if (!is_hex(blob.filename().string(), 32) || fs::exists(pin)) continue;
+      std::error_code error;
+      const Path real = fs::canonical(blob, error);
+      if (!error) fs::create_hard_link(real, pin, error);
+      if (error) fs::copy_file(blob, pin, error);
+      if (error) fs::remove(pin, error);
     }
   }
+
+  // A server that starts meanwhile deletes the pins.
+  Path file_of(const std::string& hash) const {
+    return pins_ && fs::exists(pins_->path() / hash) ? pins_->path() / hash : blobs_.path_of(hash);
+  }
+
+ private:
+  BlobFolder blobs_;
+  std::optional<ScratchFolder> pins_;
+};
+
+// Every blob that the project's settings or this copy of its ledger name.
+std::set<std::string> blobs_named(const ProjectFolder& project, const Ledger& ledger) {
+  std::set<std::string> hashes = ledger.blobs().in_use();
+  const std::string state = ledger.project().method_state;
+  StateBlobs of_method = find_method(project.settings().method)(project.plan())->blobs_in(state);
+  hashes.merge(of_method.current);
+  hashes.merge(of_method.kept);
+  for (const auto& [hash, content] : project.input_blobs()) hashes.insert(hash);
+  const PreparedData& data = project.data();
+  if (state.empty()) hashes.insert(data.first_parts.begin(), data.first_parts.end());
+  // A pipeline's ledger names only the parts of the first weights.
+  if (state.empty() || ProjectFolder::blobs_in(project.path()).is_sound(data.first_weights))
+    hashes.insert(data.first_weights);
+  return hashes;
+}
+
+// The project learns of the loss, so that one old file cannot prevent every later backup.
+[[noreturn]] void fail_for_lost_blobs(const ProjectFolder& project, const std::vector<std::string>& hashes) {
+  const ProjectSetup setup = project.setup(log_nowhere);
+  std::string message =
+      formatted("No backup was made, because the blob {} is missing or damaged and cannot be rebuilt.",
+                setup.blobs.path_of(hashes.front()).string());
+  if (hashes.size() > 1) message += formatted(" Neither can {} more.", hashes.size() - 1);
+  bool is_needed = true;
+  try {
+    Coordinator coordinator(setup, Coordinator::Role::visitor);
+    const bool has_started = !Ledger(setup.ledger).project().method_state.empty();
+    for (const std::string& hash : has_started ? hashes : std::vector<std::string>()) {
+      coordinator.report_damage(hash, 0);
+      coordinator.finish_repair(hash, Repair::failed, 0);
+    }
+    is_needed = !has_started || !coordinator.damaged_blobs().empty();
+  } catch (const DiskFull&) {
+    is_needed = true;
+  }
+  fail("{} {}", message,
+       is_needed ? "Restore an earlier backup into another folder, and copy the file from there."
+                 : "The project can do without that, and has given it up. Run the backup again.");
 }
 
 // The ledger with its journals and the blobs are taken apart from the rest. The others belong to one run of a program.
@@ -95,20 +153,26 @@ class Meter {
   std::stop_token stop_;
 };
 
-void write_backup(const Path& file, const Path& folder, const Sources& sources, Meter& meter) {
-  BackupWriter writer(file);
-  for (const auto& [name, source] : sources) {
-    // A server that starts meanwhile deletes the pins.
-    const MappedFile mapped(fs::exists(source) ? source : folder / name);
-    const std::string hash = writer.add(name, mapped.bytes());
-    const Path path(name);
-    if (path.parent_path() == "blobs" && is_hex(path.filename().string(), 32) && path.filename() != hash) {
-      fail("The project's blob {} is damaged, so no backup was made. Restore an earlier one.",
-           (folder / name).string());
+// A damaged snapshot is rebuilt for the backup. Returns the hashes of the blobs that could not be written.
+std::vector<std::string> write_blobs(BackupWriter& writer, const std::set<std::string>& hashes,
+                                     const PinnedBlobs& pinned,
+                                     const std::function<std::optional<std::string>(const std::string&)>& rebuild,
+                                     Meter& meter) {
+  std::vector<std::string> lost;
+  for (const std::string& hash : hashes) {
+    const Path file = pinned.file_of(hash);
+    std::optional<MappedFile> mapped;
+    if (size_or_zero(file) > 0) mapped.emplace(file);
+    if (mapped && sha256(mapped->bytes()) == hash) {
+      writer.add("blobs/" + hash, mapped->bytes());
+    } else if (const std::optional<std::string> snapshot = rebuild(hash)) {
+      writer.add("blobs/" + hash, *snapshot);
+    } else {
+      lost.push_back(hash);
     }
-    meter.pass(std::ssize(mapped.bytes()));
+    meter.pass(size_or_zero(file));
   }
-  writer.finish();
+  return lost;
 }
 
 Path only_backup_in(const Path& folder) {
@@ -141,28 +205,40 @@ int64_t begin_epoch(const Path& folder) {
 
 BackupSummary back_up_project(const Path& folder, const Path& target, const BackupProgress& progress,
                               const std::stop_token& stop) {
-  const Path ledger = ProjectFolder(folder).ledger_file();
-  const std::string ledger_name = ledger.filename().string();
+  const ProjectFolder project(folder);
+  const std::string ledger_name = project.ledger_file().filename().string();
   const Path file = choose_file(folder, target);
   const ScratchFolder staging(fs::absolute(file).parent_path());
-  const Path incoming = ProjectFolder::blobs_in(folder).incoming_folder();
-  const ScratchFolder pins(incoming);
+  const BlobFolder blobs = ProjectFolder::blobs_in(folder);
 
   // The server waits for the second pass alone, which finds little to do.
-  std::set<std::string> pinned;
-  const auto pin = [&] { pin_blobs(incoming.parent_path(), pins.path(), pinned); };
-  pin();
-  Ledger::copy(ledger, staging.path() / ledger_name, pin);
+  const PinnedBlobs pinned(blobs);
+  pinned.pin_all();
+  Ledger::copy(project.ledger_file(), staging.path() / ledger_name, [&] { pinned.pin_all(); });
+  const Ledger ledger(staging.path() / ledger_name);
+  const std::set<std::string> hashes = blobs_named(project, ledger);
 
   Sources sources = other_files(folder, ledger_name);
   sources[ledger_name] = staging.path() / ledger_name;
-  for (const std::string& hash : pinned) sources["blobs/" + hash] = pins.path() / hash;
   int64_t total = 0;
   for (const auto& [name, source] : sources) total += size_or_zero(source);
+  for (const std::string& hash : hashes) total += size_or_zero(pinned.file_of(hash));
   Meter meter(total, progress, stop);
-  write_backup(staging.path() / "backup", folder, sources, meter);
+  {
+    BackupWriter writer(staging.path() / "backup");
+    for (const auto& [name, source] : sources) {
+      writer.add(name, MappedFile(source).bytes());
+      meter.pass(size_or_zero(source));
+    }
+    const auto rebuild = [&](const std::string& hash) {
+      return rebuild_snapshot(ledger.updates_leading_to(hash), blobs);
+    };
+    if (const std::vector<std::string> lost = write_blobs(writer, hashes, pinned, rebuild, meter); !lost.empty())
+      fail_for_lost_blobs(project, lost);
+    writer.finish();
+  }
   move_durably(staging.path() / "backup", file);
-  return {file, std::ssize(sources), size_or_zero(file)};
+  return {file, std::ssize(sources) + std::ssize(hashes), size_or_zero(file)};
 }
 
 RestoreSummary restore_project(const Path& backup, const Path& folder, const BackupProgress& progress,

@@ -31,7 +31,14 @@ Path pinned(const Path& blob, const Path& pins) {
   return fs::exists(pin) ? pin : blob;
 }
 
-ExpertSet set_in_project(const ProjectFolder& project) {
+// A full disk has no room for the folder, and its server deletes nothing either.
+std::shared_ptr<const ScratchFolder> folder_for_pins(const BlobFolder& blobs) {
+  constexpr int64_t least_room = 1 << 20;
+  if (free_bytes_at(blobs.incoming_folder()) < least_room) return nullptr;
+  return std::make_shared<ScratchFolder>(blobs.incoming_folder());
+}
+
+ExpertSet set_in_project(const ProjectFolder& project, const RoundChoice& round) {
   const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
   const ProjectStatus status = project.status();
   ExpertSet set{.name = project.settings().name,
@@ -40,10 +47,21 @@ ExpertSet set_in_project(const ProjectFolder& project) {
                 .router = project.sound_blob(project.data().clustering.router),
                 .mixing = project.settings().experts.mixing,
                 .facts = status.experts};
-  for (const std::string& hash : project.data().base) set.base.push_back(blobs.path_of(hash));
-  if (!status.finished()) set.pins = std::make_shared<ScratchFolder>(blobs.incoming_folder());
-  for (const std::string& hash : project.latest_experts())
-    set.experts.push_back(set.pins ? pinned(blobs.path_of(hash), set.pins->path()) : blobs.path_of(hash));
+  for (const std::string& hash : project.data().base) set.base.push_back(project.sound_blob(hash));
+  if (!status.finished()) set.pins = folder_for_pins(blobs);
+  const std::vector<ExpertPoint> heads = project.experts_in(round);
+  for (const ExpertPoint& head : heads) {
+    const Path file = blobs.path_of(head.weights);
+    set.experts.push_back(set.pins ? pinned(file, set.pins->path()) : file);
+  }
+  const int64_t step_tokens = project.settings().recipe.rows_per_step * set.shape.context;
+  for (size_t i = 0; i < heads.size(); ++i) {
+    Path& file = set.experts[i];
+    if (size_or_zero(file) == 0 || sha256_of_file(file) != heads[i].weights)
+      file = project.sound_blob(heads[i].weights);
+    set.facts.at(i).tokens = heads[i].steps_done * step_tokens;
+    if (heads[i].loss >= 0) set.facts.at(i).loss = heads[i].loss;
+  }
   return set;
 }
 
@@ -92,9 +110,11 @@ bool has_experts(const Path& folder) {
   return size_or_zero(folder / index_name) > 0;
 }
 
-ExpertSet open_experts(const Path& folder) {
+ExpertSet open_experts(const Path& folder, const RoundChoice& round) {
   if (!has_experts(folder)) fail<UsageError>("{} has no experts. Only --method experts makes them.", folder.string());
-  if (ProjectFolder::is_project(folder)) return set_in_project(ProjectFolder(folder));
+  if (ProjectFolder::is_project(folder)) return set_in_project(ProjectFolder(folder), round);
+  if (!std::holds_alternative<BestRound>(round))
+    fail<UsageError>("Only a project has rounds, and {} is none.", folder.string());
   try {
     return set_in_export(fs::canonical(folder));
   } catch (const Error& error) {

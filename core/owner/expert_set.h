@@ -5,6 +5,7 @@
 
 #include "core/jobs/composition.h"
 #include "core/models/model_export.h"
+#include "core/owner/round_choice.h"
 
 namespace lullwork {
 
@@ -28,7 +29,8 @@ struct ExpertSet {
 };
 
 bool has_experts(const Path& folder);
-ExpertSet open_experts(const Path& folder);
+// A project's files are checked against their hashes. An exported folder has only one round.
+ExpertSet open_experts(const Path& folder, const RoundChoice& round = {});
 
 // These two are for a project's set. `common` has all but the trained tensors.
 TrainedModel expert_model(TrainedModel common, const ExpertSet& set, size_t index);

@@ -1,7 +1,5 @@
 #include "core/owner/export_project.h"
 
-#include <algorithm>
-
 #include "core/base/durable_files.h"
 #include "core/base/error.h"
 #include "core/models/model_export.h"
@@ -23,15 +21,16 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
                    .base_revision = data.hub ? data.hub->revision : "",
                    .base_licence = data.base_licence,
                    .round = round,
-                   // The curve of a long project leaves out some rounds.
+                   // Some rounds are not measured.
                    .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
   if (round == status.round) story.tokens = status.tokens;
   if (!status.curve.empty() && status.curve.front().round == 0) story.first_loss = status.curve.front().loss;
-  if (const auto point = std::ranges::find(status.curve, round, &LossPoint::round); point != status.curve.end()) {
+  const Ledger ledger(project.ledger_file());
+  if (const std::optional<LossPoint> point = ledger.curve().at(round)) {
     story.tokens = point->tokens;
     story.loss = point->loss;
   }
-  for (const Person& person : Ledger(project.ledger_file()).people()) {
+  for (const Person& person : ledger.people()) {
     if (person.earned_tokens > 0 && !person.banned)
       story.volunteers.push_back({person.name, person.team, person.earned_tokens});
   }
@@ -46,32 +45,32 @@ TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
   return model;
 }
 
-TrainedModel model_of(const ProjectFolder& project, std::optional<int64_t> round, std::optional<int64_t> expert) {
+TrainedModel model_of(const ProjectFolder& project, const RoundChoice& round, std::optional<int64_t> expert) {
   const KeptRound kept = project.kept_round(round);
   TrainedModel model = without_weights(project, kept.round);
   if (!expert) {
     model.trained = decode_safetensors(kept.snapshot);
     return model;
   }
-  const ExpertSet experts = open_experts(project.path());
+  const ExpertSet experts = open_experts(project.path(), round);
   return expert_model(std::move(model), experts, experts.index_of(*expert));
 }
 
-int64_t export_experts(const ProjectFolder& project, const Path& target, ExportFormat format,
-                       std::optional<int64_t> round, const std::stop_token& stop) {
+int64_t export_experts(const ProjectFolder& project, const Path& target, ExportFormat format, const RoundChoice& round,
+                       const std::stop_token& stop) {
   if (format == ExportFormat::gguf)
     fail<UsageError>("A GGUF file holds one model. Name one of the experts with --expert.");
   if (format == ExportFormat::peft) require_adapter(project.settings().model);
   StagedFolder staged(target);
-  const TrainedModel common = without_weights(project, project.kept_round(round).round);
-  write_experts(staged.path(), open_experts(project.path()), common, stop);
+  const TrainedModel common = without_weights(project, project.round_of(round));
+  write_experts(staged.path(), open_experts(project.path(), round), common, stop);
   staged.commit();
   return common.story.round;
 }
 
 }  // namespace
 
-int64_t export_project(const Path& project, const Path& target, ExportFormat format, std::optional<int64_t> round,
+int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round,
                        const std::stop_token& stop, std::optional<int64_t> expert) {
   const ProjectFolder folder(project);
   if (folder.settings().trains_experts() && !expert) return export_experts(folder, target, format, round, stop);

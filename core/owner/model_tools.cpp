@@ -30,11 +30,12 @@ void OpenModel::open_project(const ModelChoice& choice) {
   tokenizer_ = tokenizer_named(choice.model, choice.chat_template);
   model_ = whole_model(project.settings().model, blobs_.add(project.kept_round(choice.round).snapshot).hash,
                        project.data().base);
-  for (const std::string& hash : model_.base) base_files_[hash] = ProjectFolder::blobs_in(project.path()).path_of(hash);
+  for (const std::string& hash : model_.base) base_files_[hash] = project.sound_blob(hash);
 }
 
 void OpenModel::open_pretrained(const ModelChoice& choice) {
-  if (choice.round) fail<UsageError>("Only a project has rounds, and {} is none.", choice.model);
+  if (!std::holds_alternative<BestRound>(choice.round))
+    fail<UsageError>("Only a project has rounds, and {} is none.", choice.model);
   PretrainedModel pretrained = find_pretrained(choice.model, watch_.of_download());
   tokenizer_ = Tokenizer::from_folder(pretrained.folder, choice.chat_template);
   require_room_for(tokenizer_, pretrained.shape);
@@ -46,8 +47,7 @@ void OpenModel::open_pretrained(const ModelChoice& choice) {
 }
 
 void OpenModel::open_expert_set(const ModelChoice& choice) {
-  const ExpertSet set = open_experts(choice.model);
-  if (choice.round) fail<UsageError>("Experts keep no earlier rounds. Leave out --round.");
+  const ExpertSet set = open_experts(choice.model, choice.round);
   pins_ = set.pins;
   tokenizer_ = Tokenizer::from_folder(set.tokenizer_folder, choice.chat_template);
   model_ = whole_model(set.shape, refer_to(set.experts[set.index_of(choice.expert.value_or(1))]));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/owner/draft.h"
+#include "core/owner/round_choice.h"
 #include "core/storage/stored_job.h"
 
 namespace lullwork {
@@ -38,8 +39,8 @@ struct Writing {
 struct ModelChoice {
   // A project folder, a Hugging Face folder or a hub name.
   std::string model;
-  // Of a project. Without it, the latest.
-  std::optional<int64_t> round;
+  // Only a project has rounds.
+  RoundChoice round;
   std::string chat_template;
   // Of experts: one alone, counted from 1; or how many are mixed.
   std::optional<int64_t> expert;

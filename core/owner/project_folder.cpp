@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/durable_files.h"
 #include "core/methods/catalogue.h"
 #include "core/methods/schedule.h"
 #include "core/owner/model_tokenizer.h"
@@ -121,37 +122,76 @@ Plan ProjectFolder::plan() const {
 ProjectSetup ProjectFolder::setup(Log log) const {
   Plan with_samples = plan();
   with_samples.sample = sample_style();
+  const int64_t curve_rows = Ledger(ledger_file()).curve().rows().value_or(settings_.recipe.sample_rows);
+  if (curve_rows != settings_.recipe.sample_rows) {
+    log(formatted(
+        "The loss is still measured on {} rows, as it has been from the start, so that the rounds can be compared. "
+        "The change to recipe.sample_rows has no effect.",
+        curve_rows));
+  }
+  with_samples.recipe.sample_rows = curve_rows;
+  const auto inputs = std::make_shared<const std::map<std::string, std::string>>(input_blobs());
   const std::shared_ptr<const Method> method = find_method(settings_.method)(std::move(with_samples));
   TrustRules trust = settings_.trust;
   trust.checks = settings_.checks == "on";
   trust.by_direction = method->deltas_agree();
   const ServerNeeds needs = needs_of_server(settings_);
   const Path folder = std::filesystem::absolute(folder_);
-  return {.ledger = ledger_file(),
-          .blobs = blobs_in(folder_),
-          .key = SigningKey::load(folder_ / key_name),
-          .succession = load_succession(folder_ / key_name),
-          .mirrors = parse_mirrors(settings_.mirrors),
-          .request_limits = settings_.request_limits,
-          .method = method,
-          .model = settings_.model,
-          .description = description(),
-          .workload = workload_of(settings_, data_.model_bytes),
-          .lease_seconds = settings_.lease_seconds,
-          .log = std::move(log),
-          // The hub has no 4-bit copy.
-          .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
-          .trust = trust,
-          .seats = {needs.seats, settings_.seats.rounds},
-          .disk = {needs.quota_bytes, needs.round_bytes, needs.least_free_bytes, [=] { return bytes_under(folder); },
-                   [=] { return free_bytes_at(folder / "blobs"); }},
-          .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region}};
+  return {
+      .ledger = ledger_file(),
+      .blobs = blobs_in(folder_),
+      .key = SigningKey::load(folder_ / key_name),
+      .succession = load_succession(folder_ / key_name),
+      .mirrors = parse_mirrors(settings_.mirrors),
+      .request_limits = settings_.request_limits,
+      .method = method,
+      .model = settings_.model,
+      .description = description(),
+      .workload = workload_of(settings_, data_.model_bytes),
+      .lease_seconds = settings_.lease_seconds,
+      .log = std::move(log),
+      // The hub has no 4-bit copy.
+      .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
+      .trust = trust,
+      .seats = {needs.seats, settings_.seats.rounds},
+      .disk = {needs.quota_bytes, needs.round_bytes, needs.least_free_bytes, [=] { return bytes_under(folder); },
+               [=] { return free_bytes_at(folder / "blobs"); }},
+      .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region},
+      .curve_rows = curve_rows,
+      .describe_input = [inputs](const std::string& hash) { return inputs->contains(hash) ? inputs->at(hash) : ""; }};
+}
+
+std::map<std::string, std::string> ProjectFolder::input_blobs() const {
+  std::map<std::string, std::string> all;
+  const auto add_shards = [&](const Rows& shards, const char* content) {
+    for (const RowRange& range : shards) all[range.shard] = content;
+  };
+  add_shards(data_.training, "a shard of the training data");
+  add_shards(data_.held_out, "a shard of the held-out data");
+  for (const Cluster& cluster : data_.clustering.clusters) {
+    add_shards(cluster.training, "a shard of the training data");
+    add_shards(cluster.check, "a shard of an expert's check rows");
+  }
+  for (const std::string& hash : data_.base) all[hash] = "the base model";
+  if (settings_.trains_experts()) all[data_.clustering.router] = "the experts' router";
+  if (settings_.searches()) all[data_.parentage.base.weights] = "the base model";
+  for (const Parent& parent : data_.parentage.parents) all[parent.weights] = "a parent model";
+  return all;
+}
+
+std::string ProjectFolder::state_as_seen(const Path& folder, const std::string& state) {
+  return state == "training" && !FolderLock::is_held(folder) ? "stopped" : state;
 }
 
 ProjectStatus ProjectFolder::status() const {
   Ledger ledger(ledger_file());
   ProjectStatus status = ledger.status(description(), workload_of(settings_, data_.model_bytes));
   find_method(settings_.method)(plan())->describe(ledger.project().method_state, status);
+  status.state = state_as_seen(folder_, status.state);
+  if (status.state == "training" && free_bytes_at(folder_ / "blobs") < needs_of_server(settings_).least_free_bytes) {
+    status.state = "paused";
+    status.problem = "The project is paused until its disk has room.";
+  }
   return status;
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/coordinator/coordinator.h"
+#include "core/methods/experts/state.h"
 #include "core/owner/prepared_data.h"
+#include "core/owner/round_choice.h"
 
 namespace lullwork {
 
@@ -34,15 +36,22 @@ class ProjectFolder {
 
   // These work whether or not the project is being served.
   ProjectStatus status() const;
+  // The ledger's state, but "stopped" in place of "training" while no process serves the project.
+  static std::string state_as_seen(const Path& folder, const std::string& state);
   std::string latest_weights() const;
-  // The same as one snapshot, or as several if the model is in stages.
-  std::vector<std::string> latest_parts() const;
-  // Of a project that trains experts.
-  std::vector<std::string> latest_experts() const;
-  // Any round so far, rebuilt from the updates where its snapshot is gone. Without one, the latest.
-  KeptRound kept_round(std::optional<int64_t> round) const;
-  // Refuses a blob that is missing or damaged.
+  // Refuses a round that the project has not reached.
+  int64_t round_of(const RoundChoice& choice) const;
+  // That round's weights as one snapshot, or as several if the model is in stages.
+  std::vector<std::string> parts_in(const RoundChoice& choice) const { return parts_at(round_of(choice)); }
+  std::vector<std::string> latest_parts() const { return parts_in(LastRound{}); }
+  // Each expert in that round, for a project that trains experts.
+  std::vector<ExpertPoint> experts_in(const RoundChoice& choice) const;
+  // Any round so far, rebuilt from the updates where its snapshot is gone or damaged.
+  KeptRound kept_round(const RoundChoice& choice) const;
+  // Rebuilds damaged weights in place, and refuses any other blob that is missing or damaged.
   Path sound_blob(const std::string& hash) const;
+  // The blobs that init made and that the project needs throughout, each with a phrase that says what it holds.
+  std::map<std::string, std::string> input_blobs() const;
   Path ledger_file() const;
   Path key_file() const;
   // The parts of the status that never change.
@@ -50,7 +59,8 @@ class ProjectFolder {
 
  private:
   SampleStyle sample_style() const;
-  KeptRound stored_round(const ProjectRecord& record, std::optional<int64_t> round) const;
+  std::vector<std::string> parts_at(int64_t round) const;
+  std::string snapshot_bytes(const std::string& hash) const;
 
   Path folder_;
   ProjectSettings settings_;

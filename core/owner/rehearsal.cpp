@@ -39,6 +39,31 @@ class VolunteerProcess {
   std::string last_words_;
 };
 
+// Removes the made-up volunteers however the rehearsal ends.
+class VolunteerRemoval {
+ public:
+  explicit VolunteerRemoval(const ProjectFolder& project) : setup_(project.setup(log_nowhere)) {}
+  ~VolunteerRemoval() {
+    try {
+      Coordinator(setup_, Coordinator::Role::visitor).end_rehearsals();
+    } catch (const std::exception&) {
+      // The next server removes them when it starts.
+      return;
+    }
+  }
+  VolunteerRemoval(const VolunteerRemoval&) = delete;
+  VolunteerRemoval& operator=(const VolunteerRemoval&) = delete;
+
+ private:
+  ProjectSetup setup_;
+};
+
+// Nobody would resume the project, so the rehearsal would wait for ever.
+void require_unpaused(const ProjectStatus& status) {
+  if (status.state != "paused") return;
+  throw Error(status.problem.empty() ? "The project is paused. Run lullwork resume first." : status.problem);
+}
+
 }  // namespace
 
 ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& options,
@@ -47,10 +72,12 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
   if (count > max_volunteers)
     fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
   HostedProject host(project, {.server = {.trainer = options.server_trainer}, .rehearsal = true}, log_nowhere);
+  const VolunteerRemoval removal(project);
   // They are the owner's own, so they need no probation. The secret ends with this process.
   const std::string link =
       Administration(project.path())
-          .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true}, host.invite().origin)
+          .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true, .rehearsal = true},
+                         host.invite().origin)
           .invite.link();
   const ScratchFolder homes;
   const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
@@ -81,6 +108,7 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
       if (window_open) sleep_for(window_linger_seconds, stop);
       return status;
     }
+    require_unpaused(status);
     if (!anybody_left) fail("Every volunteer was stopped. Run the command again to go on.");
     if (!sleep_for(0.2, stop)) throw Stopped();
   }

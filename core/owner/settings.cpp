@@ -106,7 +106,9 @@ std::vector<Setting> recipe_settings(ProjectSettings& settings) {
        "The largest norm of a step's gradient"},
       {"recipe.outer_rate", &recipe.outer_rate, 0, 10, changeable, "Of the step after each round"},
       {"recipe.outer_momentum", &recipe.outer_momentum, 0, 0.9999, changeable, "Nesterov"},
-      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable, "Held-out rows in each measurement"}};
+      {"recipe.sample_rows", &recipe.sample_rows, 1, 1e6, changeable,
+       "How many held-out rows each point of the loss curve is measured on; it stays as it is once the project has "
+       "been served"}};
   std::erase_if(all, [&](const Setting& setting) { return !method_reads(settings, setting.key); });
   if (settings.base_model.empty())
     all.insert(all.begin(), {"recipe.deviation", &recipe.deviation, 1e-6, 1, fixed, "Of the first weights"});

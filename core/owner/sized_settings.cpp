@@ -116,15 +116,23 @@ void suit_method(ProjectSettings& settings) {
   settings.noise.rate = 3 * settings.noise.sigma;
 }
 
+// To rank rounds, the curve needs many tokens, and also many rows, since the tokens of one row share a document.
+int64_t curve_rows_for(const ModelShape& model) {
+  constexpr int64_t least_rows = 32;
+  constexpr int64_t least_tokens = 8192;
+  return std::max(least_rows, least_tokens / model.context);
+}
+
 // An expert is trained as a crowd of one would train it.
 void size_recipe(ProjectSettings& settings,
                  const std::function<Recipe(int64_t tokens, int64_t volunteers)>& recipe_for) {
-  if (!settings.trains_experts()) {
+  if (settings.trains_experts()) {
+    settings.recipe = recipe_for(std::max<int64_t>(1, settings.tokens / settings.experts.count), 1);
+    settings.recipe.outer_rate = 1;
+  } else {
     settings.recipe = recipe_for(settings.tokens, settings.volunteers);
-    return;
   }
-  settings.recipe = recipe_for(std::max<int64_t>(1, settings.tokens / settings.experts.count), 1);
-  settings.recipe.outer_rate = 1;
+  settings.recipe.sample_rows = curve_rows_for(settings.model);
 }
 
 ProjectSettings search_settings(ProjectSettings start, const FineTuningFacts& facts, const Overrides& overrides) {
@@ -139,7 +147,7 @@ ProjectSettings search_settings(ProjectSettings start, const FineTuningFacts& fa
     search.groups = std::min(layers, usual_groups);
     search.rows = std::max<int64_t>(
         1, std::min(std::max(scored_tokens, 8 * settings.model.context), facts.data_tokens) / settings.model.context);
-    settings.recipe.sample_rows = std::max<int64_t>(1, scored_tokens / settings.model.context / 2);
+    settings.recipe.sample_rows = curve_rows_for(settings.model);
   };
   const auto size_population = [&](ProjectSettings& settings) {
     if (settings.search.groups > layers) fail("evolve.groups cannot exceed the parents' {} layers.", layers);

@@ -172,6 +172,7 @@ std::string sign(const SigningKey& project, const std::string& nonce, const Orde
                {"rounds", controls.rounds},
                {"target_tokens", controls.target_tokens},
                {"kept_rounds", controls.kept_rounds},
+               {"undone_rounds", controls.undone_rounds},
                {"audits", Json::array()},
                {"invites", Json::array()},
                {"volunteers", Json::array()},
@@ -196,6 +197,9 @@ OrderOutcome open_outcome(std::string_view envelope, const std::string& project,
   for (const Json& entry : array_field(json, "audits", page_items)) outcome.audits.push_back(entry_from_json(entry));
   for (const Json& round : array_field(json, "kept_rounds", page_items))
     outcome.controls.kept_rounds.push_back(as_integer(round, "kept_rounds", 0, max_json_integer));
+  if (!has_field(json, "undone_rounds")) return outcome;
+  for (const Json& round : array_field(json, "undone_rounds", page_items))
+    outcome.controls.undone_rounds.push_back(as_integer(round, "undone_rounds", 0, max_json_integer));
   return outcome;
 }
 

@@ -26,6 +26,8 @@ struct Controls {
   int64_t target_tokens = 0;
   // To which it can roll back.
   std::vector<int64_t> kept_rounds;
+  // The later rounds that a rollback has set aside, oldest first. It can return to them until it publishes a round.
+  std::vector<int64_t> undone_rounds;
 };
 
 struct InviteTerms {
@@ -36,6 +38,8 @@ struct InviteTerms {
   std::optional<int64_t> uses;
   // Whoever redeems it skips probation.
   bool trusted = false;
+  // Whoever redeems it is removed from the project when the rehearsal ends. This is never sent over the network.
+  bool rehearsal = false;
 };
 
 struct InviteRecord {

@@ -103,6 +103,14 @@ void read_members(const Json& json, ProjectStatus& status) {
   }
 }
 
+Json point_to_json(const LossPoint& point) {
+  return {{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}};
+}
+
+LossPoint point_from_json(const Json& json) {
+  return {integer_field(json, "round"), integer_field(json, "tokens"), number_field(json, "loss", 0, DBL_MAX)};
+}
+
 Json status_to_json(const ProjectStatus& status) {
   Json json = {{"name", status.name},   {"method", status.method},
                {"state", status.state}, {"bytes_per_token", status.bytes_per_token},
@@ -119,9 +127,10 @@ Json status_to_json(const ProjectStatus& status) {
   json["invite_only"] = status.invite_only;
   json["diverged"] = status.diverged;
   add_members(status, json);
-  for (const LossPoint& point : status.curve) {
-    json["curve"].push_back({{"round", point.round}, {"tokens", point.tokens}, {"loss", point.loss}});
-  }
+  json["problem"] = status.problem.empty() ? Json() : Json(status.problem);
+  json["best"] = status.best ? point_to_json(*status.best) : Json();
+  json["full"] = status.full ? point_to_json(*status.full) : Json();
+  for (const LossPoint& point : status.curve) json["curve"].push_back(point_to_json(point));
   if (const std::optional<double> loss = status.loss()) {
     json["loss"] = *loss;
     json["bits_per_byte"] = bits_per_byte(*loss, status.bytes_per_token);
@@ -199,14 +208,20 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
                        .diverged = flag_field(json, "diverged"),
                        .oldest_client = text_or_empty(json, "oldest_client")};
   for (const auto& [key, member] : status_counts) status.*member = integer_field(json, key);
-  for (const Json& point : array_field(json, "curve", max_curve_points)) {
-    status.curve.push_back(
-        {integer_field(point, "round"), integer_field(point, "tokens"), number_field(point, "loss", 0, DBL_MAX)});
-  }
+  for (const Json& point : array_field(json, "curve", max_curve_points)) status.curve.push_back(point_from_json(point));
+  if (has_field(json, "problem")) status.problem = plain_text(text_field(json, "problem", max_problem_bytes));
+  if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
+  if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
   read_members(json, status);
   return status;
 }
 
-std::string status_as_json(const ProjectStatus& status) { return to_text(status_to_json(status)); }
+std::string status_as_json(const ProjectStatus& status) {
+  Json json = status_to_json(status);
+  json["failures"] = Json::array();
+  for (const FailureCount& failure : status.failures)
+    json["failures"].push_back({{"reason", failure.reason}, {"devices", failure.devices}});
+  return to_text(json);
+}
 
 }  // namespace lullwork

@@ -106,10 +106,16 @@ struct Contender {
   double loss = 0;
 };
 
+// A reason that volunteers' devices have given for failing their latest units.
+struct FailureCount {
+  std::string reason;
+  int64_t devices = 0;
+};
+
 struct ProjectStatus {
   std::string name;
   std::string method;
-  // "new", "training", "paused" or "finished".
+  // "new", "training", "paused" or "finished". A project's folder says "stopped" while no server trains it.
   std::string state;
   int64_t parameters = 0;
   int64_t round = 0;
@@ -133,12 +139,24 @@ struct ProjectStatus {
   std::vector<ExpertStatus> experts;
   // Once a search has ended. The winner is first.
   std::vector<Contender> contenders;
-  // The latest held-out loss was not finite.
+  // The held-out loss has risen far above its best, or it or the training loss is not finite.
   bool diverged = false;
   std::string oldest_client;
+  // Why the project has paused by itself, and what its owner can do. It is empty while all is well.
+  std::string problem;
+  // The point of the curve with the lowest loss among the rounds that the project keeps.
+  std::optional<LossPoint> best;
+  // The best round's loss on all held-out rows, which is measured at the end. The curve uses only some of the rows.
+  std::optional<LossPoint> full;
+
+  // The remaining members are for the owner, and are not part of the signed message.
+  std::vector<FailureCount> failures;
+  // These two include what rollbacks have undone, so they never fall.
+  int64_t rounds_ever = 0;
+  int64_t tokens_ever = 0;
 
   bool finished() const { return state == "finished"; }
-  // The latest held-out loss. There is none before the first measurement, or once the loss has ceased to be finite.
+  // The latest held-out loss. There is none before the first measurement, or while the project has diverged.
   std::optional<double> loss() const;
   // Whether the winner beats all the other contenders. Nothing while there are none.
   std::optional<bool> confirmed() const;
@@ -149,6 +167,7 @@ constexpr int64_t max_curve_points = 512;
 constexpr size_t max_label_bytes = 200;
 constexpr size_t max_description_bytes = 2000;
 constexpr size_t max_sample_bytes = 4096;
+constexpr size_t max_problem_bytes = 4096;
 constexpr size_t max_word_bytes = 32;
 
 double bits_per_byte(double nats_per_token, double bytes_per_token);

@@ -8,6 +8,7 @@
 #include "core/jobs/split_job.h"
 #include "core/protocol/line_json.h"
 #include "core/protocol/payloads.h"
+#include "core/protocol/plain_text.h"
 
 namespace lullwork {
 namespace {
@@ -58,12 +59,20 @@ FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, co
 }
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const Release& release) {
-  return seal(volunteer, "release", project, {{"device", release.device}});
+  Json json = {{"device", release.device}};
+  if (!release.failure.empty())
+    json.update({{"failure", plain_name(release.failure, max_failure_bytes)}, {"not_finite", release.not_finite}});
+  return seal(volunteer, "release", project, std::move(json));
 }
 
 FromVolunteer<Release> open_release(std::string_view envelope, const std::string& project) {
   const auto [signer, json] = open_envelope(envelope, "release", project);
-  return {signer, {text_field(json, "device", max_device_bytes)}};
+  Release release{text_field(json, "device", max_device_bytes)};
+  if (has_field(json, "failure")) {
+    release.failure = plain_name(text_field(json, "failure", max_failure_bytes), max_failure_bytes);
+    release.not_finite = flag_field(json, "not_finite");
+  }
+  return {signer, std::move(release)};
 }
 
 std::string sign(const SigningKey& volunteer, const std::string& project, const Result& result) {

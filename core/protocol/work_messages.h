@@ -72,9 +72,15 @@ struct ProgressReport {
   int64_t progress = 0;
 };
 
+constexpr size_t max_failure_bytes = 300;
+
 // The device is leaving, and hands back whatever it holds.
 struct Release {
   std::string device;
+  // Why the device could not compute its unit, in a sentence for the project's owner. It is empty if nothing failed.
+  std::string failure;
+  // True if the unit failed because training gave a number that is not finite.
+  bool not_finite = false;
 };
 
 struct Result {

@@ -1,8 +1,10 @@
 #include "core/storage/blob_folder.h"
 
+#include <algorithm>
+
 #include "core/base/binary.h"
 #include "core/base/durable_files.h"
-#include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "core/crypto/sha256.h"
 
 namespace lullwork {
@@ -19,7 +21,30 @@ Path BlobFolder::path_of(const std::string& hash) const {
 
 bool BlobFolder::has(const std::string& hash) const { return fs::exists(path_of(hash)); }
 
-bool BlobFolder::is_sound(const std::string& hash) const { return has(hash) && sha256_of_file(path_of(hash)) == hash; }
+bool BlobFolder::is_sound(const std::string& hash) const {
+  if (!has(hash)) return false;
+  try {
+    return sha256_of_file(path_of(hash)) == hash;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void BlobFolder::require_sound(const std::vector<std::string>& hashes) const {
+  constexpr int64_t bytes_worth_a_thread = 8 << 20;
+  int64_t bytes = 0;
+  for (const std::string& hash : hashes) bytes += size_or_zero(path_of(hash));
+  const auto threads = static_cast<int>(std::clamp<int64_t>(bytes / bytes_worth_a_thread, 1, 4));
+  for_each_index(hashes.size(), threads, [&](size_t i) {
+    if (!is_sound(hashes[i])) throw DamagedBlob(path_of(hashes[i]));
+  });
+}
+
+std::string BlobFolder::read_sound(const std::string& hash) const {
+  std::string bytes = has(hash) ? read_file(path_of(hash)) : "";
+  if (sha256(bytes) != hash) throw DamagedBlob(path_of(hash));
+  return bytes;
+}
 
 BlobRef BlobFolder::add(std::string_view bytes) const {
   BlobRef blob{sha256(bytes), std::ssize(bytes)};

@@ -3,7 +3,9 @@
 
 #include <functional>
 #include <set>
+#include <vector>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 
 namespace lullwork {
@@ -18,6 +20,19 @@ struct BlobRef {
 // Hashes the file.
 BlobRef describe_file(const Path& path);
 
+// A stored blob is missing, or no longer has the content that its name promises.
+class DamagedBlob : public Error {
+ public:
+  explicit DamagedBlob(Path file)
+      : Error(formatted("The blob {} is missing or damaged. Restore it from a backup.", file.string())),
+        file_(std::move(file)) {}
+
+  std::string hash() const { return file_.filename().string(); }
+
+ private:
+  Path file_;
+};
+
 class BlobFolder {
  public:
   explicit BlobFolder(const Path& folder);
@@ -25,8 +40,11 @@ class BlobFolder {
   // Refuses anything but a hash, so that no stranger's text becomes a path.
   Path path_of(const std::string& hash) const;
   bool has(const std::string& hash) const;
-  // Reads it all.
+  // Reads the whole blob and checks its hash. A blob that cannot be read is not sound.
   bool is_sound(const std::string& hash) const;
+  // These two throw DamagedBlob unless every blob is sound.
+  void require_sound(const std::vector<std::string>& hashes) const;
+  std::string read_sound(const std::string& hash) const;
 
   BlobRef add(std::string_view bytes) const;
   // For one that is too large to hold: `fill` gives its bytes to `write`, in order.

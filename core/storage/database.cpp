@@ -32,6 +32,13 @@ SqlValue column_value(sqlite3_stmt* statement, int column) {
   }
 }
 
+int copy_pages(sqlite3* from, sqlite3* to) {
+  sqlite3_backup* const backup = sqlite3_backup_init(to, "main", from, "main");
+  const int result = backup == nullptr ? sqlite3_errcode(to) : sqlite3_backup_step(backup, -1);
+  sqlite3_backup_finish(backup);
+  return result;
+}
+
 }  // namespace
 
 int64_t Row::integer(size_t column) const {
@@ -56,15 +63,41 @@ std::optional<int64_t> Row::optional_integer(size_t column) const {
 
 Database::Database(const Path& path, const Schema& schema)
     : path_(path), remedy_(schema.remedy), connection_(nullptr, &sqlite3_close) {
+  try {
+    connect(std::filesystem::absolute(path).string());
+    run_script("PRAGMA synchronous = FULL");
+    migrate(schema);
+  } catch (const DiskFull&) {
+    if (!schema.readable_on_full_disk) throw;
+    open_read_only_copy(schema);
+    return;
+  }
+  // SQLite does this for its new journal too, but ignores a failure, after which a power cut loses every commit.
+  sync_folder_of(path);
+}
+
+void Database::connect(const std::string& name) {
+  statements_.clear();
+  connection_.reset();
   sqlite3* opened = nullptr;
-  const int result = sqlite3_open(std::filesystem::absolute(path).string().c_str(), &opened);
+  const int result = sqlite3_open(name.c_str(), &opened);
   connection_.reset(opened);
   if (result != SQLITE_OK) fail_with_cause();
   sqlite3_busy_timeout(opened, 10'000);
-  run_script("PRAGMA synchronous = FULL");
+}
+
+// Readers normally share an index of the journal in a file of its own. With an exclusive lock, SQLite keeps that index
+// in memory and needs no room. The lock is held only while the copy is made.
+void Database::open_read_only_copy(const Schema& schema) {
+  connect(std::filesystem::absolute(path_).string());
+  run_script("PRAGMA locking_mode = EXCLUSIVE");
+  const decltype(connection_) file = std::move(connection_);
+  connect(":memory:");
+  if (const int result = copy_pages(file.get(), connection_.get()); result != SQLITE_DONE)
+    fail("Cannot read the database {} on its full disk: {}.", path_.string(), sqlite3_errstr(result));
   migrate(schema);
-  // SQLite does this for its new journal too, but ignores a failure, after which a power cut loses every commit.
-  sync_folder_of(path);
+  run_script("PRAGMA query_only = ON");
+  is_read_only_copy_ = true;
 }
 
 void Database::migrate(const Schema& schema) {
@@ -127,11 +160,7 @@ void Database::copy_to(const Path& file) const {
   sqlite3* opened = nullptr;
   int result = sqlite3_open(std::filesystem::absolute(file).string().c_str(), &opened);
   const std::unique_ptr<sqlite3, int (*)(sqlite3*)> copy(opened, &sqlite3_close);
-  if (result == SQLITE_OK) {
-    sqlite3_backup* const backup = sqlite3_backup_init(opened, "main", connection_.get(), "main");
-    result = backup == nullptr ? sqlite3_errcode(opened) : sqlite3_backup_step(backup, -1);
-    sqlite3_backup_finish(backup);
-  }
+  if (result == SQLITE_OK) result = copy_pages(connection_.get(), opened);
   if (result != SQLITE_DONE)
     fail("Cannot copy the database {} to {}: {}.", path_.string(), file.string(), sqlite3_errstr(result));
 }
@@ -147,6 +176,13 @@ void Database::run_script(const std::string& script) {
 void Database::fail_with_cause() const {
   const int code = sqlite3_errcode(connection_.get());
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) fail_as_damaged(sqlite3_errmsg(connection_.get()));
+  // SQLite reports most writes that find no room as plain I/O errors.
+  constexpr int64_t least_room = 1 << 20;
+  const bool may_lack_room = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+  if (code == SQLITE_FULL || (is_read_only_copy_ && code == SQLITE_READONLY) ||
+      (may_lack_room && free_bytes_at(std::filesystem::absolute(path_).parent_path()) < least_room)) {
+    fail<DiskFull>("The disk that holds {} is full. Free some space there, and try again.", path_.string());
+  }
   fail("Cannot use the database {}: {}.", path_.string(), sqlite3_errmsg(connection_.get()));
 }
 

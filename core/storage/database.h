@@ -21,6 +21,12 @@ class DamagedDatabase : public Error {
   using Error::Error;
 };
 
+// The disk that holds a database has no room for what SQLite must write.
+class DiskFull : public Error {
+ public:
+  using Error::Error;
+};
+
 // Values are always bound, never spliced into SQL.
 using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
 
@@ -47,6 +53,8 @@ struct Schema {
   std::vector<std::string> migrations;
   // What its user can do if it is damaged.
   std::string remedy;
+  // If the disk is too full to open the file, a copy in memory is opened instead. Any write to it throws DiskFull.
+  bool readable_on_full_disk = false;
 };
 
 class Database {
@@ -61,9 +69,12 @@ class Database {
   void copy_to(const Path& file) const;
   // Reads every page, and throws DamagedDatabase if one is unsound.
   void check_whole() const;
+  bool is_read_only_copy() const { return is_read_only_copy_; }
 
  private:
   friend class Transaction;
+  void connect(const std::string& name);
+  void open_read_only_copy(const Schema& schema);
   void migrate(const Schema& schema);
   void run_script(const std::string& script);
   sqlite3_stmt* prepared(std::string_view sql) const;
@@ -72,6 +83,7 @@ class Database {
 
   Path path_;
   std::string remedy_;
+  bool is_read_only_copy_ = false;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   // Preparing takes several times as long as most statements run.
   mutable std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;

@@ -81,18 +81,6 @@ class TestCrowd : public QObject {
     server->process().terminate();
     QCOMPARE(server->finish().status, 0);
   }
-
-  void an_old_loss_does_not_pass_for_the_final_one() {
-    const TestProject project(3);
-    Coordinator coordinator(project.folder().setup(log_nowhere));
-    const QueuedJob first = coordinator.next_job().value_or(QueuedJob());
-    coordinator.finish_job(first.id, {.tag = first.work.tag, .scores = {{"loss", 3}}}, 0);
-    QVERIFY(project.status().loss() == 3);
-    Ledger(project.folder().ledger_file()).add_measurement({"main", {1, 960, ruined_loss}});
-    const Json status = run_lullwork({"status", project.folder().path(), "--json"}).json();
-    QVERIFY(status.at("loss").is_null() && status.at("diverged") == true && status.at("curve").size() == 1);
-    VERIFY_CONTAINS(run_lullwork({"status", project.folder().path()}).out, "the model has diverged");
-  }
 };
 
 QTEST_GUILESS_MAIN(TestCrowd)

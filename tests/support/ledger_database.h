@@ -5,6 +5,6 @@
 
 namespace lullwork {
 
-inline Database ledger_database(const Path& file) { return {file, {"ledger", 0x4C574C47, {""}}}; }
+inline Database ledger_database(const Path& file) { return {file, {"ledger", 0x4C574C47, {"", ""}}}; }
 
 }  // namespace lullwork

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/posix/descriptor.h"
@@ -57,11 +58,18 @@ FolderLock::FolderLock(const Path& folder) {
   const Path path = folder / "lock";
   Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!file.valid()) fail_to("write", path);
-  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+  for (int attempt = 1; ::flock(file.get(), LOCK_EX | LOCK_NB) != 0; ++attempt) {
     if (errno != EWOULDBLOCK) fail_to("lock", path);
-    throw FolderInUse(folder);
+    // Another process that only asks is_held() has a shared lock for a moment.
+    if (attempt == 1000 || is_held(folder)) throw FolderInUse(folder);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   handle_ = file.release();
+}
+
+bool FolderLock::is_held(const Path& folder) {
+  const Descriptor file(::open((folder / "lock").c_str(), O_RDONLY | O_CLOEXEC));
+  return file.valid() && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
 }
 
 FolderLock::~FolderLock() { ::close(static_cast<int>(handle_)); }

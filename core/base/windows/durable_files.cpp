@@ -53,6 +53,13 @@ void sync_folder(const Path& folder) {
   if (opened.valid()) ::FlushFileBuffers(opened.get());
 }
 
+// The locked byte lies far past the end, since a locked byte cannot be read, and a copy of the folder would then fail.
+bool try_lock(const Handle& file, DWORD mode) {
+  OVERLAPPED place{};
+  place.OffsetHigh = 1;
+  return ::LockFileEx(file.get(), mode | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place) != FALSE;
+}
+
 }  // namespace
 
 void write_file_durably(const Path& path, std::string_view bytes, Readers readers) {
@@ -93,14 +100,18 @@ FolderLock::FolderLock(const Path& folder) {
   const Path path = folder / "lock";
   Handle file = open_shared(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS);
   if (!file.valid()) fail_to("write", path);
-  // Far past the end, since a locked byte cannot be read, and a copy of the folder would then fail.
-  OVERLAPPED place{};
-  place.OffsetHigh = 1;
-  if (::LockFileEx(file.get(), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &place) == FALSE) {
+  for (int attempt = 1; !try_lock(file, LOCKFILE_EXCLUSIVE_LOCK); ++attempt) {
     if (::GetLastError() != ERROR_LOCK_VIOLATION) fail_to("lock", path);
-    throw FolderInUse(folder);
+    // Another process that only asks is_held() has a shared lock for a moment.
+    if (attempt == 1000 || is_held(folder)) throw FolderInUse(folder);
+    ::Sleep(1);
   }
   handle_ = file.release();
+}
+
+bool FolderLock::is_held(const Path& folder) {
+  const Handle file = open_shared(folder / "lock", GENERIC_READ, OPEN_EXISTING);
+  return file.valid() && !try_lock(file, 0);
 }
 
 FolderLock::~FolderLock() { Handle::adopt(handle_); }

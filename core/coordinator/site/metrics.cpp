@@ -49,9 +49,13 @@ std::string render_metrics(const ProjectStatus& status, const std::vector<Person
   for (const char* const state : {"training", "paused", "finished"})
     out.sample(formatted(R"({{state="{}"}})", state), status.state == state ? 1 : 0);
   out.add("model_parameters", "Weights in the model.", status.parameters);
-  out.add("rounds_total", "Rounds that have ended.", status.round);
+  out.add("rounds_total", "Rounds that have ended, including those that a rollback has undone.", status.rounds_ever);
+  out.add("model_round", "Rounds that are in the model now.", status.round);
   out.add("planned_rounds", "Rounds in the whole project.", status.rounds);
-  out.add("folded_tokens_total", "Tokens that are in the model.", status.tokens);
+  out.add("folded_tokens_total", "Tokens that went into the model, including those that a rollback has undone.",
+          status.tokens_ever);
+  out.add("model_tokens", "Tokens that are in the model now.", status.tokens);
+  out.add("diverged", "1 while training has diverged.", status.diverged ? 1 : 0);
   out.add("planned_tokens", "Tokens in the whole project.", status.target_tokens);
   out.add("credited_tokens_total", "Tokens that volunteers have earned.", status.credited_tokens);
   out.add("pending_tokens", "Tokens in units that are out or wait for their verdict.", pending);

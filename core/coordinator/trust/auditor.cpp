@@ -74,6 +74,16 @@ void Auditor::on_rollback() {
   }
 }
 
+void Auditor::on_blob_lost(const std::string& hash) {
+  constexpr const char* why = "A file that it needs was damaged on the server's disk.";
+  for (const int64_t task : book_.tasks_pinning(hash)) {
+    for (const LeaseBrief& lease : ledger_.leases_of(task)) {
+      if (lease.state == LeaseState::active) host_.lose_unit(lease.unit, LeaseState::ended, why);
+    }
+    give_up(task, why);
+  }
+}
+
 bool Auditor::on_replayed(int64_t task, const std::optional<Replays>& replays, const std::string& why_not) {
   std::optional<Audit> audit = book_.find_audit(task);
   if (!audit) return false;

@@ -56,6 +56,8 @@ class Auditor {
   void on_suspect(int64_t task, const std::string& reason);
   void on_new_weights();
   void on_rollback();
+  // Ends the audits that would have replayed a unit on this blob.
+  void on_blob_lost(const std::string& hash);
   // Without replays, the server's trainer could not run the task. It returns true if a second replay is needed.
   bool on_replayed(int64_t task, const std::optional<Replays>& replays, const std::string& why_not);
   void on_time(bool referee_is_awaited);

@@ -10,8 +10,12 @@ constexpr double least_cpu_slowness = 50;
 // A second replay may take this many times `replay_seconds`, because many devices only emulate bf16.
 constexpr double second_replay_slowness = 10;
 
+constexpr int max_doublings = 4;
+
+[[noreturn]] void fail_as_too_slow() { fail("The server's own trainer would take too long to replay it."); }
+
 void require_in_time(double seconds, double limit) {
-  if (seconds > limit) fail("The server's own trainer would take too long to replay it.");
+  if (seconds > limit) fail_as_too_slow();
 }
 
 // The first steps are the slowest, so it is zero until a tenth of the limit has passed.
@@ -32,6 +36,8 @@ Referee::Referee(SharedCoordinator& shared, ProjectSetup setup, TrainerOptions o
 Fingerprint Referee::replay(Trainer& trainer, const Lease& lease, const std::stop_token& stop,
                             const ProgressCallback& progress) {
   if (!trainer.ready().fault.empty()) fail("The server's own device fails its self-test. {}", trainer.ready().fault);
+  // On a damaged input, the replay would differ from every honest result.
+  setup_.blobs.require_sound(input_blobs(lease.job));
   TrainerRequest request{.job = lease.job};
   for (const std::string& hash : input_blobs(lease.job)) request.files[hash] = setup_.blobs.path_of(hash);
   const JobOutput output = run_in_memory(trainer, request, setup_.blobs, stop, progress);
@@ -43,15 +49,22 @@ Fingerprint Referee::replay_first(const Lease& lease, const std::stop_token& sto
   const auto tokens = static_cast<double>(lease.tokens);
   const double limit = setup_.trust.replay_seconds;
   require_in_time(least_seconds_a_token_ * tokens, limit);
+  if (replays_to_skip_ > 0 && lease.tokens >= slow_tokens_) {
+    --replays_to_skip_;
+    fail_as_too_slow();
+  }
   Trainer& trainer = trainer_ ? *trainer_ : trainer_.emplace(options_, stop);
   precision_ = trainer.ready().precision;
   const Stopwatch watch;
-  return replay(trainer, lease, stop, [&](double share) {
-    const double expected = expected_seconds(watch, share, limit);
-    // Halved, since the server may only have been busy.
-    if (expected > limit) least_seconds_a_token_ = expected / tokens / 2;
-    require_in_time(expected, limit);
+  Fingerprint result = replay(trainer, lease, stop, [&](double share) {
+    if (expected_seconds(watch, share, limit) <= limit) return;
+    // The server may only have been busy. So the first slow replay skips nothing, and the next skip 1, 3, 7 and 15.
+    replays_to_skip_ = (1 << std::min(slow_replays_++, max_doublings)) - 1;
+    slow_tokens_ = lease.tokens;
+    fail_as_too_slow();
   });
+  slow_replays_ = 0;
+  return result;
 }
 
 Fingerprint Referee::replay_second(const Lease& lease, const std::stop_token& stop) {
@@ -79,6 +92,10 @@ void Referee::settle(const Lease& lease, const std::stop_token& stop) {
   const auto attempt = [&](const std::function<Fingerprint()>& run) -> std::optional<Fingerprint> {
     try {
       return run();
+    } catch (const DamagedBlob& damage) {
+      // The audit waits for the repair.
+      shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(damage.hash(), uptime); });
+      return std::nullopt;
     } catch (const Error& error) {
       trainer_.reset();
       finish(lease.task, std::nullopt, error.what());

@@ -33,6 +33,10 @@ class Referee {
   std::string precision_;
   Stopwatch idle_;
   double least_seconds_a_token_ = 0;
+  // After several slow replays in a row, some of the next that are as large are declined without a try.
+  int slow_replays_ = 0;
+  int replays_to_skip_ = 0;
+  int64_t slow_tokens_ = 0;
 };
 
 }  // namespace lullwork

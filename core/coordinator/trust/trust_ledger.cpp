@@ -180,6 +180,13 @@ void TrustLedger::pin(int64_t task, const std::vector<std::string>& blobs) {
   for (const std::string& hash : blobs) database_.execute("INSERT OR IGNORE INTO pins VALUES (?, ?)", {task, hash});
 }
 
+std::vector<int64_t> TrustLedger::tasks_pinning(const std::string& hash) const {
+  std::vector<int64_t> tasks;
+  for (const Row& row : database_.query("SELECT task FROM pins WHERE hash = ?", {hash}))
+    tasks.push_back(row.integer(0));
+  return tasks;
+}
+
 void TrustLedger::remove_audit(int64_t task) {
   database_.execute("DELETE FROM audits WHERE task = ?", {task});
   database_.execute("DELETE FROM pins WHERE task = ?", {task});

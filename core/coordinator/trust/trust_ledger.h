@@ -102,6 +102,7 @@ class TrustLedger {
   std::vector<Audit> audits() const;
   void save_audit(const Audit& audit);
   void pin(int64_t task, const std::vector<std::string>& blobs);
+  std::vector<int64_t> tasks_pinning(const std::string& hash) const;
   void remove_audit(int64_t task);
   // Its results that the server's trainer has yet to replay, and that no twin agrees with.
   int64_t unconfirmed_results(const std::string& volunteer) const;

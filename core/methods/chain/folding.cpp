@@ -72,6 +72,7 @@ void ChainTurn::note_candidate_job(Candidate& candidate, const OwnerJobDone& don
   if (tag.word == trial_tag) return judge_candidate(candidate, loss_in(done));
   if (tag.word == single_word) return note_single_loss(candidate, tag.numbers.at(0), loss_in(done));
   if (tag.word != fold_tag) return;
+  if (done.blobs.empty()) return give_up_diverged_round();
   candidate.blobs = done.blobs;
   if (!tries_updates()) return publish_or_fold_again(candidate);
   if (!chain_.trial_loss) decision_.jobs.push_back({baseline_tag, evaluation(chain_.head, chain_.trial_rows)});
@@ -124,6 +125,12 @@ void ChainTurn::discard_candidate() {
   if (discarded) retire_unless_needed(point_in(discarded->blobs));
 }
 
+void ChainTurn::give_up_diverged_round() {
+  discard_candidate();
+  for (const auto& [unit, delta] : HeldDeltas(chain_.deltas)) lose(unit);
+  decision_.divergence = update_not_finite;
+}
+
 void ChainTurn::on(const DroppedJobDone& dropped) { retire_unless_needed(point_in(dropped.blobs)); }
 
 void ChainTurn::publish(const Candidate& candidate) {
@@ -143,11 +150,10 @@ void ChainTurn::publish(const Candidate& candidate) {
   chain_.candidate.reset();
   chain_.searched = false;
 
-  const std::vector<RestorePoint> were_kept = chain_.kept;
-  std::erase_if(chain_.kept, [&](const RestorePoint& point) {
-    return next.round - point.round > rounds_in_use() && !worth_keeping(point.round, next.round);
+  drop_points_if(chain_.undone, [](const RestorePoint& /*point*/) { return true; });
+  drop_points_if(chain_.kept, [&, best = chain_.best().round](const RestorePoint& point) {
+    return point.round != best && next.round - point.round > rounds_in_use() && !worth_keeping(point.round, next.round);
   });
-  for (const RestorePoint& point : were_kept) retire_unless_needed(point);
   announce_head(candidate.blobs);
   go_on_after(candidate);
   if (folds_deltas() || all_rounds_done() || next.round % steps_between_measurements == 0) queue_measurements();

@@ -15,6 +15,8 @@ struct RestorePoint {
   int64_t folded_tokens = 0;
   // What the last fold made, but for its updates.
   NamedBlobs blobs;
+  // The held-out loss on the curve's rows, once it has been measured.
+  std::optional<double> loss;
 
   const std::string& weights() const { return blobs.at("weights"); }
   // Most models are one.
@@ -51,6 +53,8 @@ struct ChainState {
   RestorePoint head;
   // Oldest first. The latest also serves those who are still fetching its weights.
   std::vector<RestorePoint> kept;
+  // The rounds after the head that a rollback has set aside, oldest first. They are deleted with the next update.
+  std::vector<RestorePoint> undone;
   // The whole project's, with its extensions and in whole steps.
   int64_t target_tokens = 0;
 
@@ -70,6 +74,11 @@ struct ChainState {
   // When the owner's trainer last finished a job, and so turned to the next.
   double last_job_done = 0;
   double next_sample = 0;
+  double next_measurement = 0;
+
+  // Among the head and the kept rounds, the one with the lowest loss. The later round wins a tie.
+  const RestorePoint& best() const;
+  StateBlobs blobs() const;
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeldDelta, blob, tokens, doubted, scale, scores)

@@ -2,7 +2,6 @@
 #include "core/methods/chain/turn.h"
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "core/base/random.h"
@@ -16,6 +15,12 @@ namespace {
 
 constexpr const char* evaluate_tag = "evaluate";
 constexpr const char* sample_tag = "sample";
+// The round and its tokens follow this word.
+constexpr const char* full_word = "full";
+// The next aggregation may have to wait for a measurement. So after one that took longer than this, rounds go
+// unmeasured until the owner's trainer has rested for some multiple of that time.
+constexpr double slow_measurement_seconds = 20;
+constexpr double rest_after_slow_measurement = 3;
 
 std::string line_of(int64_t part) { return part == 0 ? "main" : formatted("stage-{}", part); }
 
@@ -49,6 +54,8 @@ void ChainTurn::on(const WorkWanted& wanted) {
 void ChainTurn::on(const OwnerJobDone& done) {
   if (done.tag == evaluate_tag) publish_loss(done);
   if (done.tag == sample_tag) publish_sample(done.ids);
+  if (const Tag tag = Tag::from(done.tag); tag.word == full_word)
+    decision_.measurements.push_back({line_of(0), {tag.numbers.at(0), tag.numbers.at(1), loss_in(done)}, true});
   if (done.tag == baseline_tag) chain_.trial_loss = loss_in(done);
   if (std::optional<Candidate>& candidate = chain_.candidate; candidate) note_candidate_job(*candidate, done);
   chain_.last_job_done = now_;
@@ -61,32 +68,54 @@ void ChainTurn::on(const Extended& extension) {
 }
 
 void ChainTurn::on(const RolledBack& rollback) {
-  const auto point = std::ranges::find(chain_.kept, rollback.round, &RestorePoint::round);
-  if (point == chain_.kept.end()) return;
-  discard_candidate();
-  std::vector<RestorePoint> undone(point + 1, chain_.kept.end());
-  undone.push_back(std::exchange(chain_.head, *point));
-  chain_.kept.erase(point, chain_.kept.end());
-  for (const RestorePoint& later : undone) retire_unless_needed(later);
-  chain_.searched = false;
-  chain_.trial_loss.reset();
+  std::vector<RestorePoint> all = chain_.kept;
+  all.push_back(chain_.head);
+  all.insert(all.end(), chain_.undone.begin(), chain_.undone.end());
+  const auto point = std::ranges::find(all, rollback.round, &RestorePoint::round);
+  if (point == all.end()) return;
+  chain_.kept.assign(all.begin(), point);
+  chain_.head = *point;
+  chain_.undone.assign(point + 1, all.end());
   chain_.trial_changes.clear();
-  chain_.next_sample = 0;
   for (int64_t part = 0; part < std::ssize(chain_.head.parts()); ++part)
     decision_.rewound.push_back({line_of(part), rollback.round});
   announce_head({});
+  on(RoundRestarted{});
+}
+
+void ChainTurn::on(const RoundRestarted& /*restart*/) {
+  discard_candidate();
+  chain_.searched = false;
+  chain_.trial_loss.reset();
+  chain_.next_sample = 0;
+  chain_.next_measurement = 0;
   lay_out_round();
   queue_measurements();
   report_progress(false);
 }
 
-// The first weights stay, and so do the rounds that some volunteers are still fetching.
+void ChainTurn::on(const BlobLost& lost) {
+  const auto needs_it = [&](const RestorePoint& point) {
+    return std::ranges::any_of(point.blobs, [&](const auto& blob) { return blob.second == lost.hash; });
+  };
+  drop_points_if(chain_.kept, needs_it);
+  drop_points_if(chain_.undone, needs_it);
+  report_progress(false);
+}
+
+// The first weights and the best round stay, and so do the rounds that some volunteers are still fetching. What a
+// rollback has set aside goes last.
 void ChainTurn::on(const ShortOfRoom& /*shortage*/) {
-  const auto oldest = std::ranges::find_if(chain_.kept, [](const RestorePoint& point) { return point.round > 0; });
-  if (chain_.kept.end() - oldest <= rounds_in_use()) return;
-  const RestorePoint dropped = std::move(*oldest);
-  chain_.kept.erase(oldest);
-  retire_unless_needed(dropped);
+  const int64_t best = chain_.best().round;
+  const auto oldest = std::ranges::find_if(
+      chain_.kept, [&](const RestorePoint& point) { return point.round > 0 && point.round != best; });
+  if (chain_.kept.end() - oldest > rounds_in_use()) {
+    drop_points_if(chain_.kept, [round = oldest->round](const RestorePoint& point) { return point.round == round; });
+  } else if (!chain_.undone.empty()) {
+    drop_points_if(chain_.undone, [](const RestorePoint& /*point*/) { return true; });
+  } else {
+    return;
+  }
   report_progress(false);
 }
 
@@ -119,6 +148,7 @@ void ChainTurn::report_progress(bool finished) {
   const RestorePoint& head = chain_.head;
   Progress progress{head.round, expected_rounds(), head.folded_tokens, chain_.target_tokens, finished};
   for (const RestorePoint& point : chain_.kept) progress.kept_rounds.push_back(point.round);
+  for (const RestorePoint& point : chain_.undone) progress.undone_rounds.push_back(point.round);
   decision_.progress = std::move(progress);
 }
 
@@ -134,14 +164,18 @@ void ChainTurn::announce_head(const NamedBlobs& updates) {
 
 // Equal contents share one name.
 void ChainTurn::retire_unless_needed(const RestorePoint& point) {
-  std::set<std::string> needed;
-  for (const auto& [name, hash] : chain_.head.blobs) needed.insert(hash);
-  for (const RestorePoint& kept : chain_.kept) {
-    for (const auto& [name, hash] : kept.blobs) needed.insert(hash);
-  }
+  const StateBlobs needed = chain_.blobs();
   for (const auto& [name, hash] : point.blobs) {
-    if (!needed.contains(hash)) decision_.retired.push_back(hash);
+    if (!needed.current.contains(hash) && !needed.kept.contains(hash)) decision_.retired.push_back(hash);
   }
+}
+
+void ChainTurn::drop_points_if(std::vector<RestorePoint>& points,
+                               const std::function<bool(const RestorePoint&)>& unwanted) {
+  std::vector<RestorePoint> dropped;
+  std::ranges::copy_if(points, std::back_inserter(dropped), unwanted);
+  std::erase_if(points, unwanted);
+  for (const RestorePoint& point : dropped) retire_unless_needed(point);
 }
 
 EvaluateJob ChainTurn::evaluation(const RestorePoint& point, int64_t rows) const {
@@ -150,16 +184,32 @@ EvaluateJob ChainTurn::evaluation(const RestorePoint& point, int64_t rows) const
 
 // These jobs run while volunteers train, and the owner's jobs run in order, so they end before the next fold.
 void ChainTurn::queue_measurements() {
-  const EvaluateJob job = evaluation(chain_.head, all_rounds_done() ? INT64_MAX : plan_.recipe.sample_rows);
+  if (!all_rounds_done() && now_ < chain_.next_measurement) return;
+  const EvaluateJob job = evaluation(chain_.head, plan_.recipe.sample_rows);
   decision_.jobs.push_back({evaluate_tag, job});
-  if (all_rounds_done() || now_ >= chain_.next_sample)
+  if (!all_rounds_done() && now_ >= chain_.next_sample)
     decision_.jobs.push_back(sample_job(sample_tag, job.model, plan_.sample, plan_.seed));
 }
 
+// The best round is the one that the owner gets, so the full measurement and the last sample are of that round.
+void ChainTurn::queue_last_jobs() {
+  const RestorePoint& best = chain_.best();
+  if (best.loss && plan_.recipe.sample_rows >= row_count(plan_.held_out)) {
+    decision_.measurements.push_back({line_of(0), {best.round, best.folded_tokens, *best.loss}, true});
+  } else {
+    decision_.jobs.push_back({Tag{full_word, {best.round, best.folded_tokens}}.text(), evaluation(best, INT64_MAX)});
+  }
+  decision_.jobs.push_back(sample_job(sample_tag, model_at(best), plan_.sample, plan_.seed));
+}
+
 void ChainTurn::publish_loss(const OwnerJobDone& done) {
-  const RestorePoint& head = chain_.head;
+  RestorePoint& head = chain_.head;
+  head.loss = loss_in(done);
   decision_.measurements.push_back({line_of(0), {head.round, head.folded_tokens, loss_in(done)}});
-  if (chain_.trial_rows > 0 || all_rounds_done()) return;
+  if (done.seconds > slow_measurement_seconds)
+    chain_.next_measurement = now_ + (rest_after_slow_measurement * done.seconds);
+  if (all_rounds_done()) return queue_last_jobs();
+  if (chain_.trial_rows > 0) return;
   const auto rows_timed = static_cast<double>(std::min(plan_.recipe.sample_rows, row_count(plan_.held_out)));
   chain_.trial_rows = trial_rows(done.seconds / rows_timed, plan_.model.context, round_steps() * step_tokens());
   // Now, while the crowd trains, and not while it waits for the first update.

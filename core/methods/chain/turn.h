@@ -64,14 +64,18 @@ class ChainTurn {
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);
+  void on(const BlobLost& lost);
+  void on(const RoundRestarted& restart);
   void on(const DroppedJobDone& dropped);
   void on(const ShortOfRoom& shortage);
 
   void report_progress(bool finished);
   void announce_head(const NamedBlobs& updates);
   void retire_unless_needed(const RestorePoint& point);
+  void drop_points_if(std::vector<RestorePoint>& points, const std::function<bool(const RestorePoint&)>& unwanted);
   EvaluateJob evaluation(const RestorePoint& point, int64_t rows) const;
   void queue_measurements();
+  void queue_last_jobs();
   void publish_loss(const OwnerJobDone& done);
   void publish_sample(const std::vector<uint32_t>& ids);
 
@@ -83,6 +87,7 @@ class ChainTurn {
   void note_single_loss(Candidate& candidate, int64_t unit, double loss);
   void publish_or_fold_again(const Candidate& candidate);
   void discard_candidate();
+  void give_up_diverged_round();
   void publish(const Candidate& candidate);
 
   static constexpr const char* baseline_tag = "baseline";
@@ -101,6 +106,7 @@ class ChainMethod : public Method {
   std::vector<std::string> weights_at(const std::string& state, int64_t round) const override {
     return chain_weights_at(state, round);
   }
+  StateBlobs blobs_in(const std::string& state) const override { return decode_chain(state).chain.blobs(); }
 
  protected:
   Plan plan_;

@@ -31,6 +31,8 @@ class Evolve : public Method {
   }
 
   void describe(const std::string& state, ProjectStatus& status) const override {
+    // The search chooses its winner by the training rows, so that the held-out rows can confirm it.
+    status.best.reset();
     if (state.empty()) return;
     const std::vector<double> losses = decode_evolve_state(state).final_losses;
     std::vector<Contender> contenders = contenders_of(plan_.parentage);

@@ -40,6 +40,11 @@ void EvolveTurn::on(const OwnerJobDone& done) {
   state_.next_sample = now_ + pause_after_sample(done.seconds);
 }
 
+void EvolveTurn::on(const RoundRestarted& /*restart*/) {
+  if (!state_.judging) return;
+  state_.claims.empty() && !state_.leader.is_new ? measure_leader(true) : judge_next_claim();
+}
+
 void EvolveTurn::begin_judging() {
   state_.judging = true;
   report_progress(false);
@@ -92,9 +97,9 @@ void EvolveTurn::measure_leader(bool has_changed) {
 }
 
 void EvolveTurn::end_judging() {
-  if (state_.trials.empty()) return queue_final_measurements();
   decision_.measurements.push_back(
       {line_name, {state_.generation, state_.generation * generation_tokens(), state_.leader.loss}});
+  if (state_.trials.empty()) return queue_final_measurements();
   state_.judging = false;
   close_generation_if_ready();
 }
@@ -123,7 +128,7 @@ void EvolveTurn::note_final_loss(double loss) {
   state_.final_losses.push_back(loss);
   if (state_.final_losses.size() < contenders_of(plan_.parentage).size()) return;
   decision_.measurements.push_back(
-      {line_name, {state_.generation, state_.generation * generation_tokens(), state_.final_losses.front()}});
+      {line_name, {state_.generation, state_.generation * generation_tokens(), state_.final_losses.front()}, true});
   state_.judging = false;
   if (state_.trials.empty()) return report_progress(true);
   // The owner has extended the search meanwhile.

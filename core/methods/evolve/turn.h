@@ -19,9 +19,11 @@ class EvolveTurn {
   void on(const UnitLost& lost);
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
+  void on(const RoundRestarted& restart);
   // It keeps no rounds to go back to or to give up.
   void on(const TimePassed& /*passed*/) {}
   void on(const RolledBack& /*rollback*/) {}
+  void on(const BlobLost& /*lost*/) {}
   void on(const DroppedJobDone& /*dropped*/) {}
   void on(const ShortOfRoom& /*shortage*/) {}
   Decision finish();

@@ -5,16 +5,12 @@
 
 #include "core/base/text.h"
 #include "core/methods/experts/turn.h"
-#include "core/methods/sample.h"
 
 namespace lullwork {
 namespace {
 
 constexpr const char* fold_word = "fold";
 constexpr const char* trial_word = "trial";
-constexpr const char* evaluate_word = "evaluate";
-constexpr const char* sample_word = "sample";
-constexpr const char* last_sample_word = "end";
 // An honest unit can raise the loss by several percent, while a finished seed warms up again.
 constexpr double harmful_rise = 1.15;
 // A newcomer runs three units ahead of its audits at most.
@@ -46,12 +42,8 @@ void ExpertsTurn::on(const OwnerJobDone& done) {
     expert.first_loss = expert.head.loss = expert.head.least_loss = loss_in(done);
   } else if (tag.word == fold_word || tag.word == trial_word) {
     note_fold(tag, done);
-  } else if (tag.word == evaluate_word) {
-    decision_.measurements.push_back({seed_line, {tag.numbers.at(0), tag.numbers.at(1), loss_in(done)}});
   } else {
-    if (!done.ids.empty()) decision_.sample = sample_text(plan_.sample, done.ids);
-    state_.next_sample = now_ + pause_after_sample(done.seconds);
-    if (tag.word == last_sample_word && --state_.endings == 0 && all_done()) report_progress(true);
+    note_round_job(tag, done);
   }
 }
 
@@ -86,6 +78,9 @@ void ExpertsTurn::note_fold(const Tag& tag, const OwnerJobDone& done) {
   const bool is_wanted = expert.open.fold == tag.numbers.at(1);
   if (tag.word == trial_word) {
     if (is_wanted) judge(expert, loss_in(done));
+  } else if (done.blobs.empty()) {
+    if (is_wanted) close_unit(expert);
+    decision_.divergence = update_not_finite;
   } else if (is_wanted) {
     expert.open.weights = done.blobs.at("weights");
     expert.open.update = done.blobs.at("update");
@@ -121,6 +116,7 @@ void ExpertsTurn::publish(Expert& expert, double loss, bool forgiven) {
   announce_head(expert, open.update);
   close_unit(expert);
   retire_unless_needed(oldest);
+  drop_undone_rounds();
 
   const int64_t round = all_done() ? rounds() : std::min(rounds() - 1, steps_done() / (count() * plan_.recipe.steps));
   if (round > state_.round || all_done()) {
@@ -140,6 +136,9 @@ void ExpertsTurn::undo_if_folded(int64_t unit, const std::string& true_delta) {
     const std::string undone = std::exchange(expert.head, folded->before).weights;
     expert.history.erase(folded, expert.history.end());
     retire_unless_needed(undone);
+    drop_rounds_if(state_.saved, [&](const SavedRound& saved) {
+      return saved.heads[index_of(expert)].steps_done > expert.head.steps_done;
+    });
     retire_unless_needed(std::exchange(expert.previous_weights, ""));
     announce_head(expert, std::nullopt);
     report_progress(false);
@@ -171,28 +170,17 @@ void ExpertsTurn::retire_unless_needed(const std::string& weights) {
   const auto needs_it = [&](const Expert& expert) {
     return expert.head.weights == weights || expert.previous_weights == weights || expert.open.weights == weights;
   };
-  if (!weights.empty() && weights != plan_.first_weights && std::ranges::none_of(state_.experts, needs_it))
+  const auto has_it = [&](const SavedRound& round) {
+    return std::ranges::count(round.heads, weights, &ExpertPoint::weights) > 0;
+  };
+  if (!weights.empty() && weights != plan_.first_weights && std::ranges::none_of(state_.experts, needs_it) &&
+      std::ranges::none_of(state_.saved, has_it) && std::ranges::none_of(state_.undone, has_it))
     decision_.retired.push_back(weights);
 }
 
 void ExpertsTurn::queue_check(const Tag& tag, const Expert& expert, const std::string& weights) {
   const Rows& check = plan_.clustering.clusters[index_of(expert)].check;
   decision_.jobs.push_back({tag.text(), evaluation_of(model_with(weights), check, plan_.recipe.sample_rows)});
-}
-
-void ExpertsTurn::queue_measurements() {
-  ModelRef model = model_with(plan_.first_weights);
-  // At the start they are all the seed.
-  if (steps_done() > 0) {
-    Routing& routing = model.routing.emplace(Routing{.router = plan_.clustering.router, .mixing = plan_.mixing});
-    for (const Expert& expert : state_.experts) routing.experts.push_back(expert.head.weights);
-  }
-  const bool is_last = all_done();
-  decision_.jobs.push_back({Tag{evaluate_word, {state_.round, steps_done() * step_tokens()}}.text(),
-                            evaluation_of(model, plan_.held_out, is_last ? INT64_MAX : plan_.recipe.sample_rows)});
-  state_.endings += is_last ? 1 : 0;
-  if (is_last || now_ >= state_.next_sample)
-    decision_.jobs.push_back(sample_job(is_last ? last_sample_word : sample_word, model, plan_.sample, plan_.seed));
 }
 
 }  // namespace lullwork

@@ -115,8 +115,13 @@ int64_t ExpertsTurn::steps_done() const {
 }
 
 void ExpertsTurn::report_progress(bool finished) {
-  decision_.progress = {state_.round, rounds(), steps_done() * step_tokens(),
-                        count() * state_.target_steps * step_tokens(), finished};
+  Progress progress{state_.round, rounds(), steps_done() * step_tokens(), count() * state_.target_steps * step_tokens(),
+                    finished};
+  for (const SavedRound& saved : state_.saved) {
+    if (saved.round < state_.round) progress.kept_rounds.push_back(saved.round);
+  }
+  for (const SavedRound& undone : state_.undone) progress.undone_rounds.push_back(undone.round);
+  decision_.progress = std::move(progress);
 }
 
 std::string ExpertsTurn::why_wait(const WorkWanted& wanted) const {
@@ -192,10 +197,15 @@ void ExpertsTurn::offer(Expert& expert, const WorkWanted& wanted, int64_t most_s
 
 std::unique_ptr<Method> make_experts(Plan plan) { return std::make_unique<Experts>(std::move(plan)); }
 
-std::vector<std::string> expert_heads(const Plan& plan, const std::string& state) {
-  std::vector<std::string> heads;
+std::vector<ExpertPoint> expert_heads(const Plan& plan, const std::string& state, std::optional<int64_t> round) {
   ExpertsCodec codec;
-  for (const Expert& expert : state_in(plan, state, codec).experts) heads.push_back(expert.head.weights);
+  const ExpertsState now = state_in(plan, state, codec);
+  for (const SavedRound& saved : now.saved) {
+    if (saved.round == round) return saved.heads;
+  }
+  std::vector<ExpertPoint> heads;
+  if (round.value_or(now.round) != now.round) return heads;
+  for (const Expert& expert : now.experts) heads.push_back(expert.head);
   return heads;
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/methods/experts/state.h"
 #include "core/methods/method.h"
 
 namespace lullwork {
@@ -10,7 +11,8 @@ namespace lullwork {
 // The plan's recipe is that of one expert.
 std::unique_ptr<Method> make_experts(Plan plan);
 
-// Each expert's weights, given the method's state.
-std::vector<std::string> expert_heads(const Plan& plan, const std::string& state);
+// Each expert as it was when the round was measured, or without a round as it is now. It is empty if the method does
+// not keep that round.
+std::vector<ExpertPoint> expert_heads(const Plan& plan, const std::string& state, std::optional<int64_t> round);
 
 }  // namespace lullwork

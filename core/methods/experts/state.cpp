@@ -12,7 +12,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenUnit, stage, unit, steps, deadline, newco
                                    update)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Expert, head, previous_weights, first_loss, holder, open, times_overdue, redone,
                                    history)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertsState, experts, target_steps, round, folds, endings, next_sample)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedRound, round, heads, loss)
+// A stored state may lack the saved rounds.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExpertsState, experts, target_steps, round, folds, endings, next_sample,
+                                                saved, undone)
 
 std::string ExpertsCodec::encode(const ExpertsState& state) {
   const std::scoped_lock lock(mutex_);

@@ -73,6 +73,16 @@ struct Expert {
   bool operator==(const Expert&) const = default;
 };
 
+// All experts as they were when a round was measured.
+struct SavedRound {
+  int64_t round = 0;
+  std::vector<ExpertPoint> heads;
+  // The held-out loss of the routed experts on the curve's rows. It is negative until it is known.
+  double loss = -1;
+
+  bool operator==(const SavedRound&) const = default;
+};
+
 struct ExpertsState {
   std::vector<Expert> experts;
   // Of each expert, with the extensions.
@@ -83,6 +93,10 @@ struct ExpertsState {
   // Last measurements that are queued. An undone unit or an extension can bring another.
   int64_t endings = 0;
   double next_sample = 0;
+  // The best round, the current one, and those that wait for their measurement, oldest first.
+  std::vector<SavedRound> saved;
+  // The rounds that a rollback has set aside, oldest first. They are deleted with the next update.
+  std::vector<SavedRound> undone;
 
   bool operator==(const ExpertsState&) const = default;
 };

@@ -1,4 +1,5 @@
-// One event's effect on the state of `experts`. experts.cpp hands out units, and chains.cpp takes their results in.
+// One event's effect on the state of `experts`. experts.cpp hands out units, chains.cpp takes their results in, and
+// rounds.cpp measures the rounds, keeps the best one and rolls back.
 #pragma once
 
 #include "core/methods/experts/state.h"
@@ -16,11 +17,12 @@ class ExpertsTurn {
   void on(const UnitLost& lost);
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
-  // It keeps no rounds to go back to or to give up.
   void on(const TimePassed& /*passed*/) {}
-  void on(const RolledBack& /*rollback*/) {}
-  void on(const DroppedJobDone& /*dropped*/) {}
-  void on(const ShortOfRoom& /*shortage*/) {}
+  void on(const RolledBack& rollback);
+  void on(const BlobLost& lost);
+  void on(const RoundRestarted& restart);
+  void on(const DroppedJobDone& dropped);
+  void on(const ShortOfRoom& shortage);
   Decision finish(ExpertsCodec& codec);
 
  private:
@@ -50,7 +52,17 @@ class ExpertsTurn {
   void retire_unless_needed(const std::string& weights);
   void note_fold(const Tag& tag, const OwnerJobDone& done);
   void queue_check(const Tag& tag, const Expert& expert, const std::string& weights);
+
+  SavedRound present_round() const;
+  ModelRef routed_model(const SavedRound& round) const;
+  int64_t tokens_in(const SavedRound& round) const;
+  const SavedRound* best_round() const;
+  void drop_rounds_if(std::vector<SavedRound>& rounds, const std::function<bool(const SavedRound&)>& unwanted);
+  void drop_undone_rounds();
   void queue_measurements();
+  void queue_last_jobs(const SavedRound& best);
+  void note_round_job(const Tag& tag, const OwnerJobDone& done);
+  void note_measurement(const Tag& tag, double loss);
 
   static constexpr const char* seed_line = "main";
 

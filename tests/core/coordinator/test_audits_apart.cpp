@@ -6,6 +6,12 @@ using namespace lullwork;
 
 namespace {
 
+std::vector<std::string> heads_of(const Court& court) {
+  std::vector<std::string> heads;
+  for (const ExpertPoint& head : court.project.folder().experts_in(LastRound{})) heads.push_back(head.weights);
+  return heads;
+}
+
 // Each has four units.
 Overrides experts(int count) {
   return {{"method", "experts"},
@@ -16,7 +22,7 @@ Overrides experts(int count) {
 std::vector<std::string> honest_heads(int count) {
   Court court(1, experts(count));
   court.play(court.trusted(1));
-  return court.project.folder().latest_experts();
+  return heads_of(court);
 }
 
 Overrides splitting(const std::string& method) {
@@ -26,9 +32,9 @@ Overrides splitting(const std::string& method) {
 }
 
 double largest_difference(const Court& one, const Court& other) {
-  const TensorSet theirs = decode_safetensors(other.project.folder().kept_round(std::nullopt).snapshot);
+  const TensorSet theirs = decode_safetensors(other.project.folder().kept_round(LastRound{}).snapshot);
   double largest = 0;
-  for (const auto& [name, tensor] : decode_safetensors(one.project.folder().kept_round(std::nullopt).snapshot)) {
+  for (const auto& [name, tensor] : decode_safetensors(one.project.folder().kept_round(LastRound{}).snapshot)) {
     for (size_t at = 0; at < tensor.values.size(); ++at)
       largest = std::max<double>(largest, std::abs(tensor.values[at] - theirs.at(name).values[at]));
   }
@@ -51,7 +57,7 @@ class TestAuditsApart : public QObject {
       QCOMPARE(court.person(members[0]).standing, "quarantined");
       QCOMPARE(court.person(members[0]).earned_tokens, 0);
       QCOMPARE(court.count_in_log("failed") > 0, true);
-      QVERIFY(court.project.folder().latest_experts() == expected);
+      QVERIFY(heads_of(court) == expected);
     }
   }
 
@@ -65,7 +71,7 @@ class TestAuditsApart : public QObject {
     court.run_replays();
     QCOMPARE(court.status().experts.at(0).tokens, 0);
     court.play(court.trusted(1));
-    QVERIFY(court.project.folder().latest_experts() == honest_heads(2));
+    QVERIFY(heads_of(court) == honest_heads(2));
   }
 
   void a_result_outlives_the_rounds_that_pass_while_it_waits() {
@@ -77,7 +83,7 @@ class TestAuditsApart : public QObject {
     court.deliver(members[0], slow);
     court.coordinator->tick(++court.now);
     court.play(members);
-    QVERIFY(court.project.folder().latest_experts() == honest_heads(3));
+    QVERIFY(heads_of(court) == honest_heads(3));
     QCOMPARE(court.status().credited_tokens, 12 * TestProject::round_tokens);
   }
 

@@ -137,6 +137,10 @@ void HostModel::set_paused(bool paused) {
           [paused](HostDesk& desk) { paused ? desk.administration().pause() : desk.administration().resume(); });
 }
 
+void HostModel::roll_back(int64_t round) {
+  command(Topic::steering, [round](HostDesk& desk) { desk.administration().roll_back(round); });
+}
+
 void HostModel::extend(int64_t tokens) {
   command(Topic::extending, [tokens](HostDesk& desk) { desk.administration().extend(tokens); });
 }
@@ -177,7 +181,7 @@ void HostModel::search_volunteers(const QString& text) {
   command(Topic::volunteers, [text](HostDesk& desk) { desk.search(text); });
 }
 
-void HostModel::export_model(const Path& target, ExportFormat format, std::optional<int64_t> round) {
+void HostModel::export_model(const Path& target, ExportFormat format, const RoundChoice& round) {
   exported_.clear();
   export_stop_ = std::stop_source();
   begin(Topic::exporting);

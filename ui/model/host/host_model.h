@@ -43,6 +43,7 @@ class HostModel : public QObject {
   void serve(const Hosting& hosting);
   void stop_serving();
   void set_paused(bool paused);
+  void roll_back(int64_t round);
   void extend(int64_t tokens);
   void set_invite_only(bool invite_only);
   void create_invite(const InviteTerms& terms);
@@ -50,7 +51,7 @@ class HostModel : public QObject {
   void set_banned(const std::string& key, bool banned);
   void set_name_hidden(const std::string& key, bool hidden);
   void search_volunteers(const QString& text);
-  void export_model(const Path& target, ExportFormat format, std::optional<int64_t> round);
+  void export_model(const Path& target, ExportFormat format, const RoundChoice& round);
   void cancel_export();
   bool cancelling_export() const { return export_stop_.stop_requested(); }
 

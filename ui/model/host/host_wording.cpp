@@ -14,10 +14,14 @@ QString HostWording::cause(const QString& error) {
       {"with --chat-template NAME", tr("under Chat template")},
       {"Serve it first, or give --public-url.", tr("Start hosting it first.")},
       {"Serve the project again, or give --public-url.", tr("Stop hosting it, and start again.")},
+      {"serve the project again so that it reads them",
+       tr("close the project and open it again so that it reads them")},
+      {"Then run lullwork resume.", tr("Then press Resume.")},
       {"with --method qlora", tr("with the method QLoRA")},
       {"with --format hf or gguf", tr("as a Hugging Face folder or a GGUF file")},
       {"with --format hf", tr("as a Hugging Face folder")}};
   QString text = shown(error.toStdString());
+  text.remove(QRegularExpression(R"( Go back to it with lullwork rollback --round \d+\.)"));
   for (const auto& [flags, controls] : advice) text.replace(flags, controls);
   return text;
 }

@@ -1,5 +1,6 @@
 #include "ui/pages/host/dashboard.h"
 
+#include "ui/model/host/host_wording.h"
 #include "ui/pages/host/model_cards.h"
 #include "ui/pages/host/people_cards.h"
 #include "ui/pages/host/reach_card.h"
@@ -10,6 +11,18 @@ namespace lullwork {
 
 using Topic = HostModel::Topic;
 
+namespace {
+
+// The last good round of a project that has diverged, or else the round from which the project was rolled back.
+std::optional<int64_t> round_to_offer(const HostView& hosted) {
+  const ProjectStatus& status = hosted.status;
+  if (status.diverged && status.best && status.best->round != status.round) return status.best->round;
+  if (hosted.controls.undone_rounds.empty()) return std::nullopt;
+  return hosted.controls.undone_rounds.back();
+}
+
+}  // namespace
+
 Dashboard::Dashboard(VolunteerModel& model, HostModel& host, const OptionRow& sections)
     : host_(host),
       sections_(sections),
@@ -19,12 +32,16 @@ Dashboard::Dashboard(VolunteerModel& model, HostModel& host, const OptionRow& se
       volunteers_(new VolunteersCard(host)),
       model_cards_(new ModelCards(host)),
       section_boxes_{boxed(stack({reach_, learning_}, gap)), boxed(stack({invites_, volunteers_}, gap)), model_cards_} {
-  auto* const state = new Card({row({emblem_, {stack({name_, state_}, 0), 1}, pause_, serve_}, 12), bar_,
-                                new Columns(110, {rounds_, tokens_, crowd_, traffic_}), problem_});
+  auto* const state =
+      new Card({row({emblem_, {stack({name_, state_}, 0), 1}, pause_, serve_}, 12), bar_,
+                new Columns(110, {rounds_, tokens_, crowd_, traffic_}), self_pause_, roll_back_, failures_, problem_});
   setLayout(stack({state, section_boxes_[0], section_boxes_[1], section_boxes_[2]}, gap));
   sections.choose(0);
   connect(sections.group(), &QButtonGroup::idClicked, this, &Dashboard::refresh);
   connect(pause_, &QPushButton::clicked, this, [this] { host_.set_paused(!host_.view().controls.paused); });
+  connect(roll_back_, &QPushButton::clicked, this, [this] {
+    if (const std::optional<int64_t> round = round_to_offer(host_.view())) host_.roll_back(*round);
+  });
   connect(serve_, &QPushButton::clicked, this, &Dashboard::start_or_stop);
 }
 
@@ -46,6 +63,7 @@ void Dashboard::refresh() {
   const HostView& hosted = host_.view();
   const ProjectStatus& status = hosted.status;
   show_state(hosted);
+  show_problems(hosted);
   const auto rounded = [](int64_t count) { return Wording::rounded(static_cast<double>(count)); };
   set_share(*bar_, static_cast<double>(status.round) / std::max(1.0, static_cast<double>(status.rounds)));
   rounds_->set(Wording::number(status.round), tr("of %1").arg(Wording::number(status.rounds)));
@@ -63,6 +81,22 @@ void Dashboard::refresh() {
     section_boxes_[place]->setVisible(place == sections_.chosen());
 }
 
+void Dashboard::show_problems(const HostView& hosted) {
+  self_pause_->say(HostWording::cause(QString::fromStdString(hosted.status.problem)), Tone::bad);
+  const std::optional<int64_t> round = round_to_offer(hosted);
+  roll_back_->setVisible(round.has_value());
+  if (round) {
+    const bool goes_back = *round < hosted.controls.round;
+    roll_back_->setText(
+        (goes_back ? tr("Go back to round %1") : tr("Undo the rollback from round %1")).arg(Wording::number(*round)));
+    set_emphasis(*roll_back_, goes_back ? Emphasis::primary : Emphasis::normal);
+  }
+  QStringList lines;
+  for (const auto& [reason, devices] : hosted.status.failures)
+    lines << tr("Devices whose last unit failed (%1): %2").arg(Wording::number(devices), shown(reason));
+  failures_->say(lines.join('\n'), Tone::accent);
+}
+
 void Dashboard::show_state(const HostView& hosted) {
   const bool finished = hosted.status.finished();
   const auto show = [this](const char* icon, Mood mood, const QString& text) {
@@ -77,6 +111,8 @@ void Dashboard::show_state(const HostView& hosted) {
     const bool failed = !host_.problem(Topic::serving).isEmpty();
     show(failed ? "attention" : "host", failed ? Mood::troubled : Mood::resting,
          tr("Not being hosted, so nobody can work on it."));
+  } else if (!hosted.status.problem.empty()) {
+    show("attention", Mood::troubled, tr("Paused by itself. It needs your attention."));
   } else if (hosted.controls.paused) {
     show("pause", Mood::paused, tr("Paused. Units that are out may finish, and no more are handed out."));
   } else if (hosted.status.accepted == 0) {

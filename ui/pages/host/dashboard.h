@@ -22,6 +22,7 @@ class Dashboard : public QWidget {
 
  private:
   void show_state(const HostView& hosted);
+  void show_problems(const HostView& hosted);
   void start_or_stop();
 
   HostModel& host_;
@@ -43,6 +44,9 @@ class Dashboard : public QWidget {
   Figure* tokens_ = new Figure("hosted_tokens", tr("Tokens"));
   Figure* crowd_ = new Figure("hosted_volunteers", tr("Volunteers"));
   Figure* traffic_ = new Figure("hosted_traffic", tr("Traffic"));
+  Notice* self_pause_ = new Notice("project_problem");
+  QPushButton* roll_back_ = make_button("roll_back", tr("Go back"), Emphasis::primary);
+  Notice* failures_ = new Notice("failed_units");
   Notice* problem_ = new Notice("steering_problem");
 };
 

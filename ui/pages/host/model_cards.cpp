@@ -22,10 +22,10 @@ ModelCards::ModelCards(HostModel& host) : host_(host) {
   more_tokens_->setSingleStep(1e6);
   more_tokens_->setValue(static_cast<double>(hosted.status.target_tokens));
 
-  const bool keeps_rounds = hosted.status.experts.empty() && hosted.status.method != "evolve";
+  const bool keeps_rounds = hosted.status.method != "evolve";
   round_->setEnabled(keeps_rounds);
   auto* const exporting = new Card(
-      {heading(tr("Export"), keeps_rounds ? tr("Any round that it keeps will do, even while the project trains.")
+      {heading(tr("Export"), keeps_rounds ? tr("Export the round with the lowest held-out loss, or choose another one.")
                                           : tr("The latest model, even while the project goes on.")),
        new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
   auto* const extending =
@@ -61,7 +61,7 @@ void ModelCards::export_model() {
   std::pair format(ExportFormat::hugging_face, "-model");
   if (key == "gguf") format = {ExportFormat::gguf, ".gguf"};
   if (key == "peft") format = {ExportFormat::peft, "-adapter"};
-  const std::optional<int64_t> round = round_->value() > 0 ? std::optional(whole_number(*round_)) : std::nullopt;
+  const RoundChoice round = round_->value() > 0 ? RoundChoice(whole_number(*round_)) : BestRound{};
   ask_where_to_save(this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + format.second,
                     [this, format, round](const Path& target) { host_.export_model(target, format.first, round); });
 }

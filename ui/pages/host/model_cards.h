@@ -20,7 +20,7 @@ class ModelCards : public QWidget {
 
   HostModel& host_;
   QComboBox* format_ = make_choice("export_format", tr("Format"));
-  QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The latest"));
+  QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The best"));
   Notice* exporting_ = new Notice("exporting", tr("Cancel"));
   Notice* exported_ = new Notice("exported");
   QDoubleSpinBox* more_tokens_ = make_number("more_tokens", tr("More tokens"), max_project_tokens, {});

@@ -1,0 +1,12 @@
+// Rebuilds a snapshot from an earlier one and the updates in between.
+#pragma once
+
+#include "core/protocol/project_messages.h"
+
+namespace lullwork {
+
+// `updates` lead to the snapshot, with the newest first. The result has the snapshot's hash, and is empty if too much
+// is missing or damaged.
+std::optional<std::string> rebuild_snapshot(const std::vector<ChainLink>& updates, const BlobFolder& blobs);
+
+}  // namespace lullwork

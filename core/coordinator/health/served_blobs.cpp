@@ -1,0 +1,28 @@
+#include "core/coordinator/health/served_blobs.h"
+
+#include <algorithm>
+
+namespace lullwork {
+
+std::shared_ptr<ServedBlobs::Check> ServedBlobs::check_of(const std::string& hash) {
+  constexpr size_t remembered_blobs = 4096;
+  const std::scoped_lock lock(mutex_);
+  if (checks_.size() >= remembered_blobs) checks_.clear();
+  std::shared_ptr<Check>& check = checks_[hash];
+  if (!check) check = std::make_shared<Check>();
+  return check;
+}
+
+Path ServedBlobs::sound_file(const std::string& hash) {
+  const std::shared_ptr<Check> check = check_of(hash);
+  const std::scoped_lock lock(check->mutex);
+  if (check->age.seconds() > check->valid_seconds || !blobs_.has(hash)) {
+    const Stopwatch work;
+    blobs_.require_sound({hash});
+    check->valid_seconds = std::max(2.0, 50 * work.seconds());
+    check->age = {};
+  }
+  return blobs_.path_of(hash);
+}
+
+}  // namespace lullwork

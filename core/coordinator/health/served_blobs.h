@@ -1,0 +1,36 @@
+// Checks a blob's hash before it is sent, without hashing it anew for each of a crowd's requests.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/base/clock.h"
+#include "core/storage/blob_folder.h"
+
+namespace lullwork {
+
+// Any thread may call it.
+class ServedBlobs {
+ public:
+  explicit ServedBlobs(BlobFolder blobs) : blobs_(std::move(blobs)) {}
+
+  // Gives the file, or throws DamagedBlob. A check holds for 50 times as long as it took, and for two seconds at least.
+  // Volunteers check the hash too, so a blob that rots in that time costs them one download.
+  Path sound_file(const std::string& hash);
+
+ private:
+  struct Check {
+    std::mutex mutex;
+    Stopwatch age;
+    double valid_seconds = -1;
+  };
+
+  std::shared_ptr<Check> check_of(const std::string& hash);
+
+  BlobFolder blobs_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<Check>> checks_;
+};
+
+}  // namespace lullwork
