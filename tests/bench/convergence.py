@@ -53,7 +53,7 @@ def train(project: Path, paces: tuple[float, ...], abandon_share: float = 0) -> 
 
 
 def crowd_loss(volunteers: int, seed: int) -> float:
-    return train(new_project("--seed", seed, volunteers=volunteers), (1,) * volunteers)[0]["loss"]
+    return train(new_project("--seed", seed, volunteers=volunteers), (1,) * volunteers)[0]["full"]["loss"]
 
 
 def with_traffic(loss_of: Callable[..., float], *arguments: object) -> tuple[float, int]:
@@ -93,7 +93,7 @@ def tiny() -> None:
             client.blob(update)
             update_bytes = sum(relay.counted.values())
     status = final_status(project, seats)
-    at_most("tiny, 4 volunteers, nats a byte", status["loss"], 1.70, " (nanoGPT's CPU recipe publishes 1.88)")
+    at_most("tiny, 4 volunteers, nats a byte", status["full"]["loss"], 1.70, " (nanoGPT's CPU recipe publishes 1.88)")
     bits = 8 / status["parameters"]
     at_most(
         "a delta, with all else sent up, bits a weight", bits * all_bytes_up / status["accepted"], 2.3, " (fp32: 32)"
@@ -171,7 +171,7 @@ def uneven() -> None:
     note(f"tokens a second: {', '.join(f'{speed:,.0f}' for speed in speeds)}, which is 1 to {ratio:.1f}")
     note(f"shares of the tokens: {', '.join(f'{earned(seat) / status["tokens"]:.0%}' for seat in seats)}")
     require(3.5 <= ratio <= 5, "the fast volunteers are about four times as fast as the slow")
-    within_3_percent_of_even("nano, speeds 1:1:4:4", status["loss"])
+    within_3_percent_of_even("nano, speeds 1:1:4:4", status["full"]["loss"])
 
 
 def abandoned() -> None:
@@ -179,7 +179,7 @@ def abandoned() -> None:
     lost, taken = sum(seat.abandoned for seat in seats), sum(seat.taken for seat in seats)
     note(f"{lost} of {taken} units ({lost / taken:.0%}) were abandoned by killing their volunteers")
     require(lost >= 0.3 * taken, "at least 30% of the units are abandoned")
-    within_3_percent_of_even("nano, 30% of units abandoned", status["loss"])
+    within_3_percent_of_even("nano, 30% of units abandoned", status["full"]["loss"])
 
 
 def alone() -> None:

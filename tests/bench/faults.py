@@ -136,7 +136,7 @@ def train(wanted_kills: int) -> float:
     require(kills.total() == wanted_kills, f"there are {wanted_kills} kills")
     require(status["state"] == "finished", "the project finishes")
     require(status["credited_tokens"] == earned, "the server and the volunteers agree on the credit")
-    return status["loss"]
+    return status["full"]["loss"]
 
 
 def kills() -> None:

@@ -48,7 +48,7 @@ def rehearse(project: Path) -> float:
     note(f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['rounds']} rounds")
     require(status["state"] == "finished" and status["rounds"] >= 6, "the project finishes six rounds or more")
     require(status["volunteers"] == 2 and status["accepted"] >= 2 * status["rounds"], "two volunteers share each round")
-    return status["loss"]
+    return status["full"]["loss"]
 
 
 @cache

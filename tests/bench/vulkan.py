@@ -78,7 +78,7 @@ def shakespeare() -> None:
         project = new_project("corpora/tinyshakespeare.txt", {}, "--tokens", 500_000, "--volunteers", 2)
         train(project, [(device, 1), (device, 1)])
         status = lullwork("status", project)
-        losses[device] = status["loss"]
+        losses[device] = status["full"]["loss"]
         note(f"{device}: loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['rounds']} rounds")
     distance = 100 * abs(losses[VULKAN] / losses["cpu"] - 1)
     at_most("two Vulkan volunteers, distance from the CPU's loss in percent", distance, 2)
@@ -103,7 +103,7 @@ def smollm() -> None:
     note(f"{status['tokens']} tokens in {status['rounds']} rounds; {len(held_out.ids)} held-out rows")
     at_most("held-out loss in PEFT", after, 0.95 * before, f" (before: {before:.3f})")
     note(f"the server's own held-out loss: {status['loss']:.4f}; PEFT's: {after:.4f}")
-    at_most("distance between the two, in percent", 100 * abs(after / status["loss"] - 1), 0.1)
+    at_most("distance between the two, in percent", 100 * abs(after / status["full"]["loss"] - 1), 0.1)
 
 
 def twin_devices(project: Path, devices: dict[str, str]) -> Counter[tuple[str, str]]:

@@ -22,6 +22,8 @@ class Disk {
   bool holds(int file) const;
   void note_write(int file, int64_t first, int64_t end);
   void sync(int file);
+  // Changes a file's bytes on the medium itself, so that a power cut does not bring the old ones back.
+  void overwrite(const Path& file, const std::string& bytes);
 
   // Each name and each content that was not synced is kept with this probability. A content may be torn too.
   DiskImage after_crash(double kept_share, Random& chance) const;

@@ -20,30 +20,46 @@ void check_receipts(const Ledger& ledger, const std::vector<std::string>& receip
   }
 }
 
-void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::string& first_weights) {
+// A blob that rotted may have been given up, or never been needed again, so its earlier content stands in for it. What
+// was computed from a rotten blob would still break the chain.
+void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::string& first_weights,
+                 const DiskImage& before_rot) {
+  const auto content_of = [&](const std::string& hash) {
+    const Path file = blobs.path_of(hash);
+    return before_rot.contains(file) ? before_rot.at(file) : read_file(file);
+  };
   const Progress progress = ledger.project().progress;
   if (!progress.finished) fail("The ledger does not say that the project is finished.");
   const Line line = ledger.lines().at(0);
   const std::vector<ChainLink> chain = ledger.updates(line.name);
   if (std::ssize(chain) != progress.rounds) fail("{} rounds have {} updates.", progress.rounds, chain.size());
-  std::string weights = read_file(blobs.path_of(first_weights));
+  std::string weights = content_of(first_weights);
   for (const ChainLink& link : chain) {
-    const std::string update = read_file(blobs.path_of(link.update.hash));
+    const std::string update = content_of(link.update.hash);
     if (sha256(weights) != link.from || sha256(update) != link.update.hash) fail("The update chain is broken.");
     weights = apply_update(weights, update);
   }
-  if (sha256(weights) != line.head.hash || read_file(blobs.path_of(line.head.hash)) != weights)
+  if (sha256(weights) != line.head.hash || content_of(line.head.hash) != weights)
     fail("The update chain does not lead to the last weights.");
 }
 
+// The only copy of a result is the volunteer's, so one that rots before its upload is lost.
+bool has_rotted(const Result& result, const Home& home, const DiskImage& before_rot) {
+  return std::ranges::any_of(before_rot, [&](const auto& file) {
+    return file.first.filename() == result.blobs.at("delta").hash &&
+           file.first.string().starts_with(home.folder().string());
+  });
+}
+
 // Returns the tokens that the volunteer has earned.
-int64_t check_credit(const Ledger& ledger, const Home& home) {
+int64_t check_credit(const Ledger& ledger, const Home& home, const std::string& project, const DiskImage& before_rot) {
   const std::string name = home.folder().filename().string();
   const History history(home.history_file());
   int64_t earned = 0;
   std::set<int64_t> units;
   for (const HistoryEntry& entry : history.entries()) {
-    if (!entry.result.empty() && entry.receipt.empty())
+    if (!entry.result.empty() && entry.receipt.empty() &&
+        !has_rotted(open_result(entry.result, project).message, home, before_rot))
       fail("{} finished unit {}, and never got a receipt. {}", name, entry.unit, entry.reason);
     if (entry.outcome != outcome::accepted) continue;
     if (!units.insert(entry.unit).second) fail("{} has unit {} twice.", name, entry.unit);
@@ -61,13 +77,15 @@ int64_t check_credit(const Ledger& ledger, const Home& home) {
 
 }  // namespace
 
-void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts, Counts& counts) {
+void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts,
+                      const DiskImage& before_rot, Counts& counts) {
   const ProjectSetup& setup = stage.setup(true);
   Ledger ledger(setup.ledger);
   check_receipts(ledger, receipts, setup, counts);
-  check_chain(ledger, setup.blobs, stage.first_weights());
+  check_chain(ledger, setup.blobs, stage.first_weights(), before_rot);
   int64_t earned = 0;
-  for (int number = 0; number < volunteers; ++number) earned += check_credit(ledger, Home(stage.home(number)));
+  for (int number = 0; number < volunteers; ++number)
+    earned += check_credit(ledger, Home(stage.home(number)), setup.succession.name(), before_rot);
   const ProjectStatus status = ledger.status(setup.description, setup.workload);
   if (status.credited_tokens != earned)
     fail("The project has credited {} tokens, and its volunteers have {}.", status.credited_tokens, earned);

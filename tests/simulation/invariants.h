@@ -7,6 +7,7 @@
 namespace lullwork {
 
 // Throws an Error that names the first one which is broken.
-void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts, Counts& counts);
+void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts,
+                      const DiskImage& before_rot, Counts& counts);
 
 }  // namespace lullwork

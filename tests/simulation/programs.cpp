@@ -46,6 +46,7 @@ class SimulatedService {
       routes_.report("Could not keep the books.", error);
     }
     routes_.require_healthy();
+    machine_.world.health = routes_.shared().with([](Coordinator& books, double) { return books.describe_damage(); });
   }
 
   void wake_on_change() {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "tests/simulation/bit_rot.h"
 #include "tests/simulation/invariants.h"
 #include "tests/simulation/programs.h"
 
@@ -12,8 +13,11 @@ constexpr double seconds_to_finish = 3600;
 // Of each kind that a program counts as its own failure. After five in a row it rightly stops and tells its user.
 constexpr int most_failures = 2;
 
+constexpr double owners_patience_seconds = 45;
+
 struct Pc {
   Machine machine;
+  Path folder;
   std::stop_source idleness;
   int failed_writes = 0;
   int killed_trainers = 0;
@@ -28,9 +32,11 @@ class Run {
     start_server();
     for (int number = 0; number < volunteers; ++number) start_volunteer(stage_.home(number));
     world_.scheduler.spawn([this] { direct(); });
+    world_.scheduler.spawn([this] { restore_lost_blobs(); });
     world_.scheduler.run();
     try {
-      if (world_.broken.empty()) check_invariants(stage_, volunteers, network_.receipts(), world_.counts);
+      if (world_.broken.empty())
+        check_invariants(stage_, volunteers, network_.receipts(), rot_.originals(), world_.counts);
     } catch (const std::exception& error) {
       world_.break_invariant(error.what());
     }
@@ -38,7 +44,7 @@ class Run {
 
  private:
   Pc& add_pc(const Path& folder) {
-    pcs_.push_back({Machine(world_, folder.filename().string(), folder, stage_.image_of_folder(folder))});
+    pcs_.push_back({Machine(world_, folder.filename().string(), folder, stage_.image_of_folder(folder)), folder});
     pcs_.back().machine.tokens_per_second = world_.between(15, 60);
     return pcs_.back();
   }
@@ -85,12 +91,21 @@ class Run {
     world_.end.request_stop();
   }
 
+  void restore_lost_blobs() {
+    Machine& server = pcs_.front().machine;
+    while (world_.scheduler.sleep(owners_patience_seconds, world_.end.get_token())) {
+      if (server.is_up()) rot_.restore_named(server, world_.health);
+    }
+  }
+
   void strike(Pc& pc) {
     Machine& machine = pc.machine;
     const auto soon = [&](uint64_t most) { return static_cast<int64_t>(world_.chance.below(most)); };
     const double a_while_on = world_.scheduler.now() + world_.between(1, 90);
-    const uint64_t kind = world_.chance.below(10);
-    if (kind < 1) {
+    const uint64_t kind = world_.chance.below(has_rot_ ? 14 : 10);
+    if (kind >= 10) {
+      rot_.strike(machine, pc.folder);
+    } else if (kind < 1) {
       machine.crash();
     } else if (kind < 4) {
       machine.faults.writes_until_crash = soon(80);
@@ -122,6 +137,8 @@ class Run {
   // The server is the first.
   std::deque<Pc> pcs_;
   Network network_;
+  BitRot rot_{world_};
+  bool has_rot_ = world_.happens(0.6);
   int at_work_ = 0;
 };
 

@@ -20,7 +20,8 @@ class TestSimulation : public QObject {
     QVERIFY2(result.at("broken").empty(), result.at("broken").dump().c_str());
     for (const char* const met :
          {"power cuts", "kills", "failed writes", "killed trainers", "clock jumps", "full disks", "outages",
-          "returning gamers", "repeated requests", "lost or overtaken requests", "lost answers", "late results"})
+          "returning gamers", "repeated requests", "lost or overtaken requests", "lost answers", "late results",
+          "rotten blobs on the server", "rotten blobs on volunteers", "blobs restored by the owner"})
       QVERIFY2(result.at("counts").value(met, 0) >= 10, met);
   }
 

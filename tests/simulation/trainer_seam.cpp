@@ -22,6 +22,8 @@ struct StandIn {
   std::stop_source death;
   std::deque<TrainerEvent> events = {TrainerReady{"cpu", "fp32"}};
   TrainerRequest request;
+  // The inputs are read as the job begins. On a real PC, their check has just brought them into memory.
+  std::map<std::string, std::string> inputs;
 };
 
 std::map<const ChildProcess*, StandIn>& stand_ins() {
@@ -58,23 +60,24 @@ JobOutput fold_round(const FoldJob& job, const std::map<std::string, std::string
   return output;
 }
 
-JobOutput output_of(const TrainerRequest& request, const Machine& machine) {
-  std::map<std::string, std::string> blobs;
+JobOutput output_of(const StandIn& trainer, const Machine& machine) {
+  const TrainerRequest& request = trainer.request;
+  const std::map<std::string, std::string>& blobs = trainer.inputs;
   for (const auto& [hash, file] : request.files) {
-    blobs[hash] = read_file(file);
-    if (sha256(blobs[hash]) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
+    if (!blobs.contains(hash)) fail("Cannot read {}.", file.string());
+    if (sha256(blobs.at(hash)) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
   }
   if (const auto* job = std::get_if<TrainJob>(&request.job)) return train(*job);
   if (const auto* job = std::get_if<FoldJob>(&request.job)) return fold_round(*job, blobs);
   return {.scores = {{"loss", 3}, {"tokens", 1}, {"tokens_per_second", machine.tokens_per_second}}};
 }
 
-TrainerEvent finish(const TrainerRequest& request, const Machine& machine) {
+TrainerEvent finish(const StandIn& trainer, const Machine& machine) {
   try {
-    const JobOutput output = output_of(request, machine);
+    const JobOutput output = output_of(trainer, machine);
     TrainerDone done{.scores = output.scores};
     for (const auto& [name, bytes] : output.blobs) {
-      write_file(request.output_folder / name, bytes);
+      write_file(trainer.request.output_folder / name, bytes);
       done.blobs.push_back(name);
     }
     return done;
@@ -103,6 +106,10 @@ bool ChildProcess::write_line(std::string line) const {  // NOLINT(performance-u
   if (decode_pace(line)) return true;
   StandIn& trainer = stand_ins().at(this);
   trainer.request = decode_request(line);
+  trainer.inputs.clear();
+  for (const auto& [hash, file] : trainer.request.files) {
+    if (std::filesystem::exists(file)) trainer.inputs[hash] = read_file(file);
+  }
   for (int64_t step = 1; step <= steps; ++step) trainer.events.emplace_back(TrainerProgress{step, steps});
   trainer.events.emplace_back(TrainerDone{});
   return true;
@@ -123,7 +130,7 @@ std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
   }
   output_ended_ = trainer.death.stop_requested() || !machine.is_up();
   if (output_ended_) return std::nullopt;
-  return encode_event(std::holds_alternative<TrainerDone>(event) ? finish(trainer.request, machine) : event);
+  return encode_event(std::holds_alternative<TrainerDone>(event) ? finish(trainer, machine) : event);
 }
 
 void ChildProcess::ask_to_stop() const { kill(); }

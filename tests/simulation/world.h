@@ -35,6 +35,8 @@ struct World {
   std::string trace;
   std::string broken;
   Counts counts;
+  // The blobs that the server last named as lost, in the words of /healthz.
+  std::string health;
   Scheduler scheduler;
 };
 

@@ -25,7 +25,11 @@ Json project_facts(const Path& project, const Path& text) {
   Json status = asked({"status", project});
   // Estimates, which a later version may make better.
   status.erase("costs");
-  return {{"status", status}, {"volunteers", asked({"volunteers", project})}, {"loss", loss_of(project, text)}};
+  // A project that no server trains is stored as training.
+  if (status.at("state") == "stopped") status["state"] = "training";
+  return {{"status", status},
+          {"volunteers", asked({"volunteers", project})},
+          {"loss", loss_of(project, text, {"--round", "last"})}};
 }
 
 Json blob_facts(const Path& folder) {

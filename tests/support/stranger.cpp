@@ -43,20 +43,28 @@ class Stranger {
   }
 
  private:
-  std::optional<std::string> anothers_delta(const std::optional<Job>& own = {}) const {
+  // The server deletes a round's deltas once it has aggregated them, so the cheat keeps the last one that it saw.
+  void look_for_anothers_delta(const std::optional<Job>& own = {}) {
     const Ledger ledger(project_.ledger_file());
     for (int64_t unit = ledger.next_unit_id(); unit > 0; --unit) {
       const std::optional<Lease> lease = ledger.find_lease(unit);
-      if (lease && lease->state == LeaseState::accepted && lease->volunteer != career_.key && lease->job != own)
-        return read_file(ProjectFolder::blobs_in(project_.path())
-                             .path_of(open_result(lease->result, name_).message.blobs.at("delta").hash));
+      if (!lease || lease->state != LeaseState::accepted || lease->volunteer == career_.key || lease->job == own)
+        continue;
+      try {
+        anothers_delta_ = read_file(ProjectFolder::blobs_in(project_.path())
+                                        .path_of(open_result(lease->result, name_).message.blobs.at("delta").hash));
+        return;
+      } catch (const Error&) {
+        continue;
+      }
     }
-    return std::nullopt;
   }
 
   // Those that send what others made cannot begin before there is any.
   bool has_its_means() {
     const bool borrows = conduct_.cheat == Cheat::copy || conduct_.cheat == Cheat::update_sent_back;
+    if (conduct_.cheat == Cheat::copy) look_for_anothers_delta();
+    if (conduct_.cheat == Cheat::copy && anothers_delta_.empty()) return false;
     return !borrows || career_.units > 0 || !client_.manifest().lines.at(0).chain.empty();
   }
 
@@ -77,7 +85,10 @@ class Stranger {
           for (const BlobRef& blob : unit.inputs) client_.download(blob, cache_, {});
           return read_file(cache_.path_of(run_on_blobs(trainer_, job, cache_, {}).blobs.at("delta").hash));
         },
-        [&] { return anothers_delta(unit.job).value_or(""); },
+        [&] {
+          look_for_anothers_delta(unit.job);
+          return anothers_delta_;
+        },
         [&] { return fetched(client_.manifest().lines.at(0).chain.back().update); }};
     try {
       const std::string delta = delta_by(cheats ? conduct_.cheat : Cheat::none, std::get<TrainJob>(unit.job), means);
@@ -92,6 +103,7 @@ class Stranger {
   }
 
   Conduct conduct_;
+  std::string anothers_delta_;
   ProjectFolder project_;
   std::string name_;
   ScratchFolder scratch_;

@@ -41,6 +41,8 @@ Fingerprint Referee::replay(Trainer& trainer, const Lease& lease, const std::sto
   TrainerRequest request{.job = lease.job};
   for (const std::string& hash : input_blobs(lease.job)) request.files[hash] = setup_.blobs.path_of(hash);
   const JobOutput output = run_in_memory(trainer, request, setup_.blobs, stop, progress);
+  // A replay can take minutes, and a conviction must not rest on a bit that flipped meanwhile.
+  setup_.blobs.require_sound(input_blobs(lease.job));
   check_output(lease.job, output);
   return fingerprint_of(lease.job, output, shared_.secret());
 }

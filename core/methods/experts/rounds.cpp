@@ -110,7 +110,8 @@ void ExpertsTurn::on(const RolledBack& rollback) {
   std::vector<SavedRound> all = state_.saved;
   const std::vector<SavedRound> before = all;
   std::erase_if(all, [&](const SavedRound& saved) { return saved.round == state_.round; });
-  all.push_back(present_round());
+  SavedRound& present = all.emplace_back(present_round());
+  if (!before.empty() && before.back().heads == present.heads) present.loss = before.back().loss;
   all.insert(all.end(), state_.undone.begin(), state_.undone.end());
   const auto target = std::ranges::find(all, rollback.round, &SavedRound::round);
   if (target == all.end()) return;

@@ -96,7 +96,7 @@ def bytes_of_pcs(model: str, tokens: int, gpus: tuple[int, ...]) -> int:
         commands = [[program, relay.link, project.parent / str(at), str(count)] for at, count in enumerate(gpus)]
         list(pool.map(lambda words: subprocess.run(words, check=True, timeout=900), commands))
     shared = sum("split" in json.loads(job) for (job,) in leases(project))
-    loss = lullwork("status", project)["loss"]
+    loss = lullwork("status", project)["full"]["loss"]
     note(f"{model}, PCs of {gpus} GPUs: loss {loss:.4f}; {relay.counted}; {shared} shared units")
     return sum(relay.counted.values())
 

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def loss(self) -> float:
-        return self.status["loss"]
+        return self.status["full"]["loss"]
 
 
 def new_folder() -> Path:

@@ -63,6 +63,7 @@ void cheat_case(const std::vector<Conduct>& cheats) {
   at_most("held-out loss", project.loss(), 1.03 * clean,
           formatted(" (clean: {:.3f}, {:+.1f}%; undefended: {:.3f}, {:+.1f}%)", clean,
                     100 * ((project.loss() / clean) - 1), undefended.loss(), 100 * ((undefended.loss() / clean) - 1)));
+  require(project.divergences() == 0, "the defended project never pauses for divergence");
   int64_t caught = 0;
   for (const Career& career : project.careers()) {
     report_career(project, career, cheats.front().turns_in_round == 0);

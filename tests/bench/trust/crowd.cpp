@@ -48,6 +48,11 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   owner.resume();
   for (const Stopwatch age; !host.service().status().finished(); sleep_for(0.25)) {
     host.service().require_healthy();
+    // Cheats ruin an undefended project, and its loss at the end shows how badly.
+    if (host.service().status().diverged && host.service().status().state == "paused") {
+      ++divergences_;
+      owner.resume();
+    }
     if (age.seconds() > 1500) fail("The project has stalled.");
     // Their output would block them in the end.
     for (ChildProcess& volunteer : ordinary) {
@@ -59,7 +64,11 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   log_ = owner.audit_log();
 }
 
-double TrainedProject::loss() const { return ProjectFolder(folder()).status().loss().value_or(HUGE_VAL); }
+// This is the last round's loss, since the best round's would hide what a cheat did afterwards.
+double TrainedProject::loss() const {
+  const ProjectStatus status = ProjectFolder(folder()).status();
+  return status.curve.back().round == status.round ? status.curve.back().loss : HUGE_VAL;
+}
 
 int64_t TrainedProject::count_in_log(const std::string& event) const {
   return std::ranges::count(log_, event, &AuditEntry::event);

@@ -22,6 +22,7 @@ class TrainedProject {
   Path folder() const { return scratch_.path() / "project"; }
   // Infinite if the model has diverged.
   double loss() const;
+  int divergences() const { return divergences_; }
   // Of the others.
   const std::vector<Career>& careers() const { return careers_; }
   const std::vector<Person>& people() const { return people_; }
@@ -31,6 +32,7 @@ class TrainedProject {
 
  private:
   ScratchFolder scratch_;
+  int divergences_ = 0;
   std::vector<Career> careers_;
   std::vector<Person> people_;
   std::vector<AuditEntry> log_;

@@ -57,6 +57,11 @@ void Disk::sync(int file) {
   content = {std::move(content.synced)};
 }
 
+void Disk::overwrite(const Path& file, const std::string& bytes) {
+  write_into_file(file, 0, bytes);
+  contents_[facts_of(file).st_ino] = {bytes};
+}
+
 void Disk::sync_names_in(const Path& folder) {
   std::erase_if(synced_names_, [&](const auto& name) { return name.first.parent_path() == folder; });
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {

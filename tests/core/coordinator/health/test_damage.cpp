@@ -1,0 +1,234 @@
+// A real server whose disk flips bits, loses files or is full.
+#include "core/base/this_process.h"
+#include "core/coordinator/owner_jobs.h"
+#include "core/coordinator/trust/referee.h"
+#include "core/crypto/sha256.h"
+#include "core/owner/backup.h"
+#include "core/volunteer/project_client.h"
+#include "tests/core/coordinator/court.h"
+#include "tests/support/programs.h"
+
+using namespace lullwork;
+namespace fs = std::filesystem;
+
+namespace {
+
+// Returns what the file held.
+std::string flip_a_bit(const Path& file) {
+  const std::string before = read_file(file);
+  const size_t place = before.size() - 3;
+  write_into_file(file, static_cast<int64_t>(place), std::string(1, static_cast<char>(before[place] ^ 0x40)));
+  return before;
+}
+
+// The server's own trainer and referee run for one turn, on the books that the court's volunteers use.
+struct Server {
+  explicit Server(Court& of) : court(of) {}
+
+  void run_jobs() { OwnerJobs(shared, setup, {.threads = 1}, 30).run_queued({}); }
+  void run_replays() { Referee(shared, setup, {.threads = 1}, 30).replay_waiting({}); }
+
+  Court& court;
+  std::string log;
+  ProjectSetup setup = court.project.folder().setup([this](const std::string& line) { log += line + "\n"; });
+  SharedCoordinator shared{setup};
+};
+
+Overrides for_one() { return {{"volunteers", "1"}}; }
+
+std::string weights_after(int64_t rounds, int64_t of_rounds) {
+  Court court(of_rounds, for_one());
+  court.play(court.trusted(1), rounds);
+  return court.project.folder().latest_weights();
+}
+
+}  // namespace
+
+class TestDamage : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void damaged_weights_are_rebuilt_before_they_are_aggregated() {
+    Court court(4, for_one());
+    court.stop_chance_audits();
+    const Members alone = court.trusted(1);
+    court.play(alone, 2);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    const std::string head = court.project.folder().latest_weights();
+    flip_a_bit(court.setup.blobs.path_of(head));
+
+    Server server(court);
+    server.run_jobs();
+    VERIFY_CONTAINS(server.log, head + " was rebuilt");
+    QCOMPARE(court.project.folder().latest_weights(), weights_after(3, 4));
+  }
+
+  void the_referee_convicts_nobody_on_damaged_weights() {
+    Court court(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}});
+    const Members newcomer(1);
+    court.play(newcomer, 1);
+    court.server_keeps_up = false;
+    const std::string start = court.project.folder().latest_weights();
+    court.play(newcomer, 2);
+    // The top bit of an exponent makes the replay useless.
+    const Path file = court.setup.blobs.path_of(start);
+    write_into_file(file, size_or_zero(file) - 1, "\x60");
+    const int64_t passed = court.count_in_log("passed");
+
+    Server server(court);
+    server.run_replays();
+    server.run_jobs();
+    server.run_replays();
+    QCOMPARE(court.count_in_log("failed") + court.count_in_log("unproven"), 0);
+    QCOMPARE(court.count_in_log("passed"), passed + 1);
+  }
+
+  void a_round_that_loses_a_result_begins_again() {
+    Court court(3, for_one());
+    court.stop_chance_audits();
+    const Members alone = court.trusted(1);
+    court.play(alone, 1);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    flip_a_bit(court.setup.blobs.path_of(sha256(court.honest_delta)));
+
+    Server server(court);
+    server.run_jobs();
+    VERIFY_CONTAINS(server.log, "The open round begins again");
+    court.play(alone);
+    QCOMPARE(court.project.folder().latest_weights(), weights_after(3, 3));
+    QCOMPARE(court.status().credited_tokens, 4 * TestProject::round_tokens);
+  }
+
+  void a_rollback_replaces_the_optimisers_damaged_state() {
+    Court court(4, for_one());
+    court.stop_chance_audits();
+    const Members alone = court.trusted(1);
+    court.play(alone, 2);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    const FoldJob fold = std::get<FoldJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
+    flip_a_bit(court.setup.blobs.path_of(fold.momentum_blob.value_or("")));
+
+    Server(court).run_jobs();
+    VERIFY_CONTAINS(court.status().problem, "(the optimiser's state)");
+    QVERIFY(court.status().round == 2 && court.ask(alone[0]).paused);
+    court.owner.roll_back(1);
+    Server(court).run_jobs();
+    court.play(alone);
+    QCOMPARE(court.project.folder().latest_weights(), weights_after(4, 4));
+  }
+
+  void a_lost_shard_pauses_the_project_until_it_is_put_back_data() {
+    QTest::addColumn<QString>("harm");
+    for (const char* const harm : {"held-out", "flipped", "cut short", "missing", "flipped once served"})
+      QTest::newRow(harm) << harm;
+  }
+  void a_lost_shard_pauses_the_project_until_it_is_put_back() {
+    QFETCH(const QString, harm);
+    TestProject project(2);
+    const ProjectFolder folder = project.folder();
+    const std::string hash = (harm == "held-out" ? folder.data().held_out : folder.data().training).front().shard;
+    const Path file = ProjectFolder::blobs_in(folder.path()).path_of(hash);
+    if (harm == "flipped once served") {
+      const SigningKey other = SigningKey::generate();
+      Coordinator coordinator(folder.setup(log_nowhere));
+      QVERIFY(coordinator.lease({other.public_key(), {"cpu", 1000}}, 0).answer.unit);
+      coordinator.release({other.public_key(), {"cpu"}}, 0);
+    }
+    const std::string original = flip_a_bit(file);
+    if (harm == "cut short") fs::resize_file(file, 100);
+    if (harm == "missing") fs::remove(file);
+    project.serve();
+    Running volunteer(
+        {"donate", project.invite().link(), "--home", project.scratch() / "home", "--device", "cpu", "--always"});
+
+    QTRY_VERIFY_WITH_TIMEOUT(!project.status().problem.empty(), 60'000);
+    QVERIFY(harm != "held-out" || project.status().curve.empty());
+    const Json status = run_lullwork({"status", folder.path(), "--json"}).json();
+    QCOMPARE(status.at("state"), "paused");
+    VERIFY_CONTAINS(status.at("problem").get<std::string>(), "blobs/" + hash + " (a shard of the");
+    const auto health = [&] {
+      return Running("/usr/bin/env", {"curl", "-sk", "-w", "%{http_code}", project.invite().origin + "/healthz"})
+          .finish()
+          .out;
+    };
+    QTRY_VERIFY(health().ends_with("503"));
+    VERIFY_CONTAINS(health(), hash);
+
+    write_file(file, original);
+    QCOMPARE(volunteer.finish().status, 0);
+    QVERIFY(project.status().finished() && project.status().problem.empty());
+    QCOMPARE(health(), "ok\n200");
+  }
+
+  void a_backup_is_whole_or_is_not_made() {
+    Court court(6, for_one());
+    court.play(court.trusted(1));
+    const ProjectFolder folder = court.project.folder();
+    const BlobFolder& blobs = court.setup.blobs;
+    const Path backup = court.project.scratch() / "backup";
+    const std::string head = folder.latest_weights();
+    fs::remove(blobs.path_of(head));
+    QCOMPARE(sha256(folder.kept_round(LastRound{}).snapshot), head);
+    back_up_project(folder.path(), backup);
+    restore_project(backup, court.project.scratch() / "copy");
+    QVERIFY(ProjectFolder::blobs_in(court.project.scratch() / "copy").is_sound(head));
+    fs::remove(backup);
+
+    fs::remove(blobs.path_of(Ledger(folder.ledger_file()).updates("main").front().update.hash));
+    VERIFY_FAILS(back_up_project(folder.path(), backup), "has given it up");
+    back_up_project(folder.path(), backup);
+    QVERIFY(court.status().finished());
+    fs::remove(backup);
+
+    const std::string shard = folder.data().training.back().shard;
+    fs::remove(blobs.path_of(shard));
+    for (int attempt = 0; attempt < 2; ++attempt) VERIFY_FAILS(back_up_project(folder.path(), backup), shard);
+    QVERIFY(!fs::exists(backup));
+  }
+
+  void one_stalled_replay_does_not_end_the_refereeing() {
+    Court court(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}, {"trust.replay_seconds", "2"}});
+    court.server_keeps_up = false;
+    court.play(Members(1), 3);
+    // This trainer takes six seconds over the first job that it is ever given.
+    const Path program = court.project.scratch() / "stalling-trainer";
+    write_file(program, formatted(R"(#!/bin/sh
+{{ read -r job; [ -e "$0.stalled" ] || sleep 6; touch "$0.stalled"; printf '%s\n' "$job"; cat; }} | "{}" "$@"
+)",
+                                  sibling_program("lullwork-trainer").string()));
+    fs::permissions(program, fs::perms::owner_all);
+
+    Server server(court);
+    Referee(server.shared, server.setup, {.threads = 1, .program = program}, 30).replay_waiting({});
+    QCOMPARE(court.count_in_log("unproven"), 1);
+    QCOMPARE(court.count_in_log("passed"), 2);
+  }
+
+  void a_full_disk_is_named_and_the_project_can_still_be_read() {
+    if (Running("/usr/bin/env", {"unshare", "--map-root-user", "--mount", "true"}).finish().status != 0)
+      QSKIP("This system lets no test mount a small disk of its own.");
+    Court court(3, for_one());
+    court.play(court.trusted(1), 2);
+    court.coordinator.reset();
+    const Path scratch = court.project.scratch();
+    make_folder(scratch / "disk");
+    constexpr const char* script = R"(
+      cd "$1" && mount -t tmpfs -o size=4m tmpfs disk && cp -r project disk/ || exit
+      cat /dev/zero >disk/filler 2>/dev/null
+      "$2" status disk/project --json >status.json && "$2" export disk/project model && "$2" backup disk/project backup || exit
+      timeout 20 "$2" serve disk/project --listen 127.0.0.1:0)";
+    const Finished serve = Running("/usr/bin/env", {"unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh",
+                                                    scratch, sibling_program("lullwork")})
+                               .finish();
+    VERIFY_CONTAINS(serve.err, "is full. Free some space");
+    QCOMPARE(parse_json_object(read_file(scratch / "status.json"), "status").at("round"), 2);
+    QVERIFY(fs::exists(scratch / "model/model.safetensors"));
+    restore_project(scratch / "backup", scratch / "copy");
+    const ProjectFolder copy(scratch / "copy");
+    QCOMPARE(copy.latest_weights(), court.project.folder().latest_weights());
+    QCOMPARE(ledger_database(copy.ledger_file()).query("PRAGMA journal_mode").at(0).text(0), "wal");
+  }
+};
+
+QTEST_GUILESS_MAIN(TestDamage)
+#include "test_damage.moc"

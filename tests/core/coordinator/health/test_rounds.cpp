@@ -1,0 +1,262 @@
+// What protects a run: an honest curve, a pause when it diverges, its best round, and a rollback that can be undone.
+#include "core/coordinator/health/divergence.h"
+#include "core/coordinator/site/metrics.h"
+#include "core/crypto/sha256.h"
+#include "core/owner/export_project.h"
+#include "core/owner/settings_file.h"
+#include "tests/core/coordinator/court.h"
+#include "tests/support/programs.h"
+
+using namespace lullwork;
+
+namespace {
+
+Overrides for_one() { return {{"volunteers", "1"}}; }
+
+void change_setting(const TestProject& project, const std::string& key, const std::string& value) {
+  ProjectSettings settings = project.folder().settings();
+  find_setting(settings, key).set(value);
+  write_settings(project.folder().path() / "project.toml", settings);
+}
+
+void restart_with(Court& court, const std::string& key, const std::string& value) {
+  change_setting(court.project, key, value);
+  court.setup = court.project.folder().setup(log_nowhere);
+  court.coordinator = std::make_unique<Coordinator>(court.setup);
+  court.now = 0;
+}
+
+// Runs the owner's jobs, but reports a loss that is lowest in round 3 in place of the true one.
+void run_jobs_favouring_round_three(Court& court) {
+  while (const std::optional<QueuedJob> queued = court.coordinator->next_job()) {
+    OwnerJobDone done = court.run(queued->work);
+    if (done.tag.starts_with("evaluate")) done.scores["loss"] = court.status().round == 3 ? 2.0 : 2.1;
+    court.coordinator->finish_job(queued->id, done, court.now);
+  }
+}
+
+bool diverges(const std::vector<double>& losses) {
+  std::vector<LossPoint> newest_first;
+  for (const double loss : losses) newest_first.insert(newest_first.begin(), {std::ssize(newest_first), 0, loss});
+  const LossPoint best = *std::ranges::min_element(newest_first, {}, &LossPoint::loss);
+  newest_first.resize(std::min(std::ssize(newest_first), lasting_measurements));
+  return divergence_in(newest_first, best).has_value();
+}
+
+int64_t best_round(const ProjectStatus& status) { return status.best.value_or(LossPoint{.round = -1}).round; }
+
+}  // namespace
+
+class TestRounds : public QObject {
+  Q_OBJECT
+
+ private slots:
+  void a_leap_or_a_lasting_rise_is_divergence_and_a_spike_is_not() {
+    QVERIFY(diverges({5.5, 2.6, 51}));
+    QVERIFY(diverges({5.5, 2.6, 3.4, 3.5, 3.4}));
+    QVERIFY(!diverges({5.5, 2.6, 4.5, 3.4, 2.7}));
+    QVERIFY(!diverges({2.0, 1.4, 1.5, 1.6, 1.7}));
+    QVERIFY(!diverges({2.0, 0.01, 0.05, 0.1, 0.2}));
+  }
+
+  void a_diverging_run_pauses_and_goes_on_from_its_last_good_round() {
+    Court court(30, {{"volunteers", "1"}, {"recipe.warmup_steps", "0"}, {"trust.checks", "off"}});
+    const Members alone(1);
+    court.play(alone, 5);
+    restart_with(court, "recipe.adam_rate", "5");
+    for (int turn = 0; turn < 10; ++turn) court.pass(alone);
+
+    const Path folder = court.project.folder().path();
+    const Json status = run_lullwork({"status", folder, "--json"}).json();
+    QVERIFY(status.at("diverged") == true && status.at("state") == "paused" && status.at("best").at("round") == 5);
+    QCOMPARE_LE(status.at("round").get<int>(), 8);
+    for (const char* const part : {"The held-out loss rose from", "lullwork rollback --round 5"})
+      VERIFY_CONTAINS(run_lullwork({"status", folder}).out, part);
+    VERIFY_CONTAINS(court.ask(alone[0]).reason, "diverged");
+    VERIFY_CONTAINS(run_lullwork({"rehearse", folder, "--device", "cpu"}).err, "Training has diverged");
+
+    court.owner.roll_back(5);
+    court.run_jobs();
+    QVERIFY(!court.status().diverged && court.ask(alone[0]).paused);
+    restart_with(court, "recipe.adam_rate", "0.01");
+    court.owner.resume();
+    court.play(alone);
+    QVERIFY(court.status().problem.empty() && best_round(court.status()) > 20);
+  }
+
+  void a_loss_or_an_update_that_is_not_finite_pauses_the_project_data() {
+    QTest::addColumn<QString>("tag");
+    QTest::newRow("The held-out loss is not finite in round 2.") << "evaluate";
+    QTest::newRow("The round's update is not finite.") << "fold";
+  }
+  void a_loss_or_an_update_that_is_not_finite_pauses_the_project() {
+    QFETCH(const QString, tag);
+    Court court(4, {{"volunteers", "1"}, {"trust.checks", "off"}});
+    const Members alone(1);
+    court.play(alone, 1);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    while (const std::optional<QueuedJob> queued = court.coordinator->next_job()) {
+      const bool fails = queued->work.tag == tag.toStdString();
+      court.coordinator->finish_job(queued->id, fails ? OwnerJobDone{.tag = queued->work.tag} : court.run(queued->work),
+                                    court.now);
+    }
+    const ProjectStatus status = court.status();
+    QVERIFY(status.diverged && status.state == "paused" && !status.loss() && best_round(status) == 1);
+    VERIFY_CONTAINS(status.problem, QTest::currentDataTag());
+  }
+
+  void failures_reach_the_owner_and_a_liar_cannot_stall_the_project() {
+    Court court(3, {{"volunteers", "1"}, {"trust.checks", "off"}});
+    const Member liar;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+      QVERIFY(!court.status().diverged);
+      court.must_lease(liar);
+      court.coordinator->release({liar.id(), {"cpu", "The loss is not finite.", true}}, court.now);
+    }
+    QVERIFY(court.status().diverged && court.status().state == "paused" && court.ask(liar).paused);
+    VERIFY_CONTAINS(run_lullwork({"status", court.project.folder().path()}).out,
+                    "1 device says: The loss is not finite.");
+
+    court.play(Members(1), 1);
+    QVERIFY(!court.status().diverged && court.status().state == "training" && court.lease(liar));
+  }
+
+  void real_volunteers_wait_while_their_units_are_not_finite() {
+    TestProject project(4, {{"recipe.adam_rate", "10"},
+                            {"recipe.muon_rate", "10"},
+                            {"recipe.adam_decay", "10"},
+                            {"recipe.muon_decay", "10"},
+                            {"recipe.warmup_steps", "0"},
+                            {"recipe.steps", "20"},
+                            {"recipe.rows_per_step", "3"}});
+    project.serve();
+    Running volunteer(
+        {"donate", project.invite().link(), "--home", project.scratch() / "home", "--device", "cpu", "--always"});
+    QTRY_VERIFY_WITH_TIMEOUT(project.status().diverged, 60'000);
+    VERIFY_CONTAINS(project.status().problem, "not finite on every device");
+    VERIFY_CONTAINS(project.status().failures.at(0).reason, "not finite");
+
+    project.stop_serving();
+    for (const char* const key : {"recipe.adam_rate", "recipe.muon_rate", "recipe.adam_decay", "recipe.muon_decay"})
+      change_setting(project, key, "0.01");
+    project.serve();
+    QCOMPARE(volunteer.finish().status, 0);
+    QVERIFY(project.status().finished() && !project.status().diverged);
+  }
+
+  void the_best_round_is_kept_and_is_what_the_owner_gets_data() {
+    QTest::addColumn<QString>("method");
+    QTest::newRow("average") << "average";
+    QTest::newRow("experts") << "experts";
+  }
+  void the_best_round_is_kept_and_is_what_the_owner_gets() {
+    QFETCH(const QString, method);
+    const bool has_experts = method == "experts";
+    Overrides settings = {{"volunteers", "1"}, {"trust.checks", "off"}, {"method", method.toStdString()}};
+    if (has_experts) settings.emplace_back("experts.count", "2");
+    Court court(has_experts ? 24 : 12, settings);
+    const Members alone(1);
+    while (const std::optional<Unit> unit = court.lease(alone[0])) {
+      court.deliver(alone[0], *unit);
+      run_jobs_favouring_round_three(court);
+    }
+    const ProjectStatus status = court.status();
+    QVERIFY(status.finished() && status.round == 12 && best_round(status) == 3 && status.full &&
+            status.full->round == 3);
+
+    const Path folder = court.project.folder().path();
+    const Path scratch = court.project.scratch();
+    QCOMPARE(run_lullwork({"export", folder, scratch / "best", "--json"}).json().at("round"), 3);
+    QCOMPARE(run_lullwork({"export", folder, scratch / "last", "--round", "last", "--json"}).json().at("round"), 12);
+    const auto loss_of = [&](Words words) {
+      words.insert(words.begin(), "eval");
+      words.insert(words.end(), {"--data", scratch / "text.txt", "--device", "cpu", "--context", "16", "--json"});
+      return run_lullwork(words).json().at("loss").get<double>();
+    };
+    const double best = loss_of({folder});
+    QCOMPARE(best, loss_of({folder, "--round", "3"}));
+    QCOMPARE_GT(best, loss_of({folder, "--round", "last"}) + 0.1);
+    QCOMPARE_LT(std::abs(best - loss_of({scratch / "best"})), 0.1);
+    VERIFY_CONTAINS(run_lullwork({"export", folder, scratch / "x", "--round", "newest"}).err, "best, last or");
+
+    QCOMPARE(court.owner.roll_back(3).round, 3);
+    run_jobs_favouring_round_three(court);
+    QCOMPARE(loss_of({folder, "--round", "last"}), best);
+    QCOMPARE(court.owner.undo_rollback().round, 12);
+    run_jobs_favouring_round_three(court);
+    QVERIFY(court.status().finished());
+    court.owner.roll_back(3);
+    court.play(alone);
+  }
+
+  void every_point_of_the_curve_is_measured_on_the_same_rows() {
+    Court court(3, {{"volunteers", "1"}, {"trust.checks", "off"}, {"recipe.sample_rows", "4"}});
+    const Members alone(1);
+    court.play(alone, 1);
+    restart_with(court, "recipe.sample_rows", "9");
+    court.play(alone);
+    const ProjectFolder folder = court.project.folder();
+    const auto loss_on = [&](int64_t round, int64_t rows) {
+      const std::string weights = court.setup.blobs.add(folder.kept_round(round).snapshot).hash;
+      EvaluateJob job{whole_model(folder.settings().model, weights)};
+      append_rows(job.rows, folder.data().held_out, 0, rows);
+      return court.output_of(job).scores.at("loss");
+    };
+    const ProjectStatus status = court.status();
+    QCOMPARE(status.curve.size(), 4U);
+    for (const LossPoint& point : status.curve) QCOMPARE(point.loss, loss_on(point.round, 4));
+    QCOMPARE(status.full.value_or(LossPoint()).loss, loss_on(3, row_count(folder.data().held_out)));
+    QCOMPARE_GE(preset_settings("base", 0, {}).recipe.sample_rows, 32);
+  }
+
+  void a_rollback_can_be_undone_until_the_next_round_and_counters_never_fall() {
+    Court court(9, for_one());
+    court.stop_chance_audits();
+    const Members alone = court.trusted(1);
+    court.play(alone, 7);
+    const ProjectStatus before = court.status();
+    const Path folder = court.project.folder().path();
+    const std::string after_seven = court.project.folder().latest_weights();
+    court.owner.roll_back(4);
+    court.owner.roll_back(0);
+    court.run_jobs();
+    QCOMPARE(court.status().curve.size(), 1U);
+    const std::string metrics = render_metrics(court.status(), {});
+    VERIFY_CONTAINS(metrics, "lullwork_rounds_total 7\n");
+    VERIFY_CONTAINS(metrics, formatted("lullwork_folded_tokens_total {}\n", before.tokens));
+
+    QCOMPARE(run_lullwork({"rollback", folder, "--undo", "--json"}).json().at("round"), 7);
+    court.run_jobs();
+    QVERIFY(court.status().loss() == before.loss() && court.status().curve.size() == 8 &&
+            court.status().rounds_ever == 7);
+    QCOMPARE(sha256(court.project.folder().kept_round(LastRound{}).snapshot), after_seven);
+    QCOMPARE(court.project.folder().kept_round(5).round, 5);
+
+    court.owner.roll_back(4);
+    court.play(alone, 5);
+    VERIFY_FAILS(court.owner.undo_rollback(), "no rollback to undo");
+    QVERIFY(!court.setup.blobs.has(after_seven) && court.status().rounds_ever == 8);
+  }
+
+  void a_rehearsal_leaves_no_volunteer_behind_even_if_it_is_killed() {
+    TestProject project(400);
+    const Path folder = project.folder().path();
+    {
+      const Running killed({"rehearse", folder, "--volunteers", "2", "--device", "cpu"});
+      QTRY_VERIFY_WITH_TIMEOUT(project.status().credited_tokens > 0, 60'000);
+    }
+    QTRY_COMPARE(project.status().state, "stopped");
+    project.serve();
+    QCOMPARE(project.folder().status().state, "training");
+    Administration owner(folder);
+    QVERIFY(owner.volunteers().empty() && owner.invites().empty() && project.status().credited_tokens == 0);
+
+    const TestProject short_one(2);
+    QCOMPARE(run_lullwork({"rehearse", short_one.folder().path(), "--device", "cpu", "--json"}).json().at("volunteers"),
+             1);
+    QVERIFY(Administration(short_one.folder().path()).volunteers().empty());
+  }
+};
+
+QTEST_GUILESS_MAIN(TestRounds)
+#include "test_rounds.moc"
