@@ -87,7 +87,7 @@ void print_status(const ProjectStatus& status, bool json) {
   std::cout << formatted("  Model          {} weights\n", with_commas(status.parameters))
             << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
   print_losses(status);
-  const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && status.state == "training";
+  const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && !status.finished();
   std::cout << (awaits_audits ? "  Volunteers     None has earned yet, since newcomers' work is audited first\n"
                               : formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,
                                           with_commas(status.credited_tokens)))

@@ -88,8 +88,9 @@ void BlobLedger::keep(const std::string& hash) {
 
 bool BlobLedger::retire_oldest_updates(int64_t bytes, const std::set<std::string>& spared) {
   int64_t retired = 0;
-  for (const Row& row : database_.query("SELECT hash, bytes FROM updates WHERE hash IN published_blobs AND hash NOT IN "
-                                        "retired_blobs ORDER BY id")) {
+  for (const Row& row : database_.query(
+           "SELECT hash, bytes FROM updates WHERE hash IN (SELECT hash FROM published_blobs) AND hash NOT IN "
+           "retired_blobs ORDER BY id")) {
     if (retired >= bytes) break;
     if (spared.contains(row.text(0))) continue;
     retire(row.text(0));

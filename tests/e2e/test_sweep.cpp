@@ -67,7 +67,8 @@ class TestSweep : public QObject {
     const Path project = owner.scratch.path() / "project";
     QCOMPARE(owner.run({"init", project, "--volunteers", "1", "--set", "recipe.steps=6"}).status, 0);
     const Json real = run_lullwork({"rehearse", project, "--device", "cpu", "--json"}).json();
-    QCOMPARE_LT(std::abs(sweep.at("cells")[0].at("loss").get<double>() - real.at("loss").get<double>()), 0.02);
+    QCOMPARE_LT(std::abs(sweep.at("cells")[0].at("loss").get<double>() - real.at("full").at("loss").get<double>()),
+                0.02);
   }
 
   void a_cell_that_diverges_is_named_and_stops_nothing() {

@@ -18,7 +18,7 @@ class IdealCrowd {
   IdealCrowd(std::unique_ptr<Method> method, const BlobFolder& prepared, Trainer& trainer, std::stop_token stop)
       : method_(std::move(method)), prepared_(prepared), trainer_(trainer), stop_(std::move(stop)) {}
 
-  CrowdOutcome run(int64_t volunteers, const ProgressCallback& report) {
+  CrowdOutcome run(int64_t volunteers, const Rows& held_out, const ProgressCallback& report) {
     tell(Started{});
     while (!progress_.finished) {
       if (jobs_.empty()) {
@@ -29,6 +29,9 @@ class IdealCrowd {
       report(static_cast<double>(progress_.tokens) / static_cast<double>(progress_.target_tokens));
     }
     outcome_.rounds = progress_.rounds;
+    // The baseline is measured after its last step, so the crowd is measured after its last round, and not its best.
+    const Scores scores = run_job(EvaluateJob{last_model_, held_out}).scores;
+    if (scores.contains("loss")) outcome_.loss = scores.at("loss");
     return outcome_;
   }
 
@@ -38,9 +41,6 @@ class IdealCrowd {
     Decision decision = method_->decide(state_, event, 0);
     state_ = decision.state;
     jobs_.insert(jobs_.end(), decision.jobs.begin(), decision.jobs.end());
-    for (const Measurement& measurement : decision.measurements) {
-      outcome_.loss = measurement.point.loss < ruined_loss ? std::optional(measurement.point.loss) : std::nullopt;
-    }
     for (const NewHead& head : decision.heads) {
       if (head.update) outcome_.bytes += at_work_ * size_or_zero(made_.path_of(*head.update));
       if (head.update) spent_.push_back(*head.update);
@@ -65,8 +65,11 @@ class IdealCrowd {
     jobs_.pop_front();
     // What may fail is only for show.
     OwnerJobDone done = work.may_fail ? OwnerJobDone() : run_job(work.job);
+    const auto* const evaluation = std::get_if<EvaluateJob>(&work.job);
     done.tag = work.tag;
-    tell(done);
+    const Decision decision = tell(done);
+    if (evaluation != nullptr && !decision.measurements.empty() && !decision.measurements.front().on_all_rows)
+      last_model_ = evaluation->model;
   }
 
   void train_round(int64_t volunteers) {
@@ -98,6 +101,7 @@ class IdealCrowd {
   std::string state_;
   std::deque<OwnerJob> jobs_;
   Progress progress_;
+  ModelRef last_model_;
   // Deltas and updates, which the next round no longer needs.
   std::vector<std::string> spent_;
   int64_t last_unit_ = 0;
@@ -109,11 +113,14 @@ class IdealCrowd {
 
 CrowdOutcome run_ideal_crowd(const std::string& method, Plan plan, const BlobFolder& prepared, Trainer& trainer,
                              const std::stop_token& stop, const ProgressCallback& progress) {
-  // Only the last measurement is wanted, and that takes all the rows anyway.
+  // The method's own measurements are not wanted, so they get one row. The last round is measured on all rows.
+  const Rows held_out = std::exchange(plan.held_out, {});
+  append_rows(plan.held_out, held_out, 0, plan.tries_updates ? row_count(held_out) : 1);
   plan.recipe.sample_rows = 1;
   const int64_t volunteers = plan.volunteers;
   try {
-    return IdealCrowd(find_method(method)(std::move(plan)), prepared, trainer, stop).run(volunteers, progress);
+    return IdealCrowd(find_method(method)(std::move(plan)), prepared, trainer, stop)
+        .run(volunteers, held_out, progress);
   } catch (const NotFinite&) {
     return {};
   }

@@ -26,7 +26,7 @@ Overrides base_in_tiny_units() {
           {"volunteers", text(crowd)},
           {"recipe.rows_per_step", text(crowd)},
           {"recipe.steps", "1"},
-          {"recipe.sample_rows", text(find_preset("base").recipe.sample_rows)},
+          {"recipe.sample_rows", text(preset_settings("base", 0, {}).recipe.sample_rows)},
           {"tokens", text(base.context * crowd * 10)},
           {"server.lease_seconds", "3600"}};
 }

@@ -244,7 +244,12 @@ class TestAudits : public QObject {
     Members crowd = court.trusted(4);
     for (Member& member : crowd) member.cheat = Cheat::too_large;
     crowd.emplace_back();
-    court.play(crowd);
+    // Such a majority ruins the model, and the project then pauses until its owner resumes it.
+    for (int turn = 0; turn < 200 && !court.status().finished(); ++turn) {
+      court.pass(crowd);
+      if (court.status().diverged) court.owner.resume();
+    }
+    QVERIFY(court.status().finished());
     VERIFY_CONTAINS(court.log_of(crowd.back()), "passed");
     QCOMPARE_NE(court.person(crowd.back()).standing, "quarantined");
     QCOMPARE_GT(court.person(crowd.back()).earned_tokens, 0);
@@ -397,7 +402,7 @@ class TestAudits : public QObject {
     QCOMPARE(court.count_in_log("doubted"), 0);
     QCOMPARE(court.status().curve.size(), 9);
     QCOMPARE(court.project.folder().kept_round(2).round, 2);
-    QCOMPARE(court.owner.roll_back(0).state, "training");
+    QCOMPARE(court.owner.roll_back(0).state, "stopped");
   }
 
   void a_fold_that_a_rollback_overtakes_leaves_no_file_behind() {

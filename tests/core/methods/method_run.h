@@ -29,7 +29,8 @@ struct MethodRun {
       kept.erase(kept.find(hash));
     }
     suspects.insert(decision.suspects.begin(), decision.suspects.end());
-    for (const Measurement& measurement : decision.measurements) curve.push_back(measurement.point);
+    for (const Measurement& measurement : decision.measurements)
+      (measurement.on_all_rows ? full : curve.emplace_back()) = measurement.point;
     if (decision.progress) progress = *decision.progress;
     if (!decision.offer) return decision;
     for (const std::string& hash : input_blobs(decision.offer->job)) {
@@ -86,6 +87,7 @@ struct MethodRun {
   std::multiset<std::string> kept;
   std::map<int64_t, std::string> suspects;
   std::vector<LossPoint> curve;
+  LossPoint full;
   Progress progress;
 };
 

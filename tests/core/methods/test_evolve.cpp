@@ -145,7 +145,7 @@ class TestEvolve : public QObject {
       QVERIFY(!search.progress.finished);
       search.run_to_the_end();
       QVERIFY(search.progress.finished && search.progress.round == 2);
-      QCOMPARE(search.status().contenders.at(0).loss, search.curve.back().loss);
+      QCOMPARE(search.status().contenders.at(0).loss, search.full.loss);
     }
   }
 

@@ -102,7 +102,7 @@ class TestAdministration : public QObject {
     VERIFY_CONTAINS(answer.reason, "paused this project: Back on Monday");
     QCOMPARE(books.project.status().state, "paused");
 
-    QCOMPARE(books.owner.resume().state, "training");
+    QCOMPARE(books.owner.resume().state, "stopped");
     books.coordinator->tick(5000);
     books.coordinator->tick(5099);
     VERIFY_CONTAINS(books.ask(books.ben, 5099).reason, "all handed out");

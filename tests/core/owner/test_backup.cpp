@@ -97,7 +97,7 @@ class TestBackup : public QObject {
     VERIFY_FAILS(back_up_project(folder, project.scratch() / "second", give_up), "full");
     VERIFY_FAILS(restore_project(file, project.scratch() / "copy", give_up), "full");
     write_file(ProjectFolder::blobs_in(folder).path_of(project.folder().latest_weights()), "rot");
-    VERIFY_FAILS(back_up_project(folder, project.scratch() / "second"), "is damaged");
+    VERIFY_FAILS(back_up_project(folder, project.scratch() / "second"), "is missing or damaged");
     QCOMPARE(names_in(project.scratch()), before);
   }
 
