@@ -21,6 +21,8 @@ using asio::awaitable;
 using asio::ip::tcp;
 
 constexpr std::chrono::seconds patience{60};
+// For the first byte.
+constexpr std::chrono::seconds patience_with_silence{15};
 constexpr uint64_t max_message_bytes = 64 << 10;
 // A browser sends the cookies of every site on the same domain.
 constexpr uint32_t max_header_bytes = 32 << 10;
@@ -92,9 +94,7 @@ class Connection {
  public:
   Connection(tcp::socket socket, HttpStaff& staff) : stream_{beast::tcp_stream(std::move(socket))}, staff_(staff) {
     buffer_.reserve(chunk_bytes);
-    ++staff_.load.connections;
   }
-  ~Connection() { --staff_.load.connections; }
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -108,6 +108,7 @@ class Connection {
 #endif
     std::optional<Refusal> refusal;
     try {
+      co_await hear_first_byte();
       if (tls != nullptr) co_await shake_hands(*tls);
       while (co_await serve_one()) {
       }
@@ -123,12 +124,19 @@ class Connection {
   beast::tcp_stream& wire() { return stream_.wire; }
   tcp::socket& socket() { return wire().socket(); }
 
+  // It is left in the buffer.
+  awaitable<void> hear_first_byte() {
+    wire().expires_after(patience_with_silence);
+    buffer_.commit(co_await wire().async_read_some(buffer_.prepare(1)));
+    entry_.enter(ConnectionPhase::waiting);
+  }
+
   // A browser that is given a bare HOST:PORT tries plain HTTP, and would otherwise show no reason.
   awaitable<void> shake_hands(asio::ssl::context& tls) {
     constexpr char handshake_record = 22;
-    char first = 0;
+    const char first = *static_cast<const char*>(buffer_.data().data());
+    buffer_.consume(1);
     wire().expires_after(patience);
-    co_await wire().async_read_some(asio::buffer(&first, 1));
     if (first != handshake_record)
       throw Refusal(refused::malformed, "This server speaks HTTPS. Begin its address with https://.");
     stream_.tls = std::make_unique<asio::ssl::stream<beast::tcp_stream&>>(wire(), tls);
@@ -142,27 +150,36 @@ class Connection {
     header.header_limit(max_header_bytes);
     wire().expires_after(patience);
     co_await http::async_read_header(stream_, buffer_, header);
-    const bool keep_alive = header.keep_alive() && staff_.load.has_room_for_idlers();
+    const bool keep_alive = header.keep_alive() && staff_.connections.has_room_for_idlers();
     const std::string_view target = header.get().target();
     header_only_ = header.get().method() == http::verb::head;
     admit(header.get());
     HttpRequest request{.method = header_only_ ? "GET" : std::string(header.get().method_string()),
                         .path = std::string(target.substr(0, target.find('?'))),
-                        .accepts_gzip = accepts_gzip(header.get()[http::field::accept_encoding])};
+                        .accepts_gzip = accepts_gzip(header.get()[http::field::accept_encoding]),
+                        .authorization = std::string(header.get()[http::field::authorization])};
     const int64_t offset = download_offset(header.get()[http::field::range]);
     if (request.method == "PUT") {
       co_await read_upload(std::move(header), request.path);
     } else {
       request.body = co_await read_message(std::move(header));
     }
+    entry_.enter(ConnectionPhase::handled);
     const std::optional<HttpResponse> response = co_await handled(std::move(request));
+    entry_.enter(ConnectionPhase::waiting);
     if (!response) co_return false;
     if (const std::optional<Path> file = response->file) {
-      co_await write_file_from(offset, *file, keep_alive);
+      co_await write_file_from(offset, *file, *response, keep_alive);
     } else {
       co_await write_text(*response, keep_alive);
     }
+    entry_.enter(ConnectionPhase::waiting);
     co_return keep_alive;
+  }
+
+  void keep_transferring() {
+    wire().expires_after(patience);
+    entry_.enter(ConnectionPhase::transferring);
   }
 
   void admit(const http::fields& fields) {
@@ -194,7 +211,7 @@ class Connection {
     while (!parser.is_done()) {
       parser.get().body() = {chunk.data(), chunk.size()};
       // An upload may take as long as it keeps moving.
-      if (upload) wire().expires_after(patience);
+      if (upload) keep_transferring();
       const auto [error, consumed] = co_await http::async_read_some(stream_, buffer_, parser, asio::as_tuple);
       take({chunk.data(), chunk.size() - parser.get().body().size});
       if (error && error != http::error::need_buffer) throw beast::system_error(error);
@@ -263,7 +280,7 @@ class Connection {
     }
   }
 
-  awaitable<void> write_file_from(int64_t offset, const Path& file, bool keep_alive) {
+  awaitable<void> write_file_from(int64_t offset, const Path& file, const HttpResponse& response, bool keep_alive) {
     http::response<http::file_body> message(offset > 0 ? http::status::partial_content : http::status::ok, 11);
     beast::error_code error;
     message.body().open(file.string().c_str(), beast::file_mode::scan, error);
@@ -276,13 +293,14 @@ class Connection {
       message.set(http::field::content_range, formatted("bytes {}-{}/{}", offset, size - 1, size));
     }
     message.set(http::field::content_type, "application/octet-stream");
+    for (const auto& [name, value] : response.headers) message.set(name, value);
     message.keep_alive(keep_alive);
     message.prepare_payload();
     http::response_serializer<http::file_body> serializer(message);
     wire().expires_after(patience);
     co_await http::async_write_header(stream_, serializer);
     while (!header_only_ && !serializer.is_done()) {
-      wire().expires_after(patience);
+      keep_transferring();
       const size_t sent = co_await http::async_write_some(stream_, serializer);
       handlers_.count(0, static_cast<int64_t>(sent));
     }
@@ -303,6 +321,7 @@ class Connection {
   bool header_only_ = false;
   HttpStaff& staff_;
   const HttpHandlers& handlers_ = staff_.handlers;
+  ConnectionTable::Entry entry_{staff_.connections, [this] { wire().close(); }};
 };
 
 }  // namespace

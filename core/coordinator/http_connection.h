@@ -6,6 +6,7 @@
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/thread_pool.hpp>
 
+#include "core/coordinator/connection_table.h"
 #include "core/coordinator/http_server.h"
 #include "core/coordinator/load_gauge.h"
 
@@ -15,6 +16,7 @@ namespace lullwork {
 struct HttpStaff {
   HttpHandlers handlers;
   LoadGauge load;
+  ConnectionTable connections;
   boost::asio::thread_pool quick{4};
   // Few, since each holds a result in memory.
   boost::asio::thread_pool slow{2};

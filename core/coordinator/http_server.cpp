@@ -40,19 +40,31 @@ struct HttpServer::Parts {
     acceptor.non_blocking(true);
     while (true) {
       boost::system::error_code error = asio::error::no_descriptors;
-      tcp::socket socket = staff.load.has_room_for_connection() ? acceptor.accept(error) : tcp::socket(io);
-      staff.load.note_backlog(error != asio::error::would_block);
-      if (error == asio::error::would_block) {
+      tcp::socket socket = staff.connections.is_full() ? tcp::socket(io) : acceptor.accept(error);
+      if (error && error != asio::error::would_block) {
+        co_await make_room();
+        continue;
+      }
+      staff.load.note_backlog(!error);
+      if (error) {
         co_await acceptor.async_wait(tcp::acceptor::wait_read);
-      } else if (error) {
-        // Some connections will end soon.
-        asio::steady_timer pause(io, std::chrono::milliseconds(100));
-        co_await pause.async_wait();
       } else {
         asio::co_spawn(io, serve_connection(std::move(socket), staff, certificates ? &tls : nullptr), asio::detached);
         co_await asio::post(io);
       }
     }
+  }
+
+  // For when the table is full, or the system allows no more open files.
+  awaitable<void> make_room() {
+    if (staff.connections.shed_one()) {
+      co_await asio::post(io);
+      co_return;
+    }
+    staff.load.note_backlog(true);
+    // Some connections will end soon, or grow old enough to be shed.
+    asio::steady_timer pause(io, std::chrono::milliseconds(100));
+    co_await pause.async_wait();
   }
 
   // Before `io`, whose end is that of the connections.

@@ -21,6 +21,8 @@ struct HttpRequest {
   // A PUT's is in its slot's file instead.
   std::string body;
   bool accepts_gzip = false;
+  // The value of that header, if there is one.
+  std::string authorization;
 };
 
 struct HttpResponse {

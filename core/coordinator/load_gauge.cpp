@@ -3,9 +3,6 @@
 namespace lullwork {
 namespace {
 
-// Each takes about 100 kB.
-constexpr int most_connections = 3000;
-constexpr int most_connections_with_idlers = 1000;
 // About a tenth of a second of work.
 constexpr int most_queued_requests = 256;
 constexpr double longest_backlog_seconds = 0.25;
@@ -18,10 +15,6 @@ void LoadGauge::note_backlog(bool any_waiting) {
   if (!any_waiting) return backlog_age_.reset();
   if (!backlog_age_) backlog_age_.emplace();
 }
-
-bool LoadGauge::has_room_for_connection() const { return connections < most_connections; }
-
-bool LoadGauge::has_room_for_idlers() const { return connections <= most_connections_with_idlers; }
 
 bool LoadGauge::must_shed() {
   if (queued_requests >= most_queued_requests) return true;

@@ -16,13 +16,9 @@ class LoadGauge {
   // After each try to accept a connection: whether any was waiting.
   void note_backlog(bool any_waiting);
 
-  bool has_room_for_connection() const;
-  // Otherwise a connection ends with its answer.
-  bool has_room_for_idlers() const;
   bool must_shed();
   Refusal refusal();
 
-  int connections = 0;
   std::atomic<int> queued_requests = 0;
 
  private:
