@@ -8,6 +8,7 @@
 #include "core/base/clock.h"
 #include "core/net/curl_session.h"
 #include "core/net/reach.h"
+#include "core/net/retry.h"
 #include "core/net/sockets.h"
 
 namespace lullwork {
@@ -37,6 +38,7 @@ struct Hop {
   Stopwatch silence;
   // An address that the fence kept it from.
   std::optional<std::string> barred;
+  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
 
   void read_headers() {
     answer.status = session.code(CURLINFO_RESPONSE_CODE);
@@ -153,9 +155,9 @@ class WebClient::Connection {
     const ProxyChoice proxy = proxy_for(url, route_.proxy);
     session_.begin(url, "https,http", proxy);
     session_.trust_authorities();
-    session_.set(CURLOPT_USERAGENT, "lullwork");
     prepare_request(hop);
     if (call.upload) prepare_upload(hop, *call.upload);
+    if (method == "POST") prepare_post(hop);
     if (method != "GET") session_.set(CURLOPT_CUSTOMREQUEST, method.c_str());
     const CURLcode result = session_.perform(stop, [&] {
       if (hop.silence.seconds() >= call.patience_seconds) return false;
@@ -200,6 +202,13 @@ class WebClient::Connection {
     session_.set(CURLOPT_XOAUTH2_BEARER, call.bearer_token.c_str());
   }
 
+  void prepare_post(Hop& hop) {
+    // libcurl would call the body a form, and a store would keep that type for the object.
+    hop.headers.reset(curl_slist_append(nullptr, "Content-Type:"));
+    session_.set(CURLOPT_HTTPHEADER, hop.headers.get());
+    session_.set(CURLOPT_POSTFIELDS, hop.call.body.c_str());
+  }
+
   void prepare_upload(Hop& hop, const FilePart& part) {
     hop.source.open(part.file, std::ios::binary);
     if (!hop.source.seekg(part.offset)) fail("Cannot read {}: {}.", part.file.string(), std::strerror(errno));
@@ -237,6 +246,17 @@ WebAnswer WebClient::get(const WebCall& call, const std::stop_token& stop) {
 
 WebAnswer WebClient::send(const std::string& method, const WebCall& call, const std::stop_token& stop) {
   return connection_->ask(method, call, call.url, stop);
+}
+
+WebAnswer ask_store_patiently(const std::function<WebAnswer()>& ask, const std::stop_token& stop) {
+  constexpr int most_tries = 4;
+  for (int tries = 1;; ++tries) {
+    WebAnswer answer = ask();
+    // 501 says that the store lacks the operation.
+    const bool may_pass = answer.status == 429 || (answer.status >= 500 && answer.status != 501);
+    if (!may_pass || tries == most_tries) return answer;
+    if (!sleep_for(backoff_seconds(tries), stop)) throw Stopped();
+  }
 }
 
 }  // namespace lullwork

@@ -41,6 +41,8 @@ struct WebCall {
   std::optional<Fence> fence;
   // The body of a PUT. The progress is then how far into the file it has come.
   std::optional<FilePart> upload;
+  // The body of a POST.
+  std::string body;
 };
 
 struct WebAnswer {
@@ -76,12 +78,16 @@ class WebClient {
 
   // Throws NetworkError where trying again may help.
   WebAnswer get(const WebCall& call, const std::stop_token& stop);
-  // The same for a PUT or a DELETE, which follows no redirect.
+  // The same for a PUT, a POST or a DELETE, which follows no redirect.
   WebAnswer send(const std::string& method, const WebCall& call, const std::stop_token& stop);
 
  private:
   class Connection;
   std::unique_ptr<Connection> connection_;
 };
+
+// A store answers some sound requests with status 500 or 503, and expects them again. This asks a few times, with
+// waits of under four seconds in all, and returns the last answer.
+WebAnswer ask_store_patiently(const std::function<WebAnswer()>& ask, const std::stop_token& stop);
 
 }  // namespace lullwork

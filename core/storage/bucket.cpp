@@ -39,6 +39,29 @@ std::vector<std::string> elements_of(std::string_view xml, std::string_view name
   return found;
 }
 
+// The content of each element of this name, with the elements inside it.
+std::vector<std::string_view> sections_of(std::string_view xml, std::string_view name) {
+  const std::string opening = formatted("<{}>", name);
+  const std::string closing = formatted("</{}>", name);
+  std::vector<std::string_view> found;
+  for (size_t at = xml.find(opening); at != std::string_view::npos; at = xml.find(opening)) {
+    xml.remove_prefix(at + opening.size());
+    found.push_back(xml.substr(0, xml.find(closing)));
+  }
+  return found;
+}
+
+// Empty if there is none.
+std::string first_element(std::string_view xml, std::string_view name) {
+  const std::vector<std::string> found = elements_of(xml, name);
+  return found.empty() ? "" : found.front();
+}
+
+// Some stores lack a listing, and keys that were made for an unversioned bucket may not be allowed it.
+bool is_unavailable_listing(const WebAnswer& answer) {
+  return answer.status == 400 || answer.status == 403 || answer.status == 405 || answer.status == 501;
+}
+
 bool has_element(const WebAnswer& answer, std::string_view name, const std::string& text) {
   return elements_of(answer.body, name) == std::vector{text};
 }
@@ -93,17 +116,57 @@ std::string Bucket::presigned(const BucketRequest& request) const {
   return formatted("{}{}?{}&X-Amz-Signature={}", origin, path, query, to_hex(signature));
 }
 
+WebAnswer Bucket::ask(const BucketRequest& request, WebCall call, const std::stop_token& stop) const {
+  call.url = presigned(request);
+  const auto once = [&] {
+    WebAnswer answer =
+        request.method == "GET" ? WebClient().get(call, stop) : WebClient().send(request.method, call, stop);
+    // S3 sends the status before it joins an upload's parts, so a failure there comes in the body.
+    if (request.method == "POST" && answer.status == 200 && !sections_of(answer.body, "Error").empty())
+      answer.status = 500;
+    return answer;
+  };
+  return ask_store_patiently(once, stop);
+}
+
 void Bucket::put(const std::string& object, const Path& file, const std::stop_token& stop) const {
   const auto bytes = static_cast<int64_t>(std::filesystem::file_size(file));
-  const WebCall call{.url = presigned({.method = "PUT", .object = object, .body_bytes = bytes}),
-                     .upload = FilePart{file, 0, bytes}};
-  require_success(WebClient().send("PUT", call, stop), place_);
+  if (bytes <= part_bytes_) {
+    return require_success(
+        ask({.method = "PUT", .object = object, .body_bytes = bytes}, {.upload = FilePart{file, 0, bytes}}, stop),
+        place_);
+  }
+  const WebAnswer begun = ask({"POST", object, {{"uploads", ""}}}, {}, stop);
+  require_success(begun, place_);
+  const std::string upload = first_element(begun.body, "UploadId");
+  try {
+    put_in_parts(object, file, upload, stop);
+  } catch (const Error&) {
+    // The parts are charged for until then.
+    delete_with(object, {{"uploadId", upload}}, stop);
+    throw;
+  }
+}
+
+void Bucket::put_in_parts(const std::string& object, const Path& file, const std::string& upload,
+                          const std::stop_token& stop) const {
+  const auto whole = static_cast<int64_t>(std::filesystem::file_size(file));
+  std::string parts;
+  for (int64_t offset = 0; offset < whole; offset += part_bytes_) {
+    const std::string number = std::to_string((offset / part_bytes_) + 1);
+    const int64_t bytes = std::min(part_bytes_, whole - offset);
+    const WebAnswer answer = ask({"PUT", object, {{"partNumber", number}, {"uploadId", upload}}, bytes},
+                                 {.upload = FilePart{file, offset, bytes}}, stop);
+    require_success(answer, place_);
+    parts += formatted("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", number, answer.header("etag"));
+  }
+  const std::string list = "<CompleteMultipartUpload>" + parts + "</CompleteMultipartUpload>";
+  require_success(ask({"POST", object, {{"uploadId", upload}}}, {.body = list}, stop), place_);
 }
 
 std::optional<std::string> Bucket::start_of(const std::string& object, int64_t max_bytes,
                                             const std::stop_token& stop) const {
-  WebAnswer answer = WebClient().get(
-      {.url = presigned({"GET", object}), .first_bytes = max_bytes, .patience_seconds = patience_seconds}, stop);
+  WebAnswer answer = ask({"GET", object}, {.first_bytes = max_bytes, .patience_seconds = patience_seconds}, stop);
   if (answer.status == 404 && !has_element(answer, "Code", "NoSuchBucket")) return std::nullopt;
   // An empty object has no first bytes.
   if (answer.status == 416) return "";
@@ -111,17 +174,83 @@ std::optional<std::string> Bucket::start_of(const std::string& object, int64_t m
   return std::move(answer.body);
 }
 
+bool Bucket::is_public(const std::string& object, const std::stop_token& stop) const {
+  const WebCall call{.url = place_.url + "/" + object, .head = true, .patience_seconds = patience_seconds};
+  const WebAnswer answer = ask_store_patiently([&] { return WebClient().get(call, stop); }, stop);
+  // A store that is failing has not said no.
+  if (answer.status >= 500 || answer.status == 429) require_success(answer, place_);
+  return answer.succeeded();
+}
+
+WebAnswer Bucket::delete_with(const std::string& object, std::map<std::string, std::string> query,
+                              const std::stop_token& stop) const {
+  WebAnswer answer = ask({"DELETE", object, std::move(query)}, {.patience_seconds = patience_seconds}, stop);
+  if (answer.status != 404) require_success(answer, place_);
+  return answer;
+}
+
 void Bucket::remove(const std::string& object, const std::stop_token& stop) const {
-  const WebCall call{.url = presigned({"DELETE", object}), .patience_seconds = patience_seconds};
-  if (const WebAnswer answer = WebClient().send("DELETE", call, stop); answer.status != 404)
+  const auto remove_versions = [&] {
+    std::vector<Version> found = versions(object, stop);
+    std::erase_if(found, [&](const Version& version) { return version.object != object; });
+    // An unversioned bucket lists each object with this id, and its keys need not be allowed to delete by id.
+    if (found.size() == 1 && found.front().id == "null" && !found.front().is_hidden) return false;
+    for (const Version& version : found) delete_with(object, {{"versionId", version.id}}, stop);
+    return !found.empty();
+  };
+  if (!is_unversioned_ && remove_versions()) return;
+  const bool left_marker = delete_with(object, {}, stop).header("x-amz-delete-marker") == "true";
+  is_unversioned_ = !left_marker;
+  if (left_marker && !remove_versions()) {
+    fail(
+        "The bucket {} keeps versions, and these keys cannot list them, so nothing is ever really deleted. Allow "
+        "s3:ListBucketVersions and s3:DeleteObjectVersion.",
+        place_.url);
+  }
+}
+
+std::vector<Bucket::Version> Bucket::versions(const std::string& prefix, const std::stop_token& stop) const {
+  std::vector<Version> found;
+  BucketRequest request{.method = "GET", .query = {{"versions", ""}, {"prefix", prefix}}};
+  while (true) {
+    const WebAnswer answer = ask(request, {.patience_seconds = patience_seconds}, stop);
+    if (is_unavailable_listing(answer)) return found;
     require_success(answer, place_);
+    // The markers come last, since deleting one first would bring back what it hides.
+    for (const std::string_view kind : {"Version", "DeleteMarker"}) {
+      for (const std::string_view entry : sections_of(answer.body, kind)) {
+        found.push_back({first_element(entry, "Key"), first_element(entry, "VersionId"),
+                         kind == "DeleteMarker" || first_element(entry, "IsLatest") == "false"});
+      }
+    }
+    const std::string next = first_element(answer.body, "NextKeyMarker");
+    if (next.empty() || !has_element(answer, "IsTruncated", "true")) return found;
+    request.query["key-marker"] = next;
+    request.query["version-id-marker"] = first_element(answer.body, "NextVersionIdMarker");
+  }
+}
+
+void Bucket::remove_hidden_versions(const std::string& prefix, const std::stop_token& stop) const {
+  for (const Version& version : versions(prefix, stop)) {
+    if (version.id != "null") is_unversioned_ = false;
+    if (version.is_hidden) delete_with(version.object, {{"versionId", version.id}}, stop);
+  }
+}
+
+// One page is enough, since a server has only a few uploads under way when it stops.
+void Bucket::remove_unfinished_uploads(const std::string& prefix, const std::stop_token& stop) const {
+  const WebAnswer answer = ask({.method = "GET", .query = {{"uploads", ""}, {"prefix", prefix}}}, {}, stop);
+  if (is_unavailable_listing(answer)) return;
+  require_success(answer, place_);
+  for (const std::string_view upload : sections_of(answer.body, "Upload"))
+    delete_with(first_element(upload, "Key"), {{"uploadId", first_element(upload, "UploadId")}}, stop);
 }
 
 std::vector<std::string> Bucket::list(const std::string& prefix, const std::stop_token& stop) const {
   std::vector<std::string> objects;
   BucketRequest request{.method = "GET", .query = {{"list-type", "2"}, {"prefix", prefix}}};
   while (true) {
-    const WebAnswer answer = WebClient().get({.url = presigned(request)}, stop);
+    const WebAnswer answer = ask(request, {}, stop);
     require_success(answer, place_);
     const std::vector<std::string> page = elements_of(answer.body, "Key");
     objects.insert(objects.end(), page.begin(), page.end());
