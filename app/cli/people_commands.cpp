@@ -1,4 +1,4 @@
-// invite, invites, volunteers and teams.
+// invite, invites, metrics-token, volunteers and teams.
 #include <charconv>
 #include <iostream>
 
@@ -7,12 +7,22 @@
 #include "app/cli/project_status.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/coordinator/read_gate.h"
 #include "core/net/reach.h"
 #include "core/owner/people_csv.h"
+#include "core/owner/project_folder.h"
 #include "core/protocol/invite_message.h"
 
 namespace lullwork {
 namespace {
+
+constexpr std::string_view what_stays_public =
+    "Strangers now see only its name, progress and leaderboard. What a mirror or a static page has copied before is "
+    "out of its reach: empty the mirror, and run lullwork page again.\n";
+
+struct TokenArguments : CommonArguments {
+  std::string folder;
+};
 
 struct InviteArguments : ProjectArguments {
   InviteTerms terms;
@@ -81,10 +91,11 @@ void invite_command(const InviteArguments& arguments) {
                          made.record.max_uses ? with_commas(*made.record.max_uses) : "any number");
   if (made.became_invite_only) {
     std::cerr << "The project is now invite-only, since a limit means nothing while the plain link lets anybody in. "
-                 "Those who have already worked stay in. To undo it: lullwork invites PROJECT --admission open\n";
-  } else if (!made.invite_only && !made.record.trusted) {
-    std::cerr << "The project is open, so the plain link lets anybody in too. To close it: lullwork invites PROJECT "
-                 "--admission invite\n";
+                 "Those who have already worked stay in. To undo it: lullwork invites PROJECT --admission open\n"
+              << what_stays_public;
+  } else if (!made.invite_only) {
+    std::cerr << "The project is still open to anybody. Whoever has its address can join, read the training data and "
+                 "download the weights. To close it: lullwork invites PROJECT --admission invite\n";
   }
   if (const Reach reach = reach_of(made.invite.origin); reach != Reach::anybody) {
     std::cerr << formatted("This link works only on {}. For friends elsewhere, see {}.\n",
@@ -111,6 +122,7 @@ void invites_command(const InvitesArguments& arguments) {
   const bool invite_only =
       (arguments.admission.empty() ? project.controls() : project.set_invite_only(arguments.admission == "invite"))
           .invite_only;
+  if (arguments.admission == "invite") std::cerr << what_stays_public;
   Json all = Json::array();
   std::string table;
   const auto add_row = [&](const auto&... cells) { table += formatted("{:>4}  {:<8} {:>14}  {:<19}  {}\n", cells...); };
@@ -126,6 +138,11 @@ void invites_command(const InvitesArguments& arguments) {
   }
   std::cout << (invite_only ? "Admission is by invite only.\n" : "Admission is open to anybody with the plain link.\n")
             << (all.empty() ? "No invites yet. Make one with lullwork invite.\n" : printable(table));
+}
+
+void metrics_token_command(const TokenArguments& arguments) {
+  const std::string token = metrics_token(SigningKey::load(ProjectFolder(arguments.folder).key_file()));
+  std::cout << (arguments.json ? to_text({{"token", token}}) : token) << '\n';
 }
 
 }  // namespace
@@ -227,6 +244,11 @@ void add_people_commands(CommandLine& line) {
              command.number("--revoke ID", arguments.revoke, 1, max_json_integer, "It admits nobody else");
              command.choice("--admission", arguments.admission, {"open", "invite"},
                             "Whether the plain link is enough to join");
+           });
+  line.add("metrics-token", "Print the token with which Prometheus reads an invite-only project's metrics",
+           "metrics-token poems > poems.token", metrics_token_command,
+           [](CommandOptions& command, TokenArguments& arguments) {
+             command.text("DIR", arguments.folder, "The project folder").required();
            });
   line.add("volunteers", "List a project's volunteers, or hide a name", "volunteers poems --hide-name 3fa9c2d1",
            volunteers_command, declare_volunteers);

@@ -9,7 +9,7 @@
 
 namespace lullwork {
 
-// Any thread may call it.
+// Any thread may call it, but not under the coordinator's lock.
 class BucketKeeper {
  public:
   BucketKeeper(const ProjectSetup& setup, SharedCoordinator& shared);
@@ -23,17 +23,24 @@ class BucketKeeper {
 
  private:
   std::string piece_name(const UploadTicket& ticket, int64_t offset) const;
+  bool is_invite_only();
+  std::string blob_prefix(bool invite_only) const;
   bool is_resting();
+  // False while it rests, and for an invite-only project until the bucket has been seen to keep strangers out.
+  bool is_usable(bool invite_only);
   // Returns false, and rests the bucket, if the action fails.
   bool attempt(const std::function<void()>& action);
   std::optional<std::string> next_wanted(const std::stop_token& stop);
   void copy_wanted(const std::stop_token& stop);
-  void sweep(const std::stop_token& stop);
+  void copy(const std::string& hash, const std::stop_token& stop);
+  void keep_sweeping(const std::stop_token& stop);
+  // Returns whether the bucket refuses a request without keys.
+  bool check_privacy(const std::stop_token& stop);
+  void sweep(bool invite_only, const std::stop_token& stop);
 
   Bucket bucket_;
   // Projects may share a bucket.
   std::string prefix_;
-  std::string blob_prefix_ = prefix_ + "blobs/";
   BlobFolder blobs_;
   Log log_;
   SharedCoordinator& shared_;
@@ -46,6 +53,9 @@ class BucketKeeper {
   std::set<std::pair<int64_t, std::string>> wanted_;
   std::set<std::string> copying_;
   std::optional<Stopwatch> since_failure_;
+  // Nothing, until it has been checked.
+  std::optional<bool> keeps_strangers_out_;
+  std::once_flag old_uploads_removed_;
   std::vector<std::jthread> threads_;
 };
 

@@ -46,4 +46,14 @@ std::string RequestGuard::admit_message(std::string_view body) {
   return std::move(request.envelope);
 }
 
+void RequestGuard::admit_read(const Stamp& stamp) {
+  const std::scoped_lock lock(mutex_);
+  stamps_.pass(stamp, age_.seconds());
+}
+
+std::string RequestGuard::ticket() {
+  const std::scoped_lock lock(mutex_);
+  return stamps_.current_ticket(age_.seconds());
+}
+
 }  // namespace lullwork

@@ -13,7 +13,7 @@ namespace lullwork {
 // What an address counts as: itself, or for IPv6 its /64. Empty for loopback, which has no limit.
 std::string address_group(const std::string& address);
 
-// Any thread may call it. Both calls are quick, and throw a Refusal.
+// Any thread may call it. All calls are quick, and those that admit throw a Refusal.
 class RequestGuard {
  public:
   // Only a proxy in front is believed when it says whom it forwards for.
@@ -23,6 +23,9 @@ class RequestGuard {
   void admit_address(const std::string& peer, std::string_view forwarded_for);
   // Returns the volunteer's envelope without its stamp.
   std::string admit_message(std::string_view body);
+  // A read counts only towards its address's limit, since one unit can have many inputs.
+  void admit_read(const Stamp& stamp);
+  std::string ticket();
 
  private:
   bool behind_proxy_;

@@ -37,6 +37,7 @@ Routes::Routes(const ProjectSetup& setup, bool behind_proxy)
       blobs_(cleared(setup.blobs)),
       log_(setup.log),
       shared_(setup),
+      gate_(setup, shared_, guard_),
       bucket_(setup.bucket.url.empty() ? nullptr : std::make_unique<BucketKeeper>(setup, shared_)),
       intake_(shared_, bucket_.get(), blobs_, succession_.name()),
       site_(setup) {}
@@ -103,21 +104,10 @@ HttpResponse Routes::route(const HttpRequest& request) {
   const auto is = [&](std::string_view method, std::string_view path) {
     return request.method == method && request.path == path;
   };
-  if (is("GET", "/")) return site_.page(request.accepts_gzip);
-  if (is("GET", "/metrics")) return site_.metrics();
-  if (is("GET", "/healthz")) return health();
-  if (is("GET", "/v1/manifest"))
-    return {200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
-  if (is("GET", keys_route)) return {200, encode_succession(succession_)};
-  if (is("GET", "/v1/status")) return {200, sign_status(key_, status())};
-  if (request.method == "GET" && request.path.starts_with(blobs_route))
-    return blob(published(request.path.substr(blobs_route.size())));
-  if (request.method == "GET" && request.path.starts_with(addresses_route))
-    return address_of(published(request.path.substr(addresses_route.size())));
-  if (request.method == "GET" && request.path.starts_with(verdicts_route)) return verdicts(request.path);
-  if (is("GET", "/v1/leaderboard")) return leaderboard("");
-  if (request.method == "GET" && request.path.starts_with(own_place_route))
-    return leaderboard(request.path.substr(own_place_route.size()));
+  if (request.method == "GET") {
+    if (std::optional<HttpResponse> response = read_public(request)) return std::move(*response);
+    if (std::optional<HttpResponse> response = read_as_member(request)) return std::move(*response);
+  }
   if (is("POST", "/v1/profile")) {
     const auto profile = read_message(open_profile, request.body, project);
     return {200, encode_answer(
@@ -139,6 +129,35 @@ HttpResponse Routes::route(const HttpRequest& request) {
                 "This is a Lullwork project's server. To join it, give its invite link to Lullwork.");
 }
 
+std::optional<HttpResponse> Routes::read_public(const HttpRequest& request) {
+  const std::string& path = request.path;
+  if (path == "/") return site_.page(request.accepts_gzip);
+  if (path == "/metrics") {
+    gate_.refuse_wrong_token(request);
+    return site_.metrics(gate_.has_metrics_token(request));
+  }
+  if (path == "/healthz") return health(request);
+  if (path == keys_route) return HttpResponse{200, encode_succession(succession_)};
+  if (path == "/v1/status") return HttpResponse{200, sign_status(key_, public_part_of(status()))};
+  if (path == "/v1/leaderboard") return leaderboard("");
+  if (path.starts_with(own_place_route)) return leaderboard(path.substr(own_place_route.size()));
+  return std::nullopt;
+}
+
+std::optional<HttpResponse> Routes::read_as_member(const HttpRequest& request) {
+  const std::string& path = request.path;
+  if (path.starts_with(verdicts_route)) return verdicts(request);
+  const bool is_blob = path.starts_with(blobs_route);
+  const bool is_address = path.starts_with(addresses_route);
+  if (!is_blob && !is_address && path != "/v1/manifest" && path != full_status_route) return std::nullopt;
+  // First, so that a stranger cannot even learn whether the project has a blob.
+  gate_.require_reader(request);
+  if (is_blob) return blob(published(path.substr(blobs_route.size())));
+  if (is_address) return address_of(published(path.substr(addresses_route.size())));
+  if (path == full_status_route) return HttpResponse{200, sign_status(key_, status())};
+  return HttpResponse{200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
+}
+
 HttpResponse Routes::take_result(const std::string& envelope) {
   ResultAnswer answer = intake_.submit(envelope);
   // It may have been stored under a key that volunteers now refuse.
@@ -146,12 +165,16 @@ HttpResponse Routes::take_result(const std::string& envelope) {
   return {200, encode_answer(answer)};
 }
 
-HttpResponse Routes::health() {
+HttpResponse Routes::health(const HttpRequest& request) {
   const auto answer = [](int status, const std::string& text) {
     return HttpResponse{.status = status, .body = text, .content_type = "text/plain; charset=utf-8"};
   };
   if (given_up_) return answer(503, "The server cannot go on. Its log says why.\n");
-  if (const std::scoped_lock lock(damage_mutex_); !damage_.empty()) return answer(503, damage_ + "\n");
+  if (const std::scoped_lock lock(damage_mutex_); !damage_.empty()) {
+    // A blob's hash would let a stranger confirm a guess at the base model or the data.
+    const bool may_name_it = !invite_only_ || gate_.has_metrics_token(request);
+    return answer(503, may_name_it ? damage_ + "\n" : "A file of the project is damaged. Its log says which.\n");
+  }
   if (short_of_room_) return answer(503, "The project is paused for want of disk. The log says how much.\n");
   if (age_.seconds() > books_kept_at_ + unhealthy_after_seconds)
     return answer(503, "The server cannot keep its books. See its log, and its disk.\n");
@@ -166,7 +189,10 @@ std::string Routes::published(std::string hash) {
 
 HttpResponse Routes::blob(const std::string& hash) {
   try {
-    return {.file = served_.sound_file(hash)};
+    HttpResponse response{.file = served_.sound_file(hash)};
+    // A cache on the way would pass a member's download on to anybody.
+    if (gate_.is_invite_only()) response.headers.emplace_back("Cache-Control", "private, no-store");
+    return response;
   } catch (const DamagedBlob&) {
     shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(hash, uptime); });
   }
@@ -179,8 +205,10 @@ HttpResponse Routes::address_of(const std::string& hash) {
   return {200, encode_answer(bucket_ ? bucket_->address_of(hash) : BlobAddress{})};
 }
 
-HttpResponse Routes::verdicts(const std::string& path) {
-  const VerdictsWanted wanted = parse_verdicts_path(path);
+HttpResponse Routes::verdicts(const HttpRequest& request) {
+  const VerdictsWanted wanted = parse_verdicts_path(request.path);
+  // Their reasons can quote losses. A volunteer who has been banned still learns what became of its own credit.
+  gate_.require_reader(request, wanted.volunteer);
   return {200, sign(key_, shared_.with([&](Coordinator& coordinator, double) {
             return coordinator.verdicts(wanted.volunteer, wanted.first_unit);
           }))};
@@ -197,7 +225,7 @@ HttpResponse Routes::leaderboard(const std::string& volunteer) {
 void Routes::ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply) {
   shared_.with([&](Coordinator& coordinator, double uptime) {
     dismiss_waiter(coordinator, request.volunteer, request.message.device);
-    const LeaseOutcome outcome = coordinator.lease(request, uptime);
+    const LeaseOutcome outcome = lease_if_readable(coordinator, request, uptime);
     if (outcome.worth_waiting && request.message.wait_seconds > 0) {
       // In the order of their last units, so that each gets the rows that it has fetched ahead.
       const int64_t last_unit = coordinator.last_unit_of({request.volunteer, request.message.device});
@@ -220,7 +248,7 @@ void Routes::leave(const FromVolunteer<Release>& release) {
 void Routes::dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device) {
   waiters_.remove_if([&](const Waiter& waiter) {
     if (waiter.request.volunteer != volunteer || waiter.request.message.device != device) return false;
-    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = coordinator.manifest(),
+    waiter.reply->send({200, encode_answer(LeaseAnswer{.manifest = manifest_for(coordinator, volunteer),
                                                        .reason = "This device sent a newer request."})});
     return true;
   });
@@ -237,7 +265,7 @@ void Routes::serve_waiters(Coordinator& coordinator, double uptime, bool somethi
     waiter->request.message.wait_seconds = std::max(0.0, waiter->until - uptime);
     const bool time_is_up = uptime >= waiter->until;
     if (something_changed || time_is_up) {
-      const LeaseOutcome outcome = coordinator.lease(waiter->request, uptime);
+      const LeaseOutcome outcome = lease_if_readable(coordinator, waiter->request, uptime);
       if (!outcome.worth_waiting || time_is_up) {
         waiter->reply->send({200, encode_answer(outcome.answer)});
         waiter = waiters_.erase(waiter);
@@ -252,6 +280,7 @@ int64_t Routes::keep_books() {
   const int64_t seen = shared_.with([&](Coordinator& coordinator, double uptime) {
     collect_traffic(coordinator);
     coordinator.tick(uptime);
+    invite_only_ = coordinator.is_invite_only();
     short_of_room_ = coordinator.disk_is_full() || coordinator.is_over_quota();
     {
       std::string damage = coordinator.describe_damage();

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "core/coordinator/health/served_blobs.h"
-#include "core/coordinator/request_guard.h"
+#include "core/coordinator/read_gate.h"
 #include "core/coordinator/result_intake.h"
 #include "core/coordinator/site/site.h"
 
@@ -41,13 +41,16 @@ class Routes {
 
   void handle(HttpRequest request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
-  HttpResponse health();
+  // These two give nothing for a path that is not theirs.
+  std::optional<HttpResponse> read_public(const HttpRequest& request);
+  std::optional<HttpResponse> read_as_member(const HttpRequest& request);
+  HttpResponse health(const HttpRequest& request);
   HttpResponse take_result(const std::string& envelope);
   std::string published(std::string hash);
   HttpResponse blob(const std::string& hash);
   HttpResponse address_of(const std::string& hash);
   HttpResponse leaderboard(const std::string& volunteer);
-  HttpResponse verdicts(const std::string& path);
+  HttpResponse verdicts(const HttpRequest& request);
   void collect_traffic(Coordinator& coordinator);
   void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
   void leave(const FromVolunteer<Release>& release);
@@ -61,6 +64,7 @@ class Routes {
   ServedBlobs served_{blobs_};
   Log log_;
   SharedCoordinator shared_;
+  ReadGate gate_;
   // Null without a bucket.
   std::unique_ptr<BucketKeeper> bucket_;
   ResultIntake intake_;
@@ -71,6 +75,7 @@ class Routes {
   // A health check must answer even if that lock is never free.
   std::atomic<bool> given_up_ = false;
   std::atomic<bool> short_of_room_ = false;
+  std::atomic<bool> invite_only_ = true;
   std::mutex damage_mutex_;
   std::string damage_;
   Stopwatch age_;

@@ -9,17 +9,21 @@
 
 namespace lullwork {
 
-void StampGate::pass(const Stamp& stamp, double now) {
+const std::string& StampGate::current_ticket(double now) {
   const double age = now - rotated_at_;
   if (age >= 2 * ticket_seconds_) rotate(now);
   if (age >= ticket_seconds_ || current_.seen.size() >= stamps_per_ticket_) rotate(now);
+  return current_.text;
+}
 
+void StampGate::pass(const Stamp& stamp, double now) {
+  const std::string& current = current_ticket(now);
   Ticket& ticket = stamp.ticket == previous_.text ? previous_ : current_;
   const auto digest = number_at<uint64_t>(from_hex(sha256(stamp.volunteer + stamp.nonce)), 0);
   if (stamp.ticket == ticket.text && ticket.seen.size() < stamps_per_ticket_ && ticket.seen.insert(digest).second)
     return;
   Refusal refusal(refused::stale_stamp, "The request's stamp is missing, old or used. Stamp it anew with this ticket.");
-  refusal.ticket = current_.text;
+  refusal.ticket = current;
   throw Refusal(refusal);
 }
 

@@ -15,6 +15,7 @@ class StampGate {
 
   // Throws a Refusal that carries the current ticket.
   void pass(const Stamp& stamp, double now);
+  const std::string& current_ticket(double now);
 
  private:
   struct Ticket {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/version.h"
+
 namespace lullwork {
 namespace {
 
@@ -41,6 +43,8 @@ void CurlSession::begin(const std::string& url, const char* protocols, const Pro
   curl_easy_reset(easy_.get());
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, protocols);
+  // Many proxies and bot filters refuse a request that has none.
+  set(CURLOPT_USERAGENT, ("lullwork/" + this_version()).c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, 20L);
   if (proxy.url) {

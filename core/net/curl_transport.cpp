@@ -65,10 +65,20 @@ struct Exchange {
     sink.seekp(received);
   }
 
+  bool is_web_page() const {
+    const char* type = nullptr;
+    curl_easy_getinfo(session.handle(), CURLINFO_CONTENT_TYPE, &type);
+    return type != nullptr && lower_case(type).starts_with("text/html");
+  }
+
   bool take(const char* bytes, int64_t count) {
     const int status = session.code(CURLINFO_RESPONSE_CODE);
     const bool succeeded = status == 200 || status == 206;
-    if (succeeded && call.download_to && !sink.is_open()) open_sink(*call.download_to, status == 206);
+    if (succeeded && call.download_to && !sink.is_open()) {
+      // It must not overwrite the part that has been downloaded.
+      if (is_web_page()) fail<NetworkError>("A web page came in place of {}, such as a proxy's login page.", call.url);
+      open_sink(*call.download_to, status == 206);
+    }
     received += count;
     silence = {};
     too_long = received > (succeeded ? call.max_answer_bytes : max_error_bytes);
@@ -151,7 +161,10 @@ class CurlTransport : public Transport {
     const CURLcode result = session_.perform(stop, [&] { return wait_for_news(exchange); });
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
     if (exchange.failure) std::rethrow_exception(exchange.failure);
-    if (exchange.too_long) fail("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
+    // A proxy may refuse an upload and hang up before it has all been sent, and its error page may have any length.
+    if (session_.code(CURLINFO_RESPONSE_CODE) >= 300 && result != CURLE_OK) return exchange.answer();
+    if (exchange.too_long)
+      fail<NetworkError>("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
     const bool unvouched = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     if (proof == Proof::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : unvouched) return std::nullopt;
     if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", call.url);
@@ -184,6 +197,7 @@ class CurlTransport : public Transport {
     session_.set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
     session_.set(CURLOPT_WRITEDATA, &exchange);
     if (call.download_to && call.offset > 0) exchange.add_header(formatted("Range: bytes={}-", call.offset));
+    if (!call.authorization.empty()) exchange.add_header("Authorization: " + call.authorization);
     if (call.upload_from) {
       prepare_upload(exchange, *call.upload_from);
     } else if (!call.json.empty()) {
@@ -198,9 +212,10 @@ class CurlTransport : public Transport {
     exchange.source.open(file, std::ios::binary);
     if (!exchange.source) fail("Cannot read {}: {}.", file.string(), std::strerror(errno));
     const int64_t first = exchange.call.offset;
-    const auto end = static_cast<int64_t>(std::filesystem::file_size(file));
+    const auto whole = static_cast<int64_t>(std::filesystem::file_size(file));
+    const int64_t end = std::min(whole, exchange.call.upload_end);
     if (first > 0 && first >= end) fail("Cannot send {} from byte {}: it has only {}.", file.string(), first, end);
-    if (first > 0) exchange.add_header(formatted("Content-Range: bytes {}-{}/{}", first, end - 1, end));
+    if (end - first < whole) exchange.add_header(formatted("Content-Range: bytes {}-{}/{}", first, end - 1, whole));
     exchange.source.seekg(first);
     exchange.upload_end = end;
     session_.set(CURLOPT_UPLOAD, 1L);

@@ -17,7 +17,7 @@ class NetworkError : public Error {
   using Error::Error;
 };
 
-// Whoever answered does not hold the pinned key. Nothing was sent to it.
+// Whoever answered has not proved that it holds the project's key.
 class WrongServer : public Error {
  public:
   using Error::Error;
@@ -39,6 +39,10 @@ struct HttpCall {
   double patience_seconds = 60;
   // The offset counts here too.
   std::function<void(int64_t bytes_moved)> on_progress;
+  // An upload ends before this byte of the file, or with the file.
+  int64_t upload_end = INT64_MAX;
+  // The value of the Authorization header. Empty for none.
+  std::string authorization;
 };
 
 struct HttpAnswer {

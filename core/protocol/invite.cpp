@@ -26,6 +26,43 @@ std::string take_digits(std::string_view& text, size_t count, std::string_view w
   return lower_case(digits);
 }
 
+bool belongs_in_host(char letter) {
+  const auto code = static_cast<unsigned char>(letter);
+  return (code < 0x80 && std::isalnum(code) != 0) || std::string_view(".-_:[]").find(letter) != std::string_view::npos;
+}
+
+[[noreturn]] void refuse_link() {
+  fail("That is not an invite link. One looks like https://host:port/#key=..., and the project's owner has it.");
+}
+
+// Cuts off a query that follows the host at once. One that follows a path is a redirector's, and holds the real link.
+std::string_view without_query(std::string_view word) {
+  const std::string_view address = word.substr(0, word.find('?'));
+  const size_t slashes = address.find("://");
+  const bool has_scheme = slashes != std::string_view::npos;
+  std::string_view host = has_scheme ? address.substr(slashes + 3) : address;
+  if (host.ends_with('/')) host.remove_suffix(1);
+  // As in "Coming?https://...", where the question mark ends a sentence.
+  const bool is_prose = !has_scheme && address.find_first_of(".:/") == std::string_view::npos;
+  return is_prose || host.find('/') != std::string_view::npos ? word : address;
+}
+
+// "host:port/" of the link whose key follows this text.
+std::string_view host_before_key(std::string_view text) {
+  const std::string_view word = without_query(text.substr(text.find_last_of(" \t\r\n") + 1));
+  if (const size_t slashes = word.rfind("://"); slashes != std::string_view::npos) {
+    const std::string_view opening = word.substr(0, slashes + 3);
+    if (!opening.ends_with(scheme) && !opening.ends_with(app_scheme)) refuse_link();
+    return word.substr(opening.size());
+  }
+  const size_t end = word.size() - (word.ends_with('/') ? 1 : 0);
+  size_t first = end;
+  while (first > 0 && belongs_in_host(word[first - 1])) --first;
+  if (first == end || (first > 0 && word[first - 1] == '/')) refuse_link();
+  const bool opens_markdown = word[first] == '[' && word.find(']', first) == std::string_view::npos;
+  return word.substr(first + (opens_markdown ? 1 : 0));
+}
+
 }  // namespace
 
 std::string Invite::link() const {
@@ -35,12 +72,8 @@ std::string Invite::link() const {
 
 std::string parse_origin(std::string_view url) {
   if (url.ends_with('/')) url.remove_suffix(1);
-  const auto belongs = [](unsigned char letter) {
-    return (letter < 0x80 && std::isalnum(letter) != 0) ||
-           std::string_view(".-_:[]").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
   if (!url.starts_with(scheme) || url.size() == scheme.size() || url.size() > 300 ||
-      !std::ranges::all_of(url.substr(scheme.size()), belongs)) {
+      !std::ranges::all_of(url.substr(scheme.size()), belongs_in_host)) {
     fail("\"{}\" is not an address of the form https://host:port.",
          printable(url.substr(0, std::min<size_t>(100, url.find(secret_marker)))));
   }
@@ -52,13 +85,9 @@ bool looks_like_link(std::string_view text) {
 }
 
 Invite parse_invite(std::string_view text) {
-  constexpr std::string_view slashes = "://";
   const size_t mark = text.find(key_marker);
-  const size_t found = mark == std::string_view::npos ? mark : text.rfind(slashes, mark);
-  const std::string_view before = text.substr(0, found == std::string_view::npos ? 0 : found + slashes.size());
-  if (!before.ends_with(scheme) && !before.ends_with(app_scheme)) {
-    fail("That is not an invite link. One looks like https://host:port/#key=..., and the project's owner has it.");
-  }
+  if (mark == std::string_view::npos) refuse_link();
+  const std::string_view host = host_before_key(text.substr(0, mark));
   std::string_view rest = text.substr(mark + key_marker.size());
   Invite invite{.project_key = take_digits(rest, 64, "key")};
   if (rest.starts_with(current_marker)) {
@@ -69,7 +98,7 @@ Invite parse_invite(std::string_view text) {
     rest.remove_prefix(secret_marker.size());
     invite.secret = take_digits(rest, 2 * invite_secret_bytes, "secret");
   }
-  invite.origin = parse_origin(formatted("{}{}", scheme, text.substr(before.size(), mark - before.size())));
+  invite.origin = parse_origin(formatted("{}{}", scheme, host));
   return invite;
 }
 

@@ -25,7 +25,8 @@ struct Invite {
 // Rather than like a folder's name.
 bool looks_like_link(std::string_view text);
 
-// Finds the link even inside a pasted chat message. It may begin with lullwork:// in the place of https://.
+// Finds the link even inside a pasted chat message. It may begin with lullwork:// or with nothing in the place of
+// https://, and a query that a tracker has added is ignored.
 Invite parse_invite(std::string_view text);
 
 // Checks an address of the form https://host[:port], and drops a final slash.

@@ -68,6 +68,8 @@ FromVolunteer<Join> open_join(std::string_view envelope, const std::string& proj
 
 std::string encode_joined() { return versioned_text(Json::object()); }
 
+void decode_joined(std::string_view body) { parse_versioned(body, "answer to an invite"); }
+
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard) {
   return seal(project, "leaderboard", project.public_key(),
               {{"volunteers", leaderboard.volunteers},

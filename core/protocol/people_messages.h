@@ -65,6 +65,8 @@ ProfileAnswer decode_profile_answer(std::string_view body);
 std::string sign(const SigningKey& volunteer, const std::string& project, const Join& join);
 FromVolunteer<Join> open_join(std::string_view envelope, const std::string& project);
 std::string encode_joined();
+// Throws unless the body is that answer.
+void decode_joined(std::string_view body);
 
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard);
 Leaderboard open_leaderboard(std::string_view envelope, const std::string& project);

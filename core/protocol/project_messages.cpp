@@ -126,6 +126,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["sample"] = status.sample;
   json["invite_only"] = status.invite_only;
   json["diverged"] = status.diverged;
+  json["withheld"] = status.withheld;
   add_members(status, json);
   json["problem"] = status.problem.empty() ? Json() : Json(status.problem);
   json["best"] = status.best ? point_to_json(*status.best) : Json();
@@ -149,6 +150,23 @@ std::optional<bool> ProjectStatus::confirmed() const {
   if (contenders.empty()) return std::nullopt;
   return std::all_of(contenders.begin() + 1, contenders.end(),
                      [&](const Contender& other) { return contenders.front().loss < other.loss; });
+}
+
+// It names what is shown, so that a member which is added later stays private.
+ProjectStatus public_part_of(const ProjectStatus& status) {
+  if (!status.invite_only) return status;
+  ProjectStatus shown{.name = status.name,
+                      .method = status.method,
+                      .state = status.state,
+                      .about = status.about,
+                      .costs = status.costs,
+                      .invite_only = true,
+                      .oldest_client = status.oldest_client,
+                      .withheld = true,
+                      .rounds_ever = status.rounds_ever,
+                      .tokens_ever = status.tokens_ever};
+  for (const auto& [key, member] : status_counts) shown.*member = status.*member;
+  return shown;
 }
 
 double bits_per_byte(double nats_per_token, double bytes_per_token) {
@@ -212,6 +230,7 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
   if (has_field(json, "problem")) status.problem = plain_text(text_field(json, "problem", max_problem_bytes));
   if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
   if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
+  status.withheld = flag_field(json, "withheld");
   read_members(json, status);
   return status;
 }

@@ -148,6 +148,8 @@ struct ProjectStatus {
   std::optional<LossPoint> best;
   // The best round's loss on all held-out rows, which is measured at the end. The curve uses only some of the rows.
   std::optional<LossPoint> full;
+  // True if this is only the part that an invite-only project shows to strangers.
+  bool withheld = false;
 
   // The remaining members are for the owner, and are not part of the signed message.
   std::vector<FailureCount> failures;
@@ -169,6 +171,13 @@ constexpr size_t max_description_bytes = 2000;
 constexpr size_t max_sample_bytes = 4096;
 constexpr size_t max_problem_bytes = 4096;
 constexpr size_t max_word_bytes = 32;
+
+// For the members and the owner of an invite-only project.
+constexpr std::string_view full_status_route = "/v1/status/full";
+
+// What anybody may see: all of an open project's status, and of an invite-only project's nothing that is derived from
+// its data or weights.
+ProjectStatus public_part_of(const ProjectStatus& status);
 
 double bits_per_byte(double nats_per_token, double bytes_per_token);
 

@@ -21,12 +21,12 @@ std::string encode_refusal(const Refusal& refusal) {
 
 Refusal decode_refusal(int http_status, std::string_view body) {
   try {
-    const Json json = parse_json_object(body, "refusal");
+    const Json json = parse_versioned(body, "refusal");
     Refusal refusal(text_field(json, "error"), http_status, printable(text_field(json, "reason", max_reason_bytes)));
     if (has_field(json, "ticket")) refusal.ticket = hex_field(json, "ticket", stamp_token_bytes);
     return refusal;
   } catch (const Error&) {
-    return {"unknown", http_status, formatted("The server answered with HTTP status {}.", http_status)};
+    return {Refusal::foreign_code, http_status, formatted("The server answered with HTTP status {}.", http_status)};
   }
 }
 

@@ -15,6 +15,7 @@ constexpr RefusalKind malformed{"malformed", 400};
 constexpr RefusalKind newer_version{"newer_version", 400};
 constexpr RefusalKind unsigned_message{"unsigned", 401};
 constexpr RefusalKind bad_signature{"bad_signature", 401};
+constexpr RefusalKind members_only{"members_only", 401};
 constexpr RefusalKind wrong_project{"wrong_project", 403};
 constexpr RefusalKind not_your_lease{"not_your_lease", 403};
 constexpr RefusalKind not_the_owner{"not_the_owner", 403};
@@ -48,8 +49,12 @@ class Refusal : public Error {
   const std::string& code() const { return code_; }
   int http_status() const { return http_status_; }
   bool is(RefusalKind kind) const { return code_ == kind.code; }
+  // True if something other than a Lullwork server wrote it, such as a proxy or a firewall.
+  bool is_foreign() const { return code_ == foreign_code; }
 
-  // With stale_stamp: the ticket for the next try.
+  static constexpr const char* foreign_code = "unknown";
+
+  // With stale_stamp and members_only: the ticket for the next try.
   std::string ticket;
   // With too_many_requests, and from a server that is overloaded. It travels in a header.
   int64_t retry_after_seconds = 0;
@@ -63,7 +68,7 @@ class Refusal : public Error {
 Refusal refusal_for(const Error& error, RefusalKind otherwise);
 
 std::string encode_refusal(const Refusal& refusal);
-// Copes with a body that is not ours, such as a proxy's error page.
+// A body that is not ours, such as a proxy's error page, gives a foreign refusal.
 Refusal decode_refusal(int http_status, std::string_view body);
 
 }  // namespace lullwork

@@ -1,5 +1,7 @@
 #include "core/protocol/stamp.h"
 
+#include <algorithm>
+
 #include "core/base/binary.h"
 #include "core/protocol/payloads.h"
 #include "core/protocol/refusal.h"
@@ -10,6 +12,12 @@ namespace {
 // The envelope's signature stands for its type, its project and its content.
 std::string bytes_of(const Stamp& stamp, const Json& envelope) {
   return signed_bytes("stamp", stamp.ticket + stamp.nonce + text_field(envelope, "signature"));
+}
+
+constexpr std::string_view read_scheme = "Lullwork ";
+
+std::string read_bytes_of(const Stamp& stamp, const std::string& project, std::string_view path) {
+  return signed_bytes("read", formatted("{}{}{}{}", project, stamp.ticket, stamp.nonce, path));
 }
 
 }  // namespace
@@ -37,6 +45,30 @@ StampedRequest open_stamp(std::string_view body) {
   }
   json.erase("stamp");
   return {std::move(stamp), to_text(json)};
+}
+
+std::string read_stamp(const SigningKey& reader, const std::string& project, std::string_view path,
+                       const std::string& ticket) {
+  const Stamp stamp{reader.public_key(), ticket, new_stamp_token()};
+  return formatted("{}{}.{}.{}.{}", read_scheme, stamp.volunteer, ticket, stamp.nonce,
+                   reader.sign(read_bytes_of(stamp, project, path)));
+}
+
+std::optional<Stamp> open_read_stamp(std::string_view authorization, const std::string& project,
+                                     std::string_view path) {
+  if (!authorization.starts_with(read_scheme)) return std::nullopt;
+  std::string_view rest = authorization.substr(read_scheme.size());
+  const auto take = [&](size_t bytes) {
+    std::string digits(rest.substr(0, rest.find('.')));
+    if (!is_hex(digits, bytes))
+      throw Refusal(refused::malformed, "The Authorization header must be \"Lullwork KEY.TICKET.NONCE.SIGNATURE\".");
+    rest.remove_prefix(std::min(rest.size(), digits.size() + 1));
+    return digits;
+  };
+  Stamp stamp{take(32), take(stamp_token_bytes), take(stamp_token_bytes)};
+  if (!signature_is_valid(stamp.volunteer, read_bytes_of(stamp, project, path), rest))
+    throw Refusal(refused::bad_signature, "The signature of the stamp is wrong: it was altered or forged.");
+  return stamp;
 }
 
 }  // namespace lullwork

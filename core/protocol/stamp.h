@@ -1,5 +1,8 @@
-// The stamp beside a volunteer's envelope, which makes a request good for one try.
+// Stamps, which make a request good for one try. One goes beside each envelope that a volunteer posts, and one proves
+// who asks to read from an invite-only project.
 #pragma once
+
+#include <optional>
 
 #include "core/crypto/ed25519.h"
 
@@ -27,5 +30,11 @@ struct StampedRequest {
 };
 
 StampedRequest open_stamp(std::string_view body);
+
+// The value of the Authorization header for one GET of this path. `project` is the project's name.
+std::string read_stamp(const SigningKey& reader, const std::string& project, std::string_view path,
+                       const std::string& ticket);
+// Nothing, if the header is of another scheme. It throws a Refusal if the stamp is malformed or forged.
+std::optional<Stamp> open_read_stamp(std::string_view authorization, const std::string& project, std::string_view path);
 
 }  // namespace lullwork

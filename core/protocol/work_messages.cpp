@@ -28,7 +28,8 @@ std::optional<std::string> envelope_field(const Json& json, const char* key) {
 std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request) {
   Json json = {{"device", request.device},
                {"tokens_per_second", request.tokens_per_second},
-               {"wait_seconds", request.wait_seconds}};
+               {"wait_seconds", request.wait_seconds},
+               {"stamps_reads", request.stamps_reads}};
   if (request.memory_bytes > 0) json["memory_bytes"] = request.memory_bytes;
   if (!request.crew.empty()) json["crew"] = request.crew;
   if (!request.client.empty()) json["client"] = request.client;
@@ -42,6 +43,7 @@ FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const 
                        std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6)),
                        has_field(json, "memory_bytes") ? integer_field(json, "memory_bytes") : 0};
   if (has_field(json, "client")) request.client = text_field(json, "client");
+  request.stamps_reads = flag_field(json, "stamps_reads");
   if (has_field(json, "crew")) {
     for (const Json& speed : array_field(json, "crew", max_split))
       request.crew.push_back(as_number(speed, "crew", 1e-3, 1e10));

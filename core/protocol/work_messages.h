@@ -27,6 +27,8 @@ struct LeaseRequest {
   std::vector<double> crew;
   // The version of the program that asks. It may be empty.
   std::string client;
+  // True if the program can prove who it is when it reads from an invite-only project. Lullwork 0.1.0 cannot.
+  bool stamps_reads = true;
 };
 
 struct Unit {

@@ -55,6 +55,26 @@ void HeldUnit::keep_result(const Result& result) {
   save(std::move(trained));
 }
 
+void HeldUnit::start_over() {
+  const std::string result = entry_.result;
+  if (is_trained()) {
+    HistoryEntry open = entry_;
+    open.result.clear();
+    open.outcome = outcome::training;
+    save(std::move(open));
+  }
+  done_ = 0;
+  delete_files(result);
+}
+
+void HeldUnit::delete_files(const std::string& signed_result) const {
+  std::error_code ignored;
+  std::filesystem::remove_all(checkpoint().parent_path(), ignored);
+  if (signed_result.empty()) return;
+  for (const auto& [name, blob] : open_result(signed_result, project_.key()).message.blobs)
+    project_.cache().results().remove(blob.hash);
+}
+
 void HeldUnit::settle(const SignedReceipt& signed_receipt) {
   const Receipt& receipt = signed_receipt.receipt;
   entry_.receipt = signed_receipt.envelope;
@@ -72,12 +92,7 @@ void HeldUnit::settle(const char* outcome, const std::string& reason) {
   entry_ = std::move(settled);
   workshop_.log(formatted("Unit {}: {}. {}", unit_.id, outcome, reason));
   // Only now, so that a crash cannot leave a result that the history still wants to send without its files.
-  std::error_code ignored;
-  std::filesystem::remove_all(checkpoint().parent_path(), ignored);
-  if (is_trained()) {
-    for (const auto& [name, blob] : open_result(entry_.result, project_.key()).message.blobs)
-      project_.cache().results().remove(blob.hash);
-  }
+  delete_files(entry_.result);
   project_.take_stock();
   workshop_.note_history_changed();
   workshop_.ask_for_news.ring();

@@ -31,12 +31,15 @@ class HeldUnit {
   void note_training(double done, double seconds);
   // From here on it survives a restart, until it is settled.
   void keep_result(const Result& result);
+  // The unit is open again, to be computed from its start.
+  void start_over();
   // Both delete its files.
   void settle(const SignedReceipt& signed_receipt);
   void settle(const char* outcome, const std::string& reason);
 
  private:
   void save(HistoryEntry entry);
+  void delete_files(const std::string& signed_result) const;
 
   Workshop& workshop_;
   Membership& project_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -44,7 +45,9 @@ class KnownProject {
   void note_answer();
   bool is_dormant() const;
 
-  // These two pairs last for this process only.
+  // These three pairs last for this process only.
+  bool asks_who_reads() const { return asks_who_reads_; }
+  void note_asking_who_reads() { asks_who_reads_ = true; }
   std::string ticket() const;
   void note_ticket(const std::string& ticket);
   double seconds_to_wait() const;
@@ -69,6 +72,7 @@ class KnownProject {
   std::mutex saving_;
   mutable std::mutex mutex_;
   Lasting lasting_;
+  std::atomic<bool> asks_who_reads_ = false;
   std::string ticket_;
   Stopwatch waited_;
   double wait_seconds_ = 0;

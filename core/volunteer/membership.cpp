@@ -14,6 +14,39 @@ namespace {
 // Not in the cache, which anybody may empty.
 Path record_of(const std::string& key, const Home& home) { return home.folder() / "projects" / (key + ".json"); }
 
+bool is_readable(const std::function<void()>& read) {
+  try {
+    read();
+    return true;
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// SQLite does not notice a flipped bit inside a text, but the signatures do. A unit whose signed result is damaged
+// is computed again, and one that is damaged itself is given up.
+std::vector<HistoryEntry> sound_units_left(History& history, const std::string& project) {
+  std::vector<HistoryEntry> sound;
+  for (HistoryEntry& entry : history.unsettled(project)) {
+    if (!entry.result.empty() && !is_readable([&] { open_result(entry.result, project); })) {
+      entry.result.clear();
+      entry.outcome = outcome::training;
+      history.update(entry);
+    }
+    if (is_readable([&] { open_unit(entry.signed_unit, signer_of(entry.signed_unit)); })) {
+      sound.push_back(std::move(entry));
+      continue;
+    }
+    entry.outcome = outcome::interrupted;
+    entry.reason = translate("work", "Its record was damaged on this PC's disk.").text();
+    entry.signed_unit.clear();
+    history.update(entry);
+  }
+  return sound;
+}
+
 }  // namespace
 
 Membership::Membership(const JoinedProject& joined, const Home& home, History& history)
@@ -22,7 +55,7 @@ Membership::Membership(const JoinedProject& joined, const Home& home, History& h
       cache_(home.cache_of(key())),
       known_(std::make_shared<KnownProject>(invite_, record_of(key(), home))),
       view_{.joined = joined},
-      left_behind_(history.unsettled(key())) {
+      left_behind_(sound_units_left(history, key())) {
   std::set<int64_t> units;
   std::set<std::string> results;
   for (const HistoryEntry& entry : left_behind_) {

@@ -13,8 +13,10 @@ constexpr double patience_seconds = 15;
 constexpr int64_t least_bytes_per_second = 20'000;
 constexpr double longest_copy_seconds = 600;
 
+enum class Source : uint8_t { mirror, store };
+
 // Returns false if the mirror lacks the blob.
-bool download_from(const std::string& url, const Fence& fence, const BlobRef& blob, const HubAccess& web,
+bool download_from(const std::string& url, Source source, const Fence& fence, const BlobRef& blob, const HubAccess& web,
                    const BlobFolder& folder) {
   const Path partial = partial_of(blob, folder);
   if (make_room_for(blob, folder) < blob.bytes) {
@@ -25,7 +27,8 @@ bool download_from(const std::string& url, const Fence& fence, const BlobRef& bl
                        .on_progress = [&](int64_t done) { web.on_progress(done, blob.bytes); },
                        .least_bytes_per_second = least_bytes_per_second,
                        .fence = fence};
-    const WebAnswer answer = WebClient(web.route).get(call, web.stop);
+    const auto ask = [&] { return WebClient(web.route).get(call, web.stop); };
+    const WebAnswer answer = source == Source::store ? ask_store_patiently(ask, web.stop) : ask();
     if (answer.status == 404) return false;
     if (!answer.succeeded()) fail("It answered with HTTP status {}.", answer.status);
   }
@@ -62,7 +65,8 @@ bool send_to_store(const Piece& piece, const Path& file, const Manifest& manifes
                        .on_progress = [&](int64_t done) { access.web.on_progress(done, whole); },
                        .fence = around_store(manifest, access),
                        .upload = FilePart{file, piece.offset, piece.bytes}};
-    const WebAnswer answer = WebClient(access.web.route).send("PUT", call, access.web.stop);
+    const WebAnswer answer = ask_store_patiently(
+        [&] { return WebClient(access.web.route).send("PUT", call, access.web.stop); }, access.web.stop);
     if (answer.status / 100 != 2) fail("It answered with HTTP status {}.", answer.status);
     return true;
   } catch (const Error& error) {
@@ -90,12 +94,16 @@ bool MirrorSupply::fetch(const BlobRef& blob, const Manifest& manifest, const Mi
   Fence fence{access.project};
   for (const std::string& prefix : manifest.mirrors) fence.origins.push_back(origin_of(prefix));
   for (const std::string& prefix : manifest.mirrors) {
-    const auto download = [&] { return download_from(prefix + "/" + blob.hash, fence, blob, access.web, folder); };
+    const auto download = [&] {
+      return download_from(prefix + "/" + blob.hash, Source::mirror, fence, blob, access.web, folder);
+    };
     if (try_source(prefix, download, access.web.log)) return true;
   }
   if (manifest.store.empty() || since_failure_.contains(manifest.store)) return false;
   const std::string url = address_in_store(blob, access);
-  const auto download = [&] { return download_from(url, around_store(manifest, access), blob, access.web, folder); };
+  const auto download = [&] {
+    return download_from(url, Source::store, around_store(manifest, access), blob, access.web, folder);
+  };
   return !url.empty() && try_source(manifest.store, download, access.web.log);
 }
 

@@ -70,12 +70,13 @@ void News::ask(Source& source, Membership& project, const std::stop_token& stop)
   try {
     if (!source.client) source.client = std::make_unique<ProjectClient>(project.client(workshop_.transports));
     source.client->set_stop(either.token());
+    const bool known = before.earned_tokens > 0 || before.pending_units > 0;
+    if (known || workshop_.is_wanted(project)) source.client->read_as(workshop_.identity);
     project.note_status(source.client->status());
     catch_up_on_verdicts(workshop_, project, *source.client);
     // Somebody who only watches stays unknown to the project. An invite could expire before the PC is next idle.
     if (workshop_.is_wanted(project) && project.why_turned_away().empty())
       project.redeem_invite(*source.client, workshop_.identity);
-    const bool known = before.earned_tokens > 0 || before.pending_units > 0;
     if (const Profile profile = workshop_.settings.current().profile; known && profile != source.introduced) {
       source.client->introduce(workshop_.identity, profile);
       source.introduced = profile;

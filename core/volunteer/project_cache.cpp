@@ -7,6 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/mapped_file.h"
 #include "core/base/translation.h"
+#include "core/crypto/sha256.h"
 #include "core/tensors/shard.h"
 #include "core/tensors/update_chain.h"
 #include "core/volunteer/project_client.h"
@@ -16,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t recent_shard_bytes = 2 * max_shard_bytes;
+// A disk that keeps damaging files must not cause downloads without end. The check after the unit catches the rest.
+constexpr int most_passes = 4;
 
 void carry_on(const Fetching& fetching) {
   if (fetching.stop.stop_requested()) throw Stopped();
@@ -52,6 +55,14 @@ std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest
   return {};
 }
 
+bool UnitInputs::are_still_sound() const {
+  const auto is_sound = [&](const auto& entry) {
+    const auto& [hash, file] = entry;
+    return in_memory.contains(hash) || (fs::exists(file) && sha256_of_file(file) == hash);
+  };
+  return std::ranges::all_of(files, is_sound) && !lost_a_file;
+}
+
 ProjectCache::ProjectCache(Path folder)
     : folder_(std::move(folder)), inputs_(folder_ / "inputs"), results_(folder_ / "results") {
   make_folder(checkpoint_of(0).parent_path());
@@ -63,11 +74,25 @@ std::shared_ptr<const UnitInputs> ProjectCache::gather(const std::vector<BlobRef
   while (!lock.try_lock_for(std::chrono::milliseconds(50))) carry_on(fetching);
   bases_ = bases_of(fetching.manifest);
   const auto inputs = std::make_shared<UnitInputs>();
-  for (const BlobRef& blob : blobs) {
-    carry_on(fetching);
-    gather_one(blob, fetching, *inputs);
-    if (!inputs->in_memory.contains(blob.hash)) note_if_shard(blob);
+  const int64_t damaged_before = damaged_files_;
+  // A download takes long, so what was checked before it is checked again. The blobs at hand come last for that reason.
+  std::vector<BlobRef> unchecked = blobs;
+  std::ranges::stable_partition(unchecked, [&](const BlobRef& blob) { return !inputs_.has(blob.hash); });
+  std::vector<BlobRef> checked;
+  for (int pass = 0; pass < most_passes && !unchecked.empty(); ++pass) {
+    for (const BlobRef& blob : std::exchange(unchecked, {})) {
+      carry_on(fetching);
+      const bool was_at_hand = inputs_.has(blob.hash);
+      const int64_t damaged_so_far = damaged_files_;
+      gather_one(blob, fetching, *inputs);
+      if (!was_at_hand || damaged_files_ > damaged_so_far)
+        std::ranges::copy(std::exchange(checked, {}), std::back_inserter(unchecked));
+      if (inputs->in_memory.contains(blob.hash)) continue;
+      note_if_shard(blob);
+      checked.push_back(blob);
+    }
   }
+  inputs->met_damage = damaged_files_ > damaged_before;
   held_.emplace_back(inputs);
   collect();
   return inputs;
@@ -82,7 +107,8 @@ void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, Uni
   if (bases_.contains(blob.hash)) {
     gather_base(blob, fetching);
     inputs.on_disk.insert(blob.hash);
-  } else if (const std::shared_ptr<const MemoryFile> file = in_memory(blob.hash)) {
+  } else if (const std::shared_ptr<const MemoryFile> file = in_memory(blob.hash);
+             file && describe_file(file->path()) == blob) {
     inputs.in_memory[blob.hash] = file;
     if (!keep_way_to(blob, fetching.manifest, inputs)) inputs.on_disk.insert(blob.hash);
   } else if (is_sound(blob.hash)) {
@@ -95,16 +121,9 @@ void ProjectCache::gather_one(const BlobRef& blob, const Fetching& fetching, Uni
   inputs.files[blob.hash] = kept == inputs.in_memory.end() ? inputs_.path_of(blob.hash) : kept->second->path();
 }
 
-// A base takes gigabytes, so it is hashed once in a process, and again only if its file has been written to.
 void ProjectCache::gather_base(const BlobRef& blob, const Fetching& fetching) {
-  const Path path = inputs_.path_of(blob.hash);
-  const auto checked = checked_bases_.find(blob.hash);
-  if (checked != checked_bases_.end() && size_or_zero(path) == blob.bytes &&
-      checked->second == fs::last_write_time(path))
-    return;
   if (!is_sound(blob.hash) && !(fetching.hub && hub_.fetch_file(blob, fetching.manifest, *fetching.hub, inputs_)))
     download(blob, fetching);
-  checked_bases_[blob.hash] = fs::last_write_time(path);
 }
 
 // Puts the hub's snapshot on disk, if it is the blob or leads to it. Returns the updates from there.
@@ -126,28 +145,46 @@ bool ProjectCache::follow_updates(const BlobRef& blob, const Fetching& fetching,
     inputs.on_disk.insert(blob.hash);
     return true;
   }
-  const std::shared_ptr<const MemoryFile> snapshot = updates.empty() ? nullptr : apply(updates, fetching);
+  const std::shared_ptr<const MemoryFile> snapshot = updates.empty() ? nullptr : rebuild(blob, updates, fetching);
   if (!snapshot) return false;
-  // The bounds on a unit go by the sizes that it states.
-  if (describe_file(snapshot->path()) != blob) {
-    // Otherwise every round would cost a whole snapshot.
-    missed_a_hash_ = !missed_a_hash_;
-    if (!missed_a_hash_) {
-      throw Hopeless(translate("work",
-                               "Twice in a row, the project's updates did not lead to the weights that it published. "
-                               "Either this PC's memory is faulty or the project is: tell its owner.")
-                         .text());
-    }
-    fetching.log("The updates did not lead to the published weights, so the weights are being fetched whole.");
-    return false;
-  }
-  missed_a_hash_ = false;
   if (keep_way_to(blob, fetching.manifest, inputs)) {
     inputs.in_memory[blob.hash] = snapshot;
   } else {
     inputs.on_disk.insert(inputs_.add(MappedFile(snapshot->path()).bytes()).hash);
   }
   return true;
+}
+
+// Null if the weights must be fetched whole.
+std::shared_ptr<const MemoryFile> ProjectCache::rebuild(const BlobRef& blob, const std::vector<ChainLink>& updates,
+                                                        const Fetching& fetching) {
+  for (const ChainLink& link : updates) {
+    if (!is_sound(link.update.hash)) download(link.update, fetching);
+  }
+  std::shared_ptr<const MemoryFile> snapshot;
+  try {
+    snapshot = apply(updates, fetching);
+  } catch (const Error&) {
+    if (are_sound(updates)) throw;
+  }
+  if (!snapshot) return nullptr;
+  // The bounds on a unit go by the sizes that it states.
+  if (describe_file(snapshot->path()) == blob) {
+    missed_a_hash_ = false;
+    return snapshot;
+  }
+  // A file that was damaged after its check says nothing against the project.
+  if (!are_sound(updates)) return nullptr;
+  // Otherwise every round would cost a whole snapshot.
+  missed_a_hash_ = !missed_a_hash_;
+  if (!missed_a_hash_) {
+    throw Hopeless(translate("work",
+                             "Twice in a row, the project's updates did not lead to the weights that it published. "
+                             "Either this PC's memory is faulty or the project is: tell its owner.")
+                       .text());
+  }
+  fetching.log("The updates did not lead to the published weights, so the weights are being fetched whole.");
+  return nullptr;
 }
 
 // Null if the first snapshot has left memory meanwhile, and is not on disk.
@@ -157,10 +194,8 @@ std::shared_ptr<const MemoryFile> ProjectCache::apply(const std::vector<ChainLin
   if (!file && !inputs_.has(first)) return nullptr;
   std::list<MappedFile> mapped;
   std::vector<std::string_view> coded;
-  for (const ChainLink& link : updates) {
-    if (!is_sound(link.update.hash)) download(link.update, fetching);
-    coded.push_back(mapped.emplace_back(inputs_.path_of(link.update.hash)).bytes());
-  }
+  coded.reserve(updates.size());
+  for (const ChainLink& link : updates) coded.push_back(mapped.emplace_back(inputs_.path_of(link.update.hash)).bytes());
   const MappedFile before(file ? file->path() : inputs_.path_of(first));
   std::shared_ptr<const MemoryFile> after = std::exchange(spare_room_, {}).lock();
   if (!after || size_or_zero(after->path()) != std::ssize(before.bytes())) after = std::make_shared<MemoryFile>("");
@@ -207,10 +242,24 @@ std::shared_ptr<const MemoryFile> ProjectCache::in_memory(const std::string& has
   return nullptr;
 }
 
-bool ProjectCache::is_sound(const std::string& hash) const {
+bool ProjectCache::is_sound(const std::string& hash) {
   if (inputs_.is_sound(hash)) return true;
-  if (inputs_.has(hash)) inputs_.remove(hash);
+  if (!inputs_.has(hash)) return false;
+  ++damaged_files_;
+  for (const std::weak_ptr<const UnitInputs>& holder : held_) {
+    const std::shared_ptr<const UnitInputs> inputs = holder.lock();
+    if (inputs && inputs->files.contains(hash)) inputs->lost_a_file = true;
+  }
+  inputs_.remove(hash);
   return false;
+}
+
+// The updates, and the snapshot that they start from.
+bool ProjectCache::are_sound(const std::vector<ChainLink>& updates) {
+  const std::string& first = updates.front().from;
+  const std::shared_ptr<const MemoryFile> file = in_memory(first);
+  return (file ? sha256_of_file(file->path()) == first : is_sound(first)) &&
+         std::ranges::all_of(updates, [&](const ChainLink& link) { return is_sound(link.update.hash); });
 }
 
 void ProjectCache::note_if_shard(const BlobRef& blob) {

@@ -5,6 +5,7 @@
 // and so do the latest few shards, since a small corpus is read more than once.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -26,6 +27,13 @@ struct UnitInputs {
   BlobFiles files;
   std::map<std::string, std::shared_ptr<const MemoryFile>> in_memory;
   std::set<std::string> on_disk;
+  // True if gathering them met a damaged file, which an earlier sitting of the unit may have read.
+  bool met_damage = false;
+  // Set when one of the files is later found damaged, and is replaced.
+  mutable std::atomic<bool> lost_a_file = false;
+
+  // Hashes the files on disk again. A job may be trusted only if this holds after it has read them.
+  bool are_still_sound() const;
 };
 
 struct Fetching {
@@ -47,7 +55,8 @@ class ProjectCache {
  public:
   explicit ProjectCache(Path folder);
 
-  // Deletes the inputs that nobody holds any more.
+  // Checks the hash of each blob every time, and fetches a damaged one again. It deletes the inputs that nobody holds
+  // any more.
   std::shared_ptr<const UnitInputs> gather(const std::vector<BlobRef>& blobs, const Fetching& fetching);
   // Fresh memory takes longer to get than an update takes to apply. While this is held, the next weights go into it.
   std::shared_ptr<const MemoryFile> make_room(int64_t bytes, const std::stop_token& stop);
@@ -68,11 +77,14 @@ class ProjectCache {
   void gather_base(const BlobRef& blob, const Fetching& fetching);
   std::vector<ChainLink> start_from_hub(const BlobRef& blob, const Fetching& fetching);
   bool follow_updates(const BlobRef& blob, const Fetching& fetching, UnitInputs& inputs);
+  std::shared_ptr<const MemoryFile> rebuild(const BlobRef& blob, const std::vector<ChainLink>& updates,
+                                            const Fetching& fetching);
   std::shared_ptr<const MemoryFile> apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
   bool keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const;
   std::shared_ptr<const MemoryFile> in_memory(const std::string& hash) const;
-  // A damaged file counts as absent.
-  bool is_sound(const std::string& hash) const;
+  // A damaged file is deleted, and counts as absent.
+  bool is_sound(const std::string& hash);
+  bool are_sound(const std::vector<ChainLink>& updates);
   void note_if_shard(const BlobRef& blob);
   void collect();
 
@@ -83,14 +95,13 @@ class ProjectCache {
   std::vector<std::weak_ptr<const UnitInputs>> held_;
   std::weak_ptr<const MemoryFile> spare_room_;
   bool missed_a_hash_ = false;
+  int64_t damaged_files_ = 0;
   HubSupply hub_;
   MirrorSupply mirrors_;
   // Those of the latest manifest.
   std::set<std::string> bases_;
   // The latest first.
   std::vector<BlobRef> recent_shards_;
-  // When each base was last written, as of the time that its hash was checked.
-  std::map<std::string, std::filesystem::file_time_type> checked_bases_;
 };
 
 }  // namespace lullwork

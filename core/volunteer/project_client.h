@@ -8,10 +8,11 @@
 #include "core/protocol/verdict_messages.h"
 #include "core/protocol/work_messages.h"
 #include "core/volunteer/known_project.h"
+#include "core/volunteer/upload_ranges.h"
 
 namespace lullwork {
 
-// Trying again would be useless or unsafe, as when the server sends what the project did not sign.
+// Trying again would be useless or unsafe, as when the project signs a unit that passes the bounds.
 class Hopeless : public Error {
  public:
   using Error::Error;
@@ -26,6 +27,18 @@ class NotAdmitted : public Hopeless {
 
  private:
   bool invite_would_help_;
+};
+
+// A download had the wrong hash. Trying again may help, but costs the whole download again.
+class DamagedDownload : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
+
+// The file of a finished result is missing or has lost its hash on this PC's disk.
+class DamagedResult : public Error {
+ public:
+  using Error::Error;
 };
 
 struct Assignment {
@@ -58,11 +71,16 @@ class ProjectClient {
 
   // For the calls that follow.
   void set_stop(std::stop_token stop) { stop_ = std::move(stop); }
+  // An invite-only project shows most things only to its members and its owner. The key is named only to a project
+  // that asks for it.
+  void read_as(const SigningKey& reader) { reader_ = reader; }
 
   // The more public of the link's host and the address that answered last.
   std::string address() const;
 
+  // Like all that reads from an invite-only project, it may throw NotAdmitted.
   Manifest manifest();
+  // An invite-only project gives a stranger only the public part.
   ProjectStatus status();
   // With an empty key, it has nobody's own place.
   Leaderboard leaderboard(const std::string& volunteer_key);
@@ -82,14 +100,15 @@ class ProjectClient {
   bool report(const SigningKey& identity, const ProgressReport& report);
   // Works after a stop too, and gives up quickly: the lease would run out by itself.
   void release(const SigningKey& identity, const Release& release);
-  // Uploads from the cache whatever the server still lacks, by way of its store where that works.
+  // Uploads from the cache whatever the server still lacks, by way of its store where that works. It throws a Refusal
+  // only if the project itself has rejected this result for good, and DamagedResult if the cache's copy is unusable.
   SignedReceipt deliver(const SigningKey& identity, const std::string& signed_result, const BlobFolder& cache,
                         const BytesCallback& progress, const PieceSender& to_store = {});
 
  private:
-  // These are in project_connection.cpp. The first four return the body of a successful answer, and anything else is
-  // a Refusal or a NetworkError.
-  std::string send(const HttpCall& call);
+  // These are in project_connection.cpp. The first four return the body of a successful answer. What a Lullwork server
+  // refuses is a Refusal, and any other answer is a NetworkError.
+  std::string get(std::string_view path, HttpCall call = {});
   std::string post(std::string_view path, const SigningKey& identity, const std::string& envelope);
   std::string send_stamped(HttpCall call, const SigningKey& identity, const std::stop_token& stop);
   std::string exchange(const HttpCall& call, const std::stop_token& stop);
@@ -101,8 +120,12 @@ class ProjectClient {
   std::string key_for(const std::string& envelope);
 
   Manifest checked_manifest(const std::string& envelope, const KnownProject::Place& before);
+  ProjectStatus status_at(std::string_view route);
   void download_rest(const BlobRef& blob, const Path& partial, int64_t offset, const BytesCallback& progress);
   void repeat_profile(const SigningKey& identity);
+  void require_project_in_reach();
+  ResultAnswer announce(const SigningKey& identity, const std::string& signed_result);
+  void upload(const Path& file, const std::string& path, int64_t offset, const BytesCallback& progress);
   ResultAnswer upload_and_announce(const SigningKey& identity, const std::string& signed_result, const Result& result,
                                    const BlobFolder& cache, const BytesCallback& progress, const PieceSender& to_store);
 
@@ -117,6 +140,8 @@ class ProjectClient {
   bool reached_once_ = false;
   std::optional<FromVolunteer<Profile>> profile_;
   std::string pause_reason_;
+  std::optional<SigningKey> reader_;
+  UploadRanges ranges_;
 };
 
 }  // namespace lullwork

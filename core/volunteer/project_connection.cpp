@@ -16,6 +16,16 @@ HttpCall asking_for_keys(const Invite& invite) {
   return {.url = invite.origin + keys_route, .max_answer_bytes = max_succession_bytes};
 }
 
+[[noreturn]] void fail_for_foreign_answer(const Invite& invite) {
+  fail<NetworkError>("Something else answers at {} now, such as a network's login page.", invite.origin);
+}
+
+// A sound request gets these only if it was altered on its way, or was led to another project's server.
+bool is_fault_of_the_way(const Refusal& refusal) {
+  return refusal.is(refused::malformed) || refusal.is(refused::unsigned_message) ||
+         refusal.is(refused::bad_signature) || refusal.is(refused::wrong_project);
+}
+
 }  // namespace
 
 std::string ProjectClient::address() const {
@@ -57,24 +67,52 @@ std::string ProjectClient::exchange(const HttpCall& call, const std::stop_token&
     answer = reach_server(call, stop);
   } catch (const WrongServer&) {
     if (!reached_once_) throw;
-    fail<NetworkError>("Something else answers at {} now, such as a network's login page.", invite_.origin);
+    fail_for_foreign_answer(invite_);
   }
   reached_once_ = true;
   peer_ = answer.peer;
   if (answer.status == 200 || answer.status == 206) {
-    known_->note_answer();
+    // A page in the project's place must not keep a project that is gone from going dormant.
+    if (call.download_to || answer.body.starts_with('{')) known_->note_answer();
     return std::move(answer.body);
   }
+  const Refusal refusal = decode_refusal(answer.status, answer.body);
   if (answer.status == 429 || answer.status >= 500) {
     if (answer.retry_after_seconds > 0) known_->wait_for(static_cast<double>(answer.retry_after_seconds));
-    fail<NetworkError>("{} is not available. {}", invite_.origin, decode_refusal(answer.status, answer.body).what());
+    fail<NetworkError>("{} is not available. {}", invite_.origin, refusal.what());
   }
-  throw decode_refusal(answer.status, answer.body);
+  if (call.upload_from && answer.status == refused::oversized.http_status)
+    throw Refusal(refused::oversized, refusal.what());
+  if (refusal.is_foreign()) {
+    fail<NetworkError>("A proxy or a firewall answered in place of {}, with HTTP status {}.", invite_.origin,
+                       answer.status);
+  }
+  if (is_fault_of_the_way(refusal))
+    fail<NetworkError>("A request did not reach the project at {} as it was sent. {}", invite_.origin, refusal.what());
+  throw Refusal(refusal);
 }
 
-std::string ProjectClient::send(const HttpCall& call) {
+std::string ProjectClient::get(std::string_view path, HttpCall call) {
   get_ready();
-  return exchange(call, stop_);
+  call.url = invite_.origin + std::string(path);
+  for (int tries = 0; tries < stamp_tries; ++tries) {
+    if (reader_ && known_->asks_who_reads())
+      call.authorization = read_stamp(*reader_, invite_.project_key, path, known_->ticket());
+    try {
+      return exchange(call, stop_);
+    } catch (const Refusal& refusal) {
+      const bool wants_stamp = refusal.is(refused::members_only) || refusal.is(refused::stale_stamp);
+      if (refusal.is(refused::banned) || refusal.is(refused::invite_needed) || (wants_stamp && !reader_))
+        throw NotAdmitted(refusal.what(), refusal.is(refused::invite_needed));
+      if (!wants_stamp) throw;
+      known_->note_ticket(refusal.ticket);
+      known_->note_asking_who_reads();
+    }
+  }
+  fail<NetworkError>(
+      "{} did not take this PC's proof of membership. It is too busy, or a proxy drops the "
+      "Authorization header.",
+      invite_.origin);
 }
 
 std::string ProjectClient::post(std::string_view path, const SigningKey& identity, const std::string& envelope) {
@@ -104,17 +142,24 @@ std::string ProjectClient::send_stamped(HttpCall call, const SigningKey& identit
 }
 
 void ProjectClient::learn_keys() {
-  const std::string body = exchange(asking_for_keys(invite_), stop_);
   try {
+    const std::string body = exchange(asking_for_keys(invite_), stop_);
+    if (!body.starts_with('{')) fail_for_foreign_answer(invite_);
     known_->follow(decode_succession(body, invite_.project_key));
+  } catch (const NetworkError&) {
+    throw;
+  } catch (const WrongServer&) {
+    throw;
   } catch (const Error& error) {
-    fail<Hopeless>("Refused what {} sent. {}", invite_.origin, error.what());
+    fail<WrongServer>("Refused what {} sent. {}", invite_.origin, error.what());
   }
 }
 
 // Behind a proxy that ends TLS, a signature is the first sign of a new key.
 std::string ProjectClient::key_for(const std::string& envelope) {
-  if (signer_of(envelope) != known_->key()) learn_keys();
+  const std::string signer = signer_of(envelope);
+  if (signer.empty()) fail_for_foreign_answer(invite_);
+  if (signer != known_->key()) learn_keys();
   return known_->key();
 }
 

@@ -10,6 +10,8 @@
 #include "core/crypto/sha256.h"
 #include "core/net/retry.h"
 #include "core/platform/pc_memory.h"
+#include "core/protocol/refusal.h"
+#include "core/tensors/delta_codec.h"
 
 namespace lullwork {
 namespace {
@@ -24,6 +26,18 @@ std::string name_for_servers(const Workshop& workshop, const DeviceInfo& device)
   return device.id + "@" + sha256(workshop.identity.seed() + place).substr(0, 8);
 }
 
+// An error may name a file, and the paths of these two folders often hold the user's name.
+std::string without_own_paths(std::string text, const Home& home) {
+  for (const auto& [path, name] :
+       {std::pair(home.folder(), "HOME"), {sibling_program("lullwork").parent_path(), "PROGRAMS"}}) {
+    const std::string folder = std::filesystem::absolute(path).string();
+    if (!path.has_relative_path()) continue;
+    for (size_t at = text.find(folder); at != std::string::npos; at = text.find(folder, at))
+      text.replace(at, folder.size(), name);
+  }
+  return text;
+}
+
 }  // namespace
 
 Seat::Seat(Bench& bench, SharedMembership project)
@@ -32,6 +46,7 @@ Seat::Seat(Bench& bench, SharedMembership project)
       project_(std::move(project)),
       device_name_(name_for_servers(workshop_, bench.device)),
       client_(project_->client(workshop_.transports)) {
+  client_.read_as(workshop_.identity);
   for (HistoryEntry& entry : project_->adopt_units(bench_.device.key()))
     units_.emplace(entry.result.empty() ? units_.end() : units_.begin(), workshop_, *project_, std::move(entry));
 }
@@ -137,6 +152,10 @@ void Seat::attempt(const Permit& permit, const std::stop_token& permission, cons
   } catch (const Stopped&) {
     bench_.trainer.end();
     if (asking_) release();
+  } catch (const DamagedDownload& error) {
+    note_interruption(error.what());
+  } catch (const DamagedInput& error) {
+    note_interruption(error.what());
   } catch (const NetworkError& error) {
     asking_ = false;
     wait_for_network(error.what());
@@ -154,10 +173,14 @@ void Seat::attempt(const Permit& permit, const std::stop_token& permission, cons
     note_interruption(error.what());
   } catch (const TrainerKilled& error) {
     note_interruption(error.what());
+  } catch (const NotFinite& error) {
+    note_divergence(error.what());
+  } catch (const Refusal& refusal) {
+    // Without a unit, no work of this device's has been refused.
+    asking_ = false;
+    has_open_unit() ? note_error(refusal.what()) : wait_for_network(refusal.what());
   } catch (const std::exception& error) {
-    bench_.trainer.end();
-    if (has_open_unit()) hand_back(outcome::failed, error.what());
-    note_failure(error.what());
+    note_error(error.what());
   }
   project_->crew().leave(device_name_);
   if (!units_.empty()) units_.front().set_aside();
@@ -178,6 +201,22 @@ void Seat::wait_for_network(const std::string& cause) {
   free_memory();
   project_->cache().drop_inputs();
   project_->take_stock();
+}
+
+void Seat::note_error(const std::string& cause) {
+  bench_.trainer.end();
+  if (has_open_unit()) hand_back_failed(outcome::failed, cause);
+  note_failure(cause);
+}
+
+// A run that has diverged gives every device numbers that are not finite. Its server pauses and its owner rolls it
+// back, so this is no reason to stop. A faulty card can give such numbers too, and the self-test tells which it is.
+void Seat::note_divergence(const std::string& cause) {
+  constexpr int divergences_between_tests = 3;
+  bench_.trainer.end();
+  if (has_open_unit()) hand_back_failed(outcome::failed, cause, /*not_finite=*/true);
+  if (++divergences_ % divergences_between_tests == 0) bench_.trainer.doubt_device();
+  note_interruption(cause);
 }
 
 // A PC that can never finish a unit must not download for ever.
@@ -206,7 +245,7 @@ void Seat::note_shortage(const Permit& permit, const std::string& cause) {
   bench_.trainer.end();
   const int64_t spare = spare_gpu_memory(bench_.device, permit.verdict.memory_budget);
   const double waits = shortage_.note(spare, has_open_unit(), age_.seconds());
-  if (has_open_unit()) hand_back(outcome::returned, cause);
+  if (has_open_unit()) hand_back_failed(outcome::returned, cause);
   // Measuring the speed again shows whether the model fits, before another unit is leased.
   speed_ = 0;
   pause_for(waits * workshop_.options.memory_wait_seconds, Activity::held,
@@ -216,6 +255,7 @@ void Seat::note_shortage(const Permit& permit, const std::string& cause) {
 void Seat::note_finished_work() {
   failures_ = 0;
   interruptions_ = 0;
+  divergences_ = 0;
   shortage_ = {};
   bench_.trainer.note_finished_work();
 }
@@ -223,7 +263,7 @@ void Seat::note_finished_work() {
 void Seat::give_up(const std::string& problem) {
   bench_.trainer.end();
   failures_ = 0;
-  if (has_open_unit()) hand_back(outcome::failed, problem);
+  if (has_open_unit()) hand_back_failed(outcome::failed, problem);
   if (asking_) release();
   workshop_.log(problem);
   project_->set_problem(bench_.device.key(), problem);
@@ -292,10 +332,16 @@ void Seat::hand_back(const char* outcome, const std::string& reason) {
   units_.pop_back();
 }
 
-void Seat::release() {
+void Seat::hand_back_failed(const char* outcome, const std::string& reason, bool not_finite) {
+  release(without_own_paths(reason, workshop_.home), not_finite);
+  units_.back().settle(outcome, reason);
+  units_.pop_back();
+}
+
+void Seat::release(const std::string& failure, bool not_finite) {
   asking_ = false;
   try {
-    client_.release(workshop_.identity, {device_name_});
+    client_.release(workshop_.identity, {device_name_, failure, not_finite});
   } catch (const Error& error) {
     workshop_.log(formatted("Could not tell the project that this device is leaving. {}", error.what()));
   }

@@ -30,6 +30,12 @@ struct Bench {
   std::function<void(const WorkStatus&)> show;
 };
 
+// An input of a unit lost its hash while the unit was computed.
+class DamagedInput : public Error {
+ public:
+  using Error::Error;
+};
+
 // For the device's own thread. Failures never leave it: it waits and tries again, or gives the project a problem.
 class Seat {
  public:
@@ -65,6 +71,8 @@ class Seat {
   double seconds_of_pause_left() const;
   void note_failure(const std::string& cause);
   void note_interruption(const std::string& cause);
+  void note_divergence(const std::string& cause);
+  void note_error(const std::string& cause);
   void note_shortage(const Permit& permit, const std::string& cause);
   void note_finished_work();
   void give_up(const std::string& problem);
@@ -90,9 +98,13 @@ class Seat {
   // The thread must end before the seat does anything but train.
   std::jthread fetch_ahead(const Unit& unit, const Permit& permit);
   void train(HeldUnit& held, const Permit& permit);
+  StoredOutput compute(HeldUnit& held, const Permit& permit, Heartbeat& heartbeat);
   void send(HeldUnit& held);
+  void compute_again(const std::string& cause);
   void hand_back(const char* outcome, const std::string& reason);
-  void release();
+  // The same, and the project's owner is told the reason.
+  void hand_back_failed(const char* outcome, const std::string& reason, bool not_finite = false);
+  void release(const std::string& failure = "", bool not_finite = false);
 
   // In seat_crew.cpp.
   bool must_follow(const Permit& permit, bool has_rivals);
@@ -128,9 +140,10 @@ class Seat {
   double pause_seconds_ = 0;
   bool paused_as_dormant_ = false;
   WorkStatus paused_status_;
-  // These three count from the last work that was finished.
+  // These four count from the last work that was finished.
   int failures_ = 0;
   int interruptions_ = 0;
+  int divergences_ = 0;
   MemoryShortage shortage_;
   Stopwatch age_;
   int network_failures_ = 0;

@@ -7,6 +7,7 @@
 #include "core/net/retry.h"
 #include "core/protocol/refusal.h"
 #include "core/storage/stored_job.h"
+#include "core/tensors/delta_codec.h"
 #include "core/volunteer/seat.h"
 
 namespace lullwork {
@@ -44,14 +45,27 @@ class Pacer {
   double full_pace_seconds_ = 0;
 };
 
+// The server would reject it. A trainer leaves out a score that is not finite, and codes a delta of any size.
+void require_acceptable(const Job& job, const StoredOutput& stored, const BlobFolder& results) {
+  JobOutput output{.scores = stored.scores};
+  for (const auto& [name, blob] : stored.blobs) output.blobs[name] = read_file(results.path_of(blob.hash));
+  try {
+    check_output(job, output);
+  } catch (const Error& error) {
+    fail<NotFinite>("Training has diverged. {}", error.what());
+  }
+}
+
 }  // namespace
 
 void Seat::connect() {
   show(Activity::connecting, translate("work", "Connecting to {}.").with(name()));
-  const Manifest manifest = client_.manifest();
+  // The signed status comes first, so that the invite's secret goes only to the project.
   const ProjectStatus status = client_.status();
-  note_manifest(manifest);
-  project_->note_status(status);
+  // An invite-only project shows its manifest only to members.
+  if (status.invite_only && !project_->redeem_invite(client_, workshop_.identity)) return;
+  note_manifest(client_.manifest());
+  project_->note_status(status.withheld ? client_.status() : status);
   workshop_.log(formatted("Joined \"{}\" with {}.", manifest_.name, bench_.device.name));
 }
 
@@ -185,6 +199,7 @@ std::jthread Seat::fetch_ahead(const Unit& unit, const Permit& permit) {
   return std::jthread([this, shards, weight_bytes](const std::stop_token& stop) {
     try {
       ProjectClient client = project_->client(workshop_.transports, stop);
+      client.read_as(workshop_.identity);
       const Fetching fetching = fetching_with(client, stop, [](int64_t, int64_t) {});
       // One at a time, so that another device of this PC waits for one shard at most.
       for (const BlobRef& shard : shards) fetched_ahead_.push_back(project_->cache().gather({shard}, fetching));
@@ -199,8 +214,32 @@ std::jthread Seat::fetch_ahead(const Unit& unit, const Permit& permit) {
 void Seat::train(HeldUnit& held, const Permit& permit) {
   const Unit& unit = held.unit();
   Heartbeat heartbeat(*project_, workshop_.transports, workshop_.identity, unit, held.first_progress_count());
-  const bool from_the_start = !std::filesystem::exists(held.checkpoint());
   fetch_inputs(unit, heartbeat);
+  // Its checkpoint may have been computed from the damaged file.
+  if (inputs_->met_damage) held.start_over();
+  const BlobFolder& results = project_->cache().results();
+  // The trainer reads the files some time after their check, and a wrong result would be held against this volunteer.
+  const auto require_sound_inputs = [&] {
+    if (inputs_->are_still_sound()) return;
+    held.start_over();
+    throw DamagedInput(translate("work", "A downloaded file was damaged on this PC's disk.").text());
+  };
+  StoredOutput output;
+  try {
+    output = compute(held, permit, heartbeat);
+    require_acceptable(unit.job, output, results);
+    require_sound_inputs();
+  } catch (const Error&) {
+    for (const auto& [name, blob] : output.blobs) results.remove(blob.hash);
+    require_sound_inputs();
+    throw;
+  }
+  held.keep_result({unit.id, std::move(output.blobs), std::move(output.scores)});
+}
+
+StoredOutput Seat::compute(HeldUnit& held, const Permit& permit, Heartbeat& heartbeat) {
+  const Unit& unit = held.unit();
+  const bool from_the_start = !std::filesystem::exists(held.checkpoint());
   Trainer* trainer = &bench_.trainer.get(bench_.current_pace(), permit.verdict.memory_budget, permit.training);
   if (unit.other_precision) trainer = &bench_.trainer.restart_in_other_precision();
   workshop_.log(formatted("Training unit {} of round {}: {} tokens.", unit.id, unit.round, with_commas(unit.tokens)));
@@ -238,7 +277,20 @@ void Seat::train(HeldUnit& held, const Permit& permit) {
   bench_.trainer.mark_used();
   if (from_the_start && !shared && !unit.other_precision && speed_ > 0)
     speed_ = (speed_ + (tokens / pacer.full_pace_seconds())) / 2;
-  held.keep_result({unit.id, std::move(output.blobs), std::move(output.scores)});
+  return output;
+}
+
+// For the first unit, whose result is unusable.
+void Seat::compute_again(const std::string& cause) {
+  // Only one unit can be open.
+  if (has_open_unit()) {
+    units_.front().settle(outcome::failed, cause);
+    return units_.pop_front();
+  }
+  units_.front().start_over();
+  units_.splice(units_.end(), units_, units_.begin());
+  // The waits grow, so that a failing disk does not keep the device at one unit without pause.
+  note_interruption(cause);
 }
 
 void Seat::send(HeldUnit& held) {
@@ -246,10 +298,6 @@ void Seat::send(HeldUnit& held) {
     held.settle(outcome, error.what());
     units_.pop_front();
   };
-  for (const auto& [name, blob] : open_result(held.signed_result(), project_->key()).message.blobs) {
-    if (!project_->cache().results().has(blob.hash))
-      return drop(outcome::failed, Error(translate("work", "Its file was deleted before it could be sent.").text()));
-  }
   if (held.unit().volunteer != workshop_.identity.public_key())
     return drop(outcome::failed, Error(translate("work", "It belongs to an identity that was replaced.").text()));
   if (held.seconds_aside()) held.begin_sitting();
@@ -260,7 +308,11 @@ void Seat::send(HeldUnit& held) {
   };
   const auto to_store = [&](const Piece& piece, const Path& file) {
     // A result may go out before this process has asked for any work.
-    if (manifest_.store.empty()) manifest_.store = client_.manifest().store;
+    try {
+      if (manifest_.store.empty()) manifest_.store = client_.manifest().store;
+    } catch (const Refusal&) {
+      return false;
+    }
     const HubAccess web{workshop_.web_route(), [&](int64_t sent, int64_t) { on_progress(sent); },
                         [&](const std::string& line) { workshop_.log(line); }, stop_};
     return send_to_store(piece, file, manifest_, {web, client_.address()});
@@ -269,9 +321,11 @@ void Seat::send(HeldUnit& held) {
   try {
     held.settle(
         client_.deliver(workshop_.identity, held.signed_result(), project_->cache().results(), on_progress, to_store));
+  } catch (const DamagedResult& damage) {
+    return compute_again(damage.what());
   } catch (const Refusal& refusal) {
     drop(outcome::rejected, refusal);
-    throw;
+    throw Error(refusal.what());
   }
   units_.pop_front();
   note_finished_work();

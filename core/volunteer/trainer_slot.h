@@ -32,6 +32,8 @@ class TrainerSlot {
   bool self_test_is_due() const { return untested_seconds_ >= workshop_.options.self_test_seconds; }
   // A device that is lost again and again, with no finished work in between, goes on in a slower mode.
   void note_lost_device(const std::string& cause);
+  // The next get() runs the self-test.
+  void doubt_device() { untested_seconds_ = HUGE_VAL; }
   void note_finished_work() { losses_ = 0; }
   // Says which slower mode the device has fallen back to. It is empty if there is none.
   std::string fallback_sentence() const;

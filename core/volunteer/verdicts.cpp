@@ -23,6 +23,15 @@ bool apply(const Verdicts& verdicts, HistoryEntry& entry) {
   return entry.outcome != outcome::pending;
 }
 
+// An invite-only project shows a former identity's verdicts only if the present one is a member.
+std::optional<Verdicts> verdicts_if_shown(ProjectClient& client, const VerdictsWanted& wanted) {
+  try {
+    return client.verdicts(wanted);
+  } catch (const NotAdmitted&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 void catch_up_on_verdicts(Workshop& workshop, Membership& project, ProjectClient& client) {
@@ -31,13 +40,15 @@ void catch_up_on_verdicts(Workshop& workshop, Membership& project, ProjectClient
   for (HistoryEntry& entry : workshop.history.entries({.project = project.key(), .outcome = outcome::pending}))
     pending[{open_result(entry.result, project.key()).volunteer, entry.unit}] = std::move(entry);
 
+  if (!pending.empty()) client.read_as(workshop.identity);
   std::optional<Verdicts> page;
   bool changed = false;
   for (auto& [place, entry] : pending) {
     const auto& [volunteer, unit] = place;
     if (!page || page->volunteer != volunteer ||
         (std::ssize(page->units) == verdicts_in_a_page && unit > page->units.back().unit))
-      page = client.verdicts({volunteer, unit});
+      page = verdicts_if_shown(client, {volunteer, unit});
+    if (!page) continue;
     if (volunteer == workshop.identity.public_key()) project.note_standing(page->standing);
     if (!apply(*page, entry)) continue;
     workshop.history.update(entry);

@@ -2,10 +2,12 @@
 #include <QTcpServer>
 
 #include "core/net/web_client.h"
+#include "core/owner/administration.h"
 #include "core/volunteer/mirror_supply.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"
+#include "tests/support/front_proxy.h"
 #include "tests/support/tampering.h"
 #include "tests/support/test_project.h"
 
@@ -44,6 +46,20 @@ class TestBucket : public QObject {
 
   std::vector<std::string> objects_of(const TestProject& project, const std::string& kind) const {
     return bucket_.list(formatted("lullwork/{}/{}/", project.invite().project_key, kind), {});
+  }
+
+  CertificateFiles certificate() const {
+    return {scratch_.path() / "certificates" / "public.crt", scratch_.path() / "certificates" / "private.key"};
+  }
+  // For what Lullwork itself never asks of a store.
+  std::string ask_store(const std::string& bucket, const BucketRequest& request, const std::string& body = "") const {
+    const Path file = scratch_.path() / "body";
+    write_file(file, body);
+    WebCall call{.url = Bucket({origin_ + "/" + bucket}, keys_).presigned(request)};
+    if (request.method == "PUT") call.upload = FilePart{file, 0, std::ssize(body)};
+    const WebAnswer answer = WebClient().send(request.method, call, {});
+    if (answer.status / 100 != 2) fail("The store answered {}: {}", answer.status, answer.body);
+    return answer.body;
   }
 
  private slots:
@@ -130,6 +146,99 @@ class TestBucket : public QObject {
     QVERIFY(bucket_.start_of("holiday.jpg", 10, {}));
     // That copy has other bytes than its name says.
     QVERIFY(direct_transfers_to_finish(project) > 0);
+  }
+
+  void a_versioned_bucket_keeps_nothing_that_was_deleted() {
+    ask_store("versioned", {"PUT"});
+    ask_store("versioned", {"PUT", "", {{"versioning", ""}}},
+              "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>");
+    const auto kept = [&] {
+      const QString listing = ask_store("versioned", {"GET", "", {{"versions", ""}}}).c_str();
+      return listing.count("<VersionId>");
+    };
+    const Bucket bucket({origin_ + "/versioned"}, keys_);
+    for (const char* const object : {"a", "a", "ab"}) bucket.put(object, certificate().chain, {});
+    QCOMPARE(kept(), 3);
+    bucket.remove("a", {});
+    bucket.remove("absent", {});
+    QCOMPARE(kept(), 1);
+    QVERIFY(bucket.start_of("ab", 1, {}));
+
+    // A server also clears up what an earlier version of Lullwork has only hidden.
+    TestProject project(1, {{"storage.bucket", origin_ + "/versioned"}});
+    const std::string hidden =
+        formatted("lullwork/{}/uploads/1", SigningKey::load(project.folder().key_file()).public_key());
+    bucket.put(hidden, certificate().chain, {});
+    ask_store("versioned", {"DELETE", hidden});
+    QCOMPARE(kept(), 3);
+    project.serve();
+    QTRY_COMPARE_WITH_TIMEOUT(kept(), 1, 30'000);
+  }
+
+  void a_large_blob_goes_in_parts_and_a_failed_upload_leaves_none() {
+    constexpr int64_t part_bytes = 5 << 20;
+    std::atomic<bool> refusing = false;
+    const FrontProxy proxy(certificate(), origin_, [&](const ProxiedRequest& request) {
+      const bool is_refused =
+          request.body_bytes > part_bytes || (refusing && request.target.find("partNumber=2") != std::string::npos);
+      return is_refused ? std::optional(ProxyPage{400}) : std::nullopt;
+    });
+    const Bucket bucket({proxy.origin() + "/blobs"}, keys_, part_bytes);
+    const std::string bytes = made_up_text((2 * part_bytes) + 1000);
+    write_file(scratch_.path() / "large", bytes);
+    bucket.put("large", scratch_.path() / "large", {});
+    QVERIFY(bucket_.start_of("large", 3 * part_bytes, {}) == bytes);
+
+    const auto has_unfinished = [&] {
+      return ask_store("blobs", {"GET", "", {{"uploads", ""}, {"prefix", "broken"}}}).find("<Upload>") !=
+             std::string::npos;
+    };
+    refusing = true;
+    VERIFY_FAILS(bucket.put("broken", scratch_.path() / "large", {}), "HTTP status 400");
+    QVERIFY(!has_unfinished());
+    ask_store("blobs", {"POST", "broken", {{"uploads", ""}}});
+    QVERIFY(has_unfinished());
+    bucket_.remove_unfinished_uploads("broken", {});
+    QVERIFY(!has_unfinished());
+  }
+
+  void a_stores_routine_errors_are_retried_by_the_server_and_by_volunteers() {
+    std::set<std::string> seen;
+    const FrontProxy proxy(certificate(), origin_, [&](const ProxiedRequest& request) {
+      // Each request fails once. Its address holds the time, so only the object is compared.
+      const bool is_first = seen.insert(request.method + request.target.substr(0, request.target.find('?'))).second;
+      return is_first ? std::optional(ProxyPage{seen.size() % 2 == 0 ? 500 : 503}) : std::nullopt;
+    });
+    TestProject project(1, {{"storage.bucket", proxy.origin() + "/blobs"}});
+    project.serve();
+    QCOMPARE(direct_transfers_to_finish(project), 0);
+  }
+
+  void a_project_that_closes_takes_its_blobs_from_where_a_cdn_reads() {
+    TestProject project(1, {{"storage.bucket", url_}});
+    project.serve();
+    QCOMPARE(direct_transfers_to_finish(project), 0);
+    QVERIFY(!objects_of(project, "blobs").empty());
+    Administration owner(project.folder().path());
+    owner.set_invite_only(true);
+    QTRY_VERIFY_WITH_TIMEOUT(objects_of(project, "blobs").empty(), 30'000);
+    owner.extend(TestProject::round_tokens);
+    QCOMPARE(direct_transfers_to_finish(project), 0);
+    QVERIFY(objects_of(project, "blobs").empty() && !objects_of(project, "members").empty());
+  }
+
+  void an_invite_only_project_puts_nothing_in_a_public_bucket() {
+    ask_store("public", {"PUT"});
+    const Json anybody_reads = {
+        {"Effect", "Allow"}, {"Principal", "*"}, {"Action", "s3:GetObject"}, {"Resource", "arn:aws:s3:::public/*"}};
+    ask_store("public", {"PUT", "", {{"policy", ""}}},
+              to_text({{"Version", "2012-10-17"}, {"Statement", Json::array({anybody_reads})}}));
+    TestProject project(1, {{"storage.bucket", origin_ + "/public"}});
+    project.serve();
+    const Invite invite = Administration(project.folder().path()).create_invite({.uses = 1}).invite;
+    QVERIFY(donate(project.volunteer(), invite, {}));
+    QCOMPARE_GT(project.status().bytes_down, 0);
+    QTRY_VERIFY_WITH_TIMEOUT(Bucket({origin_ + "/public"}, keys_).list("", {}).empty(), 30'000);
   }
 
   void a_store_that_fails_leaves_the_traffic_to_the_server() {

@@ -144,7 +144,10 @@ ProjectStatus status() {
           .about = {"Zoë", "Two\nlines", "MIT"},
           .sample = "To be",
           .experts = {{{"río", "otter"}, 512, 1024, true, 3.5, 2.5}},
-          .contenders = {{"winner", "The merge", 2}, {"parent", "Zoë", 3}}};
+          .contenders = {{"winner", "The merge", 2}, {"parent", "Zoë", 3}},
+          .problem = "Training has diverged.",
+          .best = LossPoint{2, 1024, 2.25},
+          .full = LossPoint{2, 1024, 2.5}};
 }
 
 std::vector<SignedOrder> orders() {
@@ -169,7 +172,7 @@ std::vector<SignedOrder> orders() {
 
 MessageKind outcomes() {
   const OrderOutcome example{
-      .controls = {.state = "training", .kept_rounds = {0, 4}},
+      .controls = {.state = "training", .kept_rounds = {0, 4}, .undone_rounds = {5}},
       .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
       .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1, .standing = "trusted"}},
       .audits = {{1, 100, "doubted", project(), 7, 3, 512, "It is a copy."}}};
@@ -186,6 +189,10 @@ FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const std:
 }
 
 Refusal read_refusal(std::string_view body) { return decode_refusal(400, body); }
+bool read_joined(std::string_view body) {
+  decode_joined(body);
+  return true;
+}
 std::string write_job(const Job& job) { return to_text(job_to_json(job)); }
 double read_pace(std::string_view line) { return decode_pace(line).value_or(1); }
 
@@ -195,6 +202,15 @@ MessageKind stamps() {
   return {.name = "stamp",
           .rewritten = [](std::string_view body) { return open_stamp(body).envelope; },
           .examples = {stamped(fixed_key(), envelope, hash('a', 2 * stamp_token_bytes))}};
+}
+
+MessageKind read_stamps() {
+  const std::string example = read_stamp(fixed_key(), project(), "/v1/manifest", hash('a', 2 * stamp_token_bytes));
+  const auto rewritten = [](std::string_view header) {
+    if (!open_read_stamp(header, project(), "/v1/manifest")) fail("The header is of another scheme.");
+    return std::string(header);
+  };
+  return {.name = "read_stamp", .rewritten = rewritten, .examples = {example}};
 }
 
 MessageKind successions() {
@@ -217,12 +233,12 @@ std::vector<MessageKind> table() {
   return {
       from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}, {"cuda:0", 1000, 5, 4000, {600, 400}}}),
       from_volunteer("progress", open_progress_report, {{7, 100}}),
-      from_volunteer("release", open_release, {{"cpu"}}),
+      from_volunteer("release", open_release, {{"cpu"}, {"cpu", "The loss is not finite.", true}}),
       from_volunteer("result", open_and_hash_result, {{7, {{"delta", {hash('a'), 1000}}}, {{"loss", 2.5}}}}),
       from_volunteer("profile", open_profile, {{"Zoë 测试", "The\u200Dowls 🦉", 2}}),
       from_volunteer("join", open_join, {{hash('a', 32)}}),
       sealed("manifest", open_manifest, sign_manifest, {manifest()}),
-      sealed("status", open_status, sign_status, {status()}),
+      sealed("status", open_status, sign_status, {status(), public_part_of({.invite_only = true})}),
       sealed("unit", open_unit, by_project, units()),
       sealed("receipt", open_receipt, by_project, {receipt}),
       sealed("leaderboard", open_leaderboard, by_project, {{1, 1, {place}, {place}, place, place}}),
@@ -232,6 +248,7 @@ std::vector<MessageKind> table() {
              {{project(), 1, "quarantined", "Its result is another.", {{7, "void", "It is a copy."}, {8, "earned"}}}}),
       outcomes(),
       stamps(),
+      read_stamps(),
       successions(),
       plain("verdicts_path", parse_verdicts_path, [](const VerdictsWanted& wanted) { return path_of(wanted); },
             {{project(), 7}}),
@@ -249,6 +266,7 @@ std::vector<MessageKind> table() {
       plain("blob_address", decode_blob_address, as_answer, {{"https://store.example/a?b"}, {.coming = true}}),
       plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
       plain("lease_held", decode_lease_held, encode_lease_held, {true}),
+      plain("joined", read_joined, [](bool) { return encode_joined(); }, {true}),
       plain("refusal", read_refusal, encode_refusal, {{refused::not_found, "There is no such unit."}}),
       plain("invite", parse_invite, std::mem_fn(&Invite::link),
             {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), hash('a', 32)}}),

@@ -1,5 +1,6 @@
 #include "tests/simulation/network.h"
 
+#include <array>
 #include <fstream>
 
 #include "core/base/signals.h"
@@ -79,8 +80,16 @@ void Network::travel(double seconds, const std::stop_token& stop) {
 HttpAnswer Network::send(const HttpCall& call, const std::stop_token& stop) {
   const auto delay = [&] { return world_.between(0.01, strikes(weather_.long_delay, "long delays") ? 30 : 0.3); };
   Packet packet{{call.method, call.url.substr(call.url.find("/v1/")), call.json}, call.offset};
-  if (call.upload_from) packet.request.body = read_file(*call.upload_from).substr(call.offset);
+  packet.request.authorization = call.authorization;
+  if (call.upload_from)
+    packet.request.body = read_file(*call.upload_from).substr(0, call.upload_end).substr(call.offset);
   travel(delay(), stop);
+  if (strikes(weather_.loss / 2, "answers of a proxy")) {
+    constexpr std::array statuses = {200, 403, 404, 413};
+    HttpAnswer page{statuses.at(world_.chance.below(statuses.size())), "<html>Just a moment...</html>"};
+    if (call.download_to && page.status == 200) throw NetworkError("A web page came in place of the blob.");
+    return page;
+  }
   if (strikes(weather_.repeat, "repeated requests")) send_astray(packet);
   if (strikes(weather_.loss, "lost or overtaken requests")) {
     if (call.upload_from) packet.request.body.resize(world_.chance.below(packet.request.body.size() + 1));

@@ -1,4 +1,5 @@
-// The way between volunteers and the server's routes, on which messages are delayed, lost, cut short and repeated.
+// The way between volunteers and the server's routes, on which messages are delayed, lost, cut short, repeated,
+// and answered by a proxy.
 #pragma once
 
 #include "core/coordinator/http_server.h"

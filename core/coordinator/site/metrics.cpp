@@ -55,7 +55,7 @@ std::string render_metrics(const ProjectStatus& status, const std::vector<Person
   out.add("folded_tokens_total", "Tokens that went into the model, including those that a rollback has undone.",
           status.tokens_ever);
   out.add("model_tokens", "Tokens that are in the model now.", status.tokens);
-  out.add("diverged", "1 while training has diverged.", status.diverged ? 1 : 0);
+  if (!status.withheld) out.add("diverged", "1 while training has diverged.", status.diverged ? 1 : 0);
   out.add("planned_tokens", "Tokens in the whole project.", status.target_tokens);
   out.add("credited_tokens_total", "Tokens that volunteers have earned.", status.credited_tokens);
   out.add("pending_tokens", "Tokens in units that are out or wait for their verdict.", pending);

@@ -53,6 +53,7 @@ std::string document_head(const ProjectStatus& status) {
 std::string state_in_words(const ProjectStatus& status) {
   if (status.finished()) return "Finished";
   if (status.state == "paused") return "Paused";
+  if (status.state == "stopped") return "Not running";
   return status.state == "new" ? "Not started" : "Training";
 }
 
@@ -69,14 +70,17 @@ std::string banner(const ProjectStatus& status) {
                    with_commas(status.round), with_commas(status.rounds), percent);
 }
 
-std::string figures(const PageFacts& facts) {
-  const ProjectStatus& status = facts.status;
-  const int64_t working = std::ranges::count_if(facts.people, &Person::at_work);
+std::string loss_fact(const ProjectStatus& status) {
+  if (status.withheld) return "";
   const std::optional<double> loss = status.loss();
+  return fact("Held-out loss", loss ? formatted("{:.3f}", *loss) : "None",
+              loss ? formatted("from {:.3f}", status.curve.front().loss) : "");
+}
+
+std::string figures(const ProjectStatus& status, const std::vector<Person>& people) {
+  const int64_t working = std::ranges::count_if(people, &Person::at_work);
   return R"(<dl class="figures wide">)" +
-         fact("Tokens trained", in_words(status.tokens), "of " + in_words(status.target_tokens)) +
-         fact("Held-out loss", loss ? formatted("{:.3f}", *loss) : "None",
-              loss ? formatted("from {:.3f}", status.curve.front().loss) : "") +
+         fact("Tokens trained", in_words(status.tokens), "of " + in_words(status.target_tokens)) + loss_fact(status) +
          fact("Volunteers", with_commas(status.volunteers), with_commas(working) + " at work now") +
          fact("Model", in_words(status.parameters), "weights") + "</dl>\n";
 }
@@ -89,7 +93,7 @@ std::string learning(const ProjectStatus& status) {
   const std::string chart = loss_chart(status);
   std::string note = "The loss on text that the model never trains on, by round. Lower is better.";
   if (chart.empty()) note = "The curve starts once the loss has been measured.";
-  if (status.diverged) note = "The loss is no longer finite: the model has diverged.";
+  if (status.diverged) note = "Training has diverged: the loss has risen far above its best, or is not finite.";
   return card("learning", "Learning", R"(<p class="note">)" + note + "</p>" + chart);
 }
 
@@ -118,8 +122,7 @@ std::string costs(const Costs& estimate) {
 }
 
 // A visitor's own invite is in the address bar, after the # that no server sees. The script shows it in the steps.
-std::string joining(const PageFacts& facts) {
-  const ProjectStatus& status = facts.status;
+std::string joining(const ProjectStatus& status, const PageFacts& facts) {
   if (status.finished())
     return card("join", "Join", "<p>This project is finished. Thank you to all who trained it.</p>");
   const bool open = !facts.link.empty() && !(facts.served && status.invite_only);
@@ -129,7 +132,7 @@ std::string joining(const PageFacts& facts) {
         formatted(R"(<p id="ask">{}Ask its owner for an invite link.</p>)",
                   status.invite_only ? "This project is by invitation. " : "To join this project, you need its link. ");
   }
-  if (status.state == "paused") html += "<p>The owner has paused the project. Work comes when it resumes.</p>";
+  if (status.state == "paused") html += "<p>The project is paused. Work comes when it resumes.</p>";
   const std::string page = where_to_get_the_app(status.about);
   const std::string app =
       page.empty()
@@ -164,10 +167,12 @@ const std::string& page_policy() {
 }
 
 std::string render_page(const PageFacts& facts) {
-  const ProjectStatus& status = facts.status;
-  return document_head(status) + "<body>" + banner(status) + R"(<main class="column">)" + figures(facts) +
-         about(status) + joining(facts) + learning(status) + sample(status) + standings_section(facts.people) +
-         "</main>\n" + footer(facts.unix_seconds) + formatted("<script>{}</script></body></html>\n", page_script);
+  const ProjectStatus status = public_part_of(facts.status);
+  const std::string model = status.withheld ? "" : learning(status) + sample(status);
+  return document_head(status) + "<body>" + banner(status) + R"(<main class="column">)" +
+         figures(status, facts.people) + about(status) + joining(status, facts) + model +
+         standings_section(facts.people) + "</main>\n" + footer(facts.unix_seconds) +
+         formatted("<script>{}</script></body></html>\n", page_script);
 }
 
 }  // namespace lullwork

@@ -18,6 +18,7 @@ struct PageFacts {
 // Every page holds this.
 constexpr std::string_view page_mark = R"(<meta name="generator" content="Lullwork">)";
 
+// Anybody may see a page, so it has only the public part of the status.
 std::string render_page(const PageFacts& facts);
 
 // The Content-Security-Policy that the page carries: its own style and script, by their hashes, and nothing else.

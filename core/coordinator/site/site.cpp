@@ -48,8 +48,10 @@ HttpResponse Site::page(bool gzip) {
   return response;
 }
 
-HttpResponse Site::metrics() {
-  return {.body = current_edition()->metrics, .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+HttpResponse Site::metrics(bool for_monitor) {
+  const std::shared_ptr<const Edition> edition = current_edition();
+  return {.body = for_monitor ? edition->metrics : edition->public_metrics,
+          .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 std::shared_ptr<const Site::Edition> Site::last_edition() {
@@ -71,6 +73,7 @@ std::shared_ptr<const Site::Edition> Site::current_edition() {
   edition->html = render_page(facts);
   edition->gzipped_html = gzipped(edition->html);
   edition->metrics = render_metrics(facts.status, facts.people);
+  edition->public_metrics = render_metrics(public_part_of(facts.status), facts.people);
   edition->age = {};
   const std::scoped_lock lock(swapping_);
   edition_ = edition;

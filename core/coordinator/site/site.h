@@ -16,7 +16,8 @@ class Site {
 
   void set_link(const std::string& link);
   HttpResponse page(bool gzip);
-  HttpResponse metrics();
+  // An invite-only project gives all of them only to its owner's monitor.
+  HttpResponse metrics(bool for_monitor);
 
  private:
   struct Edition {
@@ -24,6 +25,7 @@ class Site {
     std::string html;
     std::string gzipped_html;
     std::string metrics;
+    std::string public_metrics;
   };
 
   std::shared_ptr<const Edition> current_edition();

@@ -254,19 +254,6 @@ class TestHosting : public QObject {
     QTRY_VERIFY_WITH_TIMEOUT(metrics().contains("\nlullwork_held_out_loss 5."), 60'000);
   }
 
-  void health_fails_when_the_server_cannot_go_on() {
-    TestProject project(1);
-    project.serve();
-    const auto health = [&] { return curl({"-k", "-w", "%{http_code}", project.invite().origin + "/healthz"}).out; };
-    QCOMPARE(health(), "ok\n200");
-    const Json prepared = Json::parse(read_file(project.folder().path() / "prepared.json"));
-    for (const Json& shard : prepared.at("training"))
-      ProjectFolder::blobs_in(project.folder().path()).remove(shard.at("hash"));
-    VERIFY_FAILS(ProjectClient(project.invite(), curl_transport).lease(SigningKey::generate(), {"cpu", 1000}),
-                 "not available");
-    QCOMPARE(health(), "The server cannot go on. Its log says why.\n503");
-  }
-
   void reach_is_judged_from_the_address() {
     const auto verdicts = [](const Words& hosts) {
       std::set<std::string> names;

@@ -1,4 +1,9 @@
-// Replayed requests, and too many of them.
+// Replayed requests, and too many requests or connections.
+#include <QNetworkProxy>
+#include <QTcpSocket>
+#include <QUrl>
+
+#include "core/coordinator/connection_table.h"
 #include "core/volunteer/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
@@ -164,6 +169,37 @@ class TestRequestGuard : public QObject {
     project.serve();
     QVERIFY(donate(project.volunteer(), project.invite(), {}));
     QCOMPARE(project.status().accepted, 4);
+  }
+
+  void silent_connections_make_way_for_a_volunteer() {
+    TestProject project(1);
+    project.serve();
+    const auto port = static_cast<uint16_t>(QUrl(project.invite().origin.c_str()).port());
+    std::list<QTcpSocket> silent(3100);
+    for (QTcpSocket& socket : silent) {
+      socket.setProxy(QNetworkProxy::NoProxy);
+      socket.connectToHost(QHostAddress::LocalHost, port);
+      QVERIFY(socket.waitForConnected());
+    }
+    // The request is answered while the latest of them are still open, and so not because they have all timed out.
+    QCOMPARE(ProjectClient(project.invite(), curl_transport).manifest().name, "Test project");
+    QVERIFY(silent.front().waitForDisconnected());
+    QVERIFY(!std::next(silent.begin(), 2000)->waitForDisconnected(10));
+    QVERIFY(donate(project.volunteer(), project.invite(), {}));
+  }
+
+  void slow_transfers_leave_room_and_a_request_in_hand_is_never_shed() {
+    ConnectionTable table;
+    std::vector<int> closed;
+    std::list<ConnectionTable::Entry> entries;
+    entries.emplace_back(table, [&] { closed.push_back(-1); }).enter(ConnectionPhase::handled);
+    ConnectionTable::Entry& moving = entries.emplace_back(table, [&] { closed.push_back(-2); });
+    for (int number = 0; number < 3100; ++number) {
+      entries.emplace_back(table, [&, number] { closed.push_back(number); }).enter(ConnectionPhase::transferring);
+      moving.enter(ConnectionPhase::transferring);
+    }
+    QVERIFY(!table.is_full());
+    QVERIFY(closed.front() == 0 && std::ranges::is_sorted(closed));
   }
 
   void addresses_count_by_home() {

@@ -87,8 +87,9 @@ class TestResuming : public QObject {
     const std::string larger(64, 'b');
     write_file(partial_of(transfers, outdated), "old weights");
     write_file(partial_of(transfers, larger), std::string(blob.bytes + 1, 'x'));
-    write_file(ProjectFolder::blobs_in(transfers.project.folder().path()).path_of(blob.hash), "rotten");
-    VERIFY_FAILS(transfers.client().download(blob, transfers.cache, {}), "does not have that hash");
+    const auto spoil = [](const HttpCall& call, HttpAnswer&) { write_file(call.download_to.value_or(""), "rotten"); };
+    ProjectClient unlucky(transfers.project.invite(), tampered(curl_transport, spoil));
+    VERIFY_FAILS(unlucky.download(blob, transfers.cache, {}), "does not have that hash");
     QVERIFY(!fs::exists(partial_of(transfers, blob.hash)) && !fs::exists(partial_of(transfers, outdated)));
     QVERIFY(fs::exists(partial_of(transfers, larger)));
     VERIFY_FAILS(transfers.client().download({larger, 2 * blob.bytes}, transfers.cache, {}), "does not serve");
@@ -121,7 +122,7 @@ class TestResuming : public QObject {
              "earned");
   }
 
-  void a_result_outlasts_any_damage_on_the_server_but_none_to_its_own_copy() {
+  void damage_on_the_server_is_told_from_damage_to_the_volunteers_own_copy() {
     Transfers transfers;
     const auto damage = [&](const HttpCall& call, HttpAnswer&) {
       if (call.upload_from) write_into_file(server_uploads(transfers).at(0), 100, "torn");
@@ -129,7 +130,7 @@ class TestResuming : public QObject {
     ProjectClient unlucky(transfers.project.invite(), tampered(curl_transport, damage));
     QVERIFY_THROWS_EXCEPTION(NetworkError, unlucky.deliver(transfers.volunteer, transfers.result, transfers.cache, {}));
     write_into_file(transfers.cache.path_of(transfers.delta.hash), 100, "torn");
-    QVERIFY_THROWS_EXCEPTION(Refusal,
+    QVERIFY_THROWS_EXCEPTION(DamagedResult,
                              transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}));
   }
 

@@ -158,7 +158,10 @@ class TestBadProjects : public QObject {
       old_status(call, answer);
       if (call.url.ends_with("/v1/manifest")) answer.body = first;
     };
-    VERIFY_FAILS(donate(bad.options(replay), bad.project.invite(), {}), "older than one that it sent before");
+    Volunteer volunteer(bad.options(replay));
+    volunteer.join(bad.project.invite());
+    QTRY_VERIFY2_WITH_TIMEOUT(volunteer.view().sentence.find("older than one that it sent") != std::string::npos,
+                              volunteer.view().sentence.c_str(), 60'000);
   }
 
   void no_name_from_a_server_becomes_a_path() {

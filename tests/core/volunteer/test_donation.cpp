@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/net/retry.h"
+#include "core/protocol/refusal.h"
 #include "core/volunteer/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
@@ -92,43 +93,64 @@ class TestDonation : public QObject {
     QCOMPARE_LT(status.curve.back().loss, status.curve.front().loss - 1);
   }
 
-  void it_refuses_a_manifest_unit_or_receipt_with_a_wrong_signature() {
+  void it_refuses_a_manifest_unit_or_receipt_with_a_wrong_signature_and_asks_again() {
     Donor volunteer(2);
-    VERIFY_FAILS(volunteer.run(alter("/v1/manifest", "")), "signature of the manifest is wrong");
-    VERIFY_FAILS(volunteer.run(alter("/v1/lease", "manifest")), "signature of the manifest is wrong");
-    VERIFY_FAILS(volunteer.run(alter("/v1/lease", "unit")), "signature of the unit is wrong");
-    QCOMPARE(volunteer.outcomes(), "");
-    VERIFY_FAILS(volunteer.run(alter("/v1/result", "receipt")), "signature of the receipt is wrong");
-    // Without a receipt the result stays, and the next start sends it again.
-    QCOMPARE(volunteer.outcomes(), "uploading");
-    QVERIFY(volunteer.run());
+    // A project that has never answered is not waited for, since the link may be wrong.
+    VERIFY_FAILS(volunteer.run(alter("/v1/status", "")), "signature of the status is wrong");
+    std::mutex mutex;
+    std::vector<std::pair<std::string, std::string>> to_alter = {
+        {"/v1/result", "receipt"}, {"/v1/lease", "unit"}, {"/v1/lease", "manifest"}};
+    std::string log;
+    volunteer.options.log = [&](const std::string& line) {
+      const std::scoped_lock lock(mutex);
+      log += line;
+    };
+    QVERIFY(volunteer.run([&](const HttpCall& call, HttpAnswer& answer) {
+      const std::scoped_lock lock(mutex);
+      if (to_alter.empty() || answer.body.find('"' + to_alter.back().second + "\":{") == std::string::npos) return;
+      alter(to_alter.back().first, to_alter.back().second)(call, answer);
+      to_alter.pop_back();
+    }));
+    for (const std::string part : {"manifest", "unit", "receipt"})
+      VERIFY_CONTAINS(log, "signature of the " + part + " is wrong");
     QCOMPARE(volunteer.outcomes(), "accepted accepted");
   }
 
-  void it_refuses_a_manifest_signed_by_another_key() {
+  void it_refuses_a_status_signed_by_another_key() {
     Donor volunteer(1);
     const SigningKey impostor = SigningKey::generate();
     const Tamper sign_again = [&](const HttpCall& call, HttpAnswer& answer) {
-      if (!call.url.ends_with("/v1/manifest")) return;
+      if (!call.url.ends_with("/v1/status")) return;
       const std::string payload = Json::parse(answer.body)["payload"];
       answer.body = to_text({{"payload", payload},
                              {"key", impostor.public_key()},
-                             {"signature", impostor.sign("lullwork/manifest\n" + payload)}});
+                             {"signature", impostor.sign("lullwork/status\n" + payload)}});
     };
     VERIFY_FAILS(volunteer.run(sign_again), "is not the project's");
     volunteer.invite.project_key = impostor.public_key();
     VERIFY_FAILS(volunteer.run(), "does not hold the key in the invite link");
   }
 
-  void it_refuses_altered_blobs_and_stops_after_five_failures() {
+  void it_refuses_altered_blobs_and_fetches_them_again() {
     Donor volunteer(1);
-    const Tamper flip_a_bit = [](const HttpCall& call, HttpAnswer&) {
-      if (!call.download_to) return;
+    int downloads = 0;
+    const Tamper flip_a_bit = [&](const HttpCall& call, HttpAnswer&) {
+      if (!call.download_to || ++downloads > 2) return;
       std::string bytes = read_file(*call.download_to);
       bytes.back() ^= 1;
       write_file(*call.download_to, bytes);
     };
-    VERIFY_FAILS(volunteer.run(flip_a_bit), "Stopped after 5 failures in a row. Refused the blob");
+    QVERIFY(volunteer.run(flip_a_bit));
+    QCOMPARE(downloads, 4);
+    QCOMPARE(volunteer.outcomes(), "accepted");
+  }
+
+  void it_stops_after_five_units_in_a_row_have_failed() {
+    Donor volunteer(1);
+    const Tamper withhold = [](const HttpCall& call, HttpAnswer& answer) {
+      if (call.download_to) answer = {404, encode_refusal({refused::not_found, "That blob is no longer kept."})};
+    };
+    VERIFY_FAILS(volunteer.run(withhold), "Stopped after 5 failures in a row. That blob is no longer kept.");
     QCOMPARE(volunteer.outcomes(), "failed failed failed failed failed");
   }
 

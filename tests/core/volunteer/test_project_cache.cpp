@@ -97,7 +97,7 @@ class TestProjectCache : public QObject {
     rounds.reach(9, 7);
   }
 
-  void a_frozen_base_is_fetched_and_hashed_once_and_stays_until_the_end() {
+  void a_frozen_base_stays_until_the_end_and_is_fetched_again_only_if_it_rots() {
     Rounds rounds;
     const BlobRef base = rounds.snapshot(99);
     const Manifest manifest{.lines = {{.base = {base}}}};
@@ -111,18 +111,43 @@ class TestProjectCache : public QObject {
     restarted.tidy({}, {});
     restarted.gather({rounds.snapshot(1)}, {manifest, download});
     restarted.gather({base}, {manifest, download});
+    QCOMPARE(downloads, 1);
 
-    // Only hashing could notice this.
+    // Only hashing can notice this.
     const auto written = std::filesystem::last_write_time(rounds.file_of(99));
     write_file(rounds.file_of(99), std::string(base.bytes, 'x'));
     std::filesystem::last_write_time(rounds.file_of(99), written);
     restarted.gather({base}, {manifest, download});
-    QCOMPARE(downloads, 1);
-    std::filesystem::last_write_time(rounds.file_of(99), written + std::chrono::seconds(1));
-    restarted.gather({base}, {manifest, download});
     QVERIFY(downloads == 2 && describe_file(rounds.file_of(99)) == base);
     restarted.drop_inputs();
     QCOMPARE(restarted.disk_bytes(), 0);
+  }
+
+  void weights_that_rot_while_their_update_comes_are_not_held_against_the_project() {
+    Rounds rounds;
+    rounds.reach(0);
+    for (int round = 1; round <= 3; ++round) {
+      const Manifest manifest{
+          .lines = {{.head = rounds.snapshot(round),
+                     .chain = {{rounds.snapshot(round - 1).hash, rounds.snapshot(round).hash, rounds.update}}}}};
+      const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
+        if (blob == rounds.update) write_into_file(rounds.file_of(round - 1), 2000, "rotten");
+        into.add(read_file(rounds.server.path_of(blob.hash)));
+      };
+      const auto inputs = rounds.cache.gather({rounds.snapshot(round)}, {manifest, download});
+      QVERIFY(inputs->met_damage && inputs->are_still_sound());
+    }
+    QVERIFY(!rounds.held->are_still_sound());
+  }
+
+  void a_blob_that_rots_while_the_next_one_comes_is_fetched_again() {
+    Rounds rounds;
+    const std::vector blobs = {rounds.snapshot(0), rounds.snapshot(1)};
+    const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
+      if (blob == blobs.back()) write_into_file(into.path_of(blobs.front().hash), 2000, "rotten");
+      into.add(read_file(rounds.server.path_of(blob.hash)));
+    };
+    QVERIFY(rounds.cache.gather(blobs, {Manifest(), download})->are_still_sound());
   }
 
   void a_small_corpus_is_fetched_once_and_a_large_one_does_not_pile_up() {

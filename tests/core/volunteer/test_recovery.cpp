@@ -1,11 +1,36 @@
-// A volunteer whose history is damaged, or whose project has fallen silent.
+// A volunteer whose files are damaged, or whose project has diverged or fallen silent.
 #include "core/base/json.h"
+#include "core/base/this_process.h"
+#include "core/owner/administration.h"
+#include "core/protocol/work_messages.h"
 #include "core/volunteer/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
+#include "tests/support/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
+
+namespace {
+
+// Flips a bit in the last weight of each blob in that folder of the cache.
+void rot(const TestProject& project, const char* folder) {
+  const Path cache = Home(project.volunteer().home).cache_of(project.invite().project_key);
+  for (const Path& file : std::filesystem::directory_iterator(cache / folder)) {
+    if (!std::filesystem::is_regular_file(file)) continue;
+    std::string bytes = read_file(file);
+    bytes.at(bytes.size() - 2) ^= 0x40;
+    write_file(file, bytes);
+  }
+}
+
+VolunteerOptions watched_by(const TestProject& project, const Tamper& tamper) {
+  VolunteerOptions options = project.volunteer();
+  options.edges.adapt_transports = [=](const TransportFactory& real) { return tampered(real, tamper); };
+  return options;
+}
+
+}  // namespace
 
 class TestRecovery : public QObject {
   Q_OBJECT
@@ -37,6 +62,94 @@ class TestRecovery : public QObject {
     QVERIFY(kept != std::filesystem::directory_iterator() && read_file(*kept) == damaged);
     VERIFY_CONTAINS(view.history_problem, kept->path().string());
     QVERIFY(Volunteer(project.volunteer()).view().history_problem.empty());
+  }
+
+  void a_result_that_rots_before_it_is_sent_is_computed_again() {
+    TestProject project(1);
+    project.serve();
+    int results = 0;
+    const Tamper rot_once = [&](const HttpCall& call, HttpAnswer&) {
+      if (call.url.ends_with("/v1/result") && ++results == 1) rot(project, "results");
+    };
+    QVERIFY(donate(watched_by(project, rot_once), project.invite(), {}));
+    const History history(Home(project.volunteer().home).history_file());
+    QCOMPARE(history.count(), 1);
+    QCOMPARE(history.earned_tokens(), TestProject::round_tokens);
+    QCOMPARE(project.status().rejected, 0);
+  }
+
+  void work_on_inputs_that_rot_after_their_check_is_never_sent() {
+    TestProject project(1);
+    project.serve();
+    VolunteerOptions options = project.volunteer();
+    std::atomic<int> sittings = 0;
+    options.log = [&](const std::string& line) {
+      if (line.starts_with("Training unit") && ++sittings == 1) rot(project, "inputs");
+    };
+    QVERIFY(donate(options, project.invite(), {}));
+    QCOMPARE(sittings.load(), 2);
+    const History history(Home(options.home).history_file());
+    QCOMPARE(history.count(), 1);
+    QCOMPARE(history.earned_tokens(), TestProject::round_tokens);
+  }
+
+  void a_unit_whose_record_has_rotted_does_not_keep_the_volunteer_from_starting() {
+    TestProject project(1);
+    project.serve();
+    std::stop_source stop;
+    const Tamper quit_at_result = [&](const HttpCall& call, HttpAnswer&) {
+      if (!call.url.ends_with("/v1/result")) return;
+      stop.request_stop();
+      throw NetworkError("The line dropped.");
+    };
+    QVERIFY(!donate(watched_by(project, quit_at_result), project.invite(), stop.get_token()));
+    History history(Home(project.volunteer().home).history_file());
+    HistoryEntry entry = history.entries().at(0);
+    entry.result.at(entry.result.find("delta")) ^= 1;
+    history.update(entry);
+    QVERIFY(donate(project.volunteer(), project.invite(), {}));
+    QCOMPARE(history.earned_tokens(), TestProject::round_tokens);
+  }
+
+  void divergence_is_reported_to_the_project_and_is_no_reason_to_quit() {
+    TestProject project(1);
+    project.serve();
+    // It plays a trainer whose units diverge for as long as the flag's file is there.
+    const Path script = project.scratch() / "trainer";
+    const Path flag = project.scratch() / "diverging";
+    const TrainerFailed failure{"Not finite, from " + (project.volunteer().home / "cache").string(),
+                                TrainerFailed::Cause::diverged};
+    write_file(flag, "");
+    write_file(script,
+               formatted("#!/bin/sh\n[ -e '{}' ] || exec '{}' \"$@\"\necho '{}'\n"
+                         "while read -r job; do case $job in *'\"measure\"'*) echo '{}';; "
+                         "*'\"kind\"'*) echo '{}';; esac; done\n",
+                         flag.string(), sibling_program("lullwork-trainer").string(),
+                         encode_event(TrainerReady{"cpu", "fp32"}),
+                         encode_event(TrainerDone{.scores = {{"tokens_per_second", 5000}}}), encode_event(failure)));
+    std::filesystem::permissions(script, std::filesystem::perms::owner_all);
+    std::vector<std::string> reasons;
+    std::string told_the_owner;
+    VolunteerOptions options = watched_by(project, [&](const HttpCall& call, HttpAnswer& answer) {
+      if (call.url.ends_with("/v1/lease") && answer.status == 200 && decode_lease_answer(answer.body).paused) {
+        told_the_owner = project.status().failures.at(0).reason;
+        Administration(project.folder().path()).resume();
+      }
+      if (!call.url.ends_with("/v1/release") || answer.status != 200) return;
+      const std::string reason = open_release(call.json, project.invite().project_key).message.failure;
+      if (reason.empty()) return;
+      reasons.push_back(reason);
+      // Five failures in a row would stop the work.
+      if (reasons.size() == 5) std::filesystem::remove(flag);
+    });
+    options.edges.adapt_trainer = [&, real = options.edges.adapt_trainer](const TrainerOptions& asked) {
+      TrainerOptions adapted = real(asked);
+      adapted.program = script;
+      return adapted;
+    };
+    QVERIFY(donate(options, project.invite(), {}));
+    QCOMPARE(reasons, std::vector<std::string>(5, "Not finite, from HOME/cache"));
+    QCOMPARE(told_the_owner, reasons.front());
   }
 
   void a_project_that_stays_silent_goes_dormant_and_wakes_when_it_answers() {

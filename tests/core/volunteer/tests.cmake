@@ -1,4 +1,6 @@
 target_sources(test_support PRIVATE support/fake_pc.cpp support/processes.cpp)
+target_sources(small_proxy PRIVATE support/front_proxy.cpp)
+target_link_libraries(small_proxy PUBLIC lullwork_coordinator)
 
 lullwork_test(core/volunteer/test_policy.cpp rapidcheck)
 lullwork_test(core/volunteer/test_settings.cpp)
@@ -8,5 +10,6 @@ lullwork_test(core/volunteer/test_donation.cpp)
 lullwork_test(core/volunteer/test_faulty_cards.cpp)
 lullwork_test(core/volunteer/test_bad_projects.cpp)
 lullwork_test(core/volunteer/test_mirrors.cpp small_proxy)
+lullwork_test(core/volunteer/test_proxies.cpp small_proxy)
 lullwork_test(core/volunteer/test_volunteer.cpp)
 lullwork_test(core/volunteer/test_recovery.cpp)

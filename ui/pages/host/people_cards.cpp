@@ -68,10 +68,10 @@ InvitesCard::InvitesCard(VolunteerModel& model, HostModel& host) : host_(host) {
   link_->setReadOnly(true);
   link_box_ = captioned(link_, tr("Copy it now: the project cannot show it again."), copy);
   QBoxLayout* const words =
-      heading(tr("Invites"), tr("An invite with a limit makes the project invite-only. That decides "
-                                "who may train. The project's page and weights stay public."));
+      heading(tr("Invites"), tr("An invite with a limit makes the project invite-only. Strangers then see "
+                                "its name, progress and leaderboard, and nothing of its data or model."));
   add({row({{words, 1}, invite_only_}, 20), new Columns(130, {captioned(label_), captioned(days_), captioned(uses_)}),
-       make, problem_, link_box_, rows_.layout(), unlisted_});
+       make, problem_, still_open_, link_box_, rows_.layout(), unlisted_});
 
   connect(invite_only_, &QCheckBox::clicked, &host, &HostModel::set_invite_only);
   connect(make, &QPushButton::clicked, this, &InvitesCard::create);
@@ -94,6 +94,12 @@ void InvitesCard::refresh() {
   const HostView& hosted = host_.view();
   if (!host_.busy(Topic::invites)) invite_only_->setChecked(hosted.controls.invite_only);
   problem_->say(host_.problem(Topic::invites), Tone::bad);
+  const bool is_open = !hosted.controls.invite_only && !host_.busy(Topic::invites);
+  still_open_->say(is_open && !hosted.invites.empty()
+                       ? tr("The project is still open to anybody. Whoever has its address can join, read the "
+                            "training data and download the model. Switch on Invite-only to close it.")
+                       : QString(),
+                   Tone::accent);
   show_text(*link_, host_.new_link());
   link_box_->setHidden(host_.new_link().isEmpty());
   const size_t count = hosted.invites.size();

@@ -26,6 +26,7 @@ class InvitesCard : public Card {
   QDoubleSpinBox* days_ = make_number("invite_days", tr("Days"), max_invite_seconds / 86400.0, tr("No limit"));
   QDoubleSpinBox* uses_ = make_number("invite_uses", tr("Volunteers"), max_invite_uses, tr("No limit"));
   Notice* problem_ = new Notice("invites_problem");
+  Notice* still_open_ = new Notice("still_open");
   QLineEdit* link_ = make_field("new_link", tr("The new invite"));
   QWidget* link_box_ = nullptr;
   KeyedWidgets<InviteRow> rows_{stack({}, 6)};
