@@ -19,11 +19,17 @@ const char* const blob_schema = R"(
 )";
 
 void BlobLedger::publish(const BlobRef& blob) {
-  database_.execute("INSERT OR REPLACE INTO published_blobs VALUES (?, ?)", {blob.hash, blob.bytes});
+  database_.execute("INSERT OR IGNORE INTO published_blobs VALUES (?)", {blob.hash});
+  database_.execute("INSERT OR REPLACE INTO published_sizes VALUES (?, ?)", {blob.hash, blob.bytes});
+}
+
+void BlobLedger::unpublish(const std::string& hash) {
+  database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+  database_.execute("DELETE FROM published_sizes WHERE hash = ?", {hash});
 }
 
 std::optional<int64_t> BlobLedger::published_size(const std::string& hash) const {
-  const std::optional<Row> row = database_.first("SELECT bytes FROM published_blobs WHERE hash = ?", {hash});
+  const std::optional<Row> row = database_.first("SELECT bytes FROM published_sizes WHERE hash = ?", {hash});
   return row ? row->optional_integer(0) : std::nullopt;
 }
 
@@ -47,7 +53,7 @@ bool BlobLedger::is_awaited(const std::string& hash) const {
 }
 
 void BlobLedger::give_up(const std::string& hash) {
-  database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+  unpublish(hash);
   database_.execute("DELETE FROM held_blobs WHERE hash = ?", {hash});
   retire(hash);
 }
@@ -110,7 +116,7 @@ std::vector<std::string> BlobLedger::collect(const BlobFolder& folder) {
        database_.query("SELECT hash FROM retired_blobs WHERE hash NOT IN (SELECT hash FROM pins) AND "
                        "hash NOT IN (SELECT hash FROM held_blobs) AND hash NOT IN (SELECT hash FROM job_inputs)")) {
     const std::string hash = row.text(0);
-    database_.execute("DELETE FROM published_blobs WHERE hash = ?", {hash});
+    unpublish(hash);
     folder.has(hash) ? deletable.push_back(hash) : keep(hash);
   }
   return deletable;

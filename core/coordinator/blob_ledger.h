@@ -44,6 +44,8 @@ class BlobLedger {
   std::vector<std::string> collect(const BlobFolder& folder);
 
  private:
+  void unpublish(const std::string& hash);
+
   Database& database_;
 };
 

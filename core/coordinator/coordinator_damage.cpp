@@ -7,7 +7,7 @@ namespace lullwork {
 
 bool Coordinator::uses_blob(const std::string& hash) const {
   return ledger_.blobs().is_in_use(hash) || !describe_if_vital(hash).empty() ||
-         setup_.method->blobs_in(ledger_.project().method_state).kept.contains(hash);
+         setup_.method->blobs_in(ledger_.project().method_state).contains(hash);
 }
 
 std::string Coordinator::describe_if_vital(const std::string& hash) const {
@@ -41,6 +41,8 @@ void Coordinator::finish_repair(const std::string& hash, Repair outcome, double 
     const char* const how =
         outcome == Repair::rebuilt ? "was rebuilt from a snapshot and the updates" : "is sound again";
     change.remark(formatted("The blob {} {}.", hash, how));
+    // A large blob may have been cut short before its size was recorded.
+    if (is_published(hash)) ledger_.blobs().publish({hash, size_or_zero(setup_.blobs.path_of(hash))});
     if (!uses_blob(hash)) ledger_.blobs().retire(hash);
   }
   // Volunteers could not work meanwhile.
@@ -54,7 +56,9 @@ void Coordinator::go_on_without(const std::string& hash, Change& change) {
     const std::optional<Lease> lease = ledger_.find_lease(unit);
     return lease && lease->role == LeaseRole::work && std::ranges::count(input_blobs(lease->job), hash) > 0;
   };
-  const bool restarts = ledger_.blobs().is_awaited(hash) || std::ranges::any_of(ledger_.active_units(), reads_it);
+  const bool restarts = ledger_.blobs().is_awaited(hash) ||
+                        setup_.method->blobs_in(ledger_.project().method_state).open.contains(hash) ||
+                        std::ranges::any_of(ledger_.active_units(), reads_it);
   if (restarts) change.drop_open_work("Its round began again, because a file was damaged on the server's disk.");
   change.auditor().on_blob_lost(hash);
   change.tell_method(BlobLost{hash});

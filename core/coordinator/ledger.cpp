@@ -81,6 +81,7 @@ constexpr const char* first_schema = R"(
   ) STRICT;
 )";
 
+// This only adds to version 1, so that a server which is still running goes on when a newer command opens its ledger.
 // A rehearsal's invite was not marked in version 1. Volunteers whose invite looks like one lose only their trust,
 // because an owner may have made such an invite for real people.
 constexpr const char* second_schema = R"(
@@ -90,7 +91,7 @@ constexpr const char* second_schema = R"(
   UPDATE project SET rounds_ever = round, tokens_ever = tokens;
   ALTER TABLE updates ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX updates_by_result ON updates (to_head);
-  ALTER TABLE published_blobs ADD COLUMN bytes INTEGER;
+  CREATE TABLE published_sizes (hash TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   ALTER TABLE invites ADD COLUMN rehearsal INTEGER NOT NULL DEFAULT 0;
   UPDATE volunteers SET standing = 'probation' WHERE standing = 'trusted' AND NOT referee AND invite IN
     (SELECT id FROM invites WHERE label = 'Rehearsal' AND trusted AND expires IS NULL AND max_uses IS NOT NULL);

@@ -173,6 +173,12 @@ struct StateBlobs {
   std::set<std::string> current;
   // These serve to go back to other rounds.
   std::set<std::string> kept;
+  // The open round has made these, and has not published them yet.
+  std::set<std::string> open;
+
+  bool contains(const std::string& hash) const {
+    return current.contains(hash) || kept.contains(hash) || open.contains(hash);
+  }
 };
 
 class Method {

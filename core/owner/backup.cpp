@@ -61,6 +61,14 @@ class PinnedBlobs {
     }
   }
 
+  std::set<std::string> hashes() const {
+    std::set<std::string> all;
+    for (const Path& blob : fs::directory_iterator(blobs_.incoming_folder().parent_path())) {
+      if (is_hex(blob.filename().string(), 32)) all.insert(blob.filename().string());
+    }
+    return all;
+  }
+
   // A server that starts meanwhile deletes the pins.
   Path file_of(const std::string& hash) const {
     return pins_ && fs::exists(pins_->path() / hash) ? pins_->path() / hash : blobs_.path_of(hash);
@@ -78,12 +86,11 @@ std::set<std::string> blobs_named(const ProjectFolder& project, const Ledger& le
   StateBlobs of_method = find_method(project.settings().method)(project.plan())->blobs_in(state);
   hashes.merge(of_method.current);
   hashes.merge(of_method.kept);
+  hashes.merge(of_method.open);
   for (const auto& [hash, content] : project.input_blobs()) hashes.insert(hash);
   const PreparedData& data = project.data();
   if (state.empty()) hashes.insert(data.first_parts.begin(), data.first_parts.end());
-  // A pipeline's ledger names only the parts of the first weights.
-  if (state.empty() || ProjectFolder::blobs_in(project.path()).is_sound(data.first_weights))
-    hashes.insert(data.first_weights);
+  if (state.empty()) hashes.insert(data.first_weights);
   return hashes;
 }
 
@@ -162,7 +169,12 @@ std::vector<std::string> write_blobs(BackupWriter& writer, const std::set<std::s
   for (const std::string& hash : hashes) {
     const Path file = pinned.file_of(hash);
     std::optional<MappedFile> mapped;
-    if (size_or_zero(file) > 0) mapped.emplace(file);
+    try {
+      mapped.emplace(file);
+    } catch (const Error&) {
+      // A blob that cannot be read counts as damaged.
+      mapped.reset();
+    }
     if (mapped && sha256(mapped->bytes()) == hash) {
       writer.add("blobs/" + hash, mapped->bytes());
     } else if (const std::optional<std::string> snapshot = rebuild(hash)) {
@@ -216,7 +228,10 @@ BackupSummary back_up_project(const Path& folder, const Path& target, const Back
   pinned.pin_all();
   Ledger::copy(project.ledger_file(), staging.path() / ledger_name, [&] { pinned.pin_all(); });
   const Ledger ledger(staging.path() / ledger_name);
-  const std::set<std::string> hashes = blobs_named(project, ledger);
+  const std::set<std::string> named = blobs_named(project, ledger);
+  // The others, such as a pipeline's first weights in one piece, are taken along if they are sound.
+  std::set<std::string> hashes = pinned.hashes();
+  hashes.insert(named.begin(), named.end());
 
   Sources sources = other_files(folder, ledger_name);
   sources[ledger_name] = staging.path() / ledger_name;
@@ -233,12 +248,13 @@ BackupSummary back_up_project(const Path& folder, const Path& target, const Back
     const auto rebuild = [&](const std::string& hash) {
       return rebuild_snapshot(ledger.updates_leading_to(hash), blobs);
     };
-    if (const std::vector<std::string> lost = write_blobs(writer, hashes, pinned, rebuild, meter); !lost.empty())
-      fail_for_lost_blobs(project, lost);
+    std::vector<std::string> lost = write_blobs(writer, hashes, pinned, rebuild, meter);
+    std::erase_if(lost, [&](const std::string& hash) { return !named.contains(hash); });
+    if (!lost.empty()) fail_for_lost_blobs(project, lost);
     writer.finish();
   }
   move_durably(staging.path() / "backup", file);
-  return {file, std::ssize(sources) + std::ssize(hashes), size_or_zero(file)};
+  return {file, std::ssize(BackupReader(file).files()), size_or_zero(file)};
 }
 
 RestoreSummary restore_project(const Path& backup, const Path& folder, const BackupProgress& progress,

@@ -58,9 +58,9 @@ class VolunteerRemoval {
   ProjectSetup setup_;
 };
 
-// Nobody would resume the project, so the rehearsal would wait for ever.
+// Nobody would resume the project, so the rehearsal would wait for ever. Divergence in the last round is a failure too.
 void require_unpaused(const ProjectStatus& status) {
-  if (status.state != "paused") return;
+  if (status.state != "paused" && !status.diverged) return;
   throw Error(status.problem.empty() ? "The project is paused. Run lullwork resume first." : status.problem);
 }
 
@@ -104,11 +104,11 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
     }
     ProjectStatus status = host.service().status();
     on_status(status);
+    require_unpaused(status);
     if (status.finished()) {
       if (window_open) sleep_for(window_linger_seconds, stop);
       return status;
     }
-    require_unpaused(status);
     if (!anybody_left) fail("Every volunteer was stopped. Run the command again to go on.");
     if (!sleep_for(0.2, stop)) throw Stopped();
   }

@@ -49,7 +49,7 @@ class TestCrowd : public QObject {
     const Json measured =
         run_lullwork({"eval", folder / "model", "--data", unseen, "--device", "cpu", "--json"}).json();
     QVERIFY(measured["tokens"] == 2999);
-    QCOMPARE_LT(std::abs(measured["bits_per_byte"].get<double>() - status["bits_per_byte"].get<double>()), 1e-5);
+    QCOMPARE_LT(std::abs(measured["bits_per_byte"].get<double>() - bits_per_byte(status["full"]["loss"], 1)), 1e-5);
     VERIFY_CONTAINS(run_lullwork({"generate", folder / "model", "--prompt", "the cro", "--temperature", "0"}).out,
                     "the crowd ");
   }
@@ -66,7 +66,7 @@ class TestCrowd : public QObject {
     for (const int64_t round : {3, 10}) {
       QVERIFY(QTest::qWaitFor([&] { return project.status().round >= round; }, 60'000));
       server.reset();
-      QCOMPARE(project.status().state, "training");
+      QCOMPARE(project.status().state, "stopped");
       server = std::make_unique<Running>(Words{"serve", folder, "--listen", parse_invite(link).origin.substr(8)});
       QCOMPARE(server->first_line(), link);
     }

@@ -29,7 +29,6 @@ const char* const health_schema = R"(
     reason TEXT NOT NULL, paused_itself INTEGER NOT NULL, first_watched_round INTEGER NOT NULL
   ) STRICT;
   INSERT INTO divergence SELECT iif(diverged, 'The held-out loss is not finite.', ''), 0, 0 FROM project;
-  ALTER TABLE project DROP COLUMN diverged;
   CREATE TABLE failures (
     volunteer TEXT NOT NULL, device TEXT NOT NULL, reason TEXT NOT NULL, not_finite INTEGER NOT NULL,
     PRIMARY KEY (volunteer, device)

@@ -49,6 +49,9 @@ const RestorePoint& ChainState::best() const {
 StateBlobs ChainState::blobs() const {
   StateBlobs all;
   for (const auto& [name, hash] : head.blobs) all.current.insert(hash);
+  if (candidate) {
+    for (const auto& [name, hash] : candidate->blobs) all.open.insert(hash);
+  }
   for (const std::vector<RestorePoint>* points : {&kept, &undone}) {
     for (const RestorePoint& point : *points) {
       for (const auto& [name, hash] : point.blobs) all.kept.insert(hash);

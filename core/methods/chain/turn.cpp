@@ -166,7 +166,7 @@ void ChainTurn::announce_head(const NamedBlobs& updates) {
 void ChainTurn::retire_unless_needed(const RestorePoint& point) {
   const StateBlobs needed = chain_.blobs();
   for (const auto& [name, hash] : point.blobs) {
-    if (!needed.current.contains(hash) && !needed.kept.contains(hash)) decision_.retired.push_back(hash);
+    if (!needed.contains(hash)) decision_.retired.push_back(hash);
   }
 }
 

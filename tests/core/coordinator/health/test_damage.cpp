@@ -186,6 +186,20 @@ class TestDamage : public QObject {
     QVERIFY(!fs::exists(backup));
   }
 
+  void a_backup_during_the_trial_of_an_update_needs_all_that_the_update_made() {
+    Court court(3, for_one());
+    court.stop_chance_audits();
+    const Members alone = court.trusted(1);
+    court.deliver(alone[0], court.must_lease(alone[0]));
+    const QueuedJob fold = court.coordinator->next_job().value_or(QueuedJob());
+    const OwnerJobDone done = court.run(fold.work);
+    court.coordinator->finish_job(fold.id, done, court.now);
+    fs::remove(court.setup.blobs.path_of(done.blobs.at("momentum")));
+    VERIFY_FAILS(back_up_project(court.project.folder().path(), court.project.scratch() / "backup"),
+                 done.blobs.at("momentum"));
+    court.play(alone);
+  }
+
   void one_stalled_replay_does_not_end_the_refereeing() {
     Court court(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}, {"trust.replay_seconds", "2"}});
     court.server_keeps_up = false;
