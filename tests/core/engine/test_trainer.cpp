@@ -72,8 +72,13 @@ class TestTrainer : public QObject {
     unit.seed = 6;
     QCOMPARE(std::get<0>(run(0)), 10);
     unit.seed = 5;
-    std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
-    QVERIFY(run(0) == unbroken);
+    const std::string sound = read_file(file);
+    std::string rotten = sound;
+    rotten[rotten.size() / 2] ^= 1;
+    for (const std::string& damaged : {rotten, sound.substr(0, sound.size() - 1)}) {
+      write_file(file, damaged);
+      QVERIFY(run(0) == unbroken);
+    }
   }
 
   void the_check_before_work_passes_on_a_sound_device() {
