@@ -29,6 +29,9 @@ struct PretrainedModel {
 struct DownloadWatch {
   std::function<void(const std::string& file, int64_t done, int64_t bytes)> progress;
   std::stop_token stop;
+  // Called once a second while the hub's rate limit is waited out, with the seconds that have passed and the whole
+  // wait.
+  std::function<void(int64_t waited, int64_t seconds)> on_rate_limit;
 };
 
 // Whether the text could be OWNER/NAME, with or without @REVISION, or the address of a model's page.

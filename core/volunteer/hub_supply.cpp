@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/translation.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_client.h"
 #include "core/models/pretrained.h"
@@ -14,10 +15,18 @@ namespace {
 // Both are low, since a lease is waiting and the server has the same bytes.
 constexpr int attempts = 2;
 constexpr double patience_seconds = 20;
+// The hub renews its quotas every five minutes. One such wait costs less than sending the model over the owner's line.
+constexpr int64_t most_rate_limit_seconds = 330;
 
 void download(const HubSource& source, const std::vector<HubSource::File>& files, const HubAccess& access,
               const BlobFolder& folder) {
-  HubClient hub("", access.route, access.stop);
+  const auto tell_of_wait = [&](int64_t waited, int64_t seconds) {
+    const std::string sentence =
+        translate("work", "Waiting {} s for the model hub, which limits its requests.").with(seconds - waited);
+    if (waited == 0) access.log(sentence);
+    access.on_wait(sentence);
+  };
+  HubClient hub("", access.route, access.stop, {tell_of_wait, most_rate_limit_seconds});
   make_folder(folder.incoming_folder());
   int64_t total = 0;
   for (const HubSource::File& file : files) total += file.blob.bytes;

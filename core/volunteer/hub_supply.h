@@ -14,6 +14,8 @@ struct HubAccess {
   std::function<void(int64_t done, int64_t bytes)> on_progress = [](int64_t, int64_t) {};
   Log log = log_nowhere;
   std::stop_token stop;
+  // Gets a sentence for the user once a second, while the hub's rate limit is waited out.
+  std::function<void(const std::string& sentence)> on_wait = [](const std::string&) {};
 };
 
 // For one project, and one thread at a time. After one failure it offers nothing more, and the project's server serves.

@@ -90,7 +90,7 @@ std::optional<Path> snapshot_in(const Path& repository_folder, const std::string
 }
 
 CachedCommit::CachedCommit(const HubName& name, const DownloadWatch& watch)
-    : watch_(watch), hub_(hub_token(), {}, watch.stop) {
+    : watch_(watch), hub_(hub_token(), {}, watch.stop, {watch.on_rate_limit}) {
   const bool known = snapshot_in(repository_in(own_model_cache(), name.repository), name.revision) ||
                      snapshot_in(repository_in(hugging_face_cache(), name.repository), name.revision);
   try {
@@ -105,7 +105,7 @@ CachedCommit::CachedCommit(const HubName& name, const DownloadWatch& watch)
 }
 
 CachedCommit::CachedCommit(const Path& folder, const DownloadWatch& watch)
-    : watch_(watch), hub_(hub_token(), {}, watch.stop), listing_(read_listing(folder)) {}
+    : watch_(watch), hub_(hub_token(), {}, watch.stop, {watch.on_rate_limit}), listing_(read_listing(folder)) {}
 
 bool CachedCommit::lies_in(const Path& folder) {
   const Path cache = folder.parent_path().parent_path().parent_path();

@@ -8,6 +8,7 @@
 #include "core/base/json.h"
 #include "core/base/url_text.h"
 #include "core/crypto/sha256.h"
+#include "core/models/import/hub_rate_limit.h"
 #include "core/models/import/hub_settings.h"
 #include "core/net/retry.h"
 
@@ -17,6 +18,14 @@ namespace {
 
 constexpr size_t max_listed_files = 200'000;
 constexpr size_t max_licence_bytes = 200;
+// So that a hub which keeps naming a short wait is not asked without end.
+constexpr int max_rate_limit_waits = 5;
+
+// Asking again sooner than the hub allows would not help, so this ends a call's attempts.
+class RateLimited : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
 
 std::string file_url(const HubName& name, const std::string& file) {
   return formatted("{}/{}/resolve/{}/{}", hub_endpoint(), name.repository, url_escaped(name.revision),
@@ -67,8 +76,8 @@ void require_room(const Path& partial, int64_t bytes) {
 
 }  // namespace
 
-HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop)
-    : token_(std::move(token)), web_(std::move(route)), stop_(std::move(stop)) {}
+HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit)
+    : token_(std::move(token)), web_(std::move(route)), stop_(std::move(stop)), rate_limit_(std::move(rate_limit)) {}
 
 HubListing HubClient::list(const HubName& name, int attempts) {
   const std::string url =
@@ -128,17 +137,40 @@ WebAnswer HubClient::ask(WebCall call, const std::string& file, int attempts) {
   int64_t most_held = held();
   for (int failures = 1;; ++failures) {
     try {
-      WebAnswer answer = web_.get(call, stop_);
+      WebAnswer answer = get_within_rate_limit(call);
       const bool points_elsewhere = call.head && answer.status / 100 == 3;
       if (!answer.succeeded() && !points_elsewhere) explain(answer, file);
       if (call.append_to && held() < call.max_answer_bytes) fail<NetworkError>("The hub sent only part of {}.", file);
       return answer;
+    } catch (const RateLimited&) {
+      throw;
     } catch (const NetworkError&) {
       if (held() > most_held) failures = 1;
       most_held = std::max(most_held, held());
       if (failures >= attempts) throw;
     }
     if (!sleep_for(backoff_seconds(failures), stop_)) throw Stopped();
+  }
+}
+
+WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
+  int64_t total_seconds = 0;
+  for (int waits = 0;; ++waits) {
+    WebAnswer answer = web_.get(call, stop_);
+    const std::optional<int64_t> named = rate_limit_seconds(answer);
+    if (!named) return answer;
+    // The hub gives whole seconds, and may have rounded down.
+    const int64_t seconds = *named + 1;
+    total_seconds += seconds;
+    if (waits == max_rate_limit_waits || total_seconds > rate_limit_.most_seconds) {
+      fail<RateLimited>("{} has had too many requests from here (HTTP status 429), and asks for a wait of {} s.",
+                        origin_of(call.url), with_commas(*named));
+    }
+    for (int64_t waited = 0; waited < seconds; ++waited) {
+      if (rate_limit_.report) rate_limit_.report(waited, seconds);
+      if (!sleep_for(1, stop_)) throw Stopped();
+    }
+    if (rate_limit_.report) rate_limit_.report(seconds, seconds);
   }
 }
 

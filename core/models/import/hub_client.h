@@ -22,10 +22,19 @@ struct HubListing {
   std::map<std::string, HubFile> files;
 };
 
-// Each call throws NetworkError once it has failed `attempts` times in a row for a cause that may pass.
+// What a client does when the hub's rate limit tells it to wait.
+struct RateLimitWait {
+  // As in DownloadWatch.
+  std::function<void(int64_t waited, int64_t seconds)> report;
+  // A request whose waits would add up to more than this fails instead.
+  int64_t most_seconds = 3600;
+};
+
+// Each call throws NetworkError once it has failed `attempts` times in a row for a cause that may pass. A rate limit
+// that says when it ends is waited out, and is no failure.
 class HubClient {
  public:
-  HubClient(std::string token, WebRoute route, std::stop_token stop);
+  HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit = {});
 
   HubListing list(const HubName& name, int attempts);
   // A mirror's listing may lack this.
@@ -47,11 +56,13 @@ class HubClient {
 
  private:
   WebAnswer ask(WebCall call, const std::string& file, int attempts);
+  WebAnswer get_within_rate_limit(const WebCall& call);
   [[noreturn]] void explain(const WebAnswer& answer, const std::string& file) const;
 
   std::string token_;
   WebClient web_;
   std::stop_token stop_;
+  RateLimitWait rate_limit_;
 };
 
 }  // namespace lullwork

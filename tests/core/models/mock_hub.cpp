@@ -124,6 +124,9 @@ void MockHub::serve(QTcpSocket* client, bool storage) {
   if (state_.outages > 0) {
     --state_.outages;
     client->write(head_of(503, "", 0).c_str());
+  } else if (state_.rate_limited > 0) {
+    --state_.rate_limited;
+    client->write(head_of(429, state_.rate_limit_headers, 0).c_str());
   } else if (storage || request.path.starts_with("/small/")) {
     return send_file(client, request);
   } else {

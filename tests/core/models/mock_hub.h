@@ -32,6 +32,9 @@ struct HubState {
   bool plain = false;
   // The next so many requests get status 503.
   int outages = 0;
+  // The next so many get status 429, with these lines among their headers.
+  int rate_limited = 0;
+  std::string rate_limit_headers;
   // These three affect whole weight files: the line drops or falls silent once, after so many bytes.
   int64_t drop_after = -1;
   int64_t stall_after = -1;

@@ -1,6 +1,8 @@
 // An owner's downloads from a hub on loopback.
+#include "core/base/clock.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_client.h"
+#include "core/models/import/hub_rate_limit.h"
 #include "core/models/pretrained.h"
 #include "core/protocol/hub_source.h"
 #include "core/tensors/safetensors.h"
@@ -23,6 +25,15 @@ std::string weights_on(const MockHub& hub) { return hub.state().files.at("model.
 
 bool holds_weights(const PretrainedModel& model, const MockHub& hub) {
   return read_file(model.weight_files.at(0)) == weights_on(hub);
+}
+
+void limit_rate(MockHub& hub, int requests, int seconds) {
+  hub.change([&](HubState& state) {
+    state.requests.clear();
+    state.rate_limited = requests;
+    state.rate_limit_headers =
+        formatted("RateLimit: \"api\";r=0;t={}\r\nRateLimit-Policy: \"fixed window\";\"api\";q=500;w=300\r\n", seconds);
+  });
 }
 
 // As Hugging Face's own tools leave it. Returns the folder of the commit.
@@ -149,6 +160,46 @@ class TestHub : public QObject {
     const PretrainedModel model = fetch();
     write_file(model.weight_files.at(0), std::string(model.weight_bytes, 'x'));
     QVERIFY(holds_weights(fetch(), hub));
+  }
+
+  void the_wait_is_that_of_the_quota_which_is_used_up() {
+    const auto seconds = [](const char* rate_limit, const char* retry_after = "", int status = 429) {
+      const WebAnswer answer{.status = status, .headers = {{"ratelimit", rate_limit}, {"retry-after", retry_after}}};
+      return rate_limit_seconds(answer).value_or(-1);
+    };
+    QCOMPARE(seconds(R"("api";r=0;t=55)", "9"), 55);
+    QCOMPARE(seconds(R"("api"; t=7 ;r = 0, "pages";r=3;t=200, "resolvers";r=0;t=41)"), 41);
+    QCOMPARE(seconds(R"("api";r=499;t=55)", "9"), 9);
+    QCOMPARE(seconds(R"("api";r=0;t=55)", "", 200), -1);
+    for (const char* const useless : {"", ";=,", R"("api";r=499;t=55)", "r=0;t=-4", "r=0;t=99999999999999999999"})
+      QCOMPARE(seconds(useless, "soon"), -1);
+  }
+
+  void a_rate_limit_is_waited_out_in_sight_and_is_no_failure() {
+    MockHub hub;
+    limit_rate(hub, 1, 1);
+    std::vector<int64_t> seconds_left;
+    const auto note = [&](int64_t waited, int64_t seconds) {
+      seconds_left.push_back(seconds - waited);
+      QCOMPARE(hub.state().requests.size(), 1);
+    };
+    const Stopwatch watch;
+    QCOMPARE(HubClient("", {}, {}, {note}).list({MockHub::model, "main"}, 1).name.revision, hub.state().commit);
+    QCOMPARE_GE(watch.seconds(), 1.0);
+    QCOMPARE(seconds_left, (std::vector<int64_t>{2, 1, 0}));
+  }
+
+  void a_wait_for_the_rate_limit_can_be_stopped_and_one_of_days_is_not_begun() {
+    MockHub hub;
+    PretrainedModel model = find_pretrained(MockHub::model);
+    limit_rate(hub, 1, 299);
+    const std::stop_source stop;
+    const DownloadWatch watch{.stop = stop.get_token(),
+                              .on_rate_limit = [&](int64_t, int64_t) { stop.request_stop(); }};
+    VERIFY_FAILS(fetch_weights(model, watch), "Stopped");
+    limit_rate(hub, 100, 200'000);
+    VERIFY_FAILS(fetch_weights(model), "asks for a wait of 200,000 s");
+    QCOMPARE(hub.state().requests.size(), 1);
   }
 
   void a_file_that_cannot_fit_is_not_begun() {

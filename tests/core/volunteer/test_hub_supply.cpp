@@ -99,6 +99,10 @@ class TestHubSupply : public QObject {
              [](HubState& state) { state.damage = [](std::string& bytes) { bytes += bytes; }; },
              [](HubState& state) { state.token = "hf_private"; },
              [](HubState& state) { state.commit = std::string(40, 'b'); },
+             [](HubState& state) {
+               state.rate_limited = 1000;
+               state.rate_limit_headers = "RateLimit: \"resolvers\";r=0;t=3000\r\n";
+             },
              [](HubState& state) { state.outages = 1000; }}) {
       Project project;
       project.hub.change(fault);
@@ -109,6 +113,18 @@ class TestHubSupply : public QObject {
       // A refusal takes one request, and a redirect or a second try another.
       QCOMPARE_LE(project.hub.state().requests.size(), 2);
     }
+  }
+
+  void the_hubs_rate_limit_is_waited_out_so_that_the_owners_line_is_spared() {
+    Project project;
+    project.hub.change([](HubState& state) {
+      state.rate_limited = 2;
+      state.rate_limit_headers = "RateLimit: \"resolvers\";r=0;t=0\r\n";
+    });
+    std::string shown;
+    project.access = HubAccess{.on_wait = [&](const std::string& sentence) { shown += sentence; }};
+    QVERIFY(project.gather(project.shards) && project.served.empty());
+    VERIFY_CONTAINS(shown, "Waiting 1 s for the model hub");
   }
 
   void a_hub_that_is_turned_off_is_not_asked() {
