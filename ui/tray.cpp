@@ -11,6 +11,7 @@ Tray::Tray(VolunteerModel& model) : model_(model) {
   add("tray_open", tr("Open Lullwork"), [this] { emit window_wanted(); });
   menu_.addSeparator();
   start_now_ = add("tray_start_now", tr("Start now"), [this] { model_.work_now(true); });
+  end_now_ = add("tray_end_work_now", tr("Wait until I am away"), [this] { model_.work_now(false); });
   resume_ = add("tray_resume", tr("Resume"), [this] { model_.pause(Pause::none); });
   add("tray_pause_hour", tr("Pause for an hour"), [this] { model_.pause(Pause::timed); });
   add("tray_pause", tr("Pause until resumed"), [this] { model_.pause(Pause::until_resumed); });
@@ -45,6 +46,7 @@ void Tray::refresh() {
       without_markup(tr("Lullwork: %1").arg(shortened(failed ? model_.failure() : shown(view.sentence), 120)));
   if (tip != icon_.toolTip()) icon_.setToolTip(tip);
   start_now_->setVisible(can_start_now(view));
+  end_now_->setVisible(!is_paused(view) && !Wording::started_projects(view).isEmpty());
   resume_->setVisible(is_paused(view));
   finish_->setEnabled(!is_paused(view) && view.activity != Activity::held);
 }

@@ -32,6 +32,7 @@ class Tray : public QObject {
   std::optional<Mood> mood_;
   QAction* state_ = nullptr;
   QAction* start_now_ = nullptr;
+  QAction* end_now_ = nullptr;
   QAction* resume_ = nullptr;
   QAction* finish_ = nullptr;
 };

@@ -1,6 +1,7 @@
 #include "core/volunteer/device_worker.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/base/this_process.h"
@@ -33,10 +34,15 @@ DeviceWorker::DeviceWorker(Workshop& workshop, const DeviceInfo& device)
 void DeviceWorker::obey(const Verdict& verdict, const DiskSpace& disk) {
   const std::scoped_lock lock(mutex_);
   if (thread_.get_stop_token().stop_requested()) return;
+  if (!trained_project_.empty() && !verdict.may_train_for(trained_project_)) {
+    training_.request_stop();
+    trained_project_.clear();
+  }
   follow(training_, verdict.may_train());
   follow(uploading_, verdict.may_upload);
   if (verdict.may_train() != verdict_.may_train() || verdict.may_lease != verdict_.may_lease ||
-      verdict.may_upload != verdict_.may_upload || verdict.memory_budget > verdict_.memory_budget + notable_bytes) {
+      verdict.only_for != verdict_.only_for || verdict.may_upload != verdict_.may_upload ||
+      verdict.memory_budget > verdict_.memory_budget + notable_bytes) {
     wake();
   }
   verdict_ = verdict;
@@ -58,6 +64,35 @@ WorkStatus DeviceWorker::status() const {
 Permit DeviceWorker::permit() const {
   const std::scoped_lock lock(mutex_);
   return {verdict_, disk_, training_.get_token(), uploading_.get_token()};
+}
+
+std::optional<Permit> DeviceWorker::permit_to_train(const std::string& project) {
+  const std::scoped_lock lock(mutex_);
+  if (!verdict_.may_train_for(project)) return std::nullopt;
+  trained_project_ = project;
+  return Permit{verdict_, disk_, training_.get_token(), uploading_.get_token()};
+}
+
+std::string DeviceWorker::why_unfit_for(const std::string& project) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = unfit_projects_.find(project);
+  return found == unfit_projects_.end() ? "" : found->second;
+}
+
+void DeviceWorker::note_unfit_projects(const Permit& permit) {
+  // A project fits or does not, whatever holds the device at this moment.
+  Permit unheld = permit;
+  unheld.verdict.may_lease = true;
+  std::map<std::string, std::string> unfit;
+  for (const Seat& seat : seats_) {
+    if (seat.can_work(unheld) || seat.can_deliver()) continue;
+    const WorkStatus idle = seat.idle_status(permit);
+    if (idle.activity == Activity::held && !idle.sentence.empty()) unfit[seat.project().key()] = idle.sentence;
+  }
+  std::unique_lock lock(mutex_);
+  const bool changed = std::exchange(unfit_projects_, unfit) != unfit;
+  lock.unlock();
+  if (changed) bench_.workshop.options.on_change();
 }
 
 void DeviceWorker::show(const WorkStatus& status) {
@@ -97,6 +132,7 @@ void DeviceWorker::take_turn(const std::stop_token& stop) {
   for (Seat& seat : seats_) seat.tidy();
   seats_.remove_if([](const Seat& seat) { return seat.is_spare(); });
   has_open_unit_ = std::ranges::any_of(seats_, &Seat::has_open_unit);
+  note_unfit_projects(now);
 
   const auto ready = std::ranges::find_if(seats_, &Seat::can_deliver);
   if (ready != seats_.end() && now.verdict.may_upload) {
@@ -129,8 +165,10 @@ void DeviceWorker::seat_projects() {
 bool DeviceWorker::work_for_next_project(const Permit& permit) {
   std::map<std::string, int64_t> able;
   std::optional<std::string> unfinished;
-  const bool turn_is_kept = std::ranges::any_of(seats_, &Seat::keeps_the_turn);
-  for (const Seat& seat : seats_) {
+  auto allowed =
+      seats_ | std::views::filter([&](const Seat& seat) { return permit.verdict.may_train_for(seat.project().key()); });
+  const bool turn_is_kept = std::ranges::any_of(allowed, &Seat::keeps_the_turn);
+  for (const Seat& seat : allowed) {
     if (!seat.can_work(permit) || (turn_is_kept && !seat.keeps_the_turn())) continue;
     able[seat.project().key()] = seat.project().joined().share;
     if (seat.has_open_unit()) unfinished = seat.project().key();
@@ -138,8 +176,10 @@ bool DeviceWorker::work_for_next_project(const Permit& permit) {
   if (able.empty()) return false;
   const std::string key = unfinished.value_or(shares_.next(able));
   Seat& seat = *std::ranges::find(seats_, key, [](const Seat& any) { return any.project().key(); });
+  const std::optional<Permit> granted = permit_to_train(key);
+  if (!granted || !seat.can_work(*granted)) return true;
   acting_ = &seat;
-  shares_.charge(key, seat.work(permit, std::ranges::count_if(seats_, &Seat::is_wanted) > 1));
+  shares_.charge(key, seat.work(*granted, std::ranges::count_if(allowed, &Seat::is_wanted) > 1));
   holds_memory_ = true;
   return true;
 }
@@ -149,7 +189,10 @@ void DeviceWorker::rest(const Permit& permit, const std::stop_token& stop) {
   double seconds = longest_rest_seconds;
   for (const Seat& seat : seats_) {
     const WorkStatus idle = seat.idle_status(permit);
-    if (!idle.project.empty() && (status.project.empty() || idle.activity > status.activity)) status = idle;
+    // A project that is held while another may train has nothing to say about what the device is doing.
+    const bool is_left_out = permit.verdict.may_train() && !permit.verdict.may_train_for(idle.project);
+    if (!idle.project.empty() && !is_left_out && (status.project.empty() || idle.activity > status.activity))
+      status = idle;
     seconds = std::min(seconds, seat.seconds_until_due());
   }
   // Such as a project that does not fit the card. The supervisor logs the policy's own reasons.

@@ -21,6 +21,8 @@ class DeviceWorker {
   void ask_to_leave();
 
   WorkStatus status() const;
+  // Empty unless the project is known not to fit this device.
+  std::string why_unfit_for(const std::string& project) const;
   bool holds_unit() const { return has_open_unit_ || status().unit.has_value(); }
   bool has_trainer() const { return bench_.trainer.is_running(); }
   std::string fallback_sentence() const { return bench_.trainer.fallback_sentence(); }
@@ -32,8 +34,11 @@ class DeviceWorker {
   void seat_projects();
   bool work_for_next_project(const Permit& permit);
   void rest(const Permit& permit, const std::stop_token& stop);
+  void note_unfit_projects(const Permit& permit);
   void free_memory();
   Permit permit() const;
+  // Nothing if the verdict has changed meanwhile. Otherwise its token stops as soon as this project may not train.
+  std::optional<Permit> permit_to_train(const std::string& project);
   void show(const WorkStatus& status);
 
   Bench bench_;
@@ -47,6 +52,9 @@ class DeviceWorker {
   mutable std::mutex mutex_;
   Verdict verdict_{.hold = Hold::no_project};
   DiskSpace disk_;
+  // The project that the trainer works for, or last worked for.
+  std::string trained_project_;
+  std::map<std::string, std::string> unfit_projects_;
   std::stop_source training_;
   std::stop_source uploading_;
   WorkStatus status_;

@@ -24,4 +24,7 @@ enum class Hold : uint8_t {
   in_use
 };
 
+// Whether "always" would lift it, as starting a project by hand does for that project.
+constexpr bool is_wait_for_lull(Hold hold) { return hold >= Hold::schedule; }
+
 }  // namespace lullwork

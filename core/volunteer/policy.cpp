@@ -215,7 +215,12 @@ Verdict decide(const Situation& situation) {
       !verdict.game_running && !reasons.contains(Hold::metered) && !reasons.contains(Hold::data_cap);
   const bool paused = reasons.contains(Hold::paused) && situation.preferences.pause != Pause::after_unit;
   verdict.may_upload = verdict.may_use_network && !paused && !reasons.contains(Hold::battery);
-  if (reasons.empty()) {
+  if (!reasons.empty() && is_wait_for_lull(reasons.begin()->first) && !situation.started_projects.empty()) {
+    verdict.only_for = situation.started_projects;
+    verdict.others_hold = reasons.begin()->first;
+    verdict.others_sentence = reasons.begin()->second.value_or("");
+  }
+  if (reasons.empty() || !verdict.only_for.empty()) {
     verdict.may_lease = situation.preferences.pause != Pause::after_unit;
     if (!verdict.may_lease) verdict.sentence = translate("policy", "It stops after this unit.").text();
     slow_down_if_warm(situation, verdict);

@@ -1,6 +1,8 @@
 // Decides whether a device may work, how hard, and why not. It reads no clock and no sensor.
 #pragma once
 
+#include <set>
+
 #include "core/base/clock.h"
 #include "core/platform/pc_watcher.h"
 #include "core/protocol/project_messages.h"
@@ -31,6 +33,9 @@ struct Situation {
   double chosen_pace = 0;
   bool enabled = true;
   bool has_project = true;
+  // The keys of the projects that the user has started by hand, and that this device may work for. They skip idleness
+  // and the schedule, as "always" does, and no other project does so with them.
+  std::set<std::string> started_projects;
   bool holds_unit = false;
   // Since any trainer on this device last ran. Until its load has died away, the card's whole load says nothing.
   double seconds_untrained = 1e9;
@@ -57,8 +62,16 @@ struct Verdict {
   // Even the small requests for news.
   bool may_use_network = false;
   PolicyMemory memory;
+  // If there are any, the device works for these projects alone, and the others are held for the reason below.
+  std::set<std::string> only_for;
+  Hold others_hold = Hold::none;
+  std::string others_sentence;
 
   bool may_train() const { return hold == Hold::none; }
+  Hold hold_of(const std::string& project) const {
+    return only_for.empty() || only_for.contains(project) ? hold : others_hold;
+  }
+  bool may_train_for(const std::string& project) const { return hold_of(project) == Hold::none; }
 };
 
 Verdict decide(const Situation& situation);

@@ -80,9 +80,9 @@ std::string diagnostics(const VolunteerView& view, const Path& home) {
 
   text += "\nProjects\n";
   for (const ProjectView& project : view.projects) {
-    text += formatted("{}: {}, share {}, {} on disk. {} {}\n", project.joined.name,
+    text += formatted("{}: {}, share {}, {} on disk. {} {} {}\n", project.joined.name,
                       project.joined.donating ? "donating" : "watching", project.joined.share,
-                      as_size(project.disk_bytes), project.unreachable, project.problem);
+                      as_size(project.disk_bytes), project.donation.sentence, project.unreachable, project.problem);
   }
 
   text += "\nSettings\n";

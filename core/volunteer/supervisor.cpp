@@ -10,7 +10,6 @@ namespace {
 
 constexpr double busy_look_seconds = 0.2;
 constexpr double idle_look_seconds = 2;
-constexpr double work_now_seconds = 3600;
 constexpr double detection_rest_seconds = 60;
 
 constexpr auto key_of = [](const auto& device) { return device.info.key(); };
@@ -71,12 +70,12 @@ void Supervisor::describe(VolunteerView& view) const {
   view.ready = ready_;
   view.why_no_gpu = why_no_gpu_;
   view.idle_source = idle_source_;
-  view.working_now = is_working_now();
   view.sentence = translate("policy", "Looking at this PC.").text();
   if (!ready_) return;
   view.hold = why_no_gpu_.empty() ? Hold::switched_off : Hold::unusable;
   view.sentence = why_no_gpu_.empty() ? translate("policy", "Every device is switched off.").text() : why_no_gpu_;
   view.game_running = cpu().verdict.game_running;
+  for (ProjectView& project : view.projects) project.donation = donation_to(project, view.preferences);
   bool any_enabled = false;
   for (const Device& device : devices_) {
     const WorkStatus work = combined(device.worker ? device.worker->status() : WorkStatus(), device.verdict);
@@ -91,12 +90,53 @@ void Supervisor::describe(VolunteerView& view) const {
   }
 }
 
-void Supervisor::work_now(bool wanted) {
-  work_now_until_ = wanted ? uptime_.seconds() + work_now_seconds : 0;
+DonationView Supervisor::donation_to(const ProjectView& project, const Preferences& preferences) const {
+  const std::string& key = project.joined.invite.project_key;
+  const SharedMembership membership = workshop_.projects.find(key);
+  if (!membership || !workshop_.is_wanted(*membership)) return {};
+  DonationView best{.sentence = why_no_gpu_.empty()
+                                    ? translate("policy", "Every device is switched off.").text()
+                                    : translate("policy", "No GPU can train, and the CPU is switched off.").text()};
+  for (const Device& device : devices_) {
+    if (!device.worker || !device.enabled || !workshop_.is_wanted(*membership, device.info)) continue;
+    std::string obstacle = membership->problem_of(device.info.key());
+    if (obstacle.empty()) obstacle = why_unable(device, project, preferences);
+    const Verdict& verdict = device.verdict;
+    const Hold hold = verdict.hold_of(key);
+    if (!obstacle.empty()) {
+      if (!best.has_device) best.sentence = obstacle;
+    } else if (hold == Hold::none) {
+      best = {.has_device = true};
+    } else if (!best.has_device || (best.hold != Hold::none && hold > best.hold)) {
+      best = {true, hold, verdict.may_train() ? verdict.others_sentence : verdict.sentence};
+    }
+  }
+  const std::map<std::string, int64_t> started = started_.minutes_left(uptime_.seconds());
+  if (best.has_device && started.contains(key)) best.started_minutes_left = started.at(key);
+  return best;
+}
+
+// A device learns a project's needs only once it may work, so until then the project's own figures count.
+std::string Supervisor::why_unable(const Device& device, const ProjectView& project,
+                                   const Preferences& preferences) const {
+  std::string reason = device.worker->why_unfit_for(project.joined.invite.project_key);
+  if (!reason.empty() || !project.status || device.verdict.may_train_for(project.joined.invite.project_key))
+    return reason;
+  return misfit(project.status->costs, device.info, 0, preferences, disk_, project.disk_bytes);
+}
+
+void Supervisor::work_now_for(const std::string& project, bool wanted) {
+  wanted ? started_.start(project, uptime_.seconds()) : started_.end(project);
   workshop_.look_again.ring();
 }
 
-bool Supervisor::is_working_now() const { return uptime_.seconds() < work_now_until_; }
+std::set<std::string> Supervisor::started_projects(const DeviceInfo& device) const {
+  std::set<std::string> keys;
+  for (const SharedMembership& project : workshop_.projects.all()) {
+    if (started_minutes_.contains(project->key()) && workshop_.is_wanted(*project, device)) keys.insert(project->key());
+  }
+  return keys;
+}
 
 void Supervisor::wake() {
   workshop_.look_again.ring();
@@ -235,7 +275,7 @@ Situation Supervisor::shared_situation(PcWatcher& watcher) {
   }
   Situation situation{.preferences = workshop_.settings.current(), .has_project = false};
   Preferences& preferences = situation.preferences;
-  preferences.always = preferences.always || workshop_.options.overrides.always || is_working_now();
+  preferences.always = preferences.always || workshop_.options.overrides.always;
   for (const SharedMembership& project : workshop_.projects.all()) {
     situation.has_project = situation.has_project || workshop_.is_wanted(*project);
     situation.disk.used += project->disk_bytes();
@@ -255,7 +295,9 @@ Situation Supervisor::shared_situation(PcWatcher& watcher) {
 bool Supervisor::look(PcWatcher& watcher) {
   const Situation situation = shared_situation(watcher);
   detect_again_if_due(situation);
-  bool changed = !ready_ || idle_source_ != situation.pc.idle_source;
+  const std::map<std::string, int64_t> started = started_.minutes_left(situation.uptime);
+  bool changed =
+      std::exchange(started_minutes_, started) != started || !ready_ || idle_source_ != situation.pc.idle_source;
   bool busy = false;
   bool wanted_awake = false;
   const bool had_device = !ready_ || std::ranges::any_of(devices_, &Device::enabled);
@@ -280,6 +322,7 @@ bool Supervisor::look(PcWatcher& watcher) {
     const std::scoped_lock lock(mutex_);
     ready_ = true;
     idle_source_ = situation.pc.idle_source;
+    disk_ = situation.disk;
   }
   if (changed) workshop_.options.on_change();
   return busy;
@@ -302,6 +345,7 @@ bool Supervisor::judge(Device& device, Situation situation, std::vector<std::str
   if (device.worker && device.worker->has_trainer()) device.trained_at = situation.uptime;
   situation.device = device.info;
   situation.enabled = is_enabled(device.info, situation.preferences);
+  situation.started_projects = started_projects(device.info);
   situation.holds_unit = device.worker && device.worker->holds_unit();
   situation.seconds_untrained = situation.uptime - device.trained_at;
   situation.memory = device.verdict.memory;
@@ -334,6 +378,7 @@ bool Supervisor::judge(Device& device, Situation situation, std::vector<std::str
     return std::tie(any.load_percent, any.celsius, any.watts, any.power_percent);
   };
   const bool changed = temperature != device.temperature_note || verdict.sentence != device.verdict.sentence ||
+                       verdict.others_sentence != device.verdict.others_sentence ||
                        situation.enabled != device.enabled || verdict.game_running != device.verdict.game_running ||
                        (workshop_.watched && shown(reading) != shown(device.reading));
   const std::scoped_lock lock(mutex_);

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "core/volunteer/device_worker.h"
+#include "core/volunteer/started_projects.h"
 
 namespace lullwork {
 
@@ -16,10 +17,10 @@ class Supervisor {
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
-  // Fills in the devices, and what follows from them.
+  // Fills in the devices, and what follows from them for the PC and for the view's projects.
   void describe(VolunteerView& view) const;
   bool may_use_network() const { return may_use_network_; }
-  void work_now(bool wanted);
+  void work_now_for(const std::string& project, bool wanted);
   // The settings or the projects have changed.
   void wake();
 
@@ -57,7 +58,10 @@ class Supervisor {
   // Its verdict stands for the whole PC, since what merely computes on one card does not touch it.
   const Device& cpu() const { return devices_.back(); }
   bool is_enabled(const DeviceInfo& device, const Preferences& preferences) const;
-  bool is_working_now() const;
+  // These two need `mutex_` held.
+  DonationView donation_to(const ProjectView& project, const Preferences& preferences) const;
+  std::string why_unable(const Device& device, const ProjectView& project, const Preferences& preferences) const;
+  std::set<std::string> started_projects(const DeviceInfo& device) const;
 
   Workshop& workshop_;
   Stopwatch uptime_;
@@ -69,13 +73,16 @@ class Supervisor {
   // As the last detection gave it, before the user's choice of an integrated GPU is taken into account.
   std::string why_no_default_gpu_;
   std::atomic<bool> may_use_network_ = false;
-  std::atomic<double> work_now_until_ = 0;
+  StartedProjects started_;
+  // As the last look found them.
+  std::map<std::string, int64_t> started_minutes_;
 
   // Only the supervisor's thread writes these.
   mutable std::mutex mutex_;
   std::vector<Device> devices_;
   std::string why_no_gpu_;
   std::string idle_source_;
+  DiskSpace disk_;
   bool ready_ = false;
   std::jthread thread_;
 };

@@ -39,8 +39,8 @@ VolunteerView Volunteer::view() const {
                      .bytes_this_month = workshop.usage.bytes_in_month(local_time(unix_time()).day),
                      .identity = workshop.identity.public_key(),
                      .history_revision = workshop.history_revision};
-  parts_->supervisor.describe(view);
   for (const SharedMembership& project : workshop.projects.all()) view.projects.push_back(project->view());
+  parts_->supervisor.describe(view);
   view.preferences.forget_ended_pause(unix_time());
   return view;
 }
@@ -59,9 +59,14 @@ void Volunteer::change_preferences(const std::function<void(Preferences&)>& chan
   obey();
 }
 
-void Volunteer::work_now(bool wanted) {
-  parts_->supervisor.work_now(wanted);
+void Volunteer::work_now_for(const std::string& project, bool wanted) {
+  parts_->supervisor.work_now_for(project, wanted);
   parts_->workshop.options.on_change();
+}
+
+void Volunteer::work_now(bool wanted) {
+  for (const SharedMembership& project : parts_->workshop.projects.all())
+    work_now_for(project->key(), wanted && parts_->workshop.is_wanted(*project));
 }
 
 void Volunteer::lend_cpu_to(const std::string& project) {
@@ -95,6 +100,7 @@ void Volunteer::set_share(const std::string& project, bool donating, int64_t sha
 
 void Volunteer::leave(const std::string& project) {
   parts_->workshop.projects.leave(project, [&] { parts_->supervisor.wake(); });
+  parts_->supervisor.work_now_for(project, false);
   parts_->workshop.note_history_changed();
   parts_->announce_change();
 }

@@ -51,7 +51,7 @@ struct VolunteerOptions {
   double memory_wait_seconds = 10;
 };
 
-// Any thread may call it. Only view(), work_now() and set_watched() never wait for the disk or the network.
+// Any thread may call it. Only view(), set_watched() and work_now...() never wait for the disk or the network.
 class Volunteer {
  public:
   // Takes the home's lock and starts at once.
@@ -65,7 +65,9 @@ class Volunteer {
 
   // Obeys the change. See SettingsFile::change() for its errors.
   void change_preferences(const std::function<void(Preferences&)>& change);
-  // Works as if "always" were set, for the next hour.
+  // For the next hour, this one project trains as if "always" were set. It is not saved.
+  void work_now_for(const std::string& project, bool wanted);
+  // Likewise for each project that gets a donation at present, and so for none that is joined later.
   void work_now(bool wanted);
   // While no GPU can train, the CPU works for this one project although it is switched off. It is not saved.
   void lend_cpu_to(const std::string& project);

@@ -48,6 +48,18 @@ struct DeviceView {
   std::vector<std::string> notes;
 };
 
+// What this PC's devices can do for a project that it donates to.
+struct DonationView {
+  // Whether any device is switched on for the project, and fits it.
+  bool has_device = false;
+  // Of the device that is nearest to working for it.
+  Hold hold = Hold::none;
+  // Why it has no device, or why that is held. Empty if a device may work for it now.
+  std::string sentence;
+  // Set while the user has started it by hand, so that it trains even while the PC is in use.
+  std::optional<int64_t> started_minutes_left;
+};
+
 struct ProjectView {
   JoinedProject joined;
   // Absent until the server has answered.
@@ -67,6 +79,7 @@ struct ProjectView {
   int64_t pending_units = 0;
   // As the project last gave it beside its verdicts. Empty before then.
   std::string standing;
+  DonationView donation;
 };
 
 struct VolunteerView {
@@ -89,8 +102,6 @@ struct VolunteerView {
   std::string history_problem;
   // Whatever the hold is.
   bool game_running = false;
-  // Whether Volunteer::work_now() holds.
-  bool working_now = false;
   // See PcState.
   std::string idle_source;
   int64_t bytes_this_month = 0;

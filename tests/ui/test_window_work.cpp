@@ -50,6 +50,12 @@ VolunteerOptions on(FakePc& pc, const Path& home) {
   return {.home = home, .overrides = {.threads = 1, .pace = 1}, .edges = pc.edges()};
 }
 
+// Into the folder that LULLWORK_SCREENSHOTS names, if it names one.
+void take_picture(Driver& user, const QString& name) {
+  const QString folder = qEnvironmentVariable("LULLWORK_SCREENSHOTS");
+  if (!folder.isEmpty()) QVERIFY(user.window().grab().save(folder + '/' + name + ".png"));
+}
+
 }  // namespace
 
 class TestWindowWork : public QObject {
@@ -189,6 +195,9 @@ class TestWindowWork : public QObject {
       user.click("practice");
       wait_until([&] { return earned(user) > 0; }, "credit in the practice project");
       user.join(other);
+      user.wait_for_text(card_of(other) + "/project_state", "No device for it");
+      user.wait_for_text(card_of(other) + "/project_held", "the CPU is switched off");
+      take_picture(user, "no_device");
     }
     Driver user(on(pc, home.folder()));
     const int64_t before = earned(user);
@@ -201,6 +210,41 @@ class TestWindowWork : public QObject {
     wait_until([&] { return !user.view().devices.back().enabled; }, "the CPU to be off");
     user.find("practice");
     QCOMPARE(other.status().bytes_down, 0);
+  }
+
+  void the_practice_project_leaves_a_real_project_paused_and_waiting_for_a_lull() {
+    TestProject real(endless, {{"name", "Poems"}});
+    real.serve();
+    FakePc pc(1);
+    pc.change([](PcState& state) { state.idle_seconds = 0; });
+    Driver user(on(pc, real.scratch() / "home"));
+    const VolunteerModel& model = user.app().model();
+    user.join(real);
+    user.press(Qt::Key_P, Qt::ControlModifier);
+    user.wait_for_text(card_of(real) + "/project_state", "Paused");
+    user.wait_for_text("practice_text", "starts when you resume");
+    user.click("practice");
+    wait_until([&] { return !model.practice_key().empty(); }, "the practice project");
+    QCOMPARE(user.view().preferences.pause, Pause::until_resumed);
+
+    user.press(Qt::Key_P, Qt::ControlModifier);
+    user.click("nav_projects");
+    const QString practice = "project_" + QString::fromStdString(model.practice_key());
+    wait_until([&] { return user.view().projects.at(1).earned_tokens > 0; }, "credit in the practice project");
+    QCOMPARE(real.status().bytes_down, 0);
+    QCOMPARE(user.text(practice + "/project_state"), "Donating, even while you use the PC");
+    QCOMPARE(user.text(card_of(real) + "/project_state"), "Waiting for a lull");
+    take_picture(user, "projects");
+    user.click("nav_overview");
+    user.wait_for_text("started_projects", "Practice may train even while you use the PC");
+    take_picture(user, "overview");
+    user.click("started_projects_action");
+    user.wait_for_text("headline", "Waiting for a lull");
+
+    user.click("nav_projects");
+    user.click(card_of(real) + "/project_waiting_action");
+    wait_until([&] { return real.status().accepted > 0; }, "work for the project that was started");
+    user.wait_for_text(practice + "/project_state", "Waiting for a lull");
   }
 
   void a_bad_invite_is_explained_and_a_silent_server_holds_nothing_up() {

@@ -29,7 +29,7 @@ std::string OpenHome::start_practice(const std::string& name) {
   const Invite& invite = practice_->invite();
   volunteer_.join(invite, true, name);
   volunteer_.lend_cpu_to(invite.project_key);
-  volunteer_.work_now(true);
+  volunteer_.work_now_for(invite.project_key, true);
   return invite.project_key;
 }
 

@@ -141,6 +141,11 @@ void VolunteerModel::work_now(bool wanted) {
   refresh();
 }
 
+void VolunteerModel::work_now_for(const std::string& project, bool wanted) {
+  if (running()) open_->volunteer().work_now_for(project, wanted);
+  refresh();
+}
+
 void VolunteerModel::use_device(const DeviceInfo& device, bool used) {
   change([key = device.key(), used](Preferences& preferences) { preferences.devices[key] = used; });
   // Switching the CPU off means the practice project too.
@@ -181,7 +186,6 @@ void VolunteerModel::start_practice() {
   };
   const std::string name = tr("Practice project").toStdString();
   projects_.run(this, [home = open_, name] { return home->start_practice(name); }, started, failed);
-  pause(Pause::none);
 }
 
 void VolunteerModel::preview(const Invite& invite, QObject* receiver,

@@ -43,6 +43,7 @@ class VolunteerModel : public QObject {
   void change(const Change& change);
   void pause(Pause kind);
   void work_now(bool wanted);
+  void work_now_for(const std::string& project, bool wanted);
   void use_device(const DeviceInfo& device, bool used);
   void join(const Invite& invite, bool donating, const std::string& name = "");
   void set_share(const std::string& project, bool donating, int64_t share);

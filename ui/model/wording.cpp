@@ -1,6 +1,7 @@
 #include "ui/model/wording.h"
 
 #include <QLocale>
+#include <QStringList>
 #include <algorithm>
 #include <cmath>
 
@@ -25,7 +26,8 @@ Mood mood_of(const VolunteerView& view) {
 bool is_paused(const VolunteerView& view) { return view.preferences.pause != Pause::none; }
 
 bool can_start_now(const VolunteerView& view) {
-  return view.hold == Hold::in_use || view.hold == Hold::idleness_unknown || view.hold == Hold::schedule;
+  return std::ranges::any_of(view.projects,
+                             [](const ProjectView& project) { return is_wait_for_lull(project.donation.hold); });
 }
 
 QString shown(const std::string& text) {
@@ -118,6 +120,17 @@ QString Wording::headline(const VolunteerView& view) {
     default:
       return mood_of(view) == Mood::troubled ? tr("Needs attention") : tr("Waiting for a lull");
   }
+}
+
+QString Wording::started_projects(const VolunteerView& view) {
+  QStringList sentences;
+  for (const ProjectView& project : view.projects) {
+    const std::optional<int64_t> minutes = project.donation.started_minutes_left;
+    if (!minutes) continue;
+    sentences << tr("%1 may train even while you use the PC, for another %2 min.")
+                     .arg(shortened(name_of(project), 40), number(*minutes));
+  }
+  return sentences.join(' ');
 }
 
 QString Wording::outcome(const std::string& outcome) {

@@ -15,7 +15,7 @@ Mood mood_of(const VolunteerView& view);
 // Whether the big button would resume. It answers a click before the volunteer has.
 bool is_paused(const VolunteerView& view);
 
-// Whether Volunteer::work_now() would lift the hold.
+// Whether Volunteer::work_now() would lift any project's hold.
 bool can_start_now(const VolunteerView& view);
 
 // Without control characters, or marks that turn the text around it.
@@ -41,6 +41,8 @@ class Wording {
   static QString path(const Path& path);
   static QString name_of(const ProjectView& project);
   static QString headline(const VolunteerView& view);
+  // Names each project that trains even while the PC is in use because the user started it. Empty if there is none.
+  static QString started_projects(const VolunteerView& view);
   static QString outcome(const std::string& outcome);
 };
 

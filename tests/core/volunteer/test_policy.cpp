@@ -2,6 +2,7 @@
 #include <rapidcheck.h>
 
 #include "core/volunteer/policy.h"
+#include "core/volunteer/started_projects.h"
 #include "core/volunteer/time_shares.h"
 #include "tests/support/checks.h"
 
@@ -100,6 +101,31 @@ class TestPolicy : public QObject {
       RC_ASSERT(static_cast<int>(verdict.hold) == static_cast<int>(first));
       RC_ASSERT(verdict.may_upload == may_upload);
     }));
+  }
+
+  void a_started_project_skips_idleness_and_the_schedule_for_itself_alone() {
+    for (const Obstacle& obstacle : obstacles()) {
+      const Verdict verdict = verdict_if([&](Situation& now) {
+        now.started_projects = {"practice"};
+        obstacle.change(now);
+      });
+      const bool is_skipped = obstacle.hold == Hold::schedule || obstacle.hold == Hold::in_use;
+      QCOMPARE(verdict.hold_of("practice"), is_skipped ? Hold::none : obstacle.hold);
+      QCOMPARE(verdict.hold_of("real"), obstacle.hold);
+      VERIFY_CONTAINS(is_skipped ? verdict.others_sentence : verdict.sentence, obstacle.words);
+    }
+    QVERIFY(verdict_if([](Situation& now) { now.started_projects = {"practice"}; }).may_train_for("real"));
+  }
+
+  void each_started_project_has_an_hour_of_its_own() {
+    using Minutes = std::map<std::string, int64_t>;
+    StartedProjects started;
+    started.start("early", 0);
+    started.start("late", 1800);
+    QVERIFY((started.minutes_left(1801) == Minutes{{"early", 30}, {"late", 60}}));
+    QVERIFY((started.minutes_left(3600) == Minutes{{"late", 30}}));
+    started.end("late");
+    QVERIFY(started.minutes_left(3600).empty());
   }
 
   void other_users_of_a_gpu_are_told_from_the_desktop() {

@@ -328,6 +328,29 @@ class TestVolunteer : public QObject {
     EVENTUALLY(gamer.view().hold == Hold::paused && trainers().empty());
   }
 
+  void a_key_press_ends_a_units_training_although_another_project_was_started_by_hand() {
+    Gamer gamer(1, one_long_round * 100, {{"recipe.steps", "10000"}});
+    TestProject practice(3);
+    practice.serve();
+    gamer.start();
+    EVENTUALLY(gamer.unit_done() > 0);
+    gamer.volunteer->join(practice.invite());
+    gamer.volunteer->work_now_for(practice.invite().project_key, true);
+    gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
+    EVENTUALLY(practice.status().finished() && gamer.view().hold == Hold::in_use);
+    QCOMPARE(gamer.project.status().accepted, 0);
+  }
+
+  void a_project_that_no_device_fits_is_not_shown_as_getting_work() {
+    Gamer gamer(1, one_long_round);
+    gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)].free_memory_bytes = 100'000'000; });
+    gamer.start();
+    const auto donation = [&] { return gamer.view().projects.at(0).donation; };
+    EVENTUALLY(!donation().has_device && donation().sentence.starts_with("Waiting for GPU memory"));
+    gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)].free_memory_bytes = 6'000'000'000; });
+    EVENTUALLY(donation().has_device && donation().hold == Hold::none);
+  }
+
   void a_lent_cpu_works_for_that_project_alone() {
     Gamer gamer(0, 1);
     TestProject practice(3);

@@ -12,12 +12,13 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
   }
   // Sentences come and go several times a unit, and the page must not jump with each.
   sentence_->setMinimumHeight(2 * sentence_->fontMetrics().lineSpacing());
-  start_now_->setToolTip(tr("Works for the next hour even while you use the PC. A game still stops it."));
-  choices_ = boxed(row({Part::room(), start_now_, end_now_, hour_, open_ended_, finish_}, 0));
+  start_now_->setToolTip(
+      tr("Your present projects train for the next hour even while you use the PC. A game still stops them."));
+  choices_ = boxed(row({Part::room(), start_now_, hour_, open_ended_, finish_}, 0));
   choices_->setMinimumWidth(1);
   body().setContentsMargins(20, 16, 20, 12);
   body().setSpacing(0);
-  add({row({emblem_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), choices_});
+  add({row({emblem_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), started_, choices_});
 
   const auto pauses = [this](QPushButton* button, Pause kind) {
     connect(button, &QPushButton::clicked, this, [this, kind] {
@@ -31,7 +32,7 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
   connect(pause_, &QPushButton::clicked, this,
           [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
   connect(start_now_, &QPushButton::clicked, this, [this] { model_.work_now(true); });
-  connect(end_now_, &QPushButton::clicked, this, [this] { model_.work_now(false); });
+  connect(started_, &Notice::acted, this, [this] { model_.work_now(false); });
   connect(join_, &QPushButton::clicked, this, &StatusCard::project_wanted);
 }
 
@@ -49,7 +50,7 @@ void StatusCard::refresh() {
   pause_->setToolTip(paused ? QString() : tr("Pause until resumed"));
   choices_->setHidden(no_project);
   start_now_->setVisible(can_start_now(view));
-  end_now_->setVisible(view.working_now && !paused);
+  started_->say(paused ? QString() : Wording::started_projects(view), Tone::accent);
   hour_->setHidden(paused && view.preferences.pause == Pause::timed);
   open_ended_->setVisible(paused && view.preferences.pause != Pause::until_resumed);
   finish_->setVisible(!paused && view.activity != Activity::held);

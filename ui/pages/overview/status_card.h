@@ -27,10 +27,10 @@ class StatusCard : public Card {
   QPushButton* pause_ = make_button("pause", {});
   QPushButton* join_ = make_button("find_project", tr("Join a project"), Emphasis::primary);
   QPushButton* start_now_ = make_button("start_now", tr("Start now"), Emphasis::quiet);
-  QPushButton* end_now_ = make_button("end_work_now", tr("Wait until I am away"), Emphasis::quiet);
   QPushButton* hour_ = make_button("pause_hour", tr("Pause for an hour"), Emphasis::quiet);
   QPushButton* open_ended_ = make_button("pause_until_resumed", tr("Pause until resumed"), Emphasis::quiet);
   QPushButton* finish_ = make_button("finish_and_stop", tr("Finish this unit and stop"), Emphasis::quiet);
+  Notice* started_ = new Notice("started_projects", tr("Wait until I am away"));
   QWidget* choices_ = nullptr;
 };
 

@@ -13,10 +13,11 @@ PracticeCard::PracticeCard(VolunteerModel& model) : model_(model) {
 void PracticeCard::refresh(bool offered) {
   setHidden(!offered || !model_.practice_key().empty());
   title_->set(model_.view().projects.empty() ? tr("No invite yet?") : tr("Practice"));
-  text_->set(model_.view().why_no_gpu.empty()
-                 ? tr("Watch a tiny model learn to write. It starts at once, and nothing leaves this PC.")
-                 : tr("Watch a tiny model learn to write. It starts at once and uses the CPU, for this project alone. "
-                      "Nothing leaves this PC."));
+  QStringList sentences = {tr("Watch a tiny model learn to write.")};
+  sentences << (is_paused(model_.view()) ? tr("It starts when you resume.") : tr("It starts at once."));
+  if (!model_.view().why_no_gpu.empty()) sentences << tr("It uses the CPU, for this project alone.");
+  sentences << tr("Nothing leaves this PC.");
+  text_->set(sentences.join(' '));
   start_->setText(model_.practice_starting() ? tr("Setting it up…") : tr("Try a practice project"));
   start_->setEnabled(!model_.practice_starting());
 }

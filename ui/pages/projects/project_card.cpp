@@ -19,7 +19,7 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   share_->setFixedWidth(140);
   ignore_wheel_without_focus(*share_);
   QBoxLayout* const actions = row({Part::room(), details_, copy_, leave}, 2);
-  add({row({{name_, 1}, state_}), progress_, progress_text_, problem_, unreachable_,
+  add({row({{name_, 1}, state_}), progress_, progress_text_, problem_, unreachable_, waiting_, started_, held_,
        new Columns(360, {boxed(row({donate_, share_, share_text_, Part::room()})), boxed(actions)}, 4), facts_});
 
   connect(donate_, &QCheckBox::clicked, this, &ProjectCard::send_share);
@@ -27,6 +27,8 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   connect(details_, &QPushButton::toggled, facts_, &QWidget::setVisible);
   connect(leave, &QPushButton::clicked, this, &ProjectCard::ask_to_leave);
   connect(problem_, &Notice::acted, this, [this] { model_.try_again(key_); });
+  connect(waiting_, &Notice::acted, this, [this] { model_.work_now_for(key_, true); });
+  connect(started_, &Notice::acted, this, [this] { model_.work_now_for(key_, false); });
   connect(copy_, &QPushButton::clicked, this, [this] {
     const ProjectView* const project = model_.project(key_);
     if (project == nullptr) return;
@@ -36,16 +38,37 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
   });
 }
 
-void ProjectCard::show_project(const ProjectView& project) {
-  name_->set(Wording::name_of(project));
-  setAccessibleName(name_->text());
-  std::pair state(tr("Watching"), Tone::accent);
-  if (project.joined.donating) state = {tr("Donating"), Tone::good};
+void ProjectCard::show_state(const ProjectView& project) {
+  const DonationView& donation = project.donation;
+  const std::optional<int64_t> minutes = donation.hold == Hold::paused ? std::nullopt : donation.started_minutes_left;
+  const bool waits_for_lull = is_wait_for_lull(donation.hold);
+  std::pair state(minutes ? tr("Donating, even while you use the PC") : tr("Donating"), Tone::good);
+  if (donation.hold != Hold::none) state = {waits_for_lull ? tr("Waiting for a lull") : tr("Resting"), Tone::accent};
+  if (donation.hold == Hold::paused) state = {tr("Paused"), Tone::muted};
+  if (!donation.has_device) state = {tr("No device for it"), Tone::bad};
+  if (!model_.view().ready) state = {tr("Starting"), Tone::muted};
+  if (!project.joined.donating) state = {tr("Watching"), Tone::accent};
   if (!project.unreachable.empty()) state = {tr("Out of reach"), Tone::bad};
   if (!project.problem.empty()) state = {tr("Stopped"), Tone::bad};
   if (project.joined.finished) state = {tr("Finished"), Tone::muted};
   state_->set(state.first);
   state_->set_tone(state.second);
+
+  // A project that has stopped or is out of reach has a notice of its own.
+  const QString reason = project.problem.empty() && project.unreachable.empty() ? shown(donation.sentence) : QString();
+  waiting_->say(waits_for_lull ? reason : QString(), Tone::accent);
+  held_->say(waits_for_lull ? QString() : reason, donation.has_device ? Tone::accent : Tone::bad);
+  started_->say(minutes ? tr("You started this project, so for another %1 min it does not wait until you are away. A "
+                             "game still stops it.")
+                              .arg(*minutes)
+                        : QString(),
+                Tone::accent);
+}
+
+void ProjectCard::show_project(const ProjectView& project) {
+  name_->set(Wording::name_of(project));
+  setAccessibleName(name_->text());
+  show_state(project);
 
   QStringList parts;
   if (const auto& status = project.status) {
@@ -80,9 +103,8 @@ void ProjectCard::show_share(const ProjectView& project) {
     share_->setValue(static_cast<int>(joined.share));
   }
   int64_t all_shares = 0;
-  for (const ProjectView& each : model_.view().projects)
-    all_shares += each.joined.donating && !each.joined.finished ? each.joined.share : 0;
-  const bool shared = joined.donating && !joined.finished && all_shares > joined.share;
+  for (const ProjectView& each : model_.view().projects) all_shares += each.donation.has_device ? each.joined.share : 0;
+  const bool shared = project.donation.has_device && all_shares > joined.share;
   donate_->setHidden(joined.finished);
   share_->setVisible(shared);
   share_text_->set_or_hide(shared ? tr("%1% of the time").arg((100 * joined.share + all_shares / 2) / all_shares)

@@ -16,6 +16,7 @@ class ProjectCard : public Card {
   void show_project(const ProjectView& project);
 
  private:
+  void show_state(const ProjectView& project);
   void show_share(const ProjectView& project);
   void send_share();
   void ask_to_leave();
@@ -31,6 +32,9 @@ class ProjectCard : public Card {
   QProgressBar* progress_ = make_bar("project_progress", tr("The project's progress"));
   Notice* problem_ = new Notice("project_problem", tr("Try again"));
   Notice* unreachable_ = new Notice("project_unreachable");
+  Notice* waiting_ = new Notice("project_waiting", tr("Start now"));
+  Notice* started_ = new Notice("project_started", tr("Wait until I am away"));
+  Notice* held_ = new Notice("project_held");
   ProjectFacts* facts_ = new ProjectFacts();
   QCheckBox* donate_ = make_switch("donate", {});
   QSlider* share_ = named(new QSlider(Qt::Horizontal), "share", tr("Share of this PC's time"));
