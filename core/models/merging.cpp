@@ -84,8 +84,10 @@ TensorMaker mixture_of(const std::vector<TensorMaker>& experts, const ModelShape
 
 void write_joined_adapter(const Path& folder, const std::vector<PeftAdapter>& adapters,
                           const std::vector<double>& weights) {
-  AdapterFolder about{
-      .inputs_first = adapters.front().inputs_first(), .names_each_module = true, .base = adapters.front().base()};
+  AdapterFolder about{.inputs_first = adapters.front().inputs_first(),
+                      .names_each_module = true,
+                      .base = adapters.front().base(),
+                      .base_revision = adapters.front().base_revision()};
   std::map<std::string, int64_t> ranks;
   for (const PeftAdapter& adapter : adapters) {
     if (!adapter.saved().empty()) {

@@ -44,6 +44,9 @@ struct TrainedModel {
 
 enum class Files : uint8_t { of_usual_size, one };
 
+// The tokenizer, and the generation_config.json that tells transformers which of its tokens end an answer.
+void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer);
+
 // For any weights. It writes no card.
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
                         const TensorMaker& make, Files files = Files::of_usual_size);

@@ -70,8 +70,9 @@ FoundModels experts_in(const Path& folder) {
 WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& watch) {
   const char* const remedy = "Name its base model with --base, or for a project with --model.";
   if (adapter.base().empty()) fail("The adapter {} does not say what it adapts. {}", adapter.folder().string(), remedy);
+  const bool is_pinned = !adapter.base_revision().empty() && !std::filesystem::exists(adapter.base());
   try {
-    return source_of(find_pretrained(adapter.base(), watch));
+    return source_of(find_pretrained(adapter.base() + (is_pinned ? "@" + adapter.base_revision() : ""), watch));
   } catch (const Error& error) {
     fail("The adapter {} names a base that is not at hand. {} {}", adapter.folder().string(), error.what(), remedy);
   }
@@ -103,7 +104,13 @@ FoundModels find_models(const std::vector<std::string>& names, const std::option
     all.models.insert(all.models.end(), found.models.begin(), found.models.end());
   }
   if (base) all.base = base;
-  if (!all.models.empty()) require_alike(all.models);
+  if (all.models.empty()) return all;
+  if (all.base) all.models.push_back(*all.base);
+  all.models = made_alike(all.models);
+  if (all.base) {
+    all.base = std::move(all.models.back());
+    all.models.pop_back();
+  }
   return all;
 }
 

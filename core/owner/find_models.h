@@ -6,7 +6,7 @@
 namespace lullwork {
 
 struct FoundModels {
-  // A set of experts gives each of them. All are alike.
+  // A set of experts gives each of them. All have been made alike, with each other and with the base.
   std::vector<WeightSource> models;
   // The one that was given, or else what all of them say that they began as.
   std::optional<WeightSource> base;

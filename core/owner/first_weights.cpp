@@ -6,6 +6,7 @@
 #include "core/models/export/weight_files.h"
 #include "core/models/merging.h"
 #include "core/models/quantised_base.h"
+#include "core/models/untrained_tokens.h"
 #include "core/protocol/plain_text.h"
 #include "core/tensors/safetensors.h"
 
@@ -102,7 +103,30 @@ PretrainedModel written_out(const Draft& draft, const WeightSource& source, cons
   return model;
 }
 
+AdjustedTokenizer adjusted_to_head(Draft& draft, const DownloadWatch& watch) {
+  const Tokenizer& tokenizer = draft.corpus.tokenizer;
+  const bool head_is_frozen = draft.settings.model.has_adapter();
+  if (draft.pretrained) {
+    PretrainedModel& model = *draft.pretrained;
+    fetch_weights(model, watch);
+    const Checkpoint checkpoint(model.shape, model.weight_files);
+    return without_untrained_tokens(tokenizer, checkpoint.tensors().at(head_tensor_name(model.shape)), head_is_frozen);
+  }
+  const WeightSource source = draft.origin();
+  const Tensor head = source.open(watch)(head_tensor_name(source.shape));
+  const std::string bytes = encode_values(head.values, NumberType::bf16);
+  return without_untrained_tokens(tokenizer, {NumberType::bf16, head.shape, bytes}, head_is_frozen);
+}
+
 }  // namespace
+
+std::string avoid_untrained_tokens(Draft& draft, const CreationWatch& watch) {
+  // Models that are joined have a head each, and keep the template that they were trained with.
+  if (!draft.is_trained() || draft.parents.size() > 1 || draft.facts.conversation_tokens == 0) return "";
+  AdjustedTokenizer adjusted = adjusted_to_head(draft, watch.of_download());
+  draft.corpus.tokenizer = std::move(adjusted.tokenizer);
+  return adjusted.note;
+}
 
 void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& blobs, const CreationWatch& watch,
                          PreparedData& data) {

@@ -6,6 +6,10 @@
 
 namespace lullwork {
 
+// Before conversations are tokenised: gives the draft a tokenizer whose answers the model can end, which takes a look
+// at its weights. Returns what the owner should be told of that, if anything.
+std::string avoid_untrained_tokens(Draft& draft, const CreationWatch& watch);
+
 // It fetches what is missing, and settles the draft by what the weights show. `scratch` is a folder to work in.
 void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& blobs, const CreationWatch& watch,
                          PreparedData& data);

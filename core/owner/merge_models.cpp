@@ -51,7 +51,9 @@ bool gives_adapter(const MergeRequest& request) {
     fail<UsageError>(
         "Only adapters merged by average or task_arithmetic, with no --density, give an adapter. Leave out --format.");
   }
-  return request.format ? *request.format == ExportFormat::peft : is_exact && request.base.empty();
+  if (request.format) return *request.format == ExportFormat::peft;
+  const auto holds_only_pairs = [](const std::string& model) { return PeftAdapter(model).holds_only_pairs(); };
+  return is_exact && request.base.empty() && std::ranges::all_of(request.models, holds_only_pairs);
 }
 
 MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
@@ -66,10 +68,18 @@ MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
       fail("{} adapts \"{}\", and {} adapts \"{}\". If that is one model, name it with --base.",
            adapters.front().name(), printable(adapters.front().base()), adapter.name(), printable(adapter.base()));
     }
+    const std::string& revision = adapters.front().base_revision();
+    if (!revision.empty() && !adapter.base_revision().empty() && adapter.base_revision() != revision &&
+        request.base.empty()) {
+      fail("{} and {} adapt different revisions of \"{}\". If those have the same weights, name one with --base.",
+           adapters.front().name(), adapter.name(), printable(adapter.base()));
+    }
     weights.push_back(request.scale * shares[weights.size()].weight / (rule_of(request).normalise ? total : 1));
     outcome.models.push_back(adapter.name());
   }
   write_joined_adapter(folder, adapters, weights);
+  if (adapters.front().has_tokenizer())
+    write_tokenizer_files(folder, Tokenizer::from_folder(adapters.front().folder()));
   write_file_durably(folder / "README.md",
                      merge_card(outcome.models, shares, adapters.front().base(), rule_of(request)));
   return outcome;
@@ -84,7 +94,6 @@ MergeOutcome merge_whole(const MergeRequest& request, const Path& folder, const 
   if (!base && request.method != MergeMethod::average)
     fail<UsageError>("{} adds the models' changes to the model that they began as. Name that with --base.",
                      name_of(request.method));
-  if (base) require_alike({models.front(), *base});
 
   const WeightSource result = merged(models, base, rule_of(request), shares);
   const TensorMaker make = result.open(fetching);

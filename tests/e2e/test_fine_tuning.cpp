@@ -1,6 +1,7 @@
 // From a pretrained model and conversations to a better model, by each method, through the command line.
 #include "core/jobs/model_weights.h"
 #include "core/models/model_export.h"
+#include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
@@ -79,6 +80,27 @@ class TestFineTuning : public QObject {
     const double between = owner.loss(early);
     QVERIFY(after < between && between < before);
     VERIFY_CONTAINS(run_lullwork({"export", owner.project, early / "x", "--round", "99"}).err, "has no round 99");
+  }
+
+  void answers_stop_on_a_base_that_was_never_trained_on_the_end_of_a_turn() {
+    const Owner owner;
+    TensorSet weights = random_weights(small_qwen, 0.1, 1);
+    std::vector<float>& rows = weights.at("model.embed_tokens.weight").values;
+    const auto width = static_cast<size_t>(small_qwen.width);
+    for (size_t i = SmallTokenizer::turn_end * width; i < rows.size(); ++i) rows[i] = rows[i - width];
+    write_hugging_face(owner.model,
+                       {.shape = small_qwen, .tokenizer = SmallTokenizer().load("chatml"), .trained = weights});
+    std::string lines;
+    for (int record = 0; record < 300; ++record)
+      lines += to_text({{"prompt", formatted("Tale {}?", record)}, {"completion", "Once."}}) + "\n";
+    write_file(owner.data, lines);
+
+    VERIFY_CONTAINS(owner.init({"--tokens", "20000", "--set", "model.context=64"}).err, "never trained on <|im_end|>");
+    run_lullwork({"rehearse", owner.project, "--volunteers", "1", "--device", "cpu", "--json"}).json();
+    const Json answer = run_lullwork({"generate", owner.project, "--chat", "--prompt", "Tale 777?", "--max-tokens",
+                                      "20", "--temperature", "0", "--device", "cpu", "--json"})
+                            .json();
+    QCOMPARE(answer["text"].get<std::string>(), "Once.");
   }
 
   void the_plan_comes_first_and_foretells_the_traffic() {

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import unittest
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -215,6 +216,32 @@ class MergedAdapters(Scratch):
                 )
                 lullwork("merge", self.folder / f"{name}-hf", *options, "--format", "hf")
                 self.assert_weights(models.load(self.folder / f"{name}-hf"), expected)
+
+    def test_an_adapter_that_holds_the_head_or_embedding_of_a_tied_base_gives_pefts_logits(self):
+        rows = np.random.default_rng(0).integers(models.TOKENS, size=(2, 17))
+        for name, matrix, embedding in (("qwen2", "o_proj", "embed_tokens"), ("gpt2", "c_attn", "wte")):
+            source = models.save_small(self.folder / f"tied-{name}", models.SMALL[name], self.text)
+            ways = [
+                {"modules_to_save": ["lm_head"]},
+                {"modules_to_save": [embedding]},
+                {"modules_to_save": [embedding, "lm_head"]},
+                {"target_modules": [matrix, "lm_head"]},
+            ]
+            if name == "qwen2":
+                ways.append({"modules_to_save": [embedding], "ensure_weight_tying": True})
+            for number, way in enumerate(ways):
+                with self.subTest(name, **way), warnings.catch_warnings(action="ignore"):
+                    config = peft.LoraConfig(**{"target_modules": [matrix], "fan_in_fan_out": name == "gpt2"} | way)
+                    model = peft.get_peft_model(models.load(source), config).eval()
+                    torch.manual_seed(number)
+                    for weight in filter(lambda weight: weight.requires_grad, model.parameters()):
+                        torch.nn.init.normal_(weight, std=0.1)
+                    adapter, merged = (self.folder / f"tied-{name}-{number}-{part}" for part in ("peft", "hf"))
+                    model.save_pretrained(adapter)
+                    self.assertEqual(lullwork("merge", merged, adapter)["format"], "hf")
+                    self.assertLess(
+                        largest_difference(logits_of(models.load(merged), rows), logits_of(model, rows)), 1e-4
+                    )
 
     def test_modules_that_an_adapter_replaces_are_taken_and_dora_is_refused(self):
         source, base, made = self.adapters("llama", {"target_modules": ["o_proj"], "modules_to_save": ["lm_head"]})

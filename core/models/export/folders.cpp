@@ -126,12 +126,16 @@ Json adapter_config_of(const AdapterFolder& about) {
 
 }  // namespace
 
+void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer) {
+  tokenizer.save(folder);
+  write_json(folder / "generation_config.json", generation_config_of(tokenizer));
+}
+
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
                         const TensorMaker& make, Files files) {
   write_weight_files(folder, model_layout(shape), make, files == Files::one ? INT64_MAX : usual_file_bytes);
-  tokenizer.save(folder);
+  write_tokenizer_files(folder, tokenizer);
   write_json(folder / "config.json", config_of(shape, tokenizer));
-  write_json(folder / "generation_config.json", generation_config_of(tokenizer));
 }
 
 AdapterFolder adapter_folder_of(const TrainedModel& model) {
@@ -167,7 +171,7 @@ void write_peft(const Path& folder, const TrainedModel& model) {
   require_layout(layout_of(model.trained), trained_layout(model.shape), "snapshot");
   write_adapter_folder(folder, adapter_folder_of(model),
                        [&](const std::string& name) { return model.trained.at(name); });
-  model.tokenizer.save(folder);
+  write_tokenizer_files(folder, model.tokenizer);
   write_file_durably(folder / "README.md", model_card(model, ExportFormat::peft));
 }
 

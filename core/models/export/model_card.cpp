@@ -109,12 +109,15 @@ std::string training_table(const TrainedModel& model) {
 
 std::string usage(ExportFormat format) {
   if (format == ExportFormat::gguf) return "```sh\nllama-completion --model FILE --prompt \"Once upon a time\"\n```";
-  const bool is_adapter = format == ExportFormat::peft;
-  return formatted("```python\n{}\n\nmodel = {}.from_pretrained(FOLDER)\n{}\n```",
-                   is_adapter ? "from peft import AutoPeftModelForCausalLM\nfrom transformers import AutoTokenizer"
-                              : "from transformers import AutoModelForCausalLM, AutoTokenizer",
-                   is_adapter ? "AutoPeftModelForCausalLM" : "AutoModelForCausalLM",
-                   "tokenizer = AutoTokenizer.from_pretrained(FOLDER)");
+  // PEFT would stop at the base's end tokens, which need not include the one that this adapter ends its answers with.
+  const char* const load_model =
+      format == ExportFormat::peft
+          ? "from peft import AutoPeftModelForCausalLM\nfrom transformers import AutoTokenizer, GenerationConfig\n\n"
+            "model = AutoPeftModelForCausalLM.from_pretrained(FOLDER)\n"
+            "model.generation_config = GenerationConfig.from_pretrained(FOLDER)"
+          : "from transformers import AutoModelForCausalLM, AutoTokenizer\n\n"
+            "model = AutoModelForCausalLM.from_pretrained(FOLDER)";
+  return formatted("```python\n{}\ntokenizer = AutoTokenizer.from_pretrained(FOLDER)\n```", load_model);
 }
 
 std::string volunteer_table(const std::vector<Credit>& volunteers) {

@@ -35,7 +35,43 @@ void require_plain_lora(const Json& config) {
   }
 }
 
+// Where PEFT saves the tensor under a pair too, the name has its wrapper in it.
+StoredTensors without_wrappers(const StoredTensors& tensors) {
+  constexpr std::string_view wrapper = ".base_layer";
+  StoredTensors plain;
+  for (const auto& [stored, tensor] : tensors) {
+    std::string name = stored;
+    if (const size_t start = name.find(wrapper); start != std::string::npos) name.erase(start, wrapper.size());
+    plain[name] = tensor;
+  }
+  return plain;
+}
+
+// Even GPT-2 keeps its head as (outputs, inputs).
+bool is_inputs_first(const ModelShape& shape, const std::string& name) {
+  return stores_inputs_first(shape) && name != head_tensor_name(shape);
+}
+
+void add_pair(const ModelShape& shape, const std::string& name, const PeftAdapter::Pair& pair, Tensor& tensor) {
+  const bool is_turned = is_inputs_first(shape, name) != stores_inputs_first(shape);
+  if (is_turned) tensor = transposed(tensor);
+  add_low_rank(shape, tensor, pair.down.decoded(), pair.up.decoded(), pair.scale);
+  if (is_turned) tensor = transposed(tensor);
+}
+
+// PEFT trains a copy of whichever of the two it is told to, and leaves the other as it was.
+bool changes_head_or_embedding(ModelShape shape, const PeftAdapter& adapter) {
+  shape.tied_head = false;
+  const ModuleNames names = module_names(shape);
+  return adapter.pairs().contains(names.head) || std::ranges::any_of(adapter.saved(), [&](const auto& saved) {
+           const std::optional<std::string> name = layout_name(shape, saved.first);
+           return name == names.head + ".weight" || name == names.embedding + ".weight";
+         });
+}
+
 }  // namespace
+
+bool PeftAdapter::has_tokenizer() const { return std::filesystem::exists(folder_ / "tokenizer.json"); }
 
 bool PeftAdapter::lies_in(const Path& folder) { return size_or_zero(folder / config_name) > 0; }
 
@@ -53,13 +89,14 @@ void PeftAdapter::read() {
   const Json config = parse_json_object(read_file(folder_ / config_name), config_name);
   require_plain_lora(config);
   if (has_field(config, "base_model_name_or_path")) base_ = text_field(config, "base_model_name_or_path", 4096);
+  if (has_field(config, "revision")) base_revision_ = text_field(config, "revision");
   inputs_first_ = is_set(config, "fan_in_fan_out");
   if (!std::filesystem::exists(folder_ / weights_name))
     fail("It has no {}. Lullwork reads no pickle, so save it again with safe_serialization=True.", weights_name);
   file_ = std::make_shared<MappedFile>(folder_ / weights_name);
   refuse_lfs_pointer(file_->bytes(), weights_name);
 
-  saved_ = without_peft_prefix(view_safetensors(file_->bytes()));
+  saved_ = without_wrappers(without_peft_prefix(view_safetensors(file_->bytes())));
   const double alpha = has_field(config, "lora_alpha") ? number_field(config, "lora_alpha", 0, 1e9) : 8;
   for (const auto& [name, down] : StoredTensors(saved_)) {
     if (!name.ends_with(adapter_a_suffix)) continue;
@@ -74,7 +111,8 @@ void PeftAdapter::read() {
   if (pairs_.empty()) fail("It holds no lora_A tensor.");
 }
 
-WeightSource adapted(const WeightSource& base, const PeftAdapter& adapter) {
+WeightSource adapted(const WeightSource& original, const PeftAdapter& adapter) {
+  const WeightSource base = changes_head_or_embedding(original.shape, adapter) ? with_untied_head(original) : original;
   const ModelShape& shape = base.shape;
   const Layout layout = model_layout(shape);
   // The base's name for it.
@@ -90,9 +128,8 @@ WeightSource adapted(const WeightSource& base, const PeftAdapter& adapter) {
   for (const auto& [module, pair] : adapter.pairs()) {
     const int64_t inputs = pair.down.shape[1];
     const int64_t outputs = pair.up.shape[0];
-    const std::string name =
-        place_of(module + ".weight", stores_inputs_first(shape) ? Shape{inputs, outputs} : Shape{outputs, inputs});
-    pairs[name] = pair;
+    const std::string stored = module + ".weight";
+    pairs[place_of(stored, is_inputs_first(shape, stored) ? Shape{inputs, outputs} : Shape{outputs, inputs})] = pair;
   }
   StoredTensors saved;
   for (const auto& [name, tensor] : adapter.saved()) saved[place_of(name, tensor.shape)] = tensor;
@@ -100,12 +137,12 @@ WeightSource adapted(const WeightSource& base, const PeftAdapter& adapter) {
   WeightSource source = base;
   source.name = adapter.name();
   source.identity = adapter.folder().string();
+  if (adapter.has_tokenizer()) source.tokenizer_folder = adapter.folder();
   source.open = [base, adapter, pairs, saved](const DownloadWatch& watch) -> TensorMaker {
     // The adapter keeps its file mapped.
     return [frozen = base.open(watch), shape = base.shape, adapter, pairs, saved](const std::string& name) {
       Tensor tensor = saved.contains(name) ? saved.at(name).decoded() : frozen(name);
-      if (const auto pair = pairs.find(name); pair != pairs.end())
-        add_low_rank(shape, tensor, pair->second.down.decoded(), pair->second.up.decoded(), pair->second.scale);
+      if (const auto pair = pairs.find(name); pair != pairs.end()) add_pair(shape, name, pair->second, tensor);
       return tensor;
     };
   };

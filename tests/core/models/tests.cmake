@@ -4,6 +4,7 @@ target_compile_options(mock_hub PRIVATE -O0)
 target_link_libraries(mock_hub PUBLIC lullwork_models Qt6::Network)
 
 lullwork_test(core/models/test_export.cpp)
+lullwork_test(core/models/test_merging.cpp mock_hub)
 lullwork_test(core/models/test_pretrained.cpp mock_hub)
 lullwork_test(core/models/test_hub.cpp mock_hub small_proxy)
 lullwork_test(core/volunteer/test_hub_supply.cpp mock_hub)
