@@ -80,7 +80,6 @@ Recipe fine_tuning_recipe(const ModelShape& model, const FineTuningFacts& facts,
           .min_rows = std::max<int64_t>(1, rows_each / 4),
           .warmup_steps = std::min<int64_t>(100, total_steps / 20),
           .ramp_steps = std::min<int64_t>(4, steps / 4),
-          .sample_rows = std::max<int64_t>(1, 2048 / model.context),
           .optimiser = optimiser_for(model, facts.deviation, total_steps)};
 }
 

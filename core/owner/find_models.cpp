@@ -82,8 +82,8 @@ FoundModels models_named(const std::string& name, const std::optional<WeightSour
   if (has_experts(name)) return experts_in(name);
   if (ProjectFolder::is_project(name)) {
     const ProjectFolder project(name);
-    return {{source_in(project, project.settings().name, joined(project.latest_parts(), " "),
-                       [project] { return project.latest_parts(); })},
+    return {{source_in(project, project.settings().name, joined(project.parts_in(BestRound{}), " "),
+                       [project] { return project.parts_in(BestRound{}); })},
             start_of(project)};
   }
   if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, watch))}};

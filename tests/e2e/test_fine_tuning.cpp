@@ -73,10 +73,10 @@ class TestFineTuning : public QObject {
 
     // The second round's snapshot is long gone, so it is rebuilt.
     const Path early = owner.scratch.path() / "early";
-    const Path last = owner.scratch.path() / "last";
+    const Path best = owner.scratch.path() / "best";
     run_lullwork({"export", owner.project, early, "--round", "2", "--json"}).json();
-    QCOMPARE(run_lullwork({"export", owner.project, last, "--json"}).json()["round"], status["rounds"]);
-    QCOMPARE_LT(std::abs(owner.loss(last) - after), 1e-4);
+    QCOMPARE(run_lullwork({"export", owner.project, best, "--json"}).json()["round"], status["best"]["round"]);
+    QCOMPARE_LT(std::abs(owner.loss(best) - after), 1e-4);
     const double between = owner.loss(early);
     QVERIFY(after < between && between < before);
     VERIFY_CONTAINS(run_lullwork({"export", owner.project, early / "x", "--round", "99"}).err, "has no round 99");

@@ -23,6 +23,8 @@ from tests.support.programs import lullwork
 PROMPT, NEW_TOKENS = "First Citizen:", 16
 AWKWARD_TEXT = "In 12345, Zoë 测试 , it's  I'LL\t\x00\x7f\xad 🎮<|endoftext|> a<tool call>.\n\n  x\r\n"
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Who goes there?"}]
+# The engine's logits are taken from the latest weights, which need not be the best.
+LAST = ("--round", "last")
 NAME = "Tales | <b>of</b> *old* #"
 DESCRIPTION = "1. ![a](b) `c` &amp; <script>d</script> \\ ~~e~~ _f_"
 
@@ -58,12 +60,13 @@ class Rehearsed:
         cls.rows = cls.project.rows(1)
         cls.logits = cls.project.inspect(cls.rows, cls.project.latest_weights())[0]
         cls.export = cls.folder / "export"
-        lullwork("export", cls.project.folder, cls.export, "--format", "hf")
+        lullwork("export", cls.project.folder, cls.export, "--format", "hf", *LAST)
         cls.exported = models.load(cls.export)
         cls.tokenizer = transformers.AutoTokenizer.from_pretrained(cls.export)
 
     def generate(self, model):
-        return lullwork("generate", model, "--prompt", PROMPT, "--max-tokens", NEW_TOKENS, "--temperature", 0)["ids"]
+        options = ("--prompt", PROMPT, "--max-tokens", NEW_TOKENS, "--temperature", 0)
+        return lullwork("generate", model, *options, *(LAST if model == self.project.folder else ()))["ids"]
 
     def assert_engines_logits(self, model):
         difference = largest_difference(logits_of(model, self.rows), self.logits)
@@ -79,7 +82,7 @@ class Rehearsed:
 
     def test_llama_cpp_tokenises_and_generates_alike(self):
         file = self.folder / "model.gguf"
-        lullwork("export", self.project.folder, file, "--format", "gguf")
+        lullwork("export", self.project.folder, file, "--format", "gguf", *LAST)
         with llama_server(file) as post:
             for text in (AWKWARD_TEXT, self.text.read_text()[:2000]):
                 self.assertEqual(
@@ -144,7 +147,7 @@ class FromSmall(FromPretrained):
 class WithAdapter:
     def test_peft_gives_the_engines_logits(self):
         folder = self.folder / "adapter"
-        lullwork("export", self.project.folder, folder, "--format", "peft")
+        lullwork("export", self.project.folder, folder, "--format", "peft", *LAST)
         base = self.trained_on()
         self.assertGreater(largest_difference(logits_of(base, self.rows), self.logits), 1e-2)
         self.assert_engines_logits(peft.PeftModel.from_pretrained(base, folder))
@@ -154,13 +157,13 @@ class WithAdapter:
 class Llama(FromSmall, unittest.TestCase):
     model, method = "llama", "average"
 
-    def test_the_card_shows_the_owners_text_as_it_is_and_credits_every_token(self):
+    def test_the_card_shows_the_owners_text_as_it_is_and_no_made_up_volunteer(self):
         card = huggingface_hub.ModelCard.load(self.export / "README.md")
         self.assertEqual((card.data.license, card.data.library_name), ("apache-2.0", "transformers"))
         page = markdown_it.MarkdownIt().enable(["table", "strikethrough"]).render(card.text)
         self.assertIn(f"<h1>{html.escape(NAME)}</h1>\n<p>{html.escape(DESCRIPTION)}</p>", page)
         self.assertIn(f"{self.status['loss']:.4f}", page)
-        self.assertIn(f">{self.status['credited_tokens']:,}</td>", page.partition("<h2>Volunteers</h2>")[2])
+        self.assertNotIn("<td", page.partition("<h2>Volunteers</h2>")[2])
 
 
 class Llama3Lora(WithAdapter, FromSmall, unittest.TestCase):

@@ -160,7 +160,7 @@ class RoutedExperts(Scratch):
         for ids, scored in zip(*formats.project_rows(self.project, "held_out"), strict=True):
             chances = self.chances(ids[:-1], self.router.weights(ids[:-1], 2, 0.3))
             losses += list(-np.log(chances[np.arange(len(ids) - 1), ids[1:]])[scored[1:]])
-        self.assertAlmostEqual(self.status["loss"], np.mean(losses), delta=1e-4)
+        self.assertAlmostEqual(self.status["full"]["loss"], np.mean(losses), delta=1e-4)
 
     def test_greedy_text_follows_the_routes_as_they_change(self):
         text = list(b"First Ci")

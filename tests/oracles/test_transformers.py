@@ -82,7 +82,7 @@ class ExportInTransformers(unittest.TestCase):
             loss = reference.mean_loss(
                 reference.load_export(self.export), *formats.project_rows(self.project, "held_out")
             )
-        self.assertAlmostEqual(self.status["loss"], loss.item(), delta=1e-4)
+        self.assertAlmostEqual(self.status["full"]["loss"], loss.item(), delta=1e-4)
 
     def test_the_tokenizer_gives_each_byte_its_value(self):
         tokenizer = transformers.AutoTokenizer.from_pretrained(self.export)
