@@ -329,7 +329,7 @@ class TestVolunteer : public QObject {
   }
 
   void a_key_press_ends_a_units_training_although_another_project_was_started_by_hand() {
-    Gamer gamer(1, one_long_round * 100, {{"recipe.steps", "10000"}});
+    Gamer gamer(1, 2 * one_long_round, {{"recipe.steps", "1000"}});
     TestProject practice(3);
     practice.serve();
     gamer.start();
