@@ -36,6 +36,7 @@ struct RehearseArguments : CommonArguments {
 };
 
 struct StatusArguments : CommonArguments {
+  std::string key_file;
   std::string project;
 };
 
@@ -154,7 +155,9 @@ void rehearse_command(const RehearseArguments& arguments) {
   print_status(last, arguments.json);
 }
 
-void status_command(const StatusArguments& arguments) { print_status(status_of(arguments.project), arguments.json); }
+void status_command(const StatusArguments& arguments) {
+  print_status(status_of(arguments.project, arguments.key_file), arguments.json);
+}
 
 }  // namespace
 
@@ -183,6 +186,7 @@ void add_project_commands(CommandLine& line) {
   line.add("status", "Show how far a project has come", "status poems --json", status_command,
            [](CommandOptions& command, StatusArguments& arguments) {
              command.text("PROJECT", arguments.project, "A project folder or an invite link").required();
+             command.text("--key FILE", arguments.key_file, "With an invite-only project's link: its project.key");
            });
   line.add("page", "Write a project's public page as a static file", "page poems public/index.html", page_command,
            [](CommandOptions& command, PageArguments& arguments) {

@@ -5,6 +5,7 @@
 
 namespace lullwork {
 
-ProjectStatus status_of(const std::string& folder_or_link);
+// Through a link, an invite-only project shows all of it only to its own key or a member's.
+ProjectStatus status_of(const std::string& folder_or_link, const std::string& key_file = "");
 
 }  // namespace lullwork

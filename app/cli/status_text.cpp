@@ -95,6 +95,8 @@ void print_status(const ProjectStatus& status, bool json) {
             << formatted("  Traffic        {} bytes up, {} down\n", with_commas(status.bytes_up),
                          with_commas(status.bytes_down));
   print_costs(status.costs);
+  if (status.withheld)
+    print_if_any("Invite-only", "The loss and the sample are for members. To see them, add --key FILE.");
   print_if_any("It writes", status.sample);
   print_experts(status.experts);
   print_contenders(status);

@@ -198,10 +198,12 @@ bool Coordinator::finish_replay(int64_t task, const std::optional<Replays>& repl
 const std::string& Coordinator::manifest() {
   const ProjectRecord project = ledger_.project();
   if (project.sequence != manifest_sequence_) {
+    // A mirror serves whoever asks.
+    const std::vector<std::string> mirrors = is_invite_only() ? std::vector<std::string>() : setup_.mirrors;
     manifest_ = sign_manifest(
         setup_.key, {project.epoch, project.sequence, setup_.description.name, setup_.model, project.progress.finished,
-                     ledger_.listed_lines(), setup_.hub, setup_.mirrors, origin_of(setup_.bucket.url),
-                     setup_.workload.share, setup_.method->splits_units(), setup_.description.oldest_client});
+                     ledger_.listed_lines(), setup_.hub, mirrors, origin_of(setup_.bucket.url), setup_.workload.share,
+                     setup_.method->splits_units(), setup_.description.oldest_client});
     manifest_sequence_ = project.sequence;
   }
   return manifest_;

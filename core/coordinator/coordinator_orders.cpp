@@ -55,6 +55,8 @@ class Coordinator::Obedience {
 
   void on(const order::SetAdmission& set) {
     ledger_.set_invite_only(set.invite_only);
+    // The manifest lists mirrors only while the project is open.
+    ledger_.advance_sequence();
     changed(set.invite_only ? "The project now admits by invite only." : "The project is now open to anybody.");
   }
 
