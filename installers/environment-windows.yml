@@ -20,6 +20,7 @@ dependencies:
   - zlib=1.3
   - pcre2=10
   - libutf8proc=2.11
+  - icu=78
   - eigen=5
   - cli11=2.7
   - indicators=2.3

@@ -1,9 +1,10 @@
 // check: what init would make of an owner's files.
-#include <algorithm>
 #include <iostream>
 
 #include "app/cli/commands.h"
+#include "app/cli/draft_arguments.h"
 #include "app/cli/progress_bar.h"
+#include "app/cli/report_json.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/this_process.h"
@@ -23,20 +24,51 @@ struct CheckArguments : CommonArguments {
   std::string model;
   std::string chat_template;
   std::optional<int64_t> context;
+  ReadOptions reading;
 };
 
+// The context that init would choose for this model, or zero if that cannot be known yet.
+int64_t usual_context(const std::string& model, const CorpusSource& source, const std::stop_token& stop) {
+  if (const std::optional<std::string> preset = preset_named(model)) {
+    // The length in tokens is unknown until a preset's own tokenizer has been learnt.
+    const ModelShape shape = find_preset(*preset).shape;
+    return shape.vocabulary > source.tokenizer.size() ? 0 : shape.context;
+  }
+  if (ProjectFolder::is_project(model)) return ProjectFolder(model).settings().model.context;
+  ModelShape shape;
+  try {
+    shape = find_pretrained(model, {.stop = stop}).shape;
+  } catch (const Error&) {
+    // Its tokenizer can still count tokens, although Lullwork cannot train the model.
+    return 0;
+  }
+  FineTuningFacts facts;
+  const CorpusReport sample = estimate_corpus(source, stop);
+  take_data_facts(facts, sample, sample.tokens);
+  return fine_tuning_context(shape, facts);
+}
+
 CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& stop) {
-  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}};
+  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.reading};
   const std::string& model = arguments.model;
-  const bool is_preset = std::ranges::any_of(presets(), [&](const Preset& preset) { return preset.name == model; });
-  if (!model.empty() && !is_preset) {
-    if (ProjectFolder::is_project(model)) source.context = ProjectFolder(model).settings().model.context;
+  if (!model.empty() && !preset_named(model)) {
     source.tokenizer = tokenizer_named(model, arguments.chat_template, {.stop = stop});
   } else if (!arguments.chat_template.empty()) {
     fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
   }
-  source.context = arguments.context.value_or(source.context);
+  if (arguments.context) {
+    source.context = *arguments.context;
+  } else if (!model.empty()) {
+    source.context = usual_context(model, source, stop);
+  }
   return source;
+}
+
+std::string message_json(const Message& message) {
+  std::string json =
+      formatted(R"({{"role":{},"content":{})", to_text(Json(message.role)), to_text(Json(message.content)));
+  if (!message.reasoning.empty()) json += R"(,"reasoning_content":)" + to_text(Json(message.reasoning));
+  return json + (message.scored ? "}" : R"(,"weight":0})");
 }
 
 // A long document is printed piece by piece, so that it is never in memory whole.
@@ -49,36 +81,10 @@ void dump(const Record& record, bool& in_document) {
   } else {
     std::vector<std::string> messages;
     messages.reserve(record.messages.size());
-    for (const Message& message : record.messages) {
-      messages.push_back(
-          formatted(R"({{"role":{},"content":{}}})", to_text(Json(message.role)), to_text(Json(message.content))));
-    }
+    for (const Message& message : record.messages) messages.push_back(message_json(message));
     std::cout << R"({"messages":[)" << joined(messages, ",") << "]}\n";
   }
   if (!std::cout) fail("Cannot write to standard output.");
-}
-
-Json report_json(const CorpusReport& report) {
-  Json drops = Json::array();
-  for (const DropCount& count : report.drops) {
-    Json examples = Json::array();
-    for (const Dropped& example : count.examples)
-      examples.push_back({{"line", example.line}, {"detail", example.detail}});
-    drops.push_back(
-        {{"reason", count.reason}, {"file", count.file.string()}, {"count", count.count}, {"examples", examples}});
-  }
-  Json sample = Json::array();
-  for (const SampleSpan& span : report.sample) sample.push_back({{"text", span.text}, {"scored", span.scored}});
-  return {{"files", report.files},
-          {"kept", report.kept},
-          {"dropped", report.dropped},
-          {"conversations", report.conversations},
-          {"shortened", report.shortened},
-          {"tokens", report.tokens},
-          {"scored_tokens", report.scored_tokens},
-          {"long_conversation_tokens", report.long_conversation_tokens},
-          {"drops", drops},
-          {"sample", sample}};
 }
 
 void check_command(const CheckArguments& arguments) {
@@ -94,7 +100,7 @@ void check_command(const CheckArguments& arguments) {
       ProgressBar bar;
       report = check_corpus(source, {[&](double done) { bar.show(done, "checked"); }, stop});
     }
-    std::cout << (arguments.json ? to_text(report_json(report)) + "\n" : describe(report) + describe_sample(report));
+    std::cout << (arguments.json ? to_text(report_to_json(report)) + "\n" : describe(report) + describe_sample(report));
   }
   if (report.kept == 0) fail("No record was kept, so there is nothing to train on.");
 }
@@ -112,7 +118,8 @@ void add_check_command(CommandLine& line) {
                      "Count with the tokenizer of a project, a model's folder or HUB/NAME. A preset counts bytes");
         command.text("--chat-template NAME", arguments.chat_template, chat_template_help);
         command.number("--context N", arguments.context, 1, max_context,
-                       "Shorten or drop longer conversations. Without it, only a project sets a limit");
+                       "Shorten or drop longer conversations (default: the context that init would give --model)");
+        declare_read_options(command, arguments.reading);
       });
 }
 

@@ -6,6 +6,15 @@
 
 namespace lullwork {
 
+void declare_read_options(CommandOptions& command, ReadOptions& options) {
+  command.each(
+      "--field KEY=NAME", [&options](const std::string& field) { options.add_field(field); },
+      "Read a part of each record from a field of your own, e.g. prompt=english. KEY= ignores that key");
+  command.each(
+      "--encoding NAME", [&options](const std::string& name) { options.set_encoding(name); },
+      "The encoding of the text files, e.g. windows-1252 (default: detected for each file)");
+}
+
 void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
                                      const std::string& help) {
   command.each(option, [this, key](const std::string& value) { settings.emplace_back(key, value); }, help);
@@ -18,7 +27,9 @@ void DraftArguments::declare(CommandOptions& command) {
     settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
   };
   command.texts("--data PATH", data, "Files and folders to train on: text, JSON, CSV or Parquet").required();
-  command.texts("--holdout PATH", held_out, "Data to measure on (default: a tenth of the data)");
+  command.texts("--holdout PATH", held_out,
+                "Data to measure on (default: a data set's test split, or a tenth of the data)");
+  declare_read_options(command, reading);
   command.text(
       "--model MODEL", model,
       "From scratch: nano, tiny, small, base or medium. Trained: a project, a Hugging Face folder or a hub name");
@@ -37,9 +48,15 @@ void DraftArguments::declare(CommandOptions& command) {
 }
 
 NewProject DraftArguments::request(const Path& folder) const {
-  return {
-      folder, {data.begin(), data.end()}, {held_out.begin(), held_out.end()}, model, tokenizer, chat_template, settings,
-      parents};
+  return {folder,
+          {data.begin(), data.end()},
+          {held_out.begin(), held_out.end()},
+          model,
+          tokenizer,
+          chat_template,
+          settings,
+          parents,
+          reading};
 }
 
 }  // namespace lullwork

@@ -3,6 +3,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/draft_arguments.h"
+#include "app/cli/report_json.h"
 #include "app/cli/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
@@ -32,7 +33,9 @@ Json plan_to_json(const ProjectPlan& plan) {
           {"owner_received_bytes", plan.owner_received_bytes},
           {"crowd_seconds", plan.crowd_seconds},
           {"alone_seconds", plan.alone_seconds},
-          {"link_tokens_per_second", plan.link_tokens_per_second}};
+          {"link_tokens_per_second", plan.link_tokens_per_second},
+          {"too_long", plan.too_long},
+          {"fitting_context", plan.fitting_context}};
 }
 
 std::string plan_text(const Draft& draft) {
@@ -51,6 +54,11 @@ std::string plan_text(const Draft& draft) {
 void print_created(const InitArguments& arguments, const CreatedProject& created) {
   const ProjectPlan& plan = created.plan;
   std::cerr << describe(created.report);
+  if (created.tokens_trained_before > 0) {
+    std::cerr << formatted(
+        "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",
+        with_commas(created.tokens_trained_before));
+  }
   if (const int64_t passes = plan.target_tokens / created.training_tokens;
       passes > 4 && plan.trained_parameters > 0 && !created.draft.settings.uses_noise()) {
     std::cerr << formatted(
@@ -62,7 +70,9 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
                  {"training_tokens", created.training_tokens},
                  {"held_out_tokens", created.held_out_tokens},
                  {"kept", created.report.kept},
-                 {"dropped", created.report.dropped}});
+                 {"dropped", created.report.dropped},
+                 {"tokens_trained_before", created.tokens_trained_before},
+                 {"report", report_to_json(created.report)}});
     std::cout << to_text(json) << '\n';
     return;
   }

@@ -5,6 +5,9 @@ find_package(ZLIB REQUIRED)
 find_package(zstd REQUIRED)
 target_link_libraries(lullwork_corpus PRIVATE simdjson::simdjson ZLIB::ZLIB zstd::libzstd_shared)
 
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+target_link_libraries(lullwork_corpus PRIVATE ICU::uc ICU::i18n)
+
 find_package(Eigen3 REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 target_link_libraries(lullwork_corpus PRIVATE Eigen3::Eigen utf8proc::utf8proc)

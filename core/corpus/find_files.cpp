@@ -3,49 +3,66 @@
 
 #include "core/base/error.h"
 #include "core/base/random.h"
-#include "core/corpus/records.h"
+#include "core/corpus/data_set_layout.h"
 
 namespace lullwork {
 namespace fs = std::filesystem;
 namespace {
 
-// By real path, so that a file reached in two ways counts once.
-using FileSet = std::map<Path, SourceFile>;
-
-void add_folder(const Path& folder, FileSet& files, std::set<Path>& visited) {
-  if (!visited.insert(fs::canonical(folder)).second) return;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = lower_case(entry.path().filename().string());
-    // The last two are hidden on Windows.
-    if (name.starts_with('.') || name == "desktop.ini" || name == "thumbs.db") continue;
-    std::error_code broken_link;
-    // An earlier project is no data, and holds a secret.
-    if (entry.is_directory(broken_link) && !fs::exists(entry.path() / "project.key", broken_link))
-      add_folder(entry.path(), files, visited);
-    if (entry.is_regular_file(broken_link)) files.try_emplace(fs::canonical(entry.path()), entry.path());
+class FileFinder {
+ public:
+  // The folder is taken as one data set, and so is each folder below it that has a card of its own.
+  void add_data_set(const Path& folder) {
+    std::vector<SourceFile> found;
+    list(folder, found);
+    apply_data_set_layout(folder, found);
+    for (SourceFile& file : found) {
+      const Path real_path = fs::canonical(file.path);
+      files.try_emplace(real_path, std::move(file));
+    }
   }
-  if (error) fail("Cannot read the folder {}: {}.", folder.string(), error.message());
-}
+
+  // By real path, so that a file reached in two ways counts once.
+  std::map<Path, SourceFile> files;
+
+ private:
+  void list(const Path& folder, std::vector<SourceFile>& found) {
+    if (!visited_.insert(fs::canonical(folder)).second) return;
+    std::error_code error;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+      const std::string name = lower_case(entry.path().filename().string());
+      // The last two are hidden on Windows.
+      if (name.starts_with('.') || name == "desktop.ini" || name == "thumbs.db") continue;
+      std::error_code broken_link;
+      if (entry.is_regular_file(broken_link)) found.push_back({entry.path()});
+      // An earlier project is no data, and holds a secret.
+      if (!entry.is_directory(broken_link) || fs::exists(entry.path() / "project.key", broken_link)) continue;
+      has_data_set_card(entry.path()) ? add_data_set(entry.path()) : list(entry.path(), found);
+    }
+    if (error) fail("Cannot read the folder {}: {}.", folder.string(), error.message());
+  }
+
+  std::set<Path> visited_;
+};
 
 }  // namespace
 
-std::vector<SourceFile> find_files(const std::vector<Path>& paths) {
-  FileSet files;
-  std::set<Path> visited;
+std::vector<SourceFile> find_files(const std::vector<Path>& paths, const ReadOptions& options) {
+  FileFinder finder;
   for (const Path& path : paths) {
     if (!fs::exists(path)) fail("There is no file or folder {}.", path.string());
     if (fs::is_directory(path)) {
-      add_folder(path, files, visited);
+      finder.add_data_set(path);
     } else if (fs::is_regular_file(path)) {
-      files[fs::canonical(path)] = {path, true};
+      finder.files[fs::canonical(path)] = {path, true};
     } else {
       fail("{} is not an ordinary file or folder. Save its text to a file first.", path.string());
     }
   }
-  if (files.empty()) fail("There are no files in {}.", paths.at(0).string());
+  if (finder.files.empty()) fail("There are no files in {}.", paths.at(0).string());
   std::vector<SourceFile> found;
-  for (const auto& [real_path, file] : files) found.push_back(file);
+  found.reserve(finder.files.size());
+  for (auto& [real_path, file] : finder.files) found.emplace_back(std::move(file)).options = options;
   Random(0).shuffle(found);
   return found;
 }

@@ -1,5 +1,6 @@
 #include "core/corpus/records.h"
 
+#include "core/corpus/data_set_layout.h"
 #include "core/corpus/formats/json_reader.h"
 #include "core/corpus/formats/other_files.h"
 #include "core/corpus/formats/parquet_reader.h"
@@ -14,10 +15,9 @@ using namespace formats;
 // What a file is, is judged from this much of it.
 constexpr size_t start_bytes = size_t{1} << 20;
 
-std::string extension_when_unpacked(const Path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  const bool packed = extension == ".gz" || extension == ".gzip" || extension == ".zst" || extension == ".zstd";
-  return packed ? extension_when_unpacked(path.stem()) : extension;
+// A document in one of these formats may show a table, but is none.
+bool is_named_as_document(std::string_view extension) {
+  return is_among(extension, {".md", ".markdown", ".rst", ".adoc", ".org", ".tex", ".html", ".htm"});
 }
 
 bool is_web_page(std::string_view start) {
@@ -36,7 +36,8 @@ void read_text(TextStream& text, const std::string& extension, Collector& record
     throw NotData("a web page", "It is a web page that was saved in place of the data. Download the raw file.");
   }
   if (!text.sees_end()) start = start.substr(0, start.rfind('\n') + 1);
-  if (const std::optional<TableHeader> header = find_table_header(start, named_as_table)) {
+  if (is_named_as_document(extension)) return read_plain_text(text, records);
+  if (const std::optional<TableHeader> header = find_table_header(start, named_as_table, records.names())) {
     return read_table(text, *header, records);
   }
   if (named_as_json) return read_json(text, records);
@@ -48,7 +49,8 @@ void read_text(TextStream& text, const std::string& extension, Collector& record
   read_plain_text(text, records);
 }
 
-void read_any(const Path& path, const RecordSink& sink, const std::stop_token& stop, Collector& records) {
+void read_any(const SourceFile& source, const RecordSink& sink, const std::stop_token& stop, Collector& records) {
+  const Path& path = source.path;
   // The first block is read before it is known whether the rest will be read in order.
   bool sniffed = false;
   int64_t first_bytes = 0;
@@ -61,22 +63,24 @@ void read_any(const Path& path, const RecordSink& sink, const std::stop_token& s
   sniffed = true;
   if (!file.was_packed && is_parquet(file.first_block)) return read_parquet(path, records, report);
   report(first_bytes);
-  require_text(file.first_block);
-  TextStream text(std::move(file), stop);
+  require_text(file.first_block, source.options.encoding);
+  TextStream text(std::move(file), source.options.encoding, stop);
   read_text(text, extension_when_unpacked(path), records);
+  if (const std::optional<FileNote> note = text.encoding_note()) sink.note(*note);
 }
 
 }  // namespace
 
 void read_records(const SourceFile& file, const RecordSink& sink, const std::stop_token& stop) {
   try {
-    Collector records(sink);
-    read_any(file.path, sink, stop, records);
+    if (file.skipped != nullptr) throw NotData(file.skipped);
+    Collector records(sink, file.options);
+    read_any(file, sink, stop, records);
     records.finish(file.named);
   } catch (const Unreadable& error) {
     fail("Cannot read {} {}", file.path.string(), error.what());
   } catch (const NotData& error) {
-    if (file.named) fail("Cannot use {}. {}", file.path.string(), error.what());
+    if (file.named && file.skipped == nullptr) fail("Cannot use {}. {}", file.path.string(), error.what());
     sink.drop({error.reason(), 0, error.what()});
   }
   sink.progress(size_or_zero(file.path));

@@ -8,6 +8,7 @@ namespace lullwork {
 namespace {
 
 constexpr size_t max_reasons = 20;
+constexpr size_t max_fields = 50;
 constexpr size_t max_files = 5;
 
 std::string counted(int64_t count, std::string_view noun) {
@@ -67,6 +68,44 @@ std::string describe_drops(const std::vector<DropCount>& all) {
   return others > 0 ? text + formatted("  and {}\n", counted(others, "other reason")) : text;
 }
 
+std::string files_of(const FileFinding& finding) {
+  const int64_t others = finding.file_count - 1;
+  return finding.files.at(0).string() + (others > 0 ? " and " + counted(others, "other file") : "");
+}
+
+std::string describe_ignored(const std::vector<FileFinding>& fields) {
+  if (fields.empty()) return "";
+  std::string text = "Fields that hold text and are not trained on:\n";
+  for (const FileFinding& field : std::span(fields).first(std::min(fields.size(), max_fields))) {
+    text += formatted("  {}\n", on_one_line(formatted("{}, in {}", field.name.substr(0, 80), files_of(field))));
+  }
+  const int64_t others = std::ssize(fields) - int64_t{max_fields};
+  return others > 0 ? text + formatted("  and {}\n", counted(others, "other field")) : text;
+}
+
+// What changed the data or was left out of it, although no record was dropped for it.
+std::string describe_changes(const CorpusReport& report) {
+  std::string text;
+  for (const FileFinding& encoding : report.encodings) {
+    const std::string example = encoding.example.empty() ? "" : ": " + encoding.example;
+    text += on_one_line(formatted("Read {} as {}{}.", files_of(encoding), encoding.name, example)) +
+            " If those letters are wrong, name the encoding with --encoding NAME.\n";
+  }
+  if (report.test_split.file_count > 0) {
+    text += on_one_line(formatted("The test split in {} is held out.", files_of(report.test_split))) + "\n";
+  }
+  if (report.reasoning_left_out > 0) {
+    text += formatted(
+        "Left out reasoning in {}: the chat template has no place for it. Qwen3's has one, in the last answer.\n",
+        counted(report.reasoning_left_out, "conversation"));
+  }
+  if (report.spelling_special_tokens > 0) {
+    text += formatted("In {}, a special token such as {} is spelt out, and is trained as ordinary letters.\n",
+                      counted(report.spelling_special_tokens, "record"), on_one_line(report.spelt_special_token));
+  }
+  return text + describe_ignored(report.ignored_fields);
+}
+
 }  // namespace
 
 std::string describe(const CorpusReport& report) {
@@ -74,14 +113,27 @@ std::string describe(const CorpusReport& report) {
       formatted("Kept {} from {}: {}, of which {} are scored.\n", counted(report.kept, "record"),
                 counted(report.files, "file"), counted(report.tokens, "token"), with_commas(report.scored_tokens));
   if (report.conversations > 0) {
-    text += formatted("Conversations: {}. At least 99 in 100 have no more than {}.\n",
-                      with_commas(report.conversations), counted(report.long_conversation_tokens, "token"));
+    text += formatted("Conversations: {}. At least 99 in 100 have no more than {}, and all fit a context of {}.\n",
+                      with_commas(report.conversations), counted(report.long_conversation_tokens, "token"),
+                      with_commas(report.fitting_context));
   }
-  if (report.shortened > 0) {
-    text += formatted("Shortened {} to fit the context.\n", counted(report.shortened, "conversation"));
+  if (report.too_long > 0) {
+    text += formatted(
+        "Too long for the context: {}, of which {} dropped and {} cut after an earlier answer. A context of {} fits "
+        "all.\n",
+        counted(report.too_long, "conversation"), with_commas(report.too_long - report.shortened),
+        with_commas(report.shortened), with_commas(report.fitting_context));
   }
-  if (report.dropped == 0) return text + "Dropped nothing.\n";
+  text += describe_changes(report);
+  if (report.dropped == 0)
+    return text + (report.ignored_fields.empty() && report.reasoning_left_out + report.shortened == 0
+                       ? "Dropped nothing.\n"
+                       : "Dropped no whole record.\n");
   return text + formatted("Dropped {}:\n", counted(report.dropped, "record")) + describe_drops(report.drops);
+}
+
+bool has_remarks(const CorpusReport& report) {
+  return report.dropped + report.too_long > 0 || !describe_changes(report).empty();
 }
 
 std::string describe_sample(const CorpusReport& report) {

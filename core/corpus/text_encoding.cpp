@@ -1,5 +1,9 @@
 #include "core/corpus/text_encoding.h"
 
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/ustring.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -9,131 +13,103 @@
 namespace lullwork {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr size_t npos = std::string_view::npos;
+// ICU reads no more than this to tell the eight-bit encodings apart.
+constexpr size_t sample_bytes = 8000;
+// ICU is sure of UTF-8 only after four characters beyond ASCII, and could misread a file that has just one.
+constexpr int sample_copies = 4;
+// ICU gives this confidence to an encoding that the bytes merely do not rule out.
+constexpr int32_t no_evidence = 10;
 
-char32_t unit_at(std::string_view bytes, size_t at, bool big_endian) {
-  const auto first = static_cast<uint8_t>(bytes[at]);
-  const auto second = static_cast<uint8_t>(bytes[at + 1]);
-  return big_endian ? (first << 8) | second : (second << 8) | first;
-}
+bool is_control(uint8_t byte) { return byte < '\b' || (byte > '\r' && byte < 0x1A); }
 
-bool is_control(char32_t point) { return point < '\b' || (point > '\r' && point < 0x1A); }
-
-// Without a mark, the zero bytes beside spaces, digits and Latin letters give UTF-16 away.
-bool is_utf16(std::string_view bytes, bool big_endian) {
-  if (bytes.starts_with(big_endian ? "\xFE\xFF" : "\xFF\xFE")) return true;
-  const size_t units = std::min<size_t>(bytes.size(), 4096) / 2;
-  size_t plain = 0;
-  size_t swapped = 0;
-  for (size_t unit = 0; unit < units; ++unit) {
-    const char32_t point = unit_at(bytes, 2 * unit, big_endian);
-    if (is_control(point)) return false;
-    plain += point < 0x80 ? 1 : 0;
-    swapped += (point & 0xFF) == 0 ? 1 : 0;
+// Empty if ICU cannot tell.
+std::string detect_encoding(std::string_view bytes) {
+  if (bytes.size() > sample_bytes) {
+    const size_t gap = bytes.find_last_of(" \n", sample_bytes);
+    bytes = bytes.substr(0, gap != npos && gap > sample_bytes / 2 ? gap : sample_bytes);
   }
-  return plain >= 2 && plain * 10 >= units && swapped * 4 < plain;
+  std::string sample;
+  for (int copy = 0; copy < sample_copies; ++copy) sample += bytes;
+  UErrorCode status = U_ZERO_ERROR;
+  const std::unique_ptr<UCharsetDetector, decltype(&ucsdet_close)> detector(ucsdet_open(&status), &ucsdet_close);
+  ucsdet_setText(detector.get(), sample.data(), static_cast<int32_t>(sample.size()), &status);
+  const UCharsetMatch* const match = ucsdet_detect(detector.get(), &status);
+  if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return "";
+  const std::string name = ucsdet_getName(match, &status);
+  // As in a browser, this name stands for its superset, whose curly quotes may first come after the sample.
+  return name == "ISO-8859-1" ? "windows-1252" : name;
 }
 
-size_t skip_ascii(std::string_view text, size_t at) {
-  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
-    if ((word & 0x8080808080808080) != 0) break;
-  }
-  while (at < text.size() && static_cast<uint8_t>(text[at]) < 0x80) ++at;
-  return at;
-}
-
-// Western words have no three accented letters in a row, as other alphabets do, and next to no use for these bytes.
-bool is_western(std::string_view bytes, size_t at) {
-  const auto accented = [&](size_t place) { return static_cast<uint8_t>(bytes[place]) >= 0xC0; };
-  if (at >= 2 && accented(at) && accented(at - 1) && accented(at - 2)) return false;
-  return std::string_view("\x81\x8D\x8F\x90\x9D\xFE\xFF").find(bytes[at]) == npos;
-}
-
-std::string from_windows_1252(std::string_view bytes) {
-  // Bytes 0x80 to 0x9F. All others equal their code points.
-  constexpr std::u32string_view specials = U"€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008DŽ\u008F\u0090‘’“”•–—˜™š›œ\u009DžŸ";
-  static_assert(specials.size() == 32);
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); ++at) {
-    const size_t end = skip_ascii(bytes, at);
-    text += bytes.substr(at, end - at);
-    at = end;
-    if (at == bytes.size()) break;
-    const auto byte = static_cast<uint8_t>(bytes[at]);
-    append_utf8(text, byte < 0xA0 ? specials[byte - 0x80] : char32_t{byte});
-  }
-  return text;
-}
-
-[[noreturn]] void refuse_byte(std::string_view text, size_t at, int64_t first_line) {
-  fail("Line {} holds the byte 0x{:02X}, which is not UTF-8. Mend that line, or save the file as UTF-8.",
-       first_line + count_line_feeds(text.substr(0, at)), static_cast<uint8_t>(text[at]));
+// The start of the line that holds this place, unless that is far away.
+size_t start_of_line(std::string_view bytes, size_t at) {
+  const size_t line_feed = bytes.rfind('\n', at);
+  return std::max(line_feed == npos ? 0 : line_feed + 1, at - std::min<size_t>(at, 1000));
 }
 
 }  // namespace
 
-TextDecoder::TextDecoder(std::string_view first_block) {
-  if (is_utf16(first_block, false)) {
-    units_ = Units::little_endian;
-  } else if (is_utf16(first_block, true)) {
-    units_ = Units::big_endian;
+TextDecoder::TextDecoder(const std::string& encoding) {
+  if (!encoding.empty()) open(encoding);
+}
+
+void TextDecoder::open(const std::string& encoding) {
+  encoding_ = encoding;
+  if (lower_case(encoding) == "utf-8" || lower_case(encoding) == "utf8") return;
+  UErrorCode status = U_ZERO_ERROR;
+  converter_.reset(ucnv_open(encoding.c_str(), &status), ucnv_close);
+  ucnv_setToUCallBack(converter_.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  if (status > U_ZERO_ERROR) {
+    fail<UsageError>("Lullwork cannot read the encoding \"{}\". Name one such as UTF-16LE, windows-1252 or Shift_JIS.",
+                     printable(encoding));
   }
 }
 
+bool TextDecoder::is_unicode() const { return encoding_.empty() || lower_case(encoding_).starts_with("utf"); }
+
 std::string TextDecoder::decode(std::string block, bool last) {
-  block.insert(0, held_);
-  held_.clear();
-  std::string text = units_ == Units::bytes ? from_eight_bit(std::move(block), last) : from_utf16(block, last);
+  block.insert(0, std::exchange(held_, {}));
+  // ASCII says nothing of the encoding, so the sample begins at the first line that has anything else.
+  if (const size_t first = encoding_.empty() ? skip_ascii(block) : npos; first < block.size()) {
+    const size_t start = start_of_line(block, first);
+    if (!last && block.size() - start <= sample_bytes) {
+      held_ = block.substr(start);
+      block.resize(start);
+    } else if (const std::string found = detect_encoding(std::string_view(block).substr(start)); !found.empty()) {
+      open(found);
+    } else {
+      fail("Line {} holds the byte 0x{:02X}, and the file's encoding cannot be told.",
+           line_ + count_line_feeds(std::string_view(block).substr(0, first)), static_cast<uint8_t>(block[first]));
+    }
+  }
+  std::string text = converter_ ? convert(block, last) : std::move(block);
   tidy_lines(text);
   line_ += count_line_feeds(text);
   return text;
 }
 
-std::string TextDecoder::from_utf16(std::string_view bytes, bool last) {
-  const bool big_endian = units_ == Units::big_endian;
-  if (last && bytes.size() % 2 != 0) fail("It is UTF-16 that ends in the middle of a character.");
-  std::string text;
-  size_t at = 0;
-  for (; at + (last ? 2 : 4) <= bytes.size(); at += 2) {
-    char32_t point = unit_at(bytes, at, big_endian);
-    if ((point & 0xF800) == 0xD800) {
-      at += 2;
-      if (point >= 0xDC00 || at == bytes.size() || (unit_at(bytes, at, big_endian) & 0xFC00) != 0xDC00) {
-        fail("Line {} holds half of a UTF-16 character.", line_ + count_line_feeds(text));
-      }
-      point = 0x10000 + ((point & 0x3FF) << 10) + (unit_at(bytes, at, big_endian) & 0x3FF);
-    }
-    append_utf8(text, point);
+std::string TextDecoder::convert(std::string_view bytes, bool last) {
+  // No byte stands for more than two UTF-16 units, and no unit for more than three bytes of UTF-8.
+  std::u16string units((2 * bytes.size()) + 16, u'\0');
+  const char* from = bytes.data();
+  char16_t* to = units.data();
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_toUnicode(converter_.get(), &to, to + units.size(), &from, from + bytes.size(), nullptr,
+                 static_cast<UBool>(last), &status);
+  units.resize(to - units.data());
+  // ICU reads the bytes that an eight-bit encoding leaves unused as these control characters.
+  const auto unused = std::ranges::find_if(units, [](char16_t unit) { return unit >= 0x80 && unit < 0xA0; });
+  if (const auto fault = is_unicode() ? units.end() : unused; fault != units.end() || status > U_ZERO_ERROR) {
+    fail("Line {} holds bytes that are not {}.", line_ + std::count(units.begin(), fault, u'\n'), encoding_);
   }
-  held_ = bytes.substr(at);
+  std::string text(3 * units.size(), '\0');
+  int32_t size = 0;
+  u_strToUTF8WithSub(text.data(), static_cast<int32_t>(text.size()), &size, units.data(),
+                     static_cast<int32_t>(units.size()), 0xFFFD, nullptr, &status);
+  text.resize(size);
   return text;
-}
-
-std::string TextDecoder::from_eight_bit(std::string bytes, bool last) {
-  size_t first_bad = npos;
-  for (size_t at = skip_ascii(bytes, 0); at < bytes.size();) {
-    const size_t length = utf8_character_length(std::string_view(bytes).substr(at));
-    if (length == 0 && !last && bytes.size() - at < 4) {
-      held_ = bytes.substr(at);
-      bytes.resize(at);
-      break;
-    }
-    if (length == 0) {
-      first_bad = std::min(first_bad, at);
-      not_western_ += is_western(bytes, at) ? 0 : 1;
-    }
-    ++(length == 0 ? malformed_ : well_formed_);
-    at += std::max<size_t>(1, length);
-    if (static_cast<uint8_t>(bytes[at]) < 0x80) at = skip_ascii(bytes, at);
-  }
-  bytes_ += bytes.size();
-  if (first_bad == npos) return bytes;
-  // Western text has a few accents among plain letters, and next to none of them pair up as UTF-8 by chance.
-  if (well_formed_ * 50 <= malformed_ && not_western_ * 8 <= malformed_) return from_windows_1252(bytes);
-  const bool another_encoding = malformed_ >= well_formed_ && malformed_ * 10 > bytes_;
-  if (another_encoding) refuse_byte(bytes, first_bad, line_);
-  return bytes;
 }
 
 void TextDecoder::tidy_lines(std::string& text) {
@@ -158,18 +134,33 @@ void TextDecoder::tidy_lines(std::string& text) {
 
 std::optional<std::string> decode_text(std::string bytes) {
   if (!looks_like_text(bytes)) return std::nullopt;
-  TextDecoder decoder(bytes);
-  std::string text = decoder.decode(std::move(bytes), true);
+  std::string text = TextDecoder().decode(std::move(bytes), true);
   if (text.find('\0') != npos) return std::nullopt;
-  if (const size_t at = find_stray_byte(text); at != npos) refuse_byte(text, at, 1);
+  if (const size_t at = find_stray_byte(text); at != npos) {
+    fail("Line {} holds the byte 0x{:02X}, which is not UTF-8. Mend that line, or save the file as UTF-8.",
+         1 + count_line_feeds(std::string_view(text).substr(0, at)), static_cast<uint8_t>(text[at]));
+  }
   return text;
 }
 
 bool looks_like_text(std::string_view first_block) {
-  if (is_utf16(first_block, false) || is_utf16(first_block, true)) return true;
+  // After a byte order mark, zero bytes are parts of wide characters.
+  for (const std::string_view mark : {"\xFF\xFE"sv, "\xFE\xFF"sv, "\0\0\xFE\xFF"sv}) {
+    if (first_block.starts_with(mark)) return true;
+  }
   const std::string_view start = first_block.substr(0, 1 << 16);
-  const auto controls = std::ranges::count_if(start, [](char byte) { return is_control(static_cast<uint8_t>(byte)); });
-  return start.substr(0, 16).find('\0') == npos && controls <= 1 + std::ssize(start) / 50;
+  const auto controls = std::ranges::count_if(start, is_control);
+  return start.substr(0, 16).find('\0') == npos && controls <= 1 + (std::ssize(start) / 50);
+}
+
+size_t skip_ascii(std::string_view text, size_t from) {
+  size_t at = from;
+  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
+  while (at < text.size() && static_cast<uint8_t>(text[at]) < 0x80) ++at;
+  return at;
 }
 
 size_t find_stray_byte(std::string_view text) {

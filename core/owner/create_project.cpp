@@ -49,9 +49,38 @@ class Workplace {
 // Learning is repeatable, so after an interruption the tokens that were made so far are still good.
 void learn_own_tokenizer(Draft& draft, const Workplace& workplace, const CreationWatch& watch) {
   const Path folder = workplace.part("tokenizer");
-  learn_tokenizer(draft.request.data, draft.settings.model.vocabulary, folder, watch.of_corpus("Learning a tokenizer"));
+  learn_tokenizer(draft.request.data, draft.settings.model.vocabulary, folder, watch.of_corpus("Learning a tokenizer"),
+                  draft.request.reading);
   draft.corpus.tokenizer = Tokenizer::from_folder(folder, draft.request.chat_template);
   draft.learns_tokenizer = false;
+}
+
+// The projects that the request starts from, and those that they started from, as far as they are still there.
+std::vector<Path> ancestors_of(const Draft& draft) {
+  std::vector<std::string> models = draft.request.parents;
+  if (!preset_named(draft.request.model)) models.push_back(draft.request.model);
+  std::set<Path> folders;
+  for (const std::string& model : models) {
+    if (!ProjectFolder::is_project(model)) continue;
+    folders.insert(fs::canonical(model));
+    const ProjectFolder parent(model);
+    for (const Path& folder : parent.data().ancestors) {
+      if (ProjectFolder::is_project(folder)) folders.insert(folder);
+    }
+  }
+  return {folders.begin(), folders.end()};
+}
+
+std::vector<Path> training_shards_of(const std::vector<Path>& projects) {
+  std::vector<Path> files;
+  for (const Path& folder : projects) {
+    const ProjectFolder project(folder);
+    Rows shards = project.data().training;
+    for (const Cluster& cluster : project.data().clustering.clusters)
+      shards.insert(shards.end(), cluster.training.begin(), cluster.training.end());
+    for (const RowRange& shard : shards) files.push_back(project.sound_blob(shard.shard));
+  }
+  return files;
 }
 
 ShardPlan shard_plan(const ProjectSettings& settings) {
@@ -72,6 +101,8 @@ ShardPlan shard_plan(const ProjectSettings& settings) {
 
 CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationWatch& watch) {
   if (draft.learns_tokenizer) learn_own_tokenizer(draft, workplace, watch);
+  const std::vector<Path> ancestors = ancestors_of(draft);
+  draft.corpus.trained_shards = training_shards_of(ancestors);
   // The data comes before the download, since it is the likelier to be refused.
   const TokenisedCorpus corpus(draft.corpus, TokenisedCorpus::Split::some_held_out, workplace.part("tokens"),
                                watch.of_corpus("Reading the data"));
@@ -79,6 +110,8 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   draft.request.settings.emplace_back("model.context", std::to_string(draft.corpus.context));
   draft.facts.data_tokens = corpus.training_rows() * draft.corpus.context;
   draft.facts.conversation_tokens = corpus.report().conversations > 0 ? corpus.report().long_conversation_tokens : 0;
+  draft.too_long = corpus.report().too_long;
+  draft.fitting_context = corpus.report().fitting_context;
 
   const BlobFolder blobs = ProjectFolder::blobs_in(workplace.project());
   const ProjectSettings& settings = draft.settings;
@@ -87,7 +120,8 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
         "es.score = exact_match needs data with answers, such as questions and answers or conversations. This has only "
         "text.");
   PreparedData data{.bytes_per_token = corpus.bytes_per_token(),
-                    .chats = 2 * corpus.report().conversations > corpus.report().kept};
+                    .chats = 2 * corpus.report().conversations > corpus.report().kept,
+                    .ancestors = ancestors};
   store_first_weights(draft, workplace.part("model"), blobs, watch, data);
   if (settings.has_stages()) data.first_parts = store_stages(settings, data.first_weights, blobs);
 
@@ -103,7 +137,8 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   ProjectFolder::initialise(workplace.project(), settings, data, draft.corpus.tokenizer);
   if (watch.stop.stop_requested()) throw Stopped();
   workplace.commit();
-  return {corpus.report(), corpus.training_tokens(), corpus.held_out_tokens(), draft.plan(), draft};
+  return {corpus.report(), corpus.training_tokens(),      corpus.held_out_tokens(), draft.plan(),
+          draft,           corpus.tokens_trained_before()};
 }
 
 }  // namespace

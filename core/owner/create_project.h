@@ -13,6 +13,8 @@ struct CreatedProject {
   ProjectPlan plan;
   // With what the whole data and the model's weights have shown.
   Draft draft;
+  // The tokens that would have been held out, if an earlier project had not trained the model on them.
+  int64_t tokens_trained_before = 0;
 };
 
 // After Stopped or a crash, the same request goes on where this one ended.

@@ -17,6 +17,7 @@ namespace {
 
 // For the plan alone, before a tokenizer has been learnt.
 constexpr int64_t assumed_bytes_per_token = 4;
+constexpr std::string_view preset_prefix = "preset:";
 
 std::string name_of_folder(const Path& given) {
   Path folder = std::filesystem::absolute(given.empty() ? "." : given).lexically_normal();
@@ -24,10 +25,9 @@ std::string name_of_folder(const Path& given) {
   return printable(folder.filename().string().substr(0, 64));
 }
 
-// A preset's name wins over a folder of that name, which "./NAME" still reaches.
-bool is_preset(const std::string& model) {
-  if (std::ranges::count(presets(), model, &Preset::name) > 0) return true;
-  return !std::filesystem::exists(model) && model.find('/') == std::string::npos && !is_hub_name(model);
+bool holds_model(const Path& folder) {
+  return ProjectFolder::is_project(folder) || has_experts(folder) || std::filesystem::exists(folder / "config.json") ||
+         std::filesystem::exists(folder / "adapter_config.json");
 }
 
 void choose_base(Draft& draft, std::optional<WeightSource> base) {
@@ -47,7 +47,7 @@ void choose_parents(Draft& draft, bool searches, const DownloadWatch& watch) {
   const NewProject& request = draft.request;
   std::vector<std::string> names = request.parents;
   std::optional<WeightSource> base;
-  if (!is_preset(request.model)) {
+  if (!preset_named(request.model)) {
     if (searches && !names.empty() && !has_experts(request.model)) {
       base = find_one_model(request.model, watch);
     } else {
@@ -85,9 +85,10 @@ void choose_model(Draft& draft, const CreationWatch& watch) {
   if (!request.parents.empty() && method != "mixture" && method != "evolve")
     fail<UsageError>(
         "Only --method mixture and --method evolve take --parent. To join models at once, see lullwork merge.");
-  if (!is_preset(request.model) || !request.parents.empty() || method == "evolve")
+  const std::optional<std::string> preset = preset_named(request.model);
+  if (!preset || !request.parents.empty() || method == "evolve")
     return choose_trained_model(draft, method, watch.of_download());
-  const bool preset_learns = find_preset(request.model).shape.vocabulary > Tokenizer::of_bytes().size();
+  const bool preset_learns = find_preset(*preset).shape.vocabulary > Tokenizer::of_bytes().size();
   draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
   if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
     fail<UsageError>("There is no chat template \"{}\". Choose one of: {}.", printable(request.chat_template),
@@ -101,7 +102,46 @@ void choose_model(Draft& draft, const CreationWatch& watch) {
   }
 }
 
+// The context is chosen from the lengths in the data, so only a second look tells what it costs.
+void count_too_long(Draft& draft, const CorpusReport& unlimited, const std::stop_token& stop) {
+  const int64_t bytes_per_token = draft.learns_tokenizer ? assumed_bytes_per_token : 1;
+  draft.fitting_context = (unlimited.fitting_context + bytes_per_token - 1) / bytes_per_token;
+  if (draft.fitting_context <= draft.corpus.context) return;
+  CorpusSource corpus = draft.corpus;
+  corpus.context *= bytes_per_token;
+  draft.too_long = estimate_corpus(corpus, stop).too_long;
+}
+
 }  // namespace
+
+std::optional<std::string> preset_named(const std::string& model) {
+  if (model.starts_with(preset_prefix)) return model.substr(preset_prefix.size());
+  if (std::ranges::count(presets(), model, &Preset::name) == 0) {
+    const bool names_nothing =
+        !std::filesystem::exists(model) && model.find('/') == std::string::npos && !is_hub_name(model);
+    return names_nothing ? std::optional(model) : std::nullopt;
+  }
+  if (holds_model(model)) {
+    fail<UsageError>(
+        "\"{0}\" could mean the model in the folder {0}, or the preset {0}, which starts from random weights. Write "
+        "./{0} for the folder, or {1}{0} for the preset.",
+        model, preset_prefix);
+  }
+  return model;
+}
+
+void refuse_preset(const std::string& model) {
+  const std::optional<std::string> preset = preset_named(model);
+  if (!preset || std::ranges::count(presets(), *preset, &Preset::name) == 0) return;
+  fail<UsageError>("{} is a preset, which has no trained weights. Name a project, a model's folder or a hub name.",
+                   *preset);
+}
+
+void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t tokens) {
+  facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
+  facts.conversation_tokens = report.conversations > 0 ? report.long_conversation_tokens : 0;
+  facts.has_text = report.kept > report.conversations;
+}
 
 CorpusWatch CreationWatch::of_corpus(const std::string& stage) const {
   const auto report = [this, stage](double done) {
@@ -138,7 +178,8 @@ void Draft::settle() {
     settings.model.separate_documents =
         (model.preset.empty() && corpus.tokenizer.end_token()) || model.shape.separate_documents;
   } else {
-    settings = preset_settings(request.model, learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
+    settings = preset_settings(preset_named(request.model).value_or(request.model),
+                               learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
   }
   if (facts.conversation_tokens > 0) settings.model.separate_documents = true;
   corpus.context = settings.model.context;
@@ -146,8 +187,11 @@ void Draft::settle() {
 
 ProjectPlan Draft::plan() const {
   const int64_t own_bytes = source ? 4 * element_count(model_layout(source->shape)) : 0;
-  return plan_project(
+  ProjectPlan planned = plan_project(
       settings, {facts.data_tokens, pretrained ? pretrained->weight_bytes : own_bytes, pretrained && pretrained->hub});
+  planned.too_long = too_long;
+  planned.fitting_context = fitting_context;
+  return planned;
 }
 
 Draft draft_project(NewProject request, const CreationWatch& watch) {
@@ -155,18 +199,17 @@ Draft draft_project(NewProject request, const CreationWatch& watch) {
     const StagedFolder trial(request.folder);
   }
   request.settings.insert(request.settings.begin(), {"name", name_of_folder(request.folder)});
-  Draft draft{.request = request, .corpus = {request.data, request.held_out}};
+  Draft draft{.request = request,
+              .corpus = {.data = request.data, .held_out = request.held_out, .reading = request.reading}};
   choose_model(draft, watch);
   // A wrong setting is refused before any data is read.
   draft.settle();
 
   draft.corpus.context = 0;
   const CorpusReport sample = estimate_corpus(draft.corpus, watch.stop);
-  const int64_t tokens = sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1);
-  draft.facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
-  draft.facts.conversation_tokens = sample.conversations > 0 ? sample.long_conversation_tokens : 0;
-  draft.facts.has_text = sample.kept > sample.conversations;
+  take_data_facts(draft.facts, sample, sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1));
   draft.settle();
+  count_too_long(draft, sample, watch.stop);
   return draft;
 }
 

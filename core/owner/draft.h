@@ -13,8 +13,8 @@ struct NewProject {
   std::vector<Path> data;
   // Without any, about a tenth of the data is held out.
   std::vector<Path> held_out;
-  // A preset, a project folder, a Hugging Face folder or a hub name.
-  std::string model = "nano";
+  // A preset, as NAME or preset:NAME; a project folder, a Hugging Face folder or a hub name.
+  std::string model = "preset:nano";
   // For a preset: "bytes", "learn", or a folder or hub name that has one. Empty is the preset's own choice.
   std::string tokenizer;
   // Empty is the tokenizer's own.
@@ -22,7 +22,14 @@ struct NewProject {
   Overrides settings;
   // The models that `mixture` or `evolve` joins.
   std::vector<std::string> parents;
+  ReadOptions reading = {};
 };
+
+// The preset that this name of a model stands for, if any. It need not exist. Throws UsageError if a folder that holds
+// a model has the name of a preset, and says how to write each.
+std::optional<std::string> preset_named(const std::string& model);
+// For commands that need trained weights. Refuses a preset, and a name that could mean one.
+void refuse_preset(const std::string& model);
 
 struct CreationWatch {
   // The stage is in words, such as "Reading the data", and `done` is its share from 0 to 1.
@@ -46,6 +53,9 @@ struct Draft {
   bool learns_tokenizer = false;
   // From a sample of the data.
   FineTuningFacts facts;
+  // Conversations that the context shortens or drops, and the context that all would fit.
+  int64_t too_long = 0;
+  int64_t fitting_context = 0;
   ProjectSettings settings;
 
   bool is_trained() const { return pretrained || source; }
@@ -55,6 +65,9 @@ struct Draft {
   void settle();
   ProjectPlan plan() const;
 };
+
+// The part of the facts that a report on the data gives, if its context was unlimited.
+void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t tokens);
 
 // Refuses a folder that is taken, and whatever else is wrong with the request.
 Draft draft_project(NewProject request, const CreationWatch& watch = {});

@@ -92,6 +92,8 @@ ProjectSettings settings_field(const Json& json) {
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data) {
   Json values;
   for (const Setting& setting : all_settings(settings)) values[setting.key] = setting.get();
+  Json ancestors = Json::array();
+  for (const Path& folder : data.ancestors) ancestors.push_back(folder.string());
   write_file_durably(file, to_text({{"version", prepared_version},
                                     {"settings", values},
                                     {"model", shape_to_json(settings.model)},
@@ -107,6 +109,7 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"preset", data.preset},
                                     {"clustering", clustering_to_json(data.clustering)},
                                     {"parentage", parentage_to_json(data.parentage)},
+                                    {"ancestors", ancestors},
                                     {"hub", data.hub ? hub_source_to_json(*data.hub) : Json()}}));
 }
 
@@ -125,6 +128,10 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
                       .model_bytes = integer_field(json, "model_bytes"),
                       .preset = text_field(json, "preset")};
     if (has_field(json, "hub")) data.hub = hub_source_from_json(object_field(json, "hub"));
+    if (has_field(json, "ancestors")) {
+      for (const Json& folder : array_field(json, "ancestors", 1 << 16))
+        data.ancestors.emplace_back(as_text(folder, "ancestors", 1 << 16));
+    }
     ProjectSettings settings = settings_field(json);
     read_method_data(json, settings, data);
     return {std::move(settings), std::move(data)};

@@ -26,6 +26,8 @@ struct PreparedData {
   std::string preset;
   Clustering clustering;
   Parentage parentage;
+  // The folders of the projects that trained the first weights, directly or through one another.
+  std::vector<Path> ancestors = {};
 };
 
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data);

@@ -159,6 +159,12 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
        formatted("{} sent and {} received", as_size(plan.owner_sent_bytes), as_size(plan.owner_received_bytes))},
       {"Duration", formatted("about {} with mid-range cards and your uplink of {} Mbit/s; one such card alone, {}",
                              as_duration(plan.crowd_seconds), plan.uplink_mbit, as_duration(plan.alone_seconds))}};
+  if (plan.too_long > 0) {
+    lines.emplace_back(
+        "Too long",
+        formatted("{} of the conversations, whose answers past the context are left out; a context of {} fits all",
+                  with_commas(plan.too_long), with_commas(plan.fitting_context)));
+  }
   if (plan.is_bound_by_link) {
     lines.emplace_back(
         "Your link",

@@ -41,6 +41,9 @@ struct ProjectPlan {
   double link_tokens_per_second = 0;
   // Every step crosses it.
   bool is_bound_by_link = false;
+  // Conversations that the context shortens or drops, and the context that all would fit.
+  int64_t too_long = 0;
+  int64_t fitting_context = 0;
 };
 
 Workload workload_of(const ProjectSettings& settings, int64_t model_bytes);

@@ -1,4 +1,6 @@
 // Writes a conversation as each style's Jinja would.
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/tokenizer/characters.h"
 #include "core/tokenizer/chat_template.h"
@@ -8,6 +10,12 @@ namespace lullwork {
 namespace {
 
 bool is_answer(const Message& message) { return message.role == "assistant"; }
+
+bool is_learnt(const Message& message) { return is_answer(message) && message.scored; }
+
+Origin content_origin(const Message& message) { return is_learnt(message) ? Origin::scored_content : Origin::content; }
+
+Origin markup_origin(const Message& message) { return is_learnt(message) ? Origin::scored_markup : Origin::markup; }
 
 // As Python's strip() does.
 std::string_view stripped(std::string_view text) {
@@ -36,8 +44,8 @@ void append_header(MarkedText& out, ChatStyle style, std::string_view role) {
 }
 
 void append_body(MarkedText& out, const Message& message, std::string_view content, std::string_view ending) {
-  out.append(content, is_answer(message) ? Origin::scored_content : Origin::content);
-  out.append(ending, is_answer(message) ? Origin::scored_markup : Origin::markup);
+  out.append(content, content_origin(message));
+  out.append(ending, markup_origin(message));
 }
 
 void render_plain(MarkedText& out, const ChatTemplate& chat, const Conversation& messages) {
@@ -59,35 +67,55 @@ void render_chatml(MarkedText& out, const ChatTemplate& chat, const Conversation
   }
 }
 
+struct ThoughtfulAnswer {
+  std::string_view thought;
+  std::string_view rest;
+};
+
+// The thought is a field of its own, or else a block at the start of the content.
+ThoughtfulAnswer split_thought(const Message& answer) {
+  const std::string_view content = answer.content;
+  if (!answer.reasoning.empty()) return {trimmed(answer.reasoning, "\n"), content};
+  const size_t close = content.find("</think>");
+  if (close == std::string_view::npos) return {"", content};
+  return {trimmed(after_last(content.substr(0, close), "<think>"), "\n"),
+          without_leading_lines(after_last(content, "</think>"))};
+}
+
 // Appends the answer's thought if that is shown, and gives the rest of the answer.
-std::string_view append_thought(MarkedText& out, std::string_view answer, bool after_last_question, bool last) {
-  const size_t close = answer.find("</think>");
-  const bool thinks = close != std::string_view::npos;
-  const std::string_view thought = thinks ? trimmed(after_last(answer.substr(0, close), "<think>"), "\n") : "";
+std::string_view append_thought(MarkedText& out, const Message& answer, bool after_last_question, bool last) {
+  const auto [thought, rest] = split_thought(answer);
   const bool shown = after_last_question && (last || !thought.empty());
   if (shown && thought.empty()) {
     out.append(empty_thought);
   } else if (shown) {
-    out.append("<think>\n", Origin::scored_markup);
-    out.append(thought, Origin::scored_content);
-    out.append("\n</think>\n\n", Origin::scored_markup);
+    out.append("<think>\n", markup_origin(answer));
+    out.append(thought, content_origin(answer));
+    out.append("\n</think>\n\n", markup_origin(answer));
   }
-  return shown || thinks ? without_leading_lines(after_last(answer, "</think>")) : answer;
+  return shown ? without_leading_lines(rest) : rest;
 }
 
-// ChatML in which only the answers after the last question keep their thoughts, and a final answer always has one.
-void render_qwen3(MarkedText& out, const ChatTemplate& chat, const Conversation& messages) {
+// The number of messages, if there is no question.
+size_t find_last_question(const Conversation& messages) {
   size_t last_question = messages.size();
   for (size_t at = 0; at < messages.size(); ++at) {
     const std::string& content = messages[at].content;
     const bool from_tool = content.starts_with("<tool_response>") && content.ends_with("</tool_response>");
     if (messages[at].role == "user" && !from_tool) last_question = at;
   }
+  return last_question;
+}
+
+// ChatML in which only the answers after the last question keep their thoughts, and a final answer always has one.
+void render_qwen3(MarkedText& out, const ChatTemplate& chat, const Conversation& messages) {
+  const size_t last_question = find_last_question(messages);
   for (size_t at = 0; at < messages.size(); ++at) {
-    append_header(out, chat.style, messages[at].role);
-    std::string_view content = messages[at].content;
-    if (is_answer(messages[at])) content = append_thought(out, content, at > last_question, at + 1 == messages.size());
-    append_body(out, messages[at], content, chat.ending);
+    const Message& message = messages[at];
+    append_header(out, chat.style, message.role);
+    std::string_view content = message.content;
+    if (is_answer(message)) content = append_thought(out, message, at > last_question, at + 1 == messages.size());
+    append_body(out, message, content, chat.ending);
     out.append("\n");
   }
 }
@@ -137,6 +165,14 @@ MarkedText render(const ChatTemplate& chat, const Conversation& messages, bool a
     out.append(chat.cue);
   }
   return out;
+}
+
+bool omits_reasoning(const ChatTemplate& chat, const Conversation& messages) {
+  const bool thinks = chat.style == ChatStyle::qwen3;
+  const size_t omitted_before = thinks ? find_last_question(messages) : messages.size();
+  return std::ranges::any_of(std::span(messages).first(omitted_before), [&](const Message& message) {
+    return is_answer(message) && !(thinks ? split_thought(message).thought : message.reasoning).empty();
+  });
 }
 
 }  // namespace lullwork

@@ -50,4 +50,7 @@ std::vector<std::string> turn_markers(ChatStyle style);
 
 MarkedText render(const ChatTemplate& chat, const Conversation& messages, bool awaits_answer);
 
+// Whether render() leaves out any reasoning that the conversation has.
+bool omits_reasoning(const ChatTemplate& chat, const Conversation& messages);
+
 }  // namespace lullwork

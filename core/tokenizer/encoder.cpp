@@ -69,6 +69,15 @@ std::vector<Token> Encoder::encode(const MarkedText& text) const {
   return tokens;
 }
 
+std::string Encoder::reserved_token_in(std::string_view text) const {
+  for (const AddedTokenFinder* const finder : {&raw_tokens_, &normalised_tokens_}) {
+    for (auto found = finder->find(text, 0); found.token != nullptr; found = finder->find(text, found.end)) {
+      if (std::ranges::binary_search(reserved_, found.token->id)) return found.token->text;
+    }
+  }
+  return "";
+}
+
 void Encoder::find_added(const AddedTokenFinder& finder, Stage next, const Stretch& stretch, Output& output) const {
   const std::string_view text = stretch.text;
   size_t done = 0;

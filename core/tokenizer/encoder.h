@@ -20,6 +20,9 @@ class Encoder {
   // A token is scored if its last byte is.
   std::vector<Token> encode(const MarkedText& text) const;
 
+  // The first reserved token that the text spells, or nothing.
+  std::string reserved_token_in(std::string_view text) const;
+
   // Empty for an id that no token has.
   std::string_view bytes_of(uint32_t id) const { return id < bytes_.size() ? bytes_[id] : std::string_view(); }
   int64_t size() const { return std::ssize(bytes_); }

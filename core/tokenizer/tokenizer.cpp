@@ -62,6 +62,12 @@ std::vector<Token> Tokenizer::conversation(const Conversation& messages) const {
   return as_document(parts_->encoder.encode(render(parts_->chat, messages, false)));
 }
 
+bool Tokenizer::omits_reasoning(const Conversation& messages) const {
+  return lullwork::omits_reasoning(parts_->chat, messages);
+}
+
+std::string Tokenizer::special_token_in(std::string_view text) const { return parts_->encoder.reserved_token_in(text); }
+
 std::vector<uint32_t> Tokenizer::prompt(std::string_view text) const {
   std::vector<uint32_t> ids = encode(text);
   if (const auto start = start_token(); start && (ids.empty() || ids.front() != *start))

@@ -13,6 +13,10 @@ struct Message {
   // "system", "user" or "assistant".
   std::string role;
   std::string content;
+  // What the assistant thought before it answered. Only some chat templates have a place for it.
+  std::string reasoning = {};
+  // False for an answer that the model reads as context and does not learn to write.
+  bool scored = true;
 
   bool operator==(const Message&) const = default;
 };
@@ -62,6 +66,10 @@ class Tokenizer {
   // Likewise, but only the answers and the tokens that end them are scored.
   // Refuses, with the way to choose one, if the model's chat template is unknown.
   std::vector<Token> conversation(const Conversation& messages) const;
+  // Whether the chat template leaves out any reasoning that the conversation has.
+  bool omits_reasoning(const Conversation& messages) const;
+  // The first special token that the text spells, or nothing. Training data gets ordinary tokens for its letters.
+  std::string special_token_in(std::string_view text) const;
   // What the model continues: a text, which may be empty, or a conversation that awaits its answer. Never empty.
   std::vector<uint32_t> prompt(std::string_view text) const;
   std::vector<uint32_t> prompt(const Conversation& messages) const;

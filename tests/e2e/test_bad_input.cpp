@@ -1,4 +1,6 @@
 // The command line names what is wrong, exits with the right status, and leaves nothing half made.
+#include <QScopeGuard>
+
 #include "core/base/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
@@ -48,14 +50,16 @@ class TestBadInput : public QObject {
     const Path good = input.path() / "good.txt";
     write_file(good, made_up_text(20'000));
     write_file(input.path() / "short.txt", made_up_text(100));
-    write_file(input.path() / "broken.txt", "Zoë\n\xFF");
+    write_file(input.path() / "broken.txt",
+               "\xFF\xFE"
+               "a\x01\x3C\xD8");
     const auto init = [&](const Path& data, Words more = {}) {
       more.insert(more.begin(), {"init", output.path() / "deep" / "p", "--json", "--data", data});
       return complaint(more);
     };
     VERIFY_CONTAINS(init(input.path() / "absent"), "[1] lullwork: There is no file or folder");
     VERIFY_CONTAINS(init(input.path() / "short.txt"), "90 tokens to train on, and this model needs at least 4,096");
-    VERIFY_CONTAINS(init(input.path()), "broken.txt as text. Line 2");
+    VERIFY_CONTAINS(init(input.path()), "broken.txt as text. Line 1");
     VERIFY_CONTAINS(init(good, {"--holdout", good}), "nothing to train on");
     VERIFY_CONTAINS(init(good, {"--model", "huge"}), "[2] lullwork: There is no preset \"huge\"");
     VERIFY_CONTAINS(init(good, {"--method", "magic"}), "[2] lullwork: There is no method \"magic\"");
@@ -74,6 +78,48 @@ class TestBadInput : public QObject {
       Running check(sibling_program("lullwork"), {"check", project.scratch(), "--dump"}, {{"LC_ALL", locale}});
       QCOMPARE(check.finish().out, to_text({{"text", "Zoë 测试"}}) + "\n");
     }
+  }
+
+  void check_and_init_read_own_fields_and_report_what_they_leave_out() {
+    const ScratchFolder scratch;
+    const Path table = scratch.path() / "table.csv";
+    std::string rows = "plain,fancy,remark\n";
+    for (int row = 0; row < 100; ++row)
+      rows += formatted("Row {0},Caf\xE9 {0}{1},Fine\n", row, std::string(row < 40 ? 80 : 0, '!'));
+    write_file(table, rows);
+    VERIFY_CONTAINS(complaint({"check", table}), "--field prompt=plain --field completion=fancy");
+    VERIFY_CONTAINS(complaint({"check", table, "--encoding", "morse"}), "[2]");
+    const auto run = [&](Words words) {
+      words.insert(words.end(), {"--field", "prompt=plain", "--field", "completion=fancy", "--encoding", "CP1252",
+                                 "--model", "nano"});
+      return run_lullwork(words);
+    };
+    const Json checked = run({"check", table, "--json"}).json();
+    QVERIFY(checked["kept"] == 60 && checked["too_long"] == 40 && checked["fitting_context"] == 112);
+    QVERIFY(checked["ignored_fields"][0]["name"] == "remark" && checked["encodings"][0]["name"] == "CP1252");
+    VERIFY_CONTAINS(run({"init", scratch.path() / "p", "--data", table, "--plan"}).out,
+                    "40 of the conversations, whose answers past the context are left out; a context of 112 fits all");
+    const Finished made = run({"init", scratch.path() / "p", "--data", table, "--json"});
+    QVERIFY(made.json()["report"] == checked);
+    VERIFY_CONTAINS(made.err, "remark, in");
+    VERIFY_CONTAINS(made.err, "Café");
+  }
+
+  void a_folder_with_the_name_of_a_preset_is_not_guessed_at() {
+    const TestProject project(1);
+    const Path before = std::filesystem::current_path();
+    const auto go_back = qScopeGuard([&] { std::filesystem::current_path(before); });
+    std::filesystem::current_path(project.scratch());
+    run_lullwork({"export", project.folder().path(), "nano", "--json"}).json();
+    const std::string both = "Write ./nano for the folder, or preset:nano for the preset.";
+    VERIFY_CONTAINS(complaint({"init", "p", "--data", "text.txt", "--model", "nano"}), both);
+    VERIFY_CONTAINS(complaint({"check", "text.txt", "--model", "nano"}), both);
+    const auto weights = [](Words words) {
+      words.insert(words.begin(), {"init", "p", "--data", "text.txt", "--plan", "--json"});
+      return integer_field(run_lullwork(words).json(), "parameters");
+    };
+    QCOMPARE(weights({"--model", "preset:nano"}), weights({}));
+    QVERIFY(weights({"--model", "./nano"}) < weights({}));
   }
 
   void an_owners_slips_cost_nothing() {
@@ -135,7 +181,8 @@ class TestBadInput : public QObject {
   void a_rehearsal_that_cannot_finish_says_why() {
     const TestProject project(1);
     ProjectFolder::blobs_in(project.folder().path()).keep_only({project.folder().latest_weights()});
-    VERIFY_CONTAINS(complaint({"rehearse", project.folder().path(), "--device", "cpu"}), "is missing. Restore it");
+    VERIFY_CONTAINS(complaint({"rehearse", project.folder().path(), "--device", "cpu"}),
+                    "missing or damaged and cannot be rebuilt");
   }
 };
 

@@ -1,9 +1,11 @@
 #include "core/corpus/formats/conversations.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/problems.h"
+#include "core/corpus/formats/text_markers.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {
@@ -29,17 +31,101 @@ void make_keys_plain(Value& object) {
   for (std::string& key : object.keys) key = plain_key(key);
 }
 
+Unusable tool_call() { return Unusable("tool calls", "Lullwork does not train on them"); }
+
 std::string text_of_part(Value& part) {
   make_keys_plain(part);
   Value* const text = part.kind == Kind::object ? member(part, {"text"}) : nullptr;
   if (text != nullptr && text->kind == Kind::text) return std::move(text->text);
   const Value* const type = member(part, {"type"});
+  if (type != nullptr && (type->text.starts_with("tool_") || type->text.starts_with("function_"))) throw tool_call();
   throw Unusable("content that is not text", type != nullptr ? "a part of type " + excerpt(type->text) : "a list");
+}
+
+// Tables and Parquet write an absent list in many ways.
+bool is_absent(const Value* value) {
+  return value == nullptr || (value->items.empty() && is_among(trimmed(value->text), {"", "[]", "{}", "null", "None"}));
+}
+
+// Takes the reasoning out of a field of its own, or out of the parts of the content.
+std::string take_reasoning(Value& message, Value* content) {
+  Value* const field = member(message, {"reasoning_content", "reasoning", "thinking"});
+  std::string reasoning = field != nullptr && field->kind == Kind::text ? take_text(*field) : "";
+  if (content != nullptr && content->kind == Kind::list) {
+    for (Value& part : content->items) {
+      make_keys_plain(part);
+      const Value* const type = member(part, {"type"});
+      if (type == nullptr || !is_among(type->text, {"thinking", "reasoning"})) continue;
+      if (Value* const thought = member(part, {"thinking", "reasoning", "text"})) reasoning += take_text(*thought);
+      part = {.kind = Kind::unread};
+    }
+    std::erase_if(content->items, [](const Value& part) { return part.kind == Kind::unread; });
+  }
+  return is_blank(reasoning) ? "" : reasoning;
+}
+
+// Each trainer has its own key for an answer that is context only.
+bool take_scored(Value& answer) {
+  if (!is_absent(member(answer, {"train_detail", "training_detail"}))) {
+    throw Unusable("answer that is scored in part", "an answer is scored whole or not at all");
+  }
+  bool scored = true;
+  for (size_t i = 0; i < answer.keys.size(); ++i) {
+    const std::string& key = answer.keys[i];
+    Value& mark = answer.items[i];
+    const bool inverted = is_among(key, {"mask", "masked"});
+    const bool is_mark = inverted || is_among(key, {"weight", "train", "training", "trainable", "loss", "loss_scale",
+                                                    "loss_mask", "step_loss_mask"});
+    if ((!is_mark && key != "label") || is_absent(&mark)) continue;
+    const std::optional<bool> flag = as_flag(mark);
+    if (!flag && !is_mark) continue;
+    if (!flag) throw Unusable("weight that is neither 0 nor 1", formatted("{} is {}", key, excerpt(mark.text)));
+    scored = scored && *flag != inverted;
+    mark = {};
+  }
+  return scored;
+}
+
+Message take_message(Value& item) {
+  make_keys_plain(item);
+  Value* const role = member(item, {"role", "from", "speaker"});
+  if (role == nullptr) {
+    throw Unusable("message without a role", item.keys.empty() ? "" : "its keys are " + excerpts(item.keys));
+  }
+  Message message{role_named(std::exchange(*role, {}).text)};
+  for (const std::string_view key : {"tool_calls", "function_call", "function_calls"}) {
+    if (!is_absent(member(item, {key}))) throw tool_call();
+  }
+  Value* const content = member(item, {"content", "value", "text", "parts"});
+  if (message.role == "assistant") {
+    message.reasoning = take_reasoning(item, content);
+    message.scored = take_scored(item);
+  }
+  if (content != nullptr) message.content = take_text(*content);
+  return message;
 }
 
 }  // namespace
 
 bool is_blank(std::string_view text) { return text.find_first_not_of(" \t\r\n\f\v") == std::string_view::npos; }
+
+bool holds_text(std::string_view text) {
+  return std::ranges::any_of(
+      text, [](uint8_t byte) { return byte >= 0x80 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'); });
+}
+
+bool holds_text(const Value& value) {
+  if (value.kind == Kind::text) return holds_text(value.text);
+  return value.kind == Kind::unread ||
+         std::ranges::any_of(value.items, [](const Value& item) { return holds_text(item); });
+}
+
+std::optional<bool> as_flag(const Value& value) {
+  const std::string word = lower_case(trimmed(std::string_view(value.text).substr(0, 16)));
+  if (is_among(word, {"true", "1", "1.0", "1,0", "1.00", "1,00"})) return true;
+  if (is_among(word, {"false", "0", "0.0", "0,0", "0.00", "0,00"})) return false;
+  return std::nullopt;
+}
 
 std::string take_text(Value& value) {
   if (value.kind == Kind::object) throw Unusable("content that is not text", "an object with " + excerpts(value.keys));
@@ -47,23 +133,23 @@ std::string take_text(Value& value) {
   // Several bare strings could be paragraphs, or as well answers to choose from.
   const bool one_string = value.items.size() == 1 && value.items[0].kind == Kind::text;
   for (Value& part : value.items) text += one_string ? part.text : text_of_part(part);
+  value = {};
   if (const size_t at = find_stray_byte(text); at != std::string::npos) throw stray_byte(text[at]);
   unify_line_ends(text);
   return text;
 }
 
-void append_messages(Value& list, Conversation& messages) {
-  for (Value& item : list.items) {
-    make_keys_plain(item);
-    const Value* const role = member(item, {"role", "from", "speaker"});
-    if (role == nullptr) {
-      throw Unusable("message without a role", item.keys.empty() ? "" : "its keys are " + excerpts(item.keys));
-    }
-    const std::string_view plain = plain_role(role->text);
-    if (plain.empty()) throw Unusable("unknown role", excerpt(role->text));
-    Value* const content = member(item, {"content", "value", "text", "parts"});
-    messages.push_back({std::string(plain), content != nullptr ? take_text(*content) : ""});
+std::string role_named(std::string_view name) {
+  if (const std::string_view role = plain_role(name); !role.empty()) return std::string(role);
+  const std::string plain = plain_key(name);
+  if (plain.starts_with("tool") || plain.starts_with("function") || is_among(plain, {"observation", "ipython"})) {
+    throw tool_call();
   }
+  throw Unusable("unknown role", excerpt(name));
+}
+
+void append_messages(Value& list, Conversation& messages) {
+  for (Value& item : list.items) messages.push_back(take_message(item));
 }
 
 void append_history(Value& list, Conversation& messages) {
@@ -76,11 +162,18 @@ void append_history(Value& list, Conversation& messages) {
 }
 
 void finish_conversation(Conversation& messages) {
+  // The chat template ends each turn itself.
+  for (Message& message : messages) {
+    if (message.role == "assistant") message.content.resize(without_end_markers(message.content).size());
+  }
   const auto is_empty = [](const Message& message) { return is_blank(message.content); };
   const auto is_answer = [&](const Message& message) { return message.role == "assistant" && !is_empty(message); };
   std::erase_if(messages, [&](const Message& message) { return message.role == "system" && is_empty(message); });
   if (std::ranges::all_of(messages, is_empty)) throw Unusable("empty record");
   if (std::ranges::none_of(messages, is_answer)) throw Unusable("no answer");
+  if (std::ranges::none_of(messages, [&](const Message& message) { return is_answer(message) && message.scored; })) {
+    throw Unusable("no answer that is marked for training");
+  }
   if (const auto empty = std::ranges::find_if(messages, is_empty); empty != messages.end()) {
     throw Unusable("empty message", "from the " + empty->role);
   }

@@ -47,50 +47,50 @@ bool has_mostly_object_lines(std::string_view text) {
 }
 
 // Null if there is none, or it cannot be read.
-Value value_at(std::string_view item) {
+Value value_at(std::string_view item, const FieldNames& names) {
   const Extent extent = measure_json(item);
   try {
-    return extent.whole() && extent.size <= max_record_bytes ? parse_json(item.substr(0, extent.size)) : Value{};
+    return extent.whole() && extent.size <= max_record_bytes ? parse_json(item.substr(0, extent.size), names) : Value{};
   } catch (const Unusable&) {
     return {};
   }
 }
 
 // A bad first item must not hide the rest.
-bool holds_records(std::string_view array) {
+bool holds_records(std::string_view array, const FieldNames& names) {
   constexpr int items_tried = 20;
   std::string_view rest = past(array, 1);
   for (int tried = 0; tried < items_tried && rest.starts_with('{'); ++tried) {
-    const Value item = value_at(rest);
+    const Value item = value_at(rest, names);
     if (is_message(item) || std::ranges::count(item.keys, "role", plain_key) > 0) return false;
-    if (keys_make_a_record(item.keys)) return true;
+    if (keys_make_a_record(item.keys, names)) return true;
     rest = past(rest, std::max<size_t>(1, measure_json(rest).size), separators);
   }
   return false;
 }
 
-bool is_list_of_records(std::string_view key, std::string_view value) {
+bool is_list_of_records(std::string_view key, std::string_view value, const FieldNames& names) {
   if (!value.starts_with('[')) return false;
   const std::string name = plain_key(trimmed(key, "\""));
   for (const char* const usual : {"data", "records", "rows", "items", "examples", "texts", "documents", "train", "test",
                                   "validation", "valid", "dev", "eval"}) {
     if (name == usual) return true;
   }
-  return (!is_known_key(name) || is_messages_key(name)) && holds_records(value);
+  return (!names.find(name) || is_messages_key(name, names)) && holds_records(value, names);
 }
 
 // Whether the object, as far as it can be seen, holds a list of records and is no record itself. In one that is
 // `alone` in its file, a text beside such a list only describes it.
-bool wraps_records(std::string_view object, bool alone = false) {
+bool wraps_records(std::string_view object, const FieldNames& names, bool alone = false) {
   bool found = false;
   bool certain = false;
   std::vector<std::string> other_keys;
   for (std::string_view rest = past(object, 1); rest.starts_with('"') && other_keys.size() < max_record_values;) {
     const std::string_view key = rest.substr(0, measure_json(rest).size);
     rest = past(rest, key.size(), " \t\n:");
-    if (is_list_of_records(key, rest)) {
+    if (is_list_of_records(key, rest, names)) {
       found = true;
-      certain = certain || (alone && holds_records(rest));
+      certain = certain || (alone && holds_records(rest, names));
     } else {
       other_keys.emplace_back(trimmed(key, "\""));
     }
@@ -98,7 +98,8 @@ bool wraps_records(std::string_view object, bool alone = false) {
     if (!value.whole()) break;
     rest = past(rest, value.size, separators);
   }
-  return found && (certain ? std::ranges::none_of(other_keys, is_messages_key) : !keys_make_a_record(other_keys));
+  const auto has_messages = [&](const std::string& key) { return is_messages_key(key, names); };
+  return found && (certain ? std::ranges::none_of(other_keys, has_messages) : !keys_make_a_record(other_keys, names));
 }
 
 // The items of a list have commas between them, and the lines of JSONL have none.
@@ -111,7 +112,7 @@ bool is_followed_by_lines(std::string_view text) {
 
 class JsonReader {
  public:
-  JsonReader(TextStream& text, Collector& records) : text_(text), records_(records) {}
+  JsonReader(TextStream& text, Collector& records) : text_(text), records_(records), names_(records.names()) {}
 
   void read() {
     for (bool first = true; skip_to_value(); first = false) read_outermost(first);
@@ -142,15 +143,15 @@ class JsonReader {
     const std::string_view ahead = text_.peek(extent.size + 16);
     const bool large = extent.size > max_record_bytes;
     const bool may_stream = first || large || extent.whole();
-    if (may_stream && ahead[0] == '[' && !is_message(value_at(past(ahead, 1)))) return read_array();
+    if (may_stream && ahead[0] == '[' && !is_message(value_at(past(ahead, 1), names_))) return read_array();
 
     const bool alone = first && (large || (extent.whole() && past(ahead, extent.size).empty()));
-    if (alone && ahead[0] == '{' && wraps_records(ahead, alone)) return read_wrapper();
+    if (alone && ahead[0] == '{' && wraps_records(ahead, names_, alone)) return read_wrapper();
 
     const std::string_view after = past(ahead, extent.size, " \t");
     const bool ends_well = after.empty() || starts_with_one_of(after, ahead[0] == '"' ? "\n" : "\n,{[\xEF");
     if (extent.whole() && !large && ends_well) return take(extent.size, true);
-    if (may_stream && ahead[0] == '{' && wraps_records(ahead) && (large || !is_followed_by_lines(ahead)))
+    if (may_stream && ahead[0] == '{' && wraps_records(ahead, names_) && (large || !is_followed_by_lines(ahead)))
       return read_wrapper();
 
     const Unusable broken("broken JSON", excerpt(ahead));
@@ -164,10 +165,10 @@ class JsonReader {
   void take(size_t size, bool may_wrap) {
     const std::string_view source = text_.peek().substr(0, size);
     try {
-      Value value = parse_json(source);
-      records_.keep(record_from(value), text_.line());
+      Value value = parse_json(source, names_);
+      records_.keep_value(value, text_.line());
     } catch (const Unusable& why) {
-      if (may_wrap && source[0] == '{' && wraps_records(source)) return read_wrapper();
+      if (may_wrap && source[0] == '{' && wraps_records(source, names_)) return read_wrapper();
       records_.drop(why, text_.line());
     }
     text_.skip(size);
@@ -212,6 +213,9 @@ class JsonReader {
   }
 
   void read_wrapper() {
+    // A test split is set apart only where there is something else to train on.
+    const std::string_view wrapper = text_.peek().substr(0, measure_json(text_.peek()).size);
+    bool has_training = wrapper.find("\"train\"") != std::string_view::npos;
     text_.skip(1);
     while (has_item_before('}')) {
       const size_t key_size = measure_inner();
@@ -220,18 +224,26 @@ class JsonReader {
       text_.skip_all_of(" \t\n:");
       // Brings the first item of a list into view.
       measure();
-      if (is_list_of_records(key, text_.peek())) {
+      const std::string_view name = trimmed(key, "\"");
+      if (is_list_of_records(key, text_.peek(), names_)) {
+        const bool is_test = is_test_split(plain_key(name));
+        has_training = has_training || !is_test;
+        records_.set_test_split(is_test && has_training);
         read_array();
       } else {
-        text_.skip(measure_inner());
+        const size_t size = measure_inner();
+        if (json_holds_text(text_.peek().substr(0, size))) records_.ignore(name);
+        text_.skip(size);
       }
     }
+    records_.set_test_split(false);
   }
 
   [[noreturn]] static void refuse(const std::string& cause) { throw Unreadable("JSON", cause); }
 
   TextStream& text_;
   Collector& records_;
+  const FieldNames& names_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/corpus/formats/keys.h"
+#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/problems.h"
 #include "core/corpus/text_encoding.h"
 
@@ -77,6 +77,8 @@ Value from_word(std::string_view word) {
 
 class Converter {
  public:
+  explicit Converter(const FieldNames& names) : names_(names) {}
+
   Value convert(json::value from, int depth) {
     if (depth >= max_nesting) throw too_deep();
     const std::string_view token = from.raw_json_token();
@@ -99,7 +101,12 @@ class Converter {
     for (auto field : from) {
       count();
       const std::string& key = object.keys.emplace_back(field.unescaped_key(true).value());
-      object.items.push_back(depth > 0 || find_key(key) ? convert(field.value().value(), depth + 1) : Value{});
+      json::value value = field.value().value();
+      if (depth > 0 || names_.find(key)) {
+        object.items.push_back(convert(value, depth + 1));
+      } else {
+        object.items.push_back({json_holds_text(value.raw_json().value()) ? Kind::unread : Kind::null});
+      }
     }
     return object;
   }
@@ -108,6 +115,7 @@ class Converter {
     if (++values_ > max_record_values) throw too_many_values();
   }
 
+  const FieldNames& names_;
   size_t values_ = 0;
 };
 
@@ -121,7 +129,17 @@ Extent measure_json(std::string_view text) {
   return {end == 0 ? State::broken : State::whole, end};
 }
 
-Value parse_json(std::string_view text) {
+bool json_holds_text(std::string_view json) {
+  for (size_t start = json.find('"'); start != npos;) {
+    const size_t end = measure_string(json, start).size;
+    const size_t next = json.find_first_not_of(" \t\n", end);
+    if ((next == npos || json[next] != ':') && holds_text(json.substr(start, end - start))) return true;
+    start = json.find('"', end);
+  }
+  return false;
+}
+
+Value parse_json(std::string_view text, const FieldNames& names) {
   text = trimmed(text);
   if (text.find_first_of("{[\"") != 0) return from_word(text);
   // Both keep their memory from one record to the next.
@@ -131,7 +149,7 @@ Value parse_json(std::string_view text) {
   try {
     json::document document = parser.iterate(padded.data(), text.size(), padded.size());
     if (text[0] == '"') return {Kind::text, std::string(document.get_string().value())};
-    Value value = Converter().convert(document.get_value(), 0);
+    Value value = Converter(names).convert(document.get_value(), 0);
     if (!document.at_end()) throw Unusable("broken JSON", excerpt(text));
     return value;
   } catch (const simdjson::simdjson_error&) {

@@ -1,7 +1,7 @@
 // Finds the end of a JSON value in a stream of them, and parses one.
 #pragma once
 
-#include "core/corpus/formats/value.h"
+#include "core/corpus/formats/keys.h"
 
 namespace lullwork::formats {
 
@@ -18,7 +18,10 @@ struct Extent {
 // Follows only the quotes and brackets of the value that opens the text.
 Extent measure_json(std::string_view text);
 
-// Of an outermost object, only the fields with known keys are read, and the others are null. Throws Unusable.
-Value parse_json(std::string_view text);
+// Whether any string in this JSON, other than a key, holds text.
+bool json_holds_text(std::string_view json);
+
+// Of an outermost object, only the fields with known names are read. The others are unread or null. Throws Unusable.
+Value parse_json(std::string_view text, const FieldNames& names);
 
 }  // namespace lullwork::formats

@@ -19,7 +19,6 @@ struct Signature {
 
 constexpr const char* unpack = "Unpack it first.";
 constexpr const char* as_parquet = "Save it as Parquet or JSONL.";
-constexpr const char* as_utf8 = "Save it as UTF-8.";
 
 // No text begins as any of these does.
 constexpr std::array signatures = std::to_array<Signature>({
@@ -40,12 +39,18 @@ constexpr std::array signatures = std::to_array<Signature>({
     {"ARROW1\0"sv, "an Arrow file", as_parquet},
     {"\xFF\xFF\xFF\xFF", "an Arrow file", as_parquet},
     {"SQLite format 3\0"sv, "an SQLite database", "Export its table as CSV or JSONL."},
-    {"\xFF\xFE\0\0"sv, "UTF-32 text", as_utf8},
-    {"\0\0\xFE\xFF"sv, "UTF-32 text", as_utf8},
 });
 
 [[noreturn]] void refuse(const char* name, const char* advice) {
   throw NotData(name, formatted("It is {}. {}", name, advice));
+}
+
+bool is_text_in(const std::string& encoding, std::string_view first_block) {
+  try {
+    return looks_like_text(TextDecoder(encoding).decode(std::string(first_block), false));
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -54,7 +59,7 @@ bool is_parquet(std::string_view first_block) {
   return first_block.starts_with("PAR1") && (first_block.starts_with("PAR1\x15") || !looks_like_text(first_block));
 }
 
-void require_text(std::string_view first_block) {
+void require_text(std::string_view first_block, const std::string& encoding) {
   if (first_block.starts_with("PK\3\4")) {
     const auto holds = [&](std::string_view name) { return first_block.find(name) != std::string_view::npos; };
     if (holds("xl/workbook") || holds("xl/worksheets/")) refuse("an Excel workbook (xlsx)", "Save the sheet as CSV.");
@@ -66,7 +71,10 @@ void require_text(std::string_view first_block) {
       refuse(signature.name, signature.advice);
     }
   }
-  if (!looks_like_text(first_block)) refuse("a binary file", "Use plain text, JSONL, JSON, CSV, TSV or Parquet.");
+  if (looks_like_text(first_block) || (!encoding.empty() && is_text_in(encoding, first_block))) return;
+  refuse("a binary file",
+         "Use plain text, JSONL, JSON, CSV, TSV or Parquet. If it is text, such as UTF-16LE without a byte order "
+         "mark, name its encoding with --encoding NAME.");
 }
 
 }  // namespace lullwork::formats

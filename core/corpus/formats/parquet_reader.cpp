@@ -31,11 +31,14 @@ void read_parquet(const Path& path, Collector& records, const std::function<void
     fail("Cannot load {}: {}. Build or install Lullwork again.", LULLWORK_PARQUET_MODULE, library.problem());
   const std::unique_ptr<ParquetRows> file(in_module([&] { return open(path.string().c_str()); }));
 
-  const std::vector<std::string> columns = usable_columns(file->columns());
+  const std::vector<std::string> columns = usable_columns(file->columns(), records.names());
   Value record = {.kind = Value::Kind::object};
   std::vector<int> used;
   for (int column = 0; column < std::ssize(columns); ++column) {
-    if (!is_known_key(columns[column])) continue;
+    if (!records.names().find(columns[column])) {
+      if (file->has_strings(column)) records.ignore(columns[column]);
+      continue;
+    }
     used.push_back(column);
     record.keys.push_back(columns[column]);
   }

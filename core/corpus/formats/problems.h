@@ -35,6 +35,8 @@ class Unusable : public Rejection {
   using Rejection::Rejection;
 };
 
+constexpr std::string_view encoding_advice = "Name the file's encoding with --encoding NAME, or save it as UTF-8.";
+
 Unusable too_large();
 Unusable too_many_values();
 Unusable too_deep();

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/table_rows.h"
 
 namespace lullwork::formats {
@@ -13,9 +14,11 @@ struct TableHeader {
   std::vector<std::string> columns;
   // Where the first row of data begins.
   size_t size = 0;
+  // True if rows that are not blank come before the header.
+  bool has_title = false;
 };
 
 // `start` is the file's beginning, in whole lines. A file that is named as a table needs less evidence to be one.
-std::optional<TableHeader> find_table_header(std::string_view start, bool named_as_table);
+std::optional<TableHeader> find_table_header(std::string_view start, bool named_as_table, const FieldNames& names);
 
 }  // namespace lullwork::formats

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/shapes.h"
 
 namespace lullwork::formats {
@@ -25,20 +26,34 @@ Unusable fault_of(const TableRow& row, std::string_view source) {
   return Unusable("quote that is not closed", excerpt(source));
 }
 
+// Reports each of these columns in which the row has text, and takes it off the list.
+void note_unused(std::vector<size_t>& unused, const std::vector<std::string>& columns, const TableRow& row,
+                 Collector& records) {
+  std::erase_if(unused, [&](size_t column) {
+    if (!holds_text(row.cells[column])) return false;
+    records.ignore(is_blank(columns[column]) ? formatted("(column {})", column + 1)
+                                             : std::string(trimmed(columns[column])));
+    return true;
+  });
+}
+
 }  // namespace
 
 void read_table(TextStream& text, const TableHeader& header, Collector& records) {
   const std::vector<std::string> columns =
-      usable_columns(header.columns.empty() ? std::vector<std::string>{"text"} : header.columns);
+      usable_columns(header.columns.empty() ? std::vector<std::string>{"text"} : header.columns, records.names());
   Value record = {.kind = Value::Kind::object};
   std::vector<size_t> used;
+  // The other columns, until they are seen to hold text.
+  std::vector<size_t> unused;
   for (size_t column = 0; column < columns.size(); ++column) {
-    if (!is_known_key(columns[column])) continue;
-    used.push_back(column);
-    record.keys.push_back(columns[column]);
+    const bool known = records.names().find(columns[column]).has_value();
+    (known ? used : unused).push_back(column);
+    if (known) record.keys.push_back(columns[column]);
   }
   record.items.resize(used.size());
 
+  if (header.has_title) records.ignore("(the lines above the header)");
   text.skip(header.size);
   while (!text.peek().empty()) {
     TableRow row = next_row(text, header.dialect);
@@ -66,6 +81,7 @@ void read_table(TextStream& text, const TableHeader& header, Collector& records)
     // Tables that were joined repeat their header.
     const auto same = [](const std::string& cell, const std::string& name) { return trimmed(cell) == trimmed(name); };
     if (width == 0 || std::ranges::equal(row.cells, header.columns, same)) continue;
+    note_unused(unused, columns, row, records);
     for (size_t at = 0; at < used.size(); ++at) record.items[at] = {Value::Kind::text, std::move(row.cells[used[at]])};
     records.take(record, line);
   }

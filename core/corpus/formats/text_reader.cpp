@@ -36,6 +36,8 @@ size_t find_cut(std::string_view text) {
   if (cut == npos) cut = find_gap(text, ' ', false);
   if (cut == npos) cut = find_gap(text, '\n', false);
   if (cut != npos) return cut;
+  // A marker such as <|endoftext|> must not be cut in two.
+  if (const size_t marker = text.rfind("<|", piece_bytes); marker != npos && marker + 32 > piece_bytes) return marker;
   cut = piece_bytes;
   while (cut > piece_bytes - 3 && (text[cut] & 0xC0) == 0x80) --cut;
   return cut;

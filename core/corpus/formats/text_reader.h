@@ -1,4 +1,4 @@
-// Reads a plain text file as one document.
+// Reads a plain text file as one text, which the collector divides where it has end markers.
 #pragma once
 
 #include "core/corpus/formats/collector.h"

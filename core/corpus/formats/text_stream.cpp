@@ -5,8 +5,8 @@
 
 namespace lullwork::formats {
 
-TextStream::TextStream(OpenFile file, std::stop_token stop)
-    : bytes_(std::move(file.rest)), stop_(std::move(stop)), decoder_(file.first_block) {
+TextStream::TextStream(OpenFile file, const std::string& encoding, std::stop_token stop)
+    : bytes_(std::move(file.rest)), stop_(std::move(stop)), decoder_(encoding) {
   append(std::move(file.first_block));
 }
 
@@ -18,8 +18,18 @@ void TextStream::append(std::string block) {
   try {
     buffer_ += decoder_.decode(std::move(block), ended_);
   } catch (const Error& error) {
-    throw Unreadable("text", error.what());
+    throw Unreadable("text", formatted("{} {}", error.what(), encoding_advice));
   }
+  if (!example_.empty() || decoder_.is_unicode()) return;
+  if (const size_t first = skip_ascii(buffer_); first < buffer_.size()) {
+    const size_t line_start = buffer_.rfind('\n', first) + 1;
+    example_ = excerpt(std::string_view(buffer_).substr(std::max(line_start, first - std::min<size_t>(first, 20))));
+  }
+}
+
+std::optional<FileNote> TextStream::encoding_note() const {
+  if (decoder_.is_unicode()) return std::nullopt;
+  return FileNote{FileNote::Kind::encoding, decoder_.encoding(), example_};
 }
 
 std::string_view TextStream::peek(size_t bytes) {

@@ -4,19 +4,23 @@
 #include <stop_token>
 
 #include "core/corpus/formats/byte_stream.h"
+#include "core/corpus/records.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {
 
 class TextStream {
  public:
-  TextStream(OpenFile file, std::stop_token stop);
+  // An empty encoding is detected.
+  TextStream(OpenFile file, const std::string& encoding, std::stop_token stop);
 
   // At least this much of what lies ahead, unless the file ends first. It is valid until the next peek or skip_line.
   std::string_view peek(size_t bytes = 1);
   // Whether the last peek reached the end of the file.
   bool sees_end() const { return ended_; }
   int64_t line() const { return line_; }
+  // Names the encoding of what has been read, unless that is Unicode.
+  std::optional<FileNote> encoding_note() const;
 
   // Only what has been peeked at.
   void skip(size_t bytes);
@@ -30,6 +34,8 @@ class TextStream {
   std::unique_ptr<ByteStream> bytes_;
   std::stop_token stop_;
   TextDecoder decoder_;
+  // The first words that are not ASCII, from which the owner can see whether the encoding is right.
+  std::string example_;
   std::string buffer_;
   size_t start_ = 0;
   int64_t line_ = 1;

@@ -12,8 +12,8 @@ constexpr size_t max_record_values = 100'000;
 constexpr int max_nesting = 100;
 
 struct Value {
-  // True and false count as numbers.
-  enum class Kind : uint8_t { null, text, number, list, object };
+  // True and false count as numbers. A field is `unread` if it holds text, but no record could have a use for it.
+  enum class Kind : uint8_t { null, text, number, list, object, unread };
 
   Kind kind = Kind::null;
   std::string text;

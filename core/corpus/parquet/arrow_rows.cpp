@@ -136,6 +136,16 @@ class ArrowRows : public ParquetRows {
     return names;
   }
 
+  bool has_strings(int column) const override {
+    for (int leaf = 0; leaf < metadata_->num_columns(); ++leaf) {
+      if (metadata_->schema()->GetColumnRoot(leaf) == root().field(column).get() &&
+          metadata_->schema()->Column(leaf)->physical_type() == parquet::Type::BYTE_ARRAY) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   int64_t rows() const override { return metadata_->num_rows(); }
 
   void start(const std::vector<int>& columns) override {

@@ -12,6 +12,8 @@ class ParquetRows {
   virtual ~ParquetRows() = default;
 
   virtual std::vector<std::string> columns() const = 0;
+  // Whether the column has strings anywhere in it, as far as the file's footer shows.
+  virtual bool has_strings(int column) const = 0;
   virtual int64_t rows() const = 0;
   // Only these columns, in rising order, are ever read from the disk.
   virtual void start(const std::vector<int>& columns) = 0;

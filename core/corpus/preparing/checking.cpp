@@ -39,7 +39,7 @@ CorpusReport estimate_corpus(const CorpusSource& source, const std::stop_token& 
   const CorpusFiles files = files_of(source);
   std::vector<int64_t> sizes;
   sizes.reserve(files.all.size());
-  for (const SourceFile& file : files.all) sizes.push_back(size_or_zero(file.path));
+  for (const SourceFile& file : files.all) sizes.push_back(file.skipped != nullptr ? 0 : size_or_zero(file.path));
   const std::vector<bool> large = mark_largest(sizes);
 
   Tokenising tokenising(source, files, {.stop = stop});

@@ -34,6 +34,8 @@ void RecordDigest::add(const Record& piece) {
       add_bytes("\xFF");
       add_bytes(*field);
     }
+    if (!message.reasoning.empty()) add_bytes("\xFD" + message.reasoning);
+    if (!message.scored) add_bytes("\xFC");
   }
 }
 

@@ -34,24 +34,42 @@ std::optional<uint64_t> whole_digest(const SourceFile& file, int64_t first, int6
 
 }  // namespace
 
-CorpusFiles files_of(const CorpusSource& source) {
-  CorpusFiles files;
-  if (!source.held_out.empty()) files.all = find_files(source.held_out);
-  files.held_out = files.all.size();
-  std::set<Path> taken;
-  for (const SourceFile& file : files.all) taken.insert(std::filesystem::canonical(file.path));
-  for (SourceFile& file : find_files(source.data)) {
-    if (taken.empty() || !taken.contains(std::filesystem::canonical(file.path))) files.all.push_back(std::move(file));
+CorpusFiles held_out_files_of(const std::vector<Path>& paths, const ReadOptions& reading) {
+  CorpusFiles files{.all = find_files(paths, reading), .owner_chose = true};
+  for (SourceFile& file : files.all) {
+    if (file.split == DataSplit::train) file.skipped = "a train split, which is no fair test";
   }
-  if (files.all.size() == files.held_out) {
-    fail("Every file of the data is also held out, which leaves nothing to train on.");
+  files.held_out = files.all.size();
+  return files;
+}
+
+CorpusFiles files_of(const CorpusSource& source) {
+  CorpusFiles files = source.held_out.empty() ? CorpusFiles() : held_out_files_of(source.held_out, source.reading);
+  std::vector<SourceFile> data = find_files(source.data, source.reading);
+  const auto real_path = [](const SourceFile& file) { return std::filesystem::canonical(file.path); };
+  if (files.owner_chose) {
+    std::set<Path> in_data;
+    for (const SourceFile& file : data) in_data.insert(real_path(file));
+    std::erase_if(files.all,
+                  [&](const SourceFile& file) { return file.skipped != nullptr && in_data.contains(real_path(file)); });
+    std::set<Path> taken;
+    for (const SourceFile& file : files.all) taken.insert(real_path(file));
+    std::erase_if(data, [&](const SourceFile& file) { return taken.contains(real_path(file)); });
+  }
+  if (data.empty()) fail("Every file of the data is also held out, which leaves nothing to train on.");
+  const auto is_test = [](const SourceFile& file) { return file.split == DataSplit::test; };
+  const auto others = std::ranges::stable_partition(data, is_test);
+  files.held_out = files.owner_chose ? files.all.size() : data.size() - others.size();
+  for (SourceFile& file : data) {
+    if (files.owner_chose && is_test(file)) file.skipped = unused_test_split;
+    files.all.push_back(std::move(file));
   }
   return files;
 }
 
 int64_t text_bytes(const Record& record) {
   int64_t bytes = std::ssize(record.text);
-  for (const Message& message : record.messages) bytes += std::ssize(message.content);
+  for (const Message& message : record.messages) bytes += std::ssize(message.content) + std::ssize(message.reasoning);
   return bytes;
 }
 
@@ -109,9 +127,10 @@ double DistinctReader::read(size_t file, int64_t max_bytes) {
     reading.position = std::min(bytes, size);
     report_progress(finished_bytes_ + reading.position);
   };
+  const auto note = [&](const FileNote& found) { sink_.note(file, found); };
   double share = 1;
   try {
-    read_records(files_[file], {keep, drop, progress}, watch_.stop);
+    read_records(files_[file], {keep, drop, progress, note}, watch_.stop);
     // A document that its file leaves unfinished must not run on into the next file.
     if (reading.unfinished) take(reading, {.line = reading.line});
   } catch (const ReadEnough&) {

@@ -9,14 +9,20 @@
 
 namespace lullwork::preparing {
 
+constexpr const char* unused_test_split = "a test split, where other data was named to be held out";
+
 struct CorpusFiles {
   // The held-out files come first, so that a record which is in both is held out.
   std::vector<SourceFile> all;
   size_t held_out = 0;
+  // True if the owner has named what is held out, so that nothing else is.
+  bool owner_chose = false;
 };
 
 // A file that is held out is not trained on, even where it lies in a folder of the data.
 CorpusFiles files_of(const CorpusSource& source);
+// To measure a model on. Of a data set with splits, these leave out the train split.
+CorpusFiles held_out_files_of(const std::vector<Path>& paths, const ReadOptions& reading);
 
 // A record, or a part of a long one.
 struct Piece {
@@ -32,6 +38,7 @@ int64_t text_bytes(const Record& record);
 struct PieceSink {
   std::function<void(Piece piece)> keep;
   std::function<void(size_t file, const Dropped& dropped)> drop;
+  std::function<void(size_t file, const FileNote& note)> note = [](size_t, const FileNote&) {};
 };
 
 class DistinctReader {

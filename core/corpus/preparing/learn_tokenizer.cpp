@@ -14,16 +14,21 @@ constexpr double reading_share = 0.8;
 
 }  // namespace
 
-void learn_tokenizer(const std::vector<Path>& data, int64_t size, const Path& folder, const CorpusWatch& watch) {
-  const std::vector<SourceFile> files = find_files(data);
+void learn_tokenizer(const std::vector<Path>& data, int64_t size, const Path& folder, const CorpusWatch& watch,
+                     const ReadOptions& reading) {
+  const std::vector<SourceFile> files = find_files(data, reading);
   BpeLearner learner;
   double allowed_bytes = head_start_bytes;
   int64_t taken_bytes = 0;
   const auto keep = [&](const preparing::Piece& piece) {
+    if (piece.record.in_test_split || files[piece.file].split == DataSplit::test) return;
     if (static_cast<double>(taken_bytes) > allowed_bytes) return;
     taken_bytes += preparing::text_bytes(piece.record);
     learner.add(piece.record.text);
-    for (const Message& message : piece.record.messages) learner.add(message.content);
+    for (const Message& message : piece.record.messages) {
+      learner.add(message.reasoning);
+      learner.add(message.content);
+    }
   };
   const auto progress = [&](double done) {
     allowed_bytes = head_start_bytes + (done * sample_bytes);

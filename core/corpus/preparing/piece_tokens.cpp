@@ -29,8 +29,14 @@ Fate fit_to_row(std::vector<Token>& tokens, int64_t context) {
   if (first_scored == std::ssize(tokens)) return Fate::no_answer;
   if (context == 0 || std::ssize(tokens) <= context + 1) return Fate::kept;
   if (first_scored > context) return Fate::prompt_too_long;
-  tokens.resize(context + 1);
-  return Fate::shortened;
+  // An answer without its end would teach the model never to stop, so the cut comes after a whole one.
+  for (int64_t last = context; last >= first_scored; --last) {
+    if (!tokens[last].scored || tokens[last + 1].scored) continue;
+    const bool loses_answers = std::any_of(tokens.begin() + last + 1, tokens.end(), std::mem_fn(&Token::scored));
+    tokens.resize(last + 1);
+    return loses_answers ? Fate::shortened : Fate::kept;
+  }
+  return Fate::answer_too_long;
 }
 
 // The nearest place from `at` onwards that splits no character.

@@ -50,7 +50,7 @@ class TextRun {
   std::vector<int64_t> ends_;
 };
 
-std::string shard_bytes(const TokenStore& store, const ShardOrder& order, int64_t row_length) {
+std::string shard_bytes(const TokenStore& store, const ShardOrder& order, int64_t row_length, bool parts_stretches) {
   TokenReader text(store, false);
   TokenReader conversations(store, true);
   Shard shard{.row_length = row_length};
@@ -59,7 +59,9 @@ std::string shard_bytes(const TokenStore& store, const ShardOrder& order, int64_
   for (const ShardOrder::Row& row : order.rows) {
     const size_t end = shard.tokens.size() + row_length;
     for (size_t count = 0; count < row.extents; ++count) {
+      const size_t first = shard.tokens.size();
       (row.conversations ? conversations : text).append_to(shard.tokens, *extent++);
+      if (parts_stretches && count > 0) shard.tokens[first] = {.id = shard.tokens[first].id, .starts_document = true};
     }
     // The padding is a document of its own, so that the last conversation ends where it really does.
     if (row.conversations && shard.tokens.size() < end) shard.tokens.push_back({.starts_document = true});
@@ -75,6 +77,17 @@ std::vector<int64_t> rows_of_pass(const Portion& portion, const Packing& packing
   for (int64_t start = shift; start + 1 < portion.text_tokens; start += context) rows.push_back(start);
   for (int64_t row = 0; row < packing.rows(); ++row) rows.push_back(-1 - row);
   return rows;
+}
+
+// The multiples of the golden ratio fall evenly between whole numbers, so any first part of this order is evenly
+// spaced.
+void spread_evenly(std::vector<int64_t>& rows) {
+  constexpr uint64_t golden_fraction = 0x9E3779B97F4A7C15;
+  std::vector<std::pair<uint64_t, int64_t>> keyed;
+  keyed.reserve(rows.size());
+  for (const int64_t row : rows) keyed.emplace_back((keyed.size() + 1) * golden_fraction, row);
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, rows.begin(), &std::pair<uint64_t, int64_t>::second);
 }
 
 }  // namespace
@@ -99,8 +112,9 @@ Rows write_portion(const TokenStore& store, const Portion& portion, const RowCut
   OrderedWork<RowRange> work(writing_threads);
   const auto send_shard = [&] {
     if (watch.stop.stop_requested()) throw Stopped();
-    work.give([&store, &blobs, row_length, order = std::exchange(filling, {})] {
-      return RowRange{blobs.add(shard_bytes(store, order, row_length)).hash, 0, std::ssize(order.rows)};
+    work.give([&store, &blobs, &cut, row_length, order = std::exchange(filling, {})] {
+      return RowRange{blobs.add(shard_bytes(store, order, row_length, cut.for_measuring)).hash, 0,
+                      std::ssize(order.rows)};
     });
     if (work.untaken() > writing_threads + 1) written.push_back(work.take());
   };
@@ -108,7 +122,7 @@ Rows write_portion(const TokenStore& store, const Portion& portion, const RowCut
   for (int64_t pass = 0; pass < cut.passes; ++pass) {
     const Packing packing = pack(portion.conversations, row_length, packing_seeds.next());
     std::vector<int64_t> rows = rows_of_pass(portion, packing, pass * model.context / cut.passes, model.context);
-    row_order.shuffle(rows);
+    cut.for_measuring ? spread_evenly(rows) : row_order.shuffle(rows);
     for (size_t at = 0; at < rows.size(); ++at) {
       if (rows[at] >= 0) {
         text.add_row(rows[at], row_length, filling);

@@ -11,6 +11,9 @@ struct RowCut {
   int64_t passes = 1;
   int64_t rows_per_shard = INT64_MAX;
   uint64_t seed = 0;
+  // For rows that are measured on. They are ordered so that the first of them are spread evenly over the portion, and
+  // each stretch of text stands alone.
+  bool for_measuring = false;
 };
 
 // In the first pass with seed 0. Another packing may differ by a few.

@@ -1,7 +1,7 @@
 // Decides which of the stored tokens are trained on and which are held out.
 #pragma once
 
-#include "core/corpus/preparing/token_store.h"
+#include "core/corpus/preparing/trained_rows.h"
 
 namespace lullwork::preparing {
 
@@ -20,13 +20,19 @@ struct Portion {
 struct Portions {
   Portion training;
   Portion held_out;
+  // The tokens that would have been held out, if the model had not been trained on them before.
+  int64_t trained_before = 0;
 };
 
-// Holds out what came from held-out files.
-Portions split_by_file(const TokenStore& store);
+// One file. Its pieces follow those of the file before it in the store.
+struct SplitSource {
+  int64_t pieces = 0;
+  // False if the owner or its data set has already said what is held out.
+  bool sampled = true;
+};
 
-// Holds out about a tenth, and at most a million tokens: whole records, chosen by their digests, or else the end of
-// the text, where it is mostly a few long documents.
-Portions split_off_a_tenth(const TokenStore& store);
+// Holds out the records that are marked so, and a tenth of each sampled source, up to about a million tokens in all.
+// A record's own content decides, so that a later project with more or other files holds out the same part of it.
+Portions split_corpus(const TokenStore& store, const std::vector<SplitSource>& sources, const TrainedRows& trained);
 
 }  // namespace lullwork::preparing

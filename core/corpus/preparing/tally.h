@@ -22,6 +22,10 @@ class Tally {
 
   void add(const Piece& piece, const PieceFacts& facts);
   void drop(size_t file, const Dropped& dropped);
+  void note(size_t file, const FileNote& note);
+
+  // How many pieces of this file were added, whatever became of them.
+  int64_t pieces_of(size_t file) const { return counts_[file].pieces; }
 
   // Without weights, it is exact.
   CorpusReport report(const std::vector<FileWeight>& weights = {}) const;
@@ -33,14 +37,22 @@ class Tally {
     int64_t shortened = 0;
     int64_t tokens = 0;
     int64_t scored_tokens = 0;
+    int64_t pieces = 0;
+    int64_t too_long = 0;
+    int64_t reasoning_left_out = 0;
+    int64_t spelling_special_tokens = 0;
+    bool has_test_split = false;
   };
 
+  void look_for_special_tokens(const Record& record, Counts& counts);
   int64_t long_conversation_tokens() const;
 
   const CorpusSource& source_;
   const std::vector<SourceFile>& files_;
   std::vector<Counts> counts_;
   std::map<std::pair<size_t, std::string>, DropCount> drops_;
+  std::map<std::pair<FileNote::Kind, std::string>, FileFinding> findings_;
+  std::string spelt_special_token_;
   // How many conversations there are of each length.
   std::map<int64_t, int64_t> lengths_;
   std::vector<SampleSpan> sample_;

@@ -12,7 +12,7 @@
 
 namespace lullwork::preparing {
 
-enum class Fate : uint8_t { kept, shortened, empty, no_answer, prompt_too_long };
+enum class Fate : uint8_t { kept, shortened, empty, no_answer, prompt_too_long, answer_too_long };
 
 // What tokenising made of a piece. It is stored as it lies in memory.
 struct PieceFacts {

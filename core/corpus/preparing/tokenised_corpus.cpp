@@ -21,8 +21,16 @@ constexpr int64_t max_passes = 4;
 constexpr int64_t wanted_shards = 4096;
 constexpr int64_t min_cluster_rows = 16;
 
-CorpusReport tokenise_into(TokenStore& store, const CorpusSource& source, const CorpusFiles& files,
-                           const CorpusWatch& watch) {
+// Raise it whenever the same records come to be stored as other tokens.
+constexpr int behaviour_version = 2;
+
+struct Tokenised {
+  CorpusReport report;
+  std::vector<SplitSource> sources;
+};
+
+Tokenised tokenise_into(TokenStore& store, const CorpusSource& source, const CorpusFiles& files,
+                        const CorpusWatch& watch) {
   Tokenising tokenising(source, files, watch, {.store = &store});
   try {
     tokenising.read_all();
@@ -31,26 +39,34 @@ CorpusReport tokenise_into(TokenStore& store, const CorpusSource& source, const 
     store.save();
     throw;
   }
-  CorpusReport report = tokenising.catch_up().report();
+  const Tally& tally = tokenising.catch_up();
   store.finish();
-  return report;
+  Tokenised tokenised{tally.report()};
+  // A test split may have been published without its answers, and the train split then has to give its share.
+  const bool has_test_split = tokenised.report.test_split.file_count > 0;
+  for (size_t file = 0; file < files.all.size(); ++file) {
+    const bool is_split = has_test_split && files.all[file].split != DataSplit::none;
+    tokenised.sources.push_back({tally.pieces_of(file), !files.owner_chose && !is_split});
+  }
+  return tokenised;
 }
 
 std::string note_on_drops(const CorpusReport& report) {
   if (report.drops.empty()) return "";
   const DropCount& most = report.drops.front();
-  return formatted(" Records dropped: {}, such as in {}: {}.", with_commas(report.dropped), most.file.string(),
-                   most.reason);
+  const bool names_context = report.kept > 0 && report.too_long > 0;
+  return formatted(
+      " Records dropped: {}, such as in {}: {}.{}", with_commas(report.dropped), most.file.string(), most.reason,
+      names_context ? formatted(" Every conversation fits a context of {}.", with_commas(report.fitting_context)) : "");
 }
 
 void require_some(const CorpusReport& report, const CorpusFiles& files, int64_t context) {
   if (report.kept > 0) return;
-  if (std::ranges::any_of(
-          report.drops, [](const DropCount& drop) { return drop.reason.find("whole context") != std::string::npos; })) {
+  if (report.too_long > 0) {
     fail(
-        "No conversation's answer fits in a row of {} tokens. Choose a larger model with --model, or longer rows with "
-        "--set model.context=N.{}",
-        with_commas(context), note_on_drops(report));
+        "No conversation's answer fits in a row of {} tokens, and all would fit in {}. Choose a larger model with "
+        "--model, or longer rows with --set model.context=N.{}",
+        with_commas(context), with_commas(report.fitting_context), note_on_drops(report));
   }
   fail("There is no text in {}{}.{}", files.all.at(0).path.string(), files.all.size() > 1 ? " or the other files" : "",
        note_on_drops(report));
@@ -73,6 +89,11 @@ void require_enough(const Portions& portions, const CorpusReport& report, int64_
          with_commas(training.tokens()), with_commas(needed), note_on_drops(report));
   }
   if (portions.held_out.conversations.empty() && portions.held_out.text_tokens < context) {
+    if (portions.trained_before > 0) {
+      fail(
+          "The model has been trained on this data before, so too little of it can be held out to measure the model "
+          "fairly. Add new data, or name data that the model has not seen with --holdout.");
+    }
     fail("There is too little held-out text: {} tokens, and this model needs at least {}.{}",
          with_commas(portions.held_out.text_tokens), with_commas(context), note_on_drops(report));
   }
@@ -112,7 +133,10 @@ struct TokenisedCorpus::Parts {
   Parts(const CorpusSource& source, const Path& folder)
       : tokenizer(source.tokenizer),
         context(source.context),
-        store(folder, formatted("{} {}", context, tokenizer.fingerprint()), stored_token_bytes(tokenizer.size())) {}
+        store(
+            folder,
+            formatted("{} {} {} {}", behaviour_version, context, tokenizer.fingerprint(), source.reading.fingerprint()),
+            stored_token_bytes(tokenizer.size())) {}
 
   Tokenizer tokenizer;
   int64_t context;
@@ -124,12 +148,13 @@ struct TokenisedCorpus::Parts {
 
 TokenisedCorpus::TokenisedCorpus(const CorpusSource& source, Split split, const Path& folder,
                                  const CorpusWatch& watch) {
-  CorpusFiles files = files_of(source);
-  if (split == Split::all_held_out) files.held_out = files.all.size();
+  const CorpusFiles files =
+      split == Split::all_held_out ? held_out_files_of(source.data, source.reading) : files_of(source);
   parts_ = std::make_unique<Parts>(source, folder);
-  parts_->report = tokenise_into(parts_->store, source, files, watch);
+  const Tokenised tokenised = tokenise_into(parts_->store, source, files, watch);
+  parts_->report = tokenised.report;
   require_some(parts_->report, files, source.context);
-  parts_->portions = files.held_out > 0 ? split_by_file(parts_->store) : split_off_a_tenth(parts_->store);
+  parts_->portions = split_corpus(parts_->store, tokenised.sources, TrainedRows(source.trained_shards, watch.stop));
   if (split == Split::some_held_out) {
     require_enough(parts_->portions, parts_->report, source.context);
   } else if (parts_->report.scored_tokens == 0) {
@@ -145,6 +170,8 @@ const CorpusReport& TokenisedCorpus::report() const { return parts_->report; }
 int64_t TokenisedCorpus::training_tokens() const { return parts_->portions.training.tokens(); }
 
 int64_t TokenisedCorpus::held_out_tokens() const { return parts_->portions.held_out.tokens(); }
+
+int64_t TokenisedCorpus::tokens_trained_before() const { return parts_->portions.trained_before; }
 
 int64_t TokenisedCorpus::training_rows() const {
   if (parts_->context == 0) fail("Rows cannot be counted without a context.");
@@ -195,7 +222,7 @@ Clustering TokenisedCorpus::write_clusters(const ClusterPlan& clusters, const Sh
 }
 
 Rows TokenisedCorpus::write_held_out(const ModelShape& model, const BlobFolder& blobs, const CorpusWatch& watch) const {
-  return write_portion(parts_->store, parts_->portions.held_out, {}, model, blobs, watch);
+  return write_portion(parts_->store, parts_->portions.held_out, {.for_measuring = true}, model, blobs, watch);
 }
 
 }  // namespace lullwork

@@ -25,7 +25,8 @@ Tokenising::Tokenising(const CorpusSource& source, const CorpusFiles& files, con
       tally_(source, files.all),
       reader_(files.all,
               {[this](Piece piece) { keep(std::move(piece)); },
-               [this](size_t file, const Dropped& dropped) { tally_.drop(file, dropped); }},
+               [this](size_t file, const Dropped& dropped) { tally_.drop(file, dropped); },
+               [this](size_t file, const FileNote& note) { tally_.note(file, note); }},
               watch),
       work_(threads_) {}
 
@@ -40,9 +41,11 @@ const Tally& Tokenising::catch_up() {
 }
 
 void Tokenising::keep(Piece piece) {
+  if (piece.record.in_test_split && files_.owner_chose && piece.file >= files_.held_out) {
+    return tally_.drop(piece.file, {unused_test_split, piece.record.line});
+  }
   if (output_.store != nullptr) {
-    const bool held_out = piece.file < files_.held_out;
-    if (const auto facts = output_.store->recall(piece.digest, piece.record.continues, held_out)) {
+    if (const auto facts = output_.store->recall(piece.digest, piece.record.continues, is_held_out(piece))) {
       tally_.add(piece, *facts);
       return;
     }
@@ -62,7 +65,7 @@ void Tokenising::send_batch() {
 Tokenising::Batch Tokenising::tokenised(Batch batch) const {
   for (const Piece& piece : batch.pieces) {
     PieceTokens made = tokens_of(piece, source_);
-    made.facts.held_out = piece.file < files_.held_out;
+    made.facts.held_out = is_held_out(piece);
     batch.facts.push_back(made.facts);
     if (output_.store != nullptr) append_stored(batch.stored_tokens, made.tokens, token_bytes_);
   }

@@ -31,6 +31,7 @@ class Tokenising {
     std::string stored_tokens;
   };
 
+  bool is_held_out(const Piece& piece) const { return piece.file < files_.held_out || piece.record.in_test_split; }
   void keep(Piece piece);
   void send_batch();
   Batch tokenised(Batch batch) const;

@@ -106,16 +106,15 @@ class TestCorpus : public QObject {
     QCOMPARE(decoded(clean), clean);
     QCOMPARE(decoded("\xEF\xBB\xBFZoë’s\r\nend\r\n"), clean);
     QCOMPARE(decoded("Zoë’s\rend\r"), clean);
-    QCOMPARE(decoded("Zo\xEB\x92s\r\nend\r\n"), clean);
+    QCOMPARE(decoded("name = \"Zoë\""), "name = \"Zoë\"");
     QCOMPARE(decoded("\xFF\xFEZ\0\xEB\0\r\0\n\0\x3C\xD8\xAE\xDF"s), "Zë\n🎮");
     QCOMPARE(decoded("\xFE\xFF\0Z\0\xEB"s), "Zë");
     QCOMPARE(decoded("PK\3\4\0\0"s), "(not text)");
   }
 
   void damage_is_reported_by_place() {
-    VERIFY_FAILS(decoded("Zoë\nfine\nbad \xFF here"), "Line 3 holds the byte 0xFF");
-    VERIFY_FAILS(decoded("\xCF\xF0\xE8\xE2\xE5\xF2 \xEC\xE8\xF0"), "save the file as UTF-8");
-    VERIFY_FAILS(decoded("\xFF\xFE\x3C\xD8"), "half of a UTF-16 character");
+    VERIFY_FAILS(decoded("Zoë\n" + std::string(9000, ' ') + "\nbad \xFF here"), "Line 3 holds the byte 0xFF");
+    VERIFY_FAILS(decoded("\xFF\xFE\x3C\xD8"), "bytes that are not UTF-16");
   }
 
   void one_text_is_cut_in_shifted_passes_and_its_last_tenth_is_held_out() {
@@ -131,8 +130,9 @@ class TestCorpus : public QObject {
     const ShardPlan plan{shape_for(source), 2'600'000, 5000, 7};
     QVERIFY(corpus.write_training(plan, bench.blobs()) ==
             plainly_cut(text.substr(0, 1'260'003), true, 3, plan, bench.blobs()));
-    QVERIFY(corpus.write_held_out(plan.model, bench.blobs()) ==
-            plainly_cut(text.substr(1'260'003), false, 1, {plan.model}, bench.blobs()));
+    QVERIFY(std::ranges::is_permutation(
+        bench.rows_of(corpus.write_held_out(plan.model, bench.blobs())),
+        bench.rows_of(plainly_cut(text.substr(1'260'003), false, 1, {plan.model}, bench.blobs()))));
   }
 
   void evaluation_scores_every_token_once_except_those_that_start_a_document() {
@@ -187,13 +187,13 @@ class TestCorpus : public QObject {
       const CorpusSource source{.data = {file}, .context = context};
       const TokenisedCorpus corpus = bench.tokenise(source);
       QCOMPARE(corpus.report().dropped, 4000);
-      QCOMPARE(corpus.held_out_tokens(), 400 * 64);
       samples.push_back(numbers_in(bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs()))));
       const std::vector<TokenRow> training =
           bench.rows_of(corpus.write_training({shape_for(source), 1, 900}, bench.blobs()));
       QCOMPARE(std::ssize(training), corpus.training_rows());
       std::set<int> numbers = numbers_in(training);
-      QCOMPARE(numbers.size(), 3600U);
+      QCOMPARE(corpus.held_out_tokens(), 64 * std::ssize(samples.back()));
+      QCOMPARE(numbers.size(), 4000 - samples.back().size());
       numbers.insert(samples.back().begin(), samples.back().end());
       QCOMPARE(numbers.size(), 4000U);
     }
@@ -208,8 +208,9 @@ class TestCorpus : public QObject {
     const Workbench bench;
     const TokenisedCorpus corpus =
         bench.tokenise({.data = {bench.file("data.jsonl", numbered_texts(100, 320, 49'994))}, .context = 64});
-    QCOMPARE(corpus.held_out_tokens(), 1'000'000);
-    QCOMPARE(corpus.training_tokens(), 10'000'000);
+    // Each of the 220 texts gives an eleventh of its 50,000 tokens, rounded down.
+    QCOMPARE(corpus.held_out_tokens(), 220 * 4545);
+    QCOMPARE(corpus.training_tokens() + corpus.held_out_tokens(), 11'000'000);
   }
 
   void what_is_held_out_is_never_trained_on() {
@@ -270,23 +271,31 @@ class TestCorpus : public QObject {
     QVERIFY(companies.size() > training.size() * 9 / 10);
   }
 
-  void a_long_conversation_is_shortened_if_any_answer_is_left() {
+  void no_answer_is_trained_without_its_end() {
     const Workbench bench;
-    const TokenRow whole = Tokenizer::of_bytes().conversation({{"user", "Why?"}, {"assistant", "Because."}});
-    const int64_t first_answer = std::ranges::find(whole, true, &Token::scored) - whole.begin();
-    CorpusSource source{
-        .data = {bench.file("chats.jsonl", chat_line("Why?", "Because.") + chat_line("Why so?", "No."))},
-        .context = first_answer};
+    const TokenRow first = Tokenizer::of_bytes().conversation({{"user", "Why?"}, {"assistant", "Because."}});
+    const std::string two_answers =
+        to_text({{"messages", Json::array({{{"role", "user"}, {"content", "Why?"}},
+                                           {{"role", "gpt"}, {"content", "Because."}},
+                                           {{"role", "user"}, {"content", "So?"}},
+                                           {{"role", "gpt"}, {"content", made_up_text(100)}}})}});
+    CorpusSource source{.data = {bench.file("chats.jsonl", two_answers + "\n" + chat_line("How?", made_up_text(60)) +
+                                                               chat_line(made_up_text(60), "No."))},
+                        .context = 60};
     const TokenisedCorpus corpus = bench.tokenise(source, all_held_out);
-    QCOMPARE(corpus.report().shortened, 1);
-    QCOMPARE(corpus.report().scored_tokens, 1);
-    QCOMPARE(corpus.report().long_conversation_tokens, std::ssize(whole));
-    QCOMPARE(corpus.report().drops.at(0).reason, std::string("the prompt fills the whole context"));
-    QCOMPARE(corpus.report().drops.at(0).examples.at(0).line, 2);
-    QVERIFY(bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs())) ==
-            std::vector<TokenRow>{TokenRow(whole.begin(), whole.begin() + first_answer + 1)});
+    const CorpusReport& report = corpus.report();
+    QCOMPARE(report.shortened, 1);
+    QCOMPARE(report.too_long, 3);
+    QCOMPARE(report.drops.at(0).reason, "the answer does not fit the context");
+    QCOMPARE(report.drops.at(1).reason, "the prompt fills the whole context");
+    QVERIFY(documents_in(bench.rows_of(corpus.write_held_out(shape_for(source), bench.blobs())).at(0)) ==
+            std::vector<TokenRow>{first});
+    source.context = report.fitting_context;
+    QCOMPARE(check_corpus(source).too_long, 0);
     --source.context;
-    VERIFY_FAILS(bench.tokenise(source), "the prompt fills the whole context");
+    QCOMPARE(check_corpus(source).too_long, 1);
+    source.context = std::ssize(first) - 2;
+    VERIFY_FAILS(bench.tokenise(source), formatted("all would fit in {}", report.fitting_context));
   }
 
   void text_and_conversations_mix_and_both_are_held_out() {

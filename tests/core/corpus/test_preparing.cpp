@@ -112,6 +112,19 @@ class TestPreparing : public QObject {
     VERIFY_FAILS(shards_or_error(source, work), "format version 2");
   }
 
+  void other_ways_to_read_the_files_discard_the_checkpoint() {
+    const Workbench bench;
+    CorpusSource source = untidy_source(bench, 100);
+    const Path work = bench.path("work");
+    const std::string afresh = shards_or_error(source, work);
+    mark_stored_text(work);
+    source.reading.set_encoding("UTF-8");
+    QCOMPARE(shards_or_error(source, work), afresh);
+    mark_stored_text(work);
+    source.reading.add_field("label=");
+    QCOMPARE(shards_or_error(source, work), afresh);
+  }
+
   void a_tokenizer_is_learnt_from_texts_and_conversations() {
     const Workbench bench;
     std::string lines = numbered_texts(0, 50, 500);
@@ -143,7 +156,8 @@ class TestPreparing : public QObject {
     const Json report = run_lullwork({"check", file, "--context", "256", "--json"}).json();
     QCOMPARE(integer_field(report, "kept"), 11);
     QCOMPARE(integer_field(report, "dropped"), 5);
-    QCOMPARE(integer_field(run_lullwork({"check", file, "--model", "nano", "--json"}).json(), "kept"), 12);
+    QCOMPARE(integer_field(run_lullwork({"check", file, "--json"}).json(), "kept"), 12);
+    QCOMPARE(integer_field(run_lullwork({"check", file, "--model", "nano", "--json"}).json(), "too_long"), 1);
     const std::string text = run_lullwork({"check", file, "--context", "256"}).out;
     VERIFY_CONTAINS(text, "an exact duplicate: 3\n    " + file.string() + ", lines 14 (the same as line 4), 15, 16\n");
     VERIFY_CONTAINS(text, "the prompt fills the whole context: 1\n    " + file.string() + ", line 2 (");

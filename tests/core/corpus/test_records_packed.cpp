@@ -116,6 +116,10 @@ class TestRecordsPacked : public QObject {
       QCOMPARE(read_as(parquet_of({side, {" Text", type, R"(["a\r\nb", null, "c"])"}}, 2)),
                "a\nb | c | 2: empty record");
     }
+    const Reading with_notes = reading_of_bytes(parquet_of(
+        {{"text", arrow::utf8(), R"(["a"])"}, {"id", arrow::int32(), "[1]"}, {"note", arrow::utf8(), R"(["b"])"}}));
+    QCOMPARE(with_notes.notes.size(), 1U);
+    QCOMPARE(with_notes.notes[0].name, "note");
     QCOMPARE(read_as(parquet_of({{"review", arrow::utf8(), R"(["lone"])"}})), "lone");
     QCOMPARE(read_as(parquet_of({{"answer", arrow::int64(), "[42]"},
                                  {"input", arrow::null(), "[null]"},
@@ -127,7 +131,7 @@ class TestRecordsPacked : public QObject {
     const std::string turns = R"([[["Q", "human"], ["A", "gpt"]], [["Q", "tool"]], [["q", "user"], ["a", "gpt"]]])";
     for (const auto& type : {arrow::list(turn), arrow::large_list(turn)}) {
       QCOMPARE(read_as(parquet_of({side, {"conversations", type, turns}, {"id", arrow::int32(), "[1, 2, 3]"}})),
-               "user: Q / assistant: A | user: q / assistant: a | 2: unknown role");
+               "user: Q / assistant: A | user: q / assistant: a | 2: tool calls");
     }
   }
 

@@ -54,6 +54,8 @@ class TestRecordsText : public QObject {
   void content_decides_and_not_the_name();
   void prose_and_code_stay_text();
   void encodings_give_the_same_records();
+  void an_encoding_is_detected_and_named();
+  void utf8_with_one_rare_letter_is_still_utf8();
   void a_stray_byte_is_reported_by_line();
   void other_files_are_refused_by_name();
   void long_text_comes_in_pieces();
@@ -114,7 +116,7 @@ void TestRecordsText::every_shape_gives_the_same_conversation() {
 
 void TestRecordsText::optional_parts_of_a_conversation_are_kept() {
   QCOMPARE(read_as(R"({"system": "S", "history": [["q", "a"]], "instruction": "Q", "input": "I", "output": 4.50})"),
-           "system: S / user: q / assistant: a / user: Q\n\nI / assistant: 4.50");
+           "system: S / user: q / unscored assistant: a / user: Q\n\nI / assistant: 4.50");
   QCOMPARE(read_as(R"({"instruction": "Q", "context": "C", "response": "A"})"), "user: Q\n\nC / assistant: A");
   QCOMPARE(
       read_as(R"({"question": "Q", "context": ["C", "D"], "answer": "A", "system": [{"type": "text", "text": "S"}]})"),
@@ -195,7 +197,7 @@ void TestRecordsText::a_lone_column_is_text() {
   for (const std::string heading : {"text\n", "Review\n", "question\n", "My notes\n\nText\n", ""}) {
     QCOMPARE(read_as(heading + "The first one.\n\"Second, too\"\n", "a.csv"), "The first one. | Second, too");
   }
-  QCOMPARE(read_as("text\none\n\"two, too\"\n"), "one | two, too");
+  QCOMPARE(read_as("text\none\n\"two, too\"\n", "a.tsv"), "one | two, too");
   QCOMPARE(read_as("text\nbare, commas\nstay, here\n", "a.csv"), "bare, commas | stay, here");
 }
 
@@ -244,9 +246,16 @@ void TestRecordsText::prose_and_code_stay_text() {
            "1,2,3\n4,5,6\n7,8,9\n0,1,2\n",
            "| question | answer |\n|---|---|\n| a | b |\n",
            "PAR1 is a protein.\n",
+           "article\nnoun\nverb\n",
+           "Body, mind\nOne walks, one waits\nOne sleeps, one wakes\nOne gives, one takes\n",
+           "Question, Answer\nWho knocks, so late\nThe wind, my dear\n",
+           "Save the file like this:\nprompt,completion\nHi,Hello\n",
+           "ANNA\tHello\nBEN\tHello yourself\nANNA\tIs it far?\nBEN\tNot very\n",
        }) {
     QCOMPARE(read_as(text), text);
+    QCOMPARE(read_as(text, "a.txt"), text);
   }
+  QCOMPARE(read_as("prompt,completion\nQ,A\n", "a.md"), "prompt,completion\nQ,A\n");
 }
 
 void TestRecordsText::encodings_give_the_same_records() {
@@ -254,12 +263,17 @@ void TestRecordsText::encodings_give_the_same_records() {
   for (const std::string& clean :
        {"Zoë’s\nend\n"s, text_line("Zoë’s") + text_line("end"), "id,text\n1,\"Zoë’s\nend\"\n"s}) {
     const std::string windows = replaced(clean, "\n", "\r\n");
-    for (const std::string& file :
-         {mark + clean, windows, replaced(clean, "\n", "\r"), replaced(windows, "ë’", "\xEB\x92"),
-          "\xFF\xFE" + as_utf16(windows, false), "\xFE\xFF" + as_utf16(clean, true), as_utf16(clean, false),
-          as_utf16(clean, true), formatted("{}{}", mark, replaced(clean, "\n", formatted("\n{}", mark).c_str()))}) {
+    for (const std::string& file : {mark + clean, windows, replaced(clean, "\n", "\r"),
+                                    "\xFF\xFE" + as_utf16(windows, false), "\xFE\xFF" + as_utf16(clean, true),
+                                    formatted("{}{}", mark, replaced(clean, "\n", formatted("\n{}", mark).c_str()))}) {
       QCOMPARE(read_as(file), read_as(clean));
     }
+    for (const auto& [encoding, file] : {std::pair("windows-1252", replaced(windows, "ë’", "\xEB\x92")),
+                                         {"UTF-16LE", as_utf16(clean, false)},
+                                         {"UTF-16BE", as_utf16(clean, true)}}) {
+      QCOMPARE(reading_of_bytes(file, "data", true, {.encoding = encoding}).summary(), read_as(clean));
+    }
+    VERIFY_FAILS(read_as(as_utf16(clean, false)), "--encoding");
   }
   QCOMPARE(read_as(formatted("{0}{1}{0}{1}", mark, R"({"text": "a"})")), "a | a");
 
@@ -267,18 +281,59 @@ void TestRecordsText::encodings_give_the_same_records() {
   const std::string clean = repeated("a🎮bëc\n", 300'000);
   const std::string windows = replaced(clean, "\n", "\r\n");
   QVERIFY(rejoined(reading_of_bytes(windows + windows)) == clean + clean);
-  QVERIFY(rejoined(reading_of_bytes(as_utf16(replaced(windows, "c", "cc"), false))) == replaced(clean, "c", "cc"));
-  const std::string plain = repeated("plain\n", 100'000);
-  QVERIFY(rejoined(reading_of_bytes(plain + "caf\xE9")) == plain + "café");
+  QVERIFY(rejoined(reading_of_bytes("\xFF\xFE" + as_utf16(replaced(windows, "c", "cc"), false))) ==
+          replaced(clean, "c", "cc"));
+}
+
+void TestRecordsText::an_encoding_is_detected_and_named() {
+  const std::string polish = "Mały kot śpi na łóżku, a żółty pies goni piłkę po łące, gdy świeci słońce.\n";
+  const std::string windows_1250 =
+      "Ma\xB3y kot \x9Cpi na \xB3\xF3\xBFku, a \xBF\xF3\xB3ty pies goni pi\xB3k\xEA po \xB3\xB9"
+      "ce, gdy \x9Cwieci s\xB3o\xF1"
+      "ce.\n";
+  // The first accent may come anywhere, also at the edge of a block.
+  for (const size_t lines : {0U, 43'690U, 100'000U}) {
+    const std::string plain = repeated("plain\n", lines);
+    const Reading reading = reading_of_bytes(plain + repeated(windows_1250, 3));
+    QVERIFY(rejoined(reading) == plain + repeated(polish, 3));
+    QCOMPARE(reading.notes.at(0).name, "windows-1250");
+    VERIFY_CONTAINS(reading.notes.at(0).example, "Mały kot śpi");
+  }
+  QCOMPARE(
+      read_as("\xCF\xF0\xE8\xE2\xE5\xF2, \xEA\xE0\xEA \xF2\xE2\xEE\xE8 \xE4\xE5\xEB\xE0 \xF1\xE5\xE3\xEE\xE4\xED\xFF"),
+      "Привет, как твои дела сегодня");
+  VERIFY_FAILS(reading_of_bytes("fine\n\x81", "data", true, {.encoding = "WINDOWS-1252"}),
+               "Line 2 holds bytes that are not WINDOWS-1252");
+  VERIFY_FAILS(ReadOptions().set_encoding("klingon"), "cannot read the encoding \"klingon\"");
+  VERIFY_FAILS(read_as("xq \x81\x8D zk\n"), "encoding cannot be told. Name the file's encoding with --encoding NAME");
+  // Word and Excel save English so, and the first curly quote may come long after the first accent.
+  const std::string english = repeated("It is late, and the keeper of the light is in the café by the harbour.\n", 200);
+  QCOMPARE(read_as(replaced(english, "é", "\x92s")), replaced(english, "é", "’s"));
+  QCOMPARE(read_as(replaced(english, "é", "\xE9") + "\x93Hi\x94"), english + "“Hi”");
+}
+
+void TestRecordsText::utf8_with_one_rare_letter_is_still_utf8() {
+  const std::string prose = repeated("It was late, and the harbour was quiet.\n", 50);
+  for (char32_t code = 0xA0; code < 0x1F700; code += code < 0x180 ? 1 : 997) {
+    if (code >= 0xD800 && code < 0xE000) continue;
+    std::string word = "Zo";
+    append_utf8(word, code);
+    for (const std::string& text : {word, formatted("{0}{1} {0}", prose, word)}) {
+      const Reading reading = reading_of_bytes(text);
+      QCOMPARE(reading.summary(), text);
+      QVERIFY(reading.notes.empty());
+    }
+  }
 }
 
 void TestRecordsText::a_stray_byte_is_reported_by_line() {
-  QCOMPARE(read_as("Zoë is here\nbad \xE9 line\nend\n"), "Zoë is here\nend\n | 2: not UTF-8 text");
-  QCOMPARE(read_as("id,text\n1,Zoë\n2,\xE9\n"), "Zoë | 3: not UTF-8 text");
-  const Reading reading = reading_of_bytes(text_line("plain") + text_line("\xFF"));
+  const std::string start = repeated("Zoë is here\n", 1000);
+  QCOMPARE(read_as(start + "bad \xE9 line\nend\n"), start + "end\n | 1001: not UTF-8 text");
+  QCOMPARE(reading_of_bytes("id,text\n1,Zoë\n2,\xE9\n", "data", true, {.encoding = "UTF-8"}).summary(),
+           "Zoë | 3: not UTF-8 text");
+  const Reading reading = reading_of_bytes(text_line("plain") + text_line("\xFF"), "data", true, {.encoding = "utf-8"});
   QCOMPARE(reading.summary(), "plain | 2: not UTF-8 text");
   QCOMPARE(reading.dropped.at(0).detail, "the byte 0xFF");
-  VERIFY_FAILS(read_as(text_line("a") + text_line("\xCF\xF0\xE8\xE2\xE5\xF2")), "data as text. Line 2 holds the byte");
 }
 
 void TestRecordsText::other_files_are_refused_by_name() {

@@ -1,5 +1,7 @@
 lullwork_test(core/corpus/test_clustering.cpp)
 lullwork_test(core/corpus/test_corpus.cpp)
+lullwork_test(core/corpus/test_held_out.cpp)
+lullwork_test(core/corpus/test_meaning.cpp)
 lullwork_test(core/corpus/test_preparing.cpp)
 lullwork_test(core/corpus/test_records_text.cpp)
 find_package(ZLIB REQUIRED)

@@ -26,12 +26,37 @@ Overrides about_settings(const ProjectForm& form) {
   return {{"name", form.name}, {"owner", form.owner}, {"description", form.description}, {"licence", form.licence}};
 }
 
+ReadOptions read_options_of(const ProjectForm& form) {
+  ReadOptions options;
+  for (const QString& field : QString::fromStdString(form.fields).split(',', Qt::SkipEmptyParts)) {
+    if (!field.trimmed().isEmpty()) options.add_field(field.toStdString());
+  }
+  options.set_encoding(form.encoding);
+  return options;
+}
+
+// The form says which kind of model it means, so a preset and a folder of one name are never confused.
+std::string model_of(const ProjectForm& form) {
+  if (form.source == ModelSource::preset) return "preset:" + form.model;
+  return form.source == ModelSource::folder ? std::filesystem::absolute(form.model).string() : form.model;
+}
+
+// Names the form's controls where a message names the options of the command line.
+QString in_form_words(QString text) {
+  return text.replace("with --encoding NAME", ProjectMaker::tr("under Encoding"))
+      .replace("as with --field ", ProjectMaker::tr("under Fields, as in "))
+      .replace(" or with --field ", ProjectMaker::tr(" or in "))
+      .replace(" --field ", ", ")
+      .replace(", or name data that the model has not seen with --holdout", "");
+}
+
 NewProject request_of(const ProjectForm& form) {
   NewProject request{.folder = free_folder(form),
                      .data = form.data,
-                     .model = form.model,
+                     .model = model_of(form),
                      .chat_template = form.chat_template,
-                     .settings = about_settings(form)};
+                     .settings = about_settings(form),
+                     .reading = read_options_of(form)};
   if (!form.method.empty()) request.settings.emplace_back("method", form.method);
   if (form.tokens > 0) request.settings.emplace_back("tokens", std::to_string(form.tokens));
   if (form.volunteers > 0) request.settings.emplace_back("volunteers", std::to_string(form.volunteers));
@@ -55,7 +80,8 @@ ProjectMaker::Part part_at_fault(const ProjectForm& form, std::string_view cause
     for (const auto& [key, value] : about_settings(form)) find_setting(settings, key).set(value);
   };
   if (fails_with(try_about, cause)) return ProjectMaker::Part::about;
-  if (fails_with([&] { estimate_corpus({form.data}, stop); }, cause)) return ProjectMaker::Part::data;
+  if (fails_with([&] { estimate_corpus({.data = form.data, .reading = read_options_of(form)}, stop); }, cause))
+    return ProjectMaker::Part::data;
   return ProjectMaker::Part::model;
 }
 
@@ -72,7 +98,7 @@ Review review_of(const Draft& draft, const CreationWatch& watch) {
       .tokens = report.tokens,
       .counted_in_bytes = draft.learns_tokenizer,
       .passes = static_cast<double>(plan.target_tokens) / std::max(1.0, static_cast<double>(draft.facts.data_tokens)),
-      .report = describe(report),
+      .report = in_form_words(QString::fromStdString(describe(report))).toStdString(),
       .sample = describe_sample(report),
       .plan = describe(plan),
       .folder = draft.request.folder};
@@ -104,7 +130,7 @@ void ProjectMaker::go_to(Step step) {
 
 void ProjectMaker::refuse(Part part, const QString& problem) {
   faulty_ = part;
-  problem_ = HostWording::cause(problem);
+  problem_ = HostWording::cause(in_form_words(problem));
   go_to(part == Part::start && draft_ ? Step::reviewing : Step::editing);
   emit refused();
 }
@@ -123,8 +149,10 @@ CreationWatch ProjectMaker::begin(Step step) {
 }
 
 ProjectMaker::Checked ProjectMaker::checked(const ProjectForm& form, const CreationWatch& watch) {
-  std::optional<Part> faulty = Part::options;
+  std::optional<Part> faulty = Part::data;
   try {
+    read_options_of(form);
+    faulty = Part::options;
     const NewProject request = request_of(form);
     {
       const StagedFolder trial(request.folder);

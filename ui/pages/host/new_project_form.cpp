@@ -93,9 +93,13 @@ Card* NewProjectForm::data_card() {
   const auto add = [this](const Path& path) { add_data(path); };
   connect(add_files_, &QPushButton::clicked, this, [this, add] { ask_for_files(this, tr("Add files"), add); });
   connect(add_folder, &QPushButton::clicked, this, [this, add] { ask_for_folder(this, tr("Add a folder"), add); });
+  reading_ = boxed(new Columns(
+      170,
+      {captioned(fields_, tr("Your own names for the parts of a record, such as prompt=english, completion=pirate.")),
+       captioned(encoding_, tr("The encoding of the text files, such as windows-1252."))}));
   auto* const card =
       new Card({heading(tr("Data"), tr("Texts or conversations, as plain text, JSON, JSONL, CSV or Parquet.")),
-                data_rows_.layout(), row({add_files_, add_folder, Part::room()}),
+                data_rows_.layout(), row({add_files_, add_folder, Part::room()}), reading_,
                 problems_and_controls_.at(FormPart::data).first, warning});
   warning->say(HostWording::who_reads_the_data(), Tone::accent);
   return card;
@@ -152,6 +156,8 @@ ProjectForm NewProjectForm::filled_in() const {
                    .uplink_mbit = uplink_->value(),
                    .parent = typed_path(*parent_),
                    .port = static_cast<uint16_t>(whole_number(*port_))};
+  form.fields = typed_text(*fields_);
+  form.encoding = typed_text(*encoding_);
   form.method = chosen_key(*method_);
   if (form.source == ModelSource::preset) return form;
   form.model = form.source == ModelSource::hub ? typed_text(*hub_name_) : typed_path(*model_folder_);
@@ -165,6 +171,8 @@ void NewProjectForm::fill(const ProjectForm& form) {
   put(owner_, form.owner);
   put(description_, form.description);
   put(licence_, form.licence);
+  put(fields_, form.fields);
+  put(encoding_, form.encoding);
   put(hub_name_, form.source == ModelSource::hub ? form.model : "");
   put(model_folder_, form.source == ModelSource::folder ? form.model : "");
   put(parent_, form.parent.empty() ? QDir::home().filePath("Lullwork").toStdString() : form.parent.string());
@@ -205,6 +213,7 @@ void NewProjectForm::show_data() {
     });
   }
   data_rows_.drop_the_rest();
+  reading_->setHidden(data_.empty());
 }
 
 void NewProjectForm::show_source() {

@@ -40,6 +40,10 @@ class NewProjectForm : public QWidget {
   Notice* unfinished_ = new Notice("unfinished");
   KeyedWidgets<DataRow> data_rows_{stack({}, 0)};
   QPushButton* add_files_ = make_button("add_files", tr("Add files…"));
+  QLineEdit* fields_ = make_field("data_fields", tr("Fields"), tr("Automatic"));
+  QLineEdit* encoding_ = make_field("data_encoding", tr("Encoding"), tr("Automatic"));
+  // Holds those two, and is hidden while there is no data.
+  QWidget* reading_ = nullptr;
 
   OptionRow* source_ = new OptionRow(
       "source", {{"preset", tr("From scratch")}, {"hub", tr("From Hugging Face")}, {"folder", tr("From a folder")}});
