@@ -3,6 +3,7 @@
 #include <random>
 
 #include "app/cli/commands.h"
+#include "app/cli/draft_arguments.h"
 #include "app/cli/stage_bar.h"
 #include "core/base/json.h"
 #include "core/corpus/report_text.h"
@@ -61,6 +62,7 @@ struct EvalArguments : ModelArguments {
   std::vector<std::string> data;
   std::optional<int64_t> context;
   bool exact_match = false;
+  ReadOptions reading;
 };
 
 struct GenerateArguments : ModelArguments {
@@ -94,11 +96,11 @@ void export_command(const ExportArguments& arguments) {
 void eval_command(const EvalArguments& arguments) {
   const TrainerOptions trainer = arguments.trainer();
   StageBar bar;
-  const Evaluation result =
-      OpenModel(arguments.model(), bar.watch())
-          .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer, arguments.exact_match);
+  const Evaluation result = OpenModel(arguments.model(), bar.watch())
+                                .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context, trainer,
+                                          arguments.exact_match, arguments.reading);
   bar.clear();
-  if (result.report.dropped + result.report.shortened > 0) std::cerr << describe(result.report);
+  if (has_remarks(result.report)) std::cerr << describe(result.report);
   const double bits = bits_per_byte(result.loss, result.bytes_per_token);
   Json json = {{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}};
   std::string text = formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
@@ -152,6 +154,7 @@ void declare_model(CommandOptions& command, ModelArguments& arguments) {
 
 void declare_eval(CommandOptions& command, EvalArguments& arguments) {
   command.texts("--data PATH", arguments.data, "Files and folders, as for init").required();
+  declare_read_options(command, arguments.reading);
   command.number("--context N", arguments.context, 2, 1 << 17,
                  "Tokens in a row (default: the project's, or else 1,024 at most)");
   command.flag("--exact-match", arguments.exact_match, "Also count the answers that the model would write exactly");

@@ -16,6 +16,7 @@ constexpr int64_t longest_window = 8192;
 
 OpenModel::OpenModel(const ModelChoice& choice, CreationWatch watch)
     : watch_(std::move(watch)), blobs_(scratch_.path()) {
+  refuse_preset(choice.model);
   if (choice.expert || choice.top_k || has_experts(choice.model)) {
     open_expert_set(choice);
   } else if (ProjectFolder::is_project(choice.model)) {
@@ -74,7 +75,7 @@ StoredOutput OpenModel::run(const Job& job, const TrainerOptions& trainer, const
 }
 
 Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int64_t> context,
-                               const TrainerOptions& trainer, bool counts_matches) const {
+                               const TrainerOptions& trainer, bool counts_matches, const ReadOptions& reading) const {
   if (counts_matches && model_.routing)
     fail<UsageError>("Exact matches are counted for one model. Name one of the experts with --expert.");
   ModelRef model = model_;
@@ -82,8 +83,9 @@ Evaluation OpenModel::evaluate(const std::vector<Path>& data, std::optional<int6
   model.shape.context = context.value_or(model.shape.context);
   validate(model.shape);
   const ScratchFolder work(scratch_.path());
-  const TokenisedCorpus corpus({.data = data, .tokenizer = tokenizer_, .context = model.shape.context},
-                               TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
+  const TokenisedCorpus corpus(
+      {.data = data, .tokenizer = tokenizer_, .context = model.shape.context, .reading = reading},
+      TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
   if (corpus.report().conversations > 0) model.shape.separate_documents = true;
   if (counts_matches && corpus.report().conversations == 0)
     fail("Exact matches need data with answers, and this has only text.");

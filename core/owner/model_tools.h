@@ -54,7 +54,7 @@ class OpenModel {
 
   // `context` is the length of the rows. Without it, a project's own, and otherwise 1,024 at most.
   Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context, const TrainerOptions& trainer,
-                      bool counts_matches = false) const;
+                      bool counts_matches = false, const ReadOptions& reading = {}) const;
   Writing generate(const Sampling& sampling, const TrainerOptions& trainer) const;
 
  private:

@@ -209,6 +209,24 @@ class TestWindowHost : public QObject {
     QVERIFY(!std::filesystem::exists(owner.projects));
   }
 
+  void a_table_with_its_own_columns_is_read_by_the_fields_that_its_refusal_names() {
+    Owner owner;
+    const Path table = owner.scratch.path() / "phrases.csv";
+    write_file(table, "plain,fancy\nCoffee,Caf\xE9\n");
+    Driver user(owner.options());
+    fill_in(user, owner, table);
+    user.click("check");
+    user.wait_for_text("data_problem", "under Fields, as in prompt=plain, completion=fancy");
+    user.paste("data_fields", "prompt=plain, completion=fancy");
+    user.paste("data_encoding", "morse");
+    user.click("check");
+    user.wait_for_text("data_problem", "cannot read the encoding");
+    user.paste("data_encoding", "CP1252");
+    user.click("check");
+    user.wait_for_text("plan_line", "weights");
+    VERIFY_CONTAINS(user.find<QPlainTextEdit>("data_report").toPlainText().toStdString(), "Café");
+  }
+
   void making_can_be_cancelled_and_its_form_outlasts_the_app() {
     Owner owner;
     // Learning a tokenizer from it takes far longer than a click.

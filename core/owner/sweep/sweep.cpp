@@ -110,7 +110,7 @@ std::optional<double> Sweep::gap_of(const SweepCell& cell) const {
 
 Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
   StagedFolder results(request.project.folder);
-  Sweep sweep{.model = request.project.model};
+  Sweep sweep{.model = preset_named(request.project.model).value_or(request.project.model)};
   {
     // On the disk that the owner chose, since the shards can outgrow a temporary folder.
     const ScratchFolder scratch(results.path());
