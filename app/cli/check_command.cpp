@@ -5,6 +5,7 @@
 #include "app/cli/draft_arguments.h"
 #include "app/cli/progress_bar.h"
 #include "app/cli/report_json.h"
+#include "app/cli/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/this_process.h"
@@ -52,7 +53,9 @@ CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& 
   CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.reading};
   const std::string& model = arguments.model;
   if (!model.empty() && !preset_named(model)) {
-    source.tokenizer = tokenizer_named(model, arguments.chat_template, {.stop = stop});
+    StageBar bar;
+    const CreationWatch watch{bar.watch().progress, stop};
+    source.tokenizer = tokenizer_named(model, arguments.chat_template, watch.of_download());
   } else if (!arguments.chat_template.empty()) {
     fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
   }

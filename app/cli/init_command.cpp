@@ -54,6 +54,7 @@ std::string plan_text(const Draft& draft) {
 void print_created(const InitArguments& arguments, const CreatedProject& created) {
   const ProjectPlan& plan = created.plan;
   std::cerr << describe(created.report);
+  if (!created.tokenizer_note.empty()) std::cerr << created.tokenizer_note << '\n';
   if (created.tokens_trained_before > 0) {
     std::cerr << formatted(
         "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",

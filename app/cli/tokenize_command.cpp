@@ -33,7 +33,11 @@ Conversation conversation_in(const std::string& input) {
 }
 
 void tokenize_command(const Arguments& arguments) {
-  const Tokenizer tokenizer = tokenizer_named(arguments.model, arguments.chat_template);
+  const auto tell_of_wait = [](int64_t waited, int64_t seconds) {
+    if (waited == 0) std::cerr << formatted("Waiting {} s, as the hub's rate limit asks.\n", seconds);
+  };
+  const Tokenizer tokenizer =
+      tokenizer_named(arguments.model, arguments.chat_template, {.on_rate_limit = tell_of_wait});
   if (!arguments.chat) {
     std::cout << to_text(tokenizer.encode(standard_input())) << '\n';
     return;

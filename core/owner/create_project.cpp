@@ -103,7 +103,8 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   if (draft.learns_tokenizer) learn_own_tokenizer(draft, workplace, watch);
   const std::vector<Path> ancestors = ancestors_of(draft);
   draft.corpus.trained_shards = training_shards_of(ancestors);
-  // The data comes before the download, since it is the likelier to be refused.
+  const std::string tokenizer_note = avoid_untrained_tokens(draft, watch);
+  // Text comes before the download, since it is the likelier to be refused.
   const TokenisedCorpus corpus(draft.corpus, TokenisedCorpus::Split::some_held_out, workplace.part("tokens"),
                                watch.of_corpus("Reading the data"));
   // The rows are cut by now, whatever the whole data says of their best length.
@@ -137,8 +138,13 @@ CreatedProject make_in(const Workplace& workplace, Draft& draft, const CreationW
   ProjectFolder::initialise(workplace.project(), settings, data, draft.corpus.tokenizer);
   if (watch.stop.stop_requested()) throw Stopped();
   workplace.commit();
-  return {corpus.report(), corpus.training_tokens(),      corpus.held_out_tokens(), draft.plan(),
-          draft,           corpus.tokens_trained_before()};
+  return {corpus.report(),
+          corpus.training_tokens(),
+          corpus.held_out_tokens(),
+          draft.plan(),
+          draft,
+          corpus.tokens_trained_before(),
+          tokenizer_note};
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ struct CreatedProject {
   Draft draft;
   // The tokens that would have been held out, if an earlier project had not trained the model on them.
   int64_t tokens_trained_before = 0;
+  // Tells how the tokenizer was changed to suit the model's weights. Empty if it was not.
+  std::string tokenizer_note;
 };
 
 // After Stopped or a crash, the same request goes on where this one ended.

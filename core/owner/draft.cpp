@@ -156,7 +156,11 @@ DownloadWatch CreationWatch::of_download() const {
     // The small files are there before a bar could be read.
     if (bytes > 10'000'000) progress("Fetching " + file, static_cast<double>(done) / static_cast<double>(bytes));
   };
-  return {report, stop};
+  const auto report_wait = [this](int64_t waited, int64_t seconds) {
+    progress(formatted("Waiting {} s, as the hub's rate limit asks", seconds),
+             static_cast<double>(waited) / static_cast<double>(seconds));
+  };
+  return {report, stop, report_wait};
 }
 
 WeightSource Draft::origin() const {

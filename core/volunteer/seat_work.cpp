@@ -183,6 +183,12 @@ void Seat::fetch_inputs(const Unit& unit, Heartbeat& heartbeat) {
          translate("work", "Downloading for {}: {} of {}.").with(name(), as_size(in_place), as_size(bytes)));
   });
   fetching.on_progress = [&] { heartbeat.note_progress(); };
+  if (fetching.hub) {
+    fetching.hub->on_wait = [&](const std::string& sentence) {
+      heartbeat.note_progress();
+      show(Activity::downloading, sentence);
+    };
+  }
   show(Activity::downloading, translate("work", "Getting the newest model of {}.").with(name()));
   // The last unit's inputs stay until now, since the new weights are reached from them.
   inputs_ = project_->cache().gather(unit.inputs, fetching);
