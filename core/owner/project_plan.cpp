@@ -28,9 +28,10 @@ std::string as_duration(double seconds) {
   return formatted("{:.1f} days", seconds / 86400);
 }
 
-// The first weights; and weights, momentum and residual of the kept rounds, which thin out with age, and of a fold.
+// The first weights; and weights, momentum and residual of the kept rounds, which thin out with age, of the best round,
+// and of a fold.
 int64_t snapshots_kept(int64_t rounds) {
-  int64_t points = 3;
+  int64_t points = 4;
   for (int64_t spacing = 4; spacing <= rounds; spacing *= 4) points += 2 * spacing <= rounds ? 2 : 1;
   return 1 + (3 * points);
 }
@@ -38,7 +39,10 @@ int64_t snapshots_kept(int64_t rounds) {
 // Without the data.
 int64_t history_bytes(const ProjectSettings& settings, const Sizes& sizes, int64_t rounds, const ServerNeeds& needs) {
   if (settings.searches()) return needs.least_bytes - sizes.base;
-  if (settings.trains_experts()) return needs.least_bytes + (rounds * settings.experts.count * sizes.update);
+  if (settings.trains_experts()) {
+    // All experts are also kept as they were in the best round and in the latest measured one.
+    return needs.least_bytes + (settings.experts.count * ((2 * sizes.snapshot) + (rounds * sizes.update)));
+  }
   const int64_t update = settings.sends_gradients() && settings.split.bits == 32 ? 0 : sizes.update;
   return (snapshots_kept(rounds) * sizes.snapshot) +
          (rounds * update * (settings.has_stages() ? settings.split.stages : 1)) + (settings.volunteers * sizes.result);

@@ -32,8 +32,10 @@ int64_t Checkpoints::resume() {
   try {
     const std::string bytes = read_file(plan_->file);
     if (bytes.size() < sizeof(uint64_t)) return 0;
-    const std::string_view content(bytes.data(), bytes.size() - sizeof(uint64_t));
-    if (number_at<uint64_t>(bytes, content.size()) != checksum_of(content)) return 0;
+    // Version 1 has no checksum.
+    const bool has_checksum = number_at<uint32_t>(bytes, magic.size()) != 1;
+    const std::string_view content(bytes.data(), bytes.size() - (has_checksum ? sizeof(uint64_t) : 0));
+    if (has_checksum && number_at<uint64_t>(bytes, content.size()) != checksum_of(content)) return 0;
     BinaryReader reader(content, "checkpoint");
     reader.expect_header(magic, version);
     const auto steps_taken = reader.number<int64_t>();
