@@ -79,6 +79,9 @@ class TestTrainer : public QObject {
       write_file(file, damaged);
       QVERIFY(run(0) == unbroken);
     }
+    // Version 1 is the same without the checksum.
+    write_file(file, sound.substr(0, sound.size() - sizeof(uint64_t)).replace(4, 1, "\1"));
+    QCOMPARE(std::get<0>(run(0)), 1);
   }
 
   void the_check_before_work_passes_on_a_sound_device() {
