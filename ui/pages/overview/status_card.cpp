@@ -18,7 +18,7 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
   choices_->setMinimumWidth(1);
   body().setContentsMargins(20, 16, 20, 12);
   body().setSpacing(0);
-  add({row({emblem_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), started_, choices_});
+  add({row({emblem_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), choices_, started_});
 
   const auto pauses = [this](QPushButton* button, Pause kind) {
     connect(button, &QPushButton::clicked, this, [this, kind] {
