@@ -164,7 +164,7 @@ class TestJoining : public QObject {
         {run_lullwork({"merge", out, experts, "--format", "peft"}), "Only adapters"},
         {run_lullwork({"export", experts, out, "--format", "gguf"}), "--expert"},
         {run_lullwork({"export", experts, out, "--expert", "4"}), "from 1 to 3"},
-        {run_lullwork({"export", experts, out, "--round", "1"}), "Leave out --round"},
+        {run_lullwork({"export", experts, out, "--round", "1"}), "does not keep round 1"},
         {run_lullwork({"generate", seed, "--prompt", "a", "--top-k", "2"}), "has no experts"}};
     for (const auto& [finished, cause] : cases) {
       QVERIFY2(finished.status == 1 || finished.status == 2, cause);

@@ -27,7 +27,8 @@ class TestSimulation : public QObject {
 
   void a_planted_bug_is_caught_and_replays_from_its_seed_data() {
     QTest::addColumn<QString>("sign");
-    QTest::newRow("unsynced-blobs") << "damaged blob";
+    // A torn blob is noticed before its use, so the project waits for a file that nobody has.
+    QTest::newRow("unsynced-blobs") << "The project did not finish";
     QTest::newRow("unsynced-databases") << "was acknowledged, and the ledger has lost it";
     QTest::newRow("double-credit") << "The server credits";
   }
