@@ -48,6 +48,8 @@ class TestStrangers : public QObject {
                     "The project redid unit");
     // It was alone and no round waits for the referee, so any of them may hold its work.
     if (project.status().round > 0) json_of({"rollback", folder, "--round", "0"});
+    // If one did, the project has diverged and paused.
+    json_of({"resume", folder});
 
     const Json donated = json_of(donating(project));
     const Json status = json_of({"status", folder});

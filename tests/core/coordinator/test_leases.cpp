@@ -118,7 +118,9 @@ class TestLeases : public QObject {
   void a_missing_blob_leases_nothing_and_says_so() {
     const Books books;
     books.setup.blobs.keep_only({});
-    VERIFY_FAILS(books.lease(books.first, 0), "is missing");
+    const LeaseAnswer answer = books.coordinator->lease({books.first.public_key(), {"cpu", 2.4}}, 0).answer;
+    QVERIFY(answer.paused && !answer.unit && books.coordinator->damaged_blobs().size() == 1);
+    VERIFY_CONTAINS(answer.reason, "damaged file");
     VERIFY_FAILS(books.coordinator->lease_of(books.first.public_key(), 1), "no unit 1");
   }
 };

@@ -129,17 +129,17 @@ class TestRounds : public QObject {
                             {"recipe.warmup_steps", "0"},
                             {"recipe.steps", "20"},
                             {"recipe.rows_per_step", "3"}});
-    project.serve();
-    Running volunteer(
-        {"donate", project.invite().link(), "--home", project.scratch() / "home", "--device", "cpu", "--always"});
+    std::optional<Running> server(std::in_place, Words{"serve", project.folder().path(), "--listen", "127.0.0.1:0"});
+    const std::string link = server->first_line();
+    Running volunteer({"donate", link, "--home", project.scratch() / "home", "--device", "cpu", "--always"});
     QTRY_VERIFY_WITH_TIMEOUT(project.status().diverged, 60'000);
     VERIFY_CONTAINS(project.status().problem, "not finite on every device");
     VERIFY_CONTAINS(project.status().failures.at(0).reason, "not finite");
 
-    project.stop_serving();
+    server.reset();
     for (const char* const key : {"recipe.adam_rate", "recipe.muon_rate", "recipe.adam_decay", "recipe.muon_decay"})
       change_setting(project, key, "0.01");
-    project.serve();
+    server.emplace(Words{"serve", project.folder().path(), "--listen", parse_invite(link).origin.substr(8)});
     QCOMPARE(volunteer.finish().status, 0);
     QVERIFY(project.status().finished() && !project.status().diverged);
   }
