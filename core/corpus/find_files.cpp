@@ -16,10 +16,7 @@ class FileFinder {
     std::vector<SourceFile> found;
     list(folder, found);
     apply_data_set_layout(folder, found);
-    for (SourceFile& file : found) {
-      const Path real_path = fs::canonical(file.path);
-      files.try_emplace(real_path, std::move(file));
-    }
+    for (const SourceFile& file : found) files.try_emplace(fs::canonical(file.path), file);
   }
 
   // By real path, so that a file reached in two ways counts once.

@@ -100,9 +100,10 @@ class LiteralParser {
     }
     const size_t form = std::string_view("xuU").find(letter);
     if (form == std::string_view::npos || rest_.size() < (size_t{2} << form)) refuse();
-    const char* const end = rest_.data() + (size_t{2} << form);
+    const std::string digits(rest_.substr(0, size_t{2} << form));
+    const char* const end = digits.data() + digits.size();
     uint32_t code = 0;
-    if (std::from_chars(rest_.data(), end, code, 16).ptr != end || code > 0x10FFFF) refuse();
+    if (std::from_chars(digits.data(), end, code, 16).ptr != end || code > 0x10FFFF) refuse();
     rest_.remove_prefix(size_t{2} << form);
     append_utf8(text, code);
   }

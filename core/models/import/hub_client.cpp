@@ -74,6 +74,12 @@ void require_room(const Path& partial, int64_t bytes) {
   }
 }
 
+void require_reachable_hub(const std::string& url, const std::string& file) {
+  if (hub_is_offline())
+    fail<NetworkError>("HF_HUB_OFFLINE is set, so the hub was not asked{}.", file.empty() ? "" : " for " + file);
+  if (origin_of(url).empty()) fail("HF_ENDPOINT must be an address such as https://huggingface.co.");
+}
+
 }  // namespace
 
 HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit)
@@ -129,9 +135,7 @@ std::string HubClient::download(const Download& wanted, int attempts) {
 }
 
 WebAnswer HubClient::ask(WebCall call, const std::string& file, int attempts) {
-  if (hub_is_offline())
-    fail<NetworkError>("HF_HUB_OFFLINE is set, so the hub was not asked{}.", file.empty() ? "" : " for " + file);
-  if (origin_of(call.url).empty()) fail("HF_ENDPOINT must be an address such as https://huggingface.co.");
+  require_reachable_hub(call.url, file);
   call.bearer_token = token_;
   const auto held = [&] { return call.append_to ? size_or_zero(*call.append_to) : 0; };
   int64_t most_held = held();
