@@ -79,7 +79,7 @@ class TestInviteOnly : public QObject {
 
  private slots:
   void initTestCase() { closed_ = std::make_unique<ClosedProject>(); }
-  void cleanupTestCase() { closed_.reset(); }
+  void cleanupTestCase() { closed_.reset(); }  // NOLINT(readability-identifier-naming): Qt Test calls it by this name.
 
   void a_stranger_gets_the_name_progress_and_leaderboard_and_no_more() {
     require_nothing_for(SigningKey::generate(), "invite_needed");

@@ -122,13 +122,13 @@ class TestRounds : public QObject {
   }
 
   void real_volunteers_wait_while_their_units_are_not_finite() {
-    TestProject project(4, {{"recipe.adam_rate", "10"},
-                            {"recipe.muon_rate", "10"},
-                            {"recipe.adam_decay", "10"},
-                            {"recipe.muon_decay", "10"},
-                            {"recipe.warmup_steps", "0"},
-                            {"recipe.steps", "20"},
-                            {"recipe.rows_per_step", "3"}});
+    const TestProject project(4, {{"recipe.adam_rate", "10"},
+                                  {"recipe.muon_rate", "10"},
+                                  {"recipe.adam_decay", "10"},
+                                  {"recipe.muon_decay", "10"},
+                                  {"recipe.warmup_steps", "0"},
+                                  {"recipe.steps", "20"},
+                                  {"recipe.rows_per_step", "3"}});
     std::optional<Running> server(std::in_place, Words{"serve", project.folder().path(), "--listen", "127.0.0.1:0"});
     const std::string link = server->first_line();
     Running volunteer({"donate", link, "--home", project.scratch() / "home", "--device", "cpu", "--always"});
