@@ -94,12 +94,15 @@ def kill_throughout(project: Path, server: Program, agents: list[Program], wante
     chance = random.Random(0)
     kills: Counter = Counter()
     started = time.monotonic()
+    due = 0.0
     while any(agent.process.poll() is None for agent in agents):
         if time.monotonic() - started > LIMIT_SECONDS or server.process.poll() is not None:
             raise RuntimeError(f"The project did not finish: {server.log.read_text()[-2000:]}")
-        time.sleep(chance.uniform(0, 2))
+        # On a fast machine, the project would end before all the kills had been made at the usual pace.
+        time.sleep(chance.uniform(0, 0.5 if due > kills.total() + 2 else 2))
         status = lullwork("status", project)
-        if kills.total() < wanted * min(1, (status["round"] + 1) / (0.9 * status["rounds"])):
+        due = wanted * min(1, (status["round"] + 1) / (0.9 * status["rounds"]))
+        if kills.total() < due:
             agent = chance.choice(agents)
             victims = {
                 "server": server.kill,
