@@ -33,8 +33,7 @@ dependencies:
   - zlib=1.3.2
   - pcre2=10.47
   - libutf8proc=2.11.3
-  - uchardet=0.0.8
-  - libiconv=1.18
+  - icu=78.3
   # Clustering and searching
   - eigen=5.0.1
   # Command line
