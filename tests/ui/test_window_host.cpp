@@ -85,6 +85,31 @@ class TestWindowHost : public QObject {
  private slots:
   void initTestCase() { require_display(); }
 
+  void a_diverged_project_says_why_and_goes_back_at_a_click() {
+    Owner owner;
+    const TestProject project(30, {{"recipe.adam_rate", "5"}, {"recipe.warmup_steps", "0"}});
+    Driver user(owner.options());
+    const Running volunteer = donate(owner, host_on_a_free_port(user, project.folder().path()));
+    user.wait_for_text("project_problem", "The last good round is 0");
+    user.wait_for_text("hosted_state", "Paused by itself");
+    QVERIFY(!user.text("project_problem").contains("lullwork"));
+    QCOMPARE(user.find<QPushButton>("roll_back").text(), "Go back to round 0");
+    user.click("roll_back");
+    user.wait_for_text("project_problem", "has gone back since");
+    QCOMPARE(project.status().round, 0);
+    VERIFY_CONTAINS(user.find<QPushButton>("roll_back").text().toStdString(), "Undo the rollback");
+  }
+
+  void the_first_invite_says_that_the_project_is_still_open() {
+    Owner owner;
+    Driver user(owner.options());
+    host_on_a_free_port(user, owner.make_project());
+    user.click("host_people");
+    QCOMPARE(user.text("still_open"), "");
+    user.click("make_invite");
+    user.wait_for_text("still_open", "still open to anybody");
+  }
+
   void an_owner_goes_from_the_form_to_an_exported_model() {
     Owner owner;
     Driver user(owner.options());
