@@ -24,6 +24,7 @@ target_link_libraries(strangers PUBLIC test_support)
 
 # What clang-tidy needs before it can read the tests.
 add_custom_target(generated_sources)
+add_dependencies(generated_sources lullwork_engine_vulkan_shaders)
 
 # lullwork_test(FILE [LIBRARY...])
 function(lullwork_test file)
