@@ -25,7 +25,18 @@ constexpr int32_t no_evidence = 10;
 
 bool is_control(uint8_t byte) { return byte < '\b' || (byte > '\r' && byte < 0x1A); }
 
-// Empty if ICU cannot tell.
+// True if the bytes hold at least as many UTF-8 characters beyond ASCII as bytes that are not UTF-8.
+bool is_mostly_utf8(std::string_view bytes) {
+  int64_t balance = 0;
+  for (size_t i = skip_ascii(bytes); i < bytes.size(); i = skip_ascii(bytes, i)) {
+    const size_t length = utf8_character_length(bytes.substr(i));
+    balance += length > 0 ? 1 : -1;
+    i += std::max<size_t>(length, 1);
+  }
+  return balance >= 0;
+}
+
+// Returns the name that ICU gives, or nothing if the bytes leave the encoding open.
 std::string detect_encoding(std::string_view bytes) {
   if (bytes.size() > sample_bytes) {
     const size_t gap = bytes.find_last_of(" \n", sample_bytes);
@@ -39,6 +50,11 @@ std::string detect_encoding(std::string_view bytes) {
   const UCharsetMatch* const match = ucsdet_detect(detector.get(), &status);
   if (match == nullptr || ucsdet_getConfidence(match, &status) <= no_evidence) return "";
   const std::string name = ucsdet_getName(match, &status);
+  // ICU gives these two names to Windows-1250 and Windows-1253 as well, which read some of the same bytes as other
+  // letters.
+  if (name == "ISO-8859-2" || name == "ISO-8859-7") return "";
+  // One stray byte makes ICU take UTF-8 for an eight-bit encoding, which would garble every other accent.
+  if (!name.starts_with("UTF") && is_mostly_utf8(bytes)) return "";
   // As in a browser, this name stands for its superset, whose curly quotes may first come after the sample.
   return name == "ISO-8859-1" ? "windows-1252" : name;
 }

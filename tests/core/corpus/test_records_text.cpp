@@ -306,6 +306,11 @@ void TestRecordsText::an_encoding_is_detected_and_named() {
                "Line 2 holds bytes that are not WINDOWS-1252");
   VERIFY_FAILS(ReadOptions().set_encoding("klingon"), "cannot read the encoding \"klingon\"");
   VERIFY_FAILS(read_as("xq \x81\x8D zk\n"), "encoding cannot be told. Name the file's encoding with --encoding NAME");
+  // Without a byte from 0x80 to 0x9F, 0xB9 could be the ą of Windows-1250 or the š of ISO-8859-2.
+  const std::string ambiguous = replaced(windows_1250, "\x9C", "s");
+  VERIFY_FAILS(read_as(repeated(ambiguous, 3)), "encoding cannot be told");
+  QCOMPARE(reading_of_bytes(ambiguous, "data", true, {.encoding = "windows-1250"}).summary(),
+           replaced(polish, "ś", "s"));
   // Word and Excel save English so, and the first curly quote may come long after the first accent.
   const std::string english = repeated("It is late, and the keeper of the light is in the café by the harbour.\n", 200);
   QCOMPARE(read_as(replaced(english, "é", "\x92s")), replaced(english, "é", "’s"));
@@ -327,6 +332,11 @@ void TestRecordsText::utf8_with_one_rare_letter_is_still_utf8() {
 }
 
 void TestRecordsText::a_stray_byte_is_reported_by_line() {
+  for (const size_t lines : {1U, 5U, 200U}) {
+    const std::string early =
+        repeated("It is late, and Zoë is in the house by the harbour.\n", lines) + "bad \xE9 line\n";
+    VERIFY_FAILS(read_as(early), "encoding cannot be told");
+  }
   const std::string start = repeated("Zoë is here\n", 1000);
   QCOMPARE(read_as(start + "bad \xE9 line\nend\n"), start + "end\n | 1001: not UTF-8 text");
   QCOMPARE(reading_of_bytes("id,text\n1,Zoë\n2,\xE9\n", "data", true, {.encoding = "UTF-8"}).summary(),
