@@ -18,8 +18,8 @@ use_lavapipe() {
   export VK_DRIVER_FILES=$vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json
   # The tests' faulty driver wraps this library.
   export LULLWORK_LAVAPIPE=$vulkan/lib/libvulkan_lvp.so
-  # Tuned tile sizes and compiled shaders stay out of the user's own cache.
-  export XDG_CACHE_HOME=$folder/cache
+  # Tuned tile sizes, compiled shaders and the records of exports stay out of the user's own folders.
+  export XDG_CACHE_HOME=$folder/cache XDG_DATA_HOME=$folder/data
 
   # The layer's manifest names its library without a folder, and the toolchain's loader would not find it.
   sed "s|\"libVkLayer_khronos_validation.so\"|\"$vulkan/lib/libVkLayer_khronos_validation.so\"|" \

@@ -17,6 +17,8 @@ struct CorpusSource {
   ReadOptions reading = {};
   // The shards on which the model has been trained so far. Nothing that is in them is held out.
   std::vector<Path> trained_shards = {};
+  // The tokenizer that made those shards, if its special tokens have been changed since.
+  std::optional<Tokenizer> earlier_tokenizer = {};
 };
 
 struct CorpusWatch {

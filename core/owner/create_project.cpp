@@ -3,6 +3,7 @@
 #include "core/base/durable_files.h"
 #include "core/crypto/sha256.h"
 #include "core/owner/first_weights.h"
+#include "core/owner/model_origins.h"
 #include "core/owner/project_folder.h"
 
 namespace lullwork {
@@ -55,20 +56,10 @@ void learn_own_tokenizer(Draft& draft, const Workplace& workplace, const Creatio
   draft.learns_tokenizer = false;
 }
 
-// The projects that the request starts from, and those that they started from, as far as they are still there.
 std::vector<Path> ancestors_of(const Draft& draft) {
   std::vector<std::string> models = draft.request.parents;
   if (!preset_named(draft.request.model)) models.push_back(draft.request.model);
-  std::set<Path> folders;
-  for (const std::string& model : models) {
-    if (!ProjectFolder::is_project(model)) continue;
-    folders.insert(fs::canonical(model));
-    const ProjectFolder parent(model);
-    for (const Path& folder : parent.data().ancestors) {
-      if (ProjectFolder::is_project(folder)) folders.insert(folder);
-    }
-  }
-  return {folders.begin(), folders.end()};
+  return projects_behind(models);
 }
 
 std::vector<Path> training_shards_of(const std::vector<Path>& projects) {

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/models/model_export.h"
 #include "core/owner/expert_set.h"
+#include "core/owner/model_origins.h"
 #include "core/owner/project_folder.h"
 #include "core/tensors/safetensors.h"
 
@@ -65,6 +66,7 @@ int64_t export_experts(const ProjectFolder& project, const Path& target, ExportF
   const TrainedModel common = without_weights(project, project.round_of(round));
   write_experts(staged.path(), open_experts(project.path(), round), common, stop);
   staged.commit();
+  remember_origins(target, {project.path().string()});
   return common.story.round;
 }
 
@@ -92,6 +94,7 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
   format == ExportFormat::peft ? write_peft(staged.path(), model) : write_hugging_face(staged.path(), model);
   if (stop.stop_requested()) throw Stopped();
   staged.commit();
+  remember_origins(target, {project.string()});
   return model.story.round;
 }
 

@@ -124,6 +124,7 @@ std::string avoid_untrained_tokens(Draft& draft, const CreationWatch& watch) {
   // Models that are joined have a head each, and keep the template that they were trained with.
   if (!draft.is_trained() || draft.parents.size() > 1 || draft.facts.conversation_tokens == 0) return "";
   AdjustedTokenizer adjusted = adjusted_to_head(draft, watch.of_download());
+  if (!adjusted.note.empty()) draft.corpus.earlier_tokenizer = draft.corpus.tokenizer;
   draft.corpus.tokenizer = std::move(adjusted.tokenizer);
   return adjusted.note;
 }

@@ -7,6 +7,7 @@
 #include "core/models/export/model_card.h"
 #include "core/models/merging.h"
 #include "core/owner/find_models.h"
+#include "core/owner/model_origins.h"
 
 namespace lullwork {
 namespace {
@@ -123,6 +124,9 @@ MergeOutcome merge_models(const MergeRequest& request, const CreationWatch& watc
   MergeOutcome outcome =
       as_adapter ? merge_adapters(request, staged.path()) : merge_whole(request, staged.path(), watch);
   staged.commit();
+  std::vector<std::string> sources = request.models;
+  if (!request.base.empty()) sources.push_back(request.base);
+  remember_origins(request.target, sources);
   return outcome;
 }
 

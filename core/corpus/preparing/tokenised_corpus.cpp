@@ -154,7 +154,7 @@ TokenisedCorpus::TokenisedCorpus(const CorpusSource& source, Split split, const 
   const Tokenised tokenised = tokenise_into(parts_->store, source, files, watch);
   parts_->report = tokenised.report;
   require_some(parts_->report, files, source.context);
-  parts_->portions = split_corpus(parts_->store, tokenised.sources, TrainedRows(source.trained_shards, watch.stop));
+  parts_->portions = split_corpus(parts_->store, tokenised.sources, TrainedRows(source, watch.stop));
   if (split == Split::some_held_out) {
     require_enough(parts_->portions, parts_->report, source.context);
   } else if (parts_->report.scored_tokens == 0) {

@@ -37,6 +37,21 @@ class StretchHashes {
   std::vector<uint64_t> powers_;
 };
 
+// All special tokens are spelt alike, since a changed chat template has one in the place of another.
+std::vector<std::string> spellings_of(const Tokenizer& tokenizer) {
+  std::vector<std::string> spellings;
+  for (const TokenizerTables::Entry& entry : tokenizer.tables().entries)
+    spellings.push_back(entry.special ? "\xFF" : entry.spelling);
+  return spellings;
+}
+
+// Extends the hash of a text by one token. The result does not depend on where the text was cut into tokens.
+uint64_t with_spelling(uint64_t hash, const std::vector<std::string>& spellings, const Token& token) {
+  if (token.id >= spellings.size()) return hash;
+  for (const char letter : spellings[token.id]) hash = Random(hash + static_cast<uint8_t>(letter)).next() | 1;
+  return hash;
+}
+
 // Follows rows of one length through a text. Each row begins with the last token of the row before it.
 class RowFinder {
  public:
@@ -86,20 +101,23 @@ class RowFinder {
 
 }  // namespace
 
-TrainedRows::TrainedRows(const std::vector<Path>& shards, const std::stop_token& stop) {
-  for (const Path& file : shards) {
+TrainedRows::TrainedRows(const CorpusSource& source, const std::stop_token& stop) {
+  if (source.earlier_tokenizer) {
+    earlier_spellings_ = spellings_of(*source.earlier_tokenizer);
+    spellings_ = spellings_of(source.tokenizer);
+  }
+  for (const Path& file : source.trained_shards) {
     if (stop.stop_requested()) throw Stopped();
     const Shard shard = decode_shard(read_file(file));
     row_lengths_.insert(shard.row_length);
     for (int64_t index = 0; index < shard.rows(); ++index) {
       const std::span<const Token> row = shard.row(index);
-      const StretchHashes hashes(row);
       // A fragment ends with its last scored token, which leaves out padding.
       int64_t first = 0;
       int64_t end = 0;
       for (int64_t i = 1; i <= shard.row_length; ++i) {
         if (i == shard.row_length || row[i].starts_document) {
-          if (end > first) fragments_.insert(hashes.of(first, end - first));
+          if (end > first) add_fragment(row.subspan(first, end - first));
           first = i;
         } else if (row[i].scored) {
           end = i + 1;
@@ -107,6 +125,14 @@ TrainedRows::TrainedRows(const std::vector<Path>& shards, const std::stop_token&
       }
     }
   }
+}
+
+void TrainedRows::add_fragment(std::span<const Token> fragment) {
+  fragments_.insert(StretchHashes(fragment).of(0, std::ssize(fragment)));
+  if (earlier_spellings_.empty()) return;
+  uint64_t spelling = 1;
+  for (const Token& token : fragment) spelling = with_spelling(spelling, earlier_spellings_, token);
+  fragments_.insert(spelling);
 }
 
 int64_t TrainedRows::lead_in() const {
@@ -119,12 +145,14 @@ bool TrainedRows::has_conversation(std::span<const Token> tokens) const {
   const StretchHashes hashes(tokens);
   const int64_t all_scored = std::ranges::count(tokens, true, &Token::scored);
   int64_t scored = 0;
+  uint64_t spelling = 1;
   for (int64_t count = 1; count <= std::ssize(tokens); ++count) {
+    spelling = with_spelling(spelling, spellings_, tokens[count - 1]);
     if (!tokens[count - 1].scored) continue;
     // The earlier project may have cut the conversation short. A greeting that many share is not enough.
     ++scored;
     const bool telling = 2 * scored > all_scored || row_lengths_.contains(count);
-    if (telling && fragments_.contains(hashes.of(0, count))) return true;
+    if (telling && (fragments_.contains(hashes.of(0, count)) || fragments_.contains(spelling))) return true;
   }
   return false;
 }

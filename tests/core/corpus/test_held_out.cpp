@@ -4,6 +4,7 @@
 
 #include "core/base/random.h"
 #include "core/owner/create_project.h"
+#include "core/owner/export_project.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/support/checks.h"
 
@@ -117,7 +118,7 @@ class TestHeldOut : public QObject {
     QCOMPARE(ids.size(), 26U);
   }
 
-  // This is all that protects a project which starts from an export.
+  // This is all that protects a project which starts from somebody else's export.
   void more_or_fewer_files_do_not_change_what_a_record_gives() {
     const Workbench bench;
     const Path book = bench.file("book.txt", letters(20'000, 1));
@@ -153,6 +154,21 @@ class TestHeldOut : public QObject {
     QCOMPARE(count_shared(grandchild.held_out, parent.training), 0U);
     VERIFY_FAILS(make_project(bench, "again", {.data = {old_records}, .model = bench.path("parent").string()}),
                  "has been trained on this data before");
+  }
+
+  void an_export_leads_back_to_its_project_after_it_is_moved() {
+    const Workbench bench;
+    qputenv("XDG_DATA_HOME", bench.path("user").string());
+    const Path old_records = bench.file("old.jsonl", short_texts(0, 300) + chats(0, 200));
+    const Made parent =
+        make_project(bench, "parent", {.data = {old_records}, .held_out = {bench.file("other.txt", letters(500, 9))}});
+    export_project(bench.path("parent"), bench.path("export"), ExportFormat::hugging_face, {});
+    std::filesystem::rename(bench.path("export"), bench.path("moved"));
+    const Path new_records = bench.file("new.jsonl", short_texts(300, 500) + chats(200, 300));
+    const Made child =
+        make_project(bench, "child", {.data = {old_records, new_records}, .model = bench.path("moved").string()});
+    QVERIFY(!child.held_out.empty());
+    QCOMPARE(count_shared(child.held_out, parent.training), 0U);
   }
 
   void the_same_data_gives_a_child_what_its_parent_held_out() {
