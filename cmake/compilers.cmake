@@ -10,7 +10,7 @@ else()
   set(LULLWORK_OPTIONS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
   set(LULLWORK_EXACT_OPTIONS -O3 -ffp-contract=off)
   set(LULLWORK_OPENMP_OPTIONS -fopenmp)
-  # Without these, the loops of core/tensors/cpu_lanes.h are not vectorised. None of them changes a result.
+  # Without these, the loops of core/tensors/simd/cpu_lanes.h are not vectorised. None of them changes a result.
   set(LULLWORK_LANE_OPTIONS -fopenmp-simd -fno-math-errno -fno-trapping-math)
 endif()
 

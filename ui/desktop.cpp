@@ -3,7 +3,7 @@
 #include <QApplication>
 
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "ui/translations.h"
 #include "ui/widgets/dialogs.h"
 

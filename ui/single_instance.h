@@ -4,7 +4,7 @@
 #include <QLocalServer>
 #include <QLockFile>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -4,7 +4,7 @@
 #include <QLibraryInfo>
 #include <QTranslator>
 
-#include "core/base/translation.h"
+#include "core/base/text/translation.h"
 
 namespace lullwork {
 namespace {

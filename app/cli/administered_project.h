@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/command_line.h"
-#include "core/owner/administration.h"
+#include "core/owner/admin/administration.h"
 
 namespace lullwork {
 

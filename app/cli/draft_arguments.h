@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/cli/command_line.h"
-#include "core/owner/draft.h"
+#include "core/owner/create/draft.h"
 
 namespace lullwork {
 

@@ -3,7 +3,7 @@
 
 #include "app/cli/commands.h"
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 
 int main(int argc, char** argv) {
   using namespace lullwork;

@@ -1,6 +1,6 @@
 #include "app/cli/manual.h"
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 
 namespace lullwork {
 

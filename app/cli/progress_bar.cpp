@@ -3,8 +3,8 @@
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 
-#include "core/base/text.h"
-#include "core/base/this_process.h"
+#include "core/base/text/text.h"
+#include "core/base/process/this_process.h"
 
 namespace lullwork {
 namespace option = indicators::option;

@@ -1,7 +1,7 @@
 #include "app/cli/project_status.h"
 
-#include "core/owner/project_folder.h"
-#include "core/volunteer/project_client.h"
+#include "core/owner/project/project_folder.h"
+#include "core/volunteer/projects/project_client.h"
 
 namespace lullwork {
 

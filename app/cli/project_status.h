@@ -1,7 +1,7 @@
 // The status of a project that the user has named.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "app/cli/progress_bar.h"
-#include "core/base/this_process.h"
-#include "core/owner/draft.h"
+#include "core/base/process/this_process.h"
+#include "core/owner/create/draft.h"
 
 namespace lullwork {
 

@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

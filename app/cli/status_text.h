@@ -1,7 +1,7 @@
 // Prints a project's status.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

@@ -3,7 +3,7 @@
 #include <QCommandLineParser>
 #include <iostream>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/base/version.h"
 #include "ui/desktop.h"
 

@@ -11,8 +11,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/mapped_file.h"
-#include "core/base/this_process.h"
+#include "core/base/files/mapped_file.h"
+#include "core/base/process/this_process.h"
 #include "core/engine/engine.h"
 
 namespace lullwork {

@@ -6,7 +6,7 @@
 #include "app/trainer/job_loop.h"
 #include "app/trainer/self_test_report.h"
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/base/version.h"
 #include "core/engine/self_test/self_test.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 #include "core/base/local_time.h"
 
 #include "core/base/clock.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "core/base/clock.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

@@ -7,15 +7,15 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/coordinator/disk_rules.h"
-#include "core/coordinator/request_limits.h"
+#include "core/server/guards/request_limits.h"
 #include "core/coordinator/roster.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/jobs/comparison.h"
-#include "core/models/costs.h"
-#include "core/protocol/admin_messages.h"
+#include "core/models/recipes/costs.h"
+#include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/refusal.h"
-#include "core/protocol/succession.h"
-#include "core/protocol/work_messages.h"
+#include "core/protocol/signing/key_chain.h"
+#include "core/protocol/messages/work_messages.h"
 #include "core/storage/bucket.h"
 
 namespace lullwork {
@@ -25,7 +25,7 @@ struct ProjectSetup {
   BlobFolder blobs;
   // The current one. Volunteers' messages name the project by the succession's first.
   SigningKey key;
-  Succession succession;
+  KeyChain succession;
   std::vector<std::string> mirrors;
   RequestLimits request_limits;
   std::shared_ptr<const Method> method;
@@ -133,7 +133,7 @@ class Coordinator {
 
  private:
   class Change;
-  class Obedience;
+  class AdminHandler;
   struct IdleDevice {
     double speed = 0;
     // In the future while its request waits.
@@ -148,7 +148,7 @@ class Coordinator {
   LeaseOutcome try_lease(const FromVolunteer<LeaseRequest>& request, double uptime);
   LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
   std::set<std::string> volunteers_present() const;
-  WorkWanted wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const;
+  WorkWanted work_request(const FromVolunteer<LeaseRequest>& request, Change& change) const;
   LeaseOutcome issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change);
   BlobRef publish(const std::string& hash);
   BlobRef require_stored(const std::string& hash) const;

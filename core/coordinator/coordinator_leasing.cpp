@@ -109,7 +109,7 @@ LeaseOutcome Coordinator::find_work(const FromVolunteer<LeaseRequest>& request, 
   if (const std::optional<Replay> replay = auditor.replay_for(volunteer, request.message, /*would_wait=*/false))
     return issue(request, lease_for(*replay), change);
 
-  const WorkWanted wanted = wish_of(request, change);
+  const WorkWanted wanted = work_request(request, change);
   const Decision decision = change.tell_method(wanted);
   if (const std::optional<Offer>& offer = decision.offer)
     return issue(request, {.task = wanted.unit, .round = offer->round, .tokens = offer->tokens, .job = offer->job},
@@ -127,7 +127,7 @@ std::set<std::string> Coordinator::volunteers_present() const {
   return present;
 }
 
-WorkWanted Coordinator::wish_of(const FromVolunteer<LeaseRequest>& request, Change& change) const {
+WorkWanted Coordinator::work_request(const FromVolunteer<LeaseRequest>& request, Change& change) const {
   const Auditor& auditor = change.auditor();
   WorkWanted wanted{.unit = ledger_.next_unit_id(),
                     .speed = request.message.tokens_per_second,

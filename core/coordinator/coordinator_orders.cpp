@@ -27,9 +27,9 @@ Refusal refusal_of(const std::optional<InviteRecord>& invite) {
 }  // namespace
 
 // One order's effect.
-class Coordinator::Obedience {
+class Coordinator::AdminHandler {
  public:
-  Obedience(Coordinator& coordinator, Change& change)
+  AdminHandler(Coordinator& coordinator, Change& change)
       : setup_(coordinator.setup_), ledger_(coordinator.ledger_), roster_(coordinator.roster_), change_(change) {}
 
   void on(const order::Look& /*look*/) {}
@@ -181,7 +181,7 @@ class Coordinator::Obedience {
 
 OrderOutcome Coordinator::obey(const Order& order, double uptime) {
   Change change(*this, uptime);
-  Obedience obedience(*this, change);
+  AdminHandler obedience(*this, change);
   std::visit([&](const auto& any) { obedience.on(any); }, order);
   OrderOutcome outcome = obedience.finish();
   change.commit();

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "core/coordinator/ledger.h"
+#include "core/coordinator/ledger/ledger.h"
 
 namespace lullwork {
 

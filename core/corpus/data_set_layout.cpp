@@ -4,7 +4,7 @@
 #include <array>
 #include <fstream>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/corpus/formats/keys.h"
 
 namespace lullwork {

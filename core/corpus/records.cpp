@@ -4,7 +4,7 @@
 #include "core/corpus/formats/json_reader.h"
 #include "core/corpus/formats/other_files.h"
 #include "core/corpus/formats/parquet_reader.h"
-#include "core/corpus/formats/table_reader.h"
+#include "core/corpus/formats/tables/table_reader.h"
 #include "core/corpus/formats/text_reader.h"
 
 namespace lullwork {

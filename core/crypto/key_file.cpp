@@ -1,7 +1,7 @@
 #include "core/crypto/key_file.h"
 
 #include "core/base/binary.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
 #include "core/base/user_secret.h"
 

@@ -1,7 +1,7 @@
 // The file in which a key is kept, readable by its user alone.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 // SHA-256 in lower-case hexadecimal, which names every blob.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

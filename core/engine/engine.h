@@ -5,7 +5,7 @@
 
 #include "core/engine/backend/device.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/tensors/fold.h"
+#include "core/tensors/updates/aggregate.h"
 
 namespace lullwork {
 
@@ -25,7 +25,7 @@ JobOutput run_job(const Job& job, const JobContext& context);
 
 JobOutput run(const TrainJob& job, const JobContext& context);
 JobOutput run(const EvaluateJob& job, const JobContext& context);
-JobOutput run(const FoldJob& job, const JobContext& context);
+JobOutput run(const AggregateJob& job, const JobContext& context);
 JobOutput run(const MergeJob& job, const JobContext& context);
 JobOutput run(const GenerateJob& job, const JobContext& context);
 JobOutput run(const InspectJob& job, const JobContext& context);
@@ -33,7 +33,7 @@ JobOutput run(const MeasureJob& job, const JobContext& context);
 JobOutput run(const BaselineJob& job, const JobContext& context);
 JobOutput run(const PassJob& job, const JobContext& context);
 JobOutput run(const StepJob& job, const JobContext& context);
-JobOutput run(const ProbeJob& job, const JobContext& context);
-JobOutput run(const NudgeJob& job, const JobContext& context);
+JobOutput run(const EsEvaluateJob& job, const JobContext& context);
+JobOutput run(const EsUpdateJob& job, const JobContext& context);
 
 }  // namespace lullwork

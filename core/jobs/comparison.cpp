@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
@@ -49,13 +49,13 @@ Finding finding_for_direction(double cosine, double honest_cosine, const Directi
 
 // A pass has a stretch of the sketch for each of its blobs, and the blob that agrees least counts.
 double cosine_of(const Job& job, const Fingerprint& claimed, const Fingerprint& replayed) {
-  if (std::holds_alternative<TrainJob>(job)) return likeness(claimed.sketch, replayed.sketch);
+  if (std::holds_alternative<TrainJob>(job)) return cosine_similarity(claimed.sketch, replayed.sketch);
   if (!std::holds_alternative<PassJob>(job)) return 1;
   const size_t stretch = replayed.sketch.size() / replayed.sizes.size();
   double cosine = 1;
   for (size_t blob = 0; blob < replayed.sizes.size(); ++blob) {
     if (claimed.sizes.at(blob) == 0 && replayed.sizes[blob] == 0) continue;
-    cosine = std::min(cosine, likeness(std::span(claimed.sketch).subspan(blob * stretch, stretch),
+    cosine = std::min(cosine, cosine_similarity(std::span(claimed.sketch).subspan(blob * stretch, stretch),
                                        std::span(replayed.sketch).subspan(blob * stretch, stretch)));
   }
   return cosine;
@@ -101,7 +101,7 @@ Comparison compare_passes(const Fingerprint& claimed, const Fingerprint& replaye
 }
 
 // Only the differences between the scores move the model, and they are far smaller than the scores.
-Comparison compare_probes(const ProbeJob& job, const std::vector<float>& claimed, const std::vector<float>& replayed) {
+Comparison compare_probes(const EsEvaluateJob& job, const std::vector<float>& claimed, const std::vector<float>& replayed) {
   const auto count = static_cast<double>(replayed.size());
   const double true_mean = std::reduce(replayed.begin(), replayed.end(), 0.0) / count;
   const double shift = (std::reduce(claimed.begin(), claimed.end(), 0.0) / count) - true_mean;
@@ -122,7 +122,7 @@ Comparison compare_given(const Job& job, const Fingerprint& claimed, const Finge
   if (const auto* const train = std::get_if<TrainJob>(&job))
     return compare_deltas(*train, claimed, replayed, direction);
   if (std::holds_alternative<PassJob>(job)) return compare_passes(claimed, replayed, direction);
-  if (const auto* const probe = std::get_if<ProbeJob>(&job))
+  if (const auto* const probe = std::get_if<EsEvaluateJob>(&job))
     return compare_probes(*probe, claimed.sizes, replayed.sizes);
   const double loss = claimed.sizes.at(0);
   const double true_loss = replayed.sizes.at(0);
@@ -153,7 +153,7 @@ double copy_likeness(const Job& job) {
   if (std::holds_alternative<PassJob>(job)) return 0.9999;
   // So can the changes to a few tensors while the rest stand still: a head alone has one best answer.
   const auto* const train = std::get_if<TrainJob>(&job);
-  return train != nullptr && train->trainable != Share().trainable ? 0.995 : 0.95;
+  return train != nullptr && train->trainable != ModelPartition().trainable ? 0.995 : 0.95;
 }
 
 double stride_of(const Job& job) {
@@ -168,7 +168,7 @@ double stride_of(const Job& job) {
 
 DeltaFigures delta_figures(const Fingerprint& claimed, const Fingerprint& replayed) {
   const auto ratio = [](double part, double whole) { return whole > 0 ? part / whole : HUGE_VAL; };
-  return {likeness(claimed.sketch, replayed.sketch), ratio(claimed.size(), replayed.size()),
+  return {cosine_similarity(claimed.sketch, replayed.sketch), ratio(claimed.size(), replayed.size()),
           ratio(claimed.peak(), replayed.peak()), furthest_tensor(claimed, replayed)};
 }
 

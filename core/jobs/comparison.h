@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/jobs/job_output.h"
-#include "core/tensors/fingerprint.h"
+#include "core/tensors/updates/fingerprint.h"
 
 namespace lullwork {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
@@ -65,11 +65,11 @@ std::string part_name(std::string_view first, int64_t part) {
   return part == 0 ? std::string(first) : formatted("{}.{}", first, part);
 }
 
-Share share_of(const Job& job) {
+ModelPartition partition_of(const Job& job) {
   if (const auto* train = std::get_if<TrainJob>(&job)) return {train->trainable};
   const auto* const pass = std::get_if<PassJob>(&job);
   if (pass == nullptr) return forward_only();
-  Share stage = stage_share(pass->model.first_layer, pass->model.end_layer);
+  ModelPartition stage = stage_share(pass->model.first_layer, pass->model.end_layer);
   if (!pass->backward) stage.trainable.clear();
   return stage;
 }
@@ -91,7 +91,7 @@ std::vector<std::string> input_blobs(const Job& job) {
       },
       job);
   if (const auto* evaluate = std::get_if<EvaluateJob>(&job)) add(evaluate->less_delta);
-  if (const auto* fold = std::get_if<FoldJob>(&job)) {
+  if (const auto* fold = std::get_if<AggregateJob>(&job)) {
     add(fold->weights);
     add(fold->momentum_blob);
     add(fold->residual_blob);
@@ -106,7 +106,7 @@ std::vector<std::string> input_blobs(const Job& job) {
     for (const auto& state : {step->momentum_blob, step->squares_blob, step->residual_blob}) add(state);
     for (const ScaledGradient& gradient : step->gradients) add(gradient.blob);
   }
-  if (const auto* nudge = std::get_if<NudgeJob>(&job)) add(nudge->weights);
+  if (const auto* nudge = std::get_if<EsUpdateJob>(&job)) add(nudge->weights);
   return {hashes.begin(), hashes.end()};
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <variant>
 
-#include "core/jobs/composition.h"
-#include "core/jobs/share.h"
-#include "core/tensors/noise.h"
+#include "core/architecture/composition.h"
+#include "core/architecture/model_partition.h"
+#include "core/tensors/updates/noise.h"
 
 namespace lullwork {
 
@@ -72,7 +72,7 @@ struct TrainJob {
   std::vector<int64_t> split;
 
   int64_t steps() const { return std::ssize(rate_scales); }
-  Layout trained_layout() const { return lullwork::trained_layout(model.shape, Share{trainable}); }
+  Layout trained_layout() const { return lullwork::trained_layout(model.shape, ModelPartition{trainable}); }
   bool operator==(const TrainJob&) const = default;
 };
 
@@ -113,7 +113,7 @@ constexpr int64_t max_probed_pairs = 12;
 
 // Scores the model with each pair's noise added and then taken away. Gives the scores "0", "1" and so on, two for each
 // pair: the loss, or the share of answers that are missed.
-struct ProbeJob {
+struct EsEvaluateJob {
   static constexpr const char* kind = "probe";
   ModelRef model;
   Rows rows;
@@ -122,16 +122,16 @@ struct ProbeJob {
   double sigma = 0;
   bool counts_matches = false;
 
-  bool operator==(const ProbeJob&) const = default;
+  bool operator==(const EsEvaluateJob&) const = default;
 };
 
 // Gives the blobs "update", which holds the nudge, and "weights".
-struct NudgeJob {
+struct EsUpdateJob {
   static constexpr const char* kind = "nudge";
   std::string weights;
-  Nudge nudge;
+  EsUpdate nudge;
 
-  bool operator==(const NudgeJob&) const = default;
+  bool operator==(const EsUpdateJob&) const = default;
 };
 
 struct ScaledGradient {
@@ -179,7 +179,7 @@ struct WeightedDelta {
 };
 
 // Averages deltas by tokens and takes the outer step. Gives the blobs "update", "weights", "momentum" and "residual".
-struct FoldJob {
+struct AggregateJob {
   static constexpr const char* kind = "fold";
   std::string weights;
   // Zeros when absent.
@@ -191,7 +191,7 @@ struct FoldJob {
   // Without it, the last two blobs are not made.
   bool keeps_state = true;
 
-  bool operator==(const FoldJob&) const = default;
+  bool operator==(const AggregateJob&) const = default;
 };
 
 // Gives a model's tensors, as its blend makes them, as the blob "weights".
@@ -232,7 +232,7 @@ struct MeasureJob {
   static constexpr const char* kind = "measure";
   ModelShape shape;
   double seconds = 0.2;
-  Share share;
+  ModelPartition share;
 
   bool operator==(const MeasureJob&) const = default;
 };
@@ -250,14 +250,14 @@ struct BaselineJob {
   bool operator==(const BaselineJob&) const = default;
 };
 
-using Job = std::variant<TrainJob, EvaluateJob, FoldJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob,
-                         PassJob, StepJob, ProbeJob, NudgeJob>;
+using Job = std::variant<TrainJob, EvaluateJob, AggregateJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob,
+                         PassJob, StepJob, EsEvaluateJob, EsUpdateJob>;
 
 constexpr int64_t max_baseline_steps = 1'000'000;
 constexpr int64_t max_generated_tokens = 100'000;
 
 // Of a job for volunteers.
-Share share_of(const Job& job);
+ModelPartition partition_of(const Job& job);
 
 // The hashes of the blobs that a job reads, each once.
 std::vector<std::string> input_blobs(const Job& job);

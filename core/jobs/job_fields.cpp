@@ -2,7 +2,7 @@
 
 #include <cfloat>
 
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 namespace {
@@ -63,14 +63,14 @@ OptimiserSettings optimiser_field(const Json& job) {
   return settings;
 }
 
-Json share_to_json(const Share& share) {
+Json share_to_json(const ModelPartition& share) {
   Json json = {{"trainable", share.trainable}};
   if (share.is_stage) json["stage"] = {{"first_layer", share.first_layer}, {"end_layer", share.end_layer}};
   return json;
 }
 
-Share share_fields(const Json& json, const ModelShape& shape) {
-  Share share{trainable_field(json), has_field(json, "stage")};
+ModelPartition share_fields(const Json& json, const ModelShape& shape) {
+  ModelPartition share{trainable_field(json), has_field(json, "stage")};
   if (!share.is_stage) return share;
   const Json& stage = object_field(json, "stage");
   share.first_layer = integer_field(stage, "first_layer", 0, shape.layers - 1);

@@ -20,11 +20,11 @@ std::vector<std::string> trainable_field(const Json& json);
 // In stepwise_json.cpp.
 Json fields_of(const PassJob& job);
 Json fields_of(const StepJob& job);
-Json fields_of(const ProbeJob& job);
-Json fields_of(const NudgeJob& job);
+Json fields_of(const EsEvaluateJob& job);
+Json fields_of(const EsUpdateJob& job);
 PassJob read_pass(const Json& json);
 StepJob read_step(const Json& json);
-ProbeJob read_probe(const Json& json);
-NudgeJob read_nudge(const Json& json);
+EsEvaluateJob read_probe(const Json& json);
+EsUpdateJob read_nudge(const Json& json);
 
 }  // namespace lullwork

@@ -65,7 +65,7 @@ BaselineJob read_baseline(const Json& json) {
   return job;
 }
 
-Json fields_of(const FoldJob& job) {
+Json fields_of(const AggregateJob& job) {
   Json deltas = Json::array();
   for (const WeightedDelta& delta : job.deltas)
     deltas.push_back({{"blob", delta.blob}, {"tokens", delta.tokens}, {"scale", delta.scale}});
@@ -78,8 +78,8 @@ Json fields_of(const FoldJob& job) {
           {"keeps_state", job.keeps_state}};
 }
 
-FoldJob read_fold(const Json& json) {
-  FoldJob job{.weights = hex_field(json, "weights"),
+AggregateJob read_fold(const Json& json) {
+  AggregateJob job{.weights = hex_field(json, "weights"),
               .momentum_blob = optional_hash_field(json, "momentum_blob"),
               .residual_blob = optional_hash_field(json, "residual_blob"),
               .rate = number_field(json, "rate", 0, 10),
@@ -162,15 +162,15 @@ Job job_from_json(const Json& json) {
   if (kind == TrainJob::kind) return read_train(json);
   if (kind == EvaluateJob::kind) return read_evaluate(json);
   if (kind == BaselineJob::kind) return read_baseline(json);
-  if (kind == FoldJob::kind) return read_fold(json);
+  if (kind == AggregateJob::kind) return read_fold(json);
   if (kind == MergeJob::kind) return MergeJob{model_field(json)};
   if (kind == GenerateJob::kind) return read_generate(json);
   if (kind == InspectJob::kind) return InspectJob{model_field(json), rows_field(json)};
   if (kind == MeasureJob::kind) return read_measure(json);
   if (kind == PassJob::kind) return read_pass(json);
   if (kind == StepJob::kind) return read_step(json);
-  if (kind == ProbeJob::kind) return read_probe(json);
-  if (kind == NudgeJob::kind) return read_nudge(json);
+  if (kind == EsEvaluateJob::kind) return read_probe(json);
+  if (kind == EsUpdateJob::kind) return read_nudge(json);
   fail<NewerFormat>("This Lullwork does not know jobs of the kind \"{}\". Update Lullwork.", printable(kind));
 }
 

@@ -20,8 +20,8 @@ std::string job_to_text(const Job& job);
 Job job_from_text(std::string_view text);
 
 // Its fields lie beside others. Where they are absent, it is the whole model.
-Json share_to_json(const Share& share);
-Share share_fields(const Json& json, const ModelShape& shape);
+Json share_to_json(const ModelPartition& share);
+ModelPartition share_fields(const Json& json, const ModelShape& shape);
 // Reads the object under `key`.
 Scores scores_field(const Json& json, const char* key);
 std::optional<std::string> optional_hash_field(const Json& json, const char* key);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/packed.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/codecs/packed.h"
 
 namespace lullwork {
 namespace {
@@ -28,7 +28,7 @@ ExpectedOutput expected_output(const Job& job) {
     if (pass->is_last()) expected.scores = {"loss"};
     return expected;
   }
-  if (const auto* probe = std::get_if<ProbeJob>(&job)) {
+  if (const auto* probe = std::get_if<EsEvaluateJob>(&job)) {
     for (size_t at = 0; at < 2 * probe->pairs.size(); ++at) expected.scores.push_back(std::to_string(at));
     return expected;
   }

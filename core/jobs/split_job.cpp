@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/tensors/fold.h"
+#include "core/tensors/updates/aggregate.h"
 
 namespace lullwork {
 

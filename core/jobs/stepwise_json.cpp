@@ -1,7 +1,7 @@
 // The JSON of the jobs that train by single steps: on gradients, or on scores.
 #include "core/base/error.h"
 #include "core/jobs/job_fields.h"
-#include "core/tensors/packed.h"
+#include "core/tensors/codecs/packed.h"
 
 namespace lullwork {
 namespace {
@@ -65,7 +65,7 @@ StepJob read_step(const Json& json) {
   return job;
 }
 
-Json fields_of(const ProbeJob& job) {
+Json fields_of(const EsEvaluateJob& job) {
   return {{"model", model_to_json(job.model)},
           {"rows", rows_to_json(job.rows)},
           {"seed", job.seed},
@@ -74,8 +74,8 @@ Json fields_of(const ProbeJob& job) {
           {"counts_matches", job.counts_matches}};
 }
 
-ProbeJob read_probe(const Json& json) {
-  ProbeJob job{.model = plain_model_field(json),
+EsEvaluateJob read_probe(const Json& json) {
+  EsEvaluateJob job{.model = plain_model_field(json),
                .rows = rows_field(json),
                .seed = integer_field(json, "seed"),
                .sigma = number_field(json, "sigma", 1e-9, 10),
@@ -86,12 +86,12 @@ ProbeJob read_probe(const Json& json) {
   return job;
 }
 
-Json fields_of(const NudgeJob& job) {
+Json fields_of(const EsUpdateJob& job) {
   return {{"weights", job.weights}, {"seed", job.nudge.seed}, {"rate", job.nudge.rate}, {"scores", job.nudge.scores}};
 }
 
-NudgeJob read_nudge(const Json& json) {
-  NudgeJob job{
+EsUpdateJob read_nudge(const Json& json) {
+  EsUpdateJob job{
       hex_field(json, "weights"),
       {static_cast<uint64_t>(integer_field(json, "seed")), static_cast<float>(number_field(json, "rate", 0, 1000))}};
   for (const Json& score : array_field(json, "scores", 2 * max_noise_pairs))

@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-using MethodFactory = std::unique_ptr<Method> (*)(Plan plan);
+using MethodFactory = std::unique_ptr<Method> (*)(MethodConfig plan);
 
 MethodFactory find_method(const std::string& name);
 

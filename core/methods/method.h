@@ -3,8 +3,8 @@
 #pragma once
 
 #include "core/jobs/job_output.h"
-#include "core/methods/plan.h"
-#include "core/protocol/project_messages.h"
+#include "core/methods/method_config.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {

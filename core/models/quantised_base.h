@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "core/jobs/model_layout.h"
-#include "core/tensors/stored_tensor.h"
+#include "core/architecture/model_layout.h"
+#include "core/tensors/files/stored_tensor.h"
 
 namespace lullwork {
 

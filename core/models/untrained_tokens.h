@@ -4,7 +4,7 @@
 // with the other spare tokens, so they all get the same logit, whatever the layers below the head go on to learn.
 #pragma once
 
-#include "core/tensors/stored_tensor.h"
+#include "core/tensors/files/stored_tensor.h"
 #include "core/tokenizer/tokenizer.h"
 
 namespace lullwork {

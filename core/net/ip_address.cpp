@@ -4,7 +4,7 @@
 #include <charconv>
 #include <ranges>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

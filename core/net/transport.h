@@ -7,7 +7,7 @@
 #include <stop_token>
 
 #include "core/base/error.h"
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/base/environment.h"
+#include "core/base/process/environment.h"
 
 namespace lullwork {
 namespace {

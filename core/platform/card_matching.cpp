@@ -1,8 +1,8 @@
 // Joins what NVML and the Vulkan drivers report into one entry for each card.
 #include <algorithm>
 
-#include "core/base/this_process.h"
-#include "core/base/translation.h"
+#include "core/base/process/this_process.h"
+#include "core/base/text/translation.h"
 #include "core/platform/cuda_needs.h"
 #include "core/platform/devices.h"
 

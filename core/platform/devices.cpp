@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/this_process.h"
-#include "core/base/translation.h"
+#include "core/base/process/this_process.h"
+#include "core/base/text/translation.h"
 #include "core/platform/cuda_needs.h"
 #include "core/runner/vulkan_listing.h"
 

@@ -1,7 +1,7 @@
 // Compares the names of programs, which come as Linux paths, as Windows paths under Wine, or typed by hand.
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

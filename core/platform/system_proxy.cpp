@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/base/environment.h"
-#include "core/base/text.h"
+#include "core/base/process/environment.h"
+#include "core/base/text/text.h"
 #include "core/platform/desktop_proxy.h"
 #include "core/platform/system_settings.h"
 

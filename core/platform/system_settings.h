@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 
 namespace lullwork {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/base/translation.h"
+#include "core/base/text/translation.h"
 #include "core/base/version.h"
-#include "core/protocol/plain_text.h"
+#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 

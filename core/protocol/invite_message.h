@@ -1,7 +1,7 @@
 // An invite as a message that a friend can act on: where to get the app, and then the link.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

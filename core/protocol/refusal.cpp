@@ -1,8 +1,8 @@
 #include "core/protocol/refusal.h"
 
-#include "core/protocol/payloads.h"
-#include "core/protocol/stamp.h"
-#include "core/tensors/delta_codec.h"
+#include "core/protocol/messages/payloads.h"
+#include "core/protocol/signing/nonce.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 

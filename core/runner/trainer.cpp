@@ -4,8 +4,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/this_process.h"
-#include "core/tensors/delta_codec.h"
+#include "core/base/process/this_process.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 #include "core/base/error.h"
 #include "core/jobs/trainer_messages.h"
 

@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 

@@ -1,7 +1,7 @@
 // Asks the Vulkan trainer for its devices, so that no graphics driver is ever loaded into this process.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/jobs/vulkan_cards.h"
 
 namespace lullwork {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/binary.h"
-#include "core/base/durable_files.h"
-#include "core/base/parallel.h"
+#include "core/base/files/durable_files.h"
+#include "core/base/process/parallel.h"
 #include "core/crypto/sha256.h"
 
 namespace lullwork {

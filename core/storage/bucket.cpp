@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "core/base/binary.h"
-#include "core/base/environment.h"
-#include "core/base/url_text.h"
+#include "core/base/process/environment.h"
+#include "core/base/text/url_text.h"
 #include "core/crypto/hmac.h"
 #include "core/crypto/sha256.h"
 #include "core/net/web_client.h"

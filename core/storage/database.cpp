@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 
 namespace lullwork {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/storage/stored_job.h"
 
-#include "core/base/parallel.h"
+#include "core/base/process/parallel.h"
 
 namespace lullwork {
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/tensors/shard.h"
+#include "core/tensors/files/shard.h"
 #include "core/tokenizer/added_token_finder.h"
 #include "core/tokenizer/marked_text.h"
 #include "core/tokenizer/merger.h"

@@ -1,6 +1,6 @@
 #include "core/tokenizer/jinja_digest.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
 #include "core/tokenizer/chat_template.h"
 

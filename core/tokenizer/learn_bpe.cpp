@@ -5,7 +5,7 @@
 #include <queue>
 #include <utility>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 #include "core/tokenizer/characters.h"
 #include "core/tokenizer/chat_template.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

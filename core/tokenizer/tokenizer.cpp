@@ -1,6 +1,6 @@
 #include "core/tokenizer/tokenizer.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
 #include "core/tokenizer/tokenizer_parts.h"
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
-#include "core/base/files.h"
-#include "core/tensors/shard.h"
+#include "core/base/files/files.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 // A tokenizer's files in a Hugging Face folder, read and written.
 #include <algorithm>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 #include "core/tokenizer/tokenizer_json.h"
 #include "core/tokenizer/tokenizer_parts.h"

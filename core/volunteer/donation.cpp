@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/clock.h"
-#include "core/base/signals.h"
+#include "core/base/process/signals.h"
 
 namespace lullwork {
 namespace {
@@ -28,7 +28,7 @@ std::string why_unwelcome(const Volunteer& volunteer, const std::vector<ProjectV
 }  // namespace
 
 bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const std::stop_token& stop) {
-  Bell changed;
+  WakeSignal changed;
   options.on_change = [&, also = options.on_change] {
     also();
     changed.ring();

@@ -1,8 +1,8 @@
 #include "core/volunteer/home.h"
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 
 namespace lullwork {
 namespace {

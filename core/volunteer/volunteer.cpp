@@ -1,9 +1,9 @@
 #include "core/volunteer/volunteer.h"
 
 #include "core/protocol/client_version.h"
-#include "core/volunteer/news.h"
-#include "core/volunteer/supervisor.h"
-#include "core/volunteer/verdicts.h"
+#include "core/volunteer/projects/status_poller.h"
+#include "core/volunteer/policy/supervisor.h"
+#include "core/volunteer/projects/verdicts.h"
 
 namespace lullwork {
 
@@ -22,9 +22,9 @@ class Volunteer::Parts {
     return project;
   }
 
-  Workshop workshop;
+  VolunteerContext workshop;
   Supervisor supervisor{workshop};
-  News news{workshop, [this] { return supervisor.may_use_network(); }};
+  StatusPoller news{workshop, [this] { return supervisor.may_use_network(); }};
 };
 
 Volunteer::Volunteer(VolunteerOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
@@ -32,7 +32,7 @@ Volunteer::Volunteer(VolunteerOptions options) : parts_(std::make_unique<Parts>(
 Volunteer::~Volunteer() = default;
 
 VolunteerView Volunteer::view() const {
-  const Workshop& workshop = parts_->workshop;
+  const VolunteerContext& workshop = parts_->workshop;
   VolunteerView view{.preferences = workshop.settings.current(),
                      .settings_problem = workshop.settings.problem(),
                      .history_problem = workshop.history_problem,

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "core/platform/pc_watcher.h"
-#include "core/protocol/project_messages.h"
-#include "core/volunteer/history.h"
-#include "core/volunteer/hold.h"
-#include "core/volunteer/preferences.h"
+#include "core/protocol/messages/project_messages.h"
+#include "core/volunteer/history/history.h"
+#include "core/volunteer/policy/pause_reason.h"
+#include "core/volunteer/settings/preferences.h"
 
 namespace lullwork {
 
@@ -40,7 +40,7 @@ struct WorkStatus {
 struct DeviceView {
   DeviceInfo info;
   bool enabled = false;
-  Hold hold = Hold::none;
+  PauseReason hold = PauseReason::none;
   // Empty for the CPU.
   GpuReading reading;
   WorkStatus work;
@@ -53,7 +53,7 @@ struct DonationView {
   // Whether any device is switched on for the project, and fits it.
   bool has_device = false;
   // Of the device that is nearest to working for it.
-  Hold hold = Hold::none;
+  PauseReason hold = PauseReason::none;
   // Why it has no device, or why that is held. Empty if a device may work for it now.
   std::string sentence;
   // Set while the user has started it by hand, so that it trains even while the PC is in use.
@@ -87,7 +87,7 @@ struct VolunteerView {
   bool ready = false;
   // Those of the busiest device, or the reason why none works.
   Activity activity = Activity::held;
-  Hold hold = Hold::none;
+  PauseReason hold = PauseReason::none;
   std::string sentence;
   // The GPUs, then the CPU.
   std::vector<DeviceView> devices;

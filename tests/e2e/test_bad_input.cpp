@@ -1,7 +1,7 @@
 // The command line names what is wrong, exits with the right status, and leaves nothing half made.
 #include <QScopeGuard>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

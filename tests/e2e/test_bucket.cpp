@@ -2,9 +2,9 @@
 #include <QTcpServer>
 
 #include "core/net/web_client.h"
-#include "core/owner/administration.h"
-#include "core/volunteer/mirror_supply.h"
-#include "core/volunteer/project_client.h"
+#include "core/owner/admin/administration.h"
+#include "core/volunteer/cache/mirror_supply.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"
 #include "tests/support/front_proxy.h"

@@ -1,6 +1,6 @@
 // From a pretrained model and conversations to a better model, by each method, through the command line.
-#include "core/jobs/model_weights.h"
-#include "core/models/model_export.h"
+#include "core/architecture/model_weights.h"
+#include "core/models/export/model_export.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

@@ -1,5 +1,5 @@
 // From a seed to experts, and on to a mixture, a merge and an evolved merge, through the command line.
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/topics.h"

@@ -3,7 +3,7 @@
 #include <QTcpServer>
 #include <QTcpSocket>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

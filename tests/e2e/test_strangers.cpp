@@ -2,7 +2,7 @@
 #include <future>
 
 #include "core/volunteer/home.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/stranger.h"

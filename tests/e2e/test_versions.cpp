@@ -1,8 +1,8 @@
 // Versions, the oldest client that a project accepts, invites as messages, and completions.
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/base/version.h"
 #include "core/protocol/invite_message.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

@@ -1,5 +1,5 @@
 // Whole programs on a real Vulkan driver, and on a fake one in front of it that plays a faulty card.
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/jobs/vulkan_cards.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

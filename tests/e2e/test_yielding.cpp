@@ -1,5 +1,5 @@
 // `lullwork donate` on a desktop with real input, windows and buses.
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/processes.h"
 #include "tests/support/programs.h"

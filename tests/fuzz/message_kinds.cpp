@@ -1,19 +1,19 @@
 #include "tests/fuzz/message_kinds.h"
 
 #include "core/jobs/job_json.h"
-#include "core/jobs/pass_plan.h"
+#include "core/architecture/memory_plan.h"
 #include "core/jobs/trainer_messages.h"
 #include "core/jobs/vulkan_cards.h"
-#include "core/protocol/admin_messages.h"
+#include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/invite.h"
 #include "core/protocol/mirrors.h"
-#include "core/protocol/payloads.h"
-#include "core/protocol/people_messages.h"
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/payloads.h"
+#include "core/protocol/messages/people_messages.h"
+#include "core/protocol/messages/project_messages.h"
 #include "core/protocol/refusal.h"
-#include "core/protocol/stamp.h"
-#include "core/protocol/succession.h"
-#include "core/protocol/verdict_messages.h"
+#include "core/protocol/signing/nonce.h"
+#include "core/protocol/signing/key_chain.h"
+#include "core/protocol/messages/verdict_messages.h"
 
 namespace lullwork::fuzz {
 namespace {
@@ -82,15 +82,15 @@ std::vector<Job> jobs() {
   return {TrainJob{.model = llama, .rows = rows, .seed = 1, .rate_scales = {0.5, 1}},
           TrainJob{.model = adapted, .trainable = {"model.layers.1."}, .rows = rows, .rate_scales = {1}},
           EvaluateJob{whole_model(shape_of(Architecture::gpt2), hash('a')), rows},
-          FoldJob{hash('a'), hash('b'), hash('c'), {{hash('d'), 512}}, 0.8, 0.6},
+          AggregateJob{hash('a'), hash('b'), hash('c'), {{hash('d'), 512}}, 0.8, 0.6},
           GenerateJob{llama, {1, 2}, 20, 0.7, 1, {10}},
           EvaluateJob{blended, rows},
           EvaluateJob{routed, rows},
           TrainJob{.model = llama, .rows = rows, .rate_scales = {1, 1}, .split = {3, 1}},
           PassJob{{llama.shape, hash('a'), {}, 0, 1}, rows, true, 8, std::nullopt, hash('e')},
           StepJob{llama.shape, {hash('a'), hash('b')}, hash('e'), hash('f'), std::nullopt, {{hash('1'), 0.5}}, rows},
-          ProbeJob{adapted, rows, 1, {0, 5}, 0.01, true},
-          NudgeJob{hash('a'), {1, 0.5, {2.5, 3}}},
+          EsEvaluateJob{adapted, rows, 1, {0, 5}, 0.01, true},
+          EsUpdateJob{hash('a'), {1, 0.5, {2.5, 3}}},
           MeasureJob{llama.shape, 1, stage_share(1, 2)},
           MergeJob{blended},
           InspectJob{whole_model(shape_of(Architecture::mixtral), hash('a')), rows},

@@ -4,11 +4,11 @@
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/noise.h"
-#include "core/tensors/packed.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/updates/noise.h"
+#include "core/tensors/codecs/packed.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 #include "tests/fuzz/target.h"
 
 namespace lullwork::fuzz {
@@ -47,7 +47,7 @@ void check_recoding(const TensorSet& tensors) {
 }
 
 void check_nudge(std::string_view bytes) {
-  const Nudge nudge = decode_nudge(bytes);
+  const EsUpdate nudge = decode_nudge(bytes);
   require(nudge_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
   Tensor moved{{70}, std::vector<float>(70)};
   apply_nudge(nudge, "a", moved);

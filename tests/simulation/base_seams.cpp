@@ -3,7 +3,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/entropy.h"
-#include "core/base/parallel.h"
+#include "core/base/process/parallel.h"
 #include "tests/simulation/machine.h"
 
 namespace lullwork {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/base/random.h"
 
 namespace lullwork {

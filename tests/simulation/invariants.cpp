@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/crypto/sha256.h"
-#include "core/tensors/update_chain.h"
-#include "core/volunteer/history.h"
+#include "core/tensors/updates/update_chain.h"
+#include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 
 namespace lullwork {

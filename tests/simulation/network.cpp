@@ -3,9 +3,9 @@
 #include <array>
 #include <fstream>
 
-#include "core/base/signals.h"
+#include "core/base/process/signals.h"
 #include "core/protocol/refusal.h"
-#include "core/protocol/work_messages.h"
+#include "core/protocol/messages/work_messages.h"
 
 namespace lullwork {
 namespace {

@@ -2,7 +2,7 @@
 // and answered by a proxy.
 #pragma once
 
-#include "core/coordinator/http_server.h"
+#include "core/http/http_server.h"
 #include "core/net/transport.h"
 #include "tests/simulation/machine.h"
 

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "core/coordinator/owner_jobs.h"
-#include "core/coordinator/routes.h"
+#include "core/server/routes.h"
 #include "core/coordinator/trust/referee.h"
-#include "core/volunteer/seat.h"
-#include "core/volunteer/verdicts.h"
+#include "core/volunteer/work/project_session.h"
+#include "core/volunteer/projects/verdicts.h"
 
 namespace lullwork {
 namespace {
@@ -84,7 +84,7 @@ class SimulatedService {
 };
 
 // What DeviceWorker does with a single seat. Returns the seconds to rest.
-double take_turn(Seat& seat, const Permit& permit) {
+double take_turn(ProjectSession& seat, const Permit& permit) {
   seat.tidy();
   if (seat.can_deliver()) {
     seat.deliver(permit);
@@ -107,15 +107,15 @@ void run_server(ProjectSetup setup, Network& network, const std::stop_token& lif
 
 void run_volunteer(const Path& home, Network& network, const std::stop_source& idleness, const std::stop_token& life) {
   const Machine& machine = *Machine::current();
-  Workshop workshop({.home = home,
+  VolunteerContext workshop({.home = home,
                      .overrides = {.device = "cpu", .threads = 1},
                      .log = [&](const std::string& line) { machine.note(line); },
                      .edges = {.adapt_transports = [&](const TransportFactory&) { return network.transports(); }}});
   if (!workshop.history_problem.empty()) machine.world.break_invariant(workshop.history_problem);
   const DeviceInfo device{.id = "cpu", .name = "CPU", .back_ends = {{.id = "cpu"}}};
-  Bench bench{workshop, device, TrainerSlot(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
+  DeviceContext bench{workshop, device, TrainerSlot(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
   const SharedMembership project = workshop.projects.all().at(0);
-  Seat seat(bench, project);
+  ProjectSession seat(bench, project);
   for (double rest = 0; sleep_for(rest, life);) {
     try {
       rest = take_turn(seat, {.verdict = {.may_lease = true}, .training = idleness.get_token(), .uploading = life});

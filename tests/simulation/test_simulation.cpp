@@ -1,5 +1,5 @@
 // The real server and volunteers under simulated faults, and proof that the simulation can fail.
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 

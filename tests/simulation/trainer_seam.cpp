@@ -3,13 +3,13 @@
 #include <deque>
 
 #include "core/base/binary.h"
-#include "core/base/child_process.h"
-#include "core/base/signals.h"
+#include "core/base/process/child_process.h"
+#include "core/base/process/signals.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/comparison.h"
 #include "core/jobs/job_json.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/tensors/fold.h"
+#include "core/tensors/updates/aggregate.h"
 #include "tests/simulation/machine.h"
 
 namespace lullwork {
@@ -45,11 +45,11 @@ JobOutput train(const TrainJob& job) {
   return {{{"delta", encode_delta(delta)}}, {{"loss", 3}}};
 }
 
-JobOutput fold_round(const FoldJob& job, const std::map<std::string, std::string>& blobs) {
+JobOutput fold_round(const AggregateJob& job, const std::map<std::string, std::string>& blobs) {
   const auto any = [&](const std::optional<std::string>& hash) {
     return hash ? std::string_view(blobs.at(*hash)) : "";
   };
-  FoldInputs inputs{blobs.at(job.weights),        any(job.momentum_blob),          any(job.residual_blob), {},
+  AggregateInputs inputs{blobs.at(job.weights),        any(job.momentum_blob),          any(job.residual_blob), {},
                     static_cast<float>(job.rate), static_cast<float>(job.momentum)};
   for (const WeightedDelta& delta : job.deltas)
     inputs.deltas.emplace_back(CodedDelta(blobs.at(delta.blob)), 1 / static_cast<float>(job.deltas.size()));
@@ -68,7 +68,7 @@ JobOutput output_of(const StandIn& trainer, const Machine& machine) {
     if (sha256(blobs.at(hash)) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
   }
   if (const auto* job = std::get_if<TrainJob>(&request.job)) return train(*job);
-  if (const auto* job = std::get_if<FoldJob>(&request.job)) return fold_round(*job, blobs);
+  if (const auto* job = std::get_if<AggregateJob>(&request.job)) return fold_round(*job, blobs);
   return {.scores = {{"loss", 3}, {"tokens", 1}, {"tokens_per_second", machine.tokens_per_second}}};
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/base/random.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "tests/simulation/scheduler.h"
 
 namespace lullwork {

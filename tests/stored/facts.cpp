@@ -1,9 +1,9 @@
 #include "tests/stored/facts.h"
 
 #include "core/crypto/sha256.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/packed.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/codecs/packed.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/support/programs.h"
 #include "ui/model/host/host_memory.h"
 

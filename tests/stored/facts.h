@@ -1,7 +1,7 @@
 // What this version reads out of a folder that make_fixtures wrote.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/base/json.h"
 
 namespace lullwork {

@@ -3,10 +3,10 @@
 #include <iostream>
 
 #include "core/base/clock.h"
-#include "core/base/text.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/packed.h"
+#include "core/base/text/text.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/codecs/packed.h"
 #include "tests/stored/facts.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

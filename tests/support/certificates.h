@@ -4,7 +4,7 @@
 #include <QtGlobal>
 
 #include "core/base/error.h"
-#include "core/coordinator/server_certificates.h"
+#include "core/http/server_certificates.h"
 #include "tests/support/programs.h"
 
 namespace lullwork {

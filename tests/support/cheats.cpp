@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/base/random.h"
-#include "core/methods/schedule.h"
-#include "core/tensors/delta_codec.h"
+#include "core/methods/common/schedule.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 namespace {

@@ -4,7 +4,7 @@
 #include <QTest>
 #include <functional>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -5,7 +5,7 @@
 #include <QSslServer>
 #include <QUrl>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

@@ -6,7 +6,7 @@
 #include <future>
 #include <optional>
 
-#include "core/coordinator/server_certificates.h"
+#include "core/http/server_certificates.h"
 
 class QTcpSocket;
 

@@ -3,7 +3,7 @@
 #include <QTest>
 
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 
 namespace lullwork {
 namespace {

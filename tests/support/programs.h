@@ -4,7 +4,7 @@
 #include <QProcess>
 #include <map>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/base/json.h"
 
 namespace lullwork {

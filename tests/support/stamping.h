@@ -5,7 +5,7 @@
 #include "core/net/transport.h"
 #include "core/protocol/invite.h"
 #include "core/protocol/refusal.h"
-#include "core/protocol/stamp.h"
+#include "core/protocol/signing/nonce.h"
 
 namespace lullwork {
 

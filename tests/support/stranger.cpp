@@ -1,11 +1,11 @@
 #include "tests/support/stranger.h"
 
 #include "core/base/clock.h"
-#include "core/base/this_process.h"
-#include "core/owner/project_folder.h"
+#include "core/base/process/this_process.h"
+#include "core/owner/project/project_folder.h"
 #include "core/protocol/refusal.h"
 #include "core/storage/stored_job.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 
 namespace lullwork {
 namespace {

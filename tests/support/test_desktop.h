@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 
 namespace lullwork {
 

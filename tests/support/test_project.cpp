@@ -3,9 +3,9 @@
 #include <array>
 
 #include "core/base/random.h"
-#include "core/owner/create_project.h"
-#include "core/owner/method_settings.h"
-#include "core/tensors/delta_codec.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/project/method_settings.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 

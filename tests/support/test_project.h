@@ -1,8 +1,8 @@
 // A real project that is small enough to finish in a second or two.
 #pragma once
 
-#include "core/owner/hosted_project.h"
-#include "core/owner/sized_settings.h"
+#include "core/owner/host/hosted_project.h"
+#include "core/owner/create/sized_settings.h"
 #include "core/volunteer/donation.h"
 #include "tests/support/fake_pc.h"
 

@@ -3,7 +3,7 @@
 
 #include "core/crypto/certificate.h"
 #include "core/net/home_link.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
 

@@ -4,9 +4,9 @@
 #include <QPlainTextEdit>
 #include <QTcpServer>
 
-#include "core/owner/create_project.h"
-#include "core/owner/hosted_project.h"
-#include "core/owner/little_tales.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/host/hosted_project.h"
+#include "core/owner/demo/little_tales.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
 #include "tests/support/topics.h"

@@ -8,7 +8,7 @@
 #include <QStyleHints>
 #include <QTableView>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/platform/system_settings.h"
 #include "core/volunteer/home.h"
 #include "tests/ui/driver.h"

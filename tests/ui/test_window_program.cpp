@@ -1,7 +1,7 @@
 // The real lullwork-desktop under a window manager: closing, a second launch, quitting, and other languages.
 #include <QTcpServer>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/volunteer/home.h"
 #include "tests/support/programs.h"
 #include "tests/ui/driver.h"

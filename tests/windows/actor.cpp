@@ -2,12 +2,12 @@
 #include <iostream>
 #include <optional>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
-#include "core/base/environment.h"
-#include "core/base/memory_file.h"
-#include "core/base/this_process.h"
+#include "core/base/files/durable_files.h"
+#include "core/base/process/environment.h"
+#include "core/base/files/memory_file.h"
+#include "core/base/process/this_process.h"
 #include "core/base/windows/win32.h"
 
 using namespace lullwork;

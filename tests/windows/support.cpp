@@ -3,8 +3,8 @@
 
 #include "core/base/clock.h"
 #include "core/base/entropy.h"
-#include "core/base/text.h"
-#include "core/base/this_process.h"
+#include "core/base/text/text.h"
+#include "core/base/process/this_process.h"
 
 namespace lullwork {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 #include "core/base/windows/win32.h"
 
 namespace lullwork {

@@ -1,6 +1,6 @@
 #include "core/base/clock.h"
-#include "core/base/shared_library.h"
-#include "core/base/this_process.h"
+#include "core/base/process/shared_library.h"
+#include "core/base/process/this_process.h"
 #include "core/base/windows/registry.h"
 #include "core/platform/pc_memory.h"
 #include "core/platform/pc_watcher.h"

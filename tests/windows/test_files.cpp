@@ -3,10 +3,10 @@
 
 #include "core/base/binary.h"
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
-#include "core/base/mapped_file.h"
-#include "core/base/memory_file.h"
+#include "core/base/files/mapped_file.h"
+#include "core/base/files/memory_file.h"
 #include "core/crypto/key_file.h"
 #include "tests/windows/support.h"
 

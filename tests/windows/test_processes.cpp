@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/lan_address.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/net/sockets.h"
 #include "tests/windows/support.h"
 

@@ -1,6 +1,6 @@
 #include "ui/model/notifier.h"
 
-#include "core/volunteer/statistics.h"
+#include "core/volunteer/history/statistics.h"
 #include "ui/model/wording.h"
 
 namespace lullwork {

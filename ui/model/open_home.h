@@ -1,7 +1,7 @@
 // All that runs in a home while the app is open. Making it, ending it and each of its calls may wait.
 #pragma once
 
-#include "core/owner/practice_project.h"
+#include "core/owner/demo/practice_project.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/volunteer.h"
 

@@ -1,8 +1,8 @@
 #include "ui/model/volunteer_model.h"
 
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
-#include "core/volunteer/reports.h"
+#include "core/base/files/durable_files.h"
+#include "core/volunteer/history/reports.h"
 #include "ui/model/open_home.h"
 #include "ui/model/wording.h"
 

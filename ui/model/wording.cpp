@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 
@@ -13,10 +13,10 @@ Mood mood_of(const VolunteerView& view) {
   if (view.activity == Activity::stuck) return Mood::troubled;
   if (view.activity != Activity::held) return Mood::working;
   switch (view.hold) {
-    case Hold::paused:
+    case PauseReason::paused:
       return Mood::paused;
-    case Hold::driver_gone:
-    case Hold::disk_full:
+    case PauseReason::driver_gone:
+    case PauseReason::disk_full:
       return Mood::troubled;
     default:
       return Mood::resting;
@@ -106,16 +106,16 @@ QString Wording::headline(const VolunteerView& view) {
       break;
   }
   switch (view.hold) {
-    case Hold::paused:
+    case PauseReason::paused:
       return tr("Paused");
-    case Hold::game:
+    case PauseReason::game:
       return tr("Out of your way");
-    case Hold::too_hot:
+    case PauseReason::too_hot:
       return tr("Cooling down");
-    case Hold::no_project:
+    case PauseReason::no_project:
       return tr("Nothing to train");
-    case Hold::unusable:
-    case Hold::switched_off:
+    case PauseReason::unusable:
+    case PauseReason::switched_off:
       return tr("No device at work");
     default:
       return mood_of(view) == Mood::troubled ? tr("Needs attention") : tr("Waiting for a lull");

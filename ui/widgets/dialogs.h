@@ -4,7 +4,7 @@
 #include <QString>
 #include <functional>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 class QWidget;
 

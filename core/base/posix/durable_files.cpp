@@ -1,4 +1,4 @@
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 
 #include <fcntl.h>
 #include <sys/file.h>

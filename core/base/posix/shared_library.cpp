@@ -1,4 +1,4 @@
-#include "core/base/shared_library.h"
+#include "core/base/process/shared_library.h"
 
 #include <dlfcn.h>
 

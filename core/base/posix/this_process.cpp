@@ -1,4 +1,4 @@
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 
 #include <malloc.h>
 #include <sched.h>

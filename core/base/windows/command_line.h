@@ -1,7 +1,7 @@
 // A program and its arguments as the one string that Windows passes.
 #pragma once
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 
 namespace lullwork {
 

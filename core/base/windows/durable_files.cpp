@@ -1,4 +1,4 @@
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 
 #include "core/base/clock.h"
 #include "core/base/windows/win32.h"

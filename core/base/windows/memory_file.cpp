@@ -1,5 +1,5 @@
 // Windows keeps a file that is marked as temporary in its cache, for as long as there is memory for that.
-#include "core/base/memory_file.h"
+#include "core/base/files/memory_file.h"
 
 #include "core/base/windows/win32.h"
 

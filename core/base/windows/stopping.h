@@ -1,7 +1,7 @@
 // Windows has no signals. These stand in for the one that asks a process to end.
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/base/windows/win32.h"
 
 namespace lullwork {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 // Decides from the held-out loss whether training has diverged.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

@@ -1,6 +1,6 @@
 #include "core/coordinator/health/health_ledger.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

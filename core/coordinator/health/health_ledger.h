@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/coordinator/seating.h"
-#include "core/protocol/work_messages.h"
+#include "core/protocol/messages/work_messages.h"
 #include "core/storage/database.h"
 
 namespace lullwork {

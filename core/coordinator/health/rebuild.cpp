@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "core/crypto/sha256.h"
-#include "core/tensors/update_chain.h"
+#include "core/tensors/updates/update_chain.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 // Rebuilds a snapshot from an earlier one and the updates in between.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 

@@ -2,11 +2,11 @@
 // results, and so decides what the method is told, who is trusted, and which credit is earned.
 #pragma once
 
-#include "core/coordinator/ledger.h"
+#include "core/coordinator/ledger/ledger.h"
 #include "core/coordinator/trust/screening.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/jobs/comparison.h"
-#include "core/protocol/work_messages.h"
+#include "core/protocol/messages/work_messages.h"
 
 namespace lullwork {
 

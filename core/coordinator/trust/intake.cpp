@@ -51,7 +51,7 @@ std::optional<Doubt> copying(const std::vector<CheckedResult>& latest, const Che
                              double most_likeness) {
   for (const CheckedResult& other : latest) {
     if (other.job_hash == arrived.job_hash ||
-        std::abs(likeness(arrived.fingerprint.sketch, other.fingerprint.sketch)) <= most_likeness)
+        std::abs(cosine_similarity(arrived.fingerprint.sketch, other.fingerprint.sketch)) <= most_likeness)
       continue;
     return Doubt{other.unit == 0 ? "It is a copy of an earlier update."
                                  : formatted("It is a copy of unit {}.", other.unit)};

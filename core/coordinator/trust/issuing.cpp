@@ -17,7 +17,7 @@ constexpr uint64_t spot_check_run = 4;
 // Units differ in what they hold.
 bool has_room_for(const LeaseRequest& device, const Job& job) {
   return device.memory_bytes == 0 ||
-         gpu_memory_bytes(model_and_rows(job).model.shape, share_of(job)) <= device.memory_bytes;
+         gpu_memory_bytes(model_and_rows(job).model.shape, partition_of(job)) <= device.memory_bytes;
 }
 
 }  // namespace

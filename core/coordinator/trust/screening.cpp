@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
@@ -85,7 +85,7 @@ double Norms::alignment(int64_t task, const Fingerprint& delta) const {
     if (peer.task == task) continue;
     for (size_t at = 0; at < sum.size(); ++at) sum[at] += peer.fingerprint->sketch.at(at);
   }
-  return likeness(delta.sketch, sum);
+  return cosine_similarity(delta.sketch, sum);
 }
 
 }  // namespace lullwork

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/tensors/fingerprint.h"
+#include "core/tensors/updates/fingerprint.h"
 
 namespace lullwork {
 

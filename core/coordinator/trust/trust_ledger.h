@@ -1,9 +1,9 @@
 // The ledger's tables of standing, of results under check, of open audits, and the log of what became of them.
 #pragma once
 
-#include "core/protocol/admin_values.h"
+#include "core/protocol/messages/admin_values.h"
 #include "core/storage/database.h"
-#include "core/tensors/fingerprint.h"
+#include "core/tensors/updates/fingerprint.h"
 
 namespace lullwork {
 

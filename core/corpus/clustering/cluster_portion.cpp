@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/parallel.h"
-#include "core/base/this_process.h"
+#include "core/base/process/parallel.h"
+#include "core/base/process/this_process.h"
 #include "core/corpus/clustering/balanced_clusters.h"
 #include "core/corpus/clustering/projection.h"
 #include "core/corpus/clustering/telling_words.h"

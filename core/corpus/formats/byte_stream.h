@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork::formats {
 

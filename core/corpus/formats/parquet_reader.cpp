@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/shared_library.h"
-#include "core/base/this_process.h"
+#include "core/base/process/shared_library.h"
+#include "core/base/process/this_process.h"
 #include "core/corpus/formats/shapes.h"
 #include "core/corpus/parquet/parquet_rows.h"
 

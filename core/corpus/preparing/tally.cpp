@@ -4,7 +4,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/corpus/preparing/piece_tokens.h"
 
 namespace lullwork::preparing {

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
-#include "core/tensors/shard.h"
+#include "core/base/files/durable_files.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork::preparing {
 

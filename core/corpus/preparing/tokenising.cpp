@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/corpus/preparing/piece_tokens.h"
 
 namespace lullwork::preparing {

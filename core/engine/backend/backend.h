@@ -11,8 +11,8 @@
 #include "core/base/error.h"
 #include "core/engine/backend/operands.h"
 #include "core/engine/backend/readiness.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/stored_tensor.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/stored_tensor.h"
 
 namespace lullwork {
 
@@ -88,7 +88,7 @@ class Backend {
   virtual void add_column_sums(const DeviceTensor& target, const DeviceTensor& rows) = 0;
   // total (1) += scale x the sum of the fp32 values, or of their squares
   virtual void add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared) = 0;
-  // `scales` (bf16) and `codes` (u8) are the two parts that core/tensors/nf4.h describes.
+  // `scales` (bf16) and `codes` (u8) are the two parts that core/tensors/codecs/nf4.h describes.
   virtual void widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) = 0;
 
   // The decoder

@@ -26,10 +26,10 @@ Backend& proven_backend(const Device& device) {
   return *device.backend;
 }
 
-PassPlan plan_passes(const Device& device, const ModelShape& shape) {
+MemoryPlan plan_passes(const Device& device, const ModelShape& shape) {
   const std::optional<int64_t> free_bytes = device.backend->free_bytes();
   // A tenth is lost between the allocator's blocks.
-  PassPlan plan = plan_passes(shape, device.micro_batch_tokens / shape.context, size_of(device.compute_type()),
+  MemoryPlan plan = plan_passes(shape, device.micro_batch_tokens / shape.context, size_of(device.compute_type()),
                               free_bytes ? *free_bytes / 10 * 9 : cpu_pass_bytes);
   plan.recompute = plan.recompute || device.always_recompute;
   return plan;

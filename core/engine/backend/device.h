@@ -3,7 +3,7 @@
 
 #include "core/engine/backend/backend.h"
 #include "core/engine/backend/memory_budget.h"
-#include "core/jobs/pass_plan.h"
+#include "core/architecture/memory_plan.h"
 
 namespace lullwork {
 
@@ -51,6 +51,6 @@ struct Device {
 Backend& proven_backend(const Device& device);
 
 // From the memory that is free at this moment.
-PassPlan plan_passes(const Device& device, const ModelShape& shape);
+MemoryPlan plan_passes(const Device& device, const ModelShape& shape);
 
 }  // namespace lullwork

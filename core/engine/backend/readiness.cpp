@@ -1,6 +1,6 @@
 #include "core/engine/backend/readiness.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

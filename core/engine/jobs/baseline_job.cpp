@@ -3,7 +3,7 @@
 
 #include "core/engine/jobs/evaluate_job.h"
 #include "core/engine/jobs/job_inputs.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 

@@ -1,11 +1,11 @@
 #include "core/engine/jobs/checkpoint.h"
 
 #include "core/base/binary.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 #include "core/base/random.h"
 #include "core/jobs/job_json.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/engine/jobs/ensemble.h"
 #include "core/engine/jobs/job_inputs.h"
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 namespace {

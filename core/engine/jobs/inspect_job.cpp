@@ -1,7 +1,7 @@
 // Shows a model's logits and gradients on one batch, for the self-test and the oracles.
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/model/device_model.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 

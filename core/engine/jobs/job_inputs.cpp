@@ -1,7 +1,7 @@
 #include "core/engine/jobs/job_inputs.h"
 
 #include "core/base/error.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 

@@ -3,8 +3,8 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/jobs/job_inputs.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/nf4.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 namespace {
@@ -21,7 +21,7 @@ std::string made_up_bytes(const Layout& layout) {
 }
 
 // As large on the device as the real one, at next to no cost in the PC's memory.
-DeviceModel made_up_model(const Device& device, const ModelShape& shape, const Share& share) {
+DeviceModel made_up_model(const Device& device, const ModelShape& shape, const ModelPartition& share) {
   const Layout layout = shape.has_adapter() ? model_layout(shape) : held_layout(shape, share);
   const std::string bytes = made_up_bytes(layout);
   const std::string ones =
@@ -45,7 +45,7 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const S
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  const Share& share = job.share;
+  const ModelPartition& share = job.share;
   DeviceModel model = made_up_model(context.device, shape, share);
   const int64_t rows = model.rows_at_once();
   std::vector<Token> batch(rows * (shape.context + 1));

@@ -1,6 +1,6 @@
 // Writes a blend as a snapshot, one tensor at a time, on the CPU.
 #include "core/engine/jobs/job_inputs.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 

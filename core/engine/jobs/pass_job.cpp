@@ -1,6 +1,6 @@
 // Takes rows through a stage of a model, or through all of it, and packs what goes on.
 #include "core/engine/jobs/job_inputs.h"
-#include "core/tensors/packed.h"
+#include "core/tensors/codecs/packed.h"
 
 namespace lullwork {
 
@@ -16,7 +16,7 @@ JobOutput run(const PassJob& job, const JobContext& context) {
   const ModelShape& shape = job.model.shape;
   const Shard rows = load_rows(job.rows, shape, context);
   DeviceModel model(context.device, job.model, load_weights(job.model, context),
-                    {.tensors = trained_layout(shape, share_of(job)), .is_stage = true});
+                    {.tensors = trained_layout(shape, partition_of(job)), .is_stage = true});
   context.drop_read_pages();
 
   int64_t rows_begun = 0;

@@ -5,8 +5,8 @@
 #include "core/engine/backend/transfers.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/model/optimiser.h"
-#include "core/tensors/packed.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/codecs/packed.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {
@@ -67,7 +67,7 @@ class Stepper {
   // Returns the part's update, if that is coded.
   std::string step_part(int64_t part) {
     const std::string_view before = context_.read_blob(job_.parts[part]);
-    const PassingSnapshot weights(part_name("weights", part), before, layout_of(view_safetensors(before)),
+    const StreamedSnapshot weights(part_name("weights", part), before, layout_of(view_safetensors(before)),
                                   context_.write_part);
     std::vector<std::string> updates;
     for (const auto& [name, shape] : weights.layout()) {
@@ -88,7 +88,7 @@ class Stepper {
   std::string_view read(const std::optional<std::string>& hash) const { return hash ? context_.read_blob(*hash) : ""; }
 
   // The optimiser's own weights are the published ones plus what coding has dropped so far.
-  std::string step_coded(const std::string& name, TensorSet& published, const PassingSnapshot& residual) const {
+  std::string step_coded(const std::string& name, TensorSet& published, const StreamedSnapshot& residual) const {
     const std::vector<float>& shown = published.at(name).values;
     TensorSet owed = residual.take(name);
     std::vector<float>& values = owed.at(name).values;
@@ -125,9 +125,9 @@ class Stepper {
   const JobContext& context_;
   Layout trained_;
   Gradient gradient_;
-  PassingSnapshot momentum_;
-  PassingSnapshot squares_;
-  std::optional<PassingSnapshot> residual_;
+  StreamedSnapshot momentum_;
+  StreamedSnapshot squares_;
+  std::optional<StreamedSnapshot> residual_;
   int64_t done_ = 0;
 };
 

@@ -23,7 +23,7 @@ struct DecoderInput {
   // Each token's place in its document.
   RowIndices positions;
   std::shared_ptr<const Documents> documents;
-  // See PassPlan.
+  // See MemoryPlan.
   bool recompute = false;
   // Once it holds tokens, N must be 1.
   AttentionCache* cache = nullptr;

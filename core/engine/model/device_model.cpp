@@ -19,7 +19,7 @@ ModelShape layers_run(const ModelRef& model) {
 }
 
 ModelWeights checked(ModelWeights weights, const ModelRef& model, const Training& training) {
-  const Share share = training.is_stage ? stage_share(model.first_layer, model.end_layer) : Share();
+  const ModelPartition share = training.is_stage ? stage_share(model.first_layer, model.end_layer) : ModelPartition();
   require_layout(layout_of(weights.trainable), held_layout(model.shape, share), "weights");
   if (model.shape.has_adapter()) require_layout(layout_of(weights.frozen), model_layout(model.shape), "frozen base");
   return weights;
@@ -108,7 +108,7 @@ void DeviceModel::until_it_fits(Batch batch, const std::function<void()>& attemp
     try {
       return backend_.guarded(attempt);
     } catch (const OutOfDeviceMemory&) {
-      const std::optional<PassPlan> next = smaller({std::min(plan_.rows, rows), plan_.recompute});
+      const std::optional<MemoryPlan> next = smaller({std::min(plan_.rows, rows), plan_.recompute});
       if (!next) fail<OutOfDeviceMemory>("Not even one row of the model fits.");
       plan_ = *next;
       slowdown_ = {};

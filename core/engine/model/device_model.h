@@ -100,7 +100,7 @@ class DeviceModel {
   Optimiser optimiser_;
   Decoder decoder_;
   DeviceTensor training_loss_;
-  PassPlan plan_;
+  MemoryPlan plan_;
   SlowdownWatch slowdown_;
   std::shared_ptr<const TensorSet> made_;
   std::optional<ExpertLoad> load_;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/engine/backend/backend.h"
-#include "core/jobs/model_shape.h"
+#include "core/architecture/model_shape.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 #include "core/engine/model/loading.h"
 
 #include "core/engine/backend/transfers.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 namespace {

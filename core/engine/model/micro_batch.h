@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/engine/model/decoder.h"
-#include "core/tensors/shard.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/engine/backend/transfers.h"
-#include "core/jobs/pass_plan.h"
+#include "core/architecture/memory_plan.h"
 
 namespace lullwork {
 namespace {

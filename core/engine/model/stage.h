@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/engine/model/micro_batch.h"
-#include "core/jobs/pass_plan.h"
+#include "core/architecture/memory_plan.h"
 
 namespace lullwork {
 
@@ -26,7 +26,7 @@ struct StageSetting {
   Backend& backend;
   const Decoder& decoder;
   const ModelShape& shape;
-  PassPlan plan;
+  MemoryPlan plan;
   int64_t logits_at_once = 0;
   // The weights' gradients come out this many times too large.
   double loss_scale = 1;

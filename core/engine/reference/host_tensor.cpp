@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/tensors/stored_tensor.h"
+#include "core/tensors/files/stored_tensor.h"
 
 namespace lullwork::reference {
 namespace {

@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/base/parallel.h"
+#include "core/base/process/parallel.h"
 #include "core/engine/reference/host_tensor.h"
-#include "core/tensors/cpu_lanes.h"
+#include "core/tensors/simd/cpu_lanes.h"
 
 namespace lullwork::reference {
 namespace {

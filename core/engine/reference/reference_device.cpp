@@ -8,9 +8,9 @@
 
 #include "core/engine/reference/host_tensor.h"
 #include "core/engine/reference/products.h"
-#include "core/tensors/block_coder.h"
-#include "core/tensors/cpu_lanes.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/codecs/block_coder.h"
+#include "core/tensors/simd/cpu_lanes.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork::reference {
 namespace {

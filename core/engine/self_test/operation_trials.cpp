@@ -8,7 +8,7 @@
 #include "core/engine/model/micro_batch.h"
 #include "core/engine/model/mixture.h"
 #include "core/engine/reference/reference_device.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 namespace {

@@ -3,14 +3,14 @@
 #include <cmath>
 
 #include "core/base/random.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/engine/engine.h"
 #include "core/engine/model/device_model.h"
 #include "core/engine/self_test/operation_trials.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork {
 namespace {

@@ -11,7 +11,7 @@
 #include "core/engine/torch/kernel_trials.h"
 #include "core/engine/torch/torch_backend.h"
 #include "core/engine/torch/torch_device.h"
-#include "core/jobs/cuda_context.h"
+#include "core/architecture/cuda_context.h"
 
 namespace lullwork {
 namespace {

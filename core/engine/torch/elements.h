@@ -5,7 +5,7 @@
 #include <c10/core/Device.h>
 
 #include "core/engine/backend/device_tensor.h"
-#include "core/tensors/stored_tensor.h"
+#include "core/tensors/files/stored_tensor.h"
 
 namespace lullwork::on_torch {
 

@@ -7,7 +7,7 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/backend/transfers.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 namespace {

@@ -3,7 +3,7 @@
 #include <ATen/Parallel.h>
 
 #include "core/engine/torch/torch_backend.h"
-#include "core/tensors/cpu_lanes.h"
+#include "core/tensors/simd/cpu_lanes.h"
 
 namespace lullwork {
 

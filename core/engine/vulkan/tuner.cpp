@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
 #include "core/base/version.h"
 

@@ -1,7 +1,7 @@
 // Times the tile sizes on the card itself, and remembers the times for each card, driver and version of Lullwork.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/engine/vulkan/attention.h"
 #include "core/engine/vulkan/products.h"
 

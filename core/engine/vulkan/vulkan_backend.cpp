@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "core/tensors/block_coder.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/codecs/block_coder.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork::vulkan {
 namespace {

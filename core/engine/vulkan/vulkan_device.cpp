@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/environment.h"
+#include "core/base/process/environment.h"
 #include "core/engine/vulkan/vulkan_backend.h"
 
 namespace lullwork {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/methods/average/cutting.h"
-#include "core/methods/chain/turn.h"
+#include "core/methods/chain/reducer.h"
 
 namespace lullwork {
 namespace {
@@ -51,10 +51,10 @@ constexpr double longest_step = 0.7;
 // More would all go into one step, and most of its tokens would be wasted.
 constexpr double most_waiting_rounds = 2;
 
-class AsyncTurn : public ChainTurn {
+class AsyncTurn : public ChainReducer {
  public:
-  AsyncTurn(const Plan& plan, const StoredChain& stored, double now)
-      : ChainTurn(plan, stored, now), stream_(stored.work_as<Stream>()) {}
+  AsyncTurn(const MethodConfig& plan, const StoredChain& stored, double now)
+      : ChainReducer(plan, stored, now), stream_(stored.work_as<Stream>()) {}
 
  private:
   Json work_state() const override { return stream_; }
@@ -63,7 +63,7 @@ class AsyncTurn : public ChainTurn {
   // Buffers differ in size, so those to come are taken to be like those so far.
   int64_t expected_rounds() const override {
     const RestorePoint& head = chain_.head;
-    if (head.folded_tokens == 0) return ChainTurn::expected_rounds() * updates_in_round(plan_.split, plan_.volunteers);
+    if (head.folded_tokens == 0) return ChainReducer::expected_rounds() * updates_in_round(plan_.split, plan_.volunteers);
     const double done = static_cast<double>(head.folded_tokens) / static_cast<double>(chain_.target_tokens);
     return static_cast<int64_t>(std::ceil(static_cast<double>(head.round) / done));
   }
@@ -225,7 +225,7 @@ class AsyncTurn : public ChainTurn {
 
   // A buffer takes its share of a round's step.
   Job fold_job(const HeldDeltas& deltas) const override {
-    FoldJob job = std::get<FoldJob>(ChainTurn::fold_job(deltas));
+    AggregateJob job = std::get<AggregateJob>(ChainReducer::fold_job(deltas));
     job.rate *= std::min(longest_step, share_of_round(deltas));
     return job;
   }
@@ -239,6 +239,6 @@ int64_t updates_in_round(const SplitRules& split, int64_t volunteers) {
   return std::min(volunteers, static_cast<int64_t>(1 / split.buffer));
 }
 
-std::unique_ptr<Method> make_async(Plan plan) { return std::make_unique<ChainMethod<AsyncTurn>>(std::move(plan)); }
+std::unique_ptr<Method> make_async(MethodConfig plan) { return std::make_unique<ChainMethod<AsyncTurn>>(std::move(plan)); }
 
 }  // namespace lullwork

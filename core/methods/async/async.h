@@ -10,6 +10,6 @@ namespace lullwork {
 // At most, in the time of one unit.
 int64_t updates_in_round(const SplitRules& split, int64_t volunteers);
 
-std::unique_ptr<Method> make_async(Plan plan);
+std::unique_ptr<Method> make_async(MethodConfig plan);
 
 }  // namespace lullwork

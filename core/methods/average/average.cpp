@@ -1,9 +1,9 @@
 #include "core/methods/average/average.h"
 
-#include "core/methods/average/turn.h"
+#include "core/methods/average/reducer.h"
 
 namespace lullwork {
 
-std::unique_ptr<Method> make_average(Plan plan) { return std::make_unique<AveragingMethod<LaneTurn>>(std::move(plan)); }
+std::unique_ptr<Method> make_average(MethodConfig plan) { return std::make_unique<AveragingMethod<AverageReducer>>(std::move(plan)); }
 
 }  // namespace lullwork

@@ -7,6 +7,6 @@
 
 namespace lullwork {
 
-std::unique_ptr<Method> make_average(Plan plan);
+std::unique_ptr<Method> make_average(MethodConfig plan);
 
 }  // namespace lullwork

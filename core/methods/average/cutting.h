@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/methods/unit_time.h"
+#include "core/methods/common/unit_time.h"
 
 namespace lullwork {
 

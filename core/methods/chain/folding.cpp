@@ -4,8 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/methods/chain/harm.h"
-#include "core/methods/chain/turn.h"
-#include "core/methods/measuring.h"
+#include "core/methods/chain/reducer.h"
+#include "core/methods/common/measuring.h"
 
 namespace lullwork {
 namespace {
@@ -33,19 +33,19 @@ RestorePoint point_in(NamedBlobs blobs) {
 
 }  // namespace
 
-void ChainTurn::fold() {
+void ChainReducer::fold() {
   decision_.jobs.push_back({fold_tag, fold_job(chain_.candidate.emplace(Candidate{deltas_to_fold()}).deltas)});
 }
 
-Job ChainTurn::fold_job(const HeldDeltas& deltas) const {
+Job ChainReducer::fold_job(const HeldDeltas& deltas) const {
   const RestorePoint& head = chain_.head;
-  FoldJob job{head.weights(),          head.find("momentum"),      head.find("residual"), {},
+  AggregateJob job{head.weights(),          head.find("momentum"),      head.find("residual"), {},
               plan_.recipe.outer_rate, plan_.recipe.outer_momentum};
   for (const auto& [unit, delta] : deltas) job.deltas.push_back({delta.blob, delta.tokens, delta.scale});
   return job;
 }
 
-StepJob ChainTurn::step_job(const HeldDeltas& gradients, Rows rows) const {
+StepJob ChainReducer::step_job(const HeldDeltas& gradients, Rows rows) const {
   const RestorePoint& head = chain_.head;
   StepJob job{.shape = plan_.model,
               .parts = head.parts(),
@@ -61,13 +61,13 @@ StepJob ChainTurn::step_job(const HeldDeltas& gradients, Rows rows) const {
   return job;
 }
 
-HeldDeltas ChainTurn::deltas_to_fold() const {
+HeldDeltas ChainReducer::deltas_to_fold() const {
   HeldDeltas sound = chain_.deltas;
   std::erase_if(sound, [](const auto& entry) { return entry.second.doubted; });
   return sound.empty() ? chain_.deltas : sound;
 }
 
-void ChainTurn::note_candidate_job(Candidate& candidate, const OwnerJobDone& done) {
+void ChainReducer::note_candidate_job(Candidate& candidate, const OwnerJobDone& done) {
   const Tag tag = Tag::from(done.tag);
   if (tag.word == trial_tag) return judge_candidate(candidate, loss_in(done));
   if (tag.word == single_word) return note_single_loss(candidate, tag.numbers.at(0), loss_in(done));
@@ -79,7 +79,7 @@ void ChainTurn::note_candidate_job(Candidate& candidate, const OwnerJobDone& don
   decision_.jobs.push_back({trial_tag, evaluation(point_in(done.blobs), chain_.trial_rows)});
 }
 
-void ChainTurn::judge_candidate(Candidate& candidate, double loss) {
+void ChainReducer::judge_candidate(Candidate& candidate, double loss) {
   candidate.loss = loss;
   const double before = chain_.trial_loss.value_or(loss);
   const bool harmful = loss - before > harm_allowed(before, chain_.trial_changes);
@@ -94,7 +94,7 @@ void ChainTurn::judge_candidate(Candidate& candidate, double loss) {
   }
 }
 
-void ChainTurn::note_single_loss(Candidate& candidate, int64_t unit, double loss) {
+void ChainReducer::note_single_loss(Candidate& candidate, int64_t unit, double loss) {
   candidate.single_losses[unit] = loss;
   if (candidate.single_losses.size() <= candidate.deltas.size()) return;
   const double before = candidate.single_losses.at(0);
@@ -111,7 +111,7 @@ void ChainTurn::note_single_loss(Candidate& candidate, int64_t unit, double loss
 }
 
 // An audit, too, may have ruled on a delta while the owner's trainer was at work.
-void ChainTurn::publish_or_fold_again(const Candidate& candidate) {
+void ChainReducer::publish_or_fold_again(const Candidate& candidate) {
   if (candidate.deltas == deltas_to_fold()) {
     publish(Candidate(candidate));
   } else {
@@ -120,20 +120,20 @@ void ChainTurn::publish_or_fold_again(const Candidate& candidate) {
   look_at_round();
 }
 
-void ChainTurn::discard_candidate() {
+void ChainReducer::discard_candidate() {
   const std::optional<Candidate> discarded = std::exchange(chain_.candidate, std::nullopt);
   if (discarded) retire_unless_needed(point_in(discarded->blobs));
 }
 
-void ChainTurn::give_up_diverged_round() {
+void ChainReducer::give_up_diverged_round() {
   discard_candidate();
   for (const auto& [unit, delta] : HeldDeltas(chain_.deltas)) lose(unit);
   decision_.divergence = update_not_finite;
 }
 
-void ChainTurn::on(const DroppedJobDone& dropped) { retire_unless_needed(point_in(dropped.blobs)); }
+void ChainReducer::on(const DroppedJobDone& dropped) { retire_unless_needed(point_in(dropped.blobs)); }
 
-void ChainTurn::publish(const Candidate& candidate) {
+void ChainReducer::publish(const Candidate& candidate) {
   if (chain_.trial_loss && tries_updates()) {
     chain_.trial_changes.push_back(candidate.loss - *chain_.trial_loss);
     if (chain_.trial_changes.size() > remembered_changes) chain_.trial_changes.erase(chain_.trial_changes.begin());

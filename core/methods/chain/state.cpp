@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "core/methods/state_json.h"
+#include "core/methods/common/state_json.h"
 
 namespace lullwork {
 

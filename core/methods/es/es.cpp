@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/random.h"
-#include "core/methods/average/turn.h"
+#include "core/methods/average/reducer.h"
 
 namespace lullwork {
 namespace {
@@ -15,9 +15,9 @@ float rankable(double score) {
 }
 
 // A lane is one pair. All are scored on the same rows, so that only their noise tells them apart.
-class NoiseTurn : public LaneTurn {
+class NoiseTurn : public AverageReducer {
  public:
-  using LaneTurn::LaneTurn;
+  using AverageReducer::AverageReducer;
 
  private:
   int64_t rows_in_lane() const override { return 2 * plan_.noise.rows; }
@@ -27,7 +27,7 @@ class NoiseTurn : public LaneTurn {
 
   Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& lanes) const override {
     const NoiseRules& rules = plan_.noise;
-    ProbeJob job{model_at(chain_.head), {}, round_seed(), lanes, rules.sigma, rules.score == "exact_match"};
+    EsEvaluateJob job{model_at(chain_.head), {}, round_seed(), lanes, rules.sigma, rules.score == "exact_match"};
     append_rows(job.rows, plan_.training, chain_.head.round * rules.rows, rules.rows);
     return job;
   }
@@ -53,12 +53,12 @@ class NoiseTurn : public LaneTurn {
     for (const auto& [at, score] : known) scores[at] = score;
     if (plan_.noise.control == "shuffled") Random(~round_seed()).shuffle(scores);
     const double rate = plan_.noise.rate * round_schedule().rate_scales(chain_.head.round).at(0);
-    return NudgeJob{chain_.head.weights(), {static_cast<uint64_t>(round_seed()), static_cast<float>(rate), scores}};
+    return EsUpdateJob{chain_.head.weights(), {static_cast<uint64_t>(round_seed()), static_cast<float>(rate), scores}};
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Method> make_es(Plan plan) { return std::make_unique<ChainMethod<NoiseTurn>>(std::move(plan)); }
+std::unique_ptr<Method> make_es(MethodConfig plan) { return std::make_unique<ChainMethod<NoiseTurn>>(std::move(plan)); }
 
 }  // namespace lullwork

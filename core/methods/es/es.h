@@ -7,6 +7,6 @@
 
 namespace lullwork {
 
-std::unique_ptr<Method> make_es(Plan plan);
+std::unique_ptr<Method> make_es(MethodConfig plan);
 
 }  // namespace lullwork

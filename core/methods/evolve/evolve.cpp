@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "core/base/random.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/methods/evolve/genome.h"
-#include "core/methods/evolve/turn.h"
-#include "core/methods/schedule.h"
-#include "core/methods/unit_time.h"
+#include "core/methods/evolve/reducer.h"
+#include "core/methods/common/schedule.h"
+#include "core/methods/common/unit_time.h"
 
 namespace lullwork {
 namespace {
@@ -20,12 +20,12 @@ constexpr size_t most_claims = 3;
 
 class Evolve : public Method {
  public:
-  explicit Evolve(Plan plan) : plan_(std::move(plan)) {}
+  explicit Evolve(MethodConfig plan) : plan_(std::move(plan)) {}
 
   Decision decide(const std::string& state, const Event& event, double now) const override {
     // It comes several times a second, and the state can be large.
     if (std::holds_alternative<TimePassed>(event)) return {.state = state};
-    EvolveTurn turn(plan_, state.empty() ? EvolveState() : decode_evolve_state(state), now);
+    EvolveReducer turn(plan_, state.empty() ? EvolveState() : decode_evolve_state(state), now);
     std::visit([&](const auto& any) { turn.on(any); }, event);
     return turn.finish();
   }
@@ -42,12 +42,12 @@ class Evolve : public Method {
   }
 
  private:
-  Plan plan_;
+  MethodConfig plan_;
 };
 
 }  // namespace
 
-void EvolveTurn::on(const Started& /*started*/) {
+void EvolveReducer::on(const Started& /*started*/) {
   state_.generations = ((plan_.tokens - 1) / generation_tokens()) + 1;
   state_.search = fresh_cma(gene_count(plan_.search));
   state_.leader = {.genes = state_.search.mean, .score = ruined_loss, .weights = plan_.first_weights};
@@ -64,7 +64,7 @@ void EvolveTurn::on(const Started& /*started*/) {
   begin_judging();
 }
 
-void EvolveTurn::on(const WorkWanted& wanted) {
+void EvolveReducer::on(const WorkWanted& wanted) {
   if (state_.trials.empty()) {
     decision_.reason = "The search is over, and its winner is being measured.";
     return;
@@ -91,7 +91,7 @@ void EvolveTurn::on(const WorkWanted& wanted) {
 }
 
 // Only ranks count, so a false score can do no more than take the first place or the last.
-void EvolveTurn::on(const ResultArrived& result) {
+void EvolveReducer::on(const ResultArrived& result) {
   Trial* const trial = trial_of(result.unit);
   if (trial == nullptr) return;
   trial->scored = true;
@@ -99,7 +99,7 @@ void EvolveTurn::on(const ResultArrived& result) {
   close_generation_if_ready();
 }
 
-void EvolveTurn::on(const UnitLost& lost) {
+void EvolveReducer::on(const UnitLost& lost) {
   Trial* const trial = trial_of(lost.unit);
   if (trial == nullptr) return;
   trial->unit = 0;
@@ -108,42 +108,42 @@ void EvolveTurn::on(const UnitLost& lost) {
   close_generation_if_ready();
 }
 
-void EvolveTurn::on(const Extended& extension) {
+void EvolveReducer::on(const Extended& extension) {
   state_.generations += ((extension.tokens - 1) / generation_tokens()) + 1;
   if (!state_.judging) state_.final_losses.clear();
   if (state_.trials.empty()) lay_out_generation();
   report_progress(false);
 }
 
-Decision EvolveTurn::finish() {
+Decision EvolveReducer::finish() {
   decision_.state = encode_state(state_);
   return std::move(decision_);
 }
 
-ModelRef EvolveTurn::candidate(const Genes& genes) const {
+ModelRef EvolveReducer::candidate(const Genes& genes) const {
   ModelRef model = whole_model(plan_.model, plan_.parentage.base.weights);
   model.blend = blend_of(plan_.parentage, plan_.search, plan_.seed, genes);
   return model;
 }
 
 // Always on the same rows, so that scores can be compared across generations.
-EvaluateJob EvolveTurn::scoring(const Genes& genes) const {
+EvaluateJob EvolveReducer::scoring(const Genes& genes) const {
   EvaluateJob job{candidate(genes)};
   append_rows(job.rows, plan_.training, 0, plan_.search.rows);
   return job;
 }
 
-Trial* EvolveTurn::trial_of(int64_t unit) {
+Trial* EvolveReducer::trial_of(int64_t unit) {
   const auto found = std::ranges::find(state_.trials, unit, &Trial::unit);
   return found == state_.trials.end() ? nullptr : &*found;
 }
 
-void EvolveTurn::report_progress(bool finished) {
+void EvolveReducer::report_progress(bool finished) {
   decision_.progress = {state_.generation, state_.generations, state_.generation * generation_tokens(),
                         state_.generations * generation_tokens(), finished};
 }
 
-void EvolveTurn::lay_out_generation() {
+void EvolveReducer::lay_out_generation() {
   state_.trials.clear();
   if (state_.generation == state_.generations) return;
   const uint64_t seed = Random((static_cast<uint64_t>(plan_.seed) << 32) ^ state_.generation).next();
@@ -151,7 +151,7 @@ void EvolveTurn::lay_out_generation() {
     state_.trials.push_back({std::move(genes)});
 }
 
-void EvolveTurn::close_generation_if_ready() {
+void EvolveReducer::close_generation_if_ready() {
   if (state_.judging || state_.trials.empty() || !std::ranges::all_of(state_.trials, &Trial::scored)) return;
   std::ranges::stable_sort(state_.trials, {}, &Trial::score);
   std::vector<Genes> ranked;
@@ -166,6 +166,6 @@ void EvolveTurn::close_generation_if_ready() {
   begin_judging();
 }
 
-std::unique_ptr<Method> make_evolve(Plan plan) { return std::make_unique<Evolve>(std::move(plan)); }
+std::unique_ptr<Method> make_evolve(MethodConfig plan) { return std::make_unique<Evolve>(std::move(plan)); }
 
 }  // namespace lullwork

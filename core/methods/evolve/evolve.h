@@ -8,6 +8,6 @@
 namespace lullwork {
 
 // The plan's first weights are the candidate whose genes are all zero.
-std::unique_ptr<Method> make_evolve(Plan plan);
+std::unique_ptr<Method> make_evolve(MethodConfig plan);
 
 }  // namespace lullwork

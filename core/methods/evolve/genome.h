@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/methods/evolve/cma.h"
-#include "core/methods/plan.h"
+#include "core/methods/method_config.h"
 
 namespace lullwork {
 

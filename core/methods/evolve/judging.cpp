@@ -2,10 +2,10 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/methods/evolve/genome.h"
-#include "core/methods/evolve/turn.h"
-#include "core/methods/sample.h"
+#include "core/methods/evolve/reducer.h"
+#include "core/methods/common/sample.h"
 
 namespace lullwork {
 namespace {
@@ -27,7 +27,7 @@ std::vector<Contender> contenders_of(const Parentage& parentage) {
   return all;
 }
 
-void EvolveTurn::on(const OwnerJobDone& done) {
+void EvolveReducer::on(const OwnerJobDone& done) {
   if (done.tag == claim_tag) note_true_score(loss_in(done));
   if (done.tag == merge_tag) note_leader(done.blobs.at("weights"));
   if (done.tag == final_tag) note_final_loss(loss_in(done));
@@ -40,18 +40,18 @@ void EvolveTurn::on(const OwnerJobDone& done) {
   state_.next_sample = now_ + pause_after_sample(done.seconds);
 }
 
-void EvolveTurn::on(const RoundRestarted& /*restart*/) {
+void EvolveReducer::on(const RoundRestarted& /*restart*/) {
   if (!state_.judging) return;
   state_.claims.empty() && !state_.leader.is_new ? measure_leader(true) : judge_next_claim();
 }
 
-void EvolveTurn::begin_judging() {
+void EvolveReducer::begin_judging() {
   state_.judging = true;
   report_progress(false);
   judge_next_claim();
 }
 
-void EvolveTurn::judge_next_claim() {
+void EvolveReducer::judge_next_claim() {
   std::erase_if(state_.claims, [&](const Trial& claim) { return claim.score >= state_.leader.score; });
   if (!state_.claims.empty()) {
     decision_.jobs.push_back({claim_tag, scoring(state_.claims.front().genes)});
@@ -62,7 +62,7 @@ void EvolveTurn::judge_next_claim() {
   }
 }
 
-void EvolveTurn::note_true_score(double score) {
+void EvolveReducer::note_true_score(double score) {
   const Trial claim = state_.claims.front();
   state_.claims.erase(state_.claims.begin());
   if (claim.unit != 0 && std::abs(claim.score - score) > false_claim_share * score) {
@@ -77,7 +77,7 @@ void EvolveTurn::note_true_score(double score) {
   judge_next_claim();
 }
 
-void EvolveTurn::note_leader(const std::string& weights) {
+void EvolveReducer::note_leader(const std::string& weights) {
   state_.leader.is_new = false;
   const std::string before = std::exchange(state_.leader.weights, weights);
   // Equal contents share one name.
@@ -88,7 +88,7 @@ void EvolveTurn::note_leader(const std::string& weights) {
   measure_leader(true);
 }
 
-void EvolveTurn::measure_leader(bool has_changed) {
+void EvolveReducer::measure_leader(bool has_changed) {
   const ModelRef model = whole_model(plan_.model, state_.leader.weights);
   if (state_.trials.empty() || (has_changed && now_ >= state_.next_sample))
     decision_.jobs.push_back(sample_job(sample_tag, model, plan_.sample, plan_.seed));
@@ -96,7 +96,7 @@ void EvolveTurn::measure_leader(bool has_changed) {
   decision_.jobs.push_back({evaluate_tag, evaluation_of(model, plan_.held_out, plan_.recipe.sample_rows)});
 }
 
-void EvolveTurn::end_judging() {
+void EvolveReducer::end_judging() {
   decision_.measurements.push_back(
       {line_name, {state_.generation, state_.generation * generation_tokens(), state_.leader.loss}});
   if (state_.trials.empty()) return queue_final_measurements();
@@ -104,7 +104,7 @@ void EvolveTurn::end_judging() {
   close_generation_if_ready();
 }
 
-void EvolveTurn::queue_final_measurements() {
+void EvolveReducer::queue_final_measurements() {
   const auto queue = [&](ModelRef model) {
     decision_.jobs.push_back({final_tag, evaluation_of(std::move(model), plan_.held_out)});
   };
@@ -124,7 +124,7 @@ void EvolveTurn::queue_final_measurements() {
   for (const Parent& parent : parentage.parents) queue(whole_model(shape, parent.weights));
 }
 
-void EvolveTurn::note_final_loss(double loss) {
+void EvolveReducer::note_final_loss(double loss) {
   state_.final_losses.push_back(loss);
   if (state_.final_losses.size() < contenders_of(plan_.parentage).size()) return;
   decision_.measurements.push_back(

@@ -1,6 +1,6 @@
 #include "core/methods/evolve/state.h"
 
-#include "core/methods/state_json.h"
+#include "core/methods/common/state_json.h"
 
 namespace lullwork {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.h"
-#include "core/methods/experts/turn.h"
+#include "core/base/text/text.h"
+#include "core/methods/experts/reducer.h"
 
 namespace lullwork {
 namespace {
@@ -19,7 +19,7 @@ constexpr double audit_wait_seconds = 60;
 
 }  // namespace
 
-void ExpertsTurn::on(const ResultArrived& result) {
+void ExpertsReducer::on(const ResultArrived& result) {
   const auto expert = std::ranges::find(state_.experts, result.unit, [](const Expert& each) { return each.open.unit; });
   if (expert != state_.experts.end()) {
     take_result(*expert, result);
@@ -28,14 +28,14 @@ void ExpertsTurn::on(const ResultArrived& result) {
   }
 }
 
-void ExpertsTurn::on(const UnitLost& lost) {
+void ExpertsReducer::on(const UnitLost& lost) {
   for (Expert& expert : state_.experts) {
     if (expert.open.unit == lost.unit) return close_unit(expert);
   }
   undo_if_folded(lost.unit, "");
 }
 
-void ExpertsTurn::on(const OwnerJobDone& done) {
+void ExpertsReducer::on(const OwnerJobDone& done) {
   const Tag tag = Tag::from(done.tag);
   if (tag.word == baseline_word) {
     Expert& expert = state_.experts.at(tag.numbers.at(0));
@@ -47,7 +47,7 @@ void ExpertsTurn::on(const OwnerJobDone& done) {
   }
 }
 
-void ExpertsTurn::take_result(Expert& expert, const ResultArrived& result) {
+void ExpertsReducer::take_result(Expert& expert, const ResultArrived& result) {
   OpenUnit& open = expert.open;
   const std::string& delta = result.blobs.at("delta");
   const bool waits = result.doubted && !expert.redone;
@@ -67,13 +67,13 @@ void ExpertsTurn::take_result(Expert& expert, const ResultArrived& result) {
   open.stage = Stage::folding;
   open.fold = ++state_.folds;
   decision_.jobs.push_back(
-      {Tag{fold_word, {index_of(expert), open.fold}}.text(), FoldJob{.weights = expert.head.weights,
+      {Tag{fold_word, {index_of(expert), open.fold}}.text(), AggregateJob{.weights = expert.head.weights,
                                                                      .deltas = {{delta, 1, result.scale}},
                                                                      .rate = plan_.recipe.outer_rate,
                                                                      .keeps_state = false}});
 }
 
-void ExpertsTurn::note_fold(const Tag& tag, const OwnerJobDone& done) {
+void ExpertsReducer::note_fold(const Tag& tag, const OwnerJobDone& done) {
   Expert& expert = state_.experts.at(tag.numbers.at(0));
   const bool is_wanted = expert.open.fold == tag.numbers.at(1);
   if (tag.word == trial_word) {
@@ -92,7 +92,7 @@ void ExpertsTurn::note_fold(const Tag& tag, const OwnerJobDone& done) {
   }
 }
 
-void ExpertsTurn::judge(Expert& expert, double loss) {
+void ExpertsReducer::judge(Expert& expert, double loss) {
   OpenUnit& open = expert.open;
   const bool harmful = plan_.tries_updates && loss > harmful_rise * expert.head.least_loss;
   if (!harmful || open.suspected || expert.redone) return publish(expert, loss, harmful);
@@ -104,7 +104,7 @@ void ExpertsTurn::judge(Expert& expert, double loss) {
       formatted("It raises its expert's held-out loss from {:.3f} to {:.3f}.", expert.head.loss, loss);
 }
 
-void ExpertsTurn::publish(Expert& expert, double loss, bool forgiven) {
+void ExpertsReducer::publish(Expert& expert, double loss, bool forgiven) {
   const OpenUnit open = expert.open;
   expert.history.push_back({open.unit, open.delta, expert.head});
   if (expert.history.size() > undoable_units) expert.history.erase(expert.history.begin());
@@ -127,7 +127,7 @@ void ExpertsTurn::publish(Expert& expert, double loss, bool forgiven) {
 }
 
 // The audit that has ruled on the unit still holds the weights that it began with.
-void ExpertsTurn::undo_if_folded(int64_t unit, const std::string& true_delta) {
+void ExpertsReducer::undo_if_folded(int64_t unit, const std::string& true_delta) {
   for (Expert& expert : state_.experts) {
     const auto folded = std::ranges::find(expert.history, unit, &FoldedUnit::unit);
     if (folded == expert.history.end() || folded->delta == true_delta) continue;
@@ -145,20 +145,20 @@ void ExpertsTurn::undo_if_folded(int64_t unit, const std::string& true_delta) {
   }
 }
 
-void ExpertsTurn::call_off_fold(Expert& expert) {
+void ExpertsReducer::call_off_fold(Expert& expert) {
   OpenUnit& open = expert.open;
   open.fold = 0;
   if (!open.update.empty()) decision_.released.push_back(std::exchange(open.update, ""));
   retire_unless_needed(std::exchange(open.weights, ""));
 }
 
-void ExpertsTurn::close_unit(Expert& expert) {
+void ExpertsReducer::close_unit(Expert& expert) {
   call_off_fold(expert);
   if (!expert.open.delta.empty()) decision_.released.push_back(expert.open.delta);
   expert.open = {};
 }
 
-void ExpertsTurn::announce_head(const Expert& expert, std::optional<std::string> update) {
+void ExpertsReducer::announce_head(const Expert& expert, std::optional<std::string> update) {
   decision_.heads.push_back({.line = formatted("expert-{}", index_of(expert) + 1),
                              .weights = expert.head.weights,
                              .update = std::move(update),
@@ -166,7 +166,7 @@ void ExpertsTurn::announce_head(const Expert& expert, std::optional<std::string>
 }
 
 // Equal contents share one name.
-void ExpertsTurn::retire_unless_needed(const std::string& weights) {
+void ExpertsReducer::retire_unless_needed(const std::string& weights) {
   const auto needs_it = [&](const Expert& expert) {
     return expert.head.weights == weights || expert.previous_weights == weights || expert.open.weights == weights;
   };
@@ -178,7 +178,7 @@ void ExpertsTurn::retire_unless_needed(const std::string& weights) {
     decision_.retired.push_back(weights);
 }
 
-void ExpertsTurn::queue_check(const Tag& tag, const Expert& expert, const std::string& weights) {
+void ExpertsReducer::queue_check(const Tag& tag, const Expert& expert, const std::string& weights) {
   const Rows& check = plan_.clustering.clusters[index_of(expert)].check;
   decision_.jobs.push_back({tag.text(), evaluation_of(model_with(weights), check, plan_.recipe.sample_rows)});
 }

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "core/base/random.h"
-#include "core/methods/experts/turn.h"
-#include "core/methods/schedule.h"
-#include "core/methods/unit_time.h"
+#include "core/methods/experts/reducer.h"
+#include "core/methods/common/schedule.h"
+#include "core/methods/common/unit_time.h"
 
 namespace lullwork {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 // Fewer would be all ramp, and not worth a delta.
 constexpr int64_t fewest_steps = 5;
 
-int64_t steps_for(const Plan& plan, int64_t experts, int64_t tokens) {
+int64_t steps_for(const MethodConfig& plan, int64_t experts, int64_t tokens) {
   return ((tokens - 1) / (experts * plan.recipe.rows_per_step * plan.model.context)) + 1;
 }
 
@@ -22,7 +22,7 @@ std::optional<double> if_known(double loss) {
   return loss >= 0 && loss < ruined_loss ? std::optional(loss) : std::nullopt;
 }
 
-ExpertsState state_in(const Plan& plan, const std::string& text, ExpertsCodec& codec) {
+ExpertsState state_in(const MethodConfig& plan, const std::string& text, ExpertsCodec& codec) {
   if (!text.empty()) return codec.decode(text);
   const int64_t count = std::ssize(plan.clustering.clusters);
   return {std::vector<Expert>(count, {.head = {plan.first_weights}}), steps_for(plan, count, plan.tokens)};
@@ -30,12 +30,12 @@ ExpertsState state_in(const Plan& plan, const std::string& text, ExpertsCodec& c
 
 class Experts : public Method {
  public:
-  explicit Experts(Plan plan) : plan_(std::move(plan)) {}
+  explicit Experts(MethodConfig plan) : plan_(std::move(plan)) {}
 
   Decision decide(const std::string& state, const Event& event, double now) const override {
     // It comes several times a second, and the state can be large.
     if (std::holds_alternative<TimePassed>(event)) return {.state = state};
-    ExpertsTurn turn(plan_, state_in(plan_, state, codec_), now);
+    ExpertsReducer turn(plan_, state_in(plan_, state, codec_), now);
     std::visit([&](const auto& any) { turn.on(any); }, event);
     return turn.finish(codec_);
   }
@@ -69,20 +69,20 @@ class Experts : public Method {
   bool deltas_agree() const override { return false; }
 
  private:
-  Plan plan_;
+  MethodConfig plan_;
   mutable ExpertsCodec codec_;
 };
 
 }  // namespace
 
-void ExpertsTurn::on(const Started& /*started*/) {
+void ExpertsReducer::on(const Started& /*started*/) {
   decision_.heads.push_back({seed_line, plan_.first_weights, plan_.base});
   for (const Expert& expert : state_.experts) announce_head(expert, std::nullopt);
   queue_measurements();
   report_progress(false);
 }
 
-void ExpertsTurn::on(const WorkWanted& wanted) {
+void ExpertsReducer::on(const WorkWanted& wanted) {
   const auto most_steps = static_cast<int64_t>(wanted.speed * max_unit_seconds / static_cast<double>(step_tokens()));
   const int64_t least_steps = std::min(fewest_steps, plan_.recipe.steps);
   decision_.reason = why_wait(wanted);
@@ -98,23 +98,23 @@ void ExpertsTurn::on(const WorkWanted& wanted) {
   decision_.reason = "Every expert that is not finished is being trained by somebody else.";
 }
 
-void ExpertsTurn::on(const Extended& extension) {
+void ExpertsReducer::on(const Extended& extension) {
   state_.target_steps += steps_for(plan_, count(), extension.tokens);
   report_progress(false);
 }
 
-Decision ExpertsTurn::finish(ExpertsCodec& codec) {
+Decision ExpertsReducer::finish(ExpertsCodec& codec) {
   decision_.state = codec.encode(state_);
   return std::move(decision_);
 }
 
-int64_t ExpertsTurn::steps_done() const {
+int64_t ExpertsReducer::steps_done() const {
   int64_t steps = 0;
   for (const Expert& expert : state_.experts) steps += expert.head.steps_done;
   return steps;
 }
 
-void ExpertsTurn::report_progress(bool finished) {
+void ExpertsReducer::report_progress(bool finished) {
   Progress progress{state_.round, rounds(), steps_done() * step_tokens(), count() * state_.target_steps * step_tokens(),
                     finished};
   for (const SavedRound& saved : state_.saved) {
@@ -124,7 +124,7 @@ void ExpertsTurn::report_progress(bool finished) {
   decision_.progress = std::move(progress);
 }
 
-std::string ExpertsTurn::why_wait(const WorkWanted& wanted) const {
+std::string ExpertsReducer::why_wait(const WorkWanted& wanted) const {
   if (all_done()) return "All experts are trained, and the final model is being measured.";
   int64_t with_newcomers = 0;
   for (const Expert& expert : state_.experts) {
@@ -142,7 +142,7 @@ std::string ExpertsTurn::why_wait(const WorkWanted& wanted) const {
 }
 
 // Its own first; then one that nobody has begun, since the seed is at hand; then the one that is furthest behind.
-Expert* ExpertsTurn::free_expert(const WorkWanted& wanted) {
+Expert* ExpertsReducer::free_expert(const WorkWanted& wanted) {
   const auto rank = [&](const Expert& expert) {
     return std::tuple(expert.holder != wanted.holder, !expert.holder.empty(), expert.head.steps_done);
   };
@@ -154,7 +154,7 @@ Expert* ExpertsTurn::free_expert(const WorkWanted& wanted) {
   return best;
 }
 
-Expert* ExpertsTurn::overdue_expert(const WorkWanted& wanted) {
+Expert* ExpertsReducer::overdue_expert(const WorkWanted& wanted) {
   for (Expert& expert : state_.experts) {
     const OpenUnit& open = expert.open;
     const bool is_doubted = open.stage == Stage::doubted;
@@ -170,7 +170,7 @@ Expert* ExpertsTurn::overdue_expert(const WorkWanted& wanted) {
   return nullptr;
 }
 
-void ExpertsTurn::offer(Expert& expert, const WorkWanted& wanted, int64_t most_steps) {
+void ExpertsReducer::offer(Expert& expert, const WorkWanted& wanted, int64_t most_steps) {
   const int64_t index = index_of(expert);
   const int64_t first_step = expert.head.steps_done;
   const Schedule schedule(plan_.recipe, plan_.model.context, state_.target_steps * step_tokens(), {0, first_step});
@@ -195,9 +195,9 @@ void ExpertsTurn::offer(Expert& expert, const WorkWanted& wanted, int64_t most_s
   decision_.offer = {std::move(job), state_.round + 1, tokens};
 }
 
-std::unique_ptr<Method> make_experts(Plan plan) { return std::make_unique<Experts>(std::move(plan)); }
+std::unique_ptr<Method> make_experts(MethodConfig plan) { return std::make_unique<Experts>(std::move(plan)); }
 
-std::vector<ExpertPoint> expert_heads(const Plan& plan, const std::string& state, std::optional<int64_t> round) {
+std::vector<ExpertPoint> expert_heads(const MethodConfig& plan, const std::string& state, std::optional<int64_t> round) {
   ExpertsCodec codec;
   const ExpertsState now = state_in(plan, state, codec);
   for (const SavedRound& saved : now.saved) {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/methods/experts/turn.h"
-#include "core/methods/sample.h"
+#include "core/methods/experts/reducer.h"
+#include "core/methods/common/sample.h"
 
 namespace lullwork {
 namespace {
@@ -18,19 +18,19 @@ bool is_unmeasured(const SavedRound& round) { return round.loss < 0; }
 
 }  // namespace
 
-SavedRound ExpertsTurn::present_round() const {
+SavedRound ExpertsReducer::present_round() const {
   SavedRound present{state_.round};
   for (const Expert& expert : state_.experts) present.heads.push_back(expert.head);
   return present;
 }
 
-int64_t ExpertsTurn::tokens_in(const SavedRound& round) const {
+int64_t ExpertsReducer::tokens_in(const SavedRound& round) const {
   int64_t steps = 0;
   for (const ExpertPoint& head : round.heads) steps += head.steps_done;
   return steps * step_tokens();
 }
 
-ModelRef ExpertsTurn::routed_model(const SavedRound& round) const {
+ModelRef ExpertsReducer::routed_model(const SavedRound& round) const {
   ModelRef model = model_with(plan_.first_weights);
   // At the start, all experts are the seed.
   if (tokens_in(round) == 0) return model;
@@ -40,7 +40,7 @@ ModelRef ExpertsTurn::routed_model(const SavedRound& round) const {
 }
 
 // The later round wins a tie. It is null while no saved round has been measured.
-const SavedRound* ExpertsTurn::best_round() const {
+const SavedRound* ExpertsReducer::best_round() const {
   const SavedRound* best = nullptr;
   for (const SavedRound& saved : state_.saved) {
     if (!is_unmeasured(saved) && (best == nullptr || saved.loss <= best->loss)) best = &saved;
@@ -48,7 +48,7 @@ const SavedRound* ExpertsTurn::best_round() const {
   return best;
 }
 
-void ExpertsTurn::drop_rounds_if(std::vector<SavedRound>& rounds,
+void ExpertsReducer::drop_rounds_if(std::vector<SavedRound>& rounds,
                                  const std::function<bool(const SavedRound&)>& unwanted) {
   std::vector<SavedRound> dropped;
   std::ranges::copy_if(rounds, std::back_inserter(dropped), unwanted);
@@ -58,11 +58,11 @@ void ExpertsTurn::drop_rounds_if(std::vector<SavedRound>& rounds,
   }
 }
 
-void ExpertsTurn::drop_undone_rounds() {
+void ExpertsReducer::drop_undone_rounds() {
   drop_rounds_if(state_.undone, [](const SavedRound& /*round*/) { return true; });
 }
 
-void ExpertsTurn::queue_measurements() {
+void ExpertsReducer::queue_measurements() {
   drop_rounds_if(state_.saved, [&](const SavedRound& saved) { return saved.round == state_.round; });
   const SavedRound& round = state_.saved.emplace_back(present_round());
   const ModelRef model = routed_model(round);
@@ -74,14 +74,14 @@ void ExpertsTurn::queue_measurements() {
 }
 
 // The best round is the one that the owner gets, so the full measurement and the last sample are of that round.
-void ExpertsTurn::queue_last_jobs(const SavedRound& best) {
+void ExpertsReducer::queue_last_jobs(const SavedRound& best) {
   const ModelRef model = routed_model(best);
   decision_.jobs.push_back(
       {Tag{full_word, {best.round, tokens_in(best)}}.text(), evaluation_of(model, plan_.held_out)});
   decision_.jobs.push_back(sample_job(last_sample_word, model, plan_.sample, plan_.seed));
 }
 
-void ExpertsTurn::note_round_job(const Tag& tag, const OwnerJobDone& done) {
+void ExpertsReducer::note_round_job(const Tag& tag, const OwnerJobDone& done) {
   if (tag.word == evaluate_word) return note_measurement(tag, loss_in(done));
   if (tag.word == full_word) {
     decision_.measurements.push_back({seed_line, {tag.numbers.at(0), tag.numbers.at(1), loss_in(done)}, true});
@@ -92,7 +92,7 @@ void ExpertsTurn::note_round_job(const Tag& tag, const OwnerJobDone& done) {
   if (tag.word == last_sample_word && --state_.endings == 0 && all_done()) report_progress(true);
 }
 
-void ExpertsTurn::note_measurement(const Tag& tag, double loss) {
+void ExpertsReducer::note_measurement(const Tag& tag, double loss) {
   const LossPoint point{tag.numbers.at(0), tag.numbers.at(1), loss};
   decision_.measurements.push_back({seed_line, point});
   for (SavedRound& saved : state_.saved) {
@@ -106,7 +106,7 @@ void ExpertsTurn::note_measurement(const Tag& tag, double loss) {
   report_progress(false);
 }
 
-void ExpertsTurn::on(const RolledBack& rollback) {
+void ExpertsReducer::on(const RolledBack& rollback) {
   std::vector<SavedRound> all = state_.saved;
   const std::vector<SavedRound> before = all;
   std::erase_if(all, [&](const SavedRound& saved) { return saved.round == state_.round; });
@@ -135,7 +135,7 @@ void ExpertsTurn::on(const RolledBack& rollback) {
   on(RoundRestarted{});
 }
 
-void ExpertsTurn::on(const RoundRestarted& /*restart*/) {
+void ExpertsReducer::on(const RoundRestarted& /*restart*/) {
   for (Expert& expert : state_.experts) {
     close_unit(expert);
     // The seed's loss on its cluster is then measured again with its next unit.
@@ -147,7 +147,7 @@ void ExpertsTurn::on(const RoundRestarted& /*restart*/) {
   report_progress(false);
 }
 
-void ExpertsTurn::on(const BlobLost& lost) {
+void ExpertsReducer::on(const BlobLost& lost) {
   const auto needs_it = [&](const SavedRound& round) {
     return std::ranges::count(round.heads, lost.hash, &ExpertPoint::weights) > 0;
   };
@@ -156,11 +156,11 @@ void ExpertsTurn::on(const BlobLost& lost) {
   report_progress(false);
 }
 
-void ExpertsTurn::on(const DroppedJobDone& dropped) {
+void ExpertsReducer::on(const DroppedJobDone& dropped) {
   if (dropped.blobs.contains("weights")) retire_unless_needed(dropped.blobs.at("weights"));
 }
 
-void ExpertsTurn::on(const ShortOfRoom& /*shortage*/) {
+void ExpertsReducer::on(const ShortOfRoom& /*shortage*/) {
   if (state_.undone.empty()) return;
   drop_undone_rounds();
   report_progress(false);

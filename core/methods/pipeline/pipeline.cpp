@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "core/methods/chain/turn.h"
+#include "core/methods/chain/reducer.h"
 #include "core/methods/pipeline/staffing.h"
-#include "core/methods/unit_time.h"
+#include "core/methods/common/unit_time.h"
 
 namespace lullwork {
 namespace {
@@ -42,10 +42,10 @@ constexpr double patience_seconds = 30;
 constexpr int64_t most_losses = 4;
 constexpr size_t remembered_devices = 2048;
 
-class PipelineTurn : public ChainTurn {
+class PipelineTurn : public ChainReducer {
  public:
-  PipelineTurn(const Plan& plan, const StoredChain& stored, double now)
-      : ChainTurn(plan, stored, now), step_(stored.work_as<Step>()) {}
+  PipelineTurn(const MethodConfig& plan, const StoredChain& stored, double now)
+      : ChainReducer(plan, stored, now), step_(stored.work_as<Step>()) {}
 
  private:
   using Way = std::vector<Hop>;
@@ -121,7 +121,7 @@ class PipelineTurn : public ChainTurn {
     const int64_t hop = std::ssize(way) - 1;
     const int64_t stage = stage_at(hop);
     const std::vector<std::string> parts = chain_.head.parts();
-    const Share layers = stages_of(plan_.model, plan_.split.stages)[stage];
+    const ModelPartition layers = stages_of(plan_.model, plan_.split.stages)[stage];
     PassJob job{.model = {plan_.model, parts.at(stage + 1), {}, layers.first_layer, layers.end_layer},
                 .rows = rows_of(way),
                 .backward = hop >= last_stage(),
@@ -212,7 +212,7 @@ class PipelineTurn : public ChainTurn {
 
 }  // namespace
 
-std::unique_ptr<Method> make_pipeline(Plan plan) {
+std::unique_ptr<Method> make_pipeline(MethodConfig plan) {
   return std::make_unique<GradientMethod<PipelineTurn>>(std::move(plan));
 }
 

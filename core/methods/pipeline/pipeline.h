@@ -7,6 +7,6 @@
 
 namespace lullwork {
 
-std::unique_ptr<Method> make_pipeline(Plan plan);
+std::unique_ptr<Method> make_pipeline(MethodConfig plan);
 
 }  // namespace lullwork

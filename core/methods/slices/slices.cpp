@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/methods/average/turn.h"
-#include "core/models/costs.h"
+#include "core/methods/average/reducer.h"
+#include "core/models/recipes/costs.h"
 
 namespace lullwork {
 namespace {
@@ -12,9 +12,9 @@ namespace {
 constexpr int64_t most_pieces = 8;
 
 // The lanes lie in one block for each part, so that every part is handed out in every round.
-class SlicesTurn : public LaneTurn {
+class SlicesTurn : public AverageReducer {
  public:
-  using LaneTurn::LaneTurn;
+  using AverageReducer::AverageReducer;
 
  private:
   int64_t block_of(int64_t lane) const { return lane * plan_.split.parts / lane_count(); }
@@ -33,14 +33,14 @@ class SlicesTurn : public LaneTurn {
   Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& lanes) const override {
     const int64_t parts = plan_.split.parts;
     const int64_t turn = block_of(lanes.front()) + chain_.head.round;
-    std::vector<Share> pieces;
+    std::vector<ModelPartition> pieces;
     for (int64_t count = 1; count <= most_pieces; count *= 2) {
       pieces = pieces_of_slice(plan_.model, parts, turn % parts, count);
       if (wanted.memory_bytes == 0 ||
-          gpu_memory_bytes(plan_.model, dearest_of(plan_.model, pieces)) <= wanted.memory_bytes)
+          gpu_memory_bytes(plan_.model, largest_by_memory(plan_.model, pieces)) <= wanted.memory_bytes)
         break;
     }
-    TrainJob job = std::get<TrainJob>(LaneTurn::job_for(wanted, lanes));
+    TrainJob job = std::get<TrainJob>(AverageReducer::job_for(wanted, lanes));
     // A part comes round again after so many rounds, and then it is the next piece's turn.
     job.trainable = pieces[((turn / parts) + lanes.front()) % pieces.size()].trainable;
     return job;
@@ -49,14 +49,14 @@ class SlicesTurn : public LaneTurn {
 
 }  // namespace
 
-Share smallest_slice(const ModelShape& model, int64_t parts) {
-  std::vector<Share> all;
+ModelPartition smallest_slice(const ModelShape& model, int64_t parts) {
+  std::vector<ModelPartition> all;
   for (int64_t part = 0; part < parts; ++part)
     std::ranges::copy(pieces_of_slice(model, parts, part, most_pieces), std::back_inserter(all));
-  return dearest_of(model, all);
+  return largest_by_memory(model, all);
 }
 
-std::unique_ptr<Method> make_slices(Plan plan) {
+std::unique_ptr<Method> make_slices(MethodConfig plan) {
   return std::make_unique<AveragingMethod<SlicesTurn>>(std::move(plan));
 }
 

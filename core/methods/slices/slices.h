@@ -8,8 +8,8 @@
 namespace lullwork {
 
 // What a card must be able to train, to be given a piece of any part.
-Share smallest_slice(const ModelShape& model, int64_t parts);
+ModelPartition smallest_slice(const ModelShape& model, int64_t parts);
 
-std::unique_ptr<Method> make_slices(Plan plan);
+std::unique_ptr<Method> make_slices(MethodConfig plan);
 
 }  // namespace lullwork

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/methods/average/turn.h"
+#include "core/methods/average/reducer.h"
 
 namespace lullwork {
 namespace {
 
-class SyncTurn : public LaneTurn {
+class SyncTurn : public AverageReducer {
  public:
-  using LaneTurn::LaneTurn;
+  using AverageReducer::AverageReducer;
 
  private:
   Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& lanes) const override {
@@ -30,6 +30,6 @@ class SyncTurn : public LaneTurn {
 
 }  // namespace
 
-std::unique_ptr<Method> make_sync(Plan plan) { return std::make_unique<GradientMethod<SyncTurn>>(std::move(plan)); }
+std::unique_ptr<Method> make_sync(MethodConfig plan) { return std::make_unique<GradientMethod<SyncTurn>>(std::move(plan)); }
 
 }  // namespace lullwork

@@ -7,6 +7,6 @@
 
 namespace lullwork {
 
-std::unique_ptr<Method> make_sync(Plan plan);
+std::unique_ptr<Method> make_sync(MethodConfig plan);
 
 }  // namespace lullwork

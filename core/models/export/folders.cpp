@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/models/export/merged_weights.h"

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {

@@ -7,7 +7,7 @@
 #include "core/models/export/gguf_tokenizer.h"
 #include "core/models/export/merged_weights.h"
 #include "core/models/export/model_card.h"
-#include "core/protocol/plain_text.h"
+#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 namespace {

@@ -1,5 +1,5 @@
 #include "core/models/export/merged_weights.h"
-#include "core/jobs/model_weights.h"
+#include "core/architecture/model_weights.h"
 
 namespace lullwork {
 

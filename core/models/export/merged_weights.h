@@ -1,9 +1,9 @@
 // A trained model's own tensors with any adapter merged in. They are made one at a time, to keep memory small.
 #pragma once
 
-#include "core/models/export_version.h"
-#include "core/models/model_export.h"
-#include "core/models/pretrained.h"
+#include "core/models/export/export_version.h"
+#include "core/models/export/model_export.h"
+#include "core/models/import/pretrained.h"
 
 namespace lullwork {
 

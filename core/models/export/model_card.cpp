@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/base/text.h"
-#include "core/protocol/plain_text.h"
+#include "core/base/text/text.h"
+#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 namespace {

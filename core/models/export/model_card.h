@@ -1,8 +1,8 @@
 // The page that goes with an exported model: how it was trained, and by whom.
 #pragma once
 
-#include "core/models/model_export.h"
-#include "core/tensors/merge.h"
+#include "core/models/export/model_export.h"
+#include "core/tensors/updates/merge.h"
 
 namespace lullwork {
 

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 
 namespace lullwork {

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

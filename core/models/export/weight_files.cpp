@@ -1,9 +1,9 @@
 #include "core/models/export/weight_files.h"
 
 #include "core/base/binary.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/models/export/merged_weights.h"
 #include "core/models/export/staged_file.h"
 

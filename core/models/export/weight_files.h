@@ -1,7 +1,7 @@
 // Streams fp32 tensors into the safetensors files that transformers and PEFT read.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {

@@ -4,8 +4,8 @@
 #include "core/base/json.h"
 #include "core/models/import/model_files.h"
 #include "core/models/import/weight_checks.h"
-#include "core/models/pretrained.h"
-#include "core/tensors/safetensors.h"
+#include "core/models/import/pretrained.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {

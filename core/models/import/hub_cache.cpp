@@ -4,9 +4,9 @@
 
 #include "core/base/binary.h"
 #include "core/base/clock.h"
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
-#include "core/base/url_text.h"
+#include "core/base/text/url_text.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_settings.h"
 #include "core/models/import/weight_checks.h"

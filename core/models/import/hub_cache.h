@@ -3,7 +3,7 @@
 
 #include "core/models/import/hub_client.h"
 #include "core/models/import/model_files.h"
-#include "core/models/pretrained.h"
+#include "core/models/import/pretrained.h"
 
 namespace lullwork {
 

@@ -6,7 +6,7 @@
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
-#include "core/base/url_text.h"
+#include "core/base/text/url_text.h"
 #include "core/crypto/sha256.h"
 #include "core/models/import/hub_rate_limit.h"
 #include "core/models/import/hub_settings.h"

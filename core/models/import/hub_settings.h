@@ -1,7 +1,7 @@
 // What the user's environment says about the hub, in the variables that Hugging Face's own tools read.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

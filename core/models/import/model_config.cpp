@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/models/export_version.h"
+#include "core/models/export/export_version.h"
 
 namespace lullwork {
 namespace {

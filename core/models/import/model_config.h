@@ -1,7 +1,7 @@
 // A model's shape from its config.json, read as transformers reads it.
 #pragma once
 
-#include "core/jobs/model_shape.h"
+#include "core/architecture/model_shape.h"
 
 namespace lullwork {
 

@@ -5,8 +5,8 @@
 #include <set>
 #include <vector>
 
-#include "core/base/files.h"
-#include "core/jobs/model_shape.h"
+#include "core/base/files/files.h"
+#include "core/architecture/model_shape.h"
 
 namespace lullwork {
 

@@ -1,13 +1,13 @@
-#include "core/models/peft_adapter.h"
+#include "core/models/import/peft_adapter.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/jobs/model_weights.h"
+#include "core/architecture/model_weights.h"
 #include "core/models/import/model_files.h"
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {

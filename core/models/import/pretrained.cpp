@@ -1,4 +1,4 @@
-#include "core/models/pretrained.h"
+#include "core/models/import/pretrained.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Checks another program's safetensors files against a model's shape.
 #pragma once
 
-#include "core/base/files.h"
-#include "core/jobs/model_layout.h"
+#include "core/base/files/files.h"
+#include "core/architecture/model_layout.h"
 
 namespace lullwork {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/methods/catalogue.h"
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
 namespace {
@@ -111,7 +111,7 @@ class IdealCrowd {
 
 }  // namespace
 
-CrowdOutcome run_ideal_crowd(const std::string& method, Plan plan, const BlobFolder& prepared, Trainer& trainer,
+CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig plan, const BlobFolder& prepared, Trainer& trainer,
                              const std::stop_token& stop, const ProgressCallback& progress) {
   // The method's own measurements are not wanted, so they get one row. The last round is measured on all rows.
   const Rows held_out = std::exchange(plan.held_out, {});

@@ -17,7 +17,7 @@ struct CrowdOutcome {
 };
 
 // The plan's blobs are in `prepared`, which is only read.
-CrowdOutcome run_ideal_crowd(const std::string& method, Plan plan, const BlobFolder& prepared, Trainer& trainer,
+CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig plan, const BlobFolder& prepared, Trainer& trainer,
                              const std::stop_token& stop, const ProgressCallback& progress);
 
 }  // namespace lullwork

@@ -3,12 +3,12 @@
 #include <mutex>
 #include <numeric>
 
-#include "core/base/parallel.h"
-#include "core/base/signals.h"
-#include "core/base/this_process.h"
-#include "core/methods/schedule.h"
-#include "core/owner/create_project.h"
-#include "core/owner/project_folder.h"
+#include "core/base/process/parallel.h"
+#include "core/base/process/signals.h"
+#include "core/base/process/this_process.h"
+#include "core/methods/common/schedule.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/project/project_folder.h"
 #include "core/owner/sweep/sweep_report.h"
 
 namespace lullwork {
@@ -29,7 +29,7 @@ ProjectSettings settings_for(Draft draft, int64_t volunteers, int64_t steps) {
   return settings;
 }
 
-Plan plan_for(const ProjectSettings& settings, const PreparedData& data) {
+MethodConfig plan_for(const ProjectSettings& settings, const PreparedData& data) {
   return {settings.model, settings.recipe, settings.tokens, settings.volunteers, settings.seed, data.first_weights,
           data.training,  data.held_out,   data.base};
 }

@@ -1,7 +1,7 @@
 // How many volunteers can train apart for how many steps, on an owner's own data, before averaging stops working.
 #pragma once
 
-#include "core/owner/draft.h"
+#include "core/owner/create/draft.h"
 #include "core/owner/sweep/ideal_crowd.h"
 
 namespace lullwork {

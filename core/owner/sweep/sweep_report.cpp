@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/coordinator/site/html.h"
+#include "core/server/site/html.h"
 
 namespace lullwork {
 namespace {

@@ -1,7 +1,7 @@
 // Starts Lullwork at login through an XDG autostart entry.
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
-#include "core/base/translation.h"
+#include "core/base/text/translation.h"
 #include "core/platform/linux/system_files.h"
 #include "core/platform/system_settings.h"
 

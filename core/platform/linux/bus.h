@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 struct DBusConnection;
 struct DBusMessage;

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "core/base/clock.h"
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/base/posix/descriptor.h"
 #include "core/platform/controller_positions.h"
 

@@ -1,10 +1,10 @@
 // Reads the proxy that was set by hand in KDE's or GNOME's settings.
 #include <algorithm>
 
-#include "core/base/child_process.h"
+#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/url_text.h"
+#include "core/base/text/url_text.h"
 #include "core/platform/desktop_proxy.h"
 #include "core/platform/linux/system_files.h"
 

@@ -1,7 +1,7 @@
 // Learns from the kernel whether the PC runs on its battery, for where UPower does not say.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

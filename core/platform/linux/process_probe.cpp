@@ -6,7 +6,7 @@
 #include <array>
 #include <set>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/platform/program_names.h"
 
 namespace lullwork {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <sstream>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/platform/linux/system_files.h"
 #include "core/platform/program_names.h"
 

@@ -1,6 +1,6 @@
 #include "core/platform/linux/sleep_inhibitor.h"
 
-#include "core/base/translation.h"
+#include "core/base/text/translation.h"
 
 namespace lullwork {
 namespace {

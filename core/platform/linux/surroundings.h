@@ -1,7 +1,7 @@
 // Where the probes look: this session's display and buses, and the kernel's folders.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/platform/pc_watcher.h"
 #include "core/platform/probe_thread.h"
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/environment.h"
-#include "core/base/files.h"
+#include "core/base/process/environment.h"
+#include "core/base/files/files.h"
 
 namespace lullwork {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/platform/linux/processes.h"
 #include "core/platform/program_names.h"
 

@@ -1,6 +1,6 @@
 #include "core/platform/nvidia/nvml.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/shared_library.h"
+#include "core/base/process/shared_library.h"
 
 namespace lullwork {
 

@@ -1,6 +1,6 @@
 #include "core/platform/windows/adapter_sensors.h"
 
-#include "core/base/shared_library.h"
+#include "core/base/process/shared_library.h"
 
 namespace lullwork {
 

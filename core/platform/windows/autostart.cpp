@@ -1,6 +1,6 @@
 // Starts Lullwork at login through the user's Run key.
 #include "core/base/error.h"
-#include "core/base/translation.h"
+#include "core/base/text/translation.h"
 #include "core/base/windows/command_line.h"
 #include "core/base/windows/registry.h"
 #include "core/platform/system_settings.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <sstream>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/base/windows/registry.h"
 
 namespace lullwork {

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/base/windows/registry.h"
 #include "core/platform/windows/processes.h"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/base/windows/win32.h"
 
 // After windows.h, which they need.

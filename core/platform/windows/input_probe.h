@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/base/clock.h"
-#include "core/base/shared_library.h"
+#include "core/base/process/shared_library.h"
 #include "core/platform/controller_positions.h"
 
 namespace lullwork {

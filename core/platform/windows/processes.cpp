@@ -1,6 +1,6 @@
 #include "core/platform/windows/processes.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/base/windows/win32.h"
 #include "core/platform/pc_watcher.h"
 

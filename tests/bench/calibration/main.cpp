@@ -6,7 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/storage/stored_job.h"
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 #include "tests/bench/calibration/report.h"
 #include "tests/bench/calibration/units.h"
 

@@ -1,9 +1,9 @@
 #include "tests/bench/calibration/units.h"
 
-#include "core/jobs/model_weights.h"
-#include "core/methods/schedule.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
+#include "core/architecture/model_weights.h"
+#include "core/methods/common/schedule.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
 #include "core/tokenizer/learn_bpe.h"
 #include "core/tokenizer/tokenizer.h"
 

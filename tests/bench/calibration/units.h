@@ -1,7 +1,7 @@
 // Units of a preset on real text, which follow each other as those of a project with one volunteer do.
 #pragma once
 
-#include "core/models/presets.h"
+#include "core/models/recipes/presets.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {

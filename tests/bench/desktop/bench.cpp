@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/base/clock.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/settings_file.h"
+#include "core/volunteer/settings/settings_file.h"
 
 namespace lullwork {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "core/volunteer/preferences.h"
+#include "core/volunteer/settings/preferences.h"
 #include "tests/bench/targets.h"
 #include "tests/support/test_desktop.h"
 #include "tests/support/test_project.h"

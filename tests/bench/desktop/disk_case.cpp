@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "core/base/clock.h"
-#include "core/models/presets.h"
-#include "core/tensors/shard.h"
+#include "core/models/recipes/presets.h"
+#include "core/tensors/files/shard.h"
 #include "tests/bench/desktop/bench.h"
 #include "tests/support/processes.h"
 

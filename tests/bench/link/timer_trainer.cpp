@@ -6,7 +6,7 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 #include "tests/bench/link/timer.h"
 
 namespace lullwork {

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <future>
 
-#include "core/owner/administration.h"
-#include "core/protocol/stamp.h"
+#include "core/owner/admin/administration.h"
+#include "core/protocol/signing/nonce.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
 #include "tests/support/processes.h"

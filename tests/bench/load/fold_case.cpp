@@ -3,8 +3,8 @@
 #include <future>
 
 #include "core/base/random.h"
-#include "core/models/presets.h"
-#include "core/tensors/delta_codec.h"
+#include "core/models/recipes/presets.h"
+#include "core/tensors/codecs/delta_codec.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
 #include "tests/support/processes.h"

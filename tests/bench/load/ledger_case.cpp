@@ -1,5 +1,5 @@
 // The same requests to two servers, of which one has ten times the rows in every table that grows.
-#include "core/owner/administration.h"
+#include "core/owner/admin/administration.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
 #include "tests/support/ledger_database.h"

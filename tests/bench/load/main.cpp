@@ -1,7 +1,7 @@
 // Does one small server carry ten thousand volunteers? ./run bench load [CASE...]
 #include <QCoreApplication>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
 

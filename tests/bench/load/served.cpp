@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"
 #include "tests/support/processes.h"
 

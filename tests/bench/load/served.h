@@ -1,7 +1,7 @@
 // A project that the real program serves on loopback, and the cases that put it under load.
 #pragma once
 
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
 

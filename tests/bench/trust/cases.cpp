@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/jobs/comparison.h"
-#include "core/methods/schedule.h"
+#include "core/methods/common/schedule.h"
 #include "core/storage/stored_job.h"
 #include "tests/bench/targets.h"
 #include "tests/bench/trust/crowd.h"

@@ -6,9 +6,9 @@
 #include <list>
 
 #include "core/base/clock.h"
-#include "core/base/this_process.h"
-#include "core/owner/create_project.h"
-#include "core/owner/hosted_project.h"
+#include "core/base/process/this_process.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/host/hosted_project.h"
 #include "tests/support/checks.h"
 
 namespace lullwork {

@@ -1,9 +1,9 @@
 // A project on Tiny Shakespeare that a real server serves to a crowd of strangers, and its books afterwards.
 #pragma once
 
-#include "core/owner/administration.h"
-#include "core/owner/project_folder.h"
-#include "core/owner/sized_settings.h"
+#include "core/owner/admin/administration.h"
+#include "core/owner/project/project_folder.h"
+#include "core/owner/create/sized_settings.h"
 #include "tests/support/stranger.h"
 
 namespace lullwork {

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/jobs/comparison.h"
-#include "core/owner/administration.h"
+#include "core/owner/admin/administration.h"
 #include "core/storage/stored_job.h"
 #include "tests/support/cheats.h"
 #include "tests/support/checks.h"
@@ -138,7 +138,7 @@ struct Court {
     while (const std::optional<QueuedJob> queued = coordinator->next_job()) {
       const OwnerJobDone done = run(queued->work);
       std::optional<Fingerprint> update;
-      if (const auto* fold = std::get_if<FoldJob>(&queued->work.job)) {
+      if (const auto* fold = std::get_if<AggregateJob>(&queued->work.job)) {
         last_fold = *fold;
         last_update = read_file(setup.blobs.path_of(done.blobs.at("update")));
         update = print(last_update);
@@ -213,7 +213,7 @@ struct Court {
   bool server_keeps_up = true;
   std::string honest_delta;
   std::string last_update;
-  FoldJob last_fold;
+  AggregateJob last_fold;
 };
 
 }  // namespace lullwork

@@ -1,5 +1,5 @@
 // Audits where no average hides a result: in an expert's chain, in a search, and in the methods that split work.
-#include "core/tensors/safetensors.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/core/coordinator/court.h"
 
 using namespace lullwork;
@@ -190,7 +190,7 @@ class TestAuditsApart : public QObject {
     const Job whole = court.must_lease({}).job;
     const Member small{.memory_bytes = gpu_memory_bytes(court.setup.model, {}) - 1};
     const Job piece = court.must_lease(small).job;
-    QCOMPARE_LE(gpu_memory_bytes(court.setup.model, share_of(piece)), small.memory_bytes);
+    QCOMPARE_LE(gpu_memory_bytes(court.setup.model, partition_of(piece)), small.memory_bytes);
     QVERIFY(court.must_lease({}).job == whole);
   }
 };

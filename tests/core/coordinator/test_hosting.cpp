@@ -4,7 +4,7 @@
 #include <QSslServer>
 
 #include "core/base/lan_address.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"
 #include "core/net/reach.h"
 #include "tests/support/checks.h"

@@ -33,10 +33,10 @@ struct Books {
     coordinator.reset();
     coordinator = std::make_unique<Coordinator>(setup);
   }
-  std::vector<FoldJob> queued_folds() const {
-    std::vector<FoldJob> folds;
+  std::vector<AggregateJob> queued_folds() const {
+    std::vector<AggregateJob> folds;
     for (const Row& row : ledger_database(setup.ledger).query("SELECT job FROM owner_jobs WHERE tag = 'fold'")) {
-      folds.push_back(std::get<FoldJob>(job_from_json(Json::parse(row.text(0)))));
+      folds.push_back(std::get<AggregateJob>(job_from_json(Json::parse(row.text(0)))));
     }
     return folds;
   }

@@ -2,10 +2,10 @@
 #include <atomic>
 
 #include "core/base/json.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/volunteer/project_client.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"
 
@@ -48,7 +48,7 @@ class TwoLines : public Method {
     } else if (const auto* result = std::get_if<ResultArrived>(&event);
                result != nullptr && line["unit"] == result->unit) {
       decision.measurements.push_back({name, {.round = line["scored"], .loss = result->scores.at("loss")}});
-      decision.jobs.push_back({name, FoldJob{.weights = line["head"], .deltas = {{nudge_, 1}}, .rate = 1}});
+      decision.jobs.push_back({name, AggregateJob{.weights = line["head"], .deltas = {{nudge_, 1}}, .rate = 1}});
     } else if (const auto* lost = std::get_if<UnitLost>(&event); lost != nullptr && line["unit"] == lost->unit) {
       line["unit"] = 0;
     } else if (const auto* done = std::get_if<OwnerJobDone>(&event); done != nullptr && done->tag == name) {

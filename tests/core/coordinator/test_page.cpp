@@ -2,11 +2,11 @@
 #include <QUrl>
 #include <cmath>
 
-#include "core/coordinator/site/page.h"
+#include "core/server/site/page.h"
 #include "core/crypto/base64.h"
 #include "core/crypto/certificate.h"
 #include "core/crypto/sha256.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/browser.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"

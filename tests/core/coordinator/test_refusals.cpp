@@ -4,7 +4,7 @@
 #include "core/base/json.h"
 #include "core/crypto/certificate.h"
 #include "core/crypto/sha256.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/stamping.h"
 #include "tests/support/test_project.h"

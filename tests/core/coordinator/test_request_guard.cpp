@@ -3,8 +3,8 @@
 #include <QTcpSocket>
 #include <QUrl>
 
-#include "core/coordinator/connection_table.h"
-#include "core/volunteer/project_client.h"
+#include "core/http/connection_table.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/stamping.h"
@@ -15,7 +15,7 @@ using namespace lullwork;
 
 namespace {
 
-std::string ticket_of(StampGate& gate, double now) {
+std::string ticket_of(NonceGate& gate, double now) {
   try {
     gate.pass({}, now);
   } catch (const Refusal& refusal) {
@@ -24,7 +24,7 @@ std::string ticket_of(StampGate& gate, double now) {
   return "";
 }
 
-bool passes(StampGate& gate, const std::string& ticket, int nonce, double now) {
+bool passes(NonceGate& gate, const std::string& ticket, int nonce, double now) {
   return error_of([&] { gate.pass({"key", ticket, std::to_string(nonce)}, now); }) == "(no error)";
 }
 
@@ -93,7 +93,7 @@ class TestRequestGuard : public QObject {
   }
 
   void a_ticket_lasts_two_turns_at_most() {
-    StampGate gate(100);
+    NonceGate gate(100);
     const std::string first = ticket_of(gate, 0);
     QVERIFY(passes(gate, first, 1, 50) && !passes(gate, first, 1, 50));
     QVERIFY(passes(gate, first, 2, 190) && !passes(gate, first, 1, 190));
@@ -104,7 +104,7 @@ class TestRequestGuard : public QObject {
   }
 
   void a_flood_of_stamps_ends_tickets_and_forgets_none_that_is_good() {
-    StampGate gate(100, 3);
+    NonceGate gate(100, 3);
     std::vector<std::string> tickets;
     for (int nonce = 0; nonce < 10; ++nonce) QVERIFY(passes(gate, tickets.emplace_back(ticket_of(gate, 0)), nonce, 0));
     for (int nonce = 0; nonce < 10; ++nonce) QVERIFY(!passes(gate, tickets.at(nonce), nonce, 0));

@@ -1,5 +1,5 @@
 // Transfers go on where they broke off, in both directions, and the server counts what really moved.
-#include "core/coordinator/byte_range.h"
+#include "core/http/byte_range.h"
 #include "tests/support/checks.h"
 #include "tests/support/small_proxy.h"
 #include "tests/support/tampering.h"

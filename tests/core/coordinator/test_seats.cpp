@@ -3,7 +3,7 @@
 #include <latch>
 
 #include "core/crypto/certificate.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"
 

@@ -1,7 +1,7 @@
 // Shows what read_records makes of a file, in a form that is easy to compare.
 #pragma once
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/corpus/records.h"
 
 namespace lullwork {

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "core/base/random.h"
-#include "core/owner/create_project.h"
-#include "core/owner/export_project.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/models/export_project.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/support/checks.h"
 

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "core/base/error.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/corpus/report_text.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/support/checks.h"

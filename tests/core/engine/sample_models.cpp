@@ -2,8 +2,8 @@
 
 #include "core/base/random.h"
 #include "core/engine/self_test/operation_trials.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork {
 namespace {

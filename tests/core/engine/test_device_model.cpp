@@ -2,8 +2,8 @@
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/reference/reference_device.h"
 #include "core/engine/vulkan/vulkan_backend.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/safetensors.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/sample_models.h"
 #include "tests/support/checks.h"
 
@@ -95,7 +95,7 @@ class TestDeviceModel : public QObject {
     Device device = open_reference_cpu({}, 1);
     device.micro_batch_tokens = awkward_llama.context;
     int64_t runs = 0;
-    const auto scores_of = [&](const Share& share) {
+    const auto scores_of = [&](const ModelPartition& share) {
       return run_job(MeasureJob{awkward_llama, 0, share}, {device, {}, [&](int64_t done, int64_t) { runs = done; }})
           .scores;
     };

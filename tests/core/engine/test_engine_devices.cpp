@@ -9,10 +9,10 @@
 #include "core/engine/self_test/self_test.h"
 #include "core/engine/torch/kernel_trials.h"
 #include "core/engine/torch/torch_device.h"
-#include "core/jobs/model_weights.h"
-#include "core/models/costs.h"
-#include "core/models/presets.h"
-#include "core/tensors/safetensors.h"
+#include "core/architecture/model_weights.h"
+#include "core/models/recipes/costs.h"
+#include "core/models/recipes/presets.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/second_device.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"
@@ -315,10 +315,10 @@ class TestEngineDevices : public QObject {
   void passes_are_planned_from_free_memory() {
     const ModelShape& medium = find_preset("medium").shape;
     const int64_t one_row = pass_bytes(medium, {}, 2);
-    QCOMPARE(plan_passes(medium, 16, 2, 100 * one_row), (PassPlan{16, false}));
-    QCOMPARE(plan_passes(medium, 16, 2, 3 * one_row), (PassPlan{3, false}));
-    QCOMPARE(plan_passes(medium, 16, 2, one_row - 1), (PassPlan{4, true}));
-    QCOMPARE(plan_passes(medium, 16, 2, 0), (PassPlan{1, true}));
+    QCOMPARE(plan_passes(medium, 16, 2, 100 * one_row), (MemoryPlan{16, false}));
+    QCOMPARE(plan_passes(medium, 16, 2, 3 * one_row), (MemoryPlan{3, false}));
+    QCOMPARE(plan_passes(medium, 16, 2, one_row - 1), (MemoryPlan{4, true}));
+    QCOMPARE(plan_passes(medium, 16, 2, 0), (MemoryPlan{1, true}));
   }
 
   void medium_is_offered_to_an_8_gb_card_whose_desktop_takes_2() {

@@ -1,10 +1,10 @@
 // The engine, through the real trainer process. tests/oracles compares its numbers with PyTorch.
-#include "core/base/this_process.h"
-#include "core/jobs/model_weights.h"
+#include "core/base/process/this_process.h"
+#include "core/architecture/model_weights.h"
 #include "core/storage/stored_job.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
@@ -91,7 +91,7 @@ class TestTrainer : public QObject {
   void folding_a_delta_lowers_the_loss() {
     Bench bench;
     const TrainJob unit = bench.unit();
-    const FoldJob fold{
+    const AggregateJob fold{
         .weights = unit.model.weights, .deltas = {{bench.run(unit).blobs.at("delta").hash, 1}}, .rate = 1};
     const ModelRef after = whole_model(shape, bench.run(fold).blobs.at("weights").hash);
     QCOMPARE_LT(bench.run(EvaluateJob{after, unit.rows}).scores.at("loss"),
@@ -101,7 +101,7 @@ class TestTrainer : public QObject {
   void deltas_are_averaged_by_their_tokens() {
     Bench bench;
     const TrainJob unit = bench.unit();
-    const FoldJob fold{
+    const AggregateJob fold{
         .weights = unit.model.weights,
         .deltas = {{bench.blobs.add(flat_delta(unit, 1)).hash, 300}, {bench.blobs.add(flat_delta(unit, 5)).hash, 100}},
         .rate = 0.5,

@@ -1,7 +1,7 @@
 // The Vulkan back end on a real driver, lavapipe, against libtorch's CPU. ./run test supplies the driver.
 #include <cmath>
 
-#include "core/base/environment.h"
+#include "core/base/process/environment.h"
 #include "core/base/json.h"
 #include "core/engine/backend/transfers.h"
 #include "core/engine/jobs/job_inputs.h"
@@ -126,7 +126,7 @@ class TestVulkan : public QObject {
       const SampleModel sample(awkward_shapes().at(name));
       for (const Job& job :
            {Job(EvaluateJob{.model = sample.model, .rows = sample.rows, .counts_matches = true}),
-            Job(ProbeJob{sample.model, sample.rows, 1, {0, 1}, 0.01}),
+            Job(EsEvaluateJob{sample.model, sample.rows, 1, {0, 1}, 0.01}),
             Job(BaselineJob{sample.model, sample.rows, sample.rows, {0.1}}),
             Job(GenerateJob{.model = sample.model, .prompt = {1, 2, 3}, .max_tokens = 45, .temperature = 1})}) {
         const JobOutput found = sample.run(vulkan_, job);

@@ -2,10 +2,10 @@
 #include <set>
 
 #include "core/base/random.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/methods/average/average.h"
 #include "core/methods/average/cutting.h"
-#include "core/methods/schedule.h"
+#include "core/methods/common/schedule.h"
 #include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
 
@@ -17,7 +17,7 @@ constexpr int64_t lane_tokens = 1600;
 constexpr int64_t step_tokens = 2048;
 
 // Rounds of 25 steps and 32 rows. The last has 10 steps.
-Plan three_rounds(int64_t volunteers) {
+MethodConfig three_rounds(int64_t volunteers) {
   return {.model = {256, 64, 2, 64, 4, 192},
           .recipe = {.rows_per_step = 32},
           .tokens = int64_t{60} * 32 * 64,
@@ -28,7 +28,7 @@ Plan three_rounds(int64_t volunteers) {
 }
 
 struct Project {
-  explicit Project(const Plan& plan) : method(make_average(plan)) { tell(Started{}); }
+  explicit Project(const MethodConfig& plan) : method(make_average(plan)) { tell(Started{}); }
   explicit Project(int64_t volunteers = 1) : Project(three_rounds(volunteers)) {}
 
   Decision tell(const Event& event) {
@@ -57,7 +57,7 @@ struct Project {
     while (!jobs.empty()) {
       const OwnerJob job = jobs.front();
       jobs.erase(jobs.begin());
-      if (const auto* fold = std::get_if<FoldJob>(&job.job)) folds.push_back(*fold);
+      if (const auto* fold = std::get_if<AggregateJob>(&job.job)) folds.push_back(*fold);
       if (const auto* sample = std::get_if<GenerateJob>(&job.job)) sampled.push_back(sample->model.weights);
       const int64_t base = 100 + (10 * std::ssize(folds));
       tell(OwnerJobDone{job.tag,
@@ -75,7 +75,7 @@ struct Project {
   int64_t last_unit = 0;
   std::map<int64_t, Offer> offers;
   std::vector<OwnerJob> jobs;
-  std::vector<FoldJob> folds;
+  std::vector<AggregateJob> folds;
   std::vector<std::string> sampled;
   Progress progress;
 };
@@ -171,7 +171,7 @@ class TestAverage : public QObject {
       QVERIFY2(project.progress.finished, formatted("Seed {}", seed).c_str());
       QCOMPARE(project.folds.size(), 3U);
       std::set<std::pair<std::string, int64_t>> folded;
-      for (const FoldJob& fold : project.folds) {
+      for (const AggregateJob& fold : project.folds) {
         for (const WeightedDelta& delta : fold.deltas) {
           const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
           QCOMPARE(job.model.weights, fold.weights);
@@ -237,13 +237,13 @@ class TestAverage : public QObject {
 
   void whenever_it_is_extended_it_folds_no_row_twice() {
     for (uint64_t seed = 0; seed < 50; ++seed) {
-      Plan plan = three_rounds(4);
+      MethodConfig plan = three_rounds(4);
       plan.training = {{hash_of(2), 0, 10'000}};
       Project project(plan);
       run_at_random(project, seed, 3);
       QVERIFY(project.progress.finished && project.progress.rounds == std::ssize(project.folds));
       std::set<int64_t> folded;
-      for (const FoldJob& fold : project.folds) {
+      for (const AggregateJob& fold : project.folds) {
         for (const WeightedDelta& delta : fold.deltas) {
           const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
           for (const RowRange& range : job.rows) {

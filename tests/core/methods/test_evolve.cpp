@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t population = 8;
 constexpr int64_t unit_tokens = 256;
 
-Plan plan_for(int64_t generations, const std::string& search = "cma") {
+MethodConfig plan_for(int64_t generations, const std::string& search = "cma") {
   return {.model = {256, 64, 2, 64, 4, 192},
           .tokens = generations * population * unit_tokens,
           .first_weights = hash_of(1),
@@ -34,7 +34,7 @@ double distance_of(const Blend& blend) {
 }
 
 struct Search : MethodRun {
-  explicit Search(const Plan& plan)
+  explicit Search(const MethodConfig& plan)
       : MethodRun(make_evolve(plan), [this](const EvaluateJob& job) { return loss(job.model); }) {
     run_jobs();
   }
@@ -150,7 +150,7 @@ class TestEvolve : public QObject {
   }
 
   void any_genes_give_a_blend_that_a_volunteer_accepts() {
-    Plan plan = plan_for(1);
+    MethodConfig plan = plan_for(1);
     plan.model.layers = plan.search.stack = 4;
     Cma cma = fresh_cma(gene_count(plan.search));
     QCOMPARE(blend_of(plan.parentage, plan.search, 0, cma.mean).stack, std::vector<StackedLayer>({{0}, {0}, {1}, {1}}));

@@ -12,8 +12,8 @@ constexpr int64_t step_tokens = 128;
 constexpr int64_t steps_each = 25;
 
 // Each has three units: two of 10 steps, and one of 5.
-Plan plan_for(int64_t experts) {
-  Plan plan{.model = {256, 64, 2, 64, 4, 192},
+MethodConfig plan_for(int64_t experts) {
+  MethodConfig plan{.model = {256, 64, 2, 64, 4, 192},
             .recipe = {.steps = 10, .rows_per_step = 2},
             .tokens = experts * steps_each * step_tokens,
             .first_weights = hash_of(1),
@@ -45,7 +45,7 @@ struct Project : MethodRun {
   std::vector<int64_t> chain_of(int64_t expert) const {
     std::vector<int64_t> rows;
     for (std::string at = heads.at(formatted("expert-{}", expert + 1)); at != hash_of(1);) {
-      const auto& fold = std::get<FoldJob>(makers.at(at));
+      const auto& fold = std::get<AggregateJob>(makers.at(at));
       const TrainJob& unit = job(std::stoll(fold.deltas.at(0).blob, nullptr, 16) - 5000);
       if (unit.model.weights != fold.weights || unit.rows.at(0).shard != hash_of(1000 + expert))
         fail("A delta is in the wrong chain.");

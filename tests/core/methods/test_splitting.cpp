@@ -3,8 +3,8 @@
 #include "core/methods/average/cutting.h"
 #include "core/methods/catalogue.h"
 #include "core/methods/slices/slices.h"
-#include "core/models/costs.h"
-#include "core/models/presets.h"
+#include "core/models/recipes/costs.h"
+#include "core/models/recipes/presets.h"
 #include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
 
@@ -12,7 +12,7 @@ using namespace lullwork;
 
 namespace {
 
-Plan plan_of(int64_t steps_in_round, int64_t steps) {
+MethodConfig plan_of(int64_t steps_in_round, int64_t steps) {
   return {.model = find_preset("tiny").shape,
           .recipe = {.steps = steps_in_round, .rows_per_step = 32},
           .tokens = steps * 32 * 64,
@@ -22,15 +22,15 @@ Plan plan_of(int64_t steps_in_round, int64_t steps) {
           .held_out = {{hash_of(3), 0, 500}}};
 }
 
-Plan in_stages(int64_t stages, int64_t micro_batches) {
-  Plan plan = plan_of(1, 3);
+MethodConfig in_stages(int64_t stages, int64_t micro_batches) {
+  MethodConfig plan = plan_of(1, 3);
   plan.split = {.stages = stages, .micro_batches = micro_batches};
   for (int64_t part = 0; part <= stages; ++part) plan.first_parts.push_back(hash_of(10 + part));
   return plan;
 }
 
 struct Project : MethodRun {
-  Project(const char* name, const Plan& plan)
+  Project(const char* name, const MethodConfig& plan)
       : MethodRun(find_method(name)(plan), [](const EvaluateJob&) { return 2; }) {
     run_jobs();
   }
@@ -64,15 +64,15 @@ struct Project : MethodRun {
   static int64_t unit_of(const std::string& hash) { return std::stoll(hash, nullptr, 16) / 100; }
 };
 
-void verify_each_row_is_folded_once_and_fresh(const Project& project, const Plan& plan) {
+void verify_each_row_is_folded_once_and_fresh(const Project& project, const MethodConfig& plan) {
   const auto round_of = [&](std::string head) {
     int64_t round = 0;
-    for (; head != plan.first_weights; ++round) head = std::get<FoldJob>(project.makers.at(head)).weights;
+    for (; head != plan.first_weights; ++round) head = std::get<AggregateJob>(project.makers.at(head)).weights;
     return round;
   };
   std::set<int64_t> rows;
   for (std::string head = project.heads.at("main"); head != plan.first_weights;) {
-    const auto& fold = std::get<FoldJob>(project.makers.at(head));
+    const auto& fold = std::get<AggregateJob>(project.makers.at(head));
     head = fold.weights;
     for (const WeightedDelta& delta : fold.deltas) {
       const auto& job = project.job<TrainJob>(Project::unit_of(delta.blob));
@@ -90,7 +90,7 @@ class TestSplitting : public QObject {
 
  private slots:
   void every_tensor_is_in_one_slice_and_each_device_meets_them_all() {
-    const Plan plan = plan_of(10, 40);
+    const MethodConfig plan = plan_of(10, 40);
     Project project("slices", plan);
     std::map<std::string, Layout> met;
     while (!project.progress.finished) {
@@ -110,7 +110,7 @@ class TestSplitting : public QObject {
   }
 
   void one_slice_is_the_default_method() {
-    Plan plan = plan_of(10, 40);
+    MethodConfig plan = plan_of(10, 40);
     plan.split.parts = 1;
     Project sliced("slices", plan);
     Project whole("average", plan);
@@ -120,7 +120,7 @@ class TestSplitting : public QObject {
   }
 
   void a_4_gb_card_gets_a_piece_of_a_model_that_it_cannot_train_whole() {
-    Plan plan = plan_of(10, 40);
+    MethodConfig plan = plan_of(10, 40);
     plan.model = find_preset("medium").shape;
     plan.split.parts = 1;
     constexpr int64_t card = 3'400'000'000;
@@ -128,13 +128,13 @@ class TestSplitting : public QObject {
     QCOMPARE_LT(gpu_memory_bytes(plan.model, smallest_slice(plan.model, 1)), card);
     Project project("slices", plan);
     const int64_t bytes = gpu_memory_bytes(
-        plan.model, share_of(project.offers.at(project.lease_for({.speed = 1e4, .memory_bytes = card})).job));
+        plan.model, partition_of(project.offers.at(project.lease_for({.speed = 1e4, .memory_bytes = card})).job));
     QVERIFY(bytes <= card && bytes > card / 2);
   }
 
   void without_a_barrier_nobody_waits_each_row_is_folded_once_and_none_is_too_stale() {
     for (uint64_t seed = 0; seed < 20; ++seed) {
-      Plan plan = plan_of(10, 123);
+      MethodConfig plan = plan_of(10, 123);
       plan.split.staleness = 2;
       Project project("async", plan);
       Random random(seed);
@@ -165,7 +165,7 @@ class TestSplitting : public QObject {
     project.deliver(1);
     QVERIFY(project.jobs.empty());
     project.deliver(2);
-    const auto fold = std::get<FoldJob>(project.jobs.at(0).job);
+    const auto fold = std::get<AggregateJob>(project.jobs.at(0).job);
     QCOMPARE(fold.deltas.size(), 2U);
     QCOMPARE(fold.rate, Recipe().outer_rate / 2);
     project.run_jobs();
@@ -173,19 +173,19 @@ class TestSplitting : public QObject {
   }
 
   void a_unit_of_noise_is_small_and_a_missing_pair_moves_nothing() {
-    Plan plan = plan_of(1, 80);
+    MethodConfig plan = plan_of(1, 80);
     plan.noise = {.pairs = 25, .rows = 1};
     plan.recipe = {.steps = 1, .rows_per_step = 50, .min_rows = 2};
     plan.volunteers = 1;
     Project project("es", plan);
-    for (const size_t pairs : {12U, 12U, 1U}) QCOMPARE(project.job<ProbeJob>(project.lease("a")).pairs.size(), pairs);
-    QVERIFY(project.job<ProbeJob>(1).rows == project.job<ProbeJob>(3).rows);
+    for (const size_t pairs : {12U, 12U, 1U}) QCOMPARE(project.job<EsEvaluateJob>(project.lease("a")).pairs.size(), pairs);
+    QVERIFY(project.job<EsEvaluateJob>(1).rows == project.job<EsEvaluateJob>(3).rows);
     project.deliver(1);
     project.deliver(2);
     QVERIFY(project.jobs.empty());
     project.now = 1000;
     QCOMPARE(project.tell(TimePassed{}).withdrawn, std::vector<int64_t>{3});
-    const std::vector<float> scores = std::get<NudgeJob>(project.jobs.at(0).job).nudge.scores;
+    const std::vector<float> scores = std::get<EsUpdateJob>(project.jobs.at(0).job).nudge.scores;
     QVERIFY(scores.size() == 50 && scores[0] == 1 && scores[25] == 3 && scores[48] == scores[49]);
   }
 

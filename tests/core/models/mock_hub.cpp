@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "core/base/json.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
-#include "core/jobs/model_layout.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/safetensors.h"
+#include "core/architecture/model_layout.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {

@@ -8,8 +8,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/base/files.h"
-#include "core/jobs/model_shape.h"
+#include "core/base/files/files.h"
+#include "core/architecture/model_shape.h"
 
 class QTcpSocket;
 

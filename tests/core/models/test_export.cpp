@@ -2,11 +2,11 @@
 #include "core/base/binary.h"
 #include "core/base/json.h"
 #include "core/base/random.h"
-#include "core/jobs/model_weights.h"
+#include "core/architecture/model_weights.h"
 #include "core/models/export/model_card.h"
 #include "core/models/export/weight_files.h"
-#include "core/models/pretrained.h"
-#include "core/tensors/safetensors.h"
+#include "core/models/import/pretrained.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

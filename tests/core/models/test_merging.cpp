@@ -1,8 +1,8 @@
 // Models and tokenizers that fit each other only after some care: spare and untrained rows, templates, and revisions.
-#include "core/jobs/model_weights.h"
-#include "core/models/merging.h"
+#include "core/architecture/model_weights.h"
+#include "core/models/merging/merging.h"
 #include "core/models/untrained_tokens.h"
-#include "core/owner/merge_models.h"
+#include "core/owner/models/merge_models.h"
 #include "tests/core/models/mock_hub.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"

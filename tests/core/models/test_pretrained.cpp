@@ -1,10 +1,10 @@
 // Which Hugging Face folders are read, as what, and which are refused.
 #include "core/base/json.h"
-#include "core/base/text.h"
-#include "core/jobs/model_weights.h"
+#include "core/base/text/text.h"
+#include "core/architecture/model_weights.h"
 #include "core/models/import/model_config.h"
-#include "core/models/pretrained.h"
-#include "core/tensors/safetensors.h"
+#include "core/models/import/pretrained.h"
+#include "core/tensors/files/safetensors.h"
 #include "tests/core/models/mock_hub.h"
 #include "tests/support/checks.h"
 

@@ -2,10 +2,10 @@
 #include <future>
 
 #include "core/crypto/certificate.h"
-#include "core/owner/administration.h"
+#include "core/owner/admin/administration.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/project_client.h"
-#include "core/volunteer/reports.h"
+#include "core/volunteer/projects/project_client.h"
+#include "core/volunteer/history/reports.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

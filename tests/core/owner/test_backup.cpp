@@ -2,11 +2,11 @@
 #include <future>
 
 #include "core/methods/chain/state.h"
-#include "core/owner/administration.h"
-#include "core/owner/backup.h"
-#include "core/owner/backup_file.h"
+#include "core/owner/admin/administration.h"
+#include "core/owner/admin/backup.h"
+#include "core/owner/admin/backup_file.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

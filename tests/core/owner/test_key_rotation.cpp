@@ -1,9 +1,9 @@
 // A project changes its key, and a thief keeps the old one.
 #include "core/base/json.h"
-#include "core/owner/administration.h"
-#include "core/owner/backup.h"
+#include "core/owner/admin/administration.h"
+#include "core/owner/admin/backup.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/tampering.h"
@@ -128,7 +128,7 @@ class TestKeyRotation : public QObject {
     link.project_key = SigningKey::generate().public_key();
     VERIFY_FAILS(ProjectClient(link, curl_transport).status(), "belongs to another project");
 
-    const Succession sound = rotate_key(owner.stolen / "project.key");
+    const KeyChain sound = rotate_key(owner.stolen / "project.key");
     Json forged = Json::parse(encode_succession(rotate_key(owner.stolen / "project.key")));
     forged["succession"].erase(0);
     VERIFY_FAILS(decode_succession(to_text(forged), sound.name()), "not endorsed by the one before");

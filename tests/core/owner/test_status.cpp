@@ -1,12 +1,12 @@
 // What a project tells a newcomer: who runs it, what it costs, and what its model writes.
 #include <QFile>
 
-#include "core/methods/sample.h"
-#include "core/models/presets.h"
-#include "core/owner/practice_project.h"
-#include "core/owner/sized_settings.h"
+#include "core/methods/common/sample.h"
+#include "core/models/recipes/presets.h"
+#include "core/owner/demo/practice_project.h"
+#include "core/owner/create/sized_settings.h"
 #include "core/storage/stored_job.h"
-#include "core/volunteer/project_client.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

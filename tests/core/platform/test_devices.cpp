@@ -1,7 +1,7 @@
 // Finding, matching and choosing devices.
 #include "core/base/clock.h"
-#include "core/base/this_process.h"
-#include "core/base/translation.h"
+#include "core/base/process/this_process.h"
+#include "core/base/text/translation.h"
 #include "core/platform/tested_device.h"
 #include "core/runner/vulkan_listing.h"
 #include "tests/support/checks.h"

@@ -8,11 +8,11 @@
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
-#include "core/models/presets.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/fold.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/update_chain.h"
+#include "core/models/recipes/presets.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/updates/aggregate.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/updates/update_chain.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
@@ -194,7 +194,7 @@ class TestDeltaCodec : public QObject {
       blobs[name].resize(std::max(blobs[name].size(), offset + bytes.size()));
       blobs[name].replace(offset, bytes.size(), bytes);
     };
-    const FoldInputs inputs{snapshot, momentum, "", {{CodedDelta(first), 0.25F}, {CodedDelta(second), 0.75F}},
+    const AggregateInputs inputs{snapshot, momentum, "", {{CodedDelta(first), 0.25F}, {CodedDelta(second), 0.75F}},
                             0.8F,     0.6F};
     QVERIFY(fold(inputs, 3, write, [](int64_t) {}) == update);
     QVERIFY(blobs.at("weights") == apply_update(snapshot, update));

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/tensors/merge.h"
+#include "core/tensors/updates/merge.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

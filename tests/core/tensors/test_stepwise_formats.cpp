@@ -2,11 +2,11 @@
 #include <numeric>
 
 #include "core/base/random.h"
-#include "core/tensors/fold.h"
-#include "core/tensors/noise.h"
-#include "core/tensors/packed.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/update_chain.h"
+#include "core/tensors/updates/aggregate.h"
+#include "core/tensors/updates/noise.h"
+#include "core/tensors/codecs/packed.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/updates/update_chain.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

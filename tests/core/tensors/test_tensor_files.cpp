@@ -3,8 +3,8 @@
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

@@ -5,7 +5,7 @@
 #include "core/base/json.h"
 #include "core/net/retry.h"
 #include "core/protocol/refusal.h"
-#include "core/volunteer/history.h"
+#include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 #include "tests/support/tampering.h"

@@ -1,7 +1,7 @@
 // What a volunteer does about a card that fails, crashes, is lost or is short of memory, and about cards that are off
 // by default. A script in front of the real trainer plays the card.
 #include "core/base/clock.h"
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"

@@ -1,9 +1,9 @@
 // What a volunteer takes from a hub on loopback, and what from the project's server.
 #include "core/crypto/sha256.h"
-#include "core/jobs/model_weights.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/volunteer/workshop.h"
+#include "core/architecture/model_weights.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/volunteer/volunteer_context.h"
 #include "tests/core/models/mock_hub.h"
 #include "tests/support/checks.h"
 
@@ -67,7 +67,7 @@ class TestHubSupply : public QObject {
   void a_base_comes_from_the_hub_with_no_token_and_counts_towards_the_month() {
     Project project;
     qputenv("HF_TOKEN", "hf_mine");
-    Workshop workshop({.home = project.hub.home() / "home"});
+    VolunteerContext workshop({.home = project.hub.home() / "home"});
     project.access = HubAccess{workshop.web_route()};
     const BlobRef data = project.server.add("rows");
     QVERIFY(project.gather({project.shards.at(0), data, project.shards.at(1)}));

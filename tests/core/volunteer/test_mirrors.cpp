@@ -1,7 +1,7 @@
 // What a volunteer takes from mirrors on loopback, and where a project may send it.
 #include "core/net/reach.h"
 #include "core/protocol/mirrors.h"
-#include "core/volunteer/mirror_supply.h"
+#include "core/volunteer/cache/mirror_supply.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

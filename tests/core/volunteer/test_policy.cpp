@@ -1,9 +1,9 @@
 // The rules for when a device works, one situation at a time.
 #include <rapidcheck.h>
 
-#include "core/volunteer/policy.h"
-#include "core/volunteer/started_projects.h"
-#include "core/volunteer/time_shares.h"
+#include "core/volunteer/policy/policy.h"
+#include "core/volunteer/policy/started_projects.h"
+#include "core/volunteer/policy/time_shares.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
@@ -31,7 +31,7 @@ Verdict verdict_if(const Change& change) {
 }
 
 struct Obstacle {
-  Hold hold;
+  PauseReason hold;
   const char* words;
   bool may_upload;
   Change change;
@@ -40,23 +40,23 @@ struct Obstacle {
 // In the order of Hold.
 std::vector<Obstacle> obstacles() {
   return {
-      {Hold::unusable, "too old", true, [](Situation& now) { now.device.problem = "It is too old."; }},
-      {Hold::switched_off, "Switched off", true, [](Situation& now) { now.enabled = false; }},
-      {Hold::no_project, "no project", true, [](Situation& now) { now.has_project = false; }},
-      {Hold::paused, "until you resume", false, [](Situation& now) { now.preferences.pause = Pause::until_resumed; }},
-      {Hold::battery, "battery", false, [](Situation& now) { now.pc.on_battery = true; }},
-      {Hold::game, "Steam game", false, [](Situation& now) { now.pc.games = {{GameSign::Kind::steam}}; }},
-      {Hold::metered, "metered", false, [](Situation& now) { now.pc.metered = true; }},
-      {Hold::data_cap, "cap of 2.0 GB", false,
+      {PauseReason::unusable, "too old", true, [](Situation& now) { now.device.problem = "It is too old."; }},
+      {PauseReason::switched_off, "Switched off", true, [](Situation& now) { now.enabled = false; }},
+      {PauseReason::no_project, "no project", true, [](Situation& now) { now.has_project = false; }},
+      {PauseReason::paused, "until you resume", false, [](Situation& now) { now.preferences.pause = Pause::until_resumed; }},
+      {PauseReason::battery, "battery", false, [](Situation& now) { now.pc.on_battery = true; }},
+      {PauseReason::game, "Steam game", false, [](Situation& now) { now.pc.games = {{GameSign::Kind::steam}}; }},
+      {PauseReason::metered, "metered", false, [](Situation& now) { now.pc.metered = true; }},
+      {PauseReason::data_cap, "cap of 2.0 GB", false,
        [](Situation& now) {
          now.preferences.monthly_data_gb = 2;
          now.bytes_this_month = 2'000'000'000;
        }},
-      {Hold::disk_full, "only 50 MB free", true, [](Situation& now) { now.disk.free = 50'000'000; }},
-      {Hold::disk_full, "", true, [](Situation& now) { now.disk.used = 21'000'000'000; }},
-      {Hold::too_hot, "at 78 °C", true, [](Situation& now) { now.pc.gpus["GPU-a"].celsius = 78; }},
-      {Hold::schedule, "until 22:00", true, [](Situation& now) { now.preferences.schedule[2] = 3 << 22; }},
-      {Hold::in_use, "idle for 3 min", true, [](Situation& now) { now.pc.idle_seconds = 179; }}};
+      {PauseReason::disk_full, "only 50 MB free", true, [](Situation& now) { now.disk.free = 50'000'000; }},
+      {PauseReason::disk_full, "", true, [](Situation& now) { now.disk.used = 21'000'000'000; }},
+      {PauseReason::too_hot, "at 78 °C", true, [](Situation& now) { now.pc.gpus["GPU-a"].celsius = 78; }},
+      {PauseReason::schedule, "until 22:00", true, [](Situation& now) { now.preferences.schedule[2] = 3 << 22; }},
+      {PauseReason::in_use, "idle for 3 min", true, [](Situation& now) { now.pc.idle_seconds = 179; }}};
 }
 
 }  // namespace
@@ -80,21 +80,21 @@ class TestPolicy : public QObject {
       QCOMPARE(verdict.may_upload, obstacle.may_upload);
       QVERIFY(!verdict.may_lease);
     }
-    QCOMPARE(verdict_if([](Situation& now) { now.pc.idle_seconds.reset(); }).hold, Hold::idleness_unknown);
-    QCOMPARE(verdict_if([](Situation& now) { now.pc.gpus.erase("GPU-a"); }).hold, Hold::driver_gone);
+    QCOMPARE(verdict_if([](Situation& now) { now.pc.idle_seconds.reset(); }).hold, PauseReason::idleness_unknown);
+    QCOMPARE(verdict_if([](Situation& now) { now.pc.gpus.erase("GPU-a"); }).hold, PauseReason::driver_gone);
   }
 
   void always_skips_only_idleness_and_the_schedule_and_no_obstacle_hides_another() {
     QVERIFY(rc::check([](bool always) {
       Situation situation = calm();
       situation.preferences.always = always;
-      Hold first = Hold::none;
+      PauseReason first = PauseReason::none;
       bool may_upload = true;
       for (const Obstacle& obstacle : obstacles()) {
         if (*rc::gen::resize(100, rc::gen::inRange(0, 6)) != 0) continue;
         obstacle.change(situation);
-        const bool skipped = always && (obstacle.hold == Hold::schedule || obstacle.hold == Hold::in_use);
-        if (first == Hold::none && !skipped) first = obstacle.hold;
+        const bool skipped = always && (obstacle.hold == PauseReason::schedule || obstacle.hold == PauseReason::in_use);
+        if (first == PauseReason::none && !skipped) first = obstacle.hold;
         may_upload = may_upload && obstacle.may_upload;
       }
       const Verdict verdict = decide(situation);
@@ -109,8 +109,8 @@ class TestPolicy : public QObject {
         now.started_projects = {"practice"};
         obstacle.change(now);
       });
-      const bool is_skipped = obstacle.hold == Hold::schedule || obstacle.hold == Hold::in_use;
-      QCOMPARE(verdict.hold_of("practice"), is_skipped ? Hold::none : obstacle.hold);
+      const bool is_skipped = obstacle.hold == PauseReason::schedule || obstacle.hold == PauseReason::in_use;
+      QCOMPARE(verdict.hold_of("practice"), is_skipped ? PauseReason::none : obstacle.hold);
       QCOMPARE(verdict.hold_of("real"), obstacle.hold);
       VERIFY_CONTAINS(is_skipped ? verdict.others_sentence : verdict.sentence, obstacle.words);
     }
@@ -136,31 +136,31 @@ class TestPolicy : public QObject {
              })
           .hold;
     };
-    QCOMPARE(hold_with("GPU-a", {"eldenring.exe", true, 60}), Hold::game);
-    QCOMPARE(hold_with("GPU-b", {"eldenring.exe", true, 60}), Hold::game);
-    QCOMPARE(hold_with("GPU-a", {"paused-game", true, 0, 5 * gib}), Hold::game);
-    QCOMPARE(hold_with("GPU-a", {"python", false, 90}), Hold::game);
-    QCOMPARE(hold_with("GPU-b", {"python", false, 90}), Hold::none);
-    QCOMPARE(hold_with("GPU-a", {"firefox", true, 4, gib / 2}), Hold::none);
-    QCOMPARE(hold_with("GPU-a", {"Xorg", true, 50}), Hold::none);
-    QCOMPARE(hold_with("GPU-a", {"obs", true, 50}), Hold::none);
+    QCOMPARE(hold_with("GPU-a", {"eldenring.exe", true, 60}), PauseReason::game);
+    QCOMPARE(hold_with("GPU-b", {"eldenring.exe", true, 60}), PauseReason::game);
+    QCOMPARE(hold_with("GPU-a", {"paused-game", true, 0, 5 * gib}), PauseReason::game);
+    QCOMPARE(hold_with("GPU-a", {"python", false, 90}), PauseReason::game);
+    QCOMPARE(hold_with("GPU-b", {"python", false, 90}), PauseReason::none);
+    QCOMPARE(hold_with("GPU-a", {"firefox", true, 4, gib / 2}), PauseReason::none);
+    QCOMPARE(hold_with("GPU-a", {"Xorg", true, 50}), PauseReason::none);
+    QCOMPARE(hold_with("GPU-a", {"obs", true, 50}), PauseReason::none);
   }
 
   void the_whole_load_counts_only_when_it_cannot_be_ours() {
     Situation situation = calm();
     situation.pc.gpus["GPU-a"] = {.load_percent = 95};
-    QCOMPARE(decide(situation).hold, Hold::game);
+    QCOMPARE(decide(situation).hold, PauseReason::game);
     situation.seconds_untrained = 1;
-    QCOMPARE(decide(situation).hold, Hold::none);
+    QCOMPARE(decide(situation).hold, PauseReason::none);
   }
 
   void work_stays_off_for_a_moment_after_a_game() {
     Situation situation = calm();
     situation.memory = verdict_if([](Situation& now) { now.pc.games = {{GameSign::Kind::listed, "doom"}}; }).memory;
     situation.uptime += 14;
-    QCOMPARE(decide(situation).hold, Hold::game);
+    QCOMPARE(decide(situation).hold, PauseReason::game);
     situation.uptime += 1;
-    QCOMPARE(decide(situation).hold, Hold::none);
+    QCOMPARE(decide(situation).hold, PauseReason::none);
   }
 
   void a_warming_card_slows_then_stops_then_waits_until_it_is_cool() {
@@ -189,7 +189,7 @@ class TestPolicy : public QObject {
     situation.holds_unit = true;
     QVERIFY(decide(situation).may_train() && !decide(situation).may_lease);
     situation.holds_unit = false;
-    QVERIFY(decide(situation).hold == Hold::paused && decide(situation).may_upload);
+    QVERIFY(decide(situation).hold == PauseReason::paused && decide(situation).may_upload);
   }
 
   void a_project_that_does_not_fit_is_not_taken() {
@@ -236,7 +236,7 @@ class TestPolicy : public QObject {
     now.device.gpu = Gpu{.uuid = "GPU-a", .in_nvml = false};
     QVERIFY(decide(now).may_train() && decide(now).pace == pace_of(Intensity::balanced));
     now.device.gpu = Gpu{.uuid = "GPU-a", .pci_address = "0000:03:00.0", .in_nvml = false};
-    QCOMPARE(decide(now).hold, Hold::driver_gone);
+    QCOMPARE(decide(now).hold, PauseReason::driver_gone);
   }
 
   void a_switch_holds_whichever_of_a_cards_drivers_named_it() {

@@ -3,10 +3,10 @@
 
 #include "core/base/clock.h"
 #include "core/crypto/sha256.h"
-#include "core/tensors/delta_codec.h"
-#include "core/tensors/safetensors.h"
-#include "core/tensors/shard.h"
-#include "core/volunteer/project_cache.h"
+#include "core/tensors/codecs/delta_codec.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
+#include "core/volunteer/cache/project_cache.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

@@ -1,6 +1,6 @@
 // A proxy that answers in the project's place costs a volunteer time, and never work.
 #include "core/base/version.h"
-#include "core/volunteer/history.h"
+#include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"

@@ -1,10 +1,10 @@
 // The history, the statistics, and the files made from them.
 #include "core/base/log.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/reports.h"
-#include "core/volunteer/statistics.h"
-#include "core/volunteer/usage_meter.h"
+#include "core/volunteer/history/reports.h"
+#include "core/volunteer/history/statistics.h"
+#include "core/volunteer/history/usage_meter.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

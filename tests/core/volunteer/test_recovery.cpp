@@ -1,9 +1,9 @@
 // A volunteer whose files are damaged, or whose project has diverged or fallen silent.
 #include "core/base/json.h"
-#include "core/base/this_process.h"
-#include "core/owner/administration.h"
-#include "core/protocol/work_messages.h"
-#include "core/volunteer/history.h"
+#include "core/base/process/this_process.h"
+#include "core/owner/admin/administration.h"
+#include "core/protocol/messages/work_messages.h"
+#include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 #include "tests/support/tampering.h"

@@ -1,7 +1,7 @@
 // A volunteer's settings and identity, through their files and the command line.
 #include "core/base/clock.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/settings_file.h"
+#include "core/volunteer/settings/settings_file.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 

@@ -4,8 +4,8 @@
 #include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/settings_file.h"
-#include "core/volunteer/statistics.h"
+#include "core/volunteer/settings/settings_file.h"
+#include "core/volunteer/history/statistics.h"
 #include "tests/support/checks.h"
 #include "tests/support/processes.h"
 #include "tests/support/test_project.h"
@@ -146,7 +146,7 @@ class TestVolunteer : public QObject {
     EVENTUALLY(gamer.unit_done() > 0);
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
     EVENTUALLY(gamer.outcomes() == "returned");
-    QVERIFY(trainers().empty() && !gamer.has_checkpoint() && gamer.view().hold == Hold::in_use);
+    QVERIFY(trainers().empty() && !gamer.has_checkpoint() && gamer.view().hold == PauseReason::in_use);
     gamer.volunteer->work_now(true);
     EVENTUALLY(gamer.is_finished());
     QCOMPARE(gamer.outcomes(), "returned accepted");
@@ -160,7 +160,7 @@ class TestVolunteer : public QObject {
     gamer.start();
     EVENTUALLY(gamer.view().activity == Activity::uploading);
     gamer.play(true);
-    EVENTUALLY(gamer.view().hold == Hold::game && trainers().empty());
+    EVENTUALLY(gamer.view().hold == PauseReason::game && trainers().empty());
     QTest::qWait(200);
     open = true;
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
@@ -168,7 +168,7 @@ class TestVolunteer : public QObject {
     QCOMPARE(gamer.outcomes(), "uploading");
     gamer.play(false);
     EVENTUALLY(gamer.outcomes() == "accepted");
-    QCOMPARE(gamer.view().hold, Hold::in_use);
+    QCOMPARE(gamer.view().hold, PauseReason::in_use);
   }
 
   void each_gpu_has_its_own_checked_trainer_and_its_own_switch() {
@@ -180,19 +180,19 @@ class TestVolunteer : public QObject {
     QVERIFY(started.size() == 2 && started[0].device != started[1].device && started[0].check && started[1].check);
 
     gamer.set([](Preferences& preferences) { preferences.devices[FakePc::uuid(0)] = false; });
-    EVENTUALLY(trainers().size() == 1 && gamer.view().devices[0].hold == Hold::switched_off);
+    EVENTUALLY(trainers().size() == 1 && gamer.view().devices[0].hold == PauseReason::switched_off);
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(1)].celsius = 76; });
     EVENTUALLY(gamer.view().sentence.ends_with("Slowed down to stay under 78 °C."));
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(1)].celsius = 80; });
-    EVENTUALLY(trainers().empty() && gamer.view().hold == Hold::too_hot);
+    EVENTUALLY(trainers().empty() && gamer.view().hold == PauseReason::too_hot);
     gamer.pc.change([](PcState& state) { state.gpus.clear(); });
-    EVENTUALLY(gamer.view().hold == Hold::driver_gone);
+    EVENTUALLY(gamer.view().hold == PauseReason::driver_gone);
   }
 
   void a_gpu_that_was_not_ready_at_boot_is_found_later() {
     Gamer gamer(0, one_long_round, long_units());
     gamer.start();
-    EVENTUALLY(gamer.view().hold == Hold::unusable);
+    EVENTUALLY(gamer.view().hold == PauseReason::unusable);
     QVERIFY(!gamer.view().why_no_gpu.empty() && gamer.pc.trainers().empty());
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)] = {.watts = 200}; });
     EVENTUALLY(gamer.is_finished());
@@ -227,10 +227,10 @@ class TestVolunteer : public QObject {
     gamer.start();
     EVENTUALLY(gamer.unit_done() > 0);
     gamer.set([](Preferences& preferences) { preferences.pause = Pause::after_unit; });
-    EVENTUALLY(gamer.outcomes() == "accepted" && gamer.view().hold == Hold::paused && trainers().empty());
+    EVENTUALLY(gamer.outcomes() == "accepted" && gamer.view().hold == PauseReason::paused && trainers().empty());
     gamer.volunteer.reset();
     gamer.start();
-    EVENTUALLY(gamer.view().hold == Hold::paused);
+    EVENTUALLY(gamer.view().hold == PauseReason::paused);
     QCOMPARE(gamer.outcomes(), "accepted");
   }
 
@@ -238,7 +238,7 @@ class TestVolunteer : public QObject {
     Gamer gamer(1, 100'000);
     gamer.start();
     gamer.set([](Preferences& preferences) { preferences.monthly_data_gb = 1e-4; });
-    EVENTUALLY(gamer.view().hold == Hold::data_cap);
+    EVENTUALLY(gamer.view().hold == PauseReason::data_cap);
     gamer.volunteer.reset();
     gamer.start();
     QCOMPARE_GE(gamer.view().bytes_this_month, 100'000);
@@ -325,7 +325,7 @@ class TestVolunteer : public QObject {
     EVENTUALLY(gamer.unit_done() > 0);
     write_file(gamer.home().settings_file(), "{\"always\": fals");
     VERIFY_FAILS(gamer.set([](Preferences& preferences) { preferences.pause = Pause::until_resumed; }), "not saved");
-    EVENTUALLY(gamer.view().hold == Hold::paused && trainers().empty());
+    EVENTUALLY(gamer.view().hold == PauseReason::paused && trainers().empty());
   }
 
   void a_key_press_ends_a_units_training_although_another_project_was_started_by_hand() {
@@ -337,7 +337,7 @@ class TestVolunteer : public QObject {
     gamer.volunteer->join(practice.invite());
     gamer.volunteer->work_now_for(practice.invite().project_key, true);
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
-    EVENTUALLY(practice.status().finished() && gamer.view().hold == Hold::in_use);
+    EVENTUALLY(practice.status().finished() && gamer.view().hold == PauseReason::in_use);
     QCOMPARE(gamer.project.status().accepted, 0);
   }
 
@@ -348,7 +348,7 @@ class TestVolunteer : public QObject {
     const auto donation = [&] { return gamer.view().projects.at(0).donation; };
     EVENTUALLY(!donation().has_device && donation().sentence.starts_with("Waiting for GPU memory"));
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)].free_memory_bytes = 6'000'000'000; });
-    EVENTUALLY(donation().has_device && donation().hold == Hold::none);
+    EVENTUALLY(donation().has_device && donation().hold == PauseReason::none);
   }
 
   void a_lent_cpu_works_for_that_project_alone() {
@@ -358,7 +358,7 @@ class TestVolunteer : public QObject {
     gamer.start();
     gamer.volunteer->join(practice.invite());
     gamer.volunteer->lend_cpu_to(practice.invite().project_key);
-    EVENTUALLY(practice.status().finished() && gamer.view().hold == Hold::unusable);
+    EVENTUALLY(practice.status().finished() && gamer.view().hold == PauseReason::unusable);
     QCOMPARE(gamer.project.status().bytes_down, 0);
   }
 };

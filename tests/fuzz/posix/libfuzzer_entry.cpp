@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "tests/fuzz/json_mutator.h"
 #include "tests/fuzz/target.h"
 

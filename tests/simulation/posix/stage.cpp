@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "core/owner/create_project.h"
-#include "core/owner/little_tales.h"
-#include "core/owner/project_folder.h"
-#include "core/owner/settings_file.h"
-#include "core/volunteer/history.h"
+#include "core/owner/create/create_project.h"
+#include "core/owner/demo/little_tales.h"
+#include "core/owner/project/project_folder.h"
+#include "core/owner/project/settings_file.h"
+#include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/ledger_database.h"
 

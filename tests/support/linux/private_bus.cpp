@@ -1,7 +1,7 @@
 // Runs the private buses and their services.
 #include <array>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "tests/support/test_desktop.h"
 
 namespace lullwork {

@@ -3,8 +3,8 @@
 
 #include <QString>
 
-#include "core/owner/administration.h"
-#include "core/owner/hosted_project.h"
+#include "core/owner/admin/administration.h"
+#include "core/owner/host/hosted_project.h"
 #include "ui/model/host/host_view.h"
 
 namespace lullwork {

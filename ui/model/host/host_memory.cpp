@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/durable_files.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 

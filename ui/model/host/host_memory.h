@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/owner/hosting.h"
+#include "core/owner/host/hosting.h"
 
 namespace lullwork {
 

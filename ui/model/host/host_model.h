@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/owner/export_project.h"
+#include "core/owner/models/export_project.h"
 #include "ui/model/host/host_view.h"
 #include "ui/model/host/project_maker.h"
 

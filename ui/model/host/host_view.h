@@ -1,9 +1,9 @@
 // All that the Host page shows of a project, as plain values.
 #pragma once
 
-#include "core/protocol/admin_values.h"
+#include "core/protocol/messages/admin_values.h"
 #include "core/protocol/invite.h"
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 #include "ui/model/host/host_memory.h"
 
 namespace lullwork {

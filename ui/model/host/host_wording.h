@@ -3,7 +3,7 @@
 
 #include <QCoreApplication>
 
-#include "core/owner/hosting.h"
+#include "core/owner/host/hosting.h"
 
 namespace lullwork {
 

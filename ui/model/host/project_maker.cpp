@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/corpus/report_text.h"
-#include "core/owner/create_project.h"
+#include "core/owner/create/create_project.h"
 #include "ui/model/host/host_wording.h"
 
 namespace lullwork {

@@ -2,8 +2,8 @@
 
 #include <QDir>
 
-#include "core/jobs/model_layout.h"
-#include "core/models/presets.h"
+#include "core/architecture/model_layout.h"
+#include "core/models/recipes/presets.h"
 #include "core/tokenizer/chat_template.h"
 #include "ui/model/host/host_wording.h"
 #include "ui/widgets/dialogs.h"

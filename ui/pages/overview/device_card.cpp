@@ -1,6 +1,6 @@
 #include "ui/pages/overview/device_card.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 

@@ -1,7 +1,7 @@
 // A project's held-out loss by round, with the rounds marked in which this volunteer took part.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 #include "ui/widgets/plot.h"
 
 class QwtPlotCurve;

@@ -1,6 +1,6 @@
 #include "ui/pages/overview/members_card.h"
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "ui/pages/page.h"
 
 namespace lullwork {

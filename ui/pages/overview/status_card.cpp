@@ -39,7 +39,7 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
 void StatusCard::refresh() {
   const VolunteerView& view = model_.view();
   const bool paused = is_paused(view);
-  const bool no_project = view.projects.empty() || view.hold == Hold::no_project;
+  const bool no_project = view.projects.empty() || view.hold == PauseReason::no_project;
   emblem_->show_mood(mood_of(view));
   headline_->set(Wording::headline(view));
   sentence_->set(shortened(shown(view.sentence), 240));

@@ -40,11 +40,11 @@ ProjectCard::ProjectCard(VolunteerModel& model, std::string key) : model_(model)
 
 void ProjectCard::show_state(const ProjectView& project) {
   const DonationView& donation = project.donation;
-  const std::optional<int64_t> minutes = donation.hold == Hold::paused ? std::nullopt : donation.started_minutes_left;
+  const std::optional<int64_t> minutes = donation.hold == PauseReason::paused ? std::nullopt : donation.started_minutes_left;
   const bool waits_for_lull = is_wait_for_lull(donation.hold);
   std::pair state(minutes ? tr("Donating, even while you use the PC") : tr("Donating"), Tone::good);
-  if (donation.hold != Hold::none) state = {waits_for_lull ? tr("Waiting for a lull") : tr("Resting"), Tone::accent};
-  if (donation.hold == Hold::paused) state = {tr("Paused"), Tone::muted};
+  if (donation.hold != PauseReason::none) state = {waits_for_lull ? tr("Waiting for a lull") : tr("Resting"), Tone::accent};
+  if (donation.hold == PauseReason::paused) state = {tr("Paused"), Tone::muted};
   if (!donation.has_device) state = {tr("No device for it"), Tone::bad};
   if (!model_.view().ready) state = {tr("Starting"), Tone::muted};
   if (!project.joined.donating) state = {tr("Watching"), Tone::accent};

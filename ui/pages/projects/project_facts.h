@@ -1,7 +1,7 @@
 // What a project says about itself: who runs it, what it trains, and what it costs a volunteer.
 #pragma once
 
-#include "core/protocol/project_messages.h"
+#include "core/protocol/messages/project_messages.h"
 #include "ui/widgets/cards.h"
 
 namespace lullwork {

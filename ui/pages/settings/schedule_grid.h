@@ -3,7 +3,7 @@
 
 #include <QWidget>
 
-#include "core/volunteer/preferences.h"
+#include "core/volunteer/settings/preferences.h"
 
 namespace lullwork {
 

@@ -2,7 +2,7 @@
 
 #include <QButtonGroup>
 
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/platform/system_settings.h"
 #include "ui/pages/settings/settings_form.h"
 #include "ui/widgets/dialogs.h"

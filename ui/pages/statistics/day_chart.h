@@ -3,7 +3,7 @@
 
 #include <QDate>
 
-#include "core/volunteer/history.h"
+#include "core/volunteer/history/history.h"
 #include "ui/widgets/plot.h"
 
 class QwtPlotHistogram;

@@ -1,7 +1,7 @@
 // What this PC has given and what that has cost, in all and by day.
 #pragma once
 
-#include "core/volunteer/statistics.h"
+#include "core/volunteer/history/statistics.h"
 #include "ui/pages/page.h"
 
 namespace lullwork {

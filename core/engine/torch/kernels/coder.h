@@ -4,7 +4,7 @@
 
 #include "core/engine/backend/device_tensor.h"
 #include "core/engine/torch/kernel_set.h"
-#include "core/tensors/delta_codec.h"
+#include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork::on_torch {
 

@@ -7,7 +7,7 @@
 #include "core/engine/torch/kernels/layer_arithmetic.h"
 #include "core/engine/torch/kernels/nf4_arithmetic.h"
 #include "core/engine/torch/kernels/step_arithmetic.h"
-#include "core/tensors/block_coder.h"
+#include "core/tensors/codecs/block_coder.h"
 
 namespace lullwork {
 namespace {

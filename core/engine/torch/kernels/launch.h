@@ -8,7 +8,7 @@
 #include "core/engine/torch/kernels/cuda_launch.h"
 #include "core/engine/torch/kernels/threads.h"
 #include "core/engine/torch/torch_tensor.h"
-#include "core/tensors/cpu_lanes.h"
+#include "core/tensors/simd/cpu_lanes.h"
 
 namespace lullwork::on_torch {
 

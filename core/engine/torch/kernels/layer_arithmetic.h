@@ -1,7 +1,7 @@
 // The arithmetic of the kernels in the forward and backward pass. `Number` is the type of the matrix products.
 #pragma once
 
-#include "core/tensors/lanes.h"
+#include "core/tensors/simd/lanes.h"
 
 namespace lullwork {
 

@@ -1,8 +1,8 @@
 // The arithmetic of the kernel that widens NF4 in one pass, with no scratch memory.
 #pragma once
 
-#include "core/tensors/lanes.h"
-#include "core/tensors/nf4.h"
+#include "core/tensors/simd/lanes.h"
+#include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 

@@ -6,7 +6,7 @@
 
 #include "core/engine/torch/elements.h"
 #include "core/engine/torch/torch_tensor.h"
-#include "core/jobs/pass_plan.h"
+#include "core/architecture/memory_plan.h"
 
 #ifndef _MSC_VER
 namespace at::native {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/engine/backend/operands.h"
-#include "core/tensors/lanes.h"
+#include "core/tensors/simd/lanes.h"
 
 namespace lullwork {
 

@@ -1,6 +1,6 @@
 #include "core/engine/vulkan/driver/instance.h"
 
-#include "core/base/shared_library.h"
+#include "core/base/process/shared_library.h"
 #include "core/engine/backend/backend.h"
 
 namespace lullwork::vulkan {

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "core/base/binary.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork::vulkan {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/platform/linux/system_files.h"
 
 namespace lullwork {

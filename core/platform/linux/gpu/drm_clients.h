@@ -1,7 +1,7 @@
 // Each process's use of each card, from the usage statistics that DRM drivers write into /proc/PID/fdinfo.
 #pragma once
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/platform/back_off.h"
 #include "core/platform/gpu_users.h"
 

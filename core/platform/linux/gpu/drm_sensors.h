@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "core/base/files.h"
+#include "core/base/files/files.h"
 #include "core/platform/pc_watcher.h"
 
 namespace lullwork {

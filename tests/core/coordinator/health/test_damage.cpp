@@ -1,10 +1,10 @@
 // A real server whose disk flips bits, loses files or is full.
-#include "core/base/this_process.h"
+#include "core/base/process/this_process.h"
 #include "core/coordinator/owner_jobs.h"
 #include "core/coordinator/trust/referee.h"
 #include "core/crypto/sha256.h"
-#include "core/owner/backup.h"
-#include "core/volunteer/project_client.h"
+#include "core/owner/admin/backup.h"
+#include "core/volunteer/projects/project_client.h"
 #include "tests/core/coordinator/court.h"
 #include "tests/support/programs.h"
 
@@ -105,7 +105,7 @@ class TestDamage : public QObject {
     const Members alone = court.trusted(1);
     court.play(alone, 2);
     court.deliver(alone[0], court.must_lease(alone[0]));
-    const FoldJob fold = std::get<FoldJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
+    const AggregateJob fold = std::get<AggregateJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
     flip_a_bit(court.setup.blobs.path_of(fold.momentum_blob.value_or("")));
 
     Server(court).run_jobs();

@@ -1,9 +1,9 @@
 // What protects a run: an honest curve, a pause when it diverges, its best round, and a rollback that can be undone.
 #include "core/coordinator/health/divergence.h"
-#include "core/coordinator/site/metrics.h"
+#include "core/server/site/metrics.h"
 #include "core/crypto/sha256.h"
-#include "core/owner/export_project.h"
-#include "core/owner/settings_file.h"
+#include "core/owner/models/export_project.h"
+#include "core/owner/project/settings_file.h"
 #include "tests/core/coordinator/court.h"
 #include "tests/support/programs.h"
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/platform/linux/surroundings.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_desktop.h"

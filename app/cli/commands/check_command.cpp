@@ -1,0 +1,129 @@
+// check: what init would make of an owner's files.
+#include <iostream>
+
+#include "app/cli/commands.h"
+#include "app/cli/draft_arguments.h"
+#include "app/cli/progress_bar.h"
+#include "app/cli/report_json.h"
+#include "app/cli/stage_bar.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/base/process/this_process.h"
+#include "core/corpus/report_text.h"
+#include "core/models/recipes/presets.h"
+#include "core/owner/models/model_tokenizer.h"
+#include "core/owner/project/project_folder.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t max_context = 1 << 20;
+
+struct CheckArguments : CommonArguments {
+  std::vector<std::string> paths;
+  bool dump = false;
+  std::string model;
+  std::string chat_template;
+  std::optional<int64_t> context;
+  ReadOptions reading;
+};
+
+// The context that init would choose for this model, or zero if that cannot be known yet.
+int64_t usual_context(const std::string& model, const CorpusSource& source, const std::stop_token& stop) {
+  if (const std::optional<std::string> preset = preset_named(model)) {
+    // The length in tokens is unknown until a preset's own tokenizer has been learnt.
+    const ModelShape shape = find_preset(*preset).shape;
+    return shape.vocabulary > source.tokenizer.size() ? 0 : shape.context;
+  }
+  if (ProjectFolder::is_project(model)) return ProjectFolder(model).settings().model.context;
+  ModelShape shape;
+  try {
+    shape = find_pretrained(model, {.stop = stop}).shape;
+  } catch (const Error&) {
+    // Its tokenizer can still count tokens, although Lullwork cannot train the model.
+    return 0;
+  }
+  FineTuningFacts facts;
+  const CorpusReport sample = estimate_corpus(source, stop);
+  take_data_facts(facts, sample, sample.tokens);
+  return fine_tuning_context(shape, facts);
+}
+
+CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& stop) {
+  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.reading};
+  const std::string& model = arguments.model;
+  if (!model.empty() && !preset_named(model)) {
+    StageBar bar;
+    const CreationWatch watch{bar.watch().progress, stop};
+    source.tokenizer = tokenizer_named(model, arguments.chat_template, watch.of_download());
+  } else if (!arguments.chat_template.empty()) {
+    fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
+  }
+  if (arguments.context) {
+    source.context = *arguments.context;
+  } else if (!model.empty()) {
+    source.context = usual_context(model, source, stop);
+  }
+  return source;
+}
+
+std::string message_json(const Message& message) {
+  std::string json =
+      formatted(R"({{"role":{},"content":{})", to_text(Json(message.role)), to_text(Json(message.content)));
+  if (!message.reasoning.empty()) json += R"(,"reasoning_content":)" + to_text(Json(message.reasoning));
+  return json + (message.scored ? "}" : R"(,"weight":0})");
+}
+
+// A long document is printed piece by piece, so that it is never in memory whole.
+void dump(const Record& record, bool& in_document) {
+  if (record.messages.empty()) {
+    const std::string quoted = to_text(Json(record.text));
+    std::cout << (in_document ? "" : R"({"text":")") << std::string_view(quoted).substr(1, quoted.size() - 2)
+              << (record.continues ? "" : "\"}\n");
+    in_document = record.continues;
+  } else {
+    std::vector<std::string> messages;
+    messages.reserve(record.messages.size());
+    for (const Message& message : record.messages) messages.push_back(message_json(message));
+    std::cout << R"({"messages":[)" << joined(messages, ",") << "]}\n";
+  }
+  if (!std::cout) fail("Cannot write to standard output.");
+}
+
+void check_command(const CheckArguments& arguments) {
+  const std::stop_token stop = stop_on_signal();
+  const CorpusSource source = source_for(arguments, stop);
+  CorpusReport report;
+  if (arguments.dump) {
+    bool in_document = false;
+    report = check_corpus(source, {.stop = stop}, [&](const Record& record) { dump(record, in_document); });
+    std::cerr << describe(report);
+  } else {
+    {
+      ProgressBar bar;
+      report = check_corpus(source, {[&](double done) { bar.show(done, "checked"); }, stop});
+    }
+    std::cout << (arguments.json ? to_text(report_to_json(report)) + "\n" : describe(report) + describe_sample(report));
+  }
+  if (report.kept == 0) fail("No record was kept, so there is nothing to train on.");
+}
+
+}  // namespace
+
+void add_check_command(CommandLine& line) {
+  line.add(
+      "check", "Report what training would keep and drop from your files, without making a project",
+      "check chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --context 512", check_command,
+      [](CommandOptions& command, CheckArguments& arguments) {
+        command.texts("PATH", arguments.paths, "Files and folders of text or conversations").required();
+        command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON").excludes("--json");
+        command.text("--model MODEL", arguments.model,
+                     "Count with the tokenizer of a project, a model's folder or HUB/NAME. A preset counts bytes");
+        command.text("--chat-template NAME", arguments.chat_template, chat_template_help);
+        command.number("--context N", arguments.context, 1, max_context,
+                       "Shorten or drop longer conversations (default: the context that init would give --model)");
+        declare_read_options(command, arguments.reading);
+      });
+}
+
+}  // namespace lullwork

@@ -1,0 +1,125 @@
+// init.
+#include <iostream>
+
+#include "app/cli/commands.h"
+#include "app/cli/draft_arguments.h"
+#include "app/cli/report_json.h"
+#include "app/cli/stage_bar.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/corpus/report_text.h"
+#include "core/owner/create/create_project.h"
+
+namespace lullwork {
+namespace {
+
+struct InitArguments : DraftArguments {
+  std::string folder;
+  bool only_plan = false;
+};
+
+Json plan_to_json(const ProjectPlan& plan) {
+  return {{"parameters", plan.parameters},
+          {"trained_parameters", plan.trained_parameters},
+          {"rounds", plan.rounds},
+          {"target_tokens", plan.target_tokens},
+          {"gpu_memory_bytes", plan.gpu_memory_bytes},
+          {"volunteer_disk_bytes", plan.volunteer_disk_bytes},
+          {"first_download_bytes", plan.first_download_bytes},
+          {"volunteer_traffic_bytes", plan.volunteer_traffic_bytes},
+          {"server_disk_bytes", plan.server_disk_bytes},
+          {"server_memory_bytes", plan.server_memory_bytes},
+          {"owner_sent_bytes", plan.owner_sent_bytes},
+          {"owner_received_bytes", plan.owner_received_bytes},
+          {"crowd_seconds", plan.crowd_seconds},
+          {"alone_seconds", plan.alone_seconds},
+          {"link_tokens_per_second", plan.link_tokens_per_second},
+          {"too_long", plan.too_long},
+          {"fitting_context", plan.fitting_context}};
+}
+
+std::string plan_text(const Draft& draft) {
+  const ProjectSettings& settings = draft.settings;
+  std::string text = printable(formatted("The plan for {}, by the method {}, in rows of {} tokens:\n",
+                                         draft.is_trained() ? settings.base_model : settings.preset, settings.method,
+                                         with_commas(settings.model.context)));
+  for (const auto& [label, line] : describe(draft.plan())) text += formatted("  {:<14}{}\n", label, line);
+  if (settings.trains_experts() && !draft.is_trained())
+    text +=
+        "Each expert starts from random weights. They learn more from a seed: train a project, and give it to "
+        "--model.\n";
+  return text + "Volunteers can read the training data. Leave out whatever is private.\n";
+}
+
+void print_created(const InitArguments& arguments, const CreatedProject& created) {
+  const ProjectPlan& plan = created.plan;
+  std::cerr << describe(created.report);
+  if (!created.tokenizer_note.empty()) std::cerr << created.tokenizer_note << '\n';
+  if (created.tokens_trained_before > 0) {
+    std::cerr << formatted(
+        "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",
+        with_commas(created.tokens_trained_before));
+  }
+  if (const int64_t passes = plan.target_tokens / created.training_tokens;
+      passes > 4 && plan.trained_parameters > 0 && !created.draft.settings.uses_noise()) {
+    std::cerr << formatted(
+        "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
+  }
+  if (arguments.json) {
+    Json json = plan_to_json(plan);
+    json.update({{"folder", arguments.folder},
+                 {"training_tokens", created.training_tokens},
+                 {"held_out_tokens", created.held_out_tokens},
+                 {"kept", created.report.kept},
+                 {"dropped", created.report.dropped},
+                 {"tokens_trained_before", created.tokens_trained_before},
+                 {"report", report_to_json(created.report)}});
+    std::cout << to_text(json) << '\n';
+    return;
+  }
+  std::cout << formatted("Made {}: {} weights, to be {} on {} tokens in {} rounds.\n", arguments.folder,
+                         with_commas(plan.parameters), plan.trained_parameters > 0 ? "trained" : "scored",
+                         with_commas(plan.target_tokens), plan.rounds)
+            << formatted("The data has {} tokens to train on, which volunteers can read, and {} held out.\n",
+                         with_commas(created.training_tokens), with_commas(created.held_out_tokens))
+            << "Next: lullwork rehearse trains it on this PC, and lullwork serve opens it to volunteers.\n";
+}
+
+void init_command(const InitArguments& arguments) {
+  StageBar bar;
+  const CreationWatch watch = bar.watch();
+  Draft draft = draft_project(arguments.request(arguments.folder), watch);
+  bar.clear();
+  if (arguments.only_plan) {
+    std::cout << (arguments.json ? to_text(plan_to_json(draft.plan())) + "\n" : plan_text(draft));
+    return;
+  }
+  std::cerr << plan_text(draft);
+  try {
+    const CreatedProject created = create_project(std::move(draft), watch);
+    bar.clear();
+    print_created(arguments, created);
+  } catch (const Stopped&) {
+    fail("Stopped on request. The same command goes on from here.");
+  }
+}
+
+void declare(CommandOptions& command, InitArguments& arguments) {
+  command.text("DIR", arguments.folder, "The new project folder").required();
+  arguments.declare(command);
+  arguments.declare_setting(command, "--volunteers N", "volunteers",
+                            "The crowd you expect, which sizes the rounds (default: 4)");
+  arguments.declare_setting(command, "--uplink MBIT", "server.uplink_mbit",
+                            "How fast your line sends, for the plan (default: 20)");
+  command.flag("--plan", arguments.only_plan, "Print the plan, and make nothing");
+}
+
+}  // namespace
+
+void add_init_command(CommandLine& line) {
+  line.add("init", "Make a project from your data, and a preset or a pretrained model",
+           "init helper --data chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --volunteers 8", init_command,
+           declare);
+}
+
+}  // namespace lullwork

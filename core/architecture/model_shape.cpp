@@ -1,0 +1,93 @@
+#include "core/architecture/model_shape.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/architecture/model_layout.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t max_weights = 16'000'000'000;
+constexpr std::array<std::string_view, 5> architecture_names = {"llama", "qwen2", "qwen3", "gpt2", "mixtral"};
+
+template <class Number>
+void require_between(std::string_view name, Number value, Number least, Number most) {
+  const bool inside = value >= least && value <= most;
+  if (!inside) fail("The model's {} is {}, and must be from {} to {}.", name, value, least, most);
+}
+
+void validate_heads(const ModelShape& model) {
+  require_between<int64_t>("heads", model.heads, 1, 256);
+  require_between<int64_t>("key_value_heads", model.stated_key_value_heads, 0, model.heads);
+  require_between<int64_t>("head_width", model.stated_head_width, 0, 1024);
+  if (model.heads % model.key_value_heads() != 0) {
+    fail("The model's heads ({}) must be a multiple of its key-value heads ({}).", model.heads,
+         model.key_value_heads());
+  }
+  if (model.architecture == Architecture::gpt2) {
+    if (model.head_width() * model.heads != model.width || model.key_value_heads() != model.heads) {
+      fail("GPT-2 divides its width ({}) evenly among its heads ({}), and each has its own keys and values.",
+           model.width, model.heads);
+    }
+  } else if (model.stated_head_width == 0 && model.width % (2 * model.heads) != 0) {
+    fail("The model's width ({}) must be a multiple of twice its heads ({}): positions rotate each head in pairs.",
+         model.width, model.heads);
+  } else if (model.head_width() % 2 != 0) {
+    fail("The model's head_width ({}) must be even: positions rotate each head in pairs.", model.head_width());
+  }
+}
+
+void validate_scaling(const RopeScaling& scaling) {
+  require_between("RoPE factor", scaling.factor, 1.0, 1e6);
+  require_between("RoPE low_freq_factor", scaling.low_frequency_factor, 1e-3, 1e6);
+  require_between("RoPE high_freq_factor", scaling.high_frequency_factor, scaling.low_frequency_factor, 1e6);
+  require_between<int64_t>("RoPE original positions", scaling.original_positions, 1, 1 << 24);
+}
+
+void validate_mixture(const ModelShape& model) {
+  if (!model.is_mixture()) {
+    if (model.mixture != Mixture{}) fail("Only a Mixtral model has a mixture of experts.");
+    return;
+  }
+  require_between<int64_t>("number of experts", model.mixture.experts, 2, max_mixture_experts);
+  require_between<int64_t>("number of experts for a token", model.mixture.chosen, 1, model.mixture.experts);
+  require_between("balance", model.mixture.balance, 0.0, 10.0);
+  if (model.attention_bias || model.feed_forward_bias) fail("A Mixtral model has no biases.");
+  if (model.has_adapter()) fail("A mixture of experts cannot have an adapter. Train all of it with --method mixture.");
+}
+
+}  // namespace
+
+std::string_view name_of(Architecture architecture) { return architecture_names.at(static_cast<size_t>(architecture)); }
+
+std::optional<Architecture> architecture_named(std::string_view name) {
+  const auto found = std::ranges::find(architecture_names, name);
+  if (found == architecture_names.end()) return std::nullopt;
+  return static_cast<Architecture>(found - architecture_names.begin());
+}
+
+void validate(const ModelShape& model) {
+  require_between<int64_t>("vocabulary", model.vocabulary, 2, 1 << 20);
+  require_between<int64_t>("positions", model.stated_positions, 0, 1 << 24);
+  require_between<int64_t>("context", model.context, 2, 1 << 17);
+  if (model.context > model.positions()) {
+    fail("The model knows {} positions, so its context cannot be {}.", model.positions(), model.context);
+  }
+  require_between<int64_t>("layers", model.layers, 1, 256);
+  require_between<int64_t>("width", model.width, 2, 1 << 15);
+  require_between<int64_t>("feed_forward", model.feed_forward, 1, 1 << 17);
+  require_between("rope_base", model.rope_base, 1.0, 1e12);
+  require_between("norm_epsilon", model.norm_epsilon, 1e-12, 1.0);
+  validate_heads(model);
+  validate_mixture(model);
+  if (model.rope_scaling) validate_scaling(*model.rope_scaling);
+  if (model.adapter != Adapter{}) {
+    require_between<int64_t>("LoRA rank", model.adapter.rank, 1, 1024);
+    require_between("LoRA alpha", model.adapter.alpha, 1e-3, 1e6);
+  }
+  require_between<int64_t>("number of weights", element_count(model_layout(model)), 1, max_weights);
+}
+
+}  // namespace lullwork

@@ -1,0 +1,67 @@
+#include "core/architecture/model_weights.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/random.h"
+
+namespace lullwork {
+namespace {
+
+// (rows, columns) += scale x (rows, rank) x (rank, columns)
+void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float scale) {
+  const int64_t rank = left.shape[1];
+  const int64_t columns = right.shape[1];
+  // Summed apart, so that the weight is rounded once.
+  std::vector<float> change(columns);
+  for (int64_t row = 0; row < left.shape[0]; ++row) {
+    std::ranges::fill(change, 0.0F);
+    for (int64_t inner = 0; inner < rank; ++inner) {
+      const float factor = left.values[(row * rank) + inner];
+      for (int64_t at = 0; at < columns; ++at) change[at] += factor * right.values[(inner * columns) + at];
+    }
+    for (int64_t at = 0; at < columns; ++at) sum.values[(row * columns) + at] += scale * change[at];
+  }
+}
+
+}  // namespace
+
+TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed) {
+  Random random(seed);
+  TensorSet weights = zeros(model_layout(model));
+  for (auto& [name, tensor] : weights) {
+    if (name.ends_with(".bias")) continue;
+    const bool is_norm = tensor.shape.size() == 1;
+    for (float& value : tensor.values) value = is_norm ? 1.0F : static_cast<float>(deviation * random.normal());
+  }
+  return weights;
+}
+
+TensorSet fresh_adapter(const ModelShape& model, uint64_t seed) {
+  Random random(seed);
+  TensorSet adapter = zeros(trained_layout(model));
+  for (auto& [name, tensor] : adapter) {
+    if (!name.ends_with(adapter_a_suffix)) continue;
+    const double bound = 1 / std::sqrt(static_cast<double>(tensor.shape[1]));
+    for (float& value : tensor.values) value = static_cast<float>(bound * ((2 * random.uniform()) - 1));
+  }
+  return adapter;
+}
+
+void add_low_rank(const ModelShape& model, Tensor& matrix, const Tensor& down, const Tensor& up, double scale) {
+  if (stores_inputs_first(model)) {
+    add_product(matrix, transposed(down), transposed(up), static_cast<float>(scale));
+  } else {
+    add_product(matrix, up, down, static_cast<float>(scale));
+  }
+}
+
+Tensor with_adapter(const ModelShape& model, const std::string& name, Tensor frozen, const TensorMaker& adapter) {
+  if (!is_hidden_matrix(name, frozen.shape.size())) return frozen;
+  const std::string module = name.substr(0, name.rfind('.'));
+  add_low_rank(model, frozen, adapter(module + adapter_a_suffix), adapter(module + adapter_b_suffix),
+               model.adapter.scale());
+  return frozen;
+}
+
+}  // namespace lullwork

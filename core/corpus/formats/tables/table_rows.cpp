@@ -1,0 +1,67 @@
+#include "core/corpus/formats/tables/table_rows.h"
+
+#include "core/corpus/formats/conversations.h"
+
+namespace lullwork::formats {
+namespace {
+
+using State = TableRow::State;
+constexpr size_t npos = std::string_view::npos;
+
+size_t skip_spaces(std::string_view text, size_t at) {
+  while (at < text.size() && text[at] == ' ') ++at;
+  return at;
+}
+
+// Returns the place after the closing quote, or npos.
+size_t read_quoted(std::string_view text, size_t opening, std::string& cell) {
+  for (size_t at = opening + 1;;) {
+    const size_t quote = text.find('"', at);
+    if (quote == npos) return npos;
+    cell += text.substr(at, quote - at);
+    if (!text.substr(quote + 1).starts_with('"')) return quote + 1;
+    cell += '"';
+    at = quote + 2;
+  }
+}
+
+}  // namespace
+
+size_t TableRow::width() const {
+  size_t count = cells.size();
+  while (count > 0 && is_blank(cells[count - 1])) --count;
+  return count;
+}
+
+TableRow split_row(std::string_view text, const Dialect& dialect) {
+  TableRow row;
+  const auto ends_cell = [&](size_t at) {
+    return at == text.size() || text[at] == dialect.delimiter || text[at] == '\n';
+  };
+  size_t line_end = std::min(text.size(), text.find('\n'));
+  for (size_t at = 0; row.cells.size() < max_columns; ++at) {
+    std::string& cell = row.cells.emplace_back();
+    const size_t first = skip_spaces(text, at);
+    row.spaced_cells += first > at ? 1 : 0;
+    size_t end = npos;
+    if (text.substr(first).starts_with('"')) {
+      end = read_quoted(text, first, cell);
+      if (end == npos) return {.state = State::open, .size = text.size()};
+      end = skip_spaces(text, end);
+      if (end > line_end && !ends_cell(end)) return {.state = State::misquoted, .size = end};
+      if (end > line_end) line_end = std::min(text.size(), text.find('\n', end));
+    }
+    // A cell that merely begins with a quotation is taken as it stands.
+    if (end == npos || !ends_cell(end)) {
+      if (dialect.spaced) at = first;
+      end = std::min(line_end, text.substr(0, line_end).find(dialect.delimiter, at));
+      cell = text.substr(at, end - at);
+    }
+    at = end;
+    row.size = std::min(text.size(), at + 1);
+    if (at == line_end) return row;
+  }
+  return {.state = State::too_wide, .size = row.size};
+}
+
+}  // namespace lullwork::formats

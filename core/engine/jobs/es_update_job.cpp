@@ -1,0 +1,17 @@
+// Makes a round's scores an update, and reaches the next weights as any volunteer does.
+#include "core/engine/engine.h"
+#include "core/tensors/updates/update_chain.h"
+
+namespace lullwork {
+
+JobOutput run(const EsUpdateJob& job, const JobContext& context) {
+  const std::string update = encode_nudge(job.nudge);
+  const std::string_view before = context.read_blob(job.weights);
+  write_updated(before, {update}, [&](int64_t offset, std::string_view bytes) {
+    context.write_part("weights", offset, bytes);
+    context.report_progress(offset + std::ssize(bytes), std::ssize(before));
+  });
+  return {.blobs = {{"update", update}}};
+}
+
+}  // namespace lullwork

@@ -1,0 +1,220 @@
+#include "core/owner/create/draft.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/models/merging/merging.h"
+#include "core/models/recipes/presets.h"
+#include "core/owner/models/expert_set.h"
+#include "core/owner/models/find_models.h"
+#include "core/owner/models/model_tokenizer.h"
+#include "core/owner/project/project_folder.h"
+#include "core/base/text/plain_text.h"
+#include "core/tokenizer/chat_template.h"
+
+namespace lullwork {
+namespace {
+
+// For the plan alone, before a tokenizer has been learnt.
+constexpr int64_t assumed_bytes_per_token = 4;
+constexpr std::string_view preset_prefix = "preset:";
+
+std::string name_of_folder(const Path& given) {
+  Path folder = std::filesystem::absolute(given.empty() ? "." : given).lexically_normal();
+  if (!folder.has_filename()) folder = folder.parent_path();
+  return printable(folder.filename().string().substr(0, 64));
+}
+
+bool holds_model(const Path& folder) {
+  return ProjectFolder::is_project(folder) || has_experts(folder) || std::filesystem::exists(folder / "config.json") ||
+         std::filesystem::exists(folder / "adapter_config.json");
+}
+
+void choose_base(Draft& draft, std::optional<WeightSource> base) {
+  if (draft.parents.size() < 2 || std::ssize(draft.parents) > max_parents) {
+    fail<UsageError>(
+        "The method evolve merges from 2 to {} models, and has {}. Name them with --parent, or give a project "
+        "of experts to --model.",
+        max_parents, draft.parents.size());
+  }
+  if (base) require_alike({draft.parents.front(), *base});
+  draft.source = base ? std::move(*base) : average_of(draft.parents);
+  if (!base) draft.source->name.clear();
+}
+
+// --model may be the experts, a search's base, or one more expert of a mixture.
+void choose_parents(Draft& draft, bool searches, const DownloadWatch& watch) {
+  const NewProject& request = draft.request;
+  std::vector<std::string> names = request.parents;
+  std::optional<WeightSource> base;
+  if (!preset_named(request.model)) {
+    if (searches && !names.empty() && !has_experts(request.model)) {
+      base = find_one_model(request.model, watch);
+    } else {
+      names.insert(names.begin(), request.model);
+    }
+  }
+  FoundModels found = find_models(names, base, watch);
+  draft.parents = std::move(found.models);
+  if (searches) return choose_base(draft, std::move(found.base));
+  draft.source = draft.parents.front();
+  if (draft.parents.size() == 1 && draft.source->shape.is_mixture()) draft.parents.clear();
+}
+
+void choose_trained_model(Draft& draft, const std::string& method, const DownloadWatch& watch) {
+  const NewProject& request = draft.request;
+  if (!request.tokenizer.empty())
+    fail<UsageError>("A pretrained model keeps its own tokenizer. Leave out --tokenizer.");
+  if (method == "mixture" || method == "evolve") {
+    choose_parents(draft, method == "evolve", watch);
+  } else if (ProjectFolder::is_project(request.model) || has_experts(request.model)) {
+    draft.source = find_one_model(request.model, watch);
+  } else {
+    draft.pretrained = find_pretrained(request.model, watch);
+  }
+  const WeightSource origin = draft.origin();
+  draft.corpus.tokenizer = Tokenizer::from_folder(origin.tokenizer_folder, request.chat_template);
+  require_room_for(draft.corpus.tokenizer, origin.shape);
+  draft.facts.preset = origin.preset;
+  draft.facts.parents = std::ssize(draft.parents);
+}
+
+void choose_model(Draft& draft, const CreationWatch& watch) {
+  const NewProject& request = draft.request;
+  const std::string method = override_of(request.settings, "method").value_or("");
+  if (!request.parents.empty() && method != "mixture" && method != "evolve")
+    fail<UsageError>(
+        "Only --method mixture and --method evolve take --parent. To join models at once, see lullwork merge.");
+  const std::optional<std::string> preset = preset_named(request.model);
+  if (!preset || !request.parents.empty() || method == "evolve")
+    return choose_trained_model(draft, method, watch.of_download());
+  const bool preset_learns = find_preset(*preset).shape.vocabulary > Tokenizer::of_bytes().size();
+  draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
+  if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
+    fail<UsageError>("There is no chat template \"{}\". Choose one of: {}.", printable(request.chat_template),
+                     joined(chat_template_names(), ", "));
+  }
+  if (draft.learns_tokenizer) return;
+  if (!request.tokenizer.empty() && request.tokenizer != "bytes") {
+    draft.corpus.tokenizer = tokenizer_named(request.tokenizer, request.chat_template, watch.of_download());
+  } else if (!request.chat_template.empty() && request.chat_template != "plain") {
+    fail<UsageError>("A model that reads bytes has only the chat template \"plain\". Add --tokenizer for another.");
+  }
+}
+
+// The context is chosen from the lengths in the data, so only a second look tells what it costs.
+void count_too_long(Draft& draft, const CorpusReport& unlimited, const std::stop_token& stop) {
+  const int64_t bytes_per_token = draft.learns_tokenizer ? assumed_bytes_per_token : 1;
+  draft.fitting_context = (unlimited.fitting_context + bytes_per_token - 1) / bytes_per_token;
+  if (draft.fitting_context <= draft.corpus.context) return;
+  CorpusSource corpus = draft.corpus;
+  corpus.context *= bytes_per_token;
+  draft.too_long = estimate_corpus(corpus, stop).too_long;
+}
+
+}  // namespace
+
+std::optional<std::string> preset_named(const std::string& model) {
+  if (model.starts_with(preset_prefix)) return model.substr(preset_prefix.size());
+  if (std::ranges::count(presets(), model, &Preset::name) == 0) {
+    const bool names_nothing =
+        !std::filesystem::exists(model) && model.find('/') == std::string::npos && !is_hub_name(model);
+    return names_nothing ? std::optional(model) : std::nullopt;
+  }
+  if (holds_model(model)) {
+    fail<UsageError>(
+        "\"{0}\" could mean the model in the folder {0}, or the preset {0}, which starts from random weights. Write "
+        "./{0} for the folder, or {1}{0} for the preset.",
+        model, preset_prefix);
+  }
+  return model;
+}
+
+void refuse_preset(const std::string& model) {
+  const std::optional<std::string> preset = preset_named(model);
+  if (!preset || std::ranges::count(presets(), *preset, &Preset::name) == 0) return;
+  fail<UsageError>("{} is a preset, which has no trained weights. Name a project, a model's folder or a hub name.",
+                   *preset);
+}
+
+void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t tokens) {
+  facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
+  facts.conversation_tokens = report.conversations > 0 ? report.long_conversation_tokens : 0;
+  facts.has_text = report.kept > report.conversations;
+}
+
+CorpusWatch CreationWatch::of_corpus(const std::string& stage) const {
+  const auto report = [this, stage](double done) {
+    if (stop.stop_requested()) throw Stopped();
+    progress(stage, done);
+  };
+  return {report, stop};
+}
+
+DownloadWatch CreationWatch::of_download() const {
+  const auto report = [this](const std::string& file, int64_t done, int64_t bytes) {
+    // The small files are there before a bar could be read.
+    if (bytes > 10'000'000) progress("Fetching " + file, static_cast<double>(done) / static_cast<double>(bytes));
+  };
+  const auto report_wait = [this](int64_t waited, int64_t seconds) {
+    progress(formatted("Waiting {} s, as the hub's rate limit asks", seconds),
+             static_cast<double>(waited) / static_cast<double>(seconds));
+  };
+  return {report, stop, report_wait};
+}
+
+WeightSource Draft::origin() const {
+  WeightSource named = pretrained ? source_of(*pretrained) : source.value_or(WeightSource());
+  if (parents.size() < 2) return named;
+  std::vector<std::string> names;
+  names.reserve(parents.size());
+  for (const WeightSource& parent : parents) names.push_back(parent.name);
+  named.name = joined(names, ", ");
+  if (named.name.size() > max_label_bytes)
+    named.name = formatted("{} and {} more", plain_name(names.front(), 150), names.size() - 1);
+  return named;
+}
+
+void Draft::settle() {
+  if (is_trained()) {
+    const WeightSource model = origin();
+    settings = fine_tuning_settings(model.name, model.shape, facts, request.settings);
+    settings.model.separate_documents =
+        (model.preset.empty() && corpus.tokenizer.end_token()) || model.shape.separate_documents;
+  } else {
+    settings = preset_settings(preset_named(request.model).value_or(request.model),
+                               learns_tokenizer ? 0 : corpus.tokenizer.size(), request.settings);
+  }
+  if (facts.conversation_tokens > 0) settings.model.separate_documents = true;
+  corpus.context = settings.model.context;
+}
+
+ProjectPlan Draft::plan() const {
+  const int64_t own_bytes = source ? 4 * element_count(model_layout(source->shape)) : 0;
+  ProjectPlan planned = plan_project(
+      settings, {facts.data_tokens, pretrained ? pretrained->weight_bytes : own_bytes, pretrained && pretrained->hub});
+  planned.too_long = too_long;
+  planned.fitting_context = fitting_context;
+  return planned;
+}
+
+Draft draft_project(NewProject request, const CreationWatch& watch) {
+  {
+    const StagedFolder trial(request.folder);
+  }
+  request.settings.insert(request.settings.begin(), {"name", name_of_folder(request.folder)});
+  Draft draft{.request = request,
+              .corpus = {.data = request.data, .held_out = request.held_out, .reading = request.reading}};
+  choose_model(draft, watch);
+  // A wrong setting is refused before any data is read.
+  draft.settle();
+
+  draft.corpus.context = 0;
+  const CorpusReport sample = estimate_corpus(draft.corpus, watch.stop);
+  take_data_facts(draft.facts, sample, sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1));
+  draft.settle();
+  count_too_long(draft, sample, watch.stop);
+  return draft;
+}
+
+}  // namespace lullwork

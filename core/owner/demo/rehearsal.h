@@ -1,0 +1,21 @@
+// Runs a project to its end on this PC, with the real server and real volunteer processes.
+#pragma once
+
+#include "core/owner/project/project_folder.h"
+#include "core/runner/trainer.h"
+
+namespace lullwork {
+
+struct RehearsalOptions {
+  // Zero takes the crowd that the project expects.
+  int volunteers = 0;
+  std::string device = "auto";
+  // One of the volunteers is the desktop app.
+  bool window = false;
+  TrainerOptions server_trainer;
+};
+
+ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& options,
+                       const std::function<void(const ProjectStatus&)>& on_status, const std::stop_token& stop);
+
+}  // namespace lullwork

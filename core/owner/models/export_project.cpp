@@ -1,0 +1,101 @@
+#include "core/owner/models/export_project.h"
+
+#include "core/base/files/durable_files.h"
+#include "core/base/error.h"
+#include "core/models/export/model_export.h"
+#include "core/owner/models/expert_set.h"
+#include "core/owner/models/model_origins.h"
+#include "core/owner/project/project_folder.h"
+#include "core/tensors/files/safetensors.h"
+
+namespace lullwork {
+namespace {
+
+ModelStory story_of(const ProjectFolder& project, int64_t round) {
+  const ProjectSettings& settings = project.settings();
+  const ProjectStatus status = project.status();
+  const PreparedData& data = project.data();
+  ModelStory story{.name = settings.name,
+                   .about = settings.about,
+                   .method = settings.method,
+                   .base_model = settings.base_model,
+                   .base_revision = data.hub ? data.hub->revision : "",
+                   .base_licence = data.base_licence,
+                   .round = round,
+                   // Some rounds are not measured.
+                   .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
+  if (round == status.round) story.tokens = status.tokens;
+  if (!status.curve.empty() && status.curve.front().round == 0) story.first_loss = status.curve.front().loss;
+  const Ledger ledger(project.ledger_file());
+  if (const std::optional<LossPoint> point = ledger.curve().at(round)) {
+    story.tokens = point->tokens;
+    story.loss = point->loss;
+  }
+  for (const Person& person : ledger.people()) {
+    if (person.earned_tokens > 0 && !person.banned)
+      story.volunteers.push_back({person.name, person.team, person.earned_tokens});
+  }
+  return story;
+}
+
+TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
+  TrainedModel model{.shape = project.settings().model,
+                     .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
+                     .story = story_of(project, round)};
+  for (const std::string& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
+  return model;
+}
+
+TrainedModel model_of(const ProjectFolder& project, const RoundChoice& round, std::optional<int64_t> expert) {
+  const KeptRound kept = project.kept_round(round);
+  TrainedModel model = without_weights(project, kept.round);
+  if (!expert) {
+    model.trained = decode_safetensors(kept.snapshot);
+    return model;
+  }
+  const ExpertSet experts = open_experts(project.path(), round);
+  return expert_model(std::move(model), experts, experts.index_of(*expert));
+}
+
+int64_t export_experts(const ProjectFolder& project, const Path& target, ExportFormat format, const RoundChoice& round,
+                       const std::stop_token& stop) {
+  if (format == ExportFormat::gguf)
+    fail<UsageError>("A GGUF file holds one model. Name one of the experts with --expert.");
+  if (format == ExportFormat::peft) require_adapter(project.settings().model);
+  StagedFolder staged(target);
+  const TrainedModel common = without_weights(project, project.round_of(round));
+  write_experts(staged.path(), open_experts(project.path(), round), common, stop);
+  staged.commit();
+  remember_origins(target, {project.path().string()});
+  return common.story.round;
+}
+
+}  // namespace
+
+int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round,
+                       const std::stop_token& stop, std::optional<int64_t> expert) {
+  const ProjectFolder folder(project);
+  if (folder.settings().trains_experts() && !expert) return export_experts(folder, target, format, round, stop);
+  if (format == ExportFormat::gguf) {
+    if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
+    if (std::filesystem::exists(target))
+      fail("{} already exists. Name a new file, such as model.gguf.", target.string());
+    const TrainedModel model = model_of(folder, round, expert);
+    if (stop.stop_requested()) throw Stopped();
+    make_folder(std::filesystem::absolute(target).parent_path());
+    write_gguf(target, model);
+    if (!stop.stop_requested()) return model.story.round;
+    std::filesystem::remove(target);
+    throw Stopped();
+  }
+  StagedFolder staged(target);
+  const TrainedModel model = model_of(folder, round, expert);
+  if (stop.stop_requested()) throw Stopped();
+  format == ExportFormat::peft ? write_peft(staged.path(), model) : write_hugging_face(staged.path(), model);
+  if (stop.stop_requested()) throw Stopped();
+  staged.commit();
+  remember_origins(target, {project.string()});
+  return model.story.round;
+}
+
+}  // namespace lullwork

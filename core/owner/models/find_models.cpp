@@ -1,0 +1,125 @@
+#include "core/owner/models/find_models.h"
+
+#include "core/models/merging/merging.h"
+#include "core/owner/models/expert_set.h"
+#include "core/owner/project/project_folder.h"
+
+namespace lullwork {
+namespace {
+
+ModelShape without_adapter(ModelShape shape) {
+  shape.adapter = {};
+  shape.stated_positions = shape.positions();
+  return shape;
+}
+
+// `weights` gives the hashes when it is opened, since the project may train on until then.
+WeightSource source_in(const ProjectFolder& project, std::string name, std::string identity,
+                       const std::function<std::vector<std::string>()>& weights) {
+  const ProjectSettings& settings = project.settings();
+  const auto open = [project, weights](const DownloadWatch& /*watch*/) {
+    std::vector<Path> files;
+    for (const std::vector<std::string>& hashes : {weights(), project.data().base}) {
+      for (const std::string& hash : hashes) files.push_back(project.sound_blob(hash));
+    }
+    return open_trained(project.settings().model, files.front(), {files.begin() + 1, files.end()});
+  };
+  return {.name = std::move(name),
+          .identity = std::move(identity),
+          .licence = settings.about.licence.empty() ? project.data().base_licence : settings.about.licence,
+          .shape = without_adapter(settings.model),
+          .tokenizer_folder = ProjectFolder::tokenizer_in(project.path()),
+          .preset = project.data().preset,
+          .open = open};
+}
+
+// A fresh adapter changes nothing, whatever its seed.
+WeightSource start_of(const ProjectFolder& project) {
+  const PreparedData& data = project.data();
+  const std::string& name = project.settings().base_model;
+  return source_in(project, name.empty() ? "random weights" : name,
+                   data.base.empty() ? data.first_weights : joined(data.base, " "),
+                   [first = data.first_weights] { return std::vector{first}; });
+}
+
+FoundModels experts_in(const Path& folder) {
+  const auto set = std::make_shared<const ExpertSet>(open_experts(folder));
+  FoundModels found;
+  if (ProjectFolder::is_project(folder)) found.base = start_of(ProjectFolder(folder));
+  WeightSource source = found.base.value_or(
+      WeightSource{.shape = without_adapter(set->shape), .tokenizer_folder = set->tokenizer_folder});
+  if (!found.base && set->shape.has_adapter()) {
+    found.base = source;
+    found.base->identity = (set->tokenizer_folder / "base").string();
+    found.base->open = [set](const DownloadWatch& /*watch*/) -> TensorMaker {
+      return [files = std::make_shared<Checkpoint>(set->shape, set->base)](const std::string& name) {
+        return files->take(name);
+      };
+    };
+    found.base->name = "the base of " + set->name;
+  }
+  for (const Path& file : set->experts) {
+    source.name = formatted("{} expert {}", set->name, found.models.size() + 1);
+    source.identity = file.string();
+    source.open = [set, file](const DownloadWatch& /*watch*/) { return open_trained(set->shape, file, set->base); };
+    found.models.push_back(source);
+  }
+  return found;
+}
+
+WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& watch) {
+  const char* const remedy = "Name its base model with --base, or for a project with --model.";
+  if (adapter.base().empty()) fail("The adapter {} does not say what it adapts. {}", adapter.folder().string(), remedy);
+  const bool is_pinned = !adapter.base_revision().empty() && !std::filesystem::exists(adapter.base());
+  try {
+    return source_of(find_pretrained(adapter.base() + (is_pinned ? "@" + adapter.base_revision() : ""), watch));
+  } catch (const Error& error) {
+    fail("The adapter {} names a base that is not at hand. {} {}", adapter.folder().string(), error.what(), remedy);
+  }
+}
+
+FoundModels models_named(const std::string& name, const std::optional<WeightSource>& base, const DownloadWatch& watch) {
+  if (has_experts(name)) return experts_in(name);
+  if (ProjectFolder::is_project(name)) {
+    const ProjectFolder project(name);
+    return {{source_in(project, project.settings().name, joined(project.parts_in(BestRound{}), " "),
+                       [project] { return project.parts_in(BestRound{}); })},
+            start_of(project)};
+  }
+  if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, watch))}};
+  const PeftAdapter adapter(name);
+  const WeightSource under = base ? *base : base_named_by(adapter, watch);
+  return {{adapted(under, adapter)}, under};
+}
+
+}  // namespace
+
+FoundModels find_models(const std::vector<std::string>& names, const std::optional<WeightSource>& base,
+                        const DownloadWatch& watch) {
+  FoundModels all;
+  for (const std::string& name : names) {
+    const FoundModels found = models_named(name, base, watch);
+    if (all.models.empty()) all.base = found.base;
+    if (!found.base || (all.base && all.base->identity != found.base->identity)) all.base.reset();
+    all.models.insert(all.models.end(), found.models.begin(), found.models.end());
+  }
+  if (base) all.base = base;
+  if (all.models.empty()) return all;
+  if (all.base) all.models.push_back(*all.base);
+  all.models = made_alike(all.models);
+  if (all.base) {
+    all.base = std::move(all.models.back());
+    all.models.pop_back();
+  }
+  return all;
+}
+
+WeightSource find_one_model(const std::string& name, const DownloadWatch& watch) {
+  const std::vector<WeightSource> models = models_named(name, std::nullopt, watch).models;
+  if (models.size() == 1) return models.front();
+  WeightSource average = average_of(models);
+  average.name = formatted("the average of the experts of {}", open_experts(name).name);
+  return average;
+}
+
+}  // namespace lullwork

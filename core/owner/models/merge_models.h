@@ -1,0 +1,31 @@
+// Merges the models that an owner names into a new folder, which appears whole or not at all.
+#pragma once
+
+#include "core/models/export/export_format.h"
+#include "core/owner/create/draft.h"
+
+namespace lullwork {
+
+struct MergeRequest {
+  Path target;
+  std::vector<std::string> models;
+  // Empty is the one that the models name, if they do.
+  std::string base;
+  MergeMethod method = MergeMethod::average;
+  // Each is empty, or has one number for all the models, or one for each.
+  std::vector<double> weights;
+  std::vector<double> densities;
+  double scale = 1;
+  int64_t seed = 0;
+  // Without it, adapters give an adapter where that is exact, unless a base is named.
+  std::optional<ExportFormat> format;
+};
+
+struct MergeOutcome {
+  std::vector<std::string> models;
+  ExportFormat format = ExportFormat::hugging_face;
+};
+
+MergeOutcome merge_models(const MergeRequest& request, const CreationWatch& watch = {});
+
+}  // namespace lullwork

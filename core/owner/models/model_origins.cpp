@@ -1,0 +1,91 @@
+#include "core/owner/models/model_origins.h"
+
+#include <set>
+
+#include "core/base/files/durable_files.h"
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/base/log.h"
+#include "core/base/process/this_process.h"
+#include "core/owner/project/project_folder.h"
+
+namespace lullwork {
+namespace {
+namespace fs = std::filesystem;
+
+constexpr int64_t record_version = 1;
+constexpr size_t max_projects = 10'000;
+constexpr size_t max_path_bytes = 32'768;
+
+// Returns the place of the record for each weight file of a model, or of a set of experts. It is named by the file's
+// hash.
+std::vector<Path> records_of(const Path& folder) {
+  Path home;
+  try {
+    home = user_data_folder();
+  } catch (const Error&) {
+    // A service account may have no home, and so no records.
+    return {};
+  }
+  std::vector<Path> records;
+  for (auto entry = fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied);
+       entry != fs::recursive_directory_iterator(); ++entry) {
+    if (entry.depth() > 0) entry.disable_recursion_pending();
+    if (entry->path().extension() == ".safetensors" && entry->is_regular_file())
+      records.push_back(home / "exports" / (describe_file(entry->path()).hash + ".json"));
+  }
+  return records;
+}
+
+std::set<std::string> projects_in(const Path& record) {
+  if (size_or_zero(record) == 0) return {};
+  const Json json = parse_json_object(read_file(record), "file " + record.string());
+  require_version(record.string(), integer_field(json, "version"), record_version);
+  std::set<std::string> projects;
+  for (const Json& project : array_field(json, "projects", max_projects))
+    projects.insert(as_text(project, "projects", max_path_bytes));
+  return projects;
+}
+
+}  // namespace
+
+std::vector<Path> projects_behind(const std::vector<std::string>& models) {
+  std::set<std::string> parents;
+  for (const std::string& model : models) {
+    if (ProjectFolder::is_project(model)) {
+      parents.insert(model);
+    } else if (fs::is_directory(model)) {
+      for (const Path& record : records_of(model)) parents.merge(projects_in(record));
+    }
+  }
+  std::set<Path> folders;
+  for (const std::string& parent : parents) {
+    if (!ProjectFolder::is_project(parent)) continue;
+    folders.insert(fs::canonical(parent));
+    const ProjectFolder project(parent);
+    for (const Path& ancestor : project.data().ancestors) {
+      if (ProjectFolder::is_project(ancestor)) folders.insert(ancestor);
+    }
+  }
+  return {folders.begin(), folders.end()};
+}
+
+void remember_origins(const Path& folder, const std::vector<std::string>& models) {
+  try {
+    const std::vector<Path> origins = projects_behind(models);
+    if (origins.empty()) return;
+    for (const Path& record : records_of(folder)) {
+      // Two projects can give the same file, for example one that holds only frozen weights.
+      std::set<std::string> projects = projects_in(record);
+      for (const Path& origin : origins) projects.insert(origin.string());
+      make_folder(record.parent_path());
+      write_file_durably(record, to_text({{"version", record_version}, {"projects", projects}}));
+    }
+  } catch (const Error& error) {
+    // The model itself has been written, and an owner whose own disk is full must still be able to export it.
+    log_to_stderr(formatted("To train {} further, start from its project, since its origin could not be recorded. {}",
+                            folder.string(), error.what()));
+  }
+}
+
+}  // namespace lullwork

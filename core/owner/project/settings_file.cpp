@@ -1,0 +1,144 @@
+#include "core/owner/project/settings_file.h"
+
+#include <toml++/toml.h>
+
+#include <ranges>
+#include <set>
+
+#include "core/base/files/durable_files.h"
+#include "core/base/error.h"
+#include "core/corpus/text_encoding.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int file_version = 1;
+constexpr int64_t max_file_bytes = 65536;
+// The parser recurses once for each dot of a key.
+constexpr size_t max_line_bytes = 8192;
+
+std::string in_quotes(const std::string& text) {
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\') quoted += '\\';
+    quoted += letter;
+  }
+  return quoted + '"';
+}
+
+std::string text_of(const toml::node& node, const std::string& key) {
+  if (const auto* text = node.as_string()) return text->get();
+  // As a number, 1.10 would become 1.1.
+  if (lower_case(key) == "oldest_client") fail("Put the version in quotes (\").");
+  if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+  if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
+  if (const auto* list = node.as_array(); list != nullptr && lower_case(key) == "server.mirrors") {
+    std::vector<std::string> items;
+    for (const toml::node& item : *list) items.push_back(text_of(item, "A mirror"));
+    return joined(items, " ");
+  }
+  fail("{} must be a number or quoted text.", printable(key));
+}
+
+class Reader {
+ public:
+  explicit Reader(ProjectSettings defaults) : settings_(std::move(defaults)) {}
+
+  ProjectSettings read(const toml::table& table) {
+    // First, since a newer file may have keys that are unknown here.
+    std::optional<int64_t> version;
+    for (const auto& [name, node] : table) {
+      if (lower_case(name.str()) == "version") version = node.value<int64_t>();
+    }
+    if (!version) fail("It lacks the line \"version = {}\".", file_version);
+    require_version("project file", *version, file_version);
+    for (const auto& [name, node] : table) {
+      const std::string key(name.str());
+      if (const toml::table* section = node.as_table()) {
+        for (const auto& [inner_name, inner] : *section) take(formatted("{}.{}", key, inner_name.str()), inner);
+      } else if (lower_case(key) != "version") {
+        take(key, node);
+      }
+    }
+    validate(settings_);
+    return settings_;
+  }
+
+ private:
+  void take(const std::string& key, const toml::node& node) {
+    try {
+      const Setting setting = find_setting(settings_, key);
+      if (!taken_.insert(setting.key).second) fail("{} is set twice, in different letter cases.", setting.key);
+      setting.set(text_of(node, key));
+    } catch (const Error& error) {
+      fail("Line {}: {}", node.source().begin.line, error.what());
+    }
+  }
+
+  ProjectSettings settings_;
+  std::set<std::string> taken_;
+};
+
+// What a word processor or another country's keyboard does to a line.
+std::string hint_for(std::string_view line) {
+  const std::string_view value = trimmed(line.substr(line.find('=') + 1));
+  if (line.find('=') == std::string_view::npos)
+    return line.starts_with('[') ? "" : " A line of prose must begin with #.";
+  for (const char* curly : {"\u201C", "\u201E", "\u2018"}) {
+    if (value.starts_with(curly)) return " Use straight quotes (\") around text.";
+  }
+  if (value.empty() || value.front() == '"') return "";
+  return value.front() >= '0' && value.front() <= '9'
+             ? " Write a number with a point and no commas, as in 0.02 or 2000000."
+             : " Put text in quotes (\").";
+}
+
+toml::table parse_file(const Path& path) {
+  if (size_or_zero(path) > max_file_bytes) fail("It is larger than {}.", as_size(max_file_bytes));
+  const std::optional<std::string> text = decode_text(read_file(path));
+  if (!text) fail("It is not text.");
+  std::vector<std::string_view> lines;
+  for (const auto line : std::views::split(*text, '\n')) {
+    lines.emplace_back(line.begin(), line.end());
+    if (line.size() > max_line_bytes) fail("Line {} is longer than {} bytes.", lines.size(), max_line_bytes);
+  }
+  try {
+    return toml::parse(*text);
+  } catch (const toml::parse_error& error) {
+    const size_t line = error.source().begin.line;
+    fail("Line {}: {}.{}", line, error.description(),
+         line - 1 < lines.size() ? hint_for(trimmed(lines[line - 1])) : "");
+  }
+}
+
+}  // namespace
+
+void write_settings(const Path& path, ProjectSettings settings) {
+  std::string text = formatted(
+      "# A Lullwork project. The server reads this file when it starts.\n"
+      "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n",
+      file_version);
+  std::string section;
+  for (const Setting& setting : all_settings(settings)) {
+    std::string key = setting.key;
+    if (const size_t dot = key.find('.'); dot != std::string::npos) {
+      if (section != key.substr(0, dot)) text += formatted("\n[{}]\n", key.substr(0, dot));
+      section = key.substr(0, dot);
+      key.erase(0, dot + 1);
+    }
+    const std::string assignment =
+        formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.get()) : setting.get());
+    text += formatted("{:<24} # {}{}\n", assignment, setting.help, setting.fixed ? " (fixed)" : "");
+  }
+  write_file_durably(path, text);
+}
+
+ProjectSettings read_settings(const Path& path, const ProjectSettings& defaults) {
+  try {
+    return Reader(defaults).read(parse_file(path));
+  } catch (const Error& error) {
+    fail("Cannot use {}. {}", path.string(), error.what());
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,12 @@
+// Where on the hub a model lies, as JSON. Each name is checked, since it becomes part of an address.
+#pragma once
+
+#include "core/base/json.h"
+#include "core/protocol/messages/project_messages.h"
+
+namespace lullwork {
+
+Json hub_source_to_json(const HubSource& source);
+HubSource hub_source_from_json(const Json& json);
+
+}  // namespace lullwork

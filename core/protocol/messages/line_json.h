@@ -1,0 +1,12 @@
+// Lines of weights as JSON, for the manifest and for units.
+#pragma once
+
+#include "core/base/json.h"
+#include "core/protocol/messages/project_messages.h"
+
+namespace lullwork {
+
+Json lines_to_json(const std::vector<Line>& lines);
+std::vector<Line> lines_field(const Json& json);
+
+}  // namespace lullwork

@@ -1,0 +1,163 @@
+#include "core/tensors/codecs/delta_codec.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "core/base/binary.h"
+#include "core/tensors/codecs/block_coder.h"
+#include "core/tensors/simd/cpu_lanes.h"
+#include "core/tensors/files/stored_tensor.h"
+#include "core/tensors/files/tensor_header.h"
+
+namespace lullwork {
+namespace {
+
+constexpr std::string_view magic = "LWDL";
+constexpr uint32_t version = 1;
+constexpr uint32_t bits_per_code = 2;
+constexpr int64_t header_bytes = 20;
+constexpr int64_t block_size = BlockCoder::block_size;
+constexpr int64_t codebook_bytes = 8;
+
+using Codebook = std::array<float, 4>;
+
+[[noreturn]] void fail_to_fit(const std::string& name) {
+  fail("The delta's tensor {} does not fit the weights.", printable(name));
+}
+
+std::string header_for(size_t tensors) {
+  std::string bytes(magic);
+  append_number(bytes, version);
+  append_number(bytes, bits_per_code);
+  append_number(bytes, static_cast<uint32_t>(block_size));
+  append_number(bytes, static_cast<uint32_t>(tensors));
+  return bytes;
+}
+
+// Half a byte picks two levels, and so a byte is one addition of four lanes.
+void add_levels(const Codebook& levels, std::string_view codes, float* values) {
+  std::array<std::array<float, 2>, 16> pairs{};
+  for (size_t half = 0; half < pairs.size(); ++half) pairs[half] = {levels[half & 3], levels[half >> 2]};
+  for (const char code : codes) {
+    const auto byte = static_cast<uint8_t>(code);
+    std::array<float, 4> four{};
+    std::memcpy(four.data(), pairs[byte & 15].data(), sizeof pairs[0]);
+    std::memcpy(four.data() + 2, pairs[byte >> 4].data(), sizeof pairs[0]);
+    for (const float level : four) *values++ += level;
+  }
+}
+
+float largest_level(std::string_view codebooks, const std::string& name) {
+  float largest = 0;
+  for (size_t at = 0; at < codebooks.size(); at += 2) {
+    const float magnitude = std::abs(from_bf16(number_at<uint16_t>(codebooks, at)));
+    if (!std::isfinite(magnitude)) fail<NotFinite>("The delta has a value in {} that is not finite.", printable(name));
+    if (magnitude != 0 && magnitude < BlockCoder::least_magnitude) {
+      fail("The delta has a value in {} below 2^-100 that is not zero.", printable(name));
+    }
+    largest = std::max(largest, magnitude);
+  }
+  return largest;
+}
+
+}  // namespace
+
+int64_t coded_size(const Layout& layout) {
+  int64_t size = header_bytes;
+  for (const auto& [name, shape] : layout) {
+    const int64_t count = element_count(shape);
+    size += tensor_header_bytes(name, shape) + (BlockCoder::blocks_for(count) * codebook_bytes) +
+            BlockCoder::code_bytes_for(count);
+  }
+  return size;
+}
+
+CodedTensor::CodedTensor(int64_t weights)
+    : codebooks(4 * BlockCoder::blocks_for(weights)), codes(BlockCoder::code_bytes_for(weights)) {}
+
+std::string write_delta(const Layout& layout, const std::function<CodedTensor(const std::string& name)>& code) {
+  std::string bytes = header_for(layout.size());
+  bytes.reserve(coded_size(layout));
+  for (const auto& [name, shape] : layout) {
+    const CodedTensor coded = code(name);
+    if (std::ranges::count(coded.codebooks, BlockCoder::diverged) > 0)
+      fail<NotFinite>("The change to {} is not finite: training has diverged.", name);
+    append_tensor_header(bytes, name, shape);
+    for (const uint16_t level : coded.codebooks) append_number(bytes, level);
+    bytes.append(coded.codes.begin(), coded.codes.end());
+  }
+  return bytes;
+}
+
+std::string encode_delta(const TensorSet& tensors) {
+  return write_delta(layout_of(tensors), [&](const std::string& name) {
+    const std::vector<float>& values = tensors.at(name).values;
+    CodedTensor coded(std::ssize(values));
+    run_rows(BlockCoder{values.data(), std::ssize(values), coded.codebooks.data(), coded.codes.data()}, 0,
+             BlockCoder::blocks_for(std::ssize(values)));
+    return coded;
+  });
+}
+
+std::string join_deltas(const std::vector<std::string>& parts) {
+  std::string bytes = header_for(parts.size());
+  for (const std::string& part : parts) bytes.append(part, header_bytes);
+  return bytes;
+}
+
+CodedDelta::CodedDelta(std::string_view bytes) {
+  BinaryReader reader(bytes, "delta");
+  reader.expect_header(magic, version);
+  if (reader.number<uint32_t>() != bits_per_code || reader.number<uint32_t>() != block_size) {
+    fail("A delta must have {} bits a weight in blocks of {}.", bits_per_code, block_size);
+  }
+  for (auto left = reader.number<uint32_t>(); left > 0; --left) {
+    const auto& [name, shape] = read_tensor_header(reader, layout_, "delta's");
+    const int64_t count = element_count(shape);
+    const std::string_view codebooks = reader.take(BlockCoder::blocks_for(count) * codebook_bytes);
+    largest_magnitude_ = std::max(largest_magnitude_, largest_level(codebooks, name));
+    tensors_[name] = {codebooks, reader.take(BlockCoder::code_bytes_for(count))};
+  }
+  reader.expect_end();
+}
+
+void CodedDelta::add_to(TensorSet& target, float scale) const {
+  for (const auto& [name, shape] : layout_) {
+    if (!target.contains(name)) fail_to_fit(name);
+    add_tensor_to(name, target.at(name), scale);
+  }
+}
+
+void CodedDelta::add_tensor_to(const std::string& name, Tensor& target, float scale) const {
+  if (target.shape != layout_.at(name)) fail_to_fit(name);
+  tensors_.at(name).add_to(target.values, scale);
+}
+
+void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {
+  for (size_t first = 0; first < values.size(); first += block_size) {
+    const std::string_view stored = codebooks.substr(first / block_size * codebook_bytes, codebook_bytes);
+    Codebook levels{};
+    for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
+    const size_t end = std::min<size_t>(first + block_size, values.size());
+    const size_t whole_bytes = (end - first) / 4;
+    add_levels(levels, codes.substr(first / 4, whole_bytes), &values[first]);
+    for (size_t at = first + (4 * whole_bytes); at < end; ++at)
+      values[at] += levels[(static_cast<uint8_t>(codes[at / 4]) >> (2 * (at % 4))) & 3];
+  }
+}
+
+std::vector<float> CodedDelta::values_of(const std::string& name) const {
+  std::vector<float> values(element_count(layout_.at(name)));
+  tensors_.at(name).add_to(values, 1);
+  return values;
+}
+
+TensorSet CodedDelta::decoded() const {
+  TensorSet tensors = zeros(layout_);
+  add_to(tensors);
+  return tensors;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,41 @@
+// A volunteer's settings on disk, where the window, the command line and a text editor may each change them.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "core/volunteer/settings/preferences.h"
+
+namespace lullwork {
+
+// Any thread may call it. A file that cannot be read is never overwritten.
+class SettingsFile {
+ public:
+  // An absent file gives the defaults.
+  explicit SettingsFile(Path file);
+
+  // Never waits for the disk.
+  Preferences current() const;
+  // Why the last refresh failed. Empty if it did not.
+  std::string problem() const;
+
+  // Reads the file again if somebody else has changed it, and returns whether it had.
+  bool refresh();
+  // A value out of range is an Error that names the setting, and changes nothing. A change that cannot be saved is an
+  // Error too, but holds: a pause must work on a full disk.
+  void change(const std::function<void(Preferences&)>& edit);
+
+ private:
+  bool read_again();
+  void publish(Preferences preferences, std::string problem);
+
+  Path file_;
+  // Held across the disk's waits, unlike `mutex_`.
+  std::mutex file_mutex_;
+  std::optional<std::string> last_bytes_;
+  mutable std::mutex mutex_;
+  Preferences current_;
+  std::string problem_;
+};
+
+}  // namespace lullwork

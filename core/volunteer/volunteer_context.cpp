@@ -1,0 +1,100 @@
+#include "core/volunteer/volunteer_context.h"
+
+#include <cmath>
+
+#include "core/platform/system_settings.h"
+#include "core/volunteer/history/history_rescue.h"
+
+namespace lullwork {
+namespace {
+constexpr uintmax_t max_log_bytes = 1 << 20;
+}
+
+VolunteerContext::~VolunteerContext() {
+  usage.add_traffic(local_time(unix_time()).day, link.take_bytes_moved());
+  usage.save();
+}
+
+VolunteerContext::VolunteerContext(VolunteerOptions given)
+    : options(std::move(given)),
+      home(options.home),
+      lock(home.folder()),
+      identity(home.identity()),
+      settings(home.settings_file()),
+      history_problem(rescue_history(home.history_file())),
+      history(home.history_file()),
+      usage(history),
+      transports(options.edges.adapt_transports(link.transports())),
+      projects(home, history),
+      log_file_(log_to_file(home.log_file(), max_log_bytes)) {
+  if (!history_problem.empty()) log(history_problem);
+  ask_system_for_proxy();
+}
+
+void VolunteerContext::log(const std::string& line) const {
+  log_file_(line);
+  options.log(line);
+}
+
+bool VolunteerContext::is_wanted(const Membership& project) const {
+  const std::string& only = options.overrides.only_project;
+  const JoinedProject joined = project.joined();
+  return joined.donating && !joined.finished && (only.empty() || only == project.key());
+}
+
+bool VolunteerContext::is_wanted(const Membership& project, const DeviceInfo& device) const {
+  if (!is_wanted(project)) return false;
+  const RunOverrides& overrides = options.overrides;
+  if (device.gpu || overrides.device == device.id || overrides.cpu_without_gpu || settings.current().uses(device))
+    return true;
+  const std::scoped_lock guard(mutex_);
+  return cpu_lent_to_ == project.key();
+}
+
+void VolunteerContext::lend_cpu_to(const std::string& project) {
+  const std::scoped_lock guard(mutex_);
+  cpu_lent_to_ = project;
+}
+
+bool VolunteerContext::is_cpu_lent() const {
+  const std::scoped_lock guard(mutex_);
+  const SharedMembership project = projects.find(cpu_lent_to_);
+  return project && is_wanted(*project);
+}
+
+void VolunteerContext::note_history_changed() {
+  ++history_revision;
+  options.on_change();
+}
+
+void VolunteerContext::configure_link() {
+  const std::scoped_lock guard(mutex_);
+  const Preferences preferences = settings.current();
+  const double limit = preferences.upload_mbit_per_second * 1e6 / 8;
+  link.configure({proxy_from(preferences), std::llround(std::ceil(limit))});
+}
+
+WebRoute VolunteerContext::web_route() {
+  const std::scoped_lock guard(mutex_);
+  return {proxy_from(settings.current()),
+          [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); },
+          [this](int64_t bytes, const std::stop_token& stop) { return link.wait_for_upload_turn(bytes, stop); }};
+}
+
+std::string VolunteerContext::proxy_from(const Preferences& preferences) const {
+  return preferences.proxy.empty() ? system_proxy_ : preferences.proxy;
+}
+
+void VolunteerContext::ask_system_for_proxy() {
+  try {
+    const std::string proxy = system_proxy();
+    validate_proxy(proxy);
+    const std::scoped_lock guard(mutex_);
+    system_proxy_ = proxy;
+  } catch (const Error& error) {
+    log(formatted("The system's proxy cannot be used. {}", error.what()));
+  }
+  configure_link();
+}
+
+}  // namespace lullwork

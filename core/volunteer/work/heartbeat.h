@@ -1,0 +1,26 @@
+// Renews a unit's lease from a thread of its own, for as long as the work on it moves.
+#pragma once
+
+#include <atomic>
+#include <thread>
+
+#include "core/volunteer/projects/membership.h"
+#include "core/volunteer/projects/project_client.h"
+
+namespace lullwork {
+
+class Heartbeat {
+ public:
+  // The server takes only a count that grows, so `first_count` lies above all that this unit has reported.
+  Heartbeat(const Membership& project, const TransportFactory& make_transport, const SigningKey& identity,
+            const Unit& unit, int64_t first_count);
+
+  // For each step trained and each piece transferred.
+  void note_progress() { ++progress_; }
+
+ private:
+  std::atomic<int64_t> progress_;
+  std::jthread thread_;
+};
+
+}  // namespace lullwork
