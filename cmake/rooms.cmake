@@ -1,6 +1,7 @@
 # Declares rooms and programs, and refuses an include that the link graph does not allow.
 
 include(${CMAKE_CURRENT_LIST_DIR}/compilers.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/fast_builds.cmake)
 
 # The folders that hold another system's code, as a pattern.
 if(WIN32)
@@ -51,23 +52,31 @@ function(lullwork_use_rooms target own_room)
   endforeach()
 endfunction()
 
-# lullwork_room([USES room...]) makes the library lullwork_<folder> from every source in the folder.
+# Sets up what rooms and programs have in common. The arguments are those of lullwork_room().
+function(lullwork_compile_folder target)
+  cmake_parse_arguments(ARG "" "PRECOMPILED" "USES" ${ARGN})
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  lullwork_compile_options(${target})
+  lullwork_use_rooms(${target} ${folder} ${ARG_USES})
+  lullwork_unity_build(${target})
+  if(ARG_PRECOMPILED)
+    target_precompile_headers(${target} REUSE_FROM ${ARG_PRECOMPILED})
+  endif()
+endfunction()
+
+# lullwork_room([USES room...] [PRECOMPILED header_target]) makes the library lullwork_<folder> from every source in the
+# folder.
 function(lullwork_room)
-  cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
   lullwork_find_sources(sources)
   get_filename_component(room ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_library(lullwork_${room} STATIC ${sources})
-  lullwork_compile_options(lullwork_${room})
-  lullwork_use_rooms(lullwork_${room} ${room} ${ARG_USES})
+  lullwork_compile_folder(lullwork_${room} ${ARGN})
 endfunction()
 
-# lullwork_program(NAME USES room...)
+# lullwork_program(NAME USES room... [PRECOMPILED header_target])
 function(lullwork_program name)
-  cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
   lullwork_find_sources(sources)
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   add_executable(${name} ${sources})
-  lullwork_compile_options(${name})
-  lullwork_use_rooms(${name} ${folder} ${ARG_USES})
+  lullwork_compile_folder(${name} ${ARGN})
   lullwork_add_manifest(${name})
 endfunction()

@@ -3,14 +3,17 @@
 
 # Sets $toolchain to the folder of the chosen flavour's environment.
 choose_toolchain() {
+  [[ ${toolchain_flavour:-none} != "$flavour" ]] || return 0
   if [[ -z $flavour ]]; then flavour=$(detect_flavour); else say "Using the ${flavour^^} flavour, as asked."; fi
   toolchain=$(ensure_environment "$flavour")
+  toolchain_flavour=$flavour
 }
 
 # Runs a command as if only the environment were installed, with a compiler cache that other checkouts share.
 in_toolchain() {
   env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CONDA_PREFIX PATH="$toolchain/bin:$PATH" \
-    CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=2G "$@"
+    CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=4G \
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "$@"
 }
 
 # configure_once FOLDER CMAKE OPTION...: starts afresh whenever the options or the environment have changed.

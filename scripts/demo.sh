@@ -5,7 +5,12 @@ demo() {
   local lullwork=$root/build/bin/lullwork project=$root/build/demo data=("$@") name="Demo" prompt="The " show=() path
   # Before the build, which takes minutes the first time.
   for path in "$@"; do [[ -e $path ]] || die "There is no file or folder $path."; done
-  build_programs
+  if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
+    show=(--window)
+    build_programs
+  else
+    build_programs lullwork lullwork-trainer lullwork-trainer-vulkan
+  fi
 
   local staging=$project.new
   rm -rf "$staging" "$staging.data"
@@ -21,7 +26,6 @@ demo() {
   rm -rf "$project" "$staging.data"
   mv "$staging" "$project"
 
-  [[ -z ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]] || show=(--window)
   "$lullwork" rehearse "$project" "${show[@]}"
   printf '\nWhat the model writes:\n\n'
   "$lullwork" generate "$project" --prompt "$prompt" --max-tokens 400 --temperature 0.7

@@ -22,7 +22,7 @@ add_kit_programs() {
 add_kit_sources() {
   mkdir -p "$1/source/headers/include"
   cp -r "$toolchain"/include/{CLI,nlohmann} "$1/source/headers/include"
-  (cd "$root" && cp -r --parents -t "$1/source" CMakeLists.txt cmake core/{base,tensors,jobs,engine} app/trainer \
+  (cd "$root" && cp -r --parents -t "$1/source" CMakeLists.txt cmake core/{base,tensors,architecture,jobs,engine} app/trainer \
     tests/__init__.py tests/{bench,support}/*.py)
 }
 

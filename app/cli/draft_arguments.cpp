@@ -1,5 +1,7 @@
 #include "app/cli/draft_arguments.h"
 
+#include <nlohmann/json.hpp>
+
 #include "app/cli/commands.h"
 #include "app/cli/manual.h"
 #include "core/base/error.h"

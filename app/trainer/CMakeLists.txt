@@ -1,6 +1,7 @@
 # The two trainers differ only in the back ends that back_ends.cpp is compiled to know.
 add_library(trainer_code OBJECT job_loop.cpp main.cpp self_test_report.cpp)
 lullwork_compile_options(trainer_code)
+lullwork_unity_build(trainer_code)
 lullwork_use_rooms(trainer_code trainer engine)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 target_include_directories(trainer_code SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})

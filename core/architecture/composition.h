@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/architecture/model_layout.h"
+#include "core/base/hex_id.h"
 #include "core/tensors/updates/merge.h"
 
 namespace lullwork {
@@ -19,8 +20,8 @@ struct Mixing {
 
 // Each expert stands in for the model's weights.
 struct Routing {
-  std::string router;
-  std::vector<std::string> experts;
+  Hash router;
+  std::vector<Hash> experts;
   Mixing mixing;
 
   bool operator==(const Routing&) const = default;
@@ -37,7 +38,7 @@ struct StackedLayer {
 // The model's weights are the base, to which the parents' changes are added.
 struct Blend {
   MergeRule rule;
-  std::vector<std::string> parents;
+  std::vector<Hash> parents;
   // The base has as many. With a stack, the model may have more.
   int64_t parent_layers = 0;
   // A share for each parent: first for the tensors outside the layers, and then for each of some even runs of layers.

@@ -1,6 +1,7 @@
 #include "core/base/json.h"
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/base/error.h"
@@ -109,6 +110,10 @@ std::string hex_field(const Json& object, const char* key, size_t bytes) {
   }
   return value.get<std::string>();
 }
+
+Hash hash_field(const Json& object, const char* key) { return Hash(hex_field(object, key)); }
+
+PublicKey key_field(const Json& object, const char* key) { return PublicKey(hex_field(object, key)); }
 
 const Json& array_field(const Json& object, const char* key, size_t max_items) {
   const Json& value = field(object, key);

@@ -1,10 +1,13 @@
-// Reads JSON from strangers: bounded in depth, with each field checked and named when it is wrong.
+// Reads JSON from strangers: bounded in depth, with each field checked and named when it is wrong. This header only
+// declares Json. A source file that handles JSON values includes <nlohmann/json.hpp> too, which is slow to compile.
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json.hpp>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
+
+#include "core/base/hex_id.h"
 
 namespace lullwork {
 
@@ -31,8 +34,9 @@ bool bool_field(const Json& object, const char* key);
 // One that may be absent.
 bool flag_field(const Json& object, const char* key, bool otherwise = false);
 std::string text_field(const Json& object, const char* key, size_t max_bytes = 256);
-// Hashes and keys are 32 bytes.
 std::string hex_field(const Json& object, const char* key, size_t bytes = 32);
+Hash hash_field(const Json& object, const char* key);
+PublicKey key_field(const Json& object, const char* key);
 const Json& array_field(const Json& object, const char* key, size_t max_items);
 const Json& object_field(const Json& object, const char* key, size_t max_items = 256);
 

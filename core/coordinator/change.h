@@ -25,7 +25,7 @@ class Coordinator::Change final : public AuditorHost {
   void lose_unit(int64_t unit, LeaseState state, const std::string& reason) override;
   // Ends every lease and drops the queued jobs, before the method lays out its round anew. The units still earn.
   void drop_open_work(const std::string& reason);
-  void add_damage(const std::string& hash);
+  void add_damage(const Hash& hash);
   void note_failure(const DeviceKey& device, const Release& release);
   // Logged once it is committed.
   void remark(std::string line) override { remarks_.push_back(std::move(line)); }

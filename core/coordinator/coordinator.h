@@ -7,15 +7,15 @@
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/coordinator/disk_rules.h"
-#include "core/server/guards/request_limits.h"
+#include "core/coordinator/request_limits.h"
 #include "core/coordinator/roster.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/jobs/comparison.h"
 #include "core/models/recipes/costs.h"
 #include "core/protocol/messages/admin_messages.h"
+#include "core/protocol/messages/work_messages.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/signing/key_chain.h"
-#include "core/protocol/messages/work_messages.h"
 #include "core/storage/bucket.h"
 
 namespace lullwork {
@@ -45,7 +45,7 @@ struct ProjectSetup {
   // The held-out rows on which the method measures each point of the curve.
   int64_t curve_rows = 0;
   // Says what a blob holds if init made it and the project needs it throughout, such as a shard. Otherwise it is empty.
-  std::function<std::string(const std::string& hash)> describe_input = [](const std::string&) { return ""; };
+  std::function<std::string(const Hash& hash)> describe_input = [](const Hash&) { return ""; };
 };
 
 // What became of a damaged blob. It counts as replaced if its file turns out to be sound.
@@ -72,7 +72,7 @@ class Coordinator {
   void redeem(const FromVolunteer<Join>& join);
   bool is_invite_only() const { return ledger_.rules().invite_only; }
   // True if this key may see what is derived from the project's data and weights.
-  bool may_read(const std::string& volunteer) const;
+  bool may_read(const PublicKey& volunteer) const;
   // Removes the volunteers that rehearsals have made up. A server does this whenever it starts.
   void end_rehearsals();
 
@@ -85,15 +85,15 @@ class Coordinator {
   void release(const FromVolunteer<Release>& release, double uptime);
 
   ProfileAnswer introduce(const FromVolunteer<Profile>& profile) { return roster_.introduce(profile); }
-  Leaderboard leaderboard(const std::string& volunteer) const { return ledger_.leaderboard(volunteer); }
+  Leaderboard leaderboard(const PublicKey& volunteer) const { return ledger_.leaderboard(volunteer); }
 
   std::set<int64_t> active_units() const { return ledger_.active_units(); }
   // Refuses a unit that is unknown or somebody else's.
-  Lease lease_of(const std::string& volunteer, int64_t unit) const;
+  Lease lease_of(const PublicKey& volunteer, int64_t unit) const;
   // The result's blobs must be checked and stored already. Returns the signed receipt, the same one every time.
   std::string accept(const FromVolunteer<Result>& result, const std::string& envelope, double uptime,
                      const Fingerprint& fingerprint = {});
-  Verdicts verdicts(const std::string& volunteer, int64_t first_unit) const;
+  Verdicts verdicts(const PublicKey& volunteer, int64_t first_unit) const;
   // Closes the lease without credit.
   void reject(int64_t unit, const std::string& reason, double uptime);
 
@@ -104,11 +104,11 @@ class Coordinator {
   bool is_over_quota() const { return over_quota_; }
 
   // Whoever meets a DamagedBlob reports it here. No unit is issued until BlobRepair has dealt with it.
-  void report_damage(const std::string& hash, double uptime);
+  void report_damage(const Hash& hash, double uptime);
   std::vector<DamageRecord> damaged_blobs() const { return ledger_.health().damaged_blobs(); }
-  std::vector<ChainLink> updates_leading_to(const std::string& hash) const { return ledger_.updates_leading_to(hash); }
+  std::vector<ChainLink> updates_leading_to(const Hash& hash) const { return ledger_.updates_leading_to(hash); }
   // After a failed repair, the project goes on without the blob if it can, and otherwise stays paused.
-  void finish_repair(const std::string& hash, Repair outcome, double uptime);
+  void finish_repair(const Hash& hash, Repair outcome, double uptime);
   // Names the blobs for which the project is paused. It is empty if there are none.
   std::string describe_damage() const { return ledger_.health().describe_damage(); }
 
@@ -125,7 +125,7 @@ class Coordinator {
 
   const std::string& manifest();
   ProjectStatus status();
-  bool is_published(const std::string& hash) const { return ledger_.blobs().is_published(hash); }
+  bool is_published(const Hash& hash) const { return ledger_.blobs().is_published(hash); }
   // Saved with the next change or tick, so that a stranger's request cannot force a write to disk.
   void count(const Traffic& traffic);
   // Grows whenever something happens that could give work to a waiting device or to the owner's trainer.
@@ -143,19 +143,19 @@ class Coordinator {
   };
 
   double project_time(double uptime, bool paused);
-  std::optional<Refusal> why_not_admitted(const std::string& volunteer, const Rules& rules) const;
+  std::optional<Refusal> why_not_admitted(const PublicKey& volunteer, const Rules& rules) const;
   std::string why_paused(const Rules& rules, const DeviceKey& asker, bool asker_is_referee) const;
   LeaseOutcome try_lease(const FromVolunteer<LeaseRequest>& request, double uptime);
   LeaseOutcome find_work(const FromVolunteer<LeaseRequest>& request, Change& change);
-  std::set<std::string> volunteers_present() const;
+  std::set<PublicKey> volunteers_present() const;
   WorkWanted work_request(const FromVolunteer<LeaseRequest>& request, Change& change) const;
   LeaseOutcome issue(const FromVolunteer<LeaseRequest>& request, Lease lease, Change& change);
-  BlobRef publish(const std::string& hash);
-  BlobRef require_stored(const std::string& hash) const;
-  bool uses_blob(const std::string& hash) const;
+  BlobRef publish(const Hash& hash);
+  BlobRef require_stored(const Hash& hash) const;
+  bool uses_blob(const Hash& hash) const;
   // Says what the blob holds if training cannot go on without it. Otherwise it is empty.
-  std::string describe_if_vital(const std::string& hash) const;
-  void go_on_without(const std::string& hash, Change& change);
+  std::string describe_if_vital(const Hash& hash) const;
+  void go_on_without(const Hash& hash, Change& change);
   void watch_free_space();
   void keep_to_quota(double uptime);
   // Returns whether there was any to give up.

@@ -17,14 +17,14 @@ class Roster {
   // One transaction at most.
   ProfileAnswer introduce(const FromVolunteer<Profile>& offered);
   // Within the transaction that issues a unit or redeems an invite. Returns whether the volunteer has a profile.
-  bool enrol(const std::string& volunteer);
+  bool enrol(const PublicKey& volunteer);
 
  private:
-  Profile& waiting_profile(const std::string& volunteer);
+  Profile& waiting_profile(const PublicKey& volunteer);
 
   Ledger& ledger_;
-  std::map<std::string, Profile> waiting_;
-  std::deque<std::string> arrivals_;
+  std::map<PublicKey, Profile> waiting_;
+  std::deque<PublicKey> arrivals_;
 };
 
 }  // namespace lullwork

@@ -8,10 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "core/base/hex_id.h"
+
 namespace lullwork {
 
 // A volunteer's key, and its name for the device.
-using DeviceKey = std::pair<std::string, std::string>;
+using DeviceKey = std::pair<PublicKey, std::string>;
 
 constexpr int64_t max_seats = 1024;
 

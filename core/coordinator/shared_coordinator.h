@@ -6,7 +6,7 @@
 
 #include "core/base/clock.h"
 #include "core/coordinator/coordinator.h"
-#include "core/server/guards/order_gate.h"
+#include "core/coordinator/order_gate.h"
 
 namespace lullwork {
 

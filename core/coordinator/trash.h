@@ -6,7 +6,7 @@
 namespace lullwork {
 
 // Neither fails: a blob that lingers costs space and nothing else.
-void move_to_trash(const BlobFolder& blobs, const std::string& hash);
+void move_to_trash(const BlobFolder& blobs, const Hash& hash);
 void empty_trash(const BlobFolder& blobs);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-lullwork_room(USES jobs storage tokenizer)
+lullwork_room(USES jobs storage tokenizer PRECOMPILED core_headers)
 
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)

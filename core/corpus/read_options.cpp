@@ -1,5 +1,7 @@
 #include "core/corpus/read_options.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 #include "core/corpus/formats/keys.h"
 #include "core/corpus/text_encoding.h"

@@ -1,6 +1,7 @@
 // A TLS certificate for the project's own key, so that an invite link is all that a client needs to trust it.
 #pragma once
 
+#include "core/base/hex_id.h"
 #include "core/crypto/ed25519.h"
 
 namespace lullwork {
@@ -17,6 +18,6 @@ TlsIdentity self_signed_identity(const SigningKey& key);
 TlsIdentity browser_identity(const SigningKey& key);
 
 // "sha256//...", as libcurl and curl --pinnedpubkey take it.
-std::string tls_pin(std::string_view public_key);
+std::string tls_pin(const PublicKey& public_key);
 
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 // Ed25519 keys and signatures. Public keys and signatures are lower-case hexadecimal.
 #pragma once
 
+#include "core/base/hex_id.h"
 #include "core/crypto/key_file.h"
 
 namespace lullwork {
@@ -14,15 +15,15 @@ class SigningKey {
   void save(const Path& path, Keeping keeping = Keeping::portable) const;
 
   const std::string& seed() const { return seed_; }
-  const std::string& public_key() const { return public_key_; }
+  const PublicKey& public_key() const { return public_key_; }
   std::string sign(std::string_view message) const;
 
  private:
   std::string seed_;
-  std::string public_key_;
+  PublicKey public_key_;
 };
 
-bool signature_is_valid(std::string_view public_key, std::string_view message, std::string_view signature);
+bool signature_is_valid(const PublicKey& public_key, std::string_view message, std::string_view signature);
 
 // Unguessable bytes from the system.
 std::string secure_random_bytes(size_t count);

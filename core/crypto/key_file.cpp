@@ -1,5 +1,7 @@
 #include "core/crypto/key_file.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
 #include "core/base/files/durable_files.h"
 #include "core/base/json.h"

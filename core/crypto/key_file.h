@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/files/files.h"
+#include "core/base/hex_id.h"
 
 namespace lullwork {
 
@@ -14,7 +15,7 @@ enum class Keeping : uint8_t {
 
 struct StoredKey {
   // In hexadecimal.
-  std::string public_key;
+  PublicKey public_key;
   std::string seed;
 };
 

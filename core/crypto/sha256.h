@@ -2,10 +2,11 @@
 #pragma once
 
 #include "core/base/files/files.h"
+#include "core/base/hex_id.h"
 
 namespace lullwork {
 
-std::string sha256(std::string_view bytes);
-std::string sha256_of_file(const Path& path);
+Hash sha256(std::string_view bytes);
+Hash sha256_of_file(const Path& path);
 
 }  // namespace lullwork

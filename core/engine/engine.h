@@ -12,7 +12,7 @@ namespace lullwork {
 struct JobContext {
   const Device& device;
   // The bytes last until the job ends.
-  std::function<std::string_view(const std::string& hash)> read_blob;
+  std::function<std::string_view(const Hash& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
   std::optional<CheckpointPlan> checkpoint;
   // For a blob of the output that is too large to hold.

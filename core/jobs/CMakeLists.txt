@@ -1,1 +1,1 @@
-lullwork_room(USES tensors)
+lullwork_room(USES architecture)

@@ -15,7 +15,7 @@ struct Cluster {
 
 struct Clustering {
   // The hash of the router.
-  std::string router;
+  Hash router;
   std::vector<Cluster> clusters;
 };
 

@@ -13,9 +13,9 @@ namespace lullwork {
 // A model with its weights. The tensors of `weights` lie over those of the frozen `base`.
 struct ModelRef {
   ModelShape shape;
-  std::string weights;
+  Hash weights;
   // Safetensors files as the hub serves them, or one that Lullwork has quantised.
-  std::vector<std::string> base;
+  std::vector<Hash> base;
   // The blocks that run: from the first, up to but not including the end.
   int64_t first_layer = 0;
   int64_t end_layer = 0;
@@ -26,10 +26,10 @@ struct ModelRef {
   bool operator==(const ModelRef&) const = default;
 };
 
-ModelRef whole_model(const ModelShape& shape, std::string weights, std::vector<std::string> base = {});
+ModelRef whole_model(const ModelShape& shape, Hash weights, std::vector<Hash> base = {});
 
 struct RowRange {
-  std::string shard;
+  Hash shard;
   int64_t first = 0;
   int64_t count = 0;
 
@@ -41,7 +41,7 @@ int64_t row_count(const Rows& rows);
 // Appends `count` rows from position `first` of `all`, which starts over at its end.
 void append_rows(Rows& rows, const Rows& all, int64_t first, int64_t count);
 // Each once, in order.
-std::vector<std::string> shards_of(const Rows& rows);
+std::vector<Hash> shards_of(const Rows& rows);
 
 struct OptimiserSettings {
   double muon_rate = 0.02;
@@ -83,7 +83,7 @@ struct EvaluateJob {
   ModelRef model;
   Rows rows;
   // Taken from the weights first, which gives the model that its unit ended with.
-  std::optional<std::string> less_delta;
+  std::optional<Hash> less_delta;
   // Also gives "exact_match": the share of answers whose every token is the likeliest.
   bool counts_matches = false;
 
@@ -100,8 +100,8 @@ struct PassJob {
   bool backward = true;
   int64_t bits = 32;
   // What the range before gave going forward, and the range after going backward.
-  std::optional<std::string> activations;
-  std::optional<std::string> output_gradient;
+  std::optional<Hash> activations;
+  std::optional<Hash> output_gradient;
 
   bool is_last() const { return model.end_layer == model.shape.layers; }
   Layout stream_layout() const { return {{"stream", {row_count(rows) * model.shape.context, model.shape.width}}}; }
@@ -128,14 +128,14 @@ struct EsEvaluateJob {
 // Gives the blobs "update", which holds the nudge, and "weights".
 struct EsUpdateJob {
   static constexpr const char* kind = "nudge";
-  std::string weights;
+  Hash weights;
   EsUpdate nudge;
 
   bool operator==(const EsUpdateJob&) const = default;
 };
 
 struct ScaledGradient {
-  std::string blob;
+  Hash blob;
   double scale = 1;
 
   bool operator==(const ScaledGradient&) const = default;
@@ -147,11 +147,11 @@ struct StepJob {
   static constexpr const char* kind = "step";
   ModelShape shape;
   // Snapshots that together hold each trained tensor once.
-  std::vector<std::string> parts;
+  std::vector<Hash> parts;
   // Zeros when absent.
-  std::optional<std::string> momentum_blob;
-  std::optional<std::string> squares_blob;
-  std::optional<std::string> residual_blob;
+  std::optional<Hash> momentum_blob;
+  std::optional<Hash> squares_blob;
+  std::optional<Hash> residual_blob;
   std::vector<ScaledGradient> gradients;
   // That the gradients come from. Their scored tokens divide the sum.
   Rows rows;
@@ -170,7 +170,7 @@ constexpr int64_t max_stages = 64;
 std::string part_name(std::string_view first, int64_t part);
 
 struct WeightedDelta {
-  std::string blob;
+  Hash blob;
   int64_t tokens = 0;
   // Below 1 for one that is larger than it may be.
   double scale = 1;
@@ -181,10 +181,10 @@ struct WeightedDelta {
 // Averages deltas by tokens and takes the outer step. Gives the blobs "update", "weights", "momentum" and "residual".
 struct AggregateJob {
   static constexpr const char* kind = "fold";
-  std::string weights;
+  Hash weights;
   // Zeros when absent.
-  std::optional<std::string> momentum_blob;
-  std::optional<std::string> residual_blob;
+  std::optional<Hash> momentum_blob;
+  std::optional<Hash> residual_blob;
   std::vector<WeightedDelta> deltas;
   double rate = 0;
   double momentum = 0;
@@ -250,8 +250,8 @@ struct BaselineJob {
   bool operator==(const BaselineJob&) const = default;
 };
 
-using Job = std::variant<TrainJob, EvaluateJob, AggregateJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob,
-                         PassJob, StepJob, EsEvaluateJob, EsUpdateJob>;
+using Job = std::variant<TrainJob, EvaluateJob, AggregateJob, MergeJob, GenerateJob, InspectJob, MeasureJob,
+                         BaselineJob, PassJob, StepJob, EsEvaluateJob, EsUpdateJob>;
 
 constexpr int64_t max_baseline_steps = 1'000'000;
 constexpr int64_t max_generated_tokens = 100'000;
@@ -260,6 +260,6 @@ constexpr int64_t max_generated_tokens = 100'000;
 ModelPartition partition_of(const Job& job);
 
 // The hashes of the blobs that a job reads, each once.
-std::vector<std::string> input_blobs(const Job& job);
+std::vector<Hash> input_blobs(const Job& job);
 
 }  // namespace lullwork

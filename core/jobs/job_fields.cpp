@@ -1,6 +1,7 @@
 #include "core/jobs/job_fields.h"
 
 #include <cfloat>
+#include <nlohmann/json.hpp>
 
 #include "core/tensors/codecs/delta_codec.h"
 

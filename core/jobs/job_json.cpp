@@ -1,5 +1,6 @@
 #include "core/jobs/job_json.h"
 
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/base/error.h"
@@ -80,11 +81,11 @@ Json fields_of(const AggregateJob& job) {
 
 AggregateJob read_fold(const Json& json) {
   AggregateJob job{.weights = hex_field(json, "weights"),
-              .momentum_blob = optional_hash_field(json, "momentum_blob"),
-              .residual_blob = optional_hash_field(json, "residual_blob"),
-              .rate = number_field(json, "rate", 0, 10),
-              .momentum = number_field(json, "momentum", 0, 0.9999),
-              .keeps_state = flag_field(json, "keeps_state", true)};
+                   .momentum_blob = optional_hash_field(json, "momentum_blob"),
+                   .residual_blob = optional_hash_field(json, "residual_blob"),
+                   .rate = number_field(json, "rate", 0, 10),
+                   .momentum = number_field(json, "momentum", 0, 0.9999),
+                   .keeps_state = flag_field(json, "keeps_state", true)};
   for (const Json& delta : array_field(json, "deltas", max_job_list)) {
     job.deltas.push_back(
         {hex_field(delta, "blob"), integer_field(delta, "tokens", 1), number_field(delta, "scale", 0, 1)});

@@ -24,9 +24,9 @@ Json share_to_json(const ModelPartition& share);
 ModelPartition share_fields(const Json& json, const ModelShape& shape);
 // Reads the object under `key`.
 Scores scores_field(const Json& json, const char* key);
-std::optional<std::string> optional_hash_field(const Json& json, const char* key);
+std::optional<Hash> optional_hash_field(const Json& json, const char* key);
 
 // Empty if the field is absent.
-std::vector<std::string> hashes_field(const Json& json, const char* key);
+std::vector<Hash> hashes_field(const Json& json, const char* key);
 
 }  // namespace lullwork

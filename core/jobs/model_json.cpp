@@ -1,4 +1,6 @@
 // A model with its weights as JSON. What is usual is left out.
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 #include "core/jobs/job_json.h"
 #include "core/tensors/router.h"

@@ -1,5 +1,6 @@
 // A model's shape as JSON. What is usual is left out.
 #include <cfloat>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/jobs/job_json.h"

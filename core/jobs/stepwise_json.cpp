@@ -1,4 +1,6 @@
 // The JSON of the jobs that train by single steps: on gradients, or on scores.
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 #include "core/jobs/job_fields.h"
 #include "core/tensors/codecs/packed.h"
@@ -76,10 +78,10 @@ Json fields_of(const EsEvaluateJob& job) {
 
 EsEvaluateJob read_probe(const Json& json) {
   EsEvaluateJob job{.model = plain_model_field(json),
-               .rows = rows_field(json),
-               .seed = integer_field(json, "seed"),
-               .sigma = number_field(json, "sigma", 1e-9, 10),
-               .counts_matches = flag_field(json, "counts_matches")};
+                    .rows = rows_field(json),
+                    .seed = integer_field(json, "seed"),
+                    .sigma = number_field(json, "sigma", 1e-9, 10),
+                    .counts_matches = flag_field(json, "counts_matches")};
   for (const Json& pair : array_field(json, "pairs", max_probed_pairs))
     job.pairs.push_back(as_integer(pair, "pairs", 0, max_noise_pairs - 1));
   if (job.pairs.empty()) fail("The job names no pairs.");

@@ -14,7 +14,7 @@ class ShortOfMemory : public Error {
 };
 
 // Hash -> file. The parent chooses every path, so no name from a server becomes one.
-using BlobFiles = std::map<std::string, Path>;
+using BlobFiles = std::map<Hash, Path>;
 
 struct CheckpointPlan {
   // Training goes on from it, if it holds a checkpoint of the same job.

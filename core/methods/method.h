@@ -9,7 +9,7 @@
 namespace lullwork {
 
 // Name -> hash.
-using NamedBlobs = std::map<std::string, std::string>;
+using NamedBlobs = std::map<std::string, Hash>;
 
 // The first event, with an empty state.
 struct Started {};
@@ -71,7 +71,7 @@ struct RolledBack {
 // A damaged blob could not be rebuilt, and the project can go on without it. The method gives up the rounds that need
 // it.
 struct BlobLost {
-  std::string hash;
+  Hash hash;
 };
 
 // The open round needed a blob that is lost, so it begins again. All units and jobs have been dropped already.
@@ -105,10 +105,10 @@ struct OwnerJob {
 
 struct NewHead {
   std::string line;
-  std::string weights;
-  std::vector<std::string> base;
+  Hash weights;
+  std::vector<Hash> base;
   // The update that leads here from the line's last head, if one does.
-  std::optional<std::string> update;
+  std::optional<Hash> update;
   // Otherwise only the units that need the line name it, so that the manifest stays small.
   bool listed = true;
 };
@@ -161,24 +161,22 @@ struct Decision {
   // Printable text that the model wrote. It replaces the last.
   std::optional<std::string> sample;
   // Results that are needed beyond their round, each until it is released.
-  std::vector<std::string> kept;
-  std::vector<std::string> released;
+  std::vector<Hash> kept;
+  std::vector<Hash> released;
   // Blobs that may be deleted, once no audit and no job of the owner's reads them.
-  std::vector<std::string> retired;
+  std::vector<Hash> retired;
 };
 
 // The blobs that a method's state names, beyond the heads of its lines.
 struct StateBlobs {
   // Training cannot go on without these.
-  std::set<std::string> current;
+  std::set<Hash> current;
   // These serve to go back to other rounds.
-  std::set<std::string> kept;
+  std::set<Hash> kept;
   // The open round has made these, and has not published them yet.
-  std::set<std::string> open;
+  std::set<Hash> open;
 
-  bool contains(const std::string& hash) const {
-    return current.contains(hash) || kept.contains(hash) || open.contains(hash);
-  }
+  bool contains(const Hash& hash) const { return current.contains(hash) || kept.contains(hash) || open.contains(hash); }
 };
 
 class Method {
@@ -187,9 +185,7 @@ class Method {
   // `now` counts the seconds for which the project has been served and not paused.
   virtual Decision decide(const std::string& state, const Event& event, double now) const = 0;
   // The shards that whoever runs this job is likely to need next, and may fetch meanwhile. A twin gets the same.
-  virtual std::vector<std::string> upcoming_shards(const std::string& /*state*/, const Job& /*job*/) const {
-    return {};
-  }
+  virtual std::vector<Hash> upcoming_shards(const std::string& /*state*/, const Job& /*job*/) const { return {}; }
   // Adds what only this method knows. The state is empty before the start.
   virtual void describe(const std::string& /*state*/, ProjectStatus& /*status*/) const {}
   // Whether honest deltas of one round point much the same way.
@@ -197,7 +193,7 @@ class Method {
   // Whether it splits a unit for a crew.
   virtual bool splits_units() const { return false; }
   // The snapshots that together were the model after this round. Empty if it does not keep them.
-  virtual std::vector<std::string> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
+  virtual std::vector<Hash> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
   virtual StateBlobs blobs_in(const std::string& /*state*/) const { return {}; }
 };
 

@@ -21,7 +21,7 @@ struct SampleStyle {
 
 struct Parent {
   std::string name;
-  std::string weights;
+  Hash weights;
 };
 
 // The models that a search merges.
@@ -80,12 +80,12 @@ struct MethodConfig {
   int64_t tokens = 0;
   int64_t volunteers = 0;
   int64_t seed = 0;
-  std::string first_weights;
+  Hash first_weights;
   // Both are shuffled already.
   Rows training;
   Rows held_out;
   // Frozen weights, under those that are trained.
-  std::vector<std::string> base;
+  std::vector<Hash> base;
   SampleStyle sample;
   // Whether each update is tried on held-out rows before it is published.
   bool tries_updates = false;
@@ -99,7 +99,7 @@ struct MethodConfig {
   // For `es`.
   NoiseRules noise;
   // For `pipeline`: the first weights, as stage_snapshots() cuts them.
-  std::vector<std::string> first_parts;
+  std::vector<Hash> first_parts;
 };
 
 }  // namespace lullwork

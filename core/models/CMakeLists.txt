@@ -1,1 +1,1 @@
-lullwork_room(USES net protocol tokenizer)
+lullwork_room(USES hub tokenizer PRECOMPILED core_headers)

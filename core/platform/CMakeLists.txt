@@ -1,4 +1,4 @@
-lullwork_room(USES runner)
+lullwork_room(USES runner PRECOMPILED core_headers)
 
 # Only the header: the library comes with the driver, and is loaded if it is there.
 find_path(NVML_INCLUDE_DIR nvml.h REQUIRED)

@@ -1,1 +1,1 @@
-lullwork_room(USES jobs storage)
+lullwork_room(USES jobs storage PRECOMPILED core_headers)

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/hex_id.h"
+
 namespace lullwork {
 
 constexpr size_t invite_secret_bytes = 16;
@@ -12,11 +14,11 @@ struct Invite {
   // "https://host:port", with no slash at the end.
   std::string origin;
   // The project's first key, which stays its name.
-  std::string project_key;
+  PublicKey project_key;
   // Admits its holder to an invite-only project. The plain link has none.
   std::string secret;
   // The key that it had when the link was made. Empty if that was still the first.
-  std::string current_key;
+  PublicKey current_key;
 
   std::string link() const;
   bool operator==(const Invite&) const = default;

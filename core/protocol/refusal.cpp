@@ -1,5 +1,7 @@
 #include "core/protocol/refusal.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/protocol/messages/payloads.h"
 #include "core/protocol/signing/nonce.h"
 #include "core/tensors/codecs/delta_codec.h"

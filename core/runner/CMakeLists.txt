@@ -1,1 +1,1 @@
-lullwork_room(USES jobs)
+lullwork_room(USES jobs PRECOMPILED core_headers)

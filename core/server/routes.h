@@ -6,8 +6,8 @@
 
 #include "core/coordinator/health/served_blobs.h"
 #include "core/server/guards/read_gate.h"
-#include "core/server/transfers/result_intake.h"
 #include "core/server/site/site.h"
+#include "core/server/transfers/result_intake.h"
 
 namespace lullwork {
 
@@ -46,15 +46,15 @@ class Routes {
   std::optional<HttpResponse> read_as_member(const HttpRequest& request);
   HttpResponse health(const HttpRequest& request);
   HttpResponse take_result(const std::string& envelope);
-  std::string published(std::string hash);
-  HttpResponse blob(const std::string& hash);
-  HttpResponse address_of(const std::string& hash);
-  HttpResponse leaderboard(const std::string& volunteer);
+  std::string published(Hash hash);
+  HttpResponse blob(const Hash& hash);
+  HttpResponse address_of(const Hash& hash);
+  HttpResponse leaderboard(const PublicKey& volunteer);
   HttpResponse verdicts(const HttpRequest& request);
   void collect_traffic(Coordinator& coordinator);
   void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
   void leave(const FromVolunteer<Release>& release);
-  void dismiss_waiter(Coordinator& coordinator, const std::string& volunteer, const std::string& device);
+  void dismiss_waiter(Coordinator& coordinator, const PublicKey& volunteer, const std::string& device);
   void serve_waiters(Coordinator& coordinator, double uptime, bool something_changed);
 
   SigningKey key_;

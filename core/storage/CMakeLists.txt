@@ -1,4 +1,4 @@
-lullwork_room(USES crypto net runner)
+lullwork_room(USES crypto net runner PRECOMPILED core_headers)
 
 find_package(SQLite3 REQUIRED)
 target_include_directories(lullwork_storage SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})

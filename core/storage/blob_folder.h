@@ -7,11 +7,12 @@
 
 #include "core/base/error.h"
 #include "core/base/files/files.h"
+#include "core/base/hex_id.h"
 
 namespace lullwork {
 
 struct BlobRef {
-  std::string hash;
+  Hash hash;
   int64_t bytes = 0;
 
   bool operator==(const BlobRef&) const = default;
@@ -27,7 +28,7 @@ class DamagedBlob : public Error {
       : Error(formatted("The blob {} is missing or damaged. Restore it from a backup.", file.string())),
         file_(std::move(file)) {}
 
-  std::string hash() const { return file_.filename().string(); }
+  Hash hash() const { return Hash(file_.filename().string()); }
 
  private:
   Path file_;
@@ -38,21 +39,21 @@ class BlobFolder {
   explicit BlobFolder(const Path& folder);
 
   // Refuses anything but a hash, so that no stranger's text becomes a path.
-  Path path_of(const std::string& hash) const;
-  bool has(const std::string& hash) const;
+  Path path_of(const Hash& hash) const;
+  bool has(const Hash& hash) const;
   // Reads the whole blob and checks its hash. A blob that cannot be read is not sound.
-  bool is_sound(const std::string& hash) const;
+  bool is_sound(const Hash& hash) const;
   // These two throw DamagedBlob unless every blob is sound.
-  void require_sound(const std::vector<std::string>& hashes) const;
-  std::string read_sound(const std::string& hash) const;
+  void require_sound(const std::vector<Hash>& hashes) const;
+  std::string read_sound(const Hash& hash) const;
 
   BlobRef add(std::string_view bytes) const;
   // For one that is too large to hold: `fill` gives its bytes to `write`, in order.
   BlobRef add_in_parts(const std::function<void(const std::function<void(std::string_view)>& write)>& fill) const;
   // Moves in a file from the same disk, which describe_file() has described.
   void adopt(const Path& file, const BlobRef& blob) const;
-  void remove(const std::string& hash) const;
-  void keep_only(const std::set<std::string>& hashes) const;
+  void remove(const Hash& hash) const;
+  void keep_only(const std::set<Hash>& hashes) const;
 
   // For files on their way in.
   Path incoming_folder() const { return folder_ / "incoming"; }

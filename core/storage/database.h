@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files/files.h"
+#include "core/base/hex_id.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -38,6 +39,8 @@ class Row {
   int64_t integer(size_t column) const;
   double real(size_t column) const;
   std::string text(size_t column) const;
+  Hash hash(size_t column) const { return Hash(text(column)); }
+  PublicKey key(size_t column) const { return PublicKey(text(column)); }
   std::optional<int64_t> optional_integer(size_t column) const;
 
  private:

@@ -1,4 +1,4 @@
-lullwork_room(USES crypto tensors)
+lullwork_room(USES crypto tensors PRECOMPILED core_headers)
 
 find_path(PCRE2_INCLUDE_DIR pcre2.h REQUIRED)
 find_library(PCRE2_8_LIBRARY pcre2-8 REQUIRED)

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <queue>
 #include <utility>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/tokenizer/characters.h"
 #include "core/tokenizer/chat_template.h"
 #include "core/tokenizer/tokenizer_json.h"

@@ -1,8 +1,9 @@
 // A tokenizer's files in a Hugging Face folder, read and written.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/tokenizer/tokenizer_json.h"
 #include "core/tokenizer/tokenizer_parts.h"
 

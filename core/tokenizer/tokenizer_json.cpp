@@ -1,6 +1,7 @@
 #include "core/tokenizer/tokenizer_json.h"
 
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/tokenizer/characters.h"

@@ -1,1 +1,1 @@
-lullwork_room(USES corpus models net platform protocol)
+lullwork_room(USES corpus models net platform protocol PRECOMPILED core_headers)

@@ -17,7 +17,7 @@ class Home {
   Path settings_file() const { return folder_ / "settings.json"; }
   Path log_file() const { return folder_ / "lullwork.log"; }
   Path practice_folder() const { return folder_ / "practice"; }
-  Path cache_of(const std::string& project_key) const { return folder_ / "cache" / project_key; }
+  Path cache_of(const PublicKey& project_key) const { return folder_ / "cache" / project_key.hex(); }
 
   // Made on first use. Hold the folder's lock, so that two processes cannot each make one.
   SigningKey identity() const;

@@ -25,7 +25,7 @@ struct RunOverrides {
   // The owner waits for it, so it yields to heat alone, and gives up on a device that is too slow.
   bool rehearsal = false;
   // The key of the one project to work for. Empty works for all.
-  std::string only_project;
+  PublicKey only_project;
 };
 
 // The edges at which a volunteer meets hardware and the network.
@@ -66,11 +66,11 @@ class Volunteer {
   // Obeys the change. See SettingsFile::change() for its errors.
   void change_preferences(const std::function<void(Preferences&)>& change);
   // For the next hour, this one project trains as if "always" were set. It is not saved.
-  void work_now_for(const std::string& project, bool wanted);
+  void work_now_for(const PublicKey& project, bool wanted);
   // Likewise for each project that gets a donation at present, and so for none that is joined later.
   void work_now(bool wanted);
   // While no GPU can train, the CPU works for this one project although it is switched off. It is not saved.
-  void lend_cpu_to(const std::string& project);
+  void lend_cpu_to(const PublicKey& project);
   // While somebody looks, projects are asked for news more often.
   void set_watched(bool watched);
 
@@ -79,14 +79,14 @@ class Volunteer {
   // Needs no network. Joining again changes only the address, the invite's secret and whether it donates.
   void join(const Invite& invite, bool donating = true, const std::string& name = "");
   // A project that gets no donation is only watched. The share is from 1 to 100.
-  void set_share(const std::string& project, bool donating, int64_t share);
+  void set_share(const PublicKey& project, bool donating, int64_t share);
   // Hands its units back and deletes its files. Its history stays.
-  void leave(const std::string& project);
-  void try_again(const std::string& project);
+  void leave(const PublicKey& project);
+  void try_again(const PublicKey& project);
   // It happens by itself every few minutes. This waits for the network, and only logs a failure.
-  void fetch_verdicts(const std::string& project, const std::stop_token& stop);
+  void fetch_verdicts(const PublicKey& project, const std::stop_token& stop);
   // Empty unless the project's owner does not let this volunteer work.
-  std::string why_turned_away(const std::string& project) const;
+  std::string why_turned_away(const PublicKey& project) const;
 
  private:
   class Parts;

@@ -6,9 +6,9 @@
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
 #include "core/base/process/signals.h"
+#include "core/volunteer/history/usage_meter.h"
 #include "core/volunteer/projects/membership.h"
 #include "core/volunteer/settings/settings_file.h"
-#include "core/volunteer/history/usage_meter.h"
 #include "core/volunteer/volunteer.h"
 
 namespace lullwork {
@@ -24,7 +24,7 @@ struct VolunteerContext {
   // Whether the devices should work for it, leaving aside whether they can.
   bool is_wanted(const Membership& project) const;
   bool is_wanted(const Membership& project, const DeviceInfo& device) const;
-  void lend_cpu_to(const std::string& project);
+  void lend_cpu_to(const PublicKey& project);
   // To a project that still wants it.
   bool is_cpu_lent() const;
   void note_history_changed();
@@ -60,7 +60,7 @@ struct VolunteerContext {
 
   Log log_file_;
   mutable std::mutex mutex_;
-  std::string cpu_lent_to_;
+  PublicKey cpu_lent_to_;
   std::string system_proxy_;
 };
 

@@ -28,7 +28,7 @@ struct WorkStatus {
   // What is happening and why, in one sentence.
   std::string sentence;
   // The key of the project at hand, if any.
-  std::string project;
+  PublicKey project;
   // It stays while the unit is set aside, until it is handed back.
   std::optional<UnitProgress> unit;
   // Absent unless it trains.
@@ -106,7 +106,7 @@ struct VolunteerView {
   std::string idle_source;
   int64_t bytes_this_month = 0;
   // The volunteer's public key.
-  std::string identity;
+  PublicKey identity;
   // Grows whenever the history or the statistics change.
   int64_t history_revision = 0;
 };

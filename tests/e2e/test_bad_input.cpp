@@ -1,6 +1,8 @@
 // The command line names what is wrong, exits with the right status, and leaves nothing half made.
 #include <QScopeGuard>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

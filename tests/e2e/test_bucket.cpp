@@ -1,6 +1,8 @@
 // A project whose traffic goes through a real MinIO on loopback.
 #include <QTcpServer>
 
+#include <nlohmann/json.hpp>
+
 #include "core/net/web_client.h"
 #include "core/owner/admin/administration.h"
 #include "core/volunteer/cache/mirror_supply.h"

@@ -1,4 +1,6 @@
 // Whole projects, through the real programs.
+#include <nlohmann/json.hpp>
+
 #include "core/protocol/invite.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

@@ -1,4 +1,6 @@
 // From a pretrained model and conversations to a better model, by each method, through the command line.
+#include <nlohmann/json.hpp>
+
 #include "core/architecture/model_weights.h"
 #include "core/models/export/model_export.h"
 #include "tests/core/tokenizer/small_tokenizer.h"

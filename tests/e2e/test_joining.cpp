@@ -1,4 +1,6 @@
 // From a seed to experts, and on to a mixture, a merge and an evolved merge, through the command line.
+#include <nlohmann/json.hpp>
+
 #include "core/base/text/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

@@ -1,4 +1,6 @@
 // The methods that split work, through the real server and volunteers.
+#include <nlohmann/json.hpp>
+
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

@@ -1,5 +1,6 @@
 // Checks on strangers, through the real server, its own trainers, real volunteers and the owner's commands.
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"

@@ -1,6 +1,8 @@
 // lullwork sweep, as an owner runs it.
 #include <QXmlStreamReader>
 
+#include <nlohmann/json.hpp>
+
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

@@ -1,4 +1,6 @@
 // Versions, the oldest client that a project accepts, invites as messages, and completions.
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "core/base/version.h"
 #include "core/protocol/invite_message.h"

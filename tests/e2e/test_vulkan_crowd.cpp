@@ -1,4 +1,6 @@
 // Whole programs on a real Vulkan driver, and on a fake one in front of it that plays a faulty card.
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "core/jobs/vulkan_cards.h"
 #include "tests/support/checks.h"

@@ -1,4 +1,6 @@
 // `lullwork donate` on a desktop with real input, windows and buses.
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/processes.h"

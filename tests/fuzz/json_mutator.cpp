@@ -1,6 +1,7 @@
 #include "tests/fuzz/json_mutator.h"
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "tests/fuzz/target.h"

@@ -1,19 +1,21 @@
 #include "tests/fuzz/message_kinds.h"
 
-#include "core/jobs/job_json.h"
+#include <nlohmann/json.hpp>
+
 #include "core/architecture/memory_plan.h"
+#include "core/jobs/job_json.h"
 #include "core/jobs/trainer_messages.h"
 #include "core/jobs/vulkan_cards.h"
-#include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/invite.h"
-#include "core/protocol/mirrors.h"
+#include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/messages/payloads.h"
 #include "core/protocol/messages/people_messages.h"
 #include "core/protocol/messages/project_messages.h"
-#include "core/protocol/refusal.h"
-#include "core/protocol/signing/nonce.h"
-#include "core/protocol/signing/key_chain.h"
 #include "core/protocol/messages/verdict_messages.h"
+#include "core/protocol/mirrors.h"
+#include "core/protocol/refusal.h"
+#include "core/protocol/signing/key_chain.h"
+#include "core/protocol/signing/nonce.h"
 
 namespace lullwork::fuzz {
 namespace {

@@ -1,6 +1,7 @@
 // The target for messages. An input is the name of a kind on one line, and then a message.
 // After "sign NAME" comes only a payload, which is signed here so that the signature's check does not stop it.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "tests/fuzz/message_kinds.h"

@@ -6,4 +6,4 @@ lullwork_compile_options(fuzz_targets)
 target_compile_options(fuzz_targets PRIVATE -O0)
 target_link_libraries(fuzz_targets PUBLIC lullwork_protocol lullwork_tokenizer)
 
-lullwork_test(fuzz/test_fuzz_targets.cpp fuzz_targets)
+lullwork_integration_test(fuzz/test_fuzz_targets.cpp fuzz_targets)

@@ -1,5 +1,7 @@
 #include "tests/fuzz/tokenizer_examples.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/tokenizer/chat_template.h"
 #include "core/tokenizer/tokenizer_json.h"
 

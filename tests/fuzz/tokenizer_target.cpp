@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/tokenizer/characters.h"
 #include "core/tokenizer/tokenizer.h"

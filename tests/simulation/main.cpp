@@ -1,5 +1,6 @@
 // Runs seeds of the simulation, and prints what came of them as JSON. A single seed also prints all that happened.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "tests/simulation/run.h"

@@ -20,7 +20,7 @@ class Stage {
   Path home(int number) const { return root_ / formatted("volunteer{}", number); }
   const DiskImage& image_of_folder(const Path& folder) const { return images_.at(folder); }
   const ProjectSetup& setup(bool checks) const { return setups_.at(checks ? 1 : 0); }
-  const std::string& first_weights() const { return first_weights_; }
+  const Hash& first_weights() const { return first_weights_; }
 
   // In the ledger that lies there now. At each start, the server then forgets which units it has credited.
   void plant_double_credit() const;
@@ -31,7 +31,7 @@ class Stage {
   Path root_;
   std::map<Path, DiskImage> images_;
   std::vector<ProjectSetup> setups_;
-  std::string first_weights_;
+  Hash first_weights_;
 };
 
 }  // namespace lullwork

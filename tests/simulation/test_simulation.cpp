@@ -1,4 +1,6 @@
 // The real server and volunteers under simulated faults, and proof that the simulation can fail.
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

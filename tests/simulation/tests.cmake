@@ -5,5 +5,5 @@ add_executable(simulate ${simulation_sources})
 lullwork_compile_options(simulate)
 target_link_libraries(simulate PRIVATE lullwork_owner lullwork_volunteer)
 
-lullwork_test(simulation/test_simulation.cpp)
+lullwork_integration_test(simulation/test_simulation.cpp)
 add_dependencies(test_simulation simulate)

@@ -1,5 +1,7 @@
 #include "tests/stored/facts.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/crypto/sha256.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/codecs/packed.h"

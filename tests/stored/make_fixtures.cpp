@@ -1,10 +1,11 @@
 // Writes one of everything that users store into a new folder. docs/releasing.md says when to run it.
 #include <QCoreApplication>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
+#include "core/architecture/model_weights.h"
 #include "core/base/clock.h"
 #include "core/base/text/text.h"
-#include "core/architecture/model_weights.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/codecs/packed.h"
 #include "tests/stored/facts.h"

@@ -1,4 +1,6 @@
 // What each release stored must open whole, and its projects must go on to their end.
+#include <nlohmann/json.hpp>
+
 #include "tests/stored/facts.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"

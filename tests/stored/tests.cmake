@@ -2,7 +2,7 @@ add_library(stored_facts STATIC stored/facts.cpp)
 lullwork_compile_options(stored_facts)
 target_link_libraries(stored_facts PUBLIC test_support lullwork_ui)
 
-lullwork_test(stored/test_stored.cpp stored_facts)
+lullwork_integration_test(stored/test_stored.cpp stored_facts)
 
 add_executable(make_fixtures stored/make_fixtures.cpp)
 lullwork_compile_options(make_fixtures)

@@ -2,6 +2,8 @@
 
 #include <QStandardPaths>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 
 namespace lullwork {

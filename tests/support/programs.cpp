@@ -2,6 +2,8 @@
 
 #include <QTest>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"
 

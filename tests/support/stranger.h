@@ -19,7 +19,7 @@ struct Conduct {
 };
 
 struct Career {
-  std::string key;
+  PublicKey key;
   int64_t units = 0;
   std::vector<int64_t> bad_units;
 };

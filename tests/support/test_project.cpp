@@ -1,22 +1,10 @@
 #include "tests/support/test_project.h"
 
-#include <array>
-
-#include "core/base/random.h"
 #include "core/owner/create/create_project.h"
 #include "core/owner/project/method_settings.h"
 #include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
-
-std::string made_up_text(size_t bytes, uint64_t seed) {
-  constexpr std::array words = {"the ", "crowd ", "trains ", "a ", "small ", "model ", "while ", "games ", "sleep.\n"};
-  Random random(seed);
-  std::string text;
-  while (text.size() < bytes) text += words.at(random.below(words.size()));
-  text.resize(bytes);
-  return text;
-}
 
 std::string flat_delta(const Job& job, float value) {
   TensorSet delta = zeros(std::get<TrainJob>(job).trained_layout());

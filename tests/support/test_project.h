@@ -1,15 +1,13 @@
 // A real project that is small enough to finish in a second or two.
 #pragma once
 
-#include "core/owner/host/hosted_project.h"
 #include "core/owner/create/sized_settings.h"
+#include "core/owner/host/hosted_project.h"
 #include "core/volunteer/donation.h"
 #include "tests/support/fake_pc.h"
+#include "tests/support/made_up_text.h"
 
 namespace lullwork {
-
-// Sentences from a few words, so that there is something to learn.
-std::string made_up_text(size_t bytes, uint64_t seed = 0);
 
 // Well-formed, with every weight changed by `value`.
 std::string flat_delta(const Job& job, float value);

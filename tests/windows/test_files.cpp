@@ -1,12 +1,13 @@
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
-#include "core/base/json.h"
 #include "core/base/files/mapped_file.h"
 #include "core/base/files/memory_file.h"
+#include "core/base/json.h"
 #include "core/crypto/key_file.h"
 #include "tests/windows/support.h"
 

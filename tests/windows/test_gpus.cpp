@@ -1,8 +1,9 @@
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/base/json.h"
-#include "core/base/text/text.h"
 #include "core/base/process/this_process.h"
+#include "core/base/text/text.h"
 #include "core/platform/gpus.h"
 #include "core/platform/windows/gpu_probe.h"
 #include "tests/windows/support.h"

@@ -5,6 +5,8 @@
 #include <QProxyStyle>
 #include <QStyleOption>
 
+#include <nlohmann/json.hpp>
+
 #include "ui/look/theme.h"
 
 namespace lullwork {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "core/base/hex_id.h"
 #include "ui/model/volunteer_model.h"
 
 namespace lullwork {
@@ -28,7 +29,7 @@ class Notifier : public QObject {
   void deliver();
 
   VolunteerModel& model_;
-  std::map<std::string, Seen> projects_;
+  std::map<PublicKey, Seen> projects_;
   // Absent until the first reading, whose milestones are old news.
   std::optional<std::set<std::string>> milestones_;
   int64_t revision_ = -1;

@@ -18,7 +18,7 @@ class OpenHome {
   // These three are for one thread at a time. The first two return the practice project's key, or nothing.
   std::string resume_practice();
   std::string start_practice(const std::string& name);
-  void leave(const std::string& project);
+  void leave(const PublicKey& project);
 
  private:
   void delete_practice();

@@ -29,7 +29,7 @@ class VolunteerModel : public QObject {
   const QString& failure() const { return failure_; }
   // A change of the settings shows in it at once, and goes again if it is refused.
   const VolunteerView& view() const { return view_; }
-  const ProjectView* project(const std::string& key) const;
+  const ProjectView* project(const PublicKey& key) const;
   const Path& home() const { return options_.home; }
   const RunOverrides& overrides() const { return options_.overrides; }
 
@@ -43,17 +43,17 @@ class VolunteerModel : public QObject {
   void change(const Change& change);
   void pause(Pause kind);
   void work_now(bool wanted);
-  void work_now_for(const std::string& project, bool wanted);
+  void work_now_for(const PublicKey& project, bool wanted);
   void use_device(const DeviceInfo& device, bool used);
   void join(const Invite& invite, bool donating, const std::string& name = "");
-  void set_share(const std::string& project, bool donating, int64_t share);
-  void leave(const std::string& project);
-  void try_again(const std::string& project);
+  void set_share(const PublicKey& project, bool donating, int64_t share);
+  void leave(const PublicKey& project);
+  void try_again(const PublicKey& project);
 
   void start_practice();
   bool practice_starting() const { return practice_starting_; }
   // Empty unless it is joined.
-  const std::string& practice_key() const { return practice_key_; }
+  const PublicKey& practice_key() const { return practice_key_; }
 
   // Neither function is called after cancel_preview() or the next preview.
   void preview(const Invite& invite, QObject* receiver, const std::function<void(const ProjectStatus&)>& done,
@@ -96,7 +96,7 @@ class VolunteerModel : public QObject {
   std::deque<Change> unsaved_;
   bool watched_ = false;
   bool practice_starting_ = false;
-  std::string practice_key_;
+  PublicKey practice_key_;
   std::stop_source preview_stop_;
   std::atomic<bool> stale_ = false;
   QTimer rest_;

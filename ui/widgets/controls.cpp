@@ -2,6 +2,8 @@
 
 #include <QEvent>
 
+#include <nlohmann/json.hpp>
+
 #include "ui/model/wording.h"
 
 namespace lullwork {

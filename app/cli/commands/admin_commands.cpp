@@ -1,5 +1,6 @@
 // pause, resume, extend, backup and restore.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/administered_project.h"
 #include "app/cli/commands.h"

@@ -1,5 +1,6 @@
 // check: what init would make of an owner's files.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "app/cli/draft_arguments.h"

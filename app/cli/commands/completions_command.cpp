@@ -1,5 +1,6 @@
 // completions: a script with which a shell completes the commands and their options.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "app/cli/manual.h"

@@ -1,5 +1,6 @@
 // gpus: this PC's graphics cards, and whether each can train.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "core/base/clock.h"

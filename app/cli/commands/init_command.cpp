@@ -1,5 +1,6 @@
 // init.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "app/cli/draft_arguments.h"

@@ -1,6 +1,7 @@
 // merge.
 #include <charconv>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "app/cli/commands.h"

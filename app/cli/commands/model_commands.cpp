@@ -1,5 +1,6 @@
 // export, eval and generate.
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <random>
 
 #include "app/cli/commands.h"

@@ -1,17 +1,18 @@
 // invite, invites, metrics-token, volunteers and teams.
 #include <charconv>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/administered_project.h"
 #include "app/cli/manual.h"
 #include "app/cli/project_status.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
-#include "core/server/guards/read_gate.h"
 #include "core/net/reach.h"
 #include "core/owner/admin/people_csv.h"
 #include "core/owner/project/project_folder.h"
 #include "core/protocol/invite_message.h"
+#include "core/server/guards/read_gate.h"
 
 namespace lullwork {
 namespace {

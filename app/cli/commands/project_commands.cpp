@@ -1,5 +1,6 @@
 // serve, rehearse, status and page.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "app/cli/manual.h"
@@ -9,8 +10,8 @@
 #include "core/base/json.h"
 #include "core/base/process/this_process.h"
 #include "core/net/reach.h"
-#include "core/owner/host/hosted_project.h"
 #include "core/owner/demo/rehearsal.h"
+#include "core/owner/host/hosted_project.h"
 #include "core/owner/host/static_page.h"
 #include "core/platform/tested_device.h"
 #include "core/protocol/invite_message.h"

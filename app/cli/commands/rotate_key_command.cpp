@@ -1,5 +1,6 @@
 // rotate-key.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "core/base/json.h"

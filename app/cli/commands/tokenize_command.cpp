@@ -1,5 +1,6 @@
 // tokenize.
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "app/cli/commands.h"

@@ -1,5 +1,6 @@
 // ban, unban, referee, audits and rollback.
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/administered_project.h"
 #include "core/base/clock.h"

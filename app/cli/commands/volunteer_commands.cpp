@@ -1,6 +1,7 @@
 // donate, history, settings and identity.
 #include <algorithm>
 #include <iostream>
+#include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
 #include "core/base/clock.h"
@@ -8,8 +9,8 @@
 #include "core/base/json.h"
 #include "core/base/process/this_process.h"
 #include "core/volunteer/donation.h"
-#include "core/volunteer/home.h"
 #include "core/volunteer/history/reports.h"
+#include "core/volunteer/home.h"
 #include "core/volunteer/settings/settings_file.h"
 #include "core/volunteer/settings/settings_keys.h"
 

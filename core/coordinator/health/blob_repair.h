@@ -14,7 +14,7 @@ class BlobRepair {
   bool repair_all();
 
  private:
-  void repair(const std::string& hash);
+  void repair(const Hash& hash);
 
   SharedCoordinator& shared_;
   BlobFolder blobs_;

@@ -10,7 +10,7 @@ namespace lullwork {
 extern const char* const health_schema;
 
 struct DamageRecord {
-  std::string hash;
+  Hash hash;
   // What the blob holds, if it could not be rebuilt and the project needs it. It is empty until a repair was tried.
   std::string lost_content;
 };
@@ -29,9 +29,9 @@ class HealthLedger {
   explicit HealthLedger(Database& database) : database_(database) {}
 
   // Returns true if the damage was not known yet.
-  bool add_damage(const std::string& hash);
-  void mark_lost(const std::string& hash, const std::string& content);
-  void remove_damage(const std::string& hash);
+  bool add_damage(const Hash& hash);
+  void mark_lost(const Hash& hash, const std::string& content);
+  void remove_damage(const Hash& hash);
   std::vector<DamageRecord> damaged_blobs() const;
   // Names the blobs that stop the project, and the remedy. It is empty if there are none.
   std::string describe_damage() const;

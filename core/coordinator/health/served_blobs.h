@@ -17,7 +17,7 @@ class ServedBlobs {
 
   // Gives the file, or throws DamagedBlob. A check holds for 50 times as long as it took, and for two seconds at least.
   // Volunteers check the hash too, so a blob that rots in that time costs them one download.
-  Path sound_file(const std::string& hash);
+  Path sound_file(const Hash& hash);
 
  private:
   struct Check {
@@ -26,11 +26,11 @@ class ServedBlobs {
     double valid_seconds = -1;
   };
 
-  std::shared_ptr<Check> check_of(const std::string& hash);
+  std::shared_ptr<Check> check_of(const Hash& hash);
 
   BlobFolder blobs_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Check>> checks_;
+  std::map<Hash, std::shared_ptr<Check>> checks_;
 };
 
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 #include "core/coordinator/ledger/ledger.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/jobs/job_json.h"
 

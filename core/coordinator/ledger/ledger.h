@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "core/coordinator/health/health_ledger.h"
 #include "core/coordinator/ledger/blob_ledger.h"
 #include "core/coordinator/ledger/curve_ledger.h"
-#include "core/coordinator/health/health_ledger.h"
 #include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_ledger.h"
 #include "core/methods/method.h"
@@ -53,7 +53,7 @@ struct Lease {
   int64_t unit = 0;
   int64_t task = 0;
   LeaseRole role = LeaseRole::work;
-  std::string volunteer;
+  PublicKey volunteer;
   std::string device;
   int64_t round = 0;
   int64_t tokens = 0;
@@ -71,7 +71,7 @@ struct Lease {
 
 struct LeaseBrief {
   int64_t unit = 0;
-  std::string volunteer;
+  PublicKey volunteer;
   LeaseRole role = LeaseRole::work;
   LeaseState state = LeaseState::active;
 };
@@ -79,7 +79,7 @@ struct LeaseBrief {
 struct PendingCredit {
   int64_t unit = 0;
   int64_t task = 0;
-  std::string volunteer;
+  PublicKey volunteer;
   bool late = false;
   bool passed = false;
   std::string doubt;
@@ -137,14 +137,14 @@ class Ledger {
   Controls controls(const ProjectStatus& description) const;
 
   // `now` is a Unix time in these.
-  InviteRecord add_invite(const std::string& secret_hash, const InviteTerms& terms, int64_t now);
-  std::optional<InviteRecord> find_invite(const std::string& secret_hash, int64_t now) const;
+  InviteRecord add_invite(const Hash& secret_hash, const InviteTerms& terms, int64_t now);
+  std::optional<InviteRecord> find_invite(const Hash& secret_hash, int64_t now) const;
   std::vector<InviteRecord> invites(int64_t after_id, int64_t limit, int64_t now) const;
   // Returns whether there is such an invite.
   bool revoke_invite(int64_t id);
   // The volunteer must be enrolled.
-  void use_invite(int64_t id, const std::string& volunteer);
-  std::vector<std::string> rehearsal_volunteers() const;
+  void use_invite(int64_t id, const PublicKey& volunteer);
+  std::vector<PublicKey> rehearsal_volunteers() const;
   // Removes the rehearsals' invites, and their volunteers with all their credit.
   void remove_rehearsals();
 
@@ -152,7 +152,7 @@ class Ledger {
   void add_lease(const Lease& lease);
   void update_lease(const Lease& lease);
   std::optional<Lease> find_lease(int64_t unit) const;
-  std::optional<int64_t> active_unit(const std::string& volunteer, const std::string& device) const;
+  std::optional<int64_t> active_unit(const PublicKey& volunteer, const std::string& device) const;
   std::vector<LeaseBrief> leases_of(int64_t task) const;
   std::set<int64_t> active_units() const;
   std::vector<DeviceKey> devices_at_work() const;
@@ -160,35 +160,35 @@ class Ledger {
   std::vector<DeviceKey> recent_devices() const;
   std::vector<int64_t> overdue_units(double now) const;
   // Active or ended.
-  std::vector<int64_t> unsettled_units(const std::string& volunteer) const;
+  std::vector<int64_t> unsettled_units(const PublicKey& volunteer) const;
   void extend_active_leases(double deadline);
 
   // An accepted lease's credit is pending until one of these two.
   void earn_credit(int64_t unit);
   void void_credit(int64_t unit, const std::string& reason);
-  std::vector<PendingCredit> pending_credit_of(const std::string& volunteer) const;
+  std::vector<PendingCredit> pending_credit_of(const PublicKey& volunteer) const;
   // What no audit, probation or open round holds up any longer. Work that came in time is first.
   std::vector<PendingCredit> credit_due() const;
   // Of its units that have earned: those that were late and unproven, less those that came in time. One that was too
   // late for any audit counts tenfold.
-  int64_t late_surplus(const std::string& volunteer) const;
-  Verdicts verdicts(const std::string& volunteer, int64_t first_unit) const;
+  int64_t late_surplus(const PublicKey& volunteer) const;
+  Verdicts verdicts(const PublicKey& volunteer, int64_t first_unit) const;
 
-  void credit(const std::string& volunteer, int64_t tokens);
+  void credit(const PublicKey& volunteer, int64_t tokens);
   // Nothing for a volunteer that was never admitted, and revision 0 for one that sent none.
-  std::optional<Profile> profile_of(const std::string& volunteer) const;
+  std::optional<Profile> profile_of(const PublicKey& volunteer) const;
   // A volunteer's tokens go with it to another team.
-  void save_profile(const std::string& volunteer, const Profile& profile);
-  Leaderboard leaderboard(const std::string& volunteer) const;
+  void save_profile(const PublicKey& volunteer, const Profile& profile);
+  Leaderboard leaderboard(const PublicKey& volunteer) const;
 
   // A ban or a hidden name takes the volunteer's tokens out of its team for as long as it holds.
-  void save_reputation(const std::string& volunteer, const Reputation& reputation);
-  void set_name_hidden(const std::string& volunteer, bool hidden);
+  void save_reputation(const PublicKey& volunteer, const Reputation& reputation);
+  void set_name_hidden(const PublicKey& volunteer, bool hidden);
 
   // All who ever had a unit or redeemed an invite, most tokens first. Public lists must leave out the banned.
   std::vector<Person> people() const;
   // These two go by the order of the keys.
-  std::vector<Person> people_after(const std::string& key, int64_t limit) const;
+  std::vector<Person> people_after(const PublicKey& key, int64_t limit) const;
   std::vector<Person> people_with_key(const std::string& start, int64_t limit) const;
 
   void queue_job(const OwnerJob& work);
@@ -202,12 +202,12 @@ class Ledger {
   // The line that was published first is the project's model.
   std::vector<Line> lines() const;
   std::vector<Line> listed_lines() const;
-  std::optional<Line> unlisted_line_at(const std::string& head) const;
+  std::optional<Line> unlisted_line_at(const Hash& head) const;
   // Every update of the line, oldest first.
   std::vector<ChainLink> updates(const std::string& line) const;
   // The updates that made this snapshot from the first weights of its line, newest first.
-  std::vector<ChainLink> updates_leading_to(const std::string& snapshot) const;
-  bool is_head(const std::string& hash) const;
+  std::vector<ChainLink> updates_leading_to(const Hash& snapshot) const;
+  bool is_head(const Hash& hash) const;
   void rewind(const Rewind& rewind);
   // Deletes the updates and measurements that a rollback has set aside, and retires their blobs.
   void delete_undone_rounds();

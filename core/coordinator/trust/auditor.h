@@ -40,11 +40,11 @@ class Auditor {
       : host_(host), ledger_(ledger), book_(ledger.trust()), rules_(rules) {}
 
   // Issuing, in issuing.cpp.
-  bool is_trusted(const std::string& volunteer) const;
+  bool is_trusted(const PublicKey& volunteer) const;
   // Its results come faster than they can be checked.
-  bool is_ahead_of_checks(const std::string& volunteer) const;
+  bool is_ahead_of_checks(const PublicKey& volunteer) const;
   // A device that would otherwise wait need not be of like speed.
-  std::optional<Replay> replay_for(const std::string& volunteer, const LeaseRequest& device, bool would_wait) const;
+  std::optional<Replay> replay_for(const PublicKey& volunteer, const LeaseRequest& device, bool would_wait) const;
   // The first result that a referee's PC has given for the task.
   std::optional<CheckedResult> referees_result(int64_t task) const;
   void on_offered(const Lease& lease, double speed);
@@ -57,7 +57,7 @@ class Auditor {
   void on_new_weights();
   void on_rollback();
   // Ends the audits that would have replayed a unit on this blob.
-  void on_blob_lost(const std::string& hash);
+  void on_blob_lost(const Hash& hash);
   // Without replays, the server's trainer could not run the task. It returns true if a second replay is needed.
   bool on_replayed(int64_t task, const std::optional<Replays>& replays, const std::string& why_not);
   void on_time(bool referee_is_awaited);
@@ -65,22 +65,22 @@ class Auditor {
   bool is_idle() const { return book_.audits().empty(); }
 
   // Standing and credit, in standing.cpp.
-  void trust(const std::string& volunteer, const std::string& why);
-  void ban(const std::string& volunteer);
-  void pardon(const std::string& volunteer, const std::string& why);
-  void end_quarantine_if_due(const std::string& volunteer);
+  void trust(const PublicKey& volunteer, const std::string& why);
+  void ban(const PublicKey& volunteer);
+  void pardon(const PublicKey& volunteer, const std::string& why);
+  void end_quarantine_if_due(const PublicKey& volunteer);
   void settle_credit();
-  void log(const char* event, const std::string& volunteer, const std::string& detail, int64_t unit = 0);
+  void log(const char* event, const PublicKey& volunteer, const std::string& detail, int64_t unit = 0);
 
  private:
   using Results = std::vector<CheckedResult>;
   using Finding = CheckedResult::Finding;
 
-  bool would_audit(const std::string& volunteer) const;
+  bool would_audit(const PublicKey& volunteer) const;
   bool is_picked(int64_t count) const;
   bool is_spot_checked(int64_t task) const;
   bool is_with_referee(int64_t task) const;
-  bool may_referee(int64_t task, const std::string& volunteer, const LeaseRequest& device) const;
+  bool may_referee(int64_t task, const PublicKey& volunteer, const LeaseRequest& device) const;
   Audit open_audit(const Lease& lease, Audit audit);
   void advance(int64_t task);
   void inform_method(Audit audit, const Results& results);
@@ -99,7 +99,7 @@ class Auditor {
   void doubt(CheckedResult& result, const Doubt& doubt);
 
   // Without a witness, a referee has confirmed it.
-  void pass(CheckedResult& result, const std::string& witness, const std::string& detail);
+  void pass(CheckedResult& result, const PublicKey& witness, const std::string& detail);
   void convict(const CheckedResult& result, const std::string& detail);
   void shut_out(const std::string& volunteer, const Reputation& reputation);
   std::string why_void(const PendingCredit& pending) const;

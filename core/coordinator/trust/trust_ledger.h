@@ -22,7 +22,7 @@ struct Reputation {
   int64_t convictions = 0;
   // Of this probation: the audits that it has passed, who confirmed the first, and whether anybody else has since.
   int64_t passes = 0;
-  std::string first_witness;
+  PublicKey first_witness;
   bool vouched_for = false;
   // The owner's own PC, whose results settle audits.
   bool referee = false;
@@ -34,10 +34,10 @@ struct CheckedResult {
 
   int64_t unit = 0;
   int64_t task = 0;
-  std::string volunteer;
+  PublicKey volunteer;
   int64_t round = 0;
   // Equal jobs give equal results, which are no copies.
-  std::string job_hash;
+  Hash job_hash;
   double stride = 0;
   bool late = false;
   bool from_trusted = false;
@@ -82,15 +82,15 @@ class TrustLedger {
   int64_t trusted_offers() const;
   void count_trusted_offer();
 
-  Reputation reputation_of(const std::string& volunteer) const;
+  Reputation reputation_of(const PublicKey& volunteer) const;
   bool has_referee() const;
-  std::vector<std::string> volunteers_at_work() const;
+  std::vector<PublicKey> volunteers_at_work() const;
 
   void add_result(const CheckedResult& result);
   // Whether its volunteer has answered the same job before in this epoch, with either answer late.
   bool is_repeat(const CheckedResult& result) const;
   // An honest volunteer repeats a job now and then, when its lease runs out. False once it has done so too often.
-  bool excuse_repeat(const std::string& volunteer);
+  bool excuse_repeat(const PublicKey& volunteer);
   void update_result(const CheckedResult& result);
   std::vector<CheckedResult> results_of(int64_t task) const;
   // Of this epoch, newest first. Published updates are among them, with unit 0.
@@ -101,15 +101,15 @@ class TrustLedger {
   // The most urgent first.
   std::vector<Audit> audits() const;
   void save_audit(const Audit& audit);
-  void pin(int64_t task, const std::vector<std::string>& blobs);
-  std::vector<int64_t> tasks_pinning(const std::string& hash) const;
+  void pin(int64_t task, const std::vector<Hash>& blobs);
+  std::vector<int64_t> tasks_pinning(const Hash& hash) const;
   void remove_audit(int64_t task);
   // Its results that the server's trainer has yet to replay, and that no twin agrees with.
-  int64_t unconfirmed_results(const std::string& volunteer) const;
+  int64_t unconfirmed_results(const PublicKey& volunteer) const;
 
   // Only the latest entries are kept.
   void log(const AuditEntry& entry);
-  std::vector<AuditEntry> log_after(int64_t id, const std::string& volunteer, int64_t limit) const;
+  std::vector<AuditEntry> log_after(int64_t id, const PublicKey& volunteer, int64_t limit) const;
 
  private:
   std::vector<CheckedResult> select_results(std::string_view clause, const std::vector<SqlValue>& values) const;

@@ -1,8 +1,10 @@
 #include "core/engine/jobs/checkpoint.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/random.h"
 #include "core/jobs/job_json.h"
 #include "core/tensors/files/safetensors.h"

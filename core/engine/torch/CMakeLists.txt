@@ -3,6 +3,7 @@ add_library(lullwork_engine_torch STATIC
   attention.cpp elements.cpp experts.cpp kernel_trials.cpp torch_backend.cpp torch_device.cpp torch_tensor.cpp
   kernels/coder.cpp kernels/layers.cpp kernels/products.cpp kernels/steps.cpp kernels/threads.cpp)
 lullwork_compile_options(lullwork_engine_torch)
+lullwork_unity_build(lullwork_engine_torch)
 target_link_libraries(lullwork_engine_torch PUBLIC lullwork_engine)
 
 find_package(Torch 2.10 REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/methods/average/cutting.h"
 #include "core/methods/chain/reducer.h"
@@ -63,7 +64,8 @@ class AsyncTurn : public ChainReducer {
   // Buffers differ in size, so those to come are taken to be like those so far.
   int64_t expected_rounds() const override {
     const RestorePoint& head = chain_.head;
-    if (head.folded_tokens == 0) return ChainReducer::expected_rounds() * updates_in_round(plan_.split, plan_.volunteers);
+    if (head.folded_tokens == 0)
+      return ChainReducer::expected_rounds() * updates_in_round(plan_.split, plan_.volunteers);
     const double done = static_cast<double>(head.folded_tokens) / static_cast<double>(chain_.target_tokens);
     return static_cast<int64_t>(std::ceil(static_cast<double>(head.round) / done));
   }
@@ -239,6 +241,8 @@ int64_t updates_in_round(const SplitRules& split, int64_t volunteers) {
   return std::min(volunteers, static_cast<int64_t>(1 / split.buffer));
 }
 
-std::unique_ptr<Method> make_async(MethodConfig plan) { return std::make_unique<ChainMethod<AsyncTurn>>(std::move(plan)); }
+std::unique_ptr<Method> make_async(MethodConfig plan) {
+  return std::make_unique<ChainMethod<AsyncTurn>>(std::move(plan));
+}
 
 }  // namespace lullwork

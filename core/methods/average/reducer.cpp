@@ -1,6 +1,7 @@
 #include "core/methods/average/reducer.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 namespace lullwork {
 

@@ -68,7 +68,7 @@ class AverageReducer : public ChainReducer {
   OpenRound round_;
 };
 
-std::vector<std::string> shards_of_next_round(const MethodConfig& plan, const ChainState& chain, const TrainJob& unit);
+std::vector<Hash> shards_of_next_round(const MethodConfig& plan, const ChainState& chain, const TrainJob& unit);
 
 // For a turn whose units are TrainJobs.
 template <class Turn>
@@ -76,7 +76,7 @@ class AveragingMethod : public ChainMethod<Turn> {
  public:
   using ChainMethod<Turn>::ChainMethod;
 
-  std::vector<std::string> upcoming_shards(const std::string& state, const Job& job) const override {
+  std::vector<Hash> upcoming_shards(const std::string& state, const Job& job) const override {
     return shards_of_next_round(this->plan_, decode_chain(state).chain, std::get<TrainJob>(job));
   }
   bool splits_units() const override { return std::is_same_v<Turn, AverageReducer>; }

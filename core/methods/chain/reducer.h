@@ -9,7 +9,8 @@ namespace lullwork {
 
 class ChainReducer {
  public:
-  ChainReducer(const MethodConfig& plan, const StoredChain& stored, double now) : plan_(plan), chain_(stored.chain), now_(now) {}
+  ChainReducer(const MethodConfig& plan, const StoredChain& stored, double now)
+      : plan_(plan), chain_(stored.chain), now_(now) {}
   virtual ~ChainReducer() = default;
 
   Decision take(const Event& event);
@@ -93,7 +94,7 @@ class ChainReducer {
   static constexpr const char* baseline_tag = "baseline";
 };
 
-std::vector<std::string> chain_weights_at(const std::string& state, int64_t round);
+std::vector<Hash> chain_weights_at(const std::string& state, int64_t round);
 
 template <class Turn>
 class ChainMethod : public Method {
@@ -103,7 +104,7 @@ class ChainMethod : public Method {
   Decision decide(const std::string& state, const Event& event, double now) const override {
     return Turn(plan_, decode_chain(state), now).take(event);
   }
-  std::vector<std::string> weights_at(const std::string& state, int64_t round) const override {
+  std::vector<Hash> weights_at(const std::string& state, int64_t round) const override {
     return chain_weights_at(state, round);
   }
   StateBlobs blobs_in(const std::string& state) const override { return decode_chain(state).chain.blobs(); }

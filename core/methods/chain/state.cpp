@@ -1,5 +1,6 @@
 #include "core/methods/chain/state.h"
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "core/methods/common/state_json.h"

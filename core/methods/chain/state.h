@@ -1,6 +1,7 @@
 // What a method that trains one model remembers between events, however it hands out the work.
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include "core/base/json.h"
 #include "core/methods/method.h"
 
@@ -18,15 +19,15 @@ struct RestorePoint {
   // The held-out loss on the curve's rows, once it has been measured.
   std::optional<double> loss;
 
-  const std::string& weights() const { return blobs.at("weights"); }
+  const Hash& weights() const { return blobs.at("weights"); }
   // Most models are one.
-  std::vector<std::string> parts() const;
-  std::optional<std::string> find(const std::string& name) const;
+  std::vector<Hash> parts() const;
+  std::optional<Hash> find(const std::string& name) const;
 };
 
 struct HeldDelta {
   // A delta or a gradient. Empty where the scores are the result.
-  std::string blob;
+  Hash blob;
   int64_t tokens = 0;
   // It is folded only if the round has nothing else, and then times this scale.
   bool doubted = false;

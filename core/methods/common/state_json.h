@@ -1,6 +1,7 @@
 // What the methods share in storing their states as JSON.
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "core/base/error.h"

@@ -1,8 +1,8 @@
 // One event's effect on the state of `evolve`. evolve.cpp runs a generation, and judging.cpp is the owner's part.
 #pragma once
 
-#include "core/methods/evolve/state.h"
 #include "core/methods/common/measuring.h"
+#include "core/methods/evolve/state.h"
 
 namespace lullwork {
 
@@ -11,7 +11,8 @@ std::vector<Contender> contenders_of(const Parentage& parentage);
 
 class EvolveReducer {
  public:
-  EvolveReducer(const MethodConfig& plan, EvolveState state, double now) : plan_(plan), state_(std::move(state)), now_(now) {}
+  EvolveReducer(const MethodConfig& plan, EvolveState state, double now)
+      : plan_(plan), state_(std::move(state)), now_(now) {}
 
   void on(const Started& started);
   void on(const WorkWanted& wanted);
@@ -41,7 +42,7 @@ class EvolveReducer {
   void begin_judging();
   void judge_next_claim();
   void note_true_score(double score);
-  void note_leader(const std::string& weights);
+  void note_leader(const Hash& weights);
   void measure_leader(bool has_changed);
   void end_judging();
   void queue_final_measurements();

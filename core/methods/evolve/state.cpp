@@ -1,5 +1,7 @@
 #include "core/methods/evolve/state.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/methods/common/state_json.h"
 
 namespace lullwork {

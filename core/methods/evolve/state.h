@@ -25,7 +25,7 @@ struct Leader {
   double score = 0;
   // The weights are still those of the one before.
   bool is_new = false;
-  std::string weights;
+  Hash weights;
   // On the sample of held-out rows, which chooses nothing.
   double loss = 0;
 };

@@ -2,14 +2,15 @@
 // rounds.cpp measures the rounds, keeps the best one and rolls back.
 #pragma once
 
-#include "core/methods/experts/state.h"
 #include "core/methods/common/measuring.h"
+#include "core/methods/experts/state.h"
 
 namespace lullwork {
 
 class ExpertsReducer {
  public:
-  ExpertsReducer(const MethodConfig& plan, ExpertsState state, double now) : plan_(plan), state_(std::move(state)), now_(now) {}
+  ExpertsReducer(const MethodConfig& plan, ExpertsState state, double now)
+      : plan_(plan), state_(std::move(state)), now_(now) {}
 
   void on(const Started& started);
   void on(const WorkWanted& wanted);
@@ -34,7 +35,7 @@ class ExpertsReducer {
   int64_t steps_done() const;
   int64_t rounds() const { return ((state_.target_steps - 1) / plan_.recipe.steps) + 1; }
   bool all_done() const { return steps_done() == count() * state_.target_steps; }
-  ModelRef model_with(const std::string& weights) const { return whole_model(plan_.model, weights, plan_.base); }
+  ModelRef model_with(const Hash& weights) const { return whole_model(plan_.model, weights, plan_.base); }
   void report_progress(bool finished);
 
   std::string why_wait(const WorkWanted& wanted) const;
@@ -45,13 +46,13 @@ class ExpertsReducer {
   void take_result(Expert& expert, const ResultArrived& result);
   void judge(Expert& expert, double loss);
   void publish(Expert& expert, double loss, bool forgiven);
-  void undo_if_folded(int64_t unit, const std::string& true_delta);
+  void undo_if_folded(int64_t unit, const Hash& true_delta);
   void call_off_fold(Expert& expert);
   void close_unit(Expert& expert);
-  void announce_head(const Expert& expert, std::optional<std::string> update);
-  void retire_unless_needed(const std::string& weights);
+  void announce_head(const Expert& expert, std::optional<Hash> update);
+  void retire_unless_needed(const Hash& weights);
   void note_fold(const Tag& tag, const OwnerJobDone& done);
-  void queue_check(const Tag& tag, const Expert& expert, const std::string& weights);
+  void queue_check(const Tag& tag, const Expert& expert, const Hash& weights);
 
   SavedRound present_round() const;
   ModelRef routed_model(const SavedRound& round) const;

@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "core/base/hex_id.h"
+
 namespace lullwork {
 
 // A place in one expert's chain.
 struct ExpertPoint {
-  std::string weights;
+  Hash weights;
   int64_t steps_done = 0;
   // On its cluster's check rows: now, and what harm is measured from. Both are negative until they are known.
   double loss = -1;
@@ -21,7 +23,7 @@ struct ExpertPoint {
 
 struct FoldedUnit {
   int64_t unit = 0;
-  std::string delta;
+  Hash delta;
   ExpertPoint before;
 
   bool operator==(const FoldedUnit&) const = default;
@@ -44,12 +46,12 @@ struct OpenUnit {
   bool newcomer = false;
   // It seemed to do harm, so only an audit can have lifted the doubt.
   bool suspected = false;
-  std::string delta;
+  Hash delta;
   // Counts the project's folds, so that the answer to one that was called off is known.
   int64_t fold = 0;
   // What the fold made.
-  std::string weights;
-  std::string update;
+  Hash weights;
+  Hash update;
 
   bool operator==(const OpenUnit&) const = default;
 };
@@ -57,7 +59,7 @@ struct OpenUnit {
 struct Expert {
   ExpertPoint head;
   // Somebody may still be fetching it.
-  std::string previous_weights;
+  Hash previous_weights;
   // The seed's. Negative until it is known.
   double first_loss = -1;
   // The device that had it last, and so has its weights. Empty before the first unit.

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <span>
 #include <utility>
 
 #include "core/methods/chain/reducer.h"
-#include "core/methods/pipeline/staffing.h"
 #include "core/methods/common/unit_time.h"
+#include "core/methods/pipeline/staffing.h"
 
 namespace lullwork {
 namespace {

@@ -1,9 +1,10 @@
 // The two kinds of folder: a whole model for transformers, and an adapter for PEFT.
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
 #include "core/models/export/merged_weights.h"
 #include "core/models/export/model_card.h"

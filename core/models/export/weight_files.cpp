@@ -1,5 +1,7 @@
 #include "core/models/export/weight_files.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
 #include "core/base/files/durable_files.h"
 #include "core/base/json.h"

@@ -1,10 +1,12 @@
 // Checkpoint, and the checks that come before one is used.
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/models/import/model_files.h"
-#include "core/models/import/weight_checks.h"
 #include "core/models/import/pretrained.h"
+#include "core/models/import/weight_checks.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {

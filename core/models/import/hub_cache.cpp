@@ -1,6 +1,7 @@
 #include "core/models/import/hub_cache.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/base/clock.h"
@@ -8,7 +9,7 @@
 #include "core/base/json.h"
 #include "core/base/text/url_text.h"
 #include "core/crypto/sha256.h"
-#include "core/models/import/hub_settings.h"
+#include "core/hub/hub_settings.h"
 #include "core/models/import/weight_checks.h"
 
 namespace lullwork {

@@ -1,7 +1,7 @@
 // One commit of a hub model on this PC: in Lullwork's cache, or in Hugging Face's where that has a file already.
 #pragma once
 
-#include "core/models/import/hub_client.h"
+#include "core/hub/hub_client.h"
 #include "core/models/import/model_files.h"
 #include "core/models/import/pretrained.h"
 

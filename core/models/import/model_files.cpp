@@ -1,11 +1,12 @@
 #include "core/models/import/model_files.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/base/error.h"
-#include "core/base/json.h"
 #include "core/base/files/mapped_file.h"
+#include "core/base/json.h"
 #include "core/models/import/model_config.h"
 
 namespace lullwork {

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
+#include "core/architecture/model_weights.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/architecture/model_weights.h"
 #include "core/models/import/model_files.h"
 #include "core/tensors/files/safetensors.h"
 

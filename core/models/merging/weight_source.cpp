@@ -1,11 +1,12 @@
 #include "core/models/merging/weight_source.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "core/architecture/model_weights.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/jobs/job_json.h"
-#include "core/architecture/model_weights.h"
 #include "core/models/untrained_tokens.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tokenizer/tokenizer.h"

@@ -14,7 +14,7 @@ class BackupWriter {
   explicit BackupWriter(Path file);
 
   // The name is relative, with slashes. Returns the hash.
-  std::string add(const std::string& name, std::string_view bytes);
+  Hash add(const std::string& name, std::string_view bytes);
   void finish();
 
  private:
@@ -27,7 +27,7 @@ class BackupWriter {
 
 struct BackedUpFile {
   std::string name;
-  std::string hash;
+  Hash hash;
   // Not yet checked against the hash.
   std::string_view bytes;
 };

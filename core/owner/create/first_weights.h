@@ -15,7 +15,6 @@ void store_first_weights(Draft& draft, const Path& scratch, const BlobFolder& bl
                          PreparedData& data);
 
 // Cuts the stored first weights as stage_snapshots() says, and returns the hashes.
-std::vector<std::string> store_stages(const ProjectSettings& settings, const std::string& weights,
-                                      const BlobFolder& blobs);
+std::vector<Hash> store_stages(const ProjectSettings& settings, const Hash& weights, const BlobFolder& blobs);
 
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 #include "core/owner/host/hosted_project.h"
 
 #include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "core/base/lan_address.h"

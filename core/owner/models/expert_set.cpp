@@ -1,12 +1,14 @@
 #include "core/owner/models/expert_set.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/files/durable_files.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/job_json.h"
 #include "core/models/export/model_card.h"
 #include "core/owner/project/project_folder.h"
-#include "core/tensors/router.h"
 #include "core/tensors/files/safetensors.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {

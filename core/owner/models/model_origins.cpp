@@ -1,9 +1,10 @@
 #include "core/owner/models/model_origins.h"
 
+#include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/json.h"
 #include "core/base/log.h"
 #include "core/base/process/this_process.h"

@@ -1,7 +1,9 @@
 #include "core/owner/project/prepared_data.h"
 
-#include "core/base/files/durable_files.h"
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/jobs/job_json.h"
 #include "core/protocol/messages/hub_source.h"
 #include "core/tensors/router.h"

@@ -7,11 +7,11 @@
 namespace lullwork {
 
 struct PreparedData {
-  std::string first_weights;
+  Hash first_weights;
   // The same, as a pipeline cuts them.
-  std::vector<std::string> first_parts;
+  std::vector<Hash> first_parts;
   // The frozen files under an adapter.
-  std::vector<std::string> base;
+  std::vector<Hash> base;
   // Empty where the clusters have it all.
   Rows training;
   Rows held_out;

@@ -42,16 +42,16 @@ class ProjectFolder {
   // Refuses a round that the project has not reached.
   int64_t round_of(const RoundChoice& choice) const;
   // That round's weights as one snapshot, or as several if the model is in stages.
-  std::vector<std::string> parts_in(const RoundChoice& choice) const { return parts_at(round_of(choice)); }
-  std::vector<std::string> latest_parts() const { return parts_in(LastRound{}); }
+  std::vector<Hash> parts_in(const RoundChoice& choice) const { return parts_at(round_of(choice)); }
+  std::vector<Hash> latest_parts() const { return parts_in(LastRound{}); }
   // Each expert in that round, for a project that trains experts.
   std::vector<ExpertPoint> experts_in(const RoundChoice& choice) const;
   // Any round so far, rebuilt from the updates where its snapshot is gone or damaged.
   KeptRound kept_round(const RoundChoice& choice) const;
   // Rebuilds damaged weights in place, and refuses any other blob that is missing or damaged.
-  Path sound_blob(const std::string& hash) const;
+  Path sound_blob(const Hash& hash) const;
   // The blobs that init made and that the project needs throughout, each with a phrase that says what it holds.
-  std::map<std::string, std::string> input_blobs() const;
+  std::map<Hash, std::string> input_blobs() const;
   Path ledger_file() const;
   Path key_file() const;
   // The parts of the status that never change.
@@ -59,8 +59,8 @@ class ProjectFolder {
 
  private:
   SampleStyle sample_style() const;
-  std::vector<std::string> parts_at(int64_t round) const;
-  std::string snapshot_bytes(const std::string& hash) const;
+  std::vector<Hash> parts_at(int64_t round) const;
+  std::string snapshot_bytes(const Hash& hash) const;
 
   Path folder_;
   ProjectSettings settings_;

@@ -1,7 +1,7 @@
 // Everything that an owner can set about a project, by key, with its limits.
 #pragma once
 
-#include "core/server/guards/request_limits.h"
+#include "core/coordinator/request_limits.h"
 #include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/methods/method_config.h"

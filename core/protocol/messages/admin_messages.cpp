@@ -1,9 +1,11 @@
 #include "core/protocol/messages/admin_messages.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
+#include "core/base/text/plain_text.h"
 #include "core/protocol/messages/payloads.h"
 #include "core/protocol/messages/people_messages.h"
-#include "core/base/text/plain_text.h"
 #include "core/protocol/refusal.h"
 
 namespace lullwork {

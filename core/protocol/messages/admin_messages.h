@@ -34,7 +34,7 @@ struct SetAdmission {
 
 // The secret itself stays with the owner.
 struct AddInvite {
-  std::string secret_hash;
+  Hash secret_hash;
   InviteTerms terms;
 };
 
@@ -48,23 +48,23 @@ struct ListInvites {
 
 // In these, any start of a key will do that only one volunteer's has.
 struct SetBanned {
-  std::string key;
+  PublicKey key;
   bool banned = false;
 };
 struct SetNameHidden {
-  std::string key;
+  PublicKey key;
   bool hidden = false;
 };
 
 // A whole key may also be that of a PC that has not joined yet.
 struct SetReferee {
-  std::string key;
+  PublicKey key;
   bool referee = false;
 };
 // Of everybody, without a key.
 struct ListAudits {
   int64_t after_id = 0;
-  std::string key;
+  PublicKey key;
 };
 
 struct RollBack {
@@ -72,7 +72,7 @@ struct RollBack {
 };
 
 struct ListVolunteers {
-  std::string after_key;
+  PublicKey after_key;
 };
 
 }  // namespace order
@@ -104,13 +104,13 @@ struct SignedOrder {
 std::string random_token();
 
 std::string sign_challenge(const SigningKey& project, const std::string& challenge);
-std::string open_challenge(std::string_view envelope, const std::string& project);
+std::string open_challenge(const PublicKey& envelope, const std::string& project);
 
-std::string sign(const SigningKey& owner, const std::string& project, const SignedOrder& order);
+std::string sign(const SigningKey& owner, const PublicKey& project, const SignedOrder& order);
 // Refuses an order that any key but the project's has signed.
-SignedOrder open_order(std::string_view envelope, const std::string& project);
+SignedOrder open_order(std::string_view envelope, const PublicKey& project);
 
 std::string sign(const SigningKey& project, const std::string& nonce, const OrderOutcome& outcome);
-OrderOutcome open_outcome(std::string_view envelope, const std::string& project, const std::string& nonce);
+OrderOutcome open_outcome(std::string_view envelope, const PublicKey& project, const std::string& nonce);
 
 }  // namespace lullwork

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/base/hex_id.h"
+
 namespace lullwork {
 
 // Of an invite's label and of the reason for a pause.
@@ -57,7 +59,7 @@ struct InviteRecord {
 };
 
 struct Person {
-  std::string key;
+  PublicKey key;
   // The first digits of the key, for one who gave no name or whose name is hidden.
   std::string name;
   std::string team;
@@ -84,7 +86,7 @@ struct AuditEntry {
   int64_t time = 0;
   std::string event;
   // Empty, and zero, where it is about no volunteer or no unit.
-  std::string volunteer;
+  PublicKey volunteer;
   int64_t unit = 0;
   int64_t round = 0;
   int64_t tokens = 0;

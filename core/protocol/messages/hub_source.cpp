@@ -1,6 +1,7 @@
 #include "core/protocol/messages/hub_source.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/jobs/job_json.h"

@@ -1,5 +1,7 @@
 #include "core/protocol/messages/line_json.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/protocol/messages/payloads.h"
 
 namespace lullwork {

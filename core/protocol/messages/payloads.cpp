@@ -1,4 +1,6 @@
 #include "core/protocol/messages/payloads.h"
+#include <nlohmann/json.hpp>
+
 #include "core/protocol/refusal.h"
 
 namespace lullwork {

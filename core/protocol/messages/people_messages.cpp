@@ -1,8 +1,10 @@
 #include "core/protocol/messages/people_messages.h"
 
+#include <nlohmann/json.hpp>
+
+#include "core/base/text/plain_text.h"
 #include "core/protocol/invite.h"
 #include "core/protocol/messages/payloads.h"
-#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 namespace {

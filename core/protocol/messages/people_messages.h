@@ -11,7 +11,7 @@ constexpr int64_t leaderboard_places = 20;
 // A name or a team as the project will show it. Signing and opening a profile both apply it.
 std::string clean_name(std::string_view text);
 // A nameless volunteer goes by the start of its key.
-std::string shown_name(const std::string& name, const std::string& volunteer_key);
+std::string shown_name(const std::string& name, const PublicKey& volunteer_key);
 
 // Either may be empty.
 struct Profile {
@@ -57,18 +57,18 @@ struct Leaderboard {
   std::optional<Place> own_team;
 };
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const Profile& profile);
-FromVolunteer<Profile> open_profile(std::string_view envelope, const std::string& project);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Profile& profile);
+FromVolunteer<Profile> open_profile(std::string_view envelope, const PublicKey& project);
 std::string encode_answer(const ProfileAnswer& answer);
 ProfileAnswer decode_profile_answer(std::string_view body);
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const Join& join);
-FromVolunteer<Join> open_join(std::string_view envelope, const std::string& project);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Join& join);
+FromVolunteer<Join> open_join(std::string_view envelope, const PublicKey& project);
 std::string encode_joined();
 // Throws unless the body is that answer.
 void decode_joined(std::string_view body);
 
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard);
-Leaderboard open_leaderboard(std::string_view envelope, const std::string& project);
+Leaderboard open_leaderboard(std::string_view envelope, const PublicKey& project);
 
 }  // namespace lullwork

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "core/base/text/plain_text.h"
 #include "core/jobs/job_json.h"
 #include "core/protocol/client_version.h"
-#include "core/protocol/messages/hub_source.h"
 #include "core/protocol/invite_message.h"
+#include "core/protocol/messages/hub_source.h"
 #include "core/protocol/messages/line_json.h"
-#include "core/protocol/mirrors.h"
 #include "core/protocol/messages/payloads.h"
-#include "core/base/text/plain_text.h"
+#include "core/protocol/mirrors.h"
 #include "core/tensors/router.h"
 
 namespace lullwork {

@@ -3,16 +3,16 @@
 
 #include <optional>
 
-#include "core/crypto/ed25519.h"
 #include "core/architecture/model_partition.h"
+#include "core/crypto/ed25519.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
 
 struct ChainLink {
   // The snapshots before and after the update.
-  std::string from;
-  std::string to;
+  Hash from;
+  Hash to;
   BlobRef update;
 };
 
@@ -36,7 +36,7 @@ struct HubSource {
   std::string revision;
   std::vector<File> files;
   // The snapshot that these files give when they are widened to fp32, if the project trains that.
-  std::optional<std::string> snapshot;
+  std::optional<Hash> snapshot;
 };
 
 struct Manifest {
@@ -183,10 +183,10 @@ double bits_per_byte(double nats_per_token, double bytes_per_token);
 
 std::string sign_manifest(const SigningKey& project, const Manifest& manifest);
 // Throws ClientTooOld before it reads anything else.
-Manifest open_manifest(std::string_view envelope, const std::string& project);
+Manifest open_manifest(std::string_view envelope, const PublicKey& project);
 
 std::string sign_status(const SigningKey& project, const ProjectStatus& status);
-ProjectStatus open_status(std::string_view envelope, const std::string& project);
+ProjectStatus open_status(std::string_view envelope, const PublicKey& project);
 // What `lullwork status --json` prints.
 std::string status_as_json(const ProjectStatus& status);
 

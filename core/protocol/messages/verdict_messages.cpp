@@ -1,6 +1,7 @@
 #include "core/protocol/messages/verdict_messages.h"
 
 #include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/protocol/messages/payloads.h"

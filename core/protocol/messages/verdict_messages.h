@@ -11,7 +11,7 @@ constexpr std::string_view verdicts_route = "/v1/verdicts/";
 constexpr int64_t verdicts_in_a_page = 500;
 
 struct VerdictsWanted {
-  std::string volunteer;
+  PublicKey volunteer;
   int64_t first_unit = 0;
 };
 
@@ -24,7 +24,7 @@ struct UnitVerdict {
 };
 
 struct Verdicts {
-  std::string volunteer;
+  PublicKey volunteer;
   int64_t first_unit = 0;
   // "stranger", "probation", "trusted", "quarantined" or "banned", and for the last two, why.
   std::string standing;
@@ -38,6 +38,6 @@ std::string path_of(const VerdictsWanted& wanted);
 VerdictsWanted parse_verdicts_path(std::string_view path);
 
 std::string sign(const SigningKey& project, const Verdicts& verdicts);
-Verdicts open_verdicts(std::string_view envelope, const std::string& project);
+Verdicts open_verdicts(std::string_view envelope, const PublicKey& project);
 
 }  // namespace lullwork

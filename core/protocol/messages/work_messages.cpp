@@ -1,14 +1,15 @@
 #include "core/protocol/messages/work_messages.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
+#include "core/base/text/plain_text.h"
 #include "core/crypto/sha256.h"
 #include "core/jobs/job_json.h"
 #include "core/jobs/split_job.h"
 #include "core/protocol/messages/line_json.h"
 #include "core/protocol/messages/payloads.h"
-#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 namespace {

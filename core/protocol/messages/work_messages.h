@@ -9,7 +9,7 @@ namespace lullwork {
 // A message with the key that signed it, which is who the volunteer is.
 template <class Message>
 struct FromVolunteer {
-  std::string volunteer;
+  PublicKey volunteer;
   Message message;
 };
 
@@ -34,7 +34,7 @@ struct LeaseRequest {
 struct Unit {
   int64_t id = 0;
   int64_t epoch = 0;
-  std::string volunteer;
+  PublicKey volunteer;
   int64_t round = 0;
   // What it earns.
   int64_t tokens = 0;
@@ -93,9 +93,9 @@ struct Result {
 
 struct Receipt {
   int64_t unit = 0;
-  std::string volunteer;
+  PublicKey volunteer;
   // The hash of the result's signed payload.
-  std::string result;
+  Hash result;
   int64_t tokens = 0;
   // "earned", "pending" or "void".
   std::string credit;
@@ -133,22 +133,22 @@ struct BlobAddress {
   bool coming = false;
 };
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request);
-std::string sign(const SigningKey& volunteer, const std::string& project, const ProgressReport& report);
-std::string sign(const SigningKey& volunteer, const std::string& project, const Release& release);
-std::string sign(const SigningKey& volunteer, const std::string& project, const Result& result);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const LeaseRequest& request);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const ProgressReport& report);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Release& release);
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Result& result);
 std::string sign(const SigningKey& project, const Unit& unit);
 std::string sign(const SigningKey& project, const Receipt& receipt);
 
-FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const std::string& project);
-FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const std::string& project);
-FromVolunteer<Release> open_release(std::string_view envelope, const std::string& project);
-FromVolunteer<Result> open_result(std::string_view envelope, const std::string& project);
-Unit open_unit(std::string_view envelope, const std::string& project);
-Receipt open_receipt(std::string_view envelope, const std::string& project);
+FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const PublicKey& project);
+FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const PublicKey& project);
+FromVolunteer<Release> open_release(std::string_view envelope, const PublicKey& project);
+FromVolunteer<Result> open_result(std::string_view envelope, const PublicKey& project);
+Unit open_unit(std::string_view envelope, const PublicKey& project);
+Receipt open_receipt(std::string_view envelope, const PublicKey& project);
 
 // What a receipt calls the result in this envelope.
-std::string result_hash(std::string_view envelope);
+Hash result_hash(std::string_view envelope);
 
 std::string encode_answer(const LeaseAnswer& answer);
 std::string encode_answer(const ResultAnswer& answer);

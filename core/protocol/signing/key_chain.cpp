@@ -1,10 +1,11 @@
 #include "core/protocol/signing/key_chain.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/protocol/messages/payloads.h"
 
 namespace lullwork {

@@ -14,12 +14,12 @@ constexpr int64_t max_succession_bytes = 256 << 10;
 
 struct KeyChain {
   // Oldest first, and never empty.
-  std::vector<std::string> keys;
+  std::vector<PublicKey> keys;
   // A signed envelope for each key but the first.
   std::vector<std::string> endorsements;
 
-  const std::string& name() const { return keys.front(); }
-  const std::string& current() const { return keys.back(); }
+  const PublicKey& name() const { return keys.front(); }
+  const PublicKey& current() const { return keys.back(); }
   Invite invite_at(std::string origin) const;
 };
 
@@ -33,7 +33,7 @@ KeyChain load_succession(const Path& file);
 KeyChain rotate_key(const Path& file);
 
 // The key that an envelope names, unchecked. Empty if it is no envelope.
-std::string signer_of(std::string_view envelope);
+PublicKey signer_of(std::string_view envelope);
 // One of the project's own stored messages, signed anew unless this key signed it.
 std::string under_key(const SigningKey& key, std::string_view type, const std::string& envelope);
 

@@ -1,6 +1,7 @@
 #include "core/protocol/signing/nonce.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/protocol/messages/payloads.h"

@@ -17,7 +17,7 @@ std::string new_stamp_token();
 std::string stamped(const SigningKey& volunteer, std::string_view envelope, const std::string& ticket);
 
 struct Nonce {
-  std::string volunteer;
+  PublicKey volunteer;
   // Both are empty if the request has no stamp.
   std::string ticket;
   std::string nonce;
@@ -32,9 +32,9 @@ struct RequestWithNonce {
 RequestWithNonce open_stamp(std::string_view body);
 
 // The value of the Authorization header for one GET of this path. `project` is the project's name.
-std::string read_stamp(const SigningKey& reader, const std::string& project, std::string_view path,
+std::string read_stamp(const SigningKey& reader, const PublicKey& project, std::string_view path,
                        const std::string& ticket);
 // Nothing, if the header is of another scheme. It throws a Refusal if the stamp is malformed or forged.
-std::optional<Nonce> open_read_stamp(std::string_view authorization, const std::string& project, std::string_view path);
+std::optional<Nonce> open_read_stamp(std::string_view authorization, const PublicKey& project, std::string_view path);
 
 }  // namespace lullwork

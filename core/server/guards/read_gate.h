@@ -1,9 +1,9 @@
 // Who may read what an invite-only project keeps from strangers: its members, its owner and the owner's monitor.
 #pragma once
 
+#include "core/coordinator/shared_coordinator.h"
 #include "core/http/http_server.h"
 #include "core/server/guards/request_guard.h"
-#include "core/coordinator/shared_coordinator.h"
 
 namespace lullwork {
 
@@ -13,7 +13,7 @@ std::string metrics_token(const SigningKey& project);
 // Coordinator::lease(), but one who may not read the project gets neither a unit nor the manifest.
 LeaseOutcome lease_if_readable(Coordinator& coordinator, const FromVolunteer<LeaseRequest>& request, double uptime);
 // For any other answer to a request for work.
-std::string manifest_for(Coordinator& coordinator, const std::string& volunteer);
+std::string manifest_for(Coordinator& coordinator, const PublicKey& volunteer);
 
 // Any thread may call it, but not under the coordinator's lock.
 class ReadGate {
@@ -29,9 +29,9 @@ class ReadGate {
   void refuse_wrong_token(const HttpRequest& request);
 
  private:
-  std::string project_;
-  std::string owner_;
-  std::string token_hash_;
+  PublicKey project_;
+  PublicKey owner_;
+  Hash token_hash_;
   SharedCoordinator& shared_;
   RequestGuard& guard_;
 };

@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "core/base/clock.h"
+#include "core/coordinator/request_limits.h"
 #include "core/http/rate_limiter.h"
-#include "core/server/guards/request_limits.h"
 #include "core/server/guards/nonce_gate.h"
 
 namespace lullwork {

@@ -15,7 +15,7 @@ class BucketKeeper {
   BucketKeeper(const ProjectSetup& setup, SharedCoordinator& shared);
 
   // Of a published blob. It waits for nothing.
-  BlobAddress address_of(const std::string& hash);
+  BlobAddress address_of(const Hash& hash);
   // The next ones of an upload. None, while the bucket is failing.
   std::vector<Piece> pieces_for(const UploadTicket& ticket);
   // Moves the pieces that have arrived from the bucket into the upload's file.
@@ -30,9 +30,9 @@ class BucketKeeper {
   bool is_usable(bool invite_only);
   // Returns false, and rests the bucket, if the action fails.
   bool attempt(const std::function<void()>& action);
-  std::optional<std::string> next_wanted(const std::stop_token& stop);
+  std::optional<Hash> next_wanted(const std::stop_token& stop);
   void copy_wanted(const std::stop_token& stop);
-  void copy(const std::string& hash, const std::stop_token& stop);
+  void copy(const Hash& hash, const std::stop_token& stop);
   void keep_sweeping(const std::stop_token& stop);
   // Returns whether the bucket refuses a request without keys.
   bool check_privacy(const std::stop_token& stop);
@@ -48,10 +48,10 @@ class BucketKeeper {
   std::mutex mutex_;
   std::condition_variable_any wished_;
   // The bucket's objects, and how long each has lain unused.
-  std::map<std::string, Stopwatch> stored_;
+  std::map<Hash, Stopwatch> stored_;
   // By size and hash.
-  std::set<std::pair<int64_t, std::string>> wanted_;
-  std::set<std::string> copying_;
+  std::set<std::pair<int64_t, Hash>> wanted_;
+  std::set<Hash> copying_;
   std::optional<Stopwatch> since_failure_;
   // Nothing, until it has been checked.
   std::optional<bool> keeps_strangers_out_;

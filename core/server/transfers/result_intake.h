@@ -8,7 +8,7 @@ namespace lullwork {
 class ResultIntake {
  public:
   // `bucket` may be null.
-  ResultIntake(SharedCoordinator& shared, BucketKeeper* bucket, BlobFolder blobs, std::string project)
+  ResultIntake(SharedCoordinator& shared, BucketKeeper* bucket, BlobFolder blobs, PublicKey project)
       : shared_(shared),
         bucket_(bucket),
         blobs_(std::move(blobs)),
@@ -28,7 +28,7 @@ class ResultIntake {
   SharedCoordinator& shared_;
   BucketKeeper* bucket_;
   BlobFolder blobs_;
-  std::string project_;
+  PublicKey project_;
   UploadStore uploads_;
 };
 

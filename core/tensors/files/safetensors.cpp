@@ -1,5 +1,7 @@
 #include "core/tensors/files/safetensors.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/binary.h"
 #include "core/base/error.h"
 #include "core/base/json.h"

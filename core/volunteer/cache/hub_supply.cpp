@@ -4,7 +4,7 @@
 
 #include "core/base/text/translation.h"
 #include "core/crypto/sha256.h"
-#include "core/models/import/hub_client.h"
+#include "core/hub/hub_client.h"
 #include "core/models/import/pretrained.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/volunteer/cache/partial_blob.h"

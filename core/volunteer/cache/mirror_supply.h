@@ -11,9 +11,9 @@ namespace lullwork {
 struct MirrorAccess {
   HubAccess web;
   // The project's own address, which decides where it may point.
-  std::string project;
+  PublicKey project;
   // Asks the project.
-  std::function<BlobAddress(const std::string& hash)> address_of;
+  std::function<BlobAddress(const Hash& hash)> address_of;
 };
 
 // Returns false, having logged why, if the store does not take it.

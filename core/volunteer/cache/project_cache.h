@@ -11,22 +11,22 @@
 #include <mutex>
 #include <stop_token>
 
-#include "core/base/log.h"
 #include "core/base/files/memory_file.h"
+#include "core/base/log.h"
 #include "core/jobs/trainer_messages.h"
 #include "core/volunteer/cache/mirror_supply.h"
 
 namespace lullwork {
 
 // The updates that lead to `wanted` from the newest snapshot at hand. Empty if there is no such way.
-std::vector<ChainLink> updates_towards(const std::string& wanted, const Manifest& manifest,
-                                       const std::function<bool(const std::string& hash)>& at_hand);
+std::vector<ChainLink> updates_towards(const Hash& wanted, const Manifest& manifest,
+                                       const std::function<bool(const Hash& hash)>& at_hand);
 
 // The files stay in place for as long as this does.
 struct UnitInputs {
   BlobFiles files;
-  std::map<std::string, std::shared_ptr<const MemoryFile>> in_memory;
-  std::set<std::string> on_disk;
+  std::map<Hash, std::shared_ptr<const MemoryFile>> in_memory;
+  std::set<Hash> on_disk;
   // True if gathering them met a damaged file, which an earlier sitting of the unit may have read.
   bool met_damage = false;
   // Set when one of the files is later found damaged, and is replaced.
@@ -68,7 +68,7 @@ class ProjectCache {
   // A folder, so that what a killed trainer half wrote goes with the unit.
   Path checkpoint_of(int64_t unit) const { return folder_ / "checkpoints" / std::to_string(unit); }
   // For the start: deletes what an earlier process left, but for these units' checkpoints and these results.
-  void tidy(const std::set<int64_t>& units, const std::set<std::string>& result_hashes) const;
+  void tidy(const std::set<int64_t>& units, const std::set<Hash>& result_hashes) const;
   int64_t disk_bytes() const;
 
  private:
@@ -81,9 +81,9 @@ class ProjectCache {
                                             const Fetching& fetching);
   std::shared_ptr<const MemoryFile> apply(const std::vector<ChainLink>& updates, const Fetching& fetching);
   bool keep_way_to(const BlobRef& blob, const Manifest& manifest, UnitInputs& inputs) const;
-  std::shared_ptr<const MemoryFile> in_memory(const std::string& hash) const;
+  std::shared_ptr<const MemoryFile> in_memory(const Hash& hash) const;
   // A damaged file is deleted, and counts as absent.
-  bool is_sound(const std::string& hash);
+  bool is_sound(const Hash& hash);
   bool are_sound(const std::vector<ChainLink>& updates);
   void note_if_shard(const BlobRef& blob);
   void collect();
@@ -99,7 +99,7 @@ class ProjectCache {
   HubSupply hub_;
   MirrorSupply mirrors_;
   // Those of the latest manifest.
-  std::set<std::string> bases_;
+  std::set<Hash> bases_;
   // The latest first.
   std::vector<BlobRef> recent_shards_;
 };

@@ -39,7 +39,7 @@ struct JoinedProject {
 struct HistoryEntry {
   int64_t id = 0;
   // The project's key.
-  std::string project;
+  PublicKey project;
   std::string project_name;
   int64_t unit = 0;
   int64_t round = 0;
@@ -62,7 +62,7 @@ struct HistoryEntry {
 
 // Empty parts match everything.
 struct HistoryFilter {
-  std::string project;
+  PublicKey project;
   std::string outcome;
   // Found in the project's name, the device or the reason, or equal to the unit's number.
   std::string text;
@@ -94,10 +94,10 @@ class History {
 
   void save_project(const JoinedProject& project);
   // Its name stays, for its units.
-  void leave_project(const std::string& key);
+  void leave_project(const PublicKey& key);
   std::vector<JoinedProject> joined_projects() const;
   // Key and name of each project ever joined.
-  std::vector<std::pair<std::string, std::string>> project_names() const;
+  std::vector<std::pair<PublicKey, std::string>> project_names() const;
 
   // Gives the entry its id.
   void add(HistoryEntry& entry);
@@ -109,11 +109,11 @@ class History {
                                     int64_t before = INT64_MAX) const;
   int64_t count(const HistoryFilter& filter = {}) const;
   // Those that are training or uploading, oldest first.
-  std::vector<HistoryEntry> unsettled(const std::string& project) const;
+  std::vector<HistoryEntry> unsettled(const PublicKey& project) const;
   // With no key, from all projects.
-  int64_t earned_tokens(const std::string& project = "") const;
+  int64_t earned_tokens(const PublicKey& project = {}) const;
   // The last thousand, in order.
-  std::vector<int64_t> earning_rounds(const std::string& project) const;
+  std::vector<int64_t> earning_rounds(const PublicKey& project) const;
 
   void add_usage(const DayUsage& usage);
   // Oldest first. A day on which nothing happened is left out.

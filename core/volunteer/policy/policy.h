@@ -35,7 +35,7 @@ struct Situation {
   bool has_project = true;
   // The keys of the projects that the user has started by hand, and that this device may work for. They skip idleness
   // and the schedule, as "always" does, and no other project does so with them.
-  std::set<std::string> started_projects;
+  std::set<PublicKey> started_projects;
   bool holds_unit = false;
   // Since any trainer on this device last ran. Until its load has died away, the card's whole load says nothing.
   double seconds_untrained = 1e9;
@@ -63,15 +63,15 @@ struct Verdict {
   bool may_use_network = false;
   PolicyMemory memory;
   // If there are any, the device works for these projects alone, and the others are held for the reason below.
-  std::set<std::string> only_for;
+  std::set<PublicKey> only_for;
   PauseReason others_hold = PauseReason::none;
   std::string others_sentence;
 
   bool may_train() const { return hold == PauseReason::none; }
-  PauseReason hold_of(const std::string& project) const {
+  PauseReason hold_of(const PublicKey& project) const {
     return only_for.empty() || only_for.contains(project) ? hold : others_hold;
   }
-  bool may_train_for(const std::string& project) const { return hold_of(project) == PauseReason::none; }
+  bool may_train_for(const PublicKey& project) const { return hold_of(project) == PauseReason::none; }
 };
 
 Verdict decide(const Situation& situation);

@@ -6,19 +6,21 @@
 #include <mutex>
 #include <string>
 
+#include "core/base/hex_id.h"
+
 namespace lullwork {
 
 // Any thread may call it. Times are seconds on any one clock. Nothing is saved, so a restart ends every such hour.
 class StartedProjects {
  public:
-  void start(const std::string& project, double now);
-  void end(const std::string& project);
+  void start(const PublicKey& project, double now);
+  void end(const PublicKey& project);
   // By the project's key, rounded up.
-  std::map<std::string, int64_t> minutes_left(double now) const;
+  std::map<PublicKey, int64_t> minutes_left(double now) const;
 
  private:
   mutable std::mutex mutex_;
-  std::map<std::string, double> ends_;
+  std::map<PublicKey, double> ends_;
 };
 
 }  // namespace lullwork

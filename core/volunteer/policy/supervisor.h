@@ -4,8 +4,8 @@
 
 #include <future>
 
-#include "core/volunteer/work/device_worker.h"
 #include "core/volunteer/policy/started_projects.h"
+#include "core/volunteer/work/device_worker.h"
 
 namespace lullwork {
 
@@ -20,7 +20,7 @@ class Supervisor {
   // Fills in the devices, and what follows from them for the PC and for the view's projects.
   void describe(VolunteerView& view) const;
   bool may_use_network() const { return may_use_network_; }
-  void work_now_for(const std::string& project, bool wanted);
+  void work_now_for(const PublicKey& project, bool wanted);
   // The settings or the projects have changed.
   void wake();
 
@@ -61,7 +61,7 @@ class Supervisor {
   // These two need `mutex_` held.
   DonationView donation_to(const ProjectView& project, const Preferences& preferences) const;
   std::string why_unable(const Device& device, const ProjectView& project, const Preferences& preferences) const;
-  std::set<std::string> started_projects(const DeviceInfo& device) const;
+  std::set<PublicKey> started_projects(const DeviceInfo& device) const;
 
   VolunteerContext& workshop_;
   Stopwatch uptime_;
@@ -75,7 +75,7 @@ class Supervisor {
   std::atomic<bool> may_use_network_ = false;
   StartedProjects started_;
   // As the last look found them.
-  std::map<std::string, int64_t> started_minutes_;
+  std::map<PublicKey, int64_t> started_minutes_;
 
   // Only the supervisor's thread writes these.
   mutable std::mutex mutex_;

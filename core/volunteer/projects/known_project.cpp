@@ -1,9 +1,10 @@
 #include "core/volunteer/projects/known_project.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/text/translation.h"
 #include "core/jobs/job_json.h"
 

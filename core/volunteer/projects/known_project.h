@@ -28,9 +28,9 @@ class KnownProject {
   explicit KnownProject(const Invite& invite, Path file = {});
 
   // The one key that the server may use.
-  std::string key() const;
+  PublicKey key() const;
   // A link names the current key. It counts once a succession has led there from the newest key known.
-  void expect(const std::string& key);
+  void expect(const PublicKey& key);
   bool awaits_succession() const;
   // Refuses one that leaves out a key which is known or expected.
   void follow(const KeyChain& succession);
@@ -55,8 +55,8 @@ class KnownProject {
 
  private:
   struct Lasting {
-    std::vector<std::string> keys;
-    std::string expected;
+    std::vector<PublicKey> keys;
+    PublicKey expected;
     Place manifest{};
     int64_t silent_seconds = 0;
 

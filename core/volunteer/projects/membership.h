@@ -1,11 +1,11 @@
 // The projects that a volunteer has joined, and what its threads know of each.
 #pragma once
 
-#include "core/volunteer/work/gpu_group.h"
+#include "core/volunteer/cache/project_cache.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/known_project.h"
-#include "core/volunteer/cache/project_cache.h"
 #include "core/volunteer/volunteer_view.h"
+#include "core/volunteer/work/gpu_group.h"
 
 namespace lullwork {
 
@@ -17,7 +17,7 @@ class Membership {
   Membership(const JoinedProject& joined, const Home& home, History& history);
 
   const Invite& invite() const { return invite_; }
-  const std::string& key() const { return invite_.project_key; }
+  const PublicKey& key() const { return invite_.project_key; }
   ProjectCache& cache() { return cache_; }
   GpuGroup& crew() { return crew_; }
   KnownProject& known() const { return *known_; }
@@ -85,15 +85,15 @@ class Memberships {
 
   // In the order joined.
   std::vector<SharedMembership> all() const;
-  SharedMembership find(const std::string& key) const;
+  SharedMembership find(const PublicKey& key) const;
 
   // Both wait until no other thread uses the membership that they end, having called `wake_users`.
   void join(const Invite& invite, bool donating, const std::string& name, const std::function<void()>& wake_users);
-  void leave(const std::string& key, const std::function<void()>& wake_users);
+  void leave(const PublicKey& key, const std::function<void()>& wake_users);
 
  private:
   // Returns the place that it had.
-  size_t retire(const std::string& key, const std::function<void()>& wake_users);
+  size_t retire(const PublicKey& key, const std::function<void()>& wake_users);
 
   const Home& home_;
   History& history_;

@@ -83,9 +83,9 @@ class ProjectClient {
   // An invite-only project gives a stranger only the public part.
   ProjectStatus status();
   // With an empty key, it has nobody's own place.
-  Leaderboard leaderboard(const std::string& volunteer_key);
+  Leaderboard leaderboard(const PublicKey& volunteer_key);
   Verdicts verdicts(const VerdictsWanted& wanted);
-  BlobAddress address_of(const std::string& hash);
+  BlobAddress address_of(const Hash& hash);
   // Goes on from `<hash>.part` in the cache's incoming folder. One thread at a time may download into a folder.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 
@@ -117,7 +117,7 @@ class ProjectClient {
   void get_ready();
   void learn_keys();
   // The key that must have signed this envelope from the server. If it names another, the project is asked why.
-  std::string key_for(const std::string& envelope);
+  PublicKey key_for(const std::string& envelope);
 
   Manifest checked_manifest(const std::string& envelope, const KnownProject::Place& before);
   ProjectStatus status_at(std::string_view route);
@@ -134,7 +134,7 @@ class ProjectClient {
   std::shared_ptr<KnownProject> known_;
   std::unique_ptr<Transport> transport_;
   // The one that the transport pins.
-  std::string pinned_key_;
+  PublicKey pinned_key_;
   std::string peer_;
   std::stop_token stop_;
   bool reached_once_ = false;

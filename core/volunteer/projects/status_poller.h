@@ -31,7 +31,7 @@ class StatusPoller {
 
   VolunteerContext& workshop_;
   std::function<bool()> may_use_network_;
-  std::map<std::string, Source> sources_;
+  std::map<PublicKey, Source> sources_;
   std::jthread thread_;
 };
 

@@ -1,7 +1,9 @@
 #include "core/volunteer/settings/settings_file.h"
 
-#include "core/base/files/durable_files.h"
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/corpus/text_encoding.h"
 #include "core/volunteer/settings/settings_keys.h"
 

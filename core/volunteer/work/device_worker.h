@@ -1,8 +1,8 @@
 // The thread of one device. It obeys the latest verdict, and takes turns among the projects.
 #pragma once
 
-#include "core/volunteer/work/project_session.h"
 #include "core/volunteer/policy/time_shares.h"
+#include "core/volunteer/work/project_session.h"
 
 namespace lullwork {
 
@@ -22,7 +22,7 @@ class DeviceWorker {
 
   WorkStatus status() const;
   // Empty unless the project is known not to fit this device.
-  std::string why_unfit_for(const std::string& project) const;
+  std::string why_unfit_for(const PublicKey& project) const;
   bool holds_unit() const { return has_open_unit_ || status().unit.has_value(); }
   bool has_trainer() const { return bench_.trainer.is_running(); }
   std::string fallback_sentence() const { return bench_.trainer.fallback_sentence(); }
@@ -38,7 +38,7 @@ class DeviceWorker {
   void free_memory();
   Permit permit() const;
   // Nothing if the verdict has changed meanwhile. Otherwise its token stops as soon as this project may not train.
-  std::optional<Permit> permit_to_train(const std::string& project);
+  std::optional<Permit> permit_to_train(const PublicKey& project);
   void show(const WorkStatus& status);
 
   DeviceContext bench_;
@@ -53,8 +53,8 @@ class DeviceWorker {
   Verdict verdict_{.hold = PauseReason::no_project};
   DiskSpace disk_;
   // The project that the trainer works for, or last worked for.
-  std::string trained_project_;
-  std::map<std::string, std::string> unfit_projects_;
+  PublicKey trained_project_;
+  std::map<PublicKey, std::string> unfit_projects_;
   std::stop_source training_;
   std::stop_source uploading_;
   WorkStatus status_;

@@ -1,6 +1,7 @@
 // Runs the same units on several devices and precisions, and shows what audits would make of the differences.
 #include <CLI/CLI.hpp>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <thread>
 #include <utility>
 

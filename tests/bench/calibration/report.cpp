@@ -1,6 +1,7 @@
 #include "tests/bench/calibration/report.h"
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "core/base/text/text.h"
 

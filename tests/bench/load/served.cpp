@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"

@@ -1,7 +1,9 @@
 // Text, JSON, folders and child processes.
-#include "core/base/process/child_process.h"
+#include <nlohmann/json.hpp>
+
 #include "core/base/files/durable_files.h"
 #include "core/base/json.h"
+#include "core/base/process/child_process.h"
 #include "core/base/random.h"
 #include "core/base/text/text.h"
 #include "tests/support/checks.h"

@@ -30,7 +30,7 @@ struct Member {
   int64_t memory_bytes = 0;
   std::vector<double> crew;
 
-  const std::string& id() const { return key.public_key(); }
+  const PublicKey& id() const { return key.public_key(); }
 };
 
 using Members = std::vector<Member>;
@@ -80,7 +80,7 @@ struct Court {
 
   JobOutput output_on(Trainer& device, const Job& job) const {
     TrainerRequest request{.job = job};
-    for (const std::string& hash : input_blobs(job)) request.files[hash] = setup.blobs.path_of(hash);
+    for (const Hash& hash : input_blobs(job)) request.files[hash] = setup.blobs.path_of(hash);
     return run_in_memory(device, request, setup.blobs, {}, {});
   }
 

@@ -3,6 +3,8 @@
 #include <QSslKey>
 #include <QSslServer>
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/lan_address.h"
 #include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"

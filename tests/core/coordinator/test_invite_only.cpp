@@ -1,4 +1,6 @@
 // What an invite-only project shows to strangers, to its members and to its owner.
+#include <nlohmann/json.hpp>
+
 #include "core/crypto/certificate.h"
 #include "core/owner/admin/administration.h"
 #include "core/owner/host/static_page.h"

@@ -1,4 +1,6 @@
 // Leases and credit on a real ledger, with the time given by the test.
+#include <nlohmann/json.hpp>
+
 #include "core/jobs/job_json.h"
 #include "tests/support/checks.h"
 #include "tests/support/ledger_database.h"

@@ -1,8 +1,9 @@
 // A method unlike `average` runs on the same server and agent: two lines of weights, no barrier, scores for results.
 #include <atomic>
+#include <nlohmann/json.hpp>
 
-#include "core/base/json.h"
 #include "core/architecture/model_weights.h"
+#include "core/base/json.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/volunteer/projects/project_client.h"

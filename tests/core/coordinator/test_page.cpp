@@ -1,11 +1,12 @@
 // The public page, served and static, in a real Chromium. LULLWORK_SCREENSHOTS names a folder for pictures of it.
 #include <QUrl>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
-#include "core/server/site/page.h"
 #include "core/crypto/base64.h"
 #include "core/crypto/certificate.h"
 #include "core/crypto/sha256.h"
+#include "core/server/site/page.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/browser.h"
 #include "tests/support/checks.h"

@@ -1,4 +1,6 @@
 // Profiles and the leaderboard.
+#include <nlohmann/json.hpp>
+
 #include "core/base/json.h"
 #include "core/base/random.h"
 #include "core/crypto/certificate.h"

@@ -1,5 +1,6 @@
 // What the real server refuses over HTTPS, and with which reason.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "core/crypto/certificate.h"

@@ -1,5 +1,6 @@
 // From files as people save them to shards.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/base/random.h"

@@ -1,4 +1,6 @@
 // What a record says about itself is honoured, and whatever is left out of it is reported.
+#include <nlohmann/json.hpp>
+
 #include "core/corpus/report_text.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/core/corpus/reading.h"

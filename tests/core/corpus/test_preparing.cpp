@@ -1,6 +1,7 @@
 // Preparing goes on after an interruption, and tells the owner what it made of the files.
 #include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"

@@ -1,8 +1,9 @@
 // The Vulkan back end on a real driver, lavapipe, against libtorch's CPU. ./run test supplies the driver.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
-#include "core/base/process/environment.h"
 #include "core/base/json.h"
+#include "core/base/process/environment.h"
 #include "core/engine/backend/transfers.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/reference/reference_device.h"

@@ -1,26 +1,24 @@
-lullwork_test(core/engine/test_trainer.cpp)
+lullwork_integration_test(core/engine/test_trainer.cpp)
 
 add_library(second_device STATIC core/engine/second_device.cpp core/engine/second_device_operators.cpp)
 lullwork_compile_options(second_device)
 target_compile_options(second_device PRIVATE -O0)
 target_include_directories(second_device SYSTEM PRIVATE $<TARGET_PROPERTY:lullwork_engine_torch,INCLUDE_DIRECTORIES>)
 target_link_libraries(second_device PUBLIC lullwork_engine_torch)
-lullwork_test(core/engine/test_engine_devices.cpp second_device)
+lullwork_integration_test(core/engine/test_engine_devices.cpp second_device)
 
 add_library(sample_models STATIC core/engine/sample_models.cpp)
 lullwork_compile_options(sample_models)
 target_compile_options(sample_models PRIVATE -O0)
 target_link_libraries(sample_models PUBLIC lullwork_engine)
-lullwork_test(core/engine/test_device_model.cpp sample_models lullwork_engine_vulkan)
-lullwork_test(core/engine/test_vulkan.cpp sample_models lullwork_engine_torch lullwork_engine_vulkan)
+lullwork_integration_test(core/engine/test_device_model.cpp sample_models lullwork_engine_vulkan)
+lullwork_integration_test(core/engine/test_vulkan.cpp sample_models lullwork_engine_torch lullwork_engine_vulkan)
 set_tests_properties(test_vulkan PROPERTIES TIMEOUT 600)
 
 # Lavapipe's subgroups are as wide as its vectors, which a process sets once. Its cooperative matrices work only with the
 # usual 8: with 4 it offers none, and with 16 its own compiler crashes on them.
 foreach(size 4 16)
   math(EXPR bits "32 * ${size}")
-  add_test(NAME test_vulkan_subgroups_${size} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND ${PROJECT_SOURCE_DIR}/tests/support/fail_on_validation.sh $<TARGET_FILE:test_vulkan>
-                   every_family_agrees_with_libtorch_in_fp32)
-  set_tests_properties(test_vulkan_subgroups_${size} PROPERTIES TIMEOUT 300 ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=${bits})
+  lullwork_add_test(test_vulkan_subgroups_${size} integration test_vulkan every_family_agrees_with_libtorch_in_fp32)
+  set_property(TEST test_vulkan_subgroups_${size} APPEND PROPERTY ENVIRONMENT LP_NATIVE_VECTOR_WIDTH=${bits})
 endforeach()

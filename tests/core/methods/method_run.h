@@ -24,7 +24,7 @@ struct MethodRun {
     for (const NewHead& head : decision.heads) retired.erase(heads[head.line] = head.weights);
     retired.insert(decision.retired.begin(), decision.retired.end());
     kept.insert(decision.kept.begin(), decision.kept.end());
-    for (const std::string& hash : decision.released) {
+    for (const Hash& hash : decision.released) {
       if (!kept.contains(hash)) fail("{} was released, and not kept.", hash);
       kept.erase(kept.find(hash));
     }
@@ -33,7 +33,7 @@ struct MethodRun {
       (measurement.on_all_rows ? full : curve.emplace_back()) = measurement.point;
     if (decision.progress) progress = *decision.progress;
     if (!decision.offer) return decision;
-    for (const std::string& hash : input_blobs(decision.offer->job)) {
+    for (const Hash& hash : input_blobs(decision.offer->job)) {
       if (retired.contains(hash)) fail("A unit needs {}, which is retired.", hash);
     }
     offers[last_unit] = *decision.offer;

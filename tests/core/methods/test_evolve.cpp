@@ -1,6 +1,7 @@
 // CMA-ES, and the generations of `evolve` as pure decisions.
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/jobs/job_json.h"
 #include "core/methods/evolve/evolve.h"

@@ -3,13 +3,14 @@
 #include <QNetworkProxy>
 #include <QTcpServer>
 #include <QTcpSocket>
+#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/architecture/model_layout.h"
+#include "core/architecture/model_weights.h"
 #include "core/base/json.h"
 #include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
-#include "core/architecture/model_layout.h"
-#include "core/architecture/model_weights.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {

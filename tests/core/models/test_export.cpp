@@ -1,8 +1,10 @@
 // What an export holds, and what is refused. The oracles load exports in transformers, PEFT and llama.cpp.
+#include <nlohmann/json.hpp>
+
+#include "core/architecture/model_weights.h"
 #include "core/base/binary.h"
 #include "core/base/json.h"
 #include "core/base/random.h"
-#include "core/architecture/model_weights.h"
 #include "core/models/export/model_card.h"
 #include "core/models/export/weight_files.h"
 #include "core/models/import/pretrained.h"

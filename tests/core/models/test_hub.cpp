@@ -1,8 +1,10 @@
 // An owner's downloads from a hub on loopback.
+#include <nlohmann/json.hpp>
+
 #include "core/base/clock.h"
 #include "core/crypto/sha256.h"
-#include "core/models/import/hub_client.h"
-#include "core/models/import/hub_rate_limit.h"
+#include "core/hub/hub_client.h"
+#include "core/hub/hub_rate_limit.h"
 #include "core/models/import/pretrained.h"
 #include "core/protocol/messages/hub_source.h"
 #include "core/tensors/files/safetensors.h"

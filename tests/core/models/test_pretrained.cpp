@@ -1,7 +1,9 @@
 // Which Hugging Face folders are read, as what, and which are refused.
+#include <nlohmann/json.hpp>
+
+#include "core/architecture/model_weights.h"
 #include "core/base/json.h"
 #include "core/base/text/text.h"
-#include "core/architecture/model_weights.h"
 #include "core/models/import/model_config.h"
 #include "core/models/import/pretrained.h"
 #include "core/tensors/files/safetensors.h"

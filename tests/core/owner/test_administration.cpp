@@ -1,11 +1,12 @@
 // An owner steers a real project, from its folder, from afar and from the command line.
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/crypto/certificate.h"
 #include "core/owner/admin/administration.h"
+#include "core/volunteer/history/reports.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
-#include "core/volunteer/history/reports.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"

@@ -1,5 +1,6 @@
 // Backups of real projects, taken while they train, and what becomes of the volunteers after a restore.
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/methods/chain/state.h"
 #include "core/owner/admin/administration.h"

@@ -1,4 +1,6 @@
 // A project changes its key, and a thief keeps the old one.
+#include <nlohmann/json.hpp>
+
 #include "core/base/json.h"
 #include "core/owner/admin/administration.h"
 #include "core/owner/admin/backup.h"

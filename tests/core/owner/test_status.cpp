@@ -1,10 +1,12 @@
 // What a project tells a newcomer: who runs it, what it costs, and what its model writes.
 #include <QFile>
 
+#include <nlohmann/json.hpp>
+
 #include "core/methods/common/sample.h"
 #include "core/models/recipes/presets.h"
-#include "core/owner/demo/practice_project.h"
 #include "core/owner/create/sized_settings.h"
+#include "core/owner/demo/practice_project.h"
 #include "core/storage/stored_job.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"

@@ -1,3 +1,5 @@
-lullwork_test(core/owner/test_administration.cpp)
-lullwork_test(core/owner/test_backup.cpp)
-lullwork_test(core/owner/test_key_rotation.cpp)
+lullwork_integration_test(core/owner/test_administration.cpp)
+lullwork_integration_test(core/owner/test_backup.cpp)
+lullwork_integration_test(core/owner/test_key_rotation.cpp)
+
+lullwork_integration_test(core/owner/test_status.cpp)

@@ -1,4 +1,6 @@
 // Finding, matching and choosing devices.
+#include <nlohmann/json.hpp>
+
 #include "core/base/clock.h"
 #include "core/base/process/this_process.h"
 #include "core/base/text/translation.h"

@@ -1,5 +1,6 @@
 // Which template a model has, how it writes a conversation, and which tokens are scored.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/tokenizer/chat_template.h"
 #include "tests/core/tokenizer/small_tokenizer.h"

@@ -1,6 +1,7 @@
 // From text to ids and back, and the files that say how.
 #include <algorithm>
 #include <future>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/base/error.h"

@@ -1,2 +1,2 @@
-lullwork_test(core/tokenizer/test_tokenizer.cpp)
-lullwork_test(core/tokenizer/test_chat_templates.cpp)
+lullwork_integration_test(core/tokenizer/test_tokenizer.cpp)
+lullwork_integration_test(core/tokenizer/test_chat_templates.cpp)

@@ -1,9 +1,11 @@
 // A real volunteer and a project that signs whatever it likes.
+#include <nlohmann/json.hpp>
+
 #include "core/crypto/certificate.h"
 #include "core/protocol/messages/payloads.h"
-#include "core/volunteer/work/bounds.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
+#include "core/volunteer/work/bounds.h"
 #include "tests/support/checks.h"
 #include "tests/support/tampering.h"
 #include "tests/support/test_project.h"

@@ -1,5 +1,6 @@
 // The real volunteer against a real server, with the wire between them tampered with.
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/clock.h"
 #include "core/base/json.h"

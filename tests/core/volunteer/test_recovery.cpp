@@ -1,4 +1,6 @@
 // A volunteer whose files are damaged, or whose project has diverged or fallen silent.
+#include <nlohmann/json.hpp>
+
 #include "core/base/json.h"
 #include "core/base/process/this_process.h"
 #include "core/owner/admin/administration.h"

@@ -1,4 +1,6 @@
 // A volunteer's settings and identity, through their files and the command line.
+#include <nlohmann/json.hpp>
+
 #include "core/base/clock.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/settings/settings_file.h"

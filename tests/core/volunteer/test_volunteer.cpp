@@ -1,11 +1,12 @@
 // A real volunteer with real trainers and servers, in a PC whose sensors the test sets.
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/volunteer/history/statistics.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/settings/settings_file.h"
-#include "core/volunteer/history/statistics.h"
 #include "tests/support/checks.h"
 #include "tests/support/processes.h"
 #include "tests/support/test_project.h"

@@ -48,8 +48,8 @@ class HostModel : public QObject {
   void set_invite_only(bool invite_only);
   void create_invite(const InviteTerms& terms);
   void revoke_invite(int64_t id);
-  void set_banned(const std::string& key, bool banned);
-  void set_name_hidden(const std::string& key, bool hidden);
+  void set_banned(const PublicKey& key, bool banned);
+  void set_name_hidden(const PublicKey& key, bool hidden);
   void search_volunteers(const QString& text);
   void export_model(const Path& target, ExportFormat format, const RoundChoice& round);
   void cancel_export();

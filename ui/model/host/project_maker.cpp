@@ -1,6 +1,7 @@
 #include "ui/model/host/project_maker.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/corpus/report_text.h"

@@ -3,6 +3,7 @@
 
 #include <QSlider>
 
+#include "core/base/hex_id.h"
 #include "ui/model/volunteer_model.h"
 #include "ui/pages/projects/project_facts.h"
 
@@ -12,7 +13,7 @@ class ProjectCard : public Card {
   Q_OBJECT
 
  public:
-  ProjectCard(VolunteerModel& model, std::string key);
+  ProjectCard(VolunteerModel& model, PublicKey key);
   void show_project(const ProjectView& project);
 
  private:
@@ -22,7 +23,7 @@ class ProjectCard : public Card {
   void ask_to_leave();
 
   VolunteerModel& model_;
-  std::string key_;
+  PublicKey key_;
   // What the controls were last set to, so that a refresh does not undo what is being done to them.
   std::optional<std::pair<bool, int64_t>> shown_share_;
 

@@ -3,6 +3,8 @@
 #include <QButtonGroup>
 #include <QDoubleSpinBox>
 
+#include <nlohmann/json.hpp>
+
 #include "ui/pages/settings/schedule_grid.h"
 
 namespace lullwork {

@@ -1,4 +1,6 @@
 // A real server whose disk flips bits, loses files or is full.
+#include <nlohmann/json.hpp>
+
 #include "core/base/process/this_process.h"
 #include "core/coordinator/owner_jobs.h"
 #include "core/coordinator/trust/referee.h"

@@ -1,9 +1,11 @@
 // What protects a run: an honest curve, a pause when it diverges, its best round, and a rollback that can be undone.
+#include <nlohmann/json.hpp>
+
 #include "core/coordinator/health/divergence.h"
-#include "core/server/site/metrics.h"
 #include "core/crypto/sha256.h"
 #include "core/owner/models/export_project.h"
 #include "core/owner/project/settings_file.h"
+#include "core/server/site/metrics.h"
 #include "tests/core/coordinator/court.h"
 #include "tests/support/programs.h"
 

@@ -1,2 +1,2 @@
-lullwork_test(core/coordinator/health/test_damage.cpp strangers)
-lullwork_test(core/coordinator/health/test_rounds.cpp strangers)
+lullwork_integration_test(core/coordinator/health/test_damage.cpp strangers)
+lullwork_integration_test(core/coordinator/health/test_rounds.cpp strangers)

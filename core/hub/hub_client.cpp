@@ -1,15 +1,16 @@
-#include "core/models/import/hub_client.h"
+#include "core/hub/hub_client.h"
 
 #include <algorithm>
 #include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/base/text/url_text.h"
 #include "core/crypto/sha256.h"
-#include "core/models/import/hub_rate_limit.h"
-#include "core/models/import/hub_settings.h"
+#include "core/hub/hub_rate_limit.h"
+#include "core/hub/hub_settings.h"
 #include "core/net/retry.h"
 
 namespace lullwork {

@@ -1,7 +1,7 @@
 // Asks the hub about one model, and downloads its files.
 #pragma once
 
-#include "core/models/import/hub_name.h"
+#include "core/hub/hub_name.h"
 #include "core/net/web_client.h"
 
 namespace lullwork {

@@ -1,4 +1,4 @@
-#include "core/models/import/hub_rate_limit.h"
+#include "core/hub/hub_rate_limit.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,9 +1,9 @@
-#include "core/models/import/hub_settings.h"
+#include "core/hub/hub_settings.h"
 
 #include <algorithm>
 
-#include "core/base/process/environment.h"
 #include "core/base/error.h"
+#include "core/base/process/environment.h"
 
 namespace lullwork {
 namespace {

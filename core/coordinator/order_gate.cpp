@@ -1,4 +1,4 @@
-#include "core/server/guards/order_gate.h"
+#include "core/coordinator/order_gate.h"
 
 #include "core/protocol/refusal.h"
 

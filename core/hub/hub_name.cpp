@@ -1,9 +1,9 @@
-#include "core/models/import/hub_name.h"
+#include "core/hub/hub_name.h"
 
 #include <algorithm>
 
 #include "core/base/text/text.h"
-#include "core/models/import/hub_settings.h"
+#include "core/hub/hub_settings.h"
 
 namespace lullwork {
 namespace {

@@ -1,0 +1,1 @@
+lullwork_room(USES tensors)

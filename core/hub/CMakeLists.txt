@@ -1,0 +1,1 @@
+lullwork_room(USES net protocol PRECOMPILED core_headers)

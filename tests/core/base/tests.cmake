@@ -1,0 +1,1 @@
+lullwork_integration_test(core/base/test_base.cpp)

@@ -1,0 +1,1 @@
+lullwork_integration_test(core/net/test_home_link.cpp small_proxy)

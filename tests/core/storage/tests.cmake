@@ -1,0 +1,1 @@
+lullwork_integration_test(core/storage/test_storage.cpp)

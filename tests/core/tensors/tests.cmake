@@ -1,0 +1,4 @@
+lullwork_integration_test(core/tensors/test_delta_codec.cpp rapidcheck)
+lullwork_integration_test(core/tensors/test_merge.cpp)
+lullwork_integration_test(core/tensors/test_stepwise_formats.cpp)
+lullwork_integration_test(core/tensors/test_tensor_files.cpp)

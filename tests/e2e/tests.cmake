@@ -1,0 +1,17 @@
+lullwork_e2e_test(e2e/test_bad_input.cpp)
+lullwork_e2e_test(e2e/test_bucket.cpp small_proxy)
+lullwork_e2e_test(e2e/test_crowd.cpp)
+lullwork_e2e_test(e2e/test_joining.cpp)
+lullwork_e2e_test(e2e/test_methods.cpp)
+lullwork_e2e_test(e2e/test_fine_tuning.cpp)
+lullwork_e2e_test(e2e/test_setup.cpp Qt6::Network)
+lullwork_e2e_test(e2e/test_strangers.cpp strangers)
+lullwork_e2e_test(e2e/test_sweep.cpp)
+lullwork_e2e_test(e2e/test_versions.cpp)
+lullwork_e2e_test(e2e/test_vulkan_crowd.cpp)
+add_dependencies(test_vulkan_crowd fake_vulkan two_dispatches)
+set_tests_properties(test_vulkan_crowd PROPERTIES TIMEOUT 900)
+lullwork_e2e_test(e2e/test_yielding.cpp test_desktop)
+
+# The window's program takes long to build, so only the tests that start it depend on it.
+add_dependencies(test_versions lullwork-desktop)
