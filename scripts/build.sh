@@ -67,7 +67,8 @@ build_programs() {
   (($# > 0)) || set -- lullwork lullwork-trainer lullwork-trainer-vulkan lullwork-desktop
   choose_toolchain
   configure "$root/build"
-  in_toolchain cmake --build "$root/build" --parallel "$(parallel_jobs)" --target "$@" >&2
+  # The lock lets several commands of ./run share the build folder.
+  in_toolchain flock "$root/build/configured" cmake --build "$root/build" --parallel "$(parallel_jobs)" --target "$@" >&2
 }
 
 # build_engine_only [TARGET...]
