@@ -36,8 +36,8 @@ std::string to_hex(std::string_view bytes) {
 std::string from_hex(std::string_view hex) {
   if (!is_hex(hex, hex.size() / 2)) fail("Expected pairs of lower-case hexadecimal digits.");
   std::string bytes;
-  for (size_t at = 0; at < hex.size(); at += 2) {
-    bytes += static_cast<char>((hex_digits.find(hex[at]) << 4) | hex_digits.find(hex[at + 1]));
+  for (size_t i = 0; i < hex.size(); i += 2) {
+    bytes += static_cast<char>((hex_digits.find(hex[i]) << 4) | hex_digits.find(hex[i + 1]));
   }
   return bytes;
 }

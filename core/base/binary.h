@@ -1,4 +1,4 @@
-// Reads and writes little-endian binary formats and hexadecimal text. Bytes travel in std::string.
+// These functions read and write little-endian binary formats and hexadecimal text. Bytes are held in std::string.
 #pragma once
 
 #include <bit>
@@ -23,7 +23,7 @@ Number number_at(std::string_view bytes, size_t offset) {
   return number;
 }
 
-// Walks through bytes, checking every read against their end.
+// A BinaryReader reads bytes in order, and checks every read against their end.
 class BinaryReader {
  public:
   // `format` names the data in errors.
@@ -46,7 +46,7 @@ class BinaryReader {
 
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view hex);
-// Only lower case counts, so that each value has one spelling.
+// Returns true if the text is that many bytes in hexadecimal. Only lower case counts, so each value has one spelling.
 bool is_hex(std::string_view text, size_t bytes);
 
 }  // namespace lullwork

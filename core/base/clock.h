@@ -1,4 +1,4 @@
-// Time as durations in seconds. Nothing that matters depends on the wall clock.
+// These functions measure time in seconds on a steady clock. Nothing that matters depends on the wall clock.
 #pragma once
 
 #include <cstdint>
@@ -19,11 +19,11 @@ class Stopwatch {
 // Returns false if a stop cut the sleep short.
 bool sleep_for(double seconds, const std::stop_token& stop = {});
 
-// For dates that people see or set, and nothing else.
+// Returns the wall clock's time. Use it only for dates that people see or set.
 int64_t unix_time();
 
 struct LocalTime {
-  // As "2026-12-25" and "21:30:05".
+  // The day and the time have the forms "2026-12-25" and "21:30:05".
   std::string day;
   std::string time_of_day;
   // Monday is 0.

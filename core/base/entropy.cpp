@@ -4,7 +4,7 @@
 
 namespace lullwork {
 
-uint64_t fresh_number() {
+uint64_t fresh_random_number() {
   std::random_device entropy;
   return (uint64_t{entropy()} << 32) | entropy();
 }

@@ -1,10 +1,10 @@
-// Chance that differs from run to run, for names and waits. Not for secrets.
+// This random number differs from run to run, which suits file names and retry delays. Do not use it for secrets.
 #pragma once
 
 #include <cstdint>
 
 namespace lullwork {
 
-uint64_t fresh_number();
+uint64_t fresh_random_number();
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// The errors that Lullwork raises. Each message says what failed, where, and what to do next.
+// These are the errors that Lullwork throws. Each message says what failed, where, and what to do next.
 #pragma once
 
 #include <stdexcept>
@@ -12,7 +12,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The command line itself was wrong: exit status 2.
+// A UsageError says that the command line was wrong. The program then exits with status 2.
 class UsageError : public Error {
  public:
   using Error::Error;
@@ -24,7 +24,7 @@ class NewerFormat : public Error {
   using Error::Error;
 };
 
-// Unwinds work whose caller asked it to stop. It is no Error, so that no retry loop swallows it.
+// Stopped unwinds work whose caller asked it to stop. It does not derive from Error, so no retry loop swallows it.
 class Stopped : public std::exception {
  public:
   const char* what() const noexcept override { return "Stopped on request."; }
@@ -35,7 +35,7 @@ template <class Kind = Error, class... Args>
   throw Kind(formatted<Args...>(pattern, args...));
 }
 
-// Accepts versions 1 to `known` of the named format.
+// Throws unless `found` is a version from 1 to `known` of the named format.
 void require_version(std::string_view format, int64_t found, int64_t known);
 
 }  // namespace lullwork

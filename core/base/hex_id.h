@@ -1,4 +1,4 @@
-// Hashes and public keys as types of their own, so that neither can be passed for the other or for ordinary text.
+// Hashes and public keys have types of their own, so neither can be passed for the other or for ordinary text.
 #pragma once
 
 #include <compare>
@@ -9,8 +9,8 @@
 
 namespace lullwork {
 
-// Holds 32 bytes as lower-case hexadecimal digits, which is how they are stored and sent. An empty value means "none".
-// The constructor checks nothing: hash_field() and key_field() check what comes from outside.
+// A HexId holds 32 bytes as lower-case hexadecimal digits, which is how they are stored and sent. An empty value means
+// "none". The constructor checks nothing: hash_field() and key_field() check what comes from outside.
 template <class Tag>
 class HexId {
  public:
@@ -36,10 +36,10 @@ class HexId {
   std::string hex_;
 };
 
-// A SHA-256 hash. Every blob is named by the hash of its content.
+// A Hash is a SHA-256 digest. Every blob is named by the hash of its content.
 using Hash = HexId<struct HashTag>;
 
-// An Ed25519 public key, which identifies a project or a volunteer.
+// A PublicKey is an Ed25519 key, which identifies a project or a volunteer.
 using PublicKey = HexId<struct PublicKeyTag>;
 
 }  // namespace lullwork

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int max_depth = 32;
 
-// A key may be a stranger's own, so every error cleans it.
+// The key may come from untrusted JSON, so every error passes it through printable().
 const Json& field(const Json& object, const char* key) {
   if (!has_field(object, key)) fail("The field \"{}\" is missing.", printable(key));
   return object.at(key);
@@ -21,12 +21,12 @@ const Json& field(const Json& object, const char* key) {
 bool nested_too_deeply(std::string_view text) {
   int depth = 0;
   bool in_string = false;
-  for (size_t at = 0; at < text.size() && depth <= max_depth; ++at) {
-    const char letter = text[at];
+  for (size_t i = 0; i < text.size() && depth <= max_depth; ++i) {
+    const char letter = text[i];
     if (letter == '"') {
       in_string = !in_string;
     } else if (in_string) {
-      at += letter == '\\' ? 1 : 0;
+      i += letter == '\\' ? 1 : 0;
     } else if (letter == '[' || letter == '{') {
       ++depth;
     } else if (letter == ']' || letter == '}') {

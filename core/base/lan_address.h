@@ -1,4 +1,4 @@
-// The address at which other PCs on the same network find this one. Nothing is sent to learn it.
+// These functions find the address at which other PCs on the same network reach this one. They send no packets.
 #pragma once
 
 #include <optional>
@@ -7,19 +7,20 @@
 
 namespace lullwork {
 
-struct NetworkCard {
+struct NetworkInterface {
   std::string name;
-  // IPv4, as "192.168.1.20".
+  // The address is IPv4, as in "192.168.1.20".
   std::string address;
-  // As a VPN's is.
+  // A VPN's interface is usually point-to-point.
   bool point_to_point = false;
   bool has_default_route = false;
 };
 
-// Those that are connected, without loopback.
-std::vector<NetworkCard> network_cards();
+// Returns the interfaces that are connected, apart from loopback.
+std::vector<NetworkInterface> network_interfaces();
 
-// Prefers the card that leads to the router over a VPN's, and both over those of containers and virtual machines.
-std::optional<std::string> lan_address(const std::vector<NetworkCard>& cards);
+// Prefers the interface that leads to the router over a VPN's, and never picks one that only serves containers or
+// virtual machines.
+std::optional<std::string> lan_address(const std::vector<NetworkInterface>& interfaces);
 
 }  // namespace lullwork

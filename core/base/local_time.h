@@ -1,11 +1,11 @@
-// The system's part of local_time().
+// Each operating system implements this part of local_time().
 #pragma once
 
 #include <ctime>
 
 namespace lullwork {
 
-// It reads the time zone anew, since a laptop changes that while it runs.
+// Reads the time zone anew on each call, since a laptop may change zones while Lullwork runs.
 std::tm local_parts(std::time_t time);
 
 }  // namespace lullwork

@@ -19,7 +19,7 @@ double Random::normal() {
   return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
-Random stream_for(uint64_t seed, uint64_t index, std::string_view name) {
+Random random_stream(uint64_t seed, uint64_t index, std::string_view name) {
   uint64_t state = Random(seed).next() + index;
   for (const unsigned char letter : name) state = Random(state).next() + letter;
   return Random(Random(state).next());

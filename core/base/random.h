@@ -1,4 +1,4 @@
-// A seeded generator (SplitMix64) whose sequence is the same with every compiler. Not for secrets.
+// Random is a seeded generator (SplitMix64) whose sequence is the same with every compiler. Do not use it for secrets.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ class Random {
 
   uint64_t next();
   uint64_t below(uint64_t bound) { return next() % bound; }
-  // In [0, 1).
+  // Returns a number in [0, 1).
   double uniform();
   double normal();
 
@@ -27,7 +27,7 @@ class Random {
   uint64_t state_;
 };
 
-// A sequence of its own for each seed, index and name.
-Random stream_for(uint64_t seed, uint64_t index, std::string_view name);
+// Returns a generator with a separate sequence for each combination of seed, index and name.
+Random random_stream(uint64_t seed, uint64_t index, std::string_view name);
 
 }  // namespace lullwork

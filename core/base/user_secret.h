@@ -1,4 +1,4 @@
-// Bytes that the system encrypts so that only this user on this PC can read them again.
+// These functions have the system encrypt a secret so that only this user on this PC can read it again.
 #pragma once
 
 #include <optional>
@@ -7,9 +7,9 @@
 
 namespace lullwork {
 
-// Nothing on a system that has no such service.
+// Returns nothing on a system that has no such service.
 std::optional<std::string> protect_for_user(std::string_view secret);
-// Nothing if they are damaged, or were protected for somebody else or on another system.
+// Returns nothing if the bytes are damaged, or were protected for another user or on another system.
 std::optional<std::string> unprotect_for_user(std::string_view protected_bytes);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// This program's version, and how versions are ordered.
+// These functions give this program's version and compare versions.
 #pragma once
 
 #include <string>
@@ -6,14 +6,14 @@
 
 namespace lullwork {
 
-// As "1.2.3".
+// Returns a version such as "1.2.3".
 std::string this_version();
-// Where people get the app. Empty in a build that was not told.
+// Returns the page where people get the app. It is empty if the build did not set one.
 std::string download_page();
 
-// One to three whole numbers with dots between them. Those left out are zero.
+// A version is one to three whole numbers with dots between them. Numbers that are left out count as zero.
 bool is_version(std::string_view text);
-// Whatever is no version is older than all that are.
+// Text that is not a version counts as older than every version.
 bool is_older(std::string_view version, std::string_view than);
 
 }  // namespace lullwork

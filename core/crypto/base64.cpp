@@ -12,6 +12,6 @@ std::string to_base64(std::string_view bytes) {
   return text;
 }
 
-std::string sha256_in_base64(std::string_view bytes) { return to_base64(from_hex(sha256(bytes))); }
+std::string sha256_in_base64(std::string_view bytes) { return to_base64(from_hex(sha256(bytes).hex())); }
 
 }  // namespace lullwork

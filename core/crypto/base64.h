@@ -1,4 +1,4 @@
-// Base64, in which TLS pins and web pages name hashes.
+// These functions write Base64, in which TLS pins and web pages give hashes.
 #pragma once
 
 #include <string>

@@ -32,7 +32,7 @@ TlsIdentity as_pem(const Certificate& certificate, const PrivateKey& secret) {
           })};
 }
 
-// It is valid at every date, so that no wrong clock can matter.
+// The certificate is valid at every date, so a wrong clock cannot matter.
 Certificate unsigned_certificate(const PrivateKey& secret, const std::string& common_name) {
   Certificate owned(X509_new());
   X509* const certificate = owned.get();
@@ -55,10 +55,10 @@ void add_extension(const Certificate& certificate, int kind, const char* value) 
 }
 
 PrivateKey derived_p256_key(const SigningKey& key) {
-  std::string scalar = from_hex(sha256("lullwork/browser certificate\n" + key.seed()));
-  // That keeps it below the curve's order.
+  std::string scalar = from_hex(sha256("lullwork/browser certificate\n" + key.seed()).hex());
+  // Clearing the top bit keeps the scalar below the curve's order.
   scalar[0] = static_cast<char>(scalar[0] & 0x7F);
-  // An ECPrivateKey (RFC 5915) on the curve P-256.
+  // These bytes are an ECPrivateKey (RFC 5915) on the curve P-256.
   const std::string der = from_hex("30310201010420") + scalar + from_hex("a00a06082a8648ce3d030107");
   const unsigned char* start = unsigned_bytes(der);
   PrivateKey secret(d2i_PrivateKey(EVP_PKEY_EC, nullptr, &start, std::ssize(der)));
@@ -66,10 +66,10 @@ PrivateKey derived_p256_key(const SigningKey& key) {
   return secret;
 }
 
-// With the nonce of RFC 6979, since a random one would change the certificate's fingerprint.
-void sign_repeatably(const Certificate& certificate, const PrivateKey& secret) {
-  unsigned int repeatable = 1;
-  const std::array parameters = {OSSL_PARAM_construct_uint(OSSL_SIGNATURE_PARAM_NONCE_TYPE, &repeatable),
+// Signs with the deterministic nonce of RFC 6979, since a random one would change the certificate's fingerprint.
+void sign_deterministically(const Certificate& certificate, const PrivateKey& secret) {
+  unsigned int deterministic = 1;
+  const std::array parameters = {OSSL_PARAM_construct_uint(OSSL_SIGNATURE_PARAM_NONCE_TYPE, &deterministic),
                                  OSSL_PARAM_construct_end()};
   const Owned<EVP_MD_CTX, EVP_MD_CTX_free> signer(EVP_MD_CTX_new());
   require_openssl(signer &&
@@ -91,16 +91,17 @@ TlsIdentity self_signed_identity(const SigningKey& key) {
 TlsIdentity browser_identity(const SigningKey& key) {
   const PrivateKey secret = derived_p256_key(key);
   // Firefox refuses a second certificate with the issuer and serial number of one that it knows.
-  const Certificate certificate = unsigned_certificate(secret, "Lullwork project " + key.public_key().substr(0, 16));
+  const Certificate certificate =
+      unsigned_certificate(secret, "Lullwork project " + key.public_key().hex().substr(0, 16));
   add_extension(certificate, NID_subject_alt_name, "DNS:localhost,IP:127.0.0.1,IP:::1");
   add_extension(certificate, NID_ext_key_usage, "serverAuth");
-  sign_repeatably(certificate, secret);
+  sign_deterministically(certificate, secret);
   return as_pem(certificate, secret);
 }
 
-std::string tls_pin(std::string_view public_key) {
-  // The DER that opens every Ed25519 SubjectPublicKeyInfo (RFC 8410).
-  return "sha256//" + sha256_in_base64(from_hex("302a300506032b6570032100") + from_hex(public_key));
+std::string tls_pin(const PublicKey& public_key) {
+  // The constant is the DER that opens every Ed25519 SubjectPublicKeyInfo (RFC 8410).
+  return "sha256//" + sha256_in_base64(from_hex("302a300506032b6570032100") + from_hex(public_key.hex()));
 }
 
 }  // namespace lullwork

@@ -1,4 +1,5 @@
-// A TLS certificate for the project's own key, so that an invite link is all that a client needs to trust it.
+// These functions make TLS certificates from the project's own key, so an invite link is all that a client needs to
+// trust the server.
 #pragma once
 
 #include "core/base/hex_id.h"
@@ -13,11 +14,11 @@ struct TlsIdentity {
 
 TlsIdentity self_signed_identity(const SigningKey& key);
 
-// Browsers know no Ed25519, so this one is ECDSA. It follows from the key byte for byte, and so a browser that was told
-// to accept it still does after a restart or a restore.
+// Browsers do not support Ed25519 certificates, so this one is ECDSA. It is derived from the key byte for byte, so a
+// browser that was told to accept it still does after a restart or a restore.
 TlsIdentity browser_identity(const SigningKey& key);
 
-// "sha256//...", as libcurl and curl --pinnedpubkey take it.
+// Returns the key's pin in the form "sha256//...", as libcurl and curl --pinnedpubkey take it.
 std::string tls_pin(const PublicKey& public_key);
 
 }  // namespace lullwork

@@ -22,7 +22,7 @@ SigningKey::SigningKey(std::string seed) : seed_(std::move(seed)) {
   size_t size = raw.size();
   const Key key(new_private_key(seed_));
   require_openssl(EVP_PKEY_get_raw_public_key(key.get(), writable_bytes(raw), &size) == 1, "derive a public key");
-  public_key_ = to_hex(raw);
+  public_key_ = PublicKey(to_hex(raw));
 }
 
 SigningKey SigningKey::generate() { return SigningKey(secure_random_bytes(key_bytes)); }
@@ -35,7 +35,9 @@ SigningKey SigningKey::load(const Path& path) {
   return key;
 }
 
-void SigningKey::save(const Path& path, Keeping keeping) const { write_key_file(path, {public_key_, seed_}, keeping); }
+void SigningKey::save(const Path& path, KeyProtection protection) const {
+  write_key_file(path, {public_key_, seed_}, protection);
+}
 
 std::string SigningKey::sign(std::string_view message) const {
   const Key key(new_private_key(seed_));
@@ -49,10 +51,10 @@ std::string SigningKey::sign(std::string_view message) const {
   return to_hex(signature);
 }
 
-bool signature_is_valid(std::string_view public_key, std::string_view message, std::string_view signature) {
-  if (!is_hex(public_key, key_bytes) || !is_hex(signature, signature_bytes)) return false;
+bool signature_is_valid(const PublicKey& public_key, std::string_view message, std::string_view signature) {
+  if (!is_hex(public_key.hex(), key_bytes) || !is_hex(signature, signature_bytes)) return false;
   const Key key(
-      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, unsigned_bytes(from_hex(public_key)), key_bytes));
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, unsigned_bytes(from_hex(public_key.hex())), key_bytes));
   const Context context(EVP_MD_CTX_new());
   const bool valid = key && context && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
                      EVP_DigestVerify(context.get(), unsigned_bytes(from_hex(signature)), signature_bytes,

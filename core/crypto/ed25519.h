@@ -1,4 +1,4 @@
-// Ed25519 keys and signatures. Public keys and signatures are lower-case hexadecimal.
+// These functions make Ed25519 keys and check signatures. Public keys and signatures are lower-case hexadecimal.
 #pragma once
 
 #include "core/base/hex_id.h"
@@ -8,11 +8,11 @@ namespace lullwork {
 
 class SigningKey {
  public:
-  // From the 32 secret bytes.
+  // The seed is the key's 32 secret bytes.
   explicit SigningKey(std::string seed);
   static SigningKey generate();
   static SigningKey load(const Path& path);
-  void save(const Path& path, Keeping keeping = Keeping::portable) const;
+  void save(const Path& path, KeyProtection protection = KeyProtection::portable) const;
 
   const std::string& seed() const { return seed_; }
   const PublicKey& public_key() const { return public_key_; }
@@ -25,7 +25,7 @@ class SigningKey {
 
 bool signature_is_valid(const PublicKey& public_key, std::string_view message, std::string_view signature);
 
-// Unguessable bytes from the system.
+// Returns cryptographically secure random bytes.
 std::string secure_random_bytes(size_t count);
 
 }  // namespace lullwork

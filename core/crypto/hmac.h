@@ -1,4 +1,4 @@
-// HMAC-SHA-256, with which requests to an S3 store are signed.
+// Requests to an S3 store are signed with HMAC-SHA-256.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// The 32 bytes themselves.
+// Returns the 32 raw bytes, not hexadecimal digits.
 std::string hmac_sha256(std::string_view key, std::string_view message);
 
 }  // namespace lullwork

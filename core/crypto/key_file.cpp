@@ -32,14 +32,14 @@ StoredKey read_key_file(const Path& path) {
   try {
     const Json json = parse_json_object(text, "key file");
     require_version("key file", integer_field(json, "version"), key_file_version);
-    return {hex_field(json, "public"), seed_in(json)};
+    return {key_field(json, "public"), seed_in(json)};
   } catch (const Error& error) {
     fail("Cannot use the key in {}. {}", path.string(), error.what());
   }
 }
 
-void write_key_file(const Path& path, const StoredKey& key, Keeping keeping) {
-  const auto encrypted = keeping == Keeping::on_this_pc ? protect_for_user(key.seed) : std::nullopt;
+void write_key_file(const Path& path, const StoredKey& key, KeyProtection protection) {
+  const auto encrypted = protection == KeyProtection::on_this_pc ? protect_for_user(key.seed) : std::nullopt;
   const Json json = {{"version", key_file_version},
                      {"public", key.public_key},
                      {encrypted ? "protected" : "secret", to_hex(encrypted.value_or(key.seed))}};

@@ -1,4 +1,4 @@
-// The file in which a key is kept, readable by its user alone.
+// These functions read and write the file that holds a key. Only its user may read that file.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -6,20 +6,19 @@
 
 namespace lullwork {
 
-enum class Keeping : uint8_t {
-  // A copy works on any PC.
+enum class KeyProtection : uint8_t {
+  // A copy of the file works on any PC.
   portable,
-  // Also encrypted for this user, where the system can do that.
+  // The key is also encrypted for this user, where the system can do that.
   on_this_pc
 };
 
 struct StoredKey {
-  // In hexadecimal.
   PublicKey public_key;
   std::string seed;
 };
 
 StoredKey read_key_file(const Path& path);
-void write_key_file(const Path& path, const StoredKey& key, Keeping keeping);
+void write_key_file(const Path& path, const StoredKey& key, KeyProtection protection);
 
 }  // namespace lullwork

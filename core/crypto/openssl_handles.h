@@ -1,4 +1,4 @@
-// Owns OpenSSL's objects. No other header includes this one.
+// These helpers own OpenSSL's objects. No other header includes this one.
 #pragma once
 
 #include <openssl/evp.h>
@@ -11,12 +11,12 @@
 namespace lullwork {
 
 template <auto release>
-struct Freeing {
+struct OpensslDeleter {
   void operator()(auto* object) const { release(object); }
 };
 
 template <class Object, auto release>
-using Owned = std::unique_ptr<Object, Freeing<release>>;
+using Owned = std::unique_ptr<Object, OpensslDeleter<release>>;
 
 inline const unsigned char* unsigned_bytes(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());

@@ -16,10 +16,10 @@ class Hasher {
     require_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "hash");
   }
 
-  std::string finish() {
+  Hash finish() {
     std::string digest(32, '\0');
     require_openssl(EVP_DigestFinal(context_.get(), writable_bytes(digest), nullptr) == 1, "finish a hash");
-    return to_hex(digest);
+    return Hash(to_hex(digest));
   }
 
  private:
@@ -28,13 +28,13 @@ class Hasher {
 
 }  // namespace
 
-std::string sha256(std::string_view bytes) {
+Hash sha256(std::string_view bytes) {
   Hasher hasher;
   hasher.add(bytes);
   return hasher.finish();
 }
 
-std::string sha256_of_file(const Path& path) {
+Hash sha256_of_file(const Path& path) {
   std::ifstream file(path, std::ios::binary);
   Hasher hasher;
   std::string buffer(1 << 16, '\0');

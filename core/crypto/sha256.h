@@ -1,4 +1,4 @@
-// SHA-256 in lower-case hexadecimal, which names every blob.
+// These functions compute the SHA-256 hashes that name every blob.
 #pragma once
 
 #include "core/base/files/files.h"

@@ -1,4 +1,4 @@
-// File operations that survive a power cut, and a lock that keeps a folder to one process.
+// These file operations survive a power cut, and FolderLock keeps a folder to one process.
 #pragma once
 
 #include "core/base/error.h"
@@ -14,9 +14,9 @@ void write_file_durably(const Path& path, std::string_view bytes, Readers reader
 // Syncs the file or folder, renames it, and syncs the new name. Both paths must be on one disk.
 void move_durably(const Path& from, const Path& to);
 
-// For a file that other code has written, and may still hold open.
+// Flushes a file's content to the disk. Other code has written the file, and may still hold it open.
 void sync_file(const Path& file);
-// Likewise for its name.
+// Flushes the folder that holds the file, so that the file's name survives a power cut.
 void sync_folder_of(const Path& file);
 
 class FolderInUse : public Error {
@@ -25,7 +25,7 @@ class FolderInUse : public Error {
       : Error(formatted("Another Lullwork process is using {}. Stop it, or choose another folder.", folder.string())) {}
 };
 
-// The system drops the lock when its process ends, however it ends.
+// A FolderLock gives one process the use of a folder. The system drops the lock however that process ends.
 class FolderLock {
  public:
   explicit FolderLock(const Path& folder);
@@ -33,7 +33,7 @@ class FolderLock {
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
 
-  // Tells whether any process holds the lock. Asking writes nothing, and keeps nobody from taking the lock.
+  // Returns true if any process holds the lock. Asking writes nothing, and keeps nobody from taking the lock.
   static bool is_held(const Path& folder);
 
  private:

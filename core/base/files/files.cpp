@@ -4,9 +4,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/entropy.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 
 namespace lullwork {
 namespace fs = std::filesystem;
@@ -18,7 +18,7 @@ Path free_target(const Path& wanted) {
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target))) {
     fail("{} already exists and is not an empty folder. Choose another name.", wanted.string());
   }
-  // Replacing it would leave the user's shell in a deleted folder.
+  // Replacing the current folder would leave the user's shell in a deleted one.
   if (target == fs::current_path()) fail("{} is the current folder. Name a new folder inside it.", wanted.string());
   return target;
 }
@@ -82,7 +82,7 @@ void make_folder(const Path& path) {
 }
 
 Path unused_name(const Path& folder, std::string_view prefix) {
-  return folder / formatted("{}{:016x}", prefix, fresh_number());
+  return folder / formatted("{}{:016x}", prefix, fresh_random_number());
 }
 
 ScratchFolder::ScratchFolder(const Path& parent) : path_(unused_name(parent, ".lullwork-")) { make_folder(path_); }

@@ -1,4 +1,4 @@
-// Whole files, and folders that appear complete or not at all.
+// These functions read and write whole files, and make folders that appear complete or not at all.
 #pragma once
 
 #include <cstdint>
@@ -12,27 +12,27 @@ using Path = std::filesystem::path;
 
 std::string read_file(const Path& path);
 
-// Zero for whatever is absent or no file.
+// Returns zero if the path does not exist or is not a file.
 int64_t size_or_zero(const Path& path);
 
-// What this user may still write to that disk. INT64_MAX if the system does not say.
+// Returns how many bytes this user may still write to the folder's disk, or INT64_MAX if the system does not say.
 int64_t free_bytes_at(const Path& folder);
 
-// Absolute, with links followed as far as it exists, and no slash at its end.
+// Returns the absolute path without a final slash. Symbolic links are followed as far as the path exists.
 Path full_path(const Path& path);
 
-// For scratch files, which a crash may lose.
+// Writes without syncing, so a crash may lose the file. See write_file_durably() for files that matter.
 void write_file(const Path& path, std::string_view bytes);
 
-// Over the bytes from `offset` on of a file that exists.
+// Overwrites an existing file's bytes from `offset` on.
 void write_into_file(const Path& path, int64_t offset, std::string_view bytes);
 
 void make_folder(const Path& path);
 
-// A name in `folder` that no other process will choose.
+// Returns a path in `folder` that no other process will choose.
 Path unused_name(const Path& folder, std::string_view prefix);
 
-// A new folder that is deleted, with all that it holds, when this goes.
+// A ScratchFolder is a new folder, which the destructor deletes with all that it holds.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const Path& parent = std::filesystem::temp_directory_path());
@@ -46,7 +46,7 @@ class ScratchFolder {
   Path path_;
 };
 
-// Builds a folder out of sight and moves it into place in one step, so that a failure leaves nothing half made.
+// A StagedFolder is built under a hidden name and moved into place in one step, so a failure leaves nothing half made.
 class StagedFolder {
  public:
   // The target must be absent or an empty folder.

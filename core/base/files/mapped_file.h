@@ -1,11 +1,11 @@
-// A file's bytes, which the system reads only as they are touched and may drop again.
+// A MappedFile maps a file into memory. The system reads pages only as they are touched, and may drop them again.
 #pragma once
 
 #include "core/base/files/files.h"
 
 namespace lullwork {
 
-// Only for files that nobody shortens meanwhile.
+// Nobody may shorten the file while it is mapped.
 class MappedFile {
  public:
   explicit MappedFile(const Path& path);
@@ -14,7 +14,7 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
-  // The bytes stay good, and are read again when they are next needed.
+  // Frees the pages that have been read. The view stays valid, and the system reads them again when they are needed.
   void drop_pages() const;
 
  private:

@@ -1,5 +1,5 @@
-// Bytes that this process and its children can read by a path, but that stay in memory. Windows may write them
-// out when it runs short.
+// A MemoryFile holds bytes in memory, where this process and its children can read them by a path. Windows may write
+// them to disk when it runs short of memory.
 #pragma once
 
 #include <cstdint>

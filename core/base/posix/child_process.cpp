@@ -20,7 +20,7 @@ namespace {
 
 std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   std::vector<char*> pointers(strings.size() + 1, nullptr);
-  for (size_t at = 0; at < strings.size(); ++at) pointers[at] = strings[at].data();
+  for (size_t i = 0; i < strings.size(); ++i) pointers[i] = strings[i].data();
   return pointers;
 }
 
@@ -46,7 +46,8 @@ pid_t spawn(const Command& command, int channel) {
   // Libraries open sockets without close-on-exec, and a child must not keep a port or a peer open.
   posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 
-  // In a group of its own, Ctrl-C reaches only the parent, which then ends its children in order.
+  // The child gets a process group of its own, so Ctrl-C reaches only the parent, which then ends its children in
+  // order.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);

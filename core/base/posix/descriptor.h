@@ -1,4 +1,4 @@
-// Owns a POSIX file descriptor.
+// A Descriptor owns a POSIX file descriptor.
 #pragma once
 
 #include <unistd.h>

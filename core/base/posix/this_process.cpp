@@ -38,7 +38,7 @@ std::stop_token watch_signals() {
   action.sa_handler = [](int) { sem_post(&signalled); };
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
-  // A closed terminal or a vanished parent must not cut the tidying short.
+  // A closed terminal or a vanished parent must not cut the cleanup short.
   std::signal(SIGPIPE, SIG_IGN);
   return source.get_token();
 }
@@ -80,7 +80,7 @@ bool stderr_is_terminal() { return ::isatty(STDERR_FILENO) == 1; }
 
 void lower_priority() {
   ::setpriority(PRIO_PROCESS, 0, 19);
-  // The C library has no wrapper for the disk's priorities.
+  // The C library has no wrapper for setting the I/O priority.
   constexpr int one_process = 1;
   constexpr int idle_class = 3 << 13;
   ::syscall(SYS_ioprio_set, one_process, 0, idle_class);
@@ -96,7 +96,7 @@ void allow_many_open_files() {
 }
 
 void keep_free_memory() {
-  // The most that the C library takes for each.
+  // These are the largest values that the C library accepts for the two thresholds.
   ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
   ::mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }

@@ -1,4 +1,4 @@
-// A keyring would keep a volunteer without a desktop from starting, so here a file's mode is the only guard.
+// A keyring would keep a volunteer without a desktop from starting, so on POSIX only a file's mode protects a secret.
 #include "core/base/user_secret.h"
 
 namespace lullwork {

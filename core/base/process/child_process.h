@@ -1,4 +1,4 @@
-// A child process that is spoken to in lines and never outlives its owner.
+// A ChildProcess exchanges lines of text with its parent, and never outlives the object that owns it.
 #pragma once
 
 #include <map>
@@ -15,9 +15,9 @@ namespace lullwork {
 struct Command {
   Path program;
   std::vector<std::string> arguments;
-  // Added to this process's own.
+  // These variables are added to the parent's environment.
   std::map<std::string, std::string> environment;
-  // Otherwise the child writes to this process's standard error.
+  // If this is false, the child writes to the parent's standard error.
   bool read_stderr_too = false;
 };
 
@@ -31,34 +31,36 @@ class ChildProcess {
 
   // Returns false if the child is gone.
   bool write_line(std::string line) const;
-  // Nothing, if the time ran out or the output ended.
+  // Returns nothing if the time ran out or the child's output has ended.
   std::optional<std::string> read_line(double timeout_seconds);
   bool output_ended() const { return output_ended_ && unread_.empty(); }
 
-  // Like Ctrl-C: the child may tidy up.
+  // Asks the child to end, as Ctrl-C does, so that it can clean up first.
   void ask_to_stop() const;
-  // Any thread may call this one.
+  // Ends the child at once. Unlike the other functions, any thread may call it.
   void kill() const;
-  // The exit status, or 128 plus the signal that ended it. Nothing, if it still runs when the time is up.
+  // Returns the exit status, or 128 plus the signal that ended the child. Returns nothing if the child still runs when
+  // the time is up.
   std::optional<int> wait(double timeout_seconds);
   int64_t id() const { return id_; }
 
  private:
   struct Handles;
 
-  // Adds to `unread_`, or notes the output's end. False if the time ran out.
+  // Appends the child's output to `unread_`, or notes that the output has ended. Returns false if the time ran out.
   bool receive(double timeout_seconds);
 
   int64_t id_ = 0;
   std::shared_ptr<Handles> handles_;
   std::string unread_;
   bool output_ended_ = false;
-  // Once the child has been waited for, its id may be another process's.
+  // This mutex keeps kill() from signalling a child that has been reaped, whose id may be another process's by then.
   mutable std::mutex reaping_;
   std::optional<int> exit_status_;
 };
 
-// Whether ChildProcess::wait() says that the child was told to end, rather than that it crashed or gave up.
+// Returns true if this status from ChildProcess::wait() means that the child was told to end, and did not crash or
+// fail.
 bool was_killed(int exit_status);
 
 }  // namespace lullwork

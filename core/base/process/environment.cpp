@@ -11,7 +11,7 @@ std::string environment_variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-std::string first_variable(std::initializer_list<const char*> names) {
+std::string first_environment_variable(std::initializer_list<const char*> names) {
   for (const char* const name : names) {
     if (const std::string value = environment_variable(name); !trimmed(value).empty())
       return std::string(trimmed(value));

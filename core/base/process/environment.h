@@ -1,4 +1,4 @@
-// The environment's variables.
+// These functions read environment variables.
 #pragma once
 
 #include <initializer_list>
@@ -6,10 +6,10 @@
 
 namespace lullwork {
 
-// Empty if it is not set.
+// Returns an empty string if the variable is not set.
 std::string environment_variable(const char* name);
 
-// Of the first that is not blank, without the space around it.
-std::string first_variable(std::initializer_list<const char*> names);
+// Returns the trimmed value of the first of these variables that is not blank, or else an empty string.
+std::string first_environment_variable(std::initializer_list<const char*> names);
 
 }  // namespace lullwork

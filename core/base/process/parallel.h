@@ -1,4 +1,4 @@
-// A loop whose turns run on several threads.
+// This loop runs its iterations on several threads.
 #pragma once
 
 #include <cstddef>
@@ -6,8 +6,8 @@
 
 namespace lullwork {
 
-// Calls action(0) to action(count - 1), in no order. The caller's thread is one of `threads`. It throws what an action
-// throws, once all have ended.
-void for_each_index(size_t count, int threads, const std::function<void(size_t index)>& action);
+// Calls action(0) to action(count - 1) in any order. The caller's thread counts as one of `threads`. If an action
+// throws, the exception is rethrown once all threads have ended.
+void parallel_for(size_t count, int threads, const std::function<void(size_t index)>& action);
 
 }  // namespace lullwork

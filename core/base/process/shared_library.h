@@ -1,4 +1,4 @@
-// Code that is loaded only when it is needed. It stays loaded until the process ends.
+// A SharedLibrary is loaded at run time, only when it is needed. It stays loaded until the process ends.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -7,13 +7,13 @@ namespace lullwork {
 
 class SharedLibrary {
  public:
-  // A name without a folder is looked for among the system's own. One that is absent is no error.
+  // A name without a folder is looked for among the system's libraries. A missing library is not an error.
   explicit SharedLibrary(const Path& library);
 
   bool loaded() const { return handle_ != nullptr; }
-  // Why it is not.
+  // Says why the library could not be loaded.
   const std::string& problem() const { return problem_; }
-  // One with C linkage. Null if there is none.
+  // Looks up a function with C linkage, and returns null if there is none.
   template <class Signature>
   Signature* function(const char* name) const {
     return loaded() ? reinterpret_cast<Signature*>(address_of(name)) : nullptr;

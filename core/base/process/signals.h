@@ -1,4 +1,4 @@
-// Ways for one thread to stop or wake another.
+// These classes let one thread stop or wake another.
 #pragma once
 
 #include <condition_variable>
@@ -7,10 +7,10 @@
 
 namespace lullwork {
 
-// Stops when either of two tokens does.
-class EitherStop {
+// A CombinedStop's token is stopped as soon as either of two other tokens is.
+class CombinedStop {
  public:
-  EitherStop(const std::stop_token& first, const std::stop_token& second)
+  CombinedStop(const std::stop_token& first, const std::stop_token& second)
       : first_(first, Forward{source_}), second_(second, Forward{source_}) {}
 
   std::stop_token token() const { return source_.get_token(); }
@@ -26,27 +26,28 @@ class EitherStop {
   std::stop_callback<Forward> second_;
 };
 
-// For one waiting thread. A ring that comes before the wait is not lost.
+// A WakeSignal wakes one waiting thread. A notification that comes before the wait is not lost.
 class WakeSignal {
  public:
-  void ring() {
+  void notify() {
     const std::scoped_lock lock(mutex_);
-    rung_ = true;
+    notified_ = true;
     changed_.notify_one();
   }
 
-  // Returns whether it rang.
+  // Returns true if the signal was notified, and false after a timeout or a stop.
   bool wait(double seconds, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    const bool rung = changed_.wait_for(lock, stop, std::chrono::duration<double>(seconds), [&] { return rung_; });
-    rung_ = false;
-    return rung;
+    const bool notified =
+        changed_.wait_for(lock, stop, std::chrono::duration<double>(seconds), [&] { return notified_; });
+    notified_ = false;
+    return notified;
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable_any changed_;
-  bool rung_ = false;
+  bool notified_ = false;
 };
 
 }  // namespace lullwork

@@ -13,7 +13,7 @@ std::u32string code_points(std::string_view text) {
   while (!text.empty()) {
     const size_t length = utf8_character_length(text);
     char32_t point = static_cast<uint8_t>(text[0]) & (length > 1 ? 0x7FU >> length : 0x7FU);
-    for (size_t at = 1; at < length; ++at) point = (point << 6) | (static_cast<uint8_t>(text[at]) & 0x3FU);
+    for (size_t i = 1; i < length; ++i) point = (point << 6) | (static_cast<uint8_t>(text[i]) & 0x3FU);
     if (length > 0) points += point;
     text.remove_prefix(std::max<size_t>(1, length));
   }
@@ -27,7 +27,7 @@ bool steers_direction(char32_t point) {
          within(point, 0x2066, 0x206F);
 }
 
-// With the Hangul fillers and the empty Braille cell, which look the same.
+// The Hangul fillers and the empty Braille cell count as blanks too, since they look the same.
 bool is_blank(char32_t point) {
   return within(point, '\t', '\r') || within(point, 0x2000, 0x200A) ||
          std::u32string_view(U" \x85\xA0\x115F\x1160\x1680\x2028\x2029\x202F\x205F\x2800\x3000\x3164\xFFA0")
@@ -39,7 +39,7 @@ bool is_invisible(char32_t point) {
          within(point, 0x2060, 0x2064) || point == 0xFEFF || within(point, 0xFFF9, 0xFFFB) || steers_direction(point);
 }
 
-// Persian, Indic scripts and emoji need these between characters.
+// Persian, Indic scripts and emoji need the zero-width joiners between characters.
 bool is_joiner(char32_t point) { return within(point, 0x200C, 0x200D); }
 
 }  // namespace
@@ -54,7 +54,7 @@ std::string plain_text(std::string_view text) {
 
 std::string plain_name(std::string_view text, size_t max_bytes) {
   std::string name;
-  // What counts only if something visible follows.
+  // Blanks and joiners wait here, and are kept only if a visible character follows.
   std::string gap;
   for (const char32_t point : code_points(text)) {
     if (is_blank(point)) {

@@ -1,4 +1,4 @@
-// Cleans the text that strangers show each other, so that it can neither hide nor reorder what stands around it.
+// These functions clean untrusted text, so that it can neither hide nor reorder the text around it.
 #pragma once
 
 #include <string>
@@ -6,10 +6,11 @@
 
 namespace lullwork {
 
-// Like printable(), and without the characters that steer the direction of writing.
+// Does what printable() does, and also removes the characters that control the direction of writing.
 std::string plain_text(std::string_view text);
 
-// One trimmed line in any script, without control or invisible characters, and cut between characters to fit.
+// Returns one trimmed line in any script, without control or invisible characters. A longer text is cut between two
+// characters to fit `max_bytes`.
 std::string plain_name(std::string_view text, size_t max_bytes);
 
 }  // namespace lullwork

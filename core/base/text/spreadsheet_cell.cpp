@@ -4,8 +4,8 @@
 
 namespace lullwork {
 
-// A spreadsheet computes a cell that opens with one of these, quoted or not, and also where it splits the line at
-// semicolons or tabs. An apostrophe keeps it text.
+// A spreadsheet treats a cell that begins with = + - or @ as a formula, quoted or not. It may also start a new cell at
+// a semicolon or a tab. A leading apostrophe keeps such a cell as text.
 std::string spreadsheet_cell(std::string_view text) {
   std::string cell = "\"";
   bool at_start = true;

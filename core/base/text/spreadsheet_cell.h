@@ -1,4 +1,4 @@
-// Puts a stranger's text into a CSV file so that no spreadsheet computes it.
+// This function puts untrusted text into a CSV file so that no spreadsheet runs it as a formula.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// With its quotes.
+// Returns the cell with the quotes around it.
 std::string spreadsheet_cell(std::string_view text);
 
 }  // namespace lullwork

@@ -7,7 +7,7 @@ std::string formatted_from_args(std::string_view pattern, std::format_args args)
 std::string with_commas(int64_t number) {
   std::string digits = std::to_string(number);
   const size_t sign = number < 0 ? 1 : 0;
-  for (size_t at = digits.size(); at > sign + 3; at -= 3) digits.insert(at - 3, ",");
+  for (size_t i = digits.size(); i > sign + 3; i -= 3) digits.insert(i - 3, ",");
   return digits;
 }
 
@@ -43,14 +43,14 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 
 size_t utf8_character_length(std::string_view text) {
   if (text.empty()) return 0;
-  const auto byte = [&](size_t at) { return static_cast<uint8_t>(text[at]); };
+  const auto byte = [&](size_t i) { return static_cast<uint8_t>(text[i]); };
   const uint8_t lead = byte(0);
   if (lead < 0x80) return 1;
   if (lead < 0xC2 || lead > 0xF4) return 0;
   const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
   if (text.size() < length) return 0;
-  for (size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xC0) != 0x80) return 0;
+  for (size_t i = 1; i < length; ++i) {
+    if ((byte(i) & 0xC0) != 0x80) return 0;
   }
   const bool overlong = (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
   const bool not_a_character = (lead == 0xED && byte(1) > 0x9F) || (lead == 0xF4 && byte(1) > 0x8F);

@@ -14,7 +14,7 @@ std::string Phrase::filled(std::format_args args) const {
   try {
     return formatted_from_args(translated_, args);
   } catch (const std::format_error&) {
-    // A translator's slip must not stop the work.
+    // A mistake in a translation must not stop the work.
     return formatted_from_args(english_, args);
   }
 }

@@ -1,4 +1,5 @@
-// Lets the window translate the sentences that the core writes for volunteers, although the core knows no Qt.
+// These functions let the window translate the sentences that the core writes for volunteers, although the core does
+// not use Qt.
 #pragma once
 
 #include <functional>
@@ -11,7 +12,7 @@ class Phrase {
  public:
   Phrase(const char* english, std::string translated) : english_(english), translated_(std::move(translated)) {}
 
-  // Fills in the {} places.
+  // Returns the translation with its {} placeholders filled in.
   template <class... Args>
   std::string with(const Args&... args) const {
     return filled(std::make_format_args(args...));
@@ -28,7 +29,7 @@ class Phrase {
 // Qt's lupdate collects the text of any function with this name.
 Phrase translate(const char* context, const char* english);
 
-// Call it before any other thread runs.
+// Call this function before any other thread runs.
 void set_translator(std::function<std::string(const char* context, const char* english)> translator);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Text as a part of a URL.
+// This function percent-encodes text for use in a URL.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// Leaves only letters, digits and "-._~" as they are, and what is in `keep`.
+// Letters, digits, "-._~" and the characters in `keep` stay as they are.
 std::string url_escaped(std::string_view text, std::string_view keep = "");
 
 }  // namespace lullwork

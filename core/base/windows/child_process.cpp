@@ -12,12 +12,12 @@ namespace lullwork {
 namespace {
 
 constexpr DWORD pipe_bytes = 1 << 16;
-// PROC_THREAD_ATTRIBUTE_JOB_LIST, which older headers lack.
+// This is PROC_THREAD_ATTRIBUTE_JOB_LIST, which older headers lack.
 constexpr DWORD_PTR job_list_attribute = 0x2000D;
 
 DWORD milliseconds(double seconds) { return static_cast<DWORD>(std::ceil(std::clamp(seconds, 0.0, 1e6) * 1000)); }
 
-// The child's three streams.
+// These become the child's standard streams.
 struct Streams {
   Handle input;
   Handle output;
@@ -30,7 +30,7 @@ Handle inheritable(HANDLE handle) {
   return Handle(copy);
 }
 
-// Names are alike whatever their letters' case, and Windows wants them in order.
+// Windows ignores the letter case of variables' names, and wants the names sorted.
 std::wstring environment_with(const std::map<std::string, std::string>& additions) {
   const auto key_of = [](std::wstring name) {
     ::CharUpperW(name.data());
@@ -47,7 +47,7 @@ std::wstring environment_with(const std::map<std::string, std::string>& addition
   return block;
 }
 
-// When its last handle is closed, as happens however this process ends, Windows ends all that are in it.
+// Windows ends every process in the job when the job's last handle is closed, which happens however this process ends.
 Handle new_job() {
   Handle job(::CreateJobObjectW(nullptr, nullptr));
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
@@ -57,7 +57,7 @@ Handle new_job() {
   return limited == FALSE ? Handle() : std::move(job);
 }
 
-// It is in the job from its first moment, and inherits its streams and nothing else.
+// The child is in the job from its first moment, and inherits its streams and no other handle.
 Handle spawn(const Command& command, const Streams& streams, HANDLE job) {
   SIZE_T size = 0;
   ::InitializeProcThreadAttributeList(nullptr, 2, 0, &size);
@@ -81,7 +81,8 @@ Handle spawn(const Command& command, const Streams& streams, HANDLE job) {
   add(PROC_THREAD_ATTRIBUTE_HANDLE_LIST, inherited);
   add(job_list_attribute, jobs);
 
-  // In a group of its own, Ctrl-C reaches only the parent. Without a console to share, the child would open one.
+  // The child gets a process group of its own, so Ctrl-C reaches only the parent. If the parent has no console to
+  // share, the child must be kept from opening one.
   const DWORD console = ::GetConsoleCP() != 0 ? CREATE_NEW_PROCESS_GROUP : CREATE_NO_WINDOW;
   std::wstring line = widened(command_line_of(command));
   std::wstring environment = environment_with(command.environment);
@@ -106,7 +107,7 @@ struct ChildProcess::Handles {
 
 ChildProcess::ChildProcess(const Command& command) : handles_(std::make_shared<Handles>()) {
   // Only a pipe with a name can be read with a time limit.
-  const std::wstring name = widened(formatted(R"(\\.\pipe\lullwork-{:016x})", fresh_number()));
+  const std::wstring name = widened(formatted(R"(\\.\pipe\lullwork-{:016x})", fresh_random_number()));
   handles_->from_child = Handle(
       ::CreateNamedPipeW(name.c_str(), PIPE_ACCESS_INBOUND | FILE_FLAG_OVERLAPPED | FILE_FLAG_FIRST_PIPE_INSTANCE,
                          PIPE_REJECT_REMOTE_CLIENTS, 1, 0, pipe_bytes, 0, nullptr));
@@ -163,7 +164,7 @@ void ChildProcess::ask_to_stop() const { ask_process_to_stop(handles_->process.g
 void ChildProcess::kill() const { ::TerminateProcess(handles_->process.get(), killed_status); }
 
 bool was_killed(int exit_status) {
-  // The last is what a shutdown gives.
+  // DBG_TERMINATE_PROCESS is the status that a shutdown gives.
   constexpr std::array<DWORD, 4> statuses = {killed_status, terminated_status, STATUS_CONTROL_C_EXIT,
                                              DBG_TERMINATE_PROCESS};
   return std::ranges::count(statuses, static_cast<DWORD>(exit_status)) > 0;

@@ -1,4 +1,4 @@
-// A program and its arguments as the one string that Windows passes.
+// This function joins a program and its arguments into the one string that Windows passes to a new process.
 #pragma once
 
 #include "core/base/process/child_process.h"

@@ -3,17 +3,17 @@
 #include "core/base/clock.h"
 #include "core/base/windows/win32.h"
 
-// After windows.h, which it needs.
+// This header needs windows.h to be included first.
 #include <sddl.h>
 
 namespace lullwork {
 namespace {
 namespace fs = std::filesystem;
 
-// A virus scanner, an indexer or a reader of ours holds a file for a moment.
-constexpr double patience_seconds = 2;
+// A virus scanner, an indexer or one of our own readers may hold a file for a moment, so operations are retried.
+constexpr double retry_seconds = 2;
 
-// The owner and the system, and nothing inherited from the folder.
+// Grants access to the file's owner and the system, and inherits nothing from the folder.
 LocalMemory<void> only_this_user(const Path& path) {
   PSECURITY_DESCRIPTOR rights = nullptr;
   if (::ConvertStringSecurityDescriptorToSecurityDescriptorW(L"D:P(A;;FA;;;OW)(A;;FA;;;SY)", SDDL_REVISION_1, &rights,
@@ -23,7 +23,7 @@ LocalMemory<void> only_this_user(const Path& path) {
 }
 
 void write_new(const Path& partial, const Path& path, std::string_view bytes, Readers readers) {
-  // Set at creation, so that a secret is not readable even for a moment.
+  // The rights are set at creation, so that a secret is not readable even for a moment.
   const LocalMemory<void> rights = readers == Readers::only_this_user ? only_this_user(path) : nullptr;
   SECURITY_ATTRIBUTES security{sizeof security, rights.get(), FALSE};
   const Handle file(
@@ -36,11 +36,11 @@ void write_new(const Path& partial, const Path& path, std::string_view bytes, Re
 }
 
 template <class Attempt>
-bool despite_other_users(const Attempt& attempt) {
+bool retry_while_in_use(const Attempt& attempt) {
   for (const Stopwatch waited; !attempt(); sleep_for(0.01)) {
     const DWORD cause = ::GetLastError();
-    const bool may_pass = cause == ERROR_SHARING_VIOLATION || cause == ERROR_ACCESS_DENIED;
-    if (may_pass && waited.seconds() < patience_seconds) continue;
+    const bool is_transient = cause == ERROR_SHARING_VIOLATION || cause == ERROR_ACCESS_DENIED;
+    if (is_transient && waited.seconds() < retry_seconds) continue;
     ::SetLastError(cause);
     return false;
   }
@@ -77,13 +77,13 @@ void move_durably(const Path& from, const Path& to) {
   const bool is_folder = fs::is_directory(from);
   if (is_folder) {
     sync_folder(from);
-    // Windows replaces no folder. This removes only one that is empty.
+    // Windows cannot move a folder over another. This call removes the target only if it is empty.
     ::RemoveDirectoryW(to.c_str());
   } else {
     sync_file(from);
   }
   const DWORD flags = MOVEFILE_WRITE_THROUGH | (is_folder ? 0 : MOVEFILE_REPLACE_EXISTING);
-  if (!despite_other_users([&] { return ::MoveFileExW(from.c_str(), to.c_str(), flags) != FALSE; }))
+  if (!retry_while_in_use([&] { return ::MoveFileExW(from.c_str(), to.c_str(), flags) != FALSE; }))
     fail_to("create", to);
   sync_folder_of(to);
 }
@@ -91,7 +91,7 @@ void move_durably(const Path& from, const Path& to) {
 void sync_file(const Path& file) {
   Handle opened;
   const auto open = [&] { return (opened = open_shared(file, GENERIC_WRITE)).valid(); };
-  if (!despite_other_users(open) || ::FlushFileBuffers(opened.get()) == FALSE) fail_to("sync", file);
+  if (!retry_while_in_use(open) || ::FlushFileBuffers(opened.get()) == FALSE) fail_to("sync", file);
 }
 
 void sync_folder_of(const Path& file) { sync_folder(fs::absolute(file).parent_path()); }

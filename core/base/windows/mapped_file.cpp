@@ -15,7 +15,7 @@ MappedFile::MappedFile(const Path& path) {
   size_ = size.QuadPart;
 }
 
-// For pages that are not locked, that is this call's documented effect.
+// VirtualUnlock is documented to drop pages that are not locked from the working set.
 void MappedFile::drop_pages() const {
   if (address_ != nullptr) ::VirtualUnlock(address_, size_);
 }

@@ -7,8 +7,8 @@ namespace lullwork {
 namespace {
 namespace fs = std::filesystem;
 
-// A file that deletes itself could not be opened by a stream. So what a killed process left is deleted here, and a
-// living one protects its own by holding them open.
+// A stream cannot open a file that is marked for deletion on close. So this function deletes the files that killed
+// processes left, and a running process protects its own by holding them open.
 Path swept_folder() {
   Path folder = fs::temp_directory_path() / "lullwork-memory";
   make_folder(folder);

@@ -1,4 +1,5 @@
-// Single values of the registry. One that is absent or of another type is no error.
+// A RegistryKey reads and writes single values in the registry. A value that is absent or of another type is not an
+// error.
 #pragma once
 
 #include <optional>
@@ -11,7 +12,7 @@ struct RegistryKey {
   HKEY root;
   std::string path;
 
-  // Both are empty where there is none.
+  // These two return an empty string if there is no such value.
   std::string text(std::string_view name) const;
   std::string bytes(std::string_view name) const;
   std::optional<DWORD> number(std::string_view name) const;

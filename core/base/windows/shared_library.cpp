@@ -4,7 +4,7 @@
 
 namespace lullwork {
 
-// Never from the current folder or the PATH, where anybody may have put one.
+// A library is never loaded from the current folder or the PATH, where anybody may have put one.
 SharedLibrary::SharedLibrary(const Path& library)
     : handle_(::LoadLibraryExW(Path(library).make_preferred().c_str(), nullptr,
                                library.is_absolute()

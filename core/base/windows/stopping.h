@@ -1,4 +1,4 @@
-// Windows has no signals. These stand in for the one that asks a process to end.
+// Windows has no signals, so a named event stands in for SIGTERM.
 #pragma once
 
 #include "core/base/text/text.h"
@@ -6,11 +6,11 @@
 
 namespace lullwork {
 
-// The exit statuses that the same ends have elsewhere.
+// These are the exit statuses that SIGKILL and SIGTERM give on POSIX.
 constexpr UINT killed_status = 137;
 constexpr UINT terminated_status = 143;
 
-// A process that tidies up before it ends holds an event of this name.
+// A process that cleans up before it ends waits for an event of this name.
 inline std::wstring stop_event_of(int64_t process) { return widened(formatted("Local\\lullwork-stop-{}", process)); }
 
 inline void ask_process_to_stop(HANDLE process) {

@@ -15,7 +15,7 @@
 #include "core/base/windows/registry.h"
 #include "core/base/windows/stopping.h"
 
-// After windows.h, which it needs.
+// This header needs windows.h to be included first.
 #include <shlobj.h>
 
 namespace lullwork {
@@ -27,9 +27,9 @@ std::stop_source& signalled() {
 }
 
 BOOL WINAPI on_console_event(DWORD event) {
-  // A second one ends the process.
+  // A second console event ends the process.
   if (!signalled().request_stop()) return FALSE;
-  // When its console is closed, a process lives only until this returns, or for a few seconds.
+  // When its console is closed, a process lives only until this handler returns, and a few seconds at most.
   if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) ::Sleep(INFINITE);
   return TRUE;
 }
@@ -60,7 +60,7 @@ Path sibling_program(std::string_view name) {
   return sibling.has_extension() ? sibling : sibling += ".exe";
 }
 
-// Not the roaming folder: the cache is large, and two PCs must not share a history.
+// The roaming folder is not used, since the cache is large and two PCs must not share a history.
 Path user_data_folder() {
   wchar_t* found = nullptr;
   const HRESULT result = ::SHGetKnownFolderPath(FOLDERID_LocalAppData, 0, nullptr, &found);
@@ -92,7 +92,7 @@ void prepare_standard_streams() {
   for (FILE* const stream : {stdin, stdout, stderr}) {
     if (const int number = ::_fileno(stream); number >= 0 && ::_isatty(number) == 0) ::_setmode(number, _O_BINARY);
   }
-  // The console outlives this process, so it gets its own settings back.
+  // The console outlives this process, so its code page is restored at exit.
   static const UINT code_page = ::GetConsoleOutputCP();
   if (code_page == 0) return;
   ::SetConsoleOutputCP(CP_UTF8);
@@ -109,13 +109,13 @@ bool stderr_is_terminal() {
          ::SetConsoleMode(errors, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != FALSE;
 }
 
-// Not Windows' background mode, which would also keep the process to 32 MB of memory.
+// Windows' background mode is not used, since it would also limit the process to 32 MB of memory.
 void lower_priority() { ::SetPriorityClass(::GetCurrentProcess(), IDLE_PRIORITY_CLASS); }
 
-// Sockets have no such limit here.
+// On Windows only C streams have such a limit, and sockets do not.
 void allow_many_open_files() { ::_setmaxstdio(2048); }
 
-// Windows' heap has no setting for it.
+// Windows' heap has no setting for keeping freed memory.
 void keep_free_memory() {}
 
 void give_back_free_memory() { ::_heapmin(); }
@@ -125,7 +125,7 @@ std::stop_token stop_on_signal() {
   return token;
 }
 
-// No key suspends a process here.
+// No key suspends a process on Windows.
 void refuse_suspension(const std::string& /*text*/) {}
 
 void terminate_when_stdin_ends() {

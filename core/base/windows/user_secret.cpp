@@ -1,10 +1,10 @@
-// DPAPI, whose key follows from the user's login.
+// On Windows, secrets are encrypted with DPAPI, whose key is derived from the user's login.
 #include "core/base/user_secret.h"
 
 #include "core/base/error.h"
 #include "core/base/windows/win32.h"
 
-// After windows.h, which it needs.
+// This header needs windows.h to be included first.
 #include <wincrypt.h>
 
 namespace lullwork {

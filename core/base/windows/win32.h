@@ -1,4 +1,4 @@
-// Windows' own interface, with owners for its handles, and its text as UTF-8.
+// This header wraps the Win32 API with owners for its handles, and converts its text to and from UTF-8.
 #pragma once
 
 #include <windows.h>
@@ -18,7 +18,7 @@ class Handle {
 
   bool valid() const { return handle_ != nullptr; }
   HANDLE get() const { return handle_.get(); }
-  // For a header that must not name Windows' types.
+  // Gives up the handle as an integer, for classes whose headers must not name Windows' types.
   intptr_t release() { return reinterpret_cast<intptr_t>(handle_.release()); }
   // NOLINTNEXTLINE(performance-no-int-to-ptr): release() made the number.
   static Handle adopt(intptr_t released) { return Handle(reinterpret_cast<HANDLE>(released)); }
@@ -30,7 +30,7 @@ class Handle {
   std::unique_ptr<void, Close> handle_;
 };
 
-// What Windows has allocated for its caller.
+// LocalMemory owns memory that Windows has allocated for its caller.
 struct FreeLocal {
   void operator()(void* memory) const { ::LocalFree(memory); }
 };
@@ -40,12 +40,12 @@ using LocalMemory = std::unique_ptr<Object, FreeLocal>;
 std::wstring widened(std::string_view text);
 std::string narrowed(std::wstring_view text);
 
-// In the user's language, without a full stop.
+// Returns the error's description in the user's language, without a full stop.
 std::string error_text(DWORD code = ::GetLastError());
-// With the cause of the last call's failure.
+// Throws an Error that gives the cause of the last Win32 call's failure.
 [[noreturn]] void fail_to(std::string_view verb, const Path& path);
 
-// Others may go on reading, writing, renaming and deleting it.
+// Opens a file that other processes may go on reading, writing, renaming and deleting.
 Handle open_shared(const Path& path, DWORD access, DWORD creation = OPEN_EXISTING, DWORD flags = FILE_ATTRIBUTE_NORMAL);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Text, JSON, folders and child processes.
+// These tests check text, JSON, folders and child processes.
 #include <nlohmann/json.hpp>
 
 #include "core/base/files/durable_files.h"

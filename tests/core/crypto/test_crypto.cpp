@@ -1,4 +1,5 @@
-// Hashes and signatures against published vectors, and the key file.
+// These tests check hashes and signatures against published vectors, and check the key file.
+#include <map>
 #include <sstream>
 
 #include "core/base/binary.h"
@@ -13,10 +14,10 @@ class TestCrypto : public QObject {
 
  private slots:
   void sha256_matches_the_standards_examples() {
-    QCOMPARE(sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    QCOMPARE(sha256("abc").hex(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     const ScratchFolder scratch;
     write_file(scratch.path() / "million", std::string(1'000'000, 'a'));
-    QCOMPARE(sha256_of_file(scratch.path() / "million"),
+    QCOMPARE(sha256_of_file(scratch.path() / "million").hex(),
              "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
   }
 
@@ -34,7 +35,7 @@ class TestCrypto : public QObject {
       if (label != "SIG:") continue;
       const SigningKey key(from_hex(record["SK:"]));
       const std::string message = from_hex(record["MSG:"]);
-      QCOMPARE(key.public_key(), record["PK:"]);
+      QCOMPARE(key.public_key().hex(), record["PK:"]);
       QCOMPARE(key.sign(message), value);
       QVERIFY(signature_is_valid(key.public_key(), message, value));
       QVERIFY(!signature_is_valid(key.public_key(), message + "x", value));
@@ -53,7 +54,7 @@ class TestCrypto : public QObject {
     QCOMPARE(SigningKey::load(file).public_key(), key.public_key());
 
     std::string text = read_file(file);
-    write_file(file, text.replace(text.find(key.public_key()), 64, std::string(64, '0')));
+    write_file(file, text.replace(text.find(key.public_key().hex()), 64, std::string(64, '0')));
     VERIFY_FAILS(SigningKey::load(file), "do not match");
     write_file(file, R"({"version": 2})");
     VERIFY_FAILS(SigningKey::load(file), "key file has format version 2");

@@ -1,1 +1,1 @@
-lullwork_integration_test(core/crypto/test_crypto.cpp)
+lullwork_unit_test(core/crypto/test_crypto.cpp)

@@ -1,4 +1,4 @@
-// In this order, or Windows' headers declare an older Winsock.
+// These headers must come in this order, or Windows declares an older Winsock.
 #include <winsock2.h>
 // clang-format off
 #include <ws2tcpip.h>
@@ -13,7 +13,7 @@
 namespace lullwork {
 namespace {
 
-// Linked to each other. The first holds the room for all.
+// The adapters form a linked list that starts at the first element. The vector only provides the memory for that list.
 std::vector<IP_ADAPTER_ADDRESSES> read_adapters() {
   constexpr ULONG wanted =
       GAA_FLAG_INCLUDE_GATEWAYS | GAA_FLAG_SKIP_ANYCAST | GAA_FLAG_SKIP_MULTICAST | GAA_FLAG_SKIP_DNS_SERVER;
@@ -28,21 +28,23 @@ std::vector<IP_ADAPTER_ADDRESSES> read_adapters() {
 
 }  // namespace
 
-std::vector<NetworkCard> network_cards() {
+std::vector<NetworkInterface> network_interfaces() {
   const std::vector<IP_ADAPTER_ADDRESSES> adapters = read_adapters();
-  std::vector<NetworkCard> cards;
-  for (const auto* card = adapters.empty() ? nullptr : adapters.data(); card != nullptr; card = card->Next) {
-    if (card->OperStatus != IfOperStatusUp || card->IfType == IF_TYPE_SOFTWARE_LOOPBACK) continue;
+  std::vector<NetworkInterface> interfaces;
+  for (const auto* adapter = adapters.empty() ? nullptr : adapters.data(); adapter != nullptr;
+       adapter = adapter->Next) {
+    if (adapter->OperStatus != IfOperStatusUp || adapter->IfType == IF_TYPE_SOFTWARE_LOOPBACK) continue;
     const bool is_tunnel =
-        card->IfType == IF_TYPE_PPP || card->IfType == IF_TYPE_TUNNEL || card->IfType == IF_TYPE_PROP_VIRTUAL;
-    for (const auto* own = card->FirstUnicastAddress; own != nullptr; own = own->Next) {
+        adapter->IfType == IF_TYPE_PPP || adapter->IfType == IF_TYPE_TUNNEL || adapter->IfType == IF_TYPE_PROP_VIRTUAL;
+    for (const auto* own = adapter->FirstUnicastAddress; own != nullptr; own = own->Next) {
       std::array<char, INET_ADDRSTRLEN> address{};
       ::inet_ntop(AF_INET, &reinterpret_cast<sockaddr_in*>(own->Address.lpSockaddr)->sin_addr, address.data(),
                   address.size());
-      cards.push_back({narrowed(card->FriendlyName), address.data(), is_tunnel, card->FirstGatewayAddress != nullptr});
+      interfaces.push_back(
+          {narrowed(adapter->FriendlyName), address.data(), is_tunnel, adapter->FirstGatewayAddress != nullptr});
     }
   }
-  return cards;
+  return interfaces;
 }
 
 }  // namespace lullwork
