@@ -1,4 +1,4 @@
-lullwork_room(USES protocol PRECOMPILED core_headers)
+lullwork_room(USES crypto PRECOMPILED core_headers)
 
 find_package(OpenSSL 3 REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/beast.hpp REQUIRED)

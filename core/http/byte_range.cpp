@@ -4,12 +4,12 @@
 #include <optional>
 #include <utility>
 
-#include "core/protocol/refusal.h"
+#include "core/http/http_error.h"
 
 namespace lullwork {
 namespace {
 
-// Takes the opening and the number after it off the front of the text.
+// Removes `opening` and the number after it from the front of the text, and returns the number.
 std::optional<int64_t> take_number(std::string_view& text, std::string_view opening) {
   if (!text.starts_with(opening)) return std::nullopt;
   int64_t number = 0;
@@ -17,6 +17,12 @@ std::optional<int64_t> take_number(std::string_view& text, std::string_view open
   if (error != std::errc() || number < 0) return std::nullopt;
   text.remove_prefix(end - text.data());
   return number;
+}
+
+[[noreturn]] void refuse_wrong_size(uint64_t size, int64_t expected) {
+  throw HttpError(std::cmp_greater(size, expected) ? HttpError::Status::content_too_large
+                                                   : HttpError::Status::unprocessable_content,
+                  formatted("The upload has {} bytes, and its result announced {}.", size, expected));
 }
 
 }  // namespace
@@ -29,20 +35,17 @@ int64_t download_offset(std::string_view range) {
 int64_t upload_offset(std::string_view content_range, uint64_t length, int64_t whole) {
   if (content_range.empty()) {
     if (std::cmp_equal(length, whole)) return 0;
-    throw Refusal(std::cmp_greater(length, whole) ? refused::oversized : refused::misshapen,
-                  formatted("The upload has {} bytes, and its result announced {}.", length, whole));
+    refuse_wrong_size(length, whole);
   }
   const std::optional<int64_t> first = take_number(content_range, "bytes ");
   const std::optional<int64_t> last = take_number(content_range, "-");
   const std::optional<int64_t> total = take_number(content_range, "/");
   if (!first || !last || !total || !content_range.empty() || *first > *last || *last >= *total ||
       std::cmp_not_equal(length, *last - *first + 1)) {
-    throw Refusal(refused::malformed, "Content-Range must be \"bytes FIRST-LAST/TOTAL\", and match the body's length.");
+    throw HttpError(HttpError::Status::bad_request,
+                    "Content-Range must be \"bytes FIRST-LAST/TOTAL\", and match the body's length.");
   }
-  if (*total != whole) {
-    throw Refusal(*total > whole ? refused::oversized : refused::misshapen,
-                  formatted("The upload has {} bytes, and its result announced {}.", *total, whole));
-  }
+  if (*total != whole) refuse_wrong_size(*total, whole);
   return *first;
 }
 

@@ -1,4 +1,4 @@
-// The server's open connections, and which of them makes way when there is no room for another.
+// A ConnectionTable tracks the server's open connections, and chooses which to close when there is no room for another.
 #pragma once
 
 #include <array>
@@ -11,22 +11,22 @@
 
 namespace lullwork {
 
-// In the order in which they make way.
+// Connections are shed in the order of these phases.
 enum class ConnectionPhase : uint8_t {
   // The client has not sent a byte.
   silent,
-  // The server waits for the client: for its handshake, for a request, or to take an answer.
+  // The server waits for the client to finish its handshake, send a request or read a response.
   waiting,
-  // A blob moves, up or down.
+  // A file is being uploaded or downloaded.
   transferring,
-  // The client waits for the server, and so is never closed.
+  // The client waits for the server, so the connection is never shed.
   handled
 };
 
-// It belongs to the thread that moves bytes.
+// Only the I/O thread may use the table.
 class ConnectionTable {
  public:
-  // One connection's place in the table, for as long as the connection lives.
+  // An Entry keeps one connection in the table for as long as the connection lives.
   class Entry {
    public:
     // `close` must end the connection soon, but not from within the call.
@@ -35,7 +35,7 @@ class ConnectionTable {
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
 
-    // Its age in the phase starts again, even if the phase is the same.
+    // Restarts the connection's age, even if the phase is the same as before.
     void enter(ConnectionPhase phase);
 
    private:
@@ -45,15 +45,15 @@ class ConnectionTable {
 
     ConnectionTable& table_;
     std::function<void()> close_;
-    // Nothing, once it has been shed.
+    // There is no phase once the connection has been shed.
     std::optional<ConnectionPhase> phase_ = ConnectionPhase::silent;
-    std::list<Entry*>::iterator place_;
+    std::list<Entry*>::iterator position_;
     Stopwatch age_;
   };
 
   bool is_full() const;
-  // Otherwise a connection ends with its answer.
-  bool has_room_for_idlers() const;
+  // If this returns false, a connection is closed after its response.
+  bool allows_keep_alive() const;
   // Closes the connection that has kept the server waiting longest. It returns false if all are too young for that.
   bool shed_one();
 

@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "core/http/byte_range.h"
-#include "core/protocol/refusal.h"
+#include "core/http/http_error.h"
 
 namespace lullwork {
 namespace {
@@ -20,15 +20,15 @@ namespace http = beast::http;
 using asio::awaitable;
 using asio::ip::tcp;
 
-constexpr std::chrono::seconds patience{60};
-// For the first byte.
-constexpr std::chrono::seconds patience_with_silence{15};
+constexpr std::chrono::seconds idle_timeout{60};
+// A new connection must send its first byte within this time.
+constexpr std::chrono::seconds first_byte_timeout{15};
 constexpr uint64_t max_message_bytes = 64 << 10;
 // A browser sends the cookies of every site on the same domain.
 constexpr uint32_t max_header_bytes = 32 << 10;
 constexpr size_t chunk_bytes = 16 << 10;
 
-// Apart from `gone`, its fields belong to the thread that moves bytes.
+// Only the I/O thread may use the fields of a PendingReply, apart from `gone`.
 class PendingReply : public Reply, public std::enable_shared_from_this<PendingReply> {
  public:
   explicit PendingReply(tcp::socket& waiting) : socket(&waiting), executor(waiting.get_executor()) {}
@@ -48,24 +48,24 @@ class PendingReply : public Reply, public std::enable_shared_from_this<PendingRe
   std::atomic<bool> gone = false;
 };
 
-// One type with and without TLS, so that Beast is compiled once.
+// This one type serves with and without TLS, so that Beast's templates are compiled once.
 struct Stream {
   using executor_type = beast::tcp_stream::executor_type;
-  executor_type get_executor() { return wire.get_executor(); }
+  executor_type get_executor() { return plain.get_executor(); }
 
   template <class Buffers, class Handler>
   void async_read_some(const Buffers& buffers, Handler&& handler) {
     if (tls) return tls->async_read_some(buffers, std::forward<Handler>(handler));
-    wire.async_read_some(buffers, std::forward<Handler>(handler));
+    plain.async_read_some(buffers, std::forward<Handler>(handler));
   }
 
   template <class Buffers, class Handler>
   void async_write_some(const Buffers& buffers, Handler&& handler) {
     if (tls) return tls->async_write_some(buffers, std::forward<Handler>(handler));
-    wire.async_write_some(buffers, std::forward<Handler>(handler));
+    plain.async_write_some(buffers, std::forward<Handler>(handler));
   }
 
-  beast::tcp_stream wire;
+  beast::tcp_stream plain;
   std::unique_ptr<asio::ssl::stream<beast::tcp_stream&>> tls;
 };
 
@@ -92,7 +92,8 @@ uint64_t chunked_length(std::string_view content_range, int64_t whole) {
 
 class Connection {
  public:
-  Connection(tcp::socket socket, HttpStaff& staff) : stream_{beast::tcp_stream(std::move(socket))}, staff_(staff) {
+  Connection(tcp::socket socket, HttpServerContext& context)
+      : stream_{beast::tcp_stream(std::move(socket))}, context_(context) {
     buffer_.reserve(chunk_bytes);
   }
   Connection(const Connection&) = delete;
@@ -103,17 +104,17 @@ class Connection {
     socket().set_option(tcp::no_delay(true));
     socket().non_blocking(true);
 #ifdef TCP_NOTSENT_LOWAT
-    // Otherwise each slow download holds megabytes in the kernel, and seems stalled while they drain.
+    // Without this limit, each slow download holds megabytes in the kernel, and seems stalled while they drain.
     socket().set_option(asio::detail::socket_option::integer<IPPROTO_TCP, TCP_NOTSENT_LOWAT>(128 << 10));
 #endif
-    std::optional<Refusal> refusal;
+    std::optional<HttpResponse> refusal;
     try {
-      co_await hear_first_byte();
-      if (tls != nullptr) co_await shake_hands(*tls);
+      co_await read_first_byte();
+      if (tls != nullptr) co_await tls_handshake(*tls);
       while (co_await serve_one()) {
       }
     } catch (const Error& error) {
-      refusal = refusal_for(error, refused::unavailable);
+      refusal = handlers_.error_response(error);
     }
     if (refusal) co_await refuse_and_hang_up(*refusal);
   }
@@ -121,25 +122,25 @@ class Connection {
  private:
   using HeaderParser = http::request_parser<http::empty_body>;
 
-  beast::tcp_stream& wire() { return stream_.wire; }
-  tcp::socket& socket() { return wire().socket(); }
+  beast::tcp_stream& tcp_stream() { return stream_.plain; }
+  tcp::socket& socket() { return tcp_stream().socket(); }
 
-  // It is left in the buffer.
-  awaitable<void> hear_first_byte() {
-    wire().expires_after(patience_with_silence);
-    buffer_.commit(co_await wire().async_read_some(buffer_.prepare(1)));
+  // The byte is left in the buffer.
+  awaitable<void> read_first_byte() {
+    tcp_stream().expires_after(first_byte_timeout);
+    buffer_.commit(co_await tcp_stream().async_read_some(buffer_.prepare(1)));
     entry_.enter(ConnectionPhase::waiting);
   }
 
   // A browser that is given a bare HOST:PORT tries plain HTTP, and would otherwise show no reason.
-  awaitable<void> shake_hands(asio::ssl::context& tls) {
+  awaitable<void> tls_handshake(asio::ssl::context& tls) {
     constexpr char handshake_record = 22;
     const char first = *static_cast<const char*>(buffer_.data().data());
     buffer_.consume(1);
-    wire().expires_after(patience);
+    tcp_stream().expires_after(idle_timeout);
     if (first != handshake_record)
-      throw Refusal(refused::malformed, "This server speaks HTTPS. Begin its address with https://.");
-    stream_.tls = std::make_unique<asio::ssl::stream<beast::tcp_stream&>>(wire(), tls);
+      throw HttpError(HttpError::Status::bad_request, "This server speaks HTTPS. Begin its address with https://.");
+    stream_.tls = std::make_unique<asio::ssl::stream<beast::tcp_stream&>>(tcp_stream(), tls);
     co_await stream_.tls->async_handshake(asio::ssl::stream_base::server, asio::buffer(&first, 1));
   }
 
@@ -148,9 +149,9 @@ class Connection {
     HeaderParser header;
     header.body_limit(UINT64_MAX);
     header.header_limit(max_header_bytes);
-    wire().expires_after(patience);
+    tcp_stream().expires_after(idle_timeout);
     co_await http::async_read_header(stream_, buffer_, header);
-    const bool keep_alive = header.keep_alive() && staff_.connections.has_room_for_idlers();
+    const bool keep_alive = header.keep_alive() && context_.connections.allows_keep_alive();
     const std::string_view target = header.get().target();
     header_only_ = header.get().method() == http::verb::head;
     admit(header.get());
@@ -178,7 +179,7 @@ class Connection {
   }
 
   void keep_transferring() {
-    wire().expires_after(patience);
+    tcp_stream().expires_after(idle_timeout);
     entry_.enter(ConnectionPhase::transferring);
   }
 
@@ -193,7 +194,8 @@ class Connection {
   awaitable<std::string> read_message(HeaderParser&& header) {
     const auto require_fit = [](uint64_t bytes) {
       if (bytes > max_message_bytes)
-        throw Refusal(refused::oversized, formatted("A message may have {} bytes at most.", max_message_bytes));
+        throw HttpError(HttpError::Status::content_too_large,
+                        formatted("A message may have {} bytes at most.", max_message_bytes));
     };
     require_fit(header.content_length().value_or(0));
     std::string body;
@@ -218,41 +220,45 @@ class Connection {
     }
   }
 
-  // A connection that is dead but not yet closed may overlap the next try. Both write the same bytes to the same
-  // places.
+  // A connection that is dead but not yet closed may overlap the client's next attempt. That is harmless, since both
+  // write the same bytes to the same offsets.
   awaitable<void> read_upload(HeaderParser&& header, const std::string& path) {
     const std::optional<UploadSlot> slot = handlers_.upload_slot(path);
     std::ofstream file;
     if (slot) file.open(slot->file, std::ios::binary | std::ios::in | std::ios::ate);
     if (!slot || !file)
-      throw Refusal(refused::not_found, "No upload is expected there. Send the result again for a new address.");
+      throw HttpError(HttpError::Status::not_found,
+                      "No upload is expected there. Send the result again for a new address.");
     const std::string_view range = header.get()[http::field::content_range];
     uint64_t left = header.chunked() ? chunked_length(range, slot->bytes) : header.content_length().value_or(0);
     const int64_t offset = upload_offset(range, left, slot->bytes);
     if (const int64_t kept = file.tellp(); offset > kept) {
-      throw Refusal(refused::wrong_offset,
-                    formatted("The upload starts at byte {}, and only {} are in.", offset, kept));
+      throw HttpError(HttpError::Status::range_not_satisfiable,
+                      formatted("The upload starts at byte {}, and only {} are in.", offset, kept));
     }
     file.seekp(offset);
     co_await read_body(std::move(header), [&](std::string_view bytes) {
-      if (bytes.size() > left) throw Refusal(refused::oversized, "The upload is longer than its result announced.");
+      if (bytes.size() > left)
+        throw HttpError(HttpError::Status::content_too_large, "The upload is longer than its result announced.");
       left -= bytes.size();
       handlers_.count(std::ssize(bytes), 0);
       if (!(file << bytes).flush()) fail("The server cannot store an upload. Its disk may be full.");
     });
   }
 
-  // Nothing, if the client hangs up first. No client sends more before its answer, so anything readable means that.
+  // Runs the handler, and returns nothing if the client hangs up first. No client sends more before it has its
+  // response, so a readable socket means a hang-up.
   awaitable<std::optional<HttpResponse>> handled(HttpRequest request) {
-    const Lane lane = handlers_.lane_of(request);
-    if (lane == Lane::ordinary && staff_.load.must_shed()) co_return response_to(staff_.load.refusal());
+    const RequestClass request_class = handlers_.classify(request);
+    if (request_class == RequestClass::sheddable && context_.load.must_shed())
+      co_return handlers_.error_response(context_.load.overload_error());
     const auto reply = std::make_shared<PendingReply>(socket());
-    const int queued = lane == Lane::slow ? 0 : 1;
-    staff_.load.queued_requests += queued;
-    asio::post(lane == Lane::slow ? staff_.slow : staff_.quick,
-               [&staff = staff_, queued, moved = std::move(request), reply] {
-                 staff.load.queued_requests -= queued;
-                 staff.handlers.handle(moved, reply);
+    const int queued = request_class == RequestClass::slow ? 0 : 1;
+    context_.load.queued_requests += queued;
+    asio::post(request_class == RequestClass::slow ? context_.slow_pool : context_.quick_pool,
+               [&context = context_, queued, moved = std::move(request), reply] {
+                 context.load.queued_requests -= queued;
+                 context.handlers.handle(moved, reply);
                });
     for (beast::error_code peeked = asio::error::would_block; !reply->response && peeked == asio::error::would_block;) {
       co_await socket().async_wait(tcp::socket::wait_read, asio::as_tuple);
@@ -267,7 +273,7 @@ class Connection {
     http::response<http::string_body> message(static_cast<http::status>(response.status), 11, response.body);
     message.set(http::field::content_type, response.content_type);
     message.set("X-Content-Type-Options", "nosniff");
-    // A proxy that kept a manifest would hold volunteers back.
+    // A proxy that cached a response would give clients stale state.
     message.set(http::field::cache_control, "no-store");
     for (const auto& [name, value] : response.headers) message.set(name, value);
     message.keep_alive(keep_alive);
@@ -275,7 +281,7 @@ class Connection {
     if (header_only_) message.body().clear();
     http::response_serializer<http::string_body> serializer(message);
     while (!serializer.is_done()) {
-      wire().expires_after(patience);
+      tcp_stream().expires_after(idle_timeout);
       co_await http::async_write_some(stream_, serializer);
     }
   }
@@ -284,10 +290,10 @@ class Connection {
     http::response<http::file_body> message(offset > 0 ? http::status::partial_content : http::status::ok, 11);
     beast::error_code error;
     message.body().open(file.string().c_str(), beast::file_mode::scan, error);
-    if (error) throw Refusal(refused::not_found, "That blob is no longer kept.");
+    if (error) throw HttpError(HttpError::Status::not_found, "That blob is no longer kept.");
     if (const uint64_t size = message.body().size(); offset > 0) {
       if (std::cmp_greater_equal(offset, size))
-        throw Refusal(refused::wrong_offset, formatted("The blob has only {} bytes.", size));
+        throw HttpError(HttpError::Status::range_not_satisfiable, formatted("The blob has only {} bytes.", size));
       message.body().seek(offset, error);
       if (error) fail("The server cannot read a blob: {}.", error.message());
       message.set(http::field::content_range, formatted("bytes {}-{}/{}", offset, size - 1, size));
@@ -297,7 +303,7 @@ class Connection {
     message.keep_alive(keep_alive);
     message.prepare_payload();
     http::response_serializer<http::file_body> serializer(message);
-    wire().expires_after(patience);
+    tcp_stream().expires_after(idle_timeout);
     co_await http::async_write_header(stream_, serializer);
     while (!header_only_ && !serializer.is_done()) {
       keep_transferring();
@@ -306,29 +312,34 @@ class Connection {
     }
   }
 
-  // Closing with a body unread would reset the connection and lose the reason, so the body is dropped for a moment.
-  awaitable<void> refuse_and_hang_up(const Refusal& refusal) {
-    const HttpResponse response = response_to(refusal);
+  // Closing with a body unread would reset the connection and lose the response, so incoming bytes are discarded for a
+  // moment.
+  awaitable<void> refuse_and_hang_up(const HttpResponse& response) {
     co_await write_text(response, false);
-    wire().expires_after(std::chrono::seconds(2));
+    tcp_stream().expires_after(std::chrono::seconds(2));
     buffer_.clear();
-    while (true) co_await wire().async_read_some(buffer_.prepare(4096));
+    while (true) co_await tcp_stream().async_read_some(buffer_.prepare(4096));
   }
 
   Stream stream_;
-  // Bounded, since a chunk's own header may be endless.
+  // The buffer is bounded, since a chunk's own header may be endless.
   beast::flat_buffer buffer_{max_header_bytes + chunk_bytes};
   bool header_only_ = false;
-  HttpStaff& staff_;
-  const HttpHandlers& handlers_ = staff_.handlers;
-  ConnectionTable::Entry entry_{staff_.connections, [this] { wire().close(); }};
+  HttpServerContext& context_;
+  const HttpHandlers& handlers_ = context_.handlers;
+  ConnectionTable::Entry entry_{context_.connections, [this] { tcp_stream().close(); }};
 };
+
+awaitable<void> run_connection(tcp::socket socket, HttpServerContext& context, asio::ssl::context* tls) {
+  Connection connection(std::move(socket), context);
+  co_await connection.serve(tls);
+}
 
 }  // namespace
 
-awaitable<void> serve_connection(tcp::socket socket, HttpStaff& staff, asio::ssl::context* tls) {
-  Connection connection(std::move(socket), staff);
-  co_await connection.serve(tls);
+// The coroutine itself is private, since its frame holds a type from the anonymous namespace.
+awaitable<void> serve_connection(tcp::socket socket, HttpServerContext& context, asio::ssl::context* tls) {
+  return run_connection(std::move(socket), context, tls);
 }
 
 }  // namespace lullwork

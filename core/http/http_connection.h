@@ -1,4 +1,4 @@
-// One client's requests and their answers, from the handshake to the hang-up.
+// This coroutine serves one client's connection, from the TLS handshake until it closes.
 #pragma once
 
 #include <boost/asio/awaitable.hpp>
@@ -8,22 +8,22 @@
 
 #include "core/http/connection_table.h"
 #include "core/http/http_server.h"
-#include "core/http/load_gauge.h"
+#include "core/http/load_shedder.h"
 
 namespace lullwork {
 
-// What all connections share.
-struct HttpStaff {
+// All connections of a server share one context.
+struct HttpServerContext {
   HttpHandlers handlers;
-  LoadGauge load;
+  LoadShedder load;
   ConnectionTable connections;
-  boost::asio::thread_pool quick{4};
-  // Few, since each holds a result in memory.
-  boost::asio::thread_pool slow{2};
+  boost::asio::thread_pool quick_pool{4};
+  // This pool has few threads, since each holds a large upload in memory.
+  boost::asio::thread_pool slow_pool{2};
 };
 
-// In plain HTTP, if there is no TLS. It ends by an exception when the client leaves, stalls or talks nonsense.
-boost::asio::awaitable<void> serve_connection(boost::asio::ip::tcp::socket socket, HttpStaff& staff,
+// Speaks plain HTTP if `tls` is null. It ends with an exception when the client leaves, stalls or sends malformed HTTP.
+boost::asio::awaitable<void> serve_connection(boost::asio::ip::tcp::socket socket, HttpServerContext& context,
                                               boost::asio::ssl::context* tls);
 
 }  // namespace lullwork

@@ -9,8 +9,8 @@
 
 #include "core/base/process/this_process.h"
 #include "core/http/http_connection.h"
+#include "core/http/http_error.h"
 #include "core/http/server_certificates.h"
-#include "core/protocol/refusal.h"
 
 namespace lullwork {
 namespace {
@@ -19,7 +19,8 @@ namespace asio = boost::asio;
 using asio::awaitable;
 using asio::ip::tcp;
 
-// Elsewhere it only lets a restart have its port at once. On Windows it would let two servers share one.
+// On POSIX, SO_REUSEADDR only lets a restarted server have its port at once. On Windows it would let two servers share
+// a port.
 #ifdef _WIN32
 constexpr bool reuse_is_safe = false;
 #else
@@ -28,10 +29,16 @@ constexpr bool reuse_is_safe = true;
 
 }  // namespace
 
-HttpResponse response_to(const Refusal& refusal) {
-  HttpResponse response{refusal.http_status(), encode_refusal(refusal)};
-  if (refusal.retry_after_seconds > 0)
-    response.headers.emplace_back("Retry-After", std::to_string(refusal.retry_after_seconds));
+void HttpResponse::set_retry_after(int64_t seconds) {
+  if (seconds > 0) headers.emplace_back("Retry-After", std::to_string(seconds));
+}
+
+HttpResponse plain_error_response(const Error& error) {
+  HttpResponse response{.status = 503, .body = error.what(), .content_type = "text/plain; charset=utf-8"};
+  if (const auto* const http_error = dynamic_cast<const HttpError*>(&error)) {
+    response.status = static_cast<int>(http_error->status());
+    response.set_retry_after(http_error->retry_after_seconds());
+  }
   return response;
 }
 
@@ -40,35 +47,35 @@ struct HttpServer::Parts {
     acceptor.non_blocking(true);
     while (true) {
       boost::system::error_code error = asio::error::no_descriptors;
-      tcp::socket socket = staff.connections.is_full() ? tcp::socket(io) : acceptor.accept(error);
+      tcp::socket socket = context.connections.is_full() ? tcp::socket(io) : acceptor.accept(error);
       if (error && error != asio::error::would_block) {
         co_await make_room();
         continue;
       }
-      staff.load.note_backlog(!error);
+      context.load.note_backlog(!error);
       if (error) {
         co_await acceptor.async_wait(tcp::acceptor::wait_read);
       } else {
-        asio::co_spawn(io, serve_connection(std::move(socket), staff, certificates ? &tls : nullptr), asio::detached);
+        asio::co_spawn(io, serve_connection(std::move(socket), context, certificates ? &tls : nullptr), asio::detached);
         co_await asio::post(io);
       }
     }
   }
 
-  // For when the table is full, or the system allows no more open files.
+  // Runs when the table is full, or when the system allows no more open files.
   awaitable<void> make_room() {
-    if (staff.connections.shed_one()) {
+    if (context.connections.shed_one()) {
       co_await asio::post(io);
       co_return;
     }
-    staff.load.note_backlog(true);
+    context.load.note_backlog(true);
     // Some connections will end soon, or grow old enough to be shed.
     asio::steady_timer pause(io, std::chrono::milliseconds(100));
     co_await pause.async_wait();
   }
 
-  // Before `io`, whose end is that of the connections.
-  HttpStaff staff;
+  // The context is declared before `io`, whose destructor ends the connections that use it.
+  HttpServerContext context;
   std::shared_ptr<ServerCertificates> certificates;
   asio::ssl::context tls{asio::ssl::context::tlsv13_server};
   asio::io_context io{1};
@@ -81,7 +88,7 @@ HttpServer::HttpServer(const std::string& host, uint16_t port, std::shared_ptr<S
                        HttpHandlers handlers)
     : parts_(std::make_unique<Parts>()) {
   allow_many_open_files();
-  parts_->staff.handlers = std::move(handlers);
+  parts_->context.handlers = std::move(handlers);
   parts_->certificates = std::move(certificates);
   if (parts_->certificates) parts_->certificates->attach_to(parts_->tls.native_handle());
   // Without resumption, every connection shows the certificate whose key the client pins.
@@ -108,8 +115,8 @@ uint16_t HttpServer::port() const { return parts_->port; }
 void HttpServer::stop() {
   parts_->io.stop();
   if (parts_->thread.joinable()) parts_->thread.join();
-  parts_->staff.quick.join();
-  parts_->staff.slow.join();
+  parts_->context.quick_pool.join();
+  parts_->context.slow_pool.join();
 }
 
 }  // namespace lullwork

@@ -1,4 +1,5 @@
-// An HTTP server. One thread moves all bytes, so a slow or waiting client holds no thread; a few more run handlers.
+// This is a generic HTTP server. One I/O thread moves all bytes, so a slow or waiting client holds no thread. A few
+// more threads run the handlers.
 #pragma once
 
 #include <functional>
@@ -6,37 +7,42 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/error.h"
 #include "core/base/files/files.h"
 
 namespace lullwork {
 
-class Refusal;
 class ServerCertificates;
 
 struct HttpRequest {
-  // A HEAD arrives as a GET, and its answer leaves without the body.
+  // A HEAD request arrives as a GET, and its response is sent without the body.
   std::string method;
-  // Without the query.
+  // The path does not include the query.
   std::string path;
-  // A PUT's is in its slot's file instead.
+  // The body of a PUT is written to its UploadSlot's file instead.
   std::string body;
   bool accepts_gzip = false;
-  // The value of that header, if there is one.
+  // This is the value of the Authorization header, if there is one.
   std::string authorization;
 };
 
 struct HttpResponse {
   int status = 200;
   std::string body;
-  // Sent in place of the body, from where the request's Range says.
+  // If a file is set, it is sent in place of the body, from the offset that the request's Range gives.
   std::optional<Path> file;
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
+
+  // Adds a Retry-After header, unless `seconds` is zero.
+  void set_retry_after(int64_t seconds);
 };
 
-HttpResponse response_to(const Refusal& refusal);
+// Sends the error's message as plain text. The status is an HttpError's own, and 503 for any other error.
+HttpResponse plain_error_response(const Error& error);
 
-// The way back to a client. It may be kept, and used once from any thread, for as long as the server lives.
+// A Reply sends the response to one request. It may be kept, and used once from any thread, for as long as the server
+// lives.
 class Reply {
  public:
   virtual ~Reply() = default;
@@ -45,34 +51,40 @@ class Reply {
 };
 
 struct UploadSlot {
-  // It exists, and holds the start of the blob.
+  // The file exists, and holds the bytes that have arrived so far.
   Path file;
   int64_t bytes = 0;
 };
 
-enum class Lane : uint8_t {
-  // Refused with Retry-After while the server is overloaded.
-  ordinary,
-  vital,
-  // Vital too, and on threads of its own, so that it holds up no other.
+enum class RequestClass : uint8_t {
+  // The request is refused with Retry-After while the server is overloaded.
+  sheddable,
+  // The request is never shed.
+  essential,
+  // The request is never shed either, and runs on separate threads so that it holds up no other.
   slow
 };
 
 struct HttpHandlers {
-  // These two run on the thread that moves bytes, so they must be quick.
+  // These two run on the I/O thread, so they must be quick.
   std::function<std::optional<UploadSlot>(const std::string& path)> upload_slot;
-  // Hears of the bytes of files as they move, so a broken transfer counts for what it was.
+  // This function is told of the bytes of files as they move, so a broken transfer is counted too.
   std::function<void(int64_t received, int64_t sent)> count;
-  // May block, and must not throw.
+  // This function may block, and must not throw.
   std::function<void(const HttpRequest& request, const std::shared_ptr<Reply>& reply)> handle;
-  // If there is one, it may throw a Refusal before the body is read. It must be quick too.
+  // This optional function may throw an Error to refuse a request before its body is read. It must be quick too.
   std::function<void(const std::string& peer, std::string_view forwarded_for)> admit;
-  std::function<Lane(const HttpRequest& request)> lane_of = [](const HttpRequest&) { return Lane::vital; };
+  std::function<RequestClass(const HttpRequest& request)> classify = [](const HttpRequest&) {
+    return RequestClass::essential;
+  };
+  // This function writes the response to an HttpError, to an Error that `admit` throws, and to a failure of the
+  // server's disk. It runs on the I/O thread, and must not throw.
+  std::function<HttpResponse(const Error& error)> error_response = plain_error_response;
 };
 
 class HttpServer {
  public:
-  // Port 0 picks a free one. Without certificates it speaks plain HTTP, and listens on loopback only.
+  // Port 0 picks a free port. Without certificates the server speaks plain HTTP, and may listen only on loopback.
   HttpServer(const std::string& host, uint16_t port, std::shared_ptr<ServerCertificates> certificates,
              HttpHandlers handlers);
   ~HttpServer();

@@ -9,29 +9,31 @@
 #include "core/crypto/openssl_handles.h"
 
 namespace lullwork {
-namespace {
 
-constexpr double reread_seconds = 1;
-constexpr int64_t max_pem_bytes = 1 << 20;
+// TlsCredentials holds a certificate with its issuers and its private key, parsed and ready for a handshake.
+struct TlsCredentials {
+  static void free_issuers(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }
 
-void free_certificates(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }
-
-struct Credentials {
   Owned<X509, X509_free> certificate;
-  Owned<STACK_OF(X509), free_certificates> issuers{sk_X509_new_null()};
+  Owned<STACK_OF(X509), free_issuers> issuers{sk_X509_new_null()};
   Owned<EVP_PKEY, EVP_PKEY_free> key;
 };
+
+namespace {
+
+constexpr double reload_seconds = 1;
+constexpr int64_t max_pem_bytes = 1 << 20;
 
 Owned<BIO, BIO_free> reader_of(const std::string& text) {
   return Owned<BIO, BIO_free>(BIO_new_mem_buf(text.data(), static_cast<int>(text.size())));
 }
 
-// OpenSSL would otherwise ask on the terminal.
+// Without this callback, OpenSSL would ask for a password on the terminal.
 int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
 
-// `names` are for errors.
-Credentials parse(const TlsIdentity& pem, const CertificateFiles& names = {}) {
-  Credentials parsed;
+// Errors refer to the files by `names`.
+TlsCredentials parse(const TlsIdentity& pem, const CertificateFiles& names = {}) {
+  TlsCredentials parsed;
   const auto chain = reader_of(pem.certificate_pem);
   const auto next_certificate = [&] { return PEM_read_bio_X509(chain.get(), nullptr, no_password, nullptr); };
   parsed.certificate.reset(next_certificate());
@@ -63,7 +65,7 @@ TlsIdentity read_pem(const CertificateFiles& files) {
   return {read_file(files.chain), read_file(files.key)};
 }
 
-// Its place among the signature algorithms that the client offers, from 0.
+// Returns the position of Ed25519 among the signature algorithms that the client offers, counted from 0.
 std::optional<int> rank_of_ed25519(SSL* connection) {
   int algorithm = 0;
   for (int rank = 0; SSL_get_sigalgs(connection, rank, &algorithm, nullptr, nullptr, nullptr, nullptr) > 0; ++rank) {
@@ -72,13 +74,13 @@ std::optional<int> rank_of_ed25519(SSL* connection) {
   return std::nullopt;
 }
 
-// A client that was given an address sends no name.
+// A client that connects to a numeric address sends no server name.
 bool may_cover(X509* certificate, const char* server_name) {
   if (server_name != nullptr) return X509_check_host(certificate, server_name, 0, 0, nullptr) == 1;
   const Owned<GENERAL_NAMES, GENERAL_NAMES_free> names(
       static_cast<GENERAL_NAMES*>(X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)));
-  for (int at = 0; at < sk_GENERAL_NAME_num(names.get()); ++at) {
-    if (sk_GENERAL_NAME_value(names.get(), at)->type == GEN_IPADD) return true;
+  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
+    if (sk_GENERAL_NAME_value(names.get(), i)->type == GEN_IPADD) return true;
   }
   return false;
 }
@@ -97,17 +99,17 @@ class ServerCertificates::Chooser {
   }
 
   static int on_hello(SSL* connection, void* self) {
-    const Credentials& chosen = static_cast<Chooser*>(self)->choose(connection);
+    const TlsCredentials& chosen = static_cast<Chooser*>(self)->choose(connection);
     return SSL_use_cert_and_key(connection, chosen.certificate.get(), chosen.key.get(), chosen.issuers.get(), 1);
   }
 
  private:
-  // curl and Prometheus know Ed25519 too, but only a volunteer puts it first.
-  const Credentials& choose(SSL* connection) {
+  // curl and Prometheus support Ed25519 too, but only a volunteer lists it first.
+  const TlsCredentials& choose(SSL* connection) {
     const std::optional<int> rank = rank_of_ed25519(connection);
     if (rank == 0) return project_;
     if (!files_) return rank ? project_ : public_;
-    renew(*files_);
+    reload(*files_);
     const char* const server_name = SSL_get_servername(connection, TLSEXT_NAMETYPE_host_name);
     return rank && !may_cover(public_.certificate.get(), server_name) ? project_ : public_;
   }
@@ -119,31 +121,31 @@ class ServerCertificates::Chooser {
       log_(formatted("The certificate in {} has expired, so browsers will warn. Renew it.", files.chain.string()));
   }
 
-  // A renewal writes two files, one after the other, so the old pair stays until the new one fits.
-  void renew(const CertificateFiles& files) {
-    if (since_reading_.seconds() < reread_seconds) return;
+  // A renewal writes two files, one after the other, so the old pair stays in use until the new files match each other.
+  void reload(const CertificateFiles& files) {
+    if (since_reading_.seconds() < reload_seconds) return;
     since_reading_ = {};
     try {
       TlsIdentity pem = read_pem(files);
       if (pem.certificate_pem == adopted_.certificate_pem && pem.private_key_pem == adopted_.private_key_pem) return;
       adopt(std::move(pem), files);
-      complaint_.clear();
+      last_error_.clear();
       log_(formatted("Now using the new certificate in {}.", files.chain.string()));
     } catch (const std::exception& error) {
-      // The handshake would take what is left there for an error of its own.
+      // The handshake would mistake what is left in OpenSSL's error queue for an error of its own.
       ERR_clear_error();
-      if (complaint_ != error.what()) log_(formatted("Keeping the old certificate. {}", error.what()));
-      complaint_ = error.what();
+      if (last_error_ != error.what()) log_(formatted("Keeping the old certificate. {}", error.what()));
+      last_error_ = error.what();
     }
   }
 
   std::optional<CertificateFiles> files_;
   Log log_;
-  Credentials project_;
-  Credentials public_;
+  TlsCredentials project_;
+  TlsCredentials public_;
   TlsIdentity adopted_;
   Stopwatch since_reading_;
-  std::string complaint_;
+  std::string last_error_;
 };
 
 ServerCertificates::ServerCertificates(const SigningKey& project, const std::optional<CertificateFiles>& files, Log log)

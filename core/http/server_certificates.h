@@ -1,4 +1,5 @@
-// Chooses each client's certificate: the project's key for those who pin it, and for the rest one that they can use.
+// ServerCertificates chooses a certificate for each client: the project's key for clients that pin it, and for the rest
+// one that they can use.
 #pragma once
 
 #include <memory>
@@ -11,14 +12,14 @@ struct ssl_ctx_st;  // NOLINT(readability-identifier-naming): OpenSSL's own
 
 namespace lullwork {
 
-// In PEM. They may be one file.
+// Both files are in PEM form, and they may be the same file.
 struct CertificateFiles {
-  // The server's certificate, then those that lead to its authority.
+  // The chain has the server's certificate, and then those that lead to its authority.
   Path chain;
   Path key;
 };
 
-// For one thread at a time.
+// Only one thread at a time may use this class.
 class ServerCertificates {
  public:
   // The files are read again when they change. Without them, browsers get a self-made certificate.
@@ -27,7 +28,7 @@ class ServerCertificates {
   ServerCertificates(const ServerCertificates&) = delete;
   ServerCertificates& operator=(const ServerCertificates&) = delete;
 
-  // This must outlive the context's connections.
+  // This object must outlive the context's connections.
   void attach_to(ssl_ctx_st* context);
 
  private:

@@ -7,7 +7,7 @@
 namespace lullwork {
 namespace {
 
-// libcurl's trace is the one place that tells of headers and handshakes as they move.
+// libcurl's debug callback is the only place that reports headers and handshakes as they move.
 int count_bytes(CURL* /*handle*/, curl_infotype kind, char* /*bytes*/, size_t count, void* on_traffic) {
   if (kind == CURLINFO_TEXT) return 0;
   const bool up = kind == CURLINFO_HEADER_OUT || kind == CURLINFO_DATA_OUT || kind == CURLINFO_SSL_DATA_OUT;
@@ -25,7 +25,7 @@ CurlSession::CurlSession(std::function<void(BytesMoved)> on_traffic) : on_traffi
   multi_.reset(curl_multi_init());
   easy_.reset(curl_easy_init());
   if (!multi_ || !easy_) fail("libcurl could not start.");
-  // Otherwise quitting would wait for a name server that does not answer.
+  // Without this option, quitting would wait for a name server that does not answer.
   curl_multi_setopt(multi_.get(), CURLMOPT_QUICK_EXIT, 1L);
 }
 
@@ -43,7 +43,7 @@ void CurlSession::begin(const std::string& url, const char* protocols, const Pro
   curl_easy_reset(easy_.get());
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, protocols);
-  // Many proxies and bot filters refuse a request that has none.
+  // Many proxies and bot filters refuse a request without a User-Agent.
   set(CURLOPT_USERAGENT, ("lullwork/" + this_version()).c_str());
   set(CURLOPT_NOSIGNAL, 1L);
   set(CURLOPT_CONNECTTIMEOUT, 20L);
@@ -61,7 +61,7 @@ void CurlSession::begin(const std::string& url, const char* protocols, const Pro
 }
 
 void CurlSession::trust_authorities() {
-  // Windows keeps them in no file.
+  // Windows keeps its certificate authorities in the system's store, not in a file.
   if (trusted_.file.empty()) set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
   if (!trusted_.file.empty()) set(CURLOPT_CAINFO, trusted_.file.c_str());
   if (!trusted_.folder.empty()) set(CURLOPT_CAPATH, trusted_.folder.c_str());
@@ -89,8 +89,8 @@ void CurlSession::poll(double seconds) {
   curl_multi_poll(multi_.get(), nullptr, 0, static_cast<int>(std::ceil(seconds * 1000)), nullptr);
 }
 
-// libcurl's fixed sentences, since its detailed ones can quote the proxy's URL.
-void CurlSession::explain(CURLcode result, const std::string& address, const ProxyChoice& proxy) const {
+// The message uses libcurl's fixed sentences, since its detailed ones can quote the proxy's URL and password.
+void CurlSession::fail_with_cause(CURLcode result, const std::string& address, const ProxyChoice& proxy) const {
   const int from_proxy = code(CURLINFO_HTTP_CONNECTCODE);
   std::string cause = curl_easy_strerror(result);
   if (from_proxy >= 300) cause = formatted("The proxy answered with HTTP status {}", from_proxy);

@@ -1,5 +1,5 @@
-// What the room's two clients do alike with libcurl: handles, proxy, authorities, the wait, and the words for a
-// failure.
+// A CurlSession holds what Transport and WebClient do alike with libcurl: the handles, the proxy, the certificate
+// authorities, the wait for a transfer, and the message for a failure.
 #pragma once
 
 #include <curl/curl.h>
@@ -8,16 +8,19 @@
 #include <memory>
 #include <stop_token>
 
-#include "core/net/home_link.h"
+#include "core/net/network_access.h"
 #include "core/net/proxy.h"
 #include "core/net/trust_store.h"
 
 namespace lullwork {
 
-// It keeps its connection open from one request to the next.
+// No more than this is read of the body of an unsuccessful response.
+constexpr int64_t max_error_body_bytes = 1 << 16;
+
+// A session keeps its connection open from one request to the next.
 class CurlSession {
  public:
-  // Headers and handshakes are counted too.
+  // `on_traffic` is told of all bytes that move, including headers and handshakes.
   explicit CurlSession(std::function<void(BytesMoved)> on_traffic);
   CurlSession(const CurlSession&) = delete;
   CurlSession& operator=(const CurlSession&) = delete;
@@ -25,20 +28,21 @@ class CurlSession {
   CURL* handle() const { return easy_.get(); }
   int code(CURLINFO which) const;
 
-  // Forgets the last request's options.
+  // Starts a new request, and forgets the options of the last one.
   void begin(const std::string& url, const char* protocols, const ProxyChoice& proxy);
   template <class Value>
   void set(CURLoption option, Value value) {
     require_accepted(option, curl_easy_setopt(easy_.get(), option, value));
   }
-  // The server must show a certificate that this PC trusts.
+  // Requires the server to show a certificate that this PC trusts.
   void trust_authorities();
 
-  // `wait` is called whenever there is nothing to do. It calls poll(), or returns false to give up.
+  // Runs the request. `wait` is called whenever there is nothing to do, and must call poll() or return false to give
+  // up.
   CURLcode perform(const std::stop_token& stop, const std::function<bool()>& wait);
-  // A stop ends it at once.
+  // Waits for network activity. A stop ends the wait at once.
   void poll(double seconds);
-  [[noreturn]] void explain(CURLcode result, const std::string& address, const ProxyChoice& proxy) const;
+  [[noreturn]] void fail_with_cause(CURLcode result, const std::string& address, const ProxyChoice& proxy) const;
 
  private:
   static void require_accepted(CURLoption option, CURLcode result);

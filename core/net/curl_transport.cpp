@@ -1,54 +1,54 @@
-// The real transport, over libcurl.
+// This file implements Transport with libcurl.
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <fstream>
 
 #include "core/net/curl_session.h"
-#include "core/net/shared_line.h"
+#include "core/net/network_state.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int64_t max_error_bytes = 1 << 16;
 constexpr double idle_poll_seconds = 0.25;
-// How soon a waiting upload learns of a new limit.
-constexpr double turn_poll_seconds = 0.05;
+// An upload that waits for its grant learns of a new limit within this time.
+constexpr double grant_poll_seconds = 0.05;
 
-// Ed25519 first asks a project's server for its own key. The rest let any other server show whose it is.
+// With Ed25519 first, a project's server shows the project's own key. The other algorithms let any other server finish
+// the handshake, so that the mismatch can be reported.
 constexpr const char* pinning_signatures =
     "ed25519:ecdsa_secp256r1_sha256:ecdsa_secp384r1_sha384:ecdsa_secp521r1_sha512:rsa_pss_rsae_sha256:"
     "rsa_pss_rsae_sha384:rsa_pss_rsae_sha512:rsa_pkcs1_sha256:rsa_pkcs1_sha384:rsa_pkcs1_sha512";
 
-// How a server shows that it is the link's. libcurl checks either before it sends anything.
-enum class Proof : uint8_t {
+// A server can prove in two ways that it is the one in the invite link. libcurl checks either before it sends anything.
+enum class Authentication : uint8_t {
   pinned_key,
-  // A certificate for the link's host that this PC trusts, as a proxy or a tunnel in front of the server has.
+  // The server shows a certificate for the link's host that this PC trusts, as a proxy or a tunnel in front of it does.
   authority
 };
 
-// The bytes of one call, on their way in and out.
+// An Exchange holds the state of one request while its bytes go out and come in.
 struct Exchange {
-  const HttpCall& call;
+  const TransportRequest& request;
   const CurlSession& session;
-  SharedLine& line;
+  NetworkState& network;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
   std::ifstream source;
   std::ofstream sink;
   std::string body;
-  // Both count from the file's first byte.
-  int64_t sent = call.offset;
+  // These two count from the file's first byte, not from the request's offset.
+  int64_t sent = request.offset;
   int64_t received = 0;
   int64_t upload_end = 0;
-  std::optional<UploadTurn> turn;
-  // The upload is paused until its turn.
+  std::optional<UploadGrant> grant;
+  // True while the upload is paused until its grant is due.
   bool waiting = false;
   bool too_long = false;
-  // No exception may cross libcurl.
+  // No exception may cross libcurl, so a callback keeps it here.
   std::exception_ptr failure;
-  Stopwatch silence;
+  Stopwatch idle_time;
 
-  HttpAnswer answer() {
+  TransportResponse response() {
     const char* peer = nullptr;
     if (session.code(CURLINFO_USED_PROXY) == 0) curl_easy_getinfo(session.handle(), CURLINFO_PRIMARY_IP, &peer);
     curl_off_t retry_after = 0;
@@ -58,9 +58,10 @@ struct Exchange {
 
   void add_header(const std::string& header) { headers.reset(curl_slist_append(headers.release(), header.c_str())); }
 
-  // Only once the status is known: a server may ignore the range, and a refusal must leave the file alone.
+  // The file is opened only once the status is known: a server may ignore the range, and a refusal must leave the file
+  // alone.
   void open_sink(const Path& file, bool resumed) {
-    received = resumed ? call.offset : 0;
+    received = resumed ? request.offset : 0;
     sink.open(file, resumed ? std::ios::binary | std::ios::in : std::ios::binary);
     sink.seekp(received);
   }
@@ -71,47 +72,48 @@ struct Exchange {
     return type != nullptr && lower_case(type).starts_with("text/html");
   }
 
-  bool take(const char* bytes, int64_t count) {
+  bool store_received(const char* bytes, int64_t count) {
     const int status = session.code(CURLINFO_RESPONSE_CODE);
     const bool succeeded = status == 200 || status == 206;
-    if (succeeded && call.download_to && !sink.is_open()) {
-      // It must not overwrite the part that has been downloaded.
-      if (is_web_page()) fail<NetworkError>("A web page came in place of {}, such as a proxy's login page.", call.url);
-      open_sink(*call.download_to, status == 206);
+    if (succeeded && request.download_to && !sink.is_open()) {
+      // A web page must not overwrite the part that has been downloaded.
+      if (is_web_page())
+        fail<NetworkError>("A web page came in place of {}, such as a proxy's login page.", request.url);
+      open_sink(*request.download_to, status == 206);
     }
     received += count;
-    silence = {};
-    too_long = received > (succeeded ? call.max_answer_bytes : max_error_bytes);
+    idle_time = {};
+    too_long = received > (succeeded ? request.max_response_bytes : max_error_body_bytes);
     if (too_long) return false;
-    if (!succeeded || !call.download_to) {
+    if (!succeeded || !request.download_to) {
       body.append(bytes, count);
     } else if (!sink.write(bytes, count).flush()) {
-      fail("Cannot write {}: {}.", call.download_to->string(), std::strerror(errno));
+      fail("Cannot write {}: {}.", request.download_to->string(), std::strerror(errno));
     }
-    if (succeeded && !call.upload_from && call.on_progress) call.on_progress(received);
+    if (succeeded && !request.upload_from && request.on_progress) request.on_progress(received);
     return true;
   }
 
-  size_t give(char* bytes, int64_t room) {
+  size_t fill_upload_buffer(char* bytes, int64_t room) {
     if (sent == upload_end) return 0;
-    if (!turn || !line.seconds_until(*turn)) turn = line.take_turn(std::min(room, upload_end - sent));
-    const UploadTurn mine = *turn;
-    waiting = line.seconds_until(mine).value_or(0) > 0;
+    if (!grant || !network.seconds_until(*grant)) grant = network.reserve_upload(std::min(room, upload_end - sent));
+    const UploadGrant current = *grant;
+    waiting = network.seconds_until(current).value_or(0) > 0;
     if (waiting) return CURL_READFUNC_PAUSE;
-    turn.reset();
-    if (!source.read(bytes, std::min(room, mine.bytes))) {
-      fail("Cannot read {} to its end.", call.upload_from.value_or("").string());
+    grant.reset();
+    if (!source.read(bytes, std::min(room, current.bytes))) {
+      fail("Cannot read {} to its end.", request.upload_from.value_or("").string());
     }
     sent += source.gcount();
-    silence = {};
-    if (call.on_progress) call.on_progress(sent);
+    idle_time = {};
+    if (request.on_progress) request.on_progress(sent);
     return source.gcount();
   }
 
   static size_t receive(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
     try {
-      if (exchange.take(bytes, static_cast<int64_t>(count))) return count;
+      if (exchange.store_received(bytes, static_cast<int64_t>(count))) return count;
     } catch (...) {
       exchange.failure = std::current_exception();
     }
@@ -121,7 +123,7 @@ struct Exchange {
   static size_t supply(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
     try {
-      return exchange.give(bytes, static_cast<int64_t>(count));
+      return exchange.fill_upload_buffer(bytes, static_cast<int64_t>(count));
     } catch (...) {
       exchange.failure = std::current_exception();
       return CURL_READFUNC_ABORT;
@@ -131,89 +133,93 @@ struct Exchange {
 
 class CurlTransport : public Transport {
  public:
-  CurlTransport(std::shared_ptr<SharedLine> line, std::string pin) : line_(std::move(line)), pin_(std::move(pin)) {}
+  CurlTransport(std::shared_ptr<NetworkState> network, std::string pin)
+      : network_(std::move(network)), pin_(std::move(pin)) {}
 
-  // The proof that last worked is tried first, so that its connection is used again.
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    const Proof other = proof_ == Proof::pinned_key ? Proof::authority : Proof::pinned_key;
-    for (const Proof proof : {proof_, other}) {
-      if (std::optional<HttpAnswer> answer = send_with(proof, call, stop)) {
-        proof_ = proof;
-        return std::move(*answer);
+  // The authentication that last worked is tried first, so that its connection is used again.
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    const Authentication other =
+        authentication_ == Authentication::pinned_key ? Authentication::authority : Authentication::pinned_key;
+    for (const Authentication authentication : {authentication_, other}) {
+      if (std::optional<TransportResponse> response = send_with(authentication, request, stop)) {
+        authentication_ = authentication;
+        return std::move(*response);
       }
     }
     fail<WrongServer>(
         "The server at {} does not hold the key in the invite link, nor a certificate for its name that this PC "
         "trusts. Ask the project's owner for a new link.",
-        call.url);
+        request.url);
   }
 
  private:
-  // Nothing, if the server lacks that proof.
-  std::optional<HttpAnswer> send_with(Proof proof, const HttpCall& call, const std::stop_token& stop) {
-    Exchange exchange{call, session_, *line_};
-    const ProxyChoice proxy = choose_proxy(call.url);
-    session_.begin(call.url, "https", proxy);
+  // Returns nothing if the server cannot be authenticated in this way.
+  std::optional<TransportResponse> send_with(Authentication authentication, const TransportRequest& request,
+                                             const std::stop_token& stop) {
+    Exchange exchange{request, session_, *network_};
+    const ProxyChoice proxy = choose_proxy(request.url);
+    session_.begin(request.url, "https", proxy);
     // A proxy may offer HTTP/2, whose buffers would blur the upload limit and the progress.
     session_.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-    demand(proof);
+    require_authentication(authentication);
     prepare_bodies(exchange);
-    const CURLcode result = session_.perform(stop, [&] { return wait_for_news(exchange); });
+    const CURLcode result = session_.perform(stop, [&] { return wait_for_activity(exchange); });
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
     if (exchange.failure) std::rethrow_exception(exchange.failure);
     // A proxy may refuse an upload and hang up before it has all been sent, and its error page may have any length.
-    if (session_.code(CURLINFO_RESPONSE_CODE) >= 300 && result != CURLE_OK) return exchange.answer();
+    if (session_.code(CURLINFO_RESPONSE_CODE) >= 300 && result != CURLE_OK) return exchange.response();
     if (exchange.too_long)
-      fail<NetworkError>("{} sent more than the {} bytes expected.", call.url, call.max_answer_bytes);
-    const bool unvouched = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
-    if (proof == Proof::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : unvouched) return std::nullopt;
-    if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", call.url);
-    if (result != CURLE_OK) session_.explain(result, call.url, proxy);
-    return exchange.answer();
+      fail<NetworkError>("{} sent more than the {} bytes expected.", request.url, request.max_response_bytes);
+    const bool untrusted = result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
+    if (authentication == Authentication::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : untrusted)
+      return std::nullopt;
+    if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", request.url);
+    if (result != CURLE_OK) session_.fail_with_cause(result, request.url, proxy);
+    return exchange.response();
   }
 
-  // A wrong setting is never a reason to go around the proxy, and the user may mend it before the next try.
+  // A wrong setting is never a reason to bypass the proxy, and the user may correct it before the next attempt.
   ProxyChoice choose_proxy(const std::string& url) const {
     try {
-      return proxy_for(url, line_->proxy());
+      return proxy_for(url, network_->proxy());
     } catch (const Error& error) {
       fail<NetworkError>("The proxy setting is wrong. {}", error.what());
     }
   }
 
-  void demand(Proof proof) {
-    if (proof == Proof::authority) return session_.trust_authorities();
-    // The pin stands in for an authority and a host name.
+  void require_authentication(Authentication authentication) {
+    if (authentication == Authentication::authority) return session_.trust_authorities();
+    // The pin replaces the checks of the certificate's authority and host name.
     const bool pinned = pin_ != any_project_pin;
     if (pinned) session_.set(CURLOPT_PINNEDPUBLICKEY, pin_.c_str());
     session_.set(CURLOPT_SSL_VERIFYPEER, 0L);
     session_.set(CURLOPT_SSL_VERIFYHOST, 0L);
-    // Without a pin, a login page or a router still hears nothing, since it has no such key.
+    // Even without a pin, nothing is sent to a login page or a router, since they have no Ed25519 key.
     session_.set(CURLOPT_SSL_SIGNATURE_ALGORITHMS, pinned ? pinning_signatures : "ed25519");
   }
 
   void prepare_bodies(Exchange& exchange) {
-    const HttpCall& call = exchange.call;
+    const TransportRequest& request = exchange.request;
     session_.set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
     session_.set(CURLOPT_WRITEDATA, &exchange);
-    if (call.download_to && call.offset > 0) exchange.add_header(formatted("Range: bytes={}-", call.offset));
-    if (!call.authorization.empty()) exchange.add_header("Authorization: " + call.authorization);
-    if (call.upload_from) {
-      prepare_upload(exchange, *call.upload_from);
-    } else if (!call.json.empty()) {
-      session_.set(CURLOPT_POSTFIELDS, call.json.c_str());
+    if (request.download_to && request.offset > 0) exchange.add_header(formatted("Range: bytes={}-", request.offset));
+    if (!request.authorization.empty()) exchange.add_header("Authorization: " + request.authorization);
+    if (request.upload_from) {
+      prepare_upload(exchange, *request.upload_from);
+    } else if (!request.json.empty()) {
+      session_.set(CURLOPT_POSTFIELDS, request.json.c_str());
       exchange.add_header("Content-Type: application/json");
     }
     session_.set(CURLOPT_HTTPHEADER, exchange.headers.get());
-    session_.set(CURLOPT_CUSTOMREQUEST, call.method.c_str());
+    session_.set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
   }
 
   void prepare_upload(Exchange& exchange, const Path& file) {
     exchange.source.open(file, std::ios::binary);
     if (!exchange.source) fail("Cannot read {}: {}.", file.string(), std::strerror(errno));
-    const int64_t first = exchange.call.offset;
+    const int64_t first = exchange.request.offset;
     const auto whole = static_cast<int64_t>(std::filesystem::file_size(file));
-    const int64_t end = std::min(whole, exchange.call.upload_end);
+    const int64_t end = std::min(whole, exchange.request.upload_end);
     if (first > 0 && first >= end) fail("Cannot send {} from byte {}: it has only {}.", file.string(), first, end);
     if (end - first < whole) exchange.add_header(formatted("Content-Range: bytes {}-{}/{}", first, end - 1, whole));
     exchange.source.seekg(first);
@@ -225,35 +231,36 @@ class CurlTransport : public Transport {
     session_.set(CURLOPT_READDATA, &exchange);
   }
 
-  bool wait_for_news(Exchange& exchange) {
-    const std::optional<UploadTurn> turn = exchange.waiting ? exchange.turn : std::nullopt;
-    if (!turn && exchange.silence.seconds() >= exchange.call.patience_seconds) return false;
-    session_.poll(turn ? std::min(turn_poll_seconds, line_->seconds_until(*turn).value_or(0)) : idle_poll_seconds);
-    if (!turn) return true;
-    // Waiting for our own limit is no fault of the server's.
-    exchange.silence = {};
-    exchange.waiting = line_->seconds_until(*turn).value_or(0) > 0;
+  bool wait_for_activity(Exchange& exchange) {
+    const std::optional<UploadGrant> grant = exchange.waiting ? exchange.grant : std::nullopt;
+    if (!grant && exchange.idle_time.seconds() >= exchange.request.idle_timeout_seconds) return false;
+    session_.poll(grant ? std::min(grant_poll_seconds, network_->seconds_until(*grant).value_or(0))
+                        : idle_poll_seconds);
+    if (!grant) return true;
+    // Time spent waiting for our own upload limit does not count towards the idle timeout.
+    exchange.idle_time = {};
+    exchange.waiting = network_->seconds_until(*grant).value_or(0) > 0;
     if (!exchange.waiting) curl_easy_pause(session_.handle(), CURLPAUSE_CONT);
     return true;
   }
 
-  std::shared_ptr<SharedLine> line_;
+  std::shared_ptr<NetworkState> network_;
   std::string pin_;
-  Proof proof_ = Proof::pinned_key;
+  Authentication authentication_ = Authentication::pinned_key;
   CurlSession session_{[this](BytesMoved moved) {
-    line_->bytes_up += moved.up;
-    line_->bytes_down += moved.down;
+    network_->bytes_up += moved.up;
+    network_->bytes_down += moved.down;
   }};
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> curl_transport_on(std::shared_ptr<SharedLine> line, const std::string& tls_pin) {
-  return std::make_unique<CurlTransport>(std::move(line), tls_pin);
+std::unique_ptr<Transport> curl_transport_on(std::shared_ptr<NetworkState> network, const std::string& tls_pin) {
+  return std::make_unique<CurlTransport>(std::move(network), tls_pin);
 }
 
 std::unique_ptr<Transport> curl_transport(const std::string& tls_pin) {
-  return curl_transport_on(std::make_shared<SharedLine>(), tls_pin);
+  return curl_transport_on(std::make_shared<NetworkState>(), tls_pin);
 }
 
 }  // namespace lullwork

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <ranges>
-
-#include "core/base/text/text.h"
+#include <vector>
 
 namespace lullwork {
 namespace {
@@ -19,7 +18,7 @@ std::vector<std::string_view> parts_of(std::string_view text, char separator) {
   return parts;
 }
 
-// Returns false unless the whole text is a number that fits so many bytes.
+// Appends the number in `width` bytes. Returns false unless the whole text is a number that fits.
 bool append_digits(Bytes& bytes, std::string_view digits, int base, size_t width) {
   uint64_t number = 0;
   const char* const end = std::to_address(digits.end());
@@ -33,11 +32,11 @@ bool append_digits(Bytes& bytes, std::string_view digits, int base, size_t width
 bool append_ipv4(Bytes& bytes, std::string_view text) {
   const std::vector<std::string_view> parts = parts_of(text, '.');
   if (parts.empty() || parts.size() > 4) return false;
-  for (size_t at = 0; at < parts.size(); ++at) {
-    const bool hexadecimal = parts[at].starts_with("0x");
-    const int other_base = parts[at].starts_with('0') ? 8 : 10;
-    if (!append_digits(bytes, parts[at].substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : other_base,
-                       at + 1 == parts.size() ? 4 - at : 1))
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const bool hexadecimal = parts[i].starts_with("0x");
+    const int other_base = parts[i].starts_with('0') ? 8 : 10;
+    if (!append_digits(bytes, parts[i].substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : other_base,
+                       i + 1 == parts.size() ? 4 - i : 1))
       return false;
   }
   return true;
@@ -50,16 +49,6 @@ bool append_groups(Bytes& bytes, std::string_view text) {
 }
 
 }  // namespace
-
-std::string host_of(std::string_view address) {
-  if (const size_t scheme = address.find("://"); scheme != std::string_view::npos) address.remove_prefix(scheme + 3);
-  address = address.substr(0, address.find_first_of("/?#"));
-  address.remove_prefix(address.rfind('@') + 1);
-  const bool bracketed = address.starts_with('[');
-  if (bracketed || std::ranges::count(address, ':') > 1)
-    return lower_case(address.substr(0, address.find_first_of("]%")).substr(bracketed ? 1 : 0));
-  return lower_case(trimmed(address.substr(0, address.find(':')), "."));
-}
 
 std::optional<IpAddress> read_ip_address(std::string_view host) {
   IpAddress address{};

@@ -1,20 +1,17 @@
-// Reads the host of an address as resolvers do, in all its spellings. Nothing is looked up.
+// These functions read an IP address in every spelling that resolvers accept. They look nothing up.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
-#include <string>
+#include <string_view>
 
 namespace lullwork {
 
-// In network order. An IPv4 address has its mapped form, ::ffff:a.b.c.d.
+// The bytes are in network order. An IPv4 address has its mapped form, ::ffff:a.b.c.d.
 using IpAddress = std::array<uint8_t, 16>;
 
-// Of a URL, a "host:port" or a bare address. In lower case, without brackets, a zone or a final dot.
-std::string host_of(std::string_view address);
-
-// Nothing, for a name or for what is no host at all.
+// Takes a host as Url::bare_host_of() gives it. Returns nothing if the host is a name or is malformed.
 std::optional<IpAddress> read_ip_address(std::string_view host);
 
 bool is_ipv4(const IpAddress& address);

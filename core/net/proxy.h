@@ -1,4 +1,4 @@
-// Chooses the proxy for a call.
+// These functions choose the proxy for a request.
 #pragma once
 
 #include <optional>
@@ -7,16 +7,16 @@
 namespace lullwork {
 
 struct ProxyChoice {
-  // Empty connects directly, and nothing follows the environment. It may hold a password.
+  // An empty URL connects directly, and no value follows the environment. The URL may hold a password.
   std::optional<std::string> url;
-  // "host:port", which is safe to show. Empty unless `url` names a proxy.
+  // This is the proxy's "host:port", which is safe to show. It is empty unless `url` names a proxy.
   std::string label;
 };
 
-// `setting` is as in LinkSettings. A wrong one is explained without being quoted.
+// Reads NetworkSettings::proxy. The error for a wrong setting never quotes it, since it may hold a password.
 ProxyChoice read_proxy(const std::string& setting);
 
-// The same, but direct for loopback: a proxy cannot reach this PC's own.
+// Reads the setting too, but connects directly to a loopback URL, since a proxy cannot reach this PC's loopback.
 ProxyChoice proxy_for(const std::string& url, const std::string& setting);
 
 }  // namespace lullwork

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/net/ip_address.h"
+#include "core/net/url.h"
 
 namespace lullwork {
 namespace {
@@ -16,7 +17,7 @@ Reach reach_of_ipv4(std::span<const uint8_t> address) {
   const bool home = address[0] == 10 || within(172, 16, 31) || within(192, 168, 168);
   const bool link_local = within(169, 254, 254);
   const bool carrier_grade_nat = within(100, 64, 127);
-  // For protocols, for benchmarks, and all from multicast up.
+  // These ranges are reserved for protocols and for benchmarks, and so is everything from multicast up.
   const bool reserved = (within(192, 0, 0) && address[2] == 0) || within(198, 18, 19) || address[0] >= 224;
   return home || link_local || carrier_grade_nat || reserved ? Reach::this_network : Reach::anybody;
 }
@@ -50,24 +51,19 @@ bool is_name(std::string_view host) {
          last.find_first_not_of("0123456789") != std::string_view::npos && !last.starts_with("0x");
 }
 
-std::optional<Reach> judged(const std::string& address) {
-  const std::string host = host_of(address);
+std::optional<Reach> known_reach_of(const std::string& address) {
+  const std::string host = Url::bare_host_of(address);
   if (const std::optional<IpAddress> numeric = read_ip_address(host)) return reach_of_address(*numeric);
   return is_name(host) ? std::optional(reach_of_name(host)) : std::nullopt;
 }
 
 }  // namespace
 
-Reach reach_of(const std::string& address) { return judged(address).value_or(Reach::this_pc); }
+Reach reach_of(const std::string& address) { return known_reach_of(address).value_or(Reach::this_pc); }
 
 bool may_point_to(const std::string& project, const std::string& target) {
-  const std::optional<Reach> reach = judged(target);
-  return reach && *reach >= judged(project).value_or(Reach::anybody);
-}
-
-std::string reach_name(Reach reach) {
-  constexpr std::array names = {"this_pc", "this_network", "anybody"};
-  return names.at(static_cast<size_t>(reach));
+  const std::optional<Reach> reach = known_reach_of(target);
+  return reach && *reach >= known_reach_of(project).value_or(Reach::anybody);
 }
 
 }  // namespace lullwork

@@ -13,6 +13,6 @@ double backoff_seconds(int failures, double jitter) {
   return longest * (1 + jitter) / 2;
 }
 
-double backoff_seconds(int failures) { return backoff_seconds(failures, Random(fresh_number()).uniform()); }
+double backoff_seconds(int failures) { return backoff_seconds(failures, Random(fresh_random_number()).uniform()); }
 
 }  // namespace lullwork

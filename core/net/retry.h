@@ -1,4 +1,5 @@
-// The one retry policy: waits that double up to a minute, spread out so that a crowd does not return all at once.
+// All retries use this exponential backoff. Waits double up to a minute, with jitter so that clients do not all return
+// at once.
 #pragma once
 
 namespace lullwork {
@@ -6,7 +7,7 @@ namespace lullwork {
 // `failures` counts from 1, and `jitter` lies in [0, 1).
 double backoff_seconds(int failures, double jitter);
 
-// With a fresh jitter.
+// Draws the jitter at random.
 double backoff_seconds(int failures);
 
 }  // namespace lullwork

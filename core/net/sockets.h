@@ -1,4 +1,4 @@
-// The system's sockets as libcurl asks for them, for this room alone.
+// These functions serve libcurl's callback that opens a socket. Only core/net includes this header.
 #pragma once
 
 #include <curl/curl.h>
@@ -7,10 +7,10 @@
 
 namespace lullwork {
 
-// Without its port. Empty for what is no internet address.
+// Returns the address without its port, or an empty string if it is not an internet address.
 std::string numeric_host(const curl_sockaddr& address);
 
-// Not yet connected.
+// Returns a socket for the address, which is not yet connected.
 curl_socket_t new_socket(const curl_sockaddr& address);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// One HTTP exchange: the edge at which a client meets the network.
+// A Transport sends one HTTP request to a project and returns the response. The simulation replaces it with its own.
 #pragma once
 
 #include <functional>
@@ -23,51 +23,51 @@ class WrongServer : public Error {
   using Error::Error;
 };
 
-struct HttpCall {
+struct TransportRequest {
   std::string method = "GET";
   std::string url;
-  // The body is this JSON, or else the file.
+  // The request's body is this JSON, or else the file.
   std::string json;
   std::optional<Path> upload_from;
-  // Takes the body of a 200 or 206 answer as it arrives.
+  // The body of a 200 or 206 response is written to this file as it arrives.
   std::optional<Path> download_to;
-  // The bytes of the file that have moved already, and are skipped.
+  // This many bytes of the file have moved already, and are skipped.
   int64_t offset = 0;
-  // A longer answer is refused as it arrives. The offset counts towards it.
-  int64_t max_answer_bytes = 8 << 20;
-  // How long the exchange may go without a byte moving.
-  double patience_seconds = 60;
-  // The offset counts here too.
+  // A longer response is refused as it arrives. The offset counts towards the limit.
+  int64_t max_response_bytes = 8 << 20;
+  // The request fails if no byte moves for this long.
+  double idle_timeout_seconds = 60;
+  // The reported count includes the offset.
   std::function<void(int64_t bytes_moved)> on_progress;
   // An upload ends before this byte of the file, or with the file.
   int64_t upload_end = INT64_MAX;
-  // The value of the Authorization header. Empty for none.
+  // This is the value of the Authorization header. If it is empty, none is sent.
   std::string authorization;
 };
 
-struct HttpAnswer {
+struct TransportResponse {
   int status = 0;
   std::string body;
-  // The numeric address that answered. Empty through a proxy.
+  // This is the numeric address that answered. It is empty if a proxy was used.
   std::string peer;
-  // Zero if the answer has no Retry-After.
+  // This is zero if the response has no Retry-After header.
   int64_t retry_after_seconds = 0;
 };
 
-// For one thread at a time.
+// Only one thread at a time may use a Transport.
 class Transport {
  public:
   virtual ~Transport() = default;
-  virtual HttpAnswer send(const HttpCall& call, const std::stop_token& stop) = 0;
+  virtual TransportResponse send(const TransportRequest& request, const std::stop_token& stop) = 0;
 };
 
-// Makes a transport that speaks only to a server whose TLS key has this pin.
+// A TransportFactory makes a transport that talks only to a server whose TLS key has this pin.
 using TransportFactory = std::function<std::unique_ptr<Transport>(const std::string& tls_pin)>;
 
-// In place of a pin: it takes any Ed25519 key, and so proves nothing. For asking a project how its key has changed.
+// This pin accepts any Ed25519 key, and so proves nothing. It is for asking a project how its key has changed.
 constexpr const char* any_project_pin = "";
 
-// With the environment's proxy, and no limit.
+// Returns a transport that uses the environment's proxy and has no upload limit.
 std::unique_ptr<Transport> curl_transport(const std::string& tls_pin);
 
 }  // namespace lullwork

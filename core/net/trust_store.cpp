@@ -18,15 +18,15 @@ std::string first_existing(std::initializer_list<const char*> paths) {
 }  // namespace
 
 TrustStore system_trust_store() {
-  TrustStore store{.file = first_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}),
-                   .folder = first_variable({"SSL_CERT_DIR"})};
+  TrustStore store{.file = first_environment_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}),
+                   .folder = first_environment_variable({"SSL_CERT_DIR"})};
   // Python's requests lets its variable name a folder.
   if (std::error_code ignored; std::filesystem::is_directory(store.file, ignored)) {
     if (store.folder.empty()) store.folder = store.file;
     store.file.clear();
   }
   if (!store.file.empty()) return store;
-  // Debian and Arch; Fedora, new and old; openSUSE; Alpine.
+  // These are the bundles of Debian and Arch, new Fedora, old Fedora, openSUSE and Alpine.
   store.file =
       first_existing({"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
                       "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"});

@@ -1,17 +1,19 @@
-// The certificate authorities that this PC trusts. Left alone, libcurl would use the bundle that it was built with.
+// This function finds the certificate authorities that this PC trusts. Otherwise libcurl would use the bundle that it
+// was built with.
 #pragma once
 
 #include <string>
 
 namespace lullwork {
 
-// For CURLOPT_CAINFO and CURLOPT_CAPATH. Where one is empty, leave that option alone.
+// These are the values for CURLOPT_CAINFO and CURLOPT_CAPATH. Where one is empty, leave that option alone.
 struct TrustStore {
   std::string file;
   std::string folder;
 };
 
-// What SSL_CERT_FILE, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE and SSL_CERT_DIR name, or else the system's own.
+// Returns what SSL_CERT_FILE, CURL_CA_BUNDLE, REQUESTS_CA_BUNDLE and SSL_CERT_DIR name, or else the system's own
+// bundle.
 TrustStore system_trust_store();
 
 }  // namespace lullwork

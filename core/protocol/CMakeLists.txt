@@ -1,1 +1,1 @@
-lullwork_room(USES jobs storage PRECOMPILED core_headers)
+lullwork_room(USES jobs net storage PRECOMPILED core_headers)

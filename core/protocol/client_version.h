@@ -10,10 +10,12 @@ class ClientTooOld : public Error {
   using Error::Error;
 };
 
-// Empty if the client will do. An empty `oldest` accepts any, even one that does not name its version.
+// Returns a sentence for the volunteer, or an empty string if the client is recent enough. An empty `oldest` accepts
+// any client, even one that does not name its version.
 std::string why_too_old(std::string_view client, std::string_view oldest);
 
-// Of this program. It names its own download page and never the project's, whose owner may be anybody.
+// Throws ClientTooOld if this program is older. The message names this program's own download page and never the
+// project's, whose owner may be anybody.
 void require_recent_client(std::string_view oldest);
 
 }  // namespace lullwork

@@ -4,15 +4,17 @@
 #include <cctype>
 
 #include "core/base/error.h"
+#include "core/net/url.h"
 
 namespace lullwork {
 namespace {
 
-constexpr std::string_view scheme = "https://";
-// Opens the app where that is installed. The server is reached by HTTPS all the same.
+constexpr size_t max_origin_bytes = 300;
+constexpr std::string_view https_scheme = "https://";
+// A link with this scheme opens the app where that is installed. The server is still reached by HTTPS.
 constexpr std::string_view app_scheme = "lullwork://";
 constexpr std::string_view key_marker = "#key=";
-// Not "&", at which a shell would cut a link that is not quoted.
+// The parts are separated by "/", since a shell would cut an unquoted link at "&".
 constexpr std::string_view secret_marker = "/invite=";
 constexpr std::string_view current_marker = "/current=";
 
@@ -35,24 +37,25 @@ bool belongs_in_host(char letter) {
   fail("That is not an invite link. One looks like https://host:port/#key=..., and the project's owner has it.");
 }
 
-// Cuts off a query that follows the host at once. One that follows a path is a redirector's, and holds the real link.
+// Cuts off a query that directly follows the host. A query that follows a path is a redirector's, and holds the real
+// link.
 std::string_view without_query(std::string_view word) {
   const std::string_view address = word.substr(0, word.find('?'));
   const size_t slashes = address.find("://");
   const bool has_scheme = slashes != std::string_view::npos;
   std::string_view host = has_scheme ? address.substr(slashes + 3) : address;
   if (host.ends_with('/')) host.remove_suffix(1);
-  // As in "Coming?https://...", where the question mark ends a sentence.
+  // In "Coming?https://...", the question mark ends a sentence and starts no query.
   const bool is_prose = !has_scheme && address.find_first_of(".:/") == std::string_view::npos;
   return is_prose || host.find('/') != std::string_view::npos ? word : address;
 }
 
-// "host:port/" of the link whose key follows this text.
+// Returns the "host:port/" at the end of the text that comes before a link's key.
 std::string_view host_before_key(std::string_view text) {
   const std::string_view word = without_query(text.substr(text.find_last_of(" \t\r\n") + 1));
   if (const size_t slashes = word.rfind("://"); slashes != std::string_view::npos) {
     const std::string_view opening = word.substr(0, slashes + 3);
-    if (!opening.ends_with(scheme) && !opening.ends_with(app_scheme)) refuse_link();
+    if (!opening.ends_with(https_scheme) && !opening.ends_with(app_scheme)) refuse_link();
     return word.substr(opening.size());
   }
   const size_t end = word.size() - (word.ends_with('/') ? 1 : 0);
@@ -72,8 +75,9 @@ std::string Invite::link() const {
 
 std::string parse_origin(std::string_view url) {
   if (url.ends_with('/')) url.remove_suffix(1);
-  if (!url.starts_with(scheme) || url.size() == scheme.size() || url.size() > 300 ||
-      !std::ranges::all_of(url.substr(scheme.size()), belongs_in_host)) {
+  const Url::Parts parts = Url::split(url);
+  if (parts.scheme != "https" || parts.authority.empty() || !parts.rest.empty() || url.size() > max_origin_bytes ||
+      !std::ranges::all_of(parts.authority, belongs_in_host)) {
     fail("\"{}\" is not an address of the form https://host:port.",
          printable(url.substr(0, std::min<size_t>(100, url.find(secret_marker)))));
   }
@@ -81,7 +85,7 @@ std::string parse_origin(std::string_view url) {
 }
 
 bool looks_like_link(std::string_view text) {
-  return text.find("://") != std::string_view::npos || text.find(key_marker) != std::string_view::npos;
+  return Url::split(text).scheme || text.find(key_marker) != std::string_view::npos;
 }
 
 Invite parse_invite(std::string_view text) {
@@ -89,16 +93,16 @@ Invite parse_invite(std::string_view text) {
   if (mark == std::string_view::npos) refuse_link();
   const std::string_view host = host_before_key(text.substr(0, mark));
   std::string_view rest = text.substr(mark + key_marker.size());
-  Invite invite{.project_key = take_digits(rest, 64, "key")};
+  Invite invite{.project_key = PublicKey(take_digits(rest, 64, "key"))};
   if (rest.starts_with(current_marker)) {
     rest.remove_prefix(current_marker.size());
-    invite.current_key = take_digits(rest, 64, "current key");
+    invite.current_key = PublicKey(take_digits(rest, 64, "current key"));
   }
   if (rest.starts_with(secret_marker)) {
     rest.remove_prefix(secret_marker.size());
     invite.secret = take_digits(rest, 2 * invite_secret_bytes, "secret");
   }
-  invite.origin = parse_origin(formatted("{}{}", scheme, host));
+  invite.origin = parse_origin(formatted("{}{}", https_scheme, host));
   return invite;
 }
 

@@ -1,4 +1,5 @@
-// The invite link: where a project's server is, the key that proves it, and perhaps a secret that lets one in.
+// An invite link says where a project's server is and which key proves it. It may also hold a secret that admits its
+// holder.
 #pragma once
 
 #include <string>
@@ -11,23 +12,23 @@ namespace lullwork {
 constexpr size_t invite_secret_bytes = 16;
 
 struct Invite {
-  // "https://host:port", with no slash at the end.
+  // The origin has the form "https://host:port", with no slash at the end.
   std::string origin;
-  // The project's first key, which stays its name.
+  // This is the project's first key, which stays its name after a rotation.
   PublicKey project_key;
-  // Admits its holder to an invite-only project. The plain link has none.
+  // The secret admits its holder to an invite-only project. The plain link has none.
   std::string secret;
-  // The key that it had when the link was made. Empty if that was still the first.
+  // The project had this key when the link was made. It is empty if that was still the first key.
   PublicKey current_key;
 
   std::string link() const;
   bool operator==(const Invite&) const = default;
 };
 
-// Rather than like a folder's name.
+// Returns true if the text looks like a link and not like a folder's name.
 bool looks_like_link(std::string_view text);
 
-// Finds the link even inside a pasted chat message. It may begin with lullwork:// or with nothing in the place of
+// Finds the link even inside a pasted chat message. It may begin with lullwork:// or with no scheme in place of
 // https://, and a query that a tracker has added is ignored.
 Invite parse_invite(std::string_view text);
 

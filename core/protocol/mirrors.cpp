@@ -3,22 +3,22 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/net/url.h"
 #include "core/protocol/invite.h"
 
 namespace lullwork {
 
 std::string parse_mirror(std::string_view prefix) {
-  constexpr std::string_view scheme = "https://";
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyz0123456789-_.~/%";
   if (prefix.ends_with('/')) prefix.remove_suffix(1);
-  const size_t slash = std::min(prefix.find('/', scheme.size()), prefix.size());
-  const std::string path(prefix.substr(slash));
-  if (!prefix.starts_with(scheme) || prefix.size() > max_mirror_bytes ||
+  const Url::Parts parts = Url::split(prefix);
+  const std::string path(parts.rest.substr(std::min(parts.rest.find('/'), parts.rest.size())));
+  if (parts.scheme != "https" || prefix.size() > max_mirror_bytes ||
       lower_case(path).find_first_not_of(plain) != std::string::npos) {
     fail("\"{}\" is not a mirror. One looks like https://cdn.example/poems, in {} bytes at most.",
          printable(prefix.substr(0, 100)), max_mirror_bytes);
   }
-  return parse_origin(prefix.substr(0, slash)) + path;
+  return parse_origin(prefix.substr(0, prefix.size() - path.size())) + path;
 }
 
 std::string parse_bucket(std::string_view url) {

@@ -1,4 +1,4 @@
-// The HTTPS prefixes under which a project's blobs may be fetched too.
+// A mirror is an HTTPS prefix under which a project's blobs may also be fetched.
 #pragma once
 
 #include <string>
@@ -9,12 +9,12 @@ namespace lullwork {
 constexpr size_t max_mirrors = 8;
 constexpr size_t max_mirror_bytes = 300;
 
-// Checks one of the form https://host[:port][/path], and drops a final slash.
+// Checks a prefix of the form https://host[:port][/path], and drops a final slash.
 std::string parse_mirror(std::string_view prefix);
 
-// From a list with blanks or commas between.
+// Reads a list of mirrors that are separated by blanks or commas.
 std::vector<std::string> parse_mirrors(std::string_view list);
-// A bucket's address has the same form, and may be empty.
+// Checks a bucket's address, which has the same form as a mirror and may be empty.
 std::string parse_bucket(std::string_view url);
 
 }  // namespace lullwork

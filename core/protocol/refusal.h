@@ -1,71 +1,88 @@
-// A request that the server will not honour: a code for programs, and a reason for people.
+// A Refusal says that the server will not honour a request, with a code for programs and a reason for people.
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/base/enum_names.h"
 #include "core/base/error.h"
 
 namespace lullwork {
 
-struct RefusalKind {
-  const char* code;
-  int http_status;
+enum class RefusalCode : uint8_t {
+  malformed,
+  newer_version,
+  unsigned_message,
+  bad_signature,
+  members_only,
+  wrong_project,
+  not_your_lease,
+  not_the_owner,
+  stale_challenge,
+  stale_nonce,
+  invite_needed,
+  invite_unknown,
+  invite_expired,
+  invite_used_up,
+  invite_revoked,
+  banned,
+  quarantined,
+  client_too_old,
+  not_found,
+  already_settled,
+  oversized,
+  wrong_offset,
+  altered,
+  misshapen,
+  not_finite,
+  too_many_requests,
+  unavailable,
+  // The code comes from a later Lullwork, or the refusal is foreign.
+  unknown
 };
 
-namespace refused {
-constexpr RefusalKind malformed{"malformed", 400};
-constexpr RefusalKind newer_version{"newer_version", 400};
-constexpr RefusalKind unsigned_message{"unsigned", 401};
-constexpr RefusalKind bad_signature{"bad_signature", 401};
-constexpr RefusalKind members_only{"members_only", 401};
-constexpr RefusalKind wrong_project{"wrong_project", 403};
-constexpr RefusalKind not_your_lease{"not_your_lease", 403};
-constexpr RefusalKind not_the_owner{"not_the_owner", 403};
-constexpr RefusalKind stale_challenge{"stale_challenge", 403};
-constexpr RefusalKind stale_stamp{"stale_stamp", 403};
-constexpr RefusalKind invite_needed{"invite_needed", 403};
-constexpr RefusalKind invite_unknown{"invite_unknown", 403};
-constexpr RefusalKind invite_expired{"invite_expired", 403};
-constexpr RefusalKind invite_used_up{"invite_used_up", 403};
-constexpr RefusalKind invite_revoked{"invite_revoked", 403};
-constexpr RefusalKind banned{"banned", 403};
-constexpr RefusalKind quarantined{"quarantined", 403};
-constexpr RefusalKind client_too_old{"client_too_old", 403};
-constexpr RefusalKind not_found{"not_found", 404};
-constexpr RefusalKind already_settled{"already_settled", 409};
-constexpr RefusalKind oversized{"oversized", 413};
-constexpr RefusalKind wrong_offset{"wrong_offset", 416};
-constexpr RefusalKind altered{"altered", 422};
-constexpr RefusalKind misshapen{"misshapen", 422};
-constexpr RefusalKind not_finite{"not_finite", 422};
-constexpr RefusalKind too_many_requests{"too_many_requests", 429};
-constexpr RefusalKind unavailable{"unavailable", 503};
-}  // namespace refused
+constexpr auto enum_names(RefusalCode /*tag*/) {
+  return std::array{
+      "malformed",      "newer_version",     "unsigned",        "bad_signature", "members_only",  "wrong_project",
+      "not_your_lease", "not_the_owner",     "stale_challenge", "stale_stamp",   "invite_needed", "invite_unknown",
+      "invite_expired", "invite_used_up",    "invite_revoked",  "banned",        "quarantined",   "client_too_old",
+      "not_found",      "already_settled",   "oversized",       "wrong_offset",  "altered",       "misshapen",
+      "not_finite",     "too_many_requests", "unavailable",     "unknown"};
+}
+
+// Returns the HTTP status with which a server sends the code.
+int http_status_of(RefusalCode code);
 
 class Refusal : public Error {
  public:
-  Refusal(RefusalKind kind, const std::string& reason) : Refusal(kind.code, kind.http_status, reason) {}
-  Refusal(std::string code, int http_status, const std::string& reason)
-      : Error(reason), code_(std::move(code)), http_status_(http_status) {}
+  Refusal(RefusalCode code, const std::string& reason) : Refusal(name_of(code), http_status_of(code), reason) {}
+  // This form is for a refusal that was received, whose code this Lullwork may not know.
+  Refusal(std::string code_name, int http_status, const std::string& reason)
+      : Error(reason), code_name_(std::move(code_name)), http_status_(http_status) {}
 
-  const std::string& code() const { return code_; }
+  RefusalCode code() const { return enum_or_unknown<RefusalCode>(code_name_); }
+  // Returns the code as it stands on the wire, even if it is unknown.
+  const std::string& code_name() const { return code_name_; }
   int http_status() const { return http_status_; }
-  bool is(RefusalKind kind) const { return code_ == kind.code; }
-  // True if something other than a Lullwork server wrote it, such as a proxy or a firewall.
-  bool is_foreign() const { return code_ == foreign_code; }
+  bool is(RefusalCode other) const { return code() == other; }
+  // Returns true for a missing or unusable invite, also where a later Lullwork has added the code.
+  bool is_about_invite() const { return code_name_.starts_with("invite_"); }
+  // Returns true if something other than a Lullwork server wrote the refusal, such as a proxy or a firewall.
+  bool is_foreign() const { return code_name_ == name_of(RefusalCode::unknown); }
 
-  static constexpr const char* foreign_code = "unknown";
-
-  // With stale_stamp and members_only: the ticket for the next try.
+  // With stale_nonce and members_only, this is the ticket for the next attempt's nonce.
   std::string ticket;
-  // With too_many_requests, and from a server that is overloaded. It travels in a header.
+  // This comes with too_many_requests, and from a server that is overloaded. It travels in the Retry-After header.
   int64_t retry_after_seconds = 0;
 
  private:
-  std::string code_;
+  std::string code_name_;
   int http_status_;
 };
 
-// Names an error that was met while reading a stranger's data. `otherwise` stands where its type says no more.
-Refusal refusal_for(const Error& error, RefusalKind otherwise);
+// Turns an error from reading untrusted data into a refusal. The code is `otherwise` unless the error's type gives one.
+Refusal refusal_for(const Error& error, RefusalCode otherwise);
 
 std::string encode_refusal(const Refusal& refusal);
 // A body that is not ours, such as a proxy's error page, gives a foreign refusal.

@@ -14,14 +14,14 @@ BlobRef describe_file(const Path& path) { return {sha256_of_file(path), static_c
 
 BlobFolder::BlobFolder(const Path& folder) : folder_(fs::absolute(folder)) { make_folder(incoming_folder()); }
 
-Path BlobFolder::path_of(const std::string& hash) const {
-  if (!is_hex(hash, 32)) fail("\"{}\" is not the name of a blob.", printable(hash));
-  return folder_ / hash;
+Path BlobFolder::path_of(const Hash& hash) const {
+  if (!is_hex(hash.hex(), 32)) fail("\"{}\" is not the name of a blob.", printable(hash.hex()));
+  return folder_ / hash.hex();
 }
 
-bool BlobFolder::has(const std::string& hash) const { return fs::exists(path_of(hash)); }
+bool BlobFolder::has(const Hash& hash) const { return fs::exists(path_of(hash)); }
 
-bool BlobFolder::is_sound(const std::string& hash) const {
+bool BlobFolder::is_intact(const Hash& hash) const {
   if (!has(hash)) return false;
   try {
     return sha256_of_file(path_of(hash)) == hash;
@@ -30,17 +30,17 @@ bool BlobFolder::is_sound(const std::string& hash) const {
   }
 }
 
-void BlobFolder::require_sound(const std::vector<std::string>& hashes) const {
+void BlobFolder::require_intact(const std::vector<Hash>& hashes) const {
   constexpr int64_t bytes_worth_a_thread = 8 << 20;
   int64_t bytes = 0;
-  for (const std::string& hash : hashes) bytes += size_or_zero(path_of(hash));
+  for (const Hash& hash : hashes) bytes += size_or_zero(path_of(hash));
   const auto threads = static_cast<int>(std::clamp<int64_t>(bytes / bytes_worth_a_thread, 1, 4));
-  for_each_index(hashes.size(), threads, [&](size_t i) {
-    if (!is_sound(hashes[i])) throw DamagedBlob(path_of(hashes[i]));
+  parallel_for(hashes.size(), threads, [&](size_t i) {
+    if (!is_intact(hashes[i])) throw DamagedBlob(path_of(hashes[i]));
   });
 }
 
-std::string BlobFolder::read_sound(const std::string& hash) const {
+std::string BlobFolder::read_verified(const Hash& hash) const {
   std::string bytes = has(hash) ? read_file(path_of(hash)) : "";
   if (sha256(bytes) != hash) throw DamagedBlob(path_of(hash));
   return bytes;
@@ -73,23 +73,23 @@ void BlobFolder::adopt(const Path& file, const BlobRef& blob) const {
   try {
     move_durably(file, path_of(blob.hash));
   } catch (const Error&) {
-    // Windows replaces no file that is being read, and equal blobs share a name.
-    if (!fs::exists(file) || !is_sound(blob.hash)) throw;
+    // Windows cannot replace a file that is being read, but an intact blob of the same name has the same content.
+    if (!fs::exists(file) || !is_intact(blob.hash)) throw;
     sync_folder_of(path_of(blob.hash));
     fs::remove(file);
   }
 }
 
-void BlobFolder::remove(const std::string& hash) const {
-  // A blob that lingers costs space and nothing else.
+void BlobFolder::remove(const Hash& hash) const {
+  // A blob that cannot be deleted costs space and nothing else.
   std::error_code ignored;
   fs::remove(path_of(hash), ignored);
 }
 
-void BlobFolder::keep_only(const std::set<std::string>& hashes) const {
+void BlobFolder::keep_only(const std::set<Hash>& hashes) const {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    const std::string name = entry.path().filename().string();
-    if (is_hex(name, 32) && !hashes.contains(name)) remove(name);
+    const Hash hash(entry.path().filename().string());
+    if (is_hex(hash.hex(), 32) && !hashes.contains(hash)) remove(hash);
   }
 }
 

@@ -1,4 +1,4 @@
-// Immutable blobs in a folder, each named by its SHA-256. A blob is on disk whole before its name appears.
+// A BlobFolder stores immutable blobs, each named by its SHA-256 hash. A blob is on disk whole before its name appears.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ struct BlobRef {
   bool operator==(const BlobRef&) const = default;
 };
 
-// Hashes the file.
+// Returns the file's hash and size.
 BlobRef describe_file(const Path& path);
 
 // A stored blob is missing, or no longer has the content that its name promises.
@@ -38,26 +38,26 @@ class BlobFolder {
  public:
   explicit BlobFolder(const Path& folder);
 
-  // Refuses anything but a hash, so that no stranger's text becomes a path.
+  // Refuses anything but a well-formed hash, so that untrusted text cannot become a path.
   Path path_of(const Hash& hash) const;
   bool has(const Hash& hash) const;
-  // Reads the whole blob and checks its hash. A blob that cannot be read is not sound.
-  bool is_sound(const Hash& hash) const;
-  // These two throw DamagedBlob unless every blob is sound.
-  void require_sound(const std::vector<Hash>& hashes) const;
-  std::string read_sound(const Hash& hash) const;
+  // Reads the whole blob and checks its hash. A blob that cannot be read is not intact.
+  bool is_intact(const Hash& hash) const;
+  // These two throw DamagedBlob unless every blob is intact.
+  void require_intact(const std::vector<Hash>& hashes) const;
+  std::string read_verified(const Hash& hash) const;
 
   BlobRef add(std::string_view bytes) const;
-  // For one that is too large to hold: `fill` gives its bytes to `write`, in order.
+  // Adds a blob that is too large to hold in memory. `fill` passes its bytes to `write` in order.
   BlobRef add_in_parts(const std::function<void(const std::function<void(std::string_view)>& write)>& fill) const;
   // Moves in a file from the same disk, which describe_file() has described.
   void adopt(const Path& file, const BlobRef& blob) const;
   void remove(const Hash& hash) const;
   void keep_only(const std::set<Hash>& hashes) const;
 
-  // For files on their way in.
+  // Files are written to this folder before they are adopted.
   Path incoming_folder() const { return folder_ / "incoming"; }
-  // Deletes what an earlier process left on its way in.
+  // Deletes the files that an earlier process left in the incoming folder.
   void clear_incoming() const;
 
  private:

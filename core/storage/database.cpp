@@ -7,12 +7,19 @@
 namespace lullwork {
 namespace {
 
-constexpr size_t most_statements = 256;
+constexpr size_t max_cached_statements = 256;
+
+// Returns null unless the value is stored as text.
+const std::string* sql_text_of(const SqlValue& value) {
+  if (const auto* hash = std::get_if<Hash>(&value)) return &hash->hex();
+  if (const auto* key = std::get_if<PublicKey>(&value)) return &key->hex();
+  return std::get_if<std::string>(&value);
+}
 
 int bind(sqlite3_stmt* statement, int index, const SqlValue& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return sqlite3_bind_int64(statement, index, *integer);
   if (const auto* real = std::get_if<double>(&value)) return sqlite3_bind_double(statement, index, *real);
-  if (const auto* text = std::get_if<std::string>(&value)) {
+  if (const std::string* text = sql_text_of(value)) {
     return sqlite3_bind_text64(statement, index, text->data(), text->size(), SQLITE_STATIC, SQLITE_UTF8);
   }
   return sqlite3_bind_null(statement, index);
@@ -72,7 +79,7 @@ Database::Database(const Path& path, const Schema& schema)
     open_read_only_copy(schema);
     return;
   }
-  // SQLite does this for its new journal too, but ignores a failure, after which a power cut loses every commit.
+  // SQLite syncs the folder for its new journal too, but ignores a failure, after which a power cut loses every commit.
   sync_folder_of(path);
 }
 
@@ -111,7 +118,7 @@ void Database::migrate(const Schema& schema) {
   }
   run_script("PRAGMA journal_mode = WAL");
   Transaction transaction(*this);
-  // Read again under the lock: another process may have got here first.
+  // The version is read again under the lock, since another process may have migrated the file first.
   for (int64_t version = pragma("user_version"); version < latest; ++version) run_script(schema.migrations[version]);
   run_script(formatted("PRAGMA user_version = {}; PRAGMA application_id = {}", latest, schema.application_id));
   transaction.commit();
@@ -119,7 +126,7 @@ void Database::migrate(const Schema& schema) {
 
 sqlite3_stmt* Database::prepared(std::string_view sql) const {
   if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
-  if (statements_.size() >= most_statements) statements_.clear();
+  if (statements_.size() >= max_cached_statements) statements_.clear();
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &statement, nullptr) !=
       SQLITE_OK) {
@@ -131,7 +138,7 @@ sqlite3_stmt* Database::prepared(std::string_view sql) const {
 
 std::vector<Row> Database::query(std::string_view sql, const std::vector<SqlValue>& values) const {
   sqlite3_stmt* const statement = prepared(sql);
-  // It must hold no lock afterwards, and none of the caller's text.
+  // The cached statement must hold no lock afterwards, and no pointer to the caller's text.
   const std::unique_ptr<sqlite3_stmt, void (*)(sqlite3_stmt*)> running(statement, [](sqlite3_stmt* done) {
     sqlite3_reset(done);
     sqlite3_clear_bindings(done);
@@ -165,7 +172,7 @@ void Database::copy_to(const Path& file) const {
     fail("Cannot copy the database {} to {}: {}.", path_.string(), file.string(), sqlite3_errstr(result));
 }
 
-void Database::check_whole() const {
+void Database::check_integrity() const {
   if (query("PRAGMA quick_check(1)").at(0).text(0) != "ok") fail_as_damaged("it fails SQLite's check");
 }
 
@@ -177,10 +184,10 @@ void Database::fail_with_cause() const {
   const int code = sqlite3_errcode(connection_.get());
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) fail_as_damaged(sqlite3_errmsg(connection_.get()));
   // SQLite reports most writes that find no room as plain I/O errors.
-  constexpr int64_t least_room = 1 << 20;
-  const bool may_lack_room = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+  constexpr int64_t min_free_bytes = 1 << 20;
+  const bool may_lack_space = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
   if (code == SQLITE_FULL || (is_read_only_copy_ && code == SQLITE_READONLY) ||
-      (may_lack_room && free_bytes_at(std::filesystem::absolute(path_).parent_path()) < least_room)) {
+      (may_lack_space && free_bytes_at(std::filesystem::absolute(path_).parent_path()) < min_free_bytes)) {
     fail<DiskFull>("The disk that holds {} is full. Free some space there, and try again.", path_.string());
   }
   fail("Cannot use the database {}: {}.", path_.string(), sqlite3_errmsg(connection_.get()));

@@ -1,4 +1,5 @@
-// A SQLite file with a versioned schema, whose commits survive a power cut. For one thread at a time.
+// A Database is a SQLite file with a versioned schema, whose commits survive a power cut. Only one thread at a time may
+// use it.
 #pragma once
 
 #include <map>
@@ -16,7 +17,7 @@ struct sqlite3_stmt;
 
 namespace lullwork {
 
-// Trying again cannot help.
+// The database's file is corrupt, so trying again cannot help.
 class DamagedDatabase : public Error {
  public:
   using Error::Error;
@@ -28,8 +29,8 @@ class DiskFull : public Error {
   using Error::Error;
 };
 
-// Values are always bound, never spliced into SQL.
-using SqlValue = std::variant<std::monostate, int64_t, double, std::string>;
+// Values are always bound, never spliced into SQL. Hashes and keys are stored as their hexadecimal text.
+using SqlValue = std::variant<std::monostate, int64_t, double, std::string, Hash, PublicKey>;
 
 class Row {
  public:
@@ -48,13 +49,13 @@ class Row {
 };
 
 struct Schema {
-  // For errors.
+  // Errors call the database by this name.
   std::string name;
-  // Tells our kinds of database from each other and from strangers.
+  // This id tells Lullwork's kinds of database from each other and from other programs' files.
   int32_t application_id = 0;
   // Script N brings version N to N + 1. A released script never changes.
   std::vector<std::string> migrations;
-  // What its user can do if it is damaged.
+  // This sentence tells the user what to do if the database is damaged.
   std::string remedy;
   // If the disk is too full to open the file, a copy in memory is opened instead. Any write to it throws DiskFull.
   bool readable_on_full_disk = false;
@@ -68,10 +69,11 @@ class Database {
   std::vector<Row> query(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
   std::optional<Row> first(std::string_view sql, const std::vector<SqlValue>& values = {}) const;
   void execute(std::string_view sql, const std::vector<SqlValue>& values = {}) { query(sql, values); }
-  // Into a new file, while others go on writing. Within a transaction that has read, it is a copy of that moment.
+  // Copies the database into a new file while others go on writing. Within a transaction that has already read, the
+  // copy shows that transaction's view.
   void copy_to(const Path& file) const;
-  // Reads every page, and throws DamagedDatabase if one is unsound.
-  void check_whole() const;
+  // Reads every page, and throws DamagedDatabase if one is corrupt.
+  void check_integrity() const;
   bool is_read_only_copy() const { return is_read_only_copy_; }
 
  private:
@@ -88,14 +90,14 @@ class Database {
   std::string remedy_;
   bool is_read_only_copy_ = false;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
-  // Preparing takes several times as long as most statements run.
+  // Prepared statements are cached, since preparing one takes several times as long as most take to run.
   mutable std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>> statements_;
 };
 
 // Renames a database that nobody has open, with its journal, and returns the new name.
 Path set_database_aside(const Path& path);
 
-// Rolls back unless committed. Its reads all see one moment.
+// A Transaction rolls back unless it is committed. All its reads see the database at one moment.
 class Transaction {
  public:
   enum class Kind : uint8_t { read, write };

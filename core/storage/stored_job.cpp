@@ -12,10 +12,10 @@ StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder
 
   StoredOutput output{.scores = done.scores, .ids = done.ids};
   for (const std::string& name : done.blobs) output.blobs[name] = {};
-  // One can be hashed while another waits for the disk.
-  for_each_index(done.blobs.size(), static_cast<int>(done.blobs.size()), [&](size_t at) {
-    const Path file = scratch.path() / done.blobs[at];
-    outputs.adopt(file, output.blobs.at(done.blobs[at]) = describe_file(file));
+  // With a thread for each output, one can be hashed while another waits for the disk.
+  parallel_for(done.blobs.size(), static_cast<int>(done.blobs.size()), [&](size_t i) {
+    const Path file = scratch.path() / done.blobs[i];
+    outputs.adopt(file, output.blobs.at(done.blobs[i]) = describe_file(file));
   });
   return output;
 }
@@ -33,7 +33,7 @@ JobOutput run_in_memory(Trainer& trainer, TrainerRequest request, const BlobFold
 StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
                           const ProgressCallback& progress) {
   TrainerRequest request{.job = job};
-  for (const std::string& hash : input_blobs(job)) request.files[hash] = blobs.path_of(hash);
+  for (const Hash& hash : input_blobs(job)) request.files[hash] = blobs.path_of(hash);
   return run_into(trainer, std::move(request), blobs, stop, progress);
 }
 

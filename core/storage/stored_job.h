@@ -1,4 +1,4 @@
-// Runs a job whose inputs lie in a blob folder, and stores what it makes there.
+// These functions run a job on a trainer and collect its outputs through a blob folder.
 #pragma once
 
 #include "core/runner/trainer.h"
@@ -12,14 +12,16 @@ struct StoredOutput {
   std::vector<uint32_t> ids;
 };
 
-// For inputs that lie elsewhere. It chooses the request's output folder.
+// Runs a request that already names its input files, and stores the outputs in the folder. It sets the request's output
+// folder itself.
 StoredOutput run_into(Trainer& trainer, TrainerRequest request, const BlobFolder& outputs, const std::stop_token& stop,
                       const ProgressCallback& progress);
 
-// Its outputs only pass through the folder's disk.
+// Runs a request and returns its outputs in memory. They only pass through the folder's disk.
 JobOutput run_in_memory(Trainer& trainer, TrainerRequest request, const BlobFolder& scratch_in,
                         const std::stop_token& stop, const ProgressCallback& progress);
 
+// Runs a job whose inputs lie in the folder, and stores its outputs there too.
 StoredOutput run_on_blobs(Trainer& trainer, const Job& job, const BlobFolder& blobs, const std::stop_token& stop,
                           const ProgressCallback& progress = {});
 

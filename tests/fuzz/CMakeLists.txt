@@ -8,6 +8,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 
+find_package(CURL REQUIRED)
 find_package(OpenSSL 3.2 REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
@@ -21,16 +22,22 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -ffp-contract=off
                     -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 
-set(parsers base/binary base/entropy base/environment base/error base/files base/json base/parallel base/posix/durable_files base/random
-            base/posix/user_secret base/text base/translation base/version crypto/ed25519 crypto/key_file
-            crypto/sha256 jobs/* protocol/* tensors/* tokenizer/*)
-list(TRANSFORM parsers REPLACE ".+" "${root}/core/\\0.cpp")
-file(GLOB sources CONFIGURE_DEPENDS ${parsers})
-list(FILTER sources EXCLUDE REGEX "/learn_bpe.cpp$")
+# The parsers are all the sources in these rooms, at any depth.
+set(parser_rooms architecture jobs protocol tensors tokenizer)
+list(TRANSFORM parser_rooms REPLACE ".+" "${root}/core/\\0/*.cpp")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${parser_rooms})
+
+# Those rooms use these sources of the rooms below them.
+set(helpers base/* base/files/* base/posix/* base/process/* base/text/*
+            crypto/ed25519 crypto/key_file crypto/sha256 net/url)
+list(TRANSFORM helpers REPLACE ".+" "${root}/core/\\0.cpp")
+file(GLOB helper_sources CONFIGURE_DEPENDS ${helpers})
+list(APPEND sources ${helper_sources})
+list(FILTER sources EXCLUDE REGEX "/bpe_learner.cpp$")
 include(${root}/cmake/version.cmake)
 lullwork_stamp_version()
 add_library(parsers STATIC ${sources})
-target_link_libraries(parsers PRIVATE OpenSSL::Crypto ${PCRE2_8_LIBRARY} utf8proc::utf8proc)
+target_link_libraries(parsers PRIVATE CURL::libcurl OpenSSL::Crypto ${PCRE2_8_LIBRARY} utf8proc::utf8proc)
 
 file(GLOB harnesses CONFIGURE_DEPENDS *.cpp posix/*.cpp)
 list(FILTER harnesses EXCLUDE REGEX "/test_[^/]*$")

@@ -1,4 +1,5 @@
-// An owner's orders to a project, and their answers. Both are signed with the project's own key.
+// These are the commands with which an owner administers a project, and their results. Both are signed with the
+// project's own key. On the wire they are called "order" and "outcome".
 #pragma once
 
 #include <variant>
@@ -10,17 +11,17 @@
 namespace lullwork {
 
 constexpr const char* challenge_route = "/v1/admin/challenge";
-constexpr const char* order_route = "/v1/admin/order";
-// Of a list, in one answer.
-constexpr int64_t page_items = 2000;
+constexpr const char* admin_command_route = "/v1/admin/order";
+// One result holds at most this many items of a list.
+constexpr int64_t admin_page_size = 2000;
 
-namespace order {
+namespace admin {
 
-struct Look {};
+struct GetControls {};
 
 struct SetPaused {
   bool paused = false;
-  // Volunteers are shown it.
+  // Volunteers are shown the reason.
   std::string reason;
 };
 
@@ -46,25 +47,27 @@ struct ListInvites {
   int64_t after_id = 0;
 };
 
-// In these, any start of a key will do that only one volunteer's has.
+// These commands accept any prefix of a key that matches only one volunteer.
 struct SetBanned {
-  PublicKey key;
+  std::string key_prefix;
   bool banned = false;
 };
+
 struct SetNameHidden {
-  PublicKey key;
+  std::string key_prefix;
   bool hidden = false;
 };
 
-// A whole key may also be that of a PC that has not joined yet.
+// A whole key may also belong to a PC that has not joined yet.
 struct SetReferee {
-  PublicKey key;
+  std::string key_prefix;
   bool referee = false;
 };
-// Of everybody, without a key.
+
+// With an empty prefix, this command lists the audits of all volunteers.
 struct ListAudits {
   int64_t after_id = 0;
-  PublicKey key;
+  std::string key_prefix;
 };
 
 struct RollBack {
@@ -75,42 +78,43 @@ struct ListVolunteers {
   PublicKey after_key;
 };
 
-}  // namespace order
+}  // namespace admin
 
-using Order = std::variant<order::Look, order::SetPaused, order::Extend, order::SetAdmission, order::AddInvite,
-                           order::RevokeInvite, order::ListInvites, order::SetBanned, order::SetNameHidden,
-                           order::ListVolunteers, order::SetReferee, order::ListAudits, order::RollBack>;
+using AdminCommand =
+    std::variant<admin::GetControls, admin::SetPaused, admin::Extend, admin::SetAdmission, admin::AddInvite,
+                 admin::RevokeInvite, admin::ListInvites, admin::SetBanned, admin::SetNameHidden, admin::ListVolunteers,
+                 admin::SetReferee, admin::ListAudits, admin::RollBack>;
 
-struct OrderOutcome {
-  // Afterwards.
-  Controls controls;
-  // The one that the order was about, or a page in the order of ids or keys.
+struct AdminResult {
+  // These are the controls after the command has run.
+  ProjectControls controls;
+  // Each list holds the item that the command was about, or a page in the order of ids or keys.
   std::vector<InviteRecord> invites;
-  std::vector<Person> volunteers;
-  // A new invite's limits have closed the project to those who have none.
+  std::vector<VolunteerRecord> volunteers;
+  // True if a new invite's limits have closed the project to those who have no invite.
   bool became_invite_only = false;
   std::vector<AuditEntry> audits;
 };
 
-struct SignedOrder {
-  // The server's, which is good for one order, so that none can be replayed.
+struct SignedAdminCommand {
+  // The server issues the challenge. It is good for one command, so no command can be replayed.
   std::string challenge;
-  // The owner's, which ties the answer to the order. An order that is sent again keeps it.
+  // The owner chooses the nonce, which ties the result to the command. A command that is sent again keeps it.
   std::string nonce;
-  Order order;
+  AdminCommand command;
 };
 
-// Serves as a challenge or a nonce.
+// Returns random digits for a challenge or a nonce.
 std::string random_token();
 
 std::string sign_challenge(const SigningKey& project, const std::string& challenge);
-std::string open_challenge(const PublicKey& envelope, const std::string& project);
+std::string open_challenge(std::string_view envelope, const PublicKey& project);
 
-std::string sign(const SigningKey& owner, const PublicKey& project, const SignedOrder& order);
-// Refuses an order that any key but the project's has signed.
-SignedOrder open_order(std::string_view envelope, const PublicKey& project);
+std::string sign(const SigningKey& owner, const PublicKey& project, const SignedAdminCommand& signed_command);
+// Refuses a command that any key but the project's has signed.
+SignedAdminCommand open_admin_command(std::string_view envelope, const PublicKey& project);
 
-std::string sign(const SigningKey& project, const std::string& nonce, const OrderOutcome& outcome);
-OrderOutcome open_outcome(std::string_view envelope, const PublicKey& project, const std::string& nonce);
+std::string sign(const SigningKey& project, const std::string& nonce, const AdminResult& result);
+AdminResult open_admin_result(std::string_view envelope, const PublicKey& project, const std::string& nonce);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Where on the hub a model lies, as JSON. Each name is checked, since it becomes part of an address.
+// These functions convert a HubSource to and from JSON. Each name is checked, since it becomes part of a URL.
 #pragma once
 
 #include "core/base/json.h"

@@ -1,4 +1,5 @@
 #include "core/protocol/messages/payloads.h"
+
 #include <nlohmann/json.hpp>
 
 #include "core/protocol/refusal.h"
@@ -27,42 +28,42 @@ Json parse_versioned(std::string_view text, std::string_view what) {
   return json;
 }
 
-std::string seal(const SigningKey& key, std::string_view type, const std::string& project, Json payload) {
+std::string sign_envelope(const SigningKey& key, std::string_view type, const PublicKey& project, Json payload) {
   payload["project"] = project;
   const std::string text = versioned_text(std::move(payload));
   return to_text({{"payload", text}, {"key", key.public_key()}, {"signature", key.sign(signed_bytes(type, text))}});
 }
 
-Opened open_envelope(std::string_view envelope, std::string_view type, const std::string& project) {
+std::pair<PublicKey, Json> open_envelope(std::string_view envelope, std::string_view type, const PublicKey& project) {
   const Json json = parse_json_object(envelope, type);
   if (!has_field(json, "signature") || !has_field(json, "key")) {
-    throw Refusal(refused::unsigned_message, formatted("The {} is not signed.", type));
+    throw Refusal(RefusalCode::unsigned_message, formatted("The {} is not signed.", type));
   }
   const std::string payload = text_field(json, "payload", max_payload_bytes);
-  const std::string signer = text_field(json, "key");
+  PublicKey signer(text_field(json, "key"));
   if (!signature_is_valid(signer, signed_bytes(type, payload), text_field(json, "signature"))) {
-    throw Refusal(refused::bad_signature,
+    throw Refusal(RefusalCode::bad_signature,
                   formatted("The signature of the {} is wrong: it was altered or forged.", type));
   }
-  Opened opened{signer, parse_versioned(payload, type)};
-  if (hex_field(opened.payload, "project") != project) {
-    throw Refusal(refused::wrong_project, formatted("The {} belongs to another project.", type));
+  Json fields = parse_versioned(payload, type);
+  if (key_field(fields, "project") != project) {
+    throw Refusal(RefusalCode::wrong_project, formatted("The {} belongs to another project.", type));
   }
-  return opened;
+  return {std::move(signer), std::move(fields)};
 }
 
-Json open_from_project(std::string_view envelope, std::string_view type, const std::string& project) {
-  Opened opened = open_envelope(envelope, type, project);
-  if (opened.signer != project) {
-    throw Refusal(refused::bad_signature, formatted("The signature of the {} is not the project's.", type));
+Json open_from_project(std::string_view envelope, std::string_view type, const PublicKey& project) {
+  auto [signer, payload] = open_envelope(envelope, type, project);
+  if (signer != project) {
+    throw Refusal(RefusalCode::bad_signature, formatted("The signature of the {} is not the project's.", type));
   }
-  return std::move(opened.payload);
+  return std::move(payload);
 }
 
 Json blob_to_json(const BlobRef& blob) { return {{"hash", blob.hash}, {"bytes", blob.bytes}}; }
 
 BlobRef blob_from_json(const Json& json) {
-  return {hex_field(json, "hash"), integer_field(json, "bytes", 1, max_blob_bytes)};
+  return {hash_field(json, "hash"), integer_field(json, "bytes", 1, max_blob_bytes)};
 }
 
 }  // namespace lullwork

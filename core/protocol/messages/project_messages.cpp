@@ -10,8 +10,8 @@
 #include "core/protocol/client_version.h"
 #include "core/protocol/invite_message.h"
 #include "core/protocol/messages/hub_source.h"
-#include "core/protocol/messages/line_json.h"
 #include "core/protocol/messages/payloads.h"
+#include "core/protocol/messages/weight_line_json.h"
 #include "core/protocol/mirrors.h"
 #include "core/tensors/router.h"
 
@@ -61,7 +61,7 @@ Costs costs_from_json(const Json& json) {
           bool_field(json, "round_measured")};
 }
 
-void add_members(const ProjectStatus& status, Json& json) {
+void add_experts_and_contenders(const ProjectStatus& status, Json& json) {
   for (const ExpertStatus& expert : status.experts) {
     Json& all = json["experts"];
     all.push_back({{"expert", all.size() + 1},
@@ -92,13 +92,13 @@ ExpertStatus expert_from_json(const Json& json) {
   return expert;
 }
 
-void read_members(const Json& json, ProjectStatus& status) {
+void read_experts_and_contenders(const Json& json, ProjectStatus& status) {
   if (has_field(json, "experts")) {
     for (const Json& each : array_field(json, "experts", max_experts)) status.experts.push_back(expert_from_json(each));
   }
   if (!has_field(json, "contenders")) return;
   for (const Json& each : array_field(json, "contenders", 64)) {
-    status.contenders.push_back({plain_name(text_field(each, "role"), max_label_bytes),
+    status.contenders.push_back({state_field<ContenderRole>(each, "role"),
                                  plain_name(text_field(each, "name", max_label_bytes), max_label_bytes),
                                  number_field(each, "loss", 0, DBL_MAX)});
   }
@@ -128,7 +128,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["invite_only"] = status.invite_only;
   json["diverged"] = status.diverged;
   json["withheld"] = status.withheld;
-  add_members(status, json);
+  add_experts_and_contenders(status, json);
   json["problem"] = status.problem.empty() ? Json() : Json(status.problem);
   json["best"] = status.best ? point_to_json(*status.best) : Json();
   json["full"] = status.full ? point_to_json(*status.full) : Json();
@@ -153,7 +153,7 @@ std::optional<bool> ProjectStatus::confirmed() const {
                      [&](const Contender& other) { return contenders.front().loss < other.loss; });
 }
 
-// It names what is shown, so that a member which is added later stays private.
+// The function lists what is shown, so a member that is added later stays private.
 ProjectStatus public_part_of(const ProjectStatus& status) {
   if (!status.invite_only) return status;
   ProjectStatus shown{.name = status.name,
@@ -175,22 +175,22 @@ double bits_per_byte(double nats_per_token, double bytes_per_token) {
 }
 
 std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
-  return seal(project, "manifest", project.public_key(),
-              {{"epoch", manifest.epoch},
-               {"sequence", manifest.sequence},
-               {"name", manifest.name},
-               {"model", shape_to_json(manifest.model)},
-               {"finished", manifest.finished},
-               {"lines", lines_to_json(manifest.lines)},
-               {"share", share_to_json(manifest.share)},
-               {"splits_units", manifest.splits_units},
-               {"oldest_client", manifest.oldest_client},
-               {"mirrors", manifest.mirrors},
-               {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
-               {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
+  return sign_envelope(project, "manifest", project.public_key(),
+                       {{"epoch", manifest.epoch},
+                        {"sequence", manifest.sequence},
+                        {"name", manifest.name},
+                        {"model", shape_to_json(manifest.model)},
+                        {"finished", manifest.finished},
+                        {"lines", lines_to_json(manifest.lines)},
+                        {"share", share_to_json(manifest.partition)},
+                        {"splits_units", manifest.splits_units},
+                        {"oldest_client", manifest.oldest_client},
+                        {"mirrors", manifest.mirrors},
+                        {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
+                        {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
 }
 
-Manifest open_manifest(std::string_view envelope, const std::string& project) {
+Manifest open_manifest(std::string_view envelope, const PublicKey& project) {
   const Json json = open_from_project(envelope, "manifest", project);
   require_recent_client(text_or_empty(json, "oldest_client"));
   Manifest manifest{.epoch = integer_field(json, "epoch"),
@@ -201,7 +201,7 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
                     .lines = lines_field(json),
                     .splits_units = flag_field(json, "splits_units"),
                     .oldest_client = text_or_empty(json, "oldest_client")};
-  if (has_field(json, "share")) manifest.share = share_fields(object_field(json, "share"), manifest.model);
+  if (has_field(json, "share")) manifest.partition = share_fields(object_field(json, "share"), manifest.model);
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
   if (!has_field(json, "mirrors")) return manifest;
@@ -211,14 +211,14 @@ Manifest open_manifest(std::string_view envelope, const std::string& project) {
 }
 
 std::string sign_status(const SigningKey& project, const ProjectStatus& status) {
-  return seal(project, "status", project.public_key(), status_to_json(status));
+  return sign_envelope(project, "status", project.public_key(), status_to_json(status));
 }
 
-ProjectStatus open_status(std::string_view envelope, const std::string& project) {
+ProjectStatus open_status(std::string_view envelope, const PublicKey& project) {
   const Json json = open_from_project(envelope, "status", project);
   ProjectStatus status{.name = text_field(json, "name"),
                        .method = text_field(json, "method"),
-                       .state = text_field(json, "state"),
+                       .state = state_field<ProjectState>(json, "state"),
                        .bytes_per_token = number_field(json, "bytes_per_token", 1e-3, 1e3),
                        .about = about_from_json(object_field(json, "about")),
                        .costs = costs_from_json(object_field(json, "costs")),
@@ -232,7 +232,7 @@ ProjectStatus open_status(std::string_view envelope, const std::string& project)
   if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
   if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
   status.withheld = flag_field(json, "withheld");
-  read_members(json, status);
+  read_experts_and_contenders(json, status);
   return status;
 }
 

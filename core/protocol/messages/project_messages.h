@@ -1,41 +1,42 @@
-// What a project signs about itself: the manifest that volunteers follow, and its status.
+// A project signs two messages about itself: the manifest that volunteers follow, and its status.
 #pragma once
 
 #include <optional>
 
 #include "core/architecture/model_partition.h"
 #include "core/crypto/ed25519.h"
+#include "core/protocol/states.h"
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
 
 struct ChainLink {
-  // The snapshots before and after the update.
+  // These are the hashes of the snapshots before and after the update.
   Hash from;
   Hash to;
   BlobRef update;
 };
 
-// A named line of weights.
-struct Line {
+// A WeightLine is a named sequence of snapshots, each made from the last by an update. The head is the latest snapshot.
+struct WeightLine {
   std::string name;
   BlobRef head;
   std::vector<BlobRef> base;
-  // The latest updates, oldest first, for as far back as they are together smaller than the head.
+  // The chain has the latest updates, oldest first. It reaches back as far as they are together smaller than the head.
   std::vector<ChainLink> chain;
 };
 
-// Files of a model on the hub, which volunteers may fetch there instead of from the owner.
+// A HubSource lists a model's files on the Hugging Face hub, where volunteers may fetch them instead of from the owner.
 struct HubSource {
   struct File {
     std::string name;
     BlobRef blob;
   };
   std::string repository;
-  // A commit.
+  // The revision is a commit's hash.
   std::string revision;
   std::vector<File> files;
-  // The snapshot that these files give when they are widened to fp32, if the project trains that.
+  // These files give this snapshot when they are widened to fp32. It is set only if the project trains that snapshot.
   std::optional<Hash> snapshot;
 };
 
@@ -45,68 +46,67 @@ struct Manifest {
   std::string name;
   ModelShape model;
   bool finished = false;
-  std::vector<Line> lines;
+  std::vector<WeightLine> lines;
   std::optional<HubSource> hub;
-  // A blob may be at PREFIX/HASH too.
+  // A blob may also be fetched from PREFIX/HASH, for each of these prefixes.
   std::vector<std::string> mirrors;
-  // The origin of the project's store. Empty if it has none.
+  // This is the origin of the project's store. It is empty if the project has none.
   std::string store;
-  // Of the smallest unit. A device is sized and timed for that.
-  ModelPartition share;
-  // The devices of one PC may ask for a unit together.
+  // The smallest unit trains this part of the model. A device is sized and timed for it.
+  ModelPartition partition;
+  // True if the devices of one PC may ask for a unit together.
   bool splits_units = false;
-  // Of Lullwork. Empty if any will do.
+  // This is the oldest version of Lullwork that may join. It is empty if any version may.
   std::string oldest_client;
 };
 
-// The held-out loss of a line, in nats a token, once `tokens` had been folded.
+// A LossPoint is the held-out loss, in nats a token, after `tokens` had been aggregated.
 struct LossPoint {
   int64_t round = 0;
   int64_t tokens = 0;
   double loss = 0;
 };
 
-// In the owner's own words. Each may be empty.
+// The owner writes these texts about the project. Each may be empty.
 struct About {
   std::string owner;
   std::string description;
   std::string licence;
-  // Where those who are invited get Lullwork.
+  // Those who are invited get Lullwork from this page.
   std::string app_url;
 };
 
-// What the project asks of one volunteer. All are estimates.
+// Costs estimates what the project asks of one volunteer.
 struct Costs {
   int64_t disk_bytes = 0;
   int64_t gpu_memory_bytes = 0;
   int64_t first_download_bytes = 0;
-  // Up and down together, while it takes part in every round.
+  // This counts uploads and downloads together, for a volunteer that takes part in every round.
   int64_t bytes_per_hour = 0;
-  // The length of a round that this rests on. It is assumed until rounds have been timed.
+  // The traffic estimate rests on this length of a round, which is assumed until rounds have been timed.
   double round_seconds = 0;
   bool round_measured = false;
 };
 
 struct ExpertStatus {
-  // What tells its cluster from the others.
+  // These words distinguish the expert's cluster from the others.
   std::vector<std::string> words;
   int64_t tokens = 0;
   int64_t target_tokens = 0;
   bool at_work = false;
-  // On rows of its cluster that it does not train on: the seed's, and its own.
+  // These are the losses of the starting model and of the expert, on rows of its cluster that it does not train on.
   std::optional<double> first_loss;
   std::optional<double> loss;
 };
 
-// A model that a search's winner is held against, or that winner, with its held-out loss.
+// A Contender is a search's winner, or a model that the winner is compared with. The loss is on held-out rows.
 struct Contender {
-  // "winner", "average", "base" or "parent".
-  std::string role;
+  ContenderRole role = ContenderRole::unknown;
   std::string name;
   double loss = 0;
 };
 
-// A reason that volunteers' devices have given for failing their latest units.
+// A FailureCount says how many volunteers' devices gave one reason for failing their latest units.
 struct FailureCount {
   std::string reason;
   int64_t devices = 0;
@@ -115,8 +115,7 @@ struct FailureCount {
 struct ProjectStatus {
   std::string name;
   std::string method;
-  // "new", "training", "paused" or "finished". A project's folder says "stopped" while no server trains it.
-  std::string state;
+  ProjectState state = ProjectState::unknown;
   int64_t parameters = 0;
   int64_t round = 0;
   int64_t rounds = 0;
@@ -132,21 +131,22 @@ struct ProjectStatus {
   std::vector<LossPoint> curve;
   About about;
   Costs costs;
-  // What the model wrote lately. Empty before the first time.
+  // The model wrote this text recently. It is empty until the first sample has been generated.
   std::string sample;
-  // Only those with an invite from the owner may join.
+  // True if only those with an invite from the owner may join.
   bool invite_only = false;
   std::vector<ExpertStatus> experts;
-  // Once a search has ended. The winner is first.
+  // The contenders are filled in once a search has ended. The winner is first.
   std::vector<Contender> contenders;
-  // The held-out loss has risen far above its best, or it or the training loss is not finite.
+  // True if the held-out loss has risen far above its best, or if it or the training loss is not finite.
   bool diverged = false;
   std::string oldest_client;
-  // Why the project has paused by itself, and what its owner can do. It is empty while all is well.
+  // This says why the project has paused by itself, and what its owner can do. It is empty while all is well.
   std::string problem;
-  // The point of the curve with the lowest loss among the rounds that the project keeps.
+  // This is the curve's point with the lowest loss among the rounds that the project keeps.
   std::optional<LossPoint> best;
-  // The best round's loss on all held-out rows, which is measured at the end. The curve uses only some of the rows.
+  // This is the best round's loss on all held-out rows, which is measured at the end. The curve uses only some of the
+  // rows.
   std::optional<LossPoint> full;
   // True if this is only the part that an invite-only project shows to strangers.
   bool withheld = false;
@@ -157,26 +157,26 @@ struct ProjectStatus {
   int64_t rounds_ever = 0;
   int64_t tokens_ever = 0;
 
-  bool finished() const { return state == "finished"; }
-  // The latest held-out loss. There is none before the first measurement, or while the project has diverged.
+  bool finished() const { return state == ProjectState::finished; }
+  // Returns the latest held-out loss. There is none before the first measurement, or while the project has diverged.
   std::optional<double> loss() const;
-  // Whether the winner beats all the other contenders. Nothing while there are none.
+  // Returns whether the winner beats all the other contenders, or nothing while there are none.
   std::optional<bool> confirmed() const;
 };
 
 constexpr int64_t max_curve_points = 512;
-// Of the owner's name and of the licence.
+// This limits the owner's name and the licence.
 constexpr size_t max_label_bytes = 200;
 constexpr size_t max_description_bytes = 2000;
 constexpr size_t max_sample_bytes = 4096;
 constexpr size_t max_problem_bytes = 4096;
 constexpr size_t max_word_bytes = 32;
 
-// For the members and the owner of an invite-only project.
+// Only the members and the owner of an invite-only project may read its full status.
 constexpr std::string_view full_status_route = "/v1/status/full";
 
-// What anybody may see: all of an open project's status, and of an invite-only project's nothing that is derived from
-// its data or weights.
+// Returns what anybody may see. That is all of an open project's status, but of an invite-only project's nothing that
+// is derived from its data or weights.
 ProjectStatus public_part_of(const ProjectStatus& status);
 
 double bits_per_byte(double nats_per_token, double bytes_per_token);
@@ -187,7 +187,7 @@ Manifest open_manifest(std::string_view envelope, const PublicKey& project);
 
 std::string sign_status(const SigningKey& project, const ProjectStatus& status);
 ProjectStatus open_status(std::string_view envelope, const PublicKey& project);
-// What `lullwork status --json` prints.
+// Returns what `lullwork status --json` prints.
 std::string status_as_json(const ProjectStatus& status);
 
 }  // namespace lullwork

@@ -8,8 +8,8 @@
 #include "core/crypto/sha256.h"
 #include "core/jobs/job_json.h"
 #include "core/jobs/split_job.h"
-#include "core/protocol/messages/line_json.h"
 #include "core/protocol/messages/payloads.h"
+#include "core/protocol/messages/weight_line_json.h"
 
 namespace lullwork {
 namespace {
@@ -24,51 +24,57 @@ std::optional<std::string> envelope_field(const Json& json, const char* key) {
   return to_text(object_field(json, key));
 }
 
+std::optional<RefusalCode> refusal_field(const Json& json) {
+  const std::string name = has_field(json, "refusal") ? text_field(json, "refusal") : "";
+  if (name.empty()) return std::nullopt;
+  return enum_or_unknown<RefusalCode>(name);
+}
+
 }  // namespace
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const LeaseRequest& request) {
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const LeaseRequest& request) {
   Json json = {{"device", request.device},
                {"tokens_per_second", request.tokens_per_second},
                {"wait_seconds", request.wait_seconds},
-               {"stamps_reads", request.stamps_reads}};
+               {"stamps_reads", request.authenticates_reads}};
   if (request.memory_bytes > 0) json["memory_bytes"] = request.memory_bytes;
-  if (!request.crew.empty()) json["crew"] = request.crew;
+  if (!request.group_speeds.empty()) json["crew"] = request.group_speeds;
   if (!request.client.empty()) json["client"] = request.client;
-  return seal(volunteer, "lease", project, json);
+  return sign_envelope(volunteer, "lease", project, json);
 }
 
-FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const std::string& project) {
+FromVolunteer<LeaseRequest> open_lease_request(std::string_view envelope, const PublicKey& project) {
   const auto [signer, json] = open_envelope(envelope, "lease", project);
   LeaseRequest request{text_field(json, "device", max_device_bytes),
                        number_field(json, "tokens_per_second", 1e-3, 1e10),
                        std::min(max_wait_seconds, number_field(json, "wait_seconds", 0, 1e6)),
                        has_field(json, "memory_bytes") ? integer_field(json, "memory_bytes") : 0};
   if (has_field(json, "client")) request.client = text_field(json, "client");
-  request.stamps_reads = flag_field(json, "stamps_reads");
+  request.authenticates_reads = flag_field(json, "stamps_reads");
   if (has_field(json, "crew")) {
     for (const Json& speed : array_field(json, "crew", max_split))
-      request.crew.push_back(as_number(speed, "crew", 1e-3, 1e10));
+      request.group_speeds.push_back(as_number(speed, "crew", 1e-3, 1e10));
   }
   return {signer, request};
 }
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const ProgressReport& report) {
-  return seal(volunteer, "progress", project, {{"unit", report.unit}, {"progress", report.progress}});
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const ProgressReport& report) {
+  return sign_envelope(volunteer, "progress", project, {{"unit", report.unit}, {"progress", report.progress}});
 }
 
-FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const std::string& project) {
+FromVolunteer<ProgressReport> open_progress_report(std::string_view envelope, const PublicKey& project) {
   const auto [signer, json] = open_envelope(envelope, "progress", project);
   return {signer, {integer_field(json, "unit"), integer_field(json, "progress")}};
 }
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const Release& release) {
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Release& release) {
   Json json = {{"device", release.device}};
   if (!release.failure.empty())
     json.update({{"failure", plain_name(release.failure, max_failure_bytes)}, {"not_finite", release.not_finite}});
-  return seal(volunteer, "release", project, std::move(json));
+  return sign_envelope(volunteer, "release", project, std::move(json));
 }
 
-FromVolunteer<Release> open_release(std::string_view envelope, const std::string& project) {
+FromVolunteer<Release> open_release(std::string_view envelope, const PublicKey& project) {
   const auto [signer, json] = open_envelope(envelope, "release", project);
   Release release{text_field(json, "device", max_device_bytes)};
   if (has_field(json, "failure")) {
@@ -78,20 +84,21 @@ FromVolunteer<Release> open_release(std::string_view envelope, const std::string
   return {signer, std::move(release)};
 }
 
-std::string sign(const SigningKey& volunteer, const std::string& project, const Result& result) {
+std::string sign(const SigningKey& volunteer, const PublicKey& project, const Result& result) {
   Json blobs = Json::object();
   for (const auto& [name, blob] : result.blobs) blobs[name] = blob_to_json(blob);
-  return seal(volunteer, "result", project, {{"unit", result.unit}, {"blobs", blobs}, {"scores", result.scores}});
+  return sign_envelope(volunteer, "result", project,
+                       {{"unit", result.unit}, {"blobs", blobs}, {"scores", result.scores}});
 }
 
-FromVolunteer<Result> open_result(std::string_view envelope, const std::string& project) {
+FromVolunteer<Result> open_result(std::string_view envelope, const PublicKey& project) {
   const auto [signer, json] = open_envelope(envelope, "result", project);
   Result result{.unit = integer_field(json, "unit"), .scores = scores_field(json, "scores")};
   for (const auto& [name, blob] : object_field(json, "blobs", 16).items()) result.blobs[name] = blob_from_json(blob);
   return {signer, result};
 }
 
-std::string result_hash(std::string_view envelope) {
+Hash result_hash(std::string_view envelope) {
   return sha256(text_field(parse_json_object(envelope, "result"), "payload", envelope.size()));
 }
 
@@ -101,30 +108,30 @@ std::string sign(const SigningKey& project, const Unit& unit) {
     for (const BlobRef& blob : blobs) json.push_back(blob_to_json(blob));
     return json;
   };
-  return seal(project, "unit", project.public_key(),
-              {{"id", unit.id},
-               {"epoch", unit.epoch},
-               {"volunteer", unit.volunteer},
-               {"round", unit.round},
-               {"tokens", unit.tokens},
-               {"lease_seconds", unit.lease_seconds},
-               {"job", job_to_json(unit.job)},
-               {"inputs", list(unit.inputs)},
-               {"upcoming", list(unit.upcoming)},
-               {"lines", lines_to_json(unit.lines)},
-               {"other_precision", unit.other_precision}});
+  return sign_envelope(project, "unit", project.public_key(),
+                       {{"id", unit.id},
+                        {"epoch", unit.epoch},
+                        {"volunteer", unit.volunteer},
+                        {"round", unit.round},
+                        {"tokens", unit.tokens},
+                        {"lease_seconds", unit.lease_seconds},
+                        {"job", job_to_json(unit.job)},
+                        {"inputs", list(unit.inputs)},
+                        {"upcoming", list(unit.upcoming)},
+                        {"lines", lines_to_json(unit.lines)},
+                        {"other_precision", unit.other_precision}});
 }
 
-Unit open_unit(std::string_view envelope, const std::string& project) {
+Unit open_unit(std::string_view envelope, const PublicKey& project) {
   const Json json = open_from_project(envelope, "unit", project);
   Unit unit{.id = integer_field(json, "id"),
             .epoch = integer_field(json, "epoch"),
-            .volunteer = hex_field(json, "volunteer"),
+            .volunteer = key_field(json, "volunteer"),
             .round = integer_field(json, "round"),
             .tokens = integer_field(json, "tokens"),
             .lease_seconds = number_field(json, "lease_seconds", 0.1, 1e6),
             .job = job_from_json(object_field(json, "job"))};
-  std::vector<std::string> hashes;
+  std::vector<Hash> hashes;
   for (const Json& blob : array_field(json, "inputs", 65536)) {
     unit.inputs.push_back(blob_from_json(blob));
     hashes.push_back(unit.inputs.back().hash);
@@ -139,19 +146,23 @@ Unit open_unit(std::string_view envelope, const std::string& project) {
 }
 
 std::string sign(const SigningKey& project, const Receipt& receipt) {
-  return seal(project, "receipt", project.public_key(),
-              {{"unit", receipt.unit},
-               {"volunteer", receipt.volunteer},
-               {"result", receipt.result},
-               {"tokens", receipt.tokens},
-               {"credit", receipt.credit},
-               {"late", receipt.late}});
+  return sign_envelope(project, "receipt", project.public_key(),
+                       {{"unit", receipt.unit},
+                        {"volunteer", receipt.volunteer},
+                        {"result", receipt.result},
+                        {"tokens", receipt.tokens},
+                        {"credit", receipt.credit},
+                        {"late", receipt.late}});
 }
 
-Receipt open_receipt(std::string_view envelope, const std::string& project) {
+Receipt open_receipt(std::string_view envelope, const PublicKey& project) {
   const Json json = open_from_project(envelope, "receipt", project);
-  return {integer_field(json, "unit"),   hex_field(json, "volunteer"), hex_field(json, "result"),
-          integer_field(json, "tokens"), text_field(json, "credit"),   bool_field(json, "late")};
+  return {integer_field(json, "unit"),
+          key_field(json, "volunteer"),
+          hash_field(json, "result"),
+          integer_field(json, "tokens"),
+          state_field<CreditState>(json, "credit"),
+          bool_field(json, "late")};
 }
 
 std::string encode_answer(const LeaseAnswer& answer) {
@@ -161,7 +172,7 @@ std::string encode_answer(const LeaseAnswer& answer) {
                          {"too_slow", answer.too_slow},
                          {"wants_profile", answer.wants_profile},
                          {"paused", answer.paused},
-                         {"refusal", answer.refusal.empty() ? Json() : Json(answer.refusal)},
+                         {"refusal", answer.refusal ? Json(*answer.refusal) : Json()},
                          {"ask_again_seconds", answer.ask_again_seconds}});
 }
 
@@ -173,7 +184,7 @@ LeaseAnswer decode_lease_answer(std::string_view body) {
           bool_field(json, "too_slow"),
           bool_field(json, "wants_profile"),
           flag_field(json, "paused"),
-          has_field(json, "refusal") ? text_field(json, "refusal") : "",
+          refusal_field(json),
           has_field(json, "ask_again_seconds") ? number_field(json, "ask_again_seconds", 0, 3600) : 0};
 }
 
@@ -194,7 +205,7 @@ ResultAnswer decode_result_answer(std::string_view body) {
   ResultAnswer answer{.receipt = envelope_field(json, "receipt")};
   for (const auto& [name, path] : object_field(json, "uploads", 16).items()) {
     answer.uploads[name] = as_text(path, "uploads", 4096);
-    // Anything else, put after the origin, could name another host.
+    // Any other text could name another host when it is appended to the origin.
     if (!answer.uploads[name].starts_with('/')) fail("The server asked for an upload to somewhere other than itself.");
     const Json& received = object_field(json, "received", 16);
     answer.received[name] = has_field(received, name.c_str()) ? integer_field(received, name.c_str()) : 0;

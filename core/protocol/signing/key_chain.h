@@ -1,4 +1,5 @@
-// The keys that a project has had. Each endorses the next, and the first stays the project's name.
+// A KeyChain lists the keys that a project has had. Each key endorses the next, and the first stays the project's name.
+// On the wire it is called the "succession".
 #pragma once
 
 #include <vector>
@@ -10,12 +11,12 @@ namespace lullwork {
 
 constexpr const char* keys_route = "/v1/keys";
 constexpr size_t max_rotations = 256;
-constexpr int64_t max_succession_bytes = 256 << 10;
+constexpr int64_t max_key_chain_bytes = 256 << 10;
 
 struct KeyChain {
-  // Oldest first, and never empty.
+  // The keys are in order from the oldest, and there is always at least one.
   std::vector<PublicKey> keys;
-  // A signed envelope for each key but the first.
+  // There is one signed envelope for each key but the first.
   std::vector<std::string> endorsements;
 
   const PublicKey& name() const { return keys.front(); }
@@ -23,18 +24,20 @@ struct KeyChain {
   Invite invite_at(std::string origin) const;
 };
 
-std::string encode_succession(const KeyChain& succession);
-// Checks each endorsement, from the name on.
-KeyChain decode_succession(std::string_view body, const std::string& name);
+std::string encode_key_chain(const KeyChain& chain);
+// Checks each endorsement, starting from the project's name.
+KeyChain decode_key_chain(std::string_view body, const PublicKey& name);
 
-// From a project's key file.
-KeyChain load_succession(const Path& file);
+// Reads the chain from a project's key file.
+KeyChain load_key_chain(const Path& file);
 // Puts a new key in the file, in one write. The old secret is gone afterwards.
 KeyChain rotate_key(const Path& file);
 
-// The key that an envelope names, unchecked. Empty if it is no envelope.
+// Returns the key that an envelope names, without checking the signature. The key is empty if the text is not an
+// envelope.
 PublicKey signer_of(std::string_view envelope);
-// One of the project's own stored messages, signed anew unless this key signed it.
-std::string under_key(const SigningKey& key, std::string_view type, const std::string& envelope);
+// Returns one of the project's own stored messages signed by this key. A message that the key has already signed is
+// unchanged.
+std::string signed_again(const SigningKey& key, std::string_view type, const std::string& envelope);
 
 }  // namespace lullwork

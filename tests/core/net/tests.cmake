@@ -1,1 +1,2 @@
-lullwork_integration_test(core/net/test_home_link.cpp small_proxy)
+lullwork_integration_test(core/net/test_network_access.cpp small_proxy)
+lullwork_unit_test(core/net/test_url.cpp)

@@ -1,4 +1,4 @@
-// Databases and blob folders.
+// These tests check databases and blob folders.
 #include "core/storage/blob_folder.h"
 #include "core/storage/database.h"
 #include "tests/support/checks.h"
@@ -55,6 +55,17 @@ class TestStorage : public QObject {
     QVERIFY(database.query("SELECT * FROM notes").empty());
   }
 
+  void hashes_and_keys_are_stored_as_text() {
+    const ScratchFolder scratch;
+    const Database database(scratch.path() / "notes", notes(1));
+    const Hash hash(std::string(64, '1'));
+    const PublicKey key(std::string(64, 'b'));
+    const Row row = database.query("SELECT ?1, ?2, typeof(?1), typeof(?3)", {hash, key, Hash()}).at(0);
+    QVERIFY(row.hash(0) == hash && row.key(1) == key);
+    QCOMPARE(row.text(2), "text");
+    QCOMPARE(row.text(3), "text");
+  }
+
   void only_a_hash_names_a_blob() {
     const ScratchFolder scratch;
     const BlobFolder blobs(scratch.path());
@@ -63,7 +74,7 @@ class TestStorage : public QObject {
     blobs.keep_only({kept.hash});
     QVERIFY(describe_file(blobs.path_of(kept.hash)) == kept);
     QVERIFY(!blobs.has(dropped.hash));
-    VERIFY_FAILS(blobs.path_of("../project.key"), "not the name of a blob");
+    VERIFY_FAILS(blobs.path_of(Hash("../project.key")), "not the name of a blob");
   }
 };
 

@@ -1,1 +1,1 @@
-lullwork_integration_test(core/storage/test_storage.cpp)
+lullwork_unit_test(core/storage/test_storage.cpp)

@@ -1,4 +1,5 @@
-// Who the volunteers are: the name that each gives itself, its invite, and the leaderboard.
+// These messages say who the volunteers are: the profile that each sends, the invite that it redeems, and the
+// leaderboard.
 #pragma once
 
 #include "core/protocol/messages/work_messages.h"
@@ -6,55 +7,56 @@
 namespace lullwork {
 
 constexpr size_t max_name_bytes = 64;
-constexpr int64_t leaderboard_places = 20;
+constexpr int64_t leaderboard_size = 20;
 
-// A name or a team as the project will show it. Signing and opening a profile both apply it.
+// Returns a name or a team as the project will show it. Both signing and opening a profile apply this function.
 std::string clean_name(std::string_view text);
-// A nameless volunteer goes by the start of its key.
+// A volunteer without a name is shown by the first digits of its key.
 std::string shown_name(const std::string& name, const PublicKey& volunteer_key);
 
-// Either may be empty.
+// The name and the team may each be empty.
 struct Profile {
   std::string name;
   std::string team;
-  // Only a higher one replaces a profile, so a replay changes nothing. The client learns it from the server.
+  // Only a higher revision replaces a profile, so a replay changes nothing. The client learns the revision from the
+  // server.
   int64_t revision = 1;
 
   bool operator==(const Profile&) const = default;
 };
 
 struct ProfileAnswer {
-  // The server now has the name and the team that were sent.
+  // True if the server now has the name and the team that were sent.
   bool current = false;
-  // Of the profile that it has.
+  // This is the revision of the profile that the server has.
   int64_t revision = 0;
 };
 
-// Redeems an invite.
+// A Join redeems an invite.
 struct Join {
   std::string secret;
 };
 
-// Of a volunteer or of a team.
-struct Place {
-  // From 1. Equal tokens share a rank.
+// A LeaderboardEntry ranks a volunteer or a team.
+struct LeaderboardEntry {
+  // Ranks start at 1, and entries with equal tokens share a rank.
   int64_t rank = 0;
   std::string name;
-  // Empty for a team.
+  // This is empty in a team's entry.
   std::string team;
   int64_t tokens = 0;
 };
 
 struct Leaderboard {
-  // How many have earned anything.
+  // These two count the volunteers and the teams that have earned anything.
   int64_t volunteers = 0;
   int64_t teams = 0;
-  // The first twenty of each.
-  std::vector<Place> top_volunteers;
-  std::vector<Place> top_teams;
-  // Of the volunteer that was asked about, once it has earned something.
-  std::optional<Place> own;
-  std::optional<Place> own_team;
+  // Each list has the best `leaderboard_size` entries.
+  std::vector<LeaderboardEntry> top_volunteers;
+  std::vector<LeaderboardEntry> top_teams;
+  // These are the entries of the volunteer that was asked about and of its team, once it has earned something.
+  std::optional<LeaderboardEntry> own;
+  std::optional<LeaderboardEntry> own_team;
 };
 
 std::string sign(const SigningKey& volunteer, const PublicKey& project, const Profile& profile);
@@ -65,7 +67,7 @@ ProfileAnswer decode_profile_answer(std::string_view body);
 std::string sign(const SigningKey& volunteer, const PublicKey& project, const Join& join);
 FromVolunteer<Join> open_join(std::string_view envelope, const PublicKey& project);
 std::string encode_joined();
-// Throws unless the body is that answer.
+// Throws unless the body is the server's answer to a Join.
 void decode_joined(std::string_view body);
 
 std::string sign(const SigningKey& project, const Leaderboard& leaderboard);

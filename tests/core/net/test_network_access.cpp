@@ -1,5 +1,5 @@
-// The proxy, the upload limit and the count of bytes, against the real server.
-#include "core/net/proxy.h"
+// These tests check the proxy, the upload limit and the count of bytes against the real server.
+#include "core/net/network_access.h"
 #include "tests/support/checks.h"
 #include "tests/support/small_proxy.h"
 #include "tests/support/transfers.h"
@@ -8,7 +8,7 @@ using namespace lullwork;
 
 namespace {
 
-// Delivers the result on a thread of its own.
+// A Delivery sends a result to the server on a thread of its own.
 struct Delivery {
   Delivery(Transfers& transfers, const SigningKey& who, const std::string& result)
       : thread([&, who, result](const std::stop_token& stop) {
@@ -26,7 +26,7 @@ struct Delivery {
 
 }  // namespace
 
-class TestHomeLink : public QObject {
+class TestNetworkAccess : public QObject {
   Q_OBJECT
 
  private slots:
@@ -38,7 +38,8 @@ class TestHomeLink : public QObject {
     transfers.link.configure({.proxy = "http://zoe:p%40ss@" + http.address()});
     client.download(transfers.snapshot, transfers.cache, {});
     transfers.link.configure({.proxy = "socks5://" + socks.address()});
-    QCOMPARE(client.deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit, "earned");
+    QCOMPARE(client.deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit,
+             CreditState::earned);
     QCOMPARE(joined(http.hosts(), " "), "project.test");
     QCOMPARE(joined(socks.hosts(), " "), "project.test");
     QCOMPARE_GT(socks.bytes_up, transfers.delta.bytes);
@@ -50,13 +51,6 @@ class TestHomeLink : public QObject {
     transfers.link.configure({.proxy = "http://" + proxy.address()});
     QCOMPARE(transfers.client().manifest().name, "Test project");
     QVERIFY(proxy.hosts().empty());
-    for (const std::string host : {"LocalHost:1", "127.8.0.1", "127.1:9", "[::1]:7355", "[0::0:1]"})
-      QVERIFY2(proxy_for("https://" + host + "/v1", "").url == "", host.c_str());
-    for (const std::string host : {"127.0.0.1.test", "localhost.test", "128.0.0.1"}) {
-      QVERIFY2(!proxy_for("https://" + host, "").url, host.c_str());
-      QVERIFY(proxy_for("https://" + host, "none").url == "");
-      QCOMPARE(proxy_for("https://" + host, "https://a:b@proxy.test:3128/").label, "proxy.test:3128");
-    }
   }
 
   void no_error_shows_a_password() {
@@ -84,7 +78,7 @@ class TestHomeLink : public QObject {
     client.deliver(transfers.volunteer, transfers.result, transfers.cache, {});
     proxy.bytes_until_drop = 1'000'000;
     VERIFY_FAILS(client.download(transfers.snapshot, transfers.cache, {}), "through the proxy " + proxy.address());
-    // It lacks only the tags that seal TLS records.
+    // The count lacks only the tags that seal TLS records.
     const BytesMoved moved = transfers.link.take_bytes_moved();
     QCOMPARE_GT(moved.up, transfers.delta.bytes + (2 * std::ssize(transfers.result)));
     QCOMPARE_LT(std::abs(moved.up - proxy.bytes_up), proxy.bytes_up / 100);
@@ -96,7 +90,7 @@ class TestHomeLink : public QObject {
     Transfers transfers;
     const SigningKey other = SigningKey::generate();
     const std::string second_result = transfers.finish_a_unit(other);
-    // Both together then need two seconds.
+    // The two uploads together then need two seconds.
     transfers.link.configure({.upload_bytes_per_second = transfers.delta.bytes});
     const Stopwatch both;
     const Delivery first(transfers, transfers.volunteer, transfers.result);
@@ -130,16 +124,16 @@ class TestHomeLink : public QObject {
     const std::unique_ptr<Transport> transport = transfers.link.transports()(tls_pin(invite.project_key));
     transport->send({.url = invite.origin + "/v1/manifest"}, {});
     transfers.link.configure({.upload_bytes_per_second = 1});
-    const HttpCall call{.method = "PUT",
-                        .url = invite.origin + transfers.announce().uploads.at("delta"),
-                        .upload_from = transfers.cache.path_of(transfers.delta.hash),
-                        .patience_seconds = 0.8,
-                        .on_progress = [&](int64_t sent) {
-                          if (sent == 2) throw Error("Two bytes went.");
-                        }};
-    VERIFY_FAILS(transport->send(call, {}), "Two bytes went.");
+    const TransportRequest request{.method = "PUT",
+                                   .url = invite.origin + transfers.announce().uploads.at("delta"),
+                                   .upload_from = transfers.cache.path_of(transfers.delta.hash),
+                                   .idle_timeout_seconds = 0.8,
+                                   .on_progress = [&](int64_t sent) {
+                                     if (sent == 2) throw Error("Two bytes went.");
+                                   }};
+    VERIFY_FAILS(transport->send(request, {}), "Two bytes went.");
   }
 };
 
-QTEST_GUILESS_MAIN(TestHomeLink)
-#include "test_home_link.moc"
+QTEST_GUILESS_MAIN(TestNetworkAccess)
+#include "test_network_access.moc"

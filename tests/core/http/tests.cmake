@@ -1,0 +1,1 @@
+lullwork_unit_test(core/http/test_http_errors.cpp)
