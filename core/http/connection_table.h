@@ -54,7 +54,8 @@ class ConnectionTable {
   bool is_full() const;
   // If this returns false, a connection is closed after its response.
   bool allows_keep_alive() const;
-  // Closes the connection that has kept the server waiting longest. It returns false if all are too young for that.
+  // Closes the connection that has kept the server waiting longest. Returns false if all are still in their grace
+  // period.
   bool shed_one();
 
  private:

@@ -79,7 +79,7 @@ bool accepts_gzip(std::string_view accept_encoding) {
   return false;
 }
 
-// A proxy may pass an upload on in chunks. Its length is then that of its range, or else of the whole blob.
+// A proxy may pass an upload on in chunks. The upload's length is then that of its range, or else of the whole blob.
 uint64_t chunked_length(std::string_view content_range, int64_t whole) {
   const auto number_after = [&](char mark) {
     const std::string_view rest = content_range.substr(content_range.find(mark) + 1);

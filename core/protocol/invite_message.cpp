@@ -14,7 +14,7 @@ bool is_app_url(std::string_view url) {
     return letter > ' ' && letter <= '~' && std::string_view("\"'<>\\#").find(letter) == std::string_view::npos;
   };
   const Url::Parts parts = Url::split(url);
-  return parts.scheme == "https" && !(parts.authority.empty() && parts.rest.empty()) &&
+  return parts.scheme == "https" && (!parts.authority.empty() || !parts.rest.empty()) &&
          std::ranges::all_of(url, is_plain);
 }
 

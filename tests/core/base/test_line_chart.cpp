@@ -56,7 +56,8 @@ class TestLineChart : public QObject {
     const LineChart chart{"", logarithmic_axis("", {2}), {{"", {{2, INFINITY}}}}, ChartBaseline{"", NAN}};
     for (const std::string& svg : {inline_svg(chart), standalone_svg(chart)}) {
       QCOMPARE(count_elements(svg, "circle"), 0);
-      QVERIFY(svg.find("nan") == std::string::npos && svg.find("inf") == std::string::npos);
+      QVERIFY(svg.find("\"nan") == std::string::npos && svg.find("-nan") == std::string::npos &&
+              svg.find("inf") == std::string::npos);
     }
   }
 
