@@ -20,17 +20,17 @@ constexpr const char* project_pin = "sha256//oFCDfYUHBYLM9zlLCYiEfMMSy4glm4lImfb
 constexpr const char* volunteer_seed = "202122232425262728292a2b2c2d2e2f303132333435363738393a3b3c3d3e3f";
 constexpr const char* volunteer_key = "29acbae141bccaf0b22e1a94d34d0bc7361e526d0bfe12c89794bc9322966dd7";
 constexpr const char* lease_payload =
-    R"({"device":"cpu","project":"03a107bff3ce10be1d70dd18e74bc09967e4d6309ba50d5f1ddc8664125531b8","stamps_rea)"
-    R"(ds":true,"tokens_per_second":1000.0,"version":1,"wait_seconds":5.0})";
+    "{\"device\":\"cpu\",\"project\":\"03a107bff3ce10be1d70dd18e74bc09967e4d6309ba50d5f1ddc866412553"
+    "1b8\",\"stamps_reads\":true,\"tokens_per_second\":1000.0,\"version\":1,\"wait_seconds\":5.0}";
 constexpr const char* lease_signature =
     "9c3cd400a0cb54ef0c42af6e664e0be8b4adb77e5242cfdf6ce12988adb5a21b"
     "30bb81ed61bd8992fc282df1bcc10dc3163b4cd088e823dadd0cb10df4581b02";
 constexpr const char* lease_envelope =
-    R"({"key":"29acbae141bccaf0b22e1a94d34d0bc7361e526d0bfe12c89794bc9322966dd7","payload":"{\"device\":\"cpu\")"
-    R"(,\"project\":\"03a107bff3ce10be1d70dd18e74bc09967e4d6309ba50d5f1ddc8664125531b8\",\"stamps_reads\":true,)"
-    R"(\"tokens_per_second\":1000.0,\"version\":1,\"wait_seconds\":5.0}","signature":"9c3cd400a0cb54ef0c42af6e6)"
-    R"(64e0be8b4adb77e5242cfdf6ce12988adb5a21b30bb81ed61bd8992fc282df1bcc10dc3163b4cd088e823dadd0cb10df4581b02")"
-    R"(})";
+    "{\"key\":\"29acbae141bccaf0b22e1a94d34d0bc7361e526d0bfe12c89794bc9322966dd7\",\"payload\":\"{\\\""
+    "device\\\":\\\"cpu\\\",\\\"project\\\":\\\"03a107bff3ce10be1d70dd18e74bc09967e4d6309ba50d5f1ddc86641"
+    "25531b8\\\",\\\"stamps_reads\\\":true,\\\"tokens_per_second\\\":1000.0,\\\"version\\\":1,\\\"wait_second"
+    "s\\\":5.0}\",\"signature\":\"9c3cd400a0cb54ef0c42af6e664e0be8b4adb77e5242cfdf6ce12988adb5a21b3"
+    "0bb81ed61bd8992fc282df1bcc10dc3163b4cd088e823dadd0cb10df4581b02\"}";
 constexpr const char* ticket = "00112233445566778899aabbccddeeff";
 constexpr const char* nonce_value = "ffeeddccbbaa99887766554433221100";
 constexpr const char* nonce_signature =
