@@ -1,4 +1,5 @@
-// Chooses the experts for a text from its tokens alone: tf-idf of short runs, projected, and compared with centres.
+// Chooses the experts for a text from its tokens alone. The tf-idf vector of the text's n-grams is projected to D
+// dimensions and compared with the centre of each expert's cluster.
 #pragma once
 
 #include <array>
@@ -12,41 +13,41 @@ namespace lullwork {
 
 constexpr int64_t max_experts = 1024;
 
-// Names each run of tokens by a bucket.
-class GramHasher {
+// Hashes each n-gram of a stream of tokens into a bucket.
+class NgramHasher {
  public:
   static constexpr int bucket_bits = 22;
-  static constexpr uint32_t longest_possible = 4;
+  static constexpr uint32_t length_limit = 4;
 
-  GramHasher(uint32_t shortest, uint32_t longest) : shortest_(shortest), longest_(longest) {}
+  NgramHasher(uint32_t min_length, uint32_t max_length) : min_length_(min_length), max_length_(max_length) {}
 
-  // The buckets of the runs that end with this token. They last until the next call.
+  // Returns the buckets of the n-grams that end with this token. The span is valid until the next call.
   std::span<const uint32_t> add(uint32_t id);
 
  private:
-  uint32_t shortest_;
-  uint32_t longest_;
-  // The latest first.
-  std::array<uint32_t, longest_possible> ids_{};
-  uint32_t known_ = 0;
-  std::array<uint32_t, longest_possible> buckets_{};
+  uint32_t min_length_;
+  uint32_t max_length_;
+  // The most recent token comes first.
+  std::array<uint32_t, length_limit> ids_{};
+  uint32_t id_count_ = 0;
+  std::array<uint32_t, length_limit> buckets_{};
 };
 
 struct Router {
-  uint32_t shortest_gram = 1;
-  uint32_t longest_gram = 1;
-  // The features, in rising order.
+  uint32_t min_ngram = 1;
+  uint32_t max_ngram = 1;
+  // These buckets are the router's features, in ascending order.
   std::vector<uint32_t> buckets;
-  // (features, D): what each occurrence adds.
+  // Each occurrence of a feature adds its row of this matrix to the text's vector. The shape is (features, D).
   std::vector<float> vectors;
-  // (D): what a token adds on average.
+  // One token adds this vector on average. The shape is (D).
   std::vector<float> mean;
-  // (experts, D), each of length 1.
+  // Each cluster centre has unit length. The shape is (experts, D).
   std::vector<float> centres;
 
   int64_t dimensions() const { return std::ssize(mean); }
   int64_t experts() const { return std::ssize(centres) / dimensions(); }
-  // The feature's index, or -1.
+  // Returns the index of the bucket's feature, or -1 if the bucket is not a feature.
   int64_t feature_of(uint32_t bucket) const;
   bool operator==(const Router&) const = default;
 };
@@ -59,26 +60,27 @@ struct Route {
   double weight = 0;
 };
 
-// A text so far. The router must outlive it.
-class Prefix {
+// Routes a text that grows token by token. The Router must outlive this object.
+class PrefixRouter {
  public:
-  explicit Prefix(const Router& router);
+  explicit PrefixRouter(const Router& router);
 
   void add(uint32_t id);
   int64_t length() const { return length_; }
-  // Of length 1, or all zeros.
+  // Returns the centred vector of the text so far. It has unit length, or is all zeros.
   std::vector<float> direction() const;
-  // The nearest experts, best first. Their weights sum to 1.
+  // Returns the `count` nearest experts, the best first. Their weights sum to 1.
   std::vector<Route> routes(int64_t count, double temperature) const;
 
  private:
   const Router* router_;
-  GramHasher grams_;
+  NgramHasher ngrams_;
   std::vector<float> sum_;
   int64_t length_ = 0;
 };
 
-// Whether experts are chosen anew after so many tokens. A change costs a pass over the text, so it is not after each.
+// Returns true if the experts are chosen again when a text reaches this many tokens. A change of expert costs a pass
+// over the whole text, so it is not allowed after every token.
 constexpr bool is_routing_point(int64_t length) { return length % 8 == 0 || length <= 2 || length == 4; }
 
 }  // namespace lullwork

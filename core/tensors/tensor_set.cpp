@@ -64,9 +64,9 @@ double cosine(const TensorSet& first, const TensorSet& second) {
   double second_square = 0;
   for (const auto& [name, tensor] : first) {
     const std::vector<float>& others = second.at(name).values;
-    for (size_t at = 0; at < others.size(); ++at) {
-      const double one = tensor.values[at];
-      const double other = others[at];
+    for (size_t i = 0; i < others.size(); ++i) {
+      const double one = tensor.values[i];
+      const double other = others[i];
       product += one * other;
       first_square += one * one;
       second_square += other * other;
@@ -84,11 +84,12 @@ TensorSet make_all(const Layout& layout, const TensorMaker& make) {
 Tensor transposed(const Tensor& matrix) {
   const int64_t rows = matrix.shape.at(0);
   const int64_t columns = matrix.shape.at(1);
-  Tensor turned{{columns, rows}, std::vector<float>(matrix.values.size())};
+  Tensor result{{columns, rows}, std::vector<float>(matrix.values.size())};
   for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t at = 0; at < columns; ++at) turned.values[(at * rows) + row] = matrix.values[(row * columns) + at];
+    for (int64_t column = 0; column < columns; ++column)
+      result.values[(column * rows) + row] = matrix.values[(row * columns) + column];
   }
-  return turned;
+  return result;
 }
 
 }  // namespace lullwork

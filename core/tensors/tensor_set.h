@@ -1,4 +1,4 @@
-// Named arrays of floats, the form in which weights live outside the engine.
+// Outside the engine, weights are held as named arrays of floats.
 #pragma once
 
 #include <cstdint>
@@ -14,20 +14,21 @@ using Shape = std::vector<int64_t>;
 
 struct Tensor {
   Shape shape;
-  std::vector<float> values;  // Row-major.
+  // The values are in row-major order.
+  std::vector<float> values;
 
   bool operator==(const Tensor&) const = default;
 };
 
-// Both are ordered by name, which is the order of every stored form.
+// Both maps are ordered by name, which is also the order of the tensors in every stored format.
 using TensorSet = std::map<std::string, Tensor>;
 using Layout = std::map<std::string, Shape>;
-// For a model that is handled one tensor at a time.
+// Produces a tensor on demand, so that a model can be handled one tensor at a time.
 using TensorMaker = std::function<Tensor(const std::string& name)>;
 
 constexpr size_t max_tensor_rank = 8;
 
-// Refuses a shape that is empty along an axis or too large to count.
+// Both throw an Error if a shape is empty along an axis or too large to count.
 int64_t element_count(const Shape& shape);
 int64_t element_count(const Layout& layout);
 
@@ -35,13 +36,13 @@ Layout layout_of(const TensorSet& tensors);
 TensorSet zeros(const Layout& layout);
 TensorSet make_all(const Layout& layout, const TensorMaker& make);
 
-// Of a matrix.
 Tensor transposed(const Tensor& matrix);
 
-// Names the first tensor that is missing, extra or misshapen in `what`.
+// Throws an Error that names the first tensor that is missing, extra or misshapen. `what` names the data in the
+// message.
 void require_layout(const Layout& found, const Layout& expected, std::string_view what);
 
-// 1 where the sets point the same way, 0 where they are unrelated or either is zero.
+// Returns the cosine similarity of two sets of one layout, or 0 if either is all zeros.
 double cosine(const TensorSet& first, const TensorSet& second);
 
 }  // namespace lullwork

@@ -7,18 +7,18 @@
 
 #include "core/base/binary.h"
 #include "core/tensors/codecs/block_coder.h"
-#include "core/tensors/simd/cpu_lanes.h"
 #include "core/tensors/files/stored_tensor.h"
 #include "core/tensors/files/tensor_header.h"
+#include "core/tensors/simd/cpu_lanes.h"
 
 namespace lullwork {
 namespace {
 
-constexpr std::string_view magic = "LWDL";
-constexpr uint32_t version = 1;
+constexpr std::string_view delta_magic = "LWDL";
+constexpr uint32_t delta_version = 1;
 constexpr uint32_t bits_per_code = 2;
-constexpr int64_t header_bytes = 20;
-constexpr int64_t block_size = BlockCoder::block_size;
+constexpr int64_t delta_header_bytes = 20;
+constexpr int64_t delta_block_size = BlockCoder::block_size;
 constexpr int64_t codebook_bytes = 8;
 
 using Codebook = std::array<float, 4>;
@@ -28,15 +28,15 @@ using Codebook = std::array<float, 4>;
 }
 
 std::string header_for(size_t tensors) {
-  std::string bytes(magic);
-  append_number(bytes, version);
+  std::string bytes(delta_magic);
+  append_number(bytes, delta_version);
   append_number(bytes, bits_per_code);
-  append_number(bytes, static_cast<uint32_t>(block_size));
+  append_number(bytes, static_cast<uint32_t>(delta_block_size));
   append_number(bytes, static_cast<uint32_t>(tensors));
   return bytes;
 }
 
-// Half a byte picks two levels, and so a byte is one addition of four lanes.
+// Each half of a byte looks up two levels at once, so a whole byte takes one vector addition of four floats.
 void add_levels(const Codebook& levels, std::string_view codes, float* values) {
   std::array<std::array<float, 2>, 16> pairs{};
   for (size_t half = 0; half < pairs.size(); ++half) pairs[half] = {levels[half & 3], levels[half >> 2]};
@@ -51,8 +51,8 @@ void add_levels(const Codebook& levels, std::string_view codes, float* values) {
 
 float largest_level(std::string_view codebooks, const std::string& name) {
   float largest = 0;
-  for (size_t at = 0; at < codebooks.size(); at += 2) {
-    const float magnitude = std::abs(from_bf16(number_at<uint16_t>(codebooks, at)));
+  for (size_t i = 0; i < codebooks.size(); i += 2) {
+    const float magnitude = std::abs(from_bf16(number_at<uint16_t>(codebooks, i)));
     if (!std::isfinite(magnitude)) fail<NotFinite>("The delta has a value in {} that is not finite.", printable(name));
     if (magnitude != 0 && magnitude < BlockCoder::least_magnitude) {
       fail("The delta has a value in {} below 2^-100 that is not zero.", printable(name));
@@ -65,7 +65,7 @@ float largest_level(std::string_view codebooks, const std::string& name) {
 }  // namespace
 
 int64_t coded_size(const Layout& layout) {
-  int64_t size = header_bytes;
+  int64_t size = delta_header_bytes;
   for (const auto& [name, shape] : layout) {
     const int64_t count = element_count(shape);
     size += tensor_header_bytes(name, shape) + (BlockCoder::blocks_for(count) * codebook_bytes) +
@@ -103,15 +103,15 @@ std::string encode_delta(const TensorSet& tensors) {
 
 std::string join_deltas(const std::vector<std::string>& parts) {
   std::string bytes = header_for(parts.size());
-  for (const std::string& part : parts) bytes.append(part, header_bytes);
+  for (const std::string& part : parts) bytes.append(part, delta_header_bytes);
   return bytes;
 }
 
 CodedDelta::CodedDelta(std::string_view bytes) {
   BinaryReader reader(bytes, "delta");
-  reader.expect_header(magic, version);
-  if (reader.number<uint32_t>() != bits_per_code || reader.number<uint32_t>() != block_size) {
-    fail("A delta must have {} bits a weight in blocks of {}.", bits_per_code, block_size);
+  reader.expect_header(delta_magic, delta_version);
+  if (reader.number<uint32_t>() != bits_per_code || reader.number<uint32_t>() != delta_block_size) {
+    fail("A delta must have {} bits a weight in blocks of {}.", bits_per_code, delta_block_size);
   }
   for (auto left = reader.number<uint32_t>(); left > 0; --left) {
     const auto& [name, shape] = read_tensor_header(reader, layout_, "delta's");
@@ -136,15 +136,15 @@ void CodedDelta::add_tensor_to(const std::string& name, Tensor& target, float sc
 }
 
 void CodedDelta::Coded::add_to(std::vector<float>& values, float scale) const {
-  for (size_t first = 0; first < values.size(); first += block_size) {
-    const std::string_view stored = codebooks.substr(first / block_size * codebook_bytes, codebook_bytes);
+  for (size_t first = 0; first < values.size(); first += delta_block_size) {
+    const std::string_view stored = codebooks.substr(first / delta_block_size * codebook_bytes, codebook_bytes);
     Codebook levels{};
     for (size_t code = 0; code < 4; ++code) levels[code] = scale * from_bf16(number_at<uint16_t>(stored, 2 * code));
-    const size_t end = std::min<size_t>(first + block_size, values.size());
+    const size_t end = std::min<size_t>(first + delta_block_size, values.size());
     const size_t whole_bytes = (end - first) / 4;
     add_levels(levels, codes.substr(first / 4, whole_bytes), &values[first]);
-    for (size_t at = first + (4 * whole_bytes); at < end; ++at)
-      values[at] += levels[(static_cast<uint8_t>(codes[at / 4]) >> (2 * (at % 4))) & 3];
+    for (size_t i = first + (4 * whole_bytes); i < end; ++i)
+      values[i] += levels[(static_cast<uint8_t>(codes[i / 4]) >> (2 * (i % 4))) & 3];
   }
 }
 

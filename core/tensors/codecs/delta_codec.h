@@ -1,22 +1,17 @@
-// Codes deltas and updates at 2 bits a weight, with four values fitted to each block of 512 weights.
+// Codes deltas and updates at 2 bits a weight, with four levels fitted to each block of 512 weights.
 #pragma once
 
 #include <functional>
 
-#include "core/base/error.h"
+#include "core/tensors/not_finite.h"
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
 
-class NotFinite : public Error {
- public:
-  using Error::Error;
-};
-
-// The size depends on the layout alone, so it is known before a byte is sent.
+// The size in bytes depends on the layout alone, so it is known before a byte is sent.
 int64_t coded_size(const Layout& layout);
 
-// As BlockCoder writes it.
+// Holds what BlockCoder writes for one tensor.
 struct CodedTensor {
   explicit CodedTensor(int64_t weights);
 
@@ -24,13 +19,13 @@ struct CodedTensor {
   std::vector<uint8_t> codes;
 };
 
-// Both throw NotFinite for a run that has diverged.
+// Both functions throw NotFinite if training has diverged. write_delta() lets a device do the quantising.
 std::string write_delta(const Layout& layout, const std::function<CodedTensor(const std::string& name)>& code);
 std::string encode_delta(const TensorSet& tensors);
-// Into one, from coded deltas of one tensor each, in the order of their names.
+// Concatenates coded deltas into one. Each part must hold one tensor, and they must come in the order of their names.
 std::string join_deltas(const std::vector<std::string>& parts);
 
-// A delta or an update that has been checked whole. It views bytes that must outlive it.
+// A view of a coded delta or update. The constructor validates all the bytes, which must outlive the view.
 class CodedDelta {
  public:
   explicit CodedDelta(std::string_view bytes);
@@ -39,7 +34,7 @@ class CodedDelta {
   const Layout& layout() const { return layout_; }
   float largest_magnitude() const { return largest_magnitude_; }
 
-  // Scaling by 1 is exact, which leaves one fp32 addition a weight: the same bits on every machine.
+  // A scale of 1 is exact and leaves one fp32 addition a weight, which gives the same bits on every machine.
   // The target may hold further tensors, which stay as they are.
   void add_to(TensorSet& target, float scale = 1) const;
   void add_tensor_to(const std::string& name, Tensor& target, float scale) const;

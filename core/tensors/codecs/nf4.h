@@ -1,5 +1,5 @@
-// Codes frozen weights at 4.5 bits: each is one of sixteen levels times its block's scale.
-// The bytes are a bf16 scale for each block, and then the codes, two to a byte with the earlier in the low half.
+// Quantises frozen weights to 4.5 bits. Each weight becomes one of sixteen levels times its block's scale.
+// The bytes are a bf16 scale for each block, and then the codes, two to a byte with the earlier code in the low half.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@ namespace lullwork {
 
 constexpr int64_t nf4_block = 32;
 
-// The NormalFloat levels of QLoRA (Dettmers et al., 2023): quantiles of a normal distribution, with an exact zero.
+// The NormalFloat levels of QLoRA (Dettmers et al., 2023) are quantiles of a normal distribution, with an exact zero.
 constexpr std::array<float, 16> nf4_levels = {
     -1.0F,      -0.6961928F, -0.5250731F, -0.3949175F, -0.2844414F, -0.1847734F, -0.0910500F, 0.0F,
     0.0795803F, 0.1609302F,  0.2461123F,  0.3379152F,  0.4407098F,  0.5626170F,  0.7229568F,  1.0F};

@@ -1,19 +1,19 @@
-// Gradients and activations on their way: in fp32, or in 8 bits with a scale for each 64 numbers.
+// Packs gradients and activations for transfer, either in fp32 or in 8 bits with one scale for every 64 numbers.
 #pragma once
 
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
 
-constexpr bool is_packing(int64_t bits) { return bits == 8 || bits == 32; }
+constexpr bool is_valid_packed_bits(int64_t bits) { return bits == 8 || bits == 32; }
 
-// The size depends on the layout alone, so it is known before a byte is sent.
+// The size in bytes depends on the layout alone, so it is known before a byte is sent.
 int64_t packed_size(const Layout& layout, int64_t bits);
 
-// Throws NotFinite for a run that has diverged.
+// Throws NotFinite if training has diverged.
 std::string pack(const Layout& layout, const TensorMaker& make, int64_t bits);
 
-// Checked whole. It views bytes that must outlive it.
+// A view of packed tensors. The constructor validates all the bytes, which must outlive the view.
 class PackedTensors {
  public:
   explicit PackedTensors(std::string_view bytes);

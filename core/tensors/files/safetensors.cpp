@@ -14,7 +14,7 @@ constexpr uint64_t max_header_bytes = 16 << 20;
 constexpr const char* metadata_key = "__metadata__";
 constexpr const char* version_key = "lullwork_snapshot";
 
-// Other programs' files have no version of ours.
+// Files from other programs carry no Lullwork version, and are accepted.
 void check_version(const Json& metadata) {
   if (!has_field(metadata, version_key)) return;
   require_version("snapshot", std::strtoll(text_field(metadata, version_key).c_str(), nullptr, 10), snapshot_version);
@@ -35,7 +35,7 @@ StoredTensor type_and_shape(const std::string& name, const Json& entry, const Js
   for (const NumberType known : {NumberType::f32, NumberType::f16, NumberType::bf16}) {
     if (type == name_of(known)) return {known, shape_field(entry)};
   }
-  // Not through has_field(), for which a zero byte would end the name.
+  // has_field() takes a C string, so it would cut the name short at a zero byte.
   const auto note = metadata.find(std::string(nf4_key_prefix) + name);
   if (type != "U8" || note == metadata.end()) {
     fail("Its type is {}, and only F32, F16 and BF16 can be read.", printable(type));
@@ -43,7 +43,7 @@ StoredTensor type_and_shape(const std::string& name, const Json& entry, const Js
   return {NumberType::nf4, shape_field(parse_json_object(as_text(*note, note.key(), 256), "4-bit shape"))};
 }
 
-std::string_view bytes_of(const StoredTensor& tensor, const Json& entry, std::string_view data) {
+std::string_view data_range(const StoredTensor& tensor, const Json& entry, std::string_view data) {
   const Json& offsets = array_field(entry, "data_offsets", 2);
   if (offsets.size() != 2) fail("It needs two data_offsets.");
   const int64_t begin = as_integer(offsets[0], "data_offsets", 0, max_json_integer);
@@ -54,7 +54,7 @@ std::string_view bytes_of(const StoredTensor& tensor, const Json& entry, std::st
   return data.substr(begin, needed);
 }
 
-// It reads only their types and shapes.
+// The header depends only on the tensors' types and shapes, so their bytes may be absent.
 std::string header_of(const StoredTensors& tensors) {
   // transformers refuses a file whose format is not "pt".
   Json header = {{metadata_key, {{"format", "pt"}, {version_key, std::to_string(snapshot_version)}}}};
@@ -88,6 +88,12 @@ std::string_view bytes_of(const Tensor& tensor) {
   return {reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float)};
 }
 
+StoredTensors view_of(const TensorSet& tensors) {
+  StoredTensors views;
+  for (const auto& [name, tensor] : tensors) views[name] = {NumberType::f32, tensor.shape, bytes_of(tensor)};
+  return views;
+}
+
 void stream_snapshot(const Layout& layout, const TensorMaker& make,
                      const std::function<void(std::string_view)>& write) {
   write(snapshot_header(layout));
@@ -107,11 +113,7 @@ std::string encode_stored_tensors(const StoredTensors& tensors) {
   return bytes;
 }
 
-std::string encode_safetensors(const TensorSet& tensors) {
-  StoredTensors stored;
-  for (const auto& [name, tensor] : tensors) stored[name] = {NumberType::f32, tensor.shape, bytes_of(tensor)};
-  return encode_stored_tensors(stored);
-}
+std::string encode_safetensors(const TensorSet& tensors) { return encode_stored_tensors(view_of(tensors)); }
 
 StoredTensors view_safetensors(std::string_view bytes, const std::function<bool(const std::string& name)>& skip) {
   BinaryReader reader(bytes, "safetensors file");
@@ -128,12 +130,12 @@ StoredTensors view_safetensors(std::string_view bytes, const std::function<bool(
     if (skip && skip(name)) continue;
     try {
       StoredTensor& tensor = tensors[name] = type_and_shape(name, entry, metadata);
-      tensor.bytes = bytes_of(tensor, entry, reader.rest());
+      tensor.bytes = data_range(tensor, entry, reader.rest());
       used += tensor.bytes.size();
     } catch (const Error& error) {
       fail("The tensor {} cannot be read. {}", printable(name), error.what());
     }
-    // Otherwise a small file could ask for any amount of memory.
+    // With overlapping tensors, a small file could ask for any amount of memory.
     if (used > reader.rest().size()) fail("The tensor {} overlaps another.", printable(name));
   }
   return tensors;

@@ -1,4 +1,4 @@
-// A shard: rows of token ids, with document boundaries and a loss mask.
+// A shard holds rows of token ids, with document boundaries and a loss mask.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,15 @@ namespace lullwork {
 struct Token {
   uint32_t id = 0;
   bool starts_document = false;
-  // Whether predicting this token counts towards the loss.
+  // True if predicting this token counts towards the loss.
   bool scored = false;
 
   bool operator==(const Token&) const = default;
 };
 
 struct Shard {
-  // The model's context plus one: all but the last token are inputs, and all but the first are targets.
+  // A row is one token longer than the model's context. All but the last token are inputs, and all but the first are
+  // targets.
   int64_t row_length = 0;
   std::vector<Token> tokens;
 
@@ -30,7 +31,7 @@ struct Shard {
 
 constexpr int64_t max_shard_bytes = 8'000'000;
 
-// How many rows fit one shard when every id is below `vocabulary`.
+// Returns how many rows fit in one shard when every id is below `vocabulary`.
 int64_t max_shard_rows(int64_t row_length, int64_t vocabulary);
 
 std::string encode_shard(const Shard& shard);

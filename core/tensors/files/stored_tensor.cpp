@@ -9,14 +9,14 @@
 namespace lullwork {
 namespace {
 
-// Multiplying by it moves an exponent from binary16's bias to binary32's, subnormals included.
-constexpr float half_bias = 0x1p112F;
+// Multiplying by this factor moves an exponent from binary16's bias to binary32's, subnormals included.
+constexpr float f16_bias_factor = 0x1p112F;
 
 float from_f16(uint16_t bits) {
   const uint32_t sign = (bits & 0x8000U) << 16;
   const uint32_t rest = (bits & 0x7FFFU) << 13;
   if ((bits & 0x7C00U) == 0x7C00U) return std::bit_cast<float>(sign | 0x7F800000U | rest);
-  return std::bit_cast<float>(sign | rest) * half_bias;
+  return std::bit_cast<float>(sign | rest) * f16_bias_factor;
 }
 
 uint16_t to_bf16(float value) {
@@ -31,7 +31,7 @@ uint16_t to_f16(float value) {
   if (std::isnan(value)) return 0x7E00;
   if (size >= 65520.0F) return static_cast<uint16_t>(sign | 0x7C00U);
   if (size < 0x1p-14F) return static_cast<uint16_t>(sign | static_cast<uint32_t>(std::lrint(size * 0x1p24F)));
-  const auto bits = std::bit_cast<uint32_t>(size / half_bias);
+  const auto bits = std::bit_cast<uint32_t>(size / f16_bias_factor);
   return static_cast<uint16_t>(sign | ((bits + 0xFFF + ((bits >> 13) & 1)) >> 13));
 }
 
@@ -56,9 +56,9 @@ Tensor StoredTensor::decoded() const {
     std::memcpy(tensor.values.data(), bytes.data(), bytes.size());
     return tensor;
   }
-  for (int64_t at = 0; at < count; ++at) {
-    const auto bits = number_at<uint16_t>(bytes, 2 * at);
-    tensor.values[at] = type == NumberType::bf16 ? from_bf16(bits) : from_f16(bits);
+  for (int64_t i = 0; i < count; ++i) {
+    const auto bits = number_at<uint16_t>(bytes, 2 * i);
+    tensor.values[i] = type == NumberType::bf16 ? from_bf16(bits) : from_f16(bits);
   }
   return tensor;
 }
@@ -73,9 +73,9 @@ std::string encode_values(const std::vector<float>& values, NumberType type) {
   if (type == NumberType::nf4) return encode_nf4(values);
   if (type == NumberType::f32) return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)};
   std::string bytes(2 * values.size(), '\0');
-  for (size_t at = 0; at < values.size(); ++at) {
-    const uint16_t bits = type == NumberType::bf16 ? to_bf16(values[at]) : to_f16(values[at]);
-    std::memcpy(&bytes[2 * at], &bits, sizeof bits);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const uint16_t bits = type == NumberType::bf16 ? to_bf16(values[i]) : to_f16(values[i]);
+    std::memcpy(&bytes[2 * i], &bits, sizeof bits);
   }
   return bytes;
 }

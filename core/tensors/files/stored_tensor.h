@@ -1,22 +1,23 @@
-// A tensor as it lies in a file: in 32, 16 or 4 bits a weight.
+// Describes a tensor as a file stores it, in 32, 16 or 4 bits a weight.
 #pragma once
 
 #include <bit>
+
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
 
 inline float from_bf16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
-// See nf4.h for the last.
+// codecs/nf4.h describes the 4-bit type.
 enum class NumberType : uint8_t { f32, f16, bf16, nf4 };
 
-// As in a safetensors header.
+// Returns the name that a safetensors header uses for the type.
 std::string_view name_of(NumberType type);
 
 int64_t stored_bytes(NumberType type, const Shape& shape);
 
-// It views bytes that must outlive it.
+// A view of one tensor's bytes, which must outlive the view.
 struct StoredTensor {
   NumberType type = NumberType::f32;
   Shape shape;
@@ -28,7 +29,7 @@ using StoredTensors = std::map<std::string, StoredTensor>;
 
 Layout layout_of(const StoredTensors& tensors);
 
-// Rounds to nearest even.
+// The 16-bit types round to nearest, with ties to even.
 std::string encode_values(const std::vector<float>& values, NumberType type);
 
 }  // namespace lullwork

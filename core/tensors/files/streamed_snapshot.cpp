@@ -4,11 +4,14 @@
 
 namespace lullwork {
 
-StreamedSnapshot::StreamedSnapshot(std::string blob, std::string_view before, Layout layout, PartWriter write)
-    : blob_(std::move(blob)), layout_(std::move(layout)), write_(std::move(write)) {
-  if (!before.empty()) require_layout(layout_of(before_ = view_safetensors(before)), layout_, "outer " + blob_);
+StreamedSnapshot::StreamedSnapshot(std::string blob, std::string_view previous, Layout layout, PartWriter writer)
+    : blob_(std::move(blob)), layout_(std::move(layout)), writer_(std::move(writer)) {
+  if (!previous.empty()) {
+    previous_ = view_safetensors(previous);
+    require_layout(layout_of(previous_), layout_, "outer " + blob_);
+  }
   const std::string header = snapshot_header(layout_);
-  write_(blob_, 0, header);
+  writer_(blob_, 0, header);
   int64_t offset = std::ssize(header);
   for (const auto& [name, shape] : layout_) {
     offsets_[name] = offset;
@@ -16,15 +19,15 @@ StreamedSnapshot::StreamedSnapshot(std::string blob, std::string_view before, La
   }
 }
 
-TensorSet StreamedSnapshot::take(const std::string& name) const {
-  if (before_.empty()) return zeros({{name, layout_.at(name)}});
-  TensorSet one;
-  one[name] = before_.at(name).decoded();
-  return one;
+TensorSet StreamedSnapshot::read(const std::string& name) const {
+  if (previous_.empty()) return zeros({{name, layout_.at(name)}});
+  TensorSet tensors;
+  tensors[name] = previous_.at(name).decoded();
+  return tensors;
 }
 
-void StreamedSnapshot::put(const TensorSet& some) const {
-  for (const auto& [name, tensor] : some) write_(blob_, offsets_.at(name), bytes_of(tensor));
+void StreamedSnapshot::write(const TensorSet& tensors) const {
+  for (const auto& [name, tensor] : tensors) writer_(blob_, offsets_.at(name), bytes_of(tensor));
 }
 
 }  // namespace lullwork

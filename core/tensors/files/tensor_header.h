@@ -1,4 +1,4 @@
-// The name and the shape that open each tensor in our own binary formats.
+// Reads and writes the name and the shape that open each tensor in our own binary formats.
 #pragma once
 
 #include "core/base/binary.h"
@@ -9,7 +9,8 @@ namespace lullwork {
 int64_t tensor_header_bytes(const std::string& name, const Shape& shape);
 void append_tensor_header(std::string& bytes, const std::string& name, const Shape& shape);
 
-// Adds it to the layout, whose names must come in order. `what` names the data in errors.
+// Adds the tensor to the layout and returns its entry. The names must come in ascending order. `what` names the data in
+// errors.
 const Layout::value_type& read_tensor_header(BinaryReader& reader, Layout& layout, std::string_view what);
 
 }  // namespace lullwork

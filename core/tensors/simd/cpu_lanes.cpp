@@ -5,29 +5,29 @@
 namespace lullwork {
 namespace {
 
-Vectors find_widest() {
+SimdLevel detect_simd_level() {
 #ifdef _MSC_VER
-  // It cannot compile one function for other vectors than the rest.
-  return Vectors::basic;
+  // MSVC cannot compile a single function for another instruction set than the rest of its file.
+  return SimdLevel::basic;
 #else
   const std::string limit = environment_variable("ATEN_CPU_CAPABILITY");
-  if (limit == "default" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Vectors::basic;
+  if (limit == "default" || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return SimdLevel::basic;
   const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return has_avx512 && limit != "avx2" ? Vectors::avx512 : Vectors::avx2;
+  return has_avx512 && limit != "avx2" ? SimdLevel::avx512 : SimdLevel::avx2;
 #endif
 }
 
 }  // namespace
 
-Vectors widest_vectors() {
-  static const Vectors widest = find_widest();
-  return widest;
+SimdLevel best_simd_level() {
+  static const SimdLevel level = detect_simd_level();
+  return level;
 }
 
-const char* name_of(Vectors vectors) {
+const char* name_of(SimdLevel level) {
   constexpr std::array names = {"SSE2", "AVX2", "AVX-512"};
-  return names.at(static_cast<size_t>(vectors));
+  return names.at(static_cast<size_t>(level));
 }
 
 }  // namespace lullwork

@@ -7,12 +7,13 @@
 
 namespace lullwork {
 
-enum class Vectors : uint8_t { basic, avx2, avx512 };
+enum class SimdLevel : uint8_t { basic, avx2, avx512 };
 
-// ATEN_CPU_CAPABILITY lowers it, as it does for libtorch.
-Vectors widest_vectors();
-const char* name_of(Vectors vectors);
+// Returns the widest instruction set of this CPU. The variable ATEN_CPU_CAPABILITY lowers it, as it does for libtorch.
+SimdLevel best_simd_level();
+const char* name_of(SimdLevel level);
 
+// The lanes that a kernel gets on a CPU. lanes.h explains the scheme.
 class CpuLanes {
  public:
   static constexpr bool is_first() { return true; }
@@ -20,12 +21,12 @@ class CpuLanes {
   template <class Body>
   static void each(int64_t count, Body body) {
 #pragma omp simd
-    for (int64_t at = 0; at < count; ++at) body(at);
+    for (int64_t i = 0; i < count; ++i) body(i);
   }
 
   template <class Body>
   static void each_in_groups(int64_t groups, int64_t size, Body body) {
-    for (int64_t group = 0; group < groups; ++group) each(size, [&](int64_t at) { body(group, at); });
+    for (int64_t group = 0; group < groups; ++group) each(size, [&](int64_t i) { body(group, i); });
   }
 
   template <class Term>
@@ -39,26 +40,26 @@ class CpuLanes {
   }
 
  private:
-  // The order is the same at every width of vector.
-  template <class Term, class Join>
-  static float reduce(int64_t count, float start, Term term, Join join) {
+  // The terms are combined in the same order at every vector width, so every CPU gets the same bits.
+  template <class Term, class Combine>
+  static float reduce(int64_t count, float start, Term term, Combine combine) {
     constexpr int64_t lanes = 32;
     std::array<float, lanes> parts{};
     parts.fill(start);
     int64_t first = 0;
-    const auto take = [&](int64_t lane) { parts[lane] = join(parts[lane], term(first + lane)); };
-    for (; first + lanes <= count; first += lanes) each(lanes, take);
-    each(count - first, take);
+    const auto accumulate = [&](int64_t lane) { parts[lane] = combine(parts[lane], term(first + lane)); };
+    for (; first + lanes <= count; first += lanes) each(lanes, accumulate);
+    each(count - first, accumulate);
 #pragma GCC unroll 5
     for (int64_t half = lanes / 2; half > 0; half /= 2)
-      each(half, [&](int64_t lane) { parts[lane] = join(parts[lane], parts[lane + half]); });
+      each(half, [&](int64_t lane) { parts[lane] = combine(parts[lane], parts[lane + half]); });
     return parts[0];
   }
 };
 
-namespace by_vectors {
+namespace by_simd_level {
 
-// The kernel is a copy, so that the compiler knows that no store changes it.
+// The kernel is passed by value, so that the compiler knows that no store changes it.
 template <class Kernel>
 [[gnu::flatten]] void basic(Kernel kernel, int64_t first, int64_t end) {
   for (int64_t row = first; row < end; ++row) kernel(CpuLanes(), row);
@@ -75,17 +76,18 @@ template <class Kernel>
   for (int64_t row = first; row < end; ++row) kernel(CpuLanes(), row);
 }
 
-}  // namespace by_vectors
+}  // namespace by_simd_level
 
+// Runs the rows from `first` up to but not including `end`.
 template <class Kernel>
 void run_rows(const Kernel& kernel, int64_t first, int64_t end) {
-  switch (widest_vectors()) {
-    case Vectors::avx512:
-      return by_vectors::avx512(kernel, first, end);
-    case Vectors::avx2:
-      return by_vectors::avx2(kernel, first, end);
-    case Vectors::basic:
-      return by_vectors::basic(kernel, first, end);
+  switch (best_simd_level()) {
+    case SimdLevel::avx512:
+      return by_simd_level::avx512(kernel, first, end);
+    case SimdLevel::avx2:
+      return by_simd_level::avx2(kernel, first, end);
+    case SimdLevel::basic:
+      return by_simd_level::basic(kernel, first, end);
   }
 }
 

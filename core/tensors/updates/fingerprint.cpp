@@ -13,8 +13,8 @@ namespace {
 constexpr size_t sketch_length = 1024;
 constexpr size_t sign_count = 1 << 16;
 
-// Each run of weights gets a stretch of random signs and a random rotation, which vectorises where a hash for each
-// weight would not.
+// Computes a count sketch. Each chunk of weights gets a window of random signs and a random rotation. That vectorises,
+// which a hash for each weight would not.
 class Sketcher {
  public:
   explicit Sketcher(uint64_t secret) : random_(secret), signs_(sign_count + sketch_length) {
@@ -25,11 +25,11 @@ class Sketcher {
     std::vector<float> sums(2 * sketch_length);
     for (size_t first = 0; first < values.size(); first += sketch_length) {
       const size_t rotation = random_.below(sketch_length);
-      const size_t stretch = random_.below(sign_count);
+      const size_t sign_offset = random_.below(sign_count);
       const size_t count = std::min(sketch_length, values.size() - first);
-      for (size_t at = 0; at < count; ++at) sums[rotation + at] += signs_[stretch + at] * values[first + at];
+      for (size_t i = 0; i < count; ++i) sums[rotation + i] += signs_[sign_offset + i] * values[first + i];
     }
-    for (size_t at = 0; at < sums.size(); ++at) sketch_[at % sketch_length] += static_cast<float>(scale * sums[at]);
+    for (size_t i = 0; i < sums.size(); ++i) sketch_[i % sketch_length] += static_cast<float>(scale * sums[i]);
   }
 
   const std::vector<float>& sketch() const { return sketch_; }
@@ -57,7 +57,7 @@ double root_mean_square(const std::vector<float>& values) {
 
 }  // namespace
 
-double Fingerprint::size() const { return root_mean_square(sizes); }
+double Fingerprint::norm() const { return root_mean_square(norms); }
 
 double Fingerprint::peak() const { return largest_magnitude(peaks); }
 
@@ -66,18 +66,18 @@ Fingerprint fingerprint_of(const CodedDelta& delta, uint64_t secret) {
   Sketcher sketcher(secret);
   for (const auto& [name, shape] : delta.layout()) {
     const std::vector<float> values = delta.values_of(name);
-    const double size = root_mean_square(values);
-    fingerprint.sizes.push_back(static_cast<float>(size));
+    const double norm = root_mean_square(values);
+    fingerprint.norms.push_back(static_cast<float>(norm));
     fingerprint.peaks.push_back(largest_magnitude(values));
-    sketcher.add(values, size > 0 ? 1 / size : 0);
-    fingerprint.kind = static_cast<uint32_t>(stream_for(fingerprint.kind, 0, name).next());
+    sketcher.add(values, norm > 0 ? 1 / norm : 0);
+    fingerprint.layout_id = static_cast<uint32_t>(stream_for(fingerprint.layout_id, 0, name).next());
   }
   fingerprint.sketch = sketcher.sketch();
   return fingerprint;
 }
 
-Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t kind, uint64_t secret) {
-  Fingerprint fingerprint{.kind = kind};
+Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t layout_id, uint64_t secret) {
+  Fingerprint fingerprint{.layout_id = layout_id};
   for (const PackedTensors& blob : blobs) {
     Sketcher sketcher(secret);
     double squares = 0;
@@ -86,12 +86,12 @@ Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t kin
       squares += dot(values, values);
       sketcher.add(values, 1);
     }
-    const double size = std::sqrt(squares / static_cast<double>(std::max<int64_t>(1, element_count(blob.layout()))));
-    fingerprint.sizes.push_back(static_cast<float>(size));
+    const double norm = std::sqrt(squares / static_cast<double>(std::max<int64_t>(1, element_count(blob.layout()))));
+    fingerprint.norms.push_back(static_cast<float>(norm));
     for (const float sum : sketcher.sketch())
-      fingerprint.sketch.push_back(size > 0 ? static_cast<float>(sum / size) : 0);
+      fingerprint.sketch.push_back(norm > 0 ? static_cast<float>(sum / norm) : 0);
   }
-  fingerprint.peaks = fingerprint.sizes;
+  fingerprint.peaks = fingerprint.norms;
   return fingerprint;
 }
 
@@ -103,11 +103,11 @@ double cosine_similarity(std::span<const float> first, std::span<const float> se
 
 std::string encode_fingerprint(const Fingerprint& fingerprint) {
   std::string bytes;
-  for (const std::vector<float>* const part : {&fingerprint.sizes, &fingerprint.peaks, &fingerprint.sketch}) {
+  for (const std::vector<float>* const part : {&fingerprint.norms, &fingerprint.peaks, &fingerprint.sketch}) {
     append_number(bytes, static_cast<uint32_t>(part->size()));
     for (const float value : *part) append_number(bytes, value);
   }
-  append_number(bytes, fingerprint.kind);
+  append_number(bytes, fingerprint.layout_id);
   return to_hex(bytes);
 }
 
@@ -115,10 +115,10 @@ Fingerprint decode_fingerprint(std::string_view text) {
   const std::string bytes = from_hex(text);
   BinaryReader reader(bytes, "fingerprint");
   Fingerprint fingerprint;
-  for (std::vector<float>* const part : {&fingerprint.sizes, &fingerprint.peaks, &fingerprint.sketch}) {
+  for (std::vector<float>* const part : {&fingerprint.norms, &fingerprint.peaks, &fingerprint.sketch}) {
     for (auto left = reader.number<uint32_t>(); left > 0; --left) part->push_back(reader.number<float>());
   }
-  fingerprint.kind = reader.number<uint32_t>();
+  fingerprint.layout_id = reader.number<uint32_t>();
   return fingerprint;
 }
 

@@ -1,4 +1,5 @@
-// A delta in a few kilobytes: enough to tell its size, and how alike it is to another.
+// A fingerprint summarises a result in a few kilobytes, which are enough to tell its norm and its cosine similarity
+// with another result.
 #pragma once
 
 #include <span>
@@ -9,26 +10,28 @@
 namespace lullwork {
 
 struct Fingerprint {
-  // Of each tensor, in the order of their names: the root mean square, and the largest magnitude.
-  std::vector<float> sizes;
+  // These hold the root mean square and the largest magnitude of each tensor, in the order of the tensors' names.
+  // A result that has only scores keeps them in `norms`.
+  std::vector<float> norms;
   std::vector<float> peaks;
-  // A random projection, with every tensor brought to size 1 first, so that each weight counts alike.
+  // The sketch is a random projection. Every tensor is scaled to norm 1 first, so that each weight counts equally.
   std::vector<float> sketch;
-  // Only those of one kind stand for the same tensors.
-  uint32_t kind = 0;
+  // Two fingerprints describe the same tensors only if this is equal.
+  uint32_t layout_id = 0;
 
-  // The root mean square of the sizes.
-  double size() const;
+  // Returns the root mean square of the tensors' norms.
+  double norm() const;
   double peak() const;
 };
 
-// Only fingerprints with one secret can be compared. Whoever knows it can hide a change from the sketch.
+// Only fingerprints that were made with the same secret can be compared. Whoever knows the secret can hide a change
+// from the sketch.
 Fingerprint fingerprint_of(const CodedDelta& delta, uint64_t secret);
 
-// Each blob counts as one tensor, whose peak is its size, and has a stretch of the sketch to itself.
-Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t kind, uint64_t secret);
+// Each blob counts as one tensor, whose peak equals its norm, and has a segment of the sketch to itself.
+Fingerprint fingerprint_of(const std::vector<PackedTensors>& blobs, uint32_t layout_id, uint64_t secret);
 
-// The cosine of the two sketches, which is that of what they stand for to within about 0.03 x (1 - cosine^2).
+// The cosine similarity of two sketches equals that of their results to within about 0.03 x (1 - cosine^2).
 double cosine_similarity(std::span<const float> first, std::span<const float> second);
 
 std::string encode_fingerprint(const Fingerprint& fingerprint);

@@ -11,64 +11,64 @@ namespace {
 
 using Values = std::vector<float>;
 
-// Of equal magnitudes, the earlier stay.
+// Among values of equal magnitude, the earlier ones are kept.
 void keep_largest(Values& change, double density) {
   const auto count = std::max<int64_t>(1, static_cast<int64_t>(density * static_cast<double>(change.size())));
   Values magnitudes(change.size());
   std::ranges::transform(change, magnitudes.begin(), [](float value) { return std::abs(value); });
   std::ranges::nth_element(magnitudes, magnitudes.begin() + count - 1, std::greater());
-  const float least = magnitudes[count - 1];
-  int64_t equals_left = count - std::ranges::count_if(magnitudes, [&](float each) { return each > least; });
+  const float threshold = magnitudes[count - 1];
+  int64_t equals_left = count - std::ranges::count_if(magnitudes, [&](float each) { return each > threshold; });
   for (float& value : change) {
-    if (std::abs(value) < least || (std::abs(value) == least && equals_left-- <= 0)) value = 0;
+    if (std::abs(value) < threshold || (std::abs(value) == threshold && equals_left-- <= 0)) value = 0;
   }
 }
 
-// What stays is enlarged, so that each value's expectation is unchanged.
+// The values that are kept are scaled up, so that each value's expectation is unchanged.
 void keep_at_random(Values& change, double density, Random random) {
   const auto gain = static_cast<float>(1 / density);
   for (float& value : change) value = random.uniform() < density ? value * gain : 0;
 }
 
-// The weighted changes of one sign, or of both where no sign is elected.
-struct Side {
+// Sums the weighted changes of one sign, or of both signs if the method elects none.
+struct SignedSums {
   Values sums;
   Values weights;
 };
 
-class Tally {
+class MergeAccumulator {
  public:
-  Tally(const MergeRule& rule, size_t count)
-      : rule_(rule), elects_(rule.method == MergeMethod::ties || rule.method == MergeMethod::dare_ties) {
-    rising_.sums.resize(count);
-    if (elects_) falling_ = rising_ = {Values(count), Values(count)};
+  MergeAccumulator(const MergeRule& rule, size_t count)
+      : rule_(rule), elects_signs_(rule.method == MergeMethod::ties || rule.method == MergeMethod::dare_ties) {
+    positive_.sums.resize(count);
+    if (elects_signs_) negative_ = positive_ = {Values(count), Values(count)};
   }
 
   void add(const Values& change, float weight) {
-    all_weights_ += weight;
-    for (size_t at = 0; at < change.size(); ++at) {
-      const float term = weight * change[at];
-      Side& side = elects_ && term < 0 ? falling_ : rising_;
-      side.sums[at] += term;
-      if (elects_ && term != 0) side.weights[at] += weight;
+    total_weight_ += weight;
+    for (size_t i = 0; i < change.size(); ++i) {
+      const float term = weight * change[i];
+      SignedSums& side = elects_signs_ && term < 0 ? negative_ : positive_;
+      side.sums[i] += term;
+      if (elects_signs_ && term != 0) side.weights[i] += weight;
     }
   }
 
   void add_to(Values& base) const {
     const auto scale = static_cast<float>(rule_.scale);
-    for (size_t at = 0; at < base.size(); ++at) {
-      const Side& side = elects_ && rising_.sums[at] + falling_.sums[at] < 0 ? falling_ : rising_;
-      const float weights = elects_ ? side.weights[at] : all_weights_;
-      base[at] += scale * (rule_.normalise && weights != 0 ? side.sums[at] / weights : side.sums[at]);
+    for (size_t i = 0; i < base.size(); ++i) {
+      const SignedSums& side = elects_signs_ && positive_.sums[i] + negative_.sums[i] < 0 ? negative_ : positive_;
+      const float weights = elects_signs_ ? side.weights[i] : total_weight_;
+      base[i] += scale * (rule_.normalise && weights != 0 ? side.sums[i] / weights : side.sums[i]);
     }
   }
 
  private:
   MergeRule rule_;
-  bool elects_;
-  Side rising_;
-  Side falling_;
-  float all_weights_ = 0;
+  bool elects_signs_;
+  SignedSums positive_;
+  SignedSums negative_;
+  float total_weight_ = 0;
 };
 
 }  // namespace
@@ -86,24 +86,24 @@ std::optional<MergeMethod> merge_method_named(std::string_view name) {
   return static_cast<MergeMethod>(found - merge_method_names().begin());
 }
 
-Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeShare>& shares, std::string_view name, Tensor base,
-                     const std::function<Tensor(size_t parent)>& parent) {
+Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeParameters>& parameters, std::string_view name,
+                     Tensor base, const std::function<Tensor(size_t parent)>& parent) {
   const bool drops_at_random = rule.method == MergeMethod::dare || rule.method == MergeMethod::dare_ties;
-  Tally tally(rule, base.values.size());
-  for (size_t at = 0; at < shares.size(); ++at) {
-    Tensor change = parent(at);
-    if (change.shape != base.shape) fail("The tensor {} of model {} has another shape than the rest.", name, at + 1);
+  MergeAccumulator accumulator(rule, base.values.size());
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    Tensor change = parent(i);
+    if (change.shape != base.shape) fail("The tensor {} of model {} has another shape than the rest.", name, i + 1);
     std::ranges::transform(change.values, base.values, change.values.begin(), std::minus());
-    // They have no order, so nothing could be trimmed.
+    // NaNs cannot be sorted, so a change that holds one could not be trimmed.
     if (!std::ranges::all_of(change.values, [](float value) { return std::isfinite(value); }))
-      fail("The tensor {} of model {}, or of the base, holds values that are not finite.", name, at + 1);
-    if (const double density = shares[at].density; density < 1) {
-      drops_at_random ? keep_at_random(change.values, density, stream_for(rule.seed, at, name))
+      fail("The tensor {} of model {}, or of the base, holds values that are not finite.", name, i + 1);
+    if (const double density = parameters[i].density; density < 1) {
+      drops_at_random ? keep_at_random(change.values, density, stream_for(rule.seed, i, name))
                       : keep_largest(change.values, density);
     }
-    tally.add(change.values, static_cast<float>(shares[at].weight));
+    accumulator.add(change.values, static_cast<float>(parameters[i].weight));
   }
-  tally.add_to(base.values);
+  accumulator.add_to(base.values);
   return base;
 }
 

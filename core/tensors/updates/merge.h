@@ -1,4 +1,4 @@
-// Joins one tensor of several models into one: by averaging, task arithmetic, TIES or DARE.
+// Merges one tensor of several models by averaging, task arithmetic, TIES or DARE.
 #pragma once
 
 #include <functional>
@@ -8,37 +8,38 @@
 
 namespace lullwork {
 
-// All but the first add the parents' changes to a base. docs/merging.md has the formulas.
+// Every method but `average` adds the parents' changes to a base model. docs/merging.md has the formulas.
 enum class MergeMethod : uint8_t { average, task_arithmetic, ties, dare, dare_ties };
 
-// In the order of MergeMethod.
+// The names are in the order of MergeMethod.
 const std::vector<std::string>& merge_method_names();
 const std::string& name_of(MergeMethod method);
 std::optional<MergeMethod> merge_method_named(std::string_view name);
 
 struct MergeRule {
   MergeMethod method = MergeMethod::average;
-  // Each sum is divided by the weights of the parents that it holds.
+  // If true, each sum is divided by the total weight of the parents that contribute to it.
   bool normalise = false;
-  // Of the summed change.
+  // The summed change is multiplied by this.
   double scale = 1;
-  // Of what DARE drops.
+  // The seed decides which values DARE drops.
   int64_t seed = 0;
 
   bool operator==(const MergeRule&) const = default;
 };
 
-// What one parent adds.
-struct MergeShare {
+// Says how much one parent model contributes.
+struct MergeParameters {
   double weight = 1;
-  // The share of its change that is kept: the largest values, or for DARE random ones.
+  // This fraction of the parent's change is kept. DARE keeps random values, and the other methods keep the largest.
   double density = 1;
 
-  bool operator==(const MergeShare&) const = default;
+  bool operator==(const MergeParameters&) const = default;
 };
 
-// Asks for each parent once, and holds one at a time. For an average, `base` is zeros. `name` varies what DARE drops.
-Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeShare>& shares, std::string_view name, Tensor base,
-                     const std::function<Tensor(size_t parent)>& parent);
+// Asks for each parent's tensor once, and holds one at a time. For an average, `base` must be zeros. `name` is part of
+// DARE's seed, so that each tensor loses different values.
+Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeParameters>& parameters, std::string_view name,
+                     Tensor base, const std::function<Tensor(size_t parent)>& parent);
 
 }  // namespace lullwork

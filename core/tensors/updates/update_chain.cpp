@@ -4,22 +4,22 @@
 
 #include "core/base/binary.h"
 #include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/updates/noise.h"
 #include "core/tensors/files/safetensors.h"
+#include "core/tensors/updates/evolution_strategies.h"
 
 namespace lullwork {
 namespace {
 
-// An update of either format.
-struct Change {
+// Hides whether an update is a coded one or one of evolution strategies.
+struct DecodedUpdate {
   Layout layout;
   std::function<void(const std::string& name, Tensor& tensor)> apply;
 };
 
-Change change_in(std::string_view update, const StoredTensors& weights) {
-  if (is_nudge(update)) {
-    return {layout_of(weights), [nudge = decode_nudge(update)](const std::string& name, Tensor& tensor) {
-              apply_nudge(nudge, name, tensor);
+DecodedUpdate decode_update(std::string_view update, const StoredTensors& weights) {
+  if (is_es_update(update)) {
+    return {layout_of(weights), [decoded = decode_es_update(update)](const std::string& name, Tensor& tensor) {
+              apply_es_update(decoded, name, tensor);
             }};
   }
   const CodedDelta coded(update);
@@ -33,11 +33,11 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
   require_layout(layout_of(state.residual), layout_of(mean_delta), "outer residual");
   for (const auto& [name, delta] : mean_delta) {
     std::vector<float>& velocity = state.momentum.at(name).values;
-    std::vector<float>& owed = state.residual.at(name).values;
-    for (size_t at = 0; at < owed.size(); ++at) {
-      velocity[at] = (momentum * velocity[at]) + delta.values[at];
-      // A delta is start minus end, so it points uphill.
-      owed[at] -= rate * (delta.values[at] + (momentum * velocity[at]));
+    std::vector<float>& residual = state.residual.at(name).values;
+    for (size_t i = 0; i < residual.size(); ++i) {
+      velocity[i] = (momentum * velocity[i]) + delta.values[i];
+      // A delta is the starting weights minus the final ones, so it points uphill as a gradient does.
+      residual[i] -= rate * (delta.values[i] + (momentum * velocity[i]));
     }
   }
   std::string update = encode_delta(state.residual);
@@ -48,9 +48,9 @@ std::string take_outer_step(OuterState& state, const TensorSet& mean_delta, floa
 void write_updated(std::string_view snapshot, const std::vector<std::string_view>& updates,
                    const std::function<void(int64_t offset, std::string_view bytes)>& write) {
   const StoredTensors stored = view_safetensors(snapshot);
-  std::vector<Change> changes;
+  std::vector<DecodedUpdate> decoded_updates;
   for (const std::string_view update : updates) {
-    for (const auto& [name, shape] : changes.emplace_back(change_in(update, stored)).layout) {
+    for (const auto& [name, shape] : decoded_updates.emplace_back(decode_update(update, stored)).layout) {
       if (!stored.contains(name) || stored.at(name).type != NumberType::f32)
         fail("The update's tensor {} does not fit the weights.", printable(name));
     }
@@ -59,15 +59,15 @@ void write_updated(std::string_view snapshot, const std::vector<std::string_view
   Tensor tensor;
   for (const auto& [name, before] : stored) {
     std::string_view after = before.bytes;
-    for (const Change& change : changes) {
-      if (!change.layout.contains(name)) continue;
+    for (const DecodedUpdate& update : decoded_updates) {
+      if (!update.layout.contains(name)) continue;
       if (after.data() == before.bytes.data()) {
         tensor.shape = before.shape;
         tensor.values.resize(after.size() / sizeof(float));
         std::memcpy(tensor.values.data(), after.data(), after.size());
         after = bytes_of(tensor);
       }
-      change.apply(name, tensor);
+      update.apply(name, tensor);
     }
     write(before.bytes.data() - snapshot.data(), after);
   }

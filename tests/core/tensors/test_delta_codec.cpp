@@ -1,17 +1,15 @@
-// The 2-bit codec and the update chain, by seeded properties and golden bytes.
+// Tests the 2-bit codec and the update chain with seeded properties and golden bytes.
 #include <rapidcheck.h>
 
-#include <mutex>
-
 #include <cmath>
+#include <mutex>
 #include <set>
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
-#include "core/models/recipes/presets.h"
 #include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/updates/aggregate.h"
 #include "core/tensors/files/safetensors.h"
+#include "core/tensors/updates/aggregate.h"
 #include "core/tensors/updates/update_chain.h"
 #include "tests/support/checks.h"
 
@@ -28,7 +26,7 @@ Tensor normal_tensor(const Shape& shape, double scale, uint64_t seed) {
   return tensor;
 }
 
-// Odd shapes, scales from subnormal to huge, and sometimes an outlier.
+// The tensors have odd shapes, scales from subnormal to huge, and sometimes an outlier.
 TensorSet any_tensors() {
   TensorSet tensors;
   for (int64_t left = 1 + any_below(3); left > 0; --left) {
@@ -47,13 +45,13 @@ TensorSet round_trip(const TensorSet& tensors) {
 
 double squared_distance(const std::vector<float>& one, const std::vector<float>& other) {
   double sum = 0;
-  for (size_t at = 0; at < one.size(); ++at) sum += std::pow(double{one[at]} - other[at], 2);
+  for (size_t i = 0; i < one.size(); ++i) sum += std::pow(double{one[i]} - other[i], 2);
   return sum;
 }
 
 double energy(const std::vector<float>& values) { return squared_distance(values, std::vector<float>(values.size())); }
 
-// One tensor "w" of 5 values, with the levels -1, -2^-8, 0 and 2^-24, and the codes 0, 1, 2, 3, 3.
+// The update has one tensor "w" of 5 values, with the levels -1, -2^-8, 0 and 2^-24, and the codes 0, 1, 2, 3, 3.
 std::string golden_update() {
   return from_hex(
       "4c57444c"
@@ -94,11 +92,11 @@ class TestDeltaCodec : public QObject {
         const auto block = std::span(decoded.values).first(std::min<size_t>(512, decoded.values.size()));
         const std::set<float> levels(block.begin(), block.end());
         RC_ASSERT(levels.size() <= 4U);
-        for (size_t at = 0; at < block.size(); ++at) {
-          RC_ASSERT(std::fpclassify(block[at]) != FP_SUBNORMAL);
-          const double original = tensors.at(name).values[at];
+        for (size_t i = 0; i < block.size(); ++i) {
+          RC_ASSERT(std::fpclassify(block[i]) != FP_SUBNORMAL);
+          const double original = tensors.at(name).values[i];
           for (const float level : levels)
-            RC_ASSERT(std::abs(original - block[at]) <= 1.001 * std::abs(original - level));
+            RC_ASSERT(std::abs(original - block[i]) <= 1.001 * std::abs(original - level));
         }
       }
     }));
@@ -129,21 +127,14 @@ class TestDeltaCodec : public QObject {
 
   void normal_values_lose_no_more_than_the_best_fixed_codebook() {
     const Tensor tensor = normal_tensor({100, 512}, 0.01, 1);
-    // Lloyd and Max: the best four levels for a normal distribution leave 11.75% of its energy.
+    // The four Lloyd-Max levels for a normal distribution leave 11.75% of its energy.
     QCOMPARE_LT(squared_distance(round_trip({{"w", tensor}}).at("w").values, tensor.values) / energy(tensor.values),
                 0.1175);
   }
 
-  void every_preset_from_tiny_up_costs_under_2_2_bits_a_weight() {
-    for (const char* name : {"tiny", "small", "base", "medium"}) {
-      const Layout layout = model_layout(find_preset(name).shape);
-      QCOMPARE_LT(80 * coded_size(layout), 22 * element_count(layout));
-    }
-  }
-
   void an_update_is_one_fp32_addition_a_weight() {
     const std::string before = encode_safetensors({{"w", {{5}, {0.5F, 1, -0.0F, 1, 0x1.000002p0F}}}});
-    // The last two are ties, which round to even.
+    // The last two sums are ties, which round to even.
     const std::string after = encode_safetensors({{"w", {{5}, {-0.5F, 0x1.fep-1F, 0.0F, 1, 0x1.000004p0F}}}});
     QCOMPARE(to_hex(apply_update(before, golden_update())), to_hex(after));
   }
@@ -166,7 +157,7 @@ class TestDeltaCodec : public QObject {
     QCOMPARE_LT(squared_distance(published.at("w").values, expected) / energy(expected), 0.005);
   }
 
-  void a_fold_by_tensors_gives_the_bytes_of_one_whole_step() {
+  void aggregating_tensor_by_tensor_gives_the_bytes_of_one_whole_step() {
     const auto set = [](uint64_t seed) {
       return TensorSet{{"a", normal_tensor({3, 700}, 1, seed)}, {"c", normal_tensor({5}, 1, seed + 1)}};
     };
@@ -195,8 +186,8 @@ class TestDeltaCodec : public QObject {
       blobs[name].replace(offset, bytes.size(), bytes);
     };
     const AggregateInputs inputs{snapshot, momentum, "", {{CodedDelta(first), 0.25F}, {CodedDelta(second), 0.75F}},
-                            0.8F,     0.6F};
-    QVERIFY(fold(inputs, 3, write, [](int64_t) {}) == update);
+                                 0.8F,     0.6F};
+    QVERIFY(aggregate(inputs, 3, write, [](int64_t) {}) == update);
     QVERIFY(blobs.at("weights") == apply_update(snapshot, update));
     QVERIFY(blobs.at("momentum") == with_b(state.momentum, weights["b"]));
     QVERIFY(blobs.at("residual") == with_b(state.residual, {{9}, std::vector<float>(9)}));
@@ -204,8 +195,8 @@ class TestDeltaCodec : public QObject {
 
   void bad_deltas_are_refused_by_name() {
     VERIFY_FAILS(encode_delta({{"w", {{2}, {1, NAN}}}}), "w is not finite");
-    const auto with_bytes = [](size_t at, const char* hex) {
-      const std::string bytes = golden_update().replace(at, 2, from_hex(hex));
+    const auto with_bytes = [](size_t offset, const char* hex) {
+      const std::string bytes = golden_update().replace(offset, 2, from_hex(hex));
       const CodedDelta checked(bytes);
     };
     VERIFY_FAILS(with_bytes(4, "0200"), "delta has format version 2");

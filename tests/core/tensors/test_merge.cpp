@@ -1,4 +1,4 @@
-// The arithmetic of merges, on examples that can be checked by hand.
+// Tests the arithmetic of merges on examples that can be checked by hand.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -12,15 +12,15 @@ namespace {
 
 using Values = std::vector<float>;
 
-Values merged(const MergeRule& rule, const std::vector<MergeShare>& shares, const Values& base,
+Values merged(const MergeRule& rule, const std::vector<MergeParameters>& parameters, const Values& base,
               const std::vector<Values>& parents, std::string_view name = "w") {
   const auto tensor = [](const Values& values) { return Tensor{{std::ssize(values)}, values}; };
-  return merge_tensors(rule, shares, name, tensor(base), [&](size_t at) { return tensor(parents[at]); }).values;
+  return merge_tensors(rule, parameters, name, tensor(base), [&](size_t i) { return tensor(parents[i]); }).values;
 }
 
-double share_where(const Values& values, const std::function<bool(size_t at)>& holds) {
+double fraction_where(const Values& values, const std::function<bool(size_t i)>& holds) {
   double count = 0;
-  for (size_t at = 0; at < values.size(); ++at) count += holds(at) ? 1 : 0;
+  for (size_t i = 0; i < values.size(); ++i) count += holds(i) ? 1 : 0;
   return count / static_cast<double>(values.size());
 }
 
@@ -41,7 +41,7 @@ class TestMerge : public QObject {
 
   void ties_trims_then_elects_a_sign_and_averages_those_that_agree() {
     const std::vector<Values> parents = {{4, 1, -6, 0}, {2, -5, 0, 1}, {-3, 0, 1, 2}};
-    // What is left: {4, 0, -6, 0}, {2, -5, 0, 0} and {-3, 0, 0, 2}.
+    // Trimming leaves {4, 0, -6, 0}, {2, -5, 0, 0} and {-3, 0, 0, 2}.
     QCOMPARE(merged({MergeMethod::ties, true}, {{1, 0.5}, {1, 0.5}, {1, 0.5}}, {0, 0, 0, 0}, parents),
              Values({3, -5, -6, 2}));
   }
@@ -60,10 +60,10 @@ class TestMerge : public QObject {
     };
     const Values first = run(0, "a", {ones, base});
     QVERIFY(first == run(0, "a", {ones, base}));
-    QCOMPARE(share_where(first, [&](size_t at) { return first[at] == 0 || first[at] == 4; }), 1.0);
+    QCOMPARE(fraction_where(first, [&](size_t i) { return first[i] == 0 || first[i] == 4; }), 1.0);
     QCOMPARE_LT(std::abs(std::reduce(first.begin(), first.end(), 0.0) / 1e5 - 1), 0.02);
     for (const Values& other : {run(1, "a", {ones, base}), run(0, "b", {ones, base}), run(0, "a", {base, ones})})
-      QCOMPARE_LT(std::abs(share_where(first, [&](size_t at) { return first[at] * other[at] != 0; }) - 0.0625), 0.004);
+      QCOMPARE_LT(std::abs(fraction_where(first, [&](size_t i) { return first[i] * other[i] != 0; }) - 0.0625), 0.004);
   }
 
   void a_parent_that_is_not_finite_or_misshapen_is_named() {

@@ -1,11 +1,11 @@
-// Packed gradients, the noise of evolution strategies, and folds of deltas that hold different tensors.
+// Tests packed gradients, the noise of evolution strategies, and the aggregation of deltas that hold different tensors.
 #include <numeric>
 
 #include "core/base/random.h"
-#include "core/tensors/updates/aggregate.h"
-#include "core/tensors/updates/noise.h"
 #include "core/tensors/codecs/packed.h"
 #include "core/tensors/files/safetensors.h"
+#include "core/tensors/updates/aggregate.h"
+#include "core/tensors/updates/evolution_strategies.h"
 #include "core/tensors/updates/update_chain.h"
 #include "tests/support/checks.h"
 
@@ -25,10 +25,11 @@ Tensor noise(const char* name, uint64_t seed, int64_t pair, float size = 1) {
   return tensor;
 }
 
-double alike(const Tensor& one, const Tensor& other) { return cosine({{"", one}}, {{"", other}}); }
+double cosine_of(const Tensor& one, const Tensor& other) { return cosine({{"", one}}, {{"", other}}); }
 
-Tensor nudged(const std::vector<float>& scores) {
-  const std::string after = apply_update(encode_safetensors({{"w", filled(10'000, 0)}}), encode_nudge({7, 1, scores}));
+Tensor updated_by(const std::vector<float>& scores) {
+  const std::string after =
+      apply_update(encode_safetensors({{"w", filled(10'000, 0)}}), encode_es_update({7, 1, scores}));
   return decode_safetensors(after).at("w");
 }
 
@@ -50,8 +51,8 @@ class TestStepwiseFormats : public QObject {
     QVERIFY(PackedTensors(exact).tensor("a") == tensors.at("a") &&
             PackedTensors(small).tensor("zeros") == tensors.at("zeros"));
     const Tensor back = PackedTensors(small).tensor("a");
-    for (size_t at = 64; at < back.values.size(); ++at)
-      QCOMPARE_LE(std::abs(back.values[at] - tensors.at("a").values[at]), 0.5 / 127);
+    for (size_t i = 64; i < back.values.size(); ++i)
+      QCOMPARE_LE(std::abs(back.values[i] - tensors.at("a").values[i]), 0.5 / 127);
   }
 
   void packed_tensors_that_are_cut_short_or_not_finite_are_refused() {
@@ -66,18 +67,18 @@ class TestStepwiseFormats : public QObject {
 
   void noise_is_mirrored_balanced_and_another_for_each_seed_pair_and_name() {
     const Tensor first = noise("w", 7, 0);
-    QCOMPARE(alike(first, noise("w", 7, 0, -1)), -1.0);
+    QCOMPARE(cosine_of(first, noise("w", 7, 0, -1)), -1.0);
     QCOMPARE_LT(std::abs(std::reduce(first.values.begin(), first.values.end())), 400);
     for (const Tensor& other : {noise("v", 7, 0), noise("w", 8, 0), noise("w", 7, 1)})
-      QCOMPARE_LT(std::abs(alike(first, other)), 0.04);
+      QCOMPARE_LT(std::abs(cosine_of(first, other)), 0.04);
   }
 
-  void a_nudge_follows_the_better_side_and_only_the_order_of_the_scores() {
-    QVERIFY(nudged({1, 2}) == noise("w", 7, 0));
-    QVERIFY(nudged({5, 5, 9, -3}) == noise("w", 7, 1, -0.5));
-    QVERIFY(nudged({1, 4, 3, 2}) == nudged({-100, 1e9, 3, 2.5}));
-    VERIFY_FAILS(nudged({1, NAN}), "not finite");
-    VERIFY_FAILS(nudged({}), "out of range");
+  void an_es_update_follows_the_better_side_and_only_the_ranks_of_the_scores() {
+    QVERIFY(updated_by({1, 2}) == noise("w", 7, 0));
+    QVERIFY(updated_by({5, 5, 9, -3}) == noise("w", 7, 1, -0.5));
+    QVERIFY(updated_by({1, 4, 3, 2}) == updated_by({-100, 1e9, 3, 2.5}));
+    VERIFY_FAILS(updated_by({1, NAN}), "not finite");
+    VERIFY_FAILS(updated_by({}), "out of range");
   }
 
   void each_weight_is_averaged_over_those_who_trained_it_and_the_rest_stay() {
@@ -90,8 +91,8 @@ class TestStepwiseFormats : public QObject {
       made[blob].resize(weights.size());
       made[blob].replace(offset, bytes.size(), bytes);
     };
-    const std::string update = fold({weights, weights, "", {{CodedDelta(one), 300}, {CodedDelta(other), 100}}, 1, 0.5},
-                                    1, write, [](int64_t) {});
+    const std::string update = aggregate(
+        {weights, weights, "", {{CodedDelta(one), 300}, {CodedDelta(other), 100}}, 1, 0.5}, 1, write, [](int64_t) {});
     QVERIFY(decode_safetensors(made["weights"]) ==
             (TensorSet{{"a", filled(8, -1.5)}, {"b", filled(8, -3)}, {"c", before.at("c")}}));
     QVERIFY(decode_safetensors(made["momentum"]).at("c") == before.at("c"));

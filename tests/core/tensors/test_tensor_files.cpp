@@ -1,4 +1,4 @@
-// Safetensors and shards.
+// Tests the safetensors and shard formats.
 #include <cmath>
 
 #include "core/base/binary.h"
@@ -47,7 +47,7 @@ class TestTensorFiles : public QObject {
         QVERIFY(std::isnan(wide[0]) || encode_values(wide, type) == bytes);
       }
     }
-    // One, the least subnormal, the largest, and a tie that goes to the even neighbour.
+    // The values are one, the smallest subnormal, the largest, and a tie that goes to the even neighbour.
     QCOMPARE(to_hex(encode_values({1, 0x1p-24F, 65504, 2049}, NumberType::f16)), "003c0100ff7b0068");
   }
 
