@@ -6,7 +6,7 @@ lullwork_use_rooms(trainer_code trainer engine)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 target_include_directories(trainer_code SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 
-# lullwork_trainer(NAME BACK_END...) takes those of the back ends that are being built.
+# lullwork_trainer(NAME BACK_END...) makes a trainer with those of the named back ends that are being built.
 function(lullwork_trainer name)
   add_executable(${name} back_ends.cpp)
   lullwork_compile_options(${name})

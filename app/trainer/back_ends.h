@@ -6,18 +6,18 @@
 
 namespace lullwork {
 
-// Call it before any device is opened.
+// Call this before any device is opened.
 void set_cpu_threads(int threads);
 
 // `name` is "cpu", "cuda:N", "vulkan:N" or "vulkan:UUID".
 Device open_device(const std::string& name, const DeviceOptions& options);
 
-// The CPU, and each graphics card on each back end that can use it. Software drivers are left out.
+// Lists the CPU, and each graphics card on each back end that can use it. Software drivers are left out.
 std::vector<std::string> device_names();
 std::vector<VulkanCard> vulkan_cards();
 
 bool has_cuda();
-// The back ends and their libraries' versions, for a bug report.
+// Describes the back ends and their libraries' versions, for a bug report.
 std::string describe_back_ends();
 
 }  // namespace lullwork

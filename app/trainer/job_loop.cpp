@@ -14,16 +14,17 @@
 #include "core/base/files/mapped_file.h"
 #include "core/base/process/this_process.h"
 #include "core/engine/engine.h"
+#include "core/tensors/not_finite.h"
 
 namespace lullwork {
 namespace {
 
 void send(const TrainerEvent& event) { std::cout << encode_event(event) << '\n' << std::flush; }
 
-// Reads on a thread of its own, so that the parent's end is noticed in the middle of a job too.
-class Requests {
+// Reads standard input on a thread of its own, so that the trainer exits with its parent even in the middle of a job.
+class RequestReader {
  public:
-  explicit Requests(double pace) : pace_(pace), reader_([this] { read_until_end(); }) {}
+  explicit RequestReader(double pace) : pace_(pace), reader_([this] { read_until_end(); }) {}
 
   double pace() const { return pace_; }
 
@@ -57,25 +58,25 @@ class Requests {
   std::thread reader_;
 };
 
-TrainerDone answer(const TrainerRequest& request, const Device& device, const Requests& requests) {
-  std::map<std::string, MappedFile> mapped;
-  const auto read_blob = [&](const std::string& hash) {
+TrainerDone run_request(const TrainerRequest& request, const Device& device, const RequestReader& requests) {
+  std::map<Hash, MappedFile> mapped;
+  const auto read_blob = [&](const Hash& hash) {
     if (!request.files.contains(hash)) fail("The request gives no file for the blob {}.", hash);
     return mapped.try_emplace(hash, request.files.at(hash)).first->second.bytes();
   };
-  // Loading the weights is no work of the device's, and earns no rest.
-  std::optional<Stopwatch> working;
+  // The stopwatch starts with the first report of progress, because loading the weights does not keep the device busy.
+  std::optional<Stopwatch> since_last_rest;
   const auto report_progress = [&](int64_t done, int64_t total) {
     const double pace = requests.pace();
     if (pace < 1) device.backend->wait_until_idle();
     send(TrainerProgress{done, total});
-    if (working && pace < 1) sleep_for(working->seconds() * ((1 / pace) - 1));
-    working.emplace();
+    if (since_last_rest && pace < 1) sleep_for(since_last_rest->seconds() * ((1 / pace) - 1));
+    since_last_rest.emplace();
   };
-  std::mutex naming;
+  std::mutex written_mutex;
   std::set<std::string> written;
   const auto write_part = [&](const std::string& name, int64_t offset, std::string_view bytes) {
-    std::unique_lock lock(naming);
+    std::unique_lock lock(written_mutex);
     if (written.insert(name).second) write_file(request.output_folder / name, "");
     lock.unlock();
     write_into_file(request.output_folder / name, offset, bytes);
@@ -93,10 +94,10 @@ TrainerDone answer(const TrainerRequest& request, const Device& device, const Re
 
 void serve_jobs(const Device& device, double pace, const TrainerReady& ready) {
   send(ready);
-  Requests requests(pace);
+  RequestReader requests(pace);
   while (true) {
     try {
-      send(answer(decode_request(requests.next()), device, requests));
+      send(run_request(decode_request(requests.next()), device, requests));
     } catch (const std::exception&) {
       report_current_exception();
     }

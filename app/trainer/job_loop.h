@@ -6,10 +6,10 @@
 
 namespace lullwork {
 
-// `pace` is the share of the time, up to 1, in which the device computes.
+// `pace` is the fraction of the time, up to 1, in which the device computes.
 [[noreturn]] void serve_jobs(const Device& device, double pace, const TrainerReady& ready);
 
-// Tells the parent of the exception that is being handled, and of its cause.
+// Reports the exception that is being handled, and its cause, to the parent process.
 void report_current_exception();
 
 }  // namespace lullwork

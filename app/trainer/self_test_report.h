@@ -5,10 +5,10 @@
 
 namespace lullwork {
 
-// The CPU as other devices are compared with it: in fp32, with plain operations.
+// Opens the CPU as the reference for other devices, in fp32 and with plain operations.
 Device open_comparison_cpu();
 
-// It opens one device at a time with `open`, and returns whether every check passed.
+// Opens one device at a time with `open`, and returns whether every check passed.
 bool print_self_test(const std::vector<std::string>& names, const std::function<Device(const std::string&)>& open);
 
 }  // namespace lullwork

@@ -1,5 +1,6 @@
 #include "core/engine/engine.h"
 
+#include "core/engine/jobs/runners.h"
 #include "core/engine/model/device_model.h"
 
 namespace lullwork {
@@ -11,7 +12,7 @@ JobOutput run_job(const Job& job, const JobContext& context) {
     device.backend->guarded([&] {
       // The back end's libraries take their memory before the budget is set.
       if (device.is_gpu) proven_backend(device).renew_budget();
-      output = std::visit([&](const auto& any) { return run(any, context); }, job);
+      output = std::visit([&](const HasRunner auto& typed) { return run(typed, context); }, job);
     });
     return output;
   } catch (const BeyondFp16&) {

@@ -1,39 +1,29 @@
-// Runs jobs on a device. Each kind of job has a file of its own.
+// Runs jobs on a device. Each kind of job has its runner in a file of its own in jobs/.
 #pragma once
 
 #include <functional>
 
 #include "core/engine/backend/device.h"
 #include "core/jobs/trainer_messages.h"
-#include "core/tensors/updates/aggregate.h"
+#include "core/tensors/files/streamed_snapshot.h"
 
 namespace lullwork {
 
+// Gives a running job its device, its inputs and its outputs.
 struct JobContext {
   const Device& device;
-  // The bytes last until the job ends.
+  // The returned bytes stay valid until the job ends.
   std::function<std::string_view(const Hash& hash)> read_blob;
   std::function<void(int64_t done, int64_t total)> report_progress = [](int64_t, int64_t) {};
-  std::optional<CheckpointPlan> checkpoint;
-  // For a blob of the output that is too large to hold.
+  std::optional<CheckpointConfig> checkpoint;
+  // A job writes an output blob through this function if the blob is too large to hold in memory.
   PartWriter write_part;
-  // What has been read takes no memory until it is read again.
+  // Releases the memory of the blobs that have been read. Their bytes stay valid, and are paged in again on use.
   std::function<void()> drop_read_pages = [] {};
 };
 
+// Runs the job again in fp32 if the model overflows fp16 and the device allows it. Throws ShortOfMemory if the device
+// has too little free memory.
 JobOutput run_job(const Job& job, const JobContext& context);
-
-JobOutput run(const TrainJob& job, const JobContext& context);
-JobOutput run(const EvaluateJob& job, const JobContext& context);
-JobOutput run(const AggregateJob& job, const JobContext& context);
-JobOutput run(const MergeJob& job, const JobContext& context);
-JobOutput run(const GenerateJob& job, const JobContext& context);
-JobOutput run(const InspectJob& job, const JobContext& context);
-JobOutput run(const MeasureJob& job, const JobContext& context);
-JobOutput run(const BaselineJob& job, const JobContext& context);
-JobOutput run(const PassJob& job, const JobContext& context);
-JobOutput run(const StepJob& job, const JobContext& context);
-JobOutput run(const EsEvaluateJob& job, const JobContext& context);
-JobOutput run(const EsUpdateJob& job, const JobContext& context);
 
 }  // namespace lullwork

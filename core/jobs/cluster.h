@@ -1,20 +1,21 @@
-// Documents that are alike, as the rows of one expert.
+// A cluster is a group of similar documents, whose rows train one expert.
 #pragma once
 
-#include "core/jobs/job.h"
+#include <string>
+
+#include "core/jobs/rows.h"
 
 namespace lullwork {
 
 struct Cluster {
   Rows training;
-  // Of the same kind, and not trained on. They stay with the owner.
+  // These rows of the same cluster are held out of training, and stay with the owner.
   Rows check;
-  // Far more common here than in the other clusters.
+  // These words are far more common in this cluster than in the others.
   std::vector<std::string> words;
 };
 
 struct Clustering {
-  // The hash of the router.
   Hash router;
   std::vector<Cluster> clusters;
 };

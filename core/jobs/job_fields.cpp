@@ -1,9 +1,9 @@
 #include "core/jobs/job_fields.h"
 
-#include <cfloat>
+#include <array>
 #include <nlohmann/json.hpp>
 
-#include "core/tensors/codecs/delta_codec.h"
+#include "core/base/error.h"
 
 namespace lullwork {
 namespace {
@@ -13,7 +13,7 @@ constexpr int64_t max_rows_in_range = 4'000'000;
 struct OptimiserField {
   const char* key;
   double OptimiserSettings::* member;
-  double most;
+  double max;
 };
 constexpr std::array<OptimiserField, 8> optimiser_fields = {
     {{"muon_rate", &OptimiserSettings::muon_rate, 10},
@@ -27,9 +27,17 @@ constexpr std::array<OptimiserField, 8> optimiser_fields = {
 
 }  // namespace
 
+ModelRef routable_model_field(const Json& job) { return model_from_json(object_field(job, "model")); }
+
 ModelRef model_field(const Json& job) {
-  ModelRef model = model_from_json(object_field(job, "model"));
+  ModelRef model = routable_model_field(job);
   if (model.routing) fail("Only evaluating and generating can route among experts.");
+  return model;
+}
+
+ModelRef plain_model_field(const Json& job) {
+  ModelRef model = model_field(job);
+  if (model.blend) fail("A job of this kind cannot blend models.");
   return model;
 }
 
@@ -44,7 +52,7 @@ Json rows_to_json(const Rows& rows) {
 Rows rows_field(const Json& job, const char* key) {
   Rows rows;
   for (const Json& range : array_field(job, key, max_job_list)) {
-    rows.push_back({hex_field(range, "shard"), integer_field(range, "first", 0, max_rows_in_range),
+    rows.push_back({hash_field(range, "shard"), integer_field(range, "first", 0, max_rows_in_range),
                     integer_field(range, "count", 1, max_rows_in_range)});
   }
   if (rows.empty()) fail("The job names no rows.");
@@ -60,54 +68,27 @@ Json optimiser_to_json(const OptimiserSettings& settings) {
 OptimiserSettings optimiser_field(const Json& job) {
   OptimiserSettings settings;
   for (const OptimiserField& field : optimiser_fields)
-    settings.*field.member = number_field(object_field(job, "optimiser"), field.key, 0, field.most);
+    settings.*field.member = number_field(object_field(job, "optimiser"), field.key, 0, field.max);
   return settings;
-}
-
-Json share_to_json(const ModelPartition& share) {
-  Json json = {{"trainable", share.trainable}};
-  if (share.is_stage) json["stage"] = {{"first_layer", share.first_layer}, {"end_layer", share.end_layer}};
-  return json;
-}
-
-ModelPartition share_fields(const Json& json, const ModelShape& shape) {
-  ModelPartition share{trainable_field(json), has_field(json, "stage")};
-  if (!share.is_stage) return share;
-  const Json& stage = object_field(json, "stage");
-  share.first_layer = integer_field(stage, "first_layer", 0, shape.layers - 1);
-  share.end_layer = integer_field(stage, "end_layer", share.first_layer + 1, shape.layers);
-  if (shape.has_adapter() && share.end_layer - share.first_layer < shape.layers)
-    fail("A model with an adapter cannot be cut into stages.");
-  return share;
 }
 
 std::vector<std::string> trainable_field(const Json& json) {
   if (!has_field(json, "trainable")) return {""};
-  std::vector<std::string> starts;
-  for (const Json& start : array_field(json, "trainable", 4096)) starts.push_back(as_text(start, "trainable", 256));
-  return starts;
+  std::vector<std::string> prefixes;
+  for (const Json& prefix : array_field(json, "trainable", 4096)) prefixes.push_back(as_text(prefix, "trainable", 256));
+  return prefixes;
 }
 
-Scores scores_field(const Json& json, const char* key) {
-  Scores scores;
-  for (const auto& [name, value] : object_field(json, key).items()) {
-    // JSON writers turn NaN and infinity into null.
-    if (value.is_null()) fail<NotFinite>("The score \"{}\" is not finite.", printable(name));
-    scores[name] = as_number(value, printable(name), -DBL_MAX, DBL_MAX);
-  }
-  return scores;
+std::vector<double> rate_scales_field(const Json& job, size_t max_steps) {
+  std::vector<double> scales;
+  for (const Json& scale : array_field(job, "rate_scales", max_steps))
+    scales.push_back(as_number(scale, "rate_scales", 0, 1));
+  return scales;
 }
 
-std::optional<std::string> optional_hash_field(const Json& json, const char* key) {
-  if (!has_field(json, key)) return std::nullopt;
-  return hex_field(json, key);
-}
-
-std::vector<std::string> hashes_field(const Json& json, const char* key) {
-  std::vector<std::string> hashes;
-  if (!has_field(json, key)) return hashes;
-  for (const Json& hash : array_field(json, key, 4096)) hashes.push_back(hex_field({{key, hash}}, key));
-  return hashes;
+void require_even_steps(const Rows& rows, int64_t steps) {
+  if (steps == 0 || row_count(rows) % steps != 0)
+    fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(rows), steps);
 }
 
 }  // namespace lullwork

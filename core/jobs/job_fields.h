@@ -1,30 +1,29 @@
-// What the files that turn jobs into JSON share.
+// Reads and writes the JSON fields that several kinds of job have in common.
 #pragma once
 
-#include "core/jobs/job_json.h"
+#include "core/jobs/model_ref.h"
+#include "core/jobs/optimiser_settings.h"
+#include "core/jobs/rows.h"
 
 namespace lullwork {
 
+// A list of row ranges, deltas or gradients may have this many entries.
 constexpr size_t max_job_list = 65536;
 
-// Refuses a routing.
+// All three read the field "model". The first accepts any model, the second refuses a routing, and the third refuses a
+// blend as well.
+ModelRef routable_model_field(const Json& job);
 ModelRef model_field(const Json& job);
+ModelRef plain_model_field(const Json& job);
+
 Json rows_to_json(const Rows& rows);
 Rows rows_field(const Json& job, const char* key = "rows");
 Json optimiser_to_json(const OptimiserSettings& settings);
 OptimiserSettings optimiser_field(const Json& job);
-// False if the field is absent.
-// Everything, if the field "trainable" is absent.
+// If the field "trainable" is absent, every tensor is trainable.
 std::vector<std::string> trainable_field(const Json& json);
-
-// In stepwise_json.cpp.
-Json fields_of(const PassJob& job);
-Json fields_of(const StepJob& job);
-Json fields_of(const EsEvaluateJob& job);
-Json fields_of(const EsUpdateJob& job);
-PassJob read_pass(const Json& json);
-StepJob read_step(const Json& json);
-EsEvaluateJob read_probe(const Json& json);
-EsUpdateJob read_nudge(const Json& json);
+std::vector<double> rate_scales_field(const Json& job, size_t max_steps);
+// Throws an Error unless there is at least one step, and every step gets the same number of rows.
+void require_even_steps(const Rows& rows, int64_t steps);
 
 }  // namespace lullwork

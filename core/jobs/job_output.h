@@ -1,32 +1,27 @@
-// What a job gives back, and how each kind that a volunteer may run is checked.
+// Holds what a job produces, and describes what a volunteer's result must contain.
 #pragma once
 
-#include "core/jobs/job.h"
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
 
 namespace lullwork {
 
 using Scores = std::map<std::string, double>;
 
 struct JobOutput {
-  // Name -> bytes.
+  // Maps each blob's name to its bytes.
   std::map<std::string, std::string> blobs;
   Scores scores;
+  // Only text generation produces token ids.
   std::vector<uint32_t> ids;
 };
 
-// What a result of the job must hold.
 struct ExpectedOutput {
+  // Maps each blob's name to its exact size in bytes.
   std::map<std::string, int64_t> blob_sizes;
   std::vector<std::string> scores;
 };
-
-// Refuses the kinds of job that are not for volunteers.
-ExpectedOutput expected_output(const Job& job);
-
-// What each of those kinds has.
-EvaluateJob model_and_rows(const Job& job);
-
-// Refuses output that is misshapen or not finite. It says nothing about whether the work was honest.
-void check_output(const Job& job, const JobOutput& output);
 
 }  // namespace lullwork

@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-std::vector<TrainJob> parts_of(const TrainJob& job) {
+std::vector<TrainJob> split_into_parts(const TrainJob& job) {
   std::vector<TrainJob> parts;
   int64_t first = 0;
   for (const int64_t rows : job.split) {
@@ -21,18 +21,19 @@ std::vector<TrainJob> parts_of(const TrainJob& job) {
   return parts;
 }
 
-JobOutput joined_output(const TrainJob& job, const std::vector<JobOutput>& parts) {
-  const auto all_rows = static_cast<double>(std::reduce(job.split.begin(), job.split.end()));
-  std::vector<CountedDelta> deltas;
+JobOutput join_part_outputs(const TrainJob& job, const std::vector<JobOutput>& parts) {
+  const auto total_rows = static_cast<double>(std::reduce(job.split.begin(), job.split.end()));
+  std::vector<AggregateTerm> deltas;
   double loss = 0;
   for (const JobOutput& part : parts) {
-    const double share = static_cast<double>(job.split.at(deltas.size())) / all_rows;
-    deltas.push_back({CodedDelta(part.blobs.at("delta")), share});
+    const double fraction = static_cast<double>(job.split.at(deltas.size())) / total_rows;
+    deltas.push_back({CodedDelta(part.blobs.at("delta")), fraction});
     if (!part.scores.contains("loss")) fail<NotFinite>("The loss is not finite: training has diverged.");
-    loss += share * part.scores.at("loss");
+    loss += fraction * part.scores.at("loss");
   }
   std::vector<std::string> coded;
-  for (const auto& [name, shape] : job.trained_layout()) coded.push_back(encode_delta(mean_of(deltas, name, shape)));
+  for (const auto& [name, shape] : job.trained_layout())
+    coded.push_back(encode_delta(weighted_mean(deltas, name, shape)));
   return {.blobs = {{"delta", join_deltas(coded)}}, .scores = {{"loss", loss}}};
 }
 

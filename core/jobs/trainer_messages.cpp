@@ -10,7 +10,7 @@
 namespace lullwork {
 namespace {
 
-constexpr int version = 1;
+constexpr int messages_version = 1;
 constexpr size_t max_path_bytes = 4096;
 constexpr std::array cause_flags = {std::pair{TrainerFailed::Cause::diverged, "diverged"},
                                     std::pair{TrainerFailed::Cause::short_of_memory, "short_of_memory"},
@@ -18,7 +18,7 @@ constexpr std::array cause_flags = {std::pair{TrainerFailed::Cause::diverged, "d
 
 Json parse_line(std::string_view line, std::string_view what) {
   Json json = parse_json_object(line, what);
-  require_version(what, integer_field(json, "version"), version);
+  require_version(what, integer_field(json, "version"), messages_version);
   return json;
 }
 
@@ -67,13 +67,13 @@ TrainerDone read_done(const Json& json) {
 
 std::string encode_request(const TrainerRequest& request) {
   Json files = Json::object();
-  for (const auto& [hash, path] : request.files) files[hash] = path.string();
+  for (const auto& [hash, path] : request.files) files[hash.hex()] = path.string();
   Json checkpoint;
   if (request.checkpoint) {
     checkpoint = {{"file", request.checkpoint->file.string()},
                   {"bytes_per_second", request.checkpoint->bytes_per_second}};
   }
-  return to_text({{"version", version},
+  return to_text({{"version", messages_version},
                   {"checkpoint", checkpoint},
                   {"job", job_to_json(request.job)},
                   {"files", files},
@@ -85,16 +85,17 @@ TrainerRequest decode_request(std::string_view line) {
   TrainerRequest request{.job = job_from_json(object_field(json, "job")),
                          .output_folder = text_field(json, "output_folder", max_path_bytes)};
   for (const auto& [hash, path] : object_field(json, "files", 1 << 17).items()) {
-    request.files[hash] = as_text(path, "files", max_path_bytes);
+    request.files[Hash(hash)] = as_text(path, "files", max_path_bytes);
   }
   if (has_field(json, "checkpoint")) {
-    const Json& plan = object_field(json, "checkpoint");
-    request.checkpoint = {text_field(plan, "file", max_path_bytes), number_field(plan, "bytes_per_second", 0, 1e18)};
+    const Json& checkpoint = object_field(json, "checkpoint");
+    request.checkpoint = {text_field(checkpoint, "file", max_path_bytes),
+                          number_field(checkpoint, "bytes_per_second", 0, 1e18)};
   }
   return request;
 }
 
-std::string encode_pace(double pace) { return to_text({{"version", version}, {"pace", pace}}); }
+std::string encode_pace(double pace) { return to_text({{"version", messages_version}, {"pace", pace}}); }
 
 std::optional<double> decode_pace(std::string_view line) {
   try {
@@ -105,8 +106,8 @@ std::optional<double> decode_pace(std::string_view line) {
 }
 
 std::string encode_event(const TrainerEvent& event) {
-  Json json = std::visit([](const auto& any) { return fields_of(any); }, event);
-  json["version"] = version;
+  Json json = std::visit([](const auto& typed) { return fields_of(typed); }, event);
+  json["version"] = messages_version;
   return to_text(json);
 }
 

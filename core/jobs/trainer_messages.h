@@ -1,9 +1,9 @@
-// The JSON lines between a trainer and the program that started it.
+// A trainer and the program that started it exchange these messages, one line of JSON each.
 #pragma once
 
 #include "core/base/error.h"
 #include "core/base/files/files.h"
-#include "core/jobs/job_output.h"
+#include "core/jobs/job.h"
 
 namespace lullwork {
 
@@ -13,13 +13,13 @@ class ShortOfMemory : public Error {
   using Error::Error;
 };
 
-// Hash -> file. The parent chooses every path, so no name from a server becomes one.
+// Maps each blob's hash to its file. The parent chooses every path, so no name from a server ever becomes a path.
 using BlobFiles = std::map<Hash, Path>;
 
-struct CheckpointPlan {
-  // Training goes on from it, if it holds a checkpoint of the same job.
+struct CheckpointConfig {
+  // Training resumes from this file, if it holds a checkpoint of the same job.
   Path file;
-  // The most that checkpoints may write, on average.
+  // Checkpoints are spaced so that on average they write no faster than this.
   double bytes_per_second = 0;
 };
 
@@ -28,16 +28,16 @@ struct TrainerRequest {
   BlobFiles files;
   // Each blob of the output is written here under its name.
   Path output_folder;
-  std::optional<CheckpointPlan> checkpoint;
+  std::optional<CheckpointConfig> checkpoint;
 };
 
 struct TrainerReady {
   std::string device;
   std::string precision;
   bool built_with_cuda = false;
-  // How the device differed from the CPU, if it was checked and failed.
+  // If the device was checked and failed, this says how it differed from the CPU. Otherwise it is empty.
   std::string fault;
-  // A sentence that says which slower path the trainer took because a faster one computed wrongly. It is often empty.
+  // This sentence says which slower path the trainer took because a faster one computed wrongly. It is usually empty.
   std::string fallback;
 };
 
@@ -54,7 +54,8 @@ struct TrainerDone {
 };
 
 struct TrainerFailed {
-  // Only `error` counts against the job or the device. Divergence is the recipe's fault, and the other two pass.
+  // Only `error` counts against the job or the device. Divergence is the recipe's fault, and the last two causes are
+  // temporary.
   enum class Cause : uint8_t { error, diverged, short_of_memory, device_lost };
 
   std::string message;
@@ -66,9 +67,9 @@ using TrainerEvent = std::variant<TrainerReady, TrainerProgress, TrainerDone, Tr
 std::string encode_request(const TrainerRequest& request);
 TrainerRequest decode_request(std::string_view line);
 
-// A line that changes the pace at once, and gets no answer.
+// This message changes the pace at once, even during a job, and gets no answer.
 std::string encode_pace(double pace);
-// Nothing, for any other line.
+// Returns nothing if the line is any other message.
 std::optional<double> decode_pace(std::string_view line);
 
 std::string encode_event(const TrainerEvent& event);

@@ -1,8 +1,9 @@
-// Trains a model in one go, for a crowd to be compared with.
+// Trains a model in a single process, which gives the baseline that a crowd is compared with.
 #include <utility>
 
-#include "core/engine/jobs/evaluate_job.h"
+#include "core/engine/jobs/evaluation.h"
 #include "core/engine/jobs/job_inputs.h"
+#include "core/engine/jobs/runners.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {

@@ -1,4 +1,4 @@
-// Saves a unit's training state as often as a budget of bytes allows, so that an interrupted unit can go on.
+// Saves a unit's training state as often as a budget of bytes allows, so that an interrupted unit can resume.
 #pragma once
 
 #include "core/base/clock.h"
@@ -7,17 +7,18 @@
 
 namespace lullwork {
 
-class Checkpoints {
+class Checkpointer {
  public:
-  Checkpoints(std::optional<CheckpointPlan> plan, const TrainJob& job, DeviceModel& model);
+  Checkpointer(std::optional<CheckpointConfig> config, const TrainJob& job, DeviceModel& model);
 
-  // Returns the steps already taken. A file that is damaged, or from another job, counts as none.
+  // Restores the saved state, and returns the number of steps already taken. A checkpoint that is damaged or belongs to
+  // another job is ignored.
   int64_t resume();
-  // A model too large for the budget is never saved, and loses this one unit at most.
+  // A model that is too large for the budget is never saved, so an interruption loses this one unit at most.
   void save_if_due(int64_t steps_taken);
 
  private:
-  std::optional<CheckpointPlan> plan_;
+  std::optional<CheckpointConfig> config_;
   std::string job_text_;
   int64_t steps_;
   DeviceModel& model_;

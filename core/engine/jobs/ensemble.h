@@ -1,4 +1,5 @@
-// Experts that predict together. Each token's are chosen by the text before it, and only they are ever loaded.
+// An ensemble mixes the predictions of several experts. The text before a token chooses that token's experts, and only
+// the chosen experts are ever loaded.
 #pragma once
 
 #include "core/engine/engine.h"
@@ -10,15 +11,16 @@ namespace lullwork {
 
 class Ensemble {
  public:
-  // All three must outlive it.
+  // All three arguments must outlive the ensemble.
   Ensemble(const ModelRef& model, const Routing& routing, const JobContext& context);
 
-  // It holds one expert at a time. A row is routed by its own tokens, and anew where a document starts.
+  // Holds one expert in memory at a time. Each row is routed by its own tokens, and routing starts over with each
+  // document.
   Scores evaluate(const Rows& rows) const;
 
-  // For the prompt, and then after each new token. It holds top_k experts.
+  // Call this with the prompt, and then with the whole text after each new token. It holds top_k experts in memory.
   std::vector<float> next_logits(std::span<const uint32_t> text);
-  // Those behind the last logits.
+  // Returns the experts that produced the last logits, with their weights.
   const std::vector<Route>& routes() const { return routes_; }
 
  private:
@@ -29,13 +31,13 @@ class Ensemble {
   const Routing& routing_;
   const JobContext& context_;
   Router router_;
-  // Under adapters, it holds the base that they share.
+  // If the experts are adapters, this model holds the base that they share.
   std::unique_ptr<DeviceModel> base_;
 
-  Prefix prefix_{router_};
+  PrefixRouter prefix_{router_};
   TextWindow window_{model_.shape.context};
   std::vector<Route> routes_;
-  std::map<int64_t, std::unique_ptr<DeviceModel>> writers_;
+  std::map<int64_t, std::unique_ptr<DeviceModel>> loaded_experts_;
 };
 
 }  // namespace lullwork

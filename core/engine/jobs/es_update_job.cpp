@@ -1,11 +1,12 @@
-// Makes a round's scores an update, and reaches the next weights as any volunteer does.
-#include "core/engine/engine.h"
+// Encodes a round's scores as an update, and applies the update to the weights just as any volunteer does.
+#include "core/engine/jobs/runners.h"
+#include "core/tensors/updates/evolution_strategies.h"
 #include "core/tensors/updates/update_chain.h"
 
 namespace lullwork {
 
 JobOutput run(const EsUpdateJob& job, const JobContext& context) {
-  const std::string update = encode_nudge(job.nudge);
+  const std::string update = encode_es_update(job.update);
   const std::string_view before = context.read_blob(job.weights);
   write_updated(before, {update}, [&](int64_t offset, std::string_view bytes) {
     context.write_part("weights", offset, bytes);

@@ -1,5 +1,6 @@
-// Shows a model's logits and gradients on one batch, for the self-test and the oracles.
+// Returns a model's logits and gradients on one batch, for the self-test and the oracles.
 #include "core/engine/jobs/job_inputs.h"
+#include "core/engine/jobs/runners.h"
 #include "core/engine/model/device_model.h"
 #include "core/tensors/files/safetensors.h"
 

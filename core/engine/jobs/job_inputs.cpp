@@ -1,16 +1,15 @@
 #include "core/engine/jobs/job_inputs.h"
 
 #include "core/base/error.h"
-#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 
-TensorMaker blender(const ModelRef& model, const JobContext& context) {
+TensorMaker blended_tensor_maker(const ModelRef& model, const JobContext& context) {
   if (!model.blend) fail("The model has no blend.");
   ModelShape shape = model.shape;
   shape.layers = model.blend->parent_layers;
   std::vector<StoredTensors> sources = {view_safetensors(context.read_blob(model.weights))};
-  for (const std::string& hash : model.blend->parents) sources.push_back(view_safetensors(context.read_blob(hash)));
+  for (const Hash& hash : model.blend->parents) sources.push_back(view_safetensors(context.read_blob(hash)));
   for (const StoredTensors& source : sources) require_layout(layout_of(source), model_layout(shape), "parent");
   return [&model, &context, &blend = *model.blend, sources = std::move(sources)](const std::string& name) {
     context.drop_read_pages();
@@ -21,10 +20,10 @@ TensorMaker blender(const ModelRef& model, const JobContext& context) {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
   if (model.blend) {
-    const TensorMaker blend = blender(model, context);
+    const TensorMaker blend = blended_tensor_maker(model, context);
     const auto made =
         std::make_shared<const TensorSet>(make_all(model_layout(model.shape), [&](const std::string& name) {
-          // A large model's can outlast a lease.
+          // Blending a large model can outlast a lease, which only a report of progress renews.
           context.report_progress(0, 1);
           return blend(name);
         }));
@@ -33,7 +32,7 @@ ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
   ModelWeights weights{.trainable = without_peft_prefix(view_safetensors(context.read_blob(model.weights))),
                        .lasting = true};
   const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
-  for (const std::string& hash : model.base) {
+  for (const Hash& hash : model.base) {
     for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {
       const std::string name = layout_name(model.shape, stored_name).value_or(stored_name);
       if (model.shape.has_adapter()) {
@@ -46,10 +45,8 @@ ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
   return weights;
 }
 
-StoredTensors view_of(const TensorSet& tensors) {
-  StoredTensors views;
-  for (const auto& [name, tensor] : tensors) views[name] = {NumberType::f32, tensor.shape, bytes_of(tensor)};
-  return views;
+std::string_view read_optional_blob(const std::optional<Hash>& hash, const JobContext& context) {
+  return hash ? context.read_blob(*hash) : "";
 }
 
 Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& context) {

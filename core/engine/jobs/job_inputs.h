@@ -3,16 +3,19 @@
 
 #include "core/engine/engine.h"
 #include "core/engine/model/device_model.h"
+#include "core/tensors/files/safetensors.h"
+#include "core/tensors/files/shard.h"
 
 namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context);
-// Makes the tensors of a model that has a blend. Both must outlive it.
-TensorMaker blender(const ModelRef& model, const JobContext& context);
+// The returned function computes the tensors of a model that has a blend. Both arguments must outlive it.
+TensorMaker blended_tensor_maker(const ModelRef& model, const JobContext& context);
 
-StoredTensors view_of(const TensorSet& tensors);
+// Returns an empty view if there is no hash.
+std::string_view read_optional_blob(const std::optional<Hash>& hash, const JobContext& context);
 
-// The rows in the order named.
+// Gathers the rows in the order in which they are named.
 Shard load_rows(const Rows& rows, const ModelShape& shape, const JobContext& context);
 
 }  // namespace lullwork

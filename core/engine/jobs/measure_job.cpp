@@ -1,15 +1,16 @@
-// Times the passes and the optimisers of a training step, so that a device's first unit is already cut to its speed.
+// Times the passes and the optimisers of a training step, so that a device's first unit is already sized for its speed.
+#include "core/architecture/model_weights.h"
 #include "core/base/binary.h"
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/engine/jobs/job_inputs.h"
-#include "core/architecture/model_weights.h"
+#include "core/engine/jobs/runners.h"
 #include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
 namespace {
 
-// Small bf16 numbers, enough for the model's largest tensor. They serve as 4-bit scales and codes too.
+// Returns enough small bf16 numbers for the model's largest tensor. They serve as 4-bit scales and codes too.
 std::string made_up_bytes(const Layout& layout) {
   int64_t largest = nf4_block;
   for (const auto& [name, sizes] : layout) largest = std::max(largest, element_count(sizes));
@@ -20,9 +21,9 @@ std::string made_up_bytes(const Layout& layout) {
   return bytes;
 }
 
-// As large on the device as the real one, at next to no cost in the PC's memory.
-DeviceModel made_up_model(const Device& device, const ModelShape& shape, const ModelPartition& share) {
-  const Layout layout = shape.has_adapter() ? model_layout(shape) : held_layout(shape, share);
+// The made-up model is as large on the device as the real one, but takes almost none of the PC's memory.
+DeviceModel made_up_model(const Device& device, const ModelShape& shape, const ModelPartition& partition) {
+  const Layout layout = shape.has_adapter() ? model_layout(shape) : held_layout(shape, partition);
   const std::string bytes = made_up_bytes(layout);
   const std::string ones =
       encode_values(std::vector<float>(std::max(shape.width, shape.head_width()), 1), NumberType::bf16);
@@ -33,9 +34,10 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const M
     const std::string_view source = sizes.size() == 1 && name.ends_with(".weight") ? ones : bytes;
     tensors[name] = {type, sizes, source.substr(0, stored_bytes(type, sizes))};
   }
-  ModelRef model = whole_model(shape, "");
-  if (share.is_stage) std::tie(model.first_layer, model.end_layer) = std::pair(share.first_layer, share.end_layer);
-  const Training training{.tensors = trained_layout(shape, share), .is_stage = share.is_stage};
+  ModelRef model = whole_model(shape, Hash());
+  if (partition.is_stage)
+    std::tie(model.first_layer, model.end_layer) = std::pair(partition.first_layer, partition.end_layer);
+  const Training training{.tensors = trained_layout(shape, partition), .is_stage = partition.is_stage};
   if (!shape.has_adapter()) return {device, model, {tensors}, training};
   const TensorSet adapter = fresh_adapter(shape, 0);
   return {device, model, {view_of(adapter), tensors}, training};
@@ -45,19 +47,19 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const M
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
-  const ModelPartition& share = job.share;
-  DeviceModel model = made_up_model(context.device, shape, share);
+  const ModelPartition& partition = job.partition;
+  DeviceModel model = made_up_model(context.device, shape, partition);
   const int64_t rows = model.rows_at_once();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};
 
-  const Tensor stream{.values = std::vector<float>(share.is_stage ? rows * shape.context * shape.width : 0, 0.01F)};
-  const bool takes_steps = !share.is_stage && !share.trainable.empty();
+  const Tensor stream{.values = std::vector<float>(partition.is_stage ? rows * shape.context * shape.width : 0, 0.01F)};
+  const bool takes_steps = !partition.is_stage && !partition.trainable.empty();
   const auto run_passes = [&] {
-    if (share.is_stage) {
-      model.run_stage(
-          {batch, true, share.first_layer > 0 ? &stream : nullptr, share.end_layer < shape.layers ? &stream : nullptr});
+    if (partition.is_stage) {
+      model.run_stage({batch, true, partition.first_layer > 0 ? &stream : nullptr,
+                       partition.end_layer < shape.layers ? &stream : nullptr});
     } else if (takes_steps) {
       model.rehearse_passes(batch);
     } else {
@@ -67,7 +69,7 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   // A batch with nothing to score has no passes, which leaves only the optimisers' work.
   const std::vector<Token> unscored(shape.context + 1);
   int64_t runs = 0;
-  const auto seconds_for = [&](const std::function<void()>& action, double least_seconds) {
+  const auto seconds_for = [&](const std::function<void()>& action, double min_seconds) {
     const auto run_once = [&] {
       action();
       context.device.backend->wait_until_idle();
@@ -78,12 +80,12 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
     run_once();
     const int64_t untimed = runs;
     const Stopwatch timer;
-    while (runs == untimed || timer.seconds() < least_seconds) run_once();
+    while (runs == untimed || timer.seconds() < min_seconds) run_once();
     return timer.seconds() / static_cast<double>(runs - untimed);
   };
   const double pass_seconds = seconds_for(run_passes, job.seconds);
   const double optimiser_seconds = takes_steps ? seconds_for([&] { model.take_step(unscored, 0.1); }, 0) : 0;
-  const double tokens = static_cast<double>(rows * shape.context) * share_of_layers(shape, share);
+  const double tokens = static_cast<double>(rows * shape.context) * share_of_layers(shape, partition);
   return {.scores = {{"tokens_per_second", tokens / pass_seconds},
                      {"optimiser_seconds", optimiser_seconds},
                      {"held_bytes", static_cast<double>(model.held_bytes())},

@@ -1,11 +1,14 @@
-// Takes rows through a stage of a model, or through all of it, and packs what goes on.
+// Takes rows through a stage of a model, or through all of it, and packs the activations or gradients that result.
+#include <algorithm>
+
 #include "core/engine/jobs/job_inputs.h"
+#include "core/engine/jobs/runners.h"
 #include "core/tensors/codecs/packed.h"
 
 namespace lullwork {
 
 JobOutput run(const PassJob& job, const JobContext& context) {
-  const auto unpack = [&](const std::optional<std::string>& hash) {
+  const auto unpack = [&](const std::optional<Hash>& hash) {
     if (!hash) return Tensor();
     const PackedTensors packed(context.read_blob(*hash));
     require_layout(packed.layout(), job.stream_layout(), "stream");
@@ -16,7 +19,7 @@ JobOutput run(const PassJob& job, const JobContext& context) {
   const ModelShape& shape = job.model.shape;
   const Shard rows = load_rows(job.rows, shape, context);
   DeviceModel model(context.device, job.model, load_weights(job.model, context),
-                    {.tensors = trained_layout(shape, partition_of(job)), .is_stage = true});
+                    {.tensors = trained_layout(shape, job.partition()), .is_stage = true});
   context.drop_read_pages();
 
   int64_t rows_begun = 0;

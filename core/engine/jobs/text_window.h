@@ -1,4 +1,4 @@
-// The end of a growing text that a model's cache holds.
+// Tracks how much of the end of a growing text a model's key-value cache holds.
 #pragma once
 
 #include <algorithm>
@@ -11,16 +11,17 @@ class TextWindow {
  public:
   struct View {
     std::span<const uint32_t> ids;
-    // Otherwise the cache holds all of them but the last.
+    // If true, the cache must be filled anew. Otherwise it already holds all the ids but the last.
     bool starts_over = false;
   };
 
   explicit TextWindow(int64_t context) : context_(context) {}
 
-  // For the prompt, and then after each new token.
+  // Call this with the prompt, and then with the whole text after each new token.
   View advance(std::span<const uint32_t> text) {
     const bool starts_over = held_ == 0 || held_ == context_;
-    // The model has never seen a later position. Starting over from half the window costs one pass in many.
+    // The model was never trained on positions beyond its context. Starting over with half a window costs only one
+    // extra pass in many tokens.
     held_ = held_ == 0 ? std::min(std::ssize(text), context_) : (starts_over ? context_ / 2 : held_ + 1);
     return {text.last(held_), starts_over};
   }

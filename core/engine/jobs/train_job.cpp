@@ -4,27 +4,28 @@
 #include "core/base/random.h"
 #include "core/engine/jobs/checkpoint.h"
 #include "core/engine/jobs/job_inputs.h"
+#include "core/engine/jobs/runners.h"
 #include "core/jobs/split_job.h"
 
 namespace lullwork {
 namespace {
 
-JobOutput run_in_turn(const TrainJob& job, const JobContext& context) {
+JobOutput run_parts_in_turn(const TrainJob& job, const JobContext& context) {
   std::vector<JobOutput> outputs;
-  JobContext of_part = context;
-  // It could hold only the last part's state.
-  of_part.checkpoint.reset();
-  of_part.report_progress = [&](int64_t done, int64_t steps) {
+  JobContext part_context = context;
+  // A checkpoint could hold only the last part's state, so a split job saves none.
+  part_context.checkpoint.reset();
+  part_context.report_progress = [&](int64_t done, int64_t steps) {
     context.report_progress((std::ssize(outputs) * steps) + done, std::ssize(job.split) * steps);
   };
-  for (const TrainJob& part : parts_of(job)) outputs.push_back(run(part, of_part));
-  return joined_output(job, outputs);
+  for (const TrainJob& part : split_into_parts(job)) outputs.push_back(run(part, part_context));
+  return join_part_outputs(job, outputs);
 }
 
 }  // namespace
 
 JobOutput run(const TrainJob& job, const JobContext& context) {
-  if (!job.split.empty()) return run_in_turn(job, context);
+  if (!job.split.empty()) return run_parts_in_turn(job, context);
   const ModelWeights start = load_weights(job.model, context);
   const Shard rows = load_rows(job.rows, job.model.shape, context);
   std::vector<int64_t> order(rows.rows());
@@ -34,14 +35,14 @@ JobOutput run(const TrainJob& job, const JobContext& context) {
   DeviceModel model(context.device, job.model, start, {job.trained_layout(), job.optimiser});
   context.drop_read_pages();
   const int64_t rows_per_step = rows.rows() / job.steps();
-  Checkpoints checkpoints(context.checkpoint, job, model);
-  for (int64_t step = checkpoints.resume(); step < job.steps(); ++step) {
+  Checkpointer checkpointer(context.checkpoint, job, model);
+  for (int64_t step = checkpointer.resume(); step < job.steps(); ++step) {
     std::vector<Token> batch;
     for (const int64_t index : std::span(order).subspan(step * rows_per_step, rows_per_step)) {
       batch.insert(batch.end(), rows.row(index).begin(), rows.row(index).end());
     }
     model.take_step(batch, job.rate_scales[step], [&] { context.report_progress(step, job.steps()); });
-    checkpoints.save_if_due(step + 1);
+    checkpointer.save_if_due(step + 1);
     context.report_progress(step + 1, job.steps());
   }
 

@@ -1,11 +1,12 @@
-// The engine, through the real trainer process. tests/oracles compares its numbers with PyTorch.
-#include "core/base/process/this_process.h"
+// Tests the engine through the real trainer process. tests/oracles compares its numbers with PyTorch.
 #include "core/architecture/model_weights.h"
+#include "core/base/process/this_process.h"
 #include "core/storage/stored_job.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
 #include "tests/support/checks.h"
+#include "tests/support/made_up_text.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 constexpr ModelShape shape{.vocabulary = 256, .context = 32, .layers = 2, .width = 64, .heads = 4, .feed_forward = 96};
 
-struct Bench {
+struct Fixture {
   ScratchFolder scratch;
   BlobFolder blobs{scratch.path()};
   TensorSet weights = random_weights(shape, 0.04, 1);
@@ -44,25 +45,25 @@ class TestTrainer : public QObject {
 
  private slots:
   void a_unit_run_twice_gives_identical_bytes() {
-    Bench bench;
-    TrainJob unit = bench.unit();
-    const std::string first = bench.blob(unit, "delta");
-    QVERIFY(bench.blob(unit, "delta") == first);
-    Bench another_process;
+    Fixture fixture;
+    TrainJob unit = fixture.unit();
+    const std::string first = fixture.blob(unit, "delta");
+    QVERIFY(fixture.blob(unit, "delta") == first);
+    Fixture another_process;
     QVERIFY(another_process.blob(another_process.unit(), "delta") == first);
     unit.seed = 6;
-    QVERIFY(bench.blob(unit, "delta") != first);
+    QVERIFY(fixture.blob(unit, "delta") != first);
   }
 
   void a_unit_goes_on_from_its_checkpoint_and_ignores_any_other() {
-    Bench bench;
-    TrainJob unit = bench.unit();
-    const Path file = bench.scratch.path() / "checkpoint";
+    Fixture fixture;
+    TrainJob unit = fixture.unit();
+    const Path file = fixture.scratch.path() / "checkpoint";
     const auto run = [&](double bytes_per_second) {
-      TrainerRequest request{.job = unit, .checkpoint = CheckpointPlan{file, bytes_per_second}};
-      for (const std::string& hash : input_blobs(unit)) request.files[hash] = bench.blobs.path_of(hash);
+      TrainerRequest request{.job = unit, .checkpoint = CheckpointConfig{file, bytes_per_second}};
+      for (const Hash& hash : input_blobs(unit)) request.files[hash] = fixture.blobs.path_of(hash);
       int steps = 0;
-      const StoredOutput output = run_into(bench.trainer, request, bench.blobs, {}, [&](double) { ++steps; });
+      const StoredOutput output = run_into(fixture.trainer, request, fixture.blobs, {}, [&](double) { ++steps; });
       return std::tuple(steps, output.blobs.at("delta").hash, output.scores.at("loss"));
     };
     const auto unbroken = run(1000);
@@ -79,7 +80,7 @@ class TestTrainer : public QObject {
       write_file(file, damaged);
       QVERIFY(run(0) == unbroken);
     }
-    // Version 1 is the same without the checksum.
+    // A checkpoint of version 1 is the same but lacks the checksum.
     write_file(file, sound.substr(0, sound.size() - sizeof(uint64_t)).replace(4, 1, "\1"));
     QCOMPARE(std::get<0>(run(0)), 1);
   }
@@ -88,83 +89,83 @@ class TestTrainer : public QObject {
     QCOMPARE(Trainer({.threads = 1, .check = true}).ready().fault, "");
   }
 
-  void folding_a_delta_lowers_the_loss() {
-    Bench bench;
-    const TrainJob unit = bench.unit();
-    const AggregateJob fold{
-        .weights = unit.model.weights, .deltas = {{bench.run(unit).blobs.at("delta").hash, 1}}, .rate = 1};
-    const ModelRef after = whole_model(shape, bench.run(fold).blobs.at("weights").hash);
-    QCOMPARE_LT(bench.run(EvaluateJob{after, unit.rows}).scores.at("loss"),
-                bench.run(EvaluateJob{unit.model, unit.rows}).scores.at("loss") - 1);
+  void aggregating_a_delta_lowers_the_loss() {
+    Fixture fixture;
+    const TrainJob unit = fixture.unit();
+    const AggregateJob aggregation{
+        .weights = unit.model.weights, .deltas = {{fixture.run(unit).blobs.at("delta").hash, 1}}, .rate = 1};
+    const ModelRef after = whole_model(shape, fixture.run(aggregation).blobs.at("weights").hash);
+    QCOMPARE_LT(fixture.run(EvaluateJob{after, unit.rows}).scores.at("loss"),
+                fixture.run(EvaluateJob{unit.model, unit.rows}).scores.at("loss") - 1);
   }
 
   void deltas_are_averaged_by_their_tokens() {
-    Bench bench;
-    const TrainJob unit = bench.unit();
-    const AggregateJob fold{
-        .weights = unit.model.weights,
-        .deltas = {{bench.blobs.add(flat_delta(unit, 1)).hash, 300}, {bench.blobs.add(flat_delta(unit, 5)).hash, 100}},
-        .rate = 0.5,
-        .momentum = 0.5};
-    // The mean is 2, and the step 0.5 * (2 + 0.5 * 2), from a norm's weight of 1.
-    QCOMPARE(decode_safetensors(bench.blob(fold, "weights")).at("model.norm.weight").values.at(0), -0.5F);
+    Fixture fixture;
+    const TrainJob unit = fixture.unit();
+    const AggregateJob aggregation{.weights = unit.model.weights,
+                                   .deltas = {{fixture.blobs.add(flat_delta(unit, 1)).hash, 300},
+                                              {fixture.blobs.add(flat_delta(unit, 5)).hash, 100}},
+                                   .rate = 0.5,
+                                   .momentum = 0.5};
+    // The norm's weight starts at 1. The mean delta is 2, so the outer step subtracts 0.5 * (2 + 0.5 * 2).
+    QCOMPARE(decode_safetensors(fixture.blob(aggregation, "weights")).at("model.norm.weight").values.at(0), -0.5F);
   }
 
   void a_job_trains_only_its_tensors_over_a_frozen_base() {
-    Bench bench;
-    TrainJob unit = bench.unit();
+    Fixture fixture;
+    TrainJob unit = fixture.unit();
     unit.trainable = {"lm_head"};
-    const std::string whole = bench.blob(unit, "delta");
+    const std::string whole = fixture.blob(unit, "delta");
     QCOMPARE(CodedDelta(whole).layout(), (Layout{{"lm_head.weight", {256, 64}}}));
 
-    TensorSet base = bench.weights;
+    TensorSet base = fixture.weights;
     std::ranges::fill(base.at("lm_head.weight").values, 9);
-    unit.model = bench.model({{"lm_head.weight", bench.weights.at("lm_head.weight")}});
-    unit.model.base = {bench.model(base).weights};
-    QVERIFY(bench.blob(unit, "delta") == whole);
+    unit.model = fixture.model({{"lm_head.weight", fixture.weights.at("lm_head.weight")}});
+    unit.model.base = {fixture.model(base).weights};
+    QVERIFY(fixture.blob(unit, "delta") == whole);
   }
 
   void only_the_named_layers_run() {
-    Bench bench;
+    Fixture fixture;
     const auto loss = [&](const TensorSet& weights, int64_t end_layer) {
-      EvaluateJob job{bench.model(weights), bench.rows()};
+      EvaluateJob job{fixture.model(weights), fixture.rows()};
       job.model.end_layer = end_layer;
-      return bench.run(job).scores.at("loss");
+      return fixture.run(job).scores.at("loss");
     };
-    TensorSet changed = bench.weights;
+    TensorSet changed = fixture.weights;
     for (float& value : changed.at("model.layers.1.mlp.down_proj.weight").values) value *= 50;
-    QCOMPARE(loss(changed, 1), loss(bench.weights, 1));
-    QCOMPARE_NE(loss(changed, 2), loss(bench.weights, 2));
+    QCOMPARE(loss(changed, 1), loss(fixture.weights, 1));
+    QCOMPARE_NE(loss(changed, 2), loss(fixture.weights, 2));
   }
 
   void rows_with_nothing_to_score_give_no_nan() {
-    Bench bench;
-    TrainJob unit = bench.unit();
-    unit.rows = bench.rows(false);
-    QCOMPARE(bench.run(unit).scores.at("loss"), 0.0);
+    Fixture fixture;
+    TrainJob unit = fixture.unit();
+    unit.rows = fixture.rows(false);
+    QCOMPARE(fixture.run(unit).scores.at("loss"), 0.0);
   }
 
   void generation_is_seeded_and_outlasts_the_context() {
-    Bench bench;
-    GenerateJob job{.model = bench.model(bench.weights),
+    Fixture fixture;
+    GenerateJob job{.model = fixture.model(fixture.weights),
                     .prompt = std::vector<uint32_t>(50, 'a'),
                     .max_tokens = 100,
                     .temperature = 1};
-    const std::vector<uint32_t> first = bench.run(job).ids;
+    const std::vector<uint32_t> first = fixture.run(job).ids;
     QCOMPARE(first.size(), 100U);
-    QCOMPARE(bench.run(job).ids, first);
+    QCOMPARE(fixture.run(job).ids, first);
     job.seed = 1;
-    QCOMPARE_NE(bench.run(job).ids, first);
+    QCOMPARE_NE(fixture.run(job).ids, first);
   }
 
   void a_job_that_does_not_fit_its_blobs_is_explained() {
-    Bench bench;
-    TrainJob unit = bench.unit();
+    Fixture fixture;
+    TrainJob unit = fixture.unit();
     unit.rows[0].first = 1;
-    VERIFY_FAILS(bench.run(unit), "has 80 rows");
-    unit = bench.unit();
+    VERIFY_FAILS(fixture.run(unit), "has 80 rows");
+    unit = fixture.unit();
     unit.model.shape.feed_forward = 64;
-    VERIFY_FAILS(bench.run(unit), "mlp.down_proj.weight has the shape (64, 96) instead of (64, 64)");
+    VERIFY_FAILS(fixture.run(unit), "mlp.down_proj.weight has the shape (64, 96) instead of (64, 64)");
   }
 
   void it_exits_in_mid_job_when_its_parent_vanishes() {

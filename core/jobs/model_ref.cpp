@@ -1,4 +1,5 @@
-// A model with its weights as JSON. What is usual is left out.
+#include "core/jobs/model_ref.h"
+
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
@@ -12,9 +13,10 @@ constexpr double max_merge_weight = 1000;
 
 Json blend_to_json(const Blend& blend) {
   Json groups = Json::array();
-  for (const std::vector<MergeShare>& shares : blend.groups) {
+  for (const std::vector<MergeParameters>& parameters : blend.groups) {
     Json group = Json::array();
-    for (const MergeShare& share : shares) group.push_back({{"weight", share.weight}, {"density", share.density}});
+    for (const MergeParameters& parent : parameters)
+      group.push_back({{"weight", parent.weight}, {"density", parent.density}});
     groups.push_back({{"shares", group}});
   }
   Json stack = Json::array();
@@ -33,12 +35,12 @@ Blend blend_from_json(const Json& json, const ModelShape& shape) {
   const int64_t parents = std::ssize(blend.parents);
   if (parents < 1 || parents > max_parents) fail("A blend has from 1 to {} parents.", max_parents);
   for (const Json& group : array_field(json, "groups", blend.parent_layers + 1)) {
-    std::vector<MergeShare>& shares = blend.groups.emplace_back();
-    for (const Json& share : array_field(group, "shares", parents)) {
-      shares.push_back({number_field(share, "weight", -max_merge_weight, max_merge_weight),
-                        number_field(share, "density", 1e-3, 1)});
+    std::vector<MergeParameters>& parameters = blend.groups.emplace_back();
+    for (const Json& parent : array_field(group, "shares", parents)) {
+      parameters.push_back({number_field(parent, "weight", -max_merge_weight, max_merge_weight),
+                            number_field(parent, "density", 1e-3, 1)});
     }
-    if (std::ssize(shares) != parents) fail("Each group of a blend needs a share for each parent.");
+    if (std::ssize(parameters) != parents) fail("Each group of a blend needs a share for each parent.");
   }
   for (const Json& each : array_field(json, "stack", shape.layers)) {
     blend.stack.push_back(
@@ -51,13 +53,17 @@ Blend blend_from_json(const Json& json, const ModelShape& shape) {
 }
 
 Routing routing_from_json(const Json& json) {
-  Routing routing{hex_field(json, "router"), hashes_field(json, "experts"), mixing_from_json(json)};
+  Routing routing{hash_field(json, "router"), hashes_field(json, "experts"), mixing_from_json(json)};
   if (routing.experts.empty() || std::ssize(routing.experts) > max_experts)
     fail("A routing has from 1 to {} experts.", max_experts);
   return routing;
 }
 
 }  // namespace
+
+ModelRef whole_model(const ModelShape& shape, Hash weights, std::vector<Hash> base) {
+  return {.shape = shape, .weights = std::move(weights), .base = std::move(base), .end_layer = shape.layers};
+}
 
 Json mixing_to_json(const Mixing& mixing) { return {{"top_k", mixing.top_k}, {"temperature", mixing.temperature}}; }
 
@@ -80,7 +86,7 @@ Json model_to_json(const ModelRef& model) {
 }
 
 ModelRef model_from_json(const Json& json) {
-  ModelRef model{shape_from_json(object_field(json, "shape")), hex_field(json, "weights"), hashes_field(json, "base")};
+  ModelRef model{shape_from_json(object_field(json, "shape")), hash_field(json, "weights"), hashes_field(json, "base")};
   model.first_layer = integer_field(json, "first_layer", 0, model.shape.layers - 1);
   model.end_layer = integer_field(json, "end_layer", model.first_layer + 1, model.shape.layers);
   if (has_field(json, "blend")) model.blend = blend_from_json(object_field(json, "blend"), model.shape);

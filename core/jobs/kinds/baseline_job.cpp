@@ -1,0 +1,27 @@
+#include "core/jobs/kinds/baseline_job.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/jobs/job_fields.h"
+
+namespace lullwork {
+
+Json BaselineJob::to_json() const {
+  return {{"model", model_to_json(model)},
+          {"rows", rows_to_json(rows)},
+          {"held_out", rows_to_json(held_out)},
+          {"rate_scales", rate_scales},
+          {"optimiser", optimiser_to_json(optimiser)}};
+}
+
+BaselineJob BaselineJob::from_json(const Json& json) {
+  BaselineJob job{.model = model_field(json),
+                  .rows = rows_field(json),
+                  .rate_scales = rate_scales_field(json, max_baseline_steps),
+                  .optimiser = optimiser_field(json)};
+  require_even_steps(job.rows, std::ssize(job.rate_scales));
+  job.held_out = rows_field(json, "held_out");
+  return job;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,38 @@
+#include "core/jobs/kinds/generate_job.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/error.h"
+#include "core/jobs/job_fields.h"
+
+namespace lullwork {
+namespace {
+
+std::vector<uint32_t> token_ids_field(const Json& json, const char* key, const ModelShape& shape) {
+  std::vector<uint32_t> ids;
+  if (!has_field(json, key)) return ids;
+  for (const Json& id : array_field(json, key, 1 << 20)) {
+    ids.push_back(static_cast<uint32_t>(as_integer(id, key, 0, shape.vocabulary - 1)));
+  }
+  return ids;
+}
+
+}  // namespace
+
+Json GenerateJob::to_json() const {
+  return {{"model", model_to_json(model)}, {"prompt", prompt}, {"max_tokens", max_tokens},
+          {"temperature", temperature},    {"seed", seed},     {"stop", stop}};
+}
+
+GenerateJob GenerateJob::from_json(const Json& json) {
+  GenerateJob job{.model = routable_model_field(json),
+                  .max_tokens = integer_field(json, "max_tokens", 1, max_generated_tokens),
+                  .temperature = number_field(json, "temperature", 0, 100),
+                  .seed = integer_field(json, "seed")};
+  job.prompt = token_ids_field(json, "prompt", job.model.shape);
+  job.stop = token_ids_field(json, "stop", job.model.shape);
+  if (job.prompt.empty()) fail("The prompt is empty.");
+  return job;
+}
+
+}  // namespace lullwork

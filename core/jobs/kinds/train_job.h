@@ -1,0 +1,62 @@
+// A TrainJob takes local steps from the given weights with fresh optimisers. It produces the blob "delta" and the
+// score "loss".
+#pragma once
+
+#include "core/jobs/job_kind.h"
+#include "core/jobs/optimiser_settings.h"
+
+namespace lullwork {
+
+struct TrainJob {
+  static constexpr const char* kind = "train";
+  static constexpr RunBy run_by = RunBy::anybody;
+  static constexpr UnitPurpose purpose = UnitPurpose::training;
+  static constexpr bool reserves_next_weights = true;
+
+  ModelRef model;
+  // A tensor is trained if its name starts with one of these prefixes. The empty prefix matches every tensor.
+  std::vector<std::string> trainable = {""};
+  // The rows are shuffled by the seed, and then divided evenly among the steps.
+  Rows rows;
+  int64_t seed = 0;
+  // Each step has one scale, which multiplies both learning rates.
+  std::vector<double> rate_scales;
+  OptimiserSettings optimiser;
+  // If the job is trained in separate parts, as split_job.h describes, this holds each part's rows a step.
+  // Otherwise it is empty.
+  std::vector<int64_t> split;
+
+  int64_t steps() const { return std::ssize(rate_scales); }
+  Layout trained_layout() const { return lullwork::trained_layout(model.shape, partition()); }
+
+  Json to_json() const;
+  static TrainJob from_json(const Json& json);
+  BlobSet inputs() const { return BlobSet::of(model, rows); }
+  bool operator==(const TrainJob&) const = default;
+
+  static bool is_owner_only() { return false; }
+  ModelPartition partition() const { return {trainable}; }
+  static std::vector<InputLimit> extra_input_limits() { return {}; }
+  static int64_t extra_memory_bytes() { return 0; }
+
+  ExpectedOutput expected_output() const;
+  void check_blobs(const JobOutput& output) const;
+  ScreeningRule screening() const;
+  static Fingerprint fingerprint(const JobOutput& output, uint64_t secret);
+  static double cosine(const Fingerprint& claimed, const Fingerprint& replayed);
+  Comparison compare(const Fingerprint& claimed, const Fingerprint& replayed, MeasuredCosines cosines) const;
+};
+
+// A claimed delta is judged by these measurements against a replay.
+struct DeltaMetrics {
+  double cosine = 1;
+  // These two ratios are the claimed value divided by the replayed one.
+  double norm_ratio = 1;
+  double peak_ratio = 1;
+  // This is the larger norm divided by the smaller, for the tensor whose norms differ most.
+  double worst_tensor_ratio = 1;
+};
+
+DeltaMetrics delta_metrics(const Fingerprint& claimed, const Fingerprint& replayed);
+
+}  // namespace lullwork
