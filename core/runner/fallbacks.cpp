@@ -5,7 +5,7 @@
 namespace lullwork {
 namespace {
 
-// The cause goes between brackets in another sentence.
+// Drops the full stop, because the cause goes between brackets in another sentence.
 std::string as_clause(std::string cause) {
   if (cause.ends_with('.')) cause.pop_back();
   return cause;

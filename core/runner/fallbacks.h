@@ -11,7 +11,8 @@ class SelfTestFailed : public Error {
   using Error::Error;
 };
 
-// Each back end of a GPU is tried as it is, then with plain kernels, and then with plain kernels in fp32.
+// A mode is one way of running a device. Each back end of a GPU is tried as it is, then with plain kernels, and then
+// with plain kernels in fp32.
 class Fallbacks {
  public:
   using StartTrainer = std::function<Trainer&(const TrainerOptions&)>;
@@ -21,12 +22,13 @@ class Fallbacks {
 
   // Fills in the device, the kernels and the precision that are in use.
   TrainerOptions applied_to(TrainerOptions options) const;
-  // Goes on from the mode in use until a trainer neither computes wrongly nor crashes. A shortage of memory and a
-  // killed trainer are passed on, since they prove nothing. After SelfTestFailed, the next call starts from the top.
+  // Tries the modes in order, from the one in use, until a trainer neither computes wrongly nor crashes. ShortOfMemory
+  // and TrainerKilled are rethrown, since they prove nothing. After SelfTestFailed, the next call starts with the first
+  // mode.
   Trainer& start_tested(const TrainerOptions& options, const StartTrainer& start);
   // Moves to the next mode, if there is one.
   void step_down(const std::string& cause);
-  // Tells the user which slower mode is in use, and why. It is empty while the first is.
+  // Returns text that tells the user which slower mode is in use, and why. It is empty while the first mode is in use.
   std::string sentence() const;
 
  private:
@@ -39,7 +41,7 @@ class Fallbacks {
   std::string device_name_;
   std::vector<Mode> modes_;
   size_t current_ = 0;
-  // Why the mode before the current one was given up.
+  // This says why the mode before the current one was given up.
   std::string cause_;
 };
 

@@ -5,12 +5,13 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"
-#include "core/tensors/codecs/delta_codec.h"
+#include "core/jobs/comparison.h"
+#include "core/tensors/not_finite.h"
 
 namespace lullwork {
 namespace {
 
-// How soon a stop takes effect.
+// A request to stop takes effect within this time.
 constexpr double poll_seconds = 0.02;
 // No step of any unit that a server would hand out takes this long.
 constexpr double silence_limit_seconds = 600;
@@ -40,26 +41,41 @@ Command trainer_command(const TrainerOptions& options) {
 }
 
 [[noreturn]] void throw_failure(const TrainerFailed& failed) {
-  if (failed.cause == TrainerFailed::Cause::diverged) throw NotFinite(failed.message);
-  if (failed.cause == TrainerFailed::Cause::short_of_memory) throw ShortOfMemory(failed.message);
-  if (failed.cause == TrainerFailed::Cause::device_lost) throw DeviceLost(failed.message);
+  switch (failed.cause) {
+    case TrainerFailed::Cause::diverged:
+      throw NotFinite(failed.message);
+    case TrainerFailed::Cause::short_of_memory:
+      throw ShortOfMemory(failed.message);
+    case TrainerFailed::Cause::device_lost:
+      throw DeviceLost(failed.message);
+    case TrainerFailed::Cause::error:
+      break;
+  }
   throw Error(failed.message);
 }
 
 }  // namespace
 
+TrainerOptions second_replay_options(TrainerOptions options, std::string_view first_precision) {
+  options.precision = second_replay_precision(first_precision);
+  // A GPU computes another precision with other hardware, which may be faulty, and a faulty second replay would make
+  // the honest spread look wide. A CPU uses the same hardware for both.
+  options.check = !options.device.is_cpu();
+  return options;
+}
+
 Trainer::Trainer(const TrainerOptions& options, const std::stop_token& stop)
     : program_name_(program_for(options.device)),
       process_(trainer_command(options)),
-      life_(stop),
-      kill_(stop, [this] { process_.kill(); }),
+      lifetime_(stop),
+      kill_on_stop_(stop, [this] { process_.kill(); }),
       pace_(options.pace),
       ready_(std::get<TrainerReady>(next_event(stop))) {}
 
 TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& stop, const ProgressCallback& progress) {
   if (!ready_.fault.empty())
     fail("The {} computes wrongly, so it is not used. Its self-test found: {}", ready_.device, ready_.fault);
-  // If the trainer is gone, reading says how it ended.
+  // A failed write needs no handling. If the trainer is gone, the next read reports how it ended.
   process_.write_line(encode_request(request));
   while (true) {
     TrainerEvent event = next_event(stop);
@@ -73,8 +89,8 @@ void Trainer::set_pace(double pace) {
   if (std::exchange(pace_, pace) != pace) process_.write_line(encode_pace(pace));
 }
 
-void Trainer::explain_end() {
-  if (life_.stop_requested()) throw Stopped();
+void Trainer::throw_for_exit() {
+  if (lifetime_.stop_requested()) throw Stopped();
   const int status = process_.wait(5).value_or(-1);
   if (was_killed(status)) {
     fail<TrainerKilled>("The trainer was ended from outside, as happens at a shutdown or when memory runs out.");
@@ -88,15 +104,14 @@ TrainerEvent Trainer::next_event(const std::stop_token& stop) {
   while (silence.seconds() < silence_limit_seconds) {
     if (stop.stop_requested()) throw Stopped();
     const std::optional<std::string> line = process_.read_line(poll_seconds);
-    // Some of libtorch's libraries print notices of their own.
-    // A line that a kill cut short is no answer.
+    // Other lines are notices from libtorch's libraries, or messages that a kill cut short.
     if (line && line->starts_with('{') && line->ends_with('}')) {
       TrainerEvent event = decode_event(*line);
       const auto* const failed = std::get_if<TrainerFailed>(&event);
       if (failed == nullptr) return event;
       throw_failure(*failed);
     }
-    if (process_.output_ended()) explain_end();
+    if (process_.output_ended()) throw_for_exit();
   }
   fail("The trainer made no progress for {} minutes.", silence_limit_seconds / 60);
 }

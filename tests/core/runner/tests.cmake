@@ -1,0 +1,1 @@
+lullwork_unit_test(core/runner/test_lazy_trainer.cpp)
