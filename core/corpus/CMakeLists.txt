@@ -12,7 +12,7 @@ find_package(Eigen3 REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 target_link_libraries(lullwork_corpus PRIVATE Eigen3::Eigen utf8proc::utf8proc)
 
-# Arrow brings dozens of libraries, so Parquet lies in a module beside the programs, loaded on first use.
+# Arrow needs dozens of libraries, so the Parquet reader is a module beside the programs, which is loaded on first use.
 get_target_property(sources lullwork_corpus SOURCES)
 list(FILTER sources EXCLUDE REGEX "^parquet/")
 set_target_properties(lullwork_corpus PROPERTIES SOURCES "${sources}")

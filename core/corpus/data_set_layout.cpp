@@ -15,7 +15,7 @@ using formats::is_among;
 constexpr size_t card_bytes = 1 << 16;
 
 bool is_named_as_records(const Path& path) {
-  return is_among(extension_when_unpacked(path), {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet"});
+  return is_among(decompressed_extension(path), {".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet"});
 }
 
 bool is_documentation(const Path& path) {
@@ -26,7 +26,7 @@ bool is_documentation(const Path& path) {
                   {"readme", "license", "licence", "copying", "notice", "citation", "changelog"});
 }
 
-// By the first word of the name that stands for a split.
+// Returns the split that the name mentions first.
 DataSplit split_named_by(std::string_view name, std::string_view separators) {
   while (!name.empty()) {
     const std::string_view word = name.substr(0, name.find_first_of(separators));
@@ -37,15 +37,15 @@ DataSplit split_named_by(std::string_view name, std::string_view separators) {
   return DataSplit::none;
 }
 
-// `path` begins inside the data set's folder.
+// `path` is relative to the data set's folder.
 DataSplit split_of(const Path& path) {
   const bool records = is_named_as_records(path);
-  if (!records && !is_among(extension_when_unpacked(path), {".txt", ".raw", ".tokens"})) return DataSplit::none;
+  if (!records && !is_among(decompressed_extension(path), {".txt", ".raw", ".tokens"})) return DataSplit::none;
   for (const Path& folder : path.parent_path()) {
     const DataSplit split = split_named_by(lower_case(folder.string()), "");
     if (split != DataSplit::none) return split;
   }
-  // A story may well be called "the-last-train.txt", so only dots and numbers set a split's name apart there.
+  // A story may be called "the-last-train.txt", so in a text file's name only dots and numbers delimit a split's name.
   const std::string name = lower_case(path.filename().string());
   if (records) return split_named_by(name, "-._ 0123456789");
   std::string_view stem = std::string_view(name).substr(0, name.find_first_of("0123456789"));
@@ -55,9 +55,9 @@ DataSplit split_of(const Path& path) {
 
 }  // namespace
 
-std::string extension_when_unpacked(const Path& path) {
+std::string decompressed_extension(const Path& path) {
   const std::string extension = lower_case(path.extension().string());
-  return is_among(extension, {".gz", ".gzip", ".zst", ".zstd"}) ? extension_when_unpacked(path.stem()) : extension;
+  return is_among(extension, {".gz", ".gzip", ".zst", ".zstd"}) ? decompressed_extension(path.stem()) : extension;
 }
 
 bool has_data_set_card(const Path& folder) {
@@ -91,11 +91,11 @@ void apply_data_set_layout(const Path& folder, std::vector<SourceFile>& files) {
   const bool is_data_set = has_card || has_splits || (has_records && !has_other_files);
   for (SourceFile& file : files) {
     if (is_data_set && is_documentation(file.path)) {
-      file.skipped = "a data set's card or licence";
+      file.skip_reason = "a data set's card or licence";
     } else if (has_card && has_train && file.split == DataSplit::none) {
-      file.skipped = "in none of the data set's splits";
-    } else if (has_card && has_records && extension_when_unpacked(file.path) == ".py") {
-      file.skipped = "a data set's script";
+      file.skip_reason = "in none of the data set's splits";
+    } else if (has_card && has_records && decompressed_extension(file.path) == ".py") {
+      file.skip_reason = "a data set's script";
     }
     if (!has_splits) file.split = DataSplit::none;
   }

@@ -1,3 +1,4 @@
+// Finds the data files below the paths that an owner gives.
 #include <map>
 #include <set>
 
@@ -19,7 +20,7 @@ class FileFinder {
     for (const SourceFile& file : found) files.try_emplace(fs::canonical(file.path), file);
   }
 
-  // By real path, so that a file reached in two ways counts once.
+  // The key is the canonical path, so that a file that is reached in two ways counts once.
   std::map<Path, SourceFile> files;
 
  private:
@@ -28,11 +29,11 @@ class FileFinder {
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
       const std::string name = lower_case(entry.path().filename().string());
-      // The last two are hidden on Windows.
+      // Hidden files are skipped. Windows hides desktop.ini and thumbs.db.
       if (name.starts_with('.') || name == "desktop.ini" || name == "thumbs.db") continue;
       std::error_code broken_link;
       if (entry.is_regular_file(broken_link)) found.push_back({entry.path()});
-      // An earlier project is no data, and holds a secret.
+      // A project's folder is skipped, because it is not data and holds a secret key.
       if (!entry.is_directory(broken_link) || fs::exists(entry.path() / "project.key", broken_link)) continue;
       has_data_set_card(entry.path()) ? add_data_set(entry.path()) : list(entry.path(), found);
     }

@@ -13,10 +13,11 @@ void ReadOptions::add_field(std::string_view assignment) {
   if (equals == std::string_view::npos) {
     fail<UsageError>("A field is given as KEY=NAME, such as prompt=english, and not as \"{}\".", printable(assignment));
   }
-  Field field{formats::plain_key(assignment.substr(0, equals)), formats::plain_key(assignment.substr(equals + 1))};
+  Field field{formats::normalized_key(assignment.substr(0, equals)),
+              formats::normalized_key(assignment.substr(equals + 1))};
   if (!formats::find_key(field.key)) {
     fail<UsageError>(
-        "\"{}\" is no part of a record. Before the =, write text, messages, prompt, completion, system, input, "
+        "\"{}\" is not a part of a record. Before the =, write text, messages, prompt, completion, system, input, "
         "context, history, reasoning, label or weight, and after it the name in your files.",
         printable(field.key));
   }
@@ -31,10 +32,11 @@ void ReadOptions::add_field(std::string_view assignment) {
 
 void ReadOptions::set_encoding(std::string_view name) {
   encoding = trimmed(name);
-  const TextDecoder trial(encoding);
+  // The decoder's constructor throws if the encoding is unknown.
+  const TextDecoder decoder(encoding);
 }
 
-std::string ReadOptions::fingerprint() const {
+std::string ReadOptions::cache_key() const {
   std::string text = encoding;
   for (const Field& field : fields) text += formatted("\n{}={}", field.key, field.name);
   return text;

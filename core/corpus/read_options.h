@@ -1,4 +1,4 @@
-// What an owner says about the files where their content does not say enough: --field and --encoding.
+// Holds what an owner says about the files when their content is not enough: the flags --field and --encoding.
 #pragma once
 
 #include <string>
@@ -9,22 +9,22 @@ namespace lullwork {
 
 struct ReadOptions {
   struct Field {
-    // A key that Lullwork knows, such as "prompt".
+    // This is a key that Lullwork knows, such as "prompt".
     std::string key;
-    // What the files call it. If this is empty, the key is ignored.
+    // This is the field's name in the owner's files. If it is empty, the key is ignored.
     std::string name;
   };
 
   std::vector<Field> fields;
-  // As ICU names it. If this is empty, each file's encoding is detected.
+  // This is ICU's name for the encoding. If it is empty, each file's encoding is detected.
   std::string encoding;
 
-  // Takes KEY=NAME. Both throw UsageError.
+  // add_field() takes KEY=NAME. Both functions throw UsageError for a bad argument.
   void add_field(std::string_view assignment);
   void set_encoding(std::string_view name);
 
-  // Differs whenever the options do.
-  std::string fingerprint() const;
+  // Returns a text that differs whenever the options do.
+  std::string cache_key() const;
 };
 
 }  // namespace lullwork

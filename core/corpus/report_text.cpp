@@ -1,32 +1,33 @@
 #include "core/corpus/report_text.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
 
-constexpr size_t max_reasons = 20;
-constexpr size_t max_fields = 50;
-constexpr size_t max_files = 5;
+constexpr size_t max_listed_reasons = 20;
+constexpr size_t max_listed_fields = 50;
+constexpr size_t max_listed_files = 5;
 
-std::string counted(int64_t count, std::string_view noun) {
+std::string count_with_noun(int64_t count, std::string_view noun) {
   return formatted("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
-// A file's name or a quoted value may hold anything.
+// A file's name or a quoted value may hold line breaks and control characters.
 std::string on_one_line(std::string_view text) {
   std::string line = printable(text);
   std::ranges::replace(line, '\n', ' ');
   return line;
 }
 
-std::string describe_file(const DropCount& drops) {
+std::string describe_file_drops(const DropCount& drops) {
   std::vector<std::string> lines;
   for (const Dropped& example : drops.examples) {
     if (example.line == 0) continue;
-    // One detail is enough to show the kind.
+    // Only the first example gets its detail, which is enough to show the kind of problem.
     const bool detailed = lines.empty() && !example.detail.empty();
     lines.push_back(detailed ? formatted("{} ({})", example.line, example.detail) : std::to_string(example.line));
   }
@@ -57,51 +58,52 @@ std::string describe_drops(const std::vector<DropCount>& all) {
   std::ranges::stable_sort(reasons, std::greater(), &Reason::count);
 
   std::string text;
-  for (const Reason& reason : std::span(reasons).first(std::min(reasons.size(), max_reasons))) {
+  for (const Reason& reason : std::span(reasons).first(std::min(reasons.size(), max_listed_reasons))) {
     text += formatted("  {}: {}\n", on_one_line(reason.words), with_commas(reason.count));
-    const size_t shown = std::min(reason.files.size(), max_files);
-    for (const DropCount* const drops : std::span(reason.files).first(shown)) text += describe_file(*drops);
+    const size_t shown = std::min(reason.files.size(), max_listed_files);
+    for (const DropCount* const drops : std::span(reason.files).first(shown)) text += describe_file_drops(*drops);
     const auto others = static_cast<int64_t>(reason.files.size() - shown);
-    if (others > 0) text += formatted("    and {}\n", counted(others, "other file"));
+    if (others > 0) text += formatted("    and {}\n", count_with_noun(others, "other file"));
   }
-  const int64_t others = std::ssize(reasons) - int64_t{max_reasons};
-  return others > 0 ? text + formatted("  and {}\n", counted(others, "other reason")) : text;
+  const int64_t others = std::ssize(reasons) - int64_t{max_listed_reasons};
+  return others > 0 ? text + formatted("  and {}\n", count_with_noun(others, "other reason")) : text;
 }
 
-std::string files_of(const FileFinding& finding) {
+std::string describe_files(const FileFinding& finding) {
   const int64_t others = finding.file_count - 1;
-  return finding.files.at(0).string() + (others > 0 ? " and " + counted(others, "other file") : "");
+  return finding.files.at(0).string() + (others > 0 ? " and " + count_with_noun(others, "other file") : "");
 }
 
 std::string describe_ignored(const std::vector<FileFinding>& fields) {
   if (fields.empty()) return "";
   std::string text = "Fields that hold text and are not trained on:\n";
-  for (const FileFinding& field : std::span(fields).first(std::min(fields.size(), max_fields))) {
-    text += formatted("  {}\n", on_one_line(formatted("{}, in {}", field.name.substr(0, 80), files_of(field))));
+  for (const FileFinding& field : std::span(fields).first(std::min(fields.size(), max_listed_fields))) {
+    text += formatted("  {}\n", on_one_line(formatted("{}, in {}", field.name.substr(0, 80), describe_files(field))));
   }
-  const int64_t others = std::ssize(fields) - int64_t{max_fields};
-  return others > 0 ? text + formatted("  and {}\n", counted(others, "other field")) : text;
+  const int64_t others = std::ssize(fields) - int64_t{max_listed_fields};
+  return others > 0 ? text + formatted("  and {}\n", count_with_noun(others, "other field")) : text;
 }
 
-// What changed the data or was left out of it, although no record was dropped for it.
+// Describes what was changed in the data or left out of it, where no whole record was dropped.
 std::string describe_changes(const CorpusReport& report) {
   std::string text;
   for (const FileFinding& encoding : report.encodings) {
     const std::string example = encoding.example.empty() ? "" : ": " + encoding.example;
-    text += on_one_line(formatted("Read {} as {}{}.", files_of(encoding), encoding.name, example)) +
+    text += on_one_line(formatted("Read {} as {}{}.", describe_files(encoding), encoding.name, example)) +
             " If those letters are wrong, name the encoding with --encoding NAME.\n";
   }
   if (report.test_split.file_count > 0) {
-    text += on_one_line(formatted("The test split in {} is held out.", files_of(report.test_split))) + "\n";
+    text += on_one_line(formatted("The test split in {} is held out.", describe_files(report.test_split))) + "\n";
   }
   if (report.reasoning_left_out > 0) {
     text += formatted(
         "Left out reasoning in {}: the chat template has no place for it. Qwen3's has one, in the last answer.\n",
-        counted(report.reasoning_left_out, "conversation"));
+        count_with_noun(report.reasoning_left_out, "conversation"));
   }
-  if (report.spelling_special_tokens > 0) {
+  if (report.records_with_special_tokens > 0) {
     text += formatted("In {}, a special token such as {} is spelt out, and is trained as ordinary letters.\n",
-                      counted(report.spelling_special_tokens, "record"), on_one_line(report.spelt_special_token));
+                      count_with_noun(report.records_with_special_tokens, "record"),
+                      on_one_line(report.first_special_token));
   }
   return text + describe_ignored(report.ignored_fields);
 }
@@ -109,19 +111,19 @@ std::string describe_changes(const CorpusReport& report) {
 }  // namespace
 
 std::string describe(const CorpusReport& report) {
-  std::string text =
-      formatted("Kept {} from {}: {}, of which {} are scored.\n", counted(report.kept, "record"),
-                counted(report.files, "file"), counted(report.tokens, "token"), with_commas(report.scored_tokens));
+  std::string text = formatted("Kept {} from {}: {}, of which {} are scored.\n", count_with_noun(report.kept, "record"),
+                               count_with_noun(report.files, "file"), count_with_noun(report.tokens, "token"),
+                               with_commas(report.scored_tokens));
   if (report.conversations > 0) {
     text += formatted("Conversations: {}. At least 99 in 100 have no more than {}, and all fit a context of {}.\n",
-                      with_commas(report.conversations), counted(report.long_conversation_tokens, "token"),
+                      with_commas(report.conversations), count_with_noun(report.p99_conversation_tokens, "token"),
                       with_commas(report.fitting_context));
   }
   if (report.too_long > 0) {
     text += formatted(
         "Too long for the context: {}, of which {} dropped and {} cut after an earlier answer. A context of {} fits "
         "all.\n",
-        counted(report.too_long, "conversation"), with_commas(report.too_long - report.shortened),
+        count_with_noun(report.too_long, "conversation"), with_commas(report.too_long - report.shortened),
         with_commas(report.shortened), with_commas(report.fitting_context));
   }
   text += describe_changes(report);
@@ -129,10 +131,10 @@ std::string describe(const CorpusReport& report) {
     return text + (report.ignored_fields.empty() && report.reasoning_left_out + report.shortened == 0
                        ? "Dropped nothing.\n"
                        : "Dropped no whole record.\n");
-  return text + formatted("Dropped {}:\n", counted(report.dropped, "record")) + describe_drops(report.drops);
+  return text + formatted("Dropped {}:\n", count_with_noun(report.dropped, "record")) + describe_drops(report.drops);
 }
 
-bool has_remarks(const CorpusReport& report) {
+bool has_findings(const CorpusReport& report) {
   return report.dropped + report.too_long > 0 || !describe_changes(report).empty();
 }
 

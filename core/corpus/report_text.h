@@ -1,17 +1,18 @@
-// A corpus's report in words, for a terminal or a window. Both texts are printable, short, and end with a line feed.
+// Describes a corpus report in words, for a terminal or a window. The texts are printable and short, and end with a
+// line feed.
 #pragma once
 
-#include "core/corpus/prepare.h"
+#include "core/corpus/corpus_report.h"
 
 namespace lullwork {
 
-// The counts, what was changed or ignored, and what was dropped by reason, file and line.
+// Describes the counts, what was changed or ignored, and what was dropped, by reason, file and line.
 std::string describe(const CorpusReport& report);
 
-// Whether describe() has more to say than the counts.
-bool has_remarks(const CorpusReport& report);
+// True if describe() has more to say than the counts.
+bool has_findings(const CorpusReport& report);
 
-// One record as the model sees it, with its scored parts marked. Empty if nothing was kept.
+// Shows one record as the model sees it, with its scored parts marked. The result is empty if nothing was kept.
 std::string describe_sample(const CorpusReport& report);
 
 }  // namespace lullwork

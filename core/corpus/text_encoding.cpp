@@ -17,7 +17,7 @@ using namespace std::string_view_literals;
 
 constexpr size_t npos = std::string_view::npos;
 // ICU reads no more than this to tell the eight-bit encodings apart.
-constexpr size_t sample_bytes = 8000;
+constexpr size_t encoding_sample_bytes = 8000;
 // ICU is sure of UTF-8 only after four characters beyond ASCII, and could misread a file that has just one.
 constexpr int sample_copies = 4;
 // ICU gives this confidence to an encoding that the bytes merely do not rule out.
@@ -36,11 +36,11 @@ bool is_mostly_utf8(std::string_view bytes) {
   return balance >= 0;
 }
 
-// Returns the name that ICU gives, or nothing if the bytes leave the encoding open.
+// Returns ICU's name for the encoding, or an empty string if the bytes are ambiguous.
 std::string detect_encoding(std::string_view bytes) {
-  if (bytes.size() > sample_bytes) {
-    const size_t gap = bytes.find_last_of(" \n", sample_bytes);
-    bytes = bytes.substr(0, gap != npos && gap > sample_bytes / 2 ? gap : sample_bytes);
+  if (bytes.size() > encoding_sample_bytes) {
+    const size_t gap = bytes.find_last_of(" \n", encoding_sample_bytes);
+    bytes = bytes.substr(0, gap != npos && gap > encoding_sample_bytes / 2 ? gap : encoding_sample_bytes);
   }
   std::string sample;
   for (int copy = 0; copy < sample_copies; ++copy) sample += bytes;
@@ -55,14 +55,14 @@ std::string detect_encoding(std::string_view bytes) {
   if (name == "ISO-8859-2" || name == "ISO-8859-7") return "";
   // One stray byte makes ICU take UTF-8 for an eight-bit encoding, which would garble every other accent.
   if (!name.starts_with("UTF") && is_mostly_utf8(bytes)) return "";
-  // As in a browser, this name stands for its superset, whose curly quotes may first come after the sample.
+  // As in a browser, ISO-8859-1 stands for its superset, whose curly quotes may first appear after the sample.
   return name == "ISO-8859-1" ? "windows-1252" : name;
 }
 
-// The start of the line that holds this place, unless that is far away.
-size_t start_of_line(std::string_view bytes, size_t at) {
-  const size_t line_feed = bytes.rfind('\n', at);
-  return std::max(line_feed == npos ? 0 : line_feed + 1, at - std::min<size_t>(at, 1000));
+// Returns the start of the line that contains `pos`, but goes back at most 1,000 bytes.
+size_t start_of_line(std::string_view bytes, size_t pos) {
+  const size_t line_feed = bytes.rfind('\n', pos);
+  return std::max(line_feed == npos ? 0 : line_feed + 1, pos - std::min<size_t>(pos, 1000));
 }
 
 }  // namespace
@@ -86,22 +86,22 @@ void TextDecoder::open(const std::string& encoding) {
 bool TextDecoder::is_unicode() const { return encoding_.empty() || lower_case(encoding_).starts_with("utf"); }
 
 std::string TextDecoder::decode(std::string block, bool last) {
-  block.insert(0, std::exchange(held_, {}));
+  block.insert(0, std::exchange(pending_, {}));
   // ASCII says nothing of the encoding, so the sample begins at the first line that has anything else.
   if (const size_t first = encoding_.empty() ? skip_ascii(block) : npos; first < block.size()) {
     const size_t start = start_of_line(block, first);
-    if (!last && block.size() - start <= sample_bytes) {
-      held_ = block.substr(start);
+    if (!last && block.size() - start <= encoding_sample_bytes) {
+      pending_ = block.substr(start);
       block.resize(start);
     } else if (const std::string found = detect_encoding(std::string_view(block).substr(start)); !found.empty()) {
       open(found);
     } else {
-      fail("Line {} holds the byte 0x{:02X}, and the file's encoding cannot be told.",
+      fail("Line {} holds the byte 0x{:02X}, and the file's encoding cannot be detected.",
            line_ + count_line_feeds(std::string_view(block).substr(0, first)), static_cast<uint8_t>(block[first]));
     }
   }
   std::string text = converter_ ? convert(block, last) : std::move(block);
-  tidy_lines(text);
+  normalize_lines(text);
   line_ += count_line_feeds(text);
   return text;
 }
@@ -128,22 +128,22 @@ std::string TextDecoder::convert(std::string_view bytes, bool last) {
   return text;
 }
 
-void TextDecoder::tidy_lines(std::string& text) {
+void TextDecoder::normalize_lines(std::string& text) {
   if (text.empty()) return;
   const char before = std::exchange(previous_, text.back());
   if (before == '\r' && text[0] == '\n') text.erase(0, 1);
   unify_line_ends(text);
 
-  // Files that were joined have a mark wherever one of them began.
-  size_t at = text.find(byte_order_mark);
-  if (at == npos) return;
+  // Concatenated files have a byte order mark wherever one of them began.
+  size_t pos = text.find(byte_order_mark);
+  if (pos == npos) return;
   std::string clean;
   size_t from = 0;
-  for (; at != npos; at = text.find(byte_order_mark, from)) {
-    clean.append(text, from, at - from);
+  for (; pos != npos; pos = text.find(byte_order_mark, from)) {
+    clean.append(text, from, pos - from);
     const char last = clean.empty() ? before : clean.back();
     if (last != '\n' && last != '\r') clean += byte_order_mark;
-    from = at + byte_order_mark.size();
+    from = pos + byte_order_mark.size();
   }
   text = std::move(clean.append(text, from));
 }
@@ -152,9 +152,9 @@ std::optional<std::string> decode_text(std::string bytes) {
   if (!looks_like_text(bytes)) return std::nullopt;
   std::string text = TextDecoder().decode(std::move(bytes), true);
   if (text.find('\0') != npos) return std::nullopt;
-  if (const size_t at = find_stray_byte(text); at != npos) {
-    fail("Line {} holds the byte 0x{:02X}, which is not UTF-8. Mend that line, or save the file as UTF-8.",
-         1 + count_line_feeds(std::string_view(text).substr(0, at)), static_cast<uint8_t>(text[at]));
+  if (const size_t pos = find_stray_byte(text); pos != npos) {
+    fail("Line {} holds the byte 0x{:02X}, which is not UTF-8. Fix that line, or save the file as UTF-8.",
+         1 + count_line_feeds(std::string_view(text).substr(0, pos)), static_cast<uint8_t>(text[pos]));
   }
   return text;
 }
@@ -170,21 +170,21 @@ bool looks_like_text(std::string_view first_block) {
 }
 
 size_t skip_ascii(std::string_view text, size_t from) {
-  size_t at = from;
-  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
-    std::memcpy(&word, text.data() + at, sizeof word);
+  size_t pos = from;
+  for (uint64_t word = 0; pos + sizeof word <= text.size(); pos += sizeof word) {
+    std::memcpy(&word, text.data() + pos, sizeof word);
     if ((word & 0x8080808080808080) != 0) break;
   }
-  while (at < text.size() && static_cast<uint8_t>(text[at]) < 0x80) ++at;
-  return at;
+  while (pos < text.size() && static_cast<uint8_t>(text[pos]) < 0x80) ++pos;
+  return pos;
 }
 
 size_t find_stray_byte(std::string_view text) {
-  for (size_t at = skip_ascii(text, 0); at < text.size();) {
-    const size_t length = utf8_character_length(text.substr(at));
-    if (length == 0) return at;
-    at += length;
-    if (at < text.size() && static_cast<uint8_t>(text[at]) < 0x80) at = skip_ascii(text, at);
+  for (size_t pos = skip_ascii(text, 0); pos < text.size();) {
+    const size_t length = utf8_character_length(text.substr(pos));
+    if (length == 0) return pos;
+    pos += length;
+    if (pos < text.size() && static_cast<uint8_t>(text[pos]) < 0x80) pos = skip_ascii(text, pos);
   }
   return npos;
 }
@@ -192,16 +192,16 @@ size_t find_stray_byte(std::string_view text) {
 void unify_line_ends(std::string& text) {
   size_t kept = text.find('\r');
   if (kept == npos) return;
-  for (size_t at = kept; at < text.size(); ++at) {
-    const bool is_return = text[at] == '\r';
-    if (!is_return || text[at + 1] != '\n') text[kept++] = is_return ? '\n' : text[at];
+  for (size_t pos = kept; pos < text.size(); ++pos) {
+    const bool is_return = text[pos] == '\r';
+    if (!is_return || text[pos + 1] != '\n') text[kept++] = is_return ? '\n' : text[pos];
   }
   text.resize(kept);
 }
 
 int64_t count_line_feeds(std::string_view text) {
   int64_t count = 0;
-  for (size_t at = text.find('\n'); at != npos; at = text.find('\n', at + 1)) ++count;
+  for (size_t pos = text.find('\n'); pos != npos; pos = text.find('\n', pos + 1)) ++count;
   return count;
 }
 

@@ -1,4 +1,4 @@
-// Finds added tokens in text: the leftmost, and of those the longest.
+// Finds added tokens in text. The leftmost match wins, and the longest among those that start at the same byte.
 #pragma once
 
 #include <array>
@@ -10,22 +10,22 @@ namespace lullwork {
 
 class AddedTokenFinder {
  public:
-  struct Found {
-    // Null if there is none.
+  struct Match {
+    // The token is null if nothing was found.
     const AddedToken* token = nullptr;
     size_t start = 0;
     size_t end = 0;
   };
 
   void add(const AddedToken& token);
-  // Passes over a token that must stand alone and does not.
-  Found find(std::string_view text, size_t from) const;
+  // Skips a `single_word` token that occurs inside a word.
+  Match find(std::string_view text, size_t from) const;
 
  private:
-  Found longest_at(std::string_view text, size_t start) const;
+  Match longest_at(std::string_view text, size_t start) const;
 
   std::array<bool, 256> first_bytes_{};
-  // A trie whose root is node 0: node << 8 | byte leads to the next node.
+  // The edges of a trie whose root is node 0. The key `node << 8 | byte` maps to the next node.
   std::unordered_map<size_t, size_t> edges_;
   std::unordered_map<size_t, AddedToken> token_at_node_;
 };

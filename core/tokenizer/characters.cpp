@@ -11,28 +11,28 @@
 namespace lullwork {
 namespace {
 
-// Characters below U+0300 are in normal form, and never join the one before them.
+// This is the first byte of U+0300. Lower characters are already normalized, and never combine with the one before.
 constexpr uint8_t first_combining_lead = 0xCC;
 
-struct Spellings {
+struct ByteAlphabet {
   std::array<char32_t, 256> of_byte{};
-  // Holds -1 for a character that spells no byte.
+  // An entry is -1 if its character spells no byte.
   std::array<int, 512> byte_of{};
 };
 
-constexpr Spellings spellings = [] {
-  Spellings table;
+constexpr ByteAlphabet byte_alphabet = [] {
+  ByteAlphabet table;
   table.byte_of.fill(-1);
-  char32_t next_stand_in = 0x100;
+  char32_t next_substitute = 0x100;
   for (char32_t byte = 0; byte < 256; ++byte) {
     const bool visible = (byte > 0x20 && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
-    table.of_byte[byte] = visible ? byte : next_stand_in++;
+    table.of_byte[byte] = visible ? byte : next_substitute++;
     table.byte_of[table.of_byte[byte]] = static_cast<int>(byte);
   }
   return table;
 }();
 
-utf8proc_category_t category(char32_t code) { return utf8proc_category(static_cast<int32_t>(code)); }
+utf8proc_category_t unicode_category(char32_t code) { return utf8proc_category(static_cast<int32_t>(code)); }
 
 int combining_class(int32_t code) { return utf8proc_get_property(code)->combining_class; }
 
@@ -45,10 +45,10 @@ void append_decomposed(std::vector<int32_t>& codes, char32_t code) {
 
 void append_composed(std::string& text, std::vector<int32_t>& codes) {
   // utf8proc's own ordering takes quadratic time over a long run of marks.
-  for (auto at = codes.begin(); at != codes.end();) {
-    const auto end = std::find_if(at + 1, codes.end(), [](int32_t code) { return combining_class(code) == 0; });
-    if (end - at > 1) std::ranges::stable_sort(at, end, {}, combining_class);
-    at = end;
+  for (auto start = codes.begin(); start != codes.end();) {
+    const auto end = std::find_if(start + 1, codes.end(), [](int32_t code) { return combining_class(code) == 0; });
+    if (end - start > 1) std::ranges::stable_sort(start, end, {}, combining_class);
+    start = end;
   }
   constexpr auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   codes.resize(utf8proc_normalize_utf32(codes.data(), std::ssize(codes), options));
@@ -64,7 +64,7 @@ Character first_character(std::string_view text) {
   const size_t length = utf8_character_length(text);
   if (length == 0) return {Character::malformed, 1};
   char32_t code = lead & (0x7FU >> length);
-  for (size_t at = 1; at < length; ++at) code = code << 6 | (static_cast<uint8_t>(text[at]) & 0x3FU);
+  for (size_t i = 1; i < length; ++i) code = code << 6 | (static_cast<uint8_t>(text[i]) & 0x3FU);
   return {code, length};
 }
 
@@ -77,32 +77,32 @@ Character last_character(std::string_view text) {
 }
 
 size_t well_formed_length(std::string_view text) {
-  size_t at = 0;
-  while (at < text.size()) {
-    const size_t length = static_cast<uint8_t>(text[at]) < 0x80 ? 1 : utf8_character_length(text.substr(at));
+  size_t i = 0;
+  while (i < text.size()) {
+    const size_t length = static_cast<uint8_t>(text[i]) < 0x80 ? 1 : utf8_character_length(text.substr(i));
     if (length == 0) break;
-    at += length;
+    i += length;
   }
-  return at;
+  return i;
 }
 
 bool is_white_space(char32_t code) {
   if (code < 0xA0) return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85;
-  return category(code) >= UTF8PROC_CATEGORY_ZS && category(code) <= UTF8PROC_CATEGORY_ZP;
+  return unicode_category(code) >= UTF8PROC_CATEGORY_ZS && unicode_category(code) <= UTF8PROC_CATEGORY_ZP;
 }
 
 bool is_numeric(char32_t code) {
   if (code < 0x80) return code >= '0' && code <= '9';
-  return category(code) >= UTF8PROC_CATEGORY_ND && category(code) <= UTF8PROC_CATEGORY_NO;
+  return unicode_category(code) >= UTF8PROC_CATEGORY_ND && unicode_category(code) <= UTF8PROC_CATEGORY_NO;
 }
 
 bool is_word_character(char32_t code) {
   const auto within = [&](char32_t first, char32_t last) { return code >= first && code <= last; };
   const bool enclosed_letter =
       within(0x24B6, 0x24E9) || within(0x1F130, 0x1F149) || within(0x1F150, 0x1F169) || within(0x1F170, 0x1F189);
-  const bool joiner = within(0x200C, 0x200D) || category(code) == UTF8PROC_CATEGORY_PC;
-  return (category(code) >= UTF8PROC_CATEGORY_LU && category(code) <= UTF8PROC_CATEGORY_NL) || enclosed_letter ||
-         joiner;
+  const bool joiner = within(0x200C, 0x200D) || unicode_category(code) == UTF8PROC_CATEGORY_PC;
+  return (unicode_category(code) >= UTF8PROC_CATEGORY_LU && unicode_category(code) <= UTF8PROC_CATEGORY_NL) ||
+         enclosed_letter || joiner;
 }
 
 std::string_view without_leading(std::string_view text, bool (*unwanted)(char32_t)) {
@@ -115,7 +115,16 @@ std::string_view without_trailing(std::string_view text, bool (*unwanted)(char32
   return text;
 }
 
-std::string composed(std::string_view text) {
+std::string with_all_replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t i = text.find(from); i != std::string_view::npos; i = text.find(from)) {
+    result.append(text.substr(0, i)).append(to);
+    text.remove_prefix(i + from.size());
+  }
+  return result.append(text);
+}
+
+std::string to_nfc(std::string_view text) {
   const auto may_combine = [](char byte) { return static_cast<uint8_t>(byte) >= first_combining_lead; };
   std::string normal;
   normal.reserve(text.size());
@@ -147,7 +156,7 @@ std::string composed(std::string_view text) {
 
 std::string spelling_of_bytes(std::string_view bytes) {
   std::string spelling;
-  for (const char byte : bytes) append_utf8(spelling, spellings.of_byte[static_cast<uint8_t>(byte)]);
+  for (const char byte : bytes) append_utf8(spelling, byte_alphabet.of_byte[static_cast<uint8_t>(byte)]);
   return spelling;
 }
 
@@ -155,8 +164,8 @@ std::optional<std::string> bytes_of_spelling(std::string_view spelling) {
   std::string bytes;
   while (!spelling.empty()) {
     const Character next = first_character(spelling);
-    if (next.code >= spellings.byte_of.size() || spellings.byte_of[next.code] < 0) return std::nullopt;
-    bytes += static_cast<char>(spellings.byte_of[next.code]);
+    if (next.code >= byte_alphabet.byte_of.size() || byte_alphabet.byte_of[next.code] < 0) return std::nullopt;
+    bytes += static_cast<char>(byte_alphabet.byte_of[next.code]);
     spelling.remove_prefix(next.length);
   }
   return bytes;

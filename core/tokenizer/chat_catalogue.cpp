@@ -1,36 +1,39 @@
-// Lullwork's own chat templates, and the published ones that it recognises.
+// Defines Lullwork's own chat templates, and recognises the published ones.
 #include <algorithm>
 #include <array>
 
 #include "core/base/error.h"
+#include "core/tokenizer/characters.h"
 #include "core/tokenizer/chat_template.h"
 #include "core/tokenizer/jinja_digest.h"
 
 namespace lullwork {
 namespace {
 
-struct Named {
+struct NamedStyle {
   std::string_view name;
   ChatStyle style;
 };
 
-constexpr std::array<Named, 5> named_styles = {{{"plain", ChatStyle::plain},
-                                                {"chatml", ChatStyle::chatml},
-                                                {"qwen3", ChatStyle::qwen3},
-                                                {"llama3", ChatStyle::llama3},
-                                                {"llama3.1", ChatStyle::llama3_dated}}};
+constexpr std::array<NamedStyle, 5> named_styles = {{{"plain", ChatStyle::plain},
+                                                     {"chatml", ChatStyle::chatml},
+                                                     {"qwen3", ChatStyle::qwen3},
+                                                     {"llama3", ChatStyle::llama3},
+                                                     {"llama3.1", ChatStyle::llama3_dated}}};
 
-struct Known {
-  // As digest_of_jinja() gives it.
+struct KnownTemplate {
+  // This is the hash that digest_of_jinja() returns.
   std::string_view hash;
   ChatStyle style;
-  std::string_view cue = {};
-  // Whether it writes bos_token from within its loop.
+  std::string_view answer_prefix = {};
+  // True if the template writes bos_token from within its loop.
   bool writes_bos = false;
+  // True if the template writes today's date.
   bool reads_clock = false;
 };
 
-constexpr auto published = std::to_array<Known>({
+// Each entry is labelled with the models that ship it.
+constexpr auto published_templates = std::to_array<KnownTemplate>({
     // Bare ChatML
     {"e55e87f153e2e03c4941d32c", ChatStyle::chatml},
     // The same, with a default for add_generation_prompt
@@ -46,9 +49,9 @@ constexpr auto published = std::to_array<Known>({
     // Qwen3-Instruct-2507 as first released
     {"54718566c69444b7db5fb8c0", ChatStyle::qwen3},
     // Qwen3
-    {"1798efd7131506d497f018be", ChatStyle::qwen3, empty_thought},
+    {"1798efd7131506d497f018be", ChatStyle::qwen3, empty_reasoning},
     // Qwen3 as first released, and its base models
-    {"24d64cad06407c033f07e0d1", ChatStyle::qwen3, empty_thought},
+    {"24d64cad06407c033f07e0d1", ChatStyle::qwen3, empty_reasoning},
     // Qwen3-Thinking-2507
     {"d54da6cd92b6df50c52fb022", ChatStyle::qwen3, "<think>\n"},
     // Llama 3
@@ -59,7 +62,7 @@ constexpr auto published = std::to_array<Known>({
     {.hash = "09d81e4083413f09d19387f0", .style = ChatStyle::llama3_dated, .reads_clock = true},
 });
 
-// The qwen3 style in Jinja: render_qwen3() explains it.
+// This is the qwen3 style in Jinja. The comment on render_qwen3() explains its rules.
 constexpr std::string_view qwen3_jinja = R"({%- set seen = namespace(question=messages | length) %}
 {%- for turn in messages %}
   {%- if turn.role == 'user'
@@ -84,10 +87,10 @@ constexpr std::string_view qwen3_jinja = R"({%- set seen = namespace(question=me
   {{- '<|im_start|>assistant\n' ~ ('<think>\n\n</think>\n\n' if enable_thinking is false else '') }}
 {%- endif %})";
 
-std::string jinja_loop(std::string_view turns, std::string_view turn, std::string_view awaited) {
+std::string jinja_loop(std::string_view turns, std::string_view turn, std::string_view generation_prompt) {
   return formatted(
       "{{% for turn in {} %}}{{{{ {} }}}}{{% endfor %}}{{% if add_generation_prompt %}}{{{{ {} }}}}{{% endif %}}",
-      turns, turn, awaited);
+      turns, turn, generation_prompt);
 }
 
 std::string llama3_jinja(std::string_view turns) {
@@ -96,7 +99,14 @@ std::string llama3_jinja(std::string_view turns) {
       R"('<|start_header_id|>assistant<|end_header_id|>\n\n')");
 }
 
-std::string own_jinja(ChatStyle style, const FramingTokens& tokens) {
+std::string plain_jinja(const FramingTokens& tokens) {
+  const std::string_view end_of_turn =
+      tokens.eos.empty() ? R"('\n')" : R"((eos_token if turn.role == 'assistant' else '\n'))";
+  return jinja_loop("messages", formatted("turn.role.capitalize() ~ ': ' ~ turn.content ~ {}", end_of_turn),
+                    "'Assistant:'");
+}
+
+std::string builtin_jinja(ChatStyle style, const FramingTokens& tokens) {
   switch (style) {
     case ChatStyle::chatml:
       return jinja_loop("messages", R"('<|im_start|>' ~ turn.role ~ '\n' ~ turn.content ~ '<|im_end|>\n')",
@@ -111,35 +121,37 @@ std::string own_jinja(ChatStyle style, const FramingTokens& tokens) {
                        R"('Cutting Knowledge Date: December 2023\nToday Date: {}\n\n' ~ )"
                        R"((messages[0].content.strip() if given else '') ~ '<|eot_id|>' }}}}{})",
                        llama_date, llama3_jinja("messages[given:]"));
-    default:
-      const std::string_view ending =
-          tokens.eos.empty() ? R"('\n')" : R"((eos_token if turn.role == 'assistant' else '\n'))";
-      return jinja_loop("messages", formatted("turn.role.capitalize() ~ ': ' ~ turn.content ~ {}", ending),
-                        "'Assistant:'");
+    case ChatStyle::plain:
+      return plain_jinja(tokens);
+    case ChatStyle::unknown:
+      break;
   }
+  fail("An unknown chat style has no template.");
 }
 
-std::optional<Known> find_known(const std::string& hash, const FramingTokens& tokens) {
-  for (const Named& own : named_styles) {
-    if (digest_of_jinja(own_jinja(own.style, tokens)).hash != hash) continue;
-    return Known{.style = own.style, .cue = own.style == ChatStyle::qwen3 ? empty_thought : ""};
+std::optional<KnownTemplate> find_known_template(const std::string& hash, const FramingTokens& tokens) {
+  for (const NamedStyle& builtin : named_styles) {
+    if (digest_of_jinja(builtin_jinja(builtin.style, tokens)).hash != hash) continue;
+    return KnownTemplate{.style = builtin.style,
+                         .answer_prefix = builtin.style == ChatStyle::qwen3 ? empty_reasoning : ""};
   }
-  const auto found = std::ranges::find(published, hash, &Known::hash);
-  return found == published.end() ? std::nullopt : std::optional(*found);
+  const auto found = std::ranges::find(published_templates, hash, &KnownTemplate::hash);
+  return found == published_templates.end() ? std::nullopt : std::optional(*found);
 }
 
-// For a base model that was never trained on the token that ends a turn: see without_untrained_tokens().
+// Recognises a template in which the end-of-text token has replaced the usual end-of-turn token. That is done for a
+// base model that was never trained on the usual one: see without_untrained_tokens().
 ChatTemplate recognised_with_end_token(const std::string& source, const FramingTokens& tokens) {
   for (const ChatStyle style : {ChatStyle::chatml, ChatStyle::llama3}) {
     const std::string usual = turn_markers(style).back();
     if (tokens.eos.empty() || source.find(tokens.eos) == std::string::npos || source.find(usual) != std::string::npos)
       continue;
-    const std::string original = with_token_replaced(source, tokens.eos, usual);
-    if (!find_known(digest_of_jinja(original).hash, tokens)) continue;
+    const std::string original = with_all_replaced(source, tokens.eos, usual);
+    if (!find_known_template(digest_of_jinja(original).hash, tokens)) continue;
     ChatTemplate chat = recognised_chat_template(original, tokens);
-    if (chat.ending != usual) continue;
-    chat.source = with_token_replaced(chat.source, usual, tokens.eos);
-    chat.ending = tokens.eos;
+    if (chat.end_of_turn != usual) continue;
+    chat.source = with_all_replaced(chat.source, usual, tokens.eos);
+    chat.end_of_turn = tokens.eos;
     return chat;
   }
   return {ChatStyle::unknown, source};
@@ -150,36 +162,36 @@ ChatTemplate recognised_with_end_token(const std::string& source, const FramingT
 std::vector<std::string> chat_template_names() {
   std::vector<std::string> names;
   names.reserve(named_styles.size());
-  for (const Named& own : named_styles) names.emplace_back(own.name);
+  for (const NamedStyle& builtin : named_styles) names.emplace_back(builtin.name);
   return names;
 }
 
 ChatTemplate named_chat_template(std::string_view name, const FramingTokens& tokens) {
-  const auto found = std::ranges::find(named_styles, name, &Named::name);
+  const auto found = std::ranges::find(named_styles, name, &NamedStyle::name);
   if (found == named_styles.end()) {
     fail<UsageError>("There is no chat template named \"{}\". Give --chat-template one of: {}.", printable(name),
                      joined(chat_template_names(), ", "));
   }
-  return recognised_chat_template(own_jinja(found->style, tokens), tokens);
+  return recognised_chat_template(builtin_jinja(found->style, tokens), tokens);
 }
 
 ChatTemplate recognised_chat_template(const std::string& source, const FramingTokens& tokens) {
   const JinjaDigest digest = digest_of_jinja(source);
-  const std::optional<Known> known = find_known(digest.hash, tokens);
+  const std::optional<KnownTemplate> known = find_known_template(digest.hash, tokens);
   if (!known) return recognised_with_end_token(source, tokens);
   if (known->writes_bos && digest.opens_with_bos) return {ChatStyle::unknown, source};
 
   const std::vector<std::string> markers = turn_markers(known->style);
-  const std::string plain_ending = tokens.eos.empty() ? "\n" : tokens.eos;
+  const std::string plain_end_of_turn = tokens.eos.empty() ? "\n" : tokens.eos;
   ChatTemplate chat{.style = known->style,
                     .source = source,
-                    .opening = known->writes_bos || digest.opens_with_bos ? tokens.bos : "",
+                    .prefix = known->writes_bos || digest.opens_with_bos ? tokens.bos : "",
                     .default_system = digest.default_system,
-                    .cue = std::string(known->cue),
-                    .ending = markers.empty() ? plain_ending : markers.back()};
+                    .answer_prefix = std::string(known->answer_prefix),
+                    .end_of_turn = markers.empty() ? plain_end_of_turn : markers.back()};
   const bool starts_with_marker = !markers.empty() && markers.front() == tokens.start;
-  if (!tokens.start.empty() && chat.opening.empty() && !starts_with_marker && !digest.pins_date) {
-    chat.opening = tokens.start;
+  if (!tokens.start.empty() && chat.prefix.empty() && !starts_with_marker && !digest.pins_date) {
+    chat.prefix = tokens.start;
     chat.source.insert(0, "{{ bos_token }}");
   }
   if (known->reads_clock && !digest.pins_date) {
@@ -188,16 +200,17 @@ ChatTemplate recognised_chat_template(const std::string& source, const FramingTo
   return chat;
 }
 
-std::string with_token_replaced(std::string source, std::string_view old_token, std::string_view new_token) {
-  for (size_t i = source.find(old_token); i != std::string::npos; i = source.find(old_token, i + new_token.size()))
-    source.replace(i, old_token.size(), new_token);
-  return source;
-}
-
 std::vector<std::string> turn_markers(ChatStyle style) {
-  if (style == ChatStyle::chatml || style == ChatStyle::qwen3) return {"<|im_start|>", "<|im_end|>"};
-  if (style == ChatStyle::llama3 || style == ChatStyle::llama3_dated) {
-    return {"<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"};
+  switch (style) {
+    case ChatStyle::chatml:
+    case ChatStyle::qwen3:
+      return {"<|im_start|>", "<|im_end|>"};
+    case ChatStyle::llama3:
+    case ChatStyle::llama3_dated:
+      return {"<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"};
+    case ChatStyle::plain:
+    case ChatStyle::unknown:
+      break;
   }
   return {};
 }

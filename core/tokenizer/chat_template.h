@@ -1,4 +1,5 @@
-// The ways of writing a conversation that Lullwork knows, each with the Jinja that says the same to other programs.
+// Declares the chat templates that Lullwork can render. Each keeps its Jinja source, so that other programs render the
+// same text.
 #pragma once
 
 #include "core/tokenizer/marked_text.h"
@@ -8,11 +9,11 @@ namespace lullwork {
 
 enum class ChatStyle : uint8_t { unknown, plain, chatml, qwen3, llama3, llama3_dated };
 
-// The text of a tokenizer's special tokens, each empty where it has none.
+// Holds the text of a tokenizer's special tokens. A field is empty if the tokenizer has no such token.
 struct FramingTokens {
-  // What the model wants before every text.
+  // The model expects this token before every text.
   std::string start;
-  // What a template means by bos_token and eos_token.
+  // A template refers to these as bos_token and eos_token.
   std::string bos;
   std::string eos;
 };
@@ -20,37 +21,35 @@ struct FramingTokens {
 struct ChatTemplate {
   ChatStyle style = ChatStyle::unknown;
   std::string source;
-  // Comes before the first turn.
-  std::string opening = {};
-  // For a conversation that begins with no system message.
+  // This text comes before the first turn.
+  std::string prefix = {};
+  // This system prompt is used when the conversation has none.
   std::string default_system = {};
-  // Follows the header of the answer that a prompt awaits.
-  std::string cue = {};
-  // Ends an answer.
-  std::string ending = {};
+  // In a generation prompt, this text follows the assistant's header.
+  std::string answer_prefix = {};
+  // This text ends an answer.
+  std::string end_of_turn = {};
 };
 
-// Llama 3.1's own date, used for 3.2 too so that the same data always gives the same tokens.
+// This is the date in Llama 3.1's template. Llama 3.2 gets it too, so that the same data always gives the same tokens.
 constexpr std::string_view llama_date = "26 Jul 2024";
-constexpr std::string_view empty_thought = "<think>\n\n</think>\n\n";
+constexpr std::string_view empty_reasoning = "<think>\n\n</think>\n\n";
 
-// What --chat-template takes.
+// Returns the names that --chat-template accepts.
 std::vector<std::string> chat_template_names();
 ChatTemplate named_chat_template(std::string_view name, const FramingTokens& tokens);
 
-// Its style is unknown unless the source is certain to render as that style does.
+// The result's style is `unknown` unless the source is certain to render as that style does. A template is still
+// recognised when the end-of-text token has replaced its usual end-of-turn token.
 ChatTemplate recognised_chat_template(const std::string& source, const FramingTokens& tokens);
 
-// The Jinja of a template with another token wherever it spells the old one. A template is still recognised when the
-// end token has replaced the one that ends its turns.
-std::string with_token_replaced(std::string source, std::string_view old_token, std::string_view new_token);
-
-// The tokens that mark turns. The last ends an answer.
+// Returns the special tokens that delimit turns. The last of them ends an answer.
 std::vector<std::string> turn_markers(ChatStyle style);
 
-MarkedText render(const ChatTemplate& chat, const Conversation& messages, bool awaits_answer);
+// With `add_generation_prompt`, the text ends with the header of the answer that the model is to write.
+MarkedText render_chat(const ChatTemplate& chat, const Conversation& messages, bool add_generation_prompt);
 
-// Whether render() leaves out any reasoning that the conversation has.
+// True if render_chat() leaves out any reasoning that the conversation has.
 bool omits_reasoning(const ChatTemplate& chat, const Conversation& messages);
 
 }  // namespace lullwork

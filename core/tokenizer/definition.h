@@ -1,9 +1,9 @@
-// What tokenizer.json says about turning text into ids, as plain values.
+// Holds the contents of tokenizer.json as plain values.
 #pragma once
 
 #include <cstdint>
 
-#include "core/tokenizer/word_splitter.h"
+#include "core/tokenizer/pre_tokenizer.h"
 
 namespace lullwork {
 
@@ -14,13 +14,13 @@ struct Merge {
 };
 
 struct BpeModel {
-  // By id, without the added tokens. An id that nothing has is spelt "".
+  // These are indexed by id, and leave out the added tokens. An unused id has an empty spelling.
   std::vector<std::string> spellings;
-  // Best first.
+  // The merges are in order of priority, highest first.
   std::vector<Merge> merges;
-  // A word that is a token is taken whole, whatever the merges would make of it.
-  bool whole_words_first = false;
-  // Stands for a byte that has no token. Without it such a byte is dropped.
+  // If true, a word that is in the vocabulary becomes that one token, whatever the merges would make of it.
+  bool ignore_merges = false;
+  // This token stands for a byte that has no token. Without it, such a byte is dropped.
   std::optional<uint32_t> unknown;
   bool fuse_unknown = false;
 };
@@ -29,8 +29,8 @@ struct AddedToken {
   std::string text;
   uint32_t id = 0;
   bool special = false;
-  // Whether it is looked for after normalising, rather than before.
-  bool normalised = false;
+  // True if the token is searched for in the normalized text, and false if in the raw text.
+  bool normalized = false;
   bool single_word = false;
   bool strips_left = false;
   bool strips_right = false;
@@ -39,10 +39,10 @@ struct AddedToken {
 struct TokenizerDefinition {
   BpeModel model;
   std::vector<AddedToken> added;
-  // Whether text is put in normal form C.
-  bool composes = false;
-  std::vector<SplitStep> splitting;
-  // What the post-processor puts before every text.
+  // True if text is converted to Unicode normalization form C.
+  bool uses_nfc = false;
+  std::vector<SplitStep> split_steps;
+  // The post-processor puts this token before every text.
   std::string start_token;
 };
 

@@ -7,12 +7,13 @@
 namespace lullwork {
 
 struct JinjaDigest {
-  // Of all but the three parts below. Spacing within tags, kinds of quotes and the words of comments do not count.
+  // The hash covers everything but the three parts below. It ignores spacing within tags, the kind of quotes and the
+  // text of comments.
   std::string hash;
-  // Whether it begins by setting date_string to `llama_date`, and whether it next writes bos_token.
+  // These are true if the template begins by setting date_string to `llama_date`, and if it then writes bos_token.
   bool pins_date = false;
   bool opens_with_bos = false;
-  // The text of a ChatML system turn that it holds as one literal.
+  // This is the default system prompt, if the template holds a ChatML system turn as one literal.
   std::string default_system;
 };
 

@@ -1,4 +1,4 @@
-// A rendered conversation that remembers who wrote each byte.
+// Holds a rendered conversation, and records for each byte whether the template or a message wrote it.
 #pragma once
 
 #include <cstdint>
@@ -8,18 +8,22 @@
 
 namespace lullwork {
 
-// Only a template's own text can spell a special token.
-enum class Origin : uint8_t { markup, scored_markup, content, scored_content };
+// Markup is the template's own text. Only markup can produce a special token.
+enum class TextOrigin : uint8_t { markup, scored_markup, content, scored_content };
 
-constexpr bool is_markup(Origin origin) { return origin == Origin::markup || origin == Origin::scored_markup; }
-constexpr bool is_scored(Origin origin) { return origin == Origin::scored_markup || origin == Origin::scored_content; }
+constexpr bool is_markup(TextOrigin origin) {
+  return origin == TextOrigin::markup || origin == TextOrigin::scored_markup;
+}
+constexpr bool is_scored(TextOrigin origin) {
+  return origin == TextOrigin::scored_markup || origin == TextOrigin::scored_content;
+}
 
 struct MarkedText {
   std::string text;
-  // One for each byte.
-  std::vector<Origin> origins;
+  // This has an origin for each byte of the text.
+  std::vector<TextOrigin> origins;
 
-  void append(std::string_view more, Origin origin = Origin::markup) {
+  void append(std::string_view more, TextOrigin origin = TextOrigin::markup) {
     text += more;
     origins.resize(text.size(), origin);
   }

@@ -1,13 +1,15 @@
 #include "core/tokenizer/tokenizer.h"
 
+#include "core/base/error.h"
 #include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
+#include "core/tokenizer/tokenizer_folder.h"
 #include "core/tokenizer/tokenizer_parts.h"
 
 namespace lullwork {
 namespace {
 
-// Raise it whenever the same files come to give other tokens.
+// Raise this whenever the same tokenizer files start to give different tokens.
 constexpr int behaviour_version = 1;
 
 std::vector<Token> as_document(std::vector<Token> tokens) {
@@ -15,16 +17,35 @@ std::vector<Token> as_document(std::vector<Token> tokens) {
   return tokens;
 }
 
-// Each value comes after its length, so that no two lists read alike.
+// Writes each value after its length, so that two different lists never give the same text.
 template <class... Values>
-void describe(std::string& description, const Values&... values) {
+void append_hash_input(std::string& input, const Values&... values) {
   for (const std::string& text : {formatted("{}", values)...}) {
-    description.append(std::to_string(text.size())).append(":").append(text);
+    input.append(std::to_string(text.size())).append(":").append(text);
   }
-  description += '\n';
+  input += '\n';
 }
 
 }  // namespace
+
+Tokenizer Tokenizer::of_bytes() {
+  static const Tokenizer bytes(byte_tokenizer_parts());
+  return bytes;
+}
+
+Tokenizer Tokenizer::from_folder(const Path& folder, std::string_view chat_template) {
+  try {
+    return Tokenizer(read_tokenizer_folder(folder, chat_template));
+  } catch (const UsageError&) {
+    throw;
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const Error& error) {
+    fail("Cannot use the tokenizer in {}. {}", folder.string(), error.what());
+  }
+}
+
+void Tokenizer::save(const Path& folder) const { write_tokenizer_folder(*parts_, folder); }
 
 int64_t Tokenizer::size() const { return parts_->encoder.size(); }
 
@@ -37,7 +58,7 @@ std::vector<uint32_t> Tokenizer::stop_tokens() const { return parts_->stops; }
 std::vector<uint32_t> Tokenizer::encode(std::string_view text) const {
   std::vector<uint32_t> ids;
   ids.reserve(text.size() / 3);
-  parts_->encoder.append(text, Origin::markup, ids);
+  parts_->encoder.append(text, TextOrigin::markup, ids);
   return ids;
 }
 
@@ -51,15 +72,15 @@ std::vector<Token> Tokenizer::document(std::string_view text) const {
   std::vector<uint32_t> ids;
   ids.reserve(text.size() / 3 + 2);
   if (const auto start = start_token()) ids.push_back(*start);
-  parts_->encoder.append(text, Origin::content, ids);
+  parts_->encoder.append(text, TextOrigin::content, ids);
   if (const auto end = end_token()) ids.push_back(*end);
   std::vector<Token> tokens(ids.size());
-  for (size_t at = 0; at < ids.size(); ++at) tokens[at] = {.id = ids[at], .scored = true};
+  for (size_t i = 0; i < ids.size(); ++i) tokens[i] = {.id = ids[i], .scored = true};
   return as_document(std::move(tokens));
 }
 
 std::vector<Token> Tokenizer::conversation(const Conversation& messages) const {
-  return as_document(parts_->encoder.encode(render(parts_->chat, messages, false)));
+  return as_document(parts_->encoder.encode(render_chat(parts_->chat, messages, false)));
 }
 
 bool Tokenizer::omits_reasoning(const Conversation& messages) const {
@@ -73,16 +94,16 @@ std::vector<uint32_t> Tokenizer::prompt(std::string_view text) const {
   if (const auto start = start_token(); start && (ids.empty() || ids.front() != *start))
     ids.insert(ids.begin(), *start);
   if (!ids.empty()) return ids;
-  // In training, a text comes after the end of another.
+  // An empty prompt becomes the end token, because in training each document follows the end of another.
   if (const auto end = end_token()) return {*end};
   ids = encode("\n");
   return ids.empty() ? std::vector<uint32_t>{0} : ids;
 }
 
 std::vector<uint32_t> Tokenizer::prompt(const Conversation& messages) const {
-  const std::vector<Token> tokens = parts_->encoder.encode(render(parts_->chat, messages, true));
+  const std::vector<Token> tokens = parts_->encoder.encode(render_chat(parts_->chat, messages, true));
   std::vector<uint32_t> ids(tokens.size());
-  for (size_t at = 0; at < ids.size(); ++at) ids[at] = tokens[at].id;
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = tokens[i].id;
   return ids;
 }
 
@@ -91,7 +112,7 @@ std::string Tokenizer::chat_template_source() const { return parts_->chat.source
 TokenizerTables Tokenizer::tables() const {
   const BpeModel& model = parts_->definition.model;
   TokenizerTables tables{.entries = std::vector<TokenizerTables::Entry>(size()),
-                         .splitting = parts_->encoder.splitting()};
+                         .pre_tokenizer = parts_->encoder.pre_tokenizer_name()};
   for (size_t id = 0; id < model.spellings.size(); ++id) tables.entries[id].spelling = model.spellings[id];
   for (const AddedToken& token : parts_->definition.added) tables.entries[token.id] = {token.text, true, token.special};
   tables.merges.reserve(model.merges.size());
@@ -101,20 +122,22 @@ TokenizerTables Tokenizer::tables() const {
   return tables;
 }
 
-std::string Tokenizer::fingerprint() const {
+Hash Tokenizer::content_hash() const {
   const TokenizerDefinition& definition = parts_->definition;
   const BpeModel& model = definition.model;
   std::string text;
-  describe(text, behaviour_version, definition.composes, model.whole_words_first, model.fuse_unknown,
-           model.unknown.value_or(UINT32_MAX), start_token().value_or(UINT32_MAX), end_token().value_or(UINT32_MAX));
-  describe(text, parts_->chat.source, parts_->chat.opening);
-  for (const SplitStep& step : definition.splitting) describe(text, static_cast<int>(step.kind), step.pattern);
+  append_hash_input(text, behaviour_version, definition.uses_nfc, model.ignore_merges, model.fuse_unknown,
+                    model.unknown.value_or(UINT32_MAX), start_token().value_or(UINT32_MAX),
+                    end_token().value_or(UINT32_MAX));
+  append_hash_input(text, parts_->chat.source, parts_->chat.prefix);
+  for (const SplitStep& step : definition.split_steps)
+    append_hash_input(text, static_cast<int>(step.kind), step.pattern);
   for (const AddedToken& token : definition.added) {
-    describe(text, token.id, token.text, token.special, token.normalised, token.single_word, token.strips_left,
-             token.strips_right);
+    append_hash_input(text, token.id, token.text, token.special, token.normalized, token.single_word, token.strips_left,
+                      token.strips_right);
   }
-  for (const std::string& spelling : model.spellings) describe(text, spelling);
-  for (const Merge& merge : model.merges) describe(text, merge.left, merge.right, merge.joined);
+  for (const std::string& spelling : model.spellings) append_hash_input(text, spelling);
+  for (const Merge& merge : model.merges) append_hash_input(text, merge.left, merge.right, merge.joined);
   return sha256(text);
 }
 

@@ -1,4 +1,5 @@
-// A tokenizer's files in a Hugging Face folder, read and written.
+#include "core/tokenizer/tokenizer_folder.h"
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -10,19 +11,19 @@
 namespace lullwork {
 namespace {
 
-using Added = std::vector<AddedToken>;
+using AddedTokens = std::vector<AddedToken>;
 
-constexpr int notes_version = 1;
+constexpr int extension_version = 1;
 constexpr int64_t max_file_bytes = 128'000'000;
 constexpr size_t max_template_bytes = 1'000'000;
 constexpr const char* tokenizer_file = "tokenizer.json";
 constexpr const char* config_file = "tokenizer_config.json";
 
-struct Files {
+struct TokenizerFiles {
   std::string tokenizer;
-  // Includes special_tokens_map.json and chat_template.jinja.
+  // This is tokenizer_config.json, merged with special_tokens_map.json and chat_template.jinja.
   Json config = Json::object();
-  // What the model's own files say ends a text.
+  // These are the end-of-text ids that the model's configuration files name.
   std::vector<int64_t> end_ids;
 };
 
@@ -44,14 +45,14 @@ Json read_optional(const Path& folder, const char* name) {
 
 std::string read_tokenizer_file(const Path& folder, const Json& model_config) {
   if (std::filesystem::exists(folder / tokenizer_file)) return read_bounded(folder / tokenizer_file);
-  constexpr std::string_view remedy = "Loading it in transformers and calling save_pretrained() writes one.";
+  constexpr std::string_view advice = "Loading it in transformers and calling save_pretrained() writes one.";
   for (const char* name : {"tokenizer.model", "spiece.model"}) {
     if (std::filesystem::exists(folder / name)) {
       fail("It has no tokenizer.json, only {}, and Lullwork reads neither SentencePiece nor tiktoken files.", name);
     }
   }
   for (const char* name : {"vocab.json", "vocab.txt", config_file}) {
-    if (std::filesystem::exists(folder / name)) fail("It has {} but no tokenizer.json. {}", name, remedy);
+    if (std::filesystem::exists(folder / name)) fail("It has {} but no tokenizer.json. {}", name, advice);
   }
   if (model_config.value("vocab_size", Json()) != 256) fail("It has no tokenizer.json. Put the model's own there.");
   return to_text(byte_tokenizer_json());
@@ -65,10 +66,10 @@ void append_ids(const Json& object, const char* key, std::vector<int64_t>& ids) 
   }
 }
 
-Files read_files(const Path& folder) {
+TokenizerFiles read_files(const Path& folder) {
   if (!std::filesystem::is_directory(folder)) fail("There is no such folder.");
   const Json model_config = read_optional(folder, "config.json");
-  Files files{read_tokenizer_file(folder, model_config), read_optional(folder, config_file)};
+  TokenizerFiles files{read_tokenizer_file(folder, model_config), read_optional(folder, config_file)};
   const Json token_map = read_optional(folder, "special_tokens_map.json");
   for (const auto& [key, token] : token_map.items()) {
     if (!has_field(files.config, key.c_str())) files.config[key] = token;
@@ -77,47 +78,48 @@ Files read_files(const Path& folder) {
     files.config["chat_template"] = read_bounded(folder / "chat_template.jinja");
   }
   if (has_field(files.config, "lullwork")) {
-    const Json& notes = object_field(files.config, "lullwork");
-    require_version(config_file, integer_field(notes, "version"), notes_version);
-    append_ids(notes, "stop_tokens", files.end_ids);
+    const Json& extension = object_field(files.config, "lullwork");
+    require_version(config_file, integer_field(extension, "version"), extension_version);
+    append_ids(extension, "stop_tokens", files.end_ids);
   }
   append_ids(model_config, "eos_token_id", files.end_ids);
   append_ids(read_optional(folder, "generation_config.json"), "eos_token_id", files.end_ids);
   return files;
 }
 
-std::optional<uint32_t> id_of(const Added& added, std::string_view text) {
+std::optional<uint32_t> added_token_id(const AddedTokens& added, std::string_view text) {
   const auto found = std::ranges::find(added, text, &AddedToken::text);
   return found == added.end() ? std::nullopt : std::optional(found->id);
 }
 
-// Empty unless the id is an added token's: configs often hold a default id that is an ordinary token here.
-std::string text_of(const Added& added, int64_t id) {
+// Returns an empty string unless the id belongs to an added token. Configuration files often hold a default id that is
+// an ordinary token in this vocabulary.
+std::string added_token_text(const AddedTokens& added, int64_t id) {
   const auto found = std::ranges::find_if(added, [&](const AddedToken& token) { return token.id == id; });
   return found == added.end() ? "" : found->text;
 }
 
-std::string first_added(const Added& added, const std::vector<std::string>& texts) {
+std::string first_added(const AddedTokens& added, const std::vector<std::string>& texts) {
   const auto found =
-      std::ranges::find_if(texts, [&](const std::string& text) { return id_of(added, text).has_value(); });
+      std::ranges::find_if(texts, [&](const std::string& text) { return added_token_id(added, text).has_value(); });
   return found == texts.end() ? "" : *found;
 }
 
-FramingTokens framing_tokens(const TokenizerDefinition& definition, const Files& files) {
-  const Added& added = definition.added;
-  if (!definition.start_token.empty() && !id_of(added, definition.start_token)) {
+FramingTokens framing_tokens(const TokenizerDefinition& definition, const TokenizerFiles& files) {
+  const AddedTokens& added = definition.added;
+  if (!definition.start_token.empty() && !added_token_id(added, definition.start_token)) {
     fail("Its start token {} is not among its tokens.", printable(definition.start_token));
   }
   FramingTokens tokens{.bos = first_added(added, {definition.start_token, named_token(files.config, "bos_token")})};
   if (!definition.start_token.empty() || files.config.value("add_bos_token", Json()) == true) tokens.start = tokens.bos;
-  std::vector<std::string> endings = {named_token(files.config, "eos_token")};
-  for (const int64_t id : files.end_ids) endings.push_back(text_of(added, id));
-  endings.insert(endings.end(), {"<|endoftext|>", "<|end_of_text|>"});
-  tokens.eos = first_added(added, endings);
+  std::vector<std::string> end_texts = {named_token(files.config, "eos_token")};
+  for (const int64_t id : files.end_ids) end_texts.push_back(added_token_text(added, id));
+  end_texts.insert(end_texts.end(), {"<|endoftext|>", "<|end_of_text|>"});
+  tokens.eos = first_added(added, end_texts);
   return tokens;
 }
 
-ChatTemplate own_chat_template(const Json& config, const FramingTokens& tokens) {
+ChatTemplate model_chat_template(const Json& config, const FramingTokens& tokens) {
   if (!has_field(config, "chat_template")) return named_chat_template("plain", tokens);
   if (!config.at("chat_template").is_array()) {
     const std::string source = text_field(config, "chat_template", max_template_bytes);
@@ -132,10 +134,10 @@ ChatTemplate own_chat_template(const Json& config, const FramingTokens& tokens) 
   return unknown;
 }
 
-ChatTemplate chosen_chat_template(std::string_view name, const FramingTokens& tokens, const Added& added) {
+ChatTemplate chosen_chat_template(std::string_view name, const FramingTokens& tokens, const AddedTokens& added) {
   ChatTemplate chat = named_chat_template(name, tokens);
   for (const std::string& marker : turn_markers(chat.style)) {
-    if (!id_of(added, marker)) {
+    if (!added_token_id(added, marker)) {
       fail("It lacks the token {}, which the chat template {} needs. The template plain suits any tokenizer.", marker,
            name);
     }
@@ -143,8 +145,8 @@ ChatTemplate chosen_chat_template(std::string_view name, const FramingTokens& to
   return chat;
 }
 
-// What transformers needs beside tokenizer.json, which this class makes it take as it is.
-Json config_to_save(const Json& read, const Added& added, const FramingTokens& tokens) {
+// Builds tokenizer_config.json. The class PreTrainedTokenizerFast makes transformers use tokenizer.json unchanged.
+Json config_to_save(const Json& read, const AddedTokens& added, const FramingTokens& tokens) {
   Json config = {{"tokenizer_class", "PreTrainedTokenizerFast"},
                  {"model_input_names", {"input_ids", "attention_mask"}},
                  {"clean_up_tokenization_spaces", false}};
@@ -153,32 +155,32 @@ Json config_to_save(const Json& read, const Added& added, const FramingTokens& t
   if (!tokens.bos.empty()) config["bos_token"] = tokens.bos;
   if (!tokens.eos.empty()) config["eos_token"] = tokens.eos;
   for (const char* key : {"unk_token", "pad_token"}) {
-    if (id_of(added, named_token(read, key))) config[key] = named_token(read, key);
+    if (added_token_id(added, named_token(read, key))) config[key] = named_token(read, key);
   }
   return config;
 }
 
-std::vector<uint32_t> ids_among(const Added& added, const std::vector<std::string>& texts) {
+std::vector<uint32_t> ids_among(const AddedTokens& added, const std::vector<std::string>& texts) {
   std::vector<uint32_t> ids;
   for (const std::string& text : texts) {
-    const std::optional<uint32_t> id = id_of(added, text);
+    const std::optional<uint32_t> id = added_token_id(added, text);
     if (id && std::ranges::count(ids, *id) == 0) ids.push_back(*id);
   }
   return ids;
 }
 
-std::shared_ptr<const Tokenizer::Parts> parts_of(Files files, std::string_view chosen) {
+std::shared_ptr<const Tokenizer::Parts> parts_of(TokenizerFiles files, std::string_view chosen) {
   TokenizerDefinition definition = read_definition(parse_json_object(files.tokenizer, tokenizer_file), files.config);
-  const Added& added = definition.added;
+  const AddedTokens& added = definition.added;
   const FramingTokens tokens = framing_tokens(definition, files);
   ChatTemplate chat =
-      chosen.empty() ? own_chat_template(files.config, tokens) : chosen_chat_template(chosen, tokens, added);
+      chosen.empty() ? model_chat_template(files.config, tokens) : chosen_chat_template(chosen, tokens, added);
 
-  std::vector<std::string> endings = {tokens.eos, chat.ending};
-  for (const int64_t id : files.end_ids) endings.push_back(text_of(added, id));
-  std::vector<uint32_t> stops = ids_among(added, endings);
+  std::vector<std::string> end_texts = {tokens.eos, chat.end_of_turn};
+  for (const int64_t id : files.end_ids) end_texts.push_back(added_token_text(added, id));
+  std::vector<uint32_t> stops = ids_among(added, end_texts);
 
-  // Some tokenizers do not call the tokens that frame their turns special.
+  // Some tokenizers do not mark the tokens that delimit turns as special, so those are reserved here too.
   std::vector<std::string> framing = turn_markers(chat.style);
   framing.insert(framing.end(), {tokens.bos, tokens.eos});
   std::vector<uint32_t> reserved = ids_among(added, framing);
@@ -187,15 +189,15 @@ std::shared_ptr<const Tokenizer::Parts> parts_of(Files files, std::string_view c
   }
 
   Json config = config_to_save(files.config, added, tokens);
-  if (stops.size() > 1) config["lullwork"] = {{"version", notes_version}, {"stop_tokens", stops}};
+  if (stops.size() > 1) config["lullwork"] = {{"version", extension_version}, {"stop_tokens", stops}};
   const bool bare_bytes = added.empty() && definition.model.merges.empty() && chat.style == ChatStyle::plain;
   if (!bare_bytes) {
     config["chat_template"] = chat.style == ChatStyle::unknown ? files.config.at("chat_template") : Json(chat.source);
   }
 
-  const std::optional<uint32_t> start = id_of(added, tokens.start);
-  const std::optional<uint32_t> end = id_of(added, tokens.eos);
-  Encoder encoder(definition, std::move(reserved));
+  const std::optional<uint32_t> start = added_token_id(added, tokens.start);
+  const std::optional<uint32_t> end = added_token_id(added, tokens.eos);
+  TokenEncoder encoder(definition, std::move(reserved));
   return std::make_shared<const Tokenizer::Parts>(Tokenizer::Parts{std::move(definition), std::move(encoder), start,
                                                                    end, std::move(stops), std::move(chat),
                                                                    std::move(files.tokenizer), to_text(config, 2)});
@@ -203,30 +205,21 @@ std::shared_ptr<const Tokenizer::Parts> parts_of(Files files, std::string_view c
 
 }  // namespace
 
-Tokenizer Tokenizer::of_bytes() {
-  static const Tokenizer bytes(parts_of({to_text(byte_tokenizer_json())}, ""));
-  return bytes;
+std::shared_ptr<const Tokenizer::Parts> byte_tokenizer_parts() {
+  return parts_of({to_text(byte_tokenizer_json())}, "");
 }
 
-Tokenizer Tokenizer::from_folder(const Path& folder, std::string_view chat_template) {
-  try {
-    return Tokenizer(parts_of(read_files(folder), chat_template));
-  } catch (const UsageError&) {
-    throw;
-  } catch (const NewerFormat&) {
-    throw;
-  } catch (const Error& error) {
-    fail("Cannot use the tokenizer in {}. {}", folder.string(), error.what());
-  }
+std::shared_ptr<const Tokenizer::Parts> read_tokenizer_folder(const Path& folder, std::string_view chat_template) {
+  return parts_of(read_files(folder), chat_template);
 }
 
-void Tokenizer::save(const Path& folder) const {
-  Json file = parse_json_object(parts_->file_text, tokenizer_file);
+void write_tokenizer_folder(const Tokenizer::Parts& parts, const Path& folder) {
+  Json file = parse_json_object(parts.file_text, tokenizer_file);
   file.erase("truncation");
   file.erase("padding");
-  file["added_tokens"] = added_tokens_json(parts_->definition.added);
+  file["added_tokens"] = added_tokens_json(parts.definition.added);
   write_file_durably(folder / tokenizer_file, to_text(file, 2) + "\n");
-  write_file_durably(folder / config_file, parts_->config_text + "\n");
+  write_file_durably(folder / config_file, parts.config_text + "\n");
 }
 
 }  // namespace lullwork

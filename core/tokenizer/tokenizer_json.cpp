@@ -10,20 +10,21 @@ namespace lullwork {
 namespace {
 
 using Kind = SplitStep::Kind;
-using Ids = std::unordered_map<std::string_view, uint32_t>;
+using IdsBySpelling = std::unordered_map<std::string_view, uint32_t>;
 
 constexpr size_t max_tokens = 1 << 22;
-// Every id up to the highest takes memory, so without it a tiny file could ask for hundreds of megabytes.
+// Every id up to the highest takes memory, so without this limit a tiny file could ask for hundreds of megabytes.
 constexpr size_t max_unused_ids = 100'000;
-constexpr size_t max_text = 1 << 16;
+constexpr size_t max_token_bytes = 1 << 16;
+constexpr size_t max_pattern_bytes = 1 << 16;
 constexpr size_t max_steps = 32;
 
-[[noreturn]] void refuse(std::string_view what, std::string_view name) {
+[[noreturn]] void refuse_component(std::string_view what, std::string_view name) {
   fail("Its {} is {}. Lullwork reads only byte-level BPE, as in GPT-2, SmolLM2, Llama 3 and Qwen.", what,
        printable(name));
 }
 
-// Opens up each Sequence.
+// Flattens nested Sequence stages into one list.
 void collect_stages(const Json& stage, const char* list_key, std::vector<const Json*>& stages) {
   if (text_field(stage, "type") != "Sequence") return stages.push_back(&stage);
   for (const Json& inner : array_field(stage, list_key, max_steps)) collect_stages(inner, list_key, stages);
@@ -37,32 +38,34 @@ std::vector<const Json*> stages_of(const Json& file, const char* key, const char
 }
 
 void require_plain_bpe(const Json& model) {
-  // Old files name no type.
+  // Old files do not name the model's type.
   const char* implied = has_field(model, "merges") ? "BPE" : "WordPiece or Unigram";
   const std::string type = has_field(model, "type") ? text_field(model, "type") : implied;
-  if (type != "BPE") refuse("model", type);
-  if (flag_field(model, "byte_fallback")) refuse("model", "SentencePiece BPE with byte_fallback");
-  if (has_field(model, "dropout") && model.at("dropout") != 0) refuse("model", "BPE with dropout");
+  if (type != "BPE") refuse_component("model", type);
+  if (flag_field(model, "byte_fallback")) refuse_component("model", "SentencePiece BPE with byte_fallback");
+  if (has_field(model, "dropout") && model.at("dropout") != 0) refuse_component("model", "BPE with dropout");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
-    if (has_field(model, key) && !text_field(model, key).empty()) refuse("model", formatted("BPE with {}", key));
+    if (has_field(model, key) && !text_field(model, key).empty())
+      refuse_component("model", formatted("BPE with {}", key));
   }
 }
 
 SplitStep split_step(const Json& stage) {
   const std::string behaviour = text_field(stage, "behavior");
   const bool only_matches = behaviour == "Removed" && flag_field(stage, "invert");
-  if (behaviour != "Isolated" && !only_matches) refuse("pre-tokenizer", "a Split whose behavior is " + behaviour);
+  if (behaviour != "Isolated" && !only_matches)
+    refuse_component("pre-tokenizer", "a Split whose behavior is " + behaviour);
   const Json& pattern = object_field(stage, "pattern");
-  if (!has_field(pattern, "Regex")) refuse("pre-tokenizer", "a Split by a String");
-  return {only_matches ? Kind::only_matches : Kind::around_matches, text_field(pattern, "Regex", max_text)};
+  if (!has_field(pattern, "Regex")) refuse_component("pre-tokenizer", "a Split by a String");
+  return {only_matches ? Kind::only_matches : Kind::around_matches, text_field(pattern, "Regex", max_pattern_bytes)};
 }
 
-std::vector<SplitStep> read_splitting(const Json& file) {
+std::vector<SplitStep> read_split_steps(const Json& file) {
   std::vector<SplitStep> steps;
   bool in_bytes = false;
   for (const Json* stage : stages_of(file, "pre_tokenizer", "pretokenizers")) {
     const std::string type = text_field(*stage, "type");
-    if (in_bytes) refuse("pre-tokenizer", type + " after ByteLevel");
+    if (in_bytes) refuse_component("pre-tokenizer", type + " after ByteLevel");
     if (type == "Split") {
       steps.push_back(split_step(*stage));
     } else if (type == "Digits") {
@@ -72,41 +75,41 @@ std::vector<SplitStep> read_splitting(const Json& file) {
       if (flag_field(*stage, "add_prefix_space", true)) steps.push_back({Kind::add_leading_space});
       if (flag_field(*stage, "use_regex", true)) steps.push_back({Kind::around_matches, std::string(gpt2_pattern)});
     } else {
-      refuse("pre-tokenizer", type == "Metaspace" ? "SentencePiece's Metaspace" : type);
+      refuse_component("pre-tokenizer", type == "Metaspace" ? "SentencePiece's Metaspace" : type);
     }
   }
-  if (!in_bytes) refuse("pre-tokenizer", "not ByteLevel");
+  if (!in_bytes) refuse_component("pre-tokenizer", "not ByteLevel");
   return steps;
 }
 
-bool read_composes(const Json& file) {
+bool read_uses_nfc(const Json& file) {
   const std::vector<const Json*> stages = stages_of(file, "normalizer", "normalizers");
   for (const Json* stage : stages) {
-    if (text_field(*stage, "type") != "NFC") refuse("normalizer", text_field(*stage, "type"));
+    if (text_field(*stage, "type") != "NFC") refuse_component("normalizer", text_field(*stage, "type"));
   }
   return !stages.empty();
 }
 
 std::string read_start_token(const Json& file) {
-  std::vector<std::string> opening;
+  std::vector<std::string> start_tokens;
   for (const Json* stage : stages_of(file, "post_processor", "processors")) {
     const std::string type = text_field(*stage, "type");
     if (type == "ByteLevel") continue;
-    if (type != "TemplateProcessing") refuse("post-processor", type);
+    if (type != "TemplateProcessing") refuse_component("post-processor", type);
     for (const Json& item : array_field(*stage, "single", max_steps)) {
       if (!has_field(item, "SpecialToken")) break;
       const std::string name = text_field(object_field(item, "SpecialToken"), "id");
       const Json& special = object_field(object_field(*stage, "special_tokens"), name.c_str());
       for (const Json& token : array_field(special, "tokens", max_steps)) {
-        opening.push_back(as_text(token, "tokens", max_text));
+        start_tokens.push_back(as_text(token, "tokens", max_token_bytes));
       }
     }
   }
-  if (opening.size() > 1) refuse("post-processor", "a TemplateProcessing with several start tokens");
-  return opening.empty() ? "" : opening.front();
+  if (start_tokens.size() > 1) refuse_component("post-processor", "a TemplateProcessing with several start tokens");
+  return start_tokens.empty() ? "" : start_tokens.front();
 }
 
-Merge read_merge(const Json& merge, const Ids& ids) {
+Merge read_merge(const Json& merge, const IdsBySpelling& ids) {
   std::string_view left;
   std::string_view right;
   if (merge.is_string()) {
@@ -127,8 +130,8 @@ Merge read_merge(const Json& merge, const Ids& ids) {
   return {id_of(left), id_of(right), id_of(std::string(left).append(right))};
 }
 
-BpeModel read_model(const Json& json, Ids& ids) {
-  BpeModel model{.whole_words_first = flag_field(json, "ignore_merges"), .fuse_unknown = flag_field(json, "fuse_unk")};
+BpeModel read_model(const Json& json, IdsBySpelling& ids) {
+  BpeModel model{.ignore_merges = flag_field(json, "ignore_merges"), .fuse_unknown = flag_field(json, "fuse_unk")};
   const auto& vocabulary = object_field(json, "vocab", max_tokens).get_ref<const Json::object_t&>();
   if (vocabulary.empty()) fail("Its vocabulary is empty.");
   ids.reserve(vocabulary.size());
@@ -154,16 +157,16 @@ BpeModel read_model(const Json& json, Ids& ids) {
 }
 
 AddedToken read_added_token(const Json& json) {
-  return {.text = text_field(json, "content", max_text),
+  return {.text = text_field(json, "content", max_token_bytes),
           .special = flag_field(json, "special"),
-          .normalised = flag_field(json, "normalized", !flag_field(json, "special")),
+          .normalized = flag_field(json, "normalized", !flag_field(json, "special")),
           .single_word = flag_field(json, "single_word"),
           .strips_left = flag_field(json, "lstrip"),
           .strips_right = flag_field(json, "rstrip")};
 }
 
-// In the order in which transformers adds them. The first of two with one text counts.
-std::vector<AddedToken> listed_tokens(const Json& file, const Json& config, const Ids& ids) {
+// Lists the added tokens in the order in which transformers adds them. If two have the same text, the first counts.
+std::vector<AddedToken> listed_tokens(const Json& file, const Json& config, const IdsBySpelling& ids) {
   std::vector<AddedToken> listed;
   if (has_field(file, "added_tokens")) {
     for (const Json& token : array_field(file, "added_tokens", max_tokens)) listed.push_back(read_added_token(token));
@@ -183,10 +186,10 @@ std::vector<AddedToken> listed_tokens(const Json& file, const Json& config, cons
   return listed;
 }
 
-// As in tokenizers, a token's id comes from the vocabulary or from its turn, whatever id is written beside it.
-std::vector<AddedToken> numbered(std::vector<AddedToken> listed, const Ids& ids) {
+// Assigns ids as the tokenizers library does: from the vocabulary, or else in order, whatever id the file gives.
+std::vector<AddedToken> with_ids_assigned(std::vector<AddedToken> listed, const IdsBySpelling& ids) {
   std::vector<AddedToken> added;
-  Ids given;
+  IdsBySpelling given;
   auto next = static_cast<uint32_t>(ids.size());
   for (AddedToken& token : listed) {
     if (token.text.empty() || given.contains(token.text)) continue;
@@ -205,12 +208,12 @@ TokenizerDefinition read_definition(const Json& file, const Json& config) {
   const Json& model = object_field(file, "model");
   require_plain_bpe(model);
   TokenizerDefinition definition{
-      .composes = read_composes(file), .splitting = read_splitting(file), .start_token = read_start_token(file)};
-  Ids ids;
+      .uses_nfc = read_uses_nfc(file), .split_steps = read_split_steps(file), .start_token = read_start_token(file)};
+  IdsBySpelling ids;
   definition.model = read_model(model, ids);
   std::vector<AddedToken> listed = listed_tokens(file, config, ids);
   if (ids.contains(definition.start_token)) listed.push_back({.text = definition.start_token, .special = true});
-  definition.added = numbered(std::move(listed), ids);
+  definition.added = with_ids_assigned(std::move(listed), ids);
   return definition;
 }
 
@@ -225,7 +228,7 @@ Json added_tokens_json(const std::vector<AddedToken>& tokens) {
     list.push_back({{"id", token.id},
                     {"content", token.text},
                     {"special", token.special},
-                    {"normalized", token.normalised},
+                    {"normalized", token.normalized},
                     {"single_word", token.single_word},
                     {"lstrip", token.strips_left},
                     {"rstrip", token.strips_right}});

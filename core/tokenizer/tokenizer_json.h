@@ -1,4 +1,5 @@
-// Reads and writes tokenizer.json. Whatever is no byte-level BPE is refused by name.
+// Reads and writes tokenizer.json. Any tokenizer other than byte-level BPE is refused with an error that names its
+// kind.
 #pragma once
 
 #include "core/base/json.h"
@@ -6,15 +7,16 @@
 
 namespace lullwork {
 
-// `config` is tokenizer_config.json, whose added and named tokens join the file's own, as they do in transformers.
+// `config` is tokenizer_config.json. Its added and named tokens join those of `file`, as they do in transformers.
 TokenizerDefinition read_definition(const Json& file, const Json& config);
 
-// A token is written as its text, or as an object with a "content". Empty if the key is absent.
+// Reads a token that is written as a string, or as an object with a "content". The result is empty if the key is
+// absent.
 std::string named_token(const Json& config, const char* key);
 
 Json added_tokens_json(const std::vector<AddedToken>& tokens);
 
-// A byte's id is its value, and no text is split.
+// Returns a tokenizer.json in which a byte's id is its value, and which does not split text into words.
 Json byte_tokenizer_json();
 
 }  // namespace lullwork

@@ -4,57 +4,60 @@
 
 namespace lullwork::clustering {
 
-using namespace preparing;
+using preparing::TokenRange;
+using preparing::TokenReader;
+using preparing::TokenStore;
+using preparing::TokenSubset;
 
-std::vector<Passage> passages_of(const TokenStore& store, const Portion& portion, int64_t longest) {
+std::vector<Passage> passages_of(const TokenStore& store, const TokenSubset& subset, int64_t longest) {
   constexpr int64_t tokens_at_once = 1 << 16;
   std::vector<Passage> passages;
   const auto add_document = [&](int64_t first, int64_t end) {
     for (int64_t left = (end - first + longest - 1) / longest; left > 0; --left) {
       passages.push_back({{first, (end - first) / left}});
-      first += passages.back().extent.count;
+      first += passages.back().range.count;
     }
   };
   TokenReader reader(store, false);
   std::vector<Token> tokens;
-  for (const Extent& extent : portion.text) {
-    const int64_t end = extent.first + extent.count;
-    int64_t opening = extent.first;
-    for (int64_t first = extent.first; first < end; first += tokens_at_once) {
+  for (const TokenRange& range : subset.text) {
+    const int64_t end = range.first + range.count;
+    int64_t document_start = range.first;
+    for (int64_t first = range.first; first < end; first += tokens_at_once) {
       tokens.clear();
       reader.append_to(tokens, {first, std::min(tokens_at_once, end - first)});
-      for (int64_t at = 0; at < std::ssize(tokens); ++at) {
-        if (!tokens[at].starts_document) continue;
-        add_document(opening, first + at);
-        opening = first + at;
+      for (int64_t i = 0; i < std::ssize(tokens); ++i) {
+        if (!tokens[i].starts_document) continue;
+        add_document(document_start, first + i);
+        document_start = first + i;
       }
     }
-    add_document(opening, end);
+    add_document(document_start, end);
   }
-  for (const Extent& extent : portion.conversations) passages.push_back({extent, true});
+  for (const TokenRange& range : subset.conversations) passages.push_back({range, true});
   return passages;
 }
 
-std::vector<Ids> openings_of(const TokenStore& store, std::span<const Passage> passages, int64_t most) {
+std::vector<Ids> prefixes_of(const TokenStore& store, std::span<const Passage> passages, int64_t max_tokens) {
   TokenReader text(store, false);
   TokenReader conversations(store, true);
-  std::vector<Ids> openings;
+  std::vector<Ids> prefixes;
   std::vector<Token> tokens;
-  for (const auto& [extent, conversation] : passages) {
+  for (const auto& [range, conversation] : passages) {
     tokens.clear();
-    (conversation ? conversations : text).append_to(tokens, {extent.first, std::min(most, extent.count)});
-    Ids& ids = openings.emplace_back(tokens.size());
+    (conversation ? conversations : text).append_to(tokens, {range.first, std::min(max_tokens, range.count)});
+    Ids& ids = prefixes.emplace_back(tokens.size());
     std::ranges::transform(tokens, ids.begin(), &Token::id);
   }
-  return openings;
+  return prefixes;
 }
 
-Portion portion_of(std::vector<Passage> passages) {
+TokenSubset subset_of(std::vector<Passage> passages) {
   std::ranges::sort(passages, {},
-                    [](const Passage& passage) { return std::pair(passage.conversation, passage.extent.first); });
-  Portion portion;
-  for (const auto& [extent, conversation] : passages) portion.add(extent, conversation);
-  return portion;
+                    [](const Passage& passage) { return std::pair(passage.conversation, passage.range.first); });
+  TokenSubset subset;
+  for (const auto& [range, conversation] : passages) subset.add(range, conversation);
+  return subset;
 }
 
 }  // namespace lullwork::clustering

@@ -14,11 +14,11 @@ namespace {
 using Dense = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using Sparse = Eigen::SparseMatrix<float, Eigen::RowMajor>;
 
-constexpr size_t most_features = 32768;
-constexpr int64_t most_dimensions = 64;
-// Both are those of a randomised SVD (Halko et al., 2011).
-constexpr int64_t spare_dimensions = 8;
-constexpr int power_passes = 3;
+constexpr size_t max_features = 32768;
+constexpr int64_t max_dimensions = 64;
+// These two are the oversampling and the power iterations of a randomised SVD (Halko et al., 2011).
+constexpr int64_t oversampling = 8;
+constexpr int power_iterations = 3;
 
 std::vector<uint32_t> sorted_buckets(const Router& router, const Ids& text) {
   GramHasher grams(router.shortest_gram, router.longest_gram);
@@ -28,26 +28,28 @@ std::vector<uint32_t> sorted_buckets(const Router& router, const Ids& text) {
   return buckets;
 }
 
-// Takes the buckets that the most texts have, and returns the idf of each.
+// Chooses the buckets that occur in the most texts as the router's features, and returns the idf of each.
 Eigen::VectorXf choose_features(Router& router, const std::vector<std::vector<uint32_t>>& texts) {
-  std::vector<uint32_t> spread(size_t{1} << GramHasher::bucket_bits);
+  std::vector<uint32_t> document_frequency(size_t{1} << GramHasher::bucket_bits);
   for (const std::vector<uint32_t>& buckets : texts) {
-    for (size_t at = 0; at < buckets.size(); ++at) {
-      if ((at == 0 || buckets[at] != buckets[at - 1]) && spread[buckets[at]]++ == 0)
-        router.buckets.push_back(buckets[at]);
+    for (size_t i = 0; i < buckets.size(); ++i) {
+      if ((i == 0 || buckets[i] != buckets[i - 1]) && document_frequency[buckets[i]]++ == 0)
+        router.buckets.push_back(buckets[i]);
     }
   }
-  std::ranges::sort(router.buckets, std::greater(), [&](uint32_t bucket) { return std::pair(spread[bucket], bucket); });
-  // Even texts with no run at all need a dimension.
-  router.buckets.resize(std::clamp<size_t>(router.buckets.size(), 1, most_features));
+  std::ranges::sort(router.buckets, std::greater(),
+                    [&](uint32_t bucket) { return std::pair(document_frequency[bucket], bucket); });
+  // The router needs one feature even if the texts have no n-gram at all.
+  router.buckets.resize(std::clamp<size_t>(router.buckets.size(), 1, max_features));
   std::ranges::sort(router.buckets);
   Eigen::VectorXf idf(router.buckets.size());
-  for (int64_t at = 0; at < idf.size(); ++at)
-    idf[at] = std::log(static_cast<float>(texts.size() + 1) / static_cast<float>(spread[router.buckets[at]] + 1));
+  for (int64_t i = 0; i < idf.size(); ++i)
+    idf[i] =
+        std::log(static_cast<float>(texts.size() + 1) / static_cast<float>(document_frequency[router.buckets[i]] + 1));
   return idf;
 }
 
-// (texts, features)
+// Returns a matrix of the shape (texts, features).
 Sparse tf_idf(const Router& router, const Eigen::VectorXf& idf, const std::vector<std::vector<uint32_t>>& texts) {
   Sparse matrix(std::ssize(texts), idf.size());
   for (int64_t row = 0; row < matrix.rows(); ++row) {
@@ -62,8 +64,9 @@ Sparse tf_idf(const Router& router, const Eigen::VectorXf& idf, const std::vecto
   return matrix;
 }
 
-// (features, D), of the rows brought to length 1 and centred. Centring the matrix itself would fill it.
-Dense leading_directions(Sparse matrix, uint64_t seed) {
+// Returns the leading right singular vectors, of the shape (features, dimensions), of the normalized and centred rows.
+// The projections are centred instead of the matrix, which would no longer be sparse.
+Dense leading_singular_vectors(Sparse matrix, uint64_t seed) {
   for (int64_t row = 0; row < matrix.rows(); ++row) {
     if (const float length = matrix.row(row).norm(); length > 0) matrix.row(row) /= length;
   }
@@ -73,19 +76,19 @@ Dense leading_directions(Sparse matrix, uint64_t seed) {
     points.rowwise() -= mean;
     return points;
   };
-  const int64_t width = std::min({most_dimensions + spare_dimensions, matrix.rows(), matrix.cols()});
+  const int64_t width = std::min({max_dimensions + oversampling, matrix.rows(), matrix.cols()});
   Random random(seed);
   Dense directions(matrix.cols(), width);
   for (float& value : directions.reshaped()) value = static_cast<float>(random.normal());
-  for (int pass = 0; pass < power_passes; ++pass) {
+  for (int pass = 0; pass < power_iterations; ++pass) {
     const Dense back = matrix.transpose() * projected(directions);
     directions =
         Eigen::HouseholderQR<Eigen::MatrixXf>(back).householderQ() * Eigen::MatrixXf::Identity(back.rows(), width);
   }
   const Dense points = projected(directions);
-  // Its eigenvalues rise.
+  // The eigenvalues are in ascending order, so the leading vectors are the last columns.
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXf> solved(points.transpose() * points);
-  return directions * solved.eigenvectors().rightCols(std::min(most_dimensions, width));
+  return directions * solved.eigenvectors().rightCols(std::min(max_dimensions, width));
 }
 
 }  // namespace
@@ -101,7 +104,7 @@ Router learn_projection(const std::vector<Ids>& sample, bool reads_bytes, uint64
   const Eigen::VectorXf idf = choose_features(router, texts);
   const Sparse matrix = tf_idf(router, idf, texts);
   texts.clear();
-  const Dense directions = leading_directions(matrix, seed);
+  const Dense directions = leading_singular_vectors(matrix, seed);
   const Dense vectors = idf.asDiagonal() * directions;
   router.vectors.assign(vectors.data(), vectors.data() + vectors.size());
   const Dense sums = matrix * directions;

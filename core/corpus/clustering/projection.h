@@ -1,4 +1,4 @@
-// Learns from a sample how a router places a text: tf-idf, and the leading singular vectors of that.
+// Learns the projection with which a router embeds a text: the tf-idf of its n-grams, reduced by a truncated SVD.
 #pragma once
 
 #include "core/corpus/clustering/passages.h"
@@ -6,7 +6,8 @@
 
 namespace lullwork::clustering {
 
-// The router has no centres yet. Bytes need longer runs than words do to tell anything.
+// Returns a router without centres. A byte tokenizer gets longer n-grams, because single bytes say little about a
+// topic.
 Router learn_projection(const std::vector<Ids>& sample, bool reads_bytes, uint64_t seed);
 
 }  // namespace lullwork::clustering

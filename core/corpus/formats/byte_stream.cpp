@@ -9,14 +9,14 @@
 #include <system_error>
 #include <utility>
 
-#include "core/corpus/formats/problems.h"
+#include "core/corpus/formats/read_errors.h"
 
 namespace lullwork::formats {
 namespace {
 
-class FileBytes : public ByteStream {
+class FileStream : public ByteStream {
  public:
-  FileBytes(const Path& path, std::function<void(int64_t)> on_block)
+  FileStream(const Path& path, std::function<void(int64_t)> on_block)
       : path_(path), size_(size_or_zero(path)), file_(path, std::ios::binary), on_block_(std::move(on_block)) {
     if (!file_) refuse();
   }
@@ -46,25 +46,26 @@ class FileBytes : public ByteStream {
   int64_t position_ = 0;
 };
 
-// Reads members or frames, one after another, to the end of its input.
-class Unpacker : public ByteStream {
+// Decompresses gzip members or zstd frames, one after another, to the end of the input.
+class Decompressor : public ByteStream {
  public:
-  Unpacker(const char* format, OpenFile packed) : format_(format), packed_(std::move(packed)) {}
-  Unpacker(const Unpacker&) = delete;
-  Unpacker& operator=(const Unpacker&) = delete;
+  Decompressor(const char* format, OpenFile compressed) : format_(format), compressed_(std::move(compressed)) {}
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
 
   std::string next_block() final {
     std::string block(block_bytes, '\0');
     size_t filled = 0;
     while (filled < block.size()) {
-      if (input_.empty()) input_ = buffer_ = packed_.first_block.empty() ? packed_.rest->next_block() : first();
+      if (input_.empty())
+        input_ = buffer_ = compressed_.first_block.empty() ? compressed_.rest->next_block() : take_first_block();
       // Tapes and some servers pad a file with zeros.
       if (between_frames_ && input_.starts_with('\0')) {
         input_.remove_prefix(std::min(input_.size(), input_.find_first_not_of('\0')));
         continue;
       }
       if (between_frames_ && input_.empty()) break;
-      const Step step = unpack(input_, block.data() + filled, block.size() - filled);
+      const Step step = decompress(input_, block.data() + filled, block.size() - filled);
       if (input_.empty() && step.written == 0 && !step.frame_ended) {
         refuse("It is cut off before its end. Download or copy it again.");
       }
@@ -83,42 +84,42 @@ class Unpacker : public ByteStream {
     bool frame_ended = false;
   };
 
-  virtual Step unpack(std::string_view input, char* output, size_t room) = 0;
+  virtual Step decompress(std::string_view input, char* output, size_t capacity) = 0;
 
-  [[noreturn]] void refuse(const std::string& cause) const { throw Unreadable(format_, cause); }
+  [[noreturn]] void refuse(const std::string& cause) const { throw UnreadableFile(format_, cause); }
   [[noreturn]] void refuse_damage(const char* fault) const {
     refuse(formatted("It is damaged ({}). Download or copy it again.", fault));
   }
 
  private:
-  std::string first() { return std::exchange(packed_.first_block, {}); }
+  std::string take_first_block() { return std::exchange(compressed_.first_block, {}); }
 
   const char* format_;
-  OpenFile packed_;
+  OpenFile compressed_;
   std::string buffer_;
   std::string_view input_;
   bool between_frames_ = false;
 };
 
-class GzipBytes : public Unpacker {
+class GzipStream : public Decompressor {
  public:
-  explicit GzipBytes(OpenFile packed) : Unpacker("gzip", std::move(packed)) {
+  explicit GzipStream(OpenFile compressed) : Decompressor("gzip", std::move(compressed)) {
     constexpr int with_gzip_header = 16;
     if (inflateInit2(&stream_, MAX_WBITS + with_gzip_header) != Z_OK) throw std::bad_alloc();
   }
-  ~GzipBytes() override { inflateEnd(&stream_); }
+  ~GzipStream() override { inflateEnd(&stream_); }
 
  private:
-  Step unpack(std::string_view input, char* output, size_t room) override {
+  Step decompress(std::string_view input, char* output, size_t capacity) override {
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
     stream_.avail_in = static_cast<uInt>(input.size());
     stream_.next_out = reinterpret_cast<Bytef*>(output);
-    stream_.avail_out = static_cast<uInt>(room);
+    stream_.avail_out = static_cast<uInt>(capacity);
     const int status = inflate(&stream_, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
       refuse_damage(stream_.msg != nullptr ? stream_.msg : zError(status));
     }
-    const Step step = {input.size() - stream_.avail_in, room - stream_.avail_out, status == Z_STREAM_END};
+    const Step step = {input.size() - stream_.avail_in, capacity - stream_.avail_out, status == Z_STREAM_END};
     if (step.frame_ended) inflateReset(&stream_);
     return step;
   }
@@ -126,18 +127,18 @@ class GzipBytes : public Unpacker {
   z_stream stream_{};
 };
 
-class ZstdBytes : public Unpacker {
+class ZstdStream : public Decompressor {
  public:
-  explicit ZstdBytes(OpenFile packed) : Unpacker("zstd", std::move(packed)) {
+  explicit ZstdStream(OpenFile compressed) : Decompressor("zstd", std::move(compressed)) {
     if (!context_) throw std::bad_alloc();
-    // As `zstd --long=31` writes. Only as much of the window as the data fills takes memory.
+    // This allows the window that `zstd --long=31` uses. Only the part of the window that the data fills takes memory.
     ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, 31);
   }
 
  private:
-  Step unpack(std::string_view input, char* output, size_t room) override {
+  Step decompress(std::string_view input, char* output, size_t capacity) override {
     ZSTD_inBuffer from = {input.data(), input.size(), 0};
-    ZSTD_outBuffer to = {output, room, 0};
+    ZSTD_outBuffer to = {output, capacity, 0};
     const size_t status = ZSTD_decompressStream(context_.get(), &to, &from);
     switch (ZSTD_getErrorCode(status)) {
       case ZSTD_error_no_error:
@@ -161,21 +162,21 @@ bool is_zstd(std::string_view start) {
   return skippable_frame || start.starts_with("\x28\xB5\x2F\xFD");
 }
 
-OpenFile opened(std::unique_ptr<ByteStream> bytes, bool was_packed) {
+OpenFile with_first_block(std::unique_ptr<ByteStream> bytes, bool was_compressed) {
   std::string first_block = bytes->next_block();
-  return {std::move(first_block), std::move(bytes), was_packed};
+  return {std::move(first_block), std::move(bytes), was_compressed};
 }
 
 }  // namespace
 
-OpenFile open_unpacked(const Path& path, std::function<void(int64_t bytes)> on_block) {
-  OpenFile file = opened(std::make_unique<FileBytes>(path, std::move(on_block)), false);
-  // A download is sometimes packed a second time on its way.
+OpenFile open_decompressed(const Path& path, std::function<void(int64_t bytes)> on_block) {
+  OpenFile file = with_first_block(std::make_unique<FileStream>(path, std::move(on_block)), false);
+  // A download is sometimes compressed a second time on its way.
   for (int layer = 0; layer < 2; ++layer) {
     if (file.first_block.starts_with("\x1F\x8B")) {
-      file = opened(std::make_unique<GzipBytes>(std::move(file)), true);
+      file = with_first_block(std::make_unique<GzipStream>(std::move(file)), true);
     } else if (is_zstd(file.first_block)) {
-      file = opened(std::make_unique<ZstdBytes>(std::move(file)), true);
+      file = with_first_block(std::make_unique<ZstdStream>(std::move(file)), true);
     }
   }
   return file;

@@ -1,4 +1,4 @@
-// A file's bytes in blocks, unpacked from gzip and zstd on the way.
+// Reads a file's bytes in blocks, and decompresses gzip and zstd on the way.
 #pragma once
 
 #include <functional>
@@ -14,17 +14,17 @@ class ByteStream {
  public:
   virtual ~ByteStream() = default;
 
-  // Every block but the last is full. Empty at the end.
+  // Every block but the last is full. The result is empty at the end of the stream.
   virtual std::string next_block() = 0;
 };
 
 struct OpenFile {
   std::string first_block;
   std::unique_ptr<ByteStream> rest;
-  bool was_packed = false;
+  bool was_compressed = false;
 };
 
-// `on_block` hears how much of the file on disk has been read.
-OpenFile open_unpacked(const Path& path, std::function<void(int64_t bytes)> on_block);
+// `on_block` receives how many bytes of the file on disk have been read.
+OpenFile open_decompressed(const Path& path, std::function<void(int64_t bytes)> on_block);
 
 }  // namespace lullwork::formats

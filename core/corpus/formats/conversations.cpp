@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/corpus/formats/keys.h"
-#include "core/corpus/formats/problems.h"
+#include "core/corpus/formats/read_errors.h"
 #include "core/corpus/formats/text_markers.h"
 #include "core/corpus/text_encoding.h"
 
@@ -13,13 +13,13 @@ namespace {
 
 using Kind = Value::Kind;
 
-// The first of these members that is not null. Its keys must have been made plain.
-Value* member(Value& object, std::initializer_list<std::string_view> names) {
+// Returns the first of these members that is not null. The object's keys must already be normalized.
+Value* find_member(Value& object, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     const auto found = std::ranges::find(object.keys, name);
     if (found == object.keys.end()) continue;
     if (std::find(found + 1, object.keys.end(), name) != object.keys.end()) {
-      throw Unusable("ambiguous keys", formatted("{} appears twice in a message", excerpt(name)));
+      throw UnusableRecord("ambiguous keys", formatted("{} appears twice in a message", excerpt(name)));
     }
     Value& value = object.items[found - object.keys.begin()];
     if (value.kind != Kind::null) return &value;
@@ -27,19 +27,21 @@ Value* member(Value& object, std::initializer_list<std::string_view> names) {
   return nullptr;
 }
 
-void make_keys_plain(Value& object) {
-  for (std::string& key : object.keys) key = plain_key(key);
+void normalize_keys(Value& object) {
+  for (std::string& key : object.keys) key = normalized_key(key);
 }
 
-Unusable tool_call() { return Unusable("tool calls", "Lullwork does not train on them"); }
+UnusableRecord tool_call_error() { return UnusableRecord("tool calls", "Lullwork does not train on them"); }
 
 std::string text_of_part(Value& part) {
-  make_keys_plain(part);
-  Value* const text = part.kind == Kind::object ? member(part, {"text"}) : nullptr;
+  normalize_keys(part);
+  Value* const text = part.kind == Kind::object ? find_member(part, {"text"}) : nullptr;
   if (text != nullptr && text->kind == Kind::text) return std::move(text->text);
-  const Value* const type = member(part, {"type"});
-  if (type != nullptr && (type->text.starts_with("tool_") || type->text.starts_with("function_"))) throw tool_call();
-  throw Unusable("content that is not text", type != nullptr ? "a part of type " + excerpt(type->text) : "a list");
+  const Value* const type = find_member(part, {"type"});
+  if (type != nullptr && (type->text.starts_with("tool_") || type->text.starts_with("function_")))
+    throw tool_call_error();
+  throw UnusableRecord("content that is not text",
+                       type != nullptr ? "a part of type " + excerpt(type->text) : "a list");
 }
 
 // Tables and Parquet write an absent list in many ways.
@@ -49,14 +51,14 @@ bool is_absent(const Value* value) {
 
 // Takes the reasoning out of a field of its own, or out of the parts of the content.
 std::string take_reasoning(Value& message, Value* content) {
-  Value* const field = member(message, {"reasoning_content", "reasoning", "thinking"});
+  Value* const field = find_member(message, {"reasoning_content", "reasoning", "thinking"});
   std::string reasoning = field != nullptr && field->kind == Kind::text ? take_text(*field) : "";
   if (content != nullptr && content->kind == Kind::list) {
     for (Value& part : content->items) {
-      make_keys_plain(part);
-      const Value* const type = member(part, {"type"});
+      normalize_keys(part);
+      const Value* const type = find_member(part, {"type"});
       if (type == nullptr || !is_among(type->text, {"thinking", "reasoning"})) continue;
-      if (Value* const thought = member(part, {"thinking", "reasoning", "text"})) reasoning += take_text(*thought);
+      if (Value* const thought = find_member(part, {"thinking", "reasoning", "text"})) reasoning += take_text(*thought);
       part = {.kind = Kind::unread};
     }
     std::erase_if(content->items, [](const Value& part) { return part.kind == Kind::unread; });
@@ -64,10 +66,10 @@ std::string take_reasoning(Value& message, Value* content) {
   return is_blank(reasoning) ? "" : reasoning;
 }
 
-// Each trainer has its own key for an answer that is context only.
+// Returns false for an answer that is marked as context only. Each fine-tuning tool has its own key for that.
 bool take_scored(Value& answer) {
-  if (!is_absent(member(answer, {"train_detail", "training_detail"}))) {
-    throw Unusable("answer that is scored in part", "an answer is scored whole or not at all");
+  if (!is_absent(find_member(answer, {"train_detail", "training_detail"}))) {
+    throw UnusableRecord("answer that is scored in part", "an answer is scored whole or not at all");
   }
   bool scored = true;
   for (size_t i = 0; i < answer.keys.size(); ++i) {
@@ -79,7 +81,7 @@ bool take_scored(Value& answer) {
     if ((!is_mark && key != "label") || is_absent(&mark)) continue;
     const std::optional<bool> flag = as_flag(mark);
     if (!flag && !is_mark) continue;
-    if (!flag) throw Unusable("weight that is neither 0 nor 1", formatted("{} is {}", key, excerpt(mark.text)));
+    if (!flag) throw UnusableRecord("weight that is neither 0 nor 1", formatted("{} is {}", key, excerpt(mark.text)));
     scored = scored && *flag != inverted;
     mark = {};
   }
@@ -87,16 +89,16 @@ bool take_scored(Value& answer) {
 }
 
 Message take_message(Value& item) {
-  make_keys_plain(item);
-  Value* const role = member(item, {"role", "from", "speaker"});
+  normalize_keys(item);
+  Value* const role = find_member(item, {"role", "from", "speaker"});
   if (role == nullptr) {
-    throw Unusable("message without a role", item.keys.empty() ? "" : "its keys are " + excerpts(item.keys));
+    throw UnusableRecord("message without a role", item.keys.empty() ? "" : "its keys are " + excerpts(item.keys));
   }
   Message message{role_named(std::exchange(*role, {}).text)};
   for (const std::string_view key : {"tool_calls", "function_call", "function_calls"}) {
-    if (!is_absent(member(item, {key}))) throw tool_call();
+    if (!is_absent(find_member(item, {key}))) throw tool_call_error();
   }
-  Value* const content = member(item, {"content", "value", "text", "parts"});
+  Value* const content = find_member(item, {"content", "value", "text", "parts"});
   if (message.role == "assistant") {
     message.reasoning = take_reasoning(item, content);
     message.scored = take_scored(item);
@@ -128,24 +130,26 @@ std::optional<bool> as_flag(const Value& value) {
 }
 
 std::string take_text(Value& value) {
-  if (value.kind == Kind::object) throw Unusable("content that is not text", "an object with " + excerpts(value.keys));
+  if (value.kind == Kind::object)
+    throw UnusableRecord("content that is not text", "an object with " + excerpts(value.keys));
   std::string text = std::move(value.text);
-  // Several bare strings could be paragraphs, or as well answers to choose from.
+  // Only a single bare string is accepted, because several could be either paragraphs or alternative answers.
   const bool one_string = value.items.size() == 1 && value.items[0].kind == Kind::text;
   for (Value& part : value.items) text += one_string ? part.text : text_of_part(part);
   value = {};
-  if (const size_t at = find_stray_byte(text); at != std::string::npos) throw stray_byte(text[at]);
+  if (const size_t pos = find_stray_byte(text); pos != std::string::npos) throw stray_byte(text[pos]);
   unify_line_ends(text);
   return text;
 }
 
 std::string role_named(std::string_view name) {
-  if (const std::string_view role = plain_role(name); !role.empty()) return std::string(role);
-  const std::string plain = plain_key(name);
-  if (plain.starts_with("tool") || plain.starts_with("function") || is_among(plain, {"observation", "ipython"})) {
-    throw tool_call();
+  if (const std::string_view role = canonical_role(name); !role.empty()) return std::string(role);
+  const std::string normalized = normalized_key(name);
+  if (normalized.starts_with("tool") || normalized.starts_with("function") ||
+      is_among(normalized, {"observation", "ipython"})) {
+    throw tool_call_error();
   }
-  throw Unusable("unknown role", excerpt(name));
+  throw UnusableRecord("unknown role", excerpt(name));
 }
 
 void append_messages(Value& list, Conversation& messages) {
@@ -155,7 +159,7 @@ void append_messages(Value& list, Conversation& messages) {
 void append_history(Value& list, Conversation& messages) {
   if (!list.items.empty() && list.items[0].kind == Kind::object) return append_messages(list, messages);
   for (Value& pair : list.items) {
-    if (pair.kind != Kind::list || pair.items.size() != 2) throw Unusable("history that is not a list of pairs");
+    if (pair.kind != Kind::list || pair.items.size() != 2) throw UnusableRecord("history that is not a list of pairs");
     messages.push_back({"user", take_text(pair.items[0])});
     messages.push_back({"assistant", take_text(pair.items[1])});
   }
@@ -169,13 +173,13 @@ void finish_conversation(Conversation& messages) {
   const auto is_empty = [](const Message& message) { return is_blank(message.content); };
   const auto is_answer = [&](const Message& message) { return message.role == "assistant" && !is_empty(message); };
   std::erase_if(messages, [&](const Message& message) { return message.role == "system" && is_empty(message); });
-  if (std::ranges::all_of(messages, is_empty)) throw Unusable("empty record");
-  if (std::ranges::none_of(messages, is_answer)) throw Unusable("no answer");
+  if (std::ranges::all_of(messages, is_empty)) throw UnusableRecord("empty record");
+  if (std::ranges::none_of(messages, is_answer)) throw UnusableRecord("no answer");
   if (std::ranges::none_of(messages, [&](const Message& message) { return is_answer(message) && message.scored; })) {
-    throw Unusable("no answer that is marked for training");
+    throw UnusableRecord("no answer that is marked for training");
   }
   if (const auto empty = std::ranges::find_if(messages, is_empty); empty != messages.end()) {
-    throw Unusable("empty message", "from the " + empty->role);
+    throw UnusableRecord("empty message", "from the " + empty->role);
   }
 }
 

@@ -5,23 +5,24 @@
 
 namespace lullwork::formats {
 
-struct Extent {
+struct JsonSpan {
   enum class State : uint8_t { whole, cut_short, broken, too_deep };
 
   State state = State::whole;
-  // To the value's end, or to the fault.
+  // This counts the bytes up to the value's end, or up to the fault.
   size_t size = 0;
 
   bool whole() const { return state == State::whole; }
 };
 
-// Follows only the quotes and brackets of the value that opens the text.
-Extent measure_json(std::string_view text);
+// Finds the end of the value at the start of the text by following only its quotes and brackets.
+JsonSpan measure_json(std::string_view text);
 
-// Whether any string in this JSON, other than a key, holds text.
-bool json_holds_text(std::string_view json);
+// True if any string in this JSON, other than a key, holds text.
+bool json_holds_text(std::string_view source);
 
-// Of an outermost object, only the fields with known names are read. The others are unread or null. Throws Unusable.
+// In an outermost object, only the fields with known names are parsed, and the others become `unread` or null. Throws
+// UnusableRecord.
 Value parse_json(std::string_view text, const FieldNames& names);
 
 }  // namespace lullwork::formats

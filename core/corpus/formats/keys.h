@@ -1,4 +1,4 @@
-// The names that data sets give to their fields and roles.
+// Lists the names that data sets give to their fields and roles.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace lullwork::formats {
 
-enum class Part : uint8_t {
+enum class FieldKind : uint8_t {
   messages,
   system,
   history,
@@ -18,7 +18,7 @@ enum class Part : uint8_t {
   context,
   answer,
   text,
-  // A record needs none of the parts from here on, but they change what it teaches.
+  // A record needs none of the kinds from here on, but they change what is trained on.
   reasoning,
   label,
   weight,
@@ -29,65 +29,65 @@ enum class Part : uint8_t {
 
 struct KnownKey {
   std::string_view name;
-  Part part;
+  FieldKind kind;
 };
 
-// Of several names for one part, the first that holds anything is used.
+// If a record has several keys of one kind, the first in this list that holds anything is used.
 constexpr std::array known_keys = std::to_array<KnownKey>({
-    {"text", Part::text},
-    {"content", Part::text},
-    {"body", Part::text},
-    {"document", Part::text},
-    {"article", Part::text},
-    {"messages", Part::messages},
-    {"conversations", Part::messages},
-    {"conversation", Part::messages},
-    {"instruction", Part::question},
-    {"prompt", Part::question},
-    {"question", Part::question},
-    {"query", Part::question},
-    {"problem", Part::question},
-    {"input", Part::input},
-    {"context", Part::context},
-    {"output", Part::answer},
-    {"completion", Part::answer},
-    {"response", Part::answer},
-    {"solution", Part::answer},
-    {"answer", Part::answer},
-    {"system", Part::system},
-    {"system_prompt", Part::system},
-    {"history", Part::history},
-    {"reasoning_content", Part::reasoning},
-    {"reasoning", Part::reasoning},
-    {"thinking", Part::reasoning},
-    {"kto_tag", Part::label},
-    {"label", Part::label},
-    {"weight", Part::weight},
-    {"chosen", Part::chosen},
-    {"chosen_response", Part::chosen},
-    {"rejected", Part::rejected},
-    {"rejected_response", Part::rejected},
-    {"rejected_messages", Part::rejected},
-    {"role", Part::role},
-    {"from", Part::role},
+    {"text", FieldKind::text},
+    {"content", FieldKind::text},
+    {"body", FieldKind::text},
+    {"document", FieldKind::text},
+    {"article", FieldKind::text},
+    {"messages", FieldKind::messages},
+    {"conversations", FieldKind::messages},
+    {"conversation", FieldKind::messages},
+    {"instruction", FieldKind::question},
+    {"prompt", FieldKind::question},
+    {"question", FieldKind::question},
+    {"query", FieldKind::question},
+    {"problem", FieldKind::question},
+    {"input", FieldKind::input},
+    {"context", FieldKind::context},
+    {"output", FieldKind::answer},
+    {"completion", FieldKind::answer},
+    {"response", FieldKind::answer},
+    {"solution", FieldKind::answer},
+    {"answer", FieldKind::answer},
+    {"system", FieldKind::system},
+    {"system_prompt", FieldKind::system},
+    {"history", FieldKind::history},
+    {"reasoning_content", FieldKind::reasoning},
+    {"reasoning", FieldKind::reasoning},
+    {"thinking", FieldKind::reasoning},
+    {"kto_tag", FieldKind::label},
+    {"label", FieldKind::label},
+    {"weight", FieldKind::weight},
+    {"chosen", FieldKind::chosen},
+    {"chosen_response", FieldKind::chosen},
+    {"rejected", FieldKind::rejected},
+    {"rejected_response", FieldKind::rejected},
+    {"rejected_messages", FieldKind::rejected},
+    {"role", FieldKind::role},
+    {"from", FieldKind::role},
 });
 
-// In lower case, without spaces around it, and with underscores between its words.
-std::string plain_key(std::string_view key);
+// Returns the key in lower case, without spaces around it, and with underscores between its words.
+std::string normalized_key(std::string_view key);
 
-// Its place in known_keys.
+// Returns the key's index in known_keys.
 std::optional<size_t> find_key(std::string_view key);
 
-// The known keys, with the owner's own names for them.
+// Maps field names to known keys, and honours the names that the owner gave with --field.
 class FieldNames {
  public:
   FieldNames() = default;
   explicit FieldNames(const ReadOptions& options) : fields_(options.fields) {}
 
-  // The place in known_keys of the key that a field stands for.
+  // Returns the index in known_keys of the key that a field stands for.
   std::optional<size_t> find(std::string_view name) const;
-  // The same, but only if the owner has said so.
-  std::optional<size_t> find_own(std::string_view name) const;
+  // Works like find(), but only for the names that the owner gave.
+  std::optional<size_t> find_custom(std::string_view name) const;
 
  private:
   std::vector<ReadOptions::Field> fields_;
@@ -95,11 +95,11 @@ class FieldNames {
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words);
 
-// These take a word in lower case. A validation split counts as a test split.
+// These two take a word in lower case. A validation split counts as a test split.
 bool is_train_split(std::string_view word);
 bool is_test_split(std::string_view word);
 
-// "system", "user" or "assistant". Empty for any other role.
-std::string_view plain_role(std::string_view role);
+// Returns "system", "user" or "assistant", or an empty string for any other role.
+std::string_view canonical_role(std::string_view role);
 
 }  // namespace lullwork::formats

@@ -4,27 +4,27 @@
 
 #include "core/base/process/shared_library.h"
 #include "core/base/process/this_process.h"
-#include "core/corpus/formats/shapes.h"
+#include "core/corpus/formats/record_schemas.h"
 #include "core/corpus/parquet/parquet_rows.h"
 
 namespace lullwork::formats {
 namespace {
 
-// Arrow's errors are known here only as standard exceptions.
+// Runs a call into the Parquet module, whose errors arrive here only as standard exceptions.
 template <class Action>
 auto in_module(const Action& action) {
   try {
     return action();
   } catch (const std::exception& error) {
     const std::string_view cause = error.what();
-    throw Unreadable("Parquet", formatted("It is cut off or damaged ({}). Download or copy it again.",
-                                          printable(trimmed(cause.substr(0, cause.find('\n')), " ."))));
+    throw UnreadableFile("Parquet", formatted("It is cut off or damaged ({}). Download or copy it again.",
+                                              printable(trimmed(cause.substr(0, cause.find('\n')), " ."))));
   }
 }
 
 }  // namespace
 
-void read_parquet(const Path& path, Collector& records, const std::function<void(int64_t bytes)>& on_progress) {
+void read_parquet(const Path& path, RecordCollector& records, const std::function<void(int64_t bytes)>& on_progress) {
   static const SharedLibrary library(sibling_program(LULLWORK_PARQUET_MODULE));
   auto* const open = library.function<decltype(lullwork_open_parquet)>("lullwork_open_parquet");
   if (open == nullptr)
@@ -51,7 +51,7 @@ void read_parquet(const Path& path, Collector& records, const std::function<void
     if (next == ParquetRows::Next::end) break;
     const double share = std::min(1.0, static_cast<double>(row) / rows);
     if (row % 32 == 1) on_progress(static_cast<int64_t>(share * static_cast<double>(size)));
-    if (next == ParquetRows::Next::row) records.take(record, row);
+    if (next == ParquetRows::Next::row) records.keep_or_drop(record, row);
     if (next == ParquetRows::Next::too_large) records.drop(too_large(), row);
     if (next == ParquetRows::Next::too_many_values) records.drop(too_many_values(), row);
     if (next == ParquetRows::Next::too_deep) records.drop(too_deep(), row);

@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "core/corpus/formats/keys.h"
-#include "core/corpus/formats/problems.h"
+#include "core/corpus/formats/read_errors.h"
 
 namespace lullwork::formats {
 namespace {
@@ -22,7 +22,7 @@ class LiteralParser {
   }
 
  private:
-  [[noreturn]] void refuse() const { throw Unusable("broken JSON", excerpt(whole_)); }
+  [[noreturn]] void refuse() const { throw UnusableRecord("broken JSON", excerpt(whole_)); }
 
   // Moves past any spaces, and then past these letters if they come next.
   bool accept(std::string_view letters) {

@@ -5,7 +5,7 @@
 
 namespace lullwork::formats {
 
-// Lists, tuples, dictionaries, strings, numbers, True, False and None. Throws Unusable.
+// Parses lists, tuples, dictionaries, strings, numbers, True, False and None. Throws UnusableRecord.
 Value parse_python_literal(std::string_view text);
 
 }  // namespace lullwork::formats

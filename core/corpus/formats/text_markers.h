@@ -1,4 +1,5 @@
-// Reads the marks that a model's tokenizer or chat template has left in a text. Functions that parse throw Unusable.
+// Reads the special tokens that a tokenizer or a chat template has left in a text. Parsing errors are thrown as
+// UnusableRecord.
 #pragma once
 
 #include "core/tokenizer/tokenizer.h"
@@ -12,22 +13,23 @@ struct EndMarker {
   bool found() const { return size > 0; }
 };
 
-// The first mark that ends a document, such as <|endoftext|>. One in quotes is only being talked about.
+// Finds the first marker that ends a document, such as <|endoftext|>. A marker in quotes is only a mention, and is
+// skipped.
 EndMarker find_end_marker(std::string_view text);
 
-// Without the marks that open a document, such as <|startoftext|>.
+// Removes a marker that opens a document, such as <|startoftext|>.
 std::string_view without_start_marker(std::string_view text);
 
-// Without the marks that end a turn or a document, if the text ends in any.
+// Removes any markers that end a turn or a document from the end of the text.
 std::string_view without_end_markers(std::string_view text);
 
-// Whether the text begins with a turn in the markup of ChatML, Llama 3 or Gemma.
+// True if the text begins with a turn in the markup of ChatML, Llama 3 or Gemma.
 bool opens_with_turn(std::string_view text);
 
-// The bytes of the conversation that opens such a text.
+// Returns the size in bytes of the first conversation in such a text.
 size_t measure_conversation(std::string_view text);
 
-// The turns of one such conversation, without a last header that only awaits an answer.
+// Parses one such conversation, and leaves out a final header that only awaits an answer.
 Conversation parse_turns(std::string_view text);
 
 }  // namespace lullwork::formats

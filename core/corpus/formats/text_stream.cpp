@@ -1,6 +1,6 @@
 #include "core/corpus/formats/text_stream.h"
 
-#include "core/corpus/formats/problems.h"
+#include "core/corpus/formats/read_errors.h"
 #include "core/corpus/formats/value.h"
 
 namespace lullwork::formats {
@@ -18,7 +18,7 @@ void TextStream::append(std::string block) {
   try {
     buffer_ += decoder_.decode(std::move(block), ended_);
   } catch (const Error& error) {
-    throw Unreadable("text", formatted("{} {}", error.what(), encoding_advice));
+    throw UnreadableFile("text", formatted("{} {}", error.what(), encoding_advice));
   }
   if (!example_.empty() || decoder_.is_unicode()) return;
   if (const size_t first = skip_ascii(buffer_); first < buffer_.size()) {
@@ -58,8 +58,9 @@ void TextStream::skip_line() {
     skip(ahead.size());
     skipped += ahead.size();
     if (skipped > 16 * max_record_bytes) {
-      throw Unreadable("records", formatted("Line {} is far longer than the limit of {} MiB for a record. Split it.",
-                                            line_, max_record_bytes >> 20));
+      throw UnreadableFile("records",
+                           formatted("Line {} is far longer than the limit of {} MiB for a record. Split it.", line_,
+                                     max_record_bytes >> 20));
     }
   }
 }

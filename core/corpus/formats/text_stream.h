@@ -1,4 +1,4 @@
-// A window that moves over a file's decoded text and knows its line.
+// Moves a buffer over a file's decoded text, and tracks the line number.
 #pragma once
 
 #include <stop_token>
@@ -11,21 +11,22 @@ namespace lullwork::formats {
 
 class TextStream {
  public:
-  // An empty encoding is detected.
+  // If `encoding` is empty, the encoding is detected.
   TextStream(OpenFile file, const std::string& encoding, std::stop_token stop);
 
-  // At least this much of what lies ahead, unless the file ends first. It is valid until the next peek or skip_line.
+  // Returns at least `bytes` of the text ahead, unless the file ends first. The view is valid until the next call of
+  // peek() or skip_line().
   std::string_view peek(size_t bytes = 1);
-  // Whether the last peek reached the end of the file.
+  // True if the last peek() reached the end of the file.
   bool sees_end() const { return ended_; }
   int64_t line() const { return line_; }
   // Names the encoding of what has been read, unless that is Unicode.
   std::optional<FileNote> encoding_note() const;
 
-  // Only what has been peeked at.
+  // `bytes` must not exceed what peek() has returned.
   void skip(size_t bytes);
   void skip_all_of(std::string_view characters);
-  // To the start of the next line. Refuses a line that goes on far beyond the limit of a record.
+  // Moves to the start of the next line. Throws for a line that is far longer than the limit for a record.
   void skip_line();
 
  private:
@@ -34,7 +35,7 @@ class TextStream {
   std::unique_ptr<ByteStream> bytes_;
   std::stop_token stop_;
   TextDecoder decoder_;
-  // The first words that are not ASCII, from which the owner can see whether the encoding is right.
+  // This holds the first words that are not ASCII, from which the owner can see whether the encoding is right.
   std::string example_;
   std::string buffer_;
   size_t start_ = 0;

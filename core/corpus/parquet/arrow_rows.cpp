@@ -1,3 +1,4 @@
+// Implements the Parquet module with Apache Arrow.
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
 #include <arrow/io/file.h>
@@ -35,39 +36,39 @@ class RowCopier {
  public:
   Next outcome() const { return outcome_; }
 
-  Value copy(const arrow::Array& array, int64_t at, int depth) {
+  Value copy(const arrow::Array& array, int64_t i, int depth) {
     if (++values_ > max_record_values) outcome_ = Next::too_many_values;
     if (depth >= max_nesting) outcome_ = Next::too_deep;
-    if (outcome_ != Next::row || array.IsNull(at)) return {};
+    if (outcome_ != Next::row || array.IsNull(i)) return {};
     switch (array.type_id()) {
       case arrow::Type::STRING:
       case arrow::Type::BINARY:
-        return text(static_cast<const arrow::BinaryArray&>(array).GetView(at));
+        return text(static_cast<const arrow::BinaryArray&>(array).GetView(i));
       case arrow::Type::LARGE_STRING:
       case arrow::Type::LARGE_BINARY:
-        return text(static_cast<const arrow::LargeBinaryArray&>(array).GetView(at));
+        return text(static_cast<const arrow::LargeBinaryArray&>(array).GetView(i));
       case arrow::Type::STRING_VIEW:
       case arrow::Type::BINARY_VIEW:
-        return text(static_cast<const arrow::BinaryViewArray&>(array).GetView(at));
+        return text(static_cast<const arrow::BinaryViewArray&>(array).GetView(i));
       case arrow::Type::LIST:
-        return list(static_cast<const arrow::ListArray&>(array), at, depth);
+        return list(static_cast<const arrow::ListArray&>(array), i, depth);
       case arrow::Type::LARGE_LIST:
-        return list(static_cast<const arrow::LargeListArray&>(array), at, depth);
+        return list(static_cast<const arrow::LargeListArray&>(array), i, depth);
       case arrow::Type::FIXED_SIZE_LIST:
-        return list(static_cast<const arrow::FixedSizeListArray&>(array), at, depth);
+        return list(static_cast<const arrow::FixedSizeListArray&>(array), i, depth);
       case arrow::Type::STRUCT:
-        return object(static_cast<const arrow::StructArray&>(array), at, depth);
+        return object(static_cast<const arrow::StructArray&>(array), i, depth);
       case arrow::Type::MAP:
-        return map(static_cast<const arrow::MapArray&>(array), at, depth);
+        return map(static_cast<const arrow::MapArray&>(array), i, depth);
       case arrow::Type::DICTIONARY: {
         const auto& coded = static_cast<const arrow::DictionaryArray&>(array);
-        return copy(*coded.dictionary(), coded.GetValueIndex(at), depth);
+        return copy(*coded.dictionary(), coded.GetValueIndex(i), depth);
       }
       case arrow::Type::EXTENSION:
-        return copy(*static_cast<const arrow::ExtensionArray&>(array).storage(), at, depth);
+        return copy(*static_cast<const arrow::ExtensionArray&>(array).storage(), i, depth);
       default: {
-        std::string number = checked(array.GetScalar(at))->ToString();
-        // A column in which pandas found nothing is full of these.
+        std::string number = checked(array.GetScalar(i))->ToString();
+        // pandas fills an empty column with NaN.
         return number == "nan" ? Value{} : Value{Kind::number, std::move(number)};
       }
     }
@@ -82,28 +83,28 @@ class RowCopier {
   }
 
   template <class List>
-  Value list(const List& array, int64_t at, int depth) {
+  Value list(const List& array, int64_t i, int depth) {
     Value value = {Kind::list};
-    for (int64_t item = 0; item < array.value_length(at) && outcome_ == Next::row; ++item) {
-      value.items.push_back(copy(*array.values(), array.value_offset(at) + item, depth + 1));
+    for (int64_t item = 0; item < array.value_length(i) && outcome_ == Next::row; ++item) {
+      value.items.push_back(copy(*array.values(), array.value_offset(i) + item, depth + 1));
     }
     return value;
   }
 
-  Value object(const arrow::StructArray& array, int64_t at, int depth) {
+  Value object(const arrow::StructArray& array, int64_t i, int depth) {
     Value value = {Kind::object};
     for (int field = 0; field < array.num_fields(); ++field) {
       value.keys.push_back(array.type()->field(field)->name());
-      value.items.push_back(copy(*array.field(field), at, depth + 1));
+      value.items.push_back(copy(*array.field(field), i, depth + 1));
     }
     return value;
   }
 
-  Value map(const arrow::MapArray& array, int64_t at, int depth) {
+  Value map(const arrow::MapArray& array, int64_t i, int depth) {
     Value value = {Kind::object};
-    for (int64_t item = 0; item < array.value_length(at) && outcome_ == Next::row; ++item) {
-      value.keys.push_back(copy(*array.keys(), array.value_offset(at) + item, depth + 1).text);
-      value.items.push_back(copy(*array.items(), array.value_offset(at) + item, depth + 1));
+    for (int64_t item = 0; item < array.value_length(i) && outcome_ == Next::row; ++item) {
+      value.keys.push_back(copy(*array.keys(), array.value_offset(i) + item, depth + 1).text);
+      value.items.push_back(copy(*array.items(), array.value_offset(i) + item, depth + 1));
     }
     return value;
   }
@@ -171,7 +172,7 @@ class ArrowRows : public ParquetRows {
  private:
   const parquet::schema::GroupNode& root() const { return *metadata_->schema()->group_node(); }
 
-  // False at the end of the file. At the end of a row group, it leaves no batch.
+  // Returns false at the end of the file. At the end of a row group, it returns true and leaves `batch_` null.
   bool read_batch() {
     if (!batches_) {
       if (group_ == metadata_->num_row_groups()) return false;
@@ -189,7 +190,7 @@ class ArrowRows : public ParquetRows {
     return true;
   }
 
-  // Few even where rows seem small, since a dictionary hides the size of the values that repeat.
+  // A batch is small even where rows seem small, because dictionary encoding hides the size of repeated values.
   int64_t rows_per_batch(const parquet::RowGroupMetaData& group) const {
     double bytes = 1;
     for (const int leaf : leaves_) bytes += static_cast<double>(group.ColumnChunk(leaf)->total_uncompressed_size());

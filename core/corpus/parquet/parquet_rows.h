@@ -1,4 +1,4 @@
-// What the Parquet module offers. The module links none of Lullwork's own libraries.
+// Declares the interface of the Parquet module. The module links none of Lullwork's own libraries.
 #pragma once
 
 #include "core/corpus/formats/value.h"
@@ -12,12 +12,12 @@ class ParquetRows {
   virtual ~ParquetRows() = default;
 
   virtual std::vector<std::string> columns() const = 0;
-  // Whether the column has strings anywhere in it, as far as the file's footer shows.
+  // True if the column has strings anywhere in it, as far as the file's footer shows.
   virtual bool has_strings(int column) const = 0;
   virtual int64_t rows() const = 0;
-  // Only these columns, in rising order, are ever read from the disk.
+  // Selects the columns, in ascending order. No other column is read from the disk.
   virtual void start(const std::vector<int>& columns) = 0;
-  // Gives one cell for each of those columns.
+  // Reads the next row, with one cell for each selected column.
   virtual Next next(std::vector<Value>& cells) = 0;
 };
 

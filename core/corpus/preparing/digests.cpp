@@ -8,28 +8,29 @@
 namespace lullwork::preparing {
 namespace {
 
-constexpr size_t block_bytes = 1 << 16;
+constexpr size_t digest_block_bytes = 1 << 16;
 constexpr uint64_t empty_slot = 0;
 
-uint64_t number_of(const std::string& hash) {
+uint64_t digest_from_hex(const std::string& hex) {
   uint64_t number = 0;
-  std::from_chars(hash.data(), hash.data() + 16, number, 16);
+  std::from_chars(hex.data(), hex.data() + 16, number, 16);
   return std::max(number, empty_slot + 1);
 }
 
-// Where the digest is, or else where it belongs. Its lowest byte has chosen the table.
+// Returns the slot that holds the digest, or else the free slot where it belongs. The lowest byte is skipped, because
+// it has chosen the table.
 size_t slot_of(const std::vector<uint64_t>& slots, uint64_t digest) {
-  size_t at = (digest >> 8) % slots.size();
-  while (slots[at] != empty_slot && slots[at] != digest) at = at + 1 == slots.size() ? 0 : at + 1;
-  return at;
+  size_t i = (digest >> 8) % slots.size();
+  while (slots[i] != empty_slot && slots[i] != digest) i = i + 1 == slots.size() ? 0 : i + 1;
+  return i;
 }
 
 }  // namespace
 
-void RecordDigest::add(const Record& piece) {
-  add_bytes(piece.text);
-  for (const Message& message : piece.messages) {
-    // UTF-8 has no such byte, so no text and no other conversation is spelt the same.
+void RecordDigest::add(const Record& chunk) {
+  add_bytes(chunk.text);
+  for (const Message& message : chunk.messages) {
+    // These separator bytes never occur in UTF-8, so no text and no other conversation gives the same input.
     for (const std::string* const field : {&message.role, &message.content}) {
       add_bytes("\xFF");
       add_bytes(*field);
@@ -39,16 +40,16 @@ void RecordDigest::add(const Record& piece) {
   }
 }
 
-uint64_t RecordDigest::value() const { return number_of(sha256(block_)); }
+uint64_t RecordDigest::value() const { return digest_from_hex(sha256(block_).hex()); }
 
 void RecordDigest::add_bytes(std::string_view bytes) {
   while (!bytes.empty()) {
-    const std::string_view part = bytes.substr(0, block_bytes - block_.size());
+    const std::string_view part = bytes.substr(0, digest_block_bytes - block_.size());
     block_ += part;
     bytes.remove_prefix(part.size());
-    if (block_.size() < block_bytes) return;
-    block_.assign(sha256(block_)).append("\xFE");
-    if (!opening_) opening_ = number_of(block_);
+    if (block_.size() < digest_block_bytes) return;
+    block_.assign(sha256(block_).hex()).append("\xFE");
+    if (!prefix_digest_) prefix_digest_ = digest_from_hex(block_);
   }
 }
 

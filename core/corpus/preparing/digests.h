@@ -1,4 +1,4 @@
-// Names a record by 64 bits of SHA-256, and remembers millions of such names in little memory.
+// Identifies a record by 64 bits of SHA-256, and stores millions of such digests in little memory.
 #pragma once
 
 #include <array>
@@ -7,27 +7,27 @@
 
 namespace lullwork::preparing {
 
-// The same for a text however it is cut into pieces.
+// Computes a digest that is the same however the text is cut into chunks.
 class RecordDigest {
  public:
-  void add(const Record& piece);
+  void add(const Record& chunk);
   uint64_t value() const;
-  // Of the first 64 kB alone, once there are so many.
-  std::optional<uint64_t> opening() const { return opening_; }
+  // Returns the digest of the first 64 kB alone, once that much has been added.
+  std::optional<uint64_t> prefix_digest() const { return prefix_digest_; }
 
  private:
   void add_bytes(std::string_view bytes);
 
-  // The hash of all earlier blocks, then the bytes since.
+  // This holds the hash of all earlier blocks, followed by the bytes that were added since.
   std::string block_;
-  std::optional<uint64_t> opening_;
+  std::optional<uint64_t> prefix_digest_;
 };
 
-// Takes 10 to 15 bytes a digest.
+// Stores a set of digests in 10 to 15 bytes each. A digest must not be zero.
 class DigestSet {
  public:
   bool contains(uint64_t digest) const;
-  // Returns whether it is new.
+  // Returns true if the digest is new.
   bool insert(uint64_t digest);
 
  private:
@@ -36,7 +36,7 @@ class DigestSet {
     size_t used = 0;
   };
 
-  // Many tables, so that growing copies only a little at a time.
+  // The set is split into many tables, so that growing one copies little.
   std::array<Table, 256> tables_;
 };
 

@@ -13,26 +13,26 @@ constexpr size_t max_open_rows = 1024;
 
 }  // namespace
 
-Packing pack(std::vector<Extent> conversations, int64_t row_length, uint64_t seed) {
+Packing pack(std::vector<TokenRange> conversations, int64_t row_length, uint64_t seed) {
   Random(seed).shuffle(conversations);
-  // By the room that they have left.
-  std::multimap<int64_t, std::vector<Extent>> open_rows;
+  // The key is the number of tokens for which a row still has room.
+  std::multimap<int64_t, std::vector<TokenRange>> open_rows;
   Packing packing;
-  // The rows that are closed overwrite the conversations that have been dealt, and never overtake them.
+  // Closed rows are written in place over the conversations that have been packed, and never overtake the loop below.
   const auto close_fullest = [&] {
-    const std::vector<Extent>& row = open_rows.begin()->second;
+    const std::vector<TokenRange>& row = open_rows.begin()->second;
     std::ranges::copy(row, conversations.begin() + static_cast<int64_t>(packing.row_starts.back()));
     packing.row_starts.push_back(packing.row_starts.back() + row.size());
     open_rows.erase(open_rows.begin());
   };
 
-  for (const Extent conversation : conversations) {
+  for (const TokenRange conversation : conversations) {
     if (conversation.count > row_length) {
       fail("A conversation of {} tokens was prepared for a longer context than {}.", conversation.count,
            row_length - 1);
     }
     auto best = open_rows.lower_bound(conversation.count);
-    if (best == open_rows.end()) best = open_rows.emplace(row_length, std::vector<Extent>());
+    if (best == open_rows.end()) best = open_rows.emplace(row_length, std::vector<TokenRange>());
     auto row = open_rows.extract(best);
     row.key() -= conversation.count;
     row.mapped().push_back(conversation);

@@ -6,18 +6,18 @@
 namespace lullwork::preparing {
 
 struct Packing {
-  // Row after row.
-  std::vector<Extent> conversations;
-  // Where each row begins among them, and then where the last one ends.
+  // The conversations are listed row after row.
+  std::vector<TokenRange> conversations;
+  // This holds the index at which each row begins, followed by the index at which the last row ends.
   std::vector<size_t> row_starts = {0};
 
   int64_t rows() const { return std::ssize(row_starts) - 1; }
-  std::span<const Extent> row(int64_t index) const {
+  std::span<const TokenRange> row(int64_t index) const {
     return std::span(conversations).subspan(row_starts[index], row_starts[index + 1] - row_starts[index]);
   }
 };
 
-// Shuffles them, and puts each into the fullest of the recent rows that has room for it.
-Packing pack(std::vector<Extent> conversations, int64_t row_length, uint64_t seed);
+// Shuffles the conversations, and puts each into the fullest open row that has room for it (best fit).
+Packing pack(std::vector<TokenRange> conversations, int64_t row_length, uint64_t seed);
 
 }  // namespace lullwork::preparing

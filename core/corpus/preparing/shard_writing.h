@@ -1,27 +1,30 @@
 // Cuts text into rows, packs conversations into others, shuffles them together, and stores them as shards.
 #pragma once
 
-#include "core/corpus/prepare.h"
+#include "core/corpus/corpus_source.h"
 #include "core/corpus/preparing/split.h"
+#include "core/jobs/job.h"
+#include "core/storage/blob_folder.h"
 
 namespace lullwork::preparing {
 
-struct RowCut {
-  // Each pass shifts the text's rows and packs the conversations anew, so that a repeat is seen in new company.
+struct ShardingOptions {
+  // Each pass shifts the text's rows and repacks the conversations, so that repeated data appears in a different
+  // context.
   int64_t passes = 1;
   int64_t rows_per_shard = INT64_MAX;
   uint64_t seed = 0;
-  // For rows that are measured on. They are ordered so that the first of them are spread evenly over the portion, and
-  // each stretch of text stands alone.
-  bool for_measuring = false;
+  // If true, the rows are ordered so that the first N are spread evenly over the subset, and each range of text starts
+  // a new document.
+  bool for_evaluation = false;
 };
 
-// In the first pass with seed 0. Another packing may differ by a few.
-int64_t conversation_rows(const Portion& portion, int64_t context);
-int64_t text_rows(const Portion& portion, int64_t context);
+// Counts the rows of conversations in the first pass with seed 0. Another packing may differ by a few rows.
+int64_t conversation_rows(const TokenSubset& subset, int64_t context);
+int64_t text_rows(const TokenSubset& subset, int64_t context);
 
 // In a single pass, every token but the text's first is a target exactly once. Padding is not scored.
-Rows write_portion(const TokenStore& store, const Portion& portion, const RowCut& cut, const ModelShape& model,
-                   const BlobFolder& blobs, const CorpusWatch& watch);
+Rows write_subset(const TokenStore& store, const TokenSubset& subset, const ShardingOptions& options,
+                  const ModelShape& model, const BlobFolder& blobs, const ProgressObserver& observer);
 
 }  // namespace lullwork::preparing

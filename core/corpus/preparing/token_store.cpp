@@ -1,7 +1,9 @@
 #include "core/corpus/preparing/token_store.h"
 
 #include <algorithm>
+#include <bit>
 #include <cerrno>
+#include <cstring>
 
 #include "core/base/binary.h"
 #include "core/base/error.h"
@@ -9,8 +11,8 @@
 namespace lullwork::preparing {
 namespace {
 
-constexpr std::string_view magic = "LWTK";
-constexpr uint32_t version = 1;
+constexpr std::string_view checkpoint_magic = "LWTK";
+constexpr uint32_t checkpoint_version = 1;
 constexpr const char* checkpoint_name = "checkpoint";
 constexpr double checkpoint_seconds = 5;
 constexpr int64_t first_checkpoint_bytes = 1'000'000;
@@ -18,23 +20,23 @@ constexpr uint32_t starts_document_bit = 1;
 constexpr uint32_t scored_bit = 2;
 constexpr int flag_bits = 2;
 
-static_assert(std::has_unique_object_representations_v<PieceFacts>, "Padding would be stored too.");
+static_assert(std::has_unique_object_representations_v<ChunkInfo>, "Padding would be stored too.");
 
 [[noreturn]] void fail_to(std::string_view verb, const Path& path) {
   const char* const cause = errno == 0 ? "it is too short" : std::strerror(errno);
   fail("Cannot {} {}: {}.", verb, path.string(), cause);
 }
 
-Path made(const Path& folder) {
+Path created_folder(const Path& folder) {
   make_folder(folder);
   return folder;
 }
 
-PieceFacts read_facts(std::ifstream& file, const Path& path) {
-  PieceFacts facts;
+ChunkInfo read_chunk_info(std::ifstream& file, const Path& path) {
+  ChunkInfo info;
   errno = 0;
-  if (!file.read(reinterpret_cast<char*>(&facts), sizeof facts)) fail_to("read", path);
-  return facts;
+  if (!file.read(reinterpret_cast<char*>(&info), sizeof info)) fail_to("read", path);
+  return info;
 }
 
 }  // namespace
@@ -44,15 +46,15 @@ int stored_token_bytes(int64_t vocabulary) {
 }
 
 void append_stored(std::string& bytes, std::span<const Token> tokens, int token_bytes) {
-  size_t at = bytes.size();
-  const size_t end = at + (tokens.size() * token_bytes);
+  size_t pos = bytes.size();
+  const size_t end = pos + (tokens.size() * token_bytes);
   // Each token is written as a whole word, whose spare bytes the next one overwrites.
   bytes.resize(end + sizeof(uint64_t));
   for (const Token& token : tokens) {
     const uint64_t word = (uint64_t{token.id} << flag_bits) | (token.scored ? scored_bit : 0) |
                           (token.starts_document ? starts_document_bit : 0);
-    std::memcpy(&bytes[at], &word, sizeof word);
-    at += token_bytes;
+    std::memcpy(&bytes[pos], &word, sizeof word);
+    pos += token_bytes;
   }
   bytes.resize(end);
 }
@@ -61,24 +63,24 @@ TokenStore::TokenStore(const Path& folder, const std::string& key, int token_byt
     : folder_(folder),
       key_(key),
       token_bytes_(token_bytes),
-      lock_(made(folder)),
+      lock_(created_folder(folder)),
       files_{File{folder / "pieces"}, File{folder / "text"}, File{folder / "conversations"}} {
   try {
     load_checkpoint();
   } catch (const NewerFormat&) {
     throw;
   } catch (const Error&) {
-    // Without a sound checkpoint, the work is simply done again.
+    // Without a valid checkpoint, the work is simply done again.
     for (File& file : files_) file.saved_bytes = 0;
   }
-  earlier_pieces_.open(files_[0].path, std::ios::binary);
+  earlier_chunks_.open(files_[info_file].path, std::ios::binary);
 }
 
 void TokenStore::load_checkpoint() {
   const std::string bytes = read_file(folder_ / checkpoint_name);
   const std::string format = "checkpoint in " + folder_.string();
   BinaryReader reader(bytes, format);
-  reader.expect_header(magic, version);
+  reader.expect_header(checkpoint_magic, checkpoint_version);
   for (File& file : files_) {
     file.saved_bytes = reader.number<int64_t>();
     if (file.saved_bytes > size_or_zero(file.path)) fail("{} is too short.", file.path.string());
@@ -87,8 +89,8 @@ void TokenStore::load_checkpoint() {
 }
 
 void TokenStore::write_checkpoint() {
-  std::string bytes(magic);
-  append_number(bytes, version);
+  std::string bytes(checkpoint_magic);
+  append_number(bytes, checkpoint_version);
   for (const File& file : files_) append_number(bytes, file.bytes);
   write_file_durably(folder_ / checkpoint_name, bytes + key_);
   for (File& file : files_) file.saved_bytes = file.bytes;
@@ -96,15 +98,15 @@ void TokenStore::write_checkpoint() {
   since_saved_ = {};
 }
 
-std::optional<PieceFacts> TokenStore::recall(uint64_t digest, bool continues, bool held_out) {
+std::optional<ChunkInfo> TokenStore::recall(uint64_t digest, bool continues, bool held_out) {
   if (writing_) return std::nullopt;
-  if (files_[0].bytes + int64_t{sizeof(PieceFacts)} <= files_[0].saved_bytes) {
-    const PieceFacts facts = read_facts(earlier_pieces_, files_[0].path);
-    const File& file = file_for(facts);
-    if (facts.digest == digest && facts.continues == continues && facts.held_out == held_out &&
-        file.bytes + (int64_t{facts.tokens} * token_bytes_) <= file.saved_bytes) {
-      count(facts);
-      return facts;
+  if (files_[info_file].bytes + int64_t{sizeof(ChunkInfo)} <= files_[info_file].saved_bytes) {
+    const ChunkInfo info = read_chunk_info(earlier_chunks_, files_[info_file].path);
+    const File& file = file_for(info);
+    if (info.digest == digest && info.continues == continues && info.held_out == held_out &&
+        file.bytes + (int64_t{info.tokens} * token_bytes_) <= file.saved_bytes) {
+      advance(info);
+      return info;
     }
   }
   begin_writing();
@@ -112,8 +114,8 @@ std::optional<PieceFacts> TokenStore::recall(uint64_t digest, bool continues, bo
 }
 
 void TokenStore::begin_writing() {
-  earlier_pieces_.close();
-  // First, so that no checkpoint vouches for bytes that are about to be replaced.
+  earlier_chunks_.close();
+  // The checkpoint is written first, so that no checkpoint covers bytes that are about to be replaced.
   write_checkpoint();
   for (File& file : files_) {
     file.out.open(file.path, std::ios::binary | std::ios::app);
@@ -123,18 +125,19 @@ void TokenStore::begin_writing() {
   writing_ = true;
 }
 
-int64_t TokenStore::count(const PieceFacts& facts) {
-  const int64_t token_bytes = int64_t{facts.tokens} * token_bytes_;
-  files_[0].bytes += sizeof facts;
-  file_for(facts).bytes += token_bytes;
-  return token_bytes + int64_t{sizeof facts};
+int64_t TokenStore::advance(const ChunkInfo& info) {
+  const int64_t token_bytes = int64_t{info.tokens} * token_bytes_;
+  files_[info_file].bytes += sizeof info;
+  file_for(info).bytes += token_bytes;
+  return token_bytes + int64_t{sizeof info};
 }
 
-void TokenStore::add(const PieceFacts& facts, std::string_view stored_tokens) {
-  File& file = file_for(facts);
+void TokenStore::add(const ChunkInfo& info, std::string_view stored_tokens) {
+  File& file = file_for(info);
   if (!(file.out << stored_tokens)) fail_to("write", file.path);
-  if (!files_[0].out.write(reinterpret_cast<const char*>(&facts), sizeof facts)) fail_to("write", files_[0].path);
-  unsaved_bytes_ += count(facts);
+  if (!files_[info_file].out.write(reinterpret_cast<const char*>(&info), sizeof info))
+    fail_to("write", files_[info_file].path);
+  unsaved_bytes_ += advance(info);
 }
 
 void TokenStore::save() {
@@ -148,8 +151,8 @@ void TokenStore::save() {
 }
 
 void TokenStore::save_if_due() {
-  // Also whenever the work has doubled, so that a crash never loses most of it.
-  const int64_t saved_bytes = files_[1].saved_bytes + files_[2].saved_bytes;
+  // A checkpoint is also made whenever the stored work has doubled, so that a crash never loses most of it.
+  const int64_t saved_bytes = files_[text_file].saved_bytes + files_[conversation_file].saved_bytes;
   if (since_saved_.seconds() > checkpoint_seconds || unsaved_bytes_ > std::max(saved_bytes, first_checkpoint_bytes)) {
     save();
   }
@@ -161,31 +164,33 @@ void TokenStore::finish() {
   for (File& file : files_) file.out.close();
 }
 
-void TokenStore::each_piece(const std::function<void(const PieceFacts&)>& take) const {
-  std::ifstream file(files_[0].path, std::ios::binary);
-  for (int64_t at = 0; at < files_[0].bytes; at += sizeof(PieceFacts)) take(read_facts(file, files_[0].path));
+void TokenStore::for_each_chunk(const std::function<void(const ChunkInfo&)>& visit) const {
+  std::ifstream file(files_[info_file].path, std::ios::binary);
+  for (int64_t pos = 0; pos < files_[info_file].bytes; pos += sizeof(ChunkInfo))
+    visit(read_chunk_info(file, files_[info_file].path));
 }
 
 TokenReader::TokenReader(const TokenStore& store, bool conversations)
-    : path_(store.files_[conversations ? 2 : 1].path), token_bytes_(store.token_bytes_) {
-  // Rows are short and scattered, so a buffer would read mostly what nobody wants.
+    : path_(store.files_[conversations ? TokenStore::conversation_file : TokenStore::text_file].path),
+      token_bytes_(store.token_bytes_) {
+  // Rows are short and scattered, so a buffer would mostly read bytes that are not needed.
   file_.rdbuf()->pubsetbuf(nullptr, 0);
   file_.open(path_, std::ios::binary);
   if (!file_) fail_to("read", path_);
 }
 
-void TokenReader::append_to(std::vector<Token>& tokens, const Extent& extent) {
-  const int64_t size = extent.count * token_bytes_;
+void TokenReader::append_to(std::vector<Token>& tokens, const TokenRange& range) {
+  const int64_t size = range.count * token_bytes_;
   bytes_.resize(size + sizeof(uint64_t));
   errno = 0;
-  if (!file_.seekg(extent.first * token_bytes_).read(bytes_.data(), size)) fail_to("read", path_);
+  if (!file_.seekg(range.first * token_bytes_).read(bytes_.data(), size)) fail_to("read", path_);
   const uint64_t mask = (uint64_t{1} << (8 * token_bytes_)) - 1;
-  tokens.resize(tokens.size() + extent.count);
-  size_t at = 0;
-  for (Token& token : std::span(tokens).last(extent.count)) {
-    const uint64_t word = number_at<uint64_t>(bytes_, at) & mask;
+  tokens.resize(tokens.size() + range.count);
+  size_t pos = 0;
+  for (Token& token : std::span(tokens).last(range.count)) {
+    const uint64_t word = number_at<uint64_t>(bytes_, pos) & mask;
     token = {static_cast<uint32_t>(word >> flag_bits), (word & starts_document_bit) != 0, (word & scored_bit) != 0};
-    at += token_bytes_;
+    pos += token_bytes_;
   }
 }
 

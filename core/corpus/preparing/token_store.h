@@ -1,4 +1,4 @@
-// The tokens of a corpus in a work folder, with checkpoints from which an interrupted run goes on.
+// Stores the tokens of a corpus in a work folder, with checkpoints from which an interrupted run resumes.
 #pragma once
 
 #include <array>
@@ -12,51 +12,57 @@
 
 namespace lullwork::preparing {
 
-enum class Fate : uint8_t { kept, shortened, empty, no_answer, prompt_too_long, answer_too_long };
+enum class ChunkOutcome : uint8_t { kept, shortened, empty, no_answer, prompt_too_long, answer_too_long };
 
-// What tokenising made of a piece. It is stored as it lies in memory.
-struct PieceFacts {
+// Describes the result of tokenizing a chunk. The struct's bytes are written to disk as they are.
+struct ChunkInfo {
   uint64_t digest = 0;
-  // Before a conversation is shortened or dropped.
+  // This is the length before a conversation is shortened or dropped.
   uint32_t whole_tokens = 0;
   uint32_t tokens = 0;
   uint32_t scored_tokens = 0;
-  Fate fate = Fate::kept;
+  ChunkOutcome outcome = ChunkOutcome::kept;
   bool conversation = false;
   bool continues = false;
   bool held_out = false;
 
-  bool is_kept() const { return fate == Fate::kept || fate == Fate::shortened; }
+  bool is_kept() const { return outcome == ChunkOutcome::kept || outcome == ChunkOutcome::shortened; }
 };
 
-// Tokens that follow one another, among the stored text or among the stored conversations.
-struct Extent {
+// Names consecutive tokens, either in the stored text or in the stored conversations.
+struct TokenRange {
   int64_t first = 0;
   int64_t count = 0;
 };
 
-// A token takes as few bytes as hold its id and its two flags.
+// Returns the fewest bytes that hold a token's id and its two flags.
 int stored_token_bytes(int64_t vocabulary);
 void append_stored(std::string& bytes, std::span<const Token> tokens, int token_bytes);
 
 class TokenStore {
  public:
-  // An earlier run's work is kept only if it had the same `key`, which stands for all that decides a piece's tokens.
+  // An earlier run's work is kept only if it had the same `key`, which must cover everything that decides a chunk's
+  // tokens.
   TokenStore(const Path& folder, const std::string& key, int token_bytes);
 
-  // What the earlier run made of its next piece, if that was this piece. If not, the rest of its work is discarded.
-  std::optional<PieceFacts> recall(uint64_t digest, bool continues, bool held_out);
-  void add(const PieceFacts& facts, std::string_view stored_tokens);
+  // Returns the earlier run's result for its next chunk, if that was this chunk. Otherwise the rest of that run's work
+  // is discarded.
+  std::optional<ChunkInfo> recall(uint64_t digest, bool continues, bool held_out);
+  void add(const ChunkInfo& info, std::string_view stored_tokens);
   // Makes a checkpoint, if anything was added.
   void save();
   void save_if_due();
-  // After this, the store holds just the pieces that were recalled or added, and can be read.
+  // After this, the store holds just the chunks that were recalled or added, and can be read.
   void finish();
 
-  void each_piece(const std::function<void(const PieceFacts&)>& take) const;
+  void for_each_chunk(const std::function<void(const ChunkInfo&)>& visit) const;
 
  private:
   friend class TokenReader;
+
+  static constexpr size_t info_file = 0;
+  static constexpr size_t text_file = 1;
+  static constexpr size_t conversation_file = 2;
 
   struct File {
     Path path;
@@ -68,27 +74,27 @@ class TokenStore {
   void load_checkpoint();
   void write_checkpoint();
   void begin_writing();
-  int64_t count(const PieceFacts& facts);
-  File& file_for(const PieceFacts& facts) { return files_[facts.conversation ? 2 : 1]; }
+  int64_t advance(const ChunkInfo& info);
+  File& file_for(const ChunkInfo& info) { return files_[info.conversation ? conversation_file : text_file]; }
 
   Path folder_;
   std::string key_;
   int token_bytes_;
   FolderLock lock_;
-  // The pieces' facts, the text, and the conversations.
+  // The files are indexed by the three constants above.
   std::array<File, 3> files_;
-  std::ifstream earlier_pieces_;
+  std::ifstream earlier_chunks_;
   bool writing_ = false;
   int64_t unsaved_bytes_ = 0;
   Stopwatch since_saved_;
 };
 
-// Each thread needs its own.
+// Reads tokens from a finished store. Each thread needs its own reader.
 class TokenReader {
  public:
   TokenReader(const TokenStore& store, bool conversations);
 
-  void append_to(std::vector<Token>& tokens, const Extent& extent);
+  void append_to(std::vector<Token>& tokens, const TokenRange& range);
 
  private:
   Path path_;

@@ -1,9 +1,12 @@
 // Writes small corpora for tests, and reads shards back.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/json.h"
-#include "core/corpus/prepare.h"
-#include "tests/support/test_project.h"
+#include "core/base/random.h"
+#include "core/corpus/tokenized_corpus.h"
+#include "tests/support/made_up_text.h"
 
 namespace lullwork {
 
@@ -17,6 +20,14 @@ inline std::string chat_line(const std::string& question, const std::string& ans
          "\n";
 }
 
+// Draws from `kinds` consecutive letters that begin with `first`. With the defaults, no run of 16 recurs by chance.
+inline std::string random_letters(size_t count, uint64_t seed, char first = 'a', uint64_t kinds = 26) {
+  Random random(seed);
+  std::string text(count, first);
+  for (char& letter : text) letter = static_cast<char>(first + random.below(kinds));
+  return text;
+}
+
 // Text N begins with "<N>".
 inline std::string numbered_text(int number, size_t bytes) {
   return formatted("<{}>{}.", number, made_up_text(bytes, number));
@@ -28,8 +39,8 @@ inline std::string numbered_texts(int first, int end, size_t bytes) {
   return lines;
 }
 
-// A folder for an owner's files, the work on them, and the shards.
-class Workbench {
+// Provides a scratch folder for an owner's files, the token store and the shards.
+class CorpusFixture {
  public:
   Path path(const std::string& name) const { return scratch_.path() / name; }
   const BlobFolder& blobs() const { return blobs_; }
@@ -40,8 +51,8 @@ class Workbench {
     return path(name);
   }
 
-  TokenisedCorpus tokenise(const CorpusSource& source,
-                           TokenisedCorpus::Split split = TokenisedCorpus::Split::some_held_out) const {
+  TokenizedCorpus tokenize(const CorpusSource& source,
+                           TokenizedCorpus::Split split = TokenizedCorpus::Split::some_held_out) const {
     return {source, split, unused_name(scratch_.path(), "work-")};
   }
 
@@ -58,5 +69,12 @@ class Workbench {
   ScratchFolder scratch_;
   BlobFolder blobs_{scratch_.path() / "blobs"};
 };
+
+// Besides `texts` texts, the file has two conversations, of which one is too long, a broken line and three duplicates.
+inline CorpusSource untidy_source(const CorpusFixture& fixture, int texts) {
+  std::string lines = chat_line("Why?", "Because.") + chat_line(std::string(300, 'x'), "No.") + "{broken\n";
+  lines += numbered_texts(0, texts, 2000) + numbered_texts(0, 3, 2000);
+  return {.data = {fixture.file("data.jsonl", lines)}, .context = 256};
+}
 
 }  // namespace lullwork

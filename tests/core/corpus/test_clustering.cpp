@@ -1,4 +1,4 @@
-// Data is sorted into even clusters without labels, and the router finds them again.
+// Tests that data is sorted into clusters of equal size without labels, and that the router finds them again.
 #include <algorithm>
 #include <set>
 
@@ -11,17 +11,18 @@ using namespace lullwork;
 
 namespace {
 
-struct Sorted {
-  Sorted(const std::string& data, ClusterPlan plan, int64_t context = 32, const char* name = "data.jsonl") {
-    const TokenisedCorpus corpus = bench.tokenise({.data = {bench.file(name, data)}, .context = context});
+struct ClusteredData {
+  ClusteredData(const std::string& data, ClusterConfig config, int64_t context = 32, const char* name = "data.jsonl") {
+    const TokenizedCorpus corpus = fixture.tokenize({.data = {fixture.file(name, data)}, .context = context});
     tokens = corpus.training_tokens();
-    clustering = corpus.write_clusters(plan, {{.vocabulary = 256, .context = context}, 1, 50}, bench.blobs(), {}, {});
-    router_bytes = read_file(bench.blobs().path_of(clustering.router));
+    clustering =
+        corpus.write_clusters(config, {{.vocabulary = 256, .context = context}, 1, 50}, fixture.blobs(), {}, {});
+    router_bytes = read_file(fixture.blobs().path_of(clustering.router));
   }
 
   std::string text_of(const Rows& shards) const {
     std::string text;
-    for (const TokenRow& row : bench.rows_of(shards)) {
+    for (const TokenRow& row : fixture.rows_of(shards)) {
       for (const Token& token : std::span(row).subspan(1))
         text.append(token.id == 0 ? 0 : 1, static_cast<char>(token.id));
     }
@@ -37,7 +38,7 @@ struct Sorted {
     return found;
   }
 
-  Workbench bench;
+  CorpusFixture fixture;
   int64_t tokens = 0;
   Clustering clustering;
   std::string router_bytes;
@@ -45,7 +46,7 @@ struct Sorted {
 
 size_t count_of(const std::string& text, const std::string& word) {
   size_t count = 0;
-  for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) ++count;
+  for (size_t i = text.find(word); i != std::string::npos; i = text.find(word, i + 1)) ++count;
   return count;
 }
 
@@ -62,80 +63,81 @@ class TestClustering : public QObject {
 
  private slots:
   void each_topic_gets_a_cluster_with_its_words_and_its_prompts_are_routed_there() {
-    const Sorted sorted(topic_records(3, 600, 100), {3});
-    const Router router = decode_router(sorted.router_bytes);
+    const ClusteredData clustered(topic_records(3, 600, 100), {3});
+    const Router router = decode_router(clustered.router_bytes);
     std::set<int64_t> chosen;
     for (const auto& words : topic_words) {
       const std::vector<Route> routes = routes_for(router, formatted("{} {}", words[1], words[2]), 2);
       QCOMPARE_GT(routes[0].weight, 0.95);
       QCOMPARE(routes[0].weight + routes[1].weight, 1.0);
       chosen.insert(routes[0].expert);
-      const Cluster& cluster = sorted.clustering.clusters.at(routes[0].expert);
+      const Cluster& cluster = clustered.clustering.clusters.at(routes[0].expert);
       const std::set<std::string> expected(words.begin(), words.end());
       QCOMPARE(std::set(cluster.words.begin(), cluster.words.end()), expected);
-      // Even sizes can cost a few documents their place.
-      const std::string own = sorted.text_of(cluster.training);
+      // Balancing the sizes can put a few documents into another topic's cluster.
+      const std::string own = clustered.text_of(cluster.training);
       size_t everywhere = 0;
-      for (const Cluster& each : sorted.clustering.clusters)
-        everywhere += count_of(sorted.text_of(each.training), words[0]);
+      for (const Cluster& each : clustered.clustering.clusters)
+        everywhere += count_of(clustered.text_of(each.training), words[0]);
       QCOMPARE_GT(100 * count_of(own, words[0]), 93 * everywhere);
     }
     QCOMPARE(chosen.size(), 3U);
   }
 
   void random_clusters_mix_the_topics() {
-    const Sorted sorted(topic_records(3, 300, 100), {3, true});
-    for (const Cluster& cluster : sorted.clustering.clusters) QCOMPARE(sorted.topics_in(cluster.training).size(), 3U);
+    const ClusteredData clustered(topic_records(3, 300, 100), {3, true});
+    for (const Cluster& cluster : clustered.clustering.clusters)
+      QCOMPARE(clustered.topics_in(cluster.training).size(), 3U);
   }
 
-  void one_long_book_is_dealt_evenly_and_whole_however_uneven_its_topics() {
+  void one_long_book_is_assigned_evenly_and_whole_however_uneven_its_topics() {
     Random random(1);
-    const Sorted sorted(topic_text(0, 50'000, random) + topic_text(1, 9'000, random), {13}, 32, "book.txt");
+    const ClusteredData clustered(topic_text(0, 50'000, random) + topic_text(1, 9'000, random), {13}, 32, "book.txt");
     int64_t total = 0;
-    for (const Cluster& cluster : sorted.clustering.clusters) {
-      const int64_t check = std::ssize(sorted.text_of(cluster.check));
-      // The first token of each portion is no target.
-      const int64_t all = std::ssize(sorted.text_of(cluster.training)) + check + 2;
-      QCOMPARE_LT(std::abs(all - (sorted.tokens / 13)), sorted.tokens / 13 / 16);
+    for (const Cluster& cluster : clustered.clustering.clusters) {
+      const int64_t check = std::ssize(clustered.text_of(cluster.check));
+      // The first token of each subset is not a target.
+      const int64_t all = std::ssize(clustered.text_of(cluster.training)) + check + 2;
+      QCOMPARE_LT(std::abs(all - (clustered.tokens / 13)), clustered.tokens / 13 / 16);
       QVERIFY(check > all / 12 && check < all / 6);
       total += all;
     }
-    QCOMPARE(total, sorted.tokens);
+    QCOMPARE(total, clustered.tokens);
   }
 
   void conversations_stay_whole_and_in_one_place() {
     Random random(2);
     std::string lines;
-    for (size_t at = 0; at < 200; ++at) lines += chat_line(formatted("<{}>", at), topic_text(at % 2, 50, random));
-    const Sorted sorted(lines, {2}, 128);
+    for (size_t i = 0; i < 200; ++i) lines += chat_line(formatted("<{}>", i), topic_text(i % 2, 50, random));
+    const ClusteredData clustered(lines, {2}, 128);
     std::string all;
-    for (const Cluster& cluster : sorted.clustering.clusters)
-      all += sorted.text_of(cluster.training) + sorted.text_of(cluster.check);
+    for (const Cluster& cluster : clustered.clustering.clusters)
+      all += clustered.text_of(cluster.training) + clustered.text_of(cluster.check);
     size_t found = 0;
-    for (size_t at = 0; at < 200; ++at) {
-      QCOMPARE_LE(count_of(all, formatted("<{}>", at)), 1U);
-      found += count_of(all, formatted("<{}>", at));
+    for (size_t i = 0; i < 200; ++i) {
+      QCOMPARE_LE(count_of(all, formatted("<{}>", i)), 1U);
+      found += count_of(all, formatted("<{}>", i));
     }
     QCOMPARE_GE(found, 175U);
   }
 
   void text_with_nothing_to_tell_apart_still_fills_every_cluster() {
-    const Sorted sorted(std::string(20'000, 'a'), {4}, 32, "same.txt");
-    for (const Cluster& cluster : sorted.clustering.clusters) QCOMPARE_GT(row_count(cluster.training), 100);
-    QCOMPARE(routes_for(decode_router(sorted.router_bytes), "aaaa", 9).size(), 4U);
+    const ClusteredData clustered(std::string(20'000, 'a'), {4}, 32, "same.txt");
+    for (const Cluster& cluster : clustered.clustering.clusters) QCOMPARE_GT(row_count(cluster.training), 100);
+    QCOMPARE(routes_for(decode_router(clustered.router_bytes), "aaaa", 9).size(), 4U);
   }
 
   void the_same_data_gives_the_same_clusters() {
     const std::string data = topic_records(3, 200, 100);
-    QCOMPARE(Sorted(data, {4}).clustering.router, Sorted(data, {4}).clustering.router);
+    QCOMPARE(ClusteredData(data, {4}).clustering.router, ClusteredData(data, {4}).clustering.router);
   }
 
   void more_clusters_than_the_data_can_fill_are_refused() {
-    VERIFY_FAILS(Sorted(topic_records(3, 100, 100), {64}), "--set experts.count=");
+    VERIFY_FAILS(ClusteredData(topic_records(3, 100, 100), {64}), "--set experts.count=");
   }
 
   void a_router_that_is_cut_off_or_newer_is_refused() {
-    std::string bytes = Sorted(topic_records(2, 100, 100), {2}).router_bytes;
+    std::string bytes = ClusteredData(topic_records(2, 100, 100), {2}).router_bytes;
     QVERIFY(encode_router(decode_router(bytes)) == bytes);
     for (const size_t size : {size_t{0}, size_t{20}, size_t{30}, bytes.size() - 1})
       VERIFY_FAILS(decode_router(bytes.substr(0, size)), "router");

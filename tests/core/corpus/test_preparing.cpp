@@ -1,29 +1,29 @@
-// Preparing goes on after an interruption, and tells the owner what it made of the files.
+// Tests that preparing a corpus resumes after an interruption, and tests its estimates, samples and learnt tokenizers.
 #include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"
+#include "core/corpus/check_corpus.h"
+#include "core/corpus/learn_tokenizer.h"
 #include "core/corpus/report_text.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/support/checks.h"
-#include "tests/support/programs.h"
 
 using namespace lullwork;
 
 namespace {
 
-constexpr auto some_held_out = TokenisedCorpus::Split::some_held_out;
+constexpr auto some_held_out = TokenizedCorpus::Split::some_held_out;
 
-// The names of all its shards, and its report.
-std::string shards_or_error(const CorpusSource& source, const Path& work, const CorpusWatch& watch = {}) {
-  const Workbench bench;
-  const TokenisedCorpus corpus(source, some_held_out, work, watch);
+// Returns the corpus's report followed by the hashes of all its shards.
+std::string shards_and_report(const CorpusSource& source, const Path& work, const ProgressObserver& watch = {}) {
+  const CorpusFixture fixture;
+  const TokenizedCorpus corpus(source, some_held_out, work, watch);
   const ModelShape model{.vocabulary = source.tokenizer.size(), .context = source.context};
   std::string text = describe(corpus.report()) + describe_sample(corpus.report());
-  for (const RowRange& range : corpus.write_training({model, 1, 5000}, bench.blobs())) text += range.shard;
-  for (const RowRange& range : corpus.write_held_out(model, bench.blobs())) text += range.shard;
+  for (const RowRange& range : corpus.write_training({model, 1, 5000}, fixture.blobs())) text += range.shard.hex();
+  for (const RowRange& range : corpus.write_held_out(model, fixture.blobs())) text += range.shard.hex();
   return text;
 }
 
@@ -32,18 +32,12 @@ void stop_at(double share, const CorpusSource& source, const Path& work) {
   const auto progress = [&](double done) {
     if (done >= share) stop.request_stop();
   };
-  QVERIFY_THROWS_EXCEPTION(Stopped, TokenisedCorpus(source, some_held_out, work, {progress, stop.get_token()}));
+  QVERIFY_THROWS_EXCEPTION(Stopped, TokenizedCorpus(source, some_held_out, work, {progress, stop.get_token()}));
 }
 
-// Changes a stored token. It survives only if its record is not tokenised again.
+// Changes a stored token. The change survives only if its record is not tokenized again.
 void mark_stored_text(const Path& work) {
   std::fstream(work / "text", std::ios::binary | std::ios::in | std::ios::out).seekp(200).put('\x02');
-}
-
-CorpusSource untidy_source(const Workbench& bench, int texts) {
-  std::string lines = chat_line("Why?", "Because.") + chat_line(std::string(300, 'x'), "No.") + "{broken\n";
-  lines += numbered_texts(0, texts, 2000) + numbered_texts(0, 3, 2000);
-  return {.data = {bench.file("data.jsonl", lines)}, .context = 256};
 }
 
 }  // namespace
@@ -52,139 +46,111 @@ class TestPreparing : public QObject {
   Q_OBJECT
 
  private slots:
-  void a_stopped_run_goes_on_to_the_same_shards_without_tokenising_again() {
-    const Workbench bench;
-    CorpusSource source = untidy_source(bench, 500);
-    source.data.push_back(bench.file("book.txt", made_up_text(3'500'000)));
-    const std::string unbroken = shards_or_error(source, bench.path("unbroken"));
-    const Path work = bench.path("work");
+  void a_stopped_run_goes_on_to_the_same_shards_without_tokenizing_again() {
+    const CorpusFixture fixture;
+    CorpusSource source = untidy_source(fixture, 500);
+    source.data.push_back(fixture.file("book.txt", made_up_text(3'500'000)));
+    const std::string unbroken = shards_and_report(source, fixture.path("unbroken"));
+    const Path work = fixture.path("work");
     for (const double share : {0.5, 0.1, 0.9}) stop_at(share, source, work);
-    std::filesystem::copy(work, bench.path("marked"));
-    QCOMPARE(shards_or_error(source, work), unbroken);
-    QCOMPARE(shards_or_error(source, work), unbroken);
-    mark_stored_text(bench.path("marked"));
-    QVERIFY(shards_or_error(source, bench.path("marked")) != unbroken);
+    std::filesystem::copy(work, fixture.path("marked"));
+    QCOMPARE(shards_and_report(source, work), unbroken);
+    QCOMPARE(shards_and_report(source, work), unbroken);
+    mark_stored_text(fixture.path("marked"));
+    QVERIFY(shards_and_report(source, fixture.path("marked")) != unbroken);
   }
 
   void what_a_crash_leaves_is_enough_to_go_on_from() {
-    const Workbench bench;
-    // Well over what the cores have in hand at once.
-    const CorpusSource source = untidy_source(bench, 2000 + (600 * std::min(usable_cores(), 32)));
-    const Path work = bench.path("work");
-    const Path crashed = bench.path("crashed");
+    const CorpusFixture fixture;
+    // The corpus must be far larger than the batches that the threads hold at once.
+    const CorpusSource source = untidy_source(fixture, 2000 + (600 * std::min(usable_cores(), 32)));
+    const Path work = fixture.path("work");
+    const Path crashed = fixture.path("crashed");
     const auto copy_in_mid_run = [&](double done) {
       if (done > 0.9 && !std::filesystem::exists(crashed)) std::filesystem::copy(work, crashed);
     };
-    const std::string unbroken = shards_or_error(source, work, {copy_in_mid_run});
+    const std::string unbroken = shards_and_report(source, work, {copy_in_mid_run});
     for (const char* const name : {"pieces", "text", "conversations"}) {
       std::ofstream(crashed / name, std::ios::app) << "half a write";
     }
-    std::filesystem::copy(crashed, bench.path("marked"));
-    QCOMPARE(shards_or_error(source, crashed), unbroken);
-    mark_stored_text(bench.path("marked"));
-    QVERIFY(shards_or_error(source, bench.path("marked")) != unbroken);
+    std::filesystem::copy(crashed, fixture.path("marked"));
+    QCOMPARE(shards_and_report(source, crashed), unbroken);
+    mark_stored_text(fixture.path("marked"));
+    QVERIFY(shards_and_report(source, fixture.path("marked")) != unbroken);
   }
 
   void earlier_work_that_no_longer_fits_is_not_used() {
-    const Workbench bench;
-    CorpusSource source = untidy_source(bench, 100);
-    const Path work = bench.path("work");
-    const auto same_as_afresh = [&] {
-      return shards_or_error(source, work) == shards_or_error(source, ScratchFolder().path());
+    const CorpusFixture fixture;
+    CorpusSource source = untidy_source(fixture, 100);
+    const Path work = fixture.path("work");
+    const auto same_as_from_scratch = [&] {
+      return shards_and_report(source, work) == shards_and_report(source, ScratchFolder().path());
     };
-    shards_or_error(source, work);
+    shards_and_report(source, work);
     source.context = 400;
-    QVERIFY(same_as_afresh());
+    QVERIFY(same_as_from_scratch());
     std::string lines = read_file(source.data[0]);
-    bench.file("data.jsonl", lines.replace(lines.find("<50>"), 4, "<-->"));
-    QVERIFY(same_as_afresh());
-    bench.file("data.jsonl", lines.substr(0, lines.find("<80>")));
-    QVERIFY(same_as_afresh());
-    source.held_out = {bench.file("test.jsonl", numbered_texts(0, 3, 2000))};
-    QVERIFY(same_as_afresh());
+    fixture.file("data.jsonl", lines.replace(lines.find("<50>"), 4, "<-->"));
+    QVERIFY(same_as_from_scratch());
+    fixture.file("data.jsonl", lines.substr(0, lines.find("<80>")));
+    QVERIFY(same_as_from_scratch());
+    source.held_out = {fixture.file("test.jsonl", numbered_texts(0, 3, 2000))};
+    QVERIFY(same_as_from_scratch());
     std::filesystem::resize_file(work / "text", 1000);
-    QVERIFY(same_as_afresh());
+    QVERIFY(same_as_from_scratch());
     for (const int64_t size : {270, 280}) {
-      learn_tokenizer(source.data, size, bench.path("learnt"));
-      source.tokenizer = Tokenizer::from_folder(bench.path("learnt"));
-      QVERIFY(same_as_afresh());
+      learn_tokenizer(source.data, size, fixture.path("learnt"));
+      source.tokenizer = Tokenizer::from_folder(fixture.path("learnt"));
+      QVERIFY(same_as_from_scratch());
     }
     write_file(work / "checkpoint", read_file(work / "checkpoint").replace(4, 1, "\2"));
-    VERIFY_FAILS(shards_or_error(source, work), "format version 2");
+    VERIFY_FAILS(shards_and_report(source, work), "format version 2");
   }
 
   void other_ways_to_read_the_files_discard_the_checkpoint() {
-    const Workbench bench;
-    CorpusSource source = untidy_source(bench, 100);
-    const Path work = bench.path("work");
-    const std::string afresh = shards_or_error(source, work);
+    const CorpusFixture fixture;
+    CorpusSource source = untidy_source(fixture, 100);
+    const Path work = fixture.path("work");
+    const std::string from_scratch = shards_and_report(source, work);
     mark_stored_text(work);
-    source.reading.set_encoding("UTF-8");
-    QCOMPARE(shards_or_error(source, work), afresh);
+    source.read_options.set_encoding("UTF-8");
+    QCOMPARE(shards_and_report(source, work), from_scratch);
     mark_stored_text(work);
-    source.reading.add_field("label=");
-    QCOMPARE(shards_or_error(source, work), afresh);
+    source.read_options.add_field("label=");
+    QCOMPARE(shards_and_report(source, work), from_scratch);
   }
 
   void a_tokenizer_is_learnt_from_texts_and_conversations() {
-    const Workbench bench;
+    const CorpusFixture fixture;
     std::string lines = numbered_texts(0, 50, 500);
     for (int number = 0; number < 200; ++number) lines += chat_line(std::to_string(number), "A zebra zebra zebra");
-    learn_tokenizer({bench.file("data.jsonl", lines)}, 320, bench.path("learnt"));
-    const Tokenizer learnt = Tokenizer::from_folder(bench.path("learnt"));
+    learn_tokenizer({fixture.file("data.jsonl", lines)}, 320, fixture.path("learnt"));
+    const Tokenizer learnt = Tokenizer::from_folder(fixture.path("learnt"));
     QVERIFY(learnt.size() <= 320);
     QCOMPARE(learnt.encode(" crowd zebra").size(), 2U);
   }
 
   void an_estimate_is_exact_for_little_and_close_for_much() {
-    const Workbench bench;
-    const CorpusSource little = untidy_source(bench, 1000);
+    const CorpusFixture fixture;
+    const CorpusSource little = untidy_source(fixture, 1000);
     QCOMPARE(describe(estimate_corpus(little)), describe(check_corpus(little)));
-    bench.file("much/records.jsonl", numbered_texts(0, 6000, 2000));
-    bench.file("much/book.txt", made_up_text(12'000'000));
+    fixture.file("much/records.jsonl", numbered_texts(0, 6000, 2000));
+    fixture.file("much/book.txt", made_up_text(12'000'000));
     for (int number = 0; number < 60; ++number) {
-      bench.file(formatted("much/{}.txt", number), numbered_text(number, 100'000 + (1000 * number)));
+      fixture.file(formatted("much/{}.txt", number), numbered_text(number, 100'000 + (1000 * number)));
     }
-    const CorpusReport estimate = estimate_corpus({.data = {bench.path("much")}});
+    const CorpusReport estimate = estimate_corpus({.data = {fixture.path("much")}});
     QCOMPARE(estimate.files, 62);
     QVERIFY2(std::abs(estimate.kept - 6061) < 300, describe(estimate).c_str());
     QVERIFY2(std::abs(estimate.tokens - 31'800'000) < 1'600'000, describe(estimate).c_str());
   }
 
-  void check_reports_by_reason_file_and_line() {
-    const Workbench bench;
-    const Path file = untidy_source(bench, 10).data[0];
-    const Json report = run_lullwork({"check", file, "--context", "256", "--json"}).json();
-    QCOMPARE(integer_field(report, "kept"), 11);
-    QCOMPARE(integer_field(report, "dropped"), 5);
-    QCOMPARE(integer_field(run_lullwork({"check", file, "--json"}).json(), "kept"), 12);
-    QCOMPARE(integer_field(run_lullwork({"check", file, "--model", "nano", "--json"}).json(), "too_long"), 1);
-    const std::string text = run_lullwork({"check", file, "--context", "256"}).out;
-    VERIFY_CONTAINS(text, "an exact duplicate: 3\n    " + file.string() + ", lines 14 (the same as line 4), 15, 16\n");
-    VERIFY_CONTAINS(text, "the prompt fills the whole context: 1\n    " + file.string() + ", line 2 (");
-    QVERIFY(text.find("Why?") < text.rfind("«") && text.rfind("«") < text.find("Because."));
-    const Finished nothing =
-        run_lullwork({"check", bench.file("long.jsonl", chat_line("Why?", "So.")), "--context", "2"});
-    QCOMPARE(nothing.status, 1);
-    VERIFY_CONTAINS(nothing.out, "the prompt fills the whole context");
-    QCOMPARE(run_lullwork({"check", file, "--chat-template", "chatml"}).status, 2);
-  }
-
   void a_sample_is_short_and_cannot_steer_a_terminal() {
-    const Workbench bench;
-    const Path chat = bench.file("chat.jsonl", chat_line("\x1B[2J" + made_up_text(90'000), made_up_text(90'000)));
+    const CorpusFixture fixture;
+    const Path chat = fixture.file("chat.jsonl", chat_line("\x1B[2J" + made_up_text(90'000), made_up_text(90'000)));
     const std::string sample = describe_sample(check_corpus({.data = {chat}}));
     QVERIFY(sample.size() < 1500 && sample.find('\x1B') == std::string::npos);
-    VERIFY_CONTAINS(describe_sample(check_corpus({.data = {bench.file("a.txt", "Été 测试")}})), "É«té 测试»");
-  }
-
-  void a_dump_has_one_line_for_each_record() {
-    const Workbench bench;
-    const std::string book = "\"Zoë\" \\ " + made_up_text(2'500'000);
-    const Finished long_text = run_lullwork({"check", bench.file("book.txt", book), "--dump"});
-    QVERIFY(long_text.out == text_line(book));
-    const std::string lines = chat_line("Why \"so\"?", "Because.") + text_line("A text.");
-    QCOMPARE(run_lullwork({"check", bench.file("data.jsonl", lines + lines), "--dump"}).out, lines);
+    VERIFY_CONTAINS(describe_sample(check_corpus({.data = {fixture.file("a.txt", "Été 测试")}})), "É«té 测试»");
   }
 };
 

@@ -1,5 +1,7 @@
-// A tokenizer's folder that a test can alter: the bytes, a few merges and the tokens that frame turns.
+// Writes a tokenizer folder that a test can alter. It has the bytes, a few merges and the tokens that delimit turns.
 #pragma once
+
+#include <nlohmann/json.hpp>
 
 #include "core/tokenizer/tokenizer.h"
 #include "core/tokenizer/tokenizer_json.h"

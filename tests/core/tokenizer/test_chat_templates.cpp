@@ -1,4 +1,4 @@
-// Which template a model has, how it writes a conversation, and which tokens are scored.
+// Tests which template a model gets, how the template renders a conversation, and which tokens are scored.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -29,7 +29,7 @@ std::string changed(std::string text, std::string_view from, std::string_view to
   return text.replace(text.find(from), from.size(), to);
 }
 
-// The ChatML loop that many models share, spaced as none of them is.
+// Returns the ChatML loop that many models share, with spacing that none of them uses.
 std::string chatml_with_default() {
   return "{%- for message in messages %}\n"
          "  {%- if loop.first and messages[0].role != \"system\" %}\n"
@@ -125,8 +125,8 @@ class TestChatTemplates : public QObject {
       QCOMPARE(chosen.start_token(), ids.front());
       QCOMPARE(std::ranges::count(ids, ids.front()), 1);
       QCOMPARE(saved_and_read(chosen).conversation(two_exchanges()), chosen.conversation(two_exchanges()));
-      QCOMPARE(saved_and_read(chosen).fingerprint(), chosen.fingerprint());
-      QCOMPARE(chosen.fingerprint() == small.load().fingerprint(), name == "plain");
+      QCOMPARE(saved_and_read(chosen).content_hash(), chosen.content_hash());
+      QCOMPARE(chosen.content_hash() == small.load().content_hash(), name == "plain");
     }
   }
 
@@ -137,7 +137,7 @@ class TestChatTemplates : public QObject {
     VERIFY_CONTAINS(whole(small.load("llama3.1"), {{"system", " Mine\n"}}), "26 Jul 2024\n\nMine<|eot_id|>");
   }
 
-  void qwen3_scores_a_thought_but_not_an_empty_one() {
+  void qwen3_scores_reasoning_unless_it_is_empty() {
     const Tokenizer tokenizer = Small().load("qwen3");
     VERIFY_CONTAINS(whole(tokenizer, two_exchanges()), "assistant\n<think>\n\n</think>\n\n Yes <|im_end|>");
     QCOMPARE(scored(tokenizer, two_exchanges()), "ab<|im_end|> Yes <|im_end|>");
@@ -159,7 +159,7 @@ class TestChatTemplates : public QObject {
     }
   }
 
-  void scoring_follows_text_that_normalising_shortens() {
+  void scoring_follows_text_that_normalizing_shortens() {
     Small small;
     small.file["normalizer"] = {{"type", "NFC"}};
     small.file["added_tokens"][0]["normalized"] = true;

@@ -1,4 +1,4 @@
-// From text to ids and back, and the files that say how.
+// Tests encoding and decoding, reading and saving a tokenizer's files, and learning BPE.
 #include <algorithm>
 #include <future>
 #include <nlohmann/json.hpp>
@@ -6,10 +6,10 @@
 
 #include "core/base/error.h"
 #include "core/base/random.h"
-#include "core/tokenizer/learn_bpe.h"
+#include "core/tokenizer/bpe_learner.h"
+#include "core/tokenizer/characters.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
-#include "tests/support/programs.h"
 
 using namespace lullwork;
 
@@ -36,13 +36,6 @@ std::string refusal_of(const Json& change) {
   return error_of([&] { small.load(); });
 }
 
-Finished tokenize(const Words& arguments, std::string_view input) {
-  Running program(arguments);
-  program.process().write(QByteArrayView(input).toByteArray());
-  program.process().closeWriteChannel();
-  return program.finish();
-}
-
 }  // namespace
 
 class TestTokenizer : public QObject {
@@ -66,7 +59,7 @@ class TestTokenizer : public QObject {
       QCOMPARE(gpt2.decode(expected), text);
     }
     QCOMPARE(cases, 46);
-    QCOMPARE(gpt2.tables().splitting, "gpt-2");
+    QCOMPARE(gpt2.tables().pre_tokenizer, "gpt-2");
     QCOMPARE(gpt2.tables().merges.front(), "Ġ t");
   }
 
@@ -88,7 +81,7 @@ class TestTokenizer : public QObject {
     qwen.file["normalizer"] = {{"type", "NFC"}};
     qwen.file["pre_tokenizer"] = split_by(R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}|)"
                                           R"( ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)");
-    QCOMPARE(qwen.load().tables().splitting, "qwen2");
+    QCOMPARE(qwen.load().tables().pre_tokenizer, "qwen2");
     for (const Tokenizer& tokenizer : {Tokenizer::from_folder(shared_data("tokenizer")), qwen.load()}) {
       for (const char* unit : {"a", " ", "\n", "7", "<", "=", "测", "\u0301", "\xFF"}) {
         const std::string text = repeated(unit, 500'000) + "x";
@@ -118,7 +111,7 @@ class TestTokenizer : public QObject {
     small.file["model"]["merges"] = Json::parse(R"([["a", "b"], ["ab", "c"], ["Ġ", "a"]])");
     QCOMPARE(strings.encode("abc ab ax"), (Ids{Small::abc, ' ', Small::ab, Small::space_a, 'x'}));
     QCOMPARE(small.load().encode("abc ab ax"), strings.encode("abc ab ax"));
-    QCOMPARE(small.load().fingerprint(), strings.fingerprint());
+    QCOMPARE(small.load().content_hash(), strings.content_hash());
   }
 
   void tokenizers_on_one_thread_keep_their_own_words() {
@@ -131,7 +124,7 @@ class TestTokenizer : public QObject {
     QCOMPARE(first.encode("abc"), Ids{Small::abc});
     QCOMPARE(second.encode("abc"), (Ids{70'000, 'c'}));
     QCOMPARE(second.size(), 70'001);
-    QVERIFY(first.fingerprint() != second.fingerprint());
+    QVERIFY(first.content_hash() != second.content_hash());
   }
 
   void a_document_has_one_start_token_and_a_scored_end() {
@@ -165,7 +158,7 @@ class TestTokenizer : public QObject {
     write_file(small.folder.path() / "generation_config.json", R"({"eos_token_id": [2, 261, 259]})");
     QCOMPARE(small.load().end_token(), Small::turn_end);
     QCOMPARE(saved_and_read(small.load()).stop_tokens(), (Ids{Small::turn_end, Small::end}));
-    QCOMPARE(saved_and_read(small.load()).fingerprint(), small.load().fingerprint());
+    QCOMPARE(saved_and_read(small.load()).content_hash(), small.load().content_hash());
     write_file(small.folder.path() / "special_tokens_map.json", R"({"eos_token": {"content": "<|im_start|>"}})");
     QCOMPARE(small.load().end_token(), Small::turn_start);
   }
@@ -179,9 +172,15 @@ class TestTokenizer : public QObject {
       QCOMPARE(tokenizer.document("a\xFF"), (std::vector<Token>{{'a', true, false}, {255, false, true}}));
       QCOMPARE(tokenizer.prompt(""), Ids{'\n'});
       QVERIFY(!tokenizer.start_token() && !tokenizer.end_token() && tokenizer.stop_tokens().empty());
-      QCOMPARE(tokenizer.tables().splitting, "none");
-      QCOMPARE(tokenizer.fingerprint(), bytes.fingerprint());
+      QCOMPARE(tokenizer.tables().pre_tokenizer, "none");
+      QCOMPARE(tokenizer.content_hash(), bytes.content_hash());
     }
+  }
+
+  void replacing_does_not_search_the_inserted_text() {
+    QCOMPARE(with_all_replaced("a-aa", "a", "aa"), "aa-aaaa");
+    QCOMPARE(with_all_replaced("aaa", "aa", ""), "a");
+    QCOMPARE(with_all_replaced("", "a", "b"), "");
   }
 
   void other_kinds_are_refused_by_name() {
@@ -234,24 +233,9 @@ class TestTokenizer : public QObject {
     };
     const Tokenizer learnt = learn();
     QCOMPARE(learnt.size(), 4096);
-    QCOMPARE(learnt.fingerprint(), learn().fingerprint());
+    QCOMPARE(learnt.content_hash(), learn().content_hash());
     QVERIFY(learnt.encode(text).size() < text.size() / 3);
     QVERIFY(learnt.decode(learnt.encode(text)) == text);
-  }
-
-  void the_command_takes_its_input_as_it_is() {
-    const Small small;
-    small.load();
-    const std::string folder = small.folder.path().string();
-    QCOMPARE(tokenize({"tokenize", folder}, "ab\r\n\xFF").json(), (Json{Small::ab, 13, 10, 255}));
-    QCOMPARE(tokenize({"tokenize", folder, "--json"}, "").json(), Json::array());
-    const std::string chat = R"({"messages": [{"role": "assistant", "content": "ab"}]})";
-    const Json result = tokenize({"tokenize", folder, "--chat", "--chat-template", "chatml"}, chat).json();
-    QCOMPARE(result["ids"][11], Json(Small::ab));
-    QCOMPARE(result["scored"][10], Json(false));
-    QCOMPARE(result["scored"][11], Json(true));
-    QCOMPARE(tokenize({"tokenize", folder, "--chat-template", "nonsense"}, "").status, 2);
-    VERIFY_CONTAINS(tokenize({"tokenize", folder, "--chat"}, "{}").err, "\"messages\" is missing");
   }
 };
 

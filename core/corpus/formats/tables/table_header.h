@@ -10,9 +10,9 @@ namespace lullwork::formats {
 
 struct TableHeader {
   Dialect dialect;
-  // Empty for a lone column without a heading.
+  // This is empty for a lone column without a heading.
   std::vector<std::string> columns;
-  // Where the first row of data begins.
+  // This is the offset at which the first row of data begins.
   size_t size = 0;
   // True if rows that are not blank come before the header.
   bool has_title = false;

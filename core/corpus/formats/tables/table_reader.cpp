@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/corpus/formats/conversations.h"
-#include "core/corpus/formats/shapes.h"
+#include "core/corpus/formats/record_schemas.h"
 
 namespace lullwork::formats {
 namespace {
@@ -20,15 +20,15 @@ TableRow next_row(TextStream& text, const Dialect& dialect) {
   }
 }
 
-Unusable fault_of(const TableRow& row, std::string_view source) {
-  if (row.state == State::too_wide) return Unusable("record too large", "the limit is 10,000 columns");
+UnusableRecord fault_of(const TableRow& row, std::string_view source) {
+  if (row.state == State::too_wide) return UnusableRecord("record too large", "the limit is 10,000 columns");
   if (row.state == State::whole) return too_large();
-  return Unusable("quote that is not closed", excerpt(source));
+  return UnusableRecord("quote that is not closed", excerpt(source));
 }
 
 // Reports each of these columns in which the row has text, and takes it off the list.
 void note_unused(std::vector<size_t>& unused, const std::vector<std::string>& columns, const TableRow& row,
-                 Collector& records) {
+                 RecordCollector& records) {
   std::erase_if(unused, [&](size_t column) {
     if (!holds_text(row.cells[column])) return false;
     records.ignore(is_blank(columns[column]) ? formatted("(column {})", column + 1)
@@ -39,12 +39,12 @@ void note_unused(std::vector<size_t>& unused, const std::vector<std::string>& co
 
 }  // namespace
 
-void read_table(TextStream& text, const TableHeader& header, Collector& records) {
+void read_table(TextStream& text, const TableHeader& header, RecordCollector& records) {
   const std::vector<std::string> columns =
       usable_columns(header.columns.empty() ? std::vector<std::string>{"text"} : header.columns, records.names());
   Value record = {.kind = Value::Kind::object};
   std::vector<size_t> used;
-  // The other columns, until they are seen to hold text.
+  // These are the other columns. Each leaves the list once it has been reported as holding text.
   std::vector<size_t> unused;
   for (size_t column = 0; column < columns.size(); ++column) {
     const bool known = records.names().find(columns[column]).has_value();
@@ -59,9 +59,10 @@ void read_table(TextStream& text, const TableHeader& header, Collector& records)
     TableRow row = next_row(text, header.dialect);
     const int64_t line = text.line();
     if (row.state == State::open && row.size > max_record_bytes) {
-      throw Unreadable("a table", formatted("The row on line {} is larger than the limit of {} MiB, or its quote is "
-                                            "not closed. Mend or remove it.",
-                                            line, max_record_bytes >> 20));
+      throw UnreadableFile("a table",
+                           formatted("The row on line {} is larger than the limit of {} MiB, or its quote is "
+                                     "not closed. Fix or remove it.",
+                                     line, max_record_bytes >> 20));
     }
     if (row.state != State::whole || row.size > max_record_bytes) {
       records.drop(fault_of(row, text.peek()), line);
@@ -72,18 +73,19 @@ void read_table(TextStream& text, const TableHeader& header, Collector& records)
     text.skip(row.size);
     const size_t width = row.width();
     if (width > columns.size()) {
-      records.drop(Unusable("more cells than columns",
-                            formatted("{} for {}; put quotes around text with a delimiter", width, columns.size())),
-                   line);
+      records.drop(
+          UnusableRecord("more cells than columns",
+                         formatted("{} for {}; put quotes around text with a delimiter", width, columns.size())),
+          line);
       continue;
     }
     row.cells.resize(columns.size());
-    // Tables that were joined repeat their header.
+    // Concatenated tables repeat their header.
     const auto same = [](const std::string& cell, const std::string& name) { return trimmed(cell) == trimmed(name); };
     if (width == 0 || std::ranges::equal(row.cells, header.columns, same)) continue;
     note_unused(unused, columns, row, records);
-    for (size_t at = 0; at < used.size(); ++at) record.items[at] = {Value::Kind::text, std::move(row.cells[used[at]])};
-    records.take(record, line);
+    for (size_t i = 0; i < used.size(); ++i) record.items[i] = {Value::Kind::text, std::move(row.cells[used[i]])};
+    records.keep_or_drop(record, line);
   }
 }
 

@@ -8,20 +8,20 @@ namespace {
 using State = TableRow::State;
 constexpr size_t npos = std::string_view::npos;
 
-size_t skip_spaces(std::string_view text, size_t at) {
-  while (at < text.size() && text[at] == ' ') ++at;
-  return at;
+size_t skip_spaces(std::string_view text, size_t pos) {
+  while (pos < text.size() && text[pos] == ' ') ++pos;
+  return pos;
 }
 
-// Returns the place after the closing quote, or npos.
+// Returns the offset after the closing quote, or npos.
 size_t read_quoted(std::string_view text, size_t opening, std::string& cell) {
-  for (size_t at = opening + 1;;) {
-    const size_t quote = text.find('"', at);
+  for (size_t pos = opening + 1;;) {
+    const size_t quote = text.find('"', pos);
     if (quote == npos) return npos;
-    cell += text.substr(at, quote - at);
+    cell += text.substr(pos, quote - pos);
     if (!text.substr(quote + 1).starts_with('"')) return quote + 1;
     cell += '"';
-    at = quote + 2;
+    pos = quote + 2;
   }
 }
 
@@ -35,14 +35,14 @@ size_t TableRow::width() const {
 
 TableRow split_row(std::string_view text, const Dialect& dialect) {
   TableRow row;
-  const auto ends_cell = [&](size_t at) {
-    return at == text.size() || text[at] == dialect.delimiter || text[at] == '\n';
+  const auto ends_cell = [&](size_t pos) {
+    return pos == text.size() || text[pos] == dialect.delimiter || text[pos] == '\n';
   };
   size_t line_end = std::min(text.size(), text.find('\n'));
-  for (size_t at = 0; row.cells.size() < max_columns; ++at) {
+  for (size_t pos = 0; row.cells.size() < max_columns; ++pos) {
     std::string& cell = row.cells.emplace_back();
-    const size_t first = skip_spaces(text, at);
-    row.spaced_cells += first > at ? 1 : 0;
+    const size_t first = skip_spaces(text, pos);
+    row.spaced_cells += first > pos ? 1 : 0;
     size_t end = npos;
     if (text.substr(first).starts_with('"')) {
       end = read_quoted(text, first, cell);
@@ -53,13 +53,13 @@ TableRow split_row(std::string_view text, const Dialect& dialect) {
     }
     // A cell that merely begins with a quotation is taken as it stands.
     if (end == npos || !ends_cell(end)) {
-      if (dialect.spaced) at = first;
-      end = std::min(line_end, text.substr(0, line_end).find(dialect.delimiter, at));
-      cell = text.substr(at, end - at);
+      if (dialect.spaced) pos = first;
+      end = std::min(line_end, text.substr(0, line_end).find(dialect.delimiter, pos));
+      cell = text.substr(pos, end - pos);
     }
-    at = end;
-    row.size = std::min(text.size(), at + 1);
-    if (at == line_end) return row;
+    pos = end;
+    row.size = std::min(text.size(), pos + 1);
+    if (pos == line_end) return row;
   }
   return {.state = State::too_wide, .size = row.size};
 }
