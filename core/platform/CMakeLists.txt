@@ -1,6 +1,6 @@
 lullwork_room(USES runner PRECOMPILED core_headers)
 
-# Only the header: the library comes with the driver, and is loaded if it is there.
+# Only NVML's header is needed to build. The library comes with NVIDIA's driver, and is loaded at run time if it exists.
 find_path(NVML_INCLUDE_DIR nvml.h REQUIRED)
 target_include_directories(lullwork_platform SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
 if(WIN32)
@@ -15,7 +15,7 @@ foreach(library xcb xcb-randr xcb-res xcb-screensaver wayland-client)
 endforeach()
 target_link_libraries(lullwork_platform PRIVATE dbus-1)
 
-# Generated while configuring, so that clang-tidy finds the files without a build.
+# The protocol's code is generated while configuring, so that clang-tidy finds the files without a build.
 find_program(WAYLAND_SCANNER wayland-scanner REQUIRED)
 find_file(IDLE_PROTOCOL ext-idle-notify-v1.xml PATH_SUFFIXES share/wayland-protocols/staging/ext-idle-notify REQUIRED)
 set(IDLE_PROTOCOL_DIR ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")

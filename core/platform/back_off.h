@@ -1,4 +1,5 @@
-// Spaces out the tries at something that is costly or noisy when it fails.
+// BackOff spaces out the attempts at something that is costly or noisy when it fails. The delay doubles from 0.5 s to
+// 30 s.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Names the makers of graphics cards from their numbers on the PCI bus.
+// This file turns PCI vendor ids into the names of the GPU vendors.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace lullwork {
 
-// Each vendor ends in four hexadecimal digits.
+// Each id must end in the vendor's four hexadecimal digits, as "0x10de" and "10DE" do. Unknown vendors are left out.
 inline std::vector<std::string> makers_among(const std::set<std::string>& vendors) {
   constexpr std::array known = {std::pair{"10de", "NVIDIA"}, std::pair{"1002", "AMD"}, std::pair{"8086", "Intel"}};
   std::vector<std::string> makers;

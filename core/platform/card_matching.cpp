@@ -1,4 +1,4 @@
-// Joins what NVML and the Vulkan drivers report into one entry for each card.
+// This file merges what NVML and the Vulkan drivers report into one entry for each card.
 #include <algorithm>
 
 #include "core/base/process/this_process.h"
@@ -9,20 +9,21 @@
 namespace lullwork {
 namespace {
 
-// One physical card, as each driver that serves it lists it.
+// A PhysicalCard holds the entries of all the drivers that list one card.
 struct Card {
   std::optional<Gpu> nvidia;
   std::vector<VulkanCard> vulkan;
 };
 
-// NVML's form, so that an NVIDIA card keeps its settings even while NVML is missing.
+// The key has the form of NVML's UUIDs, so that an NVIDIA card keeps its settings even while NVML is missing.
 std::string key_of(const VulkanCard& card) {
   std::string key = lower_case(card.uuid);
   for (const size_t position : {20U, 16U, 12U, 8U}) key.insert(std::min(position, key.size()), "-");
   return "GPU-" + key;
 }
 
-// Two drivers may give one card different UUIDs, and one driver may give two cards the same, so the place comes first.
+// Two drivers may give one card different UUIDs, and one driver may give two cards the same UUID. The LUID and the PCI
+// address are therefore compared first.
 bool is_same_card(const VulkanCard& one, const VulkanCard& other) {
   if ((one.kind == CardKind::software) != (other.kind == CardKind::software)) return false;
   if (!one.luid.empty() && !other.luid.empty()) return one.luid == other.luid;
@@ -38,7 +39,7 @@ bool is_same_card(const Card& card, const VulkanCard& listed) {
   return std::ranges::any_of(card.vulkan, [&](const VulkanCard& known) { return is_same_card(known, listed); });
 }
 
-// Dozen translates Vulkan to Direct3D 12, so the maker's own driver goes before it.
+// Dozen translates Vulkan to Direct3D 12, so the vendor's own driver is preferred to it.
 bool is_translated(const VulkanCard& card) { return lower_case(card.driver).find("dozen") != std::string::npos; }
 
 std::vector<Card> match_cards(const std::vector<Gpu>& nvidia_gpus, std::vector<VulkanCard> vulkan_cards) {
@@ -83,7 +84,7 @@ std::string cuda_problem(const Gpu& gpu, bool trainer_has_cuda) {
   return translate("platform", "This Lullwork was built without CUDA. The package named lullwork has it.").text();
 }
 
-// For a card that trains through Vulkan.
+// Tells the user of an NVIDIA card that trains through Vulkan how to get CUDA, or returns "" if the card is too old.
 std::string cuda_advice(const Gpu& gpu, bool trainer_has_cuda) {
   if (is_too_old_for_cuda(gpu)) return "";
   if (trainer_has_cuda) {
@@ -96,7 +97,8 @@ std::string cuda_advice(const Gpu& gpu, bool trainer_has_cuda) {
       .with(least_cuda_driver);
 }
 
-// The trainer is told the UUID, which outlasts a change in the numbering, unless an earlier device has it too.
+// The trainer is given the card's UUID, which stays valid when the cards are renumbered. It is given the index instead
+// if an earlier card has the same UUID.
 BackEnd vulkan_back_end(const VulkanCard& listed, const std::vector<VulkanCard>& all) {
   const bool is_first = std::ranges::find(all, listed.uuid, &VulkanCard::uuid)->index == listed.index;
   return {formatted("vulkan:{}", listed.index),
@@ -129,7 +131,7 @@ DeviceInfo describe(const Card& card, bool trainer_has_cuda, const std::vector<V
   return device;
 }
 
-// Cards that share a UUID still need a setting each.
+// Cards that share a UUID still need a setting each, so the later one's key gets a suffix.
 void make_key_unique(DeviceInfo& device, const std::vector<DeviceInfo>& earlier) {
   if (!device.gpu || std::ranges::find(earlier, device.key(), &DeviceInfo::key) == earlier.end()) return;
   const std::string suffix = "-" + (device.gpu->pci_address.empty() ? device.id : device.gpu->pci_address);

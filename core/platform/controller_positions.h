@@ -1,4 +1,4 @@
-// Tells a player's hand on a controller from the noise of one that lies on the desk.
+// ControllerPositions tells a player's input from the sensor noise of a controller that lies on the desk.
 #pragma once
 
 #include <cstdlib>
@@ -8,14 +8,14 @@ namespace lullwork {
 
 class ControllerPositions {
  public:
-  // Both return whether this is input. The first position of each is none.
+  // Both functions return true if the new position counts as input. The first position of a control never does.
   bool button_at(int button, int value) { return moved({false, button}, value, 1); }
-  // From -32,768 to 32,767.
+  // An axis runs from -32,768 to 32,767.
   bool axis_at(int axis, int value) { return moved({true, axis}, value, dead_zone); }
 
  private:
-  // A quarter of a stick's throw. It is measured from where the axis last stood, since triggers and worn sticks rest
-  // off centre.
+  // The dead zone is a quarter of a stick's travel. It is measured from the axis's last position rather than from zero,
+  // because triggers and worn sticks rest off centre.
   static constexpr int dead_zone = 8192;
 
   bool moved(std::pair<bool, int> control, int value, int least) {
@@ -25,7 +25,7 @@ class ControllerPositions {
     return true;
   }
 
-  // Where each stood when it last counted.
+  // This is the position of each control when it last counted as input. The key is (is an axis, number).
   std::map<std::pair<bool, int>, int> positions_;
 };
 

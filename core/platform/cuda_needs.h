@@ -1,4 +1,4 @@
-// What CUDA 13, which the CUDA trainer is built with, needs of a card and its driver.
+// These are the requirements of CUDA 13, which the CUDA trainer is built with, for a card and its driver.
 #pragma once
 
 #include <cstdlib>

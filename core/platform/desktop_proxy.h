@@ -1,4 +1,4 @@
-// The proxy that was set by hand in the desktop's settings.
+// These functions read the proxy that the user has set by hand in the desktop's settings.
 #pragma once
 
 #include <string>
@@ -6,10 +6,10 @@
 
 namespace lullwork {
 
-// As a URL, or empty. Each system has its own.
+// Returns the proxy as a URL, or "" if there is none. Each operating system has its own implementation.
 std::string desktop_proxy();
 
-// Empty without a host. People type a scheme into the host's field too, and that one is kept.
+// Returns "" if the host is empty. People also type a scheme into the host's field, and such a scheme replaces "http".
 std::string proxy_url(std::string scheme, std::string_view host, std::string_view port, std::string_view login = "");
 
 }  // namespace lullwork

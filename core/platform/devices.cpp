@@ -28,7 +28,7 @@ std::string nvidia_driver_is_missing() {
 
 std::string why_none_was_found(const std::vector<std::string>& card_makers) {
   if (has_maker(card_makers, "NVIDIA")) return nvidia_driver_is_missing();
-  // Beside an AMD card, Intel's is most likely the one inside the processor.
+  // If there is an AMD card too, Intel's is most likely the integrated GPU, so AMD is named first.
   for (const char* const maker : {"AMD", "Intel"}) {
     if (!has_maker(card_makers, maker)) continue;
     return translate("platform",
@@ -79,7 +79,7 @@ std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector
     if (device.is(CardKind::integrated) && (integrated == nullptr || !integrated->usable())) integrated = &device;
     if (!device.gpu || !device.is(CardKind::discrete)) continue;
     if (device.usable()) return "";
-    // A problem that the user can mend comes before a card's age.
+    // A problem that the user can fix is reported in preference to a card that is too old.
     if (discrete == nullptr || !is_too_old_for_cuda(*device.gpu)) discrete = &device;
   }
   if (discrete != nullptr) return cannot_train(*discrete);

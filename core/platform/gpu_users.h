@@ -1,11 +1,11 @@
-// The processes on one GPU, before Lullwork's own are told from the others.
+// The probes of all vendors share this view of the processes on one GPU, in which Lullwork's own are still included.
 #pragma once
 
 #include "core/platform/pc_watcher.h"
 
 namespace lullwork {
 
-// By the process ids that the driver gives.
+// The keys are the process ids that the driver reports.
 using GpuUsers = std::map<int64_t, GpuUser>;
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Reads the GPUs on a thread of their own, and leaves their driver alone while they are not wanted.
+// GpuMonitor reads the GPUs on a thread of its own, and releases their driver while no readings are wanted.
 #pragma once
 
 #include "core/platform/pc_watcher.h"

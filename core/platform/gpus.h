@@ -1,4 +1,4 @@
-// A graphics card of any maker, and the ways of finding cards that need no trainer.
+// This file describes a graphics card of any vendor, and declares the ways of finding cards that need no trainer.
 #pragma once
 
 #include "core/jobs/vulkan_cards.h"
@@ -6,32 +6,33 @@
 namespace lullwork {
 
 struct Gpu {
-  // As nvidia-smi numbers it. It means nothing for a card that NVML does not know.
+  // The index is the card's number in nvidia-smi. It means nothing for a card that NVML does not know.
   int index = 0;
   std::string name;
-  // NVML's UUID, or else Vulkan's in the same form: "GPU-" and five groups of digits.
+  // This is NVML's UUID, or else Vulkan's in the same form: "GPU-" and five groups of digits.
   std::string uuid;
   std::string driver;
-  // Each is zero where the card does not say. 86 stands for compute capability 8.6.
+  // These two are zero where the card does not report them. A capability of 86 stands for compute capability 8.6.
   int64_t memory_bytes = 0;
   int capability = 0;
   CardKind kind = CardKind::discrete;
-  // These two are written as in VulkanCard, and are empty where no driver says.
+  // These two have the same form as in VulkanCard, and are empty where no driver reports them.
   std::string pci_address;
   std::string luid;
   bool in_nvml = true;
 
-  // Whether the operating system is asked for its readings, because NVML has none.
+  // Returns true if the card's readings come from the operating system, because NVML does not know the card.
   bool is_read_by_system() const {
     return !in_nvml && kind != CardKind::software && !(pci_address.empty() && luid.empty());
   }
   bool can_be_read() const { return in_nvml || is_read_by_system(); }
 };
 
-// The cards that NVML knows. The list is empty where there is no working NVIDIA driver.
+// Lists the cards that NVML knows. The list is empty where there is no working NVIDIA driver.
 std::vector<Gpu> find_nvidia_gpus();
 
-// The makers of the PC's graphics cards, driver or no driver: "NVIDIA", "AMD" or "Intel", each once.
+// Lists the vendors of the PC's graphics cards, even of cards without a driver. Each of "NVIDIA", "AMD" and "Intel"
+// appears at most once.
 std::vector<std::string> find_card_makers();
 
 }  // namespace lullwork

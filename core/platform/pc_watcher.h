@@ -1,4 +1,5 @@
-// Watches what the PC's owner is doing with it: input, games, power, and the state of each GPU. It only reports.
+// PcWatcher reports what the PC's user is doing: input, games, the power source, and the state of each GPU. It decides
+// nothing.
 #pragma once
 
 #include <cstdint>
@@ -12,28 +13,29 @@
 
 namespace lullwork {
 
-// A process on a GPU, other than this one and Lullwork's trainers.
+// A GpuProcess is a process that uses a GPU.
 struct GpuUser {
   std::string program;
-  // Otherwise it only computes.
+  // This is false for a process that only computes.
   bool draws = false;
   std::optional<int> load_percent;
   std::optional<int64_t> memory_bytes;
 };
 
-// A card may withhold any of these.
+// A card may withhold any of these readings.
 struct GpuReading {
-  // Of the whole card, so Lullwork's own load is in it.
+  // This is the load of the whole card, so it includes Lullwork's own.
   std::optional<int> load_percent;
   std::optional<int> celsius;
   std::optional<double> watts;
   std::optional<int64_t> free_memory_bytes;
+  // This list leaves out this process and Lullwork's trainers.
   std::vector<GpuUser> others;
-  // Whether the driver tells each process's load apart.
+  // This is true if the driver reports each process's load separately.
   bool knows_load_by_process = false;
-  // Windows gives the power as a share of the card's limit, and not in watts.
+  // Windows reports the power as a percentage of the card's limit, and not in watts.
   std::optional<int> power_percent;
-  // The card is powered down, and its sensors are left alone because reading them would wake it.
+  // This is true if the card is powered down. Its sensors are then not read, because that would wake it.
   bool asleep = false;
 };
 
@@ -41,41 +43,41 @@ struct GameSign {
   enum class Kind : uint8_t { game_mode, steam, full_screen, listed };
 
   Kind kind = Kind::listed;
-  // Empty where it is not known.
+  // The name is empty where it is not known.
   std::string program;
 };
 
 struct PcState {
-  // Since the last key, mouse or controller input. Absent where this desktop does not say.
+  // This is the time since the last key, mouse or controller input. It is absent where the desktop does not report it.
   std::optional<double> idle_seconds;
-  // "X11", "GNOME", "Wayland" or "Windows", or empty with no reading.
+  // The source is "X11", "GNOME", "Wayland" or "Windows". It is empty if the idle time is unknown.
   std::string idle_source;
   std::vector<GameSign> games;
   bool on_battery = false;
   bool metered = false;
-  // By Gpu::uuid. A card whose driver does not answer is absent, and on battery all are.
+  // The keys are Gpu::uuid. A card whose driver does not answer is absent, and on battery all cards are absent.
   std::map<std::string, GpuReading> gpus;
 };
 
 struct WatchList {
-  // Each of these that runs is a `listed` sign.
+  // Each of these programs that is running is reported as a game of the kind `listed`.
   std::vector<std::string> programs;
-  // Otherwise the driver is left alone, so that a laptop's GPU can sleep.
+  // If this is false, no GPU driver is touched, so that a laptop's GPU can sleep.
   bool gpus = true;
-  // The cards to read from the operating system. Those that NVML knows are always read.
+  // These cards are read through the operating system. The cards that NVML knows are always read.
   std::vector<Gpu> system_gpus;
 };
 
-// Whether a name that a user typed means this program. Letter case, a folder and ".exe" make no difference.
+// Returns true if a name that a user typed means this program. Letter case, a folder and ".exe" make no difference.
 bool is_same_program(std::string_view typed, std::string_view program);
 
-// For one thread at a time.
+// Only one thread at a time may use a PcWatcher.
 class PcWatcher {
  public:
   virtual ~PcWatcher() = default;
-  // Cheap enough to call five times a second. A probe that hangs is left out and delays no other.
+  // Polling is cheap enough to do five times a second. A probe that hangs is left out, and delays no other probe.
   virtual PcState look(const WatchList& list) = 0;
-  // Holds off automatic sleep, but neither the screen saver nor sleep that the user asks for.
+  // Prevents automatic sleep. It prevents neither the screen saver nor sleep that the user asks for.
   virtual void keep_awake(bool wanted) = 0;
 };
 

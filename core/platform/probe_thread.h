@@ -1,4 +1,4 @@
-// Runs one probe on a thread of its own, so that a probe that hangs holds up nothing else.
+// ProbeThread runs one probe on a thread of its own, so that a probe that hangs blocks nothing else.
 #pragma once
 
 #include <chrono>
@@ -13,23 +13,23 @@
 namespace lullwork {
 
 struct Patience {
-  // How long an answer is waited for.
+  // The caller normally waits this long for a result.
   std::chrono::milliseconds usual{150};
-  // The first takes in connecting.
+  // The first result may take longer, because the probe has to connect.
   std::chrono::milliseconds first{500};
-  // For a probe that was late the last time.
+  // The caller waits only this long for a probe that was late the last time.
   std::chrono::milliseconds after_delay{20};
-  // How long the last answer stands in for one that is late.
+  // The last result stands in for a late one until it is this old.
   std::chrono::milliseconds stale{3000};
 };
 
-// Answer{} must mean "unknown".
+// A default-constructed Result must mean "unknown".
 template <class Probe, class Answer>
 class ProbeThread {
  public:
   using Question = std::function<Answer(Probe&)>;
 
-  // The probe is made, used and destroyed on its thread.
+  // The probe is constructed, used and destroyed on its own thread.
   template <class... Arguments>
   explicit ProbeThread(const Patience& patience, const Arguments&... arguments)
       : patience_(patience), thread_([shared = shared_, arguments...] {
@@ -42,7 +42,7 @@ class ProbeThread {
           shared->changed.notify_all();
         }) {}
 
-  // A thread that is stuck is left behind. It owns all that it touches.
+  // A thread that is stuck is detached. That is safe, because the thread owns everything that it touches.
   ~ProbeThread() {
     std::unique_lock lock(shared_->mutex);
     shared_->ending = true;
@@ -55,7 +55,7 @@ class ProbeThread {
   ProbeThread(const ProbeThread&) = delete;
   ProbeThread& operator=(const ProbeThread&) = delete;
 
-  // Returns at once. Of the questions put to a busy probe, it gets the last.
+  // Returns at once. If several tasks are submitted while the probe is busy, only the last one runs.
   void ask(Question question = &Probe::read) {
     const std::lock_guard lock(shared_->mutex);
     if (!shared_->busy()) {
@@ -66,6 +66,7 @@ class ProbeThread {
     shared_->changed.notify_all();
   }
 
+  // Waits until the submitted task is done or its timeout has passed.
   Answer answer() {
     std::unique_lock lock(shared_->mutex);
     const bool current = shared_->changed.wait_until(lock, deadline_, [&] { return !shared_->busy(); });

@@ -1,4 +1,4 @@
-// Compares the names of programs, which come as Linux paths, as Windows paths under Wine, or typed by hand.
+// These functions compare the names of programs, which may be Linux paths, Windows paths under Wine, or typed by hand.
 #pragma once
 
 #include "core/base/text/text.h"
@@ -8,7 +8,7 @@ namespace lullwork {
 std::string_view without_folder(std::string_view path);
 bool is_windows_program(std::string_view name);
 
-// Equal for any two names of one program.
+// Returns the same text for any two names of one program.
 std::string comparable_name(std::string_view name);
 
 }  // namespace lullwork

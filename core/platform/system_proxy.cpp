@@ -20,7 +20,7 @@ std::string proxy_url(std::string scheme, std::string_view host, std::string_vie
 }
 
 std::string system_proxy() {
-  // libcurl reads these itself.
+  // libcurl reads these variables itself, and they take precedence over the desktop's settings.
   return first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}).empty() ? desktop_proxy() : "";
 }
 

@@ -1,4 +1,4 @@
-// The settings that belong to the user's desktop rather than to Lullwork.
+// These functions read and change the settings that belong to the user's desktop rather than to Lullwork.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace lullwork {
 
-// The desktop's proxy for HTTPS as a URL, or empty if it has none or the environment names one. It may take a second.
+// Returns the desktop's proxy for HTTPS as a URL. It returns "" if there is none, or if an environment variable names a
+// proxy. The call may take a second.
 std::string system_proxy();
 
 bool starts_at_login();

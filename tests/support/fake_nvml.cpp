@@ -1,6 +1,7 @@
-// An NVML that plays the JSON file named by LULLWORK_FAKE_NVML, whose keys are those of ScriptedDriver in
-// test_desktop.h. A reading that is null or absent is withheld. Each start adds "+", and each shutdown "-", to
-// FILE.tally. With no file it has two cards: a current one, and an old one that does not report its memory.
+// This fake NVML reports what the JSON file named by LULLWORK_FAKE_NVML says. tests/support/linux/nvml_script.cpp
+// writes that file. A reading that is null or absent is withheld. Each start appends "+" to FILE.tally, and each
+// shutdown appends "-". With no file there are two cards: a current one, and an old one that does not report its
+// memory.
 #include <nvml.h>
 
 #include <atomic>
@@ -24,11 +25,11 @@ struct State {
   std::string text;
   Script script;
   std::atomic<int> sessions = 0;
-  // As with the real one, a driver that has gone stays gone until NVML is started afresh.
+  // As with the real NVML, a driver that has gone stays gone until NVML is started afresh.
   std::atomic<bool> broken = false;
 };
 
-// Never destroyed, since a thread may still hang in here when its program ends.
+// The state is never destroyed, because a thread may still hang in this library when its program ends.
 State& state() {
   static auto* const only = new State;
   return *only;

@@ -1,6 +1,6 @@
-// A desktop of the test's own: a display, buses with their services, games, and a GPU driver that follows a script.
-// Each call returns once its effect can be seen, and throws if that never happens. A fixture's programs end with the
-// thread that made it.
+// These fixtures give a test a desktop of its own: a display, buses with their services, games, and a GPU driver that
+// follows a script. Each call returns once its effect can be seen, and throws if that never happens. A fixture's
+// programs end with the thread that made the fixture.
 #pragma once
 
 #include <map>
@@ -13,10 +13,10 @@ namespace lullwork {
 
 using Environment = std::map<std::string, std::string>;
 
-// Leads to no display and no bus, except for what the parts add.
+// Returns variables that lead to no display and no bus, except for those that `parts` add.
 Environment desktop_environment(const std::vector<Environment>& parts = {});
 
-// Gives this process the variables until it goes.
+// A ScopedEnvironment sets variables in this process, and restores them when it is destroyed.
 class ScopedEnvironment {
  public:
   explicit ScopedEnvironment(const Environment& variables);
@@ -28,10 +28,11 @@ class ScopedEnvironment {
   std::map<std::string, std::optional<std::string>> before_;
 };
 
-// The first of these that is not on PATH, or empty.
+// Returns the first of these programs that is not on PATH, or "" if all are.
 std::string missing_program(const std::vector<std::string>& programs);
 
-// A program that is part of a fixture. It may tidy up when this goes, and does not outlive a test that crashes.
+// A FixtureProcess is a program that is part of a fixture. It is asked to stop when this object is destroyed, and it
+// does not outlive a test that crashes.
 class Actor {
  public:
   // A bare name is looked for on PATH.
@@ -43,7 +44,7 @@ class Actor {
   std::string next_line();
   // Sends a line, and returns the answer.
   std::string tell(const std::string& line);
-  // Everything that it prints. It must succeed.
+  // Waits for the program to end, and returns all that it printed. It is an error if the program fails.
   std::string finish();
   // A frozen program keeps its sockets open and answers nothing.
   void freeze(bool frozen) const;
@@ -54,13 +55,13 @@ class Actor {
   ChildProcess process_;
 };
 
-// A process that does nothing, under the given name, with the given arguments.
+// A NamedProgram is a process that does nothing, under the given name and with the given arguments.
 class NamedProgram {
  public:
   explicit NamedProgram(const std::string& name, const std::vector<std::string>& arguments = {});
-  // By exec, as a launcher becomes its game. Wine puts a Windows path in place of the first argument.
+  // Execs another program, as a launcher becomes its game. Wine puts a Windows path in place of the first argument.
   void become(const std::string& name, const std::string& first_argument = "");
-  // It stays a zombie until this goes.
+  // Kills the process, which stays a zombie until this object is destroyed.
   void end();
   int64_t id() const { return actor_.id(); }
 
@@ -69,18 +70,18 @@ class NamedProgram {
   Actor actor_;
 };
 
-// Xvfb with openbox.
+// A VirtualDisplay is an Xvfb server with the window manager openbox.
 class VirtualDisplay {
  public:
   explicit VirtualDisplay(std::string size = "1280x800");
-  // With QT_QPA_PLATFORM=xcb.
+  // The variables include QT_QPA_PLATFORM=xcb.
   Environment environment() const;
 
-  // Returns what it prints.
+  // Runs xdotool on this display, and returns what it prints.
   std::string xdotool(const std::vector<std::string>& arguments) const;
   void press_key(const std::string& key = "shift") const { xdotool({"key", key}); }
   void freeze(bool frozen) const { server_->freeze(frozen); }
-  // Under the same name.
+  // The new server has the same display name.
   void restart();
 
  private:
@@ -92,7 +93,7 @@ class VirtualDisplay {
   std::unique_ptr<Actor> window_manager_;
 };
 
-// The window of a process of its own, which has the given name.
+// A GameWindow is a window that belongs to a separate process with the given name.
 class GameWindow {
  public:
   explicit GameWindow(const VirtualDisplay& display, const std::string& program = "game", bool full_screen = true);
@@ -104,7 +105,7 @@ class GameWindow {
   Actor actor_;
 };
 
-// A small server that speaks ext-idle-notify. It has a seat and no screen.
+// A MockCompositor is a small Wayland server that offers ext-idle-notify. It has a seat and no screen.
 class MockCompositor {
  public:
   explicit MockCompositor(bool tells_idleness = true) { restart(tells_idleness); }
@@ -121,28 +122,30 @@ class MockCompositor {
 
 enum class BusService : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
 
-// A session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or set.
+// A PrivateBus is a session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or
+// set.
 class PrivateBus {
  public:
   PrivateBus();
   Environment environment() const;
 
-  // The process that has asked for GameMode, or 0 for none.
+  // Sets the process that has asked for GameMode. Zero means that none has.
   void set_game(int64_t process_id) { set(BusService::game_mode, process_id); }
-  // Mutter's reading. It does not advance.
+  // Sets the idle time that Mutter reports, which does not advance by itself.
   void set_idle_seconds(double seconds) { set(BusService::mutter, static_cast<int64_t>(seconds * 1000)); }
   void set_on_battery(bool on_battery) { set(BusService::upower, on_battery ? 1 : 0); }
   void set_metered(bool metered) { set(BusService::network_manager, metered ? 1 : 4); }
   void set(BusService service, int64_t value);
 
-  // The arguments of each Inhibit call that still holds, as in "idle,Lullwork,Training a model,block". Empty if none.
+  // Returns the arguments of each Inhibit call whose lock still holds, as in "idle,Lullwork,Training a model,block". It
+  // returns "" if none does.
   std::string inhibitors(BusService service = BusService::logind) { return start(service).tell("inhibitors"); }
 
   Actor& start(BusService service);
   void stop(BusService service) { services_.erase(service); }
-  // At the same addresses, with no services.
+  // Restarts both buses at the same addresses, with no services.
   void restart();
-  // The session bus starts programs from D-Bus service files here.
+  // The session bus starts programs from the D-Bus service files in this folder.
   Path service_files() const { return folder_.path() / "services"; }
 
  private:
@@ -169,7 +172,7 @@ struct ScriptedCard {
   std::optional<int> celsius = 40;
   std::optional<double> watts = 15;
   bool knows_load_by_process = true;
-  // It has fallen off the bus.
+  // This is true for a card that has fallen off the PCI bus.
   bool lost = false;
   std::vector<ScriptedProcess> processes;
 };
@@ -178,20 +181,21 @@ struct ScriptedDriver {
   std::vector<ScriptedCard> cards = {{}};
   std::string version = "580.65";
   bool loaded = true;
-  // Every call blocks until this is taken back.
+  // While this is true, every call blocks.
   bool hangs = false;
 };
 
-// What the test-only NVML plays. It may change while programs run.
+// An NvmlScript tells the fake NVML what to report. The script may change while programs run.
 class NvmlScript {
  public:
   explicit NvmlScript(const ScriptedDriver& driver = {});
   void play(const ScriptedDriver& driver) const;
   Environment environment() const;
-  // LD_LIBRARY_PATH is read only when a process starts. This process needs the variables and this call.
+  // Loads the fake NVML into this process, which also needs the variables. LD_LIBRARY_PATH alone is not enough, because
+  // it is read only when a process starts.
   static void load_here();
 
-  // How often NVML has been started, and how many of those have not been shut down.
+  // These return how often NVML has been started, and how many of those sessions have not been shut down.
   int starts() const;
   int open_sessions() const;
 
@@ -201,7 +205,7 @@ class NvmlScript {
 
 }  // namespace lullwork
 
-// For Qt Test.
+// These macros skip a Qt test whose programs are missing. In CI they fail the test instead.
 #define REQUIRE_PROGRAMS(...)                                                                     \
   do {                                                                                            \
     if (const std::string absent = lullwork::missing_program({__VA_ARGS__}); !absent.empty()) {   \

@@ -1,4 +1,5 @@
-# The code that is written for Windows, with its tests. It builds alone, as ./run wine has MinGW do, or within the whole.
+# This project builds the code for Windows and its tests. It works alone, which is how ./run wine builds it with MinGW,
+# or as a part of the whole build.
 cmake_minimum_required(VERSION 3.25)
 project(LullworkOnWindows LANGUAGES CXX RC)
 set(CMAKE_CXX_STANDARD 20)
@@ -10,14 +11,15 @@ include(../../cmake/rooms.cmake)
 set(core ${LULLWORK_ROOT}/core)
 
 if(MINGW)
-  # Searched last, since the Linux environments that have these libraries' headers have others too.
+  # These folders are searched last, because they belong to Linux environments and hold Linux's own headers too.
   list(TRANSFORM LULLWORK_HEADERS PREPEND "SHELL:-idirafter \"")
   list(TRANSFORM LULLWORK_HEADERS APPEND "\"")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${LULLWORK_HEADERS}>")
   include_directories(SYSTEM older_compilers)
   add_link_options(-static)
 
-  # The Vulkan trainer, from its own build files. Its headers are among those above, so nothing is to be searched for.
+  # The Vulkan trainer is built from its own build files. Its headers are in the folders above, so nothing is searched
+  # for.
   foreach(library CLI11 NLOHMANN_JSON VULKAN)
     set(${library}_INCLUDE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/older_compilers)
   endforeach()
@@ -50,7 +52,7 @@ foreach(program actor test_windows)
   target_link_libraries(${program} PRIVATE on_windows)
 endforeach()
 
-# Hardware that is not here. A library that is loaded already is found by its name alone.
+# These libraries stand in for hardware. Once a test has loaded one, the probes find it by its name alone.
 add_library(nvml SHARED ../support/fake_nvml.cpp)
 add_library(xinput1_4 SHARED fake_xinput.cpp)
 foreach(library nvml xinput1_4)
@@ -61,7 +63,7 @@ foreach(library nvml xinput1_4)
 endforeach()
 target_compile_definitions(nvml PRIVATE NVML_LIB_EXPORT)
 
-# All else that needs neither Qt nor libtorch, which can be compiled here and not linked.
+# This target holds all other code that needs neither Qt nor libtorch. It can be compiled here, but not linked.
 if(MINGW)
   file(GLOB_RECURSE rest CONFIGURE_DEPENDS RELATIVE ${LULLWORK_ROOT} ${core}/*.cpp ${LULLWORK_ROOT}/app/cli/*.cpp)
   list(FILTER rest EXCLUDE REGEX "/(posix|linux|windows|base|tensors|architecture|jobs|engine|parquet)/")

@@ -1,12 +1,12 @@
-// Plays a child, a game or another Lullwork. The first argument names the part.
+// This program imitates a child process, a game or another Lullwork. Its first argument chooses which.
 #include <iostream>
 #include <optional>
 
-#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
-#include "core/base/process/environment.h"
 #include "core/base/files/memory_file.h"
+#include "core/base/process/child_process.h"
+#include "core/base/process/environment.h"
 #include "core/base/process/this_process.h"
 #include "core/base/windows/win32.h"
 

@@ -1,4 +1,4 @@
-// Linked in the place of Windows' counters, which have nothing to say without a GPU.
+// These functions are linked in place of Windows' performance counters, which report nothing without a GPU.
 #include <array>
 #include <mutex>
 #include <utility>
@@ -6,7 +6,7 @@
 
 #include "tests/windows/support.h"
 
-// After windows.h, which they need.
+// These headers must follow windows.h.
 #include <pdh.h>
 #include <pdhmsg.h>
 
@@ -15,7 +15,8 @@ namespace {
 using Instances = std::vector<std::pair<std::wstring, double>>;
 
 std::mutex changing;
-// The loads, the processes' memory and the cards': as the test has set them, and as they were last collected.
+// Each array holds the loads, the processes' memory and the cards' memory. The first is as the test has set them, and
+// the second is as they were last collected.
 std::array<Instances, 3> scripted;
 std::array<Instances, 3> collected;
 

@@ -1,7 +1,7 @@
-// A controller in the second place, whose state the test sets.
+// This fake XInput has a controller in the second slot, whose state the test sets.
 #include <windows.h>
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <xinput.h>
 
 extern "C" {

@@ -1,4 +1,4 @@
-// What the tests of Windows' code share.
+// The tests of the code for Windows share these fixtures.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -10,7 +10,7 @@
 
 namespace lullwork {
 
-// A scratch folder whose name no Windows code page but UTF-8 can spell.
+// A UnicodeFolder is a scratch folder whose name no Windows code page but UTF-8 can spell.
 class OddFolder {
  public:
   OddFolder() { make_folder(path()); }
@@ -21,7 +21,7 @@ class OddFolder {
   ScratchFolder scratch_;
 };
 
-// A copy of actor.exe under any name, which has said that it is ready.
+// A FakeProgram runs a copy of fake_program.exe under any name. The constructor waits until the program is ready.
 class Actor {
  public:
   explicit Actor(const std::vector<std::string>& arguments, const std::string& name = "actor.exe",
@@ -34,7 +34,7 @@ class Actor {
   ChildProcess process_;
 };
 
-// While it lives, this process's HKEY_CURRENT_USER is an empty key of its own.
+// While a ScratchRegistry exists, this process's HKEY_CURRENT_USER is an empty key of its own.
 class ScratchRegistry {
  public:
   ScratchRegistry();
@@ -49,13 +49,13 @@ class ScratchRegistry {
   HKEY key_ = nullptr;
 };
 
-// The message of what the action throws, or "(no error)".
+// Returns the message of what the action throws, or "(no error)".
 std::string error_of(const std::function<void()>& action);
 bool contains(const std::string& text, const std::string& part);
-// Polls for up to 20 s.
+// Polls the condition for up to 20 s.
 bool eventually(const std::function<bool()>& condition);
 
-// Instance -> value, of the stand-ins for "GPU Engine", "GPU Process Memory" and "GPU Adapter Memory".
+// Sets what the fake counters "GPU Engine", "GPU Process Memory" and "GPU Adapter Memory" report, by instance name.
 using CounterValues = std::map<std::string, double>;
 void set_gpu_counters(const CounterValues& loads, const CounterValues& memory, const CounterValues& card_memory = {});
 

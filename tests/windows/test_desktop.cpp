@@ -1,3 +1,4 @@
+// These tests cover idleness, games, power and the desktop's settings on Windows.
 #include "core/base/clock.h"
 #include "core/base/process/shared_library.h"
 #include "core/base/process/this_process.h"
@@ -9,7 +10,7 @@
 #include "core/platform/windows/power.h"
 #include "tests/windows/support.h"
 
-// After windows.h, which they need.
+// These headers must follow windows.h.
 #include <netlistmgr.h>
 #include <xinput.h>
 

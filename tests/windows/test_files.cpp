@@ -1,3 +1,4 @@
+// These tests cover durable files, locks, mapped files and key files on Windows.
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
@@ -11,7 +12,7 @@
 #include "core/crypto/key_file.h"
 #include "tests/windows/support.h"
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <aclapi.h>
 
 using namespace lullwork;
@@ -31,7 +32,7 @@ TEST_CASE("a file is replaced whole, under a name that is UTF-8 to Windows too")
   CHECK(read_file(folder / "é.json") == bytes);
   CHECK(entries_in(folder.path()) == 1);
   CHECK(fs::directory_iterator(folder.path())->path().filename().wstring() == L"\u00E9.json");
-  // As SQLite, libcurl and the trainer get their paths.
+  // SQLite, libcurl and the trainer get their paths as narrow strings like this one.
   CHECK(::GetFileAttributesA((folder / "é.json").string().c_str()) != INVALID_FILE_ATTRIBUTES);
 }
 

@@ -1,3 +1,4 @@
+// These tests cover the GPU probes on Windows.
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -12,7 +13,7 @@ using namespace lullwork;
 
 namespace {
 
-// Two cards, on buses 1 and 5.
+// FakeNvml loads a fake driver with two cards, on the PCI buses 1 and 5.
 class Driver {
  public:
   Driver() {
@@ -34,7 +35,7 @@ std::string engine(int64_t process, const char* luid, const char* type) {
   return formatted("pid_{}_luid_{}_phys_0_eng_0_engtype_{}", process, luid, type);
 }
 
-// One adapter at 61.4 °C and 72% of its power limit, and one whose driver has no sensors.
+// One adapter is at 61.4 °C and 72% of its power limit, and the other's driver has no sensors.
 constexpr DWORD radeon_luid = 0xD2B4;
 constexpr DWORD integrated_luid = 0xE001;
 int open_adapters = 0;
@@ -152,6 +153,6 @@ TEST_CASE("Device Manager's cards have vendors, and different LUIDs") {
     CHECK(card.vendor.size() == 4);
     if (card.luid) CHECK(luids.insert(*card.luid).second);
   }
-  // Wine has one of its own for the display.
+  // Wine has one adapter of its own for the display.
   if (SharedLibrary("ntdll.dll").function<void()>("wine_get_version") != nullptr) CHECK(luids.size() == 1);
 }

@@ -1,3 +1,4 @@
+// These tests cover child processes, this process and sockets on Windows.
 #include <algorithm>
 
 #include "core/base/clock.h"
@@ -86,7 +87,7 @@ TEST_CASE("the process knows its place") {
   CHECK(usable_cores() >= 1);
   CHECK(machine_id().size() == 36);
   CHECK(!host_name().empty());
-  // Noon in Greenwich on a Wednesday, which is within a day of it in every zone.
+  // This is noon in Greenwich on a Wednesday, which is Wednesday or Thursday in every time zone.
   const LocalTime time = local_time(1'700'049'600);
   CHECK(time.day == (time.weekday == 2 ? "2023-11-15" : "2023-11-16"));
 }

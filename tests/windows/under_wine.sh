@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs the tests in the folder that is named, the Vulkan trainer's self-test, and then the installer, with the tests' actor
-# in the place of the programs. ./run wine starts it, in a Windows that is made for this run, with lavapipe as the driver.
+# This script runs the tests in the given folder, the Vulkan trainer's self-test, and then the installer, with
+# fake_program in place of the programs. ./run wine starts it in a fresh Wine prefix, with lavapipe as the driver.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 bin=$1 work=$WINEPREFIX/work
@@ -31,7 +31,7 @@ echo mine >"$local_data/Lullwork/identity.key"
 install_version 1.0.0
 [[ -f $installed/bin/dropped-later.exe ]] || fail "nothing was installed."
 [[ -n $(find "$WINEPREFIX/drive_c/users" -name Lullwork.lnk) ]] || fail "the Start menu has no entry."
-# Unlike Windows, Wine looks for handlers among the whole PC's alone.
+# Unlike Windows, Wine looks for link handlers only among those of the whole PC.
 wine reg copy 'HKCU\Software\Classes\lullwork' 'HKLM\Software\Classes\lullwork' /s /f >/dev/null
 link="lullwork://127.0.0.1:7355/#key=$(printf 'a%.0s' {1..64})"
 ARGUMENTS_FILE=$(winepath -w "$work")\\arguments wine start /wait "$link"
@@ -49,7 +49,7 @@ install_version 1.1.0
 [[ $(registry 'Microsoft\Windows\CurrentVersion\Uninstall\Lullwork') == *1.1.0* ]] || fail "Windows lists another version."
 
 wine "$installed/uninstall.exe" /S
-# It goes on as a copy of itself.
+# The uninstaller goes on in the background as a copy of itself.
 for _ in {1..100}; do registry 'Microsoft\Windows\CurrentVersion\Uninstall\Lullwork' >/dev/null || break; sleep 0.2; done
 [[ ! -e $installed ]] || fail "removing it left $(find "$installed")."
 ! registry 'Classes\lullwork' >/dev/null || fail "removing it left the link handler."

@@ -1,4 +1,4 @@
-# The back end on libtorch, for the CPU and CUDA.
+# This is the back end on libtorch, for the CPU and CUDA.
 add_library(lullwork_engine_torch STATIC
   attention.cpp elements.cpp experts.cpp kernel_trials.cpp torch_backend.cpp torch_device.cpp torch_tensor.cpp
   kernels/coder.cpp kernels/layers.cpp kernels/products.cpp kernels/steps.cpp kernels/threads.cpp)
@@ -7,7 +7,8 @@ lullwork_unity_build(lullwork_engine_torch)
 target_link_libraries(lullwork_engine_torch PUBLIC lullwork_engine)
 
 find_package(Torch 2.10 REQUIRED)
-# Linked by file: the package's own targets would put folders such as /lib/intel64 on the run path.
+# The libraries are linked by file, because the package's own targets would put folders such as /lib/intel64 on the run
+# path.
 set(torch_parts torch_cpu c10)
 if(TARGET torch_cuda)
   find_package(CUDAToolkit REQUIRED)
@@ -31,7 +32,7 @@ foreach(part IN LISTS torch_parts)
 endforeach()
 target_include_directories(lullwork_engine_torch SYSTEM PRIVATE ${TORCH_INCLUDE_DIRS})
 
-# libtorch's loop over threads is compiled into its caller.
+# libtorch's parallel_for is compiled into its caller, so that file needs OpenMP.
 set_source_files_properties(kernels/threads.cpp PROPERTIES COMPILE_OPTIONS ${LULLWORK_OPENMP_OPTIONS})
 if(MSVC)
   return()

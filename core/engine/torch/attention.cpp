@@ -20,57 +20,59 @@ namespace {
 // FlashAttention needs sm_80 and 16 bits. The memory-efficient operator serves every other case on a GPU.
 enum class Operator : uint8_t { cpu, flash, efficient };
 
-// Both operators for GPUs read a head in pieces of 16 bytes.
+// Both GPU operators read a head in pieces of 16 bytes.
 constexpr int64_t head_alignment = 8;
 // FlashAttention's backward pass of a wider head needs more shared memory than a GeForce card has.
 constexpr int64_t widest_flash_head = 192;
-// Documents are one axis of the kernels' grid, which ends at 65,535.
+// Documents are one axis of the kernels' grid, which holds at most 65,535 blocks.
 constexpr int64_t most_documents_in_call = 32'768;
-// On a CPU, documents so short that a call for each would cost more than their arithmetic share one, under a mask.
+// On a CPU, a call for each very short document would cost more than its arithmetic. Such documents share one masked
+// call of up to this many tokens.
 constexpr int64_t most_masked_tokens = 48;
-// The values of the memory-efficient operator's custom_mask_type.
+// These are the values of the memory-efficient operator's custom_mask_type.
 constexpr int64_t no_mask = 0;
 constexpr int64_t causal_mask = 1;
 
-// One call of an operator, on consecutive documents.
+// An AttentionCall is one call of an operator, on consecutive documents.
 struct Call {
   int64_t first_document = 0;
   int64_t documents = 0;
   int64_t first_token = 0;
   int64_t tokens = 0;
   int64_t longest = 0;
-  // Where each document starts within the call. It is undefined if they are equally long, and so form a batch.
+  // These are the documents' starts within the call, which FlashAttention calls cu_seqlens. The tensor is undefined if
+  // the documents are equally long, and so form a batch.
   at::Tensor offsets;
-  // The CPU's operator takes no offsets, and gets this instead.
+  // The CPU's operator takes no offsets, and gets this (tokens, tokens) mask instead.
   std::optional<at::Tensor> mask;
-  // What the forward pass leaves for the backward pass. Without dropout, the two seeds are only handed on.
+  // The forward pass saves these for the backward pass. Without dropout, the two seeds are only handed on.
   at::Tensor log_sums;
   std::array<at::Tensor, 2> seeds;
 
   bool is_batch() const { return tokens == documents * longest; }
 
-  // The call's part of (N, H, D), as (documents, T, H, D) for a batch, and otherwise as (1, tokens, H, D).
+  // Returns the call's part of (N, H, D): as (documents, T, H, D) for a batch, and otherwise as (1, tokens, H, D).
   at::Tensor part_of(const at::Tensor& heads) const {
     return heads.narrow(0, first_token, tokens).unflatten(0, {is_batch() ? documents : 1, -1});
   }
 };
 
-// It stands behind Attended::log_sums.
+// This is the storage behind Attended::log_sums, which carries the forward pass's calls to the backward pass.
 struct ForwardPass : DeviceStorage {
   Operator used = Operator::cpu;
   std::vector<Call> calls;
 };
 
-// All are (B, T, heads, D).
+// All three tensors are (B, T, heads, D).
 struct Heads {
   at::Tensor queries;
   at::Tensor keys;
   at::Tensor values;
 };
 
-// The backward pass on a GPU takes fp32 scratch memory for each document: 128
-// more rows in FlashAttention, and else as many rows as the call's longest document has. Hundreds of short documents
-// beside a long one would take gigabytes, so a call ends where that passes a few times the size of all queries.
+// The backward pass on a GPU takes fp32 scratch memory for each document: 128 rows in FlashAttention, and otherwise as
+// many rows as the call's longest document has. Hundreds of short documents beside a long one would take gigabytes, so
+// a call ends where its scratch memory passes a few times the size of all queries.
 bool can_join(Operator used, const Call& call, int64_t length, int64_t all_tokens) {
   if (call.documents == most_documents_in_call) return false;
   if (call.is_batch() && length == call.longest) return true;
@@ -79,7 +81,7 @@ bool can_join(Operator used, const Call& call, int64_t length, int64_t all_token
   return (call.documents + 1) * scratch_rows <= std::max<int64_t>(4 * all_tokens, 4096);
 }
 
-// It hides each earlier document from a token. The operator itself hides the later tokens.
+// The mask hides the earlier documents from each token. The operator itself hides the later tokens.
 at::Tensor mask_of(const Call& call, const std::vector<int32_t>& offsets) {
   at::Tensor mask = at::zeros({call.tokens, call.tokens}, at::kFloat);
   for (int64_t i = call.first_document; i < call.first_document + call.documents; ++i) {
@@ -115,27 +117,27 @@ std::vector<Call> plan_calls(Operator used, const Documents& documents) {
   return calls;
 }
 
-// Channels of zeros change neither the scores nor the other channels of the output.
+// Pads D to the operators' alignment. Zero channels change neither the scores nor the other channels of the output.
 at::Tensor padded(Operator used, const at::Tensor& heads) {
   const int64_t missing = used == Operator::cpu ? 0 : -heads.size(-1) & (head_alignment - 1);
   return missing == 0 ? heads : at::constant_pad_nd(heads, {0, missing});
 }
 
-// Gives each query head a copy of its key or value head.
+// Gives each query head a copy of its key or value head: (B, T, kv_heads, D) -> (B, T, query_heads, D).
 at::Tensor ungrouped(const at::Tensor& heads, int64_t query_heads) {
   if (heads.size(2) == query_heads) return heads;
   return heads.unsqueeze(3).expand({-1, -1, -1, query_heads / heads.size(2), -1}).contiguous().flatten(2, 3);
 }
 
-// The backward pass of ungrouped().
+// Sums the gradients of the copies: (B, T, query_heads, D) -> (B, T, kv_heads, D).
 at::Tensor regrouped(const at::Tensor& gradient, int64_t heads) {
   return gradient.size(2) == heads ? gradient : gradient.unflatten(2, {heads, -1}).sum(3);
 }
 
-// The CPU's operator has the heads before the tokens, but takes and keeps any strides.
+// The CPU's operator takes (B, H, T, D). It accepts and keeps any strides, so transposing copies nothing.
 at::Tensor swapped(const at::Tensor& heads) { return heads.transpose(1, 2); }
 
-// With offsets, FlashAttention takes no axis of batches.
+// With offsets, FlashAttention takes (tokens, H, D), without a batch axis.
 at::Tensor for_flash(const Call& call, const at::Tensor& heads) { return call.is_batch() ? heads : heads.squeeze(0); }
 
 at::Tensor forward(Operator used, Call& call, const Heads& heads, double scale) {
@@ -174,7 +176,7 @@ Heads backward(Operator used, const Call& call, const Heads& heads, const at::Te
         call.longest, /*dropout_p=*/0, /*is_causal=*/true, call.seeds[0], call.seeds[1], scale);
     return {queries.view_as(heads.queries), keys.view_as(heads.keys), values.view_as(heads.values)};
   }
-  // The CPU's operator could take grouped heads, but would then have fewer pieces of work to share among threads.
+  // The CPU's operator could take grouped heads, but it would then have fewer pieces of work to share among threads.
   const at::Tensor keys = ungrouped(heads.keys, heads.queries.size(2));
   const at::Tensor values = ungrouped(heads.values, heads.queries.size(2));
   Heads gradients;
@@ -193,7 +195,8 @@ Heads backward(Operator used, const Call& call, const Heads& heads, const at::Te
   return {gradients.queries, regrouped(gradients.keys, key_heads), regrouped(gradients.values, key_heads)};
 }
 
-// Gathers the calls' parts of a result that is shaped like `model`. It takes over the part of a single call.
+// An OutputAssembler gathers the calls' parts of a result with the shape and type of `like`. If there is a single call,
+// its part becomes the result without a copy.
 class Joined {
  public:
   explicit Joined(const DeviceTensor& model) : model_(model) {}

@@ -1,4 +1,4 @@
-// Causal attention within documents, on libtorch's fused operators. Those of a GPU are never given a mask.
+// These functions compute causal attention within documents, on libtorch's fused operators. On a GPU they use no mask.
 #pragma once
 
 #include "core/engine/backend/operands.h"

@@ -1,4 +1,4 @@
-// The CUDA half of torch_device.h: opens an NVIDIA GPU, and manages its memory and its queue.
+// This file is the CUDA half of torch_device.h. It opens an NVIDIA GPU, and manages its memory and its stream.
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAContextLight.h>
 #include <ATen/native/transformers/cuda/sdp_utils.h>
@@ -8,10 +8,10 @@
 
 #include <array>
 
+#include "core/architecture/cuda_context.h"
 #include "core/engine/torch/kernel_trials.h"
 #include "core/engine/torch/torch_backend.h"
 #include "core/engine/torch/torch_device.h"
-#include "core/architecture/cuda_context.h"
 
 namespace lullwork {
 namespace {
@@ -28,7 +28,7 @@ static_assert(is_status(CudaStatus::out_of_memory, cudaErrorMemoryAllocation) &&
               is_status(CudaStatus::launch_failure, cudaErrorLaunchFailure) &&
               is_status(CudaStatus::unknown, cudaErrorUnknown));
 
-// A point in the GPU's queue. Waiting for one that was never recorded returns at once.
+// A CudaEvent marks a point in the GPU's stream. Waiting for an event that was never recorded returns at once.
 class Event {
  public:
   explicit Event(unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming) {
@@ -58,7 +58,8 @@ class EventTimer final : public DeviceTimer {
     if (!is_stopped_) return std::nullopt;
     float milliseconds = 0;
     if (cudaEventElapsedTime(&milliseconds, start_.handle(), end_.handle()) == cudaSuccess) return milliseconds / 1e3;
-    // libtorch would blame its next kernel for "not ready". An error that lasts comes back in the next operation.
+    // The error is cleared, or libtorch would blame its next kernel for "not ready". A sticky error comes back in the
+    // next operation.
     static_cast<void>(cudaGetLastError());
     return std::nullopt;
   }
@@ -72,10 +73,10 @@ class EventTimer final : public DeviceTimer {
 
 class CudaDriver final : public GpuDriver {
  public:
-  // The GPU must be the current one.
+  // The GPU must be CUDA's current device.
   CudaDriver(c10::DeviceIndex gpu, const cudaDeviceProp& card) : gpu_(gpu), card_(card) {}
 
-  // libtorch for Windows is built without it.
+  // libtorch for Windows is built without FlashAttention.
   bool has_flash_attention() const override { return card_.major >= 8 && sdp::is_flash_attention_available(); }
 
   // CUDA queues about a thousand launches, and a thread that launches more is held inside the driver, where the flag
@@ -106,8 +107,8 @@ class CudaDriver final : public GpuDriver {
     size_t free = 0;
     size_t total = 0;
     C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-    // CUDA does not tell how much its own context takes. The free memory leaves it out already, so the allowance
-    // matters only against the user's limit.
+    // CUDA does not report how much memory its own context takes. The free memory excludes the context already, so this
+    // estimate matters only against the user's limit.
     return {.total = static_cast<int64_t>(total),
             .free = static_cast<int64_t>(free),
             .pool = pool::getDeviceStats(gpu_).reserved_bytes[0].current,

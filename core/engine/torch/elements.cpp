@@ -14,7 +14,7 @@
 namespace lullwork::on_torch {
 namespace {
 
-// Uploads up to this size do not wait for the GPU. They pass through pinned memory, which libtorch never gives back.
+// Uploads up to this size do not wait for the GPU. They pass through pinned memory, which libtorch never frees.
 constexpr size_t most_pinned_bytes = 1 << 20;
 
 at::Tensor bytes_of(const DeviceTensor& tensor) { return as_torch(tensor, {tensor.count()}).view(at::kByte); }
@@ -23,7 +23,7 @@ at::Tensor host_bytes(const void* bytes, int64_t count) {
   return at::from_blob(const_cast<void*>(bytes), {count}, at::kByte);
 }
 
-// By short runs first, since a CPU's one fp32 sum over millions of squares loses digits.
+// The squares are summed in short chunks first, because a CPU's single fp32 sum over millions of them loses digits.
 at::Tensor summed_squares(const at::Tensor& values) {
   constexpr int64_t run = 256;
   const int64_t in_runs = values.numel() / run * run;

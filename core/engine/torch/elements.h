@@ -1,4 +1,4 @@
-// The back end's memory, and its operations on elements and rows, in libtorch's own operators.
+// These functions allocate and transfer tensors, and compute on elements and rows with libtorch's own operators.
 // backend.h describes each function of the namespace on_torch under the same name.
 #pragma once
 

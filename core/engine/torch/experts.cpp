@@ -9,7 +9,8 @@
 namespace lullwork::on_torch {
 namespace {
 
-// (N, E) -> (N, K). Logits of 16 bits often tie, and topk() would not always give the tie to the earlier expert.
+// Returns each token's top experts: (N, E) -> (N, K). 16-bit logits often tie, and libtorch's topk() would not always
+// give a tie to the earlier expert.
 at::Tensor likeliest(const at::Tensor& probabilities, int64_t count) {
   const at::Tensor left = probabilities.clone();
   std::vector<at::Tensor> choices;
@@ -20,7 +21,7 @@ at::Tensor likeliest(const at::Tensor& probabilities, int64_t count) {
   return at::cat(choices, 1);
 }
 
-// (N x K, C) -> (N, K, C) in fp32
+// Puts the rows that are sorted by expert back in the order of the tokens: (N x K, C) -> (N, K, C) in fp32.
 at::Tensor by_token(const DeviceTensor& sorted, const DeviceTensor& places) {
   const at::Tensor rows = as_torch(sorted).index_select(0, as_torch(places, {places.count()}));
   return in_fp32(rows).view({places.size(0), places.size(1), -1});

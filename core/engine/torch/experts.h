@@ -1,4 +1,4 @@
-// The routing of a mixture of experts, in libtorch's own operators. None of it waits for the device.
+// These functions route tokens through a mixture of experts with libtorch's own operators. None waits for the device.
 #pragma once
 
 #include "core/engine/backend/operands.h"

@@ -1,4 +1,4 @@
-// What the libtorch back end needs from a GPU besides libtorch's operators. CUDA implements it.
+// GpuDriver is what the libtorch back end needs from a GPU besides libtorch's operators. cuda_driver.cpp implements it.
 #pragma once
 
 #include "core/engine/backend/backend.h"
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// The values of cudaError_t that the back end tells apart.
+// These are the values of cudaError_t that the back end tells apart.
 enum class CudaStatus : int16_t {
   success = 0,
   out_of_memory = 2,
@@ -20,9 +20,9 @@ enum class CudaStatus : int16_t {
 };
 
 struct PoolUse {
-  // What live tensors take.
+  // This is how many bytes the live tensors take.
   int64_t in_tensors = 0;
-  // The most that the pool has taken from the driver.
+  // This is the most bytes that the pool has ever reserved from the driver.
   int64_t peak = 0;
 };
 
@@ -30,14 +30,15 @@ class GpuDriver {
  public:
   virtual ~GpuDriver() = default;
 
-  // Whether both the card and this build of libtorch have FlashAttention.
+  // Returns true if both the card and this build of libtorch have FlashAttention.
   virtual bool has_flash_attention() const = 0;
 
-  // The back end calls it before each operation.
+  // The back end calls this before each operation.
   virtual void begin_operation() = 0;
   virtual void wait_until_idle() = 0;
   virtual std::unique_ptr<DeviceTimer> start_timer() = 0;
-  // The error that has left the GPU unusable, if there is one. cuBLAS reports such errors under codes of its own.
+  // Returns the error that has left the GPU unusable, if there is one. cuBLAS reports such errors under codes of its
+  // own.
   virtual CudaStatus lasting_error() = 0;
 
   // The pool is libtorch's caching allocator.

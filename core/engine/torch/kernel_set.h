@@ -1,4 +1,4 @@
-// The fast paths of the libtorch back end, and which of them a device uses in place of libtorch's plain operations.
+// A KernelSet says which of the back end's fast kernels a device uses in place of libtorch's plain operations.
 #pragma once
 
 #include <bitset>

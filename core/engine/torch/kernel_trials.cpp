@@ -15,11 +15,11 @@ namespace {
 using enum ElementType;
 using Results = std::vector<DeviceTensor>;
 
-// No size is a whole number of vectors, and rows are wider than one warp of a GPU takes.
+// Neither size is a multiple of a vector's length, and a row is wider than one warp of a GPU covers.
 constexpr int64_t tokens = 21;
 constexpr int64_t width = 778;
 
-// Makes the same numbers each time.
+// TestInputs generates the same random tensors each time.
 class Samples {
  public:
   Samples(Backend& on, ElementType compute_type) : backend(on), type(compute_type) {}
@@ -41,7 +41,7 @@ class Samples {
     for (int32_t i = 0; i < count; ++i) indices[i] = i * 37 % below;
     return upload_indices(backend, indices);
   }
-  // This back end reads only the offsets.
+  // This back end reads only the documents' offsets.
   std::shared_ptr<const Documents> documents(const std::vector<int32_t>& offsets) const {
     return std::make_shared<Documents>(Documents{.offsets = upload_indices(backend, offsets), .host_offsets = offsets});
   }
@@ -71,7 +71,7 @@ Results try_products(Samples& samples) {
   return {sum, logits, mixed};
 }
 
-// RMSNorm with a branch, and LayerNorm without one.
+// Runs RMSNorm with a residual branch, and LayerNorm without one.
 Results try_norms(Samples& samples) {
   const Shape shape = {tokens, width};
   Results results;
@@ -126,7 +126,7 @@ Results try_cross_entropy(Samples& samples) {
   constexpr int32_t vocabulary = 4099;
   Results results;
   for (const ElementType type : {samples.type, f32}) {
-    // e^100 would overflow.
+    // The logits lie around 100, where e^x would overflow unless the maximum is subtracted.
     const DeviceTensor logits = samples.numbers({5, vocabulary}, type, 92, 108);
     const DeviceTensor losses = samples.room({5});
     samples.backend.cross_entropy(losses, logits, samples.ids(5, vocabulary), 3);
@@ -135,7 +135,7 @@ Results try_cross_entropy(Samples& samples) {
   return results;
 }
 
-// One step that counts, and one that is skipped.
+// Runs one optimiser step that counts, and one that is skipped because its gradients have overflowed.
 Results try_steps(Samples& samples, const Shape& shape,
                   const std::function<void(const Pack& pack, const DeviceTensor& factor)>& step) {
   Pack pack{.weights = samples.numbers(shape, f32, -0.2, 0.2),
@@ -184,7 +184,7 @@ Results try_nf4(Samples& samples) {
   return {matrix};
 }
 
-// Equal rows and packed documents, in the two widths of head that most models have, and with grouped heads.
+// Runs equally long and packed documents, with grouped heads of the two widths that most models have.
 Results try_attention(Samples& samples) {
   constexpr int32_t length = 300;
   Results results;
@@ -202,7 +202,7 @@ Results try_attention(Samples& samples) {
   return results;
 }
 
-// The largest error of any result, as a share of that result's length.
+// Returns the largest relative L2 error among the results.
 double worst_error(Backend& backend, const Results& found, const Results& expected) {
   double worst = 0;
   for (size_t result = 0; result < expected.size(); ++result) {
@@ -221,7 +221,7 @@ double worst_error(Backend& backend, const Results& found, const Results& expect
   return worst;
 }
 
-// Short memory and a lost device say nothing of a kernel, so those errors are passed on.
+// A shortage of memory and a lost device say nothing about a kernel, so those errors are passed on.
 SelfTestCheck run_check(const char* name, double limit, const std::function<double()>& difference) {
   try {
     return {name, difference(), limit};
@@ -238,7 +238,7 @@ struct Case {
   Kernel kernel;
   const char* name;
   Results (*run)(Samples&);
-  // For products of 24 bits, and of 11 or 8.
+  // The first limit is for matrix products with 24 significant bits, and the second for those with 11 or 8.
   double fine_limit;
   double coarse_limit;
 };

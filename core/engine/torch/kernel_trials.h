@@ -1,4 +1,4 @@
-// Tries each fast path against libtorch's plain operations, on the device that is to use it.
+// These functions check each fast kernel against libtorch's plain operations, on the device that is to use it.
 #pragma once
 
 #include "core/engine/backend/backend.h"
@@ -8,7 +8,7 @@ namespace lullwork {
 
 struct TrialSettings {
   ElementType compute_type = ElementType::f32;
-  // The products keep 11 or 8 bits of each factor instead of 24.
+  // This is true if matrix products keep 11 or 8 significant bits of each operand instead of 24.
   bool has_coarse_products = false;
   bool has_flash_attention = false;
 };
@@ -22,11 +22,11 @@ struct KernelTrial {
 std::vector<KernelTrial> try_kernels(Backend& backend, const TrialSettings& settings,
                                      const std::function<void(KernelSet)>& use_kernels);
 
-// Those that passed.
+// Returns the kernels whose checks passed.
 KernelSet proven_kernels(const std::vector<KernelTrial>& trials);
 
-// Runs a tiny product and attention whose results are known. cuBLAS makes its handle and its workspace on first use,
-// which must not happen at the peak of a pass whose memory was planned without them.
+// Runs a tiny matrix product and attention whose results are known. cuBLAS allocates its handle and its workspace on
+// first use, which must not happen at the peak of a pass whose memory was planned without them.
 SelfTestCheck try_libraries(Backend& backend, ElementType compute_type);
 
 // A GTX 16 has no tensor cores, and cuBLAS can be several times slower on it in fp16 than in fp32.

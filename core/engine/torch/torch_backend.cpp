@@ -18,8 +18,8 @@
 namespace lullwork {
 namespace {
 
-// A reset by Windows' watchdog, a driver update and waking from sleep show as these. An illegal address is not among
-// them, since that is a fault of the program.
+// A reset by Windows' watchdog, a driver update and waking from sleep show as these errors. An illegal address is not
+// among them, because that is a bug in the program.
 bool means_lost_device(CudaStatus status) {
   using enum CudaStatus;
   constexpr std::array lost = {devices_unavailable, no_device, uncorrectable_memory, launch_timeout, context_destroyed,
@@ -60,7 +60,7 @@ void TorchBackend::throw_translated() const {
     CudaStatus status = driver_ ? driver_->lasting_error() : CudaStatus::success;
     if (status == CudaStatus::success && coded != nullptr) status = static_cast<CudaStatus>(coded->get_error_code());
     if (means_lost_device(status)) fail<DeviceReset>("The driver has reset the GPU or let go of it ({}).", summary);
-    // CUDA and cuBLAS allocate outside libtorch's pool when they load a kernel or make a handle.
+    // CUDA and cuBLAS allocate outside libtorch's pool when they load a kernel or create a handle.
     if (status == CudaStatus::out_of_memory || mentions("CUBLAS_STATUS_ALLOC_FAILED"))
       throw OutOfDeviceMemory("The GPU has too little free memory for CUDA's own use.");
     fail("libtorch failed on {}: {}", device_.str(), summary);

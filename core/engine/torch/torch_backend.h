@@ -1,5 +1,5 @@
-// The back end on libtorch. It keeps the device's state and translates errors, and leaves the arithmetic to the other
-// files of this folder.
+// TorchBackend is the back end on libtorch. It keeps the device's state and translates errors, and leaves the
+// arithmetic to the other files of this folder.
 #pragma once
 
 #include <c10/core/Device.h>
@@ -14,10 +14,10 @@ namespace lullwork {
 
 class TorchBackend final : public Backend {
  public:
-  // The CPU has no driver.
+  // `driver` is null for the CPU.
   TorchBackend(c10::Device device, std::unique_ptr<GpuDriver> driver, const DeviceOptions& options, bool has_tf32);
 
-  // Replaces the kernels that prepare() chose, until its next call.
+  // Replaces the kernels that prepare() chose, until prepare() is called again.
   void use_kernels(KernelSet kernels) { kernels_ = kernels; }
 
   const Readiness& prepare(ElementType compute_type) override;
@@ -90,7 +90,7 @@ class TorchBackend final : public Backend {
   // Runs one operation without autograd, and translates libtorch's errors.
   template <class Body>
   auto operation(const Body& body);
-  // It must be called while one of libtorch's errors is being handled.
+  // This must be called while one of libtorch's exceptions is being handled.
   [[noreturn]] void throw_translated() const;
 
   c10::Device device_;

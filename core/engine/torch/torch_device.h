@@ -1,4 +1,4 @@
-// Opens the CPU or an NVIDIA GPU on the libtorch back end.
+// These functions open the CPU or an NVIDIA GPU on the libtorch back end.
 #pragma once
 
 #include "core/engine/backend/device.h"
@@ -11,7 +11,7 @@ Device open_cuda(int index, const DeviceOptions& options);
 
 bool built_with_cuda();
 int cuda_device_count();
-// The versions of libtorch and, with CUDA, of cuDNN, for a bug report. Asking for them needs no GPU.
+// Returns the versions of libtorch and, with CUDA, of cuDNN, for a bug report. The call needs no GPU.
 std::string torch_libraries();
 void set_torch_threads(int threads);
 

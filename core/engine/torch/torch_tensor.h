@@ -1,4 +1,4 @@
-// Turns the engine's tensors into libtorch's and back, without copying an element.
+// These functions turn the engine's tensors into libtorch's and back, without copying an element.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -11,15 +11,15 @@ at::ScalarType torch_type(ElementType type);
 
 // An undefined tensor stays undefined.
 at::Tensor as_torch(const DeviceTensor& tensor);
-// The same elements in other sizes.
+// Returns a view of the same elements with other sizes.
 at::Tensor as_torch(const DeviceTensor& tensor, at::IntArrayRef sizes);
-// The same elements as a matrix with this many rows.
+// Returns a view of the same elements as a matrix with this many rows.
 at::Tensor as_matrix(const DeviceTensor& tensor, int64_t rows);
 
-// It copies the elements only if they have gaps or another order than row-major.
+// The elements are copied only if they are not contiguous in row-major order.
 DeviceTensor from_torch(const at::Tensor& tensor, const Shape& shape, ElementType type);
 
-// The tensor itself if it is fp32 already.
+// Returns the tensor itself if it is fp32 already.
 inline at::Tensor in_fp32(const at::Tensor& tensor) {
   return tensor.scalar_type() == at::kFloat ? tensor : tensor.to(at::kFloat);
 }

@@ -1,4 +1,4 @@
-// The CUDA half of torch_device.h, in a build whose libtorch is for the CPU alone.
+// This file stands in for cuda_driver.cpp in a build whose libtorch supports only the CPU.
 #include <torch/version.h>
 
 #include "core/engine/torch/torch_device.h"

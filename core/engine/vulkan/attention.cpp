@@ -8,7 +8,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// The values of MODE in attention.comp.
+// These are the values of MODE in attention.comp.
 enum class Mode : uint8_t { forward, queries, keys };
 
 int64_t padded_width(const AttentionTiles& tiles, int64_t head_width) {
@@ -16,7 +16,7 @@ int64_t padded_width(const AttentionTiles& tiles, int64_t head_width) {
   return divided_up(head_width, step) * step;
 }
 
-// For the mode that needs the most, as the shaders declare it.
+// Returns the shared memory that the shaders declare in the mode that needs the most.
 int64_t shared_bytes(const AttentionTiles& tiles, int64_t head_width) {
   const int64_t own = tiles.own_tokens;
   const int64_t other = tiles.other_tokens;
@@ -27,7 +27,7 @@ int64_t shared_bytes(const AttentionTiles& tiles, int64_t head_width) {
   return common + (tiles.matrices ? 4 * own * tiles.matrices->n : (2 * own * token_bytes) + (own * other));
 }
 
-// `tensors` are the shader's first four inputs, and `results` its outputs.
+// `tensors` are the shader's first four inputs, and `results` are its outputs.
 void run(Gpu& gpu, Mode mode, const Attention& attention, std::vector<DeviceTensor> tensors, const DeviceTensor& deltas,
          std::vector<DeviceTensor> results, const AttentionTiles& tiles) {
   const Documents& documents = *attention.documents;
@@ -36,7 +36,7 @@ void run(Gpu& gpu, Mode mode, const Attention& attention, std::vector<DeviceTens
   const int64_t groups = divided_up(tensors[0].size(0), tiles.own_tokens) * tensors[0].size(1);
   const bool is_aligned =
       std::ranges::all_of(tensors, [](const DeviceTensor& tensor) { return !tensor.defined() || is_in_quads(tensor); });
-  // A query sees half of its document on average. Each mode has up to four tile products, at half a product's speed.
+  // A query sees half of its document on average. Each mode has up to four tile products, at half of a matmul's speed.
   const int64_t pairs = queries.size(0) * ((documents.longest / 2) + tiles.own_tokens);
   const double cost = 16 * static_cast<double>(pairs * queries.size(1) * width);
   const MatrixShape shape = tiles.matrices.value_or(MatrixShape());
@@ -57,7 +57,7 @@ std::string AttentionTiles::name() const {
 }
 
 std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, bool cooperative, int64_t head_width) {
-  // A plain thread has one quad of the scores in each of one, two or four rows.
+  // On the plain path, a thread holds one vec4 of the scores in each of one, two or four rows.
   std::vector<AttentionTiles> all = {{{}, 32, 32, 128}, {{}, 32, 16, 64}, {{}, 32, 16, 32}, {{}, 16, 16, 64}};
   const auto too_large = [&](const AttentionTiles& tiles) {
     return shared_bytes(tiles, head_width) > device.limits.maxComputeSharedMemorySize ||
@@ -66,7 +66,8 @@ std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, b
   // A software driver unrolls a large tile into so much code that compiling it takes minutes.
   const bool is_software = device.card.kind == CardKind::software;
   if (cooperative && device.cooperative) {
-    // Each subgroup owns one row of matrices. The own tokens pass through the other side's two tiles.
+    // Each subgroup owns one row of cooperative matrices. The workgroup's own tokens are loaded through the other
+    // side's two tiles, so they must fit in those.
     const MatrixShape shape = *device.cooperative;
     const int64_t side = std::max(shape.m, shape.k);
     all.clear();
@@ -78,7 +79,7 @@ std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, b
   }
   if (is_software) all = {{{}, 32, 16, 64}};
   std::erase_if(all, too_large);
-  // These are slow, and serve only heads that are too wide for the others.
+  // These tiles are slow, and serve only heads that are too wide for the others.
   for (const AttentionTiles& tiles : {AttentionTiles{{}, 16, 8, 32}, AttentionTiles{{}, 8, 4, 8}}) {
     if (all.empty() && !too_large(tiles)) all.push_back(tiles);
   }

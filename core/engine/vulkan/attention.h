@@ -1,4 +1,4 @@
-// Runs shaders/attention.comp, and knows the tile sizes that it may have.
+// These functions run shaders/attention.comp, and list the tile sizes that it can be compiled for.
 #pragma once
 
 #include "core/engine/vulkan/gpu.h"
@@ -6,20 +6,23 @@
 namespace lullwork::vulkan {
 
 struct AttentionTiles {
-  // It is empty on the plain path.
+  // The shape is empty on the plain path.
   std::optional<MatrixShape> matrices;
-  // The tokens that a workgroup owns, and those of the other side that it visits at once.
+  // A workgroup owns `own_tokens` queries, or keys while it computes their gradients. It visits `other_tokens` of the
+  // other side at a time.
   int64_t own_tokens = 0;
   int64_t other_tokens = 0;
   int64_t threads = 0;
 
-  // As the tuning file and the self-test call it.
+  // Returns the name under which the tuning file and the self-test know these tiles.
   std::string name() const;
 };
 
-// Those that fit the device for heads of this width, with the one that suits most cards first. There may be none.
+// Lists the tiles that fit the device for heads of this width, with the one that suits most cards first. The list may
+// be empty.
 std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, bool cooperative, int64_t head_width);
 
+// The output is (N, H, D), and the log-sum-exps are (N, H).
 Attended attend(Gpu& gpu, const Attention& attention, const AttentionTiles& tiles);
 AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const Attended& attended,
                                    const DeviceTensor& output_gradient, const AttentionTiles& tiles);

@@ -5,7 +5,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// A GPU does about so many operations of a product in the time that it moves one number to or from its memory.
+// A GPU does about this many FLOPs of a matmul in the time that it takes to move one element to or from its memory.
 constexpr double access_cost = 150;
 constexpr int64_t most_threads = 256;
 
@@ -18,7 +18,7 @@ DeviceTensor Gpu::allocate(const Shape& shape, ElementType type) {
   try {
     return pool_->allocate(shape, type);
   } catch (const OutOfDeviceMemory&) {
-    // Several empty buffers may each be too small, and leave room for a large one when they go.
+    // Several empty buffers may each be too small, and freeing them may make room for a large one.
     if (!pool_->has_empty_buffers()) throw;
     renew_budget();
     return pool_->allocate(shape, type);
@@ -35,7 +35,8 @@ Grid Gpu::over_elements(int64_t count, double accesses) {
 }
 
 Grid Gpu::over_rows(int64_t rows, int64_t width, double accesses) const {
-  // One subgroup sums without shared memory. Only two sizes are used, so that there are few variants to compile.
+  // A single subgroup reduces without shared memory. Only two workgroup sizes are used, so that there are few variants
+  // to compile.
   const int64_t subgroup = std::min(physical().subgroup_size, most_threads);
   const int64_t threads = width <= 32 * subgroup ? subgroup : std::min(8 * subgroup, most_threads);
   return {rows, threads, access_cost * accesses * static_cast<double>(rows * width)};

@@ -1,4 +1,4 @@
-// An open device with its memory and its queue: all that is needed to run a shader.
+// Gpu combines an open device with its memory pool and its queue, which is all that is needed to run a shader.
 #pragma once
 
 #include "core/engine/backend/device.h"
@@ -18,19 +18,21 @@ class Gpu {
   void renew_budget();
   void run(const Dispatch& dispatch) { queue_.run(dispatch); }
 
-  // For a shader that loops with FOR_ELEMENTS. `accesses` is about how many numbers it reads and writes for each.
+  // Returns the grid for a shader that loops with FOR_ELEMENTS. `accesses` is roughly how many numbers the shader reads
+  // and writes for each element.
   static Grid over_elements(int64_t count, double accesses = 3);
-  // For a shader whose workgroups each loop over a row of this width with FOR_COLUMNS.
+  // Returns the grid for a shader whose workgroups each loop over a row of this width with FOR_COLUMNS.
   Grid over_rows(int64_t rows, int64_t width, double accesses = 4) const;
 
-  // target = scale x the sum of the rows of `source` + addend_scale x addend, in an order that never changes.
+  // Computes target = scale x the sum of the rows of `source` + addend_scale x addend, where `source` is (rows, C) and
+  // the other two are (C). The order of the sum never changes.
   void sum_rows(const DeviceTensor& target, DeviceTensor source, double scale, const DeviceTensor& addend,
                 double addend_scale);
 
  private:
   std::shared_ptr<const Context> context_;
   std::shared_ptr<MemoryPool> pool_;
-  // It goes first, and waits for the device as it does.
+  // The queue is declared last so that it is destroyed first, which waits for the device.
   Queue queue_;
 };
 

@@ -7,7 +7,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// Most models have heads of this width, so it is tried before any job.
+// Most models have heads of this width, so it is checked before any job.
 constexpr int64_t usual_head_width = 64;
 
 }  // namespace
@@ -49,7 +49,7 @@ std::vector<SelfTestCheck> KernelChoice::choose(
 
 std::vector<SelfTestCheck> KernelChoice::choose_attention(ElementType type, int64_t head_width) {
   OfType& state = types_.at(type);
-  // Where cooperative matrices lost at the usual width, they are not worth compiling for another.
+  // Where cooperative matrices lost at the usual width, they are not worth compiling for another width.
   const bool tries_cooperative = head_width == usual_head_width || state.attention.at(usual_head_width).matrices;
   return choose<AttentionTiles>(
       state, tries_cooperative, state.attention[head_width],
@@ -77,10 +77,10 @@ const Readiness& KernelChoice::prepare(ElementType type) {
     };
     if (readiness.fault.empty()) note(choose_products());
     if (readiness.fault.empty()) note(choose_attention(type, usual_head_width));
-    // Matrix units that fail in attention are not trusted with products either.
+    // Matrix units that fail in attention are not trusted with matmuls either.
     if (readiness.fault.empty() && state.products.matrices && !state.may_cooperate) note(choose_products());
   } catch (...) {
-    // Nothing may pass for tried after a shortage of memory has cut the trials short.
+    // The type must not count as checked if a shortage of memory has cut the checks short.
     types_.erase(place);
     throw;
   }

@@ -1,4 +1,5 @@
-// Decides which products and which attention a device uses: the fastest that have matched known answers on it.
+// KernelSelector decides which tiles a device uses for matmuls and for attention. It takes the fastest that have
+// matched known answers on that device.
 #pragma once
 
 #include "core/engine/vulkan/tuner.h"
@@ -7,15 +8,15 @@ namespace lullwork::vulkan {
 
 class KernelChoice {
  public:
-  // The trials run through `backend`, which must ask this object for its tiles.
+  // The checks run through `backend`, which must ask this object for its tiles.
   KernelChoice(Backend& backend, Gpu& gpu, const DeviceOptions& options, const Path& tuning_folder);
 
-  // Tunes and tries every shader in this compute type. Cooperative matrices that fail give way to the plain path.
+  // Tunes and checks every shader in this compute type. If cooperative matrices fail, the plain path is used instead.
   const Readiness& prepare(ElementType type);
 
-  // Both prepare the type if that has not been done.
+  // Both functions prepare the type if that has not been done.
   ProductTiles products(ElementType type);
-  // The first use of a head width tunes and tries it, and so waits for the device. A wrong result is an Error.
+  // The first use of a head width tunes and checks it, and so waits for the device. A wrong result is an Error.
   AttentionTiles attention(ElementType type, int64_t head_width);
 
  private:
@@ -26,8 +27,8 @@ class KernelChoice {
     std::map<int64_t, AttentionTiles> attention;
   };
 
-  // `tune` gives the fastest of one path, `in_use` is where the back end looks for its tiles, and `trial` tries them.
-  // Returns the checks. If the last has passed, the tiles in use are sound.
+  // `tune` returns the fastest tiles of one path, `in_use` is where the back end looks for its tiles, and `run_check`
+  // checks the tiles in use. The result lists all checks. If the last one has passed, the tiles in use are sound.
   template <class Tiles>
   std::vector<SelfTestCheck> choose(OfType& state, bool tries_cooperative, Tiles& in_use,
                                     const std::function<std::optional<Tuned<Tiles>>(bool cooperative)>& tune,

@@ -5,17 +5,17 @@
 namespace lullwork::vulkan {
 namespace {
 
-// Fewer workgroups than this leave parts of a large card idle, so a long sum is then split among more.
+// Fewer workgroups than this leave parts of a large card idle, so a long K is then split among more (split-K).
 constexpr int64_t enough_groups = 128;
 constexpr int64_t least_split_depth = 1024;
-// A result that has no more rows or columns than this gets a tile of this size. LoRA and generation have such products.
+// A result with no more rows or columns than this gets a tile of this size. LoRA and generation have such products.
 constexpr int64_t narrow_side = 32;
 
 int64_t threads_of(const ProductTiles& tiles) {
   return tiles.worker_rows * tiles.worker_columns * tiles.matrices.value_or(MatrixShape()).subgroup_size;
 }
 
-// For the factors' layouts that need the most, as product.comp declares it.
+// Returns the shared memory that product.comp declares for the operands' layouts that need the most.
 int64_t shared_bytes(const ProductTiles& tiles) {
   const int64_t number_bytes = tiles.matrices ? 2 : 4;
   const int64_t padding = 16 * (std::max(tiles.rows, tiles.depth) + std::max(tiles.columns, tiles.depth));
@@ -41,13 +41,13 @@ std::string ProductTiles::name() const {
 
 std::vector<ProductTiles> product_candidates(const PhysicalDevice& device, bool cooperative) {
   const std::optional<MatrixShape> matrices = cooperative ? device.cooperative : std::nullopt;
-  // A plain thread has a multiple of four rows and columns of the result.
+  // On the plain path, a thread holds a multiple of four rows and columns of the result.
   std::vector<ProductTiles> all = {{matrices, 64, 64, 16, 16, 16},
                                    {matrices, 64, 64, 16, 8, 8},
                                    {matrices, 128, 64, 16, 16, 16},
                                    {matrices, 128, 128, 16, 16, 16}};
   if (matrices) {
-    // In multiples of the driver's matrices, which is what a subgroup's registers hold.
+    // The sizes are multiples of the driver's matrices, which are what a subgroup's registers hold.
     const int64_t m = matrices->m;
     const int64_t n = matrices->n;
     const int64_t k = matrices->k;
@@ -70,6 +70,7 @@ std::vector<ProductTiles> product_candidates(const PhysicalDevice& device, bool 
 }
 
 void multiply(Gpu& gpu, const Product& product, const ProductTiles& usual_tiles) {
+  // The product is (rows, depth) x (depth, columns), which BLAS calls (M, K) x (K, N).
   const int64_t rows = product.left.rows();
   const int64_t columns = product.right.columns();
   const int64_t depth = product.left.columns();

@@ -12,7 +12,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// A task grows until it takes this long, which on a real card makes it as large as a real model's.
+// A benchmark grows until it takes this long, which on a real card makes it as large as a real model's work.
 constexpr double long_enough_seconds = 0.01;
 constexpr int64_t largest_size = 16;
 constexpr int file_version = 1;
@@ -61,13 +61,13 @@ void Tuner::save() const {
     make_folder(file_.parent_path());
     write_file_durably(file_, to_text({{"version", file_version}, {"seconds", seconds_}}, 1));
   } catch (const Error&) {
-    // So does a folder that cannot be written to.
+    // A folder that cannot be written to costs only the time to tune again.
     return;
   }
 }
 
 double Tuner::seconds_for(const std::function<void()>& action) {
-  // The first run compiles the shader and wakes the card's clocks.
+  // The first run is not timed, because it compiles the shader and raises the card's clocks.
   double best = HUGE_VAL;
   for (int run = 0; run < 4; ++run) {
     gpu_.queue().wait_until_idle();
@@ -106,7 +106,7 @@ std::optional<Tuned<Tiles>> Tuner::fastest(const std::string& purpose, const std
 }
 
 std::optional<Tuned<ProductTiles>> Tuner::products(ElementType type, bool cooperative) {
-  // A linear layer, forward and backward.
+  // The benchmark is a linear layer's forward pass and the gradient of its weight.
   const Task<ProductTiles> task = [&](int64_t size) {
     const int64_t tokens = 256 * size;
     const int64_t width = std::min<int64_t>(128 * size, 1024);

@@ -1,4 +1,5 @@
-// Times the tile sizes on the card itself, and remembers the times for each card, driver and version of Lullwork.
+// Autotuner times the tile sizes on the card itself, and caches the times for each card, driver and version of
+// Lullwork.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -10,21 +11,22 @@ namespace lullwork::vulkan {
 template <class Tiles>
 struct Tuned {
   Tiles tiles;
-  // For one floating-point operation.
+  // This is the time for one floating-point operation.
   double seconds = 0;
 };
 
 class Tuner {
  public:
-  // With an empty folder, nothing is remembered.
+  // If the folder's path is empty, nothing is cached.
   Tuner(Gpu& gpu, const Path& folder);
 
-  // The fastest candidate. There is none where none fits, or where the driver can compile none.
+  // Both functions return the fastest candidate. They return nothing if no candidate fits, or if the driver can compile
+  // none.
   std::optional<Tuned<ProductTiles>> products(ElementType type, bool cooperative);
   std::optional<Tuned<AttentionTiles>> attention(ElementType type, bool cooperative, int64_t head_width);
 
  private:
-  // Prepares a task of about this size, and returns the function that runs it and its floating-point operations.
+  // A Benchmark prepares work of about this size. It returns the function that runs the work, and the work's FLOPs.
   template <class Tiles>
   using Task = std::function<std::pair<std::function<void(const Tiles&)>, double>(int64_t size)>;
 
@@ -36,7 +38,7 @@ class Tuner {
 
   Gpu& gpu_;
   Path file_;
-  // By the purpose and the tiles' name.
+  // The keys are made of the purpose and the tiles' name.
   std::map<std::string, double> seconds_;
 };
 

@@ -9,7 +9,7 @@ namespace lullwork::vulkan {
 namespace {
 
 constexpr ElementType f32 = ElementType::f32;
-// The values that one workgroup sums.
+// One workgroup sums this many values.
 constexpr int64_t sum_chunk = 8192;
 
 class QueueTimer : public DeviceTimer {
@@ -34,7 +34,7 @@ Grid over_elements(const DeviceTensor& tensor, double accesses = 3) {
   return Gpu::over_elements(tensor.count(), accesses);
 }
 
-// For a shader in which each thread takes a token.
+// Returns the grid for a shader in which each thread takes a token.
 Grid over_tokens(const DeviceTensor& logits) {
   constexpr int64_t threads = 64;
   return {divided_up(logits.size(0), threads), threads, over_elements(logits, 8).cost};
@@ -47,7 +47,7 @@ VulkanBackend::VulkanBackend(std::shared_ptr<const Context> context, const Devic
     : gpu_(std::move(context), options.memory, shaders), kernels_(*this, gpu_, options, tuning_folder) {}
 
 std::unique_ptr<DeviceTimer> VulkanBackend::start_timer() {
-  // Only a card with memory of its own can spill.
+  // Only a card with memory of its own can spill into the PC's slower memory, which is what the timer detects.
   if (gpu_.physical().card.kind != CardKind::discrete || gpu_.physical().timestamp_bits == 0) return nullptr;
   return std::make_unique<QueueTimer>(gpu_.queue());
 }
@@ -282,7 +282,7 @@ void VulkanBackend::muon_step(const Pack& pack, const DeviceTensor& direction, c
 CodedTensor VulkanBackend::code_delta(const DeviceTensor& change) {
   constexpr int64_t threads = 32;
   const int64_t blocks = BlockCoder::blocks_for(change.count());
-  // Both results lie in one tensor, so that the host waits only once.
+  // The codebooks and the codes share one tensor, so that the host waits only once.
   const DeviceTensor words = allocate({blocks * (2 + threads)}, ElementType::i32);
   gpu_.run({"code_delta",
             {blocks, threads, over_elements(change, 4).cost},

@@ -1,4 +1,4 @@
-// The back end's operations as dispatches of the shaders.
+// VulkanBackend implements each of the back end's operations as dispatches of the shaders.
 #pragma once
 
 #include "core/engine/vulkan/kernel_choice.h"

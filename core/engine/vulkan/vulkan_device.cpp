@@ -13,7 +13,7 @@ using vulkan::PhysicalDevice;
 // A software driver gains nothing from more, and the speed probe has to time two whole micro-batches.
 constexpr int64_t software_micro_batch_tokens = 512;
 
-// It is empty where the system names no place for caches.
+// Returns an empty path where the system names no place for caches.
 Path tuning_folder() {
   if (const Path cache = environment_variable("XDG_CACHE_HOME"); cache.is_absolute()) return cache / "lullwork/vulkan";
 #ifdef _WIN32

@@ -1,4 +1,4 @@
-// Finds and opens devices on the Vulkan back end, through the driver that this PC has.
+// These functions find and open devices on the Vulkan back end, through the driver that this PC has.
 #pragma once
 
 #include "core/engine/backend/device.h"

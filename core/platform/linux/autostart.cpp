@@ -1,6 +1,6 @@
-// Starts Lullwork at login through an XDG autostart entry.
-#include "core/base/files/durable_files.h"
+// This file starts Lullwork at login through an XDG autostart entry.
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/text/translation.h"
 #include "core/platform/linux/system_files.h"
 #include "core/platform/system_settings.h"
@@ -10,7 +10,8 @@ namespace {
 
 Path entry_path() { return user_settings_folder() / "autostart/lullwork.desktop"; }
 
-// A desktop undoes the escapes of a string, then its % codes, then the quoting, so a backslash is doubled twice.
+// Quotes one argument of the Exec key. A desktop first undoes the string escapes, then the % codes and then the
+// quoting, so a backslash is doubled twice.
 std::string exec_word(std::string_view word) {
   std::string escaped;
   for (const char letter : word) {
@@ -39,7 +40,7 @@ std::string exec_word(std::string_view word) {
         escaped += letter;
     }
   }
-  // A desktop skips, without a word, an entry that is not UTF-8.
+  // A desktop silently skips an entry that is not UTF-8.
   if (printable(escaped) != escaped) {
     throw Error(translate("platform", "Lullwork cannot start at login, because {} is not plain text. Rename it.")
                     .with(printable(word)));

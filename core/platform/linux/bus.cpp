@@ -7,7 +7,7 @@
 namespace lullwork {
 namespace {
 
-// Only the probe's own thread waits this long.
+// A reply may take this long, because only the probe's own thread waits for it.
 constexpr int reply_limit_ms = 5000;
 
 void close_connection(DBusConnection* connection) {
@@ -21,7 +21,7 @@ DBusMessageIter inside(DBusMessageIter container) {
   return content;
 }
 
-// The first value, out of the variant that a property comes in.
+// Returns the message's first value. A property arrives inside a variant, which is unwrapped.
 std::optional<DBusMessageIter> first_value(DBusMessage* message) {
   DBusMessageIter value;
   if (message == nullptr || !dbus_message_iter_init(message, &value)) return std::nullopt;
@@ -84,12 +84,12 @@ Bus::Bus(std::string address) : address_(std::move(address)), connection_(nullpt
 
 bool Bus::connect() {
   if (connection_) {
-    // Notices a bus that has gone, and drops signals and late replies, which would pile up.
+    // Reading detects a bus that has gone. Signals and late replies are dropped, because they would pile up.
     dbus_connection_read_write(connection_.get(), 0);
     while (DBusMessage* const unwanted = dbus_connection_pop_message(connection_.get())) dbus_message_unref(unwanted);
     if (dbus_connection_get_is_connected(connection_.get())) return true;
   }
-  // Other kinds of address start programs or cross the network.
+  // Only Unix sockets are used, because other kinds of address start programs or cross the network.
   connection_.reset(address_.starts_with("unix:") ? dbus_connection_open_private(address_.c_str(), nullptr) : nullptr);
   if (connection_ && !dbus_bus_register(connection_.get(), nullptr)) connection_.reset();
   ++connections_made_;

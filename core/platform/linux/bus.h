@@ -1,4 +1,4 @@
-// A private connection to a D-Bus, which comes back when its bus does and never starts a service.
+// Bus is a private connection to a D-Bus. It reconnects when the bus restarts, and it never starts a service.
 #pragma once
 
 #include <cstdint>
@@ -23,16 +23,17 @@ struct BusObject {
   const char* interface;
 };
 
-// Holds nothing if the call failed. Each reader looks at the first value, and gives nothing if it is of another type.
+// A BusReply is empty if the call failed. Each accessor reads the reply's first value, and returns nothing if that
+// value has another type.
 class BusReply {
  public:
   explicit BusReply(DBusMessage* message = nullptr);
   explicit operator bool() const { return message_ != nullptr; }
 
-  // A boolean counts as one.
+  // A boolean is returned as 0 or 1.
   std::optional<int64_t> number() const;
   std::string text() const;
-  // The first member of each structure in an array.
+  // Returns the first member of each structure in an array.
   std::vector<int64_t> leading_numbers() const;
 
  private:
@@ -47,7 +48,7 @@ class Bus {
 
   BusReply call(const BusObject& object, const char* method, const std::vector<Argument>& arguments = {});
   BusReply property(const BusObject& object, const char* name);
-  // Changes whenever the service or the bus is restarted. Empty if the service is not running.
+  // Returns a name that changes whenever the service or the bus restarts, or "" if the service is not running.
   std::string instance_of(const BusObject& object);
   void disconnect() { connection_.reset(); }
 

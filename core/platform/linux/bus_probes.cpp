@@ -27,7 +27,7 @@ std::vector<GameSign> game_mode_games(Bus& bus) {
   for (const int64_t id : bus.call(game_mode, "ListGames").leading_numbers()) {
     games.push_back({GameSign::Kind::game_mode, read_process(id).program});
   }
-  // An early GameMode only counts its games.
+  // Early versions of GameMode count their games but do not list them.
   if (games.empty()) games.push_back({GameSign::Kind::game_mode, ""});
   return games;
 }
@@ -39,7 +39,7 @@ std::optional<bool> upower_on_battery(Bus& bus) {
 
 bool network_is_metered(Bus& bus) {
   constexpr int64_t yes = 1;
-  // As for a phone's hotspot.
+  // NetworkManager guesses that a phone's hotspot is metered, for example.
   constexpr int64_t guessed_yes = 3;
   const int64_t metered = bus.property(network_manager, "Metered").number().value_or(0);
   return metered == yes || metered == guessed_yes;

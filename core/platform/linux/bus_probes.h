@@ -1,4 +1,4 @@
-// The readings that are one question to a D-Bus service.
+// Each of these probes takes its reading from one D-Bus service.
 #pragma once
 
 #include "core/platform/linux/bus.h"
@@ -6,11 +6,11 @@
 
 namespace lullwork {
 
-// On the session bus.
+// These two need the session bus.
 std::optional<double> mutter_idle_seconds(Bus& bus);
 std::vector<GameSign> game_mode_games(Bus& bus);
 
-// On the system bus.
+// These two need the system bus.
 std::optional<bool> upower_on_battery(Bus& bus);
 bool network_is_metered(Bus& bus);
 

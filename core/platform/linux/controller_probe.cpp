@@ -10,7 +10,8 @@
 
 namespace lullwork {
 
-// The kernel tells every position on opening, and again when its queue has overflowed. Only a change is input.
+// The kernel reports every position when the device is opened, and again when its queue has overflowed. Only a change
+// of position therefore counts as input.
 bool ControllerProbe::Controller::is_input(const js_event& event) {
   return (event.type & JS_EVENT_AXIS) != 0 ? positions.axis_at(event.number, event.value)
                                            : positions.button_at(event.number, event.value);
@@ -29,7 +30,7 @@ bool ControllerProbe::drain(Controller& controller) {
 
 std::optional<double> ControllerProbe::read() {
   for (const Path& path : folder_entries(folder_)) {
-    // The event devices beside these would include keyboards.
+    // Only the joystick devices are opened, because the event devices in the same folder include keyboards.
     if (!path.filename().string().starts_with("js") || controllers_.contains(path)) continue;
     const int device = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (device >= 0) controllers_.try_emplace(path, device);

@@ -1,4 +1,4 @@
-// Notices input from game controllers, which desktops do not count as activity.
+// ControllerProbe detects input from game controllers, which desktops do not count as activity.
 #pragma once
 
 #include <linux/joystick.h>
@@ -13,11 +13,11 @@
 
 namespace lullwork {
 
-// It only reads, and the kernel gives every reader its own copy of the events, so a game loses none.
+// The probe only reads. The kernel gives every reader its own copy of the events, so a game loses none.
 class ControllerProbe {
  public:
   explicit ControllerProbe(Path folder) : folder_(std::move(folder)) {}
-  // Seconds since the last input. Nothing, if there has been none.
+  // Returns the seconds since the last input, or nothing if there has been no input.
   std::optional<double> read();
 
  private:
@@ -29,7 +29,7 @@ class ControllerProbe {
     ControllerPositions positions;
   };
 
-  // False once it is unplugged.
+  // Reads all pending events. Returns false once the controller has been unplugged.
   bool drain(Controller& controller);
 
   Path folder_;

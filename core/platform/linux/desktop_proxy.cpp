@@ -1,9 +1,9 @@
-// Reads the proxy that was set by hand in KDE's or GNOME's settings.
+// This file reads the proxy that the user has set by hand in KDE's or GNOME's settings.
 #include <algorithm>
 
-#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/process/child_process.h"
 #include "core/base/text/url_text.h"
 #include "core/platform/desktop_proxy.h"
 #include "core/platform/linux/system_files.h"
@@ -36,7 +36,7 @@ std::string unquoted(std::string_view value) {
   return text;
 }
 
-// By names such as " mode" and ".https host".
+// The keys are what follows the schema's name in the output of gsettings, such as " mode" and ".https host".
 Settings gnome_settings() {
   const std::string schema = "org.gnome.system.proxy";
   ChildProcess gsettings({"/usr/bin/env", {"gsettings", "list-recursively", schema}, {{"LC_ALL", "C.UTF-8"}}, true});
@@ -76,7 +76,7 @@ std::string desktop_proxy() {
     const bool kde = environment_variable("XDG_CURRENT_DESKTOP").find("KDE") != std::string::npos;
     return kde ? kde_proxy() : gnome_proxy();
   } catch (const Error&) {
-    // Settings that cannot be found name no proxy.
+    // If the settings cannot be found, no proxy is used.
     return "";
   }
 }

@@ -1,4 +1,4 @@
-// Puts every probe's question at once, and joins the answers that come in time.
+// The Linux watcher starts all the probes at once, and combines the results that arrive in time.
 #include "core/platform/pc_watcher.h"
 
 #include <csignal>
@@ -20,7 +20,8 @@ namespace {
 using Seconds = std::optional<double>;
 using GameSigns = std::vector<GameSign>;
 
-// Threads that start meanwhile inherit it. XCB raises SIGPIPE when it writes to a server that has just died.
+// XCB raises SIGPIPE when it writes to a server that has just died. Threads that start while a SigpipeBlocker exists
+// inherit a mask that blocks the signal.
 class NoBrokenPipes {
  public:
   NoBrokenPipes() {
@@ -70,7 +71,7 @@ class LinuxWatcher final : public PcWatcher {
     state.on_battery = on_battery();
     const bool reads_gpus = list.gpus && !state.on_battery;
     state.gpus = gpus_.read(reads_gpus);
-    // Where NVML has come late and knows one of these cards too, its reading stays.
+    // If NVML has started late and knows one of these cards too, NVML's reading is kept.
     state.gpus.merge(system_gpus_.read(reads_gpus && !list.system_gpus.empty(), list.system_gpus));
     read_idleness(state);
     for (const GameSigns& signs : {game_mode_.answer(), processes_.answer(), full_screen_.answer()}) {

@@ -10,7 +10,7 @@ bool PowerSupplies::read() const {
   std::vector<Path> batteries;
   bool unplugged = false;
   for (const Path& supply : folder_entries(folder_)) {
-    // A mouse's or a controller's.
+    // A supply with this scope is the battery of a mouse or a controller.
     if (file_word(supply / "scope") == "Device") continue;
     const std::string type = file_word(supply / "type");
     if (type == "Battery" || type == "UPS") {
@@ -21,7 +21,7 @@ bool PowerSupplies::read() const {
     if (!online.empty() && online != "0") return false;
     unplugged = unplugged || (type == "Mains" && online == "0");
   }
-  // Last, since asking a battery is slow on many laptops.
+  // The batteries are read last, because reading one is slow on many laptops.
   return std::ranges::any_of(batteries, [&](const Path& battery) {
     return file_word(battery / "present") != "0" && (unplugged || file_word(battery / "status") == "Discharging");
   });

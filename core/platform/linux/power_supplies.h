@@ -1,4 +1,4 @@
-// Learns from the kernel whether the PC runs on its battery, for where UPower does not say.
+// PowerSupplies asks the kernel whether the PC runs on its battery. It is the fallback for when UPower does not answer.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -8,7 +8,7 @@ namespace lullwork {
 class PowerSupplies {
  public:
   explicit PowerSupplies(Path folder) : folder_(std::move(folder)) {}
-  // True on battery.
+  // Returns true if the PC runs on its battery.
   bool read() const;
 
  private:

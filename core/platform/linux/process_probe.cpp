@@ -12,12 +12,13 @@
 namespace lullwork {
 namespace {
 
-// A process gets its name a moment before its arguments, under Wine above all.
+// A process gets its name a moment before its arguments, especially under Wine, so it is read again in this many scans.
 constexpr int64_t scans_to_settle = 2;
-// Reading every name in every scan would take half of what the waiting app may use.
+// Each name is read only once in this many scans. Reading all names in every scan would take half of the CPU time that
+// the idle app may use.
 constexpr int64_t scans_for_all_names = 5;
 
-// These may wait for a download or a click before they exec the game.
+// Shells, interpreters and Wine may wait for a download or a click before they exec the game.
 bool may_be_launcher(const Process& process) {
   constexpr std::array shells = {"sh", "bash", "dash", "zsh", "fish", "perl"};
   return std::ranges::any_of(process.names, [&](const std::string& name) {
@@ -56,7 +57,7 @@ void ProcessProbe::scan() {
       known.changed = scans_;
       known.young_until = now + youth_seconds_;
     }
-    // A game that has ended keeps its name until its parent asks after it.
+    // A game that has ended keeps its name until its parent reaps it, so a detected game is read again in every scan.
     if (known.was_sign || scans_ - known.changed <= scans_to_settle) known.process = read_process(entry.id);
     known.inode = entry.inode;
     known.seen = scans_;

@@ -1,4 +1,4 @@
-// Finds Steam's games and the user's listed programs among the running processes.
+// ProcessProbe finds Steam's games and the user's listed programs among the running processes.
 #pragma once
 
 #include <unordered_map>
@@ -9,10 +9,10 @@
 
 namespace lullwork {
 
-// It reads a process in full only when that is new or has changed its name.
+// The probe reads a process in full only when the process is new or has changed its name.
 class ProcessProbe {
  public:
-  // For this long after it appears, any process may be about to turn into another.
+  // For `startup_seconds` after a process appears, every scan checks whether it has become another program.
   explicit ProcessProbe(double youth_seconds = 5) : youth_seconds_(youth_seconds) {}
   std::vector<GameSign> read(const std::vector<std::string>& listed);
 
@@ -20,10 +20,10 @@ class ProcessProbe {
   struct Known {
     uint64_t inode = 0;
     Process process;
-    // The scans in which it was last seen, and last found new or changed.
+    // These are the numbers of the scans that last saw the process, and that last found it new or changed.
     int64_t seen = 0;
     int64_t changed = 0;
-    // By the probe's clock.
+    // This time is in seconds on the probe's clock.
     double young_until = 0;
     bool was_sign = false;
   };

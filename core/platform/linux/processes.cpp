@@ -14,7 +14,7 @@ namespace lullwork {
 namespace {
 
 constexpr size_t short_name_bytes = 15;
-// The kernel cuts the names of both trainers to the same.
+// The kernel truncates the names of both trainers to this same text.
 constexpr std::string_view trainer_short_name = std::string_view("lullwork-trainer").substr(0, short_name_bytes);
 constexpr unsigned kernel_thread_flag = 0x00200000;
 
@@ -28,7 +28,7 @@ std::vector<std::string> read_arguments(int64_t id) {
 }
 
 std::string executable_name(int64_t id) {
-  // As after an update.
+  // The kernel adds this suffix when the file has been replaced, as happens in an update.
   constexpr std::string_view mark = " (deleted)";
   std::string name(without_folder(link_target(file_of(id, "exe"))));
   if (name.ends_with(mark)) name.resize(name.size() - mark.size());
@@ -39,7 +39,8 @@ std::string best_name(const Process& process, const std::string& executable) {
   const std::vector<std::string>& arguments = process.arguments;
   // Wine shows the Windows path in place of its own.
   if (!arguments.empty() && is_windows_program(arguments[0])) return std::string(without_folder(arguments[0]));
-  // The short name is cut from that of the file that was started. For a script, that follows the interpreter's.
+  // The kernel's name is the truncated name of the file that was started. For a script, that file is an argument after
+  // the interpreter.
   for (size_t at = 0; at < std::min<size_t>(arguments.size(), 3); ++at) {
     const std::string_view name = without_folder(arguments[at]);
     if (name.substr(0, short_name_bytes) == process.short_name) return std::string(name);
@@ -50,7 +51,7 @@ std::string best_name(const Process& process, const std::string& executable) {
 
 }  // namespace
 
-// The short name is all that is left of a trainer that is being ended, and it still holds the GPU then.
+// The kernel's name is all that is left of a trainer that is being killed, and the trainer still holds the GPU then.
 bool Process::is_trainer() const { return short_name == trainer_short_name; }
 
 Process read_process(int64_t id) {
@@ -58,7 +59,7 @@ Process read_process(int64_t id) {
   const size_t name_start = status.find('(') + 1;
   const size_t name_end = status.rfind(')');
   if (name_start == 0 || name_end == std::string::npos) return {};
-  // After the name: the state, five fields, the flags, ten fields, and the number of threads.
+  // The name is followed by the state, five other fields, the flags, ten other fields, and the number of threads.
   std::istringstream fields(status.substr(name_end + 1));
   fields.imbue(std::locale::classic());
   const auto skip = [&](int count) -> std::istream& {

@@ -1,4 +1,4 @@
-// What /proc says that a process is.
+// These functions read what /proc says about the running processes.
 #pragma once
 
 #include <cstdint>
@@ -8,27 +8,27 @@
 namespace lullwork {
 
 struct Process {
-  // False too once it has ended and only waits for its parent.
+  // This is false for a zombie, which has ended and only waits for its parent.
   bool running = false;
   bool of_kernel = false;
-  // The kernel's name for it: 15 bytes at most, and the process may change it.
+  // This is the kernel's name for the process. It has at most 15 bytes, and the process may change it.
   std::string short_name;
-  // The name that a person would know it by.
+  // This is the name that a person would know the program by.
   std::string program;
-  // Every name that it goes by, as comparable_name() gives them.
+  // These are all the names that the process goes by, as normalised_program_name() returns them.
   std::vector<std::string> names;
   std::vector<std::string> arguments;
 
   bool is_trainer() const;
 };
 
-// All empty if there is no such process.
+// Both functions return an empty result if there is no such process.
 Process read_process(int64_t id);
 std::string read_short_name(int64_t id);
 
 struct ProcessEntry {
   int64_t id = 0;
-  // Differs when an id is used again.
+  // The inode changes when a process id is reused.
   uint64_t inode = 0;
 };
 

@@ -7,18 +7,19 @@ namespace {
 
 constexpr BusObject gnome{"org.gnome.SessionManager", "/org/gnome/SessionManager", "org.gnome.SessionManager"};
 constexpr uint32_t gnome_suspend_flag = 4;
-// KDE's and Xfce's.
+// KDE and Xfce offer this service.
 constexpr BusObject power_management{"org.freedesktop.PowerManagement", "/org/freedesktop/PowerManagement/Inhibit",
                                      "org.freedesktop.PowerManagement.Inhibit"};
 constexpr BusObject logind{"org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager"};
 
-// libdbus ends the process over malformed UTF-8.
+// The text is made printable because libdbus aborts the process on malformed UTF-8.
 std::string reason() { return printable(translate("platform", "Training a model").text()); }
 
 }  // namespace
 
-// logind's "sleep" lock would refuse the user's own request, so it has to be "idle". The idle daemons of Wayland
-// desktops take that as a reason not to lock the screen, and a PC that sleeps is better than one left open.
+// logind's "sleep" lock would also refuse the user's own request to sleep, so the "idle" lock is used. The idle daemons
+// of Wayland desktops take that lock as a reason not to lock the screen. logind is therefore not asked there, since a
+// PC that sleeps is better than one left unlocked.
 SleepInhibitor::SleepInhibitor(const Surroundings& surroundings)
     : session_(surroundings.session_bus),
       system_(surroundings.system_bus),
@@ -26,7 +27,7 @@ SleepInhibitor::SleepInhibitor(const Surroundings& surroundings)
 
 bool SleepInhibitor::hold() {
   if (!hold_through_desktop()) return may_use_logind_ && hold_through_logind();
-  // KDE would keep the screen on for it.
+  // logind's lock is dropped, because KDE would keep the screen on for it.
   lock_ = BusReply();
   return true;
 }

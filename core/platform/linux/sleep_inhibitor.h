@@ -1,4 +1,4 @@
-// Holds off automatic sleep through the desktop's session, or else through logind.
+// SleepInhibitor prevents automatic sleep through the desktop's session, or else through logind.
 #pragma once
 
 #include "core/platform/linux/bus.h"
@@ -6,12 +6,12 @@
 
 namespace lullwork {
 
-// Every service here lets go by itself when the connection or the process ends.
+// Each of these services drops its lock by itself when the connection or the process ends.
 class SleepInhibitor {
  public:
   explicit SleepInhibitor(const Surroundings& surroundings);
 
-  // Whether a service agreed. Calling it again follows services that have come or gone.
+  // Returns true if a service granted a lock. A repeated call moves the lock when services have come or gone.
   bool hold();
   void release();
 
@@ -22,10 +22,10 @@ class SleepInhibitor {
   Bus session_;
   Bus system_;
   bool may_use_logind_;
-  // The instance that holds it for us.
+  // These two name the instances of the services that hold a lock for this process.
   std::string desktop_;
   std::string logind_;
-  // Owns the descriptor that is logind's lock.
+  // This reply owns the file descriptor that is logind's lock.
   BusReply lock_;
 };
 

@@ -6,14 +6,14 @@
 namespace lullwork {
 namespace {
 
-// The kernel gives its first namespace this fixed number.
+// The kernel gives the initial PID namespace this fixed number.
 constexpr std::string_view whole_pc = "pid:[4026531836]";
 
 }  // namespace
 
 Surroundings find_surroundings() {
   Surroundings found;
-  // A display with a host's name, as SSH forwards one, belongs to another PC.
+  // A display whose name includes a host, such as one that SSH forwards, belongs to another PC.
   const std::string display = environment_variable("DISPLAY");
   if (display.starts_with(':') || display.starts_with("unix:")) found.x11_display = display;
 
@@ -26,7 +26,7 @@ Surroundings find_surroundings() {
   found.session_bus = environment_variable("DBUS_SESSION_BUS_ADDRESS");
   if (found.session_bus.empty() && runtime.is_absolute()) found.session_bus = bus_address(runtime / "bus");
   found.system_bus = environment_variable("DBUS_SYSTEM_BUS_ADDRESS");
-  // libdbus's own default lies under the folder that it was installed in.
+  // libdbus's own default address lies under the folder that libdbus was installed in, which is not the system's.
   if (found.system_bus.empty()) found.system_bus = bus_address("/run/dbus/system_bus_socket");
 
   found.in_container = link_target("/proc/self/ns/pid") != whole_pc;

@@ -1,4 +1,4 @@
-// Where the probes look: this session's display and buses, and the kernel's folders.
+// ProbeConfig tells the probes where to look: at this session's display and buses, and in the kernel's folders.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-// An address that is empty is left alone.
+// A probe whose address is empty connects to nothing.
 struct Surroundings {
   std::string x11_display;
   std::string wayland_socket;
@@ -17,14 +17,14 @@ struct Surroundings {
   Path power_supplies = "/sys/class/power_supply";
   Path input_devices = "/dev/input";
   Path pci_devices = "/sys/bus/pci/devices";
-  // Where each process's open files are listed.
+  // This folder lists each process's open files.
   Path open_files = "/proc";
-  // Whether processes have other ids here than on the PC as a whole.
+  // This is true if processes have other ids here than on the PC as a whole.
   bool in_container = false;
   Patience patience;
 };
 
-// As the environment names them.
+// Takes the addresses from this process's environment variables.
 Surroundings find_surroundings();
 
 std::unique_ptr<PcWatcher> watch_pc(const Surroundings& surroundings);

@@ -54,7 +54,7 @@ std::map<std::string, std::string> settings_group(const Path& path, std::string_
     if (line.starts_with('[')) {
       inside = line.starts_with(formatted("[{}]", group));
     } else if (inside && equals != std::string_view::npos) {
-      // KDE adds marks to a key, as in key[$e].
+      // KDE appends flags to a key, as in key[$e].
       values[std::string(trimmed(line.substr(0, std::min(equals, line.find("[$")))))] =
           trimmed(line.substr(equals + 1));
     }

@@ -8,13 +8,13 @@
 
 #include "core/base/clock.h"
 
-// After the header, whose declarations give these tables their linkage.
+// This file must follow the protocol's header, whose declarations give its tables external linkage.
 #include <ext-idle-notify-private-code.h>
 
 namespace lullwork {
 namespace {
 
-// The compositor says "idle" after this long without input.
+// The compositor reports a seat as idle after this long without input.
 constexpr uint32_t threshold_ms = 1000;
 
 template <class Object>
@@ -51,7 +51,7 @@ class WaylandProbe::Connection {
     wl_registry_add_listener(registry_.get(), &listener, this);
   }
 
-  // False once the compositor is gone.
+  // Handles the pending events. Returns false once the compositor is gone.
   bool catch_up() {
     if (wl_display_roundtrip(display_.get()) < 0) return false;
     for (auto& [name, seat] : seats_) {
@@ -81,8 +81,8 @@ class WaylandProbe::Connection {
     }
   }
 
-  // The first version's request also counts a window that keeps the screen on as activity. That is wanted: no other
-  // probe sees a native Wayland game or film.
+  // The request of protocol version 1 also counts a window that keeps the screen on as activity. That is wanted,
+  // because no other probe sees a native Wayland game or film.
   void subscribe(Seat& seat) {
     seat.notification.reset(ext_idle_notifier_v1_get_idle_notification(notifier_.get(), threshold_ms, seat.seat.get()));
     ext_idle_notification_v1_add_listener(seat.notification.get(), &seat_listener, &seat);

@@ -1,4 +1,4 @@
-// Learns how long the user has been away from a compositor that speaks ext-idle-notify, as KDE's and Sway's do.
+// WaylandProbe measures the user's idle time through ext-idle-notify, which KDE's compositor and Sway offer.
 #pragma once
 
 #include <memory>
@@ -14,7 +14,7 @@ class WaylandProbe {
   WaylandProbe(const WaylandProbe&) = delete;
   WaylandProbe& operator=(const WaylandProbe&) = delete;
 
-  // Never more than the truth, since the protocol tells only of changes, and those from the first call on.
+  // The result is a lower bound in seconds, because the protocol reports only changes, and only from the first call on.
   std::optional<double> read();
 
  private:

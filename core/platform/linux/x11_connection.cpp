@@ -4,7 +4,7 @@ namespace lullwork {
 
 X11Connection::State X11Connection::connect() {
   if (connection_) {
-    // Some events go to every client, and would pile up.
+    // Some events go to every client. They are dropped, because they would pile up.
     while (const X11Reply<xcb_generic_event_t> unwanted{xcb_poll_for_event(get())}) {
     }
     if (xcb_connection_has_error(get()) == 0) return State::kept;

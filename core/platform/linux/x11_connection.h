@@ -1,4 +1,4 @@
-// A connection to an X server, and the little that both X11 probes need of XCB.
+// X11Connection is a connection to an X server, with the few XCB helpers that both X11 probes need.
 #pragma once
 
 #include <xcb/xcb.h>
@@ -23,16 +23,16 @@ class X11Connection {
   explicit X11Connection(std::string display) : display_(std::move(display)) {}
 
   enum class State : uint8_t { absent, kept, new_server };
-  // Comes before each round of requests.
+  // Call this before each batch of requests. It reconnects if the server has gone.
   State connect();
 
   xcb_connection_t* get() const { return connection_.get(); }
   xcb_window_t root() const { return root_; }
-  // A request to an extension that the server lacks would end the connection.
+  // Check this before using an extension, because a request to one that the server lacks would end the connection.
   bool has(xcb_extension_t& extension) const;
   xcb_atom_t atom(std::string_view name) const;
 
-  // Null on an error, as when a window has just closed.
+  // Waits for a reply. Returns null on an error, as when a window has just closed.
   template <class Reply, class Cookie>
   X11Reply<Reply> wait(Reply* (*receive)(xcb_connection_t*, Cookie, xcb_generic_error_t**), Cookie cookie) const {
     xcb_generic_error_t* error = nullptr;
@@ -45,7 +45,7 @@ class X11Connection {
   std::string display_;
   std::unique_ptr<xcb_connection_t, void (*)(xcb_connection_t*)> connection_{nullptr, &xcb_disconnect};
   xcb_window_t root_ = XCB_NONE;
-  // XCB prints every refusal, which would fill a log.
+  // XCB prints every refused connection, so frequent attempts would fill a log.
   BackOff connecting_;
 };
 

@@ -26,7 +26,8 @@ std::vector<Item> items(const X11Connection& x11, xcb_get_property_cookie_t cook
   return {first, first + reply->value_len};
 }
 
-// The server is asked rather than the window, whose _NET_WM_PID is wrong from inside Flatpak. Zero if unknown.
+// Returns the id of the process that owns the window, or zero if it is unknown. The server is asked, because the
+// window's own _NET_WM_PID is wrong inside Flatpak.
 int64_t owner_of(const X11Connection& x11, xcb_window_t window) {
   if (!x11.has(xcb_res_id)) return 0;
   const xcb_res_client_id_spec_t wanted{window, XCB_RES_CLIENT_ID_MASK_LOCAL_CLIENT_PID};
@@ -41,7 +42,7 @@ std::string class_of(const X11Connection& x11, xcb_window_t window) {
   return printable(std::string(names.begin(), std::ranges::find(names, '\0')));
 }
 
-// A locker or a saver covers the screen just when the PC is free.
+// A screen locker or a screen saver covers the screen exactly when the PC is free.
 bool is_harmless(std::string_view program) {
   constexpr std::array parts = {"screensaver", "screenlock", "screen-lock", "lockscreen", "lock-screen", "-locker"};
   constexpr std::array names = {"i3lock",    "slock",       "xlock",    "xtrlock",
@@ -55,7 +56,7 @@ bool is_harmless(std::string_view program) {
 
 std::vector<xcb_window_t> FullScreenProbe::full_screen_windows() const {
   const auto windows = items<xcb_window_t>(x11_, request(x11_, x11_.root(), client_list_));
-  // All are asked before any is awaited, which makes it one round trip.
+  // All requests are sent before any reply is awaited, so they take a single round trip.
   std::vector<xcb_get_property_cookie_t> cookies;
   cookies.reserve(windows.size());
   for (const xcb_window_t window : windows) cookies.push_back(request(x11_, window, state_));

@@ -1,4 +1,4 @@
-// Finds the full-screen windows of an X server, Xwayland included.
+// FullScreenProbe finds the full-screen windows of an X server, which may be Xwayland.
 #pragma once
 
 #include "core/platform/linux/x11_connection.h"

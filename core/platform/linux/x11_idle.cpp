@@ -12,7 +12,7 @@ bool is_xwayland(const X11Connection& x11) {
   const auto extension =
       x11.wait(xcb_query_extension_reply, xcb_query_extension(x11.get(), xwayland.size(), xwayland.data()));
   if (extension && extension->present != 0) return true;
-  // Before version 23 it has no extension of its own, but names its outputs after itself.
+  // Before version 23, Xwayland has no extension of its own, but it names its outputs after itself.
   if (!x11.has(xcb_randr_id)) return false;
   const auto resources = x11.wait(xcb_randr_get_screen_resources_current_reply,
                                   xcb_randr_get_screen_resources_current(x11.get(), x11.root()));

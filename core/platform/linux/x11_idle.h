@@ -1,4 +1,4 @@
-// Learns how long the user has been away from the X server's screen saver extension.
+// X11IdleProbe measures the user's idle time through the X server's screen saver extension.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,8 @@ namespace lullwork {
 class X11IdleProbe {
  public:
   explicit X11IdleProbe(std::string display) : x11_(std::move(display)) {}
-  // Nothing from Xwayland, which sees only the input that goes to X11 windows.
+  // Returns the idle time in seconds. It returns nothing on Xwayland, which sees only the input that goes to X11
+  // windows.
   std::optional<double> read();
 
  private:

@@ -6,7 +6,7 @@
 namespace lullwork {
 namespace {
 
-// A card takes a sample once a second at worst, so a shorter span would now and then hold none.
+// Some cards take only one sample a second, so a shorter window would sometimes hold none.
 constexpr std::chrono::milliseconds load_span{1200};
 
 bool means_gone(nvmlReturn_t result) {
@@ -15,7 +15,7 @@ bool means_gone(nvmlReturn_t result) {
          result == NVML_ERROR_LIB_RM_VERSION_MISMATCH;
 }
 
-// Calls `fill(items, &count)` with as much room as it asks for. The items are empty unless it succeeds.
+// Calls `fill(items, &count)` with a larger buffer until the list fits. `items` is left empty unless the call succeeds.
 template <class Item, class Fill>
 nvmlReturn_t read_list(std::vector<Item>& items, const Fill& fill) {
   constexpr unsigned most_items = 1U << 16;
@@ -43,9 +43,9 @@ void add_users(const Nvml& nvml, nvmlDevice_t card, Function list, bool draws, G
   }
 }
 
-// False if the driver does not tell loads apart.
+// Returns false if the driver does not report a load for each process.
 bool add_loads(const Nvml& nvml, nvmlDevice_t card, GpuUsers& users) {
-  // The driver stamps its samples with this same clock, so it does no harm if that is wrong.
+  // The driver timestamps its samples with this same clock, so it does no harm if the clock is wrong.
   const auto since = std::chrono::system_clock::now().time_since_epoch() - load_span;
   const auto microseconds = static_cast<unsigned long long>(since / std::chrono::microseconds(1));
   std::vector<nvmlProcessUtilizationSample_t> samples;
@@ -56,7 +56,7 @@ bool add_loads(const Nvml& nvml, nvmlDevice_t card, GpuUsers& users) {
   if (result != NVML_SUCCESS && result != NVML_ERROR_NOT_FOUND) return false;
   for (auto& [id, user] : users) user.load_percent = 0;
   for (const nvmlProcessUtilizationSample_t& sample : samples) {
-    // Samples outlive their process.
+    // A sample may belong to a process that has ended.
     const auto user = users.find(sample.pid);
     if (user == users.end() || sample.smUtil > 100) continue;
     user->second.load_percent = std::max(user->second.load_percent.value_or(0), static_cast<int>(sample.smUtil));
@@ -89,7 +89,7 @@ std::optional<CardReading> read_card(const Nvml& nvml, const NvmlCard& card) {
   if (nvml.call(NVML_FUNCTION(nvmlDeviceGetMemoryInfo), card.handle, &memory) == NVML_SUCCESS) {
     reading.free_memory_bytes = static_cast<int64_t>(memory.free);
   }
-  // A failing driver often has no better word than "unknown error".
+  // A failing driver often reports nothing more specific than "unknown error".
   if (result == NVML_ERROR_UNKNOWN && !reading.celsius && !reading.free_memory_bytes) return std::nullopt;
 
   GpuUsers users;

@@ -1,4 +1,4 @@
-// Reads each GPU's load, heat, power, free memory and processes from a driver that may come and go.
+// NvmlProbe reads each GPU's load, temperature, power, free memory and processes from a driver that may come and go.
 #pragma once
 
 #include "core/platform/back_off.h"
@@ -10,7 +10,8 @@ namespace lullwork {
 struct CardReading {
   std::string uuid;
   std::optional<unsigned> pci_bus;
-  // Without `others`: who among `users` is a stranger, only each system's own code can tell.
+  // The reading's `other_processes` is left empty, because only each operating system's own code can tell which of
+  // `processes` are Lullwork's.
   GpuReading reading;
   GpuUsers users;
 };
@@ -18,7 +19,7 @@ struct CardReading {
 class CardProbe {
  public:
   std::vector<CardReading> read();
-  // Shuts NVML down until the next reading, since it keeps a card from sleeping.
+  // Shuts NVML down until the next reading, because NVML keeps a card from sleeping.
   void let_go();
 
  private:

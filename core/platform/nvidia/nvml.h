@@ -1,4 +1,4 @@
-// NVIDIA's management library, loaded at run time so that a PC without the driver can run the same program.
+// Nvml loads NVIDIA's management library at run time, so that the same program runs on a PC without the driver.
 #pragma once
 
 #include <nvml.h>
@@ -12,7 +12,7 @@
 
 namespace lullwork {
 
-// A function's name together with its type.
+// An NvmlFunction carries a function's name together with its type.
 template <class Signature>
 struct NvmlFunction {
   const char* name;
@@ -24,7 +24,7 @@ struct NvmlCard {
   nvmlDevice_t handle = nullptr;
   std::string uuid;
   std::optional<unsigned> pci_bus;
-  // As "0000:03:00.0". It is empty where the driver does not say.
+  // The address has the form "0000:03:00.0". It is empty where the driver does not report it.
   std::string pci_address;
 };
 
@@ -35,9 +35,9 @@ class Nvml {
   Nvml(const Nvml&) = delete;
   Nvml& operator=(const Nvml&) = delete;
 
-  // Those that answer. Empty where there is no working driver.
+  // Lists the cards that answer. The list is empty where there is no working driver.
   std::vector<NvmlCard> cards() const;
-  // With those that do not answer.
+  // The count includes the cards that do not answer.
   size_t card_count() const;
 
   template <class Signature, class... Arguments>

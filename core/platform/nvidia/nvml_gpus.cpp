@@ -1,4 +1,4 @@
-// Finds GPUs through NVML.
+// This file finds the GPUs that NVML knows.
 #include "core/platform/gpus.h"
 #include "core/platform/nvidia/nvml.h"
 

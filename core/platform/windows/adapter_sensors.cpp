@@ -11,7 +11,7 @@ d3dkmt::Functions d3dkmt::system_functions() {
           gdi.function<LONG WINAPI(const CloseAdapter*)>("D3DKMTCloseAdapter")};
 }
 
-// The adapter is opened anew each time, since a handle does not outlast a restart of the driver.
+// The adapter is opened anew each time, because a handle does not survive a restart of the driver.
 std::optional<AdapterSensors> read_adapter_sensors(const d3dkmt::Functions& functions, uint64_t luid) {
   d3dkmt::OpenAdapterFromLuid opened{.luid = {static_cast<DWORD>(luid), static_cast<LONG>(luid >> 32)}};
   if (functions.open == nullptr || functions.close == nullptr || functions.open(&opened) != 0) return std::nullopt;

@@ -1,4 +1,4 @@
-// A card's temperature and power as Task Manager reads them, through the D3DKMT functions of gdi32.
+// This file reads a card's temperature and power as Task Manager does, through the D3DKMT functions of gdi32.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace lullwork {
 
-// The layouts of d3dkmthk.h, which MinGW does not have.
+// These structures repeat the layouts of d3dkmthk.h, which MinGW does not have.
 namespace d3dkmt {
 
 struct OpenAdapterFromLuid {
@@ -27,7 +27,7 @@ struct QueryAdapterInfo {
   UINT data_size = 0;
 };
 
-// KMTQAITYPE_ADAPTERPERFDATA, which drivers answer from WDDM 2.4 on.
+// This is KMTQAITYPE_ADAPTERPERFDATA, which drivers support from WDDM 2.4 on.
 constexpr UINT adapter_performance_type = 62;
 
 struct AdapterPerformance {
@@ -38,15 +38,15 @@ struct AdapterPerformance {
   uint64_t memory_bandwidth = 0;
   uint64_t pcie_bandwidth = 0;
   ULONG fan_rpm = 0;
-  // In tenths of a percent of the card's limit.
+  // The power is in tenths of a percent of the card's limit.
   ULONG power = 0;
-  // In tenths of a degree Celsius.
+  // The temperature is in tenths of a degree Celsius.
   ULONG temperature = 0;
   UCHAR power_state_override = 0;
 };
 static_assert(sizeof(AdapterPerformance) == 64);
 
-// Each returns zero on success, and is null where Windows lacks it.
+// Each function returns zero on success, and its pointer is null where Windows lacks it.
 struct Functions {
   LONG(WINAPI* open)(OpenAdapterFromLuid*) = nullptr;
   LONG(WINAPI* query)(const QueryAdapterInfo*) = nullptr;
@@ -62,7 +62,7 @@ struct AdapterSensors {
   std::optional<int> power_percent;
 };
 
-// Nothing, if Windows has no adapter with this LUID.
+// Returns nothing if Windows has no adapter with this LUID.
 std::optional<AdapterSensors> read_adapter_sensors(const d3dkmt::Functions& functions, uint64_t luid);
 
 }  // namespace lullwork

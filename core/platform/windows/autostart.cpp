@@ -1,4 +1,4 @@
-// Starts Lullwork at login through the user's Run key.
+// This file starts Lullwork at login through the user's Run key in the registry.
 #include "core/base/error.h"
 #include "core/base/text/translation.h"
 #include "core/base/windows/command_line.h"
@@ -9,12 +9,12 @@ namespace lullwork {
 namespace {
 
 constexpr std::string_view entry = "Lullwork";
-// Windows skips a longer command without a word.
+// Windows silently skips a longer command.
 constexpr size_t max_command_letters = 260;
 
 RegistryKey commands() { return {HKEY_CURRENT_USER, R"(Software\Microsoft\Windows\CurrentVersion\Run)"}; }
 
-// Where Settings and Task Manager switch an entry off, with an odd first byte.
+// Settings and Task Manager switch an entry off by giving its value under this key an odd first byte.
 RegistryKey switches() {
   return {HKEY_CURRENT_USER, R"(Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run)"};
 }

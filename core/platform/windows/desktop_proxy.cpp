@@ -1,4 +1,4 @@
-// Reads the proxy that was set by hand in Windows' settings.
+// This file reads the proxy that the user has set by hand in Windows' settings.
 #include "core/platform/desktop_proxy.h"
 
 #include <map>
@@ -12,7 +12,7 @@ namespace lullwork {
 std::string desktop_proxy() {
   const RegistryKey settings{HKEY_CURRENT_USER, R"(Software\Microsoft\Windows\CurrentVersion\Internet Settings)"};
   if (settings.number("ProxyEnable").value_or(0) == 0) return "";
-  // Either "host:port" for all, or a list such as "http=host:port;https=host:port".
+  // The value is either "host:port" for all protocols, or a list such as "http=host:port;https=host:port".
   std::map<std::string, std::string> by_protocol;
   std::istringstream list(settings.text("ProxyServer"));
   for (std::string item; std::getline(list, item, ';');) {

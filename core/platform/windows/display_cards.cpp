@@ -6,7 +6,7 @@
 #include "core/platform/card_makers.h"
 #include "core/platform/gpus.h"
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <setupapi.h>
 
 namespace lullwork {
@@ -26,7 +26,7 @@ struct Device {
     return found != FALSE ? std::optional(value) : std::nullopt;
   }
 
-  // All of a list of texts, as one.
+  // Returns all the strings of a multi-string property, joined into one.
   std::string texts(DWORD which) {
     const auto buffer = property<std::array<wchar_t, 1024>>(which);
     return buffer ? narrowed({buffer->data(), buffer->size()}) : "";
@@ -50,7 +50,7 @@ std::vector<DisplayCard> display_cards() {
   std::vector<DisplayCard> cards;
   Device device{list};
   for (DWORD index = 0; ::SetupDiEnumDeviceInfo(list, index, &device.data) != FALSE; ++index) {
-    // A card without a driver is in no class of Windows', and only in the bus's own.
+    // A card without a driver belongs to no device class of Windows, so its PCI class code (CC_03) is checked too.
     const std::string ids = device.texts(SPDRP_HARDWAREID) + device.texts(SPDRP_COMPATIBLEIDS);
     const size_t vendor = ids.find("VEN_");
     const bool draws = ids.find("CC_03") != std::string::npos || device.texts(SPDRP_CLASS).starts_with("Display");

@@ -1,4 +1,4 @@
-// The graphics cards as Device Manager knows them, driver or no driver.
+// This file lists the graphics cards that Device Manager knows, even those without a driver.
 #pragma once
 
 #include <cstdint>
@@ -9,10 +9,10 @@
 namespace lullwork {
 
 struct DisplayCard {
-  // Such as "10DE".
+  // This is the PCI vendor id, such as "10DE".
   std::string vendor;
   std::optional<unsigned> pci_bus;
-  // By which Windows' counters name it. It changes when its driver starts.
+  // Windows' performance counters name the card by its LUID, which changes whenever its driver starts.
   std::optional<uint64_t> luid;
 };
 

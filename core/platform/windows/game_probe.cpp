@@ -8,16 +8,16 @@
 #include "core/base/windows/registry.h"
 #include "core/platform/windows/processes.h"
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <shellapi.h>
 
 namespace lullwork {
 namespace {
 
-// The first draws the desktop itself.
+// These programs cover the screen without being games. Explorer draws the desktop itself.
 constexpr std::array covering_programs = {"explorer", "LockApp", "LogonUI"};
 
-// Steam leaves the number behind when it crashes, so Steam itself must run too.
+// Steam leaves RunningAppID set when it crashes, so the value counts only while Steam itself runs.
 std::optional<GameSign> steam_game(const ProcessNames& processes) {
   const DWORD app = RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam)"}.number("RunningAppID").value_or(0);
   const auto is_steam = [](const auto& process) { return is_same_program("steam", process.second); };
@@ -33,20 +33,20 @@ bool fills_its_screen(HWND window) {
   if (::GetWindowRect(window, &frame) == FALSE ||
       ::GetMonitorInfoW(::MonitorFromWindow(window, MONITOR_DEFAULTTONULL), &screen) == FALSE)
     return false;
-  // An ordinary window that is maximised covers a screen without a taskbar too.
+  // Where there is no taskbar, an ordinary maximised window covers its screen too, but it has a title bar.
   const bool has_title = (::GetWindowLongW(window, GWL_STYLE) & WS_CAPTION) == WS_CAPTION;
   ::IntersectRect(&common, &frame, &screen.rcMonitor);
   return !has_title && ::EqualRect(&common, &screen.rcMonitor) != FALSE;
 }
 
-// "Busy" is left out: the unseen overlays of graphics drivers keep Windows in that state.
+// QUNS_BUSY is left out, because the invisible overlays of graphics drivers keep Windows in that state.
 bool shell_sees_full_screen() {
   QUERY_USER_NOTIFICATION_STATE state = QUNS_ACCEPTS_NOTIFICATIONS;
   return SUCCEEDED(::SHQueryUserNotificationState(&state)) &&
          (state == QUNS_RUNNING_D3D_FULL_SCREEN || state == QUNS_PRESENTATION_MODE);
 }
 
-// Only the window in front, since those overlays fill the screen too.
+// Only the foreground window is examined, because the drivers' overlays fill the screen too.
 std::optional<GameSign> full_screen_window(const ProcessNames& processes) {
   HWND window = ::GetForegroundWindow();
   if (!shell_sees_full_screen() && (window == nullptr || !fills_its_screen(window))) return std::nullopt;

@@ -1,4 +1,4 @@
-// Finds Steam's game, a window that fills its screen, and the user's listed programs.
+// This probe finds Steam's running game, a window that fills its screen, and the user's listed programs.
 #pragma once
 
 #include "core/platform/pc_watcher.h"

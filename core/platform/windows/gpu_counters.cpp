@@ -8,7 +8,7 @@
 #include "core/base/text/text.h"
 #include "core/base/windows/win32.h"
 
-// After windows.h, which they need.
+// These headers must follow windows.h.
 #include <pdh.h>
 #include <pdhmsg.h>
 
@@ -18,7 +18,7 @@ namespace {
 // Over a shorter span, one frame of the desktop would look like a game.
 constexpr double load_span_seconds = 0.5;
 
-// Such as "pid_4312_luid_0x00000000_0x0000C7A1_phys_0_eng_0_engtype_3D".
+// An instance of a counter has a name such as "pid_4312_luid_0x00000000_0x0000C7A1_phys_0_eng_0_engtype_3D".
 struct Instance {
   std::string name;
   double value = 0;
@@ -48,13 +48,13 @@ std::optional<std::vector<Instance>> instances_of(PDH_HCOUNTER counter) {
   if (::PdhGetFormattedCounterArrayW(counter, PDH_FMT_DOUBLE, &size, &count, nullptr) !=
       static_cast<PDH_STATUS>(PDH_MORE_DATA))
     return std::nullopt;
-  // The names lie behind the items.
+  // Windows stores the names in the same buffer, behind the items.
   std::vector<PDH_FMT_COUNTERVALUE_ITEM_W> room((size / sizeof(PDH_FMT_COUNTERVALUE_ITEM_W)) + 1);
   if (::PdhGetFormattedCounterArrayW(counter, PDH_FMT_DOUBLE, &size, &count, room.data()) != ERROR_SUCCESS)
     return std::nullopt;
   std::vector<Instance> instances;
   for (const PDH_FMT_COUNTERVALUE_ITEM_W& item : std::span(room).first(count)) {
-    // A process that is new has no load yet.
+    // A new process has no valid load yet.
     if (item.FmtValue.CStatus == PDH_CSTATUS_VALID_DATA || item.FmtValue.CStatus == PDH_CSTATUS_NEW_DATA)
       instances.push_back({lower_case(narrowed(item.szName)), item.FmtValue.doubleValue});
   }
@@ -63,7 +63,8 @@ std::optional<std::vector<Instance>> instances_of(PDH_HCOUNTER counter) {
 
 int as_percent(double load) { return static_cast<int>(std::lround(std::clamp(load, 0.0, 100.0))); }
 
-// A process's load is that of its busiest engine. Those that only decode video or copy do not compete with training.
+// A process's load is that of its busiest engine. Engines that only decode video or copy memory are left out, because
+// they do not compete with training.
 void add_load(const Instance& engine, UsageByCard& all, std::map<std::string, double>& engine_totals) {
   const std::string_view type = engine.after("engtype_");
   const bool draws = type.ends_with("3d") || type.starts_with("graphics");
@@ -71,7 +72,7 @@ void add_load(const Instance& engine, UsageByCard& all, std::map<std::string, do
   GpuUser& user = engine.user_in(all);
   user.load_percent = std::max(user.load_percent.value_or(0), as_percent(engine.value));
   user.draws = user.draws || (draws && engine.value > 0);
-  // From its LUID on, the name is that of the engine alone.
+  // The part of the name from the LUID on identifies the engine, whichever process uses it.
   const double total = engine_totals[std::string(engine.after("luid_"))] += engine.value;
   CardUsage& card = engine.card_in(all);
   card.load_percent = std::max(card.load_percent, as_percent(total));
@@ -109,7 +110,7 @@ std::optional<UsageByCard> GpuCounters::read() {
   }
   if (const auto cards = card_memory_ != nullptr ? instances_of(card_memory_) : std::nullopt) {
     for (const Instance& used : *cards) {
-      // Without an engine that was counted, nothing is known of the card's load by process.
+      // A card with no counted engine gets no entry, because nothing is known about its load by process.
       if (all.contains(used.luid())) used.card_in(all).memory_bytes = std::llround(used.value);
     }
   }

@@ -1,4 +1,5 @@
-// Each process's use of each GPU, from the counters that Task Manager shows. Under Windows, NVML cannot tell.
+// GpuCounters measures each process's use of each GPU from the performance counters that Task Manager shows. NVML
+// cannot report that on Windows.
 #pragma once
 
 #include "core/base/clock.h"
@@ -8,13 +9,13 @@ namespace lullwork {
 
 struct CardUsage {
   GpuUsers users;
-  // The load of the busiest engine that draws or computes, from all processes together.
+  // This is the load of the busiest graphics or compute engine, summed over all processes.
   int load_percent = 0;
-  // How much of the card's own memory is in use.
+  // This is how much of the card's own memory is in use.
   std::optional<int64_t> memory_bytes;
 };
 
-// By each card's LUID.
+// The keys are the cards' LUIDs.
 using UsageByCard = std::map<uint64_t, CardUsage>;
 
 class GpuCounters {
@@ -24,7 +25,8 @@ class GpuCounters {
   GpuCounters(const GpuCounters&) = delete;
   GpuCounters& operator=(const GpuCounters&) = delete;
 
-  // Nothing where Windows has no such counters, and the first time, since a load is measured between two readings.
+  // Returns nothing where Windows has no such counters. The first call returns nothing too, because a load is measured
+  // between two readings.
   std::optional<UsageByCard> read();
 
  private:

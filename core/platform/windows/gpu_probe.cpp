@@ -15,7 +15,7 @@ std::optional<unsigned> hexadecimal_byte(std::string_view text, size_t position)
   return std::from_chars(end - 2, end, value, 16).ptr == end ? std::optional(value) : std::nullopt;
 }
 
-// Vulkan gives the eight bytes in memory order, which puts the lowest first.
+// Vulkan lists the LUID's eight bytes in memory order, which puts the lowest first.
 std::optional<uint64_t> luid_from_text(std::string_view text) {
   uint64_t luid = 0;
   for (size_t i = 0; i < sizeof luid; ++i) {
@@ -33,7 +33,7 @@ std::optional<unsigned> bus_of(std::string_view pci_address) {
 std::vector<GpuUser> strangers_among(const GpuUsers& users, const ProcessNames& names) {
   std::vector<GpuUser> others;
   for (const auto& [id, user] : users) {
-    // One that has ended may have been a trainer.
+    // A process that has ended is left out, because it may have been a trainer.
     if (names.contains(id) && !is_ours(id, names.at(id))) others.emplace_back(user).program = names.at(id);
   }
   return others;
@@ -98,7 +98,7 @@ GpuReadings GpuProbe::read(const std::vector<Gpu>& system_gpus) {
     GpuReading& reading = readings[card.uuid] = card.reading;
     // NVML and the counters name a card differently, and Device Manager knows both names.
     const std::optional<uint64_t> luid = luid_on_bus(card.pci_bus, [&](uint64_t any) { return counted.contains(any); });
-    // NVML's own list has every program with a window, and little about any.
+    // NVML's own list holds every program with a window and says little about any, so the counters are preferred.
     reading.knows_load_by_process = luid.has_value();
     reading.others = strangers_among(luid ? counted.at(*luid).users : card.users, names);
   }

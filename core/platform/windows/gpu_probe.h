@@ -1,4 +1,4 @@
-// Each GPU's readings, with the other programs that use it.
+// GpuProbe reads each GPU, and lists the other programs that use it.
 #pragma once
 
 #include "core/platform/gpu_watch.h"
@@ -15,12 +15,13 @@ class GpuProbe {
   explicit GpuProbe(FindCards find_cards = display_cards, d3dkmt::Functions d3dkmt = d3dkmt::system_functions())
       : find_cards_(std::move(find_cards)), d3dkmt_(d3dkmt) {}
 
-  // Reads the cards that NVML knows, and these. One of these that Windows cannot find gets an empty reading.
+  // Reads the cards that NVML knows, and also `system_gpus`. One of those that Windows cannot find gets an empty
+  // reading.
   GpuReadings read(const std::vector<Gpu>& system_gpus = {});
   void let_go();
 
  private:
-  // The LUID that Device Manager gives for a PCI bus, if `is_current` accepts it.
+  // Returns the LUID that Device Manager lists for a PCI bus, if `is_current` accepts it.
   std::optional<uint64_t> luid_on_bus(std::optional<unsigned> bus, const std::function<bool(uint64_t)>& is_current);
   GpuReading read_from_system(const Gpu& gpu, const UsageByCard& counted, GpuUsers& users);
 

@@ -2,13 +2,13 @@
 
 #include "core/base/windows/win32.h"
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <xinput.h>
 
 namespace lullwork {
 namespace {
 
-// Asking after a controller that is not there is slow.
+// Polling a controller that is not connected is slow, so empty slots are polled only this often.
 constexpr double search_seconds = 3;
 
 bool is_input(const XINPUT_GAMEPAD& pad, ControllerPositions& positions) {
@@ -19,7 +19,7 @@ bool is_input(const XINPUT_GAMEPAD& pad, ControllerPositions& positions) {
                                    pad.sThumbRY,
                                    pad.bLeftTrigger * trigger_scale,
                                    pad.bRightTrigger * trigger_scale};
-  // A short press may fall between two looks, so one that is held counts as well.
+  // A short press may fall between two polls, so a button that is held down counts as well.
   bool any = positions.button_at(0, pad.wButtons) || pad.wButtons != 0;
   for (int axis = 0; axis < std::ssize(axes); ++axis) any = positions.axis_at(axis, axes.at(axis)) || any;
   return any;
@@ -33,7 +33,7 @@ std::optional<double> seconds_since_key_or_mouse() {
   if (::ProcessIdToSessionId(::GetCurrentProcessId(), &session) == FALSE || session == 0 ||
       ::GetLastInputInfo(&last) == FALSE)
     return std::nullopt;
-  // The count starts again every 49 days, and a program that sends input may stamp it a little ahead.
+  // The tick count wraps around every 49 days, and a program that sends input may timestamp it slightly in the future.
   const DWORD milliseconds = ::GetTickCount() - last.dwTime;
   constexpr DWORD ahead = MAXDWORD - 60'000;
   return milliseconds > ahead ? 0 : milliseconds / 1000.0;

@@ -1,4 +1,5 @@
-// The time since the last input from a key, the mouse or a controller. It hooks nothing, and a game loses no input.
+// These probes measure the time since the last input from a key, the mouse or a controller. They install no hooks, so a
+// game loses no input.
 #pragma once
 
 #include <array>
@@ -10,18 +11,18 @@
 
 namespace lullwork {
 
-// Nothing in a service's session, which has no user.
+// Returns nothing in a service's session, which has no user.
 std::optional<double> seconds_since_key_or_mouse();
 
-// Windows does not count controllers as activity.
+// Controllers need a probe of their own, because Windows does not count them as activity.
 class ControllerProbe {
  public:
-  // Nothing, if there has been no input.
+  // Returns the seconds since the last input, or nothing if there has been no input.
   std::optional<double> read();
 
  private:
   SharedLibrary xinput_{"xinput1_4.dll"};
-  // Empty while nothing is plugged in there.
+  // A slot is empty while no controller is plugged into it.
   std::array<std::optional<ControllerPositions>, 4> places_;
   std::optional<Stopwatch> since_search_;
   std::optional<Stopwatch> since_input_;

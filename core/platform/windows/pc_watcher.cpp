@@ -1,4 +1,4 @@
-// Puts every probe's question at once, and joins the answers that come in time.
+// The Windows watcher starts all the probes at once, and combines the results that arrive in time.
 #include "core/platform/pc_watcher.h"
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace lullwork {
 namespace {
 
-// For a question that needs only a thread of its own.
+// This stands in for the probe of a task that has no state, and only needs a thread of its own.
 using Stateless = std::monostate;
 
 class WindowsWatcher final : public PcWatcher {

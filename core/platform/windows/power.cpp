@@ -6,13 +6,13 @@
 namespace lullwork {
 namespace {
 
-// Of the service that Settings itself asks. Not every compiler's libraries have them.
+// These GUIDs name the service that the Settings app itself asks. Not every compiler's libraries define them.
 constexpr GUID network_list{0xDCB00C01, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
 constexpr GUID cost_manager{0xDCB00008, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
 
 }  // namespace
 
-// A desktop PC without a battery may not know its mains either.
+// A desktop PC without a battery may report its mains as unknown, so only "offline" counts.
 bool is_on_battery(const SYSTEM_POWER_STATUS& status) { return status.ACLineStatus == AC_LINE_OFFLINE; }
 
 bool is_on_battery() {
@@ -26,7 +26,7 @@ bool is_metered(DWORD cost) {
 }
 
 bool network_is_metered() {
-  // Once for each thread, and for as long as it runs.
+  // COM is initialised once for each thread, and stays so for as long as the thread runs.
   thread_local const HRESULT started = ::CoInitializeEx(nullptr, COINIT_MULTITHREADED);
   INetworkCostManager* manager = nullptr;
   if (FAILED(started) ||

@@ -1,4 +1,4 @@
-// The battery, a metered connection, and keeping the PC awake.
+// These functions detect a battery and a metered connection, and keep the PC awake.
 #pragma once
 
 #include "core/base/windows/win32.h"
@@ -8,11 +8,11 @@ namespace lullwork {
 bool is_on_battery(const SYSTEM_POWER_STATUS& status);
 bool is_on_battery();
 
-// From the flags of NLM_CONNECTION_COST.
+// `cost` holds the flags of NLM_CONNECTION_COST.
 bool is_metered(DWORD cost);
 bool network_is_metered();
 
-// It lasts until the calling thread ends or asks otherwise. The screen may still go dark.
+// The request lasts until the calling thread ends or withdraws it. The screen may still turn off.
 bool hold_off_sleep(bool wanted);
 
 }  // namespace lullwork

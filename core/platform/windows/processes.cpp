@@ -4,7 +4,7 @@
 #include "core/base/windows/win32.h"
 #include "core/platform/pc_watcher.h"
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <tlhelp32.h>
 
 namespace lullwork {

@@ -1,4 +1,4 @@
-// The running programs, as Task Manager lists them. No process is opened for that.
+// These functions list the running programs as Task Manager does, without opening any process.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,12 @@
 
 namespace lullwork {
 
-// Id -> the name of its file, such as "game.exe".
+// This maps each process id to the name of its file, such as "game.exe".
 using ProcessNames = std::map<int64_t, std::string>;
 
 ProcessNames list_processes();
 
-// This process, or a trainer.
+// Returns true for this process and for a trainer.
 bool is_ours(int64_t id, const std::string& name);
 
 }  // namespace lullwork

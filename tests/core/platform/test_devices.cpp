@@ -1,4 +1,4 @@
-// Finding, matching and choosing devices.
+// These tests cover how devices are listed, matched across drivers and chosen.
 #include <nlohmann/json.hpp>
 
 #include "core/base/clock.h"
@@ -45,7 +45,7 @@ class Installation {
   NvmlScript nvml_;
 };
 
-// Each device's back ends, with "+" between them.
+// Returns the ids of each device's back ends, joined by "+".
 std::string ids_of(const std::vector<DeviceInfo>& devices) {
   std::vector<std::string> all;
   for (const DeviceInfo& device : devices) {
@@ -192,7 +192,7 @@ class TestDevices : public QObject {
     write_script(scripted.program, print_ready("fp32", "product: off by 3"));
     QVERIFY(choose("auto").options.device.is_cpu());
     VERIFY_CONTAINS(log, "failed its self-test (product: off by 3). The CPU");
-    // Nobody asks for a check here, and the fault still stops the first job.
+    // No self-test is requested here, and the fault still stops the first job.
     VERIFY_FAILS(Trainer(choose("vulkan:1").options).run({}), "computes wrongly");
   }
 

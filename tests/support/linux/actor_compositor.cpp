@@ -1,4 +1,4 @@
-// A Wayland server with one seat and, if wanted, the first version of ext-idle-notify.
+// This fake compositor is a Wayland server with one seat. It can also offer version 1 of ext-idle-notify.
 #include <ext-idle-notify-server-header.h>
 #include <unistd.h>
 #include <wayland-server.h>

@@ -1,4 +1,4 @@
-// Small D-Bus services with the names, paths and types of the real ones. They refuse any other call.
+// These fake D-Bus services have the names, paths and types of the real ones. They refuse any other call.
 #include <dbus/dbus.h>
 #include <poll.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ struct Part {
   const char* service;
   const char* path;
   const char* interface;
-  // The signature of Inhibit.
+  // This is the D-Bus signature of the service's Inhibit method, if it has one.
   std::string_view inhibit;
   std::string_view property;
   int property_type;
@@ -86,7 +86,7 @@ class Service {
   struct Lock {
     std::string arguments;
     std::string caller;
-    // logind's lock holds until the other end of this pipe is closed, and a session's until its caller is gone.
+    // logind's lock lasts until the other end of this pipe is closed. A desktop's lock lasts until its caller is gone.
     int pipe = -1;
   };
 

@@ -1,4 +1,4 @@
-// A real X11 window, which asks the window manager for the whole screen as a game does.
+// This is a real X11 window, which asks the window manager for the whole screen as a game does.
 #include <algorithm>
 #include <iostream>
 #include <span>
@@ -12,7 +12,7 @@
 namespace lullwork {
 namespace {
 
-// Until the window manager has put the value in the list, or taken it out.
+// Waits until the window manager has added the value to the list, or has removed it.
 void wait_for(const X11Connection& x11, xcb_window_t window, const char* list, uint32_t value, bool present) {
   for (const Stopwatch waited; waited.seconds() < 30; sleep_for(0.002)) {
     const auto reply =

@@ -1,5 +1,6 @@
-// desktop_actor window | compositor idle|plain | service NAME | guard PROGRAM... | anything else, with which it just
-// waits.
+// This program imitates one part of a desktop. Its arguments choose which: "window", "compositor idle|plain" or
+// "service NAME". With "guard PROGRAM..." it becomes that program, which then ends with its parent. With any other
+// arguments it just waits.
 #include "tests/support/linux/desktop_actor.h"
 
 #include <sys/prctl.h>
@@ -19,7 +20,7 @@ void run_until_parent_ends(char** words) {
   fail("Cannot start {}.", words[0]);
 }
 
-// A line of a path, a tab and a first argument turns it into that program.
+// Waits for a line that holds a path, a tab and a first argument, and then execs that program.
 void wait_for_exec() {
   std::cout << "ready\n" << std::flush;
   std::string path;

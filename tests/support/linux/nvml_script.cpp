@@ -1,4 +1,4 @@
-// Writes the script that fake_nvml.cpp plays, and reads the tally that it keeps.
+// NvmlScript writes the script that fake_nvml.cpp follows, and reads the tally that the library keeps.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -60,7 +60,7 @@ Environment NvmlScript::environment() const {
           {"LULLWORK_FAKE_NVML", (folder_.path() / "script.json").string()}};
 }
 
-// A library that is loaded already is found by its name alone.
+// Once the fake is loaded, the probes find it by the real library's name alone.
 void NvmlScript::load_here() {
   if (dlopen(FAKE_NVML, RTLD_NOW | RTLD_NODELETE) == nullptr) fail("Cannot load {}.", FAKE_NVML);
 }

@@ -1,4 +1,4 @@
-// Runs the private buses and their services.
+// PrivateBus runs two D-Bus daemons and their fake services.
 #include <array>
 
 #include "core/base/text/text.h"
@@ -7,7 +7,7 @@
 namespace lullwork {
 namespace {
 
-// In the order of BusService.
+// The names are in the order of BusService.
 constexpr std::array service_names = {"game_mode", "mutter",          "gnome_session", "power_management",
                                       "upower",    "network_manager", "logind"};
 
@@ -34,7 +34,7 @@ void PrivateBus::restart() {
                                    address(folder_, bus), service_files().string()));
     daemons_.push_back(std::make_unique<Actor>(Command{
         DBUS_DAEMON, {"--nofork", "--nosyslog", "--print-address", "--config-file", settings.string()}, {}, true}));
-    // In a container it first complains of its limits.
+    // In a container the daemon first prints complaints about its resource limits.
     while (!daemons_.back()->next_line().starts_with("unix:")) {
     }
   }

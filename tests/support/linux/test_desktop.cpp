@@ -1,4 +1,4 @@
-// The fixtures' environments and programs.
+// This file implements the fixtures' environments, processes, display and compositor.
 #include "tests/support/test_desktop.h"
 
 #include <unistd.h>
@@ -22,14 +22,14 @@ Command guarded(Command command) {
   return command;
 }
 
-// A process is named after the file that was started.
+// Copies fake_desktop under another name, because a process is named after the file that was started.
 Path actor_named(const ScratchFolder& folder, const std::string& name) {
   Path path = folder.path() / name;
   std::filesystem::copy_file(DESKTOP_ACTOR, path);
   return path;
 }
 
-// The third field of /proc/ID/stat.
+// The state is the third field of /proc/ID/stat.
 void wait_for_state(int64_t id, char state) {
   for (const Stopwatch waited; waited.seconds() < limit_seconds; sleep_for(0.002)) {
     std::string line;
@@ -146,7 +146,7 @@ bool VirtualDisplay::start() {
   } catch (const Error&) {
     return false;
   }
-  // With none of the user's own settings. It runs the command once it manages windows.
+  // Openbox gets none of the user's own settings. It runs the startup command once it manages windows.
   const Environment plain = {{"HOME", "/dev/null"}, {"XDG_CONFIG_HOME", "/dev/null"}, {"XDG_CACHE_HOME", "/dev/null"}};
   window_manager_ = std::make_unique<Actor>(Command{
       "openbox", {"--sm-disable", "--startup", "echo managing"}, desktop_environment({environment(), plain}), true});

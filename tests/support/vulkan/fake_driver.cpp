@@ -1,4 +1,4 @@
-// A Vulkan driver that passes everything on to lavapipe, but for the faults that these variables ask for.
+// This Vulkan driver forwards every call to lavapipe, and injects the faults that these variables ask for.
 //
 // LULLWORK_LAVAPIPE             lavapipe's library.
 // LULLWORK_FAKE_VULKAN_CARD     A name. The device takes it, and poses as a discrete card.
@@ -40,7 +40,7 @@ Function lavapipe(const char* name) {
   return library == nullptr ? nullptr : reinterpret_cast<Function>(dlsym(library, name));
 }
 
-// The numbers are those of the SPIR-V specification.
+// These numbers come from the SPIR-V specification.
 constexpr size_t header_words = 5;
 constexpr size_t next_free_id = 3;
 constexpr uint32_t op_ext_inst = 12;
@@ -99,7 +99,7 @@ size_t number_of(const Spirv& code) {
   return numbers.emplace(code, numbers.size()).first->second;
 }
 
-// lavapipe's own functions, which are the same for all of its instances and devices.
+// These are lavapipe's own functions, which are the same for all of its instances and devices.
 struct Real {
   PFN_vkGetDeviceProcAddr get_device_proc_addr = nullptr;
   PFN_vkGetPhysicalDeviceProperties get_properties = nullptr;
@@ -149,7 +149,7 @@ void get_properties_2(VkPhysicalDevice card, VkPhysicalDeviceProperties2* proper
 std::atomic<bool> is_lost = false;
 
 void count_submission(VkQueue queue) {
-  // It is negative until this process has taken the file.
+  // The count is negative until this process has claimed the file.
   static int64_t submissions_left = -1;
   const std::string file = variable("LULLWORK_FAKE_VULKAN_LOSE");
   if (int64_t count = 0; submissions_left < 0 && std::ifstream(file) >> count && std::remove(file.c_str()) == 0)
@@ -175,7 +175,7 @@ VkResult submit(VkQueue queue, uint32_t count, const Submission* submissions, Vk
 
 PFN_vkVoidFunction get_device_proc_addr(VkDevice device, const char* name);
 
-// Keeps lavapipe's function, and returns ours in its place if there is one.
+// Saves lavapipe's function, and returns this driver's replacement for it if there is one.
 PFN_vkVoidFunction intercepted(std::string_view name, PFN_vkVoidFunction theirs) {
   if (theirs == nullptr) return nullptr;
   if (name.ends_with("KHR")) name.remove_suffix(3);

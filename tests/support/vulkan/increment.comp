@@ -1,7 +1,7 @@
 #version 450
 
-// Both name the same buffer. The validation layer takes a binding that is read and written for a write alone, and it
-// does not report one shader's write after another's.
+// Both bindings name the same buffer. The validation layer treats a binding that is read and written as a write alone,
+// and it does not report one shader's write after another's.
 layout(binding = 0) readonly buffer Before { uint before; };
 layout(binding = 1) writeonly buffer After { uint after; };
 

@@ -1,4 +1,4 @@
-# A driver that wraps lavapipe and plays a faulty card. Tests name its manifest in VK_DRIVER_FILES.
+# This driver wraps lavapipe to imitate a faulty card. Tests name its manifest in VK_DRIVER_FILES.
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
 add_library(fake_vulkan MODULE support/vulkan/fake_driver.cpp)
 lullwork_compile_options(fake_vulkan)
@@ -8,7 +8,7 @@ file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fake_vulkan.json CONTENT 
 {"file_format_version": "1.0.1", "ICD": {"api_version": "1.4.0", "library_path": "$<TARGET_FILE:fake_vulkan>"}}
 ]])
 
-# A program that leaves out a barrier when asked to.
+# This program leaves out a barrier when it is asked to.
 find_program(GLSLC glslc REQUIRED)
 find_library(VULKAN_LOADER_LIBRARY vulkan REQUIRED)
 set(increment ${CMAKE_CURRENT_SOURCE_DIR}/support/vulkan/increment.comp)

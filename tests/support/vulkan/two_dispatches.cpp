@@ -1,5 +1,5 @@
-// Records two dispatches of which the second reads what the first wrote, to show that the validation layer notices a
-// missing barrier. Usage: two_dispatches with-barrier | without-barrier
+// This program records two dispatches, of which the second reads what the first wrote. It shows that the validation
+// layer notices a missing barrier. Its argument is "with-barrier" or "without-barrier".
 #include <vulkan/vulkan_core.h>
 
 #include <cstdio>

@@ -1,5 +1,5 @@
-// MSVC reads a narrow path in the program's code page, and GCC 12 in that of the C library, which cannot be UTF-8.
-// Linked in the place of the C library's function, this makes the two alike.
+// MSVC reads a narrow path in the program's code page, and GCC 12 reads it in that of the C library, which cannot be
+// UTF-8. This function is linked in place of the C library's, so that both compilers behave alike.
 #include <windows.h>
 
 #include <cwchar>

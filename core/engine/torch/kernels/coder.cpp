@@ -13,17 +13,17 @@ namespace lullwork::on_torch {
 namespace {
 
 struct Coded {
-  at::Tensor codebooks;  // bf16
-  at::Tensor codes;      // four to a byte
+  at::Tensor codebooks;  // (blocks, 4) bf16
+  at::Tensor codes;      // (weights / 4) bytes, with four codes in each
 };
 
-// (blocks, size) and (blocks, 4) -> (blocks, size)
+// Gives each weight the index of its nearest level: (blocks, size) and (blocks, 4) -> (blocks, size).
 at::Tensor nearest_codes(const at::Tensor& blocks, const at::Tensor& levels) {
   const at::Tensor limits = levels.narrow(1, 0, 3).add(levels.narrow(1, 1, 3)).div_(2);
   return blocks.unsqueeze(2).gt(limits.unsqueeze(1)).sum(2);
 }
 
-// Of blocks of one size.
+// Fits four levels to each row of (blocks, size) with Lloyd's algorithm, and codes the weights, as BlockCoder does.
 Coded code_plainly(const at::Tensor& blocks) {
   const at::Tensor peak = blocks.abs().amax(1, true);
   const at::Tensor shares = blocks.div(peak.clamp_min(BlockCoder::least_magnitude));
@@ -57,7 +57,7 @@ Coded code_fused(const at::Tensor& values) {
   Coded coded{values.new_empty({BlockCoder::blocks_for(count), 4}, values.options().dtype(at::kShort)),
               values.new_empty({BlockCoder::code_bytes_for(count)}, values.options().dtype(at::kByte))};
   const Launch launch(values);
-  // A block is summed so often that one warp of a GPU, which needs no shared memory for that, is fastest.
+  // A block is reduced so often that it is fastest on a single warp, which needs no shared memory to reduce.
   launch(coded.codebooks.size(0), BlockCoder::block_size / 4,
          BlockCoder{launch.data(values), count, reinterpret_cast<uint16_t*>(launch.data<int16_t>(coded.codebooks)),
                     launch.data<uint8_t>(coded.codes)});
@@ -71,7 +71,7 @@ void copy_out(const at::Tensor& tensor, void* target) {
 void widen_plainly(const at::Tensor& target, const at::Tensor& scales, const at::Tensor& codes) {
   const at::Tensor host_levels = at::from_blob(const_cast<float*>(nf4_levels.data()), {16}, at::kFloat);
   const at::Tensor levels = host_levels.to(codes.device(), at::kFloat, /*non_blocking=*/true);
-  // This bounds the scratch memory.
+  // Working in chunks bounds the scratch memory.
   constexpr int64_t blocks_at_once = 32'768;
   for (int64_t first = 0; first < scales.size(0); first += blocks_at_once) {
     const int64_t end = first + blocks_at_once;
@@ -100,7 +100,7 @@ void widen_nf4(KernelSet kernels, const DeviceTensor& target, const DeviceTensor
 }
 
 CodedTensor code_delta(KernelSet kernels, const DeviceTensor& change) {
-  // Bounds the scratch memory of the plain way.
+  // Working in chunks bounds the scratch memory of the unfused path.
   constexpr int64_t most_at_once = 4096 * BlockCoder::block_size;
   const at::Tensor values = as_torch(change, {change.count()});
   CodedTensor result(values.numel());

@@ -1,5 +1,5 @@
-// The two low-bit codes on a device: a delta's 2 bits a weight, and a frozen base's NF4. Each is a fused kernel, and is
-// also written in libtorch's plain operations.
+// These functions compute the two low-bit formats on a device: a delta's 2 bits a weight, and a frozen base's NF4. Each
+// exists as a fused kernel and in libtorch's plain operations.
 #pragma once
 
 #include "core/engine/backend/device_tensor.h"

@@ -15,7 +15,7 @@ namespace {
 constexpr int warp = 32;
 constexpr int most_threads = 1024;
 
-// A block of threads has a row. Neighbours take neighbouring numbers, so that their reads coalesce.
+// One thread block computes one row. Neighbouring threads take neighbouring elements, so that their reads coalesce.
 class GpuLanes {
  public:
   __device__ static bool is_first() { return threadIdx.x == 0; }
@@ -49,14 +49,14 @@ class GpuLanes {
     return value;
   }
 
-  // Every thread gets the result, and none goes on before all have come here.
+  // Reduces across the thread block. Every thread gets the result, and none goes on before all have arrived here.
   template <class Term, class Join>
   __device__ static float reduce(int64_t count, float start, Term term, Join join) {
     __shared__ float by_warp[most_threads / warp];
     float own = start;
     each(count, [&](int64_t at) { own = join(own, term(at)); });
     own = across_warp(own, join);
-    // The last result may still be being read.
+    // Other threads may still be reading the shared memory of the previous reduction.
     __syncthreads();
     if (blockDim.x == warp) return own;
     const unsigned lane = threadIdx.x % warp;

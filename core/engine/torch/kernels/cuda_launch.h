@@ -1,11 +1,11 @@
-// Starts a kernel's rows on a GPU.
+// This function launches a kernel on a GPU, with one thread block for each row.
 #pragma once
 
 #include <cstdint>
 
 namespace lullwork {
 
-// `width` is how far the kernel's loops run, and `stream` a cudaStream_t. It returns a cudaError_t.
+// `width` is how far the kernel's loops run, and `stream` is a cudaStream_t. The result is a cudaError_t.
 template <class Arithmetic>
 int launch_on_cuda(const Arithmetic& arithmetic, int64_t rows, int64_t width, void* stream);
 

@@ -1,4 +1,4 @@
-// Runs a kernel's arithmetic on the device that holds its tensors.
+// KernelLauncher runs a kernel on the device that holds its tensors: on the CPU's threads, or through CUDA.
 #pragma once
 
 #ifdef LULLWORK_CUDA
@@ -17,7 +17,8 @@ class Launch {
   explicit Launch(const at::Tensor& any) : device_(any.device()) {}
   explicit Launch(const DeviceTensor& any) : Launch(as_torch(any)) {}
 
-  // Null for a tensor that is undefined. A pointer into another device's memory would end the process.
+  // Returns null for an undefined tensor. The device is checked, because a pointer into another device's memory would
+  // crash the process.
   template <class Number = float>
   Number* data(const at::Tensor& tensor) const {
     if (!tensor.defined()) return nullptr;
@@ -30,7 +31,7 @@ class Launch {
     return data<Number>(as_torch(tensor));
   }
 
-  // `width` is about how many numbers a row's loops run over.
+  // `width` is roughly how many elements a row's loops run over.
   template <class Arithmetic>
   void operator()(int64_t rows, int64_t width, const Arithmetic& arithmetic) const {
 #ifdef LULLWORK_CUDA
@@ -50,7 +51,7 @@ class Launch {
   at::Device device_;
 };
 
-// Calls `body` with a number of that type.
+// Calls `body` with a value of the C++ type that matches `type`.
 template <class Body>
 void with_number(ElementType type, const Body& body) {
   if (type == ElementType::bf16) return body(c10::BFloat16());

@@ -1,17 +1,19 @@
-// The arithmetic of the kernels in the forward and backward pass. `Number` is the type of the matrix products.
+// These are the fused kernels of the forward and backward pass. Each runs on a CPU and on a GPU, as
+// core/tensors/simd/lanes.h explains. `Scalar` is the compute type. In shapes, N counts tokens, C channels, H heads, D
+// a head's channels and V the vocabulary.
 #pragma once
 
 #include "core/tensors/simd/lanes.h"
 
 namespace lullwork {
 
-// Adds a branch to the residual stream, and takes RMSNorm or LayerNorm of the sum. A row is a token.
+// This kernel adds a branch to the residual stream, and applies RMSNorm or LayerNorm to the sum. A row is a token.
 template <class Number>
 struct NormForward {
   const float* stream;
-  const Number* branch;  // Null for none, and `sum` is then the stream itself.
+  const Number* branch;  // (N, C), or null, in which case `sum` is the stream itself
   const float* weight;
-  const float* bias;  // Null for RMSNorm.
+  const float* bias;  // (C), or null for RMSNorm
   float* sum;
   Number* normed;
   float* inverse_deviations;
@@ -38,7 +40,9 @@ struct NormForward {
   }
 };
 
-// A row is a run of tokens, with a part of the weight's gradient to itself, so that no two rows write to one place.
+// With x_hat = (x - mean) * rstd and dx_hat = dy * weight, the gradient of a norm's input is
+// dx = (dx_hat - mean(dx_hat) - x_hat * mean(dx_hat * x_hat)) * rstd. RMSNorm leaves out mean(dx_hat).
+// A row is a group of tokens with a partial weight gradient of its own, so that no two rows write to one place.
 template <class Number>
 struct NormBackward {
   static constexpr int64_t run = 8;
@@ -47,10 +51,10 @@ struct NormBackward {
   const float* weight;
   const float* inverse_deviations;
   const Number* normed_gradient;
-  const float* sum_gradient;  // Null for none. It may be the stream's gradient.
+  const float* sum_gradient;  // (N, C), or null. It may alias `stream_gradient`.
   float* stream_gradient;
-  Number* branch_gradient;  // Null where the stream's serves.
-  float* weight_parts;      // (runs, width), or null if the weight is frozen
+  Number* branch_gradient;  // (N, C), or null where the stream's gradient serves
+  float* weight_parts;      // (rows, C), or null if the weight is frozen
   int64_t tokens;
   int64_t width;
   bool is_layer_norm;
@@ -88,7 +92,8 @@ struct NormBackward {
   }
 };
 
-// RoPE in place, with channel i paired with channel i + D/2. Turning back is its backward pass. A row is a token.
+// This kernel applies RoPE in place, with channel i paired with channel i + D/2. Its backward pass is the opposite
+// rotation, which a `direction` of -1 gives. A row is a token.
 template <class Number>
 struct Rotate {
   Number* channels;
@@ -116,6 +121,7 @@ struct Rotate {
 
 LULLWORK_ARITHMETIC float logistic(float value) { return 1 / (1 + bounded_exp(-value)); }
 
+// This kernel computes silu(gate) x up. All three tensors are (N, width), and a row is a token.
 template <class Number>
 struct SwigluForward {
   const Number* gate;
@@ -133,7 +139,7 @@ struct SwigluForward {
   }
 };
 
-// Leaves the gradients in the place of the inputs.
+// This kernel overwrites `gate` and `up` with their gradients.
 template <class Number>
 struct SwigluBackward {
   const Number* output_gradient;
@@ -154,14 +160,15 @@ struct SwigluBackward {
   }
 };
 
-// Leaves the gradient, times `scale`, in the place of the logits. A row is a token.
+// This kernel computes each token's loss, and overwrites the logits with their gradient, which is scale x (softmax -
+// one_hot). A row is a token.
 template <class Number>
 struct CrossEntropy {
   Number* logits;
   const int32_t* targets;
   float* losses;
   int64_t vocabulary;
-  float scale;  // Zero where no gradient is wanted.
+  float scale;  // If it is zero, no gradient is computed.
 
   template <class Lanes>
   LULLWORK_ARITHMETIC void operator()(Lanes lanes, int64_t row) const {
@@ -175,7 +182,7 @@ struct CrossEntropy {
     if (scale == 0) return;
     const float share = scale / total;
     lanes.each(vocabulary, [&](int64_t i) {
-      // They are compared in 32 bits, which every width of vector can.
+      // The index is compared in 32 bits, which vectors of every width support.
       const float truth = static_cast<int32_t>(i) == target ? scale : 0.0F;
       own[i] = static_cast<Number>((bounded_exp(logit(i) - peak) * share) - truth);
     });

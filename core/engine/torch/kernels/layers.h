@@ -1,4 +1,5 @@
-// What lies between a layer's matrix products, each as a fused kernel and in libtorch's plain operations.
+// These are the operations between a layer's matrix products. Each exists as a fused kernel and in libtorch's plain
+// operations.
 #pragma once
 
 #include "core/engine/backend/operands.h"

@@ -1,12 +1,12 @@
-// The arithmetic of the kernel that widens NF4 in one pass, with no scratch memory.
+// This kernel dequantises NF4 in one pass, with no scratch memory.
 #pragma once
 
-#include "core/tensors/simd/lanes.h"
 #include "core/tensors/codecs/nf4.h"
+#include "core/tensors/simd/lanes.h"
 
 namespace lullwork {
 
-// A GPU's code can read a constant number of the host, but not a constant array.
+// Device code can read a constant scalar of the host, but not a constant array.
 template <size_t Code>
 constexpr float nf4_level = nf4_levels[Code];
 
@@ -22,12 +22,12 @@ LULLWORK_ARITHMETIC float nf4_level_of(uint32_t code) {
   }
 }
 
-// A row is a run of weights.
+// A row is a range of consecutive weights.
 template <class Number>
 struct WidenNf4 {
   static constexpr int64_t run = 64 * nf4_block;
 
-  const uint16_t* scales;  // the bits of bf16
+  const uint16_t* scales;  // (blocks), as the bits of bf16
   const uint8_t* codes;
   Number* weights;
   int64_t count;

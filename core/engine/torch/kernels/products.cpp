@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "core/architecture/memory_plan.h"
 #include "core/engine/torch/elements.h"
 #include "core/engine/torch/torch_tensor.h"
-#include "core/architecture/memory_plan.h"
 
 #ifndef _MSC_VER
 namespace at::native {
-// libtorch exports it without a header. It is null in a version that does not.
+// libtorch exports this function without a header. The weak symbol is null in a version that does not export it.
 [[gnu::weak]] void mkldnn_matmul(const Tensor& left, const Tensor& right, const Tensor& sum, float kept, float scale);
 }  // namespace at::native
 #endif
@@ -18,12 +18,13 @@ namespace at::native {
 namespace lullwork::on_torch {
 namespace {
 
-// libtorch leaves fp32 to MKL, which is half as fast as oneDNN on AMD's processors, but has less to set up.
+// Returns oneDNN's matmul where it is faster, and otherwise null. libtorch leaves fp32 to MKL, which is half as fast as
+// oneDNN on AMD's processors, but has less to set up.
 auto onednn_for([[maybe_unused]] const at::Tensor& left, [[maybe_unused]] const at::Tensor& right)
     -> void (*)(const at::Tensor&, const at::Tensor&, const at::Tensor&, float, float) {
 #ifndef _MSC_VER
   constexpr int64_t fewest_multiplications = 4 << 20;
-  // libtorch refuses the call without these, as before Zen 4.
+  // libtorch refuses the call without these instructions, which processors before Zen 4 lack.
   const bool is_allowed =
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
   if (__builtin_cpu_is("amd") && is_allowed && left.is_cpu() && left.scalar_type() == at::kFloat &&
@@ -33,7 +34,8 @@ auto onednn_for([[maybe_unused]] const at::Tensor& left, [[maybe_unused]] const 
   return nullptr;
 }
 
-// sum = kept x sum + scale x left right. If `kept` is zero, the sum's old values are not read.
+// A Gemm stands for out = beta x out + alpha x left right, with the shapes (M, N), (M, K) and (K, N), or batches of
+// those. If `beta` is zero, the old values of `out` are not read.
 struct Update {
   at::Tensor sum;
   at::Tensor left;
@@ -42,7 +44,7 @@ struct Update {
   double scale;
 };
 
-// All three tensors have one type.
+// All three tensors must have one type.
 void update_directly(KernelSet kernels, const Update& update) {
   const auto& [sum, left, right, kept, scale] = update;
   const auto onednn = onednn_for(left, right);
@@ -55,17 +57,18 @@ void update_directly(KernelSet kernels, const Update& update) {
   }
 }
 
-// How many slices along an axis of a factor are widened at once. A CPU takes fewer, so that they stay in its cache.
+// Returns how many slices along an axis of an operand are converted to fp32 at once. A CPU takes fewer, so that they
+// stay in its cache.
 int64_t slices_at_once(const at::Tensor& factor, int64_t axis) {
   if (factor.scalar_type() == at::kFloat) return factor.size(axis);
   const int64_t most = factor.is_cpu() ? widened_weights / 16 : widened_weights;
   return std::max<int64_t>(1, most / (factor.numel() / factor.size(axis)));
 }
 
-// The sum is fp32. A factor of 16 bits is widened a piece at a time, so that it never exists twice.
+// The output is fp32. A 16-bit operand is converted a piece at a time, so that it never exists in both types at once.
 void update_widened(KernelSet kernels, const Update& update) {
   const auto& [sum, left, right, kept, scale] = update;
-  // A piece of the right factor is one that is contiguous in memory.
+  // The right operand is cut along the axis that keeps each piece contiguous in memory.
   const int64_t axis = right.is_contiguous() ? -2 : -1;
   const int64_t rows = slices_at_once(left, -2);
   const int64_t slices = slices_at_once(right, axis);
@@ -84,8 +87,8 @@ void update_widened(KernelSet kernels, const Update& update) {
   }
 }
 
-// cuBLAS multiplies factors of 16 bits into an fp32 sum without rounding on the way. The batched operator serves single
-// matrices too, because some revisions of addmm() refuse an addend whose type is not the factors'.
+// cuBLAS multiplies 16-bit operands into an fp32 output without rounding on the way. The batched operator serves single
+// matrices too, because some revisions of addmm() refuse an addend whose type is not the operands'.
 void update_in_mixed_types(const Update& update) {
   const auto batched = [](const at::Tensor& tensor) { return tensor.dim() == 2 ? tensor.unsqueeze(0) : tensor; };
   at::Tensor sum = batched(update.sum);
@@ -96,7 +99,7 @@ void run_update(KernelSet kernels, const Update& update) {
   const auto& [sum, left, right, kept, scale] = update;
   const at::ScalarType type = sum.scalar_type();
   if (type != at::kFloat && sum.is_cpu()) {
-    // Most CPUs have no instructions for products of 16 bits, and libtorch's substitute is many times slower than fp32.
+    // Most CPUs have no instructions for 16-bit products, and libtorch's substitute is many times slower than fp32.
     const at::Tensor wide = kept == 0 ? sum.new_empty(sum.sizes(), sum.options().dtype(at::kFloat)) : in_fp32(sum);
     update_widened(kernels, {wide, left, right, kept, scale});
     sum.copy_(wide);
@@ -109,7 +112,7 @@ void run_update(KernelSet kernels, const Update& update) {
   }
 }
 
-// The first row and the number of rows.
+// Returns the segment's first row and its number of rows.
 std::pair<int64_t, int64_t> bounds_of(const Segments& segments, int64_t segment) {
   if (segments.host_offsets.empty()) {
     std::vector<int32_t> offsets(segments.offsets.count());

@@ -1,4 +1,4 @@
-// Matrix products, by the fastest of the libraries that libtorch has for the device.
+// This function multiplies matrices with the fastest of the libraries that libtorch has for the device.
 #pragma once
 
 #include "core/engine/backend/operands.h"

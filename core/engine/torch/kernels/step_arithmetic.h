@@ -1,4 +1,4 @@
-// The arithmetic of the optimisers' kernels. A row is one of a weight's.
+// These are the optimisers' fused kernels. Every tensor has the shape of the weights, and a row is one row of a weight.
 #pragma once
 
 #include "core/engine/backend/operands.h"
@@ -6,7 +6,8 @@
 
 namespace lullwork {
 
-// All of them take `factor` from the device's memory. It multiplies the gradient, and a negative one skips the step.
+// Each kernel reads `factor` from the device's memory, so that the host need not wait for it. The factor multiplies the
+// gradient, and a negative one skips the step.
 
 template <class Number>
 struct AdamStep {
@@ -15,7 +16,7 @@ struct AdamStep {
   float* exp_avg;
   float* exp_avg_sq;
   float* weight;
-  Number* cast;  // Null where the weight itself serves.
+  Number* cast;  // It is null where the fp32 weight itself serves.
   int64_t width;
   AdamRates rates;
 
@@ -39,12 +40,12 @@ struct AdamStep {
   }
 };
 
-// Leaves the Nesterov direction in the place of the gradient.
+// This kernel updates Muon's momentum, and overwrites the gradient with the Nesterov direction.
 struct MuonDirection {
   float* gradient;
   const float* factor;
   float* momentum;
-  float* squares;  // summed over each row of the direction
+  float* squares;  // (rows): the sum of the squares of each row of the direction
   int64_t width;
   float beta;
 
@@ -70,7 +71,7 @@ struct MuonStep {
   const Number* direction;
   const float* factor;
   float* weight;
-  Number* cast;  // Null where the weight itself serves.
+  Number* cast;  // It is null where the fp32 weight itself serves.
   int64_t width;
   float kept;
   float rate;

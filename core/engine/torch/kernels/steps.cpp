@@ -27,7 +27,8 @@ void adam_step_plainly(const Pack& pack, const DeviceTensor& factor, const AdamR
   assign_weights(pack, as_torch(pack.weights).mul(rates.kept).addcdiv_(exp_avg, spread, -rates.rate), factor);
 }
 
-// Leaves the Nesterov direction in the place of the gradients, and returns the summed squares of each of its rows.
+// Overwrites the gradients with the Nesterov direction, and returns the sum of the squares of each of its rows:
+// (matrices, rows, columns) -> (matrices, rows).
 at::Tensor take_momentum(KernelSet kernels, const Pack& pack, const DeviceTensor& factor, float momentum) {
   const at::Tensor gradients = as_torch(pack.gradients);
   const at::Tensor exp_avg = as_torch(pack.exp_avg);

@@ -1,4 +1,5 @@
-// The steps of AdamW and Muon on a pack of weights, each as fused kernels and in libtorch's plain operations.
+// These are the steps of AdamW and Muon on a pack of weights. Each exists as fused kernels and in libtorch's plain
+// operations.
 #pragma once
 
 #include "core/engine/backend/operands.h"

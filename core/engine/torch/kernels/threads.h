@@ -1,4 +1,4 @@
-// Shares a loop among libtorch's own CPU threads.
+// This function shares a loop among libtorch's own CPU threads.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// No thread gets fewer than `least` of the `count`.
+// No thread gets fewer than `grain_size` of the `count` iterations.
 void on_cpu_threads(int64_t count, int64_t least, const std::function<void(int64_t first, int64_t end)>& body);
 
 }  // namespace lullwork

@@ -5,7 +5,8 @@
 namespace lullwork::vulkan {
 namespace {
 
-// Of the types that `allowed` has a bit for, the first that has the needed flags and the most of what is preferred.
+// Chooses among the memory types whose bits are set in `allowed`. It returns the first one that has the required flags
+// and the best score for the preferred ones.
 uint32_t memory_type_for(const PhysicalDevice& device, uint32_t allowed, Buffer::Use use) {
   constexpr VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
   constexpr VkMemoryPropertyFlags mappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;

@@ -1,4 +1,4 @@
-// An open Vulkan device with its one queue, and the objects that belong to it.
+// This file holds an open Vulkan device with its one queue, and the objects that belong to the device.
 #pragma once
 
 #include <utility>
@@ -31,7 +31,7 @@ class Context {
   bool has_low_priority_;
 };
 
-// An object of the device that is destroyed when this goes. The context must outlive it.
+// A UniqueHandle owns an object of the device, and destroys it in its destructor. The context must outlive the handle.
 template <class Handle>
 class Owned {
  public:
@@ -45,7 +45,7 @@ class Owned {
   }
 
   Handle get() const { return handle_; }
-  // For the call that creates it.
+  // Returns the address that Vulkan's create functions write the handle to.
   Handle* place() { return &handle_; }
 
  private:
@@ -54,10 +54,10 @@ class Owned {
   Handle handle_{};
 };
 
-// A buffer with memory of its own.
+// A Buffer is a VkBuffer with a memory allocation of its own.
 class Buffer {
  public:
-  // The last two are in the PC's memory, and the host reads or writes them through mapped().
+  // Buffers for uploads and downloads are staging buffers in host memory, which the host accesses through mapped().
   enum class Use : uint8_t { tensors, uploads, downloads };
 
   Buffer(const Context& context, int64_t bytes, Use use);

@@ -1,4 +1,4 @@
-// One run of a shader. shaders/common.glsl is the shaders' side of this.
+// A Dispatch describes one run of a shader. shaders/common.glsl is the shaders' side of this interface.
 #pragma once
 
 #include <bit>
@@ -9,13 +9,13 @@
 
 namespace lullwork::vulkan {
 
-// The most tensors of one shader.
+// A shader binds at most this many tensors.
 constexpr size_t slot_count = 10;
-// The most words of its own parameters, which with the first workgroup's number and the tensors' offsets make the 128
-// bytes of push constants that every driver has.
+// A shader has at most this many words of parameters. With the first workgroup's number and the tensors' offsets, they
+// fill the 128 bytes of push constants that every driver offers.
 constexpr size_t parameter_count = 21;
 
-// A shader's uint, bool or float.
+// A ShaderWord holds the 32 bits of a shader's uint, bool or float.
 struct Word {
   Word(std::integral auto value) : bits(static_cast<uint32_t>(value)) {}
   Word(std::floating_point auto value) : bits(std::bit_cast<uint32_t>(static_cast<float>(value))) {}
@@ -26,21 +26,21 @@ struct Word {
 struct Grid {
   int64_t groups = 1;
   int64_t threads = 256;
-  // About how long the whole takes, counted in the floating-point operations of a product that would take as long.
+  // The cost estimates the duration of the whole dispatch, as the FLOPs of a matmul that would take as long.
   double cost = 0;
-  // Zero leaves it to the driver.
+  // Zero leaves the size to the driver.
   int64_t subgroup_size = 0;
 };
 
 struct Dispatch {
   std::string_view shader;
   Grid grid;
-  // They fill the shader's slots in this order. The shader is compiled for their types, and for which are undefined.
+  // The inputs and then the outputs fill the shader's bindings. The shader is specialised for their types, and for
+  // which of them are undefined.
   std::vector<DeviceTensor> inputs;
-  // At least one is defined. The shader may read them too.
+  // At least one output must be defined. The shader may read its outputs too.
   std::vector<DeviceTensor> outputs;
   std::vector<Word> parameters;
-  // The shader is compiled for these too.
   std::vector<Word> constants;
 };
 

@@ -1,4 +1,4 @@
-// The system's Vulkan loader, opened at run time, and the functions that it gives.
+// This file opens the system's Vulkan loader at run time, and holds the functions that the loader provides.
 #pragma once
 
 #define VK_NO_PROTOTYPES
@@ -41,14 +41,14 @@ struct Instance {
 #undef LULLWORK_DECLARE
 };
 
-// It is null where there is no loader, or no driver that the loader accepts.
+// Returns null where there is no loader, or no driver that the loader accepts.
 std::shared_ptr<const Instance> open_instance();
 
-// Throws DeviceReset, OutOfDeviceMemory or Error unless the call succeeded. `doing` completes "The driver failed
-// while".
+// Throws DeviceReset, OutOfDeviceMemory or Error unless the call succeeded. `action` completes the message "The driver
+// failed while".
 void check(VkResult result, const char* doing);
 
-// For Vulkan's lists, which are asked for once to count them and once to fill them.
+// Reads one of Vulkan's lists, which take one call to count the items and another to fill them in.
 template <class Item, class Call>
 std::vector<Item> listed(const Call& call, const Item& blank = {}) {
   uint32_t count = 0;
@@ -59,7 +59,7 @@ std::vector<Item> listed(const Call& call, const Item& blank = {}) {
   return items;
 }
 
-// Puts `added` second in the chain of structures that begins with `first`.
+// Inserts `added` into the pNext chain of `first`, directly after `first`.
 template <class First, class Added>
 void chain(First& first, Added& added) {
   added.pNext = const_cast<void*>(static_cast<const void*>(first.pNext));

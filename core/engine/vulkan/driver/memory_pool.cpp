@@ -7,7 +7,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// No driver needs more for the start of a storage buffer.
+// No driver needs a larger alignment for the start of a storage buffer.
 constexpr int64_t alignment = 256;
 constexpr int64_t least_block_bytes = 4 << 20;
 constexpr int64_t most_block_bytes = 256 << 20;
@@ -44,7 +44,8 @@ DeviceTensor MemoryPool::allocate(const Shape& shape, ElementType type) {
     fail("This model needs a tensor of {}, and the Vulkan driver of the {} allows at most {}.", as_size(bytes),
          context_->physical().card.name, as_size(most));
   }
-  // The smallest gap that fits, which leaves the large ones whole.
+  // The allocator uses best fit: it takes the smallest free range that is large enough, which keeps the large ones
+  // whole.
   Block* best = nullptr;
   std::pair<int64_t, int64_t> gap{0, INT64_MAX};
   for (Block& block : blocks_) {

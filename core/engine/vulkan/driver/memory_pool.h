@@ -1,6 +1,7 @@
-// Hands out tensors from a few large buffers, so that a step asks the driver for no memory once the first has run.
+// MemoryPool suballocates tensors from a few large buffers, so that only the first training step asks the driver for
+// memory.
 //
-// Freed memory is handed out again at once. That is safe, since the queue orders every use of it after the last.
+// Freed memory is reused at once. That is safe, because the queue orders every use of it after the previous one.
 #pragma once
 
 #include <list>
@@ -11,7 +12,7 @@
 
 namespace lullwork::vulkan {
 
-// Bytes of a buffer, from `first` up to `end`.
+// A Region is the bytes of a buffer from `first` up to, but not including, `end`.
 struct Region {
   VkBuffer buffer{};
   int64_t first = 0;
@@ -22,14 +23,14 @@ struct Region {
 
 Region region_of(const DeviceTensor& tensor);
 
-// Its tensors keep it alive.
+// The pool's tensors keep the pool alive.
 class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  public:
   MemoryPool(std::shared_ptr<const Context> context, const MemoryLimits& limits);
 
   // Throws OutOfDeviceMemory if the tensor would take the pool past its budget.
   DeviceTensor allocate(const Shape& shape, ElementType type);
-  // Gives empty buffers back to the driver, and asks it for a new budget. The queue must be idle.
+  // Frees the empty buffers, and asks the driver for a new budget. The queue must be idle.
   void renew_budget();
   bool has_empty_buffers() const;
 
@@ -39,7 +40,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
  private:
   struct Block {
     Buffer buffer;
-    // The first byte of each gap, and its length. Neighbouring gaps are always joined.
+    // This maps the offset of each free range to its length. Neighbouring ranges are always merged.
     std::map<int64_t, int64_t> gaps;
 
     bool is_empty() const { return gaps.size() == 1 && gaps.begin()->second == buffer.bytes(); }
@@ -54,7 +55,7 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   MemoryLimits limits_;
   std::list<Block> blocks_;
   int64_t budget_ = 0;
-  // The bytes of all buffers, the most that those have been, and the bytes that tensors hold.
+  // These are the bytes of all buffers, the peak of that figure, and the bytes that tensors hold.
   int64_t pooled_ = 0;
   int64_t peak_ = 0;
   int64_t in_use_ = 0;

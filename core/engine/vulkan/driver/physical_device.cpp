@@ -12,7 +12,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// Some drivers report other programs' memory as this one's, so no more than this is taken for the driver's own.
+// Some drivers report other programs' memory as this one's, so the driver's own overhead is capped at this size.
 constexpr int64_t most_overhead_bytes = 256 << 20;
 
 using Extensions = std::set<std::string>;
@@ -34,7 +34,8 @@ CardKind kind_of(VkPhysicalDeviceType type) {
   return type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ? CardKind::integrated : CardKind::discrete;
 }
 
-// Returns whether compute shaders have the subgroup operations that ours use.
+// Reads the card's ids and its driver's name. Returns true if the device has the subgroup operations that the shaders
+// use.
 bool read_identity(const Instance& vk, PhysicalDevice& device, const Extensions& extensions, uint32_t version) {
   VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
   VkPhysicalDeviceIDProperties ids{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
@@ -61,7 +62,8 @@ bool read_identity(const Instance& vk, PhysicalDevice& device, const Extensions&
          (subgroups.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) != 0;
 }
 
-// A family without graphics runs beside the desktop's drawing, instead of taking turns with it.
+// A queue family without graphics is preferred, because it runs beside the desktop's drawing instead of taking turns
+// with it.
 bool choose_queue_family(const Instance& vk, PhysicalDevice& device) {
   const auto families = listed<VkQueueFamilyProperties>([&](uint32_t* count, VkQueueFamilyProperties* items) {
     vk.vkGetPhysicalDeviceQueueFamilyProperties(device.handle, count, items);
@@ -94,7 +96,8 @@ bool has_16_bit_storage(const Instance& vk, VkPhysicalDevice handle) {
   return features.storageBuffer16BitAccess == VK_TRUE;
 }
 
-// The size that cooperative shaders will ask their subgroups to have, or zero if the device lacks what they need.
+// Returns the subgroup size that the cooperative shaders will require, or zero if the device lacks a feature that they
+// need.
 int64_t cooperative_subgroup_size(const Instance& vk, const PhysicalDevice& device) {
   VkPhysicalDeviceFeatures2 features{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
   VkPhysicalDeviceVulkan12Features of_1_2{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
@@ -120,7 +123,7 @@ int64_t cooperative_subgroup_size(const Instance& vk, const PhysicalDevice& devi
                                         : std::clamp(32U, sizes.minSubgroupSize, sizes.maxSubgroupSize);
 }
 
-// The largest shape whose sides are 8 or 16, which divide every tile.
+// Returns the largest shape whose sides are 8 or 16, because those sizes divide every tile.
 std::optional<MatrixShape> cooperative_shape(const Instance& vk, const PhysicalDevice& device) {
   const int64_t subgroup_size = cooperative_subgroup_size(vk, device);
   if (subgroup_size == 0 || vk.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR == nullptr) return std::nullopt;
@@ -191,7 +194,7 @@ std::vector<PhysicalDevice> find_physical_devices(const Instance& instance) {
     instance.vkEnumeratePhysicalDevices(instance.handle, count, items);
   };
   for (VkPhysicalDevice handle : listed<VkPhysicalDevice>(list)) devices.push_back(describe(instance, handle));
-  // The loader's own order changes with the desktop's choice of a GPU.
+  // The devices are sorted, because the loader's own order changes with the desktop's choice of a GPU.
   std::ranges::stable_sort(devices, {}, [](const PhysicalDevice& device) {
     return std::tie(device.card.kind, device.card.pci_address, device.card.uuid, device.card.problem,
                     device.card.driver);
@@ -202,7 +205,7 @@ std::vector<PhysicalDevice> find_physical_devices(const Instance& instance) {
 
 MemoryReading read_memory(const Instance& instance, const PhysicalDevice& device, int64_t pool) {
   const auto total = static_cast<int64_t>(device.memory.memoryHeaps[device.heap].size);
-  // Without a budget from the driver, a fifth is taken to be the desktop's.
+  // Without a budget from the driver, a fifth of the memory is assumed to be the desktop's.
   if (!device.has_memory_budget) return {.total = total, .free = (total / 5 * 4) - pool, .pool = pool};
   VkPhysicalDeviceMemoryProperties2 memory{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2};
   VkPhysicalDeviceMemoryBudgetPropertiesEXT budget{.sType =

@@ -1,4 +1,4 @@
-// What each Vulkan device of this PC is, and what it can do.
+// These functions find this PC's Vulkan devices, and describe what each can do.
 #pragma once
 
 #include <optional>
@@ -9,12 +9,12 @@
 
 namespace lullwork::vulkan {
 
-// The driver's fp16 cooperative matrices with fp32 sums: (m, k) times (k, n), held by one subgroup.
+// This is the shape of the driver's cooperative matrices: one subgroup multiplies fp16 (m, k) by (k, n) into fp32.
 struct MatrixShape {
   int64_t m = 1;
   int64_t n = 1;
   int64_t k = 1;
-  // The threads that such a subgroup is made to have.
+  // The shaders require such a subgroup to have this many threads.
   int64_t subgroup_size = 1;
 };
 
@@ -23,23 +23,23 @@ struct PhysicalDevice {
   VulkanCard card;
   VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};
-  // The card's own memory, which holds the tensors.
+  // This is the index of the heap of device-local memory that holds the tensors.
   uint32_t heap = 0;
   uint32_t driver_version = 0;
   int64_t subgroup_size = 0;
   uint32_t queue_family = 0;
-  // Zero if the queue cannot time its work.
+  // This is zero if the queue cannot time its work.
   uint32_t timestamp_bits = 0;
   std::optional<MatrixShape> cooperative;
   bool has_memory_budget = false;
-  // The extension that offers queues of low priority, or null.
+  // This names the extension that offers queues of low priority. It is null if the driver has none.
   const char* priority_extension = nullptr;
 };
 
 // Discrete cards come first and software drivers last, in an order that is the same on every run.
 std::vector<PhysicalDevice> find_physical_devices(const Instance& instance);
 
-// `pool` is what this process has allocated for tensors.
+// `pool` is how many bytes this process has allocated for tensors.
 MemoryReading read_memory(const Instance& instance, const PhysicalDevice& device, int64_t pool);
 
 }  // namespace lullwork::vulkan

@@ -7,7 +7,7 @@
 namespace lullwork::vulkan {
 namespace {
 
-// It follows the values of ElementType.
+// This value marks an undefined tensor. It follows the last value of ElementType, and is ABSENT in common.glsl.
 constexpr uint32_t absent_type = 5;
 
 }  // namespace

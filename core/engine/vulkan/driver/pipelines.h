@@ -1,4 +1,4 @@
-// Has the driver compile each variant of a shader when it is first needed, and keeps it.
+// Pipelines has the driver compile each variant of a shader when it is first needed, and caches the result.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 
 namespace lullwork::vulkan {
 
-// The driver's compiler rejected a variant, as it may one that needs too many registers.
+// The driver's compiler rejected a variant, as it may do with one that needs too many registers.
 class ShaderRefused : public Error {
  public:
   using Error::Error;
@@ -18,16 +18,16 @@ class ShaderRefused : public Error {
 
 class Pipelines {
  public:
-  // Both must outlive it.
+  // The context and the shaders must outlive this object.
   Pipelines(const Context& context, Shaders shaders);
 
   VkPipeline for_dispatch(const Dispatch& dispatch);
-  // All shaders share these two.
+  // All shaders share these two layouts.
   VkDescriptorSetLayout set_layout() const { return set_layout_.get(); }
   VkPipelineLayout layout() const { return layout_.get(); }
 
  private:
-  // The shader's name, and the values of its specialisation constants.
+  // A variant is a shader's name with the values of its specialisation constants.
   using Variant = std::pair<std::string_view, std::vector<uint32_t>>;
 
   Owned<VkPipeline> compile(const Variant& variant, int64_t subgroup_size) const;

@@ -33,7 +33,7 @@ VkBufferCopy copy_of(int64_t from, int64_t to, int64_t bytes) {
 
 }  // namespace
 
-// A command buffer with all that must last until the device has run it.
+// A Submission is a command buffer with everything that must stay alive until the device has run it.
 struct Queue::Submission {
   explicit Submission(const Context& context)
       : command_pool(context, context.vk().vkDestroyCommandPool),
@@ -99,7 +99,7 @@ Queue::Submission& Queue::recording() {
   check(vk.vkBeginCommandBuffer(next.commands, &once), doing);
   if (next.is_timed()) {
     vk.vkCmdResetQueryPool(next.commands, next.timestamps.get(), 0, 2);
-    // At the bottom of the pipe, so that the time starts when the submission before this one has ended.
+    // The timestamp is at the bottom of the pipe, so that the time starts when the previous submission has ended.
     vk.vkCmdWriteTimestamp(next.commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, next.timestamps.get(), 0);
   }
   next.command_count = 0;
@@ -120,7 +120,8 @@ void Queue::submit() {
       .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &full->commands};
   VkResult result = vk.vkEndCommandBuffer(full->commands);
   if (result == VK_SUCCESS) result = vk.vkQueueSubmit(context_.queue(), 1, &info, full->fence.get());
-  // The recorded work is gone, so a smaller micro-batch could not go on from here.
+  // A shortage of memory here counts as a lost device. The recorded work is gone, so a smaller micro-batch could not go
+  // on from this point.
   check(result == VK_ERROR_OUT_OF_DEVICE_MEMORY ? VK_ERROR_DEVICE_LOST : result, "submitting work");
   running_.push_back(std::move(full));
   ++statistics_.submissions;
@@ -138,7 +139,7 @@ void Queue::retire_oldest() {
     const uint64_t valid = ~uint64_t{0} >> (64 - context_.physical().timestamp_bits);
     const double seconds =
         static_cast<double>((ticks[1] - ticks[0]) & valid) * context_.physical().limits.timestampPeriod * 1e-9;
-    // A submission of copies alone says nothing about dispatches.
+    // A submission that only copies says nothing about the speed of dispatches.
     if (oldest.cost > 0) budget_.note(oldest.cost, seconds);
     statistics_.busy_seconds += seconds;
     statistics_.longest_seconds = std::max(statistics_.longest_seconds, seconds);
@@ -167,14 +168,14 @@ void Queue::order(const std::vector<Region>& reads, const std::vector<Region>& w
 void Queue::run(const Dispatch& dispatch) {
   VkPipeline pipeline = pipelines_.for_dispatch(dispatch);
   const VkPhysicalDeviceLimits& limits = context_.physical().limits;
-  // A binding starts at an aligned byte, and the shader is told how many elements later its tensor does.
+  // A binding must start at an aligned byte, so the shader is told how many elements later its tensor starts.
   const auto alignment = std::max<int64_t>(16, static_cast<int64_t>(limits.minStorageBufferOffsetAlignment));
   const DeviceTensor& stand_in = *std::ranges::find_if(dispatch.outputs, &DeviceTensor::defined);
   std::vector<Region> regions;
   std::vector<uint32_t> words(1 + slot_count);
   for (const std::vector<DeviceTensor>* tensors : {&dispatch.inputs, &dispatch.outputs}) {
     for (const DeviceTensor& tensor : *tensors) {
-      // Every slot of a shader must be bound, even one that this variant never touches.
+      // Every binding of a shader must be filled, even one that this variant never touches.
       const DeviceTensor& bound = tensor.defined() ? tensor : stand_in;
       const Region own = region_of(bound);
       regions.push_back({own.buffer, own.first / alignment * alignment, divided_up(own.end, 16) * 16});
@@ -187,7 +188,7 @@ void Queue::run(const Dispatch& dispatch) {
 
   const double group_cost = std::max(1.0, dispatch.grid.cost / static_cast<double>(dispatch.grid.groups));
   for (int64_t first = 0; first < dispatch.grid.groups;) {
-    // What is left of the dispatch is cut into equal slices that each fit a submission.
+    // The rest of the dispatch is cut into equal slices that each fit a submission.
     const int64_t left = dispatch.grid.groups - first;
     const auto fitting =
         static_cast<int64_t>(std::min<double>(budget_.cost() / group_cost, limits.maxComputeWorkGroupCount[0]));

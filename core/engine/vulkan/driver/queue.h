@@ -1,7 +1,7 @@
-// Records work for the device, and submits it in short pieces while the host goes on.
+// Queue records work for the device, and submits it in short pieces while the host goes on.
 //
 // Work appears to run in the order of the calls. A barrier is placed only before work that touches memory which earlier
-// work writes, or writes memory which it reads, so independent dispatches overlap.
+// work writes, or that writes memory which earlier work reads. Independent dispatches therefore overlap.
 #pragma once
 
 #include <deque>
@@ -14,25 +14,25 @@ namespace lullwork::vulkan {
 
 struct QueueStatistics {
   int64_t submissions = 0;
-  // How often the host has waited until the device had nothing left to do.
+  // This counts how often the host has waited until the device had nothing left to do.
   int64_t waits = 0;
-  // Both are zero where the queue cannot time its work.
+  // Both times are zero where the queue cannot time its work.
   double busy_seconds = 0;
   double longest_seconds = 0;
 };
 
 class Queue {
  public:
-  // The device's busy seconds at some point of its work, once it has got there.
+  // A Timestamp receives the device's total busy seconds once the device has reached that point of its work.
   using Mark = std::shared_ptr<std::optional<double>>;
 
-  // Both must outlive it.
+  // The context and the shaders must outlive this object.
   Queue(const Context& context, Shaders shaders);
   ~Queue();
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
-  // These two hold the host back only while several submissions are ahead of it, so the device never runs dry.
+  // These two block the host only while several submissions are in flight, so the device never runs out of work.
   void run(const Dispatch& dispatch);
   void upload(const Region& target, std::string_view bytes);
 
@@ -40,18 +40,18 @@ class Queue {
   void wait_until_idle();
 
   Mark mark();
-  // Takes note of the submissions that have finished, without waiting.
+  // Retires the submissions that have finished, without waiting.
   void poll();
   const QueueStatistics& statistics() const { return statistics_; }
 
  private:
   struct Submission;
 
-  // The one being recorded. It begins one if there is none.
+  // Returns the submission that is being recorded, and begins one if there is none.
   Submission& recording();
   void submit();
   void retire_oldest();
-  // Places a barrier if these accesses must wait for earlier ones.
+  // Makes room for one command, and places a barrier if its accesses must wait for earlier ones.
   void order(const std::vector<Region>& reads, const std::vector<Region>& writes);
   void record_slice(VkPipeline pipeline, const std::vector<Region>& regions, const std::vector<uint32_t>& words,
                     int64_t groups);
@@ -62,7 +62,7 @@ class Queue {
   std::unique_ptr<Submission> recording_;
   std::deque<std::unique_ptr<Submission>> running_;
   std::vector<std::unique_ptr<Submission>> spare_;
-  // Since the last barrier.
+  // These are the regions that have been read and written since the last barrier.
   std::vector<Region> read_;
   std::vector<Region> written_;
   SubmissionBudget budget_;

@@ -1,4 +1,4 @@
-// The compiled shaders, which are part of the program.
+// The shaders are compiled to SPIR-V during the build, and are embedded in the program.
 #pragma once
 
 #include <cstdint>

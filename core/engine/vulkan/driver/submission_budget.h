@@ -1,5 +1,5 @@
-// Decides how much work goes into one submission. Windows resets a GPU that takes 2 s over one, and the desktop
-// stutters long before that, so each should take less than a frame.
+// SubmissionBudget decides how much work goes into one submission. Windows resets a GPU that takes 2 s over one, and
+// the desktop stutters long before that, so each submission should take less than a frame.
 #pragma once
 
 #include <algorithm>
@@ -10,10 +10,10 @@ class SubmissionBudget {
  public:
   static constexpr double target_seconds = 0.01;
 
-  // In the unit of Grid::cost.
+  // Returns the most that a submission may cost, in the unit of Grid::cost.
   double cost() const { return cost_; }
 
-  // It follows a slower submission at once, and a faster one by degrees.
+  // The budget shrinks at once after a slow submission, and grows gradually after fast ones.
   void note(double cost, double seconds) {
     // A short submission of little work says more about the driver than about the GPU.
     if (cost < cost_ / 4 && seconds < target_seconds) return;
@@ -23,7 +23,7 @@ class SubmissionBudget {
 
  private:
   static constexpr double least_cost = 2e7;
-  // Until something has been timed, it suits an integrated GPU.
+  // The initial budget suits an integrated GPU.
   double cost_ = 2e9;
 };
 

@@ -1,5 +1,5 @@
 #version 460
-// SwiGLU, or GELU if there is no `up`.
+// This shader computes SwiGLU, or GELU if there is no `up`.
 #include "common.glsl"
 #include "activation.glsl"
 PARAMETERS(uint count;)

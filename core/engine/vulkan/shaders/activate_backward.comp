@@ -1,5 +1,5 @@
 #version 460
-// Leaves the gradients of activate.comp in the place of its inputs.
+// This shader overwrites the inputs of activate.comp with their gradients.
 #include "common.glsl"
 #include "activation.glsl"
 PARAMETERS(uint count;)

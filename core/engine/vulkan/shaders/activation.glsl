@@ -1,5 +1,5 @@
-// SiLU and GELU's tanh approximation are both x times the logistic function of something.
-// This returns the activation and its slope.
+// SiLU and GELU's tanh approximation both have the form x * sigmoid(f(x)). This function returns the activation and its
+// derivative.
 vec2 activated(float x, bool is_gelu) {
   const float gelu_factor = 1.5957691216;  // 2 sqrt(2 / pi)
   const float inner = is_gelu ? gelu_factor * (x + (0.044715 * x * x * x)) : x;

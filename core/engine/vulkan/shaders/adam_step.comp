@@ -1,5 +1,5 @@
 #version 460
-// One step of AdamW, which also renews the weights' 16-bit copy.
+// This shader takes one step of AdamW, and refreshes the weights' 16-bit copy.
 #include "common.glsl"
 PARAMETERS(uint count; float beta1; float beta2; float kept; float rate; float square_scale; float epsilon;)
 INPUT(0, gradients)

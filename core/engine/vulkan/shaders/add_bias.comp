@@ -1,5 +1,5 @@
 #version 460
-// Adds the bias to each row.
+// This shader adds the bias (C) to each row of the target (N, C).
 #include "common.glsl"
 PARAMETERS(uint count; uint width;)
 INPUT(0, bias)

@@ -1,5 +1,6 @@
 #version 460
-// table[ids[i]] += rows[i]. The first of each run of equal ids adds the whole run, so no two threads write to one place.
+// This shader computes table[ids[i]] += rows[i]. The first of each run of equal ids adds the whole run, so no two
+// threads write to one place.
 #include "common.glsl"
 PARAMETERS(uint row_count; uint width;)
 INPUT(0, rows)

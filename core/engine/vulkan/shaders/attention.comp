@@ -1,5 +1,6 @@
 #version 460
-// Fused causal attention, forward and backward. The scores never leave the workgroup.
+// This shader computes fused causal attention, forward and backward. As in FlashAttention, the scores never leave the
+// workgroup. Queries are (N, H, D), keys and values are (N, key heads, D), and `log_sums` and `deltas` are (N, H).
 //
 // A workgroup owns a tile of tokens of one head, and visits the tiles of the other side that its documents reach.
 //   FORWARD  owns queries. A first visit finds each one's log-sum-exp, and a second sums weights x values.
@@ -14,10 +15,11 @@ CONSTANT(3, uint, MODE)
 CONSTANT(4, uint, OWN_TOKENS)
 CONSTANT(5, uint, OTHER_TOKENS)
 CONSTANT(6, uint, WIDTH)
-// The head's width, rounded up to whole quads or cooperative matrices.
+// This is the head's width, rounded up to whole quads or cooperative matrices.
 CONSTANT(7, uint, PADDED_WIDTH)
 CONSTANT(8, bool, ALIGNED)
-// `scale` is 1 / sqrt(WIDTH). With a cache there are more keys than queries, and the last of each belong together.
+// `scale` is 1 / sqrt(WIDTH). With a KV cache there are more keys than queries, and the last query belongs to the last
+// key.
 PARAMETERS(uint query_count; uint key_count; uint query_heads; uint key_heads; float scale;)
 TILED_INPUT(0, own_first, ALIGNED)
 TILED_INPUT(1, own_second, ALIGNED)
@@ -26,9 +28,9 @@ TILED_INPUT(3, other_second, ALIGNED)
 INDEX_INPUT(4, positions)
 INDEX_INPUT(5, ends)
 INPUT(6, deltas)
-// They are in base 2. FORWARD writes them, and the others read them.
+// The log-sum-exps are in base 2. FORWARD writes them, and the other modes read them.
 OUTPUT(7, log_sums)
-// What is summed over the other side's first tensor, and over its second.
+// These are the weighted sums of the other side's first tensor, and of its second.
 OUTPUT(8, first_result)
 OUTPUT(9, second_result)
 
@@ -37,9 +39,9 @@ const uint QUADS = PADDED_WIDTH / 4;
 const uint STRIDE = QUADS + PADDING;
 const uint QUERY_TOKENS = MODE == KEYS ? OTHER_TOKENS : OWN_TOKENS;
 
-// The other side's first tensor, and then its second.
+// This holds a tile of the other side's first tensor, and then one of its second.
 shared Quad other_tiles[2 * OTHER_TOKENS * STRIDE];
-// For each query of the tile: the first key that it sees, its log-sum-exp, and its delta.
+// These hold, for each query of the tile, the first key that it sees, its log-sum-exp, and its delta.
 shared uint first_keys[QUERY_TOKENS];
 shared float query_log_sums[QUERY_TOKENS];
 shared float query_deltas[QUERY_TOKENS];
@@ -103,7 +105,8 @@ bool is_visible(uint row, uint column, uint other_start) {
 }
 
 void find_log_sums(uint first_key, uint end_key, uint key_head) {
-  // Each cell keeps a peak, and a sum relative to that peak. A row's cells are joined only at the end.
+  // This is an online softmax. Each cell keeps a running maximum and a sum relative to that maximum, and a row's cells
+  // are combined only at the end.
   Cells peaks = cells_of(LOWEST);
   Cells totals = cells_of(0);
   for (uint start = first_key; start < end_key; start += OTHER_TOKENS) {

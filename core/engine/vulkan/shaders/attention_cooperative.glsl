@@ -1,5 +1,5 @@
-// The tile products of attention.comp on cooperative matrices. Each subgroup has MATRIX_M of the own tokens, and keeps
-// them and their sums in registers.
+// These are the tile products of attention.comp on cooperative matrices. Each subgroup has MATRIX_M of the own tokens,
+// and keeps them and their sums in registers.
 
 const uint STRIPS = (OTHER_TOKENS + MATRIX_N - 1) / MATRIX_N;
 const uint STAGED_WIDTH = MATRIX_N;
@@ -46,7 +46,7 @@ void begin_tile() {
   }
 }
 
-// The own side's first or second tensor, times the transpose of the other side's.
+// Multiplies the own side's first or second tensor by the transpose of the other side's.
 void multiply_sides(out Cells products[STRIPS], bool second) {
   [[unroll]] for (uint strip = 0; strip < STRIPS; ++strip) {
     const uint token = (second ? OTHER_TOKENS : 0) + (strip * MATRIX_N);
@@ -65,7 +65,7 @@ void multiply_sides(out Cells products[STRIPS], bool second) {
 
 // Adds the tile of cells, times the other side's first or second tensor, to the sums of that name.
 void accumulate(Cells tile[STRIPS], bool second) {
-  // A matrix of sums becomes a left factor only by way of memory. Each subgroup has its own rows there.
+  // An accumulator can become a left operand only by way of memory. Each subgroup has its own rows there.
   subgroup_barrier();
   [[unroll]] for (uint strip = 0; strip < STRIPS; ++strip) {
     [[unroll]] for (uint cell = 0; cell < CELLS; ++cell)

@@ -1,5 +1,6 @@
 #version 460
-// For one head of one token, the sum of output x output gradient, which the gradient of its softmax needs.
+// A workgroup computes the sum of output x output gradient for one head of one token, which the gradient of the softmax
+// needs: (N, H, D) -> (N, H).
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint width;)

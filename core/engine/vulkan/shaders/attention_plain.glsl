@@ -1,10 +1,11 @@
-// The tile products of attention.comp in fp32 arithmetic. A thread has one quad of the scores in each of a few rows.
+// These are the tile products of attention.comp in fp32 arithmetic. A thread holds one quad of the scores in each of a
+// few rows.
 
 const uint STRIPS = 4;
 const uint STAGED_WIDTH = (OTHER_TOKENS + 3) / 4;
 const uint ROW_THREADS = (THREADS + STAGED_WIDTH - 1) / STAGED_WIDTH;
 const uint CELLS = (OWN_TOKENS + ROW_THREADS - 1) / ROW_THREADS;
-// Of the sums, a thread has the same rows, and every STAGED_WIDTH-th quad.
+// A thread holds the same rows of the sums as of the scores, and every STAGED_WIDTH-th quad of those rows.
 const uint SUM_QUADS = (QUADS + STAGED_WIDTH - 1) / STAGED_WIDTH;
 const uint FACTOR_STRIDE = STAGED_WIDTH + PADDING;
 // CELLS is at most four.
@@ -38,7 +39,7 @@ void begin_tile() {
   }
 }
 
-// The own side's first or second tensor, times the transpose of the other side's.
+// Multiplies the own side's first or second tensor by the transpose of the other side's.
 void multiply_sides(out Cells products[STRIPS], bool second) {
   [[unroll]] for (uint strip = 0; strip < STRIPS; ++strip) products[strip] = cells_of(0);
   [[dont_unroll]] for (uint quad = 0; quad < QUADS; ++quad) {
@@ -55,7 +56,7 @@ void multiply_sides(out Cells products[STRIPS], bool second) {
 
 // Adds the tile of cells, times the other side's first or second tensor, to the sums of that name.
 void accumulate(Cells tile[STRIPS], bool second) {
-  // Only KEYS comes here twice in one visit.
+  // Only the mode KEYS calls this twice in one visit.
   if (MODE == KEYS && second) barrier();
   [[unroll]] for (uint cell = 0; cell < CELLS; ++cell) {
     factors[(cell_row(cell) * FACTOR_STRIDE) + (THREAD / ROW_THREADS)] =

@@ -1,5 +1,5 @@
 #version 460
-// The one number that unscales and clips all the gradients. It is -1 if the step is to be skipped.
+// This shader computes the one factor that unscales and clips all the gradients. It is -1 if the step is to be skipped.
 #include "common.glsl"
 PARAMETERS(float limit; float unscale; uint skips_overflow;)
 INPUT(0, summed_squares)

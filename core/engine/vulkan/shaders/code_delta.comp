@@ -1,6 +1,6 @@
 #version 460
-// Fits four levels to a block of 512 weights, and gives each weight the code of the nearest, as BlockCoder does.
-// A workgroup of 32 threads takes a block, so each thread has 16 weights, whose codes fill one word.
+// This shader fits four levels to a block of 512 weights, and gives each weight the code of the nearest, as BlockCoder
+// does. A workgroup of 32 threads takes a block, so each thread has 16 weights, whose codes fill one word.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint count; uint passes; float least_magnitude; float most_magnitude; float inner_level; float outer_level;)
@@ -12,13 +12,14 @@ const uint EACH = 16;
 const uint DIVERGED = 0x7FC0;
 
 float values[EACH];
-// How many of this thread's values, and of the block's, lie inside the tensor.
+// These count how many of this thread's values, and of the block's, lie inside the tensor.
 uint own;
 float members;
 
 vec3 midpoints(vec4 levels) { return (levels.xyz + levels.yzw) / 2; }
 
-// Lloyd's algorithm. It works on shares of the peak around their mean, where fp32 neither overflows nor cancels.
+// This is Lloyd's algorithm. It works on the values divided by their peak and centred on their mean, where fp32 neither
+// overflows nor cancels.
 vec4 fitted_levels(float peak) {
   const float shrink = 1 / peak;
   float mean = 0;

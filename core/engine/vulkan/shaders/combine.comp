@@ -1,5 +1,5 @@
 #version 460
-// target = first_scale x first + second_scale x second, where a tensor that is absent counts as zero.
+// This shader computes target = first_scale x first + second_scale x second, where an absent tensor counts as zero.
 #include "common.glsl"
 PARAMETERS(uint count; float first_scale; float second_scale;)
 INPUT(0, first)

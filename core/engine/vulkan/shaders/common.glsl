@@ -1,4 +1,5 @@
-// What every shader shares: its tensors, its parameters, and sums over a workgroup. dispatch.h is the host's side.
+// Every shader includes this file, which declares its tensors, its parameters and its loops. driver/dispatch.h is the
+// host's side of this interface.
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -16,11 +17,12 @@ layout(local_size_x_id = 0) in;
 const uint F32 = 0, BF16 = 1, F16 = 2, ABSENT = 5;
 const float LOWEST = -3.0e38;
 
-// These look at the bits, since a compiler may assume that every number is finite.
+// These functions look at the bits, because a compiler may assume that every number is finite.
 bool is_finite(float value) { return (floatBitsToUint(value) & 0x7FFFFFFF) < 0x7F800000; }
 bool is_nan(float value) { return (floatBitsToUint(value) & 0x7FFFFFFF) > 0x7F800000; }
 
-// Both round to nearest even. A driver's own conversion may round towards zero, which would hide an overflow.
+// Both conversions round to nearest even. A driver's own conversion may round towards zero, which would hide an
+// overflow.
 uint to_bf16(float value) {
   const uint bits = floatBitsToUint(value);
   return is_nan(value) ? 0x7FC0 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16;
@@ -34,12 +36,13 @@ uint to_f16(float value) {
   return is_nan(value) ? 0x7E00 : ((bits >> 16) & 0x8000) | (magnitude < (113u << 23) ? subnormal : normal);
 }
 
-// The two 16-bit numbers of a word, the low one first.
+// Unpacks the two 16-bit numbers of a word, with the low one first.
 vec2 widened(uint word, uint type) {
   return type == F16 ? unpackHalf2x16(word) : uintBitsToFloat(uvec2(word << 16, word & 0xFFFF0000));
 }
 
-// A tensor of any floating type. It declares has_NAME and load_NAME(i), and for an output also store_NAME(i, value).
+// TENSOR declares a tensor of any floating type, with has_NAME and load_NAME(i). An output also has store_NAME(i,
+// value).
 #define TENSOR(slot, name, access) \
   layout(constant_id = 1 + slot) const uint name##_type = F32; \
   const bool has_##name = name##_type != ABSENT; \
@@ -59,7 +62,7 @@ vec2 widened(uint word, uint type) {
     if (name##_type == F16) name##_narrow[offsets[slot] + i] = uint16_t(to_f16(value)); \
   }
 
-// The same for a tensor of 32-bit integers, none of which is negative.
+// INDICES does the same for a tensor of 32-bit integers, none of which may be negative.
 #define INDICES(slot, name, access) \
   layout(constant_id = 1 + slot) const uint name##_type = F32; \
   const bool has_##name = name##_type != ABSENT; \
@@ -70,10 +73,11 @@ vec2 widened(uint word, uint type) {
   INDICES(slot, name, ) \
   void store_##name(uint i, uint value) { name##_words[offsets[slot] + i] = value; }
 
-// A workgroup takes 4 x THREADS of `count` elements. Neighbouring threads take neighbours, so their reads coalesce.
+// In FOR_ELEMENTS, a workgroup takes 4 x THREADS of the `count` elements. Neighbouring threads take neighbouring
+// elements, so that their reads coalesce.
 #define FOR_ELEMENTS(i, count) \
   [[unroll]] for (uint turn = 0, i = (GROUP * 4 * THREADS) + THREAD; turn < 4; ++turn, i += THREADS) if (i < count)
-// The workgroup takes all `count` elements. An element goes to the same thread in every such loop.
+// In FOR_COLUMNS, the workgroup takes all `count` elements. An element goes to the same thread in every such loop.
 #define FOR_COLUMNS(i, count) for (uint i = THREAD; i < count; i += THREADS)
 
 uint divided_up(uint count, uint size) { return (count + size - 1) / size; }

@@ -1,5 +1,5 @@
 #version 460
-// Copies `width` columns of each row. With ids, a target row comes from the source row that its id names.
+// This shader copies `width` columns of each row. With ids, a target row comes from the source row that its id names.
 #include "common.glsl"
 PARAMETERS(uint count; uint width; uint source_width; uint source_first; uint target_width; uint target_first;)
 INPUT(0, source)

@@ -1,5 +1,6 @@
 #version 460
-// A workgroup gives one token's loss. Unless `scale` is zero, it leaves scale x the gradient in the place of the logits.
+// A workgroup computes one token's loss from its row of the logits (N, V). Unless `scale` is zero, it overwrites the
+// logits with scale x their gradient.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint vocabulary; float scale;)
@@ -10,7 +11,7 @@ OUTPUT(2, losses)
 void main() {
   const uint first = GROUP * vocabulary;
   const uint target = load_targets(GROUP);
-  // One pass finds the peak and the sum, by rescaling the sum whenever the peak rises.
+  // This is an online softmax: one pass finds the maximum and the sum, by rescaling the sum whenever the maximum rises.
   float own_peak = LOWEST;
   float own_total = 0;
   float wanted = 0;

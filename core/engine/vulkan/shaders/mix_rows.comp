@@ -1,5 +1,5 @@
 #version 460
-// Sums the rows of each token's experts, weighted by their gates if there are any.
+// This shader sums the outputs of each token's experts, weighted by their gates if there are any: (N x K, C) -> (N, C).
 #include "common.glsl"
 PARAMETERS(uint count; uint width; uint each;)
 INPUT(0, sorted)

@@ -1,5 +1,5 @@
 #version 460
-// The gradients of mix_rows.comp. A workgroup takes one choice of one token.
+// This shader computes the gradients of mix_rows.comp. A workgroup takes one chosen expert of one token.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint width; uint each;)

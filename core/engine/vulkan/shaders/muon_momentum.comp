@@ -1,6 +1,6 @@
 #version 460
-// Leaves Muon's Nesterov direction in the place of the gradients. A workgroup takes a chunk of one matrix, and gives the
-// chunk's summed squares.
+// This shader overwrites the gradients with Muon's Nesterov direction. A workgroup takes a chunk of one matrix, and
+// also writes the sum of the chunk's squares.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint matrix_size; uint chunk; float momentum;)

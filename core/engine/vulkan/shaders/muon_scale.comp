@@ -1,5 +1,5 @@
 #version 460
-// Divides each matrix by its Frobenius norm.
+// This shader divides each matrix by its Frobenius norm.
 #include "common.glsl"
 PARAMETERS(uint count; uint matrix_size;)
 INPUT(0, source)

@@ -1,5 +1,5 @@
 #version 460
-// Moves the weights along Muon's orthogonalised direction, and renews their 16-bit copy.
+// This shader moves the weights along Muon's orthogonalised direction, and refreshes their 16-bit copy.
 #include "common.glsl"
 PARAMETERS(uint count; float kept; float rate;)
 INPUT(0, direction)

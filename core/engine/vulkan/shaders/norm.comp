@@ -1,5 +1,5 @@
 #version 460
-// Adds a branch to the residual stream and normalises the sum. A workgroup takes a token.
+// This shader adds a branch to the residual stream (N, C), and normalises the sum. A workgroup takes a token.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint width; float epsilon;)
@@ -14,7 +14,7 @@ OUTPUT(6, inverse_deviations)
 float summed(uint i) { return load_stream((GROUP * width) + i) + load_branch((GROUP * width) + i); }
 
 void main() {
-  // Only LayerNorm, which has a bias, takes the mean away.
+  // Only LayerNorm, which has a bias, subtracts the mean.
   float mean = 0;
   if (has_bias) {
     FOR_COLUMNS(i, width) mean += summed(i);

@@ -1,5 +1,6 @@
 #version 460
-// The gradients of norm.comp. A workgroup takes a run of tokens, and has a row of the weight's gradient to itself.
+// This shader computes the gradients of norm.comp. A workgroup takes a run of tokens, and writes a partial weight
+// gradient to its own row of `weight_parts`.
 #include "common.glsl"
 #include "reductions.glsl"
 PARAMETERS(uint tokens; uint width; uint run; uint is_layer_norm;)

@@ -1,12 +1,12 @@
 #version 460
-// result = scale x left right + addend_scale x addend, for (rows, depth) times (depth, columns).
+// This shader computes result = scale x left right + addend_scale x addend, for (rows, depth) x (depth, columns).
 //
 // A workgroup computes one tile of the result. It walks along the depth, and fetches the next tiles of both factors into
 // registers while it multiplies those in shared memory. Its workers are threads, or subgroups with cooperative matrices.
 #include "tiles.glsl"
 CONSTANT(3, uint, WORKER_ROWS)
 CONSTANT(4, uint, WORKER_COLUMNS)
-// Each worker has so many rows and columns of numbers, or of cooperative matrices.
+// Each worker has this many rows and columns of elements, or of cooperative matrices.
 CONSTANT(5, uint, OWN_ROWS)
 CONSTANT(6, uint, OWN_COLUMNS)
 CONSTANT(7, uint, TILE_DEPTH)
@@ -14,7 +14,7 @@ CONSTANT(8, bool, LEFT_TRANSPOSED)
 CONSTANT(9, bool, RIGHT_TRANSPOSED)
 CONSTANT(10, bool, LEFT_ALIGNED)
 CONSTANT(11, bool, RIGHT_ALIGNED)
-// The depth may be split, and each split then gives a result of its own, as each matrix of a batch does.
+// The depth may be split (split-K). Each split then gives a result of its own, as each matrix of a batch does.
 PARAMETERS(uint rows; uint columns; uint depth; uint row_tiles; uint splits; uint split_depth; uint segment;
            float scale; float addend_scale;)
 TILED_INPUT(0, left, LEFT_ALIGNED)
@@ -25,7 +25,7 @@ OUTPUT(4, result)
 
 const uint TILE_ROWS = WORKER_ROWS * OWN_ROWS * MATRIX_M;
 const uint TILE_COLUMNS = WORKER_COLUMNS * OWN_COLUMNS * MATRIX_N;
-// The quads in a stored row of each tile, without and with the padding, and the quads of the whole tile.
+// These count the quads in a stored row of each tile, without and with the padding, and the quads of the whole tile.
 const uint LEFT_QUADS = (LEFT_TRANSPOSED ? TILE_ROWS : TILE_DEPTH) / 4;
 const uint RIGHT_QUADS = (RIGHT_TRANSPOSED ? TILE_DEPTH : TILE_COLUMNS) / 4;
 const uint LEFT_STRIDE = LEFT_QUADS + PADDING;
@@ -38,7 +38,7 @@ const uint RIGHT_FETCHES = (RIGHT_SIZE + THREADS - 1) / THREADS;
 shared Quad left_tile[(LEFT_TRANSPOSED ? TILE_DEPTH : TILE_ROWS) * LEFT_STRIDE];
 shared Quad right_tile[(RIGHT_TRANSPOSED ? TILE_COLUMNS : TILE_DEPTH) * RIGHT_STRIDE];
 
-// This workgroup's part of the work.
+// These describe this workgroup's part of the work.
 uint part, first_row, end_row, first_column, end_depth;
 Quad next_left[LEFT_FETCHES];
 Quad next_right[RIGHT_FETCHES];
@@ -151,7 +151,7 @@ void clear_sums() {
   }
 }
 
-// Four of this thread's rows, each as a quad that runs along the depth from 4 k on.
+// Returns four of this thread's rows, each as a quad that runs along the depth from 4 k on.
 mat4 left_block(uint i, uint k) {
   mat4 block;
   [[unroll]] for (uint n = 0; n < 4; ++n) {

@@ -1,11 +1,12 @@
-// Every thread of the workgroup must call these, and every thread gets the result. The order of a sum is fixed.
+// Every thread of the workgroup must call these reductions, and every thread gets the result. The order of a sum is
+// fixed.
 
 shared vec4 of_subgroup[THREADS];
 
 vec4 group_sum(vec4 value) {
   value = subgroupAdd(value);
   if (gl_NumSubgroups == 1) return value;
-  // The last result may still be being read.
+  // Other threads may still be reading the shared memory of the previous reduction.
   barrier();
   if (subgroupElect()) of_subgroup[gl_SubgroupID] = value;
   barrier();

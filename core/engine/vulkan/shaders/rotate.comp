@@ -1,5 +1,6 @@
 #version 460
-// RoPE in place, with channel i of a head paired with channel i + pairs. An element is one such pair.
+// This shader applies RoPE in place, with channel i of a head paired with channel i + pairs. An element is one such
+// pair.
 #include "common.glsl"
 PARAMETERS(uint count; uint pairs; uint pairs_a_token; float direction;)
 INPUT(0, cosines)

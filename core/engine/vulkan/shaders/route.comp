@@ -1,5 +1,6 @@
 #version 460
-// Picks the likeliest experts of each token, and gives them gates that sum to 1. A thread takes a token.
+// This shader picks the top experts of each token, and gives them gates that sum to 1: (N, E) -> (N, K). A thread takes
+// a token.
 #include "common.glsl"
 PARAMETERS(uint tokens; uint experts; uint each;)
 INPUT(0, logits)
@@ -16,7 +17,8 @@ void route(uint token) {
   for (uint expert = 0; expert < experts; ++expert)
     store_probabilities(first + expert, exp(load_logits(first + expert) - peak) / total);
 
-  // One bit for each of up to 64 experts. Even NaN logits must give different experts, or the sort would go wrong.
+  // The mask has one bit for each of up to 64 experts. Even NaN logits must give different experts, or the sort would
+  // go wrong.
   uvec2 taken = uvec2(0);
   float chosen_total = 0;
   for (uint k = 0; k < each; ++k) {

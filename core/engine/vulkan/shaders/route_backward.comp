@@ -1,5 +1,6 @@
 #version 460
-// The gradient of the router's logits, through the gates and from the balancing loss. A thread takes a token.
+// This shader computes the gradient of the router's logits (N, E), through the gates and from the load-balancing loss.
+// A thread takes a token.
 #include "common.glsl"
 PARAMETERS(uint tokens; uint experts; uint each; float balance;)
 INPUT(0, probabilities)

@@ -1,5 +1,6 @@
 #version 460
-// A counting sort of the tokens' choices by expert. A workgroup places one expert's, each thread a stretch of them.
+// This shader sorts the tokens' choices by expert with a counting sort. A workgroup places the choices of one expert,
+// and each of its threads scans one stretch of all choices.
 #include "common.glsl"
 PARAMETERS(uint choices; uint each;)
 INDEX_INPUT(0, chosen)
@@ -8,7 +9,7 @@ INDEX_OUTPUT(2, sources)
 INDEX_OUTPUT(3, bounds)
 OUTPUT(4, counts)
 
-// For each thread's stretch: the choices of earlier experts, and those of this one.
+// This counts, for each thread's stretch, the choices of earlier experts and those of this expert.
 shared uvec2 found[THREADS];
 
 void main() {

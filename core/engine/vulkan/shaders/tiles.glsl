@@ -1,4 +1,5 @@
-// What products and attention share. Both are compiled twice: plainly, and with COOPERATIVE for fp16 matrix units.
+// The shaders for matmuls and attention share this file. Both are compiled twice: plainly, and with COOPERATIVE for
+// fp16 matrix units.
 //
 // A tile in shared memory keeps the layout of its tensor, in quads of four neighbouring elements. Each row is padded by
 // 16 bytes, so that a column does not fall into one memory bank.
@@ -9,7 +10,7 @@
 #endif
 #include "common.glsl"
 
-// The sizes of the driver's cooperative matrices: (M, K) times (K, N). All are 1 on the plain path.
+// The driver's cooperative matrices multiply (M, K) by (K, N). All three sizes are 1 on the plain path.
 CONSTANT(0, uint, MATRIX_M)
 CONSTANT(1, uint, MATRIX_N)
 CONSTANT(2, uint, MATRIX_K)
@@ -30,14 +31,15 @@ void subgroup_barrier() {
 #define Quad vec4
 const uint PADDING = 1;
 Quad quad_of(uvec2 words, uint type) { return Quad(widened(words.x, type), widened(words.y, type)); }
-// Four fused operations, where adding dot() would take five.
+// This takes four fused operations, where adding dot() would take five.
 float add_dot(float sum, vec4 one, vec4 other) {
   return fma(one.w, other.w, fma(one.z, other.z, fma(one.y, other.y, fma(one.x, other.x, sum))));
 }
 #endif
 
-// An input that also has quad_NAME(i, valid): the elements from i on, of which the first `valid` exist and the rest are
-// zero. If `aligned`, the tensor's start and i are multiples of four, and `valid` is zero or at least four.
+// TILED_INPUT declares an input that also has quad_NAME(i, valid). That returns the four elements from i on, of which
+// the first `valid` exist and the rest are zero. If `aligned` is true, the tensor's start and i are multiples of four,
+// and `valid` is zero or at least four.
 #define TILED_INPUT(slot, name, aligned) \
   INPUT(slot, name) \
   layout(binding = slot) readonly buffer WideQuads_##name { vec4 name##_wide_quads[]; }; \
@@ -51,7 +53,7 @@ float add_dot(float sum, vec4 one, vec4 other) {
     return Quad(values); \
   }
 
-// How many elements exist from this column on, in a matrix that ends at these bounds.
+// Returns how many elements exist from this column on, in a matrix that ends at these bounds.
 uint valid_from(uint row, uint column, uint end_row, uint end_column) {
   return row < end_row && column < end_column ? end_column - column : 0;
 }

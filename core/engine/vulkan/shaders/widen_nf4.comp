@@ -1,5 +1,6 @@
 #version 460
-// Each weight is one of sixteen levels times the scale of its block of 32. See core/tensors/codecs/nf4.h.
+// This shader dequantises NF4: each weight is one of sixteen levels times the scale of its block of 32. See
+// core/tensors/codecs/nf4.h.
 #include "common.glsl"
 PARAMETERS(uint count; float levels[16];)
 INPUT(0, scales)

@@ -1,4 +1,4 @@
-// Finds graphics cards on the PCI bus, which needs no driver.
+// This file finds the graphics cards on the PCI bus, which works without a driver.
 #include "core/platform/card_makers.h"
 
 #include "core/platform/gpus.h"

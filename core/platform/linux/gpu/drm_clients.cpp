@@ -12,7 +12,8 @@
 namespace lullwork {
 namespace {
 
-// As amdgpu, i915 and xe name them. Engines that only copy or code video do not compete with training.
+// These are the engines' names in amdgpu, i915 and xe. Engines that only copy memory or process video are left out,
+// because they do not compete with training.
 constexpr std::array<std::string_view, 3> drawing_engines = {"gfx", "render", "rcs"};
 constexpr std::array<std::string_view, 5> counted_engines = {"gfx", "render", "rcs", "compute", "ccs"};
 
@@ -37,7 +38,8 @@ std::optional<double> number_field(const Fields& fields, const std::string& key)
   return static_cast<double>(*number) * unit;
 }
 
-// The card's own memory is "vram" to amdgpu, "local0" to i915 and "vram0" to xe. Older amdgpu has only the last key.
+// The card's own memory is called "vram" in amdgpu, "local0" in i915 and "vram0" in xe. Older versions of amdgpu have
+// only the last key.
 std::optional<int64_t> memory_of(const Fields& fields) {
   constexpr double most_bytes = 1e15;
   for (const char* const key : {"resident-vram", "resident-local0", "resident-vram0", "memory-vram"}) {
@@ -56,7 +58,7 @@ std::vector<Path> descriptors_of_cards(const Path& process) {
   return files;
 }
 
-// The percentage of each engine that is in use.
+// This maps each engine's name to its load in percent.
 using Loads = std::map<std::string, double>;
 
 int busiest(const Loads& loads) {
@@ -72,7 +74,7 @@ struct DrmClients::Client {
   Fields fields;
 };
 
-// Reading every process's descriptors is costly. A program opens its card soon after it starts, so each process is
+// Listing every process's file descriptors is costly. A program opens its card soon after it starts, so each process is
 // searched at longer and longer intervals.
 void DrmClients::find_open_cards() {
   std::map<int64_t, OpenCards> running;

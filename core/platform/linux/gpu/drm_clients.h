@@ -1,4 +1,4 @@
-// Each process's use of each card, from the usage statistics that DRM drivers write into /proc/PID/fdinfo.
+// DrmClients measures each process's use of each card, from the statistics that DRM drivers write to /proc/PID/fdinfo.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -9,9 +9,10 @@ namespace lullwork {
 
 struct DrmUsage {
   GpuUsers users;
-  // The load of the busiest engine, from all the processes that can be seen. It is absent until an engine is measured.
+  // This is the load of the busiest engine, summed over all visible processes. It is absent until an engine has been
+  // measured.
   std::optional<int> load_percent;
-  // What those processes hold of the card's own memory. It is absent where the driver does not say.
+  // This is how much of the card's own memory those processes hold. It is absent where the driver does not report it.
   std::optional<int64_t> memory_bytes;
 };
 
@@ -19,12 +20,12 @@ class DrmClients {
  public:
   explicit DrmClients(Path processes) : processes_(std::move(processes)) {}
 
-  // By PCI address. Loads are measured since the last call, and `now` is in seconds.
+  // Returns the usage of each card by its PCI address. Loads are measured since the last call, and `now` is in seconds.
   std::map<std::string, DrmUsage> read(double now);
 
  private:
   struct OpenCards {
-    // The fdinfo files of the descriptors that lead to a card.
+    // These are the fdinfo files of the process's descriptors that refer to a card.
     std::vector<Path> files;
     BackOff searches;
   };
@@ -33,14 +34,14 @@ class DrmClients {
     double busy = 0;
     double elapsed = 0;
   };
-  // A card's PCI address and the client's id on it.
+  // A client is identified by its card's PCI address and its id on that card.
   using ClientId = std::pair<std::string, std::string>;
   using Counters = std::map<std::string, Counter>;
   struct Client;
 
   void find_open_cards();
   std::map<ClientId, Client> read_clients() const;
-  // The percentage of each engine that the client has used since `counters`, which are brought up to date.
+  // Returns the client's load on each engine in percent since `counters` were taken, and updates `counters`.
   static std::map<std::string, double> advance(const Client& client, Counters& counters, double now);
 
   Path processes_;

@@ -7,7 +7,7 @@ namespace {
 
 // Over a shorter span, one frame of the desktop would look like a game.
 constexpr double load_span_seconds = 0.5;
-// A card that is busier than its visible processes by this much is used by one that cannot be seen.
+// If a card is busier than its visible processes by this much, a process that cannot be seen is using it.
 constexpr int unexplained_load_percent = 30;
 
 // nouveau and NVIDIA's own driver report no engine times.
@@ -47,7 +47,7 @@ std::optional<GpuReading> DrmProbe::read_card(const Gpu& gpu, const DrmUsage& us
       reports_engine_times(driver) && !in_container_ && unexplained < unexplained_load_percent;
   if (!reading.load_percent) reading.load_percent = usage.load_percent;
   if (gpu.kind == CardKind::integrated) {
-    // What its driver calls its memory is only the part that the firmware has set aside.
+    // For an integrated GPU, the driver reports only the part of the memory that the firmware has set aside.
     reading.free_memory_bytes.reset();
   } else if (!reading.free_memory_bytes && usage.memory_bytes && gpu.memory_bytes > 0) {
     reading.free_memory_bytes = std::max<int64_t>(0, gpu.memory_bytes - *usage.memory_bytes);

@@ -1,4 +1,4 @@
-// The readings of the cards that NVML does not know, with the other programs that use them.
+// DrmProbe reads the cards that NVML does not know, and lists the other programs that use them.
 #pragma once
 
 #include "core/platform/gpu_watch.h"
@@ -14,18 +14,18 @@ class DrmProbe {
   explicit DrmProbe(const Surroundings& pc)
       : pci_devices_(pc.pci_devices), in_container_(pc.in_container), clients_(pc.open_files) {}
 
-  // A card whose driver has gone since it was first read is left out. One that sysfs has never shown, as in a sandbox,
-  // gets an empty reading.
+  // A card whose driver has gone since it was first read is left out. A card that sysfs has never shown, as happens in
+  // a sandbox, gets an empty reading.
   GpuReadings read(const std::vector<Gpu>& gpus);
-  // The same, with the time in seconds given.
+  // This form takes the current time in seconds, so that tests can set it.
   GpuReadings read_at(const std::vector<Gpu>& gpus, double now);
-  // Files in sysfs are not held open, so there is nothing to give back.
+  // The probe holds no file of sysfs open, so this only discards the cached readings.
   void let_go() { read_time_.reset(); }
 
  private:
   struct Card {
     DrmSensors sensors;
-    // The ids in /proc are this process's own even in a container.
+    // The process ids in /proc are valid for this process even in a container.
     GpuStrangers strangers{false};
     bool had_driver = false;
   };
@@ -37,7 +37,7 @@ class DrmProbe {
   DrmClients clients_;
   std::map<std::string, Card> cards_;
   Stopwatch age_;
-  // The last answer, with when it was read and for which cards.
+  // These cache the last readings, with their time and the UUIDs of the cards that were asked for.
   std::optional<double> read_time_;
   std::vector<std::string> read_cards_;
   GpuReadings readings_;

@@ -9,7 +9,8 @@
 namespace lullwork {
 namespace {
 
-// amdgpu's load is that of an instant, so a single frame of the desktop can read as 100%.
+// amdgpu samples the load of one instant, so a single frame of the desktop can read as 100%. Several samples are
+// therefore averaged.
 constexpr size_t averaged_loads = 4;
 
 std::optional<int64_t> file_number(const Path& file) { return leading_number(file_word(file)); }
@@ -29,8 +30,8 @@ std::optional<Path> find_hwmon(const Path& card) {
   return std::nullopt;
 }
 
-// The first sensor is the one that the makers' own tools show. amdgpu's second is the hot spot, which runs far above
-// any ceiling, and xe has no first: its second is the package.
+// The first sensor is the one that the vendors' own tools show. amdgpu's second sensor is the hot spot, which runs far
+// above any temperature limit. xe has no first sensor, and its second is the package.
 std::optional<int> read_celsius(const Path& hwmon) {
   const bool is_xe = file_word(hwmon / "name") == "xe";
   const std::optional<int64_t> millidegrees = file_number(hwmon / (is_xe ? "temp2_input" : "temp1_input"));
@@ -68,7 +69,7 @@ std::optional<int> DrmSensors::read_load() {
   return static_cast<int>(std::reduce(loads_.begin(), loads_.end()) / std::ssize(loads_));
 }
 
-// amdgpu and nouveau give microwatts. Intel's drivers count microjoules, for the card or else for its package.
+// amdgpu and nouveau report microwatts. Intel's drivers count microjoules, for the card or else for its package.
 std::optional<double> DrmSensors::read_watts(const Path& hwmon, double now) {
   if (const std::optional<int64_t> microwatts = first_number(hwmon, {"power1_average", "power1_input"}))
     return static_cast<double>(*microwatts) / 1e6;

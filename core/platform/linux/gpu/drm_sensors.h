@@ -1,4 +1,4 @@
-// One card's sensors, from its folder on the PCI bus: those of amdgpu, i915, xe and nouveau.
+// DrmSensors reads one card's sensors from its PCI folder in sysfs. It knows amdgpu, i915, xe and nouveau.
 #pragma once
 
 #include <deque>
@@ -12,9 +12,9 @@ class DrmSensors {
  public:
   explicit DrmSensors(Path folder) : folder_(std::move(folder)) {}
 
-  // The name of the kernel's driver. It is empty if none is bound, or if the folder cannot be seen.
+  // Returns the name of the kernel's driver, or "" if no driver is bound or the folder cannot be seen.
   std::string driver() const;
-  // Fills in the load, temperature, power and free memory that the driver gives. `now` is in seconds.
+  // Returns whichever of the load, temperature, power and free memory the driver reports. `now` is in seconds.
   GpuReading read(double now);
 
  private:

@@ -1,4 +1,4 @@
-// The readings of each GPU that NVML knows, with the other programs that use it.
+// GpuProbe reads each GPU that NVML knows, and lists the other programs that use it.
 #pragma once
 
 #include "core/platform/gpu_watch.h"

@@ -11,7 +11,7 @@
 namespace lullwork {
 namespace {
 
-// How long the driver may go on listing a trainer that has ended.
+// The driver may go on listing a trainer for this long after the trainer has ended.
 constexpr double lingering_seconds = 3;
 
 }  // namespace
@@ -43,7 +43,7 @@ std::vector<GpuUser> GpuStrangers::by_id(const GpuUsers& users) {
   return others;
 }
 
-// NVML lists a Vulkan trainer among the programs that draw, so each such trainer accounts for one that arrives.
+// NVML lists a Vulkan trainer among the graphics processes, so each such trainer accounts for one new graphics process.
 bool GpuStrangers::claim_for_vulkan_trainer() {
   for (auto& [id, has_claimed] : vulkan_trainers_) {
     if (!std::exchange(has_claimed, true)) return true;
@@ -51,10 +51,11 @@ bool GpuStrangers::claim_for_vulkan_trainer() {
   return false;
 }
 
-// In a container the driver's ids may be the host's, which here name nothing or the wrong process. But a CUDA trainer
-// never draws, and no trainer was on the card before it started. Whatever else arrives while one runs could be it.
+// In a container the driver may report the host's process ids, which name nothing or the wrong process here. Two facts
+// help instead: a CUDA trainer is never a graphics process, and no trainer was on the card before it started. Any other
+// process that appears while a trainer runs could be that trainer.
 std::vector<GpuUser> GpuStrangers::by_arrival(const GpuUsers& users) {
-  // Asked after the driver, so a trainer that the driver listed has started by now.
+  // The trainers are listed after the driver was read, so every trainer that the driver reported has started by now.
   std::map<int64_t, bool> vulkan_trainers;
   for (const int64_t id : running_trainers()) {
     since_trainer_.emplace();

@@ -1,4 +1,4 @@
-// Tells other programs on one GPU from Lullwork's own, so that it never yields to itself.
+// ForeignProcessFilter tells other programs on one GPU from Lullwork's own, so that Lullwork never yields to itself.
 #pragma once
 
 #include <set>
@@ -10,9 +10,9 @@ namespace lullwork {
 
 class GpuStrangers {
  public:
-  // The UUID is NVML's, and matters only in a container.
+  // The UUID is the one that NVML reports. It is needed only in a container.
   explicit GpuStrangers(bool in_container, std::string uuid = "");
-  // Leaves out our own, and names the rest where it can.
+  // Returns the processes that are not Lullwork's, with their programs' names where those can be found.
   std::vector<GpuUser> among(const GpuUsers& users);
 
  private:
@@ -21,13 +21,13 @@ class GpuStrangers {
   bool claim_for_vulkan_trainer();
 
   bool in_container_;
-  // The value of --device that starts a Vulkan trainer on this card.
+  // This is the value of --device that starts a Vulkan trainer on this card.
   std::string vulkan_device_;
-  // Each as of the last call.
+  // These two hold the process ids as the last call classified them.
   std::set<int64_t> ours_;
   std::set<int64_t> strangers_;
   std::optional<Stopwatch> since_trainer_;
-  // The Vulkan trainers that were started on this card, and whether each has been given one of the driver's ids.
+  // This maps each Vulkan trainer on this card to whether one of the driver's process ids has been attributed to it.
   std::map<int64_t, bool> vulkan_trainers_;
 };
 

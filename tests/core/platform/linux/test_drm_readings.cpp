@@ -1,4 +1,4 @@
-// What the probes make of amdgpu, i915, xe and nouveau, whose files are made up in the kernel's formats.
+// These tests run the probes on amdgpu, i915, xe and nouveau, whose files are made up in the kernel's formats.
 #include "core/platform/linux/gpu/drm_probe.h"
 #include "tests/core/platform/linux/watched_pc.h"
 
@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t gib = int64_t{1} << 30;
 constexpr const char* slot = "0000:03:00.0";
 
-// A sysfs with one card, and a /proc with the descriptors of real processes.
+// FakeKernel provides a sysfs with one card, and a /proc that lists made-up descriptors for real processes.
 class Kernel {
  public:
   explicit Kernel(const std::string& driver, bool in_container = false) : probe_(surroundings(in_container)) {
@@ -60,7 +60,7 @@ std::string busy(const char* engine, int64_t milliseconds) {
   return formatted("drm-engine-{}:\t{} ns\n", engine, milliseconds * 1'000'000);
 }
 
-// Sorted, each as "program load draws|computes".
+// Returns the other processes in sorted order, each as "program load draws|computes".
 std::string others_in(const GpuReading& reading) {
   std::vector<std::string> lines;
   lines.reserve(reading.others.size());
@@ -90,7 +90,7 @@ class TestDrmReadings : public QObject {
     QVERIFY(reading.celsius == 61 && reading.watts == 187.5 && reading.free_memory_bytes == 5 * gib);
     QVERIFY(reading.load_percent == 0 && reading.knows_load_by_process);
 
-    // One busy instant is a frame of the desktop, and a lasting load that no visible process explains is not.
+    // One busy instant is taken for a frame of the desktop. A lasting load that no visible process explains is not.
     kernel.read();
     kernel.read();
     kernel.set({{"gpu_busy_percent", "100"}});

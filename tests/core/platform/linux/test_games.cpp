@@ -1,4 +1,4 @@
-// The signs of a game. Each must show in the very next look.
+// These tests cover each way of detecting a game. A game must show in the very next poll.
 #include "core/platform/linux/process_probe.h"
 #include "tests/core/platform/linux/watched_pc.h"
 
@@ -7,7 +7,7 @@ using Kind = GameSign::Kind;
 
 namespace {
 
-// Others may run on this PC.
+// This looks for one game among all that are reported, because others may be running on this PC.
 bool shows(const WatchedPc& pc, Kind kind, const std::string& program) {
   return pc.games(kind).find(formatted("[{}]", program)) != std::string::npos;
 }

@@ -1,4 +1,4 @@
-// What the watcher makes of a scripted NVML, and of the PCI bus.
+// These tests run the watcher on a scripted NVML and on a made-up PCI bus.
 #include <unistd.h>
 
 #include "core/platform/gpus.h"
@@ -12,7 +12,7 @@ ScriptedDriver with_processes(const std::vector<ScriptedProcess>& processes) {
   return {.cards = {{.processes = processes}}};
 }
 
-// The loads tell the processes of a test apart.
+// The tests give each process a different load, which identifies it.
 std::vector<int> loads_of_others(const WatchedPc& pc) {
   std::vector<int> loads;
   const PcState state = pc.look();
@@ -74,7 +74,7 @@ class TestGpuReadings : public QObject {
   }
 
   void in_a_container_our_trainer_is_never_a_stranger() {
-    // The host's id for the trainer belongs to something else in here.
+    // Inside the container, the host's id for the trainer belongs to an unrelated process.
     const NamedProgram unrelated("editor");
     const ScriptedProcess ours{unrelated.id(), false, 99};
     const ScriptedProcess earlier_job{5'000'001, true, 10};
@@ -156,7 +156,7 @@ class TestGpuReadings : public QObject {
 
   void a_driver_that_hangs_turns_unknown_and_holds_up_nothing() {
     const NvmlScript script;
-    // Outlives the watcher, whose thread is still in the driver then.
+    // The environment must outlive the watcher, whose thread is still inside the driver when the watcher is destroyed.
     const ScopedEnvironment environment(script.environment());
     WatchedPc pc({}, short_lived);
     pc.list.programs = {"lull-test-hang"};

@@ -1,4 +1,4 @@
-// How long the user has been away, by each source.
+// These tests cover each source of the user's idle time.
 #include <fcntl.h>
 #include <linux/joystick.h>
 #include <sys/stat.h>
@@ -11,12 +11,12 @@ using namespace lullwork;
 
 namespace {
 
-// A pipe that carries what the kernel's joystick device would.
+// FakeJoystick is a pipe that carries the events of the kernel's joystick device.
 class Controller {
  public:
   explicit Controller(const Path& path) : path_(path), pipe_(open_pipe(path)) {
     send(JS_EVENT_AXIS | JS_EVENT_INIT, 0, 0);
-    // A trigger, which rests at one end.
+    // This axis is a trigger, which rests at one end.
     send(JS_EVENT_AXIS | JS_EVENT_INIT, 1, -32767);
     send(JS_EVENT_BUTTON | JS_EVENT_INIT, 0, 0);
   }
@@ -40,7 +40,7 @@ class Controller {
   Descriptor pipe_;
 };
 
-// Whether the very next look counts from this input rather than from anything earlier.
+// Returns true if the very next poll counts the idle time from this input rather than from anything earlier.
 bool resets_idleness(const WatchedPc& pc, const std::function<void()>& input) {
   const Stopwatch since_before;
   input();

@@ -1,4 +1,4 @@
-// The battery, metered networks, and keeping the PC awake.
+// These tests cover the battery, metered networks, and keeping the PC awake.
 #include "core/platform/linux/sleep_inhibitor.h"
 #include "tests/core/platform/linux/watched_pc.h"
 
@@ -56,7 +56,7 @@ class TestPower : public QObject {
     PrivateBus bus;
     const WatchedPc pc({bus.environment()});
     QVERIFY(!pc.look().metered);
-    // Unknown, yes, no, guessed yes, guessed no.
+    // NetworkManager's states are: unknown, yes, no, guessed yes and guessed no.
     for (const int state : {0, 1, 2, 3, 4}) {
       bus.set(BusService::network_manager, state);
       QCOMPARE(pc.look().metered, state == 1 || state == 3);

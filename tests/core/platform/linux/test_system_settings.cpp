@@ -1,4 +1,4 @@
-// The desktop's proxy and the autostart entry, checked with GNOME's own tools.
+// These tests check the desktop's proxy and the autostart entry with GNOME's own tools.
 #include "core/platform/system_settings.h"
 #include "tests/core/platform/linux/watched_pc.h"
 
@@ -6,7 +6,7 @@ using namespace lullwork;
 
 namespace {
 
-// A user with no settings yet.
+// NewUser sets up the environment of a user who has no settings yet.
 struct NewUser {
   explicit NewUser(const std::string& desktop = "GNOME")
       : environment(desktop_environment({{{"XDG_CONFIG_HOME", settings.string()},

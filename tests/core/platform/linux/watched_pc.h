@@ -1,4 +1,5 @@
-// The real watcher, in this process, on the parts of a desktop that a test has set up and on nothing else.
+// WatchedPc runs the real watcher in this process. The watcher sees only the parts of a desktop that the test has set
+// up.
 #pragma once
 
 #include <algorithm>
@@ -10,9 +11,9 @@
 
 namespace lullwork {
 
-// So that "in the very next look" does not depend on how busy the machine is.
+// With these timeouts, what the very next poll sees does not depend on how busy the machine is.
 constexpr Patience endless{std::chrono::minutes(1), std::chrono::minutes(1), std::chrono::minutes(1)};
-// For tests of probes that hang.
+// These timeouts are for the tests of probes that hang.
 constexpr Patience short_lived{.stale = std::chrono::milliseconds(500)};
 
 class WatchedPc {
@@ -20,7 +21,7 @@ class WatchedPc {
   explicit WatchedPc(const std::vector<Environment>& parts = {}, const Patience& patience = endless,
                      bool in_container = false)
       : environment_(desktop_environment(parts)) {
-    // Before the watcher can find this PC's own driver.
+    // The fake NVML must be loaded before the watcher can find this PC's own driver.
     NvmlScript::load_here();
     Surroundings surroundings = find_surroundings();
     surroundings.power_supplies = power_supplies();
@@ -34,10 +35,10 @@ class WatchedPc {
   Path input_devices() const { return folder_.path() / "input"; }
 
   PcState look() const { return watcher->look(list); }
-  // -1 if unknown.
+  // Returns -1 if the idle time is unknown.
   double idle_seconds() const { return look().idle_seconds.value_or(-1); }
 
-  // The programs of one kind of sign, sorted, each in brackets.
+  // Returns the names of the detected games of one kind, sorted and each in brackets.
   std::string games(GameSign::Kind kind) const {
     std::vector<std::string> programs;
     for (const GameSign& sign : look().games) {
@@ -58,5 +59,5 @@ class WatchedPc {
 
 }  // namespace lullwork
 
-// Unlike QTRY_VERIFY, it does not ask again once the condition has held.
+// Unlike QTRY_VERIFY, this macro does not evaluate the condition again once it has held.
 #define EVENTUALLY(condition) QVERIFY2(QTest::qWaitFor([&] { return (condition); }, 30'000), #condition)
