@@ -10,16 +10,16 @@ namespace lullwork {
 
 class BackOff {
  public:
-  bool due() const { return since_try_.seconds() >= pause_seconds_; }
-  void tried() {
-    since_try_ = Stopwatch();
-    pause_seconds_ = std::clamp(2 * pause_seconds_, 0.5, 30.0);
+  bool is_due() const { return since_attempt_.seconds() >= delay_seconds_; }
+  void record_attempt() {
+    since_attempt_ = Stopwatch();
+    delay_seconds_ = std::clamp(2 * delay_seconds_, 0.5, 30.0);
   }
-  void succeeded() { pause_seconds_ = 0; }
+  void reset() { delay_seconds_ = 0; }
 
  private:
-  Stopwatch since_try_;
-  double pause_seconds_ = 0;
+  Stopwatch since_attempt_;
+  double delay_seconds_ = 0;
 };
 
 }  // namespace lullwork

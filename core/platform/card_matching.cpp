@@ -3,14 +3,14 @@
 
 #include "core/base/process/this_process.h"
 #include "core/base/text/translation.h"
-#include "core/platform/cuda_needs.h"
+#include "core/platform/cuda_requirements.h"
 #include "core/platform/devices.h"
 
 namespace lullwork {
 namespace {
 
 // A PhysicalCard holds the entries of all the drivers that list one card.
-struct Card {
+struct PhysicalCard {
   std::optional<Gpu> nvidia;
   std::vector<VulkanCard> vulkan;
 };
@@ -24,14 +24,14 @@ std::string key_of(const VulkanCard& card) {
 
 // Two drivers may give one card different UUIDs, and one driver may give two cards the same UUID. The LUID and the PCI
 // address are therefore compared first.
-bool is_same_card(const VulkanCard& one, const VulkanCard& other) {
-  if ((one.kind == CardKind::software) != (other.kind == CardKind::software)) return false;
-  if (!one.luid.empty() && !other.luid.empty()) return one.luid == other.luid;
-  if (!one.pci_address.empty() && !other.pci_address.empty()) return one.pci_address == other.pci_address;
-  return one.uuid == other.uuid;
+bool is_same_card(const VulkanCard& a, const VulkanCard& b) {
+  if ((a.kind == CardKind::software) != (b.kind == CardKind::software)) return false;
+  if (!a.luid.empty() && !b.luid.empty()) return a.luid == b.luid;
+  if (!a.pci_address.empty() && !b.pci_address.empty()) return a.pci_address == b.pci_address;
+  return a.uuid == b.uuid;
 }
 
-bool is_same_card(const Card& card, const VulkanCard& listed) {
+bool is_same_card(const PhysicalCard& card, const VulkanCard& listed) {
   if (const std::optional<Gpu>& gpu = card.nvidia; gpu && listed.kind != CardKind::software) {
     if (lower_case(gpu->uuid) == lower_case(key_of(listed))) return true;
     if (!gpu->pci_address.empty() && gpu->pci_address == listed.pci_address) return true;
@@ -42,21 +42,21 @@ bool is_same_card(const Card& card, const VulkanCard& listed) {
 // Dozen translates Vulkan to Direct3D 12, so the vendor's own driver is preferred to it.
 bool is_translated(const VulkanCard& card) { return lower_case(card.driver).find("dozen") != std::string::npos; }
 
-std::vector<Card> match_cards(const std::vector<Gpu>& nvidia_gpus, std::vector<VulkanCard> vulkan_cards) {
-  std::vector<Card> cards;
+std::vector<PhysicalCard> match_cards(const std::vector<Gpu>& nvidia_gpus, std::vector<VulkanCard> vulkan_cards) {
+  std::vector<PhysicalCard> cards;
   cards.reserve(nvidia_gpus.size() + vulkan_cards.size());
   for (const Gpu& gpu : nvidia_gpus) cards.push_back({gpu});
   std::ranges::stable_partition(vulkan_cards, std::not_fn(is_translated));
   for (VulkanCard& listed : vulkan_cards) {
     listed.pci_address = lower_case(listed.pci_address);
-    auto card = std::ranges::find_if(cards, [&](const Card& known) { return is_same_card(known, listed); });
+    auto card = std::ranges::find_if(cards, [&](const PhysicalCard& known) { return is_same_card(known, listed); });
     if (card == cards.end()) card = cards.emplace(cards.end());
     card->vulkan.push_back(listed);
   }
   return cards;
 }
 
-Gpu gpu_of(const Card& card) {
+Gpu gpu_of(const PhysicalCard& card) {
   if (card.vulkan.empty()) return card.nvidia.value_or(Gpu());
   const auto usable = std::ranges::find(card.vulkan, "", &VulkanCard::problem);
   const VulkanCard& first = usable != card.vulkan.end() ? *usable : card.vulkan.front();
@@ -78,7 +78,7 @@ std::string cuda_problem(const Gpu& gpu, bool trainer_has_cuda) {
     return translate("platform", "It is too old for CUDA, which needs a GTX 16 or newer.").text();
   if (has_old_cuda_driver(gpu)) {
     return translate("platform", "Its driver is version {0}, and CUDA needs {1} or later.")
-        .with(gpu.driver, least_cuda_driver);
+        .with(gpu.driver, min_cuda_driver);
   }
   if (trainer_has_cuda) return "";
   return translate("platform", "This Lullwork was built without CUDA. The package named lullwork has it.").text();
@@ -89,17 +89,17 @@ std::string cuda_advice(const Gpu& gpu, bool trainer_has_cuda) {
   if (is_too_old_for_cuda(gpu)) return "";
   if (trainer_has_cuda) {
     return translate("platform", "With NVIDIA's driver {} or later, this card trains through CUDA, the faster way.")
-        .with(least_cuda_driver);
+        .with(min_cuda_driver);
   }
   return translate("platform",
                    "The larger package, named lullwork, trains on this card through CUDA, the faster way. It needs "
                    "NVIDIA's driver {} or later.")
-      .with(least_cuda_driver);
+      .with(min_cuda_driver);
 }
 
 // The trainer is given the card's UUID, which stays valid when the cards are renumbered. It is given the index instead
 // if an earlier card has the same UUID.
-BackEnd vulkan_back_end(const VulkanCard& listed, const std::vector<VulkanCard>& all) {
+DeviceBackend vulkan_backend(const VulkanCard& listed, const std::vector<VulkanCard>& all) {
   const bool is_first = std::ranges::find(all, listed.uuid, &VulkanCard::uuid)->index == listed.index;
   return {formatted("vulkan:{}", listed.index),
           {TrainerDevice::Api::vulkan, is_first ? listed.uuid : std::to_string(listed.index)},
@@ -107,24 +107,24 @@ BackEnd vulkan_back_end(const VulkanCard& listed, const std::vector<VulkanCard>&
           key_of(listed)};
 }
 
-DeviceInfo describe(const Card& card, bool trainer_has_cuda, const std::vector<VulkanCard>& all) {
+DeviceInfo describe_card(const PhysicalCard& card, bool trainer_has_cuda, const std::vector<VulkanCard>& all) {
   const Gpu gpu = gpu_of(card);
   DeviceInfo device{.name = gpu.name, .gpu = gpu};
   if (card.nvidia) {
-    device.back_ends.push_back({formatted("cuda:{}", gpu.index),
-                                {TrainerDevice::Api::cuda, gpu.uuid},
-                                cuda_problem(gpu, trainer_has_cuda),
-                                gpu.uuid});
+    device.backends.push_back({formatted("cuda:{}", gpu.index),
+                               {TrainerDevice::Api::cuda, gpu.uuid},
+                               cuda_problem(gpu, trainer_has_cuda),
+                               gpu.uuid});
   }
-  for (const VulkanCard& listed : card.vulkan) device.back_ends.push_back(vulkan_back_end(listed, all));
-  std::ranges::stable_partition(device.back_ends, [](const BackEnd& back_end) { return back_end.problem.empty(); });
-  const BackEnd& first = device.back_ends.front();
+  for (const VulkanCard& listed : card.vulkan) device.backends.push_back(vulkan_backend(listed, all));
+  std::ranges::stable_partition(device.backends, [](const DeviceBackend& backend) { return backend.problem.empty(); });
+  const DeviceBackend& first = device.backends.front();
   device.id = first.id;
   device.problem = first.problem;
   if (!card.nvidia) return device;
   if (!device.usable()) {
     device.problem += " " + (card.vulkan.empty() ? translate("platform", "No Vulkan driver was found for it.").text()
-                                                 : device.back_ends.at(1).problem);
+                                                 : device.backends.at(1).problem);
   } else if (first.device.api == TrainerDevice::Api::vulkan) {
     device.advice = cuda_advice(gpu, trainer_has_cuda);
   }
@@ -136,7 +136,7 @@ void make_key_unique(DeviceInfo& device, const std::vector<DeviceInfo>& earlier)
   if (!device.gpu || std::ranges::find(earlier, device.key(), &DeviceInfo::key) == earlier.end()) return;
   const std::string suffix = "-" + (device.gpu->pci_address.empty() ? device.id : device.gpu->pci_address);
   device.gpu->uuid += suffix;
-  for (BackEnd& back_end : device.back_ends) back_end.key += suffix;
+  for (DeviceBackend& backend : device.backends) backend.key += suffix;
 }
 
 }  // namespace
@@ -144,8 +144,8 @@ void make_key_unique(DeviceInfo& device, const std::vector<DeviceInfo>& earlier)
 std::vector<DeviceInfo> describe_devices(const std::vector<Gpu>& nvidia_gpus, bool trainer_has_cuda,
                                          const std::vector<VulkanCard>& vulkan_cards) {
   std::vector<DeviceInfo> devices;
-  for (const Card& card : match_cards(nvidia_gpus, vulkan_cards)) {
-    DeviceInfo device = describe(card, trainer_has_cuda, vulkan_cards);
+  for (const PhysicalCard& card : match_cards(nvidia_gpus, vulkan_cards)) {
+    DeviceInfo device = describe_card(card, trainer_has_cuda, vulkan_cards);
     make_key_unique(device, devices);
     devices.push_back(std::move(device));
   }
@@ -153,7 +153,7 @@ std::vector<DeviceInfo> describe_devices(const std::vector<Gpu>& nvidia_gpus, bo
   devices.push_back({.id = "cpu",
                      .name = cores == 1 ? translate("platform", "CPU, 1 core").text()
                                         : translate("platform", "CPU, {} cores").with(cores),
-                     .back_ends = {{.id = "cpu", .key = "cpu"}}});
+                     .backends = {{.id = "cpu", .key = "cpu"}}});
   return devices;
 }
 

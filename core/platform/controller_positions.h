@@ -18,9 +18,9 @@ class ControllerPositions {
   // because triggers and worn sticks rest off centre.
   static constexpr int dead_zone = 8192;
 
-  bool moved(std::pair<bool, int> control, int value, int least) {
+  bool moved(std::pair<bool, int> control, int value, int threshold) {
     int& position = positions_.try_emplace(control, value).first->second;
-    if (std::abs(value - position) < least) return false;
+    if (std::abs(value - position) < threshold) return false;
     position = value;
     return true;
   }

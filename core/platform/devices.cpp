@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"
 #include "core/base/text/translation.h"
-#include "core/platform/cuda_needs.h"
+#include "core/platform/cuda_requirements.h"
 #include "core/runner/vulkan_listing.h"
 
 namespace lullwork {
@@ -15,26 +15,26 @@ std::string cannot_train(const DeviceInfo& device) {
   return translate("platform", "{0} cannot train. {1}").with(device.name, device.problem);
 }
 
-bool has_maker(const std::vector<std::string>& card_makers, std::string_view maker) {
-  return std::ranges::find(card_makers, maker) != card_makers.end();
+bool has_vendor(const std::vector<std::string>& vendors, std::string_view vendor) {
+  return std::ranges::find(vendors, vendor) != vendors.end();
 }
 
 std::string nvidia_driver_is_missing() {
   return translate("platform",
                    "This PC has an NVIDIA card, but its driver is missing or not running. "
                    "Install NVIDIA's driver, version {} or later, and restart the PC.")
-      .with(least_cuda_driver);
+      .with(min_cuda_driver);
 }
 
-std::string why_none_was_found(const std::vector<std::string>& card_makers) {
-  if (has_maker(card_makers, "NVIDIA")) return nvidia_driver_is_missing();
+std::string why_none_was_found(const std::vector<std::string>& vendors) {
+  if (has_vendor(vendors, "NVIDIA")) return nvidia_driver_is_missing();
   // If there is an AMD card too, Intel's is most likely the integrated GPU, so AMD is named first.
-  for (const char* const maker : {"AMD", "Intel"}) {
-    if (!has_maker(card_makers, maker)) continue;
+  for (const char* const vendor : {"AMD", "Intel"}) {
+    if (!has_vendor(vendors, vendor)) continue;
     return translate("platform",
                      "This PC has {} graphics, but no working Vulkan driver was found. Install or update the graphics "
                      "driver, which on Linux is Mesa's Vulkan package.")
-        .with(maker);
+        .with(vendor);
   }
   return translate("platform",
                    "No graphics card was found. Training on a GPU needs an NVIDIA, AMD or Intel card with Vulkan 1.2.")
@@ -58,10 +58,10 @@ void require_device_name(const std::string& wanted) {
 
 }  // namespace
 
-std::vector<TrainerDevice> DeviceInfo::for_trainer() const {
+std::vector<TrainerDevice> DeviceInfo::trainer_devices() const {
   std::vector<TrainerDevice> usable;
-  for (const BackEnd& back_end : back_ends) {
-    if (back_end.problem.empty()) usable.push_back(back_end.device);
+  for (const DeviceBackend& backend : backends) {
+    if (backend.problem.empty()) usable.push_back(backend.device);
   }
   return usable;
 }
@@ -72,7 +72,7 @@ std::vector<DeviceInfo> detect_devices() {
   return describe_devices(nvidia, !nvidia.empty() && trainer_has_cuda(!vulkan.empty()), vulkan);
 }
 
-std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& card_makers) {
+std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& vendors) {
   const DeviceInfo* discrete = nullptr;
   const DeviceInfo* integrated = nullptr;
   for (const DeviceInfo& device : devices) {
@@ -83,8 +83,8 @@ std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector
     if (discrete == nullptr || !is_too_old_for_cuda(*device.gpu)) discrete = &device;
   }
   if (discrete != nullptr) return cannot_train(*discrete);
-  if (integrated == nullptr) return why_none_was_found(card_makers);
-  if (has_maker(card_makers, "NVIDIA")) return nvidia_driver_is_missing();
+  if (integrated == nullptr) return why_none_was_found(vendors);
+  if (has_vendor(vendors, "NVIDIA")) return nvidia_driver_is_missing();
   if (!integrated->usable()) return cannot_train(*integrated);
   return translate("platform", "{} is an integrated GPU, which trains only if you switch it on.")
       .with(integrated->name);
@@ -99,7 +99,7 @@ bool is_device_name(std::string_view name) {
 const DeviceInfo& device_named(const std::vector<DeviceInfo>& devices, const std::string& id) {
   require_device_name(id);
   for (const DeviceInfo& device : devices) {
-    if (std::ranges::find(device.back_ends, id, &BackEnd::id) != device.back_ends.end()) return device;
+    if (std::ranges::find(device.backends, id, &DeviceBackend::id) != device.backends.end()) return device;
   }
   fail("This PC has no {}. See lullwork gpus, or use --device cpu.", id);
 }
@@ -113,8 +113,8 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
   }
   DeviceInfo device = device_named(devices, wanted);
   if (!device.usable()) throw Error(cannot_train(device));
-  std::erase_if(device.back_ends, [&](const BackEnd& back_end) { return back_end.id != wanted; });
-  if (const std::string& problem = device.back_ends.front().problem; !problem.empty())
+  std::erase_if(device.backends, [&](const DeviceBackend& backend) { return backend.id != wanted; });
+  if (const std::string& problem = device.backends.front().problem; !problem.empty())
     fail("{} cannot train as {}. {} It can train as {}.", device.name, wanted, problem, device.id);
   device.id = wanted;
   return device;

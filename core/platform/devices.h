@@ -9,7 +9,7 @@
 namespace lullwork {
 
 // A DeviceBackend is one way of reaching a device: the CPU directly, CUDA, or one Vulkan driver.
-struct BackEnd {
+struct DeviceBackend {
   // The id is "cpu", "cuda:N" or "vulkan:N".
   std::string id;
   TrainerDevice device;
@@ -27,14 +27,14 @@ struct DeviceInfo {
   // This says why the device cannot train. It is empty if the device can.
   std::string problem;
   // The preferred back end comes first.
-  std::vector<BackEnd> back_ends;
+  std::vector<DeviceBackend> backends;
   // This sentence tells the user how the card could train faster. It is often empty.
   std::string advice;
 
   bool usable() const { return problem.empty(); }
   bool is(CardKind kind) const { return gpu && gpu->kind == kind; }
   // Returns the back ends that can train, in the order in which they are tried.
-  std::vector<TrainerDevice> for_trainer() const;
+  std::vector<TrainerDevice> trainer_devices() const;
   // Returns the device's name in the settings. Unlike the id, the key does not change when cards are added or moved.
   std::string key() const { return gpu ? gpu->uuid : id; }
 };
@@ -45,7 +45,7 @@ std::vector<DeviceInfo> describe_devices(const std::vector<Gpu>& nvidia_gpus, bo
 std::vector<DeviceInfo> detect_devices();
 
 // Explains to the user why no GPU trains by default. Returns "" if one does.
-std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& card_makers);
+std::string why_no_gpu(const std::vector<DeviceInfo>& devices, const std::vector<std::string>& vendors);
 
 // Returns true for "auto", "cpu", "cuda:N" and "vulkan:N".
 bool is_device_name(std::string_view name);

@@ -33,6 +33,6 @@ std::vector<Gpu> find_nvidia_gpus();
 
 // Lists the vendors of the PC's graphics cards, even of cards without a driver. Each of "NVIDIA", "AMD" and "Intel"
 // appears at most once.
-std::vector<std::string> find_card_makers();
+std::vector<std::string> find_gpu_vendors();
 
 }  // namespace lullwork

@@ -14,10 +14,10 @@
 namespace lullwork {
 
 // A GpuProcess is a process that uses a GPU.
-struct GpuUser {
+struct GpuProcess {
   std::string program;
   // This is false for a process that only computes.
-  bool draws = false;
+  bool uses_graphics = false;
   std::optional<int> load_percent;
   std::optional<int64_t> memory_bytes;
 };
@@ -30,16 +30,16 @@ struct GpuReading {
   std::optional<double> watts;
   std::optional<int64_t> free_memory_bytes;
   // This list leaves out this process and Lullwork's trainers.
-  std::vector<GpuUser> others;
+  std::vector<GpuProcess> other_processes;
   // This is true if the driver reports each process's load separately.
-  bool knows_load_by_process = false;
+  bool has_per_process_load = false;
   // Windows reports the power as a percentage of the card's limit, and not in watts.
   std::optional<int> power_percent;
   // This is true if the card is powered down. Its sensors are then not read, because that would wake it.
   bool asleep = false;
 };
 
-struct GameSign {
+struct DetectedGame {
   enum class Kind : uint8_t { game_mode, steam, full_screen, listed };
 
   Kind kind = Kind::listed;
@@ -52,7 +52,7 @@ struct PcState {
   std::optional<double> idle_seconds;
   // The source is "X11", "GNOME", "Wayland" or "Windows". It is empty if the idle time is unknown.
   std::string idle_source;
-  std::vector<GameSign> games;
+  std::vector<DetectedGame> games;
   bool on_battery = false;
   bool metered = false;
   // The keys are Gpu::uuid. A card whose driver does not answer is absent, and on battery all cards are absent.
@@ -76,7 +76,7 @@ class PcWatcher {
  public:
   virtual ~PcWatcher() = default;
   // Polling is cheap enough to do five times a second. A probe that hangs is left out, and delays no other probe.
-  virtual PcState look(const WatchList& list) = 0;
+  virtual PcState poll(const WatchList& list) = 0;
   // Prevents automatic sleep. It prevents neither the screen saver nor sleep that the user asks for.
   virtual void keep_awake(bool wanted) = 0;
 };

@@ -12,65 +12,65 @@
 
 namespace lullwork {
 
-struct Patience {
+struct ProbeTimeouts {
   // The caller normally waits this long for a result.
-  std::chrono::milliseconds usual{150};
+  std::chrono::milliseconds normal{150};
   // The first result may take longer, because the probe has to connect.
   std::chrono::milliseconds first{500};
   // The caller waits only this long for a probe that was late the last time.
-  std::chrono::milliseconds after_delay{20};
+  std::chrono::milliseconds after_late_result{20};
   // The last result stands in for a late one until it is this old.
-  std::chrono::milliseconds stale{3000};
+  std::chrono::milliseconds max_age{3000};
 };
 
 // A default-constructed Result must mean "unknown".
-template <class Probe, class Answer>
+template <class Probe, class Result>
 class ProbeThread {
  public:
-  using Question = std::function<Answer(Probe&)>;
+  using Task = std::function<Result(Probe&)>;
 
   // The probe is constructed, used and destroyed on its own thread.
   template <class... Arguments>
-  explicit ProbeThread(const Patience& patience, const Arguments&... arguments)
-      : patience_(patience), thread_([shared = shared_, arguments...] {
+  explicit ProbeThread(const ProbeTimeouts& timeouts, const Arguments&... arguments)
+      : timeouts_(timeouts), thread_([shared = shared_, arguments...] {
           {
             auto probe = Probe(arguments...);
             serve(*shared, probe);
           }
           const std::lock_guard lock(shared->mutex);
-          shared->ended = true;
+          shared->stopped = true;
           shared->changed.notify_all();
         }) {}
 
   // A thread that is stuck is detached. That is safe, because the thread owns everything that it touches.
   ~ProbeThread() {
     std::unique_lock lock(shared_->mutex);
-    shared_->ending = true;
+    shared_->stop_requested = true;
     shared_->changed.notify_all();
-    const Clock::time_point limit = shared_->busy() ? deadline_ : Clock::now() + patience_.first;
-    const bool ended = shared_->changed.wait_until(lock, limit, [&] { return shared_->ended; });
+    const Clock::time_point limit = shared_->busy() ? deadline_ : Clock::now() + timeouts_.first;
+    const bool stopped = shared_->changed.wait_until(lock, limit, [&] { return shared_->stopped; });
     lock.unlock();
-    ended ? thread_.join() : thread_.detach();
+    stopped ? thread_.join() : thread_.detach();
   }
   ProbeThread(const ProbeThread&) = delete;
   ProbeThread& operator=(const ProbeThread&) = delete;
 
   // Returns at once. If several tasks are submitted while the probe is busy, only the last one runs.
-  void ask(Question question = &Probe::read) {
+  void submit(Task task = &Probe::read) {
     const std::lock_guard lock(shared_->mutex);
     if (!shared_->busy()) {
-      const auto wait = shared_->took > patience_.usual ? patience_.after_delay : patience_.usual;
-      deadline_ = Clock::now() + (std::exchange(asked_, true) ? wait : patience_.first);
+      const auto wait = shared_->last_duration > timeouts_.normal ? timeouts_.after_late_result : timeouts_.normal;
+      deadline_ = Clock::now() + (std::exchange(has_submitted_, true) ? wait : timeouts_.first);
     }
-    shared_->question = std::move(question);
+    shared_->task = std::move(task);
     shared_->changed.notify_all();
   }
 
   // Waits until the submitted task is done or its timeout has passed.
-  Answer answer() {
+  Result result() {
     std::unique_lock lock(shared_->mutex);
     const bool current = shared_->changed.wait_until(lock, deadline_, [&] { return !shared_->busy(); });
-    return current || Clock::now() - shared_->answered < patience_.stale ? shared_->answer : Answer{};
+    return current || Clock::now() - shared_->finished_at < timeouts_.max_age ? shared_->result : Result{};
   }
 
  private:
@@ -79,20 +79,20 @@ class ProbeThread {
   struct Shared {
     std::mutex mutex;
     std::condition_variable changed;
-    Question question;
-    bool reading = false;
-    Answer answer{};
-    Clock::time_point answered;
-    Clock::duration took{};
-    bool ending = false;
-    bool ended = false;
+    Task task;
+    bool running = false;
+    Result result{};
+    Clock::time_point finished_at;
+    Clock::duration last_duration{};
+    bool stop_requested = false;
+    bool stopped = false;
 
-    bool busy() const { return reading || question; }
+    bool busy() const { return running || task; }
   };
 
-  static Answer put(const Question& question, Probe& probe) {
+  static Result run_task(const Task& task, Probe& probe) {
     try {
-      return question(probe);
+      return task(probe);
     } catch (const std::exception&) {
       return {};
     }
@@ -101,24 +101,24 @@ class ProbeThread {
   static void serve(Shared& shared, Probe& probe) {
     std::unique_lock lock(shared.mutex);
     while (true) {
-      shared.changed.wait(lock, [&] { return shared.ending || shared.question; });
-      if (shared.ending) return;
-      const Question question = std::exchange(shared.question, nullptr);
-      shared.reading = true;
+      shared.changed.wait(lock, [&] { return shared.stop_requested || shared.task; });
+      if (shared.stop_requested) return;
+      const Task task = std::exchange(shared.task, nullptr);
+      shared.running = true;
       lock.unlock();
       const Clock::time_point started = Clock::now();
-      Answer answer = put(question, probe);
+      Result result = run_task(task, probe);
       lock.lock();
-      shared.reading = false;
-      shared.answer = std::move(answer);
-      shared.answered = Clock::now();
-      shared.took = shared.answered - started;
+      shared.running = false;
+      shared.result = std::move(result);
+      shared.finished_at = Clock::now();
+      shared.last_duration = shared.finished_at - started;
       shared.changed.notify_all();
     }
   }
 
-  Patience patience_;
-  bool asked_ = false;
+  ProbeTimeouts timeouts_;
+  bool has_submitted_ = false;
   Clock::time_point deadline_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   std::thread thread_;

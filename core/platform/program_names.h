@@ -5,10 +5,10 @@
 
 namespace lullwork {
 
-std::string_view without_folder(std::string_view path);
+std::string_view path_basename(std::string_view path);
 bool is_windows_program(std::string_view name);
 
 // Returns the same text for any two names of one program.
-std::string comparable_name(std::string_view name);
+std::string normalised_program_name(std::string_view name);
 
 }  // namespace lullwork

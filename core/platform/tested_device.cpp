@@ -8,7 +8,7 @@ namespace lullwork {
 namespace {
 
 TestedDevice test_gpu(const DeviceInfo& device, const TrainerOptions& options, const Log& log) {
-  Fallbacks fallbacks(device.name, device.for_trainer());
+  Fallbacks fallbacks(device.name, device.trainer_devices());
   std::optional<Trainer> trainer;
   const auto start = [&](const TrainerOptions& mode) -> Trainer& { return trainer.emplace(mode); };
   const TrainerReady ready = fallbacks.start_tested(options, start).ready();
@@ -16,7 +16,7 @@ TestedDevice test_gpu(const DeviceInfo& device, const TrainerOptions& options, c
     if (!note.empty()) log(note);
   }
   const TrainerOptions passed = fallbacks.applied_to(options);
-  return {std::ranges::find(device.back_ends, passed.device, &BackEnd::device)->id, passed};
+  return {std::ranges::find(device.backends, passed.device, &DeviceBackend::device)->id, passed};
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ TestedDevice choose_tested_device(std::vector<DeviceInfo> devices, const std::st
     const DeviceInfo device = choose_device(devices, wanted);
     // A software driver has nothing to fall back to, and its trainer checks every shader at each start anyway.
     if (!device.gpu || device.is(CardKind::software))
-      return {device.id, Fallbacks(device.name, device.for_trainer()).applied_to(options)};
+      return {device.id, Fallbacks(device.name, device.trainer_devices()).applied_to(options)};
     std::string problem;
     try {
       return test_gpu(device, options, log);

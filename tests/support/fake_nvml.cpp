@@ -94,17 +94,17 @@ void copy_text(const std::string& text, char* buffer, unsigned length) {
 
 template <class Item>
 nvmlReturn_t copy_list(const std::vector<Item>& items, Item* buffer, unsigned* count) {
-  const unsigned room = std::exchange(*count, static_cast<unsigned>(items.size()));
-  if (room < items.size()) return NVML_ERROR_INSUFFICIENT_SIZE;
+  const unsigned capacity = std::exchange(*count, static_cast<unsigned>(items.size()));
+  if (capacity < items.size()) return NVML_ERROR_INSUFFICIENT_SIZE;
   std::ranges::copy(items, buffer);
   return NVML_SUCCESS;
 }
 
-nvmlReturn_t list_processes(nvmlDevice_t handle, bool drawing, unsigned* count, nvmlProcessInfo_t* buffer) {
+nvmlReturn_t list_processes(nvmlDevice_t handle, bool graphics, unsigned* count, nvmlProcessInfo_t* buffer) {
   return with_card(handle, [&](const Json& card) {
     std::vector<nvmlProcessInfo_t> items;
     for (const Json& process : card.value("processes", Json::array())) {
-      if (process.value("draws", false) != drawing) continue;
+      if (process.value("draws", false) != graphics) continue;
       const int64_t bytes =
           has(process, "memory_bytes") ? process["memory_bytes"].get<int64_t>() : NVML_VALUE_NOT_AVAILABLE;
       items.push_back({.pid = process["id"], .usedGpuMemory = static_cast<unsigned long long>(bytes)});
@@ -157,8 +157,8 @@ nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t card, char* uuid, unsigned length) {
   return reading(card, "uuid", [&](const Json& value, const Json&) { copy_text(value, uuid, length); });
 }
 
-nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t card, nvmlPciInfo_t* place) {
-  return reading(card, "pci_bus", [&](const Json& value, const Json&) { place->bus = value; });
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t card, nvmlPciInfo_t* pci) {
+  return reading(card, "pci_bus", [&](const Json& value, const Json&) { pci->bus = value; });
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t card, nvmlMemory_t* memory) {
@@ -205,11 +205,12 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle, nvmlProcessUti
     if (!card.value("knows_load_by_process", true)) return NVML_ERROR_NOT_SUPPORTED;
     // As old as a sample can be.
     const auto taken = std::chrono::system_clock::now().time_since_epoch() - std::chrono::seconds(1);
-    const auto stamp = static_cast<unsigned long long>(taken / std::chrono::microseconds(1));
+    const auto timestamp = static_cast<unsigned long long>(taken / std::chrono::microseconds(1));
     std::vector<nvmlProcessUtilizationSample_t> samples;
     for (const Json& process : card.value("processes", Json::array())) {
       const unsigned load = process.value("load_percent", 0U);
-      if (load > 0 && stamp > since) samples.push_back({.pid = process["id"], .timeStamp = stamp, .smUtil = load});
+      if (load > 0 && timestamp > since)
+        samples.push_back({.pid = process["id"], .timeStamp = timestamp, .smUtil = load});
     }
     return samples.empty() ? NVML_ERROR_NOT_FOUND : copy_list(samples, buffer, count);
   });

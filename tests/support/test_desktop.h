@@ -33,17 +33,17 @@ std::string missing_program(const std::vector<std::string>& programs);
 
 // A FixtureProcess is a program that is part of a fixture. It is asked to stop when this object is destroyed, and it
 // does not outlive a test that crashes.
-class Actor {
+class FixtureProcess {
  public:
   // A bare name is looked for on PATH.
-  explicit Actor(const Command& command);
-  ~Actor();
-  Actor(const Actor&) = delete;
-  Actor& operator=(const Actor&) = delete;
+  explicit FixtureProcess(const Command& command);
+  ~FixtureProcess();
+  FixtureProcess(const FixtureProcess&) = delete;
+  FixtureProcess& operator=(const FixtureProcess&) = delete;
 
   std::string next_line();
   // Sends a line, and returns the answer.
-  std::string tell(const std::string& line);
+  std::string request(const std::string& line);
   // Waits for the program to end, and returns all that it printed. It is an error if the program fails.
   std::string finish();
   // A frozen program keeps its sockets open and answers nothing.
@@ -63,11 +63,11 @@ class NamedProgram {
   void become(const std::string& name, const std::string& first_argument = "");
   // Kills the process, which stays a zombie until this object is destroyed.
   void end();
-  int64_t id() const { return actor_.id(); }
+  int64_t id() const { return process_.id(); }
 
  private:
   ScratchFolder folder_;
-  Actor actor_;
+  FixtureProcess process_;
 };
 
 // A VirtualDisplay is an Xvfb server with the window manager openbox.
@@ -89,35 +89,35 @@ class VirtualDisplay {
 
   std::string size_;
   std::string name_;
-  std::unique_ptr<Actor> server_;
-  std::unique_ptr<Actor> window_manager_;
+  std::unique_ptr<FixtureProcess> server_;
+  std::unique_ptr<FixtureProcess> window_manager_;
 };
 
 // A GameWindow is a window that belongs to a separate process with the given name.
 class GameWindow {
  public:
   explicit GameWindow(const VirtualDisplay& display, const std::string& program = "game", bool full_screen = true);
-  void set_full_screen(bool full_screen) { actor_.tell(full_screen ? "full" : "normal"); }
-  void minimise() { actor_.tell("minimise"); }
+  void set_full_screen(bool full_screen) { process_.request(full_screen ? "full" : "normal"); }
+  void minimise() { process_.request("minimise"); }
 
  private:
   ScratchFolder folder_;
-  Actor actor_;
+  FixtureProcess process_;
 };
 
 // A MockCompositor is a small Wayland server that offers ext-idle-notify. It has a seat and no screen.
 class MockCompositor {
  public:
-  explicit MockCompositor(bool tells_idleness = true) { restart(tells_idleness); }
+  explicit MockCompositor(bool reports_idleness = true) { restart(reports_idleness); }
   Environment environment() const { return {{"WAYLAND_DISPLAY", (folder_.path() / "wayland").string()}}; }
 
-  void press_key() { actor_->tell("input"); }
-  void freeze(bool frozen) const { actor_->freeze(frozen); }
-  void restart(bool tells_idleness = true);
+  void press_key() { process_->request("input"); }
+  void freeze(bool frozen) const { process_->freeze(frozen); }
+  void restart(bool reports_idleness = true);
 
  private:
   ScratchFolder folder_;
-  std::unique_ptr<Actor> actor_;
+  std::unique_ptr<FixtureProcess> process_;
 };
 
 enum class BusService : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
@@ -139,9 +139,9 @@ class PrivateBus {
 
   // Returns the arguments of each Inhibit call whose lock still holds, as in "idle,Lullwork,Training a model,block". It
   // returns "" if none does.
-  std::string inhibitors(BusService service = BusService::logind) { return start(service).tell("inhibitors"); }
+  std::string inhibitors(BusService service = BusService::logind) { return start(service).request("inhibitors"); }
 
-  Actor& start(BusService service);
+  FixtureProcess& start(BusService service);
   void stop(BusService service) { services_.erase(service); }
   // Restarts both buses at the same addresses, with no services.
   void restart();
@@ -150,13 +150,13 @@ class PrivateBus {
 
  private:
   ScratchFolder folder_;
-  std::vector<std::unique_ptr<Actor>> daemons_;
-  std::map<BusService, std::unique_ptr<Actor>> services_;
+  std::vector<std::unique_ptr<FixtureProcess>> daemons_;
+  std::map<BusService, std::unique_ptr<FixtureProcess>> services_;
 };
 
 struct ScriptedProcess {
   int64_t id = 0;
-  bool draws = false;
+  bool uses_graphics = false;
   int load_percent = 0;
   std::optional<int64_t> memory_bytes = int64_t{1} << 30;
 };
@@ -171,7 +171,7 @@ struct ScriptedCard {
   std::optional<int> load_percent = 0;
   std::optional<int> celsius = 40;
   std::optional<double> watts = 15;
-  bool knows_load_by_process = true;
+  bool has_per_process_load = true;
   // This is true for a card that has fallen off the PCI bus.
   bool lost = false;
   std::vector<ScriptedProcess> processes;
@@ -189,7 +189,7 @@ struct ScriptedDriver {
 class NvmlScript {
  public:
   explicit NvmlScript(const ScriptedDriver& driver = {});
-  void play(const ScriptedDriver& driver) const;
+  void update(const ScriptedDriver& driver) const;
   Environment environment() const;
   // Loads the fake NVML into this process, which also needs the variables. LD_LIBRARY_PATH alone is not enough, because
   // it is read only when a process starts.

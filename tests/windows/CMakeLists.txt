@@ -36,17 +36,22 @@ else()
   include_directories(SYSTEM ${DOCTEST_INCLUDE_DIR} ${NVML_INCLUDE_DIR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS ${core}/*/windows/*.cpp ${core}/platform/nvidia/*.cpp)
+# The sources have relative paths, because lullwork_unity_build() compiles a source with an absolute path alone.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${core}/*/windows/*.cpp ${core}/platform/nvidia/*.cpp
+     ${core}/platform/program_names.cpp ${core}/platform/system_proxy.cpp)
 list(FILTER sources EXCLUDE REGEX "/core/base/windows/")
-add_library(on_windows STATIC ${sources} ${core}/crypto/key_file.cpp ${core}/platform/program_names.cpp
-                              ${core}/platform/system_proxy.cpp)
+add_library(on_windows STATIC ${sources} ${core}/crypto/key_file.cpp)
 lullwork_compile_options(on_windows)
+lullwork_unity_build(on_windows)
 target_link_libraries(on_windows PUBLIC lullwork_base ${LULLWORK_PLATFORM_WINDOWS_LIBRARIES})
 
-add_executable(actor actor.cpp)
-file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
-add_executable(test_windows ${tests} fake_counters.cpp support.cpp)
-foreach(program actor test_windows)
+add_executable(fake_program fake_program.cpp)
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.cpp)
+add_executable(test_windows ${tests} fake_counters.cpp main.cpp support.cpp)
+lullwork_unity_build(test_windows)
+# main.cpp must define a macro before anything includes doctest's header.
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(program fake_program test_windows)
   lullwork_compile_options(${program})
   lullwork_add_manifest(${program})
   target_link_libraries(${program} PRIVATE on_windows)
@@ -59,7 +64,7 @@ foreach(library nvml xinput1_4)
   lullwork_compile_options(${library})
   set_target_properties(${library} PROPERTIES PREFIX "" WINDOWS_EXPORT_ALL_SYMBOLS ON
                                               RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fakes)
-  add_dependencies(test_windows ${library} actor)
+  add_dependencies(test_windows ${library} fake_program)
 endforeach()
 target_compile_definitions(nvml PRIVATE NVML_LIB_EXPORT)
 

@@ -14,7 +14,7 @@ namespace {
 
 using Instances = std::vector<std::pair<std::wstring, double>>;
 
-std::mutex changing;
+std::mutex counters_mutex;
 // Each array holds the loads, the processes' memory and the cards' memory. The first is as the test has set them, and
 // the second is as they were last collected.
 std::array<Instances, 3> scripted;
@@ -24,7 +24,7 @@ std::array<Instances, 3> collected;
 
 void lullwork::set_gpu_counters(const CounterValues& loads, const CounterValues& memory,
                                 const CounterValues& card_memory) {
-  const std::scoped_lock lock(changing);
+  const std::scoped_lock lock(counters_mutex);
   scripted = {};
   for (const auto& [name, value] : loads) scripted[0].emplace_back(widened(name), value);
   for (const auto& [name, value] : memory) scripted[1].emplace_back(widened(name), value);
@@ -47,7 +47,7 @@ PDH_STATUS WINAPI PdhAddEnglishCounterW(PDH_HQUERY /*query*/, LPCWSTR path, DWOR
 }
 
 PDH_STATUS WINAPI PdhCollectQueryData(PDH_HQUERY /*query*/) {
-  const std::scoped_lock lock(changing);
+  const std::scoped_lock lock(counters_mutex);
   collected = scripted;
   return ERROR_SUCCESS;
 }

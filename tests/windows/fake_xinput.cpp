@@ -12,8 +12,8 @@ XINPUT_STATE* fake_controller() {
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): Windows names it.
-DWORD WINAPI XInputGetState(DWORD place, XINPUT_STATE* state) {
-  if (place != 1) return ERROR_DEVICE_NOT_CONNECTED;
+DWORD WINAPI XInputGetState(DWORD slot, XINPUT_STATE* state) {
+  if (slot != 1) return ERROR_DEVICE_NOT_CONNECTED;
   *state = *fake_controller();
   return ERROR_SUCCESS;
 }

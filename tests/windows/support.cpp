@@ -1,24 +1,23 @@
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include "tests/windows/support.h"
 
 #include "core/base/clock.h"
 #include "core/base/entropy.h"
-#include "core/base/text/text.h"
 #include "core/base/process/this_process.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
 
-Path copy_of_actor(const Path& copy) {
-  std::filesystem::copy_file(sibling_program("actor"), copy);
+Path copy_of_fake_program(const Path& copy) {
+  std::filesystem::copy_file(sibling_program("fake_program"), copy);
   return copy;
 }
 
 }  // namespace
 
-Actor::Actor(const std::vector<std::string>& arguments, const std::string& name,
-             const std::map<std::string, std::string>& environment)
-    : process_({copy_of_actor(folder_ / name), arguments, environment}) {
+FakeProgram::FakeProgram(const std::vector<std::string>& arguments, const std::string& name,
+                         const std::map<std::string, std::string>& environment)
+    : process_({copy_of_fake_program(folder_ / name), arguments, environment}) {
   REQUIRE(line() == "ready");
 }
 

@@ -11,9 +11,9 @@
 namespace lullwork {
 
 // A UnicodeFolder is a scratch folder whose name no Windows code page but UTF-8 can spell.
-class OddFolder {
+class UnicodeFolder {
  public:
-  OddFolder() { make_folder(path()); }
+  UnicodeFolder() { make_folder(path()); }
   Path path() const { return scratch_.path() / "Zoë 测试 @ x"; }
   Path operator/(const std::string& name) const { return path() / name; }
 
@@ -22,15 +22,15 @@ class OddFolder {
 };
 
 // A FakeProgram runs a copy of fake_program.exe under any name. The constructor waits until the program is ready.
-class Actor {
+class FakeProgram {
  public:
-  explicit Actor(const std::vector<std::string>& arguments, const std::string& name = "actor.exe",
-                 const std::map<std::string, std::string>& environment = {});
+  explicit FakeProgram(const std::vector<std::string>& arguments, const std::string& name = "fake_program.exe",
+                       const std::map<std::string, std::string>& environment = {});
   ChildProcess* operator->() { return &process_; }
   std::string line() { return process_.read_line(20).value_or("(nothing)"); }
 
  private:
-  OddFolder folder_;
+  UnicodeFolder folder_;
   ChildProcess process_;
 };
 

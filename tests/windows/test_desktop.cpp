@@ -20,15 +20,15 @@ namespace {
 
 constexpr const char* run_key = R"(Software\Microsoft\Windows\CurrentVersion\Run)";
 
-std::string games(GameSign::Kind kind, const std::vector<std::string>& listed = {}) {
+std::string games(DetectedGame::Kind kind, const std::vector<std::string>& listed = {}) {
   std::string found;
-  for (const GameSign& sign : find_games(listed)) {
-    if (sign.kind == kind) (found += sign.program) += ';';
+  for (const DetectedGame& game : find_games(listed)) {
+    if (game.kind == kind) (found += game.program) += ';';
   }
   return found;
 }
 
-double idle_seconds(PcWatcher& pc) { return pc.look({.gpus = false}).idle_seconds.value_or(-1); }
+double idle_seconds(PcWatcher& pc) { return pc.poll({.gpus = false}).idle_seconds.value_or(-1); }
 
 }  // namespace
 
@@ -41,7 +41,7 @@ TEST_CASE("a key and a controller end idleness, and a stick's jitter does not") 
     REQUIRE(eventually([&] { return idle_seconds(*pc) > 1; }));
     const double before = idle_seconds(*pc);
     input();
-    for (int looks = 0; looks < 10; ++looks, sleep_for(0.02)) {
+    for (int polls = 0; polls < 10; ++polls, sleep_for(0.02)) {
       if (idle_seconds(*pc) < before) return true;
     }
     return false;
@@ -53,19 +53,19 @@ TEST_CASE("a key and a controller end idleness, and a stick's jitter does not") 
   CHECK(ends_idleness([&] { pad.sThumbLX = -11'000; }));
   CHECK(ends_idleness([&] { pad.bRightTrigger = 200; }));
   CHECK(ends_idleness([&] { pad.wButtons = XINPUT_GAMEPAD_A; }));
-  CHECK(pc->look({.gpus = false}).idle_source == "Windows");
+  CHECK(pc->poll({.gpus = false}).idle_source == "Windows");
   pad = {};
 }
 
 TEST_CASE("a window that fills the screen is a game, unless it has a title or locks the screen") {
-  const auto seen = [] { return games(GameSign::Kind::full_screen); };
+  const auto seen = [] { return games(DetectedGame::Kind::full_screen); };
   {
-    const Actor game({"full-screen"}, "Jëu.exe");
+    const FakeProgram game({"full-screen"}, "Jëu.exe");
     CHECK(eventually([&] { return seen() == "Jëu.exe;"; }));
   }
   CHECK(eventually([&] { return seen().empty(); }));
-  for (const auto& [part, name] : {std::pair{"titled", "editor.exe"}, std::pair{"full-screen", "LockApp.exe"}}) {
-    Actor other({part}, name);
+  for (const auto& [mode, name] : {std::pair{"titled", "editor.exe"}, std::pair{"full-screen", "LockApp.exe"}}) {
+    FakeProgram other({mode}, name);
     REQUIRE(eventually([&] {
       DWORD in_front = 0;
       ::GetWindowThreadProcessId(::GetForegroundWindow(), &in_front);
@@ -79,20 +79,21 @@ TEST_CASE("Steam's game counts only while Steam runs") {
   const ScratchRegistry registry;
   registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 440);
   RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam\Apps\440)"}.set_text("Name", "Zoë's Game");
-  CHECK(games(GameSign::Kind::steam).empty());
-  const Actor steam({"deaf"}, "Steam.exe");
-  CHECK(games(GameSign::Kind::steam) == "Zoë's Game;");
+  CHECK(games(DetectedGame::Kind::steam).empty());
+  const FakeProgram steam({"deaf"}, "Steam.exe");
+  CHECK(games(DetectedGame::Kind::steam) == "Zoë's Game;");
   registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 0);
-  CHECK(games(GameSign::Kind::steam).empty());
+  CHECK(games(DetectedGame::Kind::steam).empty());
 }
 
 TEST_CASE("a listed program is found once, as people type it, and a trainer never") {
-  const Actor first({"deaf"}, "Blender.exe");
-  const Actor second({"deaf"}, "Blender.exe");
-  const Actor trainer({"deaf"}, "lullwork-trainer.exe");
-  CHECK(games(GameSign::Kind::listed, {R"("C:\Apps\BLENDER.exe")", "lullwork-trainer", "blend", ""}) == "Blender.exe;");
+  const FakeProgram first({"deaf"}, "Blender.exe");
+  const FakeProgram second({"deaf"}, "Blender.exe");
+  const FakeProgram trainer({"deaf"}, "lullwork-trainer.exe");
+  CHECK(games(DetectedGame::Kind::listed, {R"("C:\Apps\BLENDER.exe")", "lullwork-trainer", "blend", ""}) ==
+        "Blender.exe;");
   const std::unique_ptr<PcWatcher> pc = watch_this_pc();
-  CHECK(eventually([&] { return pc->look({{"blender"}, false}).games.size() == 1; }));
+  CHECK(eventually([&] { return pc->poll({{"blender"}, false}).games.size() == 1; }));
 }
 
 TEST_CASE("only a PC that is known to be unplugged is on its battery") {
@@ -107,9 +108,9 @@ TEST_CASE("only a PC that is known to be unplugged is on its battery") {
 
 TEST_CASE("the PC is kept awake, and its screen is not") {
   // Each call returns what the last one set.
-  REQUIRE(hold_off_sleep(true));
+  REQUIRE(inhibit_sleep(true));
   CHECK(::SetThreadExecutionState(ES_CONTINUOUS | ES_DISPLAY_REQUIRED) == (ES_CONTINUOUS | ES_SYSTEM_REQUIRED));
-  REQUIRE(hold_off_sleep(false));
+  REQUIRE(inhibit_sleep(false));
   CHECK(::SetThreadExecutionState(ES_CONTINUOUS) == ES_CONTINUOUS);
 }
 

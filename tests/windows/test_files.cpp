@@ -25,7 +25,7 @@ int64_t entries_in(const Path& folder) { return std::distance(fs::directory_iter
 }  // namespace
 
 TEST_CASE("a file is replaced whole, under a name that is UTF-8 to Windows too") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   const std::string bytes("a\r\n\x1A\0b", 6);
   write_file_durably(folder / "é.json", "old");
   write_file_durably(folder / "é.json", bytes);
@@ -37,7 +37,7 @@ TEST_CASE("a file is replaced whole, under a name that is UTF-8 to Windows too")
 }
 
 TEST_CASE("a reader that lets go only delays a write, and one that stays costs nothing") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   const Path file = folder / "settings.json";
   write_file_durably(file, "old");
   std::ifstream reader(file);
@@ -53,7 +53,7 @@ TEST_CASE("a reader that lets go only delays a write, and one that stays costs n
 }
 
 TEST_CASE("a file that is still being written can be synced") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   std::ofstream open(folder / "tokens");
   open << "so far" << std::flush;
   sync_file(folder / "tokens");
@@ -61,7 +61,7 @@ TEST_CASE("a file that is still being written can be synced") {
 }
 
 TEST_CASE("a folder takes the place of an empty one only") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   make_folder(folder / "project");
   StagedFolder staged(folder / "project");
   write_file(staged.path() / "a", "1");
@@ -72,8 +72,8 @@ TEST_CASE("a folder takes the place of an empty one only") {
 }
 
 TEST_CASE("a lock keeps another process out until its own is killed") {
-  const OddFolder folder;
-  Actor holder({"lock", folder.path().string()});
+  const UnicodeFolder folder;
+  FakeProgram holder({"lock", folder.path().string()});
   CHECK_THROWS_AS(FolderLock(folder.path()), FolderInUse);
   CHECK(read_file(folder / "lock").empty());
   holder->kill();
@@ -82,7 +82,7 @@ TEST_CASE("a lock keeps another process out until its own is killed") {
 }
 
 TEST_CASE("a mapped file keeps its bytes when its pages are dropped") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   const std::string bytes(100'000, 'w');
   write_file(folder / "blob", bytes);
   write_file(folder / "empty", "");
@@ -94,7 +94,7 @@ TEST_CASE("a mapped file keeps its bytes when its pages are dropped") {
 }
 
 TEST_CASE("a file in memory is shared, and is gone after its holder, even one that is killed") {
-  Actor other({"memory"});
+  FakeProgram other({"memory"});
   const Path theirs = other.line();
   Path ours;
   {
@@ -110,8 +110,8 @@ TEST_CASE("a file in memory is shared, and is gone after its holder, even one th
 }
 
 TEST_CASE("an identity is encrypted for its user, and its backup works anywhere") {
-  const OddFolder folder;
-  const StoredKey key{std::string(64, 'a'), "0123456789abcdefghijklmnopqrstuv"};
+  const UnicodeFolder folder;
+  const StoredKey key{PublicKey(std::string(64, 'a')), "0123456789abcdefghijklmnopqrstuv"};
   write_key_file(folder / "identity.key", key, Keeping::on_this_pc);
   write_key_file(folder / "backup.key", key, Keeping::portable);
   CHECK(!contains(read_file(folder / "identity.key"), to_hex(key.seed)));
@@ -127,7 +127,7 @@ TEST_CASE("an identity is encrypted for its user, and its backup works anywhere"
 }
 
 TEST_CASE("a secret file gives no right to everybody") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   const auto everybody_may_read = [&](Readers readers) {
     write_file_durably(folder / "file", "", readers);
     ACL* list = nullptr;
@@ -137,7 +137,7 @@ TEST_CASE("a secret file gives no right to everybody") {
     const LocalMemory<void> owned(rights);
     bool any = false;
     void* entry = nullptr;
-    for (DWORD at = 0; ::GetAce(list, at, &entry) != FALSE; ++at)
+    for (DWORD i = 0; ::GetAce(list, i, &entry) != FALSE; ++i)
       any = any || ::IsWellKnownSid(&static_cast<ACCESS_ALLOWED_ACE*>(entry)->SidStart, WinWorldSid) != FALSE;
     return any;
   };

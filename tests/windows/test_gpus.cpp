@@ -14,9 +14,9 @@ using namespace lullwork;
 namespace {
 
 // FakeNvml loads a fake driver with two cards, on the PCI buses 1 and 5.
-class Driver {
+class FakeNvml {
  public:
-  Driver() {
+  FakeNvml() {
     const auto card = [](const char* uuid, int bus) {
       return Json{
           {"name", "GeForce RTX 4070"}, {"uuid", uuid}, {"pci_bus", bus}, {"celsius", 61}, {"load_percent", 97}};
@@ -62,7 +62,7 @@ LONG WINAPI close_adapter(const d3dkmt::CloseAdapter* /*request*/) {
 }  // namespace
 
 TEST_CASE("NVML names the cards") {
-  const Driver driver;
+  const FakeNvml driver;
   const std::vector<Gpu> gpus = find_nvidia_gpus();
   REQUIRE(gpus.size() == 2);
   CHECK(gpus[1].uuid == "GPU-b");
@@ -72,10 +72,10 @@ TEST_CASE("NVML names the cards") {
 TEST_CASE("the counters tell a game from a video and from our own trainer, card by card") {
   constexpr const char* first = "0x00000000_0x0000C7A1";
   constexpr const char* second = "0x00000001_0x0000000B";
-  const Driver driver;
-  Actor game({"deaf"}, "game.exe");
-  Actor player({"deaf"}, "player.exe");
-  Actor trainer({"deaf"}, "lullwork-trainer.exe");
+  const FakeNvml driver;
+  FakeProgram game({"deaf"}, "game.exe");
+  FakeProgram player({"deaf"}, "player.exe");
+  FakeProgram trainer({"deaf"}, "lullwork-trainer.exe");
   constexpr int64_t ended = 999'999;
   set_gpu_counters({{engine(game->id(), first, "3D"), 63.4},
                     {engine(game->id(), first, "Compute_0"), 12},
@@ -89,29 +89,29 @@ TEST_CASE("the counters tell a game from a video and from our own trainer, card 
       [] { return std::vector<DisplayCard>{{"8086", 0, 7}, {"10DE", 5, 0x10000000B}, {"10DE", 1, 0xC7A1}}; });
   GpuReadings readings = probe.read();
   CHECK(readings.at("GPU-a").celsius == 61);
-  CHECK(!readings.at("GPU-a").knows_load_by_process);
-  REQUIRE(eventually([&] { return (readings = probe.read()).at("GPU-a").knows_load_by_process; }));
+  CHECK(!readings.at("GPU-a").has_per_process_load);
+  REQUIRE(eventually([&] { return (readings = probe.read()).at("GPU-a").has_per_process_load; }));
 
-  REQUIRE(readings.at("GPU-a").others.size() == 1);
-  const GpuUser drawing = readings.at("GPU-a").others[0];
+  REQUIRE(readings.at("GPU-a").other_processes.size() == 1);
+  const GpuProcess drawing = readings.at("GPU-a").other_processes[0];
   CHECK(drawing.program == "game.exe");
-  CHECK(drawing.draws);
+  CHECK(drawing.uses_graphics);
   CHECK(drawing.load_percent == 63);
   CHECK(drawing.memory_bytes == 3'000'000'000);
-  const GpuUser computing = readings.at("GPU-b").others.at(0);
-  CHECK(!computing.draws);
+  const GpuProcess computing = readings.at("GPU-b").other_processes.at(0);
+  CHECK(!computing.uses_graphics);
   CHECK(computing.load_percent == 40);
 
   // The policy then goes by the whole card's load.
   set_gpu_counters({}, {});
-  CHECK(eventually([&] { return !(readings = probe.read()).at("GPU-a").knows_load_by_process; }));
+  CHECK(eventually([&] { return !(readings = probe.read()).at("GPU-a").has_per_process_load; }));
   CHECK(readings.at("GPU-a").load_percent == 97);
 }
 
-TEST_CASE("other makers' cards are read from the counters and D3DKMT, by LUID or else by their bus") {
+TEST_CASE("other vendors' cards are read from the counters and D3DKMT, by LUID or else by their bus") {
   constexpr const char* radeon = "0x00000000_0x0000D2B4";
-  Actor game({"deaf"}, "game.exe");
-  Actor trainer({"deaf"}, "lullwork-trainer-vulkan.exe");
+  FakeProgram game({"deaf"}, "game.exe");
+  FakeProgram trainer({"deaf"}, "lullwork-trainer-vulkan.exe");
   set_gpu_counters({{engine(game->id(), radeon, "3D"), 30}, {engine(trainer->id(), radeon, "3D"), 55}}, {},
                    {{formatted("luid_{}_phys_0", radeon), 3e9}});
   const auto card = [](const char* uuid, const char* pci_address, const char* luid) {
@@ -123,15 +123,15 @@ TEST_CASE("other makers' cards are read from the counters and D3DKMT, by LUID or
   GpuProbe probe([] { return std::vector<DisplayCard>{{"1002", 10, radeon_luid}}; },
                  {open_adapter, query_adapter, close_adapter});
   GpuReadings readings;
-  REQUIRE(eventually([&] { return (readings = probe.read(gpus)).at("radeon").knows_load_by_process; }));
+  REQUIRE(eventually([&] { return (readings = probe.read(gpus)).at("radeon").has_per_process_load; }));
   for (const char* const uuid : {"radeon", "restarted"}) {
     const GpuReading& reading = readings.at(uuid);
     CHECK(reading.celsius == 61);
     CHECK(reading.power_percent == 72);
     CHECK(reading.load_percent == 85);
     CHECK(reading.free_memory_bytes == 5'000'000'000);
-    REQUIRE(reading.others.size() == 1);
-    CHECK(reading.others[0].program == "game.exe");
+    REQUIRE(reading.other_processes.size() == 1);
+    CHECK(reading.other_processes[0].program == "game.exe");
   }
   CHECK(!readings.at("integrated").celsius);
   CHECK(!readings.at("unknown").celsius);

@@ -21,7 +21,7 @@ TEST_CASE("a child gets its arguments, its variables and its lines unchanged") {
   const std::vector<std::string> words = {"echo",           "two words", "",         R"(a "quote")",
                                           R"(C:\ends in\)", R"(\\"\)",   "Zoë 测试", "%PATH% & *"};
   ::SetEnvironmentVariableW(L"part", L"the parent's");
-  Actor child(words, "Zoë.exe", {{"PART", "é=1"}});
+  FakeProgram child(words, "Zoë.exe", {{"PART", "é=1"}});
   for (const std::string& word : words) CHECK(child.line() == word);
   CHECK(child.line() == "é=1");
   CHECK(!child->read_line(0.05));
@@ -42,7 +42,7 @@ TEST_CASE("a child gets its arguments, its variables and its lines unchanged") {
 }
 
 TEST_CASE("a child that reads nothing ends with a parent that is killed") {
-  Actor parent({"parent", sibling_program("actor").string()});
+  FakeProgram parent({"parent", sibling_program("fake_program").string()});
   const Handle child = open_process(std::stoll(parent.line()));
   REQUIRE(::WaitForSingleObject(child.get(), 200) == WAIT_TIMEOUT);
   parent->kill();
@@ -53,30 +53,30 @@ TEST_CASE("a child that reads nothing ends with a parent that is killed") {
 TEST_CASE("a child is gone when its owner is") {
   Handle process;
   {
-    Actor child({"deaf"});
+    FakeProgram child({"deaf"});
     process = open_process(child->id());
   }
   CHECK(::WaitForSingleObject(process.get(), 0) == WAIT_OBJECT_0);
 }
 
 TEST_CASE("a child that is asked to stop may tidy up, or else is ended") {
-  Actor tidy({"tidy"});
+  FakeProgram tidy({"tidy"});
   tidy->ask_to_stop();
   CHECK(tidy.line() == "tidied");
   CHECK(tidy->wait(20) == 0);
-  Actor deaf({"deaf"});
+  FakeProgram deaf({"deaf"});
   deaf->ask_to_stop();
   CHECK(was_killed(deaf->wait(20).value_or(0)));
 }
 
 TEST_CASE("a program that is missing is named") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   CHECK(contains(error_of([&] { const ChildProcess child({folder / "gone.exe"}); }),
                  "Cannot start " + (folder / "gone.exe").string()));
 }
 
 TEST_CASE("a trainer lets all else go first") {
-  Actor trainer({"background"});
+  FakeProgram trainer({"background"});
   CHECK(::GetPriorityClass(open_process(trainer->id()).get()) == IDLE_PRIORITY_CLASS);
 }
 

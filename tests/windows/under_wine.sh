@@ -20,7 +20,7 @@ install_version() {
 registry() { wine reg query "HKCU\\Software\\$1" /s 2>/dev/null; }
 
 mkdir -p "$work"/files/{bin,docs}
-for program in lullwork lullwork-desktop dropped-later; do cp "$bin/actor.exe" "$work/files/bin/$program.exe"; done
+for program in lullwork lullwork-desktop dropped-later; do cp "$bin/fake_program.exe" "$work/files/bin/$program.exe"; done
 x86_64-w64-mingw32-strip "$work"/files/bin/*
 cp "$root/README.md" "$work/files"
 local_data=$(winepath -u "$(wine cmd /c 'echo %LOCALAPPDATA%' | tr -d '\r')")

@@ -1,9 +1,8 @@
 # This is the back end on libtorch, for the CPU and CUDA.
 add_library(lullwork_engine_torch STATIC
-  attention.cpp elements.cpp experts.cpp kernel_trials.cpp torch_backend.cpp torch_device.cpp torch_tensor.cpp
-  kernels/coder.cpp kernels/layers.cpp kernels/products.cpp kernels/steps.cpp kernels/threads.cpp)
+  attention.cpp elementwise.cpp experts.cpp kernel_checks.cpp torch_backend.cpp torch_device.cpp torch_tensor.cpp
+  kernels/codecs.cpp kernels/cpu_threads.cpp kernels/layers.cpp kernels/matmul.cpp kernels/optimisers.cpp)
 lullwork_compile_options(lullwork_engine_torch)
-lullwork_unity_build(lullwork_engine_torch)
 target_link_libraries(lullwork_engine_torch PUBLIC lullwork_engine)
 
 find_package(Torch 2.10 REQUIRED)
@@ -22,6 +21,7 @@ if(TARGET torch_cuda)
 else()
   target_sources(lullwork_engine_torch PRIVATE without_cuda.cpp)
 endif()
+lullwork_unity_build(lullwork_engine_torch)
 foreach(part IN LISTS torch_parts)
   if(WIN32)
     get_target_property(library ${part} IMPORTED_IMPLIB_RELEASE)
@@ -33,11 +33,11 @@ endforeach()
 target_include_directories(lullwork_engine_torch SYSTEM PRIVATE ${TORCH_INCLUDE_DIRS})
 
 # libtorch's parallel_for is compiled into its caller, so that file needs OpenMP.
-set_source_files_properties(kernels/threads.cpp PROPERTIES COMPILE_OPTIONS ${LULLWORK_OPENMP_OPTIONS})
+set_source_files_properties(kernels/cpu_threads.cpp PROPERTIES COMPILE_OPTIONS ${LULLWORK_OPENMP_OPTIONS})
 if(MSVC)
   return()
 endif()
-set_source_files_properties(kernels/coder.cpp kernels/layers.cpp kernels/steps.cpp
+set_source_files_properties(kernels/codecs.cpp kernels/layers.cpp kernels/optimisers.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;${LULLWORK_LANE_OPTIONS}")
 target_compile_options(lullwork_engine_torch PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 target_link_options(lullwork_engine_torch INTERFACE -fopenmp)

@@ -18,28 +18,28 @@ namespace lullwork::on_torch {
 namespace {
 
 // FlashAttention needs sm_80 and 16 bits. The memory-efficient operator serves every other case on a GPU.
-enum class Operator : uint8_t { cpu, flash, efficient };
+enum class AttentionImpl : uint8_t { cpu, flash, efficient };
 
 // Both GPU operators read a head in pieces of 16 bytes.
 constexpr int64_t head_alignment = 8;
 // FlashAttention's backward pass of a wider head needs more shared memory than a GeForce card has.
-constexpr int64_t widest_flash_head = 192;
+constexpr int64_t max_flash_head_width = 192;
 // Documents are one axis of the kernels' grid, which holds at most 65,535 blocks.
-constexpr int64_t most_documents_in_call = 32'768;
+constexpr int64_t max_documents_per_call = 32'768;
 // On a CPU, a call for each very short document would cost more than its arithmetic. Such documents share one masked
 // call of up to this many tokens.
-constexpr int64_t most_masked_tokens = 48;
+constexpr int64_t max_masked_tokens = 48;
 // These are the values of the memory-efficient operator's custom_mask_type.
 constexpr int64_t no_mask = 0;
 constexpr int64_t causal_mask = 1;
 
 // An AttentionCall is one call of an operator, on consecutive documents.
-struct Call {
+struct AttentionCall {
   int64_t first_document = 0;
   int64_t documents = 0;
   int64_t first_token = 0;
   int64_t tokens = 0;
-  int64_t longest = 0;
+  int64_t max_length = 0;
   // These are the documents' starts within the call, which FlashAttention calls cu_seqlens. The tensor is undefined if
   // the documents are equally long, and so form a batch.
   at::Tensor offsets;
@@ -49,22 +49,22 @@ struct Call {
   at::Tensor log_sums;
   std::array<at::Tensor, 2> seeds;
 
-  bool is_batch() const { return tokens == documents * longest; }
+  bool is_batch() const { return tokens == documents * max_length; }
 
   // Returns the call's part of (N, H, D): as (documents, T, H, D) for a batch, and otherwise as (1, tokens, H, D).
-  at::Tensor part_of(const at::Tensor& heads) const {
+  at::Tensor slice_of(const at::Tensor& heads) const {
     return heads.narrow(0, first_token, tokens).unflatten(0, {is_batch() ? documents : 1, -1});
   }
 };
 
 // This is the storage behind Attended::log_sums, which carries the forward pass's calls to the backward pass.
-struct ForwardPass : DeviceStorage {
-  Operator used = Operator::cpu;
-  std::vector<Call> calls;
+struct SavedForwardPass : DeviceStorage {
+  AttentionImpl impl = AttentionImpl::cpu;
+  std::vector<AttentionCall> calls;
 };
 
 // All three tensors are (B, T, heads, D).
-struct Heads {
+struct Qkv {
   at::Tensor queries;
   at::Tensor keys;
   at::Tensor values;
@@ -73,16 +73,17 @@ struct Heads {
 // The backward pass on a GPU takes fp32 scratch memory for each document: 128 rows in FlashAttention, and otherwise as
 // many rows as the call's longest document has. Hundreds of short documents beside a long one would take gigabytes, so
 // a call ends where its scratch memory passes a few times the size of all queries.
-bool can_join(Operator used, const Call& call, int64_t length, int64_t all_tokens) {
-  if (call.documents == most_documents_in_call) return false;
-  if (call.is_batch() && length == call.longest) return true;
-  if (used == Operator::cpu) return call.tokens + length <= most_masked_tokens;
-  const int64_t scratch_rows = std::max<int64_t>(128, used == Operator::flash ? 0 : std::max(call.longest, length));
+bool can_join(AttentionImpl impl, const AttentionCall& call, int64_t length, int64_t all_tokens) {
+  if (call.documents == max_documents_per_call) return false;
+  if (call.is_batch() && length == call.max_length) return true;
+  if (impl == AttentionImpl::cpu) return call.tokens + length <= max_masked_tokens;
+  const int64_t scratch_rows =
+      std::max<int64_t>(128, impl == AttentionImpl::flash ? 0 : std::max(call.max_length, length));
   return (call.documents + 1) * scratch_rows <= std::max<int64_t>(4 * all_tokens, 4096);
 }
 
 // The mask hides the earlier documents from each token. The operator itself hides the later tokens.
-at::Tensor mask_of(const Call& call, const std::vector<int32_t>& offsets) {
+at::Tensor mask_of(const AttentionCall& call, const std::vector<int32_t>& offsets) {
   at::Tensor mask = at::zeros({call.tokens, call.tokens}, at::kFloat);
   for (int64_t i = call.first_document; i < call.first_document + call.documents; ++i) {
     for (int64_t token = offsets[i]; token < offsets[i + 1]; ++token) {
@@ -93,21 +94,21 @@ at::Tensor mask_of(const Call& call, const std::vector<int32_t>& offsets) {
   return mask;
 }
 
-std::vector<Call> plan_calls(Operator used, const Documents& documents) {
+std::vector<AttentionCall> plan_calls(AttentionImpl impl, const Documents& documents) {
   const std::vector<int32_t>& offsets = documents.host_offsets;
-  std::vector<Call> calls;
+  std::vector<AttentionCall> calls;
   for (int64_t i = 0; i + 1 < std::ssize(offsets); ++i) {
     const int64_t length = offsets[i + 1] - offsets[i];
-    if (calls.empty() || !can_join(used, calls.back(), length, offsets.back()))
+    if (calls.empty() || !can_join(impl, calls.back(), length, offsets.back()))
       calls.push_back({.first_document = i, .first_token = offsets[i]});
-    Call& call = calls.back();
+    AttentionCall& call = calls.back();
     ++call.documents;
     call.tokens += length;
-    call.longest = std::max(call.longest, length);
+    call.max_length = std::max(call.max_length, length);
   }
-  for (Call& call : calls) {
+  for (AttentionCall& call : calls) {
     if (call.is_batch()) continue;
-    if (used == Operator::cpu) {
+    if (impl == AttentionImpl::cpu) {
       call.mask = mask_of(call, offsets);
       continue;
     }
@@ -118,149 +119,154 @@ std::vector<Call> plan_calls(Operator used, const Documents& documents) {
 }
 
 // Pads D to the operators' alignment. Zero channels change neither the scores nor the other channels of the output.
-at::Tensor padded(Operator used, const at::Tensor& heads) {
-  const int64_t missing = used == Operator::cpu ? 0 : -heads.size(-1) & (head_alignment - 1);
+at::Tensor pad_heads(AttentionImpl impl, const at::Tensor& heads) {
+  const int64_t missing = impl == AttentionImpl::cpu ? 0 : -heads.size(-1) & (head_alignment - 1);
   return missing == 0 ? heads : at::constant_pad_nd(heads, {0, missing});
 }
 
 // Gives each query head a copy of its key or value head: (B, T, kv_heads, D) -> (B, T, query_heads, D).
-at::Tensor ungrouped(const at::Tensor& heads, int64_t query_heads) {
+at::Tensor repeat_kv(const at::Tensor& heads, int64_t query_heads) {
   if (heads.size(2) == query_heads) return heads;
   return heads.unsqueeze(3).expand({-1, -1, -1, query_heads / heads.size(2), -1}).contiguous().flatten(2, 3);
 }
 
 // Sums the gradients of the copies: (B, T, query_heads, D) -> (B, T, kv_heads, D).
-at::Tensor regrouped(const at::Tensor& gradient, int64_t heads) {
+at::Tensor repeat_kv_backward(const at::Tensor& gradient, int64_t heads) {
   return gradient.size(2) == heads ? gradient : gradient.unflatten(2, {heads, -1}).sum(3);
 }
 
 // The CPU's operator takes (B, H, T, D). It accepts and keeps any strides, so transposing copies nothing.
-at::Tensor swapped(const at::Tensor& heads) { return heads.transpose(1, 2); }
+at::Tensor transposed(const at::Tensor& heads) { return heads.transpose(1, 2); }
 
 // With offsets, FlashAttention takes (tokens, H, D), without a batch axis.
-at::Tensor for_flash(const Call& call, const at::Tensor& heads) { return call.is_batch() ? heads : heads.squeeze(0); }
+at::Tensor for_flash(const AttentionCall& call, const at::Tensor& heads) {
+  return call.is_batch() ? heads : heads.squeeze(0);
+}
 
-at::Tensor forward(Operator used, Call& call, const Heads& heads, double scale) {
+at::Tensor call_forward(AttentionImpl impl, AttentionCall& call, const Qkv& heads, double scale) {
   // A single new token may see all keys. The operators disagree on how a causal mask would line up with them.
   const bool is_causal = heads.queries.size(1) == heads.keys.size(1);
   const std::optional<at::Tensor> offsets = call.is_batch() ? std::nullopt : std::optional(call.offsets);
-  const int64_t longest_keys = is_causal ? call.longest : heads.keys.size(1);
+  const int64_t max_key_length = is_causal ? call.max_length : heads.keys.size(1);
   at::Tensor output;
-  if (used == Operator::cpu) {
+  if (impl == AttentionImpl::cpu) {
     std::tie(output, call.log_sums) = at::_scaled_dot_product_flash_attention_for_cpu(
-        swapped(heads.queries), swapped(heads.keys), swapped(heads.values), /*dropout_p=*/0, is_causal, call.mask,
-        scale);
-    return swapped(output);
+        transposed(heads.queries), transposed(heads.keys), transposed(heads.values), /*dropout_p=*/0, is_causal,
+        call.mask, scale);
+    return transposed(output);
   }
-  if (used == Operator::flash) {
+  if (impl == AttentionImpl::flash) {
     std::tie(output, call.log_sums, call.seeds[0], call.seeds[1], std::ignore) = at::_flash_attention_forward(
         for_flash(call, heads.queries), for_flash(call, heads.keys), for_flash(call, heads.values), offsets, offsets,
-        call.longest, longest_keys, /*dropout_p=*/0, is_causal, /*return_debug_mask=*/false, scale);
+        call.max_length, max_key_length, /*dropout_p=*/0, is_causal, /*return_debug_mask=*/false, scale);
     return call.is_batch() ? output : output.unsqueeze(0);
   }
   const int64_t query_heads = heads.queries.size(2);
   std::tie(output, call.log_sums, call.seeds[0], call.seeds[1], std::ignore, std::ignore) =
-      at::_efficient_attention_forward(heads.queries, ungrouped(heads.keys, query_heads),
-                                       ungrouped(heads.values, query_heads), /*bias=*/{}, offsets, offsets,
-                                       call.longest, longest_keys, /*dropout_p=*/0, is_causal ? causal_mask : no_mask,
-                                       /*compute_log_sumexp=*/true, scale);
+      at::_efficient_attention_forward(
+          heads.queries, repeat_kv(heads.keys, query_heads), repeat_kv(heads.values, query_heads), /*bias=*/{}, offsets,
+          offsets, call.max_length, max_key_length, /*dropout_p=*/0, is_causal ? causal_mask : no_mask,
+          /*compute_log_sumexp=*/true, scale);
   return output;
 }
 
-Heads backward(Operator used, const Call& call, const Heads& heads, const at::Tensor& output, const at::Tensor& given,
-               double scale) {
-  if (used == Operator::flash) {
+Qkv call_backward(AttentionImpl impl, const AttentionCall& call, const Qkv& heads, const at::Tensor& output,
+                  const at::Tensor& grad_output, double scale) {
+  if (impl == AttentionImpl::flash) {
     const auto [queries, keys, values] = at::_flash_attention_backward(
-        for_flash(call, given), for_flash(call, heads.queries), for_flash(call, heads.keys),
-        for_flash(call, heads.values), for_flash(call, output), call.log_sums, call.offsets, call.offsets, call.longest,
-        call.longest, /*dropout_p=*/0, /*is_causal=*/true, call.seeds[0], call.seeds[1], scale);
+        for_flash(call, grad_output), for_flash(call, heads.queries), for_flash(call, heads.keys),
+        for_flash(call, heads.values), for_flash(call, output), call.log_sums, call.offsets, call.offsets,
+        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, call.seeds[0], call.seeds[1], scale);
     return {queries.view_as(heads.queries), keys.view_as(heads.keys), values.view_as(heads.values)};
   }
   // The CPU's operator could take grouped heads, but it would then have fewer pieces of work to share among threads.
-  const at::Tensor keys = ungrouped(heads.keys, heads.queries.size(2));
-  const at::Tensor values = ungrouped(heads.values, heads.queries.size(2));
-  Heads gradients;
-  if (used == Operator::cpu) {
-    const auto [first, second, third] = at::_scaled_dot_product_flash_attention_for_cpu_backward(
-        swapped(given), swapped(heads.queries), swapped(keys), swapped(values), swapped(output), call.log_sums,
+  const at::Tensor keys = repeat_kv(heads.keys, heads.queries.size(2));
+  const at::Tensor values = repeat_kv(heads.values, heads.queries.size(2));
+  Qkv gradients;
+  if (impl == AttentionImpl::cpu) {
+    const auto [grad_queries, grad_keys, grad_values] = at::_scaled_dot_product_flash_attention_for_cpu_backward(
+        transposed(grad_output), transposed(heads.queries), transposed(keys), transposed(values), transposed(output),
+        call.log_sums,
         /*dropout_p=*/0, /*is_causal=*/true, call.mask, scale);
-    gradients = {swapped(first), swapped(second), swapped(third)};
+    gradients = {transposed(grad_queries), transposed(grad_keys), transposed(grad_values)};
   } else {
     const std::optional<at::Tensor> offsets = call.is_batch() ? std::nullopt : std::optional(call.offsets);
     std::tie(gradients.queries, gradients.keys, gradients.values, std::ignore) = at::_efficient_attention_backward(
-        given, heads.queries, keys, values, /*bias=*/{}, output, offsets, offsets, call.longest, call.longest,
-        call.log_sums, /*dropout_p=*/0, call.seeds[0], call.seeds[1], causal_mask, /*bias_requires_grad=*/false, scale);
+        grad_output, heads.queries, keys, values, /*bias=*/{}, output, offsets, offsets, call.max_length,
+        call.max_length, call.log_sums, /*dropout_p=*/0, call.seeds[0], call.seeds[1], causal_mask,
+        /*bias_requires_grad=*/false, scale);
   }
   const int64_t key_heads = heads.keys.size(2);
-  return {gradients.queries, regrouped(gradients.keys, key_heads), regrouped(gradients.values, key_heads)};
+  return {gradients.queries, repeat_kv_backward(gradients.keys, key_heads),
+          repeat_kv_backward(gradients.values, key_heads)};
 }
 
 // An OutputAssembler gathers the calls' parts of a result with the shape and type of `like`. If there is a single call,
 // its part becomes the result without a copy.
-class Joined {
+class OutputAssembler {
  public:
-  explicit Joined(const DeviceTensor& model) : model_(model) {}
+  explicit OutputAssembler(const DeviceTensor& like) : like_(like) {}
 
-  void add(const Call& call, const at::Tensor& part) {
-    const at::Tensor unpadded = part.size(3) == model_.size(2) ? part : part.narrow(3, 0, model_.size(2));
-    if (call.tokens == model_.size(0)) {
+  void add(const AttentionCall& call, const at::Tensor& part) {
+    const at::Tensor unpadded = part.size(3) == like_.size(2) ? part : part.narrow(3, 0, like_.size(2));
+    if (call.tokens == like_.size(0)) {
       whole_ = unpadded;
       return;
     }
-    if (!whole_.defined()) whole_ = part.new_empty(model_.shape());
-    call.part_of(whole_).copy_(unpadded);
+    if (!whole_.defined()) whole_ = part.new_empty(like_.shape());
+    call.slice_of(whole_).copy_(unpadded);
   }
 
-  DeviceTensor result() const { return from_torch(whole_, model_.shape(), model_.type()); }
+  DeviceTensor result() const { return from_torch(whole_, like_.shape(), like_.type()); }
 
  private:
-  const DeviceTensor& model_;
+  const DeviceTensor& like_;
   at::Tensor whole_;
 };
 
-at::Tensor input_of(Operator used, const Call& call, const DeviceTensor& tensor) {
-  return padded(used, call.part_of(as_torch(tensor)));
+at::Tensor input_of(AttentionImpl impl, const AttentionCall& call, const DeviceTensor& tensor) {
+  return pad_heads(impl, call.slice_of(as_torch(tensor)));
 }
 
-Heads heads_of(Operator used, const Call& call, const Attention& attention) {
+Qkv qkv_of(AttentionImpl impl, const AttentionCall& call, const Attention& attention) {
   const auto keys_or_values = [&](const DeviceTensor& tensor) {
     const bool is_cache = tensor.size(0) > attention.queries.size(0);
-    return is_cache ? padded(used, as_torch(tensor).unsqueeze(0)) : input_of(used, call, tensor);
+    return is_cache ? pad_heads(impl, as_torch(tensor).unsqueeze(0)) : input_of(impl, call, tensor);
   };
-  return {input_of(used, call, attention.queries), keys_or_values(attention.keys), keys_or_values(attention.values)};
+  return {input_of(impl, call, attention.queries), keys_or_values(attention.keys), keys_or_values(attention.values)};
 }
 
 double scale_of(const Attention& attention) { return 1 / std::sqrt(static_cast<double>(attention.queries.size(2))); }
 
-Operator operator_for(KernelSet kernels, const DeviceTensor& queries) {
-  if (as_torch(queries).is_cpu()) return Operator::cpu;
-  const bool suits_flash = queries.type() != ElementType::f32 && queries.size(2) <= widest_flash_head;
-  return suits_flash && kernels.has(Kernel::flash_attention) ? Operator::flash : Operator::efficient;
+AttentionImpl choose_impl(KernelSet kernels, const DeviceTensor& queries) {
+  if (as_torch(queries).is_cpu()) return AttentionImpl::cpu;
+  const bool suits_flash = queries.type() != ElementType::f32 && queries.size(2) <= max_flash_head_width;
+  return suits_flash && kernels.has(Kernel::flash_attention) ? AttentionImpl::flash : AttentionImpl::efficient;
 }
 
 }  // namespace
 
 Attended attend(KernelSet kernels, const Attention& attention) {
-  const auto pass = std::make_shared<ForwardPass>();
-  pass->used = operator_for(kernels, attention.queries);
-  pass->calls = plan_calls(pass->used, *attention.documents);
-  Joined output(attention.queries);
-  for (Call& call : pass->calls)
-    output.add(call, forward(pass->used, call, heads_of(pass->used, call, attention), scale_of(attention)));
+  const auto pass = std::make_shared<SavedForwardPass>();
+  pass->impl = choose_impl(kernels, attention.queries);
+  pass->calls = plan_calls(pass->impl, *attention.documents);
+  OutputAssembler output(attention.queries);
+  for (AttentionCall& call : pass->calls)
+    output.add(call, call_forward(pass->impl, call, qkv_of(pass->impl, call, attention), scale_of(attention)));
   return {output.result(), DeviceTensor(pass, {0}, ElementType::f32)};
 }
 
 AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
                                    const DeviceTensor& output_gradient) {
-  const auto& pass = attended.log_sums.storage<ForwardPass>();
-  const DeviceTensor given = output_gradient.view(attention.queries.shape());
-  Joined queries(attention.queries);
-  Joined keys(attention.keys);
-  Joined values(attention.values);
-  for (const Call& call : pass.calls) {
-    const Heads gradients =
-        backward(pass.used, call, heads_of(pass.used, call, attention), input_of(pass.used, call, attended.output),
-                 input_of(pass.used, call, given), scale_of(attention));
+  const auto& pass = attended.log_sums.storage<SavedForwardPass>();
+  const DeviceTensor grad_output = output_gradient.view(attention.queries.shape());
+  OutputAssembler queries(attention.queries);
+  OutputAssembler keys(attention.keys);
+  OutputAssembler values(attention.values);
+  for (const AttentionCall& call : pass.calls) {
+    const Qkv gradients =
+        call_backward(pass.impl, call, qkv_of(pass.impl, call, attention), input_of(pass.impl, call, attended.output),
+                      input_of(pass.impl, call, grad_output), scale_of(attention));
     queries.add(call, gradients.queries);
     keys.add(call, gradients.keys);
     values.add(call, gradients.values);

@@ -9,14 +9,14 @@
 #include <array>
 
 #include "core/architecture/cuda_context.h"
-#include "core/engine/torch/kernel_trials.h"
+#include "core/engine/torch/kernel_checks.h"
 #include "core/engine/torch/torch_backend.h"
 #include "core/engine/torch/torch_device.h"
 
 namespace lullwork {
 namespace {
 
-namespace pool = c10::cuda::CUDACachingAllocator;
+namespace caching_allocator = c10::cuda::CUDACachingAllocator;
 
 constexpr bool is_status(CudaStatus ours, cudaError_t theirs) { return static_cast<int>(ours) == theirs; }
 static_assert(is_status(CudaStatus::out_of_memory, cudaErrorMemoryAllocation) &&
@@ -29,14 +29,14 @@ static_assert(is_status(CudaStatus::out_of_memory, cudaErrorMemoryAllocation) &&
               is_status(CudaStatus::unknown, cudaErrorUnknown));
 
 // A CudaEvent marks a point in the GPU's stream. Waiting for an event that was never recorded returns at once.
-class Event {
+class CudaEvent {
  public:
-  explicit Event(unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming) {
+  explicit CudaEvent(unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming) {
     C10_CUDA_CHECK(cudaEventCreateWithFlags(&event_, flags));
   }
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-  ~Event() { cudaEventDestroy(event_); }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() { cudaEventDestroy(event_); }
 
   void record(c10::DeviceIndex gpu) { C10_CUDA_CHECK(cudaEventRecord(event_, c10::cuda::getCurrentCUDAStream(gpu))); }
   cudaEvent_t handle() const { return event_; }
@@ -66,8 +66,8 @@ class EventTimer final : public DeviceTimer {
 
  private:
   c10::DeviceIndex gpu_;
-  Event start_{cudaEventDefault};
-  Event end_{cudaEventDefault};
+  CudaEvent start_{cudaEventDefault};
+  CudaEvent end_{cudaEventDefault};
   bool is_stopped_ = false;
 };
 
@@ -84,9 +84,9 @@ class CudaDriver final : public GpuDriver {
   // ahead. The GPU still has all of those to work on.
   void begin_operation() override {
     c10::cuda::set_device(gpu_);
-    constexpr size_t operations_a_milestone = 64;
-    if (++operations_ % operations_a_milestone != 0) return;
-    Event& oldest = milestones_.at(operations_ / operations_a_milestone % milestones_.size());
+    constexpr size_t operations_per_event = 64;
+    if (++operations_ % operations_per_event != 0) return;
+    CudaEvent& oldest = events_.at(operations_ / operations_per_event % events_.size());
     C10_CUDA_CHECK(cudaEventSynchronize(oldest.handle()));
     oldest.record(gpu_);
   }
@@ -94,13 +94,13 @@ class CudaDriver final : public GpuDriver {
   void wait_until_idle() override { c10::cuda::getCurrentCUDAStream(gpu_).synchronize(); }
   std::unique_ptr<DeviceTimer> start_timer() override { return std::make_unique<EventTimer>(gpu_); }
 
-  CudaStatus lasting_error() override {
+  CudaStatus sticky_error() override {
     const cudaError_t status = cudaDeviceSynchronize();
     static_cast<void>(cudaGetLastError());
     return static_cast<CudaStatus>(status);
   }
 
-  void release_unused_memory() override { pool::emptyCache(); }
+  void release_unused_memory() override { caching_allocator::emptyCache(); }
 
   MemoryReading read_memory() const override {
     c10::cuda::set_device(gpu_);
@@ -111,24 +111,24 @@ class CudaDriver final : public GpuDriver {
     // estimate matters only against the user's limit.
     return {.total = static_cast<int64_t>(total),
             .free = static_cast<int64_t>(free),
-            .pool = pool::getDeviceStats(gpu_).reserved_bytes[0].current,
+            .pool = caching_allocator::getDeviceStats(gpu_).reserved_bytes[0].current,
             .overhead = cuda_context_bytes};
   }
 
-  PoolUse pool_use() const override {
-    const auto stats = pool::getDeviceStats(gpu_);
-    return {.in_tensors = stats.allocated_bytes[0].current, .peak = stats.reserved_bytes[0].peak};
+  PoolUsage pool_usage() const override {
+    const auto stats = caching_allocator::getDeviceStats(gpu_);
+    return {.allocated = stats.allocated_bytes[0].current, .peak = stats.reserved_bytes[0].peak};
   }
 
   void limit_pool(int64_t bytes) override {
-    pool::setMemoryFraction(static_cast<double>(bytes) / static_cast<double>(card_.totalGlobalMem), gpu_);
+    caching_allocator::setMemoryFraction(static_cast<double>(bytes) / static_cast<double>(card_.totalGlobalMem), gpu_);
   }
 
  private:
   c10::DeviceIndex gpu_;
   const cudaDeviceProp& card_;
   size_t operations_ = 0;
-  std::array<Event, 8> milestones_;
+  std::array<CudaEvent, 8> events_;
 };
 
 void start_cuda(c10::DeviceIndex gpu) {

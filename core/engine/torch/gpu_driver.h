@@ -19,9 +19,9 @@ enum class CudaStatus : int16_t {
   unknown = 999,
 };
 
-struct PoolUse {
+struct PoolUsage {
   // This is how many bytes the live tensors take.
-  int64_t in_tensors = 0;
+  int64_t allocated = 0;
   // This is the most bytes that the pool has ever reserved from the driver.
   int64_t peak = 0;
 };
@@ -39,12 +39,12 @@ class GpuDriver {
   virtual std::unique_ptr<DeviceTimer> start_timer() = 0;
   // Returns the error that has left the GPU unusable, if there is one. cuBLAS reports such errors under codes of its
   // own.
-  virtual CudaStatus lasting_error() = 0;
+  virtual CudaStatus sticky_error() = 0;
 
   // The pool is libtorch's caching allocator.
   virtual void release_unused_memory() = 0;
   virtual MemoryReading read_memory() const = 0;
-  virtual PoolUse pool_use() const = 0;
+  virtual PoolUsage pool_usage() const = 0;
   // An allocation that would take the pool past this size fails.
   virtual void limit_pool(int64_t bytes) = 0;
 };

@@ -6,7 +6,18 @@
 
 namespace lullwork {
 
-enum class Kernel : uint8_t { product, norm, rotation, swiglu, cross_entropy, adam, muon, coder, nf4, flash_attention };
+enum class Kernel : uint8_t {
+  matmul,
+  norm,
+  rope,
+  swiglu,
+  cross_entropy,
+  adam,
+  muon,
+  delta_codec,
+  nf4,
+  flash_attention
+};
 
 class KernelSet {
  public:

@@ -7,13 +7,13 @@
 #include <array>
 
 #include "core/engine/torch/attention.h"
-#include "core/engine/torch/elements.h"
+#include "core/engine/torch/elementwise.h"
 #include "core/engine/torch/experts.h"
-#include "core/engine/torch/kernel_trials.h"
-#include "core/engine/torch/kernels/coder.h"
+#include "core/engine/torch/kernel_checks.h"
+#include "core/engine/torch/kernels/codecs.h"
 #include "core/engine/torch/kernels/layers.h"
-#include "core/engine/torch/kernels/products.h"
-#include "core/engine/torch/kernels/steps.h"
+#include "core/engine/torch/kernels/matmul.h"
+#include "core/engine/torch/kernels/optimisers.h"
 
 namespace lullwork {
 namespace {
@@ -36,17 +36,17 @@ TorchBackend::TorchBackend(c10::Device device, std::unique_ptr<GpuDriver> driver
 }
 
 template <class Body>
-auto TorchBackend::operation(const Body& body) {
+auto TorchBackend::run_operation(const Body& body) {
   const c10::InferenceMode without_autograd;
   try {
     if (driver_) driver_->begin_operation();
     return body();
   } catch (const c10::Error&) {
-    throw_translated();
+    rethrow_translated();
   }
 }
 
-void TorchBackend::throw_translated() const {
+void TorchBackend::rethrow_translated() const {
   try {
     throw;
   } catch (const c10::OutOfMemoryError&) {
@@ -57,7 +57,7 @@ void TorchBackend::throw_translated() const {
     const auto mentions = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
     if (mentions("DefaultCPUAllocator")) throw std::bad_alloc();
     const auto* const coded = dynamic_cast<const c10::AcceleratorError*>(&error);
-    CudaStatus status = driver_ ? driver_->lasting_error() : CudaStatus::success;
+    CudaStatus status = driver_ ? driver_->sticky_error() : CudaStatus::success;
     if (status == CudaStatus::success && coded != nullptr) status = static_cast<CudaStatus>(coded->get_error_code());
     if (means_lost_device(status)) fail<DeviceReset>("The driver has reset the GPU or let go of it ({}).", summary);
     // CUDA and cuBLAS allocate outside libtorch's pool when they load a kernel or create a handle.
@@ -71,13 +71,13 @@ void TorchBackend::guarded(const std::function<void()>& action) {
   try {
     action();
   } catch (const c10::Error&) {
-    throw_translated();
+    rethrow_translated();
   }
 }
 
 const Readiness& TorchBackend::prepare(ElementType compute_type) {
   if (!prepared_.contains(compute_type)) {
-    prepared_[compute_type] = try_device(compute_type);
+    prepared_[compute_type] = check_device(compute_type);
     // The libraries and kernels that are loaded by now have taken memory outside the pool.
     renew_budget();
   }
@@ -86,23 +86,23 @@ const Readiness& TorchBackend::prepare(ElementType compute_type) {
   return prepared.readiness;
 }
 
-TorchBackend::Prepared TorchBackend::try_device(ElementType compute_type) {
+TorchBackend::Prepared TorchBackend::check_device(ElementType compute_type) {
   Prepared prepared;
   Readiness& readiness = prepared.readiness;
   kernels_ = {};
   if (driver_) {
-    readiness.checks.push_back(try_libraries(*this, compute_type));
+    readiness.checks.push_back(check_libraries(*this, compute_type));
     readiness.fault = first_failure(readiness.checks);
   }
   if (options_.plain || !readiness.fault.empty()) return prepared;
 
   const bool is_16_bit = compute_type != ElementType::f32;
-  const TrialSettings settings{.compute_type = compute_type,
-                               .has_coarse_products = is_16_bit || has_tf32_,
-                               .has_flash_attention = is_16_bit && driver_ && driver_->has_flash_attention()};
-  const std::vector<KernelTrial> trials = try_kernels(*this, settings, [&](KernelSet set) { kernels_ = set; });
-  for (const KernelTrial& trial : trials) readiness.checks.push_back(trial.check);
-  prepared.kernels = proven_kernels(trials);
+  const KernelCheckSettings settings{.compute_type = compute_type,
+                                     .has_coarse_products = is_16_bit || has_tf32_,
+                                     .has_flash_attention = is_16_bit && driver_ && driver_->has_flash_attention()};
+  const std::vector<KernelCheck> checks = check_kernels(*this, settings, [&](KernelSet set) { kernels_ = set; });
+  for (const KernelCheck& result : checks) readiness.checks.push_back(result.check);
+  prepared.kernels = passed_kernels(checks);
   if (driver_) {
     readiness.choice = prepared.kernels.has(Kernel::flash_attention)
                            ? "Attention runs on FlashAttention."
@@ -114,11 +114,11 @@ TorchBackend::Prepared TorchBackend::try_device(ElementType compute_type) {
 }
 
 void TorchBackend::wait_until_idle() {
-  if (driver_) operation([&] { driver_->wait_until_idle(); });
+  if (driver_) run_operation([&] { driver_->wait_until_idle(); });
 }
 
 std::unique_ptr<DeviceTimer> TorchBackend::start_timer() {
-  return driver_ ? operation([&] { return driver_->start_timer(); }) : nullptr;
+  return driver_ ? run_operation([&] { return driver_->start_timer(); }) : nullptr;
 }
 
 void TorchBackend::renew_budget() {
@@ -132,152 +132,152 @@ void TorchBackend::renew_budget() {
 
 std::optional<int64_t> TorchBackend::free_bytes() const {
   if (!driver_) return std::nullopt;
-  return std::max<int64_t>(0, budget_ - driver_->pool_use().in_tensors);
+  return std::max<int64_t>(0, budget_ - driver_->pool_usage().allocated);
 }
 
-int64_t TorchBackend::peak_bytes() const { return driver_ ? driver_->pool_use().peak : 0; }
+int64_t TorchBackend::peak_bytes() const { return driver_ ? driver_->pool_usage().peak : 0; }
 
 DeviceTensor TorchBackend::allocate(const Shape& shape, ElementType type) {
-  return operation([&] { return on_torch::allocate(device_, shape, type); });
+  return run_operation([&] { return on_torch::allocate(device_, shape, type); });
 }
 
 DeviceTensor TorchBackend::borrow(const StoredTensor& stored) {
-  return device_.is_cpu() ? operation([&] { return on_torch::borrow(stored); }) : DeviceTensor();
+  return device_.is_cpu() ? run_operation([&] { return on_torch::borrow(stored); }) : DeviceTensor();
 }
 
 void TorchBackend::upload(const DeviceTensor& target, std::string_view bytes) {
-  operation([&] { on_torch::upload(target, bytes); });
+  run_operation([&] { on_torch::upload(target, bytes); });
 }
 
 void TorchBackend::download(void* target, const DeviceTensor& source) {
-  operation([&] { on_torch::download(target, source); });
+  run_operation([&] { on_torch::download(target, source); });
 }
 
 void TorchBackend::fill_zero(const DeviceTensor& target) {
-  operation([&] { on_torch::fill_zero(target); });
+  run_operation([&] { on_torch::fill_zero(target); });
 }
 
 void TorchBackend::combine(const DeviceTensor& target, const DeviceTensor& first, double first_scale,
                            const DeviceTensor& second, double second_scale) {
-  operation([&] { on_torch::combine(target, first, first_scale, second, second_scale); });
+  run_operation([&] { on_torch::combine(target, first, first_scale, second, second_scale); });
 }
 
 void TorchBackend::copy_columns(const DeviceTensor& target, int64_t target_first, const DeviceTensor& source,
                                 int64_t source_first, int64_t count) {
-  operation([&] { on_torch::copy_columns(target, target_first, source, source_first, count); });
+  run_operation([&] { on_torch::copy_columns(target, target_first, source, source_first, count); });
 }
 
 void TorchBackend::gather_rows(const DeviceTensor& target, const DeviceTensor& table, const DeviceTensor& ids) {
-  operation([&] { on_torch::gather_rows(target, table, ids); });
+  run_operation([&] { on_torch::gather_rows(target, table, ids); });
 }
 
 void TorchBackend::add_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids,
                             const DeviceTensor& /*order*/) {
-  operation([&] { on_torch::add_rows(table, rows, ids); });
+  run_operation([&] { on_torch::add_rows(table, rows, ids); });
 }
 
 void TorchBackend::add_bias(const DeviceTensor& target, const DeviceTensor& bias) {
-  operation([&] { on_torch::add_bias(target, bias); });
+  run_operation([&] { on_torch::add_bias(target, bias); });
 }
 
 void TorchBackend::add_column_sums(const DeviceTensor& target, const DeviceTensor& rows) {
-  operation([&] { on_torch::add_column_sums(target, rows); });
+  run_operation([&] { on_torch::add_column_sums(target, rows); });
 }
 
 void TorchBackend::add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared) {
-  operation([&] { on_torch::add_sum(total, values, scale, squared); });
+  run_operation([&] { on_torch::add_sum(total, values, scale, squared); });
 }
 
 void TorchBackend::widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
-  operation([&] { on_torch::widen_nf4(kernels_, target, scales, codes); });
+  run_operation([&] { on_torch::widen_nf4(kernels_, target, scales, codes); });
 }
 
 void TorchBackend::multiply(const Product& product) {
-  operation([&] { on_torch::multiply(kernels_, product); });
+  run_operation([&] { on_torch::multiply(kernels_, product); });
 }
 
 void TorchBackend::normalise(const Norm& norm) {
-  operation([&] { on_torch::normalise(kernels_, norm); });
+  run_operation([&] { on_torch::normalise(kernels_, norm); });
 }
 
 void TorchBackend::normalise_backward(const NormGradients& gradients) {
-  operation([&] { on_torch::normalise_backward(kernels_, gradients); });
+  run_operation([&] { on_torch::normalise_backward(kernels_, gradients); });
 }
 
 void TorchBackend::rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
                           bool backward) {
-  operation([&] { on_torch::rotate(kernels_, heads, table, positions, backward); });
+  run_operation([&] { on_torch::rotate(kernels_, heads, table, positions, backward); });
 }
 
 void TorchBackend::activate(const DeviceTensor& output, Activation kind, const DeviceTensor& input,
                             const DeviceTensor& up) {
-  operation([&] { on_torch::activate(kernels_, output, kind, input, up); });
+  run_operation([&] { on_torch::activate(kernels_, output, kind, input, up); });
 }
 
 void TorchBackend::activate_backward(Activation kind, const DeviceTensor& input, const DeviceTensor& up,
                                      const DeviceTensor& output_gradient) {
-  operation([&] { on_torch::activate_backward(kernels_, kind, input, up, output_gradient); });
+  run_operation([&] { on_torch::activate_backward(kernels_, kind, input, up, output_gradient); });
 }
 
 Attended TorchBackend::attend(const Attention& attention) {
-  return operation([&] { return on_torch::attend(kernels_, attention); });
+  return run_operation([&] { return on_torch::attend(kernels_, attention); });
 }
 
 AttentionGradients TorchBackend::attend_backward(const Attention& attention, const Attended& attended,
                                                  const DeviceTensor& output_gradient) {
-  return operation([&] { return on_torch::attend_backward(attention, attended, output_gradient); });
+  return run_operation([&] { return on_torch::attend_backward(attention, attended, output_gradient); });
 }
 
 void TorchBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor& logits, const DeviceTensor& targets,
                                  double scale) {
-  operation([&] { on_torch::cross_entropy(kernels_, losses, logits, targets, scale); });
+  run_operation([&] { on_torch::cross_entropy(kernels_, losses, logits, targets, scale); });
 }
 
 void TorchBackend::find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
-  operation([&] { on_torch::find_largest(values, columns, logits); });
+  run_operation([&] { on_torch::find_largest(values, columns, logits); });
 }
 
 void TorchBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {
-  operation([&] { on_torch::route(routes, counts, logits); });
+  run_operation([&] { on_torch::route(routes, counts, logits); });
 }
 
 void TorchBackend::route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
                                   const DeviceTensor& gates_gradient, const DeviceTensor& last_counts, double balance) {
-  operation([&] { on_torch::route_backward(logits_gradient, routes, gates_gradient, last_counts, balance); });
+  run_operation([&] { on_torch::route_backward(logits_gradient, routes, gates_gradient, last_counts, balance); });
 }
 
 void TorchBackend::mix_rows(const DeviceTensor& target, const DeviceTensor& sorted, const DeviceTensor& places,
                             const DeviceTensor& gates) {
-  operation([&] { on_torch::mix_rows(target, sorted, places, gates); });
+  run_operation([&] { on_torch::mix_rows(target, sorted, places, gates); });
 }
 
 void TorchBackend::mix_rows_backward(const DeviceTensor& sorted_gradient, const DeviceTensor& gates_gradient,
                                      const DeviceTensor& sorted, const ExpertRoutes& routes,
                                      const DeviceTensor& output_gradient) {
-  operation([&] { on_torch::mix_rows_backward(sorted_gradient, gates_gradient, sorted, routes, output_gradient); });
+  run_operation([&] { on_torch::mix_rows_backward(sorted_gradient, gates_gradient, sorted, routes, output_gradient); });
 }
 
 void TorchBackend::clip_factor(const DeviceTensor& factor, const DeviceTensor& summed_squares,
                                const Clipping& clipping) {
-  operation([&] { on_torch::clip_factor(factor, summed_squares, clipping); });
+  run_operation([&] { on_torch::clip_factor(factor, summed_squares, clipping); });
 }
 
 void TorchBackend::adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) {
-  operation([&] { on_torch::adam_step(kernels_, pack, factor, rates); });
+  run_operation([&] { on_torch::adam_step(kernels_, pack, factor, rates); });
 }
 
 void TorchBackend::muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
                                   float momentum) {
-  operation([&] { on_torch::muon_direction(kernels_, direction, pack, factor, momentum); });
+  run_operation([&] { on_torch::muon_direction(kernels_, direction, pack, factor, momentum); });
 }
 
 void TorchBackend::muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
                              float rate) {
-  operation([&] { on_torch::muon_step(kernels_, pack, direction, factor, kept, rate); });
+  run_operation([&] { on_torch::muon_step(kernels_, pack, direction, factor, kept, rate); });
 }
 
 CodedTensor TorchBackend::code_delta(const DeviceTensor& change) {
-  return operation([&] { return on_torch::code_delta(kernels_, change); });
+  return run_operation([&] { return on_torch::code_delta(kernels_, change); });
 }
 
 }  // namespace lullwork

@@ -85,13 +85,13 @@ class TorchBackend final : public Backend {
     KernelSet kernels;
   };
 
-  Prepared try_device(ElementType compute_type);
+  Prepared check_device(ElementType compute_type);
 
   // Runs one operation without autograd, and translates libtorch's errors.
   template <class Body>
-  auto operation(const Body& body);
+  auto run_operation(const Body& body);
   // This must be called while one of libtorch's exceptions is being handled.
-  [[noreturn]] void throw_translated() const;
+  [[noreturn]] void rethrow_translated() const;
 
   c10::Device device_;
   std::unique_ptr<GpuDriver> driver_;

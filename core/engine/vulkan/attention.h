@@ -7,7 +7,7 @@ namespace lullwork::vulkan {
 
 struct AttentionTiles {
   // The shape is empty on the plain path.
-  std::optional<MatrixShape> matrices;
+  std::optional<CooperativeShape> cooperative_shape;
   // A workgroup owns `own_tokens` queries, or keys while it computes their gradients. It visits `other_tokens` of the
   // other side at a time.
   int64_t own_tokens = 0;

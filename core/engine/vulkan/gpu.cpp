@@ -7,7 +7,7 @@ namespace {
 
 // A GPU does about this many FLOPs of a matmul in the time that it takes to move one element to or from its memory.
 constexpr double access_cost = 150;
-constexpr int64_t most_threads = 256;
+constexpr int64_t max_threads = 256;
 
 }  // namespace
 
@@ -30,15 +30,15 @@ void Gpu::renew_budget() {
   pool_->renew_budget();
 }
 
-Grid Gpu::over_elements(int64_t count, double accesses) {
-  return {divided_up(count, 4 * most_threads), most_threads, access_cost * accesses * static_cast<double>(count)};
+Grid Gpu::elementwise_grid(int64_t count, double accesses) {
+  return {ceil_div(count, 4 * max_threads), max_threads, access_cost * accesses * static_cast<double>(count)};
 }
 
-Grid Gpu::over_rows(int64_t rows, int64_t width, double accesses) const {
+Grid Gpu::row_grid(int64_t rows, int64_t width, double accesses) const {
   // A single subgroup reduces without shared memory. Only two workgroup sizes are used, so that there are few variants
   // to compile.
-  const int64_t subgroup = std::min(physical().subgroup_size, most_threads);
-  const int64_t threads = width <= 32 * subgroup ? subgroup : std::min(8 * subgroup, most_threads);
+  const int64_t subgroup = std::min(physical().subgroup_size, max_threads);
+  const int64_t threads = width <= 32 * subgroup ? subgroup : std::min(8 * subgroup, max_threads);
   return {rows, threads, access_cost * accesses * static_cast<double>(rows * width)};
 }
 
@@ -49,9 +49,9 @@ void Gpu::sum_rows(const DeviceTensor& target, DeviceTensor source, double scale
   while (true) {
     const int64_t rows = source.count() / width;
     const bool is_last = rows <= chunk;
-    const DeviceTensor sums = is_last ? target : allocate({divided_up(rows, chunk), width}, ElementType::f32);
+    const DeviceTensor sums = is_last ? target : allocate({ceil_div(rows, chunk), width}, ElementType::f32);
     run({"sum_rows",
-         over_elements(sums.count(), static_cast<double>(std::min(rows, chunk) + 1)),
+         elementwise_grid(sums.count(), static_cast<double>(std::min(rows, chunk) + 1)),
          {source, is_last ? addend : DeviceTensor()},
          {sums},
          {rows, width, chunk, is_last ? scale : 1, addend_scale}});

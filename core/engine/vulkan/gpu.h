@@ -20,9 +20,9 @@ class Gpu {
 
   // Returns the grid for a shader that loops with FOR_ELEMENTS. `accesses` is roughly how many numbers the shader reads
   // and writes for each element.
-  static Grid over_elements(int64_t count, double accesses = 3);
+  static Grid elementwise_grid(int64_t count, double accesses = 3);
   // Returns the grid for a shader whose workgroups each loop over a row of this width with FOR_COLUMNS.
-  Grid over_rows(int64_t rows, int64_t width, double accesses = 4) const;
+  Grid row_grid(int64_t rows, int64_t width, double accesses = 4) const;
 
   // Computes target = scale x the sum of the rows of `source` + addend_scale x addend, where `source` is (rows, C) and
   // the other two are (C). The order of the sum never changes.

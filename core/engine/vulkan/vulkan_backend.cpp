@@ -14,9 +14,9 @@ constexpr int64_t sum_chunk = 8192;
 
 class QueueTimer : public DeviceTimer {
  public:
-  explicit QueueTimer(Queue& queue) : queue_(queue), start_(queue.mark()) {}
+  explicit QueueTimer(Queue& queue) : queue_(queue), start_(queue.timestamp()) {}
 
-  void stop() override { end_ = queue_.mark(); }
+  void stop() override { end_ = queue_.timestamp(); }
   std::optional<double> seconds() override {
     queue_.poll();
     const std::optional<double> start = *start_;
@@ -26,18 +26,18 @@ class QueueTimer : public DeviceTimer {
 
  private:
   Queue& queue_;
-  Queue::Mark start_;
-  Queue::Mark end_;
+  Queue::Timestamp start_;
+  Queue::Timestamp end_;
 };
 
-Grid over_elements(const DeviceTensor& tensor, double accesses = 3) {
-  return Gpu::over_elements(tensor.count(), accesses);
+Grid elementwise_grid(const DeviceTensor& tensor, double accesses = 3) {
+  return Gpu::elementwise_grid(tensor.count(), accesses);
 }
 
 // Returns the grid for a shader in which each thread takes a token.
-Grid over_tokens(const DeviceTensor& logits) {
+Grid token_grid(const DeviceTensor& logits) {
   constexpr int64_t threads = 64;
-  return {divided_up(logits.size(0), threads), threads, over_elements(logits, 8).cost};
+  return {ceil_div(logits.size(0), threads), threads, elementwise_grid(logits, 8).cost};
 }
 
 }  // namespace
@@ -64,14 +64,15 @@ void VulkanBackend::fill_zero(const DeviceTensor& target) { combine(target, {}, 
 
 void VulkanBackend::combine(const DeviceTensor& target, const DeviceTensor& first, double first_scale,
                             const DeviceTensor& second, double second_scale) {
-  gpu_.run({"combine", over_elements(target), {first, second}, {target}, {target.count(), first_scale, second_scale}});
+  gpu_.run(
+      {"combine", elementwise_grid(target), {first, second}, {target}, {target.count(), first_scale, second_scale}});
 }
 
 void VulkanBackend::copy_columns(const DeviceTensor& target, int64_t target_first, const DeviceTensor& source,
                                  int64_t source_first, int64_t count) {
   const int64_t elements = target.size(0) * count;
   gpu_.run({"copy_rows",
-            Gpu::over_elements(elements),
+            Gpu::elementwise_grid(elements),
             {source, {}},
             {target},
             {elements, count, source.size(1), source_first, target.size(1), target_first}});
@@ -79,16 +80,17 @@ void VulkanBackend::copy_columns(const DeviceTensor& target, int64_t target_firs
 
 void VulkanBackend::gather_rows(const DeviceTensor& target, const DeviceTensor& table, const DeviceTensor& ids) {
   const int64_t width = target.size(1);
-  gpu_.run({"copy_rows", over_elements(target), {table, ids}, {target}, {target.count(), width, width, 0, width, 0}});
+  gpu_.run(
+      {"copy_rows", elementwise_grid(target), {table, ids}, {target}, {target.count(), width, width, 0, width, 0}});
 }
 
 void VulkanBackend::add_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids,
                              const DeviceTensor& order) {
-  gpu_.run({"add_rows", over_elements(rows, 6), {rows, ids, order}, {table}, {ids.count(), table.size(1)}});
+  gpu_.run({"add_rows", elementwise_grid(rows, 6), {rows, ids, order}, {table}, {ids.count(), table.size(1)}});
 }
 
 void VulkanBackend::add_bias(const DeviceTensor& target, const DeviceTensor& bias) {
-  gpu_.run({"add_bias", over_elements(target), {bias}, {target}, {target.count(), bias.count()}});
+  gpu_.run({"add_bias", elementwise_grid(target), {bias}, {target}, {target.count(), bias.count()}});
 }
 
 void VulkanBackend::add_column_sums(const DeviceTensor& target, const DeviceTensor& rows) {
@@ -98,31 +100,31 @@ void VulkanBackend::add_column_sums(const DeviceTensor& target, const DeviceTens
 void VulkanBackend::sum_chunks(const DeviceTensor& target, const DeviceTensor& values, int64_t chunk, double scale,
                                bool squared, bool accumulates) {
   gpu_.run({"sum_values",
-            gpu_.over_rows(target.count(), chunk, 1),
+            gpu_.row_grid(target.count(), chunk, 1),
             {values},
             {target},
             {values.count(), chunk, scale, squared, accumulates}});
 }
 
 void VulkanBackend::add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared) {
-  const DeviceTensor parts = allocate({divided_up(values.count(), sum_chunk)}, f32);
-  sum_chunks(parts, values, sum_chunk, 1, squared, false);
-  sum_chunks(total, parts, parts.count(), scale, false, true);
+  const DeviceTensor partials = allocate({ceil_div(values.count(), sum_chunk)}, f32);
+  sum_chunks(partials, values, sum_chunk, 1, squared, false);
+  sum_chunks(total, partials, partials.count(), scale, false, true);
 }
 
 void VulkanBackend::widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
-  std::vector<Word> parameters = {target.count()};
+  std::vector<ShaderWord> parameters = {target.count()};
   parameters.insert(parameters.end(), nf4_levels.begin(), nf4_levels.end());
-  gpu_.run({"widen_nf4", over_elements(target, 1), {scales, codes}, {target}, parameters});
+  gpu_.run({"widen_nf4", elementwise_grid(target, 1), {scales, codes}, {target}, parameters});
 }
 
 void VulkanBackend::multiply(const Product& product) {
-  vulkan::multiply(gpu_, product, kernels_.products(product.left.tensor.type()));
+  vulkan::multiply(gpu_, product, kernels_.matmul(product.left.tensor.type()));
 }
 
 void VulkanBackend::normalise(const Norm& norm) {
   gpu_.run({"norm",
-            gpu_.over_rows(norm.stream.size(0), norm.stream.size(1)),
+            gpu_.row_grid(norm.stream.size(0), norm.stream.size(1)),
             {norm.stream, norm.branch, norm.weight, norm.bias},
             {norm.branch.defined() ? norm.sum : DeviceTensor(), norm.normed, norm.inverse_deviations},
             {norm.stream.size(1), norm.epsilon}});
@@ -132,23 +134,23 @@ void VulkanBackend::normalise_backward(const NormGradients& gradients) {
   constexpr int64_t run = 8;
   const int64_t tokens = gradients.sum.size(0);
   const int64_t width = gradients.sum.size(1);
-  const int64_t runs = divided_up(tokens, run);
+  const int64_t runs = ceil_div(tokens, run);
   const DeviceTensor& weight_gradient = gradients.weight_gradient;
-  const DeviceTensor parts = weight_gradient.defined() ? allocate({runs, width}, f32) : DeviceTensor();
+  const DeviceTensor partials = weight_gradient.defined() ? allocate({runs, width}, f32) : DeviceTensor();
   gpu_.run({"norm_backward",
-            gpu_.over_rows(runs, width, 6 * run),
+            gpu_.row_grid(runs, width, 6 * run),
             {gradients.sum, gradients.weight, gradients.inverse_deviations, gradients.normed_gradient,
              gradients.sum_gradient},
-            {gradients.stream_gradient, gradients.branch_gradient, parts},
+            {gradients.stream_gradient, gradients.branch_gradient, partials},
             {tokens, width, run, gradients.is_layer_norm}});
-  if (parts.defined()) add_column_sums(weight_gradient, parts);
+  if (partials.defined()) add_column_sums(weight_gradient, partials);
 }
 
 void VulkanBackend::rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
                            bool backward) {
   const int64_t pairs = heads.count() / 2;
   gpu_.run({"rotate",
-            Gpu::over_elements(pairs, 4),
+            Gpu::elementwise_grid(pairs, 4),
             {table.cosines, table.sines, positions},
             {heads},
             {pairs, table.cosines.size(1), heads.size(1) / 2, backward ? -1.0 : 1.0}});
@@ -156,12 +158,12 @@ void VulkanBackend::rotate(const DeviceTensor& heads, const RotationTable& table
 
 void VulkanBackend::activate(const DeviceTensor& output, Activation /*kind*/, const DeviceTensor& input,
                              const DeviceTensor& up) {
-  gpu_.run({"activate", over_elements(output), {input, up}, {output}, {output.count()}});
+  gpu_.run({"activate", elementwise_grid(output), {input, up}, {output}, {output.count()}});
 }
 
 void VulkanBackend::activate_backward(Activation /*kind*/, const DeviceTensor& input, const DeviceTensor& up,
                                       const DeviceTensor& output_gradient) {
-  gpu_.run({"activate_backward", over_elements(input, 5), {output_gradient}, {input, up}, {input.count()}});
+  gpu_.run({"activate_backward", elementwise_grid(input, 5), {output_gradient}, {input, up}, {input.count()}});
 }
 
 Attended VulkanBackend::attend(const Attention& attention) {
@@ -177,7 +179,7 @@ AttentionGradients VulkanBackend::attend_backward(const Attention& attention, co
 void VulkanBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor& logits, const DeviceTensor& targets,
                                   double scale) {
   gpu_.run({"cross_entropy",
-            gpu_.over_rows(logits.size(0), logits.size(1)),
+            gpu_.row_grid(logits.size(0), logits.size(1)),
             {targets},
             {logits, losses},
             {logits.size(1), scale}});
@@ -185,7 +187,7 @@ void VulkanBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor
 
 void VulkanBackend::find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
   gpu_.run({"find_largest",
-            gpu_.over_rows(logits.size(0), logits.size(1), 1),
+            gpu_.row_grid(logits.size(0), logits.size(1), 1),
             {logits},
             {values, columns},
             {logits.size(1)}});
@@ -193,24 +195,24 @@ void VulkanBackend::find_largest(const DeviceTensor& values, const DeviceTensor&
 
 void VulkanBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {
   const int64_t experts = logits.size(1);
-  const int64_t each = routes.chosen.size(1);
+  const int64_t top_k = routes.chosen.size(1);
   gpu_.run({"route",
-            over_tokens(logits),
+            token_grid(logits),
             {logits},
             {routes.probabilities, routes.chosen, routes.gates},
-            {logits.size(0), experts, each}});
+            {logits.size(0), experts, top_k}});
   gpu_.run({"sort_routes",
-            {experts, 128, over_elements(routes.chosen, 2 * static_cast<double>(experts)).cost},
+            {experts, 128, elementwise_grid(routes.chosen, 2 * static_cast<double>(experts)).cost},
             {routes.chosen},
             {routes.places, routes.sources, routes.segments.offsets, counts},
-            {routes.chosen.count(), each}});
+            {routes.chosen.count(), top_k}});
 }
 
 void VulkanBackend::route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
                                    const DeviceTensor& gates_gradient, const DeviceTensor& last_counts,
                                    double balance) {
   gpu_.run({"route_backward",
-            over_tokens(logits_gradient),
+            token_grid(logits_gradient),
             {routes.probabilities, routes.chosen, routes.gates, gates_gradient, last_counts},
             {logits_gradient},
             {logits_gradient.size(0), logits_gradient.size(1), routes.chosen.size(1), balance}});
@@ -219,7 +221,7 @@ void VulkanBackend::route_backward(const DeviceTensor& logits_gradient, const Ex
 void VulkanBackend::mix_rows(const DeviceTensor& target, const DeviceTensor& sorted, const DeviceTensor& places,
                              const DeviceTensor& gates) {
   gpu_.run({"mix_rows",
-            over_elements(target, static_cast<double>(places.size(1) + 1)),
+            elementwise_grid(target, static_cast<double>(places.size(1) + 1)),
             {sorted, places, gates},
             {target},
             {target.count(), target.size(1), places.size(1)}});
@@ -229,7 +231,7 @@ void VulkanBackend::mix_rows_backward(const DeviceTensor& sorted_gradient, const
                                       const DeviceTensor& sorted, const ExpertRoutes& routes,
                                       const DeviceTensor& output_gradient) {
   gpu_.run({"mix_rows_backward",
-            gpu_.over_rows(sorted.size(0), sorted.size(1)),
+            gpu_.row_grid(sorted.size(0), sorted.size(1)),
             {sorted, routes.places, routes.gates, output_gradient},
             {sorted_gradient, gates_gradient},
             {sorted.size(1), routes.places.size(1)}});
@@ -244,7 +246,7 @@ void VulkanBackend::clip_factor(const DeviceTensor& factor, const DeviceTensor& 
 void VulkanBackend::adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) {
   gpu_.run(
       {"adam_step",
-       over_elements(pack.weights, 8),
+       elementwise_grid(pack.weights, 8),
        {pack.gradients, factor},
        {pack.exp_avg, pack.exp_avg_sq, pack.weights, pack.cast},
        {pack.weights.count(), rates.beta1, rates.beta2, rates.kept, rates.rate, rates.square_scale, adam_epsilon}});
@@ -254,17 +256,17 @@ void VulkanBackend::muon_direction(const DeviceTensor& direction, const Pack& pa
                                    float momentum) {
   const int64_t matrices = direction.size(0);
   const int64_t matrix_size = direction.count() / matrices;
-  const int64_t chunks = divided_up(matrix_size, sum_chunk);
-  const DeviceTensor parts = allocate({matrices, chunks}, f32);
+  const int64_t chunks = ceil_div(matrix_size, sum_chunk);
+  const DeviceTensor partials = allocate({matrices, chunks}, f32);
   const DeviceTensor squares = allocate({matrices}, f32);
   gpu_.run({"muon_momentum",
-            gpu_.over_rows(parts.count(), sum_chunk),
+            gpu_.row_grid(partials.count(), sum_chunk),
             {factor},
-            {pack.gradients, pack.exp_avg, parts},
+            {pack.gradients, pack.exp_avg, partials},
             {matrix_size, sum_chunk, momentum}});
-  sum_chunks(squares, parts, chunks, 1, false, false);
+  sum_chunks(squares, partials, chunks, 1, false, false);
   gpu_.run({"muon_scale",
-            over_elements(direction),
+            elementwise_grid(direction),
             {pack.gradients, squares},
             {direction},
             {direction.count(), matrix_size}});
@@ -273,7 +275,7 @@ void VulkanBackend::muon_direction(const DeviceTensor& direction, const Pack& pa
 void VulkanBackend::muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
                               float rate) {
   gpu_.run({"muon_step",
-            over_elements(direction, 4),
+            elementwise_grid(direction, 4),
             {direction, factor},
             {pack.weights, pack.cast},
             {direction.count(), kept, rate}});
@@ -285,7 +287,7 @@ CodedTensor VulkanBackend::code_delta(const DeviceTensor& change) {
   // The codebooks and the codes share one tensor, so that the host waits only once.
   const DeviceTensor words = allocate({blocks * (2 + threads)}, ElementType::i32);
   gpu_.run({"code_delta",
-            {blocks, threads, over_elements(change, 4).cost},
+            {blocks, threads, elementwise_grid(change, 4).cost},
             {change},
             {words.rows(0, 2 * blocks), words.rows(2 * blocks, threads * blocks)},
             {change.count(), BlockCoder::fitting_passes, BlockCoder::least_magnitude, BlockCoder::most_magnitude,

@@ -1,7 +1,7 @@
 // VulkanBackend implements each of the back end's operations as dispatches of the shaders.
 #pragma once
 
-#include "core/engine/vulkan/kernel_choice.h"
+#include "core/engine/vulkan/kernel_selector.h"
 
 namespace lullwork::vulkan {
 
@@ -74,7 +74,7 @@ class VulkanBackend : public Backend {
                   bool accumulates);
 
   Gpu gpu_;
-  KernelChoice kernels_;
+  KernelSelector kernels_;
 };
 
 }  // namespace lullwork::vulkan

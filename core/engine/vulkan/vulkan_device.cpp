@@ -37,7 +37,7 @@ PhysicalDevice find_named(const vulkan::Instance& instance, const std::string& w
 
 std::string details_of(const vulkan::Context& context) {
   const PhysicalDevice& device = context.physical();
-  const std::optional<vulkan::MatrixShape>& shape = device.cooperative;
+  const std::optional<vulkan::CooperativeShape>& shape = device.cooperative;
   return formatted(
       "Vulkan, {}, {}, subgroups of {}, {}, a queue of {} priority", device.card.driver,
       as_size(device.card.memory_bytes), device.subgroup_size,
@@ -69,7 +69,7 @@ Device open_vulkan(const std::string& which, const DeviceOptions& options, vulka
       std::make_shared<const vulkan::Context>(instance, physical, physical.cooperative && !options.plain);
   const bool is_software = physical.card.kind == CardKind::software;
   // The logits are one tensor, of up to 4 bytes each, and the driver limits a tensor's size.
-  const int64_t most_logits = physical.limits.maxStorageBufferRange / 4;
+  const int64_t max_logits = physical.limits.maxStorageBufferRange / 4;
   return {.backend = std::make_shared<vulkan::VulkanBackend>(context, options, shaders, tuning_folder()),
           .name = physical.card.name,
           .details = details_of(*context),
@@ -77,7 +77,7 @@ Device open_vulkan(const std::string& which, const DeviceOptions& options, vulka
           .is_software = is_software,
           .precision = precision,
           .micro_batch_tokens = is_software ? software_micro_batch_tokens : gpu_micro_batch_tokens,
-          .logits_at_once = std::min(is_software ? cpu_logits : gpu_logits, most_logits)};
+          .logits_at_once = std::min(is_software ? cpu_logits : gpu_logits, max_logits)};
 }
 
 }  // namespace lullwork

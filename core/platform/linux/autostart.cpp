@@ -12,7 +12,7 @@ Path entry_path() { return user_settings_folder() / "autostart/lullwork.desktop"
 
 // Quotes one argument of the Exec key. A desktop first undoes the string escapes, then the % codes and then the
 // quoting, so a backslash is doubled twice.
-std::string exec_word(std::string_view word) {
+std::string quoted_word(std::string_view word) {
   std::string escaped;
   for (const char letter : word) {
     switch (letter) {
@@ -52,13 +52,13 @@ std::string exec_line(const Command& command) {
   const std::string program = command.program.string();
   std::vector<std::string> words;
   if (!command.environment.empty()) words.emplace_back("env");
-  for (const auto& [name, value] : command.environment) words.push_back(exec_word(formatted("{}={}", name, value)));
+  for (const auto& [name, value] : command.environment) words.push_back(quoted_word(formatted("{}={}", name, value)));
   // The format forbids = in the program's path, and GNOME looks for the program before it turns %% into %.
   if (program.find_first_of("=%") != std::string::npos) {
-    words.insert(words.end(), {"sh", "-c", exec_word("exec \"$@\""), "sh"});
+    words.insert(words.end(), {"sh", "-c", quoted_word("exec \"$@\""), "sh"});
   }
-  words.push_back(exec_word(program));
-  for (const std::string& argument : command.arguments) words.push_back(exec_word(argument));
+  words.push_back(quoted_word(program));
+  for (const std::string& argument : command.arguments) words.push_back(quoted_word(argument));
   return joined(words, " ");
 }
 
@@ -66,7 +66,7 @@ std::string exec_line(const Command& command) {
 
 bool starts_at_login() {
   // The desktop's own settings switch an entry off with these keys.
-  auto entry = settings_group(entry_path(), "Desktop Entry");
+  auto entry = read_ini_group(entry_path(), "Desktop Entry");
   return entry.contains("Exec") && entry["Hidden"] != "true" && entry["X-GNOME-Autostart-enabled"] != "false";
 }
 

@@ -8,14 +8,14 @@ namespace lullwork {
 namespace {
 
 // A reply may take this long, because only the probe's own thread waits for it.
-constexpr int reply_limit_ms = 5000;
+constexpr int reply_timeout_ms = 5000;
 
 void close_connection(DBusConnection* connection) {
   dbus_connection_close(connection);
   dbus_connection_unref(connection);
 }
 
-DBusMessageIter inside(DBusMessageIter container) {
+DBusMessageIter recurse(DBusMessageIter container) {
   DBusMessageIter content;
   dbus_message_iter_recurse(&container, &content);
   return content;
@@ -25,26 +25,26 @@ DBusMessageIter inside(DBusMessageIter container) {
 std::optional<DBusMessageIter> first_value(DBusMessage* message) {
   DBusMessageIter value;
   if (message == nullptr || !dbus_message_iter_init(message, &value)) return std::nullopt;
-  return dbus_message_iter_get_arg_type(&value) == DBUS_TYPE_VARIANT ? inside(value) : value;
+  return dbus_message_iter_get_arg_type(&value) == DBUS_TYPE_VARIANT ? recurse(value) : value;
 }
 
 template <class Type>
-Type basic(DBusMessageIter& value) {
+Type basic_value(DBusMessageIter& value) {
   Type result{};
   dbus_message_iter_get_basic(&value, static_cast<void*>(&result));
   return result;
 }
 
-std::optional<int64_t> as_number(DBusMessageIter value) {
+std::optional<int64_t> integer_value(DBusMessageIter value) {
   switch (dbus_message_iter_get_arg_type(&value)) {
     case DBUS_TYPE_BOOLEAN:
     case DBUS_TYPE_UINT32:
-      return basic<uint32_t>(value);
+      return basic_value<uint32_t>(value);
     case DBUS_TYPE_INT32:
-      return basic<int32_t>(value);
+      return basic_value<int32_t>(value);
     case DBUS_TYPE_INT64:
     case DBUS_TYPE_UINT64:
-      return basic<int64_t>(value);
+      return basic_value<int64_t>(value);
     default:
       return std::nullopt;
   }
@@ -61,21 +61,21 @@ BusReply::BusReply(DBusMessage* message) : message_(message, &dbus_message_unref
 
 std::optional<int64_t> BusReply::number() const {
   const auto value = first_value(message_.get());
-  return value ? as_number(*value) : std::nullopt;
+  return value ? integer_value(*value) : std::nullopt;
 }
 
 std::string BusReply::text() const {
   auto value = first_value(message_.get());
-  return value && dbus_message_iter_get_arg_type(&*value) == DBUS_TYPE_STRING ? basic<const char*>(*value) : "";
+  return value && dbus_message_iter_get_arg_type(&*value) == DBUS_TYPE_STRING ? basic_value<const char*>(*value) : "";
 }
 
 std::vector<int64_t> BusReply::leading_numbers() const {
   auto array = first_value(message_.get());
   if (!array || dbus_message_iter_get_arg_type(&*array) != DBUS_TYPE_ARRAY) return {};
   std::vector<int64_t> numbers;
-  for (DBusMessageIter item = inside(*array); dbus_message_iter_get_arg_type(&item) == DBUS_TYPE_STRUCT;
+  for (DBusMessageIter item = recurse(*array); dbus_message_iter_get_arg_type(&item) == DBUS_TYPE_STRUCT;
        dbus_message_iter_next(&item)) {
-    if (const auto number = as_number(inside(item))) numbers.push_back(*number);
+    if (const auto number = integer_value(recurse(item))) numbers.push_back(*number);
   }
   return numbers;
 }
@@ -109,7 +109,8 @@ BusReply Bus::call(const BusObject& object, const char* method, const std::vecto
       dbus_message_append_args(message.get(), DBUS_TYPE_UINT32, &std::get<uint32_t>(argument), DBUS_TYPE_INVALID);
     }
   }
-  return BusReply(dbus_connection_send_with_reply_and_block(connection_.get(), message.get(), reply_limit_ms, nullptr));
+  return BusReply(
+      dbus_connection_send_with_reply_and_block(connection_.get(), message.get(), reply_timeout_ms, nullptr));
 }
 
 BusReply Bus::property(const BusObject& object, const char* name) {

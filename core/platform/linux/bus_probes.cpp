@@ -21,14 +21,14 @@ std::optional<double> mutter_idle_seconds(Bus& bus) {
   return static_cast<double>(*milliseconds) / 1000;
 }
 
-std::vector<GameSign> game_mode_games(Bus& bus) {
+std::vector<DetectedGame> game_mode_games(Bus& bus) {
   if (bus.property(game_mode, "ClientCount").number().value_or(0) <= 0) return {};
-  std::vector<GameSign> games;
+  std::vector<DetectedGame> games;
   for (const int64_t id : bus.call(game_mode, "ListGames").leading_numbers()) {
-    games.push_back({GameSign::Kind::game_mode, read_process(id).program});
+    games.push_back({DetectedGame::Kind::game_mode, read_process(id).program});
   }
   // Early versions of GameMode count their games but do not list them.
-  if (games.empty()) games.push_back({GameSign::Kind::game_mode, ""});
+  if (games.empty()) games.push_back({DetectedGame::Kind::game_mode, ""});
   return games;
 }
 

@@ -8,7 +8,7 @@ namespace lullwork {
 
 // These two need the session bus.
 std::optional<double> mutter_idle_seconds(Bus& bus);
-std::vector<GameSign> game_mode_games(Bus& bus);
+std::vector<DetectedGame> game_mode_games(Bus& bus);
 
 // These two need the system bus.
 std::optional<bool> upower_on_battery(Bus& bus);

@@ -11,14 +11,14 @@
 namespace lullwork {
 namespace {
 
-using Settings = std::map<std::string, std::string>;
+using ProxySettings = std::map<std::string, std::string>;
 
-constexpr double gsettings_limit_seconds = 3;
+constexpr double gsettings_timeout_seconds = 3;
 
 std::string kde_proxy() {
-  constexpr std::string_view set_by_hand = "1";
-  Settings settings = settings_group(user_settings_folder() / "kioslaverc", "Proxy Settings");
-  if (settings["ProxyType"] != set_by_hand) return "";
+  constexpr std::string_view manual = "1";
+  ProxySettings settings = read_ini_group(user_settings_folder() / "kioslaverc", "Proxy Settings");
+  if (settings["ProxyType"] != manual) return "";
   for (const auto& [key, scheme] : {std::pair{"httpsProxy", "http"}, std::pair{"socksProxy", "socks5h"}}) {
     // KDE writes "http://host port".
     const std::string_view value = settings[key];
@@ -32,17 +32,17 @@ std::string kde_proxy() {
 std::string unquoted(std::string_view value) {
   if (value.size() < 2 || (value[0] != '\'' && value[0] != '"')) return std::string(value);
   std::string text;
-  for (size_t at = 1; at + 1 < value.size(); ++at) text += value[at] == '\\' ? value[++at] : value[at];
+  for (size_t i = 1; i + 1 < value.size(); ++i) text += value[i] == '\\' ? value[++i] : value[i];
   return text;
 }
 
 // The keys are what follows the schema's name in the output of gsettings, such as " mode" and ".https host".
-Settings gnome_settings() {
+ProxySettings gnome_settings() {
   const std::string schema = "org.gnome.system.proxy";
   ChildProcess gsettings({"/usr/bin/env", {"gsettings", "list-recursively", schema}, {{"LC_ALL", "C.UTF-8"}}, true});
-  Settings settings;
+  ProxySettings settings;
   const Stopwatch waited;
-  while (const std::optional<std::string> line = gsettings.read_line(gsettings_limit_seconds - waited.seconds())) {
+  while (const std::optional<std::string> line = gsettings.read_line(gsettings_timeout_seconds - waited.seconds())) {
     const size_t key_end = line->find(' ', line->find(' ') + 1);
     if (!line->starts_with(schema) || key_end == std::string::npos) continue;
     settings[line->substr(schema.size(), key_end - schema.size())] = unquoted(line->substr(key_end + 1));
@@ -51,7 +51,7 @@ Settings gnome_settings() {
 }
 
 std::string gnome_proxy() {
-  Settings settings = gnome_settings();
+  ProxySettings settings = gnome_settings();
   if (settings[" mode"] != "manual") return "";
   std::string login;
   if (settings[".http use-authentication"] == "true") {

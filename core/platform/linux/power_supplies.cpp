@@ -11,19 +11,19 @@ bool PowerSupplies::read() const {
   bool unplugged = false;
   for (const Path& supply : folder_entries(folder_)) {
     // A supply with this scope is the battery of a mouse or a controller.
-    if (file_word(supply / "scope") == "Device") continue;
-    const std::string type = file_word(supply / "type");
+    if (read_trimmed(supply / "scope") == "Device") continue;
+    const std::string type = read_trimmed(supply / "type");
     if (type == "Battery" || type == "UPS") {
       batteries.push_back(supply);
       continue;
     }
-    const std::string online = file_word(supply / "online");
+    const std::string online = read_trimmed(supply / "online");
     if (!online.empty() && online != "0") return false;
     unplugged = unplugged || (type == "Mains" && online == "0");
   }
   // The batteries are read last, because reading one is slow on many laptops.
   return std::ranges::any_of(batteries, [&](const Path& battery) {
-    return file_word(battery / "present") != "0" && (unplugged || file_word(battery / "status") == "Discharging");
+    return read_trimmed(battery / "present") != "0" && (unplugged || read_trimmed(battery / "status") == "Discharging");
   });
 }
 

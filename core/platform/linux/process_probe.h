@@ -13,27 +13,27 @@ namespace lullwork {
 class ProcessProbe {
  public:
   // For `startup_seconds` after a process appears, every scan checks whether it has become another program.
-  explicit ProcessProbe(double youth_seconds = 5) : youth_seconds_(youth_seconds) {}
-  std::vector<GameSign> read(const std::vector<std::string>& listed);
+  explicit ProcessProbe(double startup_seconds = 5) : startup_seconds_(startup_seconds) {}
+  std::vector<DetectedGame> read(const std::vector<std::string>& listed);
 
  private:
-  struct Known {
+  struct CachedProcess {
     uint64_t inode = 0;
-    Process process;
+    ProcessInfo process;
     // These are the numbers of the scans that last saw the process, and that last found it new or changed.
-    int64_t seen = 0;
-    int64_t changed = 0;
+    int64_t seen_in_scan = 0;
+    int64_t changed_in_scan = 0;
     // This time is in seconds on the probe's clock.
-    double young_until = 0;
-    bool was_sign = false;
+    double startup_end = 0;
+    bool was_game = false;
   };
 
   void scan();
-  bool has_changed(const ProcessEntry& entry, const Known& known, double now) const;
+  bool has_changed(const ProcessEntry& entry, const CachedProcess& cached, double now) const;
 
-  double youth_seconds_;
+  double startup_seconds_;
   Stopwatch clock_;
-  std::unordered_map<int64_t, Known> known_;
+  std::unordered_map<int64_t, CachedProcess> cache_;
   int64_t scans_ = 0;
 };
 

@@ -13,49 +13,49 @@
 namespace lullwork {
 namespace {
 
-constexpr size_t short_name_bytes = 15;
+constexpr size_t max_comm_bytes = 15;
 // The kernel truncates the names of both trainers to this same text.
-constexpr std::string_view trainer_short_name = std::string_view("lullwork-trainer").substr(0, short_name_bytes);
+constexpr std::string_view trainer_comm = std::string_view("lullwork-trainer").substr(0, max_comm_bytes);
 constexpr unsigned kernel_thread_flag = 0x00200000;
 
-std::string file_of(int64_t id, const char* name) { return "/proc/" + std::to_string(id) + "/" + name; }
+std::string proc_file(int64_t id, const char* name) { return "/proc/" + std::to_string(id) + "/" + name; }
 
 std::vector<std::string> read_arguments(int64_t id) {
-  const std::string line = file_start(file_of(id, "cmdline"));
+  const std::string line = read_file_head(proc_file(id, "cmdline"));
   std::vector<std::string> arguments;
-  for (size_t at = 0; at < line.size(); at += arguments.back().size() + 1) arguments.emplace_back(line.c_str() + at);
+  for (size_t i = 0; i < line.size(); i += arguments.back().size() + 1) arguments.emplace_back(line.c_str() + i);
   return arguments;
 }
 
 std::string executable_name(int64_t id) {
   // The kernel adds this suffix when the file has been replaced, as happens in an update.
-  constexpr std::string_view mark = " (deleted)";
-  std::string name(without_folder(link_target(file_of(id, "exe"))));
-  if (name.ends_with(mark)) name.resize(name.size() - mark.size());
+  constexpr std::string_view suffix = " (deleted)";
+  std::string name(path_basename(link_target(proc_file(id, "exe"))));
+  if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
   return name;
 }
 
-std::string best_name(const Process& process, const std::string& executable) {
+std::string best_name(const ProcessInfo& process, const std::string& executable) {
   const std::vector<std::string>& arguments = process.arguments;
   // Wine shows the Windows path in place of its own.
-  if (!arguments.empty() && is_windows_program(arguments[0])) return std::string(without_folder(arguments[0]));
+  if (!arguments.empty() && is_windows_program(arguments[0])) return std::string(path_basename(arguments[0]));
   // The kernel's name is the truncated name of the file that was started. For a script, that file is an argument after
   // the interpreter.
-  for (size_t at = 0; at < std::min<size_t>(arguments.size(), 3); ++at) {
-    const std::string_view name = without_folder(arguments[at]);
-    if (name.substr(0, short_name_bytes) == process.short_name) return std::string(name);
+  for (size_t i = 0; i < std::min<size_t>(arguments.size(), 3); ++i) {
+    const std::string_view name = path_basename(arguments[i]);
+    if (name.substr(0, max_comm_bytes) == process.comm) return std::string(name);
   }
   // Many games call their first thread something like "MainThread".
-  return executable.empty() ? process.short_name : executable;
+  return executable.empty() ? process.comm : executable;
 }
 
 }  // namespace
 
 // The kernel's name is all that is left of a trainer that is being killed, and the trainer still holds the GPU then.
-bool Process::is_trainer() const { return short_name == trainer_short_name; }
+bool ProcessInfo::is_trainer() const { return comm == trainer_comm; }
 
-Process read_process(int64_t id) {
-  const std::string status = file_start(file_of(id, "stat"));
+ProcessInfo read_process(int64_t id) {
+  const std::string status = read_file_head(proc_file(id, "stat"));
   const size_t name_start = status.find('(') + 1;
   const size_t name_end = status.rfind(')');
   if (name_start == 0 || name_end == std::string::npos) return {};
@@ -72,22 +72,23 @@ Process read_process(int64_t id) {
   fields >> state;
   skip(5) >> flags;
   skip(10) >> threads;
-  Process process{.running = (state != 'Z' && state != 'X') || threads > 1,
-                  .of_kernel = (flags & kernel_thread_flag) != 0,
-                  .short_name = status.substr(name_start, name_end - name_start)};
-  if (process.of_kernel) return process;
+  ProcessInfo process{.running = (state != 'Z' && state != 'X') || threads > 1,
+                      .is_kernel_thread = (flags & kernel_thread_flag) != 0,
+                      .comm = status.substr(name_start, name_end - name_start)};
+  if (process.is_kernel_thread) return process;
 
   process.arguments = read_arguments(id);
   const std::string executable = executable_name(id);
   const std::string name = best_name(process, executable);
   process.program = printable(name);
-  process.names = {comparable_name(name), comparable_name(executable), comparable_name(process.short_name)};
-  if (!process.arguments.empty()) process.names.push_back(comparable_name(process.arguments[0]));
+  process.names = {normalised_program_name(name), normalised_program_name(executable),
+                   normalised_program_name(process.comm)};
+  if (!process.arguments.empty()) process.names.push_back(normalised_program_name(process.arguments[0]));
   return process;
 }
 
-std::string read_short_name(int64_t id) {
-  std::string name = file_start(file_of(id, "comm"));
+std::string read_comm(int64_t id) {
+  std::string name = read_file_head(proc_file(id, "comm"));
   if (name.ends_with('\n')) name.pop_back();
   return name;
 }
@@ -105,7 +106,7 @@ std::vector<ProcessEntry> list_processes() {
 std::vector<int64_t> running_trainers() {
   std::vector<int64_t> ids;
   for (const ProcessEntry& entry : list_processes()) {
-    if (read_short_name(entry.id) == trainer_short_name) ids.push_back(entry.id);
+    if (read_comm(entry.id) == trainer_comm) ids.push_back(entry.id);
   }
   return ids;
 }

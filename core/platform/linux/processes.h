@@ -7,12 +7,12 @@
 
 namespace lullwork {
 
-struct Process {
+struct ProcessInfo {
   // This is false for a zombie, which has ended and only waits for its parent.
   bool running = false;
-  bool of_kernel = false;
+  bool is_kernel_thread = false;
   // This is the kernel's name for the process. It has at most 15 bytes, and the process may change it.
-  std::string short_name;
+  std::string comm;
   // This is the name that a person would know the program by.
   std::string program;
   // These are all the names that the process goes by, as normalised_program_name() returns them.
@@ -23,8 +23,8 @@ struct Process {
 };
 
 // Both functions return an empty result if there is no such process.
-Process read_process(int64_t id);
-std::string read_short_name(int64_t id);
+ProcessInfo read_process(int64_t id);
+std::string read_comm(int64_t id);
 
 struct ProcessEntry {
   int64_t id = 0;

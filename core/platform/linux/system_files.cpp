@@ -12,7 +12,7 @@
 
 namespace lullwork {
 
-std::string file_start(const std::string& path) {
+std::string read_file_head(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.valid()) return "";
   std::array<char, 4096> buffer;
@@ -20,7 +20,7 @@ std::string file_start(const std::string& path) {
   return size > 0 ? std::string(buffer.data(), size) : "";
 }
 
-std::string file_word(const Path& path) { return std::string(trimmed(file_start(path.string()))); }
+std::string read_trimmed(const Path& path) { return std::string(trimmed(read_file_head(path.string()))); }
 
 std::optional<int64_t> leading_number(std::string_view text) {
   int64_t number = 0;
@@ -44,7 +44,7 @@ std::vector<Path> folder_entries(const Path& folder) {
   return entries;
 }
 
-std::map<std::string, std::string> settings_group(const Path& path, std::string_view group) {
+std::map<std::string, std::string> read_ini_group(const Path& path, std::string_view group) {
   std::map<std::string, std::string> values;
   std::ifstream file(path);
   bool inside = false;

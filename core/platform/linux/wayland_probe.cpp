@@ -15,33 +15,15 @@ namespace lullwork {
 namespace {
 
 // The compositor reports a seat as idle after this long without input.
-constexpr uint32_t threshold_ms = 1000;
+constexpr uint32_t idle_threshold_ms = 1000;
 
-template <class Object>
-struct Forget {
-  void operator()(Object* object) const { wl_proxy_destroy(reinterpret_cast<wl_proxy*>(object)); }
-};
-
-template <class Object>
-using Proxy = std::unique_ptr<Object, Forget<Object>>;
-
-using Display = std::unique_ptr<wl_display, void (*)(wl_display*)>;
-
-struct Seat {
-  Proxy<wl_seat> seat;
-  Proxy<ext_idle_notification_v1> notification;
-  std::optional<Stopwatch> idle;
-};
-
-constexpr ext_idle_notification_v1_listener seat_listener{
-    .idled = [](void* seat, ext_idle_notification_v1*) { static_cast<Seat*>(seat)->idle.emplace(); },
-    .resumed = [](void* seat, ext_idle_notification_v1*) { static_cast<Seat*>(seat)->idle.reset(); }};
+using WaylandDisplay = std::unique_ptr<wl_display, void (*)(wl_display*)>;
 
 }  // namespace
 
 class WaylandProbe::Connection {
  public:
-  explicit Connection(Display display)
+  explicit Connection(WaylandDisplay display)
       : display_(std::move(display)), registry_(wl_display_get_registry(display_.get())) {
     static constexpr wl_registry_listener listener{
         .global = [](void* self, wl_registry*, uint32_t name, const char* interface,
@@ -52,7 +34,7 @@ class WaylandProbe::Connection {
   }
 
   // Handles the pending events. Returns false once the compositor is gone.
-  bool catch_up() {
+  bool dispatch_events() {
     if (wl_display_roundtrip(display_.get()) < 0) return false;
     for (auto& [name, seat] : seats_) {
       if (notifier_ && !seat.notification) subscribe(seat);
@@ -63,15 +45,29 @@ class WaylandProbe::Connection {
 
   std::optional<double> idle_seconds() const {
     if (!notifier_) return std::nullopt;
-    std::optional<double> least;
+    std::optional<double> shortest;
     for (const auto& [name, seat] : seats_) {
-      const double seconds = seat.idle ? seat.idle->seconds() + (threshold_ms / 1000.0) : 0;
-      least = std::min(least.value_or(seconds), seconds);
+      const double seconds = seat.idle ? seat.idle->seconds() + (idle_threshold_ms / 1000.0) : 0;
+      shortest = std::min(shortest.value_or(seconds), seconds);
     }
-    return least;
+    return shortest;
   }
 
  private:
+  template <class Object>
+  struct ProxyDeleter {
+    void operator()(Object* object) const { wl_proxy_destroy(reinterpret_cast<wl_proxy*>(object)); }
+  };
+
+  template <class Object>
+  using WaylandProxy = std::unique_ptr<Object, ProxyDeleter<Object>>;
+
+  struct WaylandSeat {
+    WaylandProxy<wl_seat> seat;
+    WaylandProxy<ext_idle_notification_v1> notification;
+    std::optional<Stopwatch> idle;
+  };
+
   void add(uint32_t name, std::string_view interface) {
     if (interface == wl_seat_interface.name) {
       seats_[name].seat.reset(static_cast<wl_seat*>(wl_registry_bind(registry_.get(), name, &wl_seat_interface, 1)));
@@ -83,15 +79,19 @@ class WaylandProbe::Connection {
 
   // The request of protocol version 1 also counts a window that keeps the screen on as activity. That is wanted,
   // because no other probe sees a native Wayland game or film.
-  void subscribe(Seat& seat) {
-    seat.notification.reset(ext_idle_notifier_v1_get_idle_notification(notifier_.get(), threshold_ms, seat.seat.get()));
+  void subscribe(WaylandSeat& seat) {
+    static constexpr ext_idle_notification_v1_listener seat_listener{
+        .idled = [](void* data, ext_idle_notification_v1*) { static_cast<WaylandSeat*>(data)->idle.emplace(); },
+        .resumed = [](void* data, ext_idle_notification_v1*) { static_cast<WaylandSeat*>(data)->idle.reset(); }};
+    seat.notification.reset(
+        ext_idle_notifier_v1_get_idle_notification(notifier_.get(), idle_threshold_ms, seat.seat.get()));
     ext_idle_notification_v1_add_listener(seat.notification.get(), &seat_listener, &seat);
   }
 
-  Display display_;
-  Proxy<wl_registry> registry_;
-  Proxy<ext_idle_notifier_v1> notifier_;
-  std::map<uint32_t, Seat> seats_;
+  WaylandDisplay display_;
+  WaylandProxy<wl_registry> registry_;
+  WaylandProxy<ext_idle_notifier_v1> notifier_;
+  std::map<uint32_t, WaylandSeat> seats_;
 };
 
 WaylandProbe::WaylandProbe(std::string socket) : socket_(std::move(socket)) {}
@@ -100,11 +100,11 @@ WaylandProbe::~WaylandProbe() = default;
 
 std::optional<double> WaylandProbe::read() {
   if (!connection_) {
-    Display display(socket_.empty() ? nullptr : wl_display_connect(socket_.c_str()), &wl_display_disconnect);
+    WaylandDisplay display(socket_.empty() ? nullptr : wl_display_connect(socket_.c_str()), &wl_display_disconnect);
     if (!display) return std::nullopt;
     connection_ = std::make_unique<Connection>(std::move(display));
   }
-  if (connection_->catch_up()) return connection_->idle_seconds();
+  if (connection_->dispatch_events()) return connection_->idle_seconds();
   connection_.reset();
   return std::nullopt;
 }

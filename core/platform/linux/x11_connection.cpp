@@ -10,8 +10,8 @@ X11Connection::State X11Connection::connect() {
     if (xcb_connection_has_error(get()) == 0) return State::kept;
     connection_.reset();
   }
-  if (display_.empty() || !connecting_.due()) return State::absent;
-  connecting_.tried();
+  if (display_.empty() || !connecting_.is_due()) return State::absent;
+  connecting_.record_attempt();
   int number = 0;
   // Without "unix/", XCB tries TCP when the socket is gone.
   connection_.reset(xcb_connect(("unix/" + display_.substr(display_.find(':'))).c_str(), &number));
@@ -19,7 +19,7 @@ X11Connection::State X11Connection::connect() {
     connection_.reset();
     return State::absent;
   }
-  connecting_.succeeded();
+  connecting_.reset();
   xcb_screen_iterator_t screen = xcb_setup_roots_iterator(xcb_get_setup(get()));
   for (; number > 0; --number) xcb_screen_next(&screen);
   root_ = screen.data->root;

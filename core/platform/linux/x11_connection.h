@@ -11,12 +11,12 @@
 
 namespace lullwork {
 
-struct FreeMemory {
+struct FreeDeleter {
   void operator()(void* memory) const { std::free(memory); }
 };
 
 template <class Reply>
-using X11Reply = std::unique_ptr<Reply, FreeMemory>;
+using X11Reply = std::unique_ptr<Reply, FreeDeleter>;
 
 class X11Connection {
  public:

@@ -13,13 +13,13 @@
 namespace lullwork {
 namespace {
 
-xcb_get_property_cookie_t request(const X11Connection& x11, xcb_window_t window, xcb_atom_t property) {
-  constexpr uint32_t most_words = 4096;
-  return xcb_get_property(x11.get(), 0, window, property, XCB_GET_PROPERTY_TYPE_ANY, 0, most_words);
+xcb_get_property_cookie_t request_property(const X11Connection& x11, xcb_window_t window, xcb_atom_t property) {
+  constexpr uint32_t max_words = 4096;
+  return xcb_get_property(x11.get(), 0, window, property, XCB_GET_PROPERTY_TYPE_ANY, 0, max_words);
 }
 
 template <class Item>
-std::vector<Item> items(const X11Connection& x11, xcb_get_property_cookie_t cookie) {
+std::vector<Item> property_items(const X11Connection& x11, xcb_get_property_cookie_t cookie) {
   const auto reply = x11.wait(xcb_get_property_reply, cookie);
   if (!reply || reply->format != 8 * sizeof(Item)) return {};
   const auto* const first = static_cast<const Item*>(xcb_get_property_value(reply.get()));
@@ -38,16 +38,16 @@ int64_t owner_of(const X11Connection& x11, xcb_window_t window) {
 }
 
 std::string class_of(const X11Connection& x11, xcb_window_t window) {
-  const std::vector<char> names = items<char>(x11, request(x11, window, XCB_ATOM_WM_CLASS));
+  const std::vector<char> names = property_items<char>(x11, request_property(x11, window, XCB_ATOM_WM_CLASS));
   return printable(std::string(names.begin(), std::ranges::find(names, '\0')));
 }
 
 // A screen locker or a screen saver covers the screen exactly when the PC is free.
-bool is_harmless(std::string_view program) {
+bool is_locker_or_own_window(std::string_view program) {
   constexpr std::array parts = {"screensaver", "screenlock", "screen-lock", "lockscreen", "lock-screen", "-locker"};
   constexpr std::array names = {"i3lock",    "slock",       "xlock",    "xtrlock",
                                 "xautolock", "xsecurelock", "dde-lock", "lullwork-desktop"};
-  const std::string name = comparable_name(program);
+  const std::string name = normalised_program_name(program);
   return std::ranges::find(names, name) != names.end() ||
          std::ranges::any_of(parts, [&](const char* part) { return name.find(part) != std::string::npos; });
 }
@@ -55,22 +55,22 @@ bool is_harmless(std::string_view program) {
 }  // namespace
 
 std::vector<xcb_window_t> FullScreenProbe::full_screen_windows() const {
-  const auto windows = items<xcb_window_t>(x11_, request(x11_, x11_.root(), client_list_));
+  const auto windows = property_items<xcb_window_t>(x11_, request_property(x11_, x11_.root(), client_list_));
   // All requests are sent before any reply is awaited, so they take a single round trip.
   std::vector<xcb_get_property_cookie_t> cookies;
   cookies.reserve(windows.size());
-  for (const xcb_window_t window : windows) cookies.push_back(request(x11_, window, state_));
+  for (const xcb_window_t window : windows) cookies.push_back(request_property(x11_, window, state_));
   std::vector<xcb_window_t> found;
-  for (size_t at = 0; at < windows.size(); ++at) {
-    const auto states = items<xcb_atom_t>(x11_, cookies[at]);
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const auto states = property_items<xcb_atom_t>(x11_, cookies[i]);
     if (std::ranges::count(states, full_screen_) > 0 && std::ranges::count(states, hidden_) == 0) {
-      found.push_back(windows[at]);
+      found.push_back(windows[i]);
     }
   }
   return found;
 }
 
-std::vector<GameSign> FullScreenProbe::read() {
+std::vector<DetectedGame> FullScreenProbe::read() {
   const X11Connection::State state = x11_.connect();
   if (state == X11Connection::State::absent) return {};
   if (state == X11Connection::State::new_server) {
@@ -79,15 +79,15 @@ std::vector<GameSign> FullScreenProbe::read() {
     full_screen_ = x11_.atom("_NET_WM_STATE_FULLSCREEN");
     hidden_ = x11_.atom("_NET_WM_STATE_HIDDEN");
   }
-  std::vector<GameSign> signs;
+  std::vector<DetectedGame> games;
   for (const xcb_window_t window : full_screen_windows()) {
     const int64_t owner = owner_of(x11_, window);
     const std::string program = read_process(owner).program;
     const std::string window_class = class_of(x11_, window);
-    if (owner == ::getpid() || is_harmless(program) || is_harmless(window_class)) continue;
-    signs.push_back({GameSign::Kind::full_screen, program.empty() ? window_class : program});
+    if (owner == ::getpid() || is_locker_or_own_window(program) || is_locker_or_own_window(window_class)) continue;
+    games.push_back({DetectedGame::Kind::full_screen, program.empty() ? window_class : program});
   }
-  return signs;
+  return games;
 }
 
 }  // namespace lullwork

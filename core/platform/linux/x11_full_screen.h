@@ -9,7 +9,7 @@ namespace lullwork {
 class FullScreenProbe {
  public:
   explicit FullScreenProbe(std::string display) : x11_(std::move(display)) {}
-  std::vector<GameSign> read();
+  std::vector<DetectedGame> read();
 
  private:
   std::vector<xcb_window_t> full_screen_windows() const;

@@ -31,9 +31,9 @@ std::vector<NvmlCard> Nvml::cards() const {
     NvmlCard card{.index = static_cast<int>(index)};
     if (call(NVML_FUNCTION(nvmlDeviceGetHandleByIndex_v2), index, &card.handle) != NVML_SUCCESS) continue;
     card.uuid = text(NVML_FUNCTION(nvmlDeviceGetUUID), card.handle);
-    if (nvmlPciInfo_t place{}; call(NVML_FUNCTION(nvmlDeviceGetPciInfo_v3), card.handle, &place) == NVML_SUCCESS) {
-      card.pci_bus = place.bus;
-      card.pci_address = formatted("{:04x}:{:02x}:{:02x}.0", place.domain, place.bus, place.device);
+    if (nvmlPciInfo_t pci{}; call(NVML_FUNCTION(nvmlDeviceGetPciInfo_v3), card.handle, &pci) == NVML_SUCCESS) {
+      card.pci_bus = pci.bus;
+      card.pci_address = formatted("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
     }
     // A trainer is given its card by UUID.
     if (!card.uuid.empty()) cards.push_back(std::move(card));

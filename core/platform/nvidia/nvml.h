@@ -50,8 +50,8 @@ class Nvml {
   template <class Signature, class... Arguments>
   std::string text(NvmlFunction<Signature> function, Arguments... arguments) const {
     std::array<char, 128> buffer{};
-    const auto room = static_cast<unsigned>(buffer.size() - 1);
-    return call(function, arguments..., buffer.data(), room) == NVML_SUCCESS ? buffer.data() : "";
+    const auto capacity = static_cast<unsigned>(buffer.size() - 1);
+    return call(function, arguments..., buffer.data(), capacity) == NVML_SUCCESS ? buffer.data() : "";
   }
 
  private:

@@ -5,7 +5,7 @@
 namespace lullwork {
 namespace {
 
-Gpu describe(const Nvml& nvml, const NvmlCard& card) {
+Gpu describe_gpu(const Nvml& nvml, const NvmlCard& card) {
   Gpu gpu{.index = card.index,
           .name = nvml.text(NVML_FUNCTION(nvmlDeviceGetName), card.handle),
           .uuid = card.uuid,
@@ -28,7 +28,7 @@ Gpu describe(const Nvml& nvml, const NvmlCard& card) {
 std::vector<Gpu> find_nvidia_gpus() {
   const Nvml nvml;
   std::vector<Gpu> gpus;
-  for (const NvmlCard& card : nvml.cards()) gpus.push_back(describe(nvml, card));
+  for (const NvmlCard& card : nvml.cards()) gpus.push_back(describe_gpu(nvml, card));
   return gpus;
 }
 

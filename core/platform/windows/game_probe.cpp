@@ -18,12 +18,12 @@ namespace {
 constexpr std::array covering_programs = {"explorer", "LockApp", "LogonUI"};
 
 // Steam leaves RunningAppID set when it crashes, so the value counts only while Steam itself runs.
-std::optional<GameSign> steam_game(const ProcessNames& processes) {
+std::optional<DetectedGame> steam_game(const ProcessNames& processes) {
   const DWORD app = RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam)"}.number("RunningAppID").value_or(0);
   const auto is_steam = [](const auto& process) { return is_same_program("steam", process.second); };
   if (app == 0 || std::ranges::none_of(processes, is_steam)) return std::nullopt;
-  const RegistryKey game{HKEY_CURRENT_USER, formatted(R"(Software\Valve\Steam\Apps\{})", app)};
-  return GameSign{GameSign::Kind::steam, printable(game.text("Name"))};
+  const RegistryKey app_key{HKEY_CURRENT_USER, formatted(R"(Software\Valve\Steam\Apps\{})", app)};
+  return DetectedGame{DetectedGame::Kind::steam, printable(app_key.text("Name"))};
 }
 
 bool fills_its_screen(HWND window) {
@@ -47,34 +47,34 @@ bool shell_sees_full_screen() {
 }
 
 // Only the foreground window is examined, because the drivers' overlays fill the screen too.
-std::optional<GameSign> full_screen_window(const ProcessNames& processes) {
+std::optional<DetectedGame> full_screen_window(const ProcessNames& processes) {
   HWND window = ::GetForegroundWindow();
   if (!shell_sees_full_screen() && (window == nullptr || !fills_its_screen(window))) return std::nullopt;
   DWORD id = 0;
   ::GetWindowThreadProcessId(window, &id);
   const std::string name = id != 0 && processes.contains(id) ? processes.at(id) : "";
-  const auto is_it = [&](const char* program) { return is_same_program(program, name); };
-  if (is_ours(id, name) || lower_case(name).ends_with(".scr") || std::ranges::any_of(covering_programs, is_it))
+  const auto matches = [&](const char* program) { return is_same_program(program, name); };
+  if (is_ours(id, name) || lower_case(name).ends_with(".scr") || std::ranges::any_of(covering_programs, matches))
     return std::nullopt;
-  return GameSign{GameSign::Kind::full_screen, name};
+  return DetectedGame{DetectedGame::Kind::full_screen, name};
 }
 
 }  // namespace
 
-std::vector<GameSign> find_games(const std::vector<std::string>& listed) {
+std::vector<DetectedGame> find_games(const std::vector<std::string>& listed) {
   const ProcessNames processes = list_processes();
-  std::vector<GameSign> signs;
-  for (const std::optional<GameSign>& sign : {steam_game(processes), full_screen_window(processes)}) {
-    if (sign) signs.push_back(*sign);
+  std::vector<DetectedGame> games;
+  for (const std::optional<DetectedGame>& game : {steam_game(processes), full_screen_window(processes)}) {
+    if (game) games.push_back(*game);
   }
   std::set<std::string> seen;
   for (const auto& process : processes) {
-    const auto is_it = [&](const std::string& typed) { return is_same_program(typed, process.second); };
-    if (std::ranges::any_of(listed, is_it) && !is_ours(process.first, process.second) &&
+    const auto matches = [&](const std::string& typed) { return is_same_program(typed, process.second); };
+    if (std::ranges::any_of(listed, matches) && !is_ours(process.first, process.second) &&
         seen.insert(process.second).second)
-      signs.push_back({GameSign::Kind::listed, process.second});
+      games.push_back({DetectedGame::Kind::listed, process.second});
   }
-  return signs;
+  return games;
 }
 
 }  // namespace lullwork

@@ -5,6 +5,6 @@
 
 namespace lullwork {
 
-std::vector<GameSign> find_games(const std::vector<std::string>& listed);
+std::vector<DetectedGame> find_games(const std::vector<std::string>& listed);
 
 }  // namespace lullwork

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "core/base/clock.h"
-#include "core/platform/gpu_users.h"
+#include "core/platform/gpu_processes.h"
 
 namespace lullwork {
 
 struct CardUsage {
-  GpuUsers users;
+  GpuProcesses processes;
   // This is the load of the busiest graphics or compute engine, summed over all processes.
   int load_percent = 0;
   // This is how much of the card's own memory is in use.

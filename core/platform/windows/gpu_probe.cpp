@@ -30,13 +30,13 @@ std::optional<unsigned> bus_of(std::string_view pci_address) {
   return hexadecimal_byte(pci_address, pci_address.find(':') + 1);
 }
 
-std::vector<GpuUser> strangers_among(const GpuUsers& users, const ProcessNames& names) {
-  std::vector<GpuUser> others;
-  for (const auto& [id, user] : users) {
+std::vector<GpuProcess> foreign_processes(const GpuProcesses& processes, const ProcessNames& names) {
+  std::vector<GpuProcess> other_processes;
+  for (const auto& [id, process] : processes) {
     // A process that has ended is left out, because it may have been a trainer.
-    if (names.contains(id) && !is_ours(id, names.at(id))) others.emplace_back(user).program = names.at(id);
+    if (names.contains(id) && !is_ours(id, names.at(id))) other_processes.emplace_back(process).program = names.at(id);
   }
-  return others;
+  return other_processes;
 }
 
 }  // namespace
@@ -50,14 +50,14 @@ std::optional<uint64_t> GpuProbe::luid_on_bus(std::optional<unsigned> bus,
     return std::nullopt;
   };
   if (!bus) return std::nullopt;
-  if (!find() && searches_.due()) {
-    searches_.tried();
+  if (!find() && searches_.is_due()) {
+    searches_.record_attempt();
     cards_ = find_cards_();
   }
   return find();
 }
 
-GpuReading GpuProbe::read_from_system(const Gpu& gpu, const UsageByCard& counted, GpuUsers& users) {
+GpuReading GpuProbe::read_from_system(const Gpu& gpu, const UsageByCard& counted, GpuProcesses& processes) {
   std::optional<AdapterSensors> sensors;
   const auto is_current = [&](uint64_t luid) {
     sensors = read_adapter_sensors(d3dkmt_, luid);
@@ -72,8 +72,8 @@ GpuReading GpuProbe::read_from_system(const Gpu& gpu, const UsageByCard& counted
   if (sensors) reading = {.celsius = sensors->celsius, .power_percent = sensors->power_percent};
   const auto usage = counted.find(*luid);
   if (usage == counted.end()) return reading;
-  users = usage->second.users;
-  reading.knows_load_by_process = true;
+  processes = usage->second.processes;
+  reading.has_per_process_load = true;
   reading.load_percent = usage->second.load_percent;
   // An integrated GPU's dedicated memory is only the part that the firmware has set aside.
   const std::optional<int64_t> used = usage->second.memory_bytes;
@@ -83,30 +83,30 @@ GpuReading GpuProbe::read_from_system(const Gpu& gpu, const UsageByCard& counted
 }
 
 GpuReadings GpuProbe::read(const std::vector<Gpu>& system_gpus) {
-  const std::vector<CardReading> cards = driver_.read();
+  const std::vector<NvmlReading> cards = nvml_.read();
   if (cards.empty() && system_gpus.empty()) return {};
   if (!counters_) counters_ = std::make_unique<GpuCounters>();
   const UsageByCard counted = counters_->read().value_or(UsageByCard());
   const ProcessNames names = list_processes();
   GpuReadings readings;
   for (const Gpu& gpu : system_gpus) {
-    GpuUsers users;
-    GpuReading& reading = readings[gpu.uuid] = read_from_system(gpu, counted, users);
-    reading.others = strangers_among(users, names);
+    GpuProcesses processes;
+    GpuReading& reading = readings[gpu.uuid] = read_from_system(gpu, counted, processes);
+    reading.other_processes = foreign_processes(processes, names);
   }
-  for (const CardReading& card : cards) {
+  for (const NvmlReading& card : cards) {
     GpuReading& reading = readings[card.uuid] = card.reading;
     // NVML and the counters name a card differently, and Device Manager knows both names.
     const std::optional<uint64_t> luid = luid_on_bus(card.pci_bus, [&](uint64_t any) { return counted.contains(any); });
     // NVML's own list holds every program with a window and says little about any, so the counters are preferred.
-    reading.knows_load_by_process = luid.has_value();
-    reading.others = strangers_among(luid ? counted.at(*luid).users : card.users, names);
+    reading.has_per_process_load = luid.has_value();
+    reading.other_processes = foreign_processes(luid ? counted.at(*luid).processes : card.processes, names);
   }
   return readings;
 }
 
-void GpuProbe::let_go() {
-  driver_.let_go();
+void GpuProbe::release() {
+  nvml_.release();
   counters_.reset();
 }
 

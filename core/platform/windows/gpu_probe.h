@@ -1,8 +1,8 @@
 // GpuProbe reads each GPU, and lists the other programs that use it.
 #pragma once
 
-#include "core/platform/gpu_watch.h"
-#include "core/platform/nvidia/card_probe.h"
+#include "core/platform/gpu_monitor.h"
+#include "core/platform/nvidia/nvml_probe.h"
 #include "core/platform/windows/adapter_sensors.h"
 #include "core/platform/windows/display_cards.h"
 #include "core/platform/windows/gpu_counters.h"
@@ -18,16 +18,16 @@ class GpuProbe {
   // Reads the cards that NVML knows, and also `system_gpus`. One of those that Windows cannot find gets an empty
   // reading.
   GpuReadings read(const std::vector<Gpu>& system_gpus = {});
-  void let_go();
+  void release();
 
  private:
   // Returns the LUID that Device Manager lists for a PCI bus, if `is_current` accepts it.
   std::optional<uint64_t> luid_on_bus(std::optional<unsigned> bus, const std::function<bool(uint64_t)>& is_current);
-  GpuReading read_from_system(const Gpu& gpu, const UsageByCard& counted, GpuUsers& users);
+  GpuReading read_from_system(const Gpu& gpu, const UsageByCard& counted, GpuProcesses& processes);
 
   FindCards find_cards_;
   d3dkmt::Functions d3dkmt_;
-  CardProbe driver_;
+  NvmlProbe nvml_;
   std::unique_ptr<GpuCounters> counters_;
   std::vector<DisplayCard> cards_;
   BackOff searches_;

@@ -43,12 +43,12 @@ std::optional<double> ControllerProbe::read() {
   auto* const get_state = xinput_.function<decltype(XInputGetState)>("XInputGetState");
   const bool searching = !since_search_ || since_search_->seconds() >= search_seconds;
   if (searching) since_search_.emplace();
-  for (DWORD number = 0; get_state != nullptr && number < places_.size(); ++number) {
-    std::optional<ControllerPositions>& place = places_.at(number);
+  for (DWORD number = 0; get_state != nullptr && number < slots_.size(); ++number) {
+    std::optional<ControllerPositions>& slot = slots_.at(number);
     XINPUT_STATE state{};
-    if ((!place && !searching) || get_state(number, &state) != ERROR_SUCCESS) {
-      place.reset();
-    } else if (is_input(state.Gamepad, place ? *place : place.emplace())) {
+    if ((!slot && !searching) || get_state(number, &state) != ERROR_SUCCESS) {
+      slot.reset();
+    } else if (is_input(state.Gamepad, slot ? *slot : slot.emplace())) {
       since_input_.emplace();
     }
   }

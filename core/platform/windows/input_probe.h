@@ -23,7 +23,7 @@ class ControllerProbe {
  private:
   SharedLibrary xinput_{"xinput1_4.dll"};
   // A slot is empty while no controller is plugged into it.
-  std::array<std::optional<ControllerPositions>, 4> places_;
+  std::array<std::optional<ControllerPositions>, 4> slots_;
   std::optional<Stopwatch> since_search_;
   std::optional<Stopwatch> since_input_;
 };

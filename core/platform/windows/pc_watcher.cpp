@@ -17,32 +17,32 @@ using Stateless = std::monostate;
 
 class WindowsWatcher final : public PcWatcher {
  public:
-  PcState look(const WatchList& list) override {
-    controllers_.ask();
-    games_.ask([listed = list.programs](Stateless) { return find_games(listed); });
-    network_.ask([](Stateless) { return network_is_metered(); });
+  PcState poll(const WatchList& list) override {
+    controllers_.submit();
+    games_.submit([listed = list.programs](Stateless) { return find_games(listed); });
+    network_.submit([](Stateless) { return network_is_metered(); });
 
     PcState state{.idle_seconds = seconds_since_key_or_mouse(), .on_battery = is_on_battery()};
     state.gpus = gpus_.read(list.gpus && !state.on_battery, list.system_gpus);
     if (state.idle_seconds) {
       state.idle_source = "Windows";
-      state.idle_seconds = std::min(*state.idle_seconds, controllers_.answer().value_or(*state.idle_seconds));
+      state.idle_seconds = std::min(*state.idle_seconds, controllers_.result().value_or(*state.idle_seconds));
     }
-    state.games = games_.answer();
-    state.metered = network_.answer();
+    state.games = games_.result();
+    state.metered = network_.result();
     return state;
   }
 
   void keep_awake(bool wanted) override {
-    if (std::exchange(awake_, wanted) != wanted) sleep_.ask([wanted](Stateless) { return hold_off_sleep(wanted); });
+    if (std::exchange(awake_, wanted) != wanted) sleep_.submit([wanted](Stateless) { return inhibit_sleep(wanted); });
   }
 
  private:
-  ProbeThread<ControllerProbe, std::optional<double>> controllers_{Patience()};
-  ProbeThread<Stateless, std::vector<GameSign>> games_{Patience()};
-  ProbeThread<Stateless, bool> network_{Patience()};
-  ProbeThread<Stateless, bool> sleep_{Patience()};
-  GpuWatch<GpuProbe> gpus_{Patience()};
+  ProbeThread<ControllerProbe, std::optional<double>> controllers_{ProbeTimeouts()};
+  ProbeThread<Stateless, std::vector<DetectedGame>> games_{ProbeTimeouts()};
+  ProbeThread<Stateless, bool> network_{ProbeTimeouts()};
+  ProbeThread<Stateless, bool> sleep_{ProbeTimeouts()};
+  GpuMonitor<GpuProbe> gpus_{ProbeTimeouts()};
   bool awake_ = false;
 };
 

@@ -7,8 +7,8 @@ namespace lullwork {
 namespace {
 
 // These GUIDs name the service that the Settings app itself asks. Not every compiler's libraries define them.
-constexpr GUID network_list{0xDCB00C01, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
-constexpr GUID cost_manager{0xDCB00008, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
+constexpr GUID network_list_class_id{0xDCB00C01, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
+constexpr GUID cost_manager_interface_id{0xDCB00008, 0x570F, 0x4A9B, {0x8D, 0x69, 0x19, 0x9F, 0xDB, 0xA5, 0x72, 0x3B}};
 
 }  // namespace
 
@@ -29,8 +29,8 @@ bool network_is_metered() {
   // COM is initialised once for each thread, and stays so for as long as the thread runs.
   thread_local const HRESULT started = ::CoInitializeEx(nullptr, COINIT_MULTITHREADED);
   INetworkCostManager* manager = nullptr;
-  if (FAILED(started) ||
-      FAILED(::CoCreateInstance(network_list, nullptr, CLSCTX_ALL, cost_manager, reinterpret_cast<void**>(&manager))))
+  if (FAILED(started) || FAILED(::CoCreateInstance(network_list_class_id, nullptr, CLSCTX_ALL,
+                                                   cost_manager_interface_id, reinterpret_cast<void**>(&manager))))
     return false;
   DWORD cost = 0;
   const HRESULT result = manager->GetCost(&cost, nullptr);
@@ -38,7 +38,7 @@ bool network_is_metered() {
   return SUCCEEDED(result) && is_metered(cost);
 }
 
-bool hold_off_sleep(bool wanted) {
+bool inhibit_sleep(bool wanted) {
   return ::SetThreadExecutionState(ES_CONTINUOUS | (wanted ? ES_SYSTEM_REQUIRED : 0)) != 0;
 }
 

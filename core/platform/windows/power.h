@@ -13,6 +13,6 @@ bool is_metered(DWORD cost);
 bool network_is_metered();
 
 // The request lasts until the calling thread ends or withdraws it. The screen may still turn off.
-bool hold_off_sleep(bool wanted);
+bool inhibit_sleep(bool wanted);
 
 }  // namespace lullwork

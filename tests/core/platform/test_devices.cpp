@@ -1,67 +1,26 @@
 // These tests cover how devices are listed, matched across drivers and chosen.
-#include <nlohmann/json.hpp>
-
-#include "core/base/clock.h"
-#include "core/base/process/this_process.h"
 #include "core/base/text/translation.h"
 #include "core/platform/tested_device.h"
 #include "core/runner/vulkan_listing.h"
+#include "tests/core/platform/sample_devices.h"
 #include "tests/support/checks.h"
-#include "tests/support/programs.h"
-#include "tests/support/test_desktop.h"
 #include "tests/support/vulkan_cards.h"
 
 using namespace lullwork;
 
 namespace {
 
-void write_script(const Path& file, const std::string& body) {
-  write_file(file, "#!/bin/sh\n" + body + "\n");
-  std::filesystem::permissions(file, std::filesystem::perms::owner_all);
-}
-
-std::string print(const std::string& line) { return "echo '" + line + "'"; }
-
-std::string print_ready(const std::string& precision, const std::string& fault = "", const std::string& fallback = "") {
-  return print(encode_event(TrainerReady{"GPU", precision, false, fault, fallback})) + "; exec cat";
-}
-
-// The real command line, beside scripts that play a Vulkan trainer with these cards and a trainer without CUDA.
-class Installation {
- public:
-  explicit Installation(const std::vector<VulkanCard>& cards, const ScriptedDriver& nvidia) : nvml_(nvidia) {
-    std::filesystem::copy_file(sibling_program("lullwork"), folder_.path() / "lullwork");
-    write_script(folder_.path() / "lullwork-trainer-vulkan", print(encode_vulkan_cards(cards)));
-    write_script(folder_.path() / "lullwork-trainer", print_ready("fp32"));
-  }
-
-  Finished run(const Words& arguments) const {
-    return Running(folder_.path() / "lullwork", arguments, nvml_.environment()).finish();
-  }
-  std::string home() const { return (folder_.path() / "home").string(); }
-
- private:
-  ScratchFolder folder_;
-  NvmlScript nvml_;
-};
-
 // Returns the ids of each device's back ends, joined by "+".
 std::string ids_of(const std::vector<DeviceInfo>& devices) {
   std::vector<std::string> all;
   for (const DeviceInfo& device : devices) {
     std::vector<std::string> own;
-    own.reserve(device.back_ends.size());
-    for (const BackEnd& back_end : device.back_ends) own.push_back(back_end.id);
+    own.reserve(device.backends.size());
+    for (const DeviceBackend& back_end : device.backends) own.push_back(back_end.id);
     all.push_back(joined(own, "+"));
   }
   return joined(all, " ");
 }
-
-Gpu geforce() { return {0, "RTX 4070", listed_key('a'), "580.1", 12, 89}; }
-VulkanCard geforce_in_vulkan(int index) { return listed_card(index, "NVIDIA RTX 4070", 'a', ""); }
-VulkanCard radeon(int index) { return listed_card(index, "Radeon RX 7800 XT", 'b', "0000:03:00.0"); }
-VulkanCard iris(int index) { return listed_card(index, "Iris Xe", 'c', "0000:00:02.0", CardKind::integrated); }
-VulkanCard lavapipe(int index) { return listed_card(index, "llvmpipe", 'd', "", CardKind::software); }
 
 }  // namespace
 
@@ -69,31 +28,6 @@ class TestDevices : public QObject {
   Q_OBJECT
 
  private slots:
-  void gpus_lists_every_card_once_with_what_the_user_should_know() {
-    const Installation pc({geforce_in_vulkan(0), radeon(1), iris(2), lavapipe(3)},
-                          {.cards = {{.uuid = listed_key('a'), .celsius = std::nullopt},
-                                     {"GeForce GTX 660", "GPU-eeee", 30, std::nullopt}}});
-    const Json gpus = pc.run({"gpus", "--json"}).json();
-    QCOMPARE(gpus.size(), 5U);
-    QVERIFY(gpus[0]["device"] == "vulkan:0" && gpus[0]["name"] == "GeForce RTX 4070" &&
-            gpus[0]["uuid"] == listed_key('a') && gpus[0]["memory_bytes"] == 12LL << 30 &&
-            gpus[0]["driver"] == "580.65" && gpus[0]["usable"] == true);
-    VERIFY_CONTAINS(to_text(gpus[0]["notes"]), "The larger package, named lullwork, trains on this card through CUDA");
-    VERIFY_CONTAINS(to_text(gpus[0]["notes"]), "no temperature reading");
-    QVERIFY(gpus[1]["device"] == "cuda:1" && gpus[1]["memory_bytes"].is_null() && gpus[1]["usable"] == false);
-    VERIFY_CONTAINS(gpus[1]["problem"].get<std::string>(), "GTX 16 or newer. No Vulkan driver was found for it.");
-    QVERIFY(gpus[2]["device"] == "vulkan:1" && gpus[2]["uuid"] == listed_key('b') && gpus[2]["kind"] == "discrete");
-    const std::string text = pc.run({"gpus"}).out;
-    VERIFY_CONTAINS(text, "off by default: lullwork settings device.vulkan:2=on");
-    VERIFY_CONTAINS(text, "used only with --device vulkan:3");
-
-    const auto set = [&](const char* change) { return pc.run({"settings", "--home", pc.home(), "--json", change}); };
-    QVERIFY(set("device.vulkan:2=on").json()["device." + listed_key('c')] == true);
-    QVERIFY(set("device.cuda:0=off").json()["device." + listed_key('a')] == false);
-    VERIFY_CONTAINS(set("device.vulkan:3=on").err, "is a software driver");
-    VERIFY_CONTAINS(set("device.vulkan:4=on").err, "has no vulkan:4");
-  }
-
   void a_lister_that_is_missing_crashes_babbles_or_hangs_gives_no_cards() {
     const ScratchFolder folder;
     const Path lister = folder.path() / "lister";
@@ -103,7 +37,8 @@ class TestDevices : public QObject {
       QVERIFY2(list_vulkan_cards(lister, 0.2).empty(), body);
     }
     // Neither a driver's warning nor a driver that hangs as it unloads spoils a list.
-    write_script(lister, "echo WARNING: radv >&2; " + print(encode_vulkan_cards({radeon(0)})) + "; exec sleep 250");
+    write_script(lister,
+                 "echo WARNING: radv >&2; " + echo_command(encode_vulkan_cards({radeon(0)})) + "; exec sleep 250");
     QVERIFY(list_vulkan_cards(lister) == std::vector{radeon(0)});
   }
 
@@ -133,20 +68,20 @@ class TestDevices : public QObject {
     unfit.problem = "Its driver lacks 16-bit storage.";
     const std::vector<DeviceInfo> one = describe_devices({}, true, {unfit, radeon(1)});
     QCOMPARE(ids_of(one), "vulkan:1+vulkan:0 cpu");
-    QVERIFY((one[0].for_trainer() == std::vector<TrainerDevice>{{TrainerDevice::Api::vulkan, "1"}}));
+    QVERIFY((one[0].trainer_devices() == std::vector<TrainerDevice>{{TrainerDevice::Api::vulkan, "1"}}));
     VERIFY_FAILS(choose_device(one, "vulkan:0"), "lacks 16-bit storage. It can train as vulkan:1.");
 
     VulkanCard twin = radeon(1);
     twin.pci_address = "0000:04:00.0";
     const std::vector<DeviceInfo> two = describe_devices({}, true, {radeon(0), twin});
     QCOMPARE(ids_of(two), "vulkan:0 vulkan:1 cpu");
-    QVERIFY(two[0].key() != two[1].key() && two[0].for_trainer() != two[1].for_trainer());
+    QVERIFY(two[0].key() != two[1].key() && two[0].trainer_devices() != two[1].trainer_devices());
   }
 
   void auto_takes_the_largest_usable_gpu() {
     const std::vector<Gpu> gpus = {
         {0, "Small", "a", "580.1", 4, 75}, {1, "Large", "b", "580.1", 8, 89}, {2, "Old", "c", "580.1", 11, 61}};
-    QCOMPARE(choose_device(describe_devices(gpus, true), "auto").for_trainer().at(0).uuid, "b");
+    QCOMPARE(choose_device(describe_devices(gpus, true), "auto").trainer_devices().at(0).uuid, "b");
     QCOMPARE(choose_device(describe_devices(gpus, false), "auto").id, "cpu");
     VERIFY_FAILS(choose_device(describe_devices(gpus, false), "cuda:1"), "built without CUDA");
     VERIFY_FAILS(choose_device(describe_devices(gpus, true), "cuda:3"), "has no cuda:3");
@@ -172,7 +107,7 @@ class TestDevices : public QObject {
     const std::vector<DeviceInfo> laptop = describe_devices({}, true, {iris(0), lavapipe(1)});
     QCOMPARE(choose_device(laptop, "auto").id, "cpu");
     QCOMPARE(choose_device(laptop, "vulkan:0").name, "Iris Xe");
-    QCOMPARE(choose_device(laptop, "vulkan:1").for_trainer().at(0).uuid, lavapipe(1).uuid);
+    QCOMPARE(choose_device(laptop, "vulkan:1").trainer_devices().at(0).uuid, lavapipe(1).uuid);
   }
 
   void an_owners_command_falls_back_from_cuda_to_vulkan_and_then_to_the_cpu() {
@@ -183,13 +118,14 @@ class TestDevices : public QObject {
     const auto choose = [&](const char* wanted) {
       return choose_tested_device(devices, wanted, scripted, [&](const std::string& line) { log += line + "\n"; });
     };
-    write_script(scripted.program, "case $* in *cuda:*) kill -ABRT $$;; esac; " + print_ready("fp16", "", "No tiles."));
+    write_script(scripted.program,
+                 "case $* in *cuda:*) kill -ABRT $$;; esac; " + ready_trainer_script("fp16", "", "No tiles."));
     const TestedDevice vulkan = choose("auto");
     QVERIFY(vulkan.id == "vulkan:0" && vulkan.options.threads == 3 && !vulkan.options.plain && !vulkan.options.check);
     VERIFY_CONTAINS(log, "It trains through Vulkan instead of CUDA.\nNo tiles.");
     VERIFY_FAILS(choose("cuda:0"), "The RTX 4070 failed its self-test (The trainer ended unexpectedly");
 
-    write_script(scripted.program, print_ready("fp32", "product: off by 3"));
+    write_script(scripted.program, ready_trainer_script("fp32", "product: off by 3"));
     QVERIFY(choose("auto").options.device.is_cpu());
     VERIFY_CONTAINS(log, "failed its self-test (product: off by 3). The CPU");
     // No self-test is requested here, and the fault still stops the first job.

@@ -20,7 +20,7 @@ Json as_json(const ScriptedCard& card) {
   Json processes = Json::array();
   for (const ScriptedProcess& process : card.processes) {
     processes.push_back({{"id", process.id},
-                         {"draws", process.draws},
+                         {"draws", process.uses_graphics},
                          {"load_percent", process.load_percent},
                          {"memory_bytes", or_null(process.memory_bytes)}});
   }
@@ -32,7 +32,7 @@ Json as_json(const ScriptedCard& card) {
           {"load_percent", or_null(card.load_percent)},
           {"celsius", or_null(card.celsius)},
           {"watts", or_null(card.watts)},
-          {"knows_load_by_process", card.knows_load_by_process},
+          {"knows_load_by_process", card.has_per_process_load},
           {"lost", card.lost},
           {"processes", processes}};
 }
@@ -45,10 +45,10 @@ int tally(const ScratchFolder& folder, char mark) {
 
 NvmlScript::NvmlScript(const ScriptedDriver& driver) {
   write_file(folder_.path() / "script.json.tally", "");
-  play(driver);
+  update(driver);
 }
 
-void NvmlScript::play(const ScriptedDriver& driver) const {
+void NvmlScript::update(const ScriptedDriver& driver) const {
   Json script = {{"version", driver.version}, {"loaded", driver.loaded}, {"hangs", driver.hangs}};
   for (const ScriptedCard& card : driver.cards) script["cards"].push_back(as_json(card));
   write_file(folder_.path() / "next.json", to_text(script));

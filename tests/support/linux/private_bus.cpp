@@ -32,7 +32,7 @@ void PrivateBus::restart() {
                                    "<allow own='*'/><allow send_destination='*'/><allow receive_sender='*'/>"
                                    "</policy></busconfig>",
                                    address(folder_, bus), service_files().string()));
-    daemons_.push_back(std::make_unique<Actor>(Command{
+    daemons_.push_back(std::make_unique<FixtureProcess>(Command{
         DBUS_DAEMON, {"--nofork", "--nosyslog", "--print-address", "--config-file", settings.string()}, {}, true}));
     // In a container the daemon first prints complaints about its resource limits.
     while (!daemons_.back()->next_line().starts_with("unix:")) {
@@ -45,16 +45,16 @@ Environment PrivateBus::environment() const {
           {"DBUS_SYSTEM_BUS_ADDRESS", address(folder_, "system")}};
 }
 
-Actor& PrivateBus::start(BusService service) {
-  std::unique_ptr<Actor>& actor = services_[service];
-  if (!actor) {
-    actor = std::make_unique<Actor>(
-        Command{DESKTOP_ACTOR, {"service", service_names.at(static_cast<size_t>(service))}, environment()});
-    actor->next_line();
+FixtureProcess& PrivateBus::start(BusService service) {
+  std::unique_ptr<FixtureProcess>& process = services_[service];
+  if (!process) {
+    process = std::make_unique<FixtureProcess>(
+        Command{FAKE_DESKTOP, {"service", service_names.at(static_cast<size_t>(service))}, environment()});
+    process->next_line();
   }
-  return *actor;
+  return *process;
 }
 
-void PrivateBus::set(BusService service, int64_t value) { start(service).tell(std::to_string(value)); }
+void PrivateBus::set(BusService service, int64_t value) { start(service).request(std::to_string(value)); }
 
 }  // namespace lullwork

@@ -14,24 +14,24 @@
 namespace lullwork {
 namespace {
 
-constexpr double limit_seconds = 60;
+constexpr double timeout_seconds = 60;
 
 Command guarded(Command command) {
   command.arguments.insert(command.arguments.begin(), {"guard", command.program.string()});
-  command.program = DESKTOP_ACTOR;
+  command.program = FAKE_DESKTOP;
   return command;
 }
 
 // Copies fake_desktop under another name, because a process is named after the file that was started.
-Path actor_named(const ScratchFolder& folder, const std::string& name) {
+Path copy_of_fake_desktop(const ScratchFolder& folder, const std::string& name) {
   Path path = folder.path() / name;
-  std::filesystem::copy_file(DESKTOP_ACTOR, path);
+  std::filesystem::copy_file(FAKE_DESKTOP, path);
   return path;
 }
 
 // The state is the third field of /proc/ID/stat.
 void wait_for_state(int64_t id, char state) {
-  for (const Stopwatch waited; waited.seconds() < limit_seconds; sleep_for(0.002)) {
+  for (const Stopwatch waited; waited.seconds() < timeout_seconds; sleep_for(0.002)) {
     std::string line;
     std::getline(std::ifstream(formatted("/proc/{}/stat", id)), line);
     if (line.find(formatted(") {} ", state)) != std::string::npos) return;
@@ -81,46 +81,47 @@ std::string missing_program(const std::vector<std::string>& programs) {
   return "";
 }
 
-Actor::Actor(const Command& command) : name_(command.program.filename().string()), process_(guarded(command)) {}
+FixtureProcess::FixtureProcess(const Command& command)
+    : name_(command.program.filename().string()), process_(guarded(command)) {}
 
-Actor::~Actor() {
+FixtureProcess::~FixtureProcess() {
   if (process_.wait(0)) return;
   process_.ask_to_stop();
   ::kill(static_cast<pid_t>(id()), SIGCONT);
   process_.wait(5);
 }
 
-std::string Actor::next_line() {
-  std::optional<std::string> line = process_.read_line(limit_seconds);
+std::string FixtureProcess::next_line() {
+  std::optional<std::string> line = process_.read_line(timeout_seconds);
   if (!line) fail("{} {}.", name_, process_.output_ended() ? "has ended" : "does not answer");
   return std::move(*line);
 }
 
-std::string Actor::tell(const std::string& line) {
+std::string FixtureProcess::request(const std::string& line) {
   process_.write_line(line);
   return next_line();
 }
 
-std::string Actor::finish() {
+std::string FixtureProcess::finish() {
   std::vector<std::string> lines;
-  while (auto line = process_.read_line(limit_seconds)) lines.push_back(std::move(*line));
-  if (process_.wait(limit_seconds) != 0) fail("{} failed: {}", name_, joined(lines, "\n"));
+  while (auto line = process_.read_line(timeout_seconds)) lines.push_back(std::move(*line));
+  if (process_.wait(timeout_seconds) != 0) fail("{} failed: {}", name_, joined(lines, "\n"));
   return joined(lines, "\n");
 }
 
-void Actor::freeze(bool frozen) const {
+void FixtureProcess::freeze(bool frozen) const {
   ::kill(static_cast<pid_t>(id()), frozen ? SIGSTOP : SIGCONT);
   if (frozen) wait_for_state(id(), 'T');
 }
 
 NamedProgram::NamedProgram(const std::string& name, const std::vector<std::string>& arguments)
-    : actor_({actor_named(folder_, name), arguments}) {
-  actor_.next_line();
+    : process_({copy_of_fake_desktop(folder_, name), arguments}) {
+  process_.next_line();
 }
 
 void NamedProgram::become(const std::string& name, const std::string& first_argument) {
-  const std::string path = actor_named(folder_, name).string();
-  actor_.tell(formatted("{}\t{}", path, first_argument.empty() ? path : first_argument));
+  const std::string path = copy_of_fake_desktop(folder_, name).string();
+  process_.request(formatted("{}\t{}", path, first_argument.empty() ? path : first_argument));
 }
 
 void NamedProgram::end() {
@@ -139,7 +140,7 @@ VirtualDisplay::VirtualDisplay(std::string size) : size_(std::move(size)) {
 }
 
 bool VirtualDisplay::start() {
-  server_ = std::make_unique<Actor>(
+  server_ = std::make_unique<FixtureProcess>(
       Command{"Xvfb", {name_, "-displayfd", "1", "-screen", "0", size_ + "x24", "-nolisten", "tcp", "-noreset"}});
   try {
     server_->next_line();
@@ -148,7 +149,7 @@ bool VirtualDisplay::start() {
   }
   // Openbox gets none of the user's own settings. It runs the startup command once it manages windows.
   const Environment plain = {{"HOME", "/dev/null"}, {"XDG_CONFIG_HOME", "/dev/null"}, {"XDG_CACHE_HOME", "/dev/null"}};
-  window_manager_ = std::make_unique<Actor>(Command{
+  window_manager_ = std::make_unique<FixtureProcess>(Command{
       "openbox", {"--sm-disable", "--startup", "echo managing"}, desktop_environment({environment(), plain}), true});
   while (window_manager_->next_line() != "managing") {
   }
@@ -166,19 +167,19 @@ Environment VirtualDisplay::environment() const {
 }
 
 std::string VirtualDisplay::xdotool(const std::vector<std::string>& arguments) const {
-  return Actor({"xdotool", arguments, environment(), true}).finish();
+  return FixtureProcess({"xdotool", arguments, environment(), true}).finish();
 }
 
-void MockCompositor::restart(bool tells_idleness) {
-  actor_.reset();
-  actor_ =
-      std::make_unique<Actor>(Command{DESKTOP_ACTOR, {"compositor", tells_idleness ? "idle" : "plain"}, environment()});
-  actor_->next_line();
+void MockCompositor::restart(bool reports_idleness) {
+  process_.reset();
+  process_ = std::make_unique<FixtureProcess>(
+      Command{FAKE_DESKTOP, {"compositor", reports_idleness ? "idle" : "plain"}, environment()});
+  process_->next_line();
 }
 
 GameWindow::GameWindow(const VirtualDisplay& display, const std::string& program, bool full_screen)
-    : actor_({actor_named(folder_, program), {"window"}, display.environment()}) {
-  actor_.next_line();
+    : process_({copy_of_fake_desktop(folder_, program), {"window"}, display.environment()}) {
+  process_.next_line();
   if (full_screen) set_full_screen(true);
 }
 

@@ -4,16 +4,16 @@
 #include <algorithm>
 
 #include "core/engine/torch/kernels/cuda_launch.h"
-#include "core/engine/torch/kernels/layer_arithmetic.h"
-#include "core/engine/torch/kernels/nf4_arithmetic.h"
-#include "core/engine/torch/kernels/step_arithmetic.h"
+#include "core/engine/torch/kernels/layer_kernels.h"
+#include "core/engine/torch/kernels/nf4_kernel.h"
+#include "core/engine/torch/kernels/optimiser_kernels.h"
 #include "core/tensors/codecs/block_coder.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int warp = 32;
-constexpr int most_threads = 1024;
+constexpr int warp_size = 32;
+constexpr int max_threads = 1024;
 
 // One thread block computes one row. Neighbouring threads take neighbouring elements, so that their reads coalesce.
 class GpuLanes {
@@ -23,80 +23,82 @@ class GpuLanes {
   template <class Body>
   __device__ static void each(int64_t count, Body body) {
 #pragma unroll 4
-    for (int at = threadIdx.x; at < static_cast<int>(count); at += blockDim.x) body(at);
+    for (int i = threadIdx.x; i < static_cast<int>(count); i += blockDim.x) body(i);
   }
 
   template <class Body>
   __device__ static void each_in_groups(int64_t groups, int64_t size, Body body) {
     const auto divisor = static_cast<unsigned>(size);
-    each(groups * size, [&](unsigned at) { body(at / divisor, at % divisor); });
+    each(groups * size, [&](unsigned i) { body(i / divisor, i % divisor); });
   }
 
   template <class Term>
   __device__ static float sum(int64_t count, Term term) {
-    return reduce(count, 0, term, [](float one, float other) { return one + other; });
+    return reduce(count, 0, term, [](float a, float b) { return a + b; });
   }
 
   template <class Term>
   __device__ static float largest(int64_t count, Term term) {
-    return reduce(count, -INFINITY, term, [](float one, float other) { return fmaxf(one, other); });
+    return reduce(count, -INFINITY, term, [](float a, float b) { return fmaxf(a, b); });
   }
 
  private:
-  template <class Join>
-  __device__ static float across_warp(float value, Join join) {
-    for (int apart = warp / 2; apart > 0; apart /= 2) value = join(value, __shfl_xor_sync(~0U, value, apart));
+  template <class Op>
+  __device__ static float warp_reduce(float value, Op op) {
+    for (int lane_mask = warp_size / 2; lane_mask > 0; lane_mask /= 2)
+      value = op(value, __shfl_xor_sync(~0U, value, lane_mask));
     return value;
   }
 
   // Reduces across the thread block. Every thread gets the result, and none goes on before all have arrived here.
-  template <class Term, class Join>
-  __device__ static float reduce(int64_t count, float start, Term term, Join join) {
-    __shared__ float by_warp[most_threads / warp];
-    float own = start;
-    each(count, [&](int64_t at) { own = join(own, term(at)); });
-    own = across_warp(own, join);
+  template <class Term, class Op>
+  __device__ static float reduce(int64_t count, float identity, Term term, Op op) {
+    __shared__ float warp_results[max_threads / warp_size];
+    float partial = identity;
+    each(count, [&](int64_t i) { partial = op(partial, term(i)); });
+    partial = warp_reduce(partial, op);
     // Other threads may still be reading the shared memory of the previous reduction.
     __syncthreads();
-    if (blockDim.x == warp) return own;
-    const unsigned lane = threadIdx.x % warp;
-    if (lane == 0) by_warp[threadIdx.x / warp] = own;
+    if (blockDim.x == warp_size) return partial;
+    const unsigned lane = threadIdx.x % warp_size;
+    if (lane == 0) warp_results[threadIdx.x / warp_size] = partial;
     __syncthreads();
-    return across_warp(lane < blockDim.x / warp ? by_warp[lane] : start, join);
+    return warp_reduce(lane < blockDim.x / warp_size ? warp_results[lane] : identity, op);
   }
 };
 
-template <class Arithmetic>
-__global__ void __launch_bounds__(most_threads) row_for_each_block(const Arithmetic arithmetic) {
-  arithmetic(GpuLanes(), blockIdx.x);
+template <class Functor>
+__global__ void __launch_bounds__(max_threads) row_kernel(const Functor functor) {
+  functor(GpuLanes(), blockIdx.x);
 }
 
 }  // namespace
 
-template <class Arithmetic>
-int launch_on_cuda(const Arithmetic& arithmetic, int64_t rows, int64_t width, void* stream) {
-  constexpr int64_t numbers_a_thread = 4;
-  const int64_t threads = std::clamp<int64_t>(width / (numbers_a_thread * warp) * warp, warp, most_threads);
-  row_for_each_block<<<static_cast<unsigned>(rows), static_cast<unsigned>(threads), 0,
-                       static_cast<cudaStream_t>(stream)>>>(arithmetic);
+template <class Functor>
+int launch_on_cuda(const Functor& functor, int64_t rows, int64_t width, void* stream) {
+  constexpr int64_t elements_per_thread = 4;
+  const int64_t threads =
+      std::clamp<int64_t>(width / (elements_per_thread * warp_size) * warp_size, warp_size, max_threads);
+  row_kernel<<<static_cast<unsigned>(rows), static_cast<unsigned>(threads), 0, static_cast<cudaStream_t>(stream)>>>(
+      functor);
   return cudaGetLastError();
 }
 
-#define LULLWORK_ON_CUDA(Arithmetic) template int launch_on_cuda(const Arithmetic&, int64_t, int64_t, void*)
-#define LULLWORK_ON_CUDA_IN_EACH_TYPE(Arithmetic) \
-  LULLWORK_ON_CUDA(Arithmetic<float>);            \
-  LULLWORK_ON_CUDA(Arithmetic<c10::BFloat16>);    \
-  LULLWORK_ON_CUDA(Arithmetic<c10::Half>)
+#define LULLWORK_ON_CUDA(Functor) template int launch_on_cuda(const Functor&, int64_t, int64_t, void*)
+#define LULLWORK_ON_CUDA_IN_EACH_TYPE(Functor) \
+  LULLWORK_ON_CUDA(Functor<float>);            \
+  LULLWORK_ON_CUDA(Functor<c10::BFloat16>);    \
+  LULLWORK_ON_CUDA(Functor<c10::Half>)
 
 LULLWORK_ON_CUDA_IN_EACH_TYPE(NormForward);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(NormBackward);
-LULLWORK_ON_CUDA_IN_EACH_TYPE(Rotate);
+LULLWORK_ON_CUDA_IN_EACH_TYPE(RopeKernel);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(SwigluForward);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(SwigluBackward);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(CrossEntropy);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(AdamStep);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(MuonStep);
-LULLWORK_ON_CUDA_IN_EACH_TYPE(WidenNf4);
+LULLWORK_ON_CUDA_IN_EACH_TYPE(DequantiseNf4);
 LULLWORK_ON_CUDA(MuonDirection);
 LULLWORK_ON_CUDA(BlockCoder);
 

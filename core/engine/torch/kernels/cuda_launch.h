@@ -6,7 +6,7 @@
 namespace lullwork {
 
 // `width` is how far the kernel's loops run, and `stream` is a cudaStream_t. The result is a cudaError_t.
-template <class Arithmetic>
-int launch_on_cuda(const Arithmetic& arithmetic, int64_t rows, int64_t width, void* stream);
+template <class Functor>
+int launch_on_cuda(const Functor& functor, int64_t rows, int64_t width, void* stream);
 
 }  // namespace lullwork

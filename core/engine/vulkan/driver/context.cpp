@@ -16,13 +16,13 @@ uint32_t memory_type_for(const PhysicalDevice& device, uint32_t allowed, Buffer:
   for (uint32_t i = 0; i < device.memory.memoryTypeCount; ++i) {
     const VkMemoryPropertyFlags flags = device.memory.memoryTypes[i].propertyFlags;
     const bool is_for_tensors = use == Buffer::Use::tensors;
-    const bool serves =
+    const bool is_suitable =
         is_for_tensors ? device.memory.memoryTypes[i].heapIndex == device.heap : (flags & mappable) == mappable;
     // Other flags mark memory that needs a feature of its own, or that is slow.
-    if ((allowed >> i & 1) == 0 || !serves || (flags & ~(local | mappable | cached)) != 0) continue;
-    const bool is_in_place = ((flags & local) != 0) == is_for_tensors;
+    if ((allowed >> i & 1) == 0 || !is_suitable || (flags & ~(local | mappable | cached)) != 0) continue;
+    const bool has_preferred_locality = ((flags & local) != 0) == is_for_tensors;
     const bool reads_fast = use != Buffer::Use::downloads || (flags & cached) != 0;
-    const int score = (reads_fast ? 2 : 0) + (is_in_place ? 1 : 0);
+    const int score = (reads_fast ? 2 : 0) + (has_preferred_locality ? 1 : 0);
     if (score > best_score) std::tie(best_score, best) = std::pair(score, i);
   }
   if (best_score < 0) fail("The Vulkan driver of the {} offers no suitable memory.", device.card.name);
@@ -39,7 +39,7 @@ Context::Context(std::shared_ptr<const Instance> instance, PhysicalDevice physic
   // A driver may have the extension, and still refuse this priority on this queue.
   if (result != VK_SUCCESS && std::exchange(has_low_priority_, false))
     result = create_device(with_cooperative_matrices);
-  check(result, "opening the device");
+  check_result(result, "opening the device");
   vk().vkGetDeviceQueue(device_, physical_.queue_family, 0, &queue_);
 }
 
@@ -57,28 +57,28 @@ VkResult Context::create_device(bool with_cooperative_matrices) {
       .globalPriority = VK_QUEUE_GLOBAL_PRIORITY_LOW_KHR};
   if (has_low_priority_) {
     extensions.push_back(physical_.priority_extension);
-    chain(queue, priority);
+    add_to_chain(queue, priority);
   }
   if (physical_.has_memory_budget) extensions.push_back(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
 
   VkDeviceCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
-  VkPhysicalDeviceVulkan11Features of_1_1{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
-                                          .storageBuffer16BitAccess = VK_TRUE};
-  VkPhysicalDeviceVulkan12Features of_1_2{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
-                                          .shaderFloat16 = VK_TRUE,
-                                          .vulkanMemoryModel = VK_TRUE};
-  VkPhysicalDeviceVulkan13Features of_1_3{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
-                                          .subgroupSizeControl = VK_TRUE,
-                                          .computeFullSubgroups = VK_TRUE};
+  VkPhysicalDeviceVulkan11Features features_1_1{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
+                                                .storageBuffer16BitAccess = VK_TRUE};
+  VkPhysicalDeviceVulkan12Features features_1_2{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                                .shaderFloat16 = VK_TRUE,
+                                                .vulkanMemoryModel = VK_TRUE};
+  VkPhysicalDeviceVulkan13Features features_1_3{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                                .subgroupSizeControl = VK_TRUE,
+                                                .computeFullSubgroups = VK_TRUE};
   VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, .cooperativeMatrix = VK_TRUE};
-  chain(info, of_1_1);
+  add_to_chain(info, features_1_1);
   if (with_cooperative_matrices) {
     extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
-    chain(info, of_1_2);
-    chain(info, of_1_3);
-    chain(info, matrices);
+    add_to_chain(info, features_1_2);
+    add_to_chain(info, features_1_3);
+    add_to_chain(info, matrices);
   }
   info.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
   info.ppEnabledExtensionNames = extensions.data();
@@ -92,17 +92,17 @@ Buffer::Buffer(const Context& context, int64_t bytes, Use use)
   const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                 .size = static_cast<VkDeviceSize>(bytes),
                                 .usage = storage | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  check(vk.vkCreateBuffer(context.device(), &info, nullptr, buffer_.place()), "making a buffer");
-  VkMemoryRequirements needs;
-  vk.vkGetBufferMemoryRequirements(context.device(), buffer_.get(), &needs);
+  check_result(vk.vkCreateBuffer(context.device(), &info, nullptr, buffer_.address()), "making a buffer");
+  VkMemoryRequirements requirements;
+  vk.vkGetBufferMemoryRequirements(context.device(), buffer_.get(), &requirements);
   const VkMemoryAllocateInfo allocation{
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-      .allocationSize = needs.size,
-      .memoryTypeIndex = memory_type_for(context.physical(), needs.memoryTypeBits, use)};
-  check(vk.vkAllocateMemory(context.device(), &allocation, nullptr, memory_.place()), "allocating a buffer");
-  check(vk.vkBindBufferMemory(context.device(), buffer_.get(), memory_.get(), 0), "binding a buffer");
+      .allocationSize = requirements.size,
+      .memoryTypeIndex = memory_type_for(context.physical(), requirements.memoryTypeBits, use)};
+  check_result(vk.vkAllocateMemory(context.device(), &allocation, nullptr, memory_.address()), "allocating a buffer");
+  check_result(vk.vkBindBufferMemory(context.device(), buffer_.get(), memory_.get(), 0), "binding a buffer");
   if (use != Use::tensors)
-    check(vk.vkMapMemory(context.device(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), "mapping a buffer");
+    check_result(vk.vkMapMemory(context.device(), memory_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), "mapping a buffer");
 }
 
 }  // namespace lullwork::vulkan

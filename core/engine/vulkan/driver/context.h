@@ -33,20 +33,20 @@ class Context {
 
 // A UniqueHandle owns an object of the device, and destroys it in its destructor. The context must outlive the handle.
 template <class Handle>
-class Owned {
+class UniqueHandle {
  public:
   using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
 
-  Owned(const Context& context, Destroy destroy) : device_(context.device()), destroy_(destroy) {}
-  Owned(Owned&& other) noexcept
+  UniqueHandle(const Context& context, Destroy destroy) : device_(context.device()), destroy_(destroy) {}
+  UniqueHandle(UniqueHandle&& other) noexcept
       : device_(other.device_), destroy_(other.destroy_), handle_(std::exchange(other.handle_, {})) {}
-  ~Owned() {
+  ~UniqueHandle() {
     if (handle_ != Handle()) destroy_(device_, handle_, nullptr);
   }
 
   Handle get() const { return handle_; }
   // Returns the address that Vulkan's create functions write the handle to.
-  Handle* place() { return &handle_; }
+  Handle* address() { return &handle_; }
 
  private:
   VkDevice device_;
@@ -67,8 +67,8 @@ class Buffer {
   char* mapped() const { return static_cast<char*>(mapped_); }
 
  private:
-  Owned<VkDeviceMemory> memory_;
-  Owned<VkBuffer> buffer_;
+  UniqueHandle<VkDeviceMemory> memory_;
+  UniqueHandle<VkBuffer> buffer_;
   int64_t bytes_;
   void* mapped_ = nullptr;
 };

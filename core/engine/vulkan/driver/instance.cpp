@@ -36,13 +36,14 @@ std::shared_ptr<const Instance> open_instance() {
   return instance;
 }
 
-void check(VkResult result, const char* doing) {
+void check_result(VkResult result, const char* action) {
   if (result >= VK_SUCCESS) return;
   if (result == VK_ERROR_DEVICE_LOST)
     throw DeviceReset("The graphics driver has reset the GPU, as it may after sleep, an update or a hang.");
-  if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY) fail<OutOfDeviceMemory>("The driver ran out of memory while {}.", doing);
+  if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+    fail<OutOfDeviceMemory>("The driver ran out of memory while {}.", action);
   if (result == VK_ERROR_OUT_OF_HOST_MEMORY) throw std::bad_alloc();
-  fail("The Vulkan driver failed while {}, with the error {}.", doing, static_cast<int>(result));
+  fail("The Vulkan driver failed while {}, with the error {}.", action, static_cast<int>(result));
 }
 
 }  // namespace lullwork::vulkan

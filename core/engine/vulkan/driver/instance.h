@@ -46,11 +46,11 @@ std::shared_ptr<const Instance> open_instance();
 
 // Throws DeviceReset, OutOfDeviceMemory or Error unless the call succeeded. `action` completes the message "The driver
 // failed while".
-void check(VkResult result, const char* doing);
+void check_result(VkResult result, const char* action);
 
 // Reads one of Vulkan's lists, which take one call to count the items and another to fill them in.
 template <class Item, class Call>
-std::vector<Item> listed(const Call& call, const Item& blank = {}) {
+std::vector<Item> enumerate(const Call& call, const Item& blank = {}) {
   uint32_t count = 0;
   call(&count, nullptr);
   std::vector<Item> items(count, blank);
@@ -61,7 +61,7 @@ std::vector<Item> listed(const Call& call, const Item& blank = {}) {
 
 // Inserts `added` into the pNext chain of `first`, directly after `first`.
 template <class First, class Added>
-void chain(First& first, Added& added) {
+void add_to_chain(First& first, Added& added) {
   added.pNext = const_cast<void*>(static_cast<const void*>(first.pNext));
   first.pNext = &added;
 }

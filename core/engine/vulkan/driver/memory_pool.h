@@ -41,22 +41,22 @@ class MemoryPool : public std::enable_shared_from_this<MemoryPool> {
   struct Block {
     Buffer buffer;
     // This maps the offset of each free range to its length. Neighbouring ranges are always merged.
-    std::map<int64_t, int64_t> gaps;
+    std::map<int64_t, int64_t> free_ranges;
 
-    bool is_empty() const { return gaps.size() == 1 && gaps.begin()->second == buffer.bytes(); }
+    bool is_empty() const { return free_ranges.size() == 1 && free_ranges.begin()->second == buffer.bytes(); }
   };
   struct Storage;
   friend Region region_of(const DeviceTensor& tensor);
 
-  Block& add_block(int64_t least_bytes);
-  void give_back(Block& block, int64_t first, int64_t bytes);
+  Block& add_block(int64_t min_bytes);
+  void deallocate(Block& block, int64_t first, int64_t bytes);
 
   std::shared_ptr<const Context> context_;
   MemoryLimits limits_;
   std::list<Block> blocks_;
   int64_t budget_ = 0;
   // These are the bytes of all buffers, the peak of that figure, and the bytes that tensors hold.
-  int64_t pooled_ = 0;
+  int64_t reserved_ = 0;
   int64_t peak_ = 0;
   int64_t in_use_ = 0;
 };

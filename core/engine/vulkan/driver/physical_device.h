@@ -10,7 +10,7 @@
 namespace lullwork::vulkan {
 
 // This is the shape of the driver's cooperative matrices: one subgroup multiplies fp16 (m, k) by (k, n) into fp32.
-struct MatrixShape {
+struct CooperativeShape {
   int64_t m = 1;
   int64_t n = 1;
   int64_t k = 1;
@@ -30,7 +30,7 @@ struct PhysicalDevice {
   uint32_t queue_family = 0;
   // This is zero if the queue cannot time its work.
   uint32_t timestamp_bits = 0;
-  std::optional<MatrixShape> cooperative;
+  std::optional<CooperativeShape> cooperative;
   bool has_memory_budget = false;
   // This names the extension that offers queues of low priority. It is null if the driver has none.
   const char* priority_extension = nullptr;

@@ -17,22 +17,22 @@ Pipelines::Pipelines(const Context& context, Shaders shaders)
       shaders_(shaders),
       set_layout_(context, context.vk().vkDestroyDescriptorSetLayout),
       layout_(context, context.vk().vkDestroyPipelineLayout) {
-  std::array<VkDescriptorSetLayoutBinding, slot_count> bindings{};
-  for (uint32_t slot = 0; slot < slot_count; ++slot)
+  std::array<VkDescriptorSetLayoutBinding, max_bindings> bindings{};
+  for (uint32_t slot = 0; slot < max_bindings; ++slot)
     bindings.at(slot) = {slot, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT};
   const VkDescriptorSetLayoutCreateInfo set{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
-                                            .bindingCount = slot_count,
+                                            .bindingCount = max_bindings,
                                             .pBindings = bindings.data()};
-  check(context.vk().vkCreateDescriptorSetLayout(context.device(), &set, nullptr, set_layout_.place()),
-        "describing the shaders' tensors");
-  const VkPushConstantRange constants{VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * (1 + slot_count + parameter_count)};
+  check_result(context.vk().vkCreateDescriptorSetLayout(context.device(), &set, nullptr, set_layout_.address()),
+               "describing the shaders' tensors");
+  const VkPushConstantRange constants{VK_SHADER_STAGE_COMPUTE_BIT, 0, 4 * (1 + max_bindings + max_parameters)};
   const VkPipelineLayoutCreateInfo layout{.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                           .setLayoutCount = 1,
-                                          .pSetLayouts = set_layout_.place(),
+                                          .pSetLayouts = set_layout_.address(),
                                           .pushConstantRangeCount = 1,
                                           .pPushConstantRanges = &constants};
-  check(context.vk().vkCreatePipelineLayout(context.device(), &layout, nullptr, layout_.place()),
-        "describing the shaders' parameters");
+  check_result(context.vk().vkCreatePipelineLayout(context.device(), &layout, nullptr, layout_.address()),
+               "describing the shaders' parameters");
 }
 
 VkPipeline Pipelines::for_dispatch(const Dispatch& dispatch) {
@@ -42,14 +42,14 @@ VkPipeline Pipelines::for_dispatch(const Dispatch& dispatch) {
     for (const DeviceTensor& tensor : *tensors)
       constants.push_back(tensor.defined() ? static_cast<uint32_t>(tensor.type()) : absent_type);
   }
-  constants.resize(1 + slot_count, absent_type);
-  for (const Word& constant : dispatch.constants) constants.push_back(constant.bits);
+  constants.resize(1 + max_bindings, absent_type);
+  for (const ShaderWord& constant : dispatch.specialisation_constants) constants.push_back(constant.bits);
   auto found = compiled_.find(variant);
   if (found == compiled_.end()) found = compiled_.emplace(variant, compile(variant, dispatch.grid.subgroup_size)).first;
   return found->second.get();
 }
 
-Owned<VkPipeline> Pipelines::compile(const Variant& variant, int64_t subgroup_size) const {
+UniqueHandle<VkPipeline> Pipelines::compile(const Variant& variant, int64_t subgroup_size) const {
   const Instance& vk = context_.vk();
   const auto& [name, constants] = variant;
   const auto shader = std::ranges::find(shaders_, name, &Shader::name);
@@ -57,8 +57,8 @@ Owned<VkPipeline> Pipelines::compile(const Variant& variant, int64_t subgroup_si
   const VkShaderModuleCreateInfo code{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                       .codeSize = shader->code.size_bytes(),
                                       .pCode = shader->code.data()};
-  Owned<VkShaderModule> module(context_, vk.vkDestroyShaderModule);
-  check(vk.vkCreateShaderModule(context_.device(), &code, nullptr, module.place()), "loading a shader");
+  UniqueHandle<VkShaderModule> module(context_, vk.vkDestroyShaderModule);
+  check_result(vk.vkCreateShaderModule(context_.device(), &code, nullptr, module.address()), "loading a shader");
 
   std::vector<VkSpecializationMapEntry> entries(constants.size());
   for (uint32_t id = 0; id < entries.size(); ++id) entries[id] = {id, 4 * id, 4};
@@ -76,13 +76,13 @@ Owned<VkPipeline> Pipelines::compile(const Variant& variant, int64_t subgroup_si
       .requiredSubgroupSize = static_cast<uint32_t>(subgroup_size)};
   if (subgroup_size > 0) {
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
-    chain(info.stage, required);
+    add_to_chain(info.stage, required);
   }
-  Owned<VkPipeline> pipeline(context_, vk.vkDestroyPipeline);
-  const VkResult result = vk.vkCreateComputePipelines(context_.device(), {}, 1, &info, nullptr, pipeline.place());
+  UniqueHandle<VkPipeline> pipeline(context_, vk.vkDestroyPipeline);
+  const VkResult result = vk.vkCreateComputePipelines(context_.device(), {}, 1, &info, nullptr, pipeline.address());
   if (result == VK_ERROR_UNKNOWN || result == VK_ERROR_INITIALIZATION_FAILED)
-    fail<ShaderRefused>("The Vulkan driver cannot compile the shader {}.", name);
-  check(result, "compiling a shader");
+    fail<ShaderCompileError>("The Vulkan driver cannot compile the shader {}.", name);
+  check_result(result, "compiling a shader");
   return pipeline;
 }
 

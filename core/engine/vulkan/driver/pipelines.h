@@ -11,7 +11,7 @@
 namespace lullwork::vulkan {
 
 // The driver's compiler rejected a variant, as it may do with one that needs too many registers.
-class ShaderRefused : public Error {
+class ShaderCompileError : public Error {
  public:
   using Error::Error;
 };
@@ -30,13 +30,13 @@ class Pipelines {
   // A variant is a shader's name with the values of its specialisation constants.
   using Variant = std::pair<std::string_view, std::vector<uint32_t>>;
 
-  Owned<VkPipeline> compile(const Variant& variant, int64_t subgroup_size) const;
+  UniqueHandle<VkPipeline> compile(const Variant& variant, int64_t subgroup_size) const;
 
   const Context& context_;
   Shaders shaders_;
-  Owned<VkDescriptorSetLayout> set_layout_;
-  Owned<VkPipelineLayout> layout_;
-  std::map<Variant, Owned<VkPipeline>> compiled_;
+  UniqueHandle<VkDescriptorSetLayout> set_layout_;
+  UniqueHandle<VkPipelineLayout> layout_;
+  std::map<Variant, UniqueHandle<VkPipeline>> compiled_;
 };
 
 }  // namespace lullwork::vulkan

@@ -24,7 +24,7 @@ struct QueueStatistics {
 class Queue {
  public:
   // A Timestamp receives the device's total busy seconds once the device has reached that point of its work.
-  using Mark = std::shared_ptr<std::optional<double>>;
+  using Timestamp = std::shared_ptr<std::optional<double>>;
 
   // The context and the shaders must outlive this object.
   Queue(const Context& context, Shaders shaders);
@@ -39,7 +39,7 @@ class Queue {
   void download(void* target, const Region& source);
   void wait_until_idle();
 
-  Mark mark();
+  Timestamp timestamp();
   // Retires the submissions that have finished, without waiting.
   void poll();
   const QueueStatistics& statistics() const { return statistics_; }
@@ -52,16 +52,16 @@ class Queue {
   void submit();
   void retire_oldest();
   // Makes room for one command, and places a barrier if its accesses must wait for earlier ones.
-  void order(const std::vector<Region>& reads, const std::vector<Region>& writes);
-  void record_slice(VkPipeline pipeline, const std::vector<Region>& regions, const std::vector<uint32_t>& words,
-                    int64_t groups);
+  void begin_command(const std::vector<Region>& reads, const std::vector<Region>& writes);
+  void record_slice(VkPipeline pipeline, const std::vector<Region>& regions,
+                    const std::vector<uint32_t>& push_constants, int64_t workgroups);
 
   const Context& context_;
   Pipelines pipelines_;
   Buffer downloads_;
   std::unique_ptr<Submission> recording_;
-  std::deque<std::unique_ptr<Submission>> running_;
-  std::vector<std::unique_ptr<Submission>> spare_;
+  std::deque<std::unique_ptr<Submission>> in_flight_;
+  std::vector<std::unique_ptr<Submission>> reusable_;
   // These are the regions that have been read and written since the last barrier.
   std::vector<Region> read_;
   std::vector<Region> written_;

@@ -14,15 +14,15 @@ class SubmissionBudget {
   double cost() const { return cost_; }
 
   // The budget shrinks at once after a slow submission, and grows gradually after fast ones.
-  void note(double cost, double seconds) {
+  void record(double cost, double seconds) {
     // A short submission of little work says more about the driver than about the GPU.
     if (cost < cost_ / 4 && seconds < target_seconds) return;
     const double fitting = cost * target_seconds / std::max(seconds, 1e-6);
-    cost_ = std::max(least_cost, std::min(fitting, 1.25 * cost_));
+    cost_ = std::max(min_cost, std::min(fitting, 1.25 * cost_));
   }
 
  private:
-  static constexpr double least_cost = 2e7;
+  static constexpr double min_cost = 2e7;
   // The initial budget suits an integrated GPU.
   double cost_ = 2e9;
 };

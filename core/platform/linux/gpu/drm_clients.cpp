@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/base/text/text.h"
@@ -14,14 +13,14 @@ namespace {
 
 // These are the engines' names in amdgpu, i915 and xe. Engines that only copy memory or process video are left out,
 // because they do not compete with training.
-constexpr std::array<std::string_view, 3> drawing_engines = {"gfx", "render", "rcs"};
+constexpr std::array<std::string_view, 3> graphics_engines = {"gfx", "render", "rcs"};
 constexpr std::array<std::string_view, 5> counted_engines = {"gfx", "render", "rcs", "compute", "ccs"};
 
 using Fields = std::map<std::string, std::string>;
 
 Fields read_fields(const Path& file) {
   Fields fields;
-  std::istringstream lines(file_start(file.string()));
+  std::istringstream lines(read_file_head(file.string()));
   for (std::string line; std::getline(lines, line);) {
     const size_t colon = line.find(':');
     if (line.starts_with("drm-") && colon != std::string::npos)
@@ -30,7 +29,7 @@ Fields read_fields(const Path& file) {
   return fields;
 }
 
-std::optional<double> number_field(const Fields& fields, const std::string& key) {
+std::optional<double> fdinfo_number(const Fields& fields, const std::string& key) {
   const auto found = fields.find(key);
   const std::optional<int64_t> number = found == fields.end() ? std::nullopt : leading_number(found->second);
   if (!number) return std::nullopt;
@@ -41,10 +40,10 @@ std::optional<double> number_field(const Fields& fields, const std::string& key)
 // The card's own memory is called "vram" in amdgpu, "local0" in i915 and "vram0" in xe. Older versions of amdgpu have
 // only the last key.
 std::optional<int64_t> memory_of(const Fields& fields) {
-  constexpr double most_bytes = 1e15;
+  constexpr double max_bytes = 1e15;
   for (const char* const key : {"resident-vram", "resident-local0", "resident-vram0", "memory-vram"}) {
-    if (const std::optional<double> bytes = number_field(fields, key))
-      return std::llround(std::min(*bytes, most_bytes));
+    if (const std::optional<double> bytes = fdinfo_number(fields, key))
+      return std::llround(std::min(*bytes, max_bytes));
   }
   return std::nullopt;
 }
@@ -62,15 +61,15 @@ std::vector<Path> descriptors_of_cards(const Path& process) {
 using Loads = std::map<std::string, double>;
 
 int busiest(const Loads& loads) {
-  double most = 0;
-  for (const auto& [engine, load] : loads) most = std::max(most, load);
-  return static_cast<int>(std::lround(std::min(most, 100.0)));
+  double max_load = 0;
+  for (const auto& [engine, load] : loads) max_load = std::max(max_load, load);
+  return static_cast<int>(std::lround(std::min(max_load, 100.0)));
 }
 
 }  // namespace
 
 struct DrmClients::Client {
-  int64_t process = 0;
+  int64_t process_id = 0;
   Fields fields;
 };
 
@@ -78,12 +77,12 @@ struct DrmClients::Client {
 // searched at longer and longer intervals.
 void DrmClients::find_open_cards() {
   std::map<int64_t, OpenCards> running;
-  for (const Path& process : folder_entries(processes_)) {
+  for (const Path& process : folder_entries(proc_folder_)) {
     const std::optional<int64_t> id = leading_number(process.filename().string());
     if (!id) continue;
     OpenCards& open = running[*id] = std::move(open_cards_[*id]);
-    if (!open.searches.due()) continue;
-    open.searches.tried();
+    if (!open.searches.is_due()) continue;
+    open.searches.record_attempt();
     open.files = descriptors_of_cards(process);
   }
   open_cards_ = std::move(running);
@@ -93,11 +92,11 @@ void DrmClients::find_open_cards() {
 // since a descriptor is handed from a parent or a session manager to the program that uses it.
 std::map<DrmClients::ClientId, DrmClients::Client> DrmClients::read_clients() const {
   std::map<ClientId, Client> clients;
-  for (const auto& [process, open] : open_cards_) {
+  for (const auto& [process_id, open] : open_cards_) {
     for (const Path& file : open.files) {
       const Fields fields = read_fields(file);
       if (fields.contains("pdev") && fields.contains("client-id"))
-        clients[{fields.at("pdev"), fields.at("client-id")}] = {process, fields};
+        clients[{fields.at("pdev"), fields.at("client-id")}] = {process_id, fields};
     }
   }
   return clients;
@@ -108,8 +107,8 @@ std::map<std::string, double> DrmClients::advance(const Client& client, Counters
   Loads loads;
   for (const std::string_view name : counted_engines) {
     const std::string engine(name);
-    const std::optional<double> cycles = number_field(client.fields, "total-cycles-" + engine);
-    const std::optional<double> busy = number_field(client.fields, (cycles ? "cycles-" : "engine-") + engine);
+    const std::optional<double> cycles = fdinfo_number(client.fields, "total-cycles-" + engine);
+    const std::optional<double> busy = fdinfo_number(client.fields, (cycles ? "cycles-" : "engine-") + engine);
     // amdgpu leaves out an engine that the client has never used.
     const Counter latest{busy.value_or(0), cycles.value_or(now * 1e9)};
     const auto [counter, is_new] = counters.try_emplace(engine, latest);
@@ -131,17 +130,17 @@ std::map<std::string, DrmUsage> DrmClients::read(double now) {
   std::map<ClientId, Counters> counters;
   for (const auto& [id, client] : read_clients()) {
     DrmUsage& card = cards[id.first];
-    GpuUser& user = card.users[client.process];
+    GpuProcess& process = card.processes[client.process_id];
     if (const std::optional<int64_t> bytes = memory_of(client.fields)) {
-      user.memory_bytes = user.memory_bytes.value_or(0) + *bytes;
+      process.memory_bytes = process.memory_bytes.value_or(0) + *bytes;
       card.memory_bytes = card.memory_bytes.value_or(0) + *bytes;
     }
-    Loads& own = process_loads[{id.first, client.process}];
+    Loads& engine_loads = process_loads[{id.first, client.process_id}];
     for (const auto& [engine, load] : advance(client, counters[id] = std::move(counters_[id]), now)) {
-      own[engine] += load;
+      engine_loads[engine] += load;
       card_loads[id.first][engine] += load;
-      user.draws = user.draws || (load > 0 && std::ranges::count(drawing_engines, engine) > 0);
-      user.load_percent = busiest(own);
+      process.uses_graphics = process.uses_graphics || (load > 0 && std::ranges::count(graphics_engines, engine) > 0);
+      process.load_percent = busiest(engine_loads);
       card.load_percent = busiest(card_loads[id.first]);
     }
   }

@@ -3,12 +3,12 @@
 
 #include "core/base/files/files.h"
 #include "core/platform/back_off.h"
-#include "core/platform/gpu_users.h"
+#include "core/platform/gpu_processes.h"
 
 namespace lullwork {
 
 struct DrmUsage {
-  GpuUsers users;
+  GpuProcesses processes;
   // This is the load of the busiest engine, summed over all visible processes. It is absent until an engine has been
   // measured.
   std::optional<int> load_percent;
@@ -18,7 +18,7 @@ struct DrmUsage {
 
 class DrmClients {
  public:
-  explicit DrmClients(Path processes) : processes_(std::move(processes)) {}
+  explicit DrmClients(Path proc_folder) : proc_folder_(std::move(proc_folder)) {}
 
   // Returns the usage of each card by its PCI address. Loads are measured since the last call, and `now` is in seconds.
   std::map<std::string, DrmUsage> read(double now);
@@ -44,7 +44,7 @@ class DrmClients {
   // Returns the client's load on each engine in percent since `counters` were taken, and updates `counters`.
   static std::map<std::string, double> advance(const Client& client, Counters& counters, double now);
 
-  Path processes_;
+  Path proc_folder_;
   std::map<int64_t, OpenCards> open_cards_;
   std::map<ClientId, Counters> counters_;
 };

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "core/platform/gpu_processes.h"
+
 namespace lullwork {
 namespace {
 
-// Over a shorter span, one frame of the desktop would look like a game.
-constexpr double load_span_seconds = 0.5;
 // If a card is busier than its visible processes by this much, a process that cannot be seen is using it.
 constexpr int unexplained_load_percent = 30;
 
@@ -22,7 +22,7 @@ GpuReadings DrmProbe::read(const std::vector<Gpu>& gpus) { return read_at(gpus, 
 GpuReadings DrmProbe::read_at(const std::vector<Gpu>& gpus, double now) {
   std::vector<std::string> uuids(gpus.size());
   std::ranges::transform(gpus, uuids.begin(), &Gpu::uuid);
-  if (read_time_ && now - *read_time_ < load_span_seconds && uuids == read_cards_) return readings_;
+  if (read_time_ && now - *read_time_ < load_window_seconds && uuids == read_cards_) return readings_;
   std::map<std::string, DrmUsage> usage = clients_.read(now);
   readings_.clear();
   for (const Gpu& gpu : gpus) {
@@ -40,10 +40,10 @@ std::optional<GpuReading> DrmProbe::read_card(const Gpu& gpu, const DrmUsage& us
   card.had_driver = !driver.empty();
 
   GpuReading reading = card.sensors.read(now);
-  reading.others = card.strangers.among(usage.users);
+  reading.other_processes = card.process_filter.filter(usage.processes);
   // Another user's processes cannot be read, a container hides the host's, and ROCm's work is in no fdinfo.
   const int unexplained = reading.load_percent.value_or(0) - usage.load_percent.value_or(0);
-  reading.knows_load_by_process =
+  reading.has_per_process_load =
       reports_engine_times(driver) && !in_container_ && unexplained < unexplained_load_percent;
   if (!reading.load_percent) reading.load_percent = usage.load_percent;
   if (gpu.kind == CardKind::integrated) {

@@ -1,18 +1,18 @@
 // DrmProbe reads the cards that NVML does not know, and lists the other programs that use them.
 #pragma once
 
-#include "core/platform/gpu_watch.h"
+#include "core/platform/gpu_monitor.h"
 #include "core/platform/linux/gpu/drm_clients.h"
 #include "core/platform/linux/gpu/drm_sensors.h"
-#include "core/platform/linux/gpu/gpu_strangers.h"
-#include "core/platform/linux/surroundings.h"
+#include "core/platform/linux/gpu/foreign_process_filter.h"
+#include "core/platform/linux/probe_config.h"
 
 namespace lullwork {
 
 class DrmProbe {
  public:
-  explicit DrmProbe(const Surroundings& pc)
-      : pci_devices_(pc.pci_devices), in_container_(pc.in_container), clients_(pc.open_files) {}
+  explicit DrmProbe(const ProbeConfig& config)
+      : pci_devices_(config.pci_devices), in_container_(config.in_container), clients_(config.proc_folder) {}
 
   // A card whose driver has gone since it was first read is left out. A card that sysfs has never shown, as happens in
   // a sandbox, gets an empty reading.
@@ -20,13 +20,13 @@ class DrmProbe {
   // This form takes the current time in seconds, so that tests can set it.
   GpuReadings read_at(const std::vector<Gpu>& gpus, double now);
   // The probe holds no file of sysfs open, so this only discards the cached readings.
-  void let_go() { read_time_.reset(); }
+  void release() { read_time_.reset(); }
 
  private:
   struct Card {
     DrmSensors sensors;
     // The process ids in /proc are valid for this process even in a container.
-    GpuStrangers strangers{false};
+    ForeignProcessFilter process_filter{false};
     bool had_driver = false;
   };
 

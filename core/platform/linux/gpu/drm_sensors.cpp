@@ -13,11 +13,11 @@ namespace {
 // therefore averaged.
 constexpr size_t averaged_loads = 4;
 
-std::optional<int64_t> file_number(const Path& file) { return leading_number(file_word(file)); }
+std::optional<int64_t> read_number(const Path& file) { return leading_number(read_trimmed(file)); }
 
 std::optional<int64_t> first_number(const Path& folder, std::initializer_list<const char*> names) {
   for (const char* const name : names) {
-    if (const std::optional<int64_t> number = file_number(folder / name)) return number;
+    if (const std::optional<int64_t> number = read_number(folder / name)) return number;
   }
   return std::nullopt;
 }
@@ -25,7 +25,7 @@ std::optional<int64_t> first_number(const Path& folder, std::initializer_list<co
 // Beside the whole card's sensors, i915 has a set named "i915_gtN" for each tile.
 std::optional<Path> find_hwmon(const Path& card) {
   for (const Path& hwmon : folder_entries(card / "hwmon")) {
-    if (file_word(hwmon / "name").find("_gt") == std::string::npos) return hwmon;
+    if (read_trimmed(hwmon / "name").find("_gt") == std::string::npos) return hwmon;
   }
   return std::nullopt;
 }
@@ -33,8 +33,8 @@ std::optional<Path> find_hwmon(const Path& card) {
 // The first sensor is the one that the vendors' own tools show. amdgpu's second sensor is the hot spot, which runs far
 // above any temperature limit. xe has no first sensor, and its second is the package.
 std::optional<int> read_celsius(const Path& hwmon) {
-  const bool is_xe = file_word(hwmon / "name") == "xe";
-  const std::optional<int64_t> millidegrees = file_number(hwmon / (is_xe ? "temp2_input" : "temp1_input"));
+  const bool is_xe = read_trimmed(hwmon / "name") == "xe";
+  const std::optional<int64_t> millidegrees = read_number(hwmon / (is_xe ? "temp2_input" : "temp1_input"));
   // A sensor that is absent or powered down can read as zero, or as all ones.
   if (!millidegrees || *millidegrees <= 0 || *millidegrees >= 200'000) return std::nullopt;
   return static_cast<int>((*millidegrees + 500) / 1000);
@@ -45,7 +45,7 @@ std::optional<int> read_celsius(const Path& hwmon) {
 std::string DrmSensors::driver() const { return Path(link_target((folder_ / "driver").string())).filename().string(); }
 
 GpuReading DrmSensors::read(double now) {
-  if (file_word(folder_ / "power/runtime_status") == "suspended") {
+  if (read_trimmed(folder_ / "power/runtime_status") == "suspended") {
     loads_.clear();
     energy_.reset();
     return {.load_percent = 0, .asleep = true};
@@ -55,14 +55,14 @@ GpuReading DrmSensors::read(double now) {
     reading.celsius = read_celsius(*hwmon);
     reading.watts = read_watts(*hwmon, now);
   }
-  const std::optional<int64_t> total = file_number(folder_ / "mem_info_vram_total");
-  const std::optional<int64_t> used = file_number(folder_ / "mem_info_vram_used");
+  const std::optional<int64_t> total = read_number(folder_ / "mem_info_vram_total");
+  const std::optional<int64_t> used = read_number(folder_ / "mem_info_vram_used");
   if (total && used) reading.free_memory_bytes = std::max<int64_t>(0, *total - *used);
   return reading;
 }
 
 std::optional<int> DrmSensors::read_load() {
-  const std::optional<int64_t> load = file_number(folder_ / "gpu_busy_percent");
+  const std::optional<int64_t> load = read_number(folder_ / "gpu_busy_percent");
   if (!load || *load > 100) return std::nullopt;
   loads_.push_back(*load);
   if (loads_.size() > averaged_loads) loads_.pop_front();

@@ -1,9 +1,9 @@
 // GpuProbe reads each GPU that NVML knows, and lists the other programs that use it.
 #pragma once
 
-#include "core/platform/gpu_watch.h"
-#include "core/platform/linux/gpu/gpu_strangers.h"
-#include "core/platform/nvidia/card_probe.h"
+#include "core/platform/gpu_monitor.h"
+#include "core/platform/linux/gpu/foreign_process_filter.h"
+#include "core/platform/nvidia/nvml_probe.h"
 
 namespace lullwork {
 
@@ -12,12 +12,12 @@ class GpuProbe {
   explicit GpuProbe(bool in_container) : in_container_(in_container) {}
 
   GpuReadings read();
-  void let_go() { cards_.let_go(); }
+  void release() { cards_.release(); }
 
  private:
   bool in_container_;
-  CardProbe cards_;
-  std::map<std::string, GpuStrangers> strangers_;
+  NvmlProbe cards_;
+  std::map<std::string, ForeignProcessFilter> process_filters_;
 };
 
 }  // namespace lullwork

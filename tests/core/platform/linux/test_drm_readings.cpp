@@ -10,18 +10,18 @@ constexpr int64_t gib = int64_t{1} << 30;
 constexpr const char* slot = "0000:03:00.0";
 
 // FakeKernel provides a sysfs with one card, and a /proc that lists made-up descriptors for real processes.
-class Kernel {
+class FakeKernel {
  public:
-  explicit Kernel(const std::string& driver, bool in_container = false) : probe_(surroundings(in_container)) {
+  explicit FakeKernel(const std::string& driver, bool in_container = false) : probe_(config(in_container)) {
     make_folder(card());
     if (!driver.empty()) std::filesystem::create_symlink("../../../bus/pci/drivers/" + driver, card() / "driver");
   }
 
-  Surroundings surroundings(bool in_container = false) const {
+  ProbeConfig config(bool in_container = false) const {
     return {.pci_devices = folder_.path() / "pci",
-            .open_files = folder_.path() / "proc",
+            .proc_folder = folder_.path() / "proc",
             .in_container = in_container,
-            .patience = endless};
+            .timeouts = long_timeouts};
   }
   Path card() const { return folder_.path() / "pci" / slot; }
 
@@ -63,10 +63,10 @@ std::string busy(const char* engine, int64_t milliseconds) {
 // Returns the other processes in sorted order, each as "program load draws|computes".
 std::string others_in(const GpuReading& reading) {
   std::vector<std::string> lines;
-  lines.reserve(reading.others.size());
-  for (const GpuUser& user : reading.others)
-    lines.push_back(
-        formatted("{} {} {}", user.program, user.load_percent.value_or(0), user.draws ? "draws" : "computes"));
+  lines.reserve(reading.other_processes.size());
+  for (const GpuProcess& process : reading.other_processes)
+    lines.push_back(formatted("{} {} {}", process.program, process.load_percent.value_or(0),
+                              process.uses_graphics ? "draws" : "computes"));
   std::ranges::sort(lines);
   return joined(lines, ", ");
 }
@@ -78,7 +78,7 @@ class TestDrmReadings : public QObject {
 
  private slots:
   void amdgpu_gives_its_edge_temperature_power_load_and_free_memory() {
-    Kernel kernel("amdgpu");
+    FakeKernel kernel("amdgpu");
     kernel.set({{"hwmon/hwmon4/name", "amdgpu"},
                 {"hwmon/hwmon4/temp1_input", "61000"},
                 {"hwmon/hwmon4/temp2_input", "94000"},
@@ -88,28 +88,28 @@ class TestDrmReadings : public QObject {
                 {"mem_info_vram_used", std::to_string(3 * gib)}});
     const GpuReading reading = kernel.read();
     QVERIFY(reading.celsius == 61 && reading.watts == 187.5 && reading.free_memory_bytes == 5 * gib);
-    QVERIFY(reading.load_percent == 0 && reading.knows_load_by_process);
+    QVERIFY(reading.load_percent == 0 && reading.has_per_process_load);
 
     // One busy instant is taken for a frame of the desktop. A lasting load that no visible process explains is not.
     kernel.read();
     kernel.read();
     kernel.set({{"gpu_busy_percent", "100"}});
     const GpuReading spike = kernel.read();
-    QVERIFY(spike.load_percent == 25 && spike.knows_load_by_process);
+    QVERIFY(spike.load_percent == 25 && spike.has_per_process_load);
     const GpuReading lasting = kernel.read();
-    QVERIFY(lasting.load_percent == 50 && !lasting.knows_load_by_process);
+    QVERIFY(lasting.load_percent == 50 && !lasting.has_per_process_load);
 
     kernel.gpu.kind = CardKind::integrated;
     QVERIFY(!kernel.read().free_memory_bytes);
   }
 
   void a_game_is_told_from_a_video_and_from_our_trainers() {
-    Kernel kernel("amdgpu");
+    FakeKernel kernel("amdgpu");
     const NamedProgram game("eldenring.exe");
     const NamedProgram player("mpv");
     const NamedProgram notebook("notebook");
     const NamedProgram trainer("lullwork-trainer-vulkan");
-    const auto play = [&](int64_t second) {
+    const auto set_usage = [&](int64_t second) {
       // The game has one client behind two descriptors, a second client, and a third on another card.
       for (const int descriptor : {7, 8})
         kernel.open(game, descriptor, 1, "drm-memory-vram:\t3145728 KiB\n" + busy("gfx", 400 * second));
@@ -120,19 +120,19 @@ class TestDrmReadings : public QObject {
       kernel.open(notebook, 7, 5, second == 1 ? "" : busy("compute", 300));
       kernel.open(trainer, 7, 6, busy("gfx", 350 * second));
     };
-    play(1);
+    set_usage(1);
     QVERIFY(!kernel.read().load_percent);
-    play(2);
+    set_usage(2);
     const GpuReading reading = kernel.read();
     QCOMPARE(others_in(reading), "eldenring.exe 60 draws, mpv 0 computes, notebook 30 computes");
     QVERIFY(reading.load_percent == 95);
-    QVERIFY(std::ranges::find(reading.others, "eldenring.exe", &GpuUser::program)->memory_bytes == 3 * gib);
+    QVERIFY(std::ranges::find(reading.other_processes, "eldenring.exe", &GpuProcess::program)->memory_bytes == 3 * gib);
   }
 
   void i915_gives_power_from_its_energy_and_free_memory_from_its_clients() {
-    Kernel kernel("i915");
+    FakeKernel kernel("i915");
     const NamedProgram game("game");
-    const auto play = [&](int64_t milliseconds, int64_t joules) {
+    const auto set_usage = [&](int64_t milliseconds, int64_t joules) {
       kernel.open(game, 5, 1,
                   "drm-resident-system0:\t4096 MiB\ndrm-resident-local0:\t1024 MiB\n" + busy("render", milliseconds));
       kernel.set({{"hwmon/hwmon1/name", "i915_gt0"},
@@ -141,17 +141,17 @@ class TestDrmReadings : public QObject {
                   {"hwmon/hwmon2/energy1_input", std::to_string(joules * 1'000'000)}});
       return kernel.read();
     };
-    QVERIFY(!play(1000, 500).watts);
-    const GpuReading reading = play(1500, 620);
+    QVERIFY(!set_usage(1000, 500).watts);
+    const GpuReading reading = set_usage(1500, 620);
     QVERIFY(reading.watts == 120 && reading.load_percent == 50 && reading.free_memory_bytes == 7 * gib);
-    QVERIFY(!reading.celsius && reading.knows_load_by_process);
+    QVERIFY(!reading.celsius && reading.has_per_process_load);
     // A counter that steps back and then catches up has done no work.
-    QVERIFY(play(1100, 0).load_percent == 0);
-    QVERIFY(play(1600, 10).load_percent == 10);
+    QVERIFY(set_usage(1100, 0).load_percent == 0);
+    QVERIFY(set_usage(1600, 10).load_percent == 10);
   }
 
   void xe_counts_cycles_and_has_its_package_as_the_second_sensor() {
-    Kernel kernel("xe");
+    FakeKernel kernel("xe");
     kernel.set(
         {{"hwmon/hwmon3/name", "xe"}, {"hwmon/hwmon3/temp2_input", "57000"}, {"hwmon/hwmon3/temp3_input", "70000"}});
     const NamedProgram job("blender");
@@ -169,12 +169,12 @@ class TestDrmReadings : public QObject {
   }
 
   void nouveau_has_sensors_but_no_loads_and_nonsense_is_no_reading() {
-    Kernel kernel("nouveau");
+    FakeKernel kernel("nouveau");
     kernel.set({{"hwmon/hwmon0/name", "nouveau"},
                 {"hwmon/hwmon0/temp1_input", "48000"},
                 {"hwmon/hwmon0/power1_input", "30000000"}});
     const GpuReading reading = kernel.read();
-    QVERIFY(reading.celsius == 48 && reading.watts == 30 && !reading.load_percent && !reading.knows_load_by_process);
+    QVERIFY(reading.celsius == 48 && reading.watts == 30 && !reading.load_percent && !reading.has_per_process_load);
     for (const char* const nonsense : {"", "0", "-22000", "511000", "hot", "99999999999999999999"}) {
       kernel.set({{"hwmon/hwmon0/temp1_input", nonsense}});
       QVERIFY2(!kernel.read().celsius, nonsense);
@@ -182,36 +182,36 @@ class TestDrmReadings : public QObject {
   }
 
   void a_sleeping_card_is_left_alone_and_only_a_driver_that_was_there_can_go() {
-    Kernel kernel("amdgpu", true);
+    FakeKernel kernel("amdgpu", true);
     kernel.set({{"hwmon/hwmon0/temp1_input", "40000"}, {"power/runtime_status", "suspended"}});
     const GpuReading asleep = kernel.read();
     QVERIFY(asleep.asleep && !asleep.celsius);
     kernel.set({{"power/runtime_status", "active"}});
     const GpuReading in_container = kernel.read();
-    QVERIFY(in_container.celsius == 40 && !in_container.knows_load_by_process);
+    QVERIFY(in_container.celsius == 40 && !in_container.has_per_process_load);
     std::filesystem::remove_all(kernel.card());
     QVERIFY(kernel.read_all().empty());
-    QCOMPARE(Kernel("").read_all().size(), 1U);
+    QCOMPARE(FakeKernel("").read_all().size(), 1U);
   }
 
   void the_watcher_reads_these_cards_even_while_nvml_hangs() {
     const NvmlScript script;
     const ScopedEnvironment environment(desktop_environment({script.environment()}));
     NvmlScript::load_here();
-    const Kernel kernel("amdgpu");
+    const FakeKernel kernel("amdgpu");
     kernel.set({{"hwmon/hwmon0/temp1_input", "66000"}});
-    Surroundings surroundings = kernel.surroundings();
-    surroundings.power_supplies = kernel.card() / "none";
-    surroundings.patience = short_lived;
-    std::unique_ptr<PcWatcher> watcher = watch_pc(surroundings);
+    ProbeConfig config = kernel.config();
+    config.power_supplies = kernel.card() / "none";
+    config.timeouts = short_timeouts;
+    std::unique_ptr<PcWatcher> watcher = watch_pc(config);
     const WatchList list{.system_gpus = {kernel.gpu}};
-    EVENTUALLY(watcher->look(list).gpus.size() == 2);
-    QVERIFY(watcher->look({.gpus = false, .system_gpus = {kernel.gpu}}).gpus.empty());
-    script.play({.hangs = true});
+    EVENTUALLY(watcher->poll(list).gpus.size() == 2);
+    QVERIFY(watcher->poll({.gpus = false, .system_gpus = {kernel.gpu}}).gpus.empty());
+    script.update({.hangs = true});
     PcState state;
-    EVENTUALLY((state = watcher->look(list)).gpus.size() == 1 && state.gpus.contains("GPU-card"));
+    EVENTUALLY((state = watcher->poll(list)).gpus.size() == 1 && state.gpus.contains("GPU-card"));
     QVERIFY(state.gpus.at("GPU-card").celsius == 66);
-    script.play({});
+    script.update({});
     watcher.reset();
     EVENTUALLY(script.open_sessions() == 0);
   }

@@ -1,9 +1,10 @@
 // These tests cover each way of detecting a game. A game must show in the very next poll.
 #include "core/platform/linux/process_probe.h"
 #include "tests/core/platform/linux/watched_pc.h"
+#include "tests/core/platform/sample_devices.h"
 
 using namespace lullwork;
-using Kind = GameSign::Kind;
+using Kind = DetectedGame::Kind;
 
 namespace {
 
@@ -12,10 +13,9 @@ bool shows(const WatchedPc& pc, Kind kind, const std::string& program) {
   return pc.games(kind).find(formatted("[{}]", program)) != std::string::npos;
 }
 
-Path write_script(const ScratchFolder& folder, const std::string& name, const std::string& commands) {
+Path write_ready_script(const ScratchFolder& folder, const std::string& name, const std::string& commands) {
   Path path = folder.path() / name;
-  write_file(path, "#!/bin/sh\necho ready\n" + commands);
-  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+  write_script(path, "echo ready\n" + commands);
   return path;
 }
 
@@ -41,7 +41,7 @@ class TestGames : public QObject {
     const NamedProgram same_start("lull-test-a-very-long-name-one");
     NamedProgram game("lull (test) game");
     QCOMPARE(pc.games(Kind::listed), "[lull (test) game]");
-    for (int look = 0; look < 5; ++look) pc.look();
+    for (int i = 0; i < 5; ++i) pc.poll();
     game.end();
     QCOMPARE(pc.games(Kind::listed), "");
 
@@ -65,23 +65,23 @@ class TestGames : public QObject {
     const ScratchFolder folder;
     WatchedPc pc;
     pc.list.programs = {"lull-test-start-the-game.sh"};
-    Actor script({write_script(folder, "lull-test-start-the-game.sh", "read -r line\n")});
+    FixtureProcess script({write_ready_script(folder, "lull-test-start-the-game.sh", "read -r line\n")});
     script.next_line();
     QCOMPARE(pc.games(Kind::listed), "[lull-test-start-the-game.sh]");
   }
 
   void an_old_process_that_becomes_a_game_is_found() {
     const ScratchFolder folder;
-    const Path game = write_script(folder, "lull-test-game", "read -r line\n");
-    Actor script({write_script(folder, "launcher", "read -r game\nexec \"$game\"\n")});
+    const Path game = write_ready_script(folder, "lull-test-game", "read -r line\n");
+    FixtureProcess script({write_ready_script(folder, "launcher", "read -r game\nexec \"$game\"\n")});
     script.next_line();
     NamedProgram other("updater");
     ProcessProbe probe(0);
     const auto listed = [&] {
-      return std::ranges::count(probe.read({"lull-test-game", "lull-test-other"}), Kind::listed, &GameSign::kind);
+      return std::ranges::count(probe.read({"lull-test-game", "lull-test-other"}), Kind::listed, &DetectedGame::kind);
     };
     for (int scan = 0; scan < 10; ++scan) QCOMPARE(listed(), 0);
-    script.tell(game.string());
+    script.request(game.string());
     QCOMPARE(listed(), 1);
     other.become("lull-test-other");
     for (int scan = 0; scan < 4; ++scan) listed();
@@ -122,9 +122,10 @@ class TestGames : public QObject {
     const ScratchFolder folder;
     PrivateBus bus;
     const Path mark = folder.path() / "started";
-    write_file(bus.service_files() / "com.feralinteractive.GameMode.service",
-               formatted("[D-BUS Service]\nName=com.feralinteractive.GameMode\nExec={}\n",
-                         write_script(folder, "service", formatted("touch '{}'\nexit 1\n", mark.string())).string()));
+    write_file(
+        bus.service_files() / "com.feralinteractive.GameMode.service",
+        formatted("[D-BUS Service]\nName=com.feralinteractive.GameMode\nExec={}\n",
+                  write_ready_script(folder, "service", formatted("touch '{}'\nexit 1\n", mark.string())).string()));
     bus.restart();
     QCOMPARE(WatchedPc({bus.environment()}).games(Kind::game_mode), "");
     QVERIFY(!std::filesystem::exists(mark));
@@ -132,7 +133,7 @@ class TestGames : public QObject {
 
   void a_silent_service_holds_up_no_other_on_its_bus() {
     PrivateBus bus;
-    const WatchedPc pc({bus.environment()}, short_lived);
+    const WatchedPc pc({bus.environment()}, short_timeouts);
     const NamedProgram game("factorio");
     bus.set_game(game.id());
     EVENTUALLY(pc.games(Kind::game_mode) == "[factorio]");

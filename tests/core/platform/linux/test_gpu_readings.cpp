@@ -15,8 +15,9 @@ ScriptedDriver with_processes(const std::vector<ScriptedProcess>& processes) {
 // The tests give each process a different load, which identifies it.
 std::vector<int> loads_of_others(const WatchedPc& pc) {
   std::vector<int> loads;
-  const PcState state = pc.look();
-  for (const GpuUser& user : state.gpus.at("GPU-aaaa").others) loads.push_back(user.load_percent.value_or(-1));
+  const PcState state = pc.poll();
+  for (const GpuProcess& process : state.gpus.at("GPU-aaaa").other_processes)
+    loads.push_back(process.load_percent.value_or(-1));
   std::ranges::sort(loads);
   return loads;
 }
@@ -31,13 +32,14 @@ class TestGpuReadings : public QObject {
     const ScriptedCard silent{"Silent", "GPU-bbbb", 86, {}, 0, {}, {}, {}, false, false, {{1, false, 50, {}}}};
     const NvmlScript script(
         {.cards = {{.used_memory_bytes = 1 << 30, .load_percent = 97, .celsius = 91, .watts = 187.5}, silent}});
-    const PcState state = WatchedPc({script.environment()}).look();
+    const PcState state = WatchedPc({script.environment()}).poll();
     const GpuReading& hot = state.gpus.at("GPU-aaaa");
     QVERIFY(hot.load_percent == 97 && hot.celsius == 91 && hot.watts == 187.5 && hot.free_memory_bytes == 11LL << 30);
-    QVERIFY(hot.knows_load_by_process && hot.others.empty());
+    QVERIFY(hot.has_per_process_load && hot.other_processes.empty());
     const GpuReading& other = state.gpus.at("GPU-bbbb");
     QVERIFY(!other.load_percent && !other.celsius && !other.watts && !other.free_memory_bytes);
-    QVERIFY(!other.knows_load_by_process && !other.others.at(0).load_percent && !other.others.at(0).memory_bytes);
+    QVERIFY(!other.has_per_process_load && !other.other_processes.at(0).load_percent &&
+            !other.other_processes.at(0).memory_bytes);
     QCOMPARE(script.open_sessions(), 0);
   }
 
@@ -52,12 +54,14 @@ class TestGpuReadings : public QObject {
                                             {trainer->id(), false, 99},
                                             {::getpid(), true, 1}}));
     const WatchedPc pc({script.environment()});
-    std::vector<GpuUser> others = pc.look().gpus.at("GPU-aaaa").others;
-    std::ranges::sort(others, {}, &GpuUser::program);
-    QCOMPARE(others.size(), 2U);
-    QCOMPARE(others[0].program, "a-game-with-a-long-name");
-    QVERIFY(others[0].draws && others[0].load_percent == 60 && others[0].memory_bytes == 5);
-    QVERIFY(others[1].program == "notebook" && !others[1].draws && others[1].load_percent == 0);
+    std::vector<GpuProcess> other_processes = pc.poll().gpus.at("GPU-aaaa").other_processes;
+    std::ranges::sort(other_processes, {}, &GpuProcess::program);
+    QCOMPARE(other_processes.size(), 2U);
+    QCOMPARE(other_processes[0].program, "a-game-with-a-long-name");
+    QVERIFY(other_processes[0].uses_graphics && other_processes[0].load_percent == 60 &&
+            other_processes[0].memory_bytes == 5);
+    QVERIFY(other_processes[1].program == "notebook" && !other_processes[1].uses_graphics &&
+            other_processes[1].load_percent == 0);
 
     // The driver still lists a trainer that is ending, or has just ended.
     trainer->end();
@@ -73,47 +77,47 @@ class TestGpuReadings : public QObject {
     QCOMPARE(loads_of_others(WatchedPc({script.environment()})), std::vector(300, 1));
   }
 
-  void in_a_container_our_trainer_is_never_a_stranger() {
+  void in_a_container_our_trainer_is_never_another_program() {
     // Inside the container, the host's id for the trainer belongs to an unrelated process.
     const NamedProgram unrelated("editor");
     const ScriptedProcess ours{unrelated.id(), false, 99};
     const ScriptedProcess earlier_job{5'000'001, true, 10};
     const ScriptedProcess game{5'000'002, true, 70};
     const NvmlScript script(with_processes({earlier_job}));
-    const WatchedPc pc({script.environment()}, endless, true);
+    const WatchedPc pc({script.environment()}, long_timeouts, true);
     QCOMPARE(loads_of_others(pc), std::vector{10});
 
     const NamedProgram trainer("lullwork-trainer");
-    script.play(with_processes({{earlier_job.id, false, 10}, ours}));
+    script.update(with_processes({{earlier_job.id, false, 10}, ours}));
     QCOMPARE(loads_of_others(pc), std::vector{10});
-    script.play(with_processes({ours, game}));
+    script.update(with_processes({ours, game}));
     QCOMPARE(loads_of_others(pc), std::vector{70});
-    const GpuReading reading = pc.look().gpus.at("GPU-aaaa");
-    QVERIFY(!reading.knows_load_by_process && reading.others.at(0).program.empty());
+    const GpuReading reading = pc.poll().gpus.at("GPU-aaaa");
+    QVERIFY(!reading.has_per_process_load && reading.other_processes.at(0).program.empty());
   }
 
   void in_a_container_a_vulkan_trainer_accounts_for_one_process_that_draws() {
     const NvmlScript script;
-    const WatchedPc pc({script.environment()}, endless, true);
+    const WatchedPc pc({script.environment()}, long_timeouts, true);
     const NamedProgram trainer("lullwork-trainer-vulkan", {"--device", "vulkan:aaaa"});
     const NamedProgram on_another_card("lullwork-trainer-vulkan", {"--device", "vulkan:bbbb"});
     const ScriptedProcess ours{5'000'002, true, 99};
-    script.play(with_processes({ours}));
+    script.update(with_processes({ours}));
     QCOMPARE(loads_of_others(pc), std::vector<int>());
-    script.play(with_processes({{5'000'001, true, 70}, ours}));
+    script.update(with_processes({{5'000'001, true, 70}, ours}));
     QCOMPARE(loads_of_others(pc), std::vector{70});
   }
 
   void a_driver_may_come_late_vanish_and_return() {
     const NvmlScript script({.loaded = false});
     const WatchedPc pc({script.environment()});
-    QVERIFY(pc.look().gpus.empty() && find_nvidia_gpus().empty());
+    QVERIFY(pc.poll().gpus.empty() && find_nvidia_gpus().empty());
     for (int time = 0; time < 2; ++time) {
-      script.play({});
-      EVENTUALLY(pc.look().gpus.size() == 1);
+      script.update({});
+      EVENTUALLY(pc.poll().gpus.size() == 1);
       QCOMPARE(script.open_sessions(), 1);
-      script.play({.loaded = false});
-      QVERIFY(pc.look().gpus.empty());
+      script.update({.loaded = false});
+      QVERIFY(pc.poll().gpus.empty());
     }
   }
 
@@ -121,14 +125,14 @@ class TestGpuReadings : public QObject {
     const ScriptedCard second_card{.name = "GeForce RTX 3060", .uuid = "GPU-bbbb"};
     const NvmlScript script({.cards = {{}, second_card}});
     const WatchedPc pc({script.environment()});
-    QCOMPARE(pc.look().gpus.size(), 2U);
-    script.play({.cards = {{.lost = true}, second_card}});
-    for (int look = 0; look < 3; ++look) {
-      const PcState state = pc.look();
+    QCOMPARE(pc.poll().gpus.size(), 2U);
+    script.update({.cards = {{.lost = true}, second_card}});
+    for (int i = 0; i < 3; ++i) {
+      const PcState state = pc.poll();
       QVERIFY(state.gpus.size() == 1 && state.gpus.contains("GPU-bbbb"));
     }
-    script.play({.cards = {{}, second_card}});
-    EVENTUALLY(pc.look().gpus.size() == 2);
+    script.update({.cards = {{}, second_card}});
+    EVENTUALLY(pc.poll().gpus.size() == 2);
   }
 
   void the_driver_is_left_alone_on_battery_and_when_unwanted() {
@@ -136,21 +140,21 @@ class TestGpuReadings : public QObject {
     PrivateBus bus;
     bus.set_on_battery(true);
     WatchedPc pc({script.environment(), bus.environment()});
-    QVERIFY(pc.look().gpus.empty());
+    QVERIFY(pc.poll().gpus.empty());
     QCOMPARE(script.starts(), 0);
 
     bus.set_on_battery(false);
-    QCOMPARE(pc.look().gpus.size(), 1U);
+    QCOMPARE(pc.poll().gpus.size(), 1U);
     bus.set_on_battery(true);
-    QVERIFY(pc.look().gpus.empty());
+    QVERIFY(pc.poll().gpus.empty());
     EVENTUALLY(script.open_sessions() == 0);
 
     bus.set_on_battery(false);
-    QCOMPARE(pc.look().gpus.size(), 1U);
+    QCOMPARE(pc.poll().gpus.size(), 1U);
     pc.list.gpus = false;
-    QVERIFY(pc.look().gpus.empty());
+    QVERIFY(pc.poll().gpus.empty());
     EVENTUALLY(script.open_sessions() == 0);
-    pc.look();
+    pc.poll();
     QCOMPARE(script.starts(), 2);
   }
 
@@ -158,20 +162,20 @@ class TestGpuReadings : public QObject {
     const NvmlScript script;
     // The environment must outlive the watcher, whose thread is still inside the driver when the watcher is destroyed.
     const ScopedEnvironment environment(script.environment());
-    WatchedPc pc({}, short_lived);
+    WatchedPc pc({}, short_timeouts);
     pc.list.programs = {"lull-test-hang"};
-    EVENTUALLY(pc.look().gpus.size() == 1);
-    script.play({.hangs = true});
-    EVENTUALLY(pc.look().gpus.empty());
+    EVENTUALLY(pc.poll().gpus.size() == 1);
+    script.update({.hangs = true});
+    EVENTUALLY(pc.poll().gpus.empty());
     const NamedProgram game("lull-test-hang");
-    EVENTUALLY(pc.games(GameSign::Kind::listed) == "[lull-test-hang]");
+    EVENTUALLY(pc.games(DetectedGame::Kind::listed) == "[lull-test-hang]");
     pc.watcher.reset();
     QCOMPARE(script.open_sessions(), 1);
-    script.play({});
+    script.update({});
     EVENTUALLY(script.open_sessions() == 0);
   }
 
-  void card_makers_are_found_without_a_driver() {
+  void gpu_vendors_are_found_without_a_driver() {
     const ScratchFolder pci;
     const auto add = [&](const char* slot, const char* vendor, const char* kind) {
       make_folder(pci.path() / slot);
@@ -180,11 +184,11 @@ class TestGpuReadings : public QObject {
     };
     add("chipset", "0x8086\n", "0x060000\n");
     add("virtual", "0x1234\n", "0x030000\n");
-    QVERIFY(find_card_makers(pci.path()).empty() && find_card_makers(pci.path() / "absent").empty());
+    QVERIFY(find_gpu_vendors(pci.path()).empty() && find_gpu_vendors(pci.path() / "absent").empty());
     add("radeon", "0x1002\n", "0x030000\n");
     add("laptop", "0x10de\n", "0x030200\n");
     add("second", "0x10de\n", "0x030000\n");
-    QCOMPARE(joined(find_card_makers(pci.path()), " "), "NVIDIA AMD");
+    QCOMPARE(joined(find_gpu_vendors(pci.path()), " "), "NVIDIA AMD");
   }
 };
 

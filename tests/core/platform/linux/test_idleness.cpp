@@ -12,17 +12,17 @@ using namespace lullwork;
 namespace {
 
 // FakeJoystick is a pipe that carries the events of the kernel's joystick device.
-class Controller {
+class FakeJoystick {
  public:
-  explicit Controller(const Path& path) : path_(path), pipe_(open_pipe(path)) {
+  explicit FakeJoystick(const Path& path) : path_(path), pipe_(open_pipe(path)) {
     send(JS_EVENT_AXIS | JS_EVENT_INIT, 0, 0);
     // This axis is a trigger, which rests at one end.
     send(JS_EVENT_AXIS | JS_EVENT_INIT, 1, -32767);
     send(JS_EVENT_BUTTON | JS_EVENT_INIT, 0, 0);
   }
-  ~Controller() { ::unlink(path_.c_str()); }
-  Controller(const Controller&) = delete;
-  Controller& operator=(const Controller&) = delete;
+  ~FakeJoystick() { ::unlink(path_.c_str()); }
+  FakeJoystick(const FakeJoystick&) = delete;
+  FakeJoystick& operator=(const FakeJoystick&) = delete;
 
   void send(uint8_t type, uint8_t number, int16_t value) const {
     const js_event event{0, value, type, number};
@@ -56,7 +56,7 @@ class TestIdleness : public QObject {
 
  private slots:
   void with_no_desktop_it_is_unknown() {
-    const PcState state = WatchedPc().look();
+    const PcState state = WatchedPc().poll();
     QVERIFY(!state.idle_seconds);
     QCOMPARE(state.idle_source, "");
   }
@@ -65,7 +65,7 @@ class TestIdleness : public QObject {
     REQUIRE_VIRTUAL_DISPLAY();
     const VirtualDisplay display;
     const WatchedPc pc({display.environment()});
-    QCOMPARE(pc.look().idle_source, "X11");
+    QCOMPARE(pc.poll().idle_source, "X11");
     EVENTUALLY(pc.idle_seconds() > 0.3);
     QVERIFY(!resets_idleness(pc, [] {}));
     QVERIFY(resets_idleness(pc, [&] { display.press_key(); }));
@@ -80,30 +80,30 @@ class TestIdleness : public QObject {
     const GameWindow game(display);
     const WatchedPc pc({display.environment(), silent.environment()});
     QCOMPARE(pc.idle_seconds(), -1);
-    QCOMPARE(pc.games(GameSign::Kind::full_screen), "[game]");
+    QCOMPARE(pc.games(DetectedGame::Kind::full_screen), "[game]");
   }
 
   void a_forwarded_display_is_left_alone() {
     const ScopedEnvironment environment(desktop_environment({{{"DISPLAY", "localhost:10.0"}}}));
-    QCOMPARE(find_surroundings().x11_display, "");
+    QCOMPARE(probe_config_from_environment().x11_display, "");
   }
 
   void a_stopped_x_server_turns_unknown_and_holds_up_nothing() {
     REQUIRE_VIRTUAL_DISPLAY();
     VirtualDisplay display;
     PrivateBus bus;
-    WatchedPc pc({display.environment(), bus.environment()}, short_lived);
+    WatchedPc pc({display.environment(), bus.environment()}, short_timeouts);
     EVENTUALLY(pc.idle_seconds() >= 0);
     display.freeze(true);
     EVENTUALLY(pc.idle_seconds() < 0);
     bus.set_metered(true);
-    EVENTUALLY(pc.look().metered);
+    EVENTUALLY(pc.poll().metered);
     display.freeze(false);
     EVENTUALLY(pc.idle_seconds() >= 0);
 
     display.restart();
     const GameWindow game(display);
-    EVENTUALLY(pc.games(GameSign::Kind::full_screen) == "[game]");
+    EVENTUALLY(pc.games(DetectedGame::Kind::full_screen) == "[game]");
     display.freeze(true);
     EVENTUALLY(pc.idle_seconds() < 0);
     // This would never return if it waited for the server.
@@ -116,7 +116,7 @@ class TestIdleness : public QObject {
     QCOMPARE(pc.idle_seconds(), -1);
     bus.set_idle_seconds(600.5);
     QCOMPARE(pc.idle_seconds(), 600.5);
-    QCOMPARE(pc.look().idle_source, "GNOME");
+    QCOMPARE(pc.poll().idle_source, "GNOME");
     bus.stop(BusService::mutter);
     QCOMPARE(pc.idle_seconds(), -1);
     bus.restart();
@@ -138,7 +138,7 @@ class TestIdleness : public QObject {
     const WatchedPc pc({compositor.environment()});
     const Stopwatch watched;
     QCOMPARE(pc.idle_seconds(), 0);
-    QCOMPARE(pc.look().idle_source, "Wayland");
+    QCOMPARE(pc.poll().idle_source, "Wayland");
     EVENTUALLY(pc.idle_seconds() > 1.2);
     QVERIFY(watched.seconds() > 1.2);
     QVERIFY(resets_idleness(pc, [&] { compositor.press_key(); }));
@@ -146,12 +146,12 @@ class TestIdleness : public QObject {
     compositor.restart();
     EVENTUALLY(pc.idle_seconds() >= 1);
     compositor.restart(false);
-    for (int look = 0; look < 3; ++look) QCOMPARE(pc.idle_seconds(), -1);
+    for (int i = 0; i < 3; ++i) QCOMPARE(pc.idle_seconds(), -1);
   }
 
   void a_stopped_compositor_turns_unknown() {
     const MockCompositor compositor;
-    const WatchedPc pc({compositor.environment()}, short_lived);
+    const WatchedPc pc({compositor.environment()}, short_timeouts);
     EVENTUALLY(pc.idle_seconds() >= 0);
     compositor.freeze(true);
     EVENTUALLY(pc.idle_seconds() < 0);
@@ -161,8 +161,8 @@ class TestIdleness : public QObject {
     PrivateBus bus;
     bus.set_idle_seconds(600);
     const WatchedPc pc({bus.environment()});
-    const Controller pad(pc.input_devices() / "js0");
-    const Controller keyboard(pc.input_devices() / "event0");
+    const FakeJoystick pad(pc.input_devices() / "js0");
+    const FakeJoystick keyboard(pc.input_devices() / "event0");
     keyboard.send(JS_EVENT_BUTTON, 0, 1);
     for (const int drift : {900, -2500, 4000, -4000}) pad.send(JS_EVENT_AXIS, 0, static_cast<int16_t>(drift));
     pad.send(JS_EVENT_AXIS, 1, -31000);
@@ -179,7 +179,7 @@ class TestIdleness : public QObject {
     PrivateBus bus;
     bus.set_idle_seconds(600);
     const WatchedPc pc({bus.environment()});
-    std::optional<Controller> pad(std::in_place, pc.input_devices() / "js0");
+    std::optional<FakeJoystick> pad(std::in_place, pc.input_devices() / "js0");
     QCOMPARE(pc.idle_seconds(), 600);
     pad.reset();
     QCOMPARE(pc.idle_seconds(), 600);

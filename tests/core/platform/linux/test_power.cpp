@@ -21,45 +21,45 @@ class TestPower : public QObject {
  private slots:
   void the_kernel_tells_a_laptop_from_a_mouse() {
     const WatchedPc pc;
-    QVERIFY(!pc.look().on_battery);
+    QVERIFY(!pc.poll().on_battery);
     set_supply(pc, "hidpp_battery_0",
                {{"type", "Battery"}, {"scope", "Device"}, {"status", "Discharging"}, {"online", "1"}});
     set_supply(pc, "usb-c", {{"type", "USB"}, {"online", "0"}});
-    QVERIFY(!pc.look().on_battery);
+    QVERIFY(!pc.poll().on_battery);
     set_supply(pc, "BAT0", {{"type", "Battery"}, {"status", "Discharging"}});
-    QVERIFY(pc.look().on_battery);
+    QVERIFY(pc.poll().on_battery);
     // Under load, a laptop draws on its battery even when plugged in.
     set_supply(pc, "AC", {{"type", "Mains"}, {"online", "1"}});
-    QVERIFY(!pc.look().on_battery);
+    QVERIFY(!pc.poll().on_battery);
     set_supply(pc, "AC", {{"online", "0"}});
     set_supply(pc, "BAT0", {{"status", "Unknown"}});
-    QVERIFY(pc.look().on_battery);
+    QVERIFY(pc.poll().on_battery);
     set_supply(pc, "usb-c", {{"online", "1"}});
-    QVERIFY(!pc.look().on_battery);
+    QVERIFY(!pc.poll().on_battery);
   }
 
   void upower_comes_first_while_it_answers() {
     PrivateBus bus;
-    const WatchedPc pc({bus.environment()}, short_lived);
+    const WatchedPc pc({bus.environment()}, short_timeouts);
     set_supply(pc, "BAT0", {{"type", "Battery"}, {"status", "Discharging"}});
-    EVENTUALLY(pc.look().on_battery);
+    EVENTUALLY(pc.poll().on_battery);
     bus.set_on_battery(false);
-    EVENTUALLY(!pc.look().on_battery);
+    EVENTUALLY(!pc.poll().on_battery);
     bus.start(BusService::upower).freeze(true);
-    EVENTUALLY(pc.look().on_battery);
+    EVENTUALLY(pc.poll().on_battery);
     bus.stop(BusService::upower);
     bus.set_on_battery(false);
-    EVENTUALLY(!pc.look().on_battery);
+    EVENTUALLY(!pc.poll().on_battery);
   }
 
   void a_guess_at_a_metered_network_counts() {
     PrivateBus bus;
     const WatchedPc pc({bus.environment()});
-    QVERIFY(!pc.look().metered);
+    QVERIFY(!pc.poll().metered);
     // NetworkManager's states are: unknown, yes, no, guessed yes and guessed no.
     for (const int state : {0, 1, 2, 3, 4}) {
       bus.set(BusService::network_manager, state);
-      QCOMPARE(pc.look().metered, state == 1 || state == 3);
+      QCOMPARE(pc.poll().metered, state == 1 || state == 3);
     }
   }
 
@@ -69,9 +69,9 @@ class TestPower : public QObject {
     WatchedPc pc({bus.environment()});
     pc.watcher->keep_awake(true);
     EVENTUALLY(bus.inhibitors() == logind_lock);
-    for (int look = 0; look < 5; ++look) {
+    for (int i = 0; i < 5; ++i) {
       pc.watcher->keep_awake(true);
-      pc.look();
+      pc.poll();
     }
     QCOMPARE(bus.inhibitors(), logind_lock);
     pc.watcher->keep_awake(false);
@@ -80,7 +80,7 @@ class TestPower : public QObject {
     pc.watcher->keep_awake(true);
     EVENTUALLY(bus.inhibitors() == logind_lock);
     bus.restart();
-    EVENTUALLY((pc.look(), bus.inhibitors() == logind_lock));
+    EVENTUALLY((pc.poll(), bus.inhibitors() == logind_lock));
     pc.watcher.reset();
     EVENTUALLY(bus.inhibitors().empty());
   }
@@ -95,7 +95,7 @@ class TestPower : public QObject {
       EVENTUALLY(bus.inhibitors() == logind_lock);
       for (int start = 0; start < 2; ++start) {
         bus.stop(desktop.first);
-        EVENTUALLY((pc.look(), bus.inhibitors(desktop.first) == desktop.second));
+        EVENTUALLY((pc.poll(), bus.inhibitors(desktop.first) == desktop.second));
         EVENTUALLY(bus.inhibitors().empty());
       }
       pc.watcher->keep_awake(false);
@@ -108,9 +108,9 @@ class TestPower : public QObject {
     bus.start(BusService::logind);
     const MockCompositor compositor;
     const ScopedEnvironment environment(desktop_environment({bus.environment(), compositor.environment()}));
-    QVERIFY(!SleepInhibitor(find_surroundings()).hold());
+    QVERIFY(!SleepInhibitor(probe_config_from_environment()).acquire());
     bus.start(BusService::power_management);
-    QVERIFY(SleepInhibitor(find_surroundings()).hold());
+    QVERIFY(SleepInhibitor(probe_config_from_environment()).acquire());
   }
 };
 

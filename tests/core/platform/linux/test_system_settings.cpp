@@ -1,6 +1,7 @@
 // These tests check the desktop's proxy and the autostart entry with GNOME's own tools.
 #include "core/platform/system_settings.h"
 #include "tests/core/platform/linux/watched_pc.h"
+#include "tests/core/platform/sample_devices.h"
 
 using namespace lullwork;
 
@@ -25,7 +26,7 @@ struct NewUser {
 };
 
 void set_in_gnome(const std::string& group, const std::string& key, const std::string& value) {
-  Actor({"gsettings", {"set", "org.gnome.system.proxy" + group, key, value}, {}, true}).finish();
+  FixtureProcess({"gsettings", {"set", "org.gnome.system.proxy" + group, key, value}, {}, true}).finish();
 }
 
 }  // namespace
@@ -101,12 +102,11 @@ class TestSystemSettings : public QObject {
       const Path program = user.home.path() / folder / "program";
       const Path record = program.string() + ".words";
       make_folder(program.parent_path());
-      write_file(program, "#!/bin/sh\nprintf '%s|' \"$NOTE\" \"$@\" >\"$0.part\"\nmv \"$0.part\" \"$0.words\"\n");
-      std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+      write_script(program, "printf '%s|' \"$NOTE\" \"$@\" >\"$0.part\"\nmv \"$0.part\" \"$0.words\"");
       for (const std::string note : {"", "a b"}) {
         std::filesystem::remove(record);
         start_at_login({program, arguments, note.empty() ? Environment{} : Environment{{"NOTE", note}}});
-        Actor({"gio", {"launch", user.entry.string()}, {{"NOTE", ""}}, true}).finish();
+        FixtureProcess({"gio", {"launch", user.entry.string()}, {{"NOTE", ""}}, true}).finish();
         EVENTUALLY(std::filesystem::exists(record));
         QCOMPARE(read_file(record), formatted("{}|{}|", note, joined(arguments, "|")));
       }
