@@ -1,4 +1,4 @@
-// Linked in the place of Windows' counters, which have nothing to say without a GPU.
+// These functions are linked in place of Windows' performance counters, which report nothing without a GPU.
 #include <array>
 #include <mutex>
 #include <utility>
@@ -6,7 +6,7 @@
 
 #include "tests/windows/support.h"
 
-// After windows.h, which they need.
+// These headers must follow windows.h.
 #include <pdh.h>
 #include <pdhmsg.h>
 
@@ -14,8 +14,9 @@ namespace {
 
 using Instances = std::vector<std::pair<std::wstring, double>>;
 
-std::mutex changing;
-// The loads, the processes' memory and the cards': as the test has set them, and as they were last collected.
+std::mutex counters_mutex;
+// Each array holds the loads, the processes' memory and the cards' memory. The first is as the test has set them, and
+// the second is as they were last collected.
 std::array<Instances, 3> scripted;
 std::array<Instances, 3> collected;
 
@@ -23,7 +24,7 @@ std::array<Instances, 3> collected;
 
 void lullwork::set_gpu_counters(const CounterValues& loads, const CounterValues& memory,
                                 const CounterValues& card_memory) {
-  const std::scoped_lock lock(changing);
+  const std::scoped_lock lock(counters_mutex);
   scripted = {};
   for (const auto& [name, value] : loads) scripted[0].emplace_back(widened(name), value);
   for (const auto& [name, value] : memory) scripted[1].emplace_back(widened(name), value);
@@ -46,7 +47,7 @@ PDH_STATUS WINAPI PdhAddEnglishCounterW(PDH_HQUERY /*query*/, LPCWSTR path, DWOR
 }
 
 PDH_STATUS WINAPI PdhCollectQueryData(PDH_HQUERY /*query*/) {
-  const std::scoped_lock lock(changing);
+  const std::scoped_lock lock(counters_mutex);
   collected = scripted;
   return ERROR_SUCCESS;
 }

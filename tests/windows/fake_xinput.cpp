@@ -1,7 +1,7 @@
-// A controller in the second place, whose state the test sets.
+// This fake XInput has a controller in the second slot, whose state the test sets.
 #include <windows.h>
 
-// After windows.h, which it needs.
+// This header must follow windows.h.
 #include <xinput.h>
 
 extern "C" {
@@ -12,8 +12,8 @@ XINPUT_STATE* fake_controller() {
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): Windows names it.
-DWORD WINAPI XInputGetState(DWORD place, XINPUT_STATE* state) {
-  if (place != 1) return ERROR_DEVICE_NOT_CONNECTED;
+DWORD WINAPI XInputGetState(DWORD slot, XINPUT_STATE* state) {
+  if (slot != 1) return ERROR_DEVICE_NOT_CONNECTED;
   *state = *fake_controller();
   return ERROR_SUCCESS;
 }
