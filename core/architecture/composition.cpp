@@ -6,9 +6,9 @@ Tensor blended_tensor(const ModelShape& model, const Blend& blend, const std::st
   const ModuleNames names = module_names(model);
   std::string source = name;
   int64_t group = 0;
-  if (const std::optional<PlaceInLayer> place = names.place_of(name)) {
-    const StackedLayer stacked = blend.stack.empty() ? StackedLayer{place->layer} : blend.stack.at(place->layer);
-    source = names.in_layer(stacked.layer, place->part);
+  if (const std::optional<LayerLocation> location = names.locate(name)) {
+    const StackedLayer stacked = blend.stack.empty() ? StackedLayer{location->layer} : blend.stack.at(location->layer);
+    source = names.in_layer(stacked.layer, location->part);
     if (stacked.parent > 0) return read(stacked.parent, source);
     group = 1 + (stacked.layer * (std::ssize(blend.groups) - 1) / blend.parent_layers);
   }

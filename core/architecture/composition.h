@@ -1,4 +1,5 @@
-// Models that are made of several: experts that are mixed by their predictions, and parents merged by their weights.
+// Describes models that are made of several others: experts whose predictions are mixed, and parents whose weights are
+// merged.
 #pragma once
 
 #include "core/architecture/model_layout.h"
@@ -10,7 +11,7 @@ namespace lullwork {
 constexpr int64_t max_top_k = 16;
 constexpr int64_t max_parents = 16;
 
-// How many experts are asked, and how evenly: each counts by exp(cosine / temperature).
+// Says how many experts are asked, and how evenly they count. Each has the weight exp(cosine similarity / temperature).
 struct Mixing {
   int64_t top_k = 2;
   double temperature = 0.1;
@@ -18,7 +19,7 @@ struct Mixing {
   bool operator==(const Mixing&) const = default;
 };
 
-// Each expert stands in for the model's weights.
+// A router chooses among experts, and each expert is a snapshot that takes the place of the model's weights.
 struct Routing {
   Hash router;
   std::vector<Hash> experts;
@@ -29,27 +30,28 @@ struct Routing {
 
 struct StackedLayer {
   int64_t layer = 0;
-  // From 1, or 0 for the merged layer.
+  // The parent that gives the layer, counted from 1. Zero takes the merged layer.
   int64_t parent = 0;
 
   bool operator==(const StackedLayer&) const = default;
 };
 
-// The model's weights are the base, to which the parents' changes are added.
+// Describes a merge. The model's own weights are the base, to which the parents' changes are added.
 struct Blend {
   MergeRule rule;
   std::vector<Hash> parents;
-  // The base has as many. With a stack, the model may have more.
+  // The number of layers in each parent and in the base. With a stack, the merged model may have more.
   int64_t parent_layers = 0;
-  // A share for each parent: first for the tensors outside the layers, and then for each of some even runs of layers.
+  // Each group has a share for each parent. The first group covers the tensors outside the layers, and the others cover
+  // equal ranges of layers.
   std::vector<std::vector<MergeShare>> groups;
-  // One for each of the model's layers. Empty keeps the merged layers as they are.
+  // Says where each of the model's layers comes from. An empty stack keeps the merged layers in their order.
   std::vector<StackedLayer> stack;
 
   bool operator==(const Blend&) const = default;
 };
 
-// Gives a tensor of a parent, counted from 1, or of the base, which is 0.
+// Returns a tensor of a parent, counted from 1, or of the base, which is number 0.
 using ParentReader = std::function<Tensor(int64_t parent, const std::string& name)>;
 
 Tensor blended_tensor(const ModelShape& model, const Blend& blend, const std::string& name, const ParentReader& read);

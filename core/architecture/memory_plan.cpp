@@ -7,9 +7,9 @@
 namespace lullwork {
 namespace {
 
-// A frozen matrix that is stored in fewer bits than the products have is widened for the moment of each product.
-int64_t widening_bytes(const ModelShape& model, int64_t number_bytes) {
-  const int64_t attention = model.heads * model.head_width() * (stores_inputs_first(model) ? 3 : 1);
+// A frozen matrix that is stored in fewer bits than the compute type is converted for the moment of each product.
+int64_t conversion_bytes(const ModelShape& model, int64_t number_bytes) {
+  const int64_t attention = model.heads * model.head_width() * (model.family->qkv_layout() == QkvLayout::fused ? 3 : 1);
   const int64_t largest = model.width * std::max(model.feed_forward, attention);
   const int64_t from_4_bits = model.adapter.quantised_base ? largest : 0;
   const int64_t from_16_bits = std::min(widened_weights, std::max(largest, model.width * model.vocabulary));
@@ -20,27 +20,28 @@ int64_t widening_bytes(const ModelShape& model, int64_t number_bytes) {
 
 int64_t pass_bytes(const ModelShape& model, MemoryPlan plan, int64_t number_bytes) {
   const int64_t stream = 4 * model.width;
-  // Two norms' outputs; queries, keys, values and their mix, with no (T, T) matrix; the feed-forward part's three.
+  // A layer keeps the outputs of two norms, the queries, keys, values and attention output (but no (T, T) matrix of
+  // scores), and three activations of the feed-forward block.
   int64_t numbers = (2 * model.width) + (4 * model.heads * model.head_width()) + (3 * model.feed_forward);
-  // In a mixture those come once for each chosen expert, with a copy of its input and its output in fp32.
+  // A mixture keeps the last three once for each chosen expert, with a copy of the expert's input and its fp32 output.
   if (const int64_t chosen = model.mixture.chosen; chosen > 0)
     numbers += ((chosen - 1) * 3 * model.feed_forward) + (chosen * 3 * model.width);
   const int64_t layer = (2 * stream) + (number_bytes * numbers);
-  // One layer's gradients are under way besides.
+  // The backward pass also holds the gradients of one layer.
   const int64_t token = plan.recompute ? (model.layers * stream) + (2 * layer) : (model.layers + 1) * layer;
   const int64_t tokens = plan.rows * model.context;
   return (tokens * token) + (number_bytes * std::min(gpu_logits, tokens * model.vocabulary)) +
-         widening_bytes(model, number_bytes);
+         conversion_bytes(model, number_bytes);
 }
 
-MemoryPlan plan_passes(const ModelShape& model, int64_t most_rows, int64_t number_bytes, int64_t free_bytes) {
+MemoryPlan plan_passes(const ModelShape& model, int64_t max_rows, int64_t number_bytes, int64_t free_bytes) {
   const auto fits = [&](MemoryPlan plan) { return pass_bytes(model, plan, number_bytes) <= free_bytes; };
   MemoryPlan plan{.recompute = !fits({})};
-  while (plan.rows < most_rows && fits({plan.rows + 1, plan.recompute})) ++plan.rows;
+  while (plan.rows < max_rows && fits({plan.rows + 1, plan.recompute})) ++plan.rows;
   return plan;
 }
 
-std::optional<MemoryPlan> smaller(MemoryPlan plan) {
+std::optional<MemoryPlan> smaller_plan(MemoryPlan plan) {
   if (plan.rows > 1) return MemoryPlan{plan.rows / 2, plan.recompute};
   if (plan.recompute) return std::nullopt;
   return MemoryPlan{1, true};

@@ -7,53 +7,66 @@
 namespace lullwork {
 namespace {
 
-constexpr const char* llama_layers = "model.layers.";
-constexpr const char* gpt2_layers = "transformer.h.";
-
-bool is_gpt2(const ModelShape& model) { return model.architecture == Architecture::gpt2; }
-
-// With modules named from their layer.
+// Lists the matrices of one layer, with module names that are relative to the layer.
 std::vector<Projection> layer_projections(const ModelShape& model) {
-  const int64_t width = model.width;
-  if (is_gpt2(model)) {
-    return {{"attn.c_attn", width, 3 * width, true},
-            {"attn.c_proj", width, width, true},
-            {"mlp.c_fc", width, model.feed_forward, true},
-            {"mlp.c_proj", model.feed_forward, width, true}};
-  }
+  const TensorNames names = model.family->tensor_names();
+  const Biases biases = model.family->biases();
+  const bool output_bias = model.attention_bias || biases == Biases::all;
+  const bool qkv_bias = output_bias || biases == Biases::qkv;
+  const bool feed_forward_bias = model.feed_forward_bias || biases == Biases::all;
   const int64_t queries = model.heads * model.head_width();
   const int64_t keys = model.key_value_heads() * model.head_width();
-  const bool input_bias = model.attention_bias || model.architecture == Architecture::qwen2;
-  std::vector<Projection> all = {{"self_attn.q_proj", width, queries, input_bias},
-                                 {"self_attn.k_proj", width, keys, input_bias},
-                                 {"self_attn.v_proj", width, keys, input_bias},
-                                 {"self_attn.o_proj", queries, width, model.attention_bias}};
-  const auto add_block = [&](const FeedForwardParts& parts) {
-    all.push_back({parts.gate, width, model.feed_forward, model.feed_forward_bias});
-    all.push_back({parts.up, width, model.feed_forward, model.feed_forward_bias});
-    all.push_back({parts.down, model.feed_forward, width, model.feed_forward_bias});
+
+  std::vector<Projection> all;
+  const auto add = [&](std::string_view module, int64_t inputs, int64_t outputs, bool has_bias) {
+    all.push_back({std::string(module), inputs, outputs, has_bias});
   };
-  if (model.is_mixture()) {
-    all.push_back({router_part, width, model.mixture.experts});
-    for (int64_t expert = 0; expert < model.mixture.experts; ++expert) add_block(expert_parts(expert));
-  } else {
-    add_block(dense_parts());
+  switch (model.family->qkv_layout()) {
+    case QkvLayout::fused:
+      add(names.fused_qkv, model.width, 3 * queries, qkv_bias);
+      break;
+    case QkvLayout::separate:
+      add(names.query, model.width, queries, qkv_bias);
+      add(names.key, model.width, keys, qkv_bias);
+      add(names.value, model.width, keys, qkv_bias);
+      break;
+  }
+  add(names.attention_output, queries, model.width, output_bias);
+
+  const auto add_block = [&](const FeedForwardParts& parts, bool is_gated) {
+    if (is_gated) add(parts.gate, model.width, model.feed_forward, feed_forward_bias);
+    add(parts.up, model.width, model.feed_forward, feed_forward_bias);
+    add(parts.down, model.feed_forward, model.width, feed_forward_bias);
+  };
+  switch (model.family->feed_forward()) {
+    case FeedForwardKind::gelu:
+      add_block(dense_parts(model.family), /*is_gated=*/false);
+      break;
+    case FeedForwardKind::swiglu:
+      add_block(dense_parts(model.family), /*is_gated=*/true);
+      break;
+    case FeedForwardKind::mixture_of_experts:
+      add(names.router, model.width, model.mixture.experts, /*has_bias=*/false);
+      for (int64_t expert = 0; expert < model.mixture.experts; ++expert)
+        add_block(expert_parts(model.family, expert), /*is_gated=*/true);
+      break;
   }
   return all;
 }
 
-void add_norms(const ModelShape& model, const ModuleNames& names, Layout& layout) {
+void add_norms(const ModelShape& model, const ModuleNames& modules, Layout& layout) {
+  const TensorNames names = model.family->tensor_names();
   const auto add = [&](const std::string& module, int64_t size) {
     layout[module + ".weight"] = {size};
-    if (is_gpt2(model)) layout[module + ".bias"] = {size};
+    if (model.family->norm() == NormKind::layer_norm) layout[module + ".bias"] = {size};
   };
-  add(names.final_norm, model.width);
+  add(modules.final_norm, model.width);
   for (int64_t layer = 0; layer < model.layers; ++layer) {
-    add(names.in_layer(layer, is_gpt2(model) ? "ln_1" : "input_layernorm"), model.width);
-    add(names.in_layer(layer, is_gpt2(model) ? "ln_2" : "post_attention_layernorm"), model.width);
-    if (model.architecture != Architecture::qwen3) continue;
-    add(names.in_layer(layer, "self_attn.q_norm"), model.head_width());
-    add(names.in_layer(layer, "self_attn.k_norm"), model.head_width());
+    add(modules.in_layer(layer, names.attention_norm), model.width);
+    add(modules.in_layer(layer, names.feed_forward_norm), model.width);
+    if (!model.family->has_qk_norm()) continue;
+    add(modules.in_layer(layer, names.query_norm), model.head_width());
+    add(modules.in_layer(layer, names.key_norm), model.head_width());
   }
 }
 
@@ -63,28 +76,35 @@ std::string ModuleNames::in_layer(int64_t layer, std::string_view part) const {
   return formatted("{}{}.{}", layer_prefix, layer, part);
 }
 
-std::optional<PlaceInLayer> ModuleNames::place_of(std::string_view name) const {
+std::optional<LayerLocation> ModuleNames::locate(std::string_view name) const {
   if (!name.starts_with(layer_prefix)) return std::nullopt;
   name.remove_prefix(layer_prefix.size());
-  PlaceInLayer place{.part = std::string(name.substr(name.find('.') + 1))};
-  std::from_chars(name.data(), name.data() + name.size(), place.layer);
-  return place;
+  LayerLocation location{.part = std::string(name.substr(name.find('.') + 1))};
+  std::from_chars(name.data(), name.data() + name.size(), location.layer);
+  return location;
 }
 
-FeedForwardParts dense_parts() { return {"mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"}; }
+FeedForwardParts dense_parts(FamilyRef family) {
+  const TensorNames names = family->tensor_names();
+  return {std::string(names.gate), std::string(names.up), std::string(names.down)};
+}
 
-FeedForwardParts expert_parts(int64_t expert) {
-  const std::string start = formatted("block_sparse_moe.experts.{}.", expert);
-  return {start + "w1", start + "w3", start + "w2"};
+FeedForwardParts expert_parts(FamilyRef family, int64_t expert) {
+  const std::string prefix = std::string(family->tensor_names().expert_prefix) + std::to_string(expert) + ".";
+  const FeedForwardParts parts = dense_parts(family);
+  return {prefix + parts.gate, prefix + parts.up, prefix + parts.down};
 }
 
 ModuleNames module_names(const ModelShape& model) {
-  ModuleNames names =
-      is_gpt2(model) ? ModuleNames{"transformer.wte", "transformer.wpe", "transformer.ln_f", "lm_head", gpt2_layers}
-                     : ModuleNames{"model.embed_tokens", "", "model.norm", "lm_head", llama_layers};
-  if (model.tied_head) names.head = names.embedding;
-  return names;
+  const TensorNames names = model.family->tensor_names();
+  return {.embedding = std::string(names.embedding),
+          .positions = std::string(names.position_embedding),
+          .final_norm = std::string(names.final_norm),
+          .head = std::string(model.tied_head ? names.embedding : names.head),
+          .layer_prefix = std::string(names.layer_prefix)};
 }
+
+std::string head_tensor_name(const ModelShape& model) { return module_names(model).head + ".weight"; }
 
 std::vector<Projection> projections(const ModelShape& model) {
   const ModuleNames names = module_names(model);
@@ -109,7 +129,7 @@ Layout model_layout(const ModelShape& model) {
   const ModuleNames names = module_names(model);
   Layout layout = {{names.embedding + ".weight", {model.vocabulary, model.width}},
                    {names.head + ".weight", {model.vocabulary, model.width}}};
-  if (!names.positions.empty()) layout[names.positions + ".weight"] = {model.positions(), model.width};
+  if (model.has_learned_positions()) layout[names.positions + ".weight"] = {model.positions(), model.width};
   add_norms(model, names, layout);
   for (const auto& [module, inputs, outputs, has_bias] : projections(model)) {
     layout[module + ".weight"] = stores_inputs_first(model) ? Shape{inputs, outputs} : Shape{outputs, inputs};
@@ -137,15 +157,22 @@ std::optional<std::string> layout_name(const ModelShape& model, std::string_view
   for (const char* computed : {".attn.bias", ".attn.masked_bias", "rotary_emb.inv_freq"}) {
     if (stored_name.ends_with(computed)) return std::nullopt;
   }
+  const TensorNames names = model.family->tensor_names();
   const std::string name(stored_name);
-  if (name == "lm_head.weight") return model.tied_head ? std::nullopt : std::optional(name);
-  const char* const prefix = is_gpt2(model) ? "transformer." : "model.";
-  return name.starts_with(prefix) ? name : prefix + name;
+  if (name == std::string(names.head) + ".weight") return model.tied_head ? std::nullopt : std::optional(name);
+  return name.starts_with(names.model_prefix) ? name : std::string(names.model_prefix) + name;
 }
 
 bool is_hidden_matrix(std::string_view name, size_t rank) {
-  return rank == 2 && (name.starts_with(llama_layers) || name.starts_with(gpt2_layers)) &&
-         name.find(router_part) == std::string_view::npos;
+  if (rank != 2) return false;
+  bool is_in_layer = false;
+  for (const FamilyRef family : model_families()) {
+    const TensorNames names = family->tensor_names();
+    if (!name.starts_with(names.layer_prefix)) continue;
+    if (!names.router.empty() && name.ends_with(std::string(names.router) + ".weight")) return false;
+    is_in_layer = true;
+  }
+  return is_in_layer;
 }
 
 }  // namespace lullwork

@@ -1,4 +1,5 @@
-// The named tensors that follow from a model's shape. They carry the names and the orientation of transformers.
+// Lists the tensors that a model of a given shape has. They carry the names and the orientation that Hugging Face's
+// transformers library gives them.
 #pragma once
 
 #include "core/architecture/model_shape.h"
@@ -6,39 +7,41 @@
 
 namespace lullwork {
 
-struct PlaceInLayer {
+struct LayerLocation {
   int64_t layer = 0;
+  // The rest of the name, after the layer's number.
   std::string part;
 };
 
-// A module is a tensor's name without its ".weight" or ".bias".
+// Holds the names of the modules outside the layers. A module is a tensor's name without its ".weight" or ".bias".
 struct ModuleNames {
   std::string embedding;
-  // Empty where positions are rotary.
+  // This is empty unless the model learns its positions.
   std::string positions;
   std::string final_norm;
-  // The embedding, if the head is tied.
+  // This is the embedding's name if the head is tied.
   std::string head;
   std::string layer_prefix;
 
-  // (2, "mlp.up_proj") -> "model.layers.2.mlp.up_proj"
+  // Turns (2, "mlp.up_proj") into "model.layers.2.mlp.up_proj".
   std::string in_layer(int64_t layer, std::string_view part) const;
-  // The reverse. Nothing for a tensor outside the layers.
-  std::optional<PlaceInLayer> place_of(std::string_view name) const;
+  // Does the reverse of in_layer(). It returns nothing for a tensor outside the layers.
+  std::optional<LayerLocation> locate(std::string_view name) const;
 };
 ModuleNames module_names(const ModelShape& model);
+// Returns the tensor that turns the last layer's output into logits. That is the embedding if the head is tied.
+std::string head_tensor_name(const ModelShape& model);
 
-// The parts of a layer that make up a gated feed-forward block.
+// Holds the modules of a feed-forward block, relative to their layer. A GELU block has no gate.
 struct FeedForwardParts {
   std::string gate;
   std::string up;
   std::string down;
 };
-FeedForwardParts dense_parts();
-FeedForwardParts expert_parts(int64_t expert);
-constexpr const char* router_part = "block_sparse_moe.gate";
+FeedForwardParts dense_parts(FamilyRef family);
+FeedForwardParts expert_parts(FamilyRef family, int64_t expert);
 
-// A matrix inside a layer.
+// Describes a linear layer inside one of the model's layers.
 struct Projection {
   std::string module;
   int64_t inputs = 0;
@@ -46,28 +49,32 @@ struct Projection {
   bool has_bias = false;
 };
 std::vector<Projection> projections(const ModelShape& model);
-// GPT-2 keeps these matrices as (inputs, outputs), and the others as (outputs, inputs).
-inline bool stores_inputs_first(const ModelShape& model) { return model.architecture == Architecture::gpt2; }
+// Returns true if those matrices are stored as (inputs, outputs), and false if they are (outputs, inputs).
+inline bool stores_inputs_first(const ModelShape& model) {
+  return model.family->matrix_order() == MatrixOrder::inputs_first;
+}
 
-// After a projection's module: A is (rank, inputs) and B is (outputs, rank), as in PEFT.
+// These follow a projection's module in the names of its LoRA matrices. As in PEFT, A is (rank, inputs) and B is
+// (outputs, rank).
 constexpr const char* adapter_a_suffix = ".lora_A.weight";
 constexpr const char* adapter_b_suffix = ".lora_B.weight";
-// PEFT only warns about an adapter whose keys lack it, and then computes without the adapter.
+// PEFT only warns about an adapter whose keys lack this prefix, and then computes without the adapter.
 constexpr std::string_view peft_prefix = "base_model.model.";
 StoredTensors without_peft_prefix(const StoredTensors& tensors);
 
-// The model's own tensors, without any adapter.
+// Returns the model's own tensors, without any adapter.
 Layout model_layout(const ModelShape& model);
-// What training changes, and so what a snapshot holds: the adapter if there is one, and otherwise the model.
+// Returns the tensors that training changes, and that a snapshot therefore holds: the adapter if there is one, and
+// otherwise the whole model.
 Layout trained_layout(const ModelShape& model);
-// Those that one token passes through, which in a mixture is not all.
+// Counts the weights that one token passes through. In a mixture, that leaves out the experts that it does not choose.
 int64_t active_weights(const ModelShape& model);
 
-// The name in model_layout() of a tensor in a checkpoint, which may lack the prefix of the outer model.
-// Nothing for what transformers computes rather than reads: masks, rotations, and the copy of a tied head.
+// Returns the name in model_layout() of a tensor in a pretrained model's files, which may lack the family's prefix. It
+// returns nothing for what transformers computes rather than reads: masks, RoPE tables and the copy of a tied head.
 std::optional<std::string> layout_name(const ModelShape& model, std::string_view stored_name);
 
-// The matrices inside the layers, which Muon trains. A router is none of them.
+// Returns true for the matrices inside the layers, which Muon trains and QLoRA quantises. A router does not count.
 bool is_hidden_matrix(std::string_view name, size_t rank);
 
 }  // namespace lullwork

@@ -1,16 +1,15 @@
 #include "core/architecture/model_shape.h"
 
-#include <algorithm>
-#include <array>
+#include <string>
+#include <vector>
 
-#include "core/base/error.h"
 #include "core/architecture/model_layout.h"
+#include "core/base/error.h"
 
 namespace lullwork {
 namespace {
 
 constexpr int64_t max_weights = 16'000'000'000;
-constexpr std::array<std::string_view, 5> architecture_names = {"llama", "qwen2", "qwen3", "gpt2", "mixtral"};
 
 template <class Number>
 void require_between(std::string_view name, Number value, Number least, Number most) {
@@ -26,12 +25,13 @@ void validate_heads(const ModelShape& model) {
     fail("The model's heads ({}) must be a multiple of its key-value heads ({}).", model.heads,
          model.key_value_heads());
   }
-  if (model.architecture == Architecture::gpt2) {
-    if (model.head_width() * model.heads != model.width || model.key_value_heads() != model.heads) {
-      fail("GPT-2 divides its width ({}) evenly among its heads ({}), and each has its own keys and values.",
-           model.width, model.heads);
-    }
-  } else if (model.stated_head_width == 0 && model.width % (2 * model.heads) != 0) {
+  const bool fills_width = model.head_width() * model.heads == model.width;
+  if (model.family->qkv_layout() == QkvLayout::fused && (!fills_width || model.key_value_heads() != model.heads)) {
+    fail("{} divides its width ({}) evenly among its heads ({}), and each has its own keys and values.",
+         model.family->title(), model.width, model.heads);
+  }
+  if (model.has_learned_positions()) return;
+  if (model.stated_head_width == 0 && model.width % (2 * model.heads) != 0) {
     fail("The model's width ({}) must be a multiple of twice its heads ({}): positions rotate each head in pairs.",
          model.width, model.heads);
   } else if (model.head_width() % 2 != 0) {
@@ -46,27 +46,27 @@ void validate_scaling(const RopeScaling& scaling) {
   require_between<int64_t>("RoPE original positions", scaling.original_positions, 1, 1 << 24);
 }
 
+std::string mixture_family_titles() {
+  std::vector<std::string> titles;
+  for (const FamilyRef family : model_families()) {
+    if (family->feed_forward() == FeedForwardKind::mixture_of_experts) titles.emplace_back(family->title());
+  }
+  return joined(titles, " or ");
+}
+
 void validate_mixture(const ModelShape& model) {
   if (!model.is_mixture()) {
-    if (model.mixture != Mixture{}) fail("Only a Mixtral model has a mixture of experts.");
+    if (model.mixture != Mixture{}) fail("Only a {} model has a mixture of experts.", mixture_family_titles());
     return;
   }
   require_between<int64_t>("number of experts", model.mixture.experts, 2, max_mixture_experts);
   require_between<int64_t>("number of experts for a token", model.mixture.chosen, 1, model.mixture.experts);
   require_between("balance", model.mixture.balance, 0.0, 10.0);
-  if (model.attention_bias || model.feed_forward_bias) fail("A Mixtral model has no biases.");
+  if (model.attention_bias || model.feed_forward_bias) fail("A {} model has no biases.", model.family->title());
   if (model.has_adapter()) fail("A mixture of experts cannot have an adapter. Train all of it with --method mixture.");
 }
 
 }  // namespace
-
-std::string_view name_of(Architecture architecture) { return architecture_names.at(static_cast<size_t>(architecture)); }
-
-std::optional<Architecture> architecture_named(std::string_view name) {
-  const auto found = std::ranges::find(architecture_names, name);
-  if (found == architecture_names.end()) return std::nullopt;
-  return static_cast<Architecture>(found - architecture_names.begin());
-}
 
 void validate(const ModelShape& model) {
   require_between<int64_t>("vocabulary", model.vocabulary, 2, 1 << 20);

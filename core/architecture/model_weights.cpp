@@ -8,19 +8,19 @@
 namespace lullwork {
 namespace {
 
-// (rows, columns) += scale x (rows, rank) x (rank, columns)
+// Computes sum (rows, columns) += scale x left (rows, rank) x right (rank, columns).
 void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float scale) {
   const int64_t rank = left.shape[1];
   const int64_t columns = right.shape[1];
-  // Summed apart, so that the weight is rounded once.
+  // The product is summed on its own first, so that each weight is rounded only once.
   std::vector<float> change(columns);
   for (int64_t row = 0; row < left.shape[0]; ++row) {
     std::ranges::fill(change, 0.0F);
     for (int64_t inner = 0; inner < rank; ++inner) {
       const float factor = left.values[(row * rank) + inner];
-      for (int64_t at = 0; at < columns; ++at) change[at] += factor * right.values[(inner * columns) + at];
+      for (int64_t i = 0; i < columns; ++i) change[i] += factor * right.values[(inner * columns) + i];
     }
-    for (int64_t at = 0; at < columns; ++at) sum.values[(row * columns) + at] += scale * change[at];
+    for (int64_t i = 0; i < columns; ++i) sum.values[(row * columns) + i] += scale * change[i];
   }
 }
 

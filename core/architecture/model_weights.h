@@ -1,17 +1,17 @@
-// A model's first weights, and an adapter's effect on them.
+// Makes a model's initial weights, and adds an adapter to a model's weights.
 #pragma once
 
 #include "core/architecture/model_layout.h"
 
 namespace lullwork {
 
-// Matrices drawn from a normal distribution, norms at one and biases at zero.
+// Draws the matrices from a normal distribution, and sets the norms to one and the biases to zero.
 TensorSet random_weights(const ModelShape& model, double deviation, uint64_t seed);
-// An adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
+// Returns an adapter that changes nothing yet: A is drawn as PEFT draws it, and B is zero.
 TensorSet fresh_adapter(const ModelShape& model, uint64_t seed);
 // Adds scale x up x down to a projection's matrix.
 void add_low_rank(const ModelShape& model, Tensor& matrix, const Tensor& down, const Tensor& up, double scale);
-// One of the model's tensors, with the adapter's product added if it has one.
+// Returns one of the model's tensors, with the adapter's product added if the adapter covers that tensor.
 Tensor with_adapter(const ModelShape& model, const std::string& name, Tensor frozen, const TensorMaker& adapter);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// A model's shape as JSON. What is usual is left out.
+// Converts a model's shape to and from JSON. Optional fields that have their default values are left out.
 #include <cfloat>
 #include <nlohmann/json.hpp>
 
@@ -44,7 +44,7 @@ void read_options(const Json& json, ModelShape& shape) {
 }  // namespace
 
 Json shape_to_json(const ModelShape& shape) {
-  Json json = {{"architecture", name_of(shape.architecture)},
+  Json json = {{"architecture", shape.family->name()},
                {"vocabulary", shape.vocabulary},
                {"context", shape.context},
                {"layers", shape.layers},
@@ -78,8 +78,8 @@ Json shape_to_json(const ModelShape& shape) {
 
 ModelShape shape_from_json(const Json& json) {
   const std::string name = text_field(json, "architecture");
-  const std::optional<Architecture> architecture = architecture_named(name);
-  if (!architecture) {
+  const std::optional<FamilyRef> family = find_model_family(name);
+  if (!family) {
     fail<NewerFormat>("This Lullwork does not know the architecture \"{}\". Update Lullwork.", printable(name));
   }
   ModelShape shape{.vocabulary = integer_field(json, "vocabulary"),
@@ -90,7 +90,7 @@ ModelShape shape_from_json(const Json& json) {
                    .feed_forward = integer_field(json, "feed_forward"),
                    .rope_base = any_number(json, "rope_base"),
                    .norm_epsilon = any_number(json, "norm_epsilon"),
-                   .architecture = *architecture};
+                   .family = *family};
   read_options(json, shape);
   validate(shape);
   return shape;
