@@ -11,6 +11,7 @@
 #include "core/crypto/sha256.h"
 #include "core/hub/hub_rate_limit.h"
 #include "core/hub/hub_settings.h"
+#include "core/hub/model_files.h"
 #include "core/net/retry.h"
 
 namespace lullwork {
@@ -18,11 +19,10 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr size_t max_listed_files = 200'000;
-constexpr size_t max_licence_bytes = 200;
-// So that a hub which keeps naming a short wait is not asked without end.
+// This keeps a hub that always names a short wait from being asked without end.
 constexpr int max_rate_limit_waits = 5;
 
-// Asking again sooner than the hub allows would not help, so this ends a call's attempts.
+// Asking again sooner than the hub allows would not help, so this error ends a call's attempts.
 class RateLimited : public NetworkError {
  public:
   using NetworkError::NetworkError;
@@ -33,14 +33,14 @@ std::string file_url(const HubName& name, const std::string& file) {
                    url_escaped(file, "/"));
 }
 
-// Zero for anything else.
+// Returns zero if the text is not a number.
 int64_t whole_number(const std::string& text) {
   int64_t number = 0;
   std::from_chars(text.data(), text.data() + text.size(), number);
   return std::clamp<int64_t>(number, 0, max_json_integer);
 }
 
-// Cards are written by hand, so a field of another type counts as absent.
+// Model cards are written by hand, so a field of another type counts as absent.
 std::string card_text(const Json& card, const char* key) {
   if (!has_field(card, key)) return {};
   const Json& value = card.at(key).is_array() && !card.at(key).empty() ? card.at(key).front() : card.at(key);
@@ -48,30 +48,30 @@ std::string card_text(const Json& card, const char* key) {
   return text.size() <= max_licence_bytes ? text : "";
 }
 
-HubListing read_listing(const Json& json, const std::string& repository, bool used_token) {
+HubListing listing_from_api(const Json& json, const std::string& repository, bool used_token) {
   HubListing listing{.name = {repository, hex_field(json, "sha", 20)}};
   const Json card = json.value("cardData", Json());
   listing.licence = card_text(card, "license");
   if (listing.licence == "other" && !card_text(card, "license_name").empty()) {
     listing.licence = card_text(card, "license_name");
   }
-  // Where a mirror does not say, only an answer to a stranger shows that strangers may ask.
-  listing.open_to_all =
+  // A mirror may not say whether the model is private or gated. It then counts as public only if no token was sent.
+  listing.is_public =
       json.value("private", Json(used_token)) == false && json.value("gated", Json(used_token)) == false;
   for (const Json& sibling : array_field(json, "siblings", max_listed_files)) {
     HubFile& file = listing.files[text_field(sibling, "rfilename", 4096)];
     if (has_field(sibling, "size")) file.bytes = integer_field(sibling, "size");
-    if (has_field(sibling, "lfs")) file.hash = hex_field(object_field(sibling, "lfs"), "sha256");
+    if (has_field(sibling, "lfs")) file.hash = hash_field(object_field(sibling, "lfs"), "sha256");
   }
   return listing;
 }
 
-void require_room(const Path& partial, int64_t bytes) {
+void require_disk_space(const Path& partial, int64_t bytes) {
   std::error_code unknown;
-  const auto room = static_cast<int64_t>(fs::space(partial.parent_path(), unknown).available);
-  if (!unknown && room < bytes) {
+  const auto free_bytes = static_cast<int64_t>(fs::space(partial.parent_path(), unknown).available);
+  if (!unknown && free_bytes < bytes) {
     fail("The disk is too full: {} more must go into {}, which has room for {}.", as_size(bytes),
-         partial.parent_path().string(), as_size(room));
+         partial.parent_path().string(), as_size(free_bytes));
   }
 }
 
@@ -89,69 +89,70 @@ HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop, Ra
 HubListing HubClient::list(const HubName& name, int attempts) {
   const std::string url =
       formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository, url_escaped(name.revision));
-  const WebAnswer answer = ask({.url = url, .max_answer_bytes = 64 << 20, .patience_seconds = 20}, "", attempts);
+  const WebAnswer answer = request({.url = url, .max_answer_bytes = 64 << 20, .patience_seconds = 20}, "", attempts);
   try {
-    return read_listing(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());
+    return listing_from_api(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());
   } catch (const Error& error) {
-    // Such as a hotel's page for signing in.
+    // The answer may have come from a captive portal, such as a hotel's page for signing in.
     fail<NetworkError>("{} does not answer as a model hub does. {}", origin_of(url), error.what());
   }
 }
 
 HubFile HubClient::describe(const HubName& name, const std::string& file, int attempts) {
-  const WebAnswer answer = ask({.url = file_url(name, file), .head = true}, file, attempts);
-  // A redirect's own length and tag are not the file's.
+  const WebAnswer answer = request({.url = file_url(name, file), .head = true}, file, attempts);
+  // A redirect's own length and ETag are not those of the file.
   const auto header = [&](const char* linked, const char* own) {
     return answer.headers.contains(linked) || !answer.succeeded() ? answer.header(linked) : answer.header(own);
   };
   const std::string tag(trimmed(header("x-linked-etag", "etag"), "W/\""));
-  return {whole_number(header("x-linked-size", "content-length")), is_hex(tag, 32) ? tag : ""};
+  return {whole_number(header("x-linked-size", "content-length")), is_hex(tag, 32) ? Hash(tag) : Hash()};
 }
 
 std::string HubClient::first_bytes(const HubName& name, const std::string& file, int64_t count, int attempts) {
-  return ask({.url = file_url(name, file), .first_bytes = count}, file, attempts).body;
+  return request({.url = file_url(name, file), .first_bytes = count}, file, attempts).body;
 }
 
-std::string HubClient::download(const Download& wanted, int attempts) {
+Hash HubClient::download(const Download& wanted, int attempts) {
   const auto& [bytes, hash] = wanted.expected;
   if (size_or_zero(wanted.partial) > bytes) fs::remove(wanted.partial);
-  // Bytes from before a power cut may be damaged, so a file that began with some gets a second chance.
+  // Bytes from before a power cut may be damaged, so a resumed download with a wrong hash gets a second chance.
   for (bool resumed = size_or_zero(wanted.partial) > 0;; resumed = false) {
-    const int64_t held = size_or_zero(wanted.partial);
-    if (held == 0) write_file(wanted.partial, "");
-    if (held < bytes) {
-      require_room(wanted.partial, bytes - held);
-      ask({.url = file_url(wanted.name, wanted.file),
-           .append_to = wanted.partial,
-           .max_answer_bytes = bytes,
-           .patience_seconds = wanted.patience_seconds,
-           .on_progress = wanted.progress},
-          wanted.file, attempts);
+    const int64_t downloaded = size_or_zero(wanted.partial);
+    if (downloaded == 0) write_file(wanted.partial, "");
+    if (downloaded < bytes) {
+      require_disk_space(wanted.partial, bytes - downloaded);
+      request({.url = file_url(wanted.name, wanted.file),
+               .append_to = wanted.partial,
+               .max_answer_bytes = bytes,
+               .patience_seconds = wanted.patience_seconds,
+               .on_progress = wanted.progress},
+              wanted.file, attempts);
     }
-    std::string found = sha256_of_file(wanted.partial);
+    Hash found = sha256_of_file(wanted.partial);
     if (hash.empty() || found == hash) return found;
     fs::remove(wanted.partial);
     if (!resumed) fail("The hub sent {} with another SHA-256 than it should have. Try again later.", wanted.file);
   }
 }
 
-WebAnswer HubClient::ask(WebCall call, const std::string& file, int attempts) {
+WebAnswer HubClient::request(WebCall call, const std::string& file, int attempts) {
   require_reachable_hub(call.url, file);
   call.bearer_token = token_;
-  const auto held = [&] { return call.append_to ? size_or_zero(*call.append_to) : 0; };
-  int64_t most_held = held();
+  const auto downloaded = [&] { return call.append_to ? size_or_zero(*call.append_to) : 0; };
+  int64_t most_downloaded = downloaded();
   for (int failures = 1;; ++failures) {
     try {
       WebAnswer answer = get_within_rate_limit(call);
       const bool points_elsewhere = call.head && answer.status / 100 == 3;
-      if (!answer.succeeded() && !points_elsewhere) explain(answer, file);
-      if (call.append_to && held() < call.max_answer_bytes) fail<NetworkError>("The hub sent only part of {}.", file);
+      if (!answer.succeeded() && !points_elsewhere) throw_error_for(answer, file);
+      if (call.append_to && downloaded() < call.max_answer_bytes)
+        fail<NetworkError>("The hub sent only part of {}.", file);
       return answer;
     } catch (const RateLimited&) {
       throw;
     } catch (const NetworkError&) {
-      if (held() > most_held) failures = 1;
-      most_held = std::max(most_held, held());
+      if (downloaded() > most_downloaded) failures = 1;
+      most_downloaded = std::max(most_downloaded, downloaded());
       if (failures >= attempts) throw;
     }
     if (!sleep_for(backoff_seconds(failures), stop_)) throw Stopped();
@@ -167,7 +168,7 @@ WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
     // The hub gives whole seconds, and may have rounded down.
     const int64_t seconds = *named + 1;
     total_seconds += seconds;
-    if (waits == max_rate_limit_waits || total_seconds > rate_limit_.most_seconds) {
+    if (waits == max_rate_limit_waits || total_seconds > rate_limit_.max_seconds) {
       fail<RateLimited>("{} has had too many requests from here (HTTP status 429), and asks for a wait of {} s.",
                         origin_of(call.url), with_commas(*named));
     }
@@ -179,7 +180,7 @@ WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
   }
 }
 
-void HubClient::explain(const WebAnswer& answer, const std::string& file) const {
+void HubClient::throw_error_for(const WebAnswer& answer, const std::string& file) const {
   const int status = answer.status;
   const std::string hub = origin_of(hub_endpoint());
   if (status == 408 || status == 429 || status >= 500) {

@@ -1,63 +1,64 @@
-// Asks the hub about one model, and downloads its files.
+// Asks the Hugging Face hub about a model, and downloads the model's files.
 #pragma once
 
+#include "core/base/hex_id.h"
 #include "core/hub/hub_name.h"
 #include "core/net/web_client.h"
 
 namespace lullwork {
 
 struct HubFile {
-  // Zero while it is not known.
+  // This is zero while the size is not known.
   int64_t bytes = 0;
-  // The hub states a SHA-256 only for large files.
-  std::string hash;
+  // This may be empty, since the hub states a SHA-256 only for large files.
+  Hash hash;
 };
 
 struct HubListing {
-  // Its revision is a commit.
+  // The revision in this name is always a commit.
   HubName name;
   std::string licence;
-  // Neither private nor gated.
-  bool open_to_all = false;
+  // True if the model is neither private nor gated.
+  bool is_public = false;
   std::map<std::string, HubFile> files;
 };
 
-// What a client does when the hub's rate limit tells it to wait.
+// Says what a client does when the hub's rate limit tells it to wait.
 struct RateLimitWait {
-  // As in DownloadWatch.
+  // The client calls this once a second, with the seconds that have passed and the length of the whole wait.
   std::function<void(int64_t waited, int64_t seconds)> report;
   // A request whose waits would add up to more than this fails instead.
-  int64_t most_seconds = 3600;
+  int64_t max_seconds = 3600;
 };
 
-// Each call throws NetworkError once it has failed `attempts` times in a row for a cause that may pass. A rate limit
-// that says when it ends is waited out, and is no failure.
+// Each call throws NetworkError once it has failed `attempts` times in a row for a temporary cause. A rate limit that
+// says when it ends is waited out, and does not count as a failure.
 class HubClient {
  public:
   HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit = {});
 
   HubListing list(const HubName& name, int attempts);
-  // A mirror's listing may lack this.
+  // Asks for a file's size and hash, which a mirror's listing may lack.
   HubFile describe(const HubName& name, const std::string& file, int attempts);
-  // Fewer, if the file is shorter.
+  // Returns the first `count` bytes of the file, or all of a shorter file.
   std::string first_bytes(const HubName& name, const std::string& file, int64_t count, int attempts);
 
   struct Download {
     HubName name;
     std::string file;
     HubFile expected;
-    // Goes on where it ends. It is deleted if its hash turns out wrong.
+    // The download resumes at the end of this file, which is deleted if its hash turns out wrong.
     Path partial;
     std::function<void(int64_t bytes)> progress;
     double patience_seconds = 60;
   };
-  // Returns the hash. An attempt that brings new bytes is no failure.
-  std::string download(const Download& wanted, int attempts);
+  // Returns the file's hash. An attempt that brings new bytes does not count as a failure.
+  Hash download(const Download& wanted, int attempts);
 
  private:
-  WebAnswer ask(WebCall call, const std::string& file, int attempts);
+  WebAnswer request(WebCall call, const std::string& file, int attempts);
   WebAnswer get_within_rate_limit(const WebCall& call);
-  [[noreturn]] void explain(const WebAnswer& answer, const std::string& file) const;
+  [[noreturn]] void throw_error_for(const WebAnswer& answer, const std::string& file) const;
 
   std::string token_;
   WebClient web_;

@@ -13,7 +13,7 @@ bool is_plain(char letter) {
          letter == '-' || letter == '_' || letter == '.';
 }
 
-// Caches join the two parts with "--", which the hub therefore allows in neither.
+// The caches join the owner and the name with "--", which the hub therefore allows in neither.
 bool is_name_part(std::string_view part) {
   return !part.empty() && part.size() <= 96 && std::ranges::all_of(part, is_plain) && part.front() != '.' &&
          part.front() != '-' && part.find("..") == std::string_view::npos && part.find("--") == std::string_view::npos;
@@ -25,7 +25,7 @@ bool is_revision(std::string_view text) {
          std::ranges::all_of(text, [](char letter) { return is_plain(letter) || letter == '/' || letter == '+'; });
 }
 
-// Removes and returns the text before the first of these characters, which goes too.
+// Removes and returns the text before the first of these characters, and removes that character too.
 std::string_view take_until(std::string_view& text, std::string_view ends) {
   const std::string_view taken = text.substr(0, text.find_first_of(ends));
   text.remove_prefix(std::min(text.size(), taken.size() + 1));
@@ -48,13 +48,13 @@ bool remove_hub_address(std::string_view& text) {
   return false;
 }
 
-// What follows OWNER/NAME/ in a page's address, such as "tree/main" or "blob/refs%2Fpr%2F1/config.json".
+// `rest` is what follows OWNER/NAME/ in a page's address, such as "tree/main" or "blob/refs%2Fpr%2F1/config.json".
 std::string revision_of_page(std::string_view rest) {
   const std::string_view page = take_until(rest, "/");
   if (page != "tree" && page != "blob" && page != "resolve" && page != "commit") return "main";
   std::string revision(take_until(rest, "/"));
-  for (size_t at = revision.find("%2F"); at != std::string::npos; at = revision.find("%2F")) {
-    revision.replace(at, 3, "/");
+  for (size_t i = revision.find("%2F"); i != std::string::npos; i = revision.find("%2F")) {
+    revision.replace(i, 3, "/");
   }
   return revision;
 }

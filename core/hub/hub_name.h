@@ -1,4 +1,4 @@
-// A model's name on the hub, as people type or paste it.
+// Reads a model's name on the hub, in any form that people type or paste.
 #pragma once
 
 #include <optional>
@@ -7,12 +7,14 @@
 namespace lullwork {
 
 struct HubName {
-  // OWNER/NAME
+  // This has the form OWNER/NAME.
   std::string repository;
-  // A branch, a tag or a commit.
+  // This names a branch, a tag or a commit.
   std::string revision = "main";
 };
 
+// Accepts OWNER/NAME, with or without @REVISION, and the address of a model's page.
 std::optional<HubName> parse_hub_name(std::string_view text);
+inline bool is_hub_name(std::string_view text) { return parse_hub_name(text).has_value(); }
 
 }  // namespace lullwork

@@ -5,9 +5,9 @@
 
 namespace lullwork {
 
-// From the RateLimit header, such as `"api";r=0;t=55`: a quota's name, the requests that remain of it, and the seconds
-// until it is renewed. Every answer has that header, so a quota that is not used up is not the cause, and Retry-After
-// counts instead. Nothing for another status, or if neither header names a time.
+// Reads the RateLimit header, such as `"api";r=0;t=55`, which gives a quota's name, its remaining requests, and the
+// seconds until it is renewed. Every answer has that header, so if no quota is used up, Retry-After counts instead. It
+// returns nothing for another status, or if neither header names a time.
 std::optional<int64_t> rate_limit_seconds(const WebAnswer& answer);
 
 }  // namespace lullwork

@@ -21,8 +21,8 @@ Path home_folder() {
   return home;
 }
 
-Path path_or(const std::string& value, Path (*usual)()) {
-  if (value.empty()) return usual();
+Path path_or(const std::string& value, Path (*fallback)()) {
+  if (value.empty()) return fallback();
   return std::filesystem::absolute(value.starts_with("~/") ? home_folder() / value.substr(2) : Path(value));
 }
 
@@ -51,7 +51,7 @@ std::string hub_token() {
     token = trimmed(read_file(file), " \t\r\n\xEF\xBB\xBF");
     source = file.string();
   }
-  // It becomes part of a header.
+  // The token becomes part of an HTTP header, so it must hold no spaces or control characters.
   const bool visible = std::ranges::all_of(token, [](char letter) { return letter > ' ' && letter <= '~'; });
   if (!visible || std::ssize(token) > max_token_bytes) {
     fail("{} does not hold a token, which is one word of ASCII. Copy it again, or run `hf auth login`.", source);

@@ -11,14 +11,14 @@
 namespace lullwork {
 namespace {
 
-// As a share of the row's length. The row of <|im_end|> lies 1.4% from a spare one in SmolLM2-135M, whose answers it
-// has never ended, and 14% from the nearest in SmolLM2-135M-Instruct.
+// Two rows count as one if their distance is below this fraction of a row's norm. The row of <|im_end|> lies 1.4% from
+// a spare row in SmolLM2-135M, which was never trained on it, and 14% from the nearest in SmolLM2-135M-Instruct.
 constexpr double shared_row_distance = 0.05;
 constexpr std::string_view withdrawn_prefix = "<|untrained_";
 
 using Entries = std::vector<TokenizerTables::Entry>;
 
-// The head's rows for added tokens, and for ids that no token has.
+// Holds the head's rows for added tokens, and for ids that no token has.
 class SpareRows {
  public:
   SpareRows(const Entries& entries, const StoredTensor& head) {

@@ -11,7 +11,7 @@ namespace lullwork {
 
 struct AdjustedTokenizer {
   Tokenizer tokenizer;
-  // Tells the owner what has changed. Empty if nothing has.
+  // This tells the owner what has changed, and is empty if nothing has.
   std::string note;
 };
 
@@ -20,7 +20,7 @@ struct AdjustedTokenizer {
 // No token changes its id.
 AdjustedTokenizer without_untrained_tokens(const Tokenizer& tokenizer, const StoredTensor& head, bool head_is_frozen);
 
-// Whether without_untrained_tokens() gave a token this spelling, so that no text has it.
+// Returns true if without_untrained_tokens() gave a token this spelling, which no text contains.
 bool is_withdrawn_spelling(std::string_view spelling);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// The forms in which a model leaves Lullwork.
+// Lists the formats in which Lullwork exports a model.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The version of every format that Lullwork exports, which it checks when it reads one back.
+// States the version of every format that Lullwork exports, which Lullwork checks when it reads an export back.
 #pragma once
 
 namespace lullwork {

@@ -1,4 +1,4 @@
-// The two kinds of folder: a whole model for transformers, and an adapter for PEFT.
+// Writes the two kinds of folder: a whole model for transformers, and an adapter for PEFT.
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -9,7 +9,6 @@
 #include "core/models/export/merged_weights.h"
 #include "core/models/export/model_card.h"
 #include "core/models/export/weight_files.h"
-#include "core/models/import/model_config.h"
 
 namespace lullwork {
 namespace {
@@ -18,10 +17,11 @@ void write_json(const Path& file, const Json& json) { write_file_durably(file, t
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-// An absent token is stated as null, since otherwise transformers assumes its own defaults.
+// An absent token is stated as null, since transformers otherwise assumes its own default.
 Json token_ids(const Tokenizer& tokenizer) {
   Json ids = {{"bos_token_id", nullptr}, {"eos_token_id", nullptr}};
-  // transformers opens an empty prompt with it. In a model with no start token, a text follows the end of another.
+  // transformers begins an empty prompt with bos_token_id. In a model with no start token, a text follows the end
+  // token.
   if (const auto end = tokenizer.end_token()) ids["bos_token_id"] = *end;
   if (const auto start = tokenizer.start_token()) ids["bos_token_id"] = *start;
   const std::vector<uint32_t> stops = tokenizer.stop_tokens();
@@ -29,71 +29,13 @@ Json token_ids(const Tokenizer& tokenizer) {
   return ids;
 }
 
-// transformers 4 reads rope_theta and rope_scaling, and 5 reads rope_parameters.
-Json rope_settings(const ModelShape& shape) {
-  Json settings = {{"rope_theta", shape.rope_base}};
-  Json parameters = {{"rope_type", "default"}};
-  if (const std::optional<RopeScaling>& scaling = shape.rope_scaling) {
-    parameters = {{"rope_type", "llama3"},
-                  {"factor", scaling->factor},
-                  {"low_freq_factor", scaling->low_frequency_factor},
-                  {"high_freq_factor", scaling->high_frequency_factor},
-                  {"original_max_position_embeddings", scaling->original_positions}};
-    settings["rope_scaling"] = parameters;
-  }
-  parameters["rope_theta"] = shape.rope_base;
-  settings["rope_parameters"] = parameters;
-  return settings;
-}
-
-Json rotary_settings(const ModelShape& shape) {
-  Json settings = {{"max_position_embeddings", shape.positions()},
-                   {"num_hidden_layers", shape.layers},
-                   {"hidden_size", shape.width},
-                   {"num_attention_heads", shape.heads},
-                   {"num_key_value_heads", shape.key_value_heads()},
-                   {"head_dim", shape.head_width()},
-                   {"intermediate_size", shape.feed_forward},
-                   {"hidden_act", "silu"},
-                   {"rms_norm_eps", shape.norm_epsilon}};
-  settings.update(rope_settings(shape));
-  if (shape.is_mixture()) {
-    settings.update({{"num_local_experts", shape.mixture.experts},
-                     {"num_experts_per_tok", shape.mixture.chosen},
-                     {"router_aux_loss_coef", shape.mixture.balance},
-                     {"sliding_window", nullptr}});
-    return settings;
-  }
-  if (shape.architecture != Architecture::qwen2) settings["attention_bias"] = shape.attention_bias;
-  if (shape.architecture == Architecture::llama) {
-    settings["mlp_bias"] = shape.feed_forward_bias;
-  } else {
-    settings["use_sliding_window"] = false;
-  }
-  return settings;
-}
-
-Json gpt2_settings(const ModelShape& shape) {
-  return {{"n_positions", shape.positions()},
-          // Converters to other formats still read the older name.
-          {"n_ctx", shape.positions()},
-          {"n_layer", shape.layers},
-          {"n_embd", shape.width},
-          {"n_head", shape.heads},
-          {"n_inner", shape.feed_forward},
-          {"activation_function", "gelu_new"},
-          {"layer_norm_epsilon", shape.norm_epsilon}};
-}
-
 Json config_of(const ModelShape& shape, const Tokenizer& tokenizer) {
-  Json config = {{"architectures", {language_model_class(shape.architecture)}},
-                 {"model_type", name_of(shape.architecture)},
-                 {"lullwork_export", export_version},
-                 {"dtype", "float32"},
-                 {"torch_dtype", "float32"},
-                 {"vocab_size", shape.vocabulary},
-                 {"tie_word_embeddings", shape.tied_head}};
-  config.update(shape.architecture == Architecture::gpt2 ? gpt2_settings(shape) : rotary_settings(shape));
+  Json config = shape.family->write_config(shape);
+  config["architectures"] = Json::array({shape.family->hugging_face_class()});
+  config["model_type"] = shape.family->name();
+  config["lullwork_export"] = export_version;
+  config["dtype"] = "float32";
+  config["torch_dtype"] = "float32";
   config.update(token_ids(tokenizer));
   return config;
 }
@@ -133,8 +75,9 @@ void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer) {
 }
 
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
-                        const TensorMaker& make, Files files) {
-  write_weight_files(folder, model_layout(shape), make, files == Files::one ? INT64_MAX : usual_file_bytes);
+                        const TensorMaker& make, WeightSharding sharding) {
+  write_weight_files(folder, model_layout(shape), make,
+                     sharding == WeightSharding::single_file ? INT64_MAX : default_max_file_bytes);
   write_tokenizer_files(folder, tokenizer);
   write_json(folder / "config.json", config_of(shape, tokenizer));
 }
@@ -143,8 +86,8 @@ AdapterFolder adapter_folder_of(const TrainedModel& model) {
   return {.layout = trained_layout(model.shape),
           .adapter = model.shape.adapter,
           .inputs_first = stores_inputs_first(model.shape),
-          .base = model.story.base_model,
-          .base_revision = model.story.base_revision};
+          .base = model.card_info.base_model,
+          .base_revision = model.card_info.base_revision};
 }
 
 void write_adapter_folder(const Path& folder, const AdapterFolder& about, const TensorMaker& make) {
@@ -155,10 +98,10 @@ void write_adapter_folder(const Path& folder, const AdapterFolder& about, const 
   write_json(folder / "adapter_config.json", adapter_config_of(about));
 }
 
-void write_hugging_face(const Path& folder, const TrainedModel& model, Files files) {
+void write_hugging_face(const Path& folder, const TrainedModel& model, WeightSharding sharding) {
   const MergedWeights weights(model);
   write_model_folder(
-      folder, model.shape, model.tokenizer, [&](const std::string& name) { return weights.tensor(name); }, files);
+      folder, model.shape, model.tokenizer, [&](const std::string& name) { return weights.tensor(name); }, sharding);
   write_file_durably(folder / "README.md", model_card(model, ExportFormat::hugging_face));
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t gguf_version = 3;
 constexpr uint32_t f32_tensor_type = 0;
-// What readers assume when general.alignment is absent.
+// Readers assume this alignment when general.alignment is absent.
 constexpr uint64_t alignment = 32;
 
 std::string padding_after(uint64_t bytes) {
@@ -25,46 +25,46 @@ void append_text(std::string& bytes, std::string_view text) {
 
 }  // namespace
 
-void GgufFile::open_setting(std::string_view key, ValueType type) {
-  ++setting_count_;
-  append_text(settings_, key);
-  append_number(settings_, static_cast<uint32_t>(type));
+void GgufFile::begin_entry(std::string_view key, ValueType type) {
+  ++metadata_count_;
+  append_text(metadata_, key);
+  append_number(metadata_, static_cast<uint32_t>(type));
 }
 
-void GgufFile::open_array(std::string_view key, ValueType type, size_t count) {
-  open_setting(key, ValueType::array);
-  append_number(settings_, static_cast<uint32_t>(type));
-  append_number<uint64_t>(settings_, count);
+void GgufFile::begin_array(std::string_view key, ValueType type, size_t count) {
+  begin_entry(key, ValueType::array);
+  append_number(metadata_, static_cast<uint32_t>(type));
+  append_number<uint64_t>(metadata_, count);
 }
 
 void GgufFile::add_count(std::string_view key, int64_t count) {
-  open_setting(key, ValueType::uint32);
-  append_number(settings_, static_cast<uint32_t>(count));
+  begin_entry(key, ValueType::uint32);
+  append_number(metadata_, static_cast<uint32_t>(count));
 }
 
-void GgufFile::add_real(std::string_view key, double number) {
-  open_setting(key, ValueType::float32);
-  append_number(settings_, static_cast<float>(number));
+void GgufFile::add_float(std::string_view key, double number) {
+  begin_entry(key, ValueType::float32);
+  append_number(metadata_, static_cast<float>(number));
 }
 
-void GgufFile::add_switch(std::string_view key, bool on) {
-  open_setting(key, ValueType::boolean);
-  append_number(settings_, static_cast<uint8_t>(on));
+void GgufFile::add_bool(std::string_view key, bool on) {
+  begin_entry(key, ValueType::boolean);
+  append_number(metadata_, static_cast<uint8_t>(on));
 }
 
 void GgufFile::add_text(std::string_view key, std::string_view text) {
-  open_setting(key, ValueType::text);
-  append_text(settings_, text);
+  begin_entry(key, ValueType::text);
+  append_text(metadata_, text);
 }
 
 void GgufFile::add_texts(std::string_view key, const std::vector<std::string>& texts) {
-  open_array(key, ValueType::text, texts.size());
-  for (const std::string& text : texts) append_text(settings_, text);
+  begin_array(key, ValueType::text, texts.size());
+  for (const std::string& text : texts) append_text(metadata_, text);
 }
 
 void GgufFile::add_integers(std::string_view key, const std::vector<int32_t>& integers) {
-  open_array(key, ValueType::int32, integers.size());
-  for (const int32_t integer : integers) append_number(settings_, integer);
+  begin_array(key, ValueType::int32, integers.size());
+  for (const int32_t integer : integers) append_number(metadata_, integer);
 }
 
 void GgufFile::add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make) {
@@ -83,8 +83,8 @@ void GgufFile::write(const Path& path) const {
   std::string header = "GGUF";
   append_number(header, gguf_version);
   append_number<uint64_t>(header, makers_.size());
-  append_number(header, setting_count_);
-  header += settings_ + tensor_list_;
+  append_number(header, metadata_count_);
+  header += metadata_ + tensor_list_;
 
   StagedFile staged(path);
   staged.write(header);

@@ -1,4 +1,4 @@
-// The GGUF container, version 3: typed settings, and then fp32 tensors.
+// Writes the GGUF container, version 3, which holds typed metadata and then fp32 tensors.
 #pragma once
 
 #include <functional>
@@ -10,10 +10,10 @@ namespace lullwork {
 
 class GgufFile {
  public:
-  // llama.cpp insists on each key's type. It reads counts and ids as unsigned 32-bit numbers.
+  // llama.cpp insists on each key's type, and it reads counts and ids as unsigned 32-bit numbers.
   void add_count(std::string_view key, int64_t count);
-  void add_real(std::string_view key, double number);
-  void add_switch(std::string_view key, bool on);
+  void add_float(std::string_view key, double number);
+  void add_bool(std::string_view key, bool on);
   void add_text(std::string_view key, std::string_view text);
   void add_texts(std::string_view key, const std::vector<std::string>& texts);
   void add_integers(std::string_view key, const std::vector<int32_t>& integers);
@@ -21,17 +21,17 @@ class GgufFile {
   // `make` is called only while the file is written.
   void add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make);
 
-  // After a crash the path holds the old bytes or the new.
+  // After a crash, the path holds either the old file or the whole new one.
   void write(const Path& path) const;
 
  private:
   enum class ValueType : uint8_t { uint32 = 4, int32 = 5, float32 = 6, boolean = 7, text = 8, array = 9 };
 
-  void open_setting(std::string_view key, ValueType type);
-  void open_array(std::string_view key, ValueType type, size_t count);
+  void begin_entry(std::string_view key, ValueType type);
+  void begin_array(std::string_view key, ValueType type, size_t count);
 
-  std::string settings_;
-  uint64_t setting_count_ = 0;
+  std::string metadata_;
+  uint64_t metadata_count_ = 0;
   std::string tensor_list_;
   std::vector<std::function<Tensor()>> makers_;
   uint64_t data_bytes_ = 0;

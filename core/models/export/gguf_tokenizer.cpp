@@ -11,7 +11,7 @@ namespace {
 enum class TokenType : uint8_t { normal = 1, control = 3, user_defined = 4, unused = 5 };
 
 std::string pre_tokenizer(const TokenizerTables& tables) {
-  // Without merges every splitting gives the same tokens. Under this one llama.cpp also leaves spaces as they are.
+  // Without merges, every pre-tokenizer gives the same tokens. With this one, llama.cpp also leaves spaces as they are.
   if (tables.splitting == "none" && tables.merges.empty()) return "smollm";
   if (tables.splitting != "none" && tables.splitting != "other") return tables.splitting;
   fail(
@@ -49,8 +49,8 @@ void add_tokens(GgufFile& file, std::vector<TokenizerTables::Entry> entries, int
   file.add_integers("tokenizer.ggml.token_type", types);
 }
 
-// Given no end token, llama.cpp stops at token 11. The byte 0xFF stands in, since no UTF-8 text holds it.
-uint32_t end_or_stand_in(const Tokenizer& tokenizer, const TokenizerTables& tables) {
+// Without an end token, llama.cpp stops at token 11. The byte 0xFF serves as one instead, since no UTF-8 text holds it.
+uint32_t end_token_or_substitute(const Tokenizer& tokenizer, const TokenizerTables& tables) {
   if (const auto end = tokenizer.end_token()) return *end;
   const auto found = std::ranges::find(tables.entries, "\xC3\xBF", &TokenizerTables::Entry::spelling);
   if (found == tables.entries.end()) {
@@ -62,8 +62,8 @@ uint32_t end_or_stand_in(const Tokenizer& tokenizer, const TokenizerTables& tabl
 void add_special_ids(GgufFile& file, const Tokenizer& tokenizer, uint32_t end) {
   file.add_count("tokenizer.ggml.bos_token_id", tokenizer.start_token().value_or(end));
   file.add_count("tokenizer.ggml.eos_token_id", end);
-  file.add_switch("tokenizer.ggml.add_bos_token", tokenizer.start_token().has_value());
-  file.add_switch("tokenizer.ggml.add_eos_token", false);
+  file.add_bool("tokenizer.ggml.add_bos_token", tokenizer.start_token().has_value());
+  file.add_bool("tokenizer.ggml.add_eos_token", false);
   // The format has room for two more tokens that end an answer.
   std::vector<uint32_t> stops = tokenizer.stop_tokens();
   std::erase(stops, end);
@@ -78,12 +78,12 @@ void add_tokenizer(GgufFile& file, const Tokenizer& tokenizer, int64_t vocabular
   if (std::ssize(tables.entries) > vocabulary) {
     fail("The tokenizer has {} tokens, and the model only {}.", tables.entries.size(), vocabulary);
   }
-  // llama.cpp's name for every byte-level BPE.
+  // llama.cpp uses this name for every byte-level BPE tokenizer.
   file.add_text("tokenizer.ggml.model", "gpt2");
   file.add_text("tokenizer.ggml.pre", pre_tokenizer(tables));
   add_tokens(file, tables.entries, vocabulary);
   file.add_texts("tokenizer.ggml.merges", tables.merges);
-  add_special_ids(file, tokenizer, end_or_stand_in(tokenizer, tables));
+  add_special_ids(file, tokenizer, end_token_or_substitute(tokenizer, tables));
   const std::string chat_template = tokenizer.chat_template_source();
   if (!chat_template.empty()) file.add_text("tokenizer.chat_template", chat_template);
 }

@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// `vocabulary` counts the embedding's rows. Refuses a tokenizer that llama.cpp would split differently.
+// `vocabulary` counts the embedding's rows. This refuses a tokenizer whose text llama.cpp would split differently.
 void add_tokenizer(GgufFile& file, const Tokenizer& tokenizer, int64_t vocabulary);
 
 }  // namespace lullwork

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/base/text/text.h"
 #include "core/base/text/plain_text.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace {
@@ -26,15 +26,15 @@ bool is_hub_model(std::string_view name) {
          lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_./") == std::string::npos;
 }
 
-// One line that Markdown shows as it is, in a paragraph or in a table.
+// Returns the text as one line that Markdown shows literally, in a paragraph or in a table.
 std::string escaped(std::string_view text) {
   const std::string plain = plain_name(text, max_line_bytes);
   const size_t leading_digits = plain.find_first_not_of("0123456789");
   std::string line;
-  for (size_t at = 0; at < plain.size(); ++at) {
-    const char letter = plain[at];
-    const bool opens_list_or_rule = at == leading_digits && is_one_of(letter, at == 0 ? "-+=" : ".)");
-    const bool opens_address = letter == '.' && at >= 3 && lower_case(plain.substr(at - 3, 3)) == "www";
+  for (size_t i = 0; i < plain.size(); ++i) {
+    const char letter = plain[i];
+    const bool opens_list_or_rule = i == leading_digits && is_one_of(letter, i == 0 ? "-+=" : ".)");
+    const bool opens_address = letter == '.' && i >= 3 && lower_case(plain.substr(i - 3, 3)) == "www";
     if (opens_list_or_rule || opens_address || is_one_of(letter, "\\`*_[]<>|#&~$:@")) line += '\\';
     line += letter;
   }
@@ -48,11 +48,11 @@ std::string escaped_lines(std::string_view text) {
 }
 
 std::string front_matter(const TrainedModel& model, ExportFormat format) {
-  const ModelStory& story = model.story;
+  const ModelCardInfo& card_info = model.card_info;
   std::string yaml = "---\n";
-  if (const std::string licence = licence_identifier(story); !licence.empty()) yaml += "license: " + licence + "\n";
-  if (is_hub_model(story.base_model) && !model.shape.is_mixture() && story.method != "evolve") {
-    yaml += formatted("base_model: \"{}\"\nbase_model_relation: {}\n", story.base_model,
+  if (const std::string licence = licence_identifier(card_info); !licence.empty()) yaml += "license: " + licence + "\n";
+  if (is_hub_model(card_info.base_model) && !model.shape.is_mixture() && card_info.origin_sentence.empty()) {
+    yaml += formatted("base_model: \"{}\"\nbase_model_relation: {}\n", card_info.base_model,
                       format == ExportFormat::peft ? "adapter" : "finetune");
   }
   if (format != ExportFormat::gguf) {
@@ -66,11 +66,14 @@ std::string front_matter(const TrainedModel& model, ExportFormat format) {
 
 std::string origin(const TrainedModel& model, ExportFormat format) {
   std::string text = "Volunteers trained this model with Lullwork on their own PCs";
-  if (model.story.base_model.empty()) return text + ", from scratch.";
-  if (model.story.method == "evolve")
-    return "Volunteers searched with Lullwork on their own PCs for this merge of " + escaped(model.story.base_model) +
-           ".";
-  text += ", starting from " + escaped(model.story.base_model) + ".";
+  if (model.card_info.base_model.empty()) return text + ", from scratch.";
+  if (std::string sentence = model.card_info.origin_sentence; !sentence.empty()) {
+    constexpr std::string_view placeholder = "{base}";
+    if (const size_t start = sentence.find(placeholder); start != std::string::npos)
+      sentence.replace(start, placeholder.size(), escaped(model.card_info.base_model));
+    return sentence;
+  }
+  text += ", starting from " + escaped(model.card_info.base_model) + ".";
   const Adapter& adapter = model.shape.adapter;
   if (!model.shape.has_adapter()) return text + " They trained all of its weights.";
   text += formatted(" They trained a LoRA adapter of rank {} and alpha {}", adapter.rank, adapter.alpha);
@@ -84,26 +87,26 @@ std::string origin(const TrainedModel& model, ExportFormat format) {
 }
 
 std::string training_table(const TrainedModel& model) {
-  const ModelStory& story = model.story;
+  const ModelCardInfo& card_info = model.card_info;
   std::string table = "| Setting or result | Value |\n|---|---|";
   const auto add = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) table += formatted("\n| {} | {} |", label, value);
   };
   const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.4f} nats a token", *nats) : ""; };
-  add("Owner", escaped(story.about.owner));
-  add("Licence", escaped(story.about.licence));
-  add("Base model", escaped(story.base_model));
-  add("Base revision", escaped(story.base_revision));
-  add("Base licence", escaped(story.base_licence));
-  add("Architecture", std::string(name_of(model.shape.architecture)));
+  add("Owner", escaped(card_info.about.owner));
+  add("Licence", escaped(card_info.about.licence));
+  add("Base model", escaped(card_info.base_model));
+  add("Base revision", escaped(card_info.base_revision));
+  add("Base licence", escaped(card_info.base_licence));
+  add("Architecture", std::string(model.shape.family->name()));
   add("Weights", with_commas(element_count(model_layout(model.shape))));
   add("Weights trained", with_commas(element_count(trained_layout(model.shape))));
-  add("Method", escaped(story.method));
-  add("Rounds", with_commas(story.round));
-  add("Tokens trained on", with_commas(story.tokens));
+  add("Method", escaped(card_info.method));
+  add("Rounds", with_commas(card_info.round));
+  add("Tokens trained on", with_commas(card_info.tokens));
   add("Context in training", with_commas(model.shape.context) + " tokens");
-  add("Held-out loss at the start", loss(story.first_loss));
-  add("Held-out loss", loss(story.loss));
+  add("Held-out loss at the start", loss(card_info.first_loss));
+  add("Held-out loss", loss(card_info.loss));
   return table;
 }
 
@@ -130,7 +133,7 @@ std::string volunteer_table(const std::vector<Credit>& volunteers) {
   return table;
 }
 
-// Empty if nobody is in a team.
+// Returns an empty text if nobody is in a team.
 std::string team_table(const std::vector<Credit>& volunteers) {
   struct Team {
     std::string name;
@@ -155,10 +158,10 @@ std::string team_table(const std::vector<Credit>& volunteers) {
   return table;
 }
 
-std::string with_credits(std::vector<std::string> blocks, const ModelStory& story) {
-  if (!story.volunteers.empty()) {
+std::string with_credits(std::vector<std::string> blocks, const ModelCardInfo& card_info) {
+  if (!card_info.volunteers.empty()) {
     blocks.insert(blocks.end(), {"## Volunteers", "These people gave their PCs' time. Thank you.",
-                                 volunteer_table(story.volunteers), team_table(story.volunteers)});
+                                 volunteer_table(card_info.volunteers), team_table(card_info.volunteers)});
   }
   std::erase(blocks, "");
   return joined(blocks, "\n\n") + "\n";
@@ -166,34 +169,35 @@ std::string with_credits(std::vector<std::string> blocks, const ModelStory& stor
 
 }  // namespace
 
-std::string licence_identifier(const ModelStory& story) {
-  std::string licence = lower_case(plain_name(story.about.licence, max_line_bytes));
-  if (licence.empty()) licence = lower_case(plain_name(story.base_licence, max_line_bytes));
+std::string licence_identifier(const ModelCardInfo& card_info) {
+  std::string licence = lower_case(plain_name(card_info.about.licence, max_line_bytes));
+  if (licence.empty()) licence = lower_case(plain_name(card_info.base_licence, max_line_bytes));
   if (licence.empty()) return "";
   std::ranges::replace(licence, ' ', '-');
   return known_licences.find(" " + licence + " ") == std::string_view::npos ? "other" : licence;
 }
 
 std::string model_card(const TrainedModel& model, ExportFormat format) {
-  const ModelStory& story = model.story;
-  return with_credits({front_matter(model, format), "# " + escaped(story.name), escaped_lines(story.about.description),
-                       origin(model, format), "## Use", usage(format), "## Training", training_table(model)},
-                      story);
+  const ModelCardInfo& card_info = model.card_info;
+  return with_credits(
+      {front_matter(model, format), "# " + escaped(card_info.name), escaped_lines(card_info.about.description),
+       origin(model, format), "## Use", usage(format), "## Training", training_table(model)},
+      card_info);
 }
 
 std::string experts_card(const TrainedModel& model, const std::vector<std::vector<std::string>>& words) {
-  const ModelStory& story = model.story;
+  const ModelCardInfo& card_info = model.card_info;
   std::string table = "| Folder | Telling words |\n|---|---|";
-  for (size_t at = 0; at < words.size(); ++at)
-    table += formatted("\n| expert-{} | {} |", at + 1, escaped(joined(words[at], ", ")));
+  for (size_t i = 0; i < words.size(); ++i)
+    table += formatted("\n| expert-{} | {} |", i + 1, escaped(joined(words[i], ", ")));
   const std::string use = formatted(
       "Each folder holds one expert, which {} loads by itself. Lullwork chooses among them by the text:\n\n"
       "```sh\nlullwork generate FOLDER --prompt \"Once upon a time\"\n```",
       model.shape.has_adapter() ? "PEFT" : "transformers");
-  return with_credits({"# " + escaped(story.name), escaped_lines(story.about.description),
+  return with_credits({"# " + escaped(card_info.name), escaped_lines(card_info.about.description),
                        formatted("Volunteers trained these {} experts with Lullwork on their own PCs.", words.size()),
                        "## Use", use, table, "## Training", training_table(model)},
-                      story);
+                      card_info);
 }
 
 std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeShare>& shares,
@@ -204,8 +208,8 @@ std::string merge_card(const std::vector<std::string>& parents, const std::vecto
   if (rule.method != MergeMethod::average)
     card += formatted(", over the base {}, at scale {}", escaped(base), rule.scale);
   card += ". Their licences hold for it too.\n\n| Model | Weight | Density |\n|---|--:|--:|\n";
-  for (size_t at = 0; at < parents.size(); ++at)
-    card += formatted("| {} | {} | {} |\n", escaped(parents[at]), shares[at].weight, shares[at].density);
+  for (size_t i = 0; i < parents.size(); ++i)
+    card += formatted("| {} | {} | {} |\n", escaped(parents[i]), shares[i].weight, shares[i].density);
   return card;
 }
 

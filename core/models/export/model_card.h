@@ -1,4 +1,4 @@
-// The page that goes with an exported model: how it was trained, and by whom.
+// Writes the page that goes with an exported model, which says how the model was trained and by whom.
 #pragma once
 
 #include "core/models/export/model_export.h"
@@ -6,14 +6,15 @@
 
 namespace lullwork {
 
-// The hub's identifier for the owner's licence, or else the base's. "other" if it has none, and empty with no licence.
-std::string licence_identifier(const ModelStory& story);
+// Returns the hub's identifier for the owner's licence, or else for the base's. It is "other" for a licence that the
+// hub does not know, and empty if there is no licence.
+std::string licence_identifier(const ModelCardInfo& card_info);
 
-// Markdown under YAML front matter.
+// Returns Markdown with YAML front matter.
 std::string model_card(const TrainedModel& model, ExportFormat format);
-// For the folder that holds all of a project's experts. `words` has those of each.
+// Returns the card of the folder that holds all of a project's experts. `words` lists each expert's typical words.
 std::string experts_card(const TrainedModel& model, const std::vector<std::vector<std::string>>& words);
-// `shares` has one for each parent, and `base` may be empty.
+// Returns the card of a merged model. `shares` has one entry for each parent, and `base` may be empty.
 std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeShare>& shares,
                        const std::string& base, const MergeRule& rule);
 

@@ -1,8 +1,8 @@
 // Writes a trained model in the formats that other programs load.
 #pragma once
 
-#include "core/base/files/files.h"
 #include "core/architecture/model_layout.h"
+#include "core/base/files/files.h"
 #include "core/models/export/export_format.h"
 #include "core/protocol/messages/project_messages.h"
 #include "core/tokenizer/tokenizer.h"
@@ -15,12 +15,16 @@ struct Credit {
   int64_t tokens = 0;
 };
 
-// What the model card tells.
-struct ModelStory {
+// Holds the facts that the model card states.
+struct ModelCardInfo {
   std::string name;
   About about;
   std::string method;
-  // The hub's name of the model that it began as, or else a folder's. Empty from scratch.
+  // A method that does not fine-tune its base gives the card's opening sentence here, with "{base}" where the base's
+  // name goes. The card then does not list the model as a fine-tune.
+  std::string origin_sentence;
+  // This is the hub's name of the model that training began with, or else its folder's name. It is empty for a model
+  // that was trained from scratch.
   std::string base_model;
   std::string base_revision;
   std::string base_licence;
@@ -28,47 +32,49 @@ struct ModelStory {
   int64_t tokens = 0;
   std::optional<double> first_loss;
   std::optional<double> loss;
-  // Most tokens first.
+  // The volunteers are sorted by their tokens, the most first.
   std::vector<Credit> volunteers;
 };
 
 struct TrainedModel {
   ModelShape shape;
   Tokenizer tokenizer;
-  // With the layout of trained_layout().
+  // These tensors have the layout of trained_layout().
   TensorSet trained;
-  // Under an adapter: the safetensors files of the frozen weights, as they were trained on.
+  // With an adapter, these safetensors files hold the frozen weights that the adapter was trained on.
   std::vector<Path> base;
-  ModelStory story;
+  ModelCardInfo card_info;
 };
 
-enum class Files : uint8_t { of_usual_size, one };
+// Says whether large weights are cut into several safetensors files.
+enum class WeightSharding : uint8_t { by_size, single_file };
 
-// The tokenizer, and the generation_config.json that tells transformers which of its tokens end an answer.
+// Writes the tokenizer, and the generation_config.json that tells transformers which tokens end an answer.
 void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer);
 
-// For any weights. It writes no card.
+// Writes a folder for transformers from any weights, without a model card.
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
-                        const TensorMaker& make, Files files = Files::of_usual_size);
+                        const TensorMaker& make, WeightSharding sharding = WeightSharding::by_size);
 
 struct AdapterFolder {
-  // Without PEFT's prefix.
+  // The names in this layout lack PEFT's prefix.
   Layout layout;
   Adapter adapter;
   bool inputs_first = false;
-  // Otherwise it says that every layer has all of them.
+  // True if the config lists each adapted module by its full name. Otherwise it says that every layer has all of them.
   bool names_each_module = false;
   std::string base;
   std::string base_revision;
 };
 AdapterFolder adapter_folder_of(const TrainedModel& model);
-// Likewise, and no tokenizer.
+// Writes a folder for PEFT, without a model card or a tokenizer.
 void write_adapter_folder(const Path& folder, const AdapterFolder& about, const TensorMaker& make);
 
-// Each writes into a folder that exists. The first two merge an adapter into its base.
-void write_hugging_face(const Path& folder, const TrainedModel& model, Files files = Files::of_usual_size);
+// The target's folder must exist already. These two merge an adapter into its base.
+void write_hugging_face(const Path& folder, const TrainedModel& model,
+                        WeightSharding sharding = WeightSharding::by_size);
 void write_gguf(const Path& file, const TrainedModel& model);
-// Both refuse a model that has no adapter.
+// These two refuse a model that has no adapter.
 void require_adapter(const ModelShape& shape);
 void write_peft(const Path& folder, const TrainedModel& model);
 

@@ -1,4 +1,4 @@
-// Writes a large file piece by piece, out of sight, so that it appears complete or not at all.
+// Writes a large file piece by piece under a temporary name, so that it appears complete or not at all.
 #pragma once
 
 #include <fstream>
@@ -17,7 +17,7 @@ class StagedFile {
 
   void write(std::string_view bytes);
   void write(const std::vector<float>& values);
-  // Syncs it, and gives it its name.
+  // Syncs the file to the disk, and gives it its final name.
   void commit();
 
  private:

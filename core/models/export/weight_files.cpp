@@ -6,7 +6,7 @@
 #include "core/base/files/durable_files.h"
 #include "core/base/json.h"
 #include "core/base/text/text.h"
-#include "core/models/export/merged_weights.h"
+#include "core/models/export/export_version.h"
 #include "core/models/export/staged_file.h"
 
 namespace lullwork {
@@ -56,10 +56,10 @@ void write_weight_files(const Path& folder, const Layout& layout, const TensorMa
     return;
   }
   Json index = {{"metadata", {{"total_size", element_count(layout) * sizeof(float)}}}};
-  for (size_t at = 0; at < files.size(); ++at) {
-    const std::string file = formatted("model-{:05}-of-{:05}.safetensors", at + 1, files.size());
-    write_weight_file(folder / file, files[at], make);
-    for (const auto& [name, shape] : files[at]) index["weight_map"][name] = file;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string file = formatted("model-{:05}-of-{:05}.safetensors", i + 1, files.size());
+    write_weight_file(folder / file, files[i], make);
+    for (const auto& [name, shape] : files[i]) index["weight_map"][name] = file;
   }
   write_file_durably(folder / "model.safetensors.index.json", to_text(index, 2) + "\n");
 }

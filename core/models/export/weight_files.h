@@ -6,12 +6,12 @@
 
 namespace lullwork {
 
-constexpr int64_t usual_file_bytes = 5'000'000'000;
+constexpr int64_t default_max_file_bytes = 5'000'000'000;
 
 void write_weight_file(const Path& file, const Layout& layout, const TensorMaker& make);
 
-// model.safetensors, or numbered files and their index. Only a single tensor can make a file exceed the limit.
+// Writes model.safetensors, or else numbered files and their index. A file exceeds the limit only if one tensor does.
 void write_weight_files(const Path& folder, const Layout& layout, const TensorMaker& make,
-                        int64_t max_file_bytes = usual_file_bytes);
+                        int64_t max_file_bytes = default_max_file_bytes);
 
 }  // namespace lullwork

@@ -1,14 +1,11 @@
-// A model's shape from its config.json, read as transformers reads it.
+// Reads a model's shape from its config.json, as transformers does.
 #pragma once
 
 #include "core/architecture/model_shape.h"
 
 namespace lullwork {
 
-// Refuses, by name, whatever this engine would compute differently.
+// Refuses, by name, any setting that the engine would compute differently.
 ModelShape shape_from_config(std::string_view config_json);
-
-// In transformers.
-const char* language_model_class(Architecture architecture);
 
 }  // namespace lullwork

@@ -7,7 +7,7 @@
 #include "core/architecture/model_weights.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/models/import/model_files.h"
+#include "core/hub/model_files.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
@@ -28,7 +28,7 @@ void require_plain_lora(const Json& config) {
                           "alora_invocation_tokens", "target_parameters", "trainable_token_indices"}) {
     if (is_set(config, key)) fail("It uses {}, which Lullwork does not compute. Merge it with PEFT first.", key);
   }
-  // These change the base itself before training.
+  // These ways of initialising an adapter change the base itself before training.
   const std::string start = lower_case(to_text(config.value("init_lora_weights", Json())));
   for (const char* way : {"pissa", "olora", "corda", "loftq"}) {
     if (start.find(way) != std::string::npos)
@@ -36,7 +36,7 @@ void require_plain_lora(const Json& config) {
   }
 }
 
-// Where PEFT saves the tensor under a pair too, the name has its wrapper in it.
+// Where PEFT also saves the frozen matrix under an adapter, the name includes PEFT's wrapper, which this removes.
 StoredTensors without_wrappers(const StoredTensors& tensors) {
   constexpr std::string_view wrapper = ".base_layer";
   StoredTensors plain;
@@ -48,19 +48,19 @@ StoredTensors without_wrappers(const StoredTensors& tensors) {
   return plain;
 }
 
-// Even GPT-2 keeps its head as (outputs, inputs).
+// Even a family that stores its projections as (inputs, outputs) stores its head as (outputs, inputs).
 bool is_inputs_first(const ModelShape& shape, const std::string& name) {
   return stores_inputs_first(shape) && name != head_tensor_name(shape);
 }
 
-void add_pair(const ModelShape& shape, const std::string& name, const PeftAdapter::Pair& pair, Tensor& tensor) {
-  const bool is_turned = is_inputs_first(shape, name) != stores_inputs_first(shape);
-  if (is_turned) tensor = transposed(tensor);
+void add_pair(const ModelShape& shape, const std::string& name, const PeftAdapter::LoraPair& pair, Tensor& tensor) {
+  const bool is_transposed = is_inputs_first(shape, name) != stores_inputs_first(shape);
+  if (is_transposed) tensor = transposed(tensor);
   add_low_rank(shape, tensor, pair.down.decoded(), pair.up.decoded(), pair.scale);
-  if (is_turned) tensor = transposed(tensor);
+  if (is_transposed) tensor = transposed(tensor);
 }
 
-// PEFT trains a copy of whichever of the two it is told to, and leaves the other as it was.
+// PEFT trains a copy of the head or of the embedding, whichever it is told to, and leaves the other as it was.
 bool changes_head_or_embedding(ModelShape shape, const PeftAdapter& adapter) {
   shape.tied_head = false;
   const ModuleNames names = module_names(shape);
@@ -74,7 +74,7 @@ bool changes_head_or_embedding(ModelShape shape, const PeftAdapter& adapter) {
 
 bool PeftAdapter::has_tokenizer() const { return std::filesystem::exists(folder_ / "tokenizer.json"); }
 
-bool PeftAdapter::lies_in(const Path& folder) { return size_or_zero(folder / config_name) > 0; }
+bool PeftAdapter::exists_in(const Path& folder) { return size_or_zero(folder / config_name) > 0; }
 
 PeftAdapter::PeftAdapter(const Path& folder) : folder_(std::filesystem::canonical(folder)) {
   try {
@@ -112,12 +112,12 @@ void PeftAdapter::read() {
   if (pairs_.empty()) fail("It holds no lora_A tensor.");
 }
 
-WeightSource adapted(const WeightSource& original, const PeftAdapter& adapter) {
+WeightSource with_peft_adapter(const WeightSource& original, const PeftAdapter& adapter) {
   const WeightSource base = changes_head_or_embedding(original.shape, adapter) ? with_untied_head(original) : original;
   const ModelShape& shape = base.shape;
   const Layout layout = model_layout(shape);
-  // The base's name for it.
-  const auto place_of = [&](const std::string& stored, const Shape& sizes) {
+  // Returns the base's name for one of the adapter's tensors, and checks its shape.
+  const auto base_name_of = [&](const std::string& stored, const Shape& sizes) {
     std::string name = layout_name(shape, stored).value_or(stored);
     if (!layout.contains(name) || layout.at(name) != sizes) {
       fail("The adapter {} does not fit the base {}, which has no tensor {} of that shape.", adapter.folder().string(),
@@ -125,23 +125,24 @@ WeightSource adapted(const WeightSource& original, const PeftAdapter& adapter) {
     }
     return name;
   };
-  std::map<std::string, PeftAdapter::Pair> pairs;
+  std::map<std::string, PeftAdapter::LoraPair> pairs;
   for (const auto& [module, pair] : adapter.pairs()) {
     const int64_t inputs = pair.down.shape[1];
     const int64_t outputs = pair.up.shape[0];
     const std::string stored = module + ".weight";
-    pairs[place_of(stored, is_inputs_first(shape, stored) ? Shape{inputs, outputs} : Shape{outputs, inputs})] = pair;
+    pairs[base_name_of(stored, is_inputs_first(shape, stored) ? Shape{inputs, outputs} : Shape{outputs, inputs})] =
+        pair;
   }
   StoredTensors saved;
-  for (const auto& [name, tensor] : adapter.saved()) saved[place_of(name, tensor.shape)] = tensor;
+  for (const auto& [name, tensor] : adapter.saved()) saved[base_name_of(name, tensor.shape)] = tensor;
 
   WeightSource source = base;
   source.name = adapter.name();
   source.identity = adapter.folder().string();
   if (adapter.has_tokenizer()) source.tokenizer_folder = adapter.folder();
-  source.open = [base, adapter, pairs, saved](const DownloadWatch& watch) -> TensorMaker {
-    // The adapter keeps its file mapped.
-    return [frozen = base.open(watch), shape = base.shape, adapter, pairs, saved](const std::string& name) {
+  source.open = [base, adapter, pairs, saved](const DownloadMonitor& monitor) -> TensorMaker {
+    // The copy of the adapter keeps its file mapped.
+    return [frozen = base.open(monitor), shape = base.shape, adapter, pairs, saved](const std::string& name) {
       Tensor tensor = saved.contains(name) ? saved.at(name).decoded() : frozen(name);
       if (const auto pair = pairs.find(name); pair != pairs.end()) add_pair(shape, name, pair->second, tensor);
       return tensor;

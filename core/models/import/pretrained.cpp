@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/models/import/hub_cache.h"
-#include "core/models/import/weight_checks.h"
+#include "core/hub/hub_cache.h"
+#include "core/models/import/model_contents.h"
 
 namespace lullwork {
 namespace fs = std::filesystem;
@@ -11,9 +11,9 @@ namespace {
 
 constexpr std::string_view cache_prefix = "models--";
 
-// Names the model in any error, which keeps its kind.
+// Runs the work, and puts the model's name into any error. The error keeps its class.
 template <class Work>
-auto about_model(const std::string& model, const Work& work) {
+auto with_model_in_errors(const std::string& model, const Work& work) {
   const auto say = [&](const std::exception& error) {
     return formatted("Cannot use the model {}. {}", printable(model), error.what());
   };
@@ -41,7 +41,7 @@ Path current_snapshot(const Path& repository) {
   return all.front();
 }
 
-// Nothing if it is to be looked for on the hub.
+// Returns nothing if the text names no folder, and so should be looked for on the hub.
 std::optional<Path> local_folder(const std::string& text) {
   std::error_code absent;
   if (fs::is_directory(text, absent)) {
@@ -80,14 +80,14 @@ PretrainedModel from_folder(const Path& folder) {
   return model;
 }
 
-PretrainedModel from_hub(const HubName& name, const DownloadWatch& watch) {
-  CachedCommit commit(name, watch);
+PretrainedModel from_hub(const HubName& name, const DownloadMonitor& monitor) {
+  CachedCommit commit(name, monitor);
   const ModelFiles files = commit.files();
   const ModelContents contents = read_contents(files);
   PretrainedModel model{
       .name = name.repository, .licence = commit.listing().licence, .folder = commit.folder(), .shape = contents.shape};
   for (const std::string& file : contents.weight_names) {
-    model.weight_files.push_back(commit.place_of(file));
+    model.weight_files.push_back(commit.path_of(file));
     model.weight_bytes += commit.describe(file).bytes;
   }
   if (!std::ranges::all_of(model.weight_files, [](const Path& file) { return fs::exists(file); })) {
@@ -98,12 +98,12 @@ PretrainedModel from_hub(const HubName& name, const DownloadWatch& watch) {
   fetch_tokenizer(files);
   if (model.licence.empty()) model.licence = commit.card_licence();
   model.hub = commit.source(contents.weight_names);
-  commit.remember();
+  commit.save_listing();
   return model;
 }
 
-void download_weights(PretrainedModel& model, const DownloadWatch& watch) {
-  CachedCommit commit(model.folder, watch);
+void download_weights(PretrainedModel& model, const DownloadMonitor& monitor) {
+  CachedCommit commit(model.folder, monitor);
   const std::vector<std::string> names = read_contents(commit.files()).weight_names;
   std::vector<Path> files;
   files.reserve(names.size());
@@ -114,31 +114,29 @@ void download_weights(PretrainedModel& model, const DownloadWatch& watch) {
 
 }  // namespace
 
-bool is_hub_name(std::string_view text) { return parse_hub_name(text).has_value(); }
-
-PretrainedModel find_pretrained(const std::string& folder_or_name, const DownloadWatch& watch) {
-  return about_model(folder_or_name, [&] {
+PretrainedModel find_pretrained(const std::string& folder_or_name, const DownloadMonitor& monitor) {
+  return with_model_in_errors(folder_or_name, [&] {
     const std::optional<Path> folder = local_folder(folder_or_name);
-    return folder ? from_folder(*folder) : from_hub(hub_name(folder_or_name), watch);
+    return folder ? from_folder(*folder) : from_hub(hub_name(folder_or_name), monitor);
   });
 }
 
-Path find_tokenizer(const std::string& folder_or_name, const DownloadWatch& watch) {
-  return about_model(folder_or_name, [&] {
+Path find_tokenizer(const std::string& folder_or_name, const DownloadMonitor& monitor) {
+  return with_model_in_errors(folder_or_name, [&] {
     if (const std::optional<Path> folder = local_folder(folder_or_name)) {
       fetch_tokenizer(files_in(*folder));
       return *folder;
     }
-    CachedCommit commit(hub_name(folder_or_name), watch);
+    CachedCommit commit(hub_name(folder_or_name), monitor);
     fetch_tokenizer(commit.files());
-    commit.remember();
+    commit.save_listing();
     return commit.folder();
   });
 }
 
-void fetch_weights(PretrainedModel& model, const DownloadWatch& watch) {
-  about_model(model.name, [&] {
-    if (CachedCommit::lies_in(model.folder)) download_weights(model, watch);
+void fetch_weights(PretrainedModel& model, const DownloadMonitor& monitor) {
+  with_model_in_errors(model.name, [&] {
+    if (CachedCommit::is_cached_commit(model.folder)) download_weights(model, monitor);
     model.shape = check_weights(model.shape, model.weight_files);
   });
 }

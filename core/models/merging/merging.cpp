@@ -13,28 +13,30 @@ constexpr MergeRule averaging{.normalise = true};
 
 Tensor zeros_of(const Shape& shape) { return {shape, std::vector<float>(element_count(shape))}; }
 
-// Nothing unless the part is an expert's. Otherwise which expert's, and what a dense model calls it.
-std::optional<std::pair<int64_t, std::string>> dense_part_for(const std::string& part, int64_t experts) {
+// If the part belongs to an expert, returns that expert's number and the part's name in the dense family.
+std::optional<std::pair<int64_t, std::string>> dense_part_for(const std::string& part, FamilyRef mixture,
+                                                              FamilyRef dense, int64_t experts) {
   for (int64_t expert = 0; expert < experts; ++expert) {
     for (const auto member : {&FeedForwardParts::gate, &FeedForwardParts::up, &FeedForwardParts::down}) {
-      if (part == expert_parts(expert).*member + ".weight") return std::pair(expert, dense_parts().*member + ".weight");
+      if (part == expert_parts(mixture, expert).*member + ".weight")
+        return std::pair(expert, dense_parts(dense).*member + ".weight");
     }
   }
   return std::nullopt;
 }
 
-// An adapter without the module leaves its part of the rank at zero.
-Tensor joined_half(const std::vector<PeftAdapter>& adapters, const std::vector<double>& weights,
-                   const std::string& module, bool is_up, const Shape& shape) {
+// Joins the adapters' A or B matrices of one module along the rank. An adapter without that module adds only zeros.
+Tensor joined_lora_matrix(const std::vector<PeftAdapter>& adapters, const std::vector<double>& weights,
+                          const std::string& module, bool is_up, const Shape& shape) {
   Tensor rows{is_up ? Shape{shape[1], shape[0]} : shape};
-  for (size_t at = 0; at < adapters.size(); ++at) {
-    const auto found = adapters[at].pairs().find(module);
-    if (found == adapters[at].pairs().end()) continue;
-    const PeftAdapter::Pair& pair = found->second;
+  for (size_t i = 0; i < adapters.size(); ++i) {
+    const auto found = adapters[i].pairs().find(module);
+    if (found == adapters[i].pairs().end()) continue;
+    const PeftAdapter::LoraPair& pair = found->second;
     const Tensor half = is_up ? transposed(pair.up.decoded()) : pair.down.decoded();
     if (half.shape[1] != rows.shape[1])
       fail("The adapters differ in the shape of {}, so they are for different models.", printable(module));
-    const auto scale = static_cast<float>(is_up ? weights[at] * pair.scale : 1);
+    const auto scale = static_cast<float>(is_up ? weights[i] * pair.scale : 1);
     for (const float value : half.values) rows.values.push_back(scale * value);
   }
   rows.values.resize(element_count(shape));
@@ -43,40 +45,43 @@ Tensor joined_half(const std::vector<PeftAdapter>& adapters, const std::vector<d
 
 }  // namespace
 
-WeightSource merged(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
-                    const MergeRule& rule, const std::vector<MergeShare>& shares) {
+WeightSource merged_source(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
+                           const MergeRule& rule, const std::vector<MergeShare>& shares) {
   WeightSource source = parents.front();
   source.identity.clear();
   for (const WeightSource& parent : parents) source.identity += parent.identity + '\n';
-  source.open = [=, layout = model_layout(source.shape)](const DownloadWatch& watch) -> TensorMaker {
+  source.open = [=, layout = model_layout(source.shape)](const DownloadMonitor& monitor) -> TensorMaker {
     std::vector<TensorMaker> readers;
     readers.reserve(parents.size());
-    for (const WeightSource& parent : parents) readers.push_back(parent.open(watch));
-    const TensorMaker origin = base && rule.method != MergeMethod::average ? base->open(watch) : TensorMaker();
+    for (const WeightSource& parent : parents) readers.push_back(parent.open(monitor));
+    const TensorMaker origin = base && rule.method != MergeMethod::average ? base->open(monitor) : TensorMaker();
     return [=](const std::string& name) {
-      if (watch.stop.stop_requested()) throw Stopped();
+      if (monitor.stop.stop_requested()) throw Stopped();
       return merge_tensors(rule, shares, name, origin ? origin(name) : zeros_of(layout.at(name)),
-                           [&](size_t at) { return readers[at](name); });
+                           [&](size_t i) { return readers[i](name); });
     };
   };
   return source;
 }
 
 WeightSource average_of(const std::vector<WeightSource>& parents) {
-  return merged(parents, std::nullopt, averaging, std::vector<MergeShare>(parents.size()));
+  return merged_source(parents, std::nullopt, averaging, std::vector<MergeShare>(parents.size()));
 }
 
 TensorMaker mixture_of(const std::vector<TensorMaker>& experts, const ModelShape& mixture, uint64_t seed) {
-  return [=, names = module_names(mixture), layout = model_layout(mixture)](const std::string& name) {
-    const PlaceInLayer place = names.place_of(name).value_or(PlaceInLayer());
-    if (const auto dense = dense_part_for(place.part, std::ssize(experts)))
-      return experts[dense->first](names.in_layer(place.layer, dense->second));
+  const std::optional<FamilyRef> expert_family = mixture.family->expert_family();
+  if (!expert_family) fail("Dense models cannot be joined into a {} model.", mixture.family->title());
+  return [=, dense_family = *expert_family, names = module_names(mixture),
+          layout = model_layout(mixture)](const std::string& name) {
+    const LayerLocation location = names.locate(name).value_or(LayerLocation());
+    if (const auto dense = dense_part_for(location.part, mixture.family, dense_family, std::ssize(experts)))
+      return experts[dense->first](names.in_layer(location.layer, dense->second));
     Tensor tensor = zeros_of(layout.at(name));
-    if (!place.part.starts_with(router_part)) {
+    if (location.part != std::string(mixture.family->tensor_names().router) + ".weight") {
       return merge_tensors(averaging, std::vector<MergeShare>(experts.size()), name, std::move(tensor),
-                           [&](size_t at) { return experts[at](name); });
+                           [&](size_t i) { return experts[i](name); });
     }
-    Random random(Random(seed).next() + place.layer);
+    Random random(Random(seed).next() + location.layer);
     for (float& value : tensor.values) value = static_cast<float>(router_deviation * random.normal());
     return tensor;
   };
@@ -97,7 +102,7 @@ void write_joined_adapter(const Path& folder, const std::vector<PeftAdapter>& ad
     for (const auto& [module, pair] : adapter.pairs())
       about.adapter.rank = std::max(about.adapter.rank, ranks[module] += pair.down.shape[0]);
   }
-  // Each one's own scale goes into its B.
+  // Each adapter's own scale goes into its part of B, so the joined adapter has the scale 1.
   about.adapter.alpha = static_cast<double>(about.adapter.rank);
   for (const PeftAdapter& adapter : adapters) {
     for (const auto& [module, pair] : adapter.pairs()) {
@@ -107,7 +112,7 @@ void write_joined_adapter(const Path& folder, const std::vector<PeftAdapter>& ad
   }
   write_adapter_folder(folder, about, [&](const std::string& name) {
     const std::string module = name.substr(0, name.size() - std::string_view(adapter_a_suffix).size());
-    return joined_half(adapters, weights, module, name.ends_with(adapter_b_suffix), about.layout.at(name));
+    return joined_lora_matrix(adapters, weights, module, name.ends_with(adapter_b_suffix), about.layout.at(name));
   });
 }
 

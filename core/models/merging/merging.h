@@ -7,15 +7,16 @@
 
 namespace lullwork {
 
-// An average needs no base. Nothing is opened before the result is.
-WeightSource merged(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
-                    const MergeRule& rule, const std::vector<MergeShare>& shares);
+// Returns the merge of the parents. An average needs no base. No parent is opened until the result is.
+WeightSource merged_source(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
+                           const MergeRule& rule, const std::vector<MergeShare>& shares);
 WeightSource average_of(const std::vector<WeightSource>& parents);
 
-// Each expert's feed-forward blocks side by side, the rest averaged, and a router drawn at random (arXiv 2403.07816).
+// Builds a mixture of experts from dense models, as in arXiv 2403.07816. Their feed-forward blocks become the experts,
+// their other tensors are averaged, and the router is drawn at random.
 TensorMaker mixture_of(const std::vector<TensorMaker>& experts, const ModelShape& mixture, uint64_t seed);
 
-// The weighted sum of the adapters' changes, exactly, as one adapter whose rank is the sum of theirs.
+// Writes the exact weighted sum of the adapters' changes, as one adapter whose rank is the sum of their ranks.
 void write_joined_adapter(const Path& folder, const std::vector<PeftAdapter>& adapters,
                           const std::vector<double>& weights);
 

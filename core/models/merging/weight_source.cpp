@@ -14,9 +14,9 @@
 namespace lullwork {
 namespace {
 
-// Without what only says how it was trained, or how long a text it takes.
-Json what_it_computes(ModelShape shape) {
-  shape.stated_positions = shape.architecture == Architecture::gpt2 ? shape.positions() : 0;
+// Returns the shape without the fields that only say how the model was trained or how long a text it takes.
+Json comparable_shape(ModelShape shape) {
+  shape.stated_positions = shape.has_learned_positions() ? shape.positions() : 0;
   shape.stated_key_value_heads = shape.key_value_heads();
   shape.stated_head_width = shape.head_width();
   shape.context = 0;
@@ -34,9 +34,9 @@ std::vector<std::string> spellings_in(const Path& folder) {
 
 void require_same_shapes(const std::vector<WeightSource>& sources) {
   const WeightSource& first = sources.front();
-  const Json usual = what_it_computes(first.shape);
+  const Json usual = comparable_shape(first.shape);
   for (const WeightSource& other : sources) {
-    const Json own = what_it_computes(other.shape);
+    const Json own = comparable_shape(other.shape);
     Json both = own;
     both.update(usual);
     for (const auto& [key, any] : both.items()) {
@@ -55,8 +55,8 @@ bool states_chat_template(const Path& folder) {
           has_field(parse_json_object(read_file(config), "tokenizer_config.json"), "chat_template"));
 }
 
-// The folder of the first tokenizer that has all the models' tokens, and if possible a chat template. The others may
-// lack tokens at their ends.
+// Returns the folder of the first tokenizer that has all the models' tokens, and if possible a chat template. The other
+// tokenizers may lack some of its last tokens.
 Path shared_tokenizer(const std::vector<WeightSource>& sources) {
   const auto is_same_token = [](const std::string& one, const std::string& another) {
     return one == another || is_withdrawn_spelling(one) || is_withdrawn_spelling(another);
@@ -88,8 +88,8 @@ Path shared_tokenizer(const std::vector<WeightSource>& sources) {
 WeightSource with_first_rows(const WeightSource& source, int64_t rows) {
   WeightSource cut = source;
   cut.shape.vocabulary = rows;
-  cut.open = [open = source.open, layout = model_layout(cut.shape)](const DownloadWatch& watch) -> TensorMaker {
-    return [layout, make = open(watch)](const std::string& name) {
+  cut.open = [open = source.open, layout = model_layout(cut.shape)](const DownloadMonitor& monitor) -> TensorMaker {
+    return [layout, make = open(monitor)](const std::string& name) {
       // Only the embedding and the head change, and a token's row lies whole in each.
       Tensor tensor = make(name);
       tensor.shape = layout.at(name);
@@ -103,15 +103,15 @@ WeightSource with_first_rows(const WeightSource& source, int64_t rows) {
 }  // namespace
 
 WeightSource source_of(PretrainedModel model) {
-  const auto open = [model](const DownloadWatch& watch) -> TensorMaker {
+  const auto open = [model](const DownloadMonitor& monitor) -> TensorMaker {
     PretrainedModel fetched = model;
-    fetch_weights(fetched, watch);
+    fetch_weights(fetched, monitor);
     if (fetched.shape != model.shape) {
       fail("{} says that its head is tied, and holds another. Name its folder instead: {}", printable(model.name),
            model.folder.string());
     }
-    return [checkpoint = std::make_shared<Checkpoint>(fetched.shape, fetched.weight_files)](const std::string& name) {
-      return checkpoint->take(name);
+    return [weights = std::make_shared<MappedWeights>(fetched.shape, fetched.weight_files)](const std::string& name) {
+      return weights->take(name);
     };
   };
   return {.name = std::move(model.name),
@@ -125,7 +125,7 @@ WeightSource source_of(PretrainedModel model) {
 TensorMaker open_trained(const ModelShape& shape, const Path& trained, const std::vector<Path>& base) {
   std::vector<Path> files = base;
   if (!shape.has_adapter()) files.push_back(trained);
-  const auto frozen = std::make_shared<Checkpoint>(shape, files);
+  const auto frozen = std::make_shared<MappedWeights>(shape, files);
   if (!shape.has_adapter()) return [frozen](const std::string& name) { return frozen->take(name); };
   const auto file = std::make_shared<MappedFile>(trained);
   const StoredTensors adapter = without_peft_prefix(view_safetensors(file->bytes()));
@@ -136,38 +136,36 @@ TensorMaker open_trained(const ModelShape& shape, const Path& trained, const std
   };
 }
 
-std::string head_tensor_name(const ModelShape& shape) { return module_names(shape).head + ".weight"; }
-
 WeightSource with_untied_head(const WeightSource& source) {
   if (!source.shape.tied_head) return source;
   WeightSource untied = source;
   untied.shape.tied_head = false;
-  untied.open = [source, head = head_tensor_name(untied.shape)](const DownloadWatch& watch) -> TensorMaker {
-    return [head, embedding = head_tensor_name(source.shape), make = source.open(watch)](const std::string& name) {
+  untied.open = [source, head = head_tensor_name(untied.shape)](const DownloadMonitor& monitor) -> TensorMaker {
+    return [head, embedding = head_tensor_name(source.shape), make = source.open(monitor)](const std::string& name) {
       return make(name == head ? embedding : name);
     };
   };
   return untied;
 }
 
-void require_alike(const std::vector<WeightSource>& sources) {
+void require_mergeable(const std::vector<WeightSource>& sources) {
   require_same_shapes(sources);
   shared_tokenizer(sources);
 }
 
-std::vector<WeightSource> made_alike(const std::vector<WeightSource>& sources) {
+std::vector<WeightSource> made_mergeable(const std::vector<WeightSource>& sources) {
   int64_t rows = INT64_MAX;
   for (const WeightSource& source : sources) rows = std::min(rows, source.shape.vocabulary);
   const bool all_tied = std::ranges::all_of(sources, [](const WeightSource& source) { return source.shape.tied_head; });
-  std::vector<WeightSource> alike = sources;
-  for (WeightSource& source : alike) {
+  std::vector<WeightSource> mergeable = sources;
+  for (WeightSource& source : mergeable) {
     if (!all_tied) source = with_untied_head(source);
     if (source.shape.vocabulary > rows) source = with_first_rows(source, rows);
   }
-  require_same_shapes(alike);
+  require_same_shapes(mergeable);
   const Path tokenizer_folder = shared_tokenizer(sources);
-  for (WeightSource& source : alike) source.tokenizer_folder = tokenizer_folder;
-  return alike;
+  for (WeightSource& source : mergeable) source.tokenizer_folder = tokenizer_folder;
+  return mergeable;
 }
 
 }  // namespace lullwork

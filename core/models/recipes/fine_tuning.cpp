@@ -16,7 +16,7 @@ constexpr int64_t fewest_rounds = 6;
 constexpr int64_t most_step_tokens = 16384;
 constexpr int64_t sampled_weights = 1 << 16;
 
-// project.toml is for people to read.
+// Rounds a number that goes into project.toml, which people read.
 double with_two_digits(double value) {
   const std::string text = formatted("{:.1e}", value);
   std::from_chars(text.data(), text.data() + text.size(), value);
@@ -25,12 +25,12 @@ double with_two_digits(double value) {
 
 OptimiserSettings optimiser_for(const ModelShape& model, double deviation, int64_t steps) {
   // The longer the run, the further each step's noise adds up.
-  const double caution = std::clamp(std::sqrt(64 / static_cast<double>(steps)), 0.2, 1.0);
-  const double muon_share = model.has_adapter() ? 0.1 / model.adapter.scale() : 0.02;
-  // Decay would pull the weights towards zero, and not towards the model that they began as.
-  return {.muon_rate = with_two_digits(muon_share * deviation * caution),
+  const double damping = std::clamp(std::sqrt(64 / static_cast<double>(steps)), 0.2, 1.0);
+  const double relative_muon_rate = model.has_adapter() ? 0.1 / model.adapter.scale() : 0.02;
+  // Weight decay is off, since it would pull the weights towards zero and not towards the pretrained model.
+  return {.muon_rate = with_two_digits(relative_muon_rate * deviation * damping),
           .muon_decay = 0,
-          .adam_rate = with_two_digits(0.001 * deviation * caution),
+          .adam_rate = with_two_digits(0.001 * deviation * damping),
           .adam_decay = 0};
 }
 

@@ -1,4 +1,4 @@
-// The recipe that improves a pretrained model, worked out from the model and the data.
+// Works out the recipe for fine-tuning a pretrained model from the model and the data.
 #pragma once
 
 #include "core/models/recipes/recipe.h"
@@ -7,23 +7,24 @@
 namespace lullwork {
 
 struct FineTuningFacts {
-  // One pass over the training data.
+  // One pass over the training data has this many tokens.
   int64_t data_tokens = 0;
-  // That nearly every conversation fits. Zero if there are none.
+  // Nearly every conversation fits into this many tokens. It is zero if the data has no conversations.
   int64_t conversation_tokens = 0;
-  // See matrix_deviation().
+  // This is the model's matrix_deviation().
   double deviation = 0.02;
-  // Besides any conversations.
+  // True if the data has plain text besides any conversations.
   bool has_text = false;
-  // Of a model that Lullwork trained from scratch, which goes on as it began.
+  // This names the preset if Lullwork trained the model from scratch. Training then goes on with that preset's recipe.
   std::string preset;
-  // The models that are joined, where the method joins any.
+  // This counts the models that are joined, if the method joins any.
   int64_t parents = 0;
 };
 
 constexpr int64_t default_lora_rank = 16;
 
-// The root mean square of the matrices inside the layers. Models differ tenfold in it, and so must their rates.
+// Returns the root mean square of the matrices inside the layers. Models differ tenfold in it, and so must their
+// learning rates.
 double matrix_deviation(const StoredTensors& tensors);
 
 int64_t fine_tuning_context(const ModelShape& model, const FineTuningFacts& facts);

@@ -20,15 +20,16 @@ Preset large_preset(std::string name, ModelShape shape, int64_t tokens, int64_t 
                      .optimiser = {.muon_rate = 0.01, .adam_rate = 2e-3}}};
 }
 
-// Both were chosen with lullwork sweep on WikiText-2, and confirmed on Tiny Shakespeare.
-constexpr Recipe usual_nano{.warmup_steps = 20,
-                            .decay_share = 0.6,
-                            .ramp_steps = 2,
-                            .outer_rate = 1.15,
-                            .outer_momentum = 0.55,
-                            .optimiser = {.muon_rate = 0.015, .muon_decay = 0.03, .adam_beta1 = 0.8}};
-// The mean of many deltas is shorter and less noisy than one, so each can move faster, in short rounds.
-constexpr Recipe wide_nano{
+// Both of nano's recipes were chosen with lullwork sweep on WikiText-2, and confirmed on Tiny Shakespeare.
+constexpr Recipe default_nano{.warmup_steps = 20,
+                              .decay_share = 0.6,
+                              .ramp_steps = 2,
+                              .outer_rate = 1.15,
+                              .outer_momentum = 0.55,
+                              .optimiser = {.muon_rate = 0.015, .muon_decay = 0.03, .adam_beta1 = 0.8}};
+// The mean of many deltas is shorter and less noisy than one delta, so a large crowd uses higher learning rates and
+// shorter rounds.
+constexpr Recipe large_crowd_nano{
     .steps = 10,
     .decay_share = 0.7,
     .ramp_steps = 2,
@@ -38,9 +39,9 @@ constexpr Recipe wide_nano{
 }  // namespace
 
 const std::vector<Preset>& presets() {
-  // Shapes: vocabulary, context, layers, width, heads, feed-forward width.
+  // Each shape lists the vocabulary, context, layers, width, heads and feed-forward width.
   static const std::vector<Preset> all = {
-      {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, usual_nano, wide_nano},
+      {"nano", {256, 64, 2, 64, 4, 192}, 2'048'000, 8, default_nano, large_crowd_nano},
       {"tiny", {256, 64, 4, 128, 4, 384}, 6'144'000, 6, {.optimiser = {.adam_rate = 3e-3}}},
       large_preset("small", {8192, 512, 8, 512, 8, 1408}, 600'000'000, 128),
       large_preset("base", {32768, 1024, 14, 768, 12, 2048}, 2'500'000'000, 128),
@@ -61,16 +62,17 @@ const Preset& find_preset(std::string_view name) {
 }
 
 Recipe sized_recipe(const Preset& preset, int64_t tokens, int64_t volunteers) {
-  // A wide crowd or a small budget leaves few steps. Shorter rounds then keep enough of them to learn from each other.
+  // A large crowd or a small budget leaves few steps. Shorter rounds then let the volunteers still synchronise often
+  // enough.
   constexpr int64_t wanted_rounds = 40;
   constexpr int64_t fewest_steps = 10;
-  constexpr int64_t wide_crowd = 8;
+  constexpr int64_t large_crowd = 8;
   constexpr int64_t wanted_steps = 500;
-  Recipe recipe = volunteers >= wide_crowd ? preset.wide_recipe.value_or(preset.recipe) : preset.recipe;
-  // Beyond that crowd, too few steps cost more loss than small units do.
-  const int64_t most_rows = std::max({wide_crowd * preset.rows_per_volunteer, (recipe.min_rows + 1) * volunteers,
-                                      tokens / (wanted_steps * preset.shape.context)});
-  recipe.rows_per_step = std::min(preset.rows_per_volunteer * volunteers, most_rows);
+  Recipe recipe = volunteers >= large_crowd ? preset.large_crowd_recipe.value_or(preset.recipe) : preset.recipe;
+  // Beyond a crowd of that size, the batch stops growing, since too few steps cost more loss than small units do.
+  const int64_t max_rows = std::max({large_crowd * preset.rows_per_volunteer, (recipe.min_rows + 1) * volunteers,
+                                     tokens / (wanted_steps * preset.shape.context)});
+  recipe.rows_per_step = std::min(preset.rows_per_volunteer * volunteers, max_rows);
   const int64_t total_steps = tokens / (recipe.rows_per_step * preset.shape.context);
   recipe.steps = std::clamp(total_steps / wanted_rounds, fewest_steps, recipe.steps);
   recipe.warmup_steps = std::min(recipe.warmup_steps, total_steps / 10);

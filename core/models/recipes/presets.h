@@ -1,4 +1,4 @@
-// The models that can be trained from scratch by name, each with its recipe.
+// Lists the models that can be trained from scratch by name, each with its recipe.
 #pragma once
 
 #include "core/models/recipes/recipe.h"
@@ -11,14 +11,14 @@ struct Preset {
   int64_t default_tokens = 0;
   int64_t rows_per_volunteer = 0;
   Recipe recipe;
-  // For eight volunteers or more, where one has been found.
-  std::optional<Recipe> wide_recipe;
+  // This recipe is for eight volunteers or more. Not every preset has one.
+  std::optional<Recipe> large_crowd_recipe;
 };
 
 const std::vector<Preset>& presets();
 const Preset& find_preset(std::string_view name);
 
-// The preset's recipe with its rounds sized for this many tokens and volunteers.
+// Returns the preset's recipe with its rounds sized for this many tokens and volunteers.
 Recipe sized_recipe(const Preset& preset, int64_t tokens, int64_t volunteers);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// How a model is trained: the size of its rounds, its learning rates and their schedule.
+// Says how a model is trained: the size of its rounds, its learning rates and their schedule.
 #pragma once
 
 #include "core/jobs/job.h"
@@ -6,18 +6,18 @@
 namespace lullwork {
 
 struct Recipe {
-  // Of the first weights.
+  // This is the standard deviation of the initial weights.
   double deviation = 0.04;
   // Every unit of a round takes this many steps.
   int64_t steps = 25;
-  // The whole crowd's rows in one step.
+  // This is the batch size of the whole crowd, in rows.
   int64_t rows_per_step = 0;
-  // The fewest rows a step that one unit may have: cutting a round more ways costs loss.
+  // One unit has at least this many rows in each step, since cutting a round into more units costs loss.
   int64_t min_rows = 3;
   int64_t warmup_steps = 50;
-  // The last share of the steps, over which the rate falls to zero.
+  // The learning rate falls to zero over this last fraction of the steps.
   double decay_share = 0.4;
-  // Fresh optimisers have no history, so each unit eases in over this many steps.
+  // Each unit starts with fresh optimiser state, so it ramps its learning rate up over this many steps.
   int64_t ramp_steps = 4;
   double outer_rate = 0.8;
   double outer_momentum = 0.6;

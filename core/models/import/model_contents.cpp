@@ -1,8 +1,7 @@
-#include "core/models/import/model_files.h"
+#include "core/models/import/model_contents.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "core/base/error.h"
 #include "core/base/files/mapped_file.h"
@@ -10,19 +9,16 @@
 #include "core/models/import/model_config.h"
 
 namespace lullwork {
-namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* single_file = "model.safetensors";
 constexpr const char* index_file = "model.safetensors.index.json";
-constexpr int64_t max_text_bytes = 16 << 20;
 constexpr size_t max_tensors = 1 << 16;
 constexpr size_t max_shards = 4096;
-constexpr size_t max_licence_bytes = 200;
 
 std::string read_text(const ModelFiles& files, const std::string& name) {
   const Path path = files.fetch(name);
-  if (size_or_zero(path) > max_text_bytes) fail("Its {} is larger than {}.", name, as_size(max_text_bytes));
+  if (size_or_zero(path) > max_model_text_bytes) fail("Its {} is larger than {}.", name, as_size(max_model_text_bytes));
   std::string text = read_file(path);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
@@ -32,10 +28,10 @@ std::string read_text(const ModelFiles& files, const std::string& name) {
   return text;
 }
 
-// Empty if there is none.
+// Returns the first file name that has one of these endings, or an empty text if none has.
 std::string first_ending_in(const ModelFiles& files, std::initializer_list<std::string_view> endings) {
   for (const std::string& name : files.names) {
-    // The trainer of transformers leaves this beside any weights.
+    // The Trainer class of transformers leaves this file beside any weights.
     if (name == "training_args.bin") continue;
     const std::string lower = lower_case(name);
     if (std::ranges::any_of(endings, [&](std::string_view ending) { return lower.ends_with(ending); })) return name;
@@ -77,36 +73,7 @@ std::vector<std::string> shard_names(const ModelFiles& files) {
   return {shards.begin(), shards.end()};
 }
 
-// Of a top-level key in a card's YAML, or the first item of its list.
-std::string front_matter_value(const std::string& card, const std::string& key) {
-  std::istringstream lines(card);
-  std::string line;
-  if (!std::getline(lines, line) || trimmed(line) != "---") return {};
-  while (std::getline(lines, line) && trimmed(line) != "---") {
-    if (!line.starts_with(key + ":")) continue;
-    std::string value(trimmed(line.substr(key.size() + 1)));
-    if (value.empty() && std::getline(lines, line) && trimmed(line).starts_with("- ")) value = trimmed(line).substr(2);
-    return printable(trimmed(value.substr(0, value.find(" #")), " \"'[]"));
-  }
-  return {};
-}
-
 }  // namespace
-
-ModelFiles files_in(const Path& folder) {
-  ModelFiles files{.fetch = [folder](const std::string& name) { return folder / name; }};
-  std::error_code error;
-  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
-  for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    // A folder that was named by mistake may hold a whole disk.
-    if (entry.depth() > 0) entry.disable_recursion_pending();
-    std::error_code broken_link;
-    if (entry->is_regular_file(broken_link))
-      files.names.insert(entry->path().lexically_relative(folder).generic_string());
-  }
-  if (error) fail("Cannot read {}: {}.", folder.string(), error.message());
-  return files;
-}
 
 ModelContents read_contents(const ModelFiles& files) {
   if (files.names.contains("adapter_config.json")) {
@@ -134,26 +101,6 @@ void fetch_tokenizer(const ModelFiles& files) {
   }
   std::erase_if(names, [&](const std::string& name) { return !files.names.contains(name); });
   for (const std::string& name : names) refuse_lfs_pointer(MappedFile(files.fetch(name)).bytes(), name);
-}
-
-std::string licence_of(const ModelFiles& files) {
-  if (!files.names.contains("README.md")) return {};
-  const Path path = files.fetch("README.md");
-  std::string card = size_or_zero(path) <= max_text_bytes ? read_file(path) : "";
-  if (card.starts_with("\xEF\xBB\xBF")) card.erase(0, 3);
-  const std::string own_name = front_matter_value(card, "license_name");
-  std::string licence = front_matter_value(card, "license");
-  if (licence == "other" && !own_name.empty()) licence = own_name;
-  return licence.size() <= max_licence_bytes ? licence : "";
-}
-
-void refuse_lfs_pointer(std::string_view start, std::string_view name) {
-  if (!start.starts_with("version https://git-lfs")) return;
-  fail("{} is only a Git LFS pointer to the real file. Run `git lfs pull` in its folder.", name);
-}
-
-void refuse_gguf() {
-  fail("It is in the GGUF format, which Lullwork writes but does not read. Use the model that it was made from.");
 }
 
 }  // namespace lullwork

@@ -1,18 +1,16 @@
-// Checkpoint, and the checks that come before one is used.
+#include "core/hub/mapped_weights.h"
+
 #include <nlohmann/json.hpp>
 
 #include "core/base/binary.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/models/import/model_files.h"
-#include "core/models/import/pretrained.h"
-#include "core/models/import/weight_checks.h"
+#include "core/hub/model_files.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {
 
-constexpr const char* head_name = "lm_head.weight";
 constexpr uint64_t max_header_bytes = 16 << 20;
 
 ModelShape untied(ModelShape shape) {
@@ -22,15 +20,16 @@ ModelShape untied(ModelShape shape) {
 
 std::string embedding_name(const ModelShape& shape) { return module_names(shape).embedding + ".weight"; }
 
-// A tied pair may be stored under either name, or under both.
+// A tied head and its embedding may be stored under either name, or under both.
 template <class Tensors>
 void drop_tied_head(const ModelShape& shape, Tensors& tensors) {
+  const std::string head_name = head_tensor_name(untied(shape));
   if (!shape.tied_head || !tensors.contains(head_name)) return;
   tensors.try_emplace(embedding_name(shape), tensors.at(head_name));
   tensors.erase(head_name);
 }
 
-// Under the names of model_layout(), with the head even if it is tied.
+// Adds the file's tensors under the names of model_layout(), and keeps the head even if it is tied.
 void add_tensors(const ModelShape& shape, const Path& path, std::string_view bytes, StoredTensors& all) {
   refuse_lfs_pointer(bytes, path.string());
   try {
@@ -85,18 +84,18 @@ Shape shape_in_header(const std::string& name, const Json& entry) {
 
 }  // namespace
 
-Checkpoint::Checkpoint(const ModelShape& shape, const std::vector<Path>& files)
+MappedWeights::MappedWeights(const ModelShape& shape, const std::vector<Path>& files)
     : tensors_(map_tensors(shape, files, files_)) {
   require_model(shape, tensors_);
 }
 
-TensorSet Checkpoint::decoded() const {
+TensorSet MappedWeights::decoded() const {
   TensorSet decoded;
   for (const auto& [name, tensor] : tensors_) decoded[name] = tensor.decoded();
   return decoded;
 }
 
-Tensor Checkpoint::take(const std::string& name) const {
+Tensor MappedWeights::take(const std::string& name) const {
   Tensor tensor = tensors_.at(name).decoded();
   for (const std::unique_ptr<MappedFile>& file : files_) file->drop_pages();
   return tensor;
@@ -126,7 +125,7 @@ ModelShape check_weights(ModelShape shape, const std::vector<Path>& files) {
   plain.adapter = {};
   std::vector<std::unique_ptr<MappedFile>> mapped;
   StoredTensors tensors = map_tensors(plain, files, mapped);
-  const auto head = tensors.find(head_name);
+  const auto head = tensors.find(head_tensor_name(untied(shape)));
   const auto embedding = tensors.find(embedding_name(shape));
   if (shape.tied_head && head != tensors.end() && embedding != tensors.end()) {
     shape.tied_head = same_values(head->second, embedding->second);
