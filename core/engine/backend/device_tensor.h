@@ -1,4 +1,4 @@
-// An array in a device's memory. It is a handle: its copies and views share the memory, which the last of them frees.
+// Refers to an array in a device's memory. Copies and views share that memory, and the last of them frees it.
 #pragma once
 
 #include <memory>
@@ -36,15 +36,15 @@ class DeviceTensor {
   Storage& storage() const {
     return static_cast<Storage&>(*storage_);
   }
-  // How many elements of the storage come before this tensor's first.
+  // Returns how many elements of the storage come before this tensor's first element.
   int64_t offset() const { return offset_; }
   bool same_place(const DeviceTensor& other) const { return storage_ == other.storage_ && offset_ == other.offset_; }
 
-  // The same elements in another shape. One size may be -1, and is then inferred.
+  // Returns the same elements in another shape. One size may be -1, and is then inferred.
   DeviceTensor view(Shape shape) const;
-  // A range of the first axis.
+  // Returns a view of a range of the first axis.
   DeviceTensor rows(int64_t first, int64_t count) const;
-  // One index of the first axis, without that axis.
+  // Returns a view of one index of the first axis, without that axis.
   DeviceTensor operator[](int64_t index) const;
 
  private:

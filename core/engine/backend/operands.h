@@ -1,15 +1,15 @@
-// The arguments of the back end's larger operations.
+// Declares the arguments of the back end's larger operations.
 //
-// In shapes, N counts tokens, C channels, H heads, D a head's channels, E experts and K the experts of one token.
-// "Compute type" is the type of the matrix products: fp32, bf16 or fp16. Other tensors are fp32 unless they are
-// indices.
+// In shapes, N counts the tokens of all rows (B x T), C channels, H heads, D a head's channels, E experts and K the
+// experts of one token. The compute type is the type of the matrix products: fp32, bf16 or fp16. Other tensors are fp32
+// unless they are indices.
 #pragma once
 
 #include "core/engine/backend/device_tensor.h"
 
 namespace lullwork {
 
-// A matrix, or a batch of them along a first axis.
+// A factor of a product is a matrix, or a batch of matrices along a first axis.
 struct Factor {
   DeviceTensor tensor;
   bool transposed = false;
@@ -18,7 +18,7 @@ struct Factor {
   int64_t columns() const { return tensor.size(transposed ? -2 : -1); }
 };
 
-// Consecutive ranges of rows whose bounds only the device knows.
+// Describes consecutive ranges of rows whose bounds only the device knows.
 struct Segments {
   DeviceTensor offsets;  // (E + 1) i32
   // No segment has more rows than this.
@@ -27,15 +27,15 @@ struct Segments {
   mutable std::vector<int32_t> host_offsets;
 };
 
-// result = scale x left right + addend_scale x addend. The products are summed in fp32.
+// Describes result = scale x left right + addend_scale x addend. The products are summed in fp32.
 struct Product {
-  // It is fp32, or has the left factor's type.
+  // The result is fp32, or has the left factor's type.
   DeviceTensor result;
   Factor left;
-  // It has the left factor's type. Beside an fp32 left factor, a single matrix may also have 16 bits.
+  // The right factor has the left factor's type. Beside an fp32 left factor, a single matrix may also have 16 bits.
   Factor right;
   double scale = 1;
-  // It is undefined, the result itself, or another tensor of the result's shape and type.
+  // The addend is undefined, or the result itself, or another tensor of the result's shape and type.
   DeviceTensor addend;
   double addend_scale = 1;
   // If set, only one segment of the left tensor's rows takes part. If that factor is transposed, so do only the same
@@ -51,7 +51,7 @@ struct Norm {
   DeviceTensor weight;  // (C)
   DeviceTensor bias;    // (C), or undefined
   double epsilon = 0;
-  // The results. Without a branch, `sum` is the stream itself.
+  // The remaining tensors are the results. Without a branch, `sum` is the stream itself.
   DeviceTensor sum;
   DeviceTensor normed;              // (N, C) in the compute type
   DeviceTensor inverse_deviations;  // (N)
@@ -65,14 +65,14 @@ struct NormGradients {
   bool is_layer_norm = false;
   DeviceTensor normed_gradient;  // (N, C) in the compute type
   DeviceTensor sum_gradient;     // (N, C), or undefined
-  // The results.
+                                 // The remaining tensors are the results.
   DeviceTensor stream_gradient;
   DeviceTensor branch_gradient;  // the same values in the compute type, or undefined
   DeviceTensor weight_gradient;  // (C), which is added to, or undefined
 };
 
-// The cosines and sines of rotary position embedding. Both are (context, D / 2).
-struct RotationTable {
+// Holds the cosines and sines of rotary position embedding (RoPE). Both are (context, D / 2).
+struct RopeTable {
   DeviceTensor cosines;
   DeviceTensor sines;
 };
@@ -80,34 +80,35 @@ struct RotationTable {
 // SwiGLU is silu(input) x up. GELU is the tanh approximation, and has no `up`.
 enum class Activation : uint8_t { swiglu, gelu };
 
-// How N tokens divide into documents. The end of a row ends a document too.
+// Says how N tokens divide into documents. The end of a row ends a document too.
 struct Documents {
   // The rows are equally long. If they are as many as the documents, each row is one document.
   int64_t rows = 1;
-  // Each token's place in its document: (N) i32. A token attends to itself and to that many tokens before it.
+  // This (N) i32 holds each token's position in its document. A token attends to itself and to that many tokens before
+  // it.
   DeviceTensor positions;
-  // For each token, the index just past its document's last token: (N) i32.
+  // This (N) i32 holds, for each token, the index just past its document's last token.
   DeviceTensor ends;
-  // Each document's first token, and then N: on the device as i32, and on the host.
+  // These hold the index of each document's first token, followed by N: on the device as i32, and on the host.
   DeviceTensor offsets;
   std::vector<int32_t> host_offsets;
-  // The tokens of the longest document, with those in the cache.
+  // The longest document has this many tokens, including those in the cache.
   int64_t longest = 0;
 };
 
-// Causal attention, scaled by 1 / sqrt(D). Query head h uses the key and value head h / (H / their heads).
+// Describes causal attention, scaled by 1 / sqrt(D). Query head h uses the key-value head h / (H / key-value heads).
 // All tensors have the compute type.
 struct Attention {
   DeviceTensor queries;  // (N, H, D)
-  // Both are (N, heads, D). While text is generated, N is 1 and they have a row for each token so far.
+  // Both are (N, key-value heads, D). While text is generated, N is 1 and they have a row for each token so far.
   DeviceTensor keys;
   DeviceTensor values;
   std::shared_ptr<const Documents> documents;
 };
 
-struct Attended {
+struct AttentionOutput {
   DeviceTensor output;  // (N, H, D)
-  // The log-sum-exp of each query's scores, laid out as the back end likes. Only its backward pass reads it.
+  // This holds the log-sum-exp of each query's scores, laid out as the back end likes. Only the backward pass reads it.
   DeviceTensor log_sums;
 };
 
@@ -117,7 +118,7 @@ struct AttentionGradients {
   DeviceTensor values;
 };
 
-// Which experts the tokens of a mixture go to. The N x K choices are sorted by expert, and then by token.
+// Says which experts the tokens of a mixture go to. The N x K choices are sorted by expert, and then by token.
 struct ExpertRoutes {
   DeviceTensor probabilities;  // (N, E): the softmax of the router's logits
   DeviceTensor chosen;         // (N, K) i32: the likeliest experts, the likeliest first
@@ -127,24 +128,24 @@ struct ExpertRoutes {
   Segments segments;           // each expert's range of the sorted choices
 };
 
-// Weights of one shape that are trained alike. Each tensor is (weights, ...).
-struct Pack {
+// Holds parameters of one shape that one optimiser trains. Each tensor stacks them along its first axis.
+struct ParamGroup {
   DeviceTensor weights;
   DeviceTensor gradients;
-  // The weights in the compute type. It is undefined where the fp32 weights serve.
+  // This holds the weights in the compute type. It is undefined where the products read the fp32 weights.
   DeviceTensor cast;
+  // These are the moving averages of the gradients and of their squares. Muon has only the first.
   DeviceTensor exp_avg;
-  // It is undefined for Muon.
   DeviceTensor exp_avg_sq;
 };
 
 constexpr float adam_epsilon = 1e-8F;
 
-// weight = kept x weight - rate x exp_avg / (sqrt(square_scale x exp_avg_sq) + adam_epsilon)
+// AdamW sets weight = kept x weight - rate x exp_avg / (sqrt(square_scale x exp_avg_sq) + adam_epsilon).
 struct AdamRates {
   float beta1;
   float beta2;
-  // The share of a weight that weight decay leaves.
+  // Weight decay leaves this fraction of a weight.
   float kept;
   // These two include their bias corrections.
   float rate;
@@ -154,7 +155,7 @@ struct AdamRates {
 // With norm = unscale x sqrt(the gradients' summed squares), their factor is unscale x min(1, limit / (norm + 1e-6)).
 struct Clipping {
   float limit;
-  // The inverse of the loss scale.
+  // This is the inverse of the loss scale.
   float unscale;
   // If set, a norm that is not finite gives the factor -1, which makes the optimisers skip the step.
   bool skips_overflow;

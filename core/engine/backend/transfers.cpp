@@ -50,8 +50,8 @@ DeviceTensor upload_indices(Backend& backend, std::span<const int32_t> indices) 
 
 void upload_stored(Backend& backend, const DeviceTensor& target, const StoredTensor& stored) {
   if (stored.type == NumberType::nf4) {
-    const Tensor wide = stored.decoded();
-    return upload_stored(backend, target, {NumberType::f32, wide.shape, bytes_in<float>(wide.values)});
+    const Tensor dequantised = stored.decoded();
+    return upload_stored(backend, target, {NumberType::f32, dequantised.shape, bytes_in<float>(dequantised.values)});
   }
   const ElementType type = element_type_of(stored.type);
   if (type == target.type()) return backend.upload(target, stored.bytes);

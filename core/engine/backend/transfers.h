@@ -7,18 +7,18 @@
 
 namespace lullwork {
 
-// Not for NF4.
+// The type must not be NF4.
 ElementType element_type_of(NumberType type);
 
 DeviceTensor zeros_on(Backend& backend, const Shape& shape, ElementType type = ElementType::f32);
-// The target may have another type.
+// The target may have another type than the source.
 void copy(Backend& backend, const DeviceTensor& target, const DeviceTensor& source);
-// The source itself if it has that type already.
+// Returns the source itself if it has that type already.
 DeviceTensor converted(Backend& backend, const DeviceTensor& source, ElementType type);
 
 DeviceTensor upload_values(Backend& backend, const Shape& shape, std::span<const float> values);
 DeviceTensor upload_indices(Backend& backend, std::span<const int32_t> indices);
-// It converts to the target's type a piece at a time, so the device never holds the tensor twice.
+// Converts to the target's type a piece at a time, so that the device never holds the tensor twice.
 void upload_stored(Backend& backend, const DeviceTensor& target, const StoredTensor& stored);
 
 // These wait for the device.

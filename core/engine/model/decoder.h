@@ -1,37 +1,42 @@
-// Llama, Mixtral, Qwen2, Qwen3 and GPT-2, as layers over named tensors. The tape gives their backward pass.
+// Runs a transformer decoder of any family, as layers over named tensors. The tape gives the backward pass.
+//
+// A micro-batch of (B, T) tokens is flattened, so N = B x T and the activations (B, T, C) are held as (N, C). C is the
+// model's width, H counts the heads, and D is a head's width.
 #pragma once
 
 #include "core/engine/model/expert_load.h"
 #include "core/engine/model/layers.h"
+#include "core/engine/model/mixture.h"
 #include "core/jobs/job.h"
 
 namespace lullwork {
 
-// Each layer's keys and values for the tokens of one text so far.
+// Holds each layer's keys and values for the tokens that one text has so far.
 struct AttentionCache {
   struct Layer {
-    DeviceTensor keys;  // (context, heads, D)
+    DeviceTensor keys;  // (context, key-value heads, D)
     DeviceTensor values;
   };
   std::map<int64_t, Layer> layers;
   int64_t length = 0;
 };
 
-// N tokens: the rows of a micro-batch, one after the other.
+// Holds the N tokens of a micro-batch, with its rows one after the other.
 struct DecoderInput {
   RowIndices ids;
-  // Each token's place in its document.
+  // These give each token's position within its document.
   RowIndices positions;
   std::shared_ptr<const Documents> documents;
-  // See MemoryPlan.
+  // True for activation checkpointing, as MemoryPlan explains.
   bool recompute = false;
-  // Once it holds tokens, N must be 1.
+  // Once the cache holds tokens, N must be 1.
   AttentionCache* cache = nullptr;
-  // Of a mixture.
+  // This is null unless the model is a mixture of experts.
   const ExpertLoad* load = nullptr;
-  // Of a stage: the (N, C) that the stage before it gave, in place of the embedding; and whether another follows it.
+  // A pipeline stage gets the (N, C) output of the stage before it here, and then skips the embedding.
   Variable stream;
-  bool goes_on = false;
+  // True if another stage follows, so that the final norm is left out.
+  bool has_next_stage = false;
 };
 
 class Decoder {
@@ -39,13 +44,14 @@ class Decoder {
   // `type` is the compute type.
   Decoder(Backend& backend, const ModelRef& model, Weights weights, ElementType type);
 
-  // (N, C), and after the last norm unless the input goes on. The decoder must outlive the tape.
+  // Returns the hidden states (N, C), after the final norm unless another stage follows. The decoder must outlive the
+  // tape.
   Variable hidden(Tape& tape, const DecoderInput& input) const;
   const Weights& weights() const { return weights_; }
-  const Weight& head() const { return weights_.at(names_.head + ".weight"); }
+  const Weight& head() const { return weights_.at(modules_.head + ".weight"); }
 
  private:
-  // What all layers of one pass share.
+  // Holds what all layers of one pass share.
   struct Pass {
     Tape& tape;
     std::shared_ptr<const Documents> documents;
@@ -55,24 +61,28 @@ class Decoder {
 
   Variable embedded(Tape& tape, const DecoderInput& input) const;
   Residual run_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  // Keeps only the layer's input, and runs the layer again in the backward pass.
   Variable run_layer_checkpointed(int64_t layer, const Variable& stream, const Pass& pass) const;
-  Residual llama_layer(int64_t layer, const Residual& input, const Pass& pass) const;
-  Residual gpt2_layer(int64_t layer, const Residual& input, const Pass& pass) const;
+  // Turns (N, C) into the queries, keys and values, each (N, heads x D), with any QK norm and RoPE applied.
+  std::vector<Variable> project_qkv(int64_t layer, const Variable& input, const Pass& pass) const;
+  // Turns those three into (N, H x D).
+  Variable self_attention(int64_t layer, std::vector<Variable> qkv, const Pass& pass) const;
+  // Turns (N, C) into (N, C).
   Variable feed_forward(int64_t layer, const Variable& input, const Pass& pass) const;
-  // Queries, keys and values, each (N, heads x D).
-  Variable self_attention(int64_t layer, std::vector<Variable> heads, const Pass& pass) const;
+  Experts experts_of(int64_t layer) const;
   Normed norm(Tape& tape, const Residual& input, const std::string& module) const;
-  // One output for each of the layer's modules.
+  // Applies each of these linear modules of the layer to the input, and returns their outputs.
   std::vector<Variable> project(Tape& tape, int64_t layer, const Variable& input,
                                 std::initializer_list<std::string_view> modules) const;
-  // Null if the model has no such tensor.
+  // Returns null if the model has no such tensor.
   const Weight* find(const std::string& name) const;
 
   ModelRef model_;
-  ModuleNames names_;
+  ModuleNames modules_;
+  TensorNames names_;
   Weights weights_;
   ElementType type_;
-  RotationTable rotation_;
+  RopeTable rope_table_;
 };
 
 }  // namespace lullwork

@@ -8,7 +8,8 @@
 namespace lullwork {
 namespace {
 
-// fp16 has no room for the gradient of a mean over many tokens. Each token's loss counts this much, or as much as fits.
+// The gradient of a mean over many tokens would underflow in fp16. Each token's loss is therefore scaled by the first
+// number, which is lowered whenever the gradients overflow.
 constexpr double first_loss_scale = 256;
 constexpr double least_loss_scale = 1.0 / 256;
 
@@ -18,14 +19,15 @@ ModelShape layers_run(const ModelRef& model) {
   return shape;
 }
 
-ModelWeights checked(ModelWeights weights, const ModelRef& model, const Training& training) {
-  const ModelPartition share = training.is_stage ? stage_share(model.first_layer, model.end_layer) : ModelPartition();
-  require_layout(layout_of(weights.trainable), held_layout(model.shape, share), "weights");
+ModelWeights checked(ModelWeights weights, const ModelRef& model, const TrainingOptions& training) {
+  const ModelPartition partition =
+      training.is_stage ? stage_partition(model.first_layer, model.end_layer) : ModelPartition();
+  require_layout(layout_of(weights.trainable), held_layout(model.shape, partition), "weights");
   if (model.shape.has_adapter()) require_layout(layout_of(weights.frozen), model_layout(model.shape), "frozen base");
   return weights;
 }
 
-// The weights that `trainable` does not replace.
+// Returns the weights that `trainable` does not replace.
 Weights others_than(const StoredTensors& trainable, Weights weights, const ModelShape& shape) {
   require_layout(layout_of(trainable), trained_layout(shape), "weights");
   std::erase_if(weights, [&](const auto& entry) { return trainable.contains(entry.first); });
@@ -37,40 +39,41 @@ double sum_of(const std::vector<float>& values) { return std::accumulate(values.
 }  // namespace
 
 DeviceModel::DeviceModel(const Device& device, const ModelRef& model, const ModelWeights& weights,
-                         const Training& training, Weights shared)
+                         const TrainingOptions& training, Weights shared)
     : device_(device),
-      backend_(proven_backend(device)),
+      backend_(verified_backend(device)),
       shape_(model.shape),
       optimiser_(backend_, training.tensors, training.is_stage ? std::nullopt : std::optional(training.optimiser),
                  device.compute_type()),
       decoder_(backend_, model, load_onto(device, weights, optimiser_, std::move(shared)), device.compute_type()),
       training_loss_(zeros_on(backend_, {1})),
       plan_(plan_passes(device, layers_run(model))),
-      made_(weights.made) {
+      storage_(weights.storage) {
   if (shape_.is_mixture()) load_.emplace(backend_, shape_);
   if (device.precision == Precision::fp16) loss_scale_ = first_loss_scale;
 }
 
 DeviceModel::DeviceModel(const Device& device, const ModelRef& model, const ModelWeights& weights,
-                         const Training& training)
+                         const TrainingOptions& training)
     : DeviceModel(device, model, checked(weights, model, training), training, {}) {}
 
 DeviceModel::DeviceModel(const DeviceModel& sibling, const StoredTensors& trainable)
-    : DeviceModel(sibling.device_, whole_model(sibling.shape_, ""), {.trainable = trainable, .lasting = true}, {},
+    : DeviceModel(sibling.device_, whole_model(sibling.shape_, Hash()),
+                  {.trainable = trainable, .outlives_model = true}, {},
                   others_than(trainable, sibling.decoder_.weights(), sibling.shape_)) {}
 
-DeviceTensor DeviceModel::pass(Batch batch, double scale, const std::function<void()>& between) {
+DeviceTensor DeviceModel::pass(Batch batch, double scale, const std::function<void()>& between_micro_batches) {
   const int64_t row_length = shape_.context + 1;
   const int64_t targets = scored_targets(batch, shape_);
   const int64_t tokens = std::ssize(batch) / row_length * shape_.context;
   DeviceTensor losses;
-  until_it_fits(batch, [&] {
+  retry_while_out_of_memory(batch, [&] {
     if (scale != 0) optimiser_.zero_gradients();
     if (load_) load_->begin_batch(scale * static_cast<double>(targets) / static_cast<double>(tokens));
     if (targets > 0) losses = backend_.allocate({targets}, ElementType::f32);
     int64_t done = 0;
     for (Batch left = batch; !left.empty();) {
-      if (between && left.size() < batch.size()) between();
+      if (between_micro_batches && left.size() < batch.size()) between_micro_batches();
       const Batch rows = left.first(std::min<size_t>(left.size(), plan_.rows * row_length));
       left = left.subspan(rows.size());
       const int64_t count = scored_targets(rows, shape_);
@@ -86,29 +89,29 @@ void DeviceModel::pass_micro_batch(Batch rows, const DeviceTensor& losses, doubl
   std::unique_ptr<DeviceTimer> timer = scale != 0 && row_count > 1 ? backend_.start_timer() : nullptr;
   {
     Tape tape(backend_, scale != 0);
-    MicroBatch micro = send_rows(backend_, rows, shape_);
+    MicroBatch micro = upload_rows(backend_, rows, shape_);
     micro.input.recompute = plan_.recompute;
     micro.input.load = load_ ? &*load_ : nullptr;
-    // The head is the largest matrix, so it is spared the tokens that are not scored.
+    // The head is the largest matrix, so the tokens that are not scored are dropped before it.
     const Variable hidden = select_rows(tape, decoder_.hidden(tape, micro.input), micro.scored);
     head().score(tape, losses, hidden, micro.targets, scale);
   }
   if (!timer) return;
   timer->stop();
-  slowdown_.note(std::move(timer), row_count);
+  slowdown_.record(std::move(timer), row_count);
   const std::optional<int64_t> slow_rows = slowdown_.slowed_rows();
   if (!slow_rows) return;
   plan_.rows = *slow_rows / 2;
   backend_.renew_budget();
 }
 
-void DeviceModel::until_it_fits(Batch batch, const std::function<void()>& attempt) {
+void DeviceModel::retry_while_out_of_memory(Batch batch, const std::function<void()>& attempt) {
   const int64_t rows = std::ssize(batch) / (shape_.context + 1);
   while (true) {
     try {
       return backend_.guarded(attempt);
     } catch (const OutOfDeviceMemory&) {
-      const std::optional<MemoryPlan> next = smaller({std::min(plan_.rows, rows), plan_.recompute});
+      const std::optional<MemoryPlan> next = smaller_plan({std::min(plan_.rows, rows), plan_.recompute});
       if (!next) fail<OutOfDeviceMemory>("Not even one row of the model fits.");
       plan_ = *next;
       slowdown_ = {};
@@ -116,34 +119,35 @@ void DeviceModel::until_it_fits(Batch batch, const std::function<void()>& attemp
   }
 }
 
-void DeviceModel::with_gradients(Batch batch, const std::function<void()>& between,
-                                 const std::function<DeviceTensor(std::optional<double> excess)>& use) {
+void DeviceModel::with_gradients(Batch batch, const std::function<void()>& between_micro_batches,
+                                 const std::function<DeviceTensor(std::optional<double> gradient_scale)>& use) {
   // A batch with nothing to score has a gradient of zero, not NaN.
-  const double share = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape_)));
+  const double per_token = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape_)));
   while (true) {
-    const DeviceTensor losses = pass(batch, loss_scale_.value_or(share), between);
-    const DeviceTensor witness = use(loss_scale_ ? std::optional(*loss_scale_ / share) : std::nullopt);
-    if (!loss_scale_ || !losses.defined() || std::isfinite(number_to_host(backend_, witness))) {
-      if (losses.defined()) backend_.add_sum(training_loss_, losses, share, false);
+    const DeviceTensor losses = pass(batch, loss_scale_.value_or(per_token), between_micro_batches);
+    const DeviceTensor squared_norm = use(loss_scale_ ? std::optional(*loss_scale_ / per_token) : std::nullopt);
+    if (!loss_scale_ || !losses.defined() || std::isfinite(number_to_host(backend_, squared_norm))) {
+      if (losses.defined()) backend_.add_sum(training_loss_, losses, per_token, false);
       if (load_) load_->end_step();
       return;
     }
     *loss_scale_ /= 4;
-    require_range(*loss_scale_ < least_loss_scale ? NAN : sum_of(copy_to_host(backend_, losses).values));
+    require_no_overflow(*loss_scale_ < least_loss_scale ? NAN : sum_of(copy_to_host(backend_, losses).values));
   }
 }
 
-void DeviceModel::require_range(double result) const {
-  if (loss_scale_ && !std::isfinite(result)) throw BeyondFp16("The model's numbers are too large for fp16.");
+void DeviceModel::require_no_overflow(double result) const {
+  if (loss_scale_ && !std::isfinite(result)) throw Fp16Overflow("The model's numbers are too large for fp16.");
 }
 
-void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between) {
+void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between_micro_batches) {
   ++steps_taken_;
-  with_gradients(batch, between,
-                 [&](std::optional<double> excess) { return optimiser_.step(steps_taken_, rate_scale, excess); });
+  with_gradients(batch, between_micro_batches, [&](std::optional<double> gradient_scale) {
+    return optimiser_.step(steps_taken_, rate_scale, gradient_scale);
+  });
 }
 
-void DeviceModel::rehearse_passes(Batch batch) { pass(batch, 1); }
+void DeviceModel::run_forward_and_backward(Batch batch) { pass(batch, 1); }
 
 double DeviceModel::summed_training_loss() const { return number_to_host(backend_, training_loss_); }
 
@@ -152,7 +156,7 @@ std::string DeviceModel::delta_from(const StoredTensors& start) const {
   Layout layout;
   for (const auto& [name, tensor] : trained) layout[name] = tensor.shape;
   return write_delta(layout, [&](const std::string& name) {
-    // The gradient's room is free by now, and the card may have no other.
+    // The change is written over the gradient, which is no longer needed, since the card may have no other room.
     const DeviceTensor& change = trained.at(name).gradient;
     upload_stored(backend_, change, start.at(name));
     backend_.combine(change, change, 1, trained.at(name).value, -1);
@@ -160,35 +164,35 @@ std::string DeviceModel::delta_from(const StoredTensors& start) const {
   });
 }
 
-Tensor DeviceModel::unscaled_gradient(const std::string& name, double excess) const {
+Tensor DeviceModel::unscaled_gradient(const std::string& name, double gradient_scale) const {
   Tensor gradient = copy_to_host(backend_, optimiser_.weights().at(name).gradient);
-  for (float& value : gradient.values) value /= static_cast<float>(excess);
+  for (float& value : gradient.values) value /= static_cast<float>(gradient_scale);
   return gradient;
 }
 
 TensorSet DeviceModel::gradients(Batch batch) {
   TensorSet gradients;
-  with_gradients(batch, {}, [&](std::optional<double> excess) {
+  with_gradients(batch, {}, [&](std::optional<double> gradient_scale) {
     for (const auto& [name, trained] : optimiser_.weights())
-      gradients[name] = unscaled_gradient(name, excess.value_or(1));
+      gradients[name] = unscaled_gradient(name, gradient_scale.value_or(1));
     return optimiser_.summed_squared_gradients();
   });
   return gradients;
 }
 
-StageResult DeviceModel::run_stage(const StagePass& pass, const std::function<void()>& between) {
+StageResult DeviceModel::run_stage(const StagePass& pass, const std::function<void()>& between_micro_batches) {
   while (true) {
     StageResult result;
-    until_it_fits(pass.rows, [&] {
+    retry_while_out_of_memory(pass.rows, [&] {
       optimiser_.zero_gradients();
-      result = pass_stage({backend_, decoder_, shape_, plan_, device_.logits_at_once, loss_scale_.value_or(1)}, pass,
-                          between);
+      result = run_stage_pass({backend_, decoder_, shape_, plan_, device_.max_logits, loss_scale_.value_or(1)}, pass,
+                              between_micro_batches);
     });
     if (!loss_scale_) return result;
     if (std::isfinite(sum_of(result.stream) + number_to_host(backend_, optimiser_.summed_squared_gradients())))
       return result;
     *loss_scale_ /= 4;
-    require_range(!pass.backward || *loss_scale_ < least_loss_scale ? NAN : result.summed_loss);
+    require_no_overflow(!pass.backward || *loss_scale_ < least_loss_scale ? NAN : result.summed_loss);
   }
 }
 
@@ -241,25 +245,25 @@ std::vector<float> DeviceModel::token_losses(Batch batch) {
   const DeviceTensor losses = pass(batch, 0);
   if (!losses.defined()) return {};
   std::vector<float> values = copy_to_host(backend_, losses).values;
-  require_range(sum_of(values));
+  require_no_overflow(sum_of(values));
   return values;
 }
 
-std::vector<bool> DeviceModel::token_hits(Batch batch) const {
+std::vector<bool> DeviceModel::top1_matches(Batch batch) const {
   Tape tape(backend_, false);
-  const MicroBatch micro = send_rows(backend_, batch, shape_);
+  const MicroBatch micro = upload_rows(backend_, batch, shape_);
   if (!micro.scored.defined()) return {};
   const DeviceTensor hidden = select_rows(tape, decoder_.hidden(tape, micro.input), micro.scored).value;
   const int64_t tokens = hidden.size(0);
   const DeviceTensor largest = backend_.allocate({tokens}, ElementType::f32);
   const DeviceTensor likeliest = backend_.allocate({tokens}, ElementType::i32);
-  const int64_t at_once = head().tokens_at_once(ElementType::f32, hidden.type());
-  for (int64_t first = 0; first < tokens; first += at_once) {
-    const int64_t count = std::min(at_once, tokens - first);
-    backend_.find_largest(largest.rows(first, count), likeliest.rows(first, count),
-                          head().logits(hidden.rows(first, count)));
+  const int64_t chunk_tokens = head().tokens_per_chunk(ElementType::f32, hidden.type());
+  for (int64_t first = 0; first < tokens; first += chunk_tokens) {
+    const int64_t count = std::min(chunk_tokens, tokens - first);
+    backend_.row_argmax(largest.rows(first, count), likeliest.rows(first, count),
+                        head().logits(hidden.rows(first, count)));
   }
-  require_range(sum_of(copy_to_host(backend_, largest).values));
+  require_no_overflow(sum_of(copy_to_host(backend_, largest).values));
   std::vector<bool> hits(tokens);
   const std::vector<int32_t> found = indices_to_host(backend_, likeliest);
   const std::vector<int32_t> wanted = indices_to_host(backend_, micro.targets);
@@ -271,17 +275,17 @@ Tensor DeviceModel::expert_choices() const { return load_ ? copy_to_host(backend
 
 Tensor DeviceModel::logits(Batch batch) const {
   Tape tape(backend_, false);
-  const DeviceTensor hidden = decoder_.hidden(tape, send_rows(backend_, batch, shape_).input).value;
+  const DeviceTensor hidden = decoder_.hidden(tape, upload_rows(backend_, batch, shape_).input).value;
   return copy_to_host(backend_, head().logits(hidden).view({-1, shape_.context, shape_.vocabulary}));
 }
 
 std::vector<float> DeviceModel::next_logits(std::span<const uint32_t> ids) {
   Tape tape(backend_, false);
-  DecoderInput input = send_text(backend_, ids, cache_.length);
+  DecoderInput input = upload_text(backend_, ids, cache_.length);
   input.cache = &cache_;
   const DeviceTensor hidden = decoder_.hidden(tape, input).value;
   std::vector<float> next = copy_to_host(backend_, head().logits(hidden.rows(hidden.size(0) - 1, 1))).values;
-  require_range(sum_of(next));
+  require_no_overflow(sum_of(next));
   return next;
 }
 

@@ -1,12 +1,12 @@
-// How a mixture's tokens are spread over its experts, and the loss that evens that out.
+// Counts how a mixture's tokens are spread over its experts, for the load-balancing loss.
 //
-// A layer's loss is balance x experts x the sum over its experts of (share of the choices) x (mean probability), as in
-// the Switch Transformer. The shares are those of the step before, so that the gradient is the same however a batch is
-// cut. A unit's first step has none.
+// As in the Switch Transformer, a layer's loss is balance x experts x the sum over its experts of (fraction of the
+// choices) x (mean probability). The fractions are those of the step before, so that the gradient is the same however a
+// batch is cut. A unit's first step therefore has no such loss.
 #pragma once
 
-#include "core/engine/backend/backend.h"
 #include "core/architecture/model_shape.h"
+#include "core/engine/backend/backend.h"
 
 namespace lullwork {
 
@@ -14,15 +14,15 @@ class ExpertLoad {
  public:
   ExpertLoad(Backend& backend, const ModelShape& shape);
 
-  // `token_scale` is what each token counts in the batch's gradient.
+  // `token_scale` is the weight of each token in the batch's gradient.
   void begin_batch(double token_scale);
   void end_step() const;
 
-  // How often each expert was chosen in this batch, and in the last step. Both are (layers, experts).
-  // A layer that is recomputed counts twice, which leaves its shares as they are.
+  // These count how often each expert was chosen in this batch and in the last step. Both are (layers, experts). A
+  // recomputed layer counts twice, which leaves its fractions as they are.
   const DeviceTensor& counts() const { return counts_; }
   const DeviceTensor& last_counts() const { return last_counts_; }
-  // The gradient of each probability, for each unit of its expert's share.
+  // The gradient of each router probability is this number times its expert's fraction of the choices.
   double balance() const { return token_scale_ * mixture_.balance * static_cast<double>(mixture_.experts); }
 
  private:

@@ -8,16 +8,16 @@ void Head::score(Tape& tape, const DeviceTensor& losses, const Variable& hidden,
                  double scale) const {
   const int64_t tokens = hidden.value.size(0);
   const ElementType compute_type = hidden.value.type();
-  // The gradient takes the place of the logits, and is the factor of two more products.
+  // The logits' gradient is written over the logits and feeds two more products, so it needs the compute type.
   const ElementType type = tape.records() ? compute_type : ElementType::f32;
-  const int64_t at_once = std::min(tokens, tokens_at_once(type, compute_type));
+  const int64_t chunk_tokens = std::min(tokens, tokens_per_chunk(type, compute_type));
   DeviceTensor gradient = hidden.is_tracked() ? backend_.allocate(hidden.value.shape(), compute_type) : DeviceTensor();
   {
-    const DeviceTensor room = backend_.allocate({at_once, matrix_.outputs()}, type);
-    for (int64_t first = 0; first < tokens; first += at_once) {
-      const int64_t count = std::min(at_once, tokens - first);
+    const DeviceTensor buffer = backend_.allocate({chunk_tokens, matrix_.outputs()}, type);
+    for (int64_t first = 0; first < tokens; first += chunk_tokens) {
+      const int64_t count = std::min(chunk_tokens, tokens - first);
       const DeviceTensor input = hidden.value.rows(first, count);
-      const DeviceTensor logits = room.rows(0, count);
+      const DeviceTensor logits = buffer.rows(0, count);
       multiply_by(backend_, logits, input, matrix_);
       backend_.cross_entropy(losses.rows(first, count), logits, targets.rows(first, count), tape.records() ? scale : 0);
       if (tape.records()) add_weight_gradient(backend_, matrix_, input, logits);
@@ -33,8 +33,8 @@ DeviceTensor Head::logits(const DeviceTensor& hidden) const {
   return result;
 }
 
-int64_t Head::tokens_at_once(ElementType type, ElementType compute_type) const {
-  return std::max<int64_t>(1, logits_at_once_ * size_of(compute_type) / size_of(type) / matrix_.outputs());
+int64_t Head::tokens_per_chunk(ElementType type, ElementType compute_type) const {
+  return std::max<int64_t>(1, max_logits_ * size_of(compute_type) / size_of(type) / matrix_.outputs());
 }
 
 }  // namespace lullwork

@@ -4,7 +4,7 @@
 
 namespace lullwork {
 
-Variable summed(Tape& tape, const Residual& residual) {
+Variable add_residual(Tape& tape, const Residual& residual) {
   const auto& [stream, branch] = residual;
   if (!branch.value.defined()) return stream;
   Backend& backend = tape.backend();
@@ -12,11 +12,11 @@ Variable summed(Tape& tape, const Residual& residual) {
                                stream.is_tracked() || branch.is_tracked());
   backend.combine(sum.value, stream.value, 1, branch.value, 1);
   if (!sum.is_tracked()) return sum;
-  tape.record([&tape, slot = sum.gradient, of_stream = stream.gradient, of_branch = branch.gradient,
+  tape.record([&tape, slot = sum.gradient, stream_slot = stream.gradient, branch_slot = branch.gradient,
                branch_type = branch.value.type()] {
-    const DeviceTensor given = take_gradient(slot);
-    tape.add_gradient(of_stream, given);
-    if (of_branch) tape.add_gradient(of_branch, converted(tape.backend(), given, branch_type));
+    const DeviceTensor output_gradient = take_gradient(slot);
+    tape.add_gradient(stream_slot, output_gradient);
+    if (branch_slot) tape.add_gradient(branch_slot, converted(tape.backend(), output_gradient, branch_type));
   });
   return sum;
 }
@@ -46,18 +46,18 @@ Normed add_and_norm(Tape& tape, const Residual& input, const Weight& weight, con
                             .is_layer_norm = bias != nullptr,
                             .weight_gradient = weight.gradient};
   tape.record([&tape, &backend, saved, type, bias_gradient = trains_bias ? bias->gradient : DeviceTensor(),
-               of_sum = output.stream.gradient, of_normed = output.normed.gradient, of_stream = input.stream.gradient,
-               of_branch = input.branch.gradient] {
+               sum_slot = output.stream.gradient, normed_slot = output.normed.gradient,
+               stream_slot = input.stream.gradient, branch_slot = input.branch.gradient] {
     NormGradients gradients = saved;
-    gradients.normed_gradient = take_gradient(of_normed).view(saved.sum.shape());
-    gradients.sum_gradient = take_gradient(of_sum);
+    gradients.normed_gradient = take_gradient(normed_slot).view(saved.sum.shape());
+    gradients.sum_gradient = take_gradient(sum_slot);
     gradients.stream_gradient = backend.allocate(saved.sum.shape(), ElementType::f32);
-    const bool narrows = of_branch && type != ElementType::f32;
+    const bool narrows = branch_slot && type != ElementType::f32;
     if (narrows) gradients.branch_gradient = backend.allocate(saved.sum.shape(), type);
     backend.normalise_backward(gradients);
     if (bias_gradient.defined()) backend.add_column_sums(bias_gradient, gradients.normed_gradient);
-    tape.add_gradient(of_stream, gradients.stream_gradient);
-    tape.add_gradient(of_branch, narrows ? gradients.branch_gradient : gradients.stream_gradient);
+    tape.add_gradient(stream_slot, gradients.stream_gradient);
+    tape.add_gradient(branch_slot, narrows ? gradients.branch_gradient : gradients.stream_gradient);
   });
   return output;
 }
@@ -82,11 +82,11 @@ Variable select_rows(Tape& tape, const Variable& input, const DeviceTensor& ids)
       tape.variable(backend.allocate({ids.count(), input.value.size(1)}, input.value.type()), input.is_tracked());
   backend.gather_rows(rows.value, input.value, ids);
   if (!rows.is_tracked()) return rows;
-  tape.record([&tape, &backend, ids, shape = input.value.shape(), slot = rows.gradient, of_input = input.gradient] {
-    const DeviceTensor given = take_gradient(slot);
-    const DeviceTensor gradient = zeros_on(backend, shape, given.type());
-    backend.add_rows(gradient, given, ids, {});
-    tape.add_gradient(of_input, gradient);
+  tape.record([&tape, &backend, ids, shape = input.value.shape(), slot = rows.gradient, input_slot = input.gradient] {
+    const DeviceTensor output_gradient = take_gradient(slot);
+    const DeviceTensor gradient = zeros_on(backend, shape, output_gradient.type());
+    backend.add_rows(gradient, output_gradient, ids, {});
+    tape.add_gradient(input_slot, gradient);
   });
   return rows;
 }
@@ -95,8 +95,8 @@ Variable convert(Tape& tape, const Variable& input, ElementType type) {
   if (input.value.type() == type) return input;
   Variable output = tape.variable(converted(tape.backend(), input.value, type), input.is_tracked());
   if (output.is_tracked()) {
-    tape.record([&tape, slot = output.gradient, of_input = input.gradient, input_type = input.value.type()] {
-      tape.add_gradient(of_input, converted(tape.backend(), take_gradient(slot), input_type));
+    tape.record([&tape, slot = output.gradient, input_slot = input.gradient, input_type = input.value.type()] {
+      tape.add_gradient(input_slot, converted(tape.backend(), take_gradient(slot), input_type));
     });
   }
   return output;
@@ -114,16 +114,16 @@ std::vector<Variable> split_columns(Tape& tape, const Variable& input, int64_t p
     slots.push_back(outputs.back().gradient);
   }
   if (!outputs.front().is_tracked()) return outputs;
-  tape.record([&tape, &backend, slots, part_shape, type, shape = input.value.shape(), of_input = input.gradient] {
+  tape.record([&tape, &backend, slots, part_shape, type, shape = input.value.shape(), input_slot = input.gradient] {
     const DeviceTensor gradient = backend.allocate(shape, type);
     for (int64_t i = 0; i < std::ssize(slots); ++i)
       backend.copy_columns(gradient, i * part_shape[1], take_gradient(slots[i]).view(part_shape), 0, part_shape[1]);
-    tape.add_gradient(of_input, gradient);
+    tape.add_gradient(input_slot, gradient);
   });
   return outputs;
 }
 
-Variable rotate(Tape& tape, const Variable& heads, const RotationTable& table, const DeviceTensor& positions) {
+Variable rotate(Tape& tape, const Variable& heads, const RopeTable& table, const DeviceTensor& positions) {
   tape.backend().rotate(heads.value, table, positions, false);
   if (heads.is_tracked()) {
     tape.record([&tape, table, positions, shape = heads.value.shape(), slot = heads.gradient] {
@@ -150,17 +150,17 @@ Variable activate(Tape& tape, Activation kind, const Variable& input, const Vari
 Variable attend(Tape& tape, const Variable& queries, const Variable& keys, const Variable& values,
                 const std::shared_ptr<const Documents>& documents) {
   const Attention attention{queries.value, keys.value, values.value, documents};
-  const Attended attended = tape.backend().attend(attention);
+  const AttentionOutput attended = tape.backend().attend(attention);
   Variable output = tape.variable(attended.output.view({queries.value.size(0), -1}),
                                   queries.is_tracked() || keys.is_tracked() || values.is_tracked());
   if (!output.is_tracked()) return output;
-  tape.record([&tape, attention, attended, slot = output.gradient, of_queries = queries.gradient,
-               of_keys = keys.gradient, of_values = values.gradient] {
+  tape.record([&tape, attention, attended, slot = output.gradient, queries_slot = queries.gradient,
+               keys_slot = keys.gradient, values_slot = values.gradient] {
     const AttentionGradients gradients =
         tape.backend().attend_backward(attention, attended, take_gradient(slot).view(attention.queries.shape()));
-    tape.add_gradient(of_queries, gradients.queries);
-    tape.add_gradient(of_keys, gradients.keys);
-    tape.add_gradient(of_values, gradients.values);
+    tape.add_gradient(queries_slot, gradients.queries);
+    tape.add_gradient(keys_slot, gradients.keys);
+    tape.add_gradient(values_slot, gradients.values);
   });
   return output;
 }

@@ -14,15 +14,15 @@ bool trains_anything(const Linear& layer) {
   return needs_input(layer) || is_trained(layer.bias) || is_trained(layer.adapter_b);
 }
 
-// What the backward pass keeps of one layer.
+// Holds what the backward pass needs of one linear layer.
 struct Saved {
   Linear layer;
   GradientSlot output_gradient;
-  // adapter_scale x (x A^T): (N, rank)
-  DeviceTensor narrow;
+  // This is adapter_scale x (x A^T), of shape (N, rank).
+  DeviceTensor low_rank;
 };
 
-// The gradient that several layers give their common input. It is not computed if `wanted` is false.
+// Sums the gradients that several layers give to their common input. It computes nothing if `wanted` is false.
 class InputGradient {
  public:
   InputGradient(Backend& backend, bool wanted) : backend_(backend), wanted_(wanted) {}
@@ -43,16 +43,16 @@ class InputGradient {
 
 void linear_backward(Backend& backend, const Saved& saved, const DeviceTensor& input, InputGradient& input_gradient) {
   const Linear& layer = saved.layer;
-  const DeviceTensor given = take_gradient(saved.output_gradient).view({-1, layer.matrix->outputs()});
-  add_weight_gradient(backend, *layer.matrix, input, given);
-  if (is_trained(layer.bias)) backend.add_column_sums(layer.bias->gradient, given);
-  input_gradient.add(given, *layer.matrix);
+  const DeviceTensor output_gradient = take_gradient(saved.output_gradient).view({-1, layer.matrix->outputs()});
+  add_weight_gradient(backend, *layer.matrix, input, output_gradient);
+  if (is_trained(layer.bias)) backend.add_column_sums(layer.bias->gradient, output_gradient);
+  input_gradient.add(output_gradient, *layer.matrix);
   if (layer.adapter_a == nullptr) return;
-  add_weight_gradient(backend, *layer.adapter_b, saved.narrow, given);
-  const DeviceTensor narrow_gradient = backend.allocate(saved.narrow.shape(), given.type());
-  multiply_back(backend, narrow_gradient, given, *layer.adapter_b, {.scale = layer.adapter_scale});
-  add_weight_gradient(backend, *layer.adapter_a, input, narrow_gradient);
-  input_gradient.add(narrow_gradient, *layer.adapter_a);
+  add_weight_gradient(backend, *layer.adapter_b, saved.low_rank, output_gradient);
+  const DeviceTensor low_rank_gradient = backend.allocate(saved.low_rank.shape(), output_gradient.type());
+  multiply_back(backend, low_rank_gradient, output_gradient, *layer.adapter_b, {.scale = layer.adapter_scale});
+  add_weight_gradient(backend, *layer.adapter_a, input, low_rank_gradient);
+  input_gradient.add(low_rank_gradient, *layer.adapter_a);
 }
 
 }  // namespace
@@ -66,14 +66,14 @@ std::vector<Variable> linear(Tape& tape, const Variable& input, const std::vecto
     const DeviceTensor y = backend.allocate({x.size(0), layer.matrix->outputs()}, x.type());
     multiply_by(backend, y, x, *layer.matrix);
     if (layer.bias != nullptr) backend.add_bias(y, layer.bias->value);
-    DeviceTensor narrow;
+    DeviceTensor low_rank;
     if (layer.adapter_a != nullptr) {
-      narrow = backend.allocate({x.size(0), layer.adapter_a->outputs()}, x.type());
-      multiply_by(backend, narrow, x, *layer.adapter_a, {.scale = layer.adapter_scale});
-      multiply_by(backend, y, narrow, *layer.adapter_b, {.accumulates = true});
+      low_rank = backend.allocate({x.size(0), layer.adapter_a->outputs()}, x.type());
+      multiply_by(backend, low_rank, x, *layer.adapter_a, {.scale = layer.adapter_scale});
+      multiply_by(backend, y, low_rank, *layer.adapter_b, {.accumulates = true});
     }
     outputs.push_back(tape.variable(y, input.is_tracked() || trains_anything(layer)));
-    if (outputs.back().is_tracked()) all_saved.push_back({layer, outputs.back().gradient, narrow});
+    if (outputs.back().is_tracked()) all_saved.push_back({layer, outputs.back().gradient, low_rank});
   }
   if (all_saved.empty()) return outputs;
   const DeviceTensor kept = std::ranges::any_of(layers, needs_input) ? x : DeviceTensor();
@@ -95,13 +95,14 @@ Variable segmented_linear(Tape& tape, const Variable& input, const std::vector<c
   Variable output = tape.variable(y, input.is_tracked() || std::ranges::any_of(matrices, &Weight::is_trained));
   if (!output.is_tracked()) return output;
   tape.record([&tape, &backend, input, matrices, segments, slot = output.gradient] {
-    const DeviceTensor given = take_gradient(slot);
+    const DeviceTensor output_gradient = take_gradient(slot);
     for (int64_t i = 0; i < std::ssize(matrices); ++i)
-      add_weight_gradient(backend, *matrices[i], input.value, given, {.segments = segments.get(), .segment = i});
+      add_weight_gradient(backend, *matrices[i], input.value, output_gradient,
+                          {.segments = segments.get(), .segment = i});
     if (!input.is_tracked()) return;
-    const DeviceTensor gradient = backend.allocate(input.value.shape(), given.type());
+    const DeviceTensor gradient = backend.allocate(input.value.shape(), output_gradient.type());
     for (int64_t i = 0; i < std::ssize(matrices); ++i)
-      multiply_back(backend, gradient, given, *matrices[i], {.segments = segments.get(), .segment = i});
+      multiply_back(backend, gradient, output_gradient, *matrices[i], {.segments = segments.get(), .segment = i});
     tape.add_gradient(input.gradient, gradient);
   });
   return output;

@@ -6,9 +6,9 @@
 namespace lullwork {
 namespace {
 
-// The stated costs allow 2 bytes for a frozen weight. So few can stay in 4, within the room that is left for the
-// driver.
-constexpr int64_t most_wide_frozen_weights = 16 << 20;
+// The stated costs allow 2 bytes for each frozen weight. Up to this many can stay in fp32 all the same, since the
+// excess fits into the memory that is left for the driver.
+constexpr int64_t max_fp32_frozen_weights = 16 << 20;
 
 Weight quantised(Backend& backend, const std::string& name, const StoredTensor& stored) {
   if (!is_hidden_matrix(name, stored.shape.size())) fail("The tensor {} cannot be kept in 4 bits.", name);
@@ -21,15 +21,15 @@ Weight quantised(Backend& backend, const std::string& name, const StoredTensor& 
   return weight;
 }
 
-// A GPU that computes in fp32 keeps frozen matrices in 16 bits all the same, and widens them in each product.
+// A GPU that computes in fp32 keeps frozen matrices in 16 bits all the same, and converts them in each product.
 ElementType frozen_type(const Device& device, const StoredTensor& stored, bool is_large_model) {
   if (stored.shape.size() == 1) return ElementType::f32;
   if (!device.is_gpu || device.precision != Precision::fp32) return device.compute_type();
   return stored.type == NumberType::f32 && is_large_model ? ElementType::bf16 : element_type_of(stored.type);
 }
 
-Weight frozen(Backend& backend, const StoredTensor& stored, ElementType type, bool is_lasting) {
-  DeviceTensor value = is_lasting && type == element_type_of(stored.type) ? backend.borrow(stored) : DeviceTensor();
+Weight frozen(Backend& backend, const StoredTensor& stored, ElementType type, bool outlives_model) {
+  DeviceTensor value = outlives_model && type == element_type_of(stored.type) ? backend.borrow(stored) : DeviceTensor();
   if (!value.defined()) {
     value = backend.allocate(stored.shape, type);
     upload_stored(backend, value, stored);
@@ -54,8 +54,8 @@ Weights load_onto(const Device& device, const ModelWeights& stored, const Optimi
     } else if (tensor.type == NumberType::nf4) {
       weight = quantised(backend, name, tensor);
     } else {
-      const ElementType type = frozen_type(device, tensor, frozen_weights > most_wide_frozen_weights);
-      weight = frozen(backend, tensor, type, stored.lasting);
+      const ElementType type = frozen_type(device, tensor, frozen_weights > max_fp32_frozen_weights);
+      weight = frozen(backend, tensor, type, stored.outlives_model);
     }
   }
   optimiser.cast_weights();

@@ -7,18 +7,18 @@
 namespace lullwork {
 
 struct ModelWeights {
-  // With the layout of trained_layout(), or for a stage of held_layout().
+  // These have the layout of trained_layout(), or of held_layout() for a pipeline stage.
   StoredTensors trainable;
-  // The model under an adapter.
+  // With an adapter, these are the tensors of the model under it.
   StoredTensors frozen;
-  // The bytes outlive the model, so a CPU can use what it does not train where it lies.
-  bool lasting = false;
-  // What `trainable` views, where no blob holds it.
-  std::shared_ptr<const TensorSet> made;
+  // True if the bytes outlive the model, so that a CPU can use the untrained tensors without copying them.
+  bool outlives_model = false;
+  // This owns the tensors that `trainable` views, if no blob holds them.
+  std::shared_ptr<const TensorSet> storage;
 };
 
-// Returns the optimiser's weights, now set, together with the tensors that are not trained and with `shared`, which are
-// on the device already.
+// Returns all of the model's weights: the optimiser's, which this sets; the untrained ones, which it uploads; and
+// `shared`, which are on the device already.
 Weights load_onto(const Device& device, const ModelWeights& stored, const Optimiser& optimiser, Weights shared);
 
 }  // namespace lullwork

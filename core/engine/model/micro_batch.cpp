@@ -13,7 +13,8 @@ int64_t scored_targets(Batch batch, const ModelShape& shape) {
   return count;
 }
 
-std::shared_ptr<const Documents> send_documents(Backend& backend, const std::vector<int32_t>& positions, int64_t rows) {
+std::shared_ptr<const Documents> upload_documents(Backend& backend, const std::vector<int32_t>& positions,
+                                                  int64_t rows) {
   const auto tokens = static_cast<int32_t>(positions.size());
   Documents documents{.rows = rows, .host_offsets = {0}, .longest = std::ranges::max(positions) + 1};
   std::vector<int32_t> ends;
@@ -28,14 +29,14 @@ std::shared_ptr<const Documents> send_documents(Backend& backend, const std::vec
   return std::make_shared<const Documents>(std::move(documents));
 }
 
-RowIndices send_indices(Backend& backend, const std::vector<int32_t>& ids) {
+RowIndices upload_row_indices(Backend& backend, const std::vector<int32_t>& ids) {
   std::vector<int32_t> order(ids.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int32_t i) { return ids[i]; });
   return {upload_indices(backend, ids), upload_indices(backend, order)};
 }
 
-MicroBatch send_rows(Backend& backend, Batch batch, const ModelShape& shape) {
+MicroBatch upload_rows(Backend& backend, Batch batch, const ModelShape& shape) {
   std::vector<int32_t> ids;
   std::vector<int32_t> positions;
   std::vector<int32_t> scored;
@@ -51,19 +52,19 @@ MicroBatch send_rows(Backend& backend, Batch batch, const ModelShape& shape) {
     const bool starts = column == 0 || (shape.separate_documents && batch[i].starts_document);
     positions.push_back(starts ? 0 : positions.back() + 1);
   }
-  MicroBatch micro{{.ids = send_indices(backend, ids),
-                    .documents = send_documents(backend, positions, std::ssize(ids) / shape.context)}};
-  if (!module_names(shape).positions.empty()) micro.input.positions = send_indices(backend, positions);
+  MicroBatch micro{{.ids = upload_row_indices(backend, ids),
+                    .documents = upload_documents(backend, positions, std::ssize(ids) / shape.context)}};
+  if (shape.has_learned_positions()) micro.input.positions = upload_row_indices(backend, positions);
   if (scored.empty()) return micro;
   micro.scored = upload_indices(backend, scored);
   micro.targets = upload_indices(backend, targets);
   return micro;
 }
 
-DecoderInput send_text(Backend& backend, std::span<const uint32_t> ids, int64_t first_position) {
+DecoderInput upload_text(Backend& backend, std::span<const uint32_t> ids, int64_t first_position) {
   std::vector<int32_t> positions(ids.size());
   std::iota(positions.begin(), positions.end(), static_cast<int32_t>(first_position));
-  const std::shared_ptr<const Documents> documents = send_documents(backend, positions, 1);
+  const std::shared_ptr<const Documents> documents = upload_documents(backend, positions, 1);
   return {.ids = {upload_indices(backend, std::vector<int32_t>(ids.begin(), ids.end()))},
           .positions = {documents->positions},
           .documents = documents};

@@ -18,15 +18,15 @@ Variable route(Tape& tape, const SharedRoutes& routes, const Variable& logits, c
   const DeviceTensor last_counts =
       load != nullptr ? load->last_counts()[layer] : zeros_on(backend, {logits.value.size(1)});
   tape.record([&tape, &backend, routes, last_counts, balance = load != nullptr ? load->balance() : 0,
-               type = logits.value.type(), slot = gates.gradient, of_logits = logits.gradient] {
+               type = logits.value.type(), slot = gates.gradient, logits_slot = logits.gradient] {
     const DeviceTensor gradient = backend.allocate(routes->probabilities.shape(), type);
     backend.route_backward(gradient, *routes, take_gradient(slot), last_counts, balance);
-    tape.add_gradient(of_logits, gradient);
+    tape.add_gradient(logits_slot, gradient);
   });
   return gates;
 }
 
-// (N, C) -> (N x K, C), sorted by expert, so that each expert works on one run of rows.
+// Turns (N, C) into (N x K, C), sorted by expert, so that each expert works on one range of rows.
 Variable sort_by_expert(Tape& tape, const SharedRoutes& routes, const Variable& input) {
   Backend& backend = tape.backend();
   const ElementType type = input.value.type();
@@ -34,28 +34,28 @@ Variable sort_by_expert(Tape& tape, const SharedRoutes& routes, const Variable& 
       tape.variable(backend.allocate({routes->sources.count(), input.value.size(1)}, type), input.is_tracked());
   backend.gather_rows(sorted.value, input.value, routes->sources);
   if (!sorted.is_tracked()) return sorted;
-  tape.record(
-      [&tape, &backend, routes, type, shape = input.value.shape(), slot = sorted.gradient, of_input = input.gradient] {
-        const DeviceTensor gradient = backend.allocate(shape, type);
-        backend.mix_rows(gradient, take_gradient(slot), routes->places, {});
-        tape.add_gradient(of_input, gradient);
-      });
+  tape.record([&tape, &backend, routes, type, shape = input.value.shape(), slot = sorted.gradient,
+               input_slot = input.gradient] {
+    const DeviceTensor gradient = backend.allocate(shape, type);
+    backend.mix_rows(gradient, take_gradient(slot), routes->places, {});
+    tape.add_gradient(input_slot, gradient);
+  });
   return sorted;
 }
 
-// (N x K, C) -> (N, C)
+// Turns (N x K, C) back into (N, C), by summing each token's K rows with their gates as weights.
 Variable mix_by_token(Tape& tape, const SharedRoutes& routes, const Variable& sorted, const Variable& gates) {
   Backend& backend = tape.backend();
   Variable output = tape.variable(backend.allocate({gates.value.size(0), sorted.value.size(1)}, sorted.value.type()),
                                   sorted.is_tracked() || gates.is_tracked());
   backend.mix_rows(output.value, sorted.value, routes->places, gates.value);
   if (!output.is_tracked()) return output;
-  tape.record([&tape, &backend, routes, sorted, slot = output.gradient, of_gates = gates.gradient] {
+  tape.record([&tape, &backend, routes, sorted, slot = output.gradient, gates_slot = gates.gradient] {
     const DeviceTensor sorted_gradient = backend.allocate(sorted.value.shape(), sorted.value.type());
     const DeviceTensor gates_gradient = backend.allocate(routes->gates.shape(), ElementType::f32);
     backend.mix_rows_backward(sorted_gradient, gates_gradient, sorted.value, *routes, take_gradient(slot));
     tape.add_gradient(sorted.gradient, sorted_gradient);
-    tape.add_gradient(of_gates, gates_gradient);
+    tape.add_gradient(gates_slot, gates_gradient);
   });
   return output;
 }
@@ -79,8 +79,8 @@ Variable mix_experts(Tape& tape, const Variable& input, const Experts& experts, 
   const Variable sorted = sort_by_expert(tape, routes, input);
   const Variable gate = segmented_linear(tape, sorted, experts.gate, segments);
   const Variable up = segmented_linear(tape, sorted, experts.up, segments);
-  const Variable wide = activate(tape, Activation::swiglu, gate, up);
-  return mix_by_token(tape, routes, segmented_linear(tape, wide, experts.down, segments), gates);
+  const Variable intermediate = activate(tape, Activation::swiglu, gate, up);
+  return mix_by_token(tape, routes, segmented_linear(tape, intermediate, experts.down, segments), gates);
 }
 
 }  // namespace lullwork

@@ -3,15 +3,16 @@
 #include <cmath>
 #include <utility>
 
-#include "core/engine/backend/transfers.h"
 #include "core/architecture/memory_plan.h"
+#include "core/engine/backend/transfers.h"
 
 namespace lullwork {
 namespace {
 
-float single(double value) { return static_cast<float>(value); }
+float to_float(double value) { return static_cast<float>(value); }
 
-// Five Newton-Schulz steps drive every singular value of each (weights, rows, columns) matrix towards 1.
+// Takes five Newton-Schulz steps, which drive each matrix's singular values towards 1. The tensor is (matrices, rows,
+// columns).
 DeviceTensor orthogonalised(Backend& backend, DeviceTensor current) {
   const bool tall = current.size(1) > current.size(2);
   const int64_t side = current.size(tall ? 2 : 1);
@@ -40,95 +41,101 @@ Optimiser::Optimiser(Backend& backend, const Layout& trained, const std::optiona
       settings_(settings.value_or(OptimiserSettings())),
       takes_steps_(settings.has_value()),
       type_(type) {
-  std::map<std::pair<bool, Shape>, std::vector<std::string>> alike;
+  std::map<std::pair<bool, Shape>, std::vector<std::string>> by_kind;
   for (const auto& [name, shape] : trained) {
-    std::vector<std::string>& names = alike[{is_hidden_matrix(name, shape.size()), shape}];
+    std::vector<std::string>& names = by_kind[{is_hidden_matrix(name, shape.size()), shape}];
     names.push_back(name);
-    if ((std::ssize(names) + 1) * element_count(shape) > pack_weights) add_pack(std::exchange(names, {}), shape);
+    if ((std::ssize(names) + 1) * element_count(shape) > max_param_group_weights)
+      add_param_group(std::exchange(names, {}), shape);
   }
-  for (const auto& [kind, names] : alike) {
-    if (!names.empty()) add_pack(names, kind.second);
+  for (const auto& [kind, names] : by_kind) {
+    if (!names.empty()) add_param_group(names, kind.second);
   }
 }
 
-void Optimiser::add_pack(const std::vector<std::string>& names, const Shape& shape) {
+void Optimiser::add_param_group(const std::vector<std::string>& names, const Shape& shape) {
   Shape sizes = shape;
   sizes.insert(sizes.begin(), std::ssize(names));
-  Pack pack{.weights = zeros_on(backend_, sizes), .gradients = zeros_on(backend_, sizes)};
-  if (takes_steps_) pack.exp_avg = zeros_on(backend_, sizes);
-  if (shape.size() > 1 && type_ != ElementType::f32) pack.cast = zeros_on(backend_, sizes, type_);
-  if (takes_steps_ && !is_hidden_matrix(names.front(), shape.size())) pack.exp_avg_sq = zeros_on(backend_, sizes);
+  ParamGroup param_group{.weights = zeros_on(backend_, sizes), .gradients = zeros_on(backend_, sizes)};
+  if (takes_steps_) param_group.exp_avg = zeros_on(backend_, sizes);
+  if (shape.size() > 1 && type_ != ElementType::f32) param_group.cast = zeros_on(backend_, sizes, type_);
+  if (takes_steps_ && !is_hidden_matrix(names.front(), shape.size()))
+    param_group.exp_avg_sq = zeros_on(backend_, sizes);
   for (int64_t i = 0; i < std::ssize(names); ++i) {
     weights_[names[i]] = {.shape = shape,
-                          .value = pack.weights[i],
-                          .cast = (pack.cast.defined() ? pack.cast : pack.weights)[i],
-                          .gradient = pack.gradients[i]};
+                          .value = param_group.weights[i],
+                          .cast = (param_group.cast.defined() ? param_group.cast : param_group.weights)[i],
+                          .gradient = param_group.gradients[i]};
   }
-  packs_.push_back(std::move(pack));
+  param_groups_.push_back(std::move(param_group));
 }
 
 void Optimiser::cast_weights() const {
-  for (const Pack& pack : packs_) {
-    if (pack.cast.defined()) copy(backend_, pack.cast, pack.weights);
+  for (const ParamGroup& param_group : param_groups_) {
+    if (param_group.cast.defined()) copy(backend_, param_group.cast, param_group.weights);
   }
 }
 
 void Optimiser::zero_gradients() const {
-  for (const Pack& pack : packs_) backend_.fill_zero(pack.gradients);
+  for (const ParamGroup& param_group : param_groups_) backend_.fill_zero(param_group.gradients);
 }
 
 DeviceTensor Optimiser::summed_squared_gradients() const {
   DeviceTensor total = zeros_on(backend_, {1});
-  for (const Pack& pack : packs_) backend_.add_sum(total, pack.gradients, 1, true);
+  for (const ParamGroup& param_group : param_groups_) backend_.add_sum(total, param_group.gradients, 1, true);
   return total;
 }
 
 DeviceTensor Optimiser::step(int64_t number, double rate_scale, std::optional<double> loss_scale) const {
   DeviceTensor squares = summed_squared_gradients();
   const DeviceTensor factor = backend_.allocate({1}, ElementType::f32);
-  backend_.clip_factor(factor, squares,
-                       {single(settings_.gradient_clip), single(1 / loss_scale.value_or(1)), loss_scale.has_value()});
-  for (const Pack& pack : packs_) {
-    if (pack.exp_avg_sq.defined()) {
-      step_adam(pack, factor, number, settings_.adam_rate * rate_scale);
+  backend_.clip_factor(
+      factor, squares,
+      {to_float(settings_.gradient_clip), to_float(1 / loss_scale.value_or(1)), loss_scale.has_value()});
+  for (const ParamGroup& param_group : param_groups_) {
+    if (param_group.exp_avg_sq.defined()) {
+      step_adam(param_group, factor, number, settings_.adam_rate * rate_scale);
     } else {
-      step_muon(pack, factor, settings_.muon_rate * rate_scale);
+      step_muon(param_group, factor, settings_.muon_rate * rate_scale);
     }
   }
   return squares;
 }
 
-void Optimiser::step_adam(const Pack& pack, const DeviceTensor& factor, int64_t number, double rate) const {
+void Optimiser::step_adam(const ParamGroup& param_group, const DeviceTensor& factor, int64_t number,
+                          double rate) const {
   // Norms are not decayed: their resting value is one, not zero.
-  const double decay = pack.weights.shape().size() > 2 ? settings_.adam_decay : 0;
-  backend_.adam_step(pack, factor,
-                     {single(settings_.adam_beta1), single(settings_.adam_beta2), single(1 - (rate * decay)),
-                      single(rate / (1 - std::pow(settings_.adam_beta1, number))),
-                      single(1 / (1 - std::pow(settings_.adam_beta2, number)))});
+  const double decay = param_group.weights.shape().size() > 2 ? settings_.adam_decay : 0;
+  backend_.adam_step(param_group, factor,
+                     {to_float(settings_.adam_beta1), to_float(settings_.adam_beta2), to_float(1 - (rate * decay)),
+                      to_float(rate / (1 - std::pow(settings_.adam_beta1, number))),
+                      to_float(1 / (1 - std::pow(settings_.adam_beta2, number)))});
 }
 
-void Optimiser::step_muon(const Pack& pack, const DeviceTensor& factor, double rate) const {
-  DeviceTensor direction = backend_.allocate(pack.weights.shape(), type_);
-  backend_.muon_direction(direction, pack, factor, single(settings_.muon_momentum));
-  const double aspect = static_cast<double>(pack.weights.size(1)) / static_cast<double>(pack.weights.size(2));
-  backend_.muon_step(pack, orthogonalised(backend_, std::move(direction)), factor,
-                     single(1 - (rate * settings_.muon_decay)), single(rate * std::sqrt(std::max(1.0, aspect))));
+void Optimiser::step_muon(const ParamGroup& param_group, const DeviceTensor& factor, double rate) const {
+  DeviceTensor direction = backend_.allocate(param_group.weights.shape(), type_);
+  backend_.muon_direction(direction, param_group, factor, to_float(settings_.muon_momentum));
+  const double aspect =
+      static_cast<double>(param_group.weights.size(1)) / static_cast<double>(param_group.weights.size(2));
+  backend_.muon_step(param_group, orthogonalised(backend_, std::move(direction)), factor,
+                     to_float(1 - (rate * settings_.muon_decay)), to_float(rate * std::sqrt(std::max(1.0, aspect))));
 }
 
 std::map<std::string, DeviceTensor> Optimiser::state() const {
   std::map<std::string, DeviceTensor> state;
-  for (size_t i = 0; i < packs_.size(); ++i) {
+  for (size_t i = 0; i < param_groups_.size(); ++i) {
     const std::string number = std::to_string(i);
-    state["weights." + number] = packs_[i].weights;
-    state["mean." + number] = packs_[i].exp_avg;
-    if (packs_[i].exp_avg_sq.defined()) state["square." + number] = packs_[i].exp_avg_sq;
+    state["weights." + number] = param_groups_[i].weights;
+    state["mean." + number] = param_groups_[i].exp_avg;
+    if (param_groups_[i].exp_avg_sq.defined()) state["square." + number] = param_groups_[i].exp_avg_sq;
   }
   return state;
 }
 
 int64_t Optimiser::state_bytes() const {
   int64_t bytes = 0;
-  for (const Pack& pack : packs_) bytes += pack.exp_avg.bytes() + pack.exp_avg_sq.bytes();
+  for (const ParamGroup& param_group : param_groups_)
+    bytes += param_group.exp_avg.bytes() + param_group.exp_avg_sq.bytes();
   return bytes;
 }
 

@@ -1,12 +1,12 @@
-// Takes rows through one stage of a model, by micro-batches.
+// Takes rows through one pipeline stage of a model, a micro-batch at a time.
 #pragma once
 
-#include "core/engine/model/micro_batch.h"
 #include "core/architecture/memory_plan.h"
+#include "core/engine/model/micro_batch.h"
 
 namespace lullwork {
 
-// Streams are (tokens, width), and null where there is none.
+// The input and the output's gradient are (B x T, C). Each is null where the stage has none.
 struct StagePass {
   Batch rows;
   bool backward = true;
@@ -18,20 +18,21 @@ struct StagePass {
 
 struct StageResult {
   double summed_loss = 0;
-  // Forward, the output. Backward, the gradient of the input, if there is one.
+  // After a forward pass this is the output. After a backward pass it is the input's gradient, if there is an input.
   std::vector<float> stream;
 };
 
-struct StageSetting {
+struct StageContext {
   Backend& backend;
   const Decoder& decoder;
   const ModelShape& shape;
   MemoryPlan plan;
-  int64_t logits_at_once = 0;
+  int64_t max_logits = 0;
   // The weights' gradients come out this many times too large.
   double loss_scale = 1;
 };
 
-StageResult pass_stage(const StageSetting& setting, const StagePass& pass, const std::function<void()>& between);
+StageResult run_stage_pass(const StageContext& stage, const StagePass& pass,
+                           const std::function<void()>& between_micro_batches);
 
 }  // namespace lullwork

@@ -19,9 +19,9 @@ void Tape::add_gradient(const GradientSlot& slot, const DeviceTensor& gradient) 
   *slot = sum;
 }
 
-void Tape::backward(const GradientSlot& of_output, DeviceTensor gradient) {
-  if (!of_output) return steps_.clear();
-  *of_output = std::move(gradient);
+void Tape::backward(const GradientSlot& output_slot, DeviceTensor gradient) {
+  if (!output_slot) return steps_.clear();
+  *output_slot = std::move(gradient);
   for (; !steps_.empty(); steps_.pop_back()) steps_.back()();
 }
 

@@ -1,11 +1,11 @@
-// Records a forward pass, so that its backward pass can be run. Each layer adds the step that undoes it.
+// Records a forward pass for automatic differentiation. Each operation adds the step that computes its gradients.
 #pragma once
 
 #include "core/engine/backend/backend.h"
 
 namespace lullwork {
 
-// Where the gradient of a variable gathers. It is null if nothing trained lies before the variable, and it holds an
+// A slot gathers the gradient of a variable. It is null if no trained tensor comes before the variable, and it holds an
 // undefined tensor until a gradient arrives. A gradient has its variable's type and number of elements.
 using GradientSlot = std::shared_ptr<DeviceTensor>;
 
@@ -20,7 +20,7 @@ struct Variable {
 
 class Tape {
  public:
-  // A tape that does not record runs forward passes alone.
+  // A tape that does not record serves for forward passes alone.
   Tape(Backend& backend, bool records) : backend_(backend), records_(records) {}
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
@@ -28,14 +28,14 @@ class Tape {
   Backend& backend() const { return backend_; }
   bool records() const { return records_; }
 
-  // It gets a slot if the tape records and the variable needs a gradient.
+  // The variable gets a slot if the tape records and the variable needs a gradient.
   Variable variable(DeviceTensor value, bool needs_gradient) const;
   void record(std::function<void()> step) { steps_.push_back(std::move(step)); }
-  // It never writes to a gradient that has arrived before, so one tensor may be given to several slots.
+  // This never writes to a gradient that arrived earlier, so one tensor may be given to several slots.
   void add_gradient(const GradientSlot& slot, const DeviceTensor& gradient) const;
 
   // Runs the recorded steps from the last to the first, and frees what each holds once it has run.
-  void backward(const GradientSlot& of_output, DeviceTensor gradient);
+  void backward(const GradientSlot& output_slot, DeviceTensor gradient);
 
  private:
   Backend& backend_;

@@ -5,9 +5,9 @@ namespace {
 
 DeviceTensor matrix_of(Backend& backend, const Weight& weight, ElementType type) {
   if (!weight.nf4_codes.defined()) return weight.cast;
-  DeviceTensor wide = backend.allocate(weight.shape, type);
-  backend.widen_nf4(wide, weight.nf4_scales, weight.nf4_codes);
-  return wide;
+  DeviceTensor dequantised = backend.allocate(weight.shape, type);
+  backend.dequantise_nf4(dequantised, weight.nf4_scales, weight.nf4_codes);
+  return dequantised;
 }
 
 void multiply(Backend& backend, const DeviceTensor& result, Factor left, Factor right, const ProductOptions& options) {
@@ -23,8 +23,8 @@ void multiply(Backend& backend, const DeviceTensor& result, Factor left, Factor 
 }  // namespace
 
 int64_t Weight::bytes() const {
-  const int64_t of_cast = cast.same_place(value) ? 0 : cast.bytes();
-  return value.bytes() + of_cast + gradient.bytes() + nf4_scales.bytes() + nf4_codes.bytes();
+  const int64_t cast_bytes = cast.same_place(value) ? 0 : cast.bytes();
+  return value.bytes() + cast_bytes + gradient.bytes() + nf4_scales.bytes() + nf4_codes.bytes();
 }
 
 void multiply_by(Backend& backend, const DeviceTensor& output, const DeviceTensor& input, const Weight& weight,

@@ -1,4 +1,4 @@
-// A tensor of the model on its device, and the products that use it.
+// Holds one of the model's tensors on its device, and computes the matrix products that use it.
 #pragma once
 
 #include "core/engine/backend/backend.h"
@@ -7,28 +7,28 @@ namespace lullwork {
 
 struct Weight {
   Shape shape;
-  // It is fp32 if the weight is trained or is a vector, and undefined if the weight is quantised.
+  // The value is fp32 if the weight is trained or is a vector, and undefined if the weight is quantised.
   DeviceTensor value;
-  // What the products read: a trained matrix's copy in the compute type, and otherwise the value itself.
+  // The products read this. It is a trained matrix's copy in the compute type, and otherwise the value itself.
   DeviceTensor cast;
-  // It is undefined unless the weight is trained.
+  // The gradient is undefined unless the weight is trained.
   DeviceTensor gradient;
-  // A frozen matrix may stay in 4 bits, and is then widened only for the moment of each product.
+  // A frozen matrix may stay in 4 bits, and is then dequantised only for the moment of each product.
   DeviceTensor nf4_scales;
   DeviceTensor nf4_codes;
-  // The matrix is stored as (inputs, outputs), and not as (outputs, inputs).
+  // True if the matrix is stored as (inputs, outputs), and false if it is (outputs, inputs).
   bool inputs_first = false;
 
   bool is_trained() const { return gradient.defined(); }
   int64_t inputs() const { return shape.at(inputs_first ? 0 : 1); }
   int64_t outputs() const { return shape.at(inputs_first ? 1 : 0); }
-  // What it takes on the device, with its gradient.
+  // Returns the memory that the weight takes on the device, with its gradient.
   int64_t bytes() const;
 };
 
 using Weights = std::map<std::string, Weight>;
 
-// How a product joins what its result holds already, and which of its rows it covers.
+// Says whether a product adds to what its result holds already, and which of the result's rows it covers.
 struct ProductOptions {
   bool accumulates = false;
   double scale = 1;
@@ -41,7 +41,7 @@ void multiply_by(Backend& backend, const DeviceTensor& output, const DeviceTenso
                  const ProductOptions& options = {});
 void multiply_back(Backend& backend, const DeviceTensor& input_gradient, const DeviceTensor& output_gradient,
                    const Weight& weight, const ProductOptions& options = {});
-// It always accumulates, and does nothing for a frozen weight.
+// This one always accumulates, and does nothing for a frozen weight.
 void add_weight_gradient(Backend& backend, const Weight& weight, const DeviceTensor& input,
                          const DeviceTensor& output_gradient, ProductOptions options = {});
 

@@ -11,7 +11,7 @@
 namespace lullwork::reference {
 namespace {
 
-// A factor as the product sees it, transposed or not.
+// Views a factor as the product sees it, whether it is transposed or not.
 struct Matrix {
   const float* first;
   int64_t row_step;
@@ -84,7 +84,7 @@ void add_scaled(std::span<float> target, float scale, std::span<const float> sou
   CpuLanes::each(std::ssize(target), [&](int64_t i) { target[i] += scale * source[i]; });
 }
 
-// The rows of the keys and values that one row of the queries attends to. A row is one head of one token.
+// Returns the rows of the keys and values that one row of the queries attends to. A row is one head of one token.
 std::vector<int64_t> visible_rows(const Attention& attention, int64_t query_row) {
   const int64_t heads = attention.queries.size(1);
   const int64_t key_heads = attention.keys.size(1);
@@ -129,9 +129,9 @@ void multiply(const Product& product, int threads) {
   round_to_type(is_partial ? product.result.rows(first, rows) : product.result);
 }
 
-Attended attend(const Attention& attention) {
+AttentionOutput attend(const Attention& attention) {
   const DeviceTensor& queries = attention.queries;
-  Attended attended{allocate(queries.shape(), queries.type()), allocate({row_count(queries)}, ElementType::f32)};
+  AttentionOutput attended{allocate(queries.shape(), queries.type()), allocate({row_count(queries)}, ElementType::f32)};
   for (int64_t row = 0; row < row_count(queries); ++row) {
     const std::vector<int64_t> keys = visible_rows(attention, row);
     std::vector<float> scores(keys.size());
@@ -148,7 +148,7 @@ Attended attend(const Attention& attention) {
   return attended;
 }
 
-AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient) {
   const ElementType type = attention.queries.type();
   AttentionGradients gradients{allocate(attention.queries.shape(), type), allocate(attention.keys.shape(), type),
@@ -156,13 +156,13 @@ AttentionGradients attend_backward(const Attention& attention, const Attended& a
   const float scale = score_scale(attention);
   for (int64_t row = 0; row < row_count(attention.queries); ++row) {
     const std::span<const float> query = row_of(attention.queries, row);
-    const std::span<const float> given = row_of(output_gradient, row);
-    const float mean_gradient = dot(given, row_of(attended.output, row));
+    const std::span<const float> upstream = row_of(output_gradient, row);
+    const float mean_gradient = dot(upstream, row_of(attended.output, row));
     for (const int64_t key : visible_rows(attention, row)) {
       const float weight =
           std::exp((scale * dot(query, row_of(attention.keys, key))) - numbers(attended.log_sums)[row]);
-      const float score_gradient = scale * weight * (dot(given, row_of(attention.values, key)) - mean_gradient);
-      add_scaled(row_of(gradients.values, key), weight, given);
+      const float score_gradient = scale * weight * (dot(upstream, row_of(attention.values, key)) - mean_gradient);
+      add_scaled(row_of(gradients.values, key), weight, upstream);
       add_scaled(row_of(gradients.queries, row), score_gradient, row_of(attention.keys, key));
       add_scaled(row_of(gradients.keys, key), score_gradient, query);
     }

@@ -1,4 +1,4 @@
-// The reference back end's matrix products and attention, which take nearly all of its time.
+// Computes the reference back end's matrix products and attention, which take nearly all of its time.
 #pragma once
 
 #include "core/engine/backend/operands.h"
@@ -6,8 +6,8 @@
 namespace lullwork::reference {
 
 void multiply(const Product& product, int threads);
-Attended attend(const Attention& attention);
-AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+AttentionOutput attend(const Attention& attention);
+AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient);
 
 }  // namespace lullwork::reference

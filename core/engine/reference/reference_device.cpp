@@ -1,4 +1,4 @@
-// Every operation in the plainest loops. They give the known answers that the other back ends must match.
+// Implements every operation in the plainest loops. They give the answers that the other back ends must match.
 #include "core/engine/reference/reference_device.h"
 
 #include <algorithm>
@@ -9,8 +9,8 @@
 #include "core/engine/reference/host_tensor.h"
 #include "core/engine/reference/products.h"
 #include "core/tensors/codecs/block_coder.h"
-#include "core/tensors/simd/cpu_lanes.h"
 #include "core/tensors/codecs/nf4.h"
+#include "core/tensors/simd/cpu_lanes.h"
 
 namespace lullwork::reference {
 namespace {
@@ -107,10 +107,11 @@ class ReferenceBackend : public Backend {
     numbers(total)[0] += static_cast<float>(scale * sum);
   }
 
-  void widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override {
-    const std::span<const float> of_block = numbers(scales);
+  void dequantise_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override {
+    const std::span<const float> block_scales = numbers(scales);
     const std::span<const int32_t> bytes = integers(codes);
-    fill(target, [&](int64_t i) { return of_block[i / nf4_block] * nf4_levels[(bytes[i / 2] >> (4 * (i % 2))) & 15]; });
+    fill(target,
+         [&](int64_t i) { return block_scales[i / nf4_block] * nf4_levels[(bytes[i / 2] >> (4 * (i % 2))) & 15]; });
   }
 
   void multiply(const Product& product) override { reference::multiply(product, threads_); }
@@ -133,27 +134,27 @@ class ReferenceBackend : public Backend {
 
   void normalise_backward(const NormGradients& gradients) override {
     const std::span<const float> weight = numbers(gradients.weight);
-    const std::span<const float> of_weight = numbers(gradients.weight_gradient);
+    const std::span<const float> weight_gradient = numbers(gradients.weight_gradient);
     const int64_t width = gradients.weight.count();
     for (int64_t row = 0; row < row_count(gradients.sum); ++row) {
       const std::span<const float> x = row_of(gradients.sum, row);
-      const std::span<const float> given = row_of(gradients.normed_gradient, row);
+      const std::span<const float> upstream = row_of(gradients.normed_gradient, row);
       const double mean = gradients.is_layer_norm ? mean_of(x) : 0;
       const double inverse = numbers(gradients.inverse_deviations)[row];
       const auto unit = [&](int64_t i) { return (x[i] - mean) * inverse; };
-      const auto weighted = [&](int64_t i) { return given[i] * weight[i]; };
+      const auto weighted = [&](int64_t i) { return upstream[i] * weight[i]; };
       const double along = sum_over(width, [&](int64_t i) { return weighted(i) * unit(i); });
       const double common = gradients.is_layer_norm ? sum_over(width, weighted) : 0;
       fill(gradients.stream_gradient[row], [&](int64_t i) {
         return inverse * (weighted(i) - ((common + (along * unit(i))) / static_cast<double>(width)));
       });
-      fill(gradients.weight_gradient, [&](int64_t i) { return of_weight[i] + (given[i] * unit(i)); });
+      fill(gradients.weight_gradient, [&](int64_t i) { return weight_gradient[i] + (upstream[i] * unit(i)); });
     }
     combine(gradients.stream_gradient, gradients.stream_gradient, 1, gradients.sum_gradient, 1);
     combine(gradients.branch_gradient, gradients.stream_gradient, 1, {}, 0);
   }
 
-  void rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+  void rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
               bool backward) override {
     const int64_t pairs = table.cosines.size(1);
     for (int64_t row = 0; row < row_count(heads); ++row) {
@@ -182,19 +183,19 @@ class ReferenceBackend : public Backend {
                          const DeviceTensor& output_gradient) override {
     const std::span<float> x = numbers(input);
     const std::span<float> factors = numbers(up);
-    const std::span<const float> given = numbers(output_gradient);
+    const std::span<const float> upstream = numbers(output_gradient);
     for (size_t i = 0; i < x.size(); ++i) {
       const auto [value, slope] = activated(kind, x[i]);
-      x[i] = given[i] * slope * (factors.empty() ? 1 : factors[i]);
-      if (!factors.empty()) factors[i] = given[i] * value;
+      x[i] = upstream[i] * slope * (factors.empty() ? 1 : factors[i]);
+      if (!factors.empty()) factors[i] = upstream[i] * value;
     }
     round_to_type(input);
     round_to_type(up);
   }
 
-  Attended attend(const Attention& attention) override { return reference::attend(attention); }
+  AttentionOutput attend(const Attention& attention) override { return reference::attend(attention); }
 
-  AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+  AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                      const DeviceTensor& output_gradient) override {
     return reference::attend_backward(attention, attended, output_gradient);
   }
@@ -211,7 +212,7 @@ class ReferenceBackend : public Backend {
     }
   }
 
-  void find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override {
+  void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override {
     for (int64_t row = 0; row < row_count(logits); ++row) {
       const std::span<const float> own = row_of(logits, row);
       const auto largest = std::ranges::max_element(own);
@@ -227,13 +228,13 @@ class ReferenceBackend : public Backend {
       const std::span<const float> own = row_of(logits, token);
       const double log_sum = log_sum_exp(own);
       fill(routes.probabilities[token], [&](int64_t expert) { return std::exp(own[expert] - log_sum); });
-      const std::span<const float> chances = row_of(routes.probabilities, token);
+      const std::span<const float> probabilities = row_of(routes.probabilities, token);
       std::vector<int32_t> ranked(experts);
       std::iota(ranked.begin(), ranked.end(), 0);
       if (std::isfinite(log_sum)) std::ranges::stable_sort(ranked, std::greater(), [&](int32_t i) { return own[i]; });
       std::copy_n(ranked.begin(), each, integers(routes.chosen[token]).begin());
-      const double total = sum_over(each, [&](int64_t k) { return chances[ranked[k]]; });
-      fill(routes.gates[token], [&](int64_t k) { return chances[ranked[k]] / total; });
+      const double total = sum_over(each, [&](int64_t k) { return probabilities[ranked[k]]; });
+      fill(routes.gates[token], [&](int64_t k) { return probabilities[ranked[k]] / total; });
     }
     const std::span<int32_t> offsets = integers(routes.segments.offsets);
     int32_t place = offsets[0] = 0;
@@ -253,16 +254,16 @@ class ReferenceBackend : public Backend {
     const std::span<const float> counts = numbers(last_counts);
     const double push = balance / std::max(1.0, std::accumulate(counts.begin(), counts.end(), 0.0));
     for (int64_t token = 0; token < logits_gradient.size(0); ++token) {
-      const std::span<const float> chances = row_of(routes.probabilities, token);
+      const std::span<const float> probabilities = row_of(routes.probabilities, token);
       const std::span<const float> gates = row_of(routes.gates, token);
-      const std::span<const float> given = row_of(gates_gradient, token);
+      const std::span<const float> upstream = row_of(gates_gradient, token);
       const std::span<const int32_t> chosen = integers(routes.chosen[token]);
-      const double mean_count = sum_over(std::ssize(counts), [&](int64_t i) { return chances[i] * counts[i]; });
-      const double mean_given = sum_over(std::ssize(gates), [&](int64_t k) { return gates[k] * given[k]; });
+      const double mean_count = sum_over(std::ssize(counts), [&](int64_t i) { return probabilities[i] * counts[i]; });
+      const double mean_given = sum_over(std::ssize(gates), [&](int64_t k) { return gates[k] * upstream[k]; });
       fill(logits_gradient[token], [&](int64_t expert) {
         const auto k = std::ranges::find(chosen, expert) - chosen.begin();
-        return (push * chances[expert] * (counts[expert] - mean_count)) +
-               (k < std::ssize(chosen) ? gates[k] * (given[k] - mean_given) : 0);
+        return (push * probabilities[expert] * (counts[expert] - mean_count)) +
+               (k < std::ssize(chosen) ? gates[k] * (upstream[k] - mean_given) : 0);
       });
     }
   }
@@ -284,11 +285,11 @@ class ReferenceBackend : public Backend {
                          const DeviceTensor& output_gradient) override {
     for (int64_t choice = 0; choice < routes.places.count(); ++choice) {
       const int64_t place = integers(routes.places)[choice];
-      const std::span<const float> given = row_of(output_gradient, choice / routes.places.size(1));
+      const std::span<const float> upstream = row_of(output_gradient, choice / routes.places.size(1));
       const std::span<const float> own = row_of(sorted, place);
-      fill(sorted_gradient[place], [&](int64_t i) { return numbers(routes.gates)[choice] * given[i]; });
+      fill(sorted_gradient[place], [&](int64_t i) { return numbers(routes.gates)[choice] * upstream[i]; });
       numbers(gates_gradient)[choice] =
-          static_cast<float>(sum_over(std::ssize(own), [&](int64_t i) { return own[i] * given[i]; }));
+          static_cast<float>(sum_over(std::ssize(own), [&](int64_t i) { return own[i] * upstream[i]; }));
     }
   }
 
@@ -298,42 +299,42 @@ class ReferenceBackend : public Backend {
     numbers(factor)[0] = skips ? -1 : clipping.unscale * std::min(clipping.limit / (norm + 1e-6F), 1.0F);
   }
 
-  void adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) override {
+  void adam_step(const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates) override {
     const float scale = numbers(factor)[0];
     if (scale < 0) return;
-    const std::span<const float> gradients = numbers(pack.gradients);
-    const std::span<const float> exp_avg = numbers(pack.exp_avg);
-    const std::span<const float> exp_avg_sq = numbers(pack.exp_avg_sq);
-    const std::span<const float> weights = numbers(pack.weights);
-    combine(pack.exp_avg, pack.exp_avg, rates.beta1, pack.gradients, (1 - rates.beta1) * scale);
-    fill(pack.exp_avg_sq, [&](int64_t i) {
+    const std::span<const float> gradients = numbers(param_group.gradients);
+    const std::span<const float> exp_avg = numbers(param_group.exp_avg);
+    const std::span<const float> exp_avg_sq = numbers(param_group.exp_avg_sq);
+    const std::span<const float> weights = numbers(param_group.weights);
+    combine(param_group.exp_avg, param_group.exp_avg, rates.beta1, param_group.gradients, (1 - rates.beta1) * scale);
+    fill(param_group.exp_avg_sq, [&](int64_t i) {
       return (rates.beta2 * exp_avg_sq[i]) + ((1 - rates.beta2) * scale * gradients[i] * scale * gradients[i]);
     });
-    fill(pack.weights, [&](int64_t i) {
+    fill(param_group.weights, [&](int64_t i) {
       const float spread = std::sqrt(rates.square_scale * exp_avg_sq[i]) + adam_epsilon;
       return (rates.kept * weights[i]) - (rates.rate * exp_avg[i] / spread);
     });
-    combine(pack.cast, pack.weights, 1, {}, 0);
+    combine(param_group.cast, param_group.weights, 1, {}, 0);
   }
 
-  void muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
+  void muon_direction(const DeviceTensor& direction, const ParamGroup& param_group, const DeviceTensor& factor,
                       float momentum) override {
     const float scale = numbers(factor)[0];
     if (scale < 0) return;
-    combine(pack.exp_avg, pack.exp_avg, momentum, pack.gradients, scale);
-    combine(pack.gradients, pack.gradients, scale, pack.exp_avg, momentum);
+    combine(param_group.exp_avg, param_group.exp_avg, momentum, param_group.gradients, scale);
+    combine(param_group.gradients, param_group.gradients, scale, param_group.exp_avg, momentum);
     for (int64_t matrix = 0; matrix < direction.size(0); ++matrix) {
-      const std::span<const float> own = numbers(pack.gradients[matrix]);
+      const std::span<const float> own = numbers(param_group.gradients[matrix]);
       const double norm = std::sqrt(sum_over(std::ssize(own), [&](int64_t i) { return double{own[i]} * own[i]; }));
-      combine(direction[matrix], pack.gradients[matrix], 1 / (norm + 1e-7), {}, 0);
+      combine(direction[matrix], param_group.gradients[matrix], 1 / (norm + 1e-7), {}, 0);
     }
   }
 
-  void muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
+  void muon_step(const ParamGroup& param_group, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
                  float rate) override {
     if (numbers(factor)[0] < 0) return;
-    combine(pack.weights, pack.weights, kept, direction, -rate);
-    combine(pack.cast, pack.weights, 1, {}, 0);
+    combine(param_group.weights, param_group.weights, kept, direction, -rate);
+    combine(param_group.cast, param_group.weights, 1, {}, 0);
   }
 
   CodedTensor code_delta(const DeviceTensor& change) override {

@@ -1,4 +1,4 @@
-// The CPU on the reference back end, which is slow and needs no library.
+// Opens the CPU with the reference back end, which is slow but needs no library.
 #pragma once
 
 #include "core/engine/backend/device.h"

@@ -2,12 +2,12 @@
 
 #include <cmath>
 
+#include "core/architecture/model_weights.h"
 #include "core/base/random.h"
 #include "core/base/text/text.h"
 #include "core/engine/engine.h"
 #include "core/engine/model/device_model.h"
-#include "core/engine/self_test/operation_trials.h"
-#include "core/architecture/model_weights.h"
+#include "core/engine/self_test/operation_checks.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
@@ -25,9 +25,9 @@ constexpr ModelShape unit_shape{
 constexpr int64_t long_context = 512;
 constexpr int64_t steps = 10;
 constexpr int64_t rows_per_step = 8;
-// Of the small model's first batch, as transformers computes them in fp64.
+// transformers computes this loss and gradient norm in fp64 for the small model's first batch.
 constexpr double known_loss = 5.617841;
-constexpr double known_gradient_length = 2.847254;
+constexpr double known_gradient_norm = 2.847254;
 
 // Each id has few likely successors, so there is something to learn, as in real text.
 Shard made_up_rows(int64_t context, int64_t rows) {
@@ -42,8 +42,8 @@ Shard made_up_rows(int64_t context, int64_t rows) {
   return shard;
 }
 
-// One narrow layer of each family. Between them they have heads of 64 and of 128, grouped and not, whole rows and
-// packed documents, 4-bit matrices and an adapter.
+// Returns one narrow layer of each family. Between them they have heads of 64 and of 128 channels, grouped and
+// ungrouped heads, whole rows and packed documents, 4-bit matrices and an adapter.
 std::vector<ModelShape> family_shapes() {
   const ModelShape llama{.vocabulary = 256,
                          .context = long_context,
@@ -53,22 +53,22 @@ std::vector<ModelShape> family_shapes() {
                          .feed_forward = 128,
                          .stated_key_value_heads = 1,
                          .stated_head_width = 64};
-  const auto packed = [&](Architecture architecture) {
+  const auto packed = [&](FamilyRef family) {
     ModelShape shape = llama;
-    shape.architecture = architecture;
+    shape.family = family;
     shape.separate_documents = true;
     return shape;
   };
-  ModelShape qwen2 = packed(Architecture::qwen2);
+  ModelShape qwen2 = packed(qwen2_family);
   qwen2.stated_head_width = 128;
-  ModelShape qwen3 = packed(Architecture::qwen3);
+  ModelShape qwen3 = packed(qwen3_family);
   qwen3.tied_head = true;
   qwen3.adapter = {.rank = 8, .alpha = 16, .quantised_base = true};
-  ModelShape gpt2 = packed(Architecture::gpt2);
+  ModelShape gpt2 = packed(gpt2_family);
   gpt2.heads = 1;
   gpt2.tied_head = true;
   ModelShape mixtral = llama;
-  mixtral.architecture = Architecture::mixtral;
+  mixtral.family = mixtral_family;
   mixtral.heads = 1;
   mixtral.stated_head_width = 128;
   // Each token takes every expert, since two precisions would break a near tie differently.
@@ -86,7 +86,7 @@ std::string quantised_base(const TensorSet& weights) {
   return encode_stored_tensors(stored);
 }
 
-// While B is zero, so is the gradient of A.
+// Returns a random adapter. A fresh one would not do, since the gradient of A is zero while B is.
 std::string trained_looking_adapter(const ModelShape& shape) {
   TensorSet adapter = zeros(trained_layout(shape));
   Random random(3);
@@ -105,16 +105,17 @@ double difference_in(const char* blob, const JobOutput& found, const JobOutput& 
   return worst_relative_error(tensors_of(found), tensors_of(expected));
 }
 
-// A model with seeded weights, and rows for it.
+// Holds a model with seeded weights, and rows for it. Its blobs have plain names in place of real hashes.
 class Sample {
  public:
-  Sample(const ModelShape& shape, int64_t rows) : model_(whole_model(shape, "weights")), rows_({{"rows", 0, rows}}) {
+  Sample(const ModelShape& shape, int64_t row_count)
+      : model_(whole_model(shape, Hash("weights"))), rows_({{Hash("rows"), 0, row_count}}) {
     const TensorSet weights = random_weights(shape, 0.04, 1);
-    blobs_["rows"] = encode_shard(made_up_rows(shape.context, rows));
+    blobs_["rows"] = encode_shard(made_up_rows(shape.context, row_count));
     blobs_["weights"] = shape.has_adapter() ? trained_looking_adapter(shape) : encode_safetensors(weights);
     if (!shape.has_adapter()) return;
     blobs_["base"] = quantised_base(weights);
-    model_.base = {"base"};
+    model_.base = {Hash("base")};
   }
 
   JobOutput inspect(const Device& device) const { return run_on(device, InspectJob{model_, rows_}); }
@@ -128,7 +129,7 @@ class Sample {
 
  private:
   JobOutput run_on(const Device& device, const Job& job) const {
-    return run_job(job, {device, [&](const std::string& name) -> std::string_view { return blobs_.at(name); }});
+    return run_job(job, {device, [&](const Hash& hash) -> std::string_view { return blobs_.at(hash.hex()); }});
   }
 
   ModelRef model_;
@@ -142,7 +143,7 @@ SelfTestCheck against_known_answers(const JobOutput& output) {
     for (const float value : tensor.values) squares += double{value} * value;
   }
   const double loss_error = std::abs((output.scores.at("loss") / known_loss) - 1);
-  const double gradient_error = std::abs((std::sqrt(squares) / known_gradient_length) - 1);
+  const double gradient_error = std::abs((std::sqrt(squares) / known_gradient_norm) - 1);
   return {"reference", loss_error + gradient_error, 1e-4};
 }
 
@@ -156,28 +157,28 @@ double unit_difference(const Device& device, const Device& cpu) {
 }
 
 std::vector<SelfTestCheck> compare_models(const Device& device, Device cpu) {
-  // Three rows at a time, which does not divide a batch.
+  // The CPU takes three rows at a time, so that the batch's last micro-batch is shorter than the others.
   cpu.micro_batch_tokens = 3 * small_shape.context;
   // bf16 keeps 8 bits of a number, fp16 and TF32 11, and fp32 24.
-  const bool coarse = device.has_coarse_products();
-  const double gradient_limit = coarse ? 6e-2 : 1e-4;
-  Device thrifty = device;
-  thrifty.always_recompute = true;
+  const bool is_reduced = device.has_reduced_precision();
+  const double gradient_limit = is_reduced ? 6e-2 : 1e-4;
+  Device checkpointing = device;
+  checkpointing.always_recompute = true;
 
   const Sample small(small_shape, rows_per_step);
   const JobOutput expected = small.inspect(cpu);
   const JobOutput found = small.inspect(device);
   std::vector<SelfTestCheck> checks = {
       against_known_answers(expected),
-      {"logits", difference_in("logits", found, expected), coarse ? 3e-2 : 1e-4},
+      {"logits", difference_in("logits", found, expected), is_reduced ? 3e-2 : 1e-4},
       {"gradients", difference_in("gradients", found, expected), gradient_limit},
-      {"recomputed", difference_in("gradients", small.inspect(thrifty), expected), gradient_limit}};
+      {"recomputed", difference_in("gradients", small.inspect(checkpointing), expected), gradient_limit}};
   for (const ModelShape& shape : family_shapes()) {
     const Sample sample(shape, 1);
-    checks.push_back({formatted("{}{}", name_of(shape.architecture), shape.has_adapter() ? " with QLoRA" : ""),
+    checks.push_back({formatted("{}{}", shape.family->name(), shape.has_adapter() ? " with QLoRA" : ""),
                       difference_in("gradients", sample.inspect(device), sample.inspect(cpu)), gradient_limit});
   }
-  checks.push_back({"unit", unit_difference(device, cpu), coarse ? 0.1 : 0.01});
+  checks.push_back({"unit", unit_difference(device, cpu), is_reduced ? 0.1 : 0.01});
   return checks;
 }
 
@@ -186,15 +187,15 @@ std::vector<SelfTestCheck> compare_models(const Device& device, Device cpu) {
 std::vector<SelfTestCheck> compare_with_cpu(const Device& device, const Device& cpu) {
   // These models fit fp16, so a second try in fp32 would only hide a fault.
   Device strict = device;
-  strict.may_widen = false;
+  strict.may_fall_back_to_fp32 = false;
   try {
     return compare_models(strict, cpu);
-  } catch (const BeyondFp16&) {
+  } catch (const Fp16Overflow&) {
     return {{"fp16's range", HUGE_VAL, 0}};
   }
 }
 
-std::string fault_of(const Device& device, const Device& cpu) {
+std::string first_self_test_failure(const Device& device, const Device& cpu) {
   if (device.is_gpu || device.precision != Precision::fp32) return first_failure(compare_with_cpu(device, cpu));
   return first_failure({against_known_answers(Sample(small_shape, rows_per_step).inspect(device))});
 }

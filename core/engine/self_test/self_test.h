@@ -7,7 +7,7 @@ namespace lullwork {
 
 struct SelfTestSpeed {
   int64_t weights = 0;
-  // Of the forward and backward passes.
+  // This speed counts only the forward and backward passes.
   double tokens_per_second = 0;
   double optimiser_seconds = 0;
 };
@@ -15,10 +15,11 @@ struct SelfTestSpeed {
 // `cpu` computes in fp32 with plain operations, so that on the CPU too the test compares two different computations.
 std::vector<SelfTestCheck> compare_with_cpu(const Device& device, const Device& cpu);
 
-// The first comparison that fails, in words. Empty if none does. The CPU in fp32 has only the known answers to meet.
-std::string fault_of(const Device& device, const Device& cpu);
+// Describes the first comparison that fails, or returns an empty text. The CPU in fp32 has only the known answers to
+// meet.
+std::string first_self_test_failure(const Device& device, const Device& cpu);
 
-// Of a small model, and on a graphics card also of one with 125M weights.
+// Measures a small model, and on a graphics card also one with 125M weights.
 std::vector<SelfTestSpeed> measure_speeds(const Device& device);
 
 }  // namespace lullwork

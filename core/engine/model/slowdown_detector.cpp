@@ -1,4 +1,4 @@
-#include "core/engine/model/slowdown_watch.h"
+#include "core/engine/model/slowdown_detector.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,14 +6,14 @@
 namespace lullwork {
 namespace {
 
-// One slow pass may be the desktop's doing.
+// A single slow pass may be caused by the desktop.
 constexpr int slow_passes_needed = 3;
-// A shorter pass is timed mostly by how fast the host sends its work.
+// The time of a shorter pass depends mostly on how fast the host sends its work.
 constexpr double least_slow_seconds = 0.05;
 
 }  // namespace
 
-std::optional<int64_t> SlowdownWatch::slowed_rows() {
+std::optional<int64_t> SlowdownDetector::slowed_rows() {
   for (; !pending_.empty() && slow_in_a_row_ < slow_passes_needed; pending_.pop_front()) {
     const auto& [timer, rows] = pending_.front();
     const std::optional<double> seconds = timer->seconds();

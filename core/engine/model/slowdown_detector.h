@@ -9,13 +9,13 @@
 
 namespace lullwork {
 
-class SlowdownWatch {
+class SlowdownDetector {
  public:
-  // `timer` has timed a micro-batch of so many rows, and has been stopped.
-  void note(std::unique_ptr<DeviceTimer> timer, int64_t rows) { pending_.push_back({std::move(timer), rows}); }
+  // `timer` must have timed a micro-batch of this many rows, and must have been stopped.
+  void record(std::unique_ptr<DeviceTimer> timer, int64_t rows) { pending_.push_back({std::move(timer), rows}); }
 
-  // If the passes have slowed to half, it returns their rows and starts afresh. It reads only the timers that the
-  // device has finished with, and never waits.
+  // If the passes have slowed to half their speed, returns their number of rows and starts afresh. It reads only the
+  // timers that the device has finished with, and never waits.
   std::optional<int64_t> slowed_rows();
 
  private:
