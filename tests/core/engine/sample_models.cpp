@@ -1,7 +1,7 @@
 #include "tests/core/engine/sample_models.h"
 
 #include "core/base/random.h"
-#include "core/engine/self_test/operation_trials.h"
+#include "core/engine/self_test/operation_checks.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
 
@@ -25,30 +25,31 @@ std::string random_blob(const Layout& layout, bool quantised, Random& random) {
 
 std::map<std::string, ModelShape> awkward_shapes() {
   std::map<std::string, ModelShape> shapes;
-  for (const Architecture family :
-       {Architecture::llama, Architecture::qwen2, Architecture::qwen3, Architecture::gpt2, Architecture::mixtral})
-    (shapes[std::string(name_of(family))] = awkward_llama).architecture = family;
+  for (const FamilyRef family : model_families()) {
+    ModelShape& shape = shapes[std::string(family->name())] = awkward_llama;
+    shape.family = family;
+    if (shape.is_mixture()) shape.mixture = {.experts = 5, .chosen = 2, .balance = 0.1};
+    if (family->qkv_layout() != QkvLayout::fused) continue;
+    shape.width = 50;
+    shape.heads = shape.stated_key_value_heads = 5;
+  }
   shapes["llama"].separate_documents = false;
   shapes["llama"].rope_scaling = {.factor = 4, .original_positions = 16};
   shapes["qwen3"].tied_head = true;
-  ModelShape& gpt2 = shapes["gpt2"];
-  gpt2.width = 50;
-  gpt2.heads = gpt2.stated_key_value_heads = 5;
-  gpt2.tied_head = true;
-  shapes["mixtral"].mixture = {.experts = 5, .chosen = 2, .balance = 0.1};
-  (shapes["gpt2 with LoRA"] = gpt2).adapter = {.rank = 3, .alpha = 5};
+  shapes["gpt2"].tied_head = true;
+  (shapes["gpt2 with LoRA"] = shapes["gpt2"]).adapter = {.rank = 3, .alpha = 5};
   (shapes["qwen2 with QLoRA"] = shapes["qwen2"]).adapter = {.rank = 3, .alpha = 5, .quantised_base = true};
   return shapes;
 }
 
 SampleModel::SampleModel(const ModelShape& shape, int64_t row_count)
-    : model(whole_model(shape, "weights")), rows({{"rows", 0, row_count}}) {
+    : model(whole_model(shape, Hash("weights"))), rows({{Hash("rows"), 0, row_count}}) {
   validate(shape);
   Random random(1);
   blobs["weights"] = random_blob(trained_layout(shape), false, random);
   if (shape.has_adapter()) {
     blobs["base"] = random_blob(model_layout(shape), shape.adapter.quantised_base, random);
-    model.base = {"base"};
+    model.base = {Hash("base")};
   }
   Shard shard{.row_length = shape.context + 1};
   for (int64_t left = row_count * shard.row_length; left > 0; --left) {
@@ -62,7 +63,7 @@ JobOutput SampleModel::run(const Device& device, const Job& job) const {
   std::map<std::string, std::string> written;
   JobOutput output =
       run_job(job, {.device = device,
-                    .read_blob = [&](const std::string& name) -> std::string_view { return blobs.at(name); },
+                    .read_blob = [&](const Hash& hash) -> std::string_view { return blobs.at(hash.hex()); },
                     .write_part =
                         [&](const std::string& name, int64_t offset, std::string_view bytes) {
                           std::string& blob = written[name];

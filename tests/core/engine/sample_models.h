@@ -1,4 +1,4 @@
-// Small models of every family at awkward sizes, with rows for them, to run on one device and another.
+// Makes small models of every family at awkward sizes, with rows for them, so that two devices can be compared.
 #pragma once
 
 #include "core/engine/engine.h"
@@ -16,12 +16,12 @@ constexpr ModelShape awkward_llama{.vocabulary = 131,
                                    .stated_head_width = 10,
                                    .separate_documents = true};
 
-// By name: each family, and LoRA and QLoRA.
+// Returns a shape of each family and two with adapters, by names such as "gpt2" and "qwen2 with QLoRA".
 std::map<std::string, ModelShape> awkward_shapes();
 
 class SampleModel {
  public:
-  // Every weight is random, also the biases and the adapter. The rows hold several documents each.
+  // Every weight is random, including the biases and the adapter. The rows hold several documents each.
   explicit SampleModel(const ModelShape& shape, int64_t row_count = 3);
 
   JobOutput run(const Device& device, const Job& job) const;
@@ -29,10 +29,11 @@ class SampleModel {
 
   ModelRef model;
   Rows rows;
+  // The blobs have plain names in place of real hashes.
   std::map<std::string, std::string> blobs;
 };
 
-// The largest error of any one tensor of a safetensors blob, as a share of that tensor's length.
+// Returns the largest error of any one tensor of a safetensors blob, relative to that tensor's norm.
 double difference_in(const std::string& blob, const JobOutput& found, const JobOutput& expected);
 
 }  // namespace lullwork

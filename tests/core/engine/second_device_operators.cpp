@@ -11,7 +11,7 @@ using at::Tensor;
 using MaybeTensor = const std::optional<Tensor>&;
 using MaybeCount = std::optional<int64_t>;
 
-// One document's queries and keys within (B, T, H, D).
+// Locates one document's queries and keys within (B, T, H, D).
 struct Document {
   int64_t number;
   int64_t batch;
@@ -19,13 +19,13 @@ struct Document {
   int64_t queries;
   int64_t keys;
 
-  // (H, tokens, D), in the device's memory.
+  // Returns a view of the device's memory as (H, tokens, D).
   Tensor of(const Tensor& heads, int64_t tokens) const {
     return seen_from_cpu(heads)[batch].narrow(0, first, tokens).transpose(0, 1);
   }
 };
 
-// A call of either operator, with all heads as (B, T, H, D).
+// Describes a call of either attention operator, with all heads as (B, T, H, D).
 struct Call {
   Tensor queries;
   Tensor keys;
@@ -34,7 +34,7 @@ struct Call {
   int64_t longest;
   bool is_causal;
   double scale;
-  // Where a document's log-sum-exp lies, as (H, queries).
+  // This returns a view of a document's log-sum-exp, as (H, queries).
   std::function<Tensor(const Document&)> log_sums_of;
 };
 
@@ -68,7 +68,7 @@ std::vector<Document> documents_of(const Call& call) {
   return documents;
 }
 
-// A document's queries, keys, values and scores in fp32, with a key and a value for each query head.
+// Returns a document's queries, keys, values and scores in fp32, with a key and a value for each query head.
 std::array<Tensor, 4> operands_of(const Call& call, const Document& document) {
   const int64_t group = call.queries.size(2) / call.keys.size(2);
   const Tensor queries = document.of(call.queries, document.queries).to(at::kFloat);
@@ -89,7 +89,7 @@ Tensor forward(const Call& call, double gain) {
   return output;
 }
 
-// It holds `scratch_rows` more fp32 rows of all heads meanwhile.
+// While it runs, this holds `scratch_rows` more fp32 rows of all heads, as the CUDA operators do.
 std::array<Tensor, 3> backward(const Call& call, const Tensor& output, const Tensor& given, int64_t scratch_rows) {
   TORCH_CHECK(output.sizes() == call.queries.sizes() && given.sizes() == output.sizes() && output.is_contiguous());
   const Tensor scratch = output.new_empty({scratch_rows, output.size(2), output.size(3)}, at::kFloat);
@@ -151,7 +151,7 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> efficient_backward(
   return {gradients[0], gradients[1], gradients[2], {}};
 }
 
-// With offsets, the heads have no axis of batches.
+// With offsets, the heads come without a batch axis, so this adds one.
 Tensor as_batch(const Tensor& heads, const Tensor& offsets) {
   TORCH_CHECK(heads.dim() == (offsets.defined() ? 3 : 4), "FlashAttention was given heads of the wrong shape");
   return offsets.defined() ? heads.unsqueeze(0) : heads;
@@ -204,7 +204,7 @@ std::tuple<Tensor, Tensor, Tensor> flash_backward(const Tensor& given, const Ten
   return {gradients[0].view_as(queries), gradients[1].view_as(keys), gradients[2].view_as(values)};
 }
 
-// Like CUDA's, it takes the addend from the result, whatever addend it is given.
+// Like CUDA's operator, this takes the addend from the result, whatever addend it is given.
 Tensor& product_in_mixed_types(const Tensor& addend, const Tensor& left, const Tensor& right, at::ScalarType type,
                                const at::Scalar& kept, const at::Scalar& scale, Tensor& result) {
   TORCH_CHECK(addend.is_same(result) && left.scalar_type() == right.scalar_type());

@@ -1,12 +1,12 @@
-// The operators that libtorch has only for CUDA, for the second device. Each refuses what its CUDA version refuses, and
-// lays out its results as that does.
+// Gives the second device the operators that libtorch has only for CUDA. Each refuses what its CUDA version refuses,
+// and lays out its results as that version does.
 #pragma once
 
 #include <torch/library.h>
 
 namespace lullwork {
 
-// The same memory as a tensor of the CPU.
+// Returns a CPU tensor that views the same memory.
 at::Tensor seen_from_cpu(const at::Tensor& tensor);
 
 void add_cuda_operators(torch::Library& library);

@@ -1,8 +1,8 @@
-// What the model does on every back end to suit a real card: its memory, its precision and its speed.
+// Tests how the model suits a real card on every back end: its memory, its precision and its speed.
+#include "core/architecture/model_weights.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/reference/reference_device.h"
 #include "core/engine/vulkan/vulkan_backend.h"
-#include "core/architecture/model_weights.h"
 #include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/sample_models.h"
 #include "tests/support/checks.h"
@@ -38,7 +38,7 @@ class SpillingCard : public vulkan::VulkanBackend {
 };
 
 JobContext context_for(const Device& device, const SampleModel& sample) {
-  return {device, [&sample](const std::string& name) -> std::string_view { return sample.blobs.at(name); }};
+  return {device, [&sample](const Hash& hash) -> std::string_view { return sample.blobs.at(hash.hex()); }};
 }
 
 }  // namespace
@@ -60,7 +60,7 @@ class TestDeviceModel : public QObject {
     const auto bytes_a_weight = [&](bool is_gpu) {
       Device device = open_reference_cpu({}, 1);
       device.is_gpu = is_gpu;
-      const DeviceModel model(device, whole_model(shape, ""), {view_of(adapter), view_of(base)});
+      const DeviceModel model(device, whole_model(shape, Hash()), {view_of(adapter), view_of(base)});
       return static_cast<double>(model.held_bytes()) / static_cast<double>(element_count(layout_of(base)));
     };
     QCOMPARE_LT(bytes_a_weight(true), 2.01);
@@ -105,24 +105,17 @@ class TestDeviceModel : public QObject {
     QCOMPARE(runs, 2);
   }
 
-  void the_plan_counts_the_room_for_widening_a_4_bit_matrix() {
-    ModelShape shape = awkward_shapes().at("qwen2 with QLoRA");
-    const int64_t with_4_bits = pass_bytes(shape, {}, 2);
-    shape.adapter.quantised_base = false;
-    QCOMPARE(with_4_bits - pass_bytes(shape, {}, 2), 2 * shape.width * shape.feed_forward);
-  }
-
   void only_lasting_slowness_of_whole_micro_batches_counts() {
-    SlowdownWatch watch;
+    SlowdownDetector detector;
     const auto after = [&](std::optional<double> seconds, int64_t rows) {
-      watch.note(std::make_unique<FixedTimer>(seconds), rows);
-      return watch.slowed_rows().value_or(0);
+      detector.record(std::make_unique<FixedTimer>(seconds), rows);
+      return detector.slowed_rows().value_or(0);
     };
     for (const double seconds : {1.0, 5.0, 5.0, 1.9, 1.9, 1.9, 2.0, 2.0}) QCOMPARE(after(seconds, 8), 0);
     QCOMPARE(after(9, 3), 0);
     QCOMPARE(after(2, 8), 8);
     for (int i = 0; i < 5; ++i) QCOMPARE(after(2, 4), 0);
-    // The device has not got this far, and the watch does not wait for it.
+    // The device has not finished this pass, and the detector does not wait for it.
     QCOMPARE(after(std::nullopt, 4), 0);
   }
 
@@ -135,11 +128,11 @@ class TestDeviceModel : public QObject {
     DeviceModel model(device, sample.model, load_weights(sample.model, context), {trained_layout(awkward_llama)});
     const TensorSet expected = model.gradients(rows.tokens);
     model.gradients(rows.tokens);
-    QCOMPARE(model.rows_at_once(), 4);
+    QCOMPARE(model.micro_batch_rows(), 4);
     card->pass_seconds = 2;
     model.gradients(rows.tokens);
     const TensorSet found = model.gradients(rows.tokens);
-    QCOMPARE(model.rows_at_once(), 2);
+    QCOMPARE(model.micro_batch_rows(), 2);
     QCOMPARE_GT(cosine(found, expected), 1 - 1e-6);
   }
 };

@@ -1,21 +1,20 @@
-// The libtorch back end on the CPU and on a stand-in for a GPU, which can be short of memory, short of range, or lost.
+// Tests the libtorch back end on the CPU and on a stand-in for a GPU, which can run out of memory, overflow or be
+// reset.
 #include <cmath>
 
+#include "core/architecture/model_weights.h"
 #include "core/base/random.h"
 #include "core/engine/backend/transfers.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/reference/reference_device.h"
-#include "core/engine/self_test/operation_trials.h"
+#include "core/engine/self_test/operation_checks.h"
 #include "core/engine/self_test/self_test.h"
 #include "core/engine/torch/kernel_trials.h"
 #include "core/engine/torch/torch_device.h"
-#include "core/architecture/model_weights.h"
-#include "core/models/recipes/costs.h"
-#include "core/models/recipes/presets.h"
 #include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/second_device.h"
 #include "tests/support/checks.h"
-#include "tests/support/test_project.h"
+#include "tests/support/made_up_text.h"
 
 using namespace lullwork;
 
@@ -31,14 +30,14 @@ std::vector<Token> rows_of(const ModelShape& shape, int64_t rows) {
 }
 
 DeviceModel model_on(const Device& device, const ModelShape& shape, const TensorSet& weights) {
-  return {device, whole_model(shape, ""), {view_of(weights)}, {layout_of(weights)}};
+  return {device, whole_model(shape, Hash()), {view_of(weights)}, {layout_of(weights)}};
 }
 
 double largest_difference(const TensorSet& found, const TensorSet& expected) {
   double largest = 0;
   for (const auto& [name, tensor] : expected) {
-    for (size_t at = 0; at < tensor.values.size(); ++at) {
-      const double difference = std::abs(found.at(name).values.at(at) - tensor.values[at]);
+    for (size_t i = 0; i < tensor.values.size(); ++i) {
+      const double difference = std::abs(found.at(name).values.at(i) - tensor.values[i]);
       largest = std::isnan(difference) ? HUGE_VAL : std::max(largest, difference);
     }
   }
@@ -54,7 +53,7 @@ DeviceTensor numbers_on(Backend& backend, const Shape& shape, ElementType type, 
   return converted(backend, upload_values(backend, shape, values), type);
 }
 
-// The output and the three gradients, for documents of these lengths in one row.
+// Returns attention's output and its three gradients, for documents of these lengths in one row.
 std::vector<Tensor> attention_on(Backend& backend, const std::vector<int32_t>& lengths, int64_t head_width,
                                  ElementType type) {
   std::vector<int32_t> offsets = {0};
@@ -71,14 +70,14 @@ std::vector<Tensor> attention_on(Backend& backend, const std::vector<int32_t>& l
       numbers_on(backend, {tokens, 1, head_width}, type, 3),
       std::make_shared<Documents>(Documents{1, upload_indices(backend, positions), upload_indices(backend, ends),
                                             upload_indices(backend, offsets), offsets, std::ranges::max(lengths)})};
-  const Attended attended = backend.attend(attention);
+  const AttentionOutput attended = backend.attend(attention);
   const auto [queries, keys, values] =
       backend.attend_backward(attention, attended, numbers_on(backend, attended.output.shape(), type, 4));
   return {copy_to_host(backend, attended.output), copy_to_host(backend, queries), copy_to_host(backend, keys),
           copy_to_host(backend, values)};
 }
 
-// A product into an fp32 result that is added to.
+// Computes a product that is added to an fp32 result.
 std::vector<Tensor> product_on(Backend& backend, const Factor& left, const Factor& right) {
   const DeviceTensor result = numbers_on(backend, {left.rows(), right.columns()}, ElementType::f32, 3);
   backend.multiply({.result = result, .left = left, .right = right, .addend = result, .addend_scale = 2});
@@ -88,7 +87,7 @@ std::vector<Tensor> product_on(Backend& backend, const Factor& left, const Facto
 JobOutput run_with(const Device& device, const TensorSet& weights, const Job& job) {
   const std::map<std::string, std::string> blobs = {{"weights", encode_safetensors(weights)},
                                                     {"rows", encode_shard({llama.context + 1, rows_of(llama, 8)})}};
-  return run_job(job, {device, [&](const std::string& name) -> std::string_view { return blobs.at(name); }});
+  return run_job(job, {device, [&](const Hash& hash) -> std::string_view { return blobs.at(hash.hex()); }});
 }
 
 }  // namespace
@@ -97,7 +96,7 @@ class TestEngineDevices : public QObject {
   Q_OBJECT
 
  private slots:
-  // libtorch counts its devices once.
+  // The second device must exist before the first test, since libtorch counts its devices only once.
   void initTestCase() { open_second_device(); }
   void cleanup() { QCOMPARE(std::exchange(second_device(), {}).in_use, 0); }
 
@@ -111,7 +110,7 @@ class TestEngineDevices : public QObject {
         const Device device = open({.plain = plain});
         for (const ElementType type : {ElementType::f32, ElementType::bf16, ElementType::f16}) {
           QCOMPARE(first_failure(device.backend->prepare(type).checks), "");
-          QCOMPARE(first_failure(try_operations(*device.backend, type)), "");
+          QCOMPARE(first_failure(check_operations(*device.backend, type)), "");
         }
       }
     }
@@ -119,8 +118,8 @@ class TestEngineDevices : public QObject {
 
   void the_whole_self_test_passes_on_it() {
     const Device cpu = open_torch_cpu({.plain = true});
-    QCOMPARE(fault_of(open_second_device(), cpu), "");
-    QCOMPARE(fault_of(open_second_device({.precision = Precision::bf16, .plain = true}), cpu), "");
+    QCOMPARE(first_self_test_failure(open_second_device(), cpu), "");
+    QCOMPARE(first_self_test_failure(open_second_device({.precision = Precision::bf16, .plain = true}), cpu), "");
   }
 
   void attention_takes_flash_only_where_it_works() {
@@ -198,12 +197,12 @@ class TestEngineDevices : public QObject {
 
   void nf4_is_widened_without_scratch_memory() {
     const Device device = open_second_device({.precision = Precision::bf16});
-    Backend& backend = proven_backend(device);
+    Backend& backend = verified_backend(device);
     const DeviceTensor matrix = backend.allocate({64, 64}, ElementType::bf16);
     const DeviceTensor scales = zeros_on(backend, {128}, ElementType::bf16);
     const DeviceTensor codes = zeros_on(backend, {2048}, ElementType::u8);
     second_device().capacity = second_device().in_use;
-    QVERIFY_THROWS_NO_EXCEPTION(backend.widen_nf4(matrix, scales, codes));
+    QVERIFY_THROWS_NO_EXCEPTION(backend.dequantise_nf4(matrix, scales, codes));
   }
 
   void the_libraries_are_started_before_any_model_even_without_kernels() {
@@ -212,7 +211,7 @@ class TestEngineDevices : public QObject {
     QCOMPARE(second_device().efficient_calls, 2);
     // This is cudaErrorNoKernelImageForDevice.
     second_device().failure = static_cast<CudaStatus>(209);
-    VERIFY_FAILS(proven_backend(open_second_device({.plain = true})), "so it is not used");
+    VERIFY_FAILS(verified_backend(open_second_device({.plain = true})), "so it is not used");
   }
 
   void every_job_keeps_to_a_budget_from_the_memory_that_is_free() {
@@ -225,7 +224,7 @@ class TestEngineDevices : public QObject {
     const Device device = open_second_device();
     QCOMPARE(device.backend->free_bytes(), (5000 - 128) * megabyte);
     const TensorSet weights = random_weights(llama, 0.04, 1);
-    const EvaluateJob job{whole_model(llama, "weights"), {{"rows", 0, 8}}};
+    const EvaluateJob job{whole_model(llama, Hash("weights")), {{Hash("rows"), 0, 8}}};
     const double loss = run_with(device, weights, job).scores.at("loss");
     // A game has started. The card would still hand out memory, as it does on Windows.
     card.reading.free = (128 * megabyte) + 100'000;
@@ -240,7 +239,7 @@ class TestEngineDevices : public QObject {
     const Device device = open_second_device();
     const TensorSet weights = random_weights(llama, 0.04, 1);
     const auto evaluate = [&] {
-      run_with(device, weights, EvaluateJob{whole_model(llama, "weights"), {{"rows", 0, 1}}});
+      run_with(device, weights, EvaluateJob{whole_model(llama, Hash("weights")), {{Hash("rows"), 0, 1}}});
     };
     evaluate();
     SecondDevice& card = second_device();
@@ -261,7 +260,7 @@ class TestEngineDevices : public QObject {
 
   void a_step_never_waits_for_the_device() {
     ModelShape gpt2 = llama;
-    gpt2.architecture = Architecture::gpt2;
+    gpt2.family = gpt2_family;
     gpt2.separate_documents = gpt2.tied_head = true;
     for (const ModelShape& shape : {llama, gpt2}) {
       for (const bool plain : {false, true}) {
@@ -301,29 +300,15 @@ class TestEngineDevices : public QObject {
     };
     const std::array capacities = {needs(2, false), needs(1, false), needs(1, true)};
     QVERIFY(capacities[0] > capacities[1] && capacities[1] > capacities[2]);
-    for (int64_t at = 0; at < std::ssize(capacities); ++at) {
-      memory.capacity = capacities.at(at);
+    for (int64_t i = 0; i < std::ssize(capacities); ++i) {
+      memory.capacity = capacities.at(i);
       memory.refusals = 0;
       QCOMPARE_LT(largest_difference(model_on(device, llama, weights).gradients(batch), expected), 1e-6);
-      QCOMPARE(memory.refusals, 2 + at);
+      QCOMPARE(memory.refusals, 2 + i);
     }
     memory.capacity = capacities[2] - 1;
     VERIFY_FAILS(model_on(device, llama, weights).gradients(batch), "even one row");
     QCOMPARE(memory.in_use, 0);
-  }
-
-  void passes_are_planned_from_free_memory() {
-    const ModelShape& medium = find_preset("medium").shape;
-    const int64_t one_row = pass_bytes(medium, {}, 2);
-    QCOMPARE(plan_passes(medium, 16, 2, 100 * one_row), (MemoryPlan{16, false}));
-    QCOMPARE(plan_passes(medium, 16, 2, 3 * one_row), (MemoryPlan{3, false}));
-    QCOMPARE(plan_passes(medium, 16, 2, one_row - 1), (MemoryPlan{4, true}));
-    QCOMPARE(plan_passes(medium, 16, 2, 0), (MemoryPlan{1, true}));
-  }
-
-  void medium_is_offered_to_an_8_gb_card_whose_desktop_takes_2() {
-    const int64_t needed = estimate_costs({.model = find_preset("medium").shape}, {}).gpu_memory_bytes;
-    QCOMPARE_LT(needed, (int64_t{8} << 30) - 2'000'000'000);
   }
 
   void fp16_takes_a_step_again_until_its_gradients_fit() {
@@ -353,8 +338,8 @@ class TestEngineDevices : public QObject {
   void a_model_that_outgrows_fp16_runs_in_fp32() {
     TensorSet weights = random_weights(llama, 0.04, 1);
     for (float& value : weights.at("model.layers.0.mlp.down_proj.weight").values) value *= 1e8F;
-    const ModelRef model = whole_model(llama, "weights");
-    const Rows rows = {{"rows", 0, 8}};
+    const ModelRef model = whole_model(llama, Hash("weights"));
+    const Rows rows = {{Hash("rows"), 0, 8}};
     for (const Job& job :
          {Job(EvaluateJob{model, rows}), Job(TrainJob{.model = model, .rows = rows, .rate_scales = {1}})})
       QCOMPARE(run_with(cpu_in(Precision::fp16), weights, job).scores,
@@ -365,14 +350,16 @@ class TestEngineDevices : public QObject {
     TensorSet weights = random_weights(llama, 0.04, 1);
     weights.at("model.norm.weight").values[3] = 1e9F;
     Device strict = cpu_in(Precision::fp16);
-    strict.may_widen = false;
-    VERIFY_FAILS(run_with(strict, weights, EvaluateJob{whole_model(llama, "weights"), {{"rows", 0, 1}}}), "for fp16");
+    strict.may_fall_back_to_fp32 = false;
+    VERIFY_FAILS(run_with(strict, weights, EvaluateJob{whole_model(llama, Hash("weights")), {{Hash("rows"), 0, 1}}}),
+                 "for fp16");
   }
 
   void training_that_diverges_is_named_in_every_precision() {
     TensorSet weights = random_weights(llama, 0.04, 1);
     weights.at("model.norm.weight").values[3] = INFINITY;
-    const TrainJob job{.model = whole_model(llama, "weights"), .rows = {{"rows", 0, 2}}, .rate_scales = {1}};
+    const TrainJob job{
+        .model = whole_model(llama, Hash("weights")), .rows = {{Hash("rows"), 0, 2}}, .rate_scales = {1}};
     for (const Precision precision : {Precision::fp32, Precision::bf16, Precision::fp16})
       VERIFY_FAILS(run_with(cpu_in(precision), weights, job), "training has diverged");
   }

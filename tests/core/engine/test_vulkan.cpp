@@ -1,4 +1,4 @@
-// The Vulkan back end on a real driver, lavapipe, against libtorch's CPU. ./run test supplies the driver.
+// Tests the Vulkan back end on a real driver, lavapipe, against libtorch's CPU. ./run test supplies the driver.
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -7,7 +7,7 @@
 #include "core/engine/backend/transfers.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/reference/reference_device.h"
-#include "core/engine/self_test/operation_trials.h"
+#include "core/engine/self_test/operation_checks.h"
 #include "core/engine/torch/torch_device.h"
 #include "core/engine/vulkan/vulkan_backend.h"
 #include "core/engine/vulkan/vulkan_device.h"
@@ -22,7 +22,7 @@ constexpr double fp32_limit = 1e-4;
 // Each product rounds its factors to 11 bits, or by 5e-4 at most. docs/trainer.md states this limit.
 constexpr double fp16_limit = 5e-3;
 
-// A compute shader of 64 threads that does nothing, in SPIR-V.
+// This is the SPIR-V of a compute shader of 64 threads that does nothing.
 constexpr std::array<uint32_t, 35> idle_shader = {
     0x07230203, 0x00010000, 0,          5,          0,     // the header
     0x00020011, 1,          0x0003000E, 0,          1,     // the capability and the memory model
@@ -76,7 +76,7 @@ class TestVulkan : public QObject {
 
   void every_family_agrees_with_libtorch_on_cooperative_matrices() {
     Device device = open_vulkan("0", {.cooperative = true});
-    device.may_widen = false;
+    device.may_fall_back_to_fp32 = false;
     QCOMPARE_LT(worst_of_all_families(device, cpu_), fp16_limit);
     const Readiness& readiness = device.backend->prepare(ElementType::f16);
     QCOMPARE(readiness.fallback, "");
@@ -144,9 +144,10 @@ class TestVulkan : public QObject {
     const PassJob pass{.model = sample.model, .rows = sample.rows};
     const auto stepped_on = [&](const Device& device) {
       sample.blobs["gradient"] = sample.run(device, pass).blobs.at("gradient");
-      return sample.run(
-          device,
-          StepJob{.shape = awkward_llama, .parts = {"weights"}, .gradients = {{"gradient"}}, .rows = sample.rows});
+      return sample.run(device, StepJob{.shape = awkward_llama,
+                                        .parts = {Hash("weights")},
+                                        .gradients = {{Hash("gradient")}},
+                                        .rows = sample.rows});
     };
     const JobOutput found = stepped_on(vulkan_);
     const JobOutput expected = stepped_on(cpu_);
@@ -160,7 +161,7 @@ class TestVulkan : public QObject {
       Device device = vulkan_;
       device.micro_batch_tokens = 2 * awkward_llama.context;
       const JobContext context{device,
-                               [&](const std::string& blob) -> std::string_view { return sample.blobs.at(blob); }};
+                               [&](const Hash& hash) -> std::string_view { return sample.blobs.at(hash.hex()); }};
       const Shard rows = load_rows(sample.rows, sample.model.shape, context);
       DeviceModel model(device, sample.model, load_weights(sample.model, context),
                         {trained_layout(sample.model.shape)});

@@ -1,5 +1,6 @@
 lullwork_integration_test(core/engine/test_trainer.cpp)
 
+# This library cannot use the tests' precompiled header, since Qt's macro `slots` breaks libtorch's headers.
 add_library(second_device STATIC core/engine/second_device.cpp core/engine/second_device_operators.cpp)
 lullwork_compile_options(second_device)
 target_compile_options(second_device PRIVATE -O0)
@@ -7,10 +8,8 @@ target_include_directories(second_device SYSTEM PRIVATE $<TARGET_PROPERTY:lullwo
 target_link_libraries(second_device PUBLIC lullwork_engine_torch)
 lullwork_integration_test(core/engine/test_engine_devices.cpp second_device)
 
-add_library(sample_models STATIC core/engine/sample_models.cpp)
-lullwork_compile_options(sample_models)
-target_compile_options(sample_models PRIVATE -O0)
-target_link_libraries(sample_models PUBLIC lullwork_engine)
+lullwork_test_library(sample_models SOURCES core/engine/sample_models.cpp LINKS lullwork_engine)
+lullwork_unit_test(core/engine/test_decoder_features.cpp sample_models)
 lullwork_integration_test(core/engine/test_device_model.cpp sample_models lullwork_engine_vulkan)
 lullwork_integration_test(core/engine/test_vulkan.cpp sample_models lullwork_engine_torch lullwork_engine_vulkan)
 set_tests_properties(test_vulkan PROPERTIES TIMEOUT 600)

@@ -1,4 +1,5 @@
-// What an export holds, and what is refused. The oracles load exports in transformers, PEFT and llama.cpp.
+// Tests what an export holds, and what is refused. The tests in tests/oracles load exports in transformers, PEFT and
+// llama.cpp.
 #include <nlohmann/json.hpp>
 
 #include "core/architecture/model_weights.h"
@@ -15,13 +16,13 @@ using namespace lullwork;
 
 namespace {
 
-ModelShape small_shape(Architecture architecture) {
+ModelShape small_shape(FamilyRef family) {
   ModelShape shape{.vocabulary = 260, .context = 16, .layers = 2, .width = 16, .heads = 4, .feed_forward = 24};
-  shape.architecture = architecture;
-  shape.tied_head = architecture != Architecture::llama;
-  if (architecture != Architecture::gpt2) shape.stated_key_value_heads = 2;
-  if (architecture == Architecture::qwen3) shape.stated_head_width = 6;
-  if (architecture == Architecture::llama) shape.rope_scaling = RopeScaling{8, 1, 4, 8};
+  shape.family = family;
+  shape.tied_head = family != llama_family;
+  if (family->qkv_layout() == QkvLayout::separate) shape.stated_key_value_heads = 2;
+  if (family->has_qk_norm()) shape.stated_head_width = 6;
+  if (family == llama_family) shape.rope_scaling = RopeScaling{8, 1, 4, 8};
   return shape;
 }
 
@@ -38,7 +39,7 @@ TrainedModel whole_model(const ModelShape& shape) {
   return {shape, Tokenizer::of_bytes(), noise(model_layout(shape), 1), {}, {.name = "Tales", .method = "average"}};
 }
 
-// Its base lies in the file, with the layers' matrices in 4 bits.
+// Writes the base into the file, with the layers' matrices in 4 bits.
 TrainedModel adapted_model(ModelShape shape, const Path& base_file) {
   std::map<std::string, std::string> bytes;
   StoredTensors stored;
@@ -59,8 +60,7 @@ Json json_in(const Path& file) { return parse_json_object(read_file(file), "file
 
 auto entries_in(const Path& folder) { return std::distance(std::filesystem::directory_iterator(folder), {}); }
 
-constexpr std::array architectures = {Architecture::llama, Architecture::qwen2, Architecture::qwen3,
-                                      Architecture::gpt2};
+constexpr std::array<FamilyRef, 4> dense_families = {llama_family, qwen2_family, qwen3_family, gpt2_family};
 
 }  // namespace
 
@@ -69,22 +69,22 @@ class TestExport : public QObject {
 
  private slots:
   void a_folder_reads_back_as_the_same_model() {
-    for (const Architecture architecture : architectures) {
+    for (const FamilyRef family : dense_families) {
       const ScratchFolder folder;
-      const TrainedModel model = whole_model(small_shape(architecture));
+      const TrainedModel model = whole_model(small_shape(family));
       write_hugging_face(folder.path(), model);
       const PretrainedModel found = find_pretrained(folder.path().string());
-      QVERIFY(found.shape.architecture == architecture);
+      QVERIFY(found.shape.family == family);
       QVERIFY(found.shape.rope_scaling == model.shape.rope_scaling);
-      QVERIFY(Checkpoint(found.shape, found.weight_files).decoded() == model.trained);
+      QVERIFY(MappedWeights(found.shape, found.weight_files).decoded() == model.trained);
       QCOMPARE(Tokenizer::from_folder(folder.path()).encode("Zoë"), model.tokenizer.encode("Zoë"));
     }
   }
 
   void an_adapter_is_merged_into_the_base_that_it_was_trained_on() {
-    for (const Architecture architecture : architectures) {
+    for (const FamilyRef family : dense_families) {
       const ScratchFolder folder;
-      const TrainedModel model = adapted_model(small_shape(architecture), folder.path() / "base");
+      const TrainedModel model = adapted_model(small_shape(family), folder.path() / "base");
       write_hugging_face(folder.path(), model);
       TensorSet expected = read_safetensors(folder.path() / "base");
       for (const Projection& projection : projections(model.shape)) {
@@ -112,7 +112,7 @@ class TestExport : public QObject {
 
   void a_peft_folder_names_its_base_and_says_that_it_was_quantised() {
     const ScratchFolder folder;
-    const TrainedModel model = adapted_model(small_shape(Architecture::gpt2), folder.path() / "base");
+    const TrainedModel model = adapted_model(small_shape(gpt2_family), folder.path() / "base");
     write_peft(folder.path(), model);
     const Json config = json_in(folder.path() / "adapter_config.json");
     QCOMPARE(config["base_model_name_or_path"].get<std::string>(), "some/base");
@@ -128,9 +128,9 @@ class TestExport : public QObject {
   }
 
   void the_card_credits_every_volunteer_and_team() {
-    TrainedModel model = whole_model(small_shape(Architecture::llama));
-    model.story.loss = 1.5;
-    model.story.volunteers = {{"one", "Red", 5000}, {"two", "Blue", 4000}, {"Zoë 测试", "Blue", 3000}, {"", "", 7}};
+    TrainedModel model = whole_model(small_shape(llama_family));
+    model.card_info.loss = 1.5;
+    model.card_info.volunteers = {{"one", "Red", 5000}, {"two", "Blue", 4000}, {"Zoë 测试", "Blue", 3000}, {"", "", 7}};
     const std::string card = model_card(model, ExportFormat::hugging_face);
     VERIFY_CONTAINS(card,
                     "| one | Red | 5,000 |\n| two | Blue | 4,000 |\n| Zoë 测试 | Blue | 3,000 |\n| (no name) |  | 7 |");
@@ -139,11 +139,21 @@ class TestExport : public QObject {
     VERIFY_CONTAINS(card, "from scratch");
   }
 
+  void a_method_that_does_not_fine_tune_gives_the_cards_opening_sentence() {
+    TrainedModel model = whole_model(small_shape(llama_family));
+    model.card_info.base_model = "some/base_1";
+    VERIFY_CONTAINS(model_card(model, ExportFormat::hugging_face), "base_model_relation: finetune");
+    model.card_info.origin_sentence = "Volunteers found this merge of {base}.";
+    const std::string card = model_card(model, ExportFormat::hugging_face);
+    VERIFY_CONTAINS(card, "\nVolunteers found this merge of some/base\\_1.\n");
+    QVERIFY(card.find("base_model_relation") == std::string::npos);
+  }
+
   void peoples_text_stays_text_in_the_card() {
-    TrainedModel model = whole_model(small_shape(Architecture::llama));
-    model.story.about = {.description = "One\r\n---\n\n    1. <b>two</b>", .licence = "mine\nbase_model: x"};
-    model.story.base_model = "a\"\ntags: b/c";
-    model.story.volunteers = {{"a|b\n[c](www.d)", "`e`\\", 1}};
+    TrainedModel model = whole_model(small_shape(llama_family));
+    model.card_info.about = {.description = "One\r\n---\n\n    1. <b>two</b>", .licence = "mine\nbase_model: x"};
+    model.card_info.base_model = "a\"\ntags: b/c";
+    model.card_info.volunteers = {{"a|b\n[c](www.d)", "`e`\\", 1}};
     const std::string card = model_card(model, ExportFormat::hugging_face);
     QVERIFY(card.starts_with("---\nlicense: other\nlibrary_name: transformers\n"));
     VERIFY_CONTAINS(card, "\nOne\n\\---\n\n1\\. \\<b\\>two\\</b\\>\n");
@@ -159,13 +169,13 @@ class TestExport : public QObject {
 
   void a_gguf_file_ends_with_its_last_tensor_and_carries_the_card() {
     const ScratchFolder folder;
-    TrainedModel model = whole_model(small_shape(Architecture::llama));
-    model.story.volunteers = {{"one", "Red", 5000}};
+    TrainedModel model = whole_model(small_shape(llama_family));
+    model.card_info.volunteers = {{"one", "Red", 5000}};
     write_gguf(folder.path() / "model.gguf", model);
     const std::string bytes = read_file(folder.path() / "model.gguf");
     QVERIFY(bytes.starts_with("GGUF"));
     QCOMPARE(number_at<uint32_t>(bytes, 4), 3U);
-    // With the scaling's divisors.
+    // The one extra tensor holds the divisors of the RoPE scaling.
     QCOMPARE(number_at<uint64_t>(bytes, 8), model.trained.size() + 1);
     QCOMPARE(bytes.size() % 32, 0U);
     QVERIFY(bytes.ends_with(encode_values(model.trained.at("lm_head.weight").values, NumberType::f32)));
@@ -177,7 +187,7 @@ class TestExport : public QObject {
     const ScratchFolder folder;
     const Path file = folder.path() / "model.gguf";
     write_file(file, "earlier");
-    ModelShape shape = small_shape(Architecture::qwen3);
+    ModelShape shape = small_shape(qwen3_family);
     VERIFY_FAILS(write_peft(folder.path(), whole_model(shape)), "no adapter");
     VERIFY_FAILS(write_gguf(folder.path() / "absent" / "model.gguf", whole_model(shape)), "Cannot write");
     TrainedModel damaged = whole_model(shape);
@@ -198,7 +208,7 @@ class TestExport : public QObject {
 
   void gguf_refuses_a_splitting_that_llama_cpp_lacks() {
     const ScratchFolder folder;
-    TrainedModel model = whole_model(small_shape(Architecture::llama));
+    TrainedModel model = whole_model(small_shape(llama_family));
     model.tokenizer.save(folder.path());
     Json tokenizer = json_in(folder.path() / "tokenizer.json");
     tokenizer["model"]["vocab"]["ab"] = 256;

@@ -1,41 +1,16 @@
-// Models and tokenizers that fit each other only after some care: spare and untrained rows, templates, and revisions.
+// Tests the merging of models that fit each other only after some care, since they differ in spare rows, untrained
+// tokens, chat templates or revisions.
 #include "core/architecture/model_weights.h"
 #include "core/models/merging/merging.h"
-#include "core/models/untrained_tokens.h"
 #include "core/owner/models/merge_models.h"
-#include "tests/core/models/mock_hub.h"
+#include "tests/core/hub/mock_hub.h"
+#include "tests/core/models/untrained_rows.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
 
 namespace {
-
-constexpr int64_t width = 16;
-constexpr const char* embedding = "model.embed_tokens.weight";
-
-ModelShape shape_with(int64_t rows, bool tied = true) {
-  return {.vocabulary = rows,
-          .context = 16,
-          .layers = 1,
-          .width = width,
-          .heads = 2,
-          .feed_forward = 32,
-          .tied_head = tied};
-}
-
-// From `first_shared` on, the rows are one row, each stretched by `stretch` more than the one before.
-AdjustedTokenizer adjusted(const Tokenizer& tokenizer, int64_t first_shared, float stretch = 1, bool frozen = true) {
-  Tensor head = random_weights(shape_with(268), 0.1, 1).at(embedding);
-  for (int64_t i = (first_shared + 1) * width; i < std::ssize(head.values); ++i)
-    head.values[i] = stretch * head.values[i - width];
-  const std::string bytes = encode_values(head.values, NumberType::bf16);
-  return without_untrained_tokens(tokenizer, {NumberType::bf16, head.shape, bytes}, frozen);
-}
-
-Ids scored_for(const Tokenizer& tokenizer, const std::string& answer) {
-  return ids_of(tokenizer.conversation({{"user", "Hi"}, {"assistant", answer}}), true);
-}
 
 struct Models {
   TensorSet write(const std::string& name, const ModelShape& shape, const Tokenizer& tokenizer) {
@@ -56,7 +31,7 @@ struct Models {
 };
 
 Tensor tensor_of(const PretrainedModel& model, const std::string& name) {
-  return Checkpoint(model.shape, model.weight_files).take(name);
+  return MappedWeights(model.shape, model.weight_files).take(name);
 }
 
 }  // namespace
@@ -65,30 +40,6 @@ class TestMerging : public QObject {
   Q_OBJECT
 
  private slots:
-  void a_trained_end_token_ends_answers_in_every_template_and_is_saved_so() {
-    for (const char* const name : {"chatml", "qwen3", "llama3", "llama3.1", "plain"}) {
-      // Some bases call the untrained token their end token too.
-      for (const char* const named_end : {"<|endoftext|>", "<|im_end|>"}) {
-        SmallTokenizer small;
-        for (const char* const token : {"<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"}) small.add(token);
-        small.config["eos_token"] = named_end;
-        const Tokenizer tokenizer = saved_and_read(adjusted(small.load(name), SmallTokenizer::turn_start).tokenizer);
-        QCOMPARE(scored_for(tokenizer, "ab").back(), SmallTokenizer::end);
-        QCOMPARE(tokenizer.stop_tokens().front(), SmallTokenizer::end);
-      }
-    }
-  }
-
-  void rows_that_nearly_agree_are_shared_and_a_chat_model_keeps_its_template() {
-    const Tokenizer tokenizer = SmallTokenizer().load("chatml");
-    VERIFY_CONTAINS(adjusted(tokenizer, SmallTokenizer::turn_start, 1.02F).note, "never trained on <|im_end|>");
-    for (const AdjustedTokenizer& kept :
-         {adjusted(tokenizer, SmallTokenizer::turn_start, 1.12F), adjusted(tokenizer, SmallTokenizer::turn_end + 1)}) {
-      QCOMPARE(kept.note, "");
-      QCOMPARE(kept.tokenizer.fingerprint(), tokenizer.fingerprint());
-    }
-  }
-
   void an_adapter_writes_other_untrained_tokens_as_text_and_still_merges_with_its_base() {
     SmallTokenizer small;
     small.add("<idea>", false);
@@ -101,10 +52,6 @@ class TestMerging : public QObject {
     models.write("base", shape_with(268), original);
     const PretrainedModel merged = models.merge({.models = {models.path("tuned"), models.path("base")}});
     QCOMPARE(Tokenizer::from_folder(merged.folder).fingerprint(), frozen.fingerprint());
-  }
-
-  void an_adapter_is_refused_a_base_with_no_trained_end_token() {
-    VERIFY_FAILS(adjusted(SmallTokenizer().load("chatml"), SmallTokenizer::end), "--method average");
   }
 
   void models_with_different_numbers_of_spare_rows_merge_the_rows_that_they_share() {

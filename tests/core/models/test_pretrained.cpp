@@ -1,4 +1,4 @@
-// Which Hugging Face folders are read, as what, and which are refused.
+// Tests which Hugging Face folders are read, which shapes they give, and which folders are refused.
 #include <nlohmann/json.hpp>
 
 #include "core/architecture/model_weights.h"
@@ -7,7 +7,7 @@
 #include "core/models/import/model_config.h"
 #include "core/models/import/pretrained.h"
 #include "core/tensors/files/safetensors.h"
-#include "tests/core/models/mock_hub.h"
+#include "tests/core/hub/mock_hub.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
@@ -34,7 +34,7 @@ struct Folder {
   }
   TensorSet weights() const {
     const PretrainedModel model = read();
-    return Checkpoint(model.shape, model.weight_files).decoded();
+    return MappedWeights(model.shape, model.weight_files).decoded();
   }
 
   ScratchFolder scratch;
@@ -43,7 +43,7 @@ struct Folder {
 
 TensorSet small_weights() { return decode_safetensors(small_llama_files().at("model.safetensors")); }
 
-// An empty text removes the file.
+// Returns the small model's files with these changes. An empty text removes a file.
 FileSet with_files(const FileSet& changes, int shards = 1) {
   FileSet files = small_llama_files(shards);
   for (const auto& [name, bytes] : changes) files[name] = bytes;
@@ -64,7 +64,7 @@ class TestPretrained : public QObject {
 
  private slots:
   void absent_keys_take_the_defaults_of_transformers() {
-    // The published sizes of Llama 2 7B and of GPT-2.
+    // These are the published sizes of Llama 2 7B and of GPT-2.
     QCOMPARE(element_count(model_layout(shape_of("llama"))), 6'738'415'616);
     QCOMPARE(element_count(model_layout(shape_of("gpt2", R"("n_inner": null)"))), 124'439'808);
     const ModelShape llama = shape_of("llama", R"("head_dim": 128, "num_key_value_heads": 32)");
@@ -77,7 +77,7 @@ class TestPretrained : public QObject {
     QVERIFY(far.context == 131072 && far.stated_positions == 1010000);
   }
 
-  void a_bias_counts_only_where_the_architecture_reads_its_key() {
+  void a_bias_counts_only_where_the_family_reads_its_key() {
     const std::string both = R"("attention_bias": true, "mlp_bias": true)";
     QVERIFY(shape_of("llama", both).attention_bias && shape_of("llama", both).feed_forward_bias);
     QVERIFY(shape_of("qwen3", both).attention_bias && !shape_of("qwen3", both).feed_forward_bias);
@@ -166,7 +166,7 @@ class TestPretrained : public QObject {
     VERIFY_FAILS(folder.read(), "up_proj.weight is pre-quantised");
     ModelShape shape = small_llama();
     shape.adapter = {.rank = 2, .alpha = 2, .quantised_base = true};
-    QVERIFY(layout_of(Checkpoint(shape, {folder.path / "model.safetensors"}).decoded()) == model_layout(shape));
+    QVERIFY(layout_of(MappedWeights(shape, {folder.path / "model.safetensors"}).decoded()) == model_layout(shape));
   }
 
   void other_kinds_of_folder_are_refused_by_name() {
@@ -209,7 +209,7 @@ class TestPretrained : public QObject {
     write_file(repository / "refs/main", std::string(40, 'a'));
     for (const Path& named : {repository / "", snapshot}) {
       const PretrainedModel model = find_pretrained(named);
-      QVERIFY(model.name == "owl/small" && Checkpoint(model.shape, model.weight_files).decoded() == small_weights());
+      QVERIFY(model.name == "owl/small" && MappedWeights(model.shape, model.weight_files).decoded() == small_weights());
     }
   }
 };

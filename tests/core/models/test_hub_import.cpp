@@ -1,25 +1,21 @@
-// An owner's downloads from a hub on loopback.
+// Tests how an owner finds and downloads a pretrained model from a hub on loopback.
 #include <nlohmann/json.hpp>
 
-#include "core/base/clock.h"
 #include "core/crypto/sha256.h"
-#include "core/hub/hub_client.h"
-#include "core/hub/hub_rate_limit.h"
 #include "core/models/import/pretrained.h"
 #include "core/protocol/messages/hub_source.h"
 #include "core/tensors/files/safetensors.h"
-#include "tests/core/models/mock_hub.h"
+#include "tests/core/hub/mock_hub.h"
 #include "tests/support/checks.h"
-#include "tests/support/small_proxy.h"
 
 using namespace lullwork;
 namespace fs = std::filesystem;
 
 namespace {
 
-PretrainedModel fetch(const std::string& name = MockHub::model, const DownloadWatch& watch = {}) {
-  PretrainedModel model = find_pretrained(name, watch);
-  fetch_weights(model, watch);
+PretrainedModel fetch(const std::string& name = MockHub::model, const DownloadMonitor& monitor = {}) {
+  PretrainedModel model = find_pretrained(name, monitor);
+  fetch_weights(model, monitor);
   return model;
 }
 
@@ -29,16 +25,7 @@ bool holds_weights(const PretrainedModel& model, const MockHub& hub) {
   return read_file(model.weight_files.at(0)) == weights_on(hub);
 }
 
-void limit_rate(MockHub& hub, int requests, int seconds) {
-  hub.change([&](HubState& state) {
-    state.requests.clear();
-    state.rate_limited = requests;
-    state.rate_limit_headers =
-        formatted("RateLimit: \"api\";r=0;t={}\r\nRateLimit-Policy: \"fixed window\";\"api\";q=500;w=300\r\n", seconds);
-  });
-}
-
-// As Hugging Face's own tools leave it. Returns the folder of the commit.
+// Fills Hugging Face's cache as its own tools do, and returns the folder of the commit.
 Path fill_their_cache(const MockHub& hub) {
   const Path repository = hub.home() / ".cache/huggingface/hub/models--owl--small";
   const HubState state = hub.state();
@@ -46,35 +33,18 @@ Path fill_their_cache(const MockHub& hub) {
   for (const Path& folder : {snapshot, repository / "refs", repository / "blobs"}) make_folder(folder);
   write_file(repository / "refs/main", state.commit);
   for (const auto& [name, bytes] : state.files) {
-    write_file(repository / "blobs" / sha256(bytes), bytes);
-    fs::create_symlink("../../blobs/" + sha256(bytes), snapshot / name);
+    write_file(repository / "blobs" / sha256(bytes).hex(), bytes);
+    fs::create_symlink("../../blobs/" + sha256(bytes).hex(), snapshot / name);
   }
   return snapshot;
 }
 
 }  // namespace
 
-class TestHub : public QObject {
+class TestHubImport : public QObject {
   Q_OBJECT
 
  private slots:
-  void names_are_read_as_people_paste_them() {
-    for (const auto& [text, revision] : std::map<std::string, std::string>{
-             {"owl/small", "main"},
-             {" owl/small@v1.0\n", "v1.0"},
-             {"owl/small@refs/pr/1", "refs/pr/1"},
-             {"https://huggingface.co/owl/small?library=transformers", "main"},
-             {"hf.co/owl/small/", "main"},
-             {"https://huggingface.co/owl/small/blob/refs%2Fpr%2F1/config.json", "refs/pr/1"}}) {
-      const HubName name = parse_hub_name(text).value_or(HubName());
-      QCOMPARE(name.repository + " " + name.revision, "owl/small " + revision);
-    }
-    for (const char* const text : {"tiny", "", "./small", "../small", "/owl/small", "a/b/c", "owl/small@", "a/b@../c",
-                                   "a/b c", "https://example.org/owl/small", "https://huggingface.co/datasets/a/b"}) {
-      QVERIFY2(!is_hub_name(text), text);
-    }
-  }
-
   void only_the_needed_files_come_and_only_once_data() {
     QTest::addColumn<bool>("plain");
     QTest::newRow("hub") << false;
@@ -97,7 +67,7 @@ class TestHub : public QObject {
 
     const HubSource source = hub_source_from_json(hub_source_to_json(model.hub.value_or(HubSource())));
     QVERIFY(source.repository == MockHub::model && source.revision == hub.state().commit);
-    for (const size_t at : {0, 1}) QVERIFY(source.files.at(at).blob == describe_file(model.weight_files.at(at)));
+    for (const size_t i : {0, 1}) QVERIFY(source.files.at(i).blob == describe_file(model.weight_files.at(i)));
     QVERIFY(fetch().weight_files == model.weight_files);
     QCOMPARE(hub.state().weight_bytes_sent, model.weight_bytes);
     for (const HubState::Request& request : hub.state().requests) {
@@ -164,52 +134,17 @@ class TestHub : public QObject {
     QVERIFY(holds_weights(fetch(), hub));
   }
 
-  void the_wait_is_that_of_the_quota_which_is_used_up() {
-    const auto seconds = [](const char* rate_limit, const char* retry_after = "", int status = 429) {
-      const WebAnswer answer{.status = status, .headers = {{"ratelimit", rate_limit}, {"retry-after", retry_after}}};
-      return rate_limit_seconds(answer).value_or(-1);
-    };
-    QCOMPARE(seconds(R"("api";r=0;t=55)", "9"), 55);
-    QCOMPARE(seconds(R"("api"; t=7 ;r = 0, "pages";r=3;t=200, "resolvers";r=0;t=41)"), 41);
-    QCOMPARE(seconds(R"("api";r=499;t=55)", "9"), 9);
-    QCOMPARE(seconds(R"("api";r=0;t=55)", "", 200), -1);
-    for (const char* const useless : {"", ";=,", R"("api";r=499;t=55)", "r=0;t=-4", "r=0;t=99999999999999999999"})
-      QCOMPARE(seconds(useless, "soon"), -1);
-  }
-
-  void a_rate_limit_is_waited_out_in_sight_and_is_no_failure() {
-    MockHub hub;
-    limit_rate(hub, 1, 1);
-    std::vector<int64_t> seconds_left;
-    const auto note = [&](int64_t waited, int64_t seconds) {
-      seconds_left.push_back(seconds - waited);
-      QCOMPARE(hub.state().requests.size(), 1);
-    };
-    const Stopwatch watch;
-    QCOMPARE(HubClient("", {}, {}, {note}).list({MockHub::model, "main"}, 1).name.revision, hub.state().commit);
-    QCOMPARE_GE(watch.seconds(), 1.0);
-    QCOMPARE(seconds_left, (std::vector<int64_t>{2, 1, 0}));
-  }
-
   void a_wait_for_the_rate_limit_can_be_stopped_and_one_of_days_is_not_begun() {
     MockHub hub;
     PretrainedModel model = find_pretrained(MockHub::model);
-    limit_rate(hub, 1, 299);
+    hub.limit_rate(1, 299);
     const std::stop_source stop;
-    const DownloadWatch watch{.stop = stop.get_token(),
-                              .on_rate_limit = [&](int64_t, int64_t) { stop.request_stop(); }};
-    VERIFY_FAILS(fetch_weights(model, watch), "Stopped");
-    limit_rate(hub, 100, 200'000);
+    const DownloadMonitor monitor{.stop = stop.get_token(),
+                                  .on_rate_limit = [&](int64_t, int64_t) { stop.request_stop(); }};
+    VERIFY_FAILS(fetch_weights(model, monitor), "Stopped");
+    hub.limit_rate(100, 200'000);
     VERIFY_FAILS(fetch_weights(model), "asks for a wait of 200,000 s");
     QCOMPARE(hub.state().requests.size(), 1);
-  }
-
-  void a_file_that_cannot_fit_is_not_begun() {
-    const MockHub hub;
-    HubClient client("", {}, {});
-    VERIFY_FAILS(client.download({{MockHub::model}, "model.safetensors", {int64_t{1} << 52}, hub.home() / "part"}, 1),
-                 "disk is too full");
-    QVERIFY(hub.state().requests.empty());
   }
 
   void the_token_goes_to_the_hub_alone_and_refusals_say_what_to_do() {
@@ -284,21 +219,7 @@ class TestHub : public QObject {
     QVERIFY(holds_weights(model, hub));
     QCOMPARE(hub.state().weight_bytes_sent, model.weight_bytes);
   }
-
-  void a_proxy_is_asked_for_the_hub_and_its_password_is_not_shown() {
-    const MockHub hub;
-    const SmallProxy proxy(hub.port(), "me:right");
-    qputenv("HF_ENDPOINT", "http://hub.invalid");
-    HubClient through("", {"socks5://" + proxy.address()}, {});
-    QCOMPARE(through.list({MockHub::model}, 1).name.revision, hub.state().commit);
-    QCOMPARE(proxy.hosts(), std::vector<std::string>{"hub.invalid"});
-    qputenv("HF_ENDPOINT", "https://hub.invalid");
-    HubClient refused("", {"http://me:wrong@" + proxy.address()}, {});
-    const std::string message = error_of([&] { refused.list({MockHub::model}, 1); });
-    VERIFY_CONTAINS(message, "another user name or password");
-    QVERIFY(message.find("wrong") == std::string::npos);
-  }
 };
 
-QTEST_GUILESS_MAIN(TestHub)
-#include "test_hub.moc"
+QTEST_GUILESS_MAIN(TestHubImport)
+#include "test_hub_import.moc"

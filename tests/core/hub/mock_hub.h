@@ -1,5 +1,5 @@
-// A hub on loopback with one model. Like the real one, it sends large files from another host, and small ones by way
-// of a redirect to itself.
+// Serves one model on loopback, as the Hugging Face hub would. Like the real hub, it sends large files from another
+// host, and small ones through a redirect to itself.
 #pragma once
 
 #include <QThread>
@@ -8,8 +8,8 @@
 #include <map>
 #include <mutex>
 
-#include "core/base/files/files.h"
 #include "core/architecture/model_shape.h"
+#include "core/base/files/files.h"
 
 class QTcpSocket;
 
@@ -17,25 +17,25 @@ namespace lullwork {
 
 using FileSet = std::map<std::string, std::string>;
 
-// A Llama with a tied head, of about 70 kB in BF16.
+// Returns a Llama with a tied head, which takes about 70 kB in BF16.
 ModelShape small_llama();
-// As transformers saves it, in this many shards.
+// Returns that model's files as transformers saves them, with the weights in this many files.
 FileSet small_llama_files(int shards = 1, uint64_t seed = 0);
 
 struct HubState {
   std::string commit = std::string(40, 'a');
   FileSet files = small_llama_files();
-  // Whoever lacks this token, if there is one, is turned away: from the files if it is gated, or else from everything.
+  // If there is a token, a client without it is refused: the files if the model is gated, and otherwise everything.
   std::string token;
   bool gated = false;
-  // As a mirror: it lists no sizes, hashes or card, and ignores ranges.
+  // True to behave as a mirror that lists no sizes, hashes or card, and ignores ranges.
   bool plain = false;
-  // The next so many requests get status 503.
+  // This many of the next requests get status 503.
   int outages = 0;
-  // The next so many get status 429, with these lines among their headers.
+  // This many of the next requests get status 429, with these lines among their headers.
   int rate_limited = 0;
   std::string rate_limit_headers;
-  // These three affect whole weight files: the line drops or falls silent once, after so many bytes.
+  // These three affect downloads of whole weight files. The connection drops or stalls once, after that many bytes.
   int64_t drop_after = -1;
   int64_t stall_after = -1;
   std::function<void(std::string& bytes)> damage;
@@ -48,11 +48,11 @@ struct HubState {
     bool to_storage = false;
   };
   std::vector<Request> requests;
-  // Of weight files, leaving out the requests for their headers.
+  // This counts the bytes of weight files, without the requests for their headers.
   int64_t weight_bytes_sent = 0;
 };
 
-// While it lives, the environment names it and empty caches.
+// While a MockHub lives, the environment points to it and to empty caches.
 class MockHub : private QThread {
  public:
   static constexpr const char* model = "owl/small";
@@ -61,9 +61,11 @@ class MockHub : private QThread {
   ~MockHub() override;
 
   void change(const std::function<void(HubState&)>& edit);
+  // Forgets the requests so far, and answers the next ones with a rate limit that names a wait of this many seconds.
+  void limit_rate(int requests, int seconds);
   HubState state() const;
   uint16_t port() const { return port_; }
-  // The user's home folder.
+  // Returns the folder that stands in for the user's home.
   const Path& home() const { return home_.path(); }
 
  private:

@@ -1,4 +1,4 @@
-#include "tests/core/models/mock_hub.h"
+#include "tests/core/hub/mock_hub.h"
 
 #include <QNetworkProxy>
 #include <QTcpServer>
@@ -92,6 +92,15 @@ void MockHub::change(const std::function<void(HubState&)>& edit) {
   edit(state_);
 }
 
+void MockHub::limit_rate(int requests, int seconds) {
+  change([&](HubState& state) {
+    state.requests.clear();
+    state.rate_limited = requests;
+    state.rate_limit_headers =
+        formatted("RateLimit: \"api\";r=0;t={}\r\nRateLimit-Policy: \"fixed window\";\"api\";q=500;w=300\r\n", seconds);
+  });
+}
+
 HubState MockHub::state() const {
   const std::scoped_lock lock(mutex_);
   return state_;
@@ -175,7 +184,7 @@ void MockHub::send_file(QTcpSocket* client, const HubState::Request& request) {
   std::string bytes = state_.files.at(Path(request.path).filename().string());
   const bool whole_weights = request.to_storage && (request.range.empty() || request.range.ends_with('-'));
   if (whole_weights && state_.damage) state_.damage(bytes);
-  // The storage's own tag looks like a SHA-256, and is none.
+  // The storage's own ETag looks like a SHA-256, but is not one.
   std::string headers = formatted("ETag: \"{}\"\r\n", std::string(request.to_storage ? 64 : 40, 'e'));
   const bool ranged = !request.range.empty() && !state_.plain;
   if (ranged) {
