@@ -1,5 +1,5 @@
-// The frozen base of QLoRA: the matrices inside the layers in 4 bits, the other matrices in 16, and the rest as they
-// are.
+// Makes the frozen base of QLoRA. It has the matrices inside the layers in 4 bits, the other matrices in 16 bits, and
+// the remaining tensors as they were.
 #pragma once
 
 #include <functional>
@@ -9,12 +9,12 @@
 
 namespace lullwork {
 
-// Safetensors files, each of about a gigabyte at most, so that none needs more memory than that to make.
-// `progress` gets the share that is done, and may throw.
+// Passes safetensors files to `store`. Each has about a gigabyte at most, so that making one needs no more memory than
+// that. `progress` gets the fraction that is done, and may throw.
 void quantise_base(const StoredTensors& model, const std::function<void(std::string_view file)>& store,
                    const std::function<void(double done)>& progress);
 
-// Without their headers.
+// Returns the size of those files, without their headers.
 int64_t quantised_base_bytes(const ModelShape& model);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-#include "core/models/quantised_base.h"
+#include "core/architecture/quantised_base.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 namespace lullwork {
 namespace {
 
-constexpr int64_t file_bytes = 1'000'000'000;
+constexpr int64_t base_file_bytes = 1'000'000'000;
 
 NumberType type_in_base(const std::string& name, const Shape& shape, NumberType stored) {
   if (is_hidden_matrix(name, shape.size())) return NumberType::nf4;
@@ -33,7 +33,7 @@ void quantise_base(const StoredTensors& model, const std::function<void(std::str
     file[name] = {type, tensor.shape, coded[name] = encode_values(values, type)};
     bytes += std::ssize(file[name].bytes);
     progress(++done / static_cast<double>(model.size()));
-    if (bytes < file_bytes && name != model.rbegin()->first) continue;
+    if (bytes < base_file_bytes && name != model.rbegin()->first) continue;
     store(encode_stored_tensors(file));
     file.clear();
     coded.clear();
