@@ -52,7 +52,7 @@ TrainerReady get_ready(Device& device, const CommandLine& options) {
       ready.fault = device.backend->prepare(device.compute_type()).fault;
     }
   }
-  if (options.check && ready.fault.empty()) ready.fault = fault_of(device, open_comparison_cpu());
+  if (options.check && ready.fault.empty()) ready.fault = first_self_test_failure(device, open_comparison_cpu());
   ready.precision = name_of(device.precision);
   return ready;
 }

@@ -30,7 +30,7 @@ bool print_device(const Device& device) {
   for (const std::string& sentence : {readiness.choice, readiness.fallback}) {
     if (!sentence.empty()) std::cout << "  " << sentence << '\n';
   }
-  proven_backend(device);
+  verified_backend(device);
   std::cout << "  Whole models, against the CPU in fp32.\n" << std::flush;
   passed = print_checks(compare_with_cpu(device, open_comparison_cpu())) && passed;
   for (const SelfTestSpeed& speed : measure_speeds(device)) {

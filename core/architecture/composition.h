@@ -44,7 +44,7 @@ struct Blend {
   int64_t parent_layers = 0;
   // Each group has a share for each parent. The first group covers the tensors outside the layers, and the others cover
   // equal ranges of layers.
-  std::vector<std::vector<MergeShare>> groups;
+  std::vector<std::vector<MergeParameters>> groups;
   // Says where each of the model's layers comes from. An empty stack keeps the merged layers in their order.
   std::vector<StackedLayer> stack;
 

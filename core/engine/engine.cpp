@@ -11,12 +11,12 @@ JobOutput run_job(const Job& job, const JobContext& context) {
     JobOutput output;
     device.backend->guarded([&] {
       // The back end's libraries take their memory before the budget is set.
-      if (device.is_gpu) proven_backend(device).renew_budget();
+      if (device.is_gpu) verified_backend(device).renew_budget();
       output = std::visit([&](const HasRunner auto& typed) { return run(typed, context); }, job);
     });
     return output;
-  } catch (const BeyondFp16&) {
-    if (!device.may_widen) throw;
+  } catch (const Fp16Overflow&) {
+    if (!device.may_fall_back_to_fp32) throw;
     Device wide = device;
     wide.name += " (in fp32, since this model outgrows fp16)";
     wide.precision = Precision::fp32;

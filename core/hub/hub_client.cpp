@@ -78,28 +78,29 @@ void require_disk_space(const Path& partial, int64_t bytes) {
 void require_reachable_hub(const std::string& url, const std::string& file) {
   if (hub_is_offline())
     fail<NetworkError>("HF_HUB_OFFLINE is set, so the hub was not asked{}.", file.empty() ? "" : " for " + file);
-  if (origin_of(url).empty()) fail("HF_ENDPOINT must be an address such as https://huggingface.co.");
+  if (Url(url).origin().empty()) fail("HF_ENDPOINT must be an address such as https://huggingface.co.");
 }
 
 }  // namespace
 
-HubClient::HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit)
+HubClient::HubClient(std::string token, WebClientOptions route, std::stop_token stop, RateLimitWait rate_limit)
     : token_(std::move(token)), web_(std::move(route)), stop_(std::move(stop)), rate_limit_(std::move(rate_limit)) {}
 
 HubListing HubClient::list(const HubName& name, int attempts) {
   const std::string url =
       formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository, url_escaped(name.revision));
-  const WebAnswer answer = request({.url = url, .max_answer_bytes = 64 << 20, .patience_seconds = 20}, "", attempts);
+  const WebResponse answer =
+      request({.url = url, .max_response_bytes = 64 << 20, .idle_timeout_seconds = 20}, "", attempts);
   try {
     return listing_from_api(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());
   } catch (const Error& error) {
     // The answer may have come from a captive portal, such as a hotel's page for signing in.
-    fail<NetworkError>("{} does not answer as a model hub does. {}", origin_of(url), error.what());
+    fail<NetworkError>("{} does not answer as a model hub does. {}", Url(url).origin(), error.what());
   }
 }
 
 HubFile HubClient::describe(const HubName& name, const std::string& file, int attempts) {
-  const WebAnswer answer = request({.url = file_url(name, file), .head = true}, file, attempts);
+  const WebResponse answer = request({.url = file_url(name, file), .head = true}, file, attempts);
   // A redirect's own length and ETag are not those of the file.
   const auto header = [&](const char* linked, const char* own) {
     return answer.headers.contains(linked) || !answer.succeeded() ? answer.header(linked) : answer.header(own);
@@ -123,8 +124,8 @@ Hash HubClient::download(const Download& wanted, int attempts) {
       require_disk_space(wanted.partial, bytes - downloaded);
       request({.url = file_url(wanted.name, wanted.file),
                .append_to = wanted.partial,
-               .max_answer_bytes = bytes,
-               .patience_seconds = wanted.patience_seconds,
+               .max_response_bytes = bytes,
+               .idle_timeout_seconds = wanted.idle_timeout_seconds,
                .on_progress = wanted.progress},
               wanted.file, attempts);
     }
@@ -135,17 +136,17 @@ Hash HubClient::download(const Download& wanted, int attempts) {
   }
 }
 
-WebAnswer HubClient::request(WebCall call, const std::string& file, int attempts) {
+WebResponse HubClient::request(WebRequest call, const std::string& file, int attempts) {
   require_reachable_hub(call.url, file);
   call.bearer_token = token_;
   const auto downloaded = [&] { return call.append_to ? size_or_zero(*call.append_to) : 0; };
   int64_t most_downloaded = downloaded();
   for (int failures = 1;; ++failures) {
     try {
-      WebAnswer answer = get_within_rate_limit(call);
+      WebResponse answer = get_within_rate_limit(call);
       const bool points_elsewhere = call.head && answer.status / 100 == 3;
       if (!answer.succeeded() && !points_elsewhere) throw_error_for(answer, file);
-      if (call.append_to && downloaded() < call.max_answer_bytes)
+      if (call.append_to && downloaded() < call.max_response_bytes)
         fail<NetworkError>("The hub sent only part of {}.", file);
       return answer;
     } catch (const RateLimited&) {
@@ -159,10 +160,10 @@ WebAnswer HubClient::request(WebCall call, const std::string& file, int attempts
   }
 }
 
-WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
+WebResponse HubClient::get_within_rate_limit(const WebRequest& call) {
   int64_t total_seconds = 0;
   for (int waits = 0;; ++waits) {
-    WebAnswer answer = web_.get(call, stop_);
+    WebResponse answer = web_.get(call, stop_);
     const std::optional<int64_t> named = rate_limit_seconds(answer);
     if (!named) return answer;
     // The hub gives whole seconds, and may have rounded down.
@@ -170,7 +171,7 @@ WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
     total_seconds += seconds;
     if (waits == max_rate_limit_waits || total_seconds > rate_limit_.max_seconds) {
       fail<RateLimited>("{} has had too many requests from here (HTTP status 429), and asks for a wait of {} s.",
-                        origin_of(call.url), with_commas(*named));
+                        Url(call.url).origin(), with_commas(*named));
     }
     for (int64_t waited = 0; waited < seconds; ++waited) {
       if (rate_limit_.report) rate_limit_.report(waited, seconds);
@@ -180,9 +181,9 @@ WebAnswer HubClient::get_within_rate_limit(const WebCall& call) {
   }
 }
 
-void HubClient::throw_error_for(const WebAnswer& answer, const std::string& file) const {
+void HubClient::throw_error_for(const WebResponse& answer, const std::string& file) const {
   const int status = answer.status;
-  const std::string hub = origin_of(hub_endpoint());
+  const std::string hub = Url(hub_endpoint()).origin();
   if (status == 408 || status == 429 || status >= 500) {
     fail<NetworkError>("{} cannot answer now (HTTP status {}).", hub, status);
   }

@@ -35,7 +35,7 @@ struct RateLimitWait {
 // says when it ends is waited out, and does not count as a failure.
 class HubClient {
  public:
-  HubClient(std::string token, WebRoute route, std::stop_token stop, RateLimitWait rate_limit = {});
+  HubClient(std::string token, WebClientOptions route, std::stop_token stop, RateLimitWait rate_limit = {});
 
   HubListing list(const HubName& name, int attempts);
   // Asks for a file's size and hash, which a mirror's listing may lack.
@@ -50,15 +50,15 @@ class HubClient {
     // The download resumes at the end of this file, which is deleted if its hash turns out wrong.
     Path partial;
     std::function<void(int64_t bytes)> progress;
-    double patience_seconds = 60;
+    double idle_timeout_seconds = 60;
   };
   // Returns the file's hash. An attempt that brings new bytes does not count as a failure.
   Hash download(const Download& wanted, int attempts);
 
  private:
-  WebAnswer request(WebCall call, const std::string& file, int attempts);
-  WebAnswer get_within_rate_limit(const WebCall& call);
-  [[noreturn]] void throw_error_for(const WebAnswer& answer, const std::string& file) const;
+  WebResponse request(WebRequest call, const std::string& file, int attempts);
+  WebResponse get_within_rate_limit(const WebRequest& call);
+  [[noreturn]] void throw_error_for(const WebResponse& answer, const std::string& file) const;
 
   std::string token_;
   WebClient web_;

@@ -29,7 +29,7 @@ std::optional<int64_t> parameter_of(std::string_view quota, std::string_view nam
 
 }  // namespace
 
-std::optional<int64_t> rate_limit_seconds(const WebAnswer& answer) {
+std::optional<int64_t> rate_limit_seconds(const WebResponse& answer) {
   if (answer.status != 429) return std::nullopt;
   const std::string quotas = answer.header("ratelimit");
   std::optional<int64_t> longest;

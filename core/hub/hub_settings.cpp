@@ -16,7 +16,7 @@ bool is_on(const std::string& value) {
 }
 
 Path home_folder() {
-  std::string home = first_variable({"HOME", "USERPROFILE"});
+  std::string home = first_environment_variable({"HOME", "USERPROFILE"});
   if (home.empty()) fail("HOME is not set, so there is no usual place for models. Name one in XDG_CACHE_HOME.");
   return home;
 }
@@ -27,26 +27,27 @@ Path path_or(const std::string& value, Path (*fallback)()) {
 }
 
 Path cache_folder() {
-  return path_or(first_variable({"XDG_CACHE_HOME"}), [] { return home_folder() / ".cache"; });
+  return path_or(first_environment_variable({"XDG_CACHE_HOME"}), [] { return home_folder() / ".cache"; });
 }
 
 Path hugging_face_home() {
-  return path_or(first_variable({"HF_HOME"}), [] { return cache_folder() / "huggingface"; });
+  return path_or(first_environment_variable({"HF_HOME"}), [] { return cache_folder() / "huggingface"; });
 }
 
 }  // namespace
 
 std::string hub_endpoint() {
-  const std::string endpoint = first_variable({"HF_ENDPOINT"});
+  const std::string endpoint = first_environment_variable({"HF_ENDPOINT"});
   return endpoint.empty() ? "https://huggingface.co" : std::string(trimmed(endpoint, "/"));
 }
 
 std::string hub_token() {
-  if (is_on(first_variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return {};
-  std::string token = first_variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
+  if (is_on(first_environment_variable({"HF_HUB_DISABLE_IMPLICIT_TOKEN"}))) return {};
+  std::string token = first_environment_variable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
   std::string source = "HF_TOKEN";
   if (token.empty()) {
-    const Path file = path_or(first_variable({"HF_TOKEN_PATH"}), [] { return hugging_face_home() / "token"; });
+    const Path file =
+        path_or(first_environment_variable({"HF_TOKEN_PATH"}), [] { return hugging_face_home() / "token"; });
     if (size_or_zero(file) == 0) return {};
     token = trimmed(read_file(file), " \t\r\n\xEF\xBB\xBF");
     source = file.string();
@@ -59,10 +60,11 @@ std::string hub_token() {
   return token;
 }
 
-bool hub_is_offline() { return is_on(first_variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})); }
+bool hub_is_offline() { return is_on(first_environment_variable({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})); }
 
 Path hugging_face_cache() {
-  return path_or(first_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}), [] { return hugging_face_home() / "hub"; });
+  return path_or(first_environment_variable({"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}),
+                 [] { return hugging_face_home() / "hub"; });
 }
 
 Path own_model_cache() { return cache_folder() / "lullwork" / "models"; }

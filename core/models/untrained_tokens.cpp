@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/characters.h"
 
 namespace lullwork {
 namespace {
@@ -115,7 +115,7 @@ AdjustedTokenizer without_untrained_tokens(const Tokenizer& tokenizer, const Sto
   tokenizer.save(folder.path());
   edit_json_file(folder.path() / "tokenizer_config.json", [&](Json& config) {
     config["eos_token"] = trained;
-    config["chat_template"] = with_token_replaced(tokenizer.chat_template_source(), untrained, trained);
+    config["chat_template"] = with_all_replaced(tokenizer.chat_template_source(), untrained, trained);
   });
   if (head_is_frozen) {
     edit_json_file(folder.path() / "tokenizer.json", [&](Json& file) {

@@ -21,7 +21,8 @@ std::string proxy_url(std::string scheme, std::string_view host, std::string_vie
 
 std::string system_proxy() {
   // libcurl reads these variables itself, and they take precedence over the desktop's settings.
-  return first_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}).empty() ? desktop_proxy() : "";
+  return first_environment_variable({"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}).empty() ? desktop_proxy()
+                                                                                                      : "";
 }
 
 }  // namespace lullwork

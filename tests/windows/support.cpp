@@ -21,7 +21,8 @@ FakeProgram::FakeProgram(const std::vector<std::string>& arguments, const std::s
   REQUIRE(line() == "ready");
 }
 
-ScratchRegistry::ScratchRegistry() : name_(widened(formatted(R"(Software\lullwork-test-{:x})", fresh_number()))) {
+ScratchRegistry::ScratchRegistry()
+    : name_(widened(formatted(R"(Software\lullwork-test-{:x})", fresh_random_number()))) {
   REQUIRE(::RegCreateKeyExW(HKEY_CURRENT_USER, name_.c_str(), 0, nullptr, 0, KEY_ALL_ACCESS, nullptr, &key_, nullptr) ==
           ERROR_SUCCESS);
   REQUIRE(::RegOverridePredefKey(HKEY_CURRENT_USER, key_) == ERROR_SUCCESS);

@@ -112,8 +112,8 @@ TEST_CASE("a file in memory is shared, and is gone after its holder, even one th
 TEST_CASE("an identity is encrypted for its user, and its backup works anywhere") {
   const UnicodeFolder folder;
   const StoredKey key{PublicKey(std::string(64, 'a')), "0123456789abcdefghijklmnopqrstuv"};
-  write_key_file(folder / "identity.key", key, Keeping::on_this_pc);
-  write_key_file(folder / "backup.key", key, Keeping::portable);
+  write_key_file(folder / "identity.key", key, KeyProtection::on_this_pc);
+  write_key_file(folder / "backup.key", key, KeyProtection::portable);
   CHECK(!contains(read_file(folder / "identity.key"), to_hex(key.seed)));
   CHECK(contains(read_file(folder / "backup.key"), to_hex(key.seed)));
   for (const char* name : {"identity.key", "backup.key"}) CHECK(read_key_file(folder / name).seed == key.seed);

@@ -106,7 +106,7 @@ TEST_CASE("a socket is not inherited, and its peer has a numeric name") {
 }
 
 TEST_CASE("network cards have addresses, and loopback is none of them") {
-  for (const NetworkCard& card : network_cards()) {
+  for (const NetworkInterface& card : network_interfaces()) {
     CHECK(std::ranges::count(card.address, '.') == 3);
     CHECK(!card.address.starts_with("127."));
   }

@@ -32,8 +32,8 @@ std::span<const Passage> next_batch(std::span<const Passage> left, int64_t clust
 Points points_of(const Router& router, std::span<const Passage> passages, const std::vector<Ids>& prefixes) {
   Points points{router.dimensions(), std::vector<float>(passages.size() * router.dimensions())};
   for (const Passage& passage : passages) points.weights.push_back(passage.range.count);
-  for_each_index(passages.size(), usable_cores(), [&](size_t i) {
-    Prefix prefix(router);
+  parallel_for(passages.size(), usable_cores(), [&](size_t i) {
+    PrefixRouter prefix(router);
     for (const uint32_t id : prefixes[i]) prefix.add(id);
     std::ranges::copy(prefix.direction(), &points.directions[i * points.dimensions]);
   });

@@ -21,7 +21,7 @@ constexpr int64_t oversampling = 8;
 constexpr int power_iterations = 3;
 
 std::vector<uint32_t> sorted_buckets(const Router& router, const Ids& text) {
-  GramHasher grams(router.shortest_gram, router.longest_gram);
+  NgramHasher grams(router.min_ngram, router.max_ngram);
   std::vector<uint32_t> buckets;
   for (const uint32_t id : text) std::ranges::copy(grams.add(id), std::back_inserter(buckets));
   std::ranges::sort(buckets);
@@ -30,7 +30,7 @@ std::vector<uint32_t> sorted_buckets(const Router& router, const Ids& text) {
 
 // Chooses the buckets that occur in the most texts as the router's features, and returns the idf of each.
 Eigen::VectorXf choose_features(Router& router, const std::vector<std::vector<uint32_t>>& texts) {
-  std::vector<uint32_t> document_frequency(size_t{1} << GramHasher::bucket_bits);
+  std::vector<uint32_t> document_frequency(size_t{1} << NgramHasher::bucket_bits);
   for (const std::vector<uint32_t>& buckets : texts) {
     for (size_t i = 0; i < buckets.size(); ++i) {
       if ((i == 0 || buckets[i] != buckets[i - 1]) && document_frequency[buckets[i]]++ == 0)
@@ -94,7 +94,7 @@ Dense leading_singular_vectors(Sparse matrix, uint64_t seed) {
 }  // namespace
 
 Router learn_projection(const std::vector<Ids>& sample, bool reads_bytes, uint64_t seed) {
-  Router router{.shortest_gram = reads_bytes ? 2U : 1U, .longest_gram = reads_bytes ? 4U : 2U};
+  Router router{.min_ngram = reads_bytes ? 2U : 1U, .max_ngram = reads_bytes ? 4U : 2U};
   std::vector<std::vector<uint32_t>> texts;
   int64_t tokens = 0;
   for (const Ids& text : sample) {

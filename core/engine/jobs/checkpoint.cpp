@@ -20,7 +20,7 @@ uint64_t checksum_of(std::string_view bytes) {
   uint64_t sum = bytes.size();
   for (; bytes.size() >= sizeof sum; bytes.remove_prefix(sizeof sum))
     sum = Random(sum).next() + number_at<uint64_t>(bytes, 0);
-  return stream_for(sum, 0, bytes).next();
+  return random_stream(sum, 0, bytes).next();
 }
 
 }  // namespace

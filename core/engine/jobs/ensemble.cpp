@@ -94,7 +94,8 @@ std::unique_ptr<DeviceModel> Ensemble::load(int64_t expert) const {
   context_.drop_read_pages();
   const StoredTensors tensors = without_peft_prefix(view_safetensors(context_.read_blob(routing_.experts.at(expert))));
   if (base_) return std::make_unique<DeviceModel>(*base_, tensors);
-  return std::make_unique<DeviceModel>(context_.device, model_, ModelWeights{.trainable = tensors, .lasting = true});
+  return std::make_unique<DeviceModel>(context_.device, model_,
+                                       ModelWeights{.trainable = tensors, .outlives_model = true});
 }
 
 double Ensemble::summed_loss(const Shard& rows, const std::function<void(double done)>& progress) const {
@@ -107,7 +108,7 @@ double Ensemble::summed_loss(const Shard& rows, const std::function<void(double 
     const std::unique_ptr<DeviceModel> model = load(expert);
     const std::vector<int64_t> expert_rows = rows_in(assigned);
     for (std::span<const int64_t> left = expert_rows; !left.empty();) {
-      const auto batch_rows = static_cast<size_t>(model->rows_at_once());
+      const auto batch_rows = static_cast<size_t>(model->micro_batch_rows());
       // Batches come in only a few sizes, since a back end may keep code and memory for each size that it has met.
       const size_t count = left.size() >= batch_rows ? batch_rows : std::bit_floor(left.size());
       add_probabilities(*model, rows, left.first(count), assigned, probabilities);

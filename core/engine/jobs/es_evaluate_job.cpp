@@ -47,7 +47,7 @@ JobOutput run(const EsEvaluateJob& job, const JobContext& context) {
     });
     DeviceModel model =
         base ? DeviceModel(*base, view_of(perturbed))
-             : DeviceModel(context.device, job.model, {.trainable = view_of(perturbed), .lasting = true});
+             : DeviceModel(context.device, job.model, {.trainable = view_of(perturbed), .outlives_model = true});
     output.scores[std::to_string(i)] = score_of(model, job, rows, [&] { context.report_progress(i + 1, count); });
   }
   return output;

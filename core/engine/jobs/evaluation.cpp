@@ -25,12 +25,12 @@ Scores mean_loss(double summed_loss, int64_t tokens) {
 std::vector<Batch> batches_of(const Shard& rows, const DeviceModel& model) {
   std::vector<Batch> batches;
   for (Batch left = rows.tokens; !left.empty(); left = left.subspan(batches.back().size()))
-    batches.push_back(left.first(std::min<size_t>(left.size(), model.rows_at_once() * rows.row_length)));
+    batches.push_back(left.first(std::min<size_t>(left.size(), model.micro_batch_rows() * rows.row_length)));
   return batches;
 }
 
 void ExactMatches::count(const DeviceModel& model, Batch batch, const ModelShape& shape) {
-  const std::vector<bool> hits = model.token_hits(batch);
+  const std::vector<bool> hits = model.top1_matches(batch);
   const auto is_target = [&](int64_t i) { return i % (shape.context + 1) != 0 && batch[i].scored; };
   auto hit = hits.begin();
   bool all_hit = true;

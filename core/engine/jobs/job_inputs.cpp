@@ -27,10 +27,10 @@ ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
           context.report_progress(0, 1);
           return blend(name);
         }));
-    return {.trainable = view_of(*made), .lasting = true, .made = made};
+    return {.trainable = view_of(*made), .outlives_model = true, .storage = made};
   }
   ModelWeights weights{.trainable = without_peft_prefix(view_safetensors(context.read_blob(model.weights))),
-                       .lasting = true};
+                       .outlives_model = true};
   const auto is_computed = [&](const std::string& name) { return !layout_name(model.shape, name); };
   for (const Hash& hash : model.base) {
     for (const auto& [stored_name, tensor] : view_safetensors(context.read_blob(hash), is_computed)) {

@@ -37,7 +37,7 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const M
   ModelRef model = whole_model(shape, Hash());
   if (partition.is_stage)
     std::tie(model.first_layer, model.end_layer) = std::pair(partition.first_layer, partition.end_layer);
-  const Training training{.tensors = trained_layout(shape, partition), .is_stage = partition.is_stage};
+  const TrainingOptions training{.tensors = trained_layout(shape, partition), .is_stage = partition.is_stage};
   if (!shape.has_adapter()) return {device, model, {tensors}, training};
   const TensorSet adapter = fresh_adapter(shape, 0);
   return {device, model, {view_of(adapter), tensors}, training};
@@ -49,7 +49,7 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
   const ModelPartition& partition = job.partition;
   DeviceModel model = made_up_model(context.device, shape, partition);
-  const int64_t rows = model.rows_at_once();
+  const int64_t rows = model.micro_batch_rows();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);
   for (Token& token : batch) token = {.id = static_cast<uint32_t>(random.below(shape.vocabulary)), .scored = true};
@@ -61,7 +61,7 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
       model.run_stage({batch, true, partition.first_layer > 0 ? &stream : nullptr,
                        partition.end_layer < shape.layers ? &stream : nullptr});
     } else if (takes_steps) {
-      model.rehearse_passes(batch);
+      model.run_forward_and_backward(batch);
     } else {
       model.summed_loss(batch);
     }
@@ -85,7 +85,7 @@ JobOutput run(const MeasureJob& job, const JobContext& context) {
   };
   const double pass_seconds = seconds_for(run_passes, job.seconds);
   const double optimiser_seconds = takes_steps ? seconds_for([&] { model.take_step(unscored, 0.1); }, 0) : 0;
-  const double tokens = static_cast<double>(rows * shape.context) * share_of_layers(shape, partition);
+  const double tokens = static_cast<double>(rows * shape.context) * fraction_of_layers(shape, partition);
   return {.scores = {{"tokens_per_second", tokens / pass_seconds},
                      {"optimiser_seconds", optimiser_seconds},
                      {"held_bytes", static_cast<double>(model.held_bytes())},

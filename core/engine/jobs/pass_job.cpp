@@ -27,7 +27,7 @@ JobOutput run(const PassJob& job, const JobContext& context) {
       {rows.tokens, job.backward, job.activations ? &input : nullptr, job.output_gradient ? &output_gradient : nullptr},
       [&] {
         context.report_progress(std::min(rows_begun, rows.rows()), rows.rows());
-        rows_begun += model.rows_at_once();
+        rows_begun += model.micro_batch_rows();
       });
   const auto tensor_named = [&](const std::string& name) {
     return name == "stream" ? Tensor{job.stream_layout().at(name), std::move(result.stream)}

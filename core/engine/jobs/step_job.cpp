@@ -143,7 +143,7 @@ JobOutput run(const StepJob& job, const JobContext& context) {
   require_layout(held, trained_layout(job.shape), "weights");
   Device in_fp32 = context.device;
   in_fp32.precision = Precision::fp32;
-  proven_backend(in_fp32);
+  verified_backend(in_fp32);
   StreamedOptimiser optimiser(job, context);
   for (int64_t part = 0; part < std::ssize(job.parts); ++part) {
     const std::string update = optimiser.step_part(part);

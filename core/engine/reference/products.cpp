@@ -115,7 +115,7 @@ void multiply(const Product& product, int threads) {
   const int64_t batches = product.result.count() / (product.left.rows() * columns);
   const int64_t panels = (columns + Panels::panel_columns - 1) / Panels::panel_columns;
   constexpr int64_t worth_threads = 8 << 20;
-  for_each_index(batches * panels, batches * rows * columns * depth < worth_threads ? 1 : threads, [&](int64_t index) {
+  parallel_for(batches * panels, batches * rows * columns * depth < worth_threads ? 1 : threads, [&](int64_t index) {
     const int64_t batch = index / panels;
     const int64_t place = ((batch * rows) + (product.left.transposed ? 0 : first)) * columns;
     run_rows(

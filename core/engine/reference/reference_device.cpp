@@ -357,7 +357,7 @@ namespace lullwork {
 Device open_reference_cpu(const DeviceOptions& options, int threads) {
   return {.backend = std::make_shared<reference::ReferenceBackend>(threads),
           .name = "CPU",
-          .details = formatted("plain C++, {}, {} threads", name_of(widest_vectors()), threads),
+          .details = formatted("plain C++, {}, {} threads", name_of(best_simd_level()), threads),
           .precision = options.precision.value_or(Precision::fp32)};
 }
 

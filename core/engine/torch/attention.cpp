@@ -246,7 +246,7 @@ AttentionImpl choose_impl(KernelSet kernels, const DeviceTensor& queries) {
 
 }  // namespace
 
-Attended attend(KernelSet kernels, const Attention& attention) {
+AttentionOutput attend(KernelSet kernels, const Attention& attention) {
   const auto pass = std::make_shared<SavedForwardPass>();
   pass->impl = choose_impl(kernels, attention.queries);
   pass->calls = plan_calls(pass->impl, *attention.documents);
@@ -256,7 +256,7 @@ Attended attend(KernelSet kernels, const Attention& attention) {
   return {output.result(), DeviceTensor(pass, {0}, ElementType::f32)};
 }
 
-AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient) {
   const auto& pass = attended.log_sums.storage<SavedForwardPass>();
   const DeviceTensor grad_output = output_gradient.view(attention.queries.shape());

@@ -6,8 +6,8 @@
 
 namespace lullwork::on_torch {
 
-Attended attend(KernelSet kernels, const Attention& attention);
-AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+AttentionOutput attend(KernelSet kernels, const Attention& attention);
+AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient);
 
 }  // namespace lullwork::on_torch

@@ -161,7 +161,7 @@ Device open_card(c10::DeviceIndex gpu, const DeviceOptions& options) {
       .precision = options.precision.value_or(is_recent ? Precision::bf16 : Precision::fp16),
       .has_tf32 = is_recent,
       .micro_batch_tokens = gpu_micro_batch_tokens,
-      .logits_at_once = gpu_logits};
+      .max_logits = gpu_logits};
   if (!options.precision && !is_recent && is_slower_in_fp16(*device.backend)) device.precision = Precision::fp32;
   return device;
 }

@@ -122,7 +122,7 @@ void add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale
   as_torch(total).add_(squared ? sum_of_squares(all) : all.sum(), scale);
 }
 
-void find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
+void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
   const auto [maxima, first] = as_torch(logits).max(1);
   as_torch(values, maxima.sizes()).copy_(maxima);
   as_torch(columns, first.sizes()).copy_(first);

@@ -24,6 +24,6 @@ void add_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceT
 void add_bias(const DeviceTensor& target, const DeviceTensor& bias);
 void add_column_sums(const DeviceTensor& target, const DeviceTensor& rows);
 void add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared);
-void find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits);
+void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits);
 
 }  // namespace lullwork::on_torch

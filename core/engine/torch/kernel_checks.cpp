@@ -103,7 +103,7 @@ TestOutputs run_norms(TestInputs& inputs) {
 }
 
 TestOutputs run_rope(TestInputs& inputs) {
-  const RotationTable table = {inputs.uniform({16, 35}), inputs.uniform({16, 35})};
+  const RopeTable table = {inputs.uniform({16, 35}), inputs.uniform({16, 35})};
   TestOutputs results;
   for (const bool backward : {false, true}) {
     results.push_back(inputs.uniform({test_tokens, 350}, inputs.type));
@@ -137,29 +137,30 @@ TestOutputs run_cross_entropy(TestInputs& inputs) {
 
 // Runs one optimiser step that counts, and one that is skipped because its gradients have overflowed.
 TestOutputs run_steps(TestInputs& inputs, const Shape& shape,
-                      const std::function<void(const Pack& pack, const DeviceTensor& factor)>& step) {
-  Pack pack{.weights = inputs.uniform(shape, f32, -0.2, 0.2),
-            .gradients = inputs.uniform(shape),
-            .exp_avg = inputs.uniform(shape),
-            .exp_avg_sq = inputs.uniform(shape, f32, 0, 2)};
-  if (inputs.type != f32) pack.cast = converted(inputs.backend, pack.weights, inputs.type);
-  step(pack, inputs.full({1}, 0.7));
-  pack.gradients = upload_values(inputs.backend, shape, std::vector<float>(element_count(shape), INFINITY));
-  step(pack, inputs.full({1}, -1));
-  return {pack.weights, pack.cast.defined() ? pack.cast : pack.weights, pack.exp_avg, pack.exp_avg_sq};
+                      const std::function<void(const ParamGroup& param_group, const DeviceTensor& factor)>& step) {
+  ParamGroup param_group{.weights = inputs.uniform(shape, f32, -0.2, 0.2),
+                         .gradients = inputs.uniform(shape),
+                         .exp_avg = inputs.uniform(shape),
+                         .exp_avg_sq = inputs.uniform(shape, f32, 0, 2)};
+  if (inputs.type != f32) param_group.cast = converted(inputs.backend, param_group.weights, inputs.type);
+  step(param_group, inputs.full({1}, 0.7));
+  param_group.gradients = upload_values(inputs.backend, shape, std::vector<float>(element_count(shape), INFINITY));
+  step(param_group, inputs.full({1}, -1));
+  return {param_group.weights, param_group.cast.defined() ? param_group.cast : param_group.weights, param_group.exp_avg,
+          param_group.exp_avg_sq};
 }
 
 TestOutputs run_adam(TestInputs& inputs) {
-  return run_steps(inputs, {2, 3, test_width}, [&](const Pack& pack, const DeviceTensor& factor) {
-    inputs.backend.adam_step(pack, factor, {0.8F, 0.6F, 0.9F, 0.2F, 1.5F});
+  return run_steps(inputs, {2, 3, test_width}, [&](const ParamGroup& param_group, const DeviceTensor& factor) {
+    inputs.backend.adam_step(param_group, factor, {0.8F, 0.6F, 0.9F, 0.2F, 1.5F});
   });
 }
 
 TestOutputs run_muon(TestInputs& inputs) {
-  return run_steps(inputs, {2, 8, test_width}, [&](const Pack& pack, const DeviceTensor& factor) {
-    const DeviceTensor direction = inputs.empty(pack.weights.shape(), inputs.type);
-    inputs.backend.muon_direction(direction, pack, factor, 0.8F);
-    inputs.backend.muon_step(pack, direction, factor, 0.9F, 8);
+  return run_steps(inputs, {2, 8, test_width}, [&](const ParamGroup& param_group, const DeviceTensor& factor) {
+    const DeviceTensor direction = inputs.empty(param_group.weights.shape(), inputs.type);
+    inputs.backend.muon_direction(direction, param_group, factor, 0.8F);
+    inputs.backend.muon_step(param_group, direction, factor, 0.9F, 8);
   });
 }
 
@@ -180,7 +181,7 @@ TestOutputs run_nf4(TestInputs& inputs) {
   const DeviceTensor codes = inputs.empty({scales.count() * nf4_block / 2}, u8);
   inputs.backend.upload(scales, std::string_view(bytes).substr(0, scales.bytes()));
   inputs.backend.upload(codes, std::string_view(bytes).substr(scales.bytes()));
-  inputs.backend.widen_nf4(matrix, scales, codes);
+  inputs.backend.dequantise_nf4(matrix, scales, codes);
   return {matrix};
 }
 
@@ -194,7 +195,7 @@ TestOutputs run_attention(TestInputs& inputs) {
                               .keys = inputs.uniform({length, 1, head_width}, inputs.type),
                               .values = inputs.uniform({length, 1, head_width}, inputs.type),
                               .documents = inputs.documents(offsets)};
-    const Attended attended = inputs.backend.attend(attention);
+    const AttentionOutput attended = inputs.backend.attend(attention);
     const AttentionGradients gradients =
         inputs.backend.attend_backward(attention, attended, inputs.uniform(attended.output.shape(), inputs.type));
     results.insert(results.end(), {attended.output, gradients.queries, gradients.keys, gradients.values});
@@ -270,7 +271,7 @@ std::vector<KernelCheck> check_kernels(Backend& backend, const KernelCheckSettin
     };
     KernelSet alone;
     alone.add(kernel_case.kernel);
-    const double limit = settings.has_coarse_products ? kernel_case.coarse_limit : kernel_case.fine_limit;
+    const double limit = settings.has_reduced_precision ? kernel_case.coarse_limit : kernel_case.fine_limit;
     checks.push_back({kernel_case.kernel, run_check(kernel_case.name, limit, [&] {
                         const TestOutputs found = results(alone);
                         return worst_error(backend, found, results({}));
@@ -297,7 +298,7 @@ SelfTestCheck check_libraries(Backend& backend, ElementType compute_type) {
     // Attention averages the values, which are all 1. The values' gradients average to the output's gradient.
     const DeviceTensor heads = ones.view({size, 1, size});
     const Attention attention = {heads, heads, heads, inputs.documents({0, 23, size})};
-    const Attended attended = backend.attend(attention);
+    const AttentionOutput attended = backend.attend(attention);
     const DeviceTensor average = zeros_on(backend, {1});
     backend.add_sum(average, converted(backend, backend.attend_backward(attention, attended, heads).values, f32),
                     1.0 / (size * size), /*squared=*/false);

@@ -9,7 +9,7 @@ namespace lullwork {
 struct KernelCheckSettings {
   ElementType compute_type = ElementType::f32;
   // This is true if matrix products keep 11 or 8 significant bits of each operand instead of 24.
-  bool has_coarse_products = false;
+  bool has_reduced_precision = false;
   bool has_flash_attention = false;
 };
 

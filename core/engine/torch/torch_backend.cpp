@@ -98,7 +98,7 @@ TorchBackend::Prepared TorchBackend::check_device(ElementType compute_type) {
 
   const bool is_16_bit = compute_type != ElementType::f32;
   const KernelCheckSettings settings{.compute_type = compute_type,
-                                     .has_coarse_products = is_16_bit || has_tf32_,
+                                     .has_reduced_precision = is_16_bit || has_tf32_,
                                      .has_flash_attention = is_16_bit && driver_ && driver_->has_flash_attention()};
   const std::vector<KernelCheck> checks = check_kernels(*this, settings, [&](KernelSet set) { kernels_ = set; });
   for (const KernelCheck& result : checks) readiness.checks.push_back(result.check);
@@ -188,8 +188,8 @@ void TorchBackend::add_sum(const DeviceTensor& total, const DeviceTensor& values
   run_operation([&] { on_torch::add_sum(total, values, scale, squared); });
 }
 
-void TorchBackend::widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
-  run_operation([&] { on_torch::widen_nf4(kernels_, target, scales, codes); });
+void TorchBackend::dequantise_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
+  run_operation([&] { on_torch::dequantise_nf4(kernels_, target, scales, codes); });
 }
 
 void TorchBackend::multiply(const Product& product) {
@@ -204,7 +204,7 @@ void TorchBackend::normalise_backward(const NormGradients& gradients) {
   run_operation([&] { on_torch::normalise_backward(kernels_, gradients); });
 }
 
-void TorchBackend::rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+void TorchBackend::rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
                           bool backward) {
   run_operation([&] { on_torch::rotate(kernels_, heads, table, positions, backward); });
 }
@@ -219,11 +219,11 @@ void TorchBackend::activate_backward(Activation kind, const DeviceTensor& input,
   run_operation([&] { on_torch::activate_backward(kernels_, kind, input, up, output_gradient); });
 }
 
-Attended TorchBackend::attend(const Attention& attention) {
+AttentionOutput TorchBackend::attend(const Attention& attention) {
   return run_operation([&] { return on_torch::attend(kernels_, attention); });
 }
 
-AttentionGradients TorchBackend::attend_backward(const Attention& attention, const Attended& attended,
+AttentionGradients TorchBackend::attend_backward(const Attention& attention, const AttentionOutput& attended,
                                                  const DeviceTensor& output_gradient) {
   return run_operation([&] { return on_torch::attend_backward(attention, attended, output_gradient); });
 }
@@ -233,8 +233,8 @@ void TorchBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor&
   run_operation([&] { on_torch::cross_entropy(kernels_, losses, logits, targets, scale); });
 }
 
-void TorchBackend::find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
-  run_operation([&] { on_torch::find_largest(values, columns, logits); });
+void TorchBackend::row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
+  run_operation([&] { on_torch::row_argmax(values, columns, logits); });
 }
 
 void TorchBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {
@@ -262,18 +262,18 @@ void TorchBackend::clip_factor(const DeviceTensor& factor, const DeviceTensor& s
   run_operation([&] { on_torch::clip_factor(factor, summed_squares, clipping); });
 }
 
-void TorchBackend::adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) {
-  run_operation([&] { on_torch::adam_step(kernels_, pack, factor, rates); });
+void TorchBackend::adam_step(const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates) {
+  run_operation([&] { on_torch::adam_step(kernels_, param_group, factor, rates); });
 }
 
-void TorchBackend::muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
-                                  float momentum) {
-  run_operation([&] { on_torch::muon_direction(kernels_, direction, pack, factor, momentum); });
+void TorchBackend::muon_direction(const DeviceTensor& direction, const ParamGroup& param_group,
+                                  const DeviceTensor& factor, float momentum) {
+  run_operation([&] { on_torch::muon_direction(kernels_, direction, param_group, factor, momentum); });
 }
 
-void TorchBackend::muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
-                             float rate) {
-  run_operation([&] { on_torch::muon_step(kernels_, pack, direction, factor, kept, rate); });
+void TorchBackend::muon_step(const ParamGroup& param_group, const DeviceTensor& direction, const DeviceTensor& factor,
+                             float kept, float rate) {
+  run_operation([&] { on_torch::muon_step(kernels_, param_group, direction, factor, kept, rate); });
 }
 
 CodedTensor TorchBackend::code_delta(const DeviceTensor& change) {

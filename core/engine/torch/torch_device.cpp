@@ -10,7 +10,7 @@ namespace lullwork {
 Device open_torch_cpu(const DeviceOptions& options) {
   return {.backend = std::make_shared<TorchBackend>(c10::kCPU, nullptr, options, /*has_tf32=*/false),
           .name = "CPU",
-          .details = formatted("{}, {} threads", name_of(widest_vectors()), at::get_num_threads()),
+          .details = formatted("{}, {} threads", name_of(best_simd_level()), at::get_num_threads()),
           .precision = options.precision.value_or(Precision::fp32)};
 }
 

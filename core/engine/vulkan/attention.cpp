@@ -87,16 +87,16 @@ std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, b
   return candidates;
 }
 
-Attended attend(Gpu& gpu, const Attention& attention, const AttentionTiles& tiles) {
+AttentionOutput attend(Gpu& gpu, const Attention& attention, const AttentionTiles& tiles) {
   const DeviceTensor& queries = attention.queries;
-  Attended attended{gpu.allocate(queries.shape(), queries.type()),
-                    gpu.allocate({queries.size(0), queries.size(1)}, ElementType::f32)};
+  AttentionOutput attended{gpu.allocate(queries.shape(), queries.type()),
+                           gpu.allocate({queries.size(0), queries.size(1)}, ElementType::f32)};
   run_attention(gpu, AttentionMode::forward, attention, {queries, {}, attention.keys, attention.values}, {},
                 {attended.log_sums, {}, attended.output}, tiles);
   return attended;
 }
 
-AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const Attended& attended,
+AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient, const AttentionTiles& tiles) {
   const auto& [queries, keys, values, documents] = attention;
   const DeviceTensor deltas = gpu.allocate(attended.log_sums.shape(), ElementType::f32);

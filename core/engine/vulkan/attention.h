@@ -23,8 +23,8 @@ struct AttentionTiles {
 std::vector<AttentionTiles> attention_candidates(const PhysicalDevice& device, bool cooperative, int64_t head_width);
 
 // The output is (N, H, D), and the log-sum-exps are (N, H).
-Attended attend(Gpu& gpu, const Attention& attention, const AttentionTiles& tiles);
-AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const Attended& attended,
+AttentionOutput attend(Gpu& gpu, const Attention& attention, const AttentionTiles& tiles);
+AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient, const AttentionTiles& tiles);
 
 }  // namespace lullwork::vulkan

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/engine/self_test/operation_trials.h"
+#include "core/engine/self_test/operation_checks.h"
 
 namespace lullwork::vulkan {
 namespace {
@@ -56,7 +56,7 @@ std::vector<SelfTestCheck> KernelSelector::choose_attention(ElementType type, in
   return choose<AttentionTiles>(
       state, tries_cooperative, state.attention[head_width],
       [&](bool cooperative) { return autotuner_.attention(type, cooperative, head_width); },
-      [&] { return try_attention(backend_, type, head_width); });
+      [&] { return check_attention(backend_, type, head_width); });
 }
 
 const Readiness& KernelSelector::prepare(ElementType type) {
@@ -66,7 +66,7 @@ const Readiness& KernelSelector::prepare(ElementType type) {
   if (!is_new) return readiness;
   try {
     state.may_use_cooperative = type == ElementType::f16 && gpu_.physical().cooperative && !options_.plain;
-    readiness.checks = try_row_operations(backend_, type);
+    readiness.checks = check_row_operations(backend_, type);
     readiness.fault = first_failure(readiness.checks);
     const auto record = [&](const std::vector<SelfTestCheck>& checks) {
       readiness.checks.insert(readiness.checks.end(), checks.begin(), checks.end());
@@ -75,7 +75,7 @@ const Readiness& KernelSelector::prepare(ElementType type) {
     const auto choose_matmul = [&] {
       return choose<MatmulTiles>(
           state, true, state.matmul, [&](bool cooperative) { return autotuner_.matmul(type, cooperative); },
-          [&] { return try_products(backend_, type); });
+          [&] { return check_products(backend_, type); });
     };
     if (readiness.fault.empty()) record(choose_matmul());
     if (readiness.fault.empty()) record(choose_attention(type, usual_head_width));

@@ -112,10 +112,10 @@ void VulkanBackend::add_sum(const DeviceTensor& total, const DeviceTensor& value
   sum_chunks(total, partials, partials.count(), scale, false, true);
 }
 
-void VulkanBackend::widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
+void VulkanBackend::dequantise_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
   std::vector<ShaderWord> parameters = {target.count()};
   parameters.insert(parameters.end(), nf4_levels.begin(), nf4_levels.end());
-  gpu_.run({"widen_nf4", elementwise_grid(target, 1), {scales, codes}, {target}, parameters});
+  gpu_.run({"dequantise_nf4", elementwise_grid(target, 1), {scales, codes}, {target}, parameters});
 }
 
 void VulkanBackend::multiply(const Product& product) {
@@ -146,7 +146,7 @@ void VulkanBackend::normalise_backward(const NormGradients& gradients) {
   if (partials.defined()) add_column_sums(weight_gradient, partials);
 }
 
-void VulkanBackend::rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+void VulkanBackend::rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
                            bool backward) {
   const int64_t pairs = heads.count() / 2;
   gpu_.run({"rotate",
@@ -166,11 +166,11 @@ void VulkanBackend::activate_backward(Activation /*kind*/, const DeviceTensor& i
   gpu_.run({"activate_backward", elementwise_grid(input, 5), {output_gradient}, {input, up}, {input.count()}});
 }
 
-Attended VulkanBackend::attend(const Attention& attention) {
+AttentionOutput VulkanBackend::attend(const Attention& attention) {
   return vulkan::attend(gpu_, attention, kernels_.attention(attention.queries.type(), attention.queries.size(2)));
 }
 
-AttentionGradients VulkanBackend::attend_backward(const Attention& attention, const Attended& attended,
+AttentionGradients VulkanBackend::attend_backward(const Attention& attention, const AttentionOutput& attended,
                                                   const DeviceTensor& output_gradient) {
   return vulkan::attend_backward(gpu_, attention, attended, output_gradient,
                                  kernels_.attention(attention.queries.type(), attention.queries.size(2)));
@@ -185,12 +185,9 @@ void VulkanBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor
             {logits.size(1), scale}});
 }
 
-void VulkanBackend::find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
-  gpu_.run({"find_largest",
-            gpu_.row_grid(logits.size(0), logits.size(1), 1),
-            {logits},
-            {values, columns},
-            {logits.size(1)}});
+void VulkanBackend::row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
+  gpu_.run(
+      {"row_argmax", gpu_.row_grid(logits.size(0), logits.size(1), 1), {logits}, {values, columns}, {logits.size(1)}});
 }
 
 void VulkanBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {
@@ -243,17 +240,17 @@ void VulkanBackend::clip_factor(const DeviceTensor& factor, const DeviceTensor& 
       {"clip_factor", {1, 1}, {summed_squares}, {factor}, {clipping.limit, clipping.unscale, clipping.skips_overflow}});
 }
 
-void VulkanBackend::adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) {
-  gpu_.run(
-      {"adam_step",
-       elementwise_grid(pack.weights, 8),
-       {pack.gradients, factor},
-       {pack.exp_avg, pack.exp_avg_sq, pack.weights, pack.cast},
-       {pack.weights.count(), rates.beta1, rates.beta2, rates.kept, rates.rate, rates.square_scale, adam_epsilon}});
+void VulkanBackend::adam_step(const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates) {
+  gpu_.run({"adam_step",
+            elementwise_grid(param_group.weights, 8),
+            {param_group.gradients, factor},
+            {param_group.exp_avg, param_group.exp_avg_sq, param_group.weights, param_group.cast},
+            {param_group.weights.count(), rates.beta1, rates.beta2, rates.kept, rates.rate, rates.square_scale,
+             adam_epsilon}});
 }
 
-void VulkanBackend::muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
-                                   float momentum) {
+void VulkanBackend::muon_direction(const DeviceTensor& direction, const ParamGroup& param_group,
+                                   const DeviceTensor& factor, float momentum) {
   const int64_t matrices = direction.size(0);
   const int64_t matrix_size = direction.count() / matrices;
   const int64_t chunks = ceil_div(matrix_size, sum_chunk);
@@ -262,22 +259,22 @@ void VulkanBackend::muon_direction(const DeviceTensor& direction, const Pack& pa
   gpu_.run({"muon_momentum",
             gpu_.row_grid(partials.count(), sum_chunk),
             {factor},
-            {pack.gradients, pack.exp_avg, partials},
+            {param_group.gradients, param_group.exp_avg, partials},
             {matrix_size, sum_chunk, momentum}});
   sum_chunks(squares, partials, chunks, 1, false, false);
   gpu_.run({"muon_scale",
             elementwise_grid(direction),
-            {pack.gradients, squares},
+            {param_group.gradients, squares},
             {direction},
             {direction.count(), matrix_size}});
 }
 
-void VulkanBackend::muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
-                              float rate) {
+void VulkanBackend::muon_step(const ParamGroup& param_group, const DeviceTensor& direction, const DeviceTensor& factor,
+                              float kept, float rate) {
   gpu_.run({"muon_step",
             elementwise_grid(direction, 4),
             {direction, factor},
-            {pack.weights, pack.cast},
+            {param_group.weights, param_group.cast},
             {direction.count(), kept, rate}});
 }
 

@@ -34,23 +34,22 @@ class VulkanBackend : public Backend {
   void add_bias(const DeviceTensor& target, const DeviceTensor& bias) override;
   void add_column_sums(const DeviceTensor& target, const DeviceTensor& rows) override;
   void add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared) override;
-  void widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override;
+  void dequantise_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override;
 
   void multiply(const Product& product) override;
   void normalise(const Norm& norm) override;
   void normalise_backward(const NormGradients& gradients) override;
-  void rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
-              bool backward) override;
+  void rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions, bool backward) override;
   void activate(const DeviceTensor& output, Activation kind, const DeviceTensor& input,
                 const DeviceTensor& up) override;
   void activate_backward(Activation kind, const DeviceTensor& input, const DeviceTensor& up,
                          const DeviceTensor& output_gradient) override;
-  Attended attend(const Attention& attention) override;
-  AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+  AttentionOutput attend(const Attention& attention) override;
+  AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                      const DeviceTensor& output_gradient) override;
   void cross_entropy(const DeviceTensor& losses, const DeviceTensor& logits, const DeviceTensor& targets,
                      double scale) override;
-  void find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
+  void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
   void route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) override;
   void route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
                       const DeviceTensor& gates_gradient, const DeviceTensor& last_counts, double balance) override;
@@ -61,10 +60,10 @@ class VulkanBackend : public Backend {
                          const DeviceTensor& output_gradient) override;
 
   void clip_factor(const DeviceTensor& factor, const DeviceTensor& summed_squares, const Clipping& clipping) override;
-  void adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) override;
-  void muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
+  void adam_step(const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates) override;
+  void muon_direction(const DeviceTensor& direction, const ParamGroup& param_group, const DeviceTensor& factor,
                       float momentum) override;
-  void muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
+  void muon_step(const ParamGroup& param_group, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
                  float rate) override;
   CodedTensor code_delta(const DeviceTensor& change) override;
 

@@ -77,7 +77,7 @@ Device open_vulkan(const std::string& which, const DeviceOptions& options, vulka
           .is_software = is_software,
           .precision = precision,
           .micro_batch_tokens = is_software ? software_micro_batch_tokens : gpu_micro_batch_tokens,
-          .logits_at_once = std::min(is_software ? cpu_logits : gpu_logits, max_logits)};
+          .max_logits = std::min(is_software ? cpu_logits : gpu_logits, max_logits)};
 }
 
 }  // namespace lullwork

@@ -21,7 +21,7 @@ constexpr DirectionLimits pass_direction_limits{0.02, 0.05, 0.03};
 std::map<std::string, Layout> PassJob::output_layouts() const {
   if (!backward) return {{"activations", stream_layout()}};
   std::map<std::string, Layout> layouts = {
-      {"gradient", trained_layout(model.shape, stage_share(model.first_layer, model.end_layer))}};
+      {"gradient", trained_layout(model.shape, stage_partition(model.first_layer, model.end_layer))}};
   if (activations) layouts["input_gradient"] = stream_layout();
   return layouts;
 }
@@ -49,7 +49,7 @@ PassJob PassJob::from_json(const Json& json) {
 }
 
 ModelPartition PassJob::partition() const {
-  ModelPartition stage = stage_share(model.first_layer, model.end_layer);
+  ModelPartition stage = stage_partition(model.first_layer, model.end_layer);
   if (!backward) stage.trainable.clear();
   return stage;
 }

@@ -12,8 +12,8 @@ enum class TokenType : uint8_t { normal = 1, control = 3, user_defined = 4, unus
 
 std::string pre_tokenizer(const TokenizerTables& tables) {
   // Without merges, every pre-tokenizer gives the same tokens. With this one, llama.cpp also leaves spaces as they are.
-  if (tables.splitting == "none" && tables.merges.empty()) return "smollm";
-  if (tables.splitting != "none" && tables.splitting != "other") return tables.splitting;
+  if (tables.pre_tokenizer == "none" && tables.merges.empty()) return "smollm";
+  if (tables.pre_tokenizer != "none" && tables.pre_tokenizer != "other") return tables.pre_tokenizer;
   fail(
       "llama.cpp would split text differently from this model's tokenizer, whose pre_tokenizer is none of GPT-2's, "
       "SmolLM's, Llama 3's and Qwen2's. Export it with --format hf.");

@@ -200,7 +200,7 @@ std::string experts_card(const TrainedModel& model, const std::vector<std::vecto
                       card_info);
 }
 
-std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeShare>& shares,
+std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeParameters>& shares,
                        const std::string& base, const MergeRule& rule) {
   std::string card =
       formatted("---\ntags:\n- lullwork\n- merge\n---\n\n# A merge\n\nLullwork merged these models by {}",

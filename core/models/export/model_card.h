@@ -15,7 +15,7 @@ std::string model_card(const TrainedModel& model, ExportFormat format);
 // Returns the card of the folder that holds all of a project's experts. `words` lists each expert's typical words.
 std::string experts_card(const TrainedModel& model, const std::vector<std::vector<std::string>>& words);
 // Returns the card of a merged model. `shares` has one entry for each parent, and `base` may be empty.
-std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeShare>& shares,
+std::string merge_card(const std::vector<std::string>& parents, const std::vector<MergeParameters>& shares,
                        const std::string& base, const MergeRule& rule);
 
 }  // namespace lullwork

@@ -46,7 +46,7 @@ Tensor joined_lora_matrix(const std::vector<PeftAdapter>& adapters, const std::v
 }  // namespace
 
 WeightSource merged_source(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
-                           const MergeRule& rule, const std::vector<MergeShare>& shares) {
+                           const MergeRule& rule, const std::vector<MergeParameters>& shares) {
   WeightSource source = parents.front();
   source.identity.clear();
   for (const WeightSource& parent : parents) source.identity += parent.identity + '\n';
@@ -65,7 +65,7 @@ WeightSource merged_source(const std::vector<WeightSource>& parents, const std::
 }
 
 WeightSource average_of(const std::vector<WeightSource>& parents) {
-  return merged_source(parents, std::nullopt, averaging, std::vector<MergeShare>(parents.size()));
+  return merged_source(parents, std::nullopt, averaging, std::vector<MergeParameters>(parents.size()));
 }
 
 TensorMaker mixture_of(const std::vector<TensorMaker>& experts, const ModelShape& mixture, uint64_t seed) {
@@ -78,7 +78,7 @@ TensorMaker mixture_of(const std::vector<TensorMaker>& experts, const ModelShape
       return experts[dense->first](names.in_layer(location.layer, dense->second));
     Tensor tensor = zeros_of(layout.at(name));
     if (location.part != std::string(mixture.family->tensor_names().router) + ".weight") {
-      return merge_tensors(averaging, std::vector<MergeShare>(experts.size()), name, std::move(tensor),
+      return merge_tensors(averaging, std::vector<MergeParameters>(experts.size()), name, std::move(tensor),
                            [&](size_t i) { return experts[i](name); });
     }
     Random random(Random(seed).next() + location.layer);

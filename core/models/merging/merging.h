@@ -9,7 +9,7 @@ namespace lullwork {
 
 // Returns the merge of the parents. An average needs no base. No parent is opened until the result is.
 WeightSource merged_source(const std::vector<WeightSource>& parents, const std::optional<WeightSource>& base,
-                           const MergeRule& rule, const std::vector<MergeShare>& shares);
+                           const MergeRule& rule, const std::vector<MergeParameters>& shares);
 WeightSource average_of(const std::vector<WeightSource>& parents);
 
 // Builds a mixture of experts from dense models, as in arXiv 2403.07816. Their feed-forward blocks become the experts,

@@ -182,7 +182,7 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                         {"model", shape_to_json(manifest.model)},
                         {"finished", manifest.finished},
                         {"lines", lines_to_json(manifest.lines)},
-                        {"share", share_to_json(manifest.partition)},
+                        {"share", partition_to_json(manifest.partition)},
                         {"splits_units", manifest.splits_units},
                         {"oldest_client", manifest.oldest_client},
                         {"mirrors", manifest.mirrors},
@@ -201,7 +201,7 @@ Manifest open_manifest(std::string_view envelope, const PublicKey& project) {
                     .lines = lines_field(json),
                     .splits_units = flag_field(json, "splits_units"),
                     .oldest_client = text_or_empty(json, "oldest_client")};
-  if (has_field(json, "share")) manifest.partition = share_fields(object_field(json, "share"), manifest.model);
+  if (has_field(json, "share")) manifest.partition = partition_fields(object_field(json, "share"), manifest.model);
   if (has_field(json, "hub")) manifest.hub = hub_source_from_json(object_field(json, "hub"));
   if (has_field(json, "store")) manifest.store = parse_mirror(text_field(json, "store", max_mirror_bytes));
   if (!has_field(json, "mirrors")) return manifest;

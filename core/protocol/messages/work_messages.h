@@ -1,7 +1,7 @@
 // These messages make up a unit's life: the lease request, progress reports, the result and the receipt.
 #pragma once
 
-#include "core/jobs/job_output.h"
+#include "core/jobs/job.h"
 #include "core/protocol/messages/project_messages.h"
 #include "core/protocol/refusal.h"
 

@@ -41,7 +41,7 @@ std::string aggregate(const AggregateInputs& inputs, int threads, const PartWrit
     return update;
   };
   std::vector<std::string> updates(layout.size());
-  for_each_index(layout.size(), threads, [&](size_t i) {
+  parallel_for(layout.size(), threads, [&](size_t i) {
     const std::string& name = std::next(layout.begin(), static_cast<ptrdiff_t>(i))->first;
     updates[i] = step(name);
     // The published update defines the model, so the owner reaches the new weights as any volunteer does.

@@ -43,7 +43,7 @@ std::vector<int32_t> doubled_ranks(const std::vector<float>& scores) {
 
 void add_noise(Tensor& tensor, std::string_view name, uint64_t seed, int64_t pair, float size) {
   // SplitMix64's Nth output depends on its state and N alone, so it is a counter-based generator.
-  Random noise = stream_for(seed, pair, name);
+  Random noise = random_stream(seed, pair, name);
   uint64_t word = 0;
   for (size_t i = 0; i < tensor.values.size(); ++i, word >>= 1) {
     if (i % word_bits == 0) word = noise.next();
@@ -85,7 +85,7 @@ void apply_es_update(const EsUpdate& update, std::string_view name, Tensor& tens
   std::vector<std::pair<Random, int32_t>> weighted_noises;
   for (int64_t pair = 0; pair < pairs; ++pair) {
     if (const int32_t rank_difference = ranks[(2 * pair) + 1] - ranks[2 * pair]; rank_difference != 0)
-      weighted_noises.emplace_back(stream_for(update.seed, pair, name), rank_difference);
+      weighted_noises.emplace_back(random_stream(update.seed, pair, name), rank_difference);
   }
   const auto step_size = static_cast<float>(update.rate / static_cast<double>(pairs * 2 * ((2 * pairs) - 1)));
   for (size_t first = 0; first < tensor.values.size(); first += word_bits) {

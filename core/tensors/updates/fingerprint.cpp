@@ -70,7 +70,7 @@ Fingerprint fingerprint_of(const CodedDelta& delta, uint64_t secret) {
     fingerprint.norms.push_back(static_cast<float>(norm));
     fingerprint.peaks.push_back(largest_magnitude(values));
     sketcher.add(values, norm > 0 ? 1 / norm : 0);
-    fingerprint.layout_id = static_cast<uint32_t>(stream_for(fingerprint.layout_id, 0, name).next());
+    fingerprint.layout_id = static_cast<uint32_t>(random_stream(fingerprint.layout_id, 0, name).next());
   }
   fingerprint.sketch = sketcher.sketch();
   return fingerprint;

@@ -98,7 +98,7 @@ Tensor merge_tensors(const MergeRule& rule, const std::vector<MergeParameters>& 
     if (!std::ranges::all_of(change.values, [](float value) { return std::isfinite(value); }))
       fail("The tensor {} of model {}, or of the base, holds values that are not finite.", name, i + 1);
     if (const double density = parameters[i].density; density < 1) {
-      drops_at_random ? keep_at_random(change.values, density, stream_for(rule.seed, i, name))
+      drops_at_random ? keep_at_random(change.values, density, random_stream(rule.seed, i, name))
                       : keep_largest(change.values, density);
     }
     accumulator.add(change.values, static_cast<float>(parameters[i].weight));

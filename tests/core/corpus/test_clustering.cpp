@@ -51,7 +51,7 @@ size_t count_of(const std::string& text, const std::string& word) {
 }
 
 std::vector<Route> routes_for(const Router& router, const std::string& text, int64_t count) {
-  Prefix prefix(router);
+  PrefixRouter prefix(router);
   for (const unsigned char letter : text) prefix.add(letter);
   return prefix.routes(count, 0.1);
 }

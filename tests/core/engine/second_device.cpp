@@ -136,7 +136,7 @@ class Driver final : public GpuDriver {
   void begin_operation() override {}
   void wait_until_idle() override { ++device_.waits; }
   std::unique_ptr<DeviceTimer> start_timer() override { return nullptr; }
-  CudaStatus lasting_error() override { return device_.fails_in_cublas ? device_.failure : CudaStatus::success; }
+  CudaStatus sticky_error() override { return device_.fails_in_cublas ? device_.failure : CudaStatus::success; }
   void release_unused_memory() override {}
   MemoryReading read_memory() const override {
     MemoryReading reading = device_.reading;
@@ -144,7 +144,7 @@ class Driver final : public GpuDriver {
     reading.free -= device_.in_use;
     return reading;
   }
-  PoolUse pool_use() const override { return {device_.in_use, device_.peak}; }
+  PoolUsage pool_usage() const override { return {device_.in_use, device_.peak}; }
   void limit_pool(int64_t bytes) override { device_.pool_limit = bytes; }
 
  private:

@@ -9,7 +9,7 @@
 #include "core/engine/reference/reference_device.h"
 #include "core/engine/self_test/operation_checks.h"
 #include "core/engine/self_test/self_test.h"
-#include "core/engine/torch/kernel_trials.h"
+#include "core/engine/torch/kernel_checks.h"
 #include "core/engine/torch/torch_device.h"
 #include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/second_device.h"
@@ -278,7 +278,7 @@ class TestEngineDevices : public QObject {
   }
 
   void a_kernel_that_misses_its_limit_is_not_used() {
-    const KernelSet proven = proven_kernels({{Kernel::norm, {"", 1e-6, 1e-5}},
+    const KernelSet proven = passed_kernels({{Kernel::norm, {"", 1e-6, 1e-5}},
                                              {Kernel::swiglu, {"", 1e-4, 1e-5}},
                                              {Kernel::adam, {"", std::nan(""), 1e-5}}});
     QVERIFY(proven.has(Kernel::norm) && !proven.has(Kernel::swiglu) && !proven.has(Kernel::adam));

@@ -193,11 +193,11 @@ class TestVulkan : public QObject {
     vulkan::SubmissionBudget budget;
     const auto seconds_at = [&](double speed) { return budget.cost() / speed; };
     for (int i = 0; i < 60; ++i) {
-      budget.note(budget.cost(), seconds_at(5e13));
+      budget.record(budget.cost(), seconds_at(5e13));
       QCOMPARE_LE(seconds_at(5e13), 1.001 * budget.target_seconds);
     }
     QCOMPARE_GT(seconds_at(5e13), 0.99 * budget.target_seconds);
-    budget.note(budget.cost(), seconds_at(1e12));
+    budget.record(budget.cost(), seconds_at(1e12));
     QCOMPARE_LE(seconds_at(1e12), 1.001 * budget.target_seconds);
   }
 

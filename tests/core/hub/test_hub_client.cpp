@@ -31,7 +31,7 @@ class TestHubClient : public QObject {
 
   void the_wait_is_that_of_the_quota_which_is_used_up() {
     const auto seconds = [](const char* rate_limit, const char* retry_after = "", int status = 429) {
-      const WebAnswer answer{.status = status, .headers = {{"ratelimit", rate_limit}, {"retry-after", retry_after}}};
+      const WebResponse answer{.status = status, .headers = {{"ratelimit", rate_limit}, {"retry-after", retry_after}}};
       return rate_limit_seconds(answer).value_or(-1);
     };
     QCOMPARE(seconds(R"("api";r=0;t=55)", "9"), 55);

@@ -102,7 +102,7 @@ std::vector<ExampleJob> owner_tool_examples() {
            "stop": [10]})",
        "ab"},
       {InspectJob{model, rows}, R"({"kind": "inspect", "model": "MODEL", "rows": "ROWS"})", "abc"},
-      {MeasureJob{example_shape, 1.5, stage_share(1, 2)},
+      {MeasureJob{example_shape, 1.5, stage_partition(1, 2)},
        R"({"kind": "measure", "shape": "SHAPE", "seconds": 1.5, "trainable": [""],
            "stage": {"first_layer": 1, "end_layer": 2}})",
        ""},

@@ -51,7 +51,7 @@ class TestMerging : public QObject {
     models.write("tuned", shape_with(268), frozen);
     models.write("base", shape_with(268), original);
     const PretrainedModel merged = models.merge({.models = {models.path("tuned"), models.path("base")}});
-    QCOMPARE(Tokenizer::from_folder(merged.folder).fingerprint(), frozen.fingerprint());
+    QCOMPARE(Tokenizer::from_folder(merged.folder).content_hash(), frozen.content_hash());
   }
 
   void models_with_different_numbers_of_spare_rows_merge_the_rows_that_they_share() {

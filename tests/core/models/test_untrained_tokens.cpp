@@ -28,7 +28,7 @@ class TestUntrainedTokens : public QObject {
     for (const AdjustedTokenizer& kept :
          {adjusted(tokenizer, SmallTokenizer::turn_start, 1.12F), adjusted(tokenizer, SmallTokenizer::turn_end + 1)}) {
       QCOMPARE(kept.note, "");
-      QCOMPARE(kept.tokenizer.fingerprint(), tokenizer.fingerprint());
+      QCOMPARE(kept.tokenizer.content_hash(), tokenizer.content_hash());
     }
   }
 

@@ -85,7 +85,8 @@ void dequantise_unfused(const at::Tensor& target, const at::Tensor& scales, cons
 
 }  // namespace
 
-void widen_nf4(KernelSet kernels, const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) {
+void dequantise_nf4(KernelSet kernels, const DeviceTensor& target, const DeviceTensor& scales,
+                    const DeviceTensor& codes) {
   const int64_t count = target.count();
   const int64_t blocks = nf4_blocks(count);
   if (!kernels.has(Kernel::nf4))

@@ -9,6 +9,7 @@
 namespace lullwork::on_torch {
 
 CodedTensor code_delta(KernelSet kernels, const DeviceTensor& change);
-void widen_nf4(KernelSet kernels, const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes);
+void dequantise_nf4(KernelSet kernels, const DeviceTensor& target, const DeviceTensor& scales,
+                    const DeviceTensor& codes);
 
 }  // namespace lullwork::on_torch

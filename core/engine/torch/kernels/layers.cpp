@@ -42,7 +42,7 @@ void normalise_backward_unfused(const NormGradients& gradients) {
 }
 
 // `heads` is (N, H, 2, D / 2).
-void rope_unfused(const at::Tensor& heads, const RotationTable& table, const at::Tensor& positions, float direction) {
+void rope_unfused(const at::Tensor& heads, const RopeTable& table, const at::Tensor& positions, float direction) {
   const at::Tensor cosines = as_torch(table.cosines).index_select(0, positions).unsqueeze(1);
   const at::Tensor sines = as_torch(table.sines).index_select(0, positions).unsqueeze(1);
   const at::Tensor x1 = heads.select(2, 0);
@@ -95,7 +95,7 @@ void normalise_backward(KernelSet kernels, const NormGradients& gradients) {
   if (partials.defined()) weight_gradient.add_(partials.sum(0));
 }
 
-void rotate(KernelSet kernels, const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+void rotate(KernelSet kernels, const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
             bool backward) {
   const int64_t tokens = positions.count();
   const int64_t pairs = table.cosines.size(1);

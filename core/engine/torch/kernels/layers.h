@@ -9,7 +9,7 @@ namespace lullwork::on_torch {
 
 void normalise(KernelSet kernels, const Norm& norm);
 void normalise_backward(KernelSet kernels, const NormGradients& gradients);
-void rotate(KernelSet kernels, const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+void rotate(KernelSet kernels, const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
             bool backward);
 void activate(KernelSet kernels, const DeviceTensor& output, Activation kind, const DeviceTensor& input,
               const DeviceTensor& up);

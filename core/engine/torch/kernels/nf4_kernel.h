@@ -41,7 +41,7 @@ struct DequantiseNf4 {
     const uint8_t* const row_codes = codes + (offset / 2);
     Scalar* const row_weights = weights + offset;
     const auto dequantised = [&](int64_t block, uint32_t code) {
-      return static_cast<Scalar>(nf4_level_of(code) * same_bits<float>(uint32_t{row_scales[block]} << 16));
+      return static_cast<Scalar>(nf4_level_of(code) * reinterpret_bits<float>(uint32_t{row_scales[block]} << 16));
     };
     lanes.each_in_groups(whole_blocks, nf4_block / 2, [&](int64_t block, int64_t pair) {
       const int64_t byte = (block * (nf4_block / 2)) + pair;

@@ -8,10 +8,10 @@
 namespace lullwork::on_torch {
 
 void clip_factor(const DeviceTensor& factor, const DeviceTensor& summed_squares, const Clipping& clipping);
-void adam_step(KernelSet kernels, const Pack& pack, const DeviceTensor& factor, const AdamRates& rates);
-void muon_direction(KernelSet kernels, const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
-                    float momentum);
-void muon_step(KernelSet kernels, const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor,
-               float kept, float rate);
+void adam_step(KernelSet kernels, const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates);
+void muon_direction(KernelSet kernels, const DeviceTensor& direction, const ParamGroup& param_group,
+                    const DeviceTensor& factor, float momentum);
+void muon_step(KernelSet kernels, const ParamGroup& param_group, const DeviceTensor& direction,
+               const DeviceTensor& factor, float kept, float rate);
 
 }  // namespace lullwork::on_torch

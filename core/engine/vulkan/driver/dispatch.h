@@ -1,4 +1,4 @@
-// A Dispatch describes one run of a shader. shaders/common.glsl is the shaders' side of this interface.
+// A Dispatch describes one run of a shader. shaders/include/common.glsl is the shaders' side of this interface.
 #pragma once
 
 #include <bit>
