@@ -1,7 +1,8 @@
 # The three kinds of test, which CTest knows by their labels. A test's target has the same name as the test, which is how
 # ./run test builds only what the chosen tests need.
 
-lullwork_precompiled_header(test_headers <QTest>)
+# <QTest> itself differs with the Qt modules that a test links, so only its common parts are precompiled.
+lullwork_precompiled_header(test_headers <QCoreApplication> <QtTest/qtestcase.h> <QtTest/qtesttostring.h>)
 target_compile_options(test_headers PRIVATE -O0)
 target_link_libraries(test_headers PRIVATE Qt6::Test)
 
