@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "core/architecture/model_shape.h"
 #include "core/corpus/corpus_report.h"
 #include "core/corpus/corpus_source.h"
 #include "core/jobs/cluster.h"

@@ -287,7 +287,7 @@ CodedTensor VulkanBackend::code_delta(const DeviceTensor& change) {
             {blocks, threads, elementwise_grid(change, 4).cost},
             {change},
             {words.rows(0, 2 * blocks), words.rows(2 * blocks, threads * blocks)},
-            {change.count(), BlockCoder::fitting_passes, BlockCoder::least_magnitude, BlockCoder::most_magnitude,
+            {change.count(), BlockCoder::lloyd_iterations, BlockCoder::least_magnitude, BlockCoder::most_magnitude,
              BlockCoder::inner_level, BlockCoder::outer_level}});
   std::vector<uint32_t> host(words.count());
   download(host.data(), words);

@@ -33,7 +33,7 @@ CodedBlocks code_unfused(const at::Tensor& blocks) {
   const at::Tensor inner = deviation.mul(BlockCoder::inner_level);
   const at::Tensor outer = deviation.mul(BlockCoder::outer_level);
   at::Tensor levels = at::cat({outer.neg(), inner.neg(), inner, outer}, 1);
-  for (int pass = 0; pass < BlockCoder::fitting_passes; ++pass) {
+  for (int pass = 0; pass < BlockCoder::lloyd_iterations; ++pass) {
     const at::Tensor codes = nearest_codes(centred, levels);
     for (int code = 0; code < 4; ++code) {
       const at::Tensor is_member = codes.eq(code);
