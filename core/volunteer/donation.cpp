@@ -14,12 +14,12 @@ bool is_stuck(const VolunteerView& view) {
          });
 }
 
-// Does not wait for a device to ask, which none does while the PC is in use.
-std::string why_unwelcome(const Volunteer& volunteer, const std::vector<ProjectView>& projects) {
+// This does not wait for a device to be refused, since no device asks for work while the PC is in use.
+std::string why_no_project_admits(const Volunteer& volunteer, const std::vector<ProjectView>& projects) {
   std::string reason;
   for (const ProjectView& project : projects) {
     if (project.joined.finished) continue;
-    reason = volunteer.why_turned_away(project.joined.invite.project_key);
+    reason = volunteer.why_not_admitted(project.joined.invite.project_key);
     if (reason.empty()) break;
   }
   return reason;
@@ -31,7 +31,7 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
   WakeSignal changed;
   options.on_change = [&, also = options.on_change] {
     also();
-    changed.ring();
+    changed.notify();
   };
   if (invite) options.overrides.only_project = invite->project_key;
   Volunteer volunteer(options);
@@ -45,27 +45,27 @@ bool donate(VolunteerOptions options, const std::optional<Invite>& invite, const
   for (; !stop.stop_requested(); changed.wait(2, stop)) {
     VolunteerView view = volunteer.view();
     std::erase_if(view.projects, std::not_fn(is_ours));
-    const auto fetch_last_verdicts = [&] {
+    const auto fetch_last_credit_reports = [&] {
       for (const ProjectView& project : view.projects)
-        volunteer.fetch_verdicts(project.joined.invite.project_key, stop);
+        volunteer.fetch_credit_report(project.joined.invite.project_key, stop);
     };
-    if (const std::string reason = why_unwelcome(volunteer, view.projects); !reason.empty()) {
-      fetch_last_verdicts();
+    if (const std::string reason = why_no_project_admits(volunteer, view.projects); !reason.empty()) {
+      fetch_last_credit_reports();
       throw Error(reason);
     }
     if (is_stuck(view)) throw Error(view.sentence);
     for (const ProjectView& project : view.projects) {
-      // Its last result can never be sent.
+      // The project's last result can never be sent.
       if (project.joined.finished && project.unsettled_units > 0 && !project.problem.empty())
         throw Error(project.problem);
     }
     if (std::ranges::all_of(view.projects, [](const ProjectView& project) {
           return project.joined.finished && project.unsettled_units == 0;
         })) {
-      fetch_last_verdicts();
+      fetch_last_credit_reports();
       return true;
     }
-    // Training reports every step.
+    // Training signals a change at every step, so this limits how often the view is built.
     sleep_for(0.05, stop);
   }
   return false;

@@ -1,7 +1,7 @@
 #include "core/volunteer/home.h"
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/base/process/this_process.h"
 
 namespace lullwork {
@@ -14,7 +14,8 @@ Home::Home(const Path& folder) : folder_(std::filesystem::absolute(folder.empty(
 }
 
 SigningKey Home::identity() const {
-  if (!std::filesystem::exists(identity_file())) SigningKey::generate().save(identity_file(), Keeping::on_this_pc);
+  if (!std::filesystem::exists(identity_file()))
+    SigningKey::generate().save(identity_file(), KeyProtection::on_this_pc);
   return SigningKey::load(identity_file());
 }
 
@@ -27,8 +28,8 @@ SigningKey Home::existing_identity() const {
 void Home::back_up_identity(const Path& file) const {
   const SigningKey key = existing_identity();
   const int64_t bytes = size_or_zero(file);
-  // It may be the only copy of another identity.
-  if (bytes > max_backup_bytes || (bytes > 0 && read_file(file).find(key.public_key()) == std::string::npos))
+  // An existing file may be the only copy of another identity.
+  if (bytes > max_backup_bytes || (bytes > 0 && read_file(file).find(key.public_key().hex()) == std::string::npos))
     fail("{} exists, and is not a backup of this identity. Choose another name.", file.string());
   key.save(file);
 }
@@ -39,14 +40,14 @@ std::optional<Path> Home::restore_identity(const Path& file) const {
   const FolderLock lock(folder_);
   std::optional<Path> kept;
   if (std::filesystem::exists(identity_file())) {
-    // Copied as bytes, since a damaged identity is a good reason to restore one.
+    // The file is copied without being parsed, since a damaged identity is a good reason to restore one.
     const std::string replaced = read_file(identity_file());
-    if (replaced.find(restored.public_key()) == std::string::npos) {
+    if (replaced.find(restored.public_key().hex()) == std::string::npos) {
       kept = unused_name(folder_, "identity-replaced-") += ".key";
       write_file_durably(*kept, replaced, Readers::only_this_user);
     }
   }
-  restored.save(identity_file(), Keeping::on_this_pc);
+  restored.save(identity_file(), KeyProtection::on_this_pc);
   return kept;
 }
 

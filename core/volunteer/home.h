@@ -1,4 +1,4 @@
-// The folder in which a volunteer keeps its identity, settings, history and downloads.
+// A volunteer keeps its identity, settings, history and downloads in its home folder.
 #pragma once
 
 #include <optional>
@@ -17,15 +17,18 @@ class Home {
   Path settings_file() const { return folder_ / "settings.json"; }
   Path log_file() const { return folder_ / "lullwork.log"; }
   Path practice_folder() const { return folder_ / "practice"; }
+  // The record is not in the cache, since anybody may empty that.
+  Path record_of(const PublicKey& project_key) const { return folder_ / "projects" / (project_key.hex() + ".json"); }
   Path cache_of(const PublicKey& project_key) const { return folder_ / "cache" / project_key.hex(); }
 
-  // Made on first use. Hold the folder's lock, so that two processes cannot each make one.
+  // Makes the identity on first use. The caller must hold the folder's lock, so that two processes cannot each make
+  // one.
   SigningKey identity() const;
-  // Never makes one, and so needs no lock.
+  // This never makes an identity, and so needs no lock.
   SigningKey existing_identity() const;
-  // Into a file that only this user can read. It overwrites nothing but an earlier backup of the same identity.
+  // Only this user can read the backup. It overwrites nothing but an earlier backup of the same identity.
   void back_up_identity(const Path& file) const;
-  // No Volunteer may be using the folder. The identity that it replaces is kept, and its file is returned.
+  // No Volunteer may be using the folder. The identity that is replaced is kept, and its file is returned.
   std::optional<Path> restore_identity(const Path& file) const;
 
  private:

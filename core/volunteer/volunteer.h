@@ -1,5 +1,5 @@
-// A volunteer at work: it watches the PC, and trains for the joined projects on each device when it may.
-// The window and the command line both run this.
+// A Volunteer watches the PC, and trains for the joined projects on each device whenever it may. The window and the
+// command line both run one.
 #pragma once
 
 #include <functional>
@@ -12,23 +12,27 @@
 
 namespace lullwork {
 
-// What the command line can lay over the settings for one run.
+// The command line can override the settings with these values for one run.
 struct RunOverrides {
-  // "auto" follows the settings. "cpu", "cuda:N" or "vulkan:N" uses that device alone.
+  // With "auto", the settings choose the devices. With "cpu", "cuda:N" or "vulkan:N", only that device is used.
   std::string device = "auto";
-  // For a program that cannot ask: with "auto", the CPU works for as long as no GPU can.
+  // If true, "auto" uses the CPU for as long as no GPU can train. This is for a program that cannot ask its user.
   bool cpu_without_gpu = false;
-  // Zero follows the settings, for these two.
+  // For these two, zero follows the settings.
   int threads = 0;
   double pace = 0;
   bool always = false;
-  // The owner waits for it, so it yields to heat alone, and gives up on a device that is too slow.
+  // The owner waits for a rehearsal, so the volunteer pauses only for heat, and gives up on a device that is too slow.
   bool rehearsal = false;
-  // The key of the one project to work for. Empty works for all.
+  // The volunteer works only for this project. If the key is empty, it works for all.
   PublicKey only_project;
+
+  bool names_device() const { return device != "auto"; }
+  bool names_cpu() const { return device == "cpu"; }
+  bool allows_project(const PublicKey& project) const { return only_project.empty() || only_project == project; }
 };
 
-// The edges at which a volunteer meets hardware and the network.
+// A volunteer meets the hardware and the network through these functions, which tests replace.
 struct VolunteerEdges {
   std::function<std::unique_ptr<PcWatcher>()> watch_pc = watch_this_pc;
   std::function<std::vector<DeviceInfo>()> detect_devices = lullwork::detect_devices;
@@ -37,56 +41,59 @@ struct VolunteerEdges {
 };
 
 struct VolunteerOptions {
-  // Empty is this user's usual folder.
+  // An empty path means this user's usual folder.
   Path home;
   RunOverrides overrides;
-  // Gets what goes into the home's log too. Any thread may call it.
+  // This gets every line that goes into the home's log file. Any thread may call it.
   Log log = log_nowhere;
-  // Called on the volunteer's own threads when the view may have changed. It must not wait.
+  // The volunteer's own threads call this when the view may have changed. It must not block.
   std::function<void()> on_change = [] {};
   VolunteerEdges edges;
-  // Of a device's work, after which it is tested again.
+  // A device runs its self-test again after this many seconds of work.
   double self_test_seconds = 4 * 3600;
-  // The first wait after a trainer has run short of memory. Later waits double.
+  // This is the first wait after a trainer has run short of memory. Later waits double.
   double memory_wait_seconds = 10;
 };
 
-// Any thread may call it. Only view(), set_watched() and work_now...() never wait for the disk or the network.
+// Any thread may use a Volunteer. Only view(), set_watched(), work_now() and work_now_for() are sure not to wait for
+// the disk or the network.
 class Volunteer {
  public:
-  // Takes the home's lock and starts at once.
+  // Locks the home folder, and starts working at once.
   explicit Volunteer(VolunteerOptions options);
-  // Ends the trainers, then hands their units back. A unit with a checkpoint is kept for the next start.
+  // Ends the trainers, and then hands their units back. A unit with a checkpoint is kept for the next start.
   ~Volunteer();
   Volunteer(const Volunteer&) = delete;
   Volunteer& operator=(const Volunteer&) = delete;
 
   VolunteerView view() const;
 
-  // Obeys the change. See SettingsFile::change() for its errors.
+  // Saves the change and applies it. SettingsFile::change() describes the errors.
   void change_preferences(const std::function<void(Preferences&)>& change);
-  // For the next hour, this one project trains as if "always" were set. It is not saved.
+  // For the next hour, this one project trains as if "always" were set. That is not saved.
   void work_now_for(const PublicKey& project, bool wanted);
-  // Likewise for each project that gets a donation at present, and so for none that is joined later.
+  // Does the same for each project that is donated to at present, but not for those that are joined later.
   void work_now(bool wanted);
-  // While no GPU can train, the CPU works for this one project although it is switched off. It is not saved.
+  // While no GPU can train, the CPU works for this one project although it is switched off. That is not saved, and an
+  // empty key ends it.
   void lend_cpu_to(const PublicKey& project);
-  // While somebody looks, projects are asked for news more often.
+  // While somebody is looking at the view, the projects' status is polled more often.
   void set_watched(bool watched);
 
   // Asks a project about itself without joining it.
   ProjectStatus preview(const Invite& invite, const std::stop_token& stop = {});
-  // Needs no network. Joining again changes only the address, the invite's secret and whether it donates.
+  // Joining needs no network. Joining again changes only the address, the invite's secret and `donating`.
   void join(const Invite& invite, bool donating = true, const std::string& name = "");
-  // A project that gets no donation is only watched. The share is from 1 to 100.
+  // A project that is not donated to is only watched. The share is from 1 to 100.
   void set_share(const PublicKey& project, bool donating, int64_t share);
-  // Hands its units back and deletes its files. Its history stays.
+  // Hands the project's units back and deletes its files. Its units stay in the history.
   void leave(const PublicKey& project);
+  // Clears the project's problems, so that the devices work for it again.
   void try_again(const PublicKey& project);
-  // It happens by itself every few minutes. This waits for the network, and only logs a failure.
-  void fetch_verdicts(const PublicKey& project, const std::stop_token& stop);
-  // Empty unless the project's owner does not let this volunteer work.
-  std::string why_turned_away(const PublicKey& project) const;
+  // Updates the pending units now, which otherwise happens every few minutes. A failure is only logged.
+  void fetch_credit_report(const PublicKey& project, const std::stop_token& stop);
+  // Returns "" unless the project's owner does not let this volunteer work.
+  std::string why_not_admitted(const PublicKey& project) const;
 
  private:
   class Parts;

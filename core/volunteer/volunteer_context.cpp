@@ -11,7 +11,7 @@ constexpr uintmax_t max_log_bytes = 1 << 20;
 }
 
 VolunteerContext::~VolunteerContext() {
-  usage.add_traffic(local_time(unix_time()).day, link.take_bytes_moved());
+  usage.add_traffic(local_time(unix_time()).day, network.take_bytes_moved());
   usage.save();
 }
 
@@ -24,7 +24,7 @@ VolunteerContext::VolunteerContext(VolunteerOptions given)
       history_problem(rescue_history(home.history_file())),
       history(home.history_file()),
       usage(history),
-      transports(options.edges.adapt_transports(link.transports())),
+      transports(options.edges.adapt_transports(network.transports())),
       projects(home, history),
       log_file_(log_to_file(home.log_file(), max_log_bytes)) {
   if (!history_problem.empty()) log(history_problem);
@@ -37,9 +37,8 @@ void VolunteerContext::log(const std::string& line) const {
 }
 
 bool VolunteerContext::is_wanted(const Membership& project) const {
-  const std::string& only = options.overrides.only_project;
   const JoinedProject joined = project.joined();
-  return joined.donating && !joined.finished && (only.empty() || only == project.key());
+  return joined.donating && !joined.finished && options.overrides.allows_project(project.key());
 }
 
 bool VolunteerContext::is_wanted(const Membership& project, const DeviceInfo& device) const {
@@ -51,7 +50,7 @@ bool VolunteerContext::is_wanted(const Membership& project, const DeviceInfo& de
   return cpu_lent_to_ == project.key();
 }
 
-void VolunteerContext::lend_cpu_to(const std::string& project) {
+void VolunteerContext::lend_cpu_to(const PublicKey& project) {
   const std::scoped_lock guard(mutex_);
   cpu_lent_to_ = project;
 }
@@ -62,23 +61,23 @@ bool VolunteerContext::is_cpu_lent() const {
   return project && is_wanted(*project);
 }
 
-void VolunteerContext::note_history_changed() {
+void VolunteerContext::announce_history_change() {
   ++history_revision;
   options.on_change();
 }
 
-void VolunteerContext::configure_link() {
+void VolunteerContext::configure_network() {
   const std::scoped_lock guard(mutex_);
   const Preferences preferences = settings.current();
   const double limit = preferences.upload_mbit_per_second * 1e6 / 8;
-  link.configure({proxy_from(preferences), std::llround(std::ceil(limit))});
+  network.configure({proxy_from(preferences), std::llround(std::ceil(limit))});
 }
 
-WebRoute VolunteerContext::web_route() {
+WebClientOptions VolunteerContext::web_options() {
   const std::scoped_lock guard(mutex_);
   return {proxy_from(settings.current()),
           [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); },
-          [this](int64_t bytes, const std::stop_token& stop) { return link.wait_for_upload_turn(bytes, stop); }};
+          [this](int64_t bytes, const std::stop_token& stop) { return network.wait_for_upload_grant(bytes, stop); }};
 }
 
 std::string VolunteerContext::proxy_from(const Preferences& preferences) const {
@@ -94,7 +93,7 @@ void VolunteerContext::ask_system_for_proxy() {
   } catch (const Error& error) {
     log(formatted("The system's proxy cannot be used. {}", error.what()));
   }
-  configure_link();
+  configure_network();
 }
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// What all the threads of a running volunteer share.
+// All threads of a running volunteer share its VolunteerContext.
 #pragma once
 
 #include <atomic>
@@ -6,8 +6,9 @@
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
 #include "core/base/process/signals.h"
+#include "core/net/web_client.h"
 #include "core/volunteer/history/usage_meter.h"
-#include "core/volunteer/projects/membership.h"
+#include "core/volunteer/projects/memberships.h"
 #include "core/volunteer/settings/settings_file.h"
 #include "core/volunteer/volunteer.h"
 
@@ -21,41 +22,40 @@ struct VolunteerContext {
   VolunteerContext& operator=(const VolunteerContext&) = delete;
 
   void log(const std::string& line) const;
-  // Whether the devices should work for it, leaving aside whether they can.
+  // These two return whether the user wants work done for the project. They do not ask whether a device is able to.
   bool is_wanted(const Membership& project) const;
   bool is_wanted(const Membership& project, const DeviceInfo& device) const;
   void lend_cpu_to(const PublicKey& project);
-  // To a project that still wants it.
+  // Returns true if the CPU is lent to a project that is still wanted.
   bool is_cpu_lent() const;
-  void note_history_changed();
+  void announce_history_change();
 
-  void configure_link();
-  // It may take a second.
+  void configure_network();
+  // This may take a second.
   void ask_system_for_proxy();
-  // Through the same proxy and upload limit as the link, and into the same count of traffic.
-  WebRoute web_route();
+  // A WebClient with these options shares the proxy, the upload limit and the traffic count of `network`.
+  WebClientOptions web_options();
 
   const VolunteerOptions options;
   const Home home;
   const FolderLock lock;
   const SigningKey identity;
   SettingsFile settings;
-  // Empty unless the history was damaged.
+  // This is empty unless the history was damaged.
   const std::string history_problem;
   History history;
   UsageMeter usage;
-  HomeLink link;
+  NetworkAccess network;
   const TransportFactory transports;
   Memberships projects;
 
   std::atomic<int64_t> history_revision = 0;
   std::atomic<bool> watched = false;
-  // These wake the supervisor and the news.
-  WakeSignal look_again;
-  WakeSignal ask_for_news;
+  WakeSignal wake_supervisor;
+  WakeSignal wake_status_poller;
 
  private:
-  // With `mutex_` held.
+  // The caller must hold `mutex_`.
   std::string proxy_from(const Preferences& preferences) const;
 
   Log log_file_;

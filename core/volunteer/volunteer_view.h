@@ -1,4 +1,5 @@
-// All that a volunteer is doing at one moment, as plain values. Every text in it is to be shown as plain text.
+// A VolunteerView describes all that a volunteer is doing at one moment, as plain values. Its strings may come from a
+// project, so they must be shown as plain text.
 #pragma once
 
 #include "core/platform/pc_watcher.h"
@@ -9,14 +10,14 @@
 
 namespace lullwork {
 
-// From the least busy to the most.
-enum class Activity : uint8_t { held, stuck, connecting, waiting, measuring, downloading, uploading, training };
+// The activities are ordered from the least busy to the most. A stuck device needs the user's attention.
+enum class Activity : uint8_t { paused, stuck, connecting, waiting, measuring, downloading, uploading, training };
 
 struct UnitProgress {
   int64_t id = 0;
   int64_t round = 0;
   int64_t tokens = 0;
-  // The share of its steps.
+  // This is the fraction of the unit's steps that are done.
   double done = 0;
   std::optional<double> seconds_left;
 
@@ -24,14 +25,14 @@ struct UnitProgress {
 };
 
 struct WorkStatus {
-  Activity activity = Activity::held;
-  // What is happening and why, in one sentence.
+  Activity activity = Activity::paused;
+  // The sentence tells the user what is happening and why.
   std::string sentence;
-  // The key of the project at hand, if any.
+  // The key is empty if the status is not about any project.
   PublicKey project;
-  // It stays while the unit is set aside, until it is handed back.
+  // A suspended unit stays here until it is handed back.
   std::optional<UnitProgress> unit;
-  // Absent unless it trains.
+  // The speed is absent unless the device is training.
   std::optional<double> tokens_per_second;
 
   bool operator==(const WorkStatus&) const = default;
@@ -40,74 +41,74 @@ struct WorkStatus {
 struct DeviceView {
   DeviceInfo info;
   bool enabled = false;
-  PauseReason hold = PauseReason::none;
-  // Empty for the CPU.
+  PauseReason pause_reason = PauseReason::none;
+  // The CPU's reading is empty.
   GpuReading reading;
   WorkStatus work;
-  // Sentences that the user should read: a missing temperature, a fallback, or a faster package.
+  // These sentences tell the user about a missing temperature, a fallback, or a faster package.
   std::vector<std::string> notes;
 };
 
-// What this PC's devices can do for a project that it donates to.
+// A DonationView says what this PC's devices can do for a project that the volunteer donates to.
 struct DonationView {
-  // Whether any device is switched on for the project, and fits it.
+  // True if some device is switched on for the project, and the project fits it.
   bool has_device = false;
-  // Of the device that is nearest to working for it.
-  PauseReason hold = PauseReason::none;
-  // Why it has no device, or why that is held. Empty if a device may work for it now.
+  // This is the reason of the device that is nearest to working for the project.
+  PauseReason pause_reason = PauseReason::none;
+  // The sentence says why the project has no device, or why its device is paused. It is empty if a device may work now.
   std::string sentence;
-  // Set while the user has started it by hand, so that it trains even while the PC is in use.
+  // This is set while the user has started the project by hand, so that it trains even while the PC is in use.
   std::optional<int64_t> started_minutes_left;
 };
 
 struct ProjectView {
   JoinedProject joined;
-  // Absent until the server has answered.
+  // These two are absent until the server has answered.
   std::optional<ProjectStatus> status;
   std::optional<Leaderboard> leaderboard;
-  // Why the server's last answer did not come. Empty if it did.
+  // This says why the last request for the status failed. It is empty if that request succeeded.
   std::string unreachable;
-  // Why work on it has stopped until Volunteer::try_again(). Empty if it has not.
+  // This says why work for the project has stopped until Volunteer::try_again(). It is empty if work has not stopped.
   std::string problem;
-  // In which this volunteer earned credit, in order.
+  // The volunteer earned credit in these rounds, which are in order.
   std::vector<int64_t> own_rounds;
   int64_t earned_tokens = 0;
   int64_t disk_bytes = 0;
-  // Being trained, or waiting for a receipt.
+  // These units are being trained, or wait for their receipts.
   int64_t unsettled_units = 0;
-  // Sent, and waiting for the project's verdict.
+  // These units have been delivered, and wait for the project's decision on their credit.
   int64_t pending_units = 0;
-  // As the project last gave it beside its verdicts. Empty before then.
-  std::string standing;
+  // The standing comes from the latest credit report, and is absent before the first.
+  std::optional<Standing> standing;
   DonationView donation;
 };
 
 struct VolunteerView {
-  // False until the devices are known, which takes a moment after the start.
+  // This is false until the devices are known, which takes a moment after the start.
   bool ready = false;
-  // Those of the busiest device, or the reason why none works.
-  Activity activity = Activity::held;
-  PauseReason hold = PauseReason::none;
+  // These three describe the busiest device, or say why no device works.
+  Activity activity = Activity::paused;
+  PauseReason pause_reason = PauseReason::none;
   std::string sentence;
-  // The GPUs, then the CPU.
+  // The GPUs come first, and the CPU last.
   std::vector<DeviceView> devices;
-  // Why no GPU can train, or why the one that could is off by default. Empty if one can.
+  // This says why no GPU can train, or why the one that could is off by default. It is empty if a GPU can train.
   std::string why_no_gpu;
-  // In the order joined.
+  // The projects are in the order in which they were joined.
   std::vector<ProjectView> projects;
   Preferences preferences;
-  // Why the settings file could not be read again after somebody changed it. The last good settings hold meanwhile.
+  // This says why the settings file could not be read after somebody changed it. The last good settings apply
+  // meanwhile.
   std::string settings_problem;
-  // What became of a history that was damaged at the start.
+  // This says what became of a history that was found damaged at the start.
   std::string history_problem;
-  // Whatever the hold is.
+  // True during a game, whatever the pause reason is.
   bool game_running = false;
-  // See PcState.
+  // This is PcState::idle_source.
   std::string idle_source;
   int64_t bytes_this_month = 0;
-  // The volunteer's public key.
   PublicKey identity;
-  // Grows whenever the history or the statistics change.
+  // The revision grows whenever the history or the statistics change.
   int64_t history_revision = 0;
 };
 

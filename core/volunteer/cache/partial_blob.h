@@ -1,16 +1,16 @@
-// The file in which a blob waits while it is downloaded. Any source goes on where another ended.
+// A blob waits in a partial file while it is downloaded, so any source can resume where another stopped.
 #pragma once
 
 #include "core/storage/blob_folder.h"
 
 namespace lullwork {
 
-Path partial_of(const BlobRef& blob, const BlobFolder& folder);
+Path partial_file_of(const BlobRef& blob, const BlobFolder& folder);
 
-// Before a download. Returns the bytes that are there already.
-int64_t make_room_for(const BlobRef& blob, const BlobFolder& folder);
+// Deletes stale partial files, and returns how many of the blob's bytes have been downloaded already.
+int64_t prepare_download(const BlobRef& blob, const BlobFolder& folder);
 
-// By size and hash.
+// Compares the file's size and hash.
 bool holds_blob(const Path& file, const BlobRef& blob);
 
 void discard(const Path& file);

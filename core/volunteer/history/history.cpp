@@ -42,9 +42,9 @@ Condition condition_for(const HistoryFilter& filter) {
     condition.sql += formatted(" AND ({})", sql);
     condition.values.insert(condition.values.end(), uses, wanted);
   };
-  add(filter.project, "project = ?", 1);
-  add(filter.outcome, "outcome = ?", 1);
-  // Not LIKE, in which % and _ would be wildcards.
+  add(filter.project.hex(), "project = ?", 1);
+  if (filter.outcome) add(name_of(*filter.outcome), "outcome = ?", 1);
+  // The search does not use LIKE, in which % and _ would be wildcards.
   add(lower_case(trimmed(filter.text)),
       "project IN (SELECT key FROM projects WHERE instr(lower(name), ?)) OR instr(lower(device), ?) OR "
       "instr(lower(reason), ?) OR CAST(unit AS TEXT) = ?",
@@ -60,9 +60,9 @@ History::History(const Path& path)
                        {first_schema},
                        "Start Lullwork again. If this persists, rename the file while Lullwork is closed."}) {}
 
-void History::check_whole() const {
+void History::check_integrity() const {
   const std::scoped_lock lock(mutex_);
-  database_.check_whole();
+  database_.check_integrity();
 }
 
 void History::save_project(const JoinedProject& project) {
@@ -75,7 +75,7 @@ void History::save_project(const JoinedProject& project) {
        int64_t{project.finished}, project.secret});
 }
 
-void History::leave_project(const std::string& key) {
+void History::leave_project(const PublicKey& key) {
   const std::scoped_lock lock(mutex_);
   database_.execute("UPDATE projects SET joined = 0, origin = '', secret = '' WHERE key = ?", {key});
 }
@@ -85,7 +85,7 @@ std::vector<JoinedProject> History::joined_projects() const {
   std::vector<JoinedProject> projects;
   for (const Row& row : database_.query(
            "SELECT origin, key, name, donating, share, finished, secret FROM projects WHERE joined ORDER BY rowid")) {
-    projects.push_back({{row.text(0), row.text(1)},
+    projects.push_back({{row.text(0), row.key(1)},
                         row.text(2),
                         row.integer(3) != 0,
                         row.integer(4),
@@ -95,11 +95,11 @@ std::vector<JoinedProject> History::joined_projects() const {
   return projects;
 }
 
-std::vector<std::pair<std::string, std::string>> History::project_names() const {
+std::vector<std::pair<PublicKey, std::string>> History::project_names() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::pair<std::string, std::string>> names;
+  std::vector<std::pair<PublicKey, std::string>> names;
   for (const Row& row : database_.query("SELECT key, name FROM projects ORDER BY rowid"))
-    names.emplace_back(row.text(0), row.text(1));
+    names.emplace_back(row.key(0), row.text(1));
   return names;
 }
 
@@ -109,11 +109,11 @@ void History::add(HistoryEntry& entry) {
   entry.id = database_
                  .query("INSERT INTO units VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                         {entry.project, entry.unit, entry.round, entry.device, entry.tokens, entry.started,
-                         entry.seconds, entry.outcome, entry.reason, entry.device_key, entry.sittings,
+                         entry.seconds, name_of(entry.outcome), entry.reason, entry.device_key, entry.resumptions,
                          entry.signed_unit, entry.result, entry.receipt})
                  .at(0)
                  .integer(0);
-  if (entry.outcome == outcome::accepted) count_earning(entry);
+  if (entry.outcome == UnitOutcome::accepted) count_earning(entry);
   transaction.commit();
 }
 
@@ -121,13 +121,14 @@ void History::update(const HistoryEntry& entry) {
   const std::scoped_lock lock(mutex_);
   Transaction transaction(database_);
   const bool counted =
-      database_.first("SELECT 1 FROM units WHERE id = ? AND outcome = ?", {entry.id, outcome::accepted}).has_value();
+      database_.first("SELECT 1 FROM units WHERE id = ? AND outcome = ?", {entry.id, name_of(UnitOutcome::accepted)})
+          .has_value();
   database_.execute(
       "UPDATE units SET seconds = ?, outcome = ?, reason = ?, sittings = ?, signed_unit = ?, result = ?, receipt = ? "
       "WHERE id = ?",
-      {entry.seconds, entry.outcome, entry.reason, entry.sittings, entry.signed_unit, entry.result, entry.receipt,
-       entry.id});
-  if (entry.outcome == outcome::accepted && !counted) count_earning(entry);
+      {entry.seconds, name_of(entry.outcome), entry.reason, entry.resumptions, entry.signed_unit, entry.result,
+       entry.receipt, entry.id});
+  if (entry.outcome == UnitOutcome::accepted && !counted) count_earning(entry);
   transaction.commit();
 }
 
@@ -149,22 +150,22 @@ int64_t History::count(const HistoryFilter& filter) const {
   return database_.query("SELECT count(*) FROM units WHERE " + condition.sql, condition.values).at(0).integer(0);
 }
 
-std::vector<HistoryEntry> History::unsettled(const std::string& project) const {
+std::vector<HistoryEntry> History::unsettled(const PublicKey& project) const {
   return select("INDEXED BY units_by_outcome WHERE outcome IN (?, ?) AND project = ? ORDER BY id",
-                {outcome::training, outcome::uploading, project});
+                {name_of(UnitOutcome::training), name_of(UnitOutcome::uploading), project});
 }
 
-int64_t History::earned_tokens(const std::string& project) const {
+int64_t History::earned_tokens(const PublicKey& project) const {
   const std::scoped_lock lock(mutex_);
   return database_.query("SELECT sum(earned) FROM projects WHERE ?1 IN ('', key)", {project}).at(0).integer(0);
 }
 
-std::vector<int64_t> History::earning_rounds(const std::string& project) const {
+std::vector<int64_t> History::earning_rounds(const PublicKey& project) const {
   const std::scoped_lock lock(mutex_);
   std::vector<int64_t> rounds;
   for (const Row& row : database_.query(
            "SELECT DISTINCT round FROM units WHERE outcome = ? AND project = ? ORDER BY round DESC LIMIT 1000",
-           {outcome::accepted, project})) {
+           {name_of(UnitOutcome::accepted), project})) {
     rounds.push_back(row.integer(0));
   }
   std::ranges::reverse(rounds);
@@ -202,9 +203,9 @@ std::vector<HistoryEntry> History::select(std::string_view clause, const std::ve
       clause);
   std::vector<HistoryEntry> found;
   for (const Row& row : database_.query(sql, values)) {
-    found.push_back({row.integer(0), row.text(1), row.text(2), row.integer(3), row.integer(4), row.text(5),
-                     row.integer(6), row.integer(7), row.real(8), row.text(9), row.text(10), row.text(11), row.text(12),
-                     row.text(13), row.text(14), row.integer(15)});
+    found.push_back({row.integer(0), row.key(1), row.text(2), row.integer(3), row.integer(4), row.text(5),
+                     row.integer(6), row.integer(7), row.real(8), enum_or_unknown<UnitOutcome>(row.text(9)),
+                     row.text(10), row.text(11), row.text(12), row.text(13), row.text(14), row.integer(15)});
   }
   return found;
 }

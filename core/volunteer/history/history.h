@@ -1,36 +1,26 @@
-// A volunteer's own record of every unit it took, of the projects it joined, and of what each day cost.
+// The History is a volunteer's own record of every unit that it leased, of the projects that it joined, and of what
+// each day cost.
 #pragma once
 
 #include <mutex>
 
 #include "core/protocol/invite.h"
 #include "core/storage/database.h"
+#include "core/volunteer/history/unit_outcome.h"
 
 namespace lullwork {
 
-namespace outcome {
-constexpr const char* training = "training";
-// Finished, and kept until its receipt comes.
-constexpr const char* uploading = "uploading";
-constexpr const char* accepted = "accepted";
-constexpr const char* pending = "pending";
-constexpr const char* rejected = "rejected";
-constexpr const char* returned = "returned";
-constexpr const char* interrupted = "interrupted";
-constexpr const char* failed = "failed";
-}  // namespace outcome
-
 struct JoinedProject {
-  // Without its secret, so that its link may be shown and passed on.
+  // This invite has no secret, so that its link may be shown and passed on.
   Invite invite;
-  // Empty until its server has answered.
+  // The name is empty until the project's server has answered.
   std::string name;
-  // Otherwise it is only watched.
+  // A project that is not donated to is only watched.
   bool donating = true;
-  // Time is divided in proportion to it.
+  // A device's time is divided in proportion to the projects' shares.
   int64_t share = 50;
   bool finished = false;
-  // Of an invite, until it is redeemed.
+  // The invite's secret is kept here until it is redeemed.
   std::string secret;
 
   bool operator==(const JoinedProject&) const = default;
@@ -38,85 +28,84 @@ struct JoinedProject {
 
 struct HistoryEntry {
   int64_t id = 0;
-  // The project's key.
   PublicKey project;
   std::string project_name;
   int64_t unit = 0;
   int64_t round = 0;
   std::string device;
   int64_t tokens = 0;
-  // Unix time.
+  // The unit was leased at this Unix time.
   int64_t started = 0;
   double seconds = 0;
-  std::string outcome;
+  UnitOutcome outcome = UnitOutcome::training;
   std::string reason;
-  // Signed envelopes.
+  // These two are signed envelopes.
   std::string result;
   std::string receipt;
-  // For resuming: the signed unit until it is settled, and the key of its device.
+  // These two let the unit be resumed after a restart. The signed unit is erased when the unit is settled.
   std::string signed_unit;
   std::string device_key;
-  // How often work on it has begun or gone on.
-  int64_t sittings = 0;
+  // Work on the unit has resumed this many times. The column is named "sittings".
+  int64_t resumptions = 0;
 };
 
-// Empty parts match everything.
+// An empty member matches every entry.
 struct HistoryFilter {
   PublicKey project;
-  std::string outcome;
-  // Found in the project's name, the device or the reason, or equal to the unit's number.
+  std::optional<UnitOutcome> outcome;
+  // The text must occur in the project's name, the device or the reason, or be the unit's number.
   std::string text;
 };
 
 struct DayUsage {
-  // Local time, as "2026-12-25".
+  // The day is in local time, and has the form "2026-12-25".
   std::string day;
-  // Earned.
+  // These two count only accepted units.
   int64_t tokens = 0;
   int64_t units = 0;
-  // Of training, summed over the devices.
+  // This is the time spent training, summed over the devices.
   double seconds = 0;
-  // Absent where no device gave a reading.
+  // The energy is absent if no device reported its power.
   std::optional<double> kwh;
-  // The part of `seconds` that `kwh` covers.
+  // This is the part of `seconds` that `kwh` covers.
   double metered_seconds = 0;
   int64_t bytes_up = 0;
   int64_t bytes_down = 0;
 };
 
-// Any thread may call it. A reader in a window opens one of its own, so that it holds up no work.
+// Any thread may use a History. The window opens one of its own for reading, so that it holds up no work.
 class History {
  public:
   explicit History(const Path& path);
 
-  // Throws DamagedDatabase if any of it is.
-  void check_whole() const;
+  // Reads the whole file, and throws DamagedDatabase if any of it is damaged.
+  void check_integrity() const;
 
   void save_project(const JoinedProject& project);
-  // Its name stays, for its units.
+  // The project's name is kept, since its units still refer to it.
   void leave_project(const PublicKey& key);
   std::vector<JoinedProject> joined_projects() const;
-  // Key and name of each project ever joined.
+  // Returns the key and the name of each project that was ever joined.
   std::vector<std::pair<PublicKey, std::string>> project_names() const;
 
-  // Gives the entry its id.
+  // Sets the entry's id.
   void add(HistoryEntry& entry);
-  // An entry that becomes accepted counts for today.
+  // An entry that becomes accepted counts towards today's usage.
   void update(const HistoryEntry& entry);
 
-  // Newest first, from below the id `before`. A negative limit gives all.
+  // Returns the entries whose ids are below `before`, newest first. A negative limit returns all of them.
   std::vector<HistoryEntry> entries(const HistoryFilter& filter = {}, int64_t limit = -1,
                                     int64_t before = INT64_MAX) const;
   int64_t count(const HistoryFilter& filter = {}) const;
-  // Those that are training or uploading, oldest first.
+  // Returns the units that are training or uploading, oldest first.
   std::vector<HistoryEntry> unsettled(const PublicKey& project) const;
-  // With no key, from all projects.
+  // With an empty key, this sums over all projects.
   int64_t earned_tokens(const PublicKey& project = {}) const;
-  // The last thousand, in order.
+  // Returns the last thousand rounds in which a unit was accepted, in order.
   std::vector<int64_t> earning_rounds(const PublicKey& project) const;
 
   void add_usage(const DayUsage& usage);
-  // Oldest first. A day on which nothing happened is left out.
+  // Returns the days on which anything happened, oldest first.
   std::vector<DayUsage> days() const;
 
  private:

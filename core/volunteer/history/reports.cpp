@@ -4,12 +4,12 @@
 
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
-#include "core/base/text/text.h"
 #include "core/base/process/this_process.h"
-#include "core/base/version.h"
 #include "core/base/text/spreadsheet_cell.h"
+#include "core/base/text/text.h"
+#include "core/base/version.h"
 #include "core/volunteer/home.h"
-#include "core/volunteer/settings/settings_keys.h"
+#include "core/volunteer/settings/volunteer_settings.h"
 
 namespace lullwork {
 namespace {
@@ -20,8 +20,8 @@ std::string csv_row(const HistoryEntry& entry) {
   const LocalTime started = local_time(entry.started);
   return formatted("{} {},{},{},{},{},{},{:.1f},{},{},{}\r\n", started.day, started.time_of_day,
                    spreadsheet_cell(entry.project_name), entry.round, entry.unit, spreadsheet_cell(entry.device),
-                   entry.tokens, entry.seconds, spreadsheet_cell(entry.outcome), spreadsheet_cell(entry.reason),
-                   spreadsheet_cell(entry.receipt));
+                   entry.tokens, entry.seconds, spreadsheet_cell(name_of(entry.outcome)),
+                   spreadsheet_cell(entry.reason), spreadsheet_cell(entry.receipt));
 }
 
 // Keys, invites and upload tickets are all long runs of hexadecimal digits.
@@ -54,7 +54,7 @@ std::string device_lines(const DeviceView& device) {
 std::string log_tail(const Path& file) {
   if (!std::filesystem::exists(file)) return "";
   const std::string log = read_file(file);
-  // From the start of a line, so that no key is cut too short to be recognised.
+  // The tail begins at the start of a line, so that no key is cut too short to be recognised.
   return log.size() <= log_tail_bytes ? log : log.substr(log.find('\n', log.size() - log_tail_bytes) + 1);
 }
 
@@ -87,9 +87,8 @@ std::string diagnostics(const VolunteerView& view, const Path& home) {
 
   text += "\nSettings\n";
   Preferences shown = view.preferences;
-  if (const size_t at = shown.proxy.rfind('@'); at != std::string::npos) shown.proxy.replace(0, at, "(hidden)");
-  for (const SettingKey& key : setting_keys(shown))
-    text += formatted("{}={}\n", key.name, setting_as_text(key.get(shown)));
+  if (const size_t end = shown.proxy.rfind('@'); end != std::string::npos) shown.proxy.replace(0, end, "(hidden)");
+  for (const Setting& setting : volunteer_settings(shown)) text += formatted("{}={}\n", setting.key(), setting.text());
 
   const Home folder(home);
   text += "\nLatest units\n";

@@ -1,4 +1,4 @@
-// Sums a volunteer's days into totals and milestones.
+// These functions sum a volunteer's days into totals and milestones.
 #pragma once
 
 #include "core/volunteer/history/history.h"
@@ -7,21 +7,21 @@ namespace lullwork {
 
 struct Milestone {
   std::string title;
-  // The share of the way there, from 0 to 1.
+  // The progress is from 0 to 1.
   double progress = 0;
-  // Empty until it is reached.
+  // The milestone was reached on this day. The day is empty until then.
   std::string day;
 };
 
 void add_to(DayUsage& total, const DayUsage& more);
 
-// With an empty `day`.
+// The result's `day` is empty.
 DayUsage total_of(const std::vector<DayUsage>& days);
 
-// Absent without a reading or a price.
+// Returns nothing without a power reading or without a price.
 std::optional<double> cost_of(const DayUsage& usage, double price_per_kwh);
 
-// Always the same ones, in the same order.
+// The list always has the same milestones, in the same order.
 std::vector<Milestone> milestones(const std::vector<DayUsage>& days);
 
 }  // namespace lullwork

@@ -1,9 +1,9 @@
-// Adds up hours, energy and traffic, and writes them to the history now and then.
+// A UsageMeter adds up hours, energy and traffic, and writes them to the history now and then.
 #pragma once
 
 #include <map>
 
-#include "core/net/home_link.h"
+#include "core/net/network_access.h"
 #include "core/volunteer/history/history.h"
 
 namespace lullwork {
@@ -15,9 +15,9 @@ class UsageMeter {
 
   void add_training(const std::string& day, double seconds, std::optional<double> watts);
   void add_traffic(const std::string& day, const BytesMoved& moved);
-  // In the month of `day`.
+  // Returns the traffic of the month that contains `day`.
   int64_t bytes_in_month(const std::string& day) const;
-  // Returns whether there was anything. What cannot be saved now waits for the next time.
+  // Returns whether there was anything to save. What cannot be saved now is kept for the next call.
   bool save();
 
  private:

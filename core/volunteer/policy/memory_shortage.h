@@ -1,4 +1,4 @@
-// What a device remembers of the times when its trainer ran short of memory for one project. It reads no clock.
+// A MemoryShortage remembers when a device's trainer ran short of memory for one project. It reads no clock.
 #pragma once
 
 #include <algorithm>
@@ -9,12 +9,13 @@ namespace lullwork {
 
 class MemoryShortage {
  public:
-  // `spare_bytes` is what the device seemed able to spare. Returns how many first waits to wait before the next try.
-  double note(int64_t spare_bytes, bool held_unit, double now) {
+  // `spare_bytes` is what the device seemed able to spare. Returns the wait before the next attempt, as a multiple of
+  // the first wait.
+  double record(int64_t spare_bytes, bool held_unit, double now) {
     if (held_unit) {
       ++units_handed_back_;
       too_little_bytes_ = std::max(too_little_bytes_, spare_bytes);
-      noted_at_ = now;
+      recorded_at_ = now;
     }
     return std::ldexp(1.0, std::min(shortages_++, max_doublings));
   }
@@ -23,7 +24,7 @@ class MemoryShortage {
   // project, until clearly more memory is free or a day has passed.
   bool forbids_lease(int64_t spare_bytes, double now) const {
     return units_handed_back_ >= max_units && spare_bytes < too_little_bytes_ + margin_bytes &&
-           now - noted_at_ < day_seconds;
+           now - recorded_at_ < day_seconds;
   }
 
  private:
@@ -35,7 +36,7 @@ class MemoryShortage {
   int shortages_ = 0;
   int units_handed_back_ = 0;
   int64_t too_little_bytes_ = 0;
-  double noted_at_ = 0;
+  double recorded_at_ = 0;
 };
 
 }  // namespace lullwork

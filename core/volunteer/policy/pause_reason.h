@@ -1,4 +1,4 @@
-// The reasons for which a device may not train, in the order in which they are told.
+// These are the reasons for which a device may not train. If several apply, the user is told the first.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +18,13 @@ enum class PauseReason : uint8_t {
   data_cap,
   disk_full,
   too_hot,
-  // "Always" skips these three.
+  // The setting "always" skips these three.
   schedule,
   idleness_unknown,
   in_use
 };
 
-// Whether "always" would lift it, as starting a project by hand does for that project.
-constexpr bool is_wait_for_lull(PauseReason hold) { return hold >= PauseReason::schedule; }
+// Returns true if "always" would lift the reason. Starting a project by hand lifts it for that project.
+constexpr bool is_waiting_for_idle(PauseReason reason) { return reason >= PauseReason::schedule; }
 
 }  // namespace lullwork

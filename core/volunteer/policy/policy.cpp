@@ -9,18 +9,19 @@
 namespace lullwork {
 namespace {
 
-// A video or a busy web page stays below these.
+// A video or a busy web page stays below these two limits.
 constexpr int game_load_percent = 20;
 constexpr int64_t game_memory_bytes = int64_t{2} << 30;
+// A card's total load still includes a trainer's for this long after the trainer has ended.
 constexpr double load_lingers_seconds = 5;
 // Work slows over this many degrees below the ceiling, and after a stop the card must cool by as many.
 constexpr int warm_degrees = 5;
 constexpr double slowest_share = 0.25;
-// Of the GPU's free memory, this much is left for the desktop to grow into.
+// This much of the GPU's free memory is left for the desktop to grow into.
 constexpr int64_t gpu_reserve_bytes = int64_t{256} << 20;
 constexpr int64_t disk_reserve_bytes = 200'000'000;
 
-// They draw the desktop itself, and training makes their frames look expensive.
+// These programs draw the desktop itself, and training makes their frames look expensive.
 constexpr std::array desktop_programs = {"Xorg",         "X",           "Xwayland", "gnome-shell", "mutter",
                                          "kwin_wayland", "kwin_x11",    "sway",     "Hyprland",    "cinnamon",
                                          "plasmashell",  "cosmic-comp", "xfwm4",    "picom",       "dwm"};
@@ -33,107 +34,108 @@ bool is_among(const auto& names, const std::string& program) {
   return std::ranges::any_of(names, [&](const auto& name) { return is_same_program(name, program); });
 }
 
-const GpuReading* own_reading(const Situation& now) {
-  const auto found = now.pc.gpus.find(now.device.key());
-  return found == now.pc.gpus.end() ? nullptr : &found->second;
+const GpuReading* own_reading(const PolicyInput& input) {
+  const auto found = input.pc.gpus.find(input.device.key());
+  return found == input.pc.gpus.end() ? nullptr : &found->second;
 }
 
-// Nothing is expected of a software driver, or of a card that no probe can find.
-bool misses_reading(const Situation& now) {
-  const std::optional<Gpu>& gpu = now.device.gpu;
-  return gpu && gpu->can_be_read() && own_reading(now) == nullptr;
+// No reading is expected from a software driver, or from a card that no probe can find.
+bool misses_reading(const PolicyInput& input) {
+  const std::optional<Gpu>& gpu = input.device.gpu;
+  return gpu && gpu->can_be_read() && own_reading(input) == nullptr;
 }
 
 bool is_real_gpu(const DeviceInfo& device) { return device.gpu && !device.is(CardKind::software); }
 
-std::string sign_in_words(const GameSign& sign) {
-  if (sign.kind == GameSign::Kind::full_screen) {
-    if (sign.program.empty()) return translate("policy", "Resting while a window fills the screen.").text();
-    return translate("policy", "Resting while {} fills the screen.").with(sign.program);
+std::string describe_game(const DetectedGame& game) {
+  if (game.kind == DetectedGame::Kind::full_screen) {
+    if (game.program.empty()) return translate("policy", "Resting while a window fills the screen.").text();
+    return translate("policy", "Resting while {} fills the screen.").with(game.program);
   }
-  if (!sign.program.empty()) return translate("policy", "Resting while {} runs.").with(sign.program);
-  if (sign.kind == GameSign::Kind::steam) return translate("policy", "Resting while a Steam game runs.").text();
+  if (!game.program.empty()) return translate("policy", "Resting while {} runs.").with(game.program);
+  if (game.kind == DetectedGame::Kind::steam) return translate("policy", "Resting while a Steam game runs.").text();
   return translate("policy", "Resting while a game runs.").text();
 }
 
-// A program that draws is taken for a game on whichever card it runs. One that computes needs only its own card.
-Reason other_gpu_user(const Situation& now, const GpuReading& reading, bool own_card) {
+// A program that draws counts as a game on whichever card it runs. One that only computes pauses only its own card.
+Reason other_gpu_process(const PolicyInput& input, const GpuReading& reading, bool own_card) {
   bool some_are_ignored = false;
-  for (const GpuUser& user : reading.others) {
-    const bool ignored = is_among(now.preferences.ignore, user.program);
+  for (const GpuProcess& process : reading.other_processes) {
+    const bool ignored = is_among(input.preferences.ignore, process.program);
     some_are_ignored = some_are_ignored || ignored;
-    if (ignored || is_among(desktop_programs, user.program) || !(own_card || user.draws)) continue;
-    if (user.load_percent.value_or(0) < game_load_percent && user.memory_bytes.value_or(0) < game_memory_bytes)
+    if (ignored || is_among(desktop_programs, process.program) || !(own_card || process.uses_graphics)) continue;
+    if (process.load_percent.value_or(0) < game_load_percent && process.memory_bytes.value_or(0) < game_memory_bytes)
       continue;
-    if (!user.program.empty()) return translate("policy", "Resting while {} uses the GPU.").with(user.program);
+    if (!process.program.empty()) return translate("policy", "Resting while {} uses the GPU.").with(process.program);
     return translate("policy", "Resting while another program uses the GPU.").text();
   }
-  if (own_card && !reading.knows_load_by_process && !some_are_ignored &&
-      now.seconds_untrained >= load_lingers_seconds && reading.load_percent.value_or(0) >= 2 * game_load_percent) {
+  if (own_card && !reading.has_per_process_load && !some_are_ignored &&
+      input.seconds_untrained >= load_lingers_seconds && reading.load_percent.value_or(0) >= 2 * game_load_percent) {
     return translate("policy", "Resting while another program uses the GPU.").text();
   }
   return std::nullopt;
 }
 
-Reason running_game(const Situation& now) {
-  for (const GameSign& sign : now.pc.games) {
-    if (!is_among(now.preferences.ignore, sign.program)) return sign_in_words(sign);
+Reason running_game(const PolicyInput& input) {
+  for (const DetectedGame& game : input.pc.games) {
+    if (!is_among(input.preferences.ignore, game.program)) return describe_game(game);
   }
-  for (const auto& [uuid, reading] : now.pc.gpus) {
-    if (Reason reason = other_gpu_user(now, reading, uuid == now.device.key())) return reason;
+  for (const auto& [uuid, reading] : input.pc.gpus) {
+    if (Reason reason = other_gpu_process(input, reading, uuid == input.device.key())) return reason;
   }
   return std::nullopt;
 }
 
 // A loading screen or a launcher's hand-over is not the end of the game.
-Reason game_or_calm(const Situation& now, PolicyMemory& memory) {
-  if (Reason game = running_game(now)) {
-    memory.game_seen = now.uptime;
+Reason game_or_calm(const PolicyInput& input, PolicyState& state) {
+  if (Reason game = running_game(input)) {
+    state.game_seen = input.uptime;
     return game;
   }
-  if (!memory.game_seen || now.uptime - *memory.game_seen >= now.preferences.calm_seconds) return std::nullopt;
+  if (!state.game_seen || input.uptime - *state.game_seen >= input.preferences.calm_seconds) return std::nullopt;
   return translate("policy", "Waiting a moment, in case the game goes on.").text();
 }
 
-Reason pause_of(const Situation& now) {
-  const Pause pause = now.preferences.pause;
-  if (pause == Pause::until_resumed || (pause == Pause::after_unit && !now.holds_unit))
+Reason pause_of(const PolicyInput& input) {
+  const Pause pause = input.preferences.pause;
+  if (pause == Pause::until_resumed || (pause == Pause::after_unit && !input.holds_unit))
     return translate("policy", "Paused until you resume.").text();
-  const std::optional<int64_t> left = now.preferences.seconds_paused(now.unix_seconds);
+  const std::optional<int64_t> left = input.preferences.seconds_paused(input.unix_seconds);
   if (!left) return std::nullopt;
   return translate("policy", "Paused for another {} min.").with((*left + 59) / 60);
 }
 
-Reason heat_of(const Situation& now, PolicyMemory& memory) {
-  const GpuReading* const reading = own_reading(now);
+Reason heat_of(const PolicyInput& input, PolicyState& state) {
+  const GpuReading* const reading = own_reading(input);
   if (reading == nullptr || !reading->celsius) return std::nullopt;
-  const int64_t ceiling = now.preferences.ceiling();
-  memory.too_hot = *reading->celsius >= ceiling || (memory.too_hot && *reading->celsius > ceiling - warm_degrees);
-  if (!memory.too_hot) return std::nullopt;
-  return translate("policy", "Cooling down: the GPU is at {} °C, and goes on at {} °C.")
+  const int64_t ceiling = input.preferences.ceiling();
+  state.too_hot = *reading->celsius >= ceiling || (state.too_hot && *reading->celsius > ceiling - warm_degrees);
+  if (!state.too_hot) return std::nullopt;
+  return translate("policy", "Cooling down: the GPU is at {} °C. Training resumes at {} °C.")
       .with(*reading->celsius, ceiling - warm_degrees);
 }
 
-Reason data_cap_of(const Situation& now) {
-  const int64_t cap = gigabytes(now.preferences.monthly_data_gb);
-  if (cap == 0 || now.bytes_this_month < cap) return std::nullopt;
+Reason data_cap_of(const PolicyInput& input) {
+  const int64_t cap = gigabytes(input.preferences.monthly_data_gb);
+  if (cap == 0 || input.bytes_this_month < cap) return std::nullopt;
   return translate("policy", "Resting until next month: your data cap of {} is used up.").with(as_size(cap));
 }
 
-Reason disk_of(const Situation& now) {
-  if (now.disk.free < disk_reserve_bytes)
-    return translate("policy", "Resting until there is room: the disk has only {} free.").with(as_size(now.disk.free));
-  const int64_t cap = gigabytes(now.preferences.disk_gb);
-  if (now.disk.used <= cap) return std::nullopt;
+Reason disk_of(const PolicyInput& input) {
+  if (input.disk.free < disk_reserve_bytes)
+    return translate("policy", "Resting until there is room: the disk has only {} free.")
+        .with(as_size(input.disk.free));
+  const int64_t cap = gigabytes(input.preferences.disk_gb);
+  if (input.disk.used <= cap) return std::nullopt;
   return translate("policy", "The projects' files take {}, over your cap of {}. Raise it, or leave a project.")
-      .with(as_size(now.disk.used), as_size(cap));
+      .with(as_size(input.disk.used), as_size(cap));
 }
 
-Reason schedule_of(const Situation& now) {
+Reason schedule_of(const PolicyInput& input) {
   constexpr int week_hours = 7 * 24;
   for (int ahead = 0; ahead < week_hours; ++ahead) {
-    const int hour = ((now.local.weekday * 24) + now.local.hour + ahead) % week_hours;
-    if (!now.preferences.schedule.at(hour / 24)[hour % 24]) continue;
+    const int hour = ((input.local.weekday * 24) + input.local.hour + ahead) % week_hours;
+    if (!input.preferences.schedule.at(hour / 24)[hour % 24]) continue;
     if (ahead == 0) return std::nullopt;
     if (ahead < 24) return translate("policy", "Resting until {:02}:00, as your schedule says.").with(hour % 24);
     return translate("policy", "Resting for another {} hours, as your schedule says.").with(ahead);
@@ -141,94 +143,95 @@ Reason schedule_of(const Situation& now) {
   return translate("policy", "Resting: your schedule allows no hour of the week.").text();
 }
 
-Reason use_of(const Situation& now) {
-  const double needed = now.preferences.idle_minutes * 60;
-  if (!now.pc.idle_seconds || *now.pc.idle_seconds >= needed) return std::nullopt;
+Reason use_of(const PolicyInput& input) {
+  const double needed = input.preferences.idle_minutes * 60;
+  if (!input.pc.idle_seconds || *input.pc.idle_seconds >= needed) return std::nullopt;
   if (needed < 60) return translate("policy", "Waiting until the PC has been idle for {:.0f} s.").with(needed);
-  return translate("policy", "Waiting until the PC has been idle for {:g} min.").with(now.preferences.idle_minutes);
+  return translate("policy", "Waiting until the PC has been idle for {:g} min.").with(input.preferences.idle_minutes);
 }
 
 Reason when(bool condition, const Phrase& phrase) { return condition ? Reason(phrase.text()) : std::nullopt; }
 
-// In the order of Hold.
-std::map<PauseReason, Reason> reasons_to_hold(const Situation& now, PolicyMemory& memory) {
+// The map orders the reasons as PauseReason does.
+std::map<PauseReason, Reason> reasons_to_pause(const PolicyInput& input, PolicyState& state) {
   std::map<PauseReason, Reason> reasons = {
-      {PauseReason::unusable, now.device.usable() ? Reason() : now.device.problem},
-      {PauseReason::switched_off, when(!now.enabled, translate("policy", "Switched off."))},
-      {PauseReason::no_project, when(!now.has_project, translate("policy", "There is no project to work for."))},
-      {PauseReason::paused, pause_of(now)},
-      {PauseReason::battery, when(now.pc.on_battery, translate("policy", "Resting while the PC runs on its battery."))},
+      {PauseReason::unusable, input.device.usable() ? Reason() : input.device.problem},
+      {PauseReason::switched_off, when(!input.enabled, translate("policy", "Switched off."))},
+      {PauseReason::no_project, when(!input.has_project, translate("policy", "There is no project to work for."))},
+      {PauseReason::paused, pause_of(input)},
+      {PauseReason::battery,
+       when(input.pc.on_battery, translate("policy", "Resting while the PC runs on its battery."))},
       {PauseReason::driver_gone,
-       when(misses_reading(now), translate("policy", "The GPU's driver does not answer. Lullwork keeps asking it."))},
-      {PauseReason::game, game_or_calm(now, memory)},
-      {PauseReason::metered, when(now.pc.metered && !now.preferences.work_when_metered,
-                           translate("policy", "Resting while the connection is metered."))},
-      {PauseReason::data_cap, data_cap_of(now)},
-      {PauseReason::disk_full, disk_of(now)},
-      {PauseReason::too_hot, heat_of(now, memory)}};
-  if (!now.preferences.always) {
-    reasons[PauseReason::schedule] = schedule_of(now);
+       when(misses_reading(input), translate("policy", "The GPU's driver does not answer. Lullwork keeps asking it."))},
+      {PauseReason::game, game_or_calm(input, state)},
+      {PauseReason::metered, when(input.pc.metered && !input.preferences.work_when_metered,
+                                  translate("policy", "Resting while the connection is metered."))},
+      {PauseReason::data_cap, data_cap_of(input)},
+      {PauseReason::disk_full, disk_of(input)},
+      {PauseReason::too_hot, heat_of(input, state)}};
+  if (!input.preferences.always) {
+    reasons[PauseReason::schedule] = schedule_of(input);
     reasons[PauseReason::idleness_unknown] =
-        when(!now.pc.idle_seconds,
+        when(!input.pc.idle_seconds,
              translate("policy", "Lullwork cannot tell when this PC is idle, so it works only if set to \"always\"."));
-    reasons[PauseReason::in_use] = use_of(now);
+    reasons[PauseReason::in_use] = use_of(input);
   }
   std::erase_if(reasons, [](const auto& entry) { return !entry.second; });
   return reasons;
 }
 
-void slow_down_if_warm(const Situation& now, Verdict& verdict) {
-  const GpuReading* const reading = own_reading(now);
+void slow_down_if_warm(const PolicyInput& input, PolicyDecision& decision) {
+  const GpuReading* const reading = own_reading(input);
   if (reading == nullptr || !reading->celsius) {
     // Without a temperature, nothing would notice the card getting too hot.
-    if (is_real_gpu(now.device)) verdict.pace = std::min(verdict.pace, pace_of(Intensity::balanced));
+    if (is_real_gpu(input.device)) decision.pace = std::min(decision.pace, pace_of(Intensity::balanced));
     return;
   }
-  const auto headroom = static_cast<double>(now.preferences.ceiling() - *reading->celsius);
+  const auto headroom = static_cast<double>(input.preferences.ceiling() - *reading->celsius);
   if (headroom >= warm_degrees) return;
-  verdict.pace *= std::max(slowest_share, headroom / warm_degrees);
-  verdict.sentence = translate("policy", "Slowed down to stay under {} °C.").with(now.preferences.ceiling());
+  decision.pace *= std::max(slowest_share, headroom / warm_degrees);
+  decision.sentence = translate("policy", "Slowed down to stay under {} °C.").with(input.preferences.ceiling());
 }
 
 // A trainer's own memory must not count against it, and not every driver tells it from the rest. So the free memory is
 // taken while the card has no trainer, and that figure holds for as long as it has one.
-int64_t memory_budget_of(const Situation& now, PolicyMemory& memory) {
-  const GpuReading* const reading = own_reading(now);
-  if (now.seconds_untrained >= load_lingers_seconds)
-    memory.free_gpu_bytes = reading != nullptr ? reading->free_memory_bytes : std::nullopt;
-  if (!memory.free_gpu_bytes) return 0;
-  // At least a byte, since zero would mean no limit.
-  const int64_t budget = std::max<int64_t>(1, *memory.free_gpu_bytes - gpu_reserve_bytes);
-  const int64_t most = spare_gpu_memory(now.device, 0);
+int64_t memory_budget_of(const PolicyInput& input, PolicyState& state) {
+  const GpuReading* const reading = own_reading(input);
+  if (input.seconds_untrained >= load_lingers_seconds)
+    state.free_gpu_bytes = reading != nullptr ? reading->free_memory_bytes : std::nullopt;
+  if (!state.free_gpu_bytes) return 0;
+  // The budget is at least one byte, since zero would mean no limit.
+  const int64_t budget = std::max<int64_t>(1, *state.free_gpu_bytes - gpu_reserve_bytes);
+  const int64_t most = spare_gpu_memory(input.device, 0);
   return most > 0 ? std::min(budget, most) : budget;
 }
 
 }  // namespace
 
-Verdict decide(const Situation& situation) {
-  Verdict verdict{.pace = situation.chosen_pace > 0 ? situation.chosen_pace : situation.preferences.pace(),
-                  .memory = situation.memory};
-  verdict.memory_budget = memory_budget_of(situation, verdict.memory);
-  const std::map<PauseReason, Reason> reasons = reasons_to_hold(situation, verdict.memory);
-  verdict.game_running = reasons.contains(PauseReason::game);
-  verdict.may_use_network =
-      !verdict.game_running && !reasons.contains(PauseReason::metered) && !reasons.contains(PauseReason::data_cap);
-  const bool paused = reasons.contains(PauseReason::paused) && situation.preferences.pause != Pause::after_unit;
-  verdict.may_upload = verdict.may_use_network && !paused && !reasons.contains(PauseReason::battery);
-  if (!reasons.empty() && is_wait_for_lull(reasons.begin()->first) && !situation.started_projects.empty()) {
-    verdict.only_for = situation.started_projects;
-    verdict.others_hold = reasons.begin()->first;
-    verdict.others_sentence = reasons.begin()->second.value_or("");
+PolicyDecision decide(const PolicyInput& input) {
+  PolicyDecision decision{.pace = input.chosen_pace > 0 ? input.chosen_pace : input.preferences.pace(),
+                          .state = input.state};
+  decision.memory_budget = memory_budget_of(input, decision.state);
+  const std::map<PauseReason, Reason> reasons = reasons_to_pause(input, decision.state);
+  decision.game_running = reasons.contains(PauseReason::game);
+  decision.may_use_network =
+      !decision.game_running && !reasons.contains(PauseReason::metered) && !reasons.contains(PauseReason::data_cap);
+  const bool paused = reasons.contains(PauseReason::paused) && input.preferences.pause != Pause::after_unit;
+  decision.may_upload = decision.may_use_network && !paused && !reasons.contains(PauseReason::battery);
+  if (!reasons.empty() && is_waiting_for_idle(reasons.begin()->first) && !input.started_projects.empty()) {
+    decision.only_for = input.started_projects;
+    decision.others_pause_reason = reasons.begin()->first;
+    decision.others_sentence = reasons.begin()->second.value_or("");
   }
-  if (reasons.empty() || !verdict.only_for.empty()) {
-    verdict.may_lease = situation.preferences.pause != Pause::after_unit;
-    if (!verdict.may_lease) verdict.sentence = translate("policy", "It stops after this unit.").text();
-    slow_down_if_warm(situation, verdict);
+  if (reasons.empty() || !decision.only_for.empty()) {
+    decision.may_lease = input.preferences.pause != Pause::after_unit;
+    if (!decision.may_lease) decision.sentence = translate("policy", "Training stops after this unit.").text();
+    slow_down_if_warm(input, decision);
   } else {
-    verdict.hold = reasons.begin()->first;
-    verdict.sentence = reasons.begin()->second.value_or("");
+    decision.pause_reason = reasons.begin()->first;
+    decision.sentence = reasons.begin()->second.value_or("");
   }
-  return verdict;
+  return decision;
 }
 
 std::string temperature_note(const DeviceInfo& device, const GpuReading& reading) {
@@ -241,8 +244,8 @@ int64_t spare_gpu_memory(const DeviceInfo& device, int64_t memory_budget) {
   return device.gpu ? std::llround(static_cast<double>(device.gpu->memory_bytes) * background_memory_share) : 0;
 }
 
-std::string misfit(const Costs& costs, const DeviceInfo& device, int64_t memory_budget, const Preferences& preferences,
-                   const DiskSpace& disk, int64_t own_bytes) {
+std::string why_project_does_not_fit(const Costs& costs, const DeviceInfo& device, int64_t memory_budget,
+                                     const Preferences& preferences, const DiskSpace& disk, int64_t own_bytes) {
   if (const int64_t usable = spare_gpu_memory(device, 0); usable > 0 && costs.gpu_memory_bytes > usable) {
     return translate("policy", "The project needs {} of GPU memory, and the {} can spare {}.")
         .with(as_size(costs.gpu_memory_bytes), device.name, as_size(usable));

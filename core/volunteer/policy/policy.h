@@ -1,4 +1,4 @@
-// Decides whether a device may work, how hard, and why not. It reads no clock and no sensor.
+// The policy decides whether a device may train, how hard, and if not, why not. It reads no clock and no sensor.
 #pragma once
 
 #include <set>
@@ -12,78 +12,82 @@
 namespace lullwork {
 
 struct DiskSpace {
-  // By all projects' files.
+  // All projects' files together take this many bytes.
   int64_t used = 0;
   int64_t free = INT64_MAX;
 };
 
-// What a verdict passes on to the next, so that work does not flicker on and off. Times are Situation::uptime.
-struct PolicyMemory {
+// Each decision passes this state on to the next, so that training does not flicker on and off.
+struct PolicyState {
+  // This is the uptime at which a game was last seen.
   std::optional<double> game_seen;
   bool too_hot = false;
-  // The GPU's free memory when no trainer of this device was last on it.
+  // This was the GPU's free memory when the device last had no trainer.
   std::optional<int64_t> free_gpu_bytes;
 };
 
-struct Situation {
+struct PolicyInput {
   Preferences preferences;
   PcState pc;
   DeviceInfo device;
-  // The pace that --pace asks for. Zero follows the intensity.
+  // This is the pace that --pace asks for. With zero, the pace follows the intensity.
   double chosen_pace = 0;
   bool enabled = true;
   bool has_project = true;
-  // The keys of the projects that the user has started by hand, and that this device may work for. They skip idleness
-  // and the schedule, as "always" does, and no other project does so with them.
+  // The user has started these projects by hand, and this device may work for them. As with "always", they wait neither
+  // for an idle PC nor for the schedule. The other projects still do.
   std::set<PublicKey> started_projects;
   bool holds_unit = false;
-  // Since any trainer on this device last ran. Until its load has died away, the card's whole load says nothing.
+  // This is the time since the device last had a trainer. The card's total load means nothing until that trainer's load
+  // has died away.
   double seconds_untrained = 1e9;
   int64_t bytes_this_month = 0;
   DiskSpace disk;
+  // The volunteer has been running for this many seconds.
   double uptime = 0;
   int64_t unix_seconds = 0;
   LocalTime local;
-  PolicyMemory memory;
+  PolicyState state;
 };
 
-struct Verdict {
-  PauseReason hold = PauseReason::none;
-  // Why it is held, or why it is slowed. Empty if it is neither.
+struct PolicyDecision {
+  PauseReason pause_reason = PauseReason::none;
+  // The sentence says why the device is paused or slowed. It is empty if the device is neither.
   std::string sentence;
-  // Also where an earlier reason hides it.
+  // True during a game, even if an earlier reason to pause is the one that is shown.
   bool game_running = false;
   double pace = 1;
-  // The bytes of a GPU's memory that a trainer may take. Zero for the CPU, and where the free memory is unknown.
+  // A trainer may take this many bytes of the GPU's memory. It is zero for the CPU, and if the free memory is unknown.
   int64_t memory_budget = 0;
   bool may_lease = false;
-  // Finished results go out while the PC is merely in use, but not during a game.
+  // Finished results are uploaded while the PC is merely in use, but not during a game.
   bool may_upload = false;
-  // Even the small requests for news.
+  // If this is false, not even the projects' status is polled.
   bool may_use_network = false;
-  PolicyMemory memory;
-  // If there are any, the device works for these projects alone, and the others are held for the reason below.
+  PolicyState state;
+  // If this set is not empty, the device trains only for these projects. The others are paused for the reason below.
   std::set<PublicKey> only_for;
-  PauseReason others_hold = PauseReason::none;
+  PauseReason others_pause_reason = PauseReason::none;
   std::string others_sentence;
 
-  bool may_train() const { return hold == PauseReason::none; }
-  PauseReason hold_of(const PublicKey& project) const {
-    return only_for.empty() || only_for.contains(project) ? hold : others_hold;
+  bool may_train() const { return pause_reason == PauseReason::none; }
+  PauseReason pause_reason_of(const PublicKey& project) const {
+    return only_for.empty() || only_for.contains(project) ? pause_reason : others_pause_reason;
   }
-  bool may_train_for(const PublicKey& project) const { return hold_of(project) == PauseReason::none; }
+  bool may_train_for(const PublicKey& project) const { return pause_reason_of(project) == PauseReason::none; }
 };
 
-Verdict decide(const Situation& situation);
+PolicyDecision decide(const PolicyInput& input);
 
-// Why a project's work cannot be taken on this device. Empty if it can. `own_bytes` are its files so far.
-std::string misfit(const Costs& costs, const DeviceInfo& device, int64_t memory_budget, const Preferences& preferences,
-                   const DiskSpace& disk, int64_t own_bytes);
+// Returns "" if the project fits the device and the disk. The project's files take `own_bytes` so far.
+std::string why_project_does_not_fit(const Costs& costs, const DeviceInfo& device, int64_t memory_budget,
+                                     const Preferences& preferences, const DiskSpace& disk, int64_t own_bytes);
 
-// The budget, or without one the most that the card could ever spare. Zero for the CPU, or where neither is known.
+// Returns the budget, or without one the most that the card could ever spare. Returns zero for the CPU, and if neither
+// is known.
 int64_t spare_gpu_memory(const DeviceInfo& device, int64_t memory_budget);
 
-// Tells the user that a GPU gives no temperature, and what follows from that. Empty for any other device.
+// Tells the user that a GPU reports no temperature, and what follows from that. Returns "" for any other device.
 std::string temperature_note(const DeviceInfo& device, const GpuReading& reading);
 
 }  // namespace lullwork

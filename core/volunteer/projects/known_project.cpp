@@ -5,22 +5,29 @@
 
 #include "core/base/error.h"
 #include "core/base/files/durable_files.h"
+#include "core/base/json.h"
 #include "core/base/text/translation.h"
-#include "core/jobs/job_json.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int file_version = 1;
-constexpr std::string_view what = "record of a project";
+constexpr int record_version = 1;
+constexpr std::string_view record_noun = "record of a project";
 constexpr double longest_wait_seconds = 600;
 constexpr int64_t dormant_after_seconds = 86'400;
 constexpr double silence_saved_every_seconds = 1800;
-// After a longer gap between two tries, the PC was doing something else.
+// After a longer gap between two attempts, the PC was doing something else, so the gap counts only this much.
 constexpr double longest_gap_seconds = 180;
 
-bool holds(const std::vector<std::string>& keys, const std::string& key) {
+bool has_key(const std::vector<PublicKey>& keys, const PublicKey& key) {
   return std::ranges::find(keys, key) != keys.end();
+}
+
+std::vector<PublicKey> keys_field(const Json& record) {
+  std::vector<PublicKey> keys;
+  for (const Json& key : array_field(record, "keys", max_rotations + 1))
+    keys.push_back(key_field({{"keys", key}}, "keys"));
+  return keys;
 }
 
 }  // namespace
@@ -33,21 +40,22 @@ std::string unrelated_key_sentence() {
 }
 
 KnownProject::KnownProject(const Invite& invite, Path file)
-    : file_(std::move(file)), lasting_{.keys = {invite.project_key}} {
+    : file_(std::move(file)), persistent_{.keys = {invite.project_key}} {
   if (!file_.empty() && std::filesystem::exists(file_)) load();
   if (!invite.current_key.empty()) expect(invite.current_key);
 }
 
 void KnownProject::load() {
   try {
-    const Json json = parse_json_object(read_file(file_), what);
-    require_version(what, integer_field(json, "version"), file_version);
-    const std::string name = lasting_.keys.front();
-    lasting_ = {hashes_field(json, "keys"),
-                optional_hash_field(json, "expected_key").value_or(""),
-                {integer_field(json, "manifest_keys"), integer_field(json, "epoch"), integer_field(json, "sequence")},
-                integer_field(json, "silent_seconds")};
-    if (lasting_.keys.empty() || lasting_.keys.front() != name) fail("It belongs to another project.");
+    const Json json = parse_json_object(read_file(file_), record_noun);
+    require_version(record_noun, integer_field(json, "version"), record_version);
+    const PublicKey name = persistent_.keys.front();
+    persistent_ = {
+        keys_field(json),
+        has_field(json, "expected_key") ? key_field(json, "expected_key") : PublicKey(),
+        {integer_field(json, "manifest_keys"), integer_field(json, "epoch"), integer_field(json, "sequence")},
+        integer_field(json, "silent_seconds")};
+    if (persistent_.keys.empty() || persistent_.keys.front() != name) fail("It belongs to another project.");
   } catch (const NewerFormat&) {
     throw;
   } catch (const Error& error) {
@@ -55,19 +63,19 @@ void KnownProject::load() {
   }
 }
 
-KnownProject::Lasting KnownProject::lasting() const {
+KnownProject::Persistent KnownProject::persistent() const {
   const std::scoped_lock lock(mutex_);
-  return lasting_;
+  return persistent_;
 }
 
-void KnownProject::change(const std::function<void(Lasting&)>& edit) {
+void KnownProject::change(const std::function<void(Persistent&)>& edit) {
   const std::scoped_lock saving(saving_);
-  Lasting changed = lasting();
+  Persistent changed = persistent();
   edit(changed);
-  if (changed == lasting()) return;
+  if (changed == persistent()) return;
   if (!file_.empty()) {
     make_folder(file_.parent_path());
-    write_file_durably(file_, to_text({{"version", file_version},
+    write_file_durably(file_, to_text({{"version", record_version},
                                        {"keys", changed.keys},
                                        {"expected_key", changed.expected.empty() ? Json() : Json(changed.expected)},
                                        {"manifest_keys", changed.manifest[0]},
@@ -76,62 +84,63 @@ void KnownProject::change(const std::function<void(Lasting&)>& edit) {
                                        {"silent_seconds", changed.silent_seconds}}));
   }
   const std::scoped_lock lock(mutex_);
-  lasting_ = std::move(changed);
+  persistent_ = std::move(changed);
 }
 
-std::string KnownProject::key() const {
+PublicKey KnownProject::key() const {
   const std::scoped_lock lock(mutex_);
-  return lasting_.expected.empty() ? lasting_.keys.back() : lasting_.expected;
+  return persistent_.expected.empty() ? persistent_.keys.back() : persistent_.expected;
 }
 
-void KnownProject::expect(const std::string& key) {
-  change([&](Lasting& known) { known.expected = holds(known.keys, key) ? "" : key; });
+void KnownProject::expect(const PublicKey& key) {
+  change([&](Persistent& known) { known.expected = has_key(known.keys, key) ? PublicKey() : key; });
 }
 
-bool KnownProject::awaits_succession() const { return !lasting().expected.empty(); }
+bool KnownProject::awaits_key_chain() const { return !persistent().expected.empty(); }
 
-void KnownProject::follow(const KeyChain& succession) {
-  change([&](Lasting& known) {
-    const bool goes_on = std::ranges::mismatch(known.keys, succession.keys).in1 == known.keys.end();
-    if (!goes_on || !(known.expected.empty() || holds(succession.keys, known.expected)))
+void KnownProject::follow(const KeyChain& chain) {
+  change([&](Persistent& known) {
+    const bool goes_on = std::ranges::mismatch(known.keys, chain.keys).in1 == known.keys.end();
+    if (!goes_on || !(known.expected.empty() || has_key(chain.keys, known.expected)))
       throw Error(unrelated_key_sentence());
-    known.keys = succession.keys;
-    known.expected.clear();
+    known.keys = chain.keys;
+    known.expected = {};
   });
 }
 
-KnownProject::Place KnownProject::newest_manifest() const { return lasting().manifest; }
+KnownProject::ManifestVersion KnownProject::newest_manifest() const { return persistent().manifest; }
 
-bool KnownProject::note_manifest(const Manifest& manifest, const Place& before) {
-  const Place place{std::ssize(lasting().keys), manifest.epoch, manifest.sequence};
-  if (place < before) return false;
-  change([&](Lasting& known) { known.manifest = std::max(known.manifest, place); });
+bool KnownProject::record_manifest(const Manifest& manifest, const ManifestVersion& before) {
+  const ManifestVersion version{std::ssize(persistent().keys), manifest.epoch, manifest.sequence};
+  if (version < before) return false;
+  change([&](Persistent& known) { known.manifest = std::max(known.manifest, version); });
   return true;
 }
 
-void KnownProject::note_silence() {
+void KnownProject::record_silence() {
   std::unique_lock lock(mutex_);
   if (since_silence_) unsaved_silence_ += std::min(since_silence_->seconds(), longest_gap_seconds);
   since_silence_.emplace();
-  const double total = static_cast<double>(lasting_.silent_seconds) + unsaved_silence_;
+  const double total = static_cast<double>(persistent_.silent_seconds) + unsaved_silence_;
   if (unsaved_silence_ < silence_saved_every_seconds && total < dormant_after_seconds) return;
   unsaved_silence_ = 0;
   lock.unlock();
-  change([&](Lasting& known) { known.silent_seconds = std::min(dormant_after_seconds, static_cast<int64_t>(total)); });
+  change(
+      [&](Persistent& known) { known.silent_seconds = std::min(dormant_after_seconds, static_cast<int64_t>(total)); });
 }
 
-void KnownProject::note_answer() {
+void KnownProject::record_answer() {
   std::unique_lock lock(mutex_);
   since_silence_.reset();
   unsaved_silence_ = 0;
-  if (lasting_.silent_seconds == 0) return;
+  if (persistent_.silent_seconds == 0) return;
   lock.unlock();
-  change([](Lasting& known) { known.silent_seconds = 0; });
+  change([](Persistent& known) { known.silent_seconds = 0; });
 }
 
 bool KnownProject::is_dormant() const {
   const std::scoped_lock lock(mutex_);
-  return lasting_.silent_seconds >= dormant_after_seconds;
+  return persistent_.silent_seconds >= dormant_after_seconds;
 }
 
 std::string KnownProject::ticket() const {
@@ -139,7 +148,7 @@ std::string KnownProject::ticket() const {
   return ticket_;
 }
 
-void KnownProject::note_ticket(const std::string& ticket) {
+void KnownProject::set_ticket(const std::string& ticket) {
   const std::scoped_lock lock(mutex_);
   ticket_ = ticket;
 }

@@ -1,4 +1,5 @@
-// What a volunteer has learnt of a project, and holds its server to from then on.
+// A KnownProject holds what a volunteer has learnt about a project, such as its keys and its newest manifest. The
+// project's server must stay consistent with that from then on.
 #pragma once
 
 #include <array>
@@ -14,65 +15,68 @@
 
 namespace lullwork {
 
-// For a server whose succession KnownProject::follow() refuses.
+// Returns what the user is told about a server whose key chain KnownProject::follow() refuses.
 std::string unrelated_key_sentence();
 
-// Any thread may call it.
+// Any thread may use a KnownProject.
 class KnownProject {
  public:
-  // The number of keys so far, the epoch and the sequence. The keys come first, so that the thief of an old one cannot
-  // leave a count behind that the project never reaches.
-  using Place = std::array<int64_t, 3>;
+  // Manifests are ordered by the number of keys so far, the epoch and the sequence. The keys come first, so that the
+  // thief of an old key cannot leave a version behind that the project never reaches.
+  using ManifestVersion = std::array<int64_t, 3>;
 
-  // With a file, the keys and the newest manifest outlast the process.
+  // With a file, the keys, the newest manifest's version and the length of a silence outlast the process.
   explicit KnownProject(const Invite& invite, Path file = {});
 
-  // The one key that the server may use.
+  // Returns the only key that the server may use.
   PublicKey key() const;
-  // A link names the current key. It counts once a succession has led there from the newest key known.
+  // Records the current key that an invite link names. A key chain must then lead to it from the newest known key.
   void expect(const PublicKey& key);
-  bool awaits_succession() const;
-  // Refuses one that leaves out a key which is known or expected.
-  void follow(const KeyChain& succession);
+  bool awaits_key_chain() const;
+  // Throws an Error if the chain leaves out a key that is known or expected.
+  void follow(const KeyChain& chain);
 
-  Place newest_manifest() const;
-  // Returns false if it is older than `before`. That is from before the request, since another device may have got a
-  // newer one meanwhile.
-  bool note_manifest(const Manifest& manifest, const Place& before);
+  ManifestVersion newest_manifest() const;
+  // Returns false if the manifest is older than `before`. Take `before` ahead of the request, since another device may
+  // get a newer manifest meanwhile.
+  bool record_manifest(const Manifest& manifest, const ManifestVersion& before);
 
-  // Only the time in which this PC kept trying counts, so neither a holiday nor a wrong clock makes a project dormant.
-  void note_silence();
-  void note_answer();
+  // A project is dormant once it has been silent for a day. Only the time in which this PC kept trying counts, so
+  // neither a holiday nor a wrong clock makes a project dormant.
+  void record_silence();
+  void record_answer();
   bool is_dormant() const;
 
-  // These three pairs last for this process only.
-  bool asks_who_reads() const { return asks_who_reads_; }
-  void note_asking_who_reads() { asks_who_reads_ = true; }
+  // What the remaining functions record is not saved.
+  bool needs_authenticated_reads() const { return needs_authenticated_reads_; }
+  void require_authenticated_reads() { needs_authenticated_reads_ = true; }
+  // The server's latest ticket goes into each nonce.
   std::string ticket() const;
-  void note_ticket(const std::string& ticket);
+  void set_ticket(const std::string& ticket);
+  // These two follow the server's Retry-After header.
   double seconds_to_wait() const;
   void wait_for(double seconds);
 
  private:
-  struct Lasting {
+  struct Persistent {
     std::vector<PublicKey> keys;
     PublicKey expected;
-    Place manifest{};
+    ManifestVersion manifest{};
     int64_t silent_seconds = 0;
 
-    bool operator==(const Lasting&) const = default;
+    bool operator==(const Persistent&) const = default;
   };
 
-  Lasting lasting() const;
+  Persistent persistent() const;
   void load();
-  void change(const std::function<void(Lasting&)>& edit);
+  void change(const std::function<void(Persistent&)>& edit);
 
   Path file_;
-  // Held across the disk's waits, unlike `mutex_`.
+  // Unlike `mutex_`, this mutex is held while the disk is written.
   std::mutex saving_;
   mutable std::mutex mutex_;
-  Lasting lasting_;
-  std::atomic<bool> asks_who_reads_ = false;
+  Persistent persistent_;
+  std::atomic<bool> needs_authenticated_reads_ = false;
   std::string ticket_;
   Stopwatch waited_;
   double wait_seconds_ = 0;

@@ -1,4 +1,4 @@
-// The projects that a volunteer has joined, and what its threads know of each.
+// A Membership is one project that the volunteer has joined, with all that the volunteer's threads know about it.
 #pragma once
 
 #include "core/volunteer/cache/project_cache.h"
@@ -11,7 +11,7 @@ namespace lullwork {
 
 class ProjectClient;
 
-// Any thread may call it. Reading never waits for the disk.
+// Any thread may use a Membership. Reading from it never waits for the disk.
 class Membership {
  public:
   Membership(const JoinedProject& joined, const Home& home, History& history);
@@ -19,11 +19,11 @@ class Membership {
   const Invite& invite() const { return invite_; }
   const PublicKey& key() const { return invite_.project_key; }
   ProjectCache& cache() { return cache_; }
-  GpuGroup& crew() { return crew_; }
+  GpuGroup& gpu_group() { return gpu_group_; }
   KnownProject& known() const { return *known_; }
-  // All of a membership's clients share what is known of the project.
+  // All clients of one membership share its KnownProject.
   ProjectClient client(const TransportFactory& make_transport, std::stop_token stop = {}) const;
-  // Stops when the volunteer leaves, or the project moves to another address.
+  // This token is stopped when the volunteer leaves the project, or the project moves to another address.
   std::stop_token retired() const { return retirement_.get_token(); }
   void retire() { retirement_.request_stop(); }
 
@@ -32,74 +32,54 @@ class Membership {
   int64_t disk_bytes() const;
 
   void change(const std::function<void(JoinedProject&)>& edit);
-  void note_status(const ProjectStatus& status);
-  void note_leaderboard(const Leaderboard& leaderboard);
-  void note_standing(const std::string& standing);
-  void note_unreachable(const std::string& why);
-  // After a unit or a file has come or gone.
-  void take_stock();
+  void record_status(const ProjectStatus& status);
+  void record_leaderboard(const Leaderboard& leaderboard);
+  void record_standing(Standing standing);
+  void record_unreachable(const std::string& why);
+  // Counts the view's units, tokens and bytes again. Call this after a unit or a file has come or gone.
+  void refresh_totals();
+  // Deletes the cached inputs that no device holds, when the project has finished or gone dormant.
+  void drop_inputs();
 
+  // A problem stops one device's work for the project until the user tries again.
   std::string problem_of(const std::string& device_key) const;
   void set_problem(const std::string& device_key, const std::string& problem);
   void clear_problems();
 
-  // Redeems the invite's secret if one is waiting. Returns false if the project has turned the volunteer away.
+  // Redeems the invite's secret if one is waiting. Returns false if the project does not admit the volunteer.
   bool redeem_invite(ProjectClient& client, const SigningKey& identity);
-  // A project that was restored may have forgotten the volunteer. Returns whether there is a secret to try.
+  // A project that was restored from a backup may have forgotten the volunteer. This makes the next redeem_invite()
+  // send the last secret again, and returns whether there is one.
   bool redeem_again();
-  // It is a problem for every device.
-  void turn_away(const std::string& reason);
-  std::string why_turned_away() const;
+  // Not being admitted is a problem for every device.
+  void record_not_admitted(const std::string& reason);
+  std::string why_not_admitted() const;
 
-  // Both hand out, once, units that an earlier process left.
+  // These two hand out the units that an earlier process left, each of them once.
   std::vector<HistoryEntry> adopt_units(const std::string& device_key);
-  // Only unfinished ones. Any device can send a finished one, so those go to one of these devices.
+  // Returns only unfinished units. Any device can send a finished one, so those are reassigned to one of these devices.
   std::vector<HistoryEntry> units_without_device(const std::set<std::string>& device_keys);
 
  private:
-  std::vector<HistoryEntry> take_left_behind(const std::function<bool(const HistoryEntry&)>& wanted);
+  std::vector<HistoryEntry> take_unadopted_units(const std::function<bool(const HistoryEntry&)>& wanted);
 
   Invite invite_;
   History& history_;
   ProjectCache cache_;
-  GpuGroup crew_;
+  GpuGroup gpu_group_;
   std::shared_ptr<KnownProject> known_;
   std::stop_source retirement_;
-  // Held across the disk's waits, unlike `mutex_`.
+  // Unlike `mutex_`, this mutex is held while the disk is used.
   std::mutex saving_;
   mutable std::mutex mutex_;
   ProjectView view_;
   std::map<std::string, std::string> problems_;
-  std::string why_turned_away_;
-  // In memory only.
+  std::string why_not_admitted_;
+  // A secret that has been redeemed is kept only in memory.
   std::string redeemed_secret_;
-  std::vector<HistoryEntry> left_behind_;
+  std::vector<HistoryEntry> unadopted_units_;
 };
 
 using SharedMembership = std::shared_ptr<Membership>;
-
-// Any thread may call it.
-class Memberships {
- public:
-  Memberships(const Home& home, History& history);
-
-  // In the order joined.
-  std::vector<SharedMembership> all() const;
-  SharedMembership find(const PublicKey& key) const;
-
-  // Both wait until no other thread uses the membership that they end, having called `wake_users`.
-  void join(const Invite& invite, bool donating, const std::string& name, const std::function<void()>& wake_users);
-  void leave(const PublicKey& key, const std::function<void()>& wake_users);
-
- private:
-  // Returns the place that it had.
-  size_t retire(const PublicKey& key, const std::function<void()>& wake_users);
-
-  const Home& home_;
-  History& history_;
-  std::mutex changing_;
-  mutable std::mutex mutex_;
-  std::vector<SharedMembership> all_;
-};
 
 }  // namespace lullwork

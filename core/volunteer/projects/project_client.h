@@ -1,55 +1,27 @@
-// The calls of the protocol, each tried once. Whatever it returns has passed its signature or hash check.
+// A ProjectClient makes the protocol's calls, and tries each once. Whatever it returns has passed its signature or hash
+// check.
 #pragma once
 
-#include "core/net/transport.h"
-#include "core/protocol/invite.h"
-#include "core/protocol/messages/people_messages.h"
+#include "core/protocol/messages/credit_messages.h"
 #include "core/protocol/messages/project_messages.h"
-#include "core/protocol/messages/verdict_messages.h"
+#include "core/protocol/messages/volunteer_messages.h"
 #include "core/protocol/messages/work_messages.h"
-#include "core/volunteer/projects/known_project.h"
-#include "core/volunteer/projects/upload_ranges.h"
+#include "core/volunteer/projects/project_connection.h"
+#include "core/volunteer/projects/project_errors.h"
+#include "core/volunteer/projects/upload_chunk_size.h"
 
 namespace lullwork {
 
-// Trying again would be useless or unsafe, as when the project signs a unit that passes the bounds.
-class FatalProjectError : public Error {
- public:
-  using Error::Error;
-};
-
-// The project's owner does not let this volunteer work.
-class NotAdmitted : public FatalProjectError {
- public:
-  NotAdmitted(const std::string& reason, bool invite_would_help)
-      : FatalProjectError(reason), invite_would_help_(invite_would_help) {}
-  bool invite_would_help() const { return invite_would_help_; }
-
- private:
-  bool invite_would_help_;
-};
-
-// A download had the wrong hash. Trying again may help, but costs the whole download again.
-class DamagedDownload : public NetworkError {
- public:
-  using NetworkError::NetworkError;
-};
-
-// The file of a finished result is missing or has lost its hash on this PC's disk.
-class DamagedResult : public Error {
- public:
-  using Error::Error;
-};
-
+// An Assignment is the checked answer to a lease request.
 struct Assignment {
   Manifest manifest;
   std::optional<Unit> unit;
-  // Why there is no unit.
+  // The reason says why there is no unit.
   std::string reason;
   bool too_slow = false;
-  // The unit's envelope, which open_unit() reads again after a restart.
+  // This is the unit's envelope, which open_unit() reads again after a restart.
   std::string signed_unit;
-  // Not zero while the device waits in line for a seat.
+  // This is above zero while the device waits in the queue for a seat.
   double ask_again_seconds = 0;
 };
 
@@ -58,90 +30,74 @@ struct SignedReceipt {
   std::string envelope;
 };
 
-// Gives the bytes of the blob that are in place so far, those of earlier tries included.
-using BytesCallback = std::function<void(int64_t bytes_in_place)>;
-// Puts a piece of the file into the project's store, and returns whether that worked.
+// The callback receives how many of the blob's bytes have been transferred, including those of earlier attempts.
+using BytesCallback = std::function<void(int64_t bytes_done)>;
+// A PieceSender uploads a piece of the file to the project's store, and returns whether that worked.
 using PieceSender = std::function<bool(const Piece& piece, const Path& file)>;
 
+// Only one thread at a time may use a ProjectClient. Any call that reads from an invite-only project may throw
+// NotAdmitted, and so may redeem() and lease().
 class ProjectClient {
  public:
-  // Without `known`, it has only the link to go by, and forgets what it learns.
+  // Without `known`, the client trusts only the invite, and forgets what it learns about the project.
   ProjectClient(Invite invite, TransportFactory make_transport, std::stop_token stop = {},
                 std::shared_ptr<KnownProject> known = nullptr);
 
-  // For the calls that follow.
-  void set_stop(std::stop_token stop) { stop_ = std::move(stop); }
-  // An invite-only project shows most things only to its members and its owner. The key is named only to a project
-  // that asks for it.
-  void read_as(const SigningKey& reader) { reader_ = reader; }
+  // The token applies to the calls that follow.
+  void set_stop(std::stop_token stop) { connection_.set_stop(std::move(stop)); }
+  // An invite-only project shows most things only to its members and its owner. The reader's key is revealed only to a
+  // project that asks for it.
+  void read_as(const SigningKey& reader) { connection_.read_as(reader); }
+  // Returns whichever is more public: the invite's address, or the address that answered last.
+  std::string address() const { return connection_.address(); }
 
-  // The more public of the link's host and the address that answered last.
-  std::string address() const;
-
-  // Like all that reads from an invite-only project, it may throw NotAdmitted.
   Manifest manifest();
   // An invite-only project gives a stranger only the public part.
   ProjectStatus status();
-  // With an empty key, it has nobody's own place.
+  // With an empty key, the leaderboard has no `own` entry.
   Leaderboard leaderboard(const PublicKey& volunteer_key);
-  Verdicts verdicts(const VerdictsWanted& wanted);
+  CreditReport credit_report(const CreditQuery& query);
   BlobAddress address_of(const Hash& hash);
-  // Goes on from `<hash>.part` in the cache's incoming folder. One thread at a time may download into a folder.
+  // Resumes from `<hash>.part` in the cache's incoming folder. Only one thread at a time may download into a folder.
   void download(const BlobRef& blob, const BlobFolder& cache, const BytesCallback& progress);
 
-  // Should the server lose the profile before this volunteer's first unit, lease() sends it again.
-  void introduce(const SigningKey& identity, const Profile& profile);
-  // These two may throw NotAdmitted.
+  // If the server loses the profile before this volunteer's first unit, lease() sends it again.
+  void send_profile(const SigningKey& identity, const Profile& profile);
   void redeem(const SigningKey& identity, const std::string& secret);
   Assignment lease(const SigningKey& identity, const LeaseRequest& request);
-  // What the last lease() was told about a pause. Empty if there was none.
-  const std::string& pause_reason() const { return pause_reason_; }
+  // Returns what the last lease() was told about a pause by the owner, or "" if the project was not paused.
+  const std::string& owner_pause_message() const { return owner_pause_message_; }
   // Returns whether the lease is still held.
   bool report(const SigningKey& identity, const ProgressReport& report);
-  // Works after a stop too, and gives up quickly: the lease would run out by itself.
+  // This works after a stop too. It gives up quickly, since the lease would expire by itself.
   void release(const SigningKey& identity, const Release& release);
-  // Uploads from the cache whatever the server still lacks, by way of its store where that works. It throws a Refusal
-  // only if the project itself has rejected this result for good, and DamagedResult if the cache's copy is unusable.
+  // Uploads from the cache whatever the server still lacks, through the project's store where that works. It throws a
+  // Refusal only if the project itself has rejected this result for good, and DamagedResult if the cached copy is
+  // unusable.
   SignedReceipt deliver(const SigningKey& identity, const std::string& signed_result, const BlobFolder& cache,
                         const BytesCallback& progress, const PieceSender& to_store = {});
 
  private:
-  // These are in project_connection.cpp. The first four return the body of a successful answer. What a Lullwork server
-  // refuses is a Refusal, and any other answer is a NetworkError.
-  std::string get(std::string_view path, HttpCall call = {});
-  std::string post(std::string_view path, const SigningKey& identity, const std::string& envelope);
-  std::string send_stamped(HttpCall call, const SigningKey& identity, const std::stop_token& stop);
-  std::string exchange(const HttpCall& call, const std::stop_token& stop);
-  HttpAnswer reach_server(const HttpCall& call, const std::stop_token& stop);
-  Transport& transport();
-  void get_ready();
-  void learn_keys();
-  // The key that must have signed this envelope from the server. If it names another, the project is asked why.
-  PublicKey key_for(const std::string& envelope);
+  const Invite& invite() const { return connection_.invite(); }
+  template <class Message>
+  std::string post_signed(std::string_view path, const SigningKey& identity, const Message& message);
+  template <class Open>
+  auto open_signed(const std::string& envelope, const Open& open);
 
-  Manifest checked_manifest(const std::string& envelope, const KnownProject::Place& before);
+  Manifest checked_manifest(const std::string& envelope, const KnownProject::ManifestVersion& before);
   ProjectStatus status_at(std::string_view route);
   void download_rest(const BlobRef& blob, const Path& partial, int64_t offset, const BytesCallback& progress);
-  void repeat_profile(const SigningKey& identity);
+  void resend_profile(const SigningKey& identity);
   void require_project_in_reach();
   ResultAnswer announce(const SigningKey& identity, const std::string& signed_result);
   void upload(const Path& file, const std::string& path, int64_t offset, const BytesCallback& progress);
   ResultAnswer upload_and_announce(const SigningKey& identity, const std::string& signed_result, const Result& result,
                                    const BlobFolder& cache, const BytesCallback& progress, const PieceSender& to_store);
 
-  Invite invite_;
-  TransportFactory make_transport_;
-  std::shared_ptr<KnownProject> known_;
-  std::unique_ptr<Transport> transport_;
-  // The one that the transport pins.
-  PublicKey pinned_key_;
-  std::string peer_;
-  std::stop_token stop_;
-  bool reached_once_ = false;
+  ProjectConnection connection_;
   std::optional<FromVolunteer<Profile>> profile_;
-  std::string pause_reason_;
-  std::optional<SigningKey> reader_;
-  UploadRanges ranges_;
+  std::string owner_pause_message_;
+  UploadChunkSize chunk_size_;
 };
 
 }  // namespace lullwork

@@ -1,11 +1,11 @@
 #include "core/volunteer/projects/status_poller.h"
 
-#include "core/volunteer/projects/verdicts.h"
+#include "core/volunteer/projects/pending_credit.h"
 
 namespace lullwork {
 namespace {
 
-// Ten thousand hidden windows must not keep a server busy.
+// These are the intervals between two requests. Ten thousand hidden windows must not keep a server busy.
 constexpr double hidden_seconds = 600;
 constexpr double pending_seconds = 120;
 constexpr double watched_seconds = 10;
@@ -14,80 +14,81 @@ constexpr double save_seconds = 60;
 
 }  // namespace
 
-StatusPoller::StatusPoller(VolunteerContext& workshop, std::function<bool()> may_use_network)
-    : workshop_(workshop),
+StatusPoller::StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network)
+    : volunteer_(volunteer),
       may_use_network_(std::move(may_use_network)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void StatusPoller::run(const std::stop_token& stop) {
   Stopwatch proxy_age;
   while (!stop.stop_requested()) {
-    if (workshop_.usage.save()) workshop_.note_history_changed();
+    if (volunteer_.usage.save()) volunteer_.announce_history_change();
     if (proxy_age.seconds() > hidden_seconds) {
-      workshop_.ask_system_for_proxy();
+      volunteer_.ask_system_for_proxy();
       proxy_age = {};
     }
-    std::erase_if(sources_, [](const auto& entry) { return entry.second.project.expired(); });
-    const std::string& only = workshop_.options.overrides.only_project;
-    for (const SharedMembership& project : workshop_.projects.all()) {
-      if (only.empty() || only == project->key()) sources_.try_emplace(project->key(), Source{project});
+    std::erase_if(projects_, [](const auto& entry) { return entry.second.project.expired(); });
+    for (const SharedMembership& project : volunteer_.projects.all()) {
+      if (volunteer_.options.overrides.allows_project(project->key()))
+        projects_.try_emplace(project->key(), PolledProject{project});
     }
     double wait = save_seconds;
     // One membership is held at a time, since leaving a project waits for its holders.
-    for (auto& [key, source] : sources_) {
-      const SharedMembership project = source.project.lock();
+    for (auto& [key, polled] : projects_) {
+      const SharedMembership project = polled.project.lock();
       if (!project || !may_use_network_()) continue;
-      if (seconds_until_due(source, *project) <= 0) ask(source, *project, stop);
-      wait = std::min(wait, seconds_until_due(source, *project));
+      if (seconds_until_due(polled, *project) <= 0) ask(polled, *project, stop);
+      wait = std::min(wait, seconds_until_due(polled, *project));
     }
-    workshop_.ask_for_news.wait(wait, stop);
+    volunteer_.wake_status_poller.wait(wait, stop);
   }
 }
 
-double StatusPoller::seconds_until_due(const Source& source, const Membership& project) const {
-  if (!source.asked) return 0;
+double StatusPoller::seconds_until_due(const PolledProject& polled, const Membership& project) const {
+  if (!polled.asked) return 0;
   const ProjectView view = project.view();
-  const bool renamed =
-      view.earned_tokens > 0 && view.unreachable.empty() && workshop_.settings.current().profile != source.introduced;
-  const bool moved = view.earned_tokens != source.earned_tokens || view.pending_units != source.pending_units ||
-                     view.joined.finished != source.finished;
-  const bool invited = !view.joined.secret.empty() && view.problem.empty() && workshop_.is_wanted(project);
-  double period = workshop_.watched ? watched_seconds : hidden_seconds;
+  const bool renamed = view.earned_tokens > 0 && view.unreachable.empty() &&
+                       volunteer_.settings.current().profile != polled.sent_profile;
+  const bool moved = view.earned_tokens != polled.earned_tokens || view.pending_units != polled.pending_units ||
+                     view.joined.finished != polled.finished;
+  const bool invited = !view.joined.secret.empty() && view.problem.empty() && volunteer_.is_wanted(project);
+  double period = volunteer_.watched ? watched_seconds : hidden_seconds;
   if (view.pending_units > 0 && view.unreachable.empty()) period = std::min(period, pending_seconds);
   if (invited) period = view.unreachable.empty() ? eager_seconds : watched_seconds;
-  const bool stopped = view.joined.finished != source.finished || view.problem != source.problem;
-  if (renamed || (moved && workshop_.watched) || (stopped && view.pending_units > 0)) period = eager_seconds;
-  return period - source.asked->seconds();
+  const bool stopped = view.joined.finished != polled.finished || view.problem != polled.problem;
+  if (renamed || (moved && volunteer_.watched) || (stopped && view.pending_units > 0)) period = eager_seconds;
+  return period - polled.asked->seconds();
 }
 
-void StatusPoller::ask(Source& source, Membership& project, const std::stop_token& stop) {
-  const EitherStop either(stop, project.retired());
+void StatusPoller::ask(PolledProject& polled, Membership& project, const std::stop_token& stop) {
+  const CombinedStop either(stop, project.retired());
   const ProjectView before = project.view();
-  source.earned_tokens = before.earned_tokens;
-  source.pending_units = before.pending_units;
-  source.finished = before.joined.finished;
-  source.problem = before.problem;
+  polled.earned_tokens = before.earned_tokens;
+  polled.pending_units = before.pending_units;
+  polled.finished = before.joined.finished;
+  polled.problem = before.problem;
   try {
-    if (!source.client) source.client = std::make_unique<ProjectClient>(project.client(workshop_.transports));
-    source.client->set_stop(either.token());
+    if (!polled.client) polled.client = std::make_unique<ProjectClient>(project.client(volunteer_.transports));
+    polled.client->set_stop(either.token());
     const bool known = before.earned_tokens > 0 || before.pending_units > 0;
-    if (known || workshop_.is_wanted(project)) source.client->read_as(workshop_.identity);
-    project.note_status(source.client->status());
-    catch_up_on_verdicts(workshop_, project, *source.client);
-    // Somebody who only watches stays unknown to the project. An invite could expire before the PC is next idle.
-    if (workshop_.is_wanted(project) && project.why_turned_away().empty())
-      project.redeem_invite(*source.client, workshop_.identity);
-    if (const Profile profile = workshop_.settings.current().profile; known && profile != source.introduced) {
-      source.client->introduce(workshop_.identity, profile);
-      source.introduced = profile;
+    if (known || volunteer_.is_wanted(project)) polled.client->read_as(volunteer_.identity);
+    project.record_status(polled.client->status());
+    update_pending_credit(volunteer_, project, *polled.client);
+    // Somebody who only watches stays unknown to the project. An invite is redeemed here, since it could expire before
+    // the PC is next idle.
+    if (volunteer_.is_wanted(project) && project.why_not_admitted().empty())
+      project.redeem_invite(*polled.client, volunteer_.identity);
+    if (const Profile profile = volunteer_.settings.current().profile; known && profile != polled.sent_profile) {
+      polled.client->send_profile(volunteer_.identity, profile);
+      polled.sent_profile = profile;
     }
-    project.note_leaderboard(source.client->leaderboard(known ? workshop_.identity.public_key() : ""));
+    project.record_leaderboard(polled.client->leaderboard(known ? volunteer_.identity.public_key() : PublicKey()));
   } catch (const std::exception& error) {
-    project.note_unreachable(error.what());
+    project.record_unreachable(error.what());
   }
-  source.asked.emplace();
-  workshop_.look_again.ring();
-  workshop_.options.on_change();
+  polled.asked.emplace();
+  volunteer_.wake_supervisor.notify();
+  volunteer_.options.on_change();
 }
 
 }  // namespace lullwork

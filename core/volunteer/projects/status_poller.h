@@ -1,4 +1,5 @@
-// Asks each project how it is doing, and does the other slow chores that must never delay a look at the PC.
+// The StatusPoller asks each project for its status. It also does the other slow chores that must never delay the
+// supervisor.
 #pragma once
 
 #include <thread>
@@ -10,28 +11,28 @@ namespace lullwork {
 
 class StatusPoller {
  public:
-  StatusPoller(VolunteerContext& workshop, std::function<bool()> may_use_network);
+  StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network);
 
  private:
-  struct Source {
+  struct PolledProject {
     std::weak_ptr<Membership> project;
     std::unique_ptr<ProjectClient> client;
     std::optional<Stopwatch> asked;
-    // As they were when it was last asked.
+    // These four are what the project's view held when the project was last asked.
     int64_t earned_tokens = 0;
     int64_t pending_units = 0;
     bool finished = false;
     std::string problem;
-    Profile introduced;
+    Profile sent_profile;
   };
 
   void run(const std::stop_token& stop);
-  double seconds_until_due(const Source& source, const Membership& project) const;
-  void ask(Source& source, Membership& project, const std::stop_token& stop);
+  double seconds_until_due(const PolledProject& polled, const Membership& project) const;
+  void ask(PolledProject& polled, Membership& project, const std::stop_token& stop);
 
-  VolunteerContext& workshop_;
+  VolunteerContext& volunteer_;
   std::function<bool()> may_use_network_;
-  std::map<PublicKey, Source> sources_;
+  std::map<PublicKey, PolledProject> projects_;
   std::jthread thread_;
 };
 

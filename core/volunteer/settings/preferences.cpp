@@ -8,7 +8,7 @@ struct Effort {
   int64_t ceiling_celsius;
 };
 
-// In the order of Intensity.
+// The efforts are in the order of Intensity.
 constexpr std::array<Effort, 3> efforts = {{{0.4, 70}, {0.75, 78}, {1, 85}}};
 
 }  // namespace
@@ -28,8 +28,8 @@ bool Preferences::uses(const DeviceInfo& device) const {
   if (device.is(CardKind::software)) return false;
   if (const auto choice = devices.find(device.key()); choice != devices.end()) return choice->second;
   // The choice may have been made while another of the card's drivers gave it its UUID.
-  for (const BackEnd& back_end : device.back_ends) {
-    if (const auto choice = devices.find(back_end.key); choice != devices.end()) return choice->second;
+  for (const DeviceBackend& backend : device.backends) {
+    if (const auto choice = devices.find(backend.key); choice != devices.end()) return choice->second;
   }
   return device.is(CardKind::discrete);
 }

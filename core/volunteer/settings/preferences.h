@@ -1,4 +1,4 @@
-// Everything that a volunteer can set, for the window and the command line alike.
+// Preferences holds everything that a volunteer can set. The window and the command line share it.
 #pragma once
 
 #include <array>
@@ -6,77 +6,85 @@
 #include <map>
 #include <optional>
 
+#include "core/base/enum_names.h"
 #include "core/platform/devices.h"
-#include "core/protocol/messages/people_messages.h"
+#include "core/protocol/messages/volunteer_messages.h"
 
 namespace lullwork {
 
 enum class Intensity : uint8_t { quiet, balanced, full };
+constexpr auto enum_names(Intensity /*tag*/) { return std::array{"quiet", "balanced", "full"}; }
 
-// Each survives a restart.
+// Every kind of pause survives a restart.
 enum class Pause : uint8_t { none, timed, until_resumed, after_unit };
+constexpr auto enum_names(Pause /*tag*/) { return std::array{"none", "hour", "until_resumed", "after_unit"}; }
 
-// The hours of local time in which work is allowed, for each day from Monday.
+enum class Theme : uint8_t { system, light, dark };
+constexpr auto enum_names(Theme /*tag*/) { return std::array{"system", "light", "dark"}; }
+
+// A schedule has one entry for each day from Monday, with a bit for each hour of local time in which work is allowed.
 using WeeklySchedule = std::array<std::bitset<24>, 7>;
 
 WeeklySchedule every_hour();
 
 constexpr int64_t timed_pause_seconds = 3600;
 
+// volunteer_settings.cpp has each member's limits and help.
 struct Preferences {
   Profile profile;
 
   Intensity intensity = Intensity::balanced;
-  // Zero takes the intensity's own.
+  // Zero stands for the intensity's own temperature limit.
   int64_t ceiling_celsius = 0;
-  // By DeviceInfo::key(). Without an entry, a discrete GPU is on, and an integrated GPU and the CPU are off.
+  // The keys are DeviceInfo::key(). Without an entry, a discrete GPU is on, and an integrated GPU and the CPU are off.
   std::map<std::string, bool> devices;
-  // Zero takes half the cores.
+  // Zero stands for half the cores.
   int64_t cpu_threads = 0;
 
-  // Skips idleness and the schedule, and nothing else.
+  // If true, training waits neither for an idle PC nor for the schedule. All other reasons to pause still apply.
   bool always = false;
   double idle_minutes = 3;
   WeeklySchedule schedule = every_hour();
+  // The programs in the first list always count as games, and those in the second never do.
   std::vector<std::string> yield_to;
-  // Never taken for a game.
   std::vector<std::string> ignore;
   Pause pause = Pause::none;
-  // Unix time, for a timed pause.
+  // A timed pause ends at this Unix time.
   int64_t paused_until = 0;
 
-  // Zero is no limit, for these two.
+  // For these two, zero means no limit.
   double upload_mbit_per_second = 0;
   double monthly_data_gb = 0;
   bool work_when_metered = false;
-  // A URL. Empty follows the system, and "none" connects directly.
+  // This is the proxy's URL. An empty value follows the system, and "none" connects directly.
   std::string proxy;
-  // Otherwise a pretrained model comes from the project's server, like everything else.
+  // If false, a pretrained model comes from the project's server, like everything else.
   bool download_from_hub = true;
   double disk_gb = 20;
 
-  // Zero leaves the cost out.
+  // With zero, the statistics leave the cost out.
   double price_per_kwh = 0;
   std::string currency;
 
-  // The window's own. The theme is "system", "light" or "dark".
+  // Only the window uses these four.
   bool welcomed = false;
   bool told_of_closing = false;
   bool notifications = true;
-  std::string theme = "system";
+  Theme theme = Theme::system;
 
-  // These seldom need changing, so the window does not show them.
+  // These three seldom need changing, so the window does not show them.
   double grace_seconds = 60;
   double calm_seconds = 15;
   double checkpoint_gb_per_hour = 1;
 
   bool uses(const DeviceInfo& device) const;
-  // The share of the time in which a cool device computes.
+  // Returns the fraction of the time in which a cool device computes.
   double pace() const;
+  // Returns the temperature in °C at which a GPU pauses.
   int64_t ceiling() const;
   void pause_for_an_hour(int64_t now);
   void forget_ended_pause(int64_t now);
-  // What is left of an hour's pause, if one is running.
+  // Returns the seconds that are left of an hour's pause, if one is running.
   std::optional<int64_t> seconds_paused(int64_t now) const;
   bool operator==(const Preferences&) const = default;
 };

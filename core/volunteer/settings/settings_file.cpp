@@ -5,12 +5,12 @@
 #include "core/base/error.h"
 #include "core/base/files/durable_files.h"
 #include "core/corpus/text_encoding.h"
-#include "core/volunteer/settings/settings_keys.h"
+#include "core/volunteer/settings/volunteer_settings.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int version = 1;
+constexpr int settings_version = 1;
 constexpr int64_t max_file_bytes = 1 << 20;
 
 // An absent file reads as empty.
@@ -28,14 +28,31 @@ Preferences parse_settings(const std::string& bytes, const Path& file) {
     Preferences preferences;
     if (trimmed(*text).empty()) return preferences;
     const Json json = parse_json_object(*text, "settings file");
-    if (has_field(json, "version")) require_version("settings file", integer_field(json, "version"), version);
+    if (has_field(json, "version")) require_version("settings file", integer_field(json, "version"), settings_version);
     for (const auto& [name, value] : json.items()) {
-      if (lower_case(name) != "version") find_setting_key(name).set(preferences, value);
+      if (lower_case(name) != "version") find_volunteer_setting(preferences, name).set_from_json(value);
     }
     return preferences;
   } catch (const Error& error) {
     fail("Cannot use the settings in {}. {}", file.string(), error.what());
   }
+}
+
+// Passes each wanted value through its setting's check into `checked`. The JSON has only the values that differ from
+// their defaults, so that a better default reaches the users who never chose.
+Json checked_json(Preferences& wanted, Preferences& checked) {
+  // Both lists need the same device settings, but a device must enter `checked` through its setting.
+  checked = {.devices = wanted.devices};
+  const std::vector<Setting> from = volunteer_settings(wanted);
+  const std::vector<Setting> to = volunteer_settings(checked);
+  checked.devices.clear();
+  Json json = {{"version", settings_version}};
+  for (size_t i = 0; i < to.size(); ++i) {
+    const Preferences before = checked;
+    to[i].set_from_json(from[i].json());
+    if (checked != before) json[to[i].key()] = to[i].json();
+  }
+  return json;
 }
 
 }  // namespace
@@ -56,7 +73,7 @@ std::string SettingsFile::problem() const {
 }
 
 bool SettingsFile::refresh() {
-  // Whoever is writing will publish the newest, and the caller has games to watch for.
+  // A thread that is writing will publish the newest settings. The caller must not wait, since it watches for games.
   const std::unique_lock lock(file_mutex_, std::try_to_lock);
   return lock && read_again();
 }
@@ -81,19 +98,13 @@ void SettingsFile::change(const std::function<void(Preferences&)>& edit) {
   read_again();
   Preferences wanted = current();
   edit(wanted);
-  // Only what differs is saved, so that a better default reaches those who never chose.
-  Json json = {{"version", version}};
   Preferences checked;
-  for (const SettingKey& key : setting_keys(wanted)) {
-    const Preferences before = checked;
-    key.set(checked, key.get(wanted));
-    if (checked != before) json[key.name] = key.get(checked);
-  }
-  const std::string obstacle = problem();
-  publish(checked, obstacle);
+  const Json json = checked_json(wanted, checked);
+  const std::string read_problem = problem();
+  publish(checked, read_problem);
   try {
-    if (!obstacle.empty()) throw Error(obstacle);
-    // A proxy's password may be in it.
+    if (!read_problem.empty()) throw Error(read_problem);
+    // The file may hold a proxy's password.
     write_file_durably(file_, to_text(json, 2) + "\n", Readers::only_this_user);
     last_bytes_.reset();
   } catch (const Error& error) {

@@ -7,12 +7,12 @@
 namespace lullwork {
 namespace {
 
-// Longer than a device's pause between two of its actions.
-constexpr double lapse_seconds = 2;
+// This is longer than a device's pause between two of its actions.
+constexpr double membership_grace_seconds = 2;
 
 }  // namespace
 
-bool GpuGroup::Member::is_present() const { return busy || idle.seconds() < lapse_seconds; }
+bool GpuGroup::Member::is_present() const { return busy || idle.seconds() < membership_grace_seconds; }
 
 void GpuGroup::set_busy(const std::string& device, bool busy) {
   const std::scoped_lock lock(mutex_);
@@ -61,34 +61,35 @@ std::shared_ptr<const GpuGroup::SharedUnit> GpuGroup::post(const std::string& de
   return unit_;
 }
 
-void GpuGroup::call_off(const std::shared_ptr<const SharedUnit>& unit) {
-  std::stop_source(unit->called_off).request_stop();
+void GpuGroup::cancel(const std::shared_ptr<const SharedUnit>& unit) {
+  std::stop_source(unit->cancellation).request_stop();
   const std::scoped_lock lock(mutex_);
   unit_.reset();
   parts_.clear();
 }
 
-bool GpuGroup::all_are_in() const {
+bool GpuGroup::all_parts_done() const {
   return std::ranges::all_of(parts_, [](const Part& part) { return part.output.has_value(); });
 }
 
 std::optional<std::vector<JobOutput>> GpuGroup::outputs_of(const std::shared_ptr<const SharedUnit>& unit) const {
   const std::scoped_lock lock(mutex_);
-  if (unit != unit_ || !all_are_in()) return std::nullopt;
+  if (unit != unit_ || !all_parts_done()) return std::nullopt;
   std::vector<JobOutput> outputs;
   outputs.reserve(parts_.size());
   for (const Part& part : parts_) outputs.push_back(part.output.value_or(JobOutput()));
   return outputs;
 }
 
-double GpuGroup::share_done() const {
+double GpuGroup::fraction_done() const {
   const std::scoped_lock lock(mutex_);
   double done = 0;
   for (const Part& part : parts_) done += part.done / static_cast<double>(parts_.size());
   return done;
 }
 
-std::optional<GpuGroup::Claim> GpuGroup::claim(const std::string& device, double wait_seconds, const std::stop_token& stop) {
+std::optional<GpuGroup::Claim> GpuGroup::claim(const std::string& device, double wait_seconds,
+                                               const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   const auto own_part = [&] {
     const std::vector<std::string> ranking = by_speed();
@@ -96,7 +97,7 @@ std::optional<GpuGroup::Claim> GpuGroup::claim(const std::string& device, double
     return rank < parts_.size() && parts_[rank].device.empty() ? rank : parts_.size();
   };
   changed_.wait_for(lock, stop, std::chrono::duration<double>(wait_seconds),
-                    [&] { return unit_ && (own_part() < parts_.size() || (device == poster_ && all_are_in())); });
+                    [&] { return unit_ && (own_part() < parts_.size() || (device == poster_ && all_parts_done())); });
   size_t part = own_part();
   if (part == parts_.size()) part = std::ranges::find(parts_, "", &Part::device) - parts_.begin();
   if (part == parts_.size() || stop.stop_requested()) return std::nullopt;
@@ -106,7 +107,7 @@ std::optional<GpuGroup::Claim> GpuGroup::claim(const std::string& device, double
 
 GpuGroup::Part* GpuGroup::part_of(const Claim& claim) { return claim.unit == unit_ ? &parts_.at(claim.part) : nullptr; }
 
-void GpuGroup::note_progress(const Claim& claim, double done) {
+void GpuGroup::record_progress(const Claim& claim, double done) {
   const std::scoped_lock lock(mutex_);
   if (Part* const part = part_of(claim)) part->done = done;
 }

@@ -12,7 +12,7 @@ Heartbeat::Heartbeat(const Membership& project, const TransportFactory& make_tra
           try {
             project.client(make_transport, stop).report(identity, {id, progress_});
           } catch (const std::exception&) {
-            // The next beat tries again. If the lease runs out meanwhile, the result still earns.
+            // The next beat tries again. If the lease runs out meanwhile, the result still earns credit.
             continue;
           }
         }

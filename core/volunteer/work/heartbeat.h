@@ -1,4 +1,4 @@
-// Renews a unit's lease from a thread of its own, for as long as the work on it moves.
+// A Heartbeat renews a unit's lease from a thread of its own, for as long as the work on the unit makes progress.
 #pragma once
 
 #include <atomic>
@@ -11,12 +11,12 @@ namespace lullwork {
 
 class Heartbeat {
  public:
-  // The server takes only a count that grows, so `first_count` lies above all that this unit has reported.
+  // The server accepts only a count that grows, so `first_count` must lie above all that this unit has reported.
   Heartbeat(const Membership& project, const TransportFactory& make_transport, const SigningKey& identity,
             const Unit& unit, int64_t first_count);
 
-  // For each step trained and each piece transferred.
-  void note_progress() { ++progress_; }
+  // Call this for each step that is trained and each piece that is transferred.
+  void record_progress() { ++progress_; }
 
  private:
   std::atomic<int64_t> progress_;

@@ -1,4 +1,5 @@
-// The projects that the user has started by hand. Each trains for an hour even while the PC is in use.
+// ManualStarts lists the projects that the user has started by hand. Each trains for an hour even while the PC is in
+// use.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +11,13 @@
 
 namespace lullwork {
 
-// Any thread may call it. Times are seconds on any one clock. Nothing is saved, so a restart ends every such hour.
-class StartedProjects {
+// Any thread may use this class. Times are seconds on any one clock. Nothing is saved, so a restart ends every such
+// hour.
+class ManualStarts {
  public:
   void start(const PublicKey& project, double now);
   void end(const PublicKey& project);
-  // By the project's key, rounded up.
+  // The minutes are rounded up. A project whose hour is over is left out.
   std::map<PublicKey, int64_t> minutes_left(double now) const;
 
  private:

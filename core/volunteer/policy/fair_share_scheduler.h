@@ -1,4 +1,4 @@
-// Divides a device's time among projects in proportion to their shares.
+// A FairShareScheduler divides a device's time among projects in proportion to their shares.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +9,14 @@
 
 namespace lullwork {
 
-class TimeShares {
+class FairShareScheduler {
  public:
-  // Of these projects and their shares, the one that is furthest behind. There must be one.
+  // Returns the project that is furthest behind its share. `shares` must not be empty.
   PublicKey next(const std::map<PublicKey, int64_t>& shares) const;
   void charge(const PublicKey& project, double seconds);
 
  private:
-  // Old time fades, so that a project which was away for a week does not then take a week.
+  // These times decay, so that a project which was away for a week does not then take the device for a week.
   std::map<PublicKey, double> recent_seconds_;
 };
 

@@ -1,4 +1,4 @@
-#include "core/volunteer/policy/started_projects.h"
+#include "core/volunteer/policy/manual_starts.h"
 
 #include <cmath>
 
@@ -7,19 +7,19 @@ namespace {
 constexpr double started_seconds = 3600;
 }
 
-void StartedProjects::start(const std::string& project, double now) {
+void ManualStarts::start(const PublicKey& project, double now) {
   const std::scoped_lock lock(mutex_);
   ends_[project] = now + started_seconds;
 }
 
-void StartedProjects::end(const std::string& project) {
+void ManualStarts::end(const PublicKey& project) {
   const std::scoped_lock lock(mutex_);
   ends_.erase(project);
 }
 
-std::map<std::string, int64_t> StartedProjects::minutes_left(double now) const {
+std::map<PublicKey, int64_t> ManualStarts::minutes_left(double now) const {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string, int64_t> minutes;
+  std::map<PublicKey, int64_t> minutes;
   for (const auto& [project, until] : ends_) {
     if (now < until) minutes[project] = std::llround(std::ceil((until - now) / 60));
   }

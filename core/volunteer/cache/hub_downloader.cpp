@@ -1,32 +1,32 @@
-#include "core/volunteer/cache/hub_supply.h"
+#include "core/volunteer/cache/hub_downloader.h"
 
 #include <algorithm>
 
 #include "core/base/text/translation.h"
 #include "core/crypto/sha256.h"
 #include "core/hub/hub_client.h"
-#include "core/models/import/pretrained.h"
+#include "core/hub/mapped_weights.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/volunteer/cache/partial_blob.h"
 
 namespace lullwork {
 namespace {
 
-// Both are low, since a lease is waiting and the server has the same bytes.
-constexpr int attempts = 2;
-constexpr double patience_seconds = 20;
-// The hub renews its quotas every five minutes. One such wait costs less than sending the model over the owner's line.
-constexpr int64_t most_rate_limit_seconds = 330;
+// Both limits are low, since a lease is running and the project's server has the same bytes.
+constexpr int hub_attempts = 2;
+constexpr double hub_idle_timeout_seconds = 20;
+// The hub renews its quotas every five minutes. One such wait costs less than sending the model from the owner's PC.
+constexpr int64_t max_rate_limit_seconds = 330;
 
-void download(const HubSource& source, const std::vector<HubSource::File>& files, const HubAccess& access,
-              const BlobFolder& folder) {
-  const auto tell_of_wait = [&](int64_t waited, int64_t seconds) {
+void download_from_hub(const HubSource& source, const std::vector<HubSource::File>& files, const WebAccess& access,
+                       const BlobFolder& folder) {
+  const auto report_wait = [&](int64_t waited, int64_t seconds) {
     const std::string sentence =
         translate("work", "Waiting {} s for the model hub, which limits its requests.").with(seconds - waited);
     if (waited == 0) access.log(sentence);
     access.on_wait(sentence);
   };
-  HubClient hub("", access.route, access.stop, {tell_of_wait, most_rate_limit_seconds});
+  HubClient hub("", access.options, access.stop, {report_wait, max_rate_limit_seconds});
   make_folder(folder.incoming_folder());
   int64_t total = 0;
   for (const HubSource::File& file : files) total += file.blob.bytes;
@@ -35,42 +35,42 @@ void download(const HubSource& source, const std::vector<HubSource::File>& files
     hub.download({.name = {source.repository, source.revision},
                   .file = name,
                   .expected = {blob.bytes, blob.hash},
-                  .partial = partial_of(blob, folder),
+                  .partial = partial_file_of(blob, folder),
                   .progress = [&](int64_t done) { access.on_progress(before + done, total); },
-                  .patience_seconds = patience_seconds},
-                 attempts);
+                  .idle_timeout_seconds = hub_idle_timeout_seconds},
+                 hub_attempts);
     before += blob.bytes;
   }
 }
 
 }  // namespace
 
-bool HubSupply::fetch_file(const BlobRef& blob, const Manifest& manifest, const HubAccess& access,
-                           const BlobFolder& folder) {
+bool HubDownloader::fetch_file(const BlobRef& blob, const Manifest& manifest, const WebAccess& access,
+                               const BlobFolder& folder) {
   if (!manifest.hub) return false;
   const HubSource& source = *manifest.hub;
   const auto file = std::ranges::find(source.files, blob, &HubSource::File::blob);
   return file != source.files.end() && attempt(access, [&] {
-           download(source, {*file}, access, folder);
-           folder.adopt(partial_of(blob, folder), blob);
+           download_from_hub(source, {*file}, access, folder);
+           folder.adopt(partial_file_of(blob, folder), blob);
          });
 }
 
-bool HubSupply::fetch_snapshot(int64_t snapshot_bytes, const Manifest& manifest, const HubAccess& access,
-                               const BlobFolder& folder) {
+bool HubDownloader::fetch_snapshot(int64_t snapshot_bytes, const Manifest& manifest, const WebAccess& access,
+                                   const BlobFolder& folder) {
   if (!manifest.hub) return false;
   const HubSource& source = *manifest.hub;
   std::vector<Path> paths;
-  // A checkpoint may also hold masks and the copy of a tied head, but a far larger one is no bargain.
+  // The hub's files may also hold masks and the copy of a tied head, but far larger files are not worth downloading.
   int64_t allowed = 2 * snapshot_bytes;
   for (const HubSource::File& file : source.files) {
-    paths.push_back(partial_of(file.blob, folder));
+    paths.push_back(partial_file_of(file.blob, folder));
     allowed -= file.blob.bytes;
     if (allowed < 0) return false;
   }
   const bool made = attempt(access, [&] {
-    download(source, source.files, access, folder);
-    const std::string snapshot = encode_safetensors(Checkpoint(manifest.model, paths).decoded());
+    download_from_hub(source, source.files, access, folder);
+    const std::string snapshot = encode_safetensors(MappedWeights(manifest.model, paths).decoded());
     if (sha256(snapshot) != source.snapshot) fail("Its files do not give the project's first weights.");
     folder.add(snapshot);
   });
@@ -79,7 +79,7 @@ bool HubSupply::fetch_snapshot(int64_t snapshot_bytes, const Manifest& manifest,
   return made;
 }
 
-bool HubSupply::attempt(const HubAccess& access, const std::function<void()>& work) {
+bool HubDownloader::attempt(const WebAccess& access, const std::function<void()>& work) {
   if (failed_) return false;
   try {
     work();

@@ -1,0 +1,87 @@
+#include "core/volunteer/projects/memberships.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/clock.h"
+#include "core/base/error.h"
+#include "core/base/text/translation.h"
+
+namespace lullwork {
+
+Memberships::Memberships(const Home& home, History& history) : home_(home), history_(history) {
+  for (const JoinedProject& joined : history.joined_projects())
+    all_.push_back(std::make_shared<Membership>(joined, home, history));
+}
+
+std::vector<SharedMembership> Memberships::all() const {
+  const std::scoped_lock lock(mutex_);
+  return all_;
+}
+
+SharedMembership Memberships::find(const PublicKey& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(all_, key, &Membership::key);
+  return found == all_.end() ? nullptr : *found;
+}
+
+void Memberships::join(const Invite& invite, bool donating, const std::string& name,
+                       const std::function<void()>& wake_users) {
+  const std::scoped_lock changing(changing_);
+  const Invite plain{invite.origin, invite.project_key};
+  JoinedProject joined{.invite = plain, .name = name, .secret = invite.secret};
+  if (const SharedMembership known = find(invite.project_key)) {
+    // Its owner may have given it more to do.
+    known->change([&](JoinedProject& again) {
+      again.donating = donating;
+      again.finished = false;
+      if (!invite.secret.empty()) again.secret = invite.secret;
+    });
+    known->known().expect(invite.current_key);
+    known->clear_problems();
+    if (known->invite() == plain) return;
+    joined = known->joined();
+    joined.invite = plain;
+  }
+  joined.donating = donating;
+  const size_t position = retire(invite.project_key, wake_users);
+  auto membership = std::make_shared<Membership>(joined, home_, history_);
+  membership->known().expect(invite.current_key);
+  history_.save_project(joined);
+  const std::scoped_lock lock(mutex_);
+  all_.insert(all_.begin() + static_cast<ptrdiff_t>(position), std::move(membership));
+}
+
+void Memberships::leave(const PublicKey& key, const std::function<void()>& wake_users) {
+  const std::scoped_lock changing(changing_);
+  if (!find(key)) return;
+  retire(key, wake_users);
+  for (HistoryEntry& entry : history_.unsettled(key)) {
+    entry.outcome = UnitOutcome::returned;
+    entry.reason = translate("work", "You left the project.").text();
+    entry.signed_unit.clear();
+    history_.update(entry);
+  }
+  // The files are deleted first, since a project that is still listed can be left again.
+  std::error_code error;
+  std::filesystem::remove(home_.record_of(key), error);
+  std::filesystem::remove_all(home_.cache_of(key), error);
+  history_.leave_project(key);
+  if (error) fail("Cannot delete {}: {}.", home_.cache_of(key).string(), error.message());
+}
+
+size_t Memberships::retire(const PublicKey& key, const std::function<void()>& wake_users) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(all_, key, &Membership::key);
+  const size_t position = found - all_.begin();
+  if (found == all_.end()) return position;
+  const SharedMembership membership = std::move(*found);
+  all_.erase(found);
+  lock.unlock();
+  membership->retire();
+  wake_users();
+  while (membership.use_count() > 1) sleep_for(0.005);
+  return position;
+}
+
+}  // namespace lullwork

@@ -1,0 +1,34 @@
+#include "core/volunteer/work/session/session_status.h"
+
+namespace lullwork {
+
+WorkStatus SessionStatus::describe(Activity activity, const std::string& sentence) const {
+  WorkStatus status{activity, sentence, session_.project->key()};
+  if (!units_.empty()) status.unit = units_.front().progress();
+  return status;
+}
+
+void SessionStatus::show(Activity activity, const std::string& sentence) const {
+  session_.device.show(describe(activity, sentence));
+}
+
+void SessionStatus::wait(double seconds, Activity activity, const std::string& sentence) {
+  wait_ = {seconds, activity, sentence, sentence};
+}
+
+void SessionStatus::wait_to_reconnect(double seconds, const std::string& sentence, const std::string& log_line) {
+  if (log_line != wait_.log_line) session_.volunteer.log(log_line);
+  wait_ = {seconds, Activity::connecting, sentence, log_line};
+}
+
+void SessionStatus::wait_while_dormant(double seconds, const std::string& sentence) {
+  wait_to_reconnect(seconds, sentence, sentence);
+  wait_.ends_with_dormancy = true;
+}
+
+double SessionStatus::seconds_left() const {
+  if (wait_.ends_with_dormancy && !session_.project->known().is_dormant()) return 0;
+  return wait_.seconds - wait_.elapsed.seconds();
+}
+
+}  // namespace lullwork
