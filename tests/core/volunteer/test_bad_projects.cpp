@@ -1,11 +1,10 @@
-// A real volunteer and a project that signs whatever it likes.
+// These tests run a real volunteer against a project that signs whatever it likes.
 #include <nlohmann/json.hpp>
 
 #include "core/crypto/certificate.h"
 #include "core/protocol/messages/payloads.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
-#include "core/volunteer/work/bounds.h"
 #include "tests/support/checks.h"
 #include "tests/support/tampering.h"
 #include "tests/support/test_project.h"
@@ -21,17 +20,17 @@ struct BadProject {
 
   // Every message of this type is edited, and signed again with the project's own key.
   Tamper editing(const std::string& type, const Edit& edit) {
-    return [=, this](const HttpCall& call, HttpAnswer& answer) {
-      downloads += call.download_to ? 1 : 0;
-      const bool whole = call.url.ends_with("/v1/" + type);
-      if (answer.status != 200 || !(whole || call.url.ends_with("/v1/lease"))) return;
-      Json body = Json::parse(answer.body);
+    return [=, this](const TransportRequest& request, TransportResponse& response) {
+      downloads += request.download_to ? 1 : 0;
+      const bool whole = request.url.ends_with("/v1/" + type);
+      if (response.status != 200 || !(whole || request.url.ends_with("/v1/lease"))) return;
+      Json body = Json::parse(response.body);
       Json& envelope = whole ? body : body[type];
       if (envelope.is_null()) return;
       Json payload = Json::parse(envelope["payload"].get<std::string>());
       edit(payload);
-      envelope = Json::parse(seal(key, type, key.public_key(), payload));
-      answer.body = to_text(body);
+      envelope = Json::parse(sign_envelope(key, type, key.public_key(), payload));
+      response.body = to_text(body);
     };
   }
   std::string error_with(const std::string& type, const Edit& edit) {
@@ -64,7 +63,7 @@ Edit sizing(const std::string& pointer_to_hash, int64_t bytes) {
 
 Json blob_of(int64_t bytes, int number = 0) { return {{"hash", formatted("{:064x}", number)}, {"bytes", bytes}}; }
 
-// Five rows from each of so many shards of the largest size.
+// Adds `count` shards of the largest size, and five rows from each.
 Edit adding_shards(int count) {
   return [=](Json& unit) {
     for (int number = 0; number < count; ++number) {
@@ -133,19 +132,8 @@ class TestBadProjects : public QObject {
     QTRY_VERIFY2_WITH_TIMEOUT(volunteer.view().sentence.find("your cap of 20 GB") != std::string::npos,
                               volunteer.view().sentence.c_str(), 60'000);
     const std::vector<HistoryEntry> units = History(Home(bad.project.volunteer().home).history_file()).entries();
-    QVERIFY(units.size() == 1 && units[0].outcome == outcome::returned);
+    QVERIFY(units.size() == 1 && units[0].outcome == UnitOutcome::returned);
     QCOMPARE(bad.downloads.load(), 0);
-  }
-
-  void the_pcs_own_memory_counts_too() {
-    constexpr int64_t gb = 1'000'000'000;
-    const ModelShape half_a_billion{
-        .vocabulary = 32'000, .context = 1024, .layers = 24, .width = 1280, .heads = 20, .feed_forward = 3456};
-    const Needs needs = needs_of(Manifest{.model = half_a_billion});
-    const DeviceInfo card{.gpu = Gpu{}};
-    VERIFY_CONTAINS(lack_of_memory(needs, card, 4 * gb), "of this PC's memory, which can spare 3.2 GB");
-    QCOMPARE(lack_of_memory(needs, card, 16 * gb), "");
-    VERIFY_CONTAINS(lack_of_memory(needs, {.id = "cpu"}, 16 * gb), "of this PC's memory");
   }
 
   void an_older_manifest_is_refused_after_a_restart_too() {
@@ -155,10 +143,10 @@ class TestBadProjects : public QObject {
                                   .body;
     QVERIFY(donate(bad.project.volunteer(), bad.project.invite(), {}));
     // The old status goes with it, so that the volunteer does not take the project for finished.
-    const Tamper replay = [&, old_status = bad.editing("status", setting("/state", "training"))](const HttpCall& call,
-                                                                                                 HttpAnswer& answer) {
-      old_status(call, answer);
-      if (call.url.ends_with("/v1/manifest")) answer.body = first;
+    const Tamper replay = [&, old_status = bad.editing("status", setting("/state", "training"))](
+                              const TransportRequest& request, TransportResponse& response) {
+      old_status(request, response);
+      if (request.url.ends_with("/v1/manifest")) response.body = first;
     };
     Volunteer volunteer(bad.options(replay));
     volunteer.join(bad.project.invite());

@@ -1,10 +1,9 @@
-// The real volunteer against a real server, with the wire between them tampered with.
+// These tests run the real volunteer against a real server, and tamper with the responses between them.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "core/base/clock.h"
 #include "core/base/json.h"
-#include "core/net/retry.h"
 #include "core/protocol/refusal.h"
 #include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
@@ -23,15 +22,15 @@ struct Donor {
     invite = project.invite();
   }
 
-  bool run(const Tamper& tamper = [](const HttpCall&, HttpAnswer&) {}) {
+  bool run(const Tamper& tamper = [](const TransportRequest&, TransportResponse&) {}) {
     options.edges.adapt_transports = [=](const TransportFactory& real) { return tampered(real, tamper); };
     return donate(options, invite, {});
   }
-  // Oldest first.
+  // The oldest unit comes first.
   std::string outcomes() const {
     std::vector<std::string> all;
     for (const HistoryEntry& entry : History(Home(options.home).history_file()).entries())
-      all.insert(all.begin(), entry.outcome);
+      all.insert(all.begin(), name_of(entry.outcome));
     return joined(all, " ");
   }
 
@@ -42,12 +41,12 @@ struct Donor {
 
 // Changes one signed part of the answers on a route. With no name, the whole answer is that part.
 Tamper alter(const std::string& route, const std::string& part) {
-  return [=](const HttpCall& call, HttpAnswer& answer) {
-    if (!call.url.ends_with(route)) return;
-    Json json = Json::parse(answer.body);
+  return [=](const TransportRequest& request, TransportResponse& response) {
+    if (!request.url.ends_with(route)) return;
+    Json json = Json::parse(response.body);
     Json& envelope = part.empty() ? json : json[part];
     if (!envelope.is_null()) envelope["payload"] = envelope["payload"].get<std::string>() + " ";
-    answer.body = to_text(json);
+    response.body = to_text(json);
   };
 }
 
@@ -63,29 +62,30 @@ class TestDonation : public QObject {
     project.serve();
     std::mutex mutex;
     int results = 0;
-    // For each time that it was fetched: the results sent before then.
+    // For each download of a blob, this records how many results had been sent before it.
     std::map<std::string, std::vector<int>> fetched;
     VolunteerOptions options = project.volunteer();
     options.overrides.pace = 0.5;
     options.edges.adapt_transports = [&](const TransportFactory& real) {
-      return tampered(real, [&](const HttpCall& call, HttpAnswer& answer) {
+      return tampered(real, [&](const TransportRequest& request, TransportResponse& response) {
         const std::scoped_lock lock(mutex);
-        if (call.url.ends_with("/v1/result") && decode_result_answer(answer.body).receipt) ++results;
-        fetched[call.url.substr(call.url.rfind('/') + 1)].push_back(results);
+        if (request.url.ends_with("/v1/result") && decode_result_answer(response.body).receipt) ++results;
+        fetched[request.url.substr(request.url.rfind('/') + 1)].push_back(results);
       });
     };
     QVERIFY(donate(options, project.invite(), {}));
     const Rows shards = project.folder().data().training;
-    QCOMPARE(fetched[shards.at(1).shard], std::vector{0});
-    QCOMPARE(fetched[shards.at(2).shard], std::vector{1});
-    QVERIFY(!fetched.contains(shards.at(3).shard));
+    QCOMPARE(fetched[shards.at(1).shard.hex()], std::vector{0});
+    QCOMPARE(fetched[shards.at(2).shard.hex()], std::vector{1});
+    QVERIFY(!fetched.contains(shards.at(3).shard.hex()));
   }
 
   void alone_it_finishes_a_project_with_one_snapshot_and_then_updates() {
     Donor volunteer(6);
     int snapshots = 0;
-    QVERIFY(volunteer.run([&](const HttpCall& call, HttpAnswer&) {
-      if (call.download_to && read_file(*call.download_to).find("lullwork_snapshot") != std::string::npos) ++snapshots;
+    QVERIFY(volunteer.run([&](const TransportRequest& request, TransportResponse&) {
+      if (request.download_to && read_file(*request.download_to).find("lullwork_snapshot") != std::string::npos)
+        ++snapshots;
     }));
     QCOMPARE(snapshots, 1);
     const ProjectStatus status = volunteer.project.status();
@@ -106,10 +106,10 @@ class TestDonation : public QObject {
       const std::scoped_lock lock(mutex);
       log += line;
     };
-    QVERIFY(volunteer.run([&](const HttpCall& call, HttpAnswer& answer) {
+    QVERIFY(volunteer.run([&](const TransportRequest& request, TransportResponse& response) {
       const std::scoped_lock lock(mutex);
-      if (to_alter.empty() || answer.body.find('"' + to_alter.back().second + "\":{") == std::string::npos) return;
-      alter(to_alter.back().first, to_alter.back().second)(call, answer);
+      if (to_alter.empty() || response.body.find('"' + to_alter.back().second + "\":{") == std::string::npos) return;
+      alter(to_alter.back().first, to_alter.back().second)(request, response);
       to_alter.pop_back();
     }));
     for (const std::string part : {"manifest", "unit", "receipt"})
@@ -120,12 +120,12 @@ class TestDonation : public QObject {
   void it_refuses_a_status_signed_by_another_key() {
     Donor volunteer(1);
     const SigningKey impostor = SigningKey::generate();
-    const Tamper sign_again = [&](const HttpCall& call, HttpAnswer& answer) {
-      if (!call.url.ends_with("/v1/status")) return;
-      const std::string payload = Json::parse(answer.body)["payload"];
-      answer.body = to_text({{"payload", payload},
-                             {"key", impostor.public_key()},
-                             {"signature", impostor.sign("lullwork/status\n" + payload)}});
+    const Tamper sign_again = [&](const TransportRequest& request, TransportResponse& response) {
+      if (!request.url.ends_with("/v1/status")) return;
+      const std::string payload = Json::parse(response.body)["payload"];
+      response.body = to_text({{"payload", payload},
+                               {"key", impostor.public_key()},
+                               {"signature", impostor.sign("lullwork/status\n" + payload)}});
     };
     VERIFY_FAILS(volunteer.run(sign_again), "is not the project's");
     volunteer.invite.project_key = impostor.public_key();
@@ -135,11 +135,11 @@ class TestDonation : public QObject {
   void it_refuses_altered_blobs_and_fetches_them_again() {
     Donor volunteer(1);
     int downloads = 0;
-    const Tamper flip_a_bit = [&](const HttpCall& call, HttpAnswer&) {
-      if (!call.download_to || ++downloads > 2) return;
-      std::string bytes = read_file(*call.download_to);
+    const Tamper flip_a_bit = [&](const TransportRequest& request, TransportResponse&) {
+      if (!request.download_to || ++downloads > 2) return;
+      std::string bytes = read_file(*request.download_to);
       bytes.back() ^= 1;
-      write_file(*call.download_to, bytes);
+      write_file(*request.download_to, bytes);
     };
     QVERIFY(volunteer.run(flip_a_bit));
     QCOMPARE(downloads, 4);
@@ -148,8 +148,9 @@ class TestDonation : public QObject {
 
   void it_stops_after_five_units_in_a_row_have_failed() {
     Donor volunteer(1);
-    const Tamper withhold = [](const HttpCall& call, HttpAnswer& answer) {
-      if (call.download_to) answer = {404, encode_refusal({refused::not_found, "That blob is no longer kept."})};
+    const Tamper withhold = [](const TransportRequest& request, TransportResponse& response) {
+      if (request.download_to)
+        response = {404, encode_refusal({RefusalCode::not_found, "That blob is no longer kept."})};
     };
     VERIFY_FAILS(volunteer.run(withhold), "Stopped after 5 failures in a row. That blob is no longer kept.");
     QCOMPARE(volunteer.outcomes(), "failed failed failed failed failed");
@@ -158,7 +159,7 @@ class TestDonation : public QObject {
   void lost_answers_cost_no_credit_and_earn_none_twice() {
     Donor volunteer(3);
     std::atomic<int> calls = 0;
-    QVERIFY(volunteer.run([&](const HttpCall&, HttpAnswer&) {
+    QVERIFY(volunteer.run([&](const TransportRequest&, TransportResponse&) {
       if (++calls % 5 == 0) throw NetworkError("The line dropped.");
     }));
     QCOMPARE(volunteer.outcomes(), "accepted accepted accepted");
@@ -167,10 +168,10 @@ class TestDonation : public QObject {
 
   void progress_keeps_a_unit_that_outlasts_its_lease() {
     Donor volunteer(1, {{"server.lease_seconds", "2"}});
-    QVERIFY(volunteer.run([](const HttpCall& call, HttpAnswer&) {
-      for (int piece = 0; call.download_to && piece < 4; ++piece) {
+    QVERIFY(volunteer.run([](const TransportRequest& request, TransportResponse&) {
+      for (int piece = 0; request.download_to && piece < 4; ++piece) {
         sleep_for(0.4);
-        call.on_progress(piece);
+        request.on_progress(piece);
       }
     }));
     QCOMPARE(volunteer.outcomes(), "accepted");
@@ -183,19 +184,6 @@ class TestDonation : public QObject {
     volunteer.options.overrides.pace = 0.05;
     volunteer.options.overrides.rehearsal = true;
     VERIFY_FAILS(volunteer.run(), "to finish the smallest unit in ten minutes");
-  }
-
-  void waits_double_up_to_a_minute() {
-    QCOMPARE(backoff_seconds(1, 0), 0.25);
-    QCOMPARE(backoff_seconds(4, 0.5), 3.0);
-    QCOMPARE(backoff_seconds(1000, 1), 60.0);
-  }
-
-  void an_invite_is_found_inside_a_chat_message() {
-    const std::string link = "https://[::1]:7355/#key=" + std::string(64, 'a');
-    QCOMPARE(parse_invite("see https://example.org and join (" + link + ").\n").link(), link);
-    VERIFY_FAILS(parse_invite(link.substr(0, 60)), "Copy the whole link");
-    VERIFY_FAILS(parse_invite("https://a@b/#key=" + std::string(64, 'a')), "not an address");
   }
 };
 

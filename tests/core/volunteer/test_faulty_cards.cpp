@@ -1,5 +1,5 @@
-// What a volunteer does about a card that fails, crashes, is lost or is short of memory, and about cards that are off
-// by default. A script in front of the real trainer plays the card.
+// These tests check what a volunteer does about a card that fails, crashes, is lost or is short of memory, and about
+// cards that are off by default. A script in front of the real trainer plays the card.
 #include "core/base/clock.h"
 #include "core/base/process/this_process.h"
 #include "core/volunteer/home.h"
@@ -17,14 +17,14 @@ constexpr int64_t mib = int64_t{1} << 20;
 
 std::string say(const TrainerEvent& event) { return formatted("echo '{}'", encode_event(event)); }
 
-// What a card may do in place of starting the real trainer.
+// A card's script may run these commands instead of starting the real trainer.
 std::string compute_wrongly() {
   const std::string ready = encode_event(TrainerReady{"GPU", "%s", true, "logits: off by 0.4"});
   return formatted("printf '{}\\n' $precision; exec cat", ready);
 }
 std::string crash() { return "kill -SEGV $$"; }
 std::string refuse(TrainerFailed::Cause cause) { return say(TrainerFailed{"The card says no.", cause}) + "; exit 1"; }
-// It measures its speed, and fails at the first unit.
+// This card measures its speed, and fails at the first unit.
 std::string fail_in_unit(TrainerFailed::Cause cause) {
   return formatted("{}; while read -r job; do case $job in *'\"measure\"'*) {};; *'\"kind\"'*) {};; esac; done; exit",
                    say(TrainerReady{"GPU", "fp16"}), say(TrainerDone{.scores = {{"tokens_per_second", 5000}}}),
@@ -35,9 +35,9 @@ struct Card {
   explicit Card(int nvidia_gpus = 1) : pc(nvidia_gpus) {
     project.serve();
     act_when("false", crash());
-    options.edges.adapt_trainer = [this, sound = options.edges.adapt_trainer](const TrainerOptions& asked) {
+    options.edges.adapt_trainer = [this, real = options.edges.adapt_trainer](const TrainerOptions& asked) {
       write_file(Path(script) += ".api", asked.device.api == TrainerDevice::Api::vulkan ? "vulkan" : "cuda");
-      TrainerOptions adapted = sound(asked);
+      TrainerOptions adapted = real(asked);
       adapted.check = asked.check;
       adapted.program = script;
       return adapted;
@@ -66,13 +66,13 @@ struct Card {
     std::filesystem::rename(next, script);
   }
   std::string starts() const { return read_file(Path(script) += ".starts"); }
-  int64_t units(const std::string& outcome = "") const {
+  int64_t units(std::optional<UnitOutcome> outcome = std::nullopt) const {
     return History(Home(options.home).history_file()).count({.outcome = outcome});
   }
   void set_free_memory(int64_t bytes) {
     pc.change([&](PcState& state) { state.gpus.at(FakePc::uuid(0)).free_memory_bytes = bytes; });
   }
-  // An NVIDIA card that Vulkan lists too.
+  // Adds an NVIDIA card that Vulkan lists too.
   void add_card_with_both_apis() {
     pc.list_in_vulkan(listed_card(0, "GeForce", 'a', ""), true);
     pc.change([](PcState& state) { state.gpus[listed_key('a')] = {.celsius = 50}; });
@@ -108,7 +108,7 @@ class TestFaultyCards : public QObject {
     QCOMPARE(card.starts(),
              "cuda fast bf16 tested\ncuda plain bf16 tested\ncuda plain fp32 tested\nvulkan fast bf16 tested\n");
     VERIFY_CONTAINS(card.log, "It trains through Vulkan instead of CUDA.");
-    QCOMPARE(card.units(outcome::accepted), 2);
+    QCOMPARE(card.units(UnitOutcome::accepted), 2);
   }
 
   void a_card_that_fails_in_every_mode_of_the_named_api_takes_no_unit() {
@@ -147,7 +147,7 @@ class TestFaultyCards : public QObject {
     QVERIFY(donate(card.options, card.project.invite(), {}));
     // The five waits are at least 0.25 s, 0.5 s and so on.
     QCOMPARE_GE(watch.seconds(), 7.75);
-    QVERIFY(card.units() == 2 && card.units(outcome::accepted) == 2);
+    QVERIFY(card.units() == 2 && card.units(UnitOutcome::accepted) == 2);
     QVERIFY(!card.pc.trainers().at(2).plain && card.pc.trainers().at(3).plain);
   }
 
@@ -159,7 +159,7 @@ class TestFaultyCards : public QObject {
     EVENTUALLY(volunteer.view().sentence.starts_with("Waiting for GPU memory: the project needs"));
     QVERIFY(card.pc.trainers().empty() && card.units() == 0);
     card.set_free_memory(2048 * mib);
-    EVENTUALLY(card.units(outcome::accepted) == 2);
+    EVENTUALLY(card.units(UnitOutcome::accepted) == 2);
     QCOMPARE(card.pc.trainers().at(0).memory_budget, 1792 * mib);
   }
 
@@ -182,9 +182,10 @@ class TestFaultyCards : public QObject {
     EVENTUALLY(volunteer.view().sentence.starts_with("Waiting for more free memory"));
     card.act_when("false", crash());
     QTest::qWait(500);
-    QVERIFY(card.units() == 3 && card.units(outcome::returned) == 3 && volunteer.view().projects.at(0).problem.empty());
+    QVERIFY(card.units() == 3 && card.units(UnitOutcome::returned) == 3 &&
+            volunteer.view().projects.at(0).problem.empty());
     card.set_free_memory(4096 * mib);
-    EVENTUALLY(card.units(outcome::accepted) == 2);
+    EVENTUALLY(card.units(UnitOutcome::accepted) == 2);
   }
 
   void an_integrated_gpu_waits_to_be_switched_on_and_shows_its_notes() {
@@ -202,7 +203,7 @@ class TestFaultyCards : public QObject {
     EVENTUALLY(volunteer.view().sentence.starts_with("Iris Xe is an integrated GPU"));
     QVERIFY(volunteer.view().devices.size() == 2 && card.pc.trainers().empty());
     volunteer.change_preferences([](Preferences& preferences) { preferences.devices[listed_key('c')] = true; });
-    EVENTUALLY(card.units(outcome::accepted) == 2);
+    EVENTUALLY(card.units(UnitOutcome::accepted) == 2);
     QCOMPARE(volunteer.view().why_no_gpu, "");
     VERIFY_CONTAINS(joined(volunteer.view().devices.at(0).notes, " "),
                     "never runs at full intensity. It uses plain shaders.");

@@ -1,4 +1,4 @@
-// What a volunteer downloads and writes as a project's weights move on.
+// These tests check what a volunteer downloads and writes as a project's weights move on.
 #include <future>
 
 #include "core/base/clock.h"
@@ -13,7 +13,7 @@ using namespace lullwork;
 
 namespace {
 
-// Every weight is the number of the round.
+// In this project, every weight equals the number of the round.
 struct Rounds {
   ScratchFolder scratch;
   BlobFolder server{scratch.path() / "server"};
@@ -25,18 +25,18 @@ struct Rounds {
 
   static TensorSet weights(int value) { return {{"w", {{9999}, std::vector<float>(9999, static_cast<float>(value))}}}; }
   BlobRef snapshot(int round) const { return server.add(encode_safetensors(weights(round))); }
-  Path file_of(int round) const { return folder / "inputs" / snapshot(round).hash; }
+  Path file_of(int round) const { return folder / "inputs" / snapshot(round).hash.hex(); }
 
   // With `lying_from`, the manifest claims that one update leads from that round to this one.
   void reach(int round, std::optional<int> lying_from = {}) {
-    Line line{.head = snapshot(round)};
+    WeightLine line{.head = snapshot(round)};
     for (int from = std::max(0, round - 14); from < round; ++from)
       line.chain.push_back({snapshot(from).hash, snapshot(from + 1).hash, update});
     if (lying_from) line.chain = {{snapshot(*lying_from).hash, line.head.hash, update}};
     const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
       fetched.push_back(into.add(read_file(server.path_of(blob.hash))));
     };
-    held = cache.gather({line.head}, {Manifest{.lines = {line}}, download});
+    held = cache.fetch({line.head}, {Manifest{.lines = {line}}, download});
     QCOMPARE(sha256_of_file(held->files.at(line.head.hash)), line.head.hash);
   }
 };
@@ -81,7 +81,7 @@ class TestProjectCache : public QObject {
     rounds.reach(0);
     rounds.reach(1);
     const auto download = [](const BlobRef&, const BlobFolder&) { QFAIL("Nothing needs fetching."); };
-    const auto again = rounds.cache.gather({rounds.snapshot(1)}, {Manifest(), download});
+    const auto again = rounds.cache.fetch({rounds.snapshot(1)}, {Manifest(), download});
     QVERIFY(again->files == rounds.held->files);
   }
 
@@ -105,19 +105,19 @@ class TestProjectCache : public QObject {
     const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
       downloads += into.add(read_file(rounds.server.path_of(blob.hash))) == base ? 1 : 0;
     };
-    rounds.cache.gather({base}, {manifest, download});
-    rounds.cache.gather({rounds.snapshot(0)}, {manifest, download});
+    rounds.cache.fetch({base}, {manifest, download});
+    rounds.cache.fetch({rounds.snapshot(0)}, {manifest, download});
     ProjectCache restarted(rounds.folder);
-    restarted.tidy({}, {});
-    restarted.gather({rounds.snapshot(1)}, {manifest, download});
-    restarted.gather({base}, {manifest, download});
+    restarted.clean_up({}, {});
+    restarted.fetch({rounds.snapshot(1)}, {manifest, download});
+    restarted.fetch({base}, {manifest, download});
     QCOMPARE(downloads, 1);
 
     // Only hashing can notice this.
     const auto written = std::filesystem::last_write_time(rounds.file_of(99));
     write_file(rounds.file_of(99), std::string(base.bytes, 'x'));
     std::filesystem::last_write_time(rounds.file_of(99), written);
-    restarted.gather({base}, {manifest, download});
+    restarted.fetch({base}, {manifest, download});
     QVERIFY(downloads == 2 && describe_file(rounds.file_of(99)) == base);
     restarted.drop_inputs();
     QCOMPARE(restarted.disk_bytes(), 0);
@@ -134,10 +134,10 @@ class TestProjectCache : public QObject {
         if (blob == rounds.update) write_into_file(rounds.file_of(round - 1), 2000, "rotten");
         into.add(read_file(rounds.server.path_of(blob.hash)));
       };
-      const auto inputs = rounds.cache.gather({rounds.snapshot(round)}, {manifest, download});
-      QVERIFY(inputs->met_damage && inputs->are_still_sound());
+      const auto inputs = rounds.cache.fetch({rounds.snapshot(round)}, {manifest, download});
+      QVERIFY(inputs->met_damage && inputs->are_still_intact());
     }
-    QVERIFY(!rounds.held->are_still_sound());
+    QVERIFY(!rounds.held->are_still_intact());
   }
 
   void a_blob_that_rots_while_the_next_one_comes_is_fetched_again() {
@@ -147,7 +147,7 @@ class TestProjectCache : public QObject {
       if (blob == blobs.back()) write_into_file(into.path_of(blobs.front().hash), 2000, "rotten");
       into.add(read_file(rounds.server.path_of(blob.hash)));
     };
-    QVERIFY(rounds.cache.gather(blobs, {Manifest(), download})->are_still_sound());
+    QVERIFY(rounds.cache.fetch(blobs, {Manifest(), download})->are_still_intact());
   }
 
   void a_small_corpus_is_fetched_once_and_a_large_one_does_not_pile_up() {
@@ -159,7 +159,7 @@ class TestProjectCache : public QObject {
     };
     const auto read_shard = [&](uint32_t id, size_t tokens) {
       const BlobRef shard = rounds.server.add(encode_shard({100, std::vector<Token>(tokens, {.id = id})}));
-      rounds.cache.gather({shard}, {manifest, download});
+      rounds.cache.fetch({shard}, {manifest, download});
     };
     for (const uint32_t id : {1, 2, 3, 1, 2, 3}) read_shard(id, 1000);
     QCOMPARE(downloads, 3);
@@ -178,9 +178,9 @@ class TestProjectCache : public QObject {
       sleep_for(0.1);
       into.add(read_file(rounds.server.path_of(blob.hash)));
     };
-    const auto gather = [&] { return rounds.cache.gather({blob}, {Manifest(), download}); };
-    auto other = std::async(std::launch::async, gather);
-    const auto own = gather();
+    const auto fetch = [&] { return rounds.cache.fetch({blob}, {Manifest(), download}); };
+    auto other = std::async(std::launch::async, fetch);
+    const auto own = fetch();
     QVERIFY(other.get()->files == own->files);
     QCOMPARE(downloads.load(), 1);
   }

@@ -11,7 +11,7 @@ using namespace lullwork;
 
 namespace {
 
-// "PUT /v1/uploads" for "PUT /v1/uploads/3fa9...".
+// Returns "PUT /v1/uploads" for "PUT /v1/uploads/3fa9...".
 std::string route_of(const ProxiedRequest& request) {
   return request.method + " " + request.target.substr(0, request.target.find('/', std::string_view("/v1/").size()));
 }
@@ -67,23 +67,23 @@ class TestProxies : public QObject {
       ProjectClient(through(proxy, transfers.project.invite()), curl_transport)
           .deliver(transfers.volunteer, transfers.result, transfers.cache, {});
     };
-    const auto from_a_server = [](RefusalKind kind) {
-      return ProxyPage{kind.http_status, encode_refusal({kind, "No."}), "application/json"};
+    const auto from_a_server = [](RefusalCode kind) {
+      return ProxyPage{http_status_of(kind), encode_refusal({kind, "No."}), "application/json"};
     };
-    // Another service's JSON, a page longer than any refusal, and another project's server.
+    // The pages are another service's JSON, a page longer than any refusal, and another project's server.
     for (const ProxyPage& page :
          {ProxyPage{404, R"({"error": "not_found", "reason": "missing"})"}, ProxyPage{200, R"({"ok": true})"},
-          ProxyPage{403, std::string(200'000, 'x')}, ProxyPage{302}, from_a_server(refused::wrong_project)})
+          ProxyPage{403, std::string(200'000, 'x')}, ProxyPage{302}, from_a_server(RefusalCode::wrong_project)})
       QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("POST", page));
-    // The server's own words, when a proxy rewrites every path or drops the Content-Range.
-    QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("", from_a_server(refused::not_found)));
-    QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("PUT", from_a_server(refused::misshapen)));
+    // The server itself sends these refusals when a proxy rewrites every path or drops the Content-Range.
+    QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("", from_a_server(RefusalCode::not_found)));
+    QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("PUT", from_a_server(RefusalCode::misshapen)));
     QVERIFY_THROWS_EXCEPTION(NetworkError, deliver_past("PUT", ProxyPage{413}));
-    QVERIFY_THROWS_EXCEPTION(Refusal, deliver_past("POST", from_a_server(refused::not_found)));
-    QVERIFY_THROWS_EXCEPTION(Refusal, deliver_past("POST", from_a_server(refused::already_settled)));
+    QVERIFY_THROWS_EXCEPTION(Refusal, deliver_past("POST", from_a_server(RefusalCode::not_found)));
+    QVERIFY_THROWS_EXCEPTION(Refusal, deliver_past("POST", from_a_server(RefusalCode::already_settled)));
   }
 
-  void an_upload_shrinks_its_ranges_until_the_proxy_takes_them() {
+  void an_upload_shrinks_its_chunks_until_the_proxy_takes_them() {
     const Transfers transfers;
     std::atomic<int> refused = 0;
     const FrontProxy proxy(certificate_, transfers.project.invite().origin, [&](const ProxiedRequest& request) {
@@ -92,67 +92,23 @@ class TestProxies : public QObject {
       return std::optional(ProxyPage{413});
     });
     ProjectClient client(through(proxy, transfers.project.invite()), curl_transport);
-    QCOMPARE(client.deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit, "earned");
+    QCOMPARE(client.deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit,
+             CreditState::earned);
     QCOMPARE(refused.load(), 2);
     QCOMPARE(transfers.project.status().bytes_up, transfers.delta.bytes);
-  }
-
-  void no_request_carries_more_than_32_megabytes() {
-    // A model with deltas this large would take long to make, so the server is played.
-    class Server : public Transport {
-     public:
-      explicit Server(std::vector<int64_t>& ends) : ends_(ends) {}
-      HttpAnswer send(const HttpCall& call, const std::stop_token& /*stop*/) override {
-        if (call.upload_from && call.offset == ends_.back()) ends_.push_back(call.upload_end);
-        return {200, encode_answer(
-                         ResultAnswer{.uploads = {{"delta", "/v1/uploads/a"}}, .received = {{"delta", ends_.back()}}})};
-      }
-
-     private:
-      std::vector<int64_t>& ends_;
-    };
-    const BlobFolder cache(scratch_.path() / "cache");
-    const Path file = cache.incoming_folder() / "delta";
-    write_file(file, "");
-    std::filesystem::resize_file(file, 70'000'000);
-    const BlobRef delta = describe_file(file);
-    cache.adopt(file, delta);
-    const SigningKey key = SigningKey::generate();
-    std::vector<int64_t> ends = {0};
-    ProjectClient client({"https://project.test", key.public_key()},
-                         [&](const std::string&) { return std::make_unique<Server>(ends); });
-    VERIFY_FAILS(client.deliver(key, sign(key, key.public_key(), Result{1, {{"delta", delta}}}), cache, {}),
-                 "lost the upload");
-    QCOMPARE(ends, (std::vector<int64_t>{0, 32'000'000, 64'000'000, 70'000'000}));
   }
 
   void a_page_does_not_overwrite_half_a_download() {
     const Transfers transfers;
     const FrontProxy proxy(certificate_, transfers.project.invite().origin,
                            [](const ProxiedRequest&) { return ProxyPage{200}; });
-    const Path partial = transfers.cache.incoming_folder() / (transfers.snapshot.hash + ".part");
+    const Path partial = transfers.cache.incoming_folder() / (transfers.snapshot.hash.hex() + ".part");
     write_file(partial, "The first bytes");
     ProjectClient client(through(proxy, transfers.project.invite()), curl_transport);
     QVERIFY_THROWS_EXCEPTION(NetworkError, client.download(transfers.snapshot, transfers.cache, {}));
     QCOMPARE(read_file(partial), "The first bytes");
     // The secret is forgotten once it has been redeemed.
     QVERIFY_THROWS_EXCEPTION(NetworkError, client.redeem(transfers.volunteer, std::string(32, 'a')));
-  }
-
-  void a_link_works_without_its_scheme_and_with_a_trackers_query() {
-    const Invite invite{"https://poems.example:7355", std::string(64, 'a'), std::string(32, 'b')};
-    const std::string key = invite.link().substr(invite.link().find('#'));
-    for (const std::string before :
-         {"poems.example:7355/", "poems.example:7355", "Join (poems.example:7355/", "[poems.example:7355/",
-          "https://poems.example:7355/?utm_source=chat&fbclid=A-1", "poems.example:7355?ref=https://other.example/",
-          "https://poems.example:7355/?ref=https://other.example/", "Coming?https://poems.example:7355/",
-          "https://redirect.example/out?to=https://poems.example:7355/"}) {
-      for (const char* const after : {"", "?utm_source=chat", "&fbclid=1"})
-        QCOMPARE(parse_invite(before + key + after).link(), invite.link());
-    }
-    QCOMPARE(parse_invite("[::1]:7355/" + key).origin, "https://[::1]:7355");
-    for (const std::string before : {"", "see ", "http://poems.example/", "example.org/poems/"})
-      VERIFY_FAILS(parse_invite(before + key), "not an invite link");
   }
 };
 

@@ -1,24 +1,26 @@
-// The history, the statistics, and the files made from them.
+// These tests check the history, the statistics, and the reports that are made from them.
 #include "core/base/log.h"
 #include "core/base/text/text.h"
-#include "core/volunteer/home.h"
 #include "core/volunteer/history/reports.h"
 #include "core/volunteer/history/statistics.h"
 #include "core/volunteer/history/usage_meter.h"
+#include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
 
 namespace {
 
+PublicKey key_of(const std::string& project) { return PublicKey("key of " + project); }
+
 struct Records {
   ScratchFolder scratch;
   Home home{scratch.path()};
   History history{home.history_file()};
 
-  HistoryEntry add(const std::string& project, int64_t unit, const char* outcome, const std::string& reason = "") {
-    history.save_project({.invite = {"https://example.org", "key of " + project}, .name = project});
-    HistoryEntry entry{.project = "key of " + project,
+  HistoryEntry add(const std::string& project, int64_t unit, UnitOutcome outcome, const std::string& reason = "") {
+    history.save_project({.invite = {"https://example.org", key_of(project)}, .name = project});
+    HistoryEntry entry{.project = key_of(project),
                        .unit = unit,
                        .round = unit,
                        .device = "GeForce",
@@ -38,28 +40,40 @@ class TestRecords : public QObject {
  private slots:
   void the_history_is_filtered_and_paged_and_outlives_leaving() {
     Records records;
-    for (int64_t unit = 1; unit <= 5; ++unit) records.add("Poems", unit, outcome::accepted);
-    records.add("Code", 6, outcome::failed, "100% broken");
-    records.history.leave_project("key of Poems");
+    for (int64_t unit = 1; unit <= 5; ++unit) records.add("Poems", unit, UnitOutcome::accepted);
+    records.add("Code", 6, UnitOutcome::failed, "100% broken");
+    records.history.leave_project(key_of("Poems"));
     const History& history = records.history;
     QCOMPARE(history.joined_projects().size(), 1U);
     QCOMPARE(history.count({.text = "POEM"}), 5);
     QCOMPARE(history.count({.text = "%"}), 1);
     QCOMPARE(history.count({.text = "' OR 1 --"}), 0);
-    QCOMPARE(history.count({.project = "key of Code", .outcome = outcome::accepted}), 0);
+    QCOMPARE(history.count({.project = key_of("Code"), .outcome = UnitOutcome::accepted}), 0);
     QCOMPARE(history.entries({.text = "3"}).at(0).project_name, "Poems");
     QCOMPARE(history.entries({}, 2, history.entries({}, 2).back().id).back().unit, 3);
-    QCOMPARE(history.earning_rounds("key of Poems"), (std::vector<int64_t>{1, 2, 3, 4, 5}));
+    QCOMPARE(history.earning_rounds(key_of("Poems")), (std::vector<int64_t>{1, 2, 3, 4, 5}));
+  }
+
+  void outcomes_keep_their_stored_names() {
+    Records records;
+    std::vector<std::string> names;
+    for (const UnitOutcome outcome :
+         {UnitOutcome::training, UnitOutcome::uploading, UnitOutcome::accepted, UnitOutcome::pending,
+          UnitOutcome::rejected, UnitOutcome::returned, UnitOutcome::interrupted, UnitOutcome::failed}) {
+      records.add("Poems", 1, outcome);
+      names.push_back(name_of(records.history.entries({.outcome = outcome}).at(0).outcome));
+    }
+    QCOMPARE(joined(names, " "), "training uploading accepted pending rejected returned interrupted failed");
   }
 
   void a_unit_counts_once() {
     Records records;
-    HistoryEntry entry = records.add("Poems", 1, outcome::training);
+    HistoryEntry entry = records.add("Poems", 1, UnitOutcome::training);
     QCOMPARE(records.history.earned_tokens(), 0);
-    entry.outcome = outcome::accepted;
+    entry.outcome = UnitOutcome::accepted;
     records.history.update(entry);
     records.history.update(entry);
-    QCOMPARE(records.history.earned_tokens("key of Poems"), 100);
+    QCOMPARE(records.history.earned_tokens(key_of("Poems")), 100);
     QCOMPARE(total_of(records.history.days()).units, 1);
   }
 
@@ -84,8 +98,8 @@ class TestRecords : public QObject {
 
   void no_cell_of_the_csv_is_a_formula() {
     Records records;
-    records.add("=HYPERLINK(\"x\")", 1, outcome::rejected, " +1;@SUM(A1)\n-2");
-    records.add("Zoë, well-known", 2, outcome::accepted);
+    records.add("=HYPERLINK(\"x\")", 1, UnitOutcome::rejected, " +1;@SUM(A1)\n-2");
+    records.add("Zoë, well-known", 2, UnitOutcome::accepted);
     export_history_csv(records.history, {}, records.scratch.path() / "units.csv");
     const std::string csv = read_file(records.scratch.path() / "units.csv");
     QVERIFY(csv.starts_with("\xEF\xBB\xBFstarted,project,"));
@@ -97,7 +111,7 @@ class TestRecords : public QObject {
     Records records;
     const SigningKey identity = records.home.identity();
     const Invite invite{"https://example.org", SigningKey::generate().public_key()};
-    records.add("Poems", 7, outcome::failed, "The driver crashed.");
+    records.add("Poems", 7, UnitOutcome::failed, "The driver crashed.");
     log_to_file(records.home.log_file(), 1000)("Joined " + invite.link());
     const VolunteerView view{.projects = {{.joined = {invite, "Poems"}}},
                              .preferences = {.proxy = "http://me:hunter2@proxy.example:8080"},
@@ -105,7 +119,7 @@ class TestRecords : public QObject {
     const std::string text = diagnostics(view, records.home.folder());
     for (const char* wanted : {"The driver crashed.", "Joined https://example.org", "proxy.example:8080"})
       VERIFY_CONTAINS(text, wanted);
-    for (const std::string& secret : {invite.project_key, identity.public_key(), std::string("hunter2")})
+    for (const std::string& secret : {invite.project_key.hex(), identity.public_key().hex(), std::string("hunter2")})
       QCOMPARE(text.find(secret), std::string::npos);
   }
 

@@ -1,4 +1,4 @@
-// A volunteer whose files are damaged, or whose project has diverged or fallen silent.
+// These tests run a volunteer whose files are damaged, or whose project has diverged or fallen silent.
 #include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
@@ -49,7 +49,7 @@ class TestRecovery : public QObject {
     project.serve();
     QVERIFY(donate(project.volunteer(), project.invite(), {}));
     const Home home(project.volunteer().home);
-    const std::string identity = home.existing_identity().public_key();
+    const PublicKey identity = home.existing_identity().public_key();
     std::string damaged = read_file(home.history_file());
     damaged.replace(projects_survive ? damaged.size() - 4096 : 0, 4096, 4096, 'x');
     write_file(home.history_file(), damaged);
@@ -70,8 +70,8 @@ class TestRecovery : public QObject {
     TestProject project(1);
     project.serve();
     int results = 0;
-    const Tamper rot_once = [&](const HttpCall& call, HttpAnswer&) {
-      if (call.url.ends_with("/v1/result") && ++results == 1) rot(project, "results");
+    const Tamper rot_once = [&](const TransportRequest& request, TransportResponse&) {
+      if (request.url.ends_with("/v1/result") && ++results == 1) rot(project, "results");
     };
     QVERIFY(donate(watched_by(project, rot_once), project.invite(), {}));
     const History history(Home(project.volunteer().home).history_file());
@@ -84,12 +84,12 @@ class TestRecovery : public QObject {
     TestProject project(1);
     project.serve();
     VolunteerOptions options = project.volunteer();
-    std::atomic<int> sittings = 0;
+    std::atomic<int> attempts = 0;
     options.log = [&](const std::string& line) {
-      if (line.starts_with("Training unit") && ++sittings == 1) rot(project, "inputs");
+      if (line.starts_with("Training unit") && ++attempts == 1) rot(project, "inputs");
     };
     QVERIFY(donate(options, project.invite(), {}));
-    QCOMPARE(sittings.load(), 2);
+    QCOMPARE(attempts.load(), 2);
     const History history(Home(options.home).history_file());
     QCOMPARE(history.count(), 1);
     QCOMPARE(history.earned_tokens(), TestProject::round_tokens);
@@ -99,8 +99,8 @@ class TestRecovery : public QObject {
     TestProject project(1);
     project.serve();
     std::stop_source stop;
-    const Tamper quit_at_result = [&](const HttpCall& call, HttpAnswer&) {
-      if (!call.url.ends_with("/v1/result")) return;
+    const Tamper quit_at_result = [&](const TransportRequest& request, TransportResponse&) {
+      if (!request.url.ends_with("/v1/result")) return;
       stop.request_stop();
       throw NetworkError("The line dropped.");
     };
@@ -116,7 +116,7 @@ class TestRecovery : public QObject {
   void divergence_is_reported_to_the_project_and_is_no_reason_to_quit() {
     TestProject project(1);
     project.serve();
-    // It plays a trainer whose units diverge for as long as the flag's file is there.
+    // The script plays a trainer whose units diverge for as long as the flag's file is there.
     const Path script = project.scratch() / "trainer";
     const Path flag = project.scratch() / "diverging";
     const TrainerFailed failure{"Not finite, from " + (project.volunteer().home / "cache").string(),
@@ -132,13 +132,13 @@ class TestRecovery : public QObject {
     std::filesystem::permissions(script, std::filesystem::perms::owner_all);
     std::vector<std::string> reasons;
     std::string told_the_owner;
-    VolunteerOptions options = watched_by(project, [&](const HttpCall& call, HttpAnswer& answer) {
-      if (call.url.ends_with("/v1/lease") && answer.status == 200 && decode_lease_answer(answer.body).paused) {
+    VolunteerOptions options = watched_by(project, [&](const TransportRequest& request, TransportResponse& response) {
+      if (request.url.ends_with("/v1/lease") && response.status == 200 && decode_lease_answer(response.body).paused) {
         told_the_owner = project.status().failures.at(0).reason;
         Administration(project.folder().path()).resume();
       }
-      if (!call.url.ends_with("/v1/release") || answer.status != 200) return;
-      const std::string reason = open_release(call.json, project.invite().project_key).message.failure;
+      if (!request.url.ends_with("/v1/release") || response.status != 200) return;
+      const std::string reason = open_release(request.json, project.invite().project_key).message.failure;
       if (reason.empty()) return;
       reasons.push_back(reason);
       // Five failures in a row would stop the work.
@@ -164,7 +164,7 @@ class TestRecovery : public QObject {
     }
     project.stop_serving();
     const Home home(project.volunteer().home);
-    const Path record = home.folder() / "projects" / (project.invite().project_key + ".json");
+    const Path record = home.record_of(project.invite().project_key);
     Json known = Json::parse(read_file(record));
     known["silent_seconds"] = 86'399;
     write_file(record, known.dump());

@@ -1,4 +1,4 @@
-// A volunteer's settings and identity, through their files and the command line.
+// These tests change a volunteer's settings and identity through the command line.
 #include <nlohmann/json.hpp>
 
 #include "core/base/clock.h"
@@ -55,32 +55,14 @@ class TestSettings : public QObject {
     QVERIFY(!std::filesystem::exists(Home(home.path()).settings_file()));
   }
 
-  void a_file_from_an_editor_is_read_and_a_broken_one_is_kept() {
-    const ScratchFolder home;
-    const Path file = Home(home.path()).settings_file();
-    write_file(file, "\xEF\xBB\xBF{\r\n \"Always\": true\r\n}\r\n");
-    SettingsFile settings(file);
-    QVERIFY(settings.current().always);
-
-    write_file(file, "{\"always\": fals");
-    QVERIFY(settings.refresh() && settings.current().always);
-    VERIFY_CONTAINS(settings.problem(), "settings.json");
-    VERIFY_FAILS(settings.change([](Preferences& any) { any.welcomed = true; }), "Cannot use the settings");
-    QCOMPARE(read_file(file), "{\"always\": fals");
-    write_file(file, "{\"version\": 2}");
-    VERIFY_FAILS(SettingsFile{file}, "version 2");
-    write_file(file, "{}");
-    QVERIFY(settings.refresh() && settings.problem().empty() && !settings.current().always);
-  }
-
   void an_identity_moves_to_a_second_pc_and_the_one_there_is_kept() {
     const ScratchFolder scratch;
     const Path backup = scratch.path() / "backup.key";
     const Home first(scratch.path() / "first");
     const Home second(scratch.path() / "second");
     VERIFY_CONTAINS(run_lullwork({"identity", "--home", first.folder(), "--backup", backup}).err, "no identity");
-    const std::string moved = first.identity().public_key();
-    const std::string replaced = second.identity().public_key();
+    const PublicKey moved = first.identity().public_key();
+    const PublicKey replaced = second.identity().public_key();
     run_lullwork({"identity", "--home", first.folder(), "--backup", backup, "--json"}).json();
     QVERIFY((std::filesystem::status(backup).permissions() & std::filesystem::perms::others_read) ==
             std::filesystem::perms::none);

@@ -1,4 +1,4 @@
-// A real volunteer with real trainers and servers, in a PC whose sensors the test sets.
+// These tests run a real volunteer with real trainers and servers, in a PC whose sensors the test sets.
 #include <csignal>
 #include <nlohmann/json.hpp>
 
@@ -18,7 +18,7 @@ using namespace lullwork;
 
 namespace {
 
-// Rounds of one unit each, long enough to be interrupted.
+// Each round has one unit, which is long enough to be interrupted.
 Overrides long_units() { return {{"recipe.steps", "500"}}; }
 constexpr int64_t one_long_round = 100;
 
@@ -39,14 +39,15 @@ struct Gamer {
   VolunteerView view() const { return volunteer->view(); }
   void set(const std::function<void(Preferences&)>& change) const { volunteer->change_preferences(change); }
   void play(bool playing) {
-    pc.change([&](PcState& state) { state.games.assign(playing ? 1 : 0, {GameSign::Kind::steam, "Portal"}); });
+    pc.change([&](PcState& state) { state.games.assign(playing ? 1 : 0, {DetectedGame::Kind::steam, "Portal"}); });
   }
 
   Home home() const { return Home(options.home); }
-  // Oldest first.
+  // The oldest unit comes first.
   std::string outcomes() const {
     std::vector<std::string> all;
-    for (const HistoryEntry& entry : History(home().history_file()).entries()) all.insert(all.begin(), entry.outcome);
+    for (const HistoryEntry& entry : History(home().history_file()).entries())
+      all.insert(all.begin(), name_of(entry.outcome));
     return joined(all, " ");
   }
   double unit_done() const {
@@ -71,32 +72,32 @@ struct Gamer {
 
 std::vector<int64_t> trainers() { return trainers_of(QCoreApplication::applicationPid()); }
 
-using BeforeCall = std::function<void(const HttpCall& call, const std::stop_token& stop)>;
+using BeforeRequest = std::function<void(const TransportRequest& request, const std::stop_token& stop)>;
 
 class HinderedTransport : public Transport {
  public:
-  HinderedTransport(std::unique_ptr<Transport> real, BeforeCall before)
+  HinderedTransport(std::unique_ptr<Transport> real, BeforeRequest before)
       : real_(std::move(real)), before_(std::move(before)) {}
 
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    before_(call, stop);
-    return real_->send(call, stop);
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    before_(request, stop);
+    return real_->send(request, stop);
   }
 
  private:
   std::unique_ptr<Transport> real_;
-  BeforeCall before_;
+  BeforeRequest before_;
 };
 
-void hinder(Gamer& gamer, const BeforeCall& before) {
+void hinder(Gamer& gamer, const BeforeRequest& before) {
   gamer.options.edges.adapt_transports = [=](const TransportFactory& real) -> TransportFactory {
     return [=](const std::string& pin) { return std::make_unique<HinderedTransport>(real(pin), before); };
   };
 }
 
-BeforeCall hold_uploads_until(const std::atomic<bool>& open) {
-  return [&](const HttpCall& call, const std::stop_token& stop) {
-    while (call.upload_from && !open) {
+BeforeRequest hold_uploads_until(const std::atomic<bool>& open) {
+  return [&](const TransportRequest& request, const std::stop_token& stop) {
+    while (request.upload_from && !open) {
       if (!sleep_for(0.01, stop)) throw Stopped();
     }
   };
@@ -119,7 +120,7 @@ class TestVolunteer : public QObject {
     QCOMPARE(gamer.view().sentence, "Resting while Portal runs.");
 
     gamer.play(false);
-    // Only then, since a dying trainer's last step may be reported late.
+    // Progress is read only once the new trainer runs, since a dying trainer's last step may be reported late.
     EVENTUALLY(gamer.pc.trainers().size() == 2);
     double done = gamer.unit_done();
     EVENTUALLY(gamer.unit_done() > done);
@@ -147,7 +148,7 @@ class TestVolunteer : public QObject {
     EVENTUALLY(gamer.unit_done() > 0);
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
     EVENTUALLY(gamer.outcomes() == "returned");
-    QVERIFY(trainers().empty() && !gamer.has_checkpoint() && gamer.view().hold == PauseReason::in_use);
+    QVERIFY(trainers().empty() && !gamer.has_checkpoint() && gamer.view().pause_reason == PauseReason::in_use);
     gamer.volunteer->work_now(true);
     EVENTUALLY(gamer.is_finished());
     QCOMPARE(gamer.outcomes(), "returned accepted");
@@ -161,7 +162,7 @@ class TestVolunteer : public QObject {
     gamer.start();
     EVENTUALLY(gamer.view().activity == Activity::uploading);
     gamer.play(true);
-    EVENTUALLY(gamer.view().hold == PauseReason::game && trainers().empty());
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::game && trainers().empty());
     QTest::qWait(200);
     open = true;
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
@@ -169,31 +170,31 @@ class TestVolunteer : public QObject {
     QCOMPARE(gamer.outcomes(), "uploading");
     gamer.play(false);
     EVENTUALLY(gamer.outcomes() == "accepted");
-    QCOMPARE(gamer.view().hold, PauseReason::in_use);
+    QCOMPARE(gamer.view().pause_reason, PauseReason::in_use);
   }
 
   void each_gpu_has_its_own_checked_trainer_and_its_own_switch() {
     Gamer gamer(2, 100'000, {{"volunteers", "2"}});
     gamer.start();
     EVENTUALLY(trainers().size() == 2 &&
-               History(gamer.home().history_file()).count({.outcome = outcome::accepted}) > 1);
+               History(gamer.home().history_file()).count({.outcome = UnitOutcome::accepted}) > 1);
     const std::vector<TrainerOptions> started = gamer.pc.trainers();
     QVERIFY(started.size() == 2 && started[0].device != started[1].device && started[0].check && started[1].check);
 
     gamer.set([](Preferences& preferences) { preferences.devices[FakePc::uuid(0)] = false; });
-    EVENTUALLY(trainers().size() == 1 && gamer.view().devices[0].hold == PauseReason::switched_off);
+    EVENTUALLY(trainers().size() == 1 && gamer.view().devices[0].pause_reason == PauseReason::switched_off);
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(1)].celsius = 76; });
     EVENTUALLY(gamer.view().sentence.ends_with("Slowed down to stay under 78 °C."));
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(1)].celsius = 80; });
-    EVENTUALLY(trainers().empty() && gamer.view().hold == PauseReason::too_hot);
+    EVENTUALLY(trainers().empty() && gamer.view().pause_reason == PauseReason::too_hot);
     gamer.pc.change([](PcState& state) { state.gpus.clear(); });
-    EVENTUALLY(gamer.view().hold == PauseReason::driver_gone);
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::driver_gone);
   }
 
   void a_gpu_that_was_not_ready_at_boot_is_found_later() {
     Gamer gamer(0, one_long_round, long_units());
     gamer.start();
-    EVENTUALLY(gamer.view().hold == PauseReason::unusable);
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::unusable);
     QVERIFY(!gamer.view().why_no_gpu.empty() && gamer.pc.trainers().empty());
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)] = {.watts = 200}; });
     EVENTUALLY(gamer.is_finished());
@@ -210,9 +211,9 @@ class TestVolunteer : public QObject {
                         {"precision", "bf16"}, {"built_with_cuda", true}, {"fault", "logits: off by 0.4"}};
     write_file(faulty, "#!/bin/sh\necho '" + to_text(ready) + "'\nexec cat\n");
     std::filesystem::permissions(faulty, std::filesystem::perms::owner_all);
-    gamer.options.edges.adapt_trainer = [&, sound = gamer.options.edges.adapt_trainer](TrainerOptions options) {
+    gamer.options.edges.adapt_trainer = [&, real = gamer.options.edges.adapt_trainer](TrainerOptions options) {
       if (std::filesystem::exists(faulty)) options.program = faulty;
-      return sound(options);
+      return real(options);
     };
     gamer.start();
     EVENTUALLY(gamer.view().activity == Activity::stuck);
@@ -228,10 +229,11 @@ class TestVolunteer : public QObject {
     gamer.start();
     EVENTUALLY(gamer.unit_done() > 0);
     gamer.set([](Preferences& preferences) { preferences.pause = Pause::after_unit; });
-    EVENTUALLY(gamer.outcomes() == "accepted" && gamer.view().hold == PauseReason::paused && trainers().empty());
+    EVENTUALLY(gamer.outcomes() == "accepted" && gamer.view().pause_reason == PauseReason::paused &&
+               trainers().empty());
     gamer.volunteer.reset();
     gamer.start();
-    EVENTUALLY(gamer.view().hold == PauseReason::paused);
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::paused);
     QCOMPARE(gamer.outcomes(), "accepted");
   }
 
@@ -239,7 +241,7 @@ class TestVolunteer : public QObject {
     Gamer gamer(1, 100'000);
     gamer.start();
     gamer.set([](Preferences& preferences) { preferences.monthly_data_gb = 1e-4; });
-    EVENTUALLY(gamer.view().hold == PauseReason::data_cap);
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::data_cap);
     gamer.volunteer.reset();
     gamer.start();
     QCOMPARE_GE(gamer.view().bytes_this_month, 100'000);
@@ -260,7 +262,8 @@ class TestVolunteer : public QObject {
     gamer.volunteer->join(second.invite());
     gamer.volunteer->join(watched.invite(), false);
     EVENTUALLY(gamer.project.status().round > 3 && second.status().round > 3);
-    EVENTUALLY(gamer.view().projects[1].leaderboard.value_or(Leaderboard()).own.value_or(Place()).team == "Owls");
+    EVENTUALLY(gamer.view().projects[1].leaderboard.value_or(Leaderboard()).own.value_or(LeaderboardEntry()).team ==
+               "Owls");
     EVENTUALLY(gamer.view().projects[2].joined.name == "Watched");
     QCOMPARE(watched.status().bytes_down, 0);
 
@@ -273,6 +276,7 @@ class TestVolunteer : public QObject {
     QVERIFY(history.count({.text = "Second"}) > 3 && history.unsettled(second.invite().project_key).empty());
     QCOMPARE(gamer.view().projects.size(), 2U);
     EVENTUALLY(gamer.view().activity == Activity::connecting && !gamer.pc.kept_awake());
+    EVENTUALLY(gamer.view().sentence.find(" is offline. ") != std::string::npos);
   }
 
   void leaving_one_project_does_not_wait_for_the_unit_of_another() {
@@ -293,12 +297,12 @@ class TestVolunteer : public QObject {
     Gamer gamer(1, 1);
     TestProject second(1);
     second.serve();
-    hinder(gamer, [&](const HttpCall& call, const std::stop_token&) {
-      if (call.download_to && ++downloads <= 2) throw NetworkError("The line dropped.");
+    hinder(gamer, [&](const TransportRequest& request, const std::stop_token&) {
+      if (request.download_to && ++downloads <= 2) throw NetworkError("The line dropped.");
     });
     std::atomic<int> most_at_once = 0;
     gamer.options.log = [&](const std::string&) {
-      const int64_t open = History(gamer.home().history_file()).count({.outcome = outcome::training});
+      const int64_t open = History(gamer.home().history_file()).count({.outcome = UnitOutcome::training});
       most_at_once = std::max<int>(most_at_once, static_cast<int>(open));
     };
     gamer.start();
@@ -326,7 +330,7 @@ class TestVolunteer : public QObject {
     EVENTUALLY(gamer.unit_done() > 0);
     write_file(gamer.home().settings_file(), "{\"always\": fals");
     VERIFY_FAILS(gamer.set([](Preferences& preferences) { preferences.pause = Pause::until_resumed; }), "not saved");
-    EVENTUALLY(gamer.view().hold == PauseReason::paused && trainers().empty());
+    EVENTUALLY(gamer.view().pause_reason == PauseReason::paused && trainers().empty());
   }
 
   void a_key_press_ends_a_units_training_although_another_project_was_started_by_hand() {
@@ -338,7 +342,7 @@ class TestVolunteer : public QObject {
     gamer.volunteer->join(practice.invite());
     gamer.volunteer->work_now_for(practice.invite().project_key, true);
     gamer.pc.change([](PcState& state) { state.idle_seconds = 0; });
-    EVENTUALLY(practice.status().finished() && gamer.view().hold == PauseReason::in_use);
+    EVENTUALLY(practice.status().finished() && gamer.view().pause_reason == PauseReason::in_use);
     QCOMPARE(gamer.project.status().accepted, 0);
   }
 
@@ -349,7 +353,7 @@ class TestVolunteer : public QObject {
     const auto donation = [&] { return gamer.view().projects.at(0).donation; };
     EVENTUALLY(!donation().has_device && donation().sentence.starts_with("Waiting for GPU memory"));
     gamer.pc.change([](PcState& state) { state.gpus[FakePc::uuid(0)].free_memory_bytes = 6'000'000'000; });
-    EVENTUALLY(donation().has_device && donation().hold == PauseReason::none);
+    EVENTUALLY(donation().has_device && donation().pause_reason == PauseReason::none);
   }
 
   void a_lent_cpu_works_for_that_project_alone() {
@@ -359,7 +363,7 @@ class TestVolunteer : public QObject {
     gamer.start();
     gamer.volunteer->join(practice.invite());
     gamer.volunteer->lend_cpu_to(practice.invite().project_key);
-    EVENTUALLY(practice.status().finished() && gamer.view().hold == PauseReason::unusable);
+    EVENTUALLY(practice.status().finished() && gamer.view().pause_reason == PauseReason::unusable);
     QCOMPARE(gamer.project.status().bytes_down, 0);
   }
 };

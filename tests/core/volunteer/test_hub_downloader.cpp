@@ -1,17 +1,17 @@
-// What a volunteer takes from a hub on loopback, and what from the project's server.
-#include "core/crypto/sha256.h"
+// These tests check what a volunteer takes from a hub on loopback, and what it takes from the project's server.
 #include "core/architecture/model_weights.h"
+#include "core/crypto/sha256.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/volunteer/volunteer_context.h"
-#include "tests/core/models/mock_hub.h"
+#include "tests/core/hub/mock_hub.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
 
 namespace {
 
-// Of a model in two shards.
+// The project's model is stored in two files on the hub.
 struct Project {
   Project() {
     hub.change([](HubState& state) { state.files = small_llama_files(2); });
@@ -39,11 +39,11 @@ struct Project {
     return server.add(update);
   }
 
-  bool gather(const std::vector<BlobRef>& blobs) {
+  bool fetch(const std::vector<BlobRef>& blobs) {
     const auto download = [&](const BlobRef& blob, const BlobFolder& into) {
       served.push_back(into.add(read_file(server.path_of(blob.hash))));
     };
-    const auto inputs = cache.gather(blobs, {.manifest = manifest, .download = download, .hub = access});
+    const auto inputs = cache.fetch(blobs, {.manifest = manifest, .download = download, .hub = access});
     return std::ranges::all_of(blobs,
                                [&](const BlobRef& blob) { return describe_file(inputs->files.at(blob.hash)) == blob; });
   }
@@ -54,42 +54,42 @@ struct Project {
   std::vector<BlobRef> shards;
   TensorSet weights;
   Manifest manifest;
-  std::optional<HubAccess> access = HubAccess();
+  std::optional<WebAccess> access = WebAccess();
   std::vector<BlobRef> served;
 };
 
 }  // namespace
 
-class TestHubSupply : public QObject {
+class TestHubDownloader : public QObject {
   Q_OBJECT
 
  private slots:
   void a_base_comes_from_the_hub_with_no_token_and_counts_towards_the_month() {
     Project project;
     qputenv("HF_TOKEN", "hf_mine");
-    VolunteerContext workshop({.home = project.hub.home() / "home"});
-    project.access = HubAccess{workshop.web_route()};
+    VolunteerContext volunteer({.home = project.hub.home() / "home"});
+    project.access = WebAccess{volunteer.web_options()};
     const BlobRef data = project.server.add("rows");
-    QVERIFY(project.gather({project.shards.at(0), data, project.shards.at(1)}));
+    QVERIFY(project.fetch({project.shards.at(0), data, project.shards.at(1)}));
     QVERIFY(project.served == std::vector{data});
     for (const HubState::Request& request : project.hub.state().requests) QCOMPARE(request.authorisation, "");
-    const int64_t counted = workshop.usage.bytes_in_month(local_time(unix_time()).day);
+    const int64_t counted = volunteer.usage.bytes_in_month(local_time(unix_time()).day);
     QVERIFY(counted > project.shard_bytes() && counted < project.shard_bytes() + 4000);
-    workshop.settings.change([](Preferences& preferences) { preferences.proxy = "socks5://127.0.0.1:1"; });
-    QCOMPARE(workshop.web_route().proxy, "socks5://127.0.0.1:1");
+    volunteer.settings.change([](Preferences& preferences) { preferences.proxy = "socks5://127.0.0.1:1"; });
+    QCOMPARE(volunteer.web_options().proxy, "socks5://127.0.0.1:1");
   }
 
-  void a_yield_stops_the_download_and_the_next_sitting_goes_on() {
+  void a_yield_stops_the_download_and_the_next_attempt_resumes_it() {
     Project project;
     project.hub.change([](HubState& state) { state.stall_after = 9000; });
     const std::stop_source stop;
     const auto stop_at_the_stall = [&](int64_t done, int64_t) {
       if (done == 9000) stop.request_stop();
     };
-    project.access = HubAccess{.on_progress = stop_at_the_stall, .stop = stop.get_token()};
-    VERIFY_FAILS(project.gather(project.shards), "Stopped");
-    project.access = HubAccess();
-    QVERIFY(project.gather(project.shards) && project.served.empty());
+    project.access = WebAccess{.on_progress = stop_at_the_stall, .stop = stop.get_token()};
+    VERIFY_FAILS(project.fetch(project.shards), "Stopped");
+    project.access = WebAccess();
+    QVERIFY(project.fetch(project.shards) && project.served.empty());
     QCOMPARE(project.hub.state().weight_bytes_sent, project.shard_bytes());
   }
 
@@ -107,45 +107,45 @@ class TestHubSupply : public QObject {
       Project project;
       project.hub.change(fault);
       std::vector<std::string> lines;
-      project.access = HubAccess{.log = [&](const std::string& line) { lines.push_back(line); }};
-      QVERIFY(project.gather(project.shards) && project.served == project.shards);
+      project.access = WebAccess{.log = [&](const std::string& line) { lines.push_back(line); }};
+      QVERIFY(project.fetch(project.shards) && project.served == project.shards);
       QCOMPARE(lines.size(), 1);
       // A refusal takes one request, and a redirect or a second try another.
       QCOMPARE_LE(project.hub.state().requests.size(), 2);
     }
   }
 
-  void the_hubs_rate_limit_is_waited_out_so_that_the_owners_line_is_spared() {
+  void the_hubs_rate_limit_is_waited_out_so_that_the_owners_bandwidth_is_saved() {
     Project project;
     project.hub.change([](HubState& state) {
       state.rate_limited = 2;
       state.rate_limit_headers = "RateLimit: \"resolvers\";r=0;t=0\r\n";
     });
     std::string shown;
-    project.access = HubAccess{.on_wait = [&](const std::string& sentence) { shown += sentence; }};
-    QVERIFY(project.gather(project.shards) && project.served.empty());
+    project.access = WebAccess{.on_wait = [&](const std::string& sentence) { shown += sentence; }};
+    QVERIFY(project.fetch(project.shards) && project.served.empty());
     VERIFY_CONTAINS(shown, "Waiting 1 s for the model hub");
   }
 
   void a_hub_that_is_turned_off_is_not_asked() {
     Project project;
     project.access.reset();
-    QVERIFY(project.gather(project.shards) && project.gather({project.head()}));
+    QVERIFY(project.fetch(project.shards) && project.fetch({project.head()}));
     QVERIFY(project.served.size() == 3 && project.hub.state().requests.empty());
   }
 
   void the_first_snapshot_is_made_from_the_files_which_then_go() {
     Project project;
-    QVERIFY(project.gather({project.head()}) && project.served.empty());
+    QVERIFY(project.fetch({project.head()}) && project.served.empty());
     QCOMPARE(project.cache.disk_bytes(), project.head().bytes);
   }
 
   void a_late_joiner_takes_only_the_updates_from_the_server() {
     Project project;
     const std::vector<BlobRef> updates = {project.train_a_round()};
-    QVERIFY(project.gather({project.head()}) && project.served == updates);
+    QVERIFY(project.fetch({project.head()}) && project.served == updates);
     project.train_a_round();
-    QVERIFY(project.gather({project.head()}));
+    QVERIFY(project.fetch({project.head()}));
     QCOMPARE(project.hub.state().weight_bytes_sent, project.shard_bytes());
   }
 
@@ -154,7 +154,7 @@ class TestHubSupply : public QObject {
     project.train_a_round();
     project.manifest.lines.at(0).chain.clear();
     project.train_a_round();
-    QVERIFY(project.gather({project.head()}) && project.served == std::vector{project.head()});
+    QVERIFY(project.fetch({project.head()}) && project.served == std::vector{project.head()});
     QVERIFY(project.hub.state().requests.empty());
   }
 
@@ -164,10 +164,10 @@ class TestHubSupply : public QObject {
     HubSource source = project.manifest.hub.value_or(HubSource());
     source.snapshot = project.head().hash;
     project.manifest.hub = source;
-    QVERIFY(project.gather({project.head()}) && project.served == std::vector{project.head()});
+    QVERIFY(project.fetch({project.head()}) && project.served == std::vector{project.head()});
     QCOMPARE(project.cache.disk_bytes(), project.head().bytes);
   }
 };
 
-QTEST_GUILESS_MAIN(TestHubSupply)
-#include "test_hub_supply.moc"
+QTEST_GUILESS_MAIN(TestHubDownloader)
+#include "test_hub_downloader.moc"
