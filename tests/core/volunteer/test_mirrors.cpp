@@ -1,4 +1,5 @@
 // These tests check what a volunteer takes from mirrors on loopback, and where a project may send it.
+#include "core/http/http_server.h"
 #include "core/volunteer/cache/mirror_downloader.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"
