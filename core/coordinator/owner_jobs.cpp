@@ -10,8 +10,8 @@ namespace {
 constexpr int max_failures = 5;
 constexpr double retry_when_full_seconds = 60;
 
-// So that it is known again if a volunteer sends it back.
-std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
+// The fingerprint lets screening recognise the update if a volunteer sends it back as a delta.
+std::optional<Fingerprint> fingerprint_of_update(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
   if (!done.blobs.contains("update")) return std::nullopt;
   const std::string update = blobs.read_sound(done.blobs.at("update"));
   if (is_nudge(update)) return std::nullopt;
@@ -22,7 +22,7 @@ std::optional<Fingerprint> update_in(const OwnerJobDone& done, const BlobFolder&
 
 OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
   blobs_.require_sound(input_blobs(work.job));
-  Trainer& running = trainer_ ? *trainer_ : trainer_.emplace(options_, stop);
+  Trainer& running = trainer_.get(stop);
   const Stopwatch watch;
   try {
     const StoredOutput output = run_on_blobs(running, work.job, blobs_, stop);
@@ -30,30 +30,30 @@ OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
     for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
     return done;
   } catch (const NotFinite&) {
-    // Another try would give the same. The method takes the empty output for divergence.
-    trainer_.reset();
+    // Another try would fail in the same way. The method reads the empty output as divergence.
+    trainer_.end();
     return {.tag = work.tag};
   } catch (const Error& error) {
     if (!work.may_fail) throw;
-    trainer_.reset();
+    trainer_.end();
     log_(formatted("The job \"{}\" failed, and the project goes on without it. {}", work.tag, error.what()));
     return {.tag = work.tag};
   }
 }
 
 bool OwnerJobs::disk_is_full() {
-  return shared_.with([](Coordinator& coordinator, double) { return coordinator.disk_is_full(); });
+  return shared_.with([](Coordinator& coordinator, double) { return coordinator.disk().is_full(); });
 }
 
 void OwnerJobs::run_and_finish(const QueuedJob& queued, const std::stop_token& stop) {
   try {
     const OwnerJobDone done = run(queued.work, stop);
-    const std::optional<Fingerprint> update = update_in(done, blobs_, shared_.secret());
+    const std::optional<Fingerprint> update = fingerprint_of_update(done, blobs_, shared_.secret());
     shared_.with(
         [&](Coordinator& coordinator, double uptime) { coordinator.finish_job(queued.id, done, uptime, update); });
   } catch (const DamagedBlob& damage) {
-    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(damage.hash(), uptime); });
-    // A damaged output is made again, and that must not go on without end.
+    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.damage().report(damage.hash(), uptime); });
+    // A damaged output counts as a failure, so that the job is not run again without end.
     if (std::ranges::count(input_blobs(queued.work.job), damage.hash()) == 0) throw;
   }
 }
@@ -65,15 +65,15 @@ void OwnerJobs::run_queued(const std::stop_token& stop) {
       if (!queued) break;
       run_and_finish(*queued, stop);
       failures_ = 0;
-      idle_ = {};
+      trainer_.mark_used();
     }
-    if (idle_.seconds() > idle_seconds_) trainer_.reset();
+    trainer_.end_if_idle_for(idle_seconds_);
   } catch (const Stopped&) {
     throw;
   } catch (const std::exception& error) {
-    trainer_.reset();
+    trainer_.end();
     if (disk_is_full()) {
-      // The job may need less than a fold does, and finishing it may free some, so it is tried again now and then.
+      // The job may need less space than an aggregation, and finishing it may free some, so it is retried now and then.
       const Stopwatch waited;
       while (sleep_for(0.25, stop) && waited.seconds() < retry_when_full_seconds && disk_is_full()) continue;
       return;

@@ -1,4 +1,4 @@
-// How many requests a second a server takes.
+// RequestLimits say how many requests a second a server takes from one key and from one address.
 #pragma once
 
 namespace lullwork {

@@ -1,12 +1,12 @@
-// The coordinator behind a lock and a real clock, for the server's threads to share.
+// A SharedCoordinator puts the coordinator behind a lock and a real clock, so that the server's threads can share it.
 #pragma once
 
 #include <condition_variable>
 #include <mutex>
 
 #include "core/base/clock.h"
+#include "core/coordinator/admin/command_gate.h"
 #include "core/coordinator/coordinator.h"
-#include "core/coordinator/order_gate.h"
 
 namespace lullwork {
 
@@ -18,7 +18,7 @@ class SharedCoordinator {
   template <class Action>
   auto with(const Action& action) {
     const std::scoped_lock lock(mutex_);
-    // They cannot look before the lock is free again.
+    // The waiters are notified early, but cannot look until the action has run and the lock is free again.
     changed_.notify_all();
     return action(coordinator_, uptime_.seconds());
   }
@@ -32,7 +32,7 @@ class SharedCoordinator {
   }
 
   uint64_t secret() const { return secret_; }
-  OrderGate& gate() { return gate_; }
+  CommandGate& gate() { return gate_; }
 
  private:
   std::mutex mutex_;
@@ -40,7 +40,7 @@ class SharedCoordinator {
   Coordinator coordinator_;
   uint64_t secret_ = coordinator_.secret();
   Stopwatch uptime_;
-  OrderGate gate_;
+  CommandGate gate_;
 };
 
 }  // namespace lullwork

@@ -8,11 +8,11 @@ Path trash_of(const BlobFolder& blobs) { return blobs.incoming_folder() / "trash
 
 }  // namespace
 
-void move_to_trash(const BlobFolder& blobs, const std::string& hash) {
+void move_to_trash(const BlobFolder& blobs, const Hash& hash) {
   std::error_code error;
   fs::create_directory(trash_of(blobs), error);
-  fs::rename(blobs.path_of(hash), trash_of(blobs) / hash, error);
-  // As on a full disk.
+  fs::rename(blobs.path_of(hash), trash_of(blobs) / hash.hex(), error);
+  // Renaming can fail on a full disk.
   if (error) blobs.remove(hash);
 }
 

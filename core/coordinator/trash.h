@@ -5,7 +5,7 @@
 
 namespace lullwork {
 
-// Neither fails: a blob that lingers costs space and nothing else.
+// Neither function throws, because a blob that lingers costs only space.
 void move_to_trash(const BlobFolder& blobs, const Hash& hash);
 void empty_trash(const BlobFolder& blobs);
 

@@ -1,11 +1,11 @@
-// Mends the blobs that the ledger lists as damaged. The slow part runs outside the coordinator's lock.
+// BlobRepair repairs the blobs that the ledger lists as damaged. The slow part runs outside the coordinator's lock.
 #pragma once
 
 #include "core/coordinator/shared_coordinator.h"
 
 namespace lullwork {
 
-// One thread uses it.
+// Only one thread may use it.
 class BlobRepair {
  public:
   BlobRepair(SharedCoordinator& shared, BlobFolder blobs) : shared_(shared), blobs_(std::move(blobs)) {}
@@ -19,7 +19,7 @@ class BlobRepair {
   SharedCoordinator& shared_;
   BlobFolder blobs_;
   Stopwatch since_last_try_;
-  double rest_seconds_ = 0;
+  double retry_seconds_ = 0;
 };
 
 }  // namespace lullwork

@@ -7,9 +7,9 @@
 namespace lullwork {
 namespace {
 
-// A rise must exceed both a share of the best loss and a number of nats, because a loss near zero doubles by chance.
-bool has_risen(const LossPoint& point, const LossPoint& best, double share, double nats) {
-  return point.round > best.round && point.loss - best.loss > std::max(share * best.loss, nats);
+// A rise must exceed both a fraction of the best loss and a number of nats, because a loss near zero doubles by chance.
+bool has_risen(const LossPoint& point, const LossPoint& best, double fraction, double nats) {
+  return point.round > best.round && point.loss - best.loss > std::max(fraction * best.loss, nats);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace lullwork {
 
-// `updates` lead to the snapshot, with the newest first. The result has the snapshot's hash, and is empty if too much
-// is missing or damaged.
+// `updates` lead to the snapshot, with the newest first. Returns the snapshot, checked against its hash, or
+// nothing if too much is missing or damaged.
 std::optional<std::string> rebuild_snapshot(const std::vector<ChainLink>& updates, const BlobFolder& blobs);
 
 }  // namespace lullwork

@@ -4,7 +4,7 @@
 
 namespace lullwork {
 
-std::shared_ptr<ServedBlobs::Check> ServedBlobs::check_of(const std::string& hash) {
+std::shared_ptr<ServedBlobs::Check> ServedBlobs::check_of(const Hash& hash) {
   constexpr size_t remembered_blobs = 4096;
   const std::scoped_lock lock(mutex_);
   if (checks_.size() >= remembered_blobs) checks_.clear();
@@ -13,7 +13,7 @@ std::shared_ptr<ServedBlobs::Check> ServedBlobs::check_of(const std::string& has
   return check;
 }
 
-Path ServedBlobs::sound_file(const std::string& hash) {
+Path ServedBlobs::verified_file(const Hash& hash) {
   const std::shared_ptr<Check> check = check_of(hash);
   const std::scoped_lock lock(check->mutex);
   if (check->age.seconds() > check->valid_seconds || !blobs_.has(hash)) {

@@ -1,4 +1,4 @@
-// Checks a blob's hash before it is sent, without hashing it anew for each of a crowd's requests.
+// ServedBlobs checks a blob's hash before the blob is sent, without hashing it anew for each of many requests.
 #pragma once
 
 #include <map>
@@ -10,14 +10,14 @@
 
 namespace lullwork {
 
-// Any thread may call it.
+// Any thread may use it.
 class ServedBlobs {
  public:
   explicit ServedBlobs(BlobFolder blobs) : blobs_(std::move(blobs)) {}
 
-  // Gives the file, or throws DamagedBlob. A check holds for 50 times as long as it took, and for two seconds at least.
-  // Volunteers check the hash too, so a blob that rots in that time costs them one download.
-  Path sound_file(const Hash& hash);
+  // Returns the file, or throws DamagedBlob. A check is valid for 50 times as long as it took, and for at least two
+  // seconds. Volunteers check the hash too, so a blob that is corrupted in that time costs them one download.
+  Path verified_file(const Hash& hash);
 
  private:
   struct Check {

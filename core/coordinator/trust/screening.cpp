@@ -1,91 +1,101 @@
 #include "core/coordinator/trust/screening.h"
 
-#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/base/text/text.h"
+#include "core/coordinator/trust/peer_baseline.h"
 
 namespace lullwork {
 namespace {
 
-// Units differ in their rows, and rounds also in their steps.
-constexpr double round_slack = 4;
-constexpr double recent_slack = 6;
-// A tensor that hardly moves is mostly rounding error, which differs between devices.
-constexpr float least_share_of_usual = 0.25F;
-// Below this, the round's deltas have too little in common to tell a wrong direction by.
-constexpr double telling_alignment = 0.2;
+// A round with fewer results than this has no useful median.
+constexpr size_t min_peers = 3;
+// A result in such a round is compared with the results of this many earlier rounds instead.
+constexpr int64_t recent_rounds = 3;
 
-template <class Number>
-Number median_of(std::vector<Number> values) {
-  const auto middle = values.begin() + ((std::ssize(values) - 1) / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
+// Unit 0 is a published update, which serves only to detect copies.
+bool is_comparable(const CheckedResult& result, const CheckedResult& arrived) {
+  return result.unit != 0 && result.expected_norm > 0 &&
+         result.fingerprint.layout_id == arrived.fingerprint.layout_id &&
+         result.fingerprint.norms.size() == arrived.fingerprint.norms.size();
 }
 
-std::vector<float> medians_of(const std::vector<Peer>& peers, std::vector<float> Fingerprint::* part) {
-  std::vector<float> medians;
-  for (size_t tensor = 0; tensor < (peers.front().fingerprint->*part).size(); ++tensor) {
-    std::vector<float> values;
-    values.reserve(peers.size());
-    for (const Peer& peer : peers)
-      values.push_back(static_cast<float>(peer.scale * (peer.fingerprint->*part).at(tensor)));
-    medians.push_back(median_of(std::move(values)));
+Peer peer_for(const CheckedResult& result, const CheckedResult& arrived) {
+  return {result.task, &result.fingerprint, arrived.expected_norm / result.expected_norm};
+}
+
+// Each task and each volunteer counts once. Trusted volunteers alone are the peers if there are enough of them.
+std::vector<Peer> peers_in_round(const std::vector<CheckedResult>& latest, const CheckedResult& arrived) {
+  std::vector<Peer> all;
+  std::vector<Peer> trusted;
+  std::set<int64_t> tasks;
+  std::set<PublicKey> volunteers;
+  for (const CheckedResult& result : latest) {
+    if (result.round != arrived.round || !is_comparable(result, arrived) || result.verdict == AuditVerdict::failed)
+      continue;
+    if (tasks.contains(result.task) || !volunteers.insert(result.volunteer).second) continue;
+    tasks.insert(result.task);
+    all.push_back(peer_for(result, arrived));
+    if (result.from_trusted) trusted.push_back(all.back());
   }
-  const float least = least_share_of_usual * median_of(medians);
-  for (float& median : medians) median = std::max(median, least);
-  return medians;
+  return trusted.size() >= min_peers ? trusted : all;
+}
+
+std::vector<Peer> peers_in_recent_rounds(const std::vector<CheckedResult>& latest, const CheckedResult& arrived) {
+  std::vector<Peer> peers;
+  for (const CheckedResult& result : latest) {
+    const bool is_clean = !result.doubt.is_raised() && !result.disputed && result.verdict != AuditVerdict::failed;
+    const bool is_recent = result.round < arrived.round && result.round >= arrived.round - recent_rounds;
+    if (is_clean && is_recent && is_comparable(result, arrived)) peers.push_back(peer_for(result, arrived));
+  }
+  return peers;
+}
+
+// A copy is found whatever its scale and sign.
+Doubt doubt_as_copy(const std::vector<CheckedResult>& latest, const CheckedResult& arrived, double copy_threshold) {
+  for (const CheckedResult& other : latest) {
+    if (other.job_hash == arrived.job_hash ||
+        std::abs(cosine_similarity(arrived.fingerprint.sketch, other.fingerprint.sketch)) <= copy_threshold)
+      continue;
+    return {other.unit == 0 ? "It is a copy of an earlier update." : formatted("It is a copy of unit {}.", other.unit)};
+  }
+  return {};
+}
+
+Doubt gravest_doubt(const CheckedResult& result, const Doubt& as_copy, const std::optional<PeerBaseline>& baseline) {
+  Doubt as_outlier = baseline ? baseline->doubt_about(result.task, result.fingerprint) : Doubt{};
+  if (as_outlier.is_raised() && (!as_copy.is_raised() || as_outlier.scale < 1)) {
+    as_outlier.by_norms = !as_copy.is_raised();
+    return as_outlier;
+  }
+  // A result of zeros takes no time to make, so it arrives before there are any peers to compare it with.
+  if (!as_copy.is_raised() && result.fingerprint.peak() == 0) return {"It is all zeros."};
+  return as_copy;
+}
+
+bool may_be_screened_again(const CheckedResult& result, const CheckedResult& arrived) {
+  return result.awaits_verdict() && (!result.doubt.is_raised() || result.doubt.by_norms) && !result.late &&
+         result.round == arrived.round && is_comparable(result, arrived);
 }
 
 }  // namespace
 
-Norms::Norms(const std::vector<Peer>& peers, bool of_this_round, bool by_direction)
-    : peers_(peers),
-      slack_(of_this_round ? round_slack : recent_slack),
-      median_{medians_of(peers, &Fingerprint::sizes), medians_of(peers, &Fingerprint::peaks)} {
-  if (!of_this_round || !by_direction) return;
-  std::vector<double> alignments;
-  alignments.reserve(peers.size());
-  for (const Peer& peer : peers) alignments.push_back(alignment(peer.task, *peer.fingerprint));
-  usual_alignment_ = median_of(std::move(alignments));
-}
-
-std::optional<Doubt> Norms::doubt_about(int64_t task, const Fingerprint& delta) const {
-  if (median_.size() == 0) return std::nullopt;
-  if (std::optional<Doubt> doubt = too_large(delta)) return doubt;
-  if (delta.size() < median_.size() / slack_)
-    return Doubt{formatted("It has {:.2f} times the usual size.", delta.size() / median_.size())};
-  if (usual_alignment_ >= telling_alignment && alignment(task, delta) < usual_alignment_ / 4) {
-    return Doubt{formatted("Its cosine with the rest of its round is {:.2f}, and {:.2f} is usual.",
-                           alignment(task, delta), usual_alignment_)};
+std::vector<CheckedResult> screen_round(const std::vector<CheckedResult>& latest, const CheckedResult& arrived,
+                                        double copy_threshold, bool by_direction) {
+  const std::vector<Peer> in_round = peers_in_round(latest, arrived);
+  const bool round_has_median = in_round.size() >= min_peers;
+  const std::vector<Peer> peers = round_has_median ? in_round : peers_in_recent_rounds(latest, arrived);
+  std::optional<PeerBaseline> baseline;
+  if (!peers.empty()) baseline.emplace(peers, round_has_median, by_direction);
+  std::vector<CheckedResult> changed;
+  for (const CheckedResult& result : latest) {
+    const bool is_new = result.unit == arrived.unit;
+    if (!is_new && (!round_has_median || !may_be_screened_again(result, arrived))) continue;
+    Doubt doubt = gravest_doubt(result, is_new ? doubt_as_copy(latest, result, copy_threshold) : Doubt{}, baseline);
+    if (doubt.is_raised() != result.doubt.is_raised()) changed.emplace_back(result).doubt = std::move(doubt);
   }
-  return std::nullopt;
-}
-
-std::optional<Doubt> Norms::too_large(const Fingerprint& delta) const {
-  const auto largest_ratio = [](const std::vector<float>& found, const std::vector<float>& usual) {
-    double largest = 0;
-    for (size_t at = 0; at < found.size(); ++at) {
-      if (usual.at(at) > 0) largest = std::max(largest, static_cast<double>(found[at]) / usual[at]);
-    }
-    return largest;
-  };
-  const double size = largest_ratio(delta.sizes, median_.sizes);
-  const double worst = std::max(size, largest_ratio(delta.peaks, median_.peaks));
-  if (worst <= slack_) return std::nullopt;
-  return Doubt{formatted("One tensor's {} is {:.0f} times the usual.", size > slack_ ? "norm" : "largest value",
-                         size > slack_ ? size : worst),
-               1 / worst};
-}
-
-// With the sum of all the others.
-double Norms::alignment(int64_t task, const Fingerprint& delta) const {
-  std::vector<float> sum(delta.sketch.size());
-  for (const Peer& peer : peers_) {
-    if (peer.task == task) continue;
-    for (size_t at = 0; at < sum.size(); ++at) sum[at] += peer.fingerprint->sketch.at(at);
-  }
-  return cosine_similarity(delta.sketch, sum);
+  return changed;
 }
 
 }  // namespace lullwork

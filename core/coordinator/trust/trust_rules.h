@@ -1,4 +1,4 @@
-// How far a project checks its volunteers.
+// TrustRules say how far a project checks its volunteers.
 #pragma once
 
 #include <cstdint>
@@ -6,20 +6,20 @@
 namespace lullwork {
 
 struct TrustRules {
-  // Without checks, every result is folded and earns at once.
+  // Without checks, every result is aggregated and earns its credit at once.
   bool checks = false;
-  // The audits that a newcomer must pass.
+  // A newcomer must pass this many audits to become trusted.
   int64_t probation_units = 3;
-  // Of a trusted volunteer's units.
+  // This fraction of the trusted volunteers' units is audited.
   double audit_share = 0.06;
-  // Of a round, while enough trusted volunteers are at work.
+  // All newcomers together get this fraction of a round, while enough trusted volunteers are at work.
   double newcomers_share = 0.33;
-  // The longest that the server's own trainer spends on one replay.
+  // The server's own trainer spends at most this long on one replay.
   double replay_seconds = 600;
-  // How long an audit waits for a referee.
+  // An audit waits this long for a referee.
   double referee_hours = 24;
   double quarantine_hours = 24;
-  // A delta that points another way than the rest of its round is doubted.
+  // True if a delta that points another way than the rest of its round is doubted.
   bool by_direction = true;
 };
 

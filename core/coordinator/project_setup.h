@@ -1,0 +1,49 @@
+// A ProjectSetup holds everything about a project that stays the same while a coordinator runs.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/base/clock.h"
+#include "core/base/log.h"
+#include "core/coordinator/health/disk_rules.h"
+#include "core/coordinator/leasing/seating.h"
+#include "core/coordinator/request_limits.h"
+#include "core/coordinator/trust/trust_rules.h"
+#include "core/methods/method.h"
+#include "core/models/recipes/costs.h"
+#include "core/protocol/signing/key_chain.h"
+#include "core/storage/bucket.h"
+
+namespace lullwork {
+
+struct ProjectSetup {
+  Path ledger;
+  BlobFolder blobs;
+  // This is the current key. Volunteers' messages name the project by the first key of the chain.
+  SigningKey key;
+  KeyChain key_chain;
+  std::vector<std::string> mirrors;
+  RequestLimits request_limits;
+  std::shared_ptr<const Method> method;
+  ModelShape model;
+  // The description has the parts of the status that never change.
+  ProjectStatus description;
+  Workload workload;
+  double lease_seconds = 120;
+  Log log = log_nowhere;
+  std::optional<HubSource> hub;
+  // This clock gives the Unix time. It expires invites, dates the audit log and numbers a rollback's epoch.
+  std::function<int64_t()> wall_clock = unix_time;
+  TrustRules trust;
+  SeatRules seats;
+  DiskRules disk;
+  BucketLocation bucket;
+  // The method measures each point of the loss curve on this many held-out rows.
+  int64_t curve_rows = 0;
+  // Says what a blob holds if init made it and the project needs it throughout, such as a shard. For any other blob it
+  // returns an empty string.
+  std::function<std::string(const Hash& hash)> describe_input = [](const Hash&) { return ""; };
+};
+
+}  // namespace lullwork
