@@ -6,19 +6,19 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/characters.h"
 
 namespace lullwork {
 namespace {
 
-// As a share of the row's length. The row of <|im_end|> lies 1.4% from a spare one in SmolLM2-135M, whose answers it
-// has never ended, and 14% from the nearest in SmolLM2-135M-Instruct.
+// Two rows count as one if their distance is below this fraction of a row's norm. The row of <|im_end|> lies 1.4% from
+// a spare row in SmolLM2-135M, which was never trained on it, and 14% from the nearest in SmolLM2-135M-Instruct.
 constexpr double shared_row_distance = 0.05;
 constexpr std::string_view withdrawn_prefix = "<|untrained_";
 
 using Entries = std::vector<TokenizerTables::Entry>;
 
-// The head's rows for added tokens, and for ids that no token has.
+// Holds the head's rows for added tokens, and for ids that no token has.
 class SpareRows {
  public:
   SpareRows(const Entries& entries, const StoredTensor& head) {
@@ -115,7 +115,7 @@ AdjustedTokenizer without_untrained_tokens(const Tokenizer& tokenizer, const Sto
   tokenizer.save(folder.path());
   edit_json_file(folder.path() / "tokenizer_config.json", [&](Json& config) {
     config["eos_token"] = trained;
-    config["chat_template"] = with_token_replaced(tokenizer.chat_template_source(), untrained, trained);
+    config["chat_template"] = with_all_replaced(tokenizer.chat_template_source(), untrained, trained);
   });
   if (head_is_frozen) {
     edit_json_file(folder.path() / "tokenizer.json", [&](Json& file) {

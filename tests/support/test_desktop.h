@@ -1,6 +1,6 @@
-// A desktop of the test's own: a display, buses with their services, games, and a GPU driver that follows a script.
-// Each call returns once its effect can be seen, and throws if that never happens. A fixture's programs end with the
-// thread that made it.
+// These fixtures give a test a desktop of its own: a display, buses with their services, games, and a GPU driver that
+// follows a script. Each call returns once its effect can be seen, and throws if that never happens. A fixture's
+// programs end with the thread that made the fixture.
 #pragma once
 
 #include <map>
@@ -13,10 +13,10 @@ namespace lullwork {
 
 using Environment = std::map<std::string, std::string>;
 
-// Leads to no display and no bus, except for what the parts add.
+// Returns variables that lead to no display and no bus, except for those that `parts` add.
 Environment desktop_environment(const std::vector<Environment>& parts = {});
 
-// Gives this process the variables until it goes.
+// A ScopedEnvironment sets variables in this process, and restores them when it is destroyed.
 class ScopedEnvironment {
  public:
   explicit ScopedEnvironment(const Environment& variables);
@@ -28,22 +28,23 @@ class ScopedEnvironment {
   std::map<std::string, std::optional<std::string>> before_;
 };
 
-// The first of these that is not on PATH, or empty.
+// Returns the first of these programs that is not on PATH, or "" if all are.
 std::string missing_program(const std::vector<std::string>& programs);
 
-// A program that is part of a fixture. It may tidy up when this goes, and does not outlive a test that crashes.
-class Actor {
+// A FixtureProcess is a program that is part of a fixture. It is asked to stop when this object is destroyed, and it
+// does not outlive a test that crashes.
+class FixtureProcess {
  public:
   // A bare name is looked for on PATH.
-  explicit Actor(const Command& command);
-  ~Actor();
-  Actor(const Actor&) = delete;
-  Actor& operator=(const Actor&) = delete;
+  explicit FixtureProcess(const Command& command);
+  ~FixtureProcess();
+  FixtureProcess(const FixtureProcess&) = delete;
+  FixtureProcess& operator=(const FixtureProcess&) = delete;
 
   std::string next_line();
   // Sends a line, and returns the answer.
-  std::string tell(const std::string& line);
-  // Everything that it prints. It must succeed.
+  std::string request(const std::string& line);
+  // Waits for the program to end, and returns all that it printed. It is an error if the program fails.
   std::string finish();
   // A frozen program keeps its sockets open and answers nothing.
   void freeze(bool frozen) const;
@@ -54,33 +55,33 @@ class Actor {
   ChildProcess process_;
 };
 
-// A process that does nothing, under the given name, with the given arguments.
+// A NamedProgram is a process that does nothing, under the given name and with the given arguments.
 class NamedProgram {
  public:
   explicit NamedProgram(const std::string& name, const std::vector<std::string>& arguments = {});
-  // By exec, as a launcher becomes its game. Wine puts a Windows path in place of the first argument.
+  // Execs another program, as a launcher becomes its game. Wine puts a Windows path in place of the first argument.
   void become(const std::string& name, const std::string& first_argument = "");
-  // It stays a zombie until this goes.
+  // Kills the process, which stays a zombie until this object is destroyed.
   void end();
-  int64_t id() const { return actor_.id(); }
+  int64_t id() const { return process_.id(); }
 
  private:
   ScratchFolder folder_;
-  Actor actor_;
+  FixtureProcess process_;
 };
 
-// Xvfb with openbox.
+// A VirtualDisplay is an Xvfb server with the window manager openbox.
 class VirtualDisplay {
  public:
   explicit VirtualDisplay(std::string size = "1280x800");
-  // With QT_QPA_PLATFORM=xcb.
+  // The variables include QT_QPA_PLATFORM=xcb.
   Environment environment() const;
 
-  // Returns what it prints.
+  // Runs xdotool on this display, and returns what it prints.
   std::string xdotool(const std::vector<std::string>& arguments) const;
   void press_key(const std::string& key = "shift") const { xdotool({"key", key}); }
   void freeze(bool frozen) const { server_->freeze(frozen); }
-  // Under the same name.
+  // The new server has the same display name.
   void restart();
 
  private:
@@ -88,72 +89,74 @@ class VirtualDisplay {
 
   std::string size_;
   std::string name_;
-  std::unique_ptr<Actor> server_;
-  std::unique_ptr<Actor> window_manager_;
+  std::unique_ptr<FixtureProcess> server_;
+  std::unique_ptr<FixtureProcess> window_manager_;
 };
 
-// The window of a process of its own, which has the given name.
+// A GameWindow is a window that belongs to a separate process with the given name.
 class GameWindow {
  public:
   explicit GameWindow(const VirtualDisplay& display, const std::string& program = "game", bool full_screen = true);
-  void set_full_screen(bool full_screen) { actor_.tell(full_screen ? "full" : "normal"); }
-  void minimise() { actor_.tell("minimise"); }
+  void set_full_screen(bool full_screen) { process_.request(full_screen ? "full" : "normal"); }
+  void minimise() { process_.request("minimise"); }
 
  private:
   ScratchFolder folder_;
-  Actor actor_;
+  FixtureProcess process_;
 };
 
-// A small server that speaks ext-idle-notify. It has a seat and no screen.
+// A MockCompositor is a small Wayland server that offers ext-idle-notify. It has a seat and no screen.
 class MockCompositor {
  public:
-  explicit MockCompositor(bool tells_idleness = true) { restart(tells_idleness); }
+  explicit MockCompositor(bool reports_idleness = true) { restart(reports_idleness); }
   Environment environment() const { return {{"WAYLAND_DISPLAY", (folder_.path() / "wayland").string()}}; }
 
-  void press_key() { actor_->tell("input"); }
-  void freeze(bool frozen) const { actor_->freeze(frozen); }
-  void restart(bool tells_idleness = true);
+  void press_key() { process_->request("input"); }
+  void freeze(bool frozen) const { process_->freeze(frozen); }
+  void restart(bool reports_idleness = true);
 
  private:
   ScratchFolder folder_;
-  std::unique_ptr<Actor> actor_;
+  std::unique_ptr<FixtureProcess> process_;
 };
 
 enum class BusService : uint8_t { game_mode, mutter, gnome_session, power_management, upower, network_manager, logind };
 
-// A session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or set.
+// A PrivateBus is a session bus and a system bus, each a real dbus-daemon. A service is absent until it is started or
+// set.
 class PrivateBus {
  public:
   PrivateBus();
   Environment environment() const;
 
-  // The process that has asked for GameMode, or 0 for none.
+  // Sets the process that has asked for GameMode. Zero means that none has.
   void set_game(int64_t process_id) { set(BusService::game_mode, process_id); }
-  // Mutter's reading. It does not advance.
+  // Sets the idle time that Mutter reports, which does not advance by itself.
   void set_idle_seconds(double seconds) { set(BusService::mutter, static_cast<int64_t>(seconds * 1000)); }
   void set_on_battery(bool on_battery) { set(BusService::upower, on_battery ? 1 : 0); }
   void set_metered(bool metered) { set(BusService::network_manager, metered ? 1 : 4); }
   void set(BusService service, int64_t value);
 
-  // The arguments of each Inhibit call that still holds, as in "idle,Lullwork,Training a model,block". Empty if none.
-  std::string inhibitors(BusService service = BusService::logind) { return start(service).tell("inhibitors"); }
+  // Returns the arguments of each Inhibit call whose lock still holds, as in "idle,Lullwork,Training a model,block". It
+  // returns "" if none does.
+  std::string inhibitors(BusService service = BusService::logind) { return start(service).request("inhibitors"); }
 
-  Actor& start(BusService service);
+  FixtureProcess& start(BusService service);
   void stop(BusService service) { services_.erase(service); }
-  // At the same addresses, with no services.
+  // Restarts both buses at the same addresses, with no services.
   void restart();
-  // The session bus starts programs from D-Bus service files here.
+  // The session bus starts programs from the D-Bus service files in this folder.
   Path service_files() const { return folder_.path() / "services"; }
 
  private:
   ScratchFolder folder_;
-  std::vector<std::unique_ptr<Actor>> daemons_;
-  std::map<BusService, std::unique_ptr<Actor>> services_;
+  std::vector<std::unique_ptr<FixtureProcess>> daemons_;
+  std::map<BusService, std::unique_ptr<FixtureProcess>> services_;
 };
 
 struct ScriptedProcess {
   int64_t id = 0;
-  bool draws = false;
+  bool uses_graphics = false;
   int load_percent = 0;
   std::optional<int64_t> memory_bytes = int64_t{1} << 30;
 };
@@ -168,8 +171,8 @@ struct ScriptedCard {
   std::optional<int> load_percent = 0;
   std::optional<int> celsius = 40;
   std::optional<double> watts = 15;
-  bool knows_load_by_process = true;
-  // It has fallen off the bus.
+  bool has_per_process_load = true;
+  // This is true for a card that has fallen off the PCI bus.
   bool lost = false;
   std::vector<ScriptedProcess> processes;
 };
@@ -178,20 +181,21 @@ struct ScriptedDriver {
   std::vector<ScriptedCard> cards = {{}};
   std::string version = "580.65";
   bool loaded = true;
-  // Every call blocks until this is taken back.
+  // While this is true, every call blocks.
   bool hangs = false;
 };
 
-// What the test-only NVML plays. It may change while programs run.
+// An NvmlScript tells the fake NVML what to report. The script may change while programs run.
 class NvmlScript {
  public:
   explicit NvmlScript(const ScriptedDriver& driver = {});
-  void play(const ScriptedDriver& driver) const;
+  void update(const ScriptedDriver& driver) const;
   Environment environment() const;
-  // LD_LIBRARY_PATH is read only when a process starts. This process needs the variables and this call.
+  // Loads the fake NVML into this process, which also needs the variables. LD_LIBRARY_PATH alone is not enough, because
+  // it is read only when a process starts.
   static void load_here();
 
-  // How often NVML has been started, and how many of those have not been shut down.
+  // These return how often NVML has been started, and how many of those sessions have not been shut down.
   int starts() const;
   int open_sessions() const;
 
@@ -201,7 +205,7 @@ class NvmlScript {
 
 }  // namespace lullwork
 
-// For Qt Test.
+// These macros skip a Qt test whose programs are missing. In CI they fail the test instead.
 #define REQUIRE_PROGRAMS(...)                                                                     \
   do {                                                                                            \
     if (const std::string absent = lullwork::missing_program({__VA_ARGS__}); !absent.empty()) {   \

@@ -1,3 +1,4 @@
+// These tests cover child processes, this process and sockets on Windows.
 #include <algorithm>
 
 #include "core/base/clock.h"
@@ -20,7 +21,7 @@ TEST_CASE("a child gets its arguments, its variables and its lines unchanged") {
   const std::vector<std::string> words = {"echo",           "two words", "",         R"(a "quote")",
                                           R"(C:\ends in\)", R"(\\"\)",   "Zoë 测试", "%PATH% & *"};
   ::SetEnvironmentVariableW(L"part", L"the parent's");
-  Actor child(words, "Zoë.exe", {{"PART", "é=1"}});
+  FakeProgram child(words, "Zoë.exe", {{"PART", "é=1"}});
   for (const std::string& word : words) CHECK(child.line() == word);
   CHECK(child.line() == "é=1");
   CHECK(!child->read_line(0.05));
@@ -41,7 +42,7 @@ TEST_CASE("a child gets its arguments, its variables and its lines unchanged") {
 }
 
 TEST_CASE("a child that reads nothing ends with a parent that is killed") {
-  Actor parent({"parent", sibling_program("actor").string()});
+  FakeProgram parent({"parent", sibling_program("fake_program").string()});
   const Handle child = open_process(std::stoll(parent.line()));
   REQUIRE(::WaitForSingleObject(child.get(), 200) == WAIT_TIMEOUT);
   parent->kill();
@@ -52,30 +53,30 @@ TEST_CASE("a child that reads nothing ends with a parent that is killed") {
 TEST_CASE("a child is gone when its owner is") {
   Handle process;
   {
-    Actor child({"deaf"});
+    FakeProgram child({"deaf"});
     process = open_process(child->id());
   }
   CHECK(::WaitForSingleObject(process.get(), 0) == WAIT_OBJECT_0);
 }
 
 TEST_CASE("a child that is asked to stop may tidy up, or else is ended") {
-  Actor tidy({"tidy"});
+  FakeProgram tidy({"tidy"});
   tidy->ask_to_stop();
   CHECK(tidy.line() == "tidied");
   CHECK(tidy->wait(20) == 0);
-  Actor deaf({"deaf"});
+  FakeProgram deaf({"deaf"});
   deaf->ask_to_stop();
   CHECK(was_killed(deaf->wait(20).value_or(0)));
 }
 
 TEST_CASE("a program that is missing is named") {
-  const OddFolder folder;
+  const UnicodeFolder folder;
   CHECK(contains(error_of([&] { const ChildProcess child({folder / "gone.exe"}); }),
                  "Cannot start " + (folder / "gone.exe").string()));
 }
 
 TEST_CASE("a trainer lets all else go first") {
-  Actor trainer({"background"});
+  FakeProgram trainer({"background"});
   CHECK(::GetPriorityClass(open_process(trainer->id()).get()) == IDLE_PRIORITY_CLASS);
 }
 
@@ -86,7 +87,7 @@ TEST_CASE("the process knows its place") {
   CHECK(usable_cores() >= 1);
   CHECK(machine_id().size() == 36);
   CHECK(!host_name().empty());
-  // Noon in Greenwich on a Wednesday, which is within a day of it in every zone.
+  // This is noon in Greenwich on a Wednesday, which is Wednesday or Thursday in every time zone.
   const LocalTime time = local_time(1'700'049'600);
   CHECK(time.day == (time.weekday == 2 ? "2023-11-15" : "2023-11-16"));
 }
@@ -105,7 +106,7 @@ TEST_CASE("a socket is not inherited, and its peer has a numeric name") {
 }
 
 TEST_CASE("network cards have addresses, and loopback is none of them") {
-  for (const NetworkCard& card : network_cards()) {
+  for (const NetworkInterface& card : network_interfaces()) {
     CHECK(std::ranges::count(card.address, '.') == 3);
     CHECK(!card.address.starts_with("127."));
   }

@@ -1,4 +1,5 @@
-// What lies between a layer's matrix products, each as a fused kernel and in libtorch's plain operations.
+// These are the operations between a layer's matrix products. Each exists as a fused kernel and in libtorch's plain
+// operations.
 #pragma once
 
 #include "core/engine/backend/operands.h"
@@ -8,7 +9,7 @@ namespace lullwork::on_torch {
 
 void normalise(KernelSet kernels, const Norm& norm);
 void normalise_backward(KernelSet kernels, const NormGradients& gradients);
-void rotate(KernelSet kernels, const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
+void rotate(KernelSet kernels, const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
             bool backward);
 void activate(KernelSet kernels, const DeviceTensor& output, Activation kind, const DeviceTensor& input,
               const DeviceTensor& up);
