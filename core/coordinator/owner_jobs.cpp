@@ -13,15 +13,15 @@ constexpr double retry_when_full_seconds = 60;
 // The fingerprint lets screening recognise the update if a volunteer sends it back as a delta.
 std::optional<Fingerprint> fingerprint_of_update(const OwnerJobDone& done, const BlobFolder& blobs, uint64_t secret) {
   if (!done.blobs.contains("update")) return std::nullopt;
-  const std::string update = blobs.read_sound(done.blobs.at("update"));
-  if (is_nudge(update)) return std::nullopt;
+  const std::string update = blobs.read_verified(done.blobs.at("update"));
+  if (is_es_update(update)) return std::nullopt;
   return fingerprint_of(CodedDelta(update), secret);
 }
 
 }  // namespace
 
 OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
-  blobs_.require_sound(input_blobs(work.job));
+  blobs_.require_intact(input_blobs(work.job));
   Trainer& running = trainer_.get(stop);
   const Stopwatch watch;
   try {

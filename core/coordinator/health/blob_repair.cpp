@@ -24,7 +24,7 @@ bool BlobRepair::repair_all() {
 
 void BlobRepair::repair(const Hash& hash) {
   RepairOutcome outcome = RepairOutcome::replaced;
-  if (!blobs_.is_sound(hash)) {
+  if (!blobs_.is_intact(hash)) {
     const std::optional<std::string> snapshot = rebuild_snapshot(shared_.with([&](Coordinator& coordinator, double) {
       return coordinator.ledger().lines().updates_leading_to(hash);
     }),

@@ -18,7 +18,7 @@ Path ServedBlobs::verified_file(const Hash& hash) {
   const std::scoped_lock lock(check->mutex);
   if (check->age.seconds() > check->valid_seconds || !blobs_.has(hash)) {
     const Stopwatch work;
-    blobs_.require_sound({hash});
+    blobs_.require_intact({hash});
     check->valid_seconds = std::max(2.0, 50 * work.seconds());
     check->age = {};
   }

@@ -45,12 +45,12 @@ Fingerprint Referee::replay(Trainer& trainer, const Lease& lease, const std::sto
                             const ProgressCallback& progress) {
   if (!trainer.ready().fault.empty()) fail("The server's own device fails its self-test. {}", trainer.ready().fault);
   // On a damaged input, the replay would differ from every honest result.
-  setup_.blobs.require_sound(input_blobs(lease.job));
+  setup_.blobs.require_intact(input_blobs(lease.job));
   TrainerRequest request{.job = lease.job};
   for (const Hash& hash : input_blobs(lease.job)) request.files[hash] = setup_.blobs.path_of(hash);
   const JobOutput output = run_in_memory(trainer, request, setup_.blobs, stop, progress);
   // A replay can take minutes, and a conviction must not rest on a bit that flipped meanwhile.
-  setup_.blobs.require_sound(input_blobs(lease.job));
+  setup_.blobs.require_intact(input_blobs(lease.job));
   check_output(lease.job, output);
   return fingerprint_of(lease.job, output, shared_.secret());
 }
@@ -80,11 +80,7 @@ Fingerprint Referee::replay_first(const Lease& lease, const std::stop_token& sto
 Fingerprint Referee::replay_second(const Lease& lease, const std::stop_token& stop) {
   // The device may not have the memory for two trainers.
   trainer_.end();
-  TrainerOptions options = trainer_.options();
-  options.precision = second_replay_precision(first_precision_);
-  // A GPU computes another precision with other hardware, which may be faulty. A CPU does not.
-  options.check = !options.device.is_cpu();
-  Trainer trainer(options, stop);
+  Trainer trainer(second_replay_options(trainer_.options(), first_precision_), stop);
   const double limit = second_replay_slowdown * setup_.trust.replay_seconds;
   const Stopwatch watch;
   return replay(trainer, lease, stop,
