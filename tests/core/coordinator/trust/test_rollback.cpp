@@ -13,7 +13,7 @@ class TestRollback : public QObject {
     Harness harness(8, {{"volunteers", "1"}});
     const FakeVolunteers alone = harness.trusted(1);
     harness.play(alone, 5);
-    const Hash after_five = harness.project.folder().latest_weights();
+    const auto after_five = harness.project.folder().latest_weights();
     harness.play(alone, 7);
     const Unit open = harness.must_lease(alone[0]);
     const int64_t credited = harness.status().credited_tokens;
