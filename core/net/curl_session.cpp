@@ -98,8 +98,8 @@ void CurlSession::fail_with_cause(CURLcode result, const std::string& address, c
     cause = "The proxy wants another user name or password";
   if (result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE)
     cause += ". If this network has a certificate authority of its own, set SSL_CERT_FILE to its file";
-  fail<NetworkError>("Cannot reach {}{}: {}.", address, proxy.label.empty() ? "" : " through the proxy " + proxy.label,
-                     cause);
+  if (!proxy.label.empty()) fail<ProxyError>("Cannot reach {} through the proxy {}: {}.", address, proxy.label, cause);
+  fail<NetworkError>("Cannot reach {}: {}.", address, cause);
 }
 
 }  // namespace lullwork

@@ -78,7 +78,7 @@ struct Exchange {
     if (succeeded && request.download_to && !sink.is_open()) {
       // A web page must not overwrite the part that has been downloaded.
       if (is_web_page())
-        fail<NetworkError>("A web page came in place of {}, such as a proxy's login page.", request.url);
+        fail<ProxyError>("A web page came in place of {}, such as a proxy's login page.", request.url);
       open_sink(*request.download_to, status == 206);
     }
     received += count;
@@ -183,7 +183,7 @@ class CurlTransport : public Transport {
     try {
       return proxy_for(url, network_->proxy());
     } catch (const Error& error) {
-      fail<NetworkError>("The proxy setting is wrong. {}", error.what());
+      fail<ProxyError>("The proxy setting is wrong. {}", error.what());
     }
   }
 

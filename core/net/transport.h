@@ -17,6 +17,12 @@ class NetworkError : public Error {
   using Error::Error;
 };
 
+// The request failed at a proxy or on its way through one, so the user may have to fix something on their own side.
+class ProxyError : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
+
 // Whoever answered has not proved that it holds the project's key.
 class WrongServer : public Error {
  public:

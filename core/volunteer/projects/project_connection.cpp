@@ -79,6 +79,9 @@ std::string ProjectConnection::exchange(const TransportRequest& request, const s
   } catch (const WrongServer&) {
     if (!reached_once_) throw;
     fail_for_foreign_response(invite_);
+  } catch (const ProxyError&) {
+    // The user must see this cause, which "offline" would hide.
+    throw;
   } catch (const NetworkError& error) {
     throw ProjectUnreachable(error.what());
   }
