@@ -1,47 +1,53 @@
-// A way of splitting training among a crowd, as a state machine that does no I/O and reads no clock.
-// The coordinator stores its state, and carries out each decision in the same transaction.
+// A Method is a way of splitting training among a crowd. It is a state machine that does no I/O and reads no clock. The
+// coordinator stores the method's state, and carries out each decision in the same transaction.
 #pragma once
 
-#include "core/jobs/job_output.h"
+#include <map>
+#include <optional>
+#include <set>
+#include <variant>
+
+#include "core/jobs/job.h"
 #include "core/methods/method_config.h"
 #include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 
-// Name -> hash.
+// Maps the name of each of a job's outputs to its hash.
 using NamedBlobs = std::map<std::string, Hash>;
 
-// The first event, with an empty state.
+// This is the first event, and it comes with an empty state.
 struct Started {};
 
 struct TimePassed {};
 
+// A device asks for a unit.
 struct WorkWanted {
-  // The id that the unit gets, if one is offered.
+  // The unit gets this id, if one is offered.
   int64_t unit = 0;
-  // In tokens a second: this device's, and those of the others that are online and hold no unit.
+  // These are the speeds, in tokens a second, of this device and of the others that are online and hold no unit.
   double speed = 0;
   std::vector<double> other_speeds;
-  // Its volunteer is not trusted yet. All such together may hold this share of a round.
+  // A newcomer is a volunteer that is not trusted yet. All newcomers together may hold this share of a round.
   bool newcomer = false;
   double newcomers_share = 1;
-  // The same for a device each time.
-  std::string holder;
-  // Of all other devices that are online, at work or not.
-  std::vector<std::string> other_holders;
-  // What its card can spare. Zero if that is no limit.
+  // This id is the same each time that the device asks.
+  std::string device;
+  // These are the ids of all other devices that are online, whether or not they hold a unit.
+  std::vector<std::string> other_devices;
+  // The device can spare this much GPU memory. Zero means that there is no limit.
   int64_t memory_bytes = 0;
-  // The speeds of the devices of one PC that would share the unit, which sum to `speed`. Empty for one device.
-  std::vector<double> crew;
+  // If several GPUs of one PC would share the unit, these are their speeds, which sum to `speed`.
+  std::vector<double> group_speeds;
 };
 
-// Each offered unit ends in one of these two, unless the method withdraws it. An audit may follow that with either of
-// them again, also long afterwards, and the latest holds.
+// Each offered unit ends in a ResultArrived or a UnitLost, unless the method withdraws it. An audit may follow that
+// with either event again, even long afterwards, and the latest one holds.
 struct ResultArrived {
   int64_t unit = 0;
   NamedBlobs blobs;
   Scores scores;
-  // It is best left out. If it cannot be, this scale brings it within bounds.
+  // A doubted result is best left out. If the method cannot do without it, this scale brings its norm within bounds.
   bool doubted = false;
   double scale = 1;
 };
@@ -68,58 +74,59 @@ struct RolledBack {
   int64_t round = 0;
 };
 
-// A damaged blob could not be rebuilt, and the project can go on without it. The method gives up the rounds that need
-// it.
+// A damaged blob could not be rebuilt, but the project can go on without it. The method gives up the rounds that need
+// the blob.
 struct BlobLost {
   Hash hash;
 };
 
-// The open round needed a blob that is lost, so it begins again. All units and jobs have been dropped already.
+// The open round needed a blob that is lost, so the round begins again. All units and jobs have been dropped already.
 struct RoundRestarted {};
 
-// A job that a rollback dropped has ended all the same. The method retires the blobs that it does not have anyway.
+// A job that a rollback dropped has ended all the same. The method retires those of its outputs that nothing needs.
 struct DroppedJobDone {
   NamedBlobs blobs;
 };
 
-// The project is over its quota. A method that keeps more than it needs retires some of that.
-struct ShortOfRoom {};
+// The project is over its disk quota. A method that keeps more blobs than it needs retires some of them.
+struct QuotaExceeded {};
 
 using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack,
-                           BlobLost, RoundRestarted, DroppedJobDone, ShortOfRoom>;
+                           BlobLost, RoundRestarted, DroppedJobDone, QuotaExceeded>;
 
 struct Offer {
   Job job;
-  // Once progress has reached it, the unit's result may be deleted, unless it has been published.
+  // Once the project has reached this round, the unit's result may be deleted, unless it has been published.
   int64_t round = 0;
   int64_t tokens = 0;
 };
 
-// Runs on the owner's trainer, in the order asked. The tag comes back with its output.
+// Owner jobs run on the owner's trainer, in the order in which they were queued. The tag comes back with the output.
 struct OwnerJob {
   std::string tag;
   Job job;
-  // A failure then comes back as empty output. Any other job is tried again, and stops the server in the end.
+  // If true, a failure comes back as empty output. Any other job is retried, and stops the server if it keeps failing.
   bool may_fail = false;
 };
 
+// A NewHead publishes the latest snapshot of a line of weights.
 struct NewHead {
   std::string line;
   Hash weights;
   std::vector<Hash> base;
-  // The update that leads here from the line's last head, if one does.
+  // This update leads to the weights from the line's previous head, if any update does.
   std::optional<Hash> update;
-  // Otherwise only the units that need the line name it, so that the manifest stays small.
+  // If false, only the units that need the line name it, so that the manifest stays small.
   bool listed = true;
 };
 
-// What stands for a loss that is not finite.
-constexpr double ruined_loss = 1e9;
+// This value stands for a loss that is not finite.
+constexpr double diverged_loss = 1e9;
 
 struct Measurement {
   std::string line;
   LossPoint point;
-  // A measurement on all held-out rows is reported apart, since the points of the curve use only some of them.
+  // A measurement on all held-out rows is reported separately, since the curve's points use only some of the rows.
   bool on_all_rows = false;
 };
 
@@ -129,13 +136,13 @@ struct Progress {
   int64_t tokens = 0;
   int64_t target_tokens = 0;
   bool finished = false;
-  // To which it can roll back.
+  // The project can roll back to these rounds.
   std::vector<int64_t> kept_rounds;
-  // The rounds that a rollback has set aside. Once there are none, their updates and measurements are deleted.
+  // A rollback has set these rounds aside. Once there are none, their updates and measurements are deleted.
   std::vector<int64_t> undone_rounds;
 };
 
-// A line's updates and measurements up to this round hold, and the later ones are set aside.
+// A line's updates and measurements up to this round remain valid, and the later ones are set aside.
 struct Rewind {
   std::string line;
   int64_t round = 0;
@@ -143,35 +150,35 @@ struct Rewind {
 
 struct Decision {
   std::string state;
-  // In answer to WorkWanted: a unit, or why there is none.
+  // The answer to WorkWanted is either an offer, or the reason why there is none.
   std::optional<Offer> offer;
   std::string reason;
   bool too_slow = false;
-  // Units whose results are no longer wanted. They still earn.
+  // The results of these units are no longer wanted. They still earn credit.
   std::vector<int64_t> withdrawn;
-  // Units whose results seem to do harm, and how. They are audited.
+  // The results of these units seem to do harm, for the reasons given, so they are audited.
   std::map<int64_t, std::string> suspects;
-  // If it is not empty, training has diverged for this reason, and the project pauses.
+  // If this is not empty, training has diverged for this reason, and the project pauses.
   std::string divergence;
   std::vector<Rewind> rewound;
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
   std::vector<Measurement> measurements;
   std::optional<Progress> progress;
-  // Printable text that the model wrote. It replaces the last.
+  // The model wrote this printable text, which replaces the previous sample.
   std::optional<std::string> sample;
-  // Results that are needed beyond their round, each until it is released.
+  // A kept result stays on disk beyond its round, until it is released.
   std::vector<Hash> kept;
   std::vector<Hash> released;
-  // Blobs that may be deleted, once no audit and no job of the owner's reads them.
+  // These blobs may be deleted once no audit and no owner job reads them.
   std::vector<Hash> retired;
 };
 
-// The blobs that a method's state names, beyond the heads of its lines.
+// Lists the blobs that a method's state names, beyond the heads of its lines.
 struct StateBlobs {
   // Training cannot go on without these.
   std::set<Hash> current;
-  // These serve to go back to other rounds.
+  // These are needed only to go back to other rounds.
   std::set<Hash> kept;
   // The open round has made these, and has not published them yet.
   std::set<Hash> open;
@@ -184,15 +191,16 @@ class Method {
   virtual ~Method() = default;
   // `now` counts the seconds for which the project has been served and not paused.
   virtual Decision decide(const std::string& state, const Event& event, double now) const = 0;
-  // The shards that whoever runs this job is likely to need next, and may fetch meanwhile. A twin gets the same.
+  // Returns the shards that the device with this job is likely to need next, so that it can prefetch them. A device
+  // that repeats the job for an audit is told the same shards.
   virtual std::vector<Hash> upcoming_shards(const std::string& /*state*/, const Job& /*job*/) const { return {}; }
-  // Adds what only this method knows. The state is empty before the start.
+  // Adds to the status what only this method knows. The state is empty before the project starts.
   virtual void describe(const std::string& /*state*/, ProjectStatus& /*status*/) const {}
-  // Whether honest deltas of one round point much the same way.
+  // Returns true if the honest deltas of one round point in much the same direction.
   virtual bool deltas_agree() const { return true; }
-  // Whether it splits a unit for a crew.
+  // Returns true if the method can split a unit among the GPUs of one PC.
   virtual bool splits_units() const { return false; }
-  // The snapshots that together were the model after this round. Empty if it does not keep them.
+  // Returns the snapshots that together were the model after this round, or none if the method does not keep them.
   virtual std::vector<Hash> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
   virtual StateBlobs blobs_in(const std::string& /*state*/) const { return {}; }
 };

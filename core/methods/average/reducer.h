@@ -1,85 +1,80 @@
-// Rounds that end at a barrier. Each is a fixed number of lanes, which are cut among whoever is online.
+// An AverageReducer runs rounds that end at a barrier. A round has a fixed number of slots, each of which is one row of
+// the batch in every step, and the slots are divided among the devices that are online. Unless a subclass changes it,
+// this is the method `average`.
 #pragma once
 
 #include <set>
 
-#include "core/methods/average/cutting.h"
+#include "core/methods/average/unit_sizing.h"
 #include "core/methods/chain/reducer.h"
 
 namespace lullwork {
 
 struct OpenRound {
-  static constexpr int64_t open_lane = 0;
+  static constexpr int64_t unassigned = 0;
 
-  // The target that it was laid out for. All of a round's units have the same steps and rates.
+  // The round was opened for this budget, so that all of its units have the same steps and learning rates.
   int64_t target_tokens = 0;
-  // A lane is one row in each step of the round. Each holds the id of its unit. There are none after the last round.
-  std::vector<int64_t> lanes;
+  // Each slot holds the id of its unit. There are no slots after the last round.
+  std::vector<int64_t> slots;
   std::set<int64_t> newcomers_units;
-  // When its first unit was offered.
+  // The round's first unit was offered at this time.
   double opened = 0;
   double deadline = 0;
-  // It happens once at most, so that no doubt can stall a round.
-  bool cut_again = false;
+  // The slots of doubted results are handed out again at most once, so that no doubt can stall a round.
+  bool requeued_doubted = false;
+
+  static auto stored_keys() {
+    using Self = OpenRound;
+    return std::tuple(stored_as("target_tokens", &Self::target_tokens), stored_as("lanes", &Self::slots),
+                      stored_as("newcomers_units", &Self::newcomers_units), stored_as("opened", &Self::opened),
+                      stored_as("deadline", &Self::deadline), stored_as("cut_again", &Self::requeued_doubted));
+  }
 };
 
-// As it is, this is `average`.
 class AverageReducer : public ChainReducer {
  public:
-  AverageReducer(const MethodConfig& plan, const StoredChain& stored, double now);
+  AverageReducer(const MethodConfig& config, const StoredChain& stored, double now);
 
  protected:
-  // For these lanes, which are in order.
-  virtual Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& lanes) const;
-  virtual HeldDelta held_from(const ResultArrived& result) const { return {result.blobs.at("delta")}; }
-  // How many of the open lanes the device gets. Zero if it is too slow.
-  virtual int64_t lanes_for(const CutRequest& request) const { return rows_for(request); }
-  // Of the recipe's rows a step, for which a lane stands.
-  virtual int64_t rows_in_lane() const { return 1; }
-  // Past its deadline, a round closes with this share of its lanes.
+  // The slots are in ascending order.
+  virtual Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slots) const;
+  virtual HeldResult held_from(const ResultArrived& result) const { return {result.blobs.at("delta")}; }
+  // Returns how many of the open slots the device gets, or zero if it is too slow.
+  virtual int64_t slots_for(const UnitSizeRequest& request) const { return rows_for(request); }
+  // Returns how many of the recipe's rows a step one slot stands for.
+  virtual int64_t rows_in_slot() const { return 1; }
+  // After its deadline, a round closes once it has the results of this share of its slots.
   virtual double quorum() const { return 0.9; }
 
   int64_t round_steps() const override { return round_schedule().steps_in(chain_.head.round); }
   Schedule round_schedule() const { return schedule_for(round_.target_tokens); }
-  int64_t first_row_of(int64_t lane) const;
-  Rows rows_of(const std::vector<int64_t>& lanes) const;
-  std::vector<int64_t> lanes_of(int64_t unit) const;
-  int64_t lane_count() const { return std::ssize(round_.lanes); }
+  int64_t first_row_of(int64_t slot) const;
+  Rows rows_of(const std::vector<int64_t>& slots) const;
+  std::vector<int64_t> slots_of(int64_t unit) const;
+  int64_t slot_count() const { return std::ssize(round_.slots); }
 
  private:
   void hand_out(const WorkWanted& wanted) override;
   void take_result(const ResultArrived& result) override;
-  void lose(int64_t unit) override;
-  void lay_out_round() override;
-  void note_extension() override;
+  void requeue(int64_t unit) override;
+  void open_round() override;
+  void on_extension() override;
   void close_round_if_ready() override;
   Json work_state() const override;
 
-  int64_t count_of(int64_t unit) const { return std::ranges::count(round_.lanes, unit); }
-  int64_t tokens_per_lane() const { return round_steps() * rows_in_lane() * plan_.model.context; }
-  int64_t fewest_lanes() const { return plan_.recipe.min_rows / rows_in_lane(); }
-  CutRequest cut_request(const WorkWanted& wanted, int64_t open_lanes) const;
-  int64_t room_for(const WorkWanted& wanted) const;
+  int64_t count_of(int64_t unit) const { return std::ranges::count(round_.slots, unit); }
+  int64_t tokens_per_slot() const { return round_steps() * rows_in_slot() * config_.model.context; }
+  int64_t fewest_slots() const { return config_.recipe.min_rows / rows_in_slot(); }
+  UnitSizeRequest size_request(const WorkWanted& wanted, int64_t open_slots) const;
+  // Returns the most slots that the device may take, which is limited only for a newcomer.
+  int64_t slots_allowed(const WorkWanted& wanted) const;
   void offer(const WorkWanted& wanted, int64_t count);
   void extend_deadline();
   void withdraw_unfinished_units();
-  void reopen_overdue_lanes(const WorkWanted& wanted);
+  void reopen_overdue_slots(const WorkWanted& wanted);
 
   OpenRound round_;
-};
-
-std::vector<Hash> shards_of_next_round(const MethodConfig& plan, const ChainState& chain, const TrainJob& unit);
-
-// For a turn whose units are TrainJobs.
-template <class Turn>
-class AveragingMethod : public ChainMethod<Turn> {
- public:
-  using ChainMethod<Turn>::ChainMethod;
-
-  std::vector<Hash> upcoming_shards(const std::string& state, const Job& job) const override {
-    return shards_of_next_round(this->plan_, decode_chain(state).chain, std::get<TrainJob>(job));
-  }
-  bool splits_units() const override { return std::is_same_v<Turn, AverageReducer>; }
 };
 
 }  // namespace lullwork

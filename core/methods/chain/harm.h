@@ -1,4 +1,4 @@
-// Judges whether an update does more harm than honest noise does, and whose deltas are to blame.
+// These functions judge whether an update does more harm than honest noise does, and whose deltas are to blame.
 #pragma once
 
 #include <cstdint>
@@ -7,13 +7,13 @@
 
 namespace lullwork {
 
-// The held-out rows on which each update is tried, given how long the owner's trainer takes for one.
+// Returns the number of held-out rows on which each update is tried, given how long the owner's trainer takes for one.
 int64_t trial_rows(double seconds_a_row, int64_t context, int64_t round_tokens);
 
-// The rise in loss that is let through, given the changes that the latest published updates made.
+// Returns the rise in loss that is tolerated, given the changes that the latest published updates made.
 double harm_allowed(double loss, std::vector<double> recent_changes);
 
 // `harms` has, for each unit, the rise in loss when its delta alone is applied.
-std::vector<int64_t> culprits(const std::map<int64_t, double>& harms, double allowed);
+std::vector<int64_t> harmful_units(const std::map<int64_t, double>& harms, double allowed);
 
 }  // namespace lullwork

@@ -1,124 +1,89 @@
-// One event's effect on a method that trains one model in a chain of updates. This part folds, tries, publishes,
-// measures and rolls back. A subclass hands out the work, and says when there is enough to fold.
+// A ChainReducer applies one event to a method that trains one model through a chain of updates. It aggregates results,
+// publishes updates and rolls back. A subclass hands out the work, and says when there are enough results to aggregate.
 #pragma once
 
+#include "core/methods/chain/measurements.h"
 #include "core/methods/chain/state.h"
+#include "core/methods/chain/update_trial.h"
+#include "core/methods/common/round_history.h"
 #include "core/methods/common/schedule.h"
+#include "core/methods/common/transition.h"
 
 namespace lullwork {
 
 class ChainReducer {
  public:
-  ChainReducer(const MethodConfig& plan, const StoredChain& stored, double now)
-      : plan_(plan), chain_(stored.chain), now_(now) {}
+  ChainReducer(const MethodConfig& config, const StoredChain& stored, double now);
+  // The parts of a reducer refer to each other.
+  ChainReducer(const ChainReducer&) = delete;
+  ChainReducer& operator=(const ChainReducer&) = delete;
   virtual ~ChainReducer() = default;
 
-  Decision take(const Event& event);
+  Decision reduce(const Event& event);
 
  protected:
-  // A sample and a measurement would take longer than a round of one step.
-  static constexpr int64_t steps_between_measurements = 25;
-
   virtual void hand_out(const WorkWanted& wanted) = 0;
   virtual void take_result(const ResultArrived& result) = 0;
-  virtual void lose(int64_t unit) = 0;
-  // At the start, after a rollback, and unless go_on_after() is overridden after each update.
-  virtual void lay_out_round() = 0;
-  virtual void go_on_after(const Candidate& /*published*/) { lay_out_round(); }
-  virtual void note_extension() {}
-  // It calls fold() if so. There is no candidate.
+  // Forgets the unit and its result, so that its rows are handed out again.
+  virtual void requeue(int64_t unit) = 0;
+  // This is called at the start and after a rollback. By default it is also called after each update.
+  virtual void open_round() = 0;
+  virtual void continue_after(const PendingUpdate& /*published*/) { open_round(); }
+  virtual void on_extension() {}
+  // Calls aggregate() if the round has enough results. It is never called while an update is pending.
   virtual void close_round_if_ready() = 0;
+  // Returns the subclass's own state, which comes back through StoredChain::work_as().
   virtual Json work_state() const = 0;
 
-  virtual Job fold_job(const HeldDeltas& deltas) const;
+  virtual Job aggregation_job(const HeldResults& results) const;
   virtual int64_t round_steps() const { return schedule_for(chain_.target_tokens).steps_in(chain_.head.round); }
-  virtual int64_t steps_done_at(int64_t /*folded_tokens*/) const { return chain_.head.steps_done + round_steps(); }
+  // Returns the steps that are done once the open round is published with this many tokens in all.
+  virtual int64_t steps_done_at(int64_t /*tokens*/) const { return chain_.head.steps_done + round_steps(); }
   virtual int64_t expected_rounds() const;
-  // Whether the results are deltas, each of which can be tried on held-out rows.
-  virtual bool folds_deltas() const { return true; }
-  // The latest rounds whose weights a unit may still need.
+  // Returns true if the results are deltas, each of which can be tried on held-out rows.
+  virtual bool results_are_deltas() const { return true; }
+  // Returns how many of the latest rounds have weights that a unit may still need.
   virtual int64_t rounds_in_use() const { return 1; }
 
   Schedule schedule_for(int64_t tokens) const;
-  int64_t step_tokens() const { return plan_.recipe.rows_per_step * plan_.model.context; }
-  bool all_rounds_done() const { return chain_.head.steps_done * step_tokens() >= chain_.target_tokens; }
-  ModelRef model_at(const RestorePoint& point) const;
-  // From its rows and not from its id, by which a volunteer could tell that it holds somebody else's job.
-  int64_t seed_at(int64_t first_row) const;
-  StepJob step_job(const HeldDeltas& gradients, Rows rows) const;
-  void look_at_round();
-  void fold();
+  bool all_rounds_done() const { return chain_.all_rounds_done(config_); }
+  // Returns the owner's optimiser step for gradients of these rows that are packed at this many bits.
+  StepJob step_job(const HeldResults& gradients, Rows rows, int64_t bits) const;
+  // Calls close_round_if_ready(), unless an update is pending or all rounds are done.
+  void check_round();
+  void aggregate();
 
-  static constexpr const char* ending_reason = "All rounds are done, and the final model is being measured.";
-
-  const MethodConfig& plan_;
+  const MethodConfig& config_;
+  Transition transition_;
   ChainState chain_;
-  double now_;
-  Decision decision_;
 
  private:
   void on(const Started& started);
-  void on(const TimePassed& /*passed*/) { look_at_round(); }
+  void on(const TimePassed& /*passed*/) { check_round(); }
   void on(const WorkWanted& wanted);
   void on(const ResultArrived& result) { take_result(result); }
-  void on(const UnitLost& lost) { lose(lost.unit); }
+  void on(const UnitLost& lost) { requeue(lost.unit); }
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);
   void on(const BlobLost& lost);
   void on(const RoundRestarted& restart);
   void on(const DroppedJobDone& dropped);
-  void on(const ShortOfRoom& shortage);
+  void on(const QuotaExceeded& exceeded);
 
-  void report_progress(bool finished);
+  bool tries_updates() const { return config_.tries_updates && results_are_deltas(); }
+  void record_head_loss(const OwnerJobDone& done);
+  void advance_pending(PendingUpdate& update, const JobTag& tag, const OwnerJobDone& done);
+  void record_aggregation(PendingUpdate& update, const OwnerJobDone& done);
+  void publish_or_aggregate_again(const PendingUpdate& update);
+  void discard_pending();
+  void publish(const PendingUpdate& update);
   void announce_head(const NamedBlobs& updates);
-  void retire_unless_needed(const RestorePoint& point);
-  void drop_points_if(std::vector<RestorePoint>& points, const std::function<bool(const RestorePoint&)>& unwanted);
-  EvaluateJob evaluation(const RestorePoint& point, int64_t rows) const;
-  void queue_measurements();
-  void queue_last_jobs();
-  void publish_loss(const OwnerJobDone& done);
-  void publish_sample(const std::vector<uint32_t>& ids);
+  void report_progress(bool finished);
 
-  // In folding.cpp.
-  bool tries_updates() const { return plan_.tries_updates && folds_deltas(); }
-  HeldDeltas deltas_to_fold() const;
-  void note_candidate_job(Candidate& candidate, const OwnerJobDone& done);
-  void judge_candidate(Candidate& candidate, double loss);
-  void note_single_loss(Candidate& candidate, int64_t unit, double loss);
-  void publish_or_fold_again(const Candidate& candidate);
-  void discard_candidate();
-  void give_up_diverged_round();
-  void publish(const Candidate& candidate);
-
-  static constexpr const char* baseline_tag = "baseline";
-};
-
-std::vector<Hash> chain_weights_at(const std::string& state, int64_t round);
-
-template <class Turn>
-class ChainMethod : public Method {
- public:
-  explicit ChainMethod(MethodConfig plan) : plan_(std::move(plan)) {}
-
-  Decision decide(const std::string& state, const Event& event, double now) const override {
-    return Turn(plan_, decode_chain(state), now).take(event);
-  }
-  std::vector<Hash> weights_at(const std::string& state, int64_t round) const override {
-    return chain_weights_at(state, round);
-  }
-  StateBlobs blobs_in(const std::string& state) const override { return decode_chain(state).chain.blobs(); }
-
- protected:
-  MethodConfig plan_;
-};
-
-// The gradients of small batches have little in common.
-template <class Turn>
-class GradientMethod : public ChainMethod<Turn> {
- public:
-  using ChainMethod<Turn>::ChainMethod;
-  bool deltas_agree() const override { return false; }
+  RoundHistory<RestorePoint> history_;
+  ChainMeasurements measurements_{transition_, chain_};
+  UpdateTrial trial_{transition_, chain_};
 };
 
 }  // namespace lullwork

@@ -1,57 +1,66 @@
 #include "core/methods/chain/state.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <ranges>
 
-#include "core/methods/common/state_json.h"
+#include "core/methods/common/round_history.h"
 
 namespace lullwork {
+namespace {
 
-constexpr int version = 1;
+constexpr int chain_state_version = 1;
 
-// NOLINTBEGIN(misc-use-internal-linkage): the JSON library finds these two by their argument's namespace.
-void to_json(Json& json, const RestorePoint& point) {
-  json = {{"round", point.round},
-          {"steps_done", point.steps_done},
-          {"folded_tokens", point.folded_tokens},
-          {"blobs", point.blobs},
-          {"loss", point.loss}};
+}  // namespace
+
+RestorePoint RestorePoint::from_outputs(NamedBlobs outputs) {
+  std::erase_if(outputs, [](const auto& entry) { return entry.first.starts_with("update"); });
+  return {.blobs = std::move(outputs)};
 }
 
-void from_json(const Json& json, RestorePoint& point) {
-  point = {json.at("round"), json.at("steps_done"), json.at("folded_tokens"), json.at("blobs"),
-           optional_at<double>(json, "loss")};
-}
-// NOLINTEND(misc-use-internal-linkage)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Candidate, deltas, blobs, loss, single_losses)
-// The members that may be absent are converted below.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChainState, head, kept, target_tokens, deltas, searched, trial_rows, trial_changes,
-                                   last_job_done, next_sample)
-
-std::vector<std::string> RestorePoint::parts() const {
-  std::vector<std::string> all;
-  while (const std::optional<std::string> hash = find(part_name("weights", std::ssize(all)))) all.push_back(*hash);
+std::vector<Hash> RestorePoint::parts() const {
+  std::vector<Hash> all;
+  while (const std::optional<Hash> hash = find(part_name("weights", std::ssize(all)))) all.push_back(*hash);
   return all;
 }
 
-std::optional<std::string> RestorePoint::find(const std::string& name) const {
+ModelRef RestorePoint::model(const MethodConfig& config) const {
+  const std::vector<Hash> snapshots = parts();
+  ModelRef whole = whole_model(config.model, weights(), config.base);
+  whole.base.insert(whole.base.end(), snapshots.begin() + 1, snapshots.end());
+  return whole;
+}
+
+std::optional<Hash> RestorePoint::find(const std::string& name) const {
   return blobs.contains(name) ? std::optional(blobs.at(name)) : std::nullopt;
 }
 
+std::vector<Hash> RestorePoint::hashes() const {
+  std::vector<Hash> all;
+  all.reserve(blobs.size());
+  for (const auto& [name, hash] : blobs) all.push_back(hash);
+  return all;
+}
+
+bool RestorePoint::needs(const Hash& hash) const {
+  return std::ranges::any_of(blobs, [&](const auto& blob) { return blob.second == hash; });
+}
+
 const RestorePoint& ChainState::best() const {
-  const RestorePoint* found = &head;
-  for (const RestorePoint& point : kept | std::views::reverse) {
-    if (point.loss.value_or(ruined_loss) < found->loss.value_or(ruined_loss)) found = &point;
-  }
-  return *found;
+  const RestorePoint* const earlier = best_measured(kept);
+  return earlier != nullptr && earlier->loss < head.loss.value_or(diverged_loss) ? *earlier : head;
+}
+
+HeldResults ChainState::results_to_aggregate() const {
+  HeldResults undoubted = results;
+  std::erase_if(undoubted, [](const auto& entry) { return entry.second.doubted; });
+  return undoubted.empty() ? results : undoubted;
 }
 
 StateBlobs ChainState::blobs() const {
   StateBlobs all;
   for (const auto& [name, hash] : head.blobs) all.current.insert(hash);
-  if (candidate) {
-    for (const auto& [name, hash] : candidate->blobs) all.open.insert(hash);
+  if (pending) {
+    for (const auto& [name, hash] : pending->blobs) all.open.insert(hash);
   }
   for (const std::vector<RestorePoint>* points : {&kept, &undone}) {
     for (const RestorePoint& point : *points) {
@@ -63,26 +72,14 @@ StateBlobs ChainState::blobs() const {
 
 std::string encode_chain(const ChainState& chain, const Json& work) {
   Json json = chain;
-  json.update({{"version", version},
-               {"candidate", chain.candidate},
-               {"trial_loss", chain.trial_loss},
-               {"undone", chain.undone},
-               {"next_measurement", chain.next_measurement},
-               {"work", work}});
-  return to_text(json);
+  json["work"] = work;
+  return encode_state(std::move(json), chain_state_version);
 }
 
 StoredChain decode_chain(const std::string& text) {
   if (text.empty()) return {};
-  constexpr std::string_view what = "state of the method";
-  Json json = parse_json_object(text, what);
-  require_version(what, integer_field(json, "version"), version);
-  StoredChain stored{json.get<ChainState>(), std::move(json.at("work"))};
-  stored.chain.candidate = optional_at<Candidate>(json, "candidate");
-  stored.chain.trial_loss = optional_at<double>(json, "trial_loss");
-  stored.chain.undone = json.value("undone", std::vector<RestorePoint>());
-  stored.chain.next_measurement = json.value("next_measurement", 0.0);
-  return stored;
+  Json json = parse_state(text, "state of the method", chain_state_version);
+  return {json.get<ChainState>(), std::make_shared<const Json>(std::move(json.at("work")))};
 }
 
 }  // namespace lullwork

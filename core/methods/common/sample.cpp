@@ -9,20 +9,20 @@ namespace {
 
 constexpr double temperature = 0.7;
 constexpr double shortest_pause_seconds = 5;
-// A fold may have to wait for a sample, so samples get this share of the time at most.
+// An aggregation may have to wait for a sample, so samples get at most this share of the time.
 constexpr double time_share = 0.02;
 
 }  // namespace
 
-OwnerJob sample_job(std::string tag, const ModelRef& model, const SampleStyle& style, int64_t seed) {
-  return {std::move(tag), GenerateJob{model, style.prompt, style.max_tokens, temperature, seed, style.stop},
+OwnerJob sample_job(std::string tag, const ModelRef& model, const SampleConfig& config, int64_t seed) {
+  return {std::move(tag), GenerateJob{model, config.prompt, config.max_tokens, temperature, seed, config.stop},
           /*may_fail=*/true};
 }
 
-std::string sample_text(const SampleStyle& style, const std::vector<uint32_t>& ids) {
-  std::string bytes = style.decode(ids);
+std::string sample_text(const SampleConfig& config, const std::vector<uint32_t>& ids) {
+  std::string bytes = config.decode(ids);
   std::erase(bytes, '\r');
-  // A stray byte grows to three when it is replaced.
+  // An invalid byte grows to three bytes when it is replaced.
   std::string text = plain_text(bytes.substr(0, max_sample_bytes / 3));
   // The last character may have been cut short.
   for (constexpr std::string_view replacement = "\uFFFD"; text.ends_with(replacement);) {

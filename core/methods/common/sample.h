@@ -1,17 +1,17 @@
-// The short text that shows volunteers what the model has learnt, for any method to ask for.
+// A sample is a short text that the model writes, which shows volunteers what it has learnt.
 #pragma once
 
 #include "core/methods/method.h"
 
 namespace lullwork {
 
-// The same seed every time, so that only the weights make one sample differ from the next.
-OwnerJob sample_job(std::string tag, const ModelRef& model, const SampleStyle& style, int64_t seed);
+// Pass the same seed every time, so that only the weights make one sample differ from the next.
+OwnerJob sample_job(std::string tag, const ModelRef& model, const SampleConfig& config, int64_t seed);
 
-// Printable, and empty if the job failed.
-std::string sample_text(const SampleStyle& style, const std::vector<uint32_t>& ids);
+// Returns printable text, which is empty if the job failed.
+std::string sample_text(const SampleConfig& config, const std::vector<uint32_t>& ids);
 
-// How long to wait after a sample that took this long.
+// Returns how long to wait after a sample that took this long.
 double pause_after_sample(double seconds_taken);
 
 }  // namespace lullwork

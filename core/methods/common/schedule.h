@@ -1,11 +1,11 @@
-// Lays a budget of tokens out as rounds of steps, with the rows and learning rate of each.
+// A Schedule divides a budget of tokens into rounds of steps, and gives each step its rows and learning rate.
 #pragma once
 
 #include "core/models/recipes/recipe.h"
 
 namespace lullwork {
 
-// A round, and the steps that came before it.
+// Names a round, and counts the steps that came before it.
 struct RoundStart {
   int64_t round = 0;
   int64_t step = 0;
@@ -22,7 +22,7 @@ class Schedule {
   // Rounds count from zero, and only the last may be short.
   int64_t steps_in(int64_t round) const;
   int64_t first_row_of(int64_t round) const { return first_step_of(round) * recipe_.rows_per_step; }
-  // The project's warm-up and decay, times each unit's own ramp.
+  // Returns each step's factor on the learning rates: the project's warm-up and decay, times the unit's own ramp.
   std::vector<double> rate_scales(int64_t round) const;
 
  private:

@@ -1,171 +1,176 @@
-// How a generation's candidates are handed out and come back.
-#include "core/methods/evolve/evolve.h"
-
+// `evolve` searches for the best merge of some parent models, and volunteers score the candidates (arXiv 2403.13187).
 #include <algorithm>
 
-#include "core/base/random.h"
-#include "core/base/text/text.h"
-#include "core/methods/evolve/genome.h"
+#include "core/base/error.h"
+#include "core/base/settings/setting_kinds.h"
+#include "core/base/text/translation.h"
+#include "core/methods/common/sizing.h"
 #include "core/methods/evolve/reducer.h"
-#include "core/methods/common/schedule.h"
-#include "core/methods/common/unit_time.h"
+#include "core/methods/method_spec.h"
 
 namespace lullwork {
 namespace {
 
-// A candidate whose loss is not finite never comes back. After so many tries it ranks last.
-constexpr int64_t most_tries = 8;
-// A generation's claims that the owner's trainer scores again.
-constexpr size_t most_claims = 3;
+constexpr int64_t default_groups = 4;
+constexpr int64_t default_generations = 40;
+// All candidates are scored on the same rows, so this many tokens are enough to tell small differences apart.
+constexpr int64_t default_scored_tokens = 16384;
 
-class Evolve : public Method {
+class EvolveMethod : public Method {
  public:
-  explicit Evolve(MethodConfig plan) : plan_(std::move(plan)) {}
+  explicit EvolveMethod(SearchProblem problem) : problem_(std::move(problem)) {}
 
   Decision decide(const std::string& state, const Event& event, double now) const override {
-    // It comes several times a second, and the state can be large.
+    // This event comes several times a second, and the state can be large.
     if (std::holds_alternative<TimePassed>(event)) return {.state = state};
-    EvolveReducer turn(plan_, state.empty() ? EvolveState() : decode_evolve_state(state), now);
-    std::visit([&](const auto& any) { turn.on(any); }, event);
-    return turn.finish();
+    return EvolveReducer(problem_, decode_evolve_state(state), now).reduce(event);
   }
 
   void describe(const std::string& state, ProjectStatus& status) const override {
     // The search chooses its winner by the training rows, so that the held-out rows can confirm it.
     status.best.reset();
-    if (state.empty()) return;
     const std::vector<double> losses = decode_evolve_state(state).final_losses;
-    std::vector<Contender> contenders = contenders_of(plan_.parentage);
+    std::vector<Contender> contenders = contenders_of(problem_.config.parentage);
     if (losses.size() != contenders.size()) return;
-    for (size_t at = 0; at < losses.size(); ++at) contenders[at].loss = losses[at];
+    for (size_t i = 0; i < losses.size(); ++i) contenders[i].loss = losses[i];
     status.contenders = std::move(contenders);
   }
 
  private:
-  MethodConfig plan_;
+  SearchProblem problem_;
+};
+
+class EvolveSpec : public MethodSpec {
+ public:
+  std::string name() const override { return "evolve"; }
+  std::string summary() const override { return translate("methods", "Evolve: find the best merge of experts").text(); }
+
+  MethodTraits traits() const override {
+    return {.needs_trained_model = true,
+            .parent_use = ParentUse::stored_for_merging,
+            .round_storage = RoundStorage::latest_only,
+            .trains_weights = false,
+            .can_overfit = false};
+  }
+
+  std::unique_ptr<Method> make(MethodConfig config) const override {
+    return std::make_unique<EvolveMethod>(SearchProblem{std::move(config), options_});
+  }
+
+  std::vector<Setting> settings() override {
+    // The first merge method is the plain average, which leaves nothing to search.
+    const Setting merge = choice_setting(
+        "evolve.merge", {merge_method_names().begin() + 1, merge_method_names().end()},
+        [this] { return name_of(options_.merge); },
+        [this](size_t index) { options_.merge = static_cast<MergeMethod>(index + 1); },
+        "The parents are merged by task_arithmetic, ties, dare or dare_ties.");
+    return {
+        integer_setting("evolve.parents", options_.parents, 2, max_parents, "This many models are merged.").as_fixed(),
+        merge.as_fixed(),
+        choice_setting("evolve.search", options_.algorithm,
+                       "The search uses CMA-ES (cma), or is random as a control experiment.")
+            .as_fixed(),
+        integer_setting("evolve.groups", options_.groups, 1, 256,
+                        "The layers form this many groups, each with its own merge weights and densities.")
+            .as_fixed(),
+        integer_setting(
+            "evolve.stack", options_.stack, 0, 256,
+            "The merge has this many layers, and their order is searched too. With 0 it keeps the parents' order.")
+            .as_fixed(),
+        integer_setting("evolve.population", options_.population, 4, 1024, "Each round scores this many candidates.")
+            .as_fixed(),
+        integer_setting("evolve.rows", options_.rows, 1, 65536, "Each candidate is scored on this many rows.")
+            .as_fixed()};
+  }
+
+  bool uses_recipe_setting(std::string_view key) const override { return key == "recipe.sample_rows"; }
+
+  void validate(const TrainingSettings& /*settings*/) const override {
+    if (const int64_t genes = gene_count(options_); genes > max_genes) {
+      fail(
+          "The search has {} numbers to find, and the limit is {}. Use fewer parents, or lower evolve.groups or "
+          "evolve.stack.",
+          genes, max_genes);
+    }
+  }
+
+  void choose_defaults(const StartingPoint& start) override { options_.parents = start.facts.parents; }
+
+  SizingSteps sizing_steps(TrainingSettings& settings, const StartingPoint& start) override {
+    const auto size_population = [&] {
+      if (options_.groups > start.model.layers)
+        fail("evolve.groups cannot exceed the parents' {} layers.", start.model.layers);
+      options_.population = std::max(default_population(gene_count(options_)), settings.volunteers);
+    };
+    const auto size_budget = [&] {
+      settings.tokens = default_generations * options_.population * options_.rows * settings.model.context;
+    };
+    return {[&] { size_genome(settings, start); }, size_population, size_budget};
+  }
+
+  Preparation preparation() const override { return {.parents = options_.parents}; }
+
+  // A search reads the same few rows again and again, so one pass over the data is more than enough.
+  ShardLayout shard_layout(const TrainingSettings& /*settings*/) const override { return {1, options_.rows}; }
+
+  Blend initial_blend(const Parentage& parentage, int64_t seed) const override {
+    return blend_of(parentage, options_, seed, Genes(gene_count(options_)));
+  }
+
+  Recipe round_recipe(const Recipe& recipe) const override {
+    Recipe round = recipe;
+    round.steps = 1;
+    round.min_rows = options_.rows;
+    round.rows_per_step = options_.rows * options_.population;
+    return round;
+  }
+  int64_t units_in_round(const TrainingSettings& /*settings*/) const override { return options_.population; }
+
+  Workload workload(const TrainingSettings& settings, int64_t model_bytes) const override {
+    Workload workload = MethodSpec::workload(settings, model_bytes);
+    workload.base_bytes = options_.parents * sizes_of(workload).snapshot;
+    workload.partition = forward_only();
+    workload.result_bytes = 0;
+    workload.update_bytes = 0;
+    return workload;
+  }
+
+  // A search keeps its parents, its base and its leader.
+  ServerCosts server_costs(const TrainingSettings& settings) const override {
+    ServerCosts costs = MethodSpec::server_costs(settings);
+    costs.essential_snapshots = snapshots_of_any_server + options_.parents + 2;
+    return costs;
+  }
+
+  // The parents are counted with the data.
+  int64_t history_bytes(const TrainingSettings& /*settings*/, const WorkloadSizes& sizes,
+                        int64_t least_bytes) const override {
+    return least_bytes - sizes.base;
+  }
+
+  std::string origin_sentence() const override {
+    return "Volunteers searched with Lullwork on their own PCs for this merge of {base}.";
+  }
+
+ private:
+  void size_genome(TrainingSettings& settings, const StartingPoint& start) {
+    const int64_t layers = start.model.layers;
+    const int64_t context = settings.model.context;
+    if (options_.parents != start.facts.parents) fail("Choose the parents with --parent.");
+    if (options_.stack != 0 && (options_.stack < layers || options_.stack > 2 * layers))
+      fail("evolve.stack must be 0, or from {} to {}: the parents have {} layers.", layers, 2 * layers, layers);
+    settings.model.layers = std::max(layers, options_.stack);
+    options_.groups = std::min(layers, default_groups);
+    const int64_t scored_tokens = std::min(std::max(default_scored_tokens, 8 * context), start.facts.data_tokens);
+    options_.rows = std::max<int64_t>(1, scored_tokens / context);
+    settings.recipe.sample_rows = curve_rows_for(settings.model);
+  }
+
+  EvolveOptions options_;
 };
 
 }  // namespace
 
-void EvolveReducer::on(const Started& /*started*/) {
-  state_.generations = ((plan_.tokens - 1) / generation_tokens()) + 1;
-  state_.search = fresh_cma(gene_count(plan_.search));
-  state_.leader = {.genes = state_.search.mean, .score = ruined_loss, .weights = plan_.first_weights};
-  decision_.heads.push_back({line_name, plan_.first_weights});
-  // As the bases of lines, volunteers keep them until the end.
-  const auto freeze = [&](std::string line, const Parent& parent) {
-    decision_.heads.push_back({std::move(line), parent.weights, {parent.weights}});
-  };
-  freeze("base", plan_.parentage.base);
-  for (size_t at = 0; at < plan_.parentage.parents.size(); ++at)
-    freeze(formatted("parent-{}", at + 1), plan_.parentage.parents[at]);
-  lay_out_generation();
-  state_.claims = {{.genes = state_.leader.genes}};
-  begin_judging();
-}
-
-void EvolveReducer::on(const WorkWanted& wanted) {
-  if (state_.trials.empty()) {
-    decision_.reason = "The search is over, and its winner is being measured.";
-    return;
-  }
-  if (static_cast<double>(unit_tokens()) > wanted.speed * max_unit_seconds) {
-    decision_.too_slow = true;
-    decision_.reason = too_slow_reason(wanted.speed, unit_tokens());
-    return;
-  }
-  auto trial = std::ranges::find_if(state_.trials, [](const Trial& each) { return !each.scored && each.unit == 0; });
-  if (trial == state_.trials.end()) {
-    trial =
-        std::ranges::find_if(state_.trials, [&](const Trial& each) { return !each.scored && now_ >= each.deadline; });
-    if (trial == state_.trials.end()) {
-      decision_.reason = "This round's candidates are all handed out. The next begins when they are in.";
-      return;
-    }
-    decision_.withdrawn.push_back(trial->unit);
-    ++trial->times_overdue;
-  }
-  trial->unit = wanted.unit;
-  trial->deadline = now_ + allowed_seconds(unit_tokens(), wanted.speed, trial->times_overdue);
-  decision_.offer = {scoring(trial->genes), state_.generation + 1, unit_tokens()};
-}
-
-// Only ranks count, so a false score can do no more than take the first place or the last.
-void EvolveReducer::on(const ResultArrived& result) {
-  Trial* const trial = trial_of(result.unit);
-  if (trial == nullptr) return;
-  trial->scored = true;
-  trial->score = result.doubted ? ruined_loss : std::clamp(result.scores.at("loss"), 0.0, ruined_loss);
-  close_generation_if_ready();
-}
-
-void EvolveReducer::on(const UnitLost& lost) {
-  Trial* const trial = trial_of(lost.unit);
-  if (trial == nullptr) return;
-  trial->unit = 0;
-  trial->score = ruined_loss;
-  trial->scored = ++trial->times_lost >= most_tries;
-  close_generation_if_ready();
-}
-
-void EvolveReducer::on(const Extended& extension) {
-  state_.generations += ((extension.tokens - 1) / generation_tokens()) + 1;
-  if (!state_.judging) state_.final_losses.clear();
-  if (state_.trials.empty()) lay_out_generation();
-  report_progress(false);
-}
-
-Decision EvolveReducer::finish() {
-  decision_.state = encode_state(state_);
-  return std::move(decision_);
-}
-
-ModelRef EvolveReducer::candidate(const Genes& genes) const {
-  ModelRef model = whole_model(plan_.model, plan_.parentage.base.weights);
-  model.blend = blend_of(plan_.parentage, plan_.search, plan_.seed, genes);
-  return model;
-}
-
-// Always on the same rows, so that scores can be compared across generations.
-EvaluateJob EvolveReducer::scoring(const Genes& genes) const {
-  EvaluateJob job{candidate(genes)};
-  append_rows(job.rows, plan_.training, 0, plan_.search.rows);
-  return job;
-}
-
-Trial* EvolveReducer::trial_of(int64_t unit) {
-  const auto found = std::ranges::find(state_.trials, unit, &Trial::unit);
-  return found == state_.trials.end() ? nullptr : &*found;
-}
-
-void EvolveReducer::report_progress(bool finished) {
-  decision_.progress = {state_.generation, state_.generations, state_.generation * generation_tokens(),
-                        state_.generations * generation_tokens(), finished};
-}
-
-void EvolveReducer::lay_out_generation() {
-  state_.trials.clear();
-  if (state_.generation == state_.generations) return;
-  const uint64_t seed = Random((static_cast<uint64_t>(plan_.seed) << 32) ^ state_.generation).next();
-  for (Genes& genes : draw_candidates(state_.search, plan_.search.population, seed))
-    state_.trials.push_back({std::move(genes)});
-}
-
-void EvolveReducer::close_generation_if_ready() {
-  if (state_.judging || state_.trials.empty() || !std::ranges::all_of(state_.trials, &Trial::scored)) return;
-  std::ranges::stable_sort(state_.trials, {}, &Trial::score);
-  std::vector<Genes> ranked;
-  for (const Trial& trial : state_.trials) {
-    ranked.push_back(trial.genes);
-    if (state_.claims.size() < most_claims) state_.claims.push_back(trial);
-  }
-  // A random search keeps drawing as CMA-ES does at first.
-  if (plan_.search.search == "cma") learn_from(state_.search, ranked);
-  ++state_.generation;
-  lay_out_generation();
-  begin_judging();
-}
-
-std::unique_ptr<Method> make_evolve(MethodConfig plan) { return std::make_unique<Evolve>(std::move(plan)); }
+AnyMethodSpec evolve_method() { return EvolveSpec(); }
 
 }  // namespace lullwork

@@ -2,22 +2,18 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/methods/common/state_json.h"
-
 namespace lullwork {
+namespace {
 
-constexpr int version = 1;
+constexpr int evolve_state_version = 1;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cma, mean, step, covariance, covariance_path, step_path, generation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, genes, unit, deadline, times_overdue, times_lost, scored, score)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leader, genes, score, is_new, weights, loss)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EvolveState, generation, generations, search, trials, leader, claims, judging,
-                                   final_losses, next_sample)
+}  // namespace
 
-std::string encode_state(const EvolveState& state) { return encode_versioned(state, version); }
+std::string encode_evolve_state(const EvolveState& state) { return encode_state(state, evolve_state_version); }
 
 EvolveState decode_evolve_state(const std::string& text) {
-  return decode_versioned<EvolveState>(text, "evolve", version);
+  if (text.empty()) return {};
+  return parse_state(text, "state of the method \"evolve\"", evolve_state_version).get<EvolveState>();
 }
 
 }  // namespace lullwork

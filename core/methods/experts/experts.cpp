@@ -1,67 +1,66 @@
-// Which expert a device gets, and for how many steps.
-#include "core/methods/experts/experts.h"
-
+// `experts` trains one expert for each cluster of the data. Each expert is trained separately, as a chain of units
+// (c-BTM, arXiv 2303.14177).
 #include <algorithm>
 
-#include "core/base/random.h"
+#include "core/base/settings/setting_kinds.h"
+#include "core/base/text/translation.h"
+#include "core/methods/common/sizing.h"
 #include "core/methods/experts/reducer.h"
-#include "core/methods/common/schedule.h"
-#include "core/methods/common/unit_time.h"
+#include "core/methods/method_spec.h"
+#include "core/tensors/router.h"
 
 namespace lullwork {
 namespace {
 
-// Fewer would be all ramp, and not worth a delta.
-constexpr int64_t fewest_steps = 5;
-
-int64_t steps_for(const MethodConfig& plan, int64_t experts, int64_t tokens) {
-  return ((tokens - 1) / (experts * plan.recipe.rows_per_step * plan.model.context)) + 1;
-}
+enum class ClusterBy : uint8_t { topics, random };
+constexpr auto enum_names(ClusterBy /*tag*/) { return std::array{"topics", "random"}; }
 
 std::optional<double> if_known(double loss) {
-  return loss >= 0 && loss < ruined_loss ? std::optional(loss) : std::nullopt;
+  return loss >= 0 && loss < diverged_loss ? std::optional(loss) : std::nullopt;
 }
 
-ExpertsState state_in(const MethodConfig& plan, const std::string& text, ExpertsCodec& codec) {
+ExpertsState state_in(const MethodConfig& config, const std::string& text, ExpertsCodec& codec) {
   if (!text.empty()) return codec.decode(text);
-  const int64_t count = std::ssize(plan.clustering.clusters);
-  return {std::vector<Expert>(count, {.head = {plan.first_weights}}), steps_for(plan, count, plan.tokens)};
+  return {std::vector<Expert>(config.clustering.clusters.size(), {.head = {config.first_weights}}),
+          steps_per_expert(config, config.tokens)};
 }
 
-class Experts : public Method {
+// The config's recipe is that of one expert.
+class ExpertsMethod : public Method {
  public:
-  explicit Experts(MethodConfig plan) : plan_(std::move(plan)) {}
+  ExpertsMethod(MethodConfig config, const Mixing& mixing) : config_(std::move(config)), mixing_(mixing) {}
 
-  Decision decide(const std::string& state, const Event& event, double now) const override {
-    // It comes several times a second, and the state can be large.
-    if (std::holds_alternative<TimePassed>(event)) return {.state = state};
-    ExpertsReducer turn(plan_, state_in(plan_, state, codec_), now);
-    std::visit([&](const auto& any) { turn.on(any); }, event);
-    return turn.finish(codec_);
+  Decision decide(const std::string& stored, const Event& event, double now) const override {
+    // This event comes several times a second, and the state can be large.
+    if (std::holds_alternative<TimePassed>(event)) return {.state = stored};
+    ExpertsState state = state_in(config_, stored, codec_);
+    Decision decision = ExpertsReducer(config_, mixing_, state, now).reduce(event);
+    decision.state = codec_.encode(state);
+    return decision;
   }
 
-  std::vector<std::string> upcoming_shards(const std::string& state, const Job& job) const override {
+  std::vector<Hash> upcoming_shards(const std::string& stored, const Job& job) const override {
     const auto& unit = std::get<TrainJob>(job);
-    const ExpertsState now = codec_.decode(state);
-    for (size_t at = 0; at < now.experts.size(); ++at) {
-      const Rows& all = plan_.clustering.clusters[at].training;
-      const int64_t next_step = now.experts[at].head.steps_done + unit.steps();
-      if (next_step >= now.target_steps || std::ranges::count(all, unit.rows.front().shard, &RowRange::shard) == 0)
+    const ExpertsState state = codec_.decode(stored);
+    for (size_t i = 0; i < state.experts.size(); ++i) {
+      const Rows& all = config_.clustering.clusters[i].training;
+      const int64_t next_step = state.experts[i].head.steps_done + unit.steps();
+      if (next_step >= state.target_steps || std::ranges::count(all, unit.rows.front().shard, &RowRange::shard) == 0)
         continue;
       Rows next;
-      append_rows(next, all, next_step * plan_.recipe.rows_per_step, row_count(unit.rows));
+      append_rows(next, all, next_step * config_.recipe.rows_per_step, row_count(unit.rows));
       return shards_of(next);
     }
     return {};
   }
 
-  void describe(const std::string& state, ProjectStatus& status) const override {
-    const ExpertsState now = state_in(plan_, state, codec_);
-    const int64_t step_tokens = plan_.recipe.rows_per_step * plan_.model.context;
-    for (const Expert& expert : now.experts) {
-      status.experts.push_back({plan_.clustering.clusters[status.experts.size()].words,
-                                expert.head.steps_done * step_tokens, now.target_steps * step_tokens,
-                                expert.open.stage != OpenUnit::Stage::none, if_known(expert.first_loss),
+  void describe(const std::string& stored, ProjectStatus& status) const override {
+    const ExpertsState state = state_in(config_, stored, codec_);
+    const int64_t step_tokens = config_.step_tokens();
+    for (const Expert& expert : state.experts) {
+      status.experts.push_back({config_.clustering.clusters[status.experts.size()].words,
+                                expert.head.steps_done * step_tokens, state.target_steps * step_tokens,
+                                expert.open.phase != OpenUnit::Phase::none, if_known(expert.first_loss),
                                 if_known(expert.head.loss)});
     }
   }
@@ -69,144 +68,104 @@ class Experts : public Method {
   bool deltas_agree() const override { return false; }
 
  private:
-  MethodConfig plan_;
+  MethodConfig config_;
+  Mixing mixing_;
   mutable ExpertsCodec codec_;
+};
+
+class ExpertsSpec : public MethodSpec {
+ public:
+  std::string name() const override { return "experts"; }
+  std::string summary() const override { return translate("methods", "Experts: one for each kind of text").text(); }
+  MethodTraits traits() const override { return {.round_storage = RoundStorage::expert_sets}; }
+
+  std::unique_ptr<Method> make(MethodConfig config) const override {
+    return std::make_unique<ExpertsMethod>(std::move(config), mixing_);
+  }
+
+  std::vector<Setting> settings() override {
+    return {
+        integer_setting("experts.count", count_, 2, max_experts,
+                        "The data is divided into this many clusters, and each trains one expert.")
+            .as_fixed(),
+        choice_setting("experts.kind", weights_, "Each expert is a whole model (full), or an adapter (lora or qlora).")
+            .as_fixed(),
+        choice_setting("experts.clusters", cluster_by_,
+                       "The data is clustered by topics, or at random as a control experiment.")
+            .as_fixed(),
+        integer_setting("experts.top_k", mixing_.top_k, 1, max_top_k, "This many experts predict each token."),
+        number_setting("experts.temperature", mixing_.temperature, 1e-3, 1e3,
+                       "A higher temperature mixes the experts' predictions more evenly.")};
+  }
+
+  bool uses_recipe_setting(std::string_view key) const override {
+    return key != "recipe.min_rows" && key != "recipe.outer_momentum";
+  }
+
+  void choose_defaults(const StartingPoint& start) override { weights_ = default_trained_weights(start); }
+  void shape_model(ModelShape& model, const StartingPoint& start) const override {
+    add_adapter(model, weights_, start);
+  }
+
+  SizingSteps sizing_steps(TrainingSettings& settings, const StartingPoint& start) override {
+    // An expert is trained as a crowd of one would train it.
+    const auto size_recipe = [&] {
+      settings.recipe = start.default_recipe(settings.model, std::max<int64_t>(1, settings.tokens / count_), 1);
+      settings.recipe.outer_rate = 1;
+    };
+    return {[&] { count_ = std::max<int64_t>(2, settings.volunteers); }, size_recipe};
+  }
+
+  std::string advice_for_random_weights() const override {
+    return "Each expert starts from random weights. They learn more from a seed: train a project, and give it to "
+           "--model.";
+  }
+
+  Preparation preparation() const override {
+    return {.clusters = count_, .clusters_at_random = cluster_by_ == ClusterBy::random};
+  }
+
+  Recipe round_recipe(const Recipe& recipe) const override {
+    Recipe round = recipe;
+    round.min_rows = recipe.rows_per_step;
+    round.rows_per_step = recipe.rows_per_step * count_;
+    return round;
+  }
+  int64_t units_in_round(const TrainingSettings& /*settings*/) const override { return count_; }
+
+  // Each expert keeps its last two snapshots.
+  ServerCosts server_costs(const TrainingSettings& /*settings*/) const override {
+    return {.essential_snapshots = snapshots_of_any_server + (2 * count_), .useful_seats = count_};
+  }
+
+  // All experts are also kept as they were in the best round and in the latest measured one.
+  int64_t history_bytes(const TrainingSettings& settings, const WorkloadSizes& sizes,
+                        int64_t least_bytes) const override {
+    return least_bytes + (count_ * ((2 * sizes.snapshot) + (expected_rounds(settings) * sizes.update)));
+  }
+
+  std::vector<ExpertPoint> experts_at(const MethodConfig& config, const std::string& stored,
+                                      std::optional<int64_t> round) const override {
+    ExpertsCodec codec;
+    const ExpertsState state = state_in(config, stored, codec);
+    for (const SavedRound& saved : state.saved) {
+      if (saved.round == round) return saved.heads;
+    }
+    if (round.value_or(state.round) != state.round) return {};
+    return state.present_round().heads;
+  }
+
+  Mixing mixing() const override { return mixing_; }
+
+ private:
+  int64_t count_ = 2;
+  TrainedWeights weights_ = TrainedWeights::full;
+  ClusterBy cluster_by_ = ClusterBy::topics;
+  Mixing mixing_;
 };
 
 }  // namespace
 
-void ExpertsReducer::on(const Started& /*started*/) {
-  decision_.heads.push_back({seed_line, plan_.first_weights, plan_.base});
-  for (const Expert& expert : state_.experts) announce_head(expert, std::nullopt);
-  queue_measurements();
-  report_progress(false);
-}
-
-void ExpertsReducer::on(const WorkWanted& wanted) {
-  const auto most_steps = static_cast<int64_t>(wanted.speed * max_unit_seconds / static_cast<double>(step_tokens()));
-  const int64_t least_steps = std::min(fewest_steps, plan_.recipe.steps);
-  decision_.reason = why_wait(wanted);
-  if (!decision_.reason.empty()) return;
-  if (most_steps < least_steps) {
-    decision_.too_slow = true;
-    decision_.reason = too_slow_reason(wanted.speed, least_steps * step_tokens());
-    return;
-  }
-  Expert* expert = free_expert(wanted);
-  if (expert == nullptr) expert = overdue_expert(wanted);
-  if (expert != nullptr) return offer(*expert, wanted, most_steps);
-  decision_.reason = "Every expert that is not finished is being trained by somebody else.";
-}
-
-void ExpertsReducer::on(const Extended& extension) {
-  state_.target_steps += steps_for(plan_, count(), extension.tokens);
-  report_progress(false);
-}
-
-Decision ExpertsReducer::finish(ExpertsCodec& codec) {
-  decision_.state = codec.encode(state_);
-  return std::move(decision_);
-}
-
-int64_t ExpertsReducer::steps_done() const {
-  int64_t steps = 0;
-  for (const Expert& expert : state_.experts) steps += expert.head.steps_done;
-  return steps;
-}
-
-void ExpertsReducer::report_progress(bool finished) {
-  Progress progress{state_.round, rounds(), steps_done() * step_tokens(), count() * state_.target_steps * step_tokens(),
-                    finished};
-  for (const SavedRound& saved : state_.saved) {
-    if (saved.round < state_.round) progress.kept_rounds.push_back(saved.round);
-  }
-  for (const SavedRound& undone : state_.undone) progress.undone_rounds.push_back(undone.round);
-  decision_.progress = std::move(progress);
-}
-
-std::string ExpertsReducer::why_wait(const WorkWanted& wanted) const {
-  if (all_done()) return "All experts are trained, and the final model is being measured.";
-  int64_t with_newcomers = 0;
-  for (const Expert& expert : state_.experts) {
-    const OpenUnit& open = expert.open;
-    // Another expert would cost it a whole snapshot.
-    if (open.stage == Stage::folding && expert.holder == wanted.holder &&
-        expert.head.steps_done + open.steps < state_.target_steps)
-      return "This device's expert is being updated.";
-    with_newcomers += open.stage == Stage::out && open.newcomer && now_ < open.deadline ? 1 : 0;
-  }
-  const auto share = static_cast<int64_t>(wanted.newcomers_share * static_cast<double>(count()));
-  if (wanted.newcomer && wanted.newcomers_share < 1 && with_newcomers >= std::max<int64_t>(1, share))
-    return "Newcomers already hold their share of the experts.";
-  return "";
-}
-
-// Its own first; then one that nobody has begun, since the seed is at hand; then the one that is furthest behind.
-Expert* ExpertsReducer::free_expert(const WorkWanted& wanted) {
-  const auto rank = [&](const Expert& expert) {
-    return std::tuple(expert.holder != wanted.holder, !expert.holder.empty(), expert.head.steps_done);
-  };
-  Expert* best = nullptr;
-  for (Expert& expert : state_.experts) {
-    if (expert.open.stage != Stage::none || expert.head.steps_done == state_.target_steps) continue;
-    if (best == nullptr || rank(expert) < rank(*best)) best = &expert;
-  }
-  return best;
-}
-
-Expert* ExpertsReducer::overdue_expert(const WorkWanted& wanted) {
-  for (Expert& expert : state_.experts) {
-    const OpenUnit& open = expert.open;
-    const bool is_doubted = open.stage == Stage::doubted;
-    if ((open.stage != Stage::out && !is_doubted) || now_ < open.deadline) continue;
-    // A doubt is for somebody else to settle, if anybody is there.
-    if (is_doubted && expert.holder == wanted.holder && !wanted.other_speeds.empty()) continue;
-    expert.redone = expert.redone || is_doubted;
-    ++expert.times_overdue;
-    decision_.withdrawn.push_back(open.unit);
-    close_unit(expert);
-    return &expert;
-  }
-  return nullptr;
-}
-
-void ExpertsReducer::offer(Expert& expert, const WorkWanted& wanted, int64_t most_steps) {
-  const int64_t index = index_of(expert);
-  const int64_t first_step = expert.head.steps_done;
-  const Schedule schedule(plan_.recipe, plan_.model.context, state_.target_steps * step_tokens(), {0, first_step});
-  Random seeds((static_cast<uint64_t>(plan_.seed) << 32) ^ ((first_step * count()) + index));
-  TrainJob job{.model = model_with(expert.head.weights),
-               .seed = static_cast<int64_t>(seeds.next() >> 32),
-               .rate_scales = schedule.rate_scales(0),
-               .optimiser = plan_.recipe.optimiser};
-  job.rate_scales.resize(std::min(job.steps(), most_steps));
-  const int64_t rows = plan_.recipe.rows_per_step;
-  append_rows(job.rows, plan_.clustering.clusters[index].training, first_step * rows, job.steps() * rows);
-  const int64_t tokens = job.steps() * step_tokens();
-
-  // Only now, so that hundreds of them do not hold up the first folds.
-  if (expert.holder.empty()) queue_check({baseline_word, {index}}, expert, plan_.first_weights);
-  expert.holder = wanted.holder;
-  expert.open = {.stage = Stage::out,
-                 .unit = wanted.unit,
-                 .steps = job.steps(),
-                 .deadline = now_ + allowed_seconds(tokens, wanted.speed, expert.times_overdue),
-                 .newcomer = wanted.newcomer};
-  decision_.offer = {std::move(job), state_.round + 1, tokens};
-}
-
-std::unique_ptr<Method> make_experts(MethodConfig plan) { return std::make_unique<Experts>(std::move(plan)); }
-
-std::vector<ExpertPoint> expert_heads(const MethodConfig& plan, const std::string& state, std::optional<int64_t> round) {
-  ExpertsCodec codec;
-  const ExpertsState now = state_in(plan, state, codec);
-  for (const SavedRound& saved : now.saved) {
-    if (saved.round == round) return saved.heads;
-  }
-  std::vector<ExpertPoint> heads;
-  if (round.value_or(now.round) != now.round) return heads;
-  for (const Expert& expert : now.experts) heads.push_back(expert.head);
-  return heads;
-}
+AnyMethodSpec experts_method() { return ExpertsSpec(); }
 
 }  // namespace lullwork

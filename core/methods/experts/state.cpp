@@ -1,28 +1,42 @@
 #include "core/methods/experts/state.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/methods/common/state_json.h"
-
 namespace lullwork {
+namespace {
 
-constexpr int version = 1;
+constexpr int experts_state_version = 1;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExpertPoint, weights, steps_done, loss, least_loss)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FoldedUnit, unit, delta, before)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OpenUnit, stage, unit, steps, deadline, newcomer, suspected, delta, fold, weights,
-                                   update)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Expert, head, previous_weights, first_loss, holder, open, times_overdue, redone,
-                                   history)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedRound, round, heads, loss)
-// A stored state may lack the saved rounds.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ExpertsState, experts, target_steps, round, folds, endings, next_sample,
-                                                saved, undone)
+}  // namespace
+
+std::vector<Hash> SavedRound::hashes() const {
+  std::vector<Hash> all;
+  all.reserve(heads.size());
+  for (const ExpertPoint& head : heads) all.push_back(head.weights);
+  return all;
+}
+
+bool SavedRound::needs(const Hash& weights) const {
+  return std::ranges::count(heads, weights, &ExpertPoint::weights) > 0;
+}
+
+int64_t ExpertsState::steps_done() const {
+  int64_t steps = 0;
+  for (const Expert& expert : experts) steps += expert.head.steps_done;
+  return steps;
+}
+
+SavedRound ExpertsState::present_round() const {
+  SavedRound present{round};
+  for (const Expert& expert : experts) present.heads.push_back(expert.head);
+  return present;
+}
 
 std::string ExpertsCodec::encode(const ExpertsState& state) {
   const std::scoped_lock lock(mutex_);
   if (text_.empty() || state != state_) {
-    text_ = encode_versioned(state, version);
+    text_ = encode_state(state, experts_state_version);
     state_ = state;
   }
   return text_;
@@ -31,7 +45,7 @@ std::string ExpertsCodec::encode(const ExpertsState& state) {
 ExpertsState ExpertsCodec::decode(const std::string& text) {
   const std::scoped_lock lock(mutex_);
   if (text_.empty() || text != text_) {
-    state_ = decode_versioned<ExpertsState>(text, "experts", version);
+    state_ = parse_state(text, "state of the method \"experts\"", experts_state_version).get<ExpertsState>();
     text_ = text;
   }
   return state_;

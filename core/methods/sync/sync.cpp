@@ -1,35 +1,57 @@
-#include "core/methods/sync/sync.h"
-
+// `sync` is ordinary data-parallel training. The crowd computes one batch's gradient, and the owner's optimisers take
+// the step.
 #include <algorithm>
 
+#include "core/base/settings/setting_kinds.h"
+#include "core/base/text/translation.h"
 #include "core/methods/average/reducer.h"
+#include "core/methods/chain/gradient_spec.h"
 
 namespace lullwork {
 namespace {
 
-class SyncTurn : public AverageReducer {
+class SyncReducer : public AverageReducer {
  public:
-  using AverageReducer::AverageReducer;
+  SyncReducer(const MethodConfig& config, const StoredChain& stored, double now, int64_t bits)
+      : AverageReducer(config, stored, now), bits_(bits) {}
 
  private:
-  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& lanes) const override {
-    return PassJob{.model = model_at(chain_.head), .rows = rows_of(lanes), .bits = plan_.split.bits};
+  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slots) const override {
+    return PassJob{.model = chain_.head.model(config_), .rows = rows_of(slots), .bits = bits_};
   }
-  HeldDelta held_from(const ResultArrived& result) const override { return {result.blobs.at("gradient")}; }
-  // With a row missing, it would no longer be the same training.
+  HeldResult held_from(const ResultArrived& result) const override { return {result.blobs.at("gradient")}; }
+  // A step that lacked a row would no longer be the same as a step of one process.
   double quorum() const override { return 1; }
-  bool folds_deltas() const override { return false; }
+  bool results_are_deltas() const override { return false; }
 
-  Job fold_job(const HeldDeltas& gradients) const override {
-    std::vector<int64_t> lanes;
-    for (const auto& [unit, gradient] : gradients) std::ranges::copy(lanes_of(unit), std::back_inserter(lanes));
-    std::ranges::sort(lanes);
-    return step_job(gradients, rows_of(lanes));
+  Job aggregation_job(const HeldResults& gradients) const override {
+    std::vector<int64_t> slots;
+    for (const auto& [unit, gradient] : gradients) std::ranges::copy(slots_of(unit), std::back_inserter(slots));
+    std::ranges::sort(slots);
+    return step_job(gradients, rows_of(slots), bits_);
   }
+
+  int64_t bits_;
+};
+
+class SyncSpec : public GradientSpec {
+ public:
+  std::string name() const override { return "sync"; }
+  std::string summary() const override { return translate("methods", "Sync: exact, for a local network").text(); }
+
+  std::vector<Setting> settings() override {
+    return {integer_setting(
+                "sync.bits", options_.bits, 8, 32,
+                "Gradients are sent at 32 bits, which is exact, or at 8, which needs under a fifth of the traffic.")
+                .as_fixed()};
+  }
+
+ private:
+  ReducerFactory reducers() const override { return reducer_factory<SyncReducer>(options_.bits); }
 };
 
 }  // namespace
 
-std::unique_ptr<Method> make_sync(MethodConfig plan) { return std::make_unique<GradientMethod<SyncTurn>>(std::move(plan)); }
+AnyMethodSpec sync_method() { return SyncSpec(); }
 
 }  // namespace lullwork

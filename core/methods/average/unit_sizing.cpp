@@ -1,12 +1,14 @@
-#include "core/methods/average/cutting.h"
+#include "core/methods/average/unit_sizing.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "core/methods/common/unit_time.h"
+
 namespace lullwork {
 
-int64_t rows_for(const CutRequest& request) {
+int64_t rows_for(const UnitSizeRequest& request) {
   const int64_t open = request.open_rows;
   const auto capacity = [&](double speed) {
     return std::min(open, static_cast<int64_t>(speed * max_unit_seconds / static_cast<double>(request.tokens_per_row)));
@@ -21,7 +23,7 @@ int64_t rows_for(const CutRequest& request) {
   const int64_t rows =
       std::clamp<int64_t>(std::llround(static_cast<double>(open) * request.speed / crowd_speed), least, most);
 
-  // Leave either nothing or a whole unit, where that can be done.
+  // If it can, the device leaves either no rows or enough for a whole unit.
   if (open - rows >= request.min_rows) return rows;
   if (most == open) return open;
   return open - request.min_rows >= least ? open - request.min_rows : rows;
