@@ -1,4 +1,5 @@
-# The code that is written for Windows, with its tests. It builds alone, as ./run wine has MinGW do, or within the whole.
+# This project builds the code for Windows and its tests. It works alone, which is how ./run wine builds it with MinGW,
+# or as a part of the whole build.
 cmake_minimum_required(VERSION 3.25)
 project(LullworkOnWindows LANGUAGES CXX RC)
 set(CMAKE_CXX_STANDARD 20)
@@ -10,14 +11,15 @@ include(../../cmake/rooms.cmake)
 set(core ${LULLWORK_ROOT}/core)
 
 if(MINGW)
-  # Searched last, since the Linux environments that have these libraries' headers have others too.
+  # These folders are searched last, because they belong to Linux environments and hold Linux's own headers too.
   list(TRANSFORM LULLWORK_HEADERS PREPEND "SHELL:-idirafter \"")
   list(TRANSFORM LULLWORK_HEADERS APPEND "\"")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${LULLWORK_HEADERS}>")
   include_directories(SYSTEM older_compilers)
   add_link_options(-static)
 
-  # The Vulkan trainer, from its own build files. Its headers are among those above, so nothing is to be searched for.
+  # The Vulkan trainer is built from its own build files. Its headers are in the folders above, so nothing is searched
+  # for.
   foreach(library CLI11 NLOHMANN_JSON VULKAN)
     set(${library}_INCLUDE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/older_compilers)
   endforeach()
@@ -34,34 +36,39 @@ else()
   include_directories(SYSTEM ${DOCTEST_INCLUDE_DIR} ${NVML_INCLUDE_DIR})
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS ${core}/*/windows/*.cpp ${core}/platform/nvidia/*.cpp)
+# The sources have relative paths, because lullwork_unity_build() compiles a source with an absolute path alone.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${core}/*/windows/*.cpp ${core}/platform/nvidia/*.cpp
+     ${core}/platform/program_names.cpp ${core}/platform/system_proxy.cpp)
 list(FILTER sources EXCLUDE REGEX "/core/base/windows/")
-add_library(on_windows STATIC ${sources} ${core}/crypto/key_file.cpp ${core}/platform/program_names.cpp
-                              ${core}/platform/system_proxy.cpp)
+add_library(on_windows STATIC ${sources} ${core}/crypto/key_file.cpp)
 lullwork_compile_options(on_windows)
+lullwork_unity_build(on_windows)
 target_link_libraries(on_windows PUBLIC lullwork_base ${LULLWORK_PLATFORM_WINDOWS_LIBRARIES})
 
-add_executable(actor actor.cpp)
-file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
-add_executable(test_windows ${tests} fake_counters.cpp support.cpp)
-foreach(program actor test_windows)
+add_executable(fake_program fake_program.cpp)
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.cpp)
+add_executable(test_windows ${tests} fake_counters.cpp main.cpp support.cpp)
+lullwork_unity_build(test_windows)
+# main.cpp must define a macro before anything includes doctest's header.
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(program fake_program test_windows)
   lullwork_compile_options(${program})
   lullwork_add_manifest(${program})
   target_link_libraries(${program} PRIVATE on_windows)
 endforeach()
 
-# Hardware that is not here. A library that is loaded already is found by its name alone.
+# These libraries stand in for hardware. Once a test has loaded one, the probes find it by its name alone.
 add_library(nvml SHARED ../support/fake_nvml.cpp)
 add_library(xinput1_4 SHARED fake_xinput.cpp)
 foreach(library nvml xinput1_4)
   lullwork_compile_options(${library})
   set_target_properties(${library} PROPERTIES PREFIX "" WINDOWS_EXPORT_ALL_SYMBOLS ON
                                               RUNTIME_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/fakes)
-  add_dependencies(test_windows ${library} actor)
+  add_dependencies(test_windows ${library} fake_program)
 endforeach()
 target_compile_definitions(nvml PRIVATE NVML_LIB_EXPORT)
 
-# All else that needs neither Qt nor libtorch, which can be compiled here and not linked.
+# This target holds all other code that needs neither Qt nor libtorch. It can be compiled here, but not linked.
 if(MINGW)
   file(GLOB_RECURSE rest CONFIGURE_DEPENDS RELATIVE ${LULLWORK_ROOT} ${core}/*.cpp ${LULLWORK_ROOT}/app/cli/*.cpp)
   list(FILTER rest EXCLUDE REGEX "/(posix|linux|windows|base|tensors|architecture|jobs|engine|parquet)/")

@@ -1,4 +1,4 @@
-// Causal attention within documents, on libtorch's fused operators. Those of a GPU are never given a mask.
+// These functions compute causal attention within documents, on libtorch's fused operators. On a GPU they use no mask.
 #pragma once
 
 #include "core/engine/backend/operands.h"
@@ -6,8 +6,8 @@
 
 namespace lullwork::on_torch {
 
-Attended attend(KernelSet kernels, const Attention& attention);
-AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+AttentionOutput attend(KernelSet kernels, const Attention& attention);
+AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient);
 
 }  // namespace lullwork::on_torch

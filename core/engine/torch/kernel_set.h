@@ -1,4 +1,4 @@
-// The fast paths of the libtorch back end, and which of them a device uses in place of libtorch's plain operations.
+// A KernelSet says which of the back end's fast kernels a device uses in place of libtorch's plain operations.
 #pragma once
 
 #include <bitset>
@@ -6,7 +6,18 @@
 
 namespace lullwork {
 
-enum class Kernel : uint8_t { product, norm, rotation, swiglu, cross_entropy, adam, muon, coder, nf4, flash_attention };
+enum class Kernel : uint8_t {
+  matmul,
+  norm,
+  rope,
+  swiglu,
+  cross_entropy,
+  adam,
+  muon,
+  delta_codec,
+  nf4,
+  flash_attention
+};
 
 class KernelSet {
  public:

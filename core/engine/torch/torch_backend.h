@@ -1,5 +1,5 @@
-// The back end on libtorch. It keeps the device's state and translates errors, and leaves the arithmetic to the other
-// files of this folder.
+// TorchBackend is the back end on libtorch. It keeps the device's state and translates errors, and leaves the
+// arithmetic to the other files of this folder.
 #pragma once
 
 #include <c10/core/Device.h>
@@ -14,10 +14,10 @@ namespace lullwork {
 
 class TorchBackend final : public Backend {
  public:
-  // The CPU has no driver.
+  // `driver` is null for the CPU.
   TorchBackend(c10::Device device, std::unique_ptr<GpuDriver> driver, const DeviceOptions& options, bool has_tf32);
 
-  // Replaces the kernels that prepare() chose, until its next call.
+  // Replaces the kernels that prepare() chose, until prepare() is called again.
   void use_kernels(KernelSet kernels) { kernels_ = kernels; }
 
   const Readiness& prepare(ElementType compute_type) override;
@@ -44,23 +44,22 @@ class TorchBackend final : public Backend {
   void add_bias(const DeviceTensor& target, const DeviceTensor& bias) override;
   void add_column_sums(const DeviceTensor& target, const DeviceTensor& rows) override;
   void add_sum(const DeviceTensor& total, const DeviceTensor& values, double scale, bool squared) override;
-  void widen_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override;
+  void dequantise_nf4(const DeviceTensor& target, const DeviceTensor& scales, const DeviceTensor& codes) override;
 
   void multiply(const Product& product) override;
   void normalise(const Norm& norm) override;
   void normalise_backward(const NormGradients& gradients) override;
-  void rotate(const DeviceTensor& heads, const RotationTable& table, const DeviceTensor& positions,
-              bool backward) override;
+  void rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions, bool backward) override;
   void activate(const DeviceTensor& output, Activation kind, const DeviceTensor& input,
                 const DeviceTensor& up) override;
   void activate_backward(Activation kind, const DeviceTensor& input, const DeviceTensor& up,
                          const DeviceTensor& output_gradient) override;
-  Attended attend(const Attention& attention) override;
-  AttentionGradients attend_backward(const Attention& attention, const Attended& attended,
+  AttentionOutput attend(const Attention& attention) override;
+  AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                      const DeviceTensor& output_gradient) override;
   void cross_entropy(const DeviceTensor& losses, const DeviceTensor& logits, const DeviceTensor& targets,
                      double scale) override;
-  void find_largest(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
+  void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
 
   void route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) override;
   void route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
@@ -72,10 +71,10 @@ class TorchBackend final : public Backend {
                          const DeviceTensor& output_gradient) override;
 
   void clip_factor(const DeviceTensor& factor, const DeviceTensor& summed_squares, const Clipping& clipping) override;
-  void adam_step(const Pack& pack, const DeviceTensor& factor, const AdamRates& rates) override;
-  void muon_direction(const DeviceTensor& direction, const Pack& pack, const DeviceTensor& factor,
+  void adam_step(const ParamGroup& param_group, const DeviceTensor& factor, const AdamRates& rates) override;
+  void muon_direction(const DeviceTensor& direction, const ParamGroup& param_group, const DeviceTensor& factor,
                       float momentum) override;
-  void muon_step(const Pack& pack, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
+  void muon_step(const ParamGroup& param_group, const DeviceTensor& direction, const DeviceTensor& factor, float kept,
                  float rate) override;
   CodedTensor code_delta(const DeviceTensor& change) override;
 
@@ -85,13 +84,13 @@ class TorchBackend final : public Backend {
     KernelSet kernels;
   };
 
-  Prepared try_device(ElementType compute_type);
+  Prepared check_device(ElementType compute_type);
 
   // Runs one operation without autograd, and translates libtorch's errors.
   template <class Body>
-  auto operation(const Body& body);
-  // It must be called while one of libtorch's errors is being handled.
-  [[noreturn]] void throw_translated() const;
+  auto run_operation(const Body& body);
+  // This must be called while one of libtorch's exceptions is being handled.
+  [[noreturn]] void rethrow_translated() const;
 
   c10::Device device_;
   std::unique_ptr<GpuDriver> driver_;
