@@ -15,17 +15,17 @@
 namespace lullwork {
 
 template <class Record, class Value>
-struct StoredKey {
+struct StoredMember {
   const char* key;
   Value Record::* member;
   bool is_required;
 
   // The member keeps its default value if the stored state lacks the key, as one from an earlier version may.
-  StoredKey or_default() const { return {key, member, false}; }
+  StoredMember or_default() const { return {key, member, false}; }
 };
 
 template <class Record, class Value>
-StoredKey<Record, Value> stored_as(const char* key, Value Record::* member) {
+StoredMember<Record, Value> stored_as(const char* key, Value Record::* member) {
   return {key, member, true};
 }
 
@@ -33,14 +33,14 @@ template <class Record>
 concept HasStoredKeys = requires { Record::stored_keys(); };
 
 template <class AnyJson, class Record, class Value>
-void read_stored_key(const AnyJson& json, const StoredKey<Record, Value>& stored, Record& record) {
+void read_stored_member(const AnyJson& json, const StoredMember<Record, Value>& stored, Record& record) {
   if (stored.is_required || json.contains(stored.key))
     record.*stored.member = json.at(stored.key).template get<Value>();
 }
 
 // An empty optional is stored as null, and may also be absent.
 template <class AnyJson, class Record, class Value>
-void read_stored_key(const AnyJson& json, const StoredKey<Record, std::optional<Value>>& stored, Record& record) {
+void read_stored_member(const AnyJson& json, const StoredMember<Record, std::optional<Value>>& stored, Record& record) {
   if (has_field(json, stored.key)) record.*stored.member = json.at(stored.key).template get<Value>();
 }
 
@@ -61,7 +61,7 @@ struct nlohmann::adl_serializer<Record> {
 
   template <class AnyJson>
   static void from_json(const AnyJson& json, Record& record) {
-    std::apply([&](const auto&... stored) { (lullwork::read_stored_key(json, stored, record), ...); },
+    std::apply([&](const auto&... stored) { (lullwork::read_stored_member(json, stored, record), ...); },
                Record::stored_keys());
   }
 };

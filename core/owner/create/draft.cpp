@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/text/plain_text.h"
+#include "core/corpus/check_corpus.h"
 #include "core/models/merging/merging.h"
 #include "core/models/recipes/presets.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/find_models.h"
 #include "core/owner/models/model_tokenizer.h"
 #include "core/owner/project/project_folder.h"
-#include "core/base/text/plain_text.h"
 #include "core/tokenizer/chat_template.h"
 
 namespace lullwork {
 namespace {
 
-// For the plan alone, before a tokenizer has been learnt.
+// The plan assumes this ratio until a tokenizer has been learnt.
 constexpr int64_t assumed_bytes_per_token = 4;
 constexpr std::string_view preset_prefix = "preset:";
 
@@ -30,47 +31,48 @@ bool holds_model(const Path& folder) {
          std::filesystem::exists(folder / "adapter_config.json");
 }
 
-void choose_base(Draft& draft, std::optional<WeightSource> base) {
+void choose_base(Draft& draft, const MethodSpec& method, std::optional<WeightSource> base) {
   if (draft.parents.size() < 2 || std::ssize(draft.parents) > max_parents) {
     fail<UsageError>(
-        "The method evolve merges from 2 to {} models, and has {}. Name them with --parent, or give a project "
+        "The method {} merges from 2 to {} models, and has {}. Name them with --parent, or give a project "
         "of experts to --model.",
-        max_parents, draft.parents.size());
+        method.name(), max_parents, draft.parents.size());
   }
-  if (base) require_alike({draft.parents.front(), *base});
+  if (base) require_mergeable({draft.parents.front(), *base});
   draft.source = base ? std::move(*base) : average_of(draft.parents);
   if (!base) draft.source->name.clear();
 }
 
-// --model may be the experts, a search's base, or one more expert of a mixture.
-void choose_parents(Draft& draft, bool searches, const DownloadWatch& watch) {
+// --model may name a set of experts, the base of a merge, or one more expert of a mixture.
+void choose_parents(Draft& draft, const MethodSpec& method, const DownloadMonitor& monitor) {
+  const bool needs_base = method.traits().parent_use == ParentUse::stored_for_merging;
   const NewProject& request = draft.request;
   std::vector<std::string> names = request.parents;
   std::optional<WeightSource> base;
   if (!preset_named(request.model)) {
-    if (searches && !names.empty() && !has_experts(request.model)) {
-      base = find_one_model(request.model, watch);
+    if (needs_base && !names.empty() && !has_experts(request.model)) {
+      base = find_one_model(request.model, monitor);
     } else {
       names.insert(names.begin(), request.model);
     }
   }
-  FoundModels found = find_models(names, base, watch);
+  FoundModels found = find_models(names, base, monitor);
   draft.parents = std::move(found.models);
-  if (searches) return choose_base(draft, std::move(found.base));
+  if (needs_base) return choose_base(draft, method, std::move(found.base));
   draft.source = draft.parents.front();
   if (draft.parents.size() == 1 && draft.source->shape.is_mixture()) draft.parents.clear();
 }
 
-void choose_trained_model(Draft& draft, const std::string& method, const DownloadWatch& watch) {
+void choose_trained_model(Draft& draft, const MethodSpec& method, const DownloadMonitor& monitor) {
   const NewProject& request = draft.request;
   if (!request.tokenizer.empty())
     fail<UsageError>("A pretrained model keeps its own tokenizer. Leave out --tokenizer.");
-  if (method == "mixture" || method == "evolve") {
-    choose_parents(draft, method == "evolve", watch);
+  if (method.traits().parent_use != ParentUse::refused) {
+    choose_parents(draft, method, monitor);
   } else if (ProjectFolder::is_project(request.model) || has_experts(request.model)) {
-    draft.source = find_one_model(request.model, watch);
+    draft.source = find_one_model(request.model, monitor);
   } else {
-    draft.pretrained = find_pretrained(request.model, watch);
+    draft.pretrained = find_pretrained(request.model, monitor);
   }
   const WeightSource origin = draft.origin();
   draft.corpus.tokenizer = Tokenizer::from_folder(origin.tokenizer_folder, request.chat_template);
@@ -79,15 +81,23 @@ void choose_trained_model(Draft& draft, const std::string& method, const Downloa
   draft.facts.parents = std::ssize(draft.parents);
 }
 
-void choose_model(Draft& draft, const CreationWatch& watch) {
+[[noreturn]] void refuse_parents() {
+  std::vector<std::string> options;
+  for (const AnyMethodSpec& method : all_methods()) {
+    if (method->traits().parent_use != ParentUse::refused) options.push_back("--method " + method->name());
+  }
+  fail<UsageError>("Only {} take --parent. To join models at once, see lullwork merge.", joined(options, " and "));
+}
+
+void choose_model(Draft& draft, const CreationMonitor& monitor) {
   const NewProject& request = draft.request;
-  const std::string method = override_of(request.settings, "method").value_or("");
-  if (!request.parents.empty() && method != "mixture" && method != "evolve")
-    fail<UsageError>(
-        "Only --method mixture and --method evolve take --parent. To join models at once, see lullwork merge.");
+  // Which default applies depends on the model, but no default takes parents.
+  const AnyMethodSpec method = method_in(request.settings).value_or(default_method());
+  const ParentUse parent_use = method->traits().parent_use;
+  if (!request.parents.empty() && parent_use == ParentUse::refused) refuse_parents();
   const std::optional<std::string> preset = preset_named(request.model);
-  if (!preset || !request.parents.empty() || method == "evolve")
-    return choose_trained_model(draft, method, watch.of_download());
+  if (!preset || !request.parents.empty() || parent_use == ParentUse::stored_for_merging)
+    return choose_trained_model(draft, *method, monitor.download_monitor());
   const bool preset_learns = find_preset(*preset).shape.vocabulary > Tokenizer::of_bytes().size();
   draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
   if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
@@ -96,13 +106,13 @@ void choose_model(Draft& draft, const CreationWatch& watch) {
   }
   if (draft.learns_tokenizer) return;
   if (!request.tokenizer.empty() && request.tokenizer != "bytes") {
-    draft.corpus.tokenizer = tokenizer_named(request.tokenizer, request.chat_template, watch.of_download());
+    draft.corpus.tokenizer = tokenizer_named(request.tokenizer, request.chat_template, monitor.download_monitor());
   } else if (!request.chat_template.empty() && request.chat_template != "plain") {
     fail<UsageError>("A model that reads bytes has only the chat template \"plain\". Add --tokenizer for another.");
   }
 }
 
-// The context is chosen from the lengths in the data, so only a second look tells what it costs.
+// The context is chosen from the lengths in the data, so it takes a second look to count what does not fit.
 void count_too_long(Draft& draft, const CorpusReport& unlimited, const std::stop_token& stop) {
   const int64_t bytes_per_token = draft.learns_tokenizer ? assumed_bytes_per_token : 1;
   draft.fitting_context = (unlimited.fitting_context + bytes_per_token - 1) / bytes_per_token;
@@ -139,11 +149,11 @@ void refuse_preset(const std::string& model) {
 
 void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t tokens) {
   facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
-  facts.conversation_tokens = report.conversations > 0 ? report.long_conversation_tokens : 0;
+  facts.conversation_tokens = report.conversations > 0 ? report.p99_conversation_tokens : 0;
   facts.has_text = report.kept > report.conversations;
 }
 
-CorpusWatch CreationWatch::of_corpus(const std::string& stage) const {
+ProgressObserver CreationMonitor::observer_for(const std::string& stage) const {
   const auto report = [this, stage](double done) {
     if (stop.stop_requested()) throw Stopped();
     progress(stage, done);
@@ -151,7 +161,7 @@ CorpusWatch CreationWatch::of_corpus(const std::string& stage) const {
   return {report, stop};
 }
 
-DownloadWatch CreationWatch::of_download() const {
+DownloadMonitor CreationMonitor::download_monitor() const {
   const auto report = [this](const std::string& file, int64_t done, int64_t bytes) {
     // The small files are there before a bar could be read.
     if (bytes > 10'000'000) progress("Fetching " + file, static_cast<double>(done) / static_cast<double>(bytes));
@@ -175,7 +185,7 @@ WeightSource Draft::origin() const {
   return named;
 }
 
-void Draft::settle() {
+void Draft::recompute_settings() {
   if (is_trained()) {
     const WeightSource model = origin();
     settings = fine_tuning_settings(model.name, model.shape, facts, request.settings);
@@ -198,22 +208,23 @@ ProjectPlan Draft::plan() const {
   return planned;
 }
 
-Draft draft_project(NewProject request, const CreationWatch& watch) {
+Draft draft_project(NewProject request, const CreationMonitor& monitor) {
   {
+    // Staging refuses a folder that is taken.
     const StagedFolder trial(request.folder);
   }
   request.settings.insert(request.settings.begin(), {"name", name_of_folder(request.folder)});
   Draft draft{.request = request,
-              .corpus = {.data = request.data, .held_out = request.held_out, .reading = request.reading}};
-  choose_model(draft, watch);
+              .corpus = {.data = request.data, .held_out = request.held_out, .read_options = request.read_options}};
+  choose_model(draft, monitor);
   // A wrong setting is refused before any data is read.
-  draft.settle();
+  draft.recompute_settings();
 
   draft.corpus.context = 0;
-  const CorpusReport sample = estimate_corpus(draft.corpus, watch.stop);
+  const CorpusReport sample = estimate_corpus(draft.corpus, monitor.stop);
   take_data_facts(draft.facts, sample, sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1));
-  draft.settle();
-  count_too_long(draft, sample, watch.stop);
+  draft.recompute_settings();
+  count_too_long(draft, sample, monitor.stop);
   return draft;
 }
 

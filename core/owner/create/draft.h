@@ -1,7 +1,8 @@
-// What an owner asks for, and the project that it would make. Drafting takes seconds, and writes no project.
+// A Draft is the project that an owner's request would make. Drafting takes seconds, and writes no project.
 #pragma once
 
-#include "core/corpus/prepare.h"
+#include "core/corpus/corpus_report.h"
+#include "core/corpus/corpus_source.h"
 #include "core/models/merging/weight_source.h"
 #include "core/owner/create/project_plan.h"
 #include "core/owner/create/sized_settings.h"
@@ -11,65 +12,66 @@ namespace lullwork {
 struct NewProject {
   Path folder;
   std::vector<Path> data;
-  // Without any, about a tenth of the data is held out.
+  // If no held-out data is named, about a tenth of the data is held out.
   std::vector<Path> held_out;
-  // A preset, as NAME or preset:NAME; a project folder, a Hugging Face folder or a hub name.
+  // The model is a preset (as NAME or preset:NAME), a project folder, a Hugging Face folder or a hub name.
   std::string model = "preset:nano";
-  // For a preset: "bytes", "learn", or a folder or hub name that has one. Empty is the preset's own choice.
+  // A preset's tokenizer is "bytes", "learn", or a folder or hub name that has one. If empty, the preset chooses.
   std::string tokenizer;
-  // Empty is the tokenizer's own.
+  // If this is empty, the tokenizer's own template is used.
   std::string chat_template;
   Overrides settings;
-  // The models that `mixture` or `evolve` joins.
+  // The method joins these models, if it takes parents.
   std::vector<std::string> parents;
-  ReadOptions reading = {};
+  ReadOptions read_options = {};
 };
 
-// The preset that this name of a model stands for, if any. It need not exist. Throws UsageError if a folder that holds
-// a model has the name of a preset, and says how to write each.
+// Returns the preset that this name of a model stands for, if any. The preset need not exist. Throws a UsageError that
+// says how to name each if a folder that holds a model has the name of a preset.
 std::optional<std::string> preset_named(const std::string& model);
-// For commands that need trained weights. Refuses a preset, and a name that could mean one.
+// Commands that need trained weights call this. It refuses a preset, and a name that could mean one.
 void refuse_preset(const std::string& model);
 
-struct CreationWatch {
-  // The stage is in words, such as "Reading the data", and `done` is its share from 0 to 1.
+// Reports the progress of long work, and lets the caller stop it.
+struct CreationMonitor {
+  // The stage is given in words, such as "Reading the data", and `done` is the share of it from 0 to 1.
   std::function<void(const std::string& stage, double done)> progress = [](const std::string&, double) {};
   std::stop_token stop;
 
-  // Each throws Stopped once that is asked. This must outlive them.
-  CorpusWatch of_corpus(const std::string& stage) const;
-  DownloadWatch of_download() const;
+  // Work that is given one of these throws Stopped once a stop is requested. This monitor must outlive them.
+  ProgressObserver observer_for(const std::string& stage) const;
+  DownloadMonitor download_monitor() const;
 };
 
 struct Draft {
   NewProject request;
-  // With neither of these two, the model is a preset.
+  // If there is neither a pretrained model nor a source, the model is a preset.
   std::optional<PretrainedModel> pretrained;
-  // A project's model; or for a search the base, and for a mixture any of the parents.
+  // The source is a project's model, the base of a merge, or the first parent of a mixture.
   std::optional<WeightSource> source;
   std::vector<WeightSource> parents;
-  // Its tokenizer reads bytes while the real one is still to be learnt.
+  // The corpus has a tokenizer that reads bytes while the real one is still to be learnt.
   CorpusSource corpus;
   bool learns_tokenizer = false;
-  // From a sample of the data.
+  // The facts come from a sample of the data.
   FineTuningFacts facts;
-  // Conversations that the context shortens or drops, and the context that all would fit.
+  // The context shortens or drops this many conversations, and a context of `fitting_context` would fit them all.
   int64_t too_long = 0;
   int64_t fitting_context = 0;
   ProjectSettings settings;
 
   bool is_trained() const { return pretrained || source; }
-  // Its name, shape and tokenizer, if it is trained.
+  // Returns the name, shape and tokenizer of a trained model.
   WeightSource origin() const;
-  // Works out the settings again, after the tokenizer or the facts have changed.
-  void settle();
+  // Call this after the request, the tokenizer or the facts have changed.
+  void recompute_settings();
   ProjectPlan plan() const;
 };
 
-// The part of the facts that a report on the data gives, if its context was unlimited.
+// Fills in the facts that follow from a report on the data. The report must have been made with an unlimited context.
 void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t tokens);
 
 // Refuses a folder that is taken, and whatever else is wrong with the request.
-Draft draft_project(NewProject request, const CreationWatch& watch = {});
+Draft draft_project(NewProject request, const CreationMonitor& monitor = {});
 
 }  // namespace lullwork

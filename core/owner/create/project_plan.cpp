@@ -4,21 +4,16 @@
 #include <cmath>
 
 #include "core/base/text/text.h"
-#include "core/methods/async/async.h"
-#include "core/methods/common/schedule.h"
-#include "core/methods/slices/slices.h"
-#include "core/models/quantised_base.h"
 #include "core/owner/project/server_needs.h"
-#include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/codecs/packed.h"
 
 namespace lullwork {
 namespace {
 
-// libtorch and the server's own process.
+// This much memory goes to libtorch and the server's own process.
 constexpr int64_t program_bytes = 400'000'000;
-constexpr int64_t most_passes = 4;
-// A home line receives several times as fast as it sends.
+// The data is cut into shards at most this many times over.
+constexpr int64_t max_passes = 4;
+// A home connection downloads several times as fast as it uploads.
 constexpr double downlink_ratio = 5;
 
 std::string as_duration(double seconds) {
@@ -28,118 +23,68 @@ std::string as_duration(double seconds) {
   return formatted("{:.1f} days", seconds / 86400);
 }
 
-// The first weights; and weights, momentum and residual of the kept rounds, which thin out with age, of the best round,
-// and of a fold.
-int64_t snapshots_kept(int64_t rounds) {
-  int64_t points = 4;
-  for (int64_t spacing = 4; spacing <= rounds; spacing *= 4) points += 2 * spacing <= rounds ? 2 : 1;
-  return 1 + (3 * points);
-}
-
-// Without the data.
-int64_t history_bytes(const ProjectSettings& settings, const Sizes& sizes, int64_t rounds, const ServerNeeds& needs) {
-  if (settings.searches()) return needs.least_bytes - sizes.base;
-  if (settings.trains_experts()) {
-    // All experts are also kept as they were in the best round and in the latest measured one.
-    return needs.least_bytes + (settings.experts.count * ((2 * sizes.snapshot) + (rounds * sizes.update)));
-  }
-  const int64_t update = settings.sends_gradients() && settings.split.bits == 32 ? 0 : sizes.update;
-  return (snapshots_kept(rounds) * sizes.snapshot) +
-         (rounds * update * (settings.has_stages() ? settings.split.stages : 1)) + (settings.volunteers * sizes.result);
-}
-
-int64_t server_memory(const ModelShape& model, const Sizes& sizes) {
-  // Measuring holds the model in fp32 beside its file, and one row. A fold takes less.
+int64_t server_memory(const ModelShape& model, const WorkloadSizes& sizes) {
+  // A measurement holds the model in fp32 beside its file, and the logits of one row. An aggregation takes less.
   const int64_t frozen = model.has_adapter() ? 4 * element_count(model_layout(model)) : 0;
   const int64_t measuring = frozen + sizes.base + (3 * sizes.snapshot) + (model.context * model.vocabulary * 8);
   return program_bytes + measuring;
 }
 
-// For each micro-batch, a stage sends its gradient and two streams. It fetches three, since it runs forward again.
-void send_gradients(const ProjectSettings& settings, Workload& workload) {
-  const ModelShape& model = settings.model;
-  const SplitRules& split = settings.split;
-  workload.share = largest_by_memory(model, stages_of(model, split.stages));
-  const Layout held = held_layout(model, workload.share);
-  const int64_t stream =
-      packed_size({{"stream", {settings.recipe.rows_per_step * model.context, model.width}}}, split.bits);
-  const int64_t streams = stream * (split.stages - 1) / split.stages;
-  workload.result_bytes = (split.micro_batches * packed_size(held, split.bits)) + (2 * streams);
-  workload.update_bytes = (split.bits == 32 ? packed_size(held, 32) : coded_size(held)) + (3 * streams);
-}
-
 }  // namespace
-
-Workload workload_of(const ProjectSettings& settings, int64_t model_bytes) {
-  const ModelShape& model = settings.model;
-  const int64_t frozen_bytes = model.adapter.quantised_base ? quantised_base_bytes(model) : model_bytes;
-  Workload workload{model, settings.round_recipe(), settings.units_in_round(), model.has_adapter() ? frozen_bytes : 0};
-  if (settings.searches()) {
-    workload.base_bytes = settings.search.parents * sizes_of(workload).snapshot;
-  }
-  if (settings.searches() || settings.uses_noise()) {
-    workload.share = forward_only();
-    workload.result_bytes = 0;
-    workload.update_bytes = settings.searches() ? 0 : nudge_bytes(settings.noise.pairs);
-  } else if (settings.sends_gradients()) {
-    send_gradients(settings, workload);
-  } else if (settings.method == "slices") {
-    workload.share = smallest_slice(model, settings.split.parts);
-    workload.result_bytes = sizes_of(workload).update / settings.split.parts;
-  } else if (settings.method == "async") {
-    workload.rounds_in_unit = updates_in_round(settings.split, settings.volunteers);
-  }
-  return workload;
-}
 
 ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts) {
   const ModelShape& model = settings.model;
-  const Workload workload = workload_of(settings, facts.model_bytes);
+  const MethodSpec& method = *settings.method;
+  const MethodTraits traits = method.traits();
+  const Preparation prepared = method.preparation();
+  const ServerCosts server = method.server_costs(settings);
+  const Workload workload = method.workload(settings, facts.model_bytes);
   const Costs costs = estimate_costs(workload, std::nullopt);
-  const Sizes sizes = sizes_of(workload);
-  const Schedule schedule(workload.recipe, model.context, settings.tokens);
-  const int64_t rounds = schedule.rounds() * workload.rounds_in_unit;
+  const WorkloadSizes sizes = sizes_of(workload);
+  const Schedule schedule = method.schedule(settings);
+  const int64_t rounds = method.expected_rounds(settings);
   const int64_t crowd = std::min(settings.volunteers, workload.volunteers);
   const int64_t units = schedule.rounds() * workload.volunteers;
 
   const int64_t from_hub = model.has_adapter() ? sizes.base : sizes.snapshot;
   const int64_t first_bytes = sizes.base + sizes.held;
   const int64_t first_from_owner =
-      first_bytes - (facts.on_hub && !settings.has_stages() && !model.adapter.quantised_base ? from_hub : 0);
-  const int64_t round_down = (workload.rounds_in_unit * sizes.update) + sizes.unit_shards + sizes.messages;
-  const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, most_passes * facts.data_tokens);
+      first_bytes - (facts.on_hub && prepared.stages == 0 && !model.adapter.quantised_base ? from_hub : 0);
+  const int64_t round_download = (workload.rounds_in_unit * sizes.update) + sizes.unit_shards + sizes.messages;
+  const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, max_passes * facts.data_tokens);
   const ServerNeeds needs = needs_of_server(settings);
   const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);
-  const int64_t with_all_history = data_bytes + history_bytes(settings, sizes, rounds, needs);
+  const int64_t with_all_history = data_bytes + method.history_bytes(settings, sizes, needs.least_bytes);
   ProjectPlan plan{
       .parameters = element_count(model_layout(model)),
-      .trained_parameters = settings.searches() ? 0 : element_count(trained_layout(model)),
-      .experts = settings.trains_experts() ? settings.experts.count : 0,
+      .trained_parameters = traits.trains_weights ? element_count(trained_layout(model)) : 0,
+      .experts = prepared.clusters,
       .rounds = rounds,
       .target_tokens = schedule.tokens(),
       .volunteers = crowd,
       .gpu_memory_bytes = costs.gpu_memory_bytes,
       .volunteer_disk_bytes = costs.disk_bytes,
       .first_download_bytes = costs.first_download_bytes,
-      .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_down + sizes.result)),
+      .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_download + sizes.result)),
       .server_disk_bytes = std::min(with_all_history, std::max(needs.quota_bytes, data_bytes + needs.least_bytes)),
       .server_memory_bytes = server_memory(model, sizes),
-      .owner_sent_bytes = (crowd * first_from_owner) + (units * round_down),
+      .owner_sent_bytes = (crowd * first_from_owner) + (units * round_download),
       .owner_received_bytes = units * sizes.result,
       .uplink_mbit = settings.uplink_mbit,
-      .alone_seconds = working_seconds(workload, schedule.tokens())};
+      .alone_seconds = working_seconds(workload, schedule.tokens()),
+      .is_bound_by_link = server.is_bound_by_link,
+      .can_overfit = traits.can_overfit,
+      .advice = settings.base_model.empty() ? method.advice_for_random_weights() : ""};
 
   // Nobody trains while the update and the deltas travel.
   const double uplink = settings.uplink_mbit * 1e6 / 8;
   const double receiving =
       std::max(static_cast<double>(plan.owner_received_bytes) / (downlink_ratio * uplink),
                static_cast<double>(plan.owner_received_bytes) / static_cast<double>(crowd) / assumed_bytes_per_second);
-  const double on_the_line = (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving;
-  plan.link_tokens_per_second = static_cast<double>(plan.target_tokens) / on_the_line;
-  plan.is_bound_by_link = settings.sends_gradients();
-  // A micro-batch passes each stage twice, and each time waits for its turn.
-  const int64_t pauses = rounds * ((2 * settings.split.stages) - 1);
-  plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) + on_the_line +
+  const double transfer_seconds = (static_cast<double>(plan.owner_sent_bytes) / uplink) + receiving;
+  plan.link_tokens_per_second = static_cast<double>(plan.target_tokens) / transfer_seconds;
+  const int64_t pauses = rounds * server.pauses_in_round;
+  plan.crowd_seconds = (plan.alone_seconds / static_cast<double>(crowd)) + transfer_seconds +
                        (static_cast<double>(pauses) * assumed_pause_seconds);
   return plan;
 }
@@ -177,8 +122,8 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
                   with_commas(std::llround(static_cast<double>(plan.target_tokens) / plan.alone_seconds))));
   }
   if (plan.crowd_seconds > plan.alone_seconds) {
-    lines.emplace_back("Mind",
-                       "Transfers take longer than the crowd saves. If you own such a card, it is quicker alone.");
+    lines.emplace_back(
+        "Tip", "One such card alone is faster than this crowd, because transfers take longer than the crowd saves.");
   }
   return lines;
 }

@@ -1,55 +1,57 @@
-// What a project will take, worked out before the long work. All but the counts are estimates.
+// A ProjectPlan says what a project will cost, before the long work of making it. All but the counts are estimates.
 #pragma once
 
-#include "core/models/recipes/costs.h"
 #include "core/owner/project/settings.h"
 
 namespace lullwork {
 
 struct PlanFacts {
-  // One pass over the training data.
+  // One pass over the training data has this many tokens.
   int64_t data_tokens = 0;
-  // The pretrained model's files as they were published.
+  // This is the size of the pretrained model's files as they were published.
   int64_t model_bytes = 0;
-  // Volunteers can fetch those from the hub.
+  // True if volunteers can fetch those files from the hub.
   bool on_hub = false;
 };
 
 struct ProjectPlan {
   int64_t parameters = 0;
   int64_t trained_parameters = 0;
-  // Zero unless each is a model of its own.
+  // This is zero unless each expert is a model of its own.
   int64_t experts = 0;
   int64_t rounds = 0;
   int64_t target_tokens = 0;
   int64_t volunteers = 0;
-  // For one volunteer. Its traffic is up and down, for the whole project.
+  // These four are for one volunteer. Its traffic counts uploads and downloads over the whole project.
   int64_t gpu_memory_bytes = 0;
   int64_t volunteer_disk_bytes = 0;
   int64_t first_download_bytes = 0;
   int64_t volunteer_traffic_bytes = 0;
-  // At the project's end, and at the server's peak.
+  // The server's disk usage is that at the end of the project, and its memory is that at its peak.
   int64_t server_disk_bytes = 0;
   int64_t server_memory_bytes = 0;
   int64_t owner_sent_bytes = 0;
   int64_t owner_received_bytes = 0;
   double uplink_mbit = 0;
-  // With the expected crowd online throughout, and on one such card with no network.
+  // These are the durations with the expected crowd online throughout, and on one of its GPUs with no network.
   double crowd_seconds = 0;
   double alone_seconds = 0;
-  // If computing took no time.
+  // The network would allow this speed if computing took no time.
   double link_tokens_per_second = 0;
-  // Every step crosses it.
+  // True if every optimiser step crosses the owner's network link.
   bool is_bound_by_link = false;
-  // Conversations that the context shortens or drops, and the context that all would fit.
+  // The context shortens or drops this many conversations, and a context of `fitting_context` would fit them all.
   int64_t too_long = 0;
   int64_t fitting_context = 0;
+  // True if the model may memorise its data when the budget is many times the size of the data.
+  bool can_overfit = false;
+  // The method has this sentence of advice for the owner. It is usually empty.
+  std::string advice;
 };
 
-Workload workload_of(const ProjectSettings& settings, int64_t model_bytes);
 ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts);
 
-// A label and a sentence for each line, to show to the owner.
+// Returns the lines to show to the owner, each as a label and a text.
 std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& plan);
 
 }  // namespace lullwork

@@ -1,4 +1,5 @@
-// The settings of a new project: what suits its model, method and crowd, and then what the owner says.
+// Chooses the settings of a new project. The defaults suit its model, method and crowd, and the owner may override
+// each.
 #pragma once
 
 #include "core/models/recipes/fine_tuning.h"
@@ -6,15 +7,17 @@
 
 namespace lullwork {
 
-// Key and value, applied in order.
+// Each override is a key and a value. They are applied in order.
 using Overrides = std::vector<std::pair<std::string, std::string>>;
 
-// The last value given for the key.
+// Returns the last value that was given for the key.
 std::optional<std::string> override_of(const Overrides& overrides, std::string_view key);
+// Returns the method that the overrides name, if they name one.
+std::optional<AnyMethodSpec> method_in(const Overrides& overrides);
 
-// Both are sized for and changed by the overrides. Anything wrong is a UsageError.
+// In both functions, each default follows from the overrides of other settings. Anything wrong is a UsageError.
 // `tokenizer_size` is zero for a tokenizer that is still to be learnt.
-ProjectSettings preset_settings(const std::string& preset, int64_t tokenizer_size, const Overrides& overrides);
+ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides);
 ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& model, const FineTuningFacts& facts,
                                      const Overrides& overrides);
 

@@ -12,7 +12,7 @@ namespace lullwork {
 namespace {
 
 constexpr int prepared_version = 1;
-constexpr std::string_view what = "record of prepared data";
+constexpr std::string_view prepared_title = "record of prepared data";
 
 Json shards_to_json(const Rows& shards) {
   Json json = Json::array();
@@ -23,7 +23,7 @@ Json shards_to_json(const Rows& shards) {
 Rows shards_field(const Json& json, const char* key) {
   Rows shards;
   for (const Json& shard : array_field(json, key, 1 << 24))
-    shards.push_back({hex_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
+    shards.push_back({hash_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
   if (shards.empty()) fail("The field \"{}\" is empty.", key);
   return shards;
 }
@@ -40,7 +40,7 @@ Json clustering_to_json(const Clustering& clustering) {
 }
 
 Clustering clustering_from_json(const Json& json) {
-  Clustering clustering{hex_field(json, "router")};
+  Clustering clustering{hash_field(json, "router")};
   for (const Json& each : array_field(json, "clusters", max_experts)) {
     Cluster& cluster =
         clustering.clusters.emplace_back(Cluster{shards_field(each, "training"), shards_field(each, "check")});
@@ -59,33 +59,35 @@ Json parentage_to_json(const Parentage& parentage) {
 }
 
 Parentage parentage_from_json(const Json& json) {
-  const auto one = [](const Json& parent) { return Parent{text_field(parent, "name"), hex_field(parent, "weights")}; };
+  const auto one = [](const Json& parent) { return Parent{text_field(parent, "name"), hash_field(parent, "weights")}; };
   Parentage parentage{.base = one(object_field(json, "base")), .layers = integer_field(json, "layers", 1)};
   for (const Json& parent : array_field(json, "parents", max_parents)) parentage.parents.push_back(one(parent));
   return parentage;
 }
 
-void read_method_data(const Json& json, const ProjectSettings& settings, PreparedData& data) {
-  if (settings.searches()) data.parentage = parentage_from_json(object_field(json, "parentage"));
-  if (settings.trains_experts()) {
+void read_method_data(const Json& json, const Preparation& wanted, PreparedData& data) {
+  if (wanted.parents > 0) data.parentage = parentage_from_json(object_field(json, "parentage"));
+  if (wanted.clusters > 0) {
     data.clustering = clustering_from_json(object_field(json, "clustering"));
   } else {
     data.training = shards_field(json, "training");
   }
-  if (std::ssize(data.first_parts) != (settings.has_stages() ? settings.split.stages + 1 : 0))
+  // The embedding is a part of its own, before the stages.
+  if (std::ssize(data.first_parts) != (wanted.stages > 0 ? wanted.stages + 1 : 0))
     fail("Its stages are not as many as its settings say.");
-  if (std::ssize(data.parentage.parents) != settings.search.parents ||
-      std::ssize(data.clustering.clusters) != settings.experts.count)
+  if (std::ssize(data.parentage.parents) != wanted.parents || std::ssize(data.clustering.clusters) != wanted.clusters)
     fail("Its parents or its clusters are not as many as its settings say.");
 }
 
 ProjectSettings settings_field(const Json& json) {
   const Json& values = object_field(json, "settings");
-  // These three say which keys there are.
-  ProjectSettings settings{.method = text_field(values, "method"),
-                           .base_model = has_field(values, "model.source") ? text_field(values, "model.source") : "",
-                           .model = shape_from_json(object_field(json, "model"))};
-  for (const auto& [key, value] : values.items()) find_setting(settings, key).set(as_text(value, key, 1 << 16));
+  // The method, the base model and the shape determine which keys there are.
+  ProjectSettings settings;
+  settings.method = find_method(text_field(values, "method"));
+  settings.base_model = has_field(values, "model.source") ? text_field(values, "model.source") : "";
+  settings.model = shape_from_json(object_field(json, "model"));
+  const std::vector<Setting> known = all_settings(settings);
+  for (const auto& [key, value] : values.items()) find_setting(known, key).set_from_text(as_text(value, key, 1 << 16));
   return settings;
 }
 
@@ -93,7 +95,7 @@ ProjectSettings settings_field(const Json& json) {
 
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data) {
   Json values;
-  for (const Setting& setting : all_settings(settings)) values[setting.key] = setting.get();
+  for (const Setting& setting : all_settings(settings)) values[setting.key()] = setting.text();
   Json ancestors = Json::array();
   for (const Path& folder : data.ancestors) ancestors.push_back(folder.string());
   write_file_durably(file, to_text({{"version", prepared_version},
@@ -118,9 +120,9 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
 std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
   const std::string text = read_file(file);
   try {
-    const Json json = parse_json_object(text, what);
-    require_version(what, integer_field(json, "version"), prepared_version);
-    PreparedData data{.first_weights = hex_field(json, "first_weights"),
+    const Json json = parse_json_object(text, prepared_title);
+    require_version(prepared_title, integer_field(json, "version"), prepared_version);
+    PreparedData data{.first_weights = hash_field(json, "first_weights"),
                       .first_parts = hashes_field(json, "first_parts"),
                       .base = hashes_field(json, "base"),
                       .held_out = shards_field(json, "held_out"),
@@ -135,10 +137,10 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
         data.ancestors.emplace_back(as_text(folder, "ancestors", 1 << 16));
     }
     ProjectSettings settings = settings_field(json);
-    read_method_data(json, settings, data);
+    read_method_data(json, settings.method->preparation(), data);
     return {std::move(settings), std::move(data)};
   } catch (const Error& error) {
-    fail("Cannot use {}. {}", file.string(), error.what());
+    fail("Cannot use {}. {}", file.string(), error.prepared_title());
   }
 }
 

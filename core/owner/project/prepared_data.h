@@ -1,4 +1,4 @@
-// prepared.json: what init made, and the settings that it made it with. It never changes.
+// prepared.json records what init made, and the settings that it was made with. The file never changes.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -8,25 +8,25 @@ namespace lullwork {
 
 struct PreparedData {
   Hash first_weights;
-  // The same, as a pipeline cuts them.
+  // These are the same weights cut into stages, if the method asks for stages.
   std::vector<Hash> first_parts;
-  // The frozen files under an adapter.
+  // These frozen files lie under an adapter.
   std::vector<Hash> base;
-  // Empty where the clusters have it all.
+  // The training rows are empty if the clusters hold all the training data.
   Rows training;
   Rows held_out;
   double bytes_per_token = 1;
-  // Most records are conversations.
+  // True if most records are conversations.
   bool chats = false;
-  // Of the pretrained model.
+  // These three describe the pretrained model, if there is one.
   std::string base_licence;
   int64_t model_bytes = 0;
   std::optional<HubSource> hub;
-  // That the weights began as, here or in an earlier project. Empty if they are pretrained.
+  // The weights began as this preset, in this project or an earlier one. The name is empty if they are pretrained.
   std::string preset;
   Clustering clustering;
   Parentage parentage;
-  // The folders of the projects that trained the first weights, directly or through one another.
+  // These are the folders of the projects that trained the first weights, directly or through one another.
   std::vector<Path> ancestors = {};
 };
 

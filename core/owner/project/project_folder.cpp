@@ -1,15 +1,15 @@
 #include "core/owner/project/project_folder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/files/durable_files.h"
-#include "core/methods/catalogue.h"
-#include "core/methods/common/schedule.h"
+#include "core/coordinator/health/rebuild.h"
 #include "core/owner/models/model_tokenizer.h"
-#include "core/owner/create/project_plan.h"
 #include "core/owner/project/server_needs.h"
 #include "core/owner/project/settings_file.h"
 #include "core/protocol/mirrors.h"
+#include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
 namespace {
@@ -20,18 +20,22 @@ constexpr const char* key_name = "project.key";
 constexpr const char* ledger_name = "ledger.sqlite";
 constexpr int64_t sample_tokens = 80;
 
-// Files come and go meanwhile.
+// Files may appear and disappear during the count, so errors are ignored.
 int64_t bytes_under(const Path& folder) {
   namespace fs = std::filesystem;
   int64_t bytes = 0;
   std::error_code gone;
-  for (fs::directory_iterator at(folder, gone), end; !gone && at != end; at.increment(gone)) {
-    // What is on its way in belongs to the open round, or to a backup.
-    if (at->path().filename() == "incoming") continue;
+  for (fs::directory_iterator entry(folder, gone), end; !gone && entry != end; entry.increment(gone)) {
+    // Incoming files are not counted, since they belong to the open round or to a backup.
+    if (entry->path().filename() == "incoming") continue;
     std::error_code ignored;
-    bytes += at->is_directory(ignored) ? bytes_under(at->path()) : size_or_zero(at->path());
+    bytes += entry->is_directory(ignored) ? bytes_under(entry->path()) : size_or_zero(entry->path());
   }
   return bytes;
+}
+
+[[noreturn]] void fail_as_not_kept(const MethodSpec& method, int64_t round) {
+  fail("The method {} does not keep round {}. lullwork rollback lists the rounds that are kept.", method.name(), round);
 }
 
 }  // namespace
@@ -54,18 +58,20 @@ ProjectFolder::ProjectFolder(Path folder) : folder_(std::move(folder)) {
   ProjectSettings at_init;
   std::tie(at_init, data_) = read_prepared(folder_ / prepared_name);
   settings_ = read_settings(folder_ / settings_name, at_init);
+  const std::vector<Setting> current = all_settings(settings_);
   for (const Setting& setting : all_settings(at_init)) {
-    const std::string now = find_setting(settings_, setting.key).get();
-    if (!setting.fixed || setting.get() == now) continue;
-    const bool is_budget = setting.key == std::string_view("tokens");
+    if (!setting.is_fixed()) continue;
+    const std::string now = find_setting(current, setting.key()).text();
+    if (setting.text() == now) continue;
     fail("In {}, {} is {}, but the project was made with {}. Change it back, {}.", (folder_ / settings_name).string(),
-         setting.key, now, setting.get(), is_budget ? "and use lullwork extend" : "or make a new project");
+         setting.key(), now, setting.text(),
+         setting.key() == "tokens" ? "and use lullwork extend" : "or make a new project");
   }
 }
 
 Path ProjectFolder::ledger_file() const {
   Path file = folder_ / ledger_name;
-  // Opening it would start an empty one, and the project over.
+  // Opening a missing ledger would create an empty one, and the project would start over.
   if (!std::filesystem::exists(file) || std::filesystem::is_empty(file))
     fail("The project's ledger {} is missing or empty. Restore it from a backup.", file.string());
   return file;
@@ -74,34 +80,34 @@ Path ProjectFolder::ledger_file() const {
 Path ProjectFolder::key_file() const { return folder_ / key_name; }
 
 ProjectStatus ProjectFolder::description() const {
-  const Schedule schedule(settings_.round_recipe(), settings_.model.context, settings_.tokens);
   return {.name = settings_.name,
-          .method = settings_.method,
-          .state = "new",
+          .method = settings_.method->name(),
+          .state = ProjectState::not_started,
           .parameters = element_count(model_layout(settings_.model)),
-          .rounds = schedule.rounds(),
-          .target_tokens = schedule.tokens(),
+          .rounds = settings_.method->expected_rounds(settings_),
+          .target_tokens = settings_.method->schedule(settings_).tokens(),
           .bytes_per_token = data_.bytes_per_token,
           .about = settings_.about,
           .oldest_client = settings_.oldest_client};
 }
 
-SampleStyle ProjectFolder::sample_style() const {
+SampleConfig ProjectFolder::sample_config() const {
   const Tokenizer tokenizer = Tokenizer::from_folder(tokenizer_in(folder_));
   const std::string& chosen = settings_.sample_prompt;
   const std::string prompt = chosen.empty() && data_.chats ? "What can you help me with?" : chosen;
-  SampleStyle style{.prompt = data_.chats ? tokenizer.prompt(Conversation{{"user", prompt}}) : tokenizer.prompt(prompt),
-                    .stop = tokenizer.stop_tokens()};
-  if (data_.bytes_per_token > 2) style.max_tokens = sample_tokens;
-  style.decode = [tokenizer, shown = data_.chats ? prompt + "\n\n" : prompt](const std::vector<uint32_t>& ids) {
+  SampleConfig sample{
+      .prompt = data_.chats ? tokenizer.prompt(Conversation{{"user", prompt}}) : tokenizer.prompt(prompt),
+      .stop = tokenizer.stop_tokens()};
+  if (data_.bytes_per_token > 2) sample.max_tokens = sample_tokens;
+  sample.decode = [tokenizer, shown = data_.chats ? prompt + "\n\n" : prompt](const std::vector<uint32_t>& ids) {
     return shown + decode_known(tokenizer, ids);
   };
-  return style;
+  return sample;
 }
 
-MethodConfig ProjectFolder::plan() const {
+MethodConfig ProjectFolder::method_config() const {
   return {.model = settings_.model,
-          .recipe = settings_.trains_experts() || settings_.searches() ? settings_.recipe : settings_.round_recipe(),
+          .recipe = settings_.recipe,
           .tokens = settings_.tokens,
           .volunteers = settings_.volunteers,
           .seed = settings_.seed,
@@ -109,19 +115,15 @@ MethodConfig ProjectFolder::plan() const {
           .training = data_.training,
           .held_out = data_.held_out,
           .base = data_.base,
-          .tries_updates = settings_.checks == "on",
+          .tries_updates = settings_.trust.checks,
           .clustering = data_.clustering,
-          .mixing = settings_.experts.mixing,
           .parentage = data_.parentage,
-          .search = settings_.search,
-          .split = settings_.split,
-          .noise = settings_.noise,
           .first_parts = data_.first_parts};
 }
 
 ProjectSetup ProjectFolder::setup(Log log) const {
-  MethodConfig with_samples = plan();
-  with_samples.sample = sample_style();
+  MethodConfig config = method_config();
+  config.sample = sample_config();
   const int64_t curve_rows = Ledger(ledger_file()).curve().rows().value_or(settings_.recipe.sample_rows);
   if (curve_rows != settings_.recipe.sample_rows) {
     log(formatted(
@@ -129,40 +131,38 @@ ProjectSetup ProjectFolder::setup(Log log) const {
         "The change to recipe.sample_rows has no effect.",
         curve_rows));
   }
-  with_samples.recipe.sample_rows = curve_rows;
-  const auto inputs = std::make_shared<const std::map<std::string, std::string>>(input_blobs());
-  const std::shared_ptr<const Method> method = find_method(settings_.method)(std::move(with_samples));
+  config.recipe.sample_rows = curve_rows;
+  const auto inputs = std::make_shared<const std::map<Hash, std::string>>(input_blobs());
+  const std::shared_ptr<const Method> method = settings_.method->make(std::move(config));
   TrustRules trust = settings_.trust;
-  trust.checks = settings_.checks == "on";
   trust.by_direction = method->deltas_agree();
   const ServerNeeds needs = needs_of_server(settings_);
   const Path folder = std::filesystem::absolute(folder_);
-  return {
-      .ledger = ledger_file(),
-      .blobs = blobs_in(folder_),
-      .key = SigningKey::load(folder_ / key_name),
-      .succession = load_succession(folder_ / key_name),
-      .mirrors = parse_mirrors(settings_.mirrors),
-      .request_limits = settings_.request_limits,
-      .method = method,
-      .model = settings_.model,
-      .description = description(),
-      .workload = workload_of(settings_, data_.model_bytes),
-      .lease_seconds = settings_.lease_seconds,
-      .log = std::move(log),
-      // The hub has no 4-bit copy.
-      .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
-      .trust = trust,
-      .seats = {needs.seats, settings_.seats.rounds},
-      .disk = {needs.quota_bytes, needs.round_bytes, needs.least_free_bytes, [=] { return bytes_under(folder); },
-               [=] { return free_bytes_at(folder / "blobs"); }},
-      .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region},
-      .curve_rows = curve_rows,
-      .describe_input = [inputs](const std::string& hash) { return inputs->contains(hash) ? inputs->at(hash) : ""; }};
+  return {.ledger = ledger_file(),
+          .blobs = blobs_in(folder_),
+          .key = SigningKey::load(folder_ / key_name),
+          .succession = load_key_chain(folder_ / key_name),
+          .mirrors = parse_mirrors(settings_.mirrors),
+          .request_limits = settings_.request_limits,
+          .method = method,
+          .model = settings_.model,
+          .description = description(),
+          .workload = workload(),
+          .lease_seconds = settings_.lease_seconds,
+          .log = std::move(log),
+          // The hub has no 4-bit copy of the base, so volunteers must fetch that from the owner.
+          .hub = settings_.model.adapter.quantised_base ? std::nullopt : data_.hub,
+          .trust = trust,
+          .seats = {needs.seats, settings_.seats.rounds},
+          .disk = {needs.quota_bytes, needs.round_bytes, needs.least_free_bytes, [=] { return bytes_under(folder); },
+                   [=] { return free_bytes_at(folder / "blobs"); }},
+          .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region},
+          .curve_rows = curve_rows,
+          .describe_input = [inputs](const Hash& hash) { return inputs->contains(hash) ? inputs->at(hash) : ""; }};
 }
 
-std::map<std::string, std::string> ProjectFolder::input_blobs() const {
-  std::map<std::string, std::string> all;
+std::map<Hash, std::string> ProjectFolder::input_blobs() const {
+  std::map<Hash, std::string> all;
   const auto add_shards = [&](const Rows& shards, const char* content) {
     for (const RowRange& range : shards) all[range.shard] = content;
   };
@@ -172,27 +172,119 @@ std::map<std::string, std::string> ProjectFolder::input_blobs() const {
     add_shards(cluster.training, "a shard of the training data");
     add_shards(cluster.check, "a shard of an expert's check rows");
   }
-  for (const std::string& hash : data_.base) all[hash] = "the base model";
-  if (settings_.trains_experts()) all[data_.clustering.router] = "the experts' router";
-  if (settings_.searches()) all[data_.parentage.base.weights] = "the base model";
+  for (const Hash& hash : data_.base) all[hash] = "the base model";
+  if (has_experts()) all[data_.clustering.router] = "the experts' router";
+  if (!data_.parentage.parents.empty()) all[data_.parentage.base.weights] = "the base model";
   for (const Parent& parent : data_.parentage.parents) all[parent.weights] = "a parent model";
   return all;
 }
 
-std::string ProjectFolder::state_as_seen(const Path& folder, const std::string& state) {
-  return state == "training" && !FolderLock::is_held(folder) ? "stopped" : state;
+ProjectState ProjectFolder::state_as_seen(const Path& folder, ProjectState state) {
+  return state == ProjectState::training && !FolderLock::is_held(folder) ? ProjectState::stopped : state;
 }
 
 ProjectStatus ProjectFolder::status() const {
   Ledger ledger(ledger_file());
-  ProjectStatus status = ledger.status(description(), workload_of(settings_, data_.model_bytes));
-  find_method(settings_.method)(plan())->describe(ledger.project().method_state, status);
+  ProjectStatus status = ledger.status(description(), workload());
+  make_method()->describe(ledger.project().method_state, status);
   status.state = state_as_seen(folder_, status.state);
-  if (status.state == "training" && free_bytes_at(folder_ / "blobs") < needs_of_server(settings_).least_free_bytes) {
-    status.state = "paused";
+  if (status.state == ProjectState::training &&
+      free_bytes_at(folder_ / "blobs") < needs_of_server(settings_).least_free_bytes) {
+    status.state = ProjectState::paused;
     status.problem = "The project is paused until its disk has room.";
   }
   return status;
+}
+
+Hash ProjectFolder::latest_weights() const {
+  const std::vector<WeightLine> lines = Ledger(ledger_file()).listed_lines();
+  return lines.empty() ? data_.first_weights : lines.front().head.hash;
+}
+
+int64_t ProjectFolder::round_of(const RoundChoice& choice) const {
+  const Ledger ledger(ledger_file());
+  const int64_t last = ledger.project().progress.round;
+  const bool keeps_only_latest = settings_.method->traits().round_storage == RoundStorage::latest_only;
+  if (const int64_t* const round = std::get_if<int64_t>(&choice)) {
+    if (keeps_only_latest)
+      fail<UsageError>("The method {} keeps no earlier rounds. Leave out --round.", settings_.method->name());
+    if (*round > last) fail("The project has no round {}. Its latest is {}.", *round, last);
+    return *round;
+  }
+  // A method that keeps only its latest weights has its best ones there.
+  if (std::holds_alternative<LastRound>(choice) || keeps_only_latest) return last;
+  return ledger.curve().best().value_or(LossPoint{.round = last}).round;
+}
+
+std::vector<Hash> ProjectFolder::parts_at(int64_t round) const {
+  switch (settings_.method->traits().round_storage) {
+    case RoundStorage::updates: {
+      const Ledger ledger(ledger_file());
+      if (round == 0) return {data_.first_weights};
+      const std::vector<ChainLink> updates = ledger.updates(ledger.listed_lines().at(0).name);
+      if (round > std::ssize(updates)) fail("The project has no round {}. Its latest is {}.", round, updates.size());
+      return {updates[round - 1].to};
+    }
+    case RoundStorage::snapshots: {
+      const Ledger ledger(ledger_file());
+      if (round == 0) return {data_.first_weights};
+      std::vector<Hash> parts = make_method()->weights_at(ledger.project().method_state, round);
+      if (parts.empty()) fail_as_not_kept(*settings_.method, round);
+      return parts;
+    }
+    case RoundStorage::expert_sets:
+    case RoundStorage::latest_only:
+      break;
+  }
+  return {latest_weights()};
+}
+
+std::vector<ExpertPoint> ProjectFolder::experts_in(const RoundChoice& choice) const {
+  const int64_t round = round_of(choice);
+  // The last round means the experts as they are now, since they have moved on since that round was measured.
+  const std::optional<int64_t> saved = std::holds_alternative<LastRound>(choice) ? std::nullopt : std::optional(round);
+  std::vector<ExpertPoint> heads =
+      settings_.method->experts_at(method_config(), Ledger(ledger_file()).project().method_state, saved);
+  if (heads.empty()) fail_as_not_kept(*settings_.method, round);
+  return heads;
+}
+
+std::string ProjectFolder::snapshot_bytes(const Hash& hash) const {
+  const BlobFolder blobs = blobs_in(folder_);
+  try {
+    return blobs.read_verified(hash);
+  } catch (const DamagedBlob&) {
+    std::optional<std::string> rebuilt = rebuild_snapshot(Ledger(ledger_file()).updates_leading_to(hash), blobs);
+    if (!rebuilt) throw;
+    return std::move(*rebuilt);
+  }
+}
+
+Path ProjectFolder::verified_blob(const Hash& hash) const {
+  const BlobFolder blobs = blobs_in(folder_);
+  if (!blobs.is_intact(hash)) blobs.add(snapshot_bytes(hash));
+  return blobs.path_of(hash);
+}
+
+KeptRound ProjectFolder::kept_round(const RoundChoice& choice) const {
+  const int64_t round = round_of(choice);
+  const std::vector<Hash> parts = parts_at(round);
+  try {
+    if (parts.size() == 1) return {round, snapshot_bytes(parts.front())};
+    TensorSet all;
+    for (const Hash& hash : parts) all.merge(decode_safetensors(snapshot_bytes(hash)));
+    return {round, encode_safetensors(all)};
+  } catch (const DamagedBlob& damage) {
+    const Ledger ledger(ledger_file());
+    const auto was_deleted = [&](const ChainLink& link) { return !ledger.blobs().is_published(link.update.hash); };
+    if (ledger.blobs().is_published(damage.hash()) ||
+        std::ranges::none_of(ledger.updates_leading_to(damage.hash()), was_deleted))
+      fail("The weights of round {} cannot be rebuilt. {}", round, damage.what());
+    fail(
+        "Round {} was deleted to keep to server.disk_gb, or because it was damaged. lullwork rollback lists the rounds "
+        "that are kept.",
+        round);
+  }
 }
 
 }  // namespace lullwork

@@ -1,8 +1,7 @@
-// A project on disk: its settings, key, prepared data, blobs and ledger.
+// A ProjectFolder is a project on disk: its settings, key, prepared data, blobs and ledger.
 #pragma once
 
 #include "core/coordinator/coordinator.h"
-#include "core/methods/experts/state.h"
 #include "core/owner/project/prepared_data.h"
 #include "core/owner/project/round_choice.h"
 
@@ -12,53 +11,59 @@ class Tokenizer;
 
 struct KeptRound {
   int64_t round = 0;
+  // These are the bytes of one safetensors file.
   std::string snapshot;
 };
 
 class ProjectFolder {
  public:
-  // Refuses a folder that is no project, or whose fixed settings were edited.
+  // Refuses a folder that is not a project, or whose fixed settings were edited.
   explicit ProjectFolder(Path folder);
 
   static bool is_project(const Path& folder);
   static BlobFolder blobs_in(const Path& folder) { return BlobFolder(folder / "blobs"); }
   static Path tokenizer_in(const Path& folder) { return folder / "tokenizer"; }
-  // Completes a new folder whose blobs are in place.
+  // Completes a new folder whose blobs are already in place.
   static void initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
                          const Tokenizer& tokenizer);
 
   const Path& path() const { return folder_; }
   const ProjectSettings& settings() const { return settings_; }
   const PreparedData& data() const { return data_; }
-  // Without a way to show samples, for which the tokenizer must be read.
-  MethodConfig plan() const;
+  // Returns true if the project's model is a set of experts, one for each cluster of its data.
+  bool has_experts() const { return !data_.clustering.clusters.empty(); }
+  // Returns a method that is fit to read the stored state. It cannot show samples, which needs the tokenizer.
+  std::unique_ptr<Method> make_method() const { return settings_.method->make(method_config()); }
+  // Returns all that a server needs.
   ProjectSetup setup(Log log) const;
 
-  // These work whether or not the project is being served.
+  // The functions below work whether or not the project is being served.
   ProjectStatus status() const;
-  // The ledger's state, but "stopped" in place of "training" while no process serves the project.
-  static std::string state_as_seen(const Path& folder, const std::string& state);
-  std::string latest_weights() const;
+  // Returns the ledger's state, but `stopped` in place of `training` while no process serves the project.
+  static ProjectState state_as_seen(const Path& folder, ProjectState state);
+  Hash latest_weights() const;
   // Refuses a round that the project has not reached.
   int64_t round_of(const RoundChoice& choice) const;
-  // That round's weights as one snapshot, or as several if the model is in stages.
+  // Returns that round's weights as one snapshot, or as several if the model is in stages.
   std::vector<Hash> parts_in(const RoundChoice& choice) const { return parts_at(round_of(choice)); }
   std::vector<Hash> latest_parts() const { return parts_in(LastRound{}); }
-  // Each expert in that round, for a project that trains experts.
+  // Returns each expert as it was in that round. The project must have experts.
   std::vector<ExpertPoint> experts_in(const RoundChoice& choice) const;
-  // Any round so far, rebuilt from the updates where its snapshot is gone or damaged.
+  // Returns any round so far. If its snapshot is gone or damaged, it is rebuilt from the updates.
   KeptRound kept_round(const RoundChoice& choice) const;
-  // Rebuilds damaged weights in place, and refuses any other blob that is missing or damaged.
-  Path sound_blob(const Hash& hash) const;
-  // The blobs that init made and that the project needs throughout, each with a phrase that says what it holds.
+  // Returns the blob's file. Damaged weights are rebuilt in place, and any other missing or damaged blob is refused.
+  Path verified_blob(const Hash& hash) const;
+  // Returns the blobs that init made and that the project needs throughout, each with a phrase that says what it holds.
   std::map<Hash, std::string> input_blobs() const;
   Path ledger_file() const;
   Path key_file() const;
-  // The parts of the status that never change.
+  // Returns the status of the project before it starts.
   ProjectStatus description() const;
 
  private:
-  SampleStyle sample_style() const;
+  MethodConfig method_config() const;
+  SampleConfig sample_config() const;
+  Workload workload() const { return settings_.method->workload(settings_, data_.model_bytes); }
   std::vector<Hash> parts_at(int64_t round) const;
   std::string snapshot_bytes(const Hash& hash) const;
 

@@ -1,4 +1,4 @@
-// Which of a project's rounds the owner wants.
+// A RoundChoice says which of a project's rounds the owner wants.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-// The round with the lowest held-out loss.
+// This stands for the round with the lowest held-out loss.
 struct BestRound {};
 struct LastRound {};
 

@@ -1,4 +1,4 @@
-// The seats and the disk that a project's settings come to.
+// Works out how many seats and how much disk space a project's settings call for.
 #pragma once
 
 #include "core/owner/project/settings.h"
@@ -8,10 +8,11 @@ namespace lullwork {
 struct ServerNeeds {
   int64_t seats = 0;
   int64_t quota_bytes = 0;
-  // What a round adds before it is published, with every seat taken.
+  // A round adds this much before it is published, if every seat is taken.
   int64_t round_bytes = 0;
+  // The project pauses while its disk has less free space than this.
   int64_t least_free_bytes = 0;
-  // With no old rounds, and without the data or a frozen base.
+  // The project takes this much with no old rounds, not counting its data or a frozen base.
   int64_t least_bytes = 0;
 };
 

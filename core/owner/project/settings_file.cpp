@@ -5,15 +5,15 @@
 #include <ranges>
 #include <set>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int file_version = 1;
-constexpr int64_t max_file_bytes = 65536;
+constexpr int settings_file_version = 1;
+constexpr int64_t max_settings_bytes = 65536;
 // The parser recurses once for each dot of a key.
 constexpr size_t max_line_bytes = 8192;
 
@@ -28,7 +28,7 @@ std::string in_quotes(const std::string& text) {
 
 std::string text_of(const toml::node& node, const std::string& key) {
   if (const auto* text = node.as_string()) return text->get();
-  // As a number, 1.10 would become 1.1.
+  // Read as a number, the version 1.10 would become 1.1.
   if (lower_case(key) == "oldest_client") fail("Put the version in quotes (\").");
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
@@ -40,24 +40,24 @@ std::string text_of(const toml::node& node, const std::string& key) {
   fail("{} must be a number or quoted text.", printable(key));
 }
 
-class Reader {
+class SettingsReader {
  public:
-  explicit Reader(ProjectSettings defaults) : settings_(std::move(defaults)) {}
+  explicit SettingsReader(ProjectSettings defaults) : settings_(std::move(defaults)) {}
 
   ProjectSettings read(const toml::table& table) {
-    // First, since a newer file may have keys that are unknown here.
+    // The version is checked first, since a newer file may have keys that are unknown here.
     std::optional<int64_t> version;
     for (const auto& [name, node] : table) {
       if (lower_case(name.str()) == "version") version = node.value<int64_t>();
     }
-    if (!version) fail("It lacks the line \"version = {}\".", file_version);
-    require_version("project file", *version, file_version);
+    if (!version) fail("It lacks the line \"version = {}\".", settings_file_version);
+    require_version("project file", *version, settings_file_version);
     for (const auto& [name, node] : table) {
       const std::string key(name.str());
       if (const toml::table* section = node.as_table()) {
-        for (const auto& [inner_name, inner] : *section) take(formatted("{}.{}", key, inner_name.str()), inner);
+        for (const auto& [inner_name, inner] : *section) read_key(formatted("{}.{}", key, inner_name.str()), inner);
       } else if (lower_case(key) != "version") {
-        take(key, node);
+        read_key(key, node);
       }
     }
     validate(settings_);
@@ -65,21 +65,21 @@ class Reader {
   }
 
  private:
-  void take(const std::string& key, const toml::node& node) {
+  void read_key(const std::string& key, const toml::node& node) {
     try {
       const Setting setting = find_setting(settings_, key);
-      if (!taken_.insert(setting.key).second) fail("{} is set twice, in different letter cases.", setting.key);
-      setting.set(text_of(node, key));
+      if (!seen_keys_.insert(setting.key()).second) fail("{} is set twice, in different letter cases.", setting.key());
+      setting.set_from_text(text_of(node, key));
     } catch (const Error& error) {
       fail("Line {}: {}", node.source().begin.line, error.what());
     }
   }
 
   ProjectSettings settings_;
-  std::set<std::string> taken_;
+  std::set<std::string> seen_keys_;
 };
 
-// What a word processor or another country's keyboard does to a line.
+// Recognises the mistakes that a word processor or another country's number format brings into a line.
 std::string hint_for(std::string_view line) {
   const std::string_view value = trimmed(line.substr(line.find('=') + 1));
   if (line.find('=') == std::string_view::npos)
@@ -94,7 +94,7 @@ std::string hint_for(std::string_view line) {
 }
 
 toml::table parse_file(const Path& path) {
-  if (size_or_zero(path) > max_file_bytes) fail("It is larger than {}.", as_size(max_file_bytes));
+  if (size_or_zero(path) > max_settings_bytes) fail("It is larger than {}.", as_size(max_settings_bytes));
   const std::optional<std::string> text = decode_text(read_file(path));
   if (!text) fail("It is not text.");
   std::vector<std::string_view> lines;
@@ -117,25 +117,25 @@ void write_settings(const Path& path, ProjectSettings settings) {
   std::string text = formatted(
       "# A Lullwork project. The server reads this file when it starts.\n"
       "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n",
-      file_version);
+      settings_file_version);
   std::string section;
   for (const Setting& setting : all_settings(settings)) {
-    std::string key = setting.key;
+    std::string key = setting.key();
     if (const size_t dot = key.find('.'); dot != std::string::npos) {
       if (section != key.substr(0, dot)) text += formatted("\n[{}]\n", key.substr(0, dot));
       section = key.substr(0, dot);
       key.erase(0, dot + 1);
     }
     const std::string assignment =
-        formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.get()) : setting.get());
-    text += formatted("{:<24} # {}{}\n", assignment, setting.help, setting.fixed ? " (fixed)" : "");
+        formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.text()) : setting.text());
+    text += formatted("{:<24} # {}{}\n", assignment, setting.help(), setting.is_fixed() ? " (fixed)" : "");
   }
   write_file_durably(path, text);
 }
 
 ProjectSettings read_settings(const Path& path, const ProjectSettings& defaults) {
   try {
-    return Reader(defaults).read(parse_file(path));
+    return SettingsReader(defaults).read(parse_file(path));
   } catch (const Error& error) {
     fail("Cannot use {}. {}", path.string(), error.what());
   }

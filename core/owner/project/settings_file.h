@@ -1,4 +1,4 @@
-// project.toml: the settings as a file that the owner may read and edit.
+// Reads and writes project.toml, the file in which the owner may edit a project's settings.
 #pragma once
 
 #include "core/base/files/files.h"

@@ -1,15 +1,25 @@
-// Carries out a method's decisions with no server, and with a stand-in for the owner's trainer.
+// A MethodRun carries out a method's decisions with no server, and with a stand-in for the owner's trainer.
 #pragma once
 
 #include <deque>
 #include <set>
 
 #include "core/base/error.h"
-#include "core/methods/method.h"
+#include "core/methods/catalogue.h"
 
 namespace lullwork {
 
-inline std::string hash_of(int64_t number) { return formatted("{:064x}", number); }
+inline Hash hash_of(int64_t number) { return Hash(formatted("{:064x}", number)); }
+inline int64_t number_in(const Hash& hash) { return std::stoll(hash.hex(), nullptr, 16); }
+
+// Each entry is the key of one of a method's own settings, and its value.
+using MethodSettings = std::map<std::string, std::string>;
+
+inline AnyMethodSpec method_with(const std::string& name, const MethodSettings& settings = {}) {
+  AnyMethodSpec spec = find_method(name);
+  for (const auto& [key, value] : settings) find_setting(spec->settings(), key).set_from_text(value);
+  return spec;
+}
 
 struct MethodRun {
   MethodRun(std::unique_ptr<Method> made, std::function<double(const EvaluateJob&)> loss)
@@ -40,11 +50,11 @@ struct MethodRun {
     return decision;
   }
 
-  Decision ask(const std::string& holder, double speed = 1000) {
-    return tell(WorkWanted{.unit = ++last_unit, .speed = speed, .holder = holder});
+  Decision ask(const std::string& device, double speed = 1000) {
+    return tell(WorkWanted{.unit = ++last_unit, .speed = speed, .device = device});
   }
-  // Zero if there is none.
-  int64_t lease(const std::string& holder) { return ask(holder).offer ? last_unit : 0; }
+  // Returns the id of the unit that the device gets, or zero if it gets none.
+  int64_t lease(const std::string& device) { return ask(device).offer ? last_unit : 0; }
 
   void run_one_job() {
     const OwnerJob work = jobs.front();
@@ -80,11 +90,11 @@ struct MethodRun {
   int64_t made_blobs = 1'000'000;
   std::deque<OwnerJob> jobs;
   std::map<int64_t, Offer> offers;
-  // The job that made each snapshot.
-  std::map<std::string, Job> makers;
-  std::map<std::string, std::string> heads;
-  std::set<std::string> retired;
-  std::multiset<std::string> kept;
+  // This has the job that made each snapshot.
+  std::map<Hash, Job> makers;
+  std::map<std::string, Hash> heads;
+  std::set<Hash> retired;
+  std::multiset<Hash> kept;
   std::map<int64_t, std::string> suspects;
   std::vector<LossPoint> curve;
   LossPoint full;

@@ -1,10 +1,9 @@
-// The default method's rounds, as pure decisions.
+// Tests the default method's rounds as pure decisions.
 #include <set>
 
 #include "core/base/random.h"
 #include "core/base/text/text.h"
-#include "core/methods/average/average.h"
-#include "core/methods/average/cutting.h"
+#include "core/methods/average/unit_sizing.h"
 #include "core/methods/common/schedule.h"
 #include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
@@ -13,10 +12,10 @@ using namespace lullwork;
 
 namespace {
 
-constexpr int64_t lane_tokens = 1600;
+constexpr int64_t slot_tokens = 1600;
 constexpr int64_t step_tokens = 2048;
 
-// Rounds of 25 steps and 32 rows. The last has 10 steps.
+// The rounds have 25 steps of 32 rows, except that the last has 10 steps.
 MethodConfig three_rounds(int64_t volunteers) {
   return {.model = {256, 64, 2, 64, 4, 192},
           .recipe = {.rows_per_step = 32},
@@ -28,7 +27,7 @@ MethodConfig three_rounds(int64_t volunteers) {
 }
 
 struct Project {
-  explicit Project(const MethodConfig& plan) : method(make_average(plan)) { tell(Started{}); }
+  explicit Project(const MethodConfig& config) : method(find_method("average")->make(config)) { tell(Started{}); }
   explicit Project(int64_t volunteers = 1) : Project(three_rounds(volunteers)) {}
 
   Decision tell(const Event& event) {
@@ -43,10 +42,10 @@ struct Project {
     return tell(WorkWanted{++last_unit, speed, others});
   }
   int64_t rows_given(double speed, const std::vector<double>& others = {}) {
-    return ask(speed, others).offer.value_or(Offer{}).tokens / lane_tokens;
+    return ask(speed, others).offer.value_or(Offer{}).tokens / slot_tokens;
   }
   Decision deliver(int64_t unit) { return tell(ResultArrived{unit, {{"delta", hash_of(1000 + unit)}}}); }
-  // With one unit, whose job it returns.
+  // Runs a round with a single unit, and returns that unit's job.
   TrainJob run_round() {
     ask(1e6);
     deliver(last_unit);
@@ -57,9 +56,9 @@ struct Project {
     while (!jobs.empty()) {
       const OwnerJob job = jobs.front();
       jobs.erase(jobs.begin());
-      if (const auto* fold = std::get_if<AggregateJob>(&job.job)) folds.push_back(*fold);
-      if (const auto* sample = std::get_if<GenerateJob>(&job.job)) sampled.push_back(sample->model.weights);
-      const int64_t base = 100 + (10 * std::ssize(folds));
+      if (const auto* aggregation = std::get_if<AggregateJob>(&job.job)) aggregations.push_back(*aggregation);
+      if (const auto* sample = std::get_if<GenerateJob>(&job.job)) sampled.push_back(sample->model.weights.hex());
+      const int64_t base = 100 + (10 * std::ssize(aggregations));
       tell(OwnerJobDone{job.tag,
                         {{"weights", hash_of(base)},
                          {"update", hash_of(base + 1)},
@@ -75,7 +74,7 @@ struct Project {
   int64_t last_unit = 0;
   std::map<int64_t, Offer> offers;
   std::vector<OwnerJob> jobs;
-  std::vector<AggregateJob> folds;
+  std::vector<AggregateJob> aggregations;
   std::vector<std::string> sampled;
   Progress progress;
 };
@@ -149,7 +148,7 @@ class TestAverage : public QObject {
     project.now = 1000;
     QCOMPARE(project.tell(TimePassed{}).withdrawn, std::vector<int64_t>{2});
     project.run_owner_jobs();
-    QCOMPARE(project.progress.tokens, 29 * lane_tokens);
+    QCOMPARE(project.progress.tokens, 29 * slot_tokens);
   }
 
   void with_less_the_missing_rows_are_cut_again_for_those_present() {
@@ -164,25 +163,25 @@ class TestAverage : public QObject {
     QVERIFY(std::get<TrainJob>(project.offers.at(4).job).rows == std::get<TrainJob>(project.offers.at(2).job).rows);
   }
 
-  void whatever_happens_it_finishes_and_folds_no_row_twice() {
+  void whatever_happens_it_finishes_and_aggregates_no_row_twice() {
     for (uint64_t seed = 0; seed < 200; ++seed) {
       Project project(4);
       run_at_random(project, seed);
       QVERIFY2(project.progress.finished, formatted("Seed {}", seed).c_str());
-      QCOMPARE(project.folds.size(), 3U);
-      std::set<std::pair<std::string, int64_t>> folded;
-      for (const AggregateJob& fold : project.folds) {
-        for (const WeightedDelta& delta : fold.deltas) {
-          const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
-          QCOMPARE(job.model.weights, fold.weights);
+      QCOMPARE(project.aggregations.size(), 3U);
+      std::set<std::pair<Hash, int64_t>> aggregated;
+      for (const AggregateJob& aggregation : project.aggregations) {
+        for (const WeightedDelta& delta : aggregation.deltas) {
+          const auto& job = std::get<TrainJob>(project.offers.at(number_in(delta.blob) - 1000).job);
+          QCOMPARE(job.model.weights, aggregation.weights);
           QCOMPARE(delta.tokens, 64 * row_count(job.rows));
           for (const RowRange& range : job.rows) {
             for (int64_t row = 0; row < range.count; ++row)
-              QVERIFY(folded.emplace(range.shard, range.first + row).second);
+              QVERIFY(aggregated.emplace(range.shard, range.first + row).second);
           }
         }
       }
-      QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
+      QCOMPARE(project.progress.tokens, 64 * std::ssize(aggregated));
       QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
     }
   }
@@ -235,24 +234,24 @@ class TestAverage : public QObject {
     QVERIFY(project.progress.finished && project.progress.round == 5 && project.progress.rounds == 5);
   }
 
-  void whenever_it_is_extended_it_folds_no_row_twice() {
+  void whenever_it_is_extended_it_aggregates_no_row_twice() {
     for (uint64_t seed = 0; seed < 50; ++seed) {
-      MethodConfig plan = three_rounds(4);
-      plan.training = {{hash_of(2), 0, 10'000}};
-      Project project(plan);
+      MethodConfig config = three_rounds(4);
+      config.training = {{hash_of(2), 0, 10'000}};
+      Project project(config);
       run_at_random(project, seed, 3);
-      QVERIFY(project.progress.finished && project.progress.rounds == std::ssize(project.folds));
-      std::set<int64_t> folded;
-      for (const AggregateJob& fold : project.folds) {
-        for (const WeightedDelta& delta : fold.deltas) {
-          const auto& job = std::get<TrainJob>(project.offers.at(std::stoll(delta.blob, nullptr, 16) - 1000).job);
+      QVERIFY(project.progress.finished && project.progress.rounds == std::ssize(project.aggregations));
+      std::set<int64_t> aggregated;
+      for (const AggregateJob& aggregation : project.aggregations) {
+        for (const WeightedDelta& delta : aggregation.deltas) {
+          const auto& job = std::get<TrainJob>(project.offers.at(number_in(delta.blob) - 1000).job);
           for (const RowRange& range : job.rows) {
-            for (int64_t row = 0; row < range.count; ++row) QVERIFY(folded.insert(range.first + row).second);
+            for (int64_t row = 0; row < range.count; ++row) QVERIFY(aggregated.insert(range.first + row).second);
           }
         }
       }
-      QCOMPARE(project.progress.tokens, 64 * std::ssize(folded));
-      QCOMPARE_LT(64 * *folded.rbegin(), project.progress.target_tokens);
+      QCOMPARE(project.progress.tokens, 64 * std::ssize(aggregated));
+      QCOMPARE_LT(64 * *aggregated.rbegin(), project.progress.target_tokens);
       QCOMPARE_GE(10 * project.progress.tokens, 9 * project.progress.target_tokens);
     }
   }
@@ -271,7 +270,8 @@ class TestAverage : public QObject {
         project.deliver(project.last_unit);
         project.run_owner_jobs();
       }
-      QCOMPARE(joined(project.sampled, " "), (round_seconds < 500 ? "" : hash_of(110) + " ") + hash_of(130));
+      QCOMPARE(joined(project.sampled, " "),
+               (round_seconds < 500 ? "" : hash_of(110).hex() + " ") + hash_of(130).hex());
       QVERIFY(project.progress.finished);
     }
   }
@@ -287,8 +287,8 @@ class TestAverage : public QObject {
 
   void rows_start_over_at_the_end_of_the_data() {
     Rows rows;
-    append_rows(rows, {{"a", 0, 5}, {"b", 0, 3}}, 14, 4);
-    QVERIFY((rows == Rows{{"b", 1, 2}, {"a", 0, 2}}));
+    append_rows(rows, {{hash_of(1), 0, 5}, {hash_of(2), 0, 3}}, 14, 4);
+    QVERIFY((rows == Rows{{hash_of(2), 1, 2}, {hash_of(1), 0, 2}}));
   }
 
   void a_newer_state_is_refused() {

@@ -1,10 +1,9 @@
-// CMA-ES, and the generations of `evolve` as pure decisions.
+// Tests CMA-ES, and the generations of `evolve` as pure decisions.
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/jobs/job_json.h"
-#include "core/methods/evolve/evolve.h"
 #include "core/methods/evolve/genome.h"
 #include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
@@ -16,27 +15,33 @@ namespace {
 constexpr int64_t population = 8;
 constexpr int64_t unit_tokens = 256;
 
-MethodConfig plan_for(int64_t generations, const std::string& search = "cma") {
+MethodConfig config_for(int64_t generations) {
   return {.model = {256, 64, 2, 64, 4, 192},
           .tokens = generations * population * unit_tokens,
           .first_weights = hash_of(1),
           .training = {{hash_of(2), 0, 100}},
           .held_out = {{hash_of(3), 0, 500}},
-          .parentage = {{"seed", hash_of(4)}, {{"left", hash_of(5)}, {"right", hash_of(6)}}, 2},
-          .search = {.parents = 2, .search = search, .population = population, .rows = 4}};
+          .parentage = {{"seed", hash_of(4)}, {{"left", hash_of(5)}, {"right", hash_of(6)}}, 2}};
 }
 
-// Least where the first parent weighs 1 and the second nothing.
+AnyMethodSpec evolve_with(const std::string& algorithm) {
+  return method_with("evolve", {{"evolve.parents", "2"},
+                                {"evolve.search", algorithm},
+                                {"evolve.population", std::to_string(population)},
+                                {"evolve.rows", "4"}});
+}
+
+// The distance is least where the first parent has a weight of 1, and the second a weight of 0.
 double distance_of(const Blend& blend) {
   double sum = 1;
-  for (const std::vector<MergeShare>& group : blend.groups)
+  for (const std::vector<MergeParameters>& group : blend.groups)
     sum += std::pow(group[0].weight - 1, 2) + std::pow(group[1].weight, 2);
   return sum;
 }
 
 struct Search : MethodRun {
-  explicit Search(const MethodConfig& plan)
-      : MethodRun(make_evolve(plan), [this](const EvaluateJob& job) { return loss(job.model); }) {
+  explicit Search(const MethodConfig& config, const std::string& algorithm = "cma")
+      : MethodRun(evolve_with(algorithm)->make(config), [this](const EvaluateJob& job) { return loss(job.model); }) {
     run_jobs();
   }
 
@@ -67,19 +72,19 @@ class TestEvolve : public QObject {
 
  private slots:
   void cma_solves_a_narrow_valley_that_lies_askew() {
-    // Its axes differ a thousandfold, so a search that did not learn the covariance would stall.
+    // The valley's axes differ a thousandfold, so a search that did not learn the covariance would stall.
     const auto height = [](const Genes& genes) {
       double sum = 0;
       double partial = 0;
-      for (size_t at = 0; at < genes.size(); ++at) {
-        partial += genes[at] - 2;
-        sum += std::pow(1e6, static_cast<double>(at) / 7) * partial * partial;
+      for (size_t i = 0; i < genes.size(); ++i) {
+        partial += genes[i] - 2;
+        sum += std::pow(1e6, static_cast<double>(i) / 7) * partial * partial;
       }
       return sum;
     };
     Cma cma = fresh_cma(8);
     for (uint64_t generation = 0; generation < 700; ++generation) {
-      std::vector<Genes> candidates = draw_candidates(cma, usual_population(8), generation);
+      std::vector<Genes> candidates = draw_candidates(cma, default_population(8), generation);
       std::ranges::sort(candidates, {}, height);
       learn_from(cma, candidates);
     }
@@ -87,8 +92,8 @@ class TestEvolve : public QObject {
   }
 
   void the_search_beats_random_draws_and_its_winner_is_confirmed() {
-    Search search(plan_for(40));
-    Search at_random(plan_for(40, "random"));
+    Search search(config_for(40));
+    Search at_random(config_for(40), "random");
     search.run_to_the_end();
     at_random.run_to_the_end();
     QVERIFY(search.progress.finished);
@@ -104,14 +109,14 @@ class TestEvolve : public QObject {
   }
 
   void a_winner_that_a_parent_beats_is_not_confirmed() {
-    Search search(plan_for(2));
+    Search search(config_for(2));
     search.parents_loss = 0.5;
     search.run_to_the_end();
     QCOMPARE(search.status().confirmed(), false);
   }
 
   void a_false_record_is_found_out_and_wins_nothing() {
-    Search search(plan_for(1));
+    Search search(config_for(1));
     std::vector<int64_t> units(population);
     for (int64_t& unit : units) unit = search.lease("ann");
     const auto truth = [&](int64_t unit) { return search.loss(search.job(unit).model); };
@@ -124,7 +129,7 @@ class TestEvolve : public QObject {
   }
 
   void a_candidate_that_is_lost_or_overdue_goes_to_another_and_one_that_never_returns_ranks_last() {
-    Search search(plan_for(1));
+    Search search(config_for(1));
     const int64_t held = search.lease("slow");
     while (search.score_one()) continue;
     search.now = 1000;
@@ -139,7 +144,7 @@ class TestEvolve : public QObject {
 
   void it_can_be_extended_at_any_moment() {
     for (int jobs_before = 0; jobs_before < 12; ++jobs_before) {
-      Search search(plan_for(1));
+      Search search(config_for(1));
       while (search.score_one()) continue;
       for (int done = 0; done < jobs_before && !search.jobs.empty(); ++done) search.run_one_job();
       search.tell(Extended{1});
@@ -151,21 +156,22 @@ class TestEvolve : public QObject {
   }
 
   void any_genes_give_a_blend_that_a_volunteer_accepts() {
-    MethodConfig plan = plan_for(1);
-    plan.model.layers = plan.search.stack = 4;
-    Cma cma = fresh_cma(gene_count(plan.search));
-    QCOMPARE(blend_of(plan.parentage, plan.search, 0, cma.mean).stack, std::vector<StackedLayer>({{0}, {0}, {1}, {1}}));
+    MethodConfig config = config_for(1);
+    const EvolveOptions options{.parents = 2, .stack = 4};
+    config.model.layers = options.stack;
+    Cma cma = fresh_cma(gene_count(options));
+    QCOMPARE(blend_of(config.parentage, options, 0, cma.mean).stack, std::vector<StackedLayer>({{0}, {0}, {1}, {1}}));
     std::set<std::pair<int64_t, int64_t>> firsts;
     for (const double step : {3.0, 1e12}) {
       cma.step = step;
       for (const Genes& genes : draw_candidates(cma, 100, 0)) {
-        ModelRef model = whole_model(plan.model, hash_of(4));
-        const StackedLayer first = model.blend.emplace(blend_of(plan.parentage, plan.search, 0, genes)).stack.at(0);
+        ModelRef model = whole_model(config.model, hash_of(4));
+        const StackedLayer first = model.blend.emplace(blend_of(config.parentage, options, 0, genes)).stack.at(0);
         QVERIFY(model_from_json(model_to_json(model)) == model);
         firsts.emplace(first.layer, first.parent);
       }
     }
-    // Either layer, of either parent or of the merge.
+    // The first layer may be either layer of either parent, or of their merge.
     QCOMPARE(firsts.size(), 6U);
   }
 };

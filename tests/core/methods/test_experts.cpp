@@ -1,6 +1,5 @@
-// The chains of `experts`, as pure decisions.
+// Tests the chains of `experts` as pure decisions.
 #include "core/base/random.h"
-#include "core/methods/experts/experts.h"
 #include "tests/core/methods/method_run.h"
 #include "tests/support/checks.h"
 
@@ -11,23 +10,23 @@ namespace {
 constexpr int64_t step_tokens = 128;
 constexpr int64_t steps_each = 25;
 
-// Each has three units: two of 10 steps, and one of 5.
-MethodConfig plan_for(int64_t experts) {
-  MethodConfig plan{.model = {256, 64, 2, 64, 4, 192},
-            .recipe = {.steps = 10, .rows_per_step = 2},
-            .tokens = experts * steps_each * step_tokens,
-            .first_weights = hash_of(1),
-            .held_out = {{hash_of(2), 0, 500}},
-            .tries_updates = true,
-            .clustering = {hash_of(3)}};
-  for (int64_t at = 0; at < experts; ++at)
-    plan.clustering.clusters.push_back({{{hash_of(1000 + at), 0, 100}}, {{hash_of(2000 + at), 0, 10}}, {"word"}});
-  return plan;
+// Each expert has three units: two of 10 steps, and one of 5.
+MethodConfig config_for(int64_t experts) {
+  MethodConfig config{.model = {256, 64, 2, 64, 4, 192},
+                      .recipe = {.steps = 10, .rows_per_step = 2},
+                      .tokens = experts * steps_each * step_tokens,
+                      .first_weights = hash_of(1),
+                      .held_out = {{hash_of(2), 0, 500}},
+                      .tries_updates = true,
+                      .clustering = {hash_of(3)}};
+  for (int64_t i = 0; i < experts; ++i)
+    config.clustering.clusters.push_back({{{hash_of(1000 + i), 0, 100}}, {{hash_of(2000 + i), 0, 10}}, {"word"}});
+  return config;
 }
 
 struct Project : MethodRun {
   explicit Project(int64_t experts)
-      : MethodRun(make_experts(plan_for(experts)), [this](const EvaluateJob&) { return loss; }) {
+      : MethodRun(find_method("experts")->make(config_for(experts)), [this](const EvaluateJob&) { return loss; }) {
     run_jobs();
   }
 
@@ -35,22 +34,22 @@ struct Project : MethodRun {
   void deliver(int64_t unit, bool doubted = false) {
     tell(ResultArrived{unit, {{"delta", hash_of(5000 + unit)}}, {}, doubted});
   }
-  int64_t work(const std::string& holder) {
-    const int64_t unit = lease(holder);
+  int64_t work(const std::string& device) {
+    const int64_t unit = lease(device);
     if (unit != 0) deliver(unit);
     run_jobs();
     return unit;
   }
-  // The first rows of the units that its head was folded from, in order.
+  // Returns the first row of each unit that has gone into the expert's head, in order.
   std::vector<int64_t> chain_of(int64_t expert) const {
     std::vector<int64_t> rows;
-    for (std::string at = heads.at(formatted("expert-{}", expert + 1)); at != hash_of(1);) {
-      const auto& fold = std::get<AggregateJob>(makers.at(at));
-      const TrainJob& unit = job(std::stoll(fold.deltas.at(0).blob, nullptr, 16) - 5000);
-      if (unit.model.weights != fold.weights || unit.rows.at(0).shard != hash_of(1000 + expert))
+    for (Hash head = heads.at(formatted("expert-{}", expert + 1)); head != hash_of(1);) {
+      const auto& aggregation = std::get<AggregateJob>(makers.at(head));
+      const TrainJob& unit = job(number_in(aggregation.deltas.at(0).blob) - 5000);
+      if (unit.model.weights != aggregation.weights || unit.rows.at(0).shard != hash_of(1000 + expert))
         fail("A delta is in the wrong chain.");
       rows.insert(rows.begin(), unit.rows.at(0).first);
-      at = fold.weights;
+      head = aggregation.weights;
     }
     return rows;
   }
@@ -78,7 +77,7 @@ class TestExperts : public QObject {
  private slots:
   void every_expert_can_be_out_at_once() {
     Project project(256);
-    std::set<std::string> shards;
+    std::set<Hash> shards;
     for (int device = 0; device < 256; ++device)
       shards.insert(project.job(project.lease(std::to_string(device))).rows.at(0).shard);
     QCOMPARE(shards.size(), 256U);
@@ -107,7 +106,7 @@ class TestExperts : public QObject {
     QVERIFY(project.progress.finished && project.kept.empty());
     QCOMPARE(project.progress.tokens, 3 * steps_each * step_tokens);
     QCOMPARE(project.curve.size(), 4U);
-    // Each keeps its last two.
+    // Each expert keeps its last two snapshots.
     QCOMPARE(project.retired.size(), 3U);
   }
 
