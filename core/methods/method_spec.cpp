@@ -22,7 +22,7 @@ SizingSteps MethodSpec::sizing_steps(TrainingSettings& settings, const StartingP
   return {[&] { use_default_recipe(settings, start); }};
 }
 
-ShardLayout MethodSpec::shard_layout(const TrainingSettings& settings) const {
+ShardSizing MethodSpec::shard_sizing(const TrainingSettings& settings) const {
   const Recipe recipe = round_recipe(settings.recipe);
   return {settings.tokens, recipe.rows_per_step * recipe.steps / units_in_round(settings)};
 }

@@ -89,7 +89,8 @@ struct Preparation {
   int64_t stages = 0;
 };
 
-struct ShardLayout {
+// Says how much of the training data is cut into shards, and how large each shard is.
+struct ShardSizing {
   // The shards must supply this many tokens.
   int64_t token_budget = 0;
   int64_t rows_per_shard = 0;
@@ -140,7 +141,7 @@ class MethodSpec {
   virtual Preparation preparation() const { return {}; }
   // Throws an Error if the method needs data with answers, and the data has none.
   virtual void check_data(bool /*has_answers*/) const {}
-  virtual ShardLayout shard_layout(const TrainingSettings& settings) const;
+  virtual ShardSizing shard_sizing(const TrainingSettings& settings) const;
   // Returns the merge of the stored parents that becomes the first weights.
   virtual Blend initial_blend(const Parentage& /*parentage*/, int64_t /*seed*/) const { return {}; }
 

@@ -38,14 +38,15 @@ void AverageReducer::take_result(const ResultArrived& result) {
 }
 
 void AverageReducer::requeue(int64_t unit) {
-  std::ranges::replace(round_.slots, unit, OpenRound::unassigned);
+  std::ranges::replace(round_.unit_of_slot, unit, OpenRound::unassigned);
   chain_.results.erase(unit);
   round_.newcomers_units.erase(unit);
 }
 
 void AverageReducer::open_round() {
   round_ = {.target_tokens = chain_.target_tokens};
-  round_.slots.assign(all_rounds_done() ? 0 : config_.recipe.rows_per_step / rows_in_slot(), OpenRound::unassigned);
+  round_.unit_of_slot.assign(all_rounds_done() ? 0 : config_.recipe.rows_per_step / rows_in_slot(),
+                             OpenRound::unassigned);
   chain_.results.clear();
 }
 
@@ -64,7 +65,7 @@ void AverageReducer::close_round_if_ready() {
     doubted.push_back(unit);
     doubted_slots += count_of(unit);
   }
-  const auto share = [&](int64_t slots) { return static_cast<double>(slots) / static_cast<double>(slot_count()); };
+  const auto share = [&](int64_t count) { return static_cast<double>(count) / static_cast<double>(slot_count()); };
   if (share(slots_in) < (transition_.now >= round_.deadline ? quorum() : 1)) return;
   if (share(slots_in - doubted_slots) < quorum() && !round_.requeued_doubted) {
     round_.requeued_doubted = true;
@@ -80,25 +81,25 @@ int64_t AverageReducer::first_row_of(int64_t slot) const {
   return round_schedule().first_row_of(chain_.head.round) + (slot * round_steps());
 }
 
-Rows AverageReducer::rows_of(const std::vector<int64_t>& slots) const {
+Rows AverageReducer::rows_of(const std::vector<int64_t>& slot_ids) const {
   Rows rows;
-  for (const int64_t slot : slots) append_rows(rows, config_.training, first_row_of(slot), round_steps());
+  for (const int64_t slot : slot_ids) append_rows(rows, config_.training, first_row_of(slot), round_steps());
   return rows;
 }
 
 std::vector<int64_t> AverageReducer::slots_of(int64_t unit) const {
-  std::vector<int64_t> slots;
+  std::vector<int64_t> slot_ids;
   for (int64_t slot = 0; slot < slot_count(); ++slot) {
-    if (round_.slots[slot] == unit) slots.push_back(slot);
+    if (round_.unit_of_slot[slot] == unit) slot_ids.push_back(slot);
   }
-  return slots;
+  return slot_ids;
 }
 
 UnitSizeRequest AverageReducer::size_request(const WorkWanted& wanted, int64_t open_slots) const {
   UnitSizeRequest request{open_slots, fewest_slots(), tokens_per_slot(), wanted.speed, wanted.other_speeds};
   if (chain_.head.round == 0) {
     // The crowd is still arriving, so the first device leaves room for those whom the owner expects.
-    std::set<int64_t> units(round_.slots.begin(), round_.slots.end());
+    std::set<int64_t> units(round_.unit_of_slot.begin(), round_.unit_of_slot.end());
     units.erase(OpenRound::unassigned);
     const int64_t devices = std::max<int64_t>(1, std::ssize(wanted.group_speeds));
     const int64_t expected = config_.volunteers - devices - std::ssize(units);
@@ -111,28 +112,29 @@ UnitSizeRequest AverageReducer::size_request(const WorkWanted& wanted, int64_t o
 int64_t AverageReducer::slots_allowed(const WorkWanted& wanted) const {
   if (!wanted.newcomer) return slot_count();
   const auto share = static_cast<int64_t>(wanted.newcomers_share * static_cast<double>(slot_count()));
-  return std::max(share, fewest_slots()) -
-         std::ranges::count_if(round_.slots, [&](int64_t unit) { return round_.newcomers_units.contains(unit); });
+  return std::max(share, fewest_slots()) - std::ranges::count_if(round_.unit_of_slot, [&](int64_t unit) {
+           return round_.newcomers_units.contains(unit);
+         });
 }
 
-Job AverageReducer::job_for(const WorkWanted& wanted, const std::vector<int64_t>& slots) const {
+Job AverageReducer::job_for(const WorkWanted& wanted, const std::vector<int64_t>& slot_ids) const {
   return TrainJob{.model = chain_.head.model(config_),
-                  .rows = rows_of(slots),
-                  .seed = transition_.unit_seed(first_row_of(slots.front())),
+                  .rows = rows_of(slot_ids),
+                  .seed = transition_.unit_seed(first_row_of(slot_ids.front())),
                   .rate_scales = round_schedule().rate_scales(chain_.head.round),
                   .optimiser = config_.recipe.optimiser,
-                  .split = split_among(wanted.group_speeds, std::ssize(slots), config_.recipe.min_rows)};
+                  .split = split_among(wanted.group_speeds, std::ssize(slot_ids), config_.recipe.min_rows)};
 }
 
 void AverageReducer::offer(const WorkWanted& wanted, int64_t count) {
-  std::vector<int64_t> slots = slots_of(OpenRound::unassigned);
-  slots.resize(count);
-  for (const int64_t slot : slots) round_.slots[slot] = wanted.unit;
+  std::vector<int64_t> slot_ids = slots_of(OpenRound::unassigned);
+  slot_ids.resize(count);
+  for (const int64_t slot : slot_ids) round_.unit_of_slot[slot] = wanted.unit;
   if (wanted.newcomer) round_.newcomers_units.insert(wanted.unit);
   const int64_t tokens = count * tokens_per_slot();
   if (round_.deadline == 0) round_.opened = transition_.now;
   round_.deadline = std::max(round_.deadline, transition_.now + allowed_seconds(tokens, wanted.speed));
-  transition_.decision.offer = {job_for(wanted, slots), chain_.head.round + 1, tokens};
+  transition_.decision.offer = {job_for(wanted, slot_ids), chain_.head.round + 1, tokens};
 }
 
 // The deadline moves to twice the round's age, so that some unit finishes in the end, however slow the crowd is.
@@ -141,7 +143,7 @@ void AverageReducer::extend_deadline() {
 }
 
 void AverageReducer::withdraw_unfinished_units() {
-  for (const int64_t unit : std::set(round_.slots.begin(), round_.slots.end())) {
+  for (const int64_t unit : std::set(round_.unit_of_slot.begin(), round_.unit_of_slot.end())) {
     if (unit == OpenRound::unassigned || chain_.results.contains(unit)) continue;
     transition_.decision.withdrawn.push_back(unit);
     requeue(unit);

@@ -16,7 +16,7 @@ struct OpenRound {
   // The round was opened for this budget, so that all of its units have the same steps and learning rates.
   int64_t target_tokens = 0;
   // Each slot holds the id of its unit. There are no slots after the last round.
-  std::vector<int64_t> slots;
+  std::vector<int64_t> unit_of_slot;
   std::set<int64_t> newcomers_units;
   // The round's first unit was offered at this time.
   double opened = 0;
@@ -26,7 +26,7 @@ struct OpenRound {
 
   static auto stored_keys() {
     using Self = OpenRound;
-    return std::tuple(stored_as("target_tokens", &Self::target_tokens), stored_as("lanes", &Self::slots),
+    return std::tuple(stored_as("target_tokens", &Self::target_tokens), stored_as("lanes", &Self::unit_of_slot),
                       stored_as("newcomers_units", &Self::newcomers_units), stored_as("opened", &Self::opened),
                       stored_as("deadline", &Self::deadline), stored_as("cut_again", &Self::requeued_doubted));
   }
@@ -38,7 +38,7 @@ class AverageReducer : public ChainReducer {
 
  protected:
   // The slots are in ascending order.
-  virtual Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slots) const;
+  virtual Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slot_ids) const;
   virtual HeldResult held_from(const ResultArrived& result) const { return {result.blobs.at("delta")}; }
   // Returns how many of the open slots the device gets, or zero if it is too slow.
   virtual int64_t slots_for(const UnitSizeRequest& request) const { return rows_for(request); }
@@ -50,9 +50,9 @@ class AverageReducer : public ChainReducer {
   int64_t round_steps() const override { return round_schedule().steps_in(chain_.head.round); }
   Schedule round_schedule() const { return schedule_for(round_.target_tokens); }
   int64_t first_row_of(int64_t slot) const;
-  Rows rows_of(const std::vector<int64_t>& slots) const;
+  Rows rows_of(const std::vector<int64_t>& slot_ids) const;
   std::vector<int64_t> slots_of(int64_t unit) const;
-  int64_t slot_count() const { return std::ssize(round_.slots); }
+  int64_t slot_count() const { return std::ssize(round_.unit_of_slot); }
 
  private:
   void hand_out(const WorkWanted& wanted) override;
@@ -63,7 +63,7 @@ class AverageReducer : public ChainReducer {
   void close_round_if_ready() override;
   Json work_state() const override;
 
-  int64_t count_of(int64_t unit) const { return std::ranges::count(round_.slots, unit); }
+  int64_t count_of(int64_t unit) const { return std::ranges::count(round_.unit_of_slot, unit); }
   int64_t tokens_per_slot() const { return round_steps() * rows_in_slot() * config_.model.context; }
   int64_t fewest_slots() const { return config_.recipe.min_rows / rows_in_slot(); }
   UnitSizeRequest size_request(const WorkWanted& wanted, int64_t open_slots) const;

@@ -34,7 +34,7 @@ void GradientSpec::validate(const TrainingSettings& settings) const {
     fail("The method {} cannot keep a mixture's experts evenly used. Choose mixture or slices.", name());
 }
 
-ShardLayout GradientSpec::shard_layout(const TrainingSettings& settings) const {
+ShardSizing GradientSpec::shard_sizing(const TrainingSettings& settings) const {
   return {settings.tokens, steps_in_shared_shard * settings.recipe.rows_per_step};
 }
 

@@ -22,7 +22,7 @@ class GradientSpec : public MethodSpec {
   std::unique_ptr<Method> make(MethodConfig config) const override;
   bool uses_recipe_setting(std::string_view key) const override;
   void validate(const TrainingSettings& settings) const override;
-  ShardLayout shard_layout(const TrainingSettings& settings) const override;
+  ShardSizing shard_sizing(const TrainingSettings& settings) const override;
   Recipe round_recipe(const Recipe& recipe) const override;
   Workload workload(const TrainingSettings& settings, int64_t model_bytes) const override;
   ServerCosts server_costs(const TrainingSettings& settings) const override;

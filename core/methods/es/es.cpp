@@ -53,10 +53,10 @@ class EsReducer : public AverageReducer {
   bool results_are_deltas() const override { return false; }
   int64_t round_seed() const { return transition_.unit_seed(chain_.head.round); }
 
-  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slots) const override {
+  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slot_ids) const override {
     EsEvaluateJob job{.model = chain_.head.model(config_),
                       .seed = round_seed(),
-                      .pairs = slots,
+                      .pairs = slot_ids,
                       .sigma = options_.sigma,
                       .counts_matches = options_.score == EsScore::exact_match};
     append_rows(job.rows, config_.training, chain_.head.round * options_.rows, options_.rows);
@@ -152,7 +152,7 @@ class EsSpec : public MethodSpec {
         "text.");
   }
 
-  ShardLayout shard_layout(const TrainingSettings& settings) const override {
+  ShardSizing shard_sizing(const TrainingSettings& settings) const override {
     return {settings.tokens / (2 * options_.pairs), steps_in_shared_shard * options_.rows};
   }
 

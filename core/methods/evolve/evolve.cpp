@@ -111,7 +111,7 @@ class EvolveSpec : public MethodSpec {
   Preparation preparation() const override { return {.parents = options_.parents}; }
 
   // A search reads the same few rows again and again, so one pass over the data is more than enough.
-  ShardLayout shard_layout(const TrainingSettings& /*settings*/) const override { return {1, options_.rows}; }
+  ShardSizing shard_sizing(const TrainingSettings& /*settings*/) const override { return {1, options_.rows}; }
 
   Blend initial_blend(const Parentage& parentage, int64_t seed) const override {
     return blend_of(parentage, options_, seed, Genes(gene_count(options_)));

@@ -36,18 +36,18 @@ class SlicesReducer : public AverageReducer {
     return in_block - fair < request.min_rows && can_take_all ? in_block : fair;
   }
 
-  Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slots) const override {
+  Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slot_ids) const override {
     const ModelShape& model = config_.model;
-    const int64_t rotation = block_of(slots.front()) + chain_.head.round;
+    const int64_t rotation = block_of(slot_ids.front()) + chain_.head.round;
     std::vector<ModelPartition> pieces;
     for (int64_t count = 1; count <= max_pieces; count *= 2) {
       pieces = partitions_of_slice(model, parts_, rotation % parts_, count);
       if (wanted.memory_bytes == 0 || gpu_memory_bytes(model, largest_by_memory(model, pieces)) <= wanted.memory_bytes)
         break;
     }
-    TrainJob job = std::get<TrainJob>(AverageReducer::job_for(wanted, slots));
+    TrainJob job = std::get<TrainJob>(AverageReducer::job_for(wanted, slot_ids));
     // A block returns to the same part after as many rounds as there are parts, and then trains its next piece.
-    job.trainable = pieces[((rotation / parts_) + slots.front()) % pieces.size()].trainable;
+    job.trainable = pieces[((rotation / parts_) + slot_ids.front()) % pieces.size()].trainable;
     return job;
   }
 

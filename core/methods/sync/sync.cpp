@@ -16,8 +16,8 @@ class SyncReducer : public AverageReducer {
       : AverageReducer(config, stored, now), bits_(bits) {}
 
  private:
-  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slots) const override {
-    return PassJob{.model = chain_.head.model(config_), .rows = rows_of(slots), .bits = bits_};
+  Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slot_ids) const override {
+    return PassJob{.model = chain_.head.model(config_), .rows = rows_of(slot_ids), .bits = bits_};
   }
   HeldResult held_from(const ResultArrived& result) const override { return {result.blobs.at("gradient")}; }
   // A step that lacked a row would no longer be the same as a step of one process.
@@ -25,10 +25,10 @@ class SyncReducer : public AverageReducer {
   bool results_are_deltas() const override { return false; }
 
   Job aggregation_job(const HeldResults& gradients) const override {
-    std::vector<int64_t> slots;
-    for (const auto& [unit, gradient] : gradients) std::ranges::copy(slots_of(unit), std::back_inserter(slots));
-    std::ranges::sort(slots);
-    return step_job(gradients, rows_of(slots), bits_);
+    std::vector<int64_t> slot_ids;
+    for (const auto& [unit, gradient] : gradients) std::ranges::copy(slots_of(unit), std::back_inserter(slot_ids));
+    std::ranges::sort(slot_ids);
+    return step_job(gradients, rows_of(slot_ids), bits_);
   }
 
   int64_t bits_;

@@ -79,8 +79,8 @@ std::vector<Path> training_shards_of(const std::vector<Path>& projects) {
 // Writes the training rows, divided into clusters if the method asks for that, and the held-out rows.
 void write_shards(const TokenizedCorpus& corpus, const ProjectSettings& settings, const BlobFolder& blobs,
                   const CreationMonitor& monitor, PreparedData& data) {
-  const ShardLayout layout = settings.method->shard_layout(settings);
-  const ShardConfig shards{settings.model, layout.token_budget, layout.rows_per_shard,
+  const ShardSizing sizing = settings.method->shard_sizing(settings);
+  const ShardConfig shards{settings.model, sizing.token_budget, sizing.rows_per_shard,
                            static_cast<uint64_t>(settings.seed)};
   const ProgressObserver cutting = monitor.observer_for("Cutting shards");
   if (const Preparation wanted = settings.method->preparation(); wanted.clusters > 0) {

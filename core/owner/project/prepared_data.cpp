@@ -140,7 +140,7 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
     read_method_data(json, settings.method->preparation(), data);
     return {std::move(settings), std::move(data)};
   } catch (const Error& error) {
-    fail("Cannot use {}. {}", file.string(), error.prepared_title());
+    fail("Cannot use {}. {}", file.string(), error.what());
   }
 }
 
