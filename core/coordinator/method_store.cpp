@@ -26,7 +26,7 @@ void save_progress(Ledger& ledger, const Progress& progress, bool is_rollback, d
 
 void save_measurement(ProjectTransaction& transaction, const Measurement& measurement) {
   const LossPoint& point = measurement.point;
-  if (point.loss >= ruined_loss)
+  if (point.loss >= diverged_loss)
     return DivergenceGuard(transaction).pause(formatted("The held-out loss is not finite in round {}.", point.round));
   transaction.ledger().curve().add(measurement);
   if (measurement.on_all_rows)

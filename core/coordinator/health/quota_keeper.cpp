@@ -41,7 +41,7 @@ bool QuotaKeeper::delete_history(int64_t bytes, double uptime) {
     for (const ChainLink& link : line.chain) in_chains.insert(link.update.hash);
   }
   const bool retired_any = context_.ledger.blobs().retire_oldest_updates(bytes, in_chains) ||
-                           !tell_method(transaction, ShortOfRoom{}).retired.empty();
+                           !tell_method(transaction, QuotaExceeded{}).retired.empty();
   if (retired_any) transaction.announce_work();
   transaction.commit();
   return retired_any;

@@ -131,10 +131,10 @@ WorkWanted LeaseIssuer::work_request(const Request& request) const {
                     .speed = speed,
                     .other_speeds = context_.devices.other_idle_speeds(device, speed, newcomer),
                     .newcomer = newcomer,
-                    .holder = holder_name(device),
-                    .other_holders = context_.devices.other_holders(device),
+                    .device = holder_name(device),
+                    .other_devices = context_.devices.other_devices(device),
                     .memory_bytes = request.message.memory_bytes};
-  if (context_.setup.method->splits_units()) wanted.crew = request.message.group_speeds;
+  if (context_.setup.method->splits_units()) wanted.group_speeds = request.message.group_speeds;
   if (newcomer && std::ranges::count_if(context_.volunteers_online(), is_trusted) >= min_trusted_online)
     wanted.newcomers_share = context_.setup.trust.newcomers_share;
   return wanted;

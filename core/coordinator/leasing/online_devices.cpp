@@ -33,7 +33,7 @@ std::set<PublicKey> OnlineDevices::idle_volunteers() const {
   return volunteers;
 }
 
-std::vector<std::string> OnlineDevices::other_holders(const DeviceKey& asker) const {
+std::vector<std::string> OnlineDevices::other_devices(const DeviceKey& asker) const {
   std::vector<std::string> holders;
   holders.reserve(idle_.size() + working_speeds_.size());
   for (const auto& [device, idle] : idle_) holders.push_back(holder_name(device));

@@ -34,7 +34,7 @@ class OnlineDevices {
 
   std::set<PublicKey> idle_volunteers() const;
   // Returns the holder names of all other devices, whether they are idle or working.
-  std::vector<std::string> other_holders(const DeviceKey& asker) const;
+  std::vector<std::string> other_devices(const DeviceKey& asker) const;
   // Returns the speeds at which the other idle devices can be expected to take work of their own from the round.
   std::vector<double> other_idle_speeds(const DeviceKey& asker, double asker_speed, bool asker_is_newcomer) const;
 

@@ -141,7 +141,7 @@ ProjectSetup ProjectFolder::setup(Log log) const {
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
-          .succession = load_key_chain(folder_ / key_name),
+          .key_chain = load_key_chain(folder_ / key_name),
           .mirrors = parse_mirrors(settings_.mirrors),
           .request_limits = settings_.request_limits,
           .method = method,
@@ -185,8 +185,8 @@ ProjectState ProjectFolder::state_as_seen(const Path& folder, ProjectState state
 
 ProjectStatus ProjectFolder::status() const {
   Ledger ledger(ledger_file());
-  ProjectStatus status = ledger.status(description(), workload());
-  make_method()->describe(ledger.project().method_state, status);
+  ProjectStatus status = read_status(ledger, description(), workload());
+  make_method()->describe(ledger.project().read().method_state, status);
   status.state = state_as_seen(folder_, status.state);
   if (status.state == ProjectState::training &&
       free_bytes_at(folder_ / "blobs") < needs_of_server(settings_).least_free_bytes) {
@@ -197,13 +197,13 @@ ProjectStatus ProjectFolder::status() const {
 }
 
 Hash ProjectFolder::latest_weights() const {
-  const std::vector<WeightLine> lines = Ledger(ledger_file()).listed_lines();
+  const std::vector<WeightLine> lines = Ledger(ledger_file()).lines().listed();
   return lines.empty() ? data_.first_weights : lines.front().head.hash;
 }
 
 int64_t ProjectFolder::round_of(const RoundChoice& choice) const {
   const Ledger ledger(ledger_file());
-  const int64_t last = ledger.project().progress.round;
+  const int64_t last = ledger.project().read().progress.round;
   const bool keeps_only_latest = settings_.method->traits().round_storage == RoundStorage::latest_only;
   if (const int64_t* const round = std::get_if<int64_t>(&choice)) {
     if (keeps_only_latest)
@@ -221,14 +221,14 @@ std::vector<Hash> ProjectFolder::parts_at(int64_t round) const {
     case RoundStorage::updates: {
       const Ledger ledger(ledger_file());
       if (round == 0) return {data_.first_weights};
-      const std::vector<ChainLink> updates = ledger.updates(ledger.listed_lines().at(0).name);
+      const std::vector<ChainLink> updates = ledger.lines().updates(ledger.lines().listed().at(0).name);
       if (round > std::ssize(updates)) fail("The project has no round {}. Its latest is {}.", round, updates.size());
       return {updates[round - 1].to};
     }
     case RoundStorage::snapshots: {
       const Ledger ledger(ledger_file());
       if (round == 0) return {data_.first_weights};
-      std::vector<Hash> parts = make_method()->weights_at(ledger.project().method_state, round);
+      std::vector<Hash> parts = make_method()->weights_at(ledger.project().read().method_state, round);
       if (parts.empty()) fail_as_not_kept(*settings_.method, round);
       return parts;
     }
@@ -244,7 +244,7 @@ std::vector<ExpertPoint> ProjectFolder::experts_in(const RoundChoice& choice) co
   // The last round means the experts as they are now, since they have moved on since that round was measured.
   const std::optional<int64_t> saved = std::holds_alternative<LastRound>(choice) ? std::nullopt : std::optional(round);
   std::vector<ExpertPoint> heads =
-      settings_.method->experts_at(method_config(), Ledger(ledger_file()).project().method_state, saved);
+      settings_.method->experts_at(method_config(), Ledger(ledger_file()).project().read().method_state, saved);
   if (heads.empty()) fail_as_not_kept(*settings_.method, round);
   return heads;
 }
@@ -254,7 +254,8 @@ std::string ProjectFolder::snapshot_bytes(const Hash& hash) const {
   try {
     return blobs.read_verified(hash);
   } catch (const DamagedBlob&) {
-    std::optional<std::string> rebuilt = rebuild_snapshot(Ledger(ledger_file()).updates_leading_to(hash), blobs);
+    std::optional<std::string> rebuilt =
+        rebuild_snapshot(Ledger(ledger_file()).lines().updates_leading_to(hash), blobs);
     if (!rebuilt) throw;
     return std::move(*rebuilt);
   }
@@ -278,7 +279,7 @@ KeptRound ProjectFolder::kept_round(const RoundChoice& choice) const {
     const Ledger ledger(ledger_file());
     const auto was_deleted = [&](const ChainLink& link) { return !ledger.blobs().is_published(link.update.hash); };
     if (ledger.blobs().is_published(damage.hash()) ||
-        std::ranges::none_of(ledger.updates_leading_to(damage.hash()), was_deleted))
+        std::ranges::none_of(ledger.lines().updates_leading_to(damage.hash()), was_deleted))
       fail("The weights of round {} cannot be rebuilt. {}", round, damage.what());
     fail(
         "Round {} was deleted to keep to server.disk_gb, or because it was damaged. lullwork rollback lists the rounds "

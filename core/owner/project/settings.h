@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/base/settings/setting.h"
+#include "core/coordinator/leasing/seating.h"
 #include "core/coordinator/request_limits.h"
-#include "core/coordinator/seating.h"
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/methods/catalogue.h"
 #include "core/protocol/messages/project_messages.h"

@@ -26,7 +26,7 @@ ProjectPassages make_project(const CorpusFixture& fixture, const std::string& na
   create_project(draft_project(request));
   const ProjectFolder project(request.folder);
   const auto passages = [&](const Rows& shards) {
-    for (const RowRange& shard : shards) fixture.blobs().add(read_file(project.sound_blob(shard.shard)));
+    for (const RowRange& shard : shards) fixture.blobs().add(read_file(project.verified_blob(shard.shard)));
     return passages_in(fixture.rows_of(shards));
   };
   return {passages(project.data().training), passages(project.data().held_out)};
