@@ -148,7 +148,7 @@ lay_out() {
   add_libraries "$toolchain" "${programs[@]}" "${plugins[@]}"
   add_desktop_files
   if [[ -d $root/build/bin/translations ]]; then cp -r "$root/build/bin/translations" "$tree/bin"; fi
-  cp -r "$root"/{README.md,CHANGELOG.md,docs} "$tree"
+  cp -r "$root"/{README.md,CHANGELOG.md,CONTRIBUTING.md,docs} "$tree"
   notices <"$work/records" >"$tree/THIRD-PARTY-NOTICES.txt"
   chmod -R u=rwX,go=rX "$tree"
 }
@@ -171,7 +171,7 @@ make_deb() {
   mv "$tree" "$usr/lib/lullwork"
   for program in lullwork{,-desktop,-trainer,-trainer-vulkan}; do ln -s "../lib/lullwork/bin/$program" "$usr/bin"; done
   mkdir -p "$usr/share/doc/$1"
-  ln -s ../../../lib/lullwork/{README.md,CHANGELOG.md,docs,THIRD-PARTY-NOTICES.txt} "$usr/share/doc/$1"
+  ln -s ../../../lib/lullwork/{README.md,CHANGELOG.md,CONTRIBUTING.md,docs,THIRD-PARTY-NOTICES.txt} "$usr/share/doc/$1"
   sed "s/@NAME@/$1/; s/@OTHERS@/${others//,/, }/; s/@VERSION@/$version/; s/@GLIBC@/$glibc/; s/@SIZE@/$(du -sk "$usr" | cut -f1)/" \
     "$installers/linux/control" >"$work/control/control"
   (cd "$work/deb" && find usr -type f -exec md5sum {} + | sort -k2) >"$work/control/md5sums"

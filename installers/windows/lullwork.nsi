@@ -101,6 +101,7 @@ Section Uninstall
   !insertmacro RemovePrograms
   Delete "$INSTDIR\README.md"
   Delete "$INSTDIR\CHANGELOG.md"
+  Delete "$INSTDIR\CONTRIBUTING.md"
   Delete "$INSTDIR\THIRD-PARTY-NOTICES.txt"
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"

@@ -38,7 +38,7 @@ for file in "${programs[@]}" "${extras[@]}" "${needed[@]}"; do cp "$file" "$tree
 [[ $1 != lullwork-vulkan ]] || cp "$tree"/bin/lullwork-trainer{-vulkan,}.exe
 for file in "${plugins[@]}"; do install -D "$file" "$tree/bin/${file#*/qt6/plugins/}"; done
 printf '[Paths]\nPlugins = .\n' >"$tree/bin/qt.conf"
-cp -r README.md CHANGELOG.md docs "$tree"
+cp -r README.md CHANGELOG.md CONTRIBUTING.md docs "$tree"
 printf '%s\n' "${plugins[@]}" "${extras[@]}" "${needed[@]}" | records_of "$environment" | notices >"$tree/THIRD-PARTY-NOTICES.txt"
 makensis -WX "-DVERSION=$(project_version)" "-DFILES=$(cygpath -aw "$tree")" \
   "-DOUT=$(cygpath -aw "build/packages/$1-$(project_version)-setup.exe")" installers/windows/lullwork.nsi
