@@ -1,4 +1,4 @@
-"""The peers in one process, from a project's own first weights and on its own rows in their order."""
+"""Trains the single-process baselines, from a project's own first weights and on its own rows in their order."""
 
 import json
 import tomllib
@@ -21,19 +21,19 @@ def held_out_loss(model: torch.nn.Module, project: Path) -> float:
 
 
 def read_recipe(project: Path) -> tuple[dict, dict, int]:
-    """The model, the recipe and the number of steps."""
+    """Returns the model's settings, the recipe and the number of steps."""
     settings = tomllib.loads((project / "project.toml").read_text())
     model, recipe = settings["model"], settings["recipe"]
     return model, recipe, settings["tokens"] // (recipe["rows_per_step"] * model["context"])
 
 
 def adamw_loss(project: Path, first_weights: Path, rate: float) -> float:
-    """By PyTorch and transformers."""
+    """Trains with AdamW in PyTorch and transformers, and returns the held-out loss."""
     _, recipe, steps = read_recipe(project)
     batch = recipe["rows_per_step"]
     ids, scored = formats.project_rows(project, "training")
     model = reference.load_export(first_weights)
-    # The usual betas, since the recipe's suit an optimiser that starts afresh in each unit.
+    # These are the usual betas, since the recipe's suit an optimiser that starts afresh in each unit.
     optimiser = reference.adamw(list(model.parameters()), rate, (0.9, 0.95), recipe["adam_decay"])
     for step in range(steps):
         rows = np.arange(step * batch, (step + 1) * batch) % len(ids)
@@ -43,7 +43,7 @@ def adamw_loss(project: Path, first_weights: Path, rate: float) -> float:
 
 
 def muon_loss(project: Path, optimiser: dict) -> float:
-    """By Lullwork's own trainer, which the oracles hold to PyTorch's Muon."""
+    """Trains with Muon in Lullwork's own trainer, which the oracles compare with PyTorch's Muon."""
     shape, recipe, steps = read_recipe(project)
     prepared = json.loads((project / "prepared.json").read_text())
 

@@ -1,4 +1,4 @@
-"""One training step, as Lullwork's trainer takes it and as transformers does, on the same weights and rows."""
+"""Times training steps in Lullwork's trainer and in transformers, on the same weights and rows."""
 
 import json
 import subprocess
@@ -41,8 +41,8 @@ class Shape:
         )
         return transformers.LlamaForCausalLM(config)
 
-    def flops_a_token(self) -> int:
-        """Of the forward and backward pass, without Muon's products."""
+    def flops_per_token(self) -> int:
+        """Counts the forward and backward passes, without Muon's products."""
         layer = self.width * (4 * self.width + 3 * self.feed_forward + self.context)
         return 6 * (self.layers * layer + self.vocabulary * self.width)
 
@@ -51,7 +51,7 @@ class Shape:
 class Work:
     shape: Shape
     rows: int
-    # That pass through the model at once.
+    # This many rows pass through the model at once.
     micro_rows: int
     steps: int
     folder: Path
@@ -72,7 +72,7 @@ class Work:
 
 @dataclass(frozen=True)
 class Outcome:
-    tokens_a_second: float
+    tokens_per_second: float
     loss: float
 
 
@@ -93,7 +93,7 @@ class Lullwork:
         self.trainer.communicate()
 
     def ask(self, job: dict) -> tuple[dict, dict[int, float]]:
-        """The scores, and when each step was done."""
+        """Runs a job, and returns its scores and the time at which each step ended."""
         files = {name: str(self.work.folder / name) for name in (WEIGHTS, ROWS)}
         request = {"version": 1, "job": job, "files": files, "output_folder": str(self.work.folder)}
         print(json.dumps(request), file=self.trainer.stdin, flush=True)
@@ -117,7 +117,7 @@ class Lullwork:
 
 
 class Transformers:
-    """With fused attention, PyTorch's own Muon and fused AdamW. On a GPU, in bf16 and TF32."""
+    """Trains with fused attention, PyTorch's own Muon and fused AdamW. On a GPU it uses bf16 and TF32."""
 
     def __init__(self, work: Work, compiled: bool) -> None:
         self.work = work

@@ -12,7 +12,7 @@ from statistics import fmean
 
 from tests.bench.baseline import adamw_loss, muon_loss
 from tests.bench.counting_relay import CountingRelay
-from tests.bench.crowd import Seat, run_crowd
+from tests.bench.crowd import VolunteerSlot, run_crowd
 from tests.bench.hivemind_peer import hivemind_loss
 from tests.bench.targets import at_most, note, require, run_cases
 from tests.support.client import Client
@@ -34,22 +34,22 @@ def new_project(*options: object, preset: str = "nano", tokens: int = 2_048_000,
     return project
 
 
-def earned(seat: Seat) -> int:
-    return sum(entry["tokens"] for entry in seat.history() if entry["outcome"] == "accepted")
+def earned(slot: VolunteerSlot) -> int:
+    return sum(entry["tokens"] for entry in slot.history() if entry["outcome"] == "accepted")
 
 
-def final_status(project: Path, seats: list[Seat]) -> dict:
+def final_status(project: Path, slots: list[VolunteerSlot]) -> dict:
     status = lullwork("status", project)
     note(f"loss {status['loss']:.4f}; {status['tokens']:,} tokens in {status['accepted']} units")
     require(status["state"] == "finished", "the project finishes")
-    require(status["credited_tokens"] == sum(map(earned, seats)), "the server and the volunteers agree on the credit")
+    require(status["credited_tokens"] == sum(map(earned, slots)), "the server and the volunteers agree on the credit")
     return status
 
 
-def train(project: Path, paces: tuple[float, ...], abandon_share: float = 0) -> tuple[dict, list[Seat]]:
+def train(project: Path, paces: tuple[float, ...], abandon_share: float = 0) -> tuple[dict, list[VolunteerSlot]]:
     with serving(project) as link:
-        seats = run_crowd(link, project.parent, paces, abandon_share)
-    return final_status(project, seats), seats
+        slots = run_crowd(link, project.parent, paces, abandon_share)
+    return final_status(project, slots), slots
 
 
 def crowd_loss(volunteers: int, seed: int) -> float:
@@ -57,7 +57,7 @@ def crowd_loss(volunteers: int, seed: int) -> float:
 
 
 def with_traffic(loss_of: Callable[..., float], *arguments: object) -> tuple[float, int]:
-    """The loss, and all that passed over loopback meanwhile, with the headers of IP and TCP."""
+    """Returns the loss, and the bytes that passed over loopback meanwhile, with their IP and TCP headers."""
 
     def count() -> int:
         lines = Path("/proc/net/dev").read_text().splitlines()
@@ -85,14 +85,14 @@ def tiny() -> None:
     project = new_project(preset="tiny", tokens=1_536_000)
     with serving(project) as link:
         with CountingRelay(link) as relay:
-            seats = run_crowd(relay.link, project.parent, EVEN)
+            slots = run_crowd(relay.link, project.parent, EVEN)
             all_bytes_up = relay.counted["up"]
         with closing(Client(link)) as client:
             update = client.get("manifest")["lines"][0]["chain"][-1]["update"]["hash"]
         with CountingRelay(link) as relay, closing(Client(relay.link)) as client:
             client.blob(update)
             update_bytes = sum(relay.counted.values())
-    status = final_status(project, seats)
+    status = final_status(project, slots)
     at_most("tiny, 4 volunteers, nats a byte", status["full"]["loss"], 1.70, " (nanoGPT's CPU recipe publishes 1.88)")
     bits = 8 / status["parameters"]
     at_most(
@@ -103,7 +103,7 @@ def tiny() -> None:
 
 @cache
 def fresh_projects() -> list[Path]:
-    """One for each seed, with its first weights beside it."""
+    """Makes one project for each seed, and exports its first weights beside it."""
     projects = [new_project("--seed", seed) for seed in SEEDS]
     for project in projects:
         lullwork("export", project, project.parent / "first")
@@ -165,18 +165,18 @@ def hivemind() -> None:
 
 def uneven() -> None:
     # Small units also pay more for each step, so on two cores this pace comes out at a quarter of the speed.
-    status, seats = train(new_project(), (0.6, 0.6, 1, 1))
-    speeds = [earned(seat) / sum(entry["seconds"] for entry in seat.history()) for seat in seats]
+    status, slots = train(new_project(), (0.6, 0.6, 1, 1))
+    speeds = [earned(slot) / sum(entry["seconds"] for entry in slot.history()) for slot in slots]
     ratio = fmean(speeds[2:]) / fmean(speeds[:2])
     note(f"tokens a second: {', '.join(f'{speed:,.0f}' for speed in speeds)}, which is 1 to {ratio:.1f}")
-    note(f"shares of the tokens: {', '.join(f'{earned(seat) / status["tokens"]:.0%}' for seat in seats)}")
+    note(f"shares of the tokens: {', '.join(f'{earned(slot) / status["tokens"]:.0%}' for slot in slots)}")
     require(3.5 <= ratio <= 5, "the fast volunteers are about four times as fast as the slow")
     within_3_percent_of_even("nano, speeds 1:1:4:4", status["full"]["loss"])
 
 
 def abandoned() -> None:
-    status, seats = train(new_project("--set", "server.lease_seconds=2"), EVEN, abandon_share=0.3)
-    lost, taken = sum(seat.abandoned for seat in seats), sum(seat.taken for seat in seats)
+    status, slots = train(new_project("--set", "server.lease_seconds=2"), EVEN, abandon_share=0.3)
+    lost, taken = sum(slot.abandoned for slot in slots), sum(slot.taken for slot in slots)
     note(f"{lost} of {taken} units ({lost / taken:.0%}) were abandoned by killing their volunteers")
     require(lost >= 0.3 * taken, "at least 30% of the units are abandoned")
     within_3_percent_of_even("nano, 30% of units abandoned", status["full"]["loss"])

@@ -1,4 +1,4 @@
-"""Passes TCP on between two loopback ports and counts the bytes, TLS and all."""
+"""Relays TCP between two loopback ports and counts the bytes, those of TLS included."""
 
 import select
 import socket

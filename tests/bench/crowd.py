@@ -15,17 +15,17 @@ LIMIT_SECONDS = 900
 
 
 @dataclass
-class Seat:
-    """One place in the crowd. When its volunteer vanishes, a newcomer takes it."""
+class VolunteerSlot:
+    """Keeps one volunteer of the crowd running. When that volunteer is killed, a newcomer replaces it."""
 
     folder: Path
     pace: float
     abandon_share: float
-    chance: random.Random
+    rng: random.Random
     taken: int = 0
     abandoned: int = 0
     homes: list[Path] = field(default_factory=list)
-    # When it began its first unit, and had the receipt for its last.
+    # These are the times at which the first unit began and the last receipt arrived.
     first_unit_at: float = 0
     last_receipt_at: float = 0
 
@@ -33,9 +33,9 @@ class Seat:
         return [entry for home in self.homes for entry in lullwork("history", "--home", home)]
 
     def abandons_this_unit(self) -> bool:
-        """At random, but steered so that the share is reached and not only expected."""
+        """Chooses at random, with a bias that makes the abandoned share reach its target in every run."""
         behind = self.abandoned < self.abandon_share * self.taken + 1
-        return self.abandon_share > 0 and self.chance.random() < (0.7 if behind else 0.1)
+        return self.abandon_share > 0 and self.rng.random() < (0.7 if behind else 0.1)
 
     def run_to_the_end(self, link: str) -> None:
         while not self.run_volunteer(link):
@@ -57,7 +57,7 @@ class Seat:
                         self.first_unit_at = self.first_unit_at or time.monotonic()
                         self.taken += 1
                         if self.abandons_this_unit():
-                            # No goodbye: the server learns of it only when the lease runs out.
+                            # The server is not told, and notices only when the lease runs out.
                             volunteer.kill()
                             return False
                 if volunteer.wait() != 0:
@@ -67,8 +67,8 @@ class Seat:
                 watchdog.cancel()
 
 
-def run_crowd(link: str, folder: Path, paces: tuple[float, ...], abandon_share: float = 0) -> list[Seat]:
-    seats = [Seat(folder / f"seat{at}", pace, abandon_share, random.Random(at)) for at, pace in enumerate(paces)]
-    with ThreadPoolExecutor(len(seats)) as pool:
-        list(pool.map(lambda seat: seat.run_to_the_end(link), seats))
-    return seats
+def run_crowd(link: str, folder: Path, paces: tuple[float, ...], abandon_share: float = 0) -> list[VolunteerSlot]:
+    slots = [VolunteerSlot(folder / f"slot{i}", pace, abandon_share, random.Random(i)) for i, pace in enumerate(paces)]
+    with ThreadPoolExecutor(len(slots)) as pool:
+        list(pool.map(lambda slot: slot.run_to_the_end(link), slots))
+    return slots

@@ -1,4 +1,4 @@
-"""Is anything lost when machines, processes and lines fail? ./run bench faults [CASE...]"""
+"""Is anything lost when machines, processes and networks fail? ./run bench faults [CASE...]"""
 
 import json
 import os
@@ -23,18 +23,16 @@ LIMIT_SECONDS = 1500
 
 
 def simulate(core: int, first: int, count: int) -> dict:
-    # Its threads take turns, which is quickest on one core.
+    # The simulation's threads take turns, which is quickest on one core.
     arguments = ["taskset", "-c", str(core), ROOT / "build/tests/bin/simulate", str(first), str(count)]
     return json.loads(subprocess.run(arguments, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def simulation() -> None:
     cores = sorted(os.sched_getaffinity(0))
-    bounds = [SEEDS * at // len(cores) for at in range(len(cores) + 1)]
+    bounds = [SEEDS * i // len(cores) for i in range(len(cores) + 1)]
     with ThreadPoolExecutor(len(cores)) as pool:
-        parts = list(
-            pool.map(lambda at: simulate(cores[at], bounds[at], bounds[at + 1] - bounds[at]), range(len(cores)))
-        )
+        parts = list(pool.map(lambda i: simulate(cores[i], bounds[i], bounds[i + 1] - bounds[i]), range(len(cores))))
     counts = sum((Counter(part["counts"]) for part in parts), Counter())
     note("; ".join(f"{times:,} {what}" for what, times in sorted(counts.items())))
     broken = [run for part in parts for run in part["broken"]]
@@ -44,7 +42,7 @@ def simulation() -> None:
 
 
 class Program:
-    """A process that is started again after each kill, as a service manager would."""
+    """Runs a process and restarts it after each kill, as a service manager would."""
 
     def __init__(self, log: Path, *arguments: object) -> None:
         self.log = log
@@ -65,7 +63,7 @@ class Program:
 
     def kill_trainer(self) -> bool:
         for children in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
-            # It may end at any moment.
+            # The child may end at any moment.
             with suppress(OSError):
                 for child in children.read_text().split():
                     if b"lullwork-trainer" in Path(f"/proc/{child}/cmdline").read_bytes():
@@ -89,27 +87,27 @@ def start_server(project: Path) -> tuple[Program, str]:
     raise RuntimeError(f"The server did not start: {server.log.read_text()}")
 
 
-def kill_throughout(project: Path, server: Program, agents: list[Program], wanted: int) -> Counter:
+def kill_throughout(project: Path, server: Program, volunteers: list[Program], wanted: int) -> Counter:
     """Spreads the kills over the first nine tenths of the rounds, at random moments within each."""
-    chance = random.Random(0)
+    rng = random.Random(0)
     kills: Counter = Counter()
     started = time.monotonic()
     due = 0.0
-    while any(agent.process.poll() is None for agent in agents):
+    while any(volunteer.process.poll() is None for volunteer in volunteers):
         if time.monotonic() - started > LIMIT_SECONDS or server.process.poll() is not None:
             raise RuntimeError(f"The project did not finish: {server.log.read_text()[-2000:]}")
         # On a fast machine, the project would end before all the kills had been made at the usual pace.
-        time.sleep(chance.uniform(0, 0.5 if due > kills.total() + 2 else 2))
+        time.sleep(rng.uniform(0, 0.5 if due > kills.total() + 2 else 2))
         status = lullwork("status", project)
         due = wanted * min(1, (status["round"] + 1) / (0.9 * status["rounds"]))
         if kills.total() < due:
-            agent = chance.choice(agents)
+            volunteer = rng.choice(volunteers)
             victims = {
                 "server": server.kill,
-                "agent": agent.kill,
-                "trainer": chance.choice([server, *agents]).kill_trainer,
+                "volunteer": volunteer.kill,
+                "trainer": rng.choice([server, *volunteers]).kill_trainer,
             }
-            victim = chance.choice(list(victims))
+            victim = rng.choice(list(victims))
             kills[victim] += victims[victim]()
     return kills
 
@@ -121,13 +119,13 @@ def train(wanted_kills: int) -> float:
         server, link = start_server(project)
         homes = [Path(scratch) / f"home{number}" for number in range(VOLUNTEERS)]
         options = ("--device", "cpu", "--threads", 1, "--pace", 1, "--always")
-        agents = [Program(home.with_suffix(".log"), "donate", link, "--home", home, *options) for home in homes]
+        volunteers = [Program(home.with_suffix(".log"), "donate", link, "--home", home, *options) for home in homes]
         try:
-            kills = kill_throughout(project, server, agents, wanted_kills)
-            for agent in agents:
-                require(agent.process.returncode == 0, f"no volunteer gives up: {agent.log.read_text()[-300:]}")
+            kills = kill_throughout(project, server, volunteers, wanted_kills)
+            for volunteer in volunteers:
+                require(volunteer.process.returncode == 0, f"no volunteer gives up: {volunteer.log.read_text()[-300:]}")
         finally:
-            for program in (server, *agents):
+            for program in (server, *volunteers):
                 program.stop()
         status = lullwork("status", project)
         entries = [entry for home in homes for entry in lullwork("history", "--home", home)]

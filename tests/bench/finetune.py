@@ -78,7 +78,7 @@ def lora() -> None:
 
 
 def quantised_share(project: Path) -> float:
-    """The bytes of the layers' matrices in the files that volunteers fetch, over their bytes in bf16."""
+    """Returns the size of the layers' matrices in the files that volunteers fetch, as a share of their size in bf16."""
     stored = weights = 0
     for blob in json.loads((project / "prepared.json").read_text())["base"]:
         with (project / "blobs" / blob).open("rb") as file:

@@ -32,7 +32,7 @@ def mean_of_products(results: list[Factors]) -> torch.Tensor:
 
 
 def nearest_low_rank(_: LoraLayer, results: list[Factors]) -> Factors:
-    """The mean of the products, cut to the adapter's rank by SVD. A keeps its scale, and so the rates their meaning."""
+    """Truncates the mean product to the adapter's rank by SVD. A keeps its scale, so the learning rates still fit."""
     down = results[0][1]
     left, values, right = torch.svd_lowrank(mean_of_products(results), q=len(results) * len(down))
     length = down.norm(dim=1).mean()
@@ -40,7 +40,7 @@ def nearest_low_rank(_: LoraLayer, results: list[Factors]) -> Factors:
 
 
 def exact(layer: LoraLayer, results: list[Factors]) -> Factors:
-    """What the mean of the factors misses goes into the base. A project could not afford to send that."""
+    """Adds what the mean of the factors misses to the base. A project could not afford to send that."""
     up, down = mean_of_factors(layer, results)
     layer.base_layer.weight.data += layer.scaling["default"] * (mean_of_products(results) - up @ down).T
     return up, down
@@ -49,14 +49,14 @@ def exact(layer: LoraLayer, results: list[Factors]) -> Factors:
 MERGES = {"factors": mean_of_factors, "exact": exact, "svd": nearest_low_rank, "frozen A": mean_of_factors}
 
 
-def train_unit(setup: Setup, steps: range, lane: int) -> None:
+def train_unit(setup: Setup, steps: range, worker: int) -> None:
     recipe = setup.recipe
     weights = [weight for weight in setup.model.parameters() if weight.requires_grad]
     optimiser = torch.optim.Muon(weights, lr=recipe["muon_rate"], momentum=recipe["muon_momentum"], weight_decay=0)
     for index, step in enumerate(steps):
         ramp = min(1, (index + 1) / max(1, recipe["ramp_steps"]))
         optimiser.param_groups[0]["lr"] = recipe["muon_rate"] * setup.rate_scale(step) * ramp
-        row = step * recipe["rows_per_step"] + lane
+        row = step * recipe["rows_per_step"] + worker
         setup.training.backward(setup.model, range(row, row + 1))
         optimiser.step()
 
@@ -72,10 +72,10 @@ def loss_with(project: Path, merge: str) -> float:
 
     for first in range(0, setup.steps, setup.recipe["steps"]):
         start, results = adapter(), []
-        for lane in range(setup.recipe["rows_per_step"]):
+        for worker in range(setup.recipe["rows_per_step"]):
             for layer, factors in zip(layers, start, strict=True):
                 set_factors(layer, factors)
-            train_unit(setup, range(first, min(setup.steps, first + setup.recipe["steps"])), lane)
+            train_unit(setup, range(first, min(setup.steps, first + setup.recipe["steps"])), worker)
             results.append(adapter())
         for layer, *each in zip(layers, *results, strict=True):
             set_factors(layer, MERGES[merge](layer, each))

@@ -1,4 +1,4 @@
-"""The peer for fine-tuning: PEFT on transformers, on a project's own rows in their order."""
+"""Runs the baseline for fine-tuning, which is PEFT on transformers, on a project's own rows in their order."""
 
 import tomllib
 from pathlib import Path
@@ -19,7 +19,7 @@ class Rows:
         self.positions = torch.from_numpy(places - np.maximum.accumulate(starts * places, axis=1))
 
     def summed_loss(self, model: torch.nn.Module, row: int) -> torch.Tensor:
-        """Each conversation sees only itself."""
+        """Returns the summed loss of one row, in which each conversation attends only to itself."""
         row %= len(self.ids)
         ids, scored, positions = self.ids[row], self.scored[row, 1:], self.positions[row, :-1]
         distances = torch.arange(len(positions))[:, None] - torch.arange(len(positions))
@@ -46,7 +46,7 @@ class Rows:
 
 
 class Setup:
-    """A LoRA project's model and rows, with an adapter of its size. Dropout is off, as it is in Lullwork."""
+    """Holds a LoRA project's model and rows, with an adapter of its size. Dropout is off, as it is in Lullwork."""
 
     def __init__(self, project: Path) -> None:
         self.settings = tomllib.loads((project / "project.toml").read_text())

@@ -15,7 +15,7 @@ from tests.bench.targets import at_most, note
 from tests.support.programs import command, shared_data
 
 CORPORA = ("tinyshakespeare.txt", "wikitext2-valid.txt", "origin-of-species.en.txt", "don-quijote.es.txt")
-# Of the documents that `tokenizers` is given at once.
+# `tokenizers` is given this many documents at once.
 BATCH = 2000
 
 
@@ -28,15 +28,15 @@ class Timing:
 
 
 def write_documents(path: Path, megabytes: float, seed: int) -> None:
-    """Each is a few stretches of lines from one book, joined as no other document joins them."""
+    """Writes distinct documents, each of which joins a few stretches of lines from one book."""
     books = [shared_data(f"corpora/{name}").read_text(encoding="utf-8").splitlines(keepends=True) for name in CORPORA]
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     seen: set[int] = set()
     with path.open("wb") as file:
         while file.tell() < megabytes * 1e6:
-            book = chance.choice(books)
-            starts = [chance.randrange(len(book)) for _ in range(chance.randint(2, 6))]
-            text = "".join(line for start in starts for line in book[start : start + chance.randint(2, 12)]).strip()
+            book = rng.choice(books)
+            starts = [rng.randrange(len(book)) for _ in range(rng.randint(2, 6))]
+            text = "".join(line for start in starts for line in book[start : start + rng.randint(2, 12)]).strip()
             if text and hash(text) not in seen:
                 seen.add(hash(text))
                 file.write(json.dumps({"text": text}, ensure_ascii=False).encode() + b"\n")
@@ -44,7 +44,7 @@ def write_documents(path: Path, megabytes: float, seed: int) -> None:
 
 def time_tokenizers(documents: Path) -> tuple[float, int]:
     """Only the encoding is timed: not the reading and parsing, and nothing is stored."""
-    # Here, so that the process which starts `init` stays small.
+    # The import is here so that the process which starts `init` stays small.
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_file(str(shared_data("tokenizer/tokenizer.json")))
@@ -61,7 +61,7 @@ def time_tokenizers(documents: Path) -> tuple[float, int]:
 
 
 def time_init(documents: Path, tokens: int) -> tuple[float, float]:
-    """The seconds of the whole command, and its peak memory in MB."""
+    """Returns the seconds that the whole command takes, and its peak memory in MB."""
     arguments = command("init", documents.with_suffix(""), "--data", documents, "--model", "nano", "--json")
     arguments += ["--tokenizer", str(shared_data("tokenizer")), "--set", "model.context=1024", "--tokens", str(tokens)]
     with tempfile.TemporaryFile() as errors:
@@ -84,7 +84,7 @@ def time_both(megabytes: float, seed: int) -> Timing:
         documents = Path(folder) / "documents.jsonl"
         write_documents(documents, megabytes, seed)
         peer_seconds, tokens = fresh.apply(time_tokenizers, (documents,))
-        # Just under what is left to train on, so that every row is written once.
+        # The budget is just under what is left to train on, so that every row is written once.
         one_pass = tokens - min(tokens // 10, 1_000_000)
         timing = Timing(*fresh.apply(time_init, (documents, one_pass * 98 // 100)), peer_seconds, tokens)
     note(

@@ -41,7 +41,7 @@ def prepared(shape: Shape, rows: int, micro_rows: int, steps: int, device: str =
 
 
 def sgemm_peak() -> float:
-    """FLOP/s of the faster of libtorch's two libraries."""
+    """Returns the FLOP/s of the faster of libtorch's two matrix libraries."""
     torch.set_num_threads(THREADS)
     matrix = torch.randn(2048, 2048)
     products = {
@@ -58,7 +58,7 @@ def sgemm_peak() -> float:
 
 
 def race(work: Work, contenders: dict[str, Contender], rounds: int) -> dict[str, list[float]]:
-    """Each contender's tokens a second, in each round. They take turns, so that a busy machine slows them alike."""
+    """Returns each contender's tokens a second in each round. They take turns, so a busy machine slows them alike."""
     deadline = time.monotonic() + RACE_SECONDS
     # The first run compiles, tunes and fills caches.
     losses = {who: contender.run().loss for who, contender in contenders.items()}
@@ -67,14 +67,14 @@ def race(work: Work, contenders: dict[str, Contender], rounds: int) -> dict[str,
     for _ in range(rounds):
         started = time.monotonic()
         for who, contender in contenders.items():
-            # The last one's threads spin for a while.
+            # The previous contender's threads spin for a while.
             time.sleep(0.3)
-            speeds[who].append(contender.run().tokens_a_second)
+            speeds[who].append(contender.run().tokens_per_second)
         if 2 * time.monotonic() - started > deadline:
             break
     peak = sgemm_peak() if work.device == "cpu" else None
     for who, each in speeds.items():
-        share = f", {median(each) * work.shape.flops_a_token() / peak:.0%} of the sgemm peak" if peak else ""
+        share = f", {median(each) * work.shape.flops_per_token() / peak:.0%} of the sgemm peak" if peak else ""
         spread = f"{min(each):,.0f} to {max(each):,.0f} in {len(each)} rounds"
         note(f"{who}: {median(each):,.0f} tokens a second ({spread}){share}; mean loss {losses[who]:.3f}")
     return speeds
@@ -161,7 +161,7 @@ def has_gpu() -> bool:
 
 
 def same_card_on_vulkan() -> str | None:
-    """The name that the Vulkan trainer has for cuda:0."""
+    """Returns the Vulkan trainer's name for cuda:0."""
     uuid = str(torch.cuda.get_device_properties(0).uuid).replace("-", "")
     listing = subprocess.run([VULKAN_TRAINER, "--list-devices"], check=True, capture_output=True, text=True)
     is_found = any(card["uuid"] == uuid for card in json.loads(listing.stdout)["devices"])

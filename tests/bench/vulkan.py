@@ -39,7 +39,7 @@ def new_project(data: str, settings: dict[str, object], *options: object) -> Pat
 
 
 def program_with_micro_batch(tokens: int) -> Path:
-    """A copy of the command line, beside a script that gives the real Vulkan trainer a smaller micro-batch."""
+    """Copies the command line into a folder with a script that gives the real Vulkan trainer a smaller micro-batch."""
     folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
     script = folder / "lullwork-trainer-vulkan"
     script.write_text(f'#!/bin/sh\nexec {shlex.quote(str(BIN / script.name))} "$@" --micro-batch-tokens {tokens}\n')
@@ -119,7 +119,7 @@ def audits() -> None:
     # Both volunteers stay on probation, so that a round waits for its unit's twin. A round has one unit.
     settings = {"recipe.steps": 10, "recipe.rows_per_step": 3, "recipe.min_rows": 3, "trust.probation_units": 1000}
     project = new_project("corpora/tinyshakespeare.txt", settings, "--tokens", 75 * 10 * 3 * 64, "--volunteers", 1)
-    # Twins must be of like speed, and libtorch is far faster than lavapipe.
+    # Twins must have similar speeds, and libtorch is far faster than lavapipe.
     devices = train(project, [("cpu", 0.07), (VULKAN, 1)])
     twins = twin_devices(project, devices)
     for (work, twin), count in sorted(twins.items()):

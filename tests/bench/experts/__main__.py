@@ -1,4 +1,4 @@
-"""Experts, mixtures and merges against their controls, on four corpora mixed without labels."""
+"""Compares experts, mixtures and merges with their controls, on four corpora that are mixed without labels."""
 
 import sys
 

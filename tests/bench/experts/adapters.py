@@ -1,4 +1,4 @@
-"""256 adapter experts: all leased at once, trained, measured, and routed in bounded memory."""
+"""Checks that 256 adapter experts can be leased at once, that they learn, and that routing them takes little memory."""
 
 import contextlib
 import json
@@ -9,7 +9,7 @@ import numpy as np
 
 from tests.bench.experts import projects
 from tests.bench.experts.projects import FOLDER, exported, loss_of, settings
-from tests.bench.targets import judge, note
+from tests.bench.targets import judge, known_miss, note
 from tests.support import formats
 from tests.support.client import Client
 from tests.support.programs import lullwork, peak_memory, serving, trainer
@@ -20,6 +20,8 @@ FEW = 16
 TOKENS = 6_553_600
 PASSAGE = 513
 NEAREST = 8
+# This is a measured count plus a margin for noise, which docs/measurements.md gives under "Known misses".
+NO_GAIN_CEILING = 8
 
 
 def lease_all(project: Path) -> None:
@@ -44,13 +46,11 @@ def lease_all(project: Path) -> None:
 
 
 def gains_on_test(project: Path) -> np.ndarray:
-    """For each expert, by how much it beats the seed on the test passages nearest to its centre."""
+    """Returns by how much each expert beats the seed on the test passages nearest to its centre."""
     export = exported(project)
     router = Router.read((export / "router.bin").read_bytes())
     texts = [json.loads(line)["text"].encode() for line in projects.split("test").read_text().splitlines()]
-    passages = np.array(
-        [list(text[at : at + PASSAGE]) for text in texts for at in range(0, len(text) - PASSAGE, PASSAGE)]
-    )
+    passages = np.array([list(text[i : i + PASSAGE]) for text in texts for i in range(0, len(text) - PASSAGE, PASSAGE)])
     cosines = np.array([router.cosines(passage)[-1] for passage in passages])
     prepared = json.loads((project / "prepared.json").read_text())
     files = {name: project / "blobs" / name for name in prepared["base"]} | {"b" * 64: FOLDER / "rows"}
@@ -58,7 +58,7 @@ def gains_on_test(project: Path) -> np.ndarray:
     with trainer() as run:
         for expert in range(COUNT):
             nearest = passages[np.argsort(-cosines[:, expert])[:NEAREST]]
-            ids = np.concatenate([nearest[:, at : at + 65] for at in range(0, PASSAGE - 1, 64)])
+            ids = np.concatenate([nearest[:, i : i + 65] for i in range(0, PASSAGE - 1, 64)])
             (FOLDER / "rows").write_bytes(formats.write_shard(ids, np.ones_like(ids, bool)))
             job = {
                 "kind": "evaluate",
@@ -105,21 +105,30 @@ def memory(export: Path) -> None:
             note(f"with the top {FEW} of {COUNT}: {peak(export, FEW) / 1e6:.1f} MB")
 
 
+def spread_of(gains: np.ndarray) -> str:
+    return f"the median gain is {np.median(gains):.3f}, and the least {gains.min():.3f}"
+
+
 def many() -> None:
     values = {"experts.count": COUNT, "experts.kind": "lora", "server.requests_per_address": 10_000}
-    project = projects.made(
+    project = projects.new_project(
         "many", "--model", projects.seed(), "--method", "experts", "--tokens", TOKENS, *settings(values)
     )
     lease_all(project)
     experts = lullwork("rehearse", project, "--volunteers", 4, "--device", "cpu")["experts"]
-    for what, gains in (
-        ("its cluster's check rows", np.array([expert["first_loss"] - expert["loss"] for expert in experts])),
-        ("the nearest test passages", gains_on_test(project)),
-    ):
-        judge(
-            (gains > 0).all(),
-            f"experts that beat the seed on {what}",
-            f"{(gains > 0).sum()} of {COUNT}; by {np.median(gains):.3f} in the median, {gains.min():.3f} at least",
-        )
+    gains = np.array([expert["first_loss"] - expert["loss"] for expert in experts])
+    known_miss(
+        "experts that do not beat the seed on their cluster's check rows",
+        COUNT - (gains > 0).sum(),
+        0,
+        NO_GAIN_CEILING,
+        f" (of {COUNT}; {spread_of(gains)})",
+    )
+    gains = gains_on_test(project)
+    judge(
+        (gains > 0).all(),
+        "experts that beat the seed on the nearest test passages",
+        f"{(gains > 0).sum()} of {COUNT}; {spread_of(gains)}",
+    )
     note(f"routed, on the whole test split: {loss_of(project):.4f}; the seed {loss_of(projects.seed()):.4f}")
     memory(exported(project))

@@ -1,4 +1,4 @@
-"""lullwork merge against mergekit, and DARE against its statistics."""
+"""Compares lullwork merge with mergekit, and checks the statistics of DARE."""
 
 import contextlib
 import io
@@ -44,7 +44,7 @@ def by_mergekit(method: str, parents: list[Path], base: Path) -> np.ndarray:
 
 
 def tied_at_the_cut(parents: list[Path], base: Path) -> np.ndarray:
-    """Coded updates leave many changes exactly equal. Where TIES cuts among equals, either may stay."""
+    """Marks the weights whose changes tie at TIES's threshold, where either may be kept. Coded updates make many."""
     start = load_file(base / "model.safetensors")
     tied = {name: np.zeros(tensor.size, bool) for name, tensor in start.items()}
     for parent, density in zip(parents, DENSITIES, strict=True):
@@ -56,10 +56,10 @@ def tied_at_the_cut(parents: list[Path], base: Path) -> np.ndarray:
 
 
 def untied(parent: Path, seed: int) -> Path:
-    """With a little noise on each weight, so that no two changes are equal."""
-    copy, chance = shutil.copytree(parent, FOLDER / f"untied-{seed}"), np.random.default_rng(seed)
+    """Copies a model with a little noise on each weight, so that no two changes are equal."""
+    copy, rng = shutil.copytree(parent, FOLDER / f"untied-{seed}"), np.random.default_rng(seed)
     tensors = load_file(copy / "model.safetensors")
-    noisy = {name: old + chance.normal(0, 1e-3, old.shape).astype(np.float32) for name, old in tensors.items()}
+    noisy = {name: old + rng.normal(0, 1e-3, old.shape).astype(np.float32) for name, old in tensors.items()}
     save_file(noisy, copy / "model.safetensors", {"format": "pt"})
     return copy
 
@@ -89,12 +89,12 @@ def dare_statistics(parent: Path, base: Path) -> None:
     kept = ratios != 0
     require(np.abs(ratios[kept] * density - 1).max() < 1e-2, "what DARE keeps is enlarged by 1 / density")
 
-    def near(what: str, found: np.ndarray, chance: float) -> None:
-        deviations = abs(found.mean() - chance) / np.sqrt(chance * (1 - chance) / found.size)
+    def near(what: str, found: np.ndarray, probability: float) -> None:
+        deviations = abs(found.mean() - probability) / np.sqrt(probability * (1 - probability) / found.size)
         judge(
             deviations < 4,
             what,
-            f"{found.mean():.4f}, expected {chance:.4f}: {deviations:.1f} deviations, target under 4",
+            f"{found.mean():.4f}, expected {probability:.4f}: {deviations:.1f} deviations, target under 4",
         )
 
     near("DARE's share kept", kept, density)

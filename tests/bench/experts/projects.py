@@ -1,4 +1,4 @@
-"""The mixed corpus, and the projects that several cases start from."""
+"""Makes the mixed corpus, and the projects that several cases start from."""
 
 import functools
 import json
@@ -25,8 +25,8 @@ def split(name: str) -> Path:
     documents = []
     for corpus in CORPORA:
         text = shared_data(f"corpora/{corpus}").read_text(encoding="utf-8")
-        pieces = [text[at : at + DOCUMENT_LETTERS] for at in range(0, len(text), DOCUMENT_LETTERS)]
-        documents += [piece for at, piece in enumerate(pieces) if at % 10 in places]
+        pieces = [text[i : i + DOCUMENT_LETTERS] for i in range(0, len(text), DOCUMENT_LETTERS)]
+        documents += [piece for i, piece in enumerate(pieces) if i % 10 in places]
     random.Random(0).shuffle(documents)
     path = FOLDER / f"{name}.jsonl"
     path.write_text("".join(json.dumps({"text": document}) + "\n" for document in documents))
@@ -37,14 +37,14 @@ def settings(values: dict[str, object]) -> list[str]:
     return [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
 
 
-def made(name: str, *options: object) -> Path:
+def new_project(name: str, *options: object) -> Path:
     lullwork("init", FOLDER / name, "--data", split("train"), "--holdout", split("holdout"), *options)
     return FOLDER / name
 
 
 def trained(name: str, *options: object) -> Path:
-    """By the real server and four volunteer processes, with audits."""
-    project = made(name, *options)
+    """Makes a project, and trains it with the real server and four volunteer processes, with audits."""
+    project = new_project(name, *options)
     lullwork("rehearse", project, "--volunteers", 4, "--device", "cpu")
     return project
 
@@ -64,7 +64,7 @@ def seed() -> Path:
 
 
 def branches(name: str, *options: object) -> Path:
-    # Another seed, so that the dense control does not read the seed's rows again in the same order.
+    # The random seed differs, so that the dense control does not read the seed model's rows again in the same order.
     return trained(name, "--model", seed(), "--tokens", BRANCH_TOKENS, "--seed", 1, *options)
 
 

@@ -1,4 +1,4 @@
-"""The three methods, each against its controls."""
+"""Compares the methods experts, mixture and evolve with their controls."""
 
 from pathlib import Path
 
@@ -69,7 +69,7 @@ def agree(what: str, first: np.ndarray, second: np.ndarray, limit: float) -> Non
 
 def mixture() -> None:
     ids = formats.project_rows(projects.seed(), "held_out")[0][:64]
-    copies = projects.made("copies", "--model", projects.seed(), "--method", "mixture")
+    copies = projects.new_project("copies", "--model", projects.seed(), "--method", "mixture")
     agree(
         "logits of identical experts and of the dense model",
         engine_logits(copies, ids),

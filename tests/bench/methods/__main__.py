@@ -1,4 +1,4 @@
-"""The ways to split work, beside the default method and one process, on Tiny Shakespeare at equal tokens."""
+"""Compares the ways to split work with the default method and one process, on Tiny Shakespeare at equal tokens."""
 
 import sys
 

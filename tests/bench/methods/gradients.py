@@ -1,4 +1,4 @@
-"""sync and pipeline, which are ordinary training."""
+"""Checks that the methods sync and pipeline train as one process does."""
 
 import json
 import sqlite3
@@ -10,7 +10,7 @@ from pathlib import Path
 from safetensors.numpy import load_file
 
 from tests.bench.methods import runs
-from tests.bench.methods.runs import default, files_of, in_one_process, largest_difference, made, trained
+from tests.bench.methods.runs import default, files_of, in_one_process, largest_difference, new_project, trained
 from tests.bench.targets import at_most, judge, note, require
 from tests.support import formats
 from tests.support.programs import BIN, command, lullwork, run_trainer, serving
@@ -18,7 +18,7 @@ from tests.support.stages import gradients_by_stages
 
 PIPELINE_TOKENS = 200_000
 CAP_BYTES = 560_000_000
-# It holds for each process, and counts all that it allocates.
+# The cap applies to each process, and counts all that the process allocates.
 CAPPED = ["prlimit", f"--data={CAP_BYTES}"]
 
 
@@ -35,14 +35,14 @@ def against_one_process(what: str, project: Path) -> None:
 
 
 def sync() -> None:
-    against_one_process("the weights of sync", made("sync", {"tokens": 20 * 32 * 64}))
+    against_one_process("the weights of sync", new_project("sync", {"tokens": 20 * 32 * 64}))
     for bits in (32, 8):
-        loss = trained(f"sync in {bits} bits", made("sync", {"sync.bits": bits})).loss
+        loss = trained(f"sync in {bits} bits", new_project("sync", {"sync.bits": bits})).loss
         note(f"the gap to the default is {loss / default().loss - 1:+.1%}")
 
 
 def pipeline() -> None:
-    project = made("pipeline", {"tokens": PIPELINE_TOKENS}, "tiny")
+    project = new_project("pipeline", {"tokens": PIPELINE_TOKENS}, "tiny")
     rows = formats.project_rows(project, "training")[0][:24]
     model = formats.whole_model(project, runs.prepared(project)["first_weights"])
     folder = runs.new_folder()
@@ -56,16 +56,18 @@ def pipeline() -> None:
     alone, seconds, _ = in_one_process(project)
     loss = trained("tiny, 4 stages in 8 bits", project, alone_seconds=seconds).loss
     at_most("the loss in 8 bits", loss, 1.02 * alone, f", {loss / alone - 1:+.2%} on one process")
-    trained("tiny, the default method", made("average", {"tokens": PIPELINE_TOKENS}, "tiny"), alone_seconds=seconds)
+    trained(
+        "tiny, the default method", new_project("average", {"tokens": PIPELINE_TOKENS}, "tiny"), alone_seconds=seconds
+    )
 
 
 def fails_alone(project: Path) -> None:
-    """Even with one row at a time, and each layer computed again rather than kept."""
+    """Checks that one trainer runs out of memory, even with one row at a time and with activation checkpointing."""
     job = runs.baseline_job(project) | {"held_out": runs.first_rows(project, "held_out", 1)}
     request = {"version": 1, "job": job, "output_folder": str(runs.new_folder())}
     request["files"] = {name: str(path) for name, path in files_of(project).items()}
-    words = [BIN / "lullwork-trainer", "--threads", "1", "--micro-batch-tokens", "512", "--recompute"]
-    with subprocess.Popen([*CAPPED, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as alone:
+    arguments = [BIN / "lullwork-trainer", "--threads", "1", "--micro-batch-tokens", "512", "--recompute"]
+    with subprocess.Popen([*CAPPED, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as alone:
         print(json.dumps(request), file=alone.stdin, flush=True)
         end = next(event for event in map(json.loads, alone.stdout) if event["event"] in {"done", "failed"})
     judge(
@@ -77,17 +79,19 @@ def fails_alone(project: Path) -> None:
 
 def too_large() -> None:
     settings = {"tokens": 5 * 4 * 512, "recipe.rows_per_step": 4, "server.lease_seconds": 20, "recipe.sample_rows": 2}
-    project = made("pipeline", settings | {"model.vocabulary": 8192}, "small")
+    project = new_project("pipeline", settings | {"model.vocabulary": 8192}, "small")
     fails_alone(project)
     with serving(project) as link, ExitStack() as stack:
         volunteers = []
         for home in range(4):
-            words = command(
+            arguments = command(
                 "donate", link, "--home", project.parent / str(home), "--device", "cpu", "--threads", 1, "--always"
             )
             volunteers.append(
                 stack.enter_context(
-                    subprocess.Popen([*CAPPED, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+                    subprocess.Popen(
+                        [*CAPPED, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+                    )
                 )
             )
             stack.callback(volunteers[-1].kill)

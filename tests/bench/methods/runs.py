@@ -1,4 +1,4 @@
-"""Projects that real volunteer processes train, with what that cost, and the same training in one process."""
+"""Trains projects with real volunteer processes and in one process, and measures what each run costs."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from tests.bench.counting_relay import CountingRelay
-from tests.bench.crowd import Seat, run_crowd
+from tests.bench.crowd import VolunteerSlot, run_crowd
 from tests.bench.targets import note, require
 from tests.support import formats
 from tests.support.programs import lullwork, run_trainer, serving, shared_data
@@ -29,7 +29,7 @@ _scratch = tempfile.TemporaryDirectory(prefix="lullwork-methods-")
 class Run:
     project: Path
     status: dict
-    seats: list[Seat]
+    slots: list[VolunteerSlot]
     bytes_up: int
     bytes_down: int
 
@@ -42,18 +42,18 @@ def new_folder() -> Path:
     return Path(tempfile.mkdtemp(dir=_scratch.name))
 
 
-def made(method: str, settings: dict | None = None, model: object = "nano", data: Path | None = None) -> Path:
+def new_project(method: str, settings: dict | None = None, model: object = "nano", data: Path | None = None) -> Path:
     project = new_folder() / "project"
     # A twin would take a volunteer's place in its round.
     values = {"tokens": TOKENS, "trust.checks": "off"} | (settings or {})
-    words = [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
+    arguments = [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
     data = data or shared_data("corpora/tinyshakespeare.txt")
-    lullwork("init", project, "--data", data, "--model", model, "--method", method, *words)
+    lullwork("init", project, "--data", data, "--model", model, "--method", method, *arguments)
     return project
 
 
 def processor_seconds() -> float:
-    """Of all the processes that have ended, and of theirs."""
+    """Returns the processor time of all child processes that have ended, and of their children."""
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
     return used.ru_utime + used.ru_stime
 
@@ -93,7 +93,7 @@ def baseline_job(project: Path) -> dict:
 
 @cache
 def in_one_process(project: Path) -> tuple[float, float, Path]:
-    """By the project's recipe, on its rows in their order. Gives the loss, the processor's seconds and the weights."""
+    """Trains with the project's recipe and rows. Returns the loss, the processor seconds and the weights."""
     folder, before = new_folder(), processor_seconds()
     loss = run_trainer(baseline_job(project), files_of(project), folder)["scores"]["loss"]
     seconds = processor_seconds() - before
@@ -103,18 +103,18 @@ def in_one_process(project: Path) -> tuple[float, float, Path]:
 
 @cache
 def nano_in_one_process() -> tuple[float, float, Path]:
-    return in_one_process(made("sync"))
+    return in_one_process(new_project("sync"))
 
 
 def trained(what: str, project: Path, paces: tuple[float, ...] = EVEN, alone_seconds: float | None = None) -> Run:
-    """Its processor seconds are those of the server and the volunteers together."""
+    """Trains a project to its end. The processor seconds are those of the server and the volunteers together."""
     alone_seconds = alone_seconds or nano_in_one_process()[1]
     before = processor_seconds()
     with serving(project) as link, CountingRelay(link) as relay:
-        seats = run_crowd(relay.link, project.parent, paces)
+        slots = run_crowd(relay.link, project.parent, paces)
     seconds = processor_seconds() - before
-    run = Run(project, lullwork("status", project), seats, relay.counted["up"], relay.counted["down"])
-    require(run.status["tokens"] == run.status["target_tokens"], f"{what} folds all of its tokens")
+    run = Run(project, lullwork("status", project), slots, relay.counted["up"], relay.counted["down"])
+    require(run.status["tokens"] == run.status["target_tokens"], f"{what} aggregates all of its tokens")
     note(
         f"{what}: loss {run.loss:.4f} after {run.status['tokens']:,} tokens; {run.bytes_up / 1e6:.1f} MB up, "
         f"{run.bytes_down / 1e6:.1f} MB down; {seconds:.0f} processor seconds, "
@@ -125,7 +125,7 @@ def trained(what: str, project: Path, paces: tuple[float, ...] = EVEN, alone_sec
 
 @cache
 def default() -> Run:
-    return trained("the default method", made("average"))
+    return trained("the default method", new_project("average"))
 
 
 def weights_of(project: Path) -> dict[str, np.ndarray]:
