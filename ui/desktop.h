@@ -1,4 +1,4 @@
-// The whole app: the volunteer, the hosted project, the window, the tray icon and the notifications.
+// A Desktop is the whole app: the volunteer, the hosted project, the window, the tray icon and the notifications.
 #pragma once
 
 #include <QPointer>
@@ -15,8 +15,8 @@ class Desktop : public QObject {
   Q_OBJECT
 
  public:
-  // It needs a QApplication, and returns before the volunteer has started.
-  explicit Desktop(VolunteerOptions options, const Launch& launch = {});
+  // A QApplication must exist. The constructor returns before the volunteer has started.
+  explicit Desktop(VolunteerOptions options, const LaunchRequest& launch = {});
   ~Desktop() override;
 
   VolunteerModel& model() { return model_; }
@@ -24,33 +24,34 @@ class Desktop : public QObject {
   MainWindow& window() { return window_; }
   Tray& tray() { return tray_; }
   Notifier& notifier() { return notifier_; }
-  // Does what a launch of the program asks for.
-  void take(const Launch& launch);
+  // Carries out a launch request, as soon as the volunteer is running.
+  void handle_launch(const LaunchRequest& launch);
 
  signals:
-  // The trainers have ended and the units are handed back.
+  // This is emitted once the trainers have ended and their units have been handed back.
   void finished(int exit_status);
 
  private:
-  void follow_model();
-  void carry_out_launches();
+  void on_model_changed();
+  void handle_pending_launches();
   void explain_closing();
   void quit();
-  void tell_of_interruption(const QString& why);
+  void report_hosting_stopped(const QString& why);
 
-  // It outlives the volunteer, which may have units to hand back to it.
+  // The host outlives the volunteer, which may have units to hand back to the hosted project.
   HostModel host_;
   VolunteerModel model_;
   MainWindow window_;
   Tray tray_;
   Notifier notifier_;
-  std::vector<Launch> launches_;
+  std::vector<LaunchRequest> launches_;
   bool failed_ = false;
   QTimer show_anyway_;
   QPointer<QWidget> quit_question_;
 };
 
-// Runs the app until it is quit, or hands the launch to the one that has this home. Returns the exit status.
-int run_desktop(VolunteerOptions options, const Launch& launch);
+// Runs the app until the user quits, and returns the exit status. If an app is already running with the same home, this
+// only forwards the launch request to it.
+int run_desktop(VolunteerOptions options, const LaunchRequest& launch);
 
 }  // namespace lullwork

@@ -8,7 +8,7 @@
 namespace lullwork {
 namespace {
 
-constexpr int good_news_ms = 6000;
+constexpr int success_toast_ms = 6000;
 
 void collect_in_layout_order(const QLayout& layout, QList<QWidget*>& found);
 
@@ -34,27 +34,28 @@ void collect_in_layout_order(const QLayout& layout, QList<QWidget*>& found) {
 }  // namespace
 
 MainWindow::MainWindow(VolunteerModel& model, HostModel& host)
-    : model_(model), catalogue_(page_catalogue(host)), sidebar_(new Sidebar()), remark_box_(boxed(row({remark_}))) {
+    : model_(model), catalogue_(page_catalogue(host)), sidebar_(new Sidebar()), toast_box_(as_widget(row({toast_}))) {
   setObjectName("window");
   setWindowTitle("Lullwork");
   setMinimumSize(780, 520);
   resize(QSize(1100, 740).boundedTo(screen()->availableSize() * 0.9));
-  remark_box_->setContentsMargins(24, 8, 24, 14);
-  setLayout(row({sidebar_, {stack({{content_, 1}, remark_box_}, 0), 1}}, 0));
-  remark_box_->hide();
+  toast_box_->setContentsMargins(24, 8, 24, 14);
+  setLayout(row({sidebar_, {stack({{content_, 1}, toast_box_}, 0), 1}}, 0));
+  toast_box_->hide();
   for (const PageEntry& entry : catalogue_) {
-    if (!entry.title.isEmpty()) sidebar_->add_page(entry.name, entry.title, entry.icon);
+    if (!entry.title.isEmpty()) sidebar_->add_page(entry.id, entry.title, entry.icon);
   }
   add_shortcuts();
 
-  remark_life_.setSingleShot(true);
-  connect(&remark_life_, &QTimer::timeout, remark_box_, &QWidget::hide);
-  connect(remark_, &Notice::acted, remark_box_, &QWidget::hide);
+  toast_timer_.setSingleShot(true);
+  connect(&toast_timer_, &QTimer::timeout, toast_box_, &QWidget::hide);
+  connect(toast_, &Notice::action_clicked, toast_box_, &QWidget::hide);
   connect(sidebar_, &Sidebar::page_wanted, this, &MainWindow::go_to);
   connect(sidebar_, &Sidebar::quit_wanted, this, &MainWindow::quit_wanted);
   connect(&model, &VolunteerModel::changed, this, &MainWindow::refresh);
-  connect(&model, &VolunteerModel::confirmed, this, [this](const QString& text) { remark(text, Tone::good); });
-  connect(&model, &VolunteerModel::complained, this, [this](const QString& text) { remark(text, Tone::bad); });
+  connect(&model, &VolunteerModel::success_reported, this,
+          [this](const QString& text) { show_toast(text, Tone::good); });
+  connect(&model, &VolunteerModel::error_reported, this, [this](const QString& text) { show_toast(text, Tone::bad); });
 }
 
 void MainWindow::add_shortcuts() {
@@ -63,14 +64,14 @@ void MainWindow::add_shortcuts() {
   };
   int number = 0;
   for (const PageEntry& entry : catalogue_) {
-    if (!entry.title.isEmpty()) on(QString("Ctrl+%1").arg(++number), [this, name = entry.name] { go_to(name); });
+    if (!entry.title.isEmpty()) on(QString("Ctrl+%1").arg(++number), [this, id = entry.id] { go_to(id); });
   }
   on(Qt::CTRL | Qt::Key_P, [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
   on(Qt::CTRL | Qt::Key_W, [this] { close(); });
   on(Qt::CTRL | Qt::Key_Q, [this] { emit quit_wanted(); });
 }
 
-void MainWindow::go_to(const QString& page) {
+void MainWindow::go_to(PageId page) {
   wanted_ = page;
   refresh();
 }
@@ -89,44 +90,44 @@ void MainWindow::bring_to_front() {
 
 void MainWindow::refresh() {
   if (!model_.watched()) return;
-  const bool at_home = model_.running() && model_.view().preferences.welcomed;
-  if (at_home && !invite_.isEmpty()) wanted_ = "projects";
-  sidebar_->setVisible(at_home);
+  const bool shows_pages = model_.running() && model_.view().preferences.welcomed;
+  if (shows_pages && !invite_.isEmpty()) wanted_ = PageId::projects;
+  sidebar_->setVisible(shows_pages);
   sidebar_->show_view(model_.view());
-  if (at_home) {
+  if (shows_pages) {
     show_page(wanted_);
   } else {
-    show_page(model_.running() ? "welcome" : "opening");
+    show_page(model_.running() ? PageId::welcome : PageId::opening);
   }
-  if (model_.running() && !invite_.isEmpty()) shown_->open_invite(std::exchange(invite_, {}));
+  if (model_.running() && !invite_.isEmpty()) current_page_->open_invite(std::exchange(invite_, {}));
 }
 
-void MainWindow::show_page(const QString& name) {
-  Page*& page = pages_[name];
+void MainWindow::show_page(PageId id) {
+  Page*& page = pages_[id];
   if (page == nullptr) {
-    page = named(std::ranges::find(catalogue_, name, &PageEntry::name)->make(model_), name);
+    page = named(std::ranges::find(catalogue_, id, &PageEntry::id)->make(model_), QString::fromStdString(name_of(id)));
     content_->addWidget(page);
     connect(page, &Page::page_wanted, this, &MainWindow::go_to);
   }
-  if (page == shown_) return;
-  Page* const before = std::exchange(shown_, page);
+  if (page == current_page_) return;
+  Page* const before = std::exchange(current_page_, page);
   const bool had_focus = before == nullptr || before->isAncestorOf(focusWidget()) || before == focusWidget();
-  // Otherwise Qt hands the focus to the next button, where a stray key would press it.
+  // Otherwise Qt moves the focus to the next button, where a stray key would press it.
   if (had_focus) setFocus();
   if (before != nullptr) before->hide();
   page->show();
   if (had_focus) page->setFocus();
-  sidebar_->mark_page(name);
+  sidebar_->mark_page(id);
 }
 
-void MainWindow::remark(const QString& text, Tone tone) {
-  remark_->say(text, tone);
-  remark_box_->show();
-  remark_life_.stop();
-  if (tone == Tone::good) remark_life_.start(good_news_ms);
+void MainWindow::show_toast(const QString& text, Tone tone) {
+  toast_->set_message(text, tone);
+  toast_box_->show();
+  toast_timer_.stop();
+  if (tone == Tone::good) toast_timer_.start(success_toast_ms);
 }
 
-// Pages and cards are built late and in any order, so Tab follows the layouts rather than the order of creation.
+// Pages and cards are built on demand and in any order, so Tab follows the layouts rather than the order of creation.
 bool MainWindow::focusNextPrevChild(bool next) {
   QList<QWidget*> order;
   collect_in_layout_order(*layout(), order);
@@ -135,14 +136,14 @@ bool MainWindow::focusNextPrevChild(bool next) {
     return each != focused && (!each->isEnabled() || (each->focusPolicy() & Qt::TabFocus) == 0);
   });
   if (order.empty()) return false;
-  qsizetype place = order.indexOf(focused);
-  if (place < 0) {
+  qsizetype index = order.indexOf(focused);
+  if (index < 0) {
     const auto in_page =
-        std::ranges::find_if(order, [this](const QWidget* each) { return shown_->isAncestorOf(each); });
-    place = in_page - order.begin() - (next ? 1 : 0);
+        std::ranges::find_if(order, [this](const QWidget* each) { return current_page_->isAncestorOf(each); });
+    index = in_page - order.begin() - (next ? 1 : 0);
   }
   setAttribute(Qt::WA_KeyboardFocusChange);
-  order[(place + (next ? 1 : order.size() - 1)) % order.size()]->setFocus(next ? Qt::TabFocusReason
+  order[(index + (next ? 1 : order.size() - 1)) % order.size()]->setFocus(next ? Qt::TabFocusReason
                                                                                : Qt::BacktabFocusReason);
   return true;
 }
@@ -152,7 +153,7 @@ void MainWindow::showEvent(QShowEvent* /*event*/) {
   refresh();
 }
 
-// Minimising comes here too.
+// Qt also sends this event when the window is minimised.
 void MainWindow::hideEvent(QHideEvent* /*event*/) { model_.set_watched(false); }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) { emit dismissed(); }

@@ -1,4 +1,4 @@
-// The window: a sidebar, one page at a time, and a line for what has just happened.
+// The main window holds a sidebar, one page at a time, and a toast that reports what has just happened.
 #pragma once
 
 #include "ui/pages/catalogue.h"
@@ -13,13 +13,13 @@ class MainWindow : public QWidget {
  public:
   MainWindow(VolunteerModel& model, HostModel& host);
 
-  // By its name in the catalogue. It waits its turn while the welcome, or a failure to start, fills the window.
-  void go_to(const QString& page);
+  // Shows a page. While the welcome page or a failure to start fills the window, the request waits.
+  void go_to(PageId page);
   void open_invite(const QString& text);
   void bring_to_front();
 
  signals:
-  // The window alone: the volunteer goes on.
+  // The user has closed the window. The volunteer keeps running.
   void dismissed();
   void quit_wanted();
 
@@ -32,20 +32,20 @@ class MainWindow : public QWidget {
  private:
   void add_shortcuts();
   void refresh();
-  void show_page(const QString& name);
-  void remark(const QString& text, Tone tone);
+  void show_page(PageId id);
+  void show_toast(const QString& text, Tone tone);
 
   VolunteerModel& model_;
   std::vector<PageEntry> catalogue_;
-  std::map<QString, Page*> pages_;
-  Page* shown_ = nullptr;
-  QString wanted_ = "overview";
+  std::map<PageId, Page*> pages_;
+  Page* current_page_ = nullptr;
+  PageId wanted_ = PageId::overview;
   QString invite_;
   Sidebar* sidebar_;
   QBoxLayout* content_ = stack({}, 0);
-  Notice* remark_ = new Notice("remark", tr("Dismiss"));
-  QWidget* remark_box_;
-  QTimer remark_life_;
+  Notice* toast_ = new Notice("toast", tr("Dismiss"));
+  QWidget* toast_box_;
+  QTimer toast_timer_;
 };
 
 }  // namespace lullwork

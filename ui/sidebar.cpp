@@ -26,7 +26,7 @@ class SideButton : public QPushButton {
     if (hasFocus() && option.state.testFlag(QStyle::State_KeyboardFocusChange)) paint_focus_ring(painter, rect(), 10);
     const auto placed = [this](const QRect& area) { return QStyle::visualRect(layoutDirection(), rect(), area); };
     paint_icon(painter, icon_, placed({12, height() / 2 - 10, 20, 20}), isChecked() ? set.accent : set.muted);
-    painter.setFont(font_of(isChecked() ? Type::strong : Type::body));
+    painter.setFont(font_of(isChecked() ? TextStyle::strong : TextStyle::body));
     painter.setPen(isChecked() ? set.text : set.muted);
     painter.drawText(placed(rect().adjusted(44, 0, 0, 0)), Qt::AlignLeading | Qt::AlignVCenter,
                      painter.fontMetrics().elidedText(text(), Qt::ElideRight, width() - 48));
@@ -40,30 +40,30 @@ class SideButton : public QPushButton {
 
 Sidebar::Sidebar() : group_(new QButtonGroup(this)), quit_(named(new SideButton(tr("Quit"), "quit"), "quit")) {
   setFixedWidth(std::max(192, fontMetrics().height() * 10));
-  quit_->setToolTip(tr("Stops donating and hosting. Closing the window does not."));
-  QBoxLayout* const brand = row({new Emblem(34), {new Label("Lullwork", Type::figure), 1}});
+  quit_->setToolTip(tr("Quit stops donating and hosting. If you only close the window, both continue."));
+  QBoxLayout* const brand = row({new Badge(34), {new Label("Lullwork", TextStyle::figure), 1}});
   brand->setContentsMargins(5, 0, 0, 14);
-  QBoxLayout* const state = row({mood_, {state_, 1}}, 8);
+  QBoxLayout* const state = row({badge_, {state_, 1}}, 8);
   state->setContentsMargins(8, 0, 0, 0);
-  setLayout(stack({brand, pages_, Part::room(), state, quit_}, 8));
+  setLayout(stack({brand, pages_, LayoutItem::spacer(), state, quit_}, 8));
   layout()->setContentsMargins(12, 22, 12, 12);
   connect(quit_, &QPushButton::clicked, this, &Sidebar::quit_wanted);
 }
 
-void Sidebar::add_page(const QString& name, const QString& title, const QString& icon) {
-  auto* const button = named(new SideButton(title, icon), "nav_" + name);
+void Sidebar::add_page(PageId page, const QString& title, const QString& icon) {
+  auto* const button = named(new SideButton(title, icon), "nav_" + QString::fromStdString(name_of(page)));
   button->setCheckable(true);
-  group_->addButton(button);
+  group_->addButton(button, static_cast<int>(page));
   pages_->addWidget(button);
-  connect(button, &QPushButton::clicked, this, [this, name] { emit page_wanted(name); });
+  connect(button, &QPushButton::clicked, this, [this, page] { emit page_wanted(page); });
 }
 
-void Sidebar::mark_page(const QString& name) {
-  if (auto* const button = findChild<QPushButton*>("nav_" + name)) button->setChecked(true);
+void Sidebar::mark_page(PageId page) {
+  if (auto* const button = group_->button(static_cast<int>(page))) button->setChecked(true);
 }
 
 void Sidebar::show_view(const VolunteerView& view) {
-  mood_->show_mood(mood_of(view));
+  badge_->show_status(status_level_of(view));
   state_->set(Wording::headline(view));
 }
 

@@ -1,7 +1,7 @@
-// The column at the window's side: its pages, the volunteer's state, and Quit.
+// The sidebar lists the pages, shows the volunteer's state, and has the Quit button.
 #pragma once
 
-#include "ui/widgets/cards.h"
+#include "ui/pages/page.h"
 
 class QButtonGroup;
 
@@ -12,12 +12,12 @@ class Sidebar : public QWidget {
 
  public:
   Sidebar();
-  void add_page(const QString& name, const QString& title, const QString& icon);
-  void mark_page(const QString& name);
+  void add_page(PageId page, const QString& title, const QString& icon);
+  void mark_page(PageId page);
   void show_view(const VolunteerView& view);
 
  signals:
-  void page_wanted(const QString& name);
+  void page_wanted(PageId page);
   void quit_wanted();
 
  protected:
@@ -26,8 +26,8 @@ class Sidebar : public QWidget {
  private:
   QButtonGroup* group_;
   QBoxLayout* pages_ = stack({}, 2);
-  Emblem* mood_ = new Emblem(28);
-  Label* state_ = named(new Label({}, Type::caption, Tone::muted), "sidebar_state");
+  Badge* badge_ = new Badge(28);
+  Label* state_ = named(new Label({}, TextStyle::caption, Tone::muted), "sidebar_state");
   QPushButton* quit_;
 };
 

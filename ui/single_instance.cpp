@@ -10,9 +10,9 @@
 namespace lullwork {
 namespace {
 
-constexpr int patience_ms = 20'000;
+constexpr int timeout_ms = 20'000;
 
-// A socket's path must be short, so it cannot lie in the home itself.
+// A socket's path must be short, so the socket cannot lie in the home itself.
 QString address_of(const Path& home) {
   std::error_code unreadable;
   const Path real = std::filesystem::weakly_canonical(home / "app", unreadable);
@@ -25,16 +25,16 @@ QString address_of(const Path& home) {
 }  // namespace
 
 SingleInstance::SingleInstance(const Path& home) : address_(address_of(home)), lock_(address_ + ".lock") {
-  // The lock is stale when its process is gone, and never through age.
+  // The lock becomes stale when its process has ended, and never through age.
   lock_.setStaleLockTime(0);
   server_.setSocketOptions(QLocalServer::UserAccessOption);
   connect(&server_, &QLocalServer::newConnection, this, &SingleInstance::receive);
 }
 
-bool SingleInstance::hand_over(const Launch& launch) {
-  const QDeadlineTimer deadline(patience_ms);
+bool SingleInstance::forward_to_running_app(const LaunchRequest& launch) {
+  const QDeadlineTimer deadline(timeout_ms);
   for (int wait_ms = 0; !lock_.tryLock(wait_ms); wait_ms = 100) {
-    // The home's own lock still keeps a second volunteer out, and the window then says so.
+    // The home's own lock still keeps a second volunteer out, and the window then reports that.
     if (lock_.error() != QLockFile::LockFailedError || deadline.hasExpired()) return false;
     if (send(launch)) return true;
   }
@@ -44,20 +44,20 @@ bool SingleInstance::hand_over(const Launch& launch) {
   return false;
 }
 
-bool SingleInstance::send(const Launch& launch) const {
+bool SingleInstance::send(const LaunchRequest& launch) const {
   QLocalSocket socket;
   socket.connectToServer(address_);
-  if (!socket.waitForConnected(patience_ms)) return false;
+  if (!socket.waitForConnected(timeout_ms)) return false;
   QDataStream stream(&socket);
   stream << launch.link << launch.start << launch.hidden;
-  return socket.waitForReadyRead(patience_ms);
+  return socket.waitForReadyRead(timeout_ms);
 }
 
 void SingleInstance::receive() {
   while (QLocalSocket* const socket = server_.nextPendingConnection()) {
     connect(socket, &QLocalSocket::disconnected, socket, &QObject::deleteLater);
     connect(socket, &QLocalSocket::readyRead, this, [this, socket] {
-      Launch launch;
+      LaunchRequest launch;
       QDataStream stream(socket);
       stream.startTransaction();
       stream >> launch.link >> launch.start >> launch.hidden;

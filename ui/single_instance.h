@@ -1,4 +1,4 @@
-// Keeps to one app for each home: a second launch hands its wish to the first, and ends.
+// SingleInstance allows one running app for each home. A second launch forwards its request to the first, and exits.
 #pragma once
 
 #include <QLocalServer>
@@ -8,12 +8,12 @@
 
 namespace lullwork {
 
-struct Launch {
-  // An invite, or a message that holds one. It may be empty.
+struct LaunchRequest {
+  // This is an invite link, or a message that holds one. It may be empty.
   QString link;
-  // Joins at once, and skips the welcome.
+  // If true, the app joins the link at once and skips the welcome page.
   bool start = false;
-  // Shows no window.
+  // If true, the app shows no window.
   bool hidden = false;
 };
 
@@ -23,17 +23,17 @@ class SingleInstance : public QObject {
  public:
   explicit SingleInstance(const Path& home);
 
-  // Whether a running app took the launch. If not, this is the one that later launches will reach.
-  // It waits for an app that is just starting or quitting.
-  bool hand_over(const Launch& launch);
-  // For an app that is quitting. The next launch waits for its end, and then starts.
+  // Returns true if a running app took the request. Otherwise this app becomes the one that later launches reach.
+  // The call waits for an app that is just starting or quitting.
+  bool forward_to_running_app(const LaunchRequest& launch);
+  // An app calls this when it begins to quit. The next launch then waits until that app has ended, and starts itself.
   void stop_listening() { server_.close(); }
 
  signals:
-  void launched(const Launch& launch);
+  void launched(const LaunchRequest& launch);
 
  private:
-  bool send(const Launch& launch) const;
+  bool send(const LaunchRequest& launch) const;
   void receive();
 
   QString address_;

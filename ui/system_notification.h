@@ -1,11 +1,11 @@
-// Shows one of the desktop's own notifications.
+// Shows a notification through the desktop's own service.
 #pragma once
 
 #include <QSystemTrayIcon>
 
 namespace lullwork {
 
-// It does not wait, and does nothing on a desktop that has no notifications. Only Windows needs the tray.
+// The call does not block, and does nothing on a desktop without notifications. Only Windows needs the tray icon.
 void show_system_notification(QSystemTrayIcon& tray, const QString& title, const QString& text);
 
 }  // namespace lullwork

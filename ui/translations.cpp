@@ -17,7 +17,7 @@ bool install(const QLocale& locale, const QString& name, const QString& folder) 
 }  // namespace
 
 void install_translations(const QLocale& locale, const QString& folder) {
-  // Qt's own words follow only where ours do, so that no dialog is in two languages.
+  // Qt's own translations are loaded only if ours exist, so that no dialog mixes two languages.
   if (install(locale, "lullwork", folder))
     install(locale, "qtbase", QLibraryInfo::path(QLibraryInfo::TranslationsPath));
   set_translator([](const char* context, const char* english) {

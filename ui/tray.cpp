@@ -39,11 +39,11 @@ void Tray::notify(const QString& title, const QString& text) { show_system_notif
 void Tray::refresh() {
   const VolunteerView& view = model_.view();
   const bool failed = model_.phase() == VolunteerModel::Phase::failed;
-  const Mood mood = failed ? Mood::troubled : mood_of(view);
-  if (std::exchange(mood_, mood) != mood) icon_.setIcon(application_icon(mood));
+  const StatusLevel level = failed ? StatusLevel::error : status_level_of(view);
+  if (std::exchange(level_, level) != level) icon_.setIcon(application_icon(level));
   state_->setText(failed ? tr("Lullwork cannot start") : Wording::headline(view));
   const QString tip =
-      without_markup(tr("Lullwork: %1").arg(shortened(failed ? model_.failure() : shown(view.sentence), 120)));
+      without_markup(tr("Lullwork: %1").arg(elided(failed ? model_.failure() : display_text(view.sentence), 120)));
   if (tip != icon_.toolTip()) icon_.setToolTip(tip);
   start_now_->setVisible(can_start_now(view));
   end_now_->setVisible(!is_paused(view) && !Wording::started_projects(view).isEmpty());

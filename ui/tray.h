@@ -1,4 +1,4 @@
-// The icon in the desktop's tray: the volunteer's state, and the ways to pause it.
+// The tray icon shows the volunteer's state, and its menu pauses and resumes the work.
 #pragma once
 
 #include <QMenu>
@@ -29,7 +29,7 @@ class Tray : public QObject {
   VolunteerModel& model_;
   QMenu menu_;
   QSystemTrayIcon icon_;
-  std::optional<Mood> mood_;
+  std::optional<StatusLevel> level_;
   QAction* state_ = nullptr;
   QAction* start_now_ = nullptr;
   QAction* end_now_ = nullptr;

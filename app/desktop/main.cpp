@@ -1,4 +1,4 @@
-// lullwork-desktop: the volunteer's window.
+// This is lullwork-desktop, the window in which people donate to projects and host their own.
 #include <QApplication>
 #include <QCommandLineParser>
 #include <iostream>
@@ -22,13 +22,13 @@ void declare_options(QCommandLineParser& parser) {
                      {"start", "Join LINK at once, and skip the welcome."},
                      {"always", "Work even while the PC is in use, and outside the schedule."},
                      {"hidden", "Start without showing the window."}});
-  // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+  // A rehearsal passes this flag, because its volunteers must neither outlive it nor keep it waiting.
   QCommandLineOption in_rehearsal("in-rehearsal");
   in_rehearsal.setFlags(QCommandLineOption::HiddenFromHelp);
   parser.addOption(in_rehearsal);
 }
 
-// Empty if the command line is right.
+// Returns what is wrong with the command line, or an empty string if it is valid.
 QString usage_error(QCommandLineParser& parser) {
   if (!parser.parse(QCoreApplication::arguments())) return parser.errorText();
   if (parser.positionalArguments().size() > 1) return "Give one LINK at most, in quotes.";
@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
   QCommandLineParser parser;
   lullwork::declare_options(parser);
   {
-    // Help and usage errors need no display.
+    // A console application is enough here, so help and usage errors work without a display.
     const QCoreApplication console(argc, argv);
     if (const QString error = lullwork::usage_error(parser); !error.isEmpty()) {
       std::cerr << (error + '\n' + parser.helpText()).toStdString();
@@ -70,12 +70,12 @@ int main(int argc, char** argv) {
       return 0;
     }
   }
-  // The window needs no OpenGL, whose driver would take tens of megabytes and a place on the GPU.
+  // The window needs no OpenGL, whose driver would take tens of megabytes and open a context on the GPU.
   qputenv("QT_XCB_GL_INTEGRATION", "none");
   const QApplication application(argc, argv);
   QApplication::setApplicationName("Lullwork");
   QApplication::setApplicationVersion(QString::fromStdString(lullwork::this_version()));
-  // By this name a desktop finds the window's icon and entry.
+  // A Linux desktop uses this name to find the window's icon and its menu entry.
   QApplication::setDesktopFileName("lullwork");
   try {
     return lullwork::run(parser);

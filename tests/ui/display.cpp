@@ -17,7 +17,7 @@ int run_on_display(const std::function<std::unique_ptr<QObject>()>& make_test, i
                                      {"XDG_CURRENT_DESKTOP", "GNOME"},
                                      {"LC_ALL", "C.UTF-8"},
                                      {"QT_XCB_GL_INTEGRATION", "none"}}};
-  // Without these programs, each test's initTestCase() says what is missing.
+  // If these programs are missing, each test's initTestCase() reports that.
   std::optional<VirtualDisplay> display;
   std::optional<PrivateBus> bus;
   if (missing_program({"Xvfb", "openbox", "xdotool"}).empty()) {

@@ -1,4 +1,4 @@
-// Runs a test program on a display, buses and user folders of its own.
+// Runs a test program with its own virtual display, D-Bus buses and user folders.
 #pragma once
 
 #include <QObject>
@@ -7,7 +7,7 @@
 
 namespace lullwork {
 
-// For initTestCase().
+// Call this in initTestCase(). It reports the programs that are missing for a virtual display.
 void require_display();
 int run_on_display(const std::function<std::unique_ptr<QObject>()>& make_test, int argc, char** argv);
 

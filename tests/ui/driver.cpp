@@ -9,9 +9,9 @@
 namespace lullwork {
 namespace {
 
-constexpr int patience_ms = 30'000;
+constexpr int timeout_ms = 30'000;
 
-// Ends the test function, from however deep.
+// Fails the test by throwing, so that the test function ends however deep the call is.
 void give_up(const QString& cause) {
   const QTest::ThrowOnFailEnabler throwing;
   QFAIL(qPrintable(cause));
@@ -20,10 +20,10 @@ void give_up(const QString& cause) {
 }  // namespace
 
 void wait_until(const std::function<bool()>& condition, const QString& what) {
-  if (!QTest::qWaitFor(condition, patience_ms)) give_up("Waited in vain for " + what);
+  if (!QTest::qWaitFor(condition, timeout_ms)) give_up("Waited in vain for " + what);
 }
 
-Driver::Driver(VolunteerOptions options, const Launch& launch) : app_(std::move(options), launch) {
+Driver::Driver(VolunteerOptions options, const LaunchRequest& launch) : app_(std::move(options), launch) {
   wait_until([&] { return view().ready || app_.model().phase() == VolunteerModel::Phase::failed; }, "the volunteer");
   wait_until([&] { return window().isActiveWindow(); }, "the window");
 }
@@ -45,14 +45,14 @@ QString Driver::text(const QString& path) {
 }
 
 void Driver::wait_for_text(const QString& path, const QString& part) {
-  if (!QTest::qWaitFor([&] { return text(path).contains(part); }, patience_ms))
-    give_up(
-        QString("%1 says \"%2\", without \"%3\". The state: %4").arg(path, text(path), part, shown(view().sentence)));
+  if (!QTest::qWaitFor([&] { return text(path).contains(part); }, timeout_ms))
+    give_up(QString("%1 says \"%2\", without \"%3\". The state: %4")
+                .arg(path, text(path), part, display_text(view().sentence)));
 }
 
 void Driver::click(const QString& path) {
   const auto is_clickable = [&] {
-    // What has only just been shown has no room yet, and a click would miss it.
+    // A widget that has just been shown has no size yet, so a click would miss it.
     QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
     const QWidget* const widget = visible(path);
     return widget != nullptr && widget->isEnabled() && !widget->size().isEmpty();
@@ -98,7 +98,7 @@ void Driver::join(const TestProject& project, const QString& button) {
   find(card_of(project));
 }
 
-QString keyboard_fault(Driver& user) {
+QString accessibility_fault(Driver& user) {
   QSet<const QWidget*> reached;
   for (int step = 0; step < 40; ++step) {
     user.press(Qt::Key_Tab);
@@ -112,7 +112,7 @@ QString keyboard_fault(Driver& user) {
     const QString called = QString("%1 %2").arg(widget->metaObject()->className(), widget->objectName());
     if (QAccessible::queryAccessibleInterface(widget)->text(QAccessible::Name).isEmpty())
       return called + " has no name";
-    // The arrows lead from one button of a group to the others.
+    // The arrow keys lead from one button of a group to the others.
     const QList<QAbstractButton*> group =
         button != nullptr && button->group() != nullptr ? button->group()->buttons() : QList<QAbstractButton*>();
     if (!reached.contains(widget) &&
@@ -123,7 +123,7 @@ QString keyboard_fault(Driver& user) {
 }
 
 QString card_of(const TestProject& project) {
-  return "project_" + QString::fromStdString(project.invite().project_key);
+  return "project_" + QString::fromStdString(project.invite().project_key.hex());
 }
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// History, statistics, settings and the keyboard, in the real window on a real home.
+// Tests the history, the statistics, the settings and the keyboard, in the real window with a real home folder.
 #include <QApplication>
 #include <QClipboard>
 #include <QDBusConnection>
@@ -19,7 +19,7 @@ using namespace lullwork;
 
 namespace {
 
-// A home on a PC with one idle GPU.
+// This is a home folder on a PC with one idle GPU.
 struct Pc {
   VolunteerOptions options() { return {.home = home.folder(), .edges = hardware.edges()}; }
 
@@ -28,10 +28,10 @@ struct Pc {
   FakePc hardware{1};
 };
 
-// Every tenth is rejected.
+// Adds units to the history. Every tenth unit is rejected.
 void add_units(const Home& home, int64_t count) {
   History history(home.history_file());
-  const std::string key(64, 'a');
+  const PublicKey key(std::string(64, 'a'));
   history.save_project({.invite = {"https://127.0.0.1:1", key}, .name = "=Poems"});
   for (int64_t unit = 1; unit <= count; ++unit) {
     HistoryEntry entry = {.project = key, .unit = unit, .device = "CPU", .tokens = 1000, .outcome = outcome::training};
@@ -96,7 +96,7 @@ class TestWindowPages : public QObject {
 
     user.click("export_csv");
     user.choose_file(pc.scratch.path() / "units");
-    user.wait_for_text("remark", "units.csv");
+    user.wait_for_text("toast", "units.csv");
     const QString csv = QString::fromStdString(read_file(pc.scratch.path() / "units.csv"));
     QCOMPARE(csv.count('\n'), 26);
     QCOMPARE(csv.count("'=Poems"), 25);
@@ -108,7 +108,7 @@ class TestWindowPages : public QObject {
     {
       Driver user(pc.options());
       user.click("nav_statistics");
-      user.wait_for_text("total_tokens", "9,000");
+      user.wait_for_text("total_tokens", "9,000 tokens");
       QCOMPARE(user.text("total_energy"), Wording::absent());
       user.find("day_chart");
       user.choose("chart_measure", "kWh");
@@ -160,7 +160,7 @@ class TestWindowPages : public QObject {
       user.enter("upload_limit", "2.5");
       user.enter("proxy", "none");
       user.enter("proxy", "gopher://what ever");
-      user.wait_for_text("remark", "proxy");
+      user.wait_for_text("toast", "proxy");
       QCOMPARE(user.find<QLineEdit>("proxy").text(), "none");
     }
     choose_theme("dark");
@@ -234,42 +234,42 @@ class TestWindowPages : public QObject {
       user.click("nav_settings");
       user.click("section_identity");
     };
-    std::string identity;
+    PublicKey identity;
     {
       Driver user(first.options());
       open_section(user);
       identity = user.view().identity;
       user.click("back_up");
       user.choose_file(copy);
-      user.wait_for_text("remark", "me.key");
+      user.wait_for_text("toast", "me.key");
       user.click("diagnostics");
       user.choose_file(first.scratch.path() / "report.txt");
-      user.wait_for_text("remark", "report.txt");
+      user.wait_for_text("toast", "report.txt");
       const std::string report = read_file(first.scratch.path() / "report.txt");
       VERIFY_CONTAINS(report, "Test GPU 0");
       QVERIFY(!QString::fromStdString(report).contains(QRegularExpression("[0-9a-f]{64}")));
     }
     Driver user(second.options());
     open_section(user);
-    const std::string own = user.view().identity;
+    const PublicKey own = user.view().identity;
     const auto restore = [&](const Path& file) {
       user.click("restore");
       user.choose_file(file);
       user.click("question/yes");
     };
     restore(first.scratch.path() / "report.txt");
-    user.wait_for_text("remark", "report.txt");
-    user.wait_for_text("identity", shown(own).left(16));
+    user.wait_for_text("toast", "report.txt");
+    user.wait_for_text("identity", display_text(own.hex()).left(16));
     restore(copy);
-    user.wait_for_text("remark", "The one before is kept");
-    user.wait_for_text("identity", shown(identity).left(16));
+    user.wait_for_text("toast", "The previous one is saved");
+    user.wait_for_text("identity", display_text(identity.hex()).left(16));
   }
 
   void a_home_that_cannot_be_opened_is_explained() {
     Pc pc;
     std::optional<FolderLock> donating(pc.home.folder());
     Driver user(pc.options(), {.hidden = true});
-    user.wait_for_text("failure", shown(error_of([&] { const Volunteer second(pc.options()); })));
+    user.wait_for_text("failure", display_text(error_of([&] { const Volunteer second(pc.options()); })));
     donating.reset();
     write_file(pc.home.settings_file(), std::string(200, '?'));
     user.click("open_again");
@@ -292,7 +292,7 @@ class TestWindowPages : public QObject {
     project.serve();
     Driver user(project.volunteer(), {.link = QString::fromStdString(project.invite().link())});
     user.find("join");
-    QCOMPARE(keyboard_fault(user), "");
+    QCOMPARE(accessibility_fault(user), "");
     tab_to(user, "join");
     user.press(Qt::Key_Return);
     user.find("loss_plot");
@@ -303,13 +303,13 @@ class TestWindowPages : public QObject {
     for (const char* const landmark : {"pause", "leave", "day_chart", "history_table", "check", "section_work"}) {
       user.press(static_cast<Qt::Key>(key++), Qt::ControlModifier);
       user.find(landmark);
-      QCOMPARE(keyboard_fault(user), "");
+      QCOMPARE(accessibility_fault(user), "");
     }
     for (const char* const landmark : {"schedule", "proxy", "back_up"}) {
       tab_to(user, "section_");
       user.press(Qt::Key_Right);
       user.find(landmark);
-      QCOMPARE(keyboard_fault(user), "");
+      QCOMPARE(accessibility_fault(user), "");
     }
   }
 };

@@ -1,4 +1,4 @@
-// The real lullwork-desktop under a window manager: closing, a second launch, quitting, and other languages.
+// Tests the real lullwork-desktop under a window manager: closing, a second launch, quitting and translations.
 #include <QTcpServer>
 
 #include "core/base/process/this_process.h"
@@ -16,7 +16,7 @@ Running launch(const Path& home, Words more) {
   return {sibling_program("lullwork-desktop"), more};
 }
 
-// The id of its window that is on show, or empty.
+// Returns the id of the app's visible window, or an empty string if it has none.
 std::string window_of(Running& app) {
   const Words search = {"search", "--all",     "--onlyvisible", "--pid", std::to_string(app.process().processId()),
                         "--name", "^Lullwork$"};
@@ -60,7 +60,7 @@ class TestWindowProgram : public QObject {
                "the window and its preview");
     QCOMPARE(History(home.history_file()).joined_projects().size(), 1);
 
-    // It says so only once.
+    // The app explains only the first time that it keeps running.
     press_in(app, "alt+F4");
     wait_until([&] { return window_of(app).empty(); }, "no window");
     QCOMPARE(launch(home.folder(), {"--hidden"}).finish().status, 0);
@@ -110,7 +110,7 @@ class TestWindowProgram : public QObject {
     VERIFY_CONTAINS(wrong.err, "--device takes auto, cpu, cuda:N or vulkan:N.");
   }
 
-  // Last, since the language stays.
+  // This test comes last, because the translation stays installed.
   void the_windows_words_and_the_cores_can_be_translated() {
     const ScratchFolder folder;
     const Path catalogue = folder.path() / "lullwork_eo.ts";

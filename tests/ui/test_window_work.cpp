@@ -1,4 +1,4 @@
-// Joins, trains, pauses and leaves through the real window, against real servers and trainers.
+// These tests join, train, pause and leave through the real window, with real servers and trainers.
 #include <QApplication>
 #include <QDBusConnection>
 #include <QPlainTextEdit>
@@ -16,7 +16,7 @@
 
 using namespace lullwork;
 
-// The desktop's notification service, on the test's own bus.
+// This class stands in for the desktop's notification service, on the test's own bus.
 class Notifications : public QObject {
   Q_OBJECT
   Q_CLASSINFO("D-Bus Interface", "org.freedesktop.Notifications")
@@ -50,8 +50,8 @@ VolunteerOptions on(FakePc& pc, const Path& home) {
   return {.home = home, .overrides = {.threads = 1, .pace = 1}, .edges = pc.edges()};
 }
 
-// Into the folder that LULLWORK_SCREENSHOTS names, if it names one.
-void take_picture(Driver& user, const QString& name) {
+// Saves a screenshot in the folder that LULLWORK_SCREENSHOTS names, if that variable is set.
+void save_screenshot(Driver& user, const QString& name) {
   const QString folder = qEnvironmentVariable("LULLWORK_SCREENSHOTS");
   if (!folder.isEmpty()) QVERIFY(user.window().grab().save(folder + '/' + name + ".png"));
 }
@@ -81,7 +81,7 @@ class TestWindowWork : public QObject {
     QVERIFY(user.view().projects.empty());
 
     user.click("join");
-    user.wait_for_text("headline", "Waiting for a lull");
+    user.wait_for_text("headline", "Waiting for idle time");
     QCOMPARE(project.status().accepted, 0);
     user.click("start_now");
     const auto& plot = user.find<LossPlot>("loss_plot");
@@ -93,7 +93,7 @@ class TestWindowWork : public QObject {
     user.click("pause");
     QCOMPARE(user.find<QPushButton>("pause").text(), "Resume");
     user.wait_for_text("headline", "Paused");
-    QVERIFY(user.app().tray().icon().toolTip().contains(shown(user.view().sentence)));
+    QVERIFY(user.app().tray().icon().toolTip().contains(display_text(user.view().sentence)));
     user.click("pause_hour");
     QCOMPARE(user.view().preferences.pause, Pause::timed);
     const int64_t before = project.status().accepted;
@@ -105,8 +105,9 @@ class TestWindowWork : public QObject {
     user.click("nav_statistics");
     user.wait_for_text("own_rank", "1 of 1");
     user.wait_for_text("place_name", "Zoë");
-    wait_until([&] { return user.text("total_tokens") == Wording::number(project.status().credited_tokens); },
-               "the tokens");
+    wait_until(
+        [&] { return user.text("total_tokens") == Wording::number(project.status().credited_tokens) + " tokens"; },
+        "the tokens");
   }
 
   void projects_are_shared_watched_and_left() {
@@ -156,7 +157,7 @@ class TestWindowWork : public QObject {
     }
     FakePc none;
     Driver user(on(none, home.path()));
-    user.wait_for_text("sentence", shown(user.view().why_no_gpu));
+    user.wait_for_text("sentence", display_text(user.view().why_no_gpu));
     user.click("no_gpu_action");
     wait_until([&] { return user.find<QCheckBox>("device_cpu/device_switch").isChecked(); }, "the CPU to be on");
     wait_until([&] { return user.visible("no_gpu") == nullptr; }, "the offer to go");
@@ -195,16 +196,16 @@ class TestWindowWork : public QObject {
       user.click("practice");
       wait_until([&] { return earned(user) > 0; }, "credit in the practice project");
       user.join(other);
-      user.wait_for_text(card_of(other) + "/project_state", "No device for it");
+      user.wait_for_text(card_of(other) + "/project_state", "No device available");
       user.wait_for_text(card_of(other) + "/project_held", "the CPU is switched off");
-      take_picture(user, "no_device");
+      save_screenshot(user, "no_device");
     }
     Driver user(on(pc, home.folder()));
     const int64_t before = earned(user);
     user.click("start_now");
     wait_until([&] { return earned(user) > before; }, "more credit after a restart");
     user.click("nav_projects");
-    user.click("project_" + QString::fromStdString(user.app().model().practice_key()) + "/leave");
+    user.click("project_" + QString::fromStdString(user.app().model().practice_key().hex()) + "/leave");
     user.click("question/yes");
     wait_until([&] { return !std::filesystem::exists(home.practice_folder()); }, "the folder to go");
     wait_until([&] { return !user.view().devices.back().enabled; }, "the CPU to be off");
@@ -229,22 +230,22 @@ class TestWindowWork : public QObject {
 
     user.press(Qt::Key_P, Qt::ControlModifier);
     user.click("nav_projects");
-    const QString practice = "project_" + QString::fromStdString(model.practice_key());
+    const QString practice = "project_" + QString::fromStdString(model.practice_key().hex());
     wait_until([&] { return user.view().projects.at(1).earned_tokens > 0; }, "credit in the practice project");
     QCOMPARE(real.status().bytes_down, 0);
     QCOMPARE(user.text(practice + "/project_state"), "Donating, even while you use the PC");
-    QCOMPARE(user.text(card_of(real) + "/project_state"), "Waiting for a lull");
-    take_picture(user, "projects");
+    QCOMPARE(user.text(card_of(real) + "/project_state"), "Waiting for idle time");
+    save_screenshot(user, "projects");
     user.click("nav_overview");
     user.wait_for_text("started_projects", "Practice may train even while you use the PC");
-    take_picture(user, "overview");
+    save_screenshot(user, "overview");
     user.click("started_projects_action");
-    user.wait_for_text("headline", "Waiting for a lull");
+    user.wait_for_text("headline", "Waiting for idle time");
 
     user.click("nav_projects");
     user.click(card_of(real) + "/project_waiting_action");
     wait_until([&] { return real.status().accepted > 0; }, "work for the project that was started");
-    user.wait_for_text(practice + "/project_state", "Waiting for a lull");
+    user.wait_for_text(practice + "/project_state", "Waiting for idle time");
   }
 
   void a_bad_invite_is_explained_and_a_silent_server_holds_nothing_up() {
@@ -272,7 +273,19 @@ class TestWindowWork : public QObject {
     QVERIFY(user.visible("invite_problem") == nullptr);
   }
 
-  void news_waits_for_the_end_of_a_game_and_obeys_its_switch() {
+  void a_project_that_has_gone_offline_says_so_in_plain_words() {
+    TestProject project(endless, {{"name", "Poems"}});
+    project.serve();
+    project.stop_serving();
+    Driver user(project.volunteer());
+    user.app().model().join(project.invite(), true, "Poems");
+    user.wait_for_text("sentence", "Poems is offline. Your work is saved. Retrying in");
+    user.click("nav_projects");
+    user.wait_for_text("project_unreachable", "Poems is offline. Your work is saved");
+    user.wait_for_text("project_unreachable_cause", "Cannot reach");
+  }
+
+  void a_notification_waits_for_the_end_of_a_game_and_obeys_its_switch() {
     const Notifications desktop;
     TestProject project(2, {{"name", "<b>Short</b>"}});
     project.serve();
@@ -283,14 +296,15 @@ class TestWindowWork : public QObject {
     VolunteerModel& model = user.app().model();
     model.change([](Preferences& preferences) { preferences.calm_seconds = 0; });
     int announced = 0;
-    connect(&user.app().notifier(), &Notifier::news, this, [&] { ++announced; });
-    // Nothing is earned during a game, so the milestone is written in, and leaving makes the window look again.
+    connect(&user.app().notifier(), &Notifier::notification_ready, this, [&] { ++announced; });
+    // Nothing is trained during a game, so the test writes the milestone into the history. Leaving a project makes the
+    // window read the history again.
     const auto reach = [&](int64_t tokens) {
       History(home.history_file()).add_usage({.day = "2026-01-02", .tokens = tokens});
       model.join(project.invite(), false);
       model.leave(project.invite().project_key);
       user.click("nav_statistics");
-      user.wait_for_text("total_tokens", tokens < 1'000'000'000 ? Wording::number(tokens) : "1B");
+      user.wait_for_text("total_tokens", tokens < 1'000'000'000 ? "1M tokens" : "1B tokens");
     };
     user.click("nav_statistics");
     user.wait_for_text("total_tokens", "0");

@@ -5,8 +5,6 @@
 #include <QProxyStyle>
 #include <QStyleOption>
 
-#include <nlohmann/json.hpp>
-
 #include "ui/look/theme.h"
 
 namespace lullwork {
@@ -55,7 +53,7 @@ void paint_field(QPainter& painter, const QStyleOption& option) {
                 focused ? 2 : 1);
 }
 
-// Every check box is a switch.
+// Every check box is drawn as a switch.
 void paint_switch(QPainter& painter, const QStyleOption& option) {
   const Colours& set = colours();
   const bool on = is(option, QStyle::State_On);
@@ -105,7 +103,7 @@ class Style : public QProxyStyle {
       case PE_IndicatorCheckBox:
         return paint_switch(*painter, *option);
       case PE_PanelLineEdit:
-        // The one inside a spin box has no frame of its own.
+        // The line edit inside a spin box has no frame of its own.
         if (const auto* frame = qstyleoption_cast<const QStyleOptionFrame*>(option); frame && frame->lineWidth > 0)
           paint_field(*painter, *option);
         return;
@@ -184,7 +182,7 @@ class Style : public QProxyStyle {
   }
 
   int pixelMetric(PixelMetric metric, const QStyleOption* option, const QWidget* widget) const override {
-    // The padding of a table's cells.
+    // This metric sets the padding of a table's cells.
     if (metric == PM_FocusFrameHMargin && qobject_cast<const QAbstractItemView*>(widget) != nullptr) return 7;
     switch (metric) {
       case PM_HeaderMargin:

@@ -1,4 +1,4 @@
-// The colours, type sizes and icons of the window, by night and by day.
+// This file defines the window's colours, text styles and icons, for the dark and the light theme.
 #pragma once
 
 #include <QColor>
@@ -13,10 +13,10 @@ struct Colours {
   QColor sidebar;
   QColor window;
   QColor card;
-  // Buttons and the tracks of bars.
+  // This colour fills buttons and the tracks of progress bars.
   QColor raised;
   QColor border;
-  // The outline of what can be typed in or switched.
+  // This colour outlines text fields and switches.
   QColor outline;
   QColor text;
   QColor muted;
@@ -28,23 +28,23 @@ struct Colours {
 };
 
 const Colours& colours();
-QColor colour_of(Mood mood);
-// `share` of the second colour in the first.
+QColor colour_of(StatusLevel level);
+// Blends two colours. A `share` of 0 gives the first colour, and 1 gives the second.
 QColor mixed(const QColor& first, const QColor& second, float share);
 
-// Gives the application Lullwork's style, once. Call it before making a widget.
-void install_look();
-// Takes Preferences::theme. "system" goes on following the desktop.
+// Installs Lullwork's style in the application. Call it before creating a widget. Later calls do nothing.
+void install_theme();
+// Switches to a theme. The system theme keeps following the desktop's setting.
 void choose_theme(const std::string& theme);
 
-enum class Type : uint8_t { caption, body, strong, heading, figure, title, code };
-QFont font_of(Type type);
+enum class TextStyle : uint8_t { caption, body, strong, heading, figure, title, code };
+QFont font_of(TextStyle type);
 
-// One of resources/icons.
+// Paints the icon of this name from resources/icons.
 void paint_icon(QPainter& painter, const QString& name, const QRectF& area, const QColor& colour);
-QString icon_of(Mood mood);
+QString icon_of(StatusLevel level);
 void paint_logo(QPainter& painter, const QRectF& area);
-// With a mood, it wears a badge.
-QIcon application_icon(std::optional<Mood> mood = {});
+// If a status is given, the icon carries a badge for it.
+QIcon application_icon(std::optional<StatusLevel> level = {});
 
 }  // namespace lullwork

@@ -13,11 +13,11 @@ QString cell_text(const HistoryEntry& entry, int column) {
       return QDateTime::fromSecsSinceEpoch(entry.started)
           .toString(HistoryModel::tr("yyyy-MM-dd HH:mm", "a date format"));
     case HistoryModel::project:
-      return shortened(shown(entry.project_name), 200);
+      return elided(display_text(entry.project_name), 200);
     case HistoryModel::unit:
       return Wording::number(entry.unit);
     case HistoryModel::device:
-      return shown(entry.device);
+      return display_text(entry.device);
     case HistoryModel::tokens:
       return Wording::number(entry.tokens);
     case HistoryModel::time:
@@ -25,7 +25,7 @@ QString cell_text(const HistoryEntry& entry, int column) {
     case HistoryModel::outcome:
       return Wording::outcome(entry.outcome);
     default:
-      return shortened(shown(entry.reason), 600);
+      return elided(display_text(entry.reason), 600);
   }
 }
 
@@ -49,7 +49,7 @@ void HistoryModel::read(const Read& reading, Done done) {
         reading_ = false;
         failure_.clear();
         if (!filter_changed_) done(result);
-        catch_up();
+        load_pending();
         emit progressed();
       },
       [this](const QString& cause) {
@@ -62,10 +62,10 @@ void HistoryModel::read(const Read& reading, Done done) {
 void HistoryModel::set_filter(const HistoryFilter& filter) {
   filter_ = filter;
   filter_changed_ = true;
-  catch_up();
+  load_pending();
 }
 
-void HistoryModel::catch_up() {
+void HistoryModel::load_pending() {
   if (reading_ || !volunteer_.running()) return;
   if (std::exchange(more_wanted_, false) && more_ && !filter_changed_ && !rows_.empty()) {
     read([filter = filter_,
@@ -89,7 +89,7 @@ void HistoryModel::read_newest() {
 
 void HistoryModel::merge_newest(const Entries& newest) {
   const bool whole_page = std::ssize(newest) == page_rows;
-  // With no row in common, there may be a hole between what is new and what was read before.
+  // If the new page has no row in common with the loaded rows, there may be a gap between them.
   if (std::exchange(loading_, false) || rows_.empty() || (whole_page && newest.back().id > rows_.front().id)) {
     beginResetModel();
     rows_.assign(newest.begin(), newest.end());
@@ -133,7 +133,7 @@ bool HistoryModel::canFetchMore(const QModelIndex& parent) const { return !paren
 
 void HistoryModel::fetchMore(const QModelIndex& /*parent*/) {
   more_wanted_ = true;
-  catch_up();
+  load_pending();
 }
 
 int HistoryModel::rowCount(const QModelIndex& parent) const {

@@ -1,4 +1,4 @@
-// The history as a table that reads a page at a time, off the window's thread.
+// This table model shows the volunteer's history. It loads one page of rows at a time, off the window's thread.
 #pragma once
 
 #include <QAbstractTableModel>
@@ -18,13 +18,13 @@ class HistoryModel : public QAbstractTableModel {
 
   void set_filter(const HistoryFilter& filter);
   const HistoryFilter& filter() const { return filter_; }
-  // Takes in what is new, and keeps the selection and the rows already read.
-  void catch_up();
+  // Loads the entries that are new, and keeps the selection and the rows that are already loaded.
+  void load_pending();
 
   const HistoryEntry& entry(int row) const { return rows_.at(row); }
   bool loading() const { return loading_; }
   const QString& failure() const { return failure_; }
-  // Of all the rows that match. It comes after the first of them.
+  // Returns how many rows match the filter. The count arrives after the first page of rows.
   std::optional<int64_t> total() const { return total_; }
 
   int rowCount(const QModelIndex& parent = {}) const override;
@@ -53,7 +53,7 @@ class HistoryModel : public QAbstractTableModel {
   QString failure_;
   bool loading_ = true;
   bool more_ = false;
-  // One read runs at a time, so that fast typing builds no queue.
+  // Only one read runs at a time, so that fast typing builds no queue.
   bool reading_ = false;
   bool filter_changed_ = false;
   bool more_wanted_ = false;

@@ -1,4 +1,4 @@
-// Notices what is worth a notification: a finished project, stopped work, a milestone.
+// The Notifier decides what deserves a notification: a finished project, stopped work or a milestone.
 #pragma once
 
 #include <set>
@@ -15,8 +15,9 @@ class Notifier : public QObject {
   explicit Notifier(VolunteerModel& model);
 
  signals:
-  // Only while notifications are on, and news that comes during a game waits for its end.
-  void news(const QString& title, const QString& text);
+  // This is emitted only while notifications are on. A notification that arises during a game waits until the game
+  // ends.
+  void notification_ready(const QString& title, const QString& text);
 
  private:
   struct Seen {
@@ -24,17 +25,18 @@ class Notifier : public QObject {
     bool stopped = false;
   };
 
-  void look_at_projects();
-  void look_at_milestones();
+  void check_projects();
+  void check_milestones();
   void deliver();
 
   VolunteerModel& model_;
   std::map<PublicKey, Seen> projects_;
-  // Absent until the first reading, whose milestones are old news.
+  // This holds the titles of the milestones reached. It is absent until the first read, whose milestones are not
+  // announced.
   std::optional<std::set<std::string>> milestones_;
   int64_t revision_ = -1;
   bool reading_ = false;
-  // By title, so that a long game ends with a few notifications at most.
+  // Waiting notifications are keyed by title, so that a long game ends with only a few of them.
   std::map<QString, QString> waiting_;
 };
 

@@ -1,4 +1,4 @@
-// The volunteer as the window sees it: a view to read, and commands that return at once.
+// This is the view model of the volunteer. It offers a view to read, and commands that return at once.
 #pragma once
 
 #include <QTimer>
@@ -6,11 +6,11 @@
 #include <deque>
 
 #include "core/volunteer/volunteer.h"
-#include "ui/model/background.h"
+#include "ui/model/task_queue.h"
 
 namespace lullwork {
 
-class OpenHome;
+class HomeServices;
 
 class VolunteerModel : public QObject {
   Q_OBJECT
@@ -20,26 +20,28 @@ class VolunteerModel : public QObject {
   using Change = std::function<void(Preferences&)>;
 
   explicit VolunteerModel(VolunteerOptions options);
-  // Waits for the volunteer's end, unless close() has seen to it.
+  // Waits until the volunteer has ended, unless close() has already ended it.
   ~VolunteerModel() override;
 
   Phase phase() const { return phase_; }
   bool running() const { return phase_ == Phase::running; }
-  // Why the home could not be opened.
+  // Returns the reason why the home could not be opened.
   const QString& failure() const { return failure_; }
-  // A change of the settings shows in it at once, and goes again if it is refused.
+  // A changed setting shows in the view at once, and is reverted if the volunteer refuses it.
   const VolunteerView& view() const { return view_; }
   const ProjectView* project(const PublicKey& key) const;
   const Path& home() const { return options_.home; }
   const RunOverrides& overrides() const { return options_.overrides; }
+  // Returns true if the command line has chosen the device, so that the settings for devices do not apply.
+  bool device_is_forced() const { return options_.overrides.device != RunOverrides().device; }
 
   void open_again();
-  // Begins with closing(), and ends with closed().
+  // Ends the volunteer. It emits closing() at once, and closed() when the volunteer has ended.
   void close();
   void set_watched(bool watched);
   bool watched() const { return watched_; }
 
-  // The commands do nothing unless it is running. What goes wrong comes back as complained().
+  // The commands do nothing unless the volunteer is running. They report errors through error_reported().
   void change(const Change& change);
   void pause(Pause kind);
   void work_now(bool wanted);
@@ -52,10 +54,10 @@ class VolunteerModel : public QObject {
 
   void start_practice();
   bool practice_starting() const { return practice_starting_; }
-  // Empty unless it is joined.
+  // The key is empty unless the practice project has been joined.
   const PublicKey& practice_key() const { return practice_key_; }
 
-  // Neither function is called after cancel_preview() or the next preview.
+  // Asks a project about itself. Neither callback is called after cancel_preview() or the next preview().
   void preview(const Invite& invite, QObject* receiver, const std::function<void(const ProjectStatus&)>& done,
                const OnFailure& failed);
   void cancel_preview() { preview_stop_.request_stop(); }
@@ -66,7 +68,7 @@ class VolunteerModel : public QObject {
     reads_.run(receiver, [read, &from = history()] { return read(from); }, done, std::move(failed));
   }
 
-  // Each ends with confirmed() or complained().
+  // Each of these commands ends with success_reported() or error_reported().
   void export_history(const HistoryFilter& filter, const Path& file);
   void save_diagnostics(const Path& file);
   void back_up_identity(const Path& file);
@@ -74,17 +76,17 @@ class VolunteerModel : public QObject {
 
  signals:
   void changed();
-  void confirmed(const QString& what);
-  void complained(const QString& cause);
+  void success_reported(const QString& what);
+  void error_reported(const QString& cause);
   void closing();
   void closed();
 
  private:
   const History& history() const;
-  OnFailure complain();
+  OnFailure error_reporter();
   void open();
-  void let_go();
-  void command(const std::function<void(OpenHome&)>& work);
+  void shut_down_services();
+  void command(const std::function<void(HomeServices&)>& work);
   void save_file(const Path& file, const std::function<void()>& work);
   void refresh_if_stale();
   void refresh();
@@ -99,18 +101,18 @@ class VolunteerModel : public QObject {
   PublicKey practice_key_;
   std::stop_source preview_stop_;
   std::atomic<bool> stale_ = false;
-  QTimer rest_;
+  QTimer throttle_;
 
-  // The thread of `projects_` alone touches the owner, and the window's thread alone the pointer.
-  std::unique_ptr<OpenHome> owned_;
-  OpenHome* open_ = nullptr;
+  // Only the thread of `projects_` uses `owned_`, and only the window's thread uses `services_`.
+  std::unique_ptr<HomeServices> owned_;
+  HomeServices* services_ = nullptr;
 
-  // Apart, so that nothing slow stands between a click on Pause and the volunteer.
-  Background settings_;
-  Background previews_{4};
-  Background reads_;
-  Background files_;
-  Background projects_;
+  // The queues are separate, so that no slow task stands between a click on Pause and the volunteer.
+  TaskQueue settings_;
+  TaskQueue previews_{4};
+  TaskQueue reads_;
+  TaskQueue files_;
+  TaskQueue projects_;
 };
 
 }  // namespace lullwork

@@ -8,19 +8,47 @@
 #include "core/base/text/text.h"
 
 namespace lullwork {
+namespace {
 
-Mood mood_of(const VolunteerView& view) {
-  if (view.activity == Activity::stuck) return Mood::troubled;
-  if (view.activity != Activity::held) return Mood::working;
-  switch (view.hold) {
+struct PauseSummary {
+  StatusLevel level;
+  QString headline;
+};
+
+PauseSummary summary_of(PauseReason reason) {
+  switch (reason) {
     case PauseReason::paused:
-      return Mood::paused;
+      return {StatusLevel::paused, Wording::tr("Paused")};
+    case PauseReason::game:
+      return {StatusLevel::idle, Wording::tr("Paused for another app")};
+    case PauseReason::too_hot:
+      return {StatusLevel::idle, Wording::tr("Cooling down")};
+    case PauseReason::no_project:
+      return {StatusLevel::idle, Wording::tr("Nothing to train")};
+    case PauseReason::unusable:
+    case PauseReason::switched_off:
+      return {StatusLevel::idle, Wording::tr("No device in use")};
     case PauseReason::driver_gone:
     case PauseReason::disk_full:
-      return Mood::troubled;
-    default:
-      return Mood::resting;
+      return {StatusLevel::error, Wording::tr("Needs attention")};
+    case PauseReason::battery:
+    case PauseReason::metered:
+    case PauseReason::data_cap:
+      return {StatusLevel::idle, Wording::tr("On hold")};
+    case PauseReason::none:
+    case PauseReason::schedule:
+    case PauseReason::idleness_unknown:
+    case PauseReason::in_use:
+      break;
   }
+  return {StatusLevel::idle, Wording::tr("Waiting for idle time")};
+}
+
+}  // namespace
+
+StatusLevel status_level_of(const VolunteerView& view) {
+  if (view.activity == Activity::stuck) return StatusLevel::error;
+  return view.activity == Activity::held ? summary_of(view.hold).level : StatusLevel::working;
 }
 
 bool is_paused(const VolunteerView& view) { return view.preferences.pause != Pause::none; }
@@ -30,21 +58,21 @@ bool can_start_now(const VolunteerView& view) {
                              [](const ProjectView& project) { return is_wait_for_lull(project.donation.hold); });
 }
 
-QString shown(const std::string& text) {
+QString display_text(const std::string& text) {
   return QString::fromStdString(printable(text)).removeIf([](QChar letter) {
     const char16_t code = letter.unicode();
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   });
 }
 
-QString shortened(const QString& text, qsizetype most) {
+QString elided(const QString& text, qsizetype max_length) {
   QString line = text.simplified();
-  if (line.size() <= most) return line;
-  line.truncate(line[most - 1].isLowSurrogate() ? most - 2 : most - 1);
+  if (line.size() <= max_length) return line;
+  line.truncate(line[max_length - 1].isLowSurrogate() ? max_length - 2 : max_length - 1);
   return line + QChar(0x2026);
 }
 
-QString as_tooltip(const QString& text) { return "<p>" + shortened(text, 600).toHtmlEscaped() + "</p>"; }
+QString as_tooltip(const QString& text) { return "<p>" + elided(text, 600).toHtmlEscaped() + "</p>"; }
 
 QString without_markup(QString text) {
   return text.replace('<', QChar(0x2039)).replace('>', QChar(0x203a)).replace('&', QChar(0xff06));
@@ -78,15 +106,21 @@ QString Wording::duration(double seconds) {
   return tr("%1 h").arg(number(whole / 3600));
 }
 
-QString Wording::path(const Path& path) { return shown(path.string()); }
+QString Wording::fact_line(const QStringList& facts) { return facts.join("  ·  "); }
+
+QString Wording::rounds_done(const ProjectStatus& status) {
+  return tr("%1 of %2 rounds done").arg(number(status.round), number(status.rounds));
+}
+
+QString Wording::path(const Path& path) { return display_text(path.string()); }
 
 QString Wording::name_of(const ProjectView& project) {
   const std::string& name = project.status ? project.status->name : project.joined.name;
-  return shown(name.empty() ? project.joined.invite.origin : name);
+  return display_text(name.empty() ? project.joined.invite.origin : name);
 }
 
 QString Wording::headline(const VolunteerView& view) {
-  if (!view.ready) return tr("Looking at this PC");
+  if (!view.ready) return tr("Checking this PC");
   switch (view.activity) {
     case Activity::training:
       return tr("Training");
@@ -97,7 +131,7 @@ QString Wording::headline(const VolunteerView& view) {
     case Activity::measuring:
       return tr("Warming up");
     case Activity::waiting:
-      return tr("Waiting for a unit");
+      return tr("Waiting for work");
     case Activity::connecting:
       return tr("Connecting");
     case Activity::stuck:
@@ -105,21 +139,7 @@ QString Wording::headline(const VolunteerView& view) {
     case Activity::held:
       break;
   }
-  switch (view.hold) {
-    case PauseReason::paused:
-      return tr("Paused");
-    case PauseReason::game:
-      return tr("Out of your way");
-    case PauseReason::too_hot:
-      return tr("Cooling down");
-    case PauseReason::no_project:
-      return tr("Nothing to train");
-    case PauseReason::unusable:
-    case PauseReason::switched_off:
-      return tr("No device at work");
-    default:
-      return mood_of(view) == Mood::troubled ? tr("Needs attention") : tr("Waiting for a lull");
-  }
+  return summary_of(view.hold).headline;
 }
 
 QString Wording::started_projects(const VolunteerView& view) {
@@ -128,7 +148,7 @@ QString Wording::started_projects(const VolunteerView& view) {
     const std::optional<int64_t> minutes = project.donation.started_minutes_left;
     if (!minutes) continue;
     sentences << tr("%1 may train even while you use the PC, for another %2 min.")
-                     .arg(shortened(name_of(project), 40), number(*minutes));
+                     .arg(elided(name_of(project), 40), number(*minutes));
   }
   return sentences.join(' ');
 }
@@ -142,7 +162,7 @@ QString Wording::outcome(const std::string& outcome) {
   if (outcome == outcome::returned) return tr("Handed back");
   if (outcome == outcome::interrupted) return tr("Interrupted");
   if (outcome == outcome::failed) return tr("Failed");
-  return shown(outcome);
+  return display_text(outcome);
 }
 
 }  // namespace lullwork

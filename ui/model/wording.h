@@ -1,30 +1,32 @@
-// Puts numbers, states and strangers' text into the form in which the window shows them.
+// These functions format numbers, states and untrusted text for display in the window.
 #pragma once
 
 #include <QCoreApplication>
+#include <QStringList>
 
 #include "core/volunteer/volunteer_view.h"
 
 namespace lullwork {
 
-// What the volunteer is doing, at the coarseness of a colour.
-enum class Mood : uint8_t { working, resting, paused, troubled };
+// This is the volunteer's state, reduced to what a colour and an icon can show.
+enum class StatusLevel : uint8_t { working, idle, paused, error };
 
-Mood mood_of(const VolunteerView& view);
+StatusLevel status_level_of(const VolunteerView& view);
 
-// Whether the big button would resume. It answers a click before the volunteer has.
+// Returns true if the user has paused. It reads the setting, so it follows a click before the volunteer has reacted.
 bool is_paused(const VolunteerView& view);
 
-// Whether Volunteer::work_now() would lift any project's hold.
+// Returns true if Volunteer::work_now() would let any waiting project train.
 bool can_start_now(const VolunteerView& view);
 
-// Without control characters, or marks that turn the text around it.
-QString shown(const std::string& text);
-// On one line, with an ellipsis in place of the rest.
-QString shortened(const QString& text, qsizetype most);
-// A tooltip takes anything that looks like HTML for HTML.
+// Converts untrusted text for display. It drops control characters, and the marks that change the direction of text.
+QString display_text(const std::string& text);
+// Puts the text on one line of at most `max_length` characters, which ends in an ellipsis if it was cut.
+QString elided(const QString& text, qsizetype max_length);
+// Escapes text for a tooltip, which would otherwise render anything that looks like HTML.
 QString as_tooltip(const QString& text);
-// For the desktop's tray and notifications, of which some read markup and some show its escapes.
+// Replaces markup characters with lookalikes. Some trays and notification services render markup, and others show its
+// escapes, so escaping would not do.
 QString without_markup(QString text);
 
 class Wording {
@@ -34,14 +36,18 @@ class Wording {
   static QString absent() { return QString(QChar(0x2014)); }
   static QString number(int64_t value);
   static QString decimal(double value, int digits);
-  // 1234567 -> "1.23M"
+  // Rounds to three digits. For example, 1234567 gives "1.23M".
   static QString rounded(double value);
   static QString size(int64_t bytes);
   static QString duration(double seconds);
+  // Joins short facts into one line, with dots between them.
+  static QString fact_line(const QStringList& facts);
+  static QString rounds_done(const ProjectStatus& status);
   static QString path(const Path& path);
   static QString name_of(const ProjectView& project);
   static QString headline(const VolunteerView& view);
-  // Names each project that trains even while the PC is in use because the user started it. Empty if there is none.
+  // Returns a sentence for each project that the user has started by hand, and that therefore trains while the PC is in
+  // use.
   static QString started_projects(const VolunteerView& view);
   static QString outcome(const std::string& outcome);
 };

@@ -13,7 +13,7 @@ namespace lullwork {
 namespace {
 
 template <class Kind>
-Page* make(VolunteerModel& model) {
+Page* make_page(VolunteerModel& model) {
   return new Kind(model);
 }
 
@@ -21,14 +21,14 @@ Page* make(VolunteerModel& model) {
 
 std::vector<PageEntry> page_catalogue(HostModel& host) {
   const auto make_host = [&host](VolunteerModel& model) { return new HostPage(model, host); };
-  return {{"overview", OverviewPage::tr("Overview"), "moon", make<OverviewPage>},
-          {"projects", ProjectsPage::tr("Projects"), "projects", make<ProjectsPage>},
-          {"statistics", StatisticsPage::tr("Statistics"), "statistics", make<StatisticsPage>},
-          {"history", HistoryPage::tr("History"), "history", make<HistoryPage>},
-          {"host", HostPage::tr("Host"), "host", make_host},
-          {"settings", SettingsPage::tr("Settings"), "settings", make<SettingsPage>},
-          {.name = "welcome", .make = make<WelcomePage>},
-          {.name = "opening", .make = make<OpeningPage>}};
+  return {{PageId::overview, OverviewPage::tr("Overview"), "moon", make_page<OverviewPage>},
+          {PageId::projects, ProjectsPage::tr("Projects"), "projects", make_page<ProjectsPage>},
+          {PageId::statistics, StatisticsPage::tr("Statistics"), "statistics", make_page<StatisticsPage>},
+          {PageId::history, HistoryPage::tr("History"), "history", make_page<HistoryPage>},
+          {PageId::host, HostPage::tr("Host"), "host", make_host},
+          {PageId::settings, SettingsPage::tr("Settings"), "settings", make_page<SettingsPage>},
+          {.id = PageId::welcome, .make = make_page<WelcomePage>},
+          {.id = PageId::opening, .make = make_page<OpeningPage>}};
 }
 
 }  // namespace lullwork

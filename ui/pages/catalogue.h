@@ -1,4 +1,4 @@
-// The list of the window's pages. A new page needs a line in it and nothing else.
+// This is the list of the window's pages. A new page needs a PageId and a line in this list.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -8,12 +8,11 @@ namespace lullwork {
 class HostModel;
 
 struct PageEntry {
-  // The page's object name. Its button in the sidebar is "nav_" and this.
-  QString name;
-  // Both are empty for a page that fills the window and has no button.
+  PageId id;
+  // The title and the icon are empty for a page that fills the window and has no button in the sidebar.
   QString title;
   QString icon;
-  // Called when the page is first shown.
+  // The window calls this when the page is first shown.
   std::function<Page*(VolunteerModel&)> make;
 };
 

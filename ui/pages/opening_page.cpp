@@ -9,14 +9,15 @@ namespace lullwork {
 
 OpeningPage::OpeningPage(VolunteerModel& model) : Page(model, 640) {
   auto* const again = make_button("open_again", tr("Try again"), Emphasis::primary);
-  auto* const folder = make_button("show_folder", tr("Show the folder"));
+  auto* const folder = make_button("show_folder", tr("Open the folder"));
   auto* const restore = make_button("rescue_identity", tr("Restore an identity…"));
   auto* const quit = make_button("give_up", tr("Quit"));
-  auto* const comfort = Label::paragraph(tr("Nothing has been changed or deleted."), Tone::muted);
-  comfort->setAlignment(Qt::AlignHCenter);
+  auto* const reassurance = Label::paragraph(tr("Nothing has been changed or deleted."), Tone::muted);
+  reassurance->setAlignment(Qt::AlignHCenter);
   title_->setAlignment(Qt::AlignHCenter);
-  remedies_ = boxed(stack({comfort, row({Part::room(), again, folder, restore, quit, Part::room()})}, gap));
-  add({Part::room(), row({new Emblem(72)}), title_, cause_, remedies_, Part::room()});
+  actions_ = as_widget(
+      stack({reassurance, row({LayoutItem::spacer(), again, folder, restore, quit, LayoutItem::spacer()})}, gap));
+  add({LayoutItem::spacer(), row({new Badge(72)}), title_, cause_, actions_, LayoutItem::spacer()});
 
   connect(again, &QPushButton::clicked, &model, &VolunteerModel::open_again);
   connect(quit, &QPushButton::clicked, &model, &VolunteerModel::close);
@@ -30,8 +31,8 @@ OpeningPage::OpeningPage(VolunteerModel& model) : Page(model, 640) {
 void OpeningPage::refresh() {
   const bool failed = model().phase() == VolunteerModel::Phase::failed;
   title_->set(failed ? tr("Lullwork cannot start") : tr("Starting…"));
-  cause_->say(failed ? model().failure() : QString(), Tone::bad);
-  remedies_->setVisible(failed);
+  cause_->set_message(failed ? model().failure() : QString(), Tone::bad);
+  actions_->setVisible(failed);
 }
 
 }  // namespace lullwork

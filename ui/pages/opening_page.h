@@ -1,4 +1,4 @@
-// Fills the window while the home is being opened, and says why if it cannot be.
+// This page fills the window while the home is being opened, and explains a failure to open it.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -14,9 +14,9 @@ class OpeningPage : public Page {
  private:
   void refresh() override;
 
-  Label* title_ = Label::paragraph({}, Tone::normal, Type::title);
+  Label* title_ = Label::paragraph({}, Tone::normal, TextStyle::title);
   Notice* cause_ = new Notice("failure");
-  QWidget* remedies_ = nullptr;
+  QWidget* actions_ = nullptr;
 };
 
 }  // namespace lullwork

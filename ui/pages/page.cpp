@@ -1,6 +1,9 @@
 #include "ui/pages/page.h"
 
 #include <QApplication>
+#include <QClipboard>
+
+#include "core/protocol/invite_message.h"
 
 namespace lullwork {
 
@@ -10,15 +13,15 @@ Page::Page(VolunteerModel& model, int widest) : model_(model) {
   setFocusPolicy(Qt::ClickFocus);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   body_->setContentsMargins(24, 20, 24, 20);
-  QWidget* const column = boxed(body_);
+  QWidget* const column = as_widget(body_);
   column->setMaximumWidth(widest);
-  setWidget(boxed(row({column})));
+  setWidget(as_widget(row({column})));
 
   connect(&model, &VolunteerModel::changed, this, [this] {
     if (isVisible() && model_.watched()) refresh();
   });
   connect(qApp, &QApplication::focusChanged, this, [this](const QWidget* /*before*/, QWidget* now) {
-    // A click must not move what is under the pointer.
+    // Only keyboard focus scrolls the page, because a click must not move what is under the pointer.
     if (now != nullptr && widget()->isAncestorOf(now) && QApplication::mouseButtons() == Qt::NoButton)
       ensureWidgetVisible(now);
   });
@@ -33,8 +36,13 @@ std::vector<Choice> project_choices(const VolunteerView& view) {
   std::vector<Choice> choices;
   choices.reserve(view.projects.size());
   for (const ProjectView& project : view.projects)
-    choices.push_back({QString::fromStdString(project.joined.invite.project_key), Wording::name_of(project)});
+    choices.push_back({QString::fromStdString(project.joined.invite.project_key.hex()), Wording::name_of(project)});
   return choices;
+}
+
+void copy_invite(VolunteerModel& model, const ProjectStatus& project, const std::string& link) {
+  QApplication::clipboard()->setText(QString::fromStdString(invite_message(project, link)));
+  emit model.success_reported(Page::tr("The invite is on the clipboard, ready to send."));
 }
 
 }  // namespace lullwork

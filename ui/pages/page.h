@@ -1,12 +1,19 @@
-// What all pages share: they scroll, and they follow the model only while somebody can see them.
+// Page is the base class of all pages. A page scrolls, and follows the model only while it is visible.
 #pragma once
 
 #include <QScrollArea>
 
+#include "core/base/enum_names.h"
 #include "ui/model/volunteer_model.h"
 #include "ui/widgets/cards.h"
 
 namespace lullwork {
+
+enum class PageId : uint8_t { overview, projects, statistics, history, host, settings, welcome, opening };
+// These are the pages' object names. A page's button in the sidebar has the same name after "nav_".
+constexpr auto enum_names(PageId /*tag*/) {
+  return std::array{"overview", "projects", "statistics", "history", "host", "settings", "welcome", "opening"};
+}
 
 class Page : public QScrollArea {
   Q_OBJECT
@@ -14,19 +21,18 @@ class Page : public QScrollArea {
  public:
   explicit Page(VolunteerModel& model, int widest = 1180);
 
-  // Offers to join what the text invites to. Only the pages that can join do anything.
+  // Offers to join the project whose invite is in the text. Pages that cannot join a project ignore the call.
   virtual void open_invite(const QString& /*text*/) {}
 
  signals:
-  // By its name in the catalogue.
-  void page_wanted(const QString& name);
+  void page_wanted(PageId page);
 
  protected:
   virtual void refresh() = 0;
 
   VolunteerModel& model() const { return model_; }
   const VolunteerView& view() const { return model_.view(); }
-  void add(std::initializer_list<Part> parts) const { add_parts(*body_, parts); }
+  void add(std::initializer_list<LayoutItem> items) const { add_items(*body_, items); }
   void showEvent(QShowEvent* event) override;
 
  private:
@@ -34,7 +40,10 @@ class Page : public QScrollArea {
   QBoxLayout* body_ = stack({}, gap);
 };
 
-// The joined projects, for a list to choose from.
+// Returns the joined projects as choices for a combo box.
 std::vector<Choice> project_choices(const VolunteerView& view);
+
+// Puts a message with the invite link on the clipboard, and confirms that in a toast.
+void copy_invite(VolunteerModel& model, const ProjectStatus& project, const std::string& link);
 
 }  // namespace lullwork

@@ -8,21 +8,22 @@ namespace lullwork {
 WelcomePage::WelcomePage(VolunteerModel& model)
     : Page(model, 820), join_(new JoinCard(model)), practice_(new PracticeCard(model)) {
   auto* const pitch = Label::paragraph(
-      tr("Lend the hours in which your GPU does nothing, and help a crowd train a language model. Lullwork works only "
-         "while you are away, and lets go the moment you touch a key or start a game."),
+      tr("Lend your GPU while it is idle, and train a language model together with other volunteers. Lullwork runs "
+         "only while you are away, and stops as soon as you press a key or start a game."),
       Tone::muted);
-  auto* const title = new Label(tr("Welcome to Lullwork"), Type::title);
+  auto* const title = new Label(tr("Welcome to Lullwork"), TextStyle::title);
   use_cpu_->setText(tr("Use the CPU"));
-  auto* const pc = new Card({new Label(tr("This PC"), Type::heading), stack({found_, found_note_}, 2), use_cpu_});
-  auto* const you = new Card({new Label(tr("Your name"), Type::heading), name_,
-                              Label::paragraph(tr("Shown on leaderboards. There is no account."), Tone::muted)});
+  auto* const pc = new Card({new Label(tr("This PC"), TextStyle::heading), stack({found_, found_note_}, 2), use_cpu_});
+  auto* const you =
+      new Card({new Label(tr("Your name"), TextStyle::heading), name_,
+                Label::paragraph(tr("Your name appears on leaderboards. You don't need an account."), Tone::muted)});
   pc->body().addStretch();
   you->body().addStretch();
   auto* const skip = make_button("skip_welcome", tr("Look around first"), Emphasis::quiet);
-  add({Part::room(), row({new Emblem(84), {stack({title, pitch}, 4), 1}}, 20), new Columns(280, {pc, you}), join_,
-       practice_, row({skip}), Part::room()});
+  add({LayoutItem::spacer(), row({new Badge(84), {stack({title, pitch}, 4), 1}}, 20), new Columns(280, {pc, you}),
+       join_, practice_, row({skip}), LayoutItem::spacer()});
 
-  name_->setText(shown(view().preferences.profile.name));
+  name_->setText(display_text(view().preferences.profile.name));
   connect(use_cpu_, &QCheckBox::clicked, this,
           [this, &model](bool on) { model.use_device(view().devices.back().info, on); });
   connect(join_, &JoinCard::joined, this, &WelcomePage::finish);
@@ -34,7 +35,7 @@ WelcomePage::WelcomePage(VolunteerModel& model)
 void WelcomePage::open_invite(const QString& text) { join_->open_invite(text); }
 
 void WelcomePage::finish() {
-  // Apart, so that a name that is refused does not bring the welcome back.
+  // These are two changes, so that a name that is refused does not bring the welcome page back.
   model().change([name = name_->text().trimmed().toStdString()](Preferences& all) { all.profile.name = name; });
   model().change([](Preferences& all) { all.welcomed = true; });
 }
@@ -45,10 +46,11 @@ void WelcomePage::refresh() {
   for (const DeviceView& device : view().devices) {
     // An integrated GPU is not ready to train until it is switched on.
     if (!device.info.gpu || !device.info.usable() || (!device.enabled && !device.info.is(CardKind::discrete))) continue;
-    if (!device.info.advice.empty()) ready = tr("Ready to train.") + ' ' + shown(device.info.advice);
+    if (!device.info.advice.empty()) ready = tr("Ready to train.") + ' ' + display_text(device.info.advice);
     const int64_t memory = device.info.gpu->memory_bytes;
-    gpus << (memory == 0 ? shown(device.info.name)
-                         : tr("%1, %2 GB").arg(shown(device.info.name), Wording::number((memory + (1 << 29)) >> 30)));
+    gpus << (memory == 0
+                 ? display_text(device.info.name)
+                 : tr("%1, %2 GB").arg(display_text(device.info.name), Wording::number((memory + (1 << 29)) >> 30)));
   }
   const bool cpu_only = view().ready && gpus.empty() && !view().devices.empty();
   if (!view().ready) {
@@ -57,7 +59,7 @@ void WelcomePage::refresh() {
     found_->set(cpu_only ? tr("No GPU is ready to train") : gpus.join('\n'));
   }
   found_->set_tone(gpus.empty() ? Tone::normal : Tone::good);
-  found_note_->set_or_hide(gpus.empty() ? shown(view().why_no_gpu) : ready);
+  found_note_->set_or_hide(gpus.empty() ? display_text(view().why_no_gpu) : ready);
   use_cpu_->setVisible(cpu_only);
   if (cpu_only) use_cpu_->setChecked(view().preferences.uses(view().devices.back().info));
   practice_->refresh();

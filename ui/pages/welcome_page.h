@@ -1,4 +1,4 @@
-// The first run: what Lullwork is, what this PC can lend, a name, and a first project.
+// The welcome page fills the first run. It explains Lullwork, lists the GPUs, and asks for a name and a first project.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -19,7 +19,7 @@ class WelcomePage : public Page {
   void refresh() override;
   void finish();
 
-  Label* found_ = named(Label::paragraph({}, Tone::normal, Type::strong), "devices_found");
+  Label* found_ = named(Label::paragraph({}, Tone::normal, TextStyle::strong), "devices_found");
   Label* found_note_ = named(Label::paragraph({}, Tone::muted), "devices_note");
   QCheckBox* use_cpu_ = make_switch("welcome_use_cpu", tr("Use the CPU"));
   QLineEdit* name_ = make_field("welcome_name", tr("Your name"), tr("Anonymous"));

@@ -5,7 +5,7 @@
 
 namespace lullwork {
 
-Card::Card(std::initializer_list<Part> parts) : body_(stack(parts, 12)) {
+Card::Card(std::initializer_list<LayoutItem> items) : body_(stack(items, 12)) {
   body_->setContentsMargins(20, 16, 20, 18);
   setLayout(body_);
 }
@@ -15,32 +15,32 @@ void Card::paintEvent(QPaintEvent* /*event*/) {
   paint_rounded(painter, rect(), card_radius, colours().card, colours().border);
 }
 
-Figure::Figure(const QString& name, const QString& caption, Type type)
+StatTile::StatTile(const QString& name, const QString& caption, TextStyle type)
     : value_(named(new Label(Wording::absent(), type), name)) {
   value_->setAccessibleDescription(caption);
   note_->setObjectName(name + "_note");
   note_->hide();
-  auto* const layout = stack({new Label(caption, Type::caption, Tone::muted), value_, note_}, 1);
+  auto* const layout = stack({new Label(caption, TextStyle::caption, Tone::muted), value_, note_}, 1);
   layout->addStretch();
   setLayout(layout);
 }
 
-void Figure::set(const QString& value, const QString& note) {
+void StatTile::set(const QString& value, const QString& note) {
   value_->set(value.isEmpty() ? Wording::absent() : value);
   value_->set_tone(value.isEmpty() ? Tone::muted : Tone::normal);
   note_->set_or_hide(note);
 }
 
-Emblem::Emblem(int side) { setFixedSize(side, side); }
+Badge::Badge(int side) { setFixedSize(side, side); }
 
-void Emblem::show_icon(const QString& icon, Mood colour) {
+void Badge::show_icon(const QString& icon, StatusLevel colour) {
   if (icon == icon_ && colour == colour_) return;
   icon_ = icon;
   colour_ = colour;
   update();
 }
 
-void Emblem::paintEvent(QPaintEvent* /*event*/) {
+void Badge::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   if (icon_.isEmpty()) return paint_logo(painter, rect());
   QColor glow = colour_of(colour_);
@@ -59,15 +59,15 @@ Notice::Notice(const QString& name, const QString& action) {
   setLayout(layout);
   if (!action.isEmpty()) {
     auto* const button = make_button(name + "_action", action);
-    connect(button, &QPushButton::clicked, this, &Notice::acted);
+    connect(button, &QPushButton::clicked, this, &Notice::action_clicked);
     layout->addWidget(button);
   }
   hide();
 }
 
-void Notice::say(const QString& text, Tone tone) {
+void Notice::set_message(const QString& text, Tone tone) {
   const QString before = text_->text();
-  text_->set(shortened(text, 600));
+  text_->set(elided(text, 600));
   setHidden(text.isEmpty());
   if (std::exchange(tone_, tone) != tone) update();
   if (text.isEmpty() || text_->text() == before) return;
@@ -86,17 +86,17 @@ void Notice::paintEvent(QPaintEvent* /*event*/) {
 }
 
 EmptyState::EmptyState(const QString& name, const QString& icon) {
-  auto* const emblem = new Emblem(44);
-  emblem->show_icon(icon, Mood::resting);
+  auto* const badge = new Badge(44);
+  badge->show_icon(icon, StatusLevel::idle);
   title_->setObjectName(name);
   title_->setAlignment(Qt::AlignHCenter);
   text_->setAlignment(Qt::AlignHCenter);
-  auto* const layout = stack({Part::room(), row({emblem}), title_, text_, Part::room()}, 6);
+  auto* const layout = stack({LayoutItem::spacer(), row({badge}), title_, text_, LayoutItem::spacer()}, 6);
   layout->setContentsMargins(20, 16, 20, 16);
   setLayout(layout);
 }
 
-void EmptyState::say(const QString& title, const QString& text) {
+void EmptyState::set_message(const QString& title, const QString& text) {
   title_->set(title);
   text_->set_or_hide(text);
 }

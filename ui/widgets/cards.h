@@ -1,4 +1,4 @@
-// The surfaces from which pages are made: cards, figures, notices and empty states.
+// Pages are built from these widgets: cards, stat tiles, badges, notices and empty states.
 #pragma once
 
 #include "ui/widgets/controls.h"
@@ -13,58 +13,58 @@ class Card : public QWidget {
   Q_OBJECT
 
  public:
-  explicit Card(std::initializer_list<Part> parts = {});
+  explicit Card(std::initializer_list<LayoutItem> items = {});
   QBoxLayout& body() const { return *body_; }
 
  protected:
-  void add(std::initializer_list<Part> parts) const { add_parts(*body_, parts); }
+  void add(std::initializer_list<LayoutItem> items) const { add_items(*body_, items); }
   void paintEvent(QPaintEvent* event) override;
 
  private:
   QBoxLayout* body_;
 };
 
-// A value under its caption.
-class Figure : public QWidget {
+// A StatTile shows a value under its caption, with an optional note.
+class StatTile : public QWidget {
   Q_OBJECT
 
  public:
-  Figure(const QString& name, const QString& caption, Type type = Type::heading);
+  StatTile(const QString& name, const QString& caption, TextStyle type = TextStyle::heading);
   void set(const QString& value, const QString& note = {});
 
  private:
   Label* value_;
-  Label* note_ = Label::paragraph({}, Tone::muted, Type::caption);
+  Label* note_ = Label::paragraph({}, Tone::muted, TextStyle::caption);
 };
 
-// The logo, or after show_mood() or show_icon(), an icon on a disc.
-class Emblem : public QWidget {
+// A Badge shows the logo at first, and an icon on a disc after show_status() or show_icon().
+class Badge : public QWidget {
   Q_OBJECT
 
  public:
-  explicit Emblem(int side);
-  void show_mood(Mood mood) { show_icon(icon_of(mood), mood); }
-  void show_icon(const QString& icon, Mood colour);
+  explicit Badge(int side);
+  void show_status(StatusLevel level) { show_icon(icon_of(level), level); }
+  void show_icon(const QString& icon, StatusLevel colour);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
 
  private:
   QString icon_;
-  Mood colour_ = Mood::resting;
+  StatusLevel colour_ = StatusLevel::idle;
 };
 
-// A sentence that needs reading, with one thing to do about it. It is hidden while it has no text.
+// A Notice shows a message that the user should read, with an optional button. It is hidden while it has no text.
 class Notice : public QWidget {
   Q_OBJECT
 
  public:
-  // The text is the child named `name`, and the button `name`_action.
+  // The label gets the object name `name`, and the button gets that name with "_action" appended.
   explicit Notice(const QString& name, const QString& action = {});
-  void say(const QString& text, Tone tone);
+  void set_message(const QString& text, Tone tone);
 
  signals:
-  void acted();
+  void action_clicked();
 
  protected:
   void paintEvent(QPaintEvent* event) override;
@@ -74,16 +74,16 @@ class Notice : public QWidget {
   Tone tone_ = Tone::accent;
 };
 
-// Stands where there is nothing to show yet, and says what will come.
+// An EmptyState stands where there is nothing to show yet, and says what will appear there.
 class EmptyState : public QWidget {
   Q_OBJECT
 
  public:
   EmptyState(const QString& name, const QString& icon);
-  void say(const QString& title, const QString& text = {});
+  void set_message(const QString& title, const QString& text = {});
 
  private:
-  Label* title_ = Label::paragraph({}, Tone::normal, Type::strong);
+  Label* title_ = Label::paragraph({}, Tone::normal, TextStyle::strong);
   Label* text_ = Label::paragraph({}, Tone::muted);
 };
 

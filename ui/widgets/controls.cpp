@@ -2,8 +2,6 @@
 
 #include <QEvent>
 
-#include <nlohmann/json.hpp>
-
 #include "ui/model/wording.h"
 
 namespace lullwork {
@@ -26,7 +24,7 @@ class WheelGuard : public QObject {
 
 QPushButton* make_button(const QString& name, const QString& text, Emphasis emphasis) {
   auto* const button = named(new QPushButton(text), name);
-  // Enter presses it too.
+  // This lets Enter press the button too.
   button->setAutoDefault(true);
   button->setCursor(Qt::PointingHandCursor);
   button->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
@@ -40,29 +38,29 @@ void set_emphasis(QPushButton& button, Emphasis emphasis) {
   button.update();
 }
 
-QCheckBox* make_switch(const QString& name, const QString& spoken) {
-  auto* const box = named(new QCheckBox(), name, spoken);
+QCheckBox* make_switch(const QString& name, const QString& accessible_name) {
+  auto* const box = named(new QCheckBox(), name, accessible_name);
   box->setCursor(Qt::PointingHandCursor);
   box->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
   return box;
 }
 
-QLineEdit* make_field(const QString& name, const QString& spoken, const QString& placeholder) {
-  auto* const field = named(new QLineEdit(), name, spoken);
+QLineEdit* make_field(const QString& name, const QString& accessible_name, const QString& placeholder) {
+  auto* const field = named(new QLineEdit(), name, accessible_name);
   field->setPlaceholderText(placeholder);
   return field;
 }
 
-QComboBox* make_choice(const QString& name, const QString& spoken) {
-  auto* const box = named(new QComboBox(), name, spoken);
+QComboBox* make_choice(const QString& name, const QString& accessible_name) {
+  auto* const box = named(new QComboBox(), name, accessible_name);
   box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   box->setMinimumContentsLength(8);
   ignore_wheel_without_focus(*box);
   return box;
 }
 
-QProgressBar* make_bar(const QString& name, const QString& spoken) {
-  auto* const bar = named(new QProgressBar(), name, spoken);
+QProgressBar* make_bar(const QString& name, const QString& accessible_name) {
+  auto* const bar = named(new QProgressBar(), name, accessible_name);
   bar->setRange(0, bar_steps);
   bar->setValue(0);
   bar->setTextVisible(false);
@@ -70,12 +68,16 @@ QProgressBar* make_bar(const QString& name, const QString& spoken) {
   return bar;
 }
 
-void set_share(QProgressBar& bar, double share) {
+void set_progress(QProgressBar& bar, double share) {
   bar.setValue(share > 0 ? qRound(std::min(share, 1.0) * bar_steps) : 0);
 }
 
+void set_progress(QProgressBar& bar, int64_t done, int64_t total) {
+  set_progress(bar, static_cast<double>(done) / std::max(1.0, static_cast<double>(total)));
+}
+
 void set_choices(QComboBox& box, std::vector<Choice> choices) {
-  for (Choice& choice : choices) choice.text = shortened(choice.text, 48);
+  for (Choice& choice : choices) choice.text = elided(choice.text, 48);
   std::vector<Choice> present;
   present.reserve(box.count());
   for (int row = 0; row < box.count(); ++row) present.push_back({box.itemData(row).toString(), box.itemText(row)});

@@ -1,4 +1,5 @@
-// Makes the controls that pages share, each with a name for tests and one for screen readers.
+// These functions make the controls that pages share. Each has an object name for tests, and an accessible name for
+// screen readers.
 #pragma once
 
 #include <QCheckBox>
@@ -12,19 +13,21 @@
 namespace lullwork {
 
 template <class Widget>
-Widget* named(Widget* widget, const QString& name, const QString& spoken = {}) {
+Widget* named(Widget* widget, const QString& name, const QString& accessible_name = {}) {
   widget->setObjectName(name);
-  if (!spoken.isEmpty()) widget->setAccessibleName(spoken);
+  if (!accessible_name.isEmpty()) widget->setAccessibleName(accessible_name);
   return widget;
 }
 
 QPushButton* make_button(const QString& name, const QString& text, Emphasis emphasis = Emphasis::normal);
 void set_emphasis(QPushButton& button, Emphasis emphasis);
-QCheckBox* make_switch(const QString& name, const QString& spoken);
-QLineEdit* make_field(const QString& name, const QString& spoken, const QString& placeholder = {});
-QComboBox* make_choice(const QString& name, const QString& spoken);
-QProgressBar* make_bar(const QString& name, const QString& spoken);
-void set_share(QProgressBar& bar, double share);
+QCheckBox* make_switch(const QString& name, const QString& accessible_name);
+QLineEdit* make_field(const QString& name, const QString& accessible_name, const QString& placeholder = {});
+QComboBox* make_choice(const QString& name, const QString& accessible_name);
+QProgressBar* make_bar(const QString& name, const QString& accessible_name);
+// The share is clamped to the range from 0 to 1.
+void set_progress(QProgressBar& bar, double share);
+void set_progress(QProgressBar& bar, int64_t done, int64_t total);
 
 struct Choice {
   QString key;
@@ -33,11 +36,11 @@ struct Choice {
   bool operator==(const Choice&) const = default;
 };
 
-// Keeps the chosen key, and leaves an open list alone if nothing differs.
+// Replaces the choices and keeps the chosen key. If nothing differs, an open list is left alone.
 void set_choices(QComboBox& box, std::vector<Choice> choices);
 std::string chosen_key(const QComboBox& box);
 
-// Scrolling a page past the control then leaves its value alone.
+// Makes a control ignore the wheel unless it has the focus, so that scrolling past it leaves its value alone.
 void ignore_wheel_without_focus(QWidget& control);
 
 }  // namespace lullwork

@@ -24,8 +24,8 @@ QWidget* ask(QWidget* parent, const Question& question, const std::function<void
   dialog->setWindowTitle("Lullwork");
   auto* const yes = make_button("yes", question.yes);
   auto* const no = make_button("no", question.no, Emphasis::primary);
-  auto* const layout = stack({Label::paragraph(question.title, Tone::normal, Type::heading),
-                              Label::paragraph(question.text, Tone::muted), row({Part::room(), yes, no})},
+  auto* const layout = stack({Label::paragraph(question.title, Tone::normal, TextStyle::heading),
+                              Label::paragraph(question.text, Tone::muted), row({LayoutItem::spacer(), yes, no})},
                              gap);
   layout->setContentsMargins(24, 20, 24, 20);
   dialog->setLayout(layout);

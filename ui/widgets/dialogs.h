@@ -1,4 +1,4 @@
-// Asks questions without stopping the event loop. Each dialog deletes itself.
+// These dialogs ask questions without blocking the event loop. Each dialog deletes itself.
 #pragma once
 
 #include <QString>
@@ -18,10 +18,10 @@ struct Question {
   QString no;
 };
 
-// The dialog is named "question", and its buttons "yes" and "no".
+// The dialog's object name is "question", and its buttons are named "yes" and "no".
 QWidget* ask(QWidget* parent, const Question& question, const std::function<void()>& on_yes);
 
-// These are named "file_dialog". A file that is saved gets the suggestion's ending if it has none.
+// These dialogs have the object name "file_dialog". A saved file without an extension gets the suggestion's.
 void ask_where_to_save(QWidget* parent, const QString& title, const QString& suggestion,
                        const std::function<void(const Path&)>& chosen);
 void ask_what_to_open(QWidget* parent, const QString& title, const std::function<void(const Path&)>& chosen);

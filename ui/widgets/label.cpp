@@ -10,7 +10,7 @@ namespace {
 
 constexpr qsizetype longest_text = 2000;
 
-// A label breaks lines only between words, so an endless word gets places to break.
+// A label breaks lines only between words, so zero-width spaces are inserted into very long words.
 QString breakable(const QString& text) {
   constexpr int longest_word = 28;
   QString result;
@@ -28,14 +28,14 @@ QString breakable(const QString& text) {
 
 }  // namespace
 
-Label::Label(const QString& text, Type type, Tone tone) {
+Label::Label(const QString& text, TextStyle type, Tone tone) {
   setTextFormat(Qt::PlainText);
   setFont(font_of(type));
   set_tone(tone);
   set(text);
 }
 
-Label* Label::paragraph(const QString& text, Tone tone, Type type) {
+Label* Label::paragraph(const QString& text, Tone tone, TextStyle type) {
   auto* const label = new Label({}, type, tone);
   label->setWordWrap(true);
   label->setAlignment(Qt::AlignLeading | Qt::AlignTop);
@@ -44,7 +44,7 @@ Label* Label::paragraph(const QString& text, Tone tone, Type type) {
 }
 
 void Label::set(const QString& text) {
-  setText(wordWrap() ? breakable(text.left(longest_text)) : shortened(text, longest_text / 4));
+  setText(wordWrap() ? breakable(text.left(longest_text)) : elided(text, longest_text / 4));
 }
 
 void Label::set_or_hide(const QString& text) {

@@ -1,4 +1,4 @@
-// Text that is always plain, and that cannot push a layout apart however long it is.
+// A Label always shows plain text, and cannot stretch a layout however long its text is.
 #pragma once
 
 #include <QLabel>
@@ -13,9 +13,9 @@ class Label : public QLabel {
   Q_OBJECT
 
  public:
-  // One line, which ends in an ellipsis where it does not fit.
-  explicit Label(const QString& text = {}, Type type = Type::body, Tone tone = Tone::normal);
-  static Label* paragraph(const QString& text = {}, Tone tone = Tone::normal, Type type = Type::body);
+  // Makes a label of one line, which ends in an ellipsis if it does not fit.
+  explicit Label(const QString& text = {}, TextStyle type = TextStyle::body, Tone tone = Tone::normal);
+  static Label* paragraph(const QString& text = {}, Tone tone = Tone::normal, TextStyle type = TextStyle::body);
 
   void set(const QString& text);
   void set_or_hide(const QString& text);

@@ -1,43 +1,59 @@
 #include "ui/widgets/layouts.h"
 
 #include <QGuiApplication>
+#include <QScrollArea>
 #include <QStyle>
+#include <QTimer>
 
 namespace lullwork {
 namespace {
 
-QBoxLayout* filled(QBoxLayout* layout, std::initializer_list<Part> parts, int spacing) {
+QBoxLayout* filled(QBoxLayout* layout, std::initializer_list<LayoutItem> items, int spacing) {
   layout->setContentsMargins({});
   layout->setSpacing(spacing);
-  add_parts(*layout, parts);
+  add_items(*layout, items);
   return layout;
 }
 
 }  // namespace
 
-void add_parts(QBoxLayout& layout, std::initializer_list<Part> parts) {
-  for (const Part& part : parts) {
-    if (part.widget != nullptr) {
-      layout.addWidget(part.widget, part.growth);
-    } else if (part.layout != nullptr) {
-      layout.addLayout(part.layout, part.growth);
+void add_items(QBoxLayout& layout, std::initializer_list<LayoutItem> items) {
+  for (const LayoutItem& item : items) {
+    if (item.widget != nullptr) {
+      layout.addWidget(item.widget, item.stretch);
+    } else if (item.layout != nullptr) {
+      layout.addLayout(item.layout, item.stretch);
     } else {
-      layout.addStretch(part.growth);
+      layout.addStretch(item.stretch);
     }
   }
 }
 
-QBoxLayout* row(std::initializer_list<Part> parts, int spacing) { return filled(new QHBoxLayout(), parts, spacing); }
+QBoxLayout* row(std::initializer_list<LayoutItem> items, int spacing) {
+  return filled(new QHBoxLayout(), items, spacing);
+}
 
-QBoxLayout* stack(std::initializer_list<Part> parts, int spacing) { return filled(new QVBoxLayout(), parts, spacing); }
+QBoxLayout* stack(std::initializer_list<LayoutItem> items, int spacing) {
+  return filled(new QVBoxLayout(), items, spacing);
+}
 
-QWidget* boxed(QLayout* layout) {
+QWidget* as_widget(QLayout* layout) {
   auto* const box = new QWidget();
   box->setLayout(layout);
   return box;
 }
 
-Columns::Columns(int least_width, std::initializer_list<QWidget*> widgets, int spacing) : least_width_(least_width) {
+void scroll_into_view(QWidget* widget, int margin) {
+  QTimer::singleShot(0, widget, [widget, margin] {
+    for (QWidget* above = widget->parentWidget(); above != nullptr; above = above->parentWidget()) {
+      // A layout asks its parent for space only after it has been laid out itself.
+      QCoreApplication::sendPostedEvents(above, QEvent::LayoutRequest);
+      if (auto* const page = qobject_cast<QScrollArea*>(above)) page->ensureWidgetVisible(widget, 0, margin);
+    }
+  });
+}
+
+Columns::Columns(int min_width, std::initializer_list<QWidget*> widgets, int spacing) : min_width_(min_width) {
   setContentsMargins({});
   setSpacing(spacing);
   for (QWidget* const widget : widgets) addWidget(widget);
@@ -55,9 +71,9 @@ int Columns::arrange(const QRect& area, bool move) const {
   shown.removeIf([](const QLayoutItem* item) { return item->isEmpty(); });
   const int total = static_cast<int>(shown.size());
   if (total == 0) return 0;
-  const int most = std::clamp((area.width() + spacing()) / (least_width_ + spacing()), 1, total);
-  const int rows = (total + most - 1) / most;
-  // Six make two rows of three, rather than five and one.
+  const int max_columns = std::clamp((area.width() + spacing()) / (min_width_ + spacing()), 1, total);
+  const int rows = (total + max_columns - 1) / max_columns;
+  // The rows are balanced, so six items make two rows of three rather than rows of five and one.
   const int columns = (total + rows - 1) / rows;
   const auto left_of = [&](int column) { return (area.width() + spacing()) * column / columns; };
   const int width = left_of(1) - spacing();

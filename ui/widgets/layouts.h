@@ -1,4 +1,4 @@
-// Rows, stacks, and columns that wrap as the window narrows.
+// These layouts make rows, vertical stacks, and columns that wrap as the window narrows.
 #pragma once
 
 #include <QBoxLayout>
@@ -10,27 +10,29 @@ namespace lullwork {
 
 constexpr int gap = 14;
 
-// A widget, a layout, or with neither, empty room. Spare room goes to those that grow.
-struct Part {
-  Part(QWidget* a_widget, int a_growth = 0) : widget(a_widget), growth(a_growth) {}
-  Part(QLayout* a_layout, int a_growth = 0) : layout(a_layout), growth(a_growth) {}
-  static Part room() { return {static_cast<QWidget*>(nullptr), 1}; }
+// A LayoutItem is a widget, a layout or a spacer. Spare space is divided in proportion to `stretch`.
+struct LayoutItem {
+  LayoutItem(QWidget* a_widget, int a_stretch = 0) : widget(a_widget), stretch(a_stretch) {}
+  LayoutItem(QLayout* a_layout, int a_stretch = 0) : layout(a_layout), stretch(a_stretch) {}
+  static LayoutItem spacer() { return {static_cast<QWidget*>(nullptr), 1}; }
 
   QWidget* widget = nullptr;
   QLayout* layout = nullptr;
-  int growth = 0;
+  int stretch = 0;
 };
 
-void add_parts(QBoxLayout& layout, std::initializer_list<Part> parts);
-QBoxLayout* row(std::initializer_list<Part> parts, int spacing = 10);
-QBoxLayout* stack(std::initializer_list<Part> parts, int spacing = 10);
-// So that a layout can be hidden, or put into Columns.
-QWidget* boxed(QLayout* layout);
+void add_items(QBoxLayout& layout, std::initializer_list<LayoutItem> items);
+QBoxLayout* row(std::initializer_list<LayoutItem> items, int spacing = 10);
+QBoxLayout* stack(std::initializer_list<LayoutItem> items, int spacing = 10);
+// Wraps a layout in a widget, so that it can be hidden or put into Columns.
+QWidget* as_widget(QLayout* layout);
+// Scrolls the page until the widget shows with this margin, once the layout has made space for the widget.
+void scroll_into_view(QWidget* widget, int margin = 4 * gap);
 
-// As many equal columns as fit. Hidden widgets take no place.
+// This layout has as many equal columns as fit. Hidden widgets take no space.
 class Columns : public QLayout {
  public:
-  Columns(int least_width, std::initializer_list<QWidget*> widgets = {}, int spacing = gap);
+  Columns(int min_width, std::initializer_list<QWidget*> widgets = {}, int spacing = gap);
   ~Columns() override;
 
   void addItem(QLayoutItem* item) override { items_.append(item); }
@@ -40,41 +42,41 @@ class Columns : public QLayout {
   Qt::Orientations expandingDirections() const override { return Qt::Horizontal; }
   bool hasHeightForWidth() const override { return true; }
   int heightForWidth(int width) const override { return arrange({0, 0, width, 0}, false); }
-  QSize sizeHint() const override { return {least_width_, heightForWidth(QWIDGETSIZE_MAX)}; }
-  QSize minimumSize() const override { return {least_width_, 0}; }
+  QSize sizeHint() const override { return {min_width_, heightForWidth(QWIDGETSIZE_MAX)}; }
+  QSize minimumSize() const override { return {min_width_, 0}; }
   void setGeometry(const QRect& area) override;
 
  private:
   int arrange(const QRect& area, bool move) const;
 
-  int least_width_;
+  int min_width_;
   QList<QLayoutItem*> items_;
 };
 
-// Keeps one widget in a layout for each key, so that a refresh rebuilds nothing and takes nobody's focus.
+// KeyedWidgets keeps one widget in a layout for each key, so that a refresh rebuilds nothing and steals no focus.
 template <class Widget>
 class KeyedWidgets {
  public:
   explicit KeyedWidgets(QLayout* layout) : layout_(layout) {}
 
   template <class... Args>
-  Widget& keep(const std::string& key, Args&&... args) {
-    kept_.insert(key);
+  Widget& get_or_create(const std::string& key, Args&&... args) {
+    used_.insert(key);
     Widget*& widget = widgets_[key];
     if (widget == nullptr) layout_->addWidget(widget = new Widget(std::forward<Args>(args)...));
     return *widget;
   }
 
-  // Removes those not kept since the last call.
-  void drop_the_rest() {
+  // Removes the widgets that get_or_create() has not returned since the last call of this function.
+  void remove_unused() {
     std::erase_if(widgets_, [this](const auto& entry) {
-      if (kept_.contains(entry.first)) return false;
-      // A click on it may be what led here.
+      if (used_.contains(entry.first)) return false;
+      // The deletion is deferred, because this call may come from a click on the widget itself.
       entry.second->hide();
       entry.second->deleteLater();
       return true;
     });
-    kept_.clear();
+    used_.clear();
   }
 
   QLayout* layout() const { return layout_; }
@@ -82,7 +84,7 @@ class KeyedWidgets {
  private:
   QLayout* layout_;
   std::map<std::string, Widget*> widgets_;
-  std::set<std::string> kept_;
+  std::set<std::string> used_;
 };
 
 }  // namespace lullwork

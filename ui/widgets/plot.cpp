@@ -13,18 +13,18 @@
 namespace lullwork {
 namespace {
 
-class WordedScale : public QwtScaleDraw {
+class LabelledScale : public QwtScaleDraw {
  public:
-  explicit WordedScale(std::function<QString(double)> words) : words_(std::move(words)) {
+  explicit LabelledScale(std::function<QString(double)> format_label) : format_label_(std::move(format_label)) {
     enableComponent(Backbone, false);
     enableComponent(Ticks, false);
     setSpacing(6);
   }
 
-  QwtText label(double value) const override { return {words_(value), QwtText::PlainText}; }
+  QwtText label(double value) const override { return {format_label_(value), QwtText::PlainText}; }
 
  private:
-  std::function<QString(double)> words_;
+  std::function<QString(double)> format_label_;
 };
 
 }  // namespace
@@ -36,21 +36,21 @@ Plot::Plot() : grid_(new QwtPlotGrid()) {
   area->unsetCursor();
   setCanvas(area);
   for (const int axis : {QwtAxis::XBottom, QwtAxis::YLeft}) {
-    setAxisFont(axis, font_of(Type::caption));
+    setAxisFont(axis, font_of(TextStyle::caption));
     setAxisMaxMinor(axis, 0);
     setAxisMaxMajor(axis, 5);
   }
-  // Qwt leaves no room for the tail of a "y".
+  // Qwt leaves no space for a descender, such as the tail of a "y".
   axisWidget(QwtAxis::XBottom)->setContentsMargins(0, 0, 0, 3);
   grid_->enableX(false);
   grid_->attach(this);
 }
 
-void Plot::label_axis(QwtAxisId axis, const std::function<QString(double)>& words) {
-  setAxisScaleDraw(axis, new WordedScale(words));
+void Plot::label_axis(QwtAxisId axis, const std::function<QString(double)>& format_label) {
+  setAxisScaleDraw(axis, new LabelledScale(format_label));
 }
 
-void Plot::take_colours() {
+void Plot::apply_colours() {
   setCanvasBackground(colours().card);
   grid_->setPen(colours().border);
   QPalette muted;
@@ -60,7 +60,7 @@ void Plot::take_colours() {
 }
 
 void Plot::changeEvent(QEvent* event) {
-  if (event->type() == QEvent::PaletteChange) take_colours();
+  if (event->type() == QEvent::PaletteChange) apply_colours();
   QwtPlot::changeEvent(event);
 }
 

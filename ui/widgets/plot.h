@@ -1,4 +1,4 @@
-// A Qwt plot that belongs on a card, and follows the theme.
+// This is the base class of the Qwt plots, which lie on a card and follow the theme.
 #pragma once
 
 #include <qwt_plot.h>
@@ -18,9 +18,9 @@ class Plot : public QwtPlot {
   QSize minimumSizeHint() const override { return {200, 150}; }
 
  protected:
-  void label_axis(QwtAxisId axis, const std::function<QString(double)>& words);
-  // A subclass colours its own items too, and calls this at the end of its constructor.
-  virtual void take_colours();
+  void label_axis(QwtAxisId axis, const std::function<QString(double)>& format_label);
+  // A subclass overrides this to colour its own items too, and calls it at the end of its constructor.
+  virtual void apply_colours();
   void changeEvent(QEvent* event) override;
 
  private:

@@ -1,4 +1,4 @@
-// Plain text of any length to read and copy, in letters of one width. It scrolls for what does not fit.
+// A TextBox shows read-only plain text of any length in a monospaced font. It scrolls if the text does not fit.
 #pragma once
 
 #include <QPlainTextEdit>
@@ -14,7 +14,7 @@ class TextBox : public QPlainTextEdit {
     setTabChangesFocus(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     setFrameShape(QFrame::NoFrame);
-    setFont(font_of(Type::code));
+    setFont(font_of(TextStyle::code));
     document()->setDocumentMargin(1);
   }
   QSize sizeHint() const override { return {200, 130}; }

@@ -12,10 +12,10 @@ namespace {
 constexpr const char* address_name = "address.json";
 constexpr int address_version = 1;
 
-std::string origin_of(const HostOptions& options, uint16_t port) {
+std::string invite_origin(const HostOptions& options, uint16_t port) {
   if (!options.public_url.empty()) return parse_origin(options.public_url);
   std::string host = options.server.host;
-  // An address, since other PCs often cannot look up this one's name.
+  // The invite holds a numeric address, because other PCs often cannot resolve this PC's host name.
   if (host == "0.0.0.0" || host == "::") host = lan_address(network_cards()).value_or("127.0.0.1");
   return host.find(':') == std::string::npos ? formatted("https://{}:{}", host, port)
                                              : formatted("https://[{}]:{}", host, port);
@@ -24,7 +24,7 @@ std::string origin_of(const HostOptions& options, uint16_t port) {
 ProjectSetup setup_for(const ProjectFolder& project, const HostOptions& options, const Log& log) {
   ProjectSetup setup = project.setup(log);
   if (!options.rehearsal) return setup;
-  // Its crowd is on this PC, as large as the owner asked for, and another each time.
+  // A rehearsal's volunteers all run on this PC. There are as many as the owner asked for, with new keys each time.
   setup.seats.seats = max_seats;
   setup.bucket = {};
   return setup;
@@ -61,7 +61,7 @@ HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& op
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
     : lock_(folder),
       service_(setup, options.server),
-      invite_(setup.succession.invite_at(origin_of(options, service_.port()))) {
+      invite_(setup.succession.invite_at(invite_origin(options, service_.port()))) {
   service_.set_invite_link(invite_.link());
   if (options.rehearsal) return;
   write_file_durably(folder / address_name, to_text({{"version", address_version}, {"origin", invite_.origin}}));

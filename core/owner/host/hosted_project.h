@@ -1,25 +1,25 @@
-// A project folder being served, by this process alone.
+// A HostedProject serves a project folder, and locks it so that no other process serves it too.
 #pragma once
 
 #include "core/base/files/durable_files.h"
-#include "core/server/service.h"
 #include "core/owner/project/project_folder.h"
 #include "core/protocol/invite.h"
+#include "core/server/service.h"
 
 namespace lullwork {
 
 struct HostOptions {
   ServerOptions server;
-  // The address that volunteers reach, where it is not the one listened on.
+  // This is the address that volunteers connect to. Leave it empty if that is the address on which the server listens.
   std::string public_url;
-  // Its address is not for later invites.
+  // A rehearsal's address is not saved, so later invites do not use it.
   bool rehearsal = false;
 };
 
-// Reads "HOST:PORT", with an IPv6 host in brackets.
+// Parses "HOST:PORT", where an IPv6 host stands in brackets. It throws UsageError for anything else.
 void set_listen_address(ServerOptions& options, std::string_view address);
 
-// Of the invite, when the project was served last. Nothing, if it never was.
+// Returns the origin that the invite had when the project was last served, or nothing if it was never served.
 std::optional<std::string> last_served_origin(const Path& folder);
 
 class HostedProject {

@@ -3,157 +3,178 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "ui/model/host/host_desk.h"
+#include "core/owner/host/host_controller.h"
 #include "ui/model/host/host_wording.h"
 #include "ui/model/wording.h"
 
 namespace lullwork {
 namespace {
 
-constexpr int watched_rest_ms = 1000;
-// Only to learn that the server has failed.
-constexpr int unwatched_rest_ms = 15'000;
+constexpr int watched_interval_ms = 1000;
+// While the Host page is hidden, polling serves only to notice that the server has failed.
+constexpr int unwatched_interval_ms = 15'000;
 
 struct Outcome {
   HostView view;
   QString problem;
 };
 
-// Work that fails may have changed something too.
-Outcome outcome_of(HostDesk& desk, const std::function<void(HostDesk&)>& work) {
+// The view is read even after a failure, because work that fails may still have changed something.
+Outcome outcome_of(HostController& controller, const std::function<void(HostController&)>& work) {
   QString problem;
   try {
-    work(desk);
+    work(controller);
   } catch (const std::exception& error) {
     problem = QString::fromUtf8(error.what());
   }
-  return {desk.look(), problem};
+  return {controller.read_view(), problem};
+}
+
+bool matches_search(const Person& volunteer, const QString& search) {
+  return search.isEmpty() || QString::fromStdString(volunteer.key.hex()).startsWith(search, Qt::CaseInsensitive) ||
+         QString::fromStdString(volunteer.name + '\n' + volunteer.team).contains(search, Qt::CaseInsensitive);
 }
 
 }  // namespace
 
-HostModel::HostModel(const Path& home) : desk_(std::make_unique<HostDesk>(home)) {
-  next_look_.setSingleShot(true);
-  connect(&next_look_, &QTimer::timeout, this, &HostModel::look);
-  connect(&maker_, &ProjectMaker::changed, this, &HostModel::changed);
-  connect(&maker_, &ProjectMaker::began, this, [this](const ProjectForm& form) {
-    command(Topic::opening, [form](HostDesk& desk) { desk.remember(form); });
+HostModel::HostModel(const Path& home) : controller_(std::make_unique<HostController>(home)) {
+  poll_timer_.setSingleShot(true);
+  connect(&poll_timer_, &QTimer::timeout, this, &HostModel::poll);
+  connect(&wizard_, &ProjectWizard::changed, this, &HostModel::changed);
+  connect(&wizard_, &ProjectWizard::creation_started, this, [this](const ProjectForm& form) {
+    command(Operation::opening, [form](HostController& controller) { controller.save_unfinished_form(form); });
   });
-  connect(&maker_, &ProjectMaker::made, this, [this](const Path& folder, uint16_t port) {
-    command(Topic::opening, [folder, port](HostDesk& desk) { desk.adopt_new(folder, port); });
+  connect(&wizard_, &ProjectWizard::created, this, [this](const Path& folder, uint16_t port, const std::string& note) {
+    tokenizer_note_ = display_text(note);
+    command(Operation::opening, [folder, port](HostController& controller) { controller.open_created(folder, port); });
     serve({.port = port});
   });
 }
 
 HostModel::~HostModel() = default;
 
-void HostModel::begin(Topic topic) {
-  ++pending_[topic];
-  problems_.erase(topic);
+void HostModel::begin(Operation operation) {
+  ++pending_[operation];
+  problems_.erase(operation);
   emit changed();
 }
 
-void HostModel::end(Topic topic, const QString& problem) {
-  --pending_[topic];
-  if (!problem.isEmpty()) problems_[topic] = HostWording::cause(problem);
+void HostModel::end(Operation operation, const QString& problem) {
+  --pending_[operation];
+  if (!problem.isEmpty()) problems_[operation] = HostWording::error(problem);
   emit changed();
 }
 
-void HostModel::command(Topic topic, const Work& work, const std::function<void()>& then) {
-  begin(topic);
-  const auto done = [this, topic, then](const Outcome& outcome) {
-    // A link to the old address, or to another project, would mislead.
+void HostModel::command(Operation operation, const Work& work, const std::function<void()>& then) {
+  begin(operation);
+  const auto done = [this, operation, then](const Outcome& outcome) {
+    // An invite link to the old address, or to another project, would mislead.
     if (outcome.view.hosting != view_.hosting) new_link_.clear();
     view_ = outcome.view;
-    end(topic, outcome.problem);
+    end(operation, outcome.problem);
     then();
-    look_later();
+    schedule_poll();
   };
-  desk_work_.run(
-      this, [desk = desk_.get(), work] { return outcome_of(*desk, work); }, done,
-      [this, topic](const QString& cause) { end(topic, cause); });
+  controller_queue_.run(
+      this, [controller = controller_.get(), work] { return outcome_of(*controller, work); }, done,
+      [this, operation](const QString& cause) { end(operation, cause); });
 }
 
-void HostModel::tell_if_failed(Topic topic) {
-  if (!watched_ && !problem(topic).isEmpty())
-    emit interrupted(tr("Your project is not being hosted. %1").arg(problem(topic)));
+void HostModel::report_if_failed(Operation operation) {
+  if (!watched_ && !problem(operation).isEmpty())
+    emit interrupted(tr("Your project is offline. %1").arg(problem(operation)));
 }
 
-void HostModel::recall() {
-  if (std::exchange(recalled_, true)) return;
-  command(Topic::opening, &HostDesk::recall, [this] {
-    tell_if_failed(Topic::opening);
-    if (view_.open) command(Topic::serving, &HostDesk::serve_as_before, [this] { tell_if_failed(Topic::serving); });
+void HostModel::restore() {
+  if (std::exchange(restored_, true)) return;
+  command(Operation::opening, &HostController::restore, [this] {
+    report_if_failed(Operation::opening);
+    if (view_.open)
+      command(Operation::serving, &HostController::resume_serving, [this] { report_if_failed(Operation::serving); });
   });
 }
 
-void HostModel::recall_if_used() {
+void HostModel::restore_if_used() {
   std::error_code unreadable;
-  if (!std::exchange(asked_if_used_, true) && std::filesystem::exists(desk_->file(), unreadable)) recall();
+  if (!std::exchange(checked_if_used_, true) && std::filesystem::exists(controller_->state_file(), unreadable))
+    restore();
 }
 
 void HostModel::set_watched(bool watched) {
   watched_ = watched;
-  if (watched && view_.open) look();
+  if (watched && view_.open) poll();
 }
 
-void HostModel::look_later() {
-  if (view_.serving || (view_.open && watched_)) next_look_.start(watched_ ? watched_rest_ms : unwatched_rest_ms);
+void HostModel::schedule_poll() {
+  if (view_.serving || (view_.open && watched_))
+    poll_timer_.start(watched_ ? watched_interval_ms : unwatched_interval_ms);
 }
 
-void HostModel::look() {
+void HostModel::poll() {
   const auto done = [this](const Outcome& outcome) {
     view_ = outcome.view;
     if (!outcome.problem.isEmpty()) {
-      problems_[Topic::serving] = HostWording::cause(outcome.problem);
-      tell_if_failed(Topic::serving);
+      problems_[Operation::serving] = HostWording::error(outcome.problem);
+      report_if_failed(Operation::serving);
     }
     emit changed();
-    look_later();
+    schedule_poll();
   };
-  desk_work_.run(
-      this, [desk = desk_.get()] { return outcome_of(*desk, &HostDesk::require_healthy); }, done,
-      [this](const QString& /*cause*/) { look_later(); });
+  controller_queue_.run(
+      this, [controller = controller_.get()] { return outcome_of(*controller, &HostController::require_healthy); },
+      done, [this](const QString& /*cause*/) { schedule_poll(); });
 }
 
 void HostModel::open(const Path& folder) {
-  command(Topic::opening, [folder](HostDesk& desk) { desk.open(folder); });
+  tokenizer_note_.clear();
+  command(Operation::opening, [folder](HostController& controller) { controller.open(folder); });
 }
 
 void HostModel::close_project() {
   problems_.clear();
+  tokenizer_note_.clear();
   exported_.clear();
-  command(Topic::opening, &HostDesk::close);
+  command(Operation::opening, &HostController::close);
 }
 
-void HostModel::serve(const Hosting& hosting) {
-  command(Topic::serving, [hosting](HostDesk& desk) { desk.serve(hosting); });
+void HostModel::dismiss_tokenizer_note() {
+  tokenizer_note_.clear();
+  emit changed();
 }
 
-void HostModel::stop_serving() { command(Topic::serving, &HostDesk::stop); }
+void HostModel::serve(const HostingConfig& hosting) {
+  command(Operation::serving, [hosting](HostController& controller) { controller.serve(hosting); });
+}
+
+void HostModel::stop_serving() { command(Operation::serving, &HostController::stop); }
 
 void HostModel::set_paused(bool paused) {
-  command(Topic::steering,
-          [paused](HostDesk& desk) { paused ? desk.administration().pause() : desk.administration().resume(); });
+  command(Operation::controlling, [paused](HostController& controller) {
+    paused ? controller.administration().pause() : controller.administration().resume();
+  });
 }
 
 void HostModel::roll_back(int64_t round) {
-  command(Topic::steering, [round](HostDesk& desk) { desk.administration().roll_back(round); });
+  command(Operation::controlling,
+          [round](HostController& controller) { controller.administration().roll_back(round); });
 }
 
 void HostModel::extend(int64_t tokens) {
-  command(Topic::extending, [tokens](HostDesk& desk) { desk.administration().extend(tokens); });
+  command(Operation::extending, [tokens](HostController& controller) { controller.administration().extend(tokens); });
 }
 
 void HostModel::set_invite_only(bool invite_only) {
-  command(Topic::invites, [invite_only](HostDesk& desk) { desk.administration().set_invite_only(invite_only); });
+  command(Operation::invites,
+          [invite_only](HostController& controller) { controller.administration().set_invite_only(invite_only); });
 }
 
 void HostModel::create_invite(const InviteTerms& terms) {
   const auto link = std::make_shared<std::string>();
   command(
-      Topic::invites,
-      [terms, link](HostDesk& desk) { *link = desk.administration().create_invite(terms).invite.link(); },
+      Operation::invites,
+      [terms, link](HostController& controller) {
+        *link = controller.administration().create_invite(terms).invite.link();
+      },
       [this, link] {
         if (!link->empty()) new_link_ = QString::fromStdString(*link);
         emit changed();
@@ -162,29 +183,30 @@ void HostModel::create_invite(const InviteTerms& terms) {
 
 void HostModel::revoke_invite(int64_t id) {
   if (!view_.invites.empty() && view_.invites.back().id == id) new_link_.clear();
-  command(Topic::invites, [id](HostDesk& desk) { desk.administration().revoke_invite(id); });
+  command(Operation::invites, [id](HostController& controller) { controller.administration().revoke_invite(id); });
 }
 
-void HostModel::set_banned(const std::string& key, bool banned) {
-  command(Topic::volunteers, [key, banned](HostDesk& desk) {
-    banned ? desk.administration().ban(key) : desk.administration().unban(key);
+void HostModel::set_banned(const PublicKey& key, bool banned) {
+  command(Operation::volunteers, [key, banned](HostController& controller) {
+    banned ? controller.administration().ban(key.hex()) : controller.administration().unban(key.hex());
   });
 }
 
-void HostModel::set_name_hidden(const std::string& key, bool hidden) {
-  command(Topic::volunteers, [key, hidden](HostDesk& desk) {
-    hidden ? desk.administration().hide_name(key) : desk.administration().show_name(key);
+void HostModel::set_name_hidden(const PublicKey& key, bool hidden) {
+  command(Operation::volunteers, [key, hidden](HostController& controller) {
+    hidden ? controller.administration().hide_name(key.hex()) : controller.administration().show_name(key.hex());
   });
 }
 
 void HostModel::search_volunteers(const QString& text) {
-  command(Topic::volunteers, [text](HostDesk& desk) { desk.search(text); });
+  const auto filter = [text](const Person& volunteer) { return matches_search(volunteer, text); };
+  command(Operation::volunteers, [filter](HostController& controller) { controller.set_volunteer_filter(filter); });
 }
 
 void HostModel::export_model(const Path& target, ExportFormat format, const RoundChoice& round) {
   exported_.clear();
   export_stop_ = std::stop_source();
-  begin(Topic::exporting);
+  begin(Operation::exporting);
   const auto work = [=, folder = view_.hosting.folder, stop = export_stop_.get_token()]() -> std::optional<int64_t> {
     try {
       return export_project(folder, target, format, round, stop);
@@ -193,10 +215,11 @@ void HostModel::export_model(const Path& target, ExportFormat format, const Roun
     }
   };
   const auto done = [this, target](std::optional<int64_t> taken) {
-    if (taken) exported_ = tr("The model of round %1 is in %2").arg(Wording::number(*taken), Wording::path(target));
-    end(Topic::exporting, {});
+    if (taken)
+      exported_ = tr("The model of round %1 is saved in %2").arg(Wording::number(*taken), Wording::path(target));
+    end(Operation::exporting, {});
   };
-  exports_.run(this, work, done, [this](const QString& cause) { end(Topic::exporting, cause); });
+  exports_.run(this, work, done, [this](const QString& cause) { end(Operation::exporting, cause); });
 }
 
 void HostModel::cancel_export() {

@@ -1,46 +1,51 @@
-// The owner's side of the app as the window sees it: a view to read, and commands that return at once.
+// This is the view model of the Host page. It offers a view to read, and commands that return at once.
 #pragma once
 
 #include <map>
 
+#include "core/owner/host/host_view.h"
 #include "core/owner/models/export_project.h"
-#include "ui/model/host/host_view.h"
-#include "ui/model/host/project_maker.h"
+#include "ui/model/host/project_wizard.h"
 
 namespace lullwork {
 
-class HostDesk;
+class HostController;
 
 class HostModel : public QObject {
   Q_OBJECT
 
  public:
-  // What a command is about. Each keeps the problem of its latest.
-  enum class Topic : uint8_t { opening, serving, steering, invites, volunteers, extending, exporting };
+  // Every command belongs to one of these groups. Each group keeps the error of its latest command.
+  enum class Operation : uint8_t { opening, serving, controlling, invites, volunteers, extending, exporting };
 
-  // It touches no file and starts no thread before recall().
+  // The model touches no file and starts no thread before restore().
   explicit HostModel(const Path& home);
-  // Waits for the server's end, and for an export's.
+  // Waits until the server and any export have ended.
   ~HostModel() override;
 
-  // Goes on with what was hosted when the app ended. Only the first call counts.
-  void recall();
-  // Does so only in a home that has hosted, so that a volunteer pays for no thread.
-  void recall_if_used();
+  // Reopens the project that was open when the app ended, and serves it if it was served then. Later calls do nothing.
+  void restore();
+  // Calls restore() only if this home has hosted before, so that a mere volunteer pays for no extra thread.
+  void restore_if_used();
   void set_watched(bool watched);
 
   const HostView& view() const { return view_; }
-  ProjectMaker& maker() { return maker_; }
-  QString problem(Topic topic) const { return problems_.contains(topic) ? problems_.at(topic) : QString(); }
-  bool busy(Topic topic) const { return pending_.contains(topic) && pending_.at(topic) > 0; }
-  // The limited invite that was made last, which cannot be looked up again.
+  ProjectWizard& wizard() { return wizard_; }
+  QString problem(Operation operation) const {
+    return problems_.contains(operation) ? problems_.at(operation) : QString();
+  }
+  bool busy(Operation operation) const { return pending_.contains(operation) && pending_.at(operation) > 0; }
+  // Returns the link of the invite that was created last. The project cannot show that link again.
   const QString& new_link() const { return new_link_; }
-  // What the last export wrote, in words.
+  // Returns a sentence that says what the last export wrote.
   const QString& exported() const { return exported_; }
+  // Tells how creating the open project changed its tokenizer. It is empty if nothing changed, or once it is dismissed.
+  const QString& tokenizer_note() const { return tokenizer_note_; }
 
   void open(const Path& folder);
+  void dismiss_tokenizer_note();
   void close_project();
-  void serve(const Hosting& hosting);
+  void serve(const HostingConfig& hosting);
   void stop_serving();
   void set_paused(bool paused);
   void roll_back(int64_t round);
@@ -50,6 +55,7 @@ class HostModel : public QObject {
   void revoke_invite(int64_t id);
   void set_banned(const PublicKey& key, bool banned);
   void set_name_hidden(const PublicKey& key, bool hidden);
+  // Lists only the volunteers whose name or team contains the text, or whose key starts with it.
   void search_volunteers(const QString& text);
   void export_model(const Path& target, ExportFormat format, const RoundChoice& round);
   void cancel_export();
@@ -57,34 +63,35 @@ class HostModel : public QObject {
 
  signals:
   void changed();
-  // The project should be served, and is not. It comes only while nobody looks at the page.
+  // The project should be served, but is not. This is emitted only while the Host page is hidden.
   void interrupted(const QString& why);
 
  private:
-  using Work = std::function<void(HostDesk&)>;
+  using Work = std::function<void(HostController&)>;
 
-  void command(Topic topic, const Work& work, const std::function<void()>& then = [] {});
-  void begin(Topic topic);
-  void end(Topic topic, const QString& problem);
-  void tell_if_failed(Topic topic);
-  void look();
-  void look_later();
+  void command(Operation operation, const Work& work, const std::function<void()>& then = [] {});
+  void begin(Operation operation);
+  void end(Operation operation, const QString& problem);
+  void report_if_failed(Operation operation);
+  void poll();
+  void schedule_poll();
 
-  bool recalled_ = false;
-  bool asked_if_used_ = false;
+  bool restored_ = false;
+  bool checked_if_used_ = false;
   bool watched_ = false;
   HostView view_;
-  std::map<Topic, QString> problems_;
-  std::map<Topic, int> pending_;
+  std::map<Operation, QString> problems_;
+  std::map<Operation, int> pending_;
   QString new_link_;
   QString exported_;
+  QString tokenizer_note_;
   std::stop_source export_stop_;
-  QTimer next_look_;
-  ProjectMaker maker_;
-  // The thread of `desk_work_` alone touches it.
-  std::unique_ptr<HostDesk> desk_;
-  Background desk_work_;
-  Background exports_;
+  QTimer poll_timer_;
+  ProjectWizard wizard_;
+  // Only the thread of `controller_queue_` uses the controller.
+  std::unique_ptr<HostController> controller_;
+  TaskQueue controller_queue_;
+  TaskQueue exports_;
 };
 
 }  // namespace lullwork

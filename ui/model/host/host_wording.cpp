@@ -6,9 +6,10 @@
 
 namespace lullwork {
 
-QString HostWording::cause(const QString& error) {
+QString HostWording::error(const QString& message) {
   const std::initializer_list<std::pair<const char*, QString>> advice = {
-      {"Choose another address with --listen.", tr("Choose another port, or end the program that has this one.")},
+      {"Choose another address with --listen.",
+       tr("Choose another port, or close the program that is using this one.")},
       {"Make one with lullwork init.", tr("Choose the folder that holds that file.")},
       {"with --model, or longer rows with --set model.context=N", tr("under Model")},
       {"with --chat-template NAME", tr("under Chat template")},
@@ -20,45 +21,67 @@ QString HostWording::cause(const QString& error) {
       {"with --method qlora", tr("with the method QLoRA")},
       {"with --format hf or gguf", tr("as a Hugging Face folder or a GGUF file")},
       {"with --format hf", tr("as a Hugging Face folder")}};
-  QString text = shown(error.toStdString());
+  QString text = display_text(message.toStdString());
   text.remove(QRegularExpression(R"( Go back to it with lullwork rollback --round \d+\.)"));
   for (const auto& [flags, controls] : advice) text.replace(flags, controls);
   return text;
 }
 
+QString HostWording::data_message(QString message) {
+  return message.replace("with --encoding NAME", tr("under Encoding"))
+      .replace("as with --field ", tr("under Fields, as in "))
+      .replace(" or with --field ", tr(" or in "))
+      .replace(" --field ", ", ")
+      .replace(", or name data that the model has not seen with --holdout", "");
+}
+
 QString HostWording::reach(Reach reach) {
-  if (reach == Reach::this_pc) return tr("Only this PC can reach the invite");
-  if (reach == Reach::this_network) return tr("PCs on this network can reach the invite");
-  return tr("Anybody can reach the invite, if the way here is open");
+  switch (reach) {
+    case Reach::this_pc:
+      return tr("Only this PC can reach the invite");
+    case Reach::this_network:
+      return tr("PCs on this network can reach the invite");
+    case Reach::anybody:
+      return tr("Anybody can reach the invite, once your router or tunnel is set up");
+  }
+  return {};
 }
 
-QString HostWording::what_to_do(const Hosting& hosting) {
-  if (hosting.reach == Reach::this_pc)
-    return tr("To let in the PCs in your home, choose This network. For volunteers elsewhere, choose Anybody.");
-  const QString port = hosting.port == 0 ? tr("the port") : tr("port %1").arg(hosting.port);
-  if (hosting.reach == Reach::this_network) {
-    return tr("Let %1 (TCP) through this PC's firewall. A guest Wi-Fi usually keeps its devices apart. For volunteers "
-              "elsewhere, choose Anybody.")
-        .arg(port);
+QString HostWording::setup_advice(const HostingConfig& hosting) {
+  const QString port = hosting.port == 0 ? tr("Lullwork picks a free port when you start hosting.")
+                                         : tr("The project uses TCP port %1.").arg(hosting.port);
+  switch (hosting.reach) {
+    case Reach::this_pc:
+      return tr("To let other PCs in your home join, choose This network. For volunteers elsewhere, choose Anybody.");
+    case Reach::this_network:
+      return port + ' ' +
+             tr("Allow that port in this PC's firewall. Devices on a guest Wi-Fi usually cannot reach each other. For "
+                "volunteers elsewhere, choose Anybody.");
+    case Reach::anybody:
+      return port + ' ' + ingress_advice(hosting.ingress) + ' ' +
+             tr("Lullwork cannot test the address, so try the link on a phone with its Wi-Fi off.");
   }
-  const QString test = tr("Lullwork judges by the address alone, so open the link on a phone with its Wi-Fi off.");
-  if (hosting.way == Way::router) {
-    return tr("In the router, forward %1 (TCP) to this PC, and let it through this PC's firewall. Give the router's "
-              "public address, or a name for it: everybody who has the link learns it. If your provider gives you "
-              "none, use a tunnel. %2")
-        .arg(port, test);
-  }
-  if (hosting.way == Way::tunnel) {
-    return tr("Start a tunnel that passes TCP to %1 of 127.0.0.1, such as ssh -R, and give the address of its far end. "
-              "%2")
-        .arg(port, test);
-  }
-  return tr("Have a tunnel or a web server on this PC, such as Tailscale Funnel, cloudflared or nginx, pass plain HTTP "
-            "to %1 of 127.0.0.1, and give its https address. %2")
-      .arg(port, test);
+  return {};
 }
 
-QString HostWording::who_reads_the_data() {
+QString HostWording::ingress_advice(Ingress ingress) {
+  switch (ingress) {
+    case Ingress::router:
+      return tr(
+          "Forward that port to this PC in your router, and allow it in this PC's firewall. Enter the router's public "
+          "address, or a name for it. Everybody who has the link can see that address. If your provider gives you no "
+          "public address, use a tunnel.");
+    case Ingress::tunnel:
+      return tr("Start a TCP tunnel, such as ssh -R, to that port of 127.0.0.1, and enter the address of its far end.");
+    case Ingress::proxy:
+      return tr(
+          "Run a tunnel or a web server on this PC, such as Tailscale Funnel, cloudflared or nginx. Have it pass plain "
+          "HTTP to that port of 127.0.0.1, and enter its https address.");
+  }
+  return {};
+}
+
+QString HostWording::data_privacy_warning() {
   return tr("Volunteers can read the training data. Use nothing that is private, or that you may not pass on.");
 }
 

@@ -44,7 +44,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   sheet->body().setContentsMargins(12, 8, 8, 10);
   detail_ = new Card({row({{stack({detail_title_, detail_text_}, 2), 1}, receipt_})});
   detail_->body().setContentsMargins(20, 12, 14, 12);
-  add({row({new Label(tr("History"), Type::title), Part::room(), count_, export_}, gap),
+  add({row({new Label(tr("History"), TextStyle::title), LayoutItem::spacer(), count_, export_}, gap),
        row({{search_, 4}, {project_, 3}, {outcome_, 3}}),
        {sheet, 1},
        detail_});
@@ -63,7 +63,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   connect(receipt_, &QPushButton::clicked, this, [this, &model] {
     if (!table_->currentIndex().isValid()) return;
     QGuiApplication::clipboard()->setText(QString::fromStdString(rows_->entry(table_->currentIndex().row()).receipt));
-    emit model.confirmed(tr("The signed receipt is on the clipboard."));
+    emit model.success_reported(tr("The signed receipt is on the clipboard."));
   });
 }
 
@@ -80,18 +80,18 @@ void HistoryPage::set_up_table() {
   table_->verticalHeader()->hide();
   table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 14);
   QHeaderView* const header = table_->horizontalHeader();
-  header->setFont(font_of(Type::strong));
+  header->setFont(font_of(TextStyle::strong));
   header->setHighlightSections(false);
   header->setSectionsClickable(false);
   header->setFixedHeight(fontMetrics().height() + 18);
 }
 
-// Widths come from the font and the room, since measuring the cells would mean reading them all.
+// The widths follow from the font and the available space, because measuring the cells would mean loading them all.
 void HistoryPage::resizeEvent(QResizeEvent* event) {
   Page::resizeEvent(event);
   const int digit = fontMetrics().horizontalAdvance('0');
   const int room = std::min(width(), 1600) - 82;
-  // What a narrow window leaves out is in the card under the table.
+  // The columns that a narrow window hides are shown in the card under the table.
   const bool wide = room > 110 * digit;
   std::array<int, HistoryModel::column_count> widths = {
       18, 0, room > 75 * digit ? 9 : 0, wide ? 15 : 0, 12, wide ? 12 : 0, 14, 0};
@@ -106,7 +106,7 @@ void HistoryPage::resizeEvent(QResizeEvent* event) {
 }
 
 void HistoryPage::refresh() {
-  rows_->catch_up();
+  rows_->load_pending();
   if (const std::vector<Choice> joined = project_choices(view()); std::exchange(joined_, joined) != joined)
     read_projects();
 }
@@ -115,10 +115,10 @@ void HistoryPage::read_projects() {
   const auto offer = [this](const std::vector<std::pair<std::string, std::string>>& names) {
     std::vector<Choice> choices = {{"", tr("All projects")}};
     for (const auto& [key, name] : names)
-      choices.push_back({QString::fromStdString(key), shown(name.empty() ? key : name)});
+      choices.push_back({QString::fromStdString(key), display_text(name.empty() ? key : name)});
     set_choices(*project_, choices);
   };
-  // The table's place says why the history cannot be read.
+  // A failure is ignored here, because the table's placeholder says why the history cannot be read.
   model().read_history(
       this, [](const History& history) { return history.project_names(); }, offer, [](const QString&) {});
 }
@@ -130,13 +130,14 @@ void HistoryPage::apply_filter() {
 void HistoryPage::show_progress() {
   const HistoryFilter& filter = rows_->filter();
   if (!rows_->failure().isEmpty()) {
-    empty_->say(tr("The history cannot be read"), rows_->failure());
+    empty_->set_message(tr("The history cannot be read"), rows_->failure());
   } else if (rows_->loading()) {
-    empty_->say(tr("Loading…"));
+    empty_->set_message(tr("Loading…"));
   } else if (filter.project.empty() && filter.outcome.empty() && filter.text.empty()) {
-    empty_->say(tr("No units yet"), tr("Each piece of work that this PC takes will be listed here, with its receipt."));
+    empty_->set_message(tr("No units yet"),
+                        tr("A unit is one piece of training work. Each unit that this PC takes will be listed here."));
   } else {
-    empty_->say(tr("No unit matches"), tr("Try another search, project or outcome."));
+    empty_->set_message(tr("No unit matches"), tr("Try another search, project or outcome."));
   }
   const bool any = rows_->rowCount() > 0 && rows_->failure().isEmpty();
   table_->setVisible(any);
@@ -156,9 +157,10 @@ void HistoryPage::show_detail() {
   detail_title_->set(
       tr("Unit %1, round %2: %3")
           .arg(Wording::number(entry.unit), Wording::number(entry.round), Wording::outcome(entry.outcome)));
-  QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), shown(entry.device))};
-  if (!entry.reason.empty()) parts << shortened(shown(entry.reason), 400);
-  parts << (entry.receipt.empty() ? tr("It has no receipt.") : tr("The project signed a receipt for it."));
+  QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), display_text(entry.device))};
+  if (!entry.reason.empty()) parts << elided(display_text(entry.reason), 400);
+  parts << (entry.receipt.empty() ? tr("This unit has no receipt.")
+                                  : tr("The project signed a receipt for this unit."));
   detail_text_->set(parts.join(' '));
   receipt_->setHidden(entry.receipt.empty());
 }

@@ -1,4 +1,4 @@
-// Every unit that this PC took, with its outcome, reason and receipt.
+// The History page lists every unit that this PC took, with its outcome, reason and receipt.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -31,10 +31,10 @@ class HistoryPage : public Page {
   QComboBox* project_ = make_choice("history_project", tr("Project"));
   QComboBox* outcome_ = make_choice("history_outcome", tr("Outcome"));
   QPushButton* export_ = make_button("export_csv", tr("Export CSV…"));
-  Label* count_ = named(new Label({}, Type::body, Tone::muted), "history_count");
+  Label* count_ = named(new Label({}, TextStyle::body, Tone::muted), "history_count");
   EmptyState* empty_ = new EmptyState("history_empty", "history");
   Card* detail_ = nullptr;
-  Label* detail_title_ = named(new Label({}, Type::strong), "unit_title");
+  Label* detail_title_ = named(new Label({}, TextStyle::strong), "unit_title");
   Label* detail_text_ = named(Label::paragraph({}, Tone::muted), "unit_detail");
   QPushButton* receipt_ = make_button("copy_receipt", tr("Copy receipt"));
 };

@@ -1,4 +1,4 @@
-// The open project: its state and progress, over one section of cards at a time.
+// The dashboard shows the open project's state and progress, above one section of cards at a time.
 #pragma once
 
 #include "ui/model/host/host_model.h"
@@ -17,7 +17,7 @@ class Dashboard : public QWidget {
   Q_OBJECT
 
  public:
-  Dashboard(VolunteerModel& model, HostModel& host, const OptionRow& sections);
+  Dashboard(VolunteerModel& model, HostModel& host, const SegmentedControl& sections);
   void refresh();
 
  private:
@@ -26,7 +26,7 @@ class Dashboard : public QWidget {
   void start_or_stop();
 
   HostModel& host_;
-  const OptionRow& sections_;
+  const SegmentedControl& sections_;
   ReachCard* reach_;
   LearningCards* learning_;
   InvitesCard* invites_;
@@ -34,18 +34,19 @@ class Dashboard : public QWidget {
   ModelCards* model_cards_;
   std::vector<QWidget*> section_boxes_;
 
-  Emblem* emblem_ = new Emblem(48);
-  Label* name_ = named(new Label({}, Type::figure), "hosted_name");
+  Badge* badge_ = new Badge(48);
+  Label* name_ = named(new Label({}, TextStyle::figure), "hosted_name");
   Label* state_ = named(Label::paragraph({}, Tone::muted), "hosted_state");
   QPushButton* pause_ = make_button("pause_project", tr("Pause"));
   QPushButton* serve_ = make_button("serve", tr("Start hosting"));
   QProgressBar* bar_ = make_bar("hosted_progress", tr("The project's progress"));
-  Figure* rounds_ = new Figure("hosted_rounds", tr("Rounds"));
-  Figure* tokens_ = new Figure("hosted_tokens", tr("Tokens"));
-  Figure* crowd_ = new Figure("hosted_volunteers", tr("Volunteers"));
-  Figure* traffic_ = new Figure("hosted_traffic", tr("Traffic"));
+  StatTile* rounds_ = new StatTile("hosted_rounds", tr("Rounds"));
+  StatTile* tokens_ = new StatTile("hosted_tokens", tr("Tokens"));
+  StatTile* volunteer_count_ = new StatTile("hosted_volunteers", tr("Volunteers"));
+  StatTile* traffic_ = new StatTile("hosted_traffic", tr("Traffic"));
   Notice* self_pause_ = new Notice("project_problem");
   QPushButton* roll_back_ = make_button("roll_back", tr("Go back"), Emphasis::primary);
+  Notice* tokenizer_note_ = new Notice("tokenizer_note", tr("Dismiss"));
   Notice* failures_ = new Notice("failed_units");
   Notice* problem_ = new Notice("steering_problem");
 };

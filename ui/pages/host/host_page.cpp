@@ -11,12 +11,12 @@ namespace lullwork {
 HostPage::HostPage(VolunteerModel& model, HostModel& host)
     : Page(model, 980),
       host_(host),
-      sections_(new OptionRow("host", {{"progress", tr("Progress")}, {"people", tr("People")}, {"model", tr("Model")}},
-                              Emphasis::quiet)),
+      sections_(new SegmentedControl(
+          "host", {{"progress", tr("Progress")}, {"people", tr("People")}, {"model", tr("Model")}}, Emphasis::quiet)),
       form_(new NewProjectForm(host)),
-      review_(new ReviewCards(host.maker())) {
-  opening_->say(tr("Opening…"));
-  add({row({{new Label(tr("Host"), Type::title), 1}, sections_}), problem_, stages_, Part::room()});
+      review_(new ReviewCards(host.wizard())) {
+  opening_->set_message(tr("Opening…"));
+  add({row({{new Label(tr("Host"), TextStyle::title), 1}, sections_}), problem_, stages_, LayoutItem::spacer()});
   for (QWidget* const stage : std::initializer_list<QWidget*>{opening_, form_, review_}) {
     stages_->addWidget(stage);
     stage->hide();
@@ -24,8 +24,8 @@ HostPage::HostPage(VolunteerModel& model, HostModel& host)
   connect(&host, &HostModel::changed, this, [this] {
     if (isVisible()) refresh();
   });
-  connect(&host.maker(), &ProjectMaker::made, form_, &NewProjectForm::clear);
-  host.recall();
+  connect(&host.wizard(), &ProjectWizard::created, form_, &NewProjectForm::clear);
+  host.restore();
 }
 
 void HostPage::showEvent(QShowEvent* event) {
@@ -39,15 +39,15 @@ void HostPage::hideEvent(QHideEvent* event) {
 }
 
 void HostPage::refresh() {
-  problem_->say(host_.problem(HostModel::Topic::opening), Tone::bad);
-  QWidget* const stage = due_stage();
+  problem_->set_message(host_.problem(HostModel::Operation::opening), Tone::bad);
+  QWidget* const stage = current_stage();
   if (stage == form_) form_->refresh();
   if (stage == review_) review_->refresh();
   if (stage == dashboard_) dashboard_->refresh();
   show_stage(stage);
 }
 
-QWidget* HostPage::due_stage() {
+QWidget* HostPage::current_stage() {
   const HostView& hosted = host_.view();
   if (dashboard_ != nullptr && (!hosted.open || hosted.hosting.folder != dashboard_folder_)) {
     show_stage(opening_);
@@ -60,14 +60,14 @@ QWidget* HostPage::due_stage() {
     }
     return dashboard_;
   }
-  if (host_.maker().step() != ProjectMaker::Step::editing) return review_;
-  if (!hosted.ready || host_.busy(HostModel::Topic::opening)) return opening_;
+  if (host_.wizard().step() != ProjectWizard::Step::editing) return review_;
+  if (!hosted.ready || host_.busy(HostModel::Operation::opening)) return opening_;
   return form_;
 }
 
 void HostPage::show_stage(QWidget* stage) {
   if (stage == stage_) return;
-  // Otherwise Qt hands the focus to the next button, where a stray key would press it.
+  // Otherwise Qt moves the focus to the next button, where a stray key would press it.
   if (isAncestorOf(window()->focusWidget())) setFocus();
   if (stage_ != nullptr) stage_->hide();
   stage_ = stage;

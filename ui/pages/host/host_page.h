@@ -1,4 +1,4 @@
-// An owner's page: the form of a new project, then its check and plan, then the project itself.
+// The Host page shows the form for a new project, then its data check and plan, and then the project's dashboard.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -8,7 +8,7 @@ namespace lullwork {
 class Dashboard;
 class HostModel;
 class NewProjectForm;
-class OptionRow;
+class SegmentedControl;
 class ReviewCards;
 
 class HostPage : public Page {
@@ -21,14 +21,14 @@ class HostPage : public Page {
   void refresh() override;
   void showEvent(QShowEvent* event) override;
   void hideEvent(QHideEvent* event) override;
-  QWidget* due_stage();
+  QWidget* current_stage();
   void show_stage(QWidget* stage);
 
   HostModel& host_;
-  OptionRow* sections_;
+  SegmentedControl* sections_;
   NewProjectForm* form_;
   ReviewCards* review_;
-  // Of the open project alone, so that nothing typed for one is left for the next.
+  // Each project gets a new dashboard, so that nothing typed for one project is left for the next.
   Dashboard* dashboard_ = nullptr;
   Path dashboard_folder_;
   QWidget* stage_ = nullptr;

@@ -5,65 +5,83 @@
 
 namespace lullwork {
 
-using Topic = HostModel::Topic;
+using Operation = HostModel::Operation;
 
-ModelCards::ModelCards(HostModel& host) : host_(host) {
+namespace {
+
+struct FormatLabels {
+  QString title;
+  // The suggested name of the export is the project's name with this appended.
+  QString file_suffix;
+};
+
+FormatLabels labels_of(ExportFormat format, bool has_experts) {
+  switch (format) {
+    case ExportFormat::hugging_face:
+      return {has_experts ? ModelCards::tr("A folder with every expert") : ModelCards::tr("A Hugging Face folder"),
+              "-model"};
+    case ExportFormat::gguf:
+      return {ModelCards::tr("A GGUF file, for llama.cpp"), ".gguf"};
+    case ExportFormat::peft:
+      return {ModelCards::tr("The adapter alone, for PEFT"), "-adapter"};
+  }
+  return {};
+}
+
+}  // namespace
+
+ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().export_formats()) {
   const HostView& hosted = host.view();
   QPushButton* const save = make_button("export_model", tr("Export…"), Emphasis::primary);
   QPushButton* const add = make_button("extend", tr("Extend…"));
-  QPushButton* const put_away = make_button("close_project", tr("Close the project"));
-  std::vector<Choice> formats = {{"hf", tr("A Hugging Face folder")}, {"gguf", tr("A GGUF file, for llama.cpp")}};
-  // A GGUF file holds one model.
-  if (!hosted.status.experts.empty()) formats = {{"hf", tr("A folder with every expert")}};
-  if (hosted.has_adapter && hosted.status.experts.empty())
-    formats.push_back({"peft", tr("The adapter alone, for PEFT")});
-  set_choices(*format_, std::move(formats));
+  QPushButton* const close_button = make_button("close_project", tr("Close the project"));
+  for (const ExportFormat format : formats_) format_->addItem(labels_of(format, !hosted.status.experts.empty()).title);
   more_tokens_->setMinimum(1);
   more_tokens_->setSingleStep(1e6);
   more_tokens_->setValue(static_cast<double>(hosted.status.target_tokens));
 
-  const bool keeps_rounds = hosted.status.method != "evolve";
-  round_->setEnabled(keeps_rounds);
+  round_->setEnabled(hosted.keeps_rounds);
   auto* const exporting = new Card(
-      {heading(tr("Export"), keeps_rounds ? tr("Export the round with the lowest held-out loss, or choose another one.")
-                                          : tr("The latest model, even while the project goes on.")),
+      {heading(tr("Export"), hosted.keeps_rounds
+                                 ? tr("Export the best model, or the model of another round. The best one has the "
+                                      "lowest loss on held-out text.")
+                                 : tr("Export the latest model. You can do this while the project is running.")),
        new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
-  auto* const extending =
-      new Card({heading(tr("Train it further"),
-                        tr("No data is added, so the rows repeat. Near the end, the loss may rise for a while.")),
-                captioned(more_tokens_, {}, add), extending_problem_});
+  auto* const extending = new Card(
+      {heading(
+           tr("Train it further"),
+           tr("Training continues on the same data. If the project is near its end, the loss may rise for a while.")),
+       captioned(more_tokens_, {}, add), extending_problem_});
   auto* const folder =
-      new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, put_away}, 20)});
+      new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
   setLayout(stack({exporting, extending, folder}, gap));
   connect(save, &QPushButton::clicked, this, &ModelCards::export_model);
-  connect(exporting_, &Notice::acted, &host, &HostModel::cancel_export);
+  connect(exporting_, &Notice::action_clicked, &host, &HostModel::cancel_export);
   connect(add, &QPushButton::clicked, this, &ModelCards::extend);
-  connect(put_away, &QPushButton::clicked, this, &ModelCards::close_project);
+  connect(close_button, &QPushButton::clicked, this, &ModelCards::close_project);
 }
 
 void ModelCards::refresh() {
   const auto rounds = static_cast<double>(host_.view().status.round);
-  // Setting it rewrites the text, which may be half typed.
+  // Setting the maximum rewrites the text, which may be half typed.
   if (round_->maximum() != rounds && !round_->hasFocus()) round_->setMaximum(rounds);
   const QString doing = host_.cancelling_export() ? tr("Cancelling…") : tr("Exporting…");
-  exporting_->say(host_.busy(Topic::exporting) ? doing : QString(), Tone::accent);
-  if (const QString problem = host_.problem(Topic::exporting); !problem.isEmpty()) {
-    exported_->say(problem, Tone::bad);
+  exporting_->set_message(host_.busy(Operation::exporting) ? doing : QString(), Tone::accent);
+  if (const QString problem = host_.problem(Operation::exporting); !problem.isEmpty()) {
+    exported_->set_message(problem, Tone::bad);
   } else {
-    exported_->say(host_.exported(), Tone::good);
+    exported_->set_message(host_.exported(), Tone::good);
   }
-  extending_problem_->say(host_.problem(Topic::extending), Tone::bad);
+  extending_problem_->set_message(host_.problem(Operation::extending), Tone::bad);
 }
 
 void ModelCards::export_model() {
-  if (host_.busy(Topic::exporting)) return;
-  const std::string key = chosen_key(*format_);
-  std::pair format(ExportFormat::hugging_face, "-model");
-  if (key == "gguf") format = {ExportFormat::gguf, ".gguf"};
-  if (key == "peft") format = {ExportFormat::peft, "-adapter"};
+  if (host_.busy(Operation::exporting)) return;
+  const ExportFormat format = formats_.at(format_->currentIndex());
+  const QString suffix = labels_of(format, !host_.view().status.experts.empty()).file_suffix;
   const RoundChoice round = round_->value() > 0 ? RoundChoice(whole_number(*round_)) : BestRound{};
-  ask_where_to_save(this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + format.second,
-                    [this, format, round](const Path& target) { host_.export_model(target, format.first, round); });
+  ask_where_to_save(this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + suffix,
+                    [this, format, round](const Path& target) { host_.export_model(target, format, round); });
 }
 
 void ModelCards::extend() {
@@ -78,8 +96,8 @@ void ModelCards::close_project() {
   if (!host_.view().serving) return host_.close_project();
   ask(this,
       {tr("Close the project, and stop hosting it?"),
-       tr("Its folder stays as it is, and you can open it again. Until then, its volunteers must wait."), tr("Close"),
-       tr("Go on hosting")},
+       tr("The project's folder is kept, and you can open it again. Until then, your volunteers will have to wait."),
+       tr("Close"), tr("Keep hosting")},
       [this] { host_.close_project(); });
 }
 

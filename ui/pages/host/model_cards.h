@@ -1,4 +1,4 @@
-// Takes the hosted project's model home, trains it further, or puts the project away.
+// These cards export the hosted project's model, extend its training and close the project.
 #pragma once
 
 #include "ui/model/host/host_model.h"
@@ -19,6 +19,8 @@ class ModelCards : public QWidget {
   void close_project();
 
   HostModel& host_;
+  // These formats are in the order of the items of `format_`.
+  std::vector<ExportFormat> formats_;
   QComboBox* format_ = make_choice("export_format", tr("Format"));
   QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The best"));
   Notice* exporting_ = new Notice("exporting", tr("Cancel"));

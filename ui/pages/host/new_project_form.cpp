@@ -11,7 +11,7 @@
 namespace lullwork {
 namespace {
 
-using FormPart = ProjectMaker::Part;
+using FormSection = FormSection;
 
 constexpr size_t listed_paths = 12;
 
@@ -27,7 +27,7 @@ std::vector<Choice> preset_choices() {
 
 std::vector<Choice> template_choices() {
   std::vector<Choice> choices = {{"", NewProjectForm::tr("The model's own")}};
-  for (const std::string& name : chat_template_names()) choices.push_back({shown(name), shown(name)});
+  for (const std::string& name : chat_template_names()) choices.push_back({display_text(name), display_text(name)});
   return choices;
 }
 
@@ -35,7 +35,7 @@ void choose_key(QComboBox& box, const std::string& key) {
   box.setCurrentIndex(std::max(0, box.findData(QString::fromStdString(key))));
 }
 
-// No shell stands between the field and the disk to read a tilde.
+// No shell reads the field's text, so a leading tilde is expanded here.
 std::string typed_path(const QLineEdit& field) {
   const std::string text = typed_text(field);
   return text == "~" || text.starts_with("~/") ? QDir::homePath().toStdString() + text.substr(1) : text;
@@ -47,44 +47,44 @@ class DataRow : public QWidget {
  public:
   DataRow(const Path& path, const std::function<void()>& remove) {
     QPushButton* const button = make_button("remove_data", NewProjectForm::tr("Remove"), Emphasis::quiet);
-    auto* const name = named(new Label(Wording::path(path.filename()), Type::strong), "data_name");
+    auto* const name = named(new Label(Wording::path(path.filename()), TextStyle::strong), "data_name");
     button->setAccessibleName(NewProjectForm::tr("Remove %1").arg(name->text()));
-    setLayout(row({name, {new Label(Wording::path(path.parent_path()), Type::body, Tone::muted), 1}, button}));
+    setLayout(row({name, {new Label(Wording::path(path.parent_path()), TextStyle::body, Tone::muted), 1}, button}));
     connect(button, &QPushButton::clicked, this, remove);
   }
 };
 
 NewProjectForm::NewProjectForm(HostModel& host) : host_(host) {
-  problems_and_controls_ = {{FormPart::about, {new Notice("about_problem"), name_}},
-                            {FormPart::data, {new Notice("data_problem"), add_files_}},
-                            {FormPart::model, {new Notice("model_problem"), nullptr}},
-                            {FormPart::options, {new Notice("options_problem"), parent_}},
-                            {FormPart::start, {new Notice("check_problem"), nullptr}}};
+  problems_and_controls_ = {{FormSection::about, {new Notice("about_problem"), name_}},
+                            {FormSection::data, {new Notice("data_problem"), add_files_}},
+                            {FormSection::model, {new Notice("model_problem"), nullptr}},
+                            {FormSection::options, {new Notice("options_problem"), parent_}},
+                            {FormSection::start, {new Notice("check_problem"), nullptr}}};
   QPushButton* const check = make_button("check", tr("Check and plan"), Emphasis::primary);
   Card* const options = options_card();
   setLayout(stack({opening_card(), unfinished_, data_card(), model_card(), about_card(), options,
-                   problems_and_controls_.at(FormPart::start).first, row({check, more_, Part::room()})},
+                   problems_and_controls_.at(FormSection::start).first, row({check, more_, LayoutItem::spacer()})},
                   gap));
   options->hide();
   more_->setCheckable(true);
   clear();
   connect(more_, &QPushButton::toggled, options, &QWidget::setVisible);
-  connect(check, &QPushButton::clicked, this, [this] { host_.maker().check(filled_in()); });
-  connect(&host.maker(), &ProjectMaker::refused, this, &NewProjectForm::point_at_problem);
+  connect(check, &QPushButton::clicked, this, [this] { host_.wizard().check(read_form()); });
+  connect(&host.wizard(), &ProjectWizard::refused, this, &NewProjectForm::focus_problem);
 }
 
 Card* NewProjectForm::opening_card() {
   QPushButton* const open = make_button("open_project", tr("Open a project…"));
   QPushButton* const reopen = make_button("reopen", tr("Open again"));
-  earlier_box_ = boxed(row({{earlier_, 1}, reopen}));
-  connect(reopen, &QPushButton::clicked, this, [this] { host_.open(chosen_key(*earlier_)); });
+  recent_projects_box_ = as_widget(row({{recent_projects_, 1}, reopen}));
+  connect(reopen, &QPushButton::clicked, this, [this] { host_.open(chosen_key(*recent_projects_)); });
   connect(open, &QPushButton::clicked, this, [this] {
     ask_for_folder(this, tr("Open a project's folder"), [this](const Path& folder) { host_.open(folder); });
   });
-  QBoxLayout* const words = heading(tr("Train a model of your own"),
-                                    tr("This PC hands out the work, and volunteers' PCs do it. You see a check of the "
-                                       "data and a plan before anything starts."));
-  return new Card({row({{words, 1}, open}, 20), earlier_box_});
+  QBoxLayout* const words =
+      heading(tr("Train a model of your own"), tr("This PC hands out the work, and volunteers' PCs do the training. "
+                                                  "Before anything starts, you can review your data and a plan."));
+  return new Card({row({{words, 1}, open}, 20), recent_projects_box_});
 }
 
 Card* NewProjectForm::data_card() {
@@ -93,15 +93,16 @@ Card* NewProjectForm::data_card() {
   const auto add = [this](const Path& path) { add_data(path); };
   connect(add_files_, &QPushButton::clicked, this, [this, add] { ask_for_files(this, tr("Add files"), add); });
   connect(add_folder, &QPushButton::clicked, this, [this, add] { ask_for_folder(this, tr("Add a folder"), add); });
-  reading_ = boxed(new Columns(
-      170,
-      {captioned(fields_, tr("Your own names for the parts of a record, such as prompt=english, completion=pirate.")),
-       captioned(encoding_, tr("The encoding of the text files, such as windows-1252."))}));
+  read_options_box_ = as_widget(new Columns(
+      170, {captioned(
+                fields_,
+                tr("If your files use their own column names, map them like this: prompt=english, completion=pirate.")),
+            captioned(encoding_, tr("Name the encoding of your text files, such as windows-1252."))}));
   auto* const card =
-      new Card({heading(tr("Data"), tr("Texts or conversations, as plain text, JSON, JSONL, CSV or Parquet.")),
-                data_rows_.layout(), row({add_files_, add_folder, Part::room()}), reading_,
-                problems_and_controls_.at(FormPart::data).first, warning});
-  warning->say(HostWording::who_reads_the_data(), Tone::accent);
+      new Card({heading(tr("Data"), tr("Add texts or conversations, as plain text, JSON, JSONL, CSV or Parquet.")),
+                data_rows_.layout(), row({add_files_, add_folder, LayoutItem::spacer()}), read_options_box_,
+                problems_and_controls_.at(FormSection::data).first, warning});
+  warning->set_message(HostWording::data_privacy_warning(), Tone::accent);
   return card;
 }
 
@@ -109,29 +110,34 @@ Card* NewProjectForm::model_card() {
   set_choices(*preset_, preset_choices());
   set_choices(*chat_template_, template_choices());
   source_boxes_ = {
-      captioned(preset_, tr("The first two learn in minutes, even on a CPU. The others need GPUs and much data.")),
-      captioned(hub_name_, tr("It is fetched when the project is made.")),
-      captioned(model_folder_, tr("It holds config.json, the tokenizer and the weights, or is an earlier project."),
-                folder_chooser(model_folder_))};
+      captioned(preset_,
+                tr("The two smallest models learn in minutes, even on a CPU. The others need GPUs and a lot of data.")),
+      captioned(hub_name_, tr("The model is downloaded when the project is created.")),
+      captioned(
+          model_folder_,
+          tr("Choose a folder with config.json, the tokenizer and the weights, or the folder of an earlier project."),
+          folder_chooser(model_folder_))};
   fine_tuning_ = captioned(chat_template_);
   connect(source_->group(), &QButtonGroup::idClicked, this, &NewProjectForm::show_source);
-  return new Card({new Label(tr("Model"), Type::heading), source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
-                   captioned(method_), fine_tuning_, problems_and_controls_.at(FormPart::model).first});
+  return new Card({new Label(tr("Model"), TextStyle::heading), source_, source_boxes_[0], source_boxes_[1],
+                   source_boxes_[2], captioned(method_), fine_tuning_,
+                   problems_and_controls_.at(FormSection::model).first});
 }
 
 Card* NewProjectForm::about_card() {
   return new Card({heading(tr("About"), tr("Volunteers read this before they join.")),
                    new Columns(150, {captioned(name_), captioned(owner_), captioned(licence_)}),
-                   captioned(description_), problems_and_controls_.at(FormPart::about).first});
+                   captioned(description_), problems_and_controls_.at(FormSection::about).first});
 }
 
 Card* NewProjectForm::options_card() {
   tokens_->setSingleStep(1e6);
   uplink_->setSuffix(' ' + tr("Mbit/s"));
-  return new Card({new Label(tr("More options"), Type::heading),
+  return new Card({new Label(tr("More options"), TextStyle::heading),
                    new Columns(170, {captioned(tokens_), captioned(volunteers_), captioned(uplink_), captioned(port_)}),
-                   captioned(parent_, tr("The project gets a folder of its own there."), folder_chooser(parent_)),
-                   problems_and_controls_.at(FormPart::options).first});
+                   captioned(parent_, tr("Lullwork creates a new folder for the project inside this one."),
+                             folder_chooser(parent_)),
+                   problems_and_controls_.at(FormSection::options).first});
 }
 
 QPushButton* NewProjectForm::folder_chooser(QLineEdit* field) {
@@ -143,7 +149,7 @@ QPushButton* NewProjectForm::folder_chooser(QLineEdit* field) {
   return button;
 }
 
-ProjectForm NewProjectForm::filled_in() const {
+ProjectForm NewProjectForm::read_form() const {
   ProjectForm form{.name = typed_text(*name_),
                    .owner = typed_text(*owner_),
                    .description = typed_text(*description_),
@@ -184,7 +190,7 @@ void NewProjectForm::fill(const ProjectForm& form) {
   uplink_->setValue(form.uplink_mbit);
   port_->setValue(form.port);
   data_ = form.data;
-  unfinished_->say({}, Tone::accent);
+  unfinished_->set_message({}, Tone::accent);
   show_data();
   show_source();
   choose_key(*method_, form.method);
@@ -197,28 +203,28 @@ void NewProjectForm::add_data(const Path& path) {
 
 void NewProjectForm::show_data() {
   for (size_t index = 0; index < std::min(data_.size(), listed_paths); ++index) {
-    data_rows_.keep(data_[index].string(), data_[index], [this, path = data_[index]] {
+    data_rows_.get_or_create(data_[index].string(), data_[index], [this, path = data_[index]] {
       add_files_->setFocus();
       std::erase(data_, path);
       show_data();
     });
   }
-  // Thousands of files may be chosen at once, and one row stands for the rest.
+  // Thousands of files may be chosen at once, so one row stands for those beyond the first few.
   if (data_.size() > listed_paths) {
     const QString rest = tr("and %1 more").arg(Wording::number(static_cast<int64_t>(data_.size() - listed_paths)));
-    data_rows_.keep(rest.toStdString(), Path(rest.toStdString()), [this] {
+    data_rows_.get_or_create(rest.toStdString(), Path(rest.toStdString()), [this] {
       add_files_->setFocus();
       data_.resize(listed_paths);
       show_data();
     });
   }
-  data_rows_.drop_the_rest();
-  reading_->setHidden(data_.empty());
+  data_rows_.remove_unused();
+  read_options_box_->setHidden(data_.empty());
 }
 
 void NewProjectForm::show_source() {
   const int chosen = source_->chosen();
-  for (int place = 0; place < std::ssize(source_boxes_); ++place) source_boxes_[place]->setVisible(place == chosen);
+  for (int index = 0; index < std::ssize(source_boxes_); ++index) source_boxes_[index]->setVisible(index == chosen);
   const bool is_preset = static_cast<ModelSource>(chosen) == ModelSource::preset;
   fine_tuning_->setHidden(is_preset);
   // The first is the default, and so has no key for a preset.
@@ -237,7 +243,7 @@ void NewProjectForm::show_source() {
                                  {"es", tr("Evolution strategies: for thin links")},
                                  {"pipeline", tr("Pipeline: for a model that no card holds")}});
   set_choices(*method_, methods);
-  problems_and_controls_.at(FormPart::model).second =
+  problems_and_controls_.at(FormSection::model).second =
       std::array<QWidget*, 3>{preset_, hub_name_, model_folder_}.at(chosen);
 }
 
@@ -246,26 +252,29 @@ void NewProjectForm::refresh() {
   const std::optional<ProjectForm> unfinished = std::exchange(restored_, true) ? std::nullopt : hosted.unfinished;
   if (unfinished) {
     fill(*unfinished);
-    unfinished_->say(tr("This project was not finished. Check and start it again, and it goes on where it stopped."),
-                     Tone::accent);
+    unfinished_->set_message(
+        tr("Creating this project was interrupted. Check and start it again, and it continues where it stopped."),
+        Tone::accent);
   }
-  std::vector<Choice> earlier;
-  earlier.reserve(hosted.earlier.size());
-  for (const Path& folder : hosted.earlier) {
-    earlier.push_back({QString::fromStdString(folder.string()),
-                       tr("%1, in %2").arg(Wording::path(folder.filename()), Wording::path(folder.parent_path()))});
+  std::vector<Choice> recent_projects;
+  recent_projects.reserve(hosted.recent_projects.size());
+  for (const Path& folder : hosted.recent_projects) {
+    recent_projects.push_back(
+        {QString::fromStdString(folder.string()),
+         tr("%1, in %2").arg(Wording::path(folder.filename()), Wording::path(folder.parent_path()))});
   }
-  earlier_box_->setHidden(earlier.empty());
-  set_choices(*earlier_, std::move(earlier));
-  for (const auto& [part, places] : problems_and_controls_) places.first->say(host_.maker().problem(part), Tone::bad);
+  recent_projects_box_->setHidden(recent_projects.empty());
+  set_choices(*recent_projects_, std::move(recent_projects));
+  for (const auto& [part, places] : problems_and_controls_)
+    places.first->set_message(host_.wizard().problem(part), Tone::bad);
 }
 
-void NewProjectForm::point_at_problem() {
+void NewProjectForm::focus_problem() {
   for (const auto& [part, places] : problems_and_controls_) {
-    if (!isVisible() || host_.maker().problem(part).isEmpty()) continue;
-    if (part == FormPart::options) more_->setChecked(true);
+    if (!isVisible() || host_.wizard().problem(part).isEmpty()) continue;
+    if (part == FormSection::options) more_->setChecked(true);
     if (places.second != nullptr) places.second->setFocus();
-    bring_into_view(places.first);
+    scroll_into_view(places.first);
   }
 }
 

@@ -1,4 +1,4 @@
-// The invite, who can reach it, and how to widen that.
+// This card shows the invite link, says who can reach it, and lets the owner change that.
 #pragma once
 
 #include "ui/model/host/host_model.h"
@@ -13,29 +13,29 @@ class ReachCard : public Card {
  public:
   ReachCard(VolunteerModel& model, HostModel& host);
   void refresh();
-  // Serves the project as the controls say.
+  // Serves the project with the configuration that the controls show.
   void apply();
 
  private:
-  Hosting chosen() const;
+  HostingConfig chosen() const;
   void show_choice();
   QString caveat() const;
 
   VolunteerModel& model_;
   HostModel& host_;
-  // What the controls were last set to, so that a refresh does not undo what is being done to them.
-  std::optional<Hosting> shown_;
+  // The controls were last set to this value. A refresh sets them again only if it changes, so that edits survive.
+  std::optional<HostingConfig> shown_;
 
-  Label* headline_ = named(Label::paragraph({}, Tone::normal, Type::heading), "reach");
+  Label* headline_ = named(Label::paragraph({}, Tone::normal, TextStyle::heading), "reach");
   QLineEdit* link_ = make_field("hosted_link", tr("Invite link"));
   QPushButton* donate_ = make_button("donate_here", tr("Donate from this PC"), Emphasis::quiet);
   QWidget* link_box_ = nullptr;
   QWidget* shortcuts_ = nullptr;
   Notice* caveat_ = new Notice("reach_caveat");
-  OptionRow* reach_ = new OptionRow(
+  SegmentedControl* reach_ = new SegmentedControl(
       "reach", {{"this_pc", tr("This PC")}, {"this_network", tr("This network")}, {"anybody", tr("Anybody")}});
-  QDoubleSpinBox* port_ = make_port("port", tr("Port"), tr("Any free one"));
-  QComboBox* way_ = make_choice("way", tr("By way of"));
+  QDoubleSpinBox* port_ = make_port("port", tr("Port"), tr("Any free port"));
+  QComboBox* ingress_ = make_choice("way", tr("Connect through"));
   QLineEdit* address_ = make_field("public_address", tr("Public address"), "poems.example");
   QWidget* public_box_ = nullptr;
   Label* advice_ = named(Label::paragraph({}, Tone::muted), "reach_advice");

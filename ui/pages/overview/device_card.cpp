@@ -12,33 +12,33 @@ DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_
   QBoxLayout* const unit = stack({progress_, row({{doing_, 1}, left_})}, 8);
   if (device.is(CardKind::integrated)) off_->set(tr("Integrated, switched off"));
   if (device.gpu) {
-    work_ = boxed(stack({new Columns(70, {load_, temperature_, power_, speed_}, 6), unit}, 8));
+    work_ = as_widget(stack({new Columns(70, {load_, temperature_, power_, speed_}, 6), unit}, 8));
   } else {
-    // Nothing reads these from a CPU.
-    QWidget* const unread = boxed(row({load_, temperature_, power_}));
-    work_ = boxed(row({{speed_, 1}, {stack({Part::room(), unit}, 0), 5}, unread}));
+    // A CPU has none of these readings.
+    QWidget* const unread = as_widget(row({load_, temperature_, power_}));
+    work_ = as_widget(row({{speed_, 1}, {stack({LayoutItem::spacer(), unit}, 0), 5}, unread}));
     unread->hide();
   }
-  add({row({{name_, 1}, off_, switch_}), work_, notes_, Part::room()});
+  add({row({{name_, 1}, off_, switch_}), work_, notes_, LayoutItem::spacer()});
   connect(switch_, &QCheckBox::clicked, this, [this, device](bool on) { model_.use_device(device, on); });
 }
 
 void DeviceCard::show_device(const DeviceView& device) {
-  name_->set(shown(device.info.name));
-  const bool chosen_by_flag = model_.overrides().device != "auto";
+  name_->set(display_text(device.info.name));
+  const bool chosen_by_flag = model_.device_is_forced();
   switch_->setAccessibleName(tr("Use %1").arg(name_->text()));
   const bool wanted = model_.view().preferences.uses(device.info);
   const bool enabled = device.enabled && device.info.usable();
   if (std::exchange(wanted_, wanted) != wanted && !chosen_by_flag) switch_->setChecked(wanted);
   if (std::exchange(enabled_, enabled) != enabled) switch_->setChecked(enabled);
   switch_->setEnabled(device.info.usable() && !chosen_by_flag);
-  switch_->setToolTip(chosen_by_flag ? tr("--device chose the device for this run.") : QString());
+  switch_->setToolTip(chosen_by_flag ? tr("The --device option has chosen the device for this run.") : QString());
 
-  // Beside a graphics card the CPU and an integrated GPU are seldom wanted, so each takes one line until it is.
-  const bool folded = !device.info.is(CardKind::discrete) && device.info.usable() && !device.enabled;
-  work_->setHidden(folded);
-  off_->setVisible(folded);
-  notes_->set_or_hide(folded ? QString() : shown(joined(device.notes, " ")));
+  // The CPU and an integrated GPU are seldom wanted beside a graphics card, so each takes one line until it is on.
+  const bool collapsed = !device.info.is(CardKind::discrete) && device.info.usable() && !device.enabled;
+  work_->setHidden(collapsed);
+  off_->setVisible(collapsed);
+  notes_->set_or_hide(collapsed ? QString() : display_text(joined(device.notes, " ")));
 
   const GpuReading& reading = device.reading;
   load_->set(reading.load_percent ? tr("%1%").arg(*reading.load_percent) : QString());
@@ -54,9 +54,9 @@ void DeviceCard::show_device(const DeviceView& device) {
 
 void DeviceCard::show_unit(const DeviceView& device) {
   const std::optional<UnitProgress>& unit = device.work.unit;
-  set_share(*progress_, unit ? unit->done : 0);
+  set_progress(*progress_, unit ? unit->done : 0);
   if (!unit || device.work.activity != Activity::training) {
-    doing_->set(shown(device.work.sentence));
+    doing_->set(display_text(device.work.sentence));
     left_->hide();
     return;
   }

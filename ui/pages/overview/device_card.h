@@ -1,4 +1,4 @@
-// One GPU or the CPU: its readings, its unit, and its switch.
+// This card shows one GPU or the CPU, with its readings, its current unit and its switch.
 #pragma once
 
 #include "ui/model/volunteer_model.h"
@@ -17,21 +17,22 @@ class DeviceCard : public Card {
   void show_unit(const DeviceView& device);
 
   VolunteerModel& model_;
-  Label* name_ = named(new Label({}, Type::heading), "device_name");
+  Label* name_ = named(new Label({}, TextStyle::heading), "device_name");
   QCheckBox* switch_ = make_switch("device_switch", {});
-  // The setting and its effect as last seen. The effect comes a moment later, and the switch must not flicker.
+  // These are the setting and its effect as last seen. The effect follows a moment later, and the switch must not
+  // flicker in between.
   std::optional<bool> wanted_;
   std::optional<bool> enabled_;
   QWidget* work_ = nullptr;
-  Label* off_ = new Label(tr("Switched off"), Type::body, Tone::muted);
-  Figure* load_ = new Figure("load", tr("Load"));
-  Figure* temperature_ = new Figure("temperature", tr("Temperature"));
-  Figure* power_ = new Figure("power", tr("Power"));
-  Figure* speed_ = new Figure("speed", tr("Tokens/s"));
-  Label* notes_ = named(Label::paragraph({}, Tone::muted, Type::caption), "device_notes");
+  Label* off_ = new Label(tr("Switched off"), TextStyle::body, Tone::muted);
+  StatTile* load_ = new StatTile("load", tr("Load"));
+  StatTile* temperature_ = new StatTile("temperature", tr("Temperature"));
+  StatTile* power_ = new StatTile("power", tr("Power"));
+  StatTile* speed_ = new StatTile("speed", tr("Tokens/s"));
+  Label* notes_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "device_notes");
   QProgressBar* progress_ = make_bar("unit_progress", tr("The unit's progress"));
   Label* doing_ = named(Label::paragraph({}, Tone::muted), "unit_text");
-  Label* left_ = named(new Label({}, Type::body, Tone::muted), "time_left");
+  Label* left_ = named(new Label({}, TextStyle::body, Tone::muted), "time_left");
 };
 
 }  // namespace lullwork

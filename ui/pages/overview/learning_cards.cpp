@@ -1,16 +1,16 @@
 #include "ui/pages/overview/learning_cards.h"
 
 #include "ui/pages/overview/loss_plot.h"
-#include "ui/pages/overview/members_card.h"
+#include "ui/pages/overview/submodels_card.h"
 #include "ui/pages/page.h"
 #include "ui/widgets/text_box.h"
 
 namespace lullwork {
 namespace {
 
-// An untrained model writes random bytes. Drawing them would search every font on the PC, and keep those it tried.
+// An untrained model writes random bytes. To draw them, Qt would search every font on the PC and keep each one loaded.
 QString readable(const std::string& sample) {
-  QString text = shown(sample).left(4000);
+  QString text = display_text(sample).left(4000);
   if (text.count(QChar::ReplacementCharacter) * 20 < text.size()) return text;
   std::ranges::replace_if(text, [](QChar letter) { return letter.unicode() > '~'; }, QChar(0xb7));
   return text;
@@ -21,14 +21,15 @@ QString readable(const std::string& sample) {
 LearningCards::LearningCards()
     : plot_(new LossPlot()),
       sample_(named(new TextBox(), "sample", tr("What the model writes now"))),
-      members_(new MembersCard()) {
-  no_sample_->say(tr("Nothing yet"), tr("It writes a few lines as the rounds go by."));
+      submodels_(new SubmodelsCard()) {
+  no_sample_->set_message(tr("Nothing yet"),
+                          tr("A sample of the model's writing will appear here after a few rounds."));
   choice_->setMinimumWidth(170);
   auto* const curve = new Card({row({{stack({name_, facts_}, 0), 1}, choice_}), {plot_, 1}, legend_, {no_curve_, 1}});
   curve->body().setSpacing(8);
   auto* const writing =
-      new Card({new Label(tr("What the model writes now"), Type::heading), {sample_, 1}, {no_sample_, 1}});
-  setLayout(stack({{new Columns(340, {curve, writing}), 1}, members_}, gap));
+      new Card({new Label(tr("What the model writes now"), TextStyle::heading), {sample_, 1}, {no_sample_, 1}});
+  setLayout(stack({{new Columns(340, {curve, writing}), 1}, submodels_}, gap));
   connect(choice_, &QComboBox::activated, this, [this] {
     chosen_by_user_ = true;
     emit other_project_chosen();
@@ -54,12 +55,13 @@ void LearningCards::show_hosted(const ProjectStatus& status) {
 const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
   set_choices(*choice_, project_choices(view));
   choice_->setVisible(view.projects.size() > 1);
-  std::set<std::string> at_work;
+  std::set<PublicKey> at_work;
   for (const DeviceView& device : view.devices) {
     if (device.work.unit) at_work.insert(device.work.project);
   }
-  if (!chosen_by_user_ && !choice_->hasFocus() && !at_work.empty() && !at_work.contains(chosen_key(*choice_)))
-    choice_->setCurrentIndex(std::max(0, choice_->findData(QString::fromStdString(*at_work.begin()))));
+  if (!chosen_by_user_ && !choice_->hasFocus() && !at_work.empty() &&
+      !at_work.contains(PublicKey(chosen_key(*choice_))))
+    choice_->setCurrentIndex(std::max(0, choice_->findData(QString::fromStdString(at_work.begin()->hex()))));
   return view.projects.at(choice_->currentIndex());
 }
 
@@ -67,10 +69,9 @@ void LearningCards::show_project(const ProjectView& project) {
   static const ProjectStatus unknown;
   const ProjectStatus& status = project.status ? *project.status : unknown;
   QStringList facts;
-  if (project.status)
-    facts << tr("%1 of %2 rounds done").arg(Wording::number(status.round), Wording::number(status.rounds));
+  if (project.status) facts << Wording::rounds_done(status);
   if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
-  facts_->set_or_hide(facts.join("  ·  "));
+  facts_->set_or_hide(Wording::fact_line(facts));
 
   plot_->show_curve(status.curve, project.own_rounds);
   plot_->setAccessibleDescription(facts_->text());
@@ -78,17 +79,18 @@ void LearningCards::show_project(const ProjectView& project) {
   plot_->setVisible(has_curve);
   no_curve_->setHidden(has_curve);
   if (!project.unreachable.empty()) {
-    no_curve_->say(tr("The project is out of reach"), shortened(shown(project.unreachable), 240));
+    no_curve_->set_message(tr("The project is offline"),
+                           tr("Your work is saved, and Lullwork keeps trying to connect."));
   } else if (project.status) {
-    no_curve_->say(tr("No curve yet"), tr("It starts when the first round is in."));
+    no_curve_->set_message(tr("No curve yet"), tr("The curve appears when the first round is complete."));
   } else {
-    no_curve_->say(tr("Asking for news…"));
+    no_curve_->set_message(tr("Contacting the project…"));
   }
 
   if (std::exchange(shown_sample_, status.sample) != status.sample) sample_->setPlainText(readable(status.sample));
   sample_->setHidden(status.sample.empty());
   no_sample_->setVisible(status.sample.empty());
-  members_->show_status(status);
+  submodels_->show_status(status);
 }
 
 }  // namespace lullwork

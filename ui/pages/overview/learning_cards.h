@@ -1,4 +1,4 @@
-// How a project's model is doing: its loss curve, what it writes now, and any experts.
+// These cards show how a project's model is doing: its loss curve, a sample of its text, and any experts.
 #pragma once
 
 #include "ui/widgets/cards.h"
@@ -8,7 +8,7 @@ class QPlainTextEdit;
 namespace lullwork {
 
 class LossPlot;
-class MembersCard;
+class SubmodelsCard;
 
 class LearningCards : public QWidget {
   Q_OBJECT
@@ -25,16 +25,17 @@ class LearningCards : public QWidget {
   const ProjectView& choose_project(const VolunteerView& view);
   void show_project(const ProjectView& project);
 
-  // Until the user chooses, it follows the work.
+  // Until the user chooses a project, the cards show one that is being trained.
   bool chosen_by_user_ = false;
-  Label* name_ = named(new Label({}, Type::heading), "learning_name");
+  Label* name_ = named(new Label({}, TextStyle::heading), "learning_name");
   QComboBox* choice_ = make_choice("learning_project", tr("Project to show"));
-  Label* facts_ = named(new Label({}, Type::body, Tone::muted), "learning_facts");
+  Label* facts_ = named(new Label({}, TextStyle::body, Tone::muted), "learning_facts");
   LossPlot* plot_;
-  Label* legend_ = new Label(tr("Loss by round: lower is better. Dots mark your rounds."), Type::caption, Tone::muted);
+  Label* legend_ =
+      new Label(tr("Loss by round: lower is better. Dots mark your rounds."), TextStyle::caption, Tone::muted);
   EmptyState* no_curve_ = new EmptyState("no_curve", "statistics");
   QPlainTextEdit* sample_;
-  MembersCard* members_;
+  SubmodelsCard* submodels_;
   EmptyState* no_sample_ = new EmptyState("no_sample", "moon");
   std::string shown_sample_;
 };

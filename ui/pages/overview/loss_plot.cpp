@@ -37,19 +37,19 @@ LossPlot::LossPlot() : line_(new QwtPlotCurve()), dots_(new QwtPlotCurve()) {
     curve->setRenderHint(QwtPlotItem::RenderAntialiased);
     curve->attach(this);
   }
-  take_colours();
+  apply_colours();
 }
 
-void LossPlot::take_colours() {
-  QColor wash = colours().accent;
-  wash.setAlphaF(0.1F);
+void LossPlot::apply_colours() {
+  QColor fill = colours().accent;
+  fill.setAlphaF(0.1F);
   line_->setPen(colours().accent, 2);
-  line_->setBrush(wash);
+  line_->setBrush(fill);
   auto* const dot = new QwtSymbol(QwtSymbol::Ellipse, colours().moon, Qt::NoPen, {6, 6});
-  // A cached dot would be blurred at 200%.
+  // A cached dot would be blurred on a display that is scaled to 200%.
   dot->setCachePolicy(QwtSymbol::NoCache);
   dots_->setSymbol(dot);
-  Plot::take_colours();
+  Plot::apply_colours();
 }
 
 void LossPlot::show_curve(const std::vector<LossPoint>& curve, const std::vector<int64_t>& own_rounds) {
@@ -63,7 +63,7 @@ void LossPlot::show_curve(const std::vector<LossPoint>& curve, const std::vector
   marks_ = marks;
   line_->setSamples(points);
   dots_->setSamples(marks);
-  // At least five rounds wide, so that no tick falls between two.
+  // The axis is at least five rounds wide, so that no tick falls between two rounds.
   setAxisScale(QwtAxis::XBottom, 0, std::max(5.0, points.boundingRect().right()));
   replot();
 }

@@ -1,4 +1,4 @@
-// A project's held-out loss by round, with the rounds marked in which this volunteer took part.
+// This plot shows a project's held-out loss by round, and marks the rounds in which this volunteer took part.
 #pragma once
 
 #include "core/protocol/messages/project_messages.h"
@@ -18,7 +18,7 @@ class LossPlot : public Plot {
   qsizetype mark_count() const { return marks_.size(); }
 
  private:
-  void take_colours() final;
+  void apply_colours() final;
 
   QPolygonF points_;
   QPolygonF marks_;

@@ -19,10 +19,11 @@ OverviewPage::OverviewPage(VolunteerModel& model)
        {learning_, 1},
        practice_,
        {filler_, 1}});
-  connect(status_, &StatusCard::project_wanted, this, [this] { emit page_wanted("projects"); });
+  connect(status_, &StatusCard::project_wanted, this, [this] { emit page_wanted(PageId::projects); });
   connect(learning_, &LearningCards::other_project_chosen, this, &OverviewPage::refresh);
-  connect(no_gpu_, &Notice::acted, this, [this, &model] { model.use_device(view().devices.back().info, true); });
-  connect(problem_, &Notice::acted, this, [this, &model] {
+  connect(no_gpu_, &Notice::action_clicked, this,
+          [this, &model] { model.use_device(view().devices.back().info, true); });
+  connect(problem_, &Notice::action_clicked, this, [this, &model] {
     for (const ProjectView& project : view().projects) {
       if (!project.problem.empty()) model.try_again(project.joined.invite.project_key);
     }
@@ -34,9 +35,9 @@ void OverviewPage::refresh() {
   show_notices();
   for (const DeviceView& device : view().devices) {
     KeyedWidgets<DeviceCard>& cards = device.info.is(CardKind::discrete) ? gpus_ : minor_devices_;
-    cards.keep(device.info.key(), model(), device.info).show_device(device);
+    cards.get_or_create(device.info.key(), model(), device.info).show_device(device);
   }
-  gpus_.drop_the_rest();
+  gpus_.remove_unused();
   learning_->show_view(view());
   practice_->refresh(view().projects.empty());
   filler_->setVisible(view().projects.empty());
@@ -44,19 +45,19 @@ void OverviewPage::refresh() {
 
 void OverviewPage::show_notices() {
   const bool offer_cpu = !view().why_no_gpu.empty() && !view().devices.empty() && !view().devices.back().enabled &&
-                         model().overrides().device == "auto";
+                         !model().device_is_forced();
   QString offer = tr("The CPU can train instead, though far more slowly.");
-  // The status card may have said why already.
-  if (view().sentence != view().why_no_gpu) offer = shown(view().why_no_gpu) + ' ' + offer;
-  no_gpu_->say(offer_cpu ? offer : QString(), Tone::accent);
-  settings_problem_->say(shown(view().settings_problem), Tone::bad);
-  history_problem_->say(shown(view().history_problem), Tone::bad);
+  // The status card may already have said why there is no GPU.
+  if (view().sentence != view().why_no_gpu) offer = display_text(view().why_no_gpu) + ' ' + offer;
+  no_gpu_->set_message(offer_cpu ? offer : QString(), Tone::accent);
+  settings_problem_->set_message(display_text(view().settings_problem), Tone::bad);
+  history_problem_->set_message(display_text(view().history_problem), Tone::bad);
   QStringList problems;
   for (const ProjectView& project : view().projects) {
     if (!project.problem.empty())
-      problems << tr("%1: %2").arg(shortened(Wording::name_of(project), 40), shown(project.problem));
+      problems << tr("%1: %2").arg(elided(Wording::name_of(project), 40), display_text(project.problem));
   }
-  problem_->say(problems.join(' '), Tone::bad);
+  problem_->set_message(problems.join(' '), Tone::bad);
 }
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// The page that answers "what is it doing?" at a glance.
+// The Overview page shows at a glance what the volunteer is doing.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -26,7 +26,7 @@ class OverviewPage : public Page {
   Notice* history_problem_ = new Notice("history_problem");
   Notice* problem_ = new Notice("work_problem", tr("Try again"));
   KeyedWidgets<DeviceCard> gpus_{new Columns(340)};
-  // The CPU and integrated GPUs, which fold to one line and so have a row each.
+  // These are the CPU and the integrated GPUs. They collapse to one line, so each has a row of its own.
   KeyedWidgets<DeviceCard> minor_devices_{stack({})};
   LearningCards* learning_;
   PracticeCard* practice_;

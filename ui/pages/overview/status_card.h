@@ -1,4 +1,4 @@
-// What is happening and why, with the button that pauses it.
+// This card says what is happening and why, and has the buttons that pause and resume.
 #pragma once
 
 #include "ui/model/volunteer_model.h"
@@ -21,8 +21,8 @@ class StatusCard : public Card {
 
  private:
   VolunteerModel& model_;
-  Emblem* emblem_ = new Emblem(56);
-  Label* headline_ = named(new Label({}, Type::title), "headline");
+  Badge* badge_ = new Badge(56);
+  Label* headline_ = named(new Label({}, TextStyle::title), "headline");
   Label* sentence_ = named(Label::paragraph(), "sentence");
   QPushButton* pause_ = make_button("pause", {});
   QPushButton* join_ = make_button("find_project", tr("Join a project"), Emphasis::primary);

@@ -1,4 +1,4 @@
-// Takes an invite, shows what joining would mean, and only then joins.
+// This card takes an invite and previews the project, so that the user knows what joining means before they join.
 #pragma once
 
 #include "ui/model/volunteer_model.h"
@@ -20,7 +20,7 @@ class JoinCard : public Card {
   enum class Step : uint8_t { empty, asking, previewing };
 
   void go_to(Step step);
-  void take_text(bool complain);
+  void read_invite(bool show_errors);
   void show_preview(const ProjectStatus& status);
   void join(bool donating);
   void clear();
@@ -35,10 +35,10 @@ class JoinCard : public Card {
   Notice* problem_ = new Notice("invite_problem");
   Notice* asking_ = new Notice("asking", tr("Cancel"));
   QWidget* preview_ = nullptr;
-  Label* name_ = named(new Label({}, Type::figure), "preview_name");
-  Label* address_ = new Label({}, Type::caption, Tone::muted);
+  Label* name_ = named(new Label({}, TextStyle::figure), "preview_name");
+  Label* address_ = new Label({}, TextStyle::caption, Tone::muted);
   ProjectFacts* facts_ = new ProjectFacts();
-  Notice* remark_ = new Notice("preview_remark");
+  Notice* note_ = new Notice("preview_remark");
   QPushButton* join_ = make_button("join", tr("Join and donate"), Emphasis::primary);
 };
 

@@ -14,8 +14,8 @@ void PracticeCard::refresh(bool offered) {
   setHidden(!offered || !model_.practice_key().empty());
   title_->set(model_.view().projects.empty() ? tr("No invite yet?") : tr("Practice"));
   QStringList sentences = {tr("Watch a tiny model learn to write.")};
-  sentences << (is_paused(model_.view()) ? tr("It starts when you resume.") : tr("It starts at once."));
-  if (!model_.view().why_no_gpu.empty()) sentences << tr("It uses the CPU, for this project alone.");
+  sentences << (is_paused(model_.view()) ? tr("Training starts when you resume.") : tr("Training starts right away."));
+  if (!model_.view().why_no_gpu.empty()) sentences << tr("Lullwork uses the CPU, for this project only.");
   sentences << tr("Nothing leaves this PC.");
   text_->set(sentences.join(' '));
   start_->setText(model_.practice_starting() ? tr("Setting it up…") : tr("Try a practice project"));

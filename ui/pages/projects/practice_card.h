@@ -1,4 +1,4 @@
-// Offers the practice project, for as long as it is not joined.
+// This card offers the practice project until the user has joined it.
 #pragma once
 
 #include "ui/model/volunteer_model.h"
@@ -18,7 +18,7 @@ class PracticeCard : public Card {
 
  private:
   VolunteerModel& model_;
-  Label* title_ = new Label({}, Type::heading);
+  Label* title_ = new Label({}, TextStyle::heading);
   Label* text_ = named(Label::paragraph({}, Tone::muted), "practice_text");
   QPushButton* start_ = make_button("practice", {});
 };

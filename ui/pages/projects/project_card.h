@@ -1,4 +1,4 @@
-// One joined project: how far it is, this PC's share in it, and the way out.
+// This card shows one joined project: its progress, its share of this PC's time, and the button to leave it.
 #pragma once
 
 #include <QSlider>
@@ -18,28 +18,30 @@ class ProjectCard : public Card {
 
  private:
   void show_state(const ProjectView& project);
+  void show_connection(const ProjectView& project);
   void show_share(const ProjectView& project);
   void send_share();
   void ask_to_leave();
 
   VolunteerModel& model_;
   PublicKey key_;
-  // What the controls were last set to, so that a refresh does not undo what is being done to them.
+  // The controls were last set to these values. A refresh sets them again only after a change, so that edits survive.
   std::optional<std::pair<bool, int64_t>> shown_share_;
 
-  Label* name_ = named(new Label({}, Type::heading), "project_name");
-  Label* state_ = named(new Label({}, Type::strong), "project_state");
+  Label* name_ = named(new Label({}, TextStyle::heading), "project_name");
+  Label* state_ = named(new Label({}, TextStyle::strong), "project_state");
   Label* progress_text_ = named(Label::paragraph({}, Tone::muted), "project_progress_text");
   QProgressBar* progress_ = make_bar("project_progress", tr("The project's progress"));
   Notice* problem_ = new Notice("project_problem", tr("Try again"));
   Notice* unreachable_ = new Notice("project_unreachable");
+  Label* unreachable_cause_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "project_unreachable_cause");
   Notice* waiting_ = new Notice("project_waiting", tr("Start now"));
   Notice* started_ = new Notice("project_started", tr("Wait until I am away"));
-  Notice* held_ = new Notice("project_held");
+  Notice* paused_ = new Notice("project_held");
   ProjectFacts* facts_ = new ProjectFacts();
   QCheckBox* donate_ = make_switch("donate", {});
   QSlider* share_ = named(new QSlider(Qt::Horizontal), "share", tr("Share of this PC's time"));
-  Label* share_text_ = named(new Label({}, Type::body, Tone::muted), "share_text");
+  Label* share_text_ = named(new Label({}, TextStyle::body, Tone::muted), "share_text");
   QPushButton* details_ = make_button("details", tr("Details"), Emphasis::quiet);
   QPushButton* copy_ = make_button("copy_invite", tr("Copy invite"), Emphasis::quiet);
 };

@@ -9,9 +9,9 @@ ProjectFacts::ProjectFacts() {
 }
 
 void ProjectFacts::show_status(const ProjectStatus& status) {
-  const auto said = [](const std::string& text) { return text.empty() ? tr("Not stated") : shown(text); };
+  const auto said = [](const std::string& text) { return text.empty() ? tr("Not stated") : display_text(text); };
   const auto size = [](int64_t bytes) { return bytes > 0 ? Wording::size(bytes) : QString(); };
-  description_->set_or_hide(shortened(shown(status.about.description), 1000));
+  description_->set_or_hide(elided(display_text(status.about.description), 1000));
   owner_->set(said(status.about.owner));
   licence_->set(said(status.about.licence));
   model_->set(tr("%1 weights").arg(Wording::rounded(static_cast<double>(status.parameters))));

@@ -1,4 +1,4 @@
-// What a project says about itself: who runs it, what it trains, and what it costs a volunteer.
+// This widget shows what a project says about itself: who runs it, what it trains, and what it costs a volunteer.
 #pragma once
 
 #include "core/protocol/messages/project_messages.h"
@@ -15,14 +15,14 @@ class ProjectFacts : public QWidget {
 
  private:
   Label* description_ = named(Label::paragraph(), "description");
-  Figure* owner_ = new Figure("owner", tr("Run by"), Type::strong);
-  Figure* licence_ = new Figure("licence", tr("Licence"), Type::strong);
-  Figure* model_ = new Figure("model", tr("Model"), Type::strong);
-  Figure* volunteers_ = new Figure("volunteers", tr("Volunteers"), Type::strong);
-  Figure* disk_ = new Figure("disk_cost", tr("Disk"), Type::strong);
-  Figure* traffic_ = new Figure("traffic_cost", tr("Traffic"), Type::strong);
-  Figure* download_ = new Figure("download_cost", tr("First download"), Type::strong);
-  Figure* memory_ = new Figure("memory_cost", tr("GPU memory"), Type::strong);
+  StatTile* owner_ = new StatTile("owner", tr("Run by"), TextStyle::strong);
+  StatTile* licence_ = new StatTile("licence", tr("Licence"), TextStyle::strong);
+  StatTile* model_ = new StatTile("model", tr("Model"), TextStyle::strong);
+  StatTile* volunteers_ = new StatTile("volunteers", tr("Volunteers"), TextStyle::strong);
+  StatTile* disk_ = new StatTile("disk_cost", tr("Disk"), TextStyle::strong);
+  StatTile* traffic_ = new StatTile("traffic_cost", tr("Traffic"), TextStyle::strong);
+  StatTile* download_ = new StatTile("download_cost", tr("First download"), TextStyle::strong);
+  StatTile* memory_ = new StatTile("memory_cost", tr("GPU memory"), TextStyle::strong);
 };
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// The projects that this PC has joined, and the way into more.
+// The Projects page lists the projects that this PC has joined, and lets the user join more.
 #pragma once
 
 #include "ui/pages/page.h"

@@ -23,7 +23,7 @@ ScheduleGrid::ScheduleGrid() {
   setAccessibleName(tr("Weekly schedule"));
   setFocusPolicy(Qt::StrongFocus);
   setCursor(Qt::PointingHandCursor);
-  setFont(font_of(Type::caption));
+  setFont(font_of(TextStyle::caption));
   setFixedHeight((days + 1) * (fontMetrics().height() + 6));
   move_cursor({});
 }
@@ -47,7 +47,8 @@ void ScheduleGrid::move_cursor(QPoint cell) {
   cursor_ = within_week(cell);
   const QString when =
       locale().dayName(cursor_.y() + 1) + ' ' + locale().toString(QTime(cursor_.x(), 0), QLocale::ShortFormat);
-  setAccessibleDescription(allowed(cursor_) ? tr("%1: may work").arg(when) : tr("%1: may not work").arg(when));
+  setAccessibleDescription(allowed(cursor_) ? tr("%1: training allowed").arg(when)
+                                            : tr("%1: training not allowed").arg(when));
   update();
 }
 

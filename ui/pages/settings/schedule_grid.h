@@ -1,4 +1,4 @@
-// The hours of the week in which work is allowed, painted with the mouse or the keyboard.
+// This grid shows the hours of the week in which work is allowed. The user edits it with the mouse or the keyboard.
 #pragma once
 
 #include <QWidget>
@@ -14,7 +14,7 @@ class ScheduleGrid : public QWidget {
   ScheduleGrid();
   const WeeklySchedule& schedule() const { return schedule_; }
   void show_schedule(const WeeklySchedule& schedule);
-  // The x of a cell is its hour, and the y its day.
+  // A cell's x is its hour, and its y is its day.
   QRectF area_of(QPoint cell) const;
 
  signals:
@@ -34,7 +34,7 @@ class ScheduleGrid : public QWidget {
 
   WeeklySchedule schedule_ = every_hour();
   QPoint cursor_;
-  // Where a drag began, and the schedule before it.
+  // During a drag, this holds the cell where it began and the schedule from before it.
   std::optional<std::pair<QPoint, WeeklySchedule>> drag_;
 };
 

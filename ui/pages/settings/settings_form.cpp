@@ -1,11 +1,9 @@
 #include "ui/pages/settings/settings_form.h"
 
-#include <QButtonGroup>
 #include <QDoubleSpinBox>
 
-#include <nlohmann/json.hpp>
-
 #include "ui/pages/settings/schedule_grid.h"
+#include "ui/widgets/segmented_control.h"
 
 namespace lullwork {
 namespace {
@@ -22,27 +20,27 @@ void SettingsForm::refresh() {
 }
 
 template <class Value>
-std::function<void(const Value&)> SettingsForm::bind(const Tie<Value>& tie,
+std::function<void(const Value&)> SettingsForm::bind(const Binding<Value>& binding,
                                                      const std::function<void(const Value&)>& show) {
   // A control is left alone while its setting stays the same, so that a refresh does not undo typing.
   const auto last = std::make_shared<std::optional<Value>>();
-  on_refresh([tie, show, last](const VolunteerView& view) {
-    const Value now = tie.get(view.preferences);
+  on_refresh([binding, show, last](const VolunteerView& view) {
+    const Value now = binding.get(view.preferences);
     if (std::exchange(*last, now) != now) show(now);
   });
-  return [this, tie, last](const Value& value) {
-    if (*last != value) model_.change([set = tie.set, value](Preferences& to) { set(to, value); });
+  return [this, binding, last](const Value& value) {
+    if (*last != value) model_.change([set = binding.set, value](Preferences& to) { set(to, value); });
   };
 }
 
 void SettingsForm::begin_card(const QString& title) {
-  card_ = new Card({new Label(title, Type::heading)});
+  card_ = new Card({new Label(title, TextStyle::heading)});
   card_->body().setSpacing(gap);
   cards_->addWidget(card_);
 }
 
-Label* SettingsForm::add_row(const Caption& caption, Part control) {
-  auto* const help = named(Label::paragraph({}, Tone::muted, Type::caption), caption.name + "_help");
+Label* SettingsForm::add_row(const Caption& caption, LayoutItem control) {
+  auto* const help = named(Label::paragraph({}, Tone::muted, TextStyle::caption), caption.name + "_help");
   auto* const title = Label::paragraph(caption.title);
   title->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
   card_->body().addLayout(row({{stack({title, help}, 1), 1}, control}, 20));
@@ -51,33 +49,34 @@ Label* SettingsForm::add_row(const Caption& caption, Part control) {
   return help;
 }
 
-void SettingsForm::add_switch(const Caption& caption, const Tie<bool>& tie) {
+void SettingsForm::add_switch(const Caption& caption, const Binding<bool>& binding) {
   QCheckBox* const box = make_switch(caption.name, caption.title);
-  connect(box, &QCheckBox::clicked, this, bind<bool>(tie, [box](bool on) { box->setChecked(on); }));
+  connect(box, &QCheckBox::clicked, this, bind<bool>(binding, [box](bool on) { box->setChecked(on); }));
   add_row(caption, box);
 }
 
-void SettingsForm::add_number(const Caption& caption, const NumberRange& range, const Tie<double>& tie) {
+void SettingsForm::add_number(const Caption& caption, const NumberRange& range, const Binding<double>& binding) {
   auto* const box = named(new QDoubleSpinBox(), caption.name, caption.title);
   box->setDecimals(range.decimals);
-  box->setRange(range.least, range.most);
+  box->setRange(range.min, range.max);
   box->setSingleStep(range.step);
   if (!range.unit.isEmpty()) box->setSuffix(' ' + range.unit);
-  box->setSpecialValueText(range.least_means);
+  box->setSpecialValueText(range.min_text);
   box->setKeyboardTracking(false);
   box->setFixedWidth(number_width);
   ignore_wheel_without_focus(*box);
-  connect(box, &QDoubleSpinBox::valueChanged, this, bind<double>(tie, [box](double value) {
+  connect(box, &QDoubleSpinBox::valueChanged, this, bind<double>(binding, [box](double value) {
             const QSignalBlocker quiet(box);
             box->setValue(value);
           }));
   add_row(caption, box);
 }
 
-QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeholder, const Tie<std::string>& tie) {
+QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeholder,
+                                  const Binding<std::string>& binding) {
   QLineEdit* const field = make_field(caption.name, caption.title, placeholder);
   field->setFixedWidth(text_width);
-  const auto change = bind<std::string>(tie, [field](const std::string& text) {
+  const auto change = bind<std::string>(binding, [field](const std::string& text) {
     field->setText(QString::fromStdString(text));
     field->setCursorPosition(0);
   });
@@ -86,25 +85,20 @@ QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeho
   return field;
 }
 
-void SettingsForm::add_options(const Caption& caption, const std::vector<Choice>& options, const Tie<int>& tie) {
-  auto* const group = new QButtonGroup(this);
-  QBoxLayout* const buttons = row({}, 4);
-  for (const Choice& option : options) {
-    QPushButton* const button = make_button(caption.name + '_' + option.key, option.text);
-    button->setAccessibleName(tr("%1: %2").arg(caption.title, option.text));
-    button->setCheckable(true);
-    group->addButton(button, buttons->count());
-    buttons->addWidget(button);
-  }
-  connect(group, &QButtonGroup::idClicked, this,
-          bind<int>(tie, [group](int place) { group->button(place)->setChecked(true); }));
-  add_row(caption, buttons);
+void SettingsForm::add_options(const Caption& caption, const std::vector<Choice>& options,
+                               const Binding<int>& binding) {
+  auto* const control = new SegmentedControl(caption.name, options);
+  for (QAbstractButton* const button : control->group()->buttons())
+    button->setAccessibleName(tr("%1: %2").arg(caption.title, button->text()));
+  connect(control->group(), &QButtonGroup::idClicked, this,
+          bind<int>(binding, [control](int index) { control->choose(index); }));
+  add_row(caption, control);
 }
 
 void SettingsForm::add_schedule(const Caption& caption) {
   auto* const grid = new ScheduleGrid();
   auto* const reset = make_button("every_hour", tr("Allow every hour"), Emphasis::quiet);
-  const auto change = bind<WeeklySchedule>(tie_to<WeeklySchedule>(&Preferences::schedule),
+  const auto change = bind<WeeklySchedule>(bind_to<WeeklySchedule>(&Preferences::schedule),
                                            [grid](const WeeklySchedule& hours) { grid->show_schedule(hours); });
   connect(grid, &ScheduleGrid::edited, this, [grid, change] { change(grid->schedule()); });
   connect(reset, &QPushButton::clicked, this, [change] { change(every_hour()); });

@@ -1,21 +1,20 @@
 #include "ui/pages/settings/settings_page.h"
 
-#include <QButtonGroup>
-
 #include "core/base/process/this_process.h"
 #include "core/platform/system_settings.h"
 #include "ui/pages/settings/settings_form.h"
 #include "ui/widgets/dialogs.h"
+#include "ui/widgets/segmented_control.h"
 
 namespace lullwork {
 namespace {
 
-Tie<std::string> tie_to_profile(std::string Profile::* member) {
+Binding<std::string> bind_to_profile(std::string Profile::* member) {
   return {[member](const Preferences& from) { return from.profile.*member; },
           [member](Preferences& to, const std::string& text) { to.profile.*member = text; }};
 }
 
-Tie<std::string> tie_to_list(std::vector<std::string> Preferences::* member) {
+Binding<std::string> bind_to_list(std::vector<std::string> Preferences::* member) {
   return {[member](const Preferences& from) { return joined(from.*member, ", "); },
           [member](Preferences& to, const std::string& text) {
             (to.*member).clear();
@@ -28,24 +27,17 @@ Tie<std::string> tie_to_list(std::vector<std::string> Preferences::* member) {
 }  // namespace
 
 SettingsPage::SettingsPage(VolunteerModel& model) : Page(model, 900) {
-  auto* const group = new QButtonGroup(this);
-  QBoxLayout* const tabs = row({}, 4);
-  for (const Choice& section : {Choice{"general", tr("General")},
-                                {"work", tr("Work")},
-                                {"limits", tr("Limits")},
-                                {"identity", tr("Identity")}}) {
-    QPushButton* const tab = make_button("section_" + section.key, section.text, Emphasis::quiet);
-    tab->setCheckable(true);
-    group->addButton(tab, tabs->count());
-    tabs->addWidget(tab);
-  }
-  add({row({{new Label(tr("Settings"), Type::title), 1}, tabs}), problem_, sections_, Part::room()});
-  connect(group, &QButtonGroup::idClicked, this, &SettingsPage::show_section);
-  group->button(0)->click();
+  auto* const tabs = new SegmentedControl(
+      "section",
+      {{"general", tr("General")}, {"work", tr("Work")}, {"limits", tr("Limits")}, {"identity", tr("Identity")}},
+      Emphasis::quiet);
+  add({row({{new Label(tr("Settings"), TextStyle::title), 1}, tabs}), problem_, sections_, LayoutItem::spacer()});
+  connect(tabs->group(), &QButtonGroup::idClicked, this, &SettingsPage::show_section);
+  show_section(tabs->chosen());
 }
 
 void SettingsPage::refresh() {
-  problem_->say(shown(view().settings_problem), Tone::bad);
+  problem_->set_message(display_text(view().settings_problem), Tone::bad);
   for (const auto& [section, form] : forms_) form->refresh();
 }
 
@@ -63,34 +55,38 @@ void SettingsPage::show_section(int section) {
 
 void SettingsPage::fill_general(SettingsForm& form) {
   form.begin_card(tr("You"));
-  form.add_text({"name", tr("Name"), tr("Shown on the leaderboards of the projects that you join.")}, tr("Anonymous"),
-                tie_to_profile(&Profile::name));
-  form.add_text({"team", tr("Team"), tr("Friends who type the same name add up their credit.")}, tr("None"),
-                tie_to_profile(&Profile::team));
+  form.add_text({"name", tr("Name"), tr("Your name appears on the leaderboards of the projects that you join.")},
+                tr("Anonymous"), bind_to_profile(&Profile::name));
+  form.add_text({"team", tr("Team"), tr("Friends who enter the same team name share one team score.")}, tr("None"),
+                bind_to_profile(&Profile::team));
 
   form.begin_card(tr("The app"));
   static const QStringList themes = {"system", "light", "dark"};
   form.add_options(
       {"theme", tr("Theme")}, {{themes[0], tr("System")}, {themes[1], tr("Light")}, {themes[2], tr("Dark")}},
       {[](const Preferences& from) { return std::max(0, static_cast<int>(themes.indexOf(from.theme.c_str()))); },
-       [](Preferences& to, int place) { to.theme = themes[place].toStdString(); }});
-  form.add_switch({"notifications", tr("Notifications"),
-                   tr("A finished project, stopped work or a milestone. Never during a game.")},
-                  tie_to<bool>(&Preferences::notifications));
+       [](Preferences& to, int index) { to.theme = themes[index].toStdString(); }});
+  form.add_switch(
+      {"notifications", tr("Notifications"),
+       tr("Lullwork tells you when a project finishes, work stops or you reach a milestone, but never during a game.")},
+      bind_to<bool>(&Preferences::notifications));
   if (!model().overrides().rehearsal) add_start_at_login(form);
 
   form.begin_card(tr("Electricity"));
-  form.add_number({"price", tr("Price of a kWh"), tr("For the cost on the Statistics page.")},
-                  {.most = 10'000, .decimals = 3, .least_means = tr("Not given"), .step = 0.01},
-                  tie_to<double>(&Preferences::price_per_kwh));
+  form.add_number(
+      {"price", tr("Price of a kWh"), tr("The Statistics page uses this price to work out your electricity cost.")},
+      {.max = 10'000, .decimals = 3, .min_text = tr("Not set"), .step = 0.01},
+      bind_to<double>(&Preferences::price_per_kwh));
   form.add_text({"currency", tr("Currency")}, locale().currencySymbol(QLocale::CurrencyIsoCode),
-                tie_to<std::string>(&Preferences::currency))
+                bind_to<std::string>(&Preferences::currency))
       ->setFixedWidth(150);
 }
 
 void SettingsPage::add_start_at_login(SettingsForm& form) {
   QCheckBox* const box = make_switch("start_at_login", tr("Start at login"));
-  form.add_row({"start_at_login", tr("Start at login"), tr("In the background, without a window.")}, box);
+  form.add_row(
+      {"start_at_login", tr("Start at login"), tr("Lullwork starts in the background, without opening its window.")},
+      box);
   const auto read = [this, box] {
     desktop_settings_.run(
         box, &starts_at_login,
@@ -98,7 +94,7 @@ void SettingsPage::add_start_at_login(SettingsForm& form) {
           box->setChecked(on);
           box->setEnabled(true);
         },
-        [this](const QString& cause) { emit model().complained(cause); });
+        [this](const QString& cause) { emit model().error_reported(cause); });
   };
   box->setEnabled(false);
   read();
@@ -111,89 +107,98 @@ void SettingsPage::add_start_at_login(SettingsForm& form) {
     desktop_settings_.run(
         box, write, [] {},
         [this, read](const QString& cause) {
-          emit model().complained(cause);
+          emit model().error_reported(cause);
           read();
         });
   });
 }
 
 void SettingsPage::fill_work(SettingsForm& form) {
-  form.begin_card(tr("How hard"));
-  form.add_options({"intensity", tr("Preset"), tr("Quiet rests between steps, and keeps the fans down.")},
-                   {{"quiet", tr("Quiet")}, {"balanced", tr("Balanced")}, {"full", tr("Full")}},
-                   {[](const Preferences& from) { return static_cast<int>(from.intensity); },
-                    [](Preferences& to, int place) {
-                      to.intensity = static_cast<Intensity>(place);
-                      to.ceiling_celsius = 0;
-                    }});
-  form.add_number({"ceiling", tr("Temperature ceiling"),
-                   tr("A GPU slows down near it, and stops at it. Choosing a preset sets it.")},
-                  {.least = 40, .most = 95, .unit = tr("°C")},
+  form.begin_card(tr("How hard to train"));
+  form.add_options(
+      {"intensity", tr("Preset"), tr("Quiet takes short breaks while it trains, which keeps the fans slow.")},
+      {{"quiet", tr("Quiet")}, {"balanced", tr("Balanced")}, {"full", tr("Full")}},
+      {[](const Preferences& from) { return static_cast<int>(from.intensity); },
+       [](Preferences& to, int index) {
+         to.intensity = static_cast<Intensity>(index);
+         to.ceiling_celsius = 0;
+       }});
+  form.add_number({"ceiling", tr("Temperature limit"),
+                   tr("Training slows as the GPU nears this temperature, and pauses at the limit. Choosing a preset "
+                      "resets the limit.")},
+                  {.min = 40, .max = 95, .unit = tr("°C")},
                   {[](const Preferences& from) { return static_cast<double>(from.ceiling()); },
-                   tie_to<double>(&Preferences::ceiling_celsius).set});
-  form.add_number({"cpu_threads", tr("CPU threads"), tr("Only for when the CPU is switched on.")},
-                  {.most = 1024, .least_means = tr("Half the cores")}, tie_to<double>(&Preferences::cpu_threads));
+                   bind_to<double>(&Preferences::ceiling_celsius).set});
+  form.add_number({"cpu_threads", tr("CPU threads"), tr("This applies only when the CPU is switched on for training.")},
+                  {.max = 1024, .min_text = tr("Half the cores")}, bind_to<double>(&Preferences::cpu_threads));
 
-  form.begin_card(tr("When"));
-  form.add_switch(
-      {"always", tr("Always"),
-       tr("Works while you use the PC, and outside the schedule. Games, battery, heat and limits still stop it.")},
-      tie_to<bool>(&Preferences::always));
+  form.begin_card(tr("When to train"));
+  form.add_switch({"always", tr("Always train"),
+                   tr("Lullwork trains even while you use the PC, and outside the schedule. It still pauses for games, "
+                      "on battery, when the GPU is hot and at your limits.")},
+                  bind_to<bool>(&Preferences::always));
   form.add_number({"idle_minutes", tr("Start after I have been away for")},
-                  {.least = 0.1, .most = 1440, .decimals = 1, .unit = tr("min")},
-                  tie_to<double>(&Preferences::idle_minutes));
-  form.add_schedule({"schedule", tr("Weekly schedule"),
-                     tr("It may work in the coloured hours. Drag, or use the arrows, Shift and Space.")});
+                  {.min = 0.1, .max = 1440, .decimals = 1, .unit = tr("min")},
+                  bind_to<double>(&Preferences::idle_minutes));
+  form.add_schedule(
+      {"schedule", tr("Weekly schedule"),
+       tr("Training is allowed in the coloured hours. Drag to change them, or use the arrow keys, Shift and Space.")});
 
-  form.begin_card(tr("Programs"));
-  form.add_text(
-      {"yield_to", tr("Always make way for"), tr("Games are noticed without this. Put commas between names.")},
-      "blender, obs", tie_to_list(&Preferences::yield_to));
-  form.add_text({"ignore", tr("Never take for a game"), tr("Such as a full-screen clock, or a moving wallpaper.")},
-                "mpv, conky", tie_to_list(&Preferences::ignore));
+  form.begin_card(tr("Other apps"));
+  form.add_text({"yield_to", tr("Always pause for these apps"),
+                 tr("Games are detected automatically. Separate the names with commas.")},
+                "blender, obs", bind_to_list(&Preferences::yield_to));
+  form.add_text({"ignore", tr("Don't pause for these apps"),
+                 tr("List apps that only look like games, such as a full-screen clock or an animated wallpaper.")},
+                "mpv, conky", bind_to_list(&Preferences::ignore));
 }
 
 void SettingsPage::fill_limits(SettingsForm& form) {
   form.begin_card(tr("Network"));
-  form.add_number({"upload_limit", tr("Upload rate"), tr("Leaves room for calls and streams.")},
-                  {.most = 10'000, .decimals = 1, .unit = tr("Mbit/s"), .least_means = tr("No limit")},
-                  tie_to<double>(&Preferences::upload_mbit_per_second));
-  form.add_number({"monthly_data", tr("Data a month")},
-                  {.most = 100'000, .decimals = 1, .unit = tr("GB"), .least_means = tr("No limit"), .step = 10},
-                  tie_to<double>(&Preferences::monthly_data_gb));
+  form.add_number(
+      {"upload_limit", tr("Upload speed limit"), tr("A limit leaves bandwidth for your calls and streams.")},
+      {.max = 10'000, .decimals = 1, .unit = tr("Mbit/s"), .min_text = tr("No limit")},
+      bind_to<double>(&Preferences::upload_mbit_per_second));
+  form.add_number({"monthly_data", tr("Monthly data limit")},
+                  {.max = 100'000, .decimals = 1, .unit = tr("GB"), .min_text = tr("No limit"), .step = 10},
+                  bind_to<double>(&Preferences::monthly_data_gb));
   form.on_refresh([used = form.findChild<Label*>("monthly_data_help")](const VolunteerView& view) {
     used->set_or_hide(tr("Used this month: %1.").arg(Wording::size(view.bytes_this_month)));
   });
-  form.add_switch({"work_when_metered", tr("Work on a metered connection"), tr("Such as a phone's hotspot.")},
-                  tie_to<bool>(&Preferences::work_when_metered));
+  form.add_switch({"work_when_metered", tr("Work on a metered connection"),
+                   tr("A phone's hotspot, for example, is a metered connection.")},
+                  bind_to<bool>(&Preferences::work_when_metered));
   form.add_text(
-      {"proxy", tr("Proxy"), tr("Such as http://host:3128 or socks5://host:1080. \"none\" connects directly.")},
-      tr("The system's"), tie_to<std::string>(&Preferences::proxy));
+      {"proxy", tr("Proxy"),
+       tr("Enter an address such as http://host:3128 or socks5://host:1080, or \"none\" to connect directly.")},
+      tr("System proxy"), bind_to<std::string>(&Preferences::proxy));
 
   form.begin_card(tr("Disk"));
-  form.add_number({"disk", tr("Space for projects"), tr("Work pauses rather than take more.")},
-                  {.least = 0.1, .most = 100'000, .decimals = 1, .unit = tr("GB")},
-                  tie_to<double>(&Preferences::disk_gb));
+  form.add_number(
+      {"disk", tr("Space for projects"), tr("Training pauses if the projects would need more space than this.")},
+      {.min = 0.1, .max = 100'000, .decimals = 1, .unit = tr("GB")}, bind_to<double>(&Preferences::disk_gb));
 }
 
 void SettingsPage::fill_identity(SettingsForm& form) {
-  auto* const key = named(new Label({}, Type::code, Tone::muted), "identity");
+  auto* const key = named(new Label({}, TextStyle::code, Tone::muted), "identity");
   auto* const back_up = make_button("back_up", tr("Back up…"));
   auto* const restore = make_button("restore", tr("Restore…"));
   auto* const report = make_button("diagnostics", tr("Save diagnostics…"));
   form.begin_card(tr("Identity"));
-  form.add_row({"identity", tr("Your credit belongs to a key on this PC"),
-                tr("Its public part begins like this, on every PC that credits you.")},
-               key);
-  form.on_refresh([key](const VolunteerView& view) { key->set(shown(view.identity).left(16)); });
-  form.add_row({"back_up", tr("Keep a copy"), tr("Whoever has the file can act as you, so keep it private.")}, back_up);
-  form.add_row({"restore", tr("Use a copy"), tr("After a reinstall, or to credit several PCs to one person.")},
-               restore);
-  form.begin_card(tr("Trouble"));
+  form.add_row({"identity", tr("Your ID"), tr("PCs with the same ID share one score.")}, key);
+  form.on_refresh([key](const VolunteerView& view) { key->set(display_text(view.identity.hex()).left(16)); });
+  form.add_row(
+      {"back_up", tr("Back up your ID"), tr("Anybody who has the backup file can act as you, so keep it private.")},
+      back_up);
+  form.add_row(
+      {"restore", tr("Restore your ID"), tr("Load a backup after a reinstall, or to give several PCs the same ID.")},
+      restore);
+  form.begin_card(tr("Troubleshooting"));
   form.add_row({"diagnostics", tr("A file to send with a bug report"),
-                tr("This PC, the settings and the log, without keys, invites or passwords.")},
+                tr("The file describes this PC, your settings and the log. It holds no keys, invites or passwords.")},
                report);
-  form.add_row({"version", tr("Version")}, new Label(QCoreApplication::applicationVersion(), Type::body, Tone::muted));
+  form.add_row({"version", tr("Version")},
+               new Label(QCoreApplication::applicationVersion(), TextStyle::body, Tone::muted));
 
   connect(back_up, &QPushButton::clicked, this, [this] {
     ask_where_to_save(this, tr("Back up the identity"), "lullwork-identity.key",
@@ -203,7 +208,7 @@ void SettingsPage::fill_identity(SettingsForm& form) {
     ask_what_to_open(this, tr("Restore an identity"), [this](const Path& file) {
       ask(this,
           {tr("Use this identity from now on?"),
-           tr("Work stops for a moment. The present identity is kept in a file, and its credit stays with it."),
+           tr("Training will stop for a moment. Your current identity will be saved in a file, and keeps its credit."),
            tr("Restore"), tr("Cancel")},
           [this, file] { model().restore_identity(file); });
     });

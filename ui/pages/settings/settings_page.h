@@ -1,4 +1,4 @@
-// The settings, in four sections, each built when it is first opened.
+// The Settings page has four sections, each of which is built when it is first opened.
 #pragma once
 
 #include "ui/pages/page.h"
@@ -25,7 +25,7 @@ class SettingsPage : public Page {
   Notice* problem_ = new Notice("settings_file_problem");
   QBoxLayout* sections_ = stack({});
   std::map<int, SettingsForm*> forms_;
-  Background desktop_settings_;
+  TaskQueue desktop_settings_;
 };
 
 }  // namespace lullwork

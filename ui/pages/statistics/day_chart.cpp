@@ -26,16 +26,16 @@ DayChart::DayChart() : histogram_(new QwtPlotHistogram()) {
   setAccessibleName(tr("The last 30 days"));
   label_axis(QwtAxis::YLeft, [](double value) { return Wording::rounded(value); });
   setAxisScaleDiv(QwtAxis::XBottom, QwtScaleDiv(0.4 - days_shown, 0.6, {}, {}, {-28, -21, -14, -7, 0}));
-  // A bar's height means nothing unless it starts at zero.
+  // A bar's height is misleading unless the axis starts at zero.
   axisScaleEngine(QwtAxis::YLeft)->setAttribute(QwtScaleEngine::IncludeReference);
   histogram_->attach(this);
-  take_colours();
+  apply_colours();
 }
 
-void DayChart::take_colours() {
+void DayChart::apply_colours() {
   histogram_->setPen(colours().accent);
   histogram_->setBrush(colours().accent);
-  Plot::take_colours();
+  Plot::apply_colours();
 }
 
 void DayChart::show_days(const std::vector<DayUsage>& days, Measure measure) {

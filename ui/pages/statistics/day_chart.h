@@ -1,4 +1,4 @@
-// One bar for each of the last thirty days.
+// This chart has one bar for each of the last thirty days.
 #pragma once
 
 #include <QDate>
@@ -21,11 +21,11 @@ class DayChart : public Plot {
   bool has_bars() const { return !bars_.empty(); }
 
  private:
-  void take_colours() final;
+  void apply_colours() final;
 
   QwtPlotHistogram* histogram_;
   QDate today_;
-  // By days from today.
+  // The key is the day's offset from today, which is zero or negative.
   std::map<int64_t, double> bars_;
 };
 

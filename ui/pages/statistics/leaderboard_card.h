@@ -1,11 +1,11 @@
-// Where this volunteer and its team stand in a project.
+// This card shows a project's leaderboard, and the ranks of this volunteer and its team.
 #pragma once
 
 #include "ui/widgets/cards.h"
 
 namespace lullwork {
 
-class PlaceRow;
+class LeaderboardRow;
 
 class LeaderboardCard : public Card {
   Q_OBJECT
@@ -18,14 +18,16 @@ class LeaderboardCard : public Card {
   void choice_changed();
 
  private:
+  enum class Board : uint8_t { volunteers, teams };
+
   void show_board(const Leaderboard& board, const Profile& profile);
 
   QComboBox* project_ = make_choice("board_project", tr("Project"));
   QComboBox* kind_ = make_choice("board_kind", tr("Volunteers or teams"));
-  Figure* rank_ = new Figure("own_rank", tr("Your rank"));
-  Figure* team_ = new Figure("team_rank", tr("Your team"));
+  StatTile* rank_ = new StatTile("own_rank", tr("Your rank"));
+  StatTile* team_ = new StatTile("team_rank", tr("Your team"));
   QWidget* board_ = nullptr;
-  KeyedWidgets<PlaceRow> places_{stack({}, 2)};
+  KeyedWidgets<LeaderboardRow> rows_{stack({}, 2)};
   EmptyState* empty_ = new EmptyState("no_board", "statistics");
 };
 

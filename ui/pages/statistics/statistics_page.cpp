@@ -18,26 +18,26 @@ class MilestoneRow : public QWidget {
     state_->set(day.isValid() ? QLocale().toString(day, StatisticsPage::tr("d MMM yyyy", "a date format"))
                               : StatisticsPage::tr("%1%").arg(static_cast<int>(milestone.progress * 100)));
     state_->set_tone(day.isValid() ? Tone::good : Tone::muted);
-    set_share(*bar_, milestone.progress);
+    set_progress(*bar_, milestone.progress);
   }
 
  private:
-  Label* state_ = new Label({}, Type::caption);
+  Label* state_ = new Label({}, TextStyle::caption);
   QProgressBar* bar_;
 };
 
 StatisticsPage::StatisticsPage(VolunteerModel& model)
     : Page(model), chart_(new DayChart()), board_(new LeaderboardCard()) {
-  // In the order of DayChart::Measure.
+  // The items are in the order of DayChart::Measure.
   measure_->addItems({tr("Tokens"), tr("Units"), tr("Hours"), tr("kWh"), tr("Traffic, MB")});
   measure_->setMinimumWidth(150);
   no_chart_->setMinimumHeight(chart_->sizeHint().height());
-  add({new Label(tr("Statistics"), Type::title), problem_,
-       new Card({new Columns(145, {tokens_, units_, time_, energy_, cost_, traffic_})}),
-       new Card({row({{new Label(tr("The last 30 days"), Type::heading), 1}, measure_}), chart_, no_chart_}),
-       new Columns(
-           340, {board_, new Card({new Label(tr("Milestones"), Type::heading), milestones_.layout(), Part::room()})}),
-       Part::room()});
+  add({new Label(tr("Statistics"), TextStyle::title), problem_,
+       new Card({new Columns(190, {tokens_, units_, time_, energy_, cost_, traffic_})}),
+       new Card({row({{new Label(tr("The last 30 days"), TextStyle::heading), 1}, measure_}), chart_, no_chart_}),
+       new Columns(340, {board_, new Card({new Label(tr("Milestones"), TextStyle::heading), milestones_.layout(),
+                                           LayoutItem::spacer()})}),
+       LayoutItem::spacer()});
   chart_->setFixedHeight(chart_->sizeHint().height());
   show_chart();
   connect(measure_, &QComboBox::currentIndexChanged, this, &StatisticsPage::show_chart);
@@ -61,41 +61,45 @@ void StatisticsPage::read_days() {
   const auto take = [this](const Sums& sums) {
     reading_ = false;
     sums_ = sums;
-    problem_->say({}, Tone::bad);
-    for (const Milestone& each : sums.milestones) milestones_.keep(each.title, shown(each.title)).show_milestone(each);
+    problem_->set_message({}, Tone::bad);
+    for (const Milestone& each : sums.milestones)
+      milestones_.get_or_create(each.title, display_text(each.title)).show_milestone(each);
     show_chart();
     refresh();
   };
   model().read_history(this, read, take, [this](const QString& cause) {
     reading_ = false;
-    problem_->say(cause, Tone::bad);
+    problem_->set_message(cause, Tone::bad);
   });
 }
 
 void StatisticsPage::show_totals(const DayUsage& total) {
   const Preferences& preferences = view().preferences;
-  tokens_->set(total.tokens < 1'000'000'000 ? Wording::number(total.tokens)
-                                            : Wording::rounded(static_cast<double>(total.tokens)));
+  // The number is rounded from a million on, so that the tile has space for the word.
+  const QString tokens =
+      total.tokens < 1'000'000 ? Wording::number(total.tokens) : Wording::rounded(static_cast<double>(total.tokens));
+  tokens_->set(tr("%1 tokens").arg(tokens));
   units_->set(Wording::number(total.units));
   time_->set(Wording::duration(total.seconds));
   traffic_->set(Wording::size(total.bytes_up + total.bytes_down),
                 tr("%1 up, %2 down").arg(Wording::size(total.bytes_up), Wording::size(total.bytes_down)));
   if (!total.kwh) {
     energy_->set({}, tr("No device has reported its power."));
-    cost_->set({}, tr("Needs a power reading."));
+    cost_->set({}, tr("The cost needs a power reading."));
     return;
   }
   const bool partial = total.metered_seconds < 0.99 * total.seconds;
   energy_->set(tr("%1 kWh").arg(Wording::decimal(*total.kwh, *total.kwh < 1 ? 3 : 1)),
-               partial ? tr("Read for %1 of that time.").arg(Wording::duration(total.metered_seconds))
-                       : tr("As the GPU reports it."));
+               partial ? tr("Measured for %1 of the training time.").arg(Wording::duration(total.metered_seconds))
+                       : tr("This is what the GPU reports."));
   if (const std::optional<double> cost = cost_of(total, preferences.price_per_kwh)) {
-    cost_->set(tr("%1 %2", "an amount and its currency").arg(Wording::decimal(*cost, 2), shown(preferences.currency)),
-               tr("At %1 %2 a kWh.")
-                   .arg(QLocale().toString(preferences.price_per_kwh), shown(preferences.currency))
-                   .simplified());
+    cost_->set(
+        tr("%1 %2", "an amount and its currency").arg(Wording::decimal(*cost, 2), display_text(preferences.currency)),
+        tr("At %1 %2 a kWh.")
+            .arg(QLocale().toString(preferences.price_per_kwh), display_text(preferences.currency))
+            .simplified());
   } else {
-    cost_->set({}, tr("Give your price in Settings."));
+    cost_->set({}, tr("Enter your electricity price in Settings."));
   }
 }
 
@@ -103,7 +107,7 @@ void StatisticsPage::show_chart() {
   if (sums_) chart_->show_days(sums_->days, static_cast<DayChart::Measure>(measure_->currentIndex()));
   chart_->setVisible(chart_->has_bars());
   no_chart_->setHidden(chart_->has_bars());
-  no_chart_->say(sums_ ? tr("Nothing to show for these days") : tr("Loading…"));
+  no_chart_->set_message(sums_ ? tr("Nothing to show for these days") : tr("Loading…"));
 }
 
 }  // namespace lullwork

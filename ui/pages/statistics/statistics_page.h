@@ -1,4 +1,4 @@
-// What this PC has given and what that has cost, in all and by day.
+// The Statistics page shows what this PC has contributed and what that has cost, in total and by day.
 #pragma once
 
 #include "core/volunteer/history/statistics.h"
@@ -32,12 +32,12 @@ class StatisticsPage : public Page {
   int64_t revision_ = -1;
   bool reading_ = false;
   Notice* problem_ = new Notice("statistics_problem");
-  Figure* tokens_ = new Figure("total_tokens", tr("Tokens earned"), Type::figure);
-  Figure* units_ = new Figure("total_units", tr("Units accepted"), Type::figure);
-  Figure* time_ = new Figure("total_time", tr("Time trained"), Type::figure);
-  Figure* energy_ = new Figure("total_energy", tr("Energy"), Type::figure);
-  Figure* cost_ = new Figure("total_cost", tr("Cost"), Type::figure);
-  Figure* traffic_ = new Figure("total_traffic", tr("Traffic"), Type::figure);
+  StatTile* tokens_ = new StatTile("total_tokens", tr("Text trained"), TextStyle::figure);
+  StatTile* units_ = new StatTile("total_units", tr("Units accepted"), TextStyle::figure);
+  StatTile* time_ = new StatTile("total_time", tr("Time trained"), TextStyle::figure);
+  StatTile* energy_ = new StatTile("total_energy", tr("Energy"), TextStyle::figure);
+  StatTile* cost_ = new StatTile("total_cost", tr("Cost"), TextStyle::figure);
+  StatTile* traffic_ = new StatTile("total_traffic", tr("Traffic"), TextStyle::figure);
   QComboBox* measure_ = make_choice("chart_measure", tr("What the chart shows"));
   DayChart* chart_;
   EmptyState* no_chart_ = new EmptyState("no_chart", "statistics");

@@ -1,12 +1,12 @@
-#include "ui/model/open_home.h"
+#include "ui/model/home_services.h"
 
 namespace lullwork {
 
-OpenHome::OpenHome(const VolunteerOptions& options)
+HomeServices::HomeServices(const VolunteerOptions& options)
     : home_(options.home), volunteer_(options), history_(home_.history_file()) {}
 
-std::string OpenHome::resume_practice() {
-  if (!std::filesystem::exists(home_.practice_folder())) return "";
+PublicKey HomeServices::resume_practice() {
+  if (!std::filesystem::exists(home_.practice_folder())) return {};
   practice_ = std::make_unique<PracticeProject>(home_.practice_folder());
   const Invite invite = practice_->invite();
   for (const JoinedProject& joined : history_.joined_projects()) {
@@ -15,14 +15,14 @@ std::string OpenHome::resume_practice() {
     volunteer_.lend_cpu_to(invite.project_key);
     return invite.project_key;
   }
-  // It was left from the command line, or a crash came between making and joining it.
+  // The user left the project from the command line, or the app crashed between creating and joining it.
   delete_practice();
-  return "";
+  return {};
 }
 
-std::string OpenHome::start_practice(const std::string& name) {
+PublicKey HomeServices::start_practice(const std::string& name) {
   if (!practice_) {
-    // What is there could not be served at the start.
+    // If the folder exists, it holds a project that could not be served at the start.
     delete_practice();
     practice_ = std::make_unique<PracticeProject>(home_.practice_folder());
   }
@@ -33,12 +33,12 @@ std::string OpenHome::start_practice(const std::string& name) {
   return invite.project_key;
 }
 
-void OpenHome::leave(const std::string& project) {
+void HomeServices::leave(const PublicKey& project) {
   volunteer_.leave(project);
   if (practice_ && practice_->invite().project_key == project) delete_practice();
 }
 
-void OpenHome::delete_practice() {
+void HomeServices::delete_practice() {
   practice_.reset();
   std::filesystem::remove_all(home_.practice_folder());
 }

@@ -1,18 +1,19 @@
-// The models within a project: its experts with their clusters' words, or a search's winner beside its rivals.
+// This card lists the models within a project: its experts with their keywords, or the winner of a merge search beside
+// the models that it was compared with.
 #pragma once
 
 #include "ui/widgets/cards.h"
 
 namespace lullwork {
 
-class MemberRow;
+class SubmodelRow;
 
-class MembersCard : public Card {
+class SubmodelsCard : public Card {
   Q_OBJECT
 
  public:
-  MembersCard();
-  // It is hidden while the project has neither.
+  SubmodelsCard();
+  // The card hides itself if the project has no such models.
   void show_status(const ProjectStatus& status);
 
  private:
@@ -20,10 +21,10 @@ class MembersCard : public Card {
   void show_contenders(const ProjectStatus& status);
 
   std::vector<ExpertStatus> experts_;
-  Label* title_ = named(new Label({}, Type::heading), "members_title");
+  Label* title_ = named(new Label({}, TextStyle::heading), "members_title");
   Label* note_ = named(Label::paragraph({}, Tone::muted), "members_note");
   QComboBox* page_ = make_choice("experts_page", tr("Experts to show"));
-  KeyedWidgets<MemberRow> rows_{stack({}, 2)};
+  KeyedWidgets<SubmodelRow> rows_{stack({}, 2)};
 };
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-#include "ui/model/background.h"
+#include "ui/model/task_queue.h"
 
 #include <QPointer>
 
@@ -6,9 +6,9 @@
 
 namespace lullwork {
 
-Background::Background(int threads) { pool_.setMaxThreadCount(threads); }
+TaskQueue::TaskQueue(int threads) { pool_.setMaxThreadCount(threads); }
 
-void Background::post(QObject* receiver, std::function<Reply()> work, OnFailure failed) {
+void TaskQueue::post(QObject* receiver, std::function<Reply()> work, OnFailure failed) {
   pool_.start([this, alive = QPointer(receiver), work = std::move(work), failed = std::move(failed)] {
     Reply reply;
     try {

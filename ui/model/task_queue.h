@@ -1,4 +1,4 @@
-// Runs work that may wait on other threads, and brings its result back to the window's thread.
+// A TaskQueue runs blocking work on other threads, and delivers each result on the window's thread.
 #pragma once
 
 #include <QObject>
@@ -10,14 +10,14 @@ namespace lullwork {
 
 using OnFailure = std::function<void(const QString& cause)>;
 
-class Background : public QObject {
+class TaskQueue : public QObject {
  public:
-  // With one thread, work is done in the order given.
-  explicit Background(int threads = 1);
-  ~Background() override { wait(); }
+  // A queue with one thread runs its tasks in the order in which they were added.
+  explicit TaskQueue(int threads = 1);
+  ~TaskQueue() override { wait(); }
 
-  // Calls `done` with what `work` returns, or `failed` with what it throws. Neither is called once the receiver is
-  // gone, nor for work that was stopped on request.
+  // Calls `done` with what `work` returns, or `failed` with the message of what it throws. Neither is called if the
+  // receiver has been destroyed, or if the work throws Stopped.
   template <class Work, class Done>
   void run(QObject* receiver, Work work, Done done, OnFailure failed) {
     post(
@@ -33,7 +33,7 @@ class Background : public QObject {
         std::move(failed));
   }
 
-  // Any thread but its own may call it.
+  // Waits for all tasks. Any thread except the queue's own may call it.
   void wait() { pool_.waitForDone(); }
 
  private:

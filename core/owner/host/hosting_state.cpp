@@ -1,7 +1,5 @@
-#include "ui/model/host/host_memory.h"
+#include "core/owner/host/hosting_state.h"
 
-#include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
@@ -11,26 +9,16 @@
 namespace lullwork {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int hosting_state_version = 1;
 constexpr size_t max_text_bytes = 200'000;
 constexpr size_t max_items = 10'000'000;
 
-using Names = std::array<const char*, 3>;
-constexpr Names reach_names = {"this_pc", "this_network", "anybody"};
-constexpr Names way_names = {"router", "tunnel", "proxy"};
-constexpr Names source_names = {"preset", "hub", "folder"};
-
-template <class Kind>
-const char* name_in(const Names& names, Kind value) {
-  return names.at(static_cast<size_t>(value));
-}
-
-template <class Kind>
-Kind named_field(const Json& json, const char* key, const Names& names) {
+template <NamedEnum Enum>
+Enum named_field(const Json& json, const char* key) {
   const std::string name = text_field(json, key);
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) fail("Its {} cannot be \"{}\".", key, printable(name));
-  return static_cast<Kind>(found - names.begin());
+  const std::optional<Enum> value = enum_named<Enum>(name);
+  if (!value) fail("Its {} cannot be \"{}\".", key, printable(name));
+  return *value;
 }
 
 uint16_t port_field(const Json& json) { return static_cast<uint16_t>(integer_field(json, "port", 0, 65535)); }
@@ -41,7 +29,7 @@ ProjectForm read_form(const Json& json) {
                    .owner = text("owner"),
                    .description = text("description"),
                    .licence = text("licence"),
-                   .source = named_field<ModelSource>(json, "source", source_names),
+                   .source = named_field<ModelSource>(json, "source"),
                    .model = text("model"),
                    .method = text("method"),
                    .chat_template = text("chat_template"),
@@ -65,7 +53,7 @@ Json form_to_json(const ProjectForm& form) {
           {"description", form.description},
           {"licence", form.licence},
           {"data", data},
-          {"source", name_in(source_names, form.source)},
+          {"source", name_of(form.source)},
           {"model", form.model},
           {"method", form.method},
           {"chat_template", form.chat_template},
@@ -80,32 +68,33 @@ Json form_to_json(const ProjectForm& form) {
 
 }  // namespace
 
-HostMemory read_host_memory(const Path& file) {
+HostingState read_hosting_state(const Path& file) {
   const Json json = parse_json_object(read_file(file), "list of hosted projects");
-  require_version("list of hosted projects", integer_field(json, "version"), format_version);
-  HostMemory memory;
+  require_version("list of hosted projects", integer_field(json, "version"), hosting_state_version);
+  HostingState state;
   for (const Json& each : array_field(json, "projects", max_items)) {
-    memory.projects.push_back({text_field(each, "folder", max_text_bytes), port_field(each),
-                               named_field<Reach>(each, "reach", reach_names), named_field<Way>(each, "way", way_names),
-                               text_field(each, "address", max_text_bytes)});
+    state.projects.push_back({text_field(each, "folder", max_text_bytes), port_field(each),
+                              named_field<Reach>(each, "reach"), named_field<Ingress>(each, "way"),
+                              text_field(each, "address", max_text_bytes)});
   }
-  memory.open = bool_field(json, "open") && !memory.projects.empty();
-  memory.serving = bool_field(json, "serving") && memory.open;
-  if (has_field(json, "unfinished")) memory.unfinished = read_form(object_field(json, "unfinished"));
-  return memory;
+  state.open = bool_field(json, "open") && !state.projects.empty();
+  state.serving = bool_field(json, "serving") && state.open;
+  if (has_field(json, "unfinished")) state.unfinished = read_form(object_field(json, "unfinished"));
+  return state;
 }
 
-void write_host_memory(const Path& file, const HostMemory& memory) {
+void write_hosting_state(const Path& file, const HostingState& state) {
   Json projects = Json::array();
-  for (const Hosting& each : memory.projects) {
+  for (const HostingConfig& each : state.projects) {
     projects.push_back({{"folder", each.folder.string()},
                         {"port", each.port},
-                        {"reach", name_in(reach_names, each.reach)},
-                        {"way", name_in(way_names, each.way)},
+                        {"reach", name_of(each.reach)},
+                        {"way", name_of(each.ingress)},
                         {"address", each.address}});
   }
-  Json json = {{"version", format_version}, {"projects", projects}, {"open", memory.open}, {"serving", memory.serving}};
-  if (memory.unfinished) json["unfinished"] = form_to_json(*memory.unfinished);
+  Json json = {
+      {"version", hosting_state_version}, {"projects", projects}, {"open", state.open}, {"serving", state.serving}};
+  if (state.unfinished) json["unfinished"] = form_to_json(*state.unfinished);
   write_file_durably(file, to_text(json, 2) + "\n");
 }
 

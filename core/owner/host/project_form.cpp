@@ -1,0 +1,119 @@
+#include "core/owner/host/project_form.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/base/error.h"
+#include "core/base/files/durable_files.h"
+#include "core/base/text/translation.h"
+#include "core/corpus/check_corpus.h"
+#include "core/corpus/report_text.h"
+#include "core/owner/create/draft.h"
+
+namespace lullwork {
+namespace {
+
+// An unfinished project has no folder yet, so the same form leads to the same name again.
+Path free_folder(const Path& parent, const std::string& name) {
+  Path folder = parent / name;
+  std::error_code unreadable;
+  for (int number = 2; std::filesystem::exists(folder, unreadable); ++number)
+    folder = parent / formatted("{}-{}", name, number);
+  return folder;
+}
+
+Overrides about_settings(const ProjectForm& form) {
+  return {{"name", form.name}, {"owner", form.owner}, {"description", form.description}, {"licence", form.licence}};
+}
+
+ReadOptions read_options_of(const ProjectForm& form) {
+  ReadOptions options;
+  for (const auto part : std::views::split(form.fields, ',')) {
+    const std::string_view field(part.begin(), part.end());
+    if (!trimmed(field).empty()) options.add_field(field);
+  }
+  options.set_encoding(form.encoding);
+  return options;
+}
+
+// The form says which kind of model it means, so a preset and a folder of one name are never confused.
+std::string model_name_of(const ProjectForm& form) {
+  if (form.source == ModelSource::preset) return "preset:" + form.model;
+  return form.source == ModelSource::folder ? std::filesystem::absolute(form.model).string() : form.model;
+}
+
+NewProject request_of(const ProjectForm& form, const std::string& folder_name) {
+  NewProject request{.folder = free_folder(form.parent, folder_name),
+                     .data = form.data,
+                     .model = model_name_of(form),
+                     .chat_template = form.chat_template,
+                     .settings = about_settings(form),
+                     .reading = read_options_of(form)};
+  if (!form.method.empty()) request.settings.emplace_back("method", form.method);
+  if (form.tokens > 0) request.settings.emplace_back("tokens", std::to_string(form.tokens));
+  if (form.volunteers > 0) request.settings.emplace_back("volunteers", std::to_string(form.volunteers));
+  if (form.uplink_mbit > 0) request.settings.emplace_back("server.uplink_mbit", formatted("{}", form.uplink_mbit));
+  return request;
+}
+
+void require_creatable(const Path& folder) { const StagedFolder trial(folder); }
+
+bool fails_with(const std::function<void()>& attempt, std::string_view message) {
+  try {
+    attempt();
+    return false;
+  } catch (const Error& error) {
+    return message.find(error.what()) != std::string_view::npos;
+  }
+}
+
+// A draft's error does not say which section caused it, so each section is tried alone.
+FormSection section_at_fault(const ProjectForm& form, std::string_view message, const std::stop_token& stop) {
+  const auto try_about = [&] {
+    ProjectSettings settings;
+    for (const auto& [key, value] : about_settings(form))
+      find_setting(all_settings(settings), key).set_from_text(value);
+  };
+  const auto try_data = [&] { estimate_corpus({.data = form.data, .read_options = read_options_of(form)}, stop); };
+  if (fails_with(try_about, message)) return FormSection::about;
+  return fails_with(try_data, message) ? FormSection::data : FormSection::model;
+}
+
+ProjectReview review_of(const Draft& draft, const CreationWatch& watch) {
+  CorpusSource corpus = draft.corpus;
+  // A length in bytes says little about what will fit in a row of tokens.
+  if (draft.learns_tokenizer) corpus.context = 0;
+  const CorpusReport report = check_corpus(corpus, watch.of_corpus(translate("host", "Checking the data").text()));
+  const ProjectPlan plan = draft.plan();
+  return {
+      .kept = report.kept,
+      .dropped = report.dropped,
+      .tokens = report.tokens,
+      .counted_in_bytes = draft.learns_tokenizer,
+      .passes = static_cast<double>(plan.target_tokens) / std::max(1.0, static_cast<double>(draft.facts.data_tokens)),
+      .report = describe(report),
+      .sample = describe_sample(report),
+      .plan = describe(plan),
+      .folder = draft.request.folder};
+}
+
+}  // namespace
+
+FormCheck check_form(const ProjectForm& form, const std::string& folder_name, const CreationWatch& watch) {
+  // An error belongs to this section. It is absent during the drafting, which reads every section.
+  std::optional<FormSection> section = FormSection::data;
+  try {
+    read_options_of(form);
+    section = FormSection::options;
+    const NewProject request = request_of(form, folder_name);
+    require_creatable(request.folder);
+    section.reset();
+    const auto draft = std::make_shared<const Draft>(draft_project(request, watch));
+    section = FormSection::data;
+    return CheckedForm{draft, review_of(*draft, watch)};
+  } catch (const Error& error) {
+    return FormError{section ? *section : section_at_fault(form, error.what(), watch.stop), error.what()};
+  }
+}
+
+}  // namespace lullwork

@@ -1,0 +1,1 @@
+lullwork_unit_test(core/owner/host/test_host_controller.cpp)
