@@ -1,7 +1,8 @@
 # The three kinds of test, which CTest knows by their labels. A test's target has the same name as the test, which is how
 # ./run test builds only what the chosen tests need.
 
-lullwork_precompiled_header(test_headers <QTest>)
+# <QTest> itself differs with the Qt modules that a test links, so only its common parts are precompiled.
+lullwork_precompiled_header(test_headers <QCoreApplication> <QtTest/qtestcase.h> <QtTest/qtesttostring.h>)
 target_compile_options(test_headers PRIVATE -O0)
 target_link_libraries(test_headers PRIVATE Qt6::Test)
 
@@ -32,13 +33,20 @@ function(lullwork_add_test name label program)
   endif()
 endfunction()
 
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/moc)
+
 function(lullwork_test_program label file)
   get_filename_component(name ${file} NAME_WE)
   add_executable(${name} ${file})
   lullwork_compile_as_test(${name})
-  set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+  # AUTOMOC would compile one more source file for each test.
+  set(moc_file ${CMAKE_CURRENT_BINARY_DIR}/moc/${name}.moc)
+  add_custom_command(OUTPUT ${moc_file} COMMAND Qt6::moc -i ${CMAKE_CURRENT_SOURCE_DIR}/${file} -o ${moc_file} DEPENDS ${file} VERBATIM)
+  add_custom_target(${name}_moc DEPENDS ${moc_file})
+  add_dependencies(${name} ${name}_moc)
+  target_include_directories(${name} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/moc)
   target_link_libraries(${name} PRIVATE test_checks ${ARGN})
-  add_dependencies(generated_sources ${name}_autogen)
+  add_dependencies(generated_sources ${name}_moc)
   lullwork_add_test(${name} ${label} ${name})
   if(NOT label STREQUAL unit)
     target_link_libraries(${name} PRIVATE test_support)

@@ -1,4 +1,4 @@
-// What the tests of Windows' code share.
+// The tests of the code for Windows share these fixtures.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -10,10 +10,10 @@
 
 namespace lullwork {
 
-// A scratch folder whose name no Windows code page but UTF-8 can spell.
-class OddFolder {
+// A UnicodeFolder is a scratch folder whose name no Windows code page but UTF-8 can spell.
+class UnicodeFolder {
  public:
-  OddFolder() { make_folder(path()); }
+  UnicodeFolder() { make_folder(path()); }
   Path path() const { return scratch_.path() / "Zoë 测试 @ x"; }
   Path operator/(const std::string& name) const { return path() / name; }
 
@@ -21,20 +21,20 @@ class OddFolder {
   ScratchFolder scratch_;
 };
 
-// A copy of actor.exe under any name, which has said that it is ready.
-class Actor {
+// A FakeProgram runs a copy of fake_program.exe under any name. The constructor waits until the program is ready.
+class FakeProgram {
  public:
-  explicit Actor(const std::vector<std::string>& arguments, const std::string& name = "actor.exe",
-                 const std::map<std::string, std::string>& environment = {});
+  explicit FakeProgram(const std::vector<std::string>& arguments, const std::string& name = "fake_program.exe",
+                       const std::map<std::string, std::string>& environment = {});
   ChildProcess* operator->() { return &process_; }
   std::string line() { return process_.read_line(20).value_or("(nothing)"); }
 
  private:
-  OddFolder folder_;
+  UnicodeFolder folder_;
   ChildProcess process_;
 };
 
-// While it lives, this process's HKEY_CURRENT_USER is an empty key of its own.
+// While a ScratchRegistry exists, this process's HKEY_CURRENT_USER is an empty key of its own.
 class ScratchRegistry {
  public:
   ScratchRegistry();
@@ -49,13 +49,13 @@ class ScratchRegistry {
   HKEY key_ = nullptr;
 };
 
-// The message of what the action throws, or "(no error)".
+// Returns the message of what the action throws, or "(no error)".
 std::string error_of(const std::function<void()>& action);
 bool contains(const std::string& text, const std::string& part);
-// Polls for up to 20 s.
+// Polls the condition for up to 20 s.
 bool eventually(const std::function<bool()>& condition);
 
-// Instance -> value, of the stand-ins for "GPU Engine", "GPU Process Memory" and "GPU Adapter Memory".
+// Sets what the fake counters "GPU Engine", "GPU Process Memory" and "GPU Adapter Memory" report, by instance name.
 using CounterValues = std::map<std::string, double>;
 void set_gpu_counters(const CounterValues& loads, const CounterValues& memory, const CounterValues& card_memory = {});
 

@@ -1,4 +1,4 @@
-// The CUDA half of torch_device.h: opens an NVIDIA GPU, and manages its memory and its queue.
+// This file is the CUDA half of torch_device.h. It opens an NVIDIA GPU, and manages its memory and its stream.
 #include <ATen/Context.h>
 #include <ATen/cuda/CUDAContextLight.h>
 #include <ATen/native/transformers/cuda/sdp_utils.h>
@@ -8,15 +8,15 @@
 
 #include <array>
 
-#include "core/engine/torch/kernel_trials.h"
+#include "core/architecture/cuda_context.h"
+#include "core/engine/torch/kernel_checks.h"
 #include "core/engine/torch/torch_backend.h"
 #include "core/engine/torch/torch_device.h"
-#include "core/architecture/cuda_context.h"
 
 namespace lullwork {
 namespace {
 
-namespace pool = c10::cuda::CUDACachingAllocator;
+namespace caching_allocator = c10::cuda::CUDACachingAllocator;
 
 constexpr bool is_status(CudaStatus ours, cudaError_t theirs) { return static_cast<int>(ours) == theirs; }
 static_assert(is_status(CudaStatus::out_of_memory, cudaErrorMemoryAllocation) &&
@@ -28,15 +28,15 @@ static_assert(is_status(CudaStatus::out_of_memory, cudaErrorMemoryAllocation) &&
               is_status(CudaStatus::launch_failure, cudaErrorLaunchFailure) &&
               is_status(CudaStatus::unknown, cudaErrorUnknown));
 
-// A point in the GPU's queue. Waiting for one that was never recorded returns at once.
-class Event {
+// A CudaEvent marks a point in the GPU's stream. Waiting for an event that was never recorded returns at once.
+class CudaEvent {
  public:
-  explicit Event(unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming) {
+  explicit CudaEvent(unsigned flags = cudaEventBlockingSync | cudaEventDisableTiming) {
     C10_CUDA_CHECK(cudaEventCreateWithFlags(&event_, flags));
   }
-  Event(const Event&) = delete;
-  Event& operator=(const Event&) = delete;
-  ~Event() { cudaEventDestroy(event_); }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() { cudaEventDestroy(event_); }
 
   void record(c10::DeviceIndex gpu) { C10_CUDA_CHECK(cudaEventRecord(event_, c10::cuda::getCurrentCUDAStream(gpu))); }
   cudaEvent_t handle() const { return event_; }
@@ -58,24 +58,25 @@ class EventTimer final : public DeviceTimer {
     if (!is_stopped_) return std::nullopt;
     float milliseconds = 0;
     if (cudaEventElapsedTime(&milliseconds, start_.handle(), end_.handle()) == cudaSuccess) return milliseconds / 1e3;
-    // libtorch would blame its next kernel for "not ready". An error that lasts comes back in the next operation.
+    // The error is cleared, or libtorch would blame its next kernel for "not ready". A sticky error comes back in the
+    // next operation.
     static_cast<void>(cudaGetLastError());
     return std::nullopt;
   }
 
  private:
   c10::DeviceIndex gpu_;
-  Event start_{cudaEventDefault};
-  Event end_{cudaEventDefault};
+  CudaEvent start_{cudaEventDefault};
+  CudaEvent end_{cudaEventDefault};
   bool is_stopped_ = false;
 };
 
 class CudaDriver final : public GpuDriver {
  public:
-  // The GPU must be the current one.
+  // The GPU must be CUDA's current device.
   CudaDriver(c10::DeviceIndex gpu, const cudaDeviceProp& card) : gpu_(gpu), card_(card) {}
 
-  // libtorch for Windows is built without it.
+  // libtorch for Windows is built without FlashAttention.
   bool has_flash_attention() const override { return card_.major >= 8 && sdp::is_flash_attention_available(); }
 
   // CUDA queues about a thousand launches, and a thread that launches more is held inside the driver, where the flag
@@ -83,9 +84,9 @@ class CudaDriver final : public GpuDriver {
   // ahead. The GPU still has all of those to work on.
   void begin_operation() override {
     c10::cuda::set_device(gpu_);
-    constexpr size_t operations_a_milestone = 64;
-    if (++operations_ % operations_a_milestone != 0) return;
-    Event& oldest = milestones_.at(operations_ / operations_a_milestone % milestones_.size());
+    constexpr size_t operations_per_event = 64;
+    if (++operations_ % operations_per_event != 0) return;
+    CudaEvent& oldest = events_.at(operations_ / operations_per_event % events_.size());
     C10_CUDA_CHECK(cudaEventSynchronize(oldest.handle()));
     oldest.record(gpu_);
   }
@@ -93,41 +94,41 @@ class CudaDriver final : public GpuDriver {
   void wait_until_idle() override { c10::cuda::getCurrentCUDAStream(gpu_).synchronize(); }
   std::unique_ptr<DeviceTimer> start_timer() override { return std::make_unique<EventTimer>(gpu_); }
 
-  CudaStatus lasting_error() override {
+  CudaStatus sticky_error() override {
     const cudaError_t status = cudaDeviceSynchronize();
     static_cast<void>(cudaGetLastError());
     return static_cast<CudaStatus>(status);
   }
 
-  void release_unused_memory() override { pool::emptyCache(); }
+  void release_unused_memory() override { caching_allocator::emptyCache(); }
 
   MemoryReading read_memory() const override {
     c10::cuda::set_device(gpu_);
     size_t free = 0;
     size_t total = 0;
     C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
-    // CUDA does not tell how much its own context takes. The free memory leaves it out already, so the allowance
-    // matters only against the user's limit.
+    // CUDA does not report how much memory its own context takes. The free memory excludes the context already, so this
+    // estimate matters only against the user's limit.
     return {.total = static_cast<int64_t>(total),
             .free = static_cast<int64_t>(free),
-            .pool = pool::getDeviceStats(gpu_).reserved_bytes[0].current,
+            .pool = caching_allocator::getDeviceStats(gpu_).reserved_bytes[0].current,
             .overhead = cuda_context_bytes};
   }
 
-  PoolUse pool_use() const override {
-    const auto stats = pool::getDeviceStats(gpu_);
-    return {.in_tensors = stats.allocated_bytes[0].current, .peak = stats.reserved_bytes[0].peak};
+  PoolUsage pool_usage() const override {
+    const auto stats = caching_allocator::getDeviceStats(gpu_);
+    return {.allocated = stats.allocated_bytes[0].current, .peak = stats.reserved_bytes[0].peak};
   }
 
   void limit_pool(int64_t bytes) override {
-    pool::setMemoryFraction(static_cast<double>(bytes) / static_cast<double>(card_.totalGlobalMem), gpu_);
+    caching_allocator::setMemoryFraction(static_cast<double>(bytes) / static_cast<double>(card_.totalGlobalMem), gpu_);
   }
 
  private:
   c10::DeviceIndex gpu_;
   const cudaDeviceProp& card_;
   size_t operations_ = 0;
-  std::array<Event, 8> milestones_;
+  std::array<CudaEvent, 8> events_;
 };
 
 void start_cuda(c10::DeviceIndex gpu) {
@@ -160,7 +161,7 @@ Device open_card(c10::DeviceIndex gpu, const DeviceOptions& options) {
       .precision = options.precision.value_or(is_recent ? Precision::bf16 : Precision::fp16),
       .has_tf32 = is_recent,
       .micro_batch_tokens = gpu_micro_batch_tokens,
-      .logits_at_once = gpu_logits};
+      .max_logits = gpu_logits};
   if (!options.precision && !is_recent && is_slower_in_fp16(*device.backend)) device.precision = Precision::fp32;
   return device;
 }

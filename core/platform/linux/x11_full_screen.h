@@ -1,4 +1,4 @@
-// Finds the full-screen windows of an X server, Xwayland included.
+// FullScreenProbe finds the full-screen windows of an X server, which may be Xwayland.
 #pragma once
 
 #include "core/platform/linux/x11_connection.h"
@@ -9,7 +9,7 @@ namespace lullwork {
 class FullScreenProbe {
  public:
   explicit FullScreenProbe(std::string display) : x11_(std::move(display)) {}
-  std::vector<GameSign> read();
+  std::vector<DetectedGame> read();
 
  private:
   std::vector<xcb_window_t> full_screen_windows() const;
