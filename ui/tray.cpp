@@ -48,7 +48,7 @@ void Tray::refresh() {
   start_now_->setVisible(can_start_now(view));
   end_now_->setVisible(!is_paused(view) && !Wording::started_projects(view).isEmpty());
   resume_->setVisible(is_paused(view));
-  finish_->setEnabled(!is_paused(view) && view.activity != Activity::held);
+  finish_->setEnabled(!is_paused(view) && view.activity != Activity::paused);
 }
 
 }  // namespace lullwork

@@ -34,9 +34,10 @@ void add_units(const Home& home, int64_t count) {
   const PublicKey key(std::string(64, 'a'));
   history.save_project({.invite = {"https://127.0.0.1:1", key}, .name = "=Poems"});
   for (int64_t unit = 1; unit <= count; ++unit) {
-    HistoryEntry entry = {.project = key, .unit = unit, .device = "CPU", .tokens = 1000, .outcome = outcome::training};
+    HistoryEntry entry = {
+        .project = key, .unit = unit, .device = "CPU", .tokens = 1000, .outcome = UnitOutcome::training};
     history.add(entry);
-    entry.outcome = unit % 10 == 0 ? outcome::rejected : outcome::accepted;
+    entry.outcome = unit % 10 == 0 ? UnitOutcome::rejected : UnitOutcome::accepted;
     entry.reason = unit % 10 == 0 ? "It came twice." : "";
     entry.receipt = formatted("receipt {}", unit);
     history.update(entry);
@@ -139,7 +140,7 @@ class TestWindowPages : public QObject {
                           .proxy = "none",
                           .welcomed = true,
                           .notifications = false,
-                          .theme = "light"};
+                          .theme = Theme::light};
     wanted.schedule[0] = wanted.schedule[1] = 0xfffff0;
     wanted.schedule[2] = 0xffffe7;
     {
@@ -163,7 +164,7 @@ class TestWindowPages : public QObject {
       user.wait_for_text("toast", "proxy");
       QCOMPARE(user.find<QLineEdit>("proxy").text(), "none");
     }
-    choose_theme("dark");
+    choose_theme(Theme::dark);
     Driver user(pc.options());
     QVERIFY(user.view().preferences == wanted);
     QCOMPARE_GT(user.window().grab().toImage().pixelColor(2, 2).lightness(), 200);

@@ -279,7 +279,7 @@ class TestWindowWork : public QObject {
     project.stop_serving();
     Driver user(project.volunteer());
     user.app().model().join(project.invite(), true, "Poems");
-    user.wait_for_text("sentence", "Poems is offline. Your work is saved. Retrying in");
+    user.wait_for_text("sentence", "Poems is offline.");
     user.click("nav_projects");
     user.wait_for_text("project_unreachable", "Poems is offline. Your work is saved");
     user.wait_for_text("project_unreachable_cause", "Cannot reach");
@@ -290,7 +290,7 @@ class TestWindowWork : public QObject {
     TestProject project(2, {{"name", "<b>Short</b>"}});
     project.serve();
     FakePc pc(1);
-    pc.change([](PcState& state) { state.games = {{GameSign::Kind::steam, "racer"}}; });
+    pc.change([](PcState& state) { state.games = {{DetectedGame::Kind::steam, "racer"}}; });
     const Home home(project.scratch() / "home");
     Driver user(on(pc, home.folder()));
     VolunteerModel& model = user.app().model();

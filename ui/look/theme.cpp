@@ -42,8 +42,7 @@ constexpr Colours light_colours = {.sidebar = {0xe9, 0xea, 0xf6},
                                    .bad = {0xb9, 0x27, 0x3a}};
 
 const Colours* current = nullptr;
-// The value Unknown follows the desktop's colour scheme.
-Qt::ColorScheme chosen = Qt::ColorScheme::Unknown;
+Theme chosen_theme = Theme::system;
 
 QPalette palette_of(const Colours& set) {
   QPalette palette(set.raised, set.window);
@@ -65,9 +64,20 @@ QPalette palette_of(const Colours& set) {
   return palette;
 }
 
+bool wants_light_colours() {
+  switch (chosen_theme) {
+    case Theme::light:
+      return true;
+    case Theme::dark:
+      return false;
+    case Theme::system:
+      break;
+  }
+  return QApplication::styleHints()->colorScheme() == Qt::ColorScheme::Light;
+}
+
 void apply_theme() {
-  const auto scheme = chosen == Qt::ColorScheme::Unknown ? QApplication::styleHints()->colorScheme() : chosen;
-  const Colours* const wanted = scheme == Qt::ColorScheme::Light ? &light_colours : &dark_colours;
+  const Colours* const wanted = wants_light_colours() ? &light_colours : &dark_colours;
   if (std::exchange(current, wanted) == wanted) return;
   QApplication::setPalette(palette_of(*wanted));
   QToolTip::setPalette(palette_of(*wanted));
@@ -105,10 +115,8 @@ void install_theme() {
   apply_theme();
 }
 
-void choose_theme(const std::string& theme) {
-  chosen = Qt::ColorScheme::Unknown;
-  if (theme == "light") chosen = Qt::ColorScheme::Light;
-  if (theme == "dark") chosen = Qt::ColorScheme::Dark;
+void choose_theme(Theme theme) {
+  chosen_theme = theme;
   apply_theme();
 }
 

@@ -35,7 +35,7 @@ QColor mixed(const QColor& first, const QColor& second, float share);
 // Installs Lullwork's style in the application. Call it before creating a widget. Later calls do nothing.
 void install_theme();
 // Switches to a theme. The system theme keeps following the desktop's setting.
-void choose_theme(const std::string& theme);
+void choose_theme(Theme theme);
 
 enum class TextStyle : uint8_t { caption, body, strong, heading, figure, title, code };
 QFont font_of(TextStyle type);

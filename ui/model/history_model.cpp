@@ -8,7 +8,7 @@ namespace lullwork {
 namespace {
 
 QString cell_text(const HistoryEntry& entry, int column) {
-  switch (column) {
+  switch (static_cast<HistoryModel::Column>(column)) {
     case HistoryModel::started:
       return QDateTime::fromSecsSinceEpoch(entry.started)
           .toString(HistoryModel::tr("yyyy-MM-dd HH:mm", "a date format"));
@@ -24,9 +24,12 @@ QString cell_text(const HistoryEntry& entry, int column) {
       return entry.seconds > 0 ? Wording::duration(entry.seconds) : Wording::absent();
     case HistoryModel::outcome:
       return Wording::outcome(entry.outcome);
-    default:
+    case HistoryModel::reason:
       return elided(display_text(entry.reason), 600);
+    case HistoryModel::column_count:
+      break;
   }
+  return {};
 }
 
 QVariant alignment_of(int column) {

@@ -32,8 +32,6 @@ class VolunteerModel : public QObject {
   const ProjectView* project(const PublicKey& key) const;
   const Path& home() const { return options_.home; }
   const RunOverrides& overrides() const { return options_.overrides; }
-  // Returns true if the command line has chosen the device, so that the settings for devices do not apply.
-  bool device_is_forced() const { return options_.overrides.device != RunOverrides().device; }
 
   void open_again();
   // Ends the volunteer. It emits closing() at once, and closed() when the volunteer has ended.

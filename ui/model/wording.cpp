@@ -48,14 +48,14 @@ PauseSummary summary_of(PauseReason reason) {
 
 StatusLevel status_level_of(const VolunteerView& view) {
   if (view.activity == Activity::stuck) return StatusLevel::error;
-  return view.activity == Activity::held ? summary_of(view.hold).level : StatusLevel::working;
+  return view.activity == Activity::paused ? summary_of(view.pause_reason).level : StatusLevel::working;
 }
 
 bool is_paused(const VolunteerView& view) { return view.preferences.pause != Pause::none; }
 
 bool can_start_now(const VolunteerView& view) {
-  return std::ranges::any_of(view.projects,
-                             [](const ProjectView& project) { return is_wait_for_lull(project.donation.hold); });
+  return std::ranges::any_of(
+      view.projects, [](const ProjectView& project) { return is_waiting_for_idle(project.donation.pause_reason); });
 }
 
 QString display_text(const std::string& text) {
@@ -136,10 +136,10 @@ QString Wording::headline(const VolunteerView& view) {
       return tr("Connecting");
     case Activity::stuck:
       return tr("Needs attention");
-    case Activity::held:
+    case Activity::paused:
       break;
   }
-  return summary_of(view.hold).headline;
+  return summary_of(view.pause_reason).headline;
 }
 
 QString Wording::started_projects(const VolunteerView& view) {
@@ -153,16 +153,28 @@ QString Wording::started_projects(const VolunteerView& view) {
   return sentences.join(' ');
 }
 
-QString Wording::outcome(const std::string& outcome) {
-  if (outcome == outcome::training) return tr("Training");
-  if (outcome == outcome::uploading) return tr("Uploading");
-  if (outcome == outcome::accepted) return tr("Accepted");
-  if (outcome == outcome::pending) return tr("Pending");
-  if (outcome == outcome::rejected) return tr("Rejected");
-  if (outcome == outcome::returned) return tr("Handed back");
-  if (outcome == outcome::interrupted) return tr("Interrupted");
-  if (outcome == outcome::failed) return tr("Failed");
-  return display_text(outcome);
+QString Wording::outcome(UnitOutcome outcome) {
+  switch (outcome) {
+    case UnitOutcome::training:
+      return tr("Training");
+    case UnitOutcome::uploading:
+      return tr("Uploading");
+    case UnitOutcome::accepted:
+      return tr("Accepted");
+    case UnitOutcome::pending:
+      return tr("Pending");
+    case UnitOutcome::rejected:
+      return tr("Rejected");
+    case UnitOutcome::returned:
+      return tr("Handed back");
+    case UnitOutcome::interrupted:
+      return tr("Interrupted");
+    case UnitOutcome::failed:
+      return tr("Failed");
+    case UnitOutcome::unknown:
+      break;
+  }
+  return tr("Unknown");
 }
 
 }  // namespace lullwork

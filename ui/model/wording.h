@@ -49,7 +49,7 @@ class Wording {
   // Returns a sentence for each project that the user has started by hand, and that therefore trains while the PC is in
   // use.
   static QString started_projects(const VolunteerView& view);
-  static QString outcome(const std::string& outcome);
+  static QString outcome(UnitOutcome outcome);
 };
 
 }  // namespace lullwork

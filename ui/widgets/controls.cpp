@@ -77,7 +77,7 @@ void set_progress(QProgressBar& bar, int64_t done, int64_t total) {
 }
 
 void set_choices(QComboBox& box, std::vector<Choice> choices) {
-  for (Choice& choice : choices) choice.text = elided(choice.text, 48);
+  for (Choice& choice : choices) choice.text = elided(choice.text, 60);
   std::vector<Choice> present;
   present.reserve(box.count());
   for (int row = 0; row < box.count(); ++row) present.push_back({box.itemData(row).toString(), box.itemText(row)});

@@ -24,7 +24,7 @@ uint16_t port_served_last(const Path& folder) {
 // The ledger keeps leases while the server is down, but nobody can work on them until it is back.
 void show_nobody_at_work(HostView& view) {
   for (ExpertStatus& expert : view.status.experts) expert.at_work = false;
-  for (Person& volunteer : view.volunteers) volunteer.at_work = false;
+  for (VolunteerRecord& volunteer : view.volunteers) volunteer.at_work = false;
 }
 
 }  // namespace
@@ -152,7 +152,7 @@ HostView HostController::read_view() {
   view_.open = true;
   view_.hosting = state_.projects.front();
   view_.has_adapter = project_->settings().model.has_adapter();
-  view_.keeps_rounds = !project_->settings().searches();
+  view_.keeps_rounds = project_->settings().method->traits().round_storage != RoundStorage::latest_only;
   view_.serving = server_ != nullptr;
   view_.invite = server_ ? server_->invite() : Invite();
   view_.reach = server_ ? reach_of(server_->invite().origin) : Reach::this_pc;

@@ -13,7 +13,7 @@ namespace lullwork {
 
 class HostController {
  public:
-  using VolunteerFilter = std::function<bool(const Person&)>;
+  using VolunteerFilter = std::function<bool(const VolunteerRecord&)>;
 
   // The state file and the server's log lie in `home`.
   explicit HostController(Path home) : home_(std::move(home)) {}

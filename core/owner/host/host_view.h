@@ -19,13 +19,13 @@ struct HostView {
   bool open = false;
   HostingConfig hosting;
   ProjectStatus status;
-  Controls controls;
+  ProjectControls controls;
   bool has_adapter = false;
   // This is false if the method keeps only the latest model, so that no other round can be exported.
   bool keeps_rounds = true;
   std::vector<InviteRecord> invites;
   // These are the first volunteers that pass the filter. `volunteer_count` counts all volunteers.
-  std::vector<Person> volunteers;
+  std::vector<VolunteerRecord> volunteers;
   int64_t volunteer_count = 0;
   // If the project could not be read, this says why, and the other members keep their previous values.
   std::string read_error;

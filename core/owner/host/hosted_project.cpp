@@ -16,7 +16,7 @@ std::string invite_origin(const HostOptions& options, uint16_t port) {
   if (!options.public_url.empty()) return parse_origin(options.public_url);
   std::string host = options.server.host;
   // The invite holds a numeric address, because other PCs often cannot resolve this PC's host name.
-  if (host == "0.0.0.0" || host == "::") host = lan_address(network_cards()).value_or("127.0.0.1");
+  if (host == "0.0.0.0" || host == "::") host = lan_address(network_interfaces()).value_or("127.0.0.1");
   return host.find(':') == std::string::npos ? formatted("https://{}:{}", host, port)
                                              : formatted("https://[{}]:{}", host, port);
 }
@@ -61,7 +61,7 @@ HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& op
 HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
     : lock_(folder),
       service_(setup, options.server),
-      invite_(setup.succession.invite_at(invite_origin(options, service_.port()))) {
+      invite_(setup.key_chain.invite_at(invite_origin(options, service_.port()))) {
   service_.set_invite_link(invite_.link());
   if (options.rehearsal) return;
   write_file_durably(folder / address_name, to_text({{"version", address_version}, {"origin", invite_.origin}}));

@@ -8,6 +8,7 @@
 #include "core/base/text/translation.h"
 #include "core/corpus/check_corpus.h"
 #include "core/corpus/report_text.h"
+#include "core/methods/catalogue.h"
 #include "core/owner/create/draft.h"
 
 namespace lullwork {
@@ -71,19 +72,18 @@ bool fails_with(const std::function<void()>& attempt, std::string_view message) 
 FormSection section_at_fault(const ProjectForm& form, std::string_view message, const std::stop_token& stop) {
   const auto try_about = [&] {
     ProjectSettings settings;
-    for (const auto& [key, value] : about_settings(form))
-      find_setting(all_settings(settings), key).set_from_text(value);
+    for (const auto& [key, value] : about_settings(form)) find_setting(settings, key).set_from_text(value);
   };
   const auto try_data = [&] { estimate_corpus({.data = form.data, .read_options = read_options_of(form)}, stop); };
   if (fails_with(try_about, message)) return FormSection::about;
   return fails_with(try_data, message) ? FormSection::data : FormSection::model;
 }
 
-ProjectReview review_of(const Draft& draft, const CreationWatch& watch) {
+ProjectReview review_of(const Draft& draft, const CreationMonitor& monitor) {
   CorpusSource corpus = draft.corpus;
   // A length in bytes says little about what will fit in a row of tokens.
   if (draft.learns_tokenizer) corpus.context = 0;
-  const CorpusReport report = check_corpus(corpus, watch.of_corpus(translate("host", "Checking the data").text()));
+  const CorpusReport report = check_corpus(corpus, monitor.observer_for(translate("host", "Checking the data").text()));
   const ProjectPlan plan = draft.plan();
   return {
       .kept = report.kept,
@@ -99,7 +99,19 @@ ProjectReview review_of(const Draft& draft, const CreationWatch& watch) {
 
 }  // namespace
 
-FormCheck check_form(const ProjectForm& form, const std::string& folder_name, const CreationWatch& watch) {
+std::vector<MethodChoice> method_choices(ModelSource source) {
+  const bool is_preset = source == ModelSource::preset;
+  const AnyMethodSpec first = is_preset ? default_method() : default_fine_tuning_method();
+  // A preset's default has no key, so that a form which then changes its source gets the other default.
+  std::vector<MethodChoice> choices = {{is_preset ? "" : first->name(), first->summary()}};
+  for (const AnyMethodSpec& method : all_methods()) {
+    if (method->name() == first->name() || (is_preset && method->traits().needs_trained_model)) continue;
+    choices.push_back({method->name(), method->summary()});
+  }
+  return choices;
+}
+
+FormCheck check_form(const ProjectForm& form, const std::string& folder_name, const CreationMonitor& monitor) {
   // An error belongs to this section. It is absent during the drafting, which reads every section.
   std::optional<FormSection> section = FormSection::data;
   try {
@@ -108,11 +120,11 @@ FormCheck check_form(const ProjectForm& form, const std::string& folder_name, co
     const NewProject request = request_of(form, folder_name);
     require_creatable(request.folder);
     section.reset();
-    const auto draft = std::make_shared<const Draft>(draft_project(request, watch));
+    const auto draft = std::make_shared<const Draft>(draft_project(request, monitor));
     section = FormSection::data;
-    return CheckedForm{draft, review_of(*draft, watch)};
+    return CheckedForm{draft, review_of(*draft, monitor)};
   } catch (const Error& error) {
-    return FormError{section ? *section : section_at_fault(form, error.what(), watch.stop), error.what()};
+    return FormError{section ? *section : section_at_fault(form, error.what(), monitor.stop), error.what()};
   }
 }
 

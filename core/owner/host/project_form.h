@@ -10,7 +10,7 @@
 
 namespace lullwork {
 
-struct CreationWatch;
+struct CreationMonitor;
 struct Draft;
 
 enum class ModelSource : uint8_t { preset, hub, folder };
@@ -37,6 +37,15 @@ struct ProjectForm {
   std::string fields;
   std::string encoding;
 };
+
+struct MethodChoice {
+  // This is the value for ProjectForm::method.
+  std::string key;
+  std::string summary;
+};
+
+// Lists the catalogue's methods that can start from this source. The default comes first.
+std::vector<MethodChoice> method_choices(ModelSource source);
 
 // An error belongs to one of the form's sections. The section `start` takes the errors that concern no field.
 enum class FormSection : uint8_t { about, data, model, options, start };
@@ -72,6 +81,6 @@ using FormCheck = std::variant<CheckedForm, FormError>;
 
 // Drafts the project and checks all of its data, without creating anything. The project's folder is to be called
 // `folder_name`, with a number appended if that name is taken. It throws Stopped if the check is cancelled.
-FormCheck check_form(const ProjectForm& form, const std::string& folder_name, const CreationWatch& watch);
+FormCheck check_form(const ProjectForm& form, const std::string& folder_name, const CreationMonitor& monitor);
 
 }  // namespace lullwork

@@ -1,15 +1,15 @@
 #include "core/owner/host/static_page.h"
 
-#include "core/server/site/page.h"
 #include "core/net/reach.h"
 #include "core/owner/host/hosted_project.h"
+#include "core/server/site/page.h"
 
 namespace lullwork {
 namespace {
 
 std::string link_to_show(const ProjectFolder& project, const ProjectStatus& status,
                          const std::optional<Invite>& given) {
-  const KeyChain keys = load_succession(project.key_file());
+  const KeyChain keys = load_key_chain(project.key_file());
   if (given && given->project_key != keys.name())
     fail("That link is for another project than {}. Serving a project prints its link.", project.path().string());
   if (status.finished()) return "";
@@ -25,8 +25,9 @@ WrittenPage write_static_page(const ProjectFolder& project, const Path& out, con
   const Path file = extension == ".html" || extension == ".htm" ? out : out / "index.html";
   if (size_or_zero(file) > 0 && read_file(file).find(page_mark) == std::string::npos)
     fail("{} exists, and is no page of Lullwork's. Move it, or choose another place.", file.string());
-  PageFacts facts{
-      .status = project.status(), .people = Ledger(project.ledger_file()).people(), .unix_seconds = unix_time()};
+  PageFacts facts{.status = project.status(),
+                  .people = Ledger(project.ledger_file()).volunteers().all(),
+                  .unix_seconds = unix_time()};
   facts.link = link_to_show(project, facts.status, link);
   make_folder(std::filesystem::absolute(file).parent_path());
   write_file_durably(std::filesystem::absolute(file), render_page(facts));

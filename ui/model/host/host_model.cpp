@@ -30,7 +30,7 @@ Outcome outcome_of(HostController& controller, const std::function<void(HostCont
   return {controller.read_view(), problem};
 }
 
-bool matches_search(const Person& volunteer, const QString& search) {
+bool matches_search(const VolunteerRecord& volunteer, const QString& search) {
   return search.isEmpty() || QString::fromStdString(volunteer.key.hex()).startsWith(search, Qt::CaseInsensitive) ||
          QString::fromStdString(volunteer.name + '\n' + volunteer.team).contains(search, Qt::CaseInsensitive);
 }
@@ -199,7 +199,7 @@ void HostModel::set_name_hidden(const PublicKey& key, bool hidden) {
 }
 
 void HostModel::search_volunteers(const QString& text) {
-  const auto filter = [text](const Person& volunteer) { return matches_search(volunteer, text); };
+  const auto filter = [text](const VolunteerRecord& volunteer) { return matches_search(volunteer, text); };
   command(Operation::volunteers, [filter](HostController& controller) { controller.set_volunteer_filter(filter); });
 }
 

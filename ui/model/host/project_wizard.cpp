@@ -37,7 +37,7 @@ OnFailure ProjectWizard::refuse_unless_stopped(const std::stop_token& stop) {
   };
 }
 
-CreationWatch ProjectWizard::begin(Step step) {
+CreationMonitor ProjectWizard::begin(Step step) {
   stop_ = std::stop_source();
   const auto report = [this, stop = stop_.get_token()](const std::string& stage, double done) {
     const std::scoped_lock lock(mutex_);
@@ -58,14 +58,14 @@ void ProjectWizard::check(const ProjectForm& form) {
   if (form.data.empty()) return refuse(FormSection::data, tr("Add a file or a folder to train on."));
   if (form.model.empty()) return refuse(FormSection::model, tr("Choose a model to start from."));
   if (!form.parent.is_absolute()) return refuse(FormSection::options, tr("Choose a folder to keep the project in."));
-  const CreationWatch watch = begin(Step::checking);
-  const auto work = [form, watch, name = HostWording::file_name(form.name).toStdString()] {
-    return check_form(form, name, watch);
+  const CreationMonitor monitor = begin(Step::checking);
+  const auto work = [form, monitor, name = HostWording::file_name(form.name).toStdString()] {
+    return check_form(form, name, monitor);
   };
-  const auto done = [this, stop = watch.stop](const FormCheck& result) {
+  const auto done = [this, stop = monitor.stop](const FormCheck& result) {
     if (!stop.stop_requested()) show_check(result);
   };
-  queue_.run(this, work, done, refuse_unless_stopped(watch.stop));
+  queue_.run(this, work, done, refuse_unless_stopped(monitor.stop));
 }
 
 void ProjectWizard::show_check(const FormCheck& result) {
@@ -80,8 +80,8 @@ void ProjectWizard::show_check(const FormCheck& result) {
 void ProjectWizard::create() {
   if (step_ != Step::reviewing) return;
   emit creation_started(form_);
-  const CreationWatch watch = begin(Step::creating);
-  const auto work = [draft = draft_, watch] { return create_project(*draft, watch).tokenizer_note; };
+  const CreationMonitor monitor = begin(Step::creating);
+  const auto work = [draft = draft_, monitor] { return create_project(*draft, monitor).tokenizer_note; };
   // This does not look at the stop token: if a cancel came too late, the project exists all the same.
   const auto done = [this, folder = review_.folder, port = form_.port](const std::string& tokenizer_note) {
     stop_.request_stop();
@@ -90,7 +90,7 @@ void ProjectWizard::create() {
     emit created(folder, port, tokenizer_note);
     go_to(Step::editing);
   };
-  queue_.run(this, work, done, refuse_unless_stopped(watch.stop));
+  queue_.run(this, work, done, refuse_unless_stopped(monitor.stop));
 }
 
 void ProjectWizard::go_back() {

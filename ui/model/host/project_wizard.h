@@ -44,7 +44,7 @@ class ProjectWizard : public QObject {
   void created(const Path& folder, uint16_t port, const std::string& tokenizer_note);
 
  private:
-  CreationWatch begin(Step step);
+  CreationMonitor begin(Step step);
   OnFailure refuse_unless_stopped(const std::stop_token& stop);
   void show_check(const FormCheck& result);
   void go_to(Step step);

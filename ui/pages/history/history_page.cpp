@@ -12,18 +12,33 @@
 namespace lullwork {
 namespace {
 
+QColor colour_of_outcome(UnitOutcome outcome) {
+  switch (outcome) {
+    case UnitOutcome::accepted:
+      return colours().good;
+    case UnitOutcome::training:
+    case UnitOutcome::uploading:
+    case UnitOutcome::pending:
+      return colours().accent;
+    case UnitOutcome::rejected:
+    case UnitOutcome::failed:
+      return colours().bad;
+    case UnitOutcome::returned:
+    case UnitOutcome::interrupted:
+    case UnitOutcome::unknown:
+      break;
+  }
+  return colours().muted;
+}
+
 class OutcomeColours : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;
 
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
-    const std::string& name = static_cast<const HistoryModel*>(index.model())->entry(index.row()).outcome;
-    QColor colour = colours().muted;
-    if (name == outcome::accepted) colour = colours().good;
-    if (name == outcome::training || name == outcome::uploading || name == outcome::pending) colour = colours().accent;
-    if (name == outcome::rejected || name == outcome::failed) colour = colours().bad;
-    option->palette.setColor(QPalette::Text, colour);
+    const UnitOutcome outcome = static_cast<const HistoryModel*>(index.model())->entry(index.row()).outcome;
+    option->palette.setColor(QPalette::Text, colour_of_outcome(outcome));
   }
 };
 
@@ -34,9 +49,10 @@ HistoryPage::HistoryPage(VolunteerModel& model)
       rows_(new HistoryModel(model, this)),
       table_(named(new QTableView(), "history_table", tr("Units"))) {
   std::vector<Choice> outcomes = {{"", tr("All outcomes")}};
-  for (const char* const name : {outcome::accepted, outcome::pending, outcome::rejected, outcome::returned,
-                                 outcome::interrupted, outcome::failed, outcome::training, outcome::uploading})
-    outcomes.push_back({name, Wording::outcome(name)});
+  for (const UnitOutcome outcome :
+       {UnitOutcome::accepted, UnitOutcome::pending, UnitOutcome::rejected, UnitOutcome::returned,
+        UnitOutcome::interrupted, UnitOutcome::failed, UnitOutcome::training, UnitOutcome::uploading})
+    outcomes.push_back({QString::fromStdString(name_of(outcome)), Wording::outcome(outcome)});
   set_choices(*outcome_, outcomes);
   set_choices(*project_, {{"", tr("All projects")}});
   set_up_table();
@@ -112,10 +128,10 @@ void HistoryPage::refresh() {
 }
 
 void HistoryPage::read_projects() {
-  const auto offer = [this](const std::vector<std::pair<std::string, std::string>>& names) {
+  const auto offer = [this](const std::vector<std::pair<PublicKey, std::string>>& names) {
     std::vector<Choice> choices = {{"", tr("All projects")}};
     for (const auto& [key, name] : names)
-      choices.push_back({QString::fromStdString(key), display_text(name.empty() ? key : name)});
+      choices.push_back({QString::fromStdString(key.hex()), display_text(name.empty() ? key.hex() : name)});
     set_choices(*project_, choices);
   };
   // A failure is ignored here, because the table's placeholder says why the history cannot be read.
@@ -124,7 +140,8 @@ void HistoryPage::read_projects() {
 }
 
 void HistoryPage::apply_filter() {
-  rows_->set_filter({chosen_key(*project_), chosen_key(*outcome_), search_->text().trimmed().toStdString()});
+  rows_->set_filter({PublicKey(chosen_key(*project_)), enum_named<UnitOutcome>(chosen_key(*outcome_)),
+                     search_->text().trimmed().toStdString()});
 }
 
 void HistoryPage::show_progress() {
@@ -133,7 +150,7 @@ void HistoryPage::show_progress() {
     empty_->set_message(tr("The history cannot be read"), rows_->failure());
   } else if (rows_->loading()) {
     empty_->set_message(tr("Loading…"));
-  } else if (filter.project.empty() && filter.outcome.empty() && filter.text.empty()) {
+  } else if (filter.project.empty() && !filter.outcome && filter.text.empty()) {
     empty_->set_message(tr("No units yet"),
                         tr("A unit is one piece of training work. Each unit that this PC takes will be listed here."));
   } else {

@@ -225,24 +225,12 @@ void NewProjectForm::show_data() {
 void NewProjectForm::show_source() {
   const int chosen = source_->chosen();
   for (int index = 0; index < std::ssize(source_boxes_); ++index) source_boxes_[index]->setVisible(index == chosen);
-  const bool is_preset = static_cast<ModelSource>(chosen) == ModelSource::preset;
-  fine_tuning_->setHidden(is_preset);
-  // The first is the default, and so has no key for a preset.
-  std::vector<Choice> methods = {{"", tr("Average: the best for most crowds")}};
-  if (!is_preset) {
-    methods = {{"lora", tr("LoRA: train a small adapter")},
-               {"qlora", tr("QLoRA: an adapter on a 4-bit model")},
-               {"average", tr("Train every weight")},
-               {"mixture", tr("Mixture: join experts in one model")},
-               {"evolve", tr("Evolve: find the best merge of experts")}};
-  }
-  methods.insert(methods.end(), {{"experts", tr("Experts: one for each kind of text")},
-                                 {"slices", tr("Slices: for small cards")},
-                                 {"async", tr("Async: nobody waits for a round")},
-                                 {"sync", tr("Sync: exact, for a local network")},
-                                 {"es", tr("Evolution strategies: for thin links")},
-                                 {"pipeline", tr("Pipeline: for a model that no card holds")}});
-  set_choices(*method_, methods);
+  const auto source = static_cast<ModelSource>(chosen);
+  fine_tuning_->setHidden(source == ModelSource::preset);
+  std::vector<Choice> methods;
+  for (const MethodChoice& method : method_choices(source))
+    methods.push_back({QString::fromStdString(method.key), QString::fromStdString(method.summary)});
+  set_choices(*method_, std::move(methods));
   problems_and_controls_.at(FormSection::model).second =
       std::array<QWidget*, 3>{preset_, hub_name_, model_folder_}.at(chosen);
 }

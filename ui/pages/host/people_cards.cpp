@@ -15,13 +15,13 @@ constexpr int64_t day_seconds = 86400;
 
 QString terms_of(const InviteRecord& invite) {
   QStringList parts;
-  if (invite.state == "expired") parts << InvitesCard::tr("Expired");
-  if (invite.state == "used_up") parts << InvitesCard::tr("Used up");
-  if (invite.state == "revoked") parts << InvitesCard::tr("Revoked");
+  if (invite.state == InviteState::expired) parts << InvitesCard::tr("Expired");
+  if (invite.state == InviteState::used_up) parts << InvitesCard::tr("Used up");
+  if (invite.state == InviteState::revoked) parts << InvitesCard::tr("Revoked");
   const QString uses = Wording::number(invite.uses);
   parts << (invite.max_uses ? InvitesCard::tr("%1 of %2 joined").arg(uses, Wording::number(*invite.max_uses))
                             : InvitesCard::tr("%1 joined").arg(uses));
-  if (invite.expires && invite.state == "valid") {
+  if (invite.expires && invite.state == InviteState::valid) {
     const QDateTime end = QDateTime::fromSecsSinceEpoch(*invite.expires);
     parts << InvitesCard::tr("Until %1").arg(QLocale().toString(end, QLocale::ShortFormat));
   }
@@ -47,9 +47,9 @@ class InviteRow : public QWidget {
   void show_invite(const InviteRecord& invite) {
     id_ = invite.id;
     title_->set(invite.label.empty() ? InvitesCard::tr("Invite %1").arg(invite.id) : display_text(invite.label));
-    title_->set_tone(invite.state == "valid" ? Tone::normal : Tone::muted);
+    title_->set_tone(invite.state == InviteState::valid ? Tone::normal : Tone::muted);
     terms_->set(terms_of(invite));
-    revoke_->setVisible(invite.state == "valid");
+    revoke_->setVisible(invite.state == InviteState::valid);
     revoke_->setAccessibleDescription(title_->text());
   }
 
@@ -123,15 +123,15 @@ class VolunteerRow : public QWidget {
     });
   }
 
-  void show_volunteer(const Person& volunteer) {
+  void show_volunteer(const VolunteerRecord& volunteer) {
     volunteer_ = volunteer;
     name_->set(display_text(volunteer.team.empty() ? volunteer.name : volunteer.name + "  ·  " + volunteer.team));
     name_->set_tone(volunteer.banned ? Tone::muted : Tone::normal);
     QStringList facts;
     if (volunteer.banned) facts << VolunteersCard::tr("Banned");
     if (volunteer.at_work) facts << VolunteersCard::tr("Training now");
-    if (volunteer.standing == "quarantined") facts << VolunteersCard::tr("Quarantined after a failed audit");
-    if (volunteer.standing == "probation") facts << VolunteersCard::tr("Newcomer");
+    if (volunteer.standing == Standing::quarantined) facts << VolunteersCard::tr("Quarantined after a failed audit");
+    if (volunteer.standing == Standing::probation) facts << VolunteersCard::tr("Newcomer");
     facts << VolunteersCard::tr("%1 tokens").arg(Wording::number(volunteer.earned_tokens));
     if (volunteer.pending_tokens > 0)
       facts << VolunteersCard::tr("%1 pending").arg(Wording::number(volunteer.pending_tokens));
@@ -143,9 +143,9 @@ class VolunteerRow : public QWidget {
   }
 
  private:
-  bool is_blocked() const { return volunteer_.banned || volunteer_.standing == "quarantined"; }
+  bool is_blocked() const { return volunteer_.banned || volunteer_.standing == Standing::quarantined; }
 
-  Person volunteer_;
+  VolunteerRecord volunteer_;
   Label* name_ = named(new Label({}, TextStyle::strong), "person_name");
   Label* facts_ = named(new Label({}, TextStyle::caption, Tone::muted), "person_facts");
   QPushButton* hide_name_ = make_button("hide_name", {}, Emphasis::quiet);

@@ -25,7 +25,7 @@ DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_
 
 void DeviceCard::show_device(const DeviceView& device) {
   name_->set(display_text(device.info.name));
-  const bool chosen_by_flag = model_.device_is_forced();
+  const bool chosen_by_flag = model_.overrides().names_device();
   switch_->setAccessibleName(tr("Use %1").arg(name_->text()));
   const bool wanted = model_.view().preferences.uses(device.info);
   const bool enabled = device.enabled && device.info.usable();

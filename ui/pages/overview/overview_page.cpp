@@ -45,10 +45,10 @@ void OverviewPage::refresh() {
 
 void OverviewPage::show_notices() {
   const bool offer_cpu = !view().why_no_gpu.empty() && !view().devices.empty() && !view().devices.back().enabled &&
-                         !model().device_is_forced();
+                         !model().overrides().names_device();
   QString offer = tr("The CPU can train instead, though far more slowly.");
   // The status card may already have said why there is no GPU.
-  if (view().sentence != view().why_no_gpu) offer = display_text(view().why_no_gpu) + ' ' + offer;
+  if (view().pause_reason != PauseReason::unusable) offer = display_text(view().why_no_gpu) + ' ' + offer;
   no_gpu_->set_message(offer_cpu ? offer : QString(), Tone::accent);
   settings_problem_->set_message(display_text(view().settings_problem), Tone::bad);
   history_problem_->set_message(display_text(view().history_problem), Tone::bad);

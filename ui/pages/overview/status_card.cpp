@@ -40,7 +40,7 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
 void StatusCard::refresh() {
   const VolunteerView& view = model_.view();
   const bool paused = is_paused(view);
-  const bool no_project = view.projects.empty() || view.hold == PauseReason::no_project;
+  const bool no_project = view.projects.empty() || view.pause_reason == PauseReason::no_project;
   badge_->show_status(status_level_of(view));
   headline_->set(Wording::headline(view));
   sentence_->set(elided(display_text(view.sentence), 240));
@@ -54,7 +54,7 @@ void StatusCard::refresh() {
   started_->set_message(paused ? QString() : Wording::started_projects(view), Tone::accent);
   hour_->setHidden(paused && view.preferences.pause == Pause::timed);
   open_ended_->setVisible(paused && view.preferences.pause != Pause::until_resumed);
-  finish_->setVisible(!paused && view.activity != Activity::held);
+  finish_->setVisible(!paused && view.activity != Activity::paused);
 }
 
 void StatusCard::paintEvent(QPaintEvent* /*event*/) {

@@ -5,7 +5,26 @@
 
 namespace lullwork {
 
+namespace {
+
 constexpr int64_t experts_per_page = 16;
+
+QString title_of(const Contender& contender) {
+  switch (contender.role) {
+    case ContenderRole::winner:
+      return SubmodelsCard::tr("The evolved merge");
+    case ContenderRole::average:
+      return SubmodelsCard::tr("The uniform average");
+    case ContenderRole::base:
+      return SubmodelsCard::tr("The base: %1").arg(display_text(contender.name));
+    case ContenderRole::parent:
+    case ContenderRole::unknown:
+      break;
+  }
+  return display_text(contender.name);
+}
+
+}  // namespace
 
 class SubmodelRow : public QWidget {
  public:
@@ -75,11 +94,8 @@ void SubmodelsCard::show_contenders(const ProjectStatus& status) {
   note_->set(tr("The loss is measured on text that only the owner has. Lower is better."));
   for (size_t i = 0; i < status.contenders.size(); ++i) {
     const Contender& each = status.contenders[i];
-    QString name = display_text(each.name);
-    if (each.role == "winner") name = tr("The evolved merge");
-    if (each.role == "average") name = tr("The uniform average");
-    if (each.role == "base") name = tr("The base: %1").arg(name);
-    rows_.get_or_create(std::to_string(i)).show_submodel({}, name, {Wording::decimal(each.loss, 3)}, i == 0);
+
+    rows_.get_or_create(std::to_string(i)).show_submodel({}, title_of(each), {Wording::decimal(each.loss, 3)}, i == 0);
   }
   rows_.remove_unused();
 }

@@ -38,12 +38,12 @@ ProjectCard::ProjectCard(VolunteerModel& model, PublicKey key) : model_(model), 
 void ProjectCard::show_state(const ProjectView& project) {
   const DonationView& donation = project.donation;
   const std::optional<int64_t> minutes =
-      donation.hold == PauseReason::paused ? std::nullopt : donation.started_minutes_left;
-  const bool waits_for_lull = is_wait_for_lull(donation.hold);
+      donation.pause_reason == PauseReason::paused ? std::nullopt : donation.started_minutes_left;
+  const bool waits_for_lull = is_waiting_for_idle(donation.pause_reason);
   std::pair state(minutes ? tr("Donating, even while you use the PC") : tr("Donating"), Tone::good);
-  if (donation.hold != PauseReason::none)
+  if (donation.pause_reason != PauseReason::none)
     state = {waits_for_lull ? tr("Waiting for idle time") : tr("On hold"), Tone::accent};
-  if (donation.hold == PauseReason::paused) state = {tr("Paused"), Tone::muted};
+  if (donation.pause_reason == PauseReason::paused) state = {tr("Paused"), Tone::muted};
   if (!donation.has_device) state = {tr("No device available"), Tone::bad};
   if (!model_.view().ready) state = {tr("Starting"), Tone::muted};
   if (!project.joined.donating) state = {tr("Watching"), Tone::accent};
@@ -80,8 +80,8 @@ void ProjectCard::show_project(const ProjectView& project) {
   }
   parts << tr("You trained %1 tokens").arg(Wording::number(project.earned_tokens));
   if (project.pending_units > 0) {
-    parts << (project.standing == "probation" ? tr("Units being checked because you are new here: %1")
-                                              : tr("Units waiting for credit: %1"))
+    parts << (project.standing == Standing::probation ? tr("Units being checked because you are new here: %1")
+                                                      : tr("Units waiting for credit: %1"))
                  .arg(Wording::number(project.pending_units));
   }
   parts << tr("%1 on this PC").arg(Wording::size(project.disk_bytes));

@@ -61,11 +61,8 @@ void SettingsPage::fill_general(SettingsForm& form) {
                 bind_to_profile(&Profile::team));
 
   form.begin_card(tr("The app"));
-  static const QStringList themes = {"system", "light", "dark"};
-  form.add_options(
-      {"theme", tr("Theme")}, {{themes[0], tr("System")}, {themes[1], tr("Light")}, {themes[2], tr("Dark")}},
-      {[](const Preferences& from) { return std::max(0, static_cast<int>(themes.indexOf(from.theme.c_str()))); },
-       [](Preferences& to, int index) { to.theme = themes[index].toStdString(); }});
+  form.add_options({"theme", tr("Theme")}, {{"system", tr("System")}, {"light", tr("Light")}, {"dark", tr("Dark")}},
+                   bind_to<int>(&Preferences::theme));
   form.add_switch(
       {"notifications", tr("Notifications"),
        tr("Lullwork tells you when a project finishes, work stops or you reach a milestone, but never during a game.")},

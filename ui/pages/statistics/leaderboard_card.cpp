@@ -13,7 +13,7 @@ class LeaderboardRow : public QWidget {
     layout()->setContentsMargins(0, 3, 0, 3);
   }
 
-  void show_entry(const Place& entry, const QString& name, bool own) {
+  void show_entry(const LeaderboardEntry& entry, const QString& name, bool own) {
     rank_->set(Wording::number(entry.rank));
     name_->set(name);
     tokens_->set(Wording::number(entry.tokens));
@@ -54,7 +54,7 @@ void LeaderboardCard::show_view(const VolunteerView& view) {
 }
 
 void LeaderboardCard::show_board(const Leaderboard& board, const Profile& profile) {
-  const auto rank = [](const std::optional<Place>& entry, int64_t all) {
+  const auto rank = [](const std::optional<LeaderboardEntry>& entry, int64_t all) {
     return entry ? tr("%1 of %2").arg(Wording::number(entry->rank), Wording::number(all)) : QString();
   };
   rank_->set(rank(board.own, board.volunteers), elided(display_text(profile.name), 24));
@@ -62,11 +62,11 @@ void LeaderboardCard::show_board(const Leaderboard& board, const Profile& profil
              profile.team.empty() ? tr("Enter a team in Settings.") : elided(display_text(profile.team), 24));
 
   const bool teams = static_cast<Board>(kind_->currentIndex()) == Board::teams;
-  const std::vector<Place>& top = teams ? board.top_teams : board.top_volunteers;
-  const std::optional<Place>& own = teams ? board.own_team : board.own;
+  const std::vector<LeaderboardEntry>& top = teams ? board.top_teams : board.top_volunteers;
+  const std::optional<LeaderboardEntry>& own = teams ? board.own_team : board.own;
   constexpr size_t max_rows = 10;
   for (size_t index = 0; index < std::min(top.size(), max_rows); ++index) {
-    const Place& entry = top[index];
+    const LeaderboardEntry& entry = top[index];
     QString name = entry.name.empty() ? tr("Anonymous") : display_text(entry.name);
     if (!entry.team.empty()) name = Wording::fact_line({name, display_text(entry.team)});
     rows_.get_or_create(std::to_string(index))

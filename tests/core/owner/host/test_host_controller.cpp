@@ -1,4 +1,5 @@
 // Tests the rules of hosting that need no running server: the options, the form's check and the saved state.
+#include "core/methods/catalogue.h"
 #include "core/owner/create/draft.h"
 #include "core/owner/host/host_controller.h"
 #include "tests/support/checks.h"
@@ -71,6 +72,16 @@ class TestHostController : public QObject {
     QVERIFY(section_of([](ProjectForm& to) { to.licence.assign(201, 'x'); }) == FormSection::about);
     QVERIFY(section_of([](ProjectForm& to) { to.model = "enormous"; }) == FormSection::model);
     QVERIFY(section_of([](ProjectForm& to) { to.parent /= "file/inside"; }) == FormSection::options);
+  }
+
+  void the_form_lists_the_catalogue_with_the_default_first() {
+    const std::vector<MethodChoice> trained = method_choices(ModelSource::hub);
+    QCOMPARE(trained.size(), all_methods().size());
+    QCOMPARE(trained.front().key, default_fine_tuning_method()->name());
+    const std::vector<MethodChoice> preset = method_choices(ModelSource::preset);
+    QCOMPARE(preset.front().key, "");
+    QCOMPARE(preset.front().summary, default_method()->summary());
+    for (size_t i = 1; i < preset.size(); ++i) QVERIFY(!find_method(preset[i].key)->traits().needs_trained_model);
   }
 
   void only_formats_that_can_hold_the_project_are_offered() {
