@@ -49,7 +49,7 @@ NewProject request_of(const ProjectForm& form, const std::string& folder_name) {
                      .model = model_name_of(form),
                      .chat_template = form.chat_template,
                      .settings = about_settings(form),
-                     .reading = read_options_of(form)};
+                     .read_options = read_options_of(form)};
   if (!form.method.empty()) request.settings.emplace_back("method", form.method);
   if (form.tokens > 0) request.settings.emplace_back("tokens", std::to_string(form.tokens));
   if (form.volunteers > 0) request.settings.emplace_back("volunteers", std::to_string(form.volunteers));

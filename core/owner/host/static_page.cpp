@@ -23,15 +23,15 @@ std::string link_to_show(const ProjectFolder& project, const ProjectStatus& stat
 WrittenPage write_static_page(const ProjectFolder& project, const Path& out, const std::optional<Invite>& link) {
   const std::string extension = lower_case(out.extension().string());
   const Path file = extension == ".html" || extension == ".htm" ? out : out / "index.html";
-  if (size_or_zero(file) > 0 && read_file(file).find(page_mark) == std::string::npos)
+  if (size_or_zero(file) > 0 && read_file(file).find(page_generator_tag) == std::string::npos)
     fail("{} exists, and is no page of Lullwork's. Move it, or choose another place.", file.string());
-  PageFacts facts{.status = project.status(),
-                  .people = Ledger(project.ledger_file()).volunteers().all(),
-                  .unix_seconds = unix_time()};
-  facts.link = link_to_show(project, facts.status, link);
+  PageData data{.status = project.status(),
+                .volunteers = Ledger(project.ledger_file()).volunteers().all(),
+                .unix_seconds = unix_time()};
+  data.link = link_to_show(project, data.status, link);
   make_folder(std::filesystem::absolute(file).parent_path());
-  write_file_durably(std::filesystem::absolute(file), render_page(facts));
-  return {file, facts.link};
+  write_file_durably(std::filesystem::absolute(file), render_page(data));
+  return {file, data.link};
 }
 
 }  // namespace lullwork

@@ -14,7 +14,7 @@ QString HostWording::error(const QString& message) {
       {"with --model, or longer rows with --set model.context=N", tr("under Model")},
       {"with --chat-template NAME", tr("under Chat template")},
       {"Serve it first, or give --public-url.", tr("Start hosting it first.")},
-      {"Serve the project again, or give --public-url.", tr("Stop hosting it, and start again.")},
+
       {"serve the project again so that it reads them",
        tr("close the project and open it again so that it reads them")},
       {"Then run lullwork resume.", tr("Then press Resume.")},
