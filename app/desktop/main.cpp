@@ -13,15 +13,16 @@ namespace {
 void declare_options(QCommandLineParser& parser) {
   parser.setApplicationDescription(
       "Lend this PC to Lullwork projects.\nExample: lullwork-desktop 'https://poems.example:7355/#key=...'");
-  parser.addPositionalArgument("LINK", "A project's invite link, to look at before joining.", "[LINK]");
-  parser.addOptions({{{"h", "help"}, "Show this help."},
-                     {"version", "Show the version."},
-                     {"home", "Where your identity, settings and history are.", "DIR"},
-                     {"device", "auto (as in the settings), cpu, cuda:N or vulkan:N.", "DEVICE", "auto"},
-                     {"threads", "CPU threads (default: as in the settings).", "N", "0"},
-                     {"start", "Join LINK at once, and skip the welcome."},
-                     {"always", "Work even while the PC is in use, and outside the schedule."},
-                     {"hidden", "Start without showing the window."}});
+  parser.addPositionalArgument("LINK", "Preview the project of this invite link before joining it.", "[LINK]");
+  parser.addOptions(
+      {{{"h", "help"}, "Show this help."},
+       {"version", "Show the version."},
+       {"home", "Keep your identity, settings and history in this folder.", "DIR"},
+       {"device", "Train on this device: auto (as in the settings), cpu, cuda:N or vulkan:N.", "DEVICE", "auto"},
+       {"threads", "Use this many CPU threads. By default the settings decide.", "N", "0"},
+       {"start", "Join LINK at once, and skip the welcome."},
+       {"always", "Work even while the PC is in use, and outside the schedule."},
+       {"hidden", "Start without showing the window."}});
   // A rehearsal passes this flag, because its volunteers must neither outlive it nor keep it waiting.
   QCommandLineOption in_rehearsal("in-rehearsal");
   in_rehearsal.setFlags(QCommandLineOption::HiddenFromHelp);

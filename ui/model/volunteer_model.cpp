@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
 #include "core/volunteer/history/reports.h"
+#include "core/volunteer/projects/project_errors.h"
 #include "ui/model/home_services.h"
 #include "ui/model/wording.h"
 
@@ -195,8 +196,17 @@ void VolunteerModel::preview(const Invite& invite, QObject* receiver,
   cancel_preview();
   preview_stop_ = std::stop_source();
   const std::stop_token stop = preview_stop_.get_token();
+  const auto ask_project = [home = services_, invite, stop] {
+    try {
+      return home->volunteer().preview(invite, stop);
+    } catch (const ProjectUnreachable& error) {
+      throw Error(tr("The project seems to be offline. Try again later. Details: %1")
+                      .arg(QString::fromUtf8(error.what()))
+                      .toStdString());
+    }
+  };
   previews_.run(
-      receiver, [home = services_, invite, stop] { return home->volunteer().preview(invite, stop); },
+      receiver, ask_project,
       [stop, done](const ProjectStatus& status) {
         if (!stop.stop_requested()) done(status);
       },
