@@ -213,7 +213,7 @@ class TestWindowWork : public QObject {
     QCOMPARE(other.status().bytes_down, 0);
   }
 
-  void the_practice_project_leaves_a_real_project_paused_and_waiting_for_a_lull() {
+  void the_practice_project_leaves_a_real_project_paused_and_waiting_for_idle_time() {
     TestProject real(endless, {{"name", "Poems"}});
     real.serve();
     FakePc pc(1);

@@ -39,10 +39,10 @@ void ProjectCard::show_state(const ProjectView& project) {
   const DonationView& donation = project.donation;
   const std::optional<int64_t> minutes =
       donation.pause_reason == PauseReason::paused ? std::nullopt : donation.started_minutes_left;
-  const bool waits_for_lull = is_waiting_for_idle(donation.pause_reason);
+  const bool waits_for_idle = is_waiting_for_idle(donation.pause_reason);
   std::pair state(minutes ? tr("Donating, even while you use the PC") : tr("Donating"), Tone::good);
   if (donation.pause_reason != PauseReason::none)
-    state = {waits_for_lull ? tr("Waiting for idle time") : tr("On hold"), Tone::accent};
+    state = {waits_for_idle ? tr("Waiting for idle time") : tr("On hold"), Tone::accent};
   if (donation.pause_reason == PauseReason::paused) state = {tr("Paused"), Tone::muted};
   if (!donation.has_device) state = {tr("No device available"), Tone::bad};
   if (!model_.view().ready) state = {tr("Starting"), Tone::muted};
@@ -53,11 +53,11 @@ void ProjectCard::show_state(const ProjectView& project) {
   state_->set(state.first);
   state_->set_tone(state.second);
 
-  // A project that has stopped or is out of reach has a notice of its own.
+  // A project that has stopped or is offline has a notice of its own.
   const QString reason =
       project.problem.empty() && project.unreachable.empty() ? display_text(donation.sentence) : QString();
-  waiting_->set_message(waits_for_lull ? reason : QString(), Tone::accent);
-  paused_->set_message(waits_for_lull ? QString() : reason, donation.has_device ? Tone::accent : Tone::bad);
+  waiting_->set_message(waits_for_idle ? reason : QString(), Tone::accent);
+  paused_->set_message(waits_for_idle ? QString() : reason, donation.has_device ? Tone::accent : Tone::bad);
   started_->set_message(minutes ? tr("You started this project, so it trains for another %1 min even while you use the "
                                      "PC. It still pauses for games.")
                                       .arg(*minutes)
