@@ -1,4 +1,4 @@
-// lullwork-desktop: the volunteer's window.
+// This is lullwork-desktop, the window in which people donate to projects and host their own.
 #include <QApplication>
 #include <QCommandLineParser>
 #include <iostream>
@@ -13,22 +13,23 @@ namespace {
 void declare_options(QCommandLineParser& parser) {
   parser.setApplicationDescription(
       "Lend this PC to Lullwork projects.\nExample: lullwork-desktop 'https://poems.example:7355/#key=...'");
-  parser.addPositionalArgument("LINK", "A project's invite link, to look at before joining.", "[LINK]");
-  parser.addOptions({{{"h", "help"}, "Show this help."},
-                     {"version", "Show the version."},
-                     {"home", "Where your identity, settings and history are.", "DIR"},
-                     {"device", "auto (as in the settings), cpu, cuda:N or vulkan:N.", "DEVICE", "auto"},
-                     {"threads", "CPU threads (default: as in the settings).", "N", "0"},
-                     {"start", "Join LINK at once, and skip the welcome."},
-                     {"always", "Work even while the PC is in use, and outside the schedule."},
-                     {"hidden", "Start without showing the window."}});
-  // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+  parser.addPositionalArgument("LINK", "Preview the project of this invite link before joining it.", "[LINK]");
+  parser.addOptions(
+      {{{"h", "help"}, "Show this help."},
+       {"version", "Show the version."},
+       {"home", "Keep your identity, settings and history in this folder.", "DIR"},
+       {"device", "Train on this device: auto (as in the settings), cpu, cuda:N or vulkan:N.", "DEVICE", "auto"},
+       {"threads", "Use this many CPU threads. By default the settings decide.", "N", "0"},
+       {"start", "Join LINK at once, and skip the welcome."},
+       {"always", "Work even while the PC is in use, and outside the schedule."},
+       {"hidden", "Start without showing the window."}});
+  // A rehearsal passes this flag, because its volunteers must neither outlive it nor keep it waiting.
   QCommandLineOption in_rehearsal("in-rehearsal");
   in_rehearsal.setFlags(QCommandLineOption::HiddenFromHelp);
   parser.addOption(in_rehearsal);
 }
 
-// Empty if the command line is right.
+// Returns what is wrong with the command line, or an empty string if it is valid.
 QString usage_error(QCommandLineParser& parser) {
   if (!parser.parse(QCoreApplication::arguments())) return parser.errorText();
   if (parser.positionalArguments().size() > 1) return "Give one LINK at most, in quotes.";
@@ -59,7 +60,7 @@ int main(int argc, char** argv) {
   QCommandLineParser parser;
   lullwork::declare_options(parser);
   {
-    // Help and usage errors need no display.
+    // A console application is enough here, so help and usage errors work without a display.
     const QCoreApplication console(argc, argv);
     if (const QString error = lullwork::usage_error(parser); !error.isEmpty()) {
       std::cerr << (error + '\n' + parser.helpText()).toStdString();
@@ -70,12 +71,12 @@ int main(int argc, char** argv) {
       return 0;
     }
   }
-  // The window needs no OpenGL, whose driver would take tens of megabytes and a place on the GPU.
+  // The window needs no OpenGL, whose driver would take tens of megabytes and open a context on the GPU.
   qputenv("QT_XCB_GL_INTEGRATION", "none");
   const QApplication application(argc, argv);
   QApplication::setApplicationName("Lullwork");
   QApplication::setApplicationVersion(QString::fromStdString(lullwork::this_version()));
-  // By this name a desktop finds the window's icon and entry.
+  // A Linux desktop uses this name to find the window's icon and its menu entry.
   QApplication::setDesktopFileName("lullwork");
   try {
     return lullwork::run(parser);

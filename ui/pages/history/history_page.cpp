@@ -12,18 +12,33 @@
 namespace lullwork {
 namespace {
 
+QColor colour_of_outcome(UnitOutcome outcome) {
+  switch (outcome) {
+    case UnitOutcome::accepted:
+      return colours().good;
+    case UnitOutcome::training:
+    case UnitOutcome::uploading:
+    case UnitOutcome::pending:
+      return colours().accent;
+    case UnitOutcome::rejected:
+    case UnitOutcome::failed:
+      return colours().bad;
+    case UnitOutcome::returned:
+    case UnitOutcome::interrupted:
+    case UnitOutcome::unknown:
+      break;
+  }
+  return colours().muted;
+}
+
 class OutcomeColours : public QStyledItemDelegate {
  public:
   using QStyledItemDelegate::QStyledItemDelegate;
 
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     QStyledItemDelegate::initStyleOption(option, index);
-    const std::string& name = static_cast<const HistoryModel*>(index.model())->entry(index.row()).outcome;
-    QColor colour = colours().muted;
-    if (name == outcome::accepted) colour = colours().good;
-    if (name == outcome::training || name == outcome::uploading || name == outcome::pending) colour = colours().accent;
-    if (name == outcome::rejected || name == outcome::failed) colour = colours().bad;
-    option->palette.setColor(QPalette::Text, colour);
+    const UnitOutcome outcome = static_cast<const HistoryModel*>(index.model())->entry(index.row()).outcome;
+    option->palette.setColor(QPalette::Text, colour_of_outcome(outcome));
   }
 };
 
@@ -34,9 +49,10 @@ HistoryPage::HistoryPage(VolunteerModel& model)
       rows_(new HistoryModel(model, this)),
       table_(named(new QTableView(), "history_table", tr("Units"))) {
   std::vector<Choice> outcomes = {{"", tr("All outcomes")}};
-  for (const char* const name : {outcome::accepted, outcome::pending, outcome::rejected, outcome::returned,
-                                 outcome::interrupted, outcome::failed, outcome::training, outcome::uploading})
-    outcomes.push_back({name, Wording::outcome(name)});
+  for (const UnitOutcome outcome :
+       {UnitOutcome::accepted, UnitOutcome::pending, UnitOutcome::rejected, UnitOutcome::returned,
+        UnitOutcome::interrupted, UnitOutcome::failed, UnitOutcome::training, UnitOutcome::uploading})
+    outcomes.push_back({QString::fromStdString(name_of(outcome)), Wording::outcome(outcome)});
   set_choices(*outcome_, outcomes);
   set_choices(*project_, {{"", tr("All projects")}});
   set_up_table();
@@ -44,7 +60,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   sheet->body().setContentsMargins(12, 8, 8, 10);
   detail_ = new Card({row({{stack({detail_title_, detail_text_}, 2), 1}, receipt_})});
   detail_->body().setContentsMargins(20, 12, 14, 12);
-  add({row({new Label(tr("History"), Type::title), Part::room(), count_, export_}, gap),
+  add({row({new Label(tr("History"), TextStyle::title), LayoutItem::spacer(), count_, export_}, gap),
        row({{search_, 4}, {project_, 3}, {outcome_, 3}}),
        {sheet, 1},
        detail_});
@@ -63,7 +79,7 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   connect(receipt_, &QPushButton::clicked, this, [this, &model] {
     if (!table_->currentIndex().isValid()) return;
     QGuiApplication::clipboard()->setText(QString::fromStdString(rows_->entry(table_->currentIndex().row()).receipt));
-    emit model.confirmed(tr("The signed receipt is on the clipboard."));
+    emit model.success_reported(tr("The signed receipt is on the clipboard."));
   });
 }
 
@@ -80,18 +96,18 @@ void HistoryPage::set_up_table() {
   table_->verticalHeader()->hide();
   table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 14);
   QHeaderView* const header = table_->horizontalHeader();
-  header->setFont(font_of(Type::strong));
+  header->setFont(font_of(TextStyle::strong));
   header->setHighlightSections(false);
   header->setSectionsClickable(false);
   header->setFixedHeight(fontMetrics().height() + 18);
 }
 
-// Widths come from the font and the room, since measuring the cells would mean reading them all.
+// The widths follow from the font and the available space, because measuring the cells would mean loading them all.
 void HistoryPage::resizeEvent(QResizeEvent* event) {
   Page::resizeEvent(event);
   const int digit = fontMetrics().horizontalAdvance('0');
   const int room = std::min(width(), 1600) - 82;
-  // What a narrow window leaves out is in the card under the table.
+  // The columns that a narrow window hides are shown in the card under the table.
   const bool wide = room > 110 * digit;
   std::array<int, HistoryModel::column_count> widths = {
       18, 0, room > 75 * digit ? 9 : 0, wide ? 15 : 0, 12, wide ? 12 : 0, 14, 0};
@@ -106,37 +122,39 @@ void HistoryPage::resizeEvent(QResizeEvent* event) {
 }
 
 void HistoryPage::refresh() {
-  rows_->catch_up();
+  rows_->load_pending();
   if (const std::vector<Choice> joined = project_choices(view()); std::exchange(joined_, joined) != joined)
     read_projects();
 }
 
 void HistoryPage::read_projects() {
-  const auto offer = [this](const std::vector<std::pair<std::string, std::string>>& names) {
+  const auto offer = [this](const std::vector<std::pair<PublicKey, std::string>>& names) {
     std::vector<Choice> choices = {{"", tr("All projects")}};
     for (const auto& [key, name] : names)
-      choices.push_back({QString::fromStdString(key), shown(name.empty() ? key : name)});
+      choices.push_back({QString::fromStdString(key.hex()), display_text(name.empty() ? key.hex() : name)});
     set_choices(*project_, choices);
   };
-  // The table's place says why the history cannot be read.
+  // A failure is ignored here, because the table's placeholder says why the history cannot be read.
   model().read_history(
       this, [](const History& history) { return history.project_names(); }, offer, [](const QString&) {});
 }
 
 void HistoryPage::apply_filter() {
-  rows_->set_filter({chosen_key(*project_), chosen_key(*outcome_), search_->text().trimmed().toStdString()});
+  rows_->set_filter({PublicKey(chosen_key(*project_)), enum_named<UnitOutcome>(chosen_key(*outcome_)),
+                     search_->text().trimmed().toStdString()});
 }
 
 void HistoryPage::show_progress() {
   const HistoryFilter& filter = rows_->filter();
   if (!rows_->failure().isEmpty()) {
-    empty_->say(tr("The history cannot be read"), rows_->failure());
+    empty_->set_message(tr("The history cannot be read"), rows_->failure());
   } else if (rows_->loading()) {
-    empty_->say(tr("Loading…"));
-  } else if (filter.project.empty() && filter.outcome.empty() && filter.text.empty()) {
-    empty_->say(tr("No units yet"), tr("Each piece of work that this PC takes will be listed here, with its receipt."));
+    empty_->set_message(tr("Loading…"));
+  } else if (filter.project.empty() && !filter.outcome && filter.text.empty()) {
+    empty_->set_message(tr("No units yet"),
+                        tr("A unit is one piece of training work. Each unit that this PC takes will be listed here."));
   } else {
-    empty_->say(tr("No unit matches"), tr("Try another search, project or outcome."));
+    empty_->set_message(tr("No unit matches"), tr("Try another search, project or outcome."));
   }
   const bool any = rows_->rowCount() > 0 && rows_->failure().isEmpty();
   table_->setVisible(any);
@@ -156,9 +174,10 @@ void HistoryPage::show_detail() {
   detail_title_->set(
       tr("Unit %1, round %2: %3")
           .arg(Wording::number(entry.unit), Wording::number(entry.round), Wording::outcome(entry.outcome)));
-  QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), shown(entry.device))};
-  if (!entry.reason.empty()) parts << shortened(shown(entry.reason), 400);
-  parts << (entry.receipt.empty() ? tr("It has no receipt.") : tr("The project signed a receipt for it."));
+  QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), display_text(entry.device))};
+  if (!entry.reason.empty()) parts << elided(display_text(entry.reason), 400);
+  parts << (entry.receipt.empty() ? tr("This unit has no receipt.")
+                                  : tr("The project signed a receipt for this unit."));
   detail_text_->set(parts.join(' '));
   receipt_->setHidden(entry.receipt.empty());
 }
