@@ -10,6 +10,8 @@
 namespace lullwork {
 namespace {
 
+constexpr const char* version_help = "Print the version and exit.";
+
 std::string without_value(const std::string& name) { return name.substr(0, name.find(' ')); }
 
 CLI::Option* name_value(CLI::Option* option, const std::string& name) {
@@ -26,7 +28,7 @@ void add_number(CLI::App& app, const std::string& name, std::optional<Number>& v
   if (value) option->default_str(formatted("{}", *value));
 }
 
-// CLI11 lists them in the name of the value, as in TEXT:{open,invite}.
+// CLI11 lists an option's choices in the name of its type, as in TEXT:{open,invite}.
 std::vector<std::string> choices_of(const CLI::Option& option) {
   const std::string type = option.get_type_name();
   const size_t start = type.find('{');
@@ -52,8 +54,8 @@ CommandOptions& CommandOptions::texts(const std::string& name, std::vector<std::
   return *this;
 }
 
-CommandOptions& CommandOptions::each(const std::string& name, const std::function<void(const std::string&)>& take,
-                                     const std::string& help) {
+CommandOptions& CommandOptions::repeatable(const std::string& name, const std::function<void(const std::string&)>& take,
+                                           const std::string& help) {
   name_value(app_->add_option_function<std::string>(without_value(name), take, help), name)->trigger_on_parse();
   return *this;
 }
@@ -62,6 +64,14 @@ CommandOptions& CommandOptions::choice(const std::string& name, std::string& val
                                        const std::vector<std::string>& choices, const std::string& help) {
   text(name, value, help);
   app_->get_options().back()->check(CLI::IsMember(choices));
+  return *this;
+}
+
+CommandOptions& CommandOptions::add_choice(const std::string& name,
+                                           const std::function<void(const std::string&)>& store,
+                                           const std::vector<std::string>& choices, const std::string& help) {
+  name_value(app_->add_option_function<std::string>(without_value(name), store, help), name)
+      ->check(CLI::IsMember(choices));
   return *this;
 }
 
@@ -93,8 +103,10 @@ CommandOptions& CommandOptions::excludes(const std::string& other) {
 }
 
 CommandLine::CommandLine()
-    : app_(std::make_unique<CLI::App>("Lullwork: train a language model with a crowd of home PCs.", "lullwork")) {
-  app_->set_version_flag("--version", this_version());
+    : app_(std::make_unique<CLI::App>("Lullwork trains a language model with a crowd of home PCs.", "lullwork")) {
+  // Every command inherits this flag.
+  app_->set_help_flag("-h,--help", "Print this help and exit.");
+  app_->set_version_flag("--version", this_version(), version_help);
   app_->require_subcommand(0, 1);
   app_->footer(
       formatted("Example:\n  lullwork init poems --data poems.txt && lullwork rehearse poems\n\nGuides:\n  {}\n  {}",
@@ -107,16 +119,16 @@ CommandOptions CommandLine::add_command(const char* name, const char* descriptio
                                         std::function<void()> body) {
   CLI::App& app = *app_->add_subcommand(name, description);
   app.footer(formatted("Example:\n  lullwork {}", example));
-  app.set_version_flag("--version", this_version());
-  app.add_flag("--json", json, "Print one JSON document");
+  app.set_version_flag("--version", this_version(), version_help);
+  app.add_flag("--json", json, "Print the result as one JSON document.");
   app.callback([this, body = std::move(body)] { chosen_ = body; });
   return CommandOptions(app);
 }
 
-std::vector<CommandFacts> CommandLine::commands() const {
-  std::vector<CommandFacts> all;
+std::vector<CommandInfo> CommandLine::commands() const {
+  std::vector<CommandInfo> all;
   for (const CLI::App* const app : app_->get_subcommands({})) {
-    CommandFacts& command = all.emplace_back(app->get_name(), app->get_description());
+    CommandInfo& command = all.emplace_back(app->get_name(), app->get_description());
     for (const CLI::Option* const option : app->get_options()) {
       if (option->get_lnames().empty() || option->get_group().empty()) continue;
       command.options.push_back({"--" + option->get_lnames().front(), option->get_description(),

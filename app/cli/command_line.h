@@ -1,4 +1,4 @@
-// Declares commands and their options, so that only one file compiles the parser.
+// These classes declare commands and their options. They hide CLI11, so that only one file has to compile it.
 #pragma once
 
 #include <cstdint>
@@ -8,14 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "core/base/enum_names.h"
+
 namespace CLI {  // NOLINT(readability-identifier-naming): CLI11's own
 class App;
 }
 
 namespace lullwork {
 
-// A name without dashes is positional, and "--name VALUE" also names its value in the help.
-// What a variable holds beforehand is its default.
+// A CommandOptions adds options to one command. A name without dashes is positional, and "--name VALUE" also names the
+// value in the help. Whatever a variable holds beforehand is the option's default.
 class CommandOptions {
  public:
   explicit CommandOptions(CLI::App& app) : app_(&app) {}
@@ -23,11 +25,18 @@ class CommandOptions {
   CommandOptions& flag(const std::string& name, bool& value, const std::string& help);
   CommandOptions& text(const std::string& name, std::string& value, const std::string& help);
   CommandOptions& texts(const std::string& name, std::vector<std::string>& values, const std::string& help);
-  // For an option that may be repeated, with one value each time.
-  CommandOptions& each(const std::string& name, const std::function<void(const std::string&)>& take,
-                       const std::string& help);
+  // The option may be repeated, and `take` is called with each value.
+  CommandOptions& repeatable(const std::string& name, const std::function<void(const std::string&)>& take,
+                             const std::string& help);
   CommandOptions& choice(const std::string& name, std::string& value, const std::vector<std::string>& choices,
                          const std::string& help);
+  // The choices are the enum's names.
+  template <NamedEnum Enum>
+  CommandOptions& choice(const std::string& name, std::optional<Enum>& value, const std::string& help) {
+    const auto names = enum_names(Enum{});
+    const auto store = [&value](const std::string& given) { value = enum_named<Enum>(given); };
+    return add_choice(name, store, {names.begin(), names.end()}, help);
+  }
   CommandOptions& number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
                          const std::string& help);
   CommandOptions& number(const std::string& name, std::optional<double>& value, double least, double most,
@@ -39,6 +48,9 @@ class CommandOptions {
   CommandOptions& excludes(const std::string& other);
 
  private:
+  CommandOptions& add_choice(const std::string& name, const std::function<void(const std::string&)>& store,
+                             const std::vector<std::string>& choices, const std::string& help);
+
   CLI::App* app_;
 };
 
@@ -46,10 +58,10 @@ struct CommonArguments {
   bool json = false;
 };
 
-// What a shell needs to complete a command.
-struct CommandFacts {
+// A CommandInfo holds what a shell needs to complete a command.
+struct CommandInfo {
   struct Option {
-    // With its dashes.
+    // The name includes its dashes.
     std::string name;
     std::string help;
     bool takes_value = false;
@@ -79,9 +91,9 @@ class CommandLine {
     declare(command, *arguments);
   }
 
-  std::vector<CommandFacts> commands() const;
+  std::vector<CommandInfo> commands() const;
 
-  // Gives the exit status, unless the command throws.
+  // Parses the arguments, runs the chosen command and returns the exit status. An error from the command is thrown on.
   int run(int argc, char** argv);
 
  private:

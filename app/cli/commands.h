@@ -1,19 +1,22 @@
-// The commands of `lullwork`. Results go to standard output, and all else to standard error.
+// These functions add the commands of `lullwork`, and each is in the file of its name in commands/. A command prints
+// its result on standard output, and everything else on standard error.
 #pragma once
 
 #include "app/cli/command_line.h"
 
 namespace lullwork {
 
-constexpr const char* device_help = "auto, cpu, cuda:N or vulkan:N, as lullwork gpus numbers them";
-constexpr const char* chat_template_help = "How conversations are laid out (default: the model's own)";
-
-// Each is in a file of its name.
 void add_check_command(CommandLine& line);
 void add_init_command(CommandLine& line);
+void add_serve_command(CommandLine& line);
 void add_project_commands(CommandLine& line);
-void add_admin_commands(CommandLine& line);
+void add_control_commands(CommandLine& line);
+void add_invite_commands(CommandLine& line);
+void add_volunteer_list_commands(CommandLine& line);
+void add_trust_commands(CommandLine& line);
+void add_backup_commands(CommandLine& line);
 void add_rotate_key_command(CommandLine& line);
+void add_export_command(CommandLine& line);
 void add_model_commands(CommandLine& line);
 void add_merge_command(CommandLine& line);
 void add_sweep_command(CommandLine& line);

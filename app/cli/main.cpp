@@ -1,4 +1,4 @@
-// lullwork: gathers the commands, and turns errors into exit statuses.
+// The program `lullwork` gathers the commands, runs one, and turns an error into an exit status.
 #include <iostream>
 
 #include "app/cli/commands.h"
@@ -10,9 +10,12 @@ int main(int argc, char** argv) {
   try {
     prepare_standard_streams();
     CommandLine line;
-    for (const auto add : {add_check_command, add_init_command, add_project_commands, add_admin_commands,
-                           add_rotate_key_command, add_model_commands, add_merge_command, add_sweep_command,
-                           add_tokenize_command, add_volunteer_commands, add_gpus_command, add_completions_command}) {
+    // The help lists the commands in this order.
+    for (const auto add :
+         {add_check_command, add_init_command, add_serve_command, add_project_commands, add_control_commands,
+          add_invite_commands, add_volunteer_list_commands, add_trust_commands, add_backup_commands,
+          add_rotate_key_command, add_export_command, add_model_commands, add_merge_command, add_sweep_command,
+          add_tokenize_command, add_volunteer_commands, add_gpus_command, add_completions_command}) {
       add(line);
     }
     return line.run(argc, argv);

@@ -1,12 +1,12 @@
-// check: what init would make of an owner's files.
+// The command `check` reports what `init` would make of an owner's files.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/arguments/draft_arguments.h"
 #include "app/cli/commands.h"
-#include "app/cli/draft_arguments.h"
-#include "app/cli/progress_bar.h"
-#include "app/cli/report_json.h"
-#include "app/cli/stage_bar.h"
+#include "app/cli/output/corpus_report_json.h"
+#include "app/cli/output/progress_bar.h"
+#include "app/cli/output/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/process/this_process.h"
@@ -18,7 +18,7 @@
 namespace lullwork {
 namespace {
 
-constexpr int64_t max_context = 1 << 20;
+constexpr int64_t max_checked_context = 1 << 20;
 
 struct CheckArguments : CommonArguments {
   std::vector<std::string> paths;
@@ -26,11 +26,11 @@ struct CheckArguments : CommonArguments {
   std::string model;
   std::string chat_template;
   std::optional<int64_t> context;
-  ReadOptions reading;
+  ReadOptions read_options;
 };
 
-// The context that init would choose for this model, or zero if that cannot be known yet.
-int64_t usual_context(const std::string& model, const CorpusSource& source, const std::stop_token& stop) {
+// Returns the context length that `init` would choose for this model, or zero if that cannot be known yet.
+int64_t default_context_for(const std::string& model, const CorpusSource& source, const std::stop_token& stop) {
   if (const std::optional<std::string> preset = preset_named(model)) {
     // The length in tokens is unknown until a preset's own tokenizer has been learnt.
     const ModelShape shape = find_preset(*preset).shape;
@@ -41,7 +41,7 @@ int64_t usual_context(const std::string& model, const CorpusSource& source, cons
   try {
     shape = find_pretrained(model, {.stop = stop}).shape;
   } catch (const Error&) {
-    // Its tokenizer can still count tokens, although Lullwork cannot train the model.
+    // Lullwork cannot train this model, but its tokenizer can still count tokens.
     return 0;
   }
   FineTuningFacts facts;
@@ -51,7 +51,7 @@ int64_t usual_context(const std::string& model, const CorpusSource& source, cons
 }
 
 CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& stop) {
-  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.reading};
+  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.read_options};
   const std::string& model = arguments.model;
   if (!model.empty() && !preset_named(model)) {
     StageBar bar;
@@ -63,7 +63,7 @@ CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& 
   if (arguments.context) {
     source.context = *arguments.context;
   } else if (!model.empty()) {
-    source.context = usual_context(model, source, stop);
+    source.context = default_context_for(model, source, stop);
   }
   return source;
 }
@@ -76,7 +76,7 @@ std::string message_json(const Message& message) {
 }
 
 // A long document is printed piece by piece, so that it is never in memory whole.
-void dump(const Record& record, bool& in_document) {
+void dump_record(const Record& record, bool& in_document) {
   if (record.messages.empty()) {
     const std::string quoted = to_text(Json(record.text));
     std::cout << (in_document ? "" : R"({"text":")") << std::string_view(quoted).substr(1, quoted.size() - 2)
@@ -97,7 +97,7 @@ void check_command(const CheckArguments& arguments) {
   CorpusReport report;
   if (arguments.dump) {
     bool in_document = false;
-    report = check_corpus(source, {.stop = stop}, [&](const Record& record) { dump(record, in_document); });
+    report = check_corpus(source, {.stop = stop}, [&](const Record& record) { dump_record(record, in_document); });
     std::cerr << describe(report);
   } else {
     {
@@ -113,17 +113,19 @@ void check_command(const CheckArguments& arguments) {
 
 void add_check_command(CommandLine& line) {
   line.add(
-      "check", "Report what training would keep and drop from your files, without making a project",
+      "check", "Report what training would keep and drop from your files, without making a project.",
       "check chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --context 512", check_command,
       [](CommandOptions& command, CheckArguments& arguments) {
-        command.texts("PATH", arguments.paths, "Files and folders of text or conversations").required();
-        command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON").excludes("--json");
-        command.text("--model MODEL", arguments.model,
-                     "Count with the tokenizer of a project, a model's folder or HUB/NAME. A preset counts bytes");
-        command.text("--chat-template NAME", arguments.chat_template, chat_template_help);
-        command.number("--context N", arguments.context, 1, max_context,
-                       "Shorten or drop longer conversations (default: the context that init would give --model)");
-        declare_read_options(command, arguments.reading);
+        command.texts("PATH", arguments.paths, "Check these files and folders of text or conversations.").required();
+        command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON.").excludes("--json");
+        command.text(
+            "--model MODEL", arguments.model,
+            "Count tokens with the tokenizer of this project, Hugging Face folder or hub name. A preset counts bytes.");
+        declare_chat_template(command, arguments.chat_template);
+        command.number("--context N", arguments.context, 1, max_checked_context,
+                       "Shorten or drop conversations of more tokens than this. The default is the context that init "
+                       "would give --model.");
+        declare_read_options(command, arguments.read_options);
       });
 }
 

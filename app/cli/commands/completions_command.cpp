@@ -1,4 +1,4 @@
-// completions: a script with which a shell completes the commands and their options.
+// The command `completions` prints a script with which a shell completes the commands and their options.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -11,18 +11,21 @@
 namespace lullwork {
 namespace {
 
-using Commands = std::vector<CommandFacts>;
+using Commands = std::vector<CommandInfo>;
 
-struct Arguments : CommonArguments {
-  std::string shell;
+enum class Shell : uint8_t { bash, fish, zsh };
+constexpr auto enum_names(Shell /*tag*/) { return std::array{"bash", "fish", "zsh"}; }
+
+struct CompletionsArguments : CommonArguments {
+  std::optional<Shell> shell;
   const CommandLine* line = nullptr;
 };
 
-// Without the manual's place, since a package's scripts are written before it is installed. And without what any of the
-// three shells would take for the end of a quoted description.
-std::string described(std::string help) {
+// Makes a help text fit for a script. The manual's path is replaced, since a package's scripts are written before it is
+// installed. So is each character that bash, fish or zsh would take for the end of a quoted description.
+std::string script_description(std::string help) {
   const std::string manual = Path(manual_page("methods")).parent_path().string();
-  if (const size_t at = help.find(manual); at != std::string::npos) help.replace(at, manual.size(), "docs");
+  if (const size_t start = help.find(manual); start != std::string::npos) help.replace(start, manual.size(), "docs");
   std::string plain;
   for (const char letter : help) {
     if (letter == '\'')
@@ -33,19 +36,19 @@ std::string described(std::string help) {
   return plain;
 }
 
-std::string for_bash(const Commands& commands) {
+std::string bash_script(const Commands& commands) {
   std::string names;
   std::string choices;
   std::string options;
-  for (const CommandFacts& command : commands) {
+  for (const CommandInfo& command : commands) {
     names += command.name + ' ';
-    std::vector<std::string> own;
-    for (const CommandFacts::Option& option : command.options) {
-      own.push_back(option.name);
+    std::vector<std::string> option_names;
+    for (const CommandInfo::Option& option : command.options) {
+      option_names.push_back(option.name);
       if (!option.choices.empty())
         choices += formatted("    '{} {} '*) words='{}' ;;\n", command.name, option.name, joined(option.choices, " "));
     }
-    options += formatted("    '{} '*' -') words='{}' ;;\n", command.name, joined(own, " "));
+    options += formatted("    '{} '*' -') words='{}' ;;\n", command.name, joined(option_names, " "));
   }
   return formatted(R"(_lullwork() {{
   local words=
@@ -59,16 +62,16 @@ complete -o default -F _lullwork lullwork
                    choices, options, names);
 }
 
-std::string for_zsh(const Commands& commands) {
+std::string zsh_script(const Commands& commands) {
   std::string names;
   std::string options;
-  for (const CommandFacts& command : commands) {
-    names += formatted("    '{}:{}'\n", command.name, described(command.description));
+  for (const CommandInfo& command : commands) {
+    names += formatted("    '{}:{}'\n", command.name, script_description(command.description));
     options += formatted("  {}) _arguments", command.name);
-    for (const CommandFacts::Option& option : command.options) {
+    for (const CommandInfo::Option& option : command.options) {
       const std::string values = option.choices.empty() ? "_files" : formatted("({})", joined(option.choices, " "));
-      options +=
-          formatted(" '*{}[{}]{}'", option.name, described(option.help), option.takes_value ? ":value:" + values : "");
+      options += formatted(" '*{}[{}]{}'", option.name, script_description(option.help),
+                           option.takes_value ? ":value:" + values : "");
     }
     options += " '*:file:_files' ;;\n";
   }
@@ -87,36 +90,48 @@ case $words[1] in
                    names, options);
 }
 
-std::string for_fish(const Commands& commands) {
+std::string fish_script(const Commands& commands) {
   std::string script;
-  for (const CommandFacts& command : commands) {
+  for (const CommandInfo& command : commands) {
     script += formatted("complete -c lullwork -f -n __fish_use_subcommand -a {} -d '{}'\n", command.name,
-                        described(command.description));
-    for (const CommandFacts::Option& option : command.options) {
+                        script_description(command.description));
+    for (const CommandInfo::Option& option : command.options) {
       const char* const value = option.takes_value ? " -r" : "";
       script += formatted("complete -c lullwork -n '__fish_seen_subcommand_from {}' -l {} -d '{}'{}\n", command.name,
-                          option.name.substr(2), described(option.help),
+                          option.name.substr(2), script_description(option.help),
                           option.choices.empty() ? value : formatted(" -x -a '{}'", joined(option.choices, " ")));
     }
   }
   return script;
 }
 
-void completions_command(const Arguments& arguments) {
-  const std::map<std::string, std::string (*)(const Commands&)> writers = {
-      {"bash", for_bash}, {"fish", for_fish}, {"zsh", for_zsh}};
-  const std::string script = writers.at(arguments.shell)(arguments.line->commands());
+std::string script_for(Shell shell, const Commands& commands) {
+  switch (shell) {
+    case Shell::fish:
+      return fish_script(commands);
+    case Shell::zsh:
+      return zsh_script(commands);
+    case Shell::bash:
+      break;
+  }
+  return bash_script(commands);
+}
+
+void completions_command(const CompletionsArguments& arguments) {
+  const std::string script = script_for(arguments.shell.value_or(Shell::bash), arguments.line->commands());
   std::cout << (arguments.json ? to_text({{"script", script}}) + '\n' : script);
 }
 
 }  // namespace
 
 void add_completions_command(CommandLine& line) {
-  line.add("completions", "Print a script with which a shell completes these commands",
+  line.add("completions", "Print a script with which a shell completes these commands.",
            "completions bash > ~/.local/share/bash-completion/completions/lullwork", completions_command,
-           [&line](CommandOptions& command, Arguments& arguments) {
+           [&line](CommandOptions& command, CompletionsArguments& arguments) {
              arguments.line = &line;
-             command.choice("SHELL", arguments.shell, {"bash", "fish", "zsh"}, "Packages install all three").required();
+             command
+                 .choice("SHELL", arguments.shell, "Write the script for this shell. The packages install all three.")
+                 .required();
            });
 }
 

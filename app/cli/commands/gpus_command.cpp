@@ -1,5 +1,6 @@
-// gpus: this PC's graphics cards, and whether each can train.
+// The command `gpus` lists this PC's graphics cards, and says whether each can train.
 #include <iostream>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.h"
@@ -14,24 +15,24 @@ using Readings = std::map<std::string, GpuReading>;
 
 // A first reading may come late, so the probes are given up to two seconds.
 Readings read_gpus(const std::vector<DeviceInfo>& devices) {
-  WatchList list;
+  WatchList watch_list;
   size_t expected = 0;
   for (const DeviceInfo& device : devices) {
-    if (device.gpu && device.gpu->is_read_by_system()) list.system_gpus.push_back(*device.gpu);
+    if (device.gpu && device.gpu->is_read_by_system()) watch_list.system_gpus.push_back(*device.gpu);
     if (device.gpu && device.gpu->can_be_read()) ++expected;
   }
   if (expected == 0) return {};
   const std::unique_ptr<PcWatcher> watcher = watch_this_pc();
   for (const Stopwatch waited;; sleep_for(0.1)) {
-    const PcState state = watcher->look(list);
+    const PcState state = watcher->look(watch_list);
     if (state.gpus.size() >= expected || state.on_battery || waited.seconds() > 2) return state.gpus;
   }
 }
 
 std::vector<std::string> usable_ids(const DeviceInfo& device) {
   std::vector<std::string> ids;
-  for (const BackEnd& back_end : device.back_ends) {
-    if (back_end.problem.empty()) ids.push_back(back_end.id);
+  for (const BackEnd& backend : device.back_ends) {
+    if (backend.problem.empty()) ids.push_back(backend.id);
   }
   return ids;
 }
@@ -97,7 +98,7 @@ void gpus_command(const CommonArguments& arguments) {
 }  // namespace
 
 void add_gpus_command(CommandLine& line) {
-  line.add("gpus", "List this PC's GPUs, and whether each can train", "gpus", gpus_command,
+  line.add("gpus", "List this PC's GPUs, and say whether each can train.", "gpus", gpus_command,
            [](CommandOptions&, CommonArguments&) {});
 }
 

@@ -1,11 +1,11 @@
-// init.
+// The command `init` makes a project.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/arguments/draft_arguments.h"
 #include "app/cli/commands.h"
-#include "app/cli/draft_arguments.h"
-#include "app/cli/report_json.h"
-#include "app/cli/stage_bar.h"
+#include "app/cli/output/corpus_report_json.h"
+#include "app/cli/output/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/corpus/report_text.h"
@@ -105,22 +105,22 @@ void init_command(const InitArguments& arguments) {
   }
 }
 
-void declare(CommandOptions& command, InitArguments& arguments) {
-  command.text("DIR", arguments.folder, "The new project folder").required();
+void declare_init(CommandOptions& command, InitArguments& arguments) {
+  command.text("DIR", arguments.folder, "Make the project in this new folder.").required();
   arguments.declare(command);
   arguments.declare_setting(command, "--volunteers N", "volunteers",
-                            "The crowd you expect, which sizes the rounds (default: 4)");
+                            "Size the rounds for this many volunteers. The default is 4.");
   arguments.declare_setting(command, "--uplink MBIT", "server.uplink_mbit",
-                            "How fast your line sends, for the plan (default: 20)");
-  command.flag("--plan", arguments.only_plan, "Print the plan, and make nothing");
+                            "Plan for this upload bandwidth at the server, in Mbit/s. The default is 20.");
+  command.flag("--plan", arguments.only_plan, "Print the plan without making the project.");
 }
 
 }  // namespace
 
 void add_init_command(CommandLine& line) {
-  line.add("init", "Make a project from your data, and a preset or a pretrained model",
+  line.add("init", "Make a project from your data and a preset or a pretrained model.",
            "init helper --data chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --volunteers 8", init_command,
-           declare);
+           declare_init);
 }
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// tokenize.
+// The command `tokenize` prints the token ids of a text or a conversation.
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -12,7 +12,7 @@
 namespace lullwork {
 namespace {
 
-struct Arguments : CommonArguments {
+struct TokenizeArguments : CommonArguments {
   std::string model;
   bool chat = false;
   std::string chat_template;
@@ -24,7 +24,7 @@ std::string standard_input() {
   return std::move(bytes).str();
 }
 
-Conversation conversation_in(const std::string& input) {
+Conversation parse_conversation(const std::string& input) {
   const Json record = parse_json_object(input, "conversation on standard input");
   Conversation messages;
   for (const Json& message : array_field(record, "messages", input.size())) {
@@ -33,18 +33,17 @@ Conversation conversation_in(const std::string& input) {
   return messages;
 }
 
-void tokenize_command(const Arguments& arguments) {
-  const auto tell_of_wait = [](int64_t waited, int64_t seconds) {
+void tokenize_command(const TokenizeArguments& arguments) {
+  const auto report_wait = [](int64_t waited, int64_t seconds) {
     if (waited == 0) std::cerr << formatted("Waiting {} s, as the hub's rate limit asks.\n", seconds);
   };
-  const Tokenizer tokenizer =
-      tokenizer_named(arguments.model, arguments.chat_template, {.on_rate_limit = tell_of_wait});
+  const Tokenizer tokenizer = tokenizer_named(arguments.model, arguments.chat_template, {.on_rate_limit = report_wait});
   if (!arguments.chat) {
     std::cout << to_text(tokenizer.encode(standard_input())) << '\n';
     return;
   }
   Json result = {{"ids", Json::array()}, {"scored", Json::array()}};
-  for (const Token& token : tokenizer.conversation(conversation_in(standard_input()))) {
+  for (const Token& token : tokenizer.conversation(parse_conversation(standard_input()))) {
     result["ids"].push_back(token.id);
     result["scored"].push_back(token.scored);
   }
@@ -54,14 +53,17 @@ void tokenize_command(const Arguments& arguments) {
 }  // namespace
 
 void add_tokenize_command(CommandLine& line) {
-  line.add("tokenize", "Print the token ids of standard input as a JSON array, adding no special tokens",
+  line.add("tokenize", "Print the token ids of standard input as a JSON array, adding no special tokens.",
            "tokenize distilbert/distilgpt2 < poem.txt", tokenize_command,
-           [](CommandOptions& command, Arguments& arguments) {
-             command.text("MODEL", arguments.model, "A project folder, a Hugging Face folder or a hub name").required();
-             command.flag("--chat", arguments.chat,
-                          R"(Read {"messages": [...]}, and print its ids and which of them training scores)");
+           [](CommandOptions& command, TokenizeArguments& arguments) {
+             command
+                 .text("MODEL", arguments.model, "Use the tokenizer of this project, Hugging Face folder or hub name.")
+                 .required();
+             command.flag(
+                 "--chat", arguments.chat,
+                 R"(Read {"messages": [...]}, and print its ids and which of them count towards the training loss.)");
              command.choice("--chat-template", arguments.chat_template, chat_template_names(),
-                            "Use this chat template instead of the model's own");
+                            "Use this chat template instead of the model's own.");
            });
 }
 

@@ -1,10 +1,12 @@
-// ban, unban, referee, audits and rollback.
+// The commands `ban`, `unban`, `referee`, `audits` and `rollback` deal with volunteers and results that cannot be
+// trusted.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "app/cli/administered_project.h"
-#include "core/base/clock.h"
-#include "core/base/json.h"
+#include "app/cli/arguments/project_arguments.h"
+#include "app/cli/commands.h"
+#include "app/cli/output/admin_results.h"
+#include "app/cli/output/results.h"
 #include "core/base/text/text.h"
 
 namespace lullwork {
@@ -21,18 +23,18 @@ struct RollbackArguments : ProjectArguments {
 };
 
 void ban_command(const VolunteerArguments& arguments) {
-  const Person person = administer(arguments).ban(arguments.volunteer);
-  std::cerr
-      << "Its pending credit is void. What it has sent for earlier rounds stays in the model: see lullwork rollback.\n";
-  print_volunteers({person}, arguments.json);
+  const Person volunteer = administer(arguments).ban(arguments.volunteer);
+  std::cerr << "The volunteer's pending credit is void. Its work on earlier rounds stays in the model, unless you "
+               "remove it with lullwork rollback.\n";
+  print_volunteers(arguments, {volunteer});
 }
 
 void unban_command(const VolunteerArguments& arguments) {
-  print_volunteers({administer(arguments).unban(arguments.volunteer)}, arguments.json);
+  print_volunteers(arguments, {administer(arguments).unban(arguments.volunteer)});
 }
 
 void referee_command(const VolunteerArguments& arguments) {
-  print_volunteers({administer(arguments).set_referee(arguments.volunteer, !arguments.remove)}, arguments.json);
+  print_volunteers(arguments, {administer(arguments).set_referee(arguments.volunteer, !arguments.remove)});
 }
 
 void audits_command(const VolunteerArguments& arguments) {
@@ -51,13 +53,12 @@ void audits_command(const VolunteerArguments& arguments) {
                    {"round", of_unit(entry.round)},
                    {"tokens", of_unit(entry.tokens)},
                    {"detail", entry.detail}});
-    const LocalTime time = local_time(entry.time);
     const auto cell = [&](int64_t number) { return entry.unit == 0 ? "" : std::to_string(number); };
-    add_row(time.day + " " + time.time_of_day, entry.event, entry.volunteer, cell(entry.round), cell(entry.unit),
+    add_row(local_time_text(entry.time), entry.event, entry.volunteer, cell(entry.round), cell(entry.unit),
             entry.detail);
   }
   if (all.empty()) table = "No audit has ended yet.\n";
-  std::cout << (arguments.json ? to_text(all) + "\n" : printable(table));
+  print_table(arguments, all, table);
 }
 
 std::string how_to_undo(const Controls& controls) {
@@ -70,9 +71,9 @@ void rollback_command(const RollbackArguments& arguments) {
   if (arguments.round || arguments.undo) {
     const Controls controls = arguments.round ? project.roll_back(*arguments.round) : project.undo_rollback();
     return print_controls(
-        controls, arguments.json,
-        formatted("Back at round {} of {}. Volunteers follow by themselves, and keep their credit.{}{}", controls.round,
-                  controls.rounds, how_to_undo(controls),
+        arguments, controls,
+        formatted("The project is back at round {} of {}. Volunteers follow by themselves, and keep their credit.{}{}",
+                  controls.round, controls.rounds, how_to_undo(controls),
                   controls.paused ? " The project stays paused until you run lullwork resume." : ""));
   }
   const Controls controls = project.controls();
@@ -84,37 +85,38 @@ void rollback_command(const RollbackArguments& arguments) {
           ? "The project has no earlier round to go back to."
           : formatted("Nothing has changed. The project is at round {}, and --round can take it back to: {}.",
                       controls.round, joined(rounds, ", "));
-  print_controls(controls, arguments.json, sentence + how_to_undo(controls));
+  print_controls(arguments, controls, sentence + how_to_undo(controls));
 }
 
 void declare_volunteer(CommandOptions& command, VolunteerArguments& arguments) {
   declare_project(command, arguments);
-  command.text("VOLUNTEER", arguments.volunteer, "Its key, or the start of it").required();
+  command.text("VOLUNTEER", arguments.volunteer, "Name the volunteer by its key, or by the start of its key.")
+      .required();
 }
 
 }  // namespace
 
 void add_trust_commands(CommandLine& line) {
-  line.add("ban", "Give a volunteer no more units, and take it off the leaderboards", "ban poems 3fa9c2d1", ban_command,
-           declare_volunteer);
-  line.add("unban", "End a volunteer's ban or quarantine, and put it on probation", "unban poems 3fa9c2d1",
+  line.add("ban", "Give a volunteer no more units, and take it off the leaderboards.", "ban poems 3fa9c2d1",
+           ban_command, declare_volunteer);
+  line.add("unban", "End a volunteer's ban or quarantine, and put it on probation.", "unban poems 3fa9c2d1",
            unban_command, declare_volunteer);
-  line.add("referee", "Let a PC of your own settle audits, by the key that lullwork identity shows there",
+  line.add("referee", "Let a PC of your own settle audits. To see its key, run lullwork identity on that PC.",
            "referee poems 3fa9c2d1", referee_command, [](CommandOptions& command, VolunteerArguments& arguments) {
              declare_volunteer(command, arguments);
-             command.flag("--remove", arguments.remove, "It is a referee no longer");
+             command.flag("--remove", arguments.remove, "Stop using this volunteer as a referee.");
            });
-  line.add("audits", "Print a project's audit log", "audits poems --volunteer 3fa9c2d1", audits_command,
+  line.add("audits", "Print a project's audit log.", "audits poems --volunteer 3fa9c2d1", audits_command,
            [](CommandOptions& command, VolunteerArguments& arguments) {
              declare_project(command, arguments);
-             command.text("--volunteer KEY", arguments.volunteer, "Only what concerns this one");
+             command.text("--volunteer KEY", arguments.volunteer, "Print only the entries about this volunteer.");
            });
-  line.add("rollback", "Take a project back to an earlier round, or list those that it keeps",
+  line.add("rollback", "Take a project back to an earlier round, or list the rounds that it keeps.",
            "rollback poems --round 48", rollback_command, [](CommandOptions& command, RollbackArguments& arguments) {
              declare_project(command, arguments);
              command.number("--round N", arguments.round, 0, max_json_integer,
-                            "Later rounds are deleted once a new round is published");
-             command.flag("--undo", arguments.undo, "Return to where the project was before the rollback")
+                            "Go back to this round. The later rounds are deleted once a new round is published.");
+             command.flag("--undo", arguments.undo, "Return to where the project was before the rollback.")
                  .excludes("--round");
            });
 }

@@ -1,9 +1,11 @@
-// donate, history, settings and identity.
+// The commands `donate`, `history`, `settings` and `identity` are for volunteers.
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/arguments/device_arguments.h"
 #include "app/cli/commands.h"
+#include "app/cli/output/results.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
@@ -17,17 +19,30 @@
 namespace lullwork {
 namespace {
 
-// Each command reads the arguments that its --help lists.
-struct Arguments : CommonArguments {
-  std::string subject;
-  std::string output;
-  std::vector<std::string> settings;
+struct HomeArguments : CommonArguments {
   std::string home;
+};
+
+struct DonateArguments : HomeArguments {
+  std::string link;
   std::string device = "auto";
   std::optional<int64_t> threads;
   std::optional<double> pace;
   bool always = false;
   bool in_rehearsal = false;
+};
+
+struct HistoryArguments : HomeArguments {
+  std::string csv;
+};
+
+struct SettingsArguments : HomeArguments {
+  std::vector<std::string> settings;
+};
+
+struct IdentityArguments : HomeArguments {
+  std::string backup;
+  std::string restore;
 };
 
 Json entry_to_json(const HistoryEntry& entry) {
@@ -44,13 +59,14 @@ Json entry_to_json(const HistoryEntry& entry) {
           {"receipt", entry.receipt.empty() ? Json() : parse_json_object(entry.receipt, "receipt")}};
 }
 
-void donate_command(const Arguments& arguments) {
+void donate_command(const DonateArguments& arguments) {
   const std::stop_token stop = stop_on_signal();
-  refuse_suspension("Suspended, Lullwork could not give the GPU back. Use Ctrl-C, or lullwork settings pause=hour.");
+  refuse_suspension(
+      "Lullwork could not give the GPU back if it were suspended. Use Ctrl-C, or lullwork settings pause=hour.");
   if (arguments.in_rehearsal) terminate_when_stdin_ends();
   const std::optional<Invite> invite =
-      arguments.subject.empty() ? std::nullopt : std::optional(parse_invite(arguments.subject));
-  // Refuses a device that is absent or cannot train.
+      arguments.link.empty() ? std::nullopt : std::optional(parse_invite(arguments.link));
+  // This call refuses a device that is absent or cannot train.
   if (arguments.device != "auto") find_device(arguments.device);
   const VolunteerOptions options{.home = arguments.home,
                                  .overrides = {.device = arguments.device,
@@ -62,22 +78,20 @@ void donate_command(const Arguments& arguments) {
                                  .log = log_to_stderr};
   const bool finished = donate(options, invite, stop);
   const int64_t earned = History(Home(options.home).history_file()).earned_tokens();
-  std::cout << (arguments.json ? to_text({{"finished", finished}, {"earned_tokens", earned}})
-                               : formatted("{} You have earned {} tokens in all.",
-                                           finished ? "The project is finished." : "Stopped.", with_commas(earned)))
-            << '\n';
+  print_result(arguments, {{"finished", finished}, {"earned_tokens", earned}},
+               formatted("{} You have earned {} tokens in all.", finished ? "The project is finished." : "Stopped.",
+                         with_commas(earned)));
 }
 
-void history_command(const Arguments& arguments) {
+void history_command(const HistoryArguments& arguments) {
   if (!arguments.home.empty() && !std::filesystem::is_directory(arguments.home))
     fail("There is no folder {}.", arguments.home);
   const Path file = Home(arguments.home).history_file();
-  if (!arguments.output.empty()) {
+  if (!arguments.csv.empty()) {
     const History history(file);
-    export_history_csv(history, {}, arguments.output);
-    std::cout << (arguments.json ? to_text({{"file", arguments.output}, {"units", history.count()}})
-                                 : formatted("Wrote {} units to {}.", with_commas(history.count()), arguments.output))
-              << '\n';
+    export_history_csv(history, {}, arguments.csv);
+    print_result(arguments, {{"file", arguments.csv}, {"units", history.count()}},
+                 formatted("Wrote {} units to {}.", with_commas(history.count()), arguments.csv));
     return;
   }
   std::vector<HistoryEntry> entries;
@@ -105,9 +119,9 @@ void history_command(const Arguments& arguments) {
 
 // The numbers of devices change when cards are added, so "device.vulkan:1" is stored under that card's UUID.
 std::string stored_key(const std::string& key) {
-  const std::string folded = lower_case(trimmed(key));
-  if (!folded.starts_with("device.cuda:") && !folded.starts_with("device.vulkan:")) return key;
-  const std::string id = folded.substr(folded.find('.') + 1);
+  const std::string lower = lower_case(trimmed(key));
+  if (!lower.starts_with("device.cuda:") && !lower.starts_with("device.vulkan:")) return key;
+  const std::string id = lower.substr(lower.find('.') + 1);
   const std::vector<DeviceInfo> devices = detect_devices();
   const DeviceInfo& device = device_named(devices, id);
   if (device.is(CardKind::software))
@@ -115,7 +129,7 @@ std::string stored_key(const std::string& key) {
   return "device." + device.key();
 }
 
-void settings_command(const Arguments& arguments) {
+void settings_command(const SettingsArguments& arguments) {
   SettingsFile file(Home(arguments.home).settings_file());
   std::vector<SettingKey> shown;
   const auto apply = [&](Preferences& preferences) {
@@ -141,62 +155,67 @@ void settings_command(const Arguments& arguments) {
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
 }
 
-void identity_command(const Arguments& arguments) {
+void identity_command(const IdentityArguments& arguments) {
   const Home home(arguments.home);
   std::optional<Path> replaced;
-  if (!arguments.subject.empty()) replaced = home.restore_identity(arguments.subject);
-  const std::string key = home.existing_identity().public_key();
-  if (!arguments.output.empty()) home.back_up_identity(arguments.output);
+  if (!arguments.restore.empty()) replaced = home.restore_identity(arguments.restore);
+  const PublicKey key = home.existing_identity().public_key();
+  if (!arguments.backup.empty()) home.back_up_identity(arguments.backup);
   if (arguments.json) {
     std::cout << to_text({{"key", key}, {"replaced", replaced ? Json(replaced->string()) : Json()}}) << '\n';
     return;
   }
-  std::cout << key << '\n';
+  std::cout << key.hex() << '\n';
   if (replaced) std::cerr << formatted("The identity that this replaces is kept in {}.\n", replaced->string());
-  if (!arguments.output.empty())
-    std::cerr << formatted("Whoever has {} can act as you. Keep it safe.\n", arguments.output);
+  if (!arguments.backup.empty())
+    std::cerr << formatted("Whoever has {} can act as you. Keep it safe.\n", arguments.backup);
 }
 
-void add_home(CommandOptions& command, Arguments& arguments) {
-  command.text("--home DIR", arguments.home, "Where your identity and history are (default: your user's data folder)");
+void declare_home(CommandOptions& command, HomeArguments& arguments) {
+  command.text("--home DIR", arguments.home,
+               "Keep your identity, settings and history in this folder. The default is your user's data folder.");
 }
 
-void declare_donate(CommandOptions& command, Arguments& arguments) {
-  command.text("LINK", arguments.subject, "The project's invite link (default: the projects already joined)");
-  add_home(command, arguments);
-  command.text("--device", arguments.device, device_help);
-  command.number("--threads N", arguments.threads, 1, 1024, "CPU threads (default: the setting cpu_threads)");
+void declare_donate(CommandOptions& command, DonateArguments& arguments) {
+  command.text(
+      "LINK", arguments.link,
+      "Join the project of this invite link. Without a link, work for the projects that you have already joined.");
+  declare_home(command, arguments);
+  declare_device(command, arguments.device);
+  command.number("--threads N", arguments.threads, 1, max_cpu_threads,
+                 "Use this many CPU threads. The default is the setting cpu_threads.");
   command.number("--pace SHARE", arguments.pace, 0.01, 1,
-                 "The share of the time in which the device computes (default: the intensity's)");
+                 "Let the device compute for this fraction of the time. The default comes from the setting intensity.");
   command.flag("--always", arguments.always,
-               "Work while the PC is in use and outside the schedule, but never during a game");
-  // A rehearsal's volunteers must neither outlive it nor keep it waiting.
+               "Work even while the PC is in use and outside the schedule, but never during a game.");
+  // With this flag a volunteer neither outlives its rehearsal nor keeps it waiting.
   command.flag("--in-rehearsal", arguments.in_rehearsal, "").hidden();
 }
 
 }  // namespace
 
 void add_volunteer_commands(CommandLine& line) {
-  line.add("donate", "Train for a project until it ends", "donate 'https://poems.example:7355/#key=...'",
+  line.add("donate", "Train for a project until it ends.", "donate 'https://poems.example:7355/#key=...'",
            donate_command, declare_donate);
-  line.add("history", "List the units that you have worked on", "history --json", history_command,
-           [](CommandOptions& command, Arguments& arguments) {
-             add_home(command, arguments);
-             command.text("--csv FILE", arguments.output, "Write them to a file for a spreadsheet");
+  line.add("history", "List the units that you have worked on.", "history --json", history_command,
+           [](CommandOptions& command, HistoryArguments& arguments) {
+             declare_home(command, arguments);
+             command.text("--csv FILE", arguments.csv, "Write the units to this file for a spreadsheet.");
            });
-  line.add("settings", "Show or change when and how hard this PC works", "settings intensity=quiet pause=hour",
-           settings_command, [](CommandOptions& command, Arguments& arguments) {
+  line.add("settings", "Show or change when and how hard this PC works.", "settings intensity=quiet pause=hour",
+           settings_command, [](CommandOptions& command, SettingsArguments& arguments) {
              command.texts("SETTING KEY=VALUE", arguments.settings,
-                           "A volunteer that is running obeys within two seconds");
-             add_home(command, arguments);
+                           "Change these settings. A running volunteer follows them within two seconds.");
+             declare_home(command, arguments);
            });
-  line.add("identity", "Show, back up or restore the key that your credit belongs to",
-           "identity --backup my-identity.key", identity_command, [](CommandOptions& command, Arguments& arguments) {
-             add_home(command, arguments);
-             command.text("--backup FILE", arguments.output, "Keep this file secret");
-             command.text("--restore FILE", arguments.subject, "From now on, this PC earns for that identity")
-                 .excludes("--backup");
-           });
+  line.add(
+      "identity", "Show, back up or restore the key that your credit belongs to.", "identity --backup my-identity.key",
+      identity_command, [](CommandOptions& command, IdentityArguments& arguments) {
+        declare_home(command, arguments);
+        command.text("--backup FILE", arguments.backup, "Copy your identity to this file, which you must keep secret.");
+        command.text("--restore FILE", arguments.restore, "Earn credit for the identity in this file from now on.")
+            .excludes("--backup");
+      });
 }
 
 }  // namespace lullwork

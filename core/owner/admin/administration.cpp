@@ -1,14 +1,14 @@
 #include "core/owner/admin/administration.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/binary.h"
-#include "core/base/json.h"
+#include "core/base/text/plain_text.h"
 #include "core/coordinator/trash.h"
 #include "core/crypto/sha256.h"
+#include "core/owner/admin/remote_admin.h"
 #include "core/owner/host/hosted_project.h"
-#include "core/owner/admin/remote_orders.h"
-#include "core/base/text/plain_text.h"
 
 namespace lullwork {
 namespace {
@@ -24,7 +24,7 @@ std::string checked_note(const std::string& text, std::string_view what) {
   return plain_name(text, max_note_bytes);
 }
 
-std::string checked_key(const std::string& given) {
+std::string checked_key_prefix(const std::string& given) {
   std::string key = lower_case(trimmed(given));
   if (key.empty() || key.size() > 64 || key.find_first_not_of("0123456789abcdef") != std::string::npos) {
     fail<UsageError>("\"{}\" is not the start of a volunteer's key. See lullwork volunteers.",
@@ -33,27 +33,38 @@ std::string checked_key(const std::string& given) {
   return key;
 }
 
+// Collects every page of a list. `next_page` gets the last item so far, or an empty item at the start.
+template <class Item, class NextPage>
+std::vector<Item> all_pages(const NextPage& next_page) {
+  std::vector<Item> all;
+  while (true) {
+    const std::vector<Item> page = next_page(all.empty() ? Item() : all.back());
+    all.insert(all.end(), page.begin(), page.end());
+    if (std::ssize(page) < admin_page_size) return all;
+  }
+}
+
 }  // namespace
 
-Administration::Administration(const Path& folder) : origin_([folder] { return origin_for_links(folder); }) {
+Administration::Administration(const Path& folder) : default_origin_([folder] { return origin_for_links(folder); }) {
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
-  keys_ = setup.succession;
-  // SQLite puts its transactions in order with those of a server, so it needs no lock on the folder.
-  send_ = [setup, folder](const Order& order) {
-    OrderOutcome outcome = Coordinator(setup, Coordinator::Role::visitor).obey(order, 0);
+  key_chain_ = setup.succession;
+  // SQLite serialises these transactions with a server's, so the folder need not be locked.
+  send_ = [setup, folder](const AdminCommand& command) {
+    OrderOutcome result = Coordinator(setup, Coordinator::Role::visitor).obey(command, 0);
     empty_trash(setup.blobs);
-    outcome.controls.state = ProjectFolder::state_as_seen(folder, outcome.controls.state);
-    return outcome;
+    result.controls.state = ProjectFolder::state_as_seen(folder, result.controls.state);
+    return result;
   };
 }
 
 Administration::Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport)
-    : origin_([origin = link.origin] { return origin; }), keys_(load_succession(key_file)) {
+    : default_origin_([origin = link.origin] { return origin; }), key_chain_(load_succession(key_file)) {
   SigningKey key = SigningKey::load(key_file);
-  if (keys_.name() != link.project_key)
+  if (key_chain_.name() != link.project_key)
     fail("{} is not this project's key. Give the project.key from the project's own folder.", key_file.string());
-  const auto server = std::make_shared<RemoteOrders>(link.origin, std::move(key), make_transport);
-  send_ = [server](const Order& order) { return server->send(order); };
+  const auto server = std::make_shared<RemoteAdmin>(link.origin, std::move(key), make_transport);
+  send_ = [server](const AdminCommand& command) { return server->send(command); };
 }
 
 Controls Administration::controls() { return send_(order::Look{}).controls; }
@@ -66,7 +77,7 @@ Controls Administration::resume() { return send_(order::SetPaused{false}).contro
 
 Controls Administration::extend(int64_t tokens) {
   if (tokens < 1 || tokens > max_project_tokens)
-    fail<UsageError>("An extension has from 1 to {} tokens.", with_commas(max_project_tokens));
+    fail<UsageError>("An extension must add from 1 to {} tokens.", with_commas(max_project_tokens));
   return send_(order::Extend{tokens}).controls;
 }
 
@@ -77,45 +88,36 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
     fail<UsageError>("An invite lasts from a second to {} days.", with_commas(max_invite_seconds / 86400));
   if (terms.uses && (*terms.uses < 1 || *terms.uses > max_invite_uses))
     fail<UsageError>("An invite has from 1 to {} uses.", with_commas(max_invite_uses));
-  Invite invite = keys_.invite_at(public_url.empty() ? origin_() : parse_origin(public_url));
+  Invite invite = key_chain_.invite_at(public_url.empty() ? default_origin_() : parse_origin(public_url));
   invite.secret = to_hex(secure_random_bytes(invite_secret_bytes));
-  const OrderOutcome outcome = send_(order::AddInvite{
+  const OrderOutcome result = send_(order::AddInvite{
       sha256(invite.secret),
       {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted, terms.rehearsal}});
-  return {invite, outcome.invites.at(0), outcome.controls.invite_only, outcome.became_invite_only};
+  return {invite, result.invites.at(0), result.controls.invite_only, result.became_invite_only};
 }
 
 std::vector<InviteRecord> Administration::invites() {
-  std::vector<InviteRecord> all;
-  while (true) {
-    const std::vector<InviteRecord> page = send_(order::ListInvites{all.empty() ? 0 : all.back().id}).invites;
-    all.insert(all.end(), page.begin(), page.end());
-    if (std::ssize(page) < page_items) return all;
-  }
+  return all_pages<InviteRecord>([&](const InviteRecord& last) { return send_(admin::ListInvites{last.id}).invites; });
 }
 
 InviteRecord Administration::revoke_invite(int64_t id) { return send_(order::RevokeInvite{id}).invites.at(0); }
 
 std::vector<Person> Administration::volunteers() {
-  std::vector<Person> all;
-  for (bool more = true; more;) {
-    const std::vector<Person> page = send_(order::ListVolunteers{all.empty() ? "" : all.back().key}).volunteers;
-    all.insert(all.end(), page.begin(), page.end());
-    more = std::ssize(page) == page_items;
-  }
+  std::vector<VolunteerRecord> all = all_pages<VolunteerRecord>(
+      [&](const VolunteerRecord& last) { return send_(admin::ListVolunteers{last.key}).volunteers; });
   std::ranges::stable_sort(all, std::greater(), &Person::earned_tokens);
   return all;
 }
 
 std::vector<Team> Administration::teams() {
   std::map<std::string, Team> by_name;
-  for (const Person& person : volunteers()) {
-    if (person.team.empty() || person.banned) continue;
-    Team& team = by_name.try_emplace(lower_case(person.team), Team{person.team}).first->second;
+  for (const Person& volunteer : volunteers()) {
+    if (volunteer.team.empty() || volunteer.banned) continue;
+    Team& team = by_name.try_emplace(lower_case(volunteer.team), Team{volunteer.team}).first->second;
     ++team.members;
-    team.units += person.units;
-    team.earned_tokens += person.earned_tokens;
-    team.pending_tokens += person.pending_tokens;
+    team.units += volunteer.units;
+    team.earned_tokens += volunteer.earned_tokens;
+    team.pending_tokens += volunteer.pending_tokens;
   }
   std::vector<Team> all;
   all.reserve(by_name.size());
@@ -124,34 +126,30 @@ std::vector<Team> Administration::teams() {
   return all;
 }
 
-Person Administration::ban(const std::string& key) {
-  return send_(order::SetBanned{checked_key(key), true}).volunteers.at(0);
+Person Administration::ban(const std::string& key_prefix) {
+  return send_(order::SetBanned{checked_key_prefix(key_prefix), true}).volunteers.at(0);
 }
 
-Person Administration::unban(const std::string& key) {
-  return send_(order::SetBanned{checked_key(key), false}).volunteers.at(0);
+Person Administration::unban(const std::string& key_prefix) {
+  return send_(order::SetBanned{checked_key_prefix(key_prefix), false}).volunteers.at(0);
 }
 
-Person Administration::hide_name(const std::string& key) {
-  return send_(order::SetNameHidden{checked_key(key), true}).volunteers.at(0);
+Person Administration::hide_name(const std::string& key_prefix) {
+  return send_(order::SetNameHidden{checked_key_prefix(key_prefix), true}).volunteers.at(0);
 }
 
-Person Administration::show_name(const std::string& key) {
-  return send_(order::SetNameHidden{checked_key(key), false}).volunteers.at(0);
+Person Administration::show_name(const std::string& key_prefix) {
+  return send_(order::SetNameHidden{checked_key_prefix(key_prefix), false}).volunteers.at(0);
 }
 
-Person Administration::set_referee(const std::string& key, bool referee) {
-  return send_(order::SetReferee{checked_key(key), referee}).volunteers.at(0);
+Person Administration::set_referee(const std::string& key_prefix, bool referee) {
+  return send_(order::SetReferee{checked_key_prefix(key_prefix), referee}).volunteers.at(0);
 }
 
-std::vector<AuditEntry> Administration::audit_log(const std::string& key) {
-  std::vector<AuditEntry> all;
-  while (true) {
-    const std::vector<AuditEntry> page =
-        send_(order::ListAudits{all.empty() ? 0 : all.back().id, key.empty() ? "" : checked_key(key)}).audits;
-    all.insert(all.end(), page.begin(), page.end());
-    if (std::ssize(page) < page_items) return all;
-  }
+std::vector<AuditEntry> Administration::audit_log(const std::string& key_prefix) {
+  const std::string prefix = key_prefix.empty() ? "" : checked_key_prefix(key_prefix);
+  return all_pages<AuditEntry>(
+      [&](const AuditEntry& last) { return send_(admin::ListAudits{last.id, prefix}).audits; });
 }
 
 Controls Administration::roll_back(int64_t round) { return send_(order::RollBack{round}).controls; }

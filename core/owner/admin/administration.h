@@ -1,6 +1,9 @@
-// Steers a project, from its folder or from afar with its key: pauses, extensions, invites and volunteers.
+// An Administration pauses and extends a project, and manages its invites and volunteers. It works on the project's
+// folder, or over the network with the project's key.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "core/net/transport.h"
@@ -10,11 +13,11 @@
 namespace lullwork {
 
 struct NewInvite {
-  // With its secret, which the project does not keep and so cannot show again.
+  // This includes the secret, which the project does not store and so cannot show again.
   Invite invite;
   InviteRecord record;
   bool invite_only = false;
-  // Its limits have just closed the project to those who have no invite.
+  // True if this invite's limits have just made the project invite-only.
   bool became_invite_only = false;
 };
 
@@ -26,54 +29,56 @@ struct Team {
   int64_t pending_tokens = 0;
 };
 
-// For one thread at a time. Each call waits for the disk or the network, and throws an Error if it cannot be done.
+// Only one thread at a time may use an Administration. Each call waits for the disk or the network, and throws an Error
+// if it fails.
 class Administration {
  public:
-  // Works whether or not the project is being served, by any process. A server obeys within a second.
+  // This form works whether or not any process is serving the project. A running server follows a change within a
+  // second.
   explicit Administration(const Path& folder);
-  // The key file is a copy of the project's own project.key.
+  // This form talks to the project's server. The key file is a copy of the project's own project.key.
   Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport = curl_transport);
 
   Controls controls();
   // Volunteers are shown the reason.
   Controls pause(const std::string& reason = "");
   Controls resume();
-  // By this many more, rounded up to a whole step.
+  // Raises the target by this many tokens, rounded up to a whole step.
   Controls extend(int64_t tokens);
 
-  // Those who have had a unit or redeemed an invite stay in.
+  // Volunteers who have had a unit or redeemed an invite stay in the project.
   Controls set_invite_only(bool invite_only);
-  // Without a URL, the link has the address that was given or last served.
+  // Without a URL, the link has the address that the constructor was given, or at which the folder was last served.
   NewInvite create_invite(const InviteTerms& terms, const std::string& public_url = "");
-  // Oldest first.
+  // Returns the oldest invite first.
   std::vector<InviteRecord> invites();
-  // Those whom it has admitted stay in.
+  // Volunteers whom the invite has already admitted stay in the project.
   InviteRecord revoke_invite(int64_t id);
 
-  // Both have the most tokens first. A team does not count its banned members.
+  // These two are sorted by earned tokens, with the most first. A team does not count its banned members.
   std::vector<Person> volunteers();
   std::vector<Team> teams();
-  // Any start of a key will do that only one volunteer's has.
-  Person ban(const std::string& key);
-  // It also ends a quarantine. Probation follows.
-  Person unban(const std::string& key);
-  // Its name and team are shown nowhere, whatever it changes them to.
-  Person hide_name(const std::string& key);
-  Person show_name(const std::string& key);
+  // The calls below accept any prefix of a key that matches only one volunteer.
+  Person ban(const std::string& key_prefix);
+  // Ends a ban or a quarantine, and puts the volunteer on probation.
+  Person unban(const std::string& key_prefix);
+  // Hides the volunteer's name and team everywhere, even if the volunteer changes them later.
+  Person hide_name(const std::string& key_prefix);
+  Person show_name(const std::string& key_prefix);
   // A referee's results settle audits, so name only a PC of your own.
-  Person set_referee(const std::string& key, bool referee);
-  // Oldest first. Of everybody, without a key.
-  std::vector<AuditEntry> audit_log(const std::string& key = "");
+  Person set_referee(const std::string& key_prefix, bool referee);
+  // Returns the oldest entry first. Without a key, the log covers all volunteers.
+  std::vector<AuditEntry> audit_log(const std::string& key_prefix = "");
 
-  // To one of Controls::kept_rounds or Controls::undone_rounds.
+  // The round must be among the controls' `kept_rounds` or `undone_rounds`.
   Controls roll_back(int64_t round);
   // Returns to where the project was before it was rolled back.
   Controls undo_rollback();
 
  private:
   std::function<OrderOutcome(const Order&)> send_;
-  std::function<std::string()> origin_;
-  KeyChain keys_;
+  std::function<std::string()> default_origin_;
+  KeyChain key_chain_;
 };
 
 }  // namespace lullwork

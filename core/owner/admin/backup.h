@@ -1,4 +1,4 @@
-// Copies a whole project into one file, also while it is served, and makes a project of that file again.
+// These functions copy a whole project into one file, even while it is served, and restore a project from that file.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 namespace lullwork {
 
 struct BackupSummary {
-  // The backup's.
+  // This is the backup's own file, and `files` counts those in it.
   Path file;
   int64_t files = 0;
   int64_t bytes = 0;
@@ -20,15 +20,15 @@ struct RestoreSummary {
   int64_t epoch = 0;
 };
 
-// Gets the share of the bytes that are done.
+// The callback receives the fraction of the bytes that have been copied.
 using BackupProgress = std::function<void(double done)>;
 
-// The target is a new file, or a folder in which the backup gets a name with the date. It appears whole or not at all,
-// and only this user can read it, since it holds the project's key.
+// The target is a new file, or a folder in which the backup gets a name with the date. The backup appears whole or not
+// at all. Only this user can read it, since it holds the project's key.
 BackupSummary back_up_project(const Path& folder, const Path& target, const BackupProgress& progress = {},
                               const std::stop_token& stop = {});
 
-// The backup may be named by a folder that holds no other. The project's folder must be absent or empty.
+// `backup` is the file, or a folder that holds exactly one backup. The project's folder must be absent or empty.
 RestoreSummary restore_project(const Path& backup, const Path& folder, const BackupProgress& progress = {},
                                const std::stop_token& stop = {});
 

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "core/base/binary.h"
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/crypto/sha256.h"
 
 namespace lullwork {
@@ -20,7 +20,7 @@ constexpr uint32_t max_name_bytes = 4096;
 std::string header_of(const BackedUpFile& file) {
   std::string header;
   append_number(header, static_cast<uint32_t>(file.name.size()));
-  header += file.name + file.hash;
+  header += file.name + file.hash.hex();
   append_number(header, uint64_t{file.bytes.size()});
   return header;
 }
@@ -35,12 +35,12 @@ std::vector<BackedUpFile> read_files(BinaryReader& reader) {
   std::string headers;
   for (auto length = reader.number<uint32_t>(); length != 0; length = reader.number<uint32_t>()) {
     if (length > max_name_bytes) fail("Its list of files is damaged.");
-    BackedUpFile file{std::string(reader.take(length)), std::string(reader.take(hash_digits))};
+    BackedUpFile file{std::string(reader.take(length)), Hash(reader.take(hash_digits))};
     file.bytes = reader.take(reader.number<uint64_t>());
     headers += header_of(file);
     files.push_back(std::move(file));
   }
-  if (reader.take(hash_digits) != sha256(headers)) fail("Its list of files is damaged.");
+  if (Hash(reader.take(hash_digits)) != sha256(headers)) fail("Its list of files is damaged.");
   reader.expect_end();
   for (const BackedUpFile& file : files) {
     if (file.name.find('\0') != std::string::npos || !stays_inside(file.name))
@@ -63,19 +63,17 @@ void BackupWriter::write(std::string_view bytes) {
   if (!file_.flush()) fail("Cannot write {}: {}.", path_.string(), std::strerror(errno));
 }
 
-std::string BackupWriter::add(const std::string& name, std::string_view bytes) {
-  std::string hash = sha256(bytes);
-  const std::string header = header_of({name, hash, bytes});
+void BackupWriter::add(const std::string& name, std::string_view bytes) {
+  const std::string header = header_of({name, sha256(bytes), bytes});
   headers_ += header;
   write(header);
   write(bytes);
-  return hash;
 }
 
 void BackupWriter::finish() {
   std::string end;
   append_number(end, uint32_t{0});
-  write(end + sha256(headers_));
+  write(end + sha256(headers_).hex());
   file_.close();
   if (!file_) fail("Cannot write {}: {}.", path_.string(), std::strerror(errno));
 }
@@ -88,7 +86,7 @@ BackupReader::BackupReader(const Path& file) : path_(file), mapped_(file) {
   } catch (const NewerFormat& error) {
     fail<NewerFormat>("Cannot restore {}. {}", file.string(), error.what());
   } catch (const Error& error) {
-    fail("Cannot restore {}: it is damaged, or no backup. {} Use another copy.", file.string(), error.what());
+    fail("Cannot restore {}: it is damaged, or it is not a backup. {} Use another copy.", file.string(), error.what());
   }
 }
 

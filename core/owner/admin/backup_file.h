@@ -1,10 +1,11 @@
-// The format of a backup: named files one after another, each with its hash.
+// These classes write and read a backup, which is a sequence of named files, each with its hash.
 #pragma once
 
 #include <fstream>
 #include <vector>
 
 #include "core/base/files/mapped_file.h"
+#include "core/base/hex_id.h"
 
 namespace lullwork {
 
@@ -13,8 +14,8 @@ class BackupWriter {
   // Only this user can read the file.
   explicit BackupWriter(Path file);
 
-  // The name is relative, with slashes. Returns the hash.
-  Hash add(const std::string& name, std::string_view bytes);
+  // The name is a relative path with forward slashes.
+  void add(const std::string& name, std::string_view bytes);
   void finish();
 
  private:
@@ -28,13 +29,14 @@ class BackupWriter {
 struct BackedUpFile {
   std::string name;
   Hash hash;
-  // Not yet checked against the hash.
+  // These bytes have not been checked against the hash. BackupReader::verify() does that.
   std::string_view bytes;
 };
 
 class BackupReader {
  public:
-  // Refuses a file that is no backup, newer or cut short, or whose names are damaged or lead out of their folder.
+  // Refuses a file that is not a backup, has a newer format or is cut short. It also refuses one whose list of files is
+  // damaged or leads out of the project's folder.
   explicit BackupReader(const Path& file);
 
   const std::vector<BackedUpFile>& files() const { return files_; }

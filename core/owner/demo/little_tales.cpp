@@ -61,6 +61,7 @@ const std::map<std::string_view, std::vector<std::string_view>>& grammar() {
   return rules;
 }
 
+// A Cast remembers the choice for each name in capitals.
 using Cast = std::map<std::string_view, std::string>;
 
 std::string expand(std::string_view pattern, Cast& cast, Random& random) {

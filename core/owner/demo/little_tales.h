@@ -1,4 +1,4 @@
-// Little tales from a seeded grammar: text that a very small model can learn to write in minutes.
+// This function generates little tales from a seeded grammar. A very small model can learn to write them in minutes.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// One tale a line, until there are at least this many bytes.
+// Returns one tale a line, until the text has at least this many bytes.
 std::string little_tales(size_t bytes, uint64_t seed);
 
 }  // namespace lullwork

@@ -1,15 +1,15 @@
 #include "core/owner/demo/practice_project.h"
 
 #include "core/owner/create/create_project.h"
-#include "core/owner/host/hosted_project.h"
 #include "core/owner/demo/little_tales.h"
+#include "core/owner/host/hosted_project.h"
 
 namespace lullwork {
 namespace {
 
 constexpr size_t text_bytes = 500'000;
 
-// The rates are far below the preset's, so that the writing improves slowly enough to watch.
+// The learning rates are far below the preset's, so that the writing improves slowly enough to watch.
 Overrides practice_settings() {
   return {{"name", "Practice"},
           {"owner", "You, on this PC"},

@@ -1,4 +1,4 @@
-// A small project on this PC alone, with which a newcomer can try Lullwork before anybody has invited them.
+// A PracticeProject runs on this PC alone, so that a newcomer can try Lullwork before anybody has invited them.
 #pragma once
 
 #include <memory>

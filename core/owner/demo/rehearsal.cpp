@@ -10,15 +10,15 @@
 namespace lullwork {
 namespace {
 
-constexpr int64_t max_volunteers = 64;
-// Long enough to see the finished curve.
+constexpr int64_t max_rehearsal_volunteers = 64;
+// The window stays open this long after the end, so that the user sees the finished curve.
 constexpr double window_linger_seconds = 4;
 
 class VolunteerProcess {
  public:
   VolunteerProcess(const char* program, std::vector<std::string> arguments)
       : process_({.program = sibling_program(program), .arguments = std::move(arguments), .read_stderr_too = true}) {}
-  // It ends its trainer and closes its files before its folder is deleted.
+  // The process must end its trainer and close its files before its home folder is deleted.
   ~VolunteerProcess() {
     process_.ask_to_stop();
     process_.wait(5);
@@ -26,20 +26,20 @@ class VolunteerProcess {
   VolunteerProcess(const VolunteerProcess&) = delete;
   VolunteerProcess& operator=(const VolunteerProcess&) = delete;
 
-  // Also drains its output, which would otherwise block it.
+  // This also drains the process's output, because a full pipe would block the process.
   std::optional<int> exit_status() {
     const std::optional<int> status = process_.wait(0);
-    while (const std::optional<std::string> line = process_.read_line(0)) last_words_ = *line;
+    while (const std::optional<std::string> line = process_.read_line(0)) last_line_ = *line;
     return status;
   }
-  const std::string& last_words() const { return last_words_; }
+  const std::string& last_line() const { return last_line_; }
 
  private:
   ChildProcess process_;
-  std::string last_words_;
+  std::string last_line_;
 };
 
-// Removes the made-up volunteers however the rehearsal ends.
+// A VolunteerRemoval takes the rehearsal's volunteers out of the ledger, however the rehearsal ends.
 class VolunteerRemoval {
  public:
   explicit VolunteerRemoval(const ProjectFolder& project) : setup_(project.setup(log_nowhere)) {}
@@ -58,7 +58,8 @@ class VolunteerRemoval {
   ProjectSetup setup_;
 };
 
-// Nobody would resume the project, so the rehearsal would wait for ever. Divergence in the last round is a failure too.
+// Nobody would resume a paused project, so the rehearsal would wait for ever. Divergence in the last round is a failure
+// too.
 void require_unpaused(const ProjectStatus& status) {
   if (status.state != "paused" && !status.diverged) return;
   throw Error(status.problem.empty() ? "The project is paused. Run lullwork resume first." : status.problem);
@@ -69,38 +70,40 @@ void require_unpaused(const ProjectStatus& status) {
 ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& options,
                        const std::function<void(const ProjectStatus&)>& on_status, const std::stop_token& stop) {
   const int64_t count = options.volunteers > 0 ? options.volunteers : project.settings().volunteers;
-  if (count > max_volunteers)
-    fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.", max_volunteers);
+  if (count > max_rehearsal_volunteers)
+    fail<UsageError>("A rehearsal has {} volunteers at most. Choose fewer with --volunteers.",
+                     max_rehearsal_volunteers);
   HostedProject host(project, {.server = {.trainer = options.server_trainer}, .rehearsal = true}, log_nowhere);
   const VolunteerRemoval removal(project);
-  // They are the owner's own, so they need no probation. The secret ends with this process.
+  // The volunteers are the owner's own, so they need no probation. Only this process and its children know the invite's
+  // secret.
   const std::string link =
       Administration(project.path())
           .create_invite({.label = "Rehearsal", .uses = count + 1, .trusted = true, .rehearsal = true},
                          host.invite().origin)
           .invite.link();
   const ScratchFolder homes;
-  const auto arguments = [&](int64_t index, const char* first) -> std::vector<std::string> {
+  const auto arguments = [&](int64_t i, const char* first) -> std::vector<std::string> {
     return {first,       link,
-            "--home",    (homes.path() / std::to_string(index)).string(),
+            "--home",    (homes.path() / std::to_string(i)).string(),
             "--device",  options.device,
             "--threads", std::to_string(std::max<int64_t>(1, usable_cores() / count)),
             "--always",  "--in-rehearsal"};
   };
-  // The window may be paused or closed, so somebody else must always be at work too.
+  // The user may pause or close the window, so at least one other volunteer must be at work too.
   std::optional<VolunteerProcess> window;
   if (options.window) window.emplace("lullwork-desktop", arguments(count, "--start"));
-  std::list<VolunteerProcess> crowd;
-  for (int64_t index = options.window && count > 1 ? 1 : 0; index < count; ++index)
-    crowd.emplace_back("lullwork", arguments(index, "donate"));
+  std::list<VolunteerProcess> volunteers;
+  for (int64_t i = options.window && count > 1 ? 1 : 0; i < count; ++i)
+    volunteers.emplace_back("lullwork", arguments(i, "donate"));
 
   while (true) {
     host.service().require_healthy();
     const bool window_open = window && !window->exit_status();
-    bool anybody_left = false;
-    for (VolunteerProcess& volunteer : crowd) {
-      anybody_left = !volunteer.exit_status() || anybody_left;
-      if (volunteer.exit_status().value_or(0) != 0) fail("A volunteer failed, saying: {}", volunteer.last_words());
+    bool any_running = false;
+    for (VolunteerProcess& volunteer : volunteers) {
+      any_running = !volunteer.exit_status() || any_running;
+      if (volunteer.exit_status().value_or(0) != 0) fail("A volunteer failed, saying: {}", volunteer.last_line());
     }
     ProjectStatus status = host.service().status();
     on_status(status);
@@ -109,7 +112,7 @@ ProjectStatus rehearse(const ProjectFolder& project, const RehearsalOptions& opt
       if (window_open) sleep_for(window_linger_seconds, stop);
       return status;
     }
-    if (!anybody_left) fail("Every volunteer was stopped. Run the command again to go on.");
+    if (!any_running) fail("Every volunteer was stopped. Run the command again to go on.");
     if (!sleep_for(0.2, stop)) throw Stopped();
   }
 }

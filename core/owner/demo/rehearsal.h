@@ -1,4 +1,4 @@
-// Runs a project to its end on this PC, with the real server and real volunteer processes.
+// A rehearsal runs a project to its end on this PC, with the real server and real volunteer processes.
 #pragma once
 
 #include "core/owner/project/project_folder.h"
@@ -7,10 +7,10 @@
 namespace lullwork {
 
 struct RehearsalOptions {
-  // Zero takes the crowd that the project expects.
+  // Zero means as many volunteers as the project expects.
   int volunteers = 0;
   std::string device = "auto";
-  // One of the volunteers is the desktop app.
+  // If true, one of the volunteers is the desktop app.
   bool window = false;
   TrainerOptions server_trainer;
 };

@@ -16,29 +16,12 @@ namespace fs = std::filesystem;
 
 constexpr const char* index_name = "experts.json";
 constexpr const char* router_name = "router.bin";
-constexpr std::string_view what = "index of experts";
+constexpr std::string_view index_description = "index of experts";
 constexpr int index_version = 1;
 constexpr int64_t max_index_bytes = 1 << 20;
 
 Path expert_folder(const Path& folder, size_t index) { return folder / formatted("expert-{}", index + 1); }
 Path base_file(const Path& folder, size_t index) { return folder / "base" / formatted("{}.safetensors", index + 1); }
-
-// A second name keeps a file when the server deletes it. A disk without hard links gets a copy.
-Path pinned(const Path& blob, const Path& pins) {
-  const Path pin = pins / blob.filename();
-  std::error_code error;
-  fs::create_hard_link(blob, pin, error);
-  if (error) fs::copy_file(blob, pin, error);
-  // A missing one is reported when it is needed.
-  return fs::exists(pin) ? pin : blob;
-}
-
-// A full disk has no room for the folder, and its server deletes nothing either.
-std::shared_ptr<const ScratchFolder> folder_for_pins(const BlobFolder& blobs) {
-  constexpr int64_t least_room = 1 << 20;
-  if (free_bytes_at(blobs.incoming_folder()) < least_room) return nullptr;
-  return std::make_shared<ScratchFolder>(blobs.incoming_folder());
-}
 
 ExpertSet set_in_project(const ProjectFolder& project, const RoundChoice& round) {
   const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
@@ -48,38 +31,38 @@ ExpertSet set_in_project(const ProjectFolder& project, const RoundChoice& round)
                 .tokenizer_folder = ProjectFolder::tokenizer_in(project.path()),
                 .router = project.sound_blob(project.data().clustering.router),
                 .mixing = project.settings().experts.mixing,
-                .facts = status.experts};
-  for (const std::string& hash : project.data().base) set.base.push_back(project.sound_blob(hash));
-  if (!status.finished()) set.pins = folder_for_pins(blobs);
+                .statuses = status.experts};
+  for (const Hash& hash : project.data().base) set.base.push_back(project.sound_blob(hash));
+  if (!status.finished()) set.pins = std::make_shared<const PinnedBlobs>(blobs);
   const std::vector<ExpertPoint> heads = project.experts_in(round);
   for (const ExpertPoint& head : heads) {
-    const Path file = blobs.path_of(head.weights);
-    set.experts.push_back(set.pins ? pinned(file, set.pins->path()) : file);
+    if (set.pins) set.pins->pin(head.weights);
+    set.experts.push_back(set.pins ? set.pins->file_of(head.weights) : blobs.path_of(head.weights));
   }
   const int64_t step_tokens = project.settings().recipe.rows_per_step * set.shape.context;
   for (size_t i = 0; i < heads.size(); ++i) {
     Path& file = set.experts[i];
     if (size_or_zero(file) == 0 || sha256_of_file(file) != heads[i].weights)
       file = project.sound_blob(heads[i].weights);
-    set.facts.at(i).tokens = heads[i].steps_done * step_tokens;
-    if (heads[i].loss >= 0) set.facts.at(i).loss = heads[i].loss;
+    set.statuses.at(i).tokens = heads[i].steps_done * step_tokens;
+    if (heads[i].loss >= 0) set.statuses.at(i).loss = heads[i].loss;
   }
   return set;
 }
 
 ExpertSet set_in_export(const Path& folder) {
   if (size_or_zero(folder / index_name) > max_index_bytes) fail("It is larger than {}.", as_size(max_index_bytes));
-  const Json json = parse_json_object(read_file(folder / index_name), what);
-  require_version(what, integer_field(json, "version"), index_version);
+  const Json json = parse_json_object(read_file(folder / index_name), index_description);
+  require_version(index_description, integer_field(json, "version"), index_version);
   ExpertSet set{.name = folder.filename().string(),
                 .shape = shape_from_json(object_field(json, "model")),
                 .tokenizer_folder = folder,
                 .router = folder / router_name,
                 .mixing = mixing_from_json(json)};
   const char* const weights = set.shape.has_adapter() ? "adapter_model.safetensors" : "model.safetensors";
-  for (size_t at = 0; at < array_field(json, "experts", max_experts).size(); ++at)
-    set.experts.push_back(expert_folder(folder, at) / weights);
-  for (int64_t at = 0; at < integer_field(json, "base_files", 0, 4096); ++at) set.base.push_back(base_file(folder, at));
+  for (size_t i = 0; i < array_field(json, "experts", max_experts).size(); ++i)
+    set.experts.push_back(expert_folder(folder, i) / weights);
+  for (int64_t i = 0; i < integer_field(json, "base_files", 0, 4096); ++i) set.base.push_back(base_file(folder, i));
   if (set.experts.empty()) fail("It names no expert.");
   for (const std::vector<Path>& files : {std::vector{set.router}, set.experts, set.base}) {
     for (const Path& file : files) {
@@ -116,7 +99,7 @@ ExpertSet open_experts(const Path& folder, const RoundChoice& round) {
   if (!has_experts(folder)) fail<UsageError>("{} has no experts. Only --method experts makes them.", folder.string());
   if (ProjectFolder::is_project(folder)) return set_in_project(ProjectFolder(folder), round);
   if (!std::holds_alternative<BestRound>(round))
-    fail<UsageError>("Only a project has rounds, and {} is none.", folder.string());
+    fail<UsageError>("Only a project has rounds, and {} is not a project.", folder.string());
   try {
     return set_in_export(fs::canonical(folder));
   } catch (const Error& error) {
@@ -127,17 +110,17 @@ ExpertSet open_experts(const Path& folder, const RoundChoice& round) {
 TrainedModel expert_model(TrainedModel common, const ExpertSet& set, size_t index) {
   const Path& file = set.experts.at(index);
   const std::string snapshot = size_or_zero(file) > 0 ? read_file(file) : "";
-  if (sha256(snapshot) != file.filename())
+  if (sha256(snapshot) != Hash(file.filename().string()))
     fail("The weights in {} are missing or damaged. Restore them from a backup.", file.string());
   common.trained = decode_safetensors(snapshot);
-  const ExpertStatus& facts = set.facts.at(index);
+  const ExpertStatus& status = set.statuses.at(index);
   ModelStory& story = common.story;
   story.name += formatted(", expert {}", index + 1);
-  if (!facts.words.empty())
-    story.about.description += formatted("\n\nIts cluster's telling words: {}.", joined(facts.words, ", "));
-  story.tokens = facts.tokens;
-  story.first_loss = facts.first_loss;
-  story.loss = facts.loss;
+  if (!status.words.empty())
+    story.about.description += formatted("\n\nIts cluster's telling words: {}.", joined(status.words, ", "));
+  story.tokens = status.tokens;
+  story.first_loss = status.first_loss;
+  story.loss = status.loss;
   return common;
 }
 
@@ -145,21 +128,21 @@ void write_experts(const Path& folder, const ExpertSet& set, const TrainedModel&
   Json index = mixing_to_json(set.mixing);
   index.update({{"version", index_version}, {"model", shape_to_json(set.shape)}, {"base_files", set.base.size()}});
   std::vector<std::vector<std::string>> words;
-  for (size_t at = 0; at < set.experts.size(); ++at) {
+  for (size_t i = 0; i < set.experts.size(); ++i) {
     if (stop.stop_requested()) throw Stopped();
-    const TrainedModel model = expert_model(common, set, at);
-    const Path own = expert_folder(folder, at);
-    make_folder(own);
+    const TrainedModel model = expert_model(common, set, i);
+    const Path subfolder = expert_folder(folder, i);
+    make_folder(subfolder);
     if (set.shape.has_adapter()) {
       // Hundreds of copies of a tokenizer could outweigh the adapters.
-      write_adapter_folder(own, adapter_folder_of(model),
+      write_adapter_folder(subfolder, adapter_folder_of(model),
                            [&](const std::string& name) { return model.trained.at(name); });
     } else {
-      write_hugging_face(own, model, Files::one);
+      write_hugging_face(subfolder, model, Files::one);
     }
-    index["experts"].push_back({{"words", words.emplace_back(set.facts[at].words)}});
+    index["experts"].push_back({{"words", words.emplace_back(set.statuses[i].words)}});
   }
-  for (size_t at = 0; at < common.base.size(); ++at) copy_durably(common.base[at], base_file(folder, at));
+  for (size_t i = 0; i < common.base.size(); ++i) copy_durably(common.base[i], base_file(folder, i));
   copy_durably(set.router, folder / router_name);
   common.tokenizer.save(folder);
   write_file_durably(folder / "README.md", experts_card(common, words));

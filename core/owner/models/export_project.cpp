@@ -1,7 +1,7 @@
 #include "core/owner/models/export_project.h"
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/models/export/model_export.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/model_origins.h"
@@ -11,7 +11,7 @@
 namespace lullwork {
 namespace {
 
-ModelStory story_of(const ProjectFolder& project, int64_t round) {
+ModelStory card_info_of(const ProjectFolder& project, int64_t round) {
   const ProjectSettings& settings = project.settings();
   const ProjectStatus status = project.status();
   const PreparedData& data = project.data();
@@ -22,7 +22,7 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
                    .base_revision = data.hub ? data.hub->revision : "",
                    .base_licence = data.base_licence,
                    .round = round,
-                   // Some rounds are not measured.
+                   // This is an estimate, for a round that has no point on the loss curve.
                    .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
   if (round == status.round) story.tokens = status.tokens;
   if (!status.curve.empty() && status.curve.front().round == 0) story.first_loss = status.curve.front().loss;
@@ -31,9 +31,9 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
     story.tokens = point->tokens;
     story.loss = point->loss;
   }
-  for (const Person& person : ledger.people()) {
-    if (person.earned_tokens > 0 && !person.banned)
-      story.volunteers.push_back({person.name, person.team, person.earned_tokens});
+  for (const Person& volunteer : ledger.people()) {
+    if (volunteer.earned_tokens > 0 && !volunteer.banned)
+      story.volunteers.push_back({volunteer.name, volunteer.team, volunteer.earned_tokens});
   }
   return story;
 }
@@ -41,8 +41,8 @@ ModelStory story_of(const ProjectFolder& project, int64_t round) {
 TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
   TrainedModel model{.shape = project.settings().model,
                      .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
-                     .story = story_of(project, round)};
-  for (const std::string& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
+                     .story = card_info_of(project, round)};
+  for (const Hash& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
   return model;
 }
 
@@ -66,8 +66,21 @@ int64_t export_experts(const ProjectFolder& project, const Path& target, ExportF
   const TrainedModel common = without_weights(project, project.round_of(round));
   write_experts(staged.path(), open_experts(project.path(), round), common, stop);
   staged.commit();
-  remember_origins(target, {project.path().string()});
+  record_origins(target, {project.path().string()});
   return common.story.round;
+}
+
+int64_t export_gguf(const ProjectFolder& project, const Path& target, const RoundChoice& round,
+                    const std::stop_token& stop, std::optional<int64_t> expert) {
+  if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
+  if (std::filesystem::exists(target)) fail("{} already exists. Name a new file, such as model.gguf.", target.string());
+  const TrainedModel model = model_of(project, round, expert);
+  if (stop.stop_requested()) throw Stopped();
+  make_folder(std::filesystem::absolute(target).parent_path());
+  write_gguf(target, model);
+  if (!stop.stop_requested()) return model.story.round;
+  std::filesystem::remove(target);
+  throw Stopped();
 }
 
 }  // namespace
@@ -76,25 +89,18 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
                        const std::stop_token& stop, std::optional<int64_t> expert) {
   const ProjectFolder folder(project);
   if (folder.settings().trains_experts() && !expert) return export_experts(folder, target, format, round, stop);
-  if (format == ExportFormat::gguf) {
-    if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
-    if (std::filesystem::exists(target))
-      fail("{} already exists. Name a new file, such as model.gguf.", target.string());
-    const TrainedModel model = model_of(folder, round, expert);
-    if (stop.stop_requested()) throw Stopped();
-    make_folder(std::filesystem::absolute(target).parent_path());
-    write_gguf(target, model);
-    if (!stop.stop_requested()) return model.story.round;
-    std::filesystem::remove(target);
-    throw Stopped();
-  }
+  if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert);
   StagedFolder staged(target);
   const TrainedModel model = model_of(folder, round, expert);
   if (stop.stop_requested()) throw Stopped();
-  format == ExportFormat::peft ? write_peft(staged.path(), model) : write_hugging_face(staged.path(), model);
+  if (format == ExportFormat::peft) {
+    write_peft(staged.path(), model);
+  } else {
+    write_hugging_face(staged.path(), model);
+  }
   if (stop.stop_requested()) throw Stopped();
   staged.commit();
-  remember_origins(target, {project.string()});
+  record_origins(target, {project.string()});
   return model.story.round;
 }
 

@@ -13,14 +13,20 @@ ModelShape without_adapter(ModelShape shape) {
   return shape;
 }
 
-// `weights` gives the hashes when it is opened, since the project may train on until then.
+std::string identity_of(const std::vector<Hash>& hashes) {
+  std::string identity;
+  for (const Hash& hash : hashes) identity += (identity.empty() ? "" : " ") + hash.hex();
+  return identity;
+}
+
+// `weights` is called only when the source is opened, since the project may go on training until then.
 WeightSource source_in(const ProjectFolder& project, std::string name, std::string identity,
-                       const std::function<std::vector<std::string>()>& weights) {
+                       const std::function<std::vector<Hash>()>& weights) {
   const ProjectSettings& settings = project.settings();
-  const auto open = [project, weights](const DownloadWatch& /*watch*/) {
+  const auto open = [project, weights](const DownloadWatch& /*monitor*/) {
     std::vector<Path> files;
-    for (const std::vector<std::string>& hashes : {weights(), project.data().base}) {
-      for (const std::string& hash : hashes) files.push_back(project.sound_blob(hash));
+    for (const std::vector<Hash>& hashes : {weights(), project.data().base}) {
+      for (const Hash& hash : hashes) files.push_back(project.sound_blob(hash));
     }
     return open_trained(project.settings().model, files.front(), {files.begin() + 1, files.end()});
   };
@@ -33,25 +39,26 @@ WeightSource source_in(const ProjectFolder& project, std::string name, std::stri
           .open = open};
 }
 
-// A fresh adapter changes nothing, whatever its seed.
-WeightSource start_of(const ProjectFolder& project) {
+// Returns the model that the project started from. A fresh adapter changes nothing, whatever its seed, so the frozen
+// base alone identifies such a model.
+WeightSource initial_model_of(const ProjectFolder& project) {
   const PreparedData& data = project.data();
   const std::string& name = project.settings().base_model;
   return source_in(project, name.empty() ? "random weights" : name,
-                   data.base.empty() ? data.first_weights : joined(data.base, " "),
+                   data.base.empty() ? data.first_weights.hex() : identity_of(data.base),
                    [first = data.first_weights] { return std::vector{first}; });
 }
 
-FoundModels experts_in(const Path& folder) {
+FoundModels models_of_experts(const Path& folder) {
   const auto set = std::make_shared<const ExpertSet>(open_experts(folder));
   FoundModels found;
-  if (ProjectFolder::is_project(folder)) found.base = start_of(ProjectFolder(folder));
+  if (ProjectFolder::is_project(folder)) found.base = initial_model_of(ProjectFolder(folder));
   WeightSource source = found.base.value_or(
       WeightSource{.shape = without_adapter(set->shape), .tokenizer_folder = set->tokenizer_folder});
   if (!found.base && set->shape.has_adapter()) {
     found.base = source;
     found.base->identity = (set->tokenizer_folder / "base").string();
-    found.base->open = [set](const DownloadWatch& /*watch*/) -> TensorMaker {
+    found.base->open = [set](const DownloadWatch& /*monitor*/) -> TensorMaker {
       return [files = std::make_shared<Checkpoint>(set->shape, set->base)](const std::string& name) {
         return files->take(name);
       };
@@ -61,44 +68,46 @@ FoundModels experts_in(const Path& folder) {
   for (const Path& file : set->experts) {
     source.name = formatted("{} expert {}", set->name, found.models.size() + 1);
     source.identity = file.string();
-    source.open = [set, file](const DownloadWatch& /*watch*/) { return open_trained(set->shape, file, set->base); };
+    source.open = [set, file](const DownloadWatch& /*monitor*/) { return open_trained(set->shape, file, set->base); };
     found.models.push_back(source);
   }
   return found;
 }
 
-WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& watch) {
+WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& monitor) {
   const char* const remedy = "Name its base model with --base, or for a project with --model.";
   if (adapter.base().empty()) fail("The adapter {} does not say what it adapts. {}", adapter.folder().string(), remedy);
   const bool is_pinned = !adapter.base_revision().empty() && !std::filesystem::exists(adapter.base());
   try {
-    return source_of(find_pretrained(adapter.base() + (is_pinned ? "@" + adapter.base_revision() : ""), watch));
+    return source_of(find_pretrained(adapter.base() + (is_pinned ? "@" + adapter.base_revision() : ""), monitor));
   } catch (const Error& error) {
-    fail("The adapter {} names a base that is not at hand. {} {}", adapter.folder().string(), error.what(), remedy);
+    fail("The adapter {} names a base model that cannot be found. {} {}", adapter.folder().string(), error.what(),
+         remedy);
   }
 }
 
-FoundModels models_named(const std::string& name, const std::optional<WeightSource>& base, const DownloadWatch& watch) {
-  if (has_experts(name)) return experts_in(name);
+FoundModels models_named(const std::string& name, const std::optional<WeightSource>& base,
+                         const DownloadWatch& monitor) {
+  if (has_experts(name)) return models_of_experts(name);
   if (ProjectFolder::is_project(name)) {
     const ProjectFolder project(name);
-    return {{source_in(project, project.settings().name, joined(project.parts_in(BestRound{}), " "),
+    return {{source_in(project, project.settings().name, identity_of(project.parts_in(BestRound{})),
                        [project] { return project.parts_in(BestRound{}); })},
-            start_of(project)};
+            initial_model_of(project)};
   }
-  if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, watch))}};
+  if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, monitor))}};
   const PeftAdapter adapter(name);
-  const WeightSource under = base ? *base : base_named_by(adapter, watch);
+  const WeightSource under = base ? *base : base_named_by(adapter, monitor);
   return {{adapted(under, adapter)}, under};
 }
 
 }  // namespace
 
 FoundModels find_models(const std::vector<std::string>& names, const std::optional<WeightSource>& base,
-                        const DownloadWatch& watch) {
+                        const DownloadWatch& monitor) {
   FoundModels all;
   for (const std::string& name : names) {
-    const FoundModels found = models_named(name, base, watch);
+    const FoundModels found = models_named(name, base, monitor);
     if (all.models.empty()) all.base = found.base;
     if (!found.base || (all.base && all.base->identity != found.base->identity)) all.base.reset();
     all.models.insert(all.models.end(), found.models.begin(), found.models.end());
@@ -114,8 +123,8 @@ FoundModels find_models(const std::vector<std::string>& names, const std::option
   return all;
 }
 
-WeightSource find_one_model(const std::string& name, const DownloadWatch& watch) {
-  const std::vector<WeightSource> models = models_named(name, std::nullopt, watch).models;
+WeightSource find_one_model(const std::string& name, const DownloadWatch& monitor) {
+  const std::vector<WeightSource> models = models_named(name, std::nullopt, monitor).models;
   if (models.size() == 1) return models.front();
   WeightSource average = average_of(models);
   average.name = formatted("the average of the experts of {}", open_experts(name).name);

@@ -1,4 +1,5 @@
-// Finds the models behind what an owner names: projects, experts, adapters, Hugging Face folders and hub names.
+// These functions find the models that an owner names, which may be projects, sets of experts, adapters, Hugging Face
+// folders or hub names.
 #pragma once
 
 #include "core/models/merging/weight_source.h"
@@ -6,17 +7,17 @@
 namespace lullwork {
 
 struct FoundModels {
-  // A set of experts gives each of them. All have been made alike, with each other and with the base.
+  // A set of experts adds one model for each expert. All the models can be merged with each other and with the base.
   std::vector<WeightSource> models;
-  // The one that was given, or else what all of them say that they began as.
+  // This is the base that was given, or else the model that all of them started from.
   std::optional<WeightSource> base;
 };
 
-// An adapter is put on `base` if there is one, and otherwise on the model that it names.
+// An adapter is applied to `base` if there is one, and otherwise to the model that the adapter names.
 FoundModels find_models(const std::vector<std::string>& names, const std::optional<WeightSource>& base,
-                        const DownloadWatch& watch);
+                        const DownloadWatch& monitor);
 
-// Of a set of experts, their average.
-WeightSource find_one_model(const std::string& name, const DownloadWatch& watch);
+// For a set of experts, this returns their average.
+WeightSource find_one_model(const std::string& name, const DownloadWatch& monitor);
 
 }  // namespace lullwork

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 #include "core/models/export/model_card.h"
 #include "core/models/merging/merging.h"
 #include "core/owner/models/find_models.h"
@@ -12,7 +12,7 @@
 namespace lullwork {
 namespace {
 
-constexpr double usual_density = 0.5;
+constexpr double default_density = 0.5;
 
 bool is_plain_sum(MergeMethod method) {
   return method == MergeMethod::average || method == MergeMethod::task_arithmetic;
@@ -23,26 +23,27 @@ MergeRule rule_of(const MergeRequest& request) {
   return {request.method, normalise, request.scale, request.seed};
 }
 
-std::vector<MergeShare> shares_of(const MergeRequest& request, size_t count) {
-  const auto spread = [&](std::vector<double> given, const char* option, double usual) {
+std::vector<MergeShare> parameters_of(const MergeRequest& request, size_t count) {
+  const auto one_for_each = [&](std::vector<double> given, const char* option, double fallback) {
     if (given.size() > 1 && given.size() != count)
       fail<UsageError>("There are {} models, and {} has {} numbers. Give one for each, or one for all.", count, option,
                        given.size());
-    given.resize(count, given.empty() ? usual : double{given.front()});
+    given.resize(count, given.empty() ? fallback : double{given.front()});
     return given;
   };
-  const std::vector<double> weights = spread(request.weights, "--weights", 1);
+  const std::vector<double> weights = one_for_each(request.weights, "--weights", 1);
   const std::vector<double> densities =
-      spread(request.densities, "--density", is_plain_sum(request.method) ? 1 : usual_density);
-  std::vector<MergeShare> shares;
-  shares.reserve(count);
-  for (size_t at = 0; at < count; ++at) shares.push_back({weights[at], densities[at]});
+      one_for_each(request.densities, "--density", is_plain_sum(request.method) ? 1 : default_density);
+  std::vector<MergeShare> parameters;
+  parameters.reserve(count);
+  for (size_t i = 0; i < count; ++i) parameters.push_back({weights[i], densities[i]});
   if (rule_of(request).normalise && (std::ranges::min(weights) < 0 || std::ranges::max(weights) == 0)) {
     fail<UsageError>(
-        "{} divides by the weights, so none may be negative and not all zero. task_arithmetic can subtract.",
+        "{} divides by the weights, so none may be negative and not all may be zero. To subtract a model, use "
+        "task_arithmetic.",
         name_of(request.method));
   }
-  return shares;
+  return parameters;
 }
 
 bool gives_adapter(const MergeRequest& request) {
@@ -59,9 +60,9 @@ bool gives_adapter(const MergeRequest& request) {
 
 MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
   const std::vector<PeftAdapter> adapters(request.models.begin(), request.models.end());
-  const std::vector<MergeShare> shares = shares_of(request, adapters.size());
+  const std::vector<MergeShare> parameters = parameters_of(request, adapters.size());
   double total = 0;
-  for (const MergeShare& share : shares) total += share.weight;
+  for (const MergeShare& each : parameters) total += each.weight;
   MergeOutcome outcome{.format = ExportFormat::peft};
   std::vector<double> weights;
   for (const PeftAdapter& adapter : adapters) {
@@ -75,42 +76,42 @@ MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
       fail("{} and {} adapt different revisions of \"{}\". If those have the same weights, name one with --base.",
            adapters.front().name(), adapter.name(), printable(adapter.base()));
     }
-    weights.push_back(request.scale * shares[weights.size()].weight / (rule_of(request).normalise ? total : 1));
+    weights.push_back(request.scale * parameters[weights.size()].weight / (rule_of(request).normalise ? total : 1));
     outcome.models.push_back(adapter.name());
   }
   write_joined_adapter(folder, adapters, weights);
   if (adapters.front().has_tokenizer())
     write_tokenizer_files(folder, Tokenizer::from_folder(adapters.front().folder()));
   write_file_durably(folder / "README.md",
-                     merge_card(outcome.models, shares, adapters.front().base(), rule_of(request)));
+                     merge_card(outcome.models, parameters, adapters.front().base(), rule_of(request)));
   return outcome;
 }
 
 MergeOutcome merge_whole(const MergeRequest& request, const Path& folder, const CreationWatch& watch) {
-  const DownloadWatch fetching = watch.of_download();
-  const auto [models, base] = find_models(
-      request.models, request.base.empty() ? std::nullopt : std::optional(find_one_model(request.base, fetching)),
-      fetching);
-  const std::vector<MergeShare> shares = shares_of(request, models.size());
+  const DownloadWatch monitor = watch.of_download();
+  const auto [models, base] =
+      find_models(request.models,
+                  request.base.empty() ? std::nullopt : std::optional(find_one_model(request.base, monitor)), monitor);
+  const std::vector<MergeShare> parameters = parameters_of(request, models.size());
   if (!base && request.method != MergeMethod::average)
     fail<UsageError>("{} adds the models' changes to the model that they began as. Name that with --base.",
                      name_of(request.method));
 
-  const WeightSource result = merged(models, base, rule_of(request), shares);
-  const TensorMaker make = result.open(fetching);
-  const CorpusWatch merging = watch.of_corpus("Merging");
-  const auto all = static_cast<double>(element_count(model_layout(result.shape)));
+  const WeightSource result = merged(models, base, rule_of(request), parameters);
+  const TensorMaker make = result.open(monitor);
+  const CorpusWatch observer = watch.of_corpus("Merging");
+  const auto total_weights = static_cast<double>(element_count(model_layout(result.shape)));
   double done = 0;
   write_model_folder(folder, result.shape, Tokenizer::from_folder(result.tokenizer_folder),
                      [&](const std::string& name) {
                        Tensor tensor = make(name);
-                       merging.progress((done += static_cast<double>(tensor.values.size())) / all);
+                       observer.progress((done += static_cast<double>(tensor.values.size())) / total_weights);
                        return tensor;
                      });
   MergeOutcome outcome;
   for (const WeightSource& model : models) outcome.models.push_back(model.name);
   write_file_durably(folder / "README.md",
-                     merge_card(outcome.models, shares, base ? base->name : "", rule_of(request)));
+                     merge_card(outcome.models, parameters, base ? base->name : "", rule_of(request)));
   return outcome;
 }
 
@@ -126,7 +127,7 @@ MergeOutcome merge_models(const MergeRequest& request, const CreationWatch& watc
   staged.commit();
   std::vector<std::string> sources = request.models;
   if (!request.base.empty()) sources.push_back(request.base);
-  remember_origins(request.target, sources);
+  record_origins(request.target, sources);
   return outcome;
 }
 

@@ -1,4 +1,4 @@
-// Merges the models that an owner names into a new folder, which appears whole or not at all.
+// This function merges the models that an owner names into a new folder, which appears whole or not at all.
 #pragma once
 
 #include "core/models/export/export_format.h"
@@ -9,15 +9,15 @@ namespace lullwork {
 struct MergeRequest {
   Path target;
   std::vector<std::string> models;
-  // Empty is the one that the models name, if they do.
+  // If this is empty, the base is the one that the models themselves name, if any.
   std::string base;
   MergeMethod method = MergeMethod::average;
-  // Each is empty, or has one number for all the models, or one for each.
+  // Each of these two is empty, or has one number for all the models, or has one for each model.
   std::vector<double> weights;
   std::vector<double> densities;
   double scale = 1;
   int64_t seed = 0;
-  // Without it, adapters give an adapter where that is exact, unless a base is named.
+  // Without a format, adapters are merged into an adapter where that is exact and no base is named.
   std::optional<ExportFormat> format;
 };
 

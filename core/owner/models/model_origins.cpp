@@ -33,7 +33,7 @@ std::vector<Path> records_of(const Path& folder) {
        entry != fs::recursive_directory_iterator(); ++entry) {
     if (entry.depth() > 0) entry.disable_recursion_pending();
     if (entry->path().extension() == ".safetensors" && entry->is_regular_file())
-      records.push_back(home / "exports" / (describe_file(entry->path()).hash + ".json"));
+      records.push_back(home / "exports" / (describe_file(entry->path()).hash.hex() + ".json"));
   }
   return records;
 }
@@ -50,7 +50,7 @@ std::set<std::string> projects_in(const Path& record) {
 
 }  // namespace
 
-std::vector<Path> projects_behind(const std::vector<std::string>& models) {
+std::vector<Path> ancestor_projects(const std::vector<std::string>& models) {
   std::set<std::string> parents;
   for (const std::string& model : models) {
     if (ProjectFolder::is_project(model)) {
@@ -71,9 +71,9 @@ std::vector<Path> projects_behind(const std::vector<std::string>& models) {
   return {folders.begin(), folders.end()};
 }
 
-void remember_origins(const Path& folder, const std::vector<std::string>& models) {
+void record_origins(const Path& folder, const std::vector<std::string>& models) {
   try {
-    const std::vector<Path> origins = projects_behind(models);
+    const std::vector<Path> origins = ancestor_projects(models);
     if (origins.empty()) return;
     for (const Path& record : records_of(folder)) {
       // Two projects can give the same file, for example one that holds only frozen weights.

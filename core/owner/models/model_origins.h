@@ -1,4 +1,5 @@
-// Finds the projects that have trained a model, so that a new project does not hold out what they trained on.
+// These functions find the projects that have trained a model, so that a new project does not hold out what they
+// trained on.
 #pragma once
 
 #include <string>
@@ -10,10 +11,10 @@ namespace lullwork {
 
 // Returns the folders of the projects that trained these models, as far as those folders still exist. A model is a
 // project, or a folder that this user has exported or merged, wherever it has been moved since.
-std::vector<Path> projects_behind(const std::vector<std::string>& models);
+std::vector<Path> ancestor_projects(const std::vector<std::string>& models);
 
 // Records that the weights in `folder` were made from these models. The record lies in the user's data folder, because
 // an export may be published and must not reveal anything about its data or this PC.
-void remember_origins(const Path& folder, const std::vector<std::string>& models);
+void record_origins(const Path& folder, const std::vector<std::string>& models);
 
 }  // namespace lullwork

@@ -5,13 +5,13 @@
 
 namespace lullwork {
 
-Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template, const DownloadWatch& watch) {
+Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template, const DownloadWatch& monitor) {
   return Tokenizer::from_folder(
-      ProjectFolder::is_project(model) ? ProjectFolder::tokenizer_in(model) : find_tokenizer(model, watch),
+      ProjectFolder::is_project(model) ? ProjectFolder::tokenizer_in(model) : find_tokenizer(model, monitor),
       chat_template);
 }
 
-void require_room_for(const Tokenizer& tokenizer, const ModelShape& model) {
+void require_vocabulary_fits(const Tokenizer& tokenizer, const ModelShape& model) {
   if (tokenizer.size() <= model.vocabulary) return;
   fail(
       "The tokenizer has {} tokens, and the model has embeddings for only {}. Use the tokenizer that belongs to the "

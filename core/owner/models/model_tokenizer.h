@@ -1,4 +1,4 @@
-// Finds the tokenizer of whatever an owner names as a model.
+// These functions find the tokenizer of a model that an owner names, and fit it to the model's vocabulary.
 #pragma once
 
 #include "core/models/import/pretrained.h"
@@ -6,14 +6,14 @@
 
 namespace lullwork {
 
-// A project folder, a Hugging Face folder or a hub name.
+// The model is a project folder, a Hugging Face folder or a hub name.
 Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template = "",
-                          const DownloadWatch& watch = {});
+                          const DownloadWatch& monitor = {});
 
 // A model may have more embedding rows than its tokenizer has tokens, but not fewer.
-void require_room_for(const Tokenizer& tokenizer, const ModelShape& model);
+void require_vocabulary_fits(const Tokenizer& tokenizer, const ModelShape& model);
 
-// Leaves out the ids of such spare rows.
+// Decodes the ids, but leaves out those of spare embedding rows, which have no token.
 std::string decode_known(const Tokenizer& tokenizer, std::vector<uint32_t> ids);
 
 }  // namespace lullwork

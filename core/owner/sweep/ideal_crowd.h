@@ -1,4 +1,4 @@
-// Runs a method to its end with one trainer, which stands in for equal volunteers who never leave.
+// This function runs a method to its end with one trainer, which stands in for equal volunteers who never leave.
 #pragma once
 
 #include "core/methods/method.h"
@@ -7,17 +7,17 @@
 namespace lullwork {
 
 struct CrowdOutcome {
-  // On all the held-out rows. Nothing if training diverged.
+  // The loss is on all the held-out rows. There is none if training diverged.
   std::optional<double> loss;
   int64_t rounds = 0;
-  // Fewer than the plan's volunteers, if a round cannot be cut so many ways.
+  // This is less than the number of volunteers if a round cannot be split into so many units.
   int64_t most_at_work = 0;
-  // Deltas up and updates down, of all volunteers together.
-  int64_t bytes = 0;
+  // This counts the deltas that all volunteers upload and the updates that they download.
+  int64_t traffic_bytes = 0;
 };
 
-// The plan's blobs are in `prepared`, which is only read.
-CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig plan, const BlobFolder& prepared, Trainer& trainer,
-                             const std::stop_token& stop, const ProgressCallback& progress);
+// The blobs that the config names are in `prepared`, which is only read.
+CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig config, const BlobFolder& prepared,
+                             Trainer& trainer, const std::stop_token& stop, const ProgressCallback& progress);
 
 }  // namespace lullwork

@@ -20,21 +20,21 @@ ProjectSettings settings_for(Draft draft, int64_t volunteers, int64_t steps) {
   draft.settle();
   const ProjectSettings& settings = draft.settings;
   // Each cell's budget is rounded up to a whole step, and with fewer steps the cells would differ by too much.
-  const int64_t least = std::max<int64_t>(20, steps) * settings.recipe.rows_per_step * settings.model.context;
-  if (settings.tokens < least) {
+  const int64_t min_tokens = std::max<int64_t>(20, steps) * settings.recipe.rows_per_step * settings.model.context;
+  if (settings.tokens < min_tokens) {
     fail<UsageError>(
         "{} volunteers with rounds of {} steps need at least {} tokens. Raise --tokens, or leave them out.", volunteers,
-        steps, with_commas(least));
+        steps, with_commas(min_tokens));
   }
   return settings;
 }
 
-MethodConfig plan_for(const ProjectSettings& settings, const PreparedData& data) {
+MethodConfig method_config_for(const ProjectSettings& settings, const PreparedData& data) {
   return {settings.model, settings.recipe, settings.tokens, settings.volunteers, settings.seed, data.first_weights,
           data.training,  data.held_out,   data.base};
 }
 
-// As one round that never ends.
+// The baseline takes all its steps in one round.
 Schedule baseline_schedule(const ProjectSettings& settings) {
   Recipe recipe = settings.recipe;
   recipe.steps = max_baseline_steps;
@@ -59,25 +59,25 @@ std::optional<double> baseline_loss(const ProjectFolder& project, Trainer& train
   return scores.contains("loss") ? std::optional(scores.at("loss")) : std::nullopt;
 }
 
-// The baseline is the last run.
+// Runs every cell, and the baseline as the last run.
 void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const CreationWatch& watch) {
   const ProjectFolder project(draft.request.folder);
   const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
   const int runs = static_cast<int>(sweep.cells.size()) + 1;
   const int threads = options.threads > 0 ? options.threads : usable_cores();
-  // A large model would fill the PC's memory several times over.
-  const bool side_by_side = options.device.is_cpu() && element_count(model_layout(draft.settings.model)) < 10'000'000;
-  const int at_once = side_by_side ? std::min(threads, runs) : 1;
-  options.threads = threads / at_once;
-  std::mutex reporting;
+  // Only small models train in parallel, since several copies of a large one would fill the PC's memory.
+  const bool in_parallel = options.device.is_cpu() && element_count(model_layout(draft.settings.model)) < 10'000'000;
+  const int parallel_runs = in_parallel ? std::min(threads, runs) : 1;
+  options.threads = threads / parallel_runs;
+  std::mutex progress_mutex;
   std::vector<double> done(runs);
   std::stop_source failed;
   std::exception_ptr failure;
   const EitherStop stop(watch.stop, failed.get_token());
-  for_each_index(runs, at_once, [&](size_t run) {
-    const auto report = [&](double share) {
-      const std::scoped_lock lock(reporting);
-      done[run] = share;
+  for_each_index(runs, parallel_runs, [&](size_t run) {
+    const auto report = [&](double fraction) {
+      const std::scoped_lock lock(progress_mutex);
+      done[run] = fraction;
       watch.progress("Training", std::reduce(done.begin(), done.end()) / runs);
     };
     if (failed.stop_requested()) return;
@@ -89,12 +89,12 @@ void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const Cre
         SweepCell& cell = sweep.cells[run];
         const ProjectSettings settings = settings_for(draft, cell.volunteers, cell.steps);
         cell.rows_per_step = settings.recipe.rows_per_step;
-        cell.outcome =
-            run_ideal_crowd(settings.method, plan_for(settings, project.data()), blobs, trainer, stop.token(), report);
+        cell.outcome = run_ideal_crowd(settings.method, method_config_for(settings, project.data()), blobs, trainer,
+                                       stop.token(), report);
       }
       report(1);
     } catch (const std::exception&) {
-      // The others might train for hours, in vain.
+      // The other runs are stopped, since they might train for hours in vain.
       if (failed.request_stop()) failure = std::current_exception();
     }
   });
@@ -112,7 +112,7 @@ Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
   StagedFolder results(request.project.folder);
   Sweep sweep{.model = preset_named(request.project.model).value_or(request.project.model)};
   {
-    // On the disk that the owner chose, since the shards can outgrow a temporary folder.
+    // The scratch folder is on the disk that the owner chose, since the shards can outgrow a temporary folder.
     const ScratchFolder scratch(results.path());
     NewProject project = request.project;
     project.folder = scratch.path() / "sweep";

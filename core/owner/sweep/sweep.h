@@ -1,4 +1,5 @@
-// How many volunteers can train apart for how many steps, on an owner's own data, before averaging stops working.
+// A sweep measures, on an owner's own data, how many volunteers can take how many local steps before averaging their
+// deltas stops working.
 #pragma once
 
 #include "core/owner/create/draft.h"
@@ -9,12 +10,12 @@ namespace lullwork {
 constexpr size_t max_sweep_values = 8;
 
 struct SweepRequest {
-  // Its folder is where the table and the plot go.
+  // The table and the plot are written to this project's folder.
   NewProject project;
-  // Each is sorted, and has no value twice.
+  // Each of these two is sorted, and has no value twice.
   std::vector<int64_t> volunteers;
   std::vector<int64_t> steps;
-  // On a CPU, each of its threads takes cells of its own.
+  // On a CPU, the threads are divided among several cells that train at the same time.
   TrainerOptions trainer;
 };
 
@@ -28,17 +29,18 @@ struct SweepCell {
 struct Sweep {
   std::string model;
   int64_t tokens = 0;
-  // One process with the same optimisers, and the batch that `init` gives the usual crowd.
+  // The baseline is one process with the same optimisers, and the batch size that `init` gives the default number of
+  // volunteers.
   int64_t baseline_rows_per_step = 0;
   std::optional<double> baseline_loss;
-  // By volunteers, and then by steps.
+  // The cells are sorted by volunteers, and then by steps.
   std::vector<SweepCell> cells;
 
-  // 0.01 for a loss that is 1% above the baseline's.
+  // Returns 0.01 for a loss that is 1% above the baseline's.
   std::optional<double> gap_of(const SweepCell& cell) const;
 };
 
-// Each cell has the recipe that `init` would give it. The folder appears once all are done.
+// Each cell has the recipe that `init` would give it. The folder appears only when all cells are done.
 Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch);
 
 }  // namespace lullwork

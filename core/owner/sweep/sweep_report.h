@@ -1,4 +1,4 @@
-// A sweep as text, as a table for a spreadsheet, and as a plot.
+// These functions present a sweep as text, as a CSV table and as a plot.
 #pragma once
 
 #include "core/owner/sweep/sweep.h"
@@ -10,7 +10,7 @@ constexpr const char* sweep_plot_name = "sweep.svg";
 
 std::string sweep_text(const Sweep& sweep);
 std::string sweep_csv(const Sweep& sweep);
-// Loss by volunteers, with a line for each number of steps.
+// Plots the loss against the number of volunteers, with a line for each number of steps.
 std::string sweep_svg(const Sweep& sweep);
 
 }  // namespace lullwork

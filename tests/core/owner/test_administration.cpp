@@ -1,4 +1,4 @@
-// An owner steers a real project, from its folder, from afar and from the command line.
+// These tests administer a real project through its folder, over the network and from the command line.
 #include <future>
 #include <nlohmann/json.hpp>
 
@@ -20,9 +20,9 @@ namespace {
 constexpr const char* some_url = "https://poems.example";
 constexpr int64_t round_tokens = TestProject::round_tokens;
 
-// A coordinator whose two clocks the test sets, and an owner beside it.
-struct Books {
-  Books() {
+// This fixture has a coordinator whose two clocks the test sets, and an owner who administers the same folder.
+struct CoordinatorFixture {
+  CoordinatorFixture() {
     setup.wall_clock = [this] { return today; };
     restart();
   }
@@ -36,19 +36,19 @@ struct Books {
     return open_unit(ask(who, now).unit.value_or(""), setup.key.public_key());
   }
   Receipt deliver(const SigningKey& who, const Unit& unit, double now = 0) const {
-    const std::string key = setup.key.public_key();
+    const PublicKey key = setup.key.public_key();
     const Result result{unit.id, {{"delta", setup.blobs.add(flat_delta(unit.job, 0.01F))}}, {{"loss", 1}}};
     return open_receipt(coordinator->accept({who.public_key(), result}, sign(who, key, result), now), key);
   }
-  // Late, so that the round stays open.
+  // The result is delivered late, so that the round stays open.
   void earn(const SigningKey& who, const Profile& profile) const {
     coordinator->introduce({who.public_key(), profile});
     const Unit unit = lease(who);
     coordinator->release({who.public_key(), {"cpu"}}, 0);
     deliver(who, unit);
   }
-  void redeem(const SigningKey& who, const NewInvite& made) const {
-    coordinator->redeem({who.public_key(), {made.invite.secret}});
+  void redeem(const SigningKey& who, const NewInvite& created) const {
+    coordinator->redeem({who.public_key(), {created.invite.secret}});
   }
 
   TestProject project{3, {{"server.lease_seconds", "100"}}};
@@ -60,16 +60,17 @@ struct Books {
   SigningKey ben = SigningKey::generate();
 };
 
-struct Served {
-  explicit Served(int64_t rounds = 2) : project(rounds) { project.serve(); }
+struct ServerFixture {
+  explicit ServerFixture(int64_t rounds = 2) : project(rounds) { project.serve(); }
 
   HttpAnswer send(const char* route, const std::string& json = "") const {
-    const HttpCall call{.method = json.empty() ? "GET" : "POST", .url = project.invite().origin + route, .json = json};
-    return curl_transport(tls_pin(key.public_key()))->send(call, {});
+    const HttpCall request{
+        .method = json.empty() ? "GET" : "POST", .url = project.invite().origin + route, .json = json};
+    return curl_transport(tls_pin(key.public_key()))->send(request, {});
   }
-  std::string signed_by(const SigningKey& who, const Order& order, const std::string& nonce = random_token()) const {
+  std::string signed_by(const SigningKey& who, const Order& command, const std::string& nonce = random_token()) const {
     return sign(who, key.public_key(),
-                SignedOrder{open_challenge(send(challenge_route).body, key.public_key()), nonce, order});
+                SignedOrder{open_challenge(send(challenge_route).body, key.public_key()), nonce, command});
   }
   NewInvite invite(const InviteTerms& terms) { return owner.create_invite(terms, project.invite().origin); }
 
@@ -92,36 +93,36 @@ class TestAdministration : public QObject {
 
  private slots:
   void a_pause_hands_out_nothing_survives_a_restart_and_ends_no_lease() {
-    Books books;
-    const Unit unit = books.lease(books.ann);
-    QCOMPARE(books.owner.pause("Back on Monday").state, "paused");
-    books.coordinator->tick(5000);
-    books.restart();
-    books.coordinator->tick(5000);
-    const LeaseAnswer answer = books.ask(books.ben, 5000);
+    CoordinatorFixture fixture;
+    const Unit unit = fixture.lease(fixture.ann);
+    QCOMPARE(fixture.owner.pause("Back on Monday").state, "paused");
+    fixture.coordinator->tick(5000);
+    fixture.restart();
+    fixture.coordinator->tick(5000);
+    const LeaseAnswer answer = fixture.ask(fixture.ben, 5000);
     QVERIFY(answer.paused && !answer.unit);
     VERIFY_CONTAINS(answer.reason, "paused this project: Back on Monday");
-    QCOMPARE(books.project.status().state, "paused");
+    QCOMPARE(fixture.project.status().state, "paused");
 
-    QCOMPARE(books.owner.resume().state, "stopped");
-    books.coordinator->tick(5000);
-    books.coordinator->tick(5099);
-    VERIFY_CONTAINS(books.ask(books.ben, 5099).reason, "all handed out");
-    books.coordinator->tick(5101);
-    QVERIFY(books.lease(books.ben, 5101).id > unit.id);
+    QCOMPARE(fixture.owner.resume().state, "stopped");
+    fixture.coordinator->tick(5000);
+    fixture.coordinator->tick(5099);
+    VERIFY_CONTAINS(fixture.ask(fixture.ben, 5099).reason, "all handed out");
+    fixture.coordinator->tick(5101);
+    QVERIFY(fixture.lease(fixture.ben, 5101).id > unit.id);
   }
 
   void a_result_counts_during_a_pause() {
-    Books books;
-    const Unit unit = books.lease(books.ann);
-    books.owner.pause();
-    books.coordinator->tick(5000);
-    const Receipt receipt = books.deliver(books.ann, unit, 5000);
+    CoordinatorFixture fixture;
+    const Unit unit = fixture.lease(fixture.ann);
+    fixture.owner.pause();
+    fixture.coordinator->tick(5000);
+    const Receipt receipt = fixture.deliver(fixture.ann, unit, 5000);
     QVERIFY(receipt.credit == "earned" && !receipt.late);
   }
 
   void a_volunteer_shows_the_pause_and_goes_on_after_it() {
-    Served served;
+    ServerFixture served;
     served.owner.pause("Moving house");
     Volunteer volunteer(served.project.volunteer());
     volunteer.join(served.project.invite());
@@ -153,60 +154,52 @@ class TestAdministration : public QObject {
   }
 
   void a_limited_invite_closes_the_project_to_all_but_those_who_worked() {
-    Books books;
-    books.earn(books.ann, {});
-    QVERIFY(!books.owner.create_invite({}, some_url).invite_only);
-    QVERIFY(books.owner.create_invite({.uses = 1}, some_url).became_invite_only);
-    QVERIFY(!books.owner.create_invite({.uses = 1}, some_url).became_invite_only);
-    QVERIFY(books.project.status().invite_only);
-    QCOMPARE(books.ask(books.ben).refusal, "invite_needed");
-    QVERIFY(books.ask(books.ann).unit.has_value());
-    books.owner.set_invite_only(false);
-    QCOMPARE(books.ask(books.ben).refusal, "");
+    CoordinatorFixture fixture;
+    fixture.earn(fixture.ann, {});
+    QVERIFY(!fixture.owner.create_invite({}, some_url).invite_only);
+    QVERIFY(fixture.owner.create_invite({.uses = 1}, some_url).became_invite_only);
+    QVERIFY(!fixture.owner.create_invite({.uses = 1}, some_url).became_invite_only);
+    QVERIFY(fixture.project.status().invite_only);
+    QCOMPARE(fixture.ask(fixture.ben).refusal, "invite_needed");
+    QVERIFY(fixture.ask(fixture.ann).unit.has_value());
+    fixture.owner.set_invite_only(false);
+    QVERIFY(!fixture.ask(fixture.ben).refusal.has_value());
   }
 
-  void a_use_is_one_key_for_good() {
-    Books books;
-    const NewInvite made = books.owner.create_invite({.label = "Chess club", .uses = 1}, some_url);
-    books.redeem(books.ann, made);
-    books.redeem(books.ann, made);
-    VERIFY_FAILS(books.redeem(books.ben, made), "used up");
-    const InviteRecord record = books.owner.revoke_invite(made.record.id);
+  void a_use_of_an_invite_admits_one_key_permanently() {
+    CoordinatorFixture fixture;
+    const NewInvite created = fixture.owner.create_invite({.label = "Chess club", .uses = 1}, some_url);
+    fixture.redeem(fixture.ann, created);
+    fixture.redeem(fixture.ann, created);
+    VERIFY_FAILS(fixture.redeem(fixture.ben, created), "used up");
+    const InviteRecord record = fixture.owner.revoke_invite(created.record.id);
     QVERIFY(record.uses == 1 && record.label == "Chess club" && record.state == "revoked");
-    VERIFY_FAILS(books.redeem(books.ben, made), "revoked");
-    VERIFY_FAILS(books.redeem(books.ben, {{.secret = std::string(32, '0')}}), "does not know this invite");
-    VERIFY_FAILS(books.owner.revoke_invite(7), "no invite 7");
-    books.restart();
-    books.redeem(books.ann, made);
-    QVERIFY(books.ask(books.ann).unit.has_value());
-    books.coordinator.reset();
-    QVERIFY(!any_file_holds(books.project.folder().path(), made.invite.secret));
+    VERIFY_FAILS(fixture.redeem(fixture.ben, created), "revoked");
+    VERIFY_FAILS(fixture.redeem(fixture.ben, {{.secret = std::string(32, '0')}}), "does not know this invite");
+    VERIFY_FAILS(fixture.owner.revoke_invite(7), "no invite 7");
+    fixture.restart();
+    fixture.redeem(fixture.ann, created);
+    QVERIFY(fixture.ask(fixture.ann).unit.has_value());
+    fixture.coordinator.reset();
+    QVERIFY(!any_file_holds(fixture.project.folder().path(), created.invite.secret));
   }
 
   void an_invite_expires_by_the_servers_clock() {
-    Books books;
-    const NewInvite made = books.owner.create_invite({.seconds = 3600}, some_url);
-    books.today = made.record.created + 3599;
-    books.redeem(books.ann, made);
-    books.today += 1;
-    VERIFY_FAILS(books.redeem(books.ben, made), "expired");
-    QVERIFY(books.ask(books.ann).unit.has_value());
-    // It keeps nobody out whom the plain link would let in.
-    books.owner.set_invite_only(false);
-    books.redeem(books.ben, made);
-    QCOMPARE(books.owner.invites().at(0).uses, 1);
-  }
-
-  void a_link_keeps_its_secret_out_of_errors() {
-    const Invite invite{some_url, std::string(64, 'a'), std::string(32, '7')};
-    QVERIFY(parse_invite("Join (" + invite.link() + ").") == invite);
-    const std::string cut = error_of([&] { parse_invite(invite.link().substr(0, invite.link().size() - 1)); });
-    VERIFY_CONTAINS(cut, "Copy the whole link");
-    QVERIFY(cut.find("777") == std::string::npos);
+    CoordinatorFixture fixture;
+    const NewInvite created = fixture.owner.create_invite({.seconds = 3600}, some_url);
+    fixture.today = created.record.created + 3599;
+    fixture.redeem(fixture.ann, created);
+    fixture.today += 1;
+    VERIFY_FAILS(fixture.redeem(fixture.ben, created), "expired");
+    QVERIFY(fixture.ask(fixture.ann).unit.has_value());
+    // An expired invite keeps nobody out whom the plain link would let in.
+    fixture.owner.set_invite_only(false);
+    fixture.redeem(fixture.ben, created);
+    QCOMPARE(fixture.owner.invites().at(0).uses, 1);
   }
 
   void a_volunteer_keeps_its_secret_until_it_is_redeemed() {
-    Served served;
+    ServerFixture served;
     const Invite invite = served.invite({.uses = 1}).invite;
     const VolunteerOptions options = served.project.volunteer();
     const auto stored = [&] { return History(Home(options.home).history_file()).joined_projects().at(0); };
@@ -226,7 +219,7 @@ class TestAdministration : public QObject {
   }
 
   void a_refused_volunteer_is_told_why_and_stops() {
-    Served served;
+    ServerFixture served;
     const NewInvite revoked = served.invite({.uses = 1});
     served.owner.revoke_invite(revoked.record.id);
     VERIFY_FAILS(donate(served.project.volunteer(), served.project.invite(), {}), "by invite only");
@@ -239,68 +232,68 @@ class TestAdministration : public QObject {
   }
 
   void a_volunteer_that_is_banned_while_it_waits_stops() {
-    Served served;
+    ServerFixture served;
     const Invite invite = served.invite({}).invite;
     served.owner.pause();
     auto outcome = std::async([&] { return error_of([&] { donate(served.project.volunteer(), invite, {}); }); });
     const Path log = Home(served.project.volunteer().home).log_file();
     EVENTUALLY(std::filesystem::exists(log) && read_file(log).find("has paused") != std::string::npos);
-    served.owner.ban(served.owner.volunteers().at(0).key);
+    served.owner.ban(served.owner.volunteers().at(0).key.hex());
     VERIFY_CONTAINS(outcome.get(), "has banned this volunteer");
   }
 
-  void a_banned_volunteer_loses_its_units_and_its_places() {
-    Books books;
-    books.earn(books.ann, {"Ann", "Owls"});
-    books.earn(books.ben, {"Ben", "OWLS"});
-    QCOMPARE(books.owner.teams().at(0).members, 2);
-    const Unit held = books.lease(books.ann);
-    QVERIFY(books.owner.ban(books.ann.public_key().substr(0, 12)).banned);
-    QCOMPARE(books.ask(books.ann).refusal, "banned");
-    VERIFY_FAILS(books.deliver(books.ann, held), "has banned this volunteer");
-    QVERIFY(std::get<TrainJob>(books.lease(books.ben).job).rows == std::get<TrainJob>(held.job).rows);
-    const Leaderboard board = books.coordinator->leaderboard(books.ann.public_key());
+  void a_banned_volunteer_loses_its_units_and_its_leaderboard_entries() {
+    CoordinatorFixture fixture;
+    fixture.earn(fixture.ann, {"Ann", "Owls"});
+    fixture.earn(fixture.ben, {"Ben", "OWLS"});
+    QCOMPARE(fixture.owner.teams().at(0).members, 2);
+    const Unit held = fixture.lease(fixture.ann);
+    QVERIFY(fixture.owner.ban(fixture.ann.public_key().hex().substr(0, 12)).banned);
+    QCOMPARE(fixture.ask(fixture.ann).refusal, "banned");
+    VERIFY_FAILS(fixture.deliver(fixture.ann, held), "has banned this volunteer");
+    QVERIFY(std::get<TrainJob>(fixture.lease(fixture.ben).job).rows == std::get<TrainJob>(held.job).rows);
+    const Leaderboard board = fixture.coordinator->leaderboard(fixture.ann.public_key());
     QVERIFY(board.volunteers == 1 && !board.own && board.top_volunteers.at(0).name == "Ben");
     QCOMPARE(board.top_teams.at(0).tokens, round_tokens);
-    QCOMPARE(books.owner.teams().at(0).earned_tokens, round_tokens);
-    QCOMPARE(books.owner.teams().at(0).pending_tokens, round_tokens);
+    QCOMPARE(fixture.owner.teams().at(0).earned_tokens, round_tokens);
+    QCOMPARE(fixture.owner.teams().at(0).pending_tokens, round_tokens);
 
-    books.owner.unban(books.ann.public_key());
-    QCOMPARE(books.ask(books.ann).refusal, "");
-    QCOMPARE(books.coordinator->leaderboard("").top_teams.at(0).tokens, 2 * round_tokens);
+    fixture.owner.unban(fixture.ann.public_key().hex());
+    QVERIFY(!fixture.ask(fixture.ann).refusal.has_value());
+    QCOMPARE(fixture.coordinator->leaderboard({}).top_teams.at(0).tokens, 2 * round_tokens);
   }
 
   void a_hidden_name_stays_hidden_when_it_changes() {
-    Books books;
-    const std::string key = books.ann.public_key();
-    books.earn(books.ann, {"Rude", "Ruder"});
-    books.owner.hide_name(key);
-    QVERIFY(books.coordinator->introduce({key, {"Ann", "Owls", 2}}).current);
-    const Leaderboard board = books.coordinator->leaderboard(key);
-    QVERIFY(board.top_volunteers.at(0).name == key.substr(0, 8) && board.top_volunteers.at(0).team.empty());
-    QVERIFY(board.top_teams.empty() && books.owner.teams().empty());
-    QCOMPARE(books.owner.show_name(key).name, "Ann");
-    QCOMPARE(books.coordinator->leaderboard(key).top_teams.at(0).name, "Owls");
+    CoordinatorFixture fixture;
+    const PublicKey key = fixture.ann.public_key();
+    fixture.earn(fixture.ann, {"Rude", "Ruder"});
+    fixture.owner.hide_name(key.hex());
+    QVERIFY(fixture.coordinator->introduce({key, {"Ann", "Owls", 2}}).current);
+    const Leaderboard board = fixture.coordinator->leaderboard(key);
+    QVERIFY(board.top_volunteers.at(0).name == key.hex().substr(0, 8) && board.top_volunteers.at(0).team.empty());
+    QVERIFY(board.top_teams.empty() && fixture.owner.teams().empty());
+    QCOMPARE(fixture.owner.show_name(key.hex()).name, "Ann");
+    QCOMPARE(fixture.coordinator->leaderboard(key).top_teams.at(0).name, "Owls");
   }
 
   void a_crowd_is_listed_whole_and_a_key_must_be_unique() {
-    const Served served;
+    const ServerFixture served;
     Ledger ledger(served.project.folder().ledger_file());
     Transaction transaction = ledger.transaction();
     for (int64_t number = 0; number < page_items + 1; ++number)
-      ledger.credit(formatted("{:x}{:f<60}", 0x1000 + number, ""), number);
+      ledger.credit(PublicKey(formatted("{:x}{:f<60}", 0x1000 + number, "")), number);
     transaction.commit();
     Administration remote(served.project.invite(), served.project.folder().key_file());
-    const std::vector<Person> people = remote.volunteers();
-    QVERIFY(std::ssize(people) == page_items + 1 && people.front().earned_tokens == page_items);
+    const std::vector<Person> volunteers = remote.volunteers();
+    QVERIFY(std::ssize(volunteers) == page_items + 1 && volunteers.front().earned_tokens == page_items);
     VERIFY_FAILS(remote.ban("100"), "Several volunteers");
     VERIFY_FAILS(remote.ban("abc"), "No volunteer's key");
     VERIFY_FAILS(remote.ban(""), "not the start of a volunteer's key");
     QCOMPARE(remote.ban("100A").earned_tokens, 10);
   }
 
-  void only_the_projects_key_gives_orders_and_each_only_once() {
-    Served served;
+  void only_the_projects_key_signs_commands_and_each_counts_only_once() {
+    ServerFixture served;
     const SigningKey stranger = SigningKey::generate();
     QCOMPARE(served.send(order_route, R"({"action": "set_paused", "paused": true})").status, 401);
     Json forged = Json::parse(served.signed_by(stranger, order::SetPaused{true}));
@@ -312,21 +305,21 @@ class TestAdministration : public QObject {
     QCOMPARE(served.project.status().state, "training");
 
     const std::string nonce = random_token();
-    const std::string order = served.signed_by(served.key, order::Extend{round_tokens}, nonce);
-    const std::string answer = served.send(order_route, order).body;
+    const std::string command = served.signed_by(served.key, order::Extend{round_tokens}, nonce);
+    const std::string answer = served.send(order_route, command).body;
     QCOMPARE(open_outcome(answer, served.key.public_key(), nonce).controls.rounds, 3);
     VERIFY_FAILS(open_outcome(answer, served.key.public_key(), random_token()), "another order");
-    QCOMPARE(served.send(order_route, order).status, 403);
-    // As after a lost answer.
+    QCOMPARE(served.send(order_route, command).status, 403);
+    // An owner whose response was lost sends the same command again, with the same nonce.
     QCOMPARE(served.send(order_route, served.signed_by(served.key, order::Extend{round_tokens}, nonce)).status, 200);
     served.project.stop_serving();
     served.project.serve();
-    QCOMPARE(served.send(order_route, order).status, 403);
+    QCOMPARE(served.send(order_route, command).status, 403);
     QCOMPARE(served.project.status().rounds, 3);
   }
 
-  void orders_from_several_places_at_once_all_count() {
-    const Served served;
+  void commands_from_several_places_at_once_all_count() {
+    const ServerFixture served;
     const auto extend_often = [](Administration owner) {
       for (int time = 0; time < 5; ++time) owner.extend(round_tokens);
     };
@@ -339,7 +332,7 @@ class TestAdministration : public QObject {
   }
 
   void the_commands_take_a_folder_or_a_link_with_the_key() {
-    const Served served;
+    const ServerFixture served;
     const std::string link = served.project.invite().link();
     const std::string key = served.project.folder().key_file().string();
     QCOMPARE(run_lullwork({"pause", link}).status, 2);
@@ -349,12 +342,12 @@ class TestAdministration : public QObject {
     for (const char* wrong : {"7", "d", "0d", "-1h", "1.5h", "99999w", ""})
       QCOMPARE(run_lullwork({"invite", link, "--key", key, "--expires", wrong}).status, 2);
 
-    const Finished made = run_lullwork({"invite", link, "--key", key, "--expires", "7d", "--uses", "2"});
-    VERIFY_CONTAINS(made.err, "now invite-only");
-    VERIFY_CONTAINS(made.err, "works only on the server's own PC");
+    const Finished created = run_lullwork({"invite", link, "--key", key, "--expires", "7d", "--uses", "2"});
+    VERIFY_CONTAINS(created.err, "now invite-only");
+    VERIFY_CONTAINS(created.err, "works only on the server's own PC");
     ProjectClient client(served.project.invite(), curl_transport);
     const SigningKey who = SigningKey::generate();
-    client.redeem(who, parse_invite(made.out).secret);
+    client.redeem(who, parse_invite(created.out).secret);
     client.introduce(who, {"=1+1", "Owls"});
     const Json listed =
         run_lullwork({"invites", served.folder, "--revoke", "1", "--admission", "open", "--json"}).json();
@@ -364,7 +357,7 @@ class TestAdministration : public QObject {
 
     QVERIFY(run_lullwork({"teams", link, "--key", key, "--json"}).json()[0]["members"] == 1);
     const Path csv = served.project.scratch() / "people.csv";
-    QCOMPARE(run_lullwork({"ban", served.folder, who.public_key()}).status, 0);
+    QCOMPARE(run_lullwork({"ban", served.folder, who.public_key().hex()}).status, 0);
     QCOMPARE(run_lullwork({"volunteers", served.folder, "--csv", csv.string()}).status, 0);
     VERIFY_CONTAINS(read_file(csv), "\"'=1+1\",\"Owls\",0,0,0,1,banned,false");
   }

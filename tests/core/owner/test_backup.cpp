@@ -1,4 +1,4 @@
-// Backups of real projects, taken while they train, and what becomes of the volunteers after a restore.
+// These tests back up real projects while they train, and follow their volunteers after a restore.
 #include <future>
 #include <nlohmann/json.hpp>
 
@@ -29,11 +29,11 @@ bool is_private(const Path& file) {
   return (fs::status(file).permissions() & (fs::perms::group_all | fs::perms::others_all)) == fs::perms::none;
 }
 
-// Of the blobs that the ledger and the method's state name.
+// Counts the missing blobs among those that the ledger and the method's state refer to.
 int missing_blobs(const Path& folder) {
   const Ledger ledger(ProjectFolder(folder).ledger_file());
   ChainState chain = decode_chain(ledger.project().method_state).chain;
-  std::vector<std::string> hashes;
+  std::vector<Hash> hashes;
   chain.kept.push_back(chain.head);
   for (const RestorePoint& point : chain.kept) {
     for (const auto& [name, hash] : point.blobs) hashes.push_back(hash);
@@ -41,10 +41,10 @@ int missing_blobs(const Path& folder) {
   for (const auto& [unit, delta] : chain.deltas) hashes.push_back(delta.blob);
   for (const ChainLink& link : ledger.updates("main")) hashes.push_back(link.update.hash);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder);
-  return static_cast<int>(std::ranges::count_if(hashes, [&](const std::string& hash) { return !blobs.has(hash); }));
+  return static_cast<int>(std::ranges::count_if(hashes, [&](const Hash& hash) { return !blobs.has(hash); }));
 }
 
-// At the same address.
+// Restores the backup in place of the project, serves it at the same address, and returns its epoch.
 int64_t replace_with_backup(TestProject& project, const Path& backup) {
   const Path folder = project.folder().path();
   project.stop_serving();
@@ -68,20 +68,20 @@ class TestBackup : public QObject {
       write_file(folder / name, name);
     }
     write_file(folder / "empty", "");
-    const Path shelf = project.scratch() / "shelf";
+    const Path backups = project.scratch() / "shelf";
     const Path copy = project.scratch() / "copy";
-    const Path file = run_lullwork({"backup", folder.string(), shelf.string() + "/", "--json"}).json()["file"];
-    QVERIFY(is_private(file) && names_in(shelf) == std::set{file.filename().string()});
+    const Path file = run_lullwork({"backup", folder.string(), backups.string() + "/", "--json"}).json()["file"];
+    QVERIFY(is_private(file) && names_in(backups) == std::set{file.filename().string()});
     QCOMPARE(names_in(folder / "blobs/incoming"), std::set<std::string>{"half"});
 
-    QCOMPARE(run_lullwork({"restore", shelf.string(), copy.string()}).status, 0);
+    QCOMPARE(run_lullwork({"restore", backups.string(), copy.string()}).status, 0);
     QCOMPARE(names_in(copy), names_in(folder));
     QCOMPARE(read_file(copy / "notes/été.txt"), "notes/été.txt");
     QVERIFY(!fs::exists(copy / "blobs/uploads") && !fs::exists(copy / "blobs/incoming/half"));
     QVERIFY(is_private(copy / "project.key") && ProjectFolder(copy).status().state == "new");
 
-    back_up_project(folder, shelf);
-    VERIFY_FAILS(restore_project(shelf, project.scratch() / "other"), "holds 2 backups");
+    back_up_project(folder, backups);
+    VERIFY_FAILS(restore_project(backups, project.scratch() / "other"), "holds 2 backups");
   }
 
   void nothing_is_overwritten_or_left_half_made() {
@@ -104,22 +104,22 @@ class TestBackup : public QObject {
 
   void a_damaged_or_newer_backup_is_refused_by_name() {
     const TestProject project(1);
-    const std::string sound = read_file(back_up_project(project.folder().path(), project.scratch() / "sound").file);
+    const std::string intact = read_file(back_up_project(project.folder().path(), project.scratch() / "sound").file);
     const Path file = project.scratch() / "bad";
     const auto refusal_of = [&](const std::string& bytes) {
       write_file(file, bytes);
       return error_of([&] { restore_project(file, project.scratch() / "copy"); });
     };
-    const auto flipped = [&](size_t at) {
-      return std::string(sound).replace(at, 1, 1, static_cast<char>(sound[at] ^ 2));
+    const auto flipped = [&](size_t i) {
+      return std::string(intact).replace(i, 1, 1, static_cast<char>(intact[i] ^ 2));
     };
-    for (size_t at = 0; at < sound.size(); at += at < 100 || at + 70 > sound.size() ? 1 : sound.size() / 20) {
-      VERIFY_CONTAINS(refusal_of(flipped(at)), "Cannot restore " + file.string());
-      VERIFY_CONTAINS(refusal_of(sound.substr(0, at)), "Cannot restore " + file.string());
+    for (size_t i = 0; i < intact.size(); i += i < 100 || i + 70 > intact.size() ? 1 : intact.size() / 20) {
+      VERIFY_CONTAINS(refusal_of(flipped(i)), "Cannot restore " + file.string());
+      VERIFY_CONTAINS(refusal_of(intact.substr(0, i)), "Cannot restore " + file.string());
     }
     VERIFY_CONTAINS(refusal_of(flipped(4)), "format version 3");
-    VERIFY_CONTAINS(refusal_of(flipped(sound.find("\"secret\""))), "project.key is damaged");
-    VERIFY_CONTAINS(refusal_of(flipped(sound.size() - 1)), "list of files is damaged");
+    VERIFY_CONTAINS(refusal_of(flipped(intact.find("\"secret\""))), "project.key is damaged");
+    VERIFY_CONTAINS(refusal_of(flipped(intact.size() - 1)), "list of files is damaged");
 
     BackupWriter writer(file);
     writer.add("../outside", "text");
@@ -133,12 +133,14 @@ class TestBackup : public QObject {
     project.serve();
     const std::jthread volunteer(
         [&](const std::stop_token& stop) { donate(project.volunteer(), project.invite(), stop); });
-    for (int turn = 0; turn < 4; ++turn) {
+    for (int i = 0; i < 4; ++i) {
       const int64_t round = project.status().round;
-      // Before the second file is copied, all that the backup's ledger names is out of date.
-      const BackupProgress dawdle = [&](double) { EVENTUALLY(project.status().round >= round + 4); };
-      const Path copy = project.scratch() / formatted("copy{}", turn);
-      restore_project(back_up_project(project.folder().path(), project.scratch() / "shelf/", dawdle).file, copy);
+      // The backup waits for four rounds after its first file, so that every blob that its ledger names has been
+      // retired.
+      const BackupProgress wait_for_later_rounds = [&](double) { EVENTUALLY(project.status().round >= round + 4); };
+      const Path copy = project.scratch() / formatted("copy{}", i);
+      restore_project(
+          back_up_project(project.folder().path(), project.scratch() / "shelf/", wait_for_later_rounds).file, copy);
       QCOMPARE(missing_blobs(copy), 0);
       QCOMPARE_GE(ProjectFolder(copy).status().round, round);
     }
@@ -154,9 +156,9 @@ class TestBackup : public QObject {
     const Path backup = back_up_project(project.folder().path(), project.scratch() / "backup").file;
     client.release(who, {"gone"});
     Unit last = lease();
-    for (int turn = 0; turn < 3; ++turn) {
+    for (int i = 0; i < 3; ++i) {
       const int64_t epoch = replace_with_backup(project, backup);
-      // The unit that was out at the time of the backup holds up nothing.
+      // The unit that was leased at the time of the backup does not hold the round up.
       const Unit unit = lease();
       QVERIFY(unit.epoch == epoch && epoch > last.epoch && unit.id > last.id);
       last = lease();
@@ -186,7 +188,7 @@ class TestBackup : public QObject {
     Administration(folder).extend(4 * TestProject::round_tokens);
     const Path backup = back_up_project(folder, project.scratch() / "backup").file;
 
-    // The original runs on with both. The restored project will not have heard of the second.
+    // The original project goes on with both volunteers. The restored project will not know the second.
     Administration(folder).extend(100'000 * TestProject::round_tokens);
     const auto start = [&](const char* home) {
       return std::async(std::launch::async, [&, home] { return donate(project.volunteer(home), invite, {}); });

@@ -1,4 +1,4 @@
-// A project changes its key, and a thief keeps the old one.
+// In these tests a project rotates its key, and a thief keeps the old one.
 #include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
@@ -15,8 +15,8 @@ using namespace lullwork;
 
 namespace {
 
-struct Rotating {
-  Rotating() {
+struct RotationFixture {
+  RotationFixture() {
     std::filesystem::copy(project.folder().path(), stolen, std::filesystem::copy_options::recursive);
     project.serve();
     first_link = project.invite();
@@ -31,7 +31,7 @@ struct Rotating {
     return std::make_unique<HostedProject>(ProjectFolder(stolen), HostOptions{.server = {.trainer = {.threads = 1}}},
                                            log_nowhere);
   }
-  // As after a restart of the volunteer.
+  // Makes a new client that knows only what earlier ones have stored, as after a restart of the volunteer.
   ProjectClient client_at(const std::string& origin) const {
     const Invite link{origin, first_link.project_key};
     return {link, curl_transport, {}, std::make_shared<KnownProject>(link, project.scratch() / "known.json")};
@@ -54,118 +54,121 @@ class TestKeyRotation : public QObject {
 
  private slots:
   void a_volunteer_that_was_away_follows_and_keeps_its_unit() {
-    Rotating owner;
+    RotationFixture fixture;
     // The project has accepted the first unit, and its receipt never arrives.
     std::stop_source away;
-    VolunteerOptions options = owner.project.volunteer();
+    VolunteerOptions options = fixture.project.volunteer();
     options.edges.adapt_transports = [&](const TransportFactory& real) {
-      return tampered(real, [&](const HttpCall&, HttpAnswer& answer) {
-        if (answer.body.find("\"receipt\":{") == std::string::npos) return;
+      return tampered(real, [&](const HttpCall&, HttpAnswer& response) {
+        if (response.body.find("\"receipt\":{") == std::string::npos) return;
         away.request_stop();
         throw NetworkError("The line dropped.");
       });
     };
-    QVERIFY(!donate(options, owner.first_link, away.get_token()));
-    owner.rotate();
-    owner.rotate();
-    QVERIFY(donate(owner.project.volunteer(), std::nullopt, {}));
+    QVERIFY(!donate(options, fixture.first_link, away.get_token()));
+    fixture.rotate();
+    fixture.rotate();
+    QVERIFY(donate(fixture.project.volunteer(), std::nullopt, {}));
     const History history(Home(options.home).history_file());
-    QCOMPARE(history.count({.project = owner.first_link.project_key}), 2);
-    QCOMPARE(signer_of(history.entries().back().receipt), owner.project.invite().current_key);
+    QCOMPARE(history.count({.project = fixture.first_link.project_key}), 2);
+    QCOMPARE(signer_of(history.entries().back().receipt), fixture.project.invite().current_key);
 
-    const auto thief = owner.thief();
-    Volunteer volunteer(owner.project.volunteer());
-    QCOMPARE(volunteer.view().projects.at(0).joined.invite.link(), owner.project.invite().link());
-    volunteer.join(moved_to(*thief, owner.first_link));
+    const auto thief = fixture.thief();
+    Volunteer volunteer(fixture.project.volunteer());
+    QCOMPARE(volunteer.view().projects.at(0).joined.invite.link(), fixture.project.invite().link());
+    volunteer.join(moved_to(*thief, fixture.first_link));
     QTRY_VERIFY_WITH_TIMEOUT(volunteer.view().projects.at(0).unreachable.find("does not follow") != std::string::npos,
                              60'000);
   }
 
   void nothing_private_is_sent_before_the_new_key_is_proven() {
-    Rotating owner;
-    owner.rotate();
+    RotationFixture fixture;
+    fixture.rotate();
     std::vector<std::string> unproven;
     const auto transports = [&](const std::string& pin) {
-      return tampered(curl_transport, [&, pin](const HttpCall& call, HttpAnswer&) {
-        if (pin == any_project_pin) unproven.push_back(call.url + call.json);
+      return tampered(curl_transport, [&, pin](const HttpCall& request, HttpAnswer&) {
+        if (pin == any_project_pin) unproven.push_back(request.url + request.json);
       })(pin);
     };
-    QVERIFY(ProjectClient(owner.first_link, transports).lease(SigningKey::generate(), {"cpu", 1000}).unit.has_value());
-    QCOMPARE(joined(unproven, " "), owner.first_link.origin + "/v1/keys");
+    QVERIFY(
+        ProjectClient(fixture.first_link, transports).lease(SigningKey::generate(), {"cpu", 1000}).unit.has_value());
+    QCOMPARE(joined(unproven, " "), fixture.first_link.origin + "/v1/keys");
   }
 
   void the_old_key_is_refused_and_so_is_a_successor_of_the_thiefs_making() {
-    Rotating owner;
-    owner.rotate();
-    owner.client_at(owner.first_link.origin).manifest();
-    const Invite new_link = parse_invite(owner.project.invite().link());
+    RotationFixture fixture;
+    fixture.rotate();
+    fixture.client_at(fixture.first_link.origin).manifest();
+    const Invite new_link = parse_invite(fixture.project.invite().link());
     for (int rotations = 0; rotations < 3; ++rotations) {
       {
-        const auto thief = owner.thief();
-        VERIFY_FAILS(owner.client_at(thief->invite().origin).manifest(), "does not follow");
+        const auto thief = fixture.thief();
+        VERIFY_FAILS(fixture.client_at(thief->invite().origin).manifest(), "does not follow");
         VERIFY_FAILS(ProjectClient(moved_to(*thief, new_link), curl_transport).manifest(), "does not follow");
       }
-      rotate_key(owner.stolen / "project.key");
+      rotate_key(fixture.stolen / "project.key");
     }
-    QCOMPARE(owner.client_at(owner.first_link.origin).manifest().name, "Test project");
+    QCOMPARE(fixture.client_at(fixture.first_link.origin).manifest().name, "Test project");
   }
 
   void behind_a_proxy_the_signatures_show_the_new_key_and_refuse_the_old() {
-    Rotating owner;
+    RotationFixture fixture;
     // As with a proxy's certificate, the connection proves nothing about the key.
     const auto unpinned = [](const std::string&) { return curl_transport(any_project_pin); };
-    const auto known = std::make_shared<KnownProject>(owner.first_link);
-    ProjectClient client(owner.first_link, unpinned, {}, known);
+    const auto known = std::make_shared<KnownProject>(fixture.first_link);
+    ProjectClient client(fixture.first_link, unpinned, {}, known);
     client.status();
-    owner.rotate();
+    fixture.rotate();
     QCOMPARE(client.status().name, "Test project");
-    const auto thief = owner.thief();
+    const auto thief = fixture.thief();
     VERIFY_FAILS(ProjectClient(thief->invite(), unpinned, {}, known).status(), "does not follow");
   }
 
   void a_link_cannot_lend_a_projects_name_to_another_key() {
-    const Rotating owner;
-    Invite link = owner.first_link;
+    const RotationFixture fixture;
+    Invite link = fixture.first_link;
     link.current_key = link.project_key;
     link.project_key = SigningKey::generate().public_key();
     VERIFY_FAILS(ProjectClient(link, curl_transport).status(), "belongs to another project");
 
-    const KeyChain sound = rotate_key(owner.stolen / "project.key");
-    Json forged = Json::parse(encode_succession(rotate_key(owner.stolen / "project.key")));
+    const KeyChain genuine = rotate_key(fixture.stolen / "project.key");
+    Json forged = Json::parse(encode_succession(rotate_key(fixture.stolen / "project.key")));
     forged["succession"].erase(0);
-    VERIFY_FAILS(decode_succession(to_text(forged), sound.name()), "not endorsed by the one before");
+    VERIFY_FAILS(decode_succession(to_text(forged), genuine.name()), "not endorsed by the one before");
   }
 
   void a_thiefs_high_epoch_ends_with_its_key() {
-    const Rotating owner;
-    KnownProject known(owner.first_link);
+    const RotationFixture fixture;
+    KnownProject known(fixture.first_link);
     QVERIFY(known.note_manifest({.epoch = max_json_integer}, {}));
     QVERIFY(!known.note_manifest({.epoch = 1}, known.newest_manifest()));
-    known.follow(rotate_key(owner.stolen / "project.key"));
+    known.follow(rotate_key(fixture.stolen / "project.key"));
     QVERIFY(known.note_manifest({.epoch = 1}, known.newest_manifest()));
   }
 
-  void the_command_rotates_and_orders_invites_and_backups_go_on() {
-    Rotating owner;
-    const Path folder = owner.project.folder().path();
-    const Path key = owner.project.folder().key_file();
+  void admin_commands_invites_and_backups_still_work_after_rotate_key() {
+    RotationFixture fixture;
+    const Path folder = fixture.project.folder().path();
+    const Path key = fixture.project.folder().key_file();
     VERIFY_CONTAINS(run_lullwork({"rotate-key", folder.string()}).err, "Another Lullwork process");
-    owner.project.stop_serving();
+    fixture.project.stop_serving();
     const Json rotated = run_lullwork({"rotate-key", folder.string(), "--json"}).json();
     QVERIFY((std::filesystem::status(key).permissions() & std::filesystem::perms::others_read) ==
             std::filesystem::perms::none);
-    owner.project.serve();
-    QCOMPARE(rotated.at("link").get<std::string>(), owner.project.invite().link());
-    QCOMPARE(rotated.at("project").get<std::string>(), owner.first_link.project_key);
+    fixture.project.serve();
+    QCOMPARE(rotated.at("link").get<std::string>(), fixture.project.invite().link());
+    QCOMPARE(rotated.at("project").get<PublicKey>(), fixture.first_link.project_key);
 
-    VERIFY_FAILS(Administration(owner.first_link, owner.stolen / "project.key").pause(), "give the new project.key");
-    const Invite invite = parse_invite(Administration(owner.first_link, key).create_invite({.uses = 1}).invite.link());
-    QCOMPARE(invite.current_key, rotated.at("key").get<std::string>());
-    QVERIFY(donate(owner.project.volunteer(), invite, {}));
+    VERIFY_FAILS(Administration(fixture.first_link, fixture.stolen / "project.key").pause(),
+                 "give the new project.key");
+    const Invite invite =
+        parse_invite(Administration(fixture.first_link, key).create_invite({.uses = 1}).invite.link());
+    QCOMPARE(invite.current_key, rotated.at("key").get<PublicKey>());
+    QVERIFY(donate(fixture.project.volunteer(), invite, {}));
 
-    back_up_project(folder, owner.project.scratch() / "backup", {}, {});
-    restore_project(owner.project.scratch() / "backup", owner.project.scratch() / "restored", {}, {});
-    const HostedProject restored(ProjectFolder(owner.project.scratch() / "restored"), {}, log_nowhere);
+    back_up_project(folder, fixture.project.scratch() / "backup", {}, {});
+    restore_project(fixture.project.scratch() / "backup", fixture.project.scratch() / "restored", {}, {});
+    const HostedProject restored(ProjectFolder(fixture.project.scratch() / "restored"), {}, log_nowhere);
     QVERIFY(ProjectClient(moved_to(restored, invite), curl_transport).status().finished());
   }
 };

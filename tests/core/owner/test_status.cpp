@@ -1,10 +1,9 @@
-// What a project tells a newcomer: who runs it, what it costs, and what its model writes.
+// These tests check what a project tells a newcomer: who runs it, what it costs, and what its model writes.
 #include <QFile>
 
 #include <nlohmann/json.hpp>
 
 #include "core/methods/common/sample.h"
-#include "core/models/recipes/presets.h"
 #include "core/owner/create/sized_settings.h"
 #include "core/owner/demo/practice_project.h"
 #include "core/storage/stored_job.h"
@@ -17,8 +16,8 @@ using namespace lullwork;
 
 namespace {
 
-// Does the next unit on a real trainer, if there is one.
-void work_once(ProjectClient& client, Trainer& trainer, const BlobFolder& cache, const std::string& project) {
+// Runs the next unit, if there is one, on a real trainer.
+void work_once(ProjectClient& client, Trainer& trainer, const BlobFolder& cache, const PublicKey& project) {
   const SigningKey key = SigningKey::generate();
   const Assignment assignment = client.lease(key, {"cpu", 1e4, 20});
   if (!assignment.unit) return;
@@ -35,7 +34,7 @@ bool has_a_child_process() {
   });
 }
 
-// Asks for a sample of weights that are no weights.
+// This method asks for a sample from a blob that does not hold weights.
 class BrokenSample : public Method {
  public:
   explicit BrokenSample(ModelRef model) : model_(std::move(model)) {}
@@ -99,27 +98,12 @@ class TestStatus : public QObject {
     QVERIFY(round_bytes > two_deltas && round_bytes < 1.2 * two_deltas);
   }
 
-  // 124M weights: a snapshot of 497 MB, a delta of 33 MB, and on the card 14 bytes a weight and a recomputed row of 0.2
-  // GB.
-  void a_base_model_costs_what_its_sizes_add_up_to() {
-    const Preset& base = find_preset("base");
-    const Costs costs = estimate_costs({base.shape, sized_recipe(base, base.default_tokens, 4), 4}, 300);
-    QCOMPARE(as_size(costs.disk_bytes), "1.7 GB");
-    QCOMPARE(as_size(costs.gpu_memory_bytes), "2.5 GB");
-    QCOMPARE(costs.bytes_per_hour / 100'000'000, 10);
-  }
-
   void a_round_in_which_nobody_was_online_does_not_count_as_recent() {
     const TestProject project(1);
     Ledger ledger(project.folder().path() / "ledger.sqlite");
     int64_t round = 0;
     for (const double now : {0, 5000, 5060, 90'000, 90'061, 90'123}) ledger.save_progress({.round = round++}, now);
     QCOMPARE(project.status().costs.round_seconds, 61.0);
-  }
-
-  void a_sample_is_printable() {
-    QCOMPARE(sample_text({}, {' ', 'a', 0x1B, 0xE2, 0x80, 0xAE, '\r', '\n', 0xC3, 0xA9, ' ', 0xC3}), "a\uFFFD\né");
-    QCOMPARE(sample_text({}, {'\n', ' '}), "");
   }
 
   void a_failed_sample_does_not_stop_the_project() {
@@ -147,7 +131,7 @@ class TestStatus : public QObject {
     const Path folder = scratch.path() / "Zoë 测试 @ x" / "practice";
     const BlobFolder cache(scratch.path() / "cache");
     Trainer trainer({.threads = 1});
-    std::set<std::string> keys;
+    std::set<PublicKey> keys;
     for (int64_t round = 1; round <= 2; ++round) {
       const PracticeProject practice(folder);
       keys.insert(practice.invite().project_key);

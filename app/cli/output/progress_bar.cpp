@@ -1,10 +1,10 @@
-#include "app/cli/progress_bar.h"
+#include "app/cli/output/progress_bar.h"
 
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 
-#include "core/base/text/text.h"
 #include "core/base/process/this_process.h"
+#include "core/base/text/text.h"
 
 namespace lullwork {
 namespace option = indicators::option;

@@ -1,8 +1,8 @@
-// A corpus's report as the JSON that check and init print.
+// This function turns the report on a corpus into the JSON that `check` and `init` print.
 #pragma once
 
 #include "core/base/json.h"
-#include "core/corpus/prepare.h"
+#include "core/corpus/corpus_report.h"
 
 namespace lullwork {
 

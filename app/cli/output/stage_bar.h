@@ -1,7 +1,7 @@
-// One progress bar after another, for work that comes in stages.
+// A StageBar shows one progress bar after another, for work that comes in stages.
 #pragma once
 
-#include "app/cli/progress_bar.h"
+#include "app/cli/output/progress_bar.h"
 #include "core/base/process/this_process.h"
 #include "core/owner/create/draft.h"
 
@@ -9,7 +9,7 @@ namespace lullwork {
 
 class StageBar {
  public:
-  // Ctrl-C stops it. This must outlive it.
+  // Ctrl-C stops the work that reports to the result. The StageBar must outlive the result.
   CreationWatch watch() {
     const auto show = [this](const std::string& stage, double done) {
       // A stage that is over before its first report needs no bar.

@@ -1,4 +1,4 @@
-// The options that say what is trained on what, for the commands that draft a project.
+// These are the arguments that choose a new project's data, model and settings.
 #pragma once
 
 #include "app/cli/command_line.h"
@@ -6,8 +6,10 @@
 
 namespace lullwork {
 
-// --field and --encoding, for every command that reads data.
+// Declares --field and --encoding, which every command that reads data has.
 void declare_read_options(CommandOptions& command, ReadOptions& options);
+
+void declare_chat_template(CommandOptions& command, std::string& name);
 
 struct DraftArguments : CommonArguments {
   std::vector<std::string> data;
@@ -16,9 +18,9 @@ struct DraftArguments : CommonArguments {
   std::vector<std::string> parents;
   std::string tokenizer;
   std::string chat_template;
-  // From --set and from the flags that stand for one.
+  // These come from --set, and from the options that are short for a setting.
   Overrides settings;
-  ReadOptions reading;
+  ReadOptions read_options;
 
   void declare(CommandOptions& command);
   void declare_setting(CommandOptions& command, const std::string& option, const char* key, const std::string& help);

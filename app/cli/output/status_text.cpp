@@ -1,4 +1,4 @@
-#include "app/cli/status_text.h"
+#include "app/cli/output/status_text.h"
 
 #include <iostream>
 
@@ -7,7 +7,7 @@
 namespace lullwork {
 namespace {
 
-// Further lines of the text are indented like the first.
+// Prints nothing for an empty text. Later lines of the text are indented like the first.
 void print_if_any(std::string_view label, const std::string& text) {
   if (text.empty()) return;
   std::cout << formatted("  {:<15}", label);
@@ -64,9 +64,10 @@ void print_contenders(const ProjectStatus& status) {
   if (!confirmed) return;
   std::cout << (*confirmed ? "\n  The winner is confirmed: it has the lowest loss on the held-out data.\n"
                            : "\n  The winner is not confirmed: another model does as well on the held-out data.\n");
-  for (const Contender& each : status.contenders) {
-    const bool is_own = each.role == "parent" || each.role == "base";
-    std::cout << printable(formatted("  {:>8.3f}  {}{}\n", each.loss, each.name, is_own ? " (" + each.role + ")" : ""));
+  for (const Contender& contender : status.contenders) {
+    const bool shows_role = contender.role == ContenderRole::parent || contender.role == ContenderRole::base;
+    std::cout << printable(formatted("  {:>8.3f}  {}{}\n", contender.loss, contender.name,
+                                     shows_role ? formatted(" ({})", contender.role) : ""));
   }
 }
 
@@ -78,7 +79,7 @@ void print_status(const ProjectStatus& status, bool json) {
     return;
   }
   std::cout << printable(formatted("{}: {}, round {} of {}\n", status.name, status.state, status.round, status.rounds));
-  if (status.state == "stopped") print_if_any("Server", "None is running. Start it with lullwork serve.");
+  if (status.state == "stopped") print_if_any("Server", "No server is running. Start one with lullwork serve.");
   print_if_any("Problem", status.problem);
   print_failures(status.failures);
   print_if_any("Owner", status.about.owner);

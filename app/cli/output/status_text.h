@@ -1,4 +1,4 @@
-// Prints a project's status.
+// This function prints a project's status on standard output.
 #pragma once
 
 #include "core/protocol/messages/project_messages.h"

@@ -1,6 +1,6 @@
-#include <nlohmann/json.hpp>
+#include "app/cli/output/corpus_report_json.h"
 
-#include "app/cli/report_json.h"
+#include <nlohmann/json.hpp>
 
 namespace lullwork {
 namespace {

@@ -1,4 +1,5 @@
-// Shows progress on standard error: a bar on a terminal, and a line for each tenth in a log.
+// A ProgressBar shows progress on standard error. It draws a bar on a terminal, and elsewhere prints a line for each
+// tenth.
 #pragma once
 
 #include <memory>
@@ -17,6 +18,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
+  // `done` is a fraction from 0 to 1.
   void show(double done, const std::string& note);
 
  private:

@@ -1,0 +1,65 @@
+#include "app/cli/arguments/draft_arguments.h"
+
+#include "app/cli/manual.h"
+#include "core/base/error.h"
+
+namespace lullwork {
+
+void declare_read_options(CommandOptions& command, ReadOptions& options) {
+  command.repeatable(
+      "--field KEY=NAME", [&options](const std::string& field) { options.add_field(field); },
+      "Read a part of each record from a field of your own, as in prompt=english. KEY= with no name ignores that key.");
+  command.repeatable(
+      "--encoding NAME", [&options](const std::string& name) { options.set_encoding(name); },
+      "Read the text files in this encoding, such as windows-1252. By default it is detected for each file.");
+}
+
+void declare_chat_template(CommandOptions& command, std::string& name) {
+  command.text("--chat-template NAME", name,
+               "Format conversations with this template. The default is the model's own.");
+}
+
+void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
+                                     const std::string& help) {
+  command.repeatable(option, [this, key](const std::string& value) { settings.emplace_back(key, value); }, help);
+}
+
+void DraftArguments::declare(CommandOptions& command) {
+  const auto add_setting = [this](const std::string& setting) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
+    settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
+  };
+  command.texts("--data PATH", data, "Train on these files and folders, which may hold text, JSON, CSV or Parquet.")
+      .required();
+  command.texts("--holdout PATH", held_out,
+                "Measure the loss on this data. The default is a data set's test split, or a tenth of the data.");
+  declare_read_options(command, read_options);
+  command.text("--model MODEL", model,
+               "Start from this model. The presets nano, tiny, small, base and medium train from scratch. A trained "
+               "model is a project, a Hugging Face folder or a hub name.");
+  command.texts("--parent MODEL", parents, "Combine these models or adapters, with a method that takes parents.");
+  declare_setting(command, "--method NAME", "method", method_help());
+  command.text("--tokenizer NAME", tokenizer,
+               "Give a preset this tokenizer: bytes, learn, or the one from a model's folder or hub name.");
+  declare_chat_template(command, chat_template);
+  declare_setting(command, "--tokens N", "tokens",
+                  "Train on this many tokens. The default is the preset's own number, or two passes over the data.");
+  declare_setting(command, "--seed N", "seed",
+                  "Seed the first weights and the order of the rows with this number. The default is 0.");
+  command.repeatable("--set KEY=VALUE", add_setting, "Set any key of project.toml, as in recipe.steps=10.");
+}
+
+NewProject DraftArguments::request(const Path& folder) const {
+  return {folder,
+          {data.begin(), data.end()},
+          {held_out.begin(), held_out.end()},
+          model,
+          tokenizer,
+          chat_template,
+          settings,
+          parents,
+          read_options};
+}
+
+}  // namespace lullwork

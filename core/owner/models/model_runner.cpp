@@ -1,0 +1,125 @@
+#include "core/owner/models/model_runner.h"
+
+#include "core/crypto/sha256.h"
+#include "core/owner/models/expert_set.h"
+#include "core/owner/models/model_tokenizer.h"
+#include "core/owner/project/project_folder.h"
+#include "core/tensors/files/safetensors.h"
+
+namespace lullwork {
+namespace {
+
+constexpr int64_t default_context = 1024;
+constexpr int64_t max_generation_context = 8192;
+
+}  // namespace
+
+ModelRunner::ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationWatch watch)
+    : watch_(std::move(watch)), blobs_(scratch_.path()), trainer_(std::move(trainer)) {
+  refuse_preset(choice.model);
+  if (choice.expert || choice.top_k || has_experts(choice.model)) {
+    open_expert_set(choice);
+  } else if (ProjectFolder::is_project(choice.model)) {
+    open_project(choice);
+  } else {
+    open_pretrained(choice);
+  }
+}
+
+void ModelRunner::open_project(const ModelChoice& choice) {
+  const ProjectFolder project(choice.model);
+  tokenizer_ = tokenizer_named(choice.model, choice.chat_template);
+  model_ = whole_model(project.settings().model, blobs_.add(project.kept_round(choice.round).snapshot).hash,
+                       project.data().base);
+  for (const Hash& hash : model_.base) files_in_place_[hash] = project.sound_blob(hash);
+}
+
+void ModelRunner::open_pretrained(const ModelChoice& choice) {
+  if (!std::holds_alternative<BestRound>(choice.round))
+    fail<UsageError>("Only a project has rounds, and {} is not a project.", choice.model);
+  PretrainedModel pretrained = find_pretrained(choice.model, watch_.of_download());
+  tokenizer_ = Tokenizer::from_folder(pretrained.folder, choice.chat_template);
+  require_vocabulary_fits(tokenizer_, pretrained.shape);
+  fetch_weights(pretrained, watch_.of_download());
+  pretrained.shape.context = std::min(pretrained.shape.context, default_context);
+  pretrained.shape.separate_documents = tokenizer_.end_token().has_value();
+  model_ = whole_model(pretrained.shape, blobs_.add(encode_safetensors({})).hash);
+  for (const Path& file : pretrained.weight_files) model_.base.push_back(add_file_in_place(file));
+}
+
+void ModelRunner::open_expert_set(const ModelChoice& choice) {
+  const ExpertSet set = open_experts(choice.model, choice.round);
+  pins_ = set.pins;
+  tokenizer_ = Tokenizer::from_folder(set.tokenizer_folder, choice.chat_template);
+  model_ = whole_model(set.shape, add_file_in_place(set.experts[set.index_of(choice.expert.value_or(1))]));
+  for (const Path& file : set.base) model_.base.push_back(add_file_in_place(file));
+  if (choice.expert) return;
+  Routing& routing = model_.routing.emplace(Routing{.router = add_file_in_place(set.router), .mixing = set.mixing});
+  routing.mixing.top_k = choice.top_k.value_or(set.mixing.top_k);
+  for (const Path& file : set.experts) routing.experts.push_back(add_file_in_place(file));
+}
+
+// The name is the hash of the path. The trainer uses a hash only as a name, and hashing gigabytes would take longer
+// than the job.
+Hash ModelRunner::add_file_in_place(const Path& file) {
+  return files_in_place_.emplace(sha256(file.string()), file).first->first;
+}
+
+StoredOutput ModelRunner::run(const Job& job, const ProgressCallback& progress) {
+  TrainerRequest request{.job = job};
+  for (const Hash& hash : input_blobs(job)) {
+    request.files[hash] =
+        std::filesystem::absolute(files_in_place_.contains(hash) ? files_in_place_.at(hash) : blobs_.path_of(hash));
+  }
+  try {
+    return run_into(trainer_.get(watch_.stop), std::move(request), blobs_, watch_.stop, progress);
+  } catch (const std::exception&) {
+    trainer_.end();
+    throw;
+  }
+}
+
+Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<int64_t> context, bool exact_match,
+                                 const ReadOptions& read_options) {
+  if (exact_match && model_.routing)
+    fail<UsageError>("Exact matches are counted for one model. Name one of the experts with --expert.");
+  ModelRef model = model_;
+  model.shape.stated_positions = model.shape.positions();
+  model.shape.context = context.value_or(model.shape.context);
+  validate(model.shape);
+  const ScratchFolder work(scratch_.path());
+  const TokenisedCorpus corpus(
+      {.data = data, .tokenizer = tokenizer_, .context = model.shape.context, .reading = read_options},
+      TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
+  if (corpus.report().conversations > 0) model.shape.separate_documents = true;
+  if (exact_match && corpus.report().conversations == 0)
+    fail("Exact matches need data with answers, and this has only text.");
+  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop}), std::nullopt,
+                        exact_match};
+  const Scores scores = run(job, watch_.of_corpus("Measuring").progress).scores;
+  if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
+  const auto score_if_any = [&](const char* name) {
+    return scores.contains(name) ? std::optional(scores.at(name)) : std::nullopt;
+  };
+  return {scores.at("loss"),          static_cast<int64_t>(scores.at("tokens")),
+          corpus.bytes_per_token(),   corpus.report(),
+          score_if_any("least_load"), score_if_any("exact_match")};
+}
+
+Generation ModelRunner::generate(const SamplingOptions& sampling) {
+  GenerateJob job{.model = model_,
+                  .prompt = sampling.chat ? tokenizer_.prompt(Conversation{{"user", sampling.prompt}})
+                                          : tokenizer_.prompt(sampling.prompt),
+                  .max_tokens = sampling.max_tokens,
+                  .temperature = sampling.temperature,
+                  .seed = sampling.seed,
+                  .stop = tokenizer_.stop_tokens()};
+  ModelShape& shape = job.model.shape;
+  shape.context = std::max(shape.context, std::min(shape.positions(), max_generation_context));
+  const StoredOutput output = run(job, {});
+  Generation generation{decode_known(tokenizer_, output.ids), output.ids};
+  for (const auto& [index, weight] : output.scores) generation.experts[std::stoll(index) + 1] = weight;
+  return generation;
+}
+
+}  // namespace lullwork

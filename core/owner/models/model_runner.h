@@ -1,0 +1,83 @@
+// A ModelRunner opens a model that an owner names, and evaluates it on data or generates text with it.
+#pragma once
+
+#include "core/owner/admin/pinned_blobs.h"
+#include "core/owner/create/draft.h"
+#include "core/owner/project/round_choice.h"
+#include "core/runner/lazy_trainer.h"
+#include "core/storage/stored_job.h"
+
+namespace lullwork {
+
+struct Evaluation {
+  // The loss is in nats a token.
+  double loss = 0;
+  int64_t tokens = 0;
+  double bytes_per_token = 1;
+  CorpusReport report;
+  // For a mixture of experts, this is the smallest fraction of a layer's tokens that were routed to any one expert.
+  std::optional<double> min_expert_load;
+  // If it was asked for, this is the fraction of the answers that the model would write exactly.
+  std::optional<double> exact_match;
+};
+
+struct SamplingOptions {
+  std::string prompt;
+  // If true, the prompt is a user's message, and the model answers it.
+  bool chat = false;
+  int64_t max_tokens = 200;
+  double temperature = 0.8;
+  int64_t seed = 0;
+};
+
+struct Generation {
+  // The bytes need not be valid UTF-8.
+  std::string bytes;
+  std::vector<uint32_t> ids;
+  // This maps the number of each expert that the prompt chose, counting from 1, to its weight.
+  std::map<int64_t, double> experts;
+};
+
+struct ModelChoice {
+  // The model is a project folder, a Hugging Face folder or a hub name.
+  std::string model;
+  // Only a project has rounds.
+  RoundChoice round;
+  std::string chat_template;
+  // For a set of experts, `expert` picks a single one, counting from 1, and `top_k` says how many are mixed otherwise.
+  std::optional<int64_t> expert;
+  std::optional<int64_t> top_k;
+};
+
+// The runner has its own copy of a project's weights, so that the project may go on training meanwhile. Its trainer
+// starts with the first job.
+class ModelRunner {
+ public:
+  ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationWatch watch);
+
+  // `context` is the length of a row. The default is a project's own, and for any other model 1,024 at most.
+  Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context, bool exact_match = false,
+                      const ReadOptions& read_options = {});
+  Generation generate(const SamplingOptions& sampling);
+
+ private:
+  void open_project(const ModelChoice& choice);
+  void open_expert_set(const ModelChoice& choice);
+  // Returns the name by which a job can read the file.
+  Hash add_file_in_place(const Path& file);
+  void open_pretrained(const ModelChoice& choice);
+  StoredOutput run(const Job& job, const ProgressCallback& progress);
+
+  CreationWatch watch_;
+  ScratchFolder scratch_;
+  BlobFolder blobs_;
+  Tokenizer tokenizer_ = Tokenizer::of_bytes();
+  ModelRef model_;
+  // These files are large and never change, so they are not copied.
+  std::map<Hash, Path> files_in_place_;
+  std::shared_ptr<const PinnedBlobs> pins_;
+  // This is the last member, so that the trainer ends before the files that it reads are deleted.
+  LazyTrainer trainer_;
+};
+
+}  // namespace lullwork
