@@ -1,4 +1,4 @@
-// An open Vulkan device with its one queue, and the objects that belong to it.
+// This file holds an open Vulkan device with its one queue, and the objects that belong to the device.
 #pragma once
 
 #include <utility>
@@ -31,22 +31,22 @@ class Context {
   bool has_low_priority_;
 };
 
-// An object of the device that is destroyed when this goes. The context must outlive it.
+// A UniqueHandle owns an object of the device, and destroys it in its destructor. The context must outlive the handle.
 template <class Handle>
-class Owned {
+class UniqueHandle {
  public:
   using Destroy = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
 
-  Owned(const Context& context, Destroy destroy) : device_(context.device()), destroy_(destroy) {}
-  Owned(Owned&& other) noexcept
+  UniqueHandle(const Context& context, Destroy destroy) : device_(context.device()), destroy_(destroy) {}
+  UniqueHandle(UniqueHandle&& other) noexcept
       : device_(other.device_), destroy_(other.destroy_), handle_(std::exchange(other.handle_, {})) {}
-  ~Owned() {
+  ~UniqueHandle() {
     if (handle_ != Handle()) destroy_(device_, handle_, nullptr);
   }
 
   Handle get() const { return handle_; }
-  // For the call that creates it.
-  Handle* place() { return &handle_; }
+  // Returns the address that Vulkan's create functions write the handle to.
+  Handle* address() { return &handle_; }
 
  private:
   VkDevice device_;
@@ -54,10 +54,10 @@ class Owned {
   Handle handle_{};
 };
 
-// A buffer with memory of its own.
+// A Buffer is a VkBuffer with a memory allocation of its own.
 class Buffer {
  public:
-  // The last two are in the PC's memory, and the host reads or writes them through mapped().
+  // Buffers for uploads and downloads are staging buffers in host memory, which the host accesses through mapped().
   enum class Use : uint8_t { tensors, uploads, downloads };
 
   Buffer(const Context& context, int64_t bytes, Use use);
@@ -67,8 +67,8 @@ class Buffer {
   char* mapped() const { return static_cast<char*>(mapped_); }
 
  private:
-  Owned<VkDeviceMemory> memory_;
-  Owned<VkBuffer> buffer_;
+  UniqueHandle<VkDeviceMemory> memory_;
+  UniqueHandle<VkBuffer> buffer_;
   int64_t bytes_;
   void* mapped_ = nullptr;
 };
