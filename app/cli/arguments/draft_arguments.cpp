@@ -2,8 +2,28 @@
 
 #include "app/cli/manual.h"
 #include "core/base/error.h"
+#include "core/methods/catalogue.h"
 
 namespace lullwork {
+namespace {
+
+std::string method_help() {
+  std::vector<std::string> names;
+  for (const AnyMethodSpec& method : all_methods()) names.push_back(method->name());
+  return formatted(
+      "Train by this method: {}. The default is {}, or {} for a pretrained model. The methods are explained in {}.",
+      joined(names, ", "), default_method()->name(), default_fine_tuning_method()->name(), manual_page("methods"));
+}
+
+std::string parent_help() {
+  std::vector<std::string> names;
+  for (const AnyMethodSpec& method : all_methods()) {
+    if (method->traits().parent_use != ParentUse::refused) names.push_back(method->name());
+  }
+  return formatted("Combine these models or adapters, with the method {}.", joined(names, " or "));
+}
+
+}  // namespace
 
 void declare_read_options(CommandOptions& command, ReadOptions& options) {
   command.repeatable(
@@ -38,7 +58,7 @@ void DraftArguments::declare(CommandOptions& command) {
   command.text("--model MODEL", model,
                "Start from this model. The presets nano, tiny, small, base and medium train from scratch. A trained "
                "model is a project, a Hugging Face folder or a hub name.");
-  command.texts("--parent MODEL", parents, "Combine these models or adapters, with a method that takes parents.");
+  command.texts("--parent MODEL", parents, parent_help());
   declare_setting(command, "--method NAME", "method", method_help());
   command.text("--tokenizer NAME", tokenizer,
                "Give a preset this tokenizer: bytes, learn, or the one from a model's folder or hub name.");

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/process/this_process.h"
+#include "core/corpus/check_corpus.h"
 #include "core/corpus/report_text.h"
 #include "core/models/recipes/presets.h"
 #include "core/owner/models/model_tokenizer.h"
@@ -51,12 +52,12 @@ int64_t default_context_for(const std::string& model, const CorpusSource& source
 }
 
 CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& stop) {
-  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .reading = arguments.read_options};
+  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .read_options = arguments.read_options};
   const std::string& model = arguments.model;
   if (!model.empty() && !preset_named(model)) {
     StageBar bar;
-    const CreationWatch watch{bar.watch().progress, stop};
-    source.tokenizer = tokenizer_named(model, arguments.chat_template, watch.of_download());
+    const CreationMonitor monitor{bar.monitor().progress, stop};
+    source.tokenizer = tokenizer_named(model, arguments.chat_template, monitor.download_monitor());
   } else if (!arguments.chat_template.empty()) {
     fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
   }

@@ -16,22 +16,23 @@ struct ExtendArguments : ProjectArguments {
 };
 
 void pause_command(const PauseArguments& arguments) {
-  const Controls controls = administer(arguments).pause(arguments.reason);
+  const ProjectControls controls = administer(arguments).pause(arguments.reason);
   print_controls(arguments, controls,
-                 controls.state == "finished"
+                 controls.state == ProjectState::finished
                      ? "The project is finished. If you extend it, it will wait until you resume it."
                      : "The project is paused. No new units go out, but those under way still earn credit.");
 }
 
 void resume_command(const ProjectArguments& arguments) {
-  const Controls controls = administer(arguments).resume();
+  const ProjectControls controls = administer(arguments).resume();
   print_controls(arguments, controls,
-                 controls.state == "finished" ? "The project is finished. To train it further, use lullwork extend."
-                                              : "The project is resumed. Units go out whenever it is served.");
+                 controls.state == ProjectState::finished
+                     ? "The project is finished. To train it further, use lullwork extend."
+                     : "The project is resumed. Units go out whenever it is served.");
 }
 
 void extend_command(const ExtendArguments& arguments) {
-  const Controls controls = administer(arguments).extend(arguments.tokens.value_or(0));
+  const ProjectControls controls = administer(arguments).extend(arguments.tokens.value_or(0));
   print_controls(arguments, controls,
                  formatted("The target is now {} tokens in {} rounds, of which {} are done.{}",
                            with_commas(controls.target_tokens), with_commas(controls.rounds),

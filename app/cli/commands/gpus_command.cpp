@@ -24,14 +24,14 @@ Readings read_gpus(const std::vector<DeviceInfo>& devices) {
   if (expected == 0) return {};
   const std::unique_ptr<PcWatcher> watcher = watch_this_pc();
   for (const Stopwatch waited;; sleep_for(0.1)) {
-    const PcState state = watcher->look(watch_list);
+    const PcState state = watcher->poll(watch_list);
     if (state.gpus.size() >= expected || state.on_battery || waited.seconds() > 2) return state.gpus;
   }
 }
 
 std::vector<std::string> usable_ids(const DeviceInfo& device) {
   std::vector<std::string> ids;
-  for (const BackEnd& backend : device.back_ends) {
+  for (const DeviceBackend& backend : device.backends) {
     if (backend.problem.empty()) ids.push_back(backend.id);
   }
   return ids;
@@ -91,7 +91,7 @@ void gpus_command(const CommonArguments& arguments) {
     text += gpu_to_text(device, *device.gpu, notes);
     has_card = has_card || device.is(CardKind::discrete);
   }
-  if (!has_card) text += why_no_gpu(devices, find_card_makers()) + " This PC can donate its CPU.\n";
+  if (!has_card) text += why_no_gpu(devices, find_gpu_vendors()) + " This PC can donate its CPU.\n";
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
 }
 

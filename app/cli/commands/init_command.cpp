@@ -42,13 +42,11 @@ Json plan_to_json(const ProjectPlan& plan) {
 std::string plan_text(const Draft& draft) {
   const ProjectSettings& settings = draft.settings;
   std::string text = printable(formatted("The plan for {}, by the method {}, in rows of {} tokens:\n",
-                                         draft.is_trained() ? settings.base_model : settings.preset, settings.method,
-                                         with_commas(settings.model.context)));
-  for (const auto& [label, line] : describe(draft.plan())) text += formatted("  {:<14}{}\n", label, line);
-  if (settings.trains_experts() && !draft.is_trained())
-    text +=
-        "Each expert starts from random weights. They learn more from a seed: train a project, and give it to "
-        "--model.\n";
+                                         draft.is_trained() ? settings.base_model : settings.preset,
+                                         settings.method->name(), with_commas(settings.model.context)));
+  const ProjectPlan plan = draft.plan();
+  for (const auto& [label, line] : describe(plan)) text += formatted("  {:<14}{}\n", label, line);
+  if (!plan.advice.empty()) text += plan.advice + "\n";
   return text + "Volunteers can read the training data. Leave out whatever is private.\n";
 }
 
@@ -61,8 +59,7 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
         "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",
         with_commas(created.tokens_trained_before));
   }
-  if (const int64_t passes = plan.target_tokens / created.training_tokens;
-      passes > 4 && plan.trained_parameters > 0 && !created.draft.settings.uses_noise()) {
+  if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4 && plan.can_overfit) {
     std::cerr << formatted(
         "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
   }
@@ -88,8 +85,8 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
 
 void init_command(const InitArguments& arguments) {
   StageBar bar;
-  const CreationWatch watch = bar.watch();
-  Draft draft = draft_project(arguments.request(arguments.folder), watch);
+  const CreationMonitor monitor = bar.monitor();
+  Draft draft = draft_project(arguments.request(arguments.folder), monitor);
   bar.clear();
   if (arguments.only_plan) {
     std::cout << (arguments.json ? to_text(plan_to_json(draft.plan())) + "\n" : plan_text(draft));
@@ -97,7 +94,7 @@ void init_command(const InitArguments& arguments) {
   }
   std::cerr << plan_text(draft);
   try {
-    const CreatedProject created = create_project(std::move(draft), watch);
+    const CreatedProject created = create_project(std::move(draft), monitor);
     bar.clear();
     print_created(arguments, created);
   } catch (const Stopped&) {

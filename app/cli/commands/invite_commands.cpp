@@ -114,7 +114,7 @@ void invites_command(const InvitesArguments& arguments) {
   add_row("Id", "State", "Uses", "Expires", "Label");
   for (const InviteRecord& invite : project.invites()) {
     all.push_back(invite_to_json(invite));
-    add_row(invite.id, invite.state == "used_up" ? "used up" : name_of(invite.state), uses_of(invite),
+    add_row(invite.id, invite.state == InviteState::used_up ? "used up" : name_of(invite.state), uses_of(invite),
             expiry_of(invite), (invite.trusted ? "(grants trust) " : "") + invite.label);
   }
   if (arguments.json) {

@@ -56,7 +56,7 @@ void merge_command(const MergeArguments& arguments) {
   if (arguments.format)
     request.format = arguments.format == MergeFormat::peft ? ExportFormat::peft : ExportFormat::hugging_face;
   StageBar bar;
-  const MergeOutcome outcome = merge_models(request, bar.watch());
+  const MergeOutcome outcome = merge_models(request, bar.monitor());
   bar.clear();
   const bool is_adapter = outcome.format == ExportFormat::peft;
   const Json json = {{"folder", arguments.target},

@@ -47,11 +47,11 @@ ModelChoice choose_model(const ModelArguments& arguments) {
 void eval_command(const EvalArguments& arguments) {
   const TrainerOptions trainer = arguments.device.tested_trainer();
   StageBar bar;
-  const Evaluation result = ModelRunner(choose_model(arguments), trainer, bar.watch())
+  const Evaluation result = ModelRunner(choose_model(arguments), trainer, bar.monitor())
                                 .evaluate({arguments.data.begin(), arguments.data.end()}, arguments.context,
                                           arguments.exact_match, arguments.read_options);
   bar.clear();
-  if (has_remarks(result.report)) std::cerr << describe(result.report);
+  if (has_findings(result.report)) std::cerr << describe(result.report);
   const double bits = bits_per_byte(result.loss, result.bytes_per_token);
   Json json = {{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}};
   std::string text = formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
@@ -74,7 +74,7 @@ void generate_command(const GenerateArguments& arguments) {
   sampling.temperature = arguments.temperature.value_or(sampling.temperature);
   sampling.seed = arguments.seed.value_or(std::random_device()());
   StageBar bar;
-  const Generation generation = ModelRunner(choose_model(arguments), trainer, bar.watch()).generate(sampling);
+  const Generation generation = ModelRunner(choose_model(arguments), trainer, bar.monitor()).generate(sampling);
   bar.clear();
   Json json = {
       {"prompt", sampling.prompt}, {"text", generation.bytes}, {"ids", generation.ids}, {"seed", sampling.seed}};

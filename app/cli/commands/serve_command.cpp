@@ -81,8 +81,7 @@ void serve_command(const ServeArguments& arguments) {
   const std::string message = invite_message(project.description(), link);
   if (reach != Reach::this_pc && !arguments.json)
     log_to_stderr(formatted("A message for your friends:\n\n{}\n", message));
-  const Json json = {
-      {"link", link}, {"message", message}, {"page", page}, {"port", port}, {"reach", reach_name(reach)}};
+  const Json json = {{"link", link}, {"message", message}, {"page", page}, {"port", port}, {"reach", name_of(reach)}};
   print_result(arguments, json, link);
   std::cout.flush();
   while (sleep_for(0.5, stop)) host.service().require_healthy();

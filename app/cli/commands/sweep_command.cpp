@@ -68,7 +68,7 @@ void sweep_command(const SweepArguments& arguments) {
                              parse_sweep_values(arguments.steps, "--steps", 1000, {10, 25, 50}),
                              arguments.device.tested_trainer()};
   StageBar bar;
-  const Sweep sweep = run_sweep(request, bar.watch());
+  const Sweep sweep = run_sweep(request, bar.monitor());
   bar.clear();
   const std::string table = (Path(arguments.folder) / sweep_table_name).string();
   const std::string plot = (Path(arguments.folder) / sweep_plot_name).string();

@@ -23,7 +23,7 @@ struct RollbackArguments : ProjectArguments {
 };
 
 void ban_command(const VolunteerArguments& arguments) {
-  const Person volunteer = administer(arguments).ban(arguments.volunteer);
+  const VolunteerRecord volunteer = administer(arguments).ban(arguments.volunteer);
   std::cerr << "The volunteer's pending credit is void. Its work on earlier rounds stays in the model, unless you "
                "remove it with lullwork rollback.\n";
   print_volunteers(arguments, {volunteer});
@@ -61,7 +61,7 @@ void audits_command(const VolunteerArguments& arguments) {
   print_table(arguments, all, table);
 }
 
-std::string how_to_undo(const Controls& controls) {
+std::string how_to_undo(const ProjectControls& controls) {
   if (controls.undone_rounds.empty()) return "";
   return formatted(" Until the next round is published, --undo returns to round {}.", controls.undone_rounds.back());
 }
@@ -69,14 +69,14 @@ std::string how_to_undo(const Controls& controls) {
 void rollback_command(const RollbackArguments& arguments) {
   Administration project = administer(arguments);
   if (arguments.round || arguments.undo) {
-    const Controls controls = arguments.round ? project.roll_back(*arguments.round) : project.undo_rollback();
+    const ProjectControls controls = arguments.round ? project.roll_back(*arguments.round) : project.undo_rollback();
     return print_controls(
         arguments, controls,
         formatted("The project is back at round {} of {}. Volunteers follow by themselves, and keep their credit.{}{}",
                   controls.round, controls.rounds, how_to_undo(controls),
                   controls.paused ? " The project stays paused until you run lullwork resume." : ""));
   }
-  const Controls controls = project.controls();
+  const ProjectControls controls = project.controls();
   std::vector<std::string> rounds;
   rounds.reserve(controls.kept_rounds.size());
   for (const int64_t round : controls.kept_rounds) rounds.push_back(std::to_string(round));

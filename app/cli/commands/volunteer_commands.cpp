@@ -14,7 +14,7 @@
 #include "core/volunteer/history/reports.h"
 #include "core/volunteer/home.h"
 #include "core/volunteer/settings/settings_file.h"
-#include "core/volunteer/settings/settings_keys.h"
+#include "core/volunteer/settings/volunteer_settings.h"
 
 namespace lullwork {
 namespace {
@@ -131,26 +131,31 @@ std::string stored_key(const std::string& key) {
 
 void settings_command(const SettingsArguments& arguments) {
   SettingsFile file(Home(arguments.home).settings_file());
-  std::vector<SettingKey> shown;
+  std::vector<std::string> changed_keys;
   const auto apply = [&](Preferences& preferences) {
     for (const std::string& change : arguments.settings) {
       const size_t equals = change.find('=');
       if (equals == std::string::npos) fail<UsageError>("\"{}\" is not KEY=VALUE.", change);
       const std::string key = stored_key(change.substr(0, equals));
       set_from_text(preferences, key, change.substr(equals + 1), unix_time());
-      shown.push_back(find_setting_key(key));
+      changed_keys.push_back(key);
     }
   };
   if (!arguments.settings.empty()) file.change(apply);
   Preferences preferences = file.current();
   preferences.forget_ended_pause(unix_time());
   preferences.devices.try_emplace("cpu", false);
-  if (shown.empty() || arguments.json) shown = setting_keys(preferences);
+  std::vector<Setting> shown;
+  if (changed_keys.empty() || arguments.json) {
+    shown = volunteer_settings(preferences);
+  } else {
+    for (const std::string& key : changed_keys) shown.push_back(find_volunteer_setting(preferences, key));
+  }
   Json all;
   std::string text;
-  for (const SettingKey& key : shown) {
-    all[key.name] = key.get(preferences);
-    text += formatted("{:<32} {}\n", key.name + "=" + setting_as_text(all[key.name]), key.help);
+  for (const Setting& setting : shown) {
+    all[setting.key()] = setting.json();
+    text += formatted("{:<32} {}\n", setting.key() + "=" + setting.text(), setting.help());
   }
   std::cout << (arguments.json ? to_text(all) + "\n" : text);
 }

@@ -22,12 +22,12 @@ struct VolunteersArguments : ProjectArguments {
 
 void volunteers_command(const VolunteersArguments& arguments) {
   Administration project = administer(arguments);
-  std::vector<Person> changed;
+  std::vector<VolunteerRecord> changed;
   changed.reserve(arguments.name_changes.size());
   for (const auto& [key_prefix, hidden] : arguments.name_changes)
     changed.push_back(hidden ? project.hide_name(key_prefix) : project.show_name(key_prefix));
   if (arguments.csv.empty()) return print_volunteers(arguments, changed.empty() ? project.volunteers() : changed);
-  const std::vector<Person> volunteers = project.volunteers();
+  const std::vector<VolunteerRecord> volunteers = project.volunteers();
   write_volunteers_csv(volunteers, arguments.csv);
   print_result(arguments, {{"file", arguments.csv}, {"volunteers", volunteers.size()}},
                formatted("Wrote {} {} to {}.", with_commas(std::ssize(volunteers)),

@@ -19,7 +19,7 @@ void print_controls(const CommonArguments& arguments, const ProjectControls& con
   print_result(arguments, document, text);
 }
 
-void print_volunteers(const CommonArguments& arguments, const std::vector<Person>& volunteers) {
+void print_volunteers(const CommonArguments& arguments, const std::vector<VolunteerRecord>& volunteers) {
   Json all = Json::array();
   std::string table;
   const auto add_row = [&](const auto&... cells) {
@@ -27,7 +27,7 @@ void print_volunteers(const CommonArguments& arguments, const std::vector<Person
     table += formatted("{}\n", trimmed(row));
   };
   add_row("Key", "Name", "Team", "Units", "Earned", "Pending", "Invite", "Standing");
-  for (const Person& volunteer : volunteers) {
+  for (const VolunteerRecord& volunteer : volunteers) {
     all.push_back({{"key", volunteer.key},
                    {"name", volunteer.name},
                    {"team", volunteer.team},

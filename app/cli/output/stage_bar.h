@@ -10,7 +10,7 @@ namespace lullwork {
 class StageBar {
  public:
   // Ctrl-C stops the work that reports to the result. The StageBar must outlive the result.
-  CreationWatch watch() {
+  CreationMonitor monitor() {
     const auto show = [this](const std::string& stage, double done) {
       // A stage that is over before its first report needs no bar.
       if (stage != stage_ && done >= 1) return;

@@ -79,7 +79,8 @@ void print_status(const ProjectStatus& status, bool json) {
     return;
   }
   std::cout << printable(formatted("{}: {}, round {} of {}\n", status.name, status.state, status.round, status.rounds));
-  if (status.state == "stopped") print_if_any("Server", "No server is running. Start one with lullwork serve.");
+  if (status.state == ProjectState::stopped)
+    print_if_any("Server", "No server is running. Start one with lullwork serve.");
   print_if_any("Problem", status.problem);
   print_failures(status.failures);
   print_if_any("Owner", status.about.owner);

@@ -48,10 +48,10 @@ std::vector<Item> all_pages(const NextPage& next_page) {
 
 Administration::Administration(const Path& folder) : default_origin_([folder] { return origin_for_links(folder); }) {
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
-  key_chain_ = setup.succession;
+  key_chain_ = setup.key_chain;
   // SQLite serialises these transactions with a server's, so the folder need not be locked.
   send_ = [setup, folder](const AdminCommand& command) {
-    OrderOutcome result = Coordinator(setup, Coordinator::Role::visitor).obey(command, 0);
+    AdminResult result = Coordinator(setup, Coordinator::Role::admin).execute(command, 0);
     empty_trash(setup.blobs);
     result.controls.state = ProjectFolder::state_as_seen(folder, result.controls.state);
     return result;
@@ -59,7 +59,7 @@ Administration::Administration(const Path& folder) : default_origin_([folder] { 
 }
 
 Administration::Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport)
-    : default_origin_([origin = link.origin] { return origin; }), key_chain_(load_succession(key_file)) {
+    : default_origin_([origin = link.origin] { return origin; }), key_chain_(load_key_chain(key_file)) {
   SigningKey key = SigningKey::load(key_file);
   if (key_chain_.name() != link.project_key)
     fail("{} is not this project's key. Give the project.key from the project's own folder.", key_file.string());
@@ -67,21 +67,23 @@ Administration::Administration(const Invite& link, const Path& key_file, const T
   send_ = [server](const AdminCommand& command) { return server->send(command); };
 }
 
-Controls Administration::controls() { return send_(order::Look{}).controls; }
+ProjectControls Administration::controls() { return send_(admin::GetControls{}).controls; }
 
-Controls Administration::pause(const std::string& reason) {
-  return send_(order::SetPaused{true, checked_note(reason, "reason")}).controls;
+ProjectControls Administration::pause(const std::string& reason) {
+  return send_(admin::SetPaused{true, checked_note(reason, "reason")}).controls;
 }
 
-Controls Administration::resume() { return send_(order::SetPaused{false}).controls; }
+ProjectControls Administration::resume() { return send_(admin::SetPaused{false}).controls; }
 
-Controls Administration::extend(int64_t tokens) {
+ProjectControls Administration::extend(int64_t tokens) {
   if (tokens < 1 || tokens > max_project_tokens)
     fail<UsageError>("An extension must add from 1 to {} tokens.", with_commas(max_project_tokens));
-  return send_(order::Extend{tokens}).controls;
+  return send_(admin::Extend{tokens}).controls;
 }
 
-Controls Administration::set_invite_only(bool invite_only) { return send_(order::SetAdmission{invite_only}).controls; }
+ProjectControls Administration::set_invite_only(bool invite_only) {
+  return send_(admin::SetAdmission{invite_only}).controls;
+}
 
 NewInvite Administration::create_invite(const InviteTerms& terms, const std::string& public_url) {
   if (terms.seconds && (*terms.seconds < 1 || *terms.seconds > max_invite_seconds))
@@ -90,7 +92,7 @@ NewInvite Administration::create_invite(const InviteTerms& terms, const std::str
     fail<UsageError>("An invite has from 1 to {} uses.", with_commas(max_invite_uses));
   Invite invite = key_chain_.invite_at(public_url.empty() ? default_origin_() : parse_origin(public_url));
   invite.secret = to_hex(secure_random_bytes(invite_secret_bytes));
-  const OrderOutcome result = send_(order::AddInvite{
+  const AdminResult result = send_(admin::AddInvite{
       sha256(invite.secret),
       {checked_note(terms.label, "label"), terms.seconds, terms.uses, terms.trusted, terms.rehearsal}});
   return {invite, result.invites.at(0), result.controls.invite_only, result.became_invite_only};
@@ -100,18 +102,18 @@ std::vector<InviteRecord> Administration::invites() {
   return all_pages<InviteRecord>([&](const InviteRecord& last) { return send_(admin::ListInvites{last.id}).invites; });
 }
 
-InviteRecord Administration::revoke_invite(int64_t id) { return send_(order::RevokeInvite{id}).invites.at(0); }
+InviteRecord Administration::revoke_invite(int64_t id) { return send_(admin::RevokeInvite{id}).invites.at(0); }
 
-std::vector<Person> Administration::volunteers() {
+std::vector<VolunteerRecord> Administration::volunteers() {
   std::vector<VolunteerRecord> all = all_pages<VolunteerRecord>(
       [&](const VolunteerRecord& last) { return send_(admin::ListVolunteers{last.key}).volunteers; });
-  std::ranges::stable_sort(all, std::greater(), &Person::earned_tokens);
+  std::ranges::stable_sort(all, std::greater(), &VolunteerRecord::earned_tokens);
   return all;
 }
 
 std::vector<Team> Administration::teams() {
   std::map<std::string, Team> by_name;
-  for (const Person& volunteer : volunteers()) {
+  for (const VolunteerRecord& volunteer : volunteers()) {
     if (volunteer.team.empty() || volunteer.banned) continue;
     Team& team = by_name.try_emplace(lower_case(volunteer.team), Team{volunteer.team}).first->second;
     ++team.members;
@@ -126,24 +128,24 @@ std::vector<Team> Administration::teams() {
   return all;
 }
 
-Person Administration::ban(const std::string& key_prefix) {
-  return send_(order::SetBanned{checked_key_prefix(key_prefix), true}).volunteers.at(0);
+VolunteerRecord Administration::ban(const std::string& key_prefix) {
+  return send_(admin::SetBanned{checked_key_prefix(key_prefix), true}).volunteers.at(0);
 }
 
-Person Administration::unban(const std::string& key_prefix) {
-  return send_(order::SetBanned{checked_key_prefix(key_prefix), false}).volunteers.at(0);
+VolunteerRecord Administration::unban(const std::string& key_prefix) {
+  return send_(admin::SetBanned{checked_key_prefix(key_prefix), false}).volunteers.at(0);
 }
 
-Person Administration::hide_name(const std::string& key_prefix) {
-  return send_(order::SetNameHidden{checked_key_prefix(key_prefix), true}).volunteers.at(0);
+VolunteerRecord Administration::hide_name(const std::string& key_prefix) {
+  return send_(admin::SetNameHidden{checked_key_prefix(key_prefix), true}).volunteers.at(0);
 }
 
-Person Administration::show_name(const std::string& key_prefix) {
-  return send_(order::SetNameHidden{checked_key_prefix(key_prefix), false}).volunteers.at(0);
+VolunteerRecord Administration::show_name(const std::string& key_prefix) {
+  return send_(admin::SetNameHidden{checked_key_prefix(key_prefix), false}).volunteers.at(0);
 }
 
-Person Administration::set_referee(const std::string& key_prefix, bool referee) {
-  return send_(order::SetReferee{checked_key_prefix(key_prefix), referee}).volunteers.at(0);
+VolunteerRecord Administration::set_referee(const std::string& key_prefix, bool referee) {
+  return send_(admin::SetReferee{checked_key_prefix(key_prefix), referee}).volunteers.at(0);
 }
 
 std::vector<AuditEntry> Administration::audit_log(const std::string& key_prefix) {
@@ -152,9 +154,9 @@ std::vector<AuditEntry> Administration::audit_log(const std::string& key_prefix)
       [&](const AuditEntry& last) { return send_(admin::ListAudits{last.id, prefix}).audits; });
 }
 
-Controls Administration::roll_back(int64_t round) { return send_(order::RollBack{round}).controls; }
+ProjectControls Administration::roll_back(int64_t round) { return send_(admin::RollBack{round}).controls; }
 
-Controls Administration::undo_rollback() {
+ProjectControls Administration::undo_rollback() {
   const std::vector<int64_t> undone = controls().undone_rounds;
   if (undone.empty()) fail("There is no rollback to undo. One can be undone only until the next round is published.");
   return roll_back(undone.back());

@@ -39,15 +39,15 @@ class Administration {
   // This form talks to the project's server. The key file is a copy of the project's own project.key.
   Administration(const Invite& link, const Path& key_file, const TransportFactory& make_transport = curl_transport);
 
-  Controls controls();
+  ProjectControls controls();
   // Volunteers are shown the reason.
-  Controls pause(const std::string& reason = "");
-  Controls resume();
+  ProjectControls pause(const std::string& reason = "");
+  ProjectControls resume();
   // Raises the target by this many tokens, rounded up to a whole step.
-  Controls extend(int64_t tokens);
+  ProjectControls extend(int64_t tokens);
 
   // Volunteers who have had a unit or redeemed an invite stay in the project.
-  Controls set_invite_only(bool invite_only);
+  ProjectControls set_invite_only(bool invite_only);
   // Without a URL, the link has the address that the constructor was given, or at which the folder was last served.
   NewInvite create_invite(const InviteTerms& terms, const std::string& public_url = "");
   // Returns the oldest invite first.
@@ -56,27 +56,27 @@ class Administration {
   InviteRecord revoke_invite(int64_t id);
 
   // These two are sorted by earned tokens, with the most first. A team does not count its banned members.
-  std::vector<Person> volunteers();
+  std::vector<VolunteerRecord> volunteers();
   std::vector<Team> teams();
   // The calls below accept any prefix of a key that matches only one volunteer.
-  Person ban(const std::string& key_prefix);
+  VolunteerRecord ban(const std::string& key_prefix);
   // Ends a ban or a quarantine, and puts the volunteer on probation.
-  Person unban(const std::string& key_prefix);
+  VolunteerRecord unban(const std::string& key_prefix);
   // Hides the volunteer's name and team everywhere, even if the volunteer changes them later.
-  Person hide_name(const std::string& key_prefix);
-  Person show_name(const std::string& key_prefix);
+  VolunteerRecord hide_name(const std::string& key_prefix);
+  VolunteerRecord show_name(const std::string& key_prefix);
   // A referee's results settle audits, so name only a PC of your own.
-  Person set_referee(const std::string& key_prefix, bool referee);
+  VolunteerRecord set_referee(const std::string& key_prefix, bool referee);
   // Returns the oldest entry first. Without a key, the log covers all volunteers.
   std::vector<AuditEntry> audit_log(const std::string& key_prefix = "");
 
   // The round must be among the controls' `kept_rounds` or `undone_rounds`.
-  Controls roll_back(int64_t round);
+  ProjectControls roll_back(int64_t round);
   // Returns to where the project was before it was rolled back.
-  Controls undo_rollback();
+  ProjectControls undo_rollback();
 
  private:
-  std::function<OrderOutcome(const Order&)> send_;
+  std::function<AdminResult(const AdminCommand&)> send_;
   std::function<std::string()> default_origin_;
   KeyChain key_chain_;
 };

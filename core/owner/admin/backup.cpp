@@ -9,7 +9,6 @@
 #include "core/base/files/durable_files.h"
 #include "core/coordinator/health/rebuild.h"
 #include "core/crypto/sha256.h"
-#include "core/methods/catalogue.h"
 #include "core/owner/admin/backup_file.h"
 #include "core/owner/admin/pinned_blobs.h"
 #include "core/owner/project/project_folder.h"
@@ -45,8 +44,8 @@ Path choose_file(const Path& project, const Path& target) {
 // Returns every blob that the project's prepared data or this copy of its ledger refers to.
 std::set<Hash> referenced_blobs(const ProjectFolder& project, const Ledger& ledger) {
   std::set<Hash> hashes = ledger.blobs().in_use();
-  const std::string state = ledger.project().method_state;
-  StateBlobs method_blobs = find_method(project.settings().method)(project.plan())->blobs_in(state);
+  const std::string state = ledger.project().read().method_state;
+  StateBlobs method_blobs = project.make_method()->blobs_in(state);
   hashes.merge(method_blobs.current);
   hashes.merge(method_blobs.kept);
   hashes.merge(method_blobs.open);
@@ -67,13 +66,13 @@ std::set<Hash> referenced_blobs(const ProjectFolder& project, const Ledger& ledg
   if (hashes.size() > 1) message += formatted(" Neither can {} more.", hashes.size() - 1);
   bool is_needed = true;
   try {
-    Coordinator coordinator(setup, Coordinator::Role::visitor);
-    const bool has_started = !Ledger(setup.ledger).project().method_state.empty();
+    Coordinator coordinator(setup, Coordinator::Role::admin);
+    const bool has_started = !Ledger(setup.ledger).project().read().method_state.empty();
     for (const Hash& hash : has_started ? hashes : std::vector<Hash>()) {
-      coordinator.report_damage(hash, 0);
-      coordinator.finish_repair(hash, Repair::failed, 0);
+      coordinator.damage().report(hash, 0);
+      coordinator.damage().finish_repair(hash, RepairOutcome::failed, 0);
     }
-    is_needed = !has_started || !coordinator.damaged_blobs().empty();
+    is_needed = !has_started || !coordinator.damage().blobs().empty();
   } catch (const DiskFull&) {
     is_needed = true;
   }
@@ -174,8 +173,8 @@ int64_t unix_milliseconds() {
 
 int64_t begin_epoch(const Path& folder) {
   const ProjectSetup setup = ProjectFolder(folder).setup(log_nowhere);
-  Coordinator(setup, Coordinator::Role::visitor).begin_epoch(unix_milliseconds());
-  return Ledger(setup.ledger).project().epoch;
+  Coordinator(setup, Coordinator::Role::admin).begin_epoch(unix_milliseconds());
+  return Ledger(setup.ledger).project().read().epoch;
 }
 
 }  // namespace
@@ -210,7 +209,9 @@ BackupSummary back_up_project(const Path& folder, const Path& target, const Back
       writer.add(name, MappedFile(source).bytes());
       copied.add(size_or_zero(source));
     }
-    const auto rebuild = [&](const Hash& hash) { return rebuild_snapshot(ledger.updates_leading_to(hash), blobs); };
+    const auto rebuild = [&](const Hash& hash) {
+      return rebuild_snapshot(ledger.lines().updates_leading_to(hash), blobs);
+    };
     std::vector<Hash> lost = write_blobs(writer, hashes, pinned, rebuild, copied);
     std::erase_if(lost, [&](const Hash& hash) { return !referenced.contains(hash); });
     if (!lost.empty()) fail_for_lost_blobs(project, lost);

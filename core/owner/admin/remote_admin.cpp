@@ -13,7 +13,7 @@ RemoteAdmin::RemoteAdmin(std::string origin, SigningKey key, const TransportFact
     : origin_(std::move(origin)), key_(std::move(key)), transport_(make_transport(tls_pin(key_.public_key()))) {}
 
 std::string RemoteAdmin::request(std::string_view route, std::string json) {
-  HttpAnswer response;
+  TransportResponse response;
   try {
     response = transport_->send(
         {.method = json.empty() ? "GET" : "POST", .url = origin_ + std::string(route), .json = std::move(json)}, {});
@@ -27,15 +27,16 @@ std::string RemoteAdmin::request(std::string_view route, std::string json) {
   throw Refusal(refusal);
 }
 
-OrderOutcome RemoteAdmin::send(const Order& command) {
+AdminResult RemoteAdmin::send(const AdminCommand& command) {
   const PublicKey& project = key_.public_key();
-  SignedOrder signed_command{.nonce = random_token(), .command = command};
+  SignedAdminCommand signed_command{.nonce = random_token(), .command = command};
   for (int attempt = 1;; ++attempt) {
     signed_command.challenge = open_challenge(request(challenge_route, ""), project);
     try {
-      return open_outcome(request(order_route, sign(key_, project, signed_command)), project, signed_command.nonce);
+      return open_admin_result(request(admin_command_route, sign(key_, project, signed_command)), project,
+                               signed_command.nonce);
     } catch (const Refusal& refusal) {
-      if (!refusal.is(refused::stale_challenge) || attempt == max_attempts) throw;
+      if (!refusal.is(RefusalCode::stale_challenge) || attempt == max_attempts) throw;
     } catch (const NetworkError& error) {
       // The command is not sent again, because a server that has restarted would carry it out a second time.
       fail<NetworkError>("{} The command may have been carried out, so check before you repeat it.", error.what());

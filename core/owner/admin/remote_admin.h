@@ -11,7 +11,7 @@ class RemoteAdmin {
   RemoteAdmin(std::string origin, SigningKey key, const TransportFactory& make_transport);
 
   // The project has signed the returned result in answer to this very command.
-  OrderOutcome send(const Order& command);
+  AdminResult send(const AdminCommand& command);
 
  private:
   std::string request(std::string_view route, std::string json);

@@ -10,6 +10,6 @@ namespace lullwork {
 
 // A spreadsheet reads each name as text, never as a formula. The only file that this replaces is an earlier list of
 // volunteers.
-void write_volunteers_csv(const std::vector<Person>& volunteers, const Path& file);
+void write_volunteers_csv(const std::vector<VolunteerRecord>& volunteers, const Path& file);
 
 }  // namespace lullwork

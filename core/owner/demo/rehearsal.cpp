@@ -45,7 +45,7 @@ class VolunteerRemoval {
   explicit VolunteerRemoval(const ProjectFolder& project) : setup_(project.setup(log_nowhere)) {}
   ~VolunteerRemoval() {
     try {
-      Coordinator(setup_, Coordinator::Role::visitor).end_rehearsals();
+      Coordinator(setup_, Coordinator::Role::admin).admission().end_rehearsals();
     } catch (const std::exception&) {
       // The next server removes them when it starts.
       return;
@@ -61,7 +61,7 @@ class VolunteerRemoval {
 // Nobody would resume a paused project, so the rehearsal would wait for ever. Divergence in the last round is a failure
 // too.
 void require_unpaused(const ProjectStatus& status) {
-  if (status.state != "paused" && !status.diverged) return;
+  if (status.state != ProjectState::paused && !status.diverged) return;
   throw Error(status.problem.empty() ? "The project is paused. Run lullwork resume first." : status.problem);
 }
 

@@ -29,10 +29,10 @@ ExpertSet set_in_project(const ProjectFolder& project, const RoundChoice& round)
   ExpertSet set{.name = project.settings().name,
                 .shape = project.settings().model,
                 .tokenizer_folder = ProjectFolder::tokenizer_in(project.path()),
-                .router = project.sound_blob(project.data().clustering.router),
-                .mixing = project.settings().experts.mixing,
+                .router = project.verified_blob(project.data().clustering.router),
+                .mixing = project.settings().method->mixing(),
                 .statuses = status.experts};
-  for (const Hash& hash : project.data().base) set.base.push_back(project.sound_blob(hash));
+  for (const Hash& hash : project.data().base) set.base.push_back(project.verified_blob(hash));
   if (!status.finished()) set.pins = std::make_shared<const PinnedBlobs>(blobs);
   const std::vector<ExpertPoint> heads = project.experts_in(round);
   for (const ExpertPoint& head : heads) {
@@ -43,7 +43,7 @@ ExpertSet set_in_project(const ProjectFolder& project, const RoundChoice& round)
   for (size_t i = 0; i < heads.size(); ++i) {
     Path& file = set.experts[i];
     if (size_or_zero(file) == 0 || sha256_of_file(file) != heads[i].weights)
-      file = project.sound_blob(heads[i].weights);
+      file = project.verified_blob(heads[i].weights);
     set.statuses.at(i).tokens = heads[i].steps_done * step_tokens;
     if (heads[i].loss >= 0) set.statuses.at(i).loss = heads[i].loss;
   }
@@ -91,7 +91,7 @@ size_t ExpertSet::index_of(int64_t number) const {
 }
 
 bool has_experts(const Path& folder) {
-  if (ProjectFolder::is_project(folder)) return ProjectFolder(folder).settings().trains_experts();
+  if (ProjectFolder::is_project(folder)) return ProjectFolder(folder).has_experts();
   return size_or_zero(folder / index_name) > 0;
 }
 
@@ -114,13 +114,13 @@ TrainedModel expert_model(TrainedModel common, const ExpertSet& set, size_t inde
     fail("The weights in {} are missing or damaged. Restore them from a backup.", file.string());
   common.trained = decode_safetensors(snapshot);
   const ExpertStatus& status = set.statuses.at(index);
-  ModelStory& story = common.story;
-  story.name += formatted(", expert {}", index + 1);
+  ModelCardInfo& card_info = common.card_info;
+  card_info.name += formatted(", expert {}", index + 1);
   if (!status.words.empty())
-    story.about.description += formatted("\n\nIts cluster's telling words: {}.", joined(status.words, ", "));
-  story.tokens = status.tokens;
-  story.first_loss = status.first_loss;
-  story.loss = status.loss;
+    card_info.about.description += formatted("\n\nIts cluster's telling words: {}.", joined(status.words, ", "));
+  card_info.tokens = status.tokens;
+  card_info.first_loss = status.first_loss;
+  card_info.loss = status.loss;
   return common;
 }
 
@@ -138,7 +138,7 @@ void write_experts(const Path& folder, const ExpertSet& set, const TrainedModel&
       write_adapter_folder(subfolder, adapter_folder_of(model),
                            [&](const std::string& name) { return model.trained.at(name); });
     } else {
-      write_hugging_face(subfolder, model, Files::one);
+      write_hugging_face(subfolder, model, WeightSharding::single_file);
     }
     index["experts"].push_back({{"words", words.emplace_back(set.statuses[i].words)}});
   }

@@ -11,38 +11,39 @@
 namespace lullwork {
 namespace {
 
-ModelStory card_info_of(const ProjectFolder& project, int64_t round) {
+ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
   const ProjectSettings& settings = project.settings();
   const ProjectStatus status = project.status();
   const PreparedData& data = project.data();
-  ModelStory story{.name = settings.name,
-                   .about = settings.about,
-                   .method = settings.method,
-                   .base_model = settings.base_model,
-                   .base_revision = data.hub ? data.hub->revision : "",
-                   .base_licence = data.base_licence,
-                   .round = round,
-                   // This is an estimate, for a round that has no point on the loss curve.
-                   .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
-  if (round == status.round) story.tokens = status.tokens;
-  if (!status.curve.empty() && status.curve.front().round == 0) story.first_loss = status.curve.front().loss;
+  ModelCardInfo card_info{.name = settings.name,
+                          .about = settings.about,
+                          .method = settings.method->name(),
+                          .origin_sentence = settings.method->origin_sentence(),
+                          .base_model = settings.base_model,
+                          .base_revision = data.hub ? data.hub->revision : "",
+                          .base_licence = data.base_licence,
+                          .round = round,
+                          // This is an estimate, for a round that has no point on the loss curve.
+                          .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
+  if (round == status.round) card_info.tokens = status.tokens;
+  if (!status.curve.empty() && status.curve.front().round == 0) card_info.first_loss = status.curve.front().loss;
   const Ledger ledger(project.ledger_file());
   if (const std::optional<LossPoint> point = ledger.curve().at(round)) {
-    story.tokens = point->tokens;
-    story.loss = point->loss;
+    card_info.tokens = point->tokens;
+    card_info.loss = point->loss;
   }
-  for (const Person& volunteer : ledger.people()) {
+  for (const VolunteerRecord& volunteer : ledger.volunteers().all()) {
     if (volunteer.earned_tokens > 0 && !volunteer.banned)
-      story.volunteers.push_back({volunteer.name, volunteer.team, volunteer.earned_tokens});
+      card_info.volunteers.push_back({volunteer.name, volunteer.team, volunteer.earned_tokens});
   }
-  return story;
+  return card_info;
 }
 
 TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
   TrainedModel model{.shape = project.settings().model,
                      .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
-                     .story = card_info_of(project, round)};
-  for (const Hash& hash : project.data().base) model.base.push_back(project.sound_blob(hash));
+                     .card_info = card_info_of(project, round)};
+  for (const Hash& hash : project.data().base) model.base.push_back(project.verified_blob(hash));
   return model;
 }
 
@@ -67,7 +68,7 @@ int64_t export_experts(const ProjectFolder& project, const Path& target, ExportF
   write_experts(staged.path(), open_experts(project.path(), round), common, stop);
   staged.commit();
   record_origins(target, {project.path().string()});
-  return common.story.round;
+  return common.card_info.round;
 }
 
 int64_t export_gguf(const ProjectFolder& project, const Path& target, const RoundChoice& round,
@@ -78,7 +79,7 @@ int64_t export_gguf(const ProjectFolder& project, const Path& target, const Roun
   if (stop.stop_requested()) throw Stopped();
   make_folder(std::filesystem::absolute(target).parent_path());
   write_gguf(target, model);
-  if (!stop.stop_requested()) return model.story.round;
+  if (!stop.stop_requested()) return model.card_info.round;
   std::filesystem::remove(target);
   throw Stopped();
 }
@@ -88,7 +89,7 @@ int64_t export_gguf(const ProjectFolder& project, const Path& target, const Roun
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round,
                        const std::stop_token& stop, std::optional<int64_t> expert) {
   const ProjectFolder folder(project);
-  if (folder.settings().trains_experts() && !expert) return export_experts(folder, target, format, round, stop);
+  if (folder.has_experts() && !expert) return export_experts(folder, target, format, round, stop);
   if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert);
   StagedFolder staged(target);
   const TrainedModel model = model_of(folder, round, expert);
@@ -101,7 +102,7 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
   if (stop.stop_requested()) throw Stopped();
   staged.commit();
   record_origins(target, {project.string()});
-  return model.story.round;
+  return model.card_info.round;
 }
 
 }  // namespace lullwork

@@ -23,10 +23,10 @@ std::string identity_of(const std::vector<Hash>& hashes) {
 WeightSource source_in(const ProjectFolder& project, std::string name, std::string identity,
                        const std::function<std::vector<Hash>()>& weights) {
   const ProjectSettings& settings = project.settings();
-  const auto open = [project, weights](const DownloadWatch& /*monitor*/) {
+  const auto open = [project, weights](const DownloadMonitor& /*monitor*/) {
     std::vector<Path> files;
     for (const std::vector<Hash>& hashes : {weights(), project.data().base}) {
-      for (const Hash& hash : hashes) files.push_back(project.sound_blob(hash));
+      for (const Hash& hash : hashes) files.push_back(project.verified_blob(hash));
     }
     return open_trained(project.settings().model, files.front(), {files.begin() + 1, files.end()});
   };
@@ -58,8 +58,8 @@ FoundModels models_of_experts(const Path& folder) {
   if (!found.base && set->shape.has_adapter()) {
     found.base = source;
     found.base->identity = (set->tokenizer_folder / "base").string();
-    found.base->open = [set](const DownloadWatch& /*monitor*/) -> TensorMaker {
-      return [files = std::make_shared<Checkpoint>(set->shape, set->base)](const std::string& name) {
+    found.base->open = [set](const DownloadMonitor& /*monitor*/) -> TensorMaker {
+      return [files = std::make_shared<MappedWeights>(set->shape, set->base)](const std::string& name) {
         return files->take(name);
       };
     };
@@ -68,13 +68,13 @@ FoundModels models_of_experts(const Path& folder) {
   for (const Path& file : set->experts) {
     source.name = formatted("{} expert {}", set->name, found.models.size() + 1);
     source.identity = file.string();
-    source.open = [set, file](const DownloadWatch& /*monitor*/) { return open_trained(set->shape, file, set->base); };
+    source.open = [set, file](const DownloadMonitor& /*monitor*/) { return open_trained(set->shape, file, set->base); };
     found.models.push_back(source);
   }
   return found;
 }
 
-WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& monitor) {
+WeightSource base_named_by(const PeftAdapter& adapter, const DownloadMonitor& monitor) {
   const char* const remedy = "Name its base model with --base, or for a project with --model.";
   if (adapter.base().empty()) fail("The adapter {} does not say what it adapts. {}", adapter.folder().string(), remedy);
   const bool is_pinned = !adapter.base_revision().empty() && !std::filesystem::exists(adapter.base());
@@ -87,7 +87,7 @@ WeightSource base_named_by(const PeftAdapter& adapter, const DownloadWatch& moni
 }
 
 FoundModels models_named(const std::string& name, const std::optional<WeightSource>& base,
-                         const DownloadWatch& monitor) {
+                         const DownloadMonitor& monitor) {
   if (has_experts(name)) return models_of_experts(name);
   if (ProjectFolder::is_project(name)) {
     const ProjectFolder project(name);
@@ -95,16 +95,16 @@ FoundModels models_named(const std::string& name, const std::optional<WeightSour
                        [project] { return project.parts_in(BestRound{}); })},
             initial_model_of(project)};
   }
-  if (!PeftAdapter::lies_in(name)) return {{source_of(find_pretrained(name, monitor))}};
+  if (!PeftAdapter::exists_in(name)) return {{source_of(find_pretrained(name, monitor))}};
   const PeftAdapter adapter(name);
   const WeightSource under = base ? *base : base_named_by(adapter, monitor);
-  return {{adapted(under, adapter)}, under};
+  return {{with_peft_adapter(under, adapter)}, under};
 }
 
 }  // namespace
 
 FoundModels find_models(const std::vector<std::string>& names, const std::optional<WeightSource>& base,
-                        const DownloadWatch& monitor) {
+                        const DownloadMonitor& monitor) {
   FoundModels all;
   for (const std::string& name : names) {
     const FoundModels found = models_named(name, base, monitor);
@@ -115,7 +115,7 @@ FoundModels find_models(const std::vector<std::string>& names, const std::option
   if (base) all.base = base;
   if (all.models.empty()) return all;
   if (all.base) all.models.push_back(*all.base);
-  all.models = made_alike(all.models);
+  all.models = made_mergeable(all.models);
   if (all.base) {
     all.base = std::move(all.models.back());
     all.models.pop_back();
@@ -123,7 +123,7 @@ FoundModels find_models(const std::vector<std::string>& names, const std::option
   return all;
 }
 
-WeightSource find_one_model(const std::string& name, const DownloadWatch& monitor) {
+WeightSource find_one_model(const std::string& name, const DownloadMonitor& monitor) {
   const std::vector<WeightSource> models = models_named(name, std::nullopt, monitor).models;
   if (models.size() == 1) return models.front();
   WeightSource average = average_of(models);

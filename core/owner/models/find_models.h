@@ -15,9 +15,9 @@ struct FoundModels {
 
 // An adapter is applied to `base` if there is one, and otherwise to the model that the adapter names.
 FoundModels find_models(const std::vector<std::string>& names, const std::optional<WeightSource>& base,
-                        const DownloadWatch& monitor);
+                        const DownloadMonitor& monitor);
 
 // For a set of experts, this returns their average.
-WeightSource find_one_model(const std::string& name, const DownloadWatch& monitor);
+WeightSource find_one_model(const std::string& name, const DownloadMonitor& monitor);
 
 }  // namespace lullwork

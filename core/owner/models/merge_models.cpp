@@ -23,7 +23,7 @@ MergeRule rule_of(const MergeRequest& request) {
   return {request.method, normalise, request.scale, request.seed};
 }
 
-std::vector<MergeShare> parameters_of(const MergeRequest& request, size_t count) {
+std::vector<MergeParameters> parameters_of(const MergeRequest& request, size_t count) {
   const auto one_for_each = [&](std::vector<double> given, const char* option, double fallback) {
     if (given.size() > 1 && given.size() != count)
       fail<UsageError>("There are {} models, and {} has {} numbers. Give one for each, or one for all.", count, option,
@@ -34,7 +34,7 @@ std::vector<MergeShare> parameters_of(const MergeRequest& request, size_t count)
   const std::vector<double> weights = one_for_each(request.weights, "--weights", 1);
   const std::vector<double> densities =
       one_for_each(request.densities, "--density", is_plain_sum(request.method) ? 1 : default_density);
-  std::vector<MergeShare> parameters;
+  std::vector<MergeParameters> parameters;
   parameters.reserve(count);
   for (size_t i = 0; i < count; ++i) parameters.push_back({weights[i], densities[i]});
   if (rule_of(request).normalise && (std::ranges::min(weights) < 0 || std::ranges::max(weights) == 0)) {
@@ -47,7 +47,7 @@ std::vector<MergeShare> parameters_of(const MergeRequest& request, size_t count)
 }
 
 bool gives_adapter(const MergeRequest& request) {
-  const bool is_exact = std::ranges::all_of(request.models, PeftAdapter::lies_in) && is_plain_sum(request.method) &&
+  const bool is_exact = std::ranges::all_of(request.models, PeftAdapter::exists_in) && is_plain_sum(request.method) &&
                         request.densities.empty();
   if (request.format == ExportFormat::peft && !is_exact) {
     fail<UsageError>(
@@ -60,9 +60,9 @@ bool gives_adapter(const MergeRequest& request) {
 
 MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
   const std::vector<PeftAdapter> adapters(request.models.begin(), request.models.end());
-  const std::vector<MergeShare> parameters = parameters_of(request, adapters.size());
+  const std::vector<MergeParameters> parameters = parameters_of(request, adapters.size());
   double total = 0;
-  for (const MergeShare& each : parameters) total += each.weight;
+  for (const MergeParameters& each : parameters) total += each.weight;
   MergeOutcome outcome{.format = ExportFormat::peft};
   std::vector<double> weights;
   for (const PeftAdapter& adapter : adapters) {
@@ -87,19 +87,19 @@ MergeOutcome merge_adapters(const MergeRequest& request, const Path& folder) {
   return outcome;
 }
 
-MergeOutcome merge_whole(const MergeRequest& request, const Path& folder, const CreationWatch& watch) {
-  const DownloadWatch monitor = watch.of_download();
-  const auto [models, base] =
-      find_models(request.models,
-                  request.base.empty() ? std::nullopt : std::optional(find_one_model(request.base, monitor)), monitor);
-  const std::vector<MergeShare> parameters = parameters_of(request, models.size());
+MergeOutcome merge_whole(const MergeRequest& request, const Path& folder, const CreationMonitor& monitor) {
+  const DownloadMonitor downloads = monitor.download_monitor();
+  const auto [models, base] = find_models(
+      request.models, request.base.empty() ? std::nullopt : std::optional(find_one_model(request.base, downloads)),
+      downloads);
+  const std::vector<MergeParameters> parameters = parameters_of(request, models.size());
   if (!base && request.method != MergeMethod::average)
     fail<UsageError>("{} adds the models' changes to the model that they began as. Name that with --base.",
                      name_of(request.method));
 
-  const WeightSource result = merged(models, base, rule_of(request), parameters);
-  const TensorMaker make = result.open(monitor);
-  const CorpusWatch observer = watch.of_corpus("Merging");
+  const WeightSource result = merged_source(models, base, rule_of(request), parameters);
+  const TensorMaker make = result.open(downloads);
+  const ProgressObserver observer = monitor.observer_for("Merging");
   const auto total_weights = static_cast<double>(element_count(model_layout(result.shape)));
   double done = 0;
   write_model_folder(folder, result.shape, Tokenizer::from_folder(result.tokenizer_folder),
@@ -117,13 +117,13 @@ MergeOutcome merge_whole(const MergeRequest& request, const Path& folder, const 
 
 }  // namespace
 
-MergeOutcome merge_models(const MergeRequest& request, const CreationWatch& watch) {
+MergeOutcome merge_models(const MergeRequest& request, const CreationMonitor& monitor) {
   if (request.method == MergeMethod::average && (!request.densities.empty() || request.scale != 1))
     fail<UsageError>("An average has no --density and no --scale. Choose another --method.");
   const bool as_adapter = gives_adapter(request);
   StagedFolder staged(request.target);
   MergeOutcome outcome =
-      as_adapter ? merge_adapters(request, staged.path()) : merge_whole(request, staged.path(), watch);
+      as_adapter ? merge_adapters(request, staged.path()) : merge_whole(request, staged.path(), monitor);
   staged.commit();
   std::vector<std::string> sources = request.models;
   if (!request.base.empty()) sources.push_back(request.base);

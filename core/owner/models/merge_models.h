@@ -26,6 +26,6 @@ struct MergeOutcome {
   ExportFormat format = ExportFormat::hugging_face;
 };
 
-MergeOutcome merge_models(const MergeRequest& request, const CreationWatch& watch = {});
+MergeOutcome merge_models(const MergeRequest& request, const CreationMonitor& monitor = {});
 
 }  // namespace lullwork

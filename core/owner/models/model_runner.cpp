@@ -1,5 +1,6 @@
 #include "core/owner/models/model_runner.h"
 
+#include "core/corpus/tokenized_corpus.h"
 #include "core/crypto/sha256.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/model_tokenizer.h"
@@ -14,8 +15,8 @@ constexpr int64_t max_generation_context = 8192;
 
 }  // namespace
 
-ModelRunner::ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationWatch watch)
-    : watch_(std::move(watch)), blobs_(scratch_.path()), trainer_(std::move(trainer)) {
+ModelRunner::ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationMonitor monitor)
+    : monitor_(std::move(monitor)), blobs_(scratch_.path()), trainer_(std::move(trainer)) {
   refuse_preset(choice.model);
   if (choice.expert || choice.top_k || has_experts(choice.model)) {
     open_expert_set(choice);
@@ -31,16 +32,16 @@ void ModelRunner::open_project(const ModelChoice& choice) {
   tokenizer_ = tokenizer_named(choice.model, choice.chat_template);
   model_ = whole_model(project.settings().model, blobs_.add(project.kept_round(choice.round).snapshot).hash,
                        project.data().base);
-  for (const Hash& hash : model_.base) files_in_place_[hash] = project.sound_blob(hash);
+  for (const Hash& hash : model_.base) files_in_place_[hash] = project.verified_blob(hash);
 }
 
 void ModelRunner::open_pretrained(const ModelChoice& choice) {
   if (!std::holds_alternative<BestRound>(choice.round))
     fail<UsageError>("Only a project has rounds, and {} is not a project.", choice.model);
-  PretrainedModel pretrained = find_pretrained(choice.model, watch_.of_download());
+  PretrainedModel pretrained = find_pretrained(choice.model, monitor_.download_monitor());
   tokenizer_ = Tokenizer::from_folder(pretrained.folder, choice.chat_template);
   require_vocabulary_fits(tokenizer_, pretrained.shape);
-  fetch_weights(pretrained, watch_.of_download());
+  fetch_weights(pretrained, monitor_.download_monitor());
   pretrained.shape.context = std::min(pretrained.shape.context, default_context);
   pretrained.shape.separate_documents = tokenizer_.end_token().has_value();
   model_ = whole_model(pretrained.shape, blobs_.add(encode_safetensors({})).hash);
@@ -72,7 +73,7 @@ StoredOutput ModelRunner::run(const Job& job, const ProgressCallback& progress) 
         std::filesystem::absolute(files_in_place_.contains(hash) ? files_in_place_.at(hash) : blobs_.path_of(hash));
   }
   try {
-    return run_into(trainer_.get(watch_.stop), std::move(request), blobs_, watch_.stop, progress);
+    return run_into(trainer_.get(monitor_.stop), std::move(request), blobs_, monitor_.stop, progress);
   } catch (const std::exception&) {
     trainer_.end();
     throw;
@@ -88,15 +89,15 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
   model.shape.context = context.value_or(model.shape.context);
   validate(model.shape);
   const ScratchFolder work(scratch_.path());
-  const TokenisedCorpus corpus(
+  const TokenizedCorpus corpus(
       {.data = data, .tokenizer = tokenizer_, .context = model.shape.context, .reading = read_options},
-      TokenisedCorpus::Split::all_held_out, work.path(), watch_.of_corpus("Reading the data"));
+      TokenizedCorpus::Split::all_held_out, work.path(), monitor_.observer_for("Reading the data"));
   if (corpus.report().conversations > 0) model.shape.separate_documents = true;
   if (exact_match && corpus.report().conversations == 0)
     fail("Exact matches need data with answers, and this has only text.");
-  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = watch_.stop}), std::nullopt,
+  const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = monitor_.stop}), std::nullopt,
                         exact_match};
-  const Scores scores = run(job, watch_.of_corpus("Measuring").progress).scores;
+  const Scores scores = run(job, monitor_.observer_for("Measuring").progress).scores;
   if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
   const auto score_if_any = [&](const char* name) {
     return scores.contains(name) ? std::optional(scores.at(name)) : std::nullopt;

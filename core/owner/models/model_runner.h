@@ -53,7 +53,7 @@ struct ModelChoice {
 // starts with the first job.
 class ModelRunner {
  public:
-  ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationWatch watch);
+  ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationMonitor monitor);
 
   // `context` is the length of a row. The default is a project's own, and for any other model 1,024 at most.
   Evaluation evaluate(const std::vector<Path>& data, std::optional<int64_t> context, bool exact_match = false,
@@ -68,7 +68,7 @@ class ModelRunner {
   void open_pretrained(const ModelChoice& choice);
   StoredOutput run(const Job& job, const ProgressCallback& progress);
 
-  CreationWatch watch_;
+  CreationMonitor monitor_;
   ScratchFolder scratch_;
   BlobFolder blobs_;
   Tokenizer tokenizer_ = Tokenizer::of_bytes();

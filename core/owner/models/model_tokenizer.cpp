@@ -5,7 +5,7 @@
 
 namespace lullwork {
 
-Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template, const DownloadWatch& monitor) {
+Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template, const DownloadMonitor& monitor) {
   return Tokenizer::from_folder(
       ProjectFolder::is_project(model) ? ProjectFolder::tokenizer_in(model) : find_tokenizer(model, monitor),
       chat_template);

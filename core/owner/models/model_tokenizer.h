@@ -8,7 +8,7 @@ namespace lullwork {
 
 // The model is a project folder, a Hugging Face folder or a hub name.
 Tokenizer tokenizer_named(const std::string& model, std::string_view chat_template = "",
-                          const DownloadWatch& monitor = {});
+                          const DownloadMonitor& monitor = {});
 
 // A model may have more embedding rows than its tokenizer has tokens, but not fewer.
 void require_vocabulary_fits(const Tokenizer& tokenizer, const ModelShape& model);

@@ -4,7 +4,6 @@
 #include <deque>
 #include <utility>
 
-#include "core/methods/catalogue.h"
 #include "core/tensors/not_finite.h"
 
 namespace lullwork {
@@ -112,7 +111,7 @@ class IdealCrowd {
 
 }  // namespace
 
-CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig config, const BlobFolder& prepared,
+CrowdOutcome run_ideal_crowd(const MethodSpec& method, MethodConfig config, const BlobFolder& prepared,
                              Trainer& trainer, const std::stop_token& stop, const ProgressCallback& progress) {
   // The sweep does not need the method's own measurements, so they get one row, unless the method uses them to try its
   // updates. The last round is measured on all rows.
@@ -121,8 +120,7 @@ CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig config, con
   config.recipe.sample_rows = 1;
   const int64_t volunteers = config.volunteers;
   try {
-    return IdealCrowd(find_method(method)(std::move(config)), prepared, trainer, stop)
-        .run(volunteers, held_out, progress);
+    return IdealCrowd(method.make(std::move(config)), prepared, trainer, stop).run(volunteers, held_out, progress);
   } catch (const NotFinite&) {
     return {};
   }

@@ -1,7 +1,7 @@
 // This function runs a method to its end with one trainer, which stands in for equal volunteers who never leave.
 #pragma once
 
-#include "core/methods/method.h"
+#include "core/methods/method_spec.h"
 #include "core/storage/stored_job.h"
 
 namespace lullwork {
@@ -17,7 +17,7 @@ struct CrowdOutcome {
 };
 
 // The blobs that the config names are in `prepared`, which is only read.
-CrowdOutcome run_ideal_crowd(const std::string& method, MethodConfig config, const BlobFolder& prepared,
+CrowdOutcome run_ideal_crowd(const MethodSpec& method, MethodConfig config, const BlobFolder& prepared,
                              Trainer& trainer, const std::stop_token& stop, const ProgressCallback& progress);
 
 }  // namespace lullwork

@@ -17,7 +17,7 @@ namespace {
 ProjectSettings settings_for(Draft draft, int64_t volunteers, int64_t steps) {
   draft.request.settings.emplace_back("volunteers", std::to_string(volunteers));
   draft.request.settings.emplace_back("recipe.steps", std::to_string(steps));
-  draft.settle();
+  draft.recompute_settings();
   const ProjectSettings& settings = draft.settings;
   // Each cell's budget is rounded up to a whole step, and with fewer steps the cells would differ by too much.
   const int64_t min_tokens = std::max<int64_t>(20, steps) * settings.recipe.rows_per_step * settings.model.context;
@@ -30,8 +30,15 @@ ProjectSettings settings_for(Draft draft, int64_t volunteers, int64_t steps) {
 }
 
 MethodConfig method_config_for(const ProjectSettings& settings, const PreparedData& data) {
-  return {settings.model, settings.recipe, settings.tokens, settings.volunteers, settings.seed, data.first_weights,
-          data.training,  data.held_out,   data.base};
+  return {.model = settings.model,
+          .recipe = settings.recipe,
+          .tokens = settings.tokens,
+          .volunteers = settings.volunteers,
+          .seed = settings.seed,
+          .first_weights = data.first_weights,
+          .training = data.training,
+          .held_out = data.held_out,
+          .base = data.base};
 }
 
 // The baseline takes all its steps in one round.
@@ -60,7 +67,7 @@ std::optional<double> baseline_loss(const ProjectFolder& project, Trainer& train
 }
 
 // Runs every cell, and the baseline as the last run.
-void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const CreationWatch& watch) {
+void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const CreationMonitor& monitor) {
   const ProjectFolder project(draft.request.folder);
   const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
   const int runs = static_cast<int>(sweep.cells.size()) + 1;
@@ -73,12 +80,12 @@ void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const Cre
   std::vector<double> done(runs);
   std::stop_source failed;
   std::exception_ptr failure;
-  const EitherStop stop(watch.stop, failed.get_token());
-  for_each_index(runs, parallel_runs, [&](size_t run) {
+  const CombinedStop stop(monitor.stop, failed.get_token());
+  parallel_for(runs, parallel_runs, [&](size_t run) {
     const auto report = [&](double fraction) {
       const std::scoped_lock lock(progress_mutex);
       done[run] = fraction;
-      watch.progress("Training", std::reduce(done.begin(), done.end()) / runs);
+      monitor.progress("Training", std::reduce(done.begin(), done.end()) / runs);
     };
     if (failed.stop_requested()) return;
     try {
@@ -89,7 +96,7 @@ void run_all(Sweep& sweep, const Draft& draft, TrainerOptions options, const Cre
         SweepCell& cell = sweep.cells[run];
         const ProjectSettings settings = settings_for(draft, cell.volunteers, cell.steps);
         cell.rows_per_step = settings.recipe.rows_per_step;
-        cell.outcome = run_ideal_crowd(settings.method, method_config_for(settings, project.data()), blobs, trainer,
+        cell.outcome = run_ideal_crowd(*settings.method, method_config_for(settings, project.data()), blobs, trainer,
                                        stop.token(), report);
       }
       report(1);
@@ -108,7 +115,7 @@ std::optional<double> Sweep::gap_of(const SweepCell& cell) const {
   return (*cell.outcome.loss / *baseline_loss) - 1;
 }
 
-Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
+Sweep run_sweep(const SweepRequest& request, const CreationMonitor& monitor) {
   StagedFolder results(request.project.folder);
   Sweep sweep{.model = preset_named(request.project.model).value_or(request.project.model)};
   {
@@ -116,11 +123,10 @@ Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
     const ScratchFolder scratch(results.path());
     NewProject project = request.project;
     project.folder = scratch.path() / "sweep";
-    Draft draft = draft_project(project, watch);
-    if (const std::string& method = draft.settings.method;
-        method != "average" && method != "mixture" && !method.ends_with("lora"))
+    Draft draft = draft_project(project, monitor);
+    if (!draft.settings.method->traits().supports_sweep)
       fail<UsageError>("A sweep compares crowds that average whole deltas round by round, and the method {} does not.",
-                       draft.settings.method);
+                       draft.settings.method->name());
     baseline_schedule(draft.settings);
     for (const int64_t volunteers : request.volunteers) {
       for (const int64_t steps : request.steps) {
@@ -129,10 +135,10 @@ Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch) {
         sweep.cells.push_back({volunteers, steps});
       }
     }
-    draft = create_project(std::move(draft), watch).draft;
+    draft = create_project(std::move(draft), monitor).draft;
     sweep.tokens = draft.settings.tokens;
     sweep.baseline_rows_per_step = draft.settings.recipe.rows_per_step;
-    run_all(sweep, draft, request.trainer, watch);
+    run_all(sweep, draft, request.trainer, monitor);
   }
   write_file(results.path() / sweep_table_name, sweep_csv(sweep));
   write_file(results.path() / sweep_plot_name, sweep_svg(sweep));

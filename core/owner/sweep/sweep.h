@@ -41,6 +41,6 @@ struct Sweep {
 };
 
 // Each cell has the recipe that `init` would give it. The folder appears only when all cells are done.
-Sweep run_sweep(const SweepRequest& request, const CreationWatch& watch);
+Sweep run_sweep(const SweepRequest& request, const CreationMonitor& monitor);
 
 }  // namespace lullwork

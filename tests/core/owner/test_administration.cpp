@@ -38,17 +38,17 @@ struct CoordinatorFixture {
   Receipt deliver(const SigningKey& who, const Unit& unit, double now = 0) const {
     const PublicKey key = setup.key.public_key();
     const Result result{unit.id, {{"delta", setup.blobs.add(flat_delta(unit.job, 0.01F))}}, {{"loss", 1}}};
-    return open_receipt(coordinator->accept({who.public_key(), result}, sign(who, key, result), now), key);
+    return open_receipt(coordinator->leases().accept({who.public_key(), result}, sign(who, key, result), now), key);
   }
   // The result is delivered late, so that the round stays open.
   void earn(const SigningKey& who, const Profile& profile) const {
-    coordinator->introduce({who.public_key(), profile});
+    coordinator->roster().introduce({who.public_key(), profile});
     const Unit unit = lease(who);
-    coordinator->release({who.public_key(), {"cpu"}}, 0);
+    coordinator->leases().release({who.public_key(), {"cpu"}}, 0);
     deliver(who, unit);
   }
   void redeem(const SigningKey& who, const NewInvite& created) const {
-    coordinator->redeem({who.public_key(), {created.invite.secret}});
+    coordinator->admission().redeem({who.public_key(), {created.invite.secret}});
   }
 
   TestProject project{3, {{"server.lease_seconds", "100"}}};
@@ -63,14 +63,15 @@ struct CoordinatorFixture {
 struct ServerFixture {
   explicit ServerFixture(int64_t rounds = 2) : project(rounds) { project.serve(); }
 
-  HttpAnswer send(const char* route, const std::string& json = "") const {
-    const HttpCall request{
+  TransportResponse send(const char* route, const std::string& json = "") const {
+    const TransportRequest request{
         .method = json.empty() ? "GET" : "POST", .url = project.invite().origin + route, .json = json};
     return curl_transport(tls_pin(key.public_key()))->send(request, {});
   }
-  std::string signed_by(const SigningKey& who, const Order& command, const std::string& nonce = random_token()) const {
+  std::string signed_by(const SigningKey& who, const AdminCommand& command,
+                        const std::string& nonce = random_token()) const {
     return sign(who, key.public_key(),
-                SignedOrder{open_challenge(send(challenge_route).body, key.public_key()), nonce, command});
+                SignedAdminCommand{open_challenge(send(challenge_route).body, key.public_key()), nonce, command});
   }
   NewInvite invite(const InviteTerms& terms) { return owner.create_invite(terms, project.invite().origin); }
 
@@ -95,16 +96,16 @@ class TestAdministration : public QObject {
   void a_pause_hands_out_nothing_survives_a_restart_and_ends_no_lease() {
     CoordinatorFixture fixture;
     const Unit unit = fixture.lease(fixture.ann);
-    QCOMPARE(fixture.owner.pause("Back on Monday").state, "paused");
+    QCOMPARE(fixture.owner.pause("Back on Monday").state, ProjectState::paused);
     fixture.coordinator->tick(5000);
     fixture.restart();
     fixture.coordinator->tick(5000);
     const LeaseAnswer answer = fixture.ask(fixture.ben, 5000);
     QVERIFY(answer.paused && !answer.unit);
     VERIFY_CONTAINS(answer.reason, "paused this project: Back on Monday");
-    QCOMPARE(fixture.project.status().state, "paused");
+    QCOMPARE(fixture.project.status().state, ProjectState::paused);
 
-    QCOMPARE(fixture.owner.resume().state, "stopped");
+    QCOMPARE(fixture.owner.resume().state, ProjectState::stopped);
     fixture.coordinator->tick(5000);
     fixture.coordinator->tick(5099);
     VERIFY_CONTAINS(fixture.ask(fixture.ben, 5099).reason, "all handed out");
@@ -118,7 +119,7 @@ class TestAdministration : public QObject {
     fixture.owner.pause();
     fixture.coordinator->tick(5000);
     const Receipt receipt = fixture.deliver(fixture.ann, unit, 5000);
-    QVERIFY(receipt.credit == "earned" && !receipt.late);
+    QVERIFY(receipt.credit == CreditState::earned && !receipt.late);
   }
 
   void a_volunteer_shows_the_pause_and_goes_on_after_it() {
@@ -137,12 +138,12 @@ class TestAdministration : public QObject {
     const std::string settings = read_file(project.folder().path() / "project.toml");
     Administration owner(project.folder().path());
     owner.extend(1);
-    QVERIFY(project.status().state == "new" && project.status().rounds == 2);
+    QVERIFY(project.status().state == ProjectState::not_started && project.status().rounds == 2);
     QCOMPARE(project.status().target_tokens, round_tokens + 192);
     project.serve();
     QVERIFY(donate(project.volunteer(), project.invite(), {}));
 
-    QCOMPARE(owner.extend(round_tokens).state, "training");
+    QCOMPARE(owner.extend(round_tokens).state, ProjectState::training);
     QVERIFY(donate(project.volunteer(), project.invite(), {}));
     const ProjectStatus status = project.status();
     QVERIFY(status.finished() && status.round == 3 && status.rounds == 3 && status.curve.size() == 4);
@@ -160,7 +161,7 @@ class TestAdministration : public QObject {
     QVERIFY(fixture.owner.create_invite({.uses = 1}, some_url).became_invite_only);
     QVERIFY(!fixture.owner.create_invite({.uses = 1}, some_url).became_invite_only);
     QVERIFY(fixture.project.status().invite_only);
-    QCOMPARE(fixture.ask(fixture.ben).refusal, "invite_needed");
+    QCOMPARE(fixture.ask(fixture.ben).refusal, RefusalCode::invite_needed);
     QVERIFY(fixture.ask(fixture.ann).unit.has_value());
     fixture.owner.set_invite_only(false);
     QVERIFY(!fixture.ask(fixture.ben).refusal.has_value());
@@ -173,7 +174,7 @@ class TestAdministration : public QObject {
     fixture.redeem(fixture.ann, created);
     VERIFY_FAILS(fixture.redeem(fixture.ben, created), "used up");
     const InviteRecord record = fixture.owner.revoke_invite(created.record.id);
-    QVERIFY(record.uses == 1 && record.label == "Chess club" && record.state == "revoked");
+    QVERIFY(record.uses == 1 && record.label == "Chess club" && record.state == InviteState::revoked);
     VERIFY_FAILS(fixture.redeem(fixture.ben, created), "revoked");
     VERIFY_FAILS(fixture.redeem(fixture.ben, {{.secret = std::string(32, '0')}}), "does not know this invite");
     VERIFY_FAILS(fixture.owner.revoke_invite(7), "no invite 7");
@@ -249,10 +250,10 @@ class TestAdministration : public QObject {
     QCOMPARE(fixture.owner.teams().at(0).members, 2);
     const Unit held = fixture.lease(fixture.ann);
     QVERIFY(fixture.owner.ban(fixture.ann.public_key().hex().substr(0, 12)).banned);
-    QCOMPARE(fixture.ask(fixture.ann).refusal, "banned");
+    QCOMPARE(fixture.ask(fixture.ann).refusal, RefusalCode::banned);
     VERIFY_FAILS(fixture.deliver(fixture.ann, held), "has banned this volunteer");
     QVERIFY(std::get<TrainJob>(fixture.lease(fixture.ben).job).rows == std::get<TrainJob>(held.job).rows);
-    const Leaderboard board = fixture.coordinator->leaderboard(fixture.ann.public_key());
+    const Leaderboard board = fixture.coordinator->ledger().volunteers().leaderboard(fixture.ann.public_key());
     QVERIFY(board.volunteers == 1 && !board.own && board.top_volunteers.at(0).name == "Ben");
     QCOMPARE(board.top_teams.at(0).tokens, round_tokens);
     QCOMPARE(fixture.owner.teams().at(0).earned_tokens, round_tokens);
@@ -260,7 +261,7 @@ class TestAdministration : public QObject {
 
     fixture.owner.unban(fixture.ann.public_key().hex());
     QVERIFY(!fixture.ask(fixture.ann).refusal.has_value());
-    QCOMPARE(fixture.coordinator->leaderboard({}).top_teams.at(0).tokens, 2 * round_tokens);
+    QCOMPARE(fixture.coordinator->ledger().volunteers().leaderboard({}).top_teams.at(0).tokens, 2 * round_tokens);
   }
 
   void a_hidden_name_stays_hidden_when_it_changes() {
@@ -268,24 +269,24 @@ class TestAdministration : public QObject {
     const PublicKey key = fixture.ann.public_key();
     fixture.earn(fixture.ann, {"Rude", "Ruder"});
     fixture.owner.hide_name(key.hex());
-    QVERIFY(fixture.coordinator->introduce({key, {"Ann", "Owls", 2}}).current);
-    const Leaderboard board = fixture.coordinator->leaderboard(key);
+    QVERIFY(fixture.coordinator->roster().introduce({key, {"Ann", "Owls", 2}}).current);
+    const Leaderboard board = fixture.coordinator->ledger().volunteers().leaderboard(key);
     QVERIFY(board.top_volunteers.at(0).name == key.hex().substr(0, 8) && board.top_volunteers.at(0).team.empty());
     QVERIFY(board.top_teams.empty() && fixture.owner.teams().empty());
     QCOMPARE(fixture.owner.show_name(key.hex()).name, "Ann");
-    QCOMPARE(fixture.coordinator->leaderboard(key).top_teams.at(0).name, "Owls");
+    QCOMPARE(fixture.coordinator->ledger().volunteers().leaderboard(key).top_teams.at(0).name, "Owls");
   }
 
   void a_crowd_is_listed_whole_and_a_key_must_be_unique() {
     const ServerFixture served;
     Ledger ledger(served.project.folder().ledger_file());
     Transaction transaction = ledger.transaction();
-    for (int64_t number = 0; number < page_items + 1; ++number)
-      ledger.credit(PublicKey(formatted("{:x}{:f<60}", 0x1000 + number, "")), number);
+    for (int64_t number = 0; number < admin_page_size + 1; ++number)
+      ledger.volunteers().add_credit(PublicKey(formatted("{:x}{:f<60}", 0x1000 + number, "")), number);
     transaction.commit();
     Administration remote(served.project.invite(), served.project.folder().key_file());
-    const std::vector<Person> volunteers = remote.volunteers();
-    QVERIFY(std::ssize(volunteers) == page_items + 1 && volunteers.front().earned_tokens == page_items);
+    const std::vector<VolunteerRecord> volunteers = remote.volunteers();
+    QVERIFY(std::ssize(volunteers) == admin_page_size + 1 && volunteers.front().earned_tokens == admin_page_size);
     VERIFY_FAILS(remote.ban("100"), "Several volunteers");
     VERIFY_FAILS(remote.ban("abc"), "No volunteer's key");
     VERIFY_FAILS(remote.ban(""), "not the start of a volunteer's key");
@@ -295,26 +296,27 @@ class TestAdministration : public QObject {
   void only_the_projects_key_signs_commands_and_each_counts_only_once() {
     ServerFixture served;
     const SigningKey stranger = SigningKey::generate();
-    QCOMPARE(served.send(order_route, R"({"action": "set_paused", "paused": true})").status, 401);
-    Json forged = Json::parse(served.signed_by(stranger, order::SetPaused{true}));
-    QCOMPARE(served.send(order_route, to_text(forged)).status, 403);
+    QCOMPARE(served.send(admin_command_route, R"({"action": "set_paused", "paused": true})").status, 401);
+    Json forged = Json::parse(served.signed_by(stranger, admin::SetPaused{true}));
+    QCOMPARE(served.send(admin_command_route, to_text(forged)).status, 403);
     forged["key"] = served.key.public_key();
-    QCOMPARE(served.send(order_route, to_text(forged)).status, 401);
+    QCOMPARE(served.send(admin_command_route, to_text(forged)).status, 401);
     stranger.save(served.project.scratch() / "other.key");
     VERIFY_FAILS(Administration(served.project.invite(), served.project.scratch() / "other.key"), "not this project's");
-    QCOMPARE(served.project.status().state, "training");
+    QCOMPARE(served.project.status().state, ProjectState::training);
 
     const std::string nonce = random_token();
-    const std::string command = served.signed_by(served.key, order::Extend{round_tokens}, nonce);
-    const std::string answer = served.send(order_route, command).body;
-    QCOMPARE(open_outcome(answer, served.key.public_key(), nonce).controls.rounds, 3);
-    VERIFY_FAILS(open_outcome(answer, served.key.public_key(), random_token()), "another order");
-    QCOMPARE(served.send(order_route, command).status, 403);
+    const std::string command = served.signed_by(served.key, admin::Extend{round_tokens}, nonce);
+    const std::string answer = served.send(admin_command_route, command).body;
+    QCOMPARE(open_admin_result(answer, served.key.public_key(), nonce).controls.rounds, 3);
+    VERIFY_FAILS(open_admin_result(answer, served.key.public_key(), random_token()), "another order");
+    QCOMPARE(served.send(admin_command_route, command).status, 403);
     // An owner whose response was lost sends the same command again, with the same nonce.
-    QCOMPARE(served.send(order_route, served.signed_by(served.key, order::Extend{round_tokens}, nonce)).status, 200);
+    QCOMPARE(served.send(admin_command_route, served.signed_by(served.key, admin::Extend{round_tokens}, nonce)).status,
+             200);
     served.project.stop_serving();
     served.project.serve();
-    QCOMPARE(served.send(order_route, command).status, 403);
+    QCOMPARE(served.send(admin_command_route, command).status, 403);
     QCOMPARE(served.project.status().rounds, 3);
   }
 
@@ -348,7 +350,7 @@ class TestAdministration : public QObject {
     ProjectClient client(served.project.invite(), curl_transport);
     const SigningKey who = SigningKey::generate();
     client.redeem(who, parse_invite(created.out).secret);
-    client.introduce(who, {"=1+1", "Owls"});
+    client.send_profile(who, {"=1+1", "Owls"});
     const Json listed =
         run_lullwork({"invites", served.folder, "--revoke", "1", "--admission", "open", "--json"}).json();
     const Json& invite = listed["invites"][0];

@@ -32,14 +32,14 @@ bool is_private(const Path& file) {
 // Counts the missing blobs among those that the ledger and the method's state refer to.
 int missing_blobs(const Path& folder) {
   const Ledger ledger(ProjectFolder(folder).ledger_file());
-  ChainState chain = decode_chain(ledger.project().method_state).chain;
+  ChainState chain = decode_chain(ledger.project().read().method_state).chain;
   std::vector<Hash> hashes;
   chain.kept.push_back(chain.head);
   for (const RestorePoint& point : chain.kept) {
     for (const auto& [name, hash] : point.blobs) hashes.push_back(hash);
   }
   for (const auto& [unit, delta] : chain.deltas) hashes.push_back(delta.blob);
-  for (const ChainLink& link : ledger.updates("main")) hashes.push_back(link.update.hash);
+  for (const ChainLink& link : ledger.lines().updates("main")) hashes.push_back(link.update.hash);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder);
   return static_cast<int>(std::ranges::count_if(hashes, [&](const Hash& hash) { return !blobs.has(hash); }));
 }
@@ -78,7 +78,7 @@ class TestBackup : public QObject {
     QCOMPARE(names_in(copy), names_in(folder));
     QCOMPARE(read_file(copy / "notes/été.txt"), "notes/été.txt");
     QVERIFY(!fs::exists(copy / "blobs/uploads") && !fs::exists(copy / "blobs/incoming/half"));
-    QVERIFY(is_private(copy / "project.key") && ProjectFolder(copy).status().state == "new");
+    QVERIFY(is_private(copy / "project.key") && ProjectFolder(copy).status().state == ProjectState::not_started);
 
     back_up_project(folder, backups);
     VERIFY_FAILS(restore_project(backups, project.scratch() / "other"), "holds 2 backups");

@@ -59,7 +59,7 @@ class TestKeyRotation : public QObject {
     std::stop_source away;
     VolunteerOptions options = fixture.project.volunteer();
     options.edges.adapt_transports = [&](const TransportFactory& real) {
-      return tampered(real, [&](const HttpCall&, HttpAnswer& response) {
+      return tampered(real, [&](const TransportRequest&, TransportResponse& response) {
         if (response.body.find("\"receipt\":{") == std::string::npos) return;
         away.request_stop();
         throw NetworkError("The line dropped.");
@@ -86,7 +86,7 @@ class TestKeyRotation : public QObject {
     fixture.rotate();
     std::vector<std::string> unproven;
     const auto transports = [&](const std::string& pin) {
-      return tampered(curl_transport, [&, pin](const HttpCall& request, HttpAnswer&) {
+      return tampered(curl_transport, [&, pin](const TransportRequest& request, TransportResponse&) {
         if (pin == any_project_pin) unproven.push_back(request.url + request.json);
       })(pin);
     };
@@ -132,9 +132,9 @@ class TestKeyRotation : public QObject {
     VERIFY_FAILS(ProjectClient(link, curl_transport).status(), "belongs to another project");
 
     const KeyChain genuine = rotate_key(fixture.stolen / "project.key");
-    Json forged = Json::parse(encode_succession(rotate_key(fixture.stolen / "project.key")));
+    Json forged = Json::parse(encode_key_chain(rotate_key(fixture.stolen / "project.key")));
     forged["succession"].erase(0);
-    VERIFY_FAILS(decode_succession(to_text(forged), genuine.name()), "not endorsed by the one before");
+    VERIFY_FAILS(decode_key_chain(to_text(forged), genuine.name()), "not endorsed by the one before");
   }
 
   void a_thiefs_high_epoch_ends_with_its_key() {

@@ -102,7 +102,8 @@ class TestStatus : public QObject {
     const TestProject project(1);
     Ledger ledger(project.folder().path() / "ledger.sqlite");
     int64_t round = 0;
-    for (const double now : {0, 5000, 5060, 90'000, 90'061, 90'123}) ledger.save_progress({.round = round++}, now);
+    for (const double now : {0, 5000, 5060, 90'000, 90'061, 90'123})
+      ledger.project().save_progress({.round = round++}, now);
     QCOMPARE(project.status().costs.round_seconds, 61.0);
   }
 
