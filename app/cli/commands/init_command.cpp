@@ -80,7 +80,7 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
                          with_commas(plan.target_tokens), plan.rounds)
             << formatted("The data has {} tokens to train on, which volunteers can read, and {} held out.\n",
                          with_commas(created.training_tokens), with_commas(created.held_out_tokens))
-            << "Next: lullwork rehearse trains it on this PC, and lullwork serve opens it to volunteers.\n";
+            << "Next, train it on this PC with lullwork rehearse, or open it to volunteers with lullwork serve.\n";
 }
 
 void init_command(const InitArguments& arguments) {

@@ -72,16 +72,19 @@ void invite_command(const InviteArguments& arguments) {
   // The status is read first. If that failed after the invite was made, its link would never be shown.
   const ProjectStatus status = status_of(arguments.project);
   const NewInvite created = project.create_invite(terms, arguments.public_url);
-  std::cerr << formatted("Invite {}. Expires: {}. Uses: {}. Its link cannot be shown again.\n", created.record.id,
-                         expiry_of(created.record),
-                         created.record.max_uses ? with_commas(*created.record.max_uses) : "any number");
+  const InviteRecord& record = created.record;
+  std::cerr << formatted(
+      "Invite {} {}, and {}. Its link cannot be shown again.\n", record.id,
+      record.expires ? "expires on " + local_time_text(*record.expires) : "never expires",
+      record.max_uses ? "has a limit of " + with_commas(*record.max_uses) + (*record.max_uses == 1 ? " use" : " uses")
+                      : "has no limit on its uses");
   if (created.became_invite_only) {
     std::cerr << "The project is now invite-only, since a limit means nothing while the plain link lets anybody in. "
-                 "Those who have already worked stay in. To undo it: lullwork invites PROJECT --admission open\n"
+                 "Those who have already worked stay in. To undo that, run lullwork invites PROJECT --admission open.\n"
               << earlier_copies_warning;
   } else if (!created.invite_only) {
     std::cerr << "The project is still open to anybody. Whoever has its address can join, read the training data and "
-                 "download the weights. To close it: lullwork invites PROJECT --admission invite\n";
+                 "download the weights. To close it, run lullwork invites PROJECT --admission invite.\n";
   }
   if (const Reach reach = reach_of(created.invite.origin); reach != Reach::anybody) {
     std::cerr << formatted("This link works only on {}. For friends elsewhere, see {}.\n",
@@ -91,7 +94,7 @@ void invite_command(const InviteArguments& arguments) {
   if (where_to_get_the_app(status.about).empty())
     std::cerr << "To tell people where Lullwork is, put that address in app_url in project.toml.\n";
   const std::string message = invite_message(status, created.invite.link());
-  Json document = invite_to_json(created.record);
+  Json document = invite_to_json(record);
   document["message"] = message;
   document["link"] = created.invite.link();
   document["invite_only"] = created.invite_only;

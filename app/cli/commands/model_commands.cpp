@@ -54,11 +54,11 @@ void eval_command(const EvalArguments& arguments) {
   if (has_findings(result.report)) std::cerr << describe(result.report);
   const double bits = bits_per_byte(result.loss, result.bytes_per_token);
   Json json = {{"loss", result.loss}, {"tokens", result.tokens}, {"bits_per_byte", bits}};
-  std::string text = formatted("Loss {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss, bits,
-                               with_commas(result.tokens));
+  std::string text = formatted("The loss is {:.4f} nats a token ({:.4f} bits a byte) over {} tokens.", result.loss,
+                               bits, with_commas(result.tokens));
   if (result.exact_match) {
     json["exact_match"] = *result.exact_match;
-    text += formatted(" It would write {:.1f}% of the answers exactly.", 100 * *result.exact_match);
+    text += formatted(" The model would write {:.1f}% of the answers exactly.", 100 * *result.exact_match);
   }
   if (result.min_expert_load) {
     json["least_load"] = *result.min_expert_load;

@@ -79,8 +79,8 @@ void donate_command(const DonateArguments& arguments) {
   const bool finished = donate(options, invite, stop);
   const int64_t earned = History(Home(options.home).history_file()).earned_tokens();
   print_result(arguments, {{"finished", finished}, {"earned_tokens", earned}},
-               formatted("{} You have earned {} tokens in all.", finished ? "The project is finished." : "Stopped.",
-                         with_commas(earned)));
+               formatted("{} You have earned {} tokens in all.",
+                         finished ? "The project is finished." : "Training has stopped.", with_commas(earned)));
 }
 
 void history_command(const HistoryArguments& arguments) {
@@ -105,7 +105,7 @@ void history_command(const HistoryArguments& arguments) {
     return;
   }
   if (entries.empty()) {
-    std::cout << "No units yet. Join a project with lullwork donate LINK.\n";
+    std::cout << "You have not worked on any units yet. Join a project with lullwork donate LINK.\n";
     return;
   }
   std::cout << formatted("{:<24} {:>6} {:>8} {:>12}  {}\n", "Project", "Round", "Unit", "Tokens", "Outcome");
@@ -114,7 +114,7 @@ void history_command(const HistoryArguments& arguments) {
                                      entry.unit, with_commas(entry.tokens), entry.outcome,
                                      entry.reason.empty() ? "" : ": ", entry.reason));
   }
-  std::cout << formatted("{} tokens earned.\n", with_commas(History(file).earned_tokens()));
+  std::cout << formatted("You have earned {} tokens.\n", with_commas(History(file).earned_tokens()));
 }
 
 // The numbers of devices change when cards are added, so "device.vulkan:1" is stored under that card's UUID.

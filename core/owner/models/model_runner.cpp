@@ -90,7 +90,7 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
   validate(model.shape);
   const ScratchFolder work(scratch_.path());
   const TokenizedCorpus corpus(
-      {.data = data, .tokenizer = tokenizer_, .context = model.shape.context, .reading = read_options},
+      {.data = data, .tokenizer = tokenizer_, .context = model.shape.context, .read_options = read_options},
       TokenizedCorpus::Split::all_held_out, work.path(), monitor_.observer_for("Reading the data"));
   if (corpus.report().conversations > 0) model.shape.separate_documents = true;
   if (exact_match && corpus.report().conversations == 0)

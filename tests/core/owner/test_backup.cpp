@@ -38,7 +38,7 @@ int missing_blobs(const Path& folder) {
   for (const RestorePoint& point : chain.kept) {
     for (const auto& [name, hash] : point.blobs) hashes.push_back(hash);
   }
-  for (const auto& [unit, delta] : chain.deltas) hashes.push_back(delta.blob);
+  for (const auto& [unit, result] : chain.results) hashes.push_back(result.blob);
   for (const ChainLink& link : ledger.lines().updates("main")) hashes.push_back(link.update.hash);
   const BlobFolder blobs = ProjectFolder::blobs_in(folder);
   return static_cast<int>(std::ranges::count_if(hashes, [&](const Hash& hash) { return !blobs.has(hash); }));

@@ -140,10 +140,10 @@ class TestKeyRotation : public QObject {
   void a_thiefs_high_epoch_ends_with_its_key() {
     const RotationFixture fixture;
     KnownProject known(fixture.first_link);
-    QVERIFY(known.note_manifest({.epoch = max_json_integer}, {}));
-    QVERIFY(!known.note_manifest({.epoch = 1}, known.newest_manifest()));
+    QVERIFY(known.record_manifest({.epoch = max_json_integer}, {}));
+    QVERIFY(!known.record_manifest({.epoch = 1}, known.newest_manifest()));
     known.follow(rotate_key(fixture.stolen / "project.key"));
-    QVERIFY(known.note_manifest({.epoch = 1}, known.newest_manifest()));
+    QVERIFY(known.record_manifest({.epoch = 1}, known.newest_manifest()));
   }
 
   void admin_commands_invites_and_backups_still_work_after_rotate_key() {
