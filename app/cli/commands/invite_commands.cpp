@@ -80,11 +80,11 @@ void invite_command(const InviteArguments& arguments) {
                       : "has no limit on its uses");
   if (created.became_invite_only) {
     std::cerr << "The project is now invite-only, since a limit means nothing while the plain link lets anybody in. "
-                 "Those who have already worked stay in. To undo that, run lullwork invites PROJECT --admission open.\n"
+                 "Those who have already worked stay in. To undo that, run: lullwork invites PROJECT --admission open\n"
               << earlier_copies_warning;
   } else if (!created.invite_only) {
     std::cerr << "The project is still open to anybody. Whoever has its address can join, read the training data and "
-                 "download the weights. To close it, run lullwork invites PROJECT --admission invite.\n";
+                 "download the weights. To close it, run: lullwork invites PROJECT --admission invite\n";
   }
   if (const Reach reach = reach_of(created.invite.origin); reach != Reach::anybody) {
     std::cerr << formatted("This link works only on {}. For friends elsewhere, see {}.\n",
