@@ -1,11 +1,11 @@
-// init.
+// The command `init` makes a project.
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "app/cli/arguments/draft_arguments.h"
 #include "app/cli/commands.h"
-#include "app/cli/draft_arguments.h"
-#include "app/cli/report_json.h"
-#include "app/cli/stage_bar.h"
+#include "app/cli/output/corpus_report_json.h"
+#include "app/cli/output/stage_bar.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/corpus/report_text.h"
@@ -42,13 +42,11 @@ Json plan_to_json(const ProjectPlan& plan) {
 std::string plan_text(const Draft& draft) {
   const ProjectSettings& settings = draft.settings;
   std::string text = printable(formatted("The plan for {}, by the method {}, in rows of {} tokens:\n",
-                                         draft.is_trained() ? settings.base_model : settings.preset, settings.method,
-                                         with_commas(settings.model.context)));
-  for (const auto& [label, line] : describe(draft.plan())) text += formatted("  {:<14}{}\n", label, line);
-  if (settings.trains_experts() && !draft.is_trained())
-    text +=
-        "Each expert starts from random weights. They learn more from a seed: train a project, and give it to "
-        "--model.\n";
+                                         draft.is_trained() ? settings.base_model : settings.preset,
+                                         settings.method->name(), with_commas(settings.model.context)));
+  const ProjectPlan plan = draft.plan();
+  for (const auto& [label, line] : describe(plan)) text += formatted("  {:<14}{}\n", label, line);
+  if (!plan.advice.empty()) text += plan.advice + "\n";
   return text + "Volunteers can read the training data. Leave out whatever is private.\n";
 }
 
@@ -61,8 +59,7 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
         "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",
         with_commas(created.tokens_trained_before));
   }
-  if (const int64_t passes = plan.target_tokens / created.training_tokens;
-      passes > 4 && plan.trained_parameters > 0 && !created.draft.settings.uses_noise()) {
+  if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4 && plan.can_overfit) {
     std::cerr << formatted(
         "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
   }
@@ -83,13 +80,13 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
                          with_commas(plan.target_tokens), plan.rounds)
             << formatted("The data has {} tokens to train on, which volunteers can read, and {} held out.\n",
                          with_commas(created.training_tokens), with_commas(created.held_out_tokens))
-            << "Next: lullwork rehearse trains it on this PC, and lullwork serve opens it to volunteers.\n";
+            << "Next, train it on this PC with lullwork rehearse, or open it to volunteers with lullwork serve.\n";
 }
 
 void init_command(const InitArguments& arguments) {
   StageBar bar;
-  const CreationWatch watch = bar.watch();
-  Draft draft = draft_project(arguments.request(arguments.folder), watch);
+  const CreationMonitor monitor = bar.monitor();
+  Draft draft = draft_project(arguments.request(arguments.folder), monitor);
   bar.clear();
   if (arguments.only_plan) {
     std::cout << (arguments.json ? to_text(plan_to_json(draft.plan())) + "\n" : plan_text(draft));
@@ -97,7 +94,7 @@ void init_command(const InitArguments& arguments) {
   }
   std::cerr << plan_text(draft);
   try {
-    const CreatedProject created = create_project(std::move(draft), watch);
+    const CreatedProject created = create_project(std::move(draft), monitor);
     bar.clear();
     print_created(arguments, created);
   } catch (const Stopped&) {
@@ -105,22 +102,22 @@ void init_command(const InitArguments& arguments) {
   }
 }
 
-void declare(CommandOptions& command, InitArguments& arguments) {
-  command.text("DIR", arguments.folder, "The new project folder").required();
+void declare_init(CommandOptions& command, InitArguments& arguments) {
+  command.text("DIR", arguments.folder, "Make the project in this new folder.").required();
   arguments.declare(command);
   arguments.declare_setting(command, "--volunteers N", "volunteers",
-                            "The crowd you expect, which sizes the rounds (default: 4)");
+                            "Size the rounds for this many volunteers. The default is 4.");
   arguments.declare_setting(command, "--uplink MBIT", "server.uplink_mbit",
-                            "How fast your line sends, for the plan (default: 20)");
-  command.flag("--plan", arguments.only_plan, "Print the plan, and make nothing");
+                            "Plan for this upload bandwidth at the server, in Mbit/s. The default is 20.");
+  command.flag("--plan", arguments.only_plan, "Print the plan without making the project.");
 }
 
 }  // namespace
 
 void add_init_command(CommandLine& line) {
-  line.add("init", "Make a project from your data, and a preset or a pretrained model",
+  line.add("init", "Make a project from your data and a preset or a pretrained model.",
            "init helper --data chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --volunteers 8", init_command,
-           declare);
+           declare_init);
 }
 
 }  // namespace lullwork

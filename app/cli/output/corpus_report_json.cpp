@@ -1,6 +1,6 @@
-#include <nlohmann/json.hpp>
+#include "app/cli/output/corpus_report_json.h"
 
-#include "app/cli/report_json.h"
+#include <nlohmann/json.hpp>
 
 namespace lullwork {
 namespace {
@@ -42,11 +42,11 @@ Json report_to_json(const CorpusReport& report) {
           {"shortened", report.shortened},
           {"tokens", report.tokens},
           {"scored_tokens", report.scored_tokens},
-          {"long_conversation_tokens", report.long_conversation_tokens},
+          {"long_conversation_tokens", report.p99_conversation_tokens},
           {"too_long", report.too_long},
           {"fitting_context", report.fitting_context},
           {"reasoning_left_out", report.reasoning_left_out},
-          {"spelling_special_tokens", report.spelling_special_tokens},
+          {"spelling_special_tokens", report.records_with_special_tokens},
           {"ignored_fields", findings_to_json(report.ignored_fields)},
           {"encodings", findings_to_json(report.encodings)},
           {"test_split", files_to_json(report.test_split)},
