@@ -3,7 +3,7 @@ lullwork_room(USES coordinator http PRECOMPILED core_headers)
 find_package(ZLIB REQUIRED)
 target_link_libraries(lullwork_server PRIVATE ZLIB::ZLIB)
 
-# The public page is one file, so its parts are compiled in.
+# The public page is served as one file, so its style, script and logo are compiled in.
 foreach(resource IN ITEMS site/page.css site/page.js lullwork.svg)
   get_filename_component(kind ${resource} LAST_EXT)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/${resource})

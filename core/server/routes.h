@@ -1,87 +1,76 @@
-// What a project's server answers, and the requests that wait for work. It has no sockets, and moves only when called.
+// Routes answers every request to a project's server. It opens no socket and acts only when it is called, so the
+// simulation can drive it too.
 #pragma once
 
 #include <atomic>
-#include <list>
 
 #include "core/coordinator/health/served_blobs.h"
 #include "core/server/guards/read_gate.h"
+#include "core/server/health_check.h"
+#include "core/server/lease_waiters.h"
 #include "core/server/site/site.h"
 #include "core/server/transfers/result_intake.h"
 
 namespace lullwork {
 
-// Any thread may call it.
+// Any thread may call the member functions.
 class Routes {
  public:
   Routes(const ProjectSetup& setup, bool behind_proxy);
 
   HttpHandlers handlers();
   SharedCoordinator& shared() { return shared_; }
-  // Lets time pass, and answers the requests whose wait is over. Returns the count of changes that it has seen.
-  int64_t keep_books();
-  // Unanswered. Their replies must go before the HTTP server does.
+  // Tells the coordinator the time and the traffic, and answers the lease requests that need wait no longer. Returns
+  // the count of the coordinator's changes that it has seen.
+  int64_t tick();
+  // Drops the waiting lease requests without an answer. Call it before the HTTP server is destroyed, since their
+  // replies must not outlive that.
   void drop_waiters();
 
   ProjectStatus status();
   void set_invite_link(const std::string& link) { site_.set_link(link); }
-  // Logs the error, and gives up if it cannot pass.
-  void report(const std::string& context, const std::exception& error);
-  void give_up(const std::exception& error);
+  // Logs the error. A damaged database is also fatal.
+  void log_error(const std::string& context, const std::exception& error);
+  void set_fatal_error(const std::exception& error) { health_.set_fatal_error(error.what()); }
   // Throws if the server cannot go on.
-  void require_healthy();
+  void require_healthy() const { health_.require_no_fatal_error(); }
 
  private:
-  struct Waiter {
-    FromVolunteer<LeaseRequest> request;
-    std::shared_ptr<Reply> reply;
-    double until = 0;
-    int64_t last_unit = 0;
-  };
-
   void handle(HttpRequest request, const std::shared_ptr<Reply>& reply);
   HttpResponse route(const HttpRequest& request);
-  // These two give nothing for a path that is not theirs.
-  std::optional<HttpResponse> read_public(const HttpRequest& request);
-  std::optional<HttpResponse> read_as_member(const HttpRequest& request);
-  HttpResponse health(const HttpRequest& request);
-  HttpResponse take_result(const std::string& envelope);
-  std::string published(Hash hash);
+  // These three return nothing for a path that is not theirs.
+  std::optional<HttpResponse> get_public(const HttpRequest& request);
+  std::optional<HttpResponse> get_as_member(const HttpRequest& request);
+  std::optional<HttpResponse> post(const HttpRequest& request);
+
+  void request_lease(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
+  HttpResponse release_device(const FromVolunteer<Release>& release);
+  HttpResponse submit_result(const std::string& envelope);
+  HttpResponse run_admin_command(const SignedAdminCommand& signed_command);
+  void require_published(const Hash& hash);
   HttpResponse blob(const Hash& hash);
-  HttpResponse address_of(const Hash& hash);
+  HttpResponse blob_address(const Hash& hash);
   HttpResponse leaderboard(const PublicKey& volunteer);
-  HttpResponse verdicts(const HttpRequest& request);
-  void collect_traffic(Coordinator& coordinator);
-  void ask_for_work(const FromVolunteer<LeaseRequest>& request, const std::shared_ptr<Reply>& reply);
-  void leave(const FromVolunteer<Release>& release);
-  void dismiss_waiter(Coordinator& coordinator, const PublicKey& volunteer, const std::string& device);
-  void serve_waiters(Coordinator& coordinator, double uptime, bool something_changed);
+  HttpResponse credit_report(const HttpRequest& request);
+  void flush_traffic(Coordinator& coordinator);
 
   SigningKey key_;
-  KeyChain succession_;
-  RequestGuard guard_;
+  KeyChain key_chain_;
+  RequestGuard request_guard_;
   BlobFolder blobs_;
-  ServedBlobs served_{blobs_};
+  ServedBlobs served_blobs_{blobs_};
   Log log_;
   SharedCoordinator shared_;
-  ReadGate gate_;
-  // Null without a bucket.
-  std::unique_ptr<BucketKeeper> bucket_;
+  ReadGate read_gate_;
+  // This is null if the project has no bucket.
+  std::unique_ptr<BucketRelay> bucket_;
   ResultIntake intake_;
-  // These three are under the coordinator's lock.
-  std::list<Waiter> waiters_;
-  int64_t changes_served_ = 0;
-  std::string failure_;
-  // A health check must answer even if that lock is never free.
-  std::atomic<bool> given_up_ = false;
-  std::atomic<bool> short_of_room_ = false;
-  std::atomic<bool> invite_only_ = true;
-  std::mutex damage_mutex_;
-  std::string damage_;
+  // The coordinator's lock guards the waiters.
+  LeaseWaiters waiters_;
+  HealthCheck health_;
   Stopwatch age_;
-  std::atomic<double> books_kept_at_ = 0;
   Site site_;
-  // Not yet handed to the coordinator, whose lock the thread that moves bytes must not wait for.
+  // The I/O thread must not wait for the coordinator's lock, so it counts the traffic here until the next flush.
   std::atomic<int64_t> bytes_up_ = 0;
   std::atomic<int64_t> bytes_down_ = 0;
 };

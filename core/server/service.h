@@ -1,11 +1,11 @@
-// A project's running server: its routes on a port, and the threads that keep it moving.
+// A Service is a project's running server: its routes on a port, and its background threads.
 #pragma once
 
 #include <thread>
 
-#include "core/server/routes.h"
 #include "core/http/server_certificates.h"
 #include "core/runner/trainer.h"
+#include "core/server/routes.h"
 
 namespace lullwork {
 
@@ -13,11 +13,11 @@ struct ServerOptions {
   std::string host = "127.0.0.1";
   uint16_t port = 0;
   TrainerOptions trainer;
-  // With no job for this long, the trainer ends and so gives its memory back.
+  // A trainer that has had no job for this long is ended, which frees its memory.
   double trainer_idle_seconds = 30;
-  // For browsers and monitors. Volunteers still get the project's key.
+  // Browsers and monitors are shown this certificate. Volunteers still get the project's key.
   std::optional<CertificateFiles> certificate;
-  // For a proxy on this PC that ends TLS.
+  // True if a reverse proxy on this PC terminates TLS.
   bool plain_http = false;
 };
 
@@ -31,18 +31,19 @@ class Service {
   uint16_t port() const { return http_.port(); }
   ProjectStatus status() { return routes_.status(); }
   // Throws if the server cannot go on.
-  void require_healthy() { routes_.require_healthy(); }
-  // For the public page. It is known only once the port is.
+  void require_healthy() const { routes_.require_healthy(); }
+  // The public page shows this link, which cannot be made before the port is known.
   void set_invite_link(const std::string& link) { routes_.set_invite_link(link); }
 
  private:
-  void keep_time(const std::stop_token& stop);
-  // Calls the action after each change and each second, until the stop or until it throws.
-  std::jthread keep_doing(std::function<void(const std::stop_token& stop)> action);
+  void run_ticks(const std::stop_token& stop);
+  // The thread calls `action` after each change of the coordinator, and at least once a second, until it is stopped.
+  // An exception ends the thread, and is fatal for the server.
+  std::jthread start_worker(std::function<void(const std::stop_token& stop)> action);
 
   Routes routes_;
   HttpServer http_;
-  std::jthread timekeeper_;
+  std::jthread ticker_;
   std::jthread job_runner_;
   std::jthread referee_;
 };

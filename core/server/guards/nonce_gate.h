@@ -1,4 +1,5 @@
-// Lets each stamp through once. It has no clock and stores nothing: `now` is any count of seconds that grows.
+// A NonceGate admits each nonce once, so that no request can be replayed. It writes nothing to disk and has no clock:
+// `now` is any count of seconds that grows.
 #pragma once
 
 #include <set>
@@ -9,25 +10,26 @@ namespace lullwork {
 
 class NonceGate {
  public:
-  // A ticket is given out for this long, and is good for as long again. It takes only so many stamps.
-  explicit NonceGate(double ticket_seconds = 300, size_t stamps_per_ticket = 1 << 17)
-      : ticket_seconds_(ticket_seconds), stamps_per_ticket_(stamps_per_ticket) {}
+  // A ticket is handed out for `ticket_seconds`, and stays valid for as long again. It is replaced early once it has
+  // been used with `nonces_per_ticket` nonces, which bounds the gate's memory.
+  explicit NonceGate(double ticket_seconds = 300, size_t nonces_per_ticket = 1 << 17)
+      : ticket_seconds_(ticket_seconds), nonces_per_ticket_(nonces_per_ticket) {}
 
-  // Throws a Refusal that carries the current ticket.
-  void pass(const Nonce& stamp, double now);
+  // Throws a Refusal that carries the current ticket if the nonce is missing, too old or already used.
+  void admit(const Nonce& nonce, double now);
   const std::string& current_ticket(double now);
 
  private:
   struct Ticket {
-    std::string text = new_stamp_token();
-    // Digests of key and nonce.
+    std::string text = new_nonce_token();
+    // This holds a digest of the volunteer's key and the nonce's value for each request that was admitted.
     std::set<uint64_t> seen;
   };
 
   void rotate(double now);
 
   double ticket_seconds_;
-  size_t stamps_per_ticket_;
+  size_t nonces_per_ticket_;
   Ticket current_;
   Ticket previous_;
   double rotated_at_ = 0;

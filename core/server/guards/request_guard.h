@@ -1,4 +1,5 @@
-// What a request must pass before any route sees it: the limit of its address, its stamp, and the limit of its key.
+// A RequestGuard makes three checks before any route sees a request: the rate limit of its address, its nonce, and the
+// rate limit of its key.
 #pragma once
 
 #include <mutex>
@@ -10,30 +11,32 @@
 
 namespace lullwork {
 
-// What an address counts as: itself, or for IPv6 its /64. Empty for loopback, which has no limit.
+// Returns the name under which an address is rate-limited: an IPv4 address by itself, and an IPv6 address by its /64.
+// The name is empty for loopback, which has no limit.
 std::string address_group(const std::string& address);
 
-// Any thread may call it. All calls are quick, and those that admit throw a Refusal.
+// Any thread may use a RequestGuard. All calls are quick. The three that admit a request throw a Refusal if they do
+// not.
 class RequestGuard {
  public:
-  // Only a proxy in front is believed when it says whom it forwards for.
+  // The X-Forwarded-For header is believed only behind a proxy.
   RequestGuard(const RequestLimits& limits, bool behind_proxy)
-      : behind_proxy_(behind_proxy), addresses_(limits.per_address), keys_(limits.per_key) {}
+      : behind_proxy_(behind_proxy), address_limiter_(limits.per_address), key_limiter_(limits.per_key) {}
 
   void admit_address(const std::string& peer, std::string_view forwarded_for);
-  // Returns the volunteer's envelope without its stamp.
+  // Returns the volunteer's envelope without its nonce.
   std::string admit_message(std::string_view body);
-  // A read counts only towards its address's limit, since one unit can have many inputs.
-  void admit_read(const Nonce& stamp);
-  std::string ticket();
+  // A read does not count towards its key's rate limit, since one unit can have many inputs.
+  void admit_read(const Nonce& nonce);
+  std::string current_ticket();
 
  private:
   bool behind_proxy_;
   std::mutex mutex_;
   Stopwatch age_;
-  NonceGate stamps_;
-  RateLimiter addresses_;
-  RateLimiter keys_;
+  NonceGate nonces_;
+  RateLimiter address_limiter_;
+  RateLimiter key_limiter_;
 };
 
 }  // namespace lullwork

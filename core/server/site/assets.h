@@ -1,4 +1,4 @@
-// The page's files from resources/, compiled in.
+// These are the public page's files from resources/, which the build compiles in.
 #pragma once
 
 #include <string_view>

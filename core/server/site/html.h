@@ -1,4 +1,4 @@
-// Puts strangers' text into a page as text.
+// This function puts a name that a stranger chose into a page.
 #pragma once
 
 #include <string>
@@ -6,10 +6,8 @@
 
 namespace lullwork {
 
-// For an element's content, or an attribute's in quotes. Characters that steer the direction of writing are dropped.
-std::string escaped(std::string_view text);
-
-// Escaped, and unable to reorder what stands around it.
-std::string isolated(std::string_view name);
+// Returns the name escaped and in a <bdi> element, so that right-to-left text cannot reorder what stands around it. An
+// empty name stays empty.
+std::string isolated_html(std::string_view name);
 
 }  // namespace lullwork

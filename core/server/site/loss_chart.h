@@ -1,11 +1,11 @@
-// The held-out loss by round, as inline SVG.
+// This function draws the held-out loss by round for the public page.
 #pragma once
 
 #include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 
-// Empty until a finite loss has been measured.
+// Returns HTML with an inline SVG, or nothing until a finite loss has been measured.
 std::string loss_chart(const ProjectStatus& status);
 
 }  // namespace lullwork

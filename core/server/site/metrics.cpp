@@ -14,13 +14,13 @@ std::string label_value(std::string_view text) {
   return value;
 }
 
-class Exposition {
+class MetricsWriter {
  public:
   void describe(std::string_view name, std::string_view help) {
     name_ = formatted("lullwork_{}", name);
     text_ += formatted("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, name.ends_with("_total") ? "counter" : "gauge");
   }
-  // Of the metric that was described last.
+  // Adds a sample to the metric that was described last.
   void sample(std::string_view labels, auto value) { text_ += formatted("{}{} {}\n", name_, labels, value); }
   void add(std::string_view name, std::string_view help, auto value) {
     describe(name, help);
@@ -35,18 +35,18 @@ class Exposition {
 
 }  // namespace
 
-std::string render_metrics(const ProjectStatus& status, const std::vector<Person>& people) {
+std::string render_metrics(const ProjectStatus& status, const std::vector<VolunteerRecord>& volunteers) {
   int64_t working = 0;
   int64_t pending = 0;
-  for (const Person& person : people) {
-    working += person.at_work ? 1 : 0;
-    pending += person.pending_tokens;
+  for (const VolunteerRecord& volunteer : volunteers) {
+    working += volunteer.at_work ? 1 : 0;
+    pending += volunteer.pending_tokens;
   }
-  Exposition out;
+  MetricsWriter out;
   out.describe("project_info", "The project's name and method.");
   out.sample(formatted(R"({{name="{}",method="{}"}})", label_value(status.name), label_value(status.method)), 1);
   out.describe("project_state", "1 for the state that the project is in.");
-  for (const char* const state : {"training", "paused", "finished"})
+  for (const ProjectState state : {ProjectState::training, ProjectState::paused, ProjectState::finished})
     out.sample(formatted(R"({{state="{}"}})", state), status.state == state ? 1 : 0);
   out.add("model_parameters", "Weights in the model.", status.parameters);
   out.add("rounds_total", "Rounds that have ended, including those that a rollback has undone.", status.rounds_ever);

@@ -4,27 +4,28 @@
 #include <chrono>
 
 #include "core/base/text/text.h"
-#include "core/server/site/assets.h"
-#include "core/server/site/html.h"
-#include "core/server/site/loss_chart.h"
-#include "core/server/site/standings.h"
+#include "core/base/text/xml_text.h"
 #include "core/crypto/base64.h"
 #include "core/protocol/invite_message.h"
+#include "core/server/site/assets.h"
+#include "core/server/site/html.h"
+#include "core/server/site/leaderboard_section.h"
+#include "core/server/site/loss_chart.h"
 
 namespace lullwork {
 namespace {
 
 std::string logo_url() { return "data:image/svg+xml;base64," + to_base64(page_logo); }
 
-// `value` and `note` are HTML.
+// Returns one entry of a <dl>, or nothing if the value is empty. `value` and `note` are HTML.
 std::string fact(std::string_view label, const std::string& value, const std::string& note = "") {
   if (value.empty()) return "";
   return formatted("<div><dt>{}</dt><dd>{}{}</dd></div>", label, value,
                    note.empty() ? "" : " <small>" + note + "</small>");
 }
 
-// 1500000 -> "1.5 million"
-std::string in_words(int64_t count) {
+// Writes 1500000 as "1.5 million".
+std::string count_in_words(int64_t count) {
   if (count < 1'000'000) return with_commas(count);
   const bool billions = count >= 999'500'000;
   const double amount = static_cast<double>(count) / (billions ? 1e9 : 1e6);
@@ -32,8 +33,8 @@ std::string in_words(int64_t count) {
 }
 
 std::string document_head(const ProjectStatus& status) {
-  const std::string summary =
-      status.about.description.empty() ? "A language model trained by volunteers." : escaped(status.about.description);
+  const std::string summary = status.about.description.empty() ? "A language model trained by volunteers."
+                                                               : xml_escaped(status.about.description);
   return formatted(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{0}">
@@ -47,14 +48,25 @@ std::string document_head(const ProjectStatus& status) {
 <link rel="icon" href="{3}">
 <style>{4}</style></head>
 )",
-                   page_policy(), escaped(status.name), summary, logo_url(), page_style, page_mark);
+                   content_security_policy(), xml_escaped(status.name), summary, logo_url(), page_style,
+                   page_generator_tag);
 }
 
-std::string state_in_words(const ProjectStatus& status) {
-  if (status.finished()) return "Finished";
-  if (status.state == "paused") return "Paused";
-  if (status.state == "stopped") return "Not running";
-  return status.state == "new" ? "Not started" : "Training";
+std::string state_in_words(ProjectState state) {
+  switch (state) {
+    case ProjectState::not_started:
+      return "Not started";
+    case ProjectState::paused:
+      return "Paused";
+    case ProjectState::finished:
+      return "Finished";
+    case ProjectState::stopped:
+      return "Not running";
+    case ProjectState::training:
+    case ProjectState::unknown:
+      break;
+  }
+  return "Training";
 }
 
 std::string banner(const ProjectStatus& status) {
@@ -66,7 +78,7 @@ std::string banner(const ProjectStatus& status) {
 <p class="done"><strong>{}%</strong> {} of {} rounds</p>
 <progress aria-label="Progress" max="100" value="{}"></progress></div></header>
 )",
-                   logo_url(), escaped(status.state), state_in_words(status), isolated(status.name), percent,
+                   logo_url(), name_of(status.state), state_in_words(status.state), isolated_html(status.name), percent,
                    with_commas(status.round), with_commas(status.rounds), percent);
 }
 
@@ -77,19 +89,19 @@ std::string loss_fact(const ProjectStatus& status) {
               loss ? formatted("from {:.3f}", status.curve.front().loss) : "");
 }
 
-std::string figures(const ProjectStatus& status, const std::vector<Person>& people) {
-  const int64_t working = std::ranges::count_if(people, &Person::at_work);
+std::string key_figures(const ProjectStatus& status, const std::vector<VolunteerRecord>& volunteers) {
+  const int64_t working = std::ranges::count_if(volunteers, &VolunteerRecord::at_work);
   return R"(<dl class="figures wide">)" +
-         fact("Tokens trained", in_words(status.tokens), "of " + in_words(status.target_tokens)) + loss_fact(status) +
-         fact("Volunteers", with_commas(status.volunteers), with_commas(working) + " at work now") +
-         fact("Model", in_words(status.parameters), "weights") + "</dl>\n";
+         fact("Tokens trained", count_in_words(status.tokens), "of " + count_in_words(status.target_tokens)) +
+         loss_fact(status) + fact("Volunteers", with_commas(status.volunteers), with_commas(working) + " at work now") +
+         fact("Model", count_in_words(status.parameters), "weights") + "</dl>\n";
 }
 
 std::string card(std::string_view id, std::string_view title, const std::string& content) {
   return formatted("<section class=\"card\" id=\"{}\"><h2>{}</h2>{}</section>\n", id, title, content);
 }
 
-std::string learning(const ProjectStatus& status) {
+std::string learning_card(const ProjectStatus& status) {
   const std::string chart = loss_chart(status);
   std::string note = "The loss on text that the model never trains on, by round. Lower is better.";
   if (chart.empty()) note = "The curve starts once the loss has been measured.";
@@ -97,24 +109,24 @@ std::string learning(const ProjectStatus& status) {
   return card("learning", "Learning", R"(<p class="note">)" + note + "</p>" + chart);
 }
 
-std::string sample(const ProjectStatus& status) {
+std::string sample_card(const ProjectStatus& status) {
   return card("sample", "What it writes",
               status.sample.empty()
                   ? R"(<p class="note">Nothing yet.</p>)"
                   : R"(<p class="note">A recent sample, unedited.</p><blockquote dir="auto" tabindex="0">)" +
-                        escaped(status.sample) + "</blockquote>");
+                        xml_escaped(status.sample) + "</blockquote>");
 }
 
-std::string about(const ProjectStatus& status) {
+std::string about_card(const ProjectStatus& status) {
   const std::string& description = status.about.description;
   return card("about", "About",
-              (description.empty() ? "" : R"(<p class="prose" dir="auto">)" + escaped(description) + "</p>") +
-                  R"(<dl class="facts">)" + fact("Owner", isolated(status.about.owner)) +
-                  fact("Licence", isolated(status.about.licence)) + fact("Method", isolated(status.method)) +
+              (description.empty() ? "" : R"(<p class="prose" dir="auto">)" + xml_escaped(description) + "</p>") +
+                  R"(<dl class="facts">)" + fact("Owner", isolated_html(status.about.owner)) +
+                  fact("Licence", isolated_html(status.about.licence)) + fact("Method", isolated_html(status.method)) +
                   fact("Units accepted", with_commas(status.accepted)) + "</dl>");
 }
 
-std::string costs(const Costs& estimate) {
+std::string cost_facts(const Costs& estimate) {
   return R"(<h3>What it takes, roughly</h3><dl class="facts">)" +
          fact("GPU memory", as_size(estimate.gpu_memory_bytes)) + fact("Disk", as_size(estimate.disk_bytes)) +
          fact("First download", as_size(estimate.first_download_bytes)) +
@@ -122,29 +134,30 @@ std::string costs(const Costs& estimate) {
 }
 
 // A visitor's own invite is in the address bar, after the # that no server sees. The script shows it in the steps.
-std::string joining(const ProjectStatus& status, const PageFacts& facts) {
+std::string join_card(const ProjectStatus& status, const PageData& data) {
   if (status.finished())
     return card("join", "Join", "<p>This project is finished. Thank you to all who trained it.</p>");
-  const bool open = !facts.link.empty() && !(facts.served && status.invite_only);
+  const bool shows_link = !data.link.empty() && !(data.served && status.invite_only);
   std::string html;
-  if (!open) {
+  if (!shows_link) {
     html =
         formatted(R"(<p id="ask">{}Ask its owner for an invite link.</p>)",
                   status.invite_only ? "This project is by invitation. " : "To join this project, you need its link. ");
   }
-  if (status.state == "paused") html += "<p>The project is paused. Work comes when it resumes.</p>";
-  const std::string page = where_to_get_the_app(status.about);
-  const std::string app =
-      page.empty()
-          ? "Lullwork"
-          : formatted(R"(<a id="get" href="{}" rel="noreferrer">Install Lullwork</a>, an app that)", escaped(page));
+  if (status.state == ProjectState::paused) html += "<p>The project is paused. Work comes when it resumes.</p>";
+  const std::string app_url = where_to_get_the_app(status.about);
+  const std::string app = app_url.empty()
+                              ? "Lullwork"
+                              : formatted(R"(<a id="get" href="{}" rel="noreferrer">Install Lullwork</a>, an app that)",
+                                          xml_escaped(app_url));
   html += formatted(
       R"(<div id="steps" data-link="{}"{}><p>{} trains only while your PC is idle. )"
       R"(Paste this link into it<span id="launch" hidden>, or <a id="open">open it there</a></span>.</p><div class="link"><code id="link">{}</code>)"
       R"(<button id="copy" type="button" aria-live="polite" hidden>Copy</button></div>)"
       R"(<p class="note">Without a window: <code>lullwork donate 'LINK'</code></p></div>)",
-      facts.served ? escaped(facts.link) : "", open ? "" : " hidden", app, open ? escaped(facts.link) : "");
-  return card("join", "Join", html + costs(status.costs));
+      data.served ? xml_escaped(data.link) : "", shows_link ? "" : " hidden", app,
+      shows_link ? xml_escaped(data.link) : "");
+  return card("join", "Join", html + cost_facts(status.costs));
 }
 
 std::string footer(int64_t unix_seconds) {
@@ -158,7 +171,7 @@ std::string footer(int64_t unix_seconds) {
 
 }  // namespace
 
-const std::string& page_policy() {
+const std::string& content_security_policy() {
   static const std::string policy = formatted(
       "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; img-src data:; base-uri 'none'; "
       "form-action 'none'; require-trusted-types-for 'script'",
@@ -166,12 +179,12 @@ const std::string& page_policy() {
   return policy;
 }
 
-std::string render_page(const PageFacts& facts) {
-  const ProjectStatus status = public_part_of(facts.status);
-  const std::string model = status.withheld ? "" : learning(status) + sample(status);
+std::string render_page(const PageData& data) {
+  const ProjectStatus status = public_part_of(data.status);
+  const std::string model = status.withheld ? "" : learning_card(status) + sample_card(status);
   return document_head(status) + "<body>" + banner(status) + R"(<main class="column">)" +
-         figures(status, facts.people) + about(status) + joining(status, facts) + model +
-         standings_section(facts.people) + "</main>\n" + footer(facts.unix_seconds) +
+         key_figures(status, data.volunteers) + about_card(status) + join_card(status, data) + model +
+         leaderboard_section(data.volunteers) + "</main>\n" + footer(data.unix_seconds) +
          formatted("<script>{}</script></body></html>\n", page_script);
 }
 

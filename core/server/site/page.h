@@ -1,27 +1,28 @@
-// A project's public page: one HTML file that asks for nothing else.
+// These functions render a project's public page, which is one HTML file that loads nothing else.
 #pragma once
 
-#include "core/coordinator/ledger/ledger.h"
+#include "core/protocol/messages/admin_values.h"
+#include "core/protocol/messages/project_messages.h"
 
 namespace lullwork {
 
-struct PageFacts {
+struct PageData {
   ProjectStatus status;
-  std::vector<Person> people;
-  // The invite link. Without one, the page sends people to the owner.
+  std::vector<VolunteerRecord> volunteers;
+  // This is the invite link. If it is empty, the page tells visitors to ask the owner.
   std::string link;
-  // By the project's own server, where a visitor's invite link lands.
+  // True if the project's own server sends the page, so that a visitor's invite link leads to it.
   bool served = false;
   int64_t unix_seconds = 0;
 };
 
-// Every page holds this.
-constexpr std::string_view page_mark = R"(<meta name="generator" content="Lullwork">)";
+// Every page holds this tag, by which Lullwork recognises a file that it may overwrite.
+constexpr std::string_view page_generator_tag = R"(<meta name="generator" content="Lullwork">)";
 
 // Anybody may see a page, so it has only the public part of the status.
-std::string render_page(const PageFacts& facts);
+std::string render_page(const PageData& data);
 
-// The Content-Security-Policy that the page carries: its own style and script, by their hashes, and nothing else.
-const std::string& page_policy();
+// Returns the page's policy, which allows its own style and script, by their hashes, and nothing else.
+const std::string& content_security_policy();
 
 }  // namespace lullwork

@@ -9,7 +9,7 @@
 namespace lullwork {
 namespace {
 
-constexpr double fresh_seconds = 2;
+constexpr double cache_seconds = 2;
 
 std::string gzipped(std::string_view text) {
   constexpr int window_with_gzip_header = 15 + 16;
@@ -33,51 +33,51 @@ Site::Site(const ProjectSetup& setup)
     : description_(setup.description), workload_(setup.workload), ledger_(setup.ledger) {}
 
 void Site::set_link(const std::string& link) {
-  const std::scoped_lock lock(making_, swapping_);
+  const std::scoped_lock lock(render_mutex_, swap_mutex_);
   link_ = link;
-  edition_.reset();
+  rendered_.reset();
 }
 
 HttpResponse Site::page(bool gzip) {
-  const std::shared_ptr<const Edition> edition = current_edition();
-  HttpResponse response{.body = gzip ? edition->gzipped_html : edition->html,
+  const std::shared_ptr<const Rendered> rendered = fresh_rendering();
+  HttpResponse response{.body = gzip ? rendered->gzipped_html : rendered->html,
                         .content_type = "text/html; charset=utf-8",
-                        .headers = {{"Content-Security-Policy", page_policy() + "; frame-ancestors 'none'"},
+                        .headers = {{"Content-Security-Policy", content_security_policy() + "; frame-ancestors 'none'"},
                                     {"Vary", "Accept-Encoding"}}};
   if (gzip) response.headers.emplace_back("Content-Encoding", "gzip");
   return response;
 }
 
 HttpResponse Site::metrics(bool for_monitor) {
-  const std::shared_ptr<const Edition> edition = current_edition();
-  return {.body = for_monitor ? edition->metrics : edition->public_metrics,
+  const std::shared_ptr<const Rendered> rendered = fresh_rendering();
+  return {.body = for_monitor ? rendered->metrics : rendered->public_metrics,
           .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
-std::shared_ptr<const Site::Edition> Site::last_edition() {
-  const std::scoped_lock lock(swapping_);
-  return edition_;
+std::shared_ptr<const Site::Rendered> Site::last_rendering() {
+  const std::scoped_lock lock(swap_mutex_);
+  return rendered_;
 }
 
-std::shared_ptr<const Site::Edition> Site::current_edition() {
-  std::unique_lock making(making_, std::try_to_lock);
-  if (!making) {
-    // Visitors who waited for the new one would use up the threads that answer volunteers.
-    if (std::shared_ptr<const Edition> last = last_edition()) return last;
-    making.lock();
+std::shared_ptr<const Site::Rendered> Site::fresh_rendering() {
+  std::unique_lock render_lock(render_mutex_, std::try_to_lock);
+  if (!render_lock) {
+    // Another thread is rendering. Visitors who waited for it would use up the threads that answer volunteers.
+    if (std::shared_ptr<const Rendered> last = last_rendering()) return last;
+    render_lock.lock();
   }
-  if (std::shared_ptr<const Edition> last = last_edition(); last && last->age.seconds() < fresh_seconds) return last;
+  if (std::shared_ptr<const Rendered> last = last_rendering(); last && last->age.seconds() < cache_seconds) return last;
 
-  const PageFacts facts{ledger_.status(description_, workload_), ledger_.people(), link_, true, unix_time()};
-  const auto edition = std::make_shared<Edition>();
-  edition->html = render_page(facts);
-  edition->gzipped_html = gzipped(edition->html);
-  edition->metrics = render_metrics(facts.status, facts.people);
-  edition->public_metrics = render_metrics(public_part_of(facts.status), facts.people);
-  edition->age = {};
-  const std::scoped_lock lock(swapping_);
-  edition_ = edition;
-  return edition;
+  const PageData data{ledger_.status(description_, workload_), ledger_.people(), link_, true, unix_time()};
+  const auto rendered = std::make_shared<Rendered>();
+  rendered->html = render_page(data);
+  rendered->gzipped_html = gzipped(rendered->html);
+  rendered->metrics = render_metrics(data.status, data.volunteers);
+  rendered->public_metrics = render_metrics(public_part_of(data.status), data.volunteers);
+  rendered->age = {};
+  const std::scoped_lock lock(swap_mutex_);
+  rendered_ = rendered;
+  return rendered;
 }
 
 }  // namespace lullwork

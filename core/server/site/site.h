@@ -1,4 +1,5 @@
-// The public page and the metrics of a served project. It reads the ledger by itself, so visitors hold up no volunteer.
+// A Site serves a project's public page and its metrics. It has its own connection to the ledger and caches what it
+// renders, so visitors hold up no volunteer.
 #pragma once
 
 #include <mutex>
@@ -9,18 +10,18 @@
 
 namespace lullwork {
 
-// Any thread may call it.
+// Any thread may use a Site.
 class Site {
  public:
   explicit Site(const ProjectSetup& setup);
 
   void set_link(const std::string& link);
   HttpResponse page(bool gzip);
-  // An invite-only project gives all of them only to its owner's monitor.
+  // An invite-only project gives all of its metrics only to its owner's monitor.
   HttpResponse metrics(bool for_monitor);
 
  private:
-  struct Edition {
+  struct Rendered {
     Stopwatch age;
     std::string html;
     std::string gzipped_html;
@@ -28,17 +29,18 @@ class Site {
     std::string public_metrics;
   };
 
-  std::shared_ptr<const Edition> current_edition();
-  std::shared_ptr<const Edition> last_edition();
+  std::shared_ptr<const Rendered> fresh_rendering();
+  std::shared_ptr<const Rendered> last_rendering();
 
   const ProjectStatus description_;
   const Workload workload_;
-  // Guards the next two.
-  std::mutex making_;
+  // This mutex guards the ledger and the link.
+  std::mutex render_mutex_;
   Ledger ledger_;
   std::string link_;
-  std::mutex swapping_;
-  std::shared_ptr<const Edition> edition_;
+  // This mutex guards only the pointer, so it is never held for long.
+  std::mutex swap_mutex_;
+  std::shared_ptr<const Rendered> rendered_;
 };
 
 }  // namespace lullwork

@@ -1,32 +1,36 @@
-// Takes in results: checks the signature, the lease and the sizes, then asks for the blobs and checks those.
+// A ResultIntake receives results. It checks the signature, the lease and the sizes, then asks for the blobs and checks
+// those.
 #pragma once
 
-#include "core/server/transfers/bucket_keeper.h"
+#include "core/server/transfers/bucket_relay.h"
 
 namespace lullwork {
 
 class ResultIntake {
  public:
   // `bucket` may be null.
-  ResultIntake(SharedCoordinator& shared, BucketKeeper* bucket, BlobFolder blobs, PublicKey project)
+  ResultIntake(SharedCoordinator& shared, BucketRelay* bucket, BlobFolder blobs, PublicKey project)
       : shared_(shared),
         bucket_(bucket),
         blobs_(std::move(blobs)),
         project_(std::move(project)),
         uploads_(blobs_.incoming_folder().parent_path() / "uploads") {}
 
-  // Throws a Refusal with the reason.
+  // Returns the receipt, or else the uploads that are still needed. Throws a Refusal if the result is not acceptable.
   ResultAnswer submit(const std::string& envelope);
-  // Where a PUT to this path belongs, if submit() has asked for one.
+  // Returns where the body of a PUT to this path belongs, if submit() has asked for one.
   std::optional<UploadSlot> slot_for(const std::string& path) { return uploads_.slot_for(path); }
 
  private:
-  ResultAnswer take_in(const std::string& envelope);
-  // A misshapen result that its own volunteer signed closes the lease, so that its rows go to somebody else at once.
-  void reject_unless(int64_t unit, const std::function<void()>& check);
+  ResultAnswer receive(const std::string& envelope);
+  // Reads the files of a complete upload, and checks them against the hashes that the volunteer signed.
+  JobOutput read_output(const Result& result, const std::map<std::string, Path>& files);
+  // If `check` throws, the lease is closed so that its rows go to somebody else at once. The result's signature has
+  // been checked by then, so only a lease's own volunteer can cause this.
+  void check_or_reject(int64_t unit, const std::function<void()>& check);
 
   SharedCoordinator& shared_;
-  BucketKeeper* bucket_;
+  BucketRelay* bucket_;
   BlobFolder blobs_;
   PublicKey project_;
   UploadStore uploads_;

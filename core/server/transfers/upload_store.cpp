@@ -10,7 +10,7 @@
 namespace lullwork {
 namespace fs = std::filesystem;
 
-// A file is named UNIT-HASH.NAME.
+// Each file is named UNIT-HASH.NAME.
 UploadStore::UploadStore(Path folder) : folder_(std::move(folder)) {
   make_folder(folder_);
   for (const Path& file : fs::directory_iterator(folder_)) {
@@ -22,7 +22,7 @@ UploadStore::UploadStore(Path folder) : folder_(std::move(folder)) {
   }
 }
 
-UploadTicket UploadStore::ticket_for(int64_t unit, const std::string& name, const BlobRef& blob) {
+PendingUpload UploadStore::start_or_resume(int64_t unit, const std::string& name, const BlobRef& blob) {
   const Path file = folder_ / formatted("{}-{}.{}", unit, blob.hash, name);
   const std::scoped_lock lock(mutex_);
   if (const auto old = uploads_.find({unit, name}); old != uploads_.end() && old->second.slot.file != file) erase(old);
@@ -50,14 +50,14 @@ void UploadStore::discard(int64_t unit) {
   while (upload != uploads_.end() && upload->first.first == unit) upload = erase(upload);
 }
 
-void UploadStore::bound_late_uploads(const std::set<int64_t>& active_units) {
+void UploadStore::evict_late_uploads(const std::set<int64_t>& active_units) {
   const std::scoped_lock lock(mutex_);
   std::vector<Uploads::iterator> late;
   for (auto upload = uploads_.begin(); upload != uploads_.end(); ++upload) {
     if (!active_units.contains(upload->first.first)) late.push_back(upload);
   }
   std::ranges::stable_sort(late, std::greater(), [](Uploads::iterator upload) { return upload->second.last_use; });
-  for (size_t at = max_late_uploads; at < late.size(); ++at) erase(late[at]);
+  for (size_t i = max_late_uploads; i < late.size(); ++i) erase(late[i]);
 }
 
 UploadStore::Uploads::iterator UploadStore::erase(Uploads::iterator upload) {

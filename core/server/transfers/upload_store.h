@@ -1,4 +1,5 @@
-// Results' blobs on their way in. What has arrived outlasts a dropped line and a restart.
+// An UploadStore holds the blobs of results while they are uploaded. The bytes that have arrived survive a dropped
+// connection and a restart.
 #pragma once
 
 #include <map>
@@ -10,37 +11,38 @@
 
 namespace lullwork {
 
-// Leases that have ended still earn, so anybody could park uploads without end.
+// A result still earns after its lease has ended, so without this limit anybody could fill the disk with unfinished
+// uploads.
 constexpr size_t max_late_uploads = 32;
 
-struct UploadTicket {
-  // Unguessable, since knowing it is the permission to upload.
+struct PendingUpload {
+  // The path for the PUT cannot be guessed, since knowing it is the permission to upload.
   std::string path;
   UploadSlot slot;
   int64_t received = 0;
 };
 
-// Any thread may call it.
+// Any thread may use an UploadStore.
 class UploadStore {
  public:
   explicit UploadStore(Path folder);
 
-  // `name` must be one that the unit's job gives. Another blob under the same name starts over.
-  UploadTicket ticket_for(int64_t unit, const std::string& name, const BlobRef& blob);
-  // Where a PUT to this path belongs, if a ticket names it.
+  // `name` must be one of the outputs of the unit's job. The upload starts over if the name had another blob before.
+  PendingUpload start_or_resume(int64_t unit, const std::string& name, const BlobRef& blob);
+  // Returns where the body of a PUT to this path belongs, if the path is that of a pending upload.
   std::optional<UploadSlot> slot_for(const std::string& path);
   void discard(int64_t unit);
-  // Of the uploads for other units than these, keeps only the ones that were used last.
-  void bound_late_uploads(const std::set<int64_t>& active_units);
+  // Among the uploads of units that are not active, keeps only the `max_late_uploads` that were used most recently.
+  void evict_late_uploads(const std::set<int64_t>& active_units);
 
  private:
   struct Upload {
-    // Empty for a file from before the restart, until its result is sent again.
+    // The path is empty for a file from before a restart, until its result is sent again.
     std::string path;
     UploadSlot slot;
     int64_t last_use = 0;
   };
-  // By unit and name.
+  // The key is the unit and the blob's name.
   using Uploads = std::map<std::pair<int64_t, std::string>, Upload>;
 
   Uploads::iterator erase(Uploads::iterator upload);

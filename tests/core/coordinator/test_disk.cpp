@@ -1,4 +1,4 @@
-// A project's quota, a full disk, and a ledger or a folder that cannot be used.
+// These tests check a project's disk quota, a full disk, and a ledger or a folder that cannot be used.
 #include "core/crypto/sha256.h"
 #include "core/storage/stored_job.h"
 #include "tests/support/checks.h"
@@ -9,41 +9,41 @@ using namespace lullwork;
 
 namespace {
 
-// The books and the real trainer, with one volunteer that the test plays.
-struct Kept {
-  explicit Kept(const Overrides& overrides = {}) : project(1000, overrides) {
+// This is a coordinator with a real trainer and a disk whose free space the test sets. The test plays one volunteer.
+struct DiskFixture {
+  explicit DiskFixture(const Overrides& overrides = {}) : project(1000, overrides) {
     setup.disk.free_bytes = [this] { return free_bytes; };
-    // The ledger's own growth would drown that of so small a model.
+    // Only blobs count, since the ledger's own growth would hide that of so small a model.
     setup.disk.used_bytes = [this] { return blob_bytes(); };
     setup.disk.round_bytes = 4 * snapshot_bytes();
   }
 
   void start() {
-    books.reset();
-    books = std::make_unique<Coordinator>(setup);
+    coordinator.reset();
+    coordinator = std::make_unique<Coordinator>(setup);
     now = 0;
     tick();
   }
-  void tick() { books->tick(now += 5); }
-  LeaseAnswer ask() const { return books->lease({volunteer.public_key(), {"cpu", 1000}}, now).answer; }
+  void tick() { coordinator->tick(now += 5); }
+  LeaseAnswer ask() const { return coordinator->lease({volunteer.public_key(), {"cpu", 1000}}, now).answer; }
   void run_jobs() {
-    while (const std::optional<QueuedJob> job = books->next_job()) {
+    while (const std::optional<QueuedJob> job = coordinator->next_job()) {
       const StoredOutput output = run_on_blobs(trainer, job->work.job, setup.blobs, {});
       OwnerJobDone done{.tag = job->work.tag, .scores = output.scores};
       for (const auto& [name, blob] : output.blobs) done.blobs[name] = blob.hash;
       peak_bytes = std::max(peak_bytes, blob_bytes());
-      books->finish_job(job->id, done, now);
+      coordinator->finish_job(job->id, done, now);
     }
   }
-  // Returns the delta.
+  // Returns the delta that the volunteer sent.
   BlobRef play_round() {
     const Unit unit = open_unit(ask().unit.value_or(""), setup.key.public_key());
     const std::string delta = flat_delta(unit.job, 1e-5F * static_cast<float>(unit.id));
     const Result result{unit.id, {{"delta", setup.blobs.add(delta)}}, {{"loss", 1}}};
-    books->accept({volunteer.public_key(), result}, sign(volunteer, setup.key.public_key(), result), now,
-                  fingerprint_of(CodedDelta(delta), books->secret()));
-    // A lone newcomer's audit waits a while for a twin.
-    for (int ticks = 0; ticks < 20 && books->status().round < unit.round; ++ticks) {
+    coordinator->accept({volunteer.public_key(), result}, sign(volunteer, setup.key.public_key(), result), now,
+                        fingerprint_of(CodedDelta(delta), coordinator->secret()));
+    // A lone newcomer's audit first waits a while for a second volunteer to repeat the unit.
+    for (int ticks = 0; ticks < 20 && coordinator->status().round < unit.round; ++ticks) {
       run_jobs();
       tick();
     }
@@ -65,7 +65,7 @@ struct Kept {
   int64_t peak_bytes = 0;
   SigningKey volunteer = SigningKey::generate();
   Trainer trainer{{.threads = 1}};
-  std::unique_ptr<Coordinator> books;
+  std::unique_ptr<Coordinator> coordinator;
   double now = 0;
 };
 
@@ -76,55 +76,55 @@ class TestDisk : public QObject {
 
  private slots:
   void a_long_run_stays_under_its_quota_and_keeps_what_volunteers_need() {
-    Kept kept;
-    const int64_t quota = kept.setup.disk.quota_bytes = kept.blob_bytes() + (12 * kept.snapshot_bytes());
-    kept.start();
-    for (int round = 0; round < 150; ++round) QVERIFY(!kept.setup.blobs.has(kept.play_round().hash));
-    QVERIFY2(kept.peak_bytes <= quota, formatted("{} of {}", kept.peak_bytes, quota).c_str());
-    const Line line = open_manifest(kept.ask().manifest, kept.setup.key.public_key()).lines.at(0);
+    DiskFixture fixture;
+    const int64_t quota = fixture.setup.disk.quota_bytes = fixture.blob_bytes() + (12 * fixture.snapshot_bytes());
+    fixture.start();
+    for (int round = 0; round < 150; ++round) QVERIFY(!fixture.setup.blobs.has(fixture.play_round().hash));
+    QVERIFY2(fixture.peak_bytes <= quota, formatted("{} of {}", fixture.peak_bytes, quota).c_str());
+    const WeightLine line = open_manifest(fixture.ask().manifest, fixture.setup.key.public_key()).lines.at(0);
     QVERIFY(line.chain.size() >= 4);
-    for (const ChainLink& link : line.chain) QVERIFY(kept.setup.blobs.has(link.update.hash));
-    QCOMPARE(sha256(kept.project.folder().kept_round(150).snapshot), line.head.hash);
-    VERIFY_FAILS(kept.project.folder().kept_round(5), "deleted to keep to server.disk_gb");
+    for (const ChainLink& link : line.chain) QVERIFY(fixture.setup.blobs.has(link.update.hash));
+    QCOMPARE(sha256(fixture.project.folder().kept_round(150).snapshot), line.head.hash);
+    VERIFY_FAILS(fixture.project.folder().kept_round(5), "deleted to keep to server.disk_gb");
   }
 
   void a_quota_that_is_too_small_pauses_the_project_until_it_is_raised() {
-    Kept kept;
-    kept.setup.disk.quota_bytes = kept.blob_bytes();
-    kept.start();
-    QVERIFY(kept.ask().paused);
-    VERIFY_CONTAINS(kept.log, "more than server.disk_gb allows");
-    kept.setup.disk.quota_bytes *= 100;
-    kept.start();
-    QVERIFY(kept.ask().unit);
+    DiskFixture fixture;
+    fixture.setup.disk.quota_bytes = fixture.blob_bytes();
+    fixture.start();
+    QVERIFY(fixture.ask().paused);
+    VERIFY_CONTAINS(fixture.log, "more than server.disk_gb allows");
+    fixture.setup.disk.quota_bytes *= 100;
+    fixture.start();
+    QVERIFY(fixture.ask().unit);
   }
 
   void an_open_audit_pins_its_blobs() {
-    Kept kept({{"trust.checks", "on"}});
-    kept.start();
-    kept.play_round();
-    const std::string weights = kept.project.folder().latest_weights();
-    const BlobRef delta = kept.play_round();
-    for (int round = 0; round < 4; ++round) kept.play_round();
-    QVERIFY(kept.setup.blobs.has(weights) && kept.setup.blobs.has(delta.hash));
-    while (const std::optional<Lease> lease = kept.books->next_replay(kept.now))
-      kept.books->finish_replay(lease->task, std::nullopt, "It cannot run.", kept.now);
-    kept.play_round();
-    QVERIFY(!kept.setup.blobs.has(weights) && !kept.setup.blobs.has(delta.hash));
+    DiskFixture fixture({{"trust.checks", "on"}});
+    fixture.start();
+    fixture.play_round();
+    const Hash weights = fixture.project.folder().latest_weights();
+    const BlobRef delta = fixture.play_round();
+    for (int round = 0; round < 4; ++round) fixture.play_round();
+    QVERIFY(fixture.setup.blobs.has(weights) && fixture.setup.blobs.has(delta.hash));
+    while (const std::optional<Lease> lease = fixture.coordinator->next_replay(fixture.now))
+      fixture.coordinator->finish_replay(lease->task, std::nullopt, "It cannot run.", fixture.now);
+    fixture.play_round();
+    QVERIFY(!fixture.setup.blobs.has(weights) && !fixture.setup.blobs.has(delta.hash));
   }
 
   void a_full_disk_pauses_the_project_until_there_is_room() {
-    Kept kept;
-    kept.start();
-    kept.free_bytes = 1000;
-    kept.tick();
-    QVERIFY(kept.ask().paused);
-    VERIFY_CONTAINS(kept.ask().reason, "room on its disk");
-    VERIFY_CONTAINS(kept.log, "paused until its disk has");
-    kept.free_bytes = INT64_MAX;
-    kept.tick();
-    kept.play_round();
-    QCOMPARE(kept.project.status().round, 1);
+    DiskFixture fixture;
+    fixture.start();
+    fixture.free_bytes = 1000;
+    fixture.tick();
+    QVERIFY(fixture.ask().paused);
+    VERIFY_CONTAINS(fixture.ask().reason, "room on its disk");
+    VERIFY_CONTAINS(fixture.log, "paused until its disk has");
+    fixture.free_bytes = INT64_MAX;
+    fixture.tick();
+    fixture.play_round();
+    QCOMPARE(fixture.project.status().round, 1);
   }
 
   void a_damaged_ledger_and_a_second_server_are_refused() {

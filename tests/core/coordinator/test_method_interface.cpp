@@ -1,4 +1,5 @@
-// A method unlike `average` runs on the same server and agent: two lines of weights, no barrier, scores for results.
+// This test runs a method unlike `average` on the same server and volunteer. It has two lines of weights and no
+// barrier, and its results are only scores.
 #include <atomic>
 #include <nlohmann/json.hpp>
 
@@ -16,11 +17,11 @@ namespace {
 
 constexpr int64_t scores_per_line = 3;
 
-// Volunteers score two output heads over one frozen base. After each score, the owner moves that line on by one update.
+// Volunteers score two output heads over one frozen base. After each score, the owner applies one update to that line.
 class TwoLines : public Method {
  public:
-  TwoLines(EvaluateJob job, std::map<std::string, std::string> heads, std::string nudge)
-      : job_(std::move(job)), first_heads_(std::move(heads)), nudge_(std::move(nudge)) {}
+  TwoLines(EvaluateJob job, std::map<std::string, Hash> heads, Hash delta)
+      : job_(std::move(job)), first_heads_(std::move(heads)), delta_(std::move(delta)) {}
 
   Decision decide(const std::string& stored, const Event& event, double /*now*/) const override {
     Json state = stored.empty() ? Json() : Json::parse(stored);
@@ -43,13 +44,14 @@ class TwoLines : public Method {
     if (const auto* wanted = std::get_if<WorkWanted>(&event)) {
       if (decision.offer || line["unit"] != 0 || line["scored"] == scores_per_line) return;
       EvaluateJob job = job_;
-      job.model.weights = line["head"];
+      job.model.weights = line["head"].get<Hash>();
       line["unit"] = wanted->unit;
       decision.offer = {.job = job, .tokens = 100};
     } else if (const auto* result = std::get_if<ResultArrived>(&event);
                result != nullptr && line["unit"] == result->unit) {
       decision.measurements.push_back({name, {.round = line["scored"], .loss = result->scores.at("loss")}});
-      decision.jobs.push_back({name, AggregateJob{.weights = line["head"], .deltas = {{nudge_, 1}}, .rate = 1}});
+      decision.jobs.push_back(
+          {name, AggregateJob{.weights = line["head"].get<Hash>(), .deltas = {{delta_, 1}}, .rate = 1}});
     } else if (const auto* lost = std::get_if<UnitLost>(&event); lost != nullptr && line["unit"] == lost->unit) {
       line["unit"] = 0;
     } else if (const auto* done = std::get_if<OwnerJobDone>(&event); done != nullptr && done->tag == name) {
@@ -59,8 +61,8 @@ class TwoLines : public Method {
   }
 
   EvaluateJob job_;
-  std::map<std::string, std::string> first_heads_;
-  std::string nudge_;
+  std::map<std::string, Hash> first_heads_;
+  Hash delta_;
 };
 
 ProjectSetup two_line_setup(const TestProject& project) {
@@ -69,10 +71,10 @@ ProjectSetup two_line_setup(const TestProject& project) {
     return TensorSet{{"lm_head.weight", random_weights(setup.model, 0.1, seed).at("lm_head.weight")}};
   };
   const Json shard = Json::parse(read_file(project.folder().path() / "prepared.json"))["training"][0];
-  EvaluateJob job{whole_model(setup.model, ""), {{shard["hash"], 0, 8}}};
+  EvaluateJob job{whole_model(setup.model, Hash()), {{shard["hash"].get<Hash>(), 0, 8}}};
   job.model.base = {project.folder().latest_weights()};
-  const std::map<std::string, std::string> heads = {{"left", setup.blobs.add(encode_safetensors(head(1))).hash},
-                                                    {"right", setup.blobs.add(encode_safetensors(head(2))).hash}};
+  const std::map<std::string, Hash> heads = {{"left", setup.blobs.add(encode_safetensors(head(1))).hash},
+                                             {"right", setup.blobs.add(encode_safetensors(head(2))).hash}};
   setup.method = std::make_shared<TwoLines>(job, heads, setup.blobs.add(encode_delta(head(3))).hash);
   return setup;
 }
@@ -89,16 +91,16 @@ class TestMethodInterface : public QObject {
     Service service(setup, {.trainer = {.threads = 1}});
     const Invite invite{formatted("https://127.0.0.1:{}", service.port()), setup.key.public_key()};
     ProjectClient client(invite, curl_transport);
-    const SigningKey dawdler = SigningKey::generate();
-    QVERIFY(client.lease(dawdler, {"cpu", 1000}).unit.has_value());
+    const SigningKey straggler = SigningKey::generate();
+    QVERIFY(client.lease(straggler, {"cpu", 1000}).unit.has_value());
 
     std::atomic<bool> finished = false;
-    const std::jthread agent(
+    const std::jthread volunteer(
         [&](const std::stop_token& stop) { finished = donate(project.volunteer(), invite, stop); });
     QTRY_COMPARE_WITH_TIMEOUT(std::ssize(client.manifest().lines.at(1).chain), scores_per_line, 60'000);
     QVERIFY(client.manifest().lines.at(0).chain.empty());
 
-    client.release(dawdler, {"cpu"});
+    client.release(straggler, {"cpu"});
     QTRY_VERIFY_WITH_TIMEOUT(finished, 60'000);
     const ProjectStatus status = service.status();
     QCOMPARE(status.credited_tokens, 2 * scores_per_line * 100);

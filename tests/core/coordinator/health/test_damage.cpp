@@ -1,4 +1,4 @@
-// A real server whose disk flips bits, loses files or is full.
+// These tests run a real server on a disk that flips bits, loses files or is full.
 #include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"
@@ -18,12 +18,12 @@ namespace {
 // Returns what the file held.
 std::string flip_a_bit(const Path& file) {
   const std::string before = read_file(file);
-  const size_t place = before.size() - 3;
-  write_into_file(file, static_cast<int64_t>(place), std::string(1, static_cast<char>(before[place] ^ 0x40)));
+  const size_t offset = before.size() - 3;
+  write_into_file(file, static_cast<int64_t>(offset), std::string(1, static_cast<char>(before[offset] ^ 0x40)));
   return before;
 }
 
-// The server's own trainer and referee run for one turn, on the books that the court's volunteers use.
+// This runs the server's own trainer and referee once, on the ledger that the test's volunteers use.
 struct Server {
   explicit Server(Court& of) : court(of) {}
 
@@ -38,7 +38,7 @@ struct Server {
 
 Overrides for_one() { return {{"volunteers", "1"}}; }
 
-std::string weights_after(int64_t rounds, int64_t of_rounds) {
+Hash weights_after(int64_t rounds, int64_t of_rounds) {
   Court court(of_rounds, for_one());
   court.play(court.trusted(1), rounds);
   return court.project.folder().latest_weights();
@@ -56,12 +56,12 @@ class TestDamage : public QObject {
     const Members alone = court.trusted(1);
     court.play(alone, 2);
     court.deliver(alone[0], court.must_lease(alone[0]));
-    const std::string head = court.project.folder().latest_weights();
+    const Hash head = court.project.folder().latest_weights();
     flip_a_bit(court.setup.blobs.path_of(head));
 
     Server server(court);
     server.run_jobs();
-    VERIFY_CONTAINS(server.log, head + " was rebuilt");
+    VERIFY_CONTAINS(server.log, head.hex() + " was rebuilt");
     QCOMPARE(court.project.folder().latest_weights(), weights_after(3, 4));
   }
 
@@ -70,9 +70,9 @@ class TestDamage : public QObject {
     const Members newcomer(1);
     court.play(newcomer, 1);
     court.server_keeps_up = false;
-    const std::string start = court.project.folder().latest_weights();
+    const Hash start = court.project.folder().latest_weights();
     court.play(newcomer, 2);
-    // The top bit of an exponent makes the replay useless.
+    // This sets a high bit in a weight's exponent, which makes the replay useless.
     const Path file = court.setup.blobs.path_of(start);
     write_into_file(file, size_or_zero(file) - 1, "\x60");
     const int64_t passed = court.count_in_log("passed");
@@ -107,8 +107,9 @@ class TestDamage : public QObject {
     const Members alone = court.trusted(1);
     court.play(alone, 2);
     court.deliver(alone[0], court.must_lease(alone[0]));
-    const AggregateJob fold = std::get<AggregateJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
-    flip_a_bit(court.setup.blobs.path_of(fold.momentum_blob.value_or("")));
+    const AggregateJob aggregation =
+        std::get<AggregateJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
+    flip_a_bit(court.setup.blobs.path_of(aggregation.momentum_blob.value_or(Hash())));
 
     Server(court).run_jobs();
     VERIFY_CONTAINS(court.status().problem, "(the optimiser's state)");
@@ -120,41 +121,41 @@ class TestDamage : public QObject {
   }
 
   void a_lost_shard_pauses_the_project_until_it_is_put_back_data() {
-    QTest::addColumn<QString>("harm");
-    for (const char* const harm : {"held-out", "flipped", "cut short", "missing", "flipped once served"})
-      QTest::newRow(harm) << harm;
+    QTest::addColumn<QString>("damage");
+    for (const char* const damage : {"held-out", "flipped", "cut short", "missing", "flipped once served"})
+      QTest::newRow(damage) << damage;
   }
   void a_lost_shard_pauses_the_project_until_it_is_put_back() {
-    QFETCH(const QString, harm);
+    QFETCH(const QString, damage);
     TestProject project(2);
     const ProjectFolder folder = project.folder();
-    const std::string hash = (harm == "held-out" ? folder.data().held_out : folder.data().training).front().shard;
+    const Hash hash = (damage == "held-out" ? folder.data().held_out : folder.data().training).front().shard;
     const Path file = ProjectFolder::blobs_in(folder.path()).path_of(hash);
-    if (harm == "flipped once served") {
+    if (damage == "flipped once served") {
       const SigningKey other = SigningKey::generate();
       Coordinator coordinator(folder.setup(log_nowhere));
       QVERIFY(coordinator.lease({other.public_key(), {"cpu", 1000}}, 0).answer.unit);
       coordinator.release({other.public_key(), {"cpu"}}, 0);
     }
     const std::string original = flip_a_bit(file);
-    if (harm == "cut short") fs::resize_file(file, 100);
-    if (harm == "missing") fs::remove(file);
+    if (damage == "cut short") fs::resize_file(file, 100);
+    if (damage == "missing") fs::remove(file);
     project.serve();
     Running volunteer(
         {"donate", project.invite().link(), "--home", project.scratch() / "home", "--device", "cpu", "--always"});
 
     QTRY_VERIFY_WITH_TIMEOUT(!project.status().problem.empty(), 60'000);
-    QVERIFY(harm != "held-out" || project.status().curve.empty());
+    QVERIFY(damage != "held-out" || project.status().curve.empty());
     const Json status = run_lullwork({"status", folder.path(), "--json"}).json();
     QCOMPARE(status.at("state"), "paused");
-    VERIFY_CONTAINS(status.at("problem").get<std::string>(), "blobs/" + hash + " (a shard of the");
+    VERIFY_CONTAINS(status.at("problem").get<std::string>(), "blobs/" + hash.hex() + " (a shard of the");
     const auto health = [&] {
       return Running("/usr/bin/env", {"curl", "-sk", "-w", "%{http_code}", project.invite().origin + "/healthz"})
           .finish()
           .out;
     };
     QTRY_VERIFY(health().ends_with("503"));
-    VERIFY_CONTAINS(health(), hash);
+    VERIFY_CONTAINS(health(), hash.hex());
 
     write_file(file, original);
     QCOMPARE(volunteer.finish().status, 0);
@@ -168,12 +169,12 @@ class TestDamage : public QObject {
     const ProjectFolder folder = court.project.folder();
     const BlobFolder& blobs = court.setup.blobs;
     const Path backup = court.project.scratch() / "backup";
-    const std::string head = folder.latest_weights();
+    const Hash head = folder.latest_weights();
     fs::remove(blobs.path_of(head));
     QCOMPARE(sha256(folder.kept_round(LastRound{}).snapshot), head);
     back_up_project(folder.path(), backup);
     restore_project(backup, court.project.scratch() / "copy");
-    QVERIFY(ProjectFolder::blobs_in(court.project.scratch() / "copy").is_sound(head));
+    QVERIFY(ProjectFolder::blobs_in(court.project.scratch() / "copy").is_intact(head));
     fs::remove(backup);
 
     fs::remove(blobs.path_of(Ledger(folder.ledger_file()).updates("main").front().update.hash));
@@ -182,9 +183,9 @@ class TestDamage : public QObject {
     QVERIFY(court.status().finished());
     fs::remove(backup);
 
-    const std::string shard = folder.data().training.back().shard;
+    const Hash shard = folder.data().training.back().shard;
     fs::remove(blobs.path_of(shard));
-    for (int attempt = 0; attempt < 2; ++attempt) VERIFY_FAILS(back_up_project(folder.path(), backup), shard);
+    for (int attempt = 0; attempt < 2; ++attempt) VERIFY_FAILS(back_up_project(folder.path(), backup), shard.hex());
     QVERIFY(!fs::exists(backup));
   }
 
@@ -193,12 +194,12 @@ class TestDamage : public QObject {
     court.stop_chance_audits();
     const Members alone = court.trusted(1);
     court.deliver(alone[0], court.must_lease(alone[0]));
-    const QueuedJob fold = court.coordinator->next_job().value_or(QueuedJob());
-    const OwnerJobDone done = court.run(fold.work);
-    court.coordinator->finish_job(fold.id, done, court.now);
+    const QueuedJob aggregation = court.coordinator->next_job().value_or(QueuedJob());
+    const OwnerJobDone done = court.run(aggregation.work);
+    court.coordinator->finish_job(aggregation.id, done, court.now);
     fs::remove(court.setup.blobs.path_of(done.blobs.at("momentum")));
     VERIFY_FAILS(back_up_project(court.project.folder().path(), court.project.scratch() / "backup"),
-                 done.blobs.at("momentum"));
+                 done.blobs.at("momentum").hex());
     court.play(alone);
   }
 

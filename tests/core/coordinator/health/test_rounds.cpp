@@ -1,8 +1,10 @@
-// What protects a run: an honest curve, a pause when it diverges, its best round, and a rollback that can be undone.
+// These tests check what protects a run: a consistent loss curve, a pause when training diverges, the keeping of the
+// best round, and a rollback that can be undone.
 #include <nlohmann/json.hpp>
 
 #include "core/coordinator/health/divergence.h"
 #include "core/crypto/sha256.h"
+#include "core/net/url.h"
 #include "core/owner/models/export_project.h"
 #include "core/owner/project/settings_file.h"
 #include "core/server/site/metrics.h"
@@ -17,7 +19,7 @@ Overrides for_one() { return {{"volunteers", "1"}}; }
 
 void change_setting(const TestProject& project, const std::string& key, const std::string& value) {
   ProjectSettings settings = project.folder().settings();
-  find_setting(settings, key).set(value);
+  find_setting(all_settings(settings), key).set_from_text(value);
   write_settings(project.folder().path() / "project.toml", settings);
 }
 
@@ -103,7 +105,7 @@ class TestRounds : public QObject {
                                     court.now);
     }
     const ProjectStatus status = court.status();
-    QVERIFY(status.diverged && status.state == "paused" && !status.loss() && best_round(status) == 1);
+    QVERIFY(status.diverged && status.state == ProjectState::paused && !status.loss() && best_round(status) == 1);
     VERIFY_CONTAINS(status.problem, QTest::currentDataTag());
   }
 
@@ -115,12 +117,12 @@ class TestRounds : public QObject {
       court.must_lease(liar);
       court.coordinator->release({liar.id(), {"cpu", "The loss is not finite.", true}}, court.now);
     }
-    QVERIFY(court.status().diverged && court.status().state == "paused" && court.ask(liar).paused);
+    QVERIFY(court.status().diverged && court.status().state == ProjectState::paused && court.ask(liar).paused);
     VERIFY_CONTAINS(run_lullwork({"status", court.project.folder().path()}).out,
                     "1 device says: The loss is not finite.");
 
     court.play(Members(1), 1);
-    QVERIFY(!court.status().diverged && court.status().state == "training" && court.lease(liar));
+    QVERIFY(!court.status().diverged && court.status().state == ProjectState::training && court.lease(liar));
   }
 
   void real_volunteers_wait_while_their_units_are_not_finite() {
@@ -141,19 +143,20 @@ class TestRounds : public QObject {
     server.reset();
     for (const char* const key : {"recipe.adam_rate", "recipe.muon_rate", "recipe.adam_decay", "recipe.muon_decay"})
       change_setting(project, key, "0.01");
-    server.emplace(Words{"serve", project.folder().path(), "--listen", parse_invite(link).origin.substr(8)});
+    server.emplace(Words{"serve", project.folder().path(), "--listen", Url(parse_invite(link).origin).host_and_port()});
     QCOMPARE(volunteer.finish().status, 0);
     QVERIFY(project.status().finished() && !project.status().diverged);
   }
 
   void the_best_round_is_kept_and_is_what_the_owner_gets_data() {
     QTest::addColumn<QString>("method");
-    QTest::newRow("average") << "average";
-    QTest::newRow("experts") << "experts";
+    QTest::addColumn<bool>("has_experts");
+    QTest::newRow("average") << "average" << false;
+    QTest::newRow("experts") << "experts" << true;
   }
   void the_best_round_is_kept_and_is_what_the_owner_gets() {
     QFETCH(const QString, method);
-    const bool has_experts = method == "experts";
+    QFETCH(const bool, has_experts);
     Overrides settings = {{"volunteers", "1"}, {"trust.checks", "off"}, {"method", method.toStdString()}};
     if (has_experts) settings.emplace_back("experts.count", "2");
     Court court(has_experts ? 24 : 12, settings);
@@ -199,7 +202,7 @@ class TestRounds : public QObject {
     court.play(alone);
     const ProjectFolder folder = court.project.folder();
     const auto loss_on = [&](int64_t round, int64_t rows) {
-      const std::string weights = court.setup.blobs.add(folder.kept_round(round).snapshot).hash;
+      const Hash weights = court.setup.blobs.add(folder.kept_round(round).snapshot).hash;
       EvaluateJob job{whole_model(folder.settings().model, weights)};
       append_rows(job.rows, folder.data().held_out, 0, rows);
       return court.output_of(job).scores.at("loss");
@@ -218,7 +221,7 @@ class TestRounds : public QObject {
     court.play(alone, 7);
     const ProjectStatus before = court.status();
     const Path folder = court.project.folder().path();
-    const std::string after_seven = court.project.folder().latest_weights();
+    const Hash after_seven = court.project.folder().latest_weights();
     court.owner.roll_back(4);
     court.owner.roll_back(0);
     court.run_jobs();
@@ -247,9 +250,9 @@ class TestRounds : public QObject {
       const Running killed({"rehearse", folder, "--volunteers", "2", "--device", "cpu"});
       QTRY_VERIFY_WITH_TIMEOUT(project.status().credited_tokens > 0, 60'000);
     }
-    QTRY_COMPARE(project.status().state, "stopped");
+    QTRY_COMPARE(project.status().state, ProjectState::stopped);
     project.serve();
-    QCOMPARE(project.folder().status().state, "training");
+    QCOMPARE(project.folder().status().state, ProjectState::training);
     Administration owner(folder);
     QVERIFY(owner.volunteers().empty() && owner.invites().empty() && project.status().credited_tokens == 0);
 

@@ -1,4 +1,5 @@
-// The public page, served and static, in a real Chromium. LULLWORK_SCREENSHOTS names a folder for pictures of it.
+// These tests open the public page, both served and static, in a real Chromium. They save screenshots of it if
+// LULLWORK_SCREENSHOTS names a folder.
 #include <QUrl>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -25,7 +26,7 @@ Words hostile_names() {
 
 std::string file_url(const Path& file) { return QUrl::fromLocalFile(file.string().c_str()).toEncoded().toStdString(); }
 
-// Of the certificate that browsers get.
+// Returns the hash of the key in the certificate that browsers get.
 std::string browser_key(const TestProject& project) {
   const Path pem = project.scratch() / "browser.pem";
   write_file(pem, browser_identity(SigningKey::load(project.folder().key_file())).private_key_pem);
@@ -36,36 +37,37 @@ void add_crowd(const TestProject& project) {
   Ledger ledger(project.folder().ledger_file());
   Transaction transaction = ledger.transaction();
   const auto add = [&](const Profile& profile, int64_t tokens) {
-    ledger.save_profile(sha256(profile.name), profile);
-    ledger.credit(sha256(profile.name), tokens);
+    const PublicKey key(sha256(profile.name).hex());
+    ledger.save_profile(key, profile);
+    ledger.credit(key, tokens);
   };
   for (const std::string& name : hostile_names()) add({name, name}, 9'000'000'000);
-  for (int at = 1; at < crowd; ++at) add({formatted("player {}", at), formatted("Guild {}", at % 40)}, 100 + at);
+  for (int i = 1; i < crowd; ++i) add({formatted("player {}", i), formatted("Guild {}", i % 40)}, 100 + i);
   add({"Zoë", "GUILD 7"}, 1);
   transaction.commit();
 }
 
-PageFacts halfway() {
-  PageFacts facts{.status = {.name = "Sea shanties",
-                             .method = "average",
-                             .state = "training",
-                             .parameters = 124'000'000,
-                             .round = 57,
-                             .rounds = 120,
-                             .tokens = 1'140'000'000,
-                             .target_tokens = 2'400'000'000,
-                             .volunteers = 3,
-                             .about = {"A choir", "A small model that learns to write songs of the sea.", "CC0-1.0"},
-                             .costs = {2'000'000'000, 3'100'000'000, 510'000'000, 900'000'000},
-                             .sample = made_up_text(300)},
-                  .people = {{"a", "first", "Owls", 9, 700'000'000, 0},
-                             {"b", "banned", "Owls", 9, 600'000'000, 0, true},
-                             {"c", "second", "owls", 9, 220'000'000, 4096},
-                             {"d", "third", "", 9, 220'000'000, 0},
-                             {"e", "idle", "", 0, 0, 0}},
-                  .link = "https://shanties.example/#key=" + sha256("")};
-  for (int round = 0; round <= 57; ++round) facts.status.curve.push_back({round, 0, 2.4 + (6 / std::sqrt(round + 1))});
-  return facts;
+PageData halfway() {
+  PageData data{.status = {.name = "Sea shanties",
+                           .method = "average",
+                           .state = ProjectState::training,
+                           .parameters = 124'000'000,
+                           .round = 57,
+                           .rounds = 120,
+                           .tokens = 1'140'000'000,
+                           .target_tokens = 2'400'000'000,
+                           .volunteers = 3,
+                           .about = {"A choir", "A small model that learns to write songs of the sea.", "CC0-1.0"},
+                           .costs = {2'000'000'000, 3'100'000'000, 510'000'000, 900'000'000},
+                           .sample = made_up_text(300)},
+                .volunteers = {{PublicKey("a"), "first", "Owls", 9, 700'000'000, 0},
+                               {PublicKey("b"), "banned", "Owls", 9, 600'000'000, 0, true},
+                               {PublicKey("c"), "second", "owls", 9, 220'000'000, 4096},
+                               {PublicKey("d"), "third", "", 9, 220'000'000, 0},
+                               {PublicKey("e"), "idle", "", 0, 0, 0}},
+                .link = "https://shanties.example/#key=" + sha256("").hex()};
+  for (int round = 0; round <= 57; ++round) data.status.curve.push_back({round, 0, 2.4 + (6 / std::sqrt(round + 1))});
+  return data;
 }
 
 }  // namespace
@@ -80,8 +82,8 @@ class TestPage : public QObject {
                         {"description", "\"><iframe src=x></iframe> " + std::string(300, 'x')}}};
   std::unique_ptr<Browser> browser_;
 
-  void open(const PageFacts& facts) {
-    write_file(project_.scratch() / "facts.html", render_page(facts));
+  void open(const PageData& data) {
+    write_file(project_.scratch() / "facts.html", render_page(data));
     browser_->open(file_url(project_.scratch() / "facts.html"));
   }
   int count(const std::string& selector) {
@@ -92,7 +94,7 @@ class TestPage : public QObject {
         "document.documentElement.scrollWidth > document.documentElement.clientWidth || "
         "[...document.querySelectorAll('.card')].some(card => card.scrollWidth > card.clientWidth)");
   }
-  void photograph(const std::string& name) {
+  void save_screenshot(const std::string& name) {
     const Path folder = qgetenv("LULLWORK_SCREENSHOTS").toStdString();
     if (folder.empty()) return;
     Json clip = browser_->call("Page.getLayoutMetrics").at("cssContentSize");
@@ -144,7 +146,7 @@ class TestPage : public QObject {
       browser.resize(width);
       QVERIFY2(!overflows(), std::to_string(width).c_str());
     }
-    photograph("hostile");
+    save_screenshot("hostile");
 
     QCOMPARE(count("#volunteers tbody tr"), 20);
     browser.evaluate("document.querySelector('#volunteers button').click()");
@@ -164,7 +166,7 @@ class TestPage : public QObject {
     QCOMPARE(browser.requests.size(), 1);
     QCOMPARE(joined(browser.complaints, "\n"), "");
 
-    // Even markup that got in could load nothing.
+    // Even injected markup could load nothing.
     browser.evaluate("document.body.append(Object.assign(new Image, {src: 'stray.png'}))");
     QTRY_VERIFY_WITH_TIMEOUT(count("img") == 2 && !browser.complaints.empty(), 60'000);
     VERIFY_CONTAINS(browser.complaints.at(0), "Content Security Policy");
@@ -195,25 +197,25 @@ class TestPage : public QObject {
       browser_->resize(width);
       backgrounds.insert(browser_->evaluate("getComputedStyle(document.body).backgroundColor").dump());
       QVERIFY(!overflows());
-      photograph(formatted("{}-{}", scheme, width));
+      save_screenshot(formatted("{}-{}", scheme, width));
     }
     QCOMPARE(backgrounds.size(), 2);
   }
 
   void a_flat_or_diverged_curve_still_draws() {
-    PageFacts facts = halfway();
-    facts.status.curve = {{0, 0, 3}, {1, 0, 3}, {2, 0, INFINITY}};
-    facts.status.diverged = true;
-    open(facts);
+    PageData data = halfway();
+    data.status.curve = {{0, 0, 3}, {1, 0, 3}, {2, 0, INFINITY}};
+    data.status.diverged = true;
+    open(data);
     VERIFY_CONTAINS(browser_->text_of("#learning"), "diverged");
     QCOMPARE(browser_->evaluate("document.querySelector('polyline').points.length"), 2);
     QCOMPARE(joined(browser_->complaints, "\n"), "");
   }
 
   void an_invite_only_project_sends_people_to_its_owner() {
-    PageFacts facts = halfway();
-    facts.served = facts.status.invite_only = true;
-    open(facts);
+    PageData data = halfway();
+    data.served = data.status.invite_only = true;
+    open(data);
     VERIFY_CONTAINS(browser_->text_of("#join"), "by invitation. Ask its owner");
     QVERIFY(browser_->text_of("#join").find("#key=") == std::string::npos);
   }
@@ -228,7 +230,7 @@ class TestPage : public QObject {
     QVERIFY(run_lullwork(command).json().at("link").is_null());
     write_file(project_.folder().path() / "address.json", "{\"version\": 1, \"origin\": \"https://poems.example\"}");
     run_lullwork(command).json();
-    VERIFY_CONTAINS(read_file(out), "https://poems.example/#key=" + project_.invite().project_key);
+    VERIFY_CONTAINS(read_file(out), "https://poems.example/#key=" + project_.invite().project_key.hex());
     VERIFY_CONTAINS(run_lullwork({command[0], command[1], command[2], "--link", halfway().link}).err,
                     "another project");
   }

@@ -1,4 +1,4 @@
-// What an invite-only project shows to strangers, to its members and to its owner.
+// These tests check what an invite-only project shows to strangers, to its members and to its owner.
 #include <nlohmann/json.hpp>
 
 #include "core/crypto/certificate.h"
@@ -16,7 +16,7 @@ using namespace lullwork;
 
 namespace {
 
-// It trains while it is open, until it has a curve and a sample, and is then closed with rounds still to go.
+// This project trains in the open until it has a curve and a sample. It then becomes invite-only, with a round to go.
 struct ClosedProject {
   ClosedProject() {
     project.serve();
@@ -34,22 +34,23 @@ struct ClosedProject {
     made.read_as(reader);
     return made;
   }
-  HttpAnswer get(const std::string& path, const std::string& authorization = "") const {
+  TransportResponse get(const std::string& path, const std::string& authorization = "") const {
     return curl_transport(tls_pin(project.invite().project_key))
         ->send({.url = project.invite().origin + path, .authorization = authorization}, {});
   }
-  std::string stamp(const SigningKey& reader, const std::string& path) const {
+  std::string authorization_for(const SigningKey& reader, const std::string& path) const {
     const std::string ticket = decode_refusal(401, get("/v1/manifest").body).ticket;
-    return read_stamp(reader, project.invite().project_key, path, ticket);
+    return read_authorization(reader, project.invite().project_key, path, ticket);
   }
-  // As version 0.1.0 asks.
-  std::string lease_as_released_client(const SigningKey& who) const {
+  // Sends a lease request as version 0.1.0 does.
+  std::string lease_as_released_client(const SigningKey& volunteer) const {
     const Json request = {{"device", "cpu"}, {"tokens_per_second", 1000}, {"wait_seconds", 0}, {"client", "0.1.0"}};
-    return post_stamped(project.invite(), "/v1/lease", who, seal(who, "lease", project.invite().project_key, request))
+    return post_stamped(project.invite(), "/v1/lease", volunteer,
+                        sign_envelope(volunteer, "lease", project.invite().project_key, request))
         .body;
   }
 
-  // It speaks no TLS, so volunteers turn to the project at once.
+  // The mirror speaks no TLS, so volunteers turn to the project at once.
   HttpServer mirror{"127.0.0.1", 0, nullptr, {}};
   TestProject project{1, {{"server.mirrors", formatted("https://127.0.0.1:{}/blobs", mirror.port())}}};
   Administration owner{project.folder().path()};
@@ -64,17 +65,18 @@ class TestInviteOnly : public QObject {
 
   std::unique_ptr<ClosedProject> closed_;
 
-  void require_nothing_for(const SigningKey& reader, const std::string& refusal) const {
-    const std::string other = SigningKey::generate().public_key();
+  void require_nothing_for(const SigningKey& reader, RefusalCode refusal) const {
+    const PublicKey other = SigningKey::generate().public_key();
     for (const std::string& path :
-         Words{"/v1/manifest", std::string(full_status_route), "/v1/blobs/" + closed_->weights.hash,
-               "/v1/blobs/" + other, "/v1/addresses/" + closed_->weights.hash, path_of(VerdictsWanted{other, 0})}) {
-      QCOMPARE(decode_refusal(401, closed_->get(path).body).code(), "members_only");
-      QCOMPARE(decode_refusal(403, closed_->get(path, closed_->stamp(reader, path)).body).code(), refusal);
+         Words{"/v1/manifest", std::string(full_status_route), "/v1/blobs/" + closed_->weights.hash.hex(),
+               "/v1/blobs/" + other.hex(), "/v1/addresses/" + closed_->weights.hash.hex(),
+               path_of(CreditQuery{other, 0})}) {
+      QCOMPARE(decode_refusal(401, closed_->get(path).body).code_name(), "members_only");
+      QCOMPARE(decode_refusal(403, closed_->get(path, closed_->authorization_for(reader, path)).body).code(), refusal);
     }
     const LeaseAnswer lease = decode_lease_answer(closed_->lease_as_released_client(reader));
     QCOMPARE(lease.manifest, "{}");
-    QCOMPARE(lease.refusal, refusal);
+    QVERIFY(lease.refusal == refusal);
     const ProjectStatus status = closed_->client_of(reader).status();
     QVERIFY(status.withheld && status.sample.empty() && status.curve.empty());
   }
@@ -84,15 +86,15 @@ class TestInviteOnly : public QObject {
   void cleanupTestCase() { closed_.reset(); }  // NOLINT(readability-identifier-naming): Qt Test calls it by this name.
 
   void a_stranger_gets_the_name_progress_and_leaderboard_and_no_more() {
-    require_nothing_for(SigningKey::generate(), "invite_needed");
+    require_nothing_for(SigningKey::generate(), RefusalCode::invite_needed);
     const ProjectStatus status = Volunteer(closed_->project.volunteer("new")).preview(closed_->project.invite(), {});
     QVERIFY(status.name == "Test project" && status.round == 1 && status.costs.disk_bytes > 0);
-    QCOMPARE(closed_->client().leaderboard("").top_volunteers.at(0).tokens, TestProject::round_tokens);
+    QCOMPARE(closed_->client().leaderboard(PublicKey()).top_volunteers.at(0).tokens, TestProject::round_tokens);
 
     const ProjectStatus hidden = public_part_of({.bytes_per_token = 3.7,
                                                  .invite_only = true,
                                                  .experts = {{{"secret"}}},
-                                                 .contenders = {{"winner", "secret", 2}},
+                                                 .contenders = {{ContenderRole::winner, "secret", 2}},
                                                  .diverged = true});
     QVERIFY(hidden.experts.empty() && hidden.contenders.empty() && !hidden.diverged && hidden.bytes_per_token == 1);
   }
@@ -101,7 +103,7 @@ class TestInviteOnly : public QObject {
     const Path file = write_static_page(closed_->project.folder(), closed_->project.scratch() / "site").file;
     for (const std::string& page : {closed_->get("/").body, read_file(file)}) {
       VERIFY_CONTAINS(page, "1 of 2 rounds");
-      VERIFY_CONTAINS(page, closed_->member.public_key().substr(0, 8));
+      VERIFY_CONTAINS(page, closed_->member.public_key().hex().substr(0, 8));
       for (const char* const part : {"<blockquote", "<polyline", "Held-out loss"})
         QVERIFY2(page.find(part) == std::string::npos, part);
     }
@@ -124,7 +126,7 @@ class TestInviteOnly : public QObject {
       QCOMPARE(client.status().sample, closed_->project.status().sample);
       const ScratchFolder scratch;
       client.download(closed_->weights, BlobFolder(scratch.path()), {});
-      // A mirror serves whoever asks.
+      // The manifest names no mirror, since a mirror serves whoever asks.
       QVERIFY(client.manifest().mirrors.empty());
     }
     const Words command = {"status", closed_->project.invite().link(), "--json", "--key",
@@ -133,38 +135,38 @@ class TestInviteOnly : public QObject {
     QVERIFY(run_lullwork({command[0], command[1], command[2]}).json().at("loss").is_null());
   }
 
-  void a_stamp_is_good_for_one_request_to_one_path_and_no_cache_keeps_the_blob() {
-    const std::string path = "/v1/blobs/" + closed_->weights.hash;
-    const std::string stamp = closed_->stamp(closed_->member, path);
-    QCOMPARE(closed_->get("/v1/manifest", stamp).status, 401);
+  void a_nonce_is_good_for_one_request_to_one_path_and_no_cache_keeps_the_blob() {
+    const std::string path = "/v1/blobs/" + closed_->weights.hash.hex();
+    const std::string header = closed_->authorization_for(closed_->member, path);
+    QCOMPARE(closed_->get("/v1/manifest", header).status, 401);
     const Words request = {
-        "-q", "-skI", "--noproxy", "*", "-H", "Authorization: " + stamp, closed_->project.invite().origin + path};
+        "-q", "-skI", "--noproxy", "*", "-H", "Authorization: " + header, closed_->project.invite().origin + path};
     const std::string head = Running("curl", request).finish().out;
     VERIFY_CONTAINS(head, "200 OK");
     VERIFY_CONTAINS(head, "Cache-Control: private, no-store");
-    QCOMPARE(decode_refusal(403, closed_->get(path, stamp).body).code(), "stale_stamp");
+    QCOMPARE(decode_refusal(403, closed_->get(path, header).body).code_name(), "stale_stamp");
     QCOMPARE(closed_->get(path, "Lullwork a.b").status, 400);
   }
 
   void a_released_client_is_told_to_update() {
     VERIFY_CONTAINS(decode_refusal(401, closed_->get("/v1/manifest").body).what(), "update Lullwork");
     const LeaseAnswer answer = decode_lease_answer(closed_->lease_as_released_client(closed_->member));
-    QVERIFY(answer.refusal == "client_too_old" && !answer.unit);
+    QVERIFY(answer.refusal == RefusalCode::client_too_old && !answer.unit);
     VERIFY_CONTAINS(answer.reason, "Update Lullwork");
   }
 
   void a_banned_volunteer_is_a_stranger_but_learns_what_became_of_its_credit() {
-    const std::string& key = closed_->member.public_key();
+    const PublicKey& key = closed_->member.public_key();
     closed_->owner.ban(key);
-    require_nothing_for(closed_->member, "banned");
-    QCOMPARE(closed_->client_of(closed_->member).verdicts({key, 0}).standing, "banned");
+    require_nothing_for(closed_->member, RefusalCode::banned);
+    QCOMPARE(closed_->client_of(closed_->member).verdicts({key, 0}).standing, Standing::banned);
   }
 
   void an_invited_newcomer_finishes_the_project_which_then_stays_closed() {
     const Invite invite = closed_->owner.create_invite({}, closed_->project.invite().origin).invite;
     QVERIFY(donate(closed_->project.volunteer("invited"), invite, {}));
     QCOMPARE(closed_->project.status().round, 2);
-    require_nothing_for(SigningKey::generate(), "invite_needed");
+    require_nothing_for(SigningKey::generate(), RefusalCode::invite_needed);
   }
 
   void opened_again_it_serves_released_clients_and_a_first_invite_says_so() {
@@ -178,7 +180,7 @@ class TestInviteOnly : public QObject {
       VERIFY_CONTAINS(run_lullwork(command).err, "still open to anybody");
   }
 
-  void a_volunteer_at_work_goes_on_when_the_project_closes() {
+  void a_working_volunteer_continues_when_the_project_closes() {
     TestProject project(3);
     project.serve();
     VolunteerOptions options = project.volunteer();

@@ -1,4 +1,4 @@
-// Transfers go on where they broke off, in both directions, and the server counts what really moved.
+// These tests check that broken transfers resume in both directions, and that the server counts the bytes that moved.
 #include "core/http/byte_range.h"
 #include "tests/support/checks.h"
 #include "tests/support/small_proxy.h"
@@ -10,15 +10,15 @@ namespace fs = std::filesystem;
 
 namespace {
 
-Path partial_of(const Transfers& transfers, const std::string& hash) {
-  return transfers.cache.incoming_folder() / (hash + ".part");
+Path partial_of(const Transfers& transfers, const Hash& hash) {
+  return transfers.cache.incoming_folder() / (hash.hex() + ".part");
 }
 
 std::vector<Path> server_uploads(const Transfers& transfers) {
   return {fs::directory_iterator(transfers.project.folder().path() / "blobs" / "uploads"), {}};
 }
 
-// Drops the line when about half of the delta has passed.
+// Drops the connection when about half of the delta has been sent, and returns the error.
 std::string break_an_upload(Transfers& transfers) {
   SmallProxy proxy(transfers.port());
   transfers.link.configure({.proxy = "http://" + proxy.address()});
@@ -34,7 +34,7 @@ class TestResuming : public QObject {
   Q_OBJECT
 
  private slots:
-  void a_download_goes_on_after_a_dropped_line_and_after_a_stop() {
+  void a_download_resumes_after_a_dropped_connection_and_after_a_stop() {
     Transfers transfers;
     const Path partial = partial_of(transfers, transfers.snapshot.hash);
     SmallProxy proxy(transfers.port());
@@ -43,20 +43,20 @@ class TestResuming : public QObject {
     VERIFY_FAILS(transfers.distant_client().download(transfers.snapshot, transfers.cache, {}), "Cannot reach");
     QCOMPARE_GT(fs::file_size(partial), 400'000U);
 
-    std::vector<int64_t> in_place;
+    std::vector<int64_t> progress;
     std::stop_source stop;
     ProjectClient client = transfers.client(stop.get_token());
     const BytesCallback stop_at_once = [&](int64_t bytes) {
-      in_place.push_back(bytes);
+      progress.push_back(bytes);
       stop.request_stop();
     };
     VERIFY_FAILS(client.download(transfers.snapshot, transfers.cache, stop_at_once), "Stopped");
-    QCOMPARE_GT(in_place.front(), 400'000);
-    QCOMPARE(static_cast<int64_t>(fs::file_size(partial)), in_place.back());
+    QCOMPARE_GT(progress.front(), 400'000);
+    QCOMPARE(static_cast<int64_t>(fs::file_size(partial)), progress.back());
 
     client.set_stop({});
     client.download(transfers.snapshot, transfers.cache, stop_at_once);
-    QVERIFY(std::ranges::is_sorted(in_place) && in_place.back() == transfers.snapshot.bytes);
+    QVERIFY(std::ranges::is_sorted(progress) && progress.back() == transfers.snapshot.bytes);
     QVERIFY(describe_file(transfers.cache.path_of(transfers.snapshot.hash)) == transfers.snapshot &&
             !fs::exists(partial));
     QCOMPARE_LT(transfers.link.take_bytes_moved().down, transfers.snapshot.bytes + 50'000);
@@ -80,14 +80,16 @@ class TestResuming : public QObject {
     }
   }
 
-  void parts_that_lead_nowhere_are_deleted() {
+  void partial_files_that_cannot_be_resumed_are_deleted() {
     Transfers transfers;
     const BlobRef& blob = transfers.snapshot;
-    const std::string outdated(64, 'a');
-    const std::string larger(64, 'b');
+    const Hash outdated(std::string(64, 'a'));
+    const Hash larger(std::string(64, 'b'));
     write_file(partial_of(transfers, outdated), "old weights");
     write_file(partial_of(transfers, larger), std::string(blob.bytes + 1, 'x'));
-    const auto spoil = [](const HttpCall& call, HttpAnswer&) { write_file(call.download_to.value_or(""), "rotten"); };
+    const auto spoil = [](const TransportRequest& request, TransportResponse&) {
+      write_file(request.download_to.value_or(""), "rotten");
+    };
     ProjectClient unlucky(transfers.project.invite(), tampered(curl_transport, spoil));
     VERIFY_FAILS(unlucky.download(blob, transfers.cache, {}), "does not have that hash");
     QVERIFY(!fs::exists(partial_of(transfers, blob.hash)) && !fs::exists(partial_of(transfers, outdated)));
@@ -96,7 +98,7 @@ class TestResuming : public QObject {
     QVERIFY(fs::is_empty(transfers.cache.incoming_folder()));
   }
 
-  void an_upload_goes_on_after_a_dropped_line_and_a_restart_of_the_server() {
+  void an_upload_resumes_after_a_dropped_connection_and_a_restart_of_the_server() {
     Transfers transfers;
     VERIFY_CONTAINS(break_an_upload(transfers), "Cannot reach");
     transfers.project.stop_serving();
@@ -105,11 +107,11 @@ class TestResuming : public QObject {
     QVERIFY(kept > 0 && kept < transfers.delta.bytes / 2);
     QCOMPARE(transfers.project.status().bytes_up, kept);
 
-    std::vector<int64_t> in_place;
+    std::vector<int64_t> progress;
     const SignedReceipt receipt = transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache,
-                                                             [&](int64_t bytes) { in_place.push_back(bytes); });
-    QVERIFY(receipt.receipt.credit == "earned" && !receipt.receipt.late);
-    QVERIFY(in_place.front() > kept && in_place.back() == transfers.delta.bytes);
+                                                             [&](int64_t bytes) { progress.push_back(bytes); });
+    QVERIFY(receipt.receipt.credit == CreditState::earned && !receipt.receipt.late);
+    QVERIFY(progress.front() > kept && progress.back() == transfers.delta.bytes);
     QCOMPARE(transfers.project.status().bytes_up, transfers.delta.bytes);
     QVERIFY(server_uploads(transfers).empty());
   }
@@ -119,13 +121,13 @@ class TestResuming : public QObject {
     transfers.announce();
     write_file(server_uploads(transfers).at(0), std::string(1000, '\0'));
     QCOMPARE(transfers.client().deliver(transfers.volunteer, transfers.result, transfers.cache, {}).receipt.credit,
-             "earned");
+             CreditState::earned);
   }
 
   void damage_on_the_server_is_told_from_damage_to_the_volunteers_own_copy() {
     Transfers transfers;
-    const auto damage = [&](const HttpCall& call, HttpAnswer&) {
-      if (call.upload_from) write_into_file(server_uploads(transfers).at(0), 100, "torn");
+    const auto damage = [&](const TransportRequest& request, TransportResponse&) {
+      if (request.upload_from) write_into_file(server_uploads(transfers).at(0), 100, "torn");
     };
     ProjectClient unlucky(transfers.project.invite(), tampered(curl_transport, damage));
     QVERIFY_THROWS_EXCEPTION(NetworkError, unlucky.deliver(transfers.volunteer, transfers.result, transfers.cache, {}));
@@ -137,16 +139,16 @@ class TestResuming : public QObject {
   void an_upload_may_leave_no_gap_and_a_range_may_not_pass_the_end() {
     const Transfers transfers;
     const Invite& invite = transfers.project.invite();
-    const auto refusal_of = [&](const HttpCall& call) {
-      const HttpAnswer answer = curl_transport(tls_pin(invite.project_key))->send(call, {});
-      return decode_refusal(answer.status, answer.body).code();
+    const auto refusal_of = [&](const TransportRequest& request) {
+      const TransportResponse response = curl_transport(tls_pin(invite.project_key))->send(request, {});
+      return decode_refusal(response.status, response.body).code_name();
     };
     QCOMPARE(refusal_of({.method = "PUT",
                          .url = invite.origin + transfers.announce().uploads.at("delta"),
                          .upload_from = transfers.cache.path_of(transfers.delta.hash),
                          .offset = 1}),
              "wrong_offset");
-    QCOMPARE(refusal_of({.url = invite.origin + "/v1/blobs/" + transfers.snapshot.hash,
+    QCOMPARE(refusal_of({.url = invite.origin + "/v1/blobs/" + transfers.snapshot.hash.hex(),
                          .download_to = transfers.project.scratch() / "beyond",
                          .offset = transfers.snapshot.bytes}),
              "wrong_offset");

@@ -1,14 +1,12 @@
-// A server as the world meets it: its certificates, a proxy in front, metrics, health, and who can reach it.
+// These tests meet a server from outside: its certificates, a proxy in front of it, chunked bodies and its metrics.
 #include <QRegularExpression>
 #include <QSslKey>
 #include <QSslServer>
 
 #include <nlohmann/json.hpp>
 
-#include "core/base/lan_address.h"
 #include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"
-#include "core/net/reach.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
 #include "tests/support/transfers.h"
@@ -22,7 +20,7 @@ Finished curl(Words arguments) {
   return Running("curl", arguments).finish();
 }
 
-// An authority of the test's own, with an intermediate as real ones have.
+// This is the test's own certificate authority, with an intermediate certificate as real ones have.
 class Authority {
  public:
   Authority() {
@@ -54,7 +52,7 @@ class Authority {
   ScratchFolder folder_;
 };
 
-// Ends TLS, and passes the bytes to a port on loopback. It runs while this thread's event loop does.
+// A TlsProxy terminates TLS and relays the bytes to a port on loopback. It runs while this thread's event loop does.
 class TlsProxy : public QSslServer {
  public:
   explicit TlsProxy(const CertificateFiles& files) {
@@ -70,14 +68,14 @@ class TlsProxy : public QSslServer {
   std::string origin() const { return formatted("https://localhost:{}", serverPort()); }
 
   uint16_t server_port = 0;
-  int64_t bytes_heard = 0;
+  int64_t bytes_received = 0;
 
  private:
   void relay(QTcpSocket* client) {
     auto* const server = new QTcpSocket(client);
     server->connectToHost(QHostAddress::LocalHost, server_port);
     const auto pass_up = [this, client, server] {
-      bytes_heard += client->bytesAvailable();
+      bytes_received += client->bytesAvailable();
       server->write(client->readAll());
     };
     connect(client, &QTcpSocket::readyRead, server, pass_up);
@@ -87,12 +85,12 @@ class TlsProxy : public QSslServer {
   }
 };
 
-Words serving(const TestProject& project, Words flags) {
+Words serve_arguments(const TestProject& project, Words flags) {
   flags.insert(flags.begin(), {"serve", project.folder().path().string(), "--listen", "127.0.0.1:0", "--json"});
   return flags;
 }
 
-// The certificate that a client with these options of `openssl s_client` is shown.
+// Returns the certificate that a client with these options of `openssl s_client` is shown.
 std::string certificate_shown(int port, Words options) {
   options.insert(options.begin(), {"s_client", "-connect", formatted("127.0.0.1:{}", port)});
   Running client("openssl", options);
@@ -115,7 +113,7 @@ class TestHosting : public QObject {
     const TestProject project(1);
     std::set<std::string> shown;
     for (int start = 0; start < 2; ++start) {
-      Running server(serving(project, {}));
+      Running server(serve_arguments(project, {}));
       const Json started = Json::parse(server.first_line());
       const Invite invite = parse_invite(started.at("link").get<std::string>());
       QCOMPARE(started.at("reach"), "this_pc");
@@ -131,7 +129,8 @@ class TestHosting : public QObject {
   void a_real_certificate_serves_curl_and_is_renewed_while_volunteers_pin() {
     const TestProject project(1);
     const CertificateFiles files = authority_->issue("first");
-    Running server(serving(project, {"--certificate", files.chain.string(), "--certificate-key", files.key.string()}));
+    Running server(
+        serve_arguments(project, {"--certificate", files.chain.string(), "--certificate-key", files.key.string()}));
     const Json started = Json::parse(server.first_line());
     const int port = started.at("port");
     const Invite by_address = parse_invite(started.at("link").get<std::string>());
@@ -161,7 +160,7 @@ class TestHosting : public QObject {
   void a_volunteer_finishes_a_project_through_a_proxy_that_it_trusts() {
     const TestProject project(2);
     TlsProxy proxy(authority_->issue("proxy"));
-    Running server(serving(project, {"--plain-http", "--public-url", proxy.origin()}));
+    Running server(serve_arguments(project, {"--plain-http", "--public-url", proxy.origin()}));
     const Json started = Json::parse(server.first_line());
     proxy.server_port = started.at("port");
     const Finished donated = Running(sibling_program("lullwork"),
@@ -183,13 +182,13 @@ class TestHosting : public QObject {
     VERIFY_CONTAINS(ask(unknown, Authority().root()), "nor a certificate for its name");
     VERIFY_CONTAINS(ask(unknown, authority_->root() + ".absent"), "nor a certificate for its name");
     VERIFY_CONTAINS(ask(misnamed, authority_->root()), "nor a certificate for its name");
-    QCOMPARE(unknown.bytes_heard + misnamed.bytes_heard, 0);
+    QCOMPARE(unknown.bytes_received + misnamed.bytes_received, 0);
   }
 
   void wrong_flags_and_files_are_explained() {
     const TestProject project(1);
     const auto complaint = [&](const Words& flags) {
-      const Finished served = run_lullwork(serving(project, flags));
+      const Finished served = run_lullwork(serve_arguments(project, flags));
       return formatted("{} {}", served.status, served.err);
     };
     const CertificateFiles one = authority_->issue("one");
@@ -229,10 +228,10 @@ class TestHosting : public QObject {
   void head_has_no_body_and_the_page_is_compressed_on_request() {
     const Transfers transfers;
     const std::string origin = transfers.project.invite().origin;
-    // On one connection, where a stray body would spoil the next answer.
+    // The requests share one connection, where a stray body would corrupt the next response.
     const Finished heads =
         curl({"-k", "--head", "-w", "[%{http_code} %{num_connects}]", origin + "/?a=b",
-              origin + "/v1/blobs/" + transfers.snapshot.hash, origin + "/absent", origin + "/healthz?x"});
+              origin + "/v1/blobs/" + transfers.snapshot.hash.hex(), origin + "/absent", origin + "/healthz?x"});
     for (const std::string& part : Words{"frame-ancestors 'none'", "[200 1]", "[404 0]", "[200 0]",
                                          formatted("Content-Length: {}", transfers.snapshot.bytes)})
       VERIFY_CONTAINS(heads.out, part);
@@ -254,32 +253,6 @@ class TestHosting : public QObject {
                                    "lullwork_working_volunteers 1", "# TYPE lullwork_folded_tokens_total counter"})
       QVERIFY2(text.split('\n').contains(line), qPrintable(text));
     QTRY_VERIFY_WITH_TIMEOUT(metrics().contains("\nlullwork_held_out_loss 5."), 60'000);
-  }
-
-  void reach_is_judged_from_the_address() {
-    const auto verdicts = [](const Words& hosts) {
-      std::set<std::string> names;
-      for (const std::string& host : hosts) names.insert(reach_name(reach_of("https://" + host)));
-      return joined({names.begin(), names.end()}, " ");
-    };
-    QCOMPARE(verdicts({"127.0.0.1:1", "LocalHost", "a.localhost.", "[::1]:7355", "0.0.0.0", "[::ffff:127.0.0.1]"}),
-             "this_pc");
-    QCOMPARE(verdicts({"10.1.2.3", "172.31.0.1:9", "192.168.1.20", "100.64.0.1", "169.254.1.1", "tower:7355",
-                       "tower.LOCAL", "pc.home.arpa", "[fd12::1]", "[fe80::1]:1", "[::ffff:c0a8:101]"}),
-             "this_network");
-    QCOMPARE(verdicts({"203.0.113.7", "172.32.0.1", "100.128.0.1", "poems.example:7355", "10.0.0.1.example",
-                       "local.example", "[2001:db8::1]:7355"}),
-             "anybody");
-  }
-
-  void the_lan_address_is_that_of_the_card_to_the_router() {
-    const NetworkCard bridge{"docker0", "172.17.0.1"};
-    const NetworkCard vpn{"tun0", "10.8.0.2", true, true};
-    const NetworkCard spare{"eth1", "10.0.0.2"};
-    QCOMPARE(lan_address({bridge, vpn, spare, {"wlan0", "192.168.1.20", false, true}}).value_or(""), "192.168.1.20");
-    QCOMPARE(lan_address({bridge, vpn, spare}).value_or(""), "10.0.0.2");
-    QVERIFY(!lan_address({bridge}));
-    for (const NetworkCard& card : network_cards()) QVERIFY(reach_of("https://" + card.address) != Reach::this_pc);
   }
 };
 

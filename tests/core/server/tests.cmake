@@ -1,0 +1,15 @@
+lullwork_unit_test(core/server/test_health_check.cpp)
+lullwork_unit_test(core/server/test_page_text.cpp)
+lullwork_unit_test(core/server/test_reach.cpp)
+lullwork_unit_test(core/server/test_refusal_responses.cpp)
+lullwork_unit_test(core/server/test_request_guard.cpp)
+
+lullwork_integration_test(core/server/test_hosting.cpp Qt6::Network)
+lullwork_integration_test(core/server/test_invite_only.cpp)
+lullwork_integration_test(core/server/test_profiles.cpp)
+lullwork_integration_test(core/server/test_refusals.cpp)
+lullwork_integration_test(core/server/test_replays_and_floods.cpp Qt6::Network)
+lullwork_integration_test(core/server/test_resuming.cpp small_proxy)
+
+lullwork_integration_test(core/server/test_page.cpp)
+target_sources(test_page PRIVATE support/browser.cpp)
