@@ -12,7 +12,7 @@ void LeaseWaiters::answer_or_hold(Coordinator& coordinator, const FromVolunteer<
   dismiss(coordinator, request.volunteer, request.message.device);
   const LeaseOutcome outcome = lease_if_readable(coordinator, request, uptime);
   if (outcome.worth_waiting && request.message.wait_seconds > 0) {
-    const int64_t last_unit = coordinator.last_unit_of({request.volunteer, request.message.device});
+    const int64_t last_unit = coordinator.seating().last_unit_of({request.volunteer, request.message.device});
     const auto later = std::ranges::upper_bound(waiters_, last_unit, {}, &Waiter::last_unit);
     waiters_.insert(later, {request, reply, uptime + request.message.wait_seconds, last_unit});
   } else {
@@ -34,7 +34,7 @@ int64_t LeaseWaiters::serve(Coordinator& coordinator, double uptime) {
   // Clients that have gone are released first, so that no rows are reserved for them.
   waiters_.remove_if([&](const Waiter& waiter) {
     const bool gone = waiter.reply->client_is_gone();
-    if (gone) coordinator.release({waiter.request.volunteer, {waiter.request.message.device}}, uptime);
+    if (gone) coordinator.leases().release({waiter.request.volunteer, {waiter.request.message.device}}, uptime);
     return gone;
   });
   for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {

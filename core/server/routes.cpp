@@ -31,7 +31,7 @@ BlobFolder with_incoming_cleared(BlobFolder blobs) {
 
 Routes::Routes(const ProjectSetup& setup, bool behind_proxy)
     : key_(setup.key),
-      key_chain_(setup.succession),
+      key_chain_(setup.key_chain),
       request_guard_(setup.request_limits, behind_proxy),
       blobs_(with_incoming_cleared(setup.blobs)),
       log_(setup.log),
@@ -59,9 +59,9 @@ int64_t Routes::tick() {
   const int64_t seen = shared_.with([&](Coordinator& coordinator, double uptime) {
     flush_traffic(coordinator);
     coordinator.tick(uptime);
-    health_.set_condition({.invite_only = coordinator.is_invite_only(),
-                           .lacks_disk_space = coordinator.disk_is_full() || coordinator.is_over_quota(),
-                           .damage = coordinator.describe_damage()});
+    health_.set_condition({.invite_only = coordinator.admission().is_invite_only(),
+                           .lacks_disk_space = coordinator.disk().is_full() || coordinator.quota().is_exceeded(),
+                           .damage = coordinator.damage().describe()});
     const int64_t changes = waiters_.serve(coordinator, uptime);
     health_.record_tick(age_.seconds());
     return changes;
@@ -82,7 +82,7 @@ ProjectStatus Routes::status() {
 }
 
 void Routes::flush_traffic(Coordinator& coordinator) {
-  coordinator.count({.bytes_up = bytes_up_.exchange(0), .bytes_down = bytes_down_.exchange(0)});
+  coordinator.count_traffic({.bytes_up = bytes_up_.exchange(0), .bytes_down = bytes_down_.exchange(0)});
 }
 
 void Routes::log_error(const std::string& context, const std::exception& error) {
@@ -158,19 +158,19 @@ std::optional<HttpResponse> Routes::post(const HttpRequest& request) {
   const PublicKey& project = key_chain_.name();
   if (path == "/v1/join") {
     const auto join = read_message(open_join, request.body, project);
-    shared_.with([&](Coordinator& coordinator, double) { coordinator.redeem(join); });
+    shared_.with([&](Coordinator& coordinator, double) { coordinator.admission().redeem(join); });
     return HttpResponse{200, encode_joined()};
   }
   if (path == "/v1/profile") {
     const auto profile = read_message(open_profile, request.body, project);
     const ProfileAnswer answer =
-        shared_.with([&](Coordinator& coordinator, double) { return coordinator.introduce(profile); });
+        shared_.with([&](Coordinator& coordinator, double) { return coordinator.roster().introduce(profile); });
     return HttpResponse{200, encode_answer(answer)};
   }
   if (path == "/v1/progress") {
     const auto report = read_message(open_progress_report, request.body, project);
-    const bool held =
-        shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.renew(report, uptime); });
+    const bool held = shared_.with(
+        [&](Coordinator& coordinator, double uptime) { return coordinator.leases().renew(report, uptime); });
     return HttpResponse{200, encode_lease_held(held)};
   }
   if (path == "/v1/release") return release_device(read_message(open_release, request.body, project));
@@ -188,7 +188,7 @@ void Routes::request_lease(const FromVolunteer<LeaseRequest>& request, const std
 HttpResponse Routes::release_device(const FromVolunteer<Release>& release) {
   shared_.with([&](Coordinator& coordinator, double uptime) {
     waiters_.dismiss(coordinator, release.volunteer, release.message.device);
-    coordinator.release(release, uptime);
+    coordinator.leases().release(release, uptime);
   });
   return {200, encode_lease_held(false)};
 }
@@ -202,25 +202,25 @@ HttpResponse Routes::submit_result(const std::string& envelope) {
 
 HttpResponse Routes::run_admin_command(const SignedAdminCommand& signed_command) {
   const AdminResult result = shared_.gate().pass(signed_command, [&](const AdminCommand& command) {
-    return shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.obey(command, uptime); });
+    return shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.execute(command, uptime); });
   });
   return {200, sign(key_, signed_command.nonce, result)};
 }
 
 void Routes::require_published(const Hash& hash) {
-  if (!shared_.with([&](Coordinator& coordinator, double) { return coordinator.is_published(hash); }))
+  if (!shared_.with([&](Coordinator& coordinator, double) { return coordinator.ledger().blobs().is_published(hash); }))
     throw Refusal(RefusalCode::not_found, "The project does not serve that blob.");
 }
 
 HttpResponse Routes::blob(const Hash& hash) {
   require_published(hash);
   try {
-    HttpResponse response{.file = served_blobs_.sound_file(hash)};
+    HttpResponse response{.file = served_blobs_.verified_file(hash)};
     // A shared cache would otherwise pass a member's download on to anybody.
     if (read_gate_.is_invite_only()) response.headers.emplace_back("Cache-Control", "private, no-store");
     return response;
   } catch (const DamagedBlob&) {
-    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(hash, uptime); });
+    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.damage().report(hash, uptime); });
   }
   // The blob may have been deleted on purpose in the meantime.
   require_published(hash);
@@ -235,8 +235,8 @@ HttpResponse Routes::blob_address(const Hash& hash) {
 HttpResponse Routes::leaderboard(const PublicKey& volunteer) {
   if (!volunteer.empty() && !is_hex(volunteer.hex(), 32))
     throw Refusal(RefusalCode::malformed, "A volunteer's key has 64 lower-case hexadecimal digits.");
-  const Leaderboard board =
-      shared_.with([&](Coordinator& coordinator, double) { return coordinator.leaderboard(volunteer); });
+  const Leaderboard board = shared_.with(
+      [&](Coordinator& coordinator, double) { return coordinator.ledger().volunteers().leaderboard(volunteer); });
   return {200, sign(key_, board)};
 }
 
@@ -245,7 +245,7 @@ HttpResponse Routes::credit_report(const HttpRequest& request) {
   // A report's reasons can quote losses, so strangers may not read it. A banned volunteer may still read its own.
   read_gate_.require_reader(request, query.volunteer);
   const CreditReport report = shared_.with(
-      [&](Coordinator& coordinator, double) { return coordinator.verdicts(query.volunteer, query.first_unit); });
+      [&](Coordinator& coordinator, double) { return coordinator.credit_report(query.volunteer, query.first_unit); });
   return {200, sign(key_, report)};
 }
 

@@ -14,7 +14,7 @@ constexpr const char* no_manifest = "{}";
 constexpr std::string_view token_scheme = "Bearer ";
 
 Refusal refusal_of_stranger(Coordinator& coordinator, const PublicKey& volunteer) {
-  const CreditReport report = coordinator.verdicts(volunteer, max_json_integer);
+  const CreditReport report = coordinator.credit_report(volunteer, max_json_integer);
   if (report.standing == Standing::banned) return {RefusalCode::banned, report.reason};
   return {RefusalCode::invite_needed,
           "This project admits volunteers by invite only. Ask its owner for a link with an invite."};
@@ -29,11 +29,11 @@ LeaseOutcome refused_lease(const Refusal& refusal) {
 std::string metrics_token(const SigningKey& project) { return to_hex(hmac_sha256(project.seed(), "lullwork/metrics")); }
 
 LeaseOutcome lease_if_readable(Coordinator& coordinator, const FromVolunteer<LeaseRequest>& request, double uptime) {
-  if (!coordinator.is_invite_only()) return coordinator.lease(request, uptime);
-  const bool is_member = coordinator.may_read(request.volunteer);
+  if (!coordinator.admission().is_invite_only()) return coordinator.lease(request, uptime);
+  const bool is_member = coordinator.admission().may_read(request.volunteer);
   if (is_member && request.message.authenticates_reads) return coordinator.lease(request, uptime);
   // The device may have been given a seat while the project was open.
-  coordinator.release({request.volunteer, {request.message.device}}, uptime);
+  coordinator.leases().release({request.volunteer, {request.message.device}}, uptime);
   if (!is_member) return refused_lease(refusal_of_stranger(coordinator, request.volunteer));
   return refused_lease({RefusalCode::client_too_old,
                         "This project is invite-only, and your version of Lullwork cannot prove that you are a member "
@@ -41,18 +41,18 @@ LeaseOutcome lease_if_readable(Coordinator& coordinator, const FromVolunteer<Lea
 }
 
 std::string manifest_if_readable(Coordinator& coordinator, const PublicKey& volunteer) {
-  return coordinator.may_read(volunteer) ? coordinator.manifest() : no_manifest;
+  return coordinator.admission().may_read(volunteer) ? coordinator.manifest() : no_manifest;
 }
 
 ReadGate::ReadGate(const ProjectSetup& setup, SharedCoordinator& shared, RequestGuard& request_guard)
-    : project_(setup.succession.name()),
+    : project_(setup.key_chain.name()),
       owner_(setup.key.public_key()),
       token_hash_(sha256(metrics_token(setup.key))),
       shared_(shared),
       request_guard_(request_guard) {}
 
 bool ReadGate::is_invite_only() {
-  return shared_.with([](Coordinator& coordinator, double) { return coordinator.is_invite_only(); });
+  return shared_.with([](Coordinator& coordinator, double) { return coordinator.admission().is_invite_only(); });
 }
 
 void ReadGate::require_reader(const HttpRequest& request, const PublicKey& subject) {
@@ -69,7 +69,7 @@ void ReadGate::require_reader(const HttpRequest& request, const PublicKey& subje
   const PublicKey& reader = nonce->volunteer;
   if (reader != owner_ && reader != subject) {
     shared_.with([&](Coordinator& coordinator, double) {
-      if (!coordinator.may_read(reader)) throw refusal_of_stranger(coordinator, reader);
+      if (!coordinator.admission().may_read(reader)) throw refusal_of_stranger(coordinator, reader);
     });
   }
   request_guard_.admit_read(*nonce);
@@ -81,7 +81,7 @@ bool ReadGate::has_metrics_token(const HttpRequest& request) const {
   return header.starts_with(token_scheme) && sha256(trimmed(header.substr(token_scheme.size()))) == token_hash_;
 }
 
-// An open project accepts any token, since the token may be meant for a proxy in front of it.
+// An open project ignores a wrong token, since the token may be meant for a proxy in front of it.
 void ReadGate::refuse_wrong_token(const HttpRequest& request) {
   if (request.authorization.starts_with(token_scheme) && !has_metrics_token(request) && is_invite_only())
     throw Refusal(RefusalCode::members_only, "That is not this project's token. lullwork metrics-token prints it.");

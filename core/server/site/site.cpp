@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "core/coordinator/project_status.h"
 #include "core/server/site/metrics.h"
 #include "core/server/site/page.h"
 
@@ -68,7 +69,8 @@ std::shared_ptr<const Site::Rendered> Site::fresh_rendering() {
   }
   if (std::shared_ptr<const Rendered> last = last_rendering(); last && last->age.seconds() < cache_seconds) return last;
 
-  const PageData data{ledger_.status(description_, workload_), ledger_.people(), link_, true, unix_time()};
+  const PageData data{read_status(ledger_, description_, workload_), ledger_.volunteers().all(), link_, true,
+                      unix_time()};
   const auto rendered = std::make_shared<Rendered>();
   rendered->html = render_page(data);
   rendered->gzipped_html = gzipped(rendered->html);

@@ -5,7 +5,8 @@
 #include <mutex>
 
 #include "core/base/clock.h"
-#include "core/coordinator/coordinator.h"
+#include "core/coordinator/ledger/ledger.h"
+#include "core/coordinator/project_setup.h"
 #include "core/http/http_server.h"
 
 namespace lullwork {

@@ -25,7 +25,7 @@ int64_t piece_size(const PendingUpload& upload, int64_t offset) {
 
 BucketRelay::BucketRelay(const ProjectSetup& setup, SharedCoordinator& shared)
     : bucket_(setup.bucket, bucket_credentials_from_environment()),
-      prefix_(formatted("lullwork/{}/", setup.succession.name())),
+      prefix_(formatted("lullwork/{}/", setup.key_chain.name())),
       blobs_(setup.blobs),
       log_(setup.log),
       shared_(shared) {
@@ -35,7 +35,7 @@ BucketRelay::BucketRelay(const ProjectSetup& setup, SharedCoordinator& shared)
 }
 
 bool BucketRelay::is_invite_only() {
-  return shared_.with([](Coordinator& coordinator, double) { return coordinator.is_invite_only(); });
+  return shared_.with([](Coordinator& coordinator, double) { return coordinator.admission().is_invite_only(); });
 }
 
 // A CDN may publish blobs/, so an invite-only project uses another prefix.
@@ -99,7 +99,7 @@ void BucketRelay::run_copies(const std::stop_token& stop) {
 void BucketRelay::copy(const Hash& hash, const std::stop_token& stop) {
   // The blob may instead have been retired meanwhile, and the coordinator then ignores the report.
   if (!blobs_.is_intact(hash))
-    return shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.report_damage(hash, uptime); });
+    return shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.damage().report(hash, uptime); });
   const bool invite_only = is_invite_only();
   if (!is_usable(invite_only)) return;
   const std::string object = blob_prefix(invite_only) + hash.hex();
@@ -158,7 +158,7 @@ void BucketRelay::sweep(bool invite_only, const std::stop_token& stop) {
   for (const std::string& object : present) {
     const Hash hash(object.starts_with(blobs) ? object.substr(blobs.size()) : "");
     const bool is_retired = is_hex(hash.hex(), 32) && !shared_.with([&](Coordinator& coordinator, double) {
-      return coordinator.is_published(hash);
+      return coordinator.ledger().blobs().is_published(hash);
     });
     lock.lock();
     const bool is_misplaced = must_be_emptied || object.starts_with(blob_prefix(!invite_only));
@@ -198,7 +198,8 @@ void BucketRelay::collect_pieces(PendingUpload& upload) {
       // The piece is written at its offset and not appended, since the same result may be announced twice at once.
       write_into_file(upload.slot.file, upload.received, *piece);
       upload.received += std::ssize(*piece);
-      shared_.with([&](Coordinator& coordinator, double) { coordinator.count({.bytes_up = std::ssize(*piece)}); });
+      shared_.with(
+          [&](Coordinator& coordinator, double) { coordinator.count_traffic({.bytes_up = std::ssize(*piece)}); });
     }
     attempt([&] { bucket_.remove(name, {}); });
     if (!fits) return;

@@ -25,7 +25,7 @@ ResultAnswer ResultIntake::submit(const std::string& envelope) {
   try {
     return receive(envelope);
   } catch (const Refusal&) {
-    shared_.with([](Coordinator& coordinator, double) { coordinator.count({.rejected = 1}); });
+    shared_.with([](Coordinator& coordinator, double) { coordinator.count_traffic({.rejected = 1}); });
     throw;
   }
 }
@@ -33,9 +33,10 @@ ResultAnswer ResultIntake::submit(const std::string& envelope) {
 ResultAnswer ResultIntake::receive(const std::string& envelope) {
   const FromVolunteer<Result> signed_result = read_message(open_result, envelope, project_);
   const Result& result = signed_result.message;
-  const Lease lease = shared_.with(
-      [&](Coordinator& coordinator, double) { return coordinator.lease_of(signed_result.volunteer, result.unit); });
-  if (lease.state == LeaseState::accepted || lease.state == LeaseState::rejected) {
+  const Lease lease = shared_.with([&](Coordinator& coordinator, double) {
+    return coordinator.leases().held_by(signed_result.volunteer, result.unit);
+  });
+  if (lease.is_settled()) {
     uploads_.discard(result.unit);
     return {settled_receipt(lease, envelope)};
   }
@@ -54,7 +55,7 @@ ResultAnswer ResultIntake::receive(const std::string& envelope) {
   }
   if (!answer.uploads.empty()) {
     uploads_.evict_late_uploads(
-        shared_.with([](Coordinator& coordinator, double) { return coordinator.active_units(); }));
+        shared_.with([](Coordinator& coordinator, double) { return coordinator.ledger().leases().active_units(); }));
     return answer;
   }
 
@@ -64,7 +65,7 @@ ResultAnswer ResultIntake::receive(const std::string& envelope) {
   for (const auto& [name, bytes] : output.blobs) blobs_.add(bytes);
   const Fingerprint fingerprint = fingerprint_of(lease.job, output, shared_.secret());
   answer.receipt = shared_.with([&](Coordinator& coordinator, double uptime) {
-    return coordinator.accept(signed_result, envelope, uptime, fingerprint);
+    return coordinator.leases().accept(signed_result, envelope, uptime, fingerprint);
   });
   uploads_.discard(result.unit);
   return answer;
@@ -87,7 +88,8 @@ void ResultIntake::check_or_reject(int64_t unit, const std::function<void()>& ch
     check();
   } catch (const Error& error) {
     uploads_.discard(unit);
-    shared_.with([&](Coordinator& coordinator, double uptime) { coordinator.reject(unit, error.what(), uptime); });
+    shared_.with(
+        [&](Coordinator& coordinator, double uptime) { coordinator.leases().reject(unit, error.what(), uptime); });
     throw refusal_for(error, RefusalCode::misshapen);
   }
 }

@@ -40,8 +40,8 @@ struct DiskFixture {
     const Unit unit = open_unit(ask().unit.value_or(""), setup.key.public_key());
     const std::string delta = flat_delta(unit.job, 1e-5F * static_cast<float>(unit.id));
     const Result result{unit.id, {{"delta", setup.blobs.add(delta)}}, {{"loss", 1}}};
-    coordinator->accept({volunteer.public_key(), result}, sign(volunteer, setup.key.public_key(), result), now,
-                        fingerprint_of(CodedDelta(delta), coordinator->secret()));
+    coordinator->leases().accept({volunteer.public_key(), result}, sign(volunteer, setup.key.public_key(), result), now,
+                                 fingerprint_of(CodedDelta(delta), coordinator->secret()));
     // A lone newcomer's audit first waits a while for a second volunteer to repeat the unit.
     for (int ticks = 0; ticks < 20 && coordinator->status().round < unit.round; ++ticks) {
       run_jobs();

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/base/random.h"
-#include "core/coordinator/roster.h"
+#include "core/coordinator/admin/roster.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;
@@ -34,11 +34,11 @@ class TestRoster : public QObject {
     Ledger ledger(scratch.path() / "ledger");
     Roster roster(ledger);
     for (int64_t key = 0; key <= int64_t{max_waiting_profiles}; ++key)
-      roster.introduce({numbered_key(key), {"stranger"}});
-    QVERIFY(!ledger.profile_of(numbered_key(1)));
+      roster.send_profile({numbered_key(key), {"stranger"}});
+    QVERIFY(!ledger.volunteers().profile_of(numbered_key(1)));
     QVERIFY(!roster.enrol(numbered_key(0)));
     QVERIFY(roster.enrol(numbered_key(1)));
-    QCOMPARE(ledger.profile_of(numbered_key(1)).value_or(Profile{}).name, "stranger");
+    QCOMPARE(ledger.volunteers().profile_of(numbered_key(1)).value_or(Profile{}).name, "stranger");
   }
 
   void ranks_hold_among_ten_thousand() {
@@ -48,16 +48,17 @@ class TestRoster : public QObject {
     std::vector<int64_t> tokens;
     Transaction transaction = ledger.transaction();
     for (int key = 0; key < 10'000; ++key) {
-      ledger.save_profile(numbered_key(key), {"", std::to_string(key % 300)});
-      ledger.credit(numbered_key(key), tokens.emplace_back(1 + random.below(3000)));
+      ledger.volunteers().save_profile(numbered_key(key), {"", std::to_string(key % 300)});
+      ledger.volunteers().add_credit(numbered_key(key), tokens.emplace_back(1 + random.below(3000)));
     }
     transaction.commit();
     const auto rank_of = [&](int64_t own) {
       return 1 + std::ranges::count_if(tokens, [&](int64_t other) { return other > own; });
     };
     for (int key = 0; key < 10'000; key += 500)
-      QCOMPARE(ledger.leaderboard(numbered_key(key)).own.value_or(LeaderboardEntry{}).rank, rank_of(tokens[key]));
-    const Leaderboard board = ledger.leaderboard(PublicKey());
+      QCOMPARE(ledger.volunteers().leaderboard(numbered_key(key)).own.value_or(LeaderboardEntry{}).rank,
+               rank_of(tokens[key]));
+    const Leaderboard board = ledger.volunteers().leaderboard(PublicKey());
     QVERIFY(board.volunteers == 10'000 && board.teams == 300 && board.top_teams.size() == 20);
     QCOMPARE(board.top_volunteers.at(0).rank, 1);
     for (const LeaderboardEntry& entry : board.top_volunteers)

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/coordinator/seating.h"
+#include "core/coordinator/leasing/seating.h"
 #include "tests/support/checks.h"
 
 using namespace lullwork;

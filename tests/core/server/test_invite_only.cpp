@@ -159,7 +159,7 @@ class TestInviteOnly : public QObject {
     const PublicKey& key = closed_->member.public_key();
     closed_->owner.ban(key);
     require_nothing_for(closed_->member, RefusalCode::banned);
-    QCOMPARE(closed_->client_of(closed_->member).verdicts({key, 0}).standing, Standing::banned);
+    QCOMPARE(closed_->client_of(closed_->member).credit_report({key, 0}).standing, Standing::banned);
   }
 
   void an_invited_newcomer_finishes_the_project_which_then_stays_closed() {

@@ -38,8 +38,8 @@ void add_crowd(const TestProject& project) {
   Transaction transaction = ledger.transaction();
   const auto add = [&](const Profile& profile, int64_t tokens) {
     const PublicKey key(sha256(profile.name).hex());
-    ledger.save_profile(key, profile);
-    ledger.credit(key, tokens);
+    ledger.volunteers().save_profile(key, profile);
+    ledger.volunteers().add_credit(key, tokens);
   };
   for (const std::string& name : hostile_names()) add({name, name}, 9'000'000'000);
   for (int i = 1; i < crowd; ++i) add({formatted("player {}", i), formatted("Guild {}", i % 40)}, 100 + i);
@@ -111,7 +111,7 @@ class TestPage : public QObject {
     project_.serve();
     ProjectClient client(project_.invite(), curl_transport);
     const SigningKey newcomer = SigningKey::generate();
-    client.introduce(newcomer, {"newcomer", ""});
+    client.send_profile(newcomer, {"newcomer", ""});
     QVERIFY(client.lease(newcomer, {"cpu", 1000}).unit);
     const Json written =
         run_lullwork({"page", project_.folder().path().string(), (project_.scratch() / "site").string(), "--link",

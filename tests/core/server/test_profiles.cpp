@@ -56,8 +56,8 @@ class TestProfiles : public QObject {
   void the_leaderboard_ranks_volunteers_and_teams() {
     const ServedProject served;
     const SigningKey nameless = SigningKey::generate();
-    served.client().introduce(served.first, {" 狐 ", "Night owls"});
-    served.client().introduce(served.second, {"heron", "NIGHT OWLS"});
+    served.client().send_profile(served.first, {" 狐 ", "Night owls"});
+    served.client().send_profile(served.second, {"heron", "NIGHT OWLS"});
     QVERIFY(!served.client().leaderboard(served.first.public_key()).own);
     for (const SigningKey* volunteer :
          {&served.first, &served.first, &served.first, &served.second, &served.second, &nameless})
@@ -68,11 +68,11 @@ class TestProfiles : public QObject {
     QCOMPARE(shown(board.top_teams), "1 Night owls [] 4800");
     QCOMPARE(shown(board.own_team.value_or(LeaderboardEntry{})), "1 Night owls [] 4800");
 
-    served.client().introduce(served.second, {"heron", "Larks"});
-    served.client().introduce(nameless, {"", "Larks"});
+    served.client().send_profile(served.second, {"heron", "Larks"});
+    served.client().send_profile(nameless, {"", "Larks"});
     board = served.client().leaderboard(PublicKey());
     QCOMPARE(shown(board.top_teams), "1 Larks [] 2880, 1 Night owls [] 2880");
-    served.client().introduce(served.first, {});
+    served.client().send_profile(served.first, {});
     board = served.client().leaderboard(served.first.public_key());
     QVERIFY(board.volunteers == 3 && board.teams == 1 && board.own && !board.own_team);
   }
@@ -80,11 +80,11 @@ class TestProfiles : public QObject {
   void a_replayed_profile_changes_nothing() {
     const ServedProject served;
     const PublicKey& key = served.project.invite().project_key;
-    for (const char* name : {"one", "two"}) served.client().introduce(served.first, {name});
+    for (const char* name : {"one", "two"}) served.client().send_profile(served.first, {name});
     served.post_profile(sign(served.first, key, Profile{"one", "", 1}));
     served.earn(served.first, served.client());
     QCOMPARE(served.entry_of(served.first), "1 two [] 960");
-    served.client().introduce(served.first, {"three"});
+    served.client().send_profile(served.first, {"three"});
     QVERIFY(!decode_profile_answer(served.post_profile(sign(served.first, key, Profile{"two", "", 2}))).current);
     QCOMPARE(served.entry_of(served.first), "1 three [] 960");
   }
@@ -106,13 +106,13 @@ class TestProfiles : public QObject {
     post("a\x07\nb ", served.first);
     served.earn(served.first, served.client());
     const Ledger ledger(served.project.folder().path() / "ledger.sqlite");
-    QCOMPARE(ledger.profile_of(served.first.public_key()).value_or(Profile{}).name, "a b");
+    QCOMPARE(ledger.volunteers().profile_of(served.first.public_key()).value_or(Profile{}).name, "a b");
   }
 
   void a_profile_that_a_restart_lost_is_sent_again_with_the_first_unit() {
     ServedProject served;
     ProjectClient client = served.client();
-    client.introduce(served.first, {"early bird"});
+    client.send_profile(served.first, {"early bird"});
     served.project.stop_serving();
     served.project.serve();
     served.earn(served.first, std::move(client));

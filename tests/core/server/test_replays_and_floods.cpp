@@ -55,7 +55,7 @@ class TestReplaysAndFloods : public QObject {
     const SigningKey volunteer = SigningKey::generate();
     Recorder recorder;
     ProjectClient client = recorder.client(project.invite());
-    client.introduce(volunteer, {"Zoë"});
+    client.send_profile(volunteer, {"Zoë"});
     client.lease(volunteer, {"cpu", 1000});
     client.release(volunteer, {"cpu"});
     const Unit unit = client.lease(volunteer, {"cpu", 1000}).unit.value_or(Unit{});
@@ -89,15 +89,15 @@ class TestReplaysAndFloods : public QObject {
     const SigningKey volunteer = SigningKey::generate();
     Recorder recorder;
     ProjectClient client = recorder.client(project.invite());
-    client.introduce(volunteer, {"Zoë"});
+    client.send_profile(volunteer, {"Zoë"});
     const auto [route, body] = recorder.posts.back();
     for (int replay = 0; replay < 30; ++replay) post_raw(project.invite(), route, body);
-    client.introduce(volunteer, {"Zoë"});
+    client.send_profile(volunteer, {"Zoë"});
 
-    VERIFY_FAILS(for (int i = 0; i < 1000; ++i) client.introduce(volunteer, {"Zoë"}), "from this volunteer");
+    VERIFY_FAILS(for (int i = 0; i < 1000; ++i) client.send_profile(volunteer, {"Zoë"}), "from this volunteer");
     QVERIFY(recorder.last.status == 429 && recorder.last.retry_after_seconds == 1);
-    ProjectClient(project.invite(), curl_transport).introduce(SigningKey::generate(), {"Another"});
-    QVERIFY(QTest::qWaitFor([&] { return error_of([&] { client.introduce(volunteer, {"Zoë"}); }) == "(no error)"; },
+    ProjectClient(project.invite(), curl_transport).send_profile(SigningKey::generate(), {"Another"});
+    QVERIFY(QTest::qWaitFor([&] { return error_of([&] { client.send_profile(volunteer, {"Zoë"}); }) == "(no error)"; },
                             60'000));
   }
 

@@ -7,7 +7,7 @@
 #include "core/crypto/sha256.h"
 #include "core/owner/admin/backup.h"
 #include "core/volunteer/projects/project_client.h"
-#include "tests/core/coordinator/court.h"
+#include "tests/core/coordinator/harness.h"
 #include "tests/support/programs.h"
 
 using namespace lullwork;
@@ -25,23 +25,23 @@ std::string flip_a_bit(const Path& file) {
 
 // This runs the server's own trainer and referee once, on the ledger that the test's volunteers use.
 struct Server {
-  explicit Server(Court& of) : court(of) {}
+  explicit Server(Harness& of) : harness(of) {}
 
   void run_jobs() { OwnerJobs(shared, setup, {.threads = 1}, 30).run_queued({}); }
   void run_replays() { Referee(shared, setup, {.threads = 1}, 30).replay_waiting({}); }
 
-  Court& court;
+  Harness& harness;
   std::string log;
-  ProjectSetup setup = court.project.folder().setup([this](const std::string& line) { log += line + "\n"; });
+  ProjectSetup setup = harness.project.folder().setup([this](const std::string& line) { log += line + "\n"; });
   SharedCoordinator shared{setup};
 };
 
 Overrides for_one() { return {{"volunteers", "1"}}; }
 
 Hash weights_after(int64_t rounds, int64_t of_rounds) {
-  Court court(of_rounds, for_one());
-  court.play(court.trusted(1), rounds);
-  return court.project.folder().latest_weights();
+  Harness harness(of_rounds, for_one());
+  harness.play(harness.trusted(1), rounds);
+  return harness.project.folder().latest_weights();
 }
 
 }  // namespace
@@ -51,73 +51,73 @@ class TestDamage : public QObject {
 
  private slots:
   void damaged_weights_are_rebuilt_before_they_are_aggregated() {
-    Court court(4, for_one());
-    court.stop_chance_audits();
-    const Members alone = court.trusted(1);
-    court.play(alone, 2);
-    court.deliver(alone[0], court.must_lease(alone[0]));
-    const Hash head = court.project.folder().latest_weights();
-    flip_a_bit(court.setup.blobs.path_of(head));
+    Harness harness(4, for_one());
+    harness.stop_sampled_audits();
+    const FakeVolunteers alone = harness.trusted(1);
+    harness.play(alone, 2);
+    harness.deliver(alone[0], harness.must_lease(alone[0]));
+    const Hash head = harness.project.folder().latest_weights();
+    flip_a_bit(harness.setup.blobs.path_of(head));
 
-    Server server(court);
+    Server server(harness);
     server.run_jobs();
     VERIFY_CONTAINS(server.log, head.hex() + " was rebuilt");
-    QCOMPARE(court.project.folder().latest_weights(), weights_after(3, 4));
+    QCOMPARE(harness.project.folder().latest_weights(), weights_after(3, 4));
   }
 
   void the_referee_convicts_nobody_on_damaged_weights() {
-    Court court(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}});
-    const Members newcomer(1);
-    court.play(newcomer, 1);
-    court.server_keeps_up = false;
-    const Hash start = court.project.folder().latest_weights();
-    court.play(newcomer, 2);
+    Harness harness(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}});
+    const FakeVolunteers newcomer(1);
+    harness.play(newcomer, 1);
+    harness.server_keeps_up = false;
+    const Hash start = harness.project.folder().latest_weights();
+    harness.play(newcomer, 2);
     // This sets a high bit in a weight's exponent, which makes the replay useless.
-    const Path file = court.setup.blobs.path_of(start);
+    const Path file = harness.setup.blobs.path_of(start);
     write_into_file(file, size_or_zero(file) - 1, "\x60");
-    const int64_t passed = court.count_in_log("passed");
+    const int64_t passed = harness.count_in_log("passed");
 
-    Server server(court);
+    Server server(harness);
     server.run_replays();
     server.run_jobs();
     server.run_replays();
-    QCOMPARE(court.count_in_log("failed") + court.count_in_log("unproven"), 0);
-    QCOMPARE(court.count_in_log("passed"), passed + 1);
+    QCOMPARE(harness.count_in_log("failed") + harness.count_in_log("unproven"), 0);
+    QCOMPARE(harness.count_in_log("passed"), passed + 1);
   }
 
   void a_round_that_loses_a_result_begins_again() {
-    Court court(3, for_one());
-    court.stop_chance_audits();
-    const Members alone = court.trusted(1);
-    court.play(alone, 1);
-    court.deliver(alone[0], court.must_lease(alone[0]));
-    flip_a_bit(court.setup.blobs.path_of(sha256(court.honest_delta)));
+    Harness harness(3, for_one());
+    harness.stop_sampled_audits();
+    const FakeVolunteers alone = harness.trusted(1);
+    harness.play(alone, 1);
+    harness.deliver(alone[0], harness.must_lease(alone[0]));
+    flip_a_bit(harness.setup.blobs.path_of(sha256(harness.honest_delta)));
 
-    Server server(court);
+    Server server(harness);
     server.run_jobs();
     VERIFY_CONTAINS(server.log, "The open round begins again");
-    court.play(alone);
-    QCOMPARE(court.project.folder().latest_weights(), weights_after(3, 3));
-    QCOMPARE(court.status().credited_tokens, 4 * TestProject::round_tokens);
+    harness.play(alone);
+    QCOMPARE(harness.project.folder().latest_weights(), weights_after(3, 3));
+    QCOMPARE(harness.status().credited_tokens, 4 * TestProject::round_tokens);
   }
 
   void a_rollback_replaces_the_optimisers_damaged_state() {
-    Court court(4, for_one());
-    court.stop_chance_audits();
-    const Members alone = court.trusted(1);
-    court.play(alone, 2);
-    court.deliver(alone[0], court.must_lease(alone[0]));
+    Harness harness(4, for_one());
+    harness.stop_sampled_audits();
+    const FakeVolunteers alone = harness.trusted(1);
+    harness.play(alone, 2);
+    harness.deliver(alone[0], harness.must_lease(alone[0]));
     const AggregateJob aggregation =
-        std::get<AggregateJob>(court.coordinator->next_job().value_or(QueuedJob()).work.job);
-    flip_a_bit(court.setup.blobs.path_of(aggregation.momentum_blob.value_or(Hash())));
+        std::get<AggregateJob>(harness.coordinator->next_job().value_or(QueuedJob()).work.job);
+    flip_a_bit(harness.setup.blobs.path_of(aggregation.momentum_blob.value_or(Hash())));
 
-    Server(court).run_jobs();
-    VERIFY_CONTAINS(court.status().problem, "(the optimiser's state)");
-    QVERIFY(court.status().round == 2 && court.ask(alone[0]).paused);
-    court.owner.roll_back(1);
-    Server(court).run_jobs();
-    court.play(alone);
-    QCOMPARE(court.project.folder().latest_weights(), weights_after(4, 4));
+    Server(harness).run_jobs();
+    VERIFY_CONTAINS(harness.status().problem, "(the optimiser's state)");
+    QVERIFY(harness.status().round == 2 && harness.ask(alone[0]).paused);
+    harness.owner.roll_back(1);
+    Server(harness).run_jobs();
+    harness.play(alone);
+    QCOMPARE(harness.project.folder().latest_weights(), weights_after(4, 4));
   }
 
   void a_lost_shard_pauses_the_project_until_it_is_put_back_data() {
@@ -135,7 +135,7 @@ class TestDamage : public QObject {
       const SigningKey other = SigningKey::generate();
       Coordinator coordinator(folder.setup(log_nowhere));
       QVERIFY(coordinator.lease({other.public_key(), {"cpu", 1000}}, 0).answer.unit);
-      coordinator.release({other.public_key(), {"cpu"}}, 0);
+      coordinator.leases().release({other.public_key(), {"cpu"}}, 0);
     }
     const std::string original = flip_a_bit(file);
     if (damage == "cut short") fs::resize_file(file, 100);
@@ -164,23 +164,23 @@ class TestDamage : public QObject {
   }
 
   void a_backup_is_whole_or_is_not_made() {
-    Court court(6, for_one());
-    court.play(court.trusted(1));
-    const ProjectFolder folder = court.project.folder();
-    const BlobFolder& blobs = court.setup.blobs;
-    const Path backup = court.project.scratch() / "backup";
+    Harness harness(6, for_one());
+    harness.play(harness.trusted(1));
+    const ProjectFolder folder = harness.project.folder();
+    const BlobFolder& blobs = harness.setup.blobs;
+    const Path backup = harness.project.scratch() / "backup";
     const Hash head = folder.latest_weights();
     fs::remove(blobs.path_of(head));
     QCOMPARE(sha256(folder.kept_round(LastRound{}).snapshot), head);
     back_up_project(folder.path(), backup);
-    restore_project(backup, court.project.scratch() / "copy");
-    QVERIFY(ProjectFolder::blobs_in(court.project.scratch() / "copy").is_intact(head));
+    restore_project(backup, harness.project.scratch() / "copy");
+    QVERIFY(ProjectFolder::blobs_in(harness.project.scratch() / "copy").is_intact(head));
     fs::remove(backup);
 
-    fs::remove(blobs.path_of(Ledger(folder.ledger_file()).updates("main").front().update.hash));
+    fs::remove(blobs.path_of(Ledger(folder.ledger_file()).lines().updates("main").front().update.hash));
     VERIFY_FAILS(back_up_project(folder.path(), backup), "has given it up");
     back_up_project(folder.path(), backup);
-    QVERIFY(court.status().finished());
+    QVERIFY(harness.status().finished());
     fs::remove(backup);
 
     const Hash shard = folder.data().training.back().shard;
@@ -190,44 +190,44 @@ class TestDamage : public QObject {
   }
 
   void a_backup_during_the_trial_of_an_update_needs_all_that_the_update_made() {
-    Court court(3, for_one());
-    court.stop_chance_audits();
-    const Members alone = court.trusted(1);
-    court.deliver(alone[0], court.must_lease(alone[0]));
-    const QueuedJob aggregation = court.coordinator->next_job().value_or(QueuedJob());
-    const OwnerJobDone done = court.run(aggregation.work);
-    court.coordinator->finish_job(aggregation.id, done, court.now);
-    fs::remove(court.setup.blobs.path_of(done.blobs.at("momentum")));
-    VERIFY_FAILS(back_up_project(court.project.folder().path(), court.project.scratch() / "backup"),
+    Harness harness(3, for_one());
+    harness.stop_sampled_audits();
+    const FakeVolunteers alone = harness.trusted(1);
+    harness.deliver(alone[0], harness.must_lease(alone[0]));
+    const QueuedJob aggregation = harness.coordinator->next_job().value_or(QueuedJob());
+    const OwnerJobDone done = harness.run(aggregation.work);
+    harness.coordinator->finish_job(aggregation.id, done, harness.now);
+    fs::remove(harness.setup.blobs.path_of(done.blobs.at("momentum")));
+    VERIFY_FAILS(back_up_project(harness.project.folder().path(), harness.project.scratch() / "backup"),
                  done.blobs.at("momentum").hex());
-    court.play(alone);
+    harness.play(alone);
   }
 
   void one_stalled_replay_does_not_end_the_refereeing() {
-    Court court(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}, {"trust.replay_seconds", "2"}});
-    court.server_keeps_up = false;
-    court.play(Members(1), 3);
+    Harness harness(4, {{"volunteers", "1"}, {"trust.probation_units", "9"}, {"trust.replay_seconds", "2"}});
+    harness.server_keeps_up = false;
+    harness.play(FakeVolunteers(1), 3);
     // This trainer takes six seconds over the first job that it is ever given.
-    const Path program = court.project.scratch() / "stalling-trainer";
+    const Path program = harness.project.scratch() / "stalling-trainer";
     write_file(program, formatted(R"(#!/bin/sh
 {{ read -r job; [ -e "$0.stalled" ] || sleep 6; touch "$0.stalled"; printf '%s\n' "$job"; cat; }} | "{}" "$@"
 )",
                                   sibling_program("lullwork-trainer").string()));
     fs::permissions(program, fs::perms::owner_all);
 
-    Server server(court);
+    Server server(harness);
     Referee(server.shared, server.setup, {.threads = 1, .program = program}, 30).replay_waiting({});
-    QCOMPARE(court.count_in_log("unproven"), 1);
-    QCOMPARE(court.count_in_log("passed"), 2);
+    QCOMPARE(harness.count_in_log("unproven"), 1);
+    QCOMPARE(harness.count_in_log("passed"), 2);
   }
 
   void a_full_disk_is_named_and_the_project_can_still_be_read() {
     if (Running("/usr/bin/env", {"unshare", "--map-root-user", "--mount", "true"}).finish().status != 0)
       QSKIP("This system lets no test mount a small disk of its own.");
-    Court court(3, for_one());
-    court.play(court.trusted(1), 2);
-    court.coordinator.reset();
-    const Path scratch = court.project.scratch();
+    Harness harness(3, for_one());
+    harness.play(harness.trusted(1), 2);
+    harness.coordinator.reset();
+    const Path scratch = harness.project.scratch();
     make_folder(scratch / "disk");
     constexpr const char* script = R"(
       cd "$1" && mount -t tmpfs -o size=4m tmpfs disk && cp -r project disk/ || exit
@@ -242,7 +242,7 @@ class TestDamage : public QObject {
     QVERIFY(fs::exists(scratch / "model/model.safetensors"));
     restore_project(scratch / "backup", scratch / "copy");
     const ProjectFolder copy(scratch / "copy");
-    QCOMPARE(copy.latest_weights(), court.project.folder().latest_weights());
+    QCOMPARE(copy.latest_weights(), harness.project.folder().latest_weights());
     QCOMPARE(ledger_database(copy.ledger_file()).query("PRAGMA journal_mode").at(0).text(0), "wal");
   }
 };

@@ -8,7 +8,7 @@
 #include "core/owner/models/export_project.h"
 #include "core/owner/project/settings_file.h"
 #include "core/server/site/metrics.h"
-#include "tests/core/coordinator/court.h"
+#include "tests/core/coordinator/harness.h"
 #include "tests/support/programs.h"
 
 using namespace lullwork;
@@ -19,23 +19,23 @@ Overrides for_one() { return {{"volunteers", "1"}}; }
 
 void change_setting(const TestProject& project, const std::string& key, const std::string& value) {
   ProjectSettings settings = project.folder().settings();
-  find_setting(all_settings(settings), key).set_from_text(value);
+  find_setting(settings, key).set_from_text(value);
   write_settings(project.folder().path() / "project.toml", settings);
 }
 
-void restart_with(Court& court, const std::string& key, const std::string& value) {
-  change_setting(court.project, key, value);
-  court.setup = court.project.folder().setup(log_nowhere);
-  court.coordinator = std::make_unique<Coordinator>(court.setup);
-  court.now = 0;
+void restart_with(Harness& harness, const std::string& key, const std::string& value) {
+  change_setting(harness.project, key, value);
+  harness.setup = harness.project.folder().setup(log_nowhere);
+  harness.coordinator = std::make_unique<Coordinator>(harness.setup);
+  harness.now = 0;
 }
 
 // Runs the owner's jobs, but reports a loss that is lowest in round 3 in place of the true one.
-void run_jobs_favouring_round_three(Court& court) {
-  while (const std::optional<QueuedJob> queued = court.coordinator->next_job()) {
-    OwnerJobDone done = court.run(queued->work);
-    if (done.tag.starts_with("evaluate")) done.scores["loss"] = court.status().round == 3 ? 2.0 : 2.1;
-    court.coordinator->finish_job(queued->id, done, court.now);
+void run_jobs_favouring_round_three(Harness& harness) {
+  while (const std::optional<QueuedJob> queued = harness.coordinator->next_job()) {
+    OwnerJobDone done = harness.run(queued->work);
+    if (done.tag.starts_with("evaluate")) done.scores["loss"] = harness.status().round == 3 ? 2.0 : 2.1;
+    harness.coordinator->finish_job(queued->id, done, harness.now);
   }
 }
 
@@ -64,28 +64,28 @@ class TestRounds : public QObject {
   }
 
   void a_diverging_run_pauses_and_goes_on_from_its_last_good_round() {
-    Court court(30, {{"volunteers", "1"}, {"recipe.warmup_steps", "0"}, {"trust.checks", "off"}});
-    const Members alone(1);
-    court.play(alone, 5);
-    restart_with(court, "recipe.adam_rate", "5");
-    for (int turn = 0; turn < 10; ++turn) court.pass(alone);
+    Harness harness(30, {{"volunteers", "1"}, {"recipe.warmup_steps", "0"}, {"trust.checks", "off"}});
+    const FakeVolunteers alone(1);
+    harness.play(alone, 5);
+    restart_with(harness, "recipe.adam_rate", "5");
+    for (int turn = 0; turn < 10; ++turn) harness.step(alone);
 
-    const Path folder = court.project.folder().path();
+    const Path folder = harness.project.folder().path();
     const Json status = run_lullwork({"status", folder, "--json"}).json();
     QVERIFY(status.at("diverged") == true && status.at("state") == "paused" && status.at("best").at("round") == 5);
     QCOMPARE_LE(status.at("round").get<int>(), 8);
     for (const char* const part : {"The held-out loss rose from", "lullwork rollback --round 5"})
       VERIFY_CONTAINS(run_lullwork({"status", folder}).out, part);
-    VERIFY_CONTAINS(court.ask(alone[0]).reason, "diverged");
+    VERIFY_CONTAINS(harness.ask(alone[0]).reason, "diverged");
     VERIFY_CONTAINS(run_lullwork({"rehearse", folder, "--device", "cpu"}).err, "Training has diverged");
 
-    court.owner.roll_back(5);
-    court.run_jobs();
-    QVERIFY(!court.status().diverged && court.ask(alone[0]).paused);
-    restart_with(court, "recipe.adam_rate", "0.01");
-    court.owner.resume();
-    court.play(alone);
-    QVERIFY(court.status().problem.empty() && best_round(court.status()) > 20);
+    harness.owner.roll_back(5);
+    harness.run_jobs();
+    QVERIFY(!harness.status().diverged && harness.ask(alone[0]).paused);
+    restart_with(harness, "recipe.adam_rate", "0.01");
+    harness.owner.resume();
+    harness.play(alone);
+    QVERIFY(harness.status().problem.empty() && best_round(harness.status()) > 20);
   }
 
   void a_loss_or_an_update_that_is_not_finite_pauses_the_project_data() {
@@ -95,34 +95,34 @@ class TestRounds : public QObject {
   }
   void a_loss_or_an_update_that_is_not_finite_pauses_the_project() {
     QFETCH(const QString, tag);
-    Court court(4, {{"volunteers", "1"}, {"trust.checks", "off"}});
-    const Members alone(1);
-    court.play(alone, 1);
-    court.deliver(alone[0], court.must_lease(alone[0]));
-    while (const std::optional<QueuedJob> queued = court.coordinator->next_job()) {
+    Harness harness(4, {{"volunteers", "1"}, {"trust.checks", "off"}});
+    const FakeVolunteers alone(1);
+    harness.play(alone, 1);
+    harness.deliver(alone[0], harness.must_lease(alone[0]));
+    while (const std::optional<QueuedJob> queued = harness.coordinator->next_job()) {
       const bool fails = queued->work.tag == tag.toStdString();
-      court.coordinator->finish_job(queued->id, fails ? OwnerJobDone{.tag = queued->work.tag} : court.run(queued->work),
-                                    court.now);
+      harness.coordinator->finish_job(
+          queued->id, fails ? OwnerJobDone{.tag = queued->work.tag} : harness.run(queued->work), harness.now);
     }
-    const ProjectStatus status = court.status();
+    const ProjectStatus status = harness.status();
     QVERIFY(status.diverged && status.state == ProjectState::paused && !status.loss() && best_round(status) == 1);
     VERIFY_CONTAINS(status.problem, QTest::currentDataTag());
   }
 
   void failures_reach_the_owner_and_a_liar_cannot_stall_the_project() {
-    Court court(3, {{"volunteers", "1"}, {"trust.checks", "off"}});
-    const Member liar;
+    Harness harness(3, {{"volunteers", "1"}, {"trust.checks", "off"}});
+    const FakeVolunteer liar;
     for (int attempt = 0; attempt < 3; ++attempt) {
-      QVERIFY(!court.status().diverged);
-      court.must_lease(liar);
-      court.coordinator->release({liar.id(), {"cpu", "The loss is not finite.", true}}, court.now);
+      QVERIFY(!harness.status().diverged);
+      harness.must_lease(liar);
+      harness.coordinator->leases().release({liar.id(), {"cpu", "The loss is not finite.", true}}, harness.now);
     }
-    QVERIFY(court.status().diverged && court.status().state == ProjectState::paused && court.ask(liar).paused);
-    VERIFY_CONTAINS(run_lullwork({"status", court.project.folder().path()}).out,
+    QVERIFY(harness.status().diverged && harness.status().state == ProjectState::paused && harness.ask(liar).paused);
+    VERIFY_CONTAINS(run_lullwork({"status", harness.project.folder().path()}).out,
                     "1 device says: The loss is not finite.");
 
-    court.play(Members(1), 1);
-    QVERIFY(!court.status().diverged && court.status().state == ProjectState::training && court.lease(liar));
+    harness.play(FakeVolunteers(1), 1);
+    QVERIFY(!harness.status().diverged && harness.status().state == ProjectState::training && harness.lease(liar));
   }
 
   void real_volunteers_wait_while_their_units_are_not_finite() {
@@ -159,18 +159,18 @@ class TestRounds : public QObject {
     QFETCH(const bool, has_experts);
     Overrides settings = {{"volunteers", "1"}, {"trust.checks", "off"}, {"method", method.toStdString()}};
     if (has_experts) settings.emplace_back("experts.count", "2");
-    Court court(has_experts ? 24 : 12, settings);
-    const Members alone(1);
-    while (const std::optional<Unit> unit = court.lease(alone[0])) {
-      court.deliver(alone[0], *unit);
-      run_jobs_favouring_round_three(court);
+    Harness harness(has_experts ? 24 : 12, settings);
+    const FakeVolunteers alone(1);
+    while (const std::optional<Unit> unit = harness.lease(alone[0])) {
+      harness.deliver(alone[0], *unit);
+      run_jobs_favouring_round_three(harness);
     }
-    const ProjectStatus status = court.status();
+    const ProjectStatus status = harness.status();
     QVERIFY(status.finished() && status.round == 12 && best_round(status) == 3 && status.full &&
             status.full->round == 3);
 
-    const Path folder = court.project.folder().path();
-    const Path scratch = court.project.scratch();
+    const Path folder = harness.project.folder().path();
+    const Path scratch = harness.project.scratch();
     QCOMPARE(run_lullwork({"export", folder, scratch / "best", "--json"}).json().at("round"), 3);
     QCOMPARE(run_lullwork({"export", folder, scratch / "last", "--round", "last", "--json"}).json().at("round"), 12);
     const auto loss_of = [&](Words words) {
@@ -184,30 +184,30 @@ class TestRounds : public QObject {
     QCOMPARE_LT(std::abs(best - loss_of({scratch / "best"})), 0.1);
     VERIFY_CONTAINS(run_lullwork({"export", folder, scratch / "x", "--round", "newest"}).err, "best, last or");
 
-    QCOMPARE(court.owner.roll_back(3).round, 3);
-    run_jobs_favouring_round_three(court);
+    QCOMPARE(harness.owner.roll_back(3).round, 3);
+    run_jobs_favouring_round_three(harness);
     QCOMPARE(loss_of({folder, "--round", "last"}), best);
-    QCOMPARE(court.owner.undo_rollback().round, 12);
-    run_jobs_favouring_round_three(court);
-    QVERIFY(court.status().finished());
-    court.owner.roll_back(3);
-    court.play(alone);
+    QCOMPARE(harness.owner.undo_rollback().round, 12);
+    run_jobs_favouring_round_three(harness);
+    QVERIFY(harness.status().finished());
+    harness.owner.roll_back(3);
+    harness.play(alone);
   }
 
   void every_point_of_the_curve_is_measured_on_the_same_rows() {
-    Court court(3, {{"volunteers", "1"}, {"trust.checks", "off"}, {"recipe.sample_rows", "4"}});
-    const Members alone(1);
-    court.play(alone, 1);
-    restart_with(court, "recipe.sample_rows", "9");
-    court.play(alone);
-    const ProjectFolder folder = court.project.folder();
+    Harness harness(3, {{"volunteers", "1"}, {"trust.checks", "off"}, {"recipe.sample_rows", "4"}});
+    const FakeVolunteers alone(1);
+    harness.play(alone, 1);
+    restart_with(harness, "recipe.sample_rows", "9");
+    harness.play(alone);
+    const ProjectFolder folder = harness.project.folder();
     const auto loss_on = [&](int64_t round, int64_t rows) {
-      const Hash weights = court.setup.blobs.add(folder.kept_round(round).snapshot).hash;
+      const Hash weights = harness.setup.blobs.add(folder.kept_round(round).snapshot).hash;
       EvaluateJob job{whole_model(folder.settings().model, weights)};
       append_rows(job.rows, folder.data().held_out, 0, rows);
-      return court.output_of(job).scores.at("loss");
+      return harness.output_of(job).scores.at("loss");
     };
-    const ProjectStatus status = court.status();
+    const ProjectStatus status = harness.status();
     QCOMPARE(status.curve.size(), 4U);
     for (const LossPoint& point : status.curve) QCOMPARE(point.loss, loss_on(point.round, 4));
     QCOMPARE(status.full.value_or(LossPoint()).loss, loss_on(3, row_count(folder.data().held_out)));
@@ -215,32 +215,32 @@ class TestRounds : public QObject {
   }
 
   void a_rollback_can_be_undone_until_the_next_round_and_counters_never_fall() {
-    Court court(9, for_one());
-    court.stop_chance_audits();
-    const Members alone = court.trusted(1);
-    court.play(alone, 7);
-    const ProjectStatus before = court.status();
-    const Path folder = court.project.folder().path();
-    const Hash after_seven = court.project.folder().latest_weights();
-    court.owner.roll_back(4);
-    court.owner.roll_back(0);
-    court.run_jobs();
-    QCOMPARE(court.status().curve.size(), 1U);
-    const std::string metrics = render_metrics(court.status(), {});
+    Harness harness(9, for_one());
+    harness.stop_sampled_audits();
+    const FakeVolunteers alone = harness.trusted(1);
+    harness.play(alone, 7);
+    const ProjectStatus before = harness.status();
+    const Path folder = harness.project.folder().path();
+    const Hash after_seven = harness.project.folder().latest_weights();
+    harness.owner.roll_back(4);
+    harness.owner.roll_back(0);
+    harness.run_jobs();
+    QCOMPARE(harness.status().curve.size(), 1U);
+    const std::string metrics = render_metrics(harness.status(), {});
     VERIFY_CONTAINS(metrics, "lullwork_rounds_total 7\n");
     VERIFY_CONTAINS(metrics, formatted("lullwork_folded_tokens_total {}\n", before.tokens));
 
     QCOMPARE(run_lullwork({"rollback", folder, "--undo", "--json"}).json().at("round"), 7);
-    court.run_jobs();
-    QVERIFY(court.status().loss() == before.loss() && court.status().curve.size() == 8 &&
-            court.status().rounds_ever == 7);
-    QCOMPARE(sha256(court.project.folder().kept_round(LastRound{}).snapshot), after_seven);
-    QCOMPARE(court.project.folder().kept_round(5).round, 5);
+    harness.run_jobs();
+    QVERIFY(harness.status().loss() == before.loss() && harness.status().curve.size() == 8 &&
+            harness.status().rounds_ever == 7);
+    QCOMPARE(sha256(harness.project.folder().kept_round(LastRound{}).snapshot), after_seven);
+    QCOMPARE(harness.project.folder().kept_round(5).round, 5);
 
-    court.owner.roll_back(4);
-    court.play(alone, 5);
-    VERIFY_FAILS(court.owner.undo_rollback(), "no rollback to undo");
-    QVERIFY(!court.setup.blobs.has(after_seven) && court.status().rounds_ever == 8);
+    harness.owner.roll_back(4);
+    harness.play(alone, 5);
+    VERIFY_FAILS(harness.owner.undo_rollback(), "no rollback to undo");
+    QVERIFY(!harness.setup.blobs.has(after_seven) && harness.status().rounds_ever == 8);
   }
 
   void a_rehearsal_leaves_no_volunteer_behind_even_if_it_is_killed() {
