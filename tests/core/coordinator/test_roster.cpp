@@ -34,7 +34,7 @@ class TestRoster : public QObject {
     Ledger ledger(scratch.path() / "ledger");
     Roster roster(ledger);
     for (int64_t key = 0; key <= int64_t{max_waiting_profiles}; ++key)
-      roster.send_profile({numbered_key(key), {"stranger"}});
+      roster.introduce({numbered_key(key), {"stranger"}});
     QVERIFY(!ledger.volunteers().profile_of(numbered_key(1)));
     QVERIFY(!roster.enrol(numbered_key(0)));
     QVERIFY(roster.enrol(numbered_key(1)));

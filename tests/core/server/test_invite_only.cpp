@@ -157,7 +157,7 @@ class TestInviteOnly : public QObject {
 
   void a_banned_volunteer_is_a_stranger_but_learns_what_became_of_its_credit() {
     const PublicKey& key = closed_->member.public_key();
-    closed_->owner.ban(key);
+    closed_->owner.ban(key.hex());
     require_nothing_for(closed_->member, RefusalCode::banned);
     QCOMPARE(closed_->client_of(closed_->member).credit_report({key, 0}).standing, Standing::banned);
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/http/connection_table.h"
+#include "core/protocol/refusal.h"
 #include "core/server/guards/request_guard.h"
 #include "tests/support/checks.h"
 
