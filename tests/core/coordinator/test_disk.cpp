@@ -108,7 +108,7 @@ class TestDisk : public QObject {
     for (int round = 0; round < 4; ++round) fixture.play_round();
     QVERIFY(fixture.setup.blobs.has(weights) && fixture.setup.blobs.has(delta.hash));
     while (const std::optional<Lease> lease = fixture.coordinator->next_replay(fixture.now))
-      fixture.coordinator->finish_replay(lease->task, std::nullopt, "It cannot run.", fixture.now);
+      fixture.coordinator->decline_replay(lease->task, "It cannot run.", fixture.now);
     fixture.play_round();
     QVERIFY(!fixture.setup.blobs.has(weights) && !fixture.setup.blobs.has(delta.hash));
   }

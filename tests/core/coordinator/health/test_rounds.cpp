@@ -68,7 +68,7 @@ class TestRounds : public QObject {
     const FakeVolunteers alone(1);
     harness.play(alone, 5);
     restart_with(harness, "recipe.adam_rate", "5");
-    for (int turn = 0; turn < 10; ++turn) harness.step(alone);
+    for (int i = 0; i < 10; ++i) harness.step(alone);
 
     const Path folder = harness.project.folder().path();
     const Json status = run_lullwork({"status", folder, "--json"}).json();
