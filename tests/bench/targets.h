@@ -1,4 +1,4 @@
-// Prints figures beside their targets, and runs a benchmark's cases.
+// These functions print figures beside their targets, and run a benchmark's cases.
 #pragma once
 
 #include <functional>
@@ -16,7 +16,7 @@ void require(bool holds, const std::string& condition);
 
 using Cases = std::vector<std::pair<std::string, std::function<void()>>>;
 
-// Runs those that the command line names, or all. Returns the exit status.
+// Runs the cases that the command line names, or all of them if it names none. Returns the exit status.
 int run_cases(const Cases& cases, const std::vector<std::string>& wanted);
 
 }  // namespace lullwork

@@ -12,7 +12,7 @@ using namespace lullwork;
 
 namespace {
 
-// The exit status, then standard error. Anything on standard output spoils it.
+// Returns the exit status and standard error. If the command wrote to standard output, returns that instead.
 std::string complaint(const Words& arguments) {
   const Finished finished = run_lullwork(arguments);
   return finished.out.empty() ? formatted("[{}] {}", finished.status, finished.err) : "printed " + finished.out;

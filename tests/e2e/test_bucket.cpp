@@ -1,4 +1,4 @@
-// A project whose traffic goes through a real MinIO on loopback.
+// These tests send a project's traffic through a real MinIO server on loopback.
 #include <QTcpServer>
 
 #include <nlohmann/json.hpp>
@@ -23,7 +23,7 @@ uint16_t free_port() {
   return probe.serverPort();
 }
 
-// The blobs that move to or from the project's own server.
+// Finishes the project, and returns how many blobs moved to or from its own server. Returns -1 if it did not finish.
 int direct_transfers_to_finish(const TestProject& project) {
   std::atomic<int> transfers = 0;
   VolunteerOptions options = project.volunteer();
@@ -53,7 +53,7 @@ class TestBucket : public QObject {
   CertificateFiles certificate() const {
     return {scratch_.path() / "certificates" / "public.crt", scratch_.path() / "certificates" / "private.key"};
   }
-  // For what Lullwork itself never asks of a store.
+  // Sends the store a request that Lullwork itself never makes.
   std::string ask_store(const std::string& bucket, const BucketRequest& request, const std::string& body = "") const {
     const Path file = scratch_.path() / "body";
     write_file(file, body);

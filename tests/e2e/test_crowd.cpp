@@ -1,4 +1,4 @@
-// Whole projects, through the real programs.
+// These tests train whole projects through the real programs.
 #include <nlohmann/json.hpp>
 
 #include "core/protocol/invite.h"

@@ -1,4 +1,4 @@
-// From a pretrained model and conversations to a better model, by each method, through the command line.
+// These tests fine-tune a pretrained model on conversations through the command line, by each method that can.
 #include <nlohmann/json.hpp>
 
 #include "core/architecture/model_weights.h"

@@ -1,4 +1,5 @@
-// From a seed to experts, and on to a mixture, a merge and an evolved merge, through the command line.
+// These tests train experts from a seed model through the command line, and combine them into a mixture, a merge and an
+// evolved merge.
 #include <nlohmann/json.hpp>
 
 #include "core/base/text/text.h"

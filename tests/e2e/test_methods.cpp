@@ -1,4 +1,4 @@
-// The methods that split work, through the real server and volunteers.
+// These tests run the methods that split the work through the real server and real volunteers.
 #include <nlohmann/json.hpp>
 
 #include "core/volunteer/home.h"

@@ -1,4 +1,4 @@
-// ./run's set-up on a PC with no package manager, against a loopback stand-in for micromamba's releases.
+// These tests run the set-up of ./run on a PC with no package manager. A loopback server plays micromamba's releases.
 #include <QStandardPaths>
 #include <QTcpServer>
 #include <QTcpSocket>
@@ -12,7 +12,7 @@ using namespace lullwork;
 
 namespace {
 
-// It records its arguments in the environment that it is asked to create.
+// This fake micromamba records its arguments in the environment that it is asked to create.
 constexpr std::string_view stand_in = "#!/bin/bash\nmkdir -p \"$3\" && echo \"$@\" > \"$3/arguments\"\n";
 
 struct FreshPc {

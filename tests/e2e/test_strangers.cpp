@@ -1,4 +1,4 @@
-// Checks on strangers, through the real server, its own trainers, real volunteers and the owner's commands.
+// These tests check untrusted volunteers through the real server, its trainers and the owner's commands.
 #include <future>
 #include <nlohmann/json.hpp>
 
@@ -47,7 +47,7 @@ class TestStrangers : public QObject {
     const Career cheat = work_as_stranger(project.invite(), folder, {Cheat::too_large});
     VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).verdicts({cheat.key, 0}).reason,
                     "The project redid unit");
-    // It was alone and no round waits for the referee, so any of them may hold its work.
+    // The cheat was alone, and no round waits for the referee, so any round may contain its work.
     if (project.status().round > 0) json_of({"rollback", folder, "--round", "0"});
     // If one did, the project has diverged and paused.
     json_of({"resume", folder});

@@ -1,4 +1,4 @@
-// lullwork sweep, as an owner runs it.
+// These tests run `lullwork sweep` as an owner does.
 #include <QXmlStreamReader>
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,4 @@
-// Versions, the oldest client that a project accepts, invites as messages, and completions.
+// These tests cover versions, the oldest client that a project accepts, invite messages and shell completions.
 #include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"

@@ -1,4 +1,4 @@
-// Whole programs on a real Vulkan driver, and on a fake one in front of it that plays a faulty card.
+// These tests run whole programs on a real Vulkan driver, and on a fake driver in front of it that plays a faulty card.
 #include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"

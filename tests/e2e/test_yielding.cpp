@@ -1,4 +1,4 @@
-// `lullwork donate` on a desktop with real input, windows and buses.
+// These tests run `lullwork donate` on a desktop with real input, windows and buses.
 #include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"
@@ -31,7 +31,7 @@ class Donor {
     const int64_t before = project_.status().accepted;
     return QTest::qWaitFor([&] { return project_.status().accepted > before && has_trainer(); }, 60'000);
   }
-  // Until it has said these words and has no trainer. Returns all that it said meanwhile.
+  // Waits until the program has printed these words and has no trainer. Returns all that it printed meanwhile.
   std::string rests(const std::string& words) {
     std::string said;
     const bool rested = QTest::qWaitFor(

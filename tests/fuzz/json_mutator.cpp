@@ -54,10 +54,10 @@ Json& any_value(Json& root, Random& random) {
 
 void change_children(Json& parent, Random& random, const ChangeBytes& change_bytes) {
   const auto child = any_child(parent, random);
-  // A copy, since the child may be erased.
+  // The value is copied because the child may be erased.
   const Json value = Json(*child);
   const std::string key = parent.is_object() ? child.key() : "";
-  // It is dropped, moved or copied.
+  // The child is dropped, moved or copied.
   const uint64_t choice = random.below(3);
   if (choice < 2) parent.erase(child);
   if (choice == 0) return;
@@ -88,7 +88,7 @@ void change(Json& root, Random& random, const ChangeBytes& change_bytes) {
   }
 }
 
-// Wherever it stands, since one part of a document often names another.
+// The name is changed everywhere, because one part of a document often refers to another by name.
 std::string with_a_name_changed(std::string input, Json& root, Random& random, const ChangeBytes& change_bytes) {
   Json& value = any_value(root, random);
   std::string name = value.is_string() ? value.get<std::string>() : "";

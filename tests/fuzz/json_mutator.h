@@ -1,4 +1,4 @@
-// Changes the JSON within an input and keeps it well-formed, which changing bytes seldom does.
+// This mutator changes the JSON within an input and keeps it well-formed, which mutating bytes seldom does.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,8 @@ namespace lullwork::fuzz {
 
 using ChangeBytes = std::function<std::string(std::string bytes)>;
 
-// Changes values or names in an object that ends one of the input's lines. Nothing, if the one picked is malformed.
+// Changes values or names in an object that ends one of the input's lines. Returns nothing if the chosen object is
+// malformed.
 std::optional<std::string> with_changed_json(std::string_view input, Random& random, const ChangeBytes& change_bytes);
 
 }  // namespace lullwork::fuzz

@@ -28,7 +28,7 @@ using ValueOf = std::invoke_result_t<Read, std::string_view>;
 template <class Open>
 using OpenedBy = std::invoke_result_t<Open, std::string_view, const std::string&>;
 
-// An unsigned message.
+// Describes an unsigned message.
 template <class Read, class Write>
 MessageKind plain(const char* name, Read read, Write write, const std::vector<ValueOf<Read>>& examples) {
   MessageKind kind{.name = name, .rewritten = [=](std::string_view message) { return write(read(message)); }};
@@ -36,7 +36,7 @@ MessageKind plain(const char* name, Read read, Write write, const std::vector<Va
   return kind;
 }
 
-// Opened by open(envelope, project), and written by seal(key, value).
+// Describes a signed message, which open(envelope, project) reads and write(key, value) signs.
 template <class Open, class Seal>
 MessageKind sealed(const char* type, Open open, Seal seal, const std::vector<OpenedBy<Open>>& examples) {
   MessageKind kind = plain(
@@ -99,7 +99,7 @@ std::vector<Job> jobs() {
           MeasureJob{shape_of(Architecture::qwen2)}};
 }
 
-// With what a volunteer or a server works out from a job before it runs.
+// Parses a job, and also computes what a volunteer or a server derives from a job before running it.
 Job read_job(std::string_view text) {
   Job job = job_from_json(parse_json_object(text, "job"));
   require_success("An accepted job can be sized.", [&] {
@@ -198,7 +198,7 @@ bool read_joined(std::string_view body) {
 std::string write_job(const Job& job) { return to_text(job_to_json(job)); }
 double read_pace(std::string_view line) { return decode_pace(line).value_or(1); }
 
-// A stamp's nonce is new each time, so only what it wraps can come back as it was.
+// A nonce is new each time, so only the envelope that it wraps can survive a round trip.
 MessageKind stamps() {
   const std::string envelope = sign(fixed_key(), project(), Release{"cpu"});
   return {.name = "stamp",

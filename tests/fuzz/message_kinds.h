@@ -1,4 +1,4 @@
-// Every message that Lullwork reads from another program, with examples.
+// This table lists every message that Lullwork reads from another program, with examples.
 #pragma once
 
 #include "core/crypto/ed25519.h"
@@ -7,17 +7,17 @@
 namespace lullwork::fuzz {
 
 struct MessageKind {
-  // For a signed message, the type that its signature covers.
+  // The name of a signed message is the type that its signature covers.
   std::string name;
   bool is_signed = false;
-  // Reads a message, and writes what it read.
+  // This function parses a message and serialises it again.
   std::function<std::string(std::string_view message)> rewritten;
   Inputs examples;
 };
 
 const std::vector<MessageKind>& message_kinds();
 
-// The project's, and its volunteer's too.
+// Returns the key that both the project and its volunteer sign with.
 const SigningKey& fixed_key();
 
 }  // namespace lullwork::fuzz

@@ -1,5 +1,5 @@
-// The target for messages. An input is the name of a kind on one line, and then a message.
-// After "sign NAME" comes only a payload, which is signed here so that the signature's check does not stop it.
+// This target fuzzes messages. An input has the name of a kind on its first line, followed by a message. After "sign
+// NAME" comes only a payload, which is signed here so that it passes the check of its signature.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view signing = "sign ";
 
-// Unlike seal(), it leaves the payload as it is, with whatever version and project it names.
+// Unlike sign_envelope(), this leaves the payload as it is, with whatever version and project it names.
 std::string envelope_of(std::string_view type, std::string_view payload) {
   return to_text({{"payload", payload},
                   {"key", fixed_key().public_key()},

@@ -1,4 +1,4 @@
-// A fuzz target: a parser, what must hold of whatever it accepts, and valid inputs to start from.
+// A fuzz target has a parser, the properties that every accepted input must have, and valid inputs to start from.
 #pragma once
 
 #include <functional>
@@ -15,9 +15,9 @@ struct Target {
   std::string_view name;
   // Throws an Error to refuse the input. Any other exception is a finding.
   void (*check)(std::string_view input);
-  // None of them is refused.
+  // The check must accept every seed.
   Inputs (*seeds)();
-  // What a check may hold at once, beyond a multiple of its input's size.
+  // A check may hold this much memory at once, in addition to a multiple of its input's size.
   int64_t fixed_bytes = 256 << 10;
 };
 
@@ -29,7 +29,7 @@ Target protocol_target();
 Target tokenizer_target();
 std::span<const Target> all_targets();
 
-// Why the target refused the input, or nothing if it accepted it.
+// Returns why the target refused the input, or an empty string if it accepted the input.
 std::string refusal_of(const Target& target, std::string_view input);
 
 class Finding : public std::logic_error {
@@ -38,10 +38,10 @@ class Finding : public std::logic_error {
 };
 
 void require(bool holds, const char* promise);
-// For a step that nothing can excuse, such as reading what we wrote: an Error from it becomes a finding.
+// Runs a step that must never fail, such as reading what we wrote. An Error from the step becomes a finding.
 void require_success(const char* promise, const std::function<void()>& step);
 
-// Takes the text up to the separator, and drops that.
+// Returns the text before the separator, and removes both from `text`.
 std::string_view take_until(std::string_view& text, char separator);
 
 }  // namespace lullwork::fuzz

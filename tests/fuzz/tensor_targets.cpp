@@ -1,4 +1,4 @@
-// The targets for deltas and updates, packed tensors, safetensors and shards. An input is a file.
+// These targets fuzz deltas and updates, packed tensors, safetensors and shards. Each input is one file.
 #include <algorithm>
 #include <cmath>
 
@@ -128,7 +128,7 @@ void check_values(const StoredTensor& stored) {
 
 void check_safetensors(std::string_view input) {
   const std::string bytes = as_safetensors(input);
-  // As a checkpoint is read, whose masks may have any type.
+  // Some tensors are skipped, as when a checkpoint is imported, because its masks may have any type.
   const size_t unskipped =
       view_safetensors(bytes, [](const std::string& name) { return name.ends_with("bias"); }).size();
   const StoredTensors tensors = view_safetensors(bytes);

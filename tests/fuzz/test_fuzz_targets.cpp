@@ -1,4 +1,4 @@
-// Runs every fuzz target over its seeds, and over the inputs that once broke it.
+// These tests run every fuzz target on its seeds, and on the inputs that once broke it.
 #include <QRegularExpression>
 #include <algorithm>
 #include <set>

@@ -1,16 +1,16 @@
-// Small tokenizers in the manner of each family of models, and texts that exercise them.
+// These are small tokenizers in the style of each model family, and texts that exercise them.
 #pragma once
 
 #include "tests/fuzz/target.h"
 
 namespace lullwork::fuzz {
 
-// Each is a line for every file: its name, a space and its content. These lose no byte of a text.
+// Each example has one line for every file, with its name, a space and its content. These tokenizers are lossless.
 Inputs whole_tokenizers();
-// Likewise, with a few tokens only and the rarer options, so that they load quickly.
+// These examples have the same form. They use the rarer options, and have few tokens so that they load quickly.
 Inputs partial_tokenizers();
 
-// U+001E parts a text into messages.
+// U+001E separates the messages within a text.
 Inputs example_texts();
 
 }  // namespace lullwork::fuzz

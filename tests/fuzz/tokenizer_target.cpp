@@ -1,6 +1,6 @@
-// The target for tokenizers. An input is some lines that make a tokenizer, an empty line, and then a text.
-// A line is "FILE CONTENT", "template NAME", or "save", which also saves the tokenizer and reads it back.
-// "ready N" instead takes one of whole_tokenizers() that is loaded already, so that texts are tried quickly.
+// This target fuzzes tokenizers. An input has some lines that define a tokenizer, an empty line, and then a text. A
+// line is "FILE CONTENT", "template NAME", or "save", which also saves the tokenizer and reads it back. "ready N"
+// instead takes one of whole_tokenizers() that is loaded already, so that texts are tried quickly.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -113,7 +113,7 @@ void check_ready(const Tokenizer& tokenizer, std::string_view text) {
   require(specials(tokenizer.conversation(messages)) == framing, "A message can neither forge nor hide a turn.");
 }
 
-// Whether the files promise that no byte of a text is dropped or added.
+// Returns true if the files promise that no byte of a text is dropped or added.
 bool is_lossless(const Tokenizer& tokenizer, const Lines& lines) {
   if (tokenizer.size() < 256 || lines.contains("special_tokens_map.json")) return false;
   const auto json_of = [&](const char* name, const Json& otherwise) {

@@ -1,4 +1,4 @@
-// The linker takes these in place of the clock, the entropy and the threads of core/base.
+// The linker uses these definitions in place of the clock, the entropy and the threads of core/base.
 #include <atomic>
 
 #include "core/base/clock.h"
@@ -22,7 +22,7 @@ double Stopwatch::seconds() const { return steady_seconds() - start_; }
 
 bool sleep_for(double seconds, const std::stop_token& stop) {
   if (Scheduler::is_in_task()) return Machine::current()->world.scheduler.sleep(seconds, stop);
-  // A heartbeat has a thread of its own, which cannot take turns. So all heartbeats are lost.
+  // A heartbeat runs on a thread that the scheduler does not control. It sleeps until it is stopped, and is never sent.
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait(lock, stop, [&] { return !stop.stop_possible(); });

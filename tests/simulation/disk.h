@@ -1,4 +1,4 @@
-// A real folder in memory, and the part of it that has been synced and so would survive a power cut.
+// A Disk is a real folder in memory. It tracks which part of the folder has been synced, and so survives a power cut.
 #pragma once
 
 #include <map>
@@ -8,7 +8,7 @@
 
 namespace lullwork {
 
-// Each file's bytes.
+// A DiskImage maps each file's path to its bytes.
 using DiskImage = std::map<Path, std::string>;
 
 DiskImage image_of(const Path& folder);
@@ -18,22 +18,23 @@ class Disk {
  public:
   Disk(Path folder, const DiskImage& image);
 
-  // Whether the open file is on a simulated disk.
+  // Returns true if the open file is on a simulated disk.
   bool holds(int file) const;
   void note_write(int file, int64_t first, int64_t end);
   void sync(int file);
   // Changes a file's bytes on the medium itself, so that a power cut does not bring the old ones back.
   void overwrite(const Path& file, const std::string& bytes);
 
-  // Each name and each content that was not synced is kept with this probability. A content may be torn too.
+  // Returns what a crash leaves. Each directory entry and each content that was not synced survives with the given
+  // probability, and a content may also be torn.
   DiskImage after_crash(double kept_share, Random& chance) const;
-  // Nothing else remains, and all of it is synced.
+  // Replaces everything in the folder with the image, which then counts as synced.
   void lay_out(const DiskImage& image);
 
  private:
   struct Content {
     std::string synced;
-    // What has been written since lies in this range.
+    // All writes since the last sync lie in this range.
     int64_t first = INT64_MAX;
     int64_t end = 0;
   };

@@ -20,8 +20,8 @@ void check_receipts(const Ledger& ledger, const std::vector<std::string>& receip
   }
 }
 
-// A blob that rotted may have been given up, or never been needed again, so its earlier content stands in for it. What
-// was computed from a rotten blob would still break the chain.
+// A damaged blob may have been deleted or never read again, so its original content is used here. Anything that was
+// computed from a damaged blob would still break the chain.
 void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::string& first_weights,
                  const DiskImage& before_rot) {
   const auto content_of = [&](const std::string& hash) {

@@ -1,4 +1,4 @@
-// What must hold once a run is over, read from what the disks kept.
+// The invariants must hold at the end of a run. They are checked against what the disks have kept.
 #pragma once
 
 #include "tests/simulation/stage.h"
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// Throws an Error that names the first one which is broken.
+// Throws an Error that describes the first invariant that is broken.
 void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts,
                       const DiskImage& before_rot, Counts& counts);
 

@@ -1,4 +1,4 @@
-// A simulated PC: its clocks, its disk, the faults that await it, and a program that is started again after each crash.
+// A Machine is a simulated PC. It has clocks, a disk, pending faults, and a program that restarts after each crash.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,10 @@
 namespace lullwork {
 
 struct PendingFaults {
-  // Each counts down with every write or sync, and strikes at zero.
+  // These two count down with every write or sync, and the fault happens at zero.
   int64_t writes_until_crash = -1;
   int64_t writes_until_failure = -1;
-  // The same with a trainer's steps.
+  // This one counts down with every step of a trainer.
   int64_t steps_until_trainer_dies = -1;
   double disk_full_until = 0;
   double offline_until = 0;
@@ -20,7 +20,7 @@ struct PendingFaults {
 
 class Machine {
  public:
-  // While one of these lives, this thread's clocks, writes and trainers are the machine's.
+  // While a Scope exists, the current thread's clocks, writes and trainers belong to the machine.
   class Presence {
    public:
     explicit Presence(Machine* machine);
@@ -35,12 +35,12 @@ class Machine {
   Machine(World& home, std::string own_name, const Path& folder, const DiskImage& image)
       : world(home), name(std::move(own_name)), disk(folder, image) {}
 
-  // Null outside the simulation.
+  // Returns the current thread's machine, which is null outside the simulation.
   static Machine*& current();
 
-  // Until the program returns without a crash, or the world ends. Its token stops at a crash.
+  // Runs the program until it returns without a crash, or until the run ends. A crash stops the program's token.
   void keep_running(const std::function<void(const std::stop_token& life)>& program);
-  // A killed process, or a power cut.
+  // Kills the process or cuts the power, at random.
   void crash();
   void crash(double kept_share);
   // A machine that has crashed goes on for a moment, but nothing that it does then is seen or kept.
@@ -50,14 +50,14 @@ class Machine {
   void count_fault(const std::string& fault) const;
 
   bool disk_is_full() const { return world.scheduler.now() < faults.disk_full_until; }
-  // Zero, or the errno with which the write fails.
+  // Applies the pending faults to one write. Returns zero, or the errno with which the write fails.
   int meet_write();
 
   World& world;
   const std::string name;
   Disk disk;
   PendingFaults faults;
-  // What its clocks are ahead of the world's.
+  // The machine's clocks are this many seconds ahead of the scheduler's.
   double steady_lead = 0;
   double wall_lead = 0;
   double tokens_per_second = 1000;

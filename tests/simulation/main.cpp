@@ -1,4 +1,4 @@
-// Runs seeds of the simulation, and prints what came of them as JSON. A single seed also prints all that happened.
+// This program runs seeds of the simulation, and prints a summary as JSON. For a single seed it also prints the trace.
 #include <iostream>
 #include <nlohmann/json.hpp>
 

@@ -10,7 +10,7 @@
 namespace lullwork {
 namespace {
 
-// As the HTTP server does.
+// Stores the bytes as the real HTTP server does.
 void store_upload(const std::optional<UploadSlot>& slot, int64_t offset, const std::string& bytes) {
   std::ofstream file;
   if (slot) file.open(slot->file, std::ios::binary | std::ios::in | std::ios::ate);
@@ -131,7 +131,7 @@ void Network::take_download(const HttpCall& call, std::string_view bytes) {
   if (!(file.seekp(call.offset) << bytes).flush()) fail("Cannot write {}.", path.string());
 }
 
-// It arrives later, when nobody waits for its answer.
+// The packet arrives later, when nobody is waiting for its response.
 void Network::send_astray(const Packet& packet) {
   world_.scheduler.spawn([this, packet, delay = world_.between(0, world_.happens(0.5) ? 1 : 60)] {
     if (!world_.scheduler.sleep(delay, world_.end.get_token())) return;

@@ -1,5 +1,5 @@
-// The way between volunteers and the server's routes, on which messages are delayed, lost, cut short, repeated,
-// and answered by a proxy.
+// The Network connects volunteers to the server's routes. It delays, loses, truncates and repeats messages, and
+// sometimes answers them as a proxy would.
 #pragma once
 
 #include "core/http/http_server.h"
@@ -8,7 +8,7 @@
 
 namespace lullwork {
 
-// The probabilities for each message.
+// These are the probabilities that a fault hits one message.
 struct Weather {
   double loss = 0;
   double repeat = 0;
@@ -19,12 +19,12 @@ class Network {
  public:
   Network(Machine& server, Weather weather) : server_(server), weather_(weather) {}
 
-  // Until the server crashes.
+  // The handlers receive every request until close() is called.
   void listen(HttpHandlers handlers) { handlers_ = std::move(handlers); }
   void close() { handlers_.reset(); }
   TransportFactory transports();
 
-  // All that have reached a volunteer.
+  // Returns every receipt that has reached a volunteer.
   const std::vector<std::string>& receipts() const { return receipts_; }
 
  private:
@@ -33,7 +33,7 @@ class Network {
   struct Packet {
     HttpRequest request;
     int64_t offset = 0;
-    // The upload broke off, so only its bytes arrive.
+    // True if the upload broke off. Its bytes are then stored, but its request is not handled.
     bool cut = false;
   };
 

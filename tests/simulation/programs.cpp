@@ -15,7 +15,7 @@ namespace {
 constexpr double tick_seconds = 4;
 constexpr double trainer_idle_seconds = 30;
 
-// What Service is in the real server.
+// This class takes the place of the real server's Service.
 class SimulatedService {
  public:
   SimulatedService(const ProjectSetup& setup, std::stop_token life)
@@ -83,7 +83,7 @@ class SimulatedService {
   int tasks_ = 0;
 };
 
-// What DeviceWorker does with a single seat. Returns the seconds to rest.
+// Does what DeviceWorker does with a single project. Returns the seconds to sleep afterwards.
 double take_turn(ProjectSession& seat, const Permit& permit) {
   seat.tidy();
   if (seat.can_deliver()) {

@@ -1,4 +1,5 @@
-// The real server and the real volunteer, with tasks in place of their threads. Each runs until `life` stops.
+// These functions run the real server and the real volunteer, with the scheduler's tasks in place of threads. Each runs
+// until `life` is stopped.
 #pragma once
 
 #include "core/coordinator/coordinator.h"
@@ -9,8 +10,8 @@ namespace lullwork {
 
 void run_server(ProjectSetup setup, Network& network, const std::stop_token& life);
 
-// It also returns once the project is finished and all its units have their verdicts. A stop of `idleness` is a gamer
-// who takes the PC back, until it is replaced.
+// The volunteer also returns once the project is finished and the credit of all its units is settled. While `idleness`
+// is stopped, a gamer is using the PC.
 void run_volunteer(const Path& home, Network& network, const std::stop_source& idleness, const std::stop_token& life);
 
 }  // namespace lullwork

@@ -10,7 +10,8 @@ namespace lullwork {
 namespace {
 
 constexpr double seconds_to_finish = 3600;
-// Of each kind that a program counts as its own failure. After five in a row it rightly stops and tells its user.
+// This limits each kind of fault that a program counts as its own failure. After five in a row, the program rightly
+// stops and tells its user.
 constexpr int most_failures = 2;
 
 constexpr double owners_patience_seconds = 45;
@@ -134,7 +135,7 @@ class Run {
 
   const Stage& stage_;
   World& world_;
-  // The server is the first.
+  // The first PC is the server.
   std::deque<Pc> pcs_;
   Network network_;
   BitRot rot_{world_};

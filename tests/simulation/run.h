@@ -1,4 +1,4 @@
-// One run: its seed chooses the crowd and the faults, the faults stop, and the project must finish.
+// In one run, a seed chooses the volunteers and the faults. After the faults have stopped, the project must finish.
 #pragma once
 
 #include "tests/simulation/stage.h"
@@ -8,7 +8,7 @@ namespace lullwork {
 
 struct RunRecord {
   std::string trace;
-  // Empty if every invariant held.
+  // This describes the first broken invariant, and is empty if all of them held.
   std::string broken;
   Counts counts;
 };

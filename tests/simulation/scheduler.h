@@ -1,4 +1,5 @@
-// Simulated time. Each task has a thread, but only one runs at a time, in an order that only their sleeps decide.
+// The Scheduler keeps simulated time. Each task has a thread, but only one task runs at a time, and their sleeps alone
+// decide the order.
 #pragma once
 
 #include <condition_variable>
@@ -18,7 +19,7 @@ class Scheduler {
   void spawn(std::function<void()> work);
   // Returns false if a stop cut the sleep short.
   bool sleep(double seconds, const std::stop_token& stop = {});
-  // Until every task has ended.
+  // Runs the tasks until all of them have ended.
   void run();
 
  private:

@@ -1,4 +1,4 @@
-// The folders from which every run starts: one small project, and the homes of volunteers who have joined it.
+// Every run starts from the same folders, which hold one small project and the homes of volunteers who have joined it.
 #pragma once
 
 #include "core/coordinator/coordinator.h"
@@ -22,7 +22,7 @@ class Stage {
   const ProjectSetup& setup(bool checks) const { return setups_.at(checks ? 1 : 0); }
   const Hash& first_weights() const { return first_weights_; }
 
-  // In the ledger that lies there now. At each start, the server then forgets which units it has credited.
+  // Adds a trigger to the ledger on disk, which makes the server forget at each start which units it has credited.
   void plant_double_credit() const;
 
  private:

@@ -1,4 +1,4 @@
-// The real server and volunteers under simulated faults, and proof that the simulation can fail.
+// These tests run the real server and volunteers under simulated faults, and show that the simulation can find bugs.
 #include <nlohmann/json.hpp>
 
 #include "core/base/process/this_process.h"

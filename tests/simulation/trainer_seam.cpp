@@ -1,5 +1,5 @@
-// The linker takes this in place of a child process: a trainer that spends simulated time and makes its deltas up.
-// It folds with the real arithmetic, so that volunteers can follow the real update chain.
+// The linker uses this fake trainer in place of a child process. It spends simulated time and makes up its deltas, but
+// it aggregates with the real arithmetic, so that volunteers can follow the real update chain.
 #include <deque>
 
 #include "core/base/binary.h"
@@ -33,7 +33,7 @@ std::map<const ChildProcess*, StandIn>& stand_ins() {
 
 Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text)), 0)); }
 
-// As honest deltas do, those of a round have a part in common.
+// The deltas of one round have a component in common, as honest deltas do.
 JobOutput train(const TrainJob& job) {
   Random common = chance_from(job.model.weights);
   Random own = chance_from(job_to_text(job));
@@ -101,7 +101,7 @@ ChildProcess::ChildProcess(const Command& command) {
 
 ChildProcess::~ChildProcess() { stand_ins().erase(this); }
 
-// By value, as the real one takes it.
+// The line is passed by value because the header declares it so.
 bool ChildProcess::write_line(std::string line) const {  // NOLINT(performance-unnecessary-value-param)
   if (decode_pace(line)) return true;
   StandIn& trainer = stand_ins().at(this);

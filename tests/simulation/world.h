@@ -1,4 +1,4 @@
-// What all parts of one simulated run share: its time, its chance, and the record of what happened.
+// The World holds what all parts of one run share: the time, the random numbers and the trace.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@
 
 namespace lullwork {
 
-// A bug that is put in on purpose, to show that the invariants catch it.
+// These bugs are put in on purpose, to show that the invariants catch them.
 enum class Plant : uint8_t { none, unsynced_blobs, unsynced_databases, double_credit };
 
 using Counts = std::map<std::string, int64_t>;
@@ -21,7 +21,7 @@ struct World {
   void note(const std::string& who, const std::string& line) {
     trace += formatted("{:9.3f} {}: {}\n", scheduler.now(), who, line);
   }
-  // The first one counts.
+  // Only the first broken invariant is reported, but the trace shows them all.
   void break_invariant(const std::string& how) {
     if (broken.empty()) broken = how;
     note("BROKEN", how);
@@ -29,13 +29,13 @@ struct World {
 
   Random chance;
   Plant plant = Plant::none;
-  // Once it is, no new fault happens.
+  // No new fault happens once this is true.
   bool is_calm = false;
   std::stop_source end;
   std::string trace;
   std::string broken;
   Counts counts;
-  // The blobs that the server last named as lost, in the words of /healthz.
+  // This is the text of /healthz, which names the blobs that the server has lost.
   std::string health;
   Scheduler scheduler;
 };

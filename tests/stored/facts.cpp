@@ -25,7 +25,7 @@ Json loss_of(const Path& model, const Path& text, const Words& more = {}) {
 
 Json project_facts(const Path& project, const Path& text) {
   Json status = asked({"status", project});
-  // Estimates, which a later version may make better.
+  // The costs are estimates, which a later version may improve.
   status.erase("costs");
   // A project that no server trains is stored as training.
   if (status.at("state") == "stopped") status["state"] = "training";
@@ -55,7 +55,7 @@ Json facts_of(const Path& folder) {
     facts["projects"][project.filename().string()] = project_facts(project, text);
   for (const Path& model : std::filesystem::directory_iterator(folder / "exports"))
     facts["exports"][model.filename().string()] = loss_of(model, text);
-  // Each follows its updates from the first weights, and checks the hash that they lead to.
+  // Each evaluation applies the stored updates to the first weights, and checks the hash of the result.
   for (const char* method : {"average", "es"})
     facts["first_round"][method] = loss_of(folder / "projects" / method, text, {"--round", "1"});
   facts["invites"] = asked({"invites", average});

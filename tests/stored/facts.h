@@ -1,4 +1,4 @@
-// What this version reads out of a folder that make_fixtures wrote.
+// The facts of a fixture are what this version of Lullwork reads from a folder that make_fixtures wrote.
 #pragma once
 
 #include "core/base/files/files.h"
@@ -6,7 +6,7 @@
 
 namespace lullwork {
 
-// It opens all that is there, as a user's commands would.
+// Opens everything in the folder, as a user's commands would.
 Json facts_of(const Path& folder);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Writes one of everything that users store into a new folder. docs/releasing.md says when to run it.
+// This program writes one of everything that users store into a new folder. docs/releasing.md says when to run it.
 #include <QCoreApplication>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -22,7 +22,7 @@ void run(Words words) {
   run_lullwork(words).json();
 }
 
-// It is left in the middle, with its method's state and its audits open.
+// Trains the project for two rounds and copies it to `kept` unfinished, with its method's state and its open audits.
 void begin(TestProject& project, const Path& home, const Path& kept) {
   project.serve();
   {
@@ -92,9 +92,9 @@ void write_fixtures(const Path& out) {
       {.vocabulary = 256, .context = 16, .layers = 1, .width = 4, .heads = 1, .feed_forward = 4}, 0.1, 1);
   write_file(out / "delta", encode_delta(change));
   write_file(out / "gradient", pack(layout_of(change), [&](const std::string& name) { return change.at(name); }, 8));
-  // It names this PC's folders.
+  // The log contains this PC's paths.
   fs::remove(out / "home/lullwork.log");
-  // From a copy, since opening may change what is there.
+  // The facts are read from a copy, because opening a file may change it.
   const ScratchFolder copy;
   fs::copy(out, copy.path(), fs::copy_options::recursive);
   write_file(out / "facts.json", to_text(facts_of(copy.path()), 1));

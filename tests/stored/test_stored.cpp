@@ -1,4 +1,4 @@
-// What each release stored must open whole, and its projects must go on to their end.
+// Everything that an earlier release stored must still open, and its projects must train on to their end.
 #include <nlohmann/json.hpp>
 
 #include "tests/stored/facts.h"

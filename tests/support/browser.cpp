@@ -11,7 +11,7 @@ namespace {
 
 constexpr int limit_ms = 120'000;
 
-// The protocol runs over descriptors 3 and 4. Chromium's sandbox cannot start in a container.
+// The DevTools protocol uses descriptors 3 and 4. The sandbox is off because it cannot start in a container.
 Words arguments(const Path& profile, const std::string& accepted_key) {
   return {"-c",
           R"(exec chromium "$@" 3<&0 4>&1 </dev/null >&2)",
@@ -44,7 +44,7 @@ Browser::Browser(const std::string& accepted_key)
   for (const char* const domain : {"Page", "Network", "Log", "Runtime"}) call(formatted("{}.enable", domain));
 }
 
-// It quits, with all its processes, when the pipe closes.
+// Chromium quits, with all its processes, when the pipe closes.
 Browser::~Browser() {
   chromium_.process().closeWriteChannel();
   chromium_.process().waitForFinished();
@@ -82,7 +82,7 @@ Json Browser::call(const std::string& method, const Json& parameters) {
 }
 
 void Browser::open(const std::string& url) {
-  // By way of a blank page, since a change after the # alone would load nothing.
+  // A blank page comes first, because a URL that differs only after the # would not be loaded again.
   for (const std::string& next : {std::string("about:blank"), url}) {
     evaluate("0");
     loaded_ = false;

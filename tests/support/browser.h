@@ -1,4 +1,5 @@
-// A headless Chromium with one tab, driven by its DevTools protocol. It can reach nothing but files and 127.0.0.1.
+// A Browser is a headless Chromium with one tab, which a test drives through the DevTools protocol. It can reach only
+// local files and 127.0.0.1.
 #pragma once
 
 #include "tests/support/programs.h"
@@ -8,7 +9,8 @@ namespace lullwork {
 class Browser {
  public:
   static bool is_installed();
-  // It accepts a self-made certificate with this key: the Base64 of the SHA-256 of its SubjectPublicKeyInfo.
+  // The browser accepts a self-signed certificate with this key, given as the Base64 of the SHA-256 of its
+  // SubjectPublicKeyInfo.
   explicit Browser(const std::string& accepted_key);
   ~Browser();
   Browser(const Browser&) = delete;
@@ -17,15 +19,15 @@ class Browser {
   // Returns once the page has loaded.
   void open(const std::string& url);
   void resize(int width);
-  // The value of a JavaScript expression, whatever the page's policy allows.
+  // Returns the value of a JavaScript expression. The page's content security policy does not apply to it.
   Json evaluate(const std::string& expression);
-  // As it is shown.
+  // Returns the element's text as the browser renders it.
   std::string text_of(const std::string& selector);
-  // Replaces what the field holds.
+  // Replaces the text in an input field.
   void type(const std::string& selector, const std::string& text);
   Json call(const std::string& method, const Json& parameters = Json::object());
 
-  // Both since the page was opened. Complaints are breaches of its policy, errors and dialogs.
+  // These list what has happened since the page was opened. Complaints are policy violations, errors and dialogs.
   std::vector<std::string> requests;
   std::vector<std::string> complaints;
 

@@ -1,4 +1,4 @@
-// A certificate for servers that a test starts, which this process and its children then trust.
+// This makes a certificate for a test's servers, which this process and its children then trust.
 #pragma once
 
 #include <QtGlobal>
@@ -9,7 +9,7 @@
 
 namespace lullwork {
 
-// The names are as in "DNS:localhost,IP:127.0.0.1".
+// `names` lists the subject's alternative names, as in "DNS:localhost,IP:127.0.0.1".
 inline void make_trusted_certificate(const CertificateFiles& files, const std::string& names) {
   const Words request = {"req",     "-x509",
                          "-newkey", "rsa:2048",

@@ -22,7 +22,7 @@ std::string scaled(const std::string& delta, float scale) {
   });
 }
 
-// Of the true size in every tensor, so that no bound can tell.
+// The noise has the true delta's norm in every tensor, so no bound on norms can detect it.
 std::string noise_like(const std::string& delta, uint64_t seed) {
   Random random(seed);
   return edited(delta, [&](Tensor& tensor) {
@@ -31,12 +31,12 @@ std::string noise_like(const std::string& delta, uint64_t seed) {
   });
 }
 
-// Rows of the same text, which is the hardest to tell.
+// The wrong rows come from the same text, which is the hardest case to detect.
 TrainJob on_wrong_data(TrainJob job) {
   const Rows given = std::exchange(job.rows, {});
   const RowRange& first = given.front();
   const bool has_rows_before = first.first >= job.steps();
-  // Failing that, a few of its own rows over and over.
+  // If too few rows come before the job's own, the cheat repeats a few of its own.
   const RowRange used{first.shard, 0, has_rows_before ? first.first : std::max<int64_t>(1, first.count / 3)};
   append_rows(job.rows, {used}, 0, row_count(given));
   return job;

@@ -1,4 +1,4 @@
-// The ways in which a volunteer can misbehave, for tests of the checks that must catch them.
+// These are the ways in which a volunteer can cheat. Tests use them to show that the project's checks catch each one.
 #pragma once
 
 #include <functional>
@@ -21,13 +21,13 @@ enum class Cheat : uint8_t {
 };
 
 struct CheatsMeans {
-  // Each gives a coded delta.
+  // Each function returns an encoded delta.
   std::function<std::string(const TrainJob&)> train;
   std::function<std::string()> anothers_delta;
   std::function<std::string()> last_update;
 };
 
-// Equal jobs give equal deltas, so two cheats of a kind agree with each other.
+// Returns the delta that this cheat would send. Equal jobs give equal deltas, so two cheats of one kind agree.
 std::string delta_by(Cheat cheat, const TrainJob& job, const CheatsMeans& means);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Checks that Qt Test lacks.
+// These assertions and helpers add what Qt Test lacks.
 #pragma once
 
 #include <QTest>
@@ -8,10 +8,10 @@
 
 namespace lullwork {
 
-// The message of what the action throws, or "(no error)".
+// Returns the message of the exception that the action throws, or "(no error)".
 std::string error_of(const std::function<void()>& action);
 
-// A file of the public test data, which may be absent.
+// Returns the path of a file in the public test data. The file may be absent.
 Path shared_data(const std::string& name);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// A PC whose sensors a test sets, and whose GPUs train on the real CPU trainer.
+// A FakePc has sensors that a test sets, and GPUs whose work is done by the real CPU trainer.
 #pragma once
 
 #include <mutex>
@@ -8,22 +8,22 @@
 
 namespace lullwork {
 
-// It starts out long idle and on mains. It must outlive the volunteer that it is given to.
+// The PC starts out idle and on mains power. It must outlive the volunteer that uses it.
 class FakePc {
  public:
-  // The cards are "Test GPU 0" and so on, with 8 GiB each and the UUIDs of uuid().
+  // The cards are named "Test GPU 0" and so on. Each has 8 GiB and the UUID that uuid() returns.
   explicit FakePc(int gpus = 0);
 
   static std::string uuid(int gpu) { return "GPU-" + std::to_string(gpu); }
 
-  // A card is there for as long as the state has a reading of it.
+  // Edits the sensors' readings. A card exists for as long as the state has a reading for it.
   void change(const std::function<void(PcState&)>& edit);
-  // Its readings are under its key, as any card's are. NVML lists it only if `in_nvml_too`.
+  // Adds a Vulkan card, whose readings go under its key like any other card's. NVML lists it only if `in_nvml_too`.
   void list_in_vulkan(const VulkanCard& card, bool in_nvml_too = false);
   VolunteerEdges edges();
 
   bool kept_awake() const;
-  // What each trainer so far was started with.
+  // Returns the options with which each trainer so far was started.
   std::vector<TrainerOptions> trainers() const;
 
  private:

@@ -1,4 +1,4 @@
-// A reverse proxy on loopback that ends TLS, and that a test can make answer in the place of the server behind it.
+// A FrontProxy is a reverse proxy on loopback that terminates TLS. A test can make it answer in place of the server.
 #pragma once
 
 #include <QThread>
@@ -14,7 +14,7 @@ namespace lullwork {
 
 struct ProxiedRequest {
   std::string method;
-  // With the query.
+  // The target includes the query.
   std::string target;
   std::string user_agent;
   int64_t body_bytes = 0;
@@ -28,10 +28,10 @@ struct ProxyPage {
 
 class FrontProxy : private QThread {
  public:
-  // It runs on the proxy's thread, before the body is read. Nothing passes the request on.
+  // The rule runs on the proxy's thread, before the body is read. If it returns nothing, the request is forwarded.
   using Rule = std::function<std::optional<ProxyPage>(const ProxiedRequest& request)>;
 
-  // `behind` is "https://127.0.0.1:PORT".
+  // `behind` is the server's origin, in the form "https://127.0.0.1:PORT".
   FrontProxy(CertificateFiles certificate, const std::string& behind, Rule rule);
   ~FrontProxy() override;
 

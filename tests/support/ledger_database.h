@@ -1,4 +1,4 @@
-// A ledger as a bare database, for what no command can do to it or tell of it.
+// This opens a ledger as a plain database, so that a test can read or change what no command exposes.
 #pragma once
 
 #include "core/storage/database.h"

@@ -1,4 +1,4 @@
-// Seeded text for tests.
+// This generates repeatable text for tests from a seed.
 #pragma once
 
 #include <cstdint>

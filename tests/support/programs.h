@@ -1,4 +1,4 @@
-// Runs real programs, as a user would.
+// These helpers run real programs as a user would.
 #pragma once
 
 #include <QProcess>
@@ -16,15 +16,15 @@ struct Finished {
   std::string out;
   std::string err;
 
-  // Throws, with the program's complaint, unless it succeeded and printed one JSON document.
+  // Returns the JSON document that the program printed. If the program failed, throws with its standard error.
   Json json() const;
 };
 
-// It is killed if it still runs when this goes.
+// This object owns a running program, and kills it on destruction.
 class Running {
  public:
   Running(const Path& program, const Words& arguments, const std::map<std::string, std::string>& environment = {});
-  // The command line program.
+  // Starts `lullwork` with these arguments.
   explicit Running(const Words& arguments);
   ~Running();
   Running(const Running&) = delete;
@@ -32,7 +32,7 @@ class Running {
 
   QProcess& process() { return process_; }
   std::string first_line();
-  // Keeps this thread's event loop turning meanwhile.
+  // Waits for the program to end, and runs this thread's event loop meanwhile.
   Finished finish();
 
  private:

@@ -1,4 +1,5 @@
-// A real proxy on loopback that speaks HTTP CONNECT and SOCKS5. Whatever name is asked for, it leads to one local port.
+// A SmallProxy is a real proxy on loopback that speaks HTTP CONNECT and SOCKS5. It connects every tunnel to one local
+// port, whichever host the client asks for.
 #pragma once
 
 #include <QThread>
@@ -12,19 +13,19 @@ namespace lullwork {
 
 class SmallProxy : private QThread {
  public:
-  // With a login, "user:password", CONNECT demands it.
+  // If a login is given, as "user:password", CONNECT requires it.
   explicit SmallProxy(uint16_t server_port, std::string login = "");
   ~SmallProxy() override;
 
-  // "127.0.0.1:port"
+  // The address has the form "127.0.0.1:PORT".
   const std::string& address() const { return address_; }
-  // The host of each tunnel so far.
+  // Returns the host that each tunnel so far has asked for.
   std::vector<std::string> hosts() const;
 
-  // Through the tunnels.
+  // These count the bytes that have passed through all tunnels.
   std::atomic<int64_t> bytes_up = 0;
   std::atomic<int64_t> bytes_down = 0;
-  // The line drops once, when this many more bytes have passed.
+  // The connection drops once, after this many more bytes have passed.
   std::atomic<int64_t> bytes_until_drop = INT64_MAX;
 
  private:

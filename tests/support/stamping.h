@@ -1,4 +1,4 @@
-// Posts an envelope as it stands, with the stamp that the server asks for.
+// These helpers post a signed envelope unchanged, with the nonce that the server asks for.
 #pragma once
 
 #include "core/crypto/certificate.h"
@@ -14,7 +14,7 @@ inline HttpAnswer post_raw(const Invite& invite, const std::string& route, const
   return curl_transport(tls_pin(key))->send({.method = "POST", .url = invite.origin + route, .json = body}, {});
 }
 
-// The envelope alone, if the server refuses it before it asks for a stamp.
+// Returns the bare envelope if the server refuses it before asking for a nonce.
 inline std::string with_stamp(const Invite& invite, const SigningKey& who, const std::string& envelope) {
   const HttpAnswer answer = post_raw(invite, "/v1/result", envelope);
   const std::string ticket = decode_refusal(answer.status, answer.body).ticket;

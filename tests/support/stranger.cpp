@@ -60,7 +60,7 @@ class Stranger {
     }
   }
 
-  // Those that send what others made cannot begin before there is any.
+  // A cheat that resends the work of others cannot begin until such work exists.
   bool has_its_means() {
     const bool borrows = conduct_.cheat == Cheat::copy || conduct_.cheat == Cheat::update_sent_back;
     if (conduct_.cheat == Cheat::copy) look_for_anothers_delta();
@@ -95,7 +95,7 @@ class Stranger {
       client_.deliver(key_, sign(key_, name_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}), cache_,
                       {});
     } catch (const Refusal&) {
-      // It was convicted meanwhile, or the round has moved on.
+      // The volunteer was convicted in the meantime, or the round has ended.
       return;
     }
     ++career_.units;

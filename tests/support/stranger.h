@@ -1,4 +1,4 @@
-// A volunteer that speaks the real protocol over HTTPS, and behaves as it is told.
+// A scripted volunteer speaks the real protocol over HTTPS, and cheats or stays honest as its script says.
 #pragma once
 
 #include "core/protocol/invite.h"
@@ -9,12 +9,13 @@ namespace lullwork {
 
 struct Conduct {
   Cheat cheat = Cheat::none;
-  // It is honest until it is trusted and this round has come. Zero cheats from the start.
+  // The volunteer stays honest until it is trusted and this round has begun. With zero, it cheats from the start.
   int64_t turns_in_round = 0;
-  // Times its true speed. Cheats that claim the same odd speed become each other's twins.
+  // The volunteer claims this multiple of its true speed. Cheats that claim the same unusual speed become each other's
+  // twins.
   double claimed_speed = 1;
   double pace = 1;
-  // Further options of its trainer.
+  // These options are added to the trainer's command line.
   std::string trainer_options;
 };
 
@@ -24,10 +25,12 @@ struct Career {
   std::vector<int64_t> bad_units;
 };
 
-// A program in the folder that starts the real trainer with further options.
+// Writes a script into the folder that starts the real trainer with extra options, and returns its path. Returns an
+// empty path if there are no options.
 Path trainer_with(const std::string& options, const Path& folder);
 
-// Until the project ends or turns it away. To copy another's delta, it reads the project's folder.
+// Works until the project finishes or turns the volunteer away. To copy another volunteer's delta, it reads the
+// project's folder.
 Career work_as_stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct);
 
 }  // namespace lullwork

@@ -1,4 +1,4 @@
-// Lets a test read and change the answers that a volunteer gets.
+// This transport lets a test read and change the responses that a volunteer receives.
 #pragma once
 
 #include "core/net/transport.h"

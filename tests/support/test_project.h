@@ -1,4 +1,4 @@
-// A real project that is small enough to finish in a second or two.
+// A TestProject is a real project that is small enough to finish in a second or two.
 #pragma once
 
 #include "core/owner/create/sized_settings.h"
@@ -9,7 +9,7 @@
 
 namespace lullwork {
 
-// Well-formed, with every weight changed by `value`.
+// Returns a well-formed delta for the job, in which every element is `value`.
 std::string flat_delta(const Job& job, float value);
 
 // A step has 12 rows of 16 tokens, and a round 5 steps. Volunteers are not checked unless a test asks for it.
@@ -19,18 +19,18 @@ class TestProject {
 
   explicit TestProject(int64_t rounds, const Overrides& overrides = {}, const std::string& preset = "nano",
                        size_t text_bytes = 20'000);
-  // One that starts from the other's model, and reads its text.
+  // Creates a project that starts from the earlier project's model and trains on the same text.
   TestProject(const TestProject& earlier, Overrides overrides);
 
-  // For whatever else the test needs to store. Its name has accents and spaces.
+  // Returns a folder for the test's other files. Its name contains accents and spaces.
   Path scratch() const { return scratch_.path() / "Zoë 测试 @ x"; }
   ProjectFolder folder() const { return ProjectFolder(scratch() / "project"); }
-  // On loopback. A restart keeps the port.
+  // Serves the project on loopback. A restart keeps the port.
   void serve();
   void stop_serving() { host_.reset(); }
   const Invite& invite() const { return invite_; }
   ProjectStatus status() const { return host_ ? host_->service().status() : folder().status(); }
-  // On one thread of the CPU at full pace, in a PC that is always idle.
+  // Returns the options of a volunteer that trains on one CPU thread at full pace, on a PC that is always idle.
   VolunteerOptions volunteer(const std::string& home = "home") const;
 
  private:

@@ -1,4 +1,4 @@
-// Made-up text on topics that share no word, for whatever must tell them apart.
+// These helpers generate text on topics that share no word, for tests of code that must tell topics apart.
 #pragma once
 
 #include <array>
@@ -19,7 +19,7 @@ inline std::string topic_text(size_t topic, size_t bytes, Random& random) {
   return text;
 }
 
-// As JSON lines, with the first so many topics in turn.
+// Returns JSON lines whose records take the first `topics` topics in turn.
 inline std::string topic_records(size_t topics, size_t count, size_t bytes, uint64_t seed = 0) {
   Random random(seed);
   std::string lines;

@@ -1,4 +1,5 @@
-// A served project whose blobs are large enough to break off, and a volunteer with a finished result for it.
+// This fixture serves a project whose blobs are large enough for a transfer to be interrupted. Its volunteer has one
+// finished result.
 #pragma once
 
 #include "core/crypto/certificate.h"
@@ -22,7 +23,7 @@ struct Transfers {
     return static_cast<uint16_t>(std::stoi(origin.substr(origin.rfind(':') + 1)));
   }
   ProjectClient client(const std::stop_token& stop = {}) { return {project.invite(), link.transports(), stop}; }
-  // Under a name that only the tests' proxy knows, since loopback is never proxied.
+  // This client uses a host name that only the tests' proxy knows, because loopback addresses are never proxied.
   ProjectClient distant_client() { return {{"https://project.test", project.invite().project_key}, link.transports()}; }
   std::string finish_a_unit(const SigningKey& who) {
     const Unit unit = client().lease(who, {"cpu", 1000}).unit.value_or(Unit{});
@@ -34,7 +35,7 @@ struct Transfers {
   }
   ResultAnswer announce() const { return announce(volunteer, result); }
 
-  // 3 MB of weights, and deltas of 200 kB.
+  // The weights take 3 MB, and a delta takes 200 kB.
   TestProject project{2, {{"model.width", "256"}, {"model.feed_forward", "512"}, {"volunteers", "2"}}};
   BlobFolder cache{project.scratch() / "cache"};
   HomeLink link;

@@ -1,11 +1,11 @@
-// Cards as their Vulkan drivers would list them.
+// These helpers describe cards as their Vulkan drivers would list them.
 #pragma once
 
 #include "core/jobs/vulkan_cards.h"
 
 namespace lullwork {
 
-// The UUID is the digit, 32 times.
+// The card's UUID is the digit repeated 32 times.
 inline VulkanCard listed_card(int index, const std::string& name, char digit, const std::string& pci_address,
                               CardKind kind = CardKind::discrete) {
   return {.index = index,
@@ -18,7 +18,7 @@ inline VulkanCard listed_card(int index, const std::string& name, char digit, co
           .free_bytes = int64_t{15} << 30};
 }
 
-// What settings and readings call that card.
+// Returns the key under which settings and readings know that card.
 inline std::string listed_key(char digit) {
   std::string key = "GPU";
   for (const size_t length : {8U, 4U, 4U, 4U, 12U}) key += "-" + std::string(length, digit);

@@ -1,4 +1,4 @@
-// Runs the same units on several devices and precisions, and shows what audits would make of the differences.
+// This program runs the same units on several devices and precisions, and shows how audits would judge the differences.
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -24,7 +24,7 @@ struct Options {
   std::vector<std::string> devices;
 };
 
-// Its token is stopped when the time is up.
+// A Deadline stops its token when the time is up.
 class Deadline {
  public:
   explicit Deadline(double seconds)

@@ -1,4 +1,4 @@
-// Compares what several devices got for the same units, as twins and a referee would.
+// The report compares the results of several devices for the same units, as twins and a referee would.
 #pragma once
 
 #include "core/base/json.h"
@@ -6,15 +6,15 @@
 
 namespace lullwork {
 
-// What one device got in one precision.
+// These are the results of one device in one precision.
 struct DeviceResults {
   std::string device;
   std::string precision;
-  // Of the first units, as many as it had time for.
+  // There is one fingerprint for each unit that the device had time for, starting with the first unit.
   std::vector<Fingerprint> deltas;
-  // Why it stopped early, or how it fell back. It is often empty.
+  // The remark says why the device stopped early or how it fell back. It is often empty.
   std::string remark;
-  // False for the results of other rows, which an audit should not pass.
+  // False if the device trained on the wrong rows, so that an audit should not pass its results.
   bool honest = true;
 
   std::string name() const { return device + "/" + precision + (honest ? "" : " on other rows"); }

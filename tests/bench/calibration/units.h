@@ -1,4 +1,4 @@
-// Units of a preset on real text, which follow each other as those of a project with one volunteer do.
+// A UnitSeries makes a preset's units on real text, in the order in which a project with one volunteer would.
 #pragma once
 
 #include "core/models/recipes/presets.h"
@@ -8,13 +8,13 @@ namespace lullwork {
 
 class UnitSeries {
  public:
-  // It learns a tokenizer from the text if the preset has more than bytes. Zero keeps the recipe's steps or rows.
+  // Learns a tokenizer from the text, unless the preset's tokens are bytes. Zero keeps the recipe's steps or rows.
   UnitSeries(const Preset& preset, const Path& text, int64_t steps, int64_t rows_per_step);
 
   const BlobFolder& blobs() const { return blobs_; }
   // Units have in turn the fewest rows that the recipe allows, whose gradients are the noisiest, and the usual number.
   TrainJob next_unit() const;
-  // What a cheat might compute in place of the next unit.
+  // Returns what a cheat might compute in place of the next unit.
   TrainJob next_unit_on_other_rows() const;
   // Applies the next unit's delta to the weights.
   void advance(const std::string& delta);

@@ -1,4 +1,4 @@
-// What the cases of ./run bench desktop share: a desktop to run on.
+// The cases of ./run bench desktop share this desktop and these helpers.
 #pragma once
 
 #include <functional>
@@ -10,11 +10,11 @@
 
 namespace lullwork {
 
-// A display, buses, and a scripted driver with one card.
+// The desktop has a display, the system and session buses, and a scripted driver with one card.
 struct Stage {
   Stage();
   Environment environment() const;
-  // The real app, on the CPU.
+  // Returns the command that starts the real app on the CPU.
   Command app(const Path& home, const std::vector<std::string>& more = {}) const;
 
   ScratchFolder runtime;
@@ -23,13 +23,13 @@ struct Stage {
   NvmlScript driver;
 };
 
-// A home whose first run is over, and that has joined the project.
+// Sets up a home that is past its first run and has joined the project.
 void prepare_home(const Path& home, const Invite& invite, const std::function<void(Preferences&)>& change = {});
 
-// The `tiny` model, with units of many seconds and no end in sight.
+// Returns settings for the `tiny` model, whose units take many seconds and whose project never finishes.
 Overrides endless_tiny();
 
-// Looks every millisecond, and throws if it takes minutes.
+// Polls every millisecond, and throws after three minutes.
 void wait_until(const std::string& what, const std::function<bool()>& done);
 
 double percentile(std::vector<double> values, double share);

@@ -1,4 +1,4 @@
-// Counts what the real app and its trainer write in twelve rounds, which is an hour of five-minute rounds.
+// This case counts what the real app and its trainer write in twelve rounds, which is an hour of five-minute rounds.
 #include <cmath>
 
 #include "core/base/clock.h"
@@ -22,7 +22,7 @@ double shard_bytes_an_hour() {
 }  // namespace
 
 void disk_case(Stage& stage) {
-  // As many weights as `base`, in matrices so thin that a CPU can step them.
+  // The model has as many weights as `base`, in matrices so thin that a CPU can train them.
   TestProject project(1, {{"model.layers", "64"},
                           {"model.width", "32"},
                           {"model.feed_forward", "20800"},

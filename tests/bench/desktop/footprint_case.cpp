@@ -1,4 +1,4 @@
-// Measures how soon the real app is up, and what it costs while it waits.
+// This case measures how soon the real app is up, and what it costs while it waits.
 #include <unistd.h>
 
 #include <list>
@@ -12,7 +12,7 @@ namespace lullwork {
 namespace {
 
 constexpr double waiting_seconds = 60;
-// As many as a gamer's desktop runs, since the app reads the list of them.
+// The app reads the list of processes, so there are as many as on a gamer's desktop.
 constexpr int other_processes = 300;
 
 void wait_for_window(const Stage& stage, const Actor& app) {
@@ -26,7 +26,7 @@ void wait_for_window(const Stage& stage, const Actor& app) {
 }
 
 double cpu_seconds(int64_t process) {
-  // Its own, and those of children that have ended.
+  // The fields hold the process's own CPU time and that of its children that have ended.
   int64_t ticks = 0;
   for (const int field : {14, 15, 16, 17}) ticks += process_stat(process, field);
   return static_cast<double>(ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK));
@@ -51,7 +51,7 @@ void footprint_case(Stage& stage) {
   }
   below("From the launch to a visible window, the slowest of 5", percentile(starts, 1), 1, "s");
 
-  // It has trained first, as an app that has run for a while has.
+  // The app trains first, so that it is in the state of one that has run for a while.
   const Actor app(stage.app(home));
   wait_for_window(stage, app);
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });

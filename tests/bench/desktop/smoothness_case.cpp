@@ -1,4 +1,4 @@
-// Runs the app's window in this process, where a timer can tell how long its thread is kept busy.
+// This case runs the app's window in this process, where a timer can tell how long its thread is kept busy.
 #include <QApplication>
 #include <QTableView>
 #include <QTimer>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t history_units = 100'000;
 
-// The longest time between two turns of the event loop.
+// A StallMeter measures the longest time between two iterations of the event loop.
 class StallMeter {
  public:
   StallMeter() {
@@ -36,7 +36,7 @@ void run_for(int milliseconds) {
   loop.exec();
 }
 
-// Each has a result and a receipt of the usual size.
+// Each entry has a result and a receipt of the usual size.
 void fill_history(const Path& home, const std::string& project) {
   History history(Home(home).history_file());
   for (int64_t unit = 1; unit <= history_units; ++unit) {

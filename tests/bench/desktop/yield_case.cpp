@@ -1,4 +1,4 @@
-// Times the real app from a key press, or a game's start, to its trainer's exit.
+// This case measures the time from a key press, or a game's start, to the exit of the real app's trainer.
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/volunteer/home.h"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int tries = 20;
 
-// Starts something, which lasts for as long as the result does.
+// A Disturbance starts some activity, which lasts for as long as the returned pointer exists.
 using Disturbance = std::function<std::shared_ptr<void>()>;
 
 std::shared_ptr<void> ending_with(const std::function<void()>& end) {
@@ -50,7 +50,7 @@ double seconds_to_yield(const Actor& app, const Path& home, const Disturbance& d
     trainers = trainers_of(app.id());
     return !trainers.empty() && is_training(home);
   });
-  // Well into its steps, and at a moment that is not in step with the app's looks.
+  // The disturbance comes well into the unit, at a moment that is not synchronised with the app's polls.
   sleep_for(1 + (random.uniform() * 0.4));
   require(!has_ended(trainers[0]), "the trainer runs until it is disturbed");
   const Stopwatch timer;

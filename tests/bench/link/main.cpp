@@ -1,4 +1,4 @@
-// For how much of the time do devices train, on home lines? ./run bench link [CASE...]
+// For how much of the time do devices train on home connections? ./run bench link [CASE...]
 #include <QCoreApplication>
 #include <algorithm>
 #include <fstream>
@@ -23,7 +23,7 @@ namespace {
 
 constexpr LineShape home_line{.up = 10e6 / 8, .down = 50e6 / 8, .round_trip_seconds = 0.04};
 
-// With every default of `base`, and random tokens in full shards for so many rounds.
+// Creates a project with the defaults of `base`, and with enough full shards of random tokens for these rounds.
 void make_project(const Path& folder, int devices, int rounds) {
   const ProjectSettings settings = preset_settings("base", 0, {{"volunteers", std::to_string(devices)}});
   const ModelShape& shape = settings.model;
@@ -58,7 +58,7 @@ std::vector<Stint> read_stints(const Path& log) {
   return stints;
 }
 
-// When the first device began each round.
+// Returns the time at which the first device began each round.
 std::vector<double> round_starts(const std::vector<Stint>& stints) {
   std::set<std::string> seen;
   std::vector<double> starts;
@@ -76,7 +76,7 @@ class Crowd {
     qputenv(timer_log_variable, log_.c_str());
     host_ = std::make_unique<HostedProject>(ProjectFolder(folder), HostOptions{}, log_nowhere);
     line_ = std::make_unique<ShapedLine>(host_->service().port(), home_line);
-    // Past their probation, as most of a lasting crowd is. One unit in 16 is still audited.
+    // The volunteers are past probation, as most of a lasting crowd is. One unit in 16 is still audited.
     const Invite invite = Administration(folder)
                               .create_invite({.trusted = true}, formatted("https://127.0.0.1:{}", line_->port()))
                               .invite;
@@ -91,7 +91,7 @@ class Crowd {
     }
   }
 
-  // Over whole rounds, from the start of the first to the start of the one after the last.
+  // The fraction covers whole rounds, from the start of the first to the start of the one after the last.
   double share_in_training() {
     const std::vector<Stint> stints = wait_for_rounds();
     const std::vector<double> starts = round_starts(stints);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int tick_milliseconds = 4;
 constexpr int64_t packet_bytes = 16'384;
-// How far ahead the line's queue fills. It must outlast a late tick, or the line would run below its speed.
+// The queue holds this many seconds of data. It must outlast a late tick, or the link would run below its bandwidth.
 constexpr double queue_seconds = 0.1;
 
 class Direction {
@@ -47,7 +47,7 @@ class Direction {
   double delay_;
   double free_at_;
   std::atomic<int64_t>& count_;
-  // With when each arrives.
+  // Each packet is kept with its time of arrival.
   std::deque<std::pair<double, QByteArray>> under_way_;
 };
 

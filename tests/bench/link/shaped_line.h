@@ -1,4 +1,4 @@
-// A relay on loopback that gives each connection the speeds and the delay of a home line.
+// This relay on loopback gives each connection the bandwidth and the latency of a home connection.
 #pragma once
 
 #include <QThread>
@@ -8,7 +8,7 @@
 namespace lullwork {
 
 struct LineShape {
-  // In bytes a second.
+  // The two bandwidths are in bytes a second.
   double up = 0;
   double down = 0;
   double round_trip_seconds = 0;

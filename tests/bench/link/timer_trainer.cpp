@@ -1,4 +1,4 @@
-// Speaks as a trainer does, takes as long as a GPU would, and makes up a delta of the real size.
+// This program speaks the trainer's protocol, takes as long as a GPU would, and makes up a delta of the real size.
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
@@ -14,9 +14,9 @@ namespace {
 
 void send(const TrainerEvent& event) { std::cout << encode_event(event) << '\n' << std::flush; }
 
-// Too small to do harm, unlike any other unit's, and the same for a twin.
+// The delta is too small to do harm. It differs from every other unit's, and is the same for a twin.
 std::string made_up_delta(const TrainJob& job) {
-  // In bf16: about -3e-5, -1e-5, 1e-5 and 3e-5.
+  // In bf16, these are about -3e-5, -1e-5, 1e-5 and 3e-5.
   constexpr std::array<uint16_t, 4> levels = {0xB7FC, 0xB728, 0x3728, 0x37FC};
   const Layout layout = job.trained_layout();
   Random random(job.seed);

@@ -1,4 +1,4 @@
-// Ten thousand volunteers who ask for work, first as often as they should and then faster than the server can answer.
+// Ten thousand volunteers ask for work, first as often as they should and then faster than the server can answer.
 #include <QCoreApplication>
 #include <algorithm>
 #include <atomic>
@@ -16,10 +16,10 @@ namespace {
 constexpr size_t volunteers = 10'000;
 constexpr int slow_downloads = 500;
 constexpr double slow_bytes_per_second = 16'000;
-// More than the server queues.
+// This is more requests than the server queues.
 constexpr int most_in_flight = 600;
 
-// Planned for 32 volunteers, with checks, and with 35 MB of weights.
+// The project is sized for 32 volunteers, has its checks on, and has 35 MB of weights.
 Overrides public_project() {
   return {{"model.width", "512"}, {"model.layers", "2"},           {"model.feed_forward", "2048"},
           {"volunteers", "32"},   {"recipe.rows_per_step", "256"}, {"recipe.min_rows", "4"},
@@ -31,7 +31,7 @@ struct Tally {
 
   std::vector<double> seconds;
   int64_t answered = 0;
-  // With 503 and Retry-After.
+  // This counts the responses with status 503 and Retry-After.
   int64_t shed = 0;
   std::vector<std::string> errors;
 };
@@ -45,8 +45,8 @@ class Crowd {
     }
   }
 
-  // Each on a new connection, which stays open for as long as the server lets it. A request is timed from when it was
-  // due, with its handshake and any second try for a stamp.
+  // Each request uses a new connection, which stays open for as long as the server allows. A request is timed from when
+  // it was due, including its handshake and any second try with a fresh nonce.
   Tally ask_at(double per_second, double seconds) {
     Tally tally;
     const Stopwatch watch;
@@ -63,7 +63,7 @@ class Crowd {
     return tally;
   }
 
-  // On connections that stay, and heedless of Retry-After.
+  // The flood reuses its connections, and ignores Retry-After.
   Tally flood(double seconds) {
     Tally tally;
     const Stopwatch watch;
@@ -188,7 +188,7 @@ void overload_case() {
   constexpr double step_seconds = 8;
   const Served served(1000, public_project());
   Crowd crowd(served);
-  // So that all have a ticket and a place in line.
+  // This gives every volunteer a ticket and a place in the queue.
   crowd.ask_at(400, volunteers / 400.0);
   for (int rate = 200; rate <= 5000; rate += 200) {
     const int64_t bytes_before = loopback_bytes();

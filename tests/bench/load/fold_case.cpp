@@ -86,7 +86,7 @@ class Rounds {
   }
 
   void deliver(const std::vector<Unit>& units) {
-    // It has minutes for the last round's measurements while real units train.
+    // While real units train, the server's trainer has minutes to evaluate the last round.
     wait_for_trainer();
     for (size_t number = 0; number < units.size(); ++number) {
       // The last bytes are codes, of which any are valid. So no two deltas are one file.

@@ -1,4 +1,4 @@
-// The same requests to two servers, of which one has ten times the rows in every table that grows.
+// This case sends the same requests to two servers, one of which has ten times the rows in every table that grows.
 #include "core/owner/admin/administration.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
@@ -9,7 +9,7 @@ namespace {
 
 constexpr int turns = 101;
 
-// Of an earlier epoch. Volunteer 1 is the one who asks.
+// The rows belong to an earlier epoch. Volunteer 1 is the one that sends the requests.
 void fill(const Path& ledger, int64_t times, const std::string& asker) {
   Database database = ledger_database(ledger);
   Transaction transaction(database);
@@ -46,7 +46,7 @@ class Visitor {
       : served_(1000, {{"volunteers", "200"}, {"recipe.rows_per_step", "400"}, {"trust.checks", "on"}},
                 [&](const ProjectFolder& folder) {
                   fill(folder.ledger_file(), times, key_.public_key());
-                  // Its made-up deltas would not outlast an audit.
+                  // The volunteer is made a referee, because its made-up deltas would fail an audit.
                   Administration(folder.path()).set_referee(key_.public_key(), true);
                 }) {}
 
@@ -65,7 +65,7 @@ class Visitor {
     time("verdicts", [&] { client_.verdicts({key_.public_key(), unit.id}); });
     time("metrics", [&] { get("/metrics"); });
     time("page", [&] { get("/"); });
-    // Within what the server allows one key.
+    // The pause keeps the requests within the server's rate limit for one key.
     sleep_for(0.05);
   }
 

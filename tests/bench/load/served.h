@@ -1,4 +1,4 @@
-// A project that the real program serves on loopback, and the cases that put it under load.
+// The cases of ./run bench load share a project that the real program serves on loopback.
 #pragma once
 
 #include "core/volunteer/projects/project_client.h"
@@ -27,7 +27,7 @@ class Served {
 };
 
 double quantile(std::vector<double> values, double share);
-// The most that the process has held so far. Zero once it has ended.
+// Returns the process's peak resident memory, or zero once the process has ended.
 double peak_megabytes(int64_t process);
 // Calls action(0) to action(count - 1), each on a thread of its own.
 void all_at_once(int count, const std::function<void(size_t number)>& action);

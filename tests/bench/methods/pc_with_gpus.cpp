@@ -1,4 +1,4 @@
-// A real volunteer in a PC with so many GPUs, which train on the CPU: pc_with_gpus LINK HOME COUNT
+// This is a real volunteer on a PC with COUNT fake GPUs, which train on the CPU: pc_with_gpus LINK HOME COUNT
 #include <iostream>
 
 #include "core/volunteer/donation.h"

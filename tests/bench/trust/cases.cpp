@@ -1,4 +1,4 @@
-// The cases of ./run bench trust.
+// These are the cases of ./run bench trust.
 #include <algorithm>
 #include <utility>
 
@@ -39,7 +39,7 @@ void report_career(const TrainedProject& project, const Career& career, bool fro
   at_most("tokens that it keeps", static_cast<double>(person.earned_tokens + person.pending_tokens), 0);
 }
 
-// The first unit of a round whose weights are still kept, made as long and as wide as is asked.
+// Returns the first unit of a round whose weights are still kept, resized to these steps and rows.
 TrainJob job_from(const TrainedProject& project, int64_t round, int64_t steps, int64_t rows) {
   const std::vector<Lease> leases = project.accepted_leases();
   TrainJob job = std::get<TrainJob>(std::ranges::find(leases, round, &Lease::round)->job);

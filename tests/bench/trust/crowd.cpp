@@ -14,7 +14,7 @@
 namespace lullwork {
 namespace {
 
-// Each has measured its speed and asked for work by then, so that all start together.
+// A volunteer that reports the pause has measured its speed and asked for work, so all can start together.
 void wait_for_the_pause(ChildProcess& volunteer) {
   for (const Stopwatch waited; waited.seconds() < 120;) {
     if (volunteer.read_line(1).value_or("").find("paused") != std::string::npos) return;

@@ -1,4 +1,4 @@
-// A project on Tiny Shakespeare that a real server serves to a crowd of strangers, and its books afterwards.
+// A real server trains a project on Tiny Shakespeare with untrusted volunteers, and the cases then read its ledger.
 #pragma once
 
 #include "core/owner/admin/administration.h"
@@ -10,7 +10,7 @@ namespace lullwork {
 
 struct Crowd {
   Overrides settings;
-  // Processes of lullwork donate.
+  // This many volunteers are processes of `lullwork donate`.
   int ordinary = 0;
   std::vector<Conduct> others;
 };
@@ -20,10 +20,10 @@ class TrainedProject {
   explicit TrainedProject(const Crowd& crowd);
 
   Path folder() const { return scratch_.path() / "project"; }
-  // Infinite if the model has diverged.
+  // The loss is infinite if the model has diverged.
   double loss() const;
   int divergences() const { return divergences_; }
-  // Of the others.
+  // Returns one record for each scripted volunteer.
   const std::vector<Career>& careers() const { return careers_; }
   const std::vector<Person>& people() const { return people_; }
   const std::vector<AuditEntry>& log() const { return log_; }

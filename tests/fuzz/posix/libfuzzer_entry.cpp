@@ -1,4 +1,5 @@
-// What libFuzzer calls. It adds two kinds of finding: too much memory for an input's size, and too much time.
+// libFuzzer calls these functions. They add two kinds of finding: too much memory for an input's size, and too much
+// time.
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -31,11 +32,11 @@ namespace {
 
 // Two bits widen to 32, two bytes of JSON to a node of 16 or more, and a check holds a few copies.
 constexpr int64_t bytes_per_input_byte = 256;
-// Of the processor's time, so that neither a busy PC nor a suspended one looks like a hang.
+// This limits CPU time, so that neither a busy PC nor a suspended one looks like a hang.
 constexpr int hang_seconds = 10;
 
 const Target* target = nullptr;
-// Since the input began.
+// These count from the start of the current input.
 thread_local int64_t held_bytes = 0;
 thread_local int64_t most_held_bytes = 0;
 
@@ -95,7 +96,7 @@ int LLVMFuzzerInitialize(int* count, char*** arguments) {
   return 0;
 }
 
-// An exception that leaves it ends the program, with its message.
+// An exception that escapes this function ends the program, which prints its message.
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   held_bytes = most_held_bytes = 0;

@@ -1,4 +1,4 @@
-// Every write and sync of this program passes through here, those of SQLite and of the C++ library too.
+// Every write and sync of this program passes through these functions, including those of SQLite and the C++ library.
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ int sync_file(int file) {
 
 }  // namespace
 
-// Under libc's names.
+// The linker knows these functions by libc's names.
 ssize_t seam_write(int file, const void* bytes, size_t count) __asm__("write");
 ssize_t seam_writev(int file, const iovec* parts, int count) __asm__("writev");
 ssize_t seam_pwrite(int file, const void* bytes, size_t count, off_t offset) __asm__("pwrite");

@@ -13,7 +13,7 @@
 namespace lullwork {
 namespace {
 
-// All that is secret is fixed, or no run would repeat.
+// Every secret is fixed, because otherwise no run could be repeated.
 SigningKey fixed_key(int number) { return SigningKey(std::string(32, static_cast<char>('a' + number))); }
 
 }  // namespace
