@@ -29,7 +29,7 @@ int direct_transfers_to_finish(const TestProject& project) {
   VolunteerOptions options = project.volunteer();
   options.edges.adapt_transports = [&](const TransportFactory& real) {
     return tampered(
-        real, [&](const HttpCall& call, HttpAnswer&) { transfers += call.upload_from || call.download_to ? 1 : 0; });
+        real, [&](const TransportRequest& call, TransportResponse&) { transfers += call.upload_from || call.download_to ? 1 : 0; });
   };
   return donate(options, project.invite(), {}) ? transfers.load() : -1;
 }
@@ -42,7 +42,7 @@ class TestBucket : public QObject {
   ScratchFolder scratch_;
   std::string origin_ = formatted("https://127.0.0.1:{}", free_port());
   std::string url_ = origin_ + "/blobs";
-  BucketKeys keys_{"tester", "a secret/with+signs"};
+  BucketCredentials keys_{"tester", "a secret/with+signs"};
   Bucket bucket_{{url_}, keys_};
   std::unique_ptr<Running> minio_;
 
@@ -57,9 +57,9 @@ class TestBucket : public QObject {
   std::string ask_store(const std::string& bucket, const BucketRequest& request, const std::string& body = "") const {
     const Path file = scratch_.path() / "body";
     write_file(file, body);
-    WebCall call{.url = Bucket({origin_ + "/" + bucket}, keys_).presigned(request)};
+    WebRequest call{.url = Bucket({origin_ + "/" + bucket}, keys_).presigned(request)};
     if (request.method == "PUT") call.upload = FilePart{file, 0, std::ssize(body)};
-    const WebAnswer answer = WebClient().send(request.method, call, {});
+    const WebResponse answer = WebClient().send(request.method, call, {});
     if (answer.status / 100 != 2) fail("The store answered {}: {}", answer.status, answer.body);
     return answer.body;
   }
@@ -98,7 +98,7 @@ class TestBucket : public QObject {
     project.serve();
     QCOMPARE(direct_transfers_to_finish(project), 0);
     const ProjectStatus status = project.status();
-    const Line line = ProjectClient(project.invite(), curl_transport).manifest().lines.at(0);
+    const WeightLine line = ProjectClient(project.invite(), curl_transport).manifest().lines.at(0);
     QCOMPARE(status.credited_tokens, 3 * TestProject::round_tokens);
     QCOMPARE(status.bytes_down, 0);
     QCOMPARE(status.bytes_up, status.accepted * line.chain.back().update.bytes);
@@ -131,7 +131,7 @@ class TestBucket : public QObject {
       sent.push_back(piece.offset);
       return send_to_store(piece, file, work.manifest, access);
     };
-    QCOMPARE(client.deliver(key, result, cache, {}, to_the_end).receipt.credit, "earned");
+    QCOMPARE(client.deliver(key, result, cache, {}, to_the_end).receipt.credit, CreditState::earned);
     QCOMPARE(sent, (std::vector<int64_t>{0, 4 << 20}));
   }
 
@@ -145,7 +145,7 @@ class TestBucket : public QObject {
       bucket_.put(object, project.scratch() / "text.txt", {});
     project.serve();
     QTRY_COMPARE_WITH_TIMEOUT(objects_of(project, "blobs"), std::vector{kept}, 30'000);
-    QVERIFY(bucket_.start_of("holiday.jpg", 10, {}));
+    QVERIFY(bucket_.first_bytes_of("holiday.jpg", 10, {}));
     // That copy has other bytes than its name says.
     QVERIFY(direct_transfers_to_finish(project) > 0);
   }
@@ -164,7 +164,7 @@ class TestBucket : public QObject {
     bucket.remove("a", {});
     bucket.remove("absent", {});
     QCOMPARE(kept(), 1);
-    QVERIFY(bucket.start_of("ab", 1, {}));
+    QVERIFY(bucket.first_bytes_of("ab", 1, {}));
 
     // A server also clears up what an earlier version of Lullwork has only hidden.
     TestProject project(1, {{"storage.bucket", origin_ + "/versioned"}});
@@ -189,7 +189,7 @@ class TestBucket : public QObject {
     const std::string bytes = made_up_text((2 * part_bytes) + 1000);
     write_file(scratch_.path() / "large", bytes);
     bucket.put("large", scratch_.path() / "large", {});
-    QVERIFY(bucket_.start_of("large", 3 * part_bytes, {}) == bytes);
+    QVERIFY(bucket_.first_bytes_of("large", 3 * part_bytes, {}) == bytes);
 
     const auto has_unfinished = [&] {
       return ask_store("blobs", {"GET", "", {{"uploads", ""}, {"prefix", "broken"}}}).find("<Upload>") !=

@@ -68,7 +68,7 @@ class TestCrowd : public QObject {
     for (const int64_t round : {3, 10}) {
       QVERIFY(QTest::qWaitFor([&] { return project.status().round >= round; }, 60'000));
       server.reset();
-      QCOMPARE(project.status().state, "stopped");
+      QCOMPARE(project.status().state, ProjectState::stopped);
       server = std::make_unique<Running>(Words{"serve", folder, "--listen", parse_invite(link).origin.substr(8)});
       QCOMPARE(server->first_line(), link);
     }

@@ -18,7 +18,7 @@ constexpr ModelShape small_qwen{.vocabulary = 320,
                                 .width = 64,
                                 .heads = 4,
                                 .feed_forward = 96,
-                                .architecture = Architecture::qwen3,
+                                .family = qwen3_family,
                                 .stated_key_value_heads = 2,
                                 .tied_head = true};
 

@@ -9,9 +9,9 @@
 #include "core/protocol/invite.h"
 #include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/messages/payloads.h"
-#include "core/protocol/messages/people_messages.h"
+#include "core/protocol/messages/volunteer_messages.h"
 #include "core/protocol/messages/project_messages.h"
-#include "core/protocol/messages/verdict_messages.h"
+#include "core/protocol/messages/credit_messages.h"
 #include "core/protocol/mirrors.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/signing/key_chain.h"
@@ -38,10 +38,10 @@ MessageKind plain(const char* name, Read read, Write write, const std::vector<Va
 
 // Describes a signed message, which open(envelope, project) reads and write(key, value) signs.
 template <class Open, class Seal>
-MessageKind sealed(const char* type, Open open, Seal seal, const std::vector<OpenedBy<Open>>& examples) {
+MessageKind sealed(const char* type, Open open, Seal sign_envelope, const std::vector<OpenedBy<Open>>& examples) {
   MessageKind kind = plain(
       type, [=](std::string_view envelope) { return open(envelope, project()); },
-      [=](const auto& value) { return seal(fixed_key(), value); }, examples);
+      [=](const auto& value) { return sign_envelope(fixed_key(), value); }, examples);
   kind.is_signed = true;
   return kind;
 }
@@ -59,11 +59,11 @@ MessageKind from_volunteer(const char* type, FromVolunteer<Message> (*open)(std:
   return sealed(type, open_message, for_project, examples);
 }
 
-ModelShape shape_of(Architecture architecture) {
+ModelShape shape_of(FamilyRef family) {
   ModelShape shape{256, 64, 2, 64, 4, 128};
-  shape.architecture = architecture;
+  shape.family = family;
   if (shape.is_mixture()) shape.mixture = {4, 2, 0.01};
-  if (architecture != Architecture::qwen3) return shape;
+  if (family != qwen3_family) return shape;
   shape.stated_key_value_heads = 2;
   shape.stated_head_width = 32;
   shape.stated_positions = 4096;
@@ -74,8 +74,8 @@ ModelShape shape_of(Architecture architecture) {
 }
 
 std::vector<Job> jobs() {
-  const ModelRef llama = whole_model(shape_of(Architecture::llama), hash('a'));
-  const ModelRef adapted = whole_model(shape_of(Architecture::qwen3), hash('a'), {hash('b')});
+  const ModelRef llama = whole_model(shape_of(llama_family), hash('a'));
+  const ModelRef adapted = whole_model(shape_of(qwen3_family), hash('a'), {hash('b')});
   ModelRef blended = llama;
   blended.blend = {{MergeMethod::ties}, {hash('e')}, 1, {{{0.5, 0.5}}, {{-1, 1}}}, {{0, 1}, {0, 0}}};
   ModelRef routed = adapted;
@@ -83,7 +83,7 @@ std::vector<Job> jobs() {
   const Rows rows = {{hash('c'), 0, 6}, {hash('d'), 10, 2}};
   return {TrainJob{.model = llama, .rows = rows, .seed = 1, .rate_scales = {0.5, 1}},
           TrainJob{.model = adapted, .trainable = {"model.layers.1."}, .rows = rows, .rate_scales = {1}},
-          EvaluateJob{whole_model(shape_of(Architecture::gpt2), hash('a')), rows},
+          EvaluateJob{whole_model(shape_of(gpt2_family), hash('a')), rows},
           AggregateJob{hash('a'), hash('b'), hash('c'), {{hash('d'), 512}}, 0.8, 0.6},
           GenerateJob{llama, {1, 2}, 20, 0.7, 1, {10}},
           EvaluateJob{blended, rows},
@@ -93,10 +93,10 @@ std::vector<Job> jobs() {
           StepJob{llama.shape, {hash('a'), hash('b')}, hash('e'), hash('f'), std::nullopt, {{hash('1'), 0.5}}, rows},
           EsEvaluateJob{adapted, rows, 1, {0, 5}, 0.01, true},
           EsUpdateJob{hash('a'), {1, 0.5, {2.5, 3}}},
-          MeasureJob{llama.shape, 1, stage_share(1, 2)},
+          MeasureJob{llama.shape, 1, stage_partition(1, 2)},
           MergeJob{blended},
-          InspectJob{whole_model(shape_of(Architecture::mixtral), hash('a')), rows},
-          MeasureJob{shape_of(Architecture::qwen2)}};
+          InspectJob{whole_model(shape_of(mixtral_family), hash('a')), rows},
+          MeasureJob{shape_of(qwen2_family)}};
 }
 
 // Parses a job, and also computes what a volunteer or a server derives from a job before running it.
@@ -128,7 +128,7 @@ Manifest manifest() {
   return {.epoch = 1,
           .sequence = 2,
           .name = "Zoë 测试",
-          .model = shape_of(Architecture::qwen3),
+          .model = shape_of(qwen3_family),
           .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
           .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')},
           .mirrors = {"https://example.org/blobs"},
@@ -140,48 +140,48 @@ Manifest manifest() {
 ProjectStatus status() {
   return {.name = "Demo",
           .method = "average",
-          .state = "training",
+          .state = ProjectState::training,
           .round = 2,
           .curve = {{1, 512, 3.5}, {2, 1024, 2.25}},
           .about = {"Zoë", "Two\nlines", "MIT"},
           .sample = "To be",
           .experts = {{{"río", "otter"}, 512, 1024, true, 3.5, 2.5}},
-          .contenders = {{"winner", "The merge", 2}, {"parent", "Zoë", 3}},
+          .contenders = {{ContenderRole::winner, "The merge", 2}, {ContenderRole::parent, "Zoë", 3}},
           .problem = "Training has diverged.",
           .best = LossPoint{2, 1024, 2.25},
           .full = LossPoint{2, 1024, 2.5}};
 }
 
-std::vector<SignedOrder> orders() {
-  const std::vector<Order> all = {order::Look{},
-                                  order::SetPaused{true, "Moving"},
-                                  order::Extend{1000},
-                                  order::SetAdmission{true},
-                                  order::AddInvite{hash('a'), {"Club", 3600, 5}},
-                                  order::RevokeInvite{1},
-                                  order::ListInvites{1},
-                                  order::SetBanned{"ab12", true},
-                                  order::SetReferee{"ab12", true},
-                                  order::ListAudits{1, "ab12"},
-                                  order::RollBack{4},
-                                  order::SetNameHidden{"ab12", true},
-                                  order::ListVolunteers{"ab12"}};
-  std::vector<SignedOrder> sent;
+std::vector<SignedAdminCommand> orders() {
+  const std::vector<AdminCommand> all = {admin::GetControls{},
+                                  admin::SetPaused{true, "Moving"},
+                                  admin::Extend{1000},
+                                  admin::SetAdmission{true},
+                                  admin::AddInvite{hash('a'), {"Club", 3600, 5}},
+                                  admin::RevokeInvite{1},
+                                  admin::ListInvites{1},
+                                  admin::SetBanned{"ab12", true},
+                                  admin::SetReferee{"ab12", true},
+                                  admin::ListAudits{1, "ab12"},
+                                  admin::RollBack{4},
+                                  admin::SetNameHidden{"ab12", true},
+                                  admin::ListVolunteers{"ab12"}};
+  std::vector<SignedAdminCommand> sent;
   sent.reserve(all.size());
-  for (const Order& order : all) sent.push_back({.challenge = hash('b'), .nonce = hash('c'), .order = order});
+  for (const AdminCommand& order : all) sent.push_back({.challenge = hash('b'), .nonce = hash('c'), .command = order});
   return sent;
 }
 
 MessageKind outcomes() {
-  const OrderOutcome example{
-      .controls = {.state = "training", .kept_rounds = {0, 4}, .undone_rounds = {5}},
+  const AdminResult example{
+      .controls = {.state = ProjectState::training, .kept_rounds = {0, 4}, .undone_rounds = {5}},
       .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
-      .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1, .standing = "trusted"}},
+      .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1, .standing = Standing::trusted}},
       .audits = {{1, 100, "doubted", project(), 7, 3, 512, "It is a copy."}}};
   return sealed(
       "outcome",
-      [](std::string_view envelope, const std::string& key) { return open_outcome(envelope, key, hash('c')); },
-      [](const SigningKey& key, const OrderOutcome& outcome) { return sign(key, hash('c'), outcome); }, {example});
+      [](std::string_view envelope, const std::string& key) { return open_admin_result(envelope, key, hash('c')); },
+      [](const SigningKey& key, const AdminResult& outcome) { return sign(key, hash('c'), outcome); }, {example});
 }
 
 FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const std::string& key) {
@@ -202,14 +202,14 @@ double read_pace(std::string_view line) { return decode_pace(line).value_or(1); 
 MessageKind stamps() {
   const std::string envelope = sign(fixed_key(), project(), Release{"cpu"});
   return {.name = "stamp",
-          .rewritten = [](std::string_view body) { return open_stamp(body).envelope; },
-          .examples = {stamped(fixed_key(), envelope, hash('a', 2 * stamp_token_bytes))}};
+          .rewritten = [](std::string_view body) { return open_nonce(body).envelope; },
+          .examples = {with_nonce(fixed_key(), envelope, hash('a', 2 * nonce_token_bytes))}};
 }
 
 MessageKind read_stamps() {
-  const std::string example = read_stamp(fixed_key(), project(), "/v1/manifest", hash('a', 2 * stamp_token_bytes));
+  const std::string example = read_authorization(fixed_key(), project(), "/v1/manifest", hash('a', 2 * nonce_token_bytes));
   const auto rewritten = [](std::string_view header) {
-    if (!open_read_stamp(header, project(), "/v1/manifest")) fail("The header is of another scheme.");
+    if (!open_read_authorization(header, project(), "/v1/manifest")) fail("The header is of another scheme.");
     return std::string(header);
   };
   return {.name = "read_stamp", .rewritten = rewritten, .examples = {example}};
@@ -217,8 +217,8 @@ MessageKind read_stamps() {
 
 MessageKind successions() {
   const std::string next = SigningKey(std::string(32, 'n')).public_key();
-  return plain("succession", [](std::string_view body) { return decode_succession(body, project()); },
-               encode_succession, {{{project(), next}, {seal(fixed_key(), "successor", project(), {{"key", next}})}}});
+  return plain("succession", [](std::string_view body) { return decode_key_chain(body, project()); },
+               encode_key_chain, {{{project(), next}, {sign_envelope(fixed_key(), "successor", project(), {{"key", next}})}}});
 }
 
 std::string listed(const std::vector<std::string>& mirrors) {
@@ -229,7 +229,7 @@ std::string listed(const std::vector<std::string>& mirrors) {
 
 // A new message needs a row here.
 std::vector<MessageKind> table() {
-  const Place place{1, "Zoë 测试", "Owls", 512};
+  const LeaderboardEntry place{1, "Zoë 测试", "Owls", 512};
   const Receipt receipt{7, project(), hash('a'), 512, "earned"};
   const std::string signed_manifest = sign_manifest(fixed_key(), manifest());
   return {
@@ -245,21 +245,21 @@ std::vector<MessageKind> table() {
       sealed("receipt", open_receipt, by_project, {receipt}),
       sealed("leaderboard", open_leaderboard, by_project, {{1, 1, {place}, {place}, place, place}}),
       sealed("challenge", open_challenge, sign_challenge, {hash('a')}),
-      sealed("order", open_order, for_project, orders()),
-      sealed("verdicts", open_verdicts, by_project,
+      sealed("order", open_admin_command, for_project, orders()),
+      sealed("verdicts", open_credit_report, by_project,
              {{project(), 1, "quarantined", "Its result is another.", {{7, "void", "It is a copy."}, {8, "earned"}}}}),
       outcomes(),
       stamps(),
       read_stamps(),
       successions(),
-      plain("verdicts_path", parse_verdicts_path, [](const VerdictsWanted& wanted) { return path_of(wanted); },
+      plain("verdicts_path", parse_credit_query, [](const CreditQuery& wanted) { return path_of(wanted); },
             {{project(), 7}}),
       plain("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
       plain("bucket", parse_bucket, std::identity(), {"https://store.example/poems"}),
       plain("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
       plain("lease_answer", decode_lease_answer, as_answer,
             {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
-             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = "banned"}}),
+             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = RefusalCode::banned}}),
       plain("result_answer", decode_result_answer, as_answer,
             {{.receipt = sign(fixed_key(), receipt)},
              {.uploads = {{"delta", "/v1/a"}},
@@ -269,13 +269,13 @@ std::vector<MessageKind> table() {
       plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
       plain("lease_held", decode_lease_held, encode_lease_held, {true}),
       plain("joined", read_joined, [](bool) { return encode_joined(); }, {true}),
-      plain("refusal", read_refusal, encode_refusal, {{refused::not_found, "There is no such unit."}}),
+      plain("refusal", read_refusal, encode_refusal, {{RefusalCode::not_found, "There is no such unit."}}),
       plain("invite", parse_invite, std::mem_fn(&Invite::link),
             {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), hash('a', 32)}}),
       plain("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
       plain("job", read_job, write_job, jobs()),
       plain("trainer_request", decode_request, encode_request,
-            {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointPlan{"checkpoint", 1e6}}}),
+            {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
       plain("trainer_pace", read_pace, encode_pace, {0.5}),
       plain("trainer_event", decode_event, encode_event,
             {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2}, TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}},

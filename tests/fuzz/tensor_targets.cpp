@@ -5,7 +5,7 @@
 #include "core/base/binary.h"
 #include "core/base/random.h"
 #include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/updates/noise.h"
+#include "core/tensors/updates/evolution_strategies.h"
 #include "core/tensors/codecs/packed.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
@@ -47,10 +47,10 @@ void check_recoding(const TensorSet& tensors) {
 }
 
 void check_nudge(std::string_view bytes) {
-  const EsUpdate nudge = decode_nudge(bytes);
-  require(nudge_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
+  const EsUpdate nudge = decode_es_update(bytes);
+  require(es_update_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
   Tensor moved{{70}, std::vector<float>(70)};
-  apply_nudge(nudge, "a", moved);
+  apply_es_update(nudge, "a", moved);
   const auto is_bounded = [&](float value) {
     return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * nudge.rate;
   };
@@ -73,7 +73,7 @@ Inputs packed_seeds() {
 }
 
 void check_delta(std::string_view bytes) {
-  if (is_nudge(bytes)) return check_nudge(bytes);
+  if (is_es_update(bytes)) return check_nudge(bytes);
   const CodedDelta delta(bytes);
   require(coded_size(delta.layout()) == std::ssize(bytes), "A delta's size follows from its layout.");
   require_success("An accepted delta can be applied and coded again.", [&] {
@@ -92,7 +92,7 @@ void check_delta(std::string_view bytes) {
 }
 
 Inputs delta_seeds() {
-  Inputs seeds = {encode_delta({}), encode_nudge({1, 0.5, {2.5, 3, 0, -1}})};
+  Inputs seeds = {encode_delta({}), encode_es_update({1, 0.5, {2.5, 3, 0, -1}})};
   const std::vector<Layout> layouts = {{{"scalar", {}}},
                                        {{"a", {3}}, {"b", {2, 2}}},
                                        {{"model.layers.0.mlp.up_proj.weight", {32, 16}}, {"model.norm.weight", {513}}},

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/tokenizer/pattern.h"
+#include "core/tokenizer/split_pattern.h"
 #include "tests/fuzz/json_mutator.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/checks.h"
@@ -60,11 +60,11 @@ class TestFuzzTargets : public QObject {
 
   void a_pattern_that_would_match_in_the_end_is_given_up_too() {
     // It has 2^24 ways to fail on the letters, which PCRE2 would try unless it is limited.
-    VERIFY_FAILS(Pattern(R"((?:a+b?)+c|\d)").find(std::string(25, 'a') + "1", 0), "gave up");
+    VERIFY_FAILS(SplitPattern(R"((?:a+b?)+c|\d)").find(std::string(25, 'a') + "1", 0), "gave up");
   }
 
   void an_honest_pattern_may_backtrack_through_a_long_run() {
-    const Pattern spaces(R"(\s*[\r\n]+|\s+(?!\S)|\s+)");
+    const SplitPattern spaces(R"(\s*[\r\n]+|\s+(?!\S)|\s+)");
     QCOMPARE(spaces.find(std::string(1'000'000, ' ') + "x", 0).size(), 999'999U);
   }
 

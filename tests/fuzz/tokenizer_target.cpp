@@ -130,14 +130,14 @@ bool is_lossless(const Tokenizer& tokenizer, const Lines& lines) {
     return step.kind != SplitStep::Kind::only_matches && step.kind != SplitStep::Kind::add_leading_space;
   };
   return std::ranges::count_if(definition.model.spellings, is_byte) == 256 &&
-         std::ranges::all_of(definition.added, keeps_token) && std::ranges::all_of(definition.splitting, keeps_words);
+         std::ranges::all_of(definition.added, keeps_token) && std::ranges::all_of(definition.split_steps, keeps_words);
 }
 
 void check_saving(const Tokenizer& tokenizer) {
   require(std::ssize(tokenizer.tables().entries) == tokenizer.size(), "The tables have a row for every id.");
   const ScratchFolder folder;
   tokenizer.save(folder.path());
-  require(Tokenizer::from_folder(folder.path()).fingerprint() == tokenizer.fingerprint(),
+  require(Tokenizer::from_folder(folder.path()).content_hash() == tokenizer.content_hash(),
           "A saved tokenizer gives the same tokens.");
 }
 

@@ -35,12 +35,12 @@ int64_t unix_time() {
   return beginning + (machine == nullptr ? 0 : static_cast<int64_t>(steady_seconds() + machine->wall_lead));
 }
 
-uint64_t fresh_number() {
+uint64_t fresh_random_number() {
   static std::atomic<uint64_t> outside = 0;
   return Machine::current() == nullptr ? ++outside : Machine::current()->world.chance.next();
 }
 
-void for_each_index(size_t count, int /*threads*/, const std::function<void(size_t index)>& action) {
+void parallel_for(size_t count, int /*threads*/, const std::function<void(size_t index)>& action) {
   for (size_t index = 0; index < count; ++index) action(index);
 }
 

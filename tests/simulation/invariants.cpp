@@ -30,7 +30,7 @@ void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::strin
   };
   const Progress progress = ledger.project().progress;
   if (!progress.finished) fail("The ledger does not say that the project is finished.");
-  const Line line = ledger.lines().at(0);
+  const WeightLine line = ledger.lines().at(0);
   const std::vector<ChainLink> chain = ledger.updates(line.name);
   if (std::ssize(chain) != progress.rounds) fail("{} rounds have {} updates.", progress.rounds, chain.size());
   std::string weights = content_of(first_weights);
@@ -65,9 +65,9 @@ int64_t check_credit(const Ledger& ledger, const Home& home, const std::string& 
     if (!units.insert(entry.unit).second) fail("{} has unit {} twice.", name, entry.unit);
     earned += entry.tokens;
   }
-  const std::vector<Person> found = ledger.people_with_key(home.existing_identity().public_key(), 1);
-  const Person person = found.empty() ? Person{.standing = "probation"} : found.front();
-  if (person.standing != "probation" && person.standing != "trusted") fail("{} is {}.", name, person.standing);
+  const std::vector<VolunteerRecord> found = ledger.people_with_key(home.existing_identity().public_key(), 1);
+  const VolunteerRecord person = found.empty() ? VolunteerRecord{.standing = Standing::probation} : found.front();
+  if (person.standing != Standing::probation && person.standing != Standing::trusted) fail("{} is {}.", name, person.standing);
   if (person.earned_tokens != earned || history.earned_tokens() != earned) {
     fail("{}'s units earned {} tokens. The server credits {}, and its history sums {}.", name, earned,
          person.earned_tokens, history.earned_tokens());

@@ -14,9 +14,9 @@ namespace {
 void store_upload(const std::optional<UploadSlot>& slot, int64_t offset, const std::string& bytes) {
   std::ofstream file;
   if (slot) file.open(slot->file, std::ios::binary | std::ios::in | std::ios::ate);
-  if (!slot || !file) throw Refusal(refused::not_found, "No upload is expected there.");
-  if (offset > file.tellp()) throw Refusal(refused::wrong_offset, "The upload starts too late.");
-  if (!(file.seekp(offset) << bytes).flush()) throw Refusal(refused::unavailable, "The upload cannot be stored.");
+  if (!slot || !file) throw Refusal(RefusalCode::not_found, "No upload is expected there.");
+  if (offset > file.tellp()) throw Refusal(RefusalCode::wrong_offset, "The upload starts too late.");
+  if (!(file.seekp(offset) << bytes).flush()) throw Refusal(RefusalCode::unavailable, "The upload cannot be stored.");
 }
 
 }  // namespace
@@ -24,7 +24,7 @@ void store_upload(const std::optional<UploadSlot>& slot, int64_t offset, const s
 class Network::Wire : public Transport {
  public:
   explicit Wire(Network& network) : network_(network) {}
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override { return network_.send(call, stop); }
+  TransportResponse send(const TransportRequest& call, const std::stop_token& stop) override { return network_.send(call, stop); }
 
  private:
   Network& network_;
@@ -41,7 +41,7 @@ class Network::Exchange : public Reply {
         const std::string whole = read_file(*file);
         sent.body = whole.substr(std::min<size_t>(offset_, whole.size()));
       } else {
-        sent = response_to({refused::not_found, "That blob is no longer kept."});
+        sent = response_to({RefusalCode::not_found, "That blob is no longer kept."});
       }
     }
     response = std::move(sent);
@@ -70,14 +70,14 @@ bool Network::strikes(double probability, const char* fault) {
 
 void Network::travel(double seconds, const std::stop_token& stop) {
   const Machine& client = *Machine::current();
-  const EitherStop either(stop, client.life());
+  const CombinedStop either(stop, client.life());
   world_.scheduler.sleep(seconds, either.token());
   if (stop.stop_requested()) throw Stopped();
   if (!client.is_up() || world_.scheduler.now() < std::max(client.faults.offline_until, server_.faults.offline_until))
     throw NetworkError("The line is down.");
 }
 
-HttpAnswer Network::send(const HttpCall& call, const std::stop_token& stop) {
+TransportResponse Network::send(const TransportRequest& call, const std::stop_token& stop) {
   const auto delay = [&] { return world_.between(0.01, strikes(weather_.long_delay, "long delays") ? 30 : 0.3); };
   Packet packet{{call.method, call.url.substr(call.url.find("/v1/")), call.json}, call.offset};
   packet.request.authorization = call.authorization;
@@ -86,7 +86,7 @@ HttpAnswer Network::send(const HttpCall& call, const std::stop_token& stop) {
   travel(delay(), stop);
   if (strikes(weather_.loss / 2, "answers of a proxy")) {
     constexpr std::array statuses = {200, 403, 404, 413};
-    HttpAnswer page{statuses.at(world_.chance.below(statuses.size())), "<html>Just a moment...</html>"};
+    TransportResponse page{statuses.at(world_.chance.below(statuses.size())), "<html>Just a moment...</html>"};
     if (call.download_to && page.status == 200) throw NetworkError("A web page came in place of the blob.");
     return page;
   }
@@ -97,7 +97,7 @@ HttpAnswer Network::send(const HttpCall& call, const std::stop_token& stop) {
     if (packet.cut || world_.happens(0.5)) send_astray(packet);
     throw NetworkError("The connection broke.");
   }
-  HttpResponse response = answer_to(packet, call.patience_seconds, stop);
+  HttpResponse response = answer_to(packet, call.idle_timeout_seconds, stop);
   travel(delay(), stop);
   const bool lost = strikes(weather_.loss, "lost answers");
   if (lost) response.body.resize(world_.chance.below(response.body.size() + 1));
@@ -113,9 +113,9 @@ HttpResponse Network::answer_to(const Packet& packet, double patience, const std
   const auto exchange = std::make_shared<Exchange>(server_, packet.offset);
   arrive(packet, exchange);
   if (!exchange->response && handlers_) {
-    const EitherStop ended(server_.life(), Machine::current()->life());
-    const EitherStop given_up(ended.token(), stop);
-    const EitherStop over(given_up.token(), exchange->answered.get_token());
+    const CombinedStop ended(server_.life(), Machine::current()->life());
+    const CombinedStop given_up(ended.token(), stop);
+    const CombinedStop over(given_up.token(), exchange->answered.get_token());
     world_.scheduler.sleep(patience, over.token());
   }
   exchange->gone = true;
@@ -125,7 +125,7 @@ HttpResponse Network::answer_to(const Packet& packet, double patience, const std
   return *response;
 }
 
-void Network::take_download(const HttpCall& call, std::string_view bytes) {
+void Network::take_download(const TransportRequest& call, std::string_view bytes) {
   const Path path = call.download_to.value_or("");
   std::ofstream file(path, std::ios::binary | (call.offset > 0 ? std::ios::in : std::ios::trunc));
   if (!(file.seekp(call.offset) << bytes).flush()) fail("Cannot write {}.", path.string());

@@ -37,9 +37,9 @@ class Network {
     bool cut = false;
   };
 
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop);
+  TransportResponse send(const TransportRequest& call, const std::stop_token& stop);
   HttpResponse answer_to(const Packet& packet, double patience, const std::stop_token& stop);
-  void take_download(const HttpCall& call, std::string_view bytes);
+  void take_download(const TransportRequest& call, std::string_view bytes);
   void send_astray(const Packet& packet);
   void arrive(const Packet& packet, const std::shared_ptr<Exchange>& exchange);
   void travel(double seconds, const std::stop_token& stop);

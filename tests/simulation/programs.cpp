@@ -60,7 +60,7 @@ class SimulatedService {
       const Machine::Presence here(&machine_);
       try {
         while (!life_.stop_requested()) {
-          const EitherStop woken(changed_.get_token(), life_);
+          const CombinedStop woken(changed_.get_token(), life_);
           turn();
           wake_on_change();
           sleep_for(tick_seconds, woken.token());
@@ -112,7 +112,7 @@ void run_volunteer(const Path& home, Network& network, const std::stop_source& i
                      .log = [&](const std::string& line) { machine.note(line); },
                      .edges = {.adapt_transports = [&](const TransportFactory&) { return network.transports(); }}});
   if (!workshop.history_problem.empty()) machine.world.break_invariant(workshop.history_problem);
-  const DeviceInfo device{.id = "cpu", .name = "CPU", .back_ends = {{.id = "cpu"}}};
+  const DeviceInfo device{.id = "cpu", .name = "CPU", .backends = {{.id = "cpu"}}};
   DeviceContext bench{workshop, device, TrainerSlot(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
   const SharedMembership project = workshop.projects.all().at(0);
   ProjectSession seat(bench, project);

@@ -37,7 +37,7 @@ Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(
 JobOutput train(const TrainJob& job) {
   Random common = chance_from(job.model.weights);
   Random own = chance_from(job_to_text(job));
-  const double stride = stride_of(job);
+  const double stride = screening_of(job).expected_norm;
   TensorSet delta = zeros(job.trained_layout());
   for (auto& [name, tensor] : delta) {
     for (float& value : tensor.values) value = static_cast<float>(stride * (common.uniform() + own.uniform() - 1));
@@ -56,7 +56,7 @@ JobOutput fold_round(const AggregateJob& job, const std::map<std::string, std::s
   JobOutput output;
   // On one thread, the parts come in order.
   const auto append = [&](const std::string& name, int64_t, std::string_view bytes) { output.blobs[name] += bytes; };
-  output.blobs["update"] = fold(inputs, 1, append, [](int64_t) {});
+  output.blobs["update"] = aggregate(inputs, 1, append, [](int64_t) {});
   return output;
 }
 
@@ -121,7 +121,7 @@ std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
   const TrainerEvent event = std::move(trainer.events.at(0));
   trainer.events.pop_front();
   if (std::holds_alternative<TrainerProgress>(event)) {
-    const EitherStop stop(trainer.death.get_token(), machine.life());
+    const CombinedStop stop(trainer.death.get_token(), machine.life());
     machine.world.scheduler.sleep(seconds_of(trainer.request.job, machine) / steps, stop.token());
     if (!machine.world.is_calm && machine.faults.steps_until_trainer_dies-- == 0) {
       machine.count_fault("killed trainers");

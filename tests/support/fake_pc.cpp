@@ -8,7 +8,7 @@ class FakePc::Watcher : public PcWatcher {
  public:
   explicit Watcher(FakePc& pc) : pc_(pc) {}
 
-  PcState look(const WatchList& list) override {
+  PcState poll(const WatchList& list) override {
     const std::scoped_lock lock(pc_.mutex_);
     PcState state = pc_.state_;
     if (!list.gpus || state.on_battery) state.gpus.clear();
@@ -30,7 +30,7 @@ class FakePc::Watcher : public PcWatcher {
 
 FakePc::FakePc(int gpus) {
   for (int gpu = 0; gpu < gpus; ++gpu)
-    state_.gpus[uuid(gpu)] = {.load_percent = 3, .celsius = 50, .watts = 180, .knows_load_by_process = true};
+    state_.gpus[uuid(gpu)] = {.load_percent = 3, .celsius = 50, .watts = 180, .has_per_process_load = true};
 }
 
 void FakePc::change(const std::function<void(PcState&)>& edit) {

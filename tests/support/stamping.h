@@ -9,19 +9,19 @@
 
 namespace lullwork {
 
-inline HttpAnswer post_raw(const Invite& invite, const std::string& route, const std::string& body) {
+inline TransportResponse post_raw(const Invite& invite, const std::string& route, const std::string& body) {
   const std::string& key = invite.current_key.empty() ? invite.project_key : invite.current_key;
   return curl_transport(tls_pin(key))->send({.method = "POST", .url = invite.origin + route, .json = body}, {});
 }
 
 // Returns the bare envelope if the server refuses it before asking for a nonce.
 inline std::string with_stamp(const Invite& invite, const SigningKey& who, const std::string& envelope) {
-  const HttpAnswer answer = post_raw(invite, "/v1/result", envelope);
+  const TransportResponse answer = post_raw(invite, "/v1/result", envelope);
   const std::string ticket = decode_refusal(answer.status, answer.body).ticket;
-  return ticket.empty() ? envelope : stamped(who, envelope, ticket);
+  return ticket.empty() ? envelope : with_nonce(who, envelope, ticket);
 }
 
-inline HttpAnswer post_stamped(const Invite& invite, const std::string& route, const SigningKey& who,
+inline TransportResponse post_stamped(const Invite& invite, const std::string& route, const SigningKey& who,
                                const std::string& envelope) {
   return post_raw(invite, route, with_stamp(invite, who, envelope));
 }

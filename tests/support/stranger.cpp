@@ -70,7 +70,7 @@ class Stranger {
 
   bool cheats_in(const Unit& unit) {
     if (conduct_.turns_in_round == 0 || !career_.bad_units.empty()) return conduct_.cheat != Cheat::none;
-    return unit.round >= conduct_.turns_in_round && client_.verdicts({career_.key, unit.id}).standing == "trusted";
+    return unit.round >= conduct_.turns_in_round && client_.verdicts({career_.key, unit.id}).standing == Standing::trusted;
   }
 
   std::string fetched(const BlobRef& blob) {

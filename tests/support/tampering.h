@@ -5,15 +5,15 @@
 
 namespace lullwork {
 
-using Tamper = std::function<void(const HttpCall& call, HttpAnswer& answer)>;
+using Tamper = std::function<void(const TransportRequest& call, TransportResponse& answer)>;
 
 class TamperedTransport : public Transport {
  public:
   TamperedTransport(std::unique_ptr<Transport> real, Tamper tamper)
       : real_(std::move(real)), tamper_(std::move(tamper)) {}
 
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    HttpAnswer answer = real_->send(call, stop);
+  TransportResponse send(const TransportRequest& call, const std::stop_token& stop) override {
+    TransportResponse answer = real_->send(call, stop);
     tamper_(call, answer);
     return answer;
   }

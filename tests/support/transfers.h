@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/crypto/certificate.h"
-#include "core/net/home_link.h"
+#include "core/net/network_access.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
@@ -38,7 +38,7 @@ struct Transfers {
   // The weights take 3 MB, and a delta takes 200 kB.
   TestProject project{2, {{"model.width", "256"}, {"model.feed_forward", "512"}, {"volunteers", "2"}}};
   BlobFolder cache{project.scratch() / "cache"};
-  HomeLink link;
+  NetworkAccess link;
   SigningKey volunteer = SigningKey::generate();
   BlobRef snapshot;
   BlobRef delta;

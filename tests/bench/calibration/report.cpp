@@ -24,13 +24,13 @@ Replays replays_of(size_t unit, const DeviceResults& referee, const std::vector<
 }
 
 Json comparison_of(const TrainJob& job, const Fingerprint& claimed, const Replays& replays) {
-  const DeltaFigures figures = delta_figures(claimed, replays.first);
+  const DeltaMetrics figures = delta_metrics(claimed, replays.first);
   return {{"steps", job.steps()},
           {"rows_per_step", row_count(job.rows) / job.steps()},
           {"cosine", figures.cosine},
-          {"size", figures.size},
-          {"largest_value", figures.largest_value},
-          {"furthest_tensor", figures.furthest_tensor},
+          {"size", figures.norm_ratio},
+          {"largest_value", figures.peak_ratio},
+          {"furthest_tensor", figures.worst_tensor_ratio},
           {"by_fixed_limits", name_of(compare(job, claimed, replays.first))},
           {"ruling", name_of(judge(job, claimed, replays))}};
 }

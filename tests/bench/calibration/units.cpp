@@ -4,7 +4,7 @@
 #include "core/methods/common/schedule.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/safetensors.h"
-#include "core/tokenizer/learn_bpe.h"
+#include "core/tokenizer/bpe_learner.h"
 #include "core/tokenizer/tokenizer.h"
 
 namespace lullwork {

@@ -15,7 +15,7 @@ constexpr double waiting_seconds = 60;
 // The app reads the list of processes, so there are as many as on a gamer's desktop.
 constexpr int other_processes = 300;
 
-void wait_for_window(const Stage& stage, const Actor& app) {
+void wait_for_window(const Stage& stage, const FixtureProcess& app) {
   wait_until("the window", [&] {
     try {
       return !stage.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
@@ -45,14 +45,14 @@ void footprint_case(Stage& stage) {
   std::vector<double> starts(5);
   for (double& seconds : starts) {
     const Stopwatch timer;
-    const Actor app(stage.app(home));
+    const FixtureProcess app(stage.app(home));
     wait_for_window(stage, app);
     seconds = timer.seconds();
   }
   below("From the launch to a visible window, the slowest of 5", percentile(starts, 1), 1, "s");
 
   // The app trains first, so that it is in the state of one that has run for a while.
-  const Actor app(stage.app(home));
+  const FixtureProcess app(stage.app(home));
   wait_for_window(stage, app);
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });
   wait_until("two rounds", [&] { return sleep_for(0.5) && project.status().round >= 2; });

@@ -25,8 +25,8 @@ std::vector<std::pair<std::string, Disturbance>> games(Stage& stage) {
   };
   const auto on_the_gpu = [&] {
     const auto game = std::make_shared<NamedProgram>("quake");
-    stage.driver.play({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
-    return ending_with([&stage, game] { stage.driver.play({}); });
+    stage.driver.update({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
+    return ending_with([&stage, game] { stage.driver.update({}); });
   };
   const std::vector<std::string> launch = {"SteamLaunch", "AppId=400", "--", "portal"};
   return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(stage.display); }},
@@ -43,7 +43,7 @@ bool is_training(const Path& home) {
 }
 
 // The clock starts before the game's process or xdotool does, so their own start is in the figure.
-double seconds_to_yield(const Actor& app, const Path& home, const Disturbance& disturb, Random& random) {
+double seconds_to_yield(const FixtureProcess& app, const Path& home, const Disturbance& disturb, Random& random) {
   std::vector<int64_t> trainers;
   wait_until("a trainer at work on a unit", [&] {
     sleep_for(0.05);
@@ -71,7 +71,7 @@ void yield_case(Stage& stage) {
     preferences.calm_seconds = 0;
     preferences.yield_to = {"factorio"};
   });
-  const Actor app(stage.app(home));
+  const FixtureProcess app(stage.app(home));
   Random random(0);
 
   const Disturbance key = [&] {

@@ -81,15 +81,15 @@ class Crowd {
     std::string ticket;
   };
 
-  HttpAnswer post(Transport& connection, Member& member) const {
-    HttpAnswer answer;
+  TransportResponse post(Transport& connection, Member& member) const {
+    TransportResponse answer;
     for (int tries = 0; tries < 2; ++tries) {
       const std::string body =
-          member.ticket.empty() ? member.request : stamped(member.key, member.request, member.ticket);
+          member.ticket.empty() ? member.request : with_nonce(member.key, member.request, member.ticket);
       answer = connection.send({.method = "POST", .url = served_.invite().origin + "/v1/lease", .json = body}, {});
       if (answer.status == 200) break;
       const Refusal refusal = decode_refusal(answer.status, answer.body);
-      if (!refusal.is(refused::stale_stamp)) break;
+      if (!refusal.is(RefusalCode::stale_nonce)) break;
       member.ticket = refusal.ticket;
     }
     return answer;
@@ -100,7 +100,7 @@ class Crowd {
     const size_t number = asked_++ % volunteers;
     Member member = members_[number];
     lock.unlock();
-    HttpAnswer answer;
+    TransportResponse answer;
     try {
       answer = post(connection, member);
     } catch (const Error& error) {
@@ -136,7 +136,7 @@ int download_slowly(const Served& served, const BlobRef& blob, const std::stop_t
     try {
       served.connection()->send({.url = served.invite().origin + "/v1/blobs/" + blob.hash,
                                  .download_to = "/dev/null",
-                                 .max_answer_bytes = blob.bytes,
+                                 .max_response_bytes = blob.bytes,
                                  .on_progress = hold_back},
                                 stop);
     } catch (const Stopped&) {
@@ -173,10 +173,10 @@ void crowd_case() {
   const double processor = processor_seconds(served.process()) - processor_before;
   done.request_stop();
   require(downloads.get() == slow_downloads, "every slow download stays open");
-  const std::vector<Person> people = Administration(served.project().folder().path()).volunteers();
+  const std::vector<VolunteerRecord> people = Administration(served.project().folder().path()).volunteers();
   note(formatted("{} requests in three minutes; median {:.1f} ms; {:.0f}% of one core", with_commas(tally.answered),
                  1000 * quantile(tally.seconds, 0.5), processor / 1.8));
-  note(formatted("{} of {} hold work, on {} seats", std::ranges::count(people, true, &Person::at_work),
+  note(formatted("{} of {} hold work, on {} seats", std::ranges::count(people, true, &VolunteerRecord::at_work),
                  with_commas(volunteers), served.project().folder().setup(log_nowhere).seats.seats));
   note_errors(tally);
   below("99% of the requests are answered within", tally.slowest_percent_ms(), 200, "ms");

@@ -17,17 +17,17 @@ const TrainedProject& clean_run() {
   return project;
 }
 
-bool is_shut_out(const Person& person) { return person.standing == "quarantined" || person.standing == "banned"; }
+bool is_shut_out(const VolunteerRecord& person) { return person.standing == Standing::quarantined || person.standing == Standing::banned; }
 
 int64_t bad_units_that_earned(const TrainedProject& project, const Career& career) {
-  const Verdicts verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).verdicts(career.key, 0);
-  return std::ranges::count_if(verdicts.units, [&](const UnitVerdict& verdict) {
-    return verdict.credit != "void" && std::ranges::count(career.bad_units, verdict.unit) > 0;
+  const CreditReport verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).verdicts(career.key, 0);
+  return std::ranges::count_if(verdicts.units, [&](const UnitCredit& verdict) {
+    return verdict.credit != CreditState::voided && std::ranges::count(career.bad_units, verdict.unit) > 0;
   });
 }
 
 void report_career(const TrainedProject& project, const Career& career, bool from_the_start) {
-  const Person& person = *std::ranges::find(project.people(), career.key, &Person::key);
+  const VolunteerRecord& person = *std::ranges::find(project.people(), career.key, &VolunteerRecord::key);
   require(!career.bad_units.empty(), "each of the two misbehaves");
   if (!from_the_start) {
     return note(formatted("after {} honest units, a turncoat sent {} bad ones, of which {} earned; it ended {}",
@@ -67,7 +67,7 @@ void cheat_case(const std::vector<Conduct>& cheats) {
   int64_t caught = 0;
   for (const Career& career : project.careers()) {
     report_career(project, career, cheats.front().turns_in_round == 0);
-    caught += is_shut_out(*std::ranges::find(project.people(), career.key, &Person::key)) ? 1 : 0;
+    caught += is_shut_out(*std::ranges::find(project.people(), career.key, &VolunteerRecord::key)) ? 1 : 0;
   }
   require(std::ranges::count_if(project.people(), is_shut_out) == caught, "no honest volunteer is quarantined");
 }

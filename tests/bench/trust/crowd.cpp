@@ -49,7 +49,7 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   for (const Stopwatch age; !host.service().status().finished(); sleep_for(0.25)) {
     host.service().require_healthy();
     // Cheats ruin an undefended project, and its loss at the end shows how badly.
-    if (host.service().status().diverged && host.service().status().state == "paused") {
+    if (host.service().status().diverged && host.service().status().state == ProjectState::paused) {
       ++divergences_;
       owner.resume();
     }

@@ -25,7 +25,7 @@ class TrainedProject {
   int divergences() const { return divergences_; }
   // Returns one record for each scripted volunteer.
   const std::vector<Career>& careers() const { return careers_; }
-  const std::vector<Person>& people() const { return people_; }
+  const std::vector<VolunteerRecord>& people() const { return people_; }
   const std::vector<AuditEntry>& log() const { return log_; }
   int64_t count_in_log(const std::string& event) const;
   std::vector<Lease> accepted_leases() const;
@@ -34,7 +34,7 @@ class TrainedProject {
   ScratchFolder scratch_;
   int divergences_ = 0;
   std::vector<Career> careers_;
-  std::vector<Person> people_;
+  std::vector<VolunteerRecord> people_;
   std::vector<AuditEntry> log_;
 };
 
