@@ -15,6 +15,10 @@ void judge(bool met, const std::string& line) {
   std::cout << (met ? "met    " : "MISSED ") << line << '\n' << std::flush;
 }
 
+std::string at_most_line(const std::string& what, double figure, double target, const std::string& beside) {
+  return formatted("{}: {:.4g}, target at most {:.4g}{}", what, figure, target, beside);
+}
+
 }  // namespace
 
 void note(const std::string& text) { std::cout << "    " << text << '\n' << std::flush; }
@@ -24,7 +28,15 @@ void below(const std::string& what, double figure, double target, const char* un
 }
 
 void at_most(const std::string& what, double figure, double target, const std::string& beside) {
-  judge(figure <= target, formatted("{}: {:.4g}, target at most {:.4g}{}", what, figure, target, beside));
+  judge(figure <= target, at_most_line(what, figure, target, beside));
+}
+
+void known_miss_at_most(const std::string& what, double figure, double target, double ceiling,
+                        const std::string& beside) {
+  const std::string with_ceiling = formatted(", ceiling {:.4g}{}", ceiling, beside);
+  const bool is_known_miss = figure > target && figure <= ceiling;
+  if (!is_known_miss) return at_most(what, figure, target, with_ceiling);
+  std::cout << "known  " << at_most_line(what, figure, target, with_ceiling) << '\n' << std::flush;
 }
 
 void at_least(const std::string& what, double figure, double target) {

@@ -140,7 +140,7 @@ class TestBucket : public QObject {
     project.serve();
     project.stop_serving();
     const std::string prefix = formatted("lullwork/{}/blobs/", project.invite().project_key);
-    const std::string kept = prefix + project.folder().data().first_weights;
+    const std::string kept = prefix + project.folder().data().first_weights.hex();
     for (const std::string& object : {prefix + std::string(64, '0'), kept, std::string("holiday.jpg")})
       bucket_.put(object, project.scratch() / "text.txt", {});
     project.serve();

@@ -45,7 +45,7 @@ struct FreshPc {
                     {"XDG_CACHE_HOME", cache},
                     {"no_proxy", "127.0.0.1"},
                     {"LULLWORK_MICROMAMBA_URL", formatted("http://127.0.0.1:{}/micromamba", releases.serverPort())},
-                    {"LULLWORK_MICROMAMBA_SHA256", sha256(stand_in)}})
+                    {"LULLWORK_MICROMAMBA_SHA256", sha256(stand_in).hex()}})
         .finish();
   }
 
@@ -58,7 +58,7 @@ struct FreshPc {
 };
 
 Path cpu_environment(const FreshPc& pc) {
-  return pc.cache / "lullwork/env" / ("cpu-" + sha256_of_file("installers/environment-cpu.yml").substr(0, 12));
+  return pc.cache / "lullwork/env" / ("cpu-" + sha256_of_file("installers/environment-cpu.yml").hex().substr(0, 12));
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ class TestStrangers : public QObject {
     QCOMPARE(tokens_in_history(project, "accepted"), status["credited_tokens"].get<int64_t>());
     QCOMPARE(tokens_in_history(project, "pending"), 0);
 
-    const std::string start = cheat.key.substr(0, 8);
+    const std::string start = cheat.key.hex().substr(0, 8);
     VERIFY_CONTAINS(run_lullwork({"audits", folder, "--volunteer", start}).out, "result is another");
     VERIFY_CONTAINS(run_lullwork({"volunteers", folder}).out, "quarantined");
     const Words remotely = {project.invite().link(), start, "--key", project.folder().key_file()};
@@ -87,14 +87,14 @@ class TestStrangers : public QObject {
         {{"trust.checks", "on"}, {"recipe.rows_per_step", "2"}, {"trust.replay_seconds", by_the_server ? "600" : "0"}});
     const Path folder = project.folder().path();
     std::optional<Running> referee;
-    if (!by_the_server) json_of({"referee", folder, Home(project.scratch() / "home").identity().public_key()});
+    if (!by_the_server) json_of({"referee", folder, Home(project.scratch() / "home").identity().public_key().hex()});
     project.serve();
     auto cheat = std::async(std::launch::async, work_as_stranger, project.invite(), folder, Conduct{Cheat::wrong_data});
     if (!by_the_server) {
       QVERIFY(QTest::qWaitFor([&] { return project.status().round >= 1; }, 60000));
       referee.emplace(donating(project));
     }
-    const Json log = json_of({"audits", folder, "--volunteer", cheat.get().key});
+    const Json log = json_of({"audits", folder, "--volunteer", cheat.get().key.hex()});
     const auto failed = std::ranges::find_if(log, [](const Json& entry) { return entry["event"] == "failed"; });
     QVERIFY2(failed != log.end(), to_text(log).c_str());
     const std::string detail = (*failed)["detail"];

@@ -73,7 +73,7 @@ class TestVersions : public QObject {
   }
 
   void a_link_may_name_the_app() {
-    const Invite invite{"https://[::1]:7355", std::string(64, 'a'), std::string(32, 'b')};
+    const Invite invite{"https://[::1]:7355", PublicKey(std::string(64, 'a')), std::string(32, 'b')};
     const std::string rest = invite.link().substr(std::string("https").size());
     QVERIFY(parse_invite("See https://a.example and lullwork" + rest) == invite);
     VERIFY_FAILS(parse_invite("See https://a.example and http" + rest), "not an invite link");

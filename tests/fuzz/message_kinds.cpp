@@ -20,28 +20,29 @@
 namespace lullwork::fuzz {
 namespace {
 
-const std::string& project() { return fixed_key().public_key(); }
-std::string hash(char digit, size_t digits = 64) { return std::string(digits, digit); }
+const PublicKey& project() { return fixed_key().public_key(); }
+std::string token(char digit, size_t digits = 64) { return std::string(digits, digit); }
+Hash hash(char digit) { return Hash(token(digit)); }
 
 template <class Read>
 using ValueOf = std::invoke_result_t<Read, std::string_view>;
 template <class Open>
-using OpenedBy = std::invoke_result_t<Open, std::string_view, const std::string&>;
+using OpenedBy = std::invoke_result_t<Open, std::string_view, const PublicKey&>;
 
 // Describes an unsigned message.
 template <class Read, class Write>
-MessageKind plain(const char* name, Read read, Write write, const std::vector<ValueOf<Read>>& examples) {
+MessageKind unsigned_message(const char* name, Read read, Write write, const std::vector<ValueOf<Read>>& examples) {
   MessageKind kind{.name = name, .rewritten = [=](std::string_view message) { return write(read(message)); }};
   for (const auto& example : examples) kind.examples.push_back(write(example));
   return kind;
 }
 
 // Describes a signed message, which open(envelope, project) reads and write(key, value) signs.
-template <class Open, class Seal>
-MessageKind sealed(const char* type, Open open, Seal sign_envelope, const std::vector<OpenedBy<Open>>& examples) {
-  MessageKind kind = plain(
+template <class Open, class Write>
+MessageKind signed_message(const char* type, Open open, Write write, const std::vector<OpenedBy<Open>>& examples) {
+  MessageKind kind = unsigned_message(
       type, [=](std::string_view envelope) { return open(envelope, project()); },
-      [=](const auto& value) { return sign_envelope(fixed_key(), value); }, examples);
+      [=](const auto& value) { return write(fixed_key(), value); }, examples);
   kind.is_signed = true;
   return kind;
 }
@@ -51,12 +52,12 @@ constexpr auto for_project = [](const SigningKey& key, const auto& value) { retu
 constexpr auto as_answer = [](const auto& answer) { return encode_answer(answer); };
 
 template <class Message>
-MessageKind from_volunteer(const char* type, FromVolunteer<Message> (*open)(std::string_view, const std::string&),
+MessageKind from_volunteer(const char* type, FromVolunteer<Message> (*open)(std::string_view, const PublicKey&),
                            const std::vector<Message>& examples) {
-  const auto open_message = [=](std::string_view envelope, const std::string& key) {
+  const auto open_message = [=](std::string_view envelope, const PublicKey& key) {
     return open(envelope, key).message;
   };
-  return sealed(type, open_message, for_project, examples);
+  return signed_message(type, open_message, for_project, examples);
 }
 
 ModelShape shape_of(FamilyRef family) {
@@ -116,7 +117,7 @@ std::vector<Unit> units() {
   std::vector<Unit> all;
   for (const Job& job : jobs()) {
     Unit unit{.id = 7, .epoch = 1, .volunteer = project(), .round = 3, .tokens = 512, .lease_seconds = 60, .job = job};
-    for (const std::string& input : input_blobs(job)) unit.inputs.push_back({input, 1000});
+    for (const Hash& input : input_blobs(job)) unit.inputs.push_back({input, 1000});
     unit.lines = {{"expert-1", {hash('a'), 1000}, {}, {{hash('b'), hash('a'), {hash('c'), 100}}}}};
     all.push_back(std::move(unit));
   }
@@ -130,7 +131,7 @@ Manifest manifest() {
           .name = "Zoë 测试",
           .model = shape_of(qwen3_family),
           .lines = {{"main", blob, {blob}, {{hash('b'), hash('a'), blob}}}},
-          .hub = HubSource{"owner/model-1.0", hash('c', 40), {{"model.safetensors", blob}}, hash('d')},
+          .hub = HubSource{"owner/model-1.0", token('c', 40), {{"model.safetensors", blob}}, hash('d')},
           .mirrors = {"https://example.org/blobs"},
           .store = "https://store.example",
           .share = {{"model.layers.1."}},
@@ -152,7 +153,7 @@ ProjectStatus status() {
           .full = LossPoint{2, 1024, 2.5}};
 }
 
-std::vector<SignedAdminCommand> orders() {
+std::vector<SignedAdminCommand> admin_commands() {
   const std::vector<AdminCommand> all = {admin::GetControls{},
                                   admin::SetPaused{true, "Moving"},
                                   admin::Extend{1000},
@@ -165,26 +166,26 @@ std::vector<SignedAdminCommand> orders() {
                                   admin::ListAudits{1, "ab12"},
                                   admin::RollBack{4},
                                   admin::SetNameHidden{"ab12", true},
-                                  admin::ListVolunteers{"ab12"}};
+                                  admin::ListVolunteers{PublicKey("ab12")}};
   std::vector<SignedAdminCommand> sent;
   sent.reserve(all.size());
-  for (const AdminCommand& order : all) sent.push_back({.challenge = hash('b'), .nonce = hash('c'), .command = order});
+  for (const AdminCommand& command : all) sent.push_back({.challenge = token('b'), .nonce = token('c'), .command = command});
   return sent;
 }
 
-MessageKind outcomes() {
+MessageKind admin_results() {
   const AdminResult example{
       .controls = {.state = ProjectState::training, .kept_rounds = {0, 4}, .undone_rounds = {5}},
-      .invites = {{1, "Club", 100, 200, 5, 1, "valid"}},
+      .invites = {{1, "Club", 100, 200, 5, 1, InviteState::valid}},
       .volunteers = {{.key = project(), .name = "Zoë", .team = "Owls", .invite = 1, .standing = Standing::trusted}},
       .audits = {{1, 100, "doubted", project(), 7, 3, 512, "It is a copy."}}};
-  return sealed(
+  return signed_message(
       "outcome",
-      [](std::string_view envelope, const std::string& key) { return open_admin_result(envelope, key, hash('c')); },
-      [](const SigningKey& key, const AdminResult& outcome) { return sign(key, hash('c'), outcome); }, {example});
+      [](std::string_view envelope, const PublicKey& key) { return open_admin_result(envelope, key, token('c')); },
+      [](const SigningKey& key, const AdminResult& result) { return sign(key, token('c'), result); }, {example});
 }
 
-FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const std::string& key) {
+FromVolunteer<Result> open_and_hash_result(std::string_view envelope, const PublicKey& key) {
   FromVolunteer<Result> result = open_result(envelope, key);
   require_success("An accepted result has a hash.", [&] { result_hash(envelope); });
   return result;
@@ -199,15 +200,15 @@ std::string write_job(const Job& job) { return to_text(job_to_json(job)); }
 double read_pace(std::string_view line) { return decode_pace(line).value_or(1); }
 
 // A nonce is new each time, so only the envelope that it wraps can survive a round trip.
-MessageKind stamps() {
+MessageKind nonces() {
   const std::string envelope = sign(fixed_key(), project(), Release{"cpu"});
   return {.name = "stamp",
           .rewritten = [](std::string_view body) { return open_nonce(body).envelope; },
-          .examples = {with_nonce(fixed_key(), envelope, hash('a', 2 * nonce_token_bytes))}};
+          .examples = {with_nonce(fixed_key(), envelope, token('a', 2 * nonce_token_bytes))}};
 }
 
-MessageKind read_stamps() {
-  const std::string example = read_authorization(fixed_key(), project(), "/v1/manifest", hash('a', 2 * nonce_token_bytes));
+MessageKind read_authorizations() {
+  const std::string example = read_authorization(fixed_key(), project(), "/v1/manifest", token('a', 2 * nonce_token_bytes));
   const auto rewritten = [](std::string_view header) {
     if (!open_read_authorization(header, project(), "/v1/manifest")) fail("The header is of another scheme.");
     return std::string(header);
@@ -215,9 +216,9 @@ MessageKind read_stamps() {
   return {.name = "read_stamp", .rewritten = rewritten, .examples = {example}};
 }
 
-MessageKind successions() {
-  const std::string next = SigningKey(std::string(32, 'n')).public_key();
-  return plain("succession", [](std::string_view body) { return decode_key_chain(body, project()); },
+MessageKind key_chains() {
+  const PublicKey next = SigningKey(std::string(32, 'n')).public_key();
+  return unsigned_message("succession", [](std::string_view body) { return decode_key_chain(body, project()); },
                encode_key_chain, {{{project(), next}, {sign_envelope(fixed_key(), "successor", project(), {{"key", next}})}}});
 }
 
@@ -229,8 +230,8 @@ std::string listed(const std::vector<std::string>& mirrors) {
 
 // A new message needs a row here.
 std::vector<MessageKind> table() {
-  const LeaderboardEntry place{1, "Zoë 测试", "Owls", 512};
-  const Receipt receipt{7, project(), hash('a'), 512, "earned"};
+  const LeaderboardEntry entry{1, "Zoë 测试", "Owls", 512};
+  const Receipt receipt{7, project(), hash('a'), 512, CreditState::earned};
   const std::string signed_manifest = sign_manifest(fixed_key(), manifest());
   return {
       from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}, {"cuda:0", 1000, 5, 4000, {600, 400}}}),
@@ -238,50 +239,50 @@ std::vector<MessageKind> table() {
       from_volunteer("release", open_release, {{"cpu"}, {"cpu", "The loss is not finite.", true}}),
       from_volunteer("result", open_and_hash_result, {{7, {{"delta", {hash('a'), 1000}}}, {{"loss", 2.5}}}}),
       from_volunteer("profile", open_profile, {{"Zoë 测试", "The\u200Dowls 🦉", 2}}),
-      from_volunteer("join", open_join, {{hash('a', 32)}}),
-      sealed("manifest", open_manifest, sign_manifest, {manifest()}),
-      sealed("status", open_status, sign_status, {status(), public_part_of({.invite_only = true})}),
-      sealed("unit", open_unit, by_project, units()),
-      sealed("receipt", open_receipt, by_project, {receipt}),
-      sealed("leaderboard", open_leaderboard, by_project, {{1, 1, {place}, {place}, place, place}}),
-      sealed("challenge", open_challenge, sign_challenge, {hash('a')}),
-      sealed("order", open_admin_command, for_project, orders()),
-      sealed("verdicts", open_credit_report, by_project,
-             {{project(), 1, "quarantined", "Its result is another.", {{7, "void", "It is a copy."}, {8, "earned"}}}}),
-      outcomes(),
-      stamps(),
-      read_stamps(),
-      successions(),
-      plain("verdicts_path", parse_credit_query, [](const CreditQuery& wanted) { return path_of(wanted); },
+      from_volunteer("join", open_join, {{token('a', 32)}}),
+      signed_message("manifest", open_manifest, sign_manifest, {manifest()}),
+      signed_message("status", open_status, sign_status, {status(), public_part_of({.invite_only = true})}),
+      signed_message("unit", open_unit, by_project, units()),
+      signed_message("receipt", open_receipt, by_project, {receipt}),
+      signed_message("leaderboard", open_leaderboard, by_project, {{1, 1, {entry}, {entry}, entry, entry}}),
+      signed_message("challenge", open_challenge, sign_challenge, {token('a')}),
+      signed_message("order", open_admin_command, for_project, admin_commands()),
+      signed_message("verdicts", open_credit_report, by_project,
+             {{project(), 1, Standing::quarantined, "Its result is another.", {{7, CreditState::voided, "It is a copy."}, {8, CreditState::earned}}}}),
+      admin_results(),
+      nonces(),
+      read_authorizations(),
+      key_chains(),
+      unsigned_message("verdicts_path", parse_credit_query, [](const CreditQuery& query) { return path_of(query); },
             {{project(), 7}}),
-      plain("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
-      plain("bucket", parse_bucket, std::identity(), {"https://store.example/poems"}),
-      plain("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
-      plain("lease_answer", decode_lease_answer, as_answer,
+      unsigned_message("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
+      unsigned_message("bucket", parse_bucket, std::identity(), {"https://store.example/poems"}),
+      unsigned_message("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
+      unsigned_message("lease_answer", decode_lease_answer, as_answer,
             {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
              {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = RefusalCode::banned}}),
-      plain("result_answer", decode_result_answer, as_answer,
+      unsigned_message("result_answer", decode_result_answer, as_answer,
             {{.receipt = sign(fixed_key(), receipt)},
              {.uploads = {{"delta", "/v1/a"}},
               .received = {{"delta", 10}},
               .pieces = {{"delta", {{"https://store.example/a?b", 10, 990}}}}}}),
-      plain("blob_address", decode_blob_address, as_answer, {{"https://store.example/a?b"}, {.coming = true}}),
-      plain("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
-      plain("lease_held", decode_lease_held, encode_lease_held, {true}),
-      plain("joined", read_joined, [](bool) { return encode_joined(); }, {true}),
-      plain("refusal", read_refusal, encode_refusal, {{RefusalCode::not_found, "There is no such unit."}}),
-      plain("invite", parse_invite, std::mem_fn(&Invite::link),
-            {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), hash('a', 32)}}),
-      plain("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
-      plain("job", read_job, write_job, jobs()),
-      plain("trainer_request", decode_request, encode_request,
+      unsigned_message("blob_address", decode_blob_address, as_answer, {{"https://store.example/a?b"}, {.coming = true}}),
+      unsigned_message("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
+      unsigned_message("lease_held", decode_lease_held, encode_lease_held, {true}),
+      unsigned_message("joined", read_joined, [](bool) { return encode_joined(); }, {true}),
+      unsigned_message("refusal", read_refusal, encode_refusal, {{RefusalCode::not_found, "There is no such unit."}}),
+      unsigned_message("invite", parse_invite, std::mem_fn(&Invite::link),
+            {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), token('a', 32)}}),
+      unsigned_message("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
+      unsigned_message("job", read_job, write_job, jobs()),
+      unsigned_message("trainer_request", decode_request, encode_request,
             {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
-      plain("trainer_pace", read_pace, encode_pace, {0.5}),
-      plain("trainer_event", decode_event, encode_event,
+      unsigned_message("trainer_pace", read_pace, encode_pace, {0.5}),
+      unsigned_message("trainer_event", decode_event, encode_event,
             {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2}, TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}},
              TrainerFailed{"Out of memory."}}),
-      plain("vulkan_cards", decode_vulkan_cards, encode_vulkan_cards,
-            {std::vector{VulkanCard{.name = "A card", .uuid = hash('a', 32), .memory_bytes = 1 << 30}}}),
+      unsigned_message("vulkan_cards", decode_vulkan_cards, encode_vulkan_cards,
+            {std::vector{VulkanCard{.name = "A card", .uuid = token('a', 32), .memory_bytes = 1 << 30}}}),
   };
 }
 

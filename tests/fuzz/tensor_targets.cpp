@@ -46,15 +46,15 @@ void check_recoding(const TensorSet& tensors) {
   }
 }
 
-void check_nudge(std::string_view bytes) {
-  const EsUpdate nudge = decode_es_update(bytes);
-  require(es_update_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
+void check_es_update(std::string_view bytes) {
+  const EsUpdate update = decode_es_update(bytes);
+  require(es_update_bytes(std::ssize(update.scores) / 2) == std::ssize(bytes), "An update's size follows from its pairs.");
   Tensor moved{{70}, std::vector<float>(70)};
-  apply_es_update(nudge, "a", moved);
+  apply_es_update(update, "a", moved);
   const auto is_bounded = [&](float value) {
-    return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * nudge.rate;
+    return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * update.rate;
   };
-  require(std::ranges::all_of(moved.values, is_bounded), "A nudge moves a weight by a normal number within its rate.");
+  require(std::ranges::all_of(moved.values, is_bounded), "An update moves a weight by a normal number within its rate.");
 }
 
 void check_packed(std::string_view bytes) {
@@ -73,7 +73,7 @@ Inputs packed_seeds() {
 }
 
 void check_delta(std::string_view bytes) {
-  if (is_es_update(bytes)) return check_nudge(bytes);
+  if (is_es_update(bytes)) return check_es_update(bytes);
   const CodedDelta delta(bytes);
   require(coded_size(delta.layout()) == std::ssize(bytes), "A delta's size follows from its layout.");
   require_success("An accepted delta can be applied and coded again.", [&] {

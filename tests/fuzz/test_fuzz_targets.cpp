@@ -35,7 +35,7 @@ class TestFuzzTargets : public QObject {
     }
   }
 
-  void what_was_found_stays_mended() {
+  void what_was_found_stays_fixed() {
     int count = 0;
     for (const Path& file : fs::recursive_directory_iterator("tests/fuzz/findings")) {
       if (fs::is_directory(file)) continue;
@@ -94,8 +94,8 @@ class TestFuzzTargets : public QObject {
     const QRegularExpression reader(R"(\b((open|decode|parse)_\w+)\(std::string_view)");
     int count = 0;
     for (const char* room : {"core/protocol", "core/jobs"}) {
-      for (const Path& file : fs::directory_iterator(room)) {
-        // Every signed message passes through that one.
+      for (const Path& file : fs::recursive_directory_iterator(room)) {
+        // Every signed message passes through the readers of payloads.h.
         if (file.extension() != ".h" || file.filename() == "payloads.h") continue;
         for (const QRegularExpressionMatch& match : reader.globalMatch(QString::fromStdString(read_file(file)))) {
           const std::string name = match.captured(1).toStdString();

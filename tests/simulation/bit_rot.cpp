@@ -8,7 +8,7 @@ void BitRot::strike(Machine& machine, const Path& folder) {
   if (!machine.is_up()) return;
   std::vector<std::pair<Path, std::string>> blobs;
   for (const auto& [path, bytes] : image_of(folder)) {
-    if (path.filename() == sha256(bytes) && path.parent_path().filename() != "trash") blobs.emplace_back(path, bytes);
+    if (path.filename() == sha256(bytes).hex() && path.parent_path().filename() != "trash") blobs.emplace_back(path, bytes);
   }
   if (blobs.empty()) return;
   auto& [path, bytes] = blobs[world_.chance.below(blobs.size())];

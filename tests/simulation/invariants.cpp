@@ -22,9 +22,9 @@ void check_receipts(const Ledger& ledger, const std::vector<std::string>& receip
 
 // A damaged blob may have been deleted or never read again, so its original content is used here. Anything that was
 // computed from a damaged blob would still break the chain.
-void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::string& first_weights,
+void check_chain(const Ledger& ledger, const BlobFolder& blobs, const Hash& first_weights,
                  const DiskImage& before_rot) {
-  const auto content_of = [&](const std::string& hash) {
+  const auto content_of = [&](const Hash& hash) {
     const Path file = blobs.path_of(hash);
     return before_rot.contains(file) ? before_rot.at(file) : read_file(file);
   };
@@ -46,13 +46,13 @@ void check_chain(const Ledger& ledger, const BlobFolder& blobs, const std::strin
 // The only copy of a result is the volunteer's, so one that rots before its upload is lost.
 bool has_rotted(const Result& result, const Home& home, const DiskImage& before_rot) {
   return std::ranges::any_of(before_rot, [&](const auto& file) {
-    return file.first.filename() == result.blobs.at("delta").hash &&
+    return file.first.filename() == result.blobs.at("delta").hash.hex() &&
            file.first.string().starts_with(home.folder().string());
   });
 }
 
 // Returns the tokens that the volunteer has earned.
-int64_t check_credit(const Ledger& ledger, const Home& home, const std::string& project, const DiskImage& before_rot) {
+int64_t check_credit(const Ledger& ledger, const Home& home, const PublicKey& project, const DiskImage& before_rot) {
   const std::string name = home.folder().filename().string();
   const History history(home.history_file());
   int64_t earned = 0;

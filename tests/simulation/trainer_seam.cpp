@@ -23,7 +23,7 @@ struct StandIn {
   std::deque<TrainerEvent> events = {TrainerReady{"cpu", "fp32"}};
   TrainerRequest request;
   // The inputs are read as the job begins. On a real PC, their check has just brought them into memory.
-  std::map<std::string, std::string> inputs;
+  std::map<Hash, std::string> inputs;
 };
 
 std::map<const ChildProcess*, StandIn>& stand_ins() {
@@ -31,11 +31,11 @@ std::map<const ChildProcess*, StandIn>& stand_ins() {
   return all;
 }
 
-Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text)), 0)); }
+Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text).hex()), 0)); }
 
 // The deltas of one round have a component in common, as honest deltas do.
 JobOutput train(const TrainJob& job) {
-  Random common = chance_from(job.model.weights);
+  Random common = chance_from(job.model.weights.hex());
   Random own = chance_from(job_to_text(job));
   const double stride = screening_of(job).expected_norm;
   TensorSet delta = zeros(job.trained_layout());
@@ -45,8 +45,8 @@ JobOutput train(const TrainJob& job) {
   return {{{"delta", encode_delta(delta)}}, {{"loss", 3}}};
 }
 
-JobOutput fold_round(const AggregateJob& job, const std::map<std::string, std::string>& blobs) {
-  const auto any = [&](const std::optional<std::string>& hash) {
+JobOutput fold_round(const AggregateJob& job, const std::map<Hash, std::string>& blobs) {
+  const auto any = [&](const std::optional<Hash>& hash) {
     return hash ? std::string_view(blobs.at(*hash)) : "";
   };
   AggregateInputs inputs{blobs.at(job.weights),        any(job.momentum_blob),          any(job.residual_blob), {},
@@ -62,7 +62,7 @@ JobOutput fold_round(const AggregateJob& job, const std::map<std::string, std::s
 
 JobOutput output_of(const StandIn& trainer, const Machine& machine) {
   const TrainerRequest& request = trainer.request;
-  const std::map<std::string, std::string>& blobs = trainer.inputs;
+  const std::map<Hash, std::string>& blobs = trainer.inputs;
   for (const auto& [hash, file] : request.files) {
     if (!blobs.contains(hash)) fail("Cannot read {}.", file.string());
     if (sha256(blobs.at(hash)) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");

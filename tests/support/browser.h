@@ -2,6 +2,8 @@
 // local files and 127.0.0.1.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include "tests/support/programs.h"
 
 namespace lullwork {

@@ -3,9 +3,9 @@
 #include <QNetworkProxy>
 #include <QSslKey>
 #include <QSslServer>
-#include <QUrl>
 
 #include "core/base/text/text.h"
+#include "core/net/url.h"
 
 namespace lullwork {
 namespace {
@@ -21,7 +21,7 @@ QByteArray header_in(const QByteArray& head, const QByteArray& lower_case_name) 
 
 FrontProxy::FrontProxy(CertificateFiles certificate, const std::string& behind, Rule rule)
     : certificate_(std::move(certificate)),
-      port_behind_(static_cast<uint16_t>(QUrl(QString::fromStdString(behind)).port())),
+      port_behind_(Url(behind).port().value_or(0)),
       rule_(std::move(rule)) {
   std::future<uint16_t> port = listening_.get_future();
   start();

@@ -3,6 +3,7 @@
 
 #include <QProcess>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "core/base/files/files.h"
 #include "core/base/json.h"

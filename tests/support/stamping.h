@@ -10,7 +10,7 @@
 namespace lullwork {
 
 inline TransportResponse post_raw(const Invite& invite, const std::string& route, const std::string& body) {
-  const std::string& key = invite.current_key.empty() ? invite.project_key : invite.current_key;
+  const PublicKey& key = invite.current_key.empty() ? invite.project_key : invite.current_key;
   return curl_transport(tls_pin(key))->send({.method = "POST", .url = invite.origin + route, .json = body}, {});
 }
 

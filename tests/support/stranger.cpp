@@ -17,7 +17,7 @@ class Stranger {
   Stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct)
       : conduct_(conduct),
         project_(project_folder),
-        name_(invite.project_key),
+        project_key_(invite.project_key),
         client_(invite, curl_transport),
         trainer_({.threads = 1,
                   .pace = conduct.pace,
@@ -52,7 +52,7 @@ class Stranger {
         continue;
       try {
         anothers_delta_ = read_file(ProjectFolder::blobs_in(project_.path())
-                                        .path_of(open_result(lease->result, name_).message.blobs.at("delta").hash));
+                                        .path_of(open_result(lease->result, project_key_).message.blobs.at("delta").hash));
         return;
       } catch (const Error&) {
         continue;
@@ -92,7 +92,7 @@ class Stranger {
         [&] { return fetched(client_.manifest().lines.at(0).chain.back().update); }};
     try {
       const std::string delta = delta_by(cheats ? conduct_.cheat : Cheat::none, std::get<TrainJob>(unit.job), means);
-      client_.deliver(key_, sign(key_, name_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}), cache_,
+      client_.deliver(key_, sign(key_, project_key_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}), cache_,
                       {});
     } catch (const Refusal&) {
       // The volunteer was convicted in the meantime, or the round has ended.
@@ -105,7 +105,7 @@ class Stranger {
   Conduct conduct_;
   std::string anothers_delta_;
   ProjectFolder project_;
-  std::string name_;
+  PublicKey project_key_;
   ScratchFolder scratch_;
   BlobFolder cache_{scratch_.path() / "cache"};
   SigningKey key_ = SigningKey::generate();

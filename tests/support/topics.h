@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "core/base/json.h"
 #include "core/base/random.h"

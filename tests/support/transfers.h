@@ -4,6 +4,7 @@
 
 #include "core/crypto/certificate.h"
 #include "core/net/network_access.h"
+#include "core/net/url.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
@@ -18,10 +19,7 @@ struct Transfers {
     link.take_bytes_moved();
   }
 
-  uint16_t port() const {
-    const std::string& origin = project.invite().origin;
-    return static_cast<uint16_t>(std::stoi(origin.substr(origin.rfind(':') + 1)));
-  }
+  uint16_t port() const { return Url(project.invite().origin).port().value_or(0); }
   ProjectClient client(const std::stop_token& stop = {}) { return {project.invite(), link.transports(), stop}; }
   // This client uses a host name that only the tests' proxy knows, because loopback addresses are never proxied.
   ProjectClient distant_client() { return {{"https://project.test", project.invite().project_key}, link.transports()}; }

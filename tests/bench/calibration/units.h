@@ -29,7 +29,7 @@ class UnitSeries {
   int64_t budget_tokens_;
   Rows text_;
   TensorSet weights_;
-  std::string weights_blob_;
+  Hash weights_blob_;
   int64_t round_ = 0;
   int64_t rows_used_ = 0;
 };

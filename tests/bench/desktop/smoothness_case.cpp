@@ -37,7 +37,7 @@ void run_for(int milliseconds) {
 }
 
 // Each entry has a result and a receipt of the usual size.
-void fill_history(const Path& home, const std::string& project) {
+void fill_history(const Path& home, const PublicKey& project) {
   History history(Home(home).history_file());
   for (int64_t unit = 1; unit <= history_units; ++unit) {
     HistoryEntry entry{.project = project,

@@ -134,7 +134,7 @@ int download_slowly(const Served& served, const BlobRef& blob, const std::stop_t
       sleep_for((static_cast<double>(bytes) / slow_bytes_per_second) - watch.seconds(), stop);
     };
     try {
-      served.connection()->send({.url = served.invite().origin + "/v1/blobs/" + blob.hash,
+      served.connection()->send({.url = served.invite().origin + "/v1/blobs/" + blob.hash.hex(),
                                  .download_to = "/dev/null",
                                  .max_response_bytes = blob.bytes,
                                  .on_progress = hold_back},
