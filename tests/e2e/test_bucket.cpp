@@ -5,7 +5,7 @@
 
 #include "core/net/web_client.h"
 #include "core/owner/admin/administration.h"
-#include "core/volunteer/cache/mirror_supply.h"
+#include "core/volunteer/cache/mirror_downloader.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/certificates.h"
 #include "tests/support/checks.h"

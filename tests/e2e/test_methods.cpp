@@ -76,7 +76,7 @@ class TestMethods : public QObject {
     const auto shared_units = [&] {
       const Ledger ledger(project.folder().ledger_file());
       int64_t count = 0;
-      for (int64_t unit = 1; const std::optional<Lease> lease = ledger.find_lease(unit); ++unit)
+      for (int64_t unit = 1; const std::optional<Lease> lease = ledger.leases().find(unit); ++unit)
         count += lease->state == LeaseState::accepted && std::get<TrainJob>(lease->job).split.size() == 2 ? 1 : 0;
       return count;
     };

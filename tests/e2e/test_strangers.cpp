@@ -45,7 +45,7 @@ class TestStrangers : public QObject {
     const Path folder = project.folder().path();
     project.serve();
     const Career cheat = work_as_stranger(project.invite(), folder, {Cheat::too_large});
-    VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).verdicts({cheat.key, 0}).reason,
+    VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).credit_report({cheat.key, 0}).reason,
                     "The project redid unit");
     // The cheat was alone, and no round waits for the referee, so any round may contain its work.
     if (project.status().round > 0) json_of({"rollback", folder, "--round", "0"});

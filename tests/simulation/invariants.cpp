@@ -14,7 +14,7 @@ void check_receipts(const Ledger& ledger, const std::vector<std::string>& receip
                     Counts& counts) {
   for (const std::string& envelope : receipts) {
     const Receipt receipt = open_receipt(envelope, setup.key.public_key());
-    if (ledger.find_lease(receipt.unit).value_or(Lease{}).receipt != envelope)
+    if (ledger.leases().find(receipt.unit).value_or(Lease{}).receipt != envelope)
       fail("The result of unit {} was acknowledged, and the ledger has lost it.", receipt.unit);
     ++counts[receipt.late ? "late results" : "timely results"];
   }
@@ -28,10 +28,10 @@ void check_chain(const Ledger& ledger, const BlobFolder& blobs, const Hash& firs
     const Path file = blobs.path_of(hash);
     return before_rot.contains(file) ? before_rot.at(file) : read_file(file);
   };
-  const Progress progress = ledger.project().progress;
+  const Progress progress = ledger.project().read().progress;
   if (!progress.finished) fail("The ledger does not say that the project is finished.");
-  const WeightLine line = ledger.lines().at(0);
-  const std::vector<ChainLink> chain = ledger.updates(line.name);
+  const WeightLine line = ledger.lines().all().at(0);
+  const std::vector<ChainLink> chain = ledger.lines().updates(line.name);
   if (std::ssize(chain) != progress.rounds) fail("{} rounds have {} updates.", progress.rounds, chain.size());
   std::string weights = content_of(first_weights);
   for (const ChainLink& link : chain) {
@@ -61,11 +61,11 @@ int64_t check_credit(const Ledger& ledger, const Home& home, const PublicKey& pr
     if (!entry.result.empty() && entry.receipt.empty() &&
         !has_rotted(open_result(entry.result, project).message, home, before_rot))
       fail("{} finished unit {}, and never got a receipt. {}", name, entry.unit, entry.reason);
-    if (entry.outcome != outcome::accepted) continue;
+    if (entry.outcome != UnitOutcome::accepted) continue;
     if (!units.insert(entry.unit).second) fail("{} has unit {} twice.", name, entry.unit);
     earned += entry.tokens;
   }
-  const std::vector<VolunteerRecord> found = ledger.people_with_key(home.existing_identity().public_key(), 1);
+  const std::vector<VolunteerRecord> found = ledger.volunteers().with_key_prefix(home.existing_identity().public_key(), 1);
   const VolunteerRecord person = found.empty() ? VolunteerRecord{.standing = Standing::probation} : found.front();
   if (person.standing != Standing::probation && person.standing != Standing::trusted) fail("{} is {}.", name, person.standing);
   if (person.earned_tokens != earned || history.earned_tokens() != earned) {
@@ -85,8 +85,8 @@ void check_invariants(const Stage& stage, int volunteers, const std::vector<std:
   check_chain(ledger, setup.blobs, stage.first_weights(), before_rot);
   int64_t earned = 0;
   for (int number = 0; number < volunteers; ++number)
-    earned += check_credit(ledger, Home(stage.home(number)), setup.succession.name(), before_rot);
-  const ProjectStatus status = ledger.status(setup.description, setup.workload);
+    earned += check_credit(ledger, Home(stage.home(number)), setup.key_chain.name(), before_rot);
+  const ProjectStatus status = read_status(ledger, setup.description, setup.workload);
   if (status.credited_tokens != earned)
     fail("The project has credited {} tokens, and its volunteers have {}.", status.credited_tokens, earned);
   if (earned < status.tokens) fail("The model has {} tokens, and only {} were credited.", status.tokens, earned);

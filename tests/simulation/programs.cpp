@@ -7,7 +7,7 @@
 #include "core/server/routes.h"
 #include "core/coordinator/trust/referee.h"
 #include "core/volunteer/work/project_session.h"
-#include "core/volunteer/projects/verdicts.h"
+#include "core/volunteer/projects/pending_credit.h"
 
 namespace lullwork {
 namespace {
@@ -85,7 +85,7 @@ class SimulatedService {
 
 // Does what DeviceWorker does with a single project. Returns the seconds to sleep afterwards.
 double take_turn(ProjectSession& seat, const Permit& permit) {
-  seat.tidy();
+  seat.clean_up();
   if (seat.can_deliver()) {
     seat.deliver(permit);
   } else if (!permit.training.stop_requested() && seat.can_work(permit)) {
@@ -113,17 +113,17 @@ void run_volunteer(const Path& home, Network& network, const std::stop_source& i
                      .edges = {.adapt_transports = [&](const TransportFactory&) { return network.transports(); }}});
   if (!workshop.history_problem.empty()) machine.world.break_invariant(workshop.history_problem);
   const DeviceInfo device{.id = "cpu", .name = "CPU", .backends = {{.id = "cpu"}}};
-  DeviceContext bench{workshop, device, TrainerSlot(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
+  DeviceContext bench{workshop, device, DeviceTrainer(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
   const SharedMembership project = workshop.projects.all().at(0);
   ProjectSession seat(bench, project);
   for (double rest = 0; sleep_for(rest, life);) {
     try {
-      rest = take_turn(seat, {.verdict = {.may_lease = true}, .training = idleness.get_token(), .uploading = life});
+      rest = take_turn(seat, {.decision = {.may_lease = true}, .training = idleness.get_token(), .uploading = life});
       if (const std::string problem = project->problem_of(device.key()); !problem.empty() && machine.is_up())
         return machine.world.break_invariant(formatted("{} cannot go on unaided. {}", machine.name, problem));
-      if (!seat.is_spare()) continue;
+      if (!seat.is_unneeded()) continue;
       ProjectClient client = project->client(workshop.transports, life);
-      catch_up_on_verdicts(workshop, *project, client);
+      update_pending_credit(workshop, *project, client);
       if (project->view().pending_units == 0) return;
     } catch (const Error& error) {
       bench.trainer.end();

@@ -46,8 +46,8 @@ class Stranger {
   // The server deletes a round's deltas once it has aggregated them, so the cheat keeps the last one that it saw.
   void look_for_anothers_delta(const std::optional<Job>& own = {}) {
     const Ledger ledger(project_.ledger_file());
-    for (int64_t unit = ledger.next_unit_id(); unit > 0; --unit) {
-      const std::optional<Lease> lease = ledger.find_lease(unit);
+    for (int64_t unit = ledger.leases().next_unit_id(); unit > 0; --unit) {
+      const std::optional<Lease> lease = ledger.leases().find(unit);
       if (!lease || lease->state != LeaseState::accepted || lease->volunteer == career_.key || lease->job == own)
         continue;
       try {
@@ -70,7 +70,7 @@ class Stranger {
 
   bool cheats_in(const Unit& unit) {
     if (conduct_.turns_in_round == 0 || !career_.bad_units.empty()) return conduct_.cheat != Cheat::none;
-    return unit.round >= conduct_.turns_in_round && client_.verdicts({career_.key, unit.id}).standing == Standing::trusted;
+    return unit.round >= conduct_.turns_in_round && client_.credit_report({career_.key, unit.id}).standing == Standing::trusted;
   }
 
   std::string fetched(const BlobRef& blob) {

@@ -47,7 +47,7 @@ void fill_history(const Path& home, const PublicKey& project) {
                        .tokens = 6'000'000,
                        .started = unix_time() - ((history_units - unit) * 300),
                        .seconds = 290,
-                       .outcome = outcome::accepted,
+                       .outcome = UnitOutcome::accepted,
                        .result = std::string(600, 'r'),
                        .receipt = std::string(600, 'r')};
     history.add(entry);

@@ -95,7 +95,7 @@ void yield_case(Stage& stage) {
   wait_until("a unit to be accepted afterwards",
              [&] { return sleep_for(0.1) && project.status().accepted > accepted; });
   const History history(Home(home).history_file());
-  require(history.count({.outcome = outcome::failed}) + history.count({.outcome = outcome::rejected}) == 0,
+  require(history.count({.outcome = UnitOutcome::failed}) + history.count({.outcome = UnitOutcome::rejected}) == 0,
           "the interruptions spoil no unit");
 }
 

@@ -57,7 +57,7 @@ class Visitor {
     time("manifest", [&] { client_.manifest(); });
     time("status", [&] { client_.status(); });
     time("leaderboard", [&] { client_.leaderboard(key_.public_key()); });
-    time("profile", [&] { client_.introduce(key_, {formatted("name {}", ++names_), "team 1"}); });
+    time("profile", [&] { client_.send_profile(key_, {formatted("name {}", ++names_), "team 1"}); });
     Unit unit;
     time("lease", [&] { unit = client_.lease(key_, {"cuda:0", 1}).unit.value_or(Unit{}); });
     time("progress", [&] { client_.report(key_, {unit.id, 1}); });
@@ -65,7 +65,7 @@ class Visitor {
     const std::string result =
         sign(key_, served_.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
     time("result", [&] { client_.deliver(key_, result, cache_, {}); });
-    time("verdicts", [&] { client_.verdicts({key_.public_key(), unit.id}); });
+    time("verdicts", [&] { client_.credit_report({key_.public_key(), unit.id}); });
     time("metrics", [&] { get("/metrics"); });
     time("page", [&] { get("/"); });
     // The pause keeps the requests within the server's rate limit for one key.

@@ -26,7 +26,7 @@ Served::Served(int64_t rounds, const Overrides& overrides, const std::function<v
 
 std::unique_ptr<Transport> Served::connection() const { return curl_transport(tls_pin(invite_.project_key)); }
 
-bool Served::has_job() const { return Ledger(project_.folder().ledger_file()).first_job().has_value(); }
+bool Served::has_job() const { return Ledger(project_.folder().ledger_file()).owner_jobs().first().has_value(); }
 
 double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);

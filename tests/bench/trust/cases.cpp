@@ -20,7 +20,7 @@ const TrainedProject& clean_run() {
 bool is_shut_out(const VolunteerRecord& person) { return person.standing == Standing::quarantined || person.standing == Standing::banned; }
 
 int64_t bad_units_that_earned(const TrainedProject& project, const Career& career) {
-  const CreditReport verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).verdicts(career.key, 0);
+  const CreditReport verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).credit().report(career.key, 0);
   return std::ranges::count_if(verdicts.units, [&](const UnitCredit& verdict) {
     return verdict.credit != CreditState::voided && std::ranges::count(career.bad_units, verdict.unit) > 0;
   });

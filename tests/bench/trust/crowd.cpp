@@ -77,8 +77,8 @@ int64_t TrainedProject::count_in_log(const std::string& event) const {
 std::vector<Lease> TrainedProject::accepted_leases() const {
   const Ledger ledger(ProjectFolder(folder()).ledger_file());
   std::vector<Lease> leases;
-  for (int64_t unit = 1; unit < ledger.next_unit_id(); ++unit) {
-    if (std::optional<Lease> lease = ledger.find_lease(unit); lease && lease->state == LeaseState::accepted)
+  for (int64_t unit = 1; unit < ledger.leases().next_unit_id(); ++unit) {
+    if (std::optional<Lease> lease = ledger.leases().find(unit); lease && lease->state == LeaseState::accepted)
       leases.push_back(std::move(*lease));
   }
   return leases;

@@ -26,7 +26,7 @@ Stage::Stage() : root_(std::filesystem::canonical("/dev/shm") / formatted("lullw
     const Home made(home(number));
     fixed_key(number).save(root_ / "identity");
     made.restore_identity(root_ / "identity");
-    History(made.history_file()).save_project({setup(false).succession.invite_at("https://project.test")});
+    History(made.history_file()).save_project({setup(false).key_chain.invite_at("https://project.test")});
     images_[home(number)] = image_of(home(number));
   }
 }
