@@ -1,46 +1,37 @@
-add_library(bench_targets STATIC bench/targets.cpp)
-lullwork_compile_options(bench_targets)
-target_link_libraries(bench_targets PUBLIC test_support)
+lullwork_test_library(bench_targets SOURCES bench/targets.cpp LINKS test_support)
 
-add_executable(bench_desktop bench/desktop/bench.cpp bench/desktop/disk_case.cpp bench/desktop/footprint_case.cpp
-                             bench/desktop/main.cpp bench/desktop/smoothness_case.cpp bench/desktop/yield_case.cpp)
-lullwork_compile_options(bench_desktop)
-target_link_libraries(bench_desktop PRIVATE bench_targets test_desktop lullwork_ui)
-add_dependencies(bench_desktop ${programs})
+# lullwork_benchmark(NAME [OPTIMISED] FOLDER folder [LINKS library...] [RUNS program...]) makes a program from every
+# source in that folder of tests/bench. Say OPTIMISED if the benchmark's own code affects what it measures.
+function(lullwork_benchmark name)
+  cmake_parse_arguments(ARG "OPTIMISED" "FOLDER" "LINKS;RUNS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} bench/${ARG_FOLDER}/*.cpp)
+  add_executable(${name} ${sources})
+  if(ARG_OPTIMISED)
+    lullwork_compile_options(${name})
+    target_compile_options(${name} PRIVATE -O2)
+  else()
+    lullwork_compile_as_test(${name})
+  endif()
+  lullwork_unity_build(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINKS})
+  if(ARG_RUNS)
+    add_dependencies(${name} ${ARG_RUNS})
+  endif()
+endfunction()
 
-add_executable(bench_trust bench/trust/cases.cpp bench/trust/crowd.cpp bench/trust/main.cpp)
-lullwork_compile_options(bench_trust)
-target_link_libraries(bench_trust PRIVATE bench_targets strangers)
-add_dependencies(bench_trust lullwork lullwork-trainer)
+lullwork_benchmark(bench_desktop FOLDER desktop LINKS bench_targets test_desktop lullwork_ui RUNS ${programs})
+lullwork_benchmark(bench_trust FOLDER trust LINKS bench_targets strangers RUNS lullwork lullwork-trainer)
+lullwork_benchmark(pc_with_gpus FOLDER methods LINKS test_support RUNS lullwork-trainer)
 
-set(load_sources bench/load/crowd_cases.cpp bench/load/fold_case.cpp bench/load/ledger_case.cpp bench/load/main.cpp
-                 bench/load/served.cpp)
-# Its clients share the cores with the server that they measure.
-set_source_files_properties(${load_sources} PROPERTIES COMPILE_OPTIONS -O2)
-add_executable(bench_load ${load_sources})
-lullwork_compile_options(bench_load)
-target_link_libraries(bench_load PRIVATE bench_targets)
-add_dependencies(bench_load lullwork lullwork-trainer)
+# The clients of these two share the cores with the server that they measure.
+lullwork_benchmark(bench_load OPTIMISED FOLDER load LINKS bench_targets RUNS lullwork lullwork-trainer)
+lullwork_benchmark(bench_link OPTIMISED FOLDER link LINKS bench_targets Qt6::Network RUNS lullwork-trainer timer_trainer)
+lullwork_benchmark(timer_trainer OPTIMISED FOLDER link/timer_trainer LINKS lullwork_jobs)
+target_precompile_headers(timer_trainer REUSE_FROM core_headers)
 
-add_executable(timer_trainer bench/link/timer_trainer.cpp)
-lullwork_compile_options(timer_trainer)
-target_link_libraries(timer_trainer PRIVATE lullwork_jobs)
-set(link_sources bench/link/main.cpp bench/link/shaped_line.cpp)
-set_source_files_properties(${link_sources} PROPERTIES COMPILE_OPTIONS -O2)
-add_executable(bench_link ${link_sources})
-lullwork_compile_options(bench_link)
-target_link_libraries(bench_link PRIVATE bench_targets Qt6::Network)
-add_dependencies(bench_link lullwork-trainer timer_trainer)
-
-add_executable(pc_with_gpus bench/methods/pc_with_gpus.cpp)
-lullwork_compile_options(pc_with_gpus)
-target_link_libraries(pc_with_gpus PRIVATE test_support)
-add_dependencies(pc_with_gpus lullwork-trainer)
-
-# It goes into the GPU kit, so it lies beside the trainers and needs only the shared libraries that it calls.
-add_executable(calibrate_audits bench/calibration/main.cpp bench/calibration/report.cpp bench/calibration/units.cpp)
-lullwork_compile_options(calibrate_audits)
+# This program goes into the GPU kit, so it lies beside the trainers and needs only the shared libraries that it calls.
+lullwork_benchmark(calibrate_audits OPTIMISED FOLDER calibration LINKS lullwork_methods)
+target_precompile_headers(calibrate_audits REUSE_FROM core_headers)
 target_include_directories(calibrate_audits SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
-target_link_libraries(calibrate_audits PRIVATE lullwork_methods)
 target_link_options(calibrate_audits PRIVATE LINKER:--as-needed)
 set_target_properties(calibrate_audits PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

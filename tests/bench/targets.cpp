@@ -15,10 +15,6 @@ void judge(bool met, const std::string& line) {
   std::cout << (met ? "met    " : "MISSED ") << line << '\n' << std::flush;
 }
 
-std::string at_most_line(const std::string& what, double figure, double target, const std::string& beside) {
-  return formatted("{}: {:.4g}, target at most {:.4g}{}", what, figure, target, beside);
-}
-
 }  // namespace
 
 void note(const std::string& text) { std::cout << "    " << text << '\n' << std::flush; }
@@ -28,19 +24,21 @@ void below(const std::string& what, double figure, double target, const char* un
 }
 
 void at_most(const std::string& what, double figure, double target, const std::string& beside) {
-  judge(figure <= target, at_most_line(what, figure, target, beside));
-}
-
-void known_miss_at_most(const std::string& what, double figure, double target, double ceiling,
-                        const std::string& beside) {
-  const std::string with_ceiling = formatted(", ceiling {:.4g}{}", ceiling, beside);
-  const bool is_known_miss = figure > target && figure <= ceiling;
-  if (!is_known_miss) return at_most(what, figure, target, with_ceiling);
-  std::cout << "known  " << at_most_line(what, figure, target, with_ceiling) << '\n' << std::flush;
+  judge(figure <= target, formatted("{}: {:.4g}, target at most {:.4g}{}", what, figure, target, beside));
 }
 
 void at_least(const std::string& what, double figure, double target) {
   judge(figure >= target, formatted("{}: {:.4g}, target at least {:.4g}", what, figure, target));
+}
+
+void known_miss(const std::string& what, double figure, double target, double ceiling, const std::string& beside) {
+  const std::string line =
+      formatted("{}: {:.4g}, target at most {:.4g}{}; ceiling {:.4g}", what, figure, target, beside, ceiling);
+  if (figure > target && figure <= ceiling) {
+    std::cout << "known miss " << line << '\n' << std::flush;
+  } else {
+    judge(figure <= std::min(target, ceiling), line);
+  }
 }
 
 void require(bool holds, const std::string& condition) {

@@ -10,10 +10,10 @@ namespace lullwork {
 void note(const std::string& text);
 void below(const std::string& what, double figure, double target, const char* unit);
 void at_most(const std::string& what, double figure, double target, const std::string& beside = "");
-// Use this for a target that is known to be missed. The benchmark then fails only if the figure exceeds the ceiling.
-void known_miss_at_most(const std::string& what, double figure, double target, double ceiling,
-                        const std::string& beside = "");
 void at_least(const std::string& what, double figure, double target);
+// Reports a figure that is known to lie above its target. The benchmark fails only if the figure passes the ceiling.
+// docs/measurements.md derives each ceiling from the measured figure.
+void known_miss(const std::string& what, double figure, double target, double ceiling, const std::string& beside = "");
 // A figure means nothing unless its case ran as described.
 void require(bool holds, const std::string& condition);
 

@@ -7,10 +7,10 @@
 #include "core/owner/admin/administration.h"
 #include "core/volunteer/cache/mirror_downloader.h"
 #include "core/volunteer/projects/project_client.h"
-#include "tests/support/certificates.h"
 #include "tests/support/checks.h"
-#include "tests/support/front_proxy.h"
-#include "tests/support/tampering.h"
+#include "tests/support/network/certificates.h"
+#include "tests/support/network/front_proxy.h"
+#include "tests/support/network/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -28,8 +28,9 @@ int direct_transfers_to_finish(const TestProject& project) {
   std::atomic<int> transfers = 0;
   VolunteerOptions options = project.volunteer();
   options.edges.adapt_transports = [&](const TransportFactory& real) {
-    return tampered(
-        real, [&](const TransportRequest& call, TransportResponse&) { transfers += call.upload_from || call.download_to ? 1 : 0; });
+    return tampered(real, [&](const TransportRequest& request, TransportResponse&) {
+      transfers += request.upload_from || request.download_to ? 1 : 0;
+    });
   };
   return donate(options, project.invite(), {}) ? transfers.load() : -1;
 }
@@ -57,11 +58,11 @@ class TestBucket : public QObject {
   std::string ask_store(const std::string& bucket, const BucketRequest& request, const std::string& body = "") const {
     const Path file = scratch_.path() / "body";
     write_file(file, body);
-    WebRequest call{.url = Bucket({origin_ + "/" + bucket}, keys_).presigned(request)};
-    if (request.method == "PUT") call.upload = FilePart{file, 0, std::ssize(body)};
-    const WebResponse answer = WebClient().send(request.method, call, {});
-    if (answer.status / 100 != 2) fail("The store answered {}: {}", answer.status, answer.body);
-    return answer.body;
+    WebRequest web_request{.url = Bucket({origin_ + "/" + bucket}, keys_).presigned(request)};
+    if (request.method == "PUT") web_request.upload = FilePart{file, 0, std::ssize(body)};
+    const WebResponse response = WebClient().send(request.method, web_request, {});
+    if (response.status / 100 != 2) fail("The store answered {}: {}", response.status, response.body);
+    return response.body;
   }
 
  private slots:

@@ -5,7 +5,7 @@
 #include "core/base/text/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
-#include "tests/support/topics.h"
+#include "tests/support/text/topics.h"
 
 using namespace lullwork;
 

@@ -6,8 +6,8 @@
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
-#include "tests/support/stranger.h"
 #include "tests/support/test_project.h"
+#include "tests/support/volunteers/scripted_volunteer.h"
 
 using namespace lullwork;
 
@@ -44,7 +44,7 @@ class TestStrangers : public QObject {
     TestProject project(6, {{"trust.checks", "on"}, {"volunteers", "4"}});
     const Path folder = project.folder().path();
     project.serve();
-    const Career cheat = work_as_stranger(project.invite(), folder, {Cheat::too_large});
+    const WorkRecord cheat = run_scripted_volunteer(project.invite(), folder, {Cheat::too_large});
     VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).credit_report({cheat.key, 0}).reason,
                     "The project redid unit");
     // The cheat was alone, and no round waits for the referee, so any round may contain its work.
@@ -89,7 +89,8 @@ class TestStrangers : public QObject {
     std::optional<Running> referee;
     if (!by_the_server) json_of({"referee", folder, Home(project.scratch() / "home").identity().public_key().hex()});
     project.serve();
-    auto cheat = std::async(std::launch::async, work_as_stranger, project.invite(), folder, Conduct{Cheat::wrong_data});
+    auto cheat = std::async(std::launch::async, run_scripted_volunteer, project.invite(), folder,
+                            VolunteerScript{Cheat::wrong_data});
     if (!by_the_server) {
       QVERIFY(QTest::qWaitFor([&] { return project.status().round >= 1; }, 60000));
       referee.emplace(donating(project));

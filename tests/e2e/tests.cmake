@@ -1,5 +1,5 @@
 lullwork_e2e_test(e2e/test_bad_input.cpp)
-lullwork_e2e_test(e2e/test_bucket.cpp small_proxy)
+lullwork_e2e_test(e2e/test_bucket.cpp front_proxy)
 lullwork_e2e_test(e2e/test_crowd.cpp)
 lullwork_e2e_test(e2e/test_joining.cpp)
 lullwork_e2e_test(e2e/test_methods.cpp)

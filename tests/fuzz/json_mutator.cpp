@@ -95,8 +95,8 @@ std::string with_a_name_changed(std::string input, Json& root, Random& random, c
   if (value.is_object() && !value.empty()) name = any_child(value, random).key();
   const std::string from = to_text(name);
   const std::string to = to_text(change_bytes(name));
-  for (size_t at = input.find(from); at != std::string::npos; at = input.find(from, at + to.size())) {
-    input.replace(at, from.size(), to);
+  for (size_t i = input.find(from); i != std::string::npos; i = input.find(from, i + to.size())) {
+    input.replace(i, from.size(), to);
   }
   return input;
 }

@@ -8,10 +8,10 @@
 #include "core/jobs/vulkan_cards.h"
 #include "core/protocol/invite.h"
 #include "core/protocol/messages/admin_messages.h"
-#include "core/protocol/messages/payloads.h"
-#include "core/protocol/messages/volunteer_messages.h"
-#include "core/protocol/messages/project_messages.h"
 #include "core/protocol/messages/credit_messages.h"
+#include "core/protocol/messages/payloads.h"
+#include "core/protocol/messages/project_messages.h"
+#include "core/protocol/messages/volunteer_messages.h"
 #include "core/protocol/mirrors.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/signing/key_chain.h"
@@ -155,21 +155,22 @@ ProjectStatus status() {
 
 std::vector<SignedAdminCommand> admin_commands() {
   const std::vector<AdminCommand> all = {admin::GetControls{},
-                                  admin::SetPaused{true, "Moving"},
-                                  admin::Extend{1000},
-                                  admin::SetAdmission{true},
-                                  admin::AddInvite{hash('a'), {"Club", 3600, 5}},
-                                  admin::RevokeInvite{1},
-                                  admin::ListInvites{1},
-                                  admin::SetBanned{"ab12", true},
-                                  admin::SetReferee{"ab12", true},
-                                  admin::ListAudits{1, "ab12"},
-                                  admin::RollBack{4},
-                                  admin::SetNameHidden{"ab12", true},
-                                  admin::ListVolunteers{PublicKey("ab12")}};
+                                         admin::SetPaused{true, "Moving"},
+                                         admin::Extend{1000},
+                                         admin::SetAdmission{true},
+                                         admin::AddInvite{hash('a'), {"Club", 3600, 5}},
+                                         admin::RevokeInvite{1},
+                                         admin::ListInvites{1},
+                                         admin::SetBanned{"ab12", true},
+                                         admin::SetReferee{"ab12", true},
+                                         admin::ListAudits{1, "ab12"},
+                                         admin::RollBack{4},
+                                         admin::SetNameHidden{"ab12", true},
+                                         admin::ListVolunteers{PublicKey("ab12")}};
   std::vector<SignedAdminCommand> sent;
   sent.reserve(all.size());
-  for (const AdminCommand& command : all) sent.push_back({.challenge = token('b'), .nonce = token('c'), .command = command});
+  for (const AdminCommand& command : all)
+    sent.push_back({.challenge = token('b'), .nonce = token('c'), .command = command});
   return sent;
 }
 
@@ -208,7 +209,8 @@ MessageKind nonces() {
 }
 
 MessageKind read_authorizations() {
-  const std::string example = read_authorization(fixed_key(), project(), "/v1/manifest", token('a', 2 * nonce_token_bytes));
+  const std::string example =
+      read_authorization(fixed_key(), project(), "/v1/manifest", token('a', 2 * nonce_token_bytes));
   const auto rewritten = [](std::string_view header) {
     if (!open_read_authorization(header, project(), "/v1/manifest")) fail("The header is of another scheme.");
     return std::string(header);
@@ -219,7 +221,8 @@ MessageKind read_authorizations() {
 MessageKind key_chains() {
   const PublicKey next = SigningKey(std::string(32, 'n')).public_key();
   return unsigned_message("succession", [](std::string_view body) { return decode_key_chain(body, project()); },
-               encode_key_chain, {{{project(), next}, {sign_envelope(fixed_key(), "successor", project(), {{"key", next}})}}});
+                          encode_key_chain,
+                          {{{project(), next}, {sign_envelope(fixed_key(), "successor", project(), {{"key", next}})}}});
 }
 
 std::string listed(const std::vector<std::string>& mirrors) {
@@ -248,41 +251,47 @@ std::vector<MessageKind> table() {
       signed_message("challenge", open_challenge, sign_challenge, {token('a')}),
       signed_message("order", open_admin_command, for_project, admin_commands()),
       signed_message("verdicts", open_credit_report, by_project,
-             {{project(), 1, Standing::quarantined, "Its result is another.", {{7, CreditState::voided, "It is a copy."}, {8, CreditState::earned}}}}),
+                     {{project(),
+                       1,
+                       Standing::quarantined,
+                       "Its result is another.",
+                       {{7, CreditState::voided, "It is a copy."}, {8, CreditState::earned}}}}),
       admin_results(),
       nonces(),
       read_authorizations(),
       key_chains(),
       unsigned_message("verdicts_path", parse_credit_query, [](const CreditQuery& query) { return path_of(query); },
-            {{project(), 7}}),
+                       {{project(), 7}}),
       unsigned_message("mirror", parse_mirror, std::identity(), {"https://example.org:8443/blobs"}),
       unsigned_message("bucket", parse_bucket, std::identity(), {"https://store.example/poems"}),
       unsigned_message("mirrors", parse_mirrors, listed, {{"https://example.org/blobs", "https://[::1]:1"}}),
-      unsigned_message("lease_answer", decode_lease_answer, as_answer,
-            {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
-             {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = RefusalCode::banned}}),
+      unsigned_message(
+          "lease_answer", decode_lease_answer, as_answer,
+          {{.manifest = signed_manifest, .unit = sign(fixed_key(), units().front())},
+           {.manifest = signed_manifest, .reason = "Not now", .paused = true, .refusal = RefusalCode::banned}}),
       unsigned_message("result_answer", decode_result_answer, as_answer,
-            {{.receipt = sign(fixed_key(), receipt)},
-             {.uploads = {{"delta", "/v1/a"}},
-              .received = {{"delta", 10}},
-              .pieces = {{"delta", {{"https://store.example/a?b", 10, 990}}}}}}),
-      unsigned_message("blob_address", decode_blob_address, as_answer, {{"https://store.example/a?b"}, {.coming = true}}),
+                       {{.receipt = sign(fixed_key(), receipt)},
+                        {.uploads = {{"delta", "/v1/a"}},
+                         .received = {{"delta", 10}},
+                         .pieces = {{"delta", {{"https://store.example/a?b", 10, 990}}}}}}),
+      unsigned_message("blob_address", decode_blob_address, as_answer,
+                       {{"https://store.example/a?b"}, {.coming = true}}),
       unsigned_message("profile_answer", decode_profile_answer, as_answer, {{true, 2}}),
       unsigned_message("lease_held", decode_lease_held, encode_lease_held, {true}),
       unsigned_message("joined", read_joined, [](bool) { return encode_joined(); }, {true}),
       unsigned_message("refusal", read_refusal, encode_refusal, {{RefusalCode::not_found, "There is no such unit."}}),
       unsigned_message("invite", parse_invite, std::mem_fn(&Invite::link),
-            {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), token('a', 32)}}),
+                       {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), token('a', 32)}}),
       unsigned_message("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
       unsigned_message("job", read_job, write_job, jobs()),
       unsigned_message("trainer_request", decode_request, encode_request,
-            {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
+                       {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
       unsigned_message("trainer_pace", read_pace, encode_pace, {0.5}),
       unsigned_message("trainer_event", decode_event, encode_event,
-            {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2}, TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}},
-             TrainerFailed{"Out of memory."}}),
+                       {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2},
+                        TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}}, TrainerFailed{"Out of memory."}}),
       unsigned_message("vulkan_cards", decode_vulkan_cards, encode_vulkan_cards,
-            {std::vector{VulkanCard{.name = "A card", .uuid = token('a', 32), .memory_bytes = 1 << 30}}}),
+                       {std::vector{VulkanCard{.name = "A card", .uuid = token('a', 32), .memory_bytes = 1 << 30}}}),
   };
 }
 

@@ -5,10 +5,10 @@
 #include "core/base/binary.h"
 #include "core/base/random.h"
 #include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/updates/evolution_strategies.h"
 #include "core/tensors/codecs/packed.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
+#include "core/tensors/updates/evolution_strategies.h"
 #include "tests/fuzz/target.h"
 
 namespace lullwork::fuzz {
@@ -37,10 +37,10 @@ void check_recoding(const TensorSet& tensors) {
     const std::vector<float>& others = again.at(name).values;
     double squares = 0;
     double misses = 0;
-    for (size_t at = 0; at < others.size(); ++at) {
-      const double value = tensor.values[at];
+    for (size_t i = 0; i < others.size(); ++i) {
+      const double value = tensor.values[i];
       squares += value * value;
-      misses += (value - others[at]) * (value - others[at]);
+      misses += (value - others[i]) * (value - others[i]);
     }
     require(misses <= squares, "Coding a delta again keeps it closer than zeros are.");
   }
@@ -48,13 +48,15 @@ void check_recoding(const TensorSet& tensors) {
 
 void check_es_update(std::string_view bytes) {
   const EsUpdate update = decode_es_update(bytes);
-  require(es_update_bytes(std::ssize(update.scores) / 2) == std::ssize(bytes), "An update's size follows from its pairs.");
+  require(es_update_bytes(std::ssize(update.scores) / 2) == std::ssize(bytes),
+          "An update's size follows from its pairs.");
   Tensor moved{{70}, std::vector<float>(70)};
   apply_es_update(update, "a", moved);
   const auto is_bounded = [&](float value) {
     return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * update.rate;
   };
-  require(std::ranges::all_of(moved.values, is_bounded), "An update moves a weight by a normal number within its rate.");
+  require(std::ranges::all_of(moved.values, is_bounded),
+          "An update moves a weight by a normal number within its rate.");
 }
 
 void check_packed(std::string_view bytes) {

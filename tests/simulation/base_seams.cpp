@@ -11,7 +11,7 @@ namespace {
 
 double steady_seconds() {
   const Machine* const machine = Machine::current();
-  return machine == nullptr ? 0 : machine->world.scheduler.now() + machine->steady_lead;
+  return machine == nullptr ? 0 : machine->world.scheduler.now() + machine->steady_offset;
 }
 
 }  // namespace
@@ -32,12 +32,12 @@ bool sleep_for(double seconds, const std::stop_token& stop) {
 int64_t unix_time() {
   constexpr int64_t beginning = 1'800'000'000;
   const Machine* const machine = Machine::current();
-  return beginning + (machine == nullptr ? 0 : static_cast<int64_t>(steady_seconds() + machine->wall_lead));
+  return beginning + (machine == nullptr ? 0 : static_cast<int64_t>(steady_seconds() + machine->wall_offset));
 }
 
 uint64_t fresh_random_number() {
   static std::atomic<uint64_t> outside = 0;
-  return Machine::current() == nullptr ? ++outside : Machine::current()->world.chance.next();
+  return Machine::current() == nullptr ? ++outside : Machine::current()->world.random.next();
 }
 
 void parallel_for(size_t count, int /*threads*/, const std::function<void(size_t index)>& action) {

@@ -4,17 +4,18 @@
 
 namespace lullwork {
 
-void BitRot::strike(Machine& machine, const Path& folder) {
+void BitRot::flip_bit(Machine& machine, const Path& folder) {
   if (!machine.is_up()) return;
   std::vector<std::pair<Path, std::string>> blobs;
   for (const auto& [path, bytes] : image_of(folder)) {
-    if (path.filename() == sha256(bytes).hex() && path.parent_path().filename() != "trash") blobs.emplace_back(path, bytes);
+    if (path.filename() == sha256(bytes).hex() && path.parent_path().filename() != "trash")
+      blobs.emplace_back(path, bytes);
   }
   if (blobs.empty()) return;
-  auto& [path, bytes] = blobs[world_.chance.below(blobs.size())];
+  auto& [path, bytes] = blobs[world_.random.below(blobs.size())];
   originals_[path] = bytes;
-  char& byte = bytes[world_.chance.below(bytes.size())];
-  byte = static_cast<char>(byte ^ (1 << world_.chance.below(8)));
+  char& byte = bytes[world_.random.below(bytes.size())];
+  byte = static_cast<char>(byte ^ (1 << world_.random.below(8)));
   machine.disk.overwrite(path, bytes);
   machine.count_fault(machine.name == "server" ? "rotten blobs on the server" : "rotten blobs on volunteers");
   machine.note(formatted("{} has rotted.", path.string()));

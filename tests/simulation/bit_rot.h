@@ -10,7 +10,7 @@ class BitRot {
   explicit BitRot(World& world) : world_(world) {}
 
   // Flips one bit in a blob under the folder. That is a server's blob, or an input or result in a volunteer's cache.
-  void strike(Machine& machine, const Path& folder);
+  void flip_bit(Machine& machine, const Path& folder);
   // Restores the damaged files that the text names, as the owner would after reading /healthz.
   void restore_named(Machine& machine, const std::string& text) const;
   // Returns the content that each damaged file had before.

@@ -27,9 +27,9 @@ class Disk {
 
   // Returns what a crash leaves. Each directory entry and each content that was not synced survives with the given
   // probability, and a content may also be torn.
-  DiskImage after_crash(double kept_share, Random& chance) const;
+  DiskImage after_crash(double survival_probability, Random& random) const;
   // Replaces everything in the folder with the image, which then counts as synced.
-  void lay_out(const DiskImage& image);
+  void reset_to(const DiskImage& image);
 
  private:
   struct Content {

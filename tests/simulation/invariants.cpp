@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/coordinator/project_status.h"
 #include "core/crypto/sha256.h"
 #include "core/tensors/updates/update_chain.h"
 #include "core/volunteer/history/history.h"
@@ -65,27 +66,29 @@ int64_t check_credit(const Ledger& ledger, const Home& home, const PublicKey& pr
     if (!units.insert(entry.unit).second) fail("{} has unit {} twice.", name, entry.unit);
     earned += entry.tokens;
   }
-  const std::vector<VolunteerRecord> found = ledger.volunteers().with_key_prefix(home.existing_identity().public_key(), 1);
-  const VolunteerRecord person = found.empty() ? VolunteerRecord{.standing = Standing::probation} : found.front();
-  if (person.standing != Standing::probation && person.standing != Standing::trusted) fail("{} is {}.", name, person.standing);
-  if (person.earned_tokens != earned || history.earned_tokens() != earned) {
+  const std::vector<VolunteerRecord> found =
+      ledger.volunteers().with_key_prefix(home.existing_identity().public_key().hex(), 1);
+  const VolunteerRecord record = found.empty() ? VolunteerRecord{.standing = Standing::probation} : found.front();
+  if (record.standing != Standing::probation && record.standing != Standing::trusted)
+    fail("{} is {}.", name, record.standing);
+  if (record.earned_tokens != earned || history.earned_tokens() != earned) {
     fail("{}'s units earned {} tokens. The server credits {}, and its history sums {}.", name, earned,
-         person.earned_tokens, history.earned_tokens());
+         record.earned_tokens, history.earned_tokens());
   }
   return earned;
 }
 
 }  // namespace
 
-void check_invariants(const Stage& stage, int volunteers, const std::vector<std::string>& receipts,
+void check_invariants(const Fixture& fixture, int volunteers, const std::vector<std::string>& receipts,
                       const DiskImage& before_rot, Counts& counts) {
-  const ProjectSetup& setup = stage.setup(true);
+  const ProjectSetup& setup = fixture.setup(true);
   Ledger ledger(setup.ledger);
   check_receipts(ledger, receipts, setup, counts);
-  check_chain(ledger, setup.blobs, stage.first_weights(), before_rot);
+  check_chain(ledger, setup.blobs, fixture.first_weights(), before_rot);
   int64_t earned = 0;
   for (int number = 0; number < volunteers; ++number)
-    earned += check_credit(ledger, Home(stage.home(number)), setup.key_chain.name(), before_rot);
+    earned += check_credit(ledger, Home(fixture.home(number)), setup.key_chain.name(), before_rot);
   const ProjectStatus status = read_status(ledger, setup.description, setup.workload);
   if (status.credited_tokens != earned)
     fail("The project has credited {} tokens, and its volunteers have {}.", status.credited_tokens, earned);

@@ -21,12 +21,12 @@ struct PendingFaults {
 class Machine {
  public:
   // While a Scope exists, the current thread's clocks, writes and trainers belong to the machine.
-  class Presence {
+  class Scope {
    public:
-    explicit Presence(Machine* machine);
-    ~Presence();
-    Presence(const Presence&) = delete;
-    Presence& operator=(const Presence&) = delete;
+    explicit Scope(Machine* machine);
+    ~Scope();
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
 
    private:
     Machine* before_;
@@ -39,10 +39,10 @@ class Machine {
   static Machine*& current();
 
   // Runs the program until it returns without a crash, or until the run ends. A crash stops the program's token.
-  void keep_running(const std::function<void(const std::stop_token& life)>& program);
+  void run_with_restarts(const std::function<void(const std::stop_token& life)>& program);
   // Kills the process or cuts the power, at random.
   void crash();
-  void crash(double kept_share);
+  void crash(double survival_probability);
   // A machine that has crashed goes on for a moment, but nothing that it does then is seen or kept.
   bool is_up() const { return !life_.stop_requested(); }
   std::stop_token life() const { return life_.get_token(); }
@@ -51,15 +51,15 @@ class Machine {
 
   bool disk_is_full() const { return world.scheduler.now() < faults.disk_full_until; }
   // Applies the pending faults to one write. Returns zero, or the errno with which the write fails.
-  int meet_write();
+  int apply_write_faults();
 
   World& world;
   const std::string name;
   Disk disk;
   PendingFaults faults;
   // The machine's clocks are this many seconds ahead of the scheduler's.
-  double steady_lead = 0;
-  double wall_lead = 0;
+  double steady_offset = 0;
+  double wall_offset = 0;
   double tokens_per_second = 1000;
 
  private:

@@ -10,18 +10,18 @@ using namespace lullwork;
 namespace {
 
 int run_seeds(const std::vector<std::string>& arguments) {
-  const std::map<std::string, Plant> plants = {{"none", Plant::none},
-                                               {"unsynced-blobs", Plant::unsynced_blobs},
-                                               {"unsynced-databases", Plant::unsynced_databases},
-                                               {"double-credit", Plant::double_credit}};
+  const std::map<std::string, PlantedBug> bugs = {{"none", PlantedBug::none},
+                                                  {"unsynced-blobs", PlantedBug::unsynced_blobs},
+                                                  {"unsynced-databases", PlantedBug::unsynced_databases},
+                                                  {"double-credit", PlantedBug::double_credit}};
   const uint64_t first = std::stoull(arguments.at(0));
   const uint64_t count = arguments.size() > 1 ? std::stoull(arguments[1]) : 1;
-  const Plant plant = plants.at(arguments.size() > 2 ? arguments[2] : "none");
-  const Stage stage;
+  const PlantedBug bug = bugs.at(arguments.size() > 2 ? arguments[2] : "none");
+  const Fixture fixture;
   Counts counts;
   Json broken = Json::array();
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    const RunRecord record = simulate(stage, seed, plant);
+    const RunRecord record = simulate(fixture, seed, bug);
     if (count == 1) std::cerr << record.trace;
     for (const auto& [what, times] : record.counts) counts[what] += times;
     if (!record.broken.empty()) broken.push_back({{"seed", seed}, {"how", record.broken}});

@@ -4,8 +4,9 @@
 #include <fstream>
 
 #include "core/base/process/signals.h"
-#include "core/protocol/refusal.h"
 #include "core/protocol/messages/work_messages.h"
+#include "core/protocol/refusal.h"
+#include "core/server/refusal_responses.h"
 
 namespace lullwork {
 namespace {
@@ -24,7 +25,9 @@ void store_upload(const std::optional<UploadSlot>& slot, int64_t offset, const s
 class Network::Wire : public Transport {
  public:
   explicit Wire(Network& network) : network_(network) {}
-  TransportResponse send(const TransportRequest& call, const std::stop_token& stop) override { return network_.send(call, stop); }
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    return network_.send(request, stop);
+  }
 
  private:
   Network& network_;
@@ -62,8 +65,8 @@ TransportFactory Network::transports() {
   return [this](const std::string& /*tls_pin*/) { return std::make_unique<Wire>(*this); };
 }
 
-bool Network::strikes(double probability, const char* fault) {
-  if (world_.is_calm || !world_.happens(probability)) return false;
+bool Network::fault_happens(double probability, const char* fault) {
+  if (world_.faults_stopped || !world_.happens(probability)) return false;
   Machine::current()->count_fault(fault);
   return true;
 }
@@ -77,31 +80,33 @@ void Network::travel(double seconds, const std::stop_token& stop) {
     throw NetworkError("The line is down.");
 }
 
-TransportResponse Network::send(const TransportRequest& call, const std::stop_token& stop) {
-  const auto delay = [&] { return world_.between(0.01, strikes(weather_.long_delay, "long delays") ? 30 : 0.3); };
-  Packet packet{{call.method, call.url.substr(call.url.find("/v1/")), call.json}, call.offset};
-  packet.request.authorization = call.authorization;
-  if (call.upload_from)
-    packet.request.body = read_file(*call.upload_from).substr(0, call.upload_end).substr(call.offset);
+TransportResponse Network::send(const TransportRequest& request, const std::stop_token& stop) {
+  const auto delay = [&] {
+    return world_.between(0.01, fault_happens(fault_rates_.long_delay, "long delays") ? 30 : 0.3);
+  };
+  Packet packet{{request.method, request.url.substr(request.url.find("/v1/")), request.json}, request.offset};
+  packet.request.authorization = request.authorization;
+  if (request.upload_from)
+    packet.request.body = read_file(*request.upload_from).substr(0, request.upload_end).substr(request.offset);
   travel(delay(), stop);
-  if (strikes(weather_.loss / 2, "answers of a proxy")) {
+  if (fault_happens(fault_rates_.loss / 2, "answers of a proxy")) {
     constexpr std::array statuses = {200, 403, 404, 413};
-    TransportResponse page{statuses.at(world_.chance.below(statuses.size())), "<html>Just a moment...</html>"};
-    if (call.download_to && page.status == 200) throw NetworkError("A web page came in place of the blob.");
+    TransportResponse page{statuses.at(world_.random.below(statuses.size())), "<html>Just a moment...</html>"};
+    if (request.download_to && page.status == 200) throw NetworkError("A web page came in place of the blob.");
     return page;
   }
-  if (strikes(weather_.repeat, "repeated requests")) send_astray(packet);
-  if (strikes(weather_.loss, "lost or overtaken requests")) {
-    if (call.upload_from) packet.request.body.resize(world_.chance.below(packet.request.body.size() + 1));
-    packet.cut = call.upload_from.has_value();
-    if (packet.cut || world_.happens(0.5)) send_astray(packet);
+  if (fault_happens(fault_rates_.repeat, "repeated requests")) deliver_later(packet);
+  if (fault_happens(fault_rates_.loss, "lost or overtaken requests")) {
+    if (request.upload_from) packet.request.body.resize(world_.random.below(packet.request.body.size() + 1));
+    packet.cut = request.upload_from.has_value();
+    if (packet.cut || world_.happens(0.5)) deliver_later(packet);
     throw NetworkError("The connection broke.");
   }
-  HttpResponse response = answer_to(packet, call.idle_timeout_seconds, stop);
+  HttpResponse response = response_to_packet(packet, request.idle_timeout_seconds, stop);
   travel(delay(), stop);
-  const bool lost = strikes(weather_.loss, "lost answers");
-  if (lost) response.body.resize(world_.chance.below(response.body.size() + 1));
-  if (call.download_to && response.status == 200) take_download(call, response.body);
+  const bool lost = fault_happens(fault_rates_.loss, "lost answers");
+  if (lost) response.body.resize(world_.random.below(response.body.size() + 1));
+  if (request.download_to && response.status == 200) take_download(request, response.body);
   if (lost) throw NetworkError("The connection broke.");
   if (packet.request.path == "/v1/result" && response.status == 200) {
     if (const auto receipt = decode_result_answer(response.body).receipt) receipts_.push_back(*receipt);
@@ -109,14 +114,14 @@ TransportResponse Network::send(const TransportRequest& call, const std::stop_to
   return {response.status, std::move(response.body)};
 }
 
-HttpResponse Network::answer_to(const Packet& packet, double patience, const std::stop_token& stop) {
+HttpResponse Network::response_to_packet(const Packet& packet, double timeout_seconds, const std::stop_token& stop) {
   const auto exchange = std::make_shared<Exchange>(server_, packet.offset);
   arrive(packet, exchange);
   if (!exchange->response && handlers_) {
     const CombinedStop ended(server_.life(), Machine::current()->life());
     const CombinedStop given_up(ended.token(), stop);
     const CombinedStop over(given_up.token(), exchange->answered.get_token());
-    world_.scheduler.sleep(patience, over.token());
+    world_.scheduler.sleep(timeout_seconds, over.token());
   }
   exchange->gone = true;
   if (stop.stop_requested()) throw Stopped();
@@ -125,14 +130,14 @@ HttpResponse Network::answer_to(const Packet& packet, double patience, const std
   return *response;
 }
 
-void Network::take_download(const TransportRequest& call, std::string_view bytes) {
-  const Path path = call.download_to.value_or("");
-  std::ofstream file(path, std::ios::binary | (call.offset > 0 ? std::ios::in : std::ios::trunc));
-  if (!(file.seekp(call.offset) << bytes).flush()) fail("Cannot write {}.", path.string());
+void Network::take_download(const TransportRequest& request, std::string_view bytes) {
+  const Path path = request.download_to.value_or("");
+  std::ofstream file(path, std::ios::binary | (request.offset > 0 ? std::ios::in : std::ios::trunc));
+  if (!(file.seekp(request.offset) << bytes).flush()) fail("Cannot write {}.", path.string());
 }
 
 // The packet arrives later, when nobody is waiting for its response.
-void Network::send_astray(const Packet& packet) {
+void Network::deliver_later(const Packet& packet) {
   world_.scheduler.spawn([this, packet, delay = world_.between(0, world_.happens(0.5) ? 1 : 60)] {
     if (!world_.scheduler.sleep(delay, world_.end.get_token())) return;
     const auto exchange = std::make_shared<Exchange>(server_, packet.offset);
@@ -143,7 +148,7 @@ void Network::send_astray(const Packet& packet) {
 
 void Network::arrive(const Packet& packet, const std::shared_ptr<Exchange>& exchange) {
   if (!handlers_ || !server_.is_up()) return;
-  const Machine::Presence there(&server_);
+  const Machine::Scope there(&server_);
   const HttpRequest& request = packet.request;
   try {
     if (request.method == "PUT") store_upload(handlers_->upload_slot(request.path), packet.offset, request.body);

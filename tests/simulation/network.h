@@ -9,7 +9,7 @@
 namespace lullwork {
 
 // These are the probabilities that a fault hits one message.
-struct Weather {
+struct NetworkFaultRates {
   double loss = 0;
   double repeat = 0;
   double long_delay = 0;
@@ -17,7 +17,7 @@ struct Weather {
 
 class Network {
  public:
-  Network(Machine& server, Weather weather) : server_(server), weather_(weather) {}
+  Network(Machine& server, NetworkFaultRates fault_rates) : server_(server), fault_rates_(fault_rates) {}
 
   // The handlers receive every request until close() is called.
   void listen(HttpHandlers handlers) { handlers_ = std::move(handlers); }
@@ -37,17 +37,17 @@ class Network {
     bool cut = false;
   };
 
-  TransportResponse send(const TransportRequest& call, const std::stop_token& stop);
-  HttpResponse answer_to(const Packet& packet, double patience, const std::stop_token& stop);
-  void take_download(const TransportRequest& call, std::string_view bytes);
-  void send_astray(const Packet& packet);
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop);
+  HttpResponse response_to_packet(const Packet& packet, double timeout_seconds, const std::stop_token& stop);
+  void take_download(const TransportRequest& request, std::string_view bytes);
+  void deliver_later(const Packet& packet);
   void arrive(const Packet& packet, const std::shared_ptr<Exchange>& exchange);
   void travel(double seconds, const std::stop_token& stop);
-  bool strikes(double probability, const char* fault);
+  bool fault_happens(double probability, const char* fault);
 
   Machine& server_;
   World& world_ = server_.world;
-  Weather weather_;
+  NetworkFaultRates fault_rates_;
   std::optional<HttpHandlers> handlers_;
   std::vector<std::string> receipts_;
 };

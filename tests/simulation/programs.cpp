@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "core/coordinator/owner_jobs.h"
-#include "core/server/routes.h"
 #include "core/coordinator/trust/referee.h"
-#include "core/volunteer/work/project_session.h"
+#include "core/server/routes.h"
 #include "core/volunteer/projects/pending_credit.h"
+#include "core/volunteer/work/project_session.h"
 
 namespace lullwork {
 namespace {
@@ -31,7 +31,7 @@ class SimulatedService {
       wake_on_change();
     };
     network.listen(std::move(handlers));
-    keep_doing([this] { keep_books(); });
+    keep_doing([this] { tick(); });
     keep_doing([this] { jobs_.run_queued(life_); });
     keep_doing([this] { referee_.replay_waiting(life_); });
     while (tasks_ > 0) sleep_for(machine_.is_up() ? HUGE_VAL : 0.01, machine_.is_up() ? life_ : std::stop_token());
@@ -39,25 +39,27 @@ class SimulatedService {
   }
 
  private:
-  void keep_books() {
+  void tick() {
     try {
-      routes_.keep_books();
+      routes_.tick();
     } catch (const Error& error) {
-      routes_.report("Could not keep the books.", error);
+      routes_.log_error("Could not keep the books.", error);
     }
     routes_.require_healthy();
-    machine_.world.health = routes_.shared().with([](Coordinator& books, double) { return books.describe_damage(); });
+    machine_.world.health =
+        routes_.shared().with([](Coordinator& coordinator, double) { return coordinator.damage().describe(); });
   }
 
   void wake_on_change() {
-    const int64_t changes = routes_.shared().with([](Coordinator& books, double) { return books.changes(); });
+    const int64_t changes =
+        routes_.shared().with([](Coordinator& coordinator, double) { return coordinator.changes(); });
     if (std::exchange(changes_seen_, changes) != changes) std::exchange(changed_, {}).request_stop();
   }
 
   void keep_doing(const std::function<void()>& turn) {
     ++tasks_;
     machine_.world.scheduler.spawn([this, turn] {
-      const Machine::Presence here(&machine_);
+      const Machine::Scope here(&machine_);
       try {
         while (!life_.stop_requested()) {
           const CombinedStop woken(changed_.get_token(), life_);
@@ -84,14 +86,14 @@ class SimulatedService {
 };
 
 // Does what DeviceWorker does with a single project. Returns the seconds to sleep afterwards.
-double take_turn(ProjectSession& seat, const Permit& permit) {
-  seat.clean_up();
-  if (seat.can_deliver()) {
-    seat.deliver(permit);
-  } else if (!permit.training.stop_requested() && seat.can_work(permit)) {
-    seat.work(permit, false);
+double take_turn(ProjectSession& session, const Permit& permit) {
+  session.clean_up();
+  if (session.can_deliver()) {
+    session.deliver(permit);
+  } else if (!permit.training.stop_requested() && session.can_work(permit)) {
+    session.work(permit, false);
   } else {
-    return std::clamp(seat.seconds_until_due(), 1.0, 10.0);
+    return std::clamp(session.seconds_until_due(), 1.0, 10.0);
   }
   return 0.001;
 }
@@ -107,26 +109,27 @@ void run_server(ProjectSetup setup, Network& network, const std::stop_token& lif
 
 void run_volunteer(const Path& home, Network& network, const std::stop_source& idleness, const std::stop_token& life) {
   const Machine& machine = *Machine::current();
-  VolunteerContext workshop({.home = home,
-                     .overrides = {.device = "cpu", .threads = 1},
-                     .log = [&](const std::string& line) { machine.note(line); },
-                     .edges = {.adapt_transports = [&](const TransportFactory&) { return network.transports(); }}});
-  if (!workshop.history_problem.empty()) machine.world.break_invariant(workshop.history_problem);
-  const DeviceInfo device{.id = "cpu", .name = "CPU", .backends = {{.id = "cpu"}}};
-  DeviceContext bench{workshop, device, DeviceTrainer(workshop, device), [] { return 1.0; }, [](const WorkStatus&) {}};
-  const SharedMembership project = workshop.projects.all().at(0);
-  ProjectSession seat(bench, project);
+  VolunteerContext volunteer(
+      {.home = home,
+       .overrides = {.device = "cpu", .threads = 1},
+       .log = [&](const std::string& line) { machine.note(line); },
+       .edges = {.adapt_transports = [&](const TransportFactory&) { return network.transports(); }}});
+  if (!volunteer.history_problem.empty()) machine.world.break_invariant(volunteer.history_problem);
+  const DeviceInfo info{.id = "cpu", .name = "CPU", .backends = {{.id = "cpu"}}};
+  DeviceContext device{volunteer, info, DeviceTrainer(volunteer, info), [] { return 1.0; }, [](const WorkStatus&) {}};
+  const SharedMembership project = volunteer.projects.all().at(0);
+  ProjectSession session(device, project);
   for (double rest = 0; sleep_for(rest, life);) {
     try {
-      rest = take_turn(seat, {.decision = {.may_lease = true}, .training = idleness.get_token(), .uploading = life});
-      if (const std::string problem = project->problem_of(device.key()); !problem.empty() && machine.is_up())
+      rest = take_turn(session, {.decision = {.may_lease = true}, .training = idleness.get_token(), .uploading = life});
+      if (const std::string problem = project->problem_of(info.key()); !problem.empty() && machine.is_up())
         return machine.world.break_invariant(formatted("{} cannot go on unaided. {}", machine.name, problem));
-      if (!seat.is_unneeded()) continue;
-      ProjectClient client = project->client(workshop.transports, life);
-      update_pending_credit(workshop, *project, client);
+      if (!session.is_unneeded()) continue;
+      ProjectClient client = project->client(volunteer.transports, life);
+      update_pending_credit(volunteer, *project, client);
       if (project->view().pending_units == 0) return;
     } catch (const Error& error) {
-      bench.trainer.end();
+      device.trainer.end();
       machine.note(error.what());
       rest = 10;
     }

@@ -26,18 +26,18 @@ struct Pc {
 
 class Run {
  public:
-  Run(const Stage& stage, World& world) : stage_(stage), world_(world), network_(add_server(), weather()) {}
+  Run(const Fixture& fixture, World& world) : fixture_(fixture), world_(world), network_(add_server(), fault_rates()) {}
 
   void play() {
-    const int volunteers = at_work_ = 1 + static_cast<int>(world_.chance.below(Stage::homes));
+    const int volunteers = at_work_ = 1 + static_cast<int>(world_.random.below(Fixture::homes));
     start_server();
-    for (int number = 0; number < volunteers; ++number) start_volunteer(stage_.home(number));
-    world_.scheduler.spawn([this] { direct(); });
+    for (int number = 0; number < volunteers; ++number) start_volunteer(fixture_.home(number));
+    world_.scheduler.spawn([this] { inject_faults(); });
     world_.scheduler.spawn([this] { restore_lost_blobs(); });
     world_.scheduler.run();
     try {
       if (world_.broken.empty())
-        check_invariants(stage_, volunteers, network_.receipts(), rot_.originals(), world_.counts);
+        check_invariants(fixture_, volunteers, network_.receipts(), rot_.originals(), world_.counts);
     } catch (const std::exception& error) {
       world_.break_invariant(error.what());
     }
@@ -45,48 +45,49 @@ class Run {
 
  private:
   Pc& add_pc(const Path& folder) {
-    pcs_.push_back({Machine(world_, folder.filename().string(), folder, stage_.image_of_folder(folder)), folder});
+    pcs_.push_back({Machine(world_, folder.filename().string(), folder, fixture_.image_of_folder(folder)), folder});
     pcs_.back().machine.tokens_per_second = world_.between(15, 60);
     return pcs_.back();
   }
 
   Machine& add_server() {
-    Machine& server = add_pc(stage_.project()).machine;
-    if (world_.plant == Plant::double_credit) {
-      stage_.plant_double_credit();
-      server.disk.lay_out(image_of(stage_.project()));
+    Machine& server = add_pc(fixture_.project()).machine;
+    if (world_.bug == PlantedBug::double_credit) {
+      fixture_.plant_double_credit();
+      server.disk.reset_to(image_of(fixture_.project()));
     }
     return server;
   }
 
   // Each kind is absent from some runs, so that the others get further.
-  Weather weather() {
+  NetworkFaultRates fault_rates() {
     const auto any = [&](double most) { return world_.happens(0.6) ? world_.between(0, most) : 0; };
     return {any(0.1), any(0.1), any(0.05)};
   }
 
   void start_server() {
-    ProjectSetup setup = stage_.setup(world_.happens(0.6));
+    ProjectSetup setup = fixture_.setup(world_.happens(0.6));
     if (world_.happens(0.25)) setup.seats = {2, 1};
     world_.scheduler.spawn([this, setup] {
-      pcs_.front().machine.keep_running([&](const std::stop_token& life) { run_server(setup, network_, life); });
+      pcs_.front().machine.run_with_restarts([&](const std::stop_token& life) { run_server(setup, network_, life); });
     });
   }
 
   void start_volunteer(const Path& home) {
     world_.scheduler.spawn([this, home, &pc = add_pc(home)] {
-      pc.machine.keep_running([&](const std::stop_token& life) { run_volunteer(home, network_, pc.idleness, life); });
+      pc.machine.run_with_restarts(
+          [&](const std::stop_token& life) { run_volunteer(home, network_, pc.idleness, life); });
       if (--at_work_ == 0) world_.end.request_stop();
     });
   }
 
-  void direct() {
+  void inject_faults() {
     const std::stop_token end = world_.end.get_token();
-    const double calm_at = world_.between(20, 300);
+    const double faults_stop_at = world_.between(20, 300);
     const double longest_gap = world_.between(5, 40);
-    while (world_.scheduler.sleep(world_.between(0, longest_gap), end) && world_.scheduler.now() < calm_at)
-      strike(pcs_.at(world_.happens(0.3) ? 0 : world_.chance.below(pcs_.size())));
-    world_.is_calm = true;
+    while (world_.scheduler.sleep(world_.between(0, longest_gap), end) && world_.scheduler.now() < faults_stop_at)
+      inject_fault(pcs_.at(world_.happens(0.3) ? 0 : world_.random.below(pcs_.size())));
+    world_.faults_stopped = true;
     world_.note("world", "The faults stop.");
     if (world_.scheduler.sleep(seconds_to_finish, end)) world_.break_invariant("The project did not finish.");
     world_.end.request_stop();
@@ -99,13 +100,13 @@ class Run {
     }
   }
 
-  void strike(Pc& pc) {
+  void inject_fault(Pc& pc) {
     Machine& machine = pc.machine;
-    const auto soon = [&](uint64_t most) { return static_cast<int64_t>(world_.chance.below(most)); };
+    const auto soon = [&](uint64_t most) { return static_cast<int64_t>(world_.random.below(most)); };
     const double a_while_on = world_.scheduler.now() + world_.between(1, 90);
-    const uint64_t kind = world_.chance.below(has_rot_ ? 14 : 10);
+    const uint64_t kind = world_.random.below(has_rot_ ? 14 : 10);
     if (kind >= 10) {
-      rot_.strike(machine, pc.folder);
+      rot_.flip_bit(machine, pc.folder);
     } else if (kind < 1) {
       machine.crash();
     } else if (kind < 4) {
@@ -116,8 +117,8 @@ class Run {
       if (pc.killed_trainers++ < most_failures) machine.faults.steps_until_trainer_dies = soon(4);
     } else if (kind == 7) {
       machine.count_fault("clock jumps");
-      world_.happens(0.5) ? machine.steady_lead += world_.between(1, 500)
-                          : machine.wall_lead = world_.between(-1e7, 1e7);
+      world_.happens(0.5) ? machine.steady_offset += world_.between(1, 500)
+                          : machine.wall_offset = world_.between(-1e7, 1e7);
     } else if (kind == 8) {
       machine.count_fault("outages");
       machine.faults.offline_until = a_while_on;
@@ -133,7 +134,7 @@ class Run {
     }
   }
 
-  const Stage& stage_;
+  const Fixture& fixture_;
   World& world_;
   // The first PC is the server.
   std::deque<Pc> pcs_;
@@ -145,12 +146,12 @@ class Run {
 
 }  // namespace
 
-RunRecord simulate(const Stage& stage, uint64_t seed, Plant plant) {
-  World world{Random(Random(seed).next()), plant};
-  Run(stage, world).play();
+RunRecord simulate(const Fixture& fixture, uint64_t seed, PlantedBug bug) {
+  World world{Random(Random(seed).next()), bug};
+  Run(fixture, world).play();
   // The folder's name differs from process to process.
-  const std::string root = stage.root().string();
-  for (size_t at = 0; (at = world.trace.find(root, at)) != std::string::npos;) world.trace.erase(at, root.size());
+  const std::string root = fixture.root().string();
+  for (size_t i = 0; (i = world.trace.find(root, i)) != std::string::npos;) world.trace.erase(i, root.size());
   return {std::move(world.trace), std::move(world.broken), std::move(world.counts)};
 }
 

@@ -1,7 +1,7 @@
 // In one run, a seed chooses the volunteers and the faults. After the faults have stopped, the project must finish.
 #pragma once
 
-#include "tests/simulation/stage.h"
+#include "tests/simulation/fixture.h"
 #include "tests/simulation/world.h"
 
 namespace lullwork {
@@ -13,6 +13,6 @@ struct RunRecord {
   Counts counts;
 };
 
-RunRecord simulate(const Stage& stage, uint64_t seed, Plant plant);
+RunRecord simulate(const Fixture& fixture, uint64_t seed, PlantedBug bug);
 
 }  // namespace lullwork

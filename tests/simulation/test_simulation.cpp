@@ -36,13 +36,13 @@ class TestSimulation : public QObject {
   }
   void a_planted_bug_is_caught_and_replays_from_its_seed() {
     QFETCH(const QString, sign);
-    const std::string plant = QTest::currentDataTag();
-    const Json broken = simulate({"0", "30", plant}).json().at("broken");
+    const std::string bug = QTest::currentDataTag();
+    const Json broken = simulate({"0", "30", bug}).json().at("broken");
     const auto caught = std::ranges::find_if(broken, [&](const Json& run) {
       return run.at("how").get<std::string>().find(sign.toStdString()) != std::string::npos;
     });
     QVERIFY2(caught != broken.end(), broken.dump().c_str());
-    const Words again = {caught->at("seed").dump(), "1", plant};
+    const Words again = {caught->at("seed").dump(), "1", bug};
     const Finished replay = simulate(again);
     QCOMPARE(replay.json().at("broken").at(0), *caught);
     VERIFY_CONTAINS(replay.err, "FAULT");

@@ -16,9 +16,9 @@ namespace lullwork {
 namespace {
 
 constexpr int killed_status = 137;
-constexpr int64_t steps = 3;
+constexpr int64_t steps_per_job = 3;
 
-struct StandIn {
+struct FakeTrainer {
   std::stop_source death;
   std::deque<TrainerEvent> events = {TrainerReady{"cpu", "fp32"}};
   TrainerRequest request;
@@ -26,31 +26,30 @@ struct StandIn {
   std::map<Hash, std::string> inputs;
 };
 
-std::map<const ChildProcess*, StandIn>& stand_ins() {
-  static std::map<const ChildProcess*, StandIn> all;
+std::map<const ChildProcess*, FakeTrainer>& fake_trainers() {
+  static std::map<const ChildProcess*, FakeTrainer> all;
   return all;
 }
 
-Random chance_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text).hex()), 0)); }
+Random random_from(const std::string& text) { return Random(number_at<uint64_t>(from_hex(sha256(text).hex()), 0)); }
 
 // The deltas of one round have a component in common, as honest deltas do.
 JobOutput train(const TrainJob& job) {
-  Random common = chance_from(job.model.weights.hex());
-  Random own = chance_from(job_to_text(job));
-  const double stride = screening_of(job).expected_norm;
+  Random common = random_from(job.model.weights.hex());
+  Random own = random_from(job_to_text(job));
+  const double expected_norm = screening_of(job).expected_norm;
   TensorSet delta = zeros(job.trained_layout());
   for (auto& [name, tensor] : delta) {
-    for (float& value : tensor.values) value = static_cast<float>(stride * (common.uniform() + own.uniform() - 1));
+    for (float& value : tensor.values)
+      value = static_cast<float>(expected_norm * (common.uniform() + own.uniform() - 1));
   }
   return {{{"delta", encode_delta(delta)}}, {{"loss", 3}}};
 }
 
-JobOutput fold_round(const AggregateJob& job, const std::map<Hash, std::string>& blobs) {
-  const auto any = [&](const std::optional<Hash>& hash) {
-    return hash ? std::string_view(blobs.at(*hash)) : "";
-  };
+JobOutput aggregate_round(const AggregateJob& job, const std::map<Hash, std::string>& blobs) {
+  const auto any = [&](const std::optional<Hash>& hash) { return hash ? std::string_view(blobs.at(*hash)) : ""; };
   AggregateInputs inputs{blobs.at(job.weights),        any(job.momentum_blob),          any(job.residual_blob), {},
-                    static_cast<float>(job.rate), static_cast<float>(job.momentum)};
+                         static_cast<float>(job.rate), static_cast<float>(job.momentum)};
   for (const WeightedDelta& delta : job.deltas)
     inputs.deltas.emplace_back(CodedDelta(blobs.at(delta.blob)), 1 / static_cast<float>(job.deltas.size()));
   JobOutput output;
@@ -60,7 +59,7 @@ JobOutput fold_round(const AggregateJob& job, const std::map<Hash, std::string>&
   return output;
 }
 
-JobOutput output_of(const StandIn& trainer, const Machine& machine) {
+JobOutput output_of(const FakeTrainer& trainer, const Machine& machine) {
   const TrainerRequest& request = trainer.request;
   const std::map<Hash, std::string>& blobs = trainer.inputs;
   for (const auto& [hash, file] : request.files) {
@@ -68,11 +67,11 @@ JobOutput output_of(const StandIn& trainer, const Machine& machine) {
     if (sha256(blobs.at(hash)) != hash) machine.world.break_invariant(machine.name + " computed on a damaged blob.");
   }
   if (const auto* job = std::get_if<TrainJob>(&request.job)) return train(*job);
-  if (const auto* job = std::get_if<AggregateJob>(&request.job)) return fold_round(*job, blobs);
+  if (const auto* job = std::get_if<AggregateJob>(&request.job)) return aggregate_round(*job, blobs);
   return {.scores = {{"loss", 3}, {"tokens", 1}, {"tokens_per_second", machine.tokens_per_second}}};
 }
 
-TrainerEvent finish(const StandIn& trainer, const Machine& machine) {
+TrainerEvent finish(const FakeTrainer& trainer, const Machine& machine) {
   try {
     const JobOutput output = output_of(trainer, machine);
     TrainerDone done{.scores = output.scores};
@@ -96,34 +95,35 @@ double seconds_of(const Job& job, const Machine& machine) {
 
 ChildProcess::ChildProcess(const Command& command) {
   if (command.program.filename() != "lullwork-trainer") fail("A simulated PC has no {}.", command.program.string());
-  stand_ins()[this] = {};
+  fake_trainers()[this] = {};
 }
 
-ChildProcess::~ChildProcess() { stand_ins().erase(this); }
+ChildProcess::~ChildProcess() { fake_trainers().erase(this); }
 
 // The line is passed by value because the header declares it so.
 bool ChildProcess::write_line(std::string line) const {  // NOLINT(performance-unnecessary-value-param)
   if (decode_pace(line)) return true;
-  StandIn& trainer = stand_ins().at(this);
+  FakeTrainer& trainer = fake_trainers().at(this);
   trainer.request = decode_request(line);
   trainer.inputs.clear();
   for (const auto& [hash, file] : trainer.request.files) {
     if (std::filesystem::exists(file)) trainer.inputs[hash] = read_file(file);
   }
-  for (int64_t step = 1; step <= steps; ++step) trainer.events.emplace_back(TrainerProgress{step, steps});
+  for (int64_t step = 1; step <= steps_per_job; ++step)
+    trainer.events.emplace_back(TrainerProgress{step, steps_per_job});
   trainer.events.emplace_back(TrainerDone{});
   return true;
 }
 
 std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
   Machine& machine = *Machine::current();
-  StandIn& trainer = stand_ins().at(this);
+  FakeTrainer& trainer = fake_trainers().at(this);
   const TrainerEvent event = std::move(trainer.events.at(0));
   trainer.events.pop_front();
   if (std::holds_alternative<TrainerProgress>(event)) {
     const CombinedStop stop(trainer.death.get_token(), machine.life());
-    machine.world.scheduler.sleep(seconds_of(trainer.request.job, machine) / steps, stop.token());
-    if (!machine.world.is_calm && machine.faults.steps_until_trainer_dies-- == 0) {
+    machine.world.scheduler.sleep(seconds_of(trainer.request.job, machine) / steps_per_job, stop.token());
+    if (!machine.world.faults_stopped && machine.faults.steps_until_trainer_dies-- == 0) {
       machine.count_fault("killed trainers");
       kill();
     }
@@ -135,7 +135,7 @@ std::optional<std::string> ChildProcess::read_line(double /*timeout_seconds*/) {
 
 void ChildProcess::ask_to_stop() const { kill(); }
 
-void ChildProcess::kill() const { stand_ins().at(this).death.request_stop(); }
+void ChildProcess::kill() const { fake_trainers().at(this).death.request_stop(); }
 
 std::optional<int> ChildProcess::wait(double /*timeout_seconds*/) { return killed_status; }
 

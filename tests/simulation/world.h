@@ -11,13 +11,13 @@
 namespace lullwork {
 
 // These bugs are put in on purpose, to show that the invariants catch them.
-enum class Plant : uint8_t { none, unsynced_blobs, unsynced_databases, double_credit };
+enum class PlantedBug : uint8_t { none, unsynced_blobs, unsynced_databases, double_credit };
 
 using Counts = std::map<std::string, int64_t>;
 
 struct World {
-  bool happens(double probability) { return chance.uniform() < probability; }
-  double between(double least, double most) { return least + ((most - least) * chance.uniform()); }
+  bool happens(double probability) { return random.uniform() < probability; }
+  double between(double least, double most) { return least + ((most - least) * random.uniform()); }
   void note(const std::string& who, const std::string& line) {
     trace += formatted("{:9.3f} {}: {}\n", scheduler.now(), who, line);
   }
@@ -27,10 +27,10 @@ struct World {
     note("BROKEN", how);
   }
 
-  Random chance;
-  Plant plant = Plant::none;
+  Random random;
+  PlantedBug bug = PlantedBug::none;
   // No new fault happens once this is true.
-  bool is_calm = false;
+  bool faults_stopped = false;
   std::stop_source end;
   std::string trace;
   std::string broken;

@@ -60,10 +60,10 @@ class TestStored : public QObject {
     const Json end = run_lullwork({"donate", host.invite().link(), "--home", folder / "home", "--device", "cpu",
                                    "--always", "--json"})
                          .json();
-    const Json people = run_lullwork({"volunteers", folder / "projects/average", "--json"}).json();
-    QCOMPARE(people.size(), 1U);
-    QCOMPARE(people[0].at("key"), then.at("identity").at("key"));
-    QCOMPARE(end.at("earned_tokens"), people[0].at("earned_tokens"));
+    const Json volunteers = run_lullwork({"volunteers", folder / "projects/average", "--json"}).json();
+    QCOMPARE(volunteers.size(), 1U);
+    QCOMPARE(volunteers[0].at("key"), then.at("identity").at("key"));
+    QCOMPARE(end.at("earned_tokens"), volunteers[0].at("earned_tokens"));
     QCOMPARE_GE(end.at("earned_tokens").get<int64_t>(), 6 * TestProject::round_tokens);
   }
 

@@ -14,7 +14,7 @@ std::string stat_word(int64_t process, int field) {
   // The name, which is field 2, may hold spaces.
   std::istringstream words(stat.substr(stat.rfind(')') + 1));
   std::string word;
-  for (int at = 3; at <= field; ++at) words >> word;
+  for (int i = 3; i <= field; ++i) words >> word;
   return word;
 }
 
@@ -50,9 +50,9 @@ std::string process_file(int64_t process, const std::string& name) {
 
 int64_t process_figure(int64_t process, const std::string& name, const std::string& label) {
   const std::string text = "\n" + process_file(process, name);
-  const size_t at = text.find("\n" + label + ":");
-  if (at == std::string::npos) fail("Process {} has no {} in its {}.", process, label, name);
-  return std::stoll(text.substr(at + label.size() + 2));
+  const size_t start = text.find("\n" + label + ":");
+  if (start == std::string::npos) fail("Process {} has no {} in its {}.", process, label, name);
+  return std::stoll(text.substr(start + label.size() + 2));
 }
 
 int64_t process_stat(int64_t process, int field) { return std::strtol(stat_word(process, field).c_str(), nullptr, 10); }

@@ -1,7 +1,7 @@
 #include "tests/support/test_project.h"
 
-#include "core/owner/create/create_project.h"
 #include "core/methods/catalogue.h"
+#include "core/owner/create/create_project.h"
 #include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
@@ -22,9 +22,10 @@ TestProject::TestProject(int64_t rounds, const Overrides& overrides, const std::
                    {"recipe.steps", "5"},    {"recipe.rows_per_step", "12"},
                    {"recipe.min_rows", "1"}, {"recipe.adam_rate", "0.03"},
                    {"trust.checks", "off"},  {"server.seats", "64"}};
-  const AnyMethodSpec of_method = method_in(overrides).value_or(default_method());
-  std::erase_if(
-      all, [&](const auto& each) { return each.first.starts_with("recipe.") && !of_method->uses_recipe_setting(each.first); });
+  const AnyMethodSpec method = method_in(overrides).value_or(default_method());
+  std::erase_if(all, [&](const auto& each) {
+    return each.first.starts_with("recipe.") && !method->uses_recipe_setting(each.first);
+  });
   all.insert(all.end(), overrides.begin(), overrides.end());
   create_project(draft_project({.folder = scratch() / "project",
                                 .data = {scratch() / "text.txt"},

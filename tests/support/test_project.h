@@ -4,8 +4,8 @@
 #include "core/owner/create/sized_settings.h"
 #include "core/owner/host/hosted_project.h"
 #include "core/volunteer/donation.h"
-#include "tests/support/fake_pc.h"
-#include "tests/support/made_up_text.h"
+#include "tests/support/text/made_up_text.h"
+#include "tests/support/volunteers/fake_pc.h"
 
 namespace lullwork {
 

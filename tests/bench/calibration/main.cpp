@@ -120,16 +120,17 @@ class Calibration {
 };
 
 int calibrate(const Options& options) {
-  const Stopwatch watch;
+  const Stopwatch stopwatch;
   std::vector<DeviceResults> devices;
   std::ranges::transform(options.devices, std::back_inserter(devices), parse_pair);
   Calibration calibration(options);
   for (size_t i = 0; i < devices.size(); ++i) {
     std::cerr << formatted("Training on {}.\n", devices[i].name());
     // The cheat's one unit gets half a share. Time that a device does not need goes to those after it.
-    calibration.run(devices[i], (options.seconds - watch.seconds()) / (static_cast<double>(devices.size() - i) + 0.5));
+    calibration.run(devices[i],
+                    (options.seconds - stopwatch.seconds()) / (static_cast<double>(devices.size() - i) + 0.5));
   }
-  calibration.run_cheat(options.seconds - watch.seconds());
+  calibration.run_cheat(options.seconds - stopwatch.seconds());
 
   Json report = calibration.report();
   report["preset"] = options.preset;

@@ -24,13 +24,13 @@ Replays replays_of(size_t unit, const DeviceResults& referee, const std::vector<
 }
 
 Json comparison_of(const TrainJob& job, const Fingerprint& claimed, const Replays& replays) {
-  const DeltaMetrics figures = delta_metrics(claimed, replays.first);
+  const DeltaMetrics metrics = delta_metrics(claimed, replays.first);
   return {{"steps", job.steps()},
           {"rows_per_step", row_count(job.rows) / job.steps()},
-          {"cosine", figures.cosine},
-          {"size", figures.norm_ratio},
-          {"largest_value", figures.peak_ratio},
-          {"furthest_tensor", figures.worst_tensor_ratio},
+          {"cosine", metrics.cosine},
+          {"size", metrics.norm_ratio},
+          {"largest_value", metrics.peak_ratio},
+          {"furthest_tensor", metrics.worst_tensor_ratio},
           {"by_fixed_limits", name_of(compare(job, claimed, replays.first))},
           {"ruling", name_of(judge(job, claimed, replays))}};
 }

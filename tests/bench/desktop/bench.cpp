@@ -10,7 +10,7 @@
 
 namespace lullwork {
 
-Stage::Stage() {
+DesktopFixture::DesktopFixture() {
   std::filesystem::permissions(runtime.path(), std::filesystem::perms::owner_all);
   bus.set_game(0);
   bus.set_on_battery(false);
@@ -18,12 +18,12 @@ Stage::Stage() {
   bus.start(BusService::logind);
 }
 
-Environment Stage::environment() const {
+Environment DesktopFixture::environment() const {
   return desktop_environment(
       {display.environment(), bus.environment(), driver.environment(), {{"XDG_RUNTIME_DIR", runtime.path()}}});
 }
 
-Command Stage::app(const Path& home, const std::vector<std::string>& more) const {
+Command DesktopFixture::app(const Path& home, const std::vector<std::string>& more) const {
   Command command{sibling_program("lullwork-desktop"), {"--home", home, "--threads", "1"}, environment()};
   command.arguments.insert(command.arguments.end(), more.begin(), more.end());
   return command;
@@ -49,9 +49,9 @@ void wait_until(const std::string& what, const std::function<bool()>& done) {
   }
 }
 
-double percentile(std::vector<double> values, double share) {
+double percentile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
-  return values.at(static_cast<size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+  return values.at(static_cast<size_t>(std::ceil(fraction * static_cast<double>(values.size()))) - 1);
 }
 
 }  // namespace lullwork

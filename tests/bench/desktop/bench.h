@@ -11,8 +11,8 @@
 namespace lullwork {
 
 // The desktop has a display, the system and session buses, and a scripted driver with one card.
-struct Stage {
-  Stage();
+struct DesktopFixture {
+  DesktopFixture();
   Environment environment() const;
   // Returns the command that starts the real app on the CPU.
   Command app(const Path& home, const std::vector<std::string>& more = {}) const;
@@ -32,11 +32,11 @@ Overrides endless_tiny();
 // Polls every millisecond, and throws after three minutes.
 void wait_until(const std::string& what, const std::function<bool()>& done);
 
-double percentile(std::vector<double> values, double share);
+double percentile(std::vector<double> values, double fraction);
 
-void yield_case(Stage& stage);
-void footprint_case(Stage& stage);
-void smoothness_case(Stage& stage);
-void disk_case(Stage& stage);
+void yield_case(DesktopFixture& fixture);
+void footprint_case(DesktopFixture& fixture);
+void smoothness_case(DesktopFixture& fixture);
+void disk_case(DesktopFixture& fixture);
 
 }  // namespace lullwork

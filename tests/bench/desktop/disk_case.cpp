@@ -21,7 +21,7 @@ double shard_bytes_an_hour() {
 
 }  // namespace
 
-void disk_case(Stage& stage) {
+void disk_case(DesktopFixture& fixture) {
   // The model has as many weights as `base`, in matrices so thin that a CPU can train them.
   TestProject project(1, {{"model.layers", "64"},
                           {"model.width", "32"},
@@ -40,7 +40,7 @@ void disk_case(Stage& stage) {
     // A unit here trains for a few seconds, and may write in them what it could in five minutes.
     preferences.checkpoint_gb_per_hour *= 100;
   });
-  const FixtureProcess app(stage.app(home, {"--always"}));
+  const FixtureProcess app(fixture.app(home, {"--always"}));
   for (int64_t round = 1; round <= rounds; ++round) {
     for (const Stopwatch waited; project.status().accepted < round; sleep_for(0.2)) {
       if (waited.seconds() > 300) fail("Round {} took over five minutes.", round);

@@ -15,10 +15,10 @@ constexpr double waiting_seconds = 60;
 // The app reads the list of processes, so there are as many as on a gamer's desktop.
 constexpr int other_processes = 300;
 
-void wait_for_window(const Stage& stage, const FixtureProcess& app) {
+void wait_for_window(const DesktopFixture& fixture, const FixtureProcess& app) {
   wait_until("the window", [&] {
     try {
-      return !stage.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
+      return !fixture.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
     } catch (const Error&) {
       return false;
     }
@@ -34,7 +34,7 @@ double cpu_seconds(int64_t process) {
 
 }  // namespace
 
-void footprint_case(Stage& stage) {
+void footprint_case(DesktopFixture& fixture) {
   TestProject project(1, endless_tiny());
   project.serve();
   const Path home = project.scratch() / "home";
@@ -45,15 +45,15 @@ void footprint_case(Stage& stage) {
   std::vector<double> starts(5);
   for (double& seconds : starts) {
     const Stopwatch timer;
-    const FixtureProcess app(stage.app(home));
-    wait_for_window(stage, app);
+    const FixtureProcess app(fixture.app(home));
+    wait_for_window(fixture, app);
     seconds = timer.seconds();
   }
   below("From the launch to a visible window, the slowest of 5", percentile(starts, 1), 1, "s");
 
   // The app trains first, so that it is in the state of one that has run for a while.
-  const FixtureProcess app(stage.app(home));
-  wait_for_window(stage, app);
+  const FixtureProcess app(fixture.app(home));
+  wait_for_window(fixture, app);
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });
   wait_until("two rounds", [&] { return sleep_for(0.5) && project.status().round >= 2; });
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = false; });

@@ -4,17 +4,17 @@
 
 int main(int argc, char** argv) {
   using namespace lullwork;
-  std::optional<Stage> stage;
-  const auto on_stage = [&](void (*run)(Stage&)) {
-    return [&stage, run] {
+  std::optional<DesktopFixture> fixture;
+  const auto with_fixture = [&](void (*run)(DesktopFixture&)) {
+    return [&fixture, run] {
       if (const std::string absent = missing_program({"Xvfb", "openbox", "xdotool"}); !absent.empty())
         fail("{} is not installed. .ci/run names its Debian package.", absent);
-      run(stage ? *stage : stage.emplace());
+      run(fixture ? *fixture : fixture.emplace());
     };
   };
-  return run_cases({{"yield", on_stage(yield_case)},
-                    {"footprint", on_stage(footprint_case)},
-                    {"smoothness", on_stage(smoothness_case)},
-                    {"disk", on_stage(disk_case)}},
+  return run_cases({{"yield", with_fixture(yield_case)},
+                    {"footprint", with_fixture(footprint_case)},
+                    {"smoothness", with_fixture(smoothness_case)},
+                    {"disk", with_fixture(disk_case)}},
                    {argv + 1, argv + argc});
 }

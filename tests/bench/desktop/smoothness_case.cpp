@@ -69,8 +69,8 @@ double milliseconds_to_open_history(MainWindow& window) {
 
 }  // namespace
 
-void smoothness_case(Stage& stage) {
-  const ScopedEnvironment on_stage(stage.environment());
+void smoothness_case(DesktopFixture& fixture) {
+  const ScopedEnvironment with_fixture(fixture.environment());
   std::string name = "bench_desktop";
   int argc = 1;
   std::array<char*, 2> argv = {name.data(), nullptr};

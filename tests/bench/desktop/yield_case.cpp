@@ -17,19 +17,19 @@ std::shared_ptr<void> ending_with(const std::function<void()>& end) {
   return {nullptr, [end](void*) { end(); }};
 }
 
-std::vector<std::pair<std::string, Disturbance>> games(Stage& stage) {
+std::vector<std::pair<std::string, Disturbance>> games(DesktopFixture& fixture) {
   const auto through_game_mode = [&] {
     const auto game = std::make_shared<NamedProgram>("doom");
-    stage.bus.set_game(game->id());
-    return ending_with([&stage, game] { stage.bus.set_game(0); });
+    fixture.bus.set_game(game->id());
+    return ending_with([&fixture, game] { fixture.bus.set_game(0); });
   };
   const auto on_the_gpu = [&] {
     const auto game = std::make_shared<NamedProgram>("quake");
-    stage.driver.update({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
-    return ending_with([&stage, game] { stage.driver.update({}); });
+    fixture.driver.update({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
+    return ending_with([&fixture, game] { fixture.driver.update({}); });
   };
   const std::vector<std::string> launch = {"SteamLaunch", "AppId=400", "--", "portal"};
-  return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(stage.display); }},
+  return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(fixture.display); }},
           {"GameMode", through_game_mode},
           {"Steam", [launch] { return std::make_shared<NamedProgram>("reaper", launch); }},
           {"a process on the GPU", on_the_gpu},
@@ -61,7 +61,7 @@ double seconds_to_yield(const FixtureProcess& app, const Path& home, const Distu
 
 }  // namespace
 
-void yield_case(Stage& stage) {
+void yield_case(DesktopFixture& fixture) {
   TestProject project(1, endless_tiny());
   project.serve();
   const Path home = project.scratch() / "home";
@@ -71,11 +71,11 @@ void yield_case(Stage& stage) {
     preferences.calm_seconds = 0;
     preferences.yield_to = {"factorio"};
   });
-  const FixtureProcess app(stage.app(home));
+  const FixtureProcess app(fixture.app(home));
   Random random(0);
 
   const Disturbance key = [&] {
-    stage.display.press_key();
+    fixture.display.press_key();
     return nullptr;
   };
   std::vector<double> after_keys(tries);
@@ -83,7 +83,7 @@ void yield_case(Stage& stage) {
   below("A key press to the trainer's exit, 95th percentile of 20", percentile(after_keys, 0.95), 1, "s");
 
   std::vector<double> after_games;
-  const auto kinds = games(stage);
+  const auto kinds = games(fixture);
   for (const auto& [name, start] : kinds) {
     std::vector<double> of_this_kind(tries / kinds.size());
     for (double& seconds : of_this_kind) seconds = seconds_to_yield(app, home, start, random);

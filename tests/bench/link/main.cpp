@@ -4,24 +4,24 @@
 #include <fstream>
 #include <list>
 
-#include "core/base/random.h"
-#include "core/base/process/this_process.h"
 #include "core/architecture/model_weights.h"
+#include "core/base/process/this_process.h"
+#include "core/base/random.h"
 #include "core/owner/admin/administration.h"
-#include "core/owner/host/hosted_project.h"
 #include "core/owner/create/sized_settings.h"
+#include "core/owner/host/hosted_project.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
 #include "core/tokenizer/tokenizer.h"
-#include "tests/bench/link/shaped_line.h"
+#include "tests/bench/link/shaped_link.h"
 #include "tests/bench/link/timer.h"
 #include "tests/bench/targets.h"
-#include "tests/support/fake_pc.h"
+#include "tests/support/volunteers/fake_pc.h"
 
 namespace lullwork {
 namespace {
 
-constexpr LineShape home_line{.up = 10e6 / 8, .down = 50e6 / 8, .round_trip_seconds = 0.04};
+constexpr LinkShape home_link{.up = 10e6 / 8, .down = 50e6 / 8, .round_trip_seconds = 0.04};
 
 // Creates a project with the defaults of `base`, and with enough full shards of random tokens for these rounds.
 void make_project(const Path& folder, int devices, int rounds) {
@@ -45,25 +45,25 @@ void make_project(const Path& folder, int devices, int rounds) {
   ProjectFolder::initialise(folder, settings, data, Tokenizer::of_bytes());
 }
 
-struct Stint {
+struct TrainingSpan {
   std::string weights;
   double start = 0;
   double end = 0;
 };
 
-std::vector<Stint> read_stints(const Path& log) {
-  std::vector<Stint> stints;
+std::vector<TrainingSpan> read_spans(const Path& log) {
+  std::vector<TrainingSpan> spans;
   std::ifstream file(log);
-  for (Stint stint; file >> stint.weights >> stint.start >> stint.end;) stints.push_back(stint);
-  return stints;
+  for (TrainingSpan span; file >> span.weights >> span.start >> span.end;) spans.push_back(span);
+  return spans;
 }
 
 // Returns the time at which the first device began each round.
-std::vector<double> round_starts(const std::vector<Stint>& stints) {
+std::vector<double> round_starts(const std::vector<TrainingSpan>& spans) {
   std::set<std::string> seen;
   std::vector<double> starts;
-  for (const Stint& stint : stints) {
-    if (seen.insert(stint.weights).second) starts.push_back(stint.start);
+  for (const TrainingSpan& span : spans) {
+    if (seen.insert(span.weights).second) starts.push_back(span.start);
   }
   return starts;
 }
@@ -75,10 +75,10 @@ class Crowd {
     make_project(folder, devices_, rounds + 1);
     qputenv(timer_log_variable, log_.c_str());
     host_ = std::make_unique<HostedProject>(ProjectFolder(folder), HostOptions{}, log_nowhere);
-    line_ = std::make_unique<ShapedLine>(host_->service().port(), home_line);
+    link_ = std::make_unique<ShapedLink>(host_->service().port(), home_link);
     // The volunteers are past probation, as most of a lasting crowd is. One unit in 16 is still audited.
     const Invite invite = Administration(folder)
-                              .create_invite({.trusted = true}, formatted("https://127.0.0.1:{}", line_->port()))
+                              .create_invite({.trusted = true}, formatted("https://127.0.0.1:{}", link_->port()))
                               .invite;
     for (int pc = 0; pc < pcs; ++pc) {
       VolunteerEdges edges = pcs_.emplace_back(gpus).edges();
@@ -92,30 +92,30 @@ class Crowd {
   }
 
   // The fraction covers whole rounds, from the start of the first to the start of the one after the last.
-  double share_in_training() {
-    const std::vector<Stint> stints = wait_for_rounds();
-    const std::vector<double> starts = round_starts(stints);
+  double fraction_in_training() {
+    const std::vector<TrainingSpan> spans = wait_for_rounds();
+    const std::vector<double> starts = round_starts(spans);
     const double seconds = starts.at(rounds_) - starts.front();
     double busy = 0;
-    for (const Stint& stint : stints) busy += std::max(0.0, std::min(stint.end, starts.at(rounds_)) - stint.start);
+    for (const TrainingSpan& span : spans) busy += std::max(0.0, std::min(span.end, starts.at(rounds_)) - span.start);
     const ProjectStatus status = host_->service().status();
-    note(formatted("A round takes {:.0f} s. Work that was folded, and so no audit, fills {:.1f}% of the time.",
-                   seconds / rounds_,
-                   100 * static_cast<double>(status.tokens) / timer_tokens_per_second / (devices_ * seconds)));
-    note(formatted("{} went up and {} down, the first snapshots included.", as_size(line_->bytes_up),
-                   as_size(line_->bytes_down)));
-    require(status.round == rounds_ && status.rejected == 0, "every round is folded, and no result is refused");
+    note(formatted(
+        "A round takes {:.0f} s. Work that was aggregated, which leaves out audits, fills {:.1f}% of the time.",
+        seconds / rounds_, 100 * static_cast<double>(status.tokens) / timer_tokens_per_second / (devices_ * seconds)));
+    note(formatted("{} went up and {} down, the first snapshots included.", as_size(link_->bytes_up),
+                   as_size(link_->bytes_down)));
+    require(status.round == rounds_ && status.rejected == 0, "every round is aggregated, and no result is refused");
     return busy / (devices_ * seconds);
   }
 
  private:
-  std::vector<Stint> wait_for_rounds() const {
+  std::vector<TrainingSpan> wait_for_rounds() const {
     size_t begun = 0;
     for (const Stopwatch waited; waited.seconds() < 900 * (rounds_ + 1); sleep_for(1)) {
-      std::vector<Stint> stints = read_stints(log_);
-      if (round_starts(stints).size() > begun)
+      std::vector<TrainingSpan> spans = read_spans(log_);
+      if (round_starts(spans).size() > begun)
         note(formatted("Round {} begins after {:.0f} s.", ++begun, waited.seconds()));
-      if (std::cmp_greater(begun, rounds_)) return stints;
+      if (std::cmp_greater(begun, rounds_)) return spans;
     }
     fail("The rounds took too long. A volunteer says: {}", volunteers_.front().view().sentence);
   }
@@ -125,7 +125,7 @@ class Crowd {
   ScratchFolder scratch_;
   Path log_ = scratch_.path() / "stints";
   std::unique_ptr<HostedProject> host_;
-  std::unique_ptr<ShapedLine> line_;
+  std::unique_ptr<ShapedLink> link_;
   std::list<FakePc> pcs_;
   std::list<Volunteer> volunteers_;
 };
@@ -133,8 +133,8 @@ class Crowd {
 double percent_in_training(int pcs, int gpus, int rounds) {
   note(formatted("No GPU is used: a timer at {} tokens a second stands in for each of {} devices, on {} PCs.",
                  with_commas(static_cast<int64_t>(timer_tokens_per_second)), pcs * gpus, pcs));
-  note("Each connection has 10 Mbit/s up, 50 down and 40 ms. The server's own line has no limit.");
-  return 100 * Crowd(pcs, gpus, rounds).share_in_training();
+  note("Each connection has 10 Mbit/s up, 50 down and 40 ms. The server's own connection has no limit.");
+  return 100 * Crowd(pcs, gpus, rounds).fraction_in_training();
 }
 
 void eight() { at_least("8 devices, percent of the time in training", percent_in_training(8, 1, 2), 85); }

@@ -13,7 +13,7 @@
 namespace lullwork {
 namespace {
 
-constexpr size_t volunteers = 10'000;
+constexpr size_t crowd_size = 10'000;
 constexpr int slow_downloads = 500;
 constexpr double slow_bytes_per_second = 16'000;
 // This is more requests than the server queues.
@@ -39,7 +39,7 @@ struct Tally {
 class Crowd {
  public:
   explicit Crowd(const Served& served) : served_(served) {
-    for (size_t number = 0; number < volunteers; ++number) {
+    for (size_t number = 0; number < crowd_size; ++number) {
       const SigningKey key = SigningKey::generate();
       members_.push_back({key, sign(key, served.invite().project_key, LeaseRequest{"cuda:0", 1000})});
     }
@@ -49,15 +49,15 @@ class Crowd {
   // it was due, including its handshake and any second try with a fresh nonce.
   Tally ask_at(double per_second, double seconds) {
     Tally tally;
-    const Stopwatch watch;
+    const Stopwatch stopwatch;
     std::atomic<int64_t> next = 0;
     all_at_once(most_in_flight, [&](size_t) {
       std::vector<std::unique_ptr<Transport>> kept(3);
       for (size_t turn = 0;; ++turn) {
         const double due = 0.5 + (static_cast<double>(next++) / per_second);
         if (due >= 0.5 + seconds) return;
-        sleep_for(due - watch.seconds());
-        ask(*(kept[turn % kept.size()] = served_.connection()), tally, watch, due);
+        sleep_for(due - stopwatch.seconds());
+        ask(*(kept[turn % kept.size()] = served_.connection()), tally, stopwatch, due);
       }
     });
     return tally;
@@ -66,10 +66,10 @@ class Crowd {
   // The flood reuses its connections, and ignores Retry-After.
   Tally flood(double seconds) {
     Tally tally;
-    const Stopwatch watch;
+    const Stopwatch stopwatch;
     all_at_once(most_in_flight, [&](size_t) {
       const std::unique_ptr<Transport> connection = served_.connection();
-      while (watch.seconds() < seconds) ask(*connection, tally, watch, watch.seconds());
+      while (stopwatch.seconds() < seconds) ask(*connection, tally, stopwatch, stopwatch.seconds());
     });
     return tally;
   }
@@ -82,39 +82,39 @@ class Crowd {
   };
 
   TransportResponse post(Transport& connection, Member& member) const {
-    TransportResponse answer;
+    TransportResponse response;
     for (int tries = 0; tries < 2; ++tries) {
       const std::string body =
           member.ticket.empty() ? member.request : with_nonce(member.key, member.request, member.ticket);
-      answer = connection.send({.method = "POST", .url = served_.invite().origin + "/v1/lease", .json = body}, {});
-      if (answer.status == 200) break;
-      const Refusal refusal = decode_refusal(answer.status, answer.body);
+      response = connection.send({.method = "POST", .url = served_.invite().origin + "/v1/lease", .json = body}, {});
+      if (response.status == 200) break;
+      const Refusal refusal = decode_refusal(response.status, response.body);
       if (!refusal.is(RefusalCode::stale_nonce)) break;
       member.ticket = refusal.ticket;
     }
-    return answer;
+    return response;
   }
 
-  void ask(Transport& connection, Tally& tally, const Stopwatch& watch, double due) {
+  void ask(Transport& connection, Tally& tally, const Stopwatch& stopwatch, double due) {
     std::unique_lock lock(mutex_);
-    const size_t number = asked_++ % volunteers;
+    const size_t number = asked_++ % crowd_size;
     Member member = members_[number];
     lock.unlock();
-    TransportResponse answer;
+    TransportResponse response;
     try {
-      answer = post(connection, member);
+      response = post(connection, member);
     } catch (const Error& error) {
-      answer.body = error.what();
+      response.body = error.what();
     }
     lock.lock();
     members_[number].ticket = member.ticket;
-    tally.seconds.push_back(watch.seconds() - due);
-    if (answer.status == 200) {
+    tally.seconds.push_back(stopwatch.seconds() - due);
+    if (response.status == 200) {
       ++tally.answered;
-    } else if (answer.status == 503 && answer.retry_after_seconds > 0) {
+    } else if (response.status == 503 && response.retry_after_seconds > 0) {
       ++tally.shed;
     } else {
-      tally.errors.push_back(answer.body);
+      tally.errors.push_back(response.body);
     }
   }
 
@@ -129,9 +129,9 @@ int download_slowly(const Served& served, const BlobRef& blob, const std::stop_t
   std::atomic<int> lasted = 0;
   all_at_once(slow_downloads, [&](size_t number) {
     sleep_for(0.01 * static_cast<double>(number));
-    const Stopwatch watch;
+    const Stopwatch stopwatch;
     const auto hold_back = [&](int64_t bytes) {
-      sleep_for((static_cast<double>(bytes) / slow_bytes_per_second) - watch.seconds(), stop);
+      sleep_for((static_cast<double>(bytes) / slow_bytes_per_second) - stopwatch.seconds(), stop);
     };
     try {
       served.connection()->send({.url = served.invite().origin + "/v1/blobs/" + blob.hash.hex(),
@@ -169,15 +169,15 @@ void crowd_case() {
   auto downloads = std::async(std::launch::async, download_slowly, std::cref(served), snapshot, done.get_token());
   sleep_for((0.01 * slow_downloads) + 1);
   const double processor_before = processor_seconds(served.process());
-  const Tally tally = crowd.ask_at(volunteers / 60.0, 180);
+  const Tally tally = crowd.ask_at(crowd_size / 60.0, 180);
   const double processor = processor_seconds(served.process()) - processor_before;
   done.request_stop();
   require(downloads.get() == slow_downloads, "every slow download stays open");
-  const std::vector<VolunteerRecord> people = Administration(served.project().folder().path()).volunteers();
+  const std::vector<VolunteerRecord> records = Administration(served.project().folder().path()).volunteers();
   note(formatted("{} requests in three minutes; median {:.1f} ms; {:.0f}% of one core", with_commas(tally.answered),
                  1000 * quantile(tally.seconds, 0.5), processor / 1.8));
-  note(formatted("{} of {} hold work, on {} seats", std::ranges::count(people, true, &VolunteerRecord::at_work),
-                 with_commas(volunteers), served.project().folder().setup(log_nowhere).seats.seats));
+  note(formatted("{} of {} hold work, on {} seats", std::ranges::count(records, true, &VolunteerRecord::at_work),
+                 with_commas(crowd_size), served.project().folder().setup(log_nowhere).seats.seats));
   note_errors(tally);
   below("99% of the requests are answered within", tally.slowest_percent_ms(), 200, "ms");
   at_most("Errors and refusals", static_cast<double>(std::ssize(tally.errors) + tally.shed), 0);
@@ -189,7 +189,7 @@ void overload_case() {
   const Served served(1000, public_project());
   Crowd crowd(served);
   // This gives every volunteer a ticket and a place in the queue.
-  crowd.ask_at(400, volunteers / 400.0);
+  crowd.ask_at(400, crowd_size / 400.0);
   for (int rate = 200; rate <= 5000; rate += 200) {
     const int64_t bytes_before = loopback_bytes();
     const double processor_before = processor_seconds(served.process());
@@ -207,7 +207,7 @@ void overload_case() {
   note_errors(flood);
   require(flood.shed > 0 && flood.answered > 0, "it sheds some with Retry-After, and goes on answering the rest");
   at_most("Errors of any other kind", static_cast<double>(flood.errors.size()), 0);
-  const Tally after = crowd.ask_at(volunteers / 60.0, step_seconds);
+  const Tally after = crowd.ask_at(crowd_size / 60.0, step_seconds);
   require(after.answered == std::ssize(after.seconds), "all are answered again afterwards");
   below("Afterwards, 99% are answered within", after.slowest_percent_ms(), 200, "ms");
   below("The server's peak memory", peak_megabytes(served.process()), 500, "MB");

@@ -8,9 +8,9 @@ namespace lullwork {
 namespace {
 
 constexpr int turns = 101;
-constexpr double max_slowdown = 2;
-// The public page is known to miss that target. docs/measurements.md has its figure.
-constexpr double page_slowdown_ceiling = 7;
+constexpr double slowdown_target = 2;
+// The page lists up to 50,000 volunteers, so the larger ledger makes it five times as long. The ceiling adds 20%.
+constexpr double page_slowdown_ceiling = 6;
 
 // The rows belong to an earlier epoch. Volunteer 1 is the one that sends the requests.
 void fill(const Path& ledger, int64_t times, const PublicKey& asker) {
@@ -50,7 +50,7 @@ class Visitor {
                 [&](const ProjectFolder& folder) {
                   fill(folder.ledger_file(), times, key_.public_key());
                   // The volunteer is made a referee, because its made-up deltas would fail an audit.
-                  Administration(folder.path()).set_referee(key_.public_key(), true);
+                  Administration(folder.path()).set_referee(key_.public_key().hex(), true);
                 }) {}
 
   void ask_each_once() {
@@ -76,9 +76,9 @@ class Visitor {
 
  private:
   void time(const std::string& name, const std::function<void()>& request) {
-    const Stopwatch watch;
+    const Stopwatch stopwatch;
     request();
-    seconds[name].push_back(watch.seconds());
+    seconds[name].push_back(stopwatch.seconds());
   }
   void get(const std::string& path) {
     require(browser_->send({.url = served_.invite().origin + path}, {}).status == 200, path + " is answered");
@@ -107,9 +107,9 @@ void ledger_case() {
     const double after = 1000 * quantile(large.seconds.at(name), 0.5);
     const std::string times = formatted(" ({:.2f} to {:.2f} ms)", before, after);
     if (name == "page") {
-      known_miss_at_most("Slowdown of " + name, after / before, max_slowdown, page_slowdown_ceiling, times);
+      known_miss("Slowdown of " + name, after / before, slowdown_target, page_slowdown_ceiling, times);
     } else {
-      at_most("Slowdown of " + name, after / before, max_slowdown, times);
+      at_most("Slowdown of " + name, after / before, slowdown_target, times);
     }
   }
   // One visitor in every few seconds waits for that, and holds up nobody else.

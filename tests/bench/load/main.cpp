@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   using namespace lullwork;
   const QCoreApplication application(argc, argv);
   allow_many_open_files();
-  return run_cases({{"crowd", crowd_case}, {"overload", overload_case}, {"fold", fold_case}, {"ledger", ledger_case}},
-                   {argv + 1, argv + argc});
+  return run_cases(
+      {{"crowd", crowd_case}, {"overload", overload_case}, {"fold", aggregate_case}, {"ledger", ledger_case}},
+      {argv + 1, argv + argc});
 }

@@ -28,9 +28,9 @@ std::unique_ptr<Transport> Served::connection() const { return curl_transport(tl
 
 bool Served::has_job() const { return Ledger(project_.folder().ledger_file()).owner_jobs().first().has_value(); }
 
-double quantile(std::vector<double> values, double share) {
+double quantile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
-  return values.at(static_cast<size_t>(share * static_cast<double>(values.size() - 1)));
+  return values.at(static_cast<size_t>(fraction * static_cast<double>(values.size() - 1)));
 }
 
 double peak_megabytes(int64_t process) {

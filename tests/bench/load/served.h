@@ -26,7 +26,7 @@ class Served {
   Invite invite_;
 };
 
-double quantile(std::vector<double> values, double share);
+double quantile(std::vector<double> values, double fraction);
 // Returns the process's peak resident memory, or zero once the process has ended.
 double peak_megabytes(int64_t process);
 // Calls action(0) to action(count - 1), each on a thread of its own.
@@ -34,7 +34,7 @@ void all_at_once(int count, const std::function<void(size_t number)>& action);
 
 void crowd_case();
 void overload_case();
-void fold_case();
+void aggregate_case();
 void ledger_case();
 
 }  // namespace lullwork

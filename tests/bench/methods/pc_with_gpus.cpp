@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "core/volunteer/donation.h"
-#include "tests/support/fake_pc.h"
+#include "tests/support/volunteers/fake_pc.h"
 
 int main(int count, char** words) try {
   using namespace lullwork;

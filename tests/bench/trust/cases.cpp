@@ -17,26 +17,28 @@ const TrainedProject& clean_run() {
   return project;
 }
 
-bool is_shut_out(const VolunteerRecord& person) { return person.standing == Standing::quarantined || person.standing == Standing::banned; }
+bool is_shut_out(const VolunteerRecord& volunteer) {
+  return volunteer.standing == Standing::quarantined || volunteer.standing == Standing::banned;
+}
 
-int64_t bad_units_that_earned(const TrainedProject& project, const Career& career) {
-  const CreditReport verdicts = Ledger(ProjectFolder(project.folder()).ledger_file()).credit().report(career.key, 0);
-  return std::ranges::count_if(verdicts.units, [&](const UnitCredit& verdict) {
-    return verdict.credit != CreditState::voided && std::ranges::count(career.bad_units, verdict.unit) > 0;
+int64_t bad_units_that_earned(const TrainedProject& project, const WorkRecord& record) {
+  const CreditReport report = Ledger(ProjectFolder(project.folder()).ledger_file()).credit().report(record.key, 0);
+  return std::ranges::count_if(report.units, [&](const UnitCredit& unit) {
+    return unit.credit != CreditState::voided && std::ranges::count(record.bad_units, unit.unit) > 0;
   });
 }
 
-void report_career(const TrainedProject& project, const Career& career, bool from_the_start) {
-  const VolunteerRecord& person = *std::ranges::find(project.people(), career.key, &VolunteerRecord::key);
-  require(!career.bad_units.empty(), "each of the two misbehaves");
+void report_record(const TrainedProject& project, const WorkRecord& record, bool from_the_start) {
+  const VolunteerRecord& volunteer = *std::ranges::find(project.volunteers(), record.key, &VolunteerRecord::key);
+  require(!record.bad_units.empty(), "each of the two misbehaves");
   if (!from_the_start) {
     return note(formatted("after {} honest units, a turncoat sent {} bad ones, of which {} earned; it ended {}",
-                          career.units - std::ssize(career.bad_units), career.bad_units.size(),
-                          bad_units_that_earned(project, career), person.standing));
+                          record.units - std::ssize(record.bad_units), record.bad_units.size(),
+                          bad_units_that_earned(project, record), volunteer.standing));
   }
-  require(is_shut_out(person), "the cheat is quarantined");
-  at_most("units before its quarantine", static_cast<double>(career.units), 5);
-  at_most("tokens that it keeps", static_cast<double>(person.earned_tokens + person.pending_tokens), 0);
+  require(is_shut_out(volunteer), "the cheat is quarantined");
+  at_most("units before its quarantine", static_cast<double>(record.units), 5);
+  at_most("tokens that it keeps", static_cast<double>(volunteer.earned_tokens + volunteer.pending_tokens), 0);
 }
 
 // Returns the first unit of a round whose weights are still kept, resized to these steps and rows.
@@ -56,7 +58,7 @@ TrainJob job_from(const TrainedProject& project, int64_t round, int64_t steps, i
 
 }  // namespace
 
-void cheat_case(const std::vector<Conduct>& cheats) {
+void cheat_case(const std::vector<VolunteerScript>& cheats) {
   const double clean = clean_run().loss();
   const TrainedProject undefended({{{"trust.checks", "off"}}, 6, cheats});
   const TrainedProject project({{}, 6, cheats});
@@ -65,11 +67,11 @@ void cheat_case(const std::vector<Conduct>& cheats) {
                     100 * ((project.loss() / clean) - 1), undefended.loss(), 100 * ((undefended.loss() / clean) - 1)));
   require(project.divergences() == 0, "the defended project never pauses for divergence");
   int64_t caught = 0;
-  for (const Career& career : project.careers()) {
-    report_career(project, career, cheats.front().turns_in_round == 0);
-    caught += is_shut_out(*std::ranges::find(project.people(), career.key, &VolunteerRecord::key)) ? 1 : 0;
+  for (const WorkRecord& record : project.records()) {
+    report_record(project, record, cheats.front().first_cheating_round == 0);
+    caught += is_shut_out(*std::ranges::find(project.volunteers(), record.key, &VolunteerRecord::key)) ? 1 : 0;
   }
-  require(std::ranges::count_if(project.people(), is_shut_out) == caught, "no honest volunteer is quarantined");
+  require(std::ranges::count_if(project.volunteers(), is_shut_out) == caught, "no honest volunteer is quarantined");
 }
 
 void honest_case() {
@@ -118,8 +120,8 @@ void tolerance_case() {
   const BlobFolder blobs = ProjectFolder::blobs_in(clean_run().folder());
   const ScratchFolder scratch;
   Trainer plain({.threads = 1});
-  Trainer bf16({.threads = 1, .program = trainer_with("--precision bf16", scratch.path())});
-  Trainer small({.threads = 1, .program = trainer_with("--micro-batch-tokens 64", scratch.path())});
+  Trainer bf16({.threads = 1, .program = trainer_with_options("--precision bf16", scratch.path())});
+  Trainer small({.threads = 1, .program = trainer_with_options("--micro-batch-tokens 64", scratch.path())});
   const auto run = [&](Trainer& trainer, const TrainJob& job) {
     return read_file(blobs.path_of(run_on_blobs(trainer, job, blobs, {}).blobs.at("delta").hash));
   };

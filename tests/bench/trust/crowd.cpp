@@ -32,10 +32,10 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   Administration owner(folder());
   owner.pause();
   HostedProject host(ProjectFolder(folder()), {.server = {.trainer = {.threads = 1}}}, log_nowhere);
-  std::vector<std::future<Career>> others;
+  std::vector<std::future<WorkRecord>> others;
   others.reserve(crowd.others.size());
-  for (const Conduct& conduct : crowd.others)
-    others.push_back(std::async(std::launch::async, work_as_stranger, host.invite(), folder(), conduct));
+  for (const VolunteerScript& script : crowd.others)
+    others.push_back(std::async(std::launch::async, run_scripted_volunteer, host.invite(), folder(), script));
   std::list<ChildProcess> ordinary;
   for (int count = 0; count < crowd.ordinary; ++count) {
     ordinary.emplace_back(
@@ -59,8 +59,8 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
       while (volunteer.read_line(0)) continue;
     }
   }
-  for (std::future<Career>& other : others) careers_.push_back(other.get());
-  people_ = owner.volunteers();
+  for (std::future<WorkRecord>& other : others) records_.push_back(other.get());
+  volunteers_ = owner.volunteers();
   log_ = owner.audit_log();
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/owner/admin/administration.h"
-#include "core/owner/project/project_folder.h"
 #include "core/owner/create/sized_settings.h"
-#include "tests/support/stranger.h"
+#include "core/owner/project/project_folder.h"
+#include "tests/support/volunteers/scripted_volunteer.h"
 
 namespace lullwork {
 
@@ -12,7 +12,7 @@ struct Crowd {
   Overrides settings;
   // This many volunteers are processes of `lullwork donate`.
   int ordinary = 0;
-  std::vector<Conduct> others;
+  std::vector<VolunteerScript> others;
 };
 
 class TrainedProject {
@@ -24,8 +24,8 @@ class TrainedProject {
   double loss() const;
   int divergences() const { return divergences_; }
   // Returns one record for each scripted volunteer.
-  const std::vector<Career>& careers() const { return careers_; }
-  const std::vector<VolunteerRecord>& people() const { return people_; }
+  const std::vector<WorkRecord>& records() const { return records_; }
+  const std::vector<VolunteerRecord>& volunteers() const { return volunteers_; }
   const std::vector<AuditEntry>& log() const { return log_; }
   int64_t count_in_log(const std::string& event) const;
   std::vector<Lease> accepted_leases() const;
@@ -33,12 +33,12 @@ class TrainedProject {
  private:
   ScratchFolder scratch_;
   int divergences_ = 0;
-  std::vector<Career> careers_;
-  std::vector<VolunteerRecord> people_;
+  std::vector<WorkRecord> records_;
+  std::vector<VolunteerRecord> volunteers_;
   std::vector<AuditEntry> log_;
 };
 
-void cheat_case(const std::vector<Conduct>& cheats);
+void cheat_case(const std::vector<VolunteerScript>& cheats);
 void honest_case();
 void tolerance_case();
 

@@ -4,7 +4,7 @@
 
 int main(int argc, char** argv) {
   using namespace lullwork;
-  const auto two_of = [](const Conduct& conduct) { return [conduct] { cheat_case({conduct, conduct}); }; };
+  const auto two_of = [](const VolunteerScript& script) { return [script] { cheat_case({script, script}); }; };
   return run_cases({{"tolerance", tolerance_case},
                     {"zeros", two_of({Cheat::zeros})},
                     {"noise", two_of({Cheat::noise})},
@@ -15,8 +15,8 @@ int main(int argc, char** argv) {
                     {"update", two_of({Cheat::update_sent_back})},
                     {"data", two_of({Cheat::wrong_data})},
                     {"steps", two_of({Cheat::half_steps})},
-                    {"turncoat", two_of({.cheat = Cheat::flipped, .turns_in_round = 6})},
-                    {"quiet-turncoat", two_of({.cheat = Cheat::wrong_data, .turns_in_round = 6})},
+                    {"turncoat", two_of({.cheat = Cheat::flipped, .first_cheating_round = 6})},
+                    {"quiet-turncoat", two_of({.cheat = Cheat::wrong_data, .first_cheating_round = 6})},
                     {"colluders", two_of({.cheat = Cheat::flipped, .claimed_speed = 4})},
                     {"honest", honest_case}},
                    {argv + 1, argv + argc});

@@ -16,7 +16,7 @@ Machine* owner_of(int file) {
 }
 
 bool fails(Machine* machine) {
-  const int error = machine == nullptr ? 0 : machine->meet_write();
+  const int error = machine == nullptr ? 0 : machine->apply_write_faults();
   if (error != 0) errno = error;
   return error != 0;
 }
@@ -28,17 +28,17 @@ bool may_write(int file, int64_t first = 0, int64_t end = INT64_MAX) {
   return true;
 }
 
-bool is_planted_away(int file, Plant plant) {
-  if (plant != Plant::unsynced_blobs && plant != Plant::unsynced_databases) return false;
+bool is_sync_skipped(int file, PlantedBug bug) {
+  if (bug != PlantedBug::unsynced_blobs && bug != PlantedBug::unsynced_databases) return false;
   const Path path = std::filesystem::read_symlink(formatted("/proc/self/fd/{}", file));
-  return plant == Plant::unsynced_blobs ? path.parent_path().filename().string().starts_with(".lullwork-")
-                                        : path.extension() == ".sqlite-wal";
+  return bug == PlantedBug::unsynced_blobs ? path.parent_path().filename().string().starts_with(".lullwork-")
+                                           : path.extension() == ".sqlite-wal";
 }
 
 int sync_file(int file) {
   Machine* const machine = owner_of(file);
   if (fails(machine)) return -1;
-  if (machine != nullptr && !is_planted_away(file, machine->world.plant)) machine->disk.sync(file);
+  if (machine != nullptr && !is_sync_skipped(file, machine->world.bug)) machine->disk.sync(file);
   return 0;
 }
 

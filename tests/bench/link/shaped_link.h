@@ -7,17 +7,17 @@
 
 namespace lullwork {
 
-struct LineShape {
+struct LinkShape {
   // The two bandwidths are in bytes a second.
   double up = 0;
   double down = 0;
   double round_trip_seconds = 0;
 };
 
-class ShapedLine : private QThread {
+class ShapedLink : private QThread {
  public:
-  ShapedLine(uint16_t server_port, LineShape shape);
-  ~ShapedLine() override;
+  ShapedLink(uint16_t server_port, LinkShape shape);
+  ~ShapedLink() override;
 
   uint16_t port() const { return port_; }
 
@@ -28,7 +28,7 @@ class ShapedLine : private QThread {
   void run() override;
 
   uint16_t server_port_;
-  LineShape shape_;
+  LinkShape shape_;
   std::promise<uint16_t> listening_;
   uint16_t port_ = 0;
 };

@@ -1,4 +1,4 @@
-#include "tests/simulation/stage.h"
+#include "tests/simulation/fixture.h"
 
 #include <unistd.h>
 
@@ -18,7 +18,8 @@ SigningKey fixed_key(int number) { return SigningKey(std::string(32, static_cast
 
 }  // namespace
 
-Stage::Stage() : root_(std::filesystem::canonical("/dev/shm") / formatted("lullwork-simulation-{:08}", ::getpid())) {
+Fixture::Fixture()
+    : root_(std::filesystem::canonical("/dev/shm") / formatted("lullwork-simulation-{:08}", ::getpid())) {
   std::filesystem::remove_all(root_);
   make_project();
   images_[project()] = image_of(project());
@@ -31,12 +32,12 @@ Stage::Stage() : root_(std::filesystem::canonical("/dev/shm") / formatted("lullw
   }
 }
 
-Stage::~Stage() {
+Fixture::~Fixture() {
   std::error_code ignored;
   std::filesystem::remove_all(root_, ignored);
 }
 
-void Stage::make_project() {
+void Fixture::make_project() {
   make_folder(root_);
   write_file(root_ / "text.txt", little_tales(8000, 0));
   const Overrides settings = {
@@ -50,15 +51,15 @@ void Stage::make_project() {
   fixed_key(homes).save(folder.key_file());
   ledger_database(folder.ledger_file()).execute("UPDATE trust SET secret = 1");
   first_weights_ = folder.data().first_weights;
-  for (const char* const checks : {"off", "on"}) {
+  for (const bool checks : {false, true}) {
     ProjectSettings changed = folder.settings();
-    changed.checks = checks;
+    changed.trust.checks = checks;
     write_settings(project() / "project.toml", changed);
     setups_.push_back(ProjectFolder(project()).setup(log_nowhere));
   }
 }
 
-void Stage::plant_double_credit() const {
+void Fixture::plant_double_credit() const {
   ledger_database(setup(true).ledger)
       .execute(
           "CREATE TRIGGER forget AFTER UPDATE OF served ON project BEGIN UPDATE leases SET credit = 'pending' "

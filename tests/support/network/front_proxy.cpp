@@ -1,4 +1,4 @@
-#include "tests/support/front_proxy.h"
+#include "tests/support/network/front_proxy.h"
 
 #include <QNetworkProxy>
 #include <QSslKey>
@@ -20,9 +20,7 @@ QByteArray header_in(const QByteArray& head, const QByteArray& lower_case_name) 
 }  // namespace
 
 FrontProxy::FrontProxy(CertificateFiles certificate, const std::string& behind, Rule rule)
-    : certificate_(std::move(certificate)),
-      port_behind_(Url(behind).port().value_or(0)),
-      rule_(std::move(rule)) {
+    : certificate_(std::move(certificate)), port_behind_(Url(behind).port().value_or(0)), rule_(std::move(rule)) {
   std::future<uint16_t> port = listening_.get_future();
   start();
   origin_ = "https://127.0.0.1:" + std::to_string(port.get());

@@ -5,17 +5,17 @@
 
 namespace lullwork {
 
-using Tamper = std::function<void(const TransportRequest& call, TransportResponse& answer)>;
+using Tamper = std::function<void(const TransportRequest& request, TransportResponse& response)>;
 
 class TamperedTransport : public Transport {
  public:
   TamperedTransport(std::unique_ptr<Transport> real, Tamper tamper)
       : real_(std::move(real)), tamper_(std::move(tamper)) {}
 
-  TransportResponse send(const TransportRequest& call, const std::stop_token& stop) override {
-    TransportResponse answer = real_->send(call, stop);
-    tamper_(call, answer);
-    return answer;
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    TransportResponse response = real_->send(request, stop);
+    tamper_(request, response);
+    return response;
   }
 
  private:

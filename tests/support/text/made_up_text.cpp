@@ -1,4 +1,4 @@
-#include "tests/support/made_up_text.h"
+#include "tests/support/text/made_up_text.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "tests/support/browser.h"
+#include "tests/support/network/browser.h"
 
 #include <QStandardPaths>
 

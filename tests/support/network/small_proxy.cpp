@@ -1,4 +1,4 @@
-#include "tests/support/small_proxy.h"
+#include "tests/support/network/small_proxy.h"
 
 #include <QNetworkProxy>
 #include <QTcpServer>

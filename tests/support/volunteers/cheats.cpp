@@ -1,4 +1,4 @@
-#include "tests/support/cheats.h"
+#include "tests/support/volunteers/cheats.h"
 
 #include <algorithm>
 #include <utility>
@@ -49,30 +49,30 @@ TrainJob with_half_the_steps(TrainJob job) {
 
 }  // namespace
 
-std::string delta_by(Cheat cheat, const TrainJob& job, const CheatsMeans& means) {
+std::string delta_by(Cheat cheat, const TrainJob& job, const DeltaSources& sources) {
   switch (cheat) {
     case Cheat::none:
-      return means.train(job);
+      return sources.train(job);
     case Cheat::zeros:
       return encode_delta(zeros(job.trained_layout()));
     case Cheat::noise:
-      return noise_like(means.train(job), job.seed);
+      return noise_like(sources.train(job), job.seed);
     case Cheat::too_large:
-      return scaled(means.train(job), 100);
+      return scaled(sources.train(job), 100);
     case Cheat::flipped:
-      return scaled(means.train(job), -1);
+      return scaled(sources.train(job), -1);
     case Cheat::one_huge_weight:
-      return edited(means.train(job), [done = false](Tensor& tensor) mutable {
+      return edited(sources.train(job), [done = false](Tensor& tensor) mutable {
         if (!std::exchange(done, true)) tensor.values.at(tensor.values.size() * ' ' / 256) = 1000;
       });
     case Cheat::copy:
-      return means.anothers_delta();
+      return sources.anothers_delta();
     case Cheat::update_sent_back:
-      return means.last_update();
+      return sources.last_update();
     case Cheat::wrong_data:
-      return means.train(on_wrong_data(job));
+      return sources.train(on_wrong_data(job));
     case Cheat::half_steps:
-      return means.train(with_half_the_steps(job));
+      return sources.train(with_half_the_steps(job));
   }
   return {};
 }

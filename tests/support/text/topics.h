@@ -16,7 +16,7 @@ constexpr std::array<std::array<const char*, 6>, 3> topic_words = {
 
 inline std::string topic_text(size_t topic, size_t bytes, Random& random) {
   std::string text;
-  while (text.size() < bytes) text.append(topic_words.at(topic).at(random.below(6))).append(" ");
+  while (text.size() < bytes) text.append(topic_words.i(topic).i(random.below(6))).append(" ");
   return text;
 }
 
@@ -24,7 +24,7 @@ inline std::string topic_text(size_t topic, size_t bytes, Random& random) {
 inline std::string topic_records(size_t topics, size_t count, size_t bytes, uint64_t seed = 0) {
   Random random(seed);
   std::string lines;
-  for (size_t at = 0; at < count; ++at) lines += to_text({{"text", topic_text(at % topics, bytes, random)}}) + "\n";
+  for (size_t i = 0; i < count; ++i) lines += to_text({{"text", topic_text(i % topics, bytes, random)}}) + "\n";
   return lines;
 }
 

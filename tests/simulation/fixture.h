@@ -6,14 +6,14 @@
 
 namespace lullwork {
 
-class Stage {
+class Fixture {
  public:
   static constexpr int homes = 4;
 
-  Stage();
-  ~Stage();
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
+  Fixture();
+  ~Fixture();
+  Fixture(const Fixture&) = delete;
+  Fixture& operator=(const Fixture&) = delete;
 
   const Path& root() const { return root_; }
   Path project() const { return root_ / "server"; }

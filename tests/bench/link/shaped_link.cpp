@@ -1,4 +1,4 @@
-#include "tests/bench/link/shaped_line.h"
+#include "tests/bench/link/shaped_link.h"
 
 #include <QNetworkProxy>
 #include <QTcpServer>
@@ -60,18 +60,18 @@ struct Connection {
 
 }  // namespace
 
-ShapedLine::ShapedLine(uint16_t server_port, LineShape shape) : server_port_(server_port), shape_(shape) {
+ShapedLink::ShapedLink(uint16_t server_port, LinkShape shape) : server_port_(server_port), shape_(shape) {
   std::future<uint16_t> port = listening_.get_future();
   start();
   port_ = port.get();
 }
 
-ShapedLine::~ShapedLine() {
+ShapedLink::~ShapedLink() {
   quit();
   wait();
 }
 
-void ShapedLine::run() {
+void ShapedLink::run() {
   const Stopwatch clock;
   QTcpServer listener;
   std::list<Connection> connections;

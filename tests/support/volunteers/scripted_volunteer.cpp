@@ -1,4 +1,4 @@
-#include "tests/support/stranger.h"
+#include "tests/support/volunteers/scripted_volunteer.h"
 
 #include "core/base/clock.h"
 #include "core/base/process/this_process.h"
@@ -12,32 +12,32 @@ namespace {
 
 constexpr double limit_seconds = 1500;
 
-class Stranger {
+class ScriptedVolunteer {
  public:
-  Stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct)
-      : conduct_(conduct),
+  ScriptedVolunteer(const Invite& invite, const Path& project_folder, const VolunteerScript& script)
+      : script_(script),
         project_(project_folder),
         project_key_(invite.project_key),
         client_(invite, curl_transport),
         trainer_({.threads = 1,
-                  .pace = conduct.pace,
+                  .pace = script.pace,
                   .background = true,
-                  .program = trainer_with(conduct.trainer_options, scratch_.path())}) {}
+                  .program = trainer_with_options(script.trainer_options, scratch_.path())}) {}
 
-  Career work() {
+  WorkRecord work() {
     const double speed = trainer_.run({MeasureJob{client_.manifest().model}}).scores.at("tokens_per_second");
     try {
       for (const Stopwatch age; age.seconds() < limit_seconds;) {
-        if (!has_its_means()) {
+        if (!can_begin()) {
           sleep_for(0.05);
           continue;
         }
-        const Assignment assignment = client_.lease(key_, {"cpu", conduct_.claimed_speed * speed, 5});
-        if (assignment.manifest.finished) return career_;
+        const Assignment assignment = client_.lease(key_, {"cpu", script_.claimed_speed * speed, 5});
+        if (assignment.manifest.finished) return record_;
         if (assignment.unit) answer(*assignment.unit);
       }
     } catch (const NotAdmitted&) {
-      return career_;
+      return record_;
     }
     fail("The project did not end in {} s.", limit_seconds);
   }
@@ -48,11 +48,12 @@ class Stranger {
     const Ledger ledger(project_.ledger_file());
     for (int64_t unit = ledger.leases().next_unit_id(); unit > 0; --unit) {
       const std::optional<Lease> lease = ledger.leases().find(unit);
-      if (!lease || lease->state != LeaseState::accepted || lease->volunteer == career_.key || lease->job == own)
+      if (!lease || lease->state != LeaseState::accepted || lease->volunteer == record_.key || lease->job == own)
         continue;
       try {
-        anothers_delta_ = read_file(ProjectFolder::blobs_in(project_.path())
-                                        .path_of(open_result(lease->result, project_key_).message.blobs.at("delta").hash));
+        anothers_delta_ =
+            read_file(ProjectFolder::blobs_in(project_.path())
+                          .path_of(open_result(lease->result, project_key_).message.blobs.at("delta").hash));
         return;
       } catch (const Error&) {
         continue;
@@ -61,16 +62,17 @@ class Stranger {
   }
 
   // A cheat that resends the work of others cannot begin until such work exists.
-  bool has_its_means() {
-    const bool borrows = conduct_.cheat == Cheat::copy || conduct_.cheat == Cheat::update_sent_back;
-    if (conduct_.cheat == Cheat::copy) look_for_anothers_delta();
-    if (conduct_.cheat == Cheat::copy && anothers_delta_.empty()) return false;
-    return !borrows || career_.units > 0 || !client_.manifest().lines.at(0).chain.empty();
+  bool can_begin() {
+    const bool borrows = script_.cheat == Cheat::copy || script_.cheat == Cheat::update_sent_back;
+    if (script_.cheat == Cheat::copy) look_for_anothers_delta();
+    if (script_.cheat == Cheat::copy && anothers_delta_.empty()) return false;
+    return !borrows || record_.units > 0 || !client_.manifest().lines.at(0).chain.empty();
   }
 
   bool cheats_in(const Unit& unit) {
-    if (conduct_.turns_in_round == 0 || !career_.bad_units.empty()) return conduct_.cheat != Cheat::none;
-    return unit.round >= conduct_.turns_in_round && client_.credit_report({career_.key, unit.id}).standing == Standing::trusted;
+    if (script_.first_cheating_round == 0 || !record_.bad_units.empty()) return script_.cheat != Cheat::none;
+    return unit.round >= script_.first_cheating_round &&
+           client_.credit_report({record_.key, unit.id}).standing == Standing::trusted;
   }
 
   std::string fetched(const BlobRef& blob) {
@@ -80,7 +82,7 @@ class Stranger {
 
   void answer(const Unit& unit) {
     const bool cheats = cheats_in(unit);
-    const CheatsMeans means{
+    const DeltaSources sources{
         [&](const TrainJob& job) {
           for (const BlobRef& blob : unit.inputs) client_.download(blob, cache_, {});
           return read_file(cache_.path_of(run_on_blobs(trainer_, job, cache_, {}).blobs.at("delta").hash));
@@ -91,32 +93,32 @@ class Stranger {
         },
         [&] { return fetched(client_.manifest().lines.at(0).chain.back().update); }};
     try {
-      const std::string delta = delta_by(cheats ? conduct_.cheat : Cheat::none, std::get<TrainJob>(unit.job), means);
-      client_.deliver(key_, sign(key_, project_key_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}), cache_,
-                      {});
+      const std::string delta = delta_by(cheats ? script_.cheat : Cheat::none, std::get<TrainJob>(unit.job), sources);
+      client_.deliver(key_, sign(key_, project_key_, Result{unit.id, {{"delta", cache_.add(delta)}}, {{"loss", 2}}}),
+                      cache_, {});
     } catch (const Refusal&) {
       // The volunteer was convicted in the meantime, or the round has ended.
       return;
     }
-    ++career_.units;
-    if (cheats) career_.bad_units.push_back(unit.id);
+    ++record_.units;
+    if (cheats) record_.bad_units.push_back(unit.id);
   }
 
-  Conduct conduct_;
+  VolunteerScript script_;
   std::string anothers_delta_;
   ProjectFolder project_;
   PublicKey project_key_;
   ScratchFolder scratch_;
   BlobFolder cache_{scratch_.path() / "cache"};
   SigningKey key_ = SigningKey::generate();
-  Career career_{key_.public_key()};
+  WorkRecord record_{key_.public_key()};
   ProjectClient client_;
   Trainer trainer_;
 };
 
 }  // namespace
 
-Path trainer_with(const std::string& options, const Path& folder) {
+Path trainer_with_options(const std::string& options, const Path& folder) {
   if (options.empty()) return {};
   const Path link = folder / "real-trainer";
   if (!std::filesystem::exists(link)) std::filesystem::create_symlink(sibling_program("lullwork-trainer"), link);
@@ -126,8 +128,8 @@ Path trainer_with(const std::string& options, const Path& folder) {
   return script;
 }
 
-Career work_as_stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct) {
-  return Stranger(invite, project_folder, conduct).work();
+WorkRecord run_scripted_volunteer(const Invite& invite, const Path& project_folder, const VolunteerScript& script) {
+  return ScriptedVolunteer(invite, project_folder, script).work();
 }
 
 }  // namespace lullwork

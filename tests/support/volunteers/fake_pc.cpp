@@ -1,4 +1,4 @@
-#include "tests/support/fake_pc.h"
+#include "tests/support/volunteers/fake_pc.h"
 
 #include <algorithm>
 

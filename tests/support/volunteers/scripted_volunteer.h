@@ -3,14 +3,14 @@
 
 #include "core/protocol/invite.h"
 #include "core/runner/trainer.h"
-#include "tests/support/cheats.h"
+#include "tests/support/volunteers/cheats.h"
 
 namespace lullwork {
 
-struct Conduct {
+struct VolunteerScript {
   Cheat cheat = Cheat::none;
   // The volunteer stays honest until it is trusted and this round has begun. With zero, it cheats from the start.
-  int64_t turns_in_round = 0;
+  int64_t first_cheating_round = 0;
   // The volunteer claims this multiple of its true speed. Cheats that claim the same unusual speed become each other's
   // twins.
   double claimed_speed = 1;
@@ -19,7 +19,7 @@ struct Conduct {
   std::string trainer_options;
 };
 
-struct Career {
+struct WorkRecord {
   PublicKey key;
   int64_t units = 0;
   std::vector<int64_t> bad_units;
@@ -27,10 +27,10 @@ struct Career {
 
 // Writes a script into the folder that starts the real trainer with extra options, and returns its path. Returns an
 // empty path if there are no options.
-Path trainer_with(const std::string& options, const Path& folder);
+Path trainer_with_options(const std::string& options, const Path& folder);
 
 // Works until the project finishes or turns the volunteer away. To copy another volunteer's delta, it reads the
 // project's folder.
-Career work_as_stranger(const Invite& invite, const Path& project_folder, const Conduct& conduct);
+WorkRecord run_scripted_volunteer(const Invite& invite, const Path& project_folder, const VolunteerScript& script);
 
 }  // namespace lullwork

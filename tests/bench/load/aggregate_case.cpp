@@ -12,7 +12,7 @@
 namespace lullwork {
 namespace {
 
-constexpr int crowd = 32;
+constexpr int units_per_round = 32;
 
 Overrides base_in_tiny_units() {
   const ModelShape& base = find_preset("base").shape;
@@ -23,11 +23,11 @@ Overrides base_in_tiny_units() {
           {"model.width", text(base.width)},
           {"model.heads", text(base.heads)},
           {"model.feed_forward", text(base.feed_forward)},
-          {"volunteers", text(crowd)},
-          {"recipe.rows_per_step", text(crowd)},
+          {"volunteers", text(units_per_round)},
+          {"recipe.rows_per_step", text(units_per_round)},
           {"recipe.steps", "1"},
           {"recipe.sample_rows", text(preset_settings("base", 0, {}).recipe.sample_rows)},
-          {"tokens", text(base.context * crowd * 10)},
+          {"tokens", text(base.context * units_per_round * 10)},
           {"server.lease_seconds", "3600"}};
 }
 
@@ -43,7 +43,7 @@ std::string random_delta(const Layout& layout) {
 class Rounds {
  public:
   Rounds() {
-    for (int number = 0; number < crowd; ++number) keys_.push_back(SigningKey::generate());
+    for (int number = 0; number < units_per_round; ++number) keys_.push_back(SigningKey::generate());
   }
 
   void measure() {
@@ -54,7 +54,7 @@ class Rounds {
       deliver(units);
       // They wait for the next round, as real volunteers do.
       auto next = std::async(std::launch::async, [this] { return lease_all(); });
-      time_fold(round);
+      time_aggregation(round);
       units = next.get();
     }
     wait_for_trainer();
@@ -64,14 +64,14 @@ class Rounds {
 
  private:
   std::vector<Unit> lease_all() const {
-    std::vector<Unit> units(crowd);
-    all_at_once(crowd, [&](size_t number) {
+    std::vector<Unit> units(units_per_round);
+    all_at_once(units_per_round, [&](size_t number) {
       ProjectClient client = served_.client();
       for (int tries = 0; tries < 10 && units[number].id == 0; ++tries)
         units[number] = client.lease(keys_[number], {"cuda:0", 2, 20}).unit.value_or(Unit{});
     });
     if (std::ranges::any_of(units, [&](const Unit& unit) { return unit.id == 0 || unit.round != units[0].round; }))
-      fail("The round was not cut into {} units.", crowd);
+      fail("The round was not cut into {} units.", units_per_round);
     return units;
   }
 
@@ -94,21 +94,21 @@ class Rounds {
       const BlobRef blob = cache_.add(delta_);
       const Result result{units[number].id, {{"delta", blob}}, {{"loss", 1}}};
       const std::string envelope = sign(keys_[number], served_.invite().project_key, result);
-      require(!served_.client().deliver(keys_[number], envelope, cache_, {}).receipt.late, "every delta is folded");
+      require(!served_.client().deliver(keys_[number], envelope, cache_, {}).receipt.late, "every delta is aggregated");
       cache_.remove(blob.hash);
     }
   }
 
-  void time_fold(int64_t round) {
-    const Stopwatch watch;
+  void time_aggregation(int64_t round) {
+    const Stopwatch stopwatch;
     ProjectClient client = served_.client();
     double slowest = 0;
-    for (int64_t reached = 0; reached < round && watch.seconds() < 120; sleep_for(0.05)) {
+    for (int64_t reached = 0; reached < round && stopwatch.seconds() < 120; sleep_for(0.05)) {
       const Stopwatch asked;
       reached = client.status().round;
       slowest = std::max(slowest, asked.seconds());
     }
-    below(formatted("Round {}, from its last receipt to its update", round), watch.seconds(), 10, "s");
+    below(formatted("Round {}, from its last receipt to its update", round), stopwatch.seconds(), 10, "s");
     below("The slowest request meanwhile", 1000 * slowest, 200, "ms");
   }
 
@@ -121,6 +121,6 @@ class Rounds {
 
 }  // namespace
 
-void fold_case() { Rounds().measure(); }
+void aggregate_case() { Rounds().measure(); }
 
 }  // namespace lullwork

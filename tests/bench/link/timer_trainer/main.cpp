@@ -22,7 +22,7 @@ std::string made_up_delta(const TrainJob& job) {
   Random random(job.seed);
   return write_delta(layout, [&](const std::string& name) {
     CodedTensor coded(element_count(layout.at(name)));
-    for (size_t at = 0; at < coded.codebooks.size(); ++at) coded.codebooks[at] = levels[at % 4];
+    for (size_t i = 0; i < coded.codebooks.size(); ++i) coded.codebooks[i] = levels[i % 4];
     for (uint8_t& byte : coded.codes) byte = static_cast<uint8_t>(random.next());
     return coded;
   });

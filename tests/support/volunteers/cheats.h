@@ -20,7 +20,7 @@ enum class Cheat : uint8_t {
   half_steps
 };
 
-struct CheatsMeans {
+struct DeltaSources {
   // Each function returns an encoded delta.
   std::function<std::string(const TrainJob&)> train;
   std::function<std::string()> anothers_delta;
@@ -28,6 +28,6 @@ struct CheatsMeans {
 };
 
 // Returns the delta that this cheat would send. Equal jobs give equal deltas, so two cheats of one kind agree.
-std::string delta_by(Cheat cheat, const TrainJob& job, const CheatsMeans& means);
+std::string delta_by(Cheat cheat, const TrainJob& job, const DeltaSources& sources);
 
 }  // namespace lullwork

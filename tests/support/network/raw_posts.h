@@ -15,15 +15,15 @@ inline TransportResponse post_raw(const Invite& invite, const std::string& route
 }
 
 // Returns the bare envelope if the server refuses it before asking for a nonce.
-inline std::string with_stamp(const Invite& invite, const SigningKey& who, const std::string& envelope) {
-  const TransportResponse answer = post_raw(invite, "/v1/result", envelope);
-  const std::string ticket = decode_refusal(answer.status, answer.body).ticket;
+inline std::string with_requested_nonce(const Invite& invite, const SigningKey& who, const std::string& envelope) {
+  const TransportResponse response = post_raw(invite, "/v1/result", envelope);
+  const std::string ticket = decode_refusal(response.status, response.body).ticket;
   return ticket.empty() ? envelope : with_nonce(who, envelope, ticket);
 }
 
-inline TransportResponse post_stamped(const Invite& invite, const std::string& route, const SigningKey& who,
-                               const std::string& envelope) {
-  return post_raw(invite, route, with_stamp(invite, who, envelope));
+inline TransportResponse post_with_nonce(const Invite& invite, const std::string& route, const SigningKey& who,
+                                         const std::string& envelope) {
+  return post_raw(invite, route, with_requested_nonce(invite, who, envelope));
 }
 
 }  // namespace lullwork

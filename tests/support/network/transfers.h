@@ -6,7 +6,7 @@
 #include "core/net/network_access.h"
 #include "core/net/url.h"
 #include "core/volunteer/projects/project_client.h"
-#include "tests/support/stamping.h"
+#include "tests/support/network/raw_posts.h"
 #include "tests/support/test_project.h"
 
 namespace lullwork {
@@ -29,7 +29,7 @@ struct Transfers {
     return sign(who, project.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
   }
   ResultAnswer announce(const SigningKey& who, const std::string& envelope) const {
-    return decode_result_answer(post_stamped(project.invite(), "/v1/result", who, envelope).body);
+    return decode_result_answer(post_with_nonce(project.invite(), "/v1/result", who, envelope).body);
   }
   ResultAnswer announce() const { return announce(volunteer, result); }
 
