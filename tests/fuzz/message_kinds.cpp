@@ -134,7 +134,7 @@ Manifest manifest() {
           .hub = HubSource{"owner/model-1.0", token('c', 40), {{"model.safetensors", blob}}, hash('d')},
           .mirrors = {"https://example.org/blobs"},
           .store = "https://store.example",
-          .share = {{"model.layers.1."}},
+          .partition = {{"model.layers.1."}},
           .splits_units = true};
 }
 

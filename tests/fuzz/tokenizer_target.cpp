@@ -84,7 +84,7 @@ void check_text(const Tokenizer& tokenizer, std::string_view text, bool lossless
   check_ids(tokenizer, ids);
   require(tokenizer.encode(text) == ids, "Remembered words give the same ids.");
   const std::string decoded = tokenizer.decode(ids);
-  require(!lossless || decoded == text || composed(decoded) == composed(text), "A text comes back from its ids.");
+  require(!lossless || decoded == text || to_nfc(decoded) == to_nfc(text), "A text comes back from its ids.");
   check_document(tokenizer, tokenizer.document(text));
   const Ids prompt = tokenizer.prompt(text);
   check_ids(tokenizer, prompt);
