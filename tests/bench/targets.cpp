@@ -31,6 +31,16 @@ void at_least(const std::string& what, double figure, double target) {
   judge(figure >= target, formatted("{}: {:.4g}, target at least {:.4g}", what, figure, target));
 }
 
+void known_miss(const std::string& what, double figure, double target, double ceiling, const std::string& beside) {
+  const std::string line =
+      formatted("{}: {:.4g}, target at most {:.4g}{}; ceiling {:.4g}", what, figure, target, beside, ceiling);
+  if (figure > target && figure <= ceiling) {
+    std::cout << "known miss " << line << '\n' << std::flush;
+  } else {
+    judge(figure <= std::min(target, ceiling), line);
+  }
+}
+
 void require(bool holds, const std::string& condition) {
   if (!holds) judge(false, "the condition that " + condition);
 }

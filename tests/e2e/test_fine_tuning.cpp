@@ -1,4 +1,4 @@
-// From a pretrained model and conversations to a better model, by each method, through the command line.
+// These tests fine-tune a pretrained model on conversations through the command line, by each method that can.
 #include <nlohmann/json.hpp>
 
 #include "core/architecture/model_weights.h"
@@ -18,7 +18,7 @@ constexpr ModelShape small_qwen{.vocabulary = 320,
                                 .width = 64,
                                 .heads = 4,
                                 .feed_forward = 96,
-                                .architecture = Architecture::qwen3,
+                                .family = qwen3_family,
                                 .stated_key_value_heads = 2,
                                 .tied_head = true};
 

@@ -1,10 +1,11 @@
-// From a seed to experts, and on to a mixture, a merge and an evolved merge, through the command line.
+// These tests train experts from a seed model through the command line, and combine them into a mixture, a merge and an
+// evolved merge.
 #include <nlohmann/json.hpp>
 
 #include "core/base/text/text.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
-#include "tests/support/topics.h"
+#include "tests/support/text/topics.h"
 
 using namespace lullwork;
 

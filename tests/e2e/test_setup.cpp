@@ -1,4 +1,4 @@
-// ./run's set-up on a PC with no package manager, against a loopback stand-in for micromamba's releases.
+// These tests run the set-up of ./run on a PC with no package manager. A loopback server plays micromamba's releases.
 #include <QStandardPaths>
 #include <QTcpServer>
 #include <QTcpSocket>
@@ -12,7 +12,7 @@ using namespace lullwork;
 
 namespace {
 
-// It records its arguments in the environment that it is asked to create.
+// This fake micromamba records its arguments in the environment that it is asked to create.
 constexpr std::string_view stand_in = "#!/bin/bash\nmkdir -p \"$3\" && echo \"$@\" > \"$3/arguments\"\n";
 
 struct FreshPc {
@@ -45,7 +45,7 @@ struct FreshPc {
                     {"XDG_CACHE_HOME", cache},
                     {"no_proxy", "127.0.0.1"},
                     {"LULLWORK_MICROMAMBA_URL", formatted("http://127.0.0.1:{}/micromamba", releases.serverPort())},
-                    {"LULLWORK_MICROMAMBA_SHA256", sha256(stand_in)}})
+                    {"LULLWORK_MICROMAMBA_SHA256", sha256(stand_in).hex()}})
         .finish();
   }
 
@@ -58,7 +58,7 @@ struct FreshPc {
 };
 
 Path cpu_environment(const FreshPc& pc) {
-  return pc.cache / "lullwork/env" / ("cpu-" + sha256_of_file("installers/environment-cpu.yml").substr(0, 12));
+  return pc.cache / "lullwork/env" / ("cpu-" + sha256_of_file("installers/environment-cpu.yml").hex().substr(0, 12));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Checks on strangers, through the real server, its own trainers, real volunteers and the owner's commands.
+// These tests check untrusted volunteers through the real server, its trainers and the owner's commands.
 #include <future>
 #include <nlohmann/json.hpp>
 
@@ -6,8 +6,8 @@
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
-#include "tests/support/stranger.h"
 #include "tests/support/test_project.h"
+#include "tests/support/volunteers/scripted_volunteer.h"
 
 using namespace lullwork;
 
@@ -44,10 +44,10 @@ class TestStrangers : public QObject {
     TestProject project(6, {{"trust.checks", "on"}, {"volunteers", "4"}});
     const Path folder = project.folder().path();
     project.serve();
-    const Career cheat = work_as_stranger(project.invite(), folder, {Cheat::too_large});
-    VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).verdicts({cheat.key, 0}).reason,
+    const WorkRecord cheat = run_scripted_volunteer(project.invite(), folder, {Cheat::too_large});
+    VERIFY_CONTAINS(ProjectClient(project.invite(), curl_transport).credit_report({cheat.key, 0}).reason,
                     "The project redid unit");
-    // It was alone and no round waits for the referee, so any of them may hold its work.
+    // The cheat was alone, and no round waits for the referee, so any round may contain its work.
     if (project.status().round > 0) json_of({"rollback", folder, "--round", "0"});
     // If one did, the project has diverged and paused.
     json_of({"resume", folder});
@@ -59,7 +59,7 @@ class TestStrangers : public QObject {
     QCOMPARE(tokens_in_history(project, "accepted"), status["credited_tokens"].get<int64_t>());
     QCOMPARE(tokens_in_history(project, "pending"), 0);
 
-    const std::string start = cheat.key.substr(0, 8);
+    const std::string start = cheat.key.hex().substr(0, 8);
     VERIFY_CONTAINS(run_lullwork({"audits", folder, "--volunteer", start}).out, "result is another");
     VERIFY_CONTAINS(run_lullwork({"volunteers", folder}).out, "quarantined");
     const Words remotely = {project.invite().link(), start, "--key", project.folder().key_file()};
@@ -87,14 +87,15 @@ class TestStrangers : public QObject {
         {{"trust.checks", "on"}, {"recipe.rows_per_step", "2"}, {"trust.replay_seconds", by_the_server ? "600" : "0"}});
     const Path folder = project.folder().path();
     std::optional<Running> referee;
-    if (!by_the_server) json_of({"referee", folder, Home(project.scratch() / "home").identity().public_key()});
+    if (!by_the_server) json_of({"referee", folder, Home(project.scratch() / "home").identity().public_key().hex()});
     project.serve();
-    auto cheat = std::async(std::launch::async, work_as_stranger, project.invite(), folder, Conduct{Cheat::wrong_data});
+    auto cheat = std::async(std::launch::async, run_scripted_volunteer, project.invite(), folder,
+                            VolunteerScript{Cheat::wrong_data});
     if (!by_the_server) {
       QVERIFY(QTest::qWaitFor([&] { return project.status().round >= 1; }, 60000));
       referee.emplace(donating(project));
     }
-    const Json log = json_of({"audits", folder, "--volunteer", cheat.get().key});
+    const Json log = json_of({"audits", folder, "--volunteer", cheat.get().key.hex()});
     const auto failed = std::ranges::find_if(log, [](const Json& entry) { return entry["event"] == "failed"; });
     QVERIFY2(failed != log.end(), to_text(log).c_str());
     const std::string detail = (*failed)["detail"];

@@ -1,14 +1,14 @@
-// The targets for deltas and updates, packed tensors, safetensors and shards. An input is a file.
+// These targets fuzz deltas and updates, packed tensors, safetensors and shards. Each input is one file.
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/binary.h"
 #include "core/base/random.h"
 #include "core/tensors/codecs/delta_codec.h"
-#include "core/tensors/updates/noise.h"
 #include "core/tensors/codecs/packed.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
+#include "core/tensors/updates/evolution_strategies.h"
 #include "tests/fuzz/target.h"
 
 namespace lullwork::fuzz {
@@ -37,24 +37,26 @@ void check_recoding(const TensorSet& tensors) {
     const std::vector<float>& others = again.at(name).values;
     double squares = 0;
     double misses = 0;
-    for (size_t at = 0; at < others.size(); ++at) {
-      const double value = tensor.values[at];
+    for (size_t i = 0; i < others.size(); ++i) {
+      const double value = tensor.values[i];
       squares += value * value;
-      misses += (value - others[at]) * (value - others[at]);
+      misses += (value - others[i]) * (value - others[i]);
     }
     require(misses <= squares, "Coding a delta again keeps it closer than zeros are.");
   }
 }
 
-void check_nudge(std::string_view bytes) {
-  const EsUpdate nudge = decode_nudge(bytes);
-  require(nudge_bytes(std::ssize(nudge.scores) / 2) == std::ssize(bytes), "A nudge's size follows from its pairs.");
+void check_es_update(std::string_view bytes) {
+  const EsUpdate update = decode_es_update(bytes);
+  require(es_update_bytes(std::ssize(update.scores) / 2) == std::ssize(bytes),
+          "An update's size follows from its pairs.");
   Tensor moved{{70}, std::vector<float>(70)};
-  apply_nudge(nudge, "a", moved);
+  apply_es_update(update, "a", moved);
   const auto is_bounded = [&](float value) {
-    return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * nudge.rate;
+    return (value == 0 || std::isnormal(value)) && std::abs(value) <= 1.001 * update.rate;
   };
-  require(std::ranges::all_of(moved.values, is_bounded), "A nudge moves a weight by a normal number within its rate.");
+  require(std::ranges::all_of(moved.values, is_bounded),
+          "An update moves a weight by a normal number within its rate.");
 }
 
 void check_packed(std::string_view bytes) {
@@ -73,7 +75,7 @@ Inputs packed_seeds() {
 }
 
 void check_delta(std::string_view bytes) {
-  if (is_nudge(bytes)) return check_nudge(bytes);
+  if (is_es_update(bytes)) return check_es_update(bytes);
   const CodedDelta delta(bytes);
   require(coded_size(delta.layout()) == std::ssize(bytes), "A delta's size follows from its layout.");
   require_success("An accepted delta can be applied and coded again.", [&] {
@@ -92,7 +94,7 @@ void check_delta(std::string_view bytes) {
 }
 
 Inputs delta_seeds() {
-  Inputs seeds = {encode_delta({}), encode_nudge({1, 0.5, {2.5, 3, 0, -1}})};
+  Inputs seeds = {encode_delta({}), encode_es_update({1, 0.5, {2.5, 3, 0, -1}})};
   const std::vector<Layout> layouts = {{{"scalar", {}}},
                                        {{"a", {3}}, {"b", {2, 2}}},
                                        {{"model.layers.0.mlp.up_proj.weight", {32, 16}}, {"model.norm.weight", {513}}},
@@ -128,7 +130,7 @@ void check_values(const StoredTensor& stored) {
 
 void check_safetensors(std::string_view input) {
   const std::string bytes = as_safetensors(input);
-  // As a checkpoint is read, whose masks may have any type.
+  // Some tensors are skipped, as when a checkpoint is imported, because its masks may have any type.
   const size_t unskipped =
       view_safetensors(bytes, [](const std::string& name) { return name.ends_with("bias"); }).size();
   const StoredTensors tensors = view_safetensors(bytes);

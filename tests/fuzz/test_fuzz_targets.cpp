@@ -1,9 +1,9 @@
-// Runs every fuzz target over its seeds, and over the inputs that once broke it.
+// These tests run every fuzz target on its seeds, and on the inputs that once broke it.
 #include <QRegularExpression>
 #include <algorithm>
 #include <set>
 
-#include "core/tokenizer/pattern.h"
+#include "core/tokenizer/split_pattern.h"
 #include "tests/fuzz/json_mutator.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/checks.h"
@@ -35,7 +35,7 @@ class TestFuzzTargets : public QObject {
     }
   }
 
-  void what_was_found_stays_mended() {
+  void what_was_found_stays_fixed() {
     int count = 0;
     for (const Path& file : fs::recursive_directory_iterator("tests/fuzz/findings")) {
       if (fs::is_directory(file)) continue;
@@ -60,11 +60,11 @@ class TestFuzzTargets : public QObject {
 
   void a_pattern_that_would_match_in_the_end_is_given_up_too() {
     // It has 2^24 ways to fail on the letters, which PCRE2 would try unless it is limited.
-    VERIFY_FAILS(Pattern(R"((?:a+b?)+c|\d)").find(std::string(25, 'a') + "1", 0), "gave up");
+    VERIFY_FAILS(SplitPattern(R"((?:a+b?)+c|\d)").find(std::string(25, 'a') + "1", 0), "gave up");
   }
 
   void an_honest_pattern_may_backtrack_through_a_long_run() {
-    const Pattern spaces(R"(\s*[\r\n]+|\s+(?!\S)|\s+)");
+    const SplitPattern spaces(R"(\s*[\r\n]+|\s+(?!\S)|\s+)");
     QCOMPARE(spaces.find(std::string(1'000'000, ' ') + "x", 0).size(), 999'999U);
   }
 
@@ -94,8 +94,8 @@ class TestFuzzTargets : public QObject {
     const QRegularExpression reader(R"(\b((open|decode|parse)_\w+)\(std::string_view)");
     int count = 0;
     for (const char* room : {"core/protocol", "core/jobs"}) {
-      for (const Path& file : fs::directory_iterator(room)) {
-        // Every signed message passes through that one.
+      for (const Path& file : fs::recursive_directory_iterator(room)) {
+        // Every signed message passes through the readers of payloads.h.
         if (file.extension() != ".h" || file.filename() == "payloads.h") continue;
         for (const QRegularExpressionMatch& match : reader.globalMatch(QString::fromStdString(read_file(file)))) {
           const std::string name = match.captured(1).toStdString();

@@ -1,6 +1,6 @@
-// The target for tokenizers. An input is some lines that make a tokenizer, an empty line, and then a text.
-// A line is "FILE CONTENT", "template NAME", or "save", which also saves the tokenizer and reads it back.
-// "ready N" instead takes one of whole_tokenizers() that is loaded already, so that texts are tried quickly.
+// This target fuzzes tokenizers. An input has some lines that define a tokenizer, an empty line, and then a text. A
+// line is "FILE CONTENT", "template NAME", or "save", which also saves the tokenizer and reads it back. "ready N"
+// instead takes one of whole_tokenizers() that is loaded already, so that texts are tried quickly.
 #include <algorithm>
 #include <array>
 #include <map>
@@ -84,7 +84,7 @@ void check_text(const Tokenizer& tokenizer, std::string_view text, bool lossless
   check_ids(tokenizer, ids);
   require(tokenizer.encode(text) == ids, "Remembered words give the same ids.");
   const std::string decoded = tokenizer.decode(ids);
-  require(!lossless || decoded == text || composed(decoded) == composed(text), "A text comes back from its ids.");
+  require(!lossless || decoded == text || to_nfc(decoded) == to_nfc(text), "A text comes back from its ids.");
   check_document(tokenizer, tokenizer.document(text));
   const Ids prompt = tokenizer.prompt(text);
   check_ids(tokenizer, prompt);
@@ -113,7 +113,7 @@ void check_ready(const Tokenizer& tokenizer, std::string_view text) {
   require(specials(tokenizer.conversation(messages)) == framing, "A message can neither forge nor hide a turn.");
 }
 
-// Whether the files promise that no byte of a text is dropped or added.
+// Returns true if the files promise that no byte of a text is dropped or added.
 bool is_lossless(const Tokenizer& tokenizer, const Lines& lines) {
   if (tokenizer.size() < 256 || lines.contains("special_tokens_map.json")) return false;
   const auto json_of = [&](const char* name, const Json& otherwise) {
@@ -130,14 +130,14 @@ bool is_lossless(const Tokenizer& tokenizer, const Lines& lines) {
     return step.kind != SplitStep::Kind::only_matches && step.kind != SplitStep::Kind::add_leading_space;
   };
   return std::ranges::count_if(definition.model.spellings, is_byte) == 256 &&
-         std::ranges::all_of(definition.added, keeps_token) && std::ranges::all_of(definition.splitting, keeps_words);
+         std::ranges::all_of(definition.added, keeps_token) && std::ranges::all_of(definition.split_steps, keeps_words);
 }
 
 void check_saving(const Tokenizer& tokenizer) {
   require(std::ssize(tokenizer.tables().entries) == tokenizer.size(), "The tables have a row for every id.");
   const ScratchFolder folder;
   tokenizer.save(folder.path());
-  require(Tokenizer::from_folder(folder.path()).fingerprint() == tokenizer.fingerprint(),
+  require(Tokenizer::from_folder(folder.path()).content_hash() == tokenizer.content_hash(),
           "A saved tokenizer gives the same tokens.");
 }
 

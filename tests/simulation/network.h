@@ -1,5 +1,5 @@
-// The way between volunteers and the server's routes, on which messages are delayed, lost, cut short, repeated,
-// and answered by a proxy.
+// The Network connects volunteers to the server's routes. It delays, loses, truncates and repeats messages, and
+// sometimes answers them as a proxy would.
 #pragma once
 
 #include "core/http/http_server.h"
@@ -8,8 +8,8 @@
 
 namespace lullwork {
 
-// The probabilities for each message.
-struct Weather {
+// These are the probabilities that a fault hits one message.
+struct NetworkFaultRates {
   double loss = 0;
   double repeat = 0;
   double long_delay = 0;
@@ -17,14 +17,14 @@ struct Weather {
 
 class Network {
  public:
-  Network(Machine& server, Weather weather) : server_(server), weather_(weather) {}
+  Network(Machine& server, NetworkFaultRates fault_rates) : server_(server), fault_rates_(fault_rates) {}
 
-  // Until the server crashes.
+  // The handlers receive every request until close() is called.
   void listen(HttpHandlers handlers) { handlers_ = std::move(handlers); }
   void close() { handlers_.reset(); }
   TransportFactory transports();
 
-  // All that have reached a volunteer.
+  // Returns every receipt that has reached a volunteer.
   const std::vector<std::string>& receipts() const { return receipts_; }
 
  private:
@@ -33,21 +33,21 @@ class Network {
   struct Packet {
     HttpRequest request;
     int64_t offset = 0;
-    // The upload broke off, so only its bytes arrive.
+    // True if the upload broke off. Its bytes are then stored, but its request is not handled.
     bool cut = false;
   };
 
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop);
-  HttpResponse answer_to(const Packet& packet, double patience, const std::stop_token& stop);
-  void take_download(const HttpCall& call, std::string_view bytes);
-  void send_astray(const Packet& packet);
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop);
+  HttpResponse response_to_packet(const Packet& packet, double timeout_seconds, const std::stop_token& stop);
+  void take_download(const TransportRequest& request, std::string_view bytes);
+  void deliver_later(const Packet& packet);
   void arrive(const Packet& packet, const std::shared_ptr<Exchange>& exchange);
   void travel(double seconds, const std::stop_token& stop);
-  bool strikes(double probability, const char* fault);
+  bool fault_happens(double probability, const char* fault);
 
   Machine& server_;
   World& world_ = server_.world;
-  Weather weather_;
+  NetworkFaultRates fault_rates_;
   std::optional<HttpHandlers> handlers_;
   std::vector<std::string> receipts_;
 };

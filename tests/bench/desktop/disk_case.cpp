@@ -1,4 +1,4 @@
-// Counts what the real app and its trainer write in twelve rounds, which is an hour of five-minute rounds.
+// This case counts what the real app and its trainer write in twelve rounds, which is an hour of five-minute rounds.
 #include <cmath>
 
 #include "core/base/clock.h"
@@ -21,8 +21,8 @@ double shard_bytes_an_hour() {
 
 }  // namespace
 
-void disk_case(Stage& stage) {
-  // As many weights as `base`, in matrices so thin that a CPU can step them.
+void disk_case(DesktopFixture& fixture) {
+  // The model has as many weights as `base`, in matrices so thin that a CPU can train them.
   TestProject project(1, {{"model.layers", "64"},
                           {"model.width", "32"},
                           {"model.feed_forward", "20800"},
@@ -40,7 +40,7 @@ void disk_case(Stage& stage) {
     // A unit here trains for a few seconds, and may write in them what it could in five minutes.
     preferences.checkpoint_gb_per_hour *= 100;
   });
-  const Actor app(stage.app(home, {"--always"}));
+  const FixtureProcess app(fixture.app(home, {"--always"}));
   for (int64_t round = 1; round <= rounds; ++round) {
     for (const Stopwatch waited; project.status().accepted < round; sleep_for(0.2)) {
       if (waited.seconds() > 300) fail("Round {} took over five minutes.", round);

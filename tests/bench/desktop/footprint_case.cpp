@@ -1,4 +1,4 @@
-// Measures how soon the real app is up, and what it costs while it waits.
+// This case measures how soon the real app is up, and what it costs while it waits.
 #include <unistd.h>
 
 #include <list>
@@ -12,13 +12,13 @@ namespace lullwork {
 namespace {
 
 constexpr double waiting_seconds = 60;
-// As many as a gamer's desktop runs, since the app reads the list of them.
+// The app reads the list of processes, so there are as many as on a gamer's desktop.
 constexpr int other_processes = 300;
 
-void wait_for_window(const Stage& stage, const Actor& app) {
+void wait_for_window(const DesktopFixture& fixture, const FixtureProcess& app) {
   wait_until("the window", [&] {
     try {
-      return !stage.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
+      return !fixture.display.xdotool({"search", "--onlyvisible", "--pid", std::to_string(app.id())}).empty();
     } catch (const Error&) {
       return false;
     }
@@ -26,7 +26,7 @@ void wait_for_window(const Stage& stage, const Actor& app) {
 }
 
 double cpu_seconds(int64_t process) {
-  // Its own, and those of children that have ended.
+  // The fields hold the process's own CPU time and that of its children that have ended.
   int64_t ticks = 0;
   for (const int field : {14, 15, 16, 17}) ticks += process_stat(process, field);
   return static_cast<double>(ticks) / static_cast<double>(::sysconf(_SC_CLK_TCK));
@@ -34,7 +34,7 @@ double cpu_seconds(int64_t process) {
 
 }  // namespace
 
-void footprint_case(Stage& stage) {
+void footprint_case(DesktopFixture& fixture) {
   TestProject project(1, endless_tiny());
   project.serve();
   const Path home = project.scratch() / "home";
@@ -45,15 +45,15 @@ void footprint_case(Stage& stage) {
   std::vector<double> starts(5);
   for (double& seconds : starts) {
     const Stopwatch timer;
-    const Actor app(stage.app(home));
-    wait_for_window(stage, app);
+    const FixtureProcess app(fixture.app(home));
+    wait_for_window(fixture, app);
     seconds = timer.seconds();
   }
   below("From the launch to a visible window, the slowest of 5", percentile(starts, 1), 1, "s");
 
-  // It has trained first, as an app that has run for a while has.
-  const Actor app(stage.app(home));
-  wait_for_window(stage, app);
+  // The app trains first, so that it is in the state of one that has run for a while.
+  const FixtureProcess app(fixture.app(home));
+  wait_for_window(fixture, app);
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });
   wait_until("two rounds", [&] { return sleep_for(0.5) && project.status().round >= 2; });
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = false; });

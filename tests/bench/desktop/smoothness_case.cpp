@@ -1,4 +1,4 @@
-// Runs the app's window in this process, where a timer can tell how long its thread is kept busy.
+// This case runs the app's window in this process, where a timer can tell how long its thread is kept busy.
 #include <QApplication>
 #include <QTableView>
 #include <QTimer>
@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t history_units = 100'000;
 
-// The longest time between two turns of the event loop.
+// A StallMeter measures the longest time between two iterations of the event loop.
 class StallMeter {
  public:
   StallMeter() {
@@ -36,8 +36,8 @@ void run_for(int milliseconds) {
   loop.exec();
 }
 
-// Each has a result and a receipt of the usual size.
-void fill_history(const Path& home, const std::string& project) {
+// Each entry has a result and a receipt of the usual size.
+void fill_history(const Path& home, const PublicKey& project) {
   History history(Home(home).history_file());
   for (int64_t unit = 1; unit <= history_units; ++unit) {
     HistoryEntry entry{.project = project,
@@ -47,7 +47,7 @@ void fill_history(const Path& home, const std::string& project) {
                        .tokens = 6'000'000,
                        .started = unix_time() - ((history_units - unit) * 300),
                        .seconds = 290,
-                       .outcome = outcome::accepted,
+                       .outcome = UnitOutcome::accepted,
                        .result = std::string(600, 'r'),
                        .receipt = std::string(600, 'r')};
     history.add(entry);
@@ -69,8 +69,8 @@ double milliseconds_to_open_history(MainWindow& window) {
 
 }  // namespace
 
-void smoothness_case(Stage& stage) {
-  const ScopedEnvironment on_stage(stage.environment());
+void smoothness_case(DesktopFixture& fixture) {
+  const ScopedEnvironment with_fixture(fixture.environment());
   std::string name = "bench_desktop";
   int argc = 1;
   std::array<char*, 2> argv = {name.data(), nullptr};

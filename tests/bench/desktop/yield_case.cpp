@@ -1,4 +1,4 @@
-// Times the real app from a key press, or a game's start, to its trainer's exit.
+// This case measures the time from a key press, or a game's start, to the exit of the real app's trainer.
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/volunteer/home.h"
@@ -10,26 +10,26 @@ namespace {
 
 constexpr int tries = 20;
 
-// Starts something, which lasts for as long as the result does.
+// A Disturbance starts some activity, which lasts for as long as the returned pointer exists.
 using Disturbance = std::function<std::shared_ptr<void>()>;
 
 std::shared_ptr<void> ending_with(const std::function<void()>& end) {
   return {nullptr, [end](void*) { end(); }};
 }
 
-std::vector<std::pair<std::string, Disturbance>> games(Stage& stage) {
+std::vector<std::pair<std::string, Disturbance>> games(DesktopFixture& fixture) {
   const auto through_game_mode = [&] {
     const auto game = std::make_shared<NamedProgram>("doom");
-    stage.bus.set_game(game->id());
-    return ending_with([&stage, game] { stage.bus.set_game(0); });
+    fixture.bus.set_game(game->id());
+    return ending_with([&fixture, game] { fixture.bus.set_game(0); });
   };
   const auto on_the_gpu = [&] {
     const auto game = std::make_shared<NamedProgram>("quake");
-    stage.driver.play({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
-    return ending_with([&stage, game] { stage.driver.play({}); });
+    fixture.driver.update({.cards = {{.load_percent = 90, .processes = {{game->id(), true, 90}}}}});
+    return ending_with([&fixture, game] { fixture.driver.update({}); });
   };
   const std::vector<std::string> launch = {"SteamLaunch", "AppId=400", "--", "portal"};
-  return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(stage.display); }},
+  return {{"a full-screen window", [&] { return std::make_shared<GameWindow>(fixture.display); }},
           {"GameMode", through_game_mode},
           {"Steam", [launch] { return std::make_shared<NamedProgram>("reaper", launch); }},
           {"a process on the GPU", on_the_gpu},
@@ -43,14 +43,14 @@ bool is_training(const Path& home) {
 }
 
 // The clock starts before the game's process or xdotool does, so their own start is in the figure.
-double seconds_to_yield(const Actor& app, const Path& home, const Disturbance& disturb, Random& random) {
+double seconds_to_yield(const FixtureProcess& app, const Path& home, const Disturbance& disturb, Random& random) {
   std::vector<int64_t> trainers;
   wait_until("a trainer at work on a unit", [&] {
     sleep_for(0.05);
     trainers = trainers_of(app.id());
     return !trainers.empty() && is_training(home);
   });
-  // Well into its steps, and at a moment that is not in step with the app's looks.
+  // The disturbance comes well into the unit, at a moment that is not synchronised with the app's polls.
   sleep_for(1 + (random.uniform() * 0.4));
   require(!has_ended(trainers[0]), "the trainer runs until it is disturbed");
   const Stopwatch timer;
@@ -61,7 +61,7 @@ double seconds_to_yield(const Actor& app, const Path& home, const Disturbance& d
 
 }  // namespace
 
-void yield_case(Stage& stage) {
+void yield_case(DesktopFixture& fixture) {
   TestProject project(1, endless_tiny());
   project.serve();
   const Path home = project.scratch() / "home";
@@ -71,11 +71,11 @@ void yield_case(Stage& stage) {
     preferences.calm_seconds = 0;
     preferences.yield_to = {"factorio"};
   });
-  const Actor app(stage.app(home));
+  const FixtureProcess app(fixture.app(home));
   Random random(0);
 
   const Disturbance key = [&] {
-    stage.display.press_key();
+    fixture.display.press_key();
     return nullptr;
   };
   std::vector<double> after_keys(tries);
@@ -83,7 +83,7 @@ void yield_case(Stage& stage) {
   below("A key press to the trainer's exit, 95th percentile of 20", percentile(after_keys, 0.95), 1, "s");
 
   std::vector<double> after_games;
-  const auto kinds = games(stage);
+  const auto kinds = games(fixture);
   for (const auto& [name, start] : kinds) {
     std::vector<double> of_this_kind(tries / kinds.size());
     for (double& seconds : of_this_kind) seconds = seconds_to_yield(app, home, start, random);
@@ -95,7 +95,7 @@ void yield_case(Stage& stage) {
   wait_until("a unit to be accepted afterwards",
              [&] { return sleep_for(0.1) && project.status().accepted > accepted; });
   const History history(Home(home).history_file());
-  require(history.count({.outcome = outcome::failed}) + history.count({.outcome = outcome::rejected}) == 0,
+  require(history.count({.outcome = UnitOutcome::failed}) + history.count({.outcome = UnitOutcome::rejected}) == 0,
           "the interruptions spoil no unit");
 }
 

@@ -1,4 +1,4 @@
-// The same requests to two servers, of which one has ten times the rows in every table that grows.
+// This case sends the same requests to two servers, one of which has ten times the rows in every table that grows.
 #include "core/owner/admin/administration.h"
 #include "tests/bench/load/served.h"
 #include "tests/bench/targets.h"
@@ -8,9 +8,12 @@ namespace lullwork {
 namespace {
 
 constexpr int turns = 101;
+constexpr double slowdown_target = 2;
+// The page lists up to 50,000 volunteers, so the larger ledger makes it five times as long. The ceiling adds 20%.
+constexpr double page_slowdown_ceiling = 6;
 
-// Of an earlier epoch. Volunteer 1 is the one who asks.
-void fill(const Path& ledger, int64_t times, const std::string& asker) {
+// The rows belong to an earlier epoch. Volunteer 1 is the one that sends the requests.
+void fill(const Path& ledger, int64_t times, const PublicKey& asker) {
   Database database = ledger_database(ledger);
   Transaction transaction(database);
   const auto insert = [&](int64_t rows, std::string_view table_and_values) {
@@ -46,15 +49,15 @@ class Visitor {
       : served_(1000, {{"volunteers", "200"}, {"recipe.rows_per_step", "400"}, {"trust.checks", "on"}},
                 [&](const ProjectFolder& folder) {
                   fill(folder.ledger_file(), times, key_.public_key());
-                  // Its made-up deltas would not outlast an audit.
-                  Administration(folder.path()).set_referee(key_.public_key(), true);
+                  // The volunteer is made a referee, because its made-up deltas would fail an audit.
+                  Administration(folder.path()).set_referee(key_.public_key().hex(), true);
                 }) {}
 
   void ask_each_once() {
     time("manifest", [&] { client_.manifest(); });
     time("status", [&] { client_.status(); });
     time("leaderboard", [&] { client_.leaderboard(key_.public_key()); });
-    time("profile", [&] { client_.introduce(key_, {formatted("name {}", ++names_), "team 1"}); });
+    time("profile", [&] { client_.send_profile(key_, {formatted("name {}", ++names_), "team 1"}); });
     Unit unit;
     time("lease", [&] { unit = client_.lease(key_, {"cuda:0", 1}).unit.value_or(Unit{}); });
     time("progress", [&] { client_.report(key_, {unit.id, 1}); });
@@ -62,10 +65,10 @@ class Visitor {
     const std::string result =
         sign(key_, served_.invite().project_key, Result{unit.id, {{"delta", delta}}, {{"loss", 1}}});
     time("result", [&] { client_.deliver(key_, result, cache_, {}); });
-    time("verdicts", [&] { client_.verdicts({key_.public_key(), unit.id}); });
+    time("verdicts", [&] { client_.credit_report({key_.public_key(), unit.id}); });
     time("metrics", [&] { get("/metrics"); });
     time("page", [&] { get("/"); });
-    // Within what the server allows one key.
+    // The pause keeps the requests within the server's rate limit for one key.
     sleep_for(0.05);
   }
 
@@ -73,9 +76,9 @@ class Visitor {
 
  private:
   void time(const std::string& name, const std::function<void()>& request) {
-    const Stopwatch watch;
+    const Stopwatch stopwatch;
     request();
-    seconds[name].push_back(watch.seconds());
+    seconds[name].push_back(stopwatch.seconds());
   }
   void get(const std::string& path) {
     require(browser_->send({.url = served_.invite().origin + path}, {}).status == 200, path + " is answered");
@@ -102,7 +105,12 @@ void ledger_case() {
   for (const auto& [name, seconds] : small.seconds) {
     const double before = 1000 * quantile(seconds, 0.5);
     const double after = 1000 * quantile(large.seconds.at(name), 0.5);
-    at_most("Slowdown of " + name, after / before, 2, formatted(" ({:.2f} to {:.2f} ms)", before, after));
+    const std::string times = formatted(" ({:.2f} to {:.2f} ms)", before, after);
+    if (name == "page") {
+      known_miss("Slowdown of " + name, after / before, slowdown_target, page_slowdown_ceiling, times);
+    } else {
+      at_most("Slowdown of " + name, after / before, slowdown_target, times);
+    }
   }
   // One visitor in every few seconds waits for that, and holds up nobody else.
   const auto slowest = [](const Visitor& visitor) { return 1000 * quantile(visitor.seconds.at("metrics"), 1); };

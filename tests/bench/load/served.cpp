@@ -26,11 +26,11 @@ Served::Served(int64_t rounds, const Overrides& overrides, const std::function<v
 
 std::unique_ptr<Transport> Served::connection() const { return curl_transport(tls_pin(invite_.project_key)); }
 
-bool Served::has_job() const { return Ledger(project_.folder().ledger_file()).first_job().has_value(); }
+bool Served::has_job() const { return Ledger(project_.folder().ledger_file()).owner_jobs().first().has_value(); }
 
-double quantile(std::vector<double> values, double share) {
+double quantile(std::vector<double> values, double fraction) {
   std::ranges::sort(values);
-  return values.at(static_cast<size_t>(share * static_cast<double>(values.size() - 1)));
+  return values.at(static_cast<size_t>(fraction * static_cast<double>(values.size() - 1)));
 }
 
 double peak_megabytes(int64_t process) {

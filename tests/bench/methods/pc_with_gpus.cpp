@@ -1,8 +1,8 @@
-// A real volunteer in a PC with so many GPUs, which train on the CPU: pc_with_gpus LINK HOME COUNT
+// This is a real volunteer on a PC with COUNT fake GPUs, which train on the CPU: pc_with_gpus LINK HOME COUNT
 #include <iostream>
 
 #include "core/volunteer/donation.h"
-#include "tests/support/fake_pc.h"
+#include "tests/support/volunteers/fake_pc.h"
 
 int main(int count, char** words) try {
   using namespace lullwork;

@@ -14,7 +14,7 @@
 namespace lullwork {
 namespace {
 
-// Each has measured its speed and asked for work by then, so that all start together.
+// A volunteer that reports the pause has measured its speed and asked for work, so all can start together.
 void wait_for_the_pause(ChildProcess& volunteer) {
   for (const Stopwatch waited; waited.seconds() < 120;) {
     if (volunteer.read_line(1).value_or("").find("paused") != std::string::npos) return;
@@ -32,10 +32,10 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   Administration owner(folder());
   owner.pause();
   HostedProject host(ProjectFolder(folder()), {.server = {.trainer = {.threads = 1}}}, log_nowhere);
-  std::vector<std::future<Career>> others;
+  std::vector<std::future<WorkRecord>> others;
   others.reserve(crowd.others.size());
-  for (const Conduct& conduct : crowd.others)
-    others.push_back(std::async(std::launch::async, work_as_stranger, host.invite(), folder(), conduct));
+  for (const VolunteerScript& script : crowd.others)
+    others.push_back(std::async(std::launch::async, run_scripted_volunteer, host.invite(), folder(), script));
   std::list<ChildProcess> ordinary;
   for (int count = 0; count < crowd.ordinary; ++count) {
     ordinary.emplace_back(
@@ -49,7 +49,7 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
   for (const Stopwatch age; !host.service().status().finished(); sleep_for(0.25)) {
     host.service().require_healthy();
     // Cheats ruin an undefended project, and its loss at the end shows how badly.
-    if (host.service().status().diverged && host.service().status().state == "paused") {
+    if (host.service().status().diverged && host.service().status().state == ProjectState::paused) {
       ++divergences_;
       owner.resume();
     }
@@ -59,8 +59,8 @@ TrainedProject::TrainedProject(const Crowd& crowd) {
       while (volunteer.read_line(0)) continue;
     }
   }
-  for (std::future<Career>& other : others) careers_.push_back(other.get());
-  people_ = owner.volunteers();
+  for (std::future<WorkRecord>& other : others) records_.push_back(other.get());
+  volunteers_ = owner.volunteers();
   log_ = owner.audit_log();
 }
 
@@ -77,8 +77,8 @@ int64_t TrainedProject::count_in_log(const std::string& event) const {
 std::vector<Lease> TrainedProject::accepted_leases() const {
   const Ledger ledger(ProjectFolder(folder()).ledger_file());
   std::vector<Lease> leases;
-  for (int64_t unit = 1; unit < ledger.next_unit_id(); ++unit) {
-    if (std::optional<Lease> lease = ledger.find_lease(unit); lease && lease->state == LeaseState::accepted)
+  for (int64_t unit = 1; unit < ledger.leases().next_unit_id(); ++unit) {
+    if (std::optional<Lease> lease = ledger.leases().find(unit); lease && lease->state == LeaseState::accepted)
       leases.push_back(std::move(*lease));
   }
   return leases;

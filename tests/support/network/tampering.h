@@ -1,21 +1,21 @@
-// Lets a test read and change the answers that a volunteer gets.
+// This transport lets a test read and change the responses that a volunteer receives.
 #pragma once
 
 #include "core/net/transport.h"
 
 namespace lullwork {
 
-using Tamper = std::function<void(const HttpCall& call, HttpAnswer& answer)>;
+using Tamper = std::function<void(const TransportRequest& request, TransportResponse& response)>;
 
 class TamperedTransport : public Transport {
  public:
   TamperedTransport(std::unique_ptr<Transport> real, Tamper tamper)
       : real_(std::move(real)), tamper_(std::move(tamper)) {}
 
-  HttpAnswer send(const HttpCall& call, const std::stop_token& stop) override {
-    HttpAnswer answer = real_->send(call, stop);
-    tamper_(call, answer);
-    return answer;
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    TransportResponse response = real_->send(request, stop);
+    tamper_(request, response);
+    return response;
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "tests/bench/link/shaped_line.h"
+#include "tests/bench/link/shaped_link.h"
 
 #include <QNetworkProxy>
 #include <QTcpServer>
@@ -14,7 +14,7 @@ namespace {
 
 constexpr int tick_milliseconds = 4;
 constexpr int64_t packet_bytes = 16'384;
-// How far ahead the line's queue fills. It must outlast a late tick, or the line would run below its speed.
+// The queue holds this many seconds of data. It must outlast a late tick, or the link would run below its bandwidth.
 constexpr double queue_seconds = 0.1;
 
 class Direction {
@@ -47,7 +47,7 @@ class Direction {
   double delay_;
   double free_at_;
   std::atomic<int64_t>& count_;
-  // With when each arrives.
+  // Each packet is kept with its time of arrival.
   std::deque<std::pair<double, QByteArray>> under_way_;
 };
 
@@ -60,18 +60,18 @@ struct Connection {
 
 }  // namespace
 
-ShapedLine::ShapedLine(uint16_t server_port, LineShape shape) : server_port_(server_port), shape_(shape) {
+ShapedLink::ShapedLink(uint16_t server_port, LinkShape shape) : server_port_(server_port), shape_(shape) {
   std::future<uint16_t> port = listening_.get_future();
   start();
   port_ = port.get();
 }
 
-ShapedLine::~ShapedLine() {
+ShapedLink::~ShapedLink() {
   quit();
   wait();
 }
 
-void ShapedLine::run() {
+void ShapedLink::run() {
   const Stopwatch clock;
   QTcpServer listener;
   std::list<Connection> connections;
