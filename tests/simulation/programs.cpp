@@ -43,7 +43,7 @@ class SimulatedService {
     try {
       routes_.tick();
     } catch (const Error& error) {
-      routes_.log_error("Could not keep the books.", error);
+      routes_.log_error("The server could not update the project's state.", error);
     }
     routes_.require_healthy();
     machine_.world.health =

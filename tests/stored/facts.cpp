@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "core/crypto/sha256.h"
+#include "core/owner/host/hosting_state.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/codecs/packed.h"
 #include "core/tensors/files/safetensors.h"
 #include "tests/support/programs.h"
-#include "ui/model/host/host_memory.h"
 
 namespace lullwork {
 namespace {
@@ -63,7 +63,7 @@ Json facts_of(const Path& folder) {
   asked({"restore", folder / "average.lullwork-backup", scratch.path() / "restored"});
   facts["restored"] = project_facts(scratch.path() / "restored", text);
   for (const char* command : {"history", "identity", "settings"}) facts[command] = asked({command, "--home", home});
-  const HostMemory hosting = read_host_memory(home / "hosting.json");
+  const HostingState hosting = read_hosting_state(home / "hosting.json");
   facts["hosting"] = {hosting.projects.at(0).port, hosting.serving, hosting.unfinished.value_or(ProjectForm()).name};
   facts["blobs"] = blob_facts(folder);
   return facts;

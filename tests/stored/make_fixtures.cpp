@@ -6,12 +6,12 @@
 #include "core/architecture/model_weights.h"
 #include "core/base/clock.h"
 #include "core/base/text/text.h"
+#include "core/owner/host/hosting_state.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/codecs/packed.h"
 #include "tests/stored/facts.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
-#include "ui/model/host/host_memory.h"
 
 namespace lullwork {
 namespace {
@@ -83,10 +83,10 @@ void write_fixtures(const Path& out) {
   run({"backup", average, out / "average.lullwork-backup"});
   for (const char* method : {"average", "experts"})
     run({"export", out / "projects" / method, out / "exports" / method});
-  write_host_memory(out / "home/hosting.json", {.projects = {{.folder = "/srv/poems", .port = 7356}},
-                                                .open = true,
-                                                .serving = true,
-                                                .unfinished = ProjectForm{.name = "Tales"}});
+  write_hosting_state(out / "home/hosting.json", {.projects = {{.folder = "/srv/poems", .port = 7356}},
+                                                  .open = true,
+                                                  .serving = true,
+                                                  .unfinished = ProjectForm{.name = "Tales"}});
 
   const TensorSet change = random_weights(
       {.vocabulary = 256, .context = 16, .layers = 1, .width = 4, .heads = 1, .feed_forward = 4}, 0.1, 1);

@@ -1,4 +1,4 @@
-lullwork_test_library(stored_facts SOURCES stored/facts.cpp LINKS test_support lullwork_ui)
+lullwork_test_library(stored_facts SOURCES stored/facts.cpp LINKS test_support)
 
 lullwork_integration_test(stored/test_stored.cpp stored_facts)
 

@@ -3,7 +3,7 @@
 
 #include "core/owner/create/create_project.h"
 #include "tests/support/test_project.h"
-#include "tests/support/topics.h"
+#include "tests/support/text/topics.h"
 #include "tests/ui/host_steps.h"
 
 using namespace lullwork;

@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/volunteer/home.h"
-#include "tests/support/vulkan_cards.h"
+#include "tests/support/volunteers/vulkan_cards.h"
 #include "tests/ui/driver.h"
 #include "ui/model/history_model.h"
 #include "ui/pages/overview/loss_plot.h"

@@ -61,7 +61,7 @@ void learn_own_tokenizer(Draft& draft, const StagingArea& staging, const Creatio
 std::vector<Path> ancestors_of(const Draft& draft) {
   std::vector<std::string> models = draft.request.parents;
   if (!preset_named(draft.request.model)) models.push_back(draft.request.model);
-  return projects_behind(models);
+  return ancestor_projects(models);
 }
 
 std::vector<Path> training_shards_of(const std::vector<Path>& projects) {

@@ -76,7 +76,7 @@ void choose_trained_model(Draft& draft, const MethodSpec& method, const Download
   }
   const WeightSource origin = draft.origin();
   draft.corpus.tokenizer = Tokenizer::from_folder(origin.tokenizer_folder, request.chat_template);
-  require_room_for(draft.corpus.tokenizer, origin.shape);
+  require_vocabulary_fits(draft.corpus.tokenizer, origin.shape);
   draft.facts.preset = origin.preset;
   draft.facts.parents = std::ssize(draft.parents);
 }

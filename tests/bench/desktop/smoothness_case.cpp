@@ -56,7 +56,7 @@ void fill_history(const Path& home, const PublicKey& project) {
 
 double milliseconds_to_open_history(MainWindow& window) {
   const Stopwatch timer;
-  window.go_to("history");
+  window.go_to(PageId::history);
   const QTableView* table = nullptr;
   wait_until("the history's rows", [&] {
     run_for(1);
@@ -94,7 +94,8 @@ void smoothness_case(DesktopFixture& fixture) {
   below("Opening a history of 100,000 units", milliseconds_to_open_history(desktop.window()), 300, "ms");
   double longest = 0;
   // The first visit builds the page, and counts like any other.
-  for (const char* page : {"history", "overview", "projects", "statistics", "settings", "history", "overview"}) {
+  for (const PageId page : {PageId::history, PageId::overview, PageId::projects, PageId::statistics, PageId::settings,
+                            PageId::history, PageId::overview}) {
     desktop.window().go_to(page);
     run_for(6000);
     const double stall = meter.take_longest_ms();

@@ -7,10 +7,10 @@
 #include "core/jobs/comparison.h"
 #include "core/owner/admin/administration.h"
 #include "core/storage/stored_job.h"
-#include "tests/support/cheats.h"
 #include "tests/support/checks.h"
 #include "tests/support/ledger_database.h"
 #include "tests/support/test_project.h"
+#include "tests/support/volunteers/cheats.h"
 
 namespace lullwork {
 

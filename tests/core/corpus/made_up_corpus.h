@@ -6,7 +6,7 @@
 #include "core/base/json.h"
 #include "core/base/random.h"
 #include "core/corpus/tokenized_corpus.h"
-#include "tests/support/made_up_text.h"
+#include "tests/support/text/made_up_text.h"
 
 namespace lullwork {
 

@@ -5,7 +5,7 @@
 #include "core/tensors/router.h"
 #include "tests/core/corpus/made_up_corpus.h"
 #include "tests/support/checks.h"
-#include "tests/support/topics.h"
+#include "tests/support/text/topics.h"
 
 using namespace lullwork;
 

@@ -14,7 +14,7 @@
 #include "core/tensors/files/safetensors.h"
 #include "tests/core/engine/second_device.h"
 #include "tests/support/checks.h"
-#include "tests/support/made_up_text.h"
+#include "tests/support/text/made_up_text.h"
 
 using namespace lullwork;
 

@@ -6,9 +6,9 @@
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
 #include "tests/support/checks.h"
-#include "tests/support/made_up_text.h"
 #include "tests/support/programs.h"
 #include "tests/support/test_project.h"
+#include "tests/support/text/made_up_text.h"
 
 using namespace lullwork;
 

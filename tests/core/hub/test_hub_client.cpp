@@ -4,7 +4,7 @@
 #include "core/hub/hub_rate_limit.h"
 #include "tests/core/hub/mock_hub.h"
 #include "tests/support/checks.h"
-#include "tests/support/small_proxy.h"
+#include "tests/support/network/small_proxy.h"
 
 using namespace lullwork;
 

@@ -3,7 +3,7 @@
 #include "core/owner/create/create_project.h"
 #include "core/owner/project/project_folder.h"
 #include "tests/support/checks.h"
-#include "tests/support/made_up_text.h"
+#include "tests/support/text/made_up_text.h"
 
 using namespace lullwork;
 

@@ -1,8 +1,8 @@
 // These tests check the proxy, the upload limit and the count of bytes against the real server.
 #include "core/net/network_access.h"
 #include "tests/support/checks.h"
-#include "tests/support/small_proxy.h"
-#include "tests/support/transfers.h"
+#include "tests/support/network/small_proxy.h"
+#include "tests/support/network/transfers.h"
 
 using namespace lullwork;
 

@@ -4,7 +4,7 @@
 #include "core/base/files/files.h"
 #include "core/jobs/trainer_messages.h"
 #include "core/platform/gpus.h"
-#include "tests/support/vulkan_cards.h"
+#include "tests/support/volunteers/vulkan_cards.h"
 
 namespace lullwork {
 

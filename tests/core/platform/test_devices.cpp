@@ -4,7 +4,7 @@
 #include "core/runner/vulkan_listing.h"
 #include "tests/core/platform/sample_devices.h"
 #include "tests/support/checks.h"
-#include "tests/support/vulkan_cards.h"
+#include "tests/support/volunteers/vulkan_cards.h"
 
 using namespace lullwork;
 

@@ -8,8 +8,8 @@
 #include "core/base/process/this_process.h"
 #include "core/crypto/certificate.h"
 #include "tests/support/checks.h"
+#include "tests/support/network/transfers.h"
 #include "tests/support/programs.h"
-#include "tests/support/transfers.h"
 
 using namespace lullwork;
 
@@ -215,7 +215,7 @@ class TestHosting : public QObject {
           .out;
     };
     const std::string delta = read_file(transfers.cache.path_of(transfers.delta.hash));
-    const std::string request = with_stamp(transfers.project.invite(), transfers.volunteer, transfers.result);
+    const std::string request = with_requested_nonce(transfers.project.invite(), transfers.volunteer, transfers.result);
     const std::string slot = decode_result_answer(send("POST", "/v1/result", request)).uploads.at("delta");
     VERIFY_CONTAINS(send("POST", "/v1/result", std::string(70'000, ' ')), "oversized");
     VERIFY_CONTAINS(send("PUT", slot, delta, formatted("bytes 0-9/{}", delta.size())), "oversized");

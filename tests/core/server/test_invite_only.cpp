@@ -8,8 +8,8 @@
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
+#include "tests/support/network/raw_posts.h"
 #include "tests/support/programs.h"
-#include "tests/support/stamping.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -45,8 +45,8 @@ struct ClosedProject {
   // Sends a lease request as version 0.1.0 does.
   std::string lease_as_released_client(const SigningKey& volunteer) const {
     const Json request = {{"device", "cpu"}, {"tokens_per_second", 1000}, {"wait_seconds", 0}, {"client", "0.1.0"}};
-    return post_stamped(project.invite(), "/v1/lease", volunteer,
-                        sign_envelope(volunteer, "lease", project.invite().project_key, request))
+    return post_with_nonce(project.invite(), "/v1/lease", volunteer,
+                           sign_envelope(volunteer, "lease", project.invite().project_key, request))
         .body;
   }
 

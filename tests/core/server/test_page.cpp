@@ -9,8 +9,8 @@
 #include "core/crypto/sha256.h"
 #include "core/server/site/page.h"
 #include "core/volunteer/projects/project_client.h"
-#include "tests/support/browser.h"
 #include "tests/support/checks.h"
+#include "tests/support/network/browser.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;

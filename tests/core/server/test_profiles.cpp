@@ -5,7 +5,7 @@
 #include "core/crypto/certificate.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
-#include "tests/support/stamping.h"
+#include "tests/support/network/raw_posts.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -35,7 +35,7 @@ struct ServedProject {
     sender.deliver(volunteer, sign(volunteer, project.invite().project_key, result), cache, {});
   }
   std::string post_profile(const std::string& envelope) const {
-    return post_stamped(project.invite(), "/v1/profile", first, envelope).body;
+    return post_with_nonce(project.invite(), "/v1/profile", first, envelope).body;
   }
   std::string entry_of(const SigningKey& volunteer) const {
     return shown(client().leaderboard(volunteer.public_key()).own.value_or(LeaderboardEntry{}));

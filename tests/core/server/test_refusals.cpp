@@ -7,7 +7,7 @@
 #include "core/crypto/sha256.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
-#include "tests/support/stamping.h"
+#include "tests/support/network/raw_posts.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -36,7 +36,8 @@ struct LeasedProject {
     return formatted("{} {}: {}", response.status, refusal.code_name(), refusal.what());
   }
   std::string post(const std::string& envelope, const SigningKey& signer) const {
-    return send({.method = "POST", .url = "/v1/result", .json = with_stamp(project.invite(), signer, envelope)});
+    return send(
+        {.method = "POST", .url = "/v1/result", .json = with_requested_nonce(project.invite(), signer, envelope)});
   }
   std::string post(const std::string& envelope) const { return post(envelope, volunteer); }
   Result result_of(const std::string& bytes) const {

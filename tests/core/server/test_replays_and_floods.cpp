@@ -9,9 +9,9 @@
 #include "core/server/refusal_responses.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
+#include "tests/support/network/raw_posts.h"
+#include "tests/support/network/tampering.h"
 #include "tests/support/programs.h"
-#include "tests/support/stamping.h"
-#include "tests/support/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;
@@ -76,8 +76,9 @@ class TestReplaysAndFloods : public QObject {
     const Invite& invite = project.invite();
     const SigningKey volunteer = SigningKey::generate();
     const std::string release = sign(volunteer, invite.project_key, Release{"cpu"});
-    QCOMPARE(outcome_of(post_stamped(invite, "/v1/release", SigningKey::generate(), release)), "bad_signature");
-    const std::string other = with_stamp(invite, volunteer, sign(volunteer, invite.project_key, Release{"gpu"}));
+    QCOMPARE(outcome_of(post_with_nonce(invite, "/v1/release", SigningKey::generate(), release)), "bad_signature");
+    const std::string other =
+        with_requested_nonce(invite, volunteer, sign(volunteer, invite.project_key, Release{"gpu"}));
     const std::string moved = release.substr(0, release.size() - 1) + other.substr(other.find(",\"stamp\""));
     QCOMPARE(outcome_of(post_raw(invite, "/v1/release", moved)), "bad_signature");
     QCOMPARE(outcome_of(post_raw(invite, "/v1/release", other)), "ok");

@@ -1,9 +1,9 @@
 // These tests check that broken transfers resume in both directions, and that the server counts the bytes that moved.
 #include "core/http/byte_range.h"
 #include "tests/support/checks.h"
-#include "tests/support/small_proxy.h"
-#include "tests/support/tampering.h"
-#include "tests/support/transfers.h"
+#include "tests/support/network/small_proxy.h"
+#include "tests/support/network/tampering.h"
+#include "tests/support/network/transfers.h"
 
 using namespace lullwork;
 namespace fs = std::filesystem;

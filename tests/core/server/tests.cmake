@@ -12,4 +12,4 @@ lullwork_integration_test(core/server/test_replays_and_floods.cpp Qt6::Network)
 lullwork_integration_test(core/server/test_resuming.cpp small_proxy)
 
 lullwork_integration_test(core/server/test_page.cpp)
-target_sources(test_page PRIVATE support/browser.cpp)
+target_sources(test_page PRIVATE support/network/browser.cpp)

@@ -6,7 +6,7 @@
 #include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/support/checks.h"
-#include "tests/support/tampering.h"
+#include "tests/support/network/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;

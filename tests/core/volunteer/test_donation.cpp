@@ -8,7 +8,7 @@
 #include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
-#include "tests/support/tampering.h"
+#include "tests/support/network/tampering.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;

@@ -5,7 +5,7 @@
 #include "core/volunteer/home.h"
 #include "tests/support/checks.h"
 #include "tests/support/test_project.h"
-#include "tests/support/vulkan_cards.h"
+#include "tests/support/volunteers/vulkan_cards.h"
 
 using namespace lullwork;
 

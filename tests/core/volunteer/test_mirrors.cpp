@@ -1,10 +1,10 @@
 // These tests check what a volunteer takes from mirrors on loopback, and where a project may send it.
 #include "core/http/http_server.h"
 #include "core/volunteer/cache/mirror_downloader.h"
-#include "tests/support/certificates.h"
 #include "tests/support/checks.h"
+#include "tests/support/network/certificates.h"
+#include "tests/support/network/small_proxy.h"
 #include "tests/support/programs.h"
-#include "tests/support/small_proxy.h"
 #include "tests/support/test_project.h"
 
 using namespace lullwork;

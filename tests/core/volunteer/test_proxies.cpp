@@ -2,10 +2,10 @@
 #include "core/base/version.h"
 #include "core/volunteer/history/history.h"
 #include "core/volunteer/home.h"
-#include "tests/support/certificates.h"
 #include "tests/support/checks.h"
-#include "tests/support/front_proxy.h"
-#include "tests/support/transfers.h"
+#include "tests/support/network/certificates.h"
+#include "tests/support/network/front_proxy.h"
+#include "tests/support/network/transfers.h"
 
 using namespace lullwork;
 
