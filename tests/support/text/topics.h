@@ -16,7 +16,7 @@ constexpr std::array<std::array<const char*, 6>, 3> topic_words = {
 
 inline std::string topic_text(size_t topic, size_t bytes, Random& random) {
   std::string text;
-  while (text.size() < bytes) text.append(topic_words.i(topic).i(random.below(6))).append(" ");
+  while (text.size() < bytes) text.append(topic_words.at(topic).at(random.below(6))).append(" ");
   return text;
 }
 
