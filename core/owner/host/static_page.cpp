@@ -1,5 +1,6 @@
 #include "core/owner/host/static_page.h"
 
+#include "core/coordinator/ledger/ledger.h"
 #include "core/net/reach.h"
 #include "core/owner/host/hosted_project.h"
 #include "core/server/site/page.h"
