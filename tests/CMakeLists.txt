@@ -21,3 +21,7 @@ foreach(list IN LISTS test_lists)
   include(${list})
 endforeach()
 include(bench/benchmarks.cmake)
+
+# CTest starts the tests with the highest cost first, so that no core waits for a long one at the end.
+set_tests_properties(test_vulkan test_vulkan_crowd test_vulkan_subgroups_16 test_simulation test_methods test_joining test_stored
+                     test_trainer test_volunteer test_fine_tuning PROPERTIES COST 1000)

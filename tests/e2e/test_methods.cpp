@@ -61,9 +61,9 @@ class TestMethods : public QObject {
           .get<double>();
     };
     run_lullwork({"export", folder, project.scratch() / "model", "--json"}).json();
-    QCOMPARE_LT(std::abs(loss_of(project.scratch() / "model") - status.loss().value_or(99)), 0.1);
+    QCOMPARE_LT(std::abs(loss_of(project.scratch() / "model") - status.best.value_or(LossPoint{.loss = 99}).loss), 0.1);
     const TestProject next(project, {});
-    QCOMPARE(next.folder().kept_round(0).snapshot, project.folder().kept_round(LastRound{}).snapshot);
+    QCOMPARE(next.folder().kept_round(0).snapshot, project.folder().kept_round(BestRound{}).snapshot);
   }
 
   void two_gpus_of_one_pc_send_one_delta_a_round_and_one_goes_on_alone() {

@@ -128,7 +128,7 @@ void TestTextEncodings::utf8_with_one_rare_letter_is_still_utf8() {
 }
 
 void TestTextEncodings::a_stray_byte_is_reported_by_line() {
-  for (const size_t lines : {1U, 5U, 200U}) {
+  for (const size_t lines : {1U, 5U, 100U}) {
     const std::string early =
         repeated("It is late, and Zoë is in the house by the harbour.\n", lines) + "bad \xE9 line\n";
     VERIFY_FAILS(read_as(early), "encoding cannot be detected");

@@ -8,9 +8,9 @@ using namespace lullwork;
 
 namespace {
 
-// A Delivery sends a result to the server on a thread of its own.
-struct Delivery {
-  Delivery(Transfers& transfers, const SigningKey& who, const std::string& result)
+// A RunningUpload sends a result to the server on a thread of its own.
+struct RunningUpload {
+  RunningUpload(Transfers& transfers, const SigningKey& who, const std::string& result)
       : thread([&, who, result](const std::stop_token& stop) {
           outcome = error_of([&] {
             transfers.client(stop).deliver(who, result, transfers.cache, [&](int64_t bytes) { sent = bytes; });
@@ -93,8 +93,8 @@ class TestNetworkAccess : public QObject {
     // The two uploads together then need two seconds.
     transfers.link.configure({.upload_bytes_per_second = transfers.delta.bytes});
     const Stopwatch both;
-    const Delivery first(transfers, transfers.volunteer, transfers.result);
-    const Delivery second(transfers, other, second_result);
+    const RunningUpload first(transfers, transfers.volunteer, transfers.result);
+    const RunningUpload second(transfers, other, second_result);
     QTRY_VERIFY_WITH_TIMEOUT(first.ended && second.ended, 60'000);
     QCOMPARE_GT(both.seconds(), 1.9);
     QCOMPARE(transfers.project.status().accepted, 2);
@@ -106,8 +106,8 @@ class TestNetworkAccess : public QObject {
     const SigningKey other = SigningKey::generate();
     const std::string second_result = transfers.finish_a_unit(other);
     transfers.link.configure({.upload_bytes_per_second = 20});
-    Delivery stopped(transfers, other, second_result);
-    const Delivery freed(transfers, transfers.volunteer, transfers.result);
+    RunningUpload stopped(transfers, other, second_result);
+    const RunningUpload freed(transfers, transfers.volunteer, transfers.result);
     QTRY_VERIFY_WITH_TIMEOUT(stopped.sent > 2 && freed.sent > 2, 60'000);
     for (int beat = 1; beat <= 50; ++beat) QVERIFY(transfers.client().report(transfers.volunteer, {1, beat}));
     stopped.thread = {};

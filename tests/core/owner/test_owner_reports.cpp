@@ -59,7 +59,7 @@ class TestOwnerReports : public QObject {
     const std::string svg = sweep_svg(small_sweep());
     QCOMPARE(count_of(svg, "<polyline"), 2);
     QCOMPARE(count_of(svg, "<circle"), 3);
-    for (const char* part : {">1 step<", ">10 steps<", ">One process<", "of a&lt;b after 1,000 tokens"})
+    for (const char* part : {">1 step<", ">10 steps<", ">One process<", "of a&#60;b after 1,000 tokens"})
       VERIFY_CONTAINS(svg, part);
   }
 
