@@ -52,7 +52,7 @@ struct nlohmann::adl_serializer<Enum> {
 };
 
 template <lullwork::NamedEnum Enum>
-struct std::formatter<Enum> : std::formatter<std::string_view> {
+struct std::formatter<Enum> : std::formatter<std::string_view> {  // NOLINT(*-namespace-modification)
   template <class Context>
   auto format(Enum value, Context& context) const {
     return std::formatter<std::string_view>::format(lullwork::name_of(value), context);

@@ -45,7 +45,7 @@ using PublicKey = HexId<struct PublicKeyTag>;
 }  // namespace lullwork
 
 template <class Tag>
-struct std::formatter<lullwork::HexId<Tag>> : std::formatter<std::string_view> {
+struct std::formatter<lullwork::HexId<Tag>> : std::formatter<std::string_view> {  // NOLINT(*-namespace-modification)
   template <class Context>
   auto format(const lullwork::HexId<Tag>& id, Context& context) const {
     return std::formatter<std::string_view>::format(id.hex(), context);

@@ -77,8 +77,7 @@ struct Exchange {
     const bool succeeded = status == 200 || status == 206;
     if (succeeded && request.download_to && !sink.is_open()) {
       // A web page must not overwrite the part that has been downloaded.
-      if (is_web_page())
-        fail<ProxyError>("A web page came in place of {}, such as a proxy's login page.", request.url);
+      if (is_web_page()) fail<ProxyError>("A web page came in place of {}, such as a proxy's login page.", request.url);
       open_sink(*request.download_to, status == 206);
     }
     received += count;

@@ -3,9 +3,9 @@
 #include <future>
 #include <thread>
 
-#include "core/base/process/child_process.h"
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/process/child_process.h"
 
 namespace lullwork {
 namespace {

@@ -151,12 +151,14 @@ class TestWindowNewProject : public QObject {
     Driver user(owner.options());
     fill_in(user, owner, table);
     user.click("check");
-    user.wait_for_text("data_problem", "under Fields, as in prompt=plain, completion=fancy");
-    user.paste("data_fields", "prompt=plain, completion=fancy");
+    user.wait_for_text("data_problem", "Name the file's encoding under Encoding");
     user.paste("data_encoding", "morse");
     user.click("check");
     user.wait_for_text("data_problem", "cannot read the encoding");
     user.paste("data_encoding", "CP1252");
+    user.click("check");
+    user.wait_for_text("data_problem", "under Fields, as in prompt=plain, completion=fancy");
+    user.paste("data_fields", "prompt=plain, completion=fancy");
     user.click("check");
     user.wait_for_text("plan_line", "weights");
     VERIFY_CONTAINS(user.find<QPlainTextEdit>("data_report").toPlainText().toStdString(), "Café");

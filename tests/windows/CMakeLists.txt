@@ -48,7 +48,7 @@ target_link_libraries(on_windows PUBLIC lullwork_base ${LULLWORK_PLATFORM_WINDOW
 add_executable(fake_program fake_program.cpp)
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.cpp)
 add_executable(test_windows ${tests} fake_counters.cpp main.cpp support.cpp)
-lullwork_unity_build(test_windows)
+# This is no unity build, since doctest names each test case after its line when clang-tidy reads it.
 # main.cpp must define a macro before anything includes doctest's header.
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(program fake_program test_windows)

@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/base/files/durable_files.h"
 #include "core/base/error.h"
+#include "core/base/files/durable_files.h"
 
 namespace lullwork {
 

@@ -48,6 +48,7 @@ Json checked_json(Preferences& wanted, Preferences& checked) {
   checked.devices.clear();
   Json json = {{"version", settings_version}};
   for (size_t i = 0; i < to.size(); ++i) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the setting below changes `checked`.
     const Preferences before = checked;
     to[i].set_from_json(from[i].json());
     if (checked != before) json[to[i].key()] = to[i].json();
