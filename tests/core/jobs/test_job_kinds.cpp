@@ -9,6 +9,7 @@
 using namespace lullwork;
 
 // The next types derive from real kinds, to show that the concept refuses a kind that lacks a member.
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility, bugprone-derived-method-shadowing-base-method)
 template <class Kind, class Base>
 struct DerivedKind : Base {
   static Kind from_json(const Json& json);
@@ -25,6 +26,7 @@ struct OpenedToVolunteers : DerivedKind<OpenedToVolunteers, InspectJob> {
   static constexpr RunBy run_by = RunBy::anybody;
   Json to_json() const;
 };
+// NOLINTEND(bugprone-crtp-constructor-accessibility, bugprone-derived-method-shadowing-base-method)
 static_assert(JobKind<Unchanged> && !JobKind<WithoutScreening> && !JobKind<OpenedToVolunteers>);
 
 namespace {
