@@ -14,8 +14,11 @@ constexpr double max_ratio_across_rounds = 6;
 // A tensor that hardly moves is mostly rounding error, which differs between devices. So each tensor's median is
 // raised to at least this fraction of the median over all tensors.
 constexpr float min_median_fraction = 0.25F;
-// With a lower median cosine, the round's deltas have too little in common to reveal a wrong direction.
+// With a lower median cosine, the round's deltas have too little in common to reveal an unrelated direction.
 constexpr double min_telling_cosine = 0.2;
+// Down to this median they still reveal an opposite direction. It is three times the noise of a sketch's cosine.
+constexpr double min_cosine_for_opposites = 0.1;
+constexpr size_t min_agreeing_peers = 3;
 
 template <class Number>
 Number median_of(std::vector<Number> values) {
@@ -53,10 +56,21 @@ PeerBaseline::PeerBaseline(const std::vector<Peer>& peers, bool of_this_round, b
       max_ratio_(of_this_round ? max_ratio_in_round : max_ratio_across_rounds),
       median_{tensor_medians(peers, &Fingerprint::norms), tensor_medians(peers, &Fingerprint::peaks)} {
   if (!of_this_round || !by_direction) return;
-  std::vector<double> cosines;
-  cosines.reserve(peers.size());
-  for (const Peer& peer : peers) cosines.push_back(cosine_with_others(peer.task, *peer.fingerprint));
+  // Peers that point against the rest are left out, the worst first. Two flipped deltas among eight would otherwise
+  // pull the median below the level at which directions are judged, and so switch the check off for themselves.
+  std::vector<double> cosines = cosines_of_peers();
+  while (peers_.size() > std::max(min_agreeing_peers, (peers.size() / 2) + 1) && std::ranges::min(cosines) < 0) {
+    peers_.erase(peers_.begin() + (std::ranges::min_element(cosines) - cosines.begin()));
+    cosines = cosines_of_peers();
+  }
   median_cosine_ = median_of(std::move(cosines));
+}
+
+std::vector<double> PeerBaseline::cosines_of_peers() const {
+  std::vector<double> cosines;
+  cosines.reserve(peers_.size());
+  for (const Peer& peer : peers_) cosines.push_back(cosine_with_others(peer.task, *peer.fingerprint));
+  return cosines;
 }
 
 Doubt PeerBaseline::doubt_about(int64_t task, const Fingerprint& delta) const {
@@ -64,9 +78,9 @@ Doubt PeerBaseline::doubt_about(int64_t task, const Fingerprint& delta) const {
   if (Doubt doubt = doubt_if_too_large(delta); doubt.is_raised()) return doubt;
   if (delta.norm() < median_.norm() / max_ratio_)
     return {formatted("It has {:.2f} times the usual size.", delta.norm() / median_.norm())};
-  if (median_cosine_ >= min_telling_cosine) {
+  if (median_cosine_ >= min_cosine_for_opposites) {
     const double cosine = cosine_with_others(task, delta);
-    if (cosine < median_cosine_ / 4)
+    if (cosine < (median_cosine_ >= min_telling_cosine ? median_cosine_ / 4 : -median_cosine_ / 2))
       return {
           formatted("Its cosine with the rest of its round is {:.2f}, and {:.2f} is usual.", cosine, median_cosine_)};
   }

@@ -25,7 +25,9 @@ class PeerBaseline {
   Doubt doubt_if_too_large(const Fingerprint& delta) const;
   // Returns the delta's cosine similarity with the sum of the peers of all other tasks.
   double cosine_with_others(int64_t task, const Fingerprint& delta) const;
+  std::vector<double> cosines_of_peers() const;
 
+  // These are the peers that show the round's direction.
   std::vector<Peer> peers_;
   double max_ratio_;
   Fingerprint median_;

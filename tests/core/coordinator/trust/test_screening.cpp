@@ -63,6 +63,20 @@ class TestScreening : public QObject {
     VERIFY_CONTAINS(screened(latest).at(0).doubt.reason, "Its cosine");
     QVERIFY(screened(latest, /*by_direction=*/false).empty());
   }
+
+  // Deltas have less in common as training goes on. Five honest ones here have cosines of about 0.3, 0.15 and 0.05.
+  void two_flipped_deltas_cannot_switch_the_check_of_directions_off() {
+    for (const auto& [common_part, doubts] : {std::pair(0.45F, 2U), {0.29F, 2U}, {0.16F, 0U}}) {
+      std::vector<CheckedResult> latest;
+      for (int64_t unit = 7; unit >= 1; --unit) {
+        CheckedResult& result = latest.emplace_back(result_of(unit));
+        result.fingerprint.sketch.at(0) = unit > 5 ? -common_part : common_part;
+      }
+      const std::vector<CheckedResult> doubted = screened(latest);
+      QCOMPARE(doubted.size(), doubts);
+      for (const CheckedResult& result : doubted) QVERIFY(result.unit > 5);
+    }
+  }
 };
 
 QTEST_GUILESS_MAIN(TestScreening)
