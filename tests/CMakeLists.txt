@@ -25,3 +25,6 @@ include(bench/benchmarks.cmake)
 # CTest starts the tests with the highest cost first, so that no core waits for a long one at the end.
 set_tests_properties(test_vulkan test_vulkan_crowd test_vulkan_subgroups_16 test_simulation test_methods test_joining test_stored
                      test_trainer test_volunteer test_fine_tuning PROPERTIES COST 1000)
+
+# These tests start processes that pass for games, which would pause the volunteers of any other test.
+set_tests_properties(test_games test_yielding PROPERTIES RUN_SERIAL ON)
