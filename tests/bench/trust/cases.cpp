@@ -1,5 +1,6 @@
 // These are the cases of ./run bench trust.
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/base/text/text.h"
@@ -12,9 +13,15 @@
 namespace lullwork {
 namespace {
 
-const TrainedProject& clean_run() {
-  static const TrainedProject project({.ordinary = 8});
-  return project;
+// One run's loss varies by half of the margin that the cases allow, so they compare means over this many seeds.
+constexpr int seeds = 3;
+
+Overrides with_seed(int seed) { return {{"seed", std::to_string(seed)}}; }
+
+// Returns the run without cheats, which all cases share.
+const TrainedProject& clean_run(int seed = 0) {
+  static std::map<int, TrainedProject> projects;
+  return projects.try_emplace(seed, Crowd{with_seed(seed), 8}).first->second;
 }
 
 bool is_shut_out(const VolunteerRecord& volunteer) {
@@ -41,6 +48,16 @@ void report_record(const TrainedProject& project, const WorkRecord& record, bool
   at_most("tokens that it keeps", static_cast<double>(volunteer.earned_tokens + volunteer.pending_tokens), 0);
 }
 
+void report_defence(const TrainedProject& project, bool from_the_start) {
+  require(project.divergences() == 0, "the defended project never pauses for divergence");
+  int64_t caught = 0;
+  for (const WorkRecord& record : project.records()) {
+    report_record(project, record, from_the_start);
+    caught += is_shut_out(*std::ranges::find(project.volunteers(), record.key, &VolunteerRecord::key)) ? 1 : 0;
+  }
+  require(std::ranges::count_if(project.volunteers(), is_shut_out) == caught, "no honest volunteer is quarantined");
+}
+
 // Returns the first unit of a round whose weights are still kept, resized to these steps and rows.
 TrainJob job_from(const TrainedProject& project, int64_t round, int64_t steps, int64_t rows) {
   const std::vector<Lease> leases = project.accepted_leases();
@@ -59,19 +76,19 @@ TrainJob job_from(const TrainedProject& project, int64_t round, int64_t steps, i
 }  // namespace
 
 void cheat_case(const std::vector<VolunteerScript>& cheats) {
-  const double clean = clean_run().loss();
-  const TrainedProject undefended({{{"trust.checks", "off"}}, 6, cheats});
-  const TrainedProject project({{}, 6, cheats});
-  at_most("held-out loss", project.loss(), 1.03 * clean,
-          formatted(" (clean: {:.3f}, {:+.1f}%; undefended: {:.3f}, {:+.1f}%)", clean,
-                    100 * ((project.loss() / clean) - 1), undefended.loss(), 100 * ((undefended.loss() / clean) - 1)));
-  require(project.divergences() == 0, "the defended project never pauses for divergence");
-  int64_t caught = 0;
-  for (const WorkRecord& record : project.records()) {
-    report_record(project, record, cheats.front().first_cheating_round == 0);
-    caught += is_shut_out(*std::ranges::find(project.volunteers(), record.key, &VolunteerRecord::key)) ? 1 : 0;
+  double clean = 0;
+  double defended = 0;
+  for (int seed = 0; seed < seeds; ++seed) {
+    const TrainedProject project({with_seed(seed), 6, cheats});
+    note(formatted("seed {}: loss {:.3f}, and {:.3f} without cheats", seed, project.loss(), clean_run(seed).loss()));
+    report_defence(project, cheats.front().first_cheating_round == 0);
+    clean += clean_run(seed).loss() / seeds;
+    defended += project.loss() / seeds;
   }
-  require(std::ranges::count_if(project.volunteers(), is_shut_out) == caught, "no honest volunteer is quarantined");
+  const TrainedProject undefended({{{"trust.checks", "off"}}, 6, cheats});
+  at_most("mean held-out loss", defended, 1.03 * clean,
+          formatted(" (clean: {:.3f}, {:+.1f}%; seed 0 with checks off: {:.3f})", clean, 100 * ((defended / clean) - 1),
+                    undefended.loss()));
 }
 
 void honest_case() {
