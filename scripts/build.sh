@@ -48,7 +48,7 @@ configure() {
   if [[ $flavour == cuda ]]; then
     # libtorch ignores CMAKE_CUDA_ARCHITECTURES. The list runs from the GTX 16 to the RTX 50.
     local cards=${TORCH_CUDA_ARCH_LIST:-7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX}
-    options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler"
+    options+=("-DCMAKE_CUDA_COMPILER=$toolchain/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$compiler" -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
       "-DCUDA_TOOLKIT_ROOT_DIR=$toolchain/targets/x86_64-linux" "-DTORCH_CUDA_ARCH_LIST=$cards")
   fi
   configure_once "$folder" "${options[@]}"

@@ -18,8 +18,10 @@ use_lavapipe() {
   export VK_DRIVER_FILES=$vulkan/share/vulkan/icd.d/lvp_icd.x86_64.json
   # The tests' faulty driver wraps this library.
   export LULLWORK_LAVAPIPE=$vulkan/lib/libvulkan_lvp.so
-  # Tuned tile sizes, compiled shaders and the records of exports stay out of the user's own folders.
+  # Tuned tile sizes and the records of exports stay out of the user's own folders.
   export XDG_CACHE_HOME=$folder/cache XDG_DATA_HOME=$folder/data
+  # Compiling shaders takes most of a Vulkan test's time, so all checkouts share lavapipe's cache of them.
+  export MESA_SHADER_CACHE_DIR=$cache/lavapipe
 
   # The layer's manifest names its library without a folder, and the toolchain's loader would not find it.
   sed "s|\"libVkLayer_khronos_validation.so\"|\"$vulkan/lib/libVkLayer_khronos_validation.so\"|" \

@@ -26,5 +26,8 @@ include(bench/benchmarks.cmake)
 set_tests_properties(test_vulkan test_vulkan_crowd test_vulkan_subgroups_16 test_simulation test_methods test_joining test_stored
                      test_trainer test_volunteer test_fine_tuning PROPERTIES COST 1000)
 
+# These tests need the same shaders. Side by side, each would compile them all.
+set_tests_properties(test_vulkan test_vulkan_crowd PROPERTIES RESOURCE_LOCK shader_cache)
+
 # These tests start processes that pass for games, which would pause the volunteers of any other test.
 set_tests_properties(test_games test_yielding PROPERTIES RUN_SERIAL ON)

@@ -5,12 +5,15 @@
 lullwork_precompiled_header(test_headers <QCoreApplication> <QtTest/qtestcase.h> <QtTest/qtesttostring.h>)
 target_compile_options(test_headers PRIVATE -O0)
 target_link_libraries(test_headers PRIVATE Qt6::Test)
+# Qt would define the checkout's path as a macro, and then no other checkout could reuse the compiler cache.
+set_target_properties(test_headers PROPERTIES QT_SKIP_DEFAULT_TESTCASE_DIRS ON)
 
 # Tests compile faster without optimisation, and spend their time in the product's code.
 function(lullwork_compile_as_test target)
   lullwork_compile_options(${target})
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PUBLIC Qt6::Test)
+  set_target_properties(${target} PROPERTIES QT_SKIP_DEFAULT_TESTCASE_DIRS ON)
   target_precompile_headers(${target} REUSE_FROM test_headers)
 endfunction()
 

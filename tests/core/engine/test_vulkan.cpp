@@ -220,8 +220,6 @@ class TestVulkan : public QObject {
   void tuning_is_remembered_and_a_damaged_file_is_made_anew() {
     const ScratchFolder cache;
     const QByteArray usual = qgetenv("XDG_CACHE_HOME");
-    // Lavapipe's compiled shaders stay where they are.
-    qputenv("MESA_SHADER_CACHE_DIR", usual);
     const auto choice = [&] {
       qputenv("XDG_CACHE_HOME", cache.path().c_str());
       const Device device = open_vulkan("0", {.precision = Precision::fp32});
