@@ -1,11 +1,12 @@
-# What differs between compilers: GCC on Linux, MSVC for Windows, and MinGW for the tests under Wine.
+# What differs between compilers: GCC for Linux, MinGW for Windows, and MSVC for the CUDA trainer on Windows.
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH LULLWORK_ROOT)
 
 if(MSVC)
   set(LULLWORK_OPTIONS /W3 /utf-8 /permissive- /bigobj /Zc:__cplusplus /Zc:preprocessor /external:W0
                        /wd4068 /wd5030) # Those two are about GCC's pragmas and attributes, which only add speed.
   set(LULLWORK_EXACT_OPTIONS /fp:precise)
-  set(LULLWORK_OPENMP_OPTIONS /openmp:experimental)
+  # libtorch uses this OpenMP runtime, and a process must not have two.
+  set(LULLWORK_OPENMP_OPTIONS /openmp:llvm)
 else()
   set(LULLWORK_OPTIONS -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
   set(LULLWORK_EXACT_OPTIONS -O3 -ffp-contract=off)
@@ -14,8 +15,10 @@ else()
   set(LULLWORK_LANE_OPTIONS -fopenmp-simd -fno-math-errno -fno-trapping-math)
 endif()
 
-set(LULLWORK_BASE_WINDOWS_LIBRARIES advapi32 crypt32 iphlpapi ole32 shell32 uuid ws2_32)
-set(LULLWORK_PLATFORM_WINDOWS_LIBRARIES pdh setupapi user32)
+if(MINGW)
+  # A unity file can have more sections than the usual object format holds.
+  list(APPEND LULLWORK_OPTIONS -Wa,-mbig-obj)
+endif()
 
 function(lullwork_compile_options target)
   target_include_directories(${target} PRIVATE ${LULLWORK_ROOT})
@@ -27,13 +30,18 @@ function(lullwork_compile_options target)
   endif()
 endfunction()
 
-# It makes a Windows program's arguments, variables and narrow paths UTF-8, as the code takes them to be.
-function(lullwork_add_manifest target)
+# Gives a Windows program its icon, its version data and the manifest that makes its arguments, variables and narrow
+# paths UTF-8. Task Manager and notifications show the description as the program's name.
+function(lullwork_add_resources target description)
   if(NOT WIN32)
     return()
   endif()
-  target_sources(${target} PRIVATE ${LULLWORK_ROOT}/installers/windows/program.rc)
-  target_include_directories(${target} PRIVATE $<$<COMPILE_LANGUAGE:RC>:${LULLWORK_ROOT}/installers/windows>)
+  set(folder ${LULLWORK_ROOT}/installers/windows)
+  string(REPLACE . , version_numbers ${LULLWORK_VERSION}.0)
+  configure_file(${folder}/program.rc.in ${target}.rc @ONLY)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${target}.rc
+                              PROPERTIES OBJECT_DEPENDS "${folder}/program.manifest;${folder}/lullwork.ico")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${target}.rc)
   if(MSVC)
     target_link_options(${target} PRIVATE /MANIFEST:NO)
   endif()

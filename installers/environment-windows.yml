@@ -1,32 +1,12 @@
-# Builds Lullwork with MSVC. Keep in step with environment-cpu.yml. libtorch is added for the packages that have it,
-# and libcurl is built anew on OpenSSL: see docs/building.md.
+# The libraries of the Windows programs that come from conda-forge's packages for Windows. Each has a C interface, so
+# MinGW can link it although MSVC compiled it. scripts/windows_libraries.sh builds the others.
 channels:
   - conda-forge
 dependencies:
-  - libvulkan-headers=1.4
-  - shaderc=2026
-  - qt6-main=6.10
-  - qwt=6.3
-  - libcurl=8.23
-  - libboost-headers=1.91
-  - openssl=3
-  - libsqlite=3
-  - nlohmann_json=3.12
-  - tomlplusplus=3.3
-  - libparquet=24
-  - libarrow=24=*cpu
-  - simdjson=4
-  - zstd=1.5
-  - zlib=1.3
-  - pcre2=10
-  - libutf8proc=2.11
-  - icu=78
-  - eigen=5
-  - cli11=2.7
-  - indicators=2.3
-  - cuda-version=13.2
-  - cuda-nvml-dev=13.2
-  - cmake=4
-  - ninja=1
-  - doctest=2.5
-  - nsis=3
+  - openssl=3.6.4
+  - ca-certificates=2026.10.18
+  - libsqlite=3.53.4
+  - zstd=1.5.7
+  - zlib=1.3.2
+  - pcre2=10.47
+  - icu=78.3

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Gathers the libraries that programs need, and their licences, for both systems' packages. The caller defines
-# `needed_by FILE`, which prints the names of the libraries that a file asks for.
+# Gathers the libraries that programs need, and their licences, for the packages. For `libraries_for`, the caller
+# defines `needed_by FILE`, which prints the names of the libraries that a file asks for.
 
 # Compiled into the programs, so that no file of theirs shows.
 header_packages=(cli11 cuda-nvml-dev eigen indicators libboost-headers libvulkan-headers nlohmann_json tomlplusplus wayland-protocols)
@@ -24,8 +24,13 @@ record_field() { sed -n -E "s/^ {1,4}\"$2\": \"(.*)\",?\r?\$/\1/p" "$1" | head -
 
 # records_of ENVIRONMENT: prints the record of each package that is compiled in, or owns a file on standard input.
 records_of() {
-  local name records=("$1"/conda-meta/*.json)
+  local records=("$1"/conda-meta/*.json)
   xargs -r -d '\n' realpath --relative-to="$1" | sed 's/.*/"&"/' | grep -l -i -F --file=- "${records[@]}"
+  compiled_in_records "$1"
+}
+
+compiled_in_records() {
+  local name
   for name in "${header_packages[@]}"; do compgen -G "$1/conda-meta/$name-[0-9]*.json" || true; done
 }
 
@@ -33,8 +38,8 @@ records_of() {
 notices() {
   local record about text
   local -A seen=() printed=()
-  echo "Lullwork comes with the following software of others, as conda-forge has built it. The libraries are separate"
-  echo "files, which you may replace. The source of each is at the address given, and its build recipe is conda-forge's."
+  echo "Lullwork comes with the following software of others. The shared libraries are separate files, which you may"
+  echo "replace. Unless an entry names its source archive, conda-forge has built it from the source at the address given."
   while read -r record; do
     [[ -z ${seen[${record##*/}]:-} ]] || continue
     seen[${record##*/}]=1

@@ -52,9 +52,10 @@ package_manager() {
   printf '%s\n' "$program"
 }
 
-# Prints the folder of installers/environment-NAME.yml. A changed file gets a new folder.
+# ensure_environment NAME [FILE]: prints the folder of the environment that the file describes, by default
+# installers/environment-NAME.yml. A changed file gets a new folder.
 ensure_environment() {
-  local file=$installers/environment-$1.yml prefix manager create=(create)
+  local file=${2:-$installers/environment-$1.yml} prefix manager create=(create)
   prefix=$cache/env/$1-$(sha256_of_input <"$file" | cut -c1-12)
   if [[ ! -f $prefix/.complete ]]; then
     [[ $(uname -sm) == "Linux x86_64" ]] || die "./run supports Linux on x86-64, and this is $(uname -sm)."

@@ -64,7 +64,7 @@ add_libraries() {
 add_placeholder() {
   local tools=$1/bin/x86_64-conda-linux-gnu
   {
-    cat "$installers/linux/placeholder.c"
+    cat "$installers/placeholder.c"
     "$tools-nm" --dynamic --defined-only --just-symbols "$1/lib/$2" | cut -d@ -f1 |
       grep -x -F --file=<("$tools-nm" --dynamic --undefined-only --just-symbols "$1/lib/libtorch_cuda.so" | cut -d@ -f1) |
       sed 's/.*/LEFT_OUT(&)/' || true

@@ -47,16 +47,16 @@ tidy_units() {
 
 tidy_for_windows() {
   local headers
-  if ! command -v "$mingw" >/dev/null; then
-    say "There is no $mingw, so the code for Windows is not tidied."
-    [[ ${CI:-} != true ]]
+  if [[ ${CI:-} != true && ! -d $wine_folder ]]; then
+    say "The code for Windows is tidied only once ./run wine has built it, and in CI."
     return
   fi
-  configure_mingw
+  configure_without_window
   in_toolchain cmake --build "$wine_folder" --target build.ninja >/dev/null
-  headers=$(dirname "$("$mingw" -print-libgcc-file-name)")/include/c++
+  headers=$(dirname "$(x86_64-w64-mingw32-g++ -print-libgcc-file-name)")/include/c++
   tidy_units "$(units_for "$wine_folder" "$1")" -p "$wine_folder" --extra-arg-before=--target=x86_64-w64-mingw32 \
-    --extra-arg=-nostdinc++ "--extra-arg=-isystem$headers" "--extra-arg=-isystem$headers/x86_64-w64-mingw32"
+    "--extra-arg=--sysroot=$mingw/x86_64-w64-mingw32/sysroot/usr" --extra-arg=-nostdinc++ "--extra-arg=-isystem$headers" \
+    "--extra-arg=-isystem$headers/x86_64-w64-mingw32"
 }
 
 # clang-tidy cannot read GCC's precompiled headers, and takes twice as long without any. This function compiles them again
@@ -90,7 +90,7 @@ tidy_for_cuda() {
 }
 
 tidy() {
-  local sources clang_options status=0 for_windows='^(core/.*|tests)/windows/' for_cuda='/cuda_driver\.cpp$'
+  local sources clang_options status=0 for_windows='^((app|core)/.*|tests)/windows/|/windows/foreground' for_cuda='/cuda_driver\.cpp$'
   choose_toolchain
   configure "$root/build"
   clang_options=("--gcc-toolchain=$toolchain" "--sysroot=$toolchain/x86_64-conda-linux-gnu/sysroot")
@@ -100,7 +100,8 @@ tidy() {
   mkdir -p "$cache/tidy"
   sources=$(project_files '*.cpp')
   say "Running clang-tidy on what has changed since it last passed."
-  tidy_for_windows "$(grep -E "$for_windows" <<<"$sources")" || status=1
+  # The subshell keeps the cross-compiler's settings to itself.
+  (tidy_for_windows "$(grep -E "$for_windows" <<<"$sources")") || status=1
   tidy_for_cuda "$(grep -E "$for_cuda" <<<"$sources")" || status=1
   tidy_for_linux "$(grep -vE "$for_windows|$for_cuda" <<<"$sources")" && return "$status"
 }

@@ -1,4 +1,6 @@
-find_package(Qt6 6.10 REQUIRED COMPONENTS LinguistTools Network Svg Widgets)
+find_package(Qt6 6.10 REQUIRED COMPONENTS Network Widgets)
+# The build for Windows has this module in a folder of its own.
+find_package(Qt6Svg REQUIRED)
 find_path(QWT_INCLUDE_DIR qwt_plot.h PATH_SUFFIXES qwt REQUIRED)
 find_library(QWT_LIBRARY qwt REQUIRED)
 
@@ -7,10 +9,8 @@ target_link_libraries(ui_headers PRIVATE Qt6::Widgets Qt6::Network Qt6::Svg)
 lullwork_room(USES volunteer owner PRECOMPILED ui_headers)
 set_target_properties(lullwork_ui PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
 target_include_directories(lullwork_ui SYSTEM PUBLIC ${QWT_INCLUDE_DIR})
-target_link_libraries(lullwork_ui PUBLIC Qt6::Widgets ${QWT_LIBRARY} Qt6::Network PRIVATE Qt6::Svg)
-if(WIN32)
-  target_compile_definitions(lullwork_ui PUBLIC QWT_DLL)
-else()
+target_link_libraries(lullwork_ui PUBLIC ${QWT_LIBRARY} Qt6::Widgets Qt6::Network PRIVATE Qt6::Svg)
+if(NOT WIN32)
   find_package(Qt6 6.10 REQUIRED COMPONENTS DBus)
   target_link_libraries(lullwork_ui PRIVATE Qt6::DBus)
   target_link_libraries(ui_headers PRIVATE Qt6::DBus)
@@ -23,6 +23,7 @@ qt_add_resources(lullwork_ui pictures PREFIX / BASE ${resources} FILES ${picture
 # Each resources/translations/lullwork_LANGUAGE.ts becomes a .qm file beside the programs.
 file(GLOB languages CONFIGURE_DEPENDS ${resources}/translations/*.ts)
 if(languages)
+  find_package(Qt6LinguistTools REQUIRED HINTS ${QT_HOST_PATH} NO_CMAKE_FIND_ROOT_PATH)
   qt_add_lrelease(TS_FILES ${languages} LRELEASE_TARGET translations
                   QM_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/translations)
   add_dependencies(lullwork_ui translations)

@@ -5,7 +5,10 @@
 #include <QDeadlineTimer>
 #include <QDir>
 #include <QLocalSocket>
+#include <QOperatingSystemVersion>
 #include <QStandardPaths>
+
+#include "ui/foreground.h"
 
 namespace lullwork {
 namespace {
@@ -18,7 +21,9 @@ QString address_of(const Path& home) {
   const Path real = std::filesystem::weakly_canonical(home / "app", unreadable);
   const QByteArray hash = QCryptographicHash::hash(QByteArray::fromStdString((unreadable ? home : real).string()),
                                                    QCryptographicHash::Sha256);
-  const QString folder = QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation);
+  // On Windows, Qt's runtime folder is the user's own top folder, where a lock file does not belong.
+  const bool on_windows = QOperatingSystemVersion::currentType() == QOperatingSystemVersion::Windows;
+  const QString folder = on_windows ? QString() : QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation);
   return (folder.isEmpty() ? QDir::tempPath() : folder) + "/lullwork-" + QString::fromLatin1(hash.toHex().left(16));
 }
 
@@ -48,6 +53,7 @@ bool SingleInstance::send(const LaunchRequest& launch) const {
   QLocalSocket socket;
   socket.connectToServer(address_);
   if (!socket.waitForConnected(timeout_ms)) return false;
+  let_running_app_come_to_front();
   QDataStream stream(&socket);
   stream << launch.link << launch.start << launch.hidden;
   return socket.waitForReadyRead(timeout_ms);

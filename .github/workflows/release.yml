@@ -39,87 +39,129 @@ jobs:
           sudo tests/package/check.sh build/packages/*.deb build/packages/*.tar.xz
       - uses: actions/upload-artifact@v4
         with:
-          name: linux-${{ matrix.flavour }}
+          name: package-linux-${{ matrix.flavour }}
           path: build/packages/lullwork*
           compression-level: 0
 
+  # The installer is built with MinGW and tested under Wine. The sources of its libraries come from Debian's mirror.
   windows:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - name: Install the tools
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends bzip2 ca-certificates curl fonts-dejavu-core git imagemagick jq nsis openbox \
+            osslsigncode procps wine wine64 xauth xclip xdotool xvfb xz-utils
+      - uses: actions/checkout@v4
+      - name: Build the installer, and test it under Wine
+        env:
+          CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE }}
+          LULLWORK_CERTIFICATE_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          LULLWORK_TIMESTAMP_SERVER: ${{ vars.WINDOWS_TIMESTAMP_SERVER }}
+        run: |
+          if [[ -n $CERTIFICATE ]]; then
+            export LULLWORK_CERTIFICATE=$RUNNER_TEMP/certificate.pfx
+            base64 --decode <<<"$CERTIFICATE" >"$LULLWORK_CERTIFICATE"
+          fi
+          ./run windows
+          tar -cf build/packages/lullwork-windows-library-sources.tar -C build/packages/windows/sources .
+          tar -cf build/packages/lullwork-winget-manifest.tar -C build/packages/winget .
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package-windows
+          path: build/packages/lullwork-*
+          compression-level: 0
+
+  # libtorch for Windows can be linked only by MSVC.
+  windows-cuda-trainer:
     runs-on: windows-2022
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - package: lullwork-vulkan
-            libraries: ""
-            torch: "OFF"
-          - package: lullwork-cpu
-            libraries: libtorch=2.10.0=cpu_mkl*
-            torch: "ON"
-          - package: lullwork
-            libraries: libtorch=2.10.0=cuda130* cuda-nvcc=13.2 cuda-libraries-dev=13.2
-            torch: "ON"
     env:
       CONDA_OVERRIDE_CUDA: "13.2"
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
-        with:
-          repository: curl/curl
-          ref: curl-8_23_0
-          path: build/curl
       - uses: ilammy/msvc-dev-cmd@v1
       - uses: mamba-org/setup-micromamba@v2
         with:
-          environment-file: installers/environment-windows.yml
+          environment-file: installers/environment-msvc.yml
           environment-name: lullwork
-          create-args: ${{ matrix.libraries }}
-          init-shell: bash powershell
-      # Windows' own TLS, which conda-forge's libcurl uses, knows no Ed25519.
-      - name: Build libcurl on OpenSSL
+          init-shell: powershell
+      - name: Build the trainer, and try it on the CPU
         shell: pwsh
         run: |
           $PSNativeCommandUseErrorActionPreference = $true
-          cmake -S build/curl -B build/curl/out -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=cl `
-            "-DCMAKE_INSTALL_PREFIX=$env:CONDA_PREFIX/Library" "-DCMAKE_PREFIX_PATH=$env:CONDA_PREFIX/Library" `
-            -DCURL_USE_OPENSSL=ON -DCURL_USE_SCHANNEL=OFF -DCURL_USE_LIBPSL=OFF -DCURL_USE_LIBSSH2=OFF `
-            -DIMPORT_LIB_SUFFIX= -DBUILD_CURL_EXE=OFF -DBUILD_EXAMPLES=OFF -DBUILD_TESTING=OFF
-          cmake --build build/curl/out --target install
-      - name: Build and test
-        shell: pwsh
-        run: |
-          $PSNativeCommandUseErrorActionPreference = $true
-          cmake --preset msvc -DLULLWORK_TORCH=${{ matrix.torch }}
+          cmake --preset msvc
           cmake --build --preset msvc
-          build/msvc/tests/windows/bin/test_windows.exe
-      - name: Package
-        shell: bash -el {0}
-        run: installers/windows/package.sh ${{ matrix.package }}
-      - name: Install it, and train a project without the environment
-        shell: pwsh
-        run: |
-          $PSNativeCommandUseErrorActionPreference = $true
-          Start-Process -Wait (Get-Item build/packages/*-setup.exe).FullName /S
-          $env:Path = "$env:LOCALAPPDATA\Programs\Lullwork\bin;$env:SystemRoot\System32"
-          lullwork-trainer --self-test
-          lullwork-trainer-vulkan --list-devices
-          lullwork init "build/Zoë 测试" --data docs --model nano --tokens 100000
-          lullwork rehearse "build/Zoë 测试" --device cpu
-          lullwork generate "build/Zoë 测试" --prompt "The "
+          build/msvc/bin/lullwork-trainer.exe --self-test
       - uses: actions/upload-artifact@v4
         with:
-          name: windows-${{ matrix.package }}
-          path: build/packages/*-setup.exe
+          name: msvc-trainer
+          path: build/msvc/bin/lullwork-trainer.exe
+
+  windows-cuda:
+    needs: windows-cuda-trainer
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: msvc-trainer
+          path: build/msvc
+      - name: Make room for CUDA, and install the tools
+        run: |
+          sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+          sudo apt-get update
+          sudo apt-get install -y nsis osslsigncode
+      - name: Make the installer
+        env:
+          CERTIFICATE: ${{ secrets.WINDOWS_CERTIFICATE }}
+          LULLWORK_CERTIFICATE_PASSWORD: ${{ secrets.WINDOWS_CERTIFICATE_PASSWORD }}
+          LULLWORK_TIMESTAMP_SERVER: ${{ vars.WINDOWS_TIMESTAMP_SERVER }}
+        run: |
+          if [[ -n $CERTIFICATE ]]; then
+            export LULLWORK_CERTIFICATE=$RUNNER_TEMP/certificate.pfx
+            base64 --decode <<<"$CERTIFICATE" >"$LULLWORK_CERTIFICATE"
+          fi
+          ./run windows --cuda-trainer build/msvc/lullwork-trainer.exe
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package-windows-cuda
+          path: build/packages/lullwork-cuda-*-setup.exe
           compression-level: 0
 
+  # This job repeats the most basic checks on real Windows. Look at its result before you publish the draft.
+  windows-check:
+    needs: windows
+    runs-on: windows-2022
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: package-windows
+          path: build
+      - name: Install it, train a project and open the window
+        shell: pwsh
+        run: |
+          $PSNativeCommandUseErrorActionPreference = $true
+          Start-Process -Wait (Get-Item build/*-setup.exe).FullName /S
+          $env:Path = [Environment]::GetEnvironmentVariable("Path", "User")
+          lullwork init "build/Zoë 测试" --data docs --model nano --tokens 20000
+          lullwork rehearse "build/Zoë 测试" --device cpu
+          $app = Start-Process -PassThru lullwork-desktop
+          Start-Sleep 10
+          if ((Get-Process -Id $app.Id).MainWindowTitle -ne "Lullwork") { throw "No window opened." }
+
+  # A failed job for Windows leaves its files out of the draft, and stops nothing else.
   release:
-    if: github.ref_type == 'tag'
-    needs: [linux, windows]
+    if: ${{ !cancelled() && github.ref_type == 'tag' && needs.linux.result == 'success' }}
+    needs: [linux, windows, windows-check, windows-cuda]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
       - uses: actions/download-artifact@v4
         with:
+          pattern: package-*
           merge-multiple: true
       - name: Draft the release
         env:

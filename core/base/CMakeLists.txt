@@ -8,7 +8,8 @@ set_source_files_properties(clock.cpp entropy.cpp process/child_process.cpp proc
 # Found as a header, so that a bare GPU machine needs nothing more than a copy of it.
 find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp REQUIRED)
 target_include_directories(lullwork_base SYSTEM PUBLIC ${NLOHMANN_JSON_INCLUDE_DIR})
-target_link_libraries(lullwork_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
-  target_link_libraries(lullwork_base PUBLIC ${LULLWORK_BASE_WINDOWS_LIBRARIES})
+  target_link_libraries(lullwork_base PUBLIC advapi32 crypt32 iphlpapi ole32 shell32 uuid ws2_32)
+else()
+  target_link_libraries(lullwork_base PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 endif()

@@ -17,12 +17,14 @@ get_target_property(sources lullwork_corpus SOURCES)
 list(FILTER sources EXCLUDE REGEX "^parquet/")
 set_target_properties(lullwork_corpus PROPERTIES SOURCES "${sources}")
 
+if(NOT LULLWORK_PARQUET)
+  return()
+endif()
 find_package(Parquet REQUIRED GLOBAL)
 add_library(lullwork-parquet MODULE parquet/arrow_rows.cpp)
 lullwork_compile_options(lullwork-parquet)
 target_link_libraries(lullwork-parquet PRIVATE Parquet::parquet_shared)
-set_target_properties(lullwork-parquet PROPERTIES PREFIX "" WINDOWS_EXPORT_ALL_SYMBOLS ON
-                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_target_properties(lullwork-parquet PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(lullwork_corpus lullwork-parquet)
 set_property(SOURCE formats/parquet_reader.cpp
              PROPERTY COMPILE_DEFINITIONS LULLWORK_PARQUET_MODULE="$<TARGET_FILE_NAME:lullwork-parquet>")

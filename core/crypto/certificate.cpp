@@ -61,7 +61,7 @@ PrivateKey derived_p256_key(const SigningKey& key) {
   // These bytes are an ECPrivateKey (RFC 5915) on the curve P-256.
   const std::string der = from_hex("30310201010420") + scalar + from_hex("a00a06082a8648ce3d030107");
   const unsigned char* start = unsigned_bytes(der);
-  PrivateKey secret(d2i_PrivateKey(EVP_PKEY_EC, nullptr, &start, std::ssize(der)));
+  PrivateKey secret(d2i_PrivateKey(EVP_PKEY_EC, nullptr, &start, static_cast<long>(der.size())));
   require_openssl(secret != nullptr, "derive an ECDSA key");
   return secret;
 }

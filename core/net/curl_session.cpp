@@ -51,7 +51,7 @@ void CurlSession::begin(const std::string& url, const char* protocols, const Pro
     set(CURLOPT_PROXY, proxy.url->c_str());
     set(CURLOPT_NOPROXY, "");
   }
-  set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+  if (trusted_.native) set(CURLOPT_PROXY_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
   if (!trusted_.file.empty()) set(CURLOPT_PROXY_CAINFO, trusted_.file.c_str());
   if (!trusted_.folder.empty()) set(CURLOPT_PROXY_CAPATH, trusted_.folder.c_str());
   if (!on_traffic_) return;
@@ -61,8 +61,7 @@ void CurlSession::begin(const std::string& url, const char* protocols, const Pro
 }
 
 void CurlSession::trust_authorities() {
-  // Windows keeps its certificate authorities in the system's store, not in a file.
-  if (trusted_.file.empty()) set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
+  if (trusted_.native) set(CURLOPT_SSL_OPTIONS, static_cast<long>(CURLSSLOPT_NATIVE_CA));
   if (!trusted_.file.empty()) set(CURLOPT_CAINFO, trusted_.file.c_str());
   if (!trusted_.folder.empty()) set(CURLOPT_CAPATH, trusted_.folder.c_str());
 }

@@ -5,17 +5,6 @@
 #include "core/base/process/environment.h"
 
 namespace lullwork {
-namespace {
-
-std::string first_existing(std::initializer_list<const char*> paths) {
-  for (const char* const path : paths) {
-    std::error_code ignored;
-    if (std::filesystem::exists(path, ignored)) return path;
-  }
-  return {};
-}
-
-}  // namespace
 
 TrustStore system_trust_store() {
   TrustStore store{.file = first_environment_variable({"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}),
@@ -26,12 +15,9 @@ TrustStore system_trust_store() {
     store.file.clear();
   }
   if (!store.file.empty()) return store;
-  // These are the bundles of Debian and Arch, new Fedora, old Fedora, openSUSE and Alpine.
-  store.file =
-      first_existing({"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
-                      "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"});
-  if (store.file.empty() && store.folder.empty()) store.folder = first_existing({"/etc/ssl/certs"});
-  return store;
+  TrustStore usual = default_trust_store();
+  if (!store.folder.empty()) usual.folder = store.folder;
+  return usual;
 }
 
 }  // namespace lullwork

@@ -4,7 +4,7 @@ lullwork_room(USES runner PRECOMPILED core_headers)
 find_path(NVML_INCLUDE_DIR nvml.h REQUIRED)
 target_include_directories(lullwork_platform SYSTEM PRIVATE ${NVML_INCLUDE_DIR})
 if(WIN32)
-  target_link_libraries(lullwork_platform PRIVATE ${LULLWORK_PLATFORM_WINDOWS_LIBRARIES})
+  target_link_libraries(lullwork_platform PRIVATE hid pdh setupapi user32)
   return()
 endif()
 

@@ -5,6 +5,7 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/base/process/this_process.h"
+#include "core/base/version.h"
 #include "core/jobs/comparison.h"
 #include "core/tensors/not_finite.h"
 
@@ -20,12 +21,19 @@ const char* program_for(const TrainerDevice& device) {
   return device.api == TrainerDevice::Api::vulkan ? "lullwork-trainer-vulkan" : "lullwork-trainer";
 }
 
+// On Windows the trainer with libtorch is a separate download, which has a folder of its own for its libraries. The
+// folder names the version, because a trainer of another version may not understand this one's jobs.
+Path installed_trainer(const TrainerDevice& device) {
+  const Path beside = sibling_program(program_for(device));
+  const Path separate = beside.parent_path() / ("cuda-" + this_version()) / beside.filename();
+  return size_or_zero(separate) > 0 ? separate : beside;
+}
+
 Command trainer_command(const TrainerOptions& options) {
   const TrainerDevice& device = options.device;
   const bool is_vulkan = device.api == TrainerDevice::Api::vulkan;
   const std::string name = is_vulkan ? "vulkan:" + device.uuid : (device.is_cpu() ? "cpu" : "cuda:0");
-  const Path beside = sibling_program(program_for(device));
-  Command command{options.program.empty() ? beside : options.program,
+  Command command{options.program.empty() ? installed_trainer(device) : options.program,
                   {"--device", name, "--pace", formatted("{}", options.pace)},
                   {{"CUDA_VISIBLE_DEVICES", is_vulkan ? "" : device.uuid}}};
   if (options.threads > 0) command.arguments.push_back(formatted("--threads={}", options.threads));

@@ -23,13 +23,13 @@ PreTokenizer::PreTokenizer(std::vector<SplitStep> steps) : steps_(std::move(step
 }
 
 std::string PreTokenizer::name() const {
-  using Steps = std::vector<SplitStep>;
+  const auto has_steps = [&](std::initializer_list<SplitStep> steps) { return std::ranges::equal(steps_, steps); };
   const SplitStep gpt2{Kind::around_matches, std::string(gpt2_pattern)};
   if (steps_.empty()) return "none";
-  if (steps_ == Steps{gpt2}) return "gpt-2";
-  if (steps_ == Steps{{Kind::around_each_digit}, gpt2}) return "smollm";
-  if (steps_ == Steps{pattern_with_numbers("\\p{N}{1,3}")}) return "llama-bpe";
-  return steps_ == Steps{pattern_with_numbers("\\p{N}")} ? "qwen2" : "other";
+  if (has_steps({gpt2})) return "gpt-2";
+  if (has_steps({{Kind::around_each_digit}, gpt2})) return "smollm";
+  if (has_steps({pattern_with_numbers("\\p{N}{1,3}")})) return "llama-bpe";
+  return has_steps({pattern_with_numbers("\\p{N}")}) ? "qwen2" : "other";
 }
 
 void PreTokenizer::apply_step(size_t step, std::string_view piece, size_t end, const Sink& sink) const {

@@ -48,9 +48,7 @@ int run_mode(const std::vector<std::string>& words) {
     echo(words);
     return 7;
   }
-  if (words[0] == "--") {
-    write_file(environment_variable("ARGUMENTS_FILE"), joined(words, "\n"));
-  } else if (words[0] == "tidy") {
+  if (words[0] == "tidy") {
     const std::stop_token stop = stop_on_signal();
     print_line("ready");
     print_line(sleep_for(120, stop) ? "never asked" : "tidied");

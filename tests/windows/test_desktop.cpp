@@ -3,6 +3,7 @@
 #include "core/base/process/shared_library.h"
 #include "core/base/process/this_process.h"
 #include "core/base/windows/registry.h"
+#include "core/net/trust_store.h"
 #include "core/platform/pc_memory.h"
 #include "core/platform/pc_watcher.h"
 #include "core/platform/system_settings.h"
@@ -75,15 +76,18 @@ TEST_CASE("a window that fills the screen is a game, unless it has a title or lo
   }
 }
 
-TEST_CASE("Steam's game counts only while Steam runs") {
+TEST_CASE("Steam's game counts only while Steam runs, and its tools never do") {
   const ScratchRegistry registry;
   registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 440);
   RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam\Apps\440)"}.set_text("Name", "Zoë's Game");
   CHECK(games(DetectedGame::Kind::steam).empty());
   const FakeProgram steam({"deaf"}, "Steam.exe");
   CHECK(games(DetectedGame::Kind::steam) == "Zoë's Game;");
-  registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", 0);
-  CHECK(games(DetectedGame::Kind::steam).empty());
+  constexpr DWORD wallpaper_engine = 431'960;
+  for (const DWORD app : {DWORD{0}, wallpaper_engine}) {
+    registry.set_number(R"(Software\Valve\Steam)", "RunningAppID", app);
+    CHECK(games(DetectedGame::Kind::steam).empty());
+  }
 }
 
 TEST_CASE("a listed program is found once, as people type it, and a trainer never") {
@@ -106,12 +110,25 @@ TEST_CASE("only a PC that is known to be unplugged is on its battery") {
   CHECK(pc_memory_bytes() > int64_t{1} << 30);
 }
 
-TEST_CASE("the PC is kept awake, and its screen is not") {
-  // Each call returns what the last one set.
-  REQUIRE(inhibit_sleep(true));
-  CHECK(::SetThreadExecutionState(ES_CONTINUOUS | ES_DISPLAY_REQUIRED) == (ES_CONTINUOUS | ES_SYSTEM_REQUIRED));
-  REQUIRE(inhibit_sleep(false));
-  CHECK(::SetThreadExecutionState(ES_CONTINUOUS) == ES_CONTINUOUS);
+TEST_CASE("the PC is kept awake and running, and its screen is not") {
+  // Wine accepts these requests and keeps no record of them.
+  static std::map<POWER_REQUEST_TYPE, int> held;
+  SleepInhibitor sleep([](HANDLE, POWER_REQUEST_TYPE type) -> BOOL { return ++held[type]; },
+                       [](HANDLE, POWER_REQUEST_TYPE type) -> BOOL { return held[type]--; });
+  REQUIRE(sleep.inhibit(true));
+  REQUIRE(sleep.inhibit(true));
+  CHECK(held == decltype(held){{PowerRequestSystemRequired, 1}, {PowerRequestExecutionRequired, 1}});
+  REQUIRE(sleep.inhibit(false));
+  CHECK(held == decltype(held){{PowerRequestSystemRequired, 0}, {PowerRequestExecutionRequired, 0}});
+  CHECK(SleepInhibitor().inhibit(true));
+}
+
+TEST_CASE("Windows' own authorities are trusted together with the installed bundle") {
+  for (const char* name : {"SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"})
+    ::_putenv_s(name, "");
+  const TrustStore store = system_trust_store();
+  CHECK(store.native);
+  CHECK(contains(read_file(store.file), "-----BEGIN CERTIFICATE-----"));
 }
 
 TEST_CASE("start at login follows Task Manager's switch too") {

@@ -108,6 +108,20 @@ TEST_CASE("the counters tell a game from a video and from our own trainer, card 
   CHECK(readings.at("GPU-a").load_percent == 97);
 }
 
+TEST_CASE("an idle program's GPU memory does not count, because that counter leaks") {
+  constexpr const char* luid = "0x00000000_0x0000C7A1";
+  const FakeNvml driver;
+  FakeProgram browser({"deaf"}, "browser.exe");
+  set_gpu_counters({{engine(browser->id(), luid, "3D"), 1}},
+                   {{formatted("pid_{}_luid_{}_phys_0", browser->id(), luid), 9e9}});
+  GpuProbe probe([] { return std::vector<DisplayCard>{{"10DE", 1, 0xC7A1}}; });
+  GpuReadings readings;
+  REQUIRE(eventually([&] { return (readings = probe.read()).at("GPU-a").has_per_process_load; }));
+  CHECK(readings.at("GPU-a").other_processes.at(0).load_percent == 1);
+  CHECK(!readings.at("GPU-a").other_processes.at(0).memory_bytes);
+  set_gpu_counters({}, {});
+}
+
 TEST_CASE("other vendors' cards are read from the counters and D3DKMT, by LUID or else by their bus") {
   constexpr const char* radeon = "0x00000000_0x0000D2B4";
   FakeProgram game({"deaf"}, "game.exe");

@@ -116,12 +116,18 @@ void install_theme() {
 }
 
 void choose_theme(Theme theme) {
-  chosen_theme = theme;
+  if (std::exchange(chosen_theme, theme) != theme) {
+    // The system draws the title bar and its own dialogs in this scheme.
+    const Qt::ColorScheme fixed = theme == Theme::dark ? Qt::ColorScheme::Dark : Qt::ColorScheme::Light;
+    QApplication::styleHints()->setColorScheme(theme == Theme::system ? Qt::ColorScheme::Unknown : fixed);
+  }
   apply_theme();
 }
 
 QFont font_of(TextStyle type) {
   QFont font = type == TextStyle::code ? QFontDatabase::systemFont(QFontDatabase::FixedFont) : QApplication::font();
+  // Qt names Courier New on Windows, which is thin and looks nothing like the system's own terminals.
+  if (font.family() == "Courier New") font.setFamilies({"Consolas", "Courier New"});
   constexpr std::array scale = {0.9, 1.0, 1.0, 1.15, 1.45, 1.8, 0.95};
   font.setPointSizeF(QApplication::font().pointSizeF() * scale.at(static_cast<size_t>(type)));
   if (type >= TextStyle::strong && type <= TextStyle::title) font.setWeight(QFont::DemiBold);

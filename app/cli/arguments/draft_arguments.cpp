@@ -50,7 +50,9 @@ void DraftArguments::declare(CommandOptions& command) {
     if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
     settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
   };
-  command.texts("--data PATH", data, "Train on these files and folders, which may hold text, JSON, CSV or Parquet.")
+  command
+      .texts("--data PATH", data,
+             "Train on these files and folders, which may hold text, JSON, CSV or, on Linux, Parquet.")
       .required();
   command.texts("--holdout PATH", held_out,
                 "Measure the loss on this data. The default is a data set's test split, or a tenth of the data.");

@@ -22,14 +22,23 @@ auto in_module(const Action& action) {
   }
 }
 
-}  // namespace
-
-void read_parquet(const Path& path, RecordCollector& records, const std::function<void(int64_t bytes)>& on_progress) {
+ParquetRows* open_parquet([[maybe_unused]] const Path& path) {
+#ifdef LULLWORK_PARQUET_MODULE
   static const SharedLibrary library(sibling_program(LULLWORK_PARQUET_MODULE));
   auto* const open = library.function<decltype(lullwork_open_parquet)>("lullwork_open_parquet");
   if (open == nullptr)
     fail("Cannot load {}: {}. Build or install Lullwork again.", LULLWORK_PARQUET_MODULE, library.problem());
-  const std::unique_ptr<ParquetRows> file(in_module([&] { return open(path.string().c_str()); }));
+  return in_module([&] { return open(path.string().c_str()); });
+#else
+  throw UnreadableFile("Parquet",
+                       "Lullwork reads Parquet only on Linux. Save the data as JSONL or CSV, and use that file.");
+#endif
+}
+
+}  // namespace
+
+void read_parquet(const Path& path, RecordCollector& records, const std::function<void(int64_t bytes)>& on_progress) {
+  const std::unique_ptr<ParquetRows> file(open_parquet(path));
 
   const std::vector<std::string> columns = usable_columns(file->columns(), records.names());
   Value record = {.kind = Value::Kind::object};

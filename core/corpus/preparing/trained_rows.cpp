@@ -143,7 +143,7 @@ void TrainedRows::add_fragment(std::span<const Token> fragment) {
   if (!end_token_ || end_token_ == earlier_end_token_ || earlier_end_token_ != fragment.back().id) return;
   // Texts are compared by their ids, so the fragment is also remembered with the current end token.
   std::vector<Token> translated(fragment.begin(), fragment.end());
-  translated.back().id = *end_token_;
+  translated.at(fragment.size() - 1).id = *end_token_;
   fragments_.insert(RangeHashes(translated).of(0, std::ssize(translated)));
 }
 

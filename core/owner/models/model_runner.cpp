@@ -108,9 +108,9 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
 }
 
 Generation ModelRunner::generate(const SamplingOptions& sampling) {
+  const Conversation question{{"user", sampling.prompt}};
   GenerateJob job{.model = model_,
-                  .prompt = sampling.chat ? tokenizer_.prompt(Conversation{{"user", sampling.prompt}})
-                                          : tokenizer_.prompt(sampling.prompt),
+                  .prompt = sampling.chat ? tokenizer_.prompt(question) : tokenizer_.prompt(sampling.prompt),
                   .max_tokens = sampling.max_tokens,
                   .temperature = sampling.temperature,
                   .seed = sampling.seed,

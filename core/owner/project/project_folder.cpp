@@ -95,9 +95,9 @@ SampleConfig ProjectFolder::sample_config() const {
   const Tokenizer tokenizer = Tokenizer::from_folder(tokenizer_in(folder_));
   const std::string& chosen = settings_.sample_prompt;
   const std::string prompt = chosen.empty() && data_.chats ? "What can you help me with?" : chosen;
-  SampleConfig sample{
-      .prompt = data_.chats ? tokenizer.prompt(Conversation{{"user", prompt}}) : tokenizer.prompt(prompt),
-      .stop = tokenizer.stop_tokens()};
+  const Conversation question{{"user", prompt}};
+  SampleConfig sample{.prompt = data_.chats ? tokenizer.prompt(question) : tokenizer.prompt(prompt),
+                      .stop = tokenizer.stop_tokens()};
   if (data_.bytes_per_token > 2) sample.max_tokens = sample_tokens;
   sample.decode = [tokenizer, shown = data_.chats ? prompt + "\n\n" : prompt](const std::vector<uint32_t>& ids) {
     return shown + decode_known(tokenizer, ids);

@@ -8,6 +8,7 @@
 
 #include "core/base/text/text.h"
 #include "core/platform/program_names.h"
+#include "core/platform/steam_tools.h"
 
 namespace lullwork {
 namespace {
@@ -31,6 +32,10 @@ bool may_be_launcher(const ProcessInfo& process) {
 std::optional<std::string> steam_game(const ProcessInfo& process) {
   const std::vector<std::string>& arguments = process.arguments;
   if (arguments.size() < 2 || arguments[1] != "SteamLaunch" || path_basename(arguments[0]) != "reaper")
+    return std::nullopt;
+  constexpr std::string_view app_option = "AppId=";
+  if (arguments.size() > 2 && arguments[2].starts_with(app_option) &&
+      is_steam_tool(std::strtoll(arguments[2].c_str() + app_option.size(), nullptr, 10)))
     return std::nullopt;
   // Each wrapper, such as Steam's runtime, ends its own options with "--".
   const auto last = std::find(arguments.rbegin(), arguments.rend(), "--");

@@ -6,6 +6,7 @@
 
 #include "core/base/text/text.h"
 #include "core/base/windows/registry.h"
+#include "core/platform/steam_tools.h"
 #include "core/platform/windows/processes.h"
 
 // This header must follow windows.h.
@@ -21,7 +22,7 @@ constexpr std::array covering_programs = {"explorer", "LockApp", "LogonUI"};
 std::optional<DetectedGame> steam_game(const ProcessNames& processes) {
   const DWORD app = RegistryKey{HKEY_CURRENT_USER, R"(Software\Valve\Steam)"}.number("RunningAppID").value_or(0);
   const auto is_steam = [](const auto& process) { return is_same_program("steam", process.second); };
-  if (app == 0 || std::ranges::none_of(processes, is_steam)) return std::nullopt;
+  if (app == 0 || is_steam_tool(app) || std::ranges::none_of(processes, is_steam)) return std::nullopt;
   const RegistryKey app_key{HKEY_CURRENT_USER, formatted(R"(Software\Valve\Steam\Apps\{})", app)};
   return DetectedGame{DetectedGame::Kind::steam, printable(app_key.text("Name"))};
 }

@@ -15,6 +15,10 @@
 namespace lullwork {
 namespace {
 
+// Windows' counter of a process's GPU memory can grow without end, as if the process leaked. It is therefore reported
+// only for a process that also puts this load on the card, in percent.
+constexpr int min_load_for_memory = 5;
+
 // An instance of a counter has a name such as "pid_4312_luid_0x00000000_0x0000C7A1_phys_0_eng_0_engtype_3D".
 struct CounterInstance {
   std::string name;
@@ -103,8 +107,10 @@ std::optional<UsageByCard> GpuCounters::read() {
   std::map<std::string, double> engine_totals;
   for (const CounterInstance& engine : *engines) add_load(engine, usage, engine_totals);
   if (const auto allocations = memory_ != nullptr ? instances_of(memory_) : std::nullopt) {
-    for (const CounterInstance& allocation : *allocations)
-      allocation.process_in(usage).memory_bytes = std::llround(allocation.value);
+    for (const CounterInstance& allocation : *allocations) {
+      GpuProcess& process = allocation.process_in(usage);
+      if (process.load_percent >= min_load_for_memory) process.memory_bytes = std::llround(allocation.value);
+    }
   }
   if (const auto cards = card_memory_ != nullptr ? instances_of(card_memory_) : std::nullopt) {
     for (const CounterInstance& used : *cards) {

@@ -40,6 +40,7 @@ std::optional<double> seconds_since_key_or_mouse() {
 }
 
 std::optional<double> ControllerProbe::read() {
+  if (hid_.had_input()) since_input_.emplace();
   auto* const get_state = xinput_.function<decltype(XInputGetState)>("XInputGetState");
   const bool searching = !since_search_ || since_search_->seconds() >= search_seconds;
   if (searching) since_search_.emplace();

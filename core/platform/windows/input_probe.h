@@ -7,7 +7,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/process/shared_library.h"
-#include "core/platform/controller_positions.h"
+#include "core/platform/windows/hid_controllers.h"
 
 namespace lullwork {
 
@@ -21,6 +21,8 @@ class ControllerProbe {
   std::optional<double> read();
 
  private:
+  HidControllers hid_;
+  // XInput is asked as well, because Raw Input reports both triggers of an Xbox pad as one axis.
   SharedLibrary xinput_{"xinput1_4.dll"};
   // A slot is empty while no controller is plugged into it.
   std::array<std::optional<ControllerPositions>, 4> slots_;

@@ -34,14 +34,15 @@ class WindowsWatcher final : public PcWatcher {
   }
 
   void keep_awake(bool wanted) override {
-    if (std::exchange(awake_, wanted) != wanted) sleep_.submit([wanted](Stateless) { return inhibit_sleep(wanted); });
+    if (std::exchange(awake_, wanted) != wanted)
+      sleep_.submit([wanted](SleepInhibitor& sleep) { return sleep.inhibit(wanted); });
   }
 
  private:
   ProbeThread<ControllerProbe, std::optional<double>> controllers_{ProbeTimeouts()};
   ProbeThread<Stateless, std::vector<DetectedGame>> games_{ProbeTimeouts()};
   ProbeThread<Stateless, bool> network_{ProbeTimeouts()};
-  ProbeThread<Stateless, bool> sleep_{ProbeTimeouts()};
+  ProbeThread<SleepInhibitor, bool> sleep_{ProbeTimeouts()};
   GpuMonitor<GpuProbe> gpus_{ProbeTimeouts()};
   bool awake_ = false;
 };

@@ -3,6 +3,8 @@
 #include <netlistmgr.h>
 #include <objbase.h>
 
+#include <utility>
+
 namespace lullwork {
 namespace {
 
@@ -38,8 +40,21 @@ bool network_is_metered() {
   return SUCCEEDED(result) && is_metered(cost);
 }
 
-bool inhibit_sleep(bool wanted) {
-  return ::SetThreadExecutionState(ES_CONTINUOUS | (wanted ? ES_SYSTEM_REQUIRED : 0)) != 0;
+SleepInhibitor::SleepInhibitor(Change* set, Change* clear) : set_(set), clear_(clear) {
+  std::wstring text = L"Lullwork is training a model.";
+  REASON_CONTEXT reason{.Version = POWER_REQUEST_CONTEXT_VERSION, .Flags = POWER_REQUEST_CONTEXT_SIMPLE_STRING};
+  reason.Reason.SimpleReasonString = text.data();
+  request_ = Handle(::PowerCreateRequest(&reason));
+}
+
+// Under Modern Standby, Windows suspends programs when the screen goes off unless they have also asked to keep running.
+bool SleepInhibitor::inhibit(bool wanted) {
+  // Windows counts the requests, so each must be made only once.
+  if (std::exchange(inhibiting_, wanted) == wanted) return true;
+  bool accepted = request_.valid();
+  for (const POWER_REQUEST_TYPE type : {PowerRequestSystemRequired, PowerRequestExecutionRequired})
+    accepted = (wanted ? set_ : clear_)(request_.get(), type) != FALSE && accepted;
+  return accepted;
 }
 
 }  // namespace lullwork

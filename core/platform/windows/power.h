@@ -12,7 +12,20 @@ bool is_on_battery();
 bool is_metered(DWORD cost);
 bool network_is_metered();
 
-// The request lasts until the calling thread ends or withdraws it. The screen may still turn off.
-bool inhibit_sleep(bool wanted);
+// A SleepInhibitor keeps the PC working while its screen is off. `powercfg /requests` lists it.
+class SleepInhibitor {
+ public:
+  using Change = BOOL WINAPI(HANDLE, POWER_REQUEST_TYPE);
+  explicit SleepInhibitor(Change* set = ::PowerSetRequest, Change* clear = ::PowerClearRequest);
+
+  // Returns false if Windows refuses.
+  bool inhibit(bool wanted);
+
+ private:
+  Change* set_;
+  Change* clear_;
+  Handle request_;
+  bool inhibiting_ = false;
+};
 
 }  // namespace lullwork

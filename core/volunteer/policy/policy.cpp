@@ -22,9 +22,9 @@ constexpr int64_t gpu_reserve_bytes = int64_t{256} << 20;
 constexpr int64_t disk_reserve_bytes = 200'000'000;
 
 // These programs draw the desktop itself, and training makes their frames look expensive.
-constexpr std::array desktop_programs = {"Xorg",         "X",           "Xwayland", "gnome-shell", "mutter",
-                                         "kwin_wayland", "kwin_x11",    "sway",     "Hyprland",    "cinnamon",
-                                         "plasmashell",  "cosmic-comp", "xfwm4",    "picom",       "dwm"};
+constexpr std::array desktop_programs = {"Xorg",     "X",     "Xwayland", "gnome-shell", "mutter",      "kwin_wayland",
+                                         "kwin_x11", "sway",  "Hyprland", "cinnamon",    "plasmashell", "cosmic-comp",
+                                         "xfwm4",    "picom", "dwm",      "wallpaper32", "wallpaper64"};
 
 using Reason = std::optional<std::string>;
 

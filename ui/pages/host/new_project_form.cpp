@@ -98,10 +98,10 @@ Card* NewProjectForm::data_card() {
                 fields_,
                 tr("If your files use their own column names, map them like this: prompt=english, completion=pirate.")),
             captioned(encoding_, tr("Name the encoding of your text files, such as windows-1252."))}));
-  auto* const card =
-      new Card({heading(tr("Data"), tr("Add texts or conversations, as plain text, JSON, JSONL, CSV or Parquet.")),
-                data_rows_.layout(), row({add_files_, add_folder, LayoutItem::spacer()}), read_options_box_,
-                problems_and_controls_.at(FormSection::data).first, warning});
+  auto* const card = new Card(
+      {heading(tr("Data"), tr("Add texts or conversations, as plain text, JSON, JSONL, CSV or, on Linux, Parquet.")),
+       data_rows_.layout(), row({add_files_, add_folder, LayoutItem::spacer()}), read_options_box_,
+       problems_and_controls_.at(FormSection::data).first, warning});
   warning->set_message(HostWording::data_privacy_warning(), Tone::accent);
   return card;
 }

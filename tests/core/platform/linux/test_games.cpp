@@ -94,6 +94,7 @@ class TestGames : public QObject {
     const NamedProgram search("grep", {"SteamLaunch", "--", "lull-file"});
     QVERIFY(!shows(pc, Kind::steam, "lull-song") && !shows(pc, Kind::steam, "lull-file"));
 
+    const NamedProgram wallpaper_engine("reaper", {"SteamLaunch", "AppId=431960", "--", "/steam/wallpaper64.exe"});
     NamedProgram native("reaper", {"SteamLaunch", "AppId=1", "--", "/steam/common/Lull/lull.x86_64", "-windowed"});
     const NamedProgram proton("reaper", {"SteamLaunch", "AppId=2", "--", "/steam/_v2-entry-point", "--",
                                          "/steam/proton", "waitforexitandrun", "/steam/common/Lull Two/Lull Two.exe"});

@@ -1,4 +1,5 @@
-// The start of each library that takes the place of one that the trainer never calls. scripts/package.sh adds the names.
+// The start of each library that takes the place of one that the trainer never calls. The packaging scripts add
+// the names.
 #include <stdio.h>
 #include <stdlib.h>
 
