@@ -4,6 +4,7 @@
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <thread>
 
@@ -48,17 +49,20 @@ struct HttpServer::Parts {
     while (true) {
       boost::system::error_code error = asio::error::no_descriptors;
       tcp::socket socket = context.connections.is_full() ? tcp::socket(io) : acceptor.accept(error);
-      if (error && error != asio::error::would_block) {
+      if (error == asio::error::would_block) {
+        context.load.note_backlog(false);
+        // Asio cannot wait for a listening socket to become readable on Windows, so it accepts the next connection.
+        co_await acceptor.async_accept(socket, asio::redirect_error(error));
+      }
+      // A client that gave up while it was being accepted is no sign of a shortage.
+      if (error == asio::error::connection_aborted) continue;
+      if (error) {
         co_await make_room();
         continue;
       }
-      context.load.note_backlog(!error);
-      if (error) {
-        co_await acceptor.async_wait(tcp::acceptor::wait_read);
-      } else {
-        asio::co_spawn(io, serve_connection(std::move(socket), context, certificates ? &tls : nullptr), asio::detached);
-        co_await asio::post(io);
-      }
+      context.load.note_backlog(true);
+      asio::co_spawn(io, serve_connection(std::move(socket), context, certificates ? &tls : nullptr), asio::detached);
+      co_await asio::post(io);
     }
   }
 

@@ -1,4 +1,5 @@
 # These are the tests of the code for Windows, which ./run wine runs. They lie beside the programs, and share their libraries.
+find_package(CURL REQUIRED)
 find_path(DOCTEST_INCLUDE_DIR doctest/doctest.h REQUIRED)
 include_directories(SYSTEM ${DOCTEST_INCLUDE_DIR} ${NVML_INCLUDE_DIR})
 
@@ -11,7 +12,7 @@ foreach(program fake_program test_windows)
   lullwork_add_resources(${program} "A test of Lullwork")
   target_compile_options(${program} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 endforeach()
-target_link_libraries(test_windows PRIVATE lullwork_platform lullwork_crypto lullwork_net)
+target_link_libraries(test_windows PRIVATE lullwork_platform lullwork_crypto lullwork_net CURL::libcurl)
 # The tests copy this program to other folders, where it must need no library beside it.
 target_link_libraries(fake_program PRIVATE lullwork_base -static)
 

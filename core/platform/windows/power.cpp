@@ -40,11 +40,11 @@ bool network_is_metered() {
   return SUCCEEDED(result) && is_metered(cost);
 }
 
-SleepInhibitor::SleepInhibitor(Change* set, Change* clear) : set_(set), clear_(clear) {
+SleepInhibitor::SleepInhibitor(Create* create, Change* set, Change* clear) : set_(set), clear_(clear) {
   std::wstring text = L"Lullwork is training a model.";
   REASON_CONTEXT reason{.Version = POWER_REQUEST_CONTEXT_VERSION, .Flags = POWER_REQUEST_CONTEXT_SIMPLE_STRING};
   reason.Reason.SimpleReasonString = text.data();
-  request_ = Handle(::PowerCreateRequest(&reason));
+  request_ = Handle(create(&reason));
 }
 
 // Under Modern Standby, Windows suspends programs when the screen goes off unless they have also asked to keep running.

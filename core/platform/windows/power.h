@@ -16,7 +16,9 @@ bool network_is_metered();
 class SleepInhibitor {
  public:
   using Change = BOOL WINAPI(HANDLE, POWER_REQUEST_TYPE);
-  explicit SleepInhibitor(Change* set = ::PowerSetRequest, Change* clear = ::PowerClearRequest);
+  using Create = HANDLE WINAPI(REASON_CONTEXT*);
+  explicit SleepInhibitor(Create* create = ::PowerCreateRequest, Change* set = ::PowerSetRequest,
+                          Change* clear = ::PowerClearRequest);
 
   // Returns false if Windows refuses.
   bool inhibit(bool wanted);
