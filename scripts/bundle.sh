@@ -52,6 +52,6 @@ notices() {
       hash=$(sha256sum <"$text")
       if [[ -n ${printed[$hash]:-} ]]; then printf '\nAs for %s above.\n' "${printed[$hash]}"; else echo && cat "$text"; fi
       : "${printed[$hash]:=$(record_field "$record" name)}"
-    done < <(find "$about" -type f \( -path '*/licenses/*' -o -name 'LICENSE*' \) | sort)
+    done < <(find "$about" -type f \( -path '*/licenses/*' -o -name 'LICENSE*' \) ! -iname '*.docx' ! -iname '*.rtf' | sort)
   done
 }

@@ -54,7 +54,10 @@ tidy_for_windows() {
   configure_without_window
   in_toolchain cmake --build "$wine_folder" --target build.ninja >/dev/null
   headers=$(dirname "$(x86_64-w64-mingw32-g++ -print-libgcc-file-name)")/include/c++
-  tidy_units "$(units_for "$wine_folder" "$1")" -p "$wine_folder" --extra-arg-before=--target=x86_64-w64-mingw32 \
+  # clang would otherwise try to read GCC's precompiled header.
+  mkdir -p "$wine_folder/tidy"
+  sed 's|-Winvalid-pch -include |-Xclang -include -Xclang |' "$wine_folder/compile_commands.json" >"$wine_folder/tidy/compile_commands.json"
+  tidy_units "$(units_for "$wine_folder" "$1")" -p "$wine_folder/tidy" --extra-arg-before=--target=x86_64-w64-mingw32 \
     "--extra-arg=--sysroot=$mingw/x86_64-w64-mingw32/sysroot/usr" --extra-arg=-nostdinc++ "--extra-arg=-isystem$headers" \
     "--extra-arg=-isystem$headers/x86_64-w64-mingw32"
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 # Sets up the cross-compiler and the libraries of the Windows programs. What conda-forge does not serve in a form that
 # MinGW can link is built from source, once, into the user's cache folder. Sourced by ./run.
 
@@ -18,9 +18,9 @@ cross_options() {
 cross_build() {
   local options
   mapfile -t options < <(cross_options)
-  in_toolchain cmake -G Ninja -S "$1" -B "$2/objects" "${options[@]}" "-DCMAKE_INSTALL_PREFIX=$2" "${@:3}"
-  in_toolchain cmake --build "$2/objects" --parallel "$(parallel_jobs)"
-  in_toolchain cmake --install "$2/objects" --strip
+  in_toolchain cmake -G Ninja -S "$1" -B "$2/objects" "${options[@]}" "-DCMAKE_INSTALL_PREFIX=$2" "${@:3}" &&
+    in_toolchain cmake --build "$2/objects" --parallel "$(parallel_jobs)" &&
+    in_toolchain cmake --install "$2/objects" --strip
 }
 
 # conda-forge's libcurl for Windows uses Windows' own TLS, which knows no Ed25519.
@@ -58,11 +58,7 @@ ensure_library() {
     rm -rf "$prefix"
     unpack_source "$1" "$prefix"
     [[ $name != qt6-base ]] || choose_qt_tools "$prefix"
-    (
-      trap 'tail -n 40 "$prefix/build.log" >&2' EXIT
-      "$recipe" "$prefix" &>"$prefix/build.log"
-      trap - EXIT
-    )
+    "$recipe" "$prefix" &>"$prefix/build.log" || die "$(tail -n 30 "$prefix/build.log")"$'\n'"Could not build $name for Windows."
     rm -rf "$prefix/objects"
     touch "$prefix/.complete"
   fi

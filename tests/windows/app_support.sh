@@ -27,7 +27,8 @@ find_window() { window=$(xdotool search --onlyvisible --name '^Lullwork$'); }
 window_is_hidden() { ! find_window; }
 
 start_app() {
-  wine "$bin/lullwork-desktop.exe" --device vulkan:0 "$@" &>>app.log &
+  # The subshell keeps bash from reporting each kill of the app.
+  (wine "$bin/lullwork-desktop.exe" --device vulkan:0 "$@" &>>app.log &)
   wait_until "the window opened" find_window
 }
 

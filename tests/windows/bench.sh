@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 # Does the Windows app give way at once, and lose nothing when it is killed? ./run bench windows starts this under Wine.
+# slowest_stop calls several of the functions by their names.
+# shellcheck disable=SC2329
 set -euo pipefail
 # shellcheck source=tests/windows/app_support.sh
 source "$(dirname "${BASH_SOURCE[0]}")/app_support.sh"

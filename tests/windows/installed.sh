@@ -24,6 +24,7 @@ check_installing() {
   done
   [[ $(x86_64-w64-mingw32-objdump -p "$bin/lullwork-desktop.exe") == *'(Windows GUI)'* ]] || fail "the app opens a console."
   grep -q 'GNU LESSER GENERAL PUBLIC' "$installed/THIRD-PARTY-NOTICES.txt" || fail "Qt's licence is missing."
+  ! grep -q -a -P '\x00' "$installed/THIRD-PARTY-NOTICES.txt" || fail "the notices are not plain text."
 }
 
 check_donating() {
