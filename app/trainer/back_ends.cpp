@@ -29,8 +29,10 @@ int cuda_device_count() { return 0; }
 std::string torch_libraries() { return "no libtorch"; }
 
 Device open_cuda(int index, const DeviceOptions& /*options*/) {
-  fail("This trainer has no CUDA, so it cannot use cuda:{}. Use vulkan:N, or install the package named lullwork.",
-       index);
+  fail(
+      "This trainer has no CUDA, so it cannot use cuda:{}. Use vulkan:N, or install the package named lullwork (on "
+      "Windows, lullwork-cuda).",
+      index);
 }
 #endif
 

@@ -81,7 +81,10 @@ std::string cuda_problem(const Gpu& gpu, bool trainer_has_cuda) {
         .with(gpu.driver, min_cuda_driver);
   }
   if (trainer_has_cuda) return "";
-  return translate("platform", "This Lullwork was built without CUDA. The package named lullwork has it.").text();
+  return translate("platform",
+                   "This Lullwork was built without CUDA. The package named lullwork has it, and on Windows the "
+                   "download named lullwork-cuda.")
+      .text();
 }
 
 // Tells the user of an NVIDIA card that trains through Vulkan how to get CUDA, or returns "" if the card is too old.
@@ -93,7 +96,7 @@ std::string cuda_advice(const Gpu& gpu, bool trainer_has_cuda) {
   }
   return translate("platform",
                    "The larger package, named lullwork, trains on this card through CUDA, the faster way. It needs "
-                   "NVIDIA's driver {} or later.")
+                   "NVIDIA's driver {} or later. On Windows, it is the download named lullwork-cuda.")
       .with(min_cuda_driver);
 }
 

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QFile>
 #include <QFontDatabase>
+#include <QOperatingSystemVersion>
 #include <QPainter>
 #include <QStyleHints>
 #include <QSvgRenderer>
@@ -116,8 +117,9 @@ void install_theme() {
 }
 
 void choose_theme(Theme theme) {
-  if (std::exchange(chosen_theme, theme) != theme) {
-    // The system draws the title bar and its own dialogs in this scheme.
+  const bool on_windows = QOperatingSystemVersion::currentType() == QOperatingSystemVersion::Windows;
+  if (std::exchange(chosen_theme, theme) != theme && on_windows) {
+    // Windows draws the title bar in this scheme.
     const Qt::ColorScheme fixed = theme == Theme::dark ? Qt::ColorScheme::Dark : Qt::ColorScheme::Light;
     QApplication::styleHints()->setColorScheme(theme == Theme::system ? Qt::ColorScheme::Unknown : fixed);
   }
