@@ -46,12 +46,13 @@ with_wine() {
   return "$status"
 }
 
-# wine_tests [DOCTEST OPTION...]
+# wine_tests [--no-test | DOCTEST OPTION...]
 wine_tests() {
-  require_programs wine xvfb-run
   configure_without_window
   in_toolchain cmake --build "$wine_folder" --parallel "$(parallel_jobs)" -- -k 0 >&2
   add_runtime_files "$wine_folder/bin" >/dev/null
+  [[ ${1:-} != --no-test ]] || return 0
+  require_programs wine xvfb-run jq
   with_wine "$root/tests/windows/without_window.sh" "$wine_folder/bin" "$@"
 }
 
