@@ -12,6 +12,6 @@ double percent_in_training(int devices, int rounds);
 enum class Relief : uint8_t { none, sharing, bucket };
 
 // Returns how many times as fast as one card 32 PCs train, when the server has a home connection too.
-double speed_up_at_home(Relief relief, int measured_rounds);
+double speed_up_at_home(Relief relief, int rounds);
 
 }  // namespace lullwork

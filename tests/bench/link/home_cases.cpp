@@ -95,7 +95,7 @@ void give_first_weights(const Path& home, const PublicKey& project, const Path& 
 
 }  // namespace
 
-double speed_up_at_home(Relief relief, int measured_rounds) {
+double speed_up_at_home(Relief relief, int rounds) {
   note(formatted("No GPU is used: a timer at {} tokens a second stands in for the card of each of {} PCs.",
                  with_commas(static_cast<int64_t>(timer_tokens_per_second)), home_pcs));
   note("Each PC's line has 10 Mbit/s up and 50 down, and the server's has 40 up and 200 down.");
@@ -109,7 +109,7 @@ double speed_up_at_home(Relief relief, int measured_rounds) {
   const ScratchFolder memory("/dev/shm");
   const Path folder = disk.path() / "project";
   const Path log = memory.path() / "spans";
-  const int last_round = measured_rounds + 2;
+  const int last_round = rounds + 1;
   make_base_project(folder, settings, last_round);
   qputenv(timer_log_variable, log.c_str());
   const Hash first_weights = ProjectFolder(folder).data().first_weights;
@@ -146,14 +146,17 @@ double speed_up_at_home(Relief relief, int measured_rounds) {
   std::vector<ProjectStatus> statuses;
   const std::vector<double> starts = round_starts(
       wait_for_round(log, last_round, volunteers.front(), [&] { statuses.push_back(host->service().status()); }));
-  const ProjectStatus& before = statuses.at(1);
+  // The first round has no audits and no update to wait for. The second begins with every PC hashing its first weights
+  // on the same two cores. Both happen once, so the later rounds stand for the rest of the project.
+  const int opening_rounds = std::min(2, rounds - 1);
+  const int measured_rounds = rounds - opening_rounds;
+  const ProjectStatus& before = statuses.at(opening_rounds);
   const ProjectStatus& after = statuses.back();
-  require(after.round == last_round - 1 && after.rejected == 0, "every round is aggregated, and no result is refused");
-  // The first round has no audits and no update to wait for, so the later rounds stand for the rest of the project.
-  const double measured_seconds = starts.at(last_round - 1) - starts.at(1);
+  require(after.round == rounds && after.rejected == 0, "every round is aggregated, and no result is refused");
+  const double measured_seconds = starts.at(rounds) - starts.at(opening_rounds);
   const double tokens_per_second = static_cast<double>(after.tokens - before.tokens) / measured_seconds;
   const double seconds =
-      starts.at(1) - joined + (static_cast<double>(schedule.tokens() - before.tokens) / tokens_per_second);
+      starts.at(opening_rounds) - joined + (static_cast<double>(schedule.tokens() - before.tokens) / tokens_per_second);
   note(formatted("A round takes {:.0f} s, in which the server sends {} of blobs itself.",
                  measured_seconds / measured_rounds,
                  as_size((after.bytes_down - before.bytes_down) / measured_rounds)));

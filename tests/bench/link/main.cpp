@@ -17,9 +17,9 @@ int main(int argc, char** argv) {
   }
   const QCoreApplication application(argc, argv);
   return run_cases(
-      {{"sharing", [] { at_least("times one card, with a third sharing", speed_up_at_home(Relief::sharing, 2), 14); }},
-       {"bucket", [] { at_least("times one card, with a bucket", speed_up_at_home(Relief::bucket, 2), 20); }},
-       {"neither", [] { note(formatted("The crowd is {:.1f} times one card.", speed_up_at_home(Relief::none, 1))); }},
+      {{"sharing", [] { at_least("times one card, with a third sharing", speed_up_at_home(Relief::sharing, 4), 14); }},
+       {"bucket", [] { at_least("times one card, with a bucket", speed_up_at_home(Relief::bucket, 5), 20); }},
+       {"neither", [] { note(formatted("The crowd is {:.1f} times one card.", speed_up_at_home(Relief::none, 2))); }},
        {"8", [] { at_least("8 devices, percent of the time in training", percent_in_training(8, 2), 85); }},
        {"1", [] { note(formatted("1 device trains {:.1f}% of the time.", percent_in_training(1, 1))); }}},
       {argv + 1, argv + argc});
