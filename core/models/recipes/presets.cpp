@@ -32,7 +32,7 @@ constexpr Recipe default_nano{.warmup_steps = 20,
 // The presets' own recipes suit this many devices.
 constexpr int64_t usual_crowd = 4;
 constexpr int64_t wide_crowd = 8;
-// From this many devices on, the mean averages the noise of 1-bit deltas away.
+// From this many devices on, the mean averages most of the noise of 1-bit deltas away.
 constexpr int64_t one_bit_crowd = 32;
 
 // Rounds a number that goes into project.toml, which people read.

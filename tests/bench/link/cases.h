@@ -11,7 +11,8 @@ double percent_in_training(int devices, int rounds);
 // Says what carries the downloads besides the owner's connection.
 enum class Relief : uint8_t { none, sharing, bucket };
 
-// Returns how many times as fast as one card 32 PCs train, when the server has a home connection too.
+// Returns how many times as fast as one card 32 PCs train, when the server has a home connection too. It runs
+// this many rounds, and projects the rest of the project from the later ones.
 double speed_up_at_home(Relief relief, int rounds);
 
 }  // namespace lullwork
