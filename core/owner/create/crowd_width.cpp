@@ -23,6 +23,10 @@ double tokens_for_same_quality(int64_t width) {
   return std::cbrt(static_cast<double>(std::max(width, narrow_width)) / narrow_width);
 }
 
+double seconds_to_same_quality(const ProjectSettings& settings, const PlanFacts& facts) {
+  return estimate_duration(settings, facts).crowd_seconds * tokens_for_same_quality(settings.width());
+}
+
 int64_t steps_of(const ProjectSettings& settings) {
   return settings.method->schedule(settings).tokens() / (settings.recipe.rows_per_step * settings.model.context);
 }
@@ -34,7 +38,7 @@ CrowdWidth choose_width(int64_t volunteers, int64_t needed_steps, const PlanFact
   CrowdWidth best;
   double best_seconds = HUGE_VAL;
   const auto consider = [&](const ProjectSettings& settings) {
-    const double seconds = estimate_duration(settings, facts).crowd_seconds * tokens_for_same_quality(settings.width());
+    const double seconds = seconds_to_same_quality(settings, facts);
     if (seconds >= best_seconds) return;
     best_seconds = seconds;
     best = {settings.width(), settings.recipe.min_unit_seconds};
@@ -59,6 +63,13 @@ CrowdWidth choose_width(int64_t volunteers, int64_t needed_steps, const PlanFact
     }
   }
   return best;
+}
+
+bool would_gain_from_more_devices(const ProjectSettings& settings, const PlanFacts& facts) {
+  if (settings.width() >= max_width) return false;
+  ProjectSettings wider = settings;
+  wider.devices = wider.volunteers = next_width(settings.width());
+  return seconds_to_same_quality(wider, facts) < seconds_to_same_quality(settings, facts);
 }
 
 }  // namespace lullwork

@@ -20,4 +20,7 @@ struct CrowdWidth {
 CrowdWidth choose_width(int64_t volunteers, int64_t needed_steps, const PlanFacts& facts,
                         const std::function<ProjectSettings(int64_t devices)>& sized_for);
 
+// Returns true if a few more devices would reach the same quality sooner with this recipe.
+bool would_gain_from_more_devices(const ProjectSettings& settings, const PlanFacts& facts);
+
 }  // namespace lullwork

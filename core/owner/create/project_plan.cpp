@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text/text.h"
+#include "core/owner/create/crowd_width.h"
 #include "core/owner/project/server_needs.h"
 
 namespace lullwork {
@@ -34,8 +35,9 @@ std::string name_for_owner(Bottleneck bottleneck) {
   return names.at(static_cast<size_t>(bottleneck));
 }
 
-std::string remedy_for(const ProjectSettings& settings, const Duration& duration) {
-  const bool uses_everybody = duration.devices >= settings.volunteers;
+std::string remedy_for(const ProjectSettings& settings, const PlanFacts& facts, const Duration& duration) {
+  const bool wants_more = duration.devices >= settings.volunteers &&
+                          (!settings.method->traits().averages_deltas || would_gain_from_more_devices(settings, facts));
   const bool sends_to_each = settings.bucket.url.empty() && duration.devices > 1;
   const std::string relieve_uplink =
       settings.allows_peers ? "A bucket (storage.bucket) would carry the downloads."
@@ -43,7 +45,7 @@ std::string remedy_for(const ProjectSettings& settings, const Duration& duration
   const std::string longer_rounds = "Longer rounds (recipe.steps) wait less often, but learn less from each token.";
   switch (duration.bottleneck) {
     case Bottleneck::cards:
-      if (uses_everybody) return "More volunteers would help.";
+      if (wants_more) return "More volunteers would help.";
       return sends_to_each ? "More cards would wait for your uplink. " + relieve_uplink
                            : "More cards would spend more time waiting than they save.";
     case Bottleneck::owner_uplink:
@@ -103,7 +105,7 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
           .crowd_seconds = duration.crowd_seconds,
           .alone_seconds = duration.alone_seconds,
           .bottleneck = duration.bottleneck,
-          .remedy = remedy_for(settings, duration),
+          .remedy = remedy_for(settings, facts, duration),
           .link_tokens_per_second = static_cast<double>(schedule.tokens()) / duration.transfer_seconds,
           .is_bound_by_link = server.is_bound_by_link,
           .can_overfit = traits.can_overfit,

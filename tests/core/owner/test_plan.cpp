@@ -71,6 +71,21 @@ class TestPlan : public QObject {
     QCOMPARE_LT(unchecked.crowd_seconds, direct.crowd_seconds);
   }
 
+  void the_plan_asks_for_more_volunteers_only_if_a_larger_crowd_is_faster() {
+    const std::vector<Overrides> connections = {{{"server.uplink_mbit", "40"}},
+                                                {{"server.uplink_mbit", "40"}, {"server.sharing", "on"}},
+                                                {{"server.uplink_mbit", "1000"}}};
+    for (const Overrides& connection : connections) {
+      const auto plan_for = [&](int volunteers) { return plan_project(preset("base", volunteers, connection), {}); };
+      const double fastest = plan_for(crowds.back()).crowd_seconds;
+      for (const int volunteers : crowds) {
+        const ProjectPlan plan = plan_for(volunteers);
+        const bool asks_for_more = plan.remedy == "More volunteers would help.";
+        QVERIFY2(asks_for_more ? fastest < plan.crowd_seconds : volunteers > 8, std::to_string(volunteers).c_str());
+      }
+    }
+  }
+
   void surplus_volunteers_wait_for_a_seat_that_changes_hands_within_the_project() {
     const ProjectSettings settings = preset("base", 300);
     const ProjectPlan plan = plan_project(settings, {});
