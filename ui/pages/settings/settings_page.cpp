@@ -169,13 +169,13 @@ void SettingsPage::fill_limits(SettingsForm& form) {
                    tr("This speeds up projects that allow it. Those volunteers can see your IP address.")},
                   bind_to<bool>(&Preferences::download_from_peers));
   const QString sharing_help =
-      tr("This PC passes downloads on while it trains, within your upload limit and data cap. Other volunteers can see "
-         "your IP address, and Lullwork opens a port in your router.");
+      tr("While it trains, this PC downloads from other volunteers and sends to them, within your upload and data "
+         "limits. They can see your IP address, and Lullwork opens a port in your router.");
   Label* const sharing =
       form.add_switch({"share_with_peers", tr("Share downloads with other volunteers"), sharing_help},
                       bind_to<bool>(&Preferences::share_with_peers));
   form.on_refresh([sharing, sharing_help](const VolunteerView& view) {
-    sharing->set_or_hide((sharing_help + " " + QString::fromStdString(view.sharing)).trimmed());
+    sharing->set_or_hide((sharing_help + "\n" + QString::fromStdString(view.sharing)).trimmed());
   });
   form.add_number({"share_port", tr("Port for sharing"), tr("Change this only if another program uses the port.")},
                   {.min = 1024, .max = 65535}, bind_to<double>(&Preferences::share_port));
