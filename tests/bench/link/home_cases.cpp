@@ -20,6 +20,9 @@ namespace {
 
 constexpr int home_pcs = 32;
 constexpr int sharing_pcs = 11;
+// The first round has no audits and no update to wait for. The second begins with every PC hashing its first weights on
+// the same two cores. Both happen once, so the later rounds stand for the rest of the project.
+constexpr int untypical_rounds = 2;
 
 std::string bucket_url() { return formatted("https://{}:9000/blobs", ShapedNetwork::switch_address); }
 
@@ -146,9 +149,7 @@ double speed_up_at_home(Relief relief, int rounds) {
   std::vector<ProjectStatus> statuses;
   const std::vector<double> starts = round_starts(
       wait_for_round(log, last_round, volunteers.front(), [&] { statuses.push_back(host->service().status()); }));
-  // The first round has no audits and no update to wait for. The second begins with every PC hashing its first weights
-  // on the same two cores. Both happen once, so the later rounds stand for the rest of the project.
-  const int opening_rounds = std::min(2, rounds - 1);
+  const int opening_rounds = std::min(untypical_rounds, rounds - 1);
   const int measured_rounds = rounds - opening_rounds;
   const ProjectStatus& before = statuses.at(opening_rounds);
   const ProjectStatus& after = statuses.back();
