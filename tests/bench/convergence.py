@@ -14,7 +14,7 @@ from tests.bench.baseline import adamw_loss, muon_loss, read_recipe
 from tests.bench.counting_relay import CountingRelay
 from tests.bench.crowd import VolunteerSlot, run_crowd
 from tests.bench.hivemind_peer import hivemind_loss
-from tests.bench.targets import at_most, known_miss, note, require, run_cases
+from tests.bench.targets import at_most, note, require, run_cases
 from tests.support.client import Client
 from tests.support.programs import lullwork, serving, shared_data
 
@@ -23,9 +23,6 @@ ADAMW_RATES = (6e-3, 1.2e-2, 2.4e-2)
 MUON_RATES = (0.01, 0.02, 0.04)
 # A wide crowd has a larger batch, which takes higher rates.
 WIDE_MUON_RATES = (0.02, 0.04, 0.08)
-# Each ceiling is a measured figure plus a margin for noise, which docs/measurements.md gives under "Known misses".
-EIGHT_GAP_CEILING = 4.0
-ONE_BIT_GAP_CEILING = 2.1
 EVEN = (1, 1, 1, 1)
 TUNED: dict[tuple[int, bool], float] = {}
 SCRATCH = tempfile.TemporaryDirectory(prefix="lullwork-bench-")
@@ -189,7 +186,7 @@ def four() -> None:
 
 def eight() -> None:
     gap, beside = gap_in_percent(mean_crowd_loss(8), 8)
-    known_miss("nano, 8 volunteers, percent above one process", gap, 3, EIGHT_GAP_CEILING, beside)
+    at_most("nano, 8 volunteers, percent above one process", gap, 3, beside)
 
 
 def thirty_two() -> None:
@@ -211,8 +208,7 @@ def one_bit() -> None:
     bits = 8 * all_bytes_up / status["accepted"] / status["parameters"]
     at_most("tiny, 32 volunteers, a delta with all else sent up, bits a weight", bits, 1.2)
     one, two = mean_crowd_loss(32), mean_crowd_loss(32, "--set", "recipe.delta_bits=2", "--set", "recipe.outer_rate=1")
-    beside = f" ({one:.3f} against {two:.3f})"
-    known_miss("nano, 32 volunteers, percent above 2 bits", 100 * (one / two - 1), 1, ONE_BIT_GAP_CEILING, beside)
+    at_most("nano, 32 volunteers, percent above 2 bits", 100 * (one / two - 1), 1, f" ({one:.3f} against {two:.3f})")
 
 
 def swept(volunteers: int, steps: int, *options: object) -> dict:
