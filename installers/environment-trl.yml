@@ -1,0 +1,15 @@
+# Python and the peers of ./run bench rollouts. The product never needs them.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pytorch=2.10.0=cpu_mkl*
+  - transformers=5.17.0
+  - safetensors=0.8.0
+  - cryptography=50.0.2
+  - numpy=2.5.4
+  - tokenizers=0.23.3
+  - peft=0.18.1
+  - pip
+  - pip:
+      - trl==1.21.0
