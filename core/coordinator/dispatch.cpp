@@ -21,7 +21,7 @@ class Dispatcher {
   struct LogMessage {
     std::string text;
   };
-  using Action = std::variant<AuditEffect, WithdrawTask, AnnounceNewWeights, LogMessage>;
+  using Action = std::variant<AuditEffect, Verification, Referral, WithdrawTask, AnnounceNewWeights, LogMessage>;
   using Actions = std::vector<Action>;
 
   explicit Dispatcher(ProjectTransaction& transaction) : transaction_(transaction), ledger_(transaction.ledger()) {}
@@ -40,6 +40,8 @@ class Dispatcher {
     for (const int64_t task : decision.withdrawn) actions.emplace_back(WithdrawTask{task});
     for (const auto& [task, reason] : decision.suspects)
       actions.emplace_back(audit_effect::Send{task, audit_event::Suspected{reason}});
+    actions.insert(actions.end(), decision.verified.begin(), decision.verified.end());
+    actions.insert(actions.end(), decision.referrals.begin(), decision.referrals.end());
     if (!decision.heads.empty() || (decision.progress && decision.progress->finished))
       actions.emplace_back(AnnounceNewWeights{});
     return actions;
@@ -71,6 +73,20 @@ class Dispatcher {
 
   Actions carry_out(const AuditEffect& effect) {
     return std::visit([&](const auto& typed) { return carry_out_effect(typed); }, effect);
+  }
+
+  Actions carry_out(const Verification& verification) {
+    const auto& [unit, verifier, detail] = verification;
+    return {
+        audit_effect::Send{unit, audit_event::Verified{ledger_.leases().get(verifier).volunteer,
+                                                       formatted("Unit {} has verified it: {}.", verifier, detail)}}};
+  }
+
+  Actions carry_out(const Referral& referral) {
+    Actions actions = carry_out_effect(audit_effect::Send{referral.unit, audit_event::Referred{referral.doubt}});
+    if (ledger_.audits().of_task(referral.unit).is_open())
+      ledger_.audits().save_check(referral.unit, referral.job, referral.tokens);
+    return actions;
   }
 
   Actions carry_out(const WithdrawTask& withdrawal) {
@@ -122,6 +138,10 @@ class Dispatcher {
 
   Actions carry_out_effect(const audit_effect::ReportLost& lost) {
     return consequences_of(apply_method_event(transaction_, UnitLost{lost.task}));
+  }
+
+  Actions carry_out_effect(const audit_effect::ReportJudgement& judgement) {
+    return consequences_of(apply_method_event(transaction_, ResultJudged{judgement.task, judgement.is_accepted}));
   }
 
   Actions carry_out_effect(const audit_effect::EndLease& end) {

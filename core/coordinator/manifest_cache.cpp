@@ -24,7 +24,8 @@ const std::string& ManifestCache::current() {
                           .oldest_client = setup.description.oldest_client,
                           .random_start = setup.random_start,
                           .has_drafts = setup.has_drafts(),
-                          .allows_peers = setup.allows_peers};
+                          .allows_peers = setup.allows_peers,
+                          .generates = setup.workload.generates};
   manifest_ = sign_manifest(setup.key, manifest);
   sequence_ = project.sequence;
   return manifest_;

@@ -47,7 +47,8 @@ void save_outputs(ProjectTransaction& transaction, const Decision& decision) {
   for (const NewHead& head : decision.heads) save_head(transaction.context(), head);
   if (decision.progress) save_progress(ledger, *decision.progress, !decision.rewound.empty(), transaction.now());
   for (const Measurement& measurement : decision.measurements) save_measurement(transaction, measurement);
-  if (!decision.divergence.empty()) DivergenceGuard(transaction).pause(decision.divergence);
+  for (const std::string& line : decision.log) transaction.log_after_commit(line);
+  if (!decision.divergence.empty()) DivergenceGuard(transaction).pause(decision.divergence, decision.advice);
   if (decision.sample) ledger.project().save_sample(*decision.sample);
   if (decision.progress || !decision.heads.empty()) ledger.project().advance_sequence();
   for (const Hash& hash : decision.kept) ledger.blobs().hold_until_released(transaction.context().require_stored(hash));

@@ -20,7 +20,15 @@ std::optional<Fingerprint> fingerprint_of_update(const OwnerJobDone& done, const
 
 }  // namespace
 
+OwnerJobDone OwnerJobs::run_without_trainer(const OwnerJob& work, const std::stop_token& stop) const {
+  const JobOutput output = run_in_server_(work.job, stop);
+  OwnerJobDone done{.tag = work.tag, .scores = output.scores, .text = output.text};
+  for (const auto& [name, bytes] : output.blobs) done.blobs[name] = blobs_.add(bytes).hash;
+  return done;
+}
+
 OwnerJobDone OwnerJobs::run(const OwnerJob& work, const std::stop_token& stop) {
+  if (runner_of(work.job) == RunBy::server) return run_without_trainer(work, stop);
   blobs_.require_intact(input_blobs(work.job));
   Trainer& running = trainer_.get(stop);
   const Stopwatch watch;

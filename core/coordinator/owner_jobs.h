@@ -14,6 +14,7 @@ class OwnerJobs {
         blobs_(setup.blobs),
         repair_(shared, setup.blobs),
         log_(setup.log),
+        run_in_server_(setup.run_in_server),
         trainer_(std::move(options)),
         idle_seconds_(idle_seconds) {}
 
@@ -23,6 +24,7 @@ class OwnerJobs {
 
  private:
   OwnerJobDone run(const OwnerJob& work, const std::stop_token& stop);
+  OwnerJobDone run_without_trainer(const OwnerJob& work, const std::stop_token& stop) const;
   void run_and_finish(const QueuedJob& queued, const std::stop_token& stop);
   bool disk_is_full();
 
@@ -30,6 +32,7 @@ class OwnerJobs {
   BlobFolder blobs_;
   BlobRepair repair_;
   Log log_;
+  decltype(ProjectSetup::run_in_server) run_in_server_;
   LazyTrainer trainer_;
   double idle_seconds_;
   int failures_ = 0;

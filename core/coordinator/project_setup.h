@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include <stop_token>
 #include "core/base/clock.h"
 #include "core/base/log.h"
 #include "core/coordinator/health/disk_rules.h"
@@ -50,6 +51,8 @@ struct ProjectSetup {
   bool allows_peers = false;
   // A volunteer must know the job fields up to this revision.
   int64_t job_revision = 1;
+  // This runs the jobs that need no trainer. Only one thread may call it.
+  std::function<JobOutput(const Job& job, const std::stop_token& stop)> run_in_server = {};
 
   // A small update arrives in a moment anyway, and a draft would bypass the mirrors that should carry the downloads.
   bool has_drafts() const {

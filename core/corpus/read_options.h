@@ -18,6 +18,9 @@ struct ReadOptions {
   std::vector<Field> fields;
   // This is ICU's name for the encoding. If it is empty, each file's encoding is detected.
   std::string encoding;
+  // If true, every record is a conversation, which need not have an answer. A text becomes a user's message, and so
+  // does each line of a plain text file.
+  bool reads_prompts = false;
 
   // add_field() takes KEY=NAME. Both functions throw UsageError for a bad argument.
   void add_field(std::string_view assignment);

@@ -134,6 +134,15 @@ std::string describe(const CorpusReport& report) {
   return text + formatted("Dropped {}:\n", count_with_noun(report.dropped, "record")) + describe_drops(report.drops);
 }
 
+std::string describe_prompts(const CorpusReport& report) {
+  const std::string text =
+      formatted("Kept {} from {}. The longest has {}.\n", count_with_noun(report.kept, "prompt"),
+                count_with_noun(report.files, "file"), count_with_noun(report.fitting_context, "token")) +
+      describe_changes(report);
+  if (report.dropped == 0) return text;
+  return text + formatted("Dropped {}:\n", count_with_noun(report.dropped, "record")) + describe_drops(report.drops);
+}
+
 bool has_findings(const CorpusReport& report) {
   return report.dropped + report.too_long > 0 || !describe_changes(report).empty();
 }

@@ -8,6 +8,8 @@ namespace lullwork {
 
 // Describes the counts, what was changed or ignored, and what was dropped, by reason, file and line.
 std::string describe(const CorpusReport& report);
+// Does the same for a report that read_prompts() has made.
+std::string describe_prompts(const CorpusReport& report);
 
 // True if describe() has more to say than the counts.
 bool has_findings(const CorpusReport& report);

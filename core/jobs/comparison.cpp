@@ -18,6 +18,10 @@ Comparison compare_with(const Job& job, const Fingerprint& claimed, const Finger
 
 }  // namespace
 
+bool can_be_replayed(const Job& job) {
+  return visit_volunteer_job(job, [](const auto& typed) { return typed.purpose != UnitPurpose::generating; });
+}
+
 ScreeningRule screening_of(const Job& job) {
   return visit_volunteer_job(job, [](const auto& typed) { return typed.screening(); });
 }

@@ -6,6 +6,8 @@
 
 namespace lullwork {
 
+// Returns false for generated text, which honest devices do not reproduce. A method has such a result verified instead.
+bool can_be_replayed(const Job& job);
 ScreeningRule screening_of(const Job& job);
 
 // The output must have passed check_output().

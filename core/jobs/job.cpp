@@ -8,6 +8,10 @@ std::string_view kind_of(const Job& job) {
   return std::visit([](const auto& typed) -> std::string_view { return typed.kind; }, job);
 }
 
+RunBy runner_of(const Job& job) {
+  return std::visit([](const auto& typed) { return typed.run_by; }, job);
+}
+
 std::vector<Hash> input_blobs(const Job& job) {
   return std::visit([](const auto& typed) { return typed.inputs().sorted(); }, job);
 }

@@ -13,9 +13,14 @@
 #include "core/jobs/kinds/inspect_job.h"
 #include "core/jobs/kinds/measure_job.h"
 #include "core/jobs/kinds/merge_job.h"
+#include "core/jobs/kinds/pack_job.h"
 #include "core/jobs/kinds/pass_job.h"
+#include "core/jobs/kinds/policy_gradient_job.h"
+#include "core/jobs/kinds/reward_job.h"
+#include "core/jobs/kinds/rollout_job.h"
 #include "core/jobs/kinds/step_job.h"
 #include "core/jobs/kinds/train_job.h"
+#include "core/jobs/kinds/verify_job.h"
 
 namespace lullwork {
 
@@ -23,10 +28,12 @@ namespace lullwork {
 template <JobKind... Kinds>
 using JobVariant = std::variant<Kinds...>;
 
-using Job = JobVariant<TrainJob, EvaluateJob, AggregateJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob,
-                       PassJob, StepJob, EsEvaluateJob, EsUpdateJob>;
+using Job =
+    JobVariant<TrainJob, EvaluateJob, AggregateJob, MergeJob, GenerateJob, InspectJob, MeasureJob, BaselineJob, PassJob,
+               StepJob, EsEvaluateJob, EsUpdateJob, RolloutJob, VerifyJob, PolicyGradientJob, RewardJob, PackJob>;
 
 std::string_view kind_of(const Job& job);
+RunBy runner_of(const Job& job);
 
 // Returns the hashes of the blobs that a job reads, sorted and without repeats.
 std::vector<Hash> input_blobs(const Job& job);

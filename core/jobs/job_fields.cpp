@@ -93,6 +93,15 @@ std::vector<double> rate_scales_field(const Json& job, size_t max_steps) {
   return scales;
 }
 
+std::vector<uint32_t> token_ids_field(const Json& json, const char* key, const ModelShape& shape) {
+  std::vector<uint32_t> ids;
+  if (!has_field(json, key)) return ids;
+  for (const Json& id : array_field(json, key, 1 << 20)) {
+    ids.push_back(static_cast<uint32_t>(as_integer(id, key, 0, shape.vocabulary - 1)));
+  }
+  return ids;
+}
+
 void require_even_steps(const Rows& rows, int64_t steps) {
   if (steps == 0 || row_count(rows) % steps != 0)
     fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(rows), steps);

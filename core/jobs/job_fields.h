@@ -25,6 +25,8 @@ std::optional<Hash> token_counts_field(const Json& job, const OptimiserSettings&
 // If the field "trainable" is absent, every tensor is trainable.
 std::vector<std::string> trainable_field(const Json& json);
 std::vector<double> rate_scales_field(const Json& job, size_t max_steps);
+// Returns no ids if the field is absent.
+std::vector<uint32_t> token_ids_field(const Json& json, const char* key, const ModelShape& shape);
 // Throws an Error unless there is at least one step, and every step gets the same number of rows.
 void require_even_steps(const Rows& rows, int64_t steps);
 

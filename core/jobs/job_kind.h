@@ -12,11 +12,18 @@
 
 namespace lullwork {
 
-// A job that anybody may run is handed to volunteers in units, and so its results must be checked.
-enum class RunBy : uint8_t { owner, anybody };
+// Revision 2 has added the fields "table_rate", "token_counts" and "delta_bits". A program that knows only revision 1
+// would ignore them, and so compute a wrong result. Revision 3 has added the kinds that generate, verify and train on
+// rollouts.
+constexpr int64_t rollout_job_revision = 3;
+constexpr int64_t latest_job_revision = rollout_job_revision;
+
+// A job that anybody may run is handed to volunteers in units, and so its results must be checked. A job of the owner
+// runs on the owner's trainer, and a job of the server in the server's own process.
+enum class RunBy : uint8_t { owner, anybody, server };
 
 // A volunteer's status line says which of these a unit does.
-enum class UnitPurpose : uint8_t { training, scoring };
+enum class UnitPurpose : uint8_t { training, scoring, generating, verifying };
 
 // A volunteer refuses a unit whose input is larger than this, whatever the server says.
 struct InputLimit {
@@ -96,6 +103,6 @@ concept JobKind = std::equality_comparable<Kind> && requires(const Kind& job) {
   { &Kind::to_json } -> std::same_as<Json (Kind::*)() const>;
   { &Kind::from_json } -> std::same_as<Kind (*)(const Json&)>;
   { job.inputs() } -> std::same_as<BlobSet>;
-} && (Kind::run_by == RunBy::owner || VolunteerJobKind<Kind>);
+} && (Kind::run_by != RunBy::anybody || VolunteerJobKind<Kind>);
 
 }  // namespace lullwork

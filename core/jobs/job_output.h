@@ -16,12 +16,16 @@ struct JobOutput {
   Scores scores;
   // Only text generation produces token ids.
   std::vector<uint32_t> ids;
+  // Only a job that runs in the server produces text.
+  std::string text;
 };
 
 struct ExpectedOutput {
   // Maps each blob's name to its exact size in bytes.
   std::map<std::string, int64_t> blob_sizes;
   std::vector<std::string> scores;
+  // True if the sizes are only upper limits, as they are for generated text.
+  bool may_be_smaller = false;
 };
 
 }  // namespace lullwork

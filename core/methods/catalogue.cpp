@@ -16,7 +16,9 @@
   METHOD(pipeline_method)        \
   METHOD(experts_method)         \
   METHOD(mixture_method)         \
-  METHOD(evolve_method)
+  METHOD(evolve_method)          \
+  METHOD(generate_method)        \
+  METHOD(grpo_method)
 
 namespace lullwork {
 

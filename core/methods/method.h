@@ -57,12 +57,20 @@ struct UnitLost {
   int64_t unit = 0;
 };
 
+// An audit that the method asked for with a Referral has ended.
+struct ResultJudged {
+  int64_t unit = 0;
+  // False if the result was wrong, or was doubted and could not be confirmed.
+  bool is_accepted = false;
+};
+
 struct OwnerJobDone {
   std::string tag;
   NamedBlobs blobs;
   Scores scores;
   std::vector<uint32_t> ids;
   double seconds = 0;
+  std::string text = {};
 };
 
 // The owner adds to the budget, perhaps after the end. A method that can go on reports its new target as progress.
@@ -93,8 +101,8 @@ struct DroppedJobDone {
 // The project is over its disk quota. A method that keeps more blobs than it needs retires some of them.
 struct QuotaExceeded {};
 
-using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, OwnerJobDone, Extended, RolledBack,
-                           BlobLost, RoundRestarted, DroppedJobDone, QuotaExceeded>;
+using Event = std::variant<Started, TimePassed, WorkWanted, ResultArrived, UnitLost, ResultJudged, OwnerJobDone,
+                           Extended, RolledBack, BlobLost, RoundRestarted, DroppedJobDone, QuotaExceeded>;
 
 struct Offer {
   Job job;
@@ -150,18 +158,43 @@ struct Rewind {
   int64_t round = 0;
 };
 
+// Generated text cannot be replayed, so its method has it verified. This says that a unit has passed.
+struct Verification {
+  int64_t unit = 0;
+  // This other unit has verified it.
+  int64_t verifier = 0;
+  std::string detail;
+};
+
+// A Referral asks a referee to judge a unit by running this job, which has this many tokens.
+struct Referral {
+  int64_t unit = 0;
+  Job job;
+  int64_t tokens = 0;
+  // This says why the unit is doubted. It is empty if only no other volunteer could verify it.
+  std::string doubt;
+};
+
 struct Decision {
   std::string state;
   // The answer to WorkWanted is either an offer, or the reason why there is none.
   std::optional<Offer> offer;
   std::string reason;
   bool too_slow = false;
+  // Above zero, the device does not wait for work, and asks again after this time.
+  double ask_again_seconds = 0;
   // The results of these units are no longer wanted. They still earn credit.
   std::vector<int64_t> withdrawn;
   // The results of these units seem to do harm, for the reasons given, so they are audited.
   std::map<int64_t, std::string> suspects;
+  std::vector<Verification> verified;
+  std::vector<Referral> referrals;
   // If this is not empty, training has diverged for this reason, and the project pauses.
   std::string divergence;
+  // This says what the owner should try then, if that is not simply to lower the learning rates.
+  std::string advice;
+  // These lines go into the server's log.
+  std::vector<std::string> log;
   std::vector<Rewind> rewound;
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
@@ -217,6 +250,8 @@ class Method {
   virtual std::optional<ExpectedAggregation> expected_aggregation(const std::string& /*state*/) const { return {}; }
   // Returns the snapshots that together were the model after this round, or none if the method does not keep them.
   virtual std::vector<Hash> weights_at(const std::string& /*state*/, int64_t /*round*/) const { return {}; }
+  // Returns the blobs of rollouts that the project has produced as its result.
+  virtual std::vector<Hash> stored_answers(const std::string& /*state*/) const { return {}; }
   virtual StateBlobs blobs_in(const std::string& /*state*/) const { return {}; }
 };
 

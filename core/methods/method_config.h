@@ -32,6 +32,19 @@ struct Parentage {
   int64_t layers = 0;
 };
 
+// A method that answers prompts needs these facts. Its training and held-out rows are then ranges of prompts.
+struct PromptConfig {
+  // This maps each shard of prompts to the blob of its records, which only the server reads.
+  std::map<Hash, Hash> records;
+  double mean_tokens = 0;
+  bool has_reward = false;
+  // This share of each unit's rollouts is verified.
+  double verified_share = 0;
+  double uplink_mbit = 20;
+  // The plan expects this many rounds.
+  int64_t expected_rounds = 1;
+};
+
 // A method is given its config once, when it is made. The config is not part of the method's stored state.
 struct MethodConfig {
   ModelShape model;
@@ -56,6 +69,7 @@ struct MethodConfig {
   std::vector<Hash> first_parts;
   // The recipe's linear steps need this blob. It is absent if the recipe takes none.
   std::optional<Hash> token_counts;
+  PromptConfig prompts = {};
 
   int64_t step_tokens() const { return recipe.rows_per_step * model.context; }
 };

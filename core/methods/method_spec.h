@@ -27,6 +27,7 @@ struct TrainingSettings {
   Recipe recipe;
   // The rounds are sized for this many devices at once. Zero stands for one for each expected volunteer.
   int64_t devices = 0;
+  double uplink_mbit = 20;
 
   int64_t width() const { return devices > 0 ? devices : volunteers; }
 };
@@ -78,7 +79,7 @@ struct MethodTraits {
   bool needs_trained_model = false;
   ParentUse parent_use = ParentUse::refused;
   RoundStorage round_storage = RoundStorage::updates;
-  // False if the method only combines weights that were trained before.
+  // False if the method only combines or runs weights that were trained before.
   bool trains_weights = true;
   // True if the model may memorise its data when the budget is many times the size of the data.
   bool can_overfit = true;
@@ -96,6 +97,10 @@ struct Preparation {
   int64_t parents = 0;
   // The first weights are cut into this many stages.
   int64_t stages = 0;
+  // The data is read as prompts, each of which must leave room for an answer of this many tokens.
+  int64_t answer_tokens = 0;
+
+  bool has_prompts() const { return answer_tokens > 0; }
 };
 
 // Says how much of the training data is cut into shards, and how large each shard is.
@@ -161,7 +166,7 @@ class MethodSpec {
   virtual int64_t rounds_in_unit(const TrainingSettings& /*settings*/) const { return 1; }
   Schedule schedule(const TrainingSettings& settings) const;
   // The plan of a new project and the status of a project that has not started both show this number.
-  int64_t expected_rounds(const TrainingSettings& settings) const;
+  virtual int64_t expected_rounds(const TrainingSettings& settings) const;
 
   // `model_bytes` is the size of the pretrained model's files.
   virtual Workload workload(const TrainingSettings& settings, int64_t model_bytes) const;

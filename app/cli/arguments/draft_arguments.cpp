@@ -34,6 +34,19 @@ void declare_read_options(CommandOptions& command, ReadOptions& options) {
       "Read the text files in this encoding, such as windows-1252. By default it is detected for each file.");
 }
 
+void declare_reward(CommandOptions& command, Overrides& settings) {
+  const auto setter = [&settings](const char* key) {
+    return [&settings, key](const std::string& value) { settings.emplace_back(key, value); };
+  };
+  command.repeatable("--reward RULES", setter("reward.rules"),
+                     "Reward generated answers by these rules, as in number,length=0.1: number, exact, choice, "
+                     "pattern, json, length or program.");
+  command.repeatable("--reward-pattern REGEX", setter("reward.pattern"),
+                     "Reward an answer that has a match of this regular expression.");
+  command.repeatable("--reward-program FILE", setter("reward.program"),
+                     "Let this executable of yours score each answer. It runs only on your PC.");
+}
+
 void declare_chat_template(CommandOptions& command, std::string& name) {
   command.text("--chat-template NAME", name,
                "Format conversations with this template. The default is the model's own.");
@@ -69,6 +82,7 @@ void DraftArguments::declare(CommandOptions& command) {
                   "Train on this many tokens. The default is the preset's own number, or two passes over the data.");
   declare_setting(command, "--seed N", "seed",
                   "Seed the first weights and the order of the rows with this number. The default is 0.");
+  declare_reward(command, settings);
   command.repeatable("--set KEY=VALUE", add_setting, "Set any key of project.toml, as in recipe.steps=10.");
 }
 

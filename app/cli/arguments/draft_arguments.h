@@ -9,6 +9,7 @@ namespace lullwork {
 // Declares --field and --encoding, which every command that reads data has.
 void declare_read_options(CommandOptions& command, ReadOptions& options);
 
+void declare_reward(CommandOptions& command, Overrides& settings);
 void declare_chat_template(CommandOptions& command, std::string& name);
 
 struct DraftArguments : CommonArguments {

@@ -13,6 +13,7 @@
 #include "core/corpus/check_corpus.h"
 #include "core/corpus/report_text.h"
 #include "core/models/recipes/presets.h"
+#include "core/owner/create/prompt_preparation.h"
 #include "core/owner/models/model_tokenizer.h"
 #include "core/owner/project/project_folder.h"
 
@@ -20,6 +21,7 @@ namespace lullwork {
 namespace {
 
 constexpr int64_t max_checked_context = 1 << 20;
+constexpr int64_t max_checked_rewards = 2000;
 
 struct CheckArguments : CommonArguments {
   std::vector<std::string> paths;
@@ -28,6 +30,10 @@ struct CheckArguments : CommonArguments {
   std::string chat_template;
   std::optional<int64_t> context;
   ReadOptions read_options;
+  bool prompts = false;
+  Overrides reward;
+
+  bool reads_prompts() const { return prompts || !reward.empty(); }
 };
 
 // Returns the context length that `init` would choose for this model, or zero if that cannot be known yet.
@@ -63,7 +69,7 @@ CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& 
   }
   if (arguments.context) {
     source.context = *arguments.context;
-  } else if (!model.empty()) {
+  } else if (!model.empty() && !arguments.reads_prompts()) {
     source.context = default_context_for(model, source, stop);
   }
   return source;
@@ -92,9 +98,27 @@ void dump_record(const Record& record, bool& in_document) {
   if (!std::cout) fail("Cannot write to standard output.");
 }
 
+void check_prompts(const CheckArguments& arguments, const CorpusSource& source, const std::stop_token& stop) {
+  const PromptSet set = read_prompts(source, {}, {.stop = stop});
+  const PromptFacts facts = prompt_facts_of(set, source.tokenizer);
+  RewardSettings settings{.rules = default_reward_rules({.prompts = facts}, arguments.reward)};
+  for (const auto& [key, value] : arguments.reward) find_setting(reward_settings(settings), key).set_from_text(value);
+  validate(settings);
+  // The rule length needs a limit, which is here the length that nearly all the data's answers fit.
+  const RewardCheck check = check_reward(settings, set.training, source.tokenizer,
+                                         std::max<int64_t>(1, facts.reference_tokens), max_checked_rewards);
+  Json json = report_to_json(set.report);
+  json["reward"] = reward_check_to_json(check);
+  const std::string no_reward =
+      "No reward suits the data's answers. Name one with --reward if the project needs one.\n";
+  std::cout << (arguments.json ? to_text(json) + "\n"
+                               : describe_prompts(set.report) + (check.rules.empty() ? no_reward : describe(check)));
+}
+
 void check_command(const CheckArguments& arguments) {
   const std::stop_token stop = stop_on_signal();
   const CorpusSource source = source_for(arguments, stop);
+  if (arguments.reads_prompts()) return check_prompts(arguments, source, stop);
   CorpusReport report;
   if (arguments.dump) {
     bool in_document = false;
@@ -127,6 +151,12 @@ void add_check_command(CommandLine& line) {
                        "Shorten or drop conversations of more tokens than this. The default is the context that init "
                        "would give --model.");
         declare_read_options(command, arguments.read_options);
+        command
+            .flag("--prompts", arguments.prompts,
+                  "Read the files as prompts, as the methods generate and grpo do, and try the reward on their own "
+                  "answers. Naming a reward implies this.")
+            .excludes("--dump");
+        declare_reward(command, arguments.reward);
       });
 }
 

@@ -1,4 +1,4 @@
-// The command `export` writes a project's model for other programs.
+// The command `export` writes a project's model, or the answers that it has generated, for other programs.
 #include <nlohmann/json.hpp>
 
 #include "app/cli/arguments/round_arguments.h"
@@ -6,19 +6,21 @@
 #include "app/cli/output/results.h"
 #include "core/base/process/this_process.h"
 #include "core/owner/models/expert_set.h"
+#include "core/owner/models/export_answers.h"
 #include "core/owner/models/export_project.h"
 
 namespace lullwork {
 namespace {
 
 // These are the formats by the names that users type.
-enum class FormatChoice : uint8_t { hf, peft, gguf };
-constexpr auto enum_names(FormatChoice /*tag*/) { return std::array{"hf", "peft", "gguf"}; }
+enum class FormatChoice : uint8_t { hf, peft, gguf, jsonl };
+constexpr auto enum_names(FormatChoice /*tag*/) { return std::array{"hf", "peft", "gguf", "jsonl"}; }
 
 struct ExportArguments : RoundArguments {
   std::string folder;
   std::string target;
   std::optional<FormatChoice> format;
+  AnswerFilter filter;
 };
 
 // Returns the format, and the name of the program that loads it.
@@ -28,15 +30,44 @@ std::pair<ExportFormat, const char*> format_and_reader(FormatChoice choice) {
       return {ExportFormat::peft, "PEFT"};
     case FormatChoice::gguf:
       return {ExportFormat::gguf, "llama.cpp"};
+    case FormatChoice::jsonl:
     case FormatChoice::hf:
       break;
   }
   return {ExportFormat::hugging_face, "transformers"};
 }
 
+void export_answers_command(const ExportArguments& arguments, const ProjectFolder& project,
+                            const std::stop_token& stop) {
+  const ExportedAnswers counts = export_answers(project, arguments.target, arguments.filter, stop);
+  std::vector<std::string> left_out;
+  for (const auto& [count, why] : {std::pair{counts.cut_off, "cut off at the limit"},
+                                   {counts.empty, "empty"},
+                                   {counts.below_min_reward, "below the least reward"},
+                                   {counts.duplicates, "repeated"}}) {
+    if (count > 0) left_out.push_back(formatted("{} {}", with_commas(count), why));
+  }
+  print_result(arguments,
+               {{"file", arguments.target},
+                {"format", FormatChoice::jsonl},
+                {"written", counts.written},
+                {"cut_off", counts.cut_off},
+                {"empty", counts.empty},
+                {"below_min_reward", counts.below_min_reward},
+                {"duplicates", counts.duplicates}},
+               formatted("Wrote {} answers to {}, which lullwork init and the datasets library read.{}",
+                         with_commas(counts.written), arguments.target,
+                         left_out.empty() ? "" : formatted(" Left out: {}.", joined(left_out, ", "))));
+}
+
 void export_command(const ExportArguments& arguments) {
   // With the signal caught, Ctrl-C waits for the export and does not leave half of it.
-  stop_on_signal();
+  const std::stop_token stop = stop_on_signal();
+  const ProjectFolder project(arguments.folder);
+  const bool names_answers = arguments.filter.min_reward || arguments.filter.keeps_duplicates;
+  const bool suits_answers = project.stores_answers() && !lower_case(arguments.target).ends_with(".gguf");
+  if (names_answers || (arguments.format ? arguments.format == FormatChoice::jsonl : suits_answers))
+    return export_answers_command(arguments, project, stop);
   const FormatChoice chosen = arguments.format.value_or(
       lower_case(arguments.target).ends_with(".gguf") ? FormatChoice::gguf : FormatChoice::hf);
   const auto [format, reader] = format_and_reader(chosen);
@@ -51,17 +82,21 @@ void export_command(const ExportArguments& arguments) {
 
 void declare_export(CommandOptions& command, ExportArguments& arguments) {
   command.text("DIR", arguments.folder, "Export the model of the project in this folder.").required();
-  command.text("OUT", arguments.target, "Write this new folder, or this new file for GGUF.").required();
-  command.choice(
-      "--format", arguments.format,
-      "Write a Hugging Face folder, a PEFT adapter or a GGUF file. The default is hf, unless OUT ends in .gguf.");
+  command.text("OUT", arguments.target, "Write this new folder, or this new file for GGUF or for answers.").required();
+  command.choice("--format", arguments.format,
+                 "Write a Hugging Face folder, a PEFT adapter, a GGUF file or generated answers. The default is hf, "
+                 "unless OUT ends in .gguf or the project generates answers.");
+  command.number("--min-reward R", arguments.filter.min_reward, -1e9, 1e9,
+                 "Write only the answers with at least this reward.");
+  command.flag("--keep-duplicates", arguments.filter.keeps_duplicates,
+               "Also write an answer that its prompt has had already.");
   arguments.declare_round(command);
 }
 
 }  // namespace
 
 void add_export_command(CommandLine& line) {
-  line.add("export", "Write a project's model for transformers, PEFT or llama.cpp.",
+  line.add("export", "Write a project's model for transformers, PEFT or llama.cpp, or its generated answers.",
            "export poems poems.gguf --format gguf", export_command, declare_export);
 }
 

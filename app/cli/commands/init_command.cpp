@@ -42,6 +42,7 @@ Json plan_to_json(const ProjectPlan& plan) {
           {"crowd_seconds", plan.crowd_seconds},
           {"alone_seconds", plan.alone_seconds},
           {"link_tokens_per_second", plan.link_tokens_per_second},
+          {"prompts", plan.prompts},
           {"too_long", plan.too_long},
           {"fitting_context", plan.fitting_context}};
 }
@@ -54,12 +55,14 @@ std::string plan_text(const Draft& draft) {
   const ProjectPlan plan = draft.plan();
   for (const auto& [label, line] : describe(plan)) text += formatted("  {:<14}{}\n", label, line);
   if (!plan.advice.empty()) text += plan.advice + "\n";
+  if (plan.prompts > 0)
+    return text + draft.reward_note + "Volunteers can read the prompts. The data's answers stay on your PC.\n";
   return text + "Volunteers can read the training data. Leave out whatever is private.\n";
 }
 
 void print_created(const InitArguments& arguments, const CreatedProject& created) {
   const ProjectPlan& plan = created.plan;
-  std::cerr << describe(created.report);
+  std::cerr << (plan.prompts > 0 ? describe_prompts(created.report) : describe(created.report));
   if (!created.tokenizer_note.empty()) std::cerr << created.tokenizer_note << '\n';
   if (created.tokens_trained_before > 0) {
     std::cerr << formatted(
@@ -80,6 +83,13 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
                  {"tokens_trained_before", created.tokens_trained_before},
                  {"report", report_to_json(created.report)}});
     std::cout << to_text(json) << '\n';
+    return;
+  }
+  if (plan.prompts > 0) {
+    std::cout << formatted("Made {}: {} prompts to answer, and {} held out. The reward is {}.\n", arguments.folder,
+                           with_commas(plan.prompts), with_commas(created.draft.facts.prompts.held_out),
+                           reward_rules_text(created.draft.settings.reward.rules))
+              << "Next, run it on this PC with lullwork rehearse, or open it to volunteers with lullwork serve.\n";
     return;
   }
   std::cout << formatted("Made {}: {} weights, to be {} on {} tokens in {} rounds.\n", arguments.folder,

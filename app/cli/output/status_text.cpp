@@ -39,6 +39,25 @@ void print_losses(const ProjectStatus& status) {
   }
 }
 
+void print_rollouts(const RolloutStatus& rollouts) {
+  const char* const latest = rollouts.trains ? " in the latest round" : "";
+  std::string answers = with_commas(rollouts.answers);
+  if (rollouts.answer_tokens) answers += formatted(", of {:.1f} tokens on average{}", *rollouts.answer_tokens, latest);
+  if (rollouts.stale_answers > 0)
+    answers += formatted("; {} came too late to train on", with_commas(rollouts.stale_answers));
+  print_if_any("Answers", answers);
+  if (rollouts.reward) print_if_any("Reward", formatted("{:.3f} on average{}", *rollouts.reward, latest));
+  if (!rollouts.accuracy) return;
+  const std::optional<double> first = rollouts.first_accuracy();
+  print_if_any("Accuracy", formatted("{:.1f}% {}{}", 100 * *rollouts.accuracy,
+                                     rollouts.trains ? "on held-out prompts" : "of all answers are correct",
+                                     first ? formatted(", from {:.1f}% before training", 100 * *first) : ""));
+  if (rollouts.best) {
+    print_if_any("Best round", formatted("{}, with an accuracy of {:.1f}%. export, eval and generate use it.",
+                                         rollouts.best->round, 100 * rollouts.best->accuracy.value_or(0)));
+  }
+}
+
 void print_failures(const std::vector<FailureCount>& failures) {
   std::vector<std::string> lines;
   lines.reserve(failures.size());
@@ -89,6 +108,7 @@ void print_status(const ProjectStatus& status, bool json) {
   std::cout << formatted("  Model          {} weights\n", with_commas(status.parameters))
             << formatted("  Tokens         {} of {}\n", with_commas(status.tokens), with_commas(status.target_tokens));
   print_losses(status);
+  if (status.rollouts) print_rollouts(*status.rollouts);
   const bool awaits_audits = status.tokens > 0 && status.accepted == 0 && !status.finished();
   std::cout << (awaits_audits ? "  Volunteers     None has earned yet, since newcomers' work is audited first\n"
                               : formatted("  Volunteers     {}, who earned {} tokens\n", status.volunteers,

@@ -13,10 +13,10 @@ void DivergenceGuard::check_curve() {
     pause(*reason);
 }
 
-void DivergenceGuard::pause(const std::string& reason) {
+void DivergenceGuard::pause(const std::string& reason, const std::string& advice) {
   const DivergenceRecord before = ledger_.divergence().read();
   if (before.paused_itself && !before.reason.empty()) return;
-  ledger_.divergence().save({reason, true, before.first_watched_round});
+  ledger_.divergence().save({reason, true, before.first_watched_round, advice});
   ledger_.project().set_paused(true, "");
   transaction_.announce_command();
   log_problem();

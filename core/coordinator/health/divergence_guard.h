@@ -13,7 +13,7 @@ class DivergenceGuard {
 
   // Pauses the project if the latest held-out losses have risen too far.
   void check_curve();
-  void pause(const std::string& reason);
+  void pause(const std::string& reason, const std::string& advice = "");
   // Records that a device could not compute its unit, and logs a problem if no device can.
   void note_failure(const DeviceKey& device, const Release& release);
 

@@ -39,7 +39,10 @@ void describe_problems(const Ledger& ledger, bool any_active_lease, ProjectStatu
   const bool is_stuck = !status.finished() && !any_active_lease && ledger.failures().units_are_not_finite();
   status.diverged = !record.reason.empty() || is_stuck;
   const std::string_view then_resume = record.paused_itself ? " Then run lullwork resume." : "";
-  if (!record.reason.empty()) {
+  if (!record.advice.empty()) {
+    status.problem =
+        formatted("The project has paused itself. {} {} To go on, run lullwork resume.", record.reason, record.advice);
+  } else if (!record.reason.empty()) {
     status.problem = formatted("Training has diverged. {}{} {}{}", record.reason, last_good_round(status),
                                lower_the_rates, then_resume);
   } else if (is_stuck) {

@@ -34,6 +34,13 @@ bool will_need_head(const ProjectSetup& setup, const LeaseRequest& request) {
   return setup.method->can_be_drafted() && request.tokens_per_second * max_unit_seconds >= fewest_tokens;
 }
 
+bool has_trusted_crowd(const ProjectContext& context) {
+  int64_t trusted = 0;
+  return std::ranges::any_of(context.volunteers_online(), [&](const PublicKey& key) {
+    return context.is_trusted(key) && ++trusted == min_trusted_online;
+  });
+}
+
 Lease lease_for(const ReplayAssignment& replay) {
   const Lease& original = replay.original;
   return {.task = original.task,
@@ -136,14 +143,14 @@ LeaseOutcome LeaseIssuer::find_work(ProjectTransaction& transaction, const Reque
   if (decision.too_slow) return {{.reason = decision.reason, .too_slow = true}};
   if (const std::optional<ReplayAssignment> replay = assign_replay(context_, request, AskerState::idle))
     return issue(transaction, request, lease_for(*replay));
-  return {.answer = {.reason = decision.reason}, .worth_waiting = true};
+  return {.answer = {.reason = decision.reason, .ask_again_seconds = decision.ask_again_seconds},
+          .worth_waiting = decision.ask_again_seconds == 0};
 }
 
 WorkWanted LeaseIssuer::work_request(const Request& request) const {
   const DeviceKey device = device_of(request);
   const double speed = request.message.tokens_per_second;
-  const auto is_trusted = [&](const PublicKey& key) { return context_.is_trusted(key); };
-  const bool newcomer = !is_trusted(request.volunteer);
+  const bool newcomer = !context_.is_trusted(request.volunteer);
   WorkWanted wanted{.unit = ledger_.leases().next_unit_id(),
                     .speed = speed,
                     .other_speeds = context_.devices.other_idle_speeds(device, speed, newcomer),
@@ -153,8 +160,7 @@ WorkWanted LeaseIssuer::work_request(const Request& request) const {
                     .memory_bytes = request.message.memory_bytes};
   wanted.idle_devices = context_.devices.idle_devices();
   if (context_.setup.method->splits_units()) wanted.group_speeds = request.message.group_speeds;
-  if (newcomer && std::ranges::count_if(context_.volunteers_online(), is_trusted) >= min_trusted_online)
-    wanted.newcomers_share = context_.setup.trust.newcomers_share;
+  if (newcomer && has_trusted_crowd(context_)) wanted.newcomers_share = context_.setup.trust.newcomers_share;
   return wanted;
 }
 

@@ -154,6 +154,12 @@ constexpr const char* version_2_health = R"(
   ) STRICT;
 )";
 
+// An audit of generated text has a row in `checks`, with the job that a referee runs in place of a replay.
+constexpr const char* version_3 = R"(
+CREATE TABLE checks (task INTEGER PRIMARY KEY, job TEXT NOT NULL, tokens INTEGER NOT NULL) STRICT;
+ALTER TABLE divergence ADD COLUMN advice TEXT NOT NULL DEFAULT '';
+)";
+
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 
 }  // namespace
@@ -162,7 +168,7 @@ Schema ledger_schema() {
   return {.name = "ledger",
           .application_id = application_id,
           .migrations = {std::string(version_1_core) + version_1_trust + version_1_blobs,
-                         std::string(version_2_core) + version_2_curve + version_2_health},
+                         std::string(version_2_core) + version_2_curve + version_2_health, version_3},
           .remedy = "It was left as it is. Restore the project from a backup.",
           .readable_on_full_disk = true};
 }

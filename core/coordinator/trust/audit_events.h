@@ -49,6 +49,15 @@ struct Suspected {
   std::string reason;
 };
 
+// Another volunteer has verified the task's generated text.
+struct Verified {
+  PublicKey witness;
+  std::string detail;
+};
+// The method wants a referee to verify the task's generated text. The doubt may be empty.
+struct Referred {
+  std::string doubt;
+};
 // The method has published new weights, so no twin will be looked for any longer.
 struct NewWeights {};
 
@@ -104,10 +113,11 @@ struct Close {};
 
 using AuditEvent =
     std::variant<audit_event::Picked, audit_event::Screened, audit_event::ResultAccepted, audit_event::LeaseLost,
-                 audit_event::Withdrawn, audit_event::Suspected, audit_event::NewWeights, audit_event::RolledBack,
-                 audit_event::InputLost, audit_event::ServerReplayed, audit_event::ServerDeclined,
-                 audit_event::RefereeOverdue, audit_event::Abandoned, audit_event::Disqualified, audit_event::Review,
-                 audit_event::ResultRevoked, audit_event::RulingApplied, audit_event::Close>;
+                 audit_event::Withdrawn, audit_event::Suspected, audit_event::Verified, audit_event::Referred,
+                 audit_event::NewWeights, audit_event::RolledBack, audit_event::InputLost, audit_event::ServerReplayed,
+                 audit_event::ServerDeclined, audit_event::RefereeOverdue, audit_event::Abandoned,
+                 audit_event::Disqualified, audit_event::Review, audit_event::ResultRevoked, audit_event::RulingApplied,
+                 audit_event::Close>;
 
 namespace audit_effect {
 
@@ -139,6 +149,11 @@ struct ReportLost {
   int64_t task = 0;
 };
 
+// The method learns the outcome of an audit that it asked for.
+struct ReportJudgement {
+  int64_t task = 0;
+  bool is_accepted = false;
+};
 // The lease is taken from its volunteer. If it was active, its task gets a LeaseLost event.
 struct EndLease {
   int64_t unit = 0;
@@ -161,8 +176,8 @@ struct Send {
 }  // namespace audit_effect
 
 // An AuditNote is written to the audit log.
-using AuditEffect =
-    std::variant<AuditNote, audit_effect::Pass, audit_effect::Convict, audit_effect::Deliver, audit_effect::ReportLost,
-                 audit_effect::EndLease, audit_effect::SettleCredit, audit_effect::AnnounceWork, audit_effect::Send>;
+using AuditEffect = std::variant<AuditNote, audit_effect::Pass, audit_effect::Convict, audit_effect::Deliver,
+                                 audit_effect::ReportLost, audit_effect::ReportJudgement, audit_effect::EndLease,
+                                 audit_effect::SettleCredit, audit_effect::AnnounceWork, audit_effect::Send>;
 
 }  // namespace lullwork

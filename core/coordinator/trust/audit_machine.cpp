@@ -79,6 +79,18 @@ class AuditStep {
     }
   }
 
+  void on(const audit_event::Verified& verified) {
+    for (CheckedResult& result : results_) {
+      if (result.awaits_verdict()) pass(result, verified.witness, verified.detail);
+    }
+  }
+
+  void on(const audit_event::Referred& referred) {
+    if (!any_awaits_verdict()) return report_judgement(referred.doubt.empty());
+    if (!referred.doubt.empty()) set_doubt(results_.front(), {referred.doubt});
+    open_for_referee(Delivery::unwanted);
+  }
+
   void on(const audit_event::NewWeights& /*weights*/) {
     if (audit_.is_open() && !audit_.needs_referee() && std::ranges::none_of(state_.leases, &LeaseSummary::is_active))
       call_referee();
@@ -142,6 +154,7 @@ class AuditStep {
   }
 
   void on(const audit_event::Close& /*close*/) {
+    if (audit_.is_open() && !results_.empty() && !can_be_replayed(state_.job)) report_judgement(true);
     audit_ = {.task = audit_.task};
     end_active_leases(no_longer_needed);
     effects_.emplace_back(audit_effect::SettleCredit{});
@@ -150,6 +163,13 @@ class AuditStep {
 
  private:
   static bool is_usable(const CheckedResult& result) { return !result.late && result.verdict != AuditVerdict::failed; }
+
+  // `otherwise` counts if the task's result has been forgotten. Any later result is a referee's.
+  void report_judgement(bool otherwise) {
+    const bool is_accepted =
+        results_.empty() ? otherwise : is_usable(results_.front()) && !results_.front().is_doubted();
+    effects_.emplace_back(audit_effect::ReportJudgement{audit_.task, is_accepted});
+  }
 
   bool any_awaits_verdict() const { return std::ranges::any_of(results_, &CheckedResult::awaits_verdict); }
 

@@ -26,7 +26,7 @@ bool Auditor::is_sampled(int64_t offer) const {
 }
 
 void Auditor::on_offered(const Lease& lease, double speed) {
-  if (!rules_.checks) return;
+  if (!rules_.checks || !can_be_replayed(lease.job)) return;
   const Reputation reputation = ledger_.volunteers().reputation_of(lease.volunteer);
   if (reputation.referee) return;
   if (reputation.standing == Standing::trusted) {
@@ -58,7 +58,7 @@ void Auditor::on_result(const Lease& lease, const Fingerprint& fingerprint, bool
   ledger_.results().add(arrived);
   if (!late && arrived.expected_norm != 0) screen(arrived, screening.copy_threshold);
   audit_event::ResultAccepted accepted{.unit = lease.unit, .role = lease.role, .late = late};
-  if (late) accepted.has_inputs = transaction_.context().has_inputs_of(lease.job);
+  if (late) accepted.has_inputs = can_be_replayed(lease.job) && transaction_.context().has_inputs_of(lease.job);
   if (reputation.referee) accepted.replays = replays_with(lease, fingerprint);
   tell_audit(transaction_, lease.task, accepted);
 }
@@ -105,7 +105,7 @@ std::optional<Lease> Auditor::next_server_replay() {
     if (!audit.needs_referee() || audit.server_declined || is_with_referee(ledger_.leases().of_task(audit.task)))
       continue;
     if (audit.twins_agree() || !std::ranges::all_of(ledger_.results().of_task(audit.task), has_gained_trust))
-      return ledger_.leases().get(audit.task);
+      return ledger_.audits().with_check(ledger_.leases().get(audit.task));
     tell_audit(transaction_, audit.task,
                audit_event::Abandoned{"Its volunteer has become trusted since, so it was not replayed."});
   }

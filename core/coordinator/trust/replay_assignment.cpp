@@ -57,7 +57,7 @@ std::optional<ReplayAssignment> assign_replay(const ProjectContext& context, con
   for (const Audit& audit : ledger.audits().all()) {
     if (audit.needs_referee()) {
       if (reputation.referee && may_referee(ledger, audit.task, request))
-        return ReplayAssignment{ledger.leases().get(audit.task), LeaseRole::referee};
+        return ReplayAssignment{ledger.audits().with_check(ledger.leases().get(audit.task)), LeaseRole::referee};
     } else if (may_be_twin(context, audit, request, reputation, asker)) {
       return ReplayAssignment{ledger.leases().get(audit.task), LeaseRole::twin};
     }

@@ -165,7 +165,7 @@ void append_history(Value& list, Conversation& messages) {
   }
 }
 
-void finish_conversation(Conversation& messages) {
+void finish_conversation(Conversation& messages, bool is_prompt) {
   // The chat template ends each turn itself.
   for (Message& message : messages) {
     if (message.role == "assistant") message.content.resize(without_end_markers(message.content).size());
@@ -174,8 +174,10 @@ void finish_conversation(Conversation& messages) {
   const auto is_answer = [&](const Message& message) { return message.role == "assistant" && !is_empty(message); };
   std::erase_if(messages, [&](const Message& message) { return message.role == "system" && is_empty(message); });
   if (std::ranges::all_of(messages, is_empty)) throw UnusableRecord("empty record");
-  if (std::ranges::none_of(messages, is_answer)) throw UnusableRecord("no answer");
-  if (std::ranges::none_of(messages, [&](const Message& message) { return is_answer(message) && message.scored; })) {
+  if (is_prompt && messages.back().role == "assistant" && is_empty(messages.back())) messages.pop_back();
+  if (!is_prompt && std::ranges::none_of(messages, is_answer)) throw UnusableRecord("no answer");
+  if (!is_prompt &&
+      std::ranges::none_of(messages, [&](const Message& message) { return is_answer(message) && message.scored; })) {
     throw UnusableRecord("no answer that is marked for training");
   }
   if (const auto empty = std::ranges::find_if(messages, is_empty); empty != messages.end()) {

@@ -27,7 +27,8 @@ void append_messages(Value& list, Conversation& messages);
 // Reads a list of pairs of a question and its answer, or a list of messages.
 void append_history(Value& list, Conversation& messages);
 
-// Removes an empty system message, and throws for a conversation that has nothing to train on.
-void finish_conversation(Conversation& messages);
+// Removes an empty system message, and throws for a conversation that has nothing to train on. A prompt needs no
+// answer.
+void finish_conversation(Conversation& messages, bool is_prompt);
 
 }  // namespace lullwork::formats

@@ -82,15 +82,18 @@ std::optional<size_t> find_key(std::string_view key);
 class FieldNames {
  public:
   FieldNames() = default;
-  explicit FieldNames(const ReadOptions& options) : fields_(options.fields) {}
+  explicit FieldNames(const ReadOptions& options) : fields_(options.fields), reads_prompts_(options.reads_prompts) {}
 
   // Returns the index in known_keys of the key that a field stands for.
   std::optional<size_t> find(std::string_view name) const;
   // Works like find(), but only for the names that the owner gave.
   std::optional<size_t> find_custom(std::string_view name) const;
+  // Returns true if a question makes a record by itself.
+  bool reads_prompts() const { return reads_prompts_; }
 
  private:
   std::vector<ReadOptions::Field> fields_;
+  bool reads_prompts_ = false;
 };
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words);

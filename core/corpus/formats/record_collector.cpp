@@ -38,7 +38,7 @@ void RecordCollector::keep_conversations(std::string_view& text, bool continues)
     try {
       if (size > max_record_bytes) throw too_large();
       Conversation messages = parse_turns(text.substr(0, size));
-      finish_conversation(messages);
+      finish_conversation(messages, names_.reads_prompts());
       emit({.messages = std::move(messages)});
     } catch (const UnusableRecord& why) {
       drop(why, line_);
@@ -47,11 +47,30 @@ void RecordCollector::keep_conversations(std::string_view& text, bool continues)
   }
 }
 
+void RecordCollector::keep_lines_as_prompts(std::string_view& text, bool continues) {
+  while (!text.empty()) {
+    // A text in a table or in JSON is one prompt, however many lines it has.
+    const size_t end = counts_lines_ ? text.find('\n') : std::string_view::npos;
+    if (continues && end == std::string_view::npos && text.size() <= max_record_bytes) return;
+    const std::string_view line = trimmed(text.substr(0, end));
+    if (line.size() > max_record_bytes) {
+      drop(too_large(), line_);
+    } else if (!is_blank(line)) {
+      emit({.messages = {{"user", std::string(line)}}});
+    }
+    advance(text, std::min(end, text.size() - 1) + 1);
+  }
+}
+
 void RecordCollector::end_document(std::string_view text) {
   if (in_document_) return emit({.text = std::string(text)});
   if (opens_with_turn(text)) {
     const int64_t first_line = line_;
     keep_conversations(text, false);
+    line_ = first_line;
+  } else if (names_.reads_prompts()) {
+    const int64_t first_line = line_;
+    keep_lines_as_prompts(text, false);
     line_ = first_line;
   } else if (text = without_start_marker(text); !is_blank(text)) {
     emit({.text = std::string(text)});
@@ -73,6 +92,9 @@ void RecordCollector::keep(Record record, int64_t line) {
   if (!record.continues) return end_document(text);
   if (!in_document_ && opens_with_turn(text)) {
     keep_conversations(text, true);
+    waiting_ = text;
+  } else if (names_.reads_prompts()) {
+    keep_lines_as_prompts(text, true);
     waiting_ = text;
   } else if (!in_document_ && text.size() < min_first_chunk_bytes) {
     waiting_ = text;

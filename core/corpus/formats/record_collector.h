@@ -35,6 +35,7 @@ class RecordCollector {
   // The next two functions consume the start of `text`, and count its lines.
   void advance(std::string_view& text, size_t bytes);
   void keep_conversations(std::string_view& text, bool continues);
+  void keep_lines_as_prompts(std::string_view& text, bool continues);
   void end_document(std::string_view text);
   void ignore_leftovers(const Value& value, const std::string& prefix);
 

@@ -19,7 +19,7 @@ bool is_empty_value(const Value& value) { return value.items.empty() && is_blank
 // Records which known keys an object or a table has, and at which positions.
 class FieldLayout {
  public:
-  FieldLayout(const std::vector<std::string>& keys, const FieldNames& names) {
+  FieldLayout(const std::vector<std::string>& keys, const FieldNames& names) : reads_prompts_(names.reads_prompts()) {
     positions_.fill(absent);
     unsigned overridden = 0;
     for (const std::string& key : keys) {
@@ -40,7 +40,8 @@ class FieldLayout {
 
   bool has(FieldKind kind) const { return (kinds_ & bit(kind)) != 0; }
   bool has_question() const { return has(FieldKind::question) || has(FieldKind::input); }
-  bool has_pair() const { return has_question() && has(FieldKind::answer); }
+  bool reads_prompts() const { return reads_prompts_; }
+  bool has_pair() const { return has_question() && (reads_prompts_ || has(FieldKind::answer)); }
   bool makes_a_record() const {
     return has(FieldKind::text) || has(FieldKind::messages) || has_pair() ||
            (has(FieldKind::chosen) && has(FieldKind::rejected));
@@ -71,6 +72,7 @@ class FieldLayout {
     return kind == FieldKind::messages ? bit(kind) | preference : bit(kind);
   }
 
+  bool reads_prompts_;
   std::array<size_t, known_keys.size()> positions_;
   unsigned kinds_ = 0;
   std::vector<std::string> duplicate_keys_;
@@ -133,7 +135,7 @@ Conversation from_pair(Value& object, const FieldLayout& layout) {
   // Answers in the history or within the prompt are context for the record's own answer, and are not scored.
   for (Message& message : messages) message.scored = message.role != "assistant";
   append_turn(layout.filled(object, FieldKind::answer), "assistant", messages);
-  if (is_blank(messages.back().content)) throw UnusableRecord("no answer");
+  if (is_blank(messages.back().content) && !layout.reads_prompts()) throw UnusableRecord("no answer");
   return messages;
 }
 
@@ -173,7 +175,7 @@ Record complete_conversation(Conversation messages, Value& object, const FieldLa
   if (reasoning != nullptr && reasoning->kind == Kind::text && last.role == "assistant" && last.reasoning.empty()) {
     last.reasoning = take_text(*reasoning);
   }
-  finish_conversation(messages);
+  finish_conversation(messages, layout.reads_prompts());
   return {.messages = std::move(messages)};
 }
 
@@ -262,7 +264,7 @@ Record record_from(Value& value, const FieldNames& names) {
   if (value.kind != Kind::list) return from_text(value);
   Record record;
   append_messages(value, record.messages);
-  finish_conversation(record.messages);
+  finish_conversation(record.messages, names.reads_prompts());
   return record;
 }
 

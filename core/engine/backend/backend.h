@@ -116,6 +116,13 @@ class Backend {
   // Gives each row's largest fp32 logit, which is NaN if the row has one, and the first column (i32) that holds it.
   virtual void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) = 0;
 
+  // The next functions generate text.
+
+  // Sets table[ids[i]] = rows[i], where both have one type and no id occurs twice.
+  virtual void scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) = 0;
+  virtual void attend_to_cache(const CachedAttention& attention) = 0;
+  virtual void sample(const TokenSampling& sampling) = 0;
+
   // The next functions serve mixtures of experts.
 
   // Fills the routes from the router's logits (N, E). It adds each expert's choices to `counts` (E), if that is

@@ -92,7 +92,7 @@ struct Documents {
   // These hold the index of each document's first token, followed by N: on the device as i32, and on the host.
   DeviceTensor offsets;
   std::vector<int32_t> host_offsets;
-  // The longest document has this many tokens, including those in the cache.
+  // The longest document has this many tokens.
   int64_t longest = 0;
 };
 
@@ -100,7 +100,7 @@ struct Documents {
 // All tensors have the compute type.
 struct Attention {
   DeviceTensor queries;  // (N, H, D)
-  // Both are (N, key-value heads, D). While text is generated, N is 1 and they have a row for each token so far.
+  // Both are (N, key-value heads, D).
   DeviceTensor keys;
   DeviceTensor values;
   std::shared_ptr<const Documents> documents;
@@ -116,6 +116,35 @@ struct AttentionGradients {
   DeviceTensor queries;
   DeviceTensor keys;
   DeviceTensor values;
+};
+
+// Describes the attention of N new tokens, each of another text, to the keys and values that a cache holds.
+struct CachedAttention {
+  DeviceTensor output;   // (N, H, D)
+  DeviceTensor queries;  // (N, H, D)
+  // Both are (slots, key-value heads, D), and hold the new tokens already.
+  DeviceTensor keys;
+  DeviceTensor values;
+  // This (N, 4) i32 gives each token two spans of slots to attend to, each as its first slot and its length. The first
+  // span is a prompt that texts may share, and may be empty.
+  DeviceTensor spans;
+  // No token attends to more slots than this.
+  int64_t longest = 0;
+};
+
+// Describes Gumbel-max sampling. The token is the first with the largest score, which is its logit plus temperature x
+// the noise of core/tensors/simd/gumbel.h.
+struct TokenSampling {
+  DeviceTensor logits;  // (N, vocabulary), which may be written over
+  DeviceTensor keys;    // (N, 2) i32: the low and the high half of each row's key
+  float temperature = 0;
+  // If this (N) i32 is defined, the figures are those of these tokens, and not of the tokens that are drawn.
+  DeviceTensor claimed;
+  // The remaining tensors are the results.
+  DeviceTensor tokens;  // (N) i32
+  // This (N, 3) holds how far a token's score lies below the largest, the token's log-probability, and the log-sum-exp
+  // of the row in units of logits. The last is not finite if a logit is NaN. A temperature of 0 counts as 1 in both.
+  DeviceTensor figures;
 };
 
 // Says which experts the tokens of a mixture go to. The N x K choices are sorted by expert, and then by token.

@@ -46,6 +46,19 @@ ModelWeights load_weights(const ModelRef& model, const JobContext& context) {
   return weights;
 }
 
+DeviceModel model_for_inference(ModelRef model, const JobContext& context) {
+  ModelWeights weights = load_weights(model, context);
+  const auto adds_something = [](const auto& entry) {
+    return entry.first.ends_with(adapter_b_suffix) &&
+           entry.second.bytes.find_first_not_of('\0') != std::string_view::npos;
+  };
+  if (model.shape.has_adapter() && std::ranges::none_of(weights.trainable, adds_something)) {
+    model.shape.adapter = {};
+    weights.trainable = std::exchange(weights.frozen, {});
+  }
+  return {context.device, model, weights};
+}
+
 std::string_view read_optional_blob(const std::optional<Hash>& hash, const JobContext& context) {
   return hash ? context.read_blob(*hash) : "";
 }

@@ -9,6 +9,8 @@
 namespace lullwork {
 
 ModelWeights load_weights(const ModelRef& model, const JobContext& context);
+// Loads a model that only runs forward. An adapter that changes nothing is left out, which spares its products.
+DeviceModel model_for_inference(ModelRef model, const JobContext& context);
 // The returned function computes the tensors of a model that has a blend. Both arguments must outlive it.
 TensorMaker blended_tensor_maker(const ModelRef& model, const JobContext& context);
 

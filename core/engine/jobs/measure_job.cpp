@@ -5,6 +5,7 @@
 #include "core/base/random.h"
 #include "core/engine/jobs/job_inputs.h"
 #include "core/engine/jobs/runners.h"
+#include "core/engine/sampling/batch_sampler.h"
 #include "core/tensors/codecs/nf4.h"
 
 namespace lullwork {
@@ -43,12 +44,32 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const M
   return {device, model, {view_of(adapter), tensors}, training};
 }
 
+// Times one full batch of short answers, after a shorter run that loads the kernels.
+double generated_tokens_per_second(const DeviceModel& model, const ModelShape& shape, const JobContext& context) {
+  RolloutJob job{.model = whole_model(shape, Hash()),
+                 .prompts = {{.count = 1}},
+                 .samples = max_samples,
+                 .max_tokens = shape.context - 1,
+                 .temperature = 1};
+  job.samples = sampling_batch_size(context.device, job, 1);
+  double speed = 0;
+  for (const int64_t tokens : {1, 4}) {
+    job.max_tokens = std::min(tokens, shape.context - 1);
+    std::vector<RolloutGroup> groups = {{.prompt = {0}}};
+    const Stopwatch timer;
+    sample_rollouts(model, job, groups, job.samples, context.report_progress);
+    speed = static_cast<double>(job.samples * job.max_tokens) / timer.seconds();
+  }
+  return speed;
+}
+
 }  // namespace
 
 JobOutput run(const MeasureJob& job, const JobContext& context) {
   const ModelShape& shape = job.shape;
   const ModelPartition& partition = job.partition;
-  DeviceModel model = made_up_model(context.device, shape, partition);
+  DeviceModel model = made_up_model(context.device, shape, job.generates ? forward_only() : partition);
+  if (job.generates) return {.scores = {{"tokens_per_second", generated_tokens_per_second(model, shape, context)}}};
   const int64_t rows = model.micro_batch_rows();
   std::vector<Token> batch(rows * (shape.context + 1));
   Random random(0);

@@ -20,6 +20,15 @@ JobOutput run(const PassJob& job, const JobContext& context);
 JobOutput run(const StepJob& job, const JobContext& context);
 JobOutput run(const EsEvaluateJob& job, const JobContext& context);
 JobOutput run(const EsUpdateJob& job, const JobContext& context);
+JobOutput run(const RolloutJob& job, const JobContext& context);
+JobOutput run(const VerifyJob& job, const JobContext& context);
+JobOutput run(const PolicyGradientJob& job, const JobContext& context);
+
+template <JobKind Kind>
+  requires(Kind::run_by == RunBy::server)
+JobOutput run(const Kind& /*job*/, const JobContext& /*context*/) {
+  fail("A job of the kind \"{}\" runs in the server, and not on a trainer.", Kind::kind);
+}
 
 // run_job() requires this of every alternative of Job, so a kind without a runner does not compile.
 template <class Kind>

@@ -26,14 +26,6 @@ RopeTable make_rope_table(Backend& backend, const ModelShape& shape) {
           upload_values(backend, {shape.context, pairs}, sines)};
 }
 
-// Appends the new keys or values to those in the cache, and returns all of them.
-DeviceTensor append_to_cache(Backend& backend, DeviceTensor& cached, int64_t length, int64_t context,
-                             const DeviceTensor& fresh) {
-  if (!cached.defined()) cached = backend.allocate({context, fresh.size(1), fresh.size(2)}, fresh.type());
-  copy(backend, cached.rows(length, fresh.size(0)), fresh);
-  return cached.rows(0, length + fresh.size(0));
-}
-
 }  // namespace
 
 Decoder::Decoder(Backend& backend, const ModelRef& model, Weights weights, ElementType type)
@@ -56,7 +48,6 @@ Variable Decoder::hidden(Tape& tape, const DecoderInput& input) const {
     state = input.recompute && tape.records() ? Residual{run_layer_checkpointed(layer, add_residual(tape, state), pass)}
                                               : run_layer(layer, state, pass);
   }
-  if (input.cache != nullptr) input.cache->length += input.ids.ids.count();
   return input.has_next_stage ? add_residual(tape, state) : norm(tape, state, modules_.final_norm).normed;
 }
 
@@ -153,13 +144,16 @@ Experts Decoder::experts_of(int64_t layer) const {
 Variable Decoder::self_attention(int64_t layer, std::vector<Variable> qkv, const Pass& pass) const {
   const int64_t tokens = qkv[0].value.size(0);
   for (Variable& part : qkv) part = part.view({tokens, -1, model_.shape.head_width()});  // (N, heads, D)
-  if (pass.cache != nullptr) {
-    Backend& backend = pass.tape.backend();
-    AttentionCache::Layer& cached = pass.cache->layers[layer];
-    qkv[1].value = append_to_cache(backend, cached.keys, pass.cache->length, model_.shape.context, qkv[1].value);
-    qkv[2].value = append_to_cache(backend, cached.values, pass.cache->length, model_.shape.context, qkv[2].value);
-  }
-  return attend(pass.tape, qkv[0], qkv[1], qkv[2], pass.documents);
+  const CacheAccess& access = pass.cache;
+  if (access.cache == nullptr) return attend(pass.tape, qkv[0], qkv[1], qkv[2], pass.documents);
+  Backend& backend = pass.tape.backend();
+  const KvCache::Layer& cached = access.cache->layers.at(layer);
+  backend.scatter_rows(cached.keys, qkv[1].value, access.slots);
+  backend.scatter_rows(cached.values, qkv[2].value, access.slots);
+  if (!access.spans.defined()) return attend(pass.tape, qkv[0], qkv[1], qkv[2], pass.documents);
+  const DeviceTensor output = backend.allocate(qkv[0].value.shape(), type_);
+  backend.attend_to_cache({output, qkv[0].value, cached.keys, cached.values, access.spans, access.longest});
+  return {output.view({tokens, -1})};
 }
 
 Normed Decoder::norm(Tape& tape, const Residual& input, const std::string& module) const {

@@ -5,21 +5,12 @@
 #pragma once
 
 #include "core/engine/model/expert_load.h"
+#include "core/engine/model/kv_cache.h"
 #include "core/engine/model/layers.h"
 #include "core/engine/model/mixture.h"
 #include "core/jobs/job.h"
 
 namespace lullwork {
-
-// Holds each layer's keys and values for the tokens that one text has so far.
-struct AttentionCache {
-  struct Layer {
-    DeviceTensor keys;  // (context, key-value heads, D)
-    DeviceTensor values;
-  };
-  std::map<int64_t, Layer> layers;
-  int64_t length = 0;
-};
 
 // Holds the N tokens of a micro-batch, with its rows one after the other.
 struct DecoderInput {
@@ -29,8 +20,8 @@ struct DecoderInput {
   std::shared_ptr<const Documents> documents;
   // True for activation checkpointing, as MemoryPlan explains.
   bool recompute = false;
-  // Once the cache holds tokens, N must be 1.
-  AttentionCache* cache = nullptr;
+  // While text is generated, this names a cache.
+  CacheAccess cache;
   // This is null unless the model is a mixture of experts.
   const ExpertLoad* load = nullptr;
   // A pipeline stage gets the (N, C) output of the stage before it here, and then skips the embedding.
@@ -55,7 +46,7 @@ class Decoder {
   struct Pass {
     Tape& tape;
     std::shared_ptr<const Documents> documents;
-    AttentionCache* cache = nullptr;
+    CacheAccess cache;
     const ExpertLoad* load = nullptr;
   };
 

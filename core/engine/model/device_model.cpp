@@ -63,7 +63,8 @@ DeviceModel::DeviceModel(const DeviceModel& sibling, const StoredTensors& traina
                   {.trainable = trainable, .outlives_model = true}, {},
                   others_than(trainable, sibling.decoder_.weights(), sibling.shape_)) {}
 
-DeviceTensor DeviceModel::pass(Batch batch, double scale, const std::function<void()>& between_micro_batches) {
+DeviceTensor DeviceModel::pass(Batch batch, double scale, const std::function<void()>& between_micro_batches,
+                               const LossWeights& weights) {
   const int64_t row_length = shape_.context + 1;
   const int64_t targets = scored_targets(batch, shape_);
   const int64_t tokens = std::ssize(batch) / row_length * shape_.context;
@@ -78,14 +79,16 @@ DeviceTensor DeviceModel::pass(Batch batch, double scale, const std::function<vo
       const Batch rows = left.first(std::min<size_t>(left.size(), plan_.rows * row_length));
       left = left.subspan(rows.size());
       const int64_t count = scored_targets(rows, shape_);
-      if (count > 0) pass_micro_batch(rows, losses.rows(done, count), scale);
+      LossWeights own = weights;
+      if (weights.of_target) own.of_target = [&](int64_t i, float loss) { return weights.of_target(done + i, loss); };
+      if (count > 0) pass_micro_batch(rows, losses.rows(done, count), scale, own);
       done += count;
     }
   });
   return losses;
 }
 
-void DeviceModel::pass_micro_batch(Batch rows, const DeviceTensor& losses, double scale) {
+void DeviceModel::pass_micro_batch(Batch rows, const DeviceTensor& losses, double scale, const LossWeights& weights) {
   const int64_t row_count = std::ssize(rows) / (shape_.context + 1);
   std::unique_ptr<DeviceTimer> timer = scale != 0 && row_count > 1 ? backend_.start_timer() : nullptr;
   {
@@ -95,7 +98,7 @@ void DeviceModel::pass_micro_batch(Batch rows, const DeviceTensor& losses, doubl
     micro.input.load = load_ ? &*load_ : nullptr;
     // The head is the largest matrix, so the tokens that are not scored are dropped before it.
     const Variable hidden = select_rows(tape, decoder_.hidden(tape, micro.input), micro.scored);
-    head().score(tape, losses, hidden, micro.targets, scale);
+    head().score(tape, losses, hidden, micro.targets, scale, weights);
   }
   if (!timer) return;
   timer->stop();
@@ -121,11 +124,12 @@ void DeviceModel::retry_while_out_of_memory(Batch batch, const std::function<voi
 }
 
 void DeviceModel::with_gradients(Batch batch, const std::function<void()>& between_micro_batches,
-                                 const std::function<DeviceTensor(std::optional<double> gradient_scale)>& use) {
+                                 const std::function<DeviceTensor(std::optional<double> gradient_scale)>& use,
+                                 const LossWeights& weights) {
   // A batch with nothing to score has a gradient of zero, not NaN.
   const double per_token = 1 / static_cast<double>(std::max<int64_t>(1, scored_targets(batch, shape_)));
   while (true) {
-    const DeviceTensor losses = pass(batch, loss_scale_.value_or(per_token), between_micro_batches);
+    const DeviceTensor losses = pass(batch, loss_scale_.value_or(per_token), between_micro_batches, weights);
     const DeviceTensor squared_norm = use(loss_scale_ ? std::optional(*loss_scale_ / per_token) : std::nullopt);
     if (!loss_scale_ || !losses.defined() || std::isfinite(number_to_host(backend_, squared_norm))) {
       if (losses.defined()) backend_.add_sum(training_loss_, losses, per_token, false);
@@ -141,11 +145,13 @@ void DeviceModel::require_no_overflow(double result) const {
   if (loss_scale_ && !std::isfinite(result)) throw Fp16Overflow("The model's numbers are too large for fp16.");
 }
 
-void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between_micro_batches) {
+void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<void()>& between_micro_batches,
+                            const LossWeights& weights) {
   ++steps_taken_;
-  with_gradients(batch, between_micro_batches, [&](std::optional<double> gradient_scale) {
-    return optimiser_.step(steps_taken_, rate_scale, gradient_scale);
-  });
+  with_gradients(
+      batch, between_micro_batches,
+      [&](std::optional<double> gradient_scale) { return optimiser_.step(steps_taken_, rate_scale, gradient_scale); },
+      weights);
 }
 
 void DeviceModel::run_forward_and_backward(Batch batch) { pass(batch, 1); }
@@ -253,11 +259,21 @@ std::vector<float> DeviceModel::token_losses(Batch batch) {
   return values;
 }
 
-std::vector<bool> DeviceModel::top1_matches(Batch batch) const {
+DeviceTensor DeviceModel::hidden(const DecoderInput& input) const {
   Tape tape(backend_, false);
+  return decoder_.hidden(tape, input).value;
+}
+
+std::pair<DeviceTensor, DeviceTensor> DeviceModel::hidden_before_targets(Batch batch) const {
   const MicroBatch micro = upload_rows(backend_, batch, shape_);
   if (!micro.scored.defined()) return {};
-  const DeviceTensor hidden = select_rows(tape, decoder_.hidden(tape, micro.input), micro.scored).value;
+  Tape tape(backend_, false);
+  return {select_rows(tape, {hidden(micro.input)}, micro.scored).value, micro.targets};
+}
+
+std::vector<bool> DeviceModel::top1_matches(Batch batch) const {
+  const auto [hidden, targets] = hidden_before_targets(batch);
+  if (!targets.defined()) return {};
   const int64_t tokens = hidden.size(0);
   const DeviceTensor largest = backend_.allocate({tokens}, ElementType::f32);
   const DeviceTensor likeliest = backend_.allocate({tokens}, ElementType::i32);
@@ -270,7 +286,7 @@ std::vector<bool> DeviceModel::top1_matches(Batch batch) const {
   require_no_overflow(sum_of(copy_to_host(backend_, largest).values));
   std::vector<bool> hits(tokens);
   const std::vector<int32_t> found = indices_to_host(backend_, likeliest);
-  const std::vector<int32_t> wanted = indices_to_host(backend_, micro.targets);
+  const std::vector<int32_t> wanted = indices_to_host(backend_, targets);
   for (int64_t i = 0; i < tokens; ++i) hits[i] = found[i] == wanted[i];
   return hits;
 }
@@ -283,21 +299,26 @@ Tensor DeviceModel::logits(Batch batch) const {
   return copy_to_host(backend_, head().logits(hidden).view({-1, shape_.context, shape_.vocabulary}));
 }
 
-std::vector<float> DeviceModel::next_logits(std::span<const uint32_t> ids) {
-  Tape tape(backend_, false);
-  DecoderInput input = upload_text(backend_, ids, cache_.length);
-  input.cache = &cache_;
-  const DeviceTensor hidden = decoder_.hidden(tape, input).value;
-  std::vector<float> next = copy_to_host(backend_, head().logits(hidden.rows(hidden.size(0) - 1, 1))).values;
+std::vector<float> DeviceModel::next_logits(const DecoderInput& input) const {
+  const DeviceTensor states = hidden(input);
+  std::vector<float> next = copy_to_host(backend_, head().logits(states.rows(states.size(0) - 1, 1))).values;
   require_no_overflow(sum_of(next));
   return next;
 }
 
 std::vector<float> DeviceModel::begin_text(std::span<const uint32_t> ids) {
-  cache_.length = 0;
-  return next_logits(ids);
+  if (!cache_) cache_.emplace(backend_, shape_, shape_.context, compute_type());
+  text_length_ = static_cast<int32_t>(ids.size());
+  std::vector<int32_t> positions(ids.size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return next_logits(upload_for_cache(backend_, *cache_, {ids.begin(), ids.end()}, positions, positions, {}));
 }
 
-std::vector<float> DeviceModel::extend_text(uint32_t id) { return next_logits({&id, 1}); }
+std::vector<float> DeviceModel::extend_text(uint32_t id) {
+  if (!cache_) throw std::logic_error("A text must be begun before it is extended.");
+  const int32_t position = text_length_++;
+  return next_logits(
+      upload_for_cache(backend_, *cache_, {static_cast<int32_t>(id)}, {position}, {position}, {0, 0, 0, text_length_}));
+}
 
 }  // namespace lullwork

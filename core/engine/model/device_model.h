@@ -41,7 +41,8 @@ class DeviceModel {
   // Takes an optimiser step on the gradient of the batch's mean loss, which is the same however the batch is cut into
   // micro-batches. `between_micro_batches` is called between those, since a step of many rows can outlast a lease. Only
   // fp16 waits for the device, at the end of the step, to see whether the step must be taken again.
-  void take_step(Batch batch, double rate_scale, const std::function<void()>& between_micro_batches = {});
+  void take_step(Batch batch, double rate_scale, const std::function<void()>& between_micro_batches = {},
+                 const LossWeights& weights = {});
   // Returns the sum of the mean losses of all batches so far. It waits for the device.
   double summed_training_loss() const;
   // Returns the coded delta: the trained tensors of `start` minus their present values.
@@ -79,26 +80,36 @@ class DeviceModel {
   std::vector<float> begin_text(std::span<const uint32_t> ids);
   std::vector<float> extend_text(uint32_t id);
 
+  // The code in sampling/ builds on the remaining functions, which leave their results on the device.
+  Backend& backend() const { return backend_; }
+  ElementType compute_type() const { return device_.compute_type(); }
+  Head head() const { return {backend_, decoder_.head(), device_.max_logits}; }
+  DeviceTensor hidden(const DecoderInput& input) const;
+  // Returns the hidden states (N, C) from which the scored targets are predicted, and those targets (N). Both are
+  // undefined if none is scored.
+  std::pair<DeviceTensor, DeviceTensor> hidden_before_targets(Batch batch) const;
+  // Throws Fp16Overflow if the model computes in fp16 and the result is not finite.
+  void require_no_overflow(double result) const;
+
  private:
   DeviceModel(const Device& device, const ModelRef& model, const ModelWeights& weights, const TrainingOptions& training,
               Weights shared);
 
-  Head head() const { return {backend_, decoder_.head(), device_.max_logits}; }
   // Returns each scored token's loss, or an undefined tensor if none is scored. Unless `scale` is zero, the weights get
   // that multiple of the gradient of their sum.
-  DeviceTensor pass(Batch batch, double scale, const std::function<void()>& between_micro_batches = {});
-  void pass_micro_batch(Batch rows, const DeviceTensor& losses, double scale);
+  DeviceTensor pass(Batch batch, double scale, const std::function<void()>& between_micro_batches = {},
+                    const LossWeights& weights = {});
+  void pass_micro_batch(Batch rows, const DeviceTensor& losses, double scale, const LossWeights& weights);
   // Shrinks the plan each time that the attempt runs out of memory.
   void retry_while_out_of_memory(Batch batch, const std::function<void()>& attempt);
   // Computes the gradients and calls `use`, which returns a number that is finite if the gradients are. In fp16, `use`
   // is given the factor by which loss scaling has enlarged them.
   void with_gradients(Batch batch, const std::function<void()>& between_micro_batches,
-                      const std::function<DeviceTensor(std::optional<double> gradient_scale)>& use);
+                      const std::function<DeviceTensor(std::optional<double> gradient_scale)>& use,
+                      const LossWeights& weights = {});
   Tensor unscaled_gradient(const std::string& name, double gradient_scale) const;
-  // Throws Fp16Overflow if the model computes in fp16 and the result is not finite.
-  void require_no_overflow(double result) const;
   std::map<std::string, DeviceTensor> live_training_state() const;
-  std::vector<float> next_logits(std::span<const uint32_t> ids);
+  std::vector<float> next_logits(const DecoderInput& input) const;
 
   Device device_;
   Backend& backend_;
@@ -113,7 +124,9 @@ class DeviceModel {
   // Only fp16 has a loss scale.
   std::optional<double> loss_scale_;
   int64_t steps_taken_ = 0;
-  AttentionCache cache_;
+  // begin_text() makes this cache, which then holds one text of this length.
+  std::optional<KvCache> cache_;
+  int32_t text_length_ = 0;
 };
 
 }  // namespace lullwork

@@ -1,11 +1,14 @@
 #include "core/engine/model/head.h"
 
 #include <algorithm>
+#include <numeric>
+
+#include "core/engine/backend/transfers.h"
 
 namespace lullwork {
 
 void Head::score(Tape& tape, const DeviceTensor& losses, const Variable& hidden, const DeviceTensor& targets,
-                 double scale) const {
+                 double scale, const LossWeights& weights) const {
   const int64_t tokens = hidden.value.size(0);
   const ElementType compute_type = hidden.value.type();
   // The logits' gradient is written over the logits and feeds two more products, so it needs the compute type.
@@ -17,14 +20,29 @@ void Head::score(Tape& tape, const DeviceTensor& losses, const Variable& hidden,
     for (int64_t first = 0; first < tokens; first += chunk_tokens) {
       const int64_t count = std::min(chunk_tokens, tokens - first);
       const DeviceTensor input = hidden.value.rows(first, count);
-      const DeviceTensor logits = buffer.rows(0, count);
-      multiply_by(backend_, logits, input, matrix_);
+      DeviceTensor logits = buffer.rows(0, count);
+      multiply_by(backend_, logits, input, matrix_, {.scale = 1 / weights.temperature});
       backend_.cross_entropy(losses.rows(first, count), logits, targets.rows(first, count), tape.records() ? scale : 0);
+      if (weights.of_target) logits = weighted(logits, losses.rows(first, count), first, weights);
       if (tape.records()) add_weight_gradient(backend_, matrix_, input, logits);
       if (gradient.defined()) multiply_back(backend_, gradient.rows(first, count), logits, matrix_);
     }
   }
   tape.backward(hidden.gradient, std::move(gradient));
+}
+
+DeviceTensor Head::weighted(const DeviceTensor& gradient, const DeviceTensor& losses, int64_t first_target,
+                            const LossWeights& weights) const {
+  const int64_t count = losses.count();
+  std::vector<float> factors = copy_to_host(backend_, losses).values;
+  for (int64_t i = 0; i < count; ++i)
+    factors[i] = weights.of_target(first_target + i, factors[i]) / static_cast<float>(weights.temperature);
+  std::vector<int32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  DeviceTensor result = backend_.allocate(gradient.shape(), gradient.type());
+  backend_.mix_rows(result, gradient, upload_indices(backend_, rows).view({count, 1}),
+                    upload_values(backend_, {count, 1}, factors));
+  return result;
 }
 
 DeviceTensor Head::logits(const DeviceTensor& hidden) const {

@@ -61,13 +61,19 @@ MicroBatch upload_rows(Backend& backend, Batch batch, const ModelShape& shape) {
   return micro;
 }
 
-DecoderInput upload_text(Backend& backend, std::span<const uint32_t> ids, int64_t first_position) {
-  std::vector<int32_t> positions(ids.size());
-  std::iota(positions.begin(), positions.end(), static_cast<int32_t>(first_position));
-  const std::shared_ptr<const Documents> documents = upload_documents(backend, positions, 1);
-  return {.ids = {upload_indices(backend, std::vector<int32_t>(ids.begin(), ids.end()))},
-          .positions = {documents->positions},
-          .documents = documents};
+DecoderInput upload_for_cache(Backend& backend, const KvCache& cache, const std::vector<int32_t>& ids,
+                              const std::vector<int32_t>& positions, const std::vector<int32_t>& slots,
+                              const std::vector<int32_t>& spans) {
+  DecoderInput input{.ids = {upload_indices(backend, ids)}, .cache = {&cache, upload_indices(backend, slots)}};
+  if (spans.empty()) {
+    input.documents = upload_documents(backend, positions, 1);
+  } else {
+    input.documents = std::make_shared<const Documents>(Documents{.positions = upload_indices(backend, positions)});
+    input.cache.spans = upload_indices(backend, spans).view({-1, 4});
+    input.cache.longest = std::ranges::max(positions) + 1;
+  }
+  input.positions = {input.documents->positions};
+  return input;
 }
 
 }  // namespace lullwork

@@ -23,8 +23,11 @@ struct MicroBatch {
 
 MicroBatch upload_rows(Backend& backend, Batch batch, const ModelShape& shape);
 
-// Uploads the next tokens of a text whose first `first_position` tokens are in the cache already.
-DecoderInput upload_text(Backend& backend, std::span<const uint32_t> ids, int64_t first_position);
+// Uploads tokens whose keys and values go into these slots of the cache. Without `spans` they are whole prompts. With
+// them, each token is the next of another text, as CachedAttention describes.
+DecoderInput upload_for_cache(Backend& backend, const KvCache& cache, const std::vector<int32_t>& ids,
+                              const std::vector<int32_t>& positions, const std::vector<int32_t>& slots,
+                              const std::vector<int32_t>& spans);
 
 // `positions` holds each token's position in its document. A document begins wherever the position does not grow.
 std::shared_ptr<const Documents> upload_documents(Backend& backend, const std::vector<int32_t>& positions,

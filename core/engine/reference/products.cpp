@@ -89,14 +89,26 @@ std::vector<int64_t> visible_rows(const Attention& attention, int64_t query_row)
   const int64_t heads = attention.queries.size(1);
   const int64_t key_heads = attention.keys.size(1);
   const int64_t token = query_row / heads;
-  const int64_t last = token + attention.keys.size(0) - attention.queries.size(0);
   std::vector<int64_t> rows;
-  for (int64_t key = last - integers(attention.documents->positions)[token]; key <= last; ++key)
+  for (int64_t key = token - integers(attention.documents->positions)[token]; key <= token; ++key)
     rows.push_back((key * key_heads) + (query_row % heads / (heads / key_heads)));
   return rows;
 }
 
 float score_scale(const Attention& attention) { return 1 / std::sqrt(static_cast<float>(attention.queries.size(2))); }
+
+// Writes one head's output, and returns the log-sum-exp of its scores.
+float attend_row(std::span<float> output, const Attention& attention, int64_t row, const std::vector<int64_t>& keys) {
+  std::vector<float> scores(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i)
+    scores[i] = score_scale(attention) * dot(row_of(attention.queries, row), row_of(attention.keys, keys[i]));
+  const float peak = std::ranges::max(scores);
+  float total = 0;
+  for (float& score : scores) total += score = std::exp(score - peak);
+  std::ranges::fill(output, 0);
+  for (size_t i = 0; i < keys.size(); ++i) add_scaled(output, scores[i] / total, row_of(attention.values, keys[i]));
+  return peak + std::log(total);
+}
 
 }  // namespace
 
@@ -132,20 +144,26 @@ void multiply(const Product& product, int threads) {
 AttentionOutput attend(const Attention& attention) {
   const DeviceTensor& queries = attention.queries;
   AttentionOutput attended{allocate(queries.shape(), queries.type()), allocate({row_count(queries)}, ElementType::f32)};
-  for (int64_t row = 0; row < row_count(queries); ++row) {
-    const std::vector<int64_t> keys = visible_rows(attention, row);
-    std::vector<float> scores(keys.size());
-    for (size_t i = 0; i < keys.size(); ++i)
-      scores[i] = score_scale(attention) * dot(row_of(queries, row), row_of(attention.keys, keys[i]));
-    const float peak = std::ranges::max(scores);
-    float total = 0;
-    for (float& score : scores) total += score = std::exp(score - peak);
-    numbers(attended.log_sums)[row] = peak + std::log(total);
-    for (size_t i = 0; i < keys.size(); ++i)
-      add_scaled(row_of(attended.output, row), scores[i] / total, row_of(attention.values, keys[i]));
-  }
+  for (int64_t row = 0; row < row_count(queries); ++row)
+    numbers(attended.log_sums)[row] =
+        attend_row(row_of(attended.output, row), attention, row, visible_rows(attention, row));
   round_to_type(attended.output);
   return attended;
+}
+
+void attend_to_cache(const CachedAttention& attention) {
+  const int64_t heads = attention.queries.size(1);
+  const int64_t key_heads = attention.keys.size(1);
+  for (int64_t row = 0; row < row_count(attention.queries); ++row) {
+    const std::span<const int32_t> spans = integers(attention.spans[row / heads]);
+    std::vector<int64_t> visible;
+    for (const size_t span : {0, 2}) {
+      for (int64_t slot = spans[span]; slot < spans[span] + spans[span + 1]; ++slot)
+        visible.push_back((slot * key_heads) + (row % heads / (heads / key_heads)));
+    }
+    attend_row(row_of(attention.output, row), {attention.queries, attention.keys, attention.values}, row, visible);
+  }
+  round_to_type(attention.output);
 }
 
 AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,

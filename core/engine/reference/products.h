@@ -7,6 +7,7 @@ namespace lullwork::reference {
 
 void multiply(const Product& product, int threads);
 AttentionOutput attend(const Attention& attention);
+void attend_to_cache(const CachedAttention& attention);
 AttentionGradients attend_backward(const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient);
 

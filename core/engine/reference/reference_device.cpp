@@ -11,6 +11,7 @@
 #include "core/tensors/codecs/block_coder.h"
 #include "core/tensors/codecs/nf4.h"
 #include "core/tensors/simd/cpu_lanes.h"
+#include "core/tensors/simd/gumbel.h"
 
 namespace lullwork::reference {
 namespace {
@@ -218,6 +219,32 @@ class ReferenceBackend : public Backend {
       const auto largest = std::ranges::max_element(own);
       numbers(values)[row] = std::isnan(mean_of(own)) ? NAN : *largest;
       integers(columns)[row] = static_cast<int32_t>(largest - own.begin());
+    }
+  }
+
+  void scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) override {
+    for (int64_t i = 0; i < ids.count(); ++i)
+      std::ranges::copy(numbers(rows[i]), numbers(table[integers(ids)[i]]).begin());
+  }
+  void attend_to_cache(const CachedAttention& attention) override { reference::attend_to_cache(attention); }
+
+  void sample(const TokenSampling& sampling) override {
+    const double temperature = sampling.temperature > 0 ? sampling.temperature : 1;
+    for (int64_t row = 0; row < row_count(sampling.logits); ++row) {
+      const std::span<float> logits = row_of(sampling.logits, row);
+      const std::span<const int32_t> key = integers(sampling.keys[row]);
+      std::vector<double> scores(logits.size());
+      for (uint32_t i = 0; i < scores.size(); ++i) {
+        const double uniform = uniform_for_token(key[0], key[1], i);
+        scores[i] = logits[i] - (sampling.temperature * std::log(-std::log1p(-uniform)));
+        logits[i] /= static_cast<float>(temperature);
+      }
+      const auto drawn = static_cast<int32_t>(std::ranges::max_element(scores) - scores.begin());
+      const int32_t token = sampling.claimed.defined() ? integers(sampling.claimed)[row] : drawn;
+      const double log_sum = log_sum_exp(logits);
+      const std::array figures = {scores[drawn] - scores[token], logits[token] - log_sum, log_sum * temperature};
+      integers(sampling.tokens)[row] = drawn;
+      fill(sampling.figures[row], [&](int64_t i) { return figures.at(i); });
     }
   }
 

@@ -207,9 +207,35 @@ void attention(CheckRun& run, int64_t head_width) {
   const AttentionOutput attended = backend.attend(packed);
   const AttentionGradients gradients =
       backend.attend_backward(packed, attended, run.numbers(packed.queries.shape(), run.type));
-  const AttentionOutput next = backend.attend({packed.queries.rows(3, 1), packed.keys.rows(0, 75),
-                                               packed.values.rows(0, 75), upload_documents(backend, {74}, 1)});
-  run.keep({attended.output, gradients.queries, gradients.keys, gradients.values, next.output});
+  // The cache gets the keys in reverse order. Its tokens have no prompt, a shared one, and one of their own.
+  std::vector<int32_t> slots(count);
+  std::iota(slots.rbegin(), slots.rend(), 0);
+  const CachedAttention cached{
+      .output = backend.allocate({3, 4, head_width}, run.type),
+      .queries = packed.queries.rows(3, 3),
+      .keys = backend.allocate(packed.keys.shape(), run.type),
+      .values = packed.values,
+      .spans = upload_indices(backend, std::vector{0, 0, 9, 1, 5, 70, 90, 67, 5, 70, 80, 2}).view({3, 4}),
+      .longest = 137};
+  backend.scatter_rows(cached.keys, packed.keys, upload_indices(backend, slots));
+  backend.attend_to_cache(cached);
+  run.keep({attended.output, gradients.queries, gradients.keys, gradients.values, cached.output});
+}
+
+void sampling(CheckRun& run) {
+  Backend& backend = run.backend;
+  constexpr int64_t vocabulary = 4099;
+  for (const float temperature : {0.0F, 0.7F}) {
+    const TokenSampling draw{
+        .logits = run.numbers({5, vocabulary}, f32, 4, 10),
+        .keys = upload_indices(backend, run.ids(10, INT32_MAX)).view({5, 2}),
+        .temperature = temperature,
+        .claimed = temperature > 0 ? upload_indices(backend, run.ids(5, vocabulary)) : DeviceTensor(),
+        .tokens = backend.allocate({5}, ElementType::i32),
+        .figures = backend.allocate({5, 3}, f32)};
+    backend.sample(draw);
+    run.keep({draw.tokens, draw.figures});
+  }
 }
 
 void loss(CheckRun& run) {
@@ -344,7 +370,7 @@ std::vector<SelfTestCheck> check_row_operations(Backend& backend, ElementType co
   for (const auto& [name, body] :
        {Case{"copies", copies}, Case{"rows and biases", rows}, Case{"sums", sums}, Case{"NF4", nf4},
         Case{"norms", norms}, Case{"RoPE", rotation}, Case{"activations", activations}, Case{"cross-entropy", loss},
-        Case{"routing", mixture}, Case{"AdamW", adam}, Case{"Muon", muon}})
+        Case{"sampling", sampling}, Case{"routing", mixture}, Case{"AdamW", adam}, Case{"Muon", muon}})
     checks.push_back(check(name, body, backend, compute_type, limit_for(compute_type)));
   // A weight halfway between two levels may get either code.
   checks.push_back(check("delta coder", coder, backend, compute_type, 2e-2));

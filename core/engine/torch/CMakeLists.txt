@@ -1,7 +1,8 @@
 # This is the back end on libtorch, for the CPU and CUDA.
 add_library(lullwork_engine_torch STATIC
   attention.cpp elementwise.cpp experts.cpp kernel_checks.cpp torch_backend.cpp torch_device.cpp torch_tensor.cpp
-  kernels/codecs.cpp kernels/cpu_threads.cpp kernels/layers.cpp kernels/matmul.cpp kernels/optimisers.cpp)
+  kernels/codecs.cpp kernels/cpu_threads.cpp kernels/layers.cpp kernels/matmul.cpp kernels/optimisers.cpp
+            kernels/sampling.cpp kernels/thin_matmul.cpp)
 lullwork_compile_options(lullwork_engine_torch)
 target_link_libraries(lullwork_engine_torch PUBLIC lullwork_engine)
 
@@ -37,7 +38,8 @@ set_source_files_properties(kernels/cpu_threads.cpp PROPERTIES COMPILE_OPTIONS $
 if(MSVC)
   return()
 endif()
-set_source_files_properties(kernels/codecs.cpp kernels/layers.cpp kernels/optimisers.cpp
+set_source_files_properties(kernels/codecs.cpp kernels/layers.cpp kernels/optimisers.cpp kernels/sampling.cpp
+                            kernels/thin_matmul.cpp
                             PROPERTIES COMPILE_OPTIONS "-O3;${LULLWORK_LANE_OPTIONS}")
 target_compile_options(lullwork_engine_torch PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
 target_link_options(lullwork_engine_torch INTERFACE -fopenmp)

@@ -29,8 +29,7 @@ constexpr int64_t max_documents_per_call = 32'768;
 // On a CPU, a call for each very short document would cost more than its arithmetic. Such documents share one masked
 // call of up to this many tokens.
 constexpr int64_t max_masked_tokens = 48;
-// These are the values of the memory-efficient operator's custom_mask_type.
-constexpr int64_t no_mask = 0;
+// This is a value of the memory-efficient operator's custom_mask_type.
 constexpr int64_t causal_mask = 1;
 
 // An AttentionCall is one call of an operator, on consecutive documents.
@@ -144,29 +143,26 @@ at::Tensor for_flash(const AttentionCall& call, const at::Tensor& heads) {
 }
 
 at::Tensor call_forward(AttentionImpl impl, AttentionCall& call, const Qkv& heads, double scale) {
-  // A single new token may see all keys. The operators disagree on how a causal mask would line up with them.
-  const bool is_causal = heads.queries.size(1) == heads.keys.size(1);
   const std::optional<at::Tensor> offsets = call.is_batch() ? std::nullopt : std::optional(call.offsets);
-  const int64_t max_key_length = is_causal ? call.max_length : heads.keys.size(1);
   at::Tensor output;
   if (impl == AttentionImpl::cpu) {
     std::tie(output, call.log_sums) = at::_scaled_dot_product_flash_attention_for_cpu(
-        transposed(heads.queries), transposed(heads.keys), transposed(heads.values), /*dropout_p=*/0, is_causal,
-        call.mask, scale);
+        transposed(heads.queries), transposed(heads.keys), transposed(heads.values), /*dropout_p=*/0,
+        /*is_causal=*/true, call.mask, scale);
     return transposed(output);
   }
   if (impl == AttentionImpl::flash) {
     std::tie(output, call.log_sums, call.seeds[0], call.seeds[1], std::ignore) = at::_flash_attention_forward(
         for_flash(call, heads.queries), for_flash(call, heads.keys), for_flash(call, heads.values), offsets, offsets,
-        call.max_length, max_key_length, /*dropout_p=*/0, is_causal, /*return_debug_mask=*/false, scale);
+        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, /*return_debug_mask=*/false, scale);
     return call.is_batch() ? output : output.unsqueeze(0);
   }
   const int64_t query_heads = heads.queries.size(2);
   std::tie(output, call.log_sums, call.seeds[0], call.seeds[1], std::ignore, std::ignore) =
-      at::_efficient_attention_forward(
-          heads.queries, repeat_kv(heads.keys, query_heads), repeat_kv(heads.values, query_heads), /*bias=*/{}, offsets,
-          offsets, call.max_length, max_key_length, /*dropout_p=*/0, is_causal ? causal_mask : no_mask,
-          /*compute_log_sumexp=*/true, scale);
+      at::_efficient_attention_forward(heads.queries, repeat_kv(heads.keys, query_heads),
+                                       repeat_kv(heads.values, query_heads), /*bias=*/{}, offsets, offsets,
+                                       call.max_length, call.max_length, /*dropout_p=*/0, causal_mask,
+                                       /*compute_log_sumexp=*/true, scale);
   return output;
 }
 
@@ -229,11 +225,8 @@ at::Tensor input_of(AttentionImpl impl, const AttentionCall& call, const DeviceT
 }
 
 Qkv qkv_of(AttentionImpl impl, const AttentionCall& call, const Attention& attention) {
-  const auto keys_or_values = [&](const DeviceTensor& tensor) {
-    const bool is_cache = tensor.size(0) > attention.queries.size(0);
-    return is_cache ? pad_heads(impl, as_torch(tensor).unsqueeze(0)) : input_of(impl, call, tensor);
-  };
-  return {input_of(impl, call, attention.queries), keys_or_values(attention.keys), keys_or_values(attention.values)};
+  return {input_of(impl, call, attention.queries), input_of(impl, call, attention.keys),
+          input_of(impl, call, attention.values)};
 }
 
 double scale_of(const Attention& attention) { return 1 / std::sqrt(static_cast<double>(attention.queries.size(2))); }

@@ -68,7 +68,13 @@ TestOutputs run_matmuls(TestInputs& inputs) {
                            .scale = 0.5,
                            .addend = right.view({2, 100, 168}),
                            .addend_scale = -3});
-  return {sum, logits, mixed};
+  TestOutputs results = {sum, logits, mixed};
+  for (const int64_t rows : {5, 21}) {
+    results.push_back(inputs.uniform({rows, 200}, inputs.type));
+    inputs.backend.multiply(
+        {.result = results.back(), .left = {left.rows(0, rows)}, .right = {left, true}, .addend = results.back()});
+  }
+  return results;
 }
 
 // Runs RMSNorm with a residual branch, and LayerNorm without one.
@@ -185,6 +191,31 @@ TestOutputs run_nf4(TestInputs& inputs) {
   return {matrix};
 }
 
+TestOutputs run_cached_attention(TestInputs& inputs) {
+  const CachedAttention attention{
+      .output = inputs.empty({3, 4, 70}, inputs.type),
+      .queries = inputs.uniform({3, 4, 70}, inputs.type),
+      .keys = inputs.uniform({300, 2, 70}, inputs.type),
+      .values = inputs.uniform({300, 2, 70}, inputs.type),
+      .spans = upload_indices(inputs.backend, std::vector{0, 0, 9, 1, 5, 70, 90, 201, 5, 70, 80, 2}),
+      .longest = 271};
+  inputs.backend.attend_to_cache(attention);
+  return {attention.output};
+}
+
+// The figures of claimed tokens depend on the drawn tokens, and so check those too.
+TestOutputs run_sampling(TestInputs& inputs) {
+  constexpr int32_t vocabulary = 4099;
+  const TokenSampling sampling{.logits = inputs.uniform({5, vocabulary}, f32, 6, 14),
+                               .keys = upload_indices(inputs.backend, std::vector{1, 2, -3, 4, 5, -6, -7, -8, 0, 0}),
+                               .temperature = 0.7F,
+                               .claimed = inputs.ids(5, vocabulary),
+                               .tokens = inputs.empty({5}, i32),
+                               .figures = inputs.empty({5, 3})};
+  inputs.backend.sample(sampling);
+  return {sampling.figures};
+}
+
 // Runs equally long and packed documents, with grouped heads of the two widths that most models have.
 TestOutputs run_attention(TestInputs& inputs) {
   constexpr int32_t length = 300;
@@ -245,7 +276,7 @@ struct KernelCase {
 };
 
 // In the delta coder, a weight halfway between two levels may get either code.
-constexpr std::array<KernelCase, 10> kernel_cases = {
+constexpr std::array<KernelCase, 12> kernel_cases = {
     {{Kernel::matmul, "products", run_matmuls, 1e-5, 1e-2},
      {Kernel::norm, "norms", run_norms, 1e-5, 1e-2},
      {Kernel::rope, "RoPE", run_rope, 1e-5, 1e-2},
@@ -255,6 +286,8 @@ constexpr std::array<KernelCase, 10> kernel_cases = {
      {Kernel::muon, "Muon", run_muon, 1e-5, 1e-2},
      {Kernel::delta_codec, "delta coder", run_delta_codec, 2e-2, 2e-2},
      {Kernel::nf4, "NF4", run_nf4, 1e-6, 1e-6},
+     {Kernel::cached_attention, "attention to a cache", run_cached_attention, 1e-5, 1e-2},
+     {Kernel::sampling, "sampling", run_sampling, 1e-5, 1e-5},
      {Kernel::flash_attention, "FlashAttention", run_attention, 0, 2e-2}}};
 
 }  // namespace

@@ -16,6 +16,8 @@ enum class Kernel : uint8_t {
   muon,
   delta_codec,
   nf4,
+  cached_attention,
+  sampling,
   flash_attention
 };
 

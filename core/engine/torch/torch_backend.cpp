@@ -14,6 +14,7 @@
 #include "core/engine/torch/kernels/layers.h"
 #include "core/engine/torch/kernels/matmul.h"
 #include "core/engine/torch/kernels/optimisers.h"
+#include "core/engine/torch/kernels/sampling.h"
 
 namespace lullwork {
 namespace {
@@ -235,6 +236,18 @@ void TorchBackend::cross_entropy(const DeviceTensor& losses, const DeviceTensor&
 
 void TorchBackend::row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) {
   run_operation([&] { on_torch::row_argmax(values, columns, logits); });
+}
+
+void TorchBackend::scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) {
+  run_operation([&] { on_torch::scatter_rows(table, rows, ids); });
+}
+
+void TorchBackend::attend_to_cache(const CachedAttention& attention) {
+  run_operation([&] { on_torch::attend_to_cache(kernels_, attention); });
+}
+
+void TorchBackend::sample(const TokenSampling& sampling) {
+  run_operation([&] { on_torch::sample(kernels_, sampling); });
 }
 
 void TorchBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {

@@ -61,6 +61,10 @@ class TorchBackend final : public Backend {
                      double scale) override;
   void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
 
+  void scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) override;
+  void attend_to_cache(const CachedAttention& attention) override;
+  void sample(const TokenSampling& sampling) override;
+
   void route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) override;
   void route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
                       const DeviceTensor& gates_gradient, const DeviceTensor& last_counts, double balance) override;

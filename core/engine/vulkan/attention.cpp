@@ -46,7 +46,7 @@ void run_attention(Gpu& gpu, AttentionMode mode, const Attention& attention, std
            {workgroups, tiles.threads, cost, tiles.cooperative_shape ? shape.subgroup_size : 0},
            std::move(tensors),
            std::move(results),
-           {queries.size(0), attention.keys.size(0), queries.size(1), attention.keys.size(1), 1 / std::sqrt(width)},
+           {queries.size(0), queries.size(1), attention.keys.size(1), 1 / std::sqrt(width)},
            {shape.m, shape.n, shape.k, static_cast<int>(mode), tiles.own_tokens, tiles.other_tokens, width,
             padded_width(tiles, width), is_aligned}});
 }

@@ -190,6 +190,29 @@ void VulkanBackend::row_argmax(const DeviceTensor& values, const DeviceTensor& c
       {"row_argmax", gpu_.row_grid(logits.size(0), logits.size(1), 1), {logits}, {values, columns}, {logits.size(1)}});
 }
 
+void VulkanBackend::scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) {
+  gpu_.run({"scatter_rows", elementwise_grid(rows), {rows, ids}, {table}, {rows.count(), rows.count() / ids.count()}});
+}
+
+void VulkanBackend::attend_to_cache(const CachedAttention& attention) {
+  const int64_t width = attention.queries.size(2);
+  gpu_.run({"attend_to_cache",
+            gpu_.row_grid(attention.queries.count() / width, 4 * width, static_cast<double>(attention.longest) / 2),
+            {attention.queries, attention.keys, attention.values, attention.spans},
+            {attention.output},
+            {attention.queries.size(1), attention.keys.size(1), 1 / std::sqrt(width)},
+            {width}});
+}
+
+void VulkanBackend::sample(const TokenSampling& sampling) {
+  const DeviceTensor& logits = sampling.logits;
+  gpu_.run({"sample",
+            gpu_.row_grid(logits.size(0), logits.size(1)),
+            {logits, sampling.keys, sampling.claimed},
+            {sampling.tokens, sampling.figures},
+            {logits.size(1), sampling.temperature}});
+}
+
 void VulkanBackend::route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) {
   const int64_t experts = logits.size(1);
   const int64_t top_k = routes.chosen.size(1);

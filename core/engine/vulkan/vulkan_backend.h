@@ -50,6 +50,9 @@ class VulkanBackend : public Backend {
   void cross_entropy(const DeviceTensor& losses, const DeviceTensor& logits, const DeviceTensor& targets,
                      double scale) override;
   void row_argmax(const DeviceTensor& values, const DeviceTensor& columns, const DeviceTensor& logits) override;
+  void scatter_rows(const DeviceTensor& table, const DeviceTensor& rows, const DeviceTensor& ids) override;
+  void attend_to_cache(const CachedAttention& attention) override;
+  void sample(const TokenSampling& sampling) override;
   void route(const ExpertRoutes& routes, const DeviceTensor& counts, const DeviceTensor& logits) override;
   void route_backward(const DeviceTensor& logits_gradient, const ExpertRoutes& routes,
                       const DeviceTensor& gates_gradient, const DeviceTensor& last_counts, double balance) override;

@@ -6,19 +6,6 @@
 #include "core/jobs/job_fields.h"
 
 namespace lullwork {
-namespace {
-
-std::vector<uint32_t> token_ids_field(const Json& json, const char* key, const ModelShape& shape) {
-  std::vector<uint32_t> ids;
-  if (!has_field(json, key)) return ids;
-  for (const Json& id : array_field(json, key, 1 << 20)) {
-    ids.push_back(static_cast<uint32_t>(as_integer(id, key, 0, shape.vocabulary - 1)));
-  }
-  return ids;
-}
-
-}  // namespace
-
 Json GenerateJob::to_json() const {
   return {{"model", model_to_json(model)}, {"prompt", prompt}, {"max_tokens", max_tokens},
           {"temperature", temperature},    {"seed", seed},     {"stop", stop}};

@@ -18,6 +18,8 @@ struct MeasureJob {
   // The passes are timed for at least this long.
   double seconds = 0.2;
   ModelPartition partition;
+  // If true, the job times the generation of text instead, and produces only "tokens_per_second".
+  bool generates = false;
 
   Json to_json() const;
   static MeasureJob from_json(const Json& json);

@@ -1,14 +1,12 @@
 #include "core/jobs/kinds/train_job.h"
 
-#include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "core/base/error.h"
+#include "core/jobs/delta_results.h"
 #include "core/jobs/job_fields.h"
 #include "core/jobs/split_job.h"
-#include "core/jobs/tolerances.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/files/token_counts.h"
 
@@ -16,27 +14,6 @@ namespace lullwork {
 namespace {
 
 constexpr size_t max_train_steps = 1000;
-// This limit is far above any honest step, and low enough that aggregation cannot overflow.
-constexpr float max_delta_magnitude = 65536;
-
-// Rounding errors grow with each step. docs/measurements.md has the measurements behind these limits.
-DirectionLimits delta_direction_limits(int64_t steps) {
-  constexpr double margin = 0.07;
-  const double drift = 0.07 + (0.002 * static_cast<double>(steps));
-  return {drift, drift + margin, margin};
-}
-
-// The sketch cannot see a tensor's scale, so the norms are compared too. Small norms are raised to a floor, because a
-// tensor that hardly moves holds mostly rounding error, which differs between devices.
-double worst_tensor_ratio(const Fingerprint& claimed, const Fingerprint& replayed) {
-  const double min_norm = replayed.norm() / 4;
-  double worst = 1;
-  for (size_t i = 0; i < replayed.norms.size(); ++i) {
-    worst = std::max(worst, times_apart(std::max<double>(min_norm, claimed.norms.at(i)),
-                                        std::max<double>(min_norm, replayed.norms[i])));
-  }
-  return worst;
-}
 
 }  // namespace
 
@@ -79,24 +56,16 @@ ExpectedOutput TrainJob::expected_output() const {
   return {.blob_sizes = {{"delta", coded_size(trained_layout(), delta_bits)}}, .scores = {"loss"}};
 }
 
-void TrainJob::check_blobs(const JobOutput& output) const {
-  const CodedDelta delta(output.blobs.at("delta"));
-  require_layout(delta.layout(), trained_layout(), "delta");
-  if (delta.largest_magnitude() > max_delta_magnitude) {
-    fail("The delta moves a weight by {}, and the limit is {}.", delta.largest_magnitude(), max_delta_magnitude);
-  }
-}
+void TrainJob::check_blobs(const JobOutput& output) const { check_delta(output, trained_layout()); }
 
 ScreeningRule TrainJob::screening() const {
-  const double summed_learning_rates =
-      std::accumulate(rate_scales.begin(), rate_scales.end(), 0.0) * std::max(optimiser.muon_rate, optimiser.adam_rate);
   // Honest deltas can be very similar while most tensors are frozen. A head alone, for example, has one best answer.
   const bool trains_all = trainable == ModelPartition().trainable;
-  return {summed_learning_rates, trains_all ? 0.95 : 0.995};
+  return {summed_learning_rates(rate_scales, optimiser), trains_all ? 0.95 : 0.995};
 }
 
 Fingerprint TrainJob::fingerprint(const JobOutput& output, uint64_t secret) {
-  return fingerprint_of(CodedDelta(output.blobs.at("delta")), secret);
+  return fingerprint_of_delta(output, secret);
 }
 
 double TrainJob::cosine(const Fingerprint& claimed, const Fingerprint& replayed) {
@@ -104,21 +73,7 @@ double TrainJob::cosine(const Fingerprint& claimed, const Fingerprint& replayed)
 }
 
 Comparison TrainJob::compare(const Fingerprint& claimed, const Fingerprint& replayed, MeasuredCosines cosines) const {
-  // With learning rates of zero, no weight moves.
-  if (claimed.peak() == 0 && replayed.peak() == 0) return {Comparison::Finding::same, "both are zero"};
-  const DeltaMetrics metrics = delta_metrics(claimed, replayed);
-  const Comparison::Finding worst = std::max({finding_for_direction(cosines, delta_direction_limits(steps())),
-                                              finding_for(times_apart(metrics.norm_ratio, 1), 1.1, 1.25),
-                                              finding_for(metrics.worst_tensor_ratio, 1.5, 3),
-                                              finding_for(times_apart(metrics.peak_ratio, 1), 2, 4)});
-  return {worst, formatted("cosine {:.2f}, size {:.2f} times, largest value {:.2f} times", cosines.claimed,
-                           metrics.norm_ratio, metrics.peak_ratio)};
-}
-
-DeltaMetrics delta_metrics(const Fingerprint& claimed, const Fingerprint& replayed) {
-  const auto ratio = [](double part, double whole) { return whole > 0 ? part / whole : HUGE_VAL; };
-  return {TrainJob::cosine(claimed, replayed), ratio(claimed.norm(), replayed.norm()),
-          ratio(claimed.peak(), replayed.peak()), worst_tensor_ratio(claimed, replayed)};
+  return compare_deltas(claimed, replayed, cosines, steps());
 }
 
 }  // namespace lullwork

@@ -7,10 +7,6 @@
 
 namespace lullwork {
 
-// Revision 2 has added the fields "table_rate", "token_counts" and "delta_bits". A program that knows only revision 1
-// would ignore them, and so compute a wrong result.
-constexpr int64_t latest_job_revision = 2;
-
 struct TrainJob {
   static constexpr const char* kind = "train";
   static constexpr RunBy run_by = RunBy::anybody;
@@ -54,17 +50,5 @@ struct TrainJob {
   static double cosine(const Fingerprint& claimed, const Fingerprint& replayed);
   Comparison compare(const Fingerprint& claimed, const Fingerprint& replayed, MeasuredCosines cosines) const;
 };
-
-// A claimed delta is judged by these measurements against a replay.
-struct DeltaMetrics {
-  double cosine = 1;
-  // These two ratios are the claimed value divided by the replayed one.
-  double norm_ratio = 1;
-  double peak_ratio = 1;
-  // This is the larger norm divided by the smaller, for the tensor whose norms differ most.
-  double worst_tensor_ratio = 1;
-};
-
-DeltaMetrics delta_metrics(const Fingerprint& claimed, const Fingerprint& replayed);
 
 }  // namespace lullwork

@@ -43,20 +43,30 @@ void ChainReducer::on(const Started& /*started*/) {
     chain_.head.blobs.emplace(part_name("weights", std::ssize(chain_.head.blobs)), hash);
   announce_head({});
   open_round();
-  measurements_.queue_for_head();
+  measure_head();
   report_progress(false);
+}
+
+void ChainReducer::on(const TimePassed& /*passed*/) {
+  pass_time();
+  check_round();
+}
+
+void ChainReducer::hand_out_after_last_round(const WorkWanted& /*wanted*/) {
+  transition_.decision.reason = "All rounds are done, and the final model is being measured.";
 }
 
 void ChainReducer::on(const WorkWanted& wanted) {
   check_round();
   if (all_rounds_done()) {
-    transition_.decision.reason = "All rounds are done, and the final model is being measured.";
+    hand_out_after_last_round(wanted);
   } else {
     hand_out(wanted);
   }
 }
 
 void ChainReducer::on(const OwnerJobDone& done) {
+  if (take_own_job(done)) return;
   const JobTag tag = JobTag::parse(done.tag);
   if (tag.word == tags::evaluate) {
     record_head_loss(done);
@@ -98,7 +108,7 @@ void ChainReducer::on(const RoundRestarted& /*restart*/) {
   chain_.next_sample = 0;
   chain_.next_measurement = 0;
   open_round();
-  measurements_.queue_for_head();
+  measure_head();
   report_progress(false);
 }
 
@@ -243,8 +253,7 @@ void ChainReducer::publish(const PendingUpdate& update) {
   });
   announce_head(update.blobs);
   continue_after(update);
-  if (results_are_deltas() || all_rounds_done() || next.round % steps_between_measurements == 0)
-    measurements_.queue_for_head();
+  if (results_are_deltas() || all_rounds_done() || next.round % steps_between_measurements == 0) measure_head();
   report_progress(false);
 }
 

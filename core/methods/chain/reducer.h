@@ -23,7 +23,14 @@ class ChainReducer {
 
  protected:
   virtual void hand_out(const WorkWanted& wanted) = 0;
+  virtual void hand_out_after_last_round(const WorkWanted& wanted);
   virtual void take_result(const ResultArrived& result) = 0;
+  virtual void take_judgement(const ResultJudged& /*judged*/) {}
+  // Returns true if the job was one that the subclass queued for itself.
+  virtual bool take_own_job(const OwnerJobDone& /*done*/) { return false; }
+  virtual void pass_time() {}
+  // By default, the owner's trainer measures the loss and writes a sample. The last sample ends the project.
+  virtual void measure_head() { measurements_.queue_for_head(); }
   // Forgets the unit and its result, so that its rows are handed out again.
   virtual void requeue(int64_t unit) = 0;
   // This is called at the start and after a rollback. By default it is also called after each update.
@@ -52,6 +59,7 @@ class ChainReducer {
   // Calls close_round_if_ready(), unless an update is pending or all rounds are done.
   void check_round();
   void aggregate();
+  void report_progress(bool finished);
 
   const MethodConfig& config_;
   Transition transition_;
@@ -59,10 +67,11 @@ class ChainReducer {
 
  private:
   void on(const Started& started);
-  void on(const TimePassed& /*passed*/) { check_round(); }
+  void on(const TimePassed& passed);
   void on(const WorkWanted& wanted);
   void on(const ResultArrived& result) { take_result(result); }
   void on(const UnitLost& lost) { requeue(lost.unit); }
+  void on(const ResultJudged& judged) { take_judgement(judged); }
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);
@@ -79,7 +88,6 @@ class ChainReducer {
   void discard_pending();
   void publish(const PendingUpdate& update);
   void announce_head(const NamedBlobs& updates);
-  void report_progress(bool finished);
 
   RoundHistory<RestorePoint> history_;
   ChainMeasurements measurements_{transition_, chain_};

@@ -22,6 +22,7 @@ class EvolveReducer {
   void on(const WorkWanted& wanted);
   void on(const ResultArrived& result);
   void on(const UnitLost& lost);
+  void on(const ResultJudged& /*judged*/) {}
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RoundRestarted& restart);

@@ -30,6 +30,7 @@ class ExpertsReducer {
   void on(const WorkWanted& wanted);
   void on(const ResultArrived& result) { chains_.take_result(result); }
   void on(const UnitLost& lost) { chains_.lose_unit(lost.unit); }
+  void on(const ResultJudged& /*judged*/) {}
   void on(const OwnerJobDone& done);
   void on(const Extended& extension);
   void on(const RolledBack& rollback);

@@ -50,6 +50,12 @@ double working_seconds(const Workload& workload, int64_t tokens) {
   return training_seconds(workload.model, tokens) / (workload.partition.trainable.empty() ? 3 : 1);
 }
 
+// Each step of generating waits for the card's memory, and a small model also for the launches of its kernels.
+double generated_tokens_per_second(const ModelShape& model) {
+  constexpr double efficiency = 0.1;
+  return std::min(5000.0, efficiency * assumed_flops / (2 * static_cast<double>(active_weights(model))));
+}
+
 Costs estimate_costs(const Workload& workload, std::optional<double> measured_round_seconds) {
   const ModelShape& model = workload.model;
   const WorkloadSizes sizes = sizes_of(workload);
@@ -61,13 +67,23 @@ Costs estimate_costs(const Workload& workload, std::optional<double> measured_ro
   const double round_bytes = static_cast<double>(sizes.update) +
                              (static_cast<double>(unit_bytes) / static_cast<double>(workload.rounds_in_unit));
   const int64_t round_tokens = unit_rows(workload) * model.context / workload.rounds_in_unit;
+  const double generated = generated_tokens_per_second(model);
+  // A project that generates sizes its rounds so that its updates take only a part of the owner's bandwidth.
+  const double generating_seconds =
+      std::max(static_cast<double>(round_tokens) / generated,
+               2 * static_cast<double>(workload.volunteers * sizes.update) / assumed_bytes_per_second);
   const double assumed_round_seconds =
-      working_seconds(workload, round_tokens) + (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;
+      workload.generates
+          ? generating_seconds
+          : working_seconds(workload, round_tokens) + (round_bytes / assumed_bytes_per_second) + assumed_pause_seconds;
   const double round_seconds = std::max(0.01, measured_round_seconds.value_or(assumed_round_seconds));
+  const double bytes_per_second =
+      workload.generates ? (generated * bytes_per_rollout_token) + (static_cast<double>(sizes.update) / round_seconds)
+                         : round_bytes / round_seconds;
   return {.disk_bytes = sizes.base + training_disk_bytes(model, workload.partition) + most_shards + sizes.result,
           .gpu_memory_bytes = gpu_memory_bytes(model, workload.partition),
           .first_download_bytes = sizes.base + sizes.held + sizes.unit_shards,
-          .bytes_per_hour = std::llround(round_bytes * 3600 / round_seconds),
+          .bytes_per_hour = std::llround(3600 * bytes_per_second),
           .round_seconds = round_seconds,
           .round_measured = measured_round_seconds.has_value()};
 }

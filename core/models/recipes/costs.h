@@ -24,6 +24,8 @@ struct Workload {
   int64_t rounds_in_unit = 1;
   // A shard has this many rows. With zero, it has as many as a unit.
   int64_t shard_rows = 0;
+  // True if most of the work is generating text.
+  bool generates = false;
 };
 
 // Holds the sizes of what a volunteer stores and transfers, in bytes.
@@ -44,6 +46,9 @@ constexpr double assumed_bytes_per_second = 20e6 / 8;
 // Each round is assumed to spend this long on requests, aggregation and answers.
 constexpr double assumed_pause_seconds = 1;
 
+// A generated token travels as its id and its log-probability, with a share of the headers.
+constexpr int64_t bytes_per_rollout_token = 5;
+
 WorkloadSizes sizes_of(const Workload& workload);
 int64_t shard_bytes(const ModelShape& model, int64_t rows);
 // Estimates the time on a mid-range card, which sustains 20 TFLOP/s.
@@ -51,6 +56,8 @@ double training_seconds(const ModelShape& model, int64_t tokens);
 // Does the same, but counts only forward passes if the workload trains no tensor.
 double working_seconds(const Workload& workload, int64_t tokens);
 
+// Estimates how fast that card generates text in a large batch.
+double generated_tokens_per_second(const ModelShape& model);
 // Without a measured round, this assumes a mid-range card and a bandwidth of 20 Mbit/s.
 Costs estimate_costs(const Workload& workload, std::optional<double> measured_round_seconds);
 

@@ -6,6 +6,19 @@
 
 namespace lullwork {
 
+// Describes the data of a method that answers prompts.
+struct PromptFacts {
+  // This many prompts are to be answered, and this many others are held out.
+  int64_t count = 0;
+  int64_t held_out = 0;
+  double mean_tokens = 0;
+  // Nearly every prompt fits into this many tokens, and nearly every reference answer into this many.
+  int64_t long_tokens = 0;
+  int64_t reference_tokens = 0;
+  // These rules suit the reference answers.
+  std::string reward_rules = "none";
+};
+
 struct FineTuningFacts {
   // One pass over the training data has this many tokens.
   int64_t data_tokens = 0;
@@ -19,6 +32,7 @@ struct FineTuningFacts {
   std::string preset;
   // This counts the models that are joined, if the method joins any.
   int64_t parents = 0;
+  PromptFacts prompts = {};
 };
 
 constexpr int64_t default_lora_rank = 16;

@@ -5,6 +5,7 @@
 #include "core/corpus/tokenized_corpus.h"
 #include "core/crypto/sha256.h"
 #include "core/owner/create/first_weights.h"
+#include "core/owner/create/prompt_preparation.h"
 #include "core/owner/create/token_counting.h"
 #include "core/owner/models/model_origins.h"
 #include "core/owner/project/project_folder.h"
@@ -69,6 +70,7 @@ std::vector<Path> training_shards_of(const std::vector<Path>& projects) {
   std::vector<Path> files;
   for (const Path& folder : projects) {
     const ProjectFolder project(folder);
+    if (!project.data().prompt_records.empty()) continue;
     Rows shards = project.data().training;
     for (const Cluster& cluster : project.data().clustering.clusters)
       shards.insert(shards.end(), cluster.training.begin(), cluster.training.end());
@@ -93,10 +95,30 @@ void write_shards(const TokenizedCorpus& corpus, const ProjectSettings& settings
   data.held_out = corpus.write_held_out(settings.model, blobs, {.stop = monitor.stop});
 }
 
+void commit_project(const StagingArea& staging, const Draft& draft, const PreparedData& data,
+                    const CreationMonitor& monitor) {
+  ProjectFolder::initialise(staging.project(), draft.settings, data, draft.corpus.tokenizer);
+  if (monitor.stop.stop_requested()) throw Stopped();
+  staging.commit();
+}
+
+CreatedProject make_from_prompts(const StagingArea& staging, Draft& draft, const CreationMonitor& monitor,
+                                 PreparedData data) {
+  const BlobFolder blobs = ProjectFolder::blobs_in(staging.project());
+  const PromptSet prompts = store_prompts(draft, blobs, monitor, data);
+  store_first_weights(draft, staging.subfolder("model"), blobs, monitor, data);
+  commit_project(staging, draft, data, monitor);
+  const int64_t training_tokens = std::llround(data.prompt_tokens * static_cast<double>(row_count(data.training)));
+  return {prompts.report, training_tokens, prompts.report.tokens - training_tokens,
+          draft.plan(),   draft,           prompts.tokens_trained_before};
+}
+
 CreatedProject make_in(const StagingArea& staging, Draft& draft, const CreationMonitor& monitor) {
   if (draft.learns_tokenizer) learn_own_tokenizer(draft, staging, monitor);
   const std::vector<Path> ancestors = ancestors_of(draft);
   draft.corpus.trained_shards = training_shards_of(ancestors);
+  if (draft.settings.method->preparation().has_prompts())
+    return make_from_prompts(staging, draft, monitor, {.ancestors = ancestors});
   const std::string tokenizer_note = avoid_untrained_tokens(draft, monitor);
   // The data is read before the model is downloaded, since the data is more likely to be refused.
   const TokenizedCorpus corpus(draft.corpus, TokenizedCorpus::Split::some_held_out, staging.subfolder("tokens"),
@@ -120,9 +142,7 @@ CreatedProject make_in(const StagingArea& staging, Draft& draft, const CreationM
   write_shards(corpus, settings, blobs, monitor, data);
   if (settings.recipe.optimiser.table_rate > 0)
     data.token_counts = store_token_counts(data.training, settings.model, blobs);
-  ProjectFolder::initialise(staging.project(), settings, data, draft.corpus.tokenizer);
-  if (monitor.stop.stop_requested()) throw Stopped();
-  staging.commit();
+  commit_project(staging, draft, data, monitor);
   return {corpus.report(),
           corpus.training_tokens(),
           corpus.held_out_tokens(),

@@ -7,6 +7,7 @@
 #include "core/corpus/check_corpus.h"
 #include "core/models/merging/merging.h"
 #include "core/models/recipes/presets.h"
+#include "core/owner/create/prompt_preparation.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/find_models.h"
 #include "core/owner/models/model_tokenizer.h"
@@ -208,6 +209,7 @@ ProjectPlan Draft::plan() const {
   ProjectPlan planned = plan_project(settings, plan_facts());
   planned.too_long = too_long;
   planned.fitting_context = fitting_context;
+  planned.prompts = facts.prompts.count;
   return planned;
 }
 
@@ -223,6 +225,10 @@ Draft draft_project(NewProject request, const CreationMonitor& monitor) {
   // A wrong setting is refused before any data is read.
   draft.recompute_settings();
 
+  if (draft.settings.method->preparation().has_prompts()) {
+    draft_prompts(draft, monitor.stop);
+    return draft;
+  }
   draft.corpus.context = 0;
   const CorpusReport sample = estimate_corpus(draft.corpus, monitor.stop);
   take_data_facts(draft.facts, sample, sample.tokens / (draft.learns_tokenizer ? assumed_bytes_per_token : 1));

@@ -59,6 +59,8 @@ struct Draft {
   int64_t too_long = 0;
   int64_t fitting_context = 0;
   ProjectSettings settings;
+  // If the method has a reward, this says how it scores the data's own answers.
+  std::string reward_note = {};
 
   bool is_trained() const { return pretrained || source; }
   // Returns the name, shape and tokenizer of a trained model.

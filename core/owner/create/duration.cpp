@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/architecture/model_layout.h"
+#include "core/owner/create/rollout_duration.h"
 #include "core/protocol/messages/piece_messages.h"
 
 namespace lullwork {
@@ -122,6 +123,13 @@ Duration estimate_duration(const ProjectSettings& settings, const PlanFacts& fac
   const MethodSpec& method = *settings.method;
   const Workload workload = method.workload(settings, facts.model_bytes);
   const WorkloadSizes sizes = sizes_of(workload);
+  if (workload.generates) {
+    const Network line = network_of(settings, settings.volunteers);
+    // A bucket takes all but one copy of each download off the owner's uplink.
+    const double uplink = line.uplink * line.devices / line.sent_for(1);
+    return estimate_rollout_duration(
+        settings, facts, static_cast<double>(first_bytes_from_owner(settings, facts, sizes)), uplink, line.downlink);
+  }
   const Schedule schedule = method.schedule(settings);
   const auto rounds = static_cast<double>(schedule.rounds());
 

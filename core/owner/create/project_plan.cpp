@@ -79,6 +79,9 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
   const int64_t batch_tokens = method.round_recipe(settings.recipe).rows_per_step * model.context;
   const int64_t first_bytes = sizes.base + sizes.held;
   const int64_t round_download = (workload.rounds_in_unit * sizes.update) + sizes.unit_shards + sizes.messages;
+  const int64_t later_bytes = workload.generates
+                                  ? (rounds * sizes.update) + (bytes_per_rollout_token * settings.tokens / crowd)
+                                  : units / crowd * (round_download + sizes.result);
   const int64_t stored_tokens = std::clamp(schedule.tokens(), facts.data_tokens, max_passes * facts.data_tokens);
   const ServerNeeds needs = needs_of_server(settings);
   const int64_t data_bytes = sizes.base + shard_bytes(model, stored_tokens / model.context);
@@ -96,7 +99,7 @@ ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts
           .gpu_memory_bytes = costs.gpu_memory_bytes,
           .volunteer_disk_bytes = costs.disk_bytes,
           .first_download_bytes = costs.first_download_bytes,
-          .volunteer_traffic_bytes = first_bytes + (units / crowd * (round_download + sizes.result)),
+          .volunteer_traffic_bytes = first_bytes + later_bytes,
           .server_disk_bytes = std::min(with_all_history, std::max(needs.quota_bytes, data_bytes + needs.least_bytes)),
           .server_memory_bytes = server_memory(model, sizes),
           .owner_sent_bytes = duration.owner_sent_bytes,
@@ -116,7 +119,7 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
   std::string adapter = plan.trained_parameters == plan.parameters
                             ? "all trained"
                             : formatted("under an adapter of {}", with_commas(plan.trained_parameters));
-  if (plan.trained_parameters == 0) adapter = "merged and not trained";
+  if (plan.trained_parameters == 0) adapter = plan.prompts > 0 ? "not trained" : "merged and not trained";
   if (plan.experts > 0) adapter += formatted(", in each of {} experts", plan.experts);
   std::vector<std::pair<std::string, std::string>> lines = {
       {"Model", formatted("{} weights, {}", with_commas(plan.parameters), adapter)},
@@ -139,6 +142,11 @@ std::vector<std::pair<std::string, std::string>> describe(const ProjectPlan& pla
                              as_duration(plan.crowd_seconds), plan.uplink_mbit, as_duration(plan.alone_seconds))},
       {"Speed-up", formatted("{:.1f} times one card", plan.alone_seconds / plan.crowd_seconds)},
       {"Bottleneck", formatted("{}. {}", name_for_owner(plan.bottleneck), plan.remedy)}};
+  if (plan.prompts > 0) {
+    lines.at(2) = {"Prompts", formatted("about {}", with_commas(plan.prompts))};
+    if (plan.trained_parameters == 0)
+      lines.at(1).second = formatted("at most {} tokens of answers", with_commas(plan.target_tokens));
+  }
   if (plan.too_long > 0) {
     lines.emplace_back(
         "Too long",

@@ -48,6 +48,8 @@ struct ProjectPlan {
   bool can_overfit = false;
   // The method has this sentence of advice for the owner. It is usually empty.
   std::string advice;
+  // This is zero unless the crowd answers prompts.
+  int64_t prompts = 0;
 };
 
 ProjectPlan plan_project(const ProjectSettings& settings, const PlanFacts& facts);

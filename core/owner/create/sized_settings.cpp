@@ -123,6 +123,14 @@ std::optional<AnyMethodSpec> method_in(const Overrides& overrides) {
   return find_method(*name);
 }
 
+std::vector<WeightedRule> default_reward_rules(const FineTuningFacts& facts, const Overrides& overrides) {
+  std::vector<WeightedRule> rules;
+  for (const RewardRule rule : {RewardRule::program, RewardRule::pattern}) {
+    if (!override_of(overrides, "reward." + name_of(rule)).value_or("").empty()) rules.push_back({rule});
+  }
+  return rules.empty() ? parse_reward_rules(facts.prompts.reward_rules) : rules;
+}
+
 ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides) {
   const Preset& preset = find_preset(preset_name);
   StartingPoint start{.model = preset.shape};
@@ -175,6 +183,7 @@ ProjectSettings fine_tuning_settings(const std::string& name, const ModelShape& 
       method_in(overrides).value_or(start.prefers_adapter() ? default_fine_tuning_method() : default_method());
   settings.base_model = name;
   settings.tokens = fine_tuning_tokens(facts);
+  settings.reward.rules = default_reward_rules(facts, overrides);
   settings.model = start.model;
   return sized(
       std::move(settings), start, overrides, plan_facts, [&](const ModelShape& shaped, const ModelShape& overridden) {

@@ -16,6 +16,9 @@ std::optional<std::string> override_of(const Overrides& overrides, std::string_v
 // Returns the method that the overrides name, if they name one.
 std::optional<AnyMethodSpec> method_in(const Overrides& overrides);
 
+// Returns the rule of a pattern or a program that the overrides name, or else the rules that suit the data.
+std::vector<WeightedRule> default_reward_rules(const FineTuningFacts& facts, const Overrides& overrides);
+
 // In both functions, each default follows from the overrides of other settings. Anything wrong is a UsageError.
 // `tokenizer_size` is zero for a tokenizer that is still to be learnt.
 ProjectSettings preset_settings(const std::string& preset_name, int64_t tokenizer_size, const Overrides& overrides);

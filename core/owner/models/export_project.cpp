@@ -4,6 +4,7 @@
 #include "core/base/files/durable_files.h"
 #include "core/models/export/model_export.h"
 #include "core/owner/models/expert_set.h"
+#include "core/owner/models/export_answers.h"
 #include "core/owner/models/model_origins.h"
 #include "core/owner/project/project_folder.h"
 #include "core/tensors/files/safetensors.h"
@@ -89,6 +90,12 @@ int64_t export_gguf(const ProjectFolder& project, const Path& target, const Roun
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round,
                        const std::stop_token& stop, std::optional<int64_t> expert) {
   const ProjectFolder folder(project);
+  if (format == ExportFormat::jsonl) {
+    export_answers(folder, target, {}, stop);
+    return folder.round_of(LastRound{});
+  }
+  if (folder.stores_answers())
+    fail<UsageError>("This project trains no model. Export its answers, to a file such as answers.jsonl.");
   if (folder.has_experts() && !expert) return export_experts(folder, target, format, round, stop);
   if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert);
   StagedFolder staged(target);

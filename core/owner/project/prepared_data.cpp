@@ -67,6 +67,13 @@ Parentage parentage_from_json(const Json& json) {
 
 void read_method_data(const Json& json, const Preparation& wanted, PreparedData& data) {
   if (wanted.parents > 0) data.parentage = parentage_from_json(object_field(json, "parentage"));
+  // A project that only generates holds nothing out.
+  if (!wanted.has_prompts() || has_field(json, "held_out")) data.held_out = shards_field(json, "held_out");
+  if (wanted.has_prompts()) {
+    for (const Json& shard : array_field(json, "prompt_records", 1 << 24))
+      data.prompt_records[hash_field(shard, "prompts")] = hash_field(shard, "records");
+    data.prompt_tokens = number_field(json, "prompt_tokens", 0, 1e9);
+  }
   if (wanted.clusters > 0) {
     data.clustering = clustering_from_json(object_field(json, "clustering"));
   } else {
@@ -98,6 +105,8 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
   for (const Setting& setting : all_settings(settings)) values[setting.key()] = setting.text();
   Json ancestors = Json::array();
   for (const Path& folder : data.ancestors) ancestors.push_back(folder.string());
+  Json records;
+  for (const auto& [prompts, blob] : data.prompt_records) records.push_back({{"prompts", prompts}, {"records", blob}});
   write_file_durably(file, to_text({{"version", prepared_version},
                                     {"settings", values},
                                     {"model", shape_to_json(settings.model)},
@@ -105,7 +114,9 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"first_parts", data.first_parts},
                                     {"base", data.base},
                                     {"training", shards_to_json(data.training)},
-                                    {"held_out", shards_to_json(data.held_out)},
+                                    {"held_out", data.held_out.empty() ? Json() : shards_to_json(data.held_out)},
+                                    {"prompt_records", records},
+                                    {"prompt_tokens", data.prompt_tokens},
                                     {"bytes_per_token", data.bytes_per_token},
                                     {"chats", data.chats},
                                     {"base_licence", data.base_licence},
@@ -126,7 +137,7 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
     PreparedData data{.first_weights = hash_field(json, "first_weights"),
                       .first_parts = hashes_field(json, "first_parts"),
                       .base = hashes_field(json, "base"),
-                      .held_out = shards_field(json, "held_out"),
+
                       .bytes_per_token = number_field(json, "bytes_per_token", 0, 1e9),
                       .chats = bool_field(json, "chats"),
                       .base_licence = text_field(json, "base_licence", 1 << 16),

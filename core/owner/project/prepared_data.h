@@ -30,6 +30,9 @@ struct PreparedData {
   std::vector<Path> ancestors = {};
   // Only a recipe with linear steps has this blob.
   std::optional<Hash> token_counts;
+  // If the rows are prompts, this maps each of their shards to the blob of its records, and this is their mean length.
+  std::map<Hash, Hash> prompt_records = {};
+  double prompt_tokens = 0;
 };
 
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data);

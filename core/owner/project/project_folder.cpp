@@ -9,6 +9,7 @@
 #include "core/owner/project/server_needs.h"
 #include "core/owner/project/settings_file.h"
 #include "core/protocol/mirrors.h"
+#include "core/rewards/rollout_grader.h"
 #include "core/tensors/files/safetensors.h"
 
 namespace lullwork {
@@ -123,12 +124,28 @@ MethodConfig ProjectFolder::method_config() const {
           .clustering = data_.clustering,
           .parentage = data_.parentage,
           .first_parts = data_.first_parts,
-          .token_counts = settings_.recipe.optimiser.table_rate > 0 ? data_.token_counts : std::nullopt};
+          .token_counts = settings_.recipe.optimiser.table_rate > 0 ? data_.token_counts : std::nullopt,
+          .prompts = {.records = data_.prompt_records,
+                      .mean_tokens = data_.prompt_tokens,
+                      .has_reward = !settings_.reward.rules.empty(),
+                      .verified_share = settings_.trust.checks ? settings_.trust.audit_share : 0,
+                      .uplink_mbit = settings_.uplink_mbit,
+                      .expected_rounds = settings_.method->expected_rounds(settings_)}};
 }
 
 std::optional<RandomStart> ProjectFolder::random_start() const {
   if (!settings_.base_model.empty()) return std::nullopt;
   return RandomStart{data_.first_weights, settings_.seed, settings_.recipe.deviation};
+}
+
+decltype(ProjectSetup::run_in_server) ProjectFolder::rollout_grader(const Log& log) const {
+  if (data_.prompt_records.empty()) return {};
+  const auto grader = std::make_shared<RolloutGrader>(settings_.reward, std::filesystem::absolute(folder_), log,
+                                                      Tokenizer::from_folder(tokenizer_in(folder_)),
+                                                      settings_.method->preparation().answer_tokens);
+  return [grader, blobs = blobs_in(folder_)](const Job& job, const std::stop_token& stop) {
+    return grader->run(job, blobs, stop);
+  };
 }
 
 ProjectSetup ProjectFolder::setup(Log log) const {
@@ -148,6 +165,7 @@ ProjectSetup ProjectFolder::setup(Log log) const {
   trust.by_direction = method->deltas_agree();
   const ServerNeeds needs = needs_of_server(settings_);
   const Path folder = std::filesystem::absolute(folder_);
+  auto run_in_server = rollout_grader(log);
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
@@ -171,7 +189,8 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .describe_input = [inputs](const Hash& hash) { return inputs->contains(hash) ? inputs->at(hash) : ""; },
           .random_start = random_start(),
           .allows_peers = settings_.allows_peers,
-          .job_revision = settings_.recipe.job_revision()};
+          .job_revision = workload().generates ? rollout_job_revision : settings_.recipe.job_revision(),
+          .run_in_server = std::move(run_in_server)};
 }
 
 std::map<Hash, std::string> ProjectFolder::input_blobs() const {
@@ -186,6 +205,7 @@ std::map<Hash, std::string> ProjectFolder::input_blobs() const {
     add_shards(cluster.check, "a shard of an expert's check rows");
   }
   for (const Hash& hash : data_.base) all[hash] = "the base model";
+  for (const auto& [shard, records] : data_.prompt_records) all[records] = "the records of a shard of prompts";
   if (data_.token_counts) all[*data_.token_counts] = "the token counts";
   if (has_experts()) all[data_.clustering.router] = "the experts' router";
   if (!data_.parentage.parents.empty()) all[data_.parentage.base.weights] = "the base model";
@@ -227,7 +247,9 @@ int64_t ProjectFolder::round_of(const RoundChoice& choice) const {
   }
   // A method that keeps only its latest weights has its best ones there.
   if (std::holds_alternative<LastRound>(choice) || keeps_only_latest) return last;
-  return ledger.curve().best().value_or(LossPoint{.round = last}).round;
+  ProjectStatus status{.best = ledger.curve().best()};
+  make_method()->describe(ledger.project().read().method_state, status);
+  return status.best_round().value_or(last);
 }
 
 std::vector<Hash> ProjectFolder::parts_at(int64_t round) const {

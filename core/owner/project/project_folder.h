@@ -32,6 +32,8 @@ class ProjectFolder {
   const PreparedData& data() const { return data_; }
   // Returns true if the project's model is a set of experts, one for each cluster of its data.
   bool has_experts() const { return !data_.clustering.clusters.empty(); }
+  // Returns true if the project's result is a data set of answers, and not a model.
+  bool stores_answers() const { return !data_.prompt_records.empty() && !settings_.method->traits().trains_weights; }
   // Returns a method that is fit to read the stored state. It cannot show samples, which needs the tokenizer.
   std::unique_ptr<Method> make_method() const { return settings_.method->make(method_config()); }
   // Returns all that a server needs.
@@ -63,6 +65,7 @@ class ProjectFolder {
  private:
   MethodConfig method_config() const;
   SampleConfig sample_config() const;
+  decltype(ProjectSetup::run_in_server) rollout_grader(const Log& log) const;
   std::optional<RandomStart> random_start() const;
   Workload workload() const { return settings_.method->workload(settings_, data_.model_bytes); }
   std::vector<Hash> parts_at(int64_t round) const;

@@ -89,7 +89,7 @@ std::vector<Setting> trained_model_settings(ProjectSettings& settings) {
   std::vector<Setting> all = {
       text_setting("model.source", settings.base_model, 1, 256, "The project starts from this trained model."),
       context_setting(model)};
-  if (!model.has_adapter()) return all;
+  if (!model.has_adapter() || !settings.method->traits().trains_weights) return all;
   all.push_back(integer_setting("lora.rank", model.adapter.rank, 1, 1024,
                                 "An adapter of a higher rank can learn more, and needs more traffic."));
   all.push_back(number_setting("lora.alpha", model.adapter.alpha, 1e-3, 1e6,
@@ -106,6 +106,10 @@ std::vector<Setting> model_settings(ProjectSettings& settings) {
 }
 
 std::vector<Setting> method_settings(ProjectSettings& settings) { return settings.method->settings(); }
+
+std::vector<Setting> settings_of_reward(ProjectSettings& settings) {
+  return settings.method->preparation().has_prompts() ? reward_settings(settings.reward) : std::vector<Setting>();
+}
 
 std::vector<Setting> mixture_settings(ProjectSettings& settings) {
   if (!settings.model.is_mixture()) return {};
@@ -231,8 +235,8 @@ std::vector<Setting> trust_settings(ProjectSettings& settings) {
 
 std::vector<Setting> all_settings(ProjectSettings& settings) {
   std::vector<Setting> all;
-  for (const auto section : {general_settings, model_settings, method_settings, mixture_settings, recipe_settings,
-                             server_settings, trust_settings}) {
+  for (const auto section : {general_settings, model_settings, method_settings, settings_of_reward, mixture_settings,
+                             recipe_settings, server_settings, trust_settings}) {
     std::ranges::move(section(settings), std::back_inserter(all));
   }
   return all;
@@ -247,6 +251,7 @@ void validate(const ProjectSettings& settings) {
   parse_mirrors(settings.mirrors);
   parse_bucket(settings.bucket.url);
   settings.method->validate(settings);
+  validate(settings.reward);
   if (!settings.about.app_url.empty() && !is_app_url(settings.about.app_url))
     fail("app_url must be an address that begins with https://, and has no space, quote or #.");
   if (!settings.oldest_client.empty() && !is_version(settings.oldest_client))

@@ -7,6 +7,7 @@
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/methods/catalogue.h"
 #include "core/protocol/messages/project_messages.h"
+#include "core/rewards/reward_settings.h"
 #include "core/storage/bucket.h"
 
 namespace lullwork {
@@ -22,7 +23,6 @@ struct ProjectSettings : TrainingSettings {
   std::string preset;
   std::string base_model;
   double lease_seconds = 120;
-  double uplink_mbit = 20;
   // Zero stands for five times the uplink.
   double downlink_mbit = 0;
   bool allows_peers = false;
@@ -34,6 +34,8 @@ struct ProjectSettings : TrainingSettings {
   RequestLimits request_limits;
   std::string sample_prompt;
   TrustRules trust{.checks = true};
+  // Only a method that answers prompts has a reward.
+  RewardSettings reward;
 };
 
 // Returns the settings in the order of project.toml. The method and the kind of model determine which there are, so the

@@ -129,6 +129,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["diverged"] = status.diverged;
   json["withheld"] = status.withheld;
   add_experts_and_contenders(status, json);
+  if (status.rollouts) json["rollouts"] = rollout_status_to_json(*status.rollouts);
   json["problem"] = status.problem.empty() ? Json() : Json(status.problem);
   json["best"] = status.best ? point_to_json(*status.best) : Json();
   json["full"] = status.full ? point_to_json(*status.full) : Json();
@@ -145,6 +146,11 @@ Json status_to_json(const ProjectStatus& status) {
 std::optional<double> ProjectStatus::loss() const {
   if (curve.empty() || diverged) return std::nullopt;
   return curve.back().loss;
+}
+
+std::optional<int64_t> ProjectStatus::best_round() const {
+  if (rollouts && rollouts->best) return rollouts->best->round;
+  return best ? std::optional(best->round) : std::nullopt;
 }
 
 std::optional<bool> ProjectStatus::confirmed() const {
@@ -191,6 +197,7 @@ std::string sign_manifest(const SigningKey& project, const Manifest& manifest) {
                         {"random_start", random_start},
                         {"drafts", manifest.has_drafts},
                         {"peers", manifest.allows_peers},
+                        {"generates", manifest.generates},
                         {"mirrors", manifest.mirrors},
                         {"store", manifest.store.empty() ? Json() : Json(manifest.store)},
                         {"hub", manifest.hub ? hub_source_to_json(*manifest.hub) : Json()}});
@@ -208,7 +215,8 @@ Manifest open_manifest(std::string_view envelope, const PublicKey& project) {
                     .splits_units = flag_field(json, "splits_units"),
                     .oldest_client = text_or_empty(json, "oldest_client"),
                     .has_drafts = flag_field(json, "drafts"),
-                    .allows_peers = flag_field(json, "peers")};
+                    .allows_peers = flag_field(json, "peers"),
+                    .generates = flag_field(json, "generates")};
   if (has_field(json, "random_start")) {
     const Json& start = object_field(json, "random_start");
     manifest.random_start = {hash_field(start, "snapshot"), integer_field(start, "seed"),
@@ -245,6 +253,7 @@ ProjectStatus open_status(std::string_view envelope, const PublicKey& project) {
   if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
   if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
   status.withheld = flag_field(json, "withheld");
+  if (has_field(json, "rollouts")) status.rollouts = rollout_status_from_json(object_field(json, "rollouts"));
   read_experts_and_contenders(json, status);
   return status;
 }

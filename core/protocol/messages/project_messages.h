@@ -5,6 +5,7 @@
 
 #include "core/architecture/model_partition.h"
 #include "core/crypto/ed25519.h"
+#include "core/protocol/messages/rollout_status.h"
 #include "core/protocol/states.h"
 #include "core/storage/blob_folder.h"
 
@@ -73,6 +74,8 @@ struct Manifest {
   bool has_drafts = false;
   // True if the owner lets volunteers pass blobs on to each other.
   bool allows_peers = false;
+  // True if the units generate text, so that a device is timed at that.
+  bool generates = false;
 };
 
 // A LossPoint is the held-out loss, in nats a token, after `tokens` had been aggregated.
@@ -165,6 +168,8 @@ struct ProjectStatus {
   std::optional<LossPoint> full;
   // True if this is only the part that an invite-only project shows to strangers.
   bool withheld = false;
+  // Only a project that generates answers has this, and it then has no loss.
+  std::optional<RolloutStatus> rollouts;
 
   // The remaining members are for the owner, and are not part of the signed message.
   std::vector<FailureCount> failures;
@@ -175,6 +180,8 @@ struct ProjectStatus {
   bool finished() const { return state == ProjectState::finished; }
   // Returns the latest held-out loss. There is none before the first measurement, or while the project has diverged.
   std::optional<double> loss() const;
+  // Returns the round that commands use by default, once one has been measured.
+  std::optional<int64_t> best_round() const;
   // Returns whether the winner beats all the other contenders, or nothing while there are none.
   std::optional<bool> confirmed() const;
 };

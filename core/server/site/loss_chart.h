@@ -1,4 +1,4 @@
-// This function draws the held-out loss by round for the public page.
+// These functions draw the held-out loss or accuracy by round for the public page.
 #pragma once
 
 #include "core/protocol/messages/project_messages.h"
@@ -7,5 +7,7 @@ namespace lullwork {
 
 // Returns HTML with an inline SVG, or nothing until a finite loss has been measured.
 std::string loss_chart(const ProjectStatus& status);
+// Does the same for the accuracy.
+std::string accuracy_chart(const RolloutStatus& status, int64_t rounds);
 
 }  // namespace lullwork

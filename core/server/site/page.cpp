@@ -74,12 +74,15 @@ std::string banner(const ProjectStatus& status) {
       status.finished() ? 100 : std::min<int64_t>(99, 100 * status.round / std::max<int64_t>(1, status.rounds));
   return formatted(R"(<header><div class="column">
 <p class="brand"><img src="{}" alt="" width="32" height="32">Lullwork <span class="state {}">{}</span></p>
-<h1>{}</h1><p class="lead">A language model, trained by volunteers on their idle GPUs.</p>
+<h1>{}</h1><p class="lead">{}</p>
 <p class="done"><strong>{}%</strong> {} of {} rounds</p>
 <progress aria-label="Progress" max="100" value="{}"></progress></div></header>
 )",
-                   logo_url(), name_of(status.state), state_in_words(status.state), isolated_html(status.name), percent,
-                   with_commas(status.round), with_commas(status.rounds), percent);
+                   logo_url(), name_of(status.state), state_in_words(status.state), isolated_html(status.name),
+                   status.rollouts && !status.rollouts->trains
+                       ? "A data set, written by a language model on volunteers' idle GPUs."
+                       : "A language model, trained by volunteers on their idle GPUs.",
+                   percent, with_commas(status.round), with_commas(status.rounds), percent);
 }
 
 std::string loss_fact(const ProjectStatus& status) {
@@ -89,11 +92,23 @@ std::string loss_fact(const ProjectStatus& status) {
               loss ? formatted("from {:.3f}", status.curve.front().loss) : "");
 }
 
+std::string rollout_facts(const RolloutStatus& rollouts) {
+  const auto percent = [](double share) { return formatted("{:.1f}%", 100 * share); };
+  const std::optional<double> first = rollouts.first_accuracy();
+  return fact(rollouts.trains ? "Held-out accuracy" : "Accuracy", rollouts.accuracy ? percent(*rollouts.accuracy) : "",
+              first ? "from " + percent(*first) : "") +
+         fact("Reward", rollouts.reward ? formatted("{:.3f}", *rollouts.reward) : "", "on average") +
+         fact("Answers", count_in_words(rollouts.answers),
+              rollouts.answer_tokens ? formatted("of {:.0f} tokens on average", *rollouts.answer_tokens) : "");
+}
+
 std::string key_figures(const ProjectStatus& status, const std::vector<VolunteerRecord>& volunteers) {
   const int64_t working = std::ranges::count_if(volunteers, &VolunteerRecord::at_work);
   return R"(<dl class="figures wide">)" +
-         fact("Tokens trained", count_in_words(status.tokens), "of " + count_in_words(status.target_tokens)) +
-         loss_fact(status) + fact("Volunteers", with_commas(status.volunteers), with_commas(working) + " at work now") +
+         fact(status.rollouts ? "Tokens written" : "Tokens trained", count_in_words(status.tokens),
+              "of " + count_in_words(status.target_tokens)) +
+         (status.rollouts ? rollout_facts(*status.rollouts) : loss_fact(status)) +
+         fact("Volunteers", with_commas(status.volunteers), with_commas(working) + " at work now") +
          fact("Model", count_in_words(status.parameters), "weights") + "</dl>\n";
 }
 
@@ -102,6 +117,14 @@ std::string card(std::string_view id, std::string_view title, const std::string&
 }
 
 std::string learning_card(const ProjectStatus& status) {
+  if (status.rollouts) {
+    if (!status.rollouts->trains) return "";
+    const std::string chart = accuracy_chart(*status.rollouts, status.rounds);
+    const char* const note =
+        chart.empty() ? "The curve starts once the accuracy has been measured."
+                      : "The share of right answers to prompts that the model never trains on, in per cent, by round.";
+    return card("learning", "Learning", formatted(R"(<p class="note">{}</p>{})", note, chart));
+  }
   const std::string chart = loss_chart(status);
   std::string note = "The loss on text that the model never trains on, by round. Lower is better.";
   if (chart.empty()) note = "The curve starts once the loss has been measured.";

@@ -12,9 +12,10 @@ void check_sizes(const Job& job, const Result& result) {
   for (const auto& [name, blob] : result.blobs) {
     const auto size = expected.blob_sizes.find(name);
     if (size == expected.blob_sizes.end()) fail("The result holds the unexpected blob \"{}\".", printable(name));
-    if (blob.bytes != size->second) {
+    if (expected.may_be_smaller ? blob.bytes > size->second : blob.bytes != size->second) {
       throw Refusal(blob.bytes > size->second ? RefusalCode::oversized : RefusalCode::misshapen,
-                    formatted("The {} has {} bytes, and this unit's must have {}.", name, blob.bytes, size->second));
+                    formatted("The {} has {} bytes, and this unit's must have {}{}.", name, blob.bytes,
+                              expected.may_be_smaller ? "at most " : "", size->second));
     }
   }
 }

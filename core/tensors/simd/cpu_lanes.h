@@ -29,6 +29,20 @@ class CpuLanes {
     for (int64_t group = 0; group < groups; ++group) each(size, [&](int64_t i) { body(group, i); });
   }
 
+  // Each turn of this loop may call own_sum(). A GPU gives each thread a turn, and a CPU vectorises the sums instead.
+  template <class Body>
+  static void each_with_own_sum(int64_t count, Body body) {
+    for (int64_t i = 0; i < count; ++i) body(i);
+  }
+
+  template <class Term>
+  static float own_sum(int64_t count, Term term) {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int64_t i = 0; i < count; ++i) total += term(i);
+    return total;
+  }
+
   template <class Term>
   static float sum(int64_t count, Term term) {
     return reduce(count, 0, term, [](float one, float other) { return one + other; });

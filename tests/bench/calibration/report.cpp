@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text/text.h"
+#include "core/jobs/delta_results.h"
 
 namespace lullwork {
 namespace {

@@ -22,10 +22,26 @@ FormatLabels labels_of(ExportFormat format, bool has_experts) {
               "-model"};
     case ExportFormat::gguf:
       return {ModelCards::tr("A GGUF file, for llama.cpp"), ".gguf"};
+    case ExportFormat::jsonl:
+      return {ModelCards::tr("The answers, as JSON Lines"), "-answers.jsonl"};
     case ExportFormat::peft:
       return {ModelCards::tr("The adapter alone, for PEFT"), "-adapter"};
   }
   return {};
+}
+
+QString export_help(const HostView& hosted) {
+  if (const std::optional<RolloutStatus>& rollouts = hosted.status.rollouts) {
+    return rollouts->trains
+               ? ModelCards::tr(
+                     "Export the best model, or the model of another round. The best one answers the most held-out "
+                     "prompts correctly.")
+               : ModelCards::tr("Export the answers so far, without those that are repeated or were cut off.");
+  }
+  return hosted.keeps_rounds ? ModelCards::tr(
+                                   "Export the best model, or the model of another round. The best one has the lowest "
+                                   "loss on held-out text.")
+                             : ModelCards::tr("Export the latest model. You can do this while the project is running.");
 }
 
 }  // namespace
@@ -41,12 +57,9 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
   more_tokens_->setValue(static_cast<double>(hosted.status.target_tokens));
 
   round_->setEnabled(hosted.keeps_rounds);
-  auto* const exporting = new Card(
-      {heading(tr("Export"), hosted.keeps_rounds
-                                 ? tr("Export the best model, or the model of another round. The best one has the "
-                                      "lowest loss on held-out text.")
-                                 : tr("Export the latest model. You can do this while the project is running.")),
-       new Columns(230, {captioned(format_), captioned(round_)}), save, exporting_, exported_});
+  auto* const exporting =
+      new Card({heading(tr("Export"), export_help(hosted)), new Columns(230, {captioned(format_), captioned(round_)}),
+                save, exporting_, exported_});
   auto* const extending = new Card(
       {heading(
            tr("Train it further"),
@@ -55,6 +68,7 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
   auto* const folder =
       new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
   setLayout(stack({exporting, extending, folder}, gap));
+  if (formats_.front() == ExportFormat::jsonl) extending->hide();
   connect(save, &QPushButton::clicked, this, &ModelCards::export_model);
   connect(exporting_, &Notice::action_clicked, &host, &HostModel::cancel_export);
   connect(add, &QPushButton::clicked, this, &ModelCards::extend);

@@ -16,6 +16,25 @@ QString readable(const std::string& sample) {
   return text;
 }
 
+QStringList rollout_facts(const RolloutStatus& rollouts) {
+  QStringList facts;
+  if (rollouts.accuracy) facts << LearningCards::tr("%1% correct").arg(Wording::decimal(100 * *rollouts.accuracy, 1));
+  if (rollouts.reward) facts << LearningCards::tr("Reward %1").arg(Wording::decimal(*rollouts.reward, 2));
+  if (rollouts.answer_tokens)
+    facts << LearningCards::tr("%1 tokens an answer").arg(Wording::rounded(*rollouts.answer_tokens));
+  return facts;
+}
+
+// A project that learns from rewards shows its accuracy in per cent, where any other shows its loss.
+std::vector<LossPoint> curve_of(const ProjectStatus& status) {
+  if (!status.rollouts) return status.curve;
+  std::vector<LossPoint> curve;
+  for (const RolloutPoint& point : status.rollouts->curve) {
+    if (point.accuracy) curve.push_back({.round = point.round, .loss = 100 * *point.accuracy});
+  }
+  return curve;
+}
+
 }  // namespace
 
 LearningCards::LearningCards()
@@ -46,7 +65,9 @@ void LearningCards::show_view(const VolunteerView& view) {
 }
 
 void LearningCards::show_hosted(const ProjectStatus& status) {
-  name_->set(tr("Loss on held-out text"));
+  const QString of_rollouts =
+      status.rollouts && status.rollouts->trains ? tr("Accuracy on held-out prompts") : tr("Answers");
+  name_->set(status.rollouts ? of_rollouts : tr("Loss on held-out text"));
   choice_->hide();
   legend_->hide();
   show_project({.status = status});
@@ -71,9 +92,11 @@ void LearningCards::show_project(const ProjectView& project) {
   QStringList facts;
   if (project.status) facts << Wording::rounds_done(status);
   if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
+  if (status.rollouts) facts << rollout_facts(*status.rollouts);
   facts_->set_or_hide(Wording::fact_line(facts));
 
-  plot_->show_curve(status.curve, project.own_rounds);
+  plot_->show_curve(curve_of(status), project.own_rounds);
+  plot_->setAccessibleName(status.rollouts ? tr("Accuracy by round") : tr("Loss by round"));
   plot_->setAccessibleDescription(facts_->text());
   const bool has_curve = plot_->point_count() > 1;
   plot_->setVisible(has_curve);
@@ -81,6 +104,11 @@ void LearningCards::show_project(const ProjectView& project) {
   if (!project.unreachable.empty()) {
     no_curve_->set_message(tr("The project is offline"),
                            tr("Your work is saved, and Lullwork keeps trying to connect."));
+  } else if (status.rollouts && !status.rollouts->trains) {
+    no_curve_->set_message(tr("%1 answers so far").arg(Wording::number(status.rollouts->answers)),
+                           tr("This project writes a data set. It trains no model, and so has no curve."));
+  } else if (status.rollouts) {
+    no_curve_->set_message(tr("No curve yet"), tr("The curve appears when the accuracy has been measured twice."));
   } else if (project.status) {
     no_curve_->set_message(tr("No curve yet"), tr("The curve appears when the first round is complete."));
   } else {

@@ -12,6 +12,8 @@ struct DivergenceRecord {
   bool paused_itself = false;
   // Losses before this round are ignored, because the owner has chosen to go on in spite of them.
   int64_t first_watched_round = 0;
+  // The method's own advice takes the place of the usual one.
+  std::string advice = {};
 };
 
 class DivergenceTable {

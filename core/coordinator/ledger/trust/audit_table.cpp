@@ -2,6 +2,7 @@
 
 #include "core/base/text/text.h"
 #include "core/coordinator/ledger/columns.h"
+#include "core/jobs/job_json.h"
 
 namespace lullwork {
 namespace {
@@ -57,6 +58,7 @@ std::vector<Audit> AuditTable::select(std::string_view clause, const std::vector
 void AuditTable::save(const Audit& audit) {
   if (!audit.is_open()) {
     database_.execute("DELETE FROM audits WHERE task = ?", {audit.task});
+    database_.execute("DELETE FROM checks WHERE task = ?", {audit.task});
     database_.execute("DELETE FROM pins WHERE task = ?", {audit.task});
     return;
   }
@@ -66,6 +68,19 @@ void AuditTable::save(const Audit& audit) {
       {audit.task, int64_t{audit.needs_referee()}, int64_t{audit.twins_agree()}, audit.delivered_unit,
        int64_t{audit.delivery == Delivery::delivered_as_doubted}, int64_t{audit.delivery == Delivery::unwanted},
        audit.speed, audit.twin_deadline, audit.referee_deadline, int64_t{audit.server_declined}});
+}
+
+void AuditTable::save_check(int64_t task, const Job& job, int64_t tokens) {
+  database_.execute("REPLACE INTO checks VALUES (?, ?, ?)", {task, job_to_text(job), tokens});
+  pin(task, input_blobs(job));
+}
+
+Lease AuditTable::with_check(Lease lease) const {
+  if (const std::optional<Row> row = database_.first("SELECT job, tokens FROM checks WHERE task = ?", {lease.task})) {
+    lease.job = job_from_text(row->text(0));
+    lease.tokens = row->integer(1);
+  }
+  return lease;
 }
 
 void AuditTable::pin(int64_t task, const std::vector<Hash>& blobs) {

@@ -1,6 +1,7 @@
 // The audit table has a row for each open audit, and pins the blobs that a replay of its task would read.
 #pragma once
 
+#include "core/coordinator/leasing/lease.h"
 #include "core/coordinator/trust/audit.h"
 #include "core/storage/database.h"
 
@@ -18,6 +19,10 @@ class AuditTable {
   // Saving an audit in the phase `none` deletes its row and its pins.
   void save(const Audit& audit);
 
+  // A referee runs this job in place of the task's own. It is pinned and deleted with the open audit.
+  void save_check(int64_t task, const Job& job, int64_t tokens);
+  // Gives the task's first lease the job and the tokens of its check, if it has one.
+  Lease with_check(Lease lease) const;
   void pin(int64_t task, const std::vector<Hash>& blobs);
   std::vector<int64_t> tasks_pinning(const Hash& hash) const;
 

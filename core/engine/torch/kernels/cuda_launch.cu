@@ -7,6 +7,7 @@
 #include "core/engine/torch/kernels/layer_kernels.h"
 #include "core/engine/torch/kernels/nf4_kernel.h"
 #include "core/engine/torch/kernels/optimiser_kernels.h"
+#include "core/engine/torch/kernels/sampling_kernels.h"
 #include "core/tensors/codecs/block_coder.h"
 
 namespace lullwork {
@@ -30,6 +31,18 @@ class GpuLanes {
   __device__ static void each_in_groups(int64_t groups, int64_t size, Body body) {
     const auto divisor = static_cast<unsigned>(size);
     each(groups * size, [&](unsigned i) { body(i / divisor, i % divisor); });
+  }
+
+  template <class Body>
+  __device__ static void each_with_own_sum(int64_t count, Body body) {
+    each(count, body);
+  }
+
+  template <class Term>
+  __device__ static float own_sum(int64_t count, Term term) {
+    float total = 0;
+    for (int i = 0; i < static_cast<int>(count); ++i) total += term(i);
+    return total;
   }
 
   template <class Term>
@@ -99,6 +112,8 @@ LULLWORK_ON_CUDA_IN_EACH_TYPE(CrossEntropy);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(AdamStep);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(MuonStep);
 LULLWORK_ON_CUDA_IN_EACH_TYPE(DequantiseNf4);
+LULLWORK_ON_CUDA_IN_EACH_TYPE(AttendToCache);
+LULLWORK_ON_CUDA(SampleToken);
 LULLWORK_ON_CUDA(MuonDirection);
 LULLWORK_ON_CUDA(BlockCoder);
 

@@ -6,6 +6,7 @@
 
 #include "core/architecture/memory_plan.h"
 #include "core/engine/torch/elementwise.h"
+#include "core/engine/torch/kernels/thin_matmul.h"
 #include "core/engine/torch/torch_tensor.h"
 
 #ifndef _MSC_VER
@@ -44,9 +45,19 @@ struct Gemm {
   double alpha;
 };
 
+bool multiplied_as_thin(const Gemm& gemm) {
+  const auto& [out, left, right, beta, alpha] = gemm;
+  const bool has_layout = out.dim() == 2 && out.is_contiguous() && left.is_contiguous() && right.stride(0) == 1 &&
+                          right.stride(1) == right.size(0);
+  return has_layout && out.is_cpu() && out.scalar_type() == at::kFloat &&
+         multiply_thin({out.mutable_data_ptr<float>(), left.const_data_ptr<float>(), right.const_data_ptr<float>(),
+                        out.size(0), out.size(1), left.size(1), static_cast<float>(beta), static_cast<float>(alpha)});
+}
+
 // All three tensors must have one type.
 void gemm_same_type(KernelSet kernels, const Gemm& gemm) {
   const auto& [out, left, right, beta, alpha] = gemm;
+  if (kernels.has(Kernel::matmul) && multiplied_as_thin(gemm)) return;
   const auto onednn = onednn_for(left, right);
   if (onednn != nullptr && kernels.has(Kernel::matmul) && out.is_contiguous() && left.is_non_overlapping_and_dense()) {
     onednn(left, right, out, static_cast<float>(beta), static_cast<float>(alpha));

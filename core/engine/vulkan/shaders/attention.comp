@@ -18,9 +18,8 @@ CONSTANT(6, uint, WIDTH)
 // This is the head's width, rounded up to whole quads or cooperative matrices.
 CONSTANT(7, uint, PADDED_WIDTH)
 CONSTANT(8, bool, ALIGNED)
-// `scale` is 1 / sqrt(WIDTH). With a KV cache there are more keys than queries, and the last query belongs to the last
-// key.
-PARAMETERS(uint query_count; uint key_count; uint query_heads; uint key_heads; float scale;)
+// `scale` is 1 / sqrt(WIDTH).
+PARAMETERS(uint token_count; uint query_heads; uint key_heads; float scale;)
 TILED_INPUT(0, own_first, ALIGNED)
 TILED_INPUT(1, own_second, ALIGNED)
 TILED_INPUT(2, other_first, ALIGNED)
@@ -74,8 +73,8 @@ void write_result(uint token, uint channel, float value, bool second) {
 void load_queries(uint start, uint head) {
   FOR_COLUMNS(i, QUERY_TOKENS) {
     const uint query = start + i;
-    const bool exists = query < query_count;
-    first_keys[i] = exists ? query + key_count - query_count - load_positions(query) : key_count;
+    const bool exists = query < token_count;
+    first_keys[i] = exists ? query - load_positions(query) : token_count;
     if (MODE == FORWARD) continue;
     query_log_sums[i] = exists ? load_log_sums((query * query_heads) + head) : 0;
     query_deltas[i] = exists ? load_deltas((query * query_heads) + head) : 0;
@@ -83,7 +82,7 @@ void load_queries(uint start, uint head) {
 }
 
 void load_other(uint start, uint head, bool with_second) {
-  const uint count = MODE == KEYS ? query_count : key_count;
+  const uint count = token_count;
   const uint heads = MODE == KEYS ? query_heads : key_heads;
   barrier();
   FOR_COLUMNS(i, OTHER_TOKENS * QUADS) {
@@ -101,7 +100,7 @@ void load_other(uint start, uint head, bool with_second) {
 bool is_visible(uint row, uint column, uint other_start) {
   const uint query = MODE == KEYS ? other_start + column : own_start + row;
   const uint key = MODE == KEYS ? own_start + row : other_start + column;
-  return key >= first_keys[MODE == KEYS ? column : row] && key <= query + key_count - query_count;
+  return key >= first_keys[MODE == KEYS ? column : row] && key <= query;
 }
 
 void find_log_sums(uint first_key, uint end_key, uint key_head) {
@@ -164,7 +163,7 @@ void visit(uint start, uint head) {
 
 void main() {
   own_heads = MODE == KEYS ? key_heads : query_heads;
-  own_count = MODE == KEYS ? key_count : query_count;
+  own_count = token_count;
   own_head = GROUP % own_heads;
   own_start = GROUP / own_heads * OWN_TOKENS;
   const uint own_last = min(own_start + OWN_TOKENS, own_count) - 1;
@@ -177,9 +176,8 @@ void main() {
     }
   } else {
     load_queries(own_start, own_head);
-    const uint cached = key_count - query_count;
-    const uint first_key = own_start + cached - load_positions(own_start);
-    const uint end_key = own_last + cached + 1;
+    const uint first_key = own_start - load_positions(own_start);
+    const uint end_key = own_last + 1;
     if (MODE == FORWARD) find_log_sums(first_key, end_key, own_head / group_size);
     for (uint start = first_key; start < end_key; start += OTHER_TOKENS) visit(start, own_head / group_size);
   }

@@ -54,6 +54,10 @@ Phrase phrase_for(UnitPurpose purpose) {
   switch (purpose) {
     case UnitPurpose::scoring:
       return translate("work", "Scoring a candidate in round {} of {}.");
+    case UnitPurpose::generating:
+      return translate("work", "Writing answers in round {} of {}.");
+    case UnitPurpose::verifying:
+      return translate("work", "Checking answers in round {} of {}.");
     case UnitPurpose::training:
       break;
   }
@@ -128,7 +132,10 @@ StoredOutput UnitRunner::compute(LeasedUnit& leased, const Permit& permit, Heart
                         session_.project->cache().results(), session_.stop, on_progress);
   leased.record_training(1, meter.record(1, device.current_pace()));
   device.trainer.mark_used();
-  if (from_the_start && !shared && !unit.other_precision) speed_.add_sample(tokens / meter.full_pace_seconds());
+  // A project that generates sizes all its units by that speed, and its other units are far faster.
+  const bool is_typical = !session_.manifest.generates || profile_of(unit.job).purpose == UnitPurpose::generating;
+  if (is_typical && from_the_start && !shared && !unit.other_precision)
+    speed_.add_sample(tokens / meter.full_pace_seconds());
   return output;
 }
 

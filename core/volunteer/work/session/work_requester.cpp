@@ -56,7 +56,9 @@ void WorkRequester::measure(const Permit& permit) {
   status_.show(Activity::measuring,
                translate("work", "Testing the {}, and measuring its speed.").with(device.info.name));
   Trainer& trainer = device.trainer.get(permit.decision.pace, permit.decision.memory_budget, permit.training);
-  const MeasureJob job{.shape = session_.manifest.model, .partition = session_.manifest.partition};
+  const MeasureJob job{.shape = session_.manifest.model,
+                       .partition = session_.manifest.partition,
+                       .generates = session_.manifest.generates};
   speed_.set_measurement(trainer.run({job}, session_.stop).scores.at("tokens_per_second") / permit.decision.pace);
 }
 

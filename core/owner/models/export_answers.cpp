@@ -1,0 +1,121 @@
+#include "core/owner/models/export_answers.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/error.h"
+#include "core/models/export/staged_file.h"
+#include "core/rewards/rollout_grader.h"
+
+namespace lullwork {
+namespace {
+
+class AnswerWriter {
+ public:
+  AnswerWriter(const ProjectFolder& project, const Path& target, const AnswerFilter& filter)
+      : project_(project),
+        filter_(filter),
+        tokenizer_(Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path()))),
+        file_(target) {}
+
+  // Groups are stored in the order in which they were verified, so each waits here for those before it.
+  void add(RolloutGroup group) {
+    waiting_[group.number] = std::move(group);
+    while (waiting_.contains(next_number_)) write(waiting_.extract(next_number_++).mapped());
+  }
+
+  ExportedAnswers finish() {
+    for (const auto& [number, group] : waiting_) write(group);
+    if (counts_.written > 0) file_.commit();
+    return counts_;
+  }
+
+ private:
+  // The numbers must not fall from one call to the next.
+  const PromptRecord& record_of(int64_t number) {
+    const PreparedData& data = project_.data();
+    while (number >= first_record_ + std::ssize(records_)) {
+      first_record_ += std::ssize(records_);
+      records_ = decode_prompt_records(
+          read_file(project_.verified_blob(data.prompt_records.at(data.training.at(next_shard_++).shard))));
+    }
+    return records_.at(number - first_record_);
+  }
+
+  void write(const RolloutGroup& group) {
+    const ProjectSettings& settings = project_.settings();
+    std::set<std::string> seen;
+    for (const Rollout& rollout : group.rollouts) {
+      const Answer answer = answer_of(rollout, tokenizer_, settings.method->preparation().answer_tokens);
+      const std::string text(trimmed(answer.text));
+      if (answer.is_cut_off) {
+        ++counts_.cut_off;
+      } else if (text.empty()) {
+        ++counts_.empty;
+      } else if (filter_.min_reward && rollout.reward < static_cast<float>(*filter_.min_reward)) {
+        ++counts_.below_min_reward;
+      } else if (!seen.insert(text).second && !filter_.keeps_duplicates) {
+        ++counts_.duplicates;
+      } else {
+        Conversation messages = record_of(group.number).messages;
+        messages.push_back({"assistant", text});
+        Json line = {{"messages", messages_to_json(messages)}};
+        // A reward is stored in fp32, whose last digits would only be noise.
+        if (!settings.reward.rules.empty()) line["reward"] = std::round(rollout.reward * 1e6) / 1e6;
+        file_.write(to_text(line) + "\n");
+        ++counts_.written;
+      }
+    }
+  }
+
+  const ProjectFolder& project_;
+  AnswerFilter filter_;
+  Tokenizer tokenizer_;
+  StagedFile file_;
+  std::map<int64_t, RolloutGroup> waiting_;
+  int64_t next_number_ = 0;
+  // These are the records of one shard, whose first prompt has the number `first_record_`.
+  std::vector<PromptRecord> records_;
+  int64_t first_record_ = 0;
+  size_t next_shard_ = 0;
+  ExportedAnswers counts_;
+};
+
+}  // namespace
+
+ExportedAnswers export_answers(const ProjectFolder& project, const Path& target, const AnswerFilter& filter,
+                               const std::stop_token& stop) {
+  if (!project.stores_answers())
+    fail<UsageError>("The method {} trains a model, and stores no answers.", project.settings().method->name());
+  if (filter.min_reward && project.settings().reward.rules.empty())
+    fail<UsageError>("The project has no reward, so --min-reward cannot choose by it.");
+  if (!target.has_filename() || std::filesystem::exists(target))
+    fail("{} is taken. Name a new file, such as answers.jsonl.", target.string());
+  const auto stored = [&] {
+    return project.make_method()->stored_answers(Ledger(project.ledger_file()).project().read().method_state);
+  };
+  make_folder(std::filesystem::absolute(target).parent_path());
+  // A running server joins the newest blobs into a pack and deletes them, so those are read first.
+  const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
+  std::vector<Hash> hashes = stored();
+  std::map<Hash, std::string> newest;
+  for (int64_t bytes = 0, i = std::ssize(hashes) - 1; i >= 0 && bytes < 100'000'000; --i)
+    bytes += std::ssize(newest[hashes[i]] = blobs.read_verified(hashes[i]));
+  if (hashes.empty())
+    fail("The project has no answers yet. Let volunteers write some, with lullwork serve or lullwork rehearse.");
+
+  AnswerWriter writer(project, target, filter);
+  for (const Hash& hash : hashes) {
+    if (stop.stop_requested()) throw Stopped();
+    for (RolloutGroup& group :
+         decode_rollouts(newest.contains(hash) ? newest.at(hash) : blobs.read_verified(hash)).groups)
+      writer.add(std::move(group));
+  }
+  const ExportedAnswers counts = writer.finish();
+  if (counts.written == 0) {
+    fail("No answer is left to write: {} were cut off at the limit, {} are empty, and {} lie below the least reward.",
+         with_commas(counts.cut_off), with_commas(counts.empty), with_commas(counts.below_min_reward));
+  }
+  return counts;
+}
+
+}  // namespace lullwork
