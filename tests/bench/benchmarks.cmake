@@ -23,9 +23,11 @@ lullwork_benchmark(bench_desktop FOLDER desktop LINKS bench_targets test_desktop
 lullwork_benchmark(bench_trust FOLDER trust LINKS bench_targets strangers RUNS lullwork lullwork-trainer)
 lullwork_benchmark(pc_with_gpus FOLDER methods LINKS test_support RUNS lullwork-trainer)
 
-# The clients of these two share the cores with the server that they measure.
+# The clients of these three share the cores with the server that they measure.
 lullwork_benchmark(bench_load OPTIMISED FOLDER load LINKS bench_targets RUNS lullwork lullwork-trainer)
 lullwork_benchmark(bench_link OPTIMISED FOLDER link LINKS bench_targets Qt6::Network RUNS lullwork-trainer timer_trainer)
+lullwork_benchmark(bench_rollouts OPTIMISED FOLDER rollouts/native LINKS bench_targets strangers RUNS lullwork lullwork-trainer)
+target_sources(bench_rollouts PRIVATE bench/link/shaped_network.cpp)
 lullwork_benchmark(timer_trainer OPTIMISED FOLDER link/timer_trainer LINKS lullwork_jobs)
 target_precompile_headers(timer_trainer REUSE_FROM core_headers)
 

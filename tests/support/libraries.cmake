@@ -6,6 +6,7 @@ lullwork_test_library(test_support
 lullwork_unity_build(test_support)
 lullwork_test_library(small_proxy SOURCES support/network/small_proxy.cpp LINKS Qt6::Network)
 lullwork_test_library(front_proxy SOURCES support/network/front_proxy.cpp LINKS lullwork_http lullwork_net small_proxy)
-lullwork_test_library(strangers SOURCES support/volunteers/cheats.cpp support/volunteers/scripted_volunteer.cpp
+lullwork_test_library(strangers SOURCES support/volunteers/cheats.cpp support/volunteers/rollout_cheats.cpp
+                      support/volunteers/scripted_volunteer.cpp
                       LINKS test_support)
 lullwork_unity_build(strangers)

@@ -48,7 +48,7 @@ def serving(project: Path) -> Iterator[str]:
 @contextmanager
 def trainer(*options: str) -> Iterator[Callable[[dict, dict[str, Path], Path], dict]]:
     """A trainer on the CPU, as a function that runs a job and gives its last event."""
-    arguments = [BIN / "lullwork-trainer", "--threads", "1", *options]
+    arguments = [BIN / "lullwork-trainer", *(() if "--threads" in options else ("--threads", "1")), *options]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
 
         def run(job: dict, files: dict[str, Path], output: Path) -> dict:

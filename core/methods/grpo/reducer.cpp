@@ -76,7 +76,8 @@ GrpoReducer::Pace GrpoReducer::size_round(const WorkWanted& wanted) {
     summed_speed += static_cast<double>(assignment.speed);
   const Crowd crowd{.devices = std::ssize(wanted.other_devices) + 1,
                     .speed = summed_speed / static_cast<double>(work_.rollouts.generating.size() + 1),
-                    .rollout_tokens = tracker_.group_tokens() / static_cast<double>(options_.rollouts.samples)};
+                    .rollout_tokens = tracker_.group_tokens() / static_cast<double>(options_.rollouts.samples),
+                    .unit_rollouts = tracker_.min_prompts() * options_.rollouts.samples};
   const int64_t rollouts = rollouts_in_round(config_.recipe, config_.model, config_.prompts.uplink_mbit, crowd);
   // A round that has begun to train may shrink with the crowd, but does not grow.
   work_.round_rollouts = work_.learners.empty() ? rollouts : std::min(rollouts, work_.round_rollouts);

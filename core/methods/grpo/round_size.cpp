@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/methods/rollouts/rollout_tracker.h"
 #include "core/tensors/codecs/delta_codec.h"
 
 namespace lullwork {
@@ -13,7 +12,7 @@ int64_t rollouts_in_round(const Recipe& recipe, const ModelShape& model, double 
   const double sending_seconds =
       devices * static_cast<double>(coded_size(trained_layout(model))) / (uplink_mbit * 1e6 / 8);
   const double for_the_link = 2 * sending_seconds * devices * crowd.speed / crowd.rollout_tokens;
-  return std::max<int64_t>({recipe.steps * recipe.rows_per_step, 2 * min_unit_rollouts * crowd.devices,
+  return std::max<int64_t>({recipe.steps * recipe.rows_per_step, crowd.unit_rollouts * crowd.devices,
                             std::llround(std::min(for_the_link, 1e12))});
 }
 

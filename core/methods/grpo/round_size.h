@@ -10,6 +10,8 @@ struct Crowd {
   // A device generates this many tokens a second on average, and one rollout takes this many.
   double speed = 1;
   double rollout_tokens = 1;
+  // The smallest unit has this many rollouts.
+  int64_t unit_rollouts = 32;
 };
 
 // A round has the recipe's rollouts, unless the crowd needs more to stay busy: each device must get a unit, and the

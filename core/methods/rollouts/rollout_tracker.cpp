@@ -33,8 +33,15 @@ double RolloutTracker::group_tokens(bool held_out) const {
   return transition_.config.prompts.mean_tokens + (static_cast<double>(samples(held_out)) * answer_tokens());
 }
 
+double RolloutTracker::verified_per_prompt(bool held_out) const {
+  const PromptConfig& prompts = transition_.config.prompts;
+  return prompts.verified_share * group_tokens(held_out) / (prompts.mean_tokens + answer_tokens());
+}
+
 int64_t RolloutTracker::min_prompts(bool held_out) const {
-  return (min_unit_rollouts + samples(held_out) - 1) / samples(held_out);
+  const double verified = verified_per_prompt(held_out);
+  return std::max((min_unit_rollouts + samples(held_out) - 1) / samples(held_out),
+                  verified > 0 ? static_cast<int64_t>(std::ceil(1 / verified)) : 1);
 }
 
 int64_t RolloutTracker::prompts_for(const WorkWanted& wanted, double seconds, bool held_out) const {
@@ -109,9 +116,9 @@ void RolloutTracker::queue_grading(int64_t unit, const RolloutAssignment& assign
                 .keeps = assignment.held_out ? KeptRollouts::none : rules_.keeps};
   for (const RowRange& range : job.prompts) job.records.push_back(prompts.records.at(range.shard));
   if (prompts.verified_share > 0) {
-    const double wanted =
-        prompts.verified_share * static_cast<double>(assignment.span.count * samples(assignment.held_out));
-    job.sample_size = std::max<int64_t>(1, std::llround(wanted)) * (assignment.newcomer ? 2 : 1);
+    const auto affordable =
+        static_cast<int64_t>(verified_per_prompt(assignment.held_out) * static_cast<double>(assignment.span.count));
+    job.sample_size = std::max<int64_t>(affordable, 1);
   }
   state_.grading[unit] = assignment;
   transition_.queue({reward_tag, {unit}}, std::move(job));

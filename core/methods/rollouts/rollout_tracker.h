@@ -8,7 +8,7 @@
 
 namespace lullwork {
 
-// A unit has at least this many rollouts, so that a sample of one is a small share of it.
+// A unit has at least this many rollouts, which keeps a device's batch from being tiny.
 constexpr int64_t min_unit_rollouts = 16;
 
 // The method that owns a tracker implements this.
@@ -43,6 +43,7 @@ class RolloutTracker {
   double group_tokens(bool held_out = false) const;
   // Returns how many prompts the device answers in this time, within the limits of a unit.
   int64_t prompts_for(const WorkWanted& wanted, double seconds, bool held_out = false) const;
+  // A unit has enough prompts that verifying one rollout, with its prompt, costs no more than the verified share.
   int64_t min_prompts(bool held_out = false) const;
   // Counts the rollouts of training prompts that have been handed out and not yet delivered.
   int64_t undelivered_rollouts() const;
@@ -72,6 +73,8 @@ class RolloutTracker {
 
  private:
   int64_t samples(bool held_out) const { return held_out ? 1 : rules_.options.samples; }
+  // Returns how many rollouts may be verified for each prompt.
+  double verified_per_prompt(bool held_out) const;
   Rows prompts_of(const RolloutAssignment& assignment) const;
   void queue_grading(int64_t unit, const RolloutAssignment& assignment, const Hash& rollouts);
   std::optional<VerifyJob> verification_of(const std::vector<int64_t>& units) const;

@@ -13,7 +13,7 @@ struct PromptFacts {
   int64_t held_out = 0;
   double mean_tokens = 0;
   // Nearly every prompt fits into this many tokens, and nearly every reference answer into this many.
-  int64_t long_tokens = 0;
+  int64_t long_tokens = 1;
   int64_t reference_tokens = 0;
   // These rules suit the reference answers.
   std::string reward_rules = "none";

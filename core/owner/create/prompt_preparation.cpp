@@ -101,8 +101,8 @@ PromptSet store_prompts(Draft& draft, const BlobFolder& blobs, const CreationMon
     Random(0).shuffle(set.held_out);
   }
   const auto store = [&](const std::vector<Prompt>& prompts, int64_t origin, Rows& rows) {
-    for (const PromptShard& shard :
-         write_prompts(prompts, origin, blobs, monitor.observer_for("Storing the prompts"))) {
+    for (const PromptShard& shard : write_prompts(
+             prompts, origin, blobs, origin == 0 ? monitor.observer_for("Storing the prompts") : ProgressObserver())) {
       rows.push_back(shard.prompts);
       data.prompt_records[shard.prompts.shard] = shard.records;
     }

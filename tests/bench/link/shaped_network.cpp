@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <QByteArray>
 #include <QtGlobal>
 #include <cstring>
 #include <fstream>

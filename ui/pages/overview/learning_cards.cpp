@@ -61,6 +61,9 @@ void LearningCards::show_view(const VolunteerView& view) {
   const ProjectView& project = choose_project(view);
   name_->set(Wording::name_of(project));
   show_project(project);
+  const bool shows_accuracy = project.status && project.status->rollouts;
+  legend_->set(shows_accuracy ? tr("Right answers in per cent, by round: higher is better. Dots mark your rounds.")
+                              : tr("Loss by round: lower is better. Dots mark your rounds."));
   legend_->setHidden(plot_->isHidden());
 }
 

@@ -31,8 +31,7 @@ class LearningCards : public QWidget {
   QComboBox* choice_ = make_choice("learning_project", tr("Project to show"));
   Label* facts_ = named(new Label({}, TextStyle::body, Tone::muted), "learning_facts");
   LossPlot* plot_;
-  Label* legend_ =
-      new Label(tr("Loss by round: lower is better. Dots mark your rounds."), TextStyle::caption, Tone::muted);
+  Label* legend_ = new Label({}, TextStyle::caption, Tone::muted);
   EmptyState* no_curve_ = new EmptyState("no_curve", "statistics");
   QPlainTextEdit* sample_;
   SubmodelsCard* submodels_;
