@@ -23,6 +23,7 @@ struct Target {
 
 Target delta_target();
 Target packed_target();
+Target rollouts_target();
 Target safetensors_target();
 Target shard_target();
 Target protocol_target();

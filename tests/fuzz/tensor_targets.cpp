@@ -1,4 +1,4 @@
-// These targets fuzz deltas and updates, packed tensors, safetensors and shards. Each input is one file.
+// These targets fuzz deltas and updates, packed tensors, safetensors, shards and rollouts. Each input is one file.
 #include <algorithm>
 #include <cmath>
 
@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/tensors/codecs/delta_codec.h"
 #include "core/tensors/codecs/packed.h"
+#include "core/tensors/files/rollouts.h"
 #include "core/tensors/files/safetensors.h"
 #include "core/tensors/files/shard.h"
 #include "core/tensors/updates/evolution_strategies.h"
@@ -194,10 +195,40 @@ Inputs shard_seeds() {
   return seeds;
 }
 
+void check_rollouts(std::string_view bytes) {
+  const Rollouts rollouts = decode_rollouts(bytes);
+  int64_t answers = 0;
+  int64_t tokens = 0;
+  for (const RolloutGroup& group : rollouts.groups) {
+    answers += std::ssize(group.rollouts);
+    tokens += std::ssize(group.prompt);
+    for (const Rollout& rollout : group.rollouts) {
+      require(!rollout.ids.empty() && rollout.log_probs.size() == rollout.ids.size(),
+              "A rollout has tokens, each with a log-probability.");
+      tokens += std::ssize(rollout.ids);
+    }
+  }
+  require(std::ssize(bytes) <= max_rollouts_bytes(std::ssize(rollouts.groups), answers, tokens),
+          "Rollouts are no larger than their bound.");
+  require_success("Accepted rollouts can be written and read again.", [&] {
+    require(decode_rollouts(encode_rollouts(rollouts)) == rollouts, "Rollouts come back as they were written.");
+  });
+}
+
+Inputs rollouts_seeds() {
+  Inputs seeds = {encode_rollouts({})};
+  for (const uint32_t id : {255U, 151'935U}) {
+    seeds.push_back(encode_rollouts({1, {{0, {1, id}}}}));
+    seeds.push_back(encode_rollouts({2, {{7, {3}, {{0, {id, 2}, {-0.5, -3}, 1}, {1, {2}, {0}}}}, {8, {4, 5}}}}));
+  }
+  return seeds;
+}
+
 }  // namespace
 
 Target delta_target() { return {"delta", check_delta, delta_seeds}; }
 Target packed_target() { return {"packed", check_packed, packed_seeds}; }
+Target rollouts_target() { return {"rollouts", check_rollouts, rollouts_seeds}; }
 Target safetensors_target() { return {"safetensors", check_safetensors, safetensors_seeds}; }
 Target shard_target() { return {"shard", check_shard, shard_seeds}; }
 

@@ -16,6 +16,7 @@ namespace {
 struct Claim {
   size_t blob = 0;
   float log_prob = 0;
+  uint64_t noise_key = 0;
 };
 
 class DeviationMeter {
@@ -31,7 +32,8 @@ class DeviationMeter {
     deviation.worst_gap = std::max<double>(deviation.worst_gap, draw.gap);
     deviation.summed_gap += draw.gap;
     deviation.log_prob_error += std::pow((claim.log_prob * logit_scale_) - log_prob, 2);
-    const uint64_t signs = Random(tokens_++).next();
+    ++tokens_;
+    const uint64_t signs = Random(claim.noise_key).next();
     for (size_t i = 0; i < PassSketches::size; ++i) {
       const double sign = ((signs >> i) & 1) != 0 ? 1 : -1;
       sketches_.log_probs.at(i) += sign * log_prob;
@@ -71,8 +73,8 @@ JobOutput run(const VerifyJob& job, const JobContext& context) {
   std::vector<uint64_t> keys;
   for (const auto& [group, rollout, blob] : packed.order) {
     for (int64_t i = 0; i < std::ssize(rollout->ids); ++i) {
-      claims.push_back({blob, rollout->log_probs[i]});
       keys.push_back(noise_key(job.seed, group->number, rollout->index, i));
+      claims.push_back({blob, rollout->log_probs[i], keys.back()});
     }
   }
 

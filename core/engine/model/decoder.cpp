@@ -148,8 +148,8 @@ Variable Decoder::self_attention(int64_t layer, std::vector<Variable> qkv, const
   if (access.cache == nullptr) return attend(pass.tape, qkv[0], qkv[1], qkv[2], pass.documents);
   Backend& backend = pass.tape.backend();
   const KvCache::Layer& cached = access.cache->layers.at(layer);
-  backend.scatter_rows(cached.keys, qkv[1].value, access.slots);
-  backend.scatter_rows(cached.values, qkv[2].value, access.slots);
+  backend.scatter_rows(cached.keys, qkv[1].value, access.written_slots);
+  backend.scatter_rows(cached.values, qkv[2].value, access.written_slots);
   if (!access.spans.defined()) return attend(pass.tape, qkv[0], qkv[1], qkv[2], pass.documents);
   const DeviceTensor output = backend.allocate(qkv[0].value.shape(), type_);
   backend.attend_to_cache({output, qkv[0].value, cached.keys, cached.values, access.spans, access.longest});

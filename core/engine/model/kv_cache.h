@@ -13,8 +13,8 @@ struct KvCache {
     DeviceTensor values;
   };
 
-  KvCache(Backend& backend, const ModelShape& shape, int64_t slots, ElementType type) {
-    const Shape sizes = {slots, shape.key_value_heads(), shape.head_width()};
+  KvCache(Backend& backend, const ModelShape& shape, int64_t slot_count, ElementType type) {
+    const Shape sizes = {slot_count, shape.key_value_heads(), shape.head_width()};
     for (int64_t i = 0; i < shape.layers; ++i)
       layers.push_back({backend.allocate(sizes, type), backend.allocate(sizes, type)});
   }
@@ -26,7 +26,7 @@ struct KvCache {
 struct CacheAccess {
   const KvCache* cache = nullptr;
   // This (N) i32 names the slot to which each token's keys and values are written.
-  DeviceTensor slots;
+  DeviceTensor written_slots;
   // CachedAttention explains these two. Without spans the tokens are whole prompts, which attend only to themselves.
   DeviceTensor spans;
   int64_t longest = 0;

@@ -62,9 +62,9 @@ MicroBatch upload_rows(Backend& backend, Batch batch, const ModelShape& shape) {
 }
 
 DecoderInput upload_for_cache(Backend& backend, const KvCache& cache, const std::vector<int32_t>& ids,
-                              const std::vector<int32_t>& positions, const std::vector<int32_t>& slots,
+                              const std::vector<int32_t>& positions, const std::vector<int32_t>& written_slots,
                               const std::vector<int32_t>& spans) {
-  DecoderInput input{.ids = {upload_indices(backend, ids)}, .cache = {&cache, upload_indices(backend, slots)}};
+  DecoderInput input{.ids = {upload_indices(backend, ids)}, .cache = {&cache, upload_indices(backend, written_slots)}};
   if (spans.empty()) {
     input.documents = upload_documents(backend, positions, 1);
   } else {

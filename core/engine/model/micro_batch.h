@@ -26,7 +26,7 @@ MicroBatch upload_rows(Backend& backend, Batch batch, const ModelShape& shape);
 // Uploads tokens whose keys and values go into these slots of the cache. Without `spans` they are whole prompts. With
 // them, each token is the next of another text, as CachedAttention describes.
 DecoderInput upload_for_cache(Backend& backend, const KvCache& cache, const std::vector<int32_t>& ids,
-                              const std::vector<int32_t>& positions, const std::vector<int32_t>& slots,
+                              const std::vector<int32_t>& positions, const std::vector<int32_t>& written_slots,
                               const std::vector<int32_t>& spans);
 
 // `positions` holds each token's position in its document. A document begins wherever the position does not grow.

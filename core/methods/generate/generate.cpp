@@ -82,12 +82,12 @@ class GenerateSpec : public MethodSpec {
   }
   SizingSteps sizing_steps(TrainingSettings& settings, const StartingPoint& start) override {
     return {[&] {
-      settings.recipe = {.steps = 1, .rows_per_step = 1, .min_rows = 1};
       settings.tokens = std::max<int64_t>(1, start.facts.prompts.count) * options_.samples * options_.max_tokens;
     }};
   }
 
   Preparation preparation() const override { return {.answer_tokens = options_.max_tokens}; }
+  Recipe round_recipe(const Recipe& /*recipe*/) const override { return generation_recipe; }
   int64_t expected_rounds(const TrainingSettings& /*settings*/) const override { return generation_rounds; }
   Workload workload(const TrainingSettings& settings, int64_t model_bytes) const override {
     Workload workload = MethodSpec::workload(settings, model_bytes);

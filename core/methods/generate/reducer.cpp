@@ -40,7 +40,7 @@ Decision GenerationReducer::reduce(const Event& event) {
 }
 
 void GenerationReducer::on(const Started& /*started*/) {
-  state_.token_budget = Schedule({.steps = 1, .rows_per_step = 1}, config_.model.context, config_.tokens).tokens();
+  state_.token_budget = Schedule(generation_recipe, config_.model.context, config_.tokens).tokens();
   transition_.decision.heads.push_back({.line = main_line, .weights = config_.first_weights, .base = config_.base});
   report_progress();
 }
@@ -96,8 +96,13 @@ void GenerationReducer::on_rollouts(int64_t /*unit*/, const GradedUnit& graded) 
   report_progress();
 }
 
+// The answers that are still being written or verified count against the budget too.
 int64_t GenerationReducer::prompts_left() const {
-  return state_.accepted.answer_tokens < state_.token_budget ? state_.queue.remaining(all_prompts_) : 0;
+  const double answers =
+      (static_cast<double>(state_.token_budget - state_.accepted.answer_tokens) / tracker_.answer_tokens()) -
+      static_cast<double>(tracker_.undelivered_rollouts());
+  const auto affordable = static_cast<int64_t>(std::ceil(answers / static_cast<double>(options_.samples)));
+  return std::clamp<int64_t>(affordable, 0, state_.queue.remaining(all_prompts_));
 }
 
 double GenerationReducer::share_done() const {

@@ -7,11 +7,13 @@ namespace lullwork {
 
 // A round of this method is one per cent of the work.
 constexpr int64_t generation_rounds = 100;
+// Nothing is trained, so this only says that the budget is rounded up to a whole row.
+constexpr Recipe generation_recipe{.steps = 1, .rows_per_step = 1, .min_rows = 1};
 
 struct GenerationState {
   RolloutState rollouts;
   PromptQueue queue;
-  // No new prompt is handed out once the accepted answers have this many tokens.
+  // No new prompt is handed out once the answers are expected to have this many tokens.
   int64_t token_budget = 0;
   RolloutTally accepted;
   // The accepted rollouts are in these blobs: a part for each unit, until enough parts are joined into a pack.

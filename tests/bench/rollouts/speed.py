@@ -48,7 +48,7 @@ def transformers_seconds(model: Path, prompts: torch.Tensor) -> float:
 
 def llama_cpp_seconds(gguf: Path) -> float:
     """Its benchmark does not sample. The faster of its two kinds of attention counts, with its usual 16-bit cache."""
-    program = Path(os.environ["LULLWORK_LLAMA_CPP"]) / "llama-batched-bench"
+    program = os.environ["LULLWORK_LLAMA_BENCHMARK"]
     sizes = f"-npp {PROMPT_TOKENS} -ntg {ANSWER_TOKENS} -npl {SEQUENCES} -c 4096 -t {THREADS} --output-format jsonl"
     times = []
     for attention in ("on", "off"):

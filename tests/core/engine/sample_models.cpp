@@ -74,6 +74,49 @@ JobOutput SampleModel::run(const Device& device, const Job& job) const {
   return output;
 }
 
+RolloutJob SampleModel::rollout_job(int64_t prompts, int64_t samples) {
+  Random random(2);
+  Rollouts shard;
+  for (int64_t number = 0; number < prompts; ++number) {
+    std::vector<uint32_t> ids(number == 1 ? 1 : 1 + random.below(20));
+    for (uint32_t& id : ids) id = static_cast<uint32_t>(random.below(model.shape.vocabulary));
+    shard.groups.push_back({number, ids});
+  }
+  blobs["prompts"] = encode_rollouts(shard);
+  RolloutJob job{model, {{Hash("prompts"), 0, prompts}}, 0, samples, 16, 1, 3};
+  for (uint32_t id = 0; id < model.shape.vocabulary; id += 10) job.stop.push_back(id);
+  return job;
+}
+
+std::vector<RolloutGroup> SampleModel::generate(const Device& device, const RolloutJob& job) const {
+  const JobOutput output = run(device, job);
+  check_output(job, output);
+  std::vector<RolloutGroup> groups = decode_rollouts(output.blobs.at("rollouts")).groups;
+  const Rollouts shard = decode_rollouts(blobs.at("prompts"));
+  for (size_t i = 0; i < groups.size(); ++i) groups[i].prompt = shard.groups.at(job.prompts[0].first + i).prompt;
+  return groups;
+}
+
+RolloutSet SampleModel::store(const std::vector<RolloutGroup>& groups) {
+  blobs["rollouts"] = encode_rollouts({.groups = groups});
+  RolloutSet set{{Hash("rollouts")}};
+  for (const RolloutGroup& group : groups) set.tokens += group.tokens();
+  return set;
+}
+
+RolloutDeviation SampleModel::deviation(const Device& device, const RolloutJob& job,
+                                        const std::vector<RolloutGroup>& groups) {
+  return VerifyJob::deviation_in(run(device, VerifyJob{model, store(groups), job.temperature, job.seed}).scores, 0);
+}
+
+std::vector<std::vector<uint32_t>> ids_in(const std::vector<RolloutGroup>& groups) {
+  std::vector<std::vector<uint32_t>> all;
+  for (const RolloutGroup& group : groups) {
+    for (const Rollout& rollout : group.rollouts) all.push_back(rollout.ids);
+  }
+  return all;
+}
+
 double difference_in(const std::string& blob, const JobOutput& found, const JobOutput& expected) {
   const auto tensors_of = [&](const JobOutput& output) {
     std::vector<Tensor> tensors;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/engine/engine.h"
+#include "core/tensors/files/rollouts.h"
 
 namespace lullwork {
 
@@ -27,11 +28,21 @@ class SampleModel {
   JobOutput run(const Device& device, const Job& job) const;
   JobOutput inspect(const Device& device) const { return run(device, InspectJob{model, rows}); }
 
+  // Adds random prompts of 1 to 20 tokens, and returns a job that answers them. A tenth of all ids end an answer.
+  RolloutJob rollout_job(int64_t prompts, int64_t samples);
+  // Returns the job's groups together with their prompts.
+  std::vector<RolloutGroup> generate(const Device& device, const RolloutJob& job) const;
+  // Replaces the rollouts that were stored before.
+  RolloutSet store(const std::vector<RolloutGroup>& groups);
+  RolloutDeviation deviation(const Device& device, const RolloutJob& job, const std::vector<RolloutGroup>& groups);
+
   ModelRef model;
   Rows rows;
   // The blobs have plain names in place of real hashes.
   std::map<std::string, std::string> blobs;
 };
+
+std::vector<std::vector<uint32_t>> ids_in(const std::vector<RolloutGroup>& groups);
 
 // Returns the largest error of any one tensor of a safetensors blob, relative to that tensor's norm.
 double difference_in(const std::string& blob, const JobOutput& found, const JobOutput& expected);

@@ -165,6 +165,24 @@ class TestVulkan : public QObject {
     }
   }
 
+  void rollouts_and_their_verification_and_training_agree_with_libtorch() {
+    for (const char* const name : {"mixtral", "gpt2", "qwen2 with QLoRA"}) {
+      SampleModel sample(awkward_shapes().at(name));
+      const RolloutJob job = sample.rollout_job(5, 3);
+      std::vector<RolloutGroup> groups = sample.generate(vulkan_, job);
+      QVERIFY(ids_in(groups) == ids_in(sample.generate(cpu_, job)));
+      QCOMPARE_LT(sample.deviation(cpu_, job, groups).log_prob_error, 1e-3);
+      QCOMPARE_LT(sample.deviation(vulkan_, job, groups).worst_gap, 1e-3);
+      for (RolloutGroup& group : groups) group.rollouts[0].reward = 1;
+      const PolicyGradientJob step{.model = sample.model, .rollouts = sample.store(groups), .rate_scales = {0.1, 0.1}};
+      const auto delta_on = [&](const Device& device) {
+        const JobOutput output = sample.run(device, step);
+        return CodedDelta(output.blobs.at("delta")).decoded();
+      };
+      QCOMPARE_GT(cosine(delta_on(vulkan_), delta_on(cpu_)), 0.99);
+    }
+  }
+
   void a_pass_and_the_owners_step_agree_with_libtorch() {
     SampleModel sample(awkward_llama);
     const PassJob pass{.model = sample.model, .rows = sample.rows};

@@ -11,6 +11,7 @@ lullwork_integration_test(core/engine/test_engine_devices.cpp second_device)
 lullwork_test_library(sample_models SOURCES core/engine/sample_models.cpp LINKS lullwork_engine)
 lullwork_unit_test(core/engine/test_decoder_features.cpp sample_models)
 lullwork_integration_test(core/engine/test_device_model.cpp sample_models lullwork_engine_vulkan)
+lullwork_integration_test(core/engine/test_sampling.cpp sample_models lullwork_engine_torch)
 lullwork_integration_test(core/engine/test_vulkan.cpp sample_models lullwork_engine_torch lullwork_engine_vulkan)
 set_tests_properties(test_vulkan PROPERTIES TIMEOUT 600)
 

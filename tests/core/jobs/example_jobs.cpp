@@ -45,6 +45,29 @@ std::vector<ExampleJob> volunteer_examples() {
        "abc", true}};
 }
 
+std::vector<ExampleJob> rollout_examples() {
+  const ModelRef model = example_model();
+  const RolloutSet set{{example_hash('d'), example_hash('e')}, 40};
+  return {
+      {RolloutJob{model, example_rows(), 30, 2, 5, 0.7, 7, {10}},
+       R"({"kind": "rollout", "model": "MODEL", "prompts": "ROWS", "first_number": 30, "samples": 2, "max_tokens": 5,
+           "temperature": 0.7, "seed": 7, "stop": [10]})",
+       "abc", true},
+      {VerifyJob{model, set, 0.7, 7},
+       R"({"kind": "verify", "model": "MODEL", "rollouts": {"blobs": ["#d", "#e"], "tokens": 40}, "temperature": 0.7,
+           "seed": 7})",
+       "abde", true},
+      {PolicyGradientJob{model, set, 7, {0.5, 1}, example_optimiser, 0.7, 0.25},
+       R"({"kind": "policy_gradient", "model": "MODEL", "rollouts": {"blobs": ["#d", "#e"], "tokens": 40}, "seed": 7,
+           "rate_scales": [0.5, 1], "optimiser": "OPTIMISER", "temperature": 0.7, "clip": 0.25})",
+       "abde", true},
+      {RewardJob{3, example_hash('d'), example_rows(), 30, {example_hash('e')}, KeptRollouts::informative, 2},
+       R"({"kind": "reward", "unit": 3, "rollouts": "#d", "prompts": "ROWS", "first_number": 30, "records": ["#e"],
+           "keeps": "informative", "sample_size": 2})",
+       "cde"},
+      {PackJob{set.blobs}, R"({"kind": "pack", "parts": ["#d", "#e"]})", "de"}};
+}
+
 std::vector<ExampleJob> updating_examples() {
   return {
       {AggregateJob{
@@ -122,7 +145,8 @@ Rows example_rows() { return {{example_hash('c'), 4, 6}}; }
 
 std::vector<ExampleJob> example_jobs() {
   std::vector<ExampleJob> all;
-  for (const std::vector<ExampleJob>& group : {volunteer_examples(), updating_examples(), owner_tool_examples()})
+  for (const std::vector<ExampleJob>& group :
+       {volunteer_examples(), rollout_examples(), updating_examples(), owner_tool_examples()})
     all.insert(all.end(), group.begin(), group.end());
   return all;
 }

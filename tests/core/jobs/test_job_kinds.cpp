@@ -3,6 +3,7 @@
 
 #include "core/base/random.h"
 #include "core/jobs/comparison.h"
+#include "core/tensors/files/rollouts.h"
 #include "tests/core/jobs/example_jobs.h"
 #include "tests/support/checks.h"
 
@@ -45,11 +46,13 @@ JobOutput random_output(const Job& job, uint64_t seed) {
   JobOutput output;
   for (const std::string& name : expected_output(job).scores)
     output.scores[name] = (10 * static_cast<double>(seed)) + random.uniform();
-  if (const auto* const train = std::get_if<TrainJob>(&job)) {
+  const auto add_delta = [&](const Layout& layout) {
     TensorSet delta;
-    for (const auto& [name, shape] : train->trained_layout()) delta[name] = random_tensor(shape, random);
+    for (const auto& [name, shape] : layout) delta[name] = random_tensor(shape, random);
     output.blobs["delta"] = encode_delta(delta);
-  }
+  };
+  if (const auto* const train = std::get_if<TrainJob>(&job)) add_delta(train->trained_layout());
+  if (const auto* const policy = std::get_if<PolicyGradientJob>(&job)) add_delta(trained_layout(policy->model.shape));
   if (const auto* const pass = std::get_if<PassJob>(&job)) {
     for (const auto& blob : pass->output_layouts()) {
       const auto make = [&](const std::string& name) { return random_tensor(blob.second.at(name), random); };
@@ -64,6 +67,13 @@ std::vector<Job> volunteer_jobs() {
   for (const ExampleJob& example : example_jobs()) {
     if (example.is_for_volunteers) jobs.push_back(example.job);
   }
+  return jobs;
+}
+
+// A result of rollouts is neither screened nor replayed. test_sampling shows how it is verified.
+std::vector<Job> replayed_jobs() {
+  std::vector<Job> jobs = volunteer_jobs();
+  std::erase_if(jobs, [](const Job& job) { return !can_be_replayed(job); });
   return jobs;
 }
 
@@ -99,8 +109,8 @@ class TestJobKinds : public QObject {
     }
   }
 
-  void every_result_that_has_blobs_is_screened() {
-    for (const Job& job : volunteer_jobs())
+  void every_result_that_has_tensors_is_screened() {
+    for (const Job& job : replayed_jobs())
       QCOMPARE(screening_of(job).expected_norm > 0, !expected_output(job).blob_sizes.empty());
   }
 
@@ -116,7 +126,7 @@ class TestJobKinds : public QObject {
   }
 
   void an_output_must_be_complete() {
-    for (const Job& job : volunteer_jobs()) {
+    for (const Job& job : replayed_jobs()) {
       const JobOutput output = random_output(job, 1);
       check_output(job, output);
       for (const auto& [name, size] : expected_output(job).blob_sizes)
@@ -125,8 +135,26 @@ class TestJobKinds : public QObject {
     }
   }
 
+  void rollouts_must_be_complete_and_end_where_they_should() {
+    const RolloutJob job{
+        .model = example_model(), .prompts = {{example_hash('c'), 0, 2}}, .max_tokens = 3, .stop = {9}};
+    const auto check = [&](const std::vector<std::vector<uint32_t>>& answers) {
+      Rollouts result;
+      for (const std::vector<uint32_t>& ids : answers)
+        result.groups.push_back({.rollouts = {{.ids = ids, .log_probs = std::vector<float>(ids.size())}}});
+      check_output(job, {.blobs = {{"rollouts", encode_rollouts(result)}}});
+    };
+    check({{1, 9}, {1, 2, 3}});
+    VERIFY_FAILS(check({{1, 9}}), "answers 1 prompts");
+    VERIFY_FAILS(check({{1, 9}, {1, 2}}), "does not end");
+    VERIFY_FAILS(check({{9, 1, 9}, {9}}), "does not end");
+    VERIFY_FAILS(check({{1, 2, 3, 9}, {9}}), "does not end");
+    VERIFY_FAILS(check({{256, 9}, {9}}), "the vocabulary has 256 ids");
+    VERIFY_FAILS(check_output(job, {}), "The result lacks");
+  }
+
   void a_result_matches_itself_and_not_other_work() {
-    for (const Job& job : volunteer_jobs()) {
+    for (const Job& job : replayed_jobs()) {
       const Fingerprint honest = fingerprint_of(job, random_output(job, 1), 9);
       const Fingerprint other = fingerprint_of(job, random_output(job, 2), 9);
       QVERIFY(compare(job, honest, honest).finding == Finding::same);

@@ -21,6 +21,12 @@ class TestEveryMethod : public QObject {
  private slots:
   void initTestCase() {
     write_file(scratch_.path() / "text.txt", made_up_text(200'000));
+    std::string sums;
+    for (int i = 0; i < 200; ++i)
+      sums += formatted(R"({{"prompt": "{}+1", "completion": "{}"}})"
+                        "\n",
+                        i, i + 1);
+    write_file(scratch_.path() / "sums.jsonl", sums);
     for (const char* seed : {"1", "2"}) {
       NewProject parent = request_for(formatted("parent{}", seed));
       parent.settings.emplace_back("seed", seed);
@@ -44,6 +50,7 @@ class TestEveryMethod : public QObject {
     } else if (traits.needs_trained_model) {
       request.model = parents_.front();
     }
+    if (name == "generate" || name == "grpo") request.data = {scratch_.path() / "sums.jsonl"};
     const ProjectPlan plan = create_project(draft_project(request)).plan;
     const ProjectFolder project(request.folder);
     const Progress at_start = project.make_method()->decide("", Started{}, 0).progress.value_or(Progress());

@@ -24,7 +24,7 @@ struct HonestTally {
 
 TrainerOptions on_cpu(const char* precision) { return {.precision = precision}; }
 TrainerOptions on_vulkan(const char* precision) {
-  return {.device = {.api = TrainerDevice::Api::vulkan}, .precision = precision};
+  return {.device = {TrainerDevice::Api::vulkan, "0"}, .precision = precision};
 }
 
 class Calibration {

@@ -1,0 +1,1 @@
+lullwork_unit_test(core/rewards/test_rewards.cpp)
