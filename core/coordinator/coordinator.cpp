@@ -7,6 +7,11 @@
 #include "core/coordinator/trust/auditor.h"
 
 namespace lullwork {
+namespace {
+
+constexpr size_t large_state_bytes = 20'000;
+
+}  // namespace
 
 Coordinator::Coordinator(ProjectSetup setup, Role role) : context_(std::move(setup)) {
   if (role == Role::server) start_serving();
@@ -69,7 +74,11 @@ void Coordinator::tick(double uptime) {
   leases_.end_overdue(transaction);
   context_.seating.pass_time(context_.ledger.leases().active_devices(), uptime);
   Auditor(transaction).on_time(referee_is_expected());
-  tell_method(transaction, TimePassed{});
+  // A tick follows every change, and a large crowd's state takes milliseconds to read and write.
+  if (uptime >= next_time_event_) {
+    const size_t state_bytes = tell_method(transaction, TimePassed{}).state.size();
+    next_time_event_ = state_bytes > large_state_bytes ? uptime + 1 : 0;
+  }
   if (!context_.disk.is_full()) transaction.save_traffic();
   transaction.commit();
 }

@@ -74,6 +74,8 @@ class Coordinator {
   LeaseIssuer issuer_{context_, admission_, quota_};
   LeaseKeeper leases_{context_};
   ManifestCache manifest_{context_};
+  // The method is next told of the time at this uptime.
+  double next_time_event_ = 0;
 };
 
 }  // namespace lullwork

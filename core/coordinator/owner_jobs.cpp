@@ -67,10 +67,12 @@ void OwnerJobs::run_and_finish(const QueuedJob& queued, const std::stop_token& s
 }
 
 void OwnerJobs::run_queued(const std::stop_token& stop) {
+  const char* worker = "The server's own trainer";
   try {
     while (repair_.repair_all()) {
       const auto queued = shared_.with([](Coordinator& coordinator, double) { return coordinator.next_job(); });
       if (!queued) break;
+      worker = runner_of(queued->work.job) == RunBy::server ? "Scoring or storing answers" : "The server's own trainer";
       run_and_finish(*queued, stop);
       failures_ = 0;
       trainer_.mark_used();
@@ -87,8 +89,8 @@ void OwnerJobs::run_queued(const std::stop_token& stop) {
       return;
     }
     if (++failures_ == max_failures)
-      fail("The server's own trainer failed {} times in a row. {}", failures_, error.what());
-    log_(formatted("The server's own trainer failed, and will try again. {}", error.what()));
+      fail("{} failed {} times in a row. {}", worker, failures_, error.what());
+    log_(formatted("{} failed, and will try again. {}", worker, error.what()));
     sleep_for(failures_, stop);
   }
 }

@@ -62,6 +62,8 @@ struct ResultJudged {
   int64_t unit = 0;
   // False if the result was wrong, or was doubted and could not be confirmed.
   bool is_accepted = false;
+  // True if a referee has confirmed the result. One that nobody doubted is also accepted if no referee could check it.
+  bool is_confirmed = false;
 };
 
 struct OwnerJobDone {

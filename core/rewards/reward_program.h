@@ -12,11 +12,12 @@ class RewardProgram {
   RewardProgram(Path file, double seconds, Log log) : file_(std::move(file)), seconds_(seconds), log_(std::move(log)) {}
 
   // An answer that makes the program hang, crash or write nonsense scores 0, and the program starts anew. If that
-  // keeps happening, the program itself is at fault, and this throws an Error.
+  // keeps happening, and the prompt's own reference fares no better, this throws an Error.
   double score(const PromptRecord& prompt, std::string_view answer);
 
  private:
-  double ask(const std::string& request);
+  double ask(const PromptRecord& prompt, std::string_view answer);
+  void require_working(const PromptRecord& prompt);
 
   Path file_;
   double seconds_;

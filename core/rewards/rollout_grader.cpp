@@ -117,8 +117,9 @@ JobOutput RolloutGrader::reward(const RewardJob& job, const BlobFolder& blobs, c
   });
   tally["kept_groups"] = static_cast<double>(groups.size());
   tally["kept_tokens"] = tokens_in(groups);
-  if (!groups.empty()) output.blobs["kept"] = encode_rollouts({job.unit, std::move(groups)});
-  if (!sample.empty()) output.blobs["sample"] = encode_rollouts({job.unit, sample});
+  if (!groups.empty()) output.blobs["kept"] = encode_rollouts({2 * job.unit, std::move(groups)});
+  // A sample may hold all that is kept, and is deleted sooner, so it has an origin of its own.
+  if (!sample.empty()) output.blobs["sample"] = encode_rollouts({(2 * job.unit) + 1, sample});
   return output;
 }
 

@@ -95,7 +95,11 @@ class TestRollouts : public QObject {
   }
   void rewards_teach_the_right_answer() {
     const std::string name = QTest::currentDataTag();
-    init(name, "grpo", {"--tokens", "12000", "--set", "grpo.weights=" + name, "--set", "recipe.muon_rate=0.01"}).json();
+    Words options = {"--tokens", "12000", "--set", "grpo.weights=" + name};
+    // The default rates for all weights are too careful for so short a run.
+    if (name == "full")
+      options.insert(options.end(), {"--set", "recipe.muon_rate=0.003", "--set", "recipe.adam_rate=0.002"});
+    init(name, "grpo", options).json();
     const Json status = rehearse(name, 2);
     const Json& curve = status["rollouts"]["curve"];
     QCOMPARE(status["state"], "finished");

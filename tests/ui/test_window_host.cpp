@@ -198,6 +198,41 @@ class TestWindowHost : public QObject {
     user.wait_for_text("members_title", "The winner is");
     user.wait_for_text("member_name", "The evolved merge");
   }
+
+  void generated_answers_and_rewards_are_shown_and_the_answers_are_exported() {
+    Owner owner;
+    std::string prompts;
+    for (int i = 0; i < 100; ++i) prompts += formatted("Say <b>{}</b>\n", i);
+    write_file(owner.scratch.path() / "prompts.txt", prompts);
+    const Path model = owner.make_project();
+    const auto make = [&](const std::string& method, const std::string& tokens) {
+      const Overrides settings = {
+          {"method", method}, {method + ".max_tokens", "8"}, {"reward.pattern", "[a-m]"}, {"tokens", tokens}};
+      create_project(draft_project({.folder = owner.projects / method,
+                                    .data = {owner.scratch.path() / "prompts.txt"},
+                                    .model = model.string(),
+                                    .settings = settings}));
+      return owner.projects / method;
+    };
+    Driver user(owner.options());
+    QCOMPARE(donate(owner, host_on_a_free_port(user, make("generate", "10000"))).finish().status, 0);
+    user.wait_for_text("learning_facts", "% correct");
+    user.wait_for_text("no_curve", "100 answers");
+    user.window().grab().save("/tmp/g/w1.png");  // TMP
+    user.click("host_model");
+    export_to(user, owner.scratch.path() / "answers.jsonl");
+    user.wait_for_text("exported", "answers.jsonl");
+    user.window().grab().save("/tmp/g/w2.png");  // TMP
+    VERIFY_CONTAINS(read_file(owner.scratch.path() / "answers.jsonl"), "Say <b>99</b>");
+    user.click("close_project");
+    user.click("question/yes");
+
+    QCOMPARE(donate(owner, host_on_a_free_port(user, make("grpo", "12000"))).finish().status, 0);
+    for (const char* const fact : {"% correct", "Reward", "8 tokens an answer"})
+      user.wait_for_text("learning_facts", fact);
+    QCOMPARE(accessibility_fault(user), "");
+    user.window().grab().save("/tmp/g/w3.png");  // TMP
+  }
 };
 
 WINDOW_TEST_MAIN(TestWindowHost)

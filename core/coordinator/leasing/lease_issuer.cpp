@@ -66,9 +66,11 @@ LeaseOutcome LeaseIssuer::answer(const Request& request, double uptime) {
   const double speed = request.message.tokens_per_second;
   const std::optional<IdleDevice> was_idle = context_.devices.remove_idle(device);
   if (outcome.answer.unit) context_.devices.add_working(device, speed);
-  if (outcome.worth_waiting) {
-    context_.devices.add_idle(device, {speed, uptime + request.message.wait_seconds, outcome.answer.paused,
-                                       context_.is_trusted(request.volunteer)});
+  // A device that its method has told to come back still belongs to the crowd.
+  const double away_seconds = turned_away ? 0 : outcome.answer.ask_again_seconds;
+  if (outcome.worth_waiting || away_seconds > 0) {
+    context_.devices.add_idle(device, {speed, uptime + std::max(request.message.wait_seconds, away_seconds),
+                                       outcome.answer.paused, context_.is_trusted(request.volunteer)});
   }
   // A device hears of a pause at once, and waits only after that.
   if (outcome.answer.paused && !(was_idle && was_idle->told_of_pause)) outcome.worth_waiting = false;
@@ -119,8 +121,11 @@ std::string LeaseIssuer::why_paused(const OwnerRules& rules, const DeviceKey& as
   // Only the devices that have failed wait. Any other may try, so that no liar and no faulty card can stall a project.
   const bool cannot_train =
       ledger_.failures().has_failed_not_finite(asker) && ledger_.failures().units_are_not_finite();
-  if (cannot_train || (rules.paused && ledger_.divergence().read().paused_itself))
-    return "The project's training has diverged, so it is paused until its owner has adjusted it.";
+  if (cannot_train || (rules.paused && ledger_.divergence().read().paused_itself)) {
+    return cannot_train || ledger_.divergence().read().advice.empty()
+     ? "The project's training has diverged, so it is paused until its owner has adjusted it."
+     : "The model has stopped learning, so the project is paused until its owner has adjusted it.";
+  }
   if (!ledger_.damage().empty()) return "The project is paused until a damaged file on its server is replaced.";
   if (rules.paused) {
     return rules.pause_reason.empty() ? "The owner has paused this project."

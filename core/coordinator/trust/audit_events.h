@@ -153,6 +153,8 @@ struct ReportLost {
 struct ReportJudgement {
   int64_t task = 0;
   bool is_accepted = false;
+  // False if the result was accepted only because nobody could check it.
+  bool is_confirmed = false;
 };
 // The lease is taken from its volunteer. If it was active, its task gets a LeaseLost event.
 struct EndLease {

@@ -104,8 +104,10 @@ std::optional<Lease> Auditor::next_server_replay() {
   for (const Audit& audit : ledger_.audits().all()) {
     if (!audit.needs_referee() || audit.server_declined || is_with_referee(ledger_.leases().of_task(audit.task)))
       continue;
-    if (audit.twins_agree() || !std::ranges::all_of(ledger_.results().of_task(audit.task), has_gained_trust))
-      return ledger_.audits().with_check(ledger_.leases().get(audit.task));
+    const Lease lease = ledger_.leases().get(audit.task);
+    // Every unit of rollouts is verified, whatever its volunteer's standing.
+    if (audit.twins_agree() || !can_be_replayed(lease.job) || !std::ranges::all_of(ledger_.results().of_task(audit.task), has_gained_trust))
+      return ledger_.audits().with_check(lease);
     tell_audit(transaction_, audit.task,
                audit_event::Abandoned{"Its volunteer has become trusted since, so it was not replayed."});
   }

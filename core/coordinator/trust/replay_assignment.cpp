@@ -67,6 +67,8 @@ std::optional<ReplayAssignment> assign_replay(const ProjectContext& context, con
 
 std::optional<CheckedResult> first_referee_result(const Ledger& ledger, int64_t task) {
   for (CheckedResult& result : ledger.results().of_task(task)) {
+    // A referee's own rollouts are not a replay of anything.
+    if (result.unit == task && !can_be_replayed(ledger.leases().get(task).job)) continue;
     if (ledger.volunteers().reputation_of(result.volunteer).referee) return std::move(result);
   }
   return std::nullopt;

@@ -63,6 +63,8 @@ void RolloutJob::check_blobs(const JobOutput& output) const {
   if (std::ssize(result.groups) != row_count(prompts))
     fail("The result answers {} prompts, and the unit has {}.", result.groups.size(), row_count(prompts));
   for (const RolloutGroup& group : result.groups) {
+    // A result with prompts could equal a blob of the server's, which would then be deleted with that result.
+    if (!group.prompt.empty()) fail("The result repeats a prompt, and may hold only answers.");
     if (std::ssize(group.rollouts) != samples)
       fail("A prompt has {} answers, and the unit asks for {}.", group.rollouts.size(), samples);
     for (const Rollout& rollout : group.rollouts) {

@@ -33,7 +33,7 @@ class GenerationMethod : public Method {
 
   StateBlobs blobs_in(const std::string& state) const override {
     const std::vector<Hash> answers = stored_answers(state);
-    StateBlobs blobs{.current = {answers.begin(), answers.end()}};
+    StateBlobs blobs{.kept = {answers.begin(), answers.end()}};
     GenerationState::decode(state).rollouts.add_blobs_to(blobs.open);
     return blobs;
   }

@@ -76,6 +76,12 @@ void GenerationReducer::on(const RoundRestarted& /*restart*/) {
   state_.packing = 0;
 }
 
+// If the blob was being packed, the round restarts next, which ends the packing.
+void GenerationReducer::on(const BlobLost& lost) {
+  if (std::erase(state_.packs, lost.hash) + std::erase(state_.parts, lost.hash) > 0)
+    transition_.decision.log.emplace_back("A damaged file held accepted answers, so the data set will lack those.");
+}
+
 void GenerationReducer::on(const DroppedJobDone& dropped) {
   for (const auto& [name, blob] : dropped.blobs) transition_.decision.retired.push_back(blob);
 }

@@ -54,7 +54,7 @@ class GenerationReducer : private RolloutConsumer {
   void on(const DroppedJobDone& dropped);
   // The method keeps no earlier rounds, so it has none to go back to or to give up.
   void on(const RolledBack& /*rollback*/) { on(RoundRestarted{}); }
-  void on(const BlobLost& /*lost*/) {}
+  void on(const BlobLost& lost);
   void on(const QuotaExceeded& /*exceeded*/) {}
 
   std::optional<ModelRef> model_in_round(int64_t round) const override;

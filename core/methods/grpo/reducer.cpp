@@ -53,9 +53,20 @@ std::optional<ModelRef> GrpoReducer::model_in_round(int64_t round) const {
 }
 
 void GrpoReducer::hand_out(const WorkWanted& wanted) {
+  choose_unit(wanted);
+  const std::optional<Offer>& offer = transition_.decision.offer;
+  if (!offer) return;
+  const auto point = std::ranges::find(chain_.kept, profile_of(offer->job).model.weights, &RestorePoint::weights);
+  const int64_t bytes = std::holds_alternative<RolloutJob>(offer->job) ? 0 : offer->tokens * bytes_per_rollout_token;
+  work_.downloads.add_download(config_, wanted.device, point == chain_.kept.end() ? chain_.head.round : point->round,
+                               bytes, transition_.now);
+}
+
+void GrpoReducer::choose_unit(const WorkWanted& wanted) {
   const Pace pace = size_round(wanted);
   const int64_t round = chain_.head.round;
-  if (offer_learning(wanted, pace) || tracker_.offer_verification(wanted, round, !needs_rollouts()) ||
+  if (offer_learning(wanted, pace) ||
+      tracker_.offer_verification(wanted, round, !needs_rollouts(), work_.downloads.round_held_by(wanted.device)) ||
       tracker_.refuses(wanted) || offer_test(wanted, pace))
     return;
   if (!needs_rollouts() && wanted.speed >= pace.mean_speed / 2) tracker_.abandon_an_overdue_unit();
@@ -66,7 +77,10 @@ void GrpoReducer::hand_out(const WorkWanted& wanted) {
   }
   const PromptSpan span{work_.next_prompt, tracker_.prompts_for(wanted, pace.unit_seconds)};
   work_.next_prompt += span.count;
-  tracker_.offer_rollouts(wanted, {.span = span, .round = round}, round + 1);
+  // Up to two more rounds pass before the rollouts are trained on.
+  const int64_t sampled =
+      work_.downloads.round_for(wanted.device, round, std::max<int64_t>(0, options_.staleness - 2), transition_.now);
+  tracker_.offer_rollouts(wanted, {.span = span, .round = model_in_round(sampled) ? sampled : round}, round + 1);
 }
 
 // A unit takes half of a round's time, so that its rollouts are seldom more than two rounds old when they are used.
@@ -79,14 +93,15 @@ GrpoReducer::Pace GrpoReducer::size_round(const WorkWanted& wanted) {
                     .rollout_tokens = tracker_.group_tokens() / static_cast<double>(options_.rollouts.samples),
                     .unit_rollouts = tracker_.min_prompts() * options_.rollouts.samples};
   const int64_t rollouts = rollouts_in_round(config_.recipe, config_.model, config_.prompts.uplink_mbit, crowd);
-  // A round that has begun to train may shrink with the crowd, but does not grow.
-  work_.round_rollouts = work_.learners.empty() ? rollouts : std::min(rollouts, work_.round_rollouts);
+  // A round follows the size of the crowd until it is full.
+  if (!fills_round(assigned())) work_.round_rollouts = rollouts;
   const double round_seconds =
       static_cast<double>(rollouts) * crowd.rollout_tokens / (crowd.speed * static_cast<double>(crowd.devices));
   return {std::min(options_.rollouts.unit_seconds, round_seconds / 2), crowd.speed};
 }
 
 bool GrpoReducer::offer_test(const WorkWanted& wanted, const Pace& pace) {
+  if (work_.test && !model_in_round(work_.test->round)) work_.test.reset();
   if (!work_.test || work_.test->queue.remaining(test_prompts()) == 0) return false;
   const PromptSpan span = work_.test->queue.take(tracker_.prompts_for(wanted, pace.unit_seconds, true), test_prompts());
   tracker_.offer_rollouts(wanted, {.span = span, .round = work_.test->round, .held_out = true}, chain_.head.round + 1);
@@ -112,7 +127,7 @@ bool GrpoReducer::needs_rollouts() const {
   }
   const auto coming = static_cast<double>(tracker_.undelivered_rollouts());
   // The last round needs at least one informative group, even if that takes more than the budget.
-  if (coming == 0 && work_.batches.empty()) return true;
+  if (coming == 0 && waiting.rollouts == 0 && !fills_round(assigned())) return true;
   const int64_t tokens = chain_.head.aggregated_tokens + assigned().answer_tokens + waiting.answer_tokens +
                          work_.uninformative.answer_tokens;
   return static_cast<double>(tokens) + (coming * tracker_.answer_tokens()) <
@@ -280,6 +295,7 @@ void GrpoReducer::open_round() {
   work_.uninformative = work_.streak = {};
   work_.test.reset();
   work_.finished = false;
+  work_.downloads = {};
   std::erase_if(work_.curve, [&](const CurvePoint& point) { return point.round > chain_.head.round; });
 }
 
@@ -300,6 +316,7 @@ void GrpoReducer::continue_after(const PendingUpdate& /*published*/) {
   chain_.results.clear();
   work_.learners.clear();
   work_.overdue_learners = 0;
+  work_.downloads.forget_rounds_before(round - options_.staleness);
   tracker_.abandon_if([&](const RolloutAssignment& unit) {
     if (unit.held_out || round - unit.round <= options_.staleness) return false;
     work_.answers += unit.span.count * options_.rollouts.samples;

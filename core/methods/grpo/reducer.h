@@ -44,6 +44,7 @@ class GrpoReducer : public ChainReducer, private RolloutConsumer {
   void on_rollouts(int64_t unit, const GradedUnit& graded) override;
   void on_lost(const RolloutAssignment& assignment) override;
 
+  void choose_unit(const WorkWanted& wanted);
   Pace size_round(const WorkWanted& wanted);
   bool offer_test(const WorkWanted& wanted, const Pace& pace);
   bool may_learn(const WorkWanted& wanted, const Pace& pace) const;

@@ -1,6 +1,7 @@
 // Holds the settings of the method `grpo`, and what it remembers besides its chain of updates.
 #pragma once
 
+#include "core/methods/grpo/download_pacer.h"
 #include "core/methods/rollouts/rollout_options.h"
 #include "core/methods/rollouts/rollout_state.h"
 
@@ -72,6 +73,7 @@ struct CurvePoint : RolloutPoint {
 
 struct GrpoWork {
   RolloutState rollouts;
+  DownloadPacer downloads;
   int64_t next_prompt = 0;
   // The keys of both maps are the ids of units.
   std::map<int64_t, RolloutBatch> batches;
@@ -96,10 +98,10 @@ struct GrpoWork {
 
   static auto stored_keys() {
     using Self = GrpoWork;
-    return std::tuple(stored_as("rollouts", &Self::rollouts), stored_as("next_prompt", &Self::next_prompt),
-                      stored_as("batches", &Self::batches), stored_as("learners", &Self::learners),
-                      stored_as("uninformative", &Self::uninformative), stored_as("streak", &Self::streak),
-                      stored_as("round_rollouts", &Self::round_rollouts),
+    return std::tuple(stored_as("rollouts", &Self::rollouts), stored_as("downloads", &Self::downloads),
+                      stored_as("next_prompt", &Self::next_prompt), stored_as("batches", &Self::batches),
+                      stored_as("learners", &Self::learners), stored_as("uninformative", &Self::uninformative),
+                      stored_as("streak", &Self::streak), stored_as("round_rollouts", &Self::round_rollouts),
                       stored_as("training_speedup", &Self::training_speedup),
                       stored_as("overdue_learners", &Self::overdue_learners), stored_as("test", &Self::test),
                       stored_as("rollouts_since_test", &Self::rollouts_since_test), stored_as("curve", &Self::curve),

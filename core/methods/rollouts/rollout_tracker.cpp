@@ -15,8 +15,11 @@ constexpr int64_t max_unit_prompts = 8192;
 // New rollouts wait while the server has this many units to reward, or while this many more than one for each device
 // wait for their verification.
 constexpr int64_t max_backlog = 256;
-// The server answers every waiting request again after each event, so a larger idle crowd is told to come back.
-constexpr int64_t max_waiting_devices = 16;
+// The server answers every waiting request again after each event. Once the idle devices times all devices are more
+// than this, an idle device is told to come back instead.
+constexpr int64_t max_waiting_cost = 256;
+constexpr double idle_requests_per_second = 20;
+constexpr double overdue_urgency = 2;
 constexpr size_t shown_examples = 3;
 constexpr double seconds_between_examples = 5;
 
@@ -64,8 +67,9 @@ int64_t RolloutTracker::undelivered_rollouts() const {
 
 void RolloutTracker::refuse(const WorkWanted& wanted, std::string reason) {
   transition_.decision.reason = std::move(reason);
-  if (std::ssize(wanted.idle_devices) >= max_waiting_devices)
-    transition_.decision.ask_again_seconds = std::clamp(static_cast<double>(state_.generating.size()) / 50, 5.0, 20.0);
+  const int64_t idle = std::ssize(wanted.idle_devices);
+  if (idle * std::ssize(wanted.other_devices) > max_waiting_cost)
+    transition_.decision.ask_again_seconds = std::max(2.0, static_cast<double>(idle) / idle_requests_per_second);
 }
 
 bool RolloutTracker::refuses(const WorkWanted& wanted) {
@@ -173,7 +177,8 @@ bool RolloutTracker::take_grades(const OwnerJobDone& done) {
                                               .example = wants_example ? done.text : ""};
   if (graded.sample.empty()) {
     settle(unit, true);
-  } else if (rules_.delivers_early && !graded.assignment.newcomer) {
+  } else if (rules_.delivers_early && !graded.assignment.newcomer && !graded.assignment.held_out) {
+    // A measured accuracy cannot be taken back, so the answers of a test always wait for their verification.
     deliver(unit, graded);
   }
   return true;
@@ -220,7 +225,7 @@ std::optional<VerifyJob> RolloutTracker::verification_of(const std::vector<int64
 }
 
 // Returns the oldest sample that the device may verify, and as many others of the same model as fit into a unit.
-std::vector<int64_t> RolloutTracker::samples_for(const WorkWanted& wanted) const {
+std::vector<int64_t> RolloutTracker::samples_for(const WorkWanted& wanted, std::optional<int64_t> only_round) const {
   const double room = std::min(wanted.speed * rules_.options.unit_seconds, static_cast<double>(max_rollout_tokens));
   const uint32_t volunteer = short_id(wanted.device);
   const RolloutAssignment* first = nullptr;
@@ -230,6 +235,7 @@ std::vector<int64_t> RolloutTracker::samples_for(const WorkWanted& wanted) const
     const RolloutAssignment& assignment = graded.assignment;
     const bool is_too_large = static_cast<double>(graded.sample_tokens) > wanted.speed * max_unit_seconds;
     if (graded.verifier != 0 || assignment.volunteer == volunteer || is_too_large) continue;
+    if (only_round && assignment.round != *only_round) continue;
     if (first == nullptr) first = &assignment;
     if (assignment.round != first->round || assignment.held_out != first->held_out) continue;
     tokens += static_cast<double>(graded.sample_tokens);
@@ -239,7 +245,17 @@ std::vector<int64_t> RolloutTracker::samples_for(const WorkWanted& wanted) const
   return units;
 }
 
-bool RolloutTracker::offer_verification(const WorkWanted& wanted, int64_t round, bool is_otherwise_idle) {
+// Each unit pays for loading the model, so samples gather for a while unless the method is waiting for them.
+double RolloutTracker::urgency_of(int64_t unit, int64_t round) const {
+  const GradedUnit& graded = state_.graded.at(unit);
+  const double patience = rules_.options.unit_seconds / (rules_.delivers_early && !graded.is_delivered ? 20 : 2);
+  // Its weights will soon be gone.
+  if (rules_.delivers_early && graded.assignment.round < round - 2) return overdue_urgency;
+  return (transition_.now - graded.since) / patience;
+}
+
+bool RolloutTracker::offer_verification(const WorkWanted& wanted, int64_t round, bool is_otherwise_idle,
+                                        std::optional<int64_t> held_round) {
   const uint32_t volunteer = short_id(wanted.device);
   const auto is_other = [&](const std::string& device) { return short_id(device) != volunteer; };
   if (std::ranges::none_of(wanted.other_devices, is_other)) {
@@ -247,20 +263,19 @@ bool RolloutTracker::offer_verification(const WorkWanted& wanted, int64_t round,
       if (graded.verifier == 0 && graded.assignment.volunteer == volunteer) call_referee(unit, "");
     }
   }
-  // A newcomer's word counts only while too few trusted volunteers are at work.
-  if (wanted.newcomer && wanted.newcomers_share < 1) return false;
-  const std::vector<int64_t> units = samples_for(wanted);
+  std::vector<int64_t> units = samples_for(wanted, std::nullopt);
+  if (units.empty()) return false;
+  if (held_round && !is_otherwise_idle && urgency_of(units.front(), round) < overdue_urgency)
+    units = samples_for(wanted, held_round);
   const std::optional<VerifyJob> job = units.empty() ? std::nullopt : verification_of(units);
   if (!job) return false;
 
-  // Each unit pays for loading the model, so samples gather for a while unless the method is waiting for them.
-  const GradedUnit& oldest = state_.graded.at(units.front());
-  const double patience = rules_.options.unit_seconds / (rules_.delivers_early && !oldest.is_delivered ? 20 : 2);
-  const bool is_urgent =
-      transition_.now >= oldest.since + patience || (rules_.delivers_early && oldest.assignment.round < round - 1);
+  const double urgency = urgency_of(units.front(), round);
   const bool is_full = units.size() == max_verified_blobs ||
                        2 * static_cast<double>(job->rollouts.tokens) >= wanted.speed * rules_.options.unit_seconds;
-  if (!is_urgent && !is_full && !is_otherwise_idle) return false;
+  if (urgency < 1 && !is_full && !is_otherwise_idle) return false;
+  // A newcomer's word counts only while the trusted volunteers are too few to keep up.
+  if (wanted.newcomer && wanted.newcomers_share < 1 && urgency < overdue_urgency) return false;
   for (const int64_t unit : units) state_.graded.at(unit).verifier = wanted.unit;
   state_.verifying[wanted.unit] = units;
   transition_.decision.offer = {*job, round + 1, job->rollouts.tokens};
@@ -287,7 +302,11 @@ void RolloutTracker::call_referee(int64_t unit, const std::string& doubt) {
   transition_.decision.referrals.push_back({unit, *job, job->rollouts.tokens, doubt});
 }
 
-void RolloutTracker::take_judgement(const ResultJudged& judged) { settle(judged.unit, judged.is_accepted); }
+void RolloutTracker::take_judgement(const ResultJudged& judged) {
+  // Text that nobody has verified must not appear on the public page.
+  if (!judged.is_confirmed && state_.graded.contains(judged.unit)) state_.graded.at(judged.unit).example.clear();
+  settle(judged.unit, judged.is_accepted);
+}
 
 void RolloutTracker::pass_time() {
   // By then, every device that was at work has asked for more and could have taken the sample.

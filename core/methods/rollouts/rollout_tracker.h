@@ -54,7 +54,9 @@ class RolloutTracker {
   // `credit_round` is the round in which the unit's credit is due.
   void offer_rollouts(const WorkWanted& wanted, RolloutAssignment assignment, int64_t credit_round);
   // Offers the samples that wait, if they are enough for a unit, if one is urgent, or if the device is otherwise idle.
-  bool offer_verification(const WorkWanted& wanted, int64_t round, bool is_otherwise_idle);
+  // Samples from the round whose weights the device holds come first, since they need no download.
+  bool offer_verification(const WorkWanted& wanted, int64_t round, bool is_otherwise_idle,
+                          std::optional<int64_t> held_round = {});
   void refuse(const WorkWanted& wanted, std::string reason);
 
   // These three return false if the event is not about one of the tracker's units.
@@ -78,7 +80,9 @@ class RolloutTracker {
   Rows prompts_of(const RolloutAssignment& assignment) const;
   void queue_grading(int64_t unit, const RolloutAssignment& assignment, const Hash& rollouts);
   std::optional<VerifyJob> verification_of(const std::vector<int64_t>& units) const;
-  std::vector<int64_t> samples_for(const WorkWanted& wanted) const;
+  std::vector<int64_t> samples_for(const WorkWanted& wanted, std::optional<int64_t> only_round) const;
+  // Returns 1 for a sample that has waited as long as samples should gather for a unit, and more if it is overdue.
+  double urgency_of(int64_t unit, int64_t round) const;
   void take_verification(const ResultArrived& result, const std::vector<int64_t>& units);
   void call_referee(int64_t unit, const std::string& doubt);
   void deliver(int64_t unit, GradedUnit& graded);

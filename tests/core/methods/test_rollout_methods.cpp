@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t prompt_count = 3000;
 constexpr int64_t answer_length = 10;
 
-MethodConfig config_for(int64_t tokens) {
+MethodConfig config_for(int64_t tokens, double uplink_mbit) {
   return {.model = {256, 64, 2, 64, 4, 192},
           .recipe = {.steps = 2, .rows_per_step = 64, .sample_rows = 64},
           .tokens = tokens,
@@ -18,12 +18,12 @@ MethodConfig config_for(int64_t tokens) {
           .first_weights = hash_of(1),
           .training = {{hash_of(2), 0, prompt_count}},
           .held_out = {{hash_of(3), 0, 100}},
-          .prompts = {{{hash_of(2), hash_of(4)}, {hash_of(3), hash_of(5)}}, 10, true, 0.05, 1e6}};
+          .prompts = {{{hash_of(2), hash_of(4)}, {hash_of(3), hash_of(5)}}, 10, true, 0.05, uplink_mbit}};
 }
 
 struct RolloutRun : MethodRun {
-  RolloutRun(const std::string& name, int64_t tokens, const MethodSettings& more = {})
-      : MethodRun(method_with(name, with_sizes(name, more))->make(config_for(tokens)), {}) {}
+  RolloutRun(const std::string& name, int64_t tokens, const MethodSettings& more = {}, double uplink_mbit = 1e6)
+      : MethodRun(method_with(name, with_sizes(name, more))->make(config_for(tokens, uplink_mbit)), {}) {}
 
   static MethodSettings with_sizes(const std::string& name, MethodSettings settings) {
     settings.insert({{name + ".samples", "4"}, {name + ".max_tokens", "20"}, {name + ".unit_seconds", "1"}});
@@ -226,6 +226,24 @@ class TestRolloutMethods : public QObject {
       QVERIFY(figures.first_accuracy() && figures.curve.back().accuracy && figures.reward == 0.5);
       QVERIFY(!run.leaks_blobs());
     }
+  }
+
+  void devices_take_turns_to_fetch_an_update_over_a_slow_line() {
+    // An update takes about three seconds on this line.
+    RolloutRun run("grpo", 1'000'000, {}, 0.1);
+    run.play_until([&] { return run.progress.round == 1; });
+    const auto newest = [&] {
+      std::set<std::string> devices;
+      for (const auto& [unit, offer] : run.offers) {
+        if (profile_of(offer.job).model.weights != hash_of(1)) devices.insert(run.holders.at(unit));
+      }
+      return devices.size();
+    };
+    const double published = run.now;
+    const size_t offered = run.offers.size();
+    run.play_until([&] { return newest() == run.devices.size(); });
+    QCOMPARE_GT(run.now - published, 6);
+    QCOMPARE_GT(run.offers.size(), offered + 10);
   }
 
   void equal_rewards_cost_no_training_and_soon_pause_the_project() {

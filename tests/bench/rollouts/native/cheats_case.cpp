@@ -19,8 +19,7 @@ void report_verified_share(const Ledger& ledger) {
     all += static_cast<double>(lease.tokens);
     verifying += std::holds_alternative<VerifyJob>(lease.job) ? static_cast<double>(lease.tokens) : 0;
   }
-  note(formatted("Verifying took {:.1f}% of the tokens, in a run in which about half of the units were newcomers'.",
-                 100 * verifying / all));
+  at_most("Percent of the crowd's tokens that went into verifying", 100 * verifying / all, 10);
 }
 
 }  // namespace

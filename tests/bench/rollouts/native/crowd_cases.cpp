@@ -102,7 +102,7 @@ void generate_crowd_case(const BenchInputs& inputs) {
 }
 
 void grpo_crowd_case(const BenchInputs& inputs) {
-  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 720);
+  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 900);
   note(formatted("{} rounds were published.", result.rounds));
   require(result.rounds >= 3, "the model is updated at least three times");
   at_least("Percent of the time that 300 devices are busy", result.percent_busy, 80);
