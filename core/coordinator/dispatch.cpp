@@ -141,7 +141,8 @@ class Dispatcher {
   }
 
   Actions carry_out_effect(const audit_effect::ReportJudgement& judgement) {
-    return consequences_of(apply_method_event(transaction_, ResultJudged{judgement.task, judgement.is_accepted, judgement.is_confirmed}));
+    return consequences_of(
+        apply_method_event(transaction_, ResultJudged{judgement.task, judgement.is_accepted, judgement.is_confirmed}));
   }
 
   Actions carry_out_effect(const audit_effect::EndLease& end) {

@@ -88,8 +88,7 @@ void OwnerJobs::run_queued(const std::stop_token& stop) {
       while (sleep_for(0.25, stop) && waited.seconds() < retry_when_full_seconds && disk_is_full()) continue;
       return;
     }
-    if (++failures_ == max_failures)
-      fail("{} failed {} times in a row. {}", worker, failures_, error.what());
+    if (++failures_ == max_failures) fail("{} failed {} times in a row. {}", worker, failures_, error.what());
     log_(formatted("{} failed, and will try again. {}", worker, error.what()));
     sleep_for(failures_, stop);
   }

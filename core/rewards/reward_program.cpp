@@ -15,7 +15,8 @@ constexpr double max_program_score = 1e6;
 
 double RewardProgram::ask(const PromptRecord& prompt, std::string_view answer) {
   if (!process_) process_.emplace(Command{.program = file_});
-  const bool was_sent = process_->write_line(to_text({{"messages", messages_to_json(prompt.messages)}, {"reference", prompt.reference}, {"answer", answer}}));
+  const bool was_sent = process_->write_line(
+      to_text({{"messages", messages_to_json(prompt.messages)}, {"reference", prompt.reference}, {"answer", answer}}));
   const std::optional<std::string> line = was_sent ? process_->read_line(seconds_) : std::nullopt;
   if (!line && (!was_sent || process_->output_ended())) fail("It ended without an answer.");
   if (!line) fail("It did not answer within {} s. It must flush its output after each line.", seconds_);
@@ -44,7 +45,8 @@ double RewardProgram::score(const PromptRecord& prompt, std::string_view answer)
   } catch (const Error& error) {
     const bool could_start = process_.has_value();
     process_.reset();
-    if (!could_start || ++failures_in_a_row_ >= (has_answered_ ? max_failures_later : max_failures_at_first)) require_working(prompt);
+    if (!could_start || ++failures_in_a_row_ >= (has_answered_ ? max_failures_later : max_failures_at_first))
+      require_working(prompt);
     log_(formatted("The reward program failed on one answer, which scores 0. {}", error.what()));
     return 0;
   }

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/models/export/model_export.h"
 #include "core/owner/host/hosted_project.h"
+#include "core/volunteer/home.h"
 #include "core/volunteer/projects/project_client.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
@@ -87,6 +88,27 @@ class TestRollouts : public QObject {
     run_lullwork({"restore", path("answers.backup"), path("restored"), "--json"}).json();
     run_lullwork({"export", path("restored"), path("restored.jsonl"), "--json"}).json();
     QCOMPARE(read_file(path("restored.jsonl")), read_file(path("distinct.jsonl")));
+  }
+
+  void a_lone_referee_is_not_held_up_by_its_own_rollouts_and_a_damaged_file_costs_only_its_answers() {
+    init("lone", "generate", {"--set", "trust.replay_seconds=0", "--set", "generate.unit_seconds=0.01"}).json();
+    run_lullwork({"referee", path("lone"), Home(path("home")).identity().public_key().hex(), "--json"}).json();
+    const ProjectFolder project(path("lone"));
+    {
+      const HostedProject host(project, {.server = {.port = 0, .trainer = {.threads = 1}}}, log_nowhere);
+      const Words donate = {
+          "donate", host.invite().link(), "--home", path("home"), "--device", "cpu", "--threads", "1", "--pace",
+          "1",      "--always",           "--json"};
+      QCOMPARE(run_lullwork(donate).json()["finished"], true);
+    }
+    const Json whole = run_lullwork({"export", path("lone"), path("whole.jsonl"), "--json"}).json();
+    QCOMPARE_GT(whole["written"].get<int>(), 250);
+
+    const std::string state = Ledger(project.ledger_file()).project().read().method_state;
+    write_file(ProjectFolder::blobs_in(project.path()).path_of(project.make_method()->stored_answers(state).at(0)), "");
+    const Json rest = run_lullwork({"export", path("lone"), path("rest.jsonl"), "--json"}).json();
+    QCOMPARE(rest["damaged_files"], 1);
+    QCOMPARE_LT(rest["written"].get<int>(), whole["written"].get<int>());
   }
 
   void rewards_teach_the_right_answer_data() {

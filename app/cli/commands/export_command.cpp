@@ -39,7 +39,9 @@ std::pair<ExportFormat, const char*> format_and_reader(FormatChoice choice) {
 
 void export_answers_command(const ExportArguments& arguments, const ProjectFolder& project,
                             const std::stop_token& stop) {
-  const ExportedAnswers counts = export_answers(project, arguments.target, arguments.filter, stop);
+  AnswerFilter filter = arguments.filter;
+  filter.skips_damaged_files = true;
+  const ExportedAnswers counts = export_answers(project, arguments.target, filter, stop);
   std::vector<std::string> left_out;
   for (const auto& [count, why] : {std::pair{counts.cut_off, "cut off at the limit"},
                                    {counts.empty, "empty"},
@@ -47,6 +49,8 @@ void export_answers_command(const ExportArguments& arguments, const ProjectFolde
                                    {counts.duplicates, "repeated"}}) {
     if (count > 0) left_out.push_back(formatted("{} {}", with_commas(count), why));
   }
+  if (counts.damaged_files > 0)
+    left_out.push_back(formatted("those in damaged files ({}), which a backup would bring back", counts.damaged_files));
   print_result(arguments,
                {{"file", arguments.target},
                 {"format", FormatChoice::jsonl},
@@ -54,7 +58,8 @@ void export_answers_command(const ExportArguments& arguments, const ProjectFolde
                 {"cut_off", counts.cut_off},
                 {"empty", counts.empty},
                 {"below_min_reward", counts.below_min_reward},
-                {"duplicates", counts.duplicates}},
+                {"duplicates", counts.duplicates},
+                {"damaged_files", counts.damaged_files}},
                formatted("Wrote {} answers to {}, which lullwork init and the datasets library read.{}",
                          with_commas(counts.written), arguments.target,
                          left_out.empty() ? "" : formatted(" Left out: {}.", joined(left_out, ", "))));

@@ -123,8 +123,8 @@ std::string LeaseIssuer::why_paused(const OwnerRules& rules, const DeviceKey& as
       ledger_.failures().has_failed_not_finite(asker) && ledger_.failures().units_are_not_finite();
   if (cannot_train || (rules.paused && ledger_.divergence().read().paused_itself)) {
     return cannot_train || ledger_.divergence().read().advice.empty()
-     ? "The project's training has diverged, so it is paused until its owner has adjusted it."
-     : "The model has stopped learning, so the project is paused until its owner has adjusted it.";
+               ? "The project's training has diverged, so it is paused until its owner has adjusted it."
+               : "The model has stopped learning, so the project is paused until its owner has adjusted it.";
   }
   if (!ledger_.damage().empty()) return "The project is paused until a damaged file on its server is replaced.";
   if (rules.paused) {

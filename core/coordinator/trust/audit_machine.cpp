@@ -169,7 +169,7 @@ class AuditStep {
     const bool is_accepted =
         results_.empty() ? otherwise : is_usable(results_.front()) && !results_.front().is_doubted();
     const bool is_confirmed = !results_.empty() && results_.front().verdict == AuditVerdict::passed;
- effects_.emplace_back(audit_effect::ReportJudgement{audit_.task, is_accepted, is_confirmed});
+    effects_.emplace_back(audit_effect::ReportJudgement{audit_.task, is_accepted, is_confirmed});
   }
 
   bool any_awaits_verdict() const { return std::ranges::any_of(results_, &CheckedResult::awaits_verdict); }

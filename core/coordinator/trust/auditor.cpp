@@ -106,7 +106,8 @@ std::optional<Lease> Auditor::next_server_replay() {
       continue;
     const Lease lease = ledger_.leases().get(audit.task);
     // Every unit of rollouts is verified, whatever its volunteer's standing.
-    if (audit.twins_agree() || !can_be_replayed(lease.job) || !std::ranges::all_of(ledger_.results().of_task(audit.task), has_gained_trust))
+    if (audit.twins_agree() || !can_be_replayed(lease.job) ||
+        !std::ranges::all_of(ledger_.results().of_task(audit.task), has_gained_trust))
       return ledger_.audits().with_check(lease);
     tell_audit(transaction_, audit.task,
                audit_event::Abandoned{"Its volunteer has become trusted since, so it was not replayed."});

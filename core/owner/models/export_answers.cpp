@@ -94,23 +94,36 @@ ExportedAnswers export_answers(const ProjectFolder& project, const Path& target,
     return project.make_method()->stored_answers(Ledger(project.ledger_file()).project().read().method_state);
   };
   make_folder(std::filesystem::absolute(target).parent_path());
-  // A running server joins the newest blobs into a pack and deletes them, so those are read first.
   const BlobFolder blobs = ProjectFolder::blobs_in(project.path());
-  std::vector<Hash> hashes = stored();
+  int64_t damaged_files = 0;
+  const auto read = [&](const Hash& hash) {
+    try {
+      return blobs.read_verified(hash);
+    } catch (const DamagedBlob&) {
+      if (std::ranges::count(stored(), hash) == 0) fail("The server moved answers while they were read. Export again.");
+      if (!filter.skips_damaged_files) throw;
+      ++damaged_files;
+      return std::string();
+    }
+  };
+  // A running server joins the newest blobs into a pack and deletes them, so those are read first.
+  const std::vector<Hash> hashes = stored();
   std::map<Hash, std::string> newest;
   for (int64_t bytes = 0, i = std::ssize(hashes) - 1; i >= 0 && bytes < 100'000'000; --i)
-    bytes += std::ssize(newest[hashes[i]] = blobs.read_verified(hashes[i]));
+    bytes += std::ssize(newest[hashes[i]] = read(hashes[i]));
   if (hashes.empty())
     fail("The project has no answers yet. Let volunteers write some, with lullwork serve or lullwork rehearse.");
 
   AnswerWriter writer(project, target, filter);
   for (const Hash& hash : hashes) {
     if (stop.stop_requested()) throw Stopped();
-    for (RolloutGroup& group :
-         decode_rollouts(newest.contains(hash) ? newest.at(hash) : blobs.read_verified(hash)).groups)
-      writer.add(std::move(group));
+    const std::string bytes = newest.contains(hash) ? std::move(newest.at(hash)) : read(hash);
+    if (bytes.empty()) continue;
+    for (RolloutGroup& group : decode_rollouts(bytes).groups) writer.add(std::move(group));
   }
-  const ExportedAnswers counts = writer.finish();
+  ExportedAnswers counts = writer.finish();
+  counts.damaged_files = damaged_files;
+  if (counts.written == 0 && damaged_files > 0) fail("The project's files of answers are damaged. Restore a backup.");
   if (counts.written == 0) {
     fail("No answer is left to write: {} were cut off at the limit, {} are empty, and {} lie below the least reward.",
          with_commas(counts.cut_off), with_commas(counts.empty), with_commas(counts.below_min_reward));

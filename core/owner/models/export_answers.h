@@ -11,6 +11,8 @@ struct AnswerFilter {
   std::optional<double> min_reward;
   // If false, an answer that repeats an earlier answer to the same prompt is left out.
   bool keeps_duplicates = false;
+  // If false, a damaged file of answers is an error.
+  bool skips_damaged_files = false;
 };
 
 // Each answer is counted under the first reason that leaves it out.
@@ -20,6 +22,8 @@ struct ExportedAnswers {
   int64_t empty = 0;
   int64_t below_min_reward = 0;
   int64_t duplicates = 0;
+  // This counts files, since nobody can tell how many answers they held.
+  int64_t damaged_files = 0;
 };
 
 // Writes one conversation for each answer so far, in the order of the prompts. An answer that was cut off at the limit

@@ -151,6 +151,9 @@ class TestJobKinds : public QObject {
     VERIFY_FAILS(check({{1, 2, 3, 9}, {9}}), "does not end");
     VERIFY_FAILS(check({{256, 9}, {9}}), "the vocabulary has 256 ids");
     VERIFY_FAILS(check_output(job, {}), "The result lacks");
+    const RolloutGroup with_prompt{.prompt = {1}, .rollouts = {{.ids = {9}, .log_probs = {0}}}};
+    VERIFY_FAILS(check_output(job, {.blobs = {{"rollouts", encode_rollouts({.groups = {with_prompt, with_prompt}})}}}),
+                 "repeats a prompt");
   }
 
   void a_result_matches_itself_and_not_other_work() {

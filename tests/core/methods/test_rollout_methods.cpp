@@ -33,6 +33,7 @@ struct RolloutRun : MethodRun {
   void note(const Decision& decision) {
     referrals.insert(referrals.end(), decision.referrals.begin(), decision.referrals.end());
     for (const int64_t unit : decision.withdrawn) std::erase_if(held, [&](auto each) { return each.second == unit; });
+    has_shown_an_answer |= decision.sample.has_value();
     if (!decision.divergence.empty()) pause = decision.divergence + " " + decision.advice;
   }
 
@@ -74,6 +75,7 @@ struct RolloutRun : MethodRun {
                    {"kept_groups", keeps ? row_count(job.prompts) : 0},
                    {"kept_tokens", keeps ? count * (10 + answer_length) : 0},
                    {"sample_tokens", job.sample_size * (10 + answer_length)}};
+    done.text = "An answer";
     sources[done.blobs["sample"] = hash_of(made_blobs += 2)] = job.unit;
     if (keeps) sources[done.blobs["kept"] = hash_of(made_blobs += 2)] = job.unit;
   }
@@ -96,7 +98,7 @@ struct RolloutRun : MethodRun {
       note(tell(done));
     }
     for (const Referral& referral : std::exchange(referrals, {}))
-      note(tell(ResultJudged{referral.unit, holders.at(referral.unit) != "cheat"}));
+      note(tell(ResultJudged{referral.unit, holders.at(referral.unit) != "cheat", has_referee}));
   }
 
   // In each step one device asks for work, delivers, or with the given chance loses its unit.
@@ -139,6 +141,8 @@ struct RolloutRun : MethodRun {
   std::vector<std::string> devices = {"a", "b", "c", "d"};
   std::set<std::string> newcomers;
   double accuracy = 0.5;
+  bool has_referee = true;
+  bool has_shown_an_answer = false;
   Random random{1};
   std::map<std::string, int64_t> held;
   std::map<int64_t, std::string> holders;
@@ -199,6 +203,34 @@ class TestRolloutMethods : public QObject {
     QVERIFY(!run.progress.finished);
     run.finish();
     QCOMPARE_GE(run.figures().answers, 1000);
+  }
+
+  void only_verified_answers_are_shown() {
+    for (const bool has_referee : {false, true}) {
+      RolloutRun run("generate", 5000);
+      run.devices = {"a"};
+      run.has_referee = has_referee;
+      run.finish();
+      QCOMPARE(run.has_shown_an_answer, has_referee);
+    }
+  }
+
+  void a_lost_file_of_answers_costs_only_its_own() {
+    RolloutRun run("generate", 20'000);
+    run.play_until([&] { return run.method->stored_answers(run.state).size() >= 2; });
+    const std::vector<Hash> stored = run.method->stored_answers(run.state);
+    VERIFY_CONTAINS(run.tell(BlobLost{stored[0]}).log.at(0), "the data set will lack those");
+    QCOMPARE(run.method->stored_answers(run.state), std::vector(stored.begin() + 1, stored.end()));
+    run.finish();
+  }
+
+  void the_last_round_closes_although_its_first_groups_teach_nothing() {
+    RolloutRun run("grpo", 2000);
+    run.accuracy = 0;
+    run.play_until([&] { return run.figures().answers >= 250; });
+    run.accuracy = 0.5;
+    run.finish();
+    QCOMPARE(run.progress.round, 1);
   }
 
   void learners_get_only_fresh_rollouts_and_each_only_once() {

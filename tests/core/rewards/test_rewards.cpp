@@ -140,6 +140,12 @@ class TestRewards : public QObject {
       VERIFY_CONTAINS(program.log, cause);
   }
 
+  void a_run_of_bad_answers_does_not_stop_a_program_that_works() {
+    Program program(R"(while read -r line; do case $line in *crash*) exit 1 ;; *) echo 2 ;; esac; done)");
+    for (int i = 0; i < 40; ++i) QCOMPARE(program.score("crash"), 0);
+    QCOMPARE(program.score("fine"), 2);
+  }
+
   void a_program_that_never_works_is_an_error() {
     Program program("exit 3");
     VERIFY_FAILS(for (int i = 0; i < 3; ++i) program.score("any"), "does not work");
@@ -175,6 +181,8 @@ class TestRewards : public QObject {
     const std::vector<RolloutGroup> sample = decode_rollouts(output.blobs.at("sample")).groups;
     QCOMPARE(sample.size(), 3U);
     for (const RolloutGroup& group : sample) QCOMPARE(group.rollouts.at(0).reward, 0);
+    // The two are deleted at different times, so they must never be the same blob.
+    QVERIFY(decode_rollouts(output.blobs.at("sample")).origin != decode_rollouts(output.blobs.at("kept")).origin);
   }
 };
 
