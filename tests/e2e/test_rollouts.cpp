@@ -91,7 +91,7 @@ class TestRollouts : public QObject {
   }
 
   void a_lone_referee_is_not_held_up_by_its_own_rollouts_and_a_damaged_file_costs_only_its_answers() {
-    init("lone", "generate", {"--set", "trust.replay_seconds=0", "--set", "generate.unit_seconds=0.01"}).json();
+    init("lone", "generate", {"--set", "trust.replay_seconds=0", "--set", "generate.unit_seconds=0.1"}).json();
     run_lullwork({"referee", path("lone"), Home(path("home")).identity().public_key().hex(), "--json"}).json();
     const ProjectFolder project(path("lone"));
     {

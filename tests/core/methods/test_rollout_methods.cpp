@@ -225,9 +225,9 @@ class TestRolloutMethods : public QObject {
   }
 
   void the_last_round_closes_although_its_first_groups_teach_nothing() {
-    RolloutRun run("grpo", 2000);
+    RolloutRun run("grpo", 4096);
     run.accuracy = 0;
-    run.play_until([&] { return run.figures().answers >= 250; });
+    run.play_until([&] { return run.figures().answers * answer_length > 4096; });
     run.accuracy = 0.5;
     run.finish();
     QCOMPARE(run.progress.round, 1);
