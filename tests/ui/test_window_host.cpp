@@ -218,11 +218,9 @@ class TestWindowHost : public QObject {
     QCOMPARE(donate(owner, host_on_a_free_port(user, make("generate", "10000"))).finish().status, 0);
     user.wait_for_text("learning_facts", "% correct");
     user.wait_for_text("no_curve", "100 answers");
-    user.window().grab().save("/tmp/g/w1.png");  // TMP
     user.click("host_model");
     export_to(user, owner.scratch.path() / "answers.jsonl");
-    user.wait_for_text("exported", "answers.jsonl");
-    user.window().grab().save("/tmp/g/w2.png");  // TMP
+    user.wait_for_text("exported", "The answers are saved in");
     VERIFY_CONTAINS(read_file(owner.scratch.path() / "answers.jsonl"), "Say <b>99</b>");
     user.click("close_project");
     user.click("question/yes");
@@ -231,7 +229,6 @@ class TestWindowHost : public QObject {
     for (const char* const fact : {"% correct", "Reward", "8 tokens an answer"})
       user.wait_for_text("learning_facts", fact);
     QCOMPARE(accessibility_fault(user), "");
-    user.window().grab().save("/tmp/g/w3.png");  // TMP
   }
 };
 

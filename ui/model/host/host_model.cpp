@@ -219,9 +219,12 @@ void HostModel::export_model(const Path& target, ExportFormat format, const Roun
       return std::nullopt;
     }
   };
-  const auto done = [this, target](std::optional<int64_t> taken) {
-    if (taken)
+  const auto done = [this, target, format](std::optional<int64_t> taken) {
+    if (taken && format == ExportFormat::jsonl) {
+      exported_ = tr("The answers are saved in %1").arg(Wording::path(target));
+    } else if (taken) {
       exported_ = tr("The model of round %1 is saved in %2").arg(Wording::number(*taken), Wording::path(target));
+    }
     end(Operation::exporting, {});
   };
   exports_.run(this, work, done, [this](const QString& cause) { end(Operation::exporting, cause); });

@@ -98,6 +98,8 @@ void Dashboard::show_state(const HostView& hosted) {
   };
   if (host_.busy(Operation::serving)) {
     show("host", StatusLevel::idle, tr("One moment…"));
+  } else if (finished && hosted.export_formats().front() == ExportFormat::jsonl) {
+    show("done", StatusLevel::working, tr("Finished. Open the Model tab to export the answers."));
   } else if (finished) {
     show("done", StatusLevel::working, tr("Finished. Open the Model tab to export the model or to train it further."));
   } else if (!hosted.serving) {

@@ -29,7 +29,7 @@ class LearningCards : public QWidget {
   bool chosen_by_user_ = false;
   Label* name_ = named(new Label({}, TextStyle::heading), "learning_name");
   QComboBox* choice_ = make_choice("learning_project", tr("Project to show"));
-  Label* facts_ = named(new Label({}, TextStyle::body, Tone::muted), "learning_facts");
+  Label* facts_ = named(Label::paragraph({}, Tone::muted), "learning_facts");
   LossPlot* plot_;
   Label* legend_ = new Label({}, TextStyle::caption, Tone::muted);
   EmptyState* no_curve_ = new EmptyState("no_curve", "statistics");
