@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Builds llama.cpp's batched benchmark for this processor. conda-forge's build uses no AVX2, so it would be an unfair peer.
 
 # The source archive of these Python bindings carries llama.cpp's own source.
@@ -19,8 +19,9 @@ native_llama_benchmark() {
     in_toolchain cmake -S "$folder/$llama_source/vendor/llama.cpp" -B "$folder/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
       -DCMAKE_C_COMPILER=x86_64-conda-linux-gnu-gcc -DCMAKE_CXX_COMPILER=x86_64-conda-linux-gnu-g++ -DGGML_NATIVE=ON \
       -DCMAKE_EXE_LINKER_FLAGS=-fopenmp \
-      -DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=OFF >&2 &&
-      in_toolchain cmake --build "$folder/build" --parallel "$(parallel_jobs)" --target llama-batched-bench >&2 ||
+      -DLLAMA_OPENSSL=OFF -DLLAMA_BUILD_TESTS=OFF -DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=OFF >&2 ||
+      die "Could not configure llama.cpp."
+    in_toolchain cmake --build "$folder/build" --parallel "$(parallel_jobs)" --target llama-batched-bench >&2 ||
       die "Could not build llama.cpp."
   fi
   printf '%s\n' "$program"
