@@ -135,7 +135,7 @@ std::string describe(const CorpusReport& report) {
 }
 
 std::string describe_prompts(const CorpusReport& report) {
-  const std::string text =
+  std::string text =
       formatted("Kept {} from {}. The longest has {}.\n", count_with_noun(report.kept, "prompt"),
                 count_with_noun(report.files, "file"), count_with_noun(report.fitting_context, "token")) +
       describe_changes(report);

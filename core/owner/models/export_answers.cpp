@@ -80,16 +80,20 @@ class AnswerWriter {
   ExportedAnswers counts_;
 };
 
-}  // namespace
-
-ExportedAnswers export_answers(const ProjectFolder& project, const Path& target, const AnswerFilter& filter,
-                               const std::stop_token& stop) {
+void check_request(const ProjectFolder& project, const Path& target, const AnswerFilter& filter) {
   if (!project.stores_answers())
     fail<UsageError>("The method {} trains a model, and stores no answers.", project.settings().method->name());
   if (filter.min_reward && project.settings().reward.rules.empty())
     fail<UsageError>("The project has no reward, so --min-reward cannot choose by it.");
   if (!target.has_filename() || std::filesystem::exists(target))
     fail("{} is taken. Name a new file, such as answers.jsonl.", target.string());
+}
+
+}  // namespace
+
+ExportedAnswers export_answers(const ProjectFolder& project, const Path& target, const AnswerFilter& filter,
+                               const std::stop_token& stop) {
+  check_request(project, target, filter);
   const auto stored = [&] {
     return project.make_method()->stored_answers(Ledger(project.ledger_file()).project().read().method_state);
   };

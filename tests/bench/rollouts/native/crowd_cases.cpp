@@ -4,6 +4,7 @@
 
 #include "core/base/process/this_process.h"
 #include "core/base/random.h"
+#include "core/methods/grpo/state.h"
 #include "tests/bench/link/shaped_network.h"
 #include "tests/bench/rollouts/native/cases.h"
 #include "tests/bench/rollouts/native/timer_device.h"
@@ -52,11 +53,12 @@ CrowdResult run_timer_crowd(const BenchInputs& inputs, const std::string& method
                                               {"server.uplink_mbit", "40"},
                                               {"trust.replay_seconds", "0"}});
   ShapedNetwork network;
-  std::optional<ChildProcess> server;
+  std::unique_ptr<ChildProcess> server;
   network.add_host(40, 200, [&](const std::string& address) {
-    server.emplace(Command{.program = "/bin/sh",
-                           .arguments = {"-c", R"(exec "$@" 2>"$0")", disk.path() / "log", sibling_program("lullwork"),
-                                         "serve", project.path(), "--listen", address + ":0", "--json"}});
+    server = std::make_unique<ChildProcess>(
+        Command{.program = "/bin/sh",
+                .arguments = {"-c", R"(exec "$@" 2>"$0")", disk.path() / "log", sibling_program("lullwork"), "serve",
+                              project.path(), "--listen", address + ":0", "--json"}});
   });
   const Invite invite = parse_invite(Json::parse(server->read_line(60).value_or("")).at("link").get<std::string>());
   const Tokenizer tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path()));
@@ -102,9 +104,10 @@ void generate_crowd_case(const BenchInputs& inputs) {
 }
 
 void grpo_crowd_case(const BenchInputs& inputs) {
-  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 900);
+  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 1680);
   note(formatted("{} rounds were published.", result.rounds));
-  require(result.rounds >= 3, "the model is updated at least three times");
+  require(result.rounds >= GrpoOptions().staleness + 3,
+          "the run lasts for three rounds in which rollouts can go stale");
   at_least("Percent of the time that 300 devices are busy", result.percent_busy, 80);
   at_most("Percent of the rollouts that went stale",
           100 * static_cast<double>(result.rollouts.stale_answers) / static_cast<double>(result.rollouts.answers), 10);
