@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/base/text/text.h"
 #include "core/rewards/regex.h"
@@ -11,7 +12,7 @@ namespace {
 
 // A minus sign counts unless it follows a word or a number, where it is a hyphen or a subtraction.
 constexpr std::string_view number_syntax =
-    R"((?:(?<![\w)])[-\x{2212}]\$?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:/\d+)?)";
+    R"((?:(?<![\w)])[-\x{2212}]\$?)?(?:(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:/\d+|[eE][-+]?\d+)?)";
 
 std::optional<std::string_view> last_box(std::string_view text) {
   constexpr std::string_view opening = "\\boxed{";
@@ -30,16 +31,18 @@ std::string canonical_number(std::string_view written) {
   std::string digits(written.substr(written.find_first_of("0123456789.")));
   std::erase(digits, ',');
   // A whole number keeps all its digits, which a double may not.
-  if (digits.find_first_of("./") == std::string::npos) {
+  if (digits.find_first_of("./eE") == std::string::npos) {
     digits.erase(0, std::min(digits.find_first_not_of('0'), digits.size() - 1));
     return (is_negative && digits != "0" ? "-" : "") + digits;
   }
   double value = 0;
   double divisor = 1;
   const char* const end = digits.data() + digits.size();
-  const char* const slash = std::from_chars(digits.data(), end, value).ptr;
+  const auto [slash, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc()) return std::string(written);
   if (slash != end) std::from_chars(slash + 1, end, divisor);
-  return formatted("{:.12g}", (is_negative && value != 0 ? -value : value) / divisor);
+  value = (is_negative && value != 0 ? -value : value) / divisor;
+  return value == std::trunc(value) ? formatted("{:.0f}", value) : formatted("{:.12g}", value);
 }
 
 std::string canonical_box(std::string_view box) {

@@ -68,7 +68,7 @@ bool Reward::matches_pattern(std::string_view answer, std::string_view reference
 }
 
 std::vector<WeightedRule> suggested_rules(std::span<const Prompt> prompts) {
-  static const Regex states_a_number(R"(\\boxed\{|####[ \t]*[-$]*\d|^[-$]*[\d.,/]+$)");
+  static const Regex states_a_number(R"(\\boxed\{|####[ \t]*[-$]*\d|^[-$]*[\d.,/]+(?:[eE][-+]?\d+)?$)");
   const auto most = [&](const std::function<bool(std::string_view reference)>& holds) {
     const auto count = std::ranges::count_if(
         prompts, [&](const Prompt& prompt) { return holds(without_reasoning(prompt.record.reference)); });

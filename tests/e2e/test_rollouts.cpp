@@ -130,6 +130,7 @@ class TestRollouts : public QObject {
     QCOMPARE_GT(curve.back()["accuracy"].get<double>(), 0.8);
     QCOMPARE_GT(curve.back()["reward"].get<double>(), 2 * curve[1]["reward"].get<double>());
     run_lullwork({"export", path(name), path(name + ".model"), "--json"}).json();
+    VERIFY_CONTAINS(read_file(Path(path(name + ".model")) / "README.md"), "| Held-out accuracy | ");
     const Json answer = run_lullwork({"generate", path(name + ".model"), "--chat", "--prompt", "Guess 77",
                                       "--temperature", "0", "--device", "cpu", "--json"})
                             .json();

@@ -93,6 +93,7 @@ std::string training_table(const TrainedModel& model) {
     if (!value.empty()) table += formatted("\n| {} | {} |", label, value);
   };
   const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.4f} nats a token", *nats) : ""; };
+  const auto percent = [](std::optional<double> share) { return share ? formatted("{:.1f}%", 100 * *share) : ""; };
   add("Owner", escaped(card_info.about.owner));
   add("Licence", escaped(card_info.about.licence));
   add("Base model", escaped(card_info.base_model));
@@ -107,6 +108,8 @@ std::string training_table(const TrainedModel& model) {
   add("Context in training", with_commas(model.shape.context) + " tokens");
   add("Held-out loss at the start", loss(card_info.first_loss));
   add("Held-out loss", loss(card_info.loss));
+  add("Held-out accuracy at the start", percent(card_info.first_accuracy));
+  add("Held-out accuracy", percent(card_info.accuracy));
   return table;
 }
 

@@ -32,6 +32,9 @@ struct ModelCardInfo {
   int64_t tokens = 0;
   std::optional<double> first_loss;
   std::optional<double> loss;
+  // A model that learns from rewards is measured by the share of held-out prompts that it answers correctly.
+  std::optional<double> first_accuracy;
+  std::optional<double> accuracy;
   // The volunteers are sorted by their tokens, the most first.
   std::vector<Credit> volunteers;
 };

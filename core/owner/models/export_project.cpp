@@ -28,6 +28,10 @@ ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
                           .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
   if (round == status.round) card_info.tokens = status.tokens;
   if (!status.curve.empty() && status.curve.front().round == 0) card_info.first_loss = status.curve.front().loss;
+  for (const RolloutPoint& point : status.rollouts.value_or(RolloutStatus()).curve) {
+    if (point.round == 0) card_info.first_accuracy = point.accuracy;
+    if (point.round == round) card_info.accuracy = point.accuracy;
+  }
   const Ledger ledger(project.ledger_file());
   if (const std::optional<LossPoint> point = ledger.curve().at(round)) {
     card_info.tokens = point->tokens;

@@ -32,7 +32,8 @@ struct RolloutRun : MethodRun {
 
   void note(const Decision& decision) {
     referrals.insert(referrals.end(), decision.referrals.begin(), decision.referrals.end());
-    for (const int64_t unit : decision.withdrawn) std::erase_if(held, [&](auto each) { return each.second == unit; });
+    for (const int64_t unit : decision.withdrawn)
+      std::erase_if(held, [&](const auto& each) { return each.second == unit; });
     has_shown_an_answer |= decision.sample.has_value();
     if (!decision.divergence.empty()) pause = decision.divergence + " " + decision.advice;
   }

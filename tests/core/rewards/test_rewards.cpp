@@ -56,6 +56,8 @@ class TestRewards : public QObject {
                                      "<think>1250.5</think>Who knows?"})
       QVERIFY2(!passes("number", reference, answer), answer);
     QVERIFY(passes("number", "5", "It takes 3-5"));
+    QVERIFY(passes("number", "1.5E+13", "15,000,000,000,000") && passes("number", "1e-05", "0.00001"));
+    QVERIFY(!passes("number", "2E+00", "0") && !passes("number", "0", "1e999"));
     QVERIFY(passes("number", "-5", "x = \u22125"));
     QVERIFY(passes("number", "12", "#### 1. Add them\nThe sum is 12"));
     QVERIFY(passes("number", R"(\boxed{x^{2} + 1})", R"(\boxed{x^{2}+1})"));
