@@ -104,7 +104,7 @@ void generate_crowd_case(const BenchInputs& inputs) {
 }
 
 void grpo_crowd_case(const BenchInputs& inputs) {
-  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 1680);
+  const CrowdResult result = run_timer_crowd(inputs, "grpo", 300, 20'000, 1740);
   note(formatted("{} rounds were published.", result.rounds));
   require(result.rounds >= GrpoOptions().staleness + 3,
           "the run lasts for three rounds in which rollouts can go stale");
