@@ -1,5 +1,7 @@
 // Five volunteers earn a real server's trust and then cheat, each in its own way, beside two honest ones.
+#include <fstream>
 #include <future>
+#include <nlohmann/json.hpp>
 
 #include "core/owner/host/hosted_project.h"
 #include "tests/bench/rollouts/native/cases.h"
@@ -8,6 +10,22 @@
 
 namespace lullwork {
 namespace {
+
+// The file's own questions would run out before each cheat has sent five units, so each is asked in several variants.
+Path write_variants(const Path& questions, const Path& file) {
+  std::string lines;
+  for (int variant = 1; variant <= 8; ++variant) {
+    std::ifstream input(questions);
+    for (std::string line; std::getline(input, line);) {
+      Json record = Json::parse(line);
+      Json& content = record.at("messages").at(0).at("content");
+      content = formatted("Test {}. {}", variant, content.get<std::string>());
+      lines += to_text(record) + "\n";
+    }
+  }
+  write_file(file, lines);
+  return file;
+}
 
 // A token counts the same whether it is generated or verified, although verifying it takes less time.
 void report_verified_share(const Ledger& ledger) {
@@ -29,10 +47,10 @@ void cheats_case(const BenchInputs& inputs) {
   Overrides settings = {{"method", "generate"},          {"generate.max_tokens", "32"},
                         {"generate.samples", "2"},       {"generate.temperature", "1"},
                         {"generate.unit_seconds", "10"}, {"server.lease_seconds", "600"}};
-  const ProjectFolder project = make_project(scratch.path() / "project", inputs.chat_model, inputs.questions, settings);
+  const Path questions = write_variants(inputs.questions, scratch.path() / "questions.jsonl");
+  const ProjectFolder project = make_project(scratch.path() / "project", inputs.chat_model, questions, settings);
   settings.emplace_back("generate.weights", "nf4");
-  const Path quantised =
-      make_project(scratch.path() / "quantised", inputs.chat_model, inputs.questions, settings).path();
+  const Path quantised = make_project(scratch.path() / "quantised", inputs.chat_model, questions, settings).path();
   const HostedProject host(project, {.server = {.host = "127.0.0.1", .port = 0}}, log_nowhere);
 
   const std::stop_source all_caught;
