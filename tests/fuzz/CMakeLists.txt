@@ -29,7 +29,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${parser_rooms})
 
 # Those rooms use these sources of the rooms below them.
 set(helpers base/* base/files/* base/posix/* base/process/* base/text/*
-            crypto/ed25519 crypto/key_file crypto/sha256 net/url)
+            crypto/ed25519 crypto/key_file crypto/sha256 net/ip_address net/url)
 list(TRANSFORM helpers REPLACE ".+" "${root}/core/\\0.cpp")
 file(GLOB helper_sources CONFIGURE_DEPENDS ${helpers})
 list(APPEND sources ${helper_sources})
