@@ -10,7 +10,8 @@ namespace {
 // A frozen matrix that is stored in fewer bits than the compute type is converted for the moment of each product.
 int64_t conversion_bytes(const ModelShape& model, int64_t number_bytes) {
   const int64_t attention = model.heads * model.head_width() * (model.family->qkv_layout() == QkvLayout::fused ? 3 : 1);
-  const int64_t largest = model.width * std::max(model.feed_forward, attention);
+  const int64_t up = model.feed_forward * (model.family->feed_forward() == FeedForwardKind::fused_swiglu ? 2 : 1);
+  const int64_t largest = model.width * std::max(up, attention);
   const int64_t from_4_bits = model.adapter.quantised_base ? largest : 0;
   const int64_t from_16_bits = std::min(widened_weights, std::max(largest, model.width * model.vocabulary));
   return number_bytes * std::max(from_4_bits, number_bytes == 4 ? from_16_bits : 0);
@@ -26,7 +27,9 @@ int64_t pass_bytes(const ModelShape& model, MemoryPlan plan, int64_t number_byte
   // A mixture keeps the last three once for each chosen expert, with a copy of the expert's input and its fp32 output.
   if (const int64_t chosen = model.mixture.chosen; chosen > 0)
     numbers += ((chosen - 1) * 3 * model.feed_forward) + (chosen * 3 * model.width);
-  const int64_t layer = (2 * stream) + (number_bytes * numbers);
+  // Each norm keeps its input in fp32. Some families also normalise the two blocks' outputs.
+  const int64_t norms = model.family->tensor_names().attention_output_norm.empty() ? 2 : 4;
+  const int64_t layer = (norms * stream) + (number_bytes * numbers);
   // The backward pass also holds the gradients of one layer.
   const int64_t token = plan.recompute ? (model.layers * stream) + (2 * layer) : (model.layers + 1) * layer;
   const int64_t tokens = plan.rows * model.context;

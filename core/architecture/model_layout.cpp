@@ -23,7 +23,7 @@ std::vector<Projection> layer_projections(const ModelShape& model) {
   };
   switch (model.family->qkv_layout()) {
     case QkvLayout::fused:
-      add(names.fused_qkv, model.width, 3 * queries, qkv_bias);
+      add(names.fused_qkv, model.width, queries + (2 * keys), qkv_bias);
       break;
     case QkvLayout::separate:
       add(names.query, model.width, queries, qkv_bias);
@@ -42,8 +42,13 @@ std::vector<Projection> layer_projections(const ModelShape& model) {
     case FeedForwardKind::gelu:
       add_block(dense_parts(model.family), /*is_gated=*/false);
       break;
+    case FeedForwardKind::geglu:
     case FeedForwardKind::swiglu:
       add_block(dense_parts(model.family), /*is_gated=*/true);
+      break;
+    case FeedForwardKind::fused_swiglu:
+      add(names.up, model.width, 2 * model.feed_forward, feed_forward_bias);
+      add(names.down, model.feed_forward, model.width, feed_forward_bias);
       break;
     case FeedForwardKind::mixture_of_experts:
       add(names.router, model.width, model.mixture.experts, /*has_bias=*/false);
@@ -62,11 +67,14 @@ void add_norms(const ModelShape& model, const ModuleNames& modules, Layout& layo
   };
   add(modules.final_norm, model.width);
   for (int64_t layer = 0; layer < model.layers; ++layer) {
-    add(modules.in_layer(layer, names.attention_norm), model.width);
-    add(modules.in_layer(layer, names.feed_forward_norm), model.width);
-    if (!model.family->has_qk_norm()) continue;
-    add(modules.in_layer(layer, names.query_norm), model.head_width());
-    add(modules.in_layer(layer, names.key_norm), model.head_width());
+    for (const std::string_view norm :
+         {names.attention_norm, names.feed_forward_norm, names.attention_output_norm, names.feed_forward_output_norm}) {
+      if (!norm.empty()) add(modules.in_layer(layer, norm), model.width);
+    }
+    if (model.family->qk_norm() == QkNorm::none) continue;
+    const bool together = model.family->qk_norm() == QkNorm::all_heads;
+    add(modules.in_layer(layer, names.query_norm), (together ? model.heads : 1) * model.head_width());
+    add(modules.in_layer(layer, names.key_norm), (together ? model.key_value_heads() : 1) * model.head_width());
   }
 }
 

@@ -28,11 +28,14 @@ void add_product(Tensor& sum, const Tensor& left, const Tensor& right, float sca
 }  // namespace
 
 TensorMaker random_weight_maker(const ModelShape& model, double deviation, uint64_t seed) {
-  return [layout = model_layout(model), deviation, random = std::make_shared<Random>(seed)](const std::string& name) {
+  const float resting_norm = model.family->norm() == NormKind::zero_centred_rms_norm ? 0 : 1;
+  return [layout = model_layout(model), resting_norm, deviation,
+          random = std::make_shared<Random>(seed)](const std::string& name) {
     Tensor tensor{layout.at(name), std::vector<float>(element_count(layout.at(name)))};
     if (name.ends_with(".bias")) return tensor;
     const bool is_norm = tensor.shape.size() == 1;
-    for (float& value : tensor.values) value = is_norm ? 1.0F : static_cast<float>(deviation * random->normal());
+    for (float& value : tensor.values)
+      value = is_norm ? resting_norm : static_cast<float>(deviation * random->normal());
     return tensor;
   };
 }

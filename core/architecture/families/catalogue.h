@@ -10,9 +10,15 @@
 // Each line names a function that one file in this folder defines. Messages list the families in this order.
 #define LULLWORK_MODEL_FAMILIES(FAMILY) \
   FAMILY(llama_family)                  \
+  FAMILY(mistral_family)                \
   FAMILY(mixtral_family)                \
   FAMILY(qwen2_family)                  \
   FAMILY(qwen3_family)                  \
+  FAMILY(smollm3_family)                \
+  FAMILY(gemma3_family)                 \
+  FAMILY(phi3_family)                   \
+  FAMILY(granite_family)                \
+  FAMILY(olmo2_family)                  \
   FAMILY(gpt2_family)
 
 namespace lullwork {

@@ -23,7 +23,9 @@ constexpr TensorNames standard_gguf_names{.model_prefix = "",
                                           .key_norm = "attn_k_norm",
                                           .attention_output = "attn_output",
                                           .feed_forward_norm = "ffn_norm",
-                                          .router = "",
+                                          .attention_output_norm = "post_attention_norm",
+                                          .feed_forward_output_norm = "post_ffw_norm",
+                                          .router = "ffn_gate_inp",
                                           .expert_prefix = "",
                                           .gate = "ffn_gate",
                                           .up = "ffn_up",
@@ -31,7 +33,11 @@ constexpr TensorNames standard_gguf_names{.model_prefix = "",
 
 // Throws an Error which says that llama.cpp cannot run a model of this family with that option.
 [[noreturn]] void refuse_for_llama_cpp(const ModelShape& shape, std::string_view option);
-// Refuses the optional biases and RoPE scaling, which llama.cpp has only for Llama.
-void refuse_llama_only_options(const ModelShape& shape);
+// Refuses the optional biases, which llama.cpp has only for Llama and Granite.
+void refuse_optional_biases(const ModelShape& shape);
+// Refuses any RoPE scaling but linear scaling, YaRN and `also`. llama.cpp has the other kinds only for some families.
+void refuse_other_rope_scaling(const ModelShape& shape, std::optional<RopeKind> also = std::nullopt);
+// Refuses heads that do not add up to the model's width.
+void refuse_own_head_width(const ModelShape& shape);
 
 }  // namespace lullwork

@@ -12,6 +12,7 @@ class Gpt2Family final : public ModelFamily {
  public:
   std::string_view name() const override { return "gpt2"; }
   std::string_view title() const override { return "GPT-2"; }
+  std::string_view example_model() const override { return "openai-community/gpt2"; }
 
   TensorNames tensor_names() const override {
     return {.model_prefix = "transformer.",
@@ -29,6 +30,8 @@ class Gpt2Family final : public ModelFamily {
             .key_norm = "",
             .attention_output = "attn.c_proj",
             .feed_forward_norm = "ln_2",
+            .attention_output_norm = "",
+            .feed_forward_output_norm = "",
             .router = "",
             .expert_prefix = "",
             .gate = "",
@@ -39,7 +42,8 @@ class Gpt2Family final : public ModelFamily {
   PositionEncoding position_encoding() const override { return PositionEncoding::learned; }
   NormKind norm() const override { return NormKind::layer_norm; }
   QkvLayout qkv_layout() const override { return QkvLayout::fused; }
-  bool has_qk_norm() const override { return false; }
+  QkNorm qk_norm() const override { return QkNorm::none; }
+  bool scales_embedding() const override { return false; }
   FeedForwardKind feed_forward() const override { return FeedForwardKind::gelu; }
   Biases biases() const override { return Biases::all; }
   MatrixOrder matrix_order() const override { return MatrixOrder::inputs_first; }
@@ -47,6 +51,7 @@ class Gpt2Family final : public ModelFamily {
 
   std::string_view hugging_face_class() const override { return "GPT2LMHeadModel"; }
   bool stores_attention_masks() const override { return true; }
+  bool ships_built_in_code() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     const ConfigReader reader(config);

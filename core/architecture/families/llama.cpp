@@ -8,45 +8,13 @@
 namespace lullwork {
 namespace {
 
-class LlamaFamily final : public ModelFamily {
+class LlamaFamily final : public LlamaStyleFamily {
  public:
   std::string_view name() const override { return "llama"; }
   std::string_view title() const override { return "Llama"; }
-
-  TensorNames tensor_names() const override {
-    return {.model_prefix = "model.",
-            .embedding = "model.embed_tokens",
-            .position_embedding = "",
-            .final_norm = "model.norm",
-            .head = "lm_head",
-            .layer_prefix = "model.layers.",
-            .attention_norm = "input_layernorm",
-            .fused_qkv = "",
-            .query = "self_attn.q_proj",
-            .key = "self_attn.k_proj",
-            .value = "self_attn.v_proj",
-            .query_norm = "",
-            .key_norm = "",
-            .attention_output = "self_attn.o_proj",
-            .feed_forward_norm = "post_attention_layernorm",
-            .router = "",
-            .expert_prefix = "",
-            .gate = "mlp.gate_proj",
-            .up = "mlp.up_proj",
-            .down = "mlp.down_proj"};
-  }
-
-  PositionEncoding position_encoding() const override { return PositionEncoding::rotary; }
-  NormKind norm() const override { return NormKind::rms_norm; }
-  QkvLayout qkv_layout() const override { return QkvLayout::separate; }
-  bool has_qk_norm() const override { return false; }
-  FeedForwardKind feed_forward() const override { return FeedForwardKind::swiglu; }
-  Biases biases() const override { return Biases::none; }
-  MatrixOrder matrix_order() const override { return MatrixOrder::outputs_first; }
-  std::optional<FamilyRef> expert_family() const override { return std::nullopt; }
+  std::string_view example_model() const override { return "HuggingFaceTB/SmolLM2-135M-Instruct"; }
 
   std::string_view hugging_face_class() const override { return "LlamaForCausalLM"; }
-  bool stores_attention_masks() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     ModelShape shape = read_llama_style_config(config, {.vocabulary = 32000,
@@ -69,7 +37,8 @@ class LlamaFamily final : public ModelFamily {
     return config;
   }
 
-  GgufMapping gguf_mapping(const ModelShape& /*shape*/) const override {
+  GgufMapping gguf_mapping(const ModelShape& shape) const override {
+    refuse_other_rope_scaling(shape, RopeKind::llama3);
     return {"llama", standard_gguf_names, GgufRope::interleaved};
   }
 };

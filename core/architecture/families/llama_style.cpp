@@ -4,12 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "core/architecture/families/config_reader.h"
+#include "core/architecture/families/rope_config.h"
 #include "core/base/error.h"
 
 namespace lullwork {
 namespace {
-
-constexpr size_t max_layer_types = 256;
 
 void read_heads(const Json& json, const LlamaStyleDefaults& defaults, ModelShape& shape) {
   const ConfigReader config(json);
@@ -22,63 +21,48 @@ void read_heads(const Json& json, const LlamaStyleDefaults& defaults, ModelShape
   if (shape.width % shape.heads != 0 || head_width != shape.width / shape.heads) shape.stated_head_width = head_width;
 }
 
-void read_rope(const Json& json, double default_base, ModelShape& shape) {
-  const ConfigReader config(json);
-  // Where both keys are given, transformers takes the older one.
-  const char* const key = config.is_filled("rope_scaling") ? "rope_scaling" : "rope_parameters";
-  const Json rope_json = config.is_filled(key) ? object_field(json, key) : Json::object();
-  if (std::ranges::any_of(rope_json, [](const Json& value) { return value.is_object(); })) {
-    fail("Its {} differs by the kind of layer, and Lullwork computes one RoPE for all layers.", key);
-  }
-  const ConfigReader rope(rope_json);
-  const double part = rope.number_or("partial_rotary_factor", config.number_or("partial_rotary_factor", 1));
-  if (part != 1) fail("Its partial_rotary_factor is {}, and Lullwork rotates only whole heads.", part);
-  shape.rope_base = rope.number_or("rope_theta", config.number_or("rope_theta", default_base));
-  const std::string kind = rope.text_or("rope_type", rope.text_or("type", "default"));
-  if (kind == "default") return;
-  if (kind != "llama3") {
-    fail(R"(Its RoPE kind (rope_type) is "{}", and Lullwork computes only "default" and "llama3".)", kind);
-  }
-  constexpr const char* original = "original_max_position_embeddings";
-  shape.rope_scaling =
-      RopeScaling{.factor = number_field(rope_json, "factor", 0, 1e12),
-                  .low_frequency_factor = number_field(rope_json, "low_freq_factor", 0, 1e12),
-                  .high_frequency_factor = number_field(rope_json, "high_freq_factor", 0, 1e12),
-                  .original_positions = config.size_or(original, rope.size_or(original, shape.stated_positions))};
-}
-
-// Version 4 of transformers reads rope_theta and rope_scaling, and version 5 reads rope_parameters.
-Json write_rope(const ModelShape& shape) {
-  Json config = {{"rope_theta", shape.rope_base}};
-  Json parameters = {{"rope_type", "default"}};
-  if (const std::optional<RopeScaling>& scaling = shape.rope_scaling) {
-    parameters = {{"rope_type", "llama3"},
-                  {"factor", scaling->factor},
-                  {"low_freq_factor", scaling->low_frequency_factor},
-                  {"high_freq_factor", scaling->high_frequency_factor},
-                  {"original_max_position_embeddings", scaling->original_positions}};
-    config["rope_scaling"] = parameters;
-  }
-  parameters["rope_theta"] = shape.rope_base;
-  config["rope_parameters"] = parameters;
-  return config;
-}
-
 }  // namespace
+
+TensorNames LlamaStyleFamily::tensor_names() const {
+  return {.model_prefix = "model.",
+          .embedding = "model.embed_tokens",
+          .position_embedding = "",
+          .final_norm = "model.norm",
+          .head = "lm_head",
+          .layer_prefix = "model.layers.",
+          .attention_norm = "input_layernorm",
+          .fused_qkv = "",
+          .query = "self_attn.q_proj",
+          .key = "self_attn.k_proj",
+          .value = "self_attn.v_proj",
+          .query_norm = qk_norm() == QkNorm::none ? "" : "self_attn.q_norm",
+          .key_norm = qk_norm() == QkNorm::none ? "" : "self_attn.k_norm",
+          .attention_output = "self_attn.o_proj",
+          .feed_forward_norm = "post_attention_layernorm",
+          .attention_output_norm = "",
+          .feed_forward_output_norm = "",
+          .router = "",
+          .expert_prefix = "",
+          .gate = "mlp.gate_proj",
+          .up = "mlp.up_proj",
+          .down = "mlp.down_proj"};
+}
 
 ModelShape read_llama_style_config(const Json& config, const LlamaStyleDefaults& defaults) {
   const ConfigReader reader(config);
   reader.require_activation("hidden_act", "silu", "swish");
   ModelShape shape{.vocabulary = reader.size_or("vocab_size", defaults.vocabulary.value),
-                   .layers = reader.size_or("num_hidden_layers", 32),
-                   .width = reader.size_or("hidden_size", 4096),
-                   .heads = reader.size_or("num_attention_heads", 32),
+                   .layers = reader.size_or("num_hidden_layers", defaults.layers),
+                   .width = reader.size_or("hidden_size", defaults.width),
+                   .heads = reader.size_or("num_attention_heads", defaults.heads),
                    .feed_forward = reader.size_or("intermediate_size", defaults.feed_forward.value),
                    .norm_epsilon = reader.number_or("rms_norm_eps", defaults.norm_epsilon.value),
                    .stated_positions = reader.size_or("max_position_embeddings", defaults.positions.value),
-                   .tied_head = reader.flag_or("tie_word_embeddings", false)};
+                   .tied_head = reader.flag_or("tie_word_embeddings", defaults.tied_head)};
   read_heads(config, defaults, shape);
   read_rope(config, defaults.rope_base.value, shape);
+  if (shape.stated_rotated_width > 0 && !defaults.rotates_partly)
+    fail("It has a partial_rotary_factor, which transformers does not compute for its architecture.");
   return shape;
 }
 
@@ -98,12 +82,49 @@ Json write_llama_style_config(const ModelShape& shape) {
   return config;
 }
 
+LayerSet layers_where(const ModelShape& shape, const std::function<bool(int64_t layer)>& is_member) {
+  LayerSet layers;
+  for (int64_t layer = 0; layer < std::min(shape.layers, max_model_layers); ++layer) layers[layer] = is_member(layer);
+  return layers;
+}
+
+SlidingWindow read_sliding_window(const Json& config, const ModelShape& shape, int64_t default_tokens,
+                                  const LayerSet& layers) {
+  const int64_t tokens =
+      config.contains("sliding_window") ? ConfigReader(config).size_or("sliding_window", 0) : default_tokens;
+  if (tokens == 0 || tokens >= shape.stated_positions || layers.none()) return {};
+  return {tokens, layers};
+}
+
+Json write_sliding_window(const ModelShape& shape) {
+  return shape.window.tokens > 0 ? Json(shape.window.tokens) : Json();
+}
+
+std::optional<LayerSet> read_windowed_layers(const Json& config, const ModelShape& shape) {
+  if (!has_field(config, "layer_types")) return std::nullopt;
+  const Json& types = array_field(config, "layer_types", max_model_layers);
+  if (std::ssize(types) != shape.layers) fail("It has {} layer_types for {} layers.", types.size(), shape.layers);
+  return layers_where(shape, [&](int64_t layer) {
+    const std::string kind = as_text(types.at(layer), "layer_types", 256);
+    if (kind != "full_attention" && kind != "sliding_attention")
+      fail("Its layer_types include {}. Lullwork computes full_attention and sliding_attention.", printable(kind));
+    return kind == "sliding_attention";
+  });
+}
+
+Json write_windowed_layers(const ModelShape& shape) {
+  Json types = Json::array();
+  for (int64_t layer = 0; layer < shape.layers; ++layer)
+    types.push_back(shape.window.layers[layer] ? "sliding_attention" : "full_attention");
+  return types;
+}
+
 void refuse_other_layer_types(const Json& config) {
   if (!has_field(config, "layer_types")) return;
-  for (const Json& layer : array_field(config, "layer_types", max_layer_types)) {
+  for (const Json& layer : array_field(config, "layer_types", max_model_layers)) {
     const std::string kind = as_text(layer, "layer_types", 256);
     if (kind == "full_attention") continue;
-    fail("Its layer_types include {}, and Lullwork computes only full_attention.", printable(kind));
+    fail("Its layer_types include {}, and Lullwork computes only full_attention in its architecture.", printable(kind));
   }
 }
 
@@ -114,7 +135,7 @@ void refuse_sliding_window_layers(const Json& config, const ModelShape& shape) {
   if (!has_window || !flag_field(config, "use_sliding_window", false)) return;
   const int64_t full_layers = has_field(config, "max_window_layers") ? integer_field(config, "max_window_layers") : 28;
   if (full_layers < shape.layers) {
-    fail("It attends through a sliding window (use_sliding_window), and Lullwork computes only full attention.");
+    fail("It attends through a sliding window (use_sliding_window), which Lullwork does not compute for Qwen.");
   }
 }
 

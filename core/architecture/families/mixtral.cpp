@@ -3,19 +3,21 @@
 
 #include "core/architecture/families/catalogue.h"
 #include "core/architecture/families/config_reader.h"
+#include "core/architecture/families/gguf_conventions.h"
 #include "core/architecture/families/llama_style.h"
 #include "core/base/error.h"
 
 namespace lullwork {
 namespace {
 
-class MixtralFamily final : public ModelFamily {
+class MixtralFamily final : public LlamaStyleFamily {
  public:
   std::string_view name() const override { return "mixtral"; }
   std::string_view title() const override { return "Mixtral"; }
+  std::string_view example_model() const override { return ""; }
 
   TensorNames tensor_names() const override {
-    TensorNames names = llama_family().tensor_names();
+    TensorNames names = LlamaStyleFamily::tensor_names();
     names.router = "block_sparse_moe.gate";
     names.expert_prefix = "block_sparse_moe.experts.";
     names.gate = "w1";
@@ -24,17 +26,10 @@ class MixtralFamily final : public ModelFamily {
     return names;
   }
 
-  PositionEncoding position_encoding() const override { return PositionEncoding::rotary; }
-  NormKind norm() const override { return NormKind::rms_norm; }
-  QkvLayout qkv_layout() const override { return QkvLayout::separate; }
-  bool has_qk_norm() const override { return false; }
   FeedForwardKind feed_forward() const override { return FeedForwardKind::mixture_of_experts; }
-  Biases biases() const override { return Biases::none; }
-  MatrixOrder matrix_order() const override { return MatrixOrder::outputs_first; }
   std::optional<FamilyRef> expert_family() const override { return FamilyRef(llama_family); }
 
   std::string_view hugging_face_class() const override { return "MixtralForCausalLM"; }
-  bool stores_attention_masks() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     ModelShape shape = read_llama_style_config(config, {.vocabulary = 32000,
@@ -49,7 +44,7 @@ class MixtralFamily final : public ModelFamily {
                      .chosen = reader.size_or("num_experts_per_tok", 2),
                      .balance = reader.number_or("router_aux_loss_coef", 0.001)};
     if (reader.size_or("sliding_window", shape.stated_positions) < shape.stated_positions)
-      fail("It attends through a sliding window (sliding_window), and Lullwork computes only full attention.");
+      fail("It attends through a sliding window (sliding_window), which Lullwork does not compute for Mixtral.");
     return shape;
   }
 
@@ -62,9 +57,13 @@ class MixtralFamily final : public ModelFamily {
     return config;
   }
 
-  GgufMapping gguf_mapping(const ModelShape& /*shape*/) const override {
-    // llama.cpp wants the experts' matrices stacked into one tensor, which the export does not do.
-    fail("Lullwork writes no GGUF of a mixture of experts. Export it with --format hf.");
+  GgufMapping gguf_mapping(const ModelShape& shape) const override {
+    refuse_other_rope_scaling(shape, RopeKind::llama3);
+    TensorNames names = standard_gguf_names;
+    names.gate = "ffn_gate_exps";
+    names.up = "ffn_up_exps";
+    names.down = "ffn_down_exps";
+    return {"llama", names, GgufRope::interleaved};
   }
 };
 

@@ -8,24 +8,15 @@
 namespace lullwork {
 namespace {
 
-class Qwen2Family final : public ModelFamily {
+class Qwen2Family final : public LlamaStyleFamily {
  public:
   std::string_view name() const override { return "qwen2"; }
   std::string_view title() const override { return "Qwen2"; }
+  std::string_view example_model() const override { return "Qwen/Qwen2.5-0.5B-Instruct"; }
 
-  TensorNames tensor_names() const override { return llama_family().tensor_names(); }
-
-  PositionEncoding position_encoding() const override { return PositionEncoding::rotary; }
-  NormKind norm() const override { return NormKind::rms_norm; }
-  QkvLayout qkv_layout() const override { return QkvLayout::separate; }
-  bool has_qk_norm() const override { return false; }
-  FeedForwardKind feed_forward() const override { return FeedForwardKind::swiglu; }
   Biases biases() const override { return Biases::qkv; }
-  MatrixOrder matrix_order() const override { return MatrixOrder::outputs_first; }
-  std::optional<FamilyRef> expert_family() const override { return std::nullopt; }
 
   std::string_view hugging_face_class() const override { return "Qwen2ForCausalLM"; }
-  bool stores_attention_masks() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     ModelShape shape = read_llama_style_config(config, {.vocabulary = 151936,
@@ -46,8 +37,9 @@ class Qwen2Family final : public ModelFamily {
   }
 
   GgufMapping gguf_mapping(const ModelShape& shape) const override {
-    refuse_llama_only_options(shape);
-    if (shape.heads * shape.head_width() != shape.width) refuse_for_llama_cpp(shape, "a head_dim of its own");
+    refuse_optional_biases(shape);
+    refuse_other_rope_scaling(shape);
+    refuse_own_head_width(shape);
     return {"qwen2", standard_gguf_names, GgufRope::halves};
   }
 };

@@ -8,29 +8,15 @@
 namespace lullwork {
 namespace {
 
-class Qwen3Family final : public ModelFamily {
+class Qwen3Family final : public LlamaStyleFamily {
  public:
   std::string_view name() const override { return "qwen3"; }
   std::string_view title() const override { return "Qwen3"; }
+  std::string_view example_model() const override { return "Qwen/Qwen3-0.6B"; }
 
-  TensorNames tensor_names() const override {
-    TensorNames names = llama_family().tensor_names();
-    names.query_norm = "self_attn.q_norm";
-    names.key_norm = "self_attn.k_norm";
-    return names;
-  }
-
-  PositionEncoding position_encoding() const override { return PositionEncoding::rotary; }
-  NormKind norm() const override { return NormKind::rms_norm; }
-  QkvLayout qkv_layout() const override { return QkvLayout::separate; }
-  bool has_qk_norm() const override { return true; }
-  FeedForwardKind feed_forward() const override { return FeedForwardKind::swiglu; }
-  Biases biases() const override { return Biases::none; }
-  MatrixOrder matrix_order() const override { return MatrixOrder::outputs_first; }
-  std::optional<FamilyRef> expert_family() const override { return std::nullopt; }
+  QkNorm qk_norm() const override { return QkNorm::each_head; }
 
   std::string_view hugging_face_class() const override { return "Qwen3ForCausalLM"; }
-  bool stores_attention_masks() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     ModelShape shape = read_llama_style_config(config, {.vocabulary = 151936,
@@ -53,7 +39,8 @@ class Qwen3Family final : public ModelFamily {
   }
 
   GgufMapping gguf_mapping(const ModelShape& shape) const override {
-    refuse_llama_only_options(shape);
+    refuse_optional_biases(shape);
+    refuse_other_rope_scaling(shape);
     return {"qwen3", standard_gguf_names, GgufRope::halves};
   }
 };

@@ -97,8 +97,8 @@ class Backend {
   virtual void multiply(const Product& product) = 0;
   virtual void normalise(const Norm& norm) = 0;
   virtual void normalise_backward(const NormGradients& gradients) = 0;
-  // Applies RoPE to (N, H x D) in place, pairing channel i with channel i + D / 2. The backward pass rotates the other
-  // way.
+  // Applies RoPE to (N, H x D) in place, pairing channel i of a head with channel i + pairs. The backward pass
+  // rotates the other way.
   virtual void rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
                       bool backward) = 0;
   virtual void activate(const DeviceTensor& output, Activation kind, const DeviceTensor& input,

@@ -71,14 +71,19 @@ struct NormGradients {
   DeviceTensor weight_gradient;  // (C), which is added to, or undefined
 };
 
-// Holds the cosines and sines of rotary position embedding (RoPE). Both are (context, D / 2).
+// Holds the cosines and sines of rotary position embedding (RoPE). Both are (context, pairs).
 struct RopeTable {
   DeviceTensor cosines;
   DeviceTensor sines;
+  // Each head ends with this many channels that are not rotated.
+  int64_t unrotated = 0;
+
+  int64_t pairs() const { return cosines.size(1); }
+  int64_t head_width() const { return (2 * pairs()) + unrotated; }
 };
 
-// SwiGLU is silu(input) x up. GELU is the tanh approximation, and has no `up`.
-enum class Activation : uint8_t { swiglu, gelu };
+// SwiGLU is silu(input) x up, and GeGLU is gelu(input) x up. GELU is the tanh approximation, and has no `up`.
+enum class Activation : uint8_t { swiglu, geglu, gelu };
 
 // Says how N tokens divide into documents. The end of a row ends a document too.
 struct Documents {
@@ -104,6 +109,8 @@ struct Attention {
   DeviceTensor keys;
   DeviceTensor values;
   std::shared_ptr<const Documents> documents;
+  // Unless this is zero, a token attends to at most this many tokens, itself included.
+  int64_t window = 0;
 };
 
 struct AttentionOutput {

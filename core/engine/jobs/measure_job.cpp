@@ -27,7 +27,7 @@ DeviceModel made_up_model(const Device& device, const ModelShape& shape, const M
   const Layout layout = shape.has_adapter() ? model_layout(shape) : held_layout(shape, partition);
   const std::string bytes = made_up_bytes(layout);
   const std::string ones =
-      encode_values(std::vector<float>(std::max(shape.width, shape.head_width()), 1), NumberType::bf16);
+      encode_values(std::vector<float>(std::max(shape.width, shape.heads * shape.head_width()), 1), NumberType::bf16);
   StoredTensors tensors;
   for (const auto& [name, sizes] : layout) {
     const bool quantised = shape.adapter.quantised_base && is_hidden_matrix(name, sizes.size());

@@ -62,6 +62,11 @@ class Decoder {
   Variable feed_forward(int64_t layer, const Variable& input, const Pass& pass) const;
   Experts experts_of(int64_t layer) const;
   Normed norm(Tape& tape, const Residual& input, const std::string& module) const;
+  // Normalises a tensor that is not the residual stream, in rows that are as long as the norm's weight.
+  Variable norm_alone(Tape& tape, const Variable& input, const std::string& module) const;
+  // These two prepare a block's input, and its output for the residual stream. The norm's name may be empty.
+  Normed block_input(Tape& tape, int64_t layer, const Residual& input, std::string_view norm_name) const;
+  Variable block_output(Tape& tape, int64_t layer, const Variable& output, std::string_view norm_name) const;
   // Applies each of these linear modules of the layer to the input, and returns their outputs.
   std::vector<Variable> project(Tape& tape, int64_t layer, const Variable& input,
                                 std::initializer_list<std::string_view> modules) const;
@@ -74,6 +79,10 @@ class Decoder {
   Weights weights_;
   ElementType type_;
   RopeTable rope_table_;
+  // The layers with a sliding window rotate by this table, which may be the same one.
+  RopeTable window_rope_table_;
+  // Zero-centred norms add these to their weights.
+  DeviceTensor ones_;
 };
 
 }  // namespace lullwork

@@ -13,13 +13,16 @@ struct KvCache {
     DeviceTensor values;
   };
 
-  KvCache(Backend& backend, const ModelShape& shape, int64_t slot_count, ElementType type) {
+  KvCache(Backend& backend, const ModelShape& shape, int64_t slot_count, ElementType type)
+      : window(shape.window.tokens) {
     const Shape sizes = {slot_count, shape.key_value_heads(), shape.head_width()};
     for (int64_t i = 0; i < shape.layers; ++i)
       layers.push_back({backend.allocate(sizes, type), backend.allocate(sizes, type)});
   }
 
   std::vector<Layer> layers;
+  // This is the length of the model's sliding window, or zero.
+  int64_t window;
 };
 
 // Says how the N tokens of one pass use a cache.
@@ -30,6 +33,8 @@ struct CacheAccess {
   // CachedAttention explains these two. Without spans the tokens are whole prompts, which attend only to themselves.
   DeviceTensor spans;
   int64_t longest = 0;
+  // These are the spans cut to the sliding window, if the model has one.
+  DeviceTensor windowed_spans;
 };
 
 }  // namespace lullwork

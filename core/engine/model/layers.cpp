@@ -102,22 +102,40 @@ Variable convert(Tape& tape, const Variable& input, ElementType type) {
   return output;
 }
 
-std::vector<Variable> split_columns(Tape& tape, const Variable& input, int64_t parts) {
+Variable scale(Tape& tape, const Variable& input, double factor) {
+  if (factor == 1) return input;
+  const auto scaled = [&backend = tape.backend(), factor](const DeviceTensor& tensor) {
+    DeviceTensor result = backend.allocate(tensor.shape(), tensor.type());
+    backend.combine(result, tensor, factor, {}, 0);
+    return result;
+  };
+  Variable output = tape.variable(scaled(input.value), input.is_tracked());
+  if (output.is_tracked()) {
+    tape.record([&tape, scaled, slot = output.gradient, input_slot = input.gradient] {
+      tape.add_gradient(input_slot, scaled(take_gradient(slot)));
+    });
+  }
+  return output;
+}
+
+std::vector<Variable> split_columns(Tape& tape, const Variable& input, const std::vector<int64_t>& widths) {
   Backend& backend = tape.backend();
-  const Shape part_shape = {input.value.size(0), input.value.size(1) / parts};
   const ElementType type = input.value.type();
   std::vector<Variable> outputs;
   std::vector<GradientSlot> slots;
-  for (int64_t i = 0; i < parts; ++i) {
-    outputs.push_back(tape.variable(backend.allocate(part_shape, type), input.is_tracked()));
-    backend.copy_columns(outputs.back().value, 0, input.value, i * part_shape[1], part_shape[1]);
+  int64_t first = 0;
+  for (const int64_t width : widths) {
+    outputs.push_back(tape.variable(backend.allocate({input.value.size(0), width}, type), input.is_tracked()));
+    backend.copy_columns(outputs.back().value, 0, input.value, first, width);
     slots.push_back(outputs.back().gradient);
+    first += width;
   }
   if (!outputs.front().is_tracked()) return outputs;
-  tape.record([&tape, &backend, slots, part_shape, type, shape = input.value.shape(), input_slot = input.gradient] {
+  tape.record([&tape, &backend, slots, widths, type, shape = input.value.shape(), input_slot = input.gradient] {
     const DeviceTensor gradient = backend.allocate(shape, type);
-    for (int64_t i = 0; i < std::ssize(slots); ++i)
-      backend.copy_columns(gradient, i * part_shape[1], take_gradient(slots[i]).view(part_shape), 0, part_shape[1]);
+    int64_t column = 0;
+    for (size_t i = 0; i < slots.size(); column += widths[i++])
+      backend.copy_columns(gradient, column, take_gradient(slots[i]).view({shape[0], widths[i]}), 0, widths[i]);
     tape.add_gradient(input_slot, gradient);
   });
   return outputs;
@@ -148,8 +166,8 @@ Variable activate(Tape& tape, Activation kind, const Variable& input, const Vari
 }
 
 Variable attend(Tape& tape, const Variable& queries, const Variable& keys, const Variable& values,
-                const std::shared_ptr<const Documents>& documents) {
-  const Attention attention{queries.value, keys.value, values.value, documents};
+                const std::shared_ptr<const Documents>& documents, int64_t window) {
+  const Attention attention{queries.value, keys.value, values.value, documents, window};
   const AttentionOutput attended = tape.backend().attend(attention);
   Variable output = tape.variable(attended.output.view({queries.value.size(0), -1}),
                                   queries.is_tracked() || keys.is_tracked() || values.is_tracked());

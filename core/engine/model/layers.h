@@ -36,8 +36,9 @@ Variable embed(Tape& tape, const Weight& table, const RowIndices& indices);
 // The ids are in ascending order.
 Variable select_rows(Tape& tape, const Variable& input, const DeviceTensor& ids);
 Variable convert(Tape& tape, const Variable& input, ElementType type);
-// Cuts the columns into equal parts.
-std::vector<Variable> split_columns(Tape& tape, const Variable& input, int64_t parts);
+Variable scale(Tape& tape, const Variable& input, double factor);
+// Cuts the columns into parts of these widths.
+std::vector<Variable> split_columns(Tape& tape, const Variable& input, const std::vector<int64_t>& widths);
 
 // These two write over their inputs or their inputs' gradients, so nothing else may use those.
 Variable rotate(Tape& tape, const Variable& heads, const RopeTable& table, const DeviceTensor& positions);
@@ -45,6 +46,6 @@ Variable activate(Tape& tape, Activation kind, const Variable& input, const Vari
 
 // The queries, keys and values are each (tokens, heads, D). The result is (N, H x D).
 Variable attend(Tape& tape, const Variable& queries, const Variable& keys, const Variable& values,
-                const std::shared_ptr<const Documents>& documents);
+                const std::shared_ptr<const Documents>& documents, int64_t window);
 
 }  // namespace lullwork

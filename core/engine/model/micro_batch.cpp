@@ -6,6 +6,23 @@
 #include "core/engine/backend/transfers.h"
 
 namespace lullwork {
+namespace {
+
+// Drops each token's oldest slots until no more than `window` are left.
+std::vector<int32_t> cut_to_window(std::vector<int32_t> spans, int64_t window) {
+  for (size_t token = 0; token < spans.size(); token += 4) {
+    auto excess = static_cast<int32_t>(std::max<int64_t>(0, spans[token + 1] + spans[token + 3] - window));
+    for (const size_t span : {token, token + 2}) {
+      const int32_t dropped = std::min(excess, spans[span + 1]);
+      spans[span] += dropped;
+      spans[span + 1] -= dropped;
+      excess -= dropped;
+    }
+  }
+  return spans;
+}
+
+}  // namespace
 
 int64_t scored_targets(Batch batch, const ModelShape& shape) {
   int64_t count = 0;
@@ -71,6 +88,8 @@ DecoderInput upload_for_cache(Backend& backend, const KvCache& cache, const std:
     input.documents = std::make_shared<const Documents>(Documents{.positions = upload_indices(backend, positions)});
     input.cache.spans = upload_indices(backend, spans).view({-1, 4});
     input.cache.longest = std::ranges::max(positions) + 1;
+    if (cache.window > 0)
+      input.cache.windowed_spans = upload_indices(backend, cut_to_window(spans, cache.window)).view({-1, 4});
   }
   input.positions = {input.documents->positions};
   return input;

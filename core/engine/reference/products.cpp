@@ -90,7 +90,9 @@ std::vector<int64_t> visible_rows(const Attention& attention, int64_t query_row)
   const int64_t key_heads = attention.keys.size(1);
   const int64_t token = query_row / heads;
   std::vector<int64_t> rows;
-  for (int64_t key = token - integers(attention.documents->positions)[token]; key <= token; ++key)
+  int64_t earlier = integers(attention.documents->positions)[token];
+  if (attention.window > 0) earlier = std::min(earlier, attention.window - 1);
+  for (int64_t key = token - earlier; key <= token; ++key)
     rows.push_back((key * key_heads) + (query_row % heads / (heads / key_heads)));
   return rows;
 }

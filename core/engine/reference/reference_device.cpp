@@ -43,7 +43,7 @@ double log_sum_exp(std::span<const float> logits) {
 // Both activations are x times the logistic function of something. This gives the activation and its slope.
 std::pair<float, float> activated(Activation kind, float x) {
   const float gelu_factor = 2 * std::sqrt(2 / std::numbers::pi_v<float>);
-  const bool is_gelu = kind == Activation::gelu;
+  const bool is_gelu = kind != Activation::swiglu;
   const float inner = is_gelu ? gelu_factor * (x + (0.044715F * x * x * x)) : x;
   const float inner_slope = is_gelu ? gelu_factor * (1 + (3 * 0.044715F * x * x)) : 1;
   const float open = 1 / (1 + std::exp(-inner));
@@ -157,11 +157,11 @@ class ReferenceBackend : public Backend {
 
   void rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
               bool backward) override {
-    const int64_t pairs = table.cosines.size(1);
+    const int64_t pairs = table.pairs();
     for (int64_t row = 0; row < row_count(heads); ++row) {
       const std::span<const float> cosines = row_of(table.cosines, integers(positions)[row]);
       const std::span<const float> sines = row_of(table.sines, integers(positions)[row]);
-      for (std::span<float> head = row_of(heads, row); !head.empty(); head = head.subspan(2 * pairs)) {
+      for (std::span<float> head = row_of(heads, row); !head.empty(); head = head.subspan(table.head_width())) {
         for (int64_t i = 0; i < pairs; ++i) {
           const float sine = backward ? -sines[i] : sines[i];
           const float low = head[i];

@@ -175,7 +175,7 @@ void norms(CheckRun& run) {
 }
 
 void rotation(CheckRun& run) {
-  const RopeTable table{run.numbers({16, 35}, f32, 1), run.numbers({16, 35}, f32, 1)};
+  const RopeTable table{run.numbers({16, 33}, f32, 1), run.numbers({16, 33}, f32, 1), 4};
   for (const bool backward : {false, true}) {
     const DeviceTensor heads = run.numbers({tokens, 350}, run.type);
     run.backend.rotate(heads, table, upload_indices(run.backend, run.ids(tokens, 16)), backward);
@@ -184,9 +184,9 @@ void rotation(CheckRun& run) {
 }
 
 void activations(CheckRun& run) {
-  for (const Activation kind : {Activation::swiglu, Activation::gelu}) {
+  for (const Activation kind : {Activation::swiglu, Activation::geglu, Activation::gelu}) {
     const DeviceTensor input = run.numbers({tokens, width}, run.type, 6);
-    const DeviceTensor up = kind == Activation::swiglu ? run.numbers(input.shape(), run.type) : DeviceTensor();
+    const DeviceTensor up = kind != Activation::gelu ? run.numbers(input.shape(), run.type) : DeviceTensor();
     const DeviceTensor output = run.backend.allocate(input.shape(), run.type);
     run.backend.activate(output, kind, input, up);
     run.backend.activate_backward(kind, input, up, run.numbers(input.shape(), run.type));
@@ -204,9 +204,14 @@ void attention(CheckRun& run, int64_t head_width) {
   const int64_t count = std::ssize(positions);
   const Attention packed{run.numbers({count, 4, head_width}, run.type), run.numbers({count, 2, head_width}, run.type),
                          run.numbers({count, 2, head_width}, run.type), upload_documents(backend, positions, 2)};
-  const AttentionOutput attended = backend.attend(packed);
-  const AttentionGradients gradients =
-      backend.attend_backward(packed, attended, run.numbers(packed.queries.shape(), run.type));
+  for (const int64_t window : {0, 37}) {
+    Attention windowed = packed;
+    windowed.window = window;
+    const AttentionOutput attended = backend.attend(windowed);
+    const AttentionGradients gradients =
+        backend.attend_backward(windowed, attended, run.numbers(packed.queries.shape(), run.type));
+    run.keep({attended.output, gradients.queries, gradients.keys, gradients.values});
+  }
   // The cache gets the keys in reverse order. Its tokens have no prompt, a shared one, and one of their own.
   std::vector<int32_t> slots(count);
   std::iota(slots.rbegin(), slots.rend(), 0);
@@ -219,7 +224,7 @@ void attention(CheckRun& run, int64_t head_width) {
       .longest = 137};
   backend.scatter_rows(cached.keys, packed.keys, upload_indices(backend, slots));
   backend.attend_to_cache(cached);
-  run.keep({attended.output, gradients.queries, gradients.keys, gradients.values, cached.output});
+  run.keep({cached.output});
 }
 
 void sampling(CheckRun& run) {

@@ -7,6 +7,7 @@
 #include <ATen/ops/_scaled_dot_product_flash_attention_for_cpu.h>
 #include <ATen/ops/_scaled_dot_product_flash_attention_for_cpu_backward.h>
 #include <ATen/ops/constant_pad_nd.h>
+#include <ATen/ops/full.h>
 #include <ATen/ops/zeros.h>
 
 #include <algorithm>
@@ -44,6 +45,8 @@ struct AttentionCall {
   at::Tensor offsets;
   // The CPU's operator takes no offsets, and gets this (tokens, tokens) mask instead.
   std::optional<at::Tensor> mask;
+  // This is set if some document of the call is longer than the sliding window.
+  std::optional<int64_t> window;
   // The forward pass saves these for the backward pass. Without dropout, the two seeds are only handed on.
   at::Tensor log_sums;
   std::array<at::Tensor, 2> seeds;
@@ -93,7 +96,20 @@ at::Tensor mask_of(const AttentionCall& call, const std::vector<int32_t>& offset
   return mask;
 }
 
-std::vector<AttentionCall> plan_calls(AttentionImpl impl, const Documents& documents) {
+// The CPU's operator takes no window either. Its mask for one can be large, and so is made anew for each pass.
+std::optional<at::Tensor> cpu_mask_of(const AttentionCall& call) {
+  if (!call.window) return call.mask;
+  const int64_t side = call.is_batch() ? call.max_length : call.tokens;
+  at::Tensor mask = at::full({side, side}, -INFINITY, at::kFloat).tril_(-*call.window);
+  return call.mask ? mask.add_(*call.mask) : mask;
+}
+
+// FlashAttention counts the tokens to the left of the query, and not the query itself.
+std::optional<int64_t> flash_window_of(const AttentionCall& call) {
+  return call.window ? std::optional(*call.window - 1) : std::nullopt;
+}
+
+std::vector<AttentionCall> plan_calls(AttentionImpl impl, const Documents& documents, int64_t window) {
   const std::vector<int32_t>& offsets = documents.host_offsets;
   std::vector<AttentionCall> calls;
   for (int64_t i = 0; i + 1 < std::ssize(offsets); ++i) {
@@ -106,6 +122,7 @@ std::vector<AttentionCall> plan_calls(AttentionImpl impl, const Documents& docum
     call.max_length = std::max(call.max_length, length);
   }
   for (AttentionCall& call : calls) {
+    if (window > 0 && window < call.max_length) call.window = window;
     if (call.is_batch()) continue;
     if (impl == AttentionImpl::cpu) {
       call.mask = mask_of(call, offsets);
@@ -148,13 +165,14 @@ at::Tensor call_forward(AttentionImpl impl, AttentionCall& call, const Qkv& head
   if (impl == AttentionImpl::cpu) {
     std::tie(output, call.log_sums) = at::_scaled_dot_product_flash_attention_for_cpu(
         transposed(heads.queries), transposed(heads.keys), transposed(heads.values), /*dropout_p=*/0,
-        /*is_causal=*/true, call.mask, scale);
+        /*is_causal=*/true, cpu_mask_of(call), scale);
     return transposed(output);
   }
   if (impl == AttentionImpl::flash) {
     std::tie(output, call.log_sums, call.seeds[0], call.seeds[1], std::ignore) = at::_flash_attention_forward(
         for_flash(call, heads.queries), for_flash(call, heads.keys), for_flash(call, heads.values), offsets, offsets,
-        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, /*return_debug_mask=*/false, scale);
+        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, /*return_debug_mask=*/false, scale,
+        flash_window_of(call));
     return call.is_batch() ? output : output.unsqueeze(0);
   }
   const int64_t query_heads = heads.queries.size(2);
@@ -162,7 +180,7 @@ at::Tensor call_forward(AttentionImpl impl, AttentionCall& call, const Qkv& head
       at::_efficient_attention_forward(heads.queries, repeat_kv(heads.keys, query_heads),
                                        repeat_kv(heads.values, query_heads), /*bias=*/{}, offsets, offsets,
                                        call.max_length, call.max_length, /*dropout_p=*/0, causal_mask,
-                                       /*compute_log_sumexp=*/true, scale);
+                                       /*compute_log_sumexp=*/true, scale, /*seqlen_k=*/{}, call.window);
   return output;
 }
 
@@ -172,7 +190,8 @@ Qkv call_backward(AttentionImpl impl, const AttentionCall& call, const Qkv& head
     const auto [queries, keys, values] = at::_flash_attention_backward(
         for_flash(call, grad_output), for_flash(call, heads.queries), for_flash(call, heads.keys),
         for_flash(call, heads.values), for_flash(call, output), call.log_sums, call.offsets, call.offsets,
-        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, call.seeds[0], call.seeds[1], scale);
+        call.max_length, call.max_length, /*dropout_p=*/0, /*is_causal=*/true, call.seeds[0], call.seeds[1], scale,
+        flash_window_of(call));
     return {queries.view_as(heads.queries), keys.view_as(heads.keys), values.view_as(heads.values)};
   }
   // The CPU's operator could take grouped heads, but it would then have fewer pieces of work to share among threads.
@@ -183,14 +202,14 @@ Qkv call_backward(AttentionImpl impl, const AttentionCall& call, const Qkv& head
     const auto [grad_queries, grad_keys, grad_values] = at::_scaled_dot_product_flash_attention_for_cpu_backward(
         transposed(grad_output), transposed(heads.queries), transposed(keys), transposed(values), transposed(output),
         call.log_sums,
-        /*dropout_p=*/0, /*is_causal=*/true, call.mask, scale);
+        /*dropout_p=*/0, /*is_causal=*/true, cpu_mask_of(call), scale);
     gradients = {transposed(grad_queries), transposed(grad_keys), transposed(grad_values)};
   } else {
     const std::optional<at::Tensor> offsets = call.is_batch() ? std::nullopt : std::optional(call.offsets);
     std::tie(gradients.queries, gradients.keys, gradients.values, std::ignore) = at::_efficient_attention_backward(
         grad_output, heads.queries, keys, values, /*bias=*/{}, output, offsets, offsets, call.max_length,
         call.max_length, call.log_sums, /*dropout_p=*/0, call.seeds[0], call.seeds[1], causal_mask,
-        /*bias_requires_grad=*/false, scale);
+        /*bias_requires_grad=*/false, scale, /*num_splits_key=*/{}, call.window);
   }
   const int64_t key_heads = heads.keys.size(2);
   return {gradients.queries, repeat_kv_backward(gradients.keys, key_heads),
@@ -242,7 +261,7 @@ AttentionImpl choose_impl(KernelSet kernels, const DeviceTensor& queries) {
 AttentionOutput attend(KernelSet kernels, const Attention& attention) {
   const auto pass = std::make_shared<SavedForwardPass>();
   pass->impl = choose_impl(kernels, attention.queries);
-  pass->calls = plan_calls(pass->impl, *attention.documents);
+  pass->calls = plan_calls(pass->impl, *attention.documents, attention.window);
   OutputAssembler output(attention.queries);
   for (AttentionCall& call : pass->calls)
     output.add(call, call_forward(pass->impl, call, qkv_of(pass->impl, call, attention), scale_of(attention)));

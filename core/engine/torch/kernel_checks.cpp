@@ -109,7 +109,7 @@ TestOutputs run_norms(TestInputs& inputs) {
 }
 
 TestOutputs run_rope(TestInputs& inputs) {
-  const RopeTable table = {inputs.uniform({16, 35}), inputs.uniform({16, 35})};
+  const RopeTable table = {inputs.uniform({16, 33}), inputs.uniform({16, 33}), 4};
   TestOutputs results;
   for (const bool backward : {false, true}) {
     results.push_back(inputs.uniform({test_tokens, 350}, inputs.type));
@@ -216,7 +216,8 @@ TestOutputs run_sampling(TestInputs& inputs) {
   return {sampling.figures};
 }
 
-// Runs equally long and packed documents, with grouped heads of the two widths that most models have.
+// Runs equally long and packed documents, with grouped heads of the two widths that most models have. The
+// packed ones have a sliding window.
 TestOutputs run_attention(TestInputs& inputs) {
   constexpr int32_t length = 300;
   TestOutputs results;
@@ -225,7 +226,8 @@ TestOutputs run_attention(TestInputs& inputs) {
     const Attention attention{.queries = inputs.uniform({length, 2, head_width}, inputs.type),
                               .keys = inputs.uniform({length, 1, head_width}, inputs.type),
                               .values = inputs.uniform({length, 1, head_width}, inputs.type),
-                              .documents = inputs.documents(offsets)};
+                              .documents = inputs.documents(offsets),
+                              .window = head_width == 128 ? 140 : 0};
     const AttentionOutput attended = inputs.backend.attend(attention);
     const AttentionGradients gradients =
         inputs.backend.attend_backward(attention, attended, inputs.uniform(attended.output.shape(), inputs.type));

@@ -38,7 +38,8 @@ void run_attention(Gpu& gpu, AttentionMode mode, const Attention& attention, std
   const bool is_aligned = std::ranges::all_of(
       tensors, [](const DeviceTensor& tensor) { return !tensor.defined() || is_vec4_aligned(tensor); });
   // A query sees half of its document on average. Each mode has up to four tile products, at half of a matmul's speed.
-  const int64_t pairs = queries.size(0) * ((documents.longest / 2) + tiles.own_tokens);
+  const int64_t window = attention.window > 0 ? attention.window : queries.size(0);
+  const int64_t pairs = queries.size(0) * (std::min(window, documents.longest / 2) + tiles.own_tokens);
   const double cost = 16 * static_cast<double>(pairs * queries.size(1) * width);
   const CooperativeShape shape = tiles.cooperative_shape.value_or(CooperativeShape());
   tensors.insert(tensors.end(), {documents.positions, documents.ends, deltas});
@@ -46,7 +47,7 @@ void run_attention(Gpu& gpu, AttentionMode mode, const Attention& attention, std
            {workgroups, tiles.threads, cost, tiles.cooperative_shape ? shape.subgroup_size : 0},
            std::move(tensors),
            std::move(results),
-           {queries.size(0), queries.size(1), attention.keys.size(1), 1 / std::sqrt(width)},
+           {queries.size(0), queries.size(1), attention.keys.size(1), window, 1 / std::sqrt(width)},
            {shape.m, shape.n, shape.k, static_cast<int>(mode), tiles.own_tokens, tiles.other_tokens, width,
             padded_width(tiles, width), is_aligned}});
 }
@@ -98,7 +99,7 @@ AttentionOutput attend(Gpu& gpu, const Attention& attention, const AttentionTile
 
 AttentionGradients attend_backward(Gpu& gpu, const Attention& attention, const AttentionOutput& attended,
                                    const DeviceTensor& output_gradient, const AttentionTiles& tiles) {
-  const auto& [queries, keys, values, documents] = attention;
+  const auto& [queries, keys, values, documents, window] = attention;
   const DeviceTensor deltas = gpu.allocate(attended.log_sums.shape(), ElementType::f32);
   gpu.run({"attention_deltas",
            gpu.row_grid(deltas.count(), queries.size(2), 2),

@@ -148,22 +148,26 @@ void VulkanBackend::normalise_backward(const NormGradients& gradients) {
 
 void VulkanBackend::rotate(const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
                            bool backward) {
-  const int64_t pairs = heads.count() / 2;
+  const int64_t pairs = heads.count() / table.head_width() * table.pairs();
   gpu_.run({"rotate",
             Gpu::elementwise_grid(pairs, 4),
             {table.cosines, table.sines, positions},
             {heads},
-            {pairs, table.cosines.size(1), heads.size(1) / 2, backward ? -1.0 : 1.0}});
+            {pairs, table.pairs(), pairs / heads.size(0), table.head_width(), backward ? -1.0 : 1.0}});
 }
 
-void VulkanBackend::activate(const DeviceTensor& output, Activation /*kind*/, const DeviceTensor& input,
+void VulkanBackend::activate(const DeviceTensor& output, Activation kind, const DeviceTensor& input,
                              const DeviceTensor& up) {
-  gpu_.run({"activate", elementwise_grid(output), {input, up}, {output}, {output.count()}});
+  gpu_.run({"activate", elementwise_grid(output), {input, up}, {output}, {output.count(), kind != Activation::swiglu}});
 }
 
-void VulkanBackend::activate_backward(Activation /*kind*/, const DeviceTensor& input, const DeviceTensor& up,
+void VulkanBackend::activate_backward(Activation kind, const DeviceTensor& input, const DeviceTensor& up,
                                       const DeviceTensor& output_gradient) {
-  gpu_.run({"activate_backward", elementwise_grid(input, 5), {output_gradient}, {input, up}, {input.count()}});
+  gpu_.run({"activate_backward",
+            elementwise_grid(input, 5),
+            {output_gradient},
+            {input, up},
+            {input.count(), kind != Activation::swiglu}});
 }
 
 AttentionOutput VulkanBackend::attend(const Attention& attention) {

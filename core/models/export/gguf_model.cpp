@@ -84,7 +84,7 @@ void add_sizes(GgufFile& file, const ModelShape& shape, std::string_view archite
     file.add_count(key("attention.key_length"), shape.head_width());
     file.add_count(key("attention.value_length"), shape.head_width());
   }
-  const bool is_rms = shape.family->norm() == NormKind::rms_norm;
+  const bool is_rms = shape.family->norm() != NormKind::layer_norm;
   file.add_float(key(is_rms ? "attention.layer_norm_rms_epsilon" : "attention.layer_norm_epsilon"), shape.norm_epsilon);
   if (shape.has_learned_positions()) return;
   file.add_count(key("rope.dimension_count"), shape.head_width());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "core/architecture/families/config_reader.h"
 #include "core/base/error.h"
@@ -13,9 +14,9 @@ namespace {
 
 constexpr int64_t max_context = 131072;
 
-void refuse_code_and_quantisation(const Json& json) {
+void refuse_code_and_quantisation(const Json& json, FamilyRef family) {
   const ConfigReader config(json);
-  if (config.is_filled("auto_map")) {
+  if (config.is_filled("auto_map") && !family->ships_built_in_code()) {
     fail("It needs remote code (auto_map in config.json), and Lullwork never runs code that comes with a model.");
   }
   for (const char* const key : {"quantization_config", "quantization"}) {
@@ -36,13 +37,30 @@ std::string known_family_names() {
   return joined(names, ", ") + " and " + last;
 }
 
+// Prefers a relative, such as gemma3_text for gemma2, and then a family that is built alike.
+FamilyRef nearest_family(const std::string& type, const Json& json) {
+  constexpr int64_t least_shared_letters = 3;
+  const auto shared_letters = [&](FamilyRef family) {
+    return family->example_model().empty() ? 0 : std::ranges::mismatch(type, family->name()).in1 - type.begin();
+  };
+  const FamilyRef relative = std::ranges::max(model_families() | std::views::reverse, {}, shared_letters);
+  if (shared_letters(relative) >= least_shared_letters) return relative;
+  return has_field(json, "n_embd") ? gpt2_family : llama_family;
+}
+
 FamilyRef family_of(const Json& json) {
   const ConfigReader config(json);
   if (!has_field(json, "model_type"))
     fail("Its config.json has no model_type. Lullwork reads {}.", known_family_names());
   const std::string type = config.text_or("model_type", "");
   const std::optional<FamilyRef> family = find_model_family(type);
-  if (!family) fail("Its architecture (model_type) is \"{}\", and Lullwork reads only {}.", type, known_family_names());
+  if (!family) {
+    const FamilyRef nearest = nearest_family(type, json);
+    fail(
+        "Its architecture (model_type) is \"{}\", which Lullwork cannot train. The nearest that works is {}, as in {}. "
+        "Lullwork reads {}.",
+        type, nearest->name(), nearest->example_model(), known_family_names());
+  }
   if (!config.is_filled("architectures")) return *family;
   const std::string_view wanted = (*family)->hugging_face_class();
   const std::string found = as_text(array_field(json, "architectures", 16).front(), "architectures", 256);
@@ -60,14 +78,21 @@ ModelShape shape_from_config(std::string_view config_json) {
   if (has_field(config, "lullwork_export")) {
     require_version("export", integer_field(config, "lullwork_export"), export_version);
   }
-  refuse_code_and_quantisation(config);
   const FamilyRef family = family_of(config);
-  ConfigReader(config).require_flag("is_causal", true);
-  ModelShape shape = family->read_config(config);
-  shape.family = family;
-  shape.context = std::min(shape.stated_positions, max_context);
-  validate(shape);
-  return shape;
+  try {
+    refuse_code_and_quantisation(config, family);
+    ConfigReader(config).require_flag("is_causal", true);
+    ModelShape shape = family->read_config(config);
+    shape.family = family;
+    shape.context = std::min(shape.stated_positions, max_context);
+    // LongRoPE rotates differently in a longer context, so a model gets one only when its owner asks.
+    if (shape.rope_scaling && shape.rope_scaling->kind == RopeKind::longrope)
+      shape.context = std::min(shape.context, shape.rope_scaling->original_positions);
+    validate(shape);
+    return shape;
+  } catch (const Error& error) {
+    fail("Its architecture is {}, which Lullwork reads, but not in this form. {}", family->name(), error.what());
+  }
 }
 
 }  // namespace lullwork

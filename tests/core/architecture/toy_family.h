@@ -13,6 +13,7 @@ class ToyFamily final : public ModelFamily {
  public:
   std::string_view name() const override { return "toy"; }
   std::string_view title() const override { return "Toy"; }
+  std::string_view example_model() const override { return ""; }
 
   TensorNames tensor_names() const override {
     return {.model_prefix = "toy.",
@@ -30,6 +31,8 @@ class ToyFamily final : public ModelFamily {
             .key_norm = "self.k_scale",
             .attention_output = "self.out",
             .feed_forward_norm = "norm_b",
+            .attention_output_norm = "",
+            .feed_forward_output_norm = "",
             .router = "",
             .expert_prefix = "",
             .gate = "",
@@ -40,7 +43,8 @@ class ToyFamily final : public ModelFamily {
   PositionEncoding position_encoding() const override { return PositionEncoding::rotary; }
   NormKind norm() const override { return NormKind::layer_norm; }
   QkvLayout qkv_layout() const override { return QkvLayout::separate; }
-  bool has_qk_norm() const override { return true; }
+  QkNorm qk_norm() const override { return QkNorm::each_head; }
+  bool scales_embedding() const override { return false; }
   FeedForwardKind feed_forward() const override { return FeedForwardKind::gelu; }
   Biases biases() const override { return Biases::qkv; }
   MatrixOrder matrix_order() const override { return MatrixOrder::outputs_first; }
@@ -48,6 +52,7 @@ class ToyFamily final : public ModelFamily {
 
   std::string_view hugging_face_class() const override { return "ToyForCausalLM"; }
   bool stores_attention_masks() const override { return false; }
+  bool ships_built_in_code() const override { return false; }
 
   ModelShape read_config(const Json& config) const override {
     const ConfigReader reader(config);

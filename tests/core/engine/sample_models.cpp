@@ -29,13 +29,19 @@ std::map<std::string, ModelShape> awkward_shapes() {
     ModelShape& shape = shapes[std::string(family->name())] = awkward_llama;
     shape.family = family;
     if (shape.is_mixture()) shape.mixture = {.experts = 5, .chosen = 2, .balance = 0.1};
-    if (family->qkv_layout() != QkvLayout::fused) continue;
+    if (!shape.has_learned_positions()) continue;
     shape.width = 50;
     shape.heads = shape.stated_key_value_heads = 5;
   }
   shapes["llama"].separate_documents = false;
   shapes["llama"].rope_scaling = {.factor = 4, .original_positions = 16};
   shapes["qwen3"].tied_head = true;
+  shapes["mistral"].window = {.tokens = 9, .layers = 0b11};
+  shapes["mistral"].separate_documents = false;
+  shapes["smollm3"].unrotated_layers = 0b10;
+  shapes["gemma3_text"].window = {.tokens = 5, .layers = 0b01, .rope_base = 100};
+  shapes["phi3"].stated_rotated_width = 6;
+  shapes["granite"].multipliers = {.embedding = 3, .residual = 0.4, .attention = 0.2, .logits_divisor = 2};
   shapes["gpt2"].tied_head = true;
   (shapes["gpt2 with LoRA"] = shapes["gpt2"]).adapter = {.rank = 3, .alpha = 5};
   (shapes["qwen2 with QLoRA"] = shapes["qwen2"]).adapter = {.rank = 3, .alpha = 5, .quantised_base = true};

@@ -36,6 +36,8 @@ struct Call {
   double scale;
   // This returns a view of a document's log-sum-exp, as (H, queries).
   std::function<Tensor(const Document&)> log_sums_of;
+  // A query sees at most this many keys.
+  MaybeCount window;
 };
 
 void check_heads(const Call& call) {
@@ -76,6 +78,7 @@ std::array<Tensor, 4> operands_of(const Call& call, const Document& document) {
   const Tensor values = document.of(call.values, document.keys).to(at::kFloat).repeat_interleave(group, 0);
   const Tensor scores = queries.bmm(keys.mT()).mul_(call.scale);
   if (call.is_causal) scores.add_(scores.new_full({document.queries, document.keys}, -INFINITY).triu_(1));
+  if (call.window) scores.add_(scores.new_full({document.queries, document.keys}, -INFINITY).tril_(-*call.window));
   return {queries, keys, values, scores};
 }
 
@@ -116,7 +119,7 @@ int64_t count_documents(const Tensor& queries, const Tensor& offsets) {
 // The log-sum-exp is (documents, H, the longest document rounded up to 32).
 Call efficient_call(const Tensor& queries, const Tensor& keys, const Tensor& values, MaybeTensor bias,
                     MaybeTensor offsets, int64_t longest, int64_t mask, std::optional<double> scale,
-                    const Tensor& log_sums) {
+                    const Tensor& log_sums, MaybeCount window) {
   ++second_device().efficient_calls;
   TORCH_CHECK(!bias || !bias->defined(), "a mask of all the scores was given");
   TORCH_CHECK(queries.size(2) == keys.size(2), "the memory-efficient operator takes no grouped heads");
@@ -124,18 +127,19 @@ Call efficient_call(const Tensor& queries, const Tensor& keys, const Tensor& val
   const auto log_sums_of = [log_sums](const Document& document) {
     return seen_from_cpu(log_sums)[document.number].narrow(1, 0, document.queries);
   };
-  return {queries, keys, values, offsets.value_or(Tensor()), longest, mask != 0, scale.value_or(NAN), log_sums_of};
+  return {queries,     keys,  values, offsets.value_or(Tensor()), longest, mask != 0, scale.value_or(NAN),
+          log_sums_of, window};
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor, c10::SymInt, c10::SymInt> efficient_forward(
     const Tensor& queries, const Tensor& keys, const Tensor& values, MaybeTensor bias, MaybeTensor offsets,
     MaybeTensor /*key_offsets*/, MaybeCount longest, MaybeCount /*longest_keys*/, double /*dropout*/, int64_t mask,
-    bool keeps_log_sums, std::optional<double> scale, MaybeTensor /*key_lengths*/, MaybeCount /*window*/) {
+    bool keeps_log_sums, std::optional<double> scale, MaybeTensor /*key_lengths*/, MaybeCount window) {
   TORCH_CHECK(keeps_log_sums);
   const int64_t length = offsets ? longest.value_or(0) : queries.size(1);
   const Tensor log_sums = queries.new_empty(
       {count_documents(queries, offsets.value_or(Tensor())), queries.size(2), (length + 31) / 32 * 32}, at::kFloat);
-  const Call call = efficient_call(queries, keys, values, bias, offsets, length, mask, scale, log_sums);
+  const Call call = efficient_call(queries, keys, values, bias, offsets, length, mask, scale, log_sums, window);
   const Tensor seed = seen_from_cpu(queries).new_empty({}, at::kLong);
   return {forward(call, 1), log_sums, seed, seed, length, length};
 }
@@ -144,9 +148,9 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> efficient_backward(
     const Tensor& given, const Tensor& queries, const Tensor& keys, const Tensor& values, MaybeTensor bias,
     const Tensor& output, MaybeTensor offsets, MaybeTensor /*key_offsets*/, int64_t longest, int64_t /*longest_keys*/,
     const Tensor& log_sums, double /*dropout*/, const Tensor& /*seed*/, const Tensor& /*offset*/, int64_t mask,
-    bool /*bias_is_trained*/, std::optional<double> scale, MaybeCount /*splits*/, MaybeCount /*window*/,
+    bool /*bias_is_trained*/, std::optional<double> scale, MaybeCount /*splits*/, MaybeCount window,
     bool /*shares_storage*/) {
-  const Call call = efficient_call(queries, keys, values, bias, offsets, longest, mask, scale, log_sums);
+  const Call call = efficient_call(queries, keys, values, bias, offsets, longest, mask, scale, log_sums, window);
   const auto gradients = backward(call, output, given, count_documents(queries, call.offsets) * longest);
   return {gradients[0], gradients[1], gradients[2], {}};
 }
@@ -159,7 +163,7 @@ Tensor as_batch(const Tensor& heads, const Tensor& offsets) {
 
 // The log-sum-exp is (B, H, T), and with offsets (H, all tokens).
 Call flash_call(const Tensor& queries, const Tensor& keys, const Tensor& values, const Tensor& offsets, int64_t longest,
-                bool is_causal, std::optional<double> scale, const Tensor& log_sums) {
+                bool is_causal, std::optional<double> scale, const Tensor& log_sums, MaybeCount window_left) {
   ++second_device().flash_calls;
   TORCH_CHECK(second_device().has_flash_attention, "FlashAttention only supports Ampere GPUs or newer.");
   TORCH_CHECK(queries.scalar_type() != at::kFloat && queries.size(-1) <= 192);
@@ -174,18 +178,20 @@ Call flash_call(const Tensor& queries, const Tensor& keys, const Tensor& values,
           longest,
           is_causal,
           scale.value_or(NAN),
-          log_sums_of};
+          log_sums_of,
+          window_left ? MaybeCount(*window_left + 1) : std::nullopt};
 }
 
 std::tuple<Tensor, Tensor, Tensor, Tensor, Tensor> flash_forward(
     const Tensor& queries, const Tensor& keys, const Tensor& values, MaybeTensor offsets, MaybeTensor /*key_offsets*/,
     int64_t longest, int64_t /*longest_keys*/, double /*dropout*/, bool is_causal, bool /*debugs*/,
-    std::optional<double> scale, MaybeCount /*window_left*/, MaybeCount /*window_right*/, MaybeTensor /*key_lengths*/,
+    std::optional<double> scale, MaybeCount window_left, MaybeCount /*window_right*/, MaybeTensor /*key_lengths*/,
     MaybeTensor /*slopes*/) {
   TORCH_CHECK(!offsets || offsets->defined());
   const Tensor log_sums = offsets ? queries.new_empty({queries.size(1), queries.size(0)}, at::kFloat)
                                   : queries.new_empty({queries.size(0), queries.size(2), queries.size(1)}, at::kFloat);
-  const Call call = flash_call(queries, keys, values, offsets.value_or(Tensor()), longest, is_causal, scale, log_sums);
+  const Call call =
+      flash_call(queries, keys, values, offsets.value_or(Tensor()), longest, is_causal, scale, log_sums, window_left);
   const Tensor state = queries.new_empty({2}, at::kLong);
   return {forward(call, second_device().flash_gain).view_as(queries), log_sums, state, state, {}};
 }
@@ -195,9 +201,9 @@ std::tuple<Tensor, Tensor, Tensor> flash_backward(const Tensor& given, const Ten
                                                   const Tensor& offsets, const Tensor& /*key_offsets*/, int64_t longest,
                                                   int64_t /*longest_keys*/, double /*dropout*/, bool is_causal,
                                                   const Tensor& /*state*/, const Tensor& /*unused*/,
-                                                  std::optional<double> scale, MaybeCount /*window_left*/,
+                                                  std::optional<double> scale, MaybeCount window_left,
                                                   MaybeCount /*window_right*/) {
-  const Call call = flash_call(queries, keys, values, offsets, longest, is_causal, scale, log_sums);
+  const Call call = flash_call(queries, keys, values, offsets, longest, is_causal, scale, log_sums, window_left);
   const int64_t scratch_rows =
       (call.queries.size(0) * call.queries.size(1)) + (128 * count_documents(queries, offsets));
   const auto gradients = backward(call, as_batch(output, offsets), as_batch(given, offsets), scratch_rows);

@@ -21,7 +21,7 @@ ModelShape small_shape(FamilyRef family) {
   shape.family = family;
   shape.tied_head = family != llama_family;
   if (family->qkv_layout() == QkvLayout::separate) shape.stated_key_value_heads = 2;
-  if (family->has_qk_norm()) shape.stated_head_width = 6;
+  if (family->qk_norm() == QkNorm::each_head) shape.stated_head_width = 6;
   if (family == llama_family) shape.rope_scaling = RopeScaling{8, 1, 4, 8};
   return shape;
 }

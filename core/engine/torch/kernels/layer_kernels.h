@@ -95,15 +95,16 @@ struct NormBackward {
   }
 };
 
-// This kernel applies RoPE in place, with channel i paired with channel i + D/2. Its backward pass is the opposite
+// This kernel applies RoPE in place, with channel i paired with channel i + pairs. Its backward pass is the opposite
 // rotation, which a `direction` of -1 gives. A row is a token.
 template <class Scalar>
 struct RopeKernel {
   Scalar* channels;          // (N, H, D)
-  const float* cosines;      // (context, D/2)
-  const float* sines;        // (context, D/2)
+  const float* cosines;      // (context, pairs)
+  const float* sines;        // (context, pairs)
   const int32_t* positions;  // (N)
   int64_t heads;
+  int64_t head_width;
   int64_t pairs;
   float direction;
 
@@ -111,7 +112,7 @@ struct RopeKernel {
   LULLWORK_ARITHMETIC void operator()(Lanes lanes, int64_t row) const {
     const int64_t table_offset = positions[row] * pairs;
     lanes.each_in_groups(heads, pairs, [&](int64_t head, int64_t pair) {
-      const int64_t i = (((row * heads) + head) * 2 * pairs) + pair;
+      const int64_t i = (((row * heads) + head) * head_width) + pair;
       const float cosine = cosines[table_offset + pair];
       const float sine = direction * sines[table_offset + pair];
       const auto x1 = static_cast<float>(channels[i]);

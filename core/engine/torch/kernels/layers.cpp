@@ -41,12 +41,12 @@ void normalise_backward_unfused(const NormGradients& gradients) {
   if (gradients.branch_gradient.defined()) as_torch(gradients.branch_gradient, sum.sizes()).copy_(result);
 }
 
-// `heads` is (N, H, 2, D / 2).
+// `heads` is (N, H, D).
 void rope_unfused(const at::Tensor& heads, const RopeTable& table, const at::Tensor& positions, float direction) {
   const at::Tensor cosines = as_torch(table.cosines).index_select(0, positions).unsqueeze(1);
   const at::Tensor sines = as_torch(table.sines).index_select(0, positions).unsqueeze(1);
-  const at::Tensor x1 = heads.select(2, 0);
-  const at::Tensor x2 = heads.select(2, 1);
+  const at::Tensor x1 = heads.narrow(2, 0, table.pairs());
+  const at::Tensor x2 = heads.narrow(2, table.pairs(), table.pairs());
   const at::Tensor new_x1 = x1.mul(cosines).sub_(x2.mul(sines), direction);
   x2.copy_(x2.mul(cosines).add_(x1.mul(sines), direction));
   x1.copy_(new_x1);
@@ -98,24 +98,26 @@ void normalise_backward(KernelSet kernels, const NormGradients& gradients) {
 void rotate(KernelSet kernels, const DeviceTensor& heads, const RopeTable& table, const DeviceTensor& positions,
             bool backward) {
   const int64_t tokens = positions.count();
-  const int64_t pairs = table.cosines.size(1);
-  const int64_t head_count = heads.count() / (tokens * 2 * pairs);
+  const int64_t head_count = heads.count() / (tokens * table.head_width());
   const float direction = backward ? -1.0F : 1.0F;
   if (!kernels.has(Kernel::rope))
-    return rope_unfused(as_torch(heads, {tokens, head_count, 2, pairs}), table, as_torch(positions), direction);
+    return rope_unfused(as_torch(heads, {tokens, head_count, table.head_width()}), table, as_torch(positions),
+                        direction);
   const KernelLauncher launch(heads);
   dispatch_type(heads.type(), [&]<class Scalar>(Scalar) {
-    launch(tokens, heads.count() / tokens,
-           RopeKernel<Scalar>{launch.data<Scalar>(heads), launch.data(table.cosines), launch.data(table.sines),
-                              launch.data<int32_t>(positions), head_count, pairs, direction});
+    launch(
+        tokens, heads.count() / tokens,
+        RopeKernel<Scalar>{launch.data<Scalar>(heads), launch.data(table.cosines), launch.data(table.sines),
+                           launch.data<int32_t>(positions), head_count, table.head_width(), table.pairs(), direction});
   });
 }
 
 void activate(KernelSet kernels, const DeviceTensor& output, Activation kind, const DeviceTensor& input,
               const DeviceTensor& up) {
   at::Tensor result = as_torch(output);
-  if (kind == Activation::gelu) {
+  if (kind != Activation::swiglu) {
     at::gelu_out(result, as_torch(input), "tanh");
+    if (kind == Activation::geglu) result.mul_(as_torch(up));
   } else if (!kernels.has(Kernel::swiglu)) {
     at::mul_out(result, at::silu(as_torch(input)), as_torch(up));
   } else {
@@ -135,6 +137,10 @@ void activate_backward(KernelSet kernels, Activation kind, const DeviceTensor& i
   const at::Tensor grad_output = as_torch(output_gradient);
   if (kind == Activation::gelu) {
     at::gelu_backward_out(gate, grad_output, gate, "tanh");
+  } else if (kind == Activation::geglu) {
+    const at::Tensor activated_gradient = grad_output.mul(as_torch(up));
+    as_torch(up).copy_(at::gelu(gate, "tanh").mul_(grad_output));
+    at::gelu_backward_out(gate, activated_gradient, gate, "tanh");
   } else if (!kernels.has(Kernel::swiglu)) {
     const at::Tensor gate_gradient = at::silu_backward(grad_output.mul(as_torch(up)), gate);
     as_torch(up).copy_(at::silu(gate).mul_(grad_output));

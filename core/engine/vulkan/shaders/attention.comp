@@ -18,8 +18,8 @@ CONSTANT(6, uint, WIDTH)
 // This is the head's width, rounded up to whole quads or cooperative matrices.
 CONSTANT(7, uint, PADDED_WIDTH)
 CONSTANT(8, bool, ALIGNED)
-// `scale` is 1 / sqrt(WIDTH).
-PARAMETERS(uint token_count; uint query_heads; uint key_heads; float scale;)
+// A query sees at most `window` keys. `scale` is 1 / sqrt(WIDTH).
+PARAMETERS(uint token_count; uint query_heads; uint key_heads; uint window; float scale;)
 TILED_INPUT(0, own_first, ALIGNED)
 TILED_INPUT(1, own_second, ALIGNED)
 TILED_INPUT(2, other_first, ALIGNED)
@@ -70,11 +70,13 @@ void write_result(uint token, uint channel, float value, bool second) {
 #include "attention_plain.glsl"
 #endif
 
+uint first_key_of(uint query) { return query - min(uint(load_positions(query)), window - 1); }
+
 void load_queries(uint start, uint head) {
   FOR_COLUMNS(i, QUERY_TOKENS) {
     const uint query = start + i;
     const bool exists = query < token_count;
-    first_keys[i] = exists ? query - load_positions(query) : token_count;
+    first_keys[i] = exists ? first_key_of(query) : token_count;
     if (MODE == FORWARD) continue;
     query_log_sums[i] = exists ? load_log_sums((query * query_heads) + head) : 0;
     query_deltas[i] = exists ? load_deltas((query * query_heads) + head) : 0;
@@ -170,13 +172,13 @@ void main() {
   const uint group_size = query_heads / key_heads;
   begin_tile();
   if (MODE == KEYS) {
-    const uint end_query = load_ends(own_last);
+    const uint end_query = min(uint(load_ends(own_last)), own_last + window);
     for (uint head = own_head * group_size; head < (own_head + 1) * group_size; ++head) {
       for (uint start = own_start; start < end_query; start += OTHER_TOKENS) visit(start, head);
     }
   } else {
     load_queries(own_start, own_head);
-    const uint first_key = own_start - load_positions(own_start);
+    const uint first_key = first_key_of(own_start);
     const uint end_key = own_last + 1;
     if (MODE == FORWARD) find_log_sums(first_key, end_key, own_head / group_size);
     for (uint start = first_key; start < end_key; start += OTHER_TOKENS) visit(start, own_head / group_size);
