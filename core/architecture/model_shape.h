@@ -1,6 +1,7 @@
 // Describes a decoder: its family, its sizes and its adapter.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 #include <optional>
@@ -123,6 +124,13 @@ struct ModelShape {
   int64_t rotated_width() const { return stated_rotated_width > 0 ? stated_rotated_width : head_width(); }
   // Returns the length of the longest text that the model knows, which may exceed its context in training.
   int64_t positions() const { return stated_positions > 0 ? stated_positions : context; }
+  // Returns the longest context that a model gets unless its owner asks, since LongRoPE rotates differently in a
+  // longer.
+  int64_t usual_positions() const {
+    return rope_scaling && rope_scaling->kind == RopeKind::longrope
+               ? std::min(positions(), rope_scaling->original_positions)
+               : positions();
+  }
   bool has_adapter() const { return adapter.rank > 0; }
   bool is_mixture() const { return family->feed_forward() == FeedForwardKind::mixture_of_experts; }
   bool has_learned_positions() const { return family->position_encoding() == PositionEncoding::learned; }

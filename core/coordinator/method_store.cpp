@@ -15,6 +15,18 @@ void save_head(ProjectContext& context, const NewHead& head) {
   context.ledger.blobs().unretire(head.weights);
 }
 
+void save_metric(ProjectTransaction& transaction, const Metric& metric) {
+  transaction.ledger().metrics().add(metric, transaction.setup().wall_clock());
+}
+
+// The first round is not timed, because it includes the wait for the first volunteer.
+void begin_metrics_of_round(ProjectTransaction& transaction, const Progress& before, const Progress& progress) {
+  transaction.ledger().metrics().delete_after(before.round);
+  if (const std::optional<double> began = transaction.ledger().project().round_end(before.round))
+    save_metric(transaction, {progress.round, "train/tokens_per_second",
+                              static_cast<double>(progress.tokens - before.tokens) / (transaction.now() - *began)});
+}
+
 void save_progress(Ledger& ledger, const Progress& progress, bool is_rollback, double now) {
   if (!is_rollback) ledger.project().count_progress(progress);
   if (progress.undone_rounds.empty() && !ledger.project().undone_rounds().empty()) {
@@ -32,6 +44,7 @@ void save_measurement(ProjectTransaction& transaction, const Measurement& measur
   if (measurement.on_all_rows)
     return transaction.log_after_commit(
         formatted("Round {}: loss {:.4f} on all held-out rows.", point.round, point.loss));
+  save_metric(transaction, {point.round, "held_out/loss", point.loss});
   transaction.log_after_commit(
       formatted("Round {}: held-out loss {:.4f} after {} tokens.", point.round, point.loss, with_commas(point.tokens)));
   DivergenceGuard(transaction).check_curve();
@@ -47,6 +60,7 @@ void save_outputs(ProjectTransaction& transaction, const Decision& decision) {
   for (const NewHead& head : decision.heads) save_head(transaction.context(), head);
   if (decision.progress) save_progress(ledger, *decision.progress, !decision.rewound.empty(), transaction.now());
   for (const Measurement& measurement : decision.measurements) save_measurement(transaction, measurement);
+  for (const Metric& metric : decision.metrics) save_metric(transaction, metric);
   for (const std::string& line : decision.log) transaction.log_after_commit(line);
   if (!decision.divergence.empty()) DivergenceGuard(transaction).pause(decision.divergence, decision.advice);
   if (decision.sample) ledger.project().save_sample(*decision.sample);
@@ -73,6 +87,8 @@ Decision apply_method_event(ProjectTransaction& transaction, const Event& event)
   }
   for (const OwnerJob& job : decision.jobs) ledger.owner_jobs().push(job);
   if (!decision.jobs.empty()) transaction.announce_work();
+  if (decision.progress && decision.progress->round > before.progress.round && decision.rewound.empty())
+    begin_metrics_of_round(transaction, before.progress, *decision.progress);
   save_outputs(transaction, decision);
   return decision;
 }

@@ -11,6 +11,9 @@
 
 namespace lullwork {
 
+// With more paths than this, none is weighted or measured by itself.
+constexpr size_t max_data_sources = 16;
+
 struct CorpusSource {
   std::vector<Path> data;
   // If this is empty, about a tenth of the data is held out.
@@ -23,6 +26,9 @@ struct CorpusSource {
   std::vector<Path> trained_shards = {};
   // This is the tokenizer that made those shards. It is set only if the special tokens have been changed since.
   std::optional<Tokenizer> earlier_tokenizer = {};
+  // If this is not empty, each path of `data` supplies training rows in proportion to its weight here, and not to its
+  // size.
+  std::vector<double> weights = {};
 };
 
 // Lets a caller follow long work and stop it.

@@ -17,11 +17,15 @@ class FileFinder {
     std::vector<SourceFile> found;
     list(folder, found);
     apply_data_set_layout(folder, found);
-    for (const SourceFile& file : found) files.try_emplace(fs::canonical(file.path), file);
+    for (SourceFile& file : found) {
+      file.source = source;
+      files.try_emplace(fs::canonical(file.path), file);
+    }
   }
 
   // The key is the canonical path, so that a file that is reached in two ways counts once.
   std::map<Path, SourceFile> files;
+  size_t source = 0;
 
  private:
   void list(const Path& folder, std::vector<SourceFile>& found) {
@@ -52,10 +56,11 @@ std::vector<SourceFile> find_files(const std::vector<Path>& paths, const ReadOpt
     if (fs::is_directory(path)) {
       finder.add_data_set(path);
     } else if (fs::is_regular_file(path)) {
-      finder.files[fs::canonical(path)] = {path, true};
+      finder.files[fs::canonical(path)] = {.path = path, .named_by_owner = true, .source = finder.source};
     } else {
       fail("{} is not an ordinary file or folder. Save its text to a file first.", path.string());
     }
+    ++finder.source;
   }
   if (finder.files.empty()) fail("There are no files in {}.", paths.at(0).string());
   std::vector<SourceFile> found;

@@ -25,6 +25,7 @@ constexpr size_t max_prompt_shards = 4096;
 std::optional<PromptRecord> as_prompt(const Conversation& conversation) {
   PromptRecord record{conversation};
   if (!record.messages.empty() && record.messages.back().role == "assistant") {
+    if (!record.messages.back().tool_calls.empty()) return std::nullopt;
     record.reference = record.messages.back().content;
     record.messages.pop_back();
   }
@@ -61,7 +62,12 @@ class PromptCollector {
     std::optional<PromptRecord> record = as_prompt(chunk.record.messages);
     if (!record) return drop("no question at the end");
     if (options_.needs_reference && record->reference.empty()) return drop("no answer for the reward to compare with");
-    std::vector<uint32_t> ids = source_.tokenizer.prompt(record->messages);
+    std::vector<uint32_t> ids;
+    try {
+      ids = source_.tokenizer.prompt(record->messages);
+    } catch (const UnsuitableConversation& error) {
+      return drop(unsuitable_conversation, error.what());
+    }
     if (options_.max_tokens > 0 && std::ssize(ids) > options_.max_tokens)
       return drop("prompt too long for the context",
                   formatted("{} tokens, where {} leave room for an answer", ids.size(), options_.max_tokens));

@@ -37,7 +37,7 @@ void ReadOptions::set_encoding(std::string_view name) {
 }
 
 std::string ReadOptions::cache_key() const {
-  std::string text = encoding;
+  std::string text = encoding + (reads_preferences ? "\npreferences" : "");
   for (const Field& field : fields) text += formatted("\n{}={}", field.key, field.name);
   return text;
 }

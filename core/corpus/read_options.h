@@ -21,6 +21,10 @@ struct ReadOptions {
   // If true, every record is a conversation, which need not have an answer. A text becomes a user's message, and so
   // does each line of a plain text file.
   bool reads_prompts = false;
+  // If true, only pairs of a chosen and a rejected answer are kept.
+  bool reads_preferences = false;
+  // If true, only multiple-choice questions are kept.
+  bool reads_choices = false;
 
   // add_field() takes KEY=NAME. Both functions throw UsageError for a bad argument.
   void add_field(std::string_view assignment);

@@ -20,6 +20,8 @@ struct SourceFile {
   // If this is set, the file is not read, and is reported as dropped for this reason.
   const char* skip_reason = nullptr;
   ReadOptions options = {};
+  // This is the index of the path that led to the file.
+  size_t source = 0;
 };
 
 // Lists each file once, and leaves out hidden ones. The order is shuffled with a fixed seed, so that the first files
@@ -37,6 +39,11 @@ struct Record {
   bool continues = false;
   // True if the record's file has it in a test or validation list, beside a list to train on.
   bool in_test_split = false;
+  // In a preference pair, `messages` ends with the chosen answer, and this is the same conversation with the other one.
+  Conversation rejected = {};
+  // In a multiple-choice question, `text` is what comes before the answer, and these are the answers to choose from.
+  std::vector<std::string> choices = {};
+  size_t correct_choice = 0;
 };
 
 // Tells the owner something about a file for which nothing was dropped.

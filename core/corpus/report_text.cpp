@@ -97,7 +97,8 @@ std::string describe_changes(const CorpusReport& report) {
   }
   if (report.reasoning_left_out > 0) {
     text += formatted(
-        "Left out reasoning in {}: the chat template has no place for it. Qwen3's has one, in the last answer.\n",
+        "Left out reasoning in {}: the chat template has no place for it there. The template qwen3 has one, in the "
+        "last answer.\n",
         count_with_noun(report.reasoning_left_out, "conversation"));
   }
   if (report.records_with_special_tokens > 0) {

@@ -1,6 +1,8 @@
 #include "core/corpus/tokenized_corpus.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/corpus/clustering/cluster_subset.h"
@@ -23,7 +25,7 @@ constexpr int64_t max_shards = 4096;
 constexpr int64_t min_cluster_rows = 16;
 
 // Raise this whenever the same records start to be stored as different tokens.
-constexpr int behaviour_version = 2;
+constexpr int behaviour_version = 3;
 
 struct TokenizingResult {
   CorpusReport report;
@@ -48,6 +50,9 @@ TokenizingResult tokenize_into(TokenStore& store, const CorpusSource& source, co
   for (size_t file = 0; file < files.all.size(); ++file) {
     const bool is_split = has_test_split && files.all[file].split != DataSplit::none;
     result.sources.push_back({builder.chunks_of(file), !files.owner_chose && !is_split});
+    const size_t paths = source.data.size() + source.held_out.size();
+    if (paths > 1 && (paths <= max_data_sources || !source.weights.empty()))
+      result.sources.back().path = files.all[file].source;
   }
   return result;
 }
@@ -146,6 +151,7 @@ struct TokenizedCorpus::Parts {
   CorpusReport report;
   SplitSubsets subsets;
   int64_t conversation_rows = 0;
+  std::vector<WeightedSubset> mixture;
 };
 
 TokenizedCorpus::TokenizedCorpus(const CorpusSource& source, Split split, const Path& folder,
@@ -159,10 +165,16 @@ TokenizedCorpus::TokenizedCorpus(const CorpusSource& source, Split split, const 
   parts_->subsets = split_corpus(parts_->store, result.sources, TrainedRows(source, observer.stop));
   if (split == Split::some_held_out) {
     require_enough_data(parts_->subsets, parts_->report, source.context);
-  } else if (parts_->report.scored_tokens == 0) {
+  } else if (parts_->report.scored_tokens == 0 || (split == Split::addition && training_tokens() < 2)) {
     fail("The text has no token to predict: a document needs at least two.");
   }
   if (source.context > 0) parts_->conversation_rows = conversation_rows(parts_->subsets.training, source.context);
+  for (size_t path = 0; path < source.weights.size(); ++path) {
+    const TokenSubset& training = parts_->subsets.by_path[path].training;
+    if (training.tokens() < 2)
+      fail("{} has a weight, but nothing to train on.{}", source.data.at(path).string(), note_on_drops(parts_->report));
+    parts_->mixture.push_back({&training, source.weights[path]});
+  }
 }
 
 TokenizedCorpus::~TokenizedCorpus() = default;
@@ -178,6 +190,14 @@ int64_t TokenizedCorpus::tokens_trained_before() const { return parts_->subsets.
 int64_t TokenizedCorpus::training_rows() const {
   if (parts_->context == 0) fail("Rows cannot be counted without a context.");
   return text_rows(parts_->subsets.training, parts_->context) + parts_->conversation_rows;
+}
+
+std::vector<int64_t> TokenizedCorpus::weighted_source_rows() const {
+  std::vector<int64_t> rows;
+  rows.reserve(parts_->mixture.size());
+  for (const auto& [subset, weight] : parts_->mixture)
+    rows.push_back(text_rows(*subset, parts_->context) + conversation_rows(*subset, parts_->context));
+  return rows;
 }
 
 double TokenizedCorpus::bytes_per_token() const {
@@ -199,8 +219,21 @@ double TokenizedCorpus::bytes_per_token() const {
 Rows TokenizedCorpus::write_training(const ShardConfig& config, const BlobFolder& blobs,
                                      const ProgressObserver& observer) const {
   const TokenSubset& training = parts_->subsets.training;
-  const ShardingOptions options = sharding_options(training, parts_->conversation_rows, config, 1);
-  return write_subset(parts_->store, training, options, config.model, blobs, observer);
+  ShardingOptions options = sharding_options(training, parts_->conversation_rows, config, 1);
+  const std::vector<WeightedSubset>& mixture = parts_->mixture;
+  if (mixture.empty()) return write_subset(parts_->store, training, options, config.model, blobs, observer);
+  // A whole cycle is over once the source that lasts longest has been read once.
+  const double all_weights =
+      std::transform_reduce(mixture.begin(), mixture.end(), 0.0, std::plus(), std::mem_fn(&WeightedSubset::weight));
+  const std::vector<int64_t> source_rows = weighted_source_rows();
+  double cycle = 0;
+  for (size_t i = 0; i < mixture.size(); ++i)
+    cycle = std::max(cycle, static_cast<double>(source_rows[i]) * all_weights / mixture[i].weight);
+  const int64_t rows = std::max(training_rows(), std::min(1 + (config.token_budget / config.model.context),
+                                                          max_passes * static_cast<int64_t>(std::ceil(cycle))));
+  options.passes = max_passes;
+  options.rows_per_shard = std::max(config.rows_per_shard, (rows / max_shards) + 1);
+  return write_mixture(parts_->store, mixture, rows, options, config.model, blobs, observer);
 }
 
 Clustering TokenizedCorpus::write_clusters(const ClusterConfig& clusters, const ShardConfig& config,
@@ -230,6 +263,16 @@ Clustering TokenizedCorpus::write_clusters(const ClusterConfig& clusters, const 
 Rows TokenizedCorpus::write_held_out(const ModelShape& model, const BlobFolder& blobs,
                                      const ProgressObserver& observer) const {
   return write_subset(parts_->store, parts_->subsets.held_out, {.for_evaluation = true}, model, blobs, observer);
+}
+
+std::map<size_t, Rows> TokenizedCorpus::write_held_out_by_path(const ModelShape& model, const BlobFolder& blobs,
+                                                               const ProgressObserver& observer) const {
+  std::map<size_t, Rows> written;
+  for (const auto& [path, subsets] : parts_->subsets.by_path) {
+    Rows rows = write_subset(parts_->store, subsets.held_out, {.for_evaluation = true}, model, blobs, observer);
+    if (!rows.empty()) written[path] = std::move(rows);
+  }
+  return written;
 }
 
 }  // namespace lullwork

@@ -2,6 +2,7 @@
 // into rows.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "core/architecture/model_shape.h"
@@ -31,7 +32,8 @@ struct ClusterConfig {
 // Keeps a corpus as tokens on disk, split into training data and held-out data.
 class TokenizedCorpus {
  public:
-  enum class Split : uint8_t { some_held_out, all_held_out };
+  // Data that is added to a project is split like any other, but may be as little as the owner likes.
+  enum class Split : uint8_t { some_held_out, all_held_out, addition };
 
   // Stores the tokens in `folder`. It resumes from what an interrupted run left there, if the files, the read options
   // and the tokenizer are the same.
@@ -47,6 +49,8 @@ class TokenizedCorpus {
   int64_t tokens_trained_before() const;
   // Counts the rows of one pass over the training data, padding included.
   int64_t training_rows() const;
+  // Returns the rows of one pass over each path of the data, if the paths have weights.
+  std::vector<int64_t> weighted_source_rows() const;
   // Returns the mean number of bytes of text that a scored held-out token stands for.
   double bytes_per_token() const;
 
@@ -59,6 +63,10 @@ class TokenizedCorpus {
                             const ProgressObserver& writing_observer) const;
   // Writes rows in which each held-out token is scored once. The first N rows are a fair sample of all, for any N.
   Rows write_held_out(const ModelShape& model, const BlobFolder& blobs, const ProgressObserver& observer = {}) const;
+  // Does the same for each path that has held-out tokens, if there are several paths. The key is the path's index in
+  // `data`, which those of `held_out` follow.
+  std::map<size_t, Rows> write_held_out_by_path(const ModelShape& model, const BlobFolder& blobs,
+                                                const ProgressObserver& observer = {}) const;
 
  private:
   struct Parts;

@@ -25,8 +25,9 @@ constexpr int64_t usual_header_bytes = 64 << 10;
 constexpr double lock_poll_seconds = 0.2;
 
 // Both caches have this layout: the file refs/REVISION names a commit, whose files are in snapshots/COMMIT.
-Path repository_in(const Path& cache, std::string repository) {
-  return cache / ("models--" + repository.replace(repository.find('/'), 1, "--"));
+Path repository_in(const Path& cache, const HubName& name) {
+  std::string repository = name.repository;
+  return cache / ((name.is_data_set ? "datasets--" : "models--") + repository.replace(repository.find('/'), 1, "--"));
 }
 
 std::string listing_to_text(const HubListing& listing) {
@@ -37,7 +38,9 @@ std::string listing_to_text(const HubListing& listing) {
                   {"commit", listing.name.revision},
                   {"licence", listing.licence},
                   {"open_to_all", listing.is_public},
-                  {"files", files}});
+                  {"files", files},
+                  {"is_data_set", listing.name.is_data_set},
+                  {"configurations", listing.configurations}});
 }
 
 HubListing read_listing(const Path& folder) {
@@ -48,6 +51,8 @@ HubListing read_listing(const Path& folder) {
       parse_hub_name(text_field(json, "repository") + "@" + hex_field(json, "commit", 20));
   if (!name) fail("{} names no model. Delete it.", path.string());
   HubListing listing{*name, text_field(json, "licence"), bool_field(json, "open_to_all")};
+  listing.name.is_data_set = flag_field(json, "is_data_set");
+  if (has_field(json, "configurations")) listing.configurations = text_field(json, "configurations", max_small_bytes);
   for (const auto& [file, info] : object_field(json, "files", max_json_integer).items()) {
     listing.files[file] = {integer_field(info, "bytes"), Hash(text_field(info, "hash"))};
   }
@@ -62,10 +67,11 @@ HubFile describe_cached_file(const Path& path) {
 }
 
 std::optional<HubListing> cached_listing(const HubName& name) {
-  const std::optional<Path> ours = snapshot_in(repository_in(own_model_cache(), name.repository), name.revision);
+  const std::optional<Path> ours = snapshot_in(repository_in(own_model_cache(), name), name.revision);
   if (ours && fs::exists(*ours / listing_file)) return read_listing(*ours);
-  const std::optional<Path> theirs = snapshot_in(repository_in(hugging_face_cache(), name.repository), name.revision);
-  if (!theirs) return std::nullopt;
+  const std::optional<Path> theirs = snapshot_in(repository_in(hugging_face_cache(), name), name.revision);
+  // Without its listing, nothing says whether a data set's files are all there.
+  if (!theirs || name.is_data_set) return std::nullopt;
   HubListing listing{.name = {name.repository, theirs->filename().string()}};
   for (const std::string& file : files_in(*theirs).names) listing.files[file] = describe_cached_file(*theirs / file);
   return listing;
@@ -92,14 +98,16 @@ std::optional<Path> snapshot_in(const Path& repository_folder, const std::string
 
 CachedCommit::CachedCommit(const HubName& name, const DownloadMonitor& monitor)
     : monitor_(monitor), hub_(hub_token(), {}, monitor.stop, {monitor.on_rate_limit}) {
-  const bool known = snapshot_in(repository_in(own_model_cache(), name.repository), name.revision) ||
-                     snapshot_in(repository_in(hugging_face_cache(), name.repository), name.revision);
+  const bool known = snapshot_in(repository_in(own_model_cache(), name), name.revision) ||
+                     snapshot_in(repository_in(hugging_face_cache(), name), name.revision);
   try {
     listing_ = hub_.list(name, known ? 1 : request_attempts);
     revision_ = name.revision;
   } catch (const NetworkError& error) {
     const std::optional<HubListing> cached = cached_listing(name);
-    if (!cached) fail<NetworkError>("There is no such folder, and no copy in the cache. {}", error.what());
+    if (!cached)
+      fail<NetworkError>("There is {}no copy in the cache. {}", name.is_data_set ? "" : "no such folder, and ",
+                         error.what());
     listing_ = *cached;
     outage_ = error.what();
   }
@@ -114,11 +122,11 @@ bool CachedCommit::is_cached_commit(const Path& folder) {
 }
 
 Path CachedCommit::folder() const {
-  return repository_in(own_model_cache(), listing_.name.repository) / "snapshots" / listing_.name.revision;
+  return repository_in(own_model_cache(), listing_.name) / "snapshots" / listing_.name.revision;
 }
 
 Path CachedCommit::hugging_face_copy(const std::string& file) const {
-  return repository_in(hugging_face_cache(), listing_.name.repository) / "snapshots" / listing_.name.revision / file;
+  return repository_in(hugging_face_cache(), listing_.name) / "snapshots" / listing_.name.revision / file;
 }
 
 void CachedCommit::require_hub(const std::string& file) const {

@@ -1,5 +1,5 @@
-// Keeps one commit of a hub model on this PC. Its files are in Lullwork's cache, or in Hugging Face's if that has them
-// already.
+// Keeps one commit of a hub model or data set on this PC. Its files are in Lullwork's cache, or in Hugging Face's if
+// that has them already.
 #pragma once
 
 #include "core/hub/download_monitor.h"

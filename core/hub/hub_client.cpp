@@ -29,8 +29,8 @@ class RateLimited : public NetworkError {
 };
 
 std::string file_url(const HubName& name, const std::string& file) {
-  return formatted("{}/{}/resolve/{}/{}", hub_endpoint(), name.repository, url_escaped(name.revision),
-                   url_escaped(file, "/"));
+  return formatted("{}/{}{}/resolve/{}/{}", hub_endpoint(), name.is_data_set ? "datasets/" : "", name.repository,
+                   url_escaped(name.revision), url_escaped(file, "/"));
 }
 
 // Returns zero if the text is not a number.
@@ -48,9 +48,10 @@ std::string card_text(const Json& card, const char* key) {
   return text.size() <= max_licence_bytes ? text : "";
 }
 
-HubListing listing_from_api(const Json& json, const std::string& repository, bool used_token) {
-  HubListing listing{.name = {repository, hex_field(json, "sha", 20)}};
+HubListing listing_from_api(const Json& json, const HubName& name, bool used_token) {
+  HubListing listing{.name = {name.repository, hex_field(json, "sha", 20), name.is_data_set}};
   const Json card = json.value("cardData", Json());
+  if (name.is_data_set && has_field(card, "configs")) listing.configurations = to_text(card.at("configs"));
   listing.licence = card_text(card, "license");
   if (listing.licence == "other" && !card_text(card, "license_name").empty()) {
     listing.licence = card_text(card, "license_name");
@@ -88,11 +89,12 @@ HubClient::HubClient(std::string token, WebClientOptions route, std::stop_token 
 
 HubListing HubClient::list(const HubName& name, int attempts) {
   const std::string url =
-      formatted("{}/api/models/{}/revision/{}?blobs=true", hub_endpoint(), name.repository, url_escaped(name.revision));
+      formatted("{}/api/{}/{}/revision/{}?blobs=true", hub_endpoint(), name.is_data_set ? "datasets" : "models",
+                name.repository, url_escaped(name.revision));
   const WebResponse answer =
       request({.url = url, .max_response_bytes = 64 << 20, .idle_timeout_seconds = 20}, "", attempts);
   try {
-    return listing_from_api(parse_json_object(answer.body, "answer"), name.repository, !token_.empty());
+    return listing_from_api(parse_json_object(answer.body, "answer"), name, !token_.empty());
   } catch (const Error& error) {
     // The answer may have come from a captive portal, such as a hotel's page for signing in.
     fail<NetworkError>("{} does not answer as a model hub does. {}", Url(url).origin(), error.what());
@@ -145,7 +147,8 @@ WebResponse HubClient::request(WebRequest call, const std::string& file, int att
     try {
       WebResponse answer = get_within_rate_limit(call);
       const bool points_elsewhere = call.head && answer.status / 100 == 3;
-      if (!answer.succeeded() && !points_elsewhere) throw_error_for(answer, file);
+      if (!answer.succeeded() && !points_elsewhere)
+        throw_error_for(answer, file, call.url.starts_with(hub_endpoint() + "/api/datasets/"));
       if (call.append_to && downloaded() < call.max_response_bytes)
         fail<NetworkError>("The hub sent only part of {}.", file);
       return answer;
@@ -181,7 +184,7 @@ WebResponse HubClient::get_within_rate_limit(const WebRequest& call) {
   }
 }
 
-void HubClient::throw_error_for(const WebResponse& answer, const std::string& file) const {
+void HubClient::throw_error_for(const WebResponse& answer, const std::string& file, bool is_data_set) const {
   const int status = answer.status;
   const std::string hub = Url(hub_endpoint()).origin();
   if (status == 408 || status == 429 || status >= 500) {
@@ -195,12 +198,10 @@ void HubClient::throw_error_for(const WebResponse& answer, const std::string& fi
   const bool refused = status == 401 || status == 403;
   // The hub does not tell strangers whether a private model exists.
   if (file.empty() && (refused || status == 404)) {
-    fail(
-        "There is no such folder, and {} has no such model or will not show it (HTTP status {}). Check the spelling. "
-        "If the model is private or gated, {}.",
-        hub, status, advice);
+    fail("{} has no such {} or will not show it (HTTP status {}). Check the spelling. If it is private or gated, {}.",
+         is_data_set ? hub : "There is no such folder, and " + hub, is_data_set ? "data set" : "model", status, advice);
   }
-  if (refused) fail("{} refuses {} (HTTP status {}). If the model is private or gated, {}.", hub, file, status, advice);
+  if (refused) fail("{} refuses {} (HTTP status {}). If it is private or gated, {}.", hub, file, status, advice);
   if (status == 404) fail("{} does not have its file {} (HTTP status 404).", hub, file);
   fail("{} answered with HTTP status {}.", hub, status);
 }

@@ -1,4 +1,4 @@
-// Asks the Hugging Face hub about a model, and downloads the model's files.
+// Asks the Hugging Face hub about a model or a data set, and downloads its files.
 #pragma once
 
 #include "core/base/hex_id.h"
@@ -21,6 +21,8 @@ struct HubListing {
   // True if the model is neither private nor gated.
   bool is_public = false;
   std::map<std::string, HubFile> files;
+  // This is the list "configs" of a data set's card, as JSON. It is empty if the card has none.
+  std::string configurations = {};
 };
 
 // Says what a client does when the hub's rate limit tells it to wait.
@@ -58,7 +60,7 @@ class HubClient {
  private:
   WebResponse request(WebRequest call, const std::string& file, int attempts);
   WebResponse get_within_rate_limit(const WebRequest& call);
-  [[noreturn]] void throw_error_for(const WebResponse& answer, const std::string& file) const;
+  [[noreturn]] void throw_error_for(const WebResponse& answer, const std::string& file, bool is_data_set) const;
 
   std::string token_;
   WebClient web_;

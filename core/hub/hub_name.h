@@ -11,6 +11,7 @@ struct HubName {
   std::string repository;
   // This names a branch, a tag or a commit.
   std::string revision = "main";
+  bool is_data_set = false;
 };
 
 // Accepts OWNER/NAME, with or without @REVISION, and the address of a model's page.

@@ -107,4 +107,11 @@ void require_even_steps(const Rows& rows, int64_t steps) {
     fail("The job's {} rows cannot be dealt evenly to its {} steps.", row_count(rows), steps);
 }
 
+double preference_beta_field(const Json& json, const ModelRef& model) {
+  if (!has_field(json, "preference_beta")) return 0;
+  if (!model.shape.has_adapter() || !model.shape.separate_documents || model.routing)
+    fail("Preference pairs need one model with an adapter, whose documents are kept apart.");
+  return number_field(json, "preference_beta", 1e-6, 100);
+}
+
 }  // namespace lullwork

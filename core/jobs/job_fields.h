@@ -7,6 +7,9 @@
 
 namespace lullwork {
 
+// Returns the field "preference_beta", or zero if it is absent. DPO's reference is the model without its adapter.
+double preference_beta_field(const Json& json, const ModelRef& model);
+
 // A list of row ranges, deltas or gradients may have this many entries.
 constexpr size_t max_job_list = 65536;
 

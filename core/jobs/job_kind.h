@@ -14,9 +14,9 @@ namespace lullwork {
 
 // Revision 2 has added the fields "table_rate", "token_counts" and "delta_bits". A program that knows only revision 1
 // would ignore them, and so compute a wrong result. Revision 3 has added the kinds that generate, verify and train on
-// rollouts.
+// rollouts. Revision 4 has added "preference_beta", sliding windows and more kinds of RoPE scaling.
 constexpr int64_t rollout_job_revision = 3;
-constexpr int64_t latest_job_revision = rollout_job_revision;
+constexpr int64_t latest_job_revision = 4;
 
 // A job that anybody may run is handed to volunteers in units, and so its results must be checked. A job of the owner
 // runs on the owner's trainer, and a job of the server in the server's own process.

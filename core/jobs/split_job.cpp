@@ -36,7 +36,9 @@ JobOutput join_part_outputs(const TrainJob& job, const std::vector<JobOutput>& p
   std::vector<std::string> coded;
   for (const auto& [name, shape] : job.trained_layout())
     coded.push_back(encode_delta(weighted_mean(deltas, name, shape), job.delta_bits));
-  return {.blobs = {{"delta", join_deltas(coded, job.delta_bits)}}, .scores = {{"loss", loss}}};
+  JobOutput output{.blobs = {{"delta", join_deltas(coded, job.delta_bits)}}, .scores = parts.at(0).scores};
+  output.scores["loss"] = loss;
+  return output;
 }
 
 }  // namespace lullwork

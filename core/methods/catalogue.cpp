@@ -9,6 +9,7 @@
   METHOD(average_method)         \
   METHOD(lora_method)            \
   METHOD(qlora_method)           \
+  METHOD(dpo_method)             \
   METHOD(slices_method)          \
   METHOD(async_method)           \
   METHOD(sync_method)            \

@@ -92,8 +92,14 @@ struct BlobLost {
   Hash hash;
 };
 
-// The open round needed a blob that is lost, so the round begins again. All units and jobs have been dropped already.
-struct RoundRestarted {};
+// The open round begins again, as it must if it needed a blob that is lost. All units and jobs have been dropped
+// already.
+struct RoundRestarted {
+  // True if the owner has added data, so that the held-out losses so far cannot be compared with those to come.
+  bool has_new_data = false;
+  // True if the owner wants the rounds so far to be all. A method that can end early reports that target as progress.
+  bool ends_project = false;
+};
 
 // A job that a rollback dropped has ended all the same. The method retires those of its outputs that nothing needs.
 struct DroppedJobDone {
@@ -140,6 +146,13 @@ struct Measurement {
   LossPoint point;
   // A measurement on all held-out rows is reported separately, since the curve's points use only some of the rows.
   bool on_all_rows = false;
+};
+
+// A Metric is one figure of one round, for the owner's curves. docs/evaluating.md lists the names.
+struct Metric {
+  int64_t round = 0;
+  std::string name;
+  double value = 0;
 };
 
 struct Progress {
@@ -201,6 +214,7 @@ struct Decision {
   std::vector<OwnerJob> jobs;
   std::vector<NewHead> heads;
   std::vector<Measurement> measurements;
+  std::vector<Metric> metrics;
   std::optional<Progress> progress;
   // The model wrote this printable text, which replaces the previous sample.
   std::optional<std::string> sample;

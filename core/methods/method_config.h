@@ -45,6 +45,11 @@ struct PromptConfig {
   int64_t expected_rounds = 1;
 };
 
+struct NamedRows {
+  std::string name;
+  Rows rows;
+};
+
 // A method is given its config once, when it is made. The config is not part of the method's stored state.
 struct MethodConfig {
   ModelShape model;
@@ -70,6 +75,10 @@ struct MethodConfig {
   // The recipe's linear steps need this blob. It is absent if the recipe takes none.
   std::optional<Hash> token_counts;
   PromptConfig prompts = {};
+  // If the data has several sources, these are the held-out rows of each.
+  std::vector<NamedRows> held_out_sources = {};
+  // Above zero, the rows hold preference pairs, which are trained on and measured by DPO with this beta.
+  double preference_beta = 0;
 
   int64_t step_tokens() const { return recipe.rows_per_step * model.context; }
 };

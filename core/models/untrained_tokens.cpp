@@ -49,14 +49,6 @@ class SpareRows {
   std::map<int64_t, std::vector<float>> rows_;
 };
 
-uint32_t answer_ending(const Tokenizer& tokenizer) {
-  uint32_t last = 0;
-  for (const Token& token : tokenizer.conversation({{"user", "Hello"}, {"assistant", "Hello"}})) {
-    if (token.scored) last = token.id;
-  }
-  return last;
-}
-
 // The model's own end tokens come first, since other programs stop at those without being told.
 std::optional<uint32_t> trained_end_token(const Tokenizer& tokenizer, const Entries& entries, const SpareRows& rows) {
   std::vector<uint32_t> candidates = tokenizer.stop_tokens();
@@ -96,9 +88,9 @@ void edit_json_file(const Path& file, const std::function<void(Json&)>& edit) {
 AdjustedTokenizer without_untrained_tokens(const Tokenizer& tokenizer, const StoredTensor& head, bool head_is_frozen) {
   const Entries entries = tokenizer.tables().entries;
   const SpareRows rows(entries, head);
-  const uint32_t ending = answer_ending(tokenizer);
-  if (!rows.is_shared(ending)) return {tokenizer, ""};
-  const std::string& untrained = entries.at(ending).spelling;
+  const std::optional<uint32_t> ending = tokenizer.end_of_turn_token();
+  if (!ending || !rows.is_shared(*ending)) return {tokenizer, ""};
+  const std::string& untrained = entries.at(*ending).spelling;
   const std::optional<uint32_t> end = trained_end_token(tokenizer, entries, rows);
   if (!end) {
     if (!head_is_frozen) return {tokenizer, ""};

@@ -9,7 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/files/durable_files.h"
 #include "core/tokenizer/characters.h"
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "core/tokenizer/tokenizer_json.h"
 
 namespace lullwork {
@@ -195,7 +195,7 @@ void BpeLearner::save(int64_t size, const Path& folder, const std::stop_token& s
                        {"model_input_names", {"input_ids", "attention_mask"}},
                        {"clean_up_tokenization_spaces", false},
                        {"eos_token", learnt_special_tokens.front()},
-                       {"chat_template", named_chat_template("chatml", {}).source}};
+                       {"chat_template", chosen_chat_template("chatml", true).source}};
   make_folder(folder);
   write_file_durably(folder / "tokenizer.json", to_text(file, 2) + "\n");
   write_file_durably(folder / "tokenizer_config.json", to_text(config, 2) + "\n");

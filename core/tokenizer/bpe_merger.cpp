@@ -50,7 +50,15 @@ BpeMerger::BpeMerger(const BpeModel& model)
       rules_(std::bit_ceil(2 * model.merges.size() + 1)) {
   byte_ids_.fill(none);
   for (uint32_t id = 0; id < model.spellings.size(); ++id) {
-    const std::string bytes = bytes_of_spelling(model.spellings[id]).value_or("");
+    const std::string& spelling = model.spellings[id];
+    if (model.byte_fallback) {
+      if (const std::optional<uint8_t> byte = fallback_byte(spelling)) byte_ids_[*byte] = id;
+      if (const Character first = first_character(spelling);
+          first.length == spelling.size() && first.code != Character::malformed)
+        character_ids_[first.code] = id;
+      continue;
+    }
+    const std::string bytes = bytes_of_spelling(spelling).value_or("");
     if (bytes.size() == 1) byte_ids_[static_cast<uint8_t>(bytes[0])] = id;
     if (bytes.size() > 1 && model.ignore_merges) whole_words_[bytes] = id;
   }
@@ -70,7 +78,7 @@ size_t BpeMerger::slot_of(uint32_t left, uint32_t right) const {
 }
 
 void BpeMerger::append_tokens(std::string_view word, std::vector<uint32_t>& ids) const {
-  if (word.size() == 1 || !merges_anything_) return append_bytes(word, ids);
+  if (word.size() == 1 || !merges_anything_) return append_symbols(word, ids);
   if (word.size() > sizeof(CachedWord::bytes)) return append_uncached(word, ids);
 
   thread_local std::vector<CachedWord> cache(cached_words);
@@ -101,13 +109,26 @@ void BpeMerger::append_bytes(std::string_view word, std::vector<uint32_t>& ids) 
   }
 }
 
+void BpeMerger::append_symbols(std::string_view word, std::vector<uint32_t>& ids) const {
+  if (character_ids_.empty()) return append_bytes(word, ids);
+  while (!word.empty()) {
+    const Character next = first_character(word);
+    if (const auto found = character_ids_.find(next.code); found != character_ids_.end()) {
+      ids.push_back(found->second);
+    } else {
+      append_bytes(word.substr(0, next.length), ids);
+    }
+    word.remove_prefix(next.length);
+  }
+}
+
 void BpeMerger::append_uncached(std::string_view word, std::vector<uint32_t>& ids) const {
   if (!whole_words_.empty()) {
     const auto whole = whole_words_.find(std::string(word));
     if (whole != whole_words_.end()) return ids.push_back(whole->second);
   }
   const size_t first = ids.size();
-  append_bytes(word, ids);
+  append_symbols(word, ids);
   merge_from(first, ids);
 }
 

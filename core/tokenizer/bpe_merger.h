@@ -27,12 +27,16 @@ class BpeMerger {
   // Returns the slot of the pair's rule, or else a free slot, whose rank is `none`.
   size_t slot_of(uint32_t left, uint32_t right) const;
   void append_bytes(std::string_view word, std::vector<uint32_t>& ids) const;
+  // Appends the tokens that merging begins with: one for each character that has one, and else one for each byte.
+  void append_symbols(std::string_view word, std::vector<uint32_t>& ids) const;
   void append_uncached(std::string_view word, std::vector<uint32_t>& ids) const;
   void merge_from(size_t first, std::vector<uint32_t>& ids) const;
 
   // This number tells this merger's words from those of other mergers in a thread's cache.
   uint32_t serial_;
   std::array<uint32_t, 256> byte_ids_{};
+  // Only a vocabulary with byte fallback has these.
+  std::unordered_map<char32_t, uint32_t> character_ids_;
   std::optional<uint32_t> unknown_;
   bool fuse_unknown_;
   bool merges_anything_;

@@ -38,5 +38,7 @@ std::string to_nfc(std::string_view text);
 // byte itself if it is visible, and otherwise a character from U+0100 upwards.
 std::string spelling_of_bytes(std::string_view bytes);
 std::optional<std::string> bytes_of_spelling(std::string_view spelling);
+// Returns the byte that a spelling such as <0x0A> stands for in a SentencePiece vocabulary.
+std::optional<uint8_t> fallback_byte(std::string_view spelling);
 
 }  // namespace lullwork

@@ -23,6 +23,24 @@ struct BpeModel {
   // This token stands for a byte that has no token. Without it, such a byte is dropped.
   std::optional<uint32_t> unknown;
   bool fuse_unknown = false;
+  // If true, the spellings are plain characters, and a character without a token becomes tokens such as <0xE2>.
+  // Otherwise they are in the alphabet of byte-level BPE.
+  bool byte_fallback = false;
+};
+
+// SentencePiece writes a space as this character, U+2581.
+constexpr std::string_view space_mark = "\xE2\x96\x81";
+
+// Says how a tokenizer with byte fallback marks spaces.
+struct SpaceMarking {
+  // A mark is put before no text, before the first text, or before each text that follows an added token too.
+  enum class Prefix : uint8_t { never, first, always };
+
+  // True if the normalizer does it, which adds the prefix even before a space. Otherwise the Metaspace step does.
+  bool in_normalizer = false;
+  Prefix prefix = Prefix::never;
+  // True if each mark begins a word.
+  bool splits = false;
 };
 
 struct AddedToken {
@@ -44,6 +62,7 @@ struct TokenizerDefinition {
   std::vector<SplitStep> split_steps;
   // The post-processor puts this token before every text.
   std::string start_token;
+  SpaceMarking spaces = {};
 };
 
 }  // namespace lullwork

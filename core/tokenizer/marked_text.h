@@ -18,15 +18,14 @@ constexpr bool is_scored(TextOrigin origin) {
   return origin == TextOrigin::scored_markup || origin == TextOrigin::scored_content;
 }
 
+constexpr TextOrigin as_scored(TextOrigin origin) {
+  return is_markup(origin) ? TextOrigin::scored_markup : TextOrigin::scored_content;
+}
+
 struct MarkedText {
   std::string text;
   // This has an origin for each byte of the text.
   std::vector<TextOrigin> origins;
-
-  void append(std::string_view more, TextOrigin origin = TextOrigin::markup) {
-    text += more;
-    origins.resize(text.size(), origin);
-  }
 };
 
 }  // namespace lullwork

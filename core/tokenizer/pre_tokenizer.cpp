@@ -13,6 +13,14 @@ SplitStep pattern_with_numbers(const std::string& number) {
                                     R"(| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)"};
 }
 
+// GPT-4o and Mistral's Tekken begin a new word at a capital letter.
+SplitStep pattern_with_cases(const std::string& suffix, const std::string& number) {
+  const std::string lead = R"([^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}])";
+  const std::string lower = R"([\p{Ll}\p{Lm}\p{Lo}\p{M}])";
+  return {Kind::around_matches, lead + "*" + lower + "+" + suffix + "|" + lead + "+" + lower + "*" + suffix + "|" +
+                                    number + R"(| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+)"};
+}
+
 }  // namespace
 
 PreTokenizer::PreTokenizer(std::vector<SplitStep> steps) : steps_(std::move(steps)) {
@@ -23,12 +31,17 @@ PreTokenizer::PreTokenizer(std::vector<SplitStep> steps) : steps_(std::move(step
 }
 
 std::string PreTokenizer::name() const {
-  const auto has_steps = [&](std::initializer_list<SplitStep> steps) { return std::ranges::equal(steps_, steps); };
+  // Each of these patterns matches all of a text, so it makes no difference whether the rest would be kept.
+  std::vector<SplitStep> own = steps_;
+  for (SplitStep& step : own) step.kind = step.kind == Kind::only_matches ? Kind::around_matches : step.kind;
+  const auto has_steps = [&](std::initializer_list<SplitStep> steps) { return std::ranges::equal(own, steps); };
   const SplitStep gpt2{Kind::around_matches, std::string(gpt2_pattern)};
   if (steps_.empty()) return "none";
   if (has_steps({gpt2})) return "gpt-2";
   if (has_steps({{Kind::around_each_digit}, gpt2})) return "smollm";
   if (has_steps({pattern_with_numbers("\\p{N}{1,3}")})) return "llama-bpe";
+  if (has_steps({pattern_with_cases("(?i:'s|'t|'re|'ve|'m|'ll|'d)?", "\\p{N}{1,3}")})) return "gpt-4o";
+  if (has_steps({pattern_with_cases("", "\\p{N}")})) return "tekken";
   return has_steps({pattern_with_numbers("\\p{N}")}) ? "qwen2" : "other";
 }
 

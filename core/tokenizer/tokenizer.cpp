@@ -1,5 +1,7 @@
 #include "core/tokenizer/tokenizer.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/base/error.h"
 #include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
@@ -10,7 +12,7 @@ namespace lullwork {
 namespace {
 
 // Raise this whenever the same tokenizer files start to give different tokens.
-constexpr int behaviour_version = 1;
+constexpr int behaviour_version = 2;
 
 std::vector<Token> as_document(std::vector<Token> tokens) {
   if (!tokens.empty()) tokens.front() = {.id = tokens.front().id, .starts_document = true};
@@ -53,6 +55,16 @@ std::optional<uint32_t> Tokenizer::start_token() const { return parts_->start; }
 
 std::optional<uint32_t> Tokenizer::end_token() const { return parts_->end; }
 
+std::optional<uint32_t> Tokenizer::end_of_turn_token() const {
+  const std::vector<AddedToken>& added = parts_->definition.added;
+  const auto found = std::ranges::find(added, parts_->chat.end_of_turn(), &AddedToken::text);
+  return found == added.end() ? std::nullopt : std::optional(found->id);
+}
+
+Json Tokenizer::generation_settings() const {
+  return Json::parse(parts_->config_text).value(Json::json_pointer("/lullwork/generation"), Json::object());
+}
+
 std::vector<uint32_t> Tokenizer::stop_tokens() const { return parts_->stops; }
 
 std::vector<uint32_t> Tokenizer::encode(std::string_view text) const {
@@ -80,11 +92,15 @@ std::vector<Token> Tokenizer::document(std::string_view text) const {
 }
 
 std::vector<Token> Tokenizer::conversation(const Conversation& messages) const {
-  return as_document(parts_->encoder.encode(render_chat(parts_->chat, messages, false)));
+  return as_document(parts_->encoder.encode(parts_->chat_for(messages).render(messages, false)));
+}
+
+std::string Tokenizer::conversation_text(const Conversation& messages, bool add_generation_prompt) const {
+  return parts_->chat_for(messages).render(messages, add_generation_prompt).text;
 }
 
 bool Tokenizer::omits_reasoning(const Conversation& messages) const {
-  return lullwork::omits_reasoning(parts_->chat, messages);
+  return parts_->chat_for(messages).omits_reasoning(messages);
 }
 
 std::string Tokenizer::special_token_in(std::string_view text) const { return parts_->encoder.reserved_token_in(text); }
@@ -101,18 +117,23 @@ std::vector<uint32_t> Tokenizer::prompt(std::string_view text) const {
 }
 
 std::vector<uint32_t> Tokenizer::prompt(const Conversation& messages) const {
-  const std::vector<Token> tokens = parts_->encoder.encode(render_chat(parts_->chat, messages, true));
+  const std::vector<Token> tokens = parts_->encoder.encode(parts_->chat_for(messages).render(messages, true));
   std::vector<uint32_t> ids(tokens.size());
   for (size_t i = 0; i < ids.size(); ++i) ids[i] = tokens[i].id;
   return ids;
 }
 
-std::string Tokenizer::chat_template_source() const { return parts_->chat.source; }
+std::string Tokenizer::chat_template_source() const { return parts_->chat.source(); }
 
 TokenizerTables Tokenizer::tables() const {
   const BpeModel& model = parts_->definition.model;
   TokenizerTables tables{.entries = std::vector<TokenizerTables::Entry>(size()),
-                         .pre_tokenizer = parts_->encoder.pre_tokenizer_name()};
+                         .pre_tokenizer = parts_->encoder.pre_tokenizer_name(),
+                         .byte_fallback = model.byte_fallback,
+                         .adds_leading_space = parts_->definition.spaces.prefix != SpaceMarking::Prefix::never,
+                         .unknown = model.unknown};
+  // llama.cpp has two names for this pattern, and with the first it takes a word that is a token whole.
+  if (tables.pre_tokenizer == "llama-bpe" && !model.ignore_merges) tables.pre_tokenizer = "dbrx";
   for (size_t id = 0; id < model.spellings.size(); ++id) tables.entries[id].spelling = model.spellings[id];
   for (const AddedToken& token : parts_->definition.added) tables.entries[token.id] = {token.text, true, token.special};
   tables.merges.reserve(model.merges.size());
@@ -129,7 +150,9 @@ Hash Tokenizer::content_hash() const {
   append_hash_input(text, behaviour_version, definition.uses_nfc, model.ignore_merges, model.fuse_unknown,
                     model.unknown.value_or(UINT32_MAX), start_token().value_or(UINT32_MAX),
                     end_token().value_or(UINT32_MAX));
-  append_hash_input(text, parts_->chat.source, parts_->chat.prefix);
+  append_hash_input(text, model.byte_fallback, definition.spaces.in_normalizer,
+                    static_cast<int>(definition.spaces.prefix), definition.spaces.splits);
+  append_hash_input(text, parts_->chat.source(), parts_->tool_chat ? parts_->tool_chat->source() : "");
   for (const SplitStep& step : definition.split_steps)
     append_hash_input(text, static_cast<int>(step.kind), step.pattern);
   for (const AddedToken& token : definition.added) {

@@ -7,22 +7,11 @@
 
 #include "core/base/files/files.h"
 #include "core/base/hex_id.h"
+#include "core/base/json.h"
 #include "core/tensors/files/shard.h"
+#include "core/tokenizer/chat/conversation.h"
 
 namespace lullwork {
-
-struct Message {
-  // The role is "system", "user" or "assistant".
-  std::string role;
-  std::string content;
-  // This is the assistant's reasoning before its answer. Only some chat templates have a place for it.
-  std::string reasoning = {};
-  // False for an answer that the model reads as context and does not learn to write.
-  bool scored = true;
-
-  bool operator==(const Message&) const = default;
-};
-using Conversation = std::vector<Message>;
 
 // Holds what other file formats, such as GGUF, need to describe a tokenizer.
 struct TokenizerTables {
@@ -36,8 +25,13 @@ struct TokenizerTables {
   std::vector<Entry> entries;
   // Each merge is written as "LEFT RIGHT". They are in order of priority, highest first.
   std::vector<std::string> merges;
-  // This names how text is split before merging: "gpt-2", "smollm", "llama-bpe", "qwen2", "none" or "other".
+  // This names how text is split before merging: "gpt-2", "smollm", "llama-bpe", "dbrx", "qwen2", "gpt-4o", "tekken",
+  // "none" or "other". The names are those of llama.cpp.
   std::string pre_tokenizer;
+  // True for a SentencePiece vocabulary, which spells characters, and has tokens such as <0x0A> for all other bytes.
+  bool byte_fallback = false;
+  bool adds_leading_space = false;
+  std::optional<uint32_t> unknown = {};
 };
 
 class Tokenizer {
@@ -55,6 +49,11 @@ class Tokenizer {
   std::optional<uint32_t> start_token() const;
   // Returns the token that ends a document, if there is one.
   std::optional<uint32_t> end_token() const;
+  // Returns the token that ends an answer in a conversation, if there is one.
+  std::optional<uint32_t> end_of_turn_token() const;
+  // Returns what the model's own files say about generation, as generation_config.json does: its bos_token_id and
+  // pad_token_id, and its sampling settings. Whatever the model does not state is absent.
+  Json generation_settings() const;
   // Returns the tokens at which generation stops.
   std::vector<uint32_t> stop_tokens() const;
 
@@ -66,8 +65,11 @@ class Tokenizer {
   // Encodes a whole document for training. Every token but the first is scored.
   std::vector<Token> document(std::string_view text) const;
   // Encodes a conversation for training. Only the answers and the tokens that end them are scored. If the model's chat
-  // template is unknown, this throws an error that says how to choose one.
+  // template cannot be used, this throws an error that says how to choose another. If only this conversation does not
+  // suit it, the error is an UnsuitableConversation.
   std::vector<Token> conversation(const Conversation& messages) const;
+  // Returns the text that conversation() or prompt() encodes.
+  std::string conversation_text(const Conversation& messages, bool add_generation_prompt = false) const;
   // True if the chat template leaves out any reasoning that the conversation has.
   bool omits_reasoning(const Conversation& messages) const;
   // Returns the first special token that occurs in the text, or an empty string. In training data, such text is encoded

@@ -5,6 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/base/files/durable_files.h"
+#include "core/tokenizer/characters.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "core/tokenizer/tokenizer_json.h"
 #include "core/tokenizer/tokenizer_parts.h"
 
@@ -25,6 +27,8 @@ struct TokenizerFiles {
   Json config = Json::object();
   // These are the end-of-text ids that the model's configuration files name.
   std::vector<int64_t> end_ids;
+  // This holds what Tokenizer::generation_settings() returns.
+  Json generation = Json::object();
 };
 
 std::string read_bounded(const Path& file) {
@@ -66,6 +70,18 @@ void append_ids(const Json& object, const char* key, std::vector<int64_t>& ids) 
   }
 }
 
+void keep_generation_settings(const Json& config, bool with_sampling, Json& kept) {
+  for (const char* key : {"bos_token_id", "pad_token_id"}) {
+    if (has_field(config, key) && config.at(key).is_number_unsigned()) kept[key] = config.at(key);
+  }
+  if (!with_sampling) return;
+  if (has_field(config, "do_sample")) kept["do_sample"] = config.at("do_sample") == true;
+  for (const char* key : {"temperature", "top_k", "top_p", "min_p", "repetition_penalty"}) {
+    if (has_field(config, key) && config.at(key).is_number() && config.at(key) >= 0 && config.at(key) < 1e9)
+      kept[key] = config.at(key);
+  }
+}
+
 TokenizerFiles read_files(const Path& folder) {
   if (!std::filesystem::is_directory(folder)) fail("There is no such folder.");
   const Json model_config = read_optional(folder, "config.json");
@@ -81,9 +97,14 @@ TokenizerFiles read_files(const Path& folder) {
     const Json& extension = object_field(files.config, "lullwork");
     require_version(config_file, integer_field(extension, "version"), extension_version);
     append_ids(extension, "stop_tokens", files.end_ids);
+    if (has_field(extension, "generation"))
+      keep_generation_settings(object_field(extension, "generation"), true, files.generation);
   }
+  const Json generation_config = read_optional(folder, "generation_config.json");
   append_ids(model_config, "eos_token_id", files.end_ids);
-  append_ids(read_optional(folder, "generation_config.json"), "eos_token_id", files.end_ids);
+  append_ids(generation_config, "eos_token_id", files.end_ids);
+  keep_generation_settings(model_config, false, files.generation);
+  keep_generation_settings(generation_config, true, files.generation);
   return files;
 }
 
@@ -116,33 +137,36 @@ FramingTokens framing_tokens(const TokenizerDefinition& definition, const Tokeni
   for (const int64_t id : files.end_ids) end_texts.push_back(added_token_text(added, id));
   end_texts.insert(end_texts.end(), {"<|endoftext|>", "<|end_of_text|>"});
   tokens.eos = first_added(added, end_texts);
+  tokens.unknown = first_added(added, {named_token(files.config, "unk_token")});
+  tokens.padding = first_added(added, {named_token(files.config, "pad_token")});
+  tokens.stops = {tokens.eos};
+  for (const int64_t id : files.end_ids) tokens.stops.push_back(added_token_text(added, id));
+  for (const AddedToken& token : added) {
+    if (!without_leading(token.text, is_white_space).empty()) tokens.added.push_back(token.text);
+  }
   return tokens;
 }
 
-ChatTemplate model_chat_template(const Json& config, const FramingTokens& tokens) {
-  if (!has_field(config, "chat_template")) return named_chat_template("plain", tokens);
-  if (!config.at("chat_template").is_array()) {
-    const std::string source = text_field(config, "chat_template", max_template_bytes);
-    return source.empty() ? named_chat_template("plain", tokens) : recognised_chat_template(source, tokens);
-  }
-  ChatTemplate unknown;
+// Returns the model's template of this name, or an empty string. A lone template has the name "default".
+std::string own_chat_template(const Json& config, std::string_view name) {
+  if (!has_field(config, "chat_template")) return "";
+  if (!config.at("chat_template").is_array())
+    return name == "default" ? text_field(config, "chat_template", max_template_bytes) : "";
   for (const Json& entry : array_field(config, "chat_template", 64)) {
-    const std::string source = text_field(entry, "template", max_template_bytes);
-    if (text_field(entry, "name") == "default") return recognised_chat_template(source, tokens);
-    if (unknown.source.empty()) unknown.source = source;
+    if (text_field(entry, "name") == name) return text_field(entry, "template", max_template_bytes);
   }
-  return unknown;
+  return "";
 }
 
-ChatTemplate chosen_chat_template(std::string_view name, const FramingTokens& tokens, const AddedTokens& added) {
-  ChatTemplate chat = named_chat_template(name, tokens);
-  for (const std::string& marker : turn_markers(chat.style)) {
+std::string chosen_source(std::string_view name, const FramingTokens& tokens, const AddedTokens& added) {
+  BuiltInTemplate chosen = chosen_chat_template(name, !tokens.eos.empty());
+  for (const std::string& marker : chosen.turn_tokens) {
     if (!added_token_id(added, marker)) {
       fail("It lacks the token {}, which the chat template {} needs. The template plain suits any tokenizer.", marker,
            name);
     }
   }
-  return chat;
+  return std::move(chosen.source);
 }
 
 // Builds tokenizer_config.json. The class PreTrainedTokenizerFast makes transformers use tokenizer.json unchanged.
@@ -154,8 +178,11 @@ Json config_to_save(const Json& read, const AddedTokens& added, const FramingTok
   if (!tokens.start.empty()) config["add_bos_token"] = true;
   if (!tokens.bos.empty()) config["bos_token"] = tokens.bos;
   if (!tokens.eos.empty()) config["eos_token"] = tokens.eos;
-  for (const char* key : {"unk_token", "pad_token"}) {
+  for (const char* key : {"unk_token", "pad_token", "sep_token", "cls_token", "mask_token"}) {
     if (added_token_id(added, named_token(read, key))) config[key] = named_token(read, key);
+  }
+  for (const char* key : {"additional_special_tokens", "extra_special_tokens", "padding_side"}) {
+    if (has_field(read, key)) config[key] = read.at(key);
   }
   return config;
 }
@@ -169,19 +196,32 @@ std::vector<uint32_t> ids_among(const AddedTokens& added, const std::vector<std:
   return ids;
 }
 
+// An id that is no added token is a default of transformers, and gives way to the token that the tokenizer names.
+Json checked_generation_settings(Json settings, const AddedTokens& added, const FramingTokens& tokens) {
+  for (const auto& [key, token] : {std::pair("bos_token_id", tokens.bos), std::pair("pad_token_id", tokens.padding)}) {
+    if (settings.contains(key) && added_token_text(added, settings.at(key).get<int64_t>()).empty()) settings.erase(key);
+    if (const std::optional<uint32_t> id = added_token_id(added, token); id && !settings.contains(key))
+      settings[key] = *id;
+  }
+  return settings;
+}
+
 std::shared_ptr<const Tokenizer::Parts> parts_of(TokenizerFiles files, std::string_view chosen) {
   TokenizerDefinition definition = read_definition(parse_json_object(files.tokenizer, tokenizer_file), files.config);
   const AddedTokens& added = definition.added;
   const FramingTokens tokens = framing_tokens(definition, files);
-  ChatTemplate chat =
-      chosen.empty() ? model_chat_template(files.config, tokens) : chosen_chat_template(chosen, tokens, added);
+  const std::string own = chosen.empty() ? own_chat_template(files.config, "default") : "";
+  ChatTemplate chat(own.empty() ? chosen_source(chosen.empty() ? "plain" : chosen, tokens, added) : own, tokens);
+  std::optional<ChatTemplate> tool_chat;
+  if (const std::string source = own_chat_template(files.config, "tool_use"); chosen.empty() && !source.empty())
+    tool_chat.emplace(source, tokens);
 
-  std::vector<std::string> end_texts = {tokens.eos, chat.end_of_turn};
-  for (const int64_t id : files.end_ids) end_texts.push_back(added_token_text(added, id));
+  std::vector<std::string> end_texts = tokens.stops;
+  end_texts.insert(end_texts.begin() + 1, chat.end_of_turn());
   std::vector<uint32_t> stops = ids_among(added, end_texts);
 
   // Some tokenizers do not mark the tokens that delimit turns as special, so those are reserved here too.
-  std::vector<std::string> framing = turn_markers(chat.style);
+  std::vector<std::string> framing = chat.turn_tokens();
   framing.insert(framing.end(), {tokens.bos, tokens.eos});
   std::vector<uint32_t> reserved = ids_among(added, framing);
   for (const AddedToken& token : added) {
@@ -189,18 +229,24 @@ std::shared_ptr<const Tokenizer::Parts> parts_of(TokenizerFiles files, std::stri
   }
 
   Json config = config_to_save(files.config, added, tokens);
-  if (stops.size() > 1) config["lullwork"] = {{"version", extension_version}, {"stop_tokens", stops}};
-  const bool bare_bytes = added.empty() && definition.model.merges.empty() && chat.style == ChatStyle::plain;
-  if (!bare_bytes) {
-    config["chat_template"] = chat.style == ChatStyle::unknown ? files.config.at("chat_template") : Json(chat.source);
+  if (stops.size() > 1) config["lullwork"]["stop_tokens"] = stops;
+  if (const Json generation = checked_generation_settings(files.generation, added, tokens); !generation.empty())
+    config["lullwork"]["generation"] = generation;
+  if (config.contains("lullwork")) config["lullwork"]["version"] = extension_version;
+  const bool bare_bytes =
+      added.empty() && definition.model.merges.empty() && own.empty() && (chosen.empty() || chosen == "plain");
+  if (!bare_bytes) config["chat_template"] = chat.source();
+  if (tool_chat) {
+    config["chat_template"] = {{{"name", "default"}, {"template", chat.source()}},
+                               {{"name", "tool_use"}, {"template", tool_chat->source()}}};
   }
 
   const std::optional<uint32_t> start = added_token_id(added, tokens.start);
   const std::optional<uint32_t> end = added_token_id(added, tokens.eos);
   TokenEncoder encoder(definition, std::move(reserved));
-  return std::make_shared<const Tokenizer::Parts>(Tokenizer::Parts{std::move(definition), std::move(encoder), start,
-                                                                   end, std::move(stops), std::move(chat),
-                                                                   std::move(files.tokenizer), to_text(config, 2)});
+  return std::make_shared<const Tokenizer::Parts>(
+      Tokenizer::Parts{std::move(definition), std::move(encoder), start, end, std::move(stops), std::move(chat),
+                       std::move(tool_chat), std::move(files.tokenizer), to_text(config, 2)});
 }
 
 }  // namespace

@@ -20,8 +20,10 @@ constexpr size_t max_pattern_bytes = 1 << 16;
 constexpr size_t max_steps = 32;
 
 [[noreturn]] void refuse_component(std::string_view what, std::string_view name) {
-  fail("Its {} is {}. Lullwork reads only byte-level BPE, as in GPT-2, SmolLM2, Llama 3 and Qwen.", what,
-       printable(name));
+  fail(
+      "Its {} is {}. Lullwork reads byte-level BPE, as in Llama 3 and Qwen, and BPE with byte fallback, as in Mistral "
+      "and Gemma.",
+      what, printable(name));
 }
 
 // Flattens nested Sequence stages into one list.
@@ -42,7 +44,7 @@ void require_plain_bpe(const Json& model) {
   const char* implied = has_field(model, "merges") ? "BPE" : "WordPiece or Unigram";
   const std::string type = has_field(model, "type") ? text_field(model, "type") : implied;
   if (type != "BPE") refuse_component("model", type);
-  if (flag_field(model, "byte_fallback")) refuse_component("model", "SentencePiece BPE with byte_fallback");
+
   if (has_field(model, "dropout") && model.at("dropout") != 0) refuse_component("model", "BPE with dropout");
   for (const char* key : {"continuing_subword_prefix", "end_of_word_suffix"}) {
     if (has_field(model, key) && !text_field(model, key).empty())
@@ -75,7 +77,7 @@ std::vector<SplitStep> read_split_steps(const Json& file) {
       if (flag_field(*stage, "add_prefix_space", true)) steps.push_back({Kind::add_leading_space});
       if (flag_field(*stage, "use_regex", true)) steps.push_back({Kind::around_matches, std::string(gpt2_pattern)});
     } else {
-      refuse_component("pre-tokenizer", type == "Metaspace" ? "SentencePiece's Metaspace" : type);
+      refuse_component("pre-tokenizer", type == "Metaspace" ? "Metaspace, without byte_fallback" : type);
     }
   }
   if (!in_bytes) refuse_component("pre-tokenizer", "not ByteLevel");
@@ -88,6 +90,49 @@ bool read_uses_nfc(const Json& file) {
     if (text_field(*stage, "type") != "NFC") refuse_component("normalizer", text_field(*stage, "type"));
   }
   return !stages.empty();
+}
+
+// True if the stage looks for a plain space.
+bool matches_a_space(const Json& stage) {
+  return has_field(stage, "pattern") && stage.at("pattern") == Json{{"String", " "}};
+}
+
+SpaceMarking read_metaspace(const Json& stage) {
+  if (text_field(stage, "replacement") != space_mark)
+    refuse_component("pre-tokenizer", "a Metaspace with a replacement of its own");
+  const std::string usual = flag_field(stage, "add_prefix_space", true) ? "always" : "never";
+  const std::string scheme = has_field(stage, "prepend_scheme") ? text_field(stage, "prepend_scheme") : usual;
+  SpaceMarking spaces{.splits = flag_field(stage, "split", true)};
+  if (scheme != "never") spaces.prefix = scheme == "first" ? SpaceMarking::Prefix::first : SpaceMarking::Prefix::always;
+  return spaces;
+}
+
+SpaceMarking read_space_marking(const Json& file) {
+  SpaceMarking spaces;
+  for (const Json* stage : stages_of(file, "normalizer", "normalizers")) {
+    const std::string type = text_field(*stage, "type");
+    if (type == "Prepend" && text_field(*stage, "prepend") == space_mark &&
+        spaces.prefix == SpaceMarking::Prefix::never) {
+      spaces.prefix = SpaceMarking::Prefix::always;
+    } else if (type == "Replace" && matches_a_space(*stage) && text_field(*stage, "content") == space_mark) {
+      spaces.in_normalizer = true;
+    } else {
+      refuse_component("normalizer", type + " beside byte_fallback");
+    }
+  }
+  const std::vector<const Json*> stages = stages_of(file, "pre_tokenizer", "pretokenizers");
+  if (!spaces.in_normalizer) {
+    if (spaces.prefix != SpaceMarking::Prefix::never || stages.size() != 1 ||
+        text_field(*stages[0], "type") != "Metaspace")
+      refuse_component("model", "BPE with byte_fallback, but without SentencePiece's marking of spaces");
+    return read_metaspace(*stages[0]);
+  }
+  // Gemma splits at spaces, of which the normalizer has left none.
+  for (const Json* stage : stages) {
+    if (text_field(*stage, "type") != "Split" || !matches_a_space(*stage) || flag_field(*stage, "invert"))
+      refuse_component("pre-tokenizer", text_field(*stage, "type") + " after a normalizer that marks spaces");
+  }
+  return spaces;
 }
 
 std::string read_start_token(const Json& file) {
@@ -131,7 +176,9 @@ Merge read_merge(const Json& merge, const IdsBySpelling& ids) {
 }
 
 BpeModel read_model(const Json& json, IdsBySpelling& ids) {
-  BpeModel model{.ignore_merges = flag_field(json, "ignore_merges"), .fuse_unknown = flag_field(json, "fuse_unk")};
+  BpeModel model{.ignore_merges = flag_field(json, "ignore_merges"),
+                 .fuse_unknown = flag_field(json, "fuse_unk"),
+                 .byte_fallback = flag_field(json, "byte_fallback")};
   const auto& vocabulary = object_field(json, "vocab", max_tokens).get_ref<const Json::object_t&>();
   if (vocabulary.empty()) fail("Its vocabulary is empty.");
   ids.reserve(vocabulary.size());
@@ -207,8 +254,14 @@ std::vector<AddedToken> with_ids_assigned(std::vector<AddedToken> listed, const 
 TokenizerDefinition read_definition(const Json& file, const Json& config) {
   const Json& model = object_field(file, "model");
   require_plain_bpe(model);
-  TokenizerDefinition definition{
-      .uses_nfc = read_uses_nfc(file), .split_steps = read_split_steps(file), .start_token = read_start_token(file)};
+  TokenizerDefinition definition{.start_token = read_start_token(file)};
+  if (flag_field(model, "byte_fallback")) {
+    if (flag_field(model, "ignore_merges")) refuse_component("model", "BPE with both byte_fallback and ignore_merges");
+    definition.spaces = read_space_marking(file);
+  } else {
+    definition.uses_nfc = read_uses_nfc(file);
+    definition.split_steps = read_split_steps(file);
+  }
   IdsBySpelling ids;
   definition.model = read_model(model, ids);
   std::vector<AddedToken> listed = listed_tokens(file, config, ids);

@@ -1,5 +1,5 @@
-// Reads and writes tokenizer.json. Any tokenizer other than byte-level BPE is refused with an error that names its
-// kind.
+// Reads and writes tokenizer.json. Any tokenizer other than byte-level BPE, or BPE with byte fallback, is refused
+// with an error that names its kind.
 #pragma once
 
 #include "core/base/json.h"

@@ -75,13 +75,6 @@ CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& 
   return source;
 }
 
-std::string message_json(const Message& message) {
-  std::string json =
-      formatted(R"({{"role":{},"content":{})", to_text(Json(message.role)), to_text(Json(message.content)));
-  if (!message.reasoning.empty()) json += R"(,"reasoning_content":)" + to_text(Json(message.reasoning));
-  return json + (message.scored ? "}" : R"(,"weight":0})");
-}
-
 // A long document is printed piece by piece, so that it is never in memory whole.
 void dump_record(const Record& record, bool& in_document) {
   if (record.messages.empty()) {
@@ -89,11 +82,11 @@ void dump_record(const Record& record, bool& in_document) {
     std::cout << (in_document ? "" : R"({"text":")") << std::string_view(quoted).substr(1, quoted.size() - 2)
               << (record.continues ? "" : "\"}\n");
     in_document = record.continues;
+  } else if (record.rejected.empty()) {
+    std::cout << conversation_to_json(record.messages) << '\n';
   } else {
-    std::vector<std::string> messages;
-    messages.reserve(record.messages.size());
-    for (const Message& message : record.messages) messages.push_back(message_json(message));
-    std::cout << R"({"messages":[)" << joined(messages, ",") << "]}\n";
+    std::cout << R"({"chosen":)" << messages_as_json(record.messages) << R"(,"rejected":)"
+              << messages_as_json(record.rejected) << "}\n";
   }
   if (!std::cout) fail("Cannot write to standard output.");
 }

@@ -5,6 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/output/results.h"
 #include "core/base/process/this_process.h"
+#include "core/models/export/modelfile.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/export_answers.h"
 #include "core/owner/models/export_project.h"
@@ -20,6 +21,7 @@ struct ExportArguments : RoundArguments {
   std::string folder;
   std::string target;
   std::optional<FormatChoice> format;
+  std::optional<WeightType> type;
   AnswerFilter filter;
 };
 
@@ -78,11 +80,19 @@ void export_command(const ExportArguments& arguments) {
   const auto [format, reader] = format_and_reader(chosen);
   const RoundChoice round_choice = parse_round_choice(arguments.round);
   report_best_round(arguments.folder, round_choice);
-  const int64_t round = export_project(arguments.folder, arguments.target, format, round_choice, {}, arguments.expert);
+  const WeightType type = arguments.type.value_or(WeightType::f32);
+  const int64_t round =
+      export_project(arguments.folder, arguments.target, format, round_choice, {}, arguments.expert, type);
   const char* const key = format == ExportFormat::gguf ? "file" : "folder";
-  print_result(arguments, {{key, arguments.target}, {"format", chosen}, {"round", round}},
-               formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target,
-                         has_experts(arguments.target) ? "Lullwork" : reader));
+  Json json = {{key, arguments.target}, {"format", chosen}, {"dtype", type}, {"round", round}};
+  std::string text = formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target,
+                               has_experts(arguments.target) ? "Lullwork" : reader);
+  if (format == ExportFormat::gguf) {
+    const std::string modelfile = modelfile_beside(arguments.target).string();
+    json["modelfile"] = modelfile;
+    text += formatted(" For Ollama, run: ollama create NAME --file {}", modelfile);
+  }
+  print_result(arguments, json, text);
 }
 
 void declare_export(CommandOptions& command, ExportArguments& arguments) {
@@ -91,6 +101,9 @@ void declare_export(CommandOptions& command, ExportArguments& arguments) {
   command.choice("--format", arguments.format,
                  "Write a Hugging Face folder, a PEFT adapter, a GGUF file or generated answers. The default is hf, "
                  "unless OUT ends in .gguf or the project generates answers.");
+  command.choice(
+      "--dtype", arguments.type,
+      "Store the weights in this type. The default is f32, and only GGUF has the 8-bit q8_0 and the 4-bit q4_0.");
   command.number("--min-reward R", arguments.filter.min_reward, -1e9, 1e9,
                  "Write only the answers with at least this reward.");
   command.flag("--keep-duplicates", arguments.filter.keeps_duplicates,
@@ -102,7 +115,7 @@ void declare_export(CommandOptions& command, ExportArguments& arguments) {
 
 void add_export_command(CommandLine& line) {
   line.add("export", "Write a project's model for transformers, PEFT or llama.cpp, or its generated answers.",
-           "export poems poems.gguf --format gguf", export_command, declare_export);
+           "export poems poems.gguf --dtype q8_0", export_command, declare_export);
 }
 
 }  // namespace lullwork

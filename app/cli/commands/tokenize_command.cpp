@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "app/cli/arguments/draft_arguments.h"
 #include "app/cli/commands.h"
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/owner/models/model_tokenizer.h"
-#include "core/tokenizer/chat_template.h"
 
 namespace lullwork {
 namespace {
@@ -24,13 +24,18 @@ std::string standard_input() {
   return std::move(bytes).str();
 }
 
-Conversation parse_conversation(const std::string& input) {
-  const Json record = parse_json_object(input, "conversation on standard input");
-  Conversation messages;
-  for (const Json& message : array_field(record, "messages", input.size())) {
-    messages.push_back({text_field(message, "role"), text_field(message, "content", input.size())});
+void print_tokens(const Tokenizer& tokenizer, const Conversation& conversation) {
+  Json result = {{"ids", Json::array()}, {"scored", Json::array()}};
+  try {
+    result["text"] = tokenizer.conversation_text(conversation);
+  } catch (const UnsuitableConversation& error) {
+    fail("The chat template does not suit the conversation: {}", error.what());
   }
-  return messages;
+  for (const Token& token : tokenizer.conversation(conversation)) {
+    result["ids"].push_back(token.id);
+    result["scored"].push_back(token.scored);
+  }
+  std::cout << to_text(result) << '\n';
 }
 
 void tokenize_command(const TokenizeArguments& arguments) {
@@ -42,29 +47,25 @@ void tokenize_command(const TokenizeArguments& arguments) {
     std::cout << to_text(tokenizer.encode(standard_input())) << '\n';
     return;
   }
-  Json result = {{"ids", Json::array()}, {"scored", Json::array()}};
-  for (const Token& token : tokenizer.conversation(parse_conversation(standard_input()))) {
-    result["ids"].push_back(token.id);
-    result["scored"].push_back(token.scored);
-  }
-  std::cout << to_text(result) << '\n';
+  std::optional<Conversation> conversation = read_conversation(std::cin);
+  if (!conversation) fail(R"(Standard input is empty. Give it a conversation, as {{"messages": [...]}}.)");
+  for (; conversation; conversation = read_conversation(std::cin)) print_tokens(tokenizer, *conversation);
 }
 
 }  // namespace
 
 void add_tokenize_command(CommandLine& line) {
-  line.add("tokenize", "Print the token ids of standard input as a JSON array, adding no special tokens.",
-           "tokenize distilbert/distilgpt2 < poem.txt", tokenize_command,
-           [](CommandOptions& command, TokenizeArguments& arguments) {
-             command
-                 .text("MODEL", arguments.model, "Use the tokenizer of this project, Hugging Face folder or hub name.")
-                 .required();
-             command.flag(
-                 "--chat", arguments.chat,
-                 R"(Read {"messages": [...]}, and print its ids and which of them count towards the training loss.)");
-             command.choice("--chat-template", arguments.chat_template, chat_template_names(),
-                            "Use this chat template instead of the model's own.");
-           });
+  line.add(
+      "tokenize", "Print the token ids of standard input as a JSON array, adding no special tokens.",
+      "tokenize distilbert/distilgpt2 < poem.txt", tokenize_command,
+      [](CommandOptions& command, TokenizeArguments& arguments) {
+        command.text("MODEL", arguments.model, "Use the tokenizer of this project, Hugging Face folder or hub name.")
+            .required();
+        command.flag(
+            "--chat", arguments.chat,
+            R"(Read {"messages": [...]}, or one on each line, and print the text, its ids and which of them count towards the training loss.)");
+        declare_chat_template(command, arguments.chat_template);
+      });
 }
 
 }  // namespace lullwork

@@ -24,18 +24,21 @@ void print_costs(const Costs& costs) {
 }
 
 void print_losses(const ProjectStatus& status) {
+  const auto in_bits = [&](double loss) {
+    return status.has_preference_loss ? "DPO's loss"
+                                      : formatted("{:.3f} bits a byte", bits_per_byte(loss, status.bytes_per_token));
+  };
   if (const std::optional<double> loss = status.loss()) {
-    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({:.3f} bits a byte)\n",
-                           status.curve.front().loss, *loss, status.finished() ? "after" : "now",
-                           bits_per_byte(*loss, status.bytes_per_token));
+    std::cout << formatted("  Held-out loss  {:.3f} before, {:.3f} {} ({})\n", status.curve.front().loss, *loss,
+                           status.finished() ? "after" : "now", in_bits(*loss));
   }
   if (status.best) {
     std::cout << formatted("  Best round     {}, with a held-out loss of {:.3f}. export, eval and generate use it.\n",
                            status.best->round, status.best->loss);
   }
   if (status.full) {
-    std::cout << formatted("  On all rows    {:.3f} in round {} ({:.3f} bits a byte)\n", status.full->loss,
-                           status.full->round, bits_per_byte(status.full->loss, status.bytes_per_token));
+    std::cout << formatted("  On all rows    {:.3f} in round {} ({})\n", status.full->loss, status.full->round,
+                           in_bits(status.full->loss));
   }
 }
 

@@ -55,7 +55,9 @@ class GraniteFamily final : public LlamaStyleFamily {
 
   GgufMapping gguf_mapping(const ModelShape& shape) const override {
     refuse_other_rope_scaling(shape, RopeKind::llama3);
-    return {"granite", standard_gguf_names, GgufRope::interleaved};
+    GgufMapping mapping("granite", standard_gguf_names, GgufRope::interleaved);
+    mapping.has_multipliers = true;
+    return mapping;
   }
 };
 

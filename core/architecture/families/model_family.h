@@ -93,6 +93,8 @@ struct GgufMapping {
   bool keeps_window = false;
   // True if llama.cpp needs the head in the file even where it is tied to the embedding.
   bool needs_head = false;
+  // True if llama.cpp reads the shape's multipliers.
+  bool has_multipliers = false;
 
   GgufMapping(std::string_view gguf_architecture, const TensorNames& gguf_names, GgufRope gguf_rope)
       : architecture(gguf_architecture), names(gguf_names), rope(gguf_rope) {}

@@ -39,6 +39,27 @@ class AdminHandler {
     announce(formatted("The owner extended the project to {} tokens.", with_commas(after)));
   }
 
+  void on(const admin::Finish& /*finish*/) {
+    const ProjectRecord before = ledger_.project().read();
+    if (before.progress.round == 0)
+      throw Refusal(RefusalCode::malformed, "The project has not finished a round yet, so there is no model to keep.");
+    if (before.method_finished || before.progress.round == before.progress.rounds) return;
+    drop_open_work(transaction_, "The owner ended the project.");
+    tell_method(transaction_, RoundRestarted{.ends_project = true});
+    if (ledger_.project().read().progress.rounds != before.progress.round)
+      throw Refusal(RefusalCode::malformed,
+                    "This project's method cannot end early. Pause the project, and export what it has.");
+    announce(formatted("The owner ended the project after round {}.", before.progress.round));
+  }
+
+  void on(const admin::UseAddedData& /*use*/) {
+    if (ledger_.project().read().method_state.empty()) return;
+    drop_open_work(transaction_, "The owner added data, so the round began again.");
+    ledger_.curve().disqualify_all();
+    tell_method(transaction_, RoundRestarted{.has_new_data = true});
+    announce("The owner added data. The held-out loss now covers it too.");
+  }
+
   void on(const admin::SetAdmission& set) {
     ledger_.project().set_invite_only(set.invite_only);
     // The manifest lists mirrors only while the project is open.

@@ -41,6 +41,11 @@ void CurveTable::rewind(const Rewind& rewind) {
 
 void CurveTable::delete_undone() { database_.execute("DELETE FROM losses WHERE undone"); }
 
+void CurveTable::disqualify_all() {
+  database_.execute("UPDATE losses SET ranks_as = ?", {diverged_loss});
+  database_.execute("DELETE FROM full_losses");
+}
+
 std::vector<LossPoint> CurveTable::select(std::string_view clause, const std::vector<SqlValue>& values) const {
   const std::string sql = formatted(
       "SELECT round, tokens, loss FROM losses WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) AND NOT undone "
@@ -69,7 +74,7 @@ std::vector<LossPoint> CurveTable::latest(int64_t first_round, int64_t count) co
 }
 
 std::optional<LossPoint> CurveTable::lowest(int64_t first_round) const {
-  return first_of(select("AND round >= ? ORDER BY loss LIMIT 1", {first_round}));
+  return first_of(select("AND round >= ? AND ranks_as IS NOT ? ORDER BY loss LIMIT 1", {first_round, diverged_loss}));
 }
 
 std::optional<LossPoint> CurveTable::best() const {

@@ -20,6 +20,9 @@ class CurveTable {
   void rewind(const Rewind& rewind);
   // Deletes the measurements that a rollback has set aside.
   void delete_undone();
+  // The held-out rows have changed, so no round that has been measured so far can be the best until it is measured
+  // anew.
+  void disqualify_all();
 
   // A long curve is thinned evenly, and keeps its two ends.
   const std::vector<LossPoint>& points();

@@ -12,6 +12,7 @@
 #include "core/coordinator/ledger/invite_table.h"
 #include "core/coordinator/ledger/lease_table.h"
 #include "core/coordinator/ledger/line_table.h"
+#include "core/coordinator/ledger/metric_table.h"
 #include "core/coordinator/ledger/owner_job_table.h"
 #include "core/coordinator/ledger/project_table.h"
 #include "core/coordinator/ledger/team_table.h"
@@ -52,6 +53,8 @@ class Ledger {
   const LineTable& lines() const { return lines_; }
   CurveTable& curve() { return curve_; }
   const CurveTable& curve() const { return curve_; }
+  MetricTable& metrics() { return metrics_; }
+  const MetricTable& metrics() const { return metrics_; }
   SamplingTable& sampling() { return sampling_; }
   const SamplingTable& sampling() const { return sampling_; }
   ResultTable& results() { return results_; }
@@ -79,6 +82,7 @@ class Ledger {
   BlobTable blobs_{database_};
   LineTable lines_{database_, blobs_};
   CurveTable curve_{database_};
+  MetricTable metrics_{database_};
   SamplingTable sampling_{database_};
   ResultTable results_{database_};
   AuditTable audits_{database_};

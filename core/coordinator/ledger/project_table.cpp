@@ -136,4 +136,11 @@ void ProjectTable::fill_totals(ProjectStatus& status) const {
   status.tokens_ever = row.integer(9);
 }
 
+int64_t ProjectTable::epoch() const { return database_.query("SELECT epoch FROM project").at(0).integer(0); }
+
+std::optional<double> ProjectTable::round_end(int64_t round) const {
+  const std::optional<Row> row = database_.first("SELECT clock FROM round_ends WHERE round = ?", {round});
+  return row ? std::optional(row->real(0)) : std::nullopt;
+}
+
 }  // namespace lullwork

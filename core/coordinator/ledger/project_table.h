@@ -46,6 +46,7 @@ class ProjectTable {
   ProjectRecord read() const;
   // Returns the progress's round without reading the method's state, which may be large.
   int64_t round() const;
+  int64_t epoch() const;
   void save_method_state(const std::string& state);
   void save_clock(double now);
   void save_sample(const std::string& text);
@@ -61,6 +62,8 @@ class ProjectTable {
   void save_progress(const Progress& progress, double now);
   std::vector<int64_t> undone_rounds() const;
   void forget_round_ends_after(int64_t round);
+  // Returns the project's time at which the round ended, if that is known.
+  std::optional<double> round_end(int64_t round) const;
   // Returns the lower median of the latest rounds' lengths, so that a round in which nobody was online does not count.
   std::optional<double> recent_round_seconds() const;
 

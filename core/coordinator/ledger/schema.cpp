@@ -160,6 +160,17 @@ CREATE TABLE checks (task INTEGER PRIMARY KEY, job TEXT NOT NULL, tokens INTEGER
 ALTER TABLE divergence ADD COLUMN advice TEXT NOT NULL DEFAULT '';
 )";
 
+// The held-out losses so far become the first metrics. When they were measured is not known.
+constexpr const char* version_4 = R"(
+CREATE TABLE metrics (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, round INTEGER NOT NULL, name TEXT NOT NULL, value REAL NOT NULL,
+  unix_time INTEGER NOT NULL, UNIQUE (round, name)
+) STRICT;
+INSERT OR REPLACE INTO metrics (round, name, value, unix_time)
+  SELECT round, 'held_out/loss', loss, 0 FROM losses
+  WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) AND NOT undone ORDER BY id;
+)";
+
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 
 }  // namespace
@@ -168,7 +179,7 @@ Schema ledger_schema() {
   return {.name = "ledger",
           .application_id = application_id,
           .migrations = {std::string(version_1_core) + version_1_trust + version_1_blobs,
-                         std::string(version_2_core) + version_2_curve + version_2_health, version_3},
+                         std::string(version_2_core) + version_2_curve + version_2_health, version_3, version_4},
           .remedy = "It was left as it is. Restore the project from a backup.",
           .readable_on_full_disk = true};
 }

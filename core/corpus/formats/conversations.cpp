@@ -6,6 +6,7 @@
 #include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/read_errors.h"
 #include "core/corpus/formats/text_markers.h"
+#include "core/corpus/formats/tool_use.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {
@@ -31,15 +32,17 @@ void normalize_keys(Value& object) {
   for (std::string& key : object.keys) key = normalized_key(key);
 }
 
-UnusableRecord tool_call_error() { return UnusableRecord("tool calls", "Lullwork does not train on them"); }
+// ShareGPT gives a turn that only calls tools a role of its own.
+bool is_calling_role(std::string_view role) {
+  return is_among(normalized_key(role), {"function_call", "function_calls", "tool_call", "tool_calls"});
+}
 
 std::string text_of_part(Value& part) {
   normalize_keys(part);
   Value* const text = part.kind == Kind::object ? find_member(part, {"text"}) : nullptr;
   if (text != nullptr && text->kind == Kind::text) return std::move(text->text);
   const Value* const type = find_member(part, {"type"});
-  if (type != nullptr && (type->text.starts_with("tool_") || type->text.starts_with("function_")))
-    throw tool_call_error();
+
   throw UnusableRecord("content that is not text",
                        type != nullptr ? "a part of type " + excerpt(type->text) : "a list");
 }
@@ -88,23 +91,71 @@ bool take_scored(Value& answer) {
   return scored;
 }
 
-Message take_message(Value& item) {
+std::string take_optional_text(Value& object, std::initializer_list<std::string_view> names) {
+  Value* const value = find_member(object, names);
+  return value != nullptr ? take_text(*value) : "";
+}
+
+Message take_tool_result(Value& result) {
+  Message message{.role = "tool",
+                  .call_id = take_optional_text(result, {"tool_call_id", "tool_use_id", "call_id"}),
+                  .tool_name = take_optional_text(result, {"name"})};
+  Value* const content = find_member(result, {"content", "value", "text", "output"});
+  if (content == nullptr) return message;
+  const auto is_text_part = [](const Value& part) {
+    return part.kind == Kind::object && std::ranges::count(part.keys, "type") > 0 &&
+           std::ranges::count(part.keys, "text") > 0;
+  };
+  const bool is_json = content->kind == Kind::object ||
+                       (content->kind == Kind::list && (content->items.empty() || !is_text_part(content->items[0])));
+  message.content = is_json ? take_json(*content) : take_text(*content);
+  return message;
+}
+
+// Anthropic's form has calls and results as parts of the content. Each result becomes a message, before this one.
+void take_tool_parts(Value& content, Message& message, Conversation& messages) {
+  for (Value& part : content.items) {
+    normalize_keys(part);
+    const Value* const type = find_member(part, {"type"});
+    if (type == nullptr || !is_among(type->text, {"tool_use", "tool_call", "tool_result"})) continue;
+    if (type->text == "tool_result") {
+      messages.push_back(take_tool_result(part));
+    } else {
+      append_tool_calls(part, message.tool_calls);
+    }
+    part = {.kind = Kind::unread};
+  }
+  std::erase_if(content.items, [](const Value& part) { return part.kind == Kind::unread; });
+}
+
+void append_message(Value& item, Conversation& messages) {
   normalize_keys(item);
   Value* const role = find_member(item, {"role", "from", "speaker"});
   if (role == nullptr) {
     throw UnusableRecord("message without a role", item.keys.empty() ? "" : "its keys are " + excerpts(item.keys));
   }
-  Message message{role_named(std::exchange(*role, {}).text)};
+  const std::string role_name = std::exchange(*role, {}).text;
+  Message message{is_calling_role(role_name) ? "assistant" : role_named(role_name)};
+  if (message.role == "tool") return messages.push_back(take_tool_result(item));
   for (const std::string_view key : {"tool_calls", "function_call", "function_calls"}) {
-    if (!is_absent(find_member(item, {key}))) throw tool_call_error();
+    if (Value* const calls = find_member(item, {key}); !is_absent(calls)) append_tool_calls(*calls, message.tool_calls);
   }
   Value* const content = find_member(item, {"content", "value", "text", "parts"});
-  if (message.role == "assistant") {
+  if (content != nullptr && is_calling_role(role_name)) append_tool_calls(*content, message.tool_calls);
+  const size_t earlier = messages.size();
+  if (content != nullptr && content->kind == Kind::list) take_tool_parts(*content, message, messages);
+  if (!message.tool_calls.empty() && !message.is_answer())
+    throw UnusableRecord("tool call outside an answer", "from the " + message.role);
+  if (message.is_answer()) {
     message.reasoning = take_reasoning(item, content);
     message.scored = take_scored(item);
   }
   if (content != nullptr) message.content = take_text(*content);
-  return message;
+  if (is_calling_role(role_name) && !messages.empty() && messages.back().is_answer()) {
+    std::ranges::move(message.tool_calls, std::back_inserter(messages.back().tool_calls));
+  } else if (messages.size() == earlier || !is_blank(message.content)) {
+    messages.push_back(std::move(message));
+  }
 }
 
 }  // namespace
@@ -144,16 +195,14 @@ std::string take_text(Value& value) {
 
 std::string role_named(std::string_view name) {
   if (const std::string_view role = canonical_role(name); !role.empty()) return std::string(role);
-  const std::string normalized = normalized_key(name);
-  if (normalized.starts_with("tool") || normalized.starts_with("function") ||
-      is_among(normalized, {"observation", "ipython"})) {
-    throw tool_call_error();
-  }
+  if (is_among(normalized_key(name), {"tool", "tool_response", "tool_result", "tool_results", "function",
+                                      "function_response", "function_result", "observation", "ipython", "environment"}))
+    return "tool";
   throw UnusableRecord("unknown role", excerpt(name));
 }
 
 void append_messages(Value& list, Conversation& messages) {
-  for (Value& item : list.items) messages.push_back(take_message(item));
+  for (Value& item : list.items) append_message(item, messages);
 }
 
 void append_history(Value& list, Conversation& messages) {
@@ -170,7 +219,10 @@ void finish_conversation(Conversation& messages, bool is_prompt) {
   for (Message& message : messages) {
     if (message.role == "assistant") message.content.resize(without_end_markers(message.content).size());
   }
-  const auto is_empty = [](const Message& message) { return is_blank(message.content); };
+  // A tool may have nothing to say, and an answer may only call tools.
+  const auto is_empty = [](const Message& message) {
+    return is_blank(message.content) && message.tool_calls.empty() && message.role != "tool";
+  };
   const auto is_answer = [&](const Message& message) { return message.role == "assistant" && !is_empty(message); };
   std::erase_if(messages, [&](const Message& message) { return message.role == "system" && is_empty(message); });
   if (std::ranges::all_of(messages, is_empty)) throw UnusableRecord("empty record");

@@ -18,7 +18,7 @@ std::optional<bool> as_flag(const Value& value);
 // Converts a string, a number or a list of text parts to UTF-8 with plain line feeds. Leaves the value null.
 std::string take_text(Value& value);
 
-// Returns "system", "user" or "assistant" for any name of these roles, and throws for any other.
+// Returns "system", "user", "assistant" or "tool" for any name of these roles, and throws for any other.
 std::string role_named(std::string_view name);
 
 // Reads a list of objects with a role and a content. The fields that are not used stay in the list.

@@ -24,7 +24,13 @@ enum class FieldKind : uint8_t {
   weight,
   chosen,
   rejected,
-  role
+  role,
+  tools,
+  template_variables,
+  // Only multiple-choice questions use the last three.
+  choices,
+  stem,
+  gold
 };
 
 struct KnownKey {
@@ -70,6 +76,16 @@ constexpr std::array known_keys = std::to_array<KnownKey>({
     {"rejected_messages", FieldKind::rejected},
     {"role", FieldKind::role},
     {"from", FieldKind::role},
+    {"tools", FieldKind::tools},
+    {"functions", FieldKind::tools},
+    {"chat_template_kwargs", FieldKind::template_variables},
+    {"choices", FieldKind::choices},
+    {"endings", FieldKind::choices},
+    {"options", FieldKind::choices},
+    {"ctx", FieldKind::stem},
+    {"gold", FieldKind::gold},
+    {"answerkey", FieldKind::gold},
+    {"answer_index", FieldKind::gold},
 });
 
 // Returns the key in lower case, without spaces around it, and with underscores between its words.
@@ -82,7 +98,11 @@ std::optional<size_t> find_key(std::string_view key);
 class FieldNames {
  public:
   FieldNames() = default;
-  explicit FieldNames(const ReadOptions& options) : fields_(options.fields), reads_prompts_(options.reads_prompts) {}
+  explicit FieldNames(const ReadOptions& options)
+      : fields_(options.fields),
+        reads_prompts_(options.reads_prompts),
+        reads_preferences_(options.reads_preferences),
+        reads_choices_(options.reads_choices) {}
 
   // Returns the index in known_keys of the key that a field stands for.
   std::optional<size_t> find(std::string_view name) const;
@@ -90,10 +110,14 @@ class FieldNames {
   std::optional<size_t> find_custom(std::string_view name) const;
   // Returns true if a question makes a record by itself.
   bool reads_prompts() const { return reads_prompts_; }
+  bool reads_preferences() const { return reads_preferences_; }
+  bool reads_choices() const { return reads_choices_; }
 
  private:
   std::vector<ReadOptions::Field> fields_;
   bool reads_prompts_ = false;
+  bool reads_preferences_ = false;
+  bool reads_choices_ = false;
 };
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words);

@@ -18,6 +18,14 @@ constexpr size_t max_ignored_fields = 200;
 }  // namespace
 
 void RecordCollector::emit(Record record) {
+  if ((names_.reads_preferences() && record.rejected.empty()) || (names_.reads_choices() && record.choices.empty())) {
+    if (std::exchange(in_document_, record.continues)) return;
+    drop(names_.reads_choices()
+             ? UnusableRecord("no choices", R"(a question needs "question", "choices" and "answer")")
+             : UnusableRecord("no rejected answer", R"(a pair needs "prompt", "chosen" and "rejected")"),
+         line_);
+    return;
+  }
   kept_any_ = true;
   in_document_ = record.continues;
   record.line = line_;
@@ -79,7 +87,7 @@ void RecordCollector::end_document(std::string_view text) {
 
 void RecordCollector::keep(Record record, int64_t line) {
   if (waiting_.empty()) line_ = line;
-  if (!record.messages.empty()) return emit(std::move(record));
+  if (!record.messages.empty() || !record.choices.empty()) return emit(std::move(record));
   const std::string whole = waiting_.empty() ? std::move(record.text) : std::exchange(waiting_, {}) + record.text;
   std::string_view text = whole;
   for (EndMarker marker = find_end_marker(text); marker.found(); marker = find_end_marker(text)) {
@@ -153,7 +161,7 @@ void RecordCollector::finish(bool named_by_owner) const {
   if (!named_by_owner) return;
   const auto& [reason, line, detail] = *first_drop_;
   // Such records were understood, so they are counted like any other that is dropped.
-  if (is_among(reason, {"tool calls", "preference data", "answer labelled as bad"})) return;
+  if (is_among(reason, {"preference data", "answer labelled as bad"})) return;
   const bool misnamed = is_among(reason, {"no known keys", "no answer", "empty record"});
   throw UnusableFile("no usable record",
                      formatted("None of its records is usable: {} dropped. The first is on line {}: {}{}.{}",

@@ -5,9 +5,11 @@
 #include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/json_values.h"
 #include "core/corpus/formats/keys.h"
+#include "core/corpus/formats/multiple_choice.h"
 #include "core/corpus/formats/python_literal.h"
 #include "core/corpus/formats/read_errors.h"
 #include "core/corpus/formats/text_markers.h"
+#include "core/corpus/formats/tool_use.h"
 
 namespace lullwork::formats {
 namespace {
@@ -19,7 +21,8 @@ bool is_empty_value(const Value& value) { return value.items.empty() && is_blank
 // Records which known keys an object or a table has, and at which positions.
 class FieldLayout {
  public:
-  FieldLayout(const std::vector<std::string>& keys, const FieldNames& names) : reads_prompts_(names.reads_prompts()) {
+  FieldLayout(const std::vector<std::string>& keys, const FieldNames& names)
+      : reads_prompts_(names.reads_prompts()), reads_choices_(names.reads_choices()) {
     positions_.fill(absent);
     unsigned overridden = 0;
     for (const std::string& key : keys) {
@@ -44,7 +47,7 @@ class FieldLayout {
   bool has_pair() const { return has_question() && (reads_prompts_ || has(FieldKind::answer)); }
   bool makes_a_record() const {
     return has(FieldKind::text) || has(FieldKind::messages) || has_pair() ||
-           (has(FieldKind::chosen) && has(FieldKind::rejected));
+           (has(FieldKind::chosen) && has(FieldKind::rejected)) || (reads_choices_ && has(FieldKind::choices));
   }
   // Returns two keys that mean the same, or nothing.
   const std::vector<std::string>& duplicate_keys() const { return duplicate_keys_; }
@@ -73,6 +76,7 @@ class FieldLayout {
   }
 
   bool reads_prompts_;
+  bool reads_choices_;
   std::array<size_t, known_keys.size()> positions_;
   unsigned kinds_ = 0;
   std::vector<std::string> duplicate_keys_;
@@ -122,7 +126,7 @@ std::string take_passages(Value& value) {
   return joined(passages, "\n\n");
 }
 
-Conversation from_pair(Value& object, const FieldLayout& layout) {
+Conversation take_prompt(Value& object, const FieldLayout& layout) {
   Conversation messages;
   if (Value* const history = as_list(layout.filled(object, FieldKind::history))) append_history(*history, messages);
   Value* const question = layout.filled(object, FieldKind::question);
@@ -134,8 +138,14 @@ Conversation from_pair(Value& object, const FieldLayout& layout) {
   if (context != nullptr) messages.back().content += "\n\n" + take_passages(*context);
   // Answers in the history or within the prompt are context for the record's own answer, and are not scored.
   for (Message& message : messages) message.scored = message.role != "assistant";
+  return messages;
+}
+
+Conversation from_pair(Value& object, const FieldLayout& layout) {
+  Conversation messages = take_prompt(object, layout);
   append_turn(layout.filled(object, FieldKind::answer), "assistant", messages);
-  if (is_blank(messages.back().content) && !layout.reads_prompts()) throw UnusableRecord("no answer");
+  if (is_blank(messages.back().content) && messages.back().tool_calls.empty() && !layout.reads_prompts())
+    throw UnusableRecord("no answer");
   return messages;
 }
 
@@ -162,7 +172,7 @@ bool is_preference_pair(Value& object, const FieldLayout& layout) {
   return holds_text(*rejected) && !as_flag(*rejected) && (layout.has(FieldKind::messages) || layout.has_pair());
 }
 
-// Adds the system prompt and the reasoning that the record holds beside its turns.
+// Adds the system prompt, the tools and the reasoning that the record holds beside its turns.
 Record complete_conversation(Conversation messages, Value& object, const FieldLayout& layout) {
   require_good_example(object, layout);
   Value* const system = layout.filled(object, FieldKind::system);
@@ -175,8 +185,73 @@ Record complete_conversation(Conversation messages, Value& object, const FieldLa
   if (reasoning != nullptr && reasoning->kind == Kind::text && last.role == "assistant" && last.reasoning.empty()) {
     last.reasoning = take_text(*reasoning);
   }
+  if (Value* const tools = layout.filled(object, FieldKind::tools)) messages.tools = take_tools(*tools);
+  if (Value* const variables = layout.filled(object, FieldKind::template_variables))
+    messages.template_variables = take_json_object(*variables, "chat_template_kwargs");
   finish_conversation(messages, layout.reads_prompts());
   return {.messages = std::move(messages)};
+}
+
+// Each side is an answer, a list of messages that follow the prompt, or a whole conversation that repeats the prompt.
+Conversation with_side(Conversation prompt, Value* side) {
+  Conversation turns;
+  if (side != nullptr && side->kind == Kind::object) *side = {.kind = Kind::list, .items = {std::move(*side)}};
+  append_turn(side, "assistant", turns);
+  if (turns.size() > 1 && !turns.front().is_answer())
+    prompt.resize(!prompt.empty() && prompt[0].role == "system" && turns[0].role != "system" ? 1 : 0);
+  prompt.insert(prompt.end(), turns.begin(), turns.end());
+  return prompt;
+}
+
+Record from_preference(Value& object, const FieldLayout& layout) {
+  Conversation prompt;
+  Value* const list = as_list(layout.filled(object, FieldKind::messages));
+  if (layout.filled(object, FieldKind::question) != nullptr || layout.filled(object, FieldKind::input) != nullptr) {
+    prompt = take_prompt(object, layout);
+  } else if (list != nullptr) {
+    append_messages(*list, prompt);
+  }
+  Value* chosen = layout.filled(object, FieldKind::chosen);
+  if (chosen == nullptr) chosen = layout.filled(object, FieldKind::answer);
+  // Without a field for it, the chosen answer is the last of the messages.
+  Conversation preferred = chosen != nullptr ? with_side(prompt, chosen) : prompt;
+  if (!prompt.empty() && prompt.back().is_answer()) prompt.pop_back();
+  if (preferred.empty()) throw UnusableRecord("no answer");
+  Conversation other = with_side(prompt, layout.filled(object, FieldKind::rejected));
+  const size_t given = preferred.size();
+  Record record = complete_conversation(std::move(preferred), object, layout);
+  Conversation& messages = record.messages;
+  if (messages.size() > given && other[0].role != "system") other.insert(other.begin(), messages[0]);
+  finish_conversation(other, false);
+  std::tie(other.tools, other.template_variables) = std::tie(messages.tools, messages.template_variables);
+  const auto same_turn = [](const Message& one, const Message& two) {
+    return std::tie(one.role, one.content, one.reasoning, one.tool_calls) ==
+           std::tie(two.role, two.content, two.reasoning, two.tool_calls);
+  };
+  const auto shared = std::ranges::mismatch(messages, other, same_turn).in1 - messages.begin();
+  if (shared == std::ssize(messages) || shared == std::ssize(other))
+    throw UnusableRecord("pair whose answers are the same");
+  if (shared == 0 || !messages[shared].is_answer() || !other[shared].is_answer())
+    throw UnusableRecord("pair without a prompt that both answers share");
+  for (int64_t i = 0; i < shared; ++i) messages[i].scored = other[i].scored = !messages[i].is_answer();
+  record.rejected = std::move(other);
+  return record;
+}
+
+// As in lm-evaluation-harness, a field called "question" is framed as one, and any other stands as it is.
+Record from_choices(Value& object, const FieldLayout& layout) {
+  const auto first_filled = [&](std::initializer_list<FieldKind> kinds, const char* missing) -> Value& {
+    for (const FieldKind kind : kinds) {
+      if (Value* const value = layout.filled(object, kind)) return *value;
+    }
+    throw UnusableRecord(missing, "its keys are " + excerpts(object.keys));
+  };
+  Value& choices = first_filled({FieldKind::choices}, "no choices");
+  if (choices.kind == Kind::text) choices = parse_cell(choices.text);
+  Value& answer = first_filled({FieldKind::gold, FieldKind::label, FieldKind::answer}, "no answer");
+  Value& stem = first_filled({FieldKind::question, FieldKind::stem, FieldKind::input, FieldKind::text}, "no question");
+  const bool is_question = normalized_key(object.keys[&stem - object.items.data()]) == "question";
+  return multiple_choice(is_question ? "Question: " + take_text(stem) + "\nAnswer:" : take_text(stem), choices, answer);
 }
 
 Record from_text(Value& value) {
@@ -190,8 +265,10 @@ Record from_object(Value& object, const FieldNames& names) {
   const FieldLayout layout(object.keys, names);
   if (!layout.duplicate_keys().empty())
     throw UnusableRecord("ambiguous keys", excerpts(layout.duplicate_keys()) + "; keep only one of them");
+  if (names.reads_choices()) return from_choices(object, layout);
   if (is_preference_pair(object, layout)) {
-    throw UnusableRecord("preference data", "Lullwork does not train on pairs of a chosen and a rejected answer");
+    if (names.reads_preferences()) return from_preference(object, layout);
+    throw UnusableRecord("preference data", "--method dpo trains on pairs of a chosen and a rejected answer");
   }
   const auto filled = [&](FieldKind kind) { return layout.filled(object, kind); };
   const bool has_prompt = filled(FieldKind::question) != nullptr || filled(FieldKind::input) != nullptr;

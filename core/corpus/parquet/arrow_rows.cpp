@@ -94,6 +94,8 @@ class RowCopier {
   Value object(const arrow::StructArray& array, int64_t i, int depth) {
     Value value = {Kind::object};
     for (int field = 0; field < array.num_fields(); ++field) {
+      // A column of structs has every key that any of its rows has, and is null where a row lacks one.
+      if (array.field(field)->IsNull(i)) continue;
       value.keys.push_back(array.type()->field(field)->name());
       value.items.push_back(copy(*array.field(field), i, depth + 1));
     }

@@ -39,6 +39,15 @@ ChunkOutcome fit_to_row(std::vector<Token>& tokens, int64_t context) {
   return ChunkOutcome::answer_too_long;
 }
 
+// A preference pair is two documents that stay together in one row, and is never shortened.
+ChunkOutcome append_rejected(std::vector<Token>& tokens, const std::vector<Token>& rejected, int64_t context) {
+  const auto has_answer = [](const std::vector<Token>& side) { return std::ranges::any_of(side, &Token::scored); };
+  const bool has_answers = has_answer(tokens) && has_answer(rejected);
+  tokens.insert(tokens.end(), rejected.begin(), rejected.end());
+  if (!has_answers) return ChunkOutcome::no_answer;
+  return context == 0 || std::ssize(tokens) <= context + 1 ? ChunkOutcome::kept : ChunkOutcome::answer_too_long;
+}
+
 // Returns the first offset at or after `pos` that does not split a character.
 size_t character_start(std::string_view text, size_t pos) {
   while (pos < text.size() && (static_cast<uint8_t>(text[pos]) & 0xC0) == 0x80) ++pos;
@@ -57,12 +66,19 @@ std::string without_middle(std::string_view text) {
 ChunkTokens tokens_of(const Chunk& chunk, const CorpusSource& source) {
   const Record& record = chunk.record;
   ChunkInfo info{.digest = chunk.digest, .conversation = !record.messages.empty(), .continues = record.continues};
-  std::vector<Token> tokens =
-      info.conversation ? source.tokenizer.conversation(record.messages) : text_tokens(chunk, source.tokenizer);
+  std::vector<Token> tokens;
+  try {
+    tokens = info.conversation ? source.tokenizer.conversation(record.messages) : text_tokens(chunk, source.tokenizer);
+    if (!record.rejected.empty())
+      info.outcome = append_rejected(tokens, source.tokenizer.conversation(record.rejected), source.context);
+  } catch (const UnsuitableConversation& error) {
+    info.outcome = ChunkOutcome::unsuitable;
+    return {info, {}, error.what()};
+  }
   info.whole_tokens = static_cast<uint32_t>(tokens.size());
-  if (info.conversation) {
+  if (info.conversation && record.rejected.empty()) {
     info.outcome = fit_to_row(tokens, source.context);
-  } else if (record.text.empty() && chunk.opens && !record.continues) {
+  } else if (!info.conversation && record.text.empty() && chunk.opens && !record.continues) {
     info.outcome = ChunkOutcome::empty;
   }
   if (!info.is_kept()) tokens.clear();
@@ -75,7 +91,8 @@ std::vector<SampleSpan> sample_of(const Record& record, const CorpusSource& sour
   const size_t shown_bytes = character_start(record.text, max_span_bytes);
   const Record shown{.text = record.text.substr(0, shown_bytes),
                      .messages = record.messages,
-                     .continues = record.continues || shown_bytes < record.text.size()};
+                     .continues = record.continues || shown_bytes < record.text.size(),
+                     .rejected = record.rejected};
   std::vector<SampleSpan> spans;
   for (const Token& token : tokens_of({shown}, source).tokens) {
     const std::string bytes = source.tokenizer.decode(std::span(&token.id, 1));

@@ -11,6 +11,8 @@ struct ChunkTokens {
   ChunkInfo info;
   // This is empty if the chunk is dropped.
   std::vector<Token> tokens;
+  // This says why the chat template does not suit the conversation, if that is the outcome.
+  std::string objection = {};
 };
 
 ChunkTokens tokens_of(const Chunk& chunk, const CorpusSource& source);

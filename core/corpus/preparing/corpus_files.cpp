@@ -18,6 +18,8 @@ CorpusFiles held_out_files_of(const std::vector<Path>& paths, const ReadOptions&
 
 CorpusFiles files_of(const CorpusSource& source) {
   CorpusFiles files = source.held_out.empty() ? CorpusFiles() : held_out_files_of(source.held_out, source.read_options);
+  // The held-out paths are numbered after those of the data.
+  for (SourceFile& file : files.all) file.source += source.data.size();
   std::vector<SourceFile> data = find_files(source.data, source.read_options);
   const auto real_path = [](const SourceFile& file) { return std::filesystem::canonical(file.path); };
   if (files.owner_chose) {

@@ -37,7 +37,8 @@ std::optional<uint64_t> whole_digest(const SourceFile& file, int64_t first, int6
 
 int64_t text_bytes(const Record& record) {
   int64_t bytes = std::ssize(record.text);
-  for (const Message& message : record.messages) bytes += std::ssize(message.content) + std::ssize(message.reasoning);
+  for (const Conversation* messages : {&record.messages, &record.rejected})
+    messages->for_each_text([&](const std::string& text) { bytes += std::ssize(text); });
   return bytes;
 }
 

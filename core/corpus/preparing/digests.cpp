@@ -37,7 +37,11 @@ void RecordDigest::add(const Record& chunk) {
     }
     if (!message.reasoning.empty()) add_bytes("\xFD" + message.reasoning);
     if (!message.scored) add_bytes("\xFC");
+    for (const ToolCall& call : message.tool_calls) add_bytes("\xFB" + call.name + "\xFB" + call.arguments);
   }
+  if (!chunk.messages.tools.empty()) add_bytes("\xFA" + chunk.messages.tools);
+  if (!chunk.messages.template_variables.empty()) add_bytes("\xF9" + chunk.messages.template_variables);
+  if (!chunk.rejected.empty()) add_bytes("\xF8" + messages_as_json(chunk.rejected));
 }
 
 uint64_t RecordDigest::value() const { return digest_from_hex(sha256(block_).hex()); }

@@ -27,6 +27,7 @@ std::optional<Dropped> drop_reason(const ChunkInfo& info, int64_t line, int64_t 
       return Dropped{"the prompt fills the whole context", line, lengths()};
     case ChunkOutcome::answer_too_long:
       return Dropped{"the answer does not fit the context", line, lengths()};
+    case ChunkOutcome::unsuitable:
     case ChunkOutcome::kept:
     case ChunkOutcome::shortened:
       break;
@@ -50,13 +51,16 @@ ReportBuilder::ReportBuilder(const CorpusSource& source, const std::vector<Sourc
     : source_(source), files_(files), counts_(files.size()) {}
 
 void ReportBuilder::add(const Chunk& chunk, const ChunkInfo& info) {
-  if (info.conversation && info.outcome != ChunkOutcome::no_answer) ++lengths_[info.whole_tokens];
+  if (info.conversation && info.outcome != ChunkOutcome::no_answer && info.outcome != ChunkOutcome::unsuitable)
+    ++lengths_[info.whole_tokens];
   Counts& counts = counts_[chunk.file];
   ++counts.chunks;
   if (info.outcome == ChunkOutcome::shortened || info.outcome == ChunkOutcome::prompt_too_long ||
       info.outcome == ChunkOutcome::answer_too_long) {
     ++counts.too_long;
   }
+  if (info.outcome == ChunkOutcome::unsuitable)
+    return drop(chunk.file, {unsuitable_conversation, chunk.record.line, tokens_of(chunk, source_).objection});
   if (const std::optional<Dropped> dropped = drop_reason(info, chunk.record.line, source_.context)) {
     drop(chunk.file, *dropped);
     return;
@@ -79,9 +83,9 @@ void ReportBuilder::add(const Chunk& chunk, const ChunkInfo& info) {
 
 void ReportBuilder::look_for_special_tokens(const Record& record, Counts& counts) {
   std::string token = source_.tokenizer.special_token_in(record.text);
-  for (const Message& message : record.messages) {
-    if (token.empty()) token = source_.tokenizer.special_token_in(message.content);
-  }
+  record.messages.for_each_text([&](const std::string& text) {
+    if (token.empty()) token = source_.tokenizer.special_token_in(text);
+  });
   if (token.empty()) return;
   ++counts.records_with_special_tokens;
   if (first_special_token_.empty()) first_special_token_ = token;

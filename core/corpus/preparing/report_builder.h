@@ -9,6 +9,8 @@
 
 namespace lullwork::preparing {
 
+constexpr const char* unsuitable_conversation = "conversation that the chat template cannot write";
+
 // Says by how much an estimate scales up one file's counts.
 struct FileWeight {
   // This factor accounts for the part of the file that was not read.

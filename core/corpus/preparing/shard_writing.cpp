@@ -1,6 +1,7 @@
 #include "core/corpus/preparing/shard_writing.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "core/base/error.h"
@@ -92,6 +93,101 @@ void spread_evenly(std::vector<int64_t>& rows) {
   std::ranges::transform(keyed, rows.begin(), &std::pair<uint64_t, int64_t>::second);
 }
 
+// Gives the rows of a subset, pass after pass.
+class RowStream {
+ public:
+  RowStream(const TokenSubset& subset, const ShardingOptions& options, int64_t context)
+      : subset_(subset),
+        options_(options),
+        context_(context),
+        text_(subset.text),
+        row_order_(options.seed),
+        packing_seeds_(options.seed) {}
+
+  bool is_at_end_of_pass() const { return next_ == rows_.size(); }
+  // Returns how many passes have been made, including the fraction of the current one.
+  double passes_done() const {
+    return static_cast<double>(passes_ - 1) + (static_cast<double>(next_) / static_cast<double>(rows_.size()));
+  }
+
+  void begin_pass() {
+    packing_ = pack(subset_.conversations, context_ + 1, packing_seeds_.next());
+    const int64_t shift = passes_++ % options_.passes * context_ / options_.passes;
+    rows_ = rows_of_pass(subset_, packing_, shift, context_);
+    options_.for_evaluation ? spread_evenly(rows_) : row_order_.shuffle(rows_);
+    next_ = 0;
+  }
+
+  void add_next_row(ShardLayout& layout) {
+    const int64_t start = rows_.at(next_++);
+    if (start >= 0) return text_.add_row(start, context_ + 1, layout);
+    const std::span<const TokenRange> row = packing_.row(-1 - start);
+    layout.rows.push_back({true, row.size()});
+    layout.ranges.insert(layout.ranges.end(), row.begin(), row.end());
+  }
+
+ private:
+  const TokenSubset& subset_;
+  const ShardingOptions& options_;
+  int64_t context_;
+  ConcatenatedText text_;
+  Random row_order_;
+  Random packing_seeds_;
+  Packing packing_;
+  std::vector<int64_t> rows_;
+  size_t next_ = 0;
+  int64_t passes_ = 0;
+};
+
+// Gathers rows, and stores each full shard on another thread.
+class ShardWriter {
+ public:
+  ShardWriter(const TokenStore& store, const ShardingOptions& options, const ModelShape& model, const BlobFolder& blobs,
+              const ProgressObserver& observer)
+      : store_(store),
+        blobs_(blobs),
+        observer_(observer),
+        row_length_(model.context + 1),
+        rows_per_shard_(std::min(options.rows_per_shard, max_shard_rows(row_length_, model.vocabulary))),
+        separates_ranges_(options.for_evaluation) {}
+
+  // `done` is the share of the whole work that this row completes.
+  void add_row_of(RowStream& stream, double done) {
+    stream.add_next_row(current_);
+    if (std::ssize(current_.rows) < rows_per_shard_) return;
+    send_shard();
+    observer_.progress(done);
+  }
+
+  Rows finish() {
+    if (!current_.rows.empty()) send_shard();
+    while (pool_.pending() > 0) written_.push_back(pool_.next_result());
+    observer_.progress(1);
+    return std::move(written_);
+  }
+
+ private:
+  void send_shard() {
+    if (observer_.stop.stop_requested()) throw Stopped();
+    pool_.submit([this, layout = std::exchange(current_, {})] {
+      return RowRange{blobs_.add(shard_bytes(store_, layout, row_length_, separates_ranges_)).hash, 0,
+                      std::ssize(layout.rows)};
+    });
+    if (pool_.pending() > writing_threads + 1) written_.push_back(pool_.next_result());
+  }
+
+  const TokenStore& store_;
+  const BlobFolder& blobs_;
+  const ProgressObserver& observer_;
+  int64_t row_length_;
+  int64_t rows_per_shard_;
+  bool separates_ranges_;
+  Rows written_;
+  ShardLayout current_;
+  // This is the last member, so that its threads end before what they use is destroyed.
+  OrderedThreadPool<RowRange> pool_{writing_threads};
+};
+
 }  // namespace
 
 int64_t conversation_rows(const TokenSubset& subset, int64_t context) {
@@ -104,45 +200,34 @@ int64_t text_rows(const TokenSubset& subset, int64_t context) {
 
 Rows write_subset(const TokenStore& store, const TokenSubset& subset, const ShardingOptions& options,
                   const ModelShape& model, const BlobFolder& blobs, const ProgressObserver& observer) {
-  const int64_t row_length = model.context + 1;
-  const int64_t rows_per_shard = std::min(options.rows_per_shard, max_shard_rows(row_length, model.vocabulary));
-  const ConcatenatedText text(subset.text);
-  Random row_order(options.seed);
-  Random packing_seeds(options.seed);
-  Rows written;
-  ShardLayout current;
-  OrderedThreadPool<RowRange> pool(writing_threads);
-  const auto send_shard = [&] {
-    if (observer.stop.stop_requested()) throw Stopped();
-    pool.submit([&store, &blobs, &options, row_length, layout = std::exchange(current, {})] {
-      return RowRange{blobs.add(shard_bytes(store, layout, row_length, options.for_evaluation)).hash, 0,
-                      std::ssize(layout.rows)};
-    });
-    if (pool.pending() > writing_threads + 1) written.push_back(pool.next_result());
-  };
-
+  ShardWriter writer(store, options, model, blobs, observer);
+  RowStream stream(subset, options, model.context);
   for (int64_t pass = 0; pass < options.passes; ++pass) {
-    const Packing packing = pack(subset.conversations, row_length, packing_seeds.next());
-    std::vector<int64_t> rows = rows_of_pass(subset, packing, pass * model.context / options.passes, model.context);
-    options.for_evaluation ? spread_evenly(rows) : row_order.shuffle(rows);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      if (rows[i] >= 0) {
-        text.add_row(rows[i], row_length, current);
-      } else {
-        const std::span<const TokenRange> row = packing.row(-1 - rows[i]);
-        current.rows.push_back({true, row.size()});
-        current.ranges.insert(current.ranges.end(), row.begin(), row.end());
-      }
-      if (std::ssize(current.rows) < rows_per_shard) continue;
-      send_shard();
-      const double share_of_pass = static_cast<double>(i) / static_cast<double>(rows.size());
-      observer.progress((static_cast<double>(pass) + share_of_pass) / static_cast<double>(options.passes));
-    }
+    for (stream.begin_pass(); !stream.is_at_end_of_pass();)
+      writer.add_row_of(stream, stream.passes_done() / static_cast<double>(options.passes));
   }
-  if (!current.rows.empty()) send_shard();
-  while (pool.pending() > 0) written.push_back(pool.next_result());
-  observer.progress(1);
-  return written;
+  return writer.finish();
+}
+
+Rows write_mixture(const TokenStore& store, const std::vector<WeightedSubset>& subsets, int64_t rows,
+                   const ShardingOptions& options, const ModelShape& model, const BlobFolder& blobs,
+                   const ProgressObserver& observer) {
+  ShardWriter writer(store, options, model, blobs, observer);
+  std::deque<RowStream> streams;
+  // Each subset's next row is due at a time that moves on by the inverse of its weight.
+  std::vector<double> due;
+  for (const auto& [subset, weight] : subsets) {
+    streams.emplace_back(*subset, options, model.context);
+    due.push_back(0.5 / weight);
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    const size_t next = std::ranges::min_element(due) - due.begin();
+    due[next] += 1 / subsets[next].weight;
+    // A shift may pass the end of a very short text, and leave that pass without a row.
+    while (streams[next].is_at_end_of_pass()) streams[next].begin_pass();
+    writer.add_row_of(streams[next], static_cast<double>(row) / static_cast<double>(rows));
+  }
+  return writer.finish();
 }
 
 }  // namespace lullwork::preparing

@@ -27,4 +27,14 @@ int64_t text_rows(const TokenSubset& subset, int64_t context);
 Rows write_subset(const TokenStore& store, const TokenSubset& subset, const ShardingOptions& options,
                   const ModelShape& model, const BlobFolder& blobs, const ProgressObserver& observer);
 
+struct WeightedSubset {
+  const TokenSubset* subset = nullptr;
+  double weight = 1;
+};
+// Writes this many rows, which come from the subsets in proportion to their weights. A subset that runs out begins
+// another pass. No subset may be empty.
+Rows write_mixture(const TokenStore& store, const std::vector<WeightedSubset>& subsets, int64_t rows,
+                   const ShardingOptions& options, const ModelShape& model, const BlobFolder& blobs,
+                   const ProgressObserver& observer);
+
 }  // namespace lullwork::preparing

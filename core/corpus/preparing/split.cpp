@@ -254,11 +254,16 @@ SplitSubsets split_corpus(const TokenStore& store, const std::vector<SplitSource
   SplitSubsets subsets{.trained_before = selector.trained_before()};
   for_each_record(store, sources, [&](const StoredRecord& record) {
     const TokenRange held = selector.held_part(record);
-    subsets.held_out.add(held, record.conversation);
-    if (record.held_out) return;
-    const auto& [first, count] = record.range;
-    subsets.training.add({first, held.first - first}, record.conversation);
-    subsets.training.add({held.first + held.count, first + count - held.first - held.count}, record.conversation);
+    const auto add_to = [&](TokenSubset& training, TokenSubset& held_out) {
+      held_out.add(held, record.conversation);
+      if (record.held_out) return;
+      const auto& [first, count] = record.range;
+      training.add({first, held.first - first}, record.conversation);
+      training.add({held.first + held.count, first + count - held.first - held.count}, record.conversation);
+    };
+    add_to(subsets.training, subsets.held_out);
+    if (const std::optional<size_t> path = sources[record.source].path)
+      add_to(subsets.by_path[*path].training, subsets.by_path[*path].held_out);
   });
   return subsets;
 }

@@ -12,7 +12,7 @@
 
 namespace lullwork::preparing {
 
-enum class ChunkOutcome : uint8_t { kept, shortened, empty, no_answer, prompt_too_long, answer_too_long };
+enum class ChunkOutcome : uint8_t { kept, shortened, empty, no_answer, prompt_too_long, answer_too_long, unsuitable };
 
 // Describes the result of tokenizing a chunk. The struct's bytes are written to disk as they are.
 struct ChunkInfo {

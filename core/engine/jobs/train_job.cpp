@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "core/engine/jobs/checkpoint.h"
 #include "core/engine/jobs/job_inputs.h"
+#include "core/engine/jobs/preference_loss.h"
 #include "core/engine/jobs/runners.h"
 #include "core/jobs/split_job.h"
 
@@ -44,13 +45,19 @@ JobOutput run(const TrainJob& job, const JobContext& context) {
     for (const int64_t index : std::span(order).subspan(step * rows_per_step, rows_per_step)) {
       batch.insert(batch.end(), rows.row(index).begin(), rows.row(index).end());
     }
-    model.take_step(batch, job.rate_scales[step], [&] { context.report_progress(step, job.steps()); });
+    const auto stay_alive = [&] { context.report_progress(step, job.steps()); };
+    model.take_step(batch, job.rate_scales[step], stay_alive,
+                    job.preference_beta > 0
+                        ? PreferenceBatch(model, batch, job.model.shape, job.preference_beta, stay_alive).loss_weights()
+                        : LossWeights());
     checkpointer.save_if_due(step + 1);
     context.report_progress(step + 1, job.steps());
   }
 
-  return {.blobs = {{"delta", model.delta_from(start.trainable, job.delta_bits)}},
-          .scores = {{"loss", model.summed_training_loss() / static_cast<double>(job.steps())}}};
+  JobOutput output{.blobs = {{"delta", model.delta_from(start.trainable, job.delta_bits)}},
+                   .scores = {{"loss", model.summed_training_loss() / static_cast<double>(job.steps())}}};
+  if (const std::optional<double> norm = model.last_gradient_norm()) output.scores["gradient_norm"] = *norm;
+  return output;
 }
 
 }  // namespace lullwork

@@ -54,7 +54,7 @@ Decoder::Decoder(Backend& backend, const ModelRef& model, Weights weights, Eleme
 }
 
 Variable Decoder::hidden(Tape& tape, const DecoderInput& input) const {
-  const Pass pass{tape, input.documents, input.cache, input.load};
+  const Pass pass{tape, input.documents, input.cache, input.load, input.skips_adapter};
   Residual state{input.stream.value.defined() ? input.stream : embedded(tape, input)};
   for (int64_t layer = model_.first_layer; layer < model_.end_layer; ++layer) {
     state = input.recompute && tape.records() ? Residual{run_layer_checkpointed(layer, add_residual(tape, state), pass)}
@@ -79,7 +79,7 @@ Residual Decoder::run_layer(int64_t layer, const Residual& input, const Pass& pa
   const Normed first = block_input(tape, layer, input, names_.attention_norm);
   std::vector<Variable> qkv = project_qkv(layer, first.normed, pass);
   const Variable attended =
-      project(tape, layer, self_attention(layer, std::move(qkv), pass), {names_.attention_output})[0];
+      project(pass, layer, self_attention(layer, std::move(qkv), pass), {names_.attention_output})[0];
 
   const Residual middle{first.stream, block_output(tape, layer, attended, names_.attention_output_norm)};
   const Normed second = block_input(tape, layer, middle, names_.feed_forward_norm);
@@ -100,7 +100,8 @@ Variable Decoder::block_output(Tape& tape, int64_t layer, const Variable& output
 
 Variable Decoder::run_layer_checkpointed(int64_t layer, const Variable& stream, const Pass& pass) const {
   const auto run_on = [this, layer, pass](Tape& tape, const Variable& input) {
-    return add_residual(tape, run_layer(layer, {input}, {tape, pass.documents, pass.cache, pass.load}));
+    return add_residual(tape,
+                        run_layer(layer, {input}, {tape, pass.documents, pass.cache, pass.load, pass.skips_adapter}));
   };
   Tape& outer = pass.tape;
   Tape forward_only(outer.backend(), false);
@@ -123,12 +124,12 @@ std::vector<Variable> Decoder::project_qkv(int64_t layer, const Variable& input,
   switch (shape.family->qkv_layout()) {
     case QkvLayout::fused: {
       const int64_t keys = shape.key_value_heads() * shape.head_width();
-      qkv = split_columns(tape, project(tape, layer, input, {names_.fused_qkv})[0],
+      qkv = split_columns(tape, project(pass, layer, input, {names_.fused_qkv})[0],
                           {shape.heads * shape.head_width(), keys, keys});
       break;
     }
     case QkvLayout::separate:
-      qkv = project(tape, layer, input, {names_.query, names_.key, names_.value});
+      qkv = project(pass, layer, input, {names_.query, names_.key, names_.value});
       break;
   }
   // Only the queries and the keys are normalised and rotated.
@@ -151,11 +152,11 @@ Variable Decoder::feed_forward(int64_t layer, const Variable& input, const Pass&
   const FeedForwardKind kind = model_.shape.family->feed_forward();
   switch (kind) {
     case FeedForwardKind::gelu:
-      intermediate = activate(tape, Activation::gelu, project(tape, layer, input, {names_.up})[0]);
+      intermediate = activate(tape, Activation::gelu, project(pass, layer, input, {names_.up})[0]);
       break;
     case FeedForwardKind::geglu:
     case FeedForwardKind::swiglu: {
-      const std::vector<Variable> gate_and_up = project(tape, layer, input, {names_.gate, names_.up});
+      const std::vector<Variable> gate_and_up = project(pass, layer, input, {names_.gate, names_.up});
       const Activation activation = kind == FeedForwardKind::geglu ? Activation::geglu : Activation::swiglu;
       intermediate = activate(tape, activation, gate_and_up[0], gate_and_up[1]);
       break;
@@ -163,14 +164,14 @@ Variable Decoder::feed_forward(int64_t layer, const Variable& input, const Pass&
     case FeedForwardKind::fused_swiglu: {
       const int64_t half = model_.shape.feed_forward;
       const std::vector<Variable> gate_and_up =
-          split_columns(tape, project(tape, layer, input, {names_.up})[0], {half, half});
+          split_columns(tape, project(pass, layer, input, {names_.up})[0], {half, half});
       intermediate = activate(tape, Activation::swiglu, gate_and_up[0], gate_and_up[1]);
       break;
     }
     case FeedForwardKind::mixture_of_experts:
       return mix_experts(tape, input, experts_of(layer), pass.load, layer);
   }
-  return project(tape, layer, intermediate, {names_.down})[0];
+  return project(pass, layer, intermediate, {names_.down})[0];
 }
 
 Experts Decoder::experts_of(int64_t layer) const {
@@ -218,18 +219,18 @@ Variable Decoder::norm_alone(Tape& tape, const Variable& input, const std::strin
       .normed.view(input.value.shape());
 }
 
-std::vector<Variable> Decoder::project(Tape& tape, int64_t layer, const Variable& input,
+std::vector<Variable> Decoder::project(const Pass& pass, int64_t layer, const Variable& input,
                                        std::initializer_list<std::string_view> modules) const {
   std::vector<Linear> layers;
   for (const std::string_view part : modules) {
     const std::string module = modules_.in_layer(layer, part);
     Linear& one = layers.emplace_back(Linear{&weights_.at(module + ".weight"), find(module + ".bias")});
-    if (!model_.shape.has_adapter()) continue;
+    if (!model_.shape.has_adapter() || pass.skips_adapter) continue;
     one.adapter_a = &weights_.at(module + adapter_a_suffix);
     one.adapter_b = &weights_.at(module + adapter_b_suffix);
     one.adapter_scale = model_.shape.adapter.scale();
   }
-  return linear(tape, input, layers);
+  return linear(pass.tape, input, layers);
 }
 
 const Weight* Decoder::find(const std::string& name) const {

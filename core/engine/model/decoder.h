@@ -28,6 +28,8 @@ struct DecoderInput {
   Variable stream;
   // True if another stage follows, so that the final norm is left out.
   bool has_next_stage = false;
+  // True if the frozen base is to run alone.
+  bool skips_adapter = false;
 };
 
 class Decoder {
@@ -48,6 +50,7 @@ class Decoder {
     std::shared_ptr<const Documents> documents;
     CacheAccess cache;
     const ExpertLoad* load = nullptr;
+    bool skips_adapter = false;
   };
 
   Variable embedded(Tape& tape, const DecoderInput& input) const;
@@ -68,7 +71,7 @@ class Decoder {
   Normed block_input(Tape& tape, int64_t layer, const Residual& input, std::string_view norm_name) const;
   Variable block_output(Tape& tape, int64_t layer, const Variable& output, std::string_view norm_name) const;
   // Applies each of these linear modules of the layer to the input, and returns their outputs.
-  std::vector<Variable> project(Tape& tape, int64_t layer, const Variable& input,
+  std::vector<Variable> project(const Pass& pass, int64_t layer, const Variable& input,
                                 std::initializer_list<std::string_view> modules) const;
   // Returns null if the model has no such tensor.
   const Weight* find(const std::string& name) const;

@@ -95,6 +95,7 @@ void DeviceModel::pass_micro_batch(Batch rows, const DeviceTensor& losses, doubl
     Tape tape(backend_, scale != 0);
     MicroBatch micro = upload_rows(backend_, rows, shape_);
     micro.input.recompute = plan_.recompute;
+    micro.input.skips_adapter = skips_adapter_;
     micro.input.load = load_ ? &*load_ : nullptr;
     // The head is the largest matrix, so the tokens that are not scored are dropped before it.
     const Variable hidden = select_rows(tape, decoder_.hidden(tape, micro.input), micro.scored);
@@ -132,7 +133,11 @@ void DeviceModel::with_gradients(Batch batch, const std::function<void()>& betwe
     const DeviceTensor losses = pass(batch, loss_scale_.value_or(per_token), between_micro_batches, weights);
     const DeviceTensor squared_norm = use(loss_scale_ ? std::optional(*loss_scale_ / per_token) : std::nullopt);
     if (!loss_scale_ || !losses.defined() || std::isfinite(number_to_host(backend_, squared_norm))) {
-      if (losses.defined()) backend_.add_sum(training_loss_, losses, per_token, false);
+      if (weights.objective) {
+        backend_.add_sum(training_loss_, upload_values(backend_, {1}, {&*weights.objective, 1}), 1, false);
+      } else if (losses.defined()) {
+        backend_.add_sum(training_loss_, losses, per_token, false);
+      }
       if (load_) load_->end_step();
       return;
     }
@@ -150,13 +155,21 @@ void DeviceModel::take_step(Batch batch, double rate_scale, const std::function<
   ++steps_taken_;
   with_gradients(
       batch, between_micro_batches,
-      [&](std::optional<double> gradient_scale) { return optimiser_.step(steps_taken_, rate_scale, gradient_scale); },
+      [&](std::optional<double> gradient_scale) {
+        last_gradient_scale_ = gradient_scale.value_or(1);
+        return last_squared_norm_ = optimiser_.step(steps_taken_, rate_scale, gradient_scale);
+      },
       weights);
 }
 
 void DeviceModel::run_forward_and_backward(Batch batch) { pass(batch, 1); }
 
 double DeviceModel::summed_training_loss() const { return number_to_host(backend_, training_loss_); }
+
+std::optional<double> DeviceModel::last_gradient_norm() const {
+  if (!last_squared_norm_.defined()) return std::nullopt;
+  return std::sqrt(number_to_host(backend_, last_squared_norm_)) / last_gradient_scale_;
+}
 
 std::string DeviceModel::delta_from(const StoredTensors& start, int64_t bits) const {
   const Weights& trained = optimiser_.weights();
@@ -180,13 +193,16 @@ Tensor DeviceModel::unscaled_gradient(const std::string& name, double gradient_s
   return gradient;
 }
 
-TensorSet DeviceModel::gradients(Batch batch) {
+TensorSet DeviceModel::gradients(Batch batch, const LossWeights& weights) {
   TensorSet gradients;
-  with_gradients(batch, {}, [&](std::optional<double> gradient_scale) {
-    for (const auto& [name, trained] : optimiser_.weights())
-      gradients[name] = unscaled_gradient(name, gradient_scale.value_or(1));
-    return optimiser_.summed_squared_gradients();
-  });
+  with_gradients(
+      batch, {},
+      [&](std::optional<double> gradient_scale) {
+        for (const auto& [name, trained] : optimiser_.weights())
+          gradients[name] = unscaled_gradient(name, gradient_scale.value_or(1));
+        return optimiser_.summed_squared_gradients();
+      },
+      weights);
   return gradients;
 }
 
@@ -251,8 +267,14 @@ void DeviceModel::restore_training_state(const StoredTensors& saved, int64_t ste
 
 double DeviceModel::summed_loss(Batch batch) { return sum_of(token_losses(batch)); }
 
-std::vector<float> DeviceModel::token_losses(Batch batch) {
-  const DeviceTensor losses = pass(batch, 0);
+std::vector<float> DeviceModel::base_token_losses(Batch batch, const std::function<void()>& between_micro_batches) {
+  const std::unique_ptr<bool, void (*)(bool*)> restore(&skips_adapter_, [](bool* flag) { *flag = false; });
+  skips_adapter_ = true;
+  return token_losses(batch, between_micro_batches);
+}
+
+std::vector<float> DeviceModel::token_losses(Batch batch, const std::function<void()>& between_micro_batches) {
+  const DeviceTensor losses = pass(batch, 0, between_micro_batches);
   if (!losses.defined()) return {};
   std::vector<float> values = copy_to_host(backend_, losses).values;
   require_no_overflow(sum_of(values));

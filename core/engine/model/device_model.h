@@ -45,10 +45,12 @@ class DeviceModel {
                  const LossWeights& weights = {});
   // Returns the sum of the mean losses of all batches so far. It waits for the device.
   double summed_training_loss() const;
+  // Returns the norm of the last step's gradient before clipping, if a step has been taken. It waits for the device.
+  std::optional<double> last_gradient_norm() const;
   // Returns the coded delta: the trained tensors of `start` minus their present values.
   std::string delta_from(const StoredTensors& start, int64_t bits = 2) const;
   // Returns the gradients of the batch's mean loss, and adds that loss to the training loss.
-  TensorSet gradients(Batch batch);
+  TensorSet gradients(Batch batch, const LossWeights& weights = {});
   // Runs the forward and backward passes of a step without the optimisers, so that the two can be timed separately.
   void run_forward_and_backward(Batch batch);
 
@@ -68,7 +70,9 @@ class DeviceModel {
   // Returns the loss in nats, summed over the scored targets.
   double summed_loss(Batch batch);
   // Returns the loss of each scored target, in order.
-  std::vector<float> token_losses(Batch batch);
+  std::vector<float> token_losses(Batch batch, const std::function<void()>& between_micro_batches = {});
+  // Does the same for the frozen base without its adapter.
+  std::vector<float> base_token_losses(Batch batch, const std::function<void()>& between_micro_batches = {});
   // Returns, for each scored target, whether it is the model's likeliest token.
   std::vector<bool> top1_matches(Batch batch) const;
   // For a mixture, returns how often each expert was chosen in the last batch, as (layers, experts).
@@ -124,6 +128,10 @@ class DeviceModel {
   // Only fp16 has a loss scale.
   std::optional<double> loss_scale_;
   int64_t steps_taken_ = 0;
+  // The last step's gradients had these summed squares, while loss scaling enlarged them by this factor.
+  DeviceTensor last_squared_norm_;
+  double last_gradient_scale_ = 1;
+  bool skips_adapter_ = false;
   // begin_text() makes this cache, which then holds one text of this length.
   std::optional<KvCache> cache_;
   int32_t text_length_ = 0;

@@ -12,6 +12,8 @@ struct LossWeights {
   double temperature = 1;
   // Returns the weight of the target with this index, given its loss. If the function is empty, every weight is 1.
   std::function<float(int64_t target, float loss)> of_target;
+  // If this is set, it counts as the batch's training loss in place of the mean cross-entropy.
+  std::optional<float> objective = {};
 };
 
 class Head {

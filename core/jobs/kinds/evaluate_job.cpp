@@ -15,12 +15,19 @@ Json EvaluateJob::to_json() const {
   Json json = {{"model", model_to_json(model)}, {"rows", rows_to_json(rows)}};
   if (subtracted_delta) json["less_delta"] = *subtracted_delta;
   if (counts_matches) json["counts_matches"] = true;
+  if (preference_beta > 0) json["preference_beta"] = preference_beta;
+  if (lists_losses) json["lists_losses"] = true;
   return json;
 }
 
 EvaluateJob EvaluateJob::from_json(const Json& json) {
-  return {routable_model_field(json), rows_field(json), optional_hash_field(json, "less_delta"),
-          flag_field(json, "counts_matches")};
+  const ModelRef model = routable_model_field(json);
+  return {model,
+          rows_field(json),
+          optional_hash_field(json, "less_delta"),
+          flag_field(json, "counts_matches"),
+          preference_beta_field(json, model),
+          flag_field(json, "lists_losses")};
 }
 
 Fingerprint EvaluateJob::fingerprint(const JobOutput& output, uint64_t /*secret*/) {

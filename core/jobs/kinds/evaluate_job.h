@@ -18,13 +18,18 @@ struct EvaluateJob {
   std::optional<Hash> subtracted_delta;
   // If true, the job also produces "exact_match", the fraction of answers whose every token is the likeliest one.
   bool counts_matches = false;
+  // Above zero, the rows hold preference pairs as in a TrainJob. The loss is then DPO's, and the job also produces
+  // "reward_margin" and "reward_accuracy".
+  double preference_beta = 0;
+  // If true, the job also produces the safetensors blob "losses", with the summed loss of each document that is scored.
+  bool lists_losses = false;
 
   Json to_json() const;
   static EvaluateJob from_json(const Json& json);
   BlobSet inputs() const { return BlobSet::of(model, rows, subtracted_delta); }
   bool operator==(const EvaluateJob&) const = default;
 
-  bool is_owner_only() const { return subtracted_delta || model.routing; }
+  bool is_owner_only() const { return subtracted_delta || model.routing || lists_losses; }
   static ModelPartition partition() { return forward_only(); }
   static std::vector<InputLimit> extra_input_limits() { return {}; }
   static int64_t extra_memory_bytes() { return 0; }

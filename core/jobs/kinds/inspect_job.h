@@ -12,6 +12,8 @@ struct InspectJob {
 
   ModelRef model;
   Rows rows;
+  // TrainJob explains this.
+  double preference_beta = 0;
 
   Json to_json() const;
   static InspectJob from_json(const Json& json);

@@ -24,6 +24,7 @@ Json TrainJob::to_json() const {
   if (!split.empty()) json["split"] = split;
   if (delta_bits != 2) json["delta_bits"] = delta_bits;
   if (token_counts) json["token_counts"] = *token_counts;
+  if (preference_beta > 0) json["preference_beta"] = preference_beta;
   return json;
 }
 
@@ -37,6 +38,7 @@ TrainJob TrainJob::from_json(const Json& json) {
   job.trainable = trainable_field(json);
   if (has_field(json, "delta_bits")) job.delta_bits = integer_field(json, "delta_bits", 1, 2);
   job.token_counts = token_counts_field(json, job.optimiser);
+  job.preference_beta = preference_beta_field(json, job.model);
   if (job.trained_layout().empty()) fail("The job trains no tensor of its model.");
   if (!has_field(json, "split")) return job;
   const int64_t rows_per_step = row_count(job.rows) / job.steps();

@@ -1,5 +1,5 @@
 // A TrainJob takes local steps from the given weights with fresh optimisers. It produces the blob "delta" and the
-// score "loss".
+// score "loss". The score "gradient_norm" is that of the last step before clipping, and may be absent.
 #pragma once
 
 #include "core/jobs/job_kind.h"
@@ -29,6 +29,9 @@ struct TrainJob {
   int64_t delta_bits = 2;
   // Linear steps need this blob, which token_counts.h describes.
   std::optional<Hash> token_counts;
+  // Above zero, the rows hold preference pairs, and the loss is DPO's with this beta. A pair is two documents in one
+  // row: the conversation with the chosen answer, and then the one with the rejected answer.
+  double preference_beta = 0;
 
   int64_t steps() const { return std::ssize(rate_scales); }
   Layout trained_layout() const { return lullwork::trained_layout(model.shape, partition()); }

@@ -57,17 +57,16 @@ std::vector<Hash> LocalTrainingMethod::upcoming_shards(const std::string& state,
   const int64_t round_rows = config().recipe.rows_per_step * unit.steps();
   const int64_t rows_after_round = (chain.head.steps_done * config().recipe.rows_per_step) + round_rows;
   if (rows_after_round * config().model.context >= chain.target_tokens) return {};
-  std::map<Hash, int64_t> first_row_of_shard;
-  for (const RowRange& range : unit.rows) first_row_of_shard[range.shard] = 0;
+  Rows next;
   int64_t rows_before = 0;
   for (const RowRange& range : config().training) {
-    if (const auto own = first_row_of_shard.find(range.shard); own != first_row_of_shard.end())
-      own->second = rows_before;
+    // Once data has been added, a shard may be cut into several ranges.
+    for (const RowRange& own : unit.rows) {
+      if (own.shard != range.shard || own.first < range.first || own.first >= range.first + range.count) continue;
+      append_rows(next, config().training, rows_before + own.first - range.first + round_rows, own.count);
+    }
     rows_before += range.count;
   }
-  Rows next;
-  for (const RowRange& range : unit.rows)
-    append_rows(next, config().training, first_row_of_shard.at(range.shard) + range.first + round_rows, range.count);
   return shards_of(next);
 }
 

@@ -128,7 +128,8 @@ Job AverageReducer::job_for(const WorkWanted& wanted, const std::vector<int64_t>
                   .optimiser = config_.recipe.optimiser,
                   .split = split_among(wanted.group_speeds, std::ssize(slot_ids), config_.recipe.min_rows),
                   .delta_bits = config_.recipe.delta_bits,
-                  .token_counts = config_.token_counts};
+                  .token_counts = config_.token_counts,
+                  .preference_beta = config_.preference_beta};
 }
 
 // A device has prefetched the rows of the slots that it had in the last round. It gets those first, and those that

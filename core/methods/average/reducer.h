@@ -49,7 +49,9 @@ class AverageReducer : public ChainReducer {
  protected:
   // The slots are in ascending order.
   virtual Job job_for(const WorkWanted& wanted, const std::vector<int64_t>& slot_ids) const;
-  virtual HeldResult held_from(const ResultArrived& result) const { return {result.blobs.at("delta")}; }
+  virtual HeldResult held_from(const ResultArrived& result) const {
+    return {.blob = result.blobs.at("delta"), .scores = training_scores(result)};
+  }
   // Returns the open slots, beginning with those that the device should get.
   virtual std::vector<int64_t> open_slots_for(const WorkWanted& wanted) const;
   // Returns how many of the open slots the device gets, or zero if it is too slow.

@@ -13,6 +13,9 @@ class ChainMeasurements {
   // Queues a point of the loss curve and a sample, each unless it is too soon after the previous one.
   void queue_for_head();
   // After the last round, this also queues the project's last jobs. The very last of them is a sample.
+  // The job with this tag measures one source of the data. The round and the source's index follow the word.
+  static constexpr const char* source_tag = "source";
+  void record_source_loss(const JobTag& tag, const OwnerJobDone& done);
   void record_head_loss(const OwnerJobDone& done);
   void record_sample(const OwnerJobDone& done);
 

@@ -74,6 +74,8 @@ void ChainReducer::on(const OwnerJobDone& done) {
     measurements_.record_sample(done);
     // The last job of all is a sample.
     if (all_rounds_done()) report_progress(true);
+  } else if (tag.word == ChainMeasurements::source_tag) {
+    measurements_.record_source_loss(tag, done);
   } else if (tag.word == tags::full_evaluation) {
     transition_.record_full_evaluation(done);
   } else if (tag.word == tags::baseline) {
@@ -101,8 +103,16 @@ void ChainReducer::on(const RolledBack& rollback) {
   on(RoundRestarted{});
 }
 
-void ChainReducer::on(const RoundRestarted& /*restart*/) {
+void ChainReducer::on(const RoundRestarted& restart) {
   discard_pending();
+  if (restart.ends_project) chain_.target_tokens = chain_.head.steps_done * config_.step_tokens();
+  if (restart.has_new_data) {
+    for (std::vector<RestorePoint>* points : {&chain_.kept, &chain_.undone}) {
+      for (RestorePoint& point : *points) point.loss.reset();
+    }
+    chain_.head.loss.reset();
+    chain_.trial_changes.clear();
+  }
   chain_.sought_harmful_deltas = false;
   chain_.trial_loss.reset();
   chain_.next_sample = 0;
@@ -185,10 +195,24 @@ StepJob ChainReducer::step_job(const HeldResults& gradients, Rows rows, int64_t 
 
 void ChainReducer::record_head_loss(const OwnerJobDone& done) {
   measurements_.record_head_loss(done);
+  end_early_if_stalled();
   if (all_rounds_done() || chain_.trial_rows > 0) return;
   trial_.choose_rows(done.seconds, round_steps() * config_.step_tokens());
   // The first baseline is measured while the crowd trains, so that the crowd need not wait for it later.
   if (tries_updates() && !chain_.pending) trial_.queue_baseline();
+}
+
+// Volunteers are at work on the open round already, so that becomes the last.
+void ChainReducer::end_early_if_stalled() {
+  const int64_t patience = config_.recipe.patience;
+  const int64_t best = chain_.best().round;
+  if (patience == 0 || all_rounds_done() || chain_.head.round - best < patience) return;
+  const int64_t target = (chain_.head.steps_done + round_steps()) * config_.step_tokens();
+  if (target >= chain_.target_tokens) return;
+  chain_.target_tokens = target;
+  transition_.decision.log.push_back(
+      formatted("The held-out loss has not improved since round {}, so the project ends after this round.", best));
+  report_progress(false);
 }
 
 void ChainReducer::advance_pending(PendingUpdate& update, const JobTag& tag, const OwnerJobDone& done) {
@@ -242,6 +266,8 @@ void ChainReducer::publish(const PendingUpdate& update) {
   next.aggregated_tokens = chain_.head.aggregated_tokens;
   for (const auto& [unit, result] : update.results) next.aggregated_tokens += result.tokens;
   next.steps_done = steps_done_at(next.aggregated_tokens);
+  transition_.decision.metrics = round_metrics(next.round, update.results, config_.recipe.optimiser,
+                                               schedule_for(chain_.target_tokens).rate_scales(chain_.head.round));
   chain_.kept.push_back(std::exchange(chain_.head, next));
   chain_.pending.reset();
   chain_.sought_harmful_deltas = false;

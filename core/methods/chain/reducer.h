@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/methods/chain/measurements.h"
+#include "core/methods/chain/round_metrics.h"
 #include "core/methods/chain/state.h"
 #include "core/methods/chain/update_trial.h"
 #include "core/methods/common/round_history.h"
@@ -82,6 +83,7 @@ class ChainReducer {
 
   bool tries_updates() const { return config_.tries_updates && results_are_deltas(); }
   void record_head_loss(const OwnerJobDone& done);
+  void end_early_if_stalled();
   void advance_pending(PendingUpdate& update, const JobTag& tag, const OwnerJobDone& done);
   void record_aggregation(PendingUpdate& update, const OwnerJobDone& done);
   void publish_or_aggregate_again(const PendingUpdate& update);

@@ -67,7 +67,7 @@ void UpdateTrial::advance_baseline(const PendingUpdate& update) {
 }
 
 EvaluateJob UpdateTrial::evaluation(const RestorePoint& point, int64_t rows) const {
-  return evaluation_of(point.model(transition_.config), transition_.config.held_out, rows);
+  return transition_.evaluation(point.model(transition_.config), transition_.config.held_out, rows);
 }
 
 }  // namespace lullwork

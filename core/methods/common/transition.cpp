@@ -38,12 +38,18 @@ bool Transition::pause_if_diverged(const OwnerJobDone& aggregation) {
   return true;
 }
 
+EvaluateJob Transition::evaluation(ModelRef model, const Rows& rows, int64_t max_rows) const {
+  EvaluateJob job = evaluation_of(std::move(model), rows, max_rows);
+  job.preference_beta = config.preference_beta;
+  return job;
+}
+
 void Transition::queue_curve_point(const JobTag& tag, ModelRef model) {
-  queue(tag, evaluation_of(std::move(model), config.held_out, config.recipe.sample_rows));
+  queue(tag, evaluation(std::move(model), config.held_out, config.recipe.sample_rows));
 }
 
 void Transition::queue_full_evaluation(ModelRef model, int64_t round, int64_t tokens) {
-  queue({tags::full_evaluation, {round, tokens}}, evaluation_of(std::move(model), config.held_out));
+  queue({tags::full_evaluation, {round, tokens}}, evaluation(std::move(model), config.held_out));
 }
 
 void Transition::record_full_evaluation(const OwnerJobDone& done) {

@@ -34,6 +34,8 @@ struct Transition {
   // returns true.
   bool pause_if_diverged(const OwnerJobDone& aggregation);
 
+  // Returns a job that measures the project's own loss on the first `max_rows` of the rows.
+  EvaluateJob evaluation(ModelRef model, const Rows& rows, int64_t max_rows = INT64_MAX) const;
   // Queues an evaluation on the held-out rows that every point of the loss curve uses.
   void queue_curve_point(const JobTag& tag, ModelRef model);
   void queue_full_evaluation(ModelRef model, int64_t round, int64_t tokens);

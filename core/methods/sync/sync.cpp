@@ -19,7 +19,9 @@ class SyncReducer : public AverageReducer {
   Job job_for(const WorkWanted& /*wanted*/, const std::vector<int64_t>& slot_ids) const override {
     return PassJob{.model = chain_.head.model(config_), .rows = rows_of(slot_ids), .bits = bits_};
   }
-  HeldResult held_from(const ResultArrived& result) const override { return {result.blobs.at("gradient")}; }
+  HeldResult held_from(const ResultArrived& result) const override {
+    return {.blob = result.blobs.at("gradient"), .scores = training_scores(result)};
+  }
   // A step that lacked a row would no longer be the same as a step of one process.
   double quorum() const override { return 1; }
   bool results_are_deltas() const override { return false; }

@@ -19,30 +19,32 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 
 // An absent token is stated as null, since transformers otherwise assumes its own default.
 Json token_ids(const Tokenizer& tokenizer) {
-  Json ids = {{"bos_token_id", nullptr}, {"eos_token_id", nullptr}};
+  Json ids = {{"bos_token_id", nullptr}, {"eos_token_id", nullptr}, {"pad_token_id", nullptr}};
   // transformers begins an empty prompt with bos_token_id. In a model with no start token, a text follows the end
   // token.
   if (const auto end = tokenizer.end_token()) ids["bos_token_id"] = *end;
-  if (const auto start = tokenizer.start_token()) ids["bos_token_id"] = *start;
+  const Json own = tokenizer.generation_settings();
+  for (const char* key : {"bos_token_id", "pad_token_id"}) ids[key] = own.value(key, ids.at(key));
   const std::vector<uint32_t> stops = tokenizer.stop_tokens();
   if (!stops.empty()) ids["eos_token_id"] = stops.size() == 1 ? Json(stops.front()) : Json(stops);
   return ids;
 }
 
-Json config_of(const ModelShape& shape, const Tokenizer& tokenizer) {
+Json config_of(const ModelShape& shape, const Tokenizer& tokenizer, WeightType type) {
   Json config = shape.family->write_config(shape);
   config["architectures"] = Json::array({shape.family->hugging_face_class()});
   config["model_type"] = shape.family->name();
   config["lullwork_export"] = export_version;
-  config["dtype"] = "float32";
-  config["torch_dtype"] = "float32";
+  config["dtype"] = type == WeightType::bf16 ? "bfloat16" : formatted("float{}", type == WeightType::f16 ? 16 : 32);
+  config["torch_dtype"] = config.at("dtype");
   config.update(token_ids(tokenizer));
   return config;
 }
 
 Json generation_config_of(const Tokenizer& tokenizer) {
-  Json config = token_ids(tokenizer);
-  if (const auto end = tokenizer.end_token()) config["pad_token_id"] = *end;
+  Json config = tokenizer.generation_settings();
+  config.update(token_ids(tokenizer));
+  if (const auto end = tokenizer.end_token(); end && config.at("pad_token_id").is_null()) config["pad_token_id"] = *end;
   return config;
 }
 
@@ -75,11 +77,11 @@ void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer) {
 }
 
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
-                        const TensorMaker& make, WeightSharding sharding) {
+                        const TensorMaker& make, WeightSharding sharding, WeightType type) {
   write_weight_files(folder, model_layout(shape), make,
-                     sharding == WeightSharding::single_file ? INT64_MAX : default_max_file_bytes);
+                     sharding == WeightSharding::single_file ? INT64_MAX : default_max_file_bytes, type);
   write_tokenizer_files(folder, tokenizer);
-  write_json(folder / "config.json", config_of(shape, tokenizer));
+  write_json(folder / "config.json", config_of(shape, tokenizer, type));
 }
 
 AdapterFolder adapter_folder_of(const TrainedModel& model) {
@@ -87,21 +89,24 @@ AdapterFolder adapter_folder_of(const TrainedModel& model) {
           .adapter = model.shape.adapter,
           .inputs_first = stores_inputs_first(model.shape),
           .base = model.card_info.base_model,
-          .base_revision = model.card_info.base_revision};
+          .base_revision = model.card_info.base_revision,
+          .weight_type = model.weight_type};
 }
 
 void write_adapter_folder(const Path& folder, const AdapterFolder& about, const TensorMaker& make) {
   Layout layout;
   for (const auto& [name, shape] : about.layout) layout[std::string(peft_prefix) + name] = shape;
-  write_weight_file(folder / "adapter_model.safetensors", layout,
-                    [&](const std::string& key) { return make(key.substr(peft_prefix.size())); });
+  write_weight_file(
+      folder / "adapter_model.safetensors", layout,
+      [&](const std::string& key) { return make(key.substr(peft_prefix.size())); }, about.weight_type);
   write_json(folder / "adapter_config.json", adapter_config_of(about));
 }
 
 void write_hugging_face(const Path& folder, const TrainedModel& model, WeightSharding sharding) {
   const MergedWeights weights(model);
   write_model_folder(
-      folder, model.shape, model.tokenizer, [&](const std::string& name) { return weights.tensor(name); }, sharding);
+      folder, model.shape, model.tokenizer, [&](const std::string& name) { return weights.tensor(name); }, sharding,
+      model.weight_type);
   write_file_durably(folder / "README.md", model_card(model, ExportFormat::hugging_face));
 }
 

@@ -4,12 +4,14 @@
 
 #include "core/base/binary.h"
 #include "core/models/export/staged_file.h"
+#include "core/models/export/weight_coding.h"
 
 namespace lullwork {
 namespace {
 
 constexpr uint32_t gguf_version = 3;
-constexpr uint32_t f32_tensor_type = 0;
+// These are ggml's numbers for the types, in the order of WeightType.
+constexpr std::array<uint32_t, 5> ggml_types = {0, 30, 1, 8, 2};
 // Readers assume this alignment when general.alignment is absent.
 constexpr uint64_t alignment = 32;
 
@@ -67,16 +69,26 @@ void GgufFile::add_integers(std::string_view key, const std::vector<int32_t>& in
   for (const int32_t integer : integers) append_number(metadata_, integer);
 }
 
-void GgufFile::add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make) {
+void GgufFile::add_floats(std::string_view key, const std::vector<float>& numbers) {
+  begin_array(key, ValueType::float32, numbers.size());
+  for (const float number : numbers) append_number(metadata_, number);
+}
+
+void GgufFile::add_integer(std::string_view key, int32_t integer) {
+  begin_entry(key, ValueType::int32);
+  append_number(metadata_, integer);
+}
+
+void GgufFile::add_tensor(std::string_view name, const Shape& shape, WeightType type, std::function<Tensor()> make) {
   append_text(tensor_list_, name);
   append_number(tensor_list_, static_cast<uint32_t>(shape.size()));
   // The axis that varies fastest comes first.
   for (const int64_t size : std::views::reverse(shape)) append_number(tensor_list_, size);
-  append_number(tensor_list_, f32_tensor_type);
+  append_number(tensor_list_, ggml_types.at(static_cast<size_t>(type)));
   append_number(tensor_list_, data_bytes_);
-  data_bytes_ += element_count(shape) * sizeof(float);
+  data_bytes_ += coded_bytes(type, shape);
   data_bytes_ += padding_after(data_bytes_).size();
-  makers_.push_back(std::move(make));
+  makers_.emplace_back(type, std::move(make));
 }
 
 void GgufFile::write(const Path& path) const {
@@ -89,10 +101,10 @@ void GgufFile::write(const Path& path) const {
   StagedFile staged(path);
   staged.write(header);
   staged.write(padding_after(header.size()));
-  for (const auto& make : makers_) {
-    const Tensor tensor = make();
-    staged.write(tensor.values);
-    staged.write(padding_after(tensor.values.size() * sizeof(float)));
+  for (const auto& [type, make] : makers_) {
+    const std::string bytes = coded_values(make().values, type);
+    staged.write(bytes);
+    staged.write(padding_after(bytes.size()));
   }
   staged.commit();
 }

@@ -1,9 +1,10 @@
-// Writes the GGUF container, version 3, which holds typed metadata and then fp32 tensors.
+// Writes the GGUF container, version 3, which holds typed metadata and then tensors.
 #pragma once
 
 #include <functional>
 
 #include "core/base/files/files.h"
+#include "core/models/export/export_format.h"
 #include "core/tensors/tensor_set.h"
 
 namespace lullwork {
@@ -17,9 +18,11 @@ class GgufFile {
   void add_text(std::string_view key, std::string_view text);
   void add_texts(std::string_view key, const std::vector<std::string>& texts);
   void add_integers(std::string_view key, const std::vector<int32_t>& integers);
+  void add_floats(std::string_view key, const std::vector<float>& numbers);
+  void add_integer(std::string_view key, int32_t integer);
 
   // `make` is called only while the file is written.
-  void add_tensor(std::string_view name, const Shape& shape, std::function<Tensor()> make);
+  void add_tensor(std::string_view name, const Shape& shape, WeightType type, std::function<Tensor()> make);
 
   // After a crash, the path holds either the old file or the whole new one.
   void write(const Path& path) const;
@@ -33,7 +36,7 @@ class GgufFile {
   std::string metadata_;
   uint64_t metadata_count_ = 0;
   std::string tensor_list_;
-  std::vector<std::function<Tensor()>> makers_;
+  std::vector<std::pair<WeightType, std::function<Tensor()>>> makers_;
   uint64_t data_bytes_ = 0;
 };
 

@@ -92,7 +92,9 @@ std::string training_table(const TrainedModel& model) {
   const auto add = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) table += formatted("\n| {} | {} |", label, value);
   };
-  const auto loss = [](std::optional<double> nats) { return nats ? formatted("{:.4f} nats a token", *nats) : ""; };
+  const auto loss = [&](std::optional<double> nats) {
+    return nats ? formatted("{:.4f} {}", *nats, card_info.is_preference_loss ? "(DPO)" : "nats a token") : "";
+  };
   const auto percent = [](std::optional<double> share) { return share ? formatted("{:.1f}%", 100 * *share) : ""; };
   add("Owner", escaped(card_info.about.owner));
   add("Licence", escaped(card_info.about.licence));
@@ -102,6 +104,9 @@ std::string training_table(const TrainedModel& model) {
   add("Architecture", std::string(model.shape.family->name()));
   add("Weights", with_commas(element_count(model_layout(model.shape))));
   add("Weights trained", with_commas(element_count(trained_layout(model.shape))));
+  add("Stored as", model.weight_type == WeightType::f32
+                       ? ""
+                       : escaped(enum_names(model.weight_type).at(static_cast<size_t>(model.weight_type))));
   add("Method", escaped(card_info.method));
   add("Rounds", with_commas(card_info.round));
   add("Tokens trained on", with_commas(card_info.tokens));
@@ -111,6 +116,21 @@ std::string training_table(const TrainedModel& model) {
   add("Held-out accuracy at the start", percent(card_info.first_accuracy));
   add("Held-out accuracy", percent(card_info.accuracy));
   return table;
+}
+
+// Returns an empty text if the model has not been evaluated.
+std::string evaluation_section(const std::vector<EvaluationResult>& results) {
+  if (results.empty()) return "";
+  std::string section =
+      "## Evaluation\n\n`lullwork eval` measured these on the fp32 weights. The ranges are 95% confidence "
+      "intervals.\n\n"
+      "| Data | Metric | Questions | This model | Before training | Gain |\n|---|---|--:|---|---|---|";
+  for (const EvaluationResult& result : results) {
+    section += formatted("\n| {} | {} | {} | {} | {} | {} |", escaped(result.data), escaped(result.metric),
+                         with_commas(result.questions), as_accuracy(result.model),
+                         result.base ? as_accuracy(*result.base) : "", result.gain ? as_gain(*result.gain) : "");
+  }
+  return section;
 }
 
 std::string usage(ExportFormat format) {
@@ -182,10 +202,10 @@ std::string licence_identifier(const ModelCardInfo& card_info) {
 
 std::string model_card(const TrainedModel& model, ExportFormat format) {
   const ModelCardInfo& card_info = model.card_info;
-  return with_credits(
-      {front_matter(model, format), "# " + escaped(card_info.name), escaped_lines(card_info.about.description),
-       origin(model, format), "## Use", usage(format), "## Training", training_table(model)},
-      card_info);
+  return with_credits({front_matter(model, format), "# " + escaped(card_info.name),
+                       escaped_lines(card_info.about.description), origin(model, format), "## Use", usage(format),
+                       "## Training", training_table(model), evaluation_section(card_info.evaluations)},
+                      card_info);
 }
 
 std::string experts_card(const TrainedModel& model, const std::vector<std::vector<std::string>>& words) {

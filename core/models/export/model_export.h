@@ -3,6 +3,7 @@
 
 #include "core/architecture/model_layout.h"
 #include "core/base/files/files.h"
+#include "core/models/evaluation_result.h"
 #include "core/models/export/export_format.h"
 #include "core/protocol/messages/project_messages.h"
 #include "core/tokenizer/tokenizer.h"
@@ -35,6 +36,10 @@ struct ModelCardInfo {
   // A model that learns from rewards is measured by the share of held-out prompts that it answers correctly.
   std::optional<double> first_accuracy;
   std::optional<double> accuracy;
+  // These are the results of `lullwork eval` for this round.
+  std::vector<EvaluationResult> evaluations;
+  // True if the loss is that of DPO, and not nats a token.
+  bool is_preference_loss = false;
   // The volunteers are sorted by their tokens, the most first.
   std::vector<Credit> volunteers;
 };
@@ -47,17 +52,21 @@ struct TrainedModel {
   // With an adapter, these safetensors files hold the frozen weights that the adapter was trained on.
   std::vector<Path> base;
   ModelCardInfo card_info;
+  // The export stores the weights in this type.
+  WeightType weight_type = WeightType::f32;
 };
 
 // Says whether large weights are cut into several safetensors files.
 enum class WeightSharding : uint8_t { by_size, single_file };
 
-// Writes the tokenizer, and the generation_config.json that tells transformers which tokens end an answer.
+// Writes the tokenizer, and the generation_config.json that tells transformers which tokens end an answer, and
+// how the base model samples.
 void write_tokenizer_files(const Path& folder, const Tokenizer& tokenizer);
 
 // Writes a folder for transformers from any weights, without a model card.
 void write_model_folder(const Path& folder, const ModelShape& shape, const Tokenizer& tokenizer,
-                        const TensorMaker& make, WeightSharding sharding = WeightSharding::by_size);
+                        const TensorMaker& make, WeightSharding sharding = WeightSharding::by_size,
+                        WeightType type = WeightType::f32);
 
 struct AdapterFolder {
   // The names in this layout lack PEFT's prefix.
@@ -68,6 +77,7 @@ struct AdapterFolder {
   bool names_each_module = false;
   std::string base;
   std::string base_revision;
+  WeightType weight_type = WeightType::f32;
 };
 AdapterFolder adapter_folder_of(const TrainedModel& model);
 // Writes a folder for PEFT, without a model card or a tokenizer.

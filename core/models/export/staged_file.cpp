@@ -26,10 +26,6 @@ void StagedFile::write(std::string_view bytes) {
   check();
 }
 
-void StagedFile::write(const std::vector<float>& values) {
-  write(std::string_view(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)));
-}
-
 void StagedFile::commit() {
   stream_.close();
   check();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <fstream>
-#include <vector>
 
 #include "core/base/files/files.h"
 
@@ -16,7 +15,7 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
 
   void write(std::string_view bytes);
-  void write(const std::vector<float>& values);
+
   // Syncs the file to the disk, and gives it its final name.
   void commit();
 

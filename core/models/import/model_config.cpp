@@ -84,10 +84,7 @@ ModelShape shape_from_config(std::string_view config_json) {
     ConfigReader(config).require_flag("is_causal", true);
     ModelShape shape = family->read_config(config);
     shape.family = family;
-    shape.context = std::min(shape.stated_positions, max_context);
-    // LongRoPE rotates differently in a longer context, so a model gets one only when its owner asks.
-    if (shape.rope_scaling && shape.rope_scaling->kind == RopeKind::longrope)
-      shape.context = std::min(shape.context, shape.rope_scaling->original_positions);
+    shape.context = std::min(shape.usual_positions(), max_context);
     validate(shape);
     return shape;
   } catch (const Error& error) {

@@ -29,6 +29,8 @@ struct Recipe {
   // A device gets enough rows to train for this long, so that fast devices do not divide a round that one of them
   // finishes sooner alone.
   double min_unit_seconds = 0;
+  // Unless this is zero, the project ends early once its best round lies this many rounds back.
+  int64_t patience = 0;
 
   // Returns the revision of the job fields that a volunteer must know.
   int64_t job_revision() const { return delta_bits != 2 || optimiser.table_rate > 0 ? 2 : 1; }

@@ -12,7 +12,7 @@
 #include "core/owner/models/find_models.h"
 #include "core/owner/models/model_tokenizer.h"
 #include "core/owner/project/project_folder.h"
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 
 namespace lullwork {
 namespace {
@@ -101,10 +101,7 @@ void choose_model(Draft& draft, const CreationMonitor& monitor) {
     return choose_trained_model(draft, *method, monitor.download_monitor());
   const bool preset_learns = find_preset(*preset).shape.vocabulary > Tokenizer::of_bytes().size();
   draft.learns_tokenizer = request.tokenizer == "learn" || (request.tokenizer.empty() && preset_learns);
-  if (!request.chat_template.empty() && std::ranges::count(chat_template_names(), request.chat_template) == 0) {
-    fail<UsageError>("There is no chat template \"{}\". Choose one of: {}.", printable(request.chat_template),
-                     joined(chat_template_names(), ", "));
-  }
+  if (!request.chat_template.empty()) chosen_chat_template(request.chat_template, false);
   if (draft.learns_tokenizer) return;
   if (!request.tokenizer.empty() && request.tokenizer != "bytes") {
     draft.corpus.tokenizer = tokenizer_named(request.tokenizer, request.chat_template, monitor.download_monitor());

@@ -3,6 +3,9 @@
 #include "core/base/error.h"
 #include "core/base/files/durable_files.h"
 #include "core/models/export/model_export.h"
+#include "core/models/export/modelfile.h"
+#include "core/models/export/weight_coding.h"
+#include "core/owner/models/evaluation_log.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/export_answers.h"
 #include "core/owner/models/model_origins.h"
@@ -26,6 +29,8 @@ ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
                           .round = round,
                           // This is an estimate, for a round that has no point on the loss curve.
                           .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
+  card_info.is_preference_loss = settings.method->preparation().preference_pairs;
+  if (!project.has_experts()) card_info.evaluations = recorded_evaluations(project, round);
   if (round == status.round) card_info.tokens = status.tokens;
   if (!status.curve.empty() && status.curve.front().round == 0) card_info.first_loss = status.curve.front().loss;
   for (const RolloutPoint& point : status.rollouts.value_or(RolloutStatus()).curve) {
@@ -44,17 +49,19 @@ ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
   return card_info;
 }
 
-TrainedModel without_weights(const ProjectFolder& project, int64_t round) {
+TrainedModel without_weights(const ProjectFolder& project, int64_t round, WeightType type) {
   TrainedModel model{.shape = project.settings().model,
                      .tokenizer = Tokenizer::from_folder(ProjectFolder::tokenizer_in(project.path())),
-                     .card_info = card_info_of(project, round)};
+                     .card_info = card_info_of(project, round),
+                     .weight_type = type};
   for (const Hash& hash : project.data().base) model.base.push_back(project.verified_blob(hash));
   return model;
 }
 
-TrainedModel model_of(const ProjectFolder& project, const RoundChoice& round, std::optional<int64_t> expert) {
+TrainedModel model_of(const ProjectFolder& project, const RoundChoice& round, std::optional<int64_t> expert,
+                      WeightType type) {
   const KeptRound kept = project.kept_round(round);
-  TrainedModel model = without_weights(project, kept.round);
+  TrainedModel model = without_weights(project, kept.round, type);
   if (!expert) {
     model.trained = decode_safetensors(kept.snapshot);
     return model;
@@ -64,12 +71,12 @@ TrainedModel model_of(const ProjectFolder& project, const RoundChoice& round, st
 }
 
 int64_t export_experts(const ProjectFolder& project, const Path& target, ExportFormat format, const RoundChoice& round,
-                       const std::stop_token& stop) {
+                       const std::stop_token& stop, WeightType type) {
   if (format == ExportFormat::gguf)
     fail<UsageError>("A GGUF file holds one model. Name one of the experts with --expert.");
   if (format == ExportFormat::peft) require_adapter(project.settings().model);
   StagedFolder staged(target);
-  const TrainedModel common = without_weights(project, project.round_of(round));
+  const TrainedModel common = without_weights(project, project.round_of(round), type);
   write_experts(staged.path(), open_experts(project.path(), round), common, stop);
   record_origins(staged.path(), {project.path().string()});
   staged.commit();
@@ -77,22 +84,30 @@ int64_t export_experts(const ProjectFolder& project, const Path& target, ExportF
 }
 
 int64_t export_gguf(const ProjectFolder& project, const Path& target, const RoundChoice& round,
-                    const std::stop_token& stop, std::optional<int64_t> expert) {
+                    const std::stop_token& stop, std::optional<int64_t> expert, WeightType type) {
   if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
+  const Path modelfile = modelfile_beside(target);
+  if (modelfile == target)
+    fail("{} is the name for the Modelfile. Name another file, such as model.gguf.", target.string());
   if (std::filesystem::exists(target)) fail("{} already exists. Name a new file, such as model.gguf.", target.string());
-  const TrainedModel model = model_of(project, round, expert);
+  const TrainedModel model = model_of(project, round, expert, type);
+  const std::string for_ollama = modelfile_for(target, model);
   if (stop.stop_requested()) throw Stopped();
   make_folder(std::filesystem::absolute(target).parent_path());
   write_gguf(target, model);
-  if (!stop.stop_requested()) return model.card_info.round;
-  std::filesystem::remove(target);
-  throw Stopped();
+  if (stop.stop_requested()) {
+    std::filesystem::remove(target);
+    throw Stopped();
+  }
+  // The owner may have edited a Modelfile that an earlier export left.
+  if (!std::filesystem::exists(modelfile)) write_file_durably(modelfile, for_ollama);
+  return model.card_info.round;
 }
 
 }  // namespace
 
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round,
-                       const std::stop_token& stop, std::optional<int64_t> expert) {
+                       const std::stop_token& stop, std::optional<int64_t> expert, WeightType type) {
   const ProjectFolder folder(project);
   if (format == ExportFormat::jsonl) {
     export_answers(folder, target, {}, stop);
@@ -100,10 +115,11 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
   }
   if (folder.stores_answers())
     fail<UsageError>("This project trains no model. Export its answers, to a file such as answers.jsonl.");
-  if (folder.has_experts() && !expert) return export_experts(folder, target, format, round, stop);
-  if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert);
+  if (format != ExportFormat::gguf) require_unquantised(type);
+  if (folder.has_experts() && !expert) return export_experts(folder, target, format, round, stop, type);
+  if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert, type);
   StagedFolder staged(target);
-  const TrainedModel model = model_of(folder, round, expert);
+  const TrainedModel model = model_of(folder, round, expert, type);
   if (stop.stop_requested()) throw Stopped();
   if (format == ExportFormat::peft) {
     write_peft(staged.path(), model);

@@ -13,8 +13,9 @@ namespace lullwork {
 // The target is a file for GGUF or answers, or else a folder. It must be new, and appears whole or not at all. The
 // project may be training meanwhile. Returns the number of the exported round. If the project has experts, all are
 // written with their router, unless `expert` names one, counting from 1. A stop is noticed before and after the
-// writing. It throws Stopped, and leaves no target.
+// writing. It throws Stopped, and leaves no target. A GGUF file gets a Modelfile beside it.
 int64_t export_project(const Path& project, const Path& target, ExportFormat format, const RoundChoice& round = {},
-                       const std::stop_token& stop = {}, std::optional<int64_t> expert = {});
+                       const std::stop_token& stop = {}, std::optional<int64_t> expert = {},
+                       WeightType type = WeightType::f32);
 
 }  // namespace lullwork

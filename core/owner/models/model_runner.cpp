@@ -116,7 +116,7 @@ Generation ModelRunner::generate(const SamplingOptions& sampling) {
                   .seed = sampling.seed,
                   .stop = tokenizer_.stop_tokens()};
   ModelShape& shape = job.model.shape;
-  shape.context = std::max(shape.context, std::min(shape.positions(), max_generation_context));
+  shape.context = std::max(shape.context, std::min(shape.usual_positions(), max_generation_context));
   const StoredOutput output = run(job, {});
   Generation generation{decode_known(tokenizer_, output.ids), output.ids};
   for (const auto& [index, weight] : output.scores) generation.experts[std::stoll(index) + 1] = weight;

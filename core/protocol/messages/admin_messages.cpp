@@ -53,6 +53,9 @@ Json fields_of(const admin::ListAudits& list) {
 }
 Json fields_of(const admin::RollBack& back) { return {{"action", "roll_back"}, {"round", back.round}}; }
 
+Json fields_of(const admin::Finish& /*finish*/) { return {{"action", "finish"}}; }
+Json fields_of(const admin::UseAddedData& /*use*/) { return {{"action", "use_added_data"}}; }
+
 AdminCommand command_from_json(const Json& json) {
   const std::string action = text_field(json, "action");
   if (action == "look") return admin::GetControls{};
@@ -72,6 +75,8 @@ AdminCommand command_from_json(const Json& json) {
   if (action == "list_volunteers") return admin::ListVolunteers{PublicKey(text_field(json, "after"))};
   if (action == "set_referee") return admin::SetReferee{text_field(json, "volunteer"), bool_field(json, "referee")};
   if (action == "list_audits") return admin::ListAudits{integer_field(json, "after"), text_field(json, "volunteer")};
+  if (action == "finish") return admin::Finish{};
+  if (action == "use_added_data") return admin::UseAddedData{};
   if (action == "roll_back") return admin::RollBack{integer_field(json, "round")};
   fail("The server does not know the action \"{}\". Update its Lullwork.", printable(action));
 }

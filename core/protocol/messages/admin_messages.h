@@ -29,6 +29,12 @@ struct Extend {
   int64_t tokens = 0;
 };
 
+// Ends the project with the rounds that it has.
+struct Finish {};
+
+// Says that the project's folder has new data, from which the open round begins again.
+struct UseAddedData {};
+
 struct SetAdmission {
   bool invite_only = false;
 };
@@ -83,7 +89,7 @@ struct ListVolunteers {
 using AdminCommand =
     std::variant<admin::GetControls, admin::SetPaused, admin::Extend, admin::SetAdmission, admin::AddInvite,
                  admin::RevokeInvite, admin::ListInvites, admin::SetBanned, admin::SetNameHidden, admin::ListVolunteers,
-                 admin::SetReferee, admin::ListAudits, admin::RollBack>;
+                 admin::SetReferee, admin::ListAudits, admin::RollBack, admin::Finish, admin::UseAddedData>;
 
 struct AdminResult {
   // These are the controls after the command has run.

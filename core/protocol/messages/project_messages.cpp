@@ -128,6 +128,7 @@ Json status_to_json(const ProjectStatus& status) {
   json["invite_only"] = status.invite_only;
   json["diverged"] = status.diverged;
   json["withheld"] = status.withheld;
+  if (status.has_preference_loss) json["preference_loss"] = true;
   add_experts_and_contenders(status, json);
   if (status.rollouts) json["rollouts"] = rollout_status_to_json(*status.rollouts);
   json["problem"] = status.problem.empty() ? Json() : Json(status.problem);
@@ -136,7 +137,7 @@ Json status_to_json(const ProjectStatus& status) {
   for (const LossPoint& point : status.curve) json["curve"].push_back(point_to_json(point));
   if (const std::optional<double> loss = status.loss()) {
     json["loss"] = *loss;
-    json["bits_per_byte"] = bits_per_byte(*loss, status.bytes_per_token);
+    if (!status.has_preference_loss) json["bits_per_byte"] = bits_per_byte(*loss, status.bytes_per_token);
   }
   return json;
 }
@@ -253,6 +254,7 @@ ProjectStatus open_status(std::string_view envelope, const PublicKey& project) {
   if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
   if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
   status.withheld = flag_field(json, "withheld");
+  status.has_preference_loss = flag_field(json, "preference_loss");
   if (has_field(json, "rollouts")) status.rollouts = rollout_status_from_json(object_field(json, "rollouts"));
   read_experts_and_contenders(json, status);
   return status;

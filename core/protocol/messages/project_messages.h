@@ -171,6 +171,9 @@ struct ProjectStatus {
   // Only a project that generates answers has this, and it then has no loss.
   std::optional<RolloutStatus> rollouts;
 
+  // True if the loss is DPO's, and not in nats a token.
+  bool has_preference_loss = false;
+
   // The remaining members are for the owner, and are not part of the signed message.
   std::vector<FailureCount> failures;
   // These two include what rollbacks have undone, so they never fall.

@@ -69,7 +69,7 @@ std::string render_metrics(const ProjectStatus& status, const std::vector<Volunt
   if (status.costs.round_measured)
     out.add("round_duration_seconds", "The median of the last nine rounds.", status.costs.round_seconds);
   if (const std::optional<double> loss = status.loss()) {
-    out.add("held_out_loss", "The latest held-out loss, in nats a token.", *loss);
+    out.add("held_out_loss", "The latest held-out loss, which is in nats a token unless the method is dpo.", *loss);
   }
   return out.text();
 }

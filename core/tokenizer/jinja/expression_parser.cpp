@@ -8,7 +8,8 @@ namespace lullwork::jinja {
 namespace {
 
 // The levels are in the order of rising precedence.
-constexpr std::array<std::array<std::string_view, 4>, 4> operator_levels = {{{"+", "-"}, {"~"}, {"*", "/", "//", "%"}, {"**"}}};
+constexpr std::array<std::array<std::string_view, 4>, 4> operator_levels = {
+    {{"+", "-"}, {"~"}, {"*", "/", "//", "%"}, {"**"}}};
 
 }  // namespace
 
@@ -51,7 +52,8 @@ Node ExpressionParser::tuple(bool allows_conditional) {
   Node first = allows_conditional ? expression() : either();
   if (!sees(",")) return first;
   Node result = node(NodeKind::tuple, "", std::move(first));
-  while (accept(",") && !sees(")") && peek().kind != Lexeme::Kind::tag_end) adopt(result, allows_conditional ? expression() : either());
+  while (accept(",") && !sees(")") && peek().kind != Lexeme::Kind::tag_end)
+    adopt(result, allows_conditional ? expression() : either());
   return result;
 }
 
@@ -130,7 +132,8 @@ Node ExpressionParser::unary(bool takes_filters) {
   } else {
     value = postfix(primary());
   }
-  while (takes_filters && (sees("|") || sees("is"))) value = accept("|") ? filter(std::move(value)) : test(std::move(value));
+  while (takes_filters && (sees("|") || sees("is")))
+    value = accept("|") ? filter(std::move(value)) : test(std::move(value));
   return value;
 }
 
@@ -157,7 +160,8 @@ Node ExpressionParser::primary() {
 Node ExpressionParser::number() {
   const std::string digits = expect(Lexeme::Kind::number);
   const auto read = [&](auto parsed) {
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), parsed).ec != std::errc()) refuse("A number is too large.");
+    if (std::from_chars(digits.data(), digits.data() + digits.size(), parsed).ec != std::errc())
+      refuse("A number is too large.");
     return literal(parsed);
   };
   return digits.find_first_of(".eE") == std::string::npos ? read(int64_t{0}) : read(0.0);

@@ -37,24 +37,28 @@ Values sorted_by(const Values& items, const Value& path, const Value& case_sensi
   for (const Value& item : items) keyed.emplace_back(sort_key(item, path, case_sensitive), keyed.size());
   // Unlike std::sort, this stays within its range even if a NaN makes the order inconsistent.
   std::multimap<Value, size_t, bool (*)(const Value&, const Value&)> ordered(
-      keyed.begin(), keyed.end(), descending ? +[](const Value& one, const Value& other) { return is_less(other, one); } : is_less);
+      keyed.begin(), keyed.end(),
+      descending ? +[](const Value& one, const Value& other) { return is_less(other, one); } : is_less);
   Values result;
   for (const auto& [key, index] : ordered) result.push_back(items[index]);
   return result;
 }
 
 Value sort_filter(const Value& value, const Arguments& arguments) {
-  return Value::list(sorted_by(value.items(), arguments.get(2, "attribute"), arguments.get(1, "case_sensitive"), arguments.get(0, "reverse").is_true()));
+  return Value::list(sorted_by(value.items(), arguments.get(2, "attribute"), arguments.get(1, "case_sensitive"),
+                               arguments.get(0, "reverse").is_true()));
 }
 
 Value dictsort_filter(const Value& value, const Arguments& arguments) {
   const Value position = int64_t{arguments.get(1, "by") == text_value("value") ? 1 : 0};
-  return Value::list(sorted_by(call_method(value, "items", {}).items(), position, arguments.get(0, "case_sensitive"), arguments.get(2, "reverse").is_true()));
+  return Value::list(sorted_by(call_method(value, "items", {}).items(), position, arguments.get(0, "case_sensitive"),
+                               arguments.get(2, "reverse").is_true()));
 }
 
 template <bool Largest>
 Value extreme_filter(const Value& value, const Arguments& arguments) {
-  const Values items = sorted_by(value.items(), arguments.get(1, "attribute"), arguments.get(0, "case_sensitive"), Largest);
+  const Values items =
+      sorted_by(value.items(), arguments.get(1, "attribute"), arguments.get(0, "case_sensitive"), Largest);
   return items.empty() ? Value() : items.front();
 }
 
@@ -74,7 +78,9 @@ Value select_filter(const Value& value, const Arguments& arguments) {
   Values items = value.is_true() ? value.items() : Values();
   std::erase_if(items, [&](const Value& item) {
     const Value member = member_at(item, path);
-    return Keeps != (test.is_undefined() ? member.is_true() : passes_test(test.required_text().bytes(), member, arguments.get(ByAttribute ? 2 : 1, "")));
+    return Keeps != (test.is_undefined()
+                         ? member.is_true()
+                         : passes_test(test.required_text().bytes(), member, arguments.get(ByAttribute ? 2 : 1, "")));
   });
   return Value::list(std::move(items));
 }
@@ -126,7 +132,8 @@ Value number_filter(const Value& value, const Arguments& arguments) {
     spend(text->size());
     const std::string digits(trimmed(text->bytes()));
     double parsed = 0;
-    const auto [end, error] = std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), digits.data() + digits.size(), parsed);
+    const auto [end, error] =
+        std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), digits.data() + digits.size(), parsed);
     if (error == std::errc() && end == digits.data() + digits.size()) number = parsed;
   }
   if (number && !Whole) return *number;
@@ -140,7 +147,8 @@ std::string indentation(const Value& width) {
 }
 
 Value tojson_filter(const Value& value, const Arguments& arguments) {
-  JsonStyle style{.ascii_only = arguments.get(0, "ensure_ascii").is_true(), .sorts_keys = arguments.get(3, "sort_keys").is_true()};
+  JsonStyle style{.ascii_only = arguments.get(0, "ensure_ascii").is_true(),
+                  .sorts_keys = arguments.get(3, "sort_keys").is_true()};
   if (const Value indent = arguments.get(1, "indent", nullptr); !indent.is_none()) {
     style.indent = indentation(indent);
     style.item_separator = ",";
@@ -158,7 +166,8 @@ Value indent_filter(const Value& value, const Arguments& arguments) {
   TaggedText result;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (i > 0) result.append("\n");
-    if (i == 0 ? arguments.get(1, "first").is_true() : lines[i].is_true() || arguments.get(2, "blank").is_true()) result.append(margin);
+    if (i == 0 ? arguments.get(1, "first").is_true() : lines[i].is_true() || arguments.get(2, "blank").is_true())
+      result.append(margin);
     result.append(lines[i].required_text());
   }
   return result;
@@ -171,14 +180,27 @@ Value reverse_filter(const Value& value, const Arguments& /*arguments*/) {
 using Filter = Value (*)(const Value&, const Arguments&);
 
 const std::map<std::string_view, Filter>& filters() {
-  static const std::map<std::string_view, Filter> all = {
-      {"length", length_filter}, {"count", length_filter}, {"default", default_filter}, {"d", default_filter},
-      {"tojson", tojson_filter}, {"join", join_filter}, {"map", map_filter},
-      {"select", select_filter<true, false>}, {"reject", select_filter<false, false>},
-      {"selectattr", select_filter<true, true>}, {"rejectattr", select_filter<false, true>},
-      {"sort", sort_filter}, {"dictsort", dictsort_filter}, {"unique", unique_filter},
-      {"min", extreme_filter<false>}, {"max", extreme_filter<true>}, {"sum", sum_filter}, {"reverse", reverse_filter},
-      {"int", number_filter<true>}, {"float", number_filter<false>}, {"indent", indent_filter}};
+  static const std::map<std::string_view, Filter> all = {{"length", length_filter},
+                                                         {"count", length_filter},
+                                                         {"default", default_filter},
+                                                         {"d", default_filter},
+                                                         {"tojson", tojson_filter},
+                                                         {"join", join_filter},
+                                                         {"map", map_filter},
+                                                         {"select", select_filter<true, false>},
+                                                         {"reject", select_filter<false, false>},
+                                                         {"selectattr", select_filter<true, true>},
+                                                         {"rejectattr", select_filter<false, true>},
+                                                         {"sort", sort_filter},
+                                                         {"dictsort", dictsort_filter},
+                                                         {"unique", unique_filter},
+                                                         {"min", extreme_filter<false>},
+                                                         {"max", extreme_filter<true>},
+                                                         {"sum", sum_filter},
+                                                         {"reverse", reverse_filter},
+                                                         {"int", number_filter<true>},
+                                                         {"float", number_filter<false>},
+                                                         {"indent", indent_filter}};
   return all;
 }
 
@@ -189,9 +211,12 @@ Value apply_filter(std::string_view name, const Value& value, const Arguments& a
   if (const auto found = filters().find(name); found != filters().end()) return found->second(value, arguments);
   if (name == "string" || name == "safe") return printed(value);
   if (name == "trim") return call_method(printed(value), "strip", arguments);
-  if (name == "upper" || name == "lower" || name == "capitalize" || name == "title") return call_method(printed(value), name, {});
+  if (name == "upper" || name == "lower" || name == "capitalize" || name == "title")
+    return call_method(printed(value), name, {});
   if (name == "replace")
-    return call_method(printed(value), name, {{printed(arguments.get(0, "old")), printed(arguments.get(1, "new")), arguments.get(2, "count")}});
+    return call_method(
+        printed(value), name,
+        {{printed(arguments.get(0, "old")), printed(arguments.get(1, "new")), arguments.get(2, "count")}});
   if (name == "list") return Value::list(value.items());
   if (name == "first" || name == "last") return item_of(Value::list(value.items()), int64_t{name == "first" ? 0 : -1});
   if (name == "items") return value.is_undefined() ? Value::list({}) : call_method(value, name, {});

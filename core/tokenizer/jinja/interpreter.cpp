@@ -33,7 +33,8 @@ struct Scope {
 
 namespace {
 
-// With these, a template that never ends is stopped within a second, and has then taken at most a few hundred megabytes.
+// With these, a template that never ends is stopped within a second, and has then taken at most a few hundred
+// megabytes.
 constexpr int64_t base_units = 100'000'000;
 constexpr int64_t units_per_input_byte = 100;
 
@@ -41,7 +42,7 @@ enum class Flow : uint8_t { next, break_loop, continue_loop };
 
 class Interpreter {
  public:
-  Rendered run(const Node& root, const Variables& variables) {
+  TaggedText run(const Node& root, const Variables& variables) {
     for (const auto& [name, value] : variables) scope_->variables.emplace_back(name, value);
     try {
       execute(root);
@@ -78,27 +79,34 @@ class Interpreter {
           if (evaluate(children[i]).is_true()) return execute(children[i + 1]);
         }
         break;
-      case NodeKind::loop: run_loop(node); break;
-      case NodeKind::assignment: assign(children[0], evaluate(children[1])); break;
-      case NodeKind::macro: scope_->set(node.name, Macro{&node, scope_}); break;
-      case NodeKind::generation:
-        out_.generation_starts.push_back(out_.text.size());
-        out_.text.append(in_scope(scope_, [&] { return capture(children[0]); }), 0, SIZE_MAX, generation_bit);
+      case NodeKind::loop:
+        run_loop(node);
         break;
-      case NodeKind::break_loop: return Flow::break_loop;
-      case NodeKind::continue_loop: return Flow::continue_loop;
+      case NodeKind::assignment:
+        assign(children[0], evaluate(children[1]));
+        break;
+      case NodeKind::macro:
+        scope_->set(node.name, Macro{&node, scope_});
+        break;
+      case NodeKind::generation:
+        out_.append(in_scope(scope_, [&] { return capture(children[0]); }), 0, SIZE_MAX, generation_bit);
+        break;
+      case NodeKind::break_loop:
+        return Flow::break_loop;
+      case NodeKind::continue_loop:
+        return Flow::continue_loop;
       default: {
         const Value value = evaluate(children[0]);
-        append_printed(out_.text, value);
+        append_printed(out_, value);
       }
     }
     return Flow::next;
   }
 
   TaggedText capture(const Node& block) {
-    Rendered outer = std::exchange(out_, {});
+    TaggedText outer = std::exchange(out_, {});
     execute(block);
-    return std::exchange(out_, std::move(outer)).text;
+    return std::exchange(out_, std::move(outer));
   }
 
   void assign(const Node& target, const Value& value) {
@@ -106,11 +114,13 @@ class Interpreter {
     if (target.kind == NodeKind::attribute) {
       const Value object = evaluate(target.children[0]);
       const auto* const space = object.get<Namespace>();
-      if (space == nullptr) fail<TemplateError>("It can assign only to a namespace's member, and has {}.", object.description());
+      if (space == nullptr)
+        fail<TemplateError>("It can assign only to a namespace's member, and has {}.", object.description());
       return namespaces_[space->index].set(text_value(target.name), value);
     }
     const Values items = value.items();
-    if (items.size() != target.children.size()) fail<TemplateError>("It unpacks {} values into {} names.", items.size(), target.children.size());
+    if (items.size() != target.children.size())
+      fail<TemplateError>("It unpacks {} values into {} names.", items.size(), target.children.size());
     for (size_t i = 0; i < items.size(); ++i) assign(target.children[i], items[i]);
   }
 
@@ -139,8 +149,9 @@ class Interpreter {
 
   Value loop_variable(const Values& items, size_t i) const {
     const size_t count = items.size();
-    return Value::dictionary(loop_keys_, {count_value(i), i + 1 == count, i == 0, i > 0 ? items[i - 1] : Value(), i + 1 < count ? items[i + 1] : Value(),
-                                          count_value(i + 1), count_value(count), count_value(count - i), count_value(count - i - 1)});
+    return Value::dictionary(loop_keys_, {count_value(i), i + 1 == count, i == 0, i > 0 ? items[i - 1] : Value(),
+                                          i + 1 < count ? items[i + 1] : Value(), count_value(i + 1),
+                                          count_value(count), count_value(count - i), count_value(count - i - 1)});
   }
 
   Value evaluate(const Node& node) {
@@ -149,18 +160,28 @@ class Interpreter {
     line_ = node.line;
     const std::vector<Node>& children = node.children;
     switch (node.kind) {
-      case NodeKind::literal: return node.literal;
-      case NodeKind::variable: return look_up(node.name);
-      case NodeKind::negation: return !evaluate(children[0]).is_true();
+      case NodeKind::literal:
+        return node.literal;
+      case NodeKind::variable:
+        return look_up(node.name);
+      case NodeKind::negation:
+        return !evaluate(children[0]).is_true();
       case NodeKind::both:
-      case NodeKind::either: return first_that_is(node.kind == NodeKind::either, children);
-      case NodeKind::conditional: return evaluate(children[evaluate(children[0]).is_true() ? 1 : 2]);
-      case NodeKind::captured: return in_scope(scope_, [&] { return capture(children[0]); });
-      case NodeKind::call: return call(node);
+      case NodeKind::either:
+        return first_that_is(node.kind == NodeKind::either, children);
+      case NodeKind::conditional:
+        return evaluate(children[evaluate(children[0]).is_true() ? 1 : 2]);
+      case NodeKind::captured:
+        return in_scope(scope_, [&] { return capture(children[0]); });
+      case NodeKind::call:
+        return call(node);
       case NodeKind::list:
-      case NodeKind::tuple: return Value::list(arguments_of(node, 0).positional, node.kind == NodeKind::tuple);
-      case NodeKind::dictionary: return dictionary_of(arguments_of(node, 0).positional);
-      default: return apply(node, evaluate(children[0]));
+      case NodeKind::tuple:
+        return Value::list(arguments_of(node, 0).positional, node.kind == NodeKind::tuple);
+      case NodeKind::dictionary:
+        return dictionary_of(arguments_of(node, 0).positional);
+      default:
+        return apply(node, evaluate(children[0]));
     }
   }
 
@@ -236,8 +257,10 @@ class Interpreter {
 
   Value call_macro(const Macro& macro, const Arguments& arguments) {
     const std::vector<Node>& parts = macro.definition->children;
-    if (arguments.positional.size() >= parts.size()) fail<TemplateError>("The macro \"{}\" gets too many arguments.", macro.definition->name);
-    if (macro.scope.expired()) fail<TemplateError>("Lullwork does not support calling a macro outside the block that defines it.");
+    if (arguments.positional.size() >= parts.size())
+      fail<TemplateError>("The macro \"{}\" gets too many arguments.", macro.definition->name);
+    if (macro.scope.expired())
+      fail<TemplateError>("Lullwork does not support calling a macro outside the block that defines it.");
     return in_scope(macro.scope.lock(), [&] {
       for (size_t i = 1; i < parts.size(); ++i) {
         spend(arguments.named.size());
@@ -249,7 +272,8 @@ class Interpreter {
 
   static Values make_loop_keys() {
     Values keys;
-    for (const char* name : {"index0", "last", "first", "previtem", "nextitem", "index", "length", "revindex", "revindex0"})
+    for (const char* name :
+         {"index0", "last", "first", "previtem", "nextitem", "index", "length", "revindex", "revindex0"})
       keys.push_back(text_value(name));
     return keys;
   }
@@ -257,14 +281,14 @@ class Interpreter {
   std::shared_ptr<Scope> scope_ = std::make_shared<Scope>();
   std::deque<Container> namespaces_;
   Values loop_keys_ = make_loop_keys();
-  Rendered out_;
+  TaggedText out_;
   int depth_ = 0;
   int line_ = 1;
 };
 
 }  // namespace
 
-Rendered render(const Node& root, const Variables& variables, size_t input_bytes) {
+TaggedText render(const Node& root, const Variables& variables, size_t input_bytes) {
   const Budget budget(base_units + (units_per_input_byte * static_cast<int64_t>(input_bytes)));
   return Interpreter().run(root, variables);
 }

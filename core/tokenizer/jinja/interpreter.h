@@ -14,14 +14,8 @@ class RaisedByTemplate : public TemplateError {
   using TemplateError::TemplateError;
 };
 
-struct Rendered {
-  TaggedText text;
-  // These are the offsets at which {% generation %} blocks begin, where that is known.
-  std::vector<size_t> generation_starts;
-};
-
 // `input_bytes` is the size of the variables, with which the allowed work grows. Of variables with the same name, the
 // first counts. A TemplateError names the line.
-Rendered render(const Node& root, const Variables& variables, size_t input_bytes);
+TaggedText render(const Node& root, const Variables& variables, size_t input_bytes);
 
 }  // namespace lullwork::jinja

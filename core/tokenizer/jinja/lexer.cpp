@@ -43,7 +43,8 @@ class Lexer {
 
   void read_data() {
     size_t end = rest_.find('{');
-    while (end != std::string_view::npos && rest_.substr(end + 1, 1).find_first_of("{%#") != 0) end = rest_.find('{', end + 1);
+    while (end != std::string_view::npos && rest_.substr(end + 1, 1).find_first_of("{%#") != 0)
+      end = rest_.find('{', end + 1);
     const bool began_line = starts_line_;
     std::string_view data = take(end);
     const std::string_view control = rest_.empty() ? "+" : rest_.substr(2, 1);
@@ -89,7 +90,8 @@ class Lexer {
     const char first = rest_[0];
     if (first == '"' || first == '\'') return read_string();
     if (decimal_digits.find(first) != std::string_view::npos) return read_number();
-    if (name_letters.find(first) != std::string_view::npos) return add(Lexeme::Kind::name, take(rest_.find_first_not_of(name_letters)));
+    if (name_letters.find(first) != std::string_view::npos)
+      return add(Lexeme::Kind::name, take(rest_.find_first_not_of(name_letters)));
     for (const std::string_view pair : {"==", "!=", "<=", ">=", "//", "**"}) {
       if (take_if(pair)) return add(Lexeme::Kind::symbol, pair);
     }
@@ -99,7 +101,9 @@ class Lexer {
   }
 
   void read_number() {
-    const auto after_digits = [&](size_t from) { return std::min(rest_.find_first_not_of(decimal_digits, from), rest_.size()); };
+    const auto after_digits = [&](size_t from) {
+      return std::min(rest_.find_first_not_of(decimal_digits, from), rest_.size());
+    };
     size_t end = after_digits(0);
     // In "pair.0.1", both numbers are indices.
     const bool is_index = lexemes_.back().kind == Lexeme::Kind::symbol && lexemes_.back().text == ".";

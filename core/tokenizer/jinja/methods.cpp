@@ -21,7 +21,8 @@ Value strip(const TaggedText& text, const Arguments& arguments) {
     if (letters.is_none()) return is_python_space(character.code);
     return letters.required_text().find(rest.substr(start, character.length)) != std::string::npos;
   };
-  while (Left && !rest.empty() && is_unwanted(first_character(rest), 0)) rest.remove_prefix(first_character(rest).length);
+  while (Left && !rest.empty() && is_unwanted(first_character(rest), 0))
+    rest.remove_prefix(first_character(rest).length);
   while (Right && !rest.empty() && is_unwanted(last_character(rest), rest.size() - last_character(rest).length))
     rest.remove_suffix(last_character(rest).length);
   return text.part(rest);
@@ -29,7 +30,8 @@ Value strip(const TaggedText& text, const Arguments& arguments) {
 
 template <bool AtStart>
 Value has_affix(const TaggedText& text, const Arguments& arguments) {
-  if (arguments.positional.size() != 1) fail<TemplateError>("Lullwork supports startswith and endswith only with one argument.");
+  if (arguments.positional.size() != 1)
+    fail<TemplateError>("Lullwork supports startswith and endswith only with one argument.");
   const Value& given = arguments.positional[0];
   return std::ranges::any_of(given.as_list() != nullptr ? given.items() : Values{given}, [&](const Value& one) {
     const std::string& affix = one.required_text().bytes();
@@ -42,7 +44,8 @@ Value has_affix(const TaggedText& text, const Arguments& arguments) {
 std::vector<size_t> occurrences(const TaggedText& text, const std::string& needle, int64_t limit) {
   if (needle.empty()) fail<TemplateError>("It searches for an empty string.");
   std::vector<size_t> offsets;
-  for (size_t i = text.find(needle); i != std::string::npos && std::ssize(offsets) != limit; i = text.find(needle, i + needle.size())) {
+  for (size_t i = text.find(needle); i != std::string::npos && std::ssize(offsets) != limit;
+       i = text.find(needle, i + needle.size())) {
     spend(step_units);
     offsets.push_back(i);
   }
@@ -53,7 +56,8 @@ Value split_at_spaces(const TaggedText& text, int64_t limit) {
   Values words;
   spend(text.size());
   for (std::string_view rest = without_leading(text.bytes(), is_python_space); !rest.empty();) {
-    const std::string_view after = std::ssize(words) == limit ? "" : without_leading(rest, [](char32_t code) { return !is_python_space(code); });
+    const std::string_view after =
+        std::ssize(words) == limit ? "" : without_leading(rest, [](char32_t code) { return !is_python_space(code); });
     spend(4 * step_units);
     words.emplace_back(text.part(rest.substr(0, rest.size() - after.size())));
     rest = without_leading(after, is_python_space);
@@ -72,7 +76,8 @@ Value split(const TaggedText& text, const Arguments& arguments) {
   cuts.push_back(text.size());
   spend(4 * step_units * cuts.size());
   Values parts;
-  for (size_t i = 0; i < cuts.size(); ++i) parts.emplace_back(text.part(i == 0 ? 0 : cuts[i - 1] + needle.size(), cuts[i]));
+  for (size_t i = 0; i < cuts.size(); ++i)
+    parts.emplace_back(text.part(i == 0 ? 0 : cuts[i - 1] + needle.size(), cuts[i]));
   return Value::list(std::move(parts));
 }
 
@@ -81,7 +86,8 @@ Value replace(const TaggedText& text, const Arguments& arguments) {
   const Value replacement = arguments.get(1, "new");
   TaggedText result;
   size_t copied = 0;
-  for (const size_t offset : occurrences(text, old.required_text().bytes(), arguments.get(2, "count").integer().value_or(-1))) {
+  for (const size_t offset :
+       occurrences(text, old.required_text().bytes(), arguments.get(2, "count").integer().value_or(-1))) {
     result.append(text, copied, offset);
     // What replaces a part of a message counts as that message's text, so that it can neither forge markup nor lose its
     // place in an answer.
@@ -102,7 +108,8 @@ Value with_case(const TaggedText& text, const Arguments& /*arguments*/) {
   for (size_t i = 0; i < text.size();) {
     const Character next = first_character(std::string_view(text.bytes()).substr(i));
     const auto code = static_cast<int32_t>(next.code);
-    const bool raises = Case == LetterCase::upper || (Case == LetterCase::capitalized && i == 0) || (Case == LetterCase::title && !follows_letter);
+    const bool raises = Case == LetterCase::upper || (Case == LetterCase::capitalized && i == 0) ||
+                        (Case == LetterCase::title && !follows_letter);
     std::string changed;
     if (next.code == Character::malformed) {
       changed = text.bytes().substr(i, next.length);
@@ -161,12 +168,21 @@ Value format(const TaggedText& pattern, const Arguments& arguments) {
 using StringMethod = Value (*)(const TaggedText&, const Arguments&);
 
 const std::map<std::string_view, StringMethod>& string_methods() {
-  static const std::map<std::string_view, StringMethod> methods = {
-      {"strip", strip<true, true>}, {"lstrip", strip<true, false>}, {"rstrip", strip<false, true>},
-      {"startswith", has_affix<true>}, {"endswith", has_affix<false>}, {"split", split<false>}, {"rsplit", split<true>},
-      {"replace", replace}, {"lower", with_case<LetterCase::lower>}, {"upper", with_case<LetterCase::upper>},
-      {"capitalize", with_case<LetterCase::capitalized>}, {"title", with_case<LetterCase::title>}, {"join", join},
-      {"find", find}, {"format", format}};
+  static const std::map<std::string_view, StringMethod> methods = {{"strip", strip<true, true>},
+                                                                   {"lstrip", strip<true, false>},
+                                                                   {"rstrip", strip<false, true>},
+                                                                   {"startswith", has_affix<true>},
+                                                                   {"endswith", has_affix<false>},
+                                                                   {"split", split<false>},
+                                                                   {"rsplit", split<true>},
+                                                                   {"replace", replace},
+                                                                   {"lower", with_case<LetterCase::lower>},
+                                                                   {"upper", with_case<LetterCase::upper>},
+                                                                   {"capitalize", with_case<LetterCase::capitalized>},
+                                                                   {"title", with_case<LetterCase::title>},
+                                                                   {"join", join},
+                                                                   {"find", find},
+                                                                   {"format", format}};
   return methods;
 }
 
@@ -178,7 +194,8 @@ Value call_dictionary_method(const Container& dictionary, std::string_view name,
     return item != nullptr ? *item : arguments.get(1, "default", nullptr);
   }
   Values pairs;
-  for (size_t i = 0; i < dictionary.keys.size(); ++i) pairs.push_back(Value::list({dictionary.keys[i], dictionary.items[i]}, true));
+  for (size_t i = 0; i < dictionary.keys.size(); ++i)
+    pairs.push_back(Value::list({dictionary.keys[i], dictionary.items[i]}, true));
   return Value::list(std::move(pairs));
 }
 

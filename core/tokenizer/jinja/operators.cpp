@@ -85,14 +85,17 @@ std::vector<size_t> slice_indices(int64_t size, const Value& start, const Value&
   };
   const int64_t end = bound(stop, stride > 0 ? highest : lowest);
   std::vector<size_t> indices;
-  for (int64_t i = bound(start, stride > 0 ? lowest : highest); stride > 0 ? i < end : i > end; i += stride) indices.push_back(i);
+  for (int64_t i = bound(start, stride > 0 ? lowest : highest); stride > 0 ? i < end : i > end; i += stride)
+    indices.push_back(i);
   return indices;
 }
 
 using TypeTest = bool (*)(const Value&);
 
 const std::map<std::string_view, TypeTest>& type_tests() {
-  constexpr TypeTest can_be_looped_over = [](const Value& value) { return value.text() != nullptr || value.container() != nullptr || value.is_undefined(); };
+  constexpr TypeTest can_be_looped_over = [](const Value& value) {
+    return value.text() != nullptr || value.container() != nullptr || value.is_undefined();
+  };
   static const std::map<std::string_view, TypeTest> tests = {
       {"defined", [](const Value& value) { return !value.is_undefined(); }},
       {"undefined", [](const Value& value) { return value.is_undefined(); }},
@@ -129,7 +132,8 @@ bool is_less(const Value& left, const Value& right) {
 }
 
 Value operate(std::string_view symbol, const Value& left, const Value& right) {
-  if (symbol == "~" || (symbol == "+" && left.text() != nullptr && right.text() != nullptr)) return concatenated(left, right);
+  if (symbol == "~" || (symbol == "+" && left.text() != nullptr && right.text() != nullptr))
+    return concatenated(left, right);
   if (symbol == "==" || symbol == "!=") return (left == right) == (symbol == "==");
   if (symbol == "in" || symbol == "not in") return contains(right, left) == (symbol == "in");
   if (symbol[0] == '<' || symbol[0] == '>') {
@@ -143,7 +147,8 @@ Value operate(std::string_view symbol, const Value& left, const Value& right) {
   }
   if (symbol == "*" && is_sequence(left)) return repeated(left, right.required_integer());
   if (symbol == "*" && is_sequence(right)) return repeated(right, left.required_integer());
-  if (symbol == "%" && left.text() != nullptr) fail<TemplateError>("Lullwork does not support formatting a string with \"%\".");
+  if (symbol == "%" && left.text() != nullptr)
+    fail<TemplateError>("Lullwork does not support formatting a string with \"%\".");
   return arithmetic(symbol, left, right);
 }
 
@@ -170,7 +175,8 @@ Value item_of(const Value& object, const Value& index) {
   }
   const std::vector<uint32_t> offsets = object.required_text().character_offsets();
   const size_t position = position_among(offsets.size() - 1);
-  return position < offsets.size() - 1 ? object.required_text().part(offsets[position], offsets[position + 1]) : Value();
+  return position < offsets.size() - 1 ? object.required_text().part(offsets[position], offsets[position + 1])
+                                       : Value();
 }
 
 Value slice_of(const Value& object, const Value& start, const Value& stop, const Value& step) {
@@ -191,9 +197,10 @@ Value slice_of(const Value& object, const Value& start, const Value& stop, const
 bool passes_test(std::string_view name, const Value& value, const Value& argument) {
   if (const auto found = type_tests().find(name); found != type_tests().end()) return found->second(value);
   static const std::map<std::string_view, std::string_view> comparisons = {
-      {"equalto", "=="}, {"eq", "=="}, {"==", "=="}, {"ne", "!="}, {"!=", "!="}, {"lt", "<"}, {"<", "<"}, {"le", "<="}, {"<=", "<="},
-      {"gt", ">"}, {">", ">"}, {"ge", ">="}, {">=", ">="}, {"in", "in"}};
-  if (const auto found = comparisons.find(name); found != comparisons.end()) return operate(found->second, value, argument).is_true();
+      {"equalto", "=="}, {"eq", "=="}, {"==", "=="}, {"ne", "!="}, {"!=", "!="}, {"lt", "<"},  {"<", "<"},
+      {"le", "<="},      {"<=", "<="}, {"gt", ">"},  {">", ">"},   {"ge", ">="}, {">=", ">="}, {"in", "in"}};
+  if (const auto found = comparisons.find(name); found != comparisons.end())
+    return operate(found->second, value, argument).is_true();
   if (name == "divisibleby") return !operate("%", value, argument).is_true();
   if (name != "sameas") fail<TemplateError>("Lullwork does not support the test \"{}\".", printable(name));
   if (value.container() != nullptr) return value.container() == argument.container();

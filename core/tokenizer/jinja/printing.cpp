@@ -19,7 +19,8 @@ std::string python_float(double number) {
   const bool is_plain = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
   std::array<char, 64> digits{};
   std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number,
-                                                is_plain ? std::chars_format::fixed : std::chars_format::scientific).ptr);
+                                                is_plain ? std::chars_format::fixed : std::chars_format::scientific)
+                                      .ptr);
   return is_plain && text.find('.') == std::string::npos ? text + ".0" : text;
 }
 
@@ -30,7 +31,8 @@ void append_quoted(TaggedText& out, const TaggedText& text, char quote, const Es
   size_t copied = 0;
   for (size_t i = 0; i < text.size();) {
     const Character next = first_character(std::string_view(text.bytes()).substr(i));
-    const size_t simple = next.code < 0x80 ? std::string_view("\\\n\r\t").find(static_cast<char>(next.code)) : std::string::npos;
+    const size_t simple =
+        next.code < 0x80 ? std::string_view("\\\n\r\t").find(static_cast<char>(next.code)) : std::string::npos;
     std::string escaped = simple != std::string::npos ? std::string{'\\', "\\nrt"[simple]} : escape(next.code);
     if (next.code == static_cast<char32_t>(quote)) escaped = {'\\', quote};
     if (!escaped.empty()) {
@@ -105,7 +107,8 @@ class JsonWriter {
     const bool has_keys = container.kind == Container::Kind::dictionary;
     std::vector<size_t> order(container.items.size());
     std::iota(order.begin(), order.end(), 0);
-    if (has_keys && style_.sorts_keys) std::ranges::sort(order, {}, [&](size_t i) { return printed(container.keys[i]).bytes(); });
+    if (has_keys && style_.sorts_keys)
+      std::ranges::sort(order, {}, [&](size_t i) { return printed(container.keys[i]).bytes(); });
     out.append(has_keys ? "{" : "[");
     for (const size_t i : order) {
       if (i != order.front()) out.append(style_.item_separator);
@@ -132,7 +135,8 @@ class JsonWriter {
 Value converted_json(const nlohmann::ordered_json& json, Tag tag) {
   if (json.is_string()) return text_value(json.get_ref<const std::string&>(), tag);
   if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_float() || (json.is_number_unsigned() && json.get<uint64_t>() > INT64_MAX)) return json.get<double>();
+  if (json.is_number_float() || (json.is_number_unsigned() && json.get<uint64_t>() > INT64_MAX))
+    return json.get<double>();
   if (json.is_number()) return json.get<int64_t>();
   if (json.is_null()) return nullptr;
   Values keys;

@@ -63,7 +63,8 @@ class StatementParser {
     if (loops_ > 0 && in_.accept("break")) return in_.node(NodeKind::break_loop, "");
     if (loops_ > 0 && in_.accept("continue")) return in_.node(NodeKind::continue_loop, "");
     const std::string& word = in_.peek().text;
-    const bool is_misplaced = word.starts_with("end") || word.starts_with("el") || word == "break" || word == "continue";
+    const bool is_misplaced =
+        word.starts_with("end") || word.starts_with("el") || word == "break" || word == "continue";
     in_.refuse(is_misplaced ? formatted("The tag \"{}\" does not belong here.", printable(word))
                             : formatted("Lullwork does not support the tag \"{}\".", printable(word.substr(0, 40))));
   }
@@ -123,7 +124,8 @@ class StatementParser {
     std::vector<Node> parameters;
     for (in_.expect("("); !in_.accept(")"); in_.accept(",")) {
       std::string name = in_.expect(Lexeme::Kind::name);
-      parameters.push_back(in_.node(NodeKind::keyword, std::move(name), in_.accept("=") ? in_.expression() : in_.literal({})));
+      parameters.push_back(
+          in_.node(NodeKind::keyword, std::move(name), in_.accept("=") ? in_.expression() : in_.literal({})));
     }
     in_.adopt(result, body("endmacro"));
     for (Node& parameter : parameters) in_.adopt(result, std::move(parameter));

@@ -9,29 +9,29 @@ namespace lullwork::jinja {
 enum class NodeKind : uint8_t {
   literal,
   variable,
-  list,          // the items
-  tuple,         // the items
-  dictionary,    // each key, followed by its item
-  attribute,     // the object
-  subscript,     // the object and the index
-  slice,         // the object, the start, the stop and the step
-  call,          // the function, and then the arguments
-  filter,        // the operand, and then the arguments
-  test,          // the operand, and then the arguments
-  keyword,       // the argument's value, or a parameter's default
-  negation,      // the operand
-  both,          // the operands
-  either,        // the operands
-  operation,     // the left and the right operand
-  conditional,   // the condition, the value if it is true, and the other value
-  captured,      // a block, whose output is the value
-  block,         // the statements
-  output,        // the value
-  branch,        // each condition, followed by its block
-  loop,          // the target, the items, the condition for an item, the block, and the block for no items
-  assignment,    // the target and the value
-  macro,         // the block, and then the parameters
-  generation,    // the block
+  list,         // the items
+  tuple,        // the items
+  dictionary,   // each key, followed by its item
+  attribute,    // the object
+  subscript,    // the object and the index
+  slice,        // the object, the start, the stop and the step
+  call,         // the function, and then the arguments
+  filter,       // the operand, and then the arguments
+  test,         // the operand, and then the arguments
+  keyword,      // the argument's value, or a parameter's default
+  negation,     // the operand
+  both,         // the operands
+  either,       // the operands
+  operation,    // the left and the right operand
+  conditional,  // the condition, the value if it is true, and the other value
+  captured,     // a block, whose output is the value
+  block,        // the statements
+  output,       // the value
+  branch,       // each condition, followed by its block
+  loop,         // the target, the items, the condition for an item, the block, and the block for no items
+  assignment,   // the target and the value
+  macro,        // the block, and then the parameters
+  generation,   // the block
   break_loop,
   continue_loop
 };

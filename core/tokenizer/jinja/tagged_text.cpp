@@ -8,7 +8,8 @@ namespace lullwork::jinja {
 
 void TaggedText::append(std::string_view bytes, Tag tag) {
   if (bytes.empty()) return;
-  if (bytes_.size() + bytes.size() > max_text_bytes) fail<TemplateError>("It writes more than {}.", as_size(max_text_bytes));
+  if (bytes_.size() + bytes.size() > max_text_bytes)
+    fail<TemplateError>("It writes more than {}.", as_size(max_text_bytes));
   spend(bytes.size() + sizeof(Run));
   bytes_ += bytes;
   if (runs_.empty() || runs_.back().tag != tag) runs_.push_back({.tag = tag});

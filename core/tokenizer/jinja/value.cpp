@@ -90,7 +90,8 @@ bool Value::is_true() const {
 
 std::string Value::description() const {
   if (const Undefined* missing = get<Undefined>())
-    return missing->name.empty() ? "an undefined value" : formatted("the undefined value \"{}\"", printable(missing->name));
+    return missing->name.empty() ? "an undefined value"
+                                 : formatted("the undefined value \"{}\"", printable(missing->name));
   if (is_none()) return "none";
   if (number()) return get<bool>() != nullptr ? "a boolean" : "a number";
   if (text() != nullptr) return "a string";

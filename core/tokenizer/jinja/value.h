@@ -47,7 +47,9 @@ class Value {
   static Value dictionary(Values keys, Values items);
 
   template <class Plain>
-  const Plain* get() const { return std::get_if<Plain>(&data_); }
+  const Plain* get() const {
+    return std::get_if<Plain>(&data_);
+  }
   bool is_undefined() const { return get<Undefined>() != nullptr; }
   bool is_none() const { return get<std::nullptr_t>() != nullptr; }
   // These return null or nothing for a value of another type. As in Python, a boolean is an integer too.
@@ -74,7 +76,8 @@ class Value {
   explicit Value(Container container);
 
   std::variant<Undefined, std::nullptr_t, bool, int64_t, double, std::shared_ptr<const TaggedText>,
-               std::shared_ptr<const Container>, Namespace, Macro, Function> data_;
+               std::shared_ptr<const Container>, Namespace, Macro, Function>
+      data_;
 };
 
 struct Container {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
 

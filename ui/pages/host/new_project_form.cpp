@@ -4,7 +4,7 @@
 
 #include "core/architecture/model_layout.h"
 #include "core/models/recipes/presets.h"
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "ui/model/host/host_wording.h"
 #include "ui/widgets/dialogs.h"
 
