@@ -5,6 +5,7 @@
 
 #include "app/cli/manual.h"
 #include "core/base/error.h"
+#include "core/base/text/parsing.h"
 #include "core/base/version.h"
 
 namespace lullwork {
@@ -64,6 +65,18 @@ CommandOptions& CommandOptions::choice(const std::string& name, std::string& val
                                        const std::vector<std::string>& choices, const std::string& help) {
   text(name, value, help);
   app_->get_options().back()->check(CLI::IsMember(choices));
+  return *this;
+}
+
+CommandOptions& CommandOptions::count(const std::string& name, std::optional<int64_t>& value, int64_t least,
+                                      int64_t most, const std::string& help) {
+  const auto store = [&value, name, least, most](const std::string& given) {
+    value = parse_count(given);
+    if (value && *value >= least && *value <= most) return;
+    fail<UsageError>("{} must be a whole number from {} to {}, such as 500000, 100M or 2.5B, and not \"{}\".",
+                     without_value(name), least, with_commas(most), given);
+  };
+  name_value(app_->add_option_function<std::string>(without_value(name), store, help), name);
   return *this;
 }
 

@@ -39,6 +39,9 @@ class CommandOptions {
   }
   CommandOptions& number(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
                          const std::string& help);
+  // The number may also be written as 2e6 or 2M.
+  CommandOptions& count(const std::string& name, std::optional<int64_t>& value, int64_t least, int64_t most,
+                        const std::string& help);
   CommandOptions& number(const std::string& name, std::optional<double>& value, double least, double most,
                          const std::string& help);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "core/base/error.h"
 #include "core/corpus/preparing/corpus_files.h"
@@ -145,11 +146,7 @@ PromptSet read_prompts(CorpusSource source, const PromptOptions& options, const 
   return set;
 }
 
-Json messages_to_json(const Conversation& messages) {
-  Json json = Json::array();
-  for (const Message& message : messages) json.push_back({{"role", message.role}, {"content", message.content}});
-  return json;
-}
+
 
 std::vector<PromptShard> write_prompts(std::span<const Prompt> prompts, int64_t origin, const BlobFolder& blobs,
                                        const ProgressObserver& observer) {
@@ -164,7 +161,7 @@ std::vector<PromptShard> write_prompts(std::span<const Prompt> prompts, int64_t 
          ++next) {
       const auto& [record, ids] = prompts[next];
       shard.groups.push_back({static_cast<int64_t>(next), ids});
-      records += to_text({{"messages", messages_to_json(record.messages)}, {"reference", record.reference}}) + "\n";
+      records += conversation_to_json(record.messages, {{"reference", record.reference}}) + "\n";
       tokens += std::ssize(ids);
     }
     shards.push_back({{blobs.add(encode_rollouts(shard)).hash, 0, std::ssize(shard.groups)}, blobs.add(records).hash});
@@ -177,15 +174,14 @@ std::vector<PromptRecord> decode_prompt_records(std::string_view bytes) {
   const auto next_line = [&] {
     const std::string_view line = bytes.substr(0, bytes.find('\n'));
     bytes.remove_prefix(std::min(bytes.size(), line.size() + 1));
-    return parse_json_object(line, what);
+    return std::string(line);
   };
-  require_version(what, integer_field(next_line(), "version"), records_version);
+  require_version(what, integer_field(parse_json_object(next_line(), what), "version"), records_version);
   std::vector<PromptRecord> records;
   while (!bytes.empty()) {
-    const Json json = next_line();
-    PromptRecord& record = records.emplace_back(PromptRecord{.reference = text_field(json, "reference", SIZE_MAX)});
-    for (const Json& message : array_field(json, "messages", SIZE_MAX))
-      record.messages.push_back({text_field(message, "role"), text_field(message, "content", SIZE_MAX)});
+    std::istringstream line(next_line());
+    std::string reference = text_field(parse_json_object(line.view(), what), "reference", SIZE_MAX);
+    records.push_back({read_conversation(line).value_or(Conversation()), std::move(reference)});
   }
   return records;
 }

@@ -45,6 +45,8 @@ struct PromptConfig {
   int64_t expected_rounds = 1;
 };
 
+constexpr double usual_preference_beta = 0.1;
+
 struct NamedRows {
   std::string name;
   Rows rows;

@@ -99,9 +99,10 @@ struct Preparation {
   int64_t stages = 0;
   // The data is read as prompts, each of which must leave room for an answer of this many tokens.
   int64_t answer_tokens = 0;
-  // The data is read as pairs of a chosen and a rejected answer.
-  bool preference_pairs = false;
+  // The data is read as pairs of a chosen and a rejected answer, whose loss is DPO's with this beta.
+  double preference_beta = 0;
 
+  bool has_pairs() const { return preference_beta > 0; }
   bool has_prompts() const { return answer_tokens > 0; }
   // True if the training data is one list of rows, so that sources can be mixed in it and added to it.
   bool has_plain_rows() const { return clusters == 0 && parents == 0 && !has_prompts(); }

@@ -43,8 +43,9 @@ struct WebRequest {
   std::optional<AddressPolicy> address_policy;
   // This is the body of a PUT. The progress is then the position that has been reached in the file.
   std::optional<FilePart> upload;
-  // This is the body of a POST.
+  // This is the body of a POST, which has no Content-Type unless one is given.
   std::string body;
+  std::string content_type = {};
 };
 
 struct WebResponse {

@@ -16,7 +16,7 @@ constexpr double max_program_score = 1e6;
 double RewardProgram::ask(const PromptRecord& prompt, std::string_view answer) {
   if (!process_) process_.emplace(Command{.program = file_});
   const bool was_sent = process_->write_line(
-      to_text({{"messages", messages_to_json(prompt.messages)}, {"reference", prompt.reference}, {"answer", answer}}));
+      conversation_to_json(prompt.messages, {{"reference", prompt.reference}, {"answer", answer}}));
   const std::optional<std::string> line = was_sent ? process_->read_line(seconds_) : std::nullopt;
   if (!line && (!was_sent || process_->output_ended())) fail("It ended without an answer.");
   if (!line) fail("It did not answer within {} s. It must flush its output after each line.", seconds_);

@@ -9,6 +9,9 @@ namespace lullwork {
 // Declares --field and --encoding, which every command that reads data has.
 void declare_read_options(CommandOptions& command, ReadOptions& options);
 
+// Splits KEY=VALUE.
+Overrides::value_type parse_assignment(const std::string& assignment);
+
 void declare_reward(CommandOptions& command, Overrides& settings);
 void declare_chat_template(CommandOptions& command, std::string& name);
 
@@ -22,6 +25,7 @@ struct DraftArguments : CommonArguments {
   // These come from --set, and from the options that are short for a setting.
   Overrides settings;
   ReadOptions read_options;
+  std::vector<double> weights;
 
   void declare(CommandOptions& command);
   void declare_setting(CommandOptions& command, const std::string& option, const char* key, const std::string& help);

@@ -1,8 +1,13 @@
-// The commands `pause`, `resume` and `extend` control whether and for how long a project trains.
+// The commands `pause`, `resume`, `extend`, `finish` and `set` control whether, how and for how long a project trains.
+#include <nlohmann/json.hpp>
+
+#include "app/cli/arguments/draft_arguments.h"
 #include "app/cli/arguments/project_arguments.h"
 #include "app/cli/commands.h"
 #include "app/cli/output/admin_results.h"
+#include "app/cli/output/results.h"
 #include "core/base/text/text.h"
+#include "core/owner/admin/change_settings.h"
 
 namespace lullwork {
 namespace {
@@ -13,6 +18,10 @@ struct PauseArguments : ProjectArguments {
 
 struct ExtendArguments : ProjectArguments {
   std::optional<int64_t> tokens;
+};
+
+struct SetArguments : FolderArguments {
+  std::vector<std::string> assignments;
 };
 
 void pause_command(const PauseArguments& arguments) {
@@ -39,6 +48,27 @@ void extend_command(const ExtendArguments& arguments) {
                            with_commas(controls.round), controls.paused ? " The project is paused." : ""));
 }
 
+void finish_command(const ProjectArguments& arguments) {
+  const ProjectControls controls = administer(arguments).finish();
+  print_controls(arguments, controls,
+                 formatted("The project ends with round {}.{} To train it further, use lullwork extend.",
+                           with_commas(controls.round),
+                           controls.state == ProjectState::finished ? "" : " Its server measures the model once more."));
+}
+
+void set_command(const SetArguments& arguments) {
+  Overrides changes;
+  for (const std::string& assignment : arguments.assignments) changes.push_back(parse_assignment(assignment));
+  Json json = Json::array();
+  std::string text;
+  for (const auto& [key, before, after, is_live] : change_settings(arguments.folder, changes)) {
+    json.push_back({{"key", key}, {"before", before}, {"after", after}, {"live", is_live}});
+    text += formatted("{} is now \"{}\", and was \"{}\". {}\n", key, after, before,
+                      is_live ? "A running server follows at once." : "This holds from the server's next start.");
+  }
+  print_table(arguments, json, text);
+}
+
 }  // namespace
 
 void add_control_commands(CommandLine& line) {
@@ -49,11 +79,17 @@ void add_control_commands(CommandLine& line) {
            });
   line.add("resume", "Resume a paused project.", "resume poems", resume_command, declare_project);
   line.add("extend", "Train on more tokens than planned, even after the project has finished.",
-           "extend poems --tokens 1000000", extend_command, [](CommandOptions& command, ExtendArguments& arguments) {
+           "extend poems --tokens 100M", extend_command, [](CommandOptions& command, ExtendArguments& arguments) {
              declare_project(command, arguments);
              command
-                 .number("--tokens N", arguments.tokens, 1, max_project_tokens, "Add this many tokens to the target.")
+                 .count("--tokens N", arguments.tokens, 1, max_project_tokens, "Add this many tokens to the target, as in 100M.")
                  .required();
+           });
+  line.add("finish", "End a project early, with the rounds that it has.", "finish poems", finish_command, declare_project);
+  line.add("set", "Change settings of a project, such as its learning rate, even while it trains.",
+           "set poems recipe.muon_rate=0.01", set_command, [](CommandOptions& command, SetArguments& arguments) {
+             declare_folder(command, arguments);
+             command.texts("SETTING", arguments.assignments, "Give each key of project.toml a value, as KEY=VALUE.").required();
            });
 }
 

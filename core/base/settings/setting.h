@@ -33,7 +33,7 @@ class Setting {
   // Prints the value without quotes, in a form that set_from_text() reads.
   std::string text() const;
   // Reads a value as people type it. A flag is true, on, yes, false, off or no. A number may be written as 2e6 or
-  // 2_000_000. A list has commas between its items.
+  // 2_000_000, and a whole number also as 2M. A list has commas between its items.
   void set_from_text(std::string_view text) const;
 
  private:

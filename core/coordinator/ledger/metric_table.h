@@ -22,6 +22,8 @@ class MetricTable {
   void add(const Metric& metric, int64_t unix_time);
   void delete_after(int64_t round);
 
+  // Returns the id of the latest metric, or zero.
+  int64_t last_id() const;
   // Returns at most `count` metrics whose ids are above this one.
   std::vector<RecordedMetric> after(int64_t id, int64_t count) const;
   // Returns each name's metrics in the order of rounds. A long series is thinned to about `max_points`, and keeps its

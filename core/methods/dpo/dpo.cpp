@@ -14,7 +14,7 @@ class DpoSpec : public AverageSpec {
     return translate("methods", "DPO: learn from chosen and rejected answers").text();
   }
   MethodTraits traits() const override { return {.needs_trained_model = true, .averages_deltas = true}; }
-  Preparation preparation() const override { return {.preference_pairs = true}; }
+  Preparation preparation() const override { return {.preference_beta = beta_}; }
 
   std::vector<Setting> settings() override {
     // The held-out loss depends on beta, so rounds with different values could not be compared.
@@ -37,7 +37,7 @@ class DpoSpec : public AverageSpec {
   }
 
  private:
-  double beta_ = 0.1;
+  double beta_ = usual_preference_beta;
   bool four_bit_base_ = false;
 };
 

@@ -81,6 +81,10 @@ ProjectControls Administration::extend(int64_t tokens) {
   return send_(admin::Extend{tokens}).controls;
 }
 
+ProjectControls Administration::finish() { return send_(admin::Finish{}).controls; }
+
+ProjectControls Administration::use_added_data() { return send_(admin::UseAddedData{}).controls; }
+
 ProjectControls Administration::set_invite_only(bool invite_only) {
   return send_(admin::SetAdmission{invite_only}).controls;
 }

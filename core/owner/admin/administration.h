@@ -45,6 +45,10 @@ class Administration {
   ProjectControls resume();
   // Raises the target by this many tokens, rounded up to a whole step.
   ProjectControls extend(int64_t tokens);
+  // Ends the project with the rounds that it has. Units under way are dropped.
+  ProjectControls finish();
+  // Begins the open round again, after the project's folder has got new data.
+  ProjectControls use_added_data();
 
   // Volunteers who have had a unit or redeemed an invite stay in the project.
   ProjectControls set_invite_only(bool invite_only);

@@ -81,13 +81,13 @@ std::set<Hash> referenced_blobs(const ProjectFolder& project, const Ledger& ledg
                  : "The project can do without that, and has given it up. Run the backup again.");
 }
 
-// The ledger, its journals and the blobs are copied separately. The other files that this names are temporary, and
-// belong to one run of a program.
+// The ledger, its journals and the blobs are copied separately. The other files that this names are temporary, or
+// are written anew by each run of the server.
 bool is_skipped(const Path& name, const std::string& ledger) {
   const std::string last = name.filename().string();
   if (last.starts_with(".partial-") || last.starts_with(".lullwork-")) return true;
   if (name.parent_path() == "blobs") return last == "incoming" || last == "uploads" || is_hex(last, 32);
-  return name == "lock" || name == ledger || name == ledger + "-wal" || name == ledger + "-shm" ||
+  return name == "lock" || name == ProjectFolder::tensorboard_in("") || name == ledger || name == ledger + "-wal" || name == ledger + "-shm" ||
          name == ledger + "-journal";
 }
 

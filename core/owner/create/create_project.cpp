@@ -54,7 +54,7 @@ class StagingArea {
 // Learning is repeatable, so after an interruption the tokens that were made so far are still good.
 void learn_own_tokenizer(Draft& draft, const StagingArea& staging, const CreationMonitor& monitor) {
   const Path folder = staging.subfolder("tokenizer");
-  learn_tokenizer(draft.request.data, draft.settings.model.vocabulary, folder,
+  learn_tokenizer(draft.corpus.data, draft.settings.model.vocabulary, folder,
                   monitor.observer_for("Learning a tokenizer"), draft.request.read_options);
   draft.corpus.tokenizer = Tokenizer::from_folder(folder, draft.request.chat_template);
   draft.learns_tokenizer = false;
@@ -66,17 +66,30 @@ std::vector<Path> ancestors_of(const Draft& draft) {
   return ancestor_projects(models);
 }
 
-std::vector<Path> training_shards_of(const std::vector<Path>& projects) {
-  std::vector<Path> files;
-  for (const Path& folder : projects) {
-    const ProjectFolder project(folder);
-    if (!project.data().prompt_records.empty()) continue;
-    Rows shards = project.data().training;
-    for (const Cluster& cluster : project.data().clustering.clusters)
-      shards.insert(shards.end(), cluster.training.begin(), cluster.training.end());
-    for (const RowRange& shard : shards) files.push_back(project.verified_blob(shard.shard));
+// A weighted mixture is measured in the proportions in which it is trained on.
+void write_held_out(const TokenizedCorpus& corpus, const Draft& draft, const BlobFolder& blobs,
+                    const CreationMonitor& monitor, PreparedData& data) {
+  const std::vector<double>& weights = draft.corpus.weights;
+  std::vector<WeightedRows> weighted;
+  for (const auto& [path, rows] : corpus.write_held_out_by_path(draft.settings.model, blobs, {.stop = monitor.stop})) {
+    data.sources.push_back({draft.paths.at(path).name, rows});
+    if (path < weights.size()) weighted.push_back({rows, weights[path]});
   }
-  return files;
+  if (data.sources.size() == 1 || data.sources.size() > max_data_sources) data.sources.clear();
+  data.held_out = weighted.empty() ? corpus.write_held_out(draft.settings.model, blobs, {.stop = monitor.stop})
+                                   : blend_once(weighted);
+}
+
+// Returns how many times the budget reads each path of weighted data.
+std::vector<double> passes_over_paths(const TokenizedCorpus& corpus, const Draft& draft) {
+  const std::vector<double>& weights = draft.corpus.weights;
+  const double all_rows = static_cast<double>(draft.settings.tokens) / static_cast<double>(draft.corpus.context);
+  std::vector<double> passes;
+  for (const int64_t rows : corpus.weighted_source_rows()) {
+    passes.push_back(all_rows * weights[passes.size()] / std::reduce(weights.begin(), weights.end()) /
+                     static_cast<double>(rows));
+  }
+  return passes;
 }
 
 // Writes the training rows, divided into clusters if the method asks for that, and the held-out rows.

@@ -110,6 +110,22 @@ void choose_model(Draft& draft, const CreationMonitor& monitor) {
   }
 }
 
+void choose_data(Draft& draft, const CreationMonitor& monitor) {
+  const NewProject& request = draft.request;
+  const Preparation preparation = draft.settings.method->preparation();
+  if (!request.weights.empty() && !preparation.has_plain_rows())
+    fail<UsageError>("The method {} cannot mix data by weight. Leave out --weights.", draft.settings.method->name());
+  if (!request.weights.empty() && request.weights.size() != request.data.size()) {
+    fail<UsageError>("--weights needs one number for each path of --data: {}, and not {}.", request.data.size(),
+                     request.weights.size());
+  }
+  draft.paths = find_data(request.data, request.held_out, monitor);
+  for (const DataPath& path : draft.paths)
+    (path.is_held_out ? draft.corpus.held_out : draft.corpus.data).push_back(path.local);
+  if (request.data.size() > 1) draft.corpus.weights = request.weights;
+  draft.corpus.read_options.reads_preferences = preparation.has_pairs();
+}
+
 // The context is chosen from the lengths in the data, so it takes a second look to count what does not fit.
 void count_too_long(Draft& draft, const CorpusReport& unlimited, const std::stop_token& stop) {
   const int64_t bytes_per_token = draft.learns_tokenizer ? assumed_bytes_per_token : 1;
@@ -149,26 +165,6 @@ void take_data_facts(FineTuningFacts& facts, const CorpusReport& report, int64_t
   facts.data_tokens = tokens - std::min<int64_t>(1'000'000, tokens / 10);
   facts.conversation_tokens = report.conversations > 0 ? report.p99_conversation_tokens : 0;
   facts.has_text = report.kept > report.conversations;
-}
-
-ProgressObserver CreationMonitor::observer_for(const std::string& stage) const {
-  const auto report = [this, stage](double done) {
-    if (stop.stop_requested()) throw Stopped();
-    progress(stage, done);
-  };
-  return {report, stop};
-}
-
-DownloadMonitor CreationMonitor::download_monitor() const {
-  const auto report = [this](const std::string& file, int64_t done, int64_t bytes) {
-    // The small files are there before a bar could be read.
-    if (bytes > 10'000'000) progress("Fetching " + file, static_cast<double>(done) / static_cast<double>(bytes));
-  };
-  const auto report_wait = [this](int64_t waited, int64_t seconds) {
-    progress(formatted("Waiting {} s, as the hub's rate limit asks", seconds),
-             static_cast<double>(waited) / static_cast<double>(seconds));
-  };
-  return {report, stop, report_wait};
 }
 
 WeightSource Draft::origin() const {
@@ -216,11 +212,11 @@ Draft draft_project(NewProject request, const CreationMonitor& monitor) {
     const StagedFolder trial(request.folder);
   }
   request.settings.insert(request.settings.begin(), {"name", name_of_folder(request.folder)});
-  Draft draft{.request = request,
-              .corpus = {.data = request.data, .held_out = request.held_out, .read_options = request.read_options}};
+  Draft draft{.request = request, .corpus = {.read_options = request.read_options}};
   choose_model(draft, monitor);
   // A wrong setting is refused before any data is read.
   draft.recompute_settings();
+  choose_data(draft, monitor);
 
   if (draft.settings.method->preparation().has_prompts()) {
     draft_prompts(draft, monitor.stop);

@@ -4,6 +4,7 @@
 #include "core/corpus/corpus_report.h"
 #include "core/corpus/corpus_source.h"
 #include "core/models/merging/weight_source.h"
+#include "core/owner/create/data_paths.h"
 #include "core/owner/create/project_plan.h"
 #include "core/owner/create/sized_settings.h"
 
@@ -11,6 +12,7 @@ namespace lullwork {
 
 struct NewProject {
   Path folder;
+  // Each path of the data is a file, a folder or an hf:// address.
   std::vector<Path> data;
   // If no held-out data is named, about a tenth of the data is held out.
   std::vector<Path> held_out;
@@ -24,6 +26,8 @@ struct NewProject {
   // The method joins these models, if it takes parents.
   std::vector<std::string> parents;
   ReadOptions read_options = {};
+  // If this is not empty, it has a weight for each path of the data.
+  std::vector<double> weights = {};
 };
 
 // Returns the preset that this name of a model stands for, if any. The preset need not exist. Throws a UsageError that
@@ -32,16 +36,7 @@ std::optional<std::string> preset_named(const std::string& model);
 // Commands that need trained weights call this. It refuses a preset, and a name that could mean one.
 void refuse_preset(const std::string& model);
 
-// Reports the progress of long work, and lets the caller stop it.
-struct CreationMonitor {
-  // The stage is given in words, such as "Reading the data", and `done` is the share of it from 0 to 1.
-  std::function<void(const std::string& stage, double done)> progress = [](const std::string&, double) {};
-  std::stop_token stop;
 
-  // Work that is given one of these throws Stopped once a stop is requested. This monitor must outlive them.
-  ProgressObserver observer_for(const std::string& stage) const;
-  DownloadMonitor download_monitor() const;
-};
 
 struct Draft {
   NewProject request;
@@ -61,6 +56,8 @@ struct Draft {
   ProjectSettings settings;
   // If the method has a reward, this says how it scores the data's own answers.
   std::string reward_note = {};
+  // These describe the paths of the data, and then the held-out paths.
+  std::vector<DataPath> paths = {};
 
   bool is_trained() const { return pretrained || source; }
   // Returns the name, shape and tokenizer of a trained model.

@@ -181,6 +181,11 @@ HostView HostController::read_view() {
 void HostController::read_progress() {
   view_.status = server_ ? server_->service().status() : project_->status();
   view_.controls = administration_->controls();
+  
+  const Ledger ledger(project_->ledger_file());
+  if (const std::pair version{ledger.project().epoch(), ledger.metrics().last_id()};
+      std::exchange(metrics_version_, version) != version || view_.metrics.empty())
+    view_.metrics = ledger.metrics().series(max_curve_points);
   view_.invites = administration_->invites();
   view_.volunteers = administration_->volunteers();
   view_.volunteer_count = std::ssize(view_.volunteers);

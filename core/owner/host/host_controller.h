@@ -61,6 +61,8 @@ class HostController {
   std::unique_ptr<RouterPort> router_port_;
   VolunteerFilter volunteer_filter_;
   HostView view_;
+  // The metrics are read again only after the epoch or the id of the last metric has changed.
+  std::pair<int64_t, int64_t> metrics_version_;
 };
 
 }  // namespace lullwork

@@ -1,6 +1,7 @@
 // A HostView is a snapshot, in plain values, of all that the Host page shows.
 #pragma once
 
+#include "core/methods/method.h"
 #include "core/models/export/export_format.h"
 #include "core/owner/host/project_form.h"
 #include "core/port_mapping/port_mapping.h"
@@ -21,6 +22,8 @@ struct HostView {
   HostingConfig hosting;
   ProjectStatus status;
   ProjectControls controls;
+  // Each metric has its points here, thinned to what a plot can show.
+  std::map<std::string, std::vector<Metric>> metrics;
   bool has_adapter = false;
   // This is false if the method keeps only the latest model, so that no other round can be exported.
   bool keeps_rounds = true;

@@ -58,10 +58,10 @@ class AnswerWriter {
       } else {
         Conversation messages = record_of(group.number).messages;
         messages.push_back({"assistant", text});
-        Json line = {{"messages", messages_to_json(messages)}};
+        Json more;
         // A reward is stored in fp32, whose last digits would only be noise.
-        if (!settings.reward.rules.empty()) line["reward"] = std::round(rollout.reward * 1e6) / 1e6;
-        file_.write(to_text(line) + "\n");
+        if (!settings.reward.rules.empty()) more["reward"] = std::round(rollout.reward * 1e6) / 1e6;
+        file_.write(conversation_to_json(messages, more) + "\n");
         ++counts_.written;
       }
     }

@@ -30,8 +30,9 @@ ModelRunner::ModelRunner(const ModelChoice& choice, TrainerOptions trainer, Crea
 void ModelRunner::open_project(const ModelChoice& choice) {
   const ProjectFolder project(choice.model);
   tokenizer_ = tokenizer_named(choice.model, choice.chat_template);
-  model_ = whole_model(project.settings().model, blobs_.add(project.kept_round(choice.round).snapshot).hash,
-                       project.data().base);
+  const KeptRound kept = project.kept_round(choice.round);
+  project_weights_ = kept.parts;
+  model_ = whole_model(project.settings().model, blobs_.add(kept.snapshot).hash, project.data().base);
   for (const Hash& hash : model_.base) files_in_place_[hash] = project.verified_blob(hash);
 }
 

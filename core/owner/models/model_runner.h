@@ -67,12 +67,15 @@ class ModelRunner {
   Hash add_file_in_place(const Path& file);
   void open_pretrained(const ModelChoice& choice);
   StoredOutput run(const Job& job, const ProgressCallback& progress);
+  // Returns the snapshots of the round that was opened, if the model is a project's and no set of experts.
+  const std::vector<Hash>& project_weights() const { return project_weights_; }
 
   CreationMonitor monitor_;
   ScratchFolder scratch_;
   BlobFolder blobs_;
   Tokenizer tokenizer_ = Tokenizer::of_bytes();
   ModelRef model_;
+  std::vector<Hash> project_weights_;
   // These files are large and never change, so they are not copied.
   std::map<Hash, Path> files_in_place_;
   std::shared_ptr<const PinnedBlobs> pins_;

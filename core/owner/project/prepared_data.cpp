@@ -16,14 +16,17 @@ constexpr std::string_view prepared_title = "record of prepared data";
 
 Json shards_to_json(const Rows& shards) {
   Json json = Json::array();
-  for (const RowRange& shard : shards) json.push_back({{"hash", shard.shard}, {"rows", shard.count}});
+  for (const RowRange& shard : shards) {
+    json.push_back({{"hash", shard.shard}, {"rows", shard.count}});
+    if (shard.first > 0) json.back()["first"] = shard.first;
+  }
   return json;
 }
 
 Rows shards_field(const Json& json, const char* key) {
   Rows shards;
   for (const Json& shard : array_field(json, key, 1 << 24))
-    shards.push_back({hash_field(shard, "hash"), 0, integer_field(shard, "rows", 1)});
+    shards.push_back({hash_field(shard, "hash"), has_field(shard, "first") ? integer_field(shard, "first") : 0, integer_field(shard, "rows", 1)});
   if (shards.empty()) fail("The field \"{}\" is empty.", key);
   return shards;
 }
@@ -86,6 +89,26 @@ void read_method_data(const Json& json, const Preparation& wanted, PreparedData&
     fail("Its parents or its clusters are not as many as its settings say.");
 }
 
+Json origins_to_json(const PreparedData& data) {
+  Json json = {{"sources", Json::array()}, {"data_sets", data.data_sets}, {"additions", Json::array()}};
+  for (const auto& [name, rows] : data.sources)
+    json["sources"].push_back({{"name", name}, {"held_out", shards_to_json(rows)}});
+  for (const auto& [content, target_tokens, is_pending] : data.additions)
+    json["additions"].push_back({{"content", content}, {"target_tokens", target_tokens}, {"pending", is_pending}});
+  return json;
+}
+
+void read_origins(const Json& json, PreparedData& data) {
+  for (const Json& source : array_field(json, "sources", 1 << 16))
+    data.sources.push_back({text_field(source, "name"), shards_field(source, "held_out")});
+  for (const Json& address : array_field(json, "data_sets", 1 << 16))
+    data.data_sets.push_back(as_text(address, "data_sets", 1 << 16));
+  for (const Json& addition : array_field(json, "additions", 1 << 16)) {
+    data.additions.push_back(
+        {hash_field(addition, "content"), integer_field(addition, "target_tokens"), bool_field(addition, "pending")});
+  }
+}
+
 ProjectSettings settings_field(const Json& json) {
   const Json& values = object_field(json, "settings");
   // The method, the base model and the shape determine which keys there are.
@@ -126,6 +149,7 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"parentage", parentage_to_json(data.parentage)},
                                     {"ancestors", ancestors},
                                     {"token_counts", data.token_counts},
+{"origins", origins_to_json(data)},
                                     {"hub", data.hub ? hub_source_to_json(*data.hub) : Json()}}));
 }
 
@@ -137,7 +161,6 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
     PreparedData data{.first_weights = hash_field(json, "first_weights"),
                       .first_parts = hashes_field(json, "first_parts"),
                       .base = hashes_field(json, "base"),
-
                       .bytes_per_token = number_field(json, "bytes_per_token", 0, 1e9),
                       .chats = bool_field(json, "chats"),
                       .base_licence = text_field(json, "base_licence", 1 << 16),
@@ -145,6 +168,7 @@ std::pair<ProjectSettings, PreparedData> read_prepared(const Path& file) {
                       .preset = text_field(json, "preset")};
     if (has_field(json, "hub")) data.hub = hub_source_from_json(object_field(json, "hub"));
     if (has_field(json, "token_counts")) data.token_counts = hash_field(json, "token_counts");
+    if (has_field(json, "origins")) read_origins(object_field(json, "origins"), data);
     if (has_field(json, "ancestors")) {
       for (const Json& folder : array_field(json, "ancestors", 1 << 16))
         data.ancestors.emplace_back(as_text(folder, "ancestors", 1 << 16));

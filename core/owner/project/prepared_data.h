@@ -1,10 +1,20 @@
-// prepared.json records what init made, and the settings that it was made with. The file never changes.
+// prepared.json records what init made, and the settings that it was made with. Only added data changes the file.
 #pragma once
 
 #include "core/base/files/files.h"
 #include "core/owner/project/settings.h"
 
 namespace lullwork {
+
+// Records one run of `lullwork add-data`.
+struct DataAddition {
+  // This hash stands for the added rows, so that the same data is not added twice.
+  Hash content;
+  // The project's target is raised to this many tokens.
+  int64_t target_tokens = 0;
+  // This is true until the ledger has been told.
+  bool is_pending = false;
+};
 
 struct PreparedData {
   Hash first_weights;
@@ -33,6 +43,11 @@ struct PreparedData {
   // If the rows are prompts, this maps each of their shards to the blob of its records, and this is their mean length.
   std::map<Hash, Hash> prompt_records = {};
   double prompt_tokens = 0;
+  // If the data has several sources, each has its own held-out rows here.
+  std::vector<NamedRows> sources = {};
+  // These are the addresses of the hub's data sets that were read, each pinned to a commit.
+  std::vector<std::string> data_sets = {};
+  std::vector<DataAddition> additions = {};
 };
 
 void write_prepared(const Path& file, ProjectSettings settings, const PreparedData& data);

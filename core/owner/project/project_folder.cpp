@@ -6,6 +6,7 @@
 #include "core/base/files/durable_files.h"
 #include "core/coordinator/health/rebuild.h"
 #include "core/owner/models/model_tokenizer.h"
+#include "core/owner/project/live_method.h"
 #include "core/owner/project/server_needs.h"
 #include "core/owner/project/settings_file.h"
 #include "core/protocol/mirrors.h"
@@ -15,8 +16,6 @@
 namespace lullwork {
 namespace {
 
-constexpr const char* settings_name = "project.toml";
-constexpr const char* prepared_name = "prepared.json";
 constexpr const char* key_name = "project.key";
 constexpr const char* ledger_name = "ledger.sqlite";
 constexpr int64_t sample_tokens = 80;
@@ -35,42 +34,53 @@ int64_t bytes_under(const Path& folder) {
   return bytes;
 }
 
+// An older volunteer would skip the fields that it does not know, and so train another model or by another loss.
+int64_t job_revision_of(const ProjectSettings& settings) {
+  const ModelShape& model = settings.model;
+  const Preparation preparation = settings.method->preparation();
+  if (preparation.has_pairs() || model.window != SlidingWindow() || model.stated_rotated_width > 0 ||
+      model.unrotated_layers.any() || model.multipliers != Multipliers() ||
+      (model.rope_scaling && model.rope_scaling->kind != RopeKind::llama3))
+    return latest_job_revision;
+  return preparation.has_prompts() ? rollout_job_revision : settings.recipe.job_revision();
+}
+
 [[noreturn]] void fail_as_not_kept(const MethodSpec& method, int64_t round) {
   fail("The method {} does not keep round {}. lullwork rollback lists the rounds that are kept.", method.name(), round);
 }
 
 }  // namespace
 
-bool ProjectFolder::is_project(const Path& folder) { return std::filesystem::exists(folder / settings_name); }
+bool ProjectFolder::is_project(const Path& folder) { return std::filesystem::exists(settings_in(folder)); }
 
 void ProjectFolder::initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
                                const Tokenizer& tokenizer) {
-  write_prepared(folder / prepared_name, settings, data);
+  write_prepared(prepared_in(folder), settings, data);
   make_folder(tokenizer_in(folder));
   tokenizer.save(tokenizer_in(folder));
   SigningKey::generate().save(folder / key_name);
   const Ledger created(folder / ledger_name);
-  write_settings(folder / settings_name, settings);
+  write_settings(settings_in(folder), settings);
 }
 
 ProjectFolder::ProjectFolder(Path folder) : folder_(std::move(folder)) {
   if (!is_project(folder_))
-    fail("{} is not a project: it has no {}. Make one with lullwork init.", folder_.string(), settings_name);
+    fail("{} is not a project: it has no project.toml. Make one with lullwork init.", folder_.string());
   ProjectSettings at_init;
-  std::tie(at_init, data_) = read_prepared(folder_ / prepared_name);
-  settings_ = read_settings(folder_ / settings_name, at_init);
+  std::tie(at_init, data_) = read_prepared(prepared_in(folder_));
+  settings_ = read_settings(settings_in(folder_), at_init);
   const std::vector<Setting> current = all_settings(settings_);
   for (const Setting& setting : all_settings(at_init)) {
     if (!setting.is_fixed()) continue;
     const std::string now = find_setting(current, setting.key()).text();
     if (setting.text() == now) continue;
-    fail("In {}, {} is {}, but the project was made with {}. Change it back, {}.", (folder_ / settings_name).string(),
+    fail("In {}, {} is {}, but the project was made with {}. Change it back, {}.", settings_in(folder_).string(),
          setting.key(), now, setting.text(),
          setting.key() == "tokens" ? "and use lullwork extend" : "or make a new project");
   }
   if (settings_.recipe.optimiser.table_rate > 0 && !data_.token_counts) {
     fail("In {}, recipe.table_rate must stay 0, because the project was made without the token counts that it needs.",
-         (folder_ / settings_name).string());
+         settings_in(folder_).string());
   }
 }
 
@@ -93,7 +103,8 @@ ProjectStatus ProjectFolder::description() const {
           .target_tokens = settings_.method->schedule(settings_).tokens(),
           .bytes_per_token = data_.bytes_per_token,
           .about = settings_.about,
-          .oldest_client = settings_.oldest_client};
+          .oldest_client = settings_.oldest_client,
+.has_preference_loss = settings_.method->preparation().has_pairs()};
 }
 
 SampleConfig ProjectFolder::sample_config() const {
@@ -130,7 +141,8 @@ MethodConfig ProjectFolder::method_config() const {
                       .has_reward = !settings_.reward.rules.empty(),
                       .verified_share = settings_.trust.checks ? settings_.trust.audit_share : 0,
                       .uplink_mbit = settings_.uplink_mbit,
-                      .expected_rounds = settings_.method->expected_rounds(settings_)}};
+                      .expected_rounds = settings_.method->expected_rounds(settings_)},
+.held_out_sources = data_.sources};
 }
 
 std::optional<RandomStart> ProjectFolder::random_start() const {
@@ -159,8 +171,7 @@ ProjectSetup ProjectFolder::setup(Log log) const {
         curve_rows));
   }
   config.recipe.sample_rows = curve_rows;
-  const auto inputs = std::make_shared<const std::map<Hash, std::string>>(input_blobs());
-  const std::shared_ptr<const Method> method = settings_.method->make(std::move(config));
+  const auto method = std::make_shared<const LiveMethod>(*this, std::move(config), log);
   TrustRules trust = settings_.trust;
   trust.by_direction = method->deltas_agree();
   const ServerNeeds needs = needs_of_server(settings_);
@@ -186,10 +197,10 @@ ProjectSetup ProjectFolder::setup(Log log) const {
                    [=] { return free_bytes_at(folder / "blobs"); }},
           .bucket = {parse_bucket(settings_.bucket.url), settings_.bucket.region, settings_.bucket.takes_uploads},
           .curve_rows = curve_rows,
-          .describe_input = [inputs](const Hash& hash) { return inputs->contains(hash) ? inputs->at(hash) : ""; },
+          .describe_input = [method](const Hash& hash) { return method->describe_input(hash); },
           .random_start = random_start(),
           .allows_peers = settings_.allows_peers,
-          .job_revision = workload().generates ? rollout_job_revision : settings_.recipe.job_revision(),
+          .job_revision = job_revision_of(settings_),
           .run_in_server = std::move(run_in_server)};
 }
 
@@ -200,6 +211,7 @@ std::map<Hash, std::string> ProjectFolder::input_blobs() const {
   };
   add_shards(data_.training, "a shard of the training data");
   add_shards(data_.held_out, "a shard of the held-out data");
+  for (const NamedRows& source : data_.sources) add_shards(source.rows, "a shard of the held-out data");
   for (const Cluster& cluster : data_.clustering.clusters) {
     add_shards(cluster.training, "a shard of the training data");
     add_shards(cluster.check, "a shard of an expert's check rows");
@@ -211,6 +223,19 @@ std::map<Hash, std::string> ProjectFolder::input_blobs() const {
   if (!data_.parentage.parents.empty()) all[data_.parentage.base.weights] = "the base model";
   for (const Parent& parent : data_.parentage.parents) all[parent.weights] = "a parent model";
   return all;
+}
+
+std::vector<Path> ProjectFolder::training_shards() const {
+  if (!data_.prompt_records.empty()) return {};
+  std::set<Hash> shards;
+  for (const RowRange& range : data_.training) shards.insert(range.shard);
+  for (const Cluster& cluster : data_.clustering.clusters) {
+    for (const RowRange& range : cluster.training) shards.insert(range.shard);
+  }
+  std::vector<Path> files;
+  files.reserve(shards.size());
+  for (const Hash& shard : shards) files.push_back(verified_blob(shard));
+  return files;
 }
 
 ProjectState ProjectFolder::state_as_seen(const Path& folder, ProjectState state) {
@@ -252,7 +277,7 @@ int64_t ProjectFolder::round_of(const RoundChoice& choice) const {
   return status.best_round().value_or(last);
 }
 
-std::vector<Hash> ProjectFolder::parts_at(int64_t round) const {
+std::vector<Hash> ProjectFolder::weights_of(int64_t round) const {
   switch (settings_.method->traits().round_storage) {
     case RoundStorage::updates: {
       const Ledger ledger(ledger_file());
@@ -305,12 +330,12 @@ Path ProjectFolder::verified_blob(const Hash& hash) const {
 
 KeptRound ProjectFolder::kept_round(const RoundChoice& choice) const {
   const int64_t round = round_of(choice);
-  const std::vector<Hash> parts = parts_at(round);
+  const std::vector<Hash> parts = weights_of(round);
   try {
-    if (parts.size() == 1) return {round, snapshot_bytes(parts.front())};
+    if (parts.size() == 1) return {round, snapshot_bytes(parts.front()), parts};
     TensorSet all;
     for (const Hash& hash : parts) all.merge(decode_safetensors(snapshot_bytes(hash)));
-    return {round, encode_safetensors(all)};
+    return {round, encode_safetensors(all), parts};
   } catch (const DamagedBlob& damage) {
     const Ledger ledger(ledger_file());
     const auto was_deleted = [&](const ChainLink& link) { return !ledger.blobs().is_published(link.update.hash); };

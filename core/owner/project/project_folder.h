@@ -13,6 +13,8 @@ struct KeptRound {
   int64_t round = 0;
   // These are the bytes of one safetensors file.
   std::string snapshot;
+  // The project stores the same weights as these blobs.
+  std::vector<Hash> parts;
 };
 
 class ProjectFolder {
@@ -23,6 +25,9 @@ class ProjectFolder {
   static bool is_project(const Path& folder);
   static BlobFolder blobs_in(const Path& folder) { return BlobFolder(folder / "blobs"); }
   static Path tokenizer_in(const Path& folder) { return folder / "tokenizer"; }
+  static Path tensorboard_in(const Path& folder) { return folder / "tensorboard"; }
+  static Path settings_in(const Path& folder) { return folder / "project.toml"; }
+  static Path prepared_in(const Path& folder) { return folder / "prepared.json"; }
   // Completes a new folder whose blobs are already in place.
   static void initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
                          const Tokenizer& tokenizer);
@@ -36,7 +41,8 @@ class ProjectFolder {
   bool stores_answers() const { return !data_.prompt_records.empty() && !settings_.method->traits().trains_weights; }
   // Returns a method that is fit to read the stored state. It cannot show samples, which needs the tokenizer.
   std::unique_ptr<Method> make_method() const { return settings_.method->make(method_config()); }
-  // Returns all that a server needs.
+  MethodConfig method_config() const;
+  // Returns all that a server needs. Its method follows later changes to the folder, as LiveMethod says.
   ProjectSetup setup(Log log) const;
 
   // The functions below work whether or not the project is being served.
@@ -47,7 +53,9 @@ class ProjectFolder {
   // Refuses a round that the project has not reached.
   int64_t round_of(const RoundChoice& choice) const;
   // Returns that round's weights as one snapshot, or as several if the model is in stages.
-  std::vector<Hash> parts_in(const RoundChoice& choice) const { return parts_at(round_of(choice)); }
+  std::vector<Hash> parts_in(const RoundChoice& choice) const { return weights_of(round_of(choice)); }
+  // This form takes a number that round_of() has returned.
+  std::vector<Hash> weights_of(int64_t round) const;
   std::vector<Hash> latest_parts() const { return parts_in(LastRound{}); }
   // Returns each expert as it was in that round. The project must have experts.
   std::vector<ExpertPoint> experts_in(const RoundChoice& choice) const;
@@ -57,18 +65,19 @@ class ProjectFolder {
   Path verified_blob(const Hash& hash) const;
   // Returns the blobs that init made and that the project needs throughout, each with a phrase that says what it holds.
   std::map<Hash, std::string> input_blobs() const;
+  // Returns the files of the shards that the project trains on.
+  std::vector<Path> training_shards() const;
   Path ledger_file() const;
   Path key_file() const;
   // Returns the status of the project before it starts.
   ProjectStatus description() const;
 
  private:
-  MethodConfig method_config() const;
+  
   SampleConfig sample_config() const;
   decltype(ProjectSetup::run_in_server) rollout_grader(const Log& log) const;
   std::optional<RandomStart> random_start() const;
   Workload workload() const { return settings_.method->workload(settings_, data_.model_bytes); }
-  std::vector<Hash> parts_at(int64_t round) const;
   std::string snapshot_bytes(const Hash& hash) const;
 
   Path folder_;

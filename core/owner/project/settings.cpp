@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/settings/setting_kinds.h"
 #include "core/base/version.h"
+#include "core/net/url.h"
 #include "core/owner/project/server_needs.h"
 #include "core/protocol/invite_message.h"
 #include "core/protocol/mirrors.h"
@@ -168,6 +169,9 @@ std::vector<Setting> recipe_settings(ProjectSettings& settings) {
     all.push_back(integer_setting("recipe.delta_bits", recipe.delta_bits, 1, 2,
                                   "A delta has this many bits a weight. With 1, it takes a wide crowd to average the "
                                   "noise away."));
+    all.push_back(integer_setting("recipe.patience", recipe.patience, 0, billion,
+                                  "The project ends once its held-out loss has not improved for this many rounds. "
+                                  "With 0, it trains on all its tokens."));
     all.push_back(number_setting("recipe.min_unit_seconds", recipe.min_unit_seconds, 0, 600,
                                  "A device gets enough rows to train for this long, even if others then get none."));
   }
@@ -204,6 +208,8 @@ std::vector<Setting> server_settings(ProjectSettings& settings) {
                      "One network address may make this many requests a second."),
       text_setting("server.sample_prompt", settings.sample_prompt, 0, 200,
                    "The public sample continues or answers this prompt."),
+      text_setting("server.webhook", settings.webhook, 0, 2048,
+                   "The server posts a message to this URL when the project pauses, diverges or ends."),
       text_setting("storage.bucket", settings.bucket.url, 0, max_mirror_bytes,
                    "The S3 bucket at this URL carries the traffic in place of your server."),
       text_setting("storage.region", settings.bucket.region, 1, 64,
@@ -252,6 +258,8 @@ void validate(const ProjectSettings& settings) {
   parse_bucket(settings.bucket.url);
   settings.method->validate(settings);
   validate(settings.reward);
+  if (!settings.webhook.empty() && Url(settings.webhook).origin().empty())
+    fail("server.webhook must be a URL that begins with https:// or http://.");
   if (!settings.about.app_url.empty() && !is_app_url(settings.about.app_url))
     fail("app_url must be an address that begins with https://, and has no space, quote or #.");
   if (!settings.oldest_client.empty() && !is_version(settings.oldest_client))

@@ -33,6 +33,7 @@ struct ProjectSettings : TrainingSettings {
   BucketLocation bucket;
   RequestLimits request_limits;
   std::string sample_prompt;
+  std::string webhook;
   TrustRules trust{.checks = true};
   // Only a method that answers prompts has a reward.
   RewardSettings reward;

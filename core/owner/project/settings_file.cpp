@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 
@@ -26,15 +27,20 @@ std::string in_quotes(const std::string& text) {
   return quoted + '"';
 }
 
-std::string text_of(const toml::node& node, const std::string& key) {
+std::string value_in_toml(const Setting& setting) {
+  return setting.is_text() ? in_quotes(setting.text()) : setting.text();
+}
+
+std::string text_of(const toml::node& node, const std::string& key, const Setting& setting) {
   if (const auto* text = node.as_string()) return text->get();
   // Read as a number, the version 1.10 would become 1.1.
   if (lower_case(key) == "oldest_client") fail("Put the version in quotes (\").");
+  if (const auto* flag = node.as_boolean(); flag != nullptr && setting.json().is_boolean()) return flag->get() ? "true" : "false";
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
   if (const auto* list = node.as_array(); list != nullptr && lower_case(key) == "server.mirrors") {
     std::vector<std::string> items;
-    for (const toml::node& item : *list) items.push_back(text_of(item, "A mirror"));
+    for (const toml::node& item : *list) items.push_back(text_of(item, "A mirror", setting));
     return joined(items, " ");
   }
   fail("{} must be a number or quoted text.", printable(key));
@@ -69,7 +75,7 @@ class SettingsReader {
     try {
       const Setting setting = find_setting(settings_, key);
       if (!seen_keys_.insert(setting.key()).second) fail("{} is set twice, in different letter cases.", setting.key());
-      setting.set_from_text(text_of(node, key));
+      setting.set_from_text(text_of(node, key, setting));
     } catch (const Error& error) {
       fail("Line {}: {}", node.source().begin.line, error.what());
     }
@@ -93,17 +99,21 @@ std::string hint_for(std::string_view line) {
              : " Put text in quotes (\").";
 }
 
-toml::table parse_file(const Path& path) {
+std::string text_in(const Path& path) {
   if (size_or_zero(path) > max_settings_bytes) fail("It is larger than {}.", as_size(max_settings_bytes));
-  const std::optional<std::string> text = decode_text(read_file(path));
+  std::optional<std::string> text = decode_text(read_file(path));
   if (!text) fail("It is not text.");
+  return std::move(*text);
+}
+
+toml::table parse_text(const std::string& text) {
   std::vector<std::string_view> lines;
-  for (const auto line : std::views::split(*text, '\n')) {
+  for (const auto line : std::views::split(text, '\n')) {
     lines.emplace_back(line.begin(), line.end());
     if (line.size() > max_line_bytes) fail("Line {} is longer than {} bytes.", lines.size(), max_line_bytes);
   }
   try {
-    return toml::parse(*text);
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     const size_t line = error.source().begin.line;
     fail("Line {}: {}.{}", line, error.description(),
@@ -111,11 +121,65 @@ toml::table parse_file(const Path& path) {
   }
 }
 
+const toml::node* child_named(const toml::node* parent, std::string_view name) {
+  if (parent == nullptr || !parent->is_table()) return nullptr;
+  for (const auto& [key, node] : *parent->as_table()) {
+    if (lower_case(key.str()) == name) return &node;
+  }
+  return nullptr;
+}
+
+// The parser counts lines and characters from 1.
+size_t offset_of(std::string_view text, toml::source_position position) {
+  size_t offset = 0;
+  for (size_t line = 1; line < position.line; ++line) offset = std::min(text.find('\n', offset), text.size() - 1) + 1;
+  for (size_t column = 1; column < position.column && offset < text.size(); ++column)
+    offset += std::max<size_t>(1, utf8_character_length(text.substr(offset)));
+  return offset;
+}
+
+void assign_in(std::string& text, const Setting& setting) {
+  const toml::table table = parse_text(text);
+  const size_t dot = setting.key().find('.');
+  const std::string name = setting.key().substr(dot + 1);
+  const std::string section_name = dot == std::string::npos ? "" : setting.key().substr(0, dot);
+  const toml::node* const section = section_name.empty() ? &table : child_named(&table, section_name);
+  const std::string line = formatted("{} = {} # {}\n", name, value_in_toml(setting), setting.help());
+  if (const toml::node* const value = child_named(section, name)) {
+    const size_t start = offset_of(text, value->source().begin);
+    text.replace(start, offset_of(text, value->source().end) - start, value_in_toml(setting));
+    return;
+  }
+  if (!text.ends_with('\n')) text += '\n';
+  if (section == nullptr) {
+    text += formatted("\n[{}]\n{}", section_name, line);
+  } else if (section == &table) {
+    text.insert(0, line);
+  } else if (const size_t header = offset_of(text, section->source().begin); text[header] == '[') {
+    text.insert(text.find('\n', header) + 1, line);
+  } else {
+    text.insert(0, formatted("{}.{}", section_name, line));
+  }
+}
+
 }  // namespace
+
+void edit_settings(const Path& path, const std::vector<Setting>& changed, const ProjectSettings& defaults) {
+  std::string text;
+  try {
+    text = text_in(path);
+    for (const Setting& setting : changed) assign_in(text, setting);
+    SettingsReader(defaults).read(parse_text(text));
+  } catch (const Error& error) {
+    fail("Cannot change {}. {}", path.string(), error.what());
+  }
+  write_file_durably(path, text);
+}
 
 void write_settings(const Path& path, ProjectSettings settings) {
   std::string text = formatted(
-      "# A Lullwork project. The server reads this file when it starts.\n"
+      "# A Lullwork project. The server reads this file when it starts. While it runs, it follows changes to the\n"
+      "# learning rates, their schedule, recipe.patience and server.webhook.\n"
       "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n",
       settings_file_version);
   std::string section;
@@ -126,8 +190,7 @@ void write_settings(const Path& path, ProjectSettings settings) {
       section = key.substr(0, dot);
       key.erase(0, dot + 1);
     }
-    const std::string assignment =
-        formatted("{} = {}", key, setting.is_text() ? in_quotes(setting.text()) : setting.text());
+    const std::string assignment = formatted("{} = {}", key, value_in_toml(setting));
     text += formatted("{:<24} # {}{}\n", assignment, setting.help(), setting.is_fixed() ? " (fixed)" : "");
   }
   write_file_durably(path, text);
@@ -135,7 +198,7 @@ void write_settings(const Path& path, ProjectSettings settings) {
 
 ProjectSettings read_settings(const Path& path, const ProjectSettings& defaults) {
   try {
-    return SettingsReader(defaults).read(parse_file(path));
+    return SettingsReader(defaults).read(parse_text(text_in(path)));
   } catch (const Error& error) {
     fail("Cannot use {}. {}", path.string(), error.what());
   }

@@ -64,6 +64,13 @@ std::string conversation_to_json(const Conversation& conversation) {
   return json + "}";
 }
 
+std::string conversation_to_json(const Conversation& conversation, const Json& more) {
+  std::string json = conversation_to_json(conversation);
+  if (more.empty()) return json;
+  json.back() = ',';
+  return json + to_text(more).substr(1);
+}
+
 std::optional<Conversation> read_conversation(std::istream& stream) {
   if ((stream >> std::ws).eof()) return std::nullopt;
   try {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/json.h"
 
 namespace lullwork {
 
@@ -70,6 +71,8 @@ class UnsuitableConversation : public Error {
 // These two use OpenAI's form: {"messages": [...], "tools": [...]}. The reader returns nothing at the stream's end.
 std::string conversation_to_json(const Conversation& conversation);
 std::optional<Conversation> read_conversation(std::istream& stream);
+// This form adds the members of an object.
+std::string conversation_to_json(const Conversation& conversation, const Json& more);
 // Returns only the list of messages.
 std::string messages_as_json(const Conversation& conversation);
 
