@@ -146,8 +146,6 @@ PromptSet read_prompts(CorpusSource source, const PromptOptions& options, const 
   return set;
 }
 
-
-
 std::vector<PromptShard> write_prompts(std::span<const Prompt> prompts, int64_t origin, const BlobFolder& blobs,
                                        const ProgressObserver& observer) {
   const size_t wanted = std::max(min_prompts_in_shard, (prompts.size() / max_prompt_shards) + 1);

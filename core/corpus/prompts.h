@@ -1,7 +1,6 @@
 // Reads an owner's files as prompts, each with the reference answer that it may have, and stores them in shards.
 #pragma once
 
-
 #include "core/corpus/corpus_report.h"
 #include "core/corpus/corpus_source.h"
 #include "core/jobs/rows.h"
@@ -60,6 +59,5 @@ std::vector<PromptShard> write_prompts(std::span<const Prompt> prompts, int64_t 
                                        const ProgressObserver& observer = {});
 // Reads a blob of records, which has one line of JSON for each prompt after a line with the format's version.
 std::vector<PromptRecord> decode_prompt_records(std::string_view bytes);
-
 
 }  // namespace lullwork

@@ -11,7 +11,8 @@ Questions read_questions(const std::vector<Path>& paths, ReadOptions options, in
                          const std::stop_token& stop) {
   options.reads_choices = true;
   std::vector<SourceFile> files = find_files(paths, options);
-  std::erase_if(files, [](const SourceFile& file) { return file.split == DataSplit::train || file.skip_reason != nullptr; });
+  std::erase_if(files,
+                [](const SourceFile& file) { return file.split == DataSplit::train || file.skip_reason != nullptr; });
   std::ranges::sort(files, {}, &SourceFile::path);
   // The second list has the records that their own file marks as a test split.
   std::array<std::vector<Record>, 2> lists;
@@ -35,7 +36,8 @@ Questions read_questions(const std::vector<Path>& paths, ReadOptions options, in
   }
   Questions questions{std::move(lists.at(lists[1].empty() ? 0 : 1))};
   for (const auto& [reason, drop] : drops)
-    questions.notes += printable(formatted("Dropped {}: {}, first in {}\n", with_commas(drop.first), reason, drop.second));
+    questions.notes +=
+        printable(formatted("Dropped {}: {}, first in {}\n", with_commas(drop.first), reason, drop.second));
   if (questions.records.empty())
     fail("There is no multiple-choice question in {}.\n{}", paths.at(0).string(), trimmed(questions.notes));
   return questions;

@@ -194,7 +194,8 @@ class WebClient::Connection {
 
   void prepare_post(Hop& hop) {
     // libcurl would call the body a form, and a store would keep that type for the object.
-    hop.headers.reset(curl_slist_append(nullptr, std::string(trimmed("Content-Type: " + hop.request.content_type)).c_str()));
+    hop.headers.reset(
+        curl_slist_append(nullptr, std::string(trimmed("Content-Type: " + hop.request.content_type)).c_str()));
     session_.set(CURLOPT_HTTPHEADER, hop.headers.get());
     session_.set(CURLOPT_POSTFIELDS, hop.request.body.c_str());
   }

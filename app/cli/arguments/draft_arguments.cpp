@@ -2,6 +2,7 @@
 
 #include "app/cli/manual.h"
 #include "core/base/error.h"
+#include "core/base/text/parsing.h"
 #include "core/methods/catalogue.h"
 
 namespace lullwork {
@@ -23,7 +24,24 @@ std::string parent_help() {
   return formatted("Combine these models or adapters, with the method {}.", joined(names, " or "));
 }
 
+std::vector<double> parse_weights(const std::string& list) {
+  std::vector<double> weights;
+  for (const std::string& item : comma_separated(list)) {
+    const double weight = parse_real(item).value_or(0);
+    if (!(weight >= 1e-6 && weight <= 1e6))
+      fail<UsageError>("--weights takes positive numbers with commas between them, as in 3,1, and not \"{}\".", list);
+    weights.push_back(weight);
+  }
+  return weights;
+}
+
 }  // namespace
+
+Overrides::value_type parse_assignment(const std::string& assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string::npos) fail<UsageError>("A setting is given as KEY=VALUE, not as \"{}\".", assignment);
+  return {assignment.substr(0, equals), assignment.substr(equals + 1)};
+}
 
 void declare_read_options(CommandOptions& command, ReadOptions& options) {
   command.repeatable(
@@ -49,7 +67,7 @@ void declare_reward(CommandOptions& command, Overrides& settings) {
 
 void declare_chat_template(CommandOptions& command, std::string& name) {
   command.text("--chat-template NAME", name,
-               "Format conversations with this template. The default is the model's own.");
+               "Format conversations with this built-in template, or with the Jinja template in this file. The default is the model's own.");
 }
 
 void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
@@ -58,15 +76,14 @@ void DraftArguments::declare_setting(CommandOptions& command, const std::string&
 }
 
 void DraftArguments::declare(CommandOptions& command) {
-  const auto add_setting = [this](const std::string& setting) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) fail<UsageError>("--set takes KEY=VALUE, not \"{}\".", setting);
-    settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
-  };
+  const auto add_setting = [this](const std::string& setting) { settings.push_back(parse_assignment(setting)); };
   command
       .texts("--data PATH", data,
-             "Train on these files and folders, which may hold text, JSON, CSV or, on Linux, Parquet.")
+             "Train on these files and folders, which may hold text, JSON, CSV or, on Linux, Parquet. A data set on the "
+             "hub is hf://datasets/OWNER/NAME.")
       .required();
+  command.repeatable("--weights LIST", [this](const std::string& list) { weights = parse_weights(list); },
+                     "Mix the paths of --data in these proportions, as in 3,1. By default each counts by its size.");
   command.texts("--holdout PATH", held_out,
                 "Measure the loss on this data. The default is a data set's test split, or a tenth of the data.");
   declare_read_options(command, read_options);
@@ -79,7 +96,7 @@ void DraftArguments::declare(CommandOptions& command) {
                "Give a preset this tokenizer: bytes, learn, or the one from a model's folder or hub name.");
   declare_chat_template(command, chat_template);
   declare_setting(command, "--tokens N", "tokens",
-                  "Train on this many tokens. The default is the preset's own number, or two passes over the data.");
+                  "Train on this many tokens, as in 100M or 2.5B. The default is the preset's own number, or two passes over the data.");
   declare_setting(command, "--seed N", "seed",
                   "Seed the first weights and the order of the rows with this number. The default is 0.");
   declare_reward(command, settings);
@@ -95,7 +112,7 @@ NewProject DraftArguments::request(const Path& folder) const {
           chat_template,
           settings,
           parents,
-          read_options};
+          read_options, weights};
 }
 
 }  // namespace lullwork

@@ -58,11 +58,12 @@ int64_t default_context_for(const std::string& model, const CorpusSource& source
 }
 
 CorpusSource source_for(const CheckArguments& arguments, const std::stop_token& stop) {
-  CorpusSource source{.data = {arguments.paths.begin(), arguments.paths.end()}, .read_options = arguments.read_options};
+  StageBar bar;
+  const CreationMonitor monitor{bar.monitor().progress, stop};
+  CorpusSource source{.data = local_paths(find_data({arguments.paths.begin(), arguments.paths.end()}, {}, monitor)),
+                      .read_options = arguments.read_options};
   const std::string& model = arguments.model;
   if (!model.empty() && !preset_named(model)) {
-    StageBar bar;
-    const CreationMonitor monitor{bar.monitor().progress, stop};
     source.tokenizer = tokenizer_named(model, arguments.chat_template, monitor.download_monitor());
   } else if (!arguments.chat_template.empty()) {
     fail<UsageError>("--chat-template needs a --model that has a tokenizer. Bytes always use the plain template.");
@@ -134,7 +135,7 @@ void add_check_command(CommandLine& line) {
       "check", "Report what training would keep and drop from your files, without making a project.",
       "check chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --context 512", check_command,
       [](CommandOptions& command, CheckArguments& arguments) {
-        command.texts("PATH", arguments.paths, "Check these files and folders of text or conversations.").required();
+        command.texts("PATH", arguments.paths, "Check these files, folders and hf:// data sets of text or conversations.").required();
         command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON.").excludes("--json");
         command.text(
             "--model MODEL", arguments.model,
@@ -150,6 +151,8 @@ void add_check_command(CommandLine& line) {
                   "answers. Naming a reward implies this.")
             .excludes("--dump");
         declare_reward(command, arguments.reward);
+        command.flag("--pairs", arguments.read_options.reads_preferences,
+                     "Read the files as pairs of a chosen and a rejected answer, as the method dpo does.").excludes("--prompts");
       });
 }
 

@@ -50,10 +50,11 @@ void extend_command(const ExtendArguments& arguments) {
 
 void finish_command(const ProjectArguments& arguments) {
   const ProjectControls controls = administer(arguments).finish();
-  print_controls(arguments, controls,
-                 formatted("The project ends with round {}.{} To train it further, use lullwork extend.",
-                           with_commas(controls.round),
-                           controls.state == ProjectState::finished ? "" : " Its server measures the model once more."));
+  print_controls(
+      arguments, controls,
+      formatted("The project ends with round {}.{} To train it further, use lullwork extend.",
+                with_commas(controls.round),
+                controls.state == ProjectState::finished ? "" : " Its server measures the model once more."));
 }
 
 void set_command(const SetArguments& arguments) {
@@ -82,14 +83,17 @@ void add_control_commands(CommandLine& line) {
            "extend poems --tokens 100M", extend_command, [](CommandOptions& command, ExtendArguments& arguments) {
              declare_project(command, arguments);
              command
-                 .count("--tokens N", arguments.tokens, 1, max_project_tokens, "Add this many tokens to the target, as in 100M.")
+                 .count("--tokens N", arguments.tokens, 1, max_project_tokens,
+                        "Add this many tokens to the target, as in 100M.")
                  .required();
            });
-  line.add("finish", "End a project early, with the rounds that it has.", "finish poems", finish_command, declare_project);
+  line.add("finish", "End a project early, with the rounds that it has.", "finish poems", finish_command,
+           declare_project);
   line.add("set", "Change settings of a project, such as its learning rate, even while it trains.",
            "set poems recipe.muon_rate=0.01", set_command, [](CommandOptions& command, SetArguments& arguments) {
              declare_folder(command, arguments);
-             command.texts("SETTING", arguments.assignments, "Give each key of project.toml a value, as KEY=VALUE.").required();
+             command.texts("SETTING", arguments.assignments, "Give each key of project.toml a value, as KEY=VALUE.")
+                 .required();
            });
 }
 

@@ -29,7 +29,8 @@ void data_command(const AddDataArguments& arguments) {
   const AddedData added = add_data(arguments.folder, request, bar.monitor());
   bar.clear();
   std::cerr << describe(added.report);
-  for (const std::string& address : added.pinned_addresses) std::cerr << printable(formatted("The data set is {}\n", address));
+  for (const std::string& address : added.pinned_addresses)
+    std::cerr << printable(formatted("The data set is {}\n", address));
   const ProjectControls& controls = added.controls;
   const Json json = {{"training_tokens", added.training_tokens},
                      {"held_out_tokens", added.held_out_tokens},
@@ -39,13 +40,13 @@ void data_command(const AddDataArguments& arguments) {
                      {"rounds", controls.rounds},
                      {"data_sets", added.pinned_addresses},
                      {"report", report_to_json(added.report)}};
-  print_result(arguments, json,
-               formatted("Added {} tokens to train on, which volunteers can read, and {} held out.\n"
-                         "They supply {:.1f}% of the rows from now on, and will be read {:.1f} times.\n"
-                         "The target is now {} tokens in {} rounds, of which {} are done.",
-                         with_commas(added.training_tokens), with_commas(added.held_out_tokens), 100 * added.share,
-                         added.passes, with_commas(controls.target_tokens), with_commas(controls.rounds),
-                         with_commas(controls.round)));
+  print_result(
+      arguments, json,
+      formatted("Added {} tokens to train on, which volunteers can read, and {} held out.\n"
+                "They supply {:.1f}% of the rows from now on, and will be read {:.1f} times.\n"
+                "The target is now {} tokens in {} rounds, of which {} are done.",
+                with_commas(added.training_tokens), with_commas(added.held_out_tokens), 100 * added.share, added.passes,
+                with_commas(controls.target_tokens), with_commas(controls.rounds), with_commas(controls.round)));
 }
 
 void declare_add_data(CommandOptions& command, AddDataArguments& arguments) {

@@ -25,9 +25,10 @@ struct EvalArguments : ModelArguments {
 };
 
 void print_pairs(const EvalArguments& arguments, double loss, double margin, double accuracy) {
-  print_result(arguments, {{"loss", loss}, {"reward_margin", margin}, {"reward_accuracy", accuracy}},
-               formatted("The DPO loss is {:.4f}. The reward margin is {:.4f}, and is positive for {:.1f}% of the pairs.",
-                         loss, margin, 100 * accuracy));
+  print_result(
+      arguments, {{"loss", loss}, {"reward_margin", margin}, {"reward_accuracy", accuracy}},
+      formatted("The DPO loss is {:.4f}. The reward margin is {:.4f}, and is positive for {:.1f}% of the pairs.", loss,
+                margin, 100 * accuracy));
 }
 
 void measure_loss(const EvalArguments& arguments, const TrainerOptions& trainer) {
@@ -100,17 +101,23 @@ void declare_questions(CommandOptions& command, EvalArguments& arguments) {
   const auto only_for_questions = [](CommandOptions& option) -> CommandOptions& {
     return option.excludes("--data").excludes("--context").excludes("--exact-match").excludes("--pairs");
   };
-  only_for_questions(command.texts("--choices PATH", arguments.choices,
-                                   "Ask these multiple-choice questions, and take the likeliest choice as the answer."));
+  only_for_questions(
+      command.texts("--choices PATH", arguments.choices,
+                    "Ask these multiple-choice questions, and take the likeliest choice as the answer."));
   command.flag("--chat", request.as_chat, "Ask each multiple-choice question as a user's message.").excludes("--data");
   only_for_questions(command.texts("--prompts PATH", arguments.prompts,
                                    "Let the model answer these prompts, and check its answers by a reward."));
   declare_reward(command, request.reward);
-  command.number("--max-tokens N", request.max_tokens, 1, max_generated_tokens,
-                 "Cut an answer off after this many tokens. The default is a project's own limit, or else at least 256.").excludes("--data");
-  command.count("--limit N", arguments.limit, 1, INT32_MAX, "Ask only the first N questions of each path.").excludes("--data");
-  command.text("--base MODEL", request.base, "Compare with this model. A project's default is its own round 0.").excludes("--data");
-  command.flag("--no-base", request.omits_base, "Compare with no other model, which takes half the time.").excludes("--base");
+  command
+      .number("--max-tokens N", request.max_tokens, 1, max_generated_tokens,
+              "Cut an answer off after this many tokens. The default is a project's own limit, or else at least 256.")
+      .excludes("--data");
+  command.count("--limit N", arguments.limit, 1, INT32_MAX, "Ask only the first N questions of each path.")
+      .excludes("--data");
+  command.text("--base MODEL", request.base, "Compare with this model. A project's default is its own round 0.")
+      .excludes("--data");
+  command.flag("--no-base", request.omits_base, "Compare with no other model, which takes half the time.")
+      .excludes("--base");
 }
 
 void declare_eval(CommandOptions& command, EvalArguments& arguments) {
@@ -120,8 +127,9 @@ void declare_eval(CommandOptions& command, EvalArguments& arguments) {
       "--context N", arguments.context, 2, 1 << 17,
       "Cut the data into rows of this many tokens. The default is the project's context, or else 1,024 at most.");
   command.flag("--exact-match", arguments.exact_match, "Also count the answers that the model would write exactly.");
-  command.flag("--pairs", arguments.request.read_options.reads_preferences,
-               "Read the data as pairs of a chosen and a rejected answer, and measure DPO's loss and reward margin.")
+  command
+      .flag("--pairs", arguments.request.read_options.reads_preferences,
+            "Read the data as pairs of a chosen and a rejected answer, and measure DPO's loss and reward margin.")
       .excludes("--exact-match");
   declare_questions(command, arguments);
   declare_model(command, arguments);

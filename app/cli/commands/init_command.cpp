@@ -54,6 +54,7 @@ std::string plan_text(const Draft& draft) {
                                          settings.method->name(), with_commas(settings.model.context)));
   const ProjectPlan plan = draft.plan();
   for (const auto& [label, line] : describe(plan)) text += formatted("  {:<14}{}\n", label, line);
+  for (const std::string& address : pinned_addresses(draft.paths)) text += printable(formatted("  {:<14}{}\n", "Data set", address));
   if (!plan.advice.empty()) text += plan.advice + "\n";
   if (plan.prompts > 0)
     return text + draft.reward_note + "Volunteers can read the prompts. The data's answers stay on your PC.\n";
@@ -69,6 +70,8 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
         "An earlier project has trained the model on {} tokens that would have been held out, so they are not.\n",
         with_commas(created.tokens_trained_before));
   }
+  for (size_t i = 0; i < created.passes.size(); ++i)
+    std::cerr << formatted("The model will read {} {:.1f} times.\n", created.draft.paths.at(i).name, created.passes[i]);
   if (const int64_t passes = plan.target_tokens / created.training_tokens; passes > 4 && plan.can_overfit) {
     std::cerr << formatted(
         "The model will read this data {} times, and may learn it by heart. Add data, or lower --tokens.\n", passes);
@@ -78,6 +81,7 @@ void print_created(const InitArguments& arguments, const CreatedProject& created
     json.update({{"folder", arguments.folder},
                  {"training_tokens", created.training_tokens},
                  {"held_out_tokens", created.held_out_tokens},
+                 {"data_sets", pinned_addresses(created.draft.paths)},
                  {"kept", created.report.kept},
                  {"dropped", created.report.dropped},
                  {"tokens_trained_before", created.tokens_trained_before},

@@ -23,7 +23,8 @@ Json parse_like(const Json& current, std::string_view text) {
     if (word == "false" || word == "off" || word == "no") return false;
   } else if (current.is_number()) {
     std::erase(word, '_');
-    if (const std::optional<int64_t> integer = current.is_number_float() ? parse_integer(word) : parse_count(word)) return *integer;
+    if (const std::optional<int64_t> integer = current.is_number_float() ? parse_integer(word) : parse_count(word))
+      return *integer;
     if (const std::optional<double> number = parse_real(word)) return *number;
   }
   return std::string(text);

@@ -12,7 +12,9 @@ void MetricTable::add(const Metric& metric, int64_t unix_time) {
 
 void MetricTable::delete_after(int64_t round) { database_.execute("DELETE FROM metrics WHERE round > ?", {round}); }
 
-int64_t MetricTable::last_id() const { return database_.query("SELECT coalesce(max(id), 0) FROM metrics").front().integer(0); }
+int64_t MetricTable::last_id() const {
+  return database_.query("SELECT coalesce(max(id), 0) FROM metrics").front().integer(0);
+}
 
 std::vector<RecordedMetric> MetricTable::after(int64_t id, int64_t count) const {
   std::vector<RecordedMetric> found;

@@ -6,9 +6,9 @@
 
 #include "core/base/settings/setting_kinds.h"
 #include "core/base/text/translation.h"
-#include "core/methods/chain/round_metrics.h"
 #include "core/methods/average/unit_sizing.h"
 #include "core/methods/chain/chain_method.h"
+#include "core/methods/chain/round_metrics.h"
 #include "core/methods/common/sizing.h"
 #include "core/methods/common/unit_time.h"
 
@@ -199,7 +199,8 @@ class AsyncReducer : public ChainReducer {
     if (!entry.delta.empty()) transition_.decision.released.push_back(entry.delta);
     entry.delta = transition_.decision.kept.emplace_back(result.blobs.at("delta"));
     HeldResults& buffer = chain_.results.contains(result.unit) ? chain_.results : work_.waiting;
-    buffer[result.unit] = {entry.delta, entry.span.rows() * config_.model.context, result.doubted, result.scale, training_scores(result)};
+    buffer[result.unit] = {entry.delta, entry.span.rows() * config_.model.context, result.doubted, result.scale,
+                           training_scores(result)};
     check_round();
   }
 

@@ -101,6 +101,7 @@ std::string training_table(const TrainedModel& model) {
   add("Base model", escaped(card_info.base_model));
   add("Base revision", escaped(card_info.base_revision));
   add("Base licence", escaped(card_info.base_licence));
+  for (const std::string& address : card_info.data_sets) add("Data set", escaped(address));
   add("Architecture", std::string(model.shape.family->name()));
   add("Weights", with_commas(element_count(model_layout(model.shape))));
   add("Weights trained", with_commas(element_count(trained_layout(model.shape))));

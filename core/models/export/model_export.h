@@ -29,6 +29,8 @@ struct ModelCardInfo {
   std::string base_model;
   std::string base_revision;
   std::string base_licence;
+  // These are the hf:// addresses of the data sets that were read from the hub.
+  std::vector<std::string> data_sets;
   int64_t round = 0;
   int64_t tokens = 0;
   std::optional<double> first_loss;

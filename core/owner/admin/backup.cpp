@@ -87,8 +87,8 @@ bool is_skipped(const Path& name, const std::string& ledger) {
   const std::string last = name.filename().string();
   if (last.starts_with(".partial-") || last.starts_with(".lullwork-")) return true;
   if (name.parent_path() == "blobs") return last == "incoming" || last == "uploads" || is_hex(last, 32);
-  return name == "lock" || name == ProjectFolder::tensorboard_in("") || name == ledger || name == ledger + "-wal" || name == ledger + "-shm" ||
-         name == ledger + "-journal";
+  return name == "lock" || name == ProjectFolder::tensorboard_in("") || name == ledger || name == ledger + "-wal" ||
+         name == ledger + "-shm" || name == ledger + "-journal";
 }
 
 SourceFiles other_files(const Path& folder, const std::string& ledger) {

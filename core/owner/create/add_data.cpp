@@ -118,8 +118,8 @@ class DataAdder {
 
   void blend_in(const Rows& training, const Rows& held_out, int64_t tokens_done, double share,
                 const std::string& name) {
-    data_.training = blend_from(tokens_done / settings().model.context, data_.training, training, share,
-                                settings().recipe.steps);
+    data_.training =
+        blend_from(tokens_done / settings().model.context, data_.training, training, share, settings().recipe.steps);
     if (held_out.empty()) return;
     if (data_.sources.empty()) data_.sources.push_back({"original", data_.held_out});
     std::vector<std::string> names(data_.sources.size());

@@ -17,6 +17,8 @@ struct CreatedProject {
   int64_t tokens_trained_before = 0;
   // The note says how the tokenizer was changed to suit the model's weights. It is empty if nothing was changed.
   std::string tokenizer_note;
+  // If the data has weights, this says how many times each of its paths will be read.
+  std::vector<double> passes = {};
 };
 
 // After Stopped or a crash, the same request goes on where this one ended.

@@ -36,8 +36,6 @@ std::optional<std::string> preset_named(const std::string& model);
 // Commands that need trained weights call this. It refuses a preset, and a name that could mean one.
 void refuse_preset(const std::string& model);
 
-
-
 struct Draft {
   NewProject request;
   // If there is neither a pretrained model nor a source, the model is a preset.

@@ -54,8 +54,8 @@ RewardSettings reward_for(const BenchmarkRequest& request, const PromptFacts& fa
 BenchmarkTest answer_test(const DataPath& path, const BenchmarkRequest& request, const Tokenizer& tokenizer,
                           const std::optional<ProjectFolder>& project, const CreationMonitor& monitor,
                           std::string& notes) {
-  PromptSet set = read_prompts({.data = {path.local}, .tokenizer = tokenizer, .read_options = request.read_options},
-                               {}, {.stop = monitor.stop});
+  PromptSet set = read_prompts({.data = {path.local}, .tokenizer = tokenizer, .read_options = request.read_options}, {},
+                               {.stop = monitor.stop});
   if (set.report.dropped > 0) notes += describe_prompts(set.report);
   // Of a data set with a test split, only that split is a fair test.
   if (!set.held_out.empty()) set.training = std::move(set.held_out);
@@ -63,7 +63,8 @@ BenchmarkTest answer_test(const DataPath& path, const BenchmarkRequest& request,
   const RewardSettings settings = reward_for(request, facts, project);
   const auto lacks_reference = [](const Prompt& prompt) { return prompt.record.reference.empty(); };
   if (const size_t lacking = settings.needs_reference() ? std::erase_if(set.training, lacks_reference) : 0; lacking > 0)
-    notes += formatted("{} prompts of {} are left out, since they have no answer to compare with.\n", lacking, path.name);
+    notes +=
+        formatted("{} prompts of {} are left out, since they have no answer to compare with.\n", lacking, path.name);
   if (set.training.empty()) fail("{} has no answers for the reward to compare with.", path.name);
   set.training.resize(std::min(std::ssize(set.training), request.limit));
   const int64_t own_limit = project ? project->settings().method->preparation().answer_tokens : 0;
@@ -71,12 +72,14 @@ BenchmarkTest answer_test(const DataPath& path, const BenchmarkRequest& request,
       own_limit > 0 ? own_limit : std::max(min_default_answer_tokens, 2 * facts.reference_tokens));
   return [&, settings, max_tokens, name = path.name, prompts = std::move(set.training)](
              ModelRunner& runner, const std::string& who, std::string& more_notes) {
-    Reward reward(settings, std::filesystem::current_path(), [&](const std::string& line) { more_notes += line + "\n"; });
+    Reward reward(settings, std::filesystem::current_path(),
+                  [&](const std::string& line) { more_notes += line + "\n"; });
     const AnswerMarks marks =
         mark_answers(runner, prompts, reward, max_tokens, monitor.observer_for("Asking " + who).progress);
     if (marks.cut_off > 0) {
-      more_notes += formatted("In {}, {} of {}'s answers were cut off at {} tokens and count as wrong. See --max-tokens.\n",
-                              name, marks.cut_off, who, max_tokens);
+      more_notes +=
+          formatted("In {}, {} of {}'s answers were cut off at {} tokens and count as wrong. See --max-tokens.\n", name,
+                    marks.cut_off, who, max_tokens);
     }
     return std::vector<Marks>{{name, name_of(settings.rules.front().rule), marks.correct}};
   };
@@ -84,7 +87,8 @@ BenchmarkTest answer_test(const DataPath& path, const BenchmarkRequest& request,
 
 std::vector<Marks> take_tests(ModelRunner& runner, const std::vector<BenchmarkTest>& tests, const std::string& who,
                               std::string& notes) {
-  if (runner.model().routing) fail<UsageError>("Questions are put to one model. Name one of the experts with --expert.");
+  if (runner.model().routing)
+    fail<UsageError>("Questions are put to one model. Name one of the experts with --expert.");
   std::vector<Marks> all;
   for (const BenchmarkTest& test : tests) std::ranges::move(test(runner, who, notes), std::back_inserter(all));
   return all;

@@ -181,7 +181,7 @@ HostView HostController::read_view() {
 void HostController::read_progress() {
   view_.status = server_ ? server_->service().status() : project_->status();
   view_.controls = administration_->controls();
-  
+
   const Ledger ledger(project_->ledger_file());
   if (const std::pair version{ledger.project().epoch(), ledger.metrics().last_id()};
       std::exchange(metrics_version_, version) != version || view_.metrics.empty())

@@ -60,15 +60,15 @@ std::optional<std::string> last_served_origin(const Path& folder) {
 }
 
 HostedProject::HostedProject(const ProjectFolder& project, const HostOptions& options, const Log& log)
-    : HostedProject(project.path(), setup_for(project, options, log), options) {}
+    : HostedProject(project, setup_for(project, options, log), options) {}
 
-HostedProject::HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options)
-    : folder_(folder),
-      lock_(folder),
+HostedProject::HostedProject(const ProjectFolder& project, const ProjectSetup& setup, const HostOptions& options)
+    : folder_(project.path()),
+      lock_(folder_),
       service_(setup, options.server),
-      invite_(setup.key_chain.invite_at(invite_origin(options, service_.port()))) {
+      invite_(setup.key_chain.invite_at(invite_origin(options, service_.port()))), watcher_(project, service_, setup.log) {
   service_.set_invite_link(invite_.link());
-  if (!options.rehearsal) save_origin(folder, invite_.origin);
+  if (!options.rehearsal) save_origin(folder_, invite_.origin);
 }
 
 void HostedProject::move_invite(const std::string& origin) {

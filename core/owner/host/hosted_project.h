@@ -3,6 +3,7 @@
 
 #include "core/base/files/durable_files.h"
 #include "core/owner/project/project_folder.h"
+#include "core/owner/watch/project_watcher.h"
 #include "core/protocol/invite.h"
 #include "core/server/service.h"
 
@@ -32,12 +33,13 @@ class HostedProject {
   void move_invite(const std::string& origin);
 
  private:
-  HostedProject(const Path& folder, const ProjectSetup& setup, const HostOptions& options);
+  HostedProject(const ProjectFolder& project, const ProjectSetup& setup, const HostOptions& options);
 
   Path folder_;
   FolderLock lock_;
   Service service_;
   Invite invite_;
+  ProjectWatcher watcher_;
 };
 
 }  // namespace lullwork

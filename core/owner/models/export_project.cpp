@@ -5,7 +5,7 @@
 #include "core/models/export/model_export.h"
 #include "core/models/export/modelfile.h"
 #include "core/models/export/weight_coding.h"
-#include "core/owner/models/evaluation_log.h"
+#include "core/owner/evaluation/evaluation_log.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/export_answers.h"
 #include "core/owner/models/model_origins.h"
@@ -29,7 +29,8 @@ ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
                           .round = round,
                           // This is an estimate, for a round that has no point on the loss curve.
                           .tokens = status.round == 0 ? 0 : status.tokens / status.round * round};
-  card_info.is_preference_loss = settings.method->preparation().preference_pairs;
+  card_info.is_preference_loss = settings.method->preparation().has_pairs();
+  card_info.data_sets = data.data_sets;
   if (!project.has_experts()) card_info.evaluations = recorded_evaluations(project, round);
   if (round == status.round) card_info.tokens = status.tokens;
   if (!status.curve.empty() && status.curve.front().round == 0) card_info.first_loss = status.curve.front().loss;

@@ -20,4 +20,7 @@ std::vector<Path> ancestor_projects(const std::vector<std::string>& models);
 // unmarked.
 void record_origins(const Path& folder, const std::vector<std::string>& models);
 
+// Returns the files of the shards that these projects train on.
+std::vector<Path> training_shards_of(const std::vector<Path>& projects);
+
 }  // namespace lullwork

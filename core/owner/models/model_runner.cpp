@@ -33,6 +33,8 @@ void ModelRunner::open_project(const ModelChoice& choice) {
   const KeptRound kept = project.kept_round(choice.round);
   project_weights_ = kept.parts;
   model_ = whole_model(project.settings().model, blobs_.add(kept.snapshot).hash, project.data().base);
+  if (const Preparation preparation = project.settings().method->preparation(); preparation.has_pairs())
+    preference_beta_ = preparation.preference_beta;
   for (const Hash& hash : model_.base) files_in_place_[hash] = project.verified_blob(hash);
 }
 
@@ -85,6 +87,8 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
                                  const ReadOptions& read_options) {
   if (exact_match && model_.routing)
     fail<UsageError>("Exact matches are counted for one model. Name one of the experts with --expert.");
+  if (read_options.reads_preferences && (!model_.shape.has_adapter() || model_.routing))
+    fail<UsageError>("Pairs are judged by how an adapter changes its base. Name a project of dpo, lora or qlora.");
   ModelRef model = model_;
   model.shape.stated_positions = model.shape.positions();
   model.shape.context = context.value_or(model.shape.context);
@@ -97,7 +101,7 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
   if (exact_match && corpus.report().conversations == 0)
     fail("Exact matches need data with answers, and this has only text.");
   const EvaluateJob job{model, corpus.write_held_out(model.shape, blobs_, {.stop = monitor_.stop}), std::nullopt,
-                        exact_match};
+                        exact_match, read_options.reads_preferences ? preference_beta_ : 0};
   const Scores scores = run(job, monitor_.observer_for("Measuring").progress).scores;
   if (!scores.contains("loss")) fail("The loss is not finite: the model has diverged.");
   const auto score_if_any = [&](const char* name) {
@@ -105,7 +109,7 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
   };
   return {scores.at("loss"),          static_cast<int64_t>(scores.at("tokens")),
           corpus.bytes_per_token(),   corpus.report(),
-          score_if_any("least_load"), score_if_any("exact_match")};
+          score_if_any("least_load"), score_if_any("exact_match"), score_if_any("reward_margin"), score_if_any("reward_accuracy")};
 }
 
 Generation ModelRunner::generate(const SamplingOptions& sampling) {

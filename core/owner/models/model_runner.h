@@ -19,6 +19,9 @@ struct Evaluation {
   std::optional<double> min_expert_load;
   // If it was asked for, this is the fraction of the answers that the model would write exactly.
   std::optional<double> exact_match;
+  // Pairs have these two, and their loss is DPO's: the mean reward margin, and the share of positive margins.
+  std::optional<double> reward_margin;
+  std::optional<double> reward_accuracy;
 };
 
 struct SamplingOptions {
@@ -60,21 +63,28 @@ class ModelRunner {
                       const ReadOptions& read_options = {});
   Generation generate(const SamplingOptions& sampling);
 
+  // These serve code that makes jobs of its own. A job's inputs and outputs lie in blobs().
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+  const ModelRef& model() const { return model_; }
+  const BlobFolder& blobs() const { return blobs_; }
+  StoredOutput run(const Job& job, const ProgressCallback& progress);
+  // Returns the snapshots of the round that was opened, if the model is a project's and no set of experts.
+  const std::vector<Hash>& project_weights() const { return project_weights_; }
+
  private:
   void open_project(const ModelChoice& choice);
   void open_expert_set(const ModelChoice& choice);
   // Returns the name by which a job can read the file.
   Hash add_file_in_place(const Path& file);
   void open_pretrained(const ModelChoice& choice);
-  StoredOutput run(const Job& job, const ProgressCallback& progress);
-  // Returns the snapshots of the round that was opened, if the model is a project's and no set of experts.
-  const std::vector<Hash>& project_weights() const { return project_weights_; }
+  
 
   CreationMonitor monitor_;
   ScratchFolder scratch_;
   BlobFolder blobs_;
   Tokenizer tokenizer_ = Tokenizer::of_bytes();
   ModelRef model_;
+  double preference_beta_ = usual_preference_beta;
   std::vector<Hash> project_weights_;
   // These files are large and never change, so they are not copied.
   std::map<Hash, Path> files_in_place_;

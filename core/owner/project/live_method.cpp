@@ -5,8 +5,8 @@
 namespace lullwork {
 
 bool is_live_setting(std::string_view key) {
-  constexpr std::array keys = {"recipe.muon_rate",      "recipe.adam_rate",    "recipe.outer_rate", "recipe.muon_decay",
-                               "recipe.adam_decay",     "recipe.warmup_steps", "recipe.decay_share", "recipe.patience",
+  constexpr std::array keys = {"recipe.muon_rate",     "recipe.adam_rate",    "recipe.outer_rate",  "recipe.muon_decay",
+                               "recipe.adam_decay",    "recipe.warmup_steps", "recipe.decay_share", "recipe.patience",
                                "recipe.gradient_clip", "server.webhook"};
   return std::ranges::count(keys, key) > 0;
 }

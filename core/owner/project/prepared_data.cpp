@@ -26,7 +26,8 @@ Json shards_to_json(const Rows& shards) {
 Rows shards_field(const Json& json, const char* key) {
   Rows shards;
   for (const Json& shard : array_field(json, key, 1 << 24))
-    shards.push_back({hash_field(shard, "hash"), has_field(shard, "first") ? integer_field(shard, "first") : 0, integer_field(shard, "rows", 1)});
+    shards.push_back({hash_field(shard, "hash"), has_field(shard, "first") ? integer_field(shard, "first") : 0,
+                      integer_field(shard, "rows", 1)});
   if (shards.empty()) fail("The field \"{}\" is empty.", key);
   return shards;
 }
@@ -149,7 +150,7 @@ void write_prepared(const Path& file, ProjectSettings settings, const PreparedDa
                                     {"parentage", parentage_to_json(data.parentage)},
                                     {"ancestors", ancestors},
                                     {"token_counts", data.token_counts},
-{"origins", origins_to_json(data)},
+                                    {"origins", origins_to_json(data)},
                                     {"hub", data.hub ? hub_source_to_json(*data.hub) : Json()}}));
 }
 

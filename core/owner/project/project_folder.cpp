@@ -104,7 +104,7 @@ ProjectStatus ProjectFolder::description() const {
           .bytes_per_token = data_.bytes_per_token,
           .about = settings_.about,
           .oldest_client = settings_.oldest_client,
-.has_preference_loss = settings_.method->preparation().has_pairs()};
+          .has_preference_loss = settings_.method->preparation().has_pairs()};
 }
 
 SampleConfig ProjectFolder::sample_config() const {
@@ -142,7 +142,7 @@ MethodConfig ProjectFolder::method_config() const {
                       .verified_share = settings_.trust.checks ? settings_.trust.audit_share : 0,
                       .uplink_mbit = settings_.uplink_mbit,
                       .expected_rounds = settings_.method->expected_rounds(settings_)},
-.held_out_sources = data_.sources};
+          .held_out_sources = data_.sources};
 }
 
 std::optional<RandomStart> ProjectFolder::random_start() const {

@@ -73,7 +73,6 @@ class ProjectFolder {
   ProjectStatus description() const;
 
  private:
-  
   SampleConfig sample_config() const;
   decltype(ProjectSetup::run_in_server) rollout_grader(const Log& log) const;
   std::optional<RandomStart> random_start() const;

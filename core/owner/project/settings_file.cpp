@@ -35,7 +35,8 @@ std::string text_of(const toml::node& node, const std::string& key, const Settin
   if (const auto* text = node.as_string()) return text->get();
   // Read as a number, the version 1.10 would become 1.1.
   if (lower_case(key) == "oldest_client") fail("Put the version in quotes (\").");
-  if (const auto* flag = node.as_boolean(); flag != nullptr && setting.json().is_boolean()) return flag->get() ? "true" : "false";
+  if (const auto* flag = node.as_boolean(); flag != nullptr && setting.json().is_boolean())
+    return flag->get() ? "true" : "false";
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return formatted("{}", number->get());
   if (const auto* list = node.as_array(); list != nullptr && lower_case(key) == "server.mirrors") {

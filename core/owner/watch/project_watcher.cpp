@@ -32,7 +32,8 @@ ProjectWatcher::ProjectWatcher(const ProjectFolder& project, Service& service, L
       status_(service.status()),
       // What the project had met before the server started has been reported already.
       reported_(webhook_event_of(status_)),
-      event_writer_([this, ledger = project.ledger_file()](const std::stop_token& stop) { write_events(ledger, stop); }),
+      event_writer_(
+          [this, ledger = project.ledger_file()](const std::stop_token& stop) { write_events(ledger, stop); }),
       reporter_([this](const std::stop_token& stop) {
         repeat_until_stopped([&] { report_changes(stop); }, "The webhook was not called.", log_, stop);
       }) {}

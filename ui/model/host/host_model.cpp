@@ -168,6 +168,10 @@ void HostModel::extend(int64_t tokens) {
   command(Operation::extending, [tokens](HostController& controller) { controller.administration().extend(tokens); });
 }
 
+void HostModel::finish() {
+  command(Operation::extending, [](HostController& controller) { controller.administration().finish(); });
+}
+
 void HostModel::set_invite_only(bool invite_only) {
   command(Operation::invites,
           [invite_only](HostController& controller) { controller.administration().set_invite_only(invite_only); });
@@ -208,13 +212,13 @@ void HostModel::search_volunteers(const QString& text) {
   command(Operation::volunteers, [filter](HostController& controller) { controller.set_volunteer_filter(filter); });
 }
 
-void HostModel::export_model(const Path& target, ExportFormat format, const RoundChoice& round) {
+void HostModel::export_model(const Path& target, ExportFormat format, const RoundChoice& round, WeightType type) {
   exported_.clear();
   export_stop_ = std::stop_source();
   begin(Operation::exporting);
   const auto work = [=, folder = view_.hosting.folder, stop = export_stop_.get_token()]() -> std::optional<int64_t> {
     try {
-      return export_project(folder, target, format, round, stop);
+      return export_project(folder, target, format, round, stop, {}, type);
     } catch (const Stopped&) {
       return std::nullopt;
     }

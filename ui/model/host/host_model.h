@@ -50,6 +50,7 @@ class HostModel : public QObject {
   void set_paused(bool paused);
   void roll_back(int64_t round);
   void extend(int64_t tokens);
+  void finish();
   void set_invite_only(bool invite_only);
   void create_invite(const InviteTerms& terms);
   void revoke_invite(int64_t id);
@@ -57,7 +58,7 @@ class HostModel : public QObject {
   void set_name_hidden(const PublicKey& key, bool hidden);
   // Lists only the volunteers whose name or team contains the text, or whose key starts with it.
   void search_volunteers(const QString& text);
-  void export_model(const Path& target, ExportFormat format, const RoundChoice& round);
+  void export_model(const Path& target, ExportFormat format, const RoundChoice& round, WeightType type = WeightType::f32);
   void cancel_export();
   bool cancelling_export() const { return export_stop_.stop_requested(); }
 

@@ -1,6 +1,7 @@
 #include "ui/pages/host/dashboard.h"
 
 #include "ui/model/host/host_wording.h"
+#include "ui/pages/host/metrics_card.h"
 #include "ui/pages/host/model_cards.h"
 #include "ui/pages/host/people_cards.h"
 #include "ui/pages/host/reach_card.h"
@@ -16,10 +17,11 @@ Dashboard::Dashboard(VolunteerModel& model, HostModel& host, const SegmentedCont
       sections_(sections),
       reach_(new ReachCard(model, host)),
       learning_(new LearningCards()),
+      metrics_(new MetricsCard()),
       invites_(new InvitesCard(model, host)),
       volunteers_(new VolunteersCard(host)),
       model_cards_(new ModelCards(host)),
-      section_boxes_{as_widget(stack({reach_, learning_}, gap)), as_widget(stack({invites_, volunteers_}, gap)),
+      section_boxes_{as_widget(stack({reach_, learning_, metrics_}, gap)), as_widget(stack({invites_, volunteers_}, gap)),
                      model_cards_} {
   auto* const state = new Card({row({badge_, {stack({name_, state_}, 0), 1}, pause_, serve_}, 12), bar_,
                                 new Columns(110, {rounds_, tokens_, volunteer_count_, traffic_}), self_pause_,
@@ -67,6 +69,7 @@ void Dashboard::refresh() {
   tokenizer_note_->set_message(host_.tokenizer_note(), Tone::accent);
   reach_->refresh();
   learning_->show_hosted(status);
+  metrics_->show_metrics(hosted.metrics);
   invites_->refresh();
   volunteers_->refresh();
   model_cards_->refresh();

@@ -9,6 +9,7 @@ namespace lullwork {
 
 class InvitesCard;
 class LearningCards;
+class MetricsCard;
 class ModelCards;
 class ReachCard;
 class VolunteersCard;
@@ -29,6 +30,7 @@ class Dashboard : public QWidget {
   const SegmentedControl& sections_;
   ReachCard* reach_;
   LearningCards* learning_;
+  MetricsCard* metrics_;
   InvitesCard* invites_;
   VolunteersCard* volunteers_;
   ModelCards* model_cards_;

@@ -21,7 +21,7 @@ FormatLabels labels_of(ExportFormat format, bool has_experts) {
       return {has_experts ? ModelCards::tr("A folder with every expert") : ModelCards::tr("A Hugging Face folder"),
               "-model"};
     case ExportFormat::gguf:
-      return {ModelCards::tr("A GGUF file, for llama.cpp"), ".gguf"};
+      return {ModelCards::tr("A GGUF file, for llama.cpp, Ollama or LM Studio"), ".gguf"};
     case ExportFormat::jsonl:
       return {ModelCards::tr("The answers, as JSON Lines"), "-answers.jsonl"};
     case ExportFormat::peft:
@@ -58,24 +58,41 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
 
   round_->setEnabled(hosted.keeps_rounds);
   auto* const exporting =
-      new Card({heading(tr("Export"), export_help(hosted)), new Columns(230, {captioned(format_), captioned(round_)}),
+      new Card({heading(tr("Export"), export_help(hosted)), new Columns(230, {captioned(format_), captioned(type_), captioned(round_)}),
                 save, exporting_, exported_});
   auto* const extending = new Card(
       {heading(
-           tr("Train it further"),
-           tr("Training continues on the same data. If the project is near its end, the loss may rise for a while.")),
-       captioned(more_tokens_, {}, add), extending_problem_});
+           tr("Train for longer, or stop early"),
+           tr("More tokens continue the training on the same data. If the project is near its end, the loss may rise for a while.")),
+       captioned(more_tokens_, {}, add), row({finish_, LayoutItem::spacer()}), extending_problem_});
   auto* const folder =
       new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
   setLayout(stack({exporting, extending, folder}, gap));
   if (formats_.front() == ExportFormat::jsonl) extending->hide();
+  offer_types();
+  connect(format_, &QComboBox::currentIndexChanged, this, &ModelCards::offer_types);
+  connect(finish_, &QPushButton::clicked, this, &ModelCards::finish);
   connect(save, &QPushButton::clicked, this, &ModelCards::export_model);
   connect(exporting_, &Notice::action_clicked, &host, &HostModel::cancel_export);
   connect(add, &QPushButton::clicked, this, &ModelCards::extend);
   connect(close_button, &QPushButton::clicked, this, &ModelCards::close_project);
 }
 
+void ModelCards::offer_types() {
+  const ExportFormat format = formats_.at(format_->currentIndex());
+  std::vector<Choice> choices = {{"f32", tr("32 bits: exact")},
+                                 {"bf16", tr("bf16: half the size")},
+                                 {"f16", tr("f16: half the size")}};
+  if (format == ExportFormat::gguf) {
+    choices.push_back({"q8_0", tr("Q8_0: a quarter of the size")});
+    choices.push_back({"q4_0", tr("Q4_0: the smallest, and less accurate")});
+  }
+  set_choices(*type_, choices);
+  type_->setEnabled(format != ExportFormat::jsonl);
+}
+
 void ModelCards::refresh() {
+  finish_->setVisible(host_.view().status.round > 0 && host_.view().status.round < host_.view().status.rounds);
   const auto rounds = static_cast<double>(host_.view().status.round);
   // Setting the maximum rewrites the text, which may be half typed.
   if (round_->maximum() != rounds && !round_->hasFocus()) round_->setMaximum(rounds);
@@ -94,16 +111,25 @@ void ModelCards::export_model() {
   const ExportFormat format = formats_.at(format_->currentIndex());
   const QString suffix = labels_of(format, !host_.view().status.experts.empty()).file_suffix;
   const RoundChoice round = round_->value() > 0 ? RoundChoice(whole_number(*round_)) : BestRound{};
+  const WeightType type = enum_named<WeightType>(chosen_key(*type_)).value_or(WeightType::f32);
   ask_where_to_save(this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + suffix,
-                    [this, format, round](const Path& target) { host_.export_model(target, format, round); });
+                    [this, format, round, type](const Path& target) { host_.export_model(target, format, round, type); });
 }
 
 void ModelCards::extend() {
   const int64_t tokens = whole_number(*more_tokens_);
   ask(this,
-      {tr("Train on %1 more tokens?").arg(Wording::number(tokens)), tr("A project cannot be shortened again."),
+      {tr("Train on %1 more tokens?").arg(Wording::number(tokens)), tr("The project's volunteers go on with no new invite."),
        tr("Extend"), tr("Cancel")},
       [this, tokens] { host_.extend(tokens); });
+}
+
+void ModelCards::finish() {
+  ask(this,
+      {tr("End the project after round %1?").arg(Wording::number(host_.view().status.round)),
+       tr("The model keeps all that it has learnt so far. You can extend the project later."), tr("End it"),
+       tr("Keep training")},
+      [this] { host_.finish(); });
 }
 
 void ModelCards::close_project() {

@@ -1,4 +1,4 @@
-// These cards export the hosted project's model, extend its training and close the project.
+// These cards export the hosted project's model, extend or end its training, and close the project.
 #pragma once
 
 #include "ui/model/host/host_model.h"
@@ -15,17 +15,21 @@ class ModelCards : public QWidget {
 
  private:
   void export_model();
+  void offer_types();
   void extend();
+  void finish();
   void close_project();
 
   HostModel& host_;
   // These formats are in the order of the items of `format_`.
   std::vector<ExportFormat> formats_;
   QComboBox* format_ = make_choice("export_format", tr("Format"));
+  QComboBox* type_ = make_choice("export_type", tr("Precision"));
   QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The best"));
   Notice* exporting_ = new Notice("exporting", tr("Cancel"));
   Notice* exported_ = new Notice("exported");
   QDoubleSpinBox* more_tokens_ = make_number("more_tokens", tr("More tokens"), max_project_tokens, {});
+  QPushButton* finish_ = make_button("finish", tr("End it now…"));
   Notice* extending_problem_ = new Notice("extending_problem");
 };
 
