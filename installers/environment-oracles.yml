@@ -10,3 +10,8 @@ dependencies:
   - numpy=2.5.4
   - tokenizers=0.23.3
   - peft=0.18.1
+  - pip
+  - pip:
+      - trl==1.21.0
+      - lm-eval==0.4.13
+      - tensorboard==2.22.0

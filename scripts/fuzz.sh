@@ -42,7 +42,7 @@ fuzz_one() {
 }
 
 fuzz() {
-  local known=(delta packed rollouts safetensors shard protocol tokenizer) targets=() seconds=600
+  local known=(delta jinja packed rollouts safetensors shard protocol tokenizer) targets=() seconds=600
   while (($# > 0)); do
     if [[ $1 == --seconds ]]; then
       [[ ${2:-} =~ ^[1-9][0-9]{0,7}$ ]] || usage_error "--seconds needs a whole number from 1 to 99999999."

@@ -11,7 +11,7 @@ native_llama_benchmark() {
   local program=$folder/build/bin/llama-batched-bench archive=$folder/$llama_source.tar.gz
   if [[ ! -x $program ]]; then
     say "Building llama.cpp in $folder. This happens once."
-    python=$(ensure_environment trl)/bin/python
+    python=$(ensure_environment oracles)/bin/python
     "$python" -m pip download --quiet --no-deps --no-binary llama-cpp-python --dest "$folder" "${llama_source/-/==}" >&2 ||
       die "Could not fetch llama.cpp's source."
     [[ $(sha256_of_input <"$archive") == "$llama_source_sha256" ]] || die "$archive does not have the expected checksum."

@@ -5,8 +5,8 @@
 namespace lullwork::fuzz {
 
 std::span<const Target> all_targets() {
-  static const std::array targets = {delta_target(), packed_target(),   rollouts_target(), safetensors_target(),
-                                     shard_target(), protocol_target(), tokenizer_target()};
+  static const std::array targets = {delta_target(),       jinja_target(), packed_target(),   rollouts_target(),
+                                     safetensors_target(), shard_target(), protocol_target(), tokenizer_target()};
   return targets;
 }
 

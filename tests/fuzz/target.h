@@ -22,6 +22,7 @@ struct Target {
 };
 
 Target delta_target();
+Target jinja_target();
 Target packed_target();
 Target rollouts_target();
 Target safetensors_target();

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/tokenizer/chat_template.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "core/tokenizer/tokenizer_json.h"
 
 namespace lullwork::fuzz {
@@ -59,7 +59,7 @@ struct Example {
 
 Example smollm(bool every_byte) {
   Example example(every_byte);
-  example.add(turn_markers(ChatStyle::chatml));
+  example.add(chosen_chat_template("chatml", true).turn_tokens);
   example.split_first({{"type", "Digits"}, {"individual_digits", true}});
   example.config["chat_template"] = chatml_with_default;
   return example;
@@ -67,7 +67,7 @@ Example smollm(bool every_byte) {
 
 Example qwen3(bool every_byte) {
   Example example(every_byte);
-  example.add(turn_markers(ChatStyle::qwen3));
+  example.add(chosen_chat_template("qwen3", true).turn_tokens);
   example.add({"<think>", "</think>"}, false);
   example.file["normalizer"] = {{"type", "NFC"}};
   example.split_only_by(llama_pattern);
@@ -77,14 +77,14 @@ Example qwen3(bool every_byte) {
 
 Example llama(bool every_byte, const char* chat_template) {
   Example example(every_byte);
-  example.add(turn_markers(ChatStyle::llama3));
+  example.add(chosen_chat_template("llama3", true).turn_tokens);
   example.add({"<|begin_of_text|>"});
   example.file["model"]["ignore_merges"] = true;
   example.file["post_processor"] = Json::parse(R"({"type": "Sequence", "processors": [{"type": "ByteLevel"},
       {"type": "TemplateProcessing", "single": [{"SpecialToken": {"id": "start"}}, {"Sequence": {"id": "A"}}],
        "special_tokens": {"start": {"tokens": ["<|begin_of_text|>"]}}}]})");
   example.split_only_by(llama_pattern);
-  const std::string source = named_chat_template(chat_template, {}).source;
+  const std::string source = chosen_chat_template(chat_template, true).source;
   example.config["chat_template"] = Json::array({{{"name", "default"}, {"template", source}}});
   return example;
 }
@@ -107,6 +107,17 @@ Example with_rare_options() {
   return example;
 }
 
+Example with_byte_fallback() {
+  Example example(false);
+  Json& model = example.file["model"];
+  model.update({{"byte_fallback", true}, {"unk_token", "<unk>"}, {"merges", Json::array({"a b", "▁ ab"})}});
+  model["vocab"] = {{"<unk>", 0}, {"a", 1}, {"b", 2}, {"▁", 3}, {"ab", 4}, {"▁ab", 5}};
+  for (int byte = 0; byte < 256; ++byte) model["vocab"][formatted("<0x{:02X}>", byte)] = 6 + byte;
+  example.file["pre_tokenizer"] = {
+      {"type", "Metaspace"}, {"replacement", "▁"}, {"prepend_scheme", "first"}, {"split", false}};
+  return example;
+}
+
 }  // namespace
 
 Inputs whole_tokenizers() {
@@ -120,6 +131,7 @@ Inputs partial_tokenizers() {
           qwen3(false).lines(),
           llama(false, "llama3.1").lines(),
           with_rare_options().lines(),
+          with_byte_fallback().lines(),
           Example(false).lines() + "chat_template.jinja {#- odd +#} {{ 'a\\q' -}} {% x %}\ntemplate plain\n",
           Example(false).lines() + "chat_template.jinja {#- odd +#} {{ 'a\\q' -}} {% x %}\n",
           "config.json {\"vocab_size\": 256, \"eos_token_id\": 2}\n"};

@@ -129,7 +129,7 @@ bool is_lossless(const Tokenizer& tokenizer, const Lines& lines) {
   const auto keeps_words = [](const SplitStep& step) {
     return step.kind != SplitStep::Kind::only_matches && step.kind != SplitStep::Kind::add_leading_space;
   };
-  return std::ranges::count_if(definition.model.spellings, is_byte) == 256 &&
+  return !tokenizer.tables().byte_fallback && std::ranges::count_if(definition.model.spellings, is_byte) == 256 &&
          std::ranges::all_of(definition.added, keeps_token) && std::ranges::all_of(definition.split_steps, keeps_words);
 }
 

@@ -189,6 +189,38 @@ class Gpt2(FromSmall, unittest.TestCase):
     model, method = "gpt2", "average"
 
 
+class MistralLora(WithAdapter, FromSmall, unittest.TestCase):
+    model, method = "mistral", "lora"
+
+
+class Yarn(FromSmall, unittest.TestCase):
+    model, method = "yarn", "average"
+
+
+class SmolLm3(FromSmall, unittest.TestCase):
+    model, method = "smollm3", "average"
+
+
+class Gemma3(FromSmall, unittest.TestCase):
+    model, method = "gemma3", "average"
+
+
+class Phi3Lora(WithAdapter, FromSmall, unittest.TestCase):
+    model, method = "phi3", "lora"
+
+
+class Phi4Mini(FromSmall, unittest.TestCase):
+    model, method = "phi4-mini", "average"
+
+
+class Granite(FromSmall, unittest.TestCase):
+    model, method = "granite", "average"
+
+
+class Olmo2(FromSmall, unittest.TestCase):
+    model, method = "olmo2", "average"
+
+
 class Nano(Rehearsed, unittest.TestCase):
     method = "average"
     rows_per_step, steps = 8, 25

@@ -1,7 +1,6 @@
 """`lullwork tokenize` gives the ids that tokenizers and transformers give."""
 
 import json
-import os
 import random
 import subprocess
 import tempfile
@@ -13,6 +12,7 @@ from tokenizers import AddedToken, Regex, Tokenizer, models, normalizers, proces
 from tokenizers import pre_tokenizers as pre
 from transformers import AutoTokenizer
 
+from tests.support.models import SENTENCEPIECE_STYLES, sentencepiece_tokenizer
 from tests.support.programs import command, lullwork, shared_data
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -183,6 +183,13 @@ class Ids(OracleCase):
             with self.subTest(steps):
                 self.check_texts(self.saved(tokenizer))
 
+    def test_sentencepiece_pipelines_with_byte_fallback(self):
+        text = shared_data("corpora/don-quijote.es.txt")
+        for style in SENTENCEPIECE_STYLES:
+            with self.subTest(style):
+                tokenizer = sentencepiece_tokenizer(style, text.read_text()[:100_000], 2000)
+                self.check_texts(self.saved(tokenizer), [text, shared_data("chat/alpaca_identity.json")])
+
     def test_bytes_that_have_no_token(self):
         vocabulary = {token: at for at, token in enumerate(["?", "t", "h", "e", "th", "ee"])}
         for options in ({}, {"unk_token": "?"}, {"unk_token": "?", "fuse_unk": True}):
@@ -213,16 +220,3 @@ class Chats(OracleCase):
                 with self.subTest(family=family, name=name):
                     folder = self.as_a_project_saves_it(self.small(family), "--chat-template", name)
                     self.check_chats(folder, conversations(CONTENTS + THOUGHTS * 2, 28))
-
-    def test_published_templates(self):
-        """Models' templates are not Lullwork's to keep, so this reads them from a folder: see docs/tokenizers.md."""
-        if "LULLWORK_CHAT_TEMPLATES" not in os.environ:
-            self.skipTest("LULLWORK_CHAT_TEMPLATES names no folder of published templates.")
-        files = sorted(Path(os.environ["LULLWORK_CHAT_TEMPLATES"]).glob("*.jinja"))
-        self.assertTrue(files)
-        for file in files:
-            with self.subTest(file.name):
-                folder = self.small(file.name, chat_template=file.read_text())
-                # Llama 3.2 would write today's date, until it is saved.
-                self.check_chats(folder, conversations(CONTENTS + THOUGHTS * 2, 42), date_string="26 Jul 2024")
-                self.check_chats(self.as_a_project_saves_it(folder), conversations(CONTENTS, 7))

@@ -16,7 +16,7 @@ import torch
 import transformers
 from safetensors import safe_open
 from safetensors.torch import load_file
-from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from tests.support import formats
 from tests.support.programs import lullwork, run_trainer, shared_data
@@ -55,6 +55,19 @@ class Small:
 
 LLAMA3_ROPE = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0, "original_max_position_embeddings": 64}
 LLAMA3_ROPE |= {"low_freq_factor": 1.0, "high_freq_factor": 4.0}
+# The window is much shorter than a row.
+WINDOW = 7
+YARN = {"rope_type": "yarn", "rope_theta": 800.0, "factor": 4.0, "original_max_position_embeddings": 32}
+GEMMA3 = {"num_hidden_layers": 6, "head_dim": 16, "query_pre_attn_scalar": 16, "sliding_window": WINDOW}
+GEMMA3["rope_parameters"] = {
+    "full_attention": {"rope_type": "linear", "factor": 8.0, "rope_theta": 5000.0},
+    "sliding_attention": {"rope_type": "default", "rope_theta": 100.0},
+}
+LONGROPE = {"rope_type": "longrope", "rope_theta": 600.0, "partial_rotary_factor": 0.5}
+LONGROPE |= {"short_factor": [1.0, 1.5, 2.0], "long_factor": [2.0, 5.0, 9.0], "original_max_position_embeddings": 64}
+PHI4_MINI = {"rope_parameters": LONGROPE, "original_max_position_embeddings": 64, "tie_word_embeddings": True}
+GRANITE = {"embedding_multiplier": 3.0, "residual_multiplier": 0.4, "attention_multiplier": 0.2, "logits_scaling": 0.7}
+SENTENCEPIECE_STYLES = ("metaspace", "prepend", "gemma")
 SMALL = {
     "llama": Small(
         "llama",
@@ -80,6 +93,14 @@ SMALL = {
         "qwen3", "qwen2", {"head_dim": 16, "num_key_value_heads": 1, "rope_theta": 2000.0}, torch.bfloat16, sharded=True
     ),
     "gpt2": Small("gpt2", "gpt-2", {"n_inner": 72, "layer_norm_epsilon": 1e-3}),
+    "mistral": Small("mistral", "metaspace", {"sliding_window": WINDOW, "head_dim": 16}, torch.bfloat16),
+    "yarn": Small("mistral", "metaspace", {"sliding_window": None, "rope_parameters": YARN}, older_config=True),
+    "smollm3": Small("smollm3", "llama-bpe", {"num_hidden_layers": 4, "no_rope_layer_interval": 4}),
+    "gemma3": Small("gemma3_text", "gemma", GEMMA3, torch.bfloat16),
+    "phi3": Small("phi3", "prepend", {"sliding_window": WINDOW}),
+    "phi4-mini": Small("phi3", "llama-bpe", PHI4_MINI),
+    "granite": Small("granite", "gpt-2", GRANITE),
+    "olmo2": Small("olmo2", "llama-bpe", {"rope_theta": 900.0}),
 }
 
 
@@ -100,7 +121,39 @@ def short_text(folder: Path, characters: int = 20_000) -> Path:
     return path
 
 
+def sentencepiece_tokenizer(style: str, text: str, size: int) -> Tokenizer:
+    """With byte fallback, in the form that Mistral, Phi-3 or Gemma publishes."""
+    learner = Tokenizer(models.BPE())
+    learner.pre_tokenizer = pre_tokenizers.Metaspace()
+    trainer = trainers.BpeTrainer(vocab_size=size - 261, limit_alphabet=60, show_progress=False)
+    learner.train_from_iterator(text.splitlines(), trainer)
+    learnt = json.loads(learner.to_str())["model"]
+    special = ["<unk>", "<s>", "<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+    spellings = [*special, *(f"<0x{byte:02X}>" for byte in range(256)), *learnt["vocab"]]
+    vocabulary = {spelling: number for number, spelling in enumerate(spellings)}
+    merges = list(map(tuple, learnt["merges"]))
+    tokenizer = Tokenizer(models.BPE(vocabulary, merges, unk_token="<unk>", fuse_unk=True, byte_fallback=True))
+    spaces = normalizers.Replace(" ", "\u2581")
+    if style == "metaspace":
+        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="first", split=False)
+    elif style == "prepend":
+        tokenizer.normalizer = normalizers.Sequence([normalizers.Prepend("\u2581"), spaces])
+    else:
+        tokenizer.normalizer, tokenizer.pre_tokenizer = spaces, pre_tokenizers.Split(" ", "merged_with_previous")
+    steps = [decoders.Replace("\u2581", " "), decoders.ByteFallback(), decoders.Fuse()]
+    tokenizer.decoder = decoders.Sequence(steps if style == "gemma" else [*steps, decoders.Strip(" ", 1)])
+    tokenizer.add_special_tokens(special)
+    tokenizer.post_processor = processors.TemplateProcessing("<s> $A", special_tokens=[("<s>", 1)])
+    return tokenizer
+
+
 def save_tokenizer(folder: Path, splitting: str, text: Path) -> Tokenizer:
+    if splitting in SENTENCEPIECE_STYLES:
+        tokenizer = sentencepiece_tokenizer(splitting, text.read_text(), TOKENS)
+        tokenizer.save(str(folder / "tokenizer.json"))
+        settings = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": "<s>", "eos_token": "<|endoftext|>"}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings | {"unk_token": "<unk>"}))
+        return tokenizer
     tokenizer = Tokenizer(models.BPE(ignore_merges=splitting == "llama-bpe"))
     digits = {"llama-bpe": "{1,3}", "qwen2": ""}.get(splitting)
     steps = [pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=digits is None)]
@@ -135,7 +188,7 @@ def save_small(folder: Path, small: Small, text: Path) -> Path:
     tokenizer = save_tokenizer(folder, small.splitting, text)
     end = tokenizer.token_to_id("<|endoftext|>")
     settings = {"vocab_size": TOKENS, "hidden_size": 48, "num_hidden_layers": 2, "num_attention_heads": 4}
-    settings |= {"max_position_embeddings": 128, "bos_token_id": None, "eos_token_id": end}
+    settings |= {"max_position_embeddings": 128, "bos_token_id": None, "pad_token_id": None, "eos_token_id": end}
     if small.model_type != "gpt2":
         settings |= {"intermediate_size": 72, "num_key_value_heads": 2, "rms_norm_eps": 1e-3}
     config = transformers.AutoConfig.for_model(small.model_type, **settings | small.settings)
@@ -144,7 +197,8 @@ def save_small(folder: Path, small: Small, text: Path) -> Path:
     torch.manual_seed(0)
     for name, weight in model.named_parameters():
         is_norm = weight.dim() == 1 and name.endswith(".weight")
-        torch.nn.init.normal_(weight, mean=float(is_norm), std=0.2)
+        # Gemma adds one to a norm's weight.
+        torch.nn.init.normal_(weight, mean=float(is_norm and small.model_type != "gemma3_text"), std=0.2)
     # llama.cpp's server refuses to return text that is not UTF-8, so the stray bytes must never be likeliest.
     stray_bytes = [token for token in range(TOKENS - 5) if not tokenizer.decode([token]).isascii()]
     model.get_output_embeddings().weight.data[stray_bytes] *= 0.01

@@ -67,7 +67,8 @@ void declare_reward(CommandOptions& command, Overrides& settings) {
 
 void declare_chat_template(CommandOptions& command, std::string& name) {
   command.text("--chat-template NAME", name,
-               "Format conversations with this built-in template, or with the Jinja template in this file. The default is the model's own.");
+               "Format conversations with this built-in template, or with the Jinja template in this file. The default "
+               "is the model's own.");
 }
 
 void DraftArguments::declare_setting(CommandOptions& command, const std::string& option, const char* key,
@@ -78,12 +79,14 @@ void DraftArguments::declare_setting(CommandOptions& command, const std::string&
 void DraftArguments::declare(CommandOptions& command) {
   const auto add_setting = [this](const std::string& setting) { settings.push_back(parse_assignment(setting)); };
   command
-      .texts("--data PATH", data,
-             "Train on these files and folders, which may hold text, JSON, CSV or, on Linux, Parquet. A data set on the "
-             "hub is hf://datasets/OWNER/NAME.")
+      .texts(
+          "--data PATH", data,
+          "Train on these files and folders, which may hold text, JSON, CSV or, on Linux, Parquet. A data set on the "
+          "hub is hf://datasets/OWNER/NAME.")
       .required();
-  command.repeatable("--weights LIST", [this](const std::string& list) { weights = parse_weights(list); },
-                     "Mix the paths of --data in these proportions, as in 3,1. By default each counts by its size.");
+  command.repeatable(
+      "--weights LIST", [this](const std::string& list) { weights = parse_weights(list); },
+      "Mix the paths of --data in these proportions, as in 3,1. By default each counts by its size.");
   command.texts("--holdout PATH", held_out,
                 "Measure the loss on this data. The default is a data set's test split, or a tenth of the data.");
   declare_read_options(command, read_options);
@@ -96,7 +99,8 @@ void DraftArguments::declare(CommandOptions& command) {
                "Give a preset this tokenizer: bytes, learn, or the one from a model's folder or hub name.");
   declare_chat_template(command, chat_template);
   declare_setting(command, "--tokens N", "tokens",
-                  "Train on this many tokens, as in 100M or 2.5B. The default is the preset's own number, or two passes over the data.");
+                  "Train on this many tokens, as in 100M or 2.5B. The default is the preset's own number, or two "
+                  "passes over the data.");
   declare_setting(command, "--seed N", "seed",
                   "Seed the first weights and the order of the rows with this number. The default is 0.");
   declare_reward(command, settings);
@@ -112,7 +116,8 @@ NewProject DraftArguments::request(const Path& folder) const {
           chat_template,
           settings,
           parents,
-          read_options, weights};
+          read_options,
+          weights};
 }
 
 }  // namespace lullwork

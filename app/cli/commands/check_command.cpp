@@ -135,7 +135,9 @@ void add_check_command(CommandLine& line) {
       "check", "Report what training would keep and drop from your files, without making a project.",
       "check chats.jsonl --model HuggingFaceTB/SmolLM2-135M-Instruct --context 512", check_command,
       [](CommandOptions& command, CheckArguments& arguments) {
-        command.texts("PATH", arguments.paths, "Check these files, folders and hf:// data sets of text or conversations.").required();
+        command
+            .texts("PATH", arguments.paths, "Check these files, folders and hf:// data sets of text or conversations.")
+            .required();
         command.flag("--dump", arguments.dump, "Print each record that is kept as a line of JSON.").excludes("--json");
         command.text(
             "--model MODEL", arguments.model,
@@ -151,8 +153,10 @@ void add_check_command(CommandLine& line) {
                   "answers. Naming a reward implies this.")
             .excludes("--dump");
         declare_reward(command, arguments.reward);
-        command.flag("--pairs", arguments.read_options.reads_preferences,
-                     "Read the files as pairs of a chosen and a rejected answer, as the method dpo does.").excludes("--prompts");
+        command
+            .flag("--pairs", arguments.read_options.reads_preferences,
+                  "Read the files as pairs of a chosen and a rejected answer, as the method dpo does.")
+            .excludes("--prompts");
       });
 }
 

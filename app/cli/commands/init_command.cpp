@@ -54,7 +54,8 @@ std::string plan_text(const Draft& draft) {
                                          settings.method->name(), with_commas(settings.model.context)));
   const ProjectPlan plan = draft.plan();
   for (const auto& [label, line] : describe(plan)) text += formatted("  {:<14}{}\n", label, line);
-  for (const std::string& address : pinned_addresses(draft.paths)) text += printable(formatted("  {:<14}{}\n", "Data set", address));
+  for (const std::string& address : pinned_addresses(draft.paths))
+    text += printable(formatted("  {:<14}{}\n", "Data set", address));
   if (!plan.advice.empty()) text += plan.advice + "\n";
   if (plan.prompts > 0)
     return text + draft.reward_note + "Volunteers can read the prompts. The data's answers stay on your PC.\n";

@@ -96,7 +96,7 @@ std::vector<double> passes_over_paths(const TokenizedCorpus& corpus, const Draft
 
 // Writes the training rows, divided into clusters if the method asks for that.
 void write_training(const TokenizedCorpus& corpus, const ProjectSettings& settings, const BlobFolder& blobs,
-                  const CreationMonitor& monitor, PreparedData& data) {
+                    const CreationMonitor& monitor, PreparedData& data) {
   const ShardSizing sizing = settings.method->shard_sizing(settings);
   const ShardConfig shards{settings.model, sizing.token_budget, sizing.rows_per_shard,
                            static_cast<uint64_t>(settings.seed)};
@@ -107,7 +107,6 @@ void write_training(const TokenizedCorpus& corpus, const ProjectSettings& settin
   } else {
     data.training = corpus.write_training(shards, blobs, cutting);
   }
-  
 }
 
 void commit_project(const StagingArea& staging, const Draft& draft, const PreparedData& data,
@@ -133,7 +132,8 @@ CreatedProject make_in(const StagingArea& staging, Draft& draft, const CreationM
   const std::vector<Path> ancestors = ancestors_of(draft);
   draft.corpus.trained_shards = training_shards_of(ancestors);
   if (draft.settings.method->preparation().has_prompts())
-    return make_from_prompts(staging, draft, monitor, {.ancestors = ancestors, .data_sets = pinned_addresses(draft.paths)});
+    return make_from_prompts(staging, draft, monitor,
+                             {.ancestors = ancestors, .data_sets = pinned_addresses(draft.paths)});
   const std::string tokenizer_note = avoid_untrained_tokens(draft, monitor);
   // The data is read before the model is downloaded, since the data is more likely to be refused.
   const TokenizedCorpus corpus(draft.corpus, TokenizedCorpus::Split::some_held_out, staging.subfolder("tokens"),
@@ -150,7 +150,8 @@ CreatedProject make_in(const StagingArea& staging, Draft& draft, const CreationM
   settings.method->check_data(corpus.report().conversations > 0);
   PreparedData data{.bytes_per_token = corpus.bytes_per_token(),
                     .chats = 2 * corpus.report().conversations > corpus.report().kept,
-                    .ancestors = ancestors, .data_sets = pinned_addresses(draft.paths)};
+                    .ancestors = ancestors,
+                    .data_sets = pinned_addresses(draft.paths)};
   store_first_weights(draft, staging.subfolder("model"), blobs, monitor, data);
   if (const int64_t stages = settings.method->preparation().stages; stages > 0)
     data.first_parts = store_stages(settings.model, stages, data.first_weights, blobs);
@@ -159,13 +160,8 @@ CreatedProject make_in(const StagingArea& staging, Draft& draft, const CreationM
   if (settings.recipe.optimiser.table_rate > 0)
     data.token_counts = store_token_counts(data.training, settings.model, blobs);
   commit_project(staging, draft, data, monitor);
-  return {corpus.report(),
-          corpus.training_tokens(),
-          corpus.held_out_tokens(),
-          draft.plan(),
-          draft,
-          corpus.tokens_trained_before(),
-          tokenizer_note, passes_over_paths(corpus, draft)};
+  return {corpus.report(), corpus.training_tokens(),       corpus.held_out_tokens(), draft.plan(),
+          draft,           corpus.tokens_trained_before(), tokenizer_note,           passes_over_paths(corpus, draft)};
 }
 
 }  // namespace

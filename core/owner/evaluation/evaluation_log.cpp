@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/files/durable_files.h"
+#include "core/jobs/job_json.h"
 
 namespace lullwork {
 namespace {

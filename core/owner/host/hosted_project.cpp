@@ -66,7 +66,8 @@ HostedProject::HostedProject(const ProjectFolder& project, const ProjectSetup& s
     : folder_(project.path()),
       lock_(folder_),
       service_(setup, options.server),
-      invite_(setup.key_chain.invite_at(invite_origin(options, service_.port()))), watcher_(project, service_, setup.log) {
+      invite_(setup.key_chain.invite_at(invite_origin(options, service_.port()))),
+      watcher_(project, service_, setup.log) {
   service_.set_invite_link(invite_.link());
   if (!options.rehearsal) save_origin(folder_, invite_.origin);
 }

@@ -74,7 +74,10 @@ FormSection section_at_fault(const ProjectForm& form, std::string_view message, 
     ProjectSettings settings;
     for (const auto& [key, value] : about_settings(form)) find_setting(settings, key).set_from_text(value);
   };
-  const auto try_data = [&] { estimate_corpus({.data = local_paths(find_data(form.data, {}, {.stop = stop})), .read_options = read_options_of(form)}, stop); };
+  const auto try_data = [&] {
+    estimate_corpus(
+        {.data = local_paths(find_data(form.data, {}, {.stop = stop})), .read_options = read_options_of(form)}, stop);
+  };
   if (fails_with(try_about, message)) return FormSection::about;
   return fails_with(try_data, message) ? FormSection::data : FormSection::model;
 }

@@ -120,7 +120,8 @@ void record_origins(const Path& folder, const std::vector<std::string>& models) 
 
 std::vector<Path> training_shards_of(const std::vector<Path>& projects) {
   std::vector<Path> files;
-  for (const Path& folder : projects) std::ranges::move(ProjectFolder(folder).training_shards(), std::back_inserter(files));
+  for (const Path& folder : projects)
+    std::ranges::move(ProjectFolder(folder).training_shards(), std::back_inserter(files));
   return files;
 }
 

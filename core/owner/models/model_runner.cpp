@@ -107,9 +107,14 @@ Evaluation ModelRunner::evaluate(const std::vector<Path>& data, std::optional<in
   const auto score_if_any = [&](const char* name) {
     return scores.contains(name) ? std::optional(scores.at(name)) : std::nullopt;
   };
-  return {scores.at("loss"),          static_cast<int64_t>(scores.at("tokens")),
-          corpus.bytes_per_token(),   corpus.report(),
-          score_if_any("least_load"), score_if_any("exact_match"), score_if_any("reward_margin"), score_if_any("reward_accuracy")};
+  return {scores.at("loss"),
+          static_cast<int64_t>(scores.at("tokens")),
+          corpus.bytes_per_token(),
+          corpus.report(),
+          score_if_any("least_load"),
+          score_if_any("exact_match"),
+          score_if_any("reward_margin"),
+          score_if_any("reward_accuracy")};
 }
 
 Generation ModelRunner::generate(const SamplingOptions& sampling) {

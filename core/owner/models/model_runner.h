@@ -77,7 +77,6 @@ class ModelRunner {
   // Returns the name by which a job can read the file.
   Hash add_file_in_place(const Path& file);
   void open_pretrained(const ModelChoice& choice);
-  
 
   CreationMonitor monitor_;
   ScratchFolder scratch_;

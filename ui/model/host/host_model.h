@@ -58,7 +58,8 @@ class HostModel : public QObject {
   void set_name_hidden(const PublicKey& key, bool hidden);
   // Lists only the volunteers whose name or team contains the text, or whose key starts with it.
   void search_volunteers(const QString& text);
-  void export_model(const Path& target, ExportFormat format, const RoundChoice& round, WeightType type = WeightType::f32);
+  void export_model(const Path& target, ExportFormat format, const RoundChoice& round,
+                    WeightType type = WeightType::f32);
   void cancel_export();
   bool cancelling_export() const { return export_stop_.stop_requested(); }
 

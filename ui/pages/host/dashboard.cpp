@@ -21,8 +21,8 @@ Dashboard::Dashboard(VolunteerModel& model, HostModel& host, const SegmentedCont
       invites_(new InvitesCard(model, host)),
       volunteers_(new VolunteersCard(host)),
       model_cards_(new ModelCards(host)),
-      section_boxes_{as_widget(stack({reach_, learning_, metrics_}, gap)), as_widget(stack({invites_, volunteers_}, gap)),
-                     model_cards_} {
+      section_boxes_{as_widget(stack({reach_, learning_, metrics_}, gap)),
+                     as_widget(stack({invites_, volunteers_}, gap)), model_cards_} {
   auto* const state = new Card({row({badge_, {stack({name_, state_}, 0), 1}, pause_, serve_}, 12), bar_,
                                 new Columns(110, {rounds_, tokens_, volunteer_count_, traffic_}), self_pause_,
                                 roll_back_, failures_, problem_});

@@ -67,8 +67,9 @@ void MetricsCard::show_chosen() {
   for (const Metric& point : metrics_.at(words->name)) curve.push_back({.round = point.round, .loss = point.value});
   plot_->show_curve(curve, {});
   const double latest = curve.back().loss;
-  latest_->set(tr("%1 in round %2").arg(latest >= 1000 ? Wording::rounded(latest) : QLocale().toString(latest, 'g', 4),
-                                        Wording::number(curve.back().round)));
+  latest_->set(tr("%1 in round %2")
+                   .arg(latest >= 1000 ? Wording::rounded(latest) : QLocale().toString(latest, 'g', 4),
+                        Wording::number(curve.back().round)));
   help_->set(words->help);
 }
 

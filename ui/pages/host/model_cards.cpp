@@ -57,13 +57,12 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
   more_tokens_->setValue(static_cast<double>(hosted.status.target_tokens));
 
   round_->setEnabled(hosted.keeps_rounds);
-  auto* const exporting =
-      new Card({heading(tr("Export"), export_help(hosted)), new Columns(230, {captioned(format_), captioned(type_), captioned(round_)}),
-                save, exporting_, exported_});
+  auto* const exporting = new Card({heading(tr("Export"), export_help(hosted)),
+                                    new Columns(230, {captioned(format_), captioned(type_), captioned(round_)}), save,
+                                    exporting_, exported_});
   auto* const extending = new Card(
-      {heading(
-           tr("Train for longer, or stop early"),
-           tr("More tokens continue the training on the same data. If the project is near its end, the loss may rise for a while.")),
+      {heading(tr("Train for longer, or stop early"), tr("More tokens continue the training on the same data. If the "
+                                                         "project is near its end, the loss may rise for a while.")),
        captioned(more_tokens_, {}, add), row({finish_, LayoutItem::spacer()}), extending_problem_});
   auto* const folder =
       new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
@@ -80,9 +79,8 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
 
 void ModelCards::offer_types() {
   const ExportFormat format = formats_.at(format_->currentIndex());
-  std::vector<Choice> choices = {{"f32", tr("32 bits: exact")},
-                                 {"bf16", tr("bf16: half the size")},
-                                 {"f16", tr("f16: half the size")}};
+  std::vector<Choice> choices = {
+      {"f32", tr("32 bits: exact")}, {"bf16", tr("bf16: half the size")}, {"f16", tr("f16: half the size")}};
   if (format == ExportFormat::gguf) {
     choices.push_back({"q8_0", tr("Q8_0: a quarter of the size")});
     choices.push_back({"q4_0", tr("Q4_0: the smallest, and less accurate")});
@@ -112,15 +110,16 @@ void ModelCards::export_model() {
   const QString suffix = labels_of(format, !host_.view().status.experts.empty()).file_suffix;
   const RoundChoice round = round_->value() > 0 ? RoundChoice(whole_number(*round_)) : BestRound{};
   const WeightType type = enum_named<WeightType>(chosen_key(*type_)).value_or(WeightType::f32);
-  ask_where_to_save(this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + suffix,
-                    [this, format, round, type](const Path& target) { host_.export_model(target, format, round, type); });
+  ask_where_to_save(
+      this, tr("Export the model"), HostWording::file_name(host_.view().status.name) + suffix,
+      [this, format, round, type](const Path& target) { host_.export_model(target, format, round, type); });
 }
 
 void ModelCards::extend() {
   const int64_t tokens = whole_number(*more_tokens_);
   ask(this,
-      {tr("Train on %1 more tokens?").arg(Wording::number(tokens)), tr("The project's volunteers go on with no new invite."),
-       tr("Extend"), tr("Cancel")},
+      {tr("Train on %1 more tokens?").arg(Wording::number(tokens)),
+       tr("The project's volunteers go on with no new invite."), tr("Extend"), tr("Cancel")},
       [this, tokens] { host_.extend(tokens); });
 }
 

@@ -31,7 +31,8 @@ LossPlot::LossPlot() : line_(new QwtPlotCurve()), dots_(new QwtPlotCurve()) {
   setObjectName("loss_plot");
   setAccessibleName(tr("Loss by round"));
   label_axis(QwtAxis::XBottom, [](double round) { return Wording::rounded(round); });
-  label_axis(QwtAxis::YLeft, [](double loss) { return loss >= 10'000 ? Wording::rounded(loss) : QLocale().toString(loss, 'g', 4); });
+  label_axis(QwtAxis::YLeft,
+             [](double loss) { return loss >= 10'000 ? Wording::rounded(loss) : QLocale().toString(loss, 'g', 4); });
   dots_->setStyle(QwtPlotCurve::NoCurve);
   for (QwtPlotCurve* const curve : {line_, dots_}) {
     curve->setRenderHint(QwtPlotItem::RenderAntialiased);
