@@ -2,17 +2,17 @@
 
 import json
 import math
-import multiprocessing
-import os
 import struct
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
 from tests.bench import lora_merges, peft_peer
+from tests.bench.peft_peer import on_all_cores
+from tests.bench.preferences import preferences
 from tests.bench.preparing import prepare
+from tests.bench.quantising import quantised
 from tests.bench.targets import at_least, at_most, note, require, run_cases
 from tests.support.programs import lullwork, shared_data
 
@@ -55,11 +55,6 @@ def rehearse(project: Path) -> float:
 def trained(method: str) -> tuple[Path, float]:
     project = new_project(method)
     return project, rehearse(project)
-
-
-def on_all_cores(runs: list[Callable[[], float]]) -> list[float]:
-    with multiprocessing.get_context("fork").Pool(min(len(runs), len(os.sched_getaffinity(0)))) as pool:
-        return [result.get() for result in [pool.apply_async(run) for run in runs]]
 
 
 def lora() -> None:
@@ -120,4 +115,4 @@ def merges() -> None:
 
 if __name__ == "__main__":
     with SCRATCH:
-        sys.exit(run_cases("finetune", __doc__, (prepare, lora, qlora, full, merges)))
+        sys.exit(run_cases("finetune", __doc__, (prepare, lora, qlora, full, merges, preferences, quantised)))

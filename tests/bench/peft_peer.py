@@ -1,6 +1,9 @@
 """Runs the baseline for fine-tuning, which is PEFT on transformers, on a project's own rows in their order."""
 
+import multiprocessing
+import os
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +12,11 @@ import torch
 import transformers
 
 from tests.support import formats, reference
+
+
+def on_all_cores[Result](runs: list[Callable[[], Result]]) -> list[Result]:
+    with multiprocessing.get_context("fork").Pool(min(len(runs), len(os.sched_getaffinity(0)))) as pool:
+        return [result.get() for result in [pool.apply_async(run) for run in runs]]
 
 
 class Rows:

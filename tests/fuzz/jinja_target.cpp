@@ -45,7 +45,8 @@ Inputs template_seeds() {
           "{{ messages | selectattr('role', 'equalto', 'user') | map(attribute='content') | list | join(', ') }}"
           "{{ 'a b'.split(' ')[::-1][0].upper().replace('B', '%s' % 1) * 2 }}{{ 7 // 2 + 2 ** 3 - 5 % 3 / 4 }}",
       loop +
-          "{%- set t -%} x {%- endset %}{% filter upper %}{{ t | default('y', true) | indent(2) }}{% endfilter %}"
+          "{%- set t -%} x {%- endset %}{{ dict(a=1 < 2 <= 3, **{'b': t}) }}{% filter upper %}{{ t | default('y', "
+          "true) | indent(2) }}{% endfilter %}"
           "{% generation %}{{ range(1, 9, 2) | reverse | first is number }}{% endgeneration %}{# c #}"
           "{{ {'b': [1, (2, 3)]} | dictsort | string }}{{ strftime_now('%d %b %Y') }}{{ 'x' if 1 in [1] else 'y' }}"};
   for (const std::string& name : chat_template_names()) seeds.push_back(chosen_chat_template(name, true).source);

@@ -12,6 +12,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.support import formats, models, reference
+from tests.support.llama_cpp import llama_server
 from tests.support.models import Project, largest_difference, logits_of
 from tests.support.programs import lullwork, run_trainer
 from tests.support.routing import Router
@@ -90,6 +91,14 @@ class Mixture(Scratch):
         self.assertEqual(
             found, model.generate(torch.tensor([prompt]), max_new_tokens=12, do_sample=False)[0, len(prompt) :].tolist()
         )
+
+    def test_llama_cpp_writes_the_same(self):
+        file = self.folder / "model.gguf"
+        lullwork("export", self.project.folder, file, "--format", "gguf")
+        ours = lullwork("generate", self.project.folder, "--prompt", "the", "--max-tokens", 12, "--temperature", 0)
+        with llama_server(file) as post:
+            theirs = post("/completion", prompt="the", n_predict=12, temperature=0, return_tokens=True)
+        self.assertEqual(theirs["tokens"], ours["ids"])
 
     def test_the_balancing_loss_follows_the_step_before(self):
         # The first step moves nothing. AdamW without memory then moves each weight by its gradient's sign.

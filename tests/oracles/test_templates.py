@@ -22,7 +22,7 @@ from tests.support.programs import command
 
 FOLDER = Path(importlib.util.find_spec("trl").origin).parent / "chat_templates"
 # These write nothing for a message whose content is a text, and not a list of texts and images.
-NOT_FOR_TEXT = ("idefics2", "idefics3", "llava_next", "smolvlm")
+NOT_FOR_TEXT = ("idefics2", "idefics3", "llava_next", "smolvlm.", "smolvlm_training")
 SPECIAL_TOKEN = re.compile(r"<\|[^\s<>|'\"]+\|>|<\uff5c[^\s<>]+\uff5c>|<(?:start|end)_of_turn>|\[/?[A-Z_]{4,}\]")
 PROPERTIES = {
     "city": {"type": "string", "description": 'Its name, as in "Łódź" <here>.'},

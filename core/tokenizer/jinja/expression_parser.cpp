@@ -106,10 +106,10 @@ Node ExpressionParser::comparison() {
     return sees("in", 1) && accept("not") && accept("in") ? "not in" : "";
   };
   Node left = operation(0);
-  const std::string symbol = accept_operator();
+  std::string symbol = accept_operator();
   if (symbol.empty()) return left;
-  Node result = node(NodeKind::operation, symbol, std::move(left), operation(0));
-  if (!accept_operator().empty()) refuse("Lullwork does not support a chain of comparisons.");
+  Node result = node(NodeKind::chain, "", std::move(left));
+  for (; !symbol.empty(); symbol = accept_operator()) adopt(result, node(NodeKind::keyword, symbol, operation(0)));
   return result;
 }
 
@@ -232,8 +232,10 @@ Node ExpressionParser::test(Node operand) {
 void ExpressionParser::read_arguments(Node& call) {
   expect("(");
   while (!accept(")")) {
-    if (sees("*") || sees("**")) refuse("Lullwork does not support arguments that are unpacked with a star.");
-    if (sees("=", 1)) {
+    if (sees("*")) refuse("Lullwork does not support a list of arguments that is unpacked with a star.");
+    if (accept("**")) {
+      adopt(call, node(NodeKind::unpacked, "", expression()));
+    } else if (sees("=", 1)) {
       std::string name = expect(Lexeme::Kind::name);
       expect("=");
       adopt(call, node(NodeKind::keyword, std::move(name), expression()));

@@ -169,6 +169,8 @@ class Interpreter {
       case NodeKind::both:
       case NodeKind::either:
         return first_that_is(node.kind == NodeKind::either, children);
+      case NodeKind::chain:
+        return holds_throughout(children);
       case NodeKind::conditional:
         return evaluate(children[evaluate(children[0]).is_true() ? 1 : 2]);
       case NodeKind::captured:
@@ -221,6 +223,16 @@ class Interpreter {
     return value;
   }
 
+  bool holds_throughout(const std::vector<Node>& chain) {
+    Value left = evaluate(chain[0]);
+    for (size_t i = 1; i < chain.size(); ++i) {
+      Value right = evaluate(chain[i].children[0]);
+      if (!operate(chain[i].name, left, right).is_true()) return false;
+      left = std::move(right);
+    }
+    return true;
+  }
+
   static Value dictionary_of(const Values& keys_and_items) {
     Container entries;
     for (size_t i = 0; i < keys_and_items.size(); i += 2) entries.set(keys_and_items[i], keys_and_items[i + 1]);
@@ -233,6 +245,11 @@ class Interpreter {
       const Node& child = node.children[i];
       if (child.kind == NodeKind::keyword) {
         arguments.named.emplace_back(child.name, evaluate(child.children[0]));
+      } else if (child.kind == NodeKind::unpacked) {
+        const Container& entries = arguments.unpacked.emplace_back(evaluate(child.children[0])).required_dictionary();
+        spend(step_units * entries.keys.size());
+        for (size_t key = 0; key < entries.keys.size(); ++key)
+          arguments.named.emplace_back(entries.keys[key].required_text().bytes(), entries.items[key]);
       } else {
         arguments.positional.push_back(evaluate(child));
       }

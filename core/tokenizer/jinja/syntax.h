@@ -19,10 +19,12 @@ enum class NodeKind : uint8_t {
   filter,       // the operand, and then the arguments
   test,         // the operand, and then the arguments
   keyword,      // the argument's value, or a parameter's default
+  unpacked,     // a dictionary of arguments
   negation,     // the operand
   both,         // the operands
   either,       // the operands
   operation,    // the left and the right operand
+  chain,        // the first operand, and then a keyword for each comparison, which holds the next operand
   conditional,  // the condition, the value if it is true, and the other value
   captured,     // a block, whose output is the value
   block,        // the statements

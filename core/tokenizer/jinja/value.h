@@ -103,6 +103,8 @@ inline Value count_value(size_t count) { return static_cast<int64_t>(count); }
 struct Arguments {
   Values positional;
   std::vector<std::pair<std::string_view, Value>> named;
+  // The names of unpacked arguments point into these dictionaries.
+  Values unpacked = {};
 
   // Returns the argument with this position or name, or else `otherwise`.
   Value get(size_t position, std::string_view name, const Value& otherwise = {}) const;
