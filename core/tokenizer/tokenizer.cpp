@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text/text.h"
 #include "core/crypto/sha256.h"
+#include "core/tokenizer/chat/built_in_templates.h"
 #include "core/tokenizer/tokenizer_folder.h"
 #include "core/tokenizer/tokenizer_parts.h"
 
@@ -127,11 +128,16 @@ std::string Tokenizer::chat_template_source() const { return parts_->chat.source
 
 TokenizerTables Tokenizer::tables() const {
   const BpeModel& model = parts_->definition.model;
-  TokenizerTables tables{.entries = std::vector<TokenizerTables::Entry>(size()),
-                         .pre_tokenizer = parts_->encoder.pre_tokenizer_name(),
-                         .byte_fallback = model.byte_fallback,
-                         .adds_leading_space = parts_->definition.spaces.prefix != SpaceMarking::Prefix::never,
-                         .unknown = model.unknown};
+  // llama.cpp adds a space after every special token or after none, and cannot add one to the first text alone. So a
+  // model for chats goes without, and any other gets the space that its plain prompts need.
+  const SpaceMarking::Prefix prefix = parts_->definition.spaces.prefix;
+  const bool chats = !chat_template_source().ends_with(chosen_chat_template("plain", end_token().has_value()).source);
+  TokenizerTables tables{
+      .entries = std::vector<TokenizerTables::Entry>(size()),
+      .pre_tokenizer = parts_->encoder.pre_tokenizer_name(),
+      .byte_fallback = model.byte_fallback,
+      .adds_leading_space = prefix == SpaceMarking::Prefix::always || (prefix == SpaceMarking::Prefix::first && !chats),
+      .unknown = model.unknown};
   // llama.cpp has two names for this pattern, and with the first it takes a word that is a token whole.
   if (tables.pre_tokenizer == "llama-bpe" && !model.ignore_merges) tables.pre_tokenizer = "dbrx";
   for (size_t id = 0; id < model.spellings.size(); ++id) tables.entries[id].spelling = model.spellings[id];

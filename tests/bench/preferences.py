@@ -16,16 +16,15 @@ from tests.support import dpo, formats
 from tests.support.models import DISTILGPT2
 from tests.support.programs import lullwork, shared_data
 
-TRAINING_PAIRS, HELD_OUT_PAIRS = 400, 150
+TRAINING_PAIRS, HELD_OUT_PAIRS = 330, 119
 TRL_RATES = (2.5e-4, 5e-4, 1e-3, 2e-3)
 
 
 def relevance_pairs() -> list[dict]:
-    """The chosen answer begins the solution of the question asked, and the rejected one that of the next question."""
+    """A prompt begins a problem. The chosen answer begins its solution, and the rejected one that of the next."""
     chats = [json.loads(line)["messages"] for line in shared_data("chat/openai_gsm8k_train.jsonl").open()]
-    turns = [(chat[-2]["content"], chat[-1]["content"].splitlines()[0]) for chat in chats]
-    turns = [(question, answer) for question, answer in turns if len(question) + len(answer) < 300]
-    require(len(turns) >= TRAINING_PAIRS + HELD_OUT_PAIRS, f"there are enough short questions, and not {len(turns)}")
+    turns = [(chat[-2]["content"].partition(". ")[0], chat[-1]["content"].splitlines()[0]) for chat in chats]
+    require(len(turns) >= TRAINING_PAIRS + HELD_OUT_PAIRS, f"there are enough questions, and not {len(turns)}")
     parts = (turns[:TRAINING_PAIRS], turns[TRAINING_PAIRS : TRAINING_PAIRS + HELD_OUT_PAIRS])
     return [dpo.pair(*part[at], part[(at + 1) % len(part)][1]) for part in parts for at in range(len(part))]
 
@@ -72,7 +71,7 @@ def preferences() -> None:
         (folder / "template.jinja").write_text(dpo.TEMPLATE)
         data = ("--data", dpo.save(folder / "train.jsonl", pairs[:TRAINING_PAIRS]), "--holdout", held_out)
         model = ("--model", DISTILGPT2, "--chat-template", folder / "template.jinja")
-        lullwork("init", project, *model, *data, "--method", "dpo", "--volunteers", 2)
+        lullwork("init", project, *model, *data, "--method", "dpo", "--volunteers", 2, "--set", "devices=2")
         status = lullwork("rehearse", project, "--device", "cpu")
         require(status["volunteers"] == 2 and status["accepted"] >= 2 * status["rounds"], "two volunteers share each round")
         # TRL's model is its last, so ours is too.

@@ -160,7 +160,8 @@ class TestBadInput : public QObject {
     const Words generate = {"generate", model, "--prompt", "a", "--device", "cpu"};
     VERIFY_CONTAINS(after_edit(model / "config.json", "\"llama\"", "\"mamba\"", generate), "(model_type) is \"mamba\"");
     VERIFY_CONTAINS(after_edit(model / "config.json", "\"silu\"", "\"gelu\"", generate), "hidden_act is \"gelu\"");
-    VERIFY_CONTAINS(after_edit(model / "config.json", "\"default\"", "\"yarn\"", generate), "(rope_type) is \"yarn\"");
+    VERIFY_CONTAINS(after_edit(model / "config.json", "\"default\"", "\"dynamic\"", generate),
+                    "(rope_type) is \"dynamic\"");
     VERIFY_CONTAINS(after_edit(model / "tokenizer.json", "\"BPE\"", "\"Unigram\"", generate), "model is Unigram");
     VERIFY_CONTAINS(complaint({"export", project.folder().path(), model}), "already exists");
     VERIFY_CONTAINS(complaint({"eval", project.scratch(), "--data", model}), "is not a Hugging Face model");

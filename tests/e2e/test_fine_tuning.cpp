@@ -43,6 +43,11 @@ struct Owner {
     return run_lullwork(more).json()["loss"];
   }
 
+  Json ask(Words test) const {
+    test.insert(test.begin(), {"eval", project, "--device", "cpu", "--threads", "1", "--json"});
+    return run_lullwork(test).json()["results"].at(0);
+  }
+
   ScratchFolder scratch;
   Path model = scratch.path() / "Zoë's model";
   Path data = scratch.path() / "chats.jsonl";
@@ -103,6 +108,42 @@ class TestFineTuning : public QObject {
                                       "20", "--temperature", "0", "--device", "cpu", "--json"})
                             .json();
     QCOMPARE(answer["text"].get<std::string>(), "Once.");
+    const Json result = owner.ask({"--prompts", owner.data, "--limit", "20", "--max-tokens", "20"});
+    QVERIFY2(result["metric"] == "exact" && result["questions"] == 20, to_text(result).c_str());
+    QVERIFY(result["model"]["value"] == 1 && result["base"]["value"] == 0);
+  }
+
+  void preferences_are_learnt_and_the_card_reports_the_gain_over_the_base() {
+    const Owner owner;
+    const Path quiz = owner.scratch.path() / "quiz.jsonl";
+    std::string pairs;
+    std::string questions;
+    for (int i = 0; i < 200; ++i) {
+      pairs += to_text({{"prompt", formatted("Tale {}?", i)}, {"chosen", "Gladly"}, {"rejected", "Never"}}) + "\n";
+      if (i < 30)
+        questions +=
+            to_text({{"text", formatted("Tale {}?", 500 + i)}, {"choices", {"Never", "Gladly"}}, {"answer", 1}}) + "\n";
+    }
+    write_file(quiz, questions);
+    VERIFY_CONTAINS(owner.init({"--method", "dpo"}).err, "pair");
+    write_file(owner.data, pairs);
+    VERIFY_CONTAINS(owner.init().err, "--method dpo trains on pairs");
+    owner.init({"--method", "dpo", "--tokens", "10K"}).json();
+    const Json status = run_lullwork({"rehearse", owner.project, "--device", "cpu", "--json"}).json();
+    QVERIFY(status["loss"] < 0.3 && status["bits_per_byte"].is_null() && status["rejected"] == 0);
+    const Json metrics = run_lullwork({"metrics", owner.project, "--json"}).json();
+    QCOMPARE(metrics["held_out/reward_margin"].front()["value"], 0);
+    QCOMPARE(metrics["held_out/reward_accuracy"].back()["value"], 1);
+    QCOMPARE_LT(owner.loss(owner.project, {"--pairs"}), 0.3);
+
+    const Json result = owner.ask({"--choices", quiz, "--chat"});
+    QVERIFY2(result["model"]["value"] == 1 && result["gain"]["low"] > 0, to_text(result).c_str());
+    const auto card_of = [&](const std::string& round) {
+      run_lullwork({"export", owner.project, owner.scratch.path() / round, "--round", round, "--json"}).json();
+      return read_file(owner.scratch.path() / round / "README.md");
+    };
+    VERIFY_CONTAINS(card_of("best"), "| acc | 30 | 100.0% (88.6 to 100.0) |");
+    QVERIFY(card_of("1").find("Evaluation") == std::string::npos);
   }
 
   void the_plan_comes_first_and_foretells_the_traffic() {

@@ -119,7 +119,7 @@ class TestJoining : public QObject {
     QCOMPARE(result, evaluated("mixture"));
     QCOMPARE_GT(result.at("least_load").get<double>(), 0.05);
     init("again", {"--model", path("mixtral"), "--method", "mixture", "--plan"}).json();
-    VERIFY_CONTAINS(run_lullwork({"export", path("mixture"), path("m.gguf")}).err, "--format hf");
+    QCOMPARE(run_lullwork({"export", path("mixture"), path("m.gguf")}).status, 0);
   }
 
   void the_evolved_merge_beats_the_uniform_one_and_nothing_is_uploaded() {

@@ -43,7 +43,7 @@ Inputs template_seeds() {
           "{{ loop.revindex0 }}{% break %}{% else %}x{% endfor %}{{ n.a | tojson(indent=2) }}",
       loop +
           "{{ messages | selectattr('role', 'equalto', 'user') | map(attribute='content') | list | join(', ') }}"
-          "{{ 'a b'.split(' ')[::-1][0].upper().replace('B', '%s' % 1) * 2 }}{{ 7 // 2 + 2 ** 3 - 5 % 3 / 4 }}",
+          "{{ 'a b'.split(' ')[::-1][0].upper().replace('B', 'c') * 2 }}{{ 7 // 2 + 2 ** 3 - 5 % 3 / 4 }}",
       loop +
           "{%- set t -%} x {%- endset %}{{ dict(a=1 < 2 <= 3, **{'b': t}) }}{% filter upper %}{{ t | default('y', "
           "true) | indent(2) }}{% endfilter %}"

@@ -5,7 +5,9 @@ import json
 import shutil
 import tempfile
 import unittest
+from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 
 import huggingface_hub
 import markdown_it
@@ -14,6 +16,7 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from tests.oracles.test_joining import MIXTRAL
 from tests.support import models
 from tests.support.llama_cpp import llama_server
 from tests.support.models import CONTEXT, Project, largest_difference, logits_of
@@ -25,6 +28,8 @@ AWKWARD_TEXT = "In 12345, Zoë 测试 , it's  I'LL\t\x00\x7f\xad 🎮<|endoftext
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Who goes there?"}]
 # The engine's logits are taken from the latest weights, which need not be the best.
 LAST = ("--round", "last")
+# llama.cpp ignores the windows of Mistral and Phi-3, so their exports end the context where the window would begin.
+WIDE_WINDOW = MappingProxyType({"sliding_window": 30})
 NAME = "Tales | <b>of</b> *old* #"
 DESCRIPTION = "1. ![a](b) `c` &amp; <script>d</script> \\ ~~e~~ _f_"
 
@@ -37,11 +42,14 @@ class Rehearsed:
     """Trains for three short rounds. A subclass names a small model and a method."""
 
     model = method = None
+    # These replace settings of the small model.
+    changes = MappingProxyType({})
     rows_per_step, steps = 2, 2
 
     @classmethod
     def find_source(cls):
-        return models.save_small(cls.folder / "source", models.SMALL[cls.model], cls.text)
+        small = models.SMALL[cls.model]
+        return models.save_small(cls.folder / "source", replace(small, settings=small.settings | cls.changes), cls.text)
 
     @classmethod
     def setUpClass(cls):
@@ -85,13 +93,12 @@ class Rehearsed:
         lullwork("export", self.project.folder, file, "--format", "gguf", *LAST)
         with llama_server(file) as post:
             for text in (AWKWARD_TEXT, self.text.read_text()[:2000]):
-                self.assertEqual(
-                    post("/tokenize", content=text, add_special=True)["tokens"], self.tokenizer.encode(text)
-                )
+                tokens = post("/tokenize", content=self.first_space() + text, add_special=True)["tokens"]
+                self.assertEqual(tokens, self.tokenizer.encode(text))
             if self.tokenizer.chat_template:
                 rendered = post("/apply-template", messages=CHAT)["prompt"]
                 self.assertEqual(
-                    post("/tokenize", content=rendered, add_special=True)["tokens"],
+                    post("/tokenize", content=rendered.removeprefix("<s>"), add_special=True)["tokens"],
                     self.tokenizer.apply_chat_template(CHAT, add_generation_prompt=True)["input_ids"],
                 )
             prompt = self.tokenizer.encode(PROMPT)
@@ -105,8 +112,13 @@ class Rehearsed:
         # llama.cpp looks GELU up in a table of 16-bit numbers.
         self.assertLess(difference, 1e-2 if self.project.shape["architecture"] == "gpt2" else 1e-3)
 
+    def first_space(self):
+        """llama.cpp cannot add a space to the first text alone, so a chat model's export adds none."""
+        return " " if self.model and models.SMALL[self.model].splitting == "metaspace" else ""
+
     def greedy_in_llama_cpp(self, post, prompt):
-        answer = post("/completion", prompt=PROMPT, n_predict=NEW_TOKENS, temperature=0, return_tokens=True, n_probs=1)
+        text = self.first_space() + PROMPT
+        answer = post("/completion", prompt=text, n_predict=NEW_TOKENS, temperature=0, return_tokens=True, n_probs=1)
         self.assertEqual(answer["tokens_evaluated"], len(prompt))
         return answer["tokens"], [token["logprob"] for token in answer["completion_probabilities"]]
 
@@ -127,6 +139,7 @@ class FromPretrained(Rehearsed):
         self.assertEqual(self.exported.config.max_position_embeddings, config.max_position_embeddings)
         stops = torch.tensor(self.exported.generation_config.eos_token_id)
         self.assertIn(original.eos_token_id, stops.reshape(-1).tolist())
+        self.assertEqual(self.tokenizer.special_tokens_map, original.special_tokens_map)
 
 
 class FromSmall(FromPretrained):
@@ -190,7 +203,7 @@ class Gpt2(FromSmall, unittest.TestCase):
 
 
 class MistralLora(WithAdapter, FromSmall, unittest.TestCase):
-    model, method = "mistral", "lora"
+    model, method, changes = "mistral", "lora", WIDE_WINDOW
 
 
 class Yarn(FromSmall, unittest.TestCase):
@@ -206,11 +219,18 @@ class Gemma3(FromSmall, unittest.TestCase):
 
 
 class Phi3Lora(WithAdapter, FromSmall, unittest.TestCase):
-    model, method = "phi3", "lora"
+    model, method, changes = "phi3", "lora", WIDE_WINDOW
 
 
 class Phi4Mini(FromSmall, unittest.TestCase):
     model, method = "phi4-mini", "average"
+
+
+class Phi4MiniOnLongRows(FromSmall, unittest.TestCase):
+    """Rows longer than the model's first context are rotated by LongRoPE's other factors."""
+
+    model, method = "phi4-mini", "average"
+    changes = MappingProxyType({"original_max_position_embeddings": 8, "max_position_embeddings": 32})
 
 
 class Granite(FromSmall, unittest.TestCase):
@@ -228,6 +248,60 @@ class Nano(Rehearsed, unittest.TestCase):
     @classmethod
     def find_source(cls):
         return "nano"
+
+
+class SmallerTypes(unittest.TestCase):
+    def test_every_family_in_every_type(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        text = models.short_text(folder)
+        # llama.cpp quantises in blocks of 32 weights.
+        sizes = {"hidden_size": 96, "head_dim": 24, "intermediate_size": 128, "n_inner": 128, "sliding_window": 30}
+        families = ("llama", "qwen2", "qwen3", "gpt2", "mistral", "smollm3", "gemma3", "phi3", "granite", "olmo2")
+        for name, small in ({name: models.SMALL[name] for name in families} | {"mixtral": MIXTRAL}).items():
+            with self.subTest(name):
+                settings = small.settings | {key: size for key, size in sizes.items() if key in small.settings}
+                settings |= {key: sizes[key] for key in ("hidden_size", "intermediate_size")}
+                settings |= {"query_pre_attn_scalar": 24} if name == "gemma3" else {}
+                source = models.save_small(folder / name, replace(small, settings=settings), text, deviation=0.05)
+                method = "mixture" if name == "mixtral" else "lora"
+                self.compare_types(Project(folder / f"{name}-project", source, text, "--method", method))
+
+    def compare_types(self, project):
+        """Each type's error in the log-probabilities is bounded by its step, which doubles with each bit less."""
+        scores, sizes = {}, {}
+        for dtype in ("f32", "f16", "q8_0", "q4_0"):
+            file = project.folder / f"{dtype}.gguf"
+            lullwork("export", project.folder, file, "--dtype", dtype)
+            with llama_server(file) as post:
+                answer = post("/completion", prompt=PROMPT, n_predict=1, temperature=0, n_probs=1000)
+            tokens = sorted(answer["completion_probabilities"][0]["top_logprobs"], key=lambda token: token["id"])
+            scores[dtype], sizes[dtype] = torch.tensor([token["logprob"] for token in tokens]), file.stat().st_size
+        for dtype, limit in (("f16", 0.01), ("q8_0", 0.05), ("q4_0", 0.5)):
+            self.assertLess((scores[dtype] - scores["f32"]).std() / scores["f32"].std(), limit, dtype)
+        self.assertEqual(list(sizes.values()), sorted(set(sizes.values()), reverse=True))
+        for dtype in ("f32", "bf16"):
+            lullwork("export", project.folder, project.folder / dtype, "--dtype", dtype)
+        rounded = load_file(project.folder / "bf16" / "model.safetensors")
+        for name, tensor in load_file(project.folder / "f32" / "model.safetensors").items():
+            self.assertTrue(torch.equal(rounded[name], tensor.bfloat16()), name)
+        self.assertEqual(transformers.AutoConfig.from_pretrained(project.folder / "bf16").dtype, torch.bfloat16)
+
+    def test_smollm2_keeps_its_special_tokens_and_its_sampling(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        source = shutil.copytree(models.hub_model(models.SMOLLM2), folder / "source", copy_function=link_unless_json)
+        sampling = {"do_sample": True, "temperature": 0.6, "top_p": 0.9, "top_k": 20}
+        settings = json.loads((source / "generation_config.json").read_text()) | sampling
+        (source / "generation_config.json").write_text(json.dumps(settings))
+        project = Project(folder / "project", source, models.short_text(folder))
+        lullwork("export", project.folder, folder / "export", "--dtype", "bf16")
+        for reader in (transformers.AutoConfig, transformers.GenerationConfig):
+            ours = reader.from_pretrained(folder / "export")
+            self.assertEqual((ours.bos_token_id, ours.eos_token_id, ours.pad_token_id), (1, 2, 2))
+        self.assertEqual({key: getattr(ours, key) for key in sampling}, sampling)
+
+
+def link_unless_json(source, target):
+    return shutil.copy(source, target) if source.endswith(".json") else Path(target).symlink_to(source)
 
 
 class Distilgpt2Lora(WithAdapter, FromPretrained, unittest.TestCase):

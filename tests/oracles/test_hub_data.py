@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 import datasets
 import huggingface_hub
 
+from tests.support import formats
 from tests.support.programs import command
 
 COMMIT = "c" * 40
@@ -88,10 +89,13 @@ class HubData(unittest.TestCase):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         cls.addClassCleanup(server.shutdown)
 
-    def ours(self, address):
+    def run_lullwork(self, *arguments):
         homes = {name: str(self.folder / "cache" / name) for name in ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME")}
         environment = os.environ | homes | {"HF_ENDPOINT": self.endpoint}
-        done = subprocess.run(command("check", address, "--dump"), env=environment, capture_output=True, check=False)
+        return subprocess.run(command(*arguments), env=environment, capture_output=True, text=True, check=False)
+
+    def ours(self, address):
+        done = self.run_lullwork("check", address, "--dump")
         self.assertEqual(done.returncode, 0, done.stderr)
         return sorted(json.loads(line)["text"] for line in done.stdout.splitlines())
 
@@ -117,6 +121,29 @@ class HubData(unittest.TestCase):
                         self.assertEqual(self.ours(address), sorted(records["text"]))
                     compared += 1
         self.assertEqual(compared, 16)
+
+    def test_a_project_holds_out_the_test_split_and_names_the_commit(self):
+        for split, count in (("train", 300), ("test", 20)):
+            (self.folder / "tales").mkdir(exist_ok=True)
+            lines = (json.dumps({"text": f"Tale {number} of {split} is short. " * 3}) for number in range(count))
+            (self.folder / "tales" / f"{split}.jsonl").write_text("\n".join(lines))
+        (self.folder / "tales" / "README.md").write_text("Tales.")
+        project, pinned = self.folder / "project", f"hf://datasets/owl/tales@{COMMIT}"
+        made = json.loads(self.run_lullwork("init", project, "--data", "hf://datasets/owl/tales", "--json").stdout)
+        self.assertEqual(made["data_sets"], [pinned])
+        held_out = bytes(formats.project_rows(project, "held_out")[0].astype("u1"))
+        self.assertTrue(b"of test" in held_out and b"of train" not in held_out)
+        self.run_lullwork("export", project, self.folder / "export")
+        self.assertIn(COMMIT, (self.folder / "export" / "README.md").read_text())
+
+    def test_a_wrong_address_names_the_choices(self):
+        for address, words in (
+            ("hf://datasets/owl/card?config=fourth", "first, second, third"),
+            ("hf://datasets/owl/card?split=dev", "exam, train"),
+            ("hf://datasets/owl/card/four", "no Parquet, JSON, CSV or text file at four"),
+            ("hf://owl/card", "hf://datasets/OWNER/NAME"),
+        ):
+            self.assertIn(words, self.run_lullwork("check", address).stderr)
 
     def test_a_revision_and_a_path_mean_what_they_mean_to_the_client(self):
         files = huggingface_hub.HfFileSystem(endpoint=self.endpoint, token=False)

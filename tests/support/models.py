@@ -1,5 +1,6 @@
 """Models for the oracles, real and random, and the engine's view of one that a project has imported."""
 
+import copy
 import json
 import math
 import os
@@ -64,8 +65,9 @@ GEMMA3["rope_parameters"] = {
     "sliding_attention": {"rope_type": "default", "rope_theta": 100.0},
 }
 LONGROPE = {"rope_type": "longrope", "rope_theta": 600.0, "partial_rotary_factor": 0.5}
-LONGROPE |= {"short_factor": [1.0, 1.5, 2.0], "long_factor": [2.0, 5.0, 9.0], "original_max_position_embeddings": 64}
-PHI4_MINI = {"rope_parameters": LONGROPE, "original_max_position_embeddings": 64, "tie_word_embeddings": True}
+LONGROPE |= {"short_factor": [1.0, 1.5, 2.0], "long_factor": [2.0, 5.0, 9.0], "factor": 4.0}
+PHI4_MINI = {"rope_parameters": LONGROPE, "tie_word_embeddings": True, "max_position_embeddings": 1024}
+PHI4_MINI["original_max_position_embeddings"] = 256
 GRANITE = {"embedding_multiplier": 3.0, "residual_multiplier": 0.4, "attention_multiplier": 0.2, "logits_scaling": 0.7}
 SENTENCEPIECE_STYLES = ("metaspace", "prepend", "gemma")
 SMALL = {
@@ -152,7 +154,8 @@ def save_tokenizer(folder: Path, splitting: str, text: Path) -> Tokenizer:
         tokenizer = sentencepiece_tokenizer(splitting, text.read_text(), TOKENS)
         tokenizer.save(str(folder / "tokenizer.json"))
         settings = {"tokenizer_class": "PreTrainedTokenizerFast", "bos_token": "<s>", "eos_token": "<|endoftext|>"}
-        (folder / "tokenizer_config.json").write_text(json.dumps(settings | {"unk_token": "<unk>"}))
+        chat = {"chat_template": "{{ bos_token }}" + CHATML}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings | chat | {"unk_token": "<unk>"}))
         return tokenizer
     tokenizer = Tokenizer(models.BPE(ignore_merges=splitting == "llama-bpe"))
     digits = {"llama-bpe": "{1,3}", "qwen2": ""}.get(splitting)
@@ -183,7 +186,7 @@ def save_tokenizer(folder: Path, splitting: str, text: Path) -> Tokenizer:
     return tokenizer
 
 
-def save_small(folder: Path, small: Small, text: Path) -> Path:
+def save_small(folder: Path, small: Small, text: Path, deviation: float = 0.2) -> Path:
     folder.mkdir()
     tokenizer = save_tokenizer(folder, small.splitting, text)
     end = tokenizer.token_to_id("<|endoftext|>")
@@ -191,14 +194,14 @@ def save_small(folder: Path, small: Small, text: Path) -> Path:
     settings |= {"max_position_embeddings": 128, "bos_token_id": None, "pad_token_id": None, "eos_token_id": end}
     if small.model_type != "gpt2":
         settings |= {"intermediate_size": 72, "num_key_value_heads": 2, "rms_norm_eps": 1e-3}
-    config = transformers.AutoConfig.for_model(small.model_type, **settings | small.settings)
+    config = transformers.AutoConfig.for_model(small.model_type, **settings | copy.deepcopy(small.settings))
     model = transformers.AutoModelForCausalLM.from_config(config)
     # Norms at one and biases at zero would hide a tensor that is lost or misplaced.
     torch.manual_seed(0)
     for name, weight in model.named_parameters():
         is_norm = weight.dim() == 1 and name.endswith(".weight")
         # Gemma adds one to a norm's weight.
-        torch.nn.init.normal_(weight, mean=float(is_norm and small.model_type != "gemma3_text"), std=0.2)
+        torch.nn.init.normal_(weight, mean=float(is_norm and small.model_type != "gemma3_text"), std=deviation)
     # llama.cpp's server refuses to return text that is not UTF-8, so the stray bytes must never be likeliest.
     stray_bytes = [token for token in range(TOKENS - 5) if not tokenizer.decode([token]).isascii()]
     model.get_output_embeddings().weight.data[stray_bytes] *= 0.01

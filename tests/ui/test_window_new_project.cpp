@@ -45,6 +45,12 @@ class TestWindowNewProject : public QObject {
     QCOMPARE(user.text("hosted_volunteers"), "1");
     const auto& plot = user.find<LossPlot>("loss_plot");
     wait_until([&] { return plot.point_count() > 2; }, "a curve");
+    user.choose("metric_choice", "Gradient norm");
+    user.wait_for_text("metric_latest", " in round ");
+    QCOMPARE(user.find<LossPlot>("metric_plot").point_count(), plot.point_count() - 1);
+    user.window().resize(1100, 1400);
+    QTest::qWait(300);
+    user.window().grab().save("/tmp/g/host.png");
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("host_people");
@@ -64,16 +70,23 @@ class TestWindowNewProject : public QObject {
     const Path project = owner.projects / "b-Zoë-s-b-tales";
     export_project(project, owner.scratch.path() / "expected", ExportFormat::hugging_face);
     QVERIFY(read_file(model / "model.safetensors") == read_file(owner.scratch.path() / "expected/model.safetensors"));
-    user.choose("export_format", "A GGUF file, for llama.cpp");
+    user.choose("export_format", "A GGUF file, for llama.cpp, Ollama or LM Studio");
+    user.choose("export_type", "Q8_0: a quarter of the size");
     export_to(user, owner.scratch.path() / "small");
     user.wait_for_text("exported", "small.gguf");
     QVERIFY(read_file(owner.scratch.path() / "small.gguf").starts_with("GGUF"));
+    QCOMPARE_LT(3 * size_or_zero(owner.scratch.path() / "small.gguf"), size_or_zero(model / "model.safetensors"));
+    user.window().grab().save("/tmp/g/model.png");
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("extend");
     user.click("question/yes");
     user.wait_for_text("hosted_state", "Open for training");
     QCOMPARE(ProjectFolder(project).status().target_tokens, 2 * 20'480);
+    user.click("finish");
+    user.click("question/yes");
+    user.wait_for_text("hosted_state", "Finished");
+    QCOMPARE(ProjectFolder(project).status().target_tokens, 20'480);
   }
 
   void a_model_in_a_folder_is_fine_tuned_and_its_adapter_exported() {

@@ -179,8 +179,7 @@ void edit_settings(const Path& path, const std::vector<Setting>& changed, const 
 
 void write_settings(const Path& path, ProjectSettings settings) {
   std::string text = formatted(
-      "# A Lullwork project. The server reads this file when it starts. While it runs, it follows changes to the\n"
-      "# learning rates, their schedule, recipe.patience and server.webhook.\n"
+      "# A Lullwork project. The server reads this file when it starts, and follows the learning rates while it runs.\n"
       "# A key marked (fixed) shaped the data or the rounds: to change it, make a new project.\nversion = {}\n",
       settings_file_version);
   std::string section;

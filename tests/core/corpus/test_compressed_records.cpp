@@ -129,7 +129,7 @@ class TestCompressedRecords : public QObject {
     const std::string turns = R"([[["Q", "human"], ["A", "gpt"]], [["Q", "tool"]], [["q", "user"], ["a", "gpt"]]])";
     for (const auto& type : {arrow::list(turn), arrow::large_list(turn)}) {
       QCOMPARE(read_as(parquet_of({side, {"conversations", type, turns}, {"id", arrow::int32(), "[1, 2, 3]"}})),
-               "user: Q / assistant: A | user: q / assistant: a | 2: tool calls");
+               "user: Q / assistant: A | user: q / assistant: a | 2: no answer");
     }
   }
 

@@ -15,7 +15,7 @@ class TestRecordSemantics : public QObject {
 
  private slots:
   void only_what_is_marked_as_the_answer_is_scored();
-  void bad_examples_tool_calls_and_pairs_are_dropped_by_name();
+  void bad_examples_broken_calls_and_pairs_are_dropped_by_name();
   void reasoning_is_trained_where_the_template_has_a_place();
   void ignored_fields_that_hold_text_are_listed();
   void end_markers_divide_documents();
@@ -82,17 +82,17 @@ void TestRecordSemantics::only_what_is_marked_as_the_answer_is_scored() {
   QCOMPARE(scored_text(report_on(R"({"history": [["q", "a"]], "instruction": "Q", "output": "A"})")), " A\n");
 }
 
-void TestRecordSemantics::bad_examples_tool_calls_and_pairs_are_dropped_by_name() {
+void TestRecordSemantics::bad_examples_broken_calls_and_pairs_are_dropped_by_name() {
   const std::vector<std::pair<std::string, std::string>> records = {
       {R"({"prompt": "Q", "completion": "A", "label": false})", "1: answer labelled as bad"},
       {R"({"instruction": "Q", "output": "A", "kto_tag": false})", "1: answer labelled as bad"},
       {"prompt,completion,label\nQ,A,TRUE\nq,a,False\n", "user: Q / assistant: A | 3: answer labelled as bad"},
       {R"({"text": "A dull film.", "label": 0})", "A dull film."},
-      {chat_with(R"("tool_calls": [{"id": "1"}])"), "1: tool calls"},
-      {chat_with(R"("function_call": {"name": "f"})"), "1: tool calls"},
+      {chat_with(R"("tool_calls": [{"id": "1"}])"), "1: broken tool or tool call"},
+      {chat_with(R"("function_call": {"name": "f", "arguments": "{a"})"), "1: broken tool or tool call"},
       {chat_with(R"("tool_calls": [], "function_call": null)"), question_and_answer},
       {R"({"conversations": [{"from": "human", "value": "Q"}, {"from": "function_call", "value": "{}"}]})",
-       "1: tool calls"},
+       "1: broken tool or tool call"},
       {R"({"prompt": "Q", "chosen": "A", "rejected": "B"})", "1: preference data"},
       {"chosen,rejected\nA,B\n", "2: preference data"},
       {R"({"query": "Q", "response": "A", "rejected_response": "B"})", "1: preference data"},

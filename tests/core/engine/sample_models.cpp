@@ -8,12 +8,15 @@
 namespace lullwork {
 namespace {
 
-std::string random_blob(const Layout& layout, bool quantised, Random& random) {
+std::string random_blob(const ModelShape& shape, const Layout& layout, bool quantised, Random& random) {
+  // Every norm multiplies by about one, which a zero-centred one does with weights of about zero.
+  const double norm_weight = shape.family->norm() == NormKind::zero_centred_rms_norm ? 0 : 1;
   std::map<std::string, std::string> bytes;
   StoredTensors stored;
   for (auto& [name, tensor] : zeros(layout)) {
     const bool is_norm = tensor.shape.size() == 1 && name.ends_with(".weight");
-    for (float& value : tensor.values) value = static_cast<float>((is_norm ? 1 : 0) + (0.1 * random.normal()));
+    for (float& value : tensor.values)
+      value = static_cast<float>((is_norm ? norm_weight : 0) + (0.1 * random.normal()));
     const NumberType type =
         quantised && is_hidden_matrix(name, tensor.shape.size()) ? NumberType::nf4 : NumberType::f32;
     stored[name] = {type, tensor.shape, bytes[name] = encode_values(tensor.values, type)};
@@ -52,9 +55,9 @@ SampleModel::SampleModel(const ModelShape& shape, int64_t row_count)
     : model(whole_model(shape, Hash("weights"))), rows({{Hash("rows"), 0, row_count}}) {
   validate(shape);
   Random random(1);
-  blobs["weights"] = random_blob(trained_layout(shape), false, random);
+  blobs["weights"] = random_blob(shape, trained_layout(shape), false, random);
   if (shape.has_adapter()) {
-    blobs["base"] = random_blob(model_layout(shape), shape.adapter.quantised_base, random);
+    blobs["base"] = random_blob(shape, model_layout(shape), shape.adapter.quantised_base, random);
     model.base = {Hash("base")};
   }
   Shard shard{.row_length = shape.context + 1};

@@ -88,6 +88,19 @@ class TestVulkan : public QObject {
     QCOMPARE_LT(worst_of_all_families(open_reference_cpu({}, 2), cpu_), fp32_limit);
   }
 
+  void a_window_holds_across_the_blocks_of_a_long_row() {
+    ModelShape shape = awkward_shapes().at("gemma3_text");
+    shape.context = shape.stated_positions = 1100;
+    for (const int64_t window : {40, 600}) {
+      shape.window.tokens = window;
+      shape.separate_documents = false;
+      const SampleModel sample(shape, 1);
+      const JobOutput expected = sample.inspect(open_reference_cpu({}, 2));
+      for (const Device* const device : {&cpu_, &vulkan_})
+        QCOMPARE_LT(difference_in("gradients", sample.inspect(*device), expected), fp32_limit);
+    }
+  }
+
   void every_shader_is_tried_before_it_is_used() {
     std::vector<vulkan::Shader> shaders;
     for (const vulkan::Shader& shader : vulkan::built_in_shaders()) {

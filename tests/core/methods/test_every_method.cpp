@@ -27,6 +27,9 @@ class TestEveryMethod : public QObject {
                         "\n",
                         i, i + 1);
     write_file(scratch_.path() / "sums.jsonl", sums);
+    std::string pairs = "prompt,chosen,rejected\n";
+    for (int i = 0; i < 200; ++i) pairs += formatted("{}+1,{},{}\n", i, i + 1, i);
+    write_file(scratch_.path() / "pairs.csv", pairs);
     for (const char* seed : {"1", "2"}) {
       NewProject parent = request_for(formatted("parent{}", seed));
       parent.settings.emplace_back("seed", seed);
@@ -51,6 +54,7 @@ class TestEveryMethod : public QObject {
       request.model = parents_.front();
     }
     if (name == "generate" || name == "grpo") request.data = {scratch_.path() / "sums.jsonl"};
+    if (name == "dpo") request.data = {scratch_.path() / "pairs.csv"};
     const ProjectPlan plan = create_project(draft_project(request)).plan;
     const ProjectFolder project(request.folder);
     const Progress at_start = project.make_method()->decide("", Started{}, 0).progress.value_or(Progress());

@@ -29,7 +29,7 @@ class TestMethodCatalogue : public QObject {
   }
 
   void a_name_that_is_unknown_or_taken_is_refused() {
-    VERIFY_FAILS(find_method("magic"), "Choose one of: async, average, es,");
+    VERIFY_FAILS(find_method("magic"), "Choose one of: async, average, dpo, es,");
     VERIFY_FAILS(register_method(default_method()), "already a method named average");
   }
 };

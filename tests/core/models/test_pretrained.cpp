@@ -100,11 +100,14 @@ class TestPretrained : public QObject {
 
   void what_would_be_computed_differently_is_refused_by_name() {
     for (const auto& [type, more, words] : std::vector<std::array<std::string, 3>>{
-             {"mistral", "", "\"mistral\""},
+             {"gemma2", "", "is \"gemma2\", which Lullwork cannot train. The nearest that works is gemma3_text"},
+             {"phimoe", "", "The nearest that works is phi3"},
+             {"falcon", "", "The nearest that works is llama"},
+             {"gemma3_text", R"("final_logit_softcapping": 30)", "final_logit_softcapping"},
              {"llama", R"("architectures": ["LlamaForSequenceClassification"])", "LlamaForSequenceClassification"},
-             {"phi", R"("auto_map": {"AutoModel": "x.Y"})", "remote code"},
+             {"llama", R"("auto_map": {"AutoModel": "x.Y"})", "remote code"},
              {"llama", R"("quantization_config": {"quant_method": "gptq"})", "pre-quantised (gptq"},
-             {"qwen2", R"("rope_scaling": {"type": "yarn"})", "\"yarn\""},
+             {"qwen2", R"("rope_scaling": {"type": "dynamic"})", "\"dynamic\""},
              {"llama", R"("rope_scaling": {"rope_type": "llama3"})", "factor"},
              {"llama", R"("rope_parameters": {"full_attention": {"rope_type": "yarn"}})", "kind of layer"},
              {"llama", R"("rope_parameters": {"partial_rotary_factor": 0.5})", "partial_rotary_factor"},

@@ -85,34 +85,36 @@ class TestChatTemplates : public QObject {
     VERIFY_CONTAINS(prompt_of(small.load()), "brief");
   }
 
-  void a_look_alike_is_unknown_and_kept_as_it_is() {
-    const std::vector<std::pair<std::string, std::string>> changes = {
-        {R"(["content"])", R"(["content"] | trim)"},
-        {"  {{- \"<|im_start|>\" +", "  {{ \"<|im_start|>\" +"},
-        {R"(+ "\n" +)", R"(+ "\n " +)"},
-        {R"(+ "\n" +)", R"(+ "\\n" +)"},
-        {"Be ", "\\u0042e "},
-        {"!=", "=="},
-        {"{%- endfor %}", "{%- endfor %}x"},
-        {"{%- endfor %}", "{# unclosed"},
-        {"{%- for", "{"}};
-    for (const auto& [from, to] : changes) {
+  void a_template_that_cannot_be_used_is_kept_and_plain_text_still_trains() {
+    for (const auto& [to, words] : std::vector<std::pair<std::string, std::string>>{
+             {"{# unclosed", "Line 6"}, {"{% endfor %}{% include 'a' %}", "Line 6: Lullwork does not support"}}) {
       Small small;
-      const std::string source = changed(chatml_with_default(), from, to);
+      const std::string source = changed(chatml_with_default(), "{%- endfor %}", to);
       small.config["chat_template"] = source;
       const Tokenizer tokenizer = saved_and_read(small.load());
       QCOMPARE(tokenizer.chat_template_source(), source);
       QCOMPARE(ids_of(tokenizer.document("ab")), (Ids{Small::ab, Small::end}));
+      VERIFY_FAILS(tokenizer.conversation(question()), words);
       VERIFY_FAILS(tokenizer.conversation(question()), "--chat-template NAME: plain, chatml, qwen3, llama3, llama3.1");
       QCOMPARE(whole(small.load("chatml"), question()), "<|im_start|>user\nHi<|im_end|>\n");
     }
+  }
+
+  void an_owner_may_give_a_template_in_a_file() {
+    const Small small;
+    const Path file = small.folder.path() / "own.txt";
+    write_file(file,
+               "\xEF\xBB\xBF{% for m in messages %}\r\n[{{ m.role }}]{{ m.content }}{{ eos_token }}{% endfor %}\r\n");
+    const Tokenizer tokenizer = saved_and_read(small.load(file.string()));
+    QCOMPARE(whole(tokenizer, question()), "[user]Hi<|endoftext|>");
+    VERIFY_CONTAINS(scored(tokenizer, two_exchanges()), "ab<|endoftext|>");
   }
 
   void a_choice_that_cannot_work_is_refused() {
     const Small small;
     VERIFY_FAILS(small.load("llama3"), "lacks the token <|start_header_id|>, which the chat template llama3 needs");
     VERIFY_FAILS(small.load("vicuna"), "no chat template named \"vicuna\"");
-    VERIFY_FAILS(small.load().conversation({{"tool", ""}}), "role is \"tool\"");
+    VERIFY_FAILS(small.load().conversation({{"bard", ""}}), "role is \"bard\"");
     VERIFY_FAILS(small.load().conversation({}), "at least one message");
   }
 

@@ -34,7 +34,7 @@ class TestTokenizerCommand : public QObject {
     QCOMPARE(result["scored"][10], Json(false));
     QCOMPARE(result["scored"][11], Json(true));
     QCOMPARE(tokenize({"tokenize", folder, "--chat-template", "nonsense"}, "").status, 2);
-    VERIFY_CONTAINS(tokenize({"tokenize", folder, "--chat"}, "{}").err, "\"messages\" is missing");
+    VERIFY_CONTAINS(tokenize({"tokenize", folder, "--chat"}, "{}").err, "'messages' not found");
   }
 };
 
