@@ -48,9 +48,7 @@ class TestWindowNewProject : public QObject {
     user.choose("metric_choice", "Gradient norm");
     user.wait_for_text("metric_latest", " in round ");
     QCOMPARE(user.find<LossPlot>("metric_plot").point_count(), plot.point_count() - 1);
-    user.window().resize(1100, 1400);
-    QTest::qWait(300);
-    user.window().grab().save("/tmp/g/host.png");
+    
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("host_people");
@@ -70,13 +68,13 @@ class TestWindowNewProject : public QObject {
     const Path project = owner.projects / "b-Zoë-s-b-tales";
     export_project(project, owner.scratch.path() / "expected", ExportFormat::hugging_face);
     QVERIFY(read_file(model / "model.safetensors") == read_file(owner.scratch.path() / "expected/model.safetensors"));
-    user.choose("export_format", "A GGUF file, for llama.cpp, Ollama or LM Studio");
+    user.choose("export_format", "GGUF, for Ollama or LM Studio");
     user.choose("export_type", "Q8_0: a quarter of the size");
     export_to(user, owner.scratch.path() / "small");
     user.wait_for_text("exported", "small.gguf");
     QVERIFY(read_file(owner.scratch.path() / "small.gguf").starts_with("GGUF"));
     QCOMPARE_LT(3 * size_or_zero(owner.scratch.path() / "small.gguf"), size_or_zero(model / "model.safetensors"));
-    user.window().grab().save("/tmp/g/model.png");
+    
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("extend");

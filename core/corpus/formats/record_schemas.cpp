@@ -196,7 +196,13 @@ Record complete_conversation(Conversation messages, Value& object, const FieldLa
 Conversation with_side(Conversation prompt, Value* side) {
   Conversation turns;
   if (side != nullptr && side->kind == Kind::object) *side = {.kind = Kind::list, .items = {std::move(*side)}};
-  append_turn(side, "assistant", turns);
+  if (side != nullptr && side->kind == Kind::text && prompt.empty()) {
+    const std::string text = take_text(*side);
+    turns = opens_with_turn(text) ? parse_turns(text) : parse_dialogue(text);
+    if (turns.empty()) turns.push_back({"assistant", text});
+  } else {
+    append_turn(side, "assistant", turns);
+  }
   if (turns.size() > 1 && !turns.front().is_answer())
     prompt.resize(!prompt.empty() && prompt[0].role == "system" && turns[0].role != "system" ? 1 : 0);
   prompt.insert(prompt.end(), turns.begin(), turns.end());

@@ -126,6 +126,21 @@ size_t measure_conversation(std::string_view text) {
   }
 }
 
+Conversation parse_dialogue(std::string_view text) {
+  constexpr std::array<std::string_view, 2> labels = {"\n\nHuman:", "\n\nAssistant:"};
+  const std::string whole = "\n\n" + std::string(trimmed(text));
+  Conversation messages;
+  if (!whole.starts_with(labels[0]) || whole.find(labels[1]) == std::string::npos) return messages;
+  for (std::string_view rest = whole; !rest.empty();) {
+    const size_t speaker = messages.size() % 2;
+    rest.remove_prefix(labels.at(speaker).size());
+    const std::string_view turn = rest.substr(0, rest.find(labels.at(1 - speaker)));
+    messages.push_back({speaker == 0 ? "user" : "assistant", std::string(trimmed(turn))});
+    rest.remove_prefix(turn.size());
+  }
+  return messages;
+}
+
 Conversation parse_turns(std::string_view text) {
   Conversation messages;
   for (text = from_first_turn(text); !text.empty();) {

@@ -32,4 +32,8 @@ size_t measure_conversation(std::string_view text);
 // Parses one such conversation, and leaves out a final header that only awaits an answer.
 Conversation parse_turns(std::string_view text);
 
+// Parses a dialogue as the HH-RLHF data set writes it, where a blank line and "Human:" or "Assistant:" begin each turn.
+// Returns no turns for any other text.
+Conversation parse_dialogue(std::string_view text);
+
 }  // namespace lullwork::formats

@@ -205,7 +205,12 @@ void ChainReducer::record_head_loss(const OwnerJobDone& done) {
 // Volunteers are at work on the open round already, so that becomes the last.
 void ChainReducer::end_early_if_stalled() {
   const int64_t patience = config_.recipe.patience;
-  const int64_t best = chain_.best().round;
+  // A round that only equals an earlier one is no improvement.
+  const RestorePoint& latest_best = chain_.best();
+  int64_t best = latest_best.round;
+  for (const RestorePoint& point : chain_.kept) {
+    if (point.loss && point.loss == latest_best.loss) best = std::min(best, point.round);
+  }
   if (patience == 0 || all_rounds_done() || chain_.head.round - best < patience) return;
   const int64_t target = (chain_.head.steps_done + round_steps()) * config_.step_tokens();
   if (target >= chain_.target_tokens) return;

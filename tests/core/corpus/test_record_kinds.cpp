@@ -36,13 +36,13 @@ constexpr const char* tide_in_openai_form = R"({"tools": [{"type": "function", "
     {"role": "tool", "content": "06:10"}, {"role": "assistant", "content": "A"}]})";
 
 std::string pair_in(const std::string& bytes) {
-  ReadResult read = records_in_bytes(bytes, "data", true, {.reads_preferences = true});
+  ReadResult read = records_in_bytes(bytes, "data", false, {.reads_preferences = true});
   if (!read.kept.empty()) read.kept.push_back({.messages = read.kept.front().rejected});
   return read.summary();
 }
 
 std::string question_in(const std::string& bytes) {
-  const ReadResult read = records_in_bytes(bytes, "data", true, {.reads_choices = true});
+  const ReadResult read = records_in_bytes(bytes, "data", false, {.reads_choices = true});
   if (read.kept.empty()) return read.summary();
   const Record& record = read.kept.front();
   return formatted("{} {} {}", record.text, joined(record.choices, "/"), record.correct_choice);
@@ -111,7 +111,7 @@ void TestRecordKinds::every_spelling_of_a_pair_gives_the_same_two_answers() {
             "rejected": [{"role": "user", "content": "Q"}, {"role": "assistant", "content": "B"}]})"})
     QCOMPARE(pair_in(record), "user: Q / assistant: A | user: Q / assistant: B");
   QCOMPARE(pair_in(R"({"prompt": "Q", "chosen": "A", "rejected": "A"})"), "1: pair whose answers are the same");
-  QVERIFY(records_in_bytes(chat_line("Q", "A"), "data", true, {.reads_preferences = true}).kept.empty());
+  QVERIFY(records_in_bytes(chat_line("Q", "A"), "data", false, {.reads_preferences = true}).kept.empty());
 }
 
 void TestRecordKinds::both_answers_of_a_pair_lie_in_one_row() {

@@ -97,7 +97,7 @@ void TestRecordSemantics::bad_examples_broken_calls_and_pairs_are_dropped_by_nam
       {"chosen,rejected\nA,B\n", "2: preference data"},
       {R"({"query": "Q", "response": "A", "rejected_response": "B"})", "1: preference data"},
       {R"({"prompt": "Q", "completion": "A", "rejected": false})", question_and_answer}};
-  for (const auto& [record, expected] : records) QCOMPARE(read_as(record), expected);
+  for (const auto& [record, expected] : records) QCOMPARE(read_as(record, "data", false), expected);
 }
 
 void TestRecordSemantics::reasoning_is_trained_where_the_template_has_a_place() {

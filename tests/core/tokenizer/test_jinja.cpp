@@ -57,7 +57,7 @@ class TestJinja : public QObject {
     for (const std::string& source : {endless, doubling, std::string("{{ 'a' * 999999999999 }}")})
       QVERIFY_THROWS_EXCEPTION(jinja::TemplateError, rendered(source));
     VERIFY_FAILS(rendered("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}"), "levels deep");
-    VERIFY_FAILS(rendered("{{ " + std::string(100'000, '(')), "levels deep");
+    VERIFY_FAILS(rendered("{{ " + std::string(1000, '(') + "1" + std::string(1000, ')') + " }}"), "levels deep");
     VERIFY_FAILS(rendered("{% set n = namespace(l=[]) %}{% for i in range(999) %}{% set n.l = [n.l] %}{% endfor %}"),
                  "levels deep");
   }

@@ -21,7 +21,7 @@ FormatLabels labels_of(ExportFormat format, bool has_experts) {
       return {has_experts ? ModelCards::tr("A folder with every expert") : ModelCards::tr("A Hugging Face folder"),
               "-model"};
     case ExportFormat::gguf:
-      return {ModelCards::tr("A GGUF file, for llama.cpp, Ollama or LM Studio"), ".gguf"};
+      return {ModelCards::tr("GGUF, for Ollama or LM Studio"), ".gguf"};
     case ExportFormat::jsonl:
       return {ModelCards::tr("The answers, as JSON Lines"), "-answers.jsonl"};
     case ExportFormat::peft:
