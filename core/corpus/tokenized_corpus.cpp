@@ -63,7 +63,7 @@ std::string note_on_drops(const CorpusReport& report) {
   const bool names_context = report.kept > 0 && report.too_long > 0;
   return formatted(
       " Records dropped: {}, such as in {}: {}{}.{}", with_commas(report.dropped), most.file.string(), most.reason,
-most.examples.empty() || most.examples.front().detail.empty() ? "" : " (" + most.examples.front().detail + ")",
+      most.examples.empty() || most.examples.front().detail.empty() ? "" : " (" + most.examples.front().detail + ")",
       names_context ? formatted(" Every conversation fits a context of {}.", with_commas(report.fitting_context)) : "");
 }
 

@@ -16,14 +16,18 @@ from tests.support import dpo, formats
 from tests.support.models import DISTILGPT2
 from tests.support.programs import lullwork, shared_data
 
-TRAINING_PAIRS, HELD_OUT_PAIRS = 330, 119
+TRAINING_PAIRS, HELD_OUT_PAIRS = 200, 150
 TRL_RATES = (2.5e-4, 5e-4, 1e-3, 2e-3)
+
+
+def first_words(message: dict, count: int) -> str:
+    return " ".join(message["content"].split()[:count])
 
 
 def relevance_pairs() -> list[dict]:
     """A prompt begins a problem. The chosen answer begins its solution, and the rejected one that of the next."""
     chats = [json.loads(line)["messages"] for line in shared_data("chat/openai_gsm8k_train.jsonl").open()]
-    turns = [(chat[-2]["content"].partition(". ")[0], chat[-1]["content"].splitlines()[0]) for chat in chats]
+    turns = [(first_words(chat[-2], 8), first_words(chat[-1], 6)) for chat in chats]
     require(len(turns) >= TRAINING_PAIRS + HELD_OUT_PAIRS, f"there are enough questions, and not {len(turns)}")
     parts = (turns[:TRAINING_PAIRS], turns[TRAINING_PAIRS : TRAINING_PAIRS + HELD_OUT_PAIRS])
     return [dpo.pair(*part[at], part[(at + 1) % len(part)][1]) for part in parts for at in range(len(part))]

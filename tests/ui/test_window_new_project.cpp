@@ -48,7 +48,7 @@ class TestWindowNewProject : public QObject {
     user.choose("metric_choice", "Gradient norm");
     user.wait_for_text("metric_latest", " in round ");
     QCOMPARE(user.find<LossPlot>("metric_plot").point_count(), plot.point_count() - 1);
-    
+
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("host_people");
@@ -74,7 +74,7 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("exported", "small.gguf");
     QVERIFY(read_file(owner.scratch.path() / "small.gguf").starts_with("GGUF"));
     QCOMPARE_LT(3 * size_or_zero(owner.scratch.path() / "small.gguf"), size_or_zero(model / "model.safetensors"));
-    
+
     QCOMPARE(accessibility_fault(user), "");
 
     user.click("extend");

@@ -7,8 +7,7 @@ namespace {
 
 constexpr size_t max_named_blobs = 8;
 
-constexpr std::string_view lower_the_rates =
-    "Lower the learning rates in project.toml, and serve the project again so that it reads them.";
+constexpr std::string_view lower_the_rates = "Lower recipe.muon_rate and recipe.adam_rate in project.toml.";
 
 std::string last_good_round(const ProjectStatus& status) {
   if (!status.best) return "";

@@ -31,6 +31,15 @@ class DpoSpec : public AverageSpec {
     model.separate_documents = true;
   }
 
+  // At the rate that suits supervised data, the margin goes on growing after the held-out loss has turned, and the
+  // chosen answers become less likely too.
+  SizingSteps sizing_steps(TrainingSettings& settings, const StartingPoint& start) override {
+    return {[&] {
+      use_default_recipe(settings, start);
+      settings.recipe.optimiser.muon_rate = with_two_digits(0.4 * settings.recipe.optimiser.muon_rate);
+    }};
+  }
+
   std::unique_ptr<Method> make(MethodConfig config) const override {
     config.preference_beta = beta_;
     return AverageSpec::make(std::move(config));

@@ -33,9 +33,7 @@ std::optional<Stall> collapse_in(const RolloutPoint& latest, const RolloutPoint&
   return Stall{
       formatted("The held-out accuracy fell from {:.1f}% in round {} to {:.1f}% in round {}.", 100 * before, best.round,
                 100 * now, latest.round),
-      formatted("Go back with lullwork rollback --round {}. Then halve recipe.muon_rate in project.toml, and serve the "
-                "project again so that it reads it.",
-                best.round)};
+      formatted("Go back with lullwork rollback --round {}. Then halve recipe.muon_rate in project.toml.", best.round)};
 }
 
 Stall stall_after(const RolloutTally& streak, int64_t max_tokens) {

@@ -15,13 +15,6 @@ constexpr int64_t fewest_rounds = 6;
 constexpr int64_t most_step_tokens = 16384;
 constexpr int64_t sampled_weights = 1 << 16;
 
-// Rounds a number that goes into project.toml, which people read.
-double with_two_digits(double value) {
-  const std::string text = formatted("{:.1e}", value);
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
-
 OptimiserSettings optimiser_for(const ModelShape& model, double deviation, int64_t steps) {
   // The longer the run, the further each step's noise adds up.
   const double damping = std::clamp(std::sqrt(64 / static_cast<double>(steps)), 0.2, 1.0);
@@ -34,6 +27,12 @@ OptimiserSettings optimiser_for(const ModelShape& model, double deviation, int64
 }
 
 }  // namespace
+
+double with_two_digits(double value) {
+  const std::string text = formatted("{:.1e}", value);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
 
 double matrix_deviation(const StoredTensors& tensors) {
   double squares = 0;

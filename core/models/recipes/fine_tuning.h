@@ -47,4 +47,7 @@ int64_t fine_tuning_context(const ModelShape& model, const FineTuningFacts& fact
 int64_t fine_tuning_tokens(const FineTuningFacts& facts);
 Recipe fine_tuning_recipe(const ModelShape& model, const FineTuningFacts& facts, int64_t tokens, int64_t volunteers);
 
+// Rounds a number that goes into project.toml, which people read.
+double with_two_digits(double value);
+
 }  // namespace lullwork

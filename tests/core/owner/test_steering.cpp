@@ -86,6 +86,19 @@ class TestSteering : public QObject {
     QCOMPARE(run_lullwork({"extend", folder, "--tokens", "0.96K", "--json"}).json()["rounds"], round + 1);
   }
 
+  void each_method_that_goes_round_by_round_can_be_ended_early() {
+    for (const char* const method : {"slices", "async", "sync", "es", "pipeline"}) {
+      qInfo("%s", method);
+      TestProject project(10'000, {{"method", method}, {"model.layers", "2"}});
+      project.serve();
+      const std::jthread volunteer = volunteer_for(project);
+      EVENTUALLY(project.status().round >= 2);
+      const int64_t round = Administration(project.folder().path()).finish().round;
+      EVENTUALLY(project.status().finished());
+      QCOMPARE(project.status().round, round);
+    }
+  }
+
   void setting_keeps_the_owners_comments_and_a_mistake_changes_nothing() {
     const TestProject project(1, {{"name", "Zoë"}});
     const Path folder = project.folder().path();

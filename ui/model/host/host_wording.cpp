@@ -15,8 +15,6 @@ QString HostWording::error(const QString& message) {
       {"with --chat-template NAME", tr("under Chat template")},
       {"Serve it first, or give --public-url.", tr("Start hosting it first.")},
 
-      {"serve the project again so that it reads them",
-       tr("close the project and open it again so that it reads them")},
       {"Then run lullwork resume.", tr("Then press Resume.")},
       {"with --method qlora", tr("with the method QLoRA")},
       {"with --format hf or gguf", tr("as a Hugging Face folder or a GGUF file")},
