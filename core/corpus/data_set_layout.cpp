@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "core/base/text/text.h"
-#include "core/corpus/formats/keys.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork {
 namespace {

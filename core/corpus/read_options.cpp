@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
-#include "core/corpus/formats/keys.h"
+#include "core/corpus/schemas/keys.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork {

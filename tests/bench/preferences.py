@@ -17,7 +17,8 @@ from tests.support.models import DISTILGPT2
 from tests.support.programs import lullwork, shared_data
 
 TRAINING_PAIRS, HELD_OUT_PAIRS = 200, 150
-TRL_RATES = (2.5e-4, 5e-4, 1e-3, 2e-3)
+# Each of 0.00025, 0.0005 and 0.001 ends with a higher loss and a smaller margin than 0.002.
+TRL_RATES = (2e-3, 4e-3)
 
 
 def first_words(message: dict, count: int) -> str:

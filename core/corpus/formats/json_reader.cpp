@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/corpus/formats/json_values.h"
-#include "core/corpus/formats/keys.h"
-#include "core/corpus/formats/record_schemas.h"
+#include "core/corpus/schemas/keys.h"
+#include "core/corpus/schemas/record_schemas.h"
 
 namespace lullwork::formats {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/read_errors.h"
+#include "core/corpus/schemas/conversations.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {

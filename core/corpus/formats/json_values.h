@@ -1,7 +1,7 @@
 // Finds the end of a JSON value in a stream of them, and parses one.
 #pragma once
 
-#include "core/corpus/formats/keys.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 

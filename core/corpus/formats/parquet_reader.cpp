@@ -4,8 +4,8 @@
 
 #include "core/base/process/shared_library.h"
 #include "core/base/process/this_process.h"
-#include "core/corpus/formats/record_schemas.h"
 #include "core/corpus/parquet/parquet_rows.h"
+#include "core/corpus/schemas/record_schemas.h"
 
 namespace lullwork::formats {
 namespace {

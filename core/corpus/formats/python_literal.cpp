@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/read_errors.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 namespace {

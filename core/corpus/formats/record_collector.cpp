@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "core/corpus/formats/conversations.h"
-#include "core/corpus/formats/record_schemas.h"
-#include "core/corpus/formats/text_markers.h"
+#include "core/corpus/schemas/conversations.h"
+#include "core/corpus/schemas/record_schemas.h"
+#include "core/corpus/schemas/text_markers.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {

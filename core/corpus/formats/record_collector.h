@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/read_errors.h"
 #include "core/corpus/records.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 

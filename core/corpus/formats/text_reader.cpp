@@ -1,6 +1,6 @@
 #include "core/corpus/formats/text_reader.h"
 
-#include "core/corpus/formats/conversations.h"
+#include "core/corpus/schemas/conversations.h"
 
 namespace lullwork::formats {
 namespace {

@@ -1,4 +1,7 @@
 // `dpo` trains an adapter on pairs of a chosen and a rejected answer, in the same rounds as `lora`.
+#include <algorithm>
+#include <cmath>
+
 #include "core/base/settings/setting_kinds.h"
 #include "core/base/text/translation.h"
 #include "core/methods/average/average.h"
@@ -32,11 +35,14 @@ class DpoSpec : public AverageSpec {
   }
 
   // At the rate that suits supervised data, the margin goes on growing after the held-out loss has turned, and the
-  // chosen answers become less likely too.
+  // chosen answers become less likely too. The longer the run, the worse that gets.
   SizingSteps sizing_steps(TrainingSettings& settings, const StartingPoint& start) override {
     return {[&] {
       use_default_recipe(settings, start);
-      settings.recipe.optimiser.muon_rate = with_two_digits(0.4 * settings.recipe.optimiser.muon_rate);
+      const double steps = static_cast<double>(settings.tokens) /
+                           static_cast<double>(settings.recipe.rows_per_step * settings.model.context);
+      double& rate = settings.recipe.optimiser.muon_rate;
+      rate = with_two_digits(rate * std::clamp(std::sqrt(24 / steps), 0.2, 0.75));
     }};
   }
 

@@ -21,6 +21,13 @@ LiveMethod::LiveMethod(const ProjectFolder& project, MethodConfig config, Log lo
   settings_.recipe = config_.recipe;
 }
 
+LiveMethod::FileStamp LiveMethod::FileStamp::of(const Path& file) {
+  std::error_code missing;
+  const std::filesystem::file_time_type written = std::filesystem::last_write_time(file, missing);
+  return {written, size_or_zero(file),
+          written > std::filesystem::file_time_type::clock::now() - std::chrono::seconds(3)};
+}
+
 void LiveMethod::take_changes(const ProjectFolder& project) const {
   ProjectSettings edited = project.settings();
   const std::vector<Setting> wanted = all_settings(edited);
@@ -41,10 +48,9 @@ void LiveMethod::take_changes(const ProjectFolder& project) const {
 }
 
 void LiveMethod::follow_folder() const {
-  std::error_code missing;
-  const FileTimes times = {std::filesystem::last_write_time(ProjectFolder::settings_in(folder_), missing),
-                           std::filesystem::last_write_time(ProjectFolder::prepared_in(folder_), missing)};
-  if (std::exchange(times_, times) == times) return;
+  const std::array stamps = {FileStamp::of(ProjectFolder::settings_in(folder_)),
+                             FileStamp::of(ProjectFolder::prepared_in(folder_))};
+  if (std::exchange(stamps_, stamps) == stamps) return;
   try {
     take_changes(ProjectFolder(folder_));
   } catch (const Error& error) {

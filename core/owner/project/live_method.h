@@ -31,7 +31,16 @@ class LiveMethod : public Method {
   StateBlobs blobs_in(const std::string& state) const override;
 
  private:
-  using FileTimes = std::array<std::filesystem::file_time_type, 2>;
+  // Some file systems count whole seconds, and so hide a second change that follows at once. A file therefore counts
+  // as changed once more when it is no longer recent.
+  struct FileStamp {
+    std::filesystem::file_time_type written;
+    int64_t bytes = 0;
+    bool is_recent = false;
+
+    static FileStamp of(const Path& file);
+    bool operator==(const FileStamp&) const = default;
+  };
 
   std::shared_ptr<const Method> current() const;
   // These two need the mutex.
@@ -41,8 +50,8 @@ class LiveMethod : public Method {
   Path folder_;
   Log log_;
   mutable std::mutex mutex_;
-  // The times are unknown at first, since the folder may have changed after `project` was read.
-  mutable FileTimes times_{};
+  // The stamps are unknown at first, since the folder may have changed after `project` was read.
+  mutable std::array<FileStamp, 2> stamps_{};
   mutable ProjectSettings settings_;
   mutable MethodConfig config_;
   mutable std::map<Hash, std::string> inputs_;

@@ -28,7 +28,7 @@ class TestSetting : public QObject {
   void an_integer_may_be_typed_in_several_ways() {
     int64_t tokens = 1;
     const Setting setting = integer_setting("tokens", tokens, 1, 100'000'000'000'000, "");
-    for (const char* const text : {"2000000", "2e6", "2_000_000", " 2000000.0 "}) {
+    for (const char* const text : {"2000000", "2e6", "2_000_000", " 2000000.0 ", "2M", "2000k", "0.002B"}) {
       tokens = 1;
       setting.set_from_text(text);
       QCOMPARE(tokens, 2'000'000);

@@ -147,7 +147,7 @@ void TestRecordKinds::every_spelling_of_a_question_gives_the_same_choices() {
   QCOMPARE(question_in(R"({"question": "Q", "choices": ["x", "y"], "answer": 2})"),
            "1: answer that is none of the choices");
   const CorpusFixture fixture;
-  VERIFY_FAILS(read_questions({fixture.file("chats.jsonl", chat_line("Q", "A"))}, {}, 5), "Dropped 1: no choices");
+  VERIFY_FAILS(read_questions({fixture.file("chats.jsonl", chat_line("Q", "A"))}, {}, 5), "line 1: no choices");
 }
 
 void TestRecordKinds::sources_supply_rows_by_their_weights() {

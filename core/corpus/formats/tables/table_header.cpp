@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/base/text/text.h"
-#include "core/corpus/formats/record_schemas.h"
+#include "core/corpus/schemas/record_schemas.h"
 
 namespace lullwork::formats {
 namespace {

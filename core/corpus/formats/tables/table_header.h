@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/tables/table_rows.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 

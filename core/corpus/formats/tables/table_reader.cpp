@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/corpus/formats/conversations.h"
-#include "core/corpus/formats/record_schemas.h"
+#include "core/corpus/schemas/conversations.h"
+#include "core/corpus/schemas/record_schemas.h"
 
 namespace lullwork::formats {
 namespace {

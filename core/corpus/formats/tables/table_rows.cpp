@@ -1,6 +1,6 @@
 #include "core/corpus/formats/tables/table_rows.h"
 
-#include "core/corpus/formats/conversations.h"
+#include "core/corpus/schemas/conversations.h"
 
 namespace lullwork::formats {
 namespace {

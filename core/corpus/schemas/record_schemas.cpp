@@ -1,15 +1,15 @@
-#include "core/corpus/formats/record_schemas.h"
+#include "core/corpus/schemas/record_schemas.h"
 
 #include <algorithm>
 
-#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/json_values.h"
-#include "core/corpus/formats/keys.h"
-#include "core/corpus/formats/multiple_choice.h"
 #include "core/corpus/formats/python_literal.h"
 #include "core/corpus/formats/read_errors.h"
-#include "core/corpus/formats/text_markers.h"
-#include "core/corpus/formats/tool_use.h"
+#include "core/corpus/schemas/conversations.h"
+#include "core/corpus/schemas/keys.h"
+#include "core/corpus/schemas/multiple_choice.h"
+#include "core/corpus/schemas/text_markers.h"
+#include "core/corpus/schemas/tool_use.h"
 
 namespace lullwork::formats {
 namespace {

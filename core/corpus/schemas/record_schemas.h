@@ -1,8 +1,8 @@
 // Finds the text or the conversation in a record's fields. The rules are the same for every file format.
 #pragma once
 
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/records.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 

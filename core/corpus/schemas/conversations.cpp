@@ -1,12 +1,12 @@
-#include "core/corpus/formats/conversations.h"
+#include "core/corpus/schemas/conversations.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/read_errors.h"
-#include "core/corpus/formats/text_markers.h"
-#include "core/corpus/formats/tool_use.h"
+#include "core/corpus/schemas/keys.h"
+#include "core/corpus/schemas/text_markers.h"
+#include "core/corpus/schemas/tool_use.h"
 #include "core/corpus/text_encoding.h"
 
 namespace lullwork::formats {

@@ -1,11 +1,11 @@
-#include "core/corpus/formats/text_markers.h"
+#include "core/corpus/schemas/text_markers.h"
 
 #include <algorithm>
 #include <array>
 
-#include "core/corpus/formats/conversations.h"
-#include "core/corpus/formats/keys.h"
 #include "core/corpus/formats/read_errors.h"
+#include "core/corpus/schemas/conversations.h"
+#include "core/corpus/schemas/keys.h"
 
 namespace lullwork::formats {
 namespace {

@@ -1,12 +1,12 @@
-#include "core/corpus/formats/tool_use.h"
+#include "core/corpus/schemas/tool_use.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/python_literal.h"
 #include "core/corpus/formats/read_errors.h"
+#include "core/corpus/schemas/conversations.h"
 #include "core/corpus/text_encoding.h"
 #include "core/tokenizer/jinja/printing.h"
 

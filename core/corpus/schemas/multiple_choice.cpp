@@ -1,10 +1,10 @@
-#include "core/corpus/formats/multiple_choice.h"
+#include "core/corpus/schemas/multiple_choice.h"
 
 #include <algorithm>
 
 #include "core/base/text/parsing.h"
-#include "core/corpus/formats/conversations.h"
 #include "core/corpus/formats/read_errors.h"
+#include "core/corpus/schemas/conversations.h"
 
 namespace lullwork::formats {
 namespace {

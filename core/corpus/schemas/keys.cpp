@@ -1,4 +1,4 @@
-#include "core/corpus/formats/keys.h"
+#include "core/corpus/schemas/keys.h"
 
 #include <algorithm>
 
