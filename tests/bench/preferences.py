@@ -78,7 +78,9 @@ def preferences() -> None:
         model = ("--model", DISTILGPT2, "--chat-template", folder / "template.jinja")
         lullwork("init", project, *model, *data, "--method", "dpo", "--volunteers", 2, "--set", "devices=2")
         status = lullwork("rehearse", project, "--device", "cpu")
-        require(status["volunteers"] == 2 and status["accepted"] >= 2 * status["rounds"], "two volunteers share each round")
+        require(
+            status["volunteers"] == 2 and status["accepted"] >= 2 * status["rounds"], "two volunteers share each round"
+        )
         # TRL's model is its last, so ours is too.
         ours = lullwork("eval", project, "--round", "last", "--data", held_out, "--pairs", "--device", "cpu")
         note(f"Lullwork, {status['rounds']} rounds: {figures(ours)}")

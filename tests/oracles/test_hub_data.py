@@ -53,7 +53,7 @@ class Hub(BaseHTTPRequestHandler):
         assert (parts[0], parts[3]) == ("datasets", "resolve"), self.path
         return self.answer((self.server.root / parts[2]).joinpath(*parts[5:]).read_bytes())
 
-    do_HEAD = do_GET  # noqa: N815
+    do_HEAD = do_GET
 
     @staticmethod
     def listing(folder):

@@ -56,9 +56,13 @@ class Preferences(unittest.TestCase):
             if weight.requires_grad
         }
         self.assertEqual(set(gradients), set(expected))
-        worst = max(models.largest_difference(gradients[name], grad) / grad.abs().max() for name, grad in expected.items())
+        worst = max(
+            models.largest_difference(gradients[name], grad) / grad.abs().max() for name, grad in expected.items()
+        )
         difference = abs(scores["loss"] - loss.item())
-        print(f"the loss of {loss:.4f} differs by {difference:.1e}, and gradients by {worst:.1e} of their size", end=" ")
+        print(
+            f"the loss of {loss:.4f} differs by {difference:.1e}, and gradients by {worst:.1e} of their size", end=" "
+        )
         self.assertGreater(abs(loss.item() - 0.6931), 0.01)
         self.assertLess(difference, 1e-4)
         self.assertLess(worst, 1e-4)

@@ -116,8 +116,12 @@ class Reference:
         """True if a call or a result is missing from the text, so that training on it would teach a falsehood."""
         text = self.text(conversation)
         messages = json.dumps(conversation["messages"])
-        changed = (messages.replace(old, new) for old, new in (('"days": 2', '"days": 3'), ("rain", "snow"), ("Low", "High")))
-        return any(self.text(conversation | {"messages": json.loads(each)}) == text for each in changed if each != messages)
+        changed = (
+            messages.replace(old, new) for old, new in (('"days": 2', '"days": 3'), ("rain", "snow"), ("Low", "High"))
+        )
+        return any(
+            self.text(conversation | {"messages": json.loads(each)}) == text for each in changed if each != messages
+        )
 
 
 class Templates(unittest.TestCase):
@@ -127,7 +131,10 @@ class Templates(unittest.TestCase):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.files = sorted(file for file in FOLDER.glob("*.jinja") if not file.name.startswith(NOT_FOR_TEXT))
         tokenizer = Tokenizer(gpt2_model(1256, merges=1000))
-        tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+        tokenizer.pre_tokenizer, tokenizer.decoder = (
+            pre_tokenizers.ByteLevel(add_prefix_space=False),
+            decoders.ByteLevel(),
+        )
         special = {token for file in cls.files for token in SPECIAL_TOKEN.findall(file.read_text())}
         tokenizer.add_special_tokens(["<s>", "</s>", *sorted(special)])
         cls.tokenizer = PreTrainedTokenizerFast(tokenizer_object=tokenizer, bos_token="<s>", eos_token="</s>")
@@ -161,7 +168,7 @@ class Templates(unittest.TestCase):
                 self.assertEqual(ours["scored"], list(map(bool, theirs["assistant_masks"])), (name, scored))
             else:
                 self.assertIn("weather" if name == "call" else "It is 42.", scored, name)
-                for unscored in ("Be brief", "测试", "rain\"", "Gets the"):
+                for unscored in ("Be brief", "测试", 'rain"', "Gets the"):
                     self.assertNotIn(unscored, scored, name)
             counts.update(rendered=1, masked=has_mask)
 
@@ -178,7 +185,9 @@ class Templates(unittest.TestCase):
             with self.subTest(file.name):
                 text = Reference(self.tokenizer, file.read_text()).text(CONVERSATIONS["one turn"]) or ""
                 self.assertFalse(QUESTION["content"] in text and ANSWER["content"] in text)
-                self.assertIn("cannot use this model's chat template", self.tokenize(file, [CONVERSATIONS["one turn"]]).stderr)
+                self.assertIn(
+                    "cannot use this model's chat template", self.tokenize(file, [CONVERSATIONS["one turn"]]).stderr
+                )
 
     def test_an_unsupported_construct_is_refused_by_name_and_line(self):
         file = self.folder / "odd.jinja"
