@@ -34,7 +34,8 @@ ModelCardInfo card_info_of(const ProjectFolder& project, int64_t round) {
   if (!project.has_experts()) card_info.evaluations = recorded_evaluations(project, round);
   if (round == status.round) card_info.tokens = status.tokens;
   // Added data changes the held-out rows, so the first loss cannot be compared with a later one.
-  if (data.additions.empty() && !status.curve.empty() && status.curve.front().round == 0) card_info.first_loss = status.curve.front().loss;
+  if (data.additions.empty() && !status.curve.empty() && status.curve.front().round == 0)
+    card_info.first_loss = status.curve.front().loss;
   for (const RolloutPoint& point : status.rollouts.value_or(RolloutStatus()).curve) {
     if (point.round == 0) card_info.first_accuracy = point.accuracy;
     if (point.round == round) card_info.accuracy = point.accuracy;
