@@ -41,6 +41,16 @@ struct TokenEncoder::Output {
   std::vector<TextOrigin> origins;
 };
 
+namespace {
+
+// Reads a token that spells bytes: a byte-level one, or one such as <0x0A> in a vocabulary with byte fallback.
+std::string raw_bytes_of(const std::string& spelling, bool has_byte_fallback) {
+  const std::optional<uint8_t> byte = has_byte_fallback ? fallback_byte(spelling) : std::nullopt;
+  return byte ? std::string(1, static_cast<char>(*byte)) : bytes_of_spelling(spelling).value_or(spelling);
+}
+
+}  // namespace
+
 TokenEncoder::TokenEncoder(const TokenizerDefinition& definition, std::vector<uint32_t> reserved)
     : uses_nfc_(definition.uses_nfc),
       pre_tokenizer_(definition.split_steps),
@@ -49,10 +59,8 @@ TokenEncoder::TokenEncoder(const TokenizerDefinition& definition, std::vector<ui
   std::ranges::sort(reserved_);
   if (definition.model.byte_fallback) spaces_ = definition.spaces;
   for (const std::string& spelling : definition.model.spellings) {
-    const std::optional<uint8_t> byte = spaces_ ? fallback_byte(spelling) : std::nullopt;
-    if (!spaces_ || byte) {
-      bytes_.push_back(byte ? std::string(1, static_cast<char>(*byte))
-                            : bytes_of_spelling(spelling).value_or(spelling));
+    if (!spaces_ || fallback_byte(spelling)) {
+      bytes_.push_back(raw_bytes_of(spelling, spaces_.has_value()));
       widths_.push_back(static_cast<uint32_t>(bytes_.back().size()));
       continue;
     }

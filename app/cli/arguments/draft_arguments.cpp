@@ -1,5 +1,7 @@
 #include "app/cli/arguments/draft_arguments.h"
 
+#include <cmath>
+
 #include "app/cli/manual.h"
 #include "core/base/error.h"
 #include "core/base/text/parsing.h"
@@ -28,7 +30,7 @@ std::vector<double> parse_weights(const std::string& list) {
   std::vector<double> weights;
   for (const std::string& item : comma_separated(list)) {
     const double weight = parse_real(item).value_or(0);
-    if (!(weight >= 1e-6 && weight <= 1e6))
+    if (!std::isfinite(weight) || weight < 1e-6 || weight > 1e6)
       fail<UsageError>("--weights takes positive numbers with commas between them, as in 3,1, and not \"{}\".", list);
     weights.push_back(weight);
   }

@@ -42,7 +42,7 @@ class DpoSpec : public AverageSpec {
       const double steps = static_cast<double>(settings.tokens) /
                            static_cast<double>(settings.recipe.rows_per_step * settings.model.context);
       double& rate = settings.recipe.optimiser.muon_rate;
-      rate = with_two_digits(rate * std::clamp(std::sqrt(12 / steps), 0.2, 0.5));
+      rate = with_two_digits(rate * std::clamp(std::sqrt(14 / steps), 0.2, 0.55));
     }};
   }
 

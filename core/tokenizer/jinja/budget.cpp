@@ -17,7 +17,8 @@ Budget::Budget(int64_t units) : outer_units_(std::exchange(units_left(), units))
 Budget::~Budget() { units_left() = outer_units_; }
 
 void spend(size_t units) {
-  if ((units_left() -= static_cast<int64_t>(units)) < 0) fail<TemplateError>("It takes too long to render.");
+  units_left() -= static_cast<int64_t>(units);
+  if (units_left() < 0) fail<TemplateError>("It takes too long to render.");
 }
 
 }  // namespace lullwork::jinja

@@ -36,7 +36,7 @@ Values sorted_by(const Values& items, const Value& path, const Value& case_sensi
   std::vector<std::pair<Value, size_t>> keyed;
   for (const Value& item : items) keyed.emplace_back(sort_key(item, path, case_sensitive), keyed.size());
   // Unlike std::sort, this stays within its range even if a NaN makes the order inconsistent.
-  std::multimap<Value, size_t, bool (*)(const Value&, const Value&)> ordered(
+  const std::multimap<Value, size_t, bool (*)(const Value&, const Value&)> ordered(
       keyed.begin(), keyed.end(),
       descending ? +[](const Value& one, const Value& other) { return is_less(other, one); } : is_less);
   Values result;

@@ -18,9 +18,10 @@ std::string python_float(double number) {
   if (!std::isfinite(number)) return formatted("{}", std::isnan(number) ? NAN : number);
   const bool is_plain = number == 0 || (std::abs(number) >= 1e-4 && std::abs(number) < 1e16);
   std::array<char, 64> digits{};
-  std::string text(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number,
-                                                is_plain ? std::chars_format::fixed : std::chars_format::scientific)
-                                      .ptr);
+  const std::string text(digits.data(),
+                         std::to_chars(digits.data(), digits.data() + digits.size(), number,
+                                       is_plain ? std::chars_format::fixed : std::chars_format::scientific)
+                             .ptr);
   return is_plain && text.find('.') == std::string::npos ? text + ".0" : text;
 }
 
