@@ -226,7 +226,7 @@ class Phi4Mini(FromSmall, unittest.TestCase):
     model, method = "phi4-mini", "average"
 
 
-class Phi4MiniOnLongRows(FromSmall, unittest.TestCase):
+class Phi4MiniOnLongRows(FromPretrained, unittest.TestCase):
     """Rows longer than the model's first context are rotated by LongRoPE's other factors."""
 
     model, method = "phi4-mini", "average"

@@ -1,4 +1,5 @@
 // Writes a model as GGUF, with the metadata that llama.cpp expects.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -13,6 +14,20 @@
 namespace lullwork {
 namespace {
 
+// If the name has "phi-3" or "phi3" in it, llama.cpp lets special tokens swallow the spaces after them, as Phi-3's do,
+// and cannot load a vocabulary that lacks Phi-3's tokens. So the name must say that exactly if the tokenizer is
+// Phi-3's.
+std::string name_for_llama_cpp(const TrainedModel& model) {
+  std::string name = plain_text(model.card_info.name);
+  for (const char* const word : {"phi-3", "phi3"}) {
+    for (size_t start = 0; (start = lower_case(name).find(word)) != std::string::npos;)
+      name.replace(start + 3, std::string_view(word).size() - 3, " 3");
+  }
+  const auto is_one_token = [&](const char* text) { return model.tokenizer.encode(text).size() == 1; };
+  const bool is_phi3 = std::ranges::all_of(std::array{"</s> ", "<unk>", "<s>", "<|endoftext|>"}, is_one_token);
+  return is_phi3 ? name + " (Phi-3)" : name;
+}
+
 // These are llama.cpp's numbers for a file whose matrices mostly have one type, in the order of WeightType.
 constexpr std::array<int64_t, 5> llama_file_types = {0, 32, 1, 7, 2};
 
@@ -20,7 +35,7 @@ void add_card_info(GgufFile& file, const TrainedModel& model) {
   const auto add = [&](std::string_view key, const std::string& text) {
     if (!text.empty()) file.add_text(key, plain_text(text));
   };
-  add("general.name", model.card_info.name);
+  add("general.name", name_for_llama_cpp(model));
   add("general.author", model.card_info.about.owner);
   add("general.description", model.card_info.about.description);
   add("general.license", licence_identifier(model.card_info));
