@@ -1,6 +1,7 @@
 // Classifies, normalizes and converts the characters of a text. Every function accepts malformed UTF-8.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>

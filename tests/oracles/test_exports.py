@@ -103,7 +103,8 @@ class Rehearsed:
                 )
             prompt = self.tokenizer.encode(PROMPT)
             ids, scores = self.greedy_in_llama_cpp(post, prompt)
-        self.assertEqual(ids, self.generate(self.project.folder))
+        # Both stop at the end token, and only llama.cpp lists it.
+        self.assertEqual([id for id in ids if id != self.tokenizer.eos_token_id], self.generate(self.project.folder))
         # A wrong rotation need not change the likeliest token, but it shows in its probability.
         with torch.no_grad():
             expected = self.exported(torch.tensor([prompt + ids[:-1]])).logits[0, len(prompt) - 1 :].log_softmax(1)
