@@ -90,6 +90,10 @@ TokenizerFiles read_files(const Path& folder) {
   for (const auto& [key, token] : token_map.items()) {
     if (!has_field(files.config, key.c_str())) files.config[key] = token;
   }
+  // GPT-2's files name no special tokens, because its tokenizer class in transformers has them as defaults.
+  if (model_config.value("model_type", Json()) == "gpt2" && !files.config.contains("tokenizer_class")) {
+    for (const char* key : {"bos_token", "eos_token", "unk_token"}) files.config.emplace(key, "<|endoftext|>");
+  }
   if (std::filesystem::exists(folder / "chat_template.jinja")) {
     files.config["chat_template"] = read_bounded(folder / "chat_template.jinja");
   }
