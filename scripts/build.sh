@@ -38,13 +38,22 @@ download_page() {
   fi
 }
 
+# Prints the CMake options for the addresses that are compiled into the app, one a line. CMake would drop a definition
+# that holds a #, so the list's key is passed with its percent code.
+address_options() {
+  local list=${LULLWORK_PROJECT_LIST:-}
+  printf '%s\n' "-DLULLWORK_DOWNLOAD_PAGE=$(download_page)" "-DLULLWORK_PROJECT_LIST=${list/\#/%23}" \
+    "-DLULLWORK_VERSION_FILE=${LULLWORK_VERSION_FILE:-}"
+}
+
 # configure FOLDER [CMAKE OPTION...]
 configure() {
   local folder=$1 compiler=$toolchain/bin/x86_64-conda-linux-gnu-g++
   local options=(-S "$root" "${@:2}"
     "-DCMAKE_PREFIX_PATH=$toolchain;$toolchain/targets/x86_64-linux" "-DCMAKE_BUILD_RPATH=$toolchain/lib"
     "-DCMAKE_CXX_COMPILER=$compiler" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD
-    -DLULLWORK_WARNINGS_AS_ERRORS=ON "-DLULLWORK_DOWNLOAD_PAGE=$(download_page)")
+    -DLULLWORK_WARNINGS_AS_ERRORS=ON)
+  mapfile -t -O ${#options[@]} options < <(address_options)
   if [[ $flavour == cuda ]]; then
     # libtorch ignores CMAKE_CUDA_ARCHITECTURES. The list runs from the GTX 16 to the RTX 50.
     local cards=${TORCH_CUDA_ARCH_LIST:-7.5 8.0 8.6 8.9 9.0 10.0 12.0+PTX}

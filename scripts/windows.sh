@@ -9,9 +9,9 @@ source "$root/scripts/windows_package.sh"
 # configure_windows FOLDER [CMAKE OPTION...]: after ensure_windows_toolchain.
 configure_windows() {
   local options
-  mapfile -t options < <(cross_options)
+  mapfile -t options < <(cross_options && address_options)
   configure_once "$1" -S "$root" "${options[@]}" -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DLULLWORK_WARNINGS_AS_ERRORS=ON \
-    -DLULLWORK_{TORCH,PARQUET}=OFF "-DLULLWORK_DOWNLOAD_PAGE=$(download_page)" "${@:2}"
+    -DLULLWORK_{TORCH,PARQUET}=OFF  "${@:2}"
 }
 
 wine_folder=$root/build/wine

@@ -11,6 +11,9 @@ permissions:
 
 env:
   LULLWORK_DOWNLOAD_PAGE: ${{ github.server_url }}/${{ github.repository }}/releases/latest
+  LULLWORK_VERSION_FILE: ${{ github.server_url }}/${{ github.repository }}/releases/latest/download/version.txt
+  # The list is projects.json on the default branch. The repository variable PROJECT_LIST_KEY pins its signer.
+  LULLWORK_PROJECT_LIST: ${{ github.server_url }}/${{ github.repository }}/raw/HEAD/projects.json${{ vars.PROJECT_LIST_KEY && format('#key={0}', vars.PROJECT_LIST_KEY) }}
 
 defaults:
   run:
@@ -168,4 +171,6 @@ jobs:
           GH_TOKEN: ${{ github.token }}
         run: |
           sha256sum lullwork* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes lullwork* SHA256SUMS
+          echo "${GITHUB_REF_NAME#v}" >version.txt
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes lullwork* SHA256SUMS \
+            version.txt

@@ -21,6 +21,8 @@ void add_rotate_key_command(CommandLine& line);
 void add_export_command(CommandLine& line);
 void add_eval_command(CommandLine& line);
 void add_generate_command(CommandLine& line);
+void add_chat_command(CommandLine& line);
+void add_directory_command(CommandLine& line);
 void add_merge_command(CommandLine& line);
 void add_sweep_command(CommandLine& line);
 void add_tokenize_command(CommandLine& line);

@@ -84,8 +84,9 @@ TrainerDone run_request(const TrainerRequest& request, const Device& device, con
   const auto drop_read_pages = [&] {
     for (const auto& [hash, file] : mapped) file.drop_pages();
   };
-  JobOutput output =
-      run_job(request.job, {device, read_blob, report_progress, request.checkpoint, write_part, drop_read_pages});
+  const auto report_token = [](uint32_t id) { send(TrainerToken{id}); };
+  JobOutput output = run_job(
+      request.job, {device, read_blob, report_progress, request.checkpoint, write_part, drop_read_pages, report_token});
   for (const auto& [name, bytes] : output.blobs) write_part(name, 0, bytes);
   return {{written.begin(), written.end()}, std::move(output.scores), std::move(output.ids)};
 }

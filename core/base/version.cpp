@@ -27,6 +27,10 @@ std::string this_version() { return LULLWORK_VERSION; }
 
 std::string download_page() { return LULLWORK_DOWNLOAD_PAGE; }
 
+std::string built_in_project_list() { return LULLWORK_PROJECT_LIST; }
+
+std::string version_file_address() { return LULLWORK_VERSION_FILE; }
+
 bool is_version(std::string_view text) { return parts_of(text).has_value(); }
 
 bool is_older(std::string_view version, std::string_view than) { return parts_of(version) < parts_of(than); }

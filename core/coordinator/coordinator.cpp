@@ -132,7 +132,7 @@ void Coordinator::decline_replay(int64_t task, const std::string& reason, double
 
 ProjectStatus Coordinator::status() {
   const ProjectSetup& setup = context_.setup;
-  ProjectStatus status = read_status(context_.ledger, setup.description, setup.workload);
+  ProjectStatus status = read_status(context_.ledger, setup.current_description(), setup.workload);
   setup.method->describe(context_.ledger.project().read().method_state, status);
   if ((context_.disk.is_full() || quota_.is_exceeded()) && status.state == ProjectState::training) {
     status.state = ProjectState::paused;

@@ -13,6 +13,7 @@
 #include "core/coordinator/trust/trust_rules.h"
 #include "core/methods/method.h"
 #include "core/models/recipes/costs.h"
+#include "core/protocol/messages/model_offer.h"
 #include "core/protocol/messages/piece_messages.h"
 #include "core/protocol/signing/key_chain.h"
 #include "core/storage/bucket.h"
@@ -53,6 +54,19 @@ struct ProjectSetup {
   int64_t job_revision = 1;
   // This runs the jobs that need no trainer. Only one thread may call it.
   std::function<JobOutput(const Job& job, const std::stop_token& stop)> run_in_server = {};
+  // Any thread may call the remaining functions. The first two follow the owner's changes, and the icon may be empty.
+  std::function<About()> current_about = {};
+  std::function<std::string()> current_icon = {};
+  // This returns nothing if the project trains no model.
+  std::function<std::optional<ModelOffer>()> offer_model = {};
+  // This returns the file of a blob that a recent offer has listed.
+  std::function<std::optional<Path>(const Hash& hash)> offered_file = {};
+
+  ProjectStatus current_description() const {
+    ProjectStatus status = description;
+    if (current_about) status.about = current_about();
+    return status;
+  }
 
   // A small update arrives in a moment anyway, and a draft would bypass the mirrors that should carry the downloads.
   bool has_drafts() const {

@@ -1,4 +1,4 @@
-// These functions write Base64, in which TLS pins and web pages give hashes.
+// These functions write and read Base64, in which TLS pins give hashes, and pages and lists give pictures.
 #pragma once
 
 #include <string>
@@ -7,6 +7,9 @@
 namespace lullwork {
 
 std::string to_base64(std::string_view bytes);
+
+// Throws an Error unless the text is exactly what to_base64() writes for some bytes.
+std::string from_base64(std::string_view text);
 
 std::string sha256_in_base64(std::string_view bytes);
 

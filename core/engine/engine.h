@@ -20,6 +20,7 @@ struct JobContext {
   PartWriter write_part;
   // Releases the memory of the blobs that have been read. Their bytes stay valid, and are paged in again on use.
   std::function<void()> drop_read_pages = [] {};
+  std::function<void(uint32_t id)> report_token = [](uint32_t) {};
 };
 
 // Runs the job again in fp32 if the model overflows fp16 and the device allows it. Throws ShortOfMemory if the device

@@ -31,6 +31,8 @@ Json fields_of(const TrainerReady& ready) {
           {"fallback", ready.fallback}};
 }
 
+Json fields_of(const TrainerToken& token) { return {{"event", "token"}, {"id", token.id}}; }
+
 Json fields_of(const TrainerProgress& progress) {
   return {{"event", "progress"}, {"done", progress.done}, {"total", progress.total}};
 }
@@ -120,6 +122,7 @@ TrainerEvent decode_event(std::string_view line) {
                         has_field(json, "fallback") ? text_field(json, "fallback", 1024) : ""};
   }
   if (event == "progress") return TrainerProgress{integer_field(json, "done"), integer_field(json, "total", 1)};
+  if (event == "token") return TrainerToken{static_cast<uint32_t>(integer_field(json, "id", 0, UINT32_MAX))};
   if (event == "done") return read_done(json);
   if (event == "failed") return read_failed(json);
   fail("The trainer sent the unknown event \"{}\".", printable(event));

@@ -46,6 +46,11 @@ struct TrainerProgress {
   int64_t total = 0;
 };
 
+// A GenerateJob reports each token as soon as it is drawn.
+struct TrainerToken {
+  uint32_t id = 0;
+};
+
 struct TrainerDone {
   std::vector<std::string> blobs;
   // A score that is not finite is left out.
@@ -62,7 +67,7 @@ struct TrainerFailed {
   Cause cause = Cause::error;
 };
 
-using TrainerEvent = std::variant<TrainerReady, TrainerProgress, TrainerDone, TrainerFailed>;
+using TrainerEvent = std::variant<TrainerReady, TrainerProgress, TrainerToken, TrainerDone, TrainerFailed>;
 
 std::string encode_request(const TrainerRequest& request);
 TrainerRequest decode_request(std::string_view line);

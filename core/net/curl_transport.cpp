@@ -6,6 +6,7 @@
 
 #include "core/net/curl_session.h"
 #include "core/net/network_state.h"
+#include "core/net/sockets.h"
 
 namespace lullwork {
 namespace {
@@ -32,6 +33,7 @@ struct Exchange {
   const TransportRequest& request;
   const CurlSession& session;
   NetworkState& network;
+  const std::stop_token& stop;
   std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers{nullptr, &curl_slist_free_all};
   std::ifstream source;
   std::ofstream sink;
@@ -44,6 +46,7 @@ struct Exchange {
   // True while the upload is paused until its grant is due.
   bool waiting = false;
   bool too_long = false;
+  bool met_private_address = false;
   // No exception may cross libcurl, so a callback keeps it here.
   std::exception_ptr failure;
   Stopwatch idle_time;
@@ -81,6 +84,7 @@ struct Exchange {
       open_sink(*request.download_to, status == 206);
     }
     received += count;
+    network.wait_after_download(count, received, stop);
     idle_time = {};
     too_long = received > (succeeded ? request.max_response_bytes : max_error_body_bytes);
     if (too_long) return false;
@@ -119,6 +123,16 @@ struct Exchange {
     return CURL_WRITEFUNC_ERROR;
   }
 
+  // A proxy is the user's own and looks names up itself, so with a proxy only the name can be judged.
+  static curl_socket_t open_allowed_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* address) {
+    auto& exchange = *static_cast<Exchange*>(self);
+    const bool uses_proxy = exchange.session.code(CURLINFO_USED_PROXY) != 0;
+    if (reach_of(uses_proxy ? exchange.request.url : numeric_host(*address)) >= exchange.request.least_reach)
+      return new_socket(*address);
+    exchange.met_private_address = true;
+    return CURL_SOCKET_BAD;
+  }
+
   static size_t supply(char* bytes, size_t /*one*/, size_t count, void* self) {
     auto& exchange = *static_cast<Exchange*>(self);
     try {
@@ -155,13 +169,17 @@ class CurlTransport : public Transport {
   // Returns nothing if the server cannot be authenticated in this way.
   std::optional<TransportResponse> send_with(Authentication authentication, const TransportRequest& request,
                                              const std::stop_token& stop) {
-    Exchange exchange{request, session_, *network_};
+    Exchange exchange{request, session_, *network_, stop};
     const ProxyChoice proxy = choose_proxy(request.url);
     session_.begin(request.url, "https", proxy);
     // A proxy may offer HTTP/2, whose buffers would blur the upload limit and the progress.
     session_.set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     require_authentication(authentication);
     prepare_bodies(exchange);
+    if (request.least_reach != Reach::this_pc) {
+      session_.set(CURLOPT_OPENSOCKETFUNCTION, &Exchange::open_allowed_socket);
+      session_.set(CURLOPT_OPENSOCKETDATA, &exchange);
+    }
     const CURLcode result = session_.perform(stop, [&] { return wait_for_activity(exchange); });
     if (stop.stop_requested() && result != CURLE_OK) throw Stopped();
     if (exchange.failure) std::rethrow_exception(exchange.failure);
@@ -173,6 +191,8 @@ class CurlTransport : public Transport {
     if (authentication == Authentication::pinned_key ? result == CURLE_SSL_PINNEDPUBKEYNOTMATCH : untrusted)
       return std::nullopt;
     if (result == CURLE_URL_MALFORMAT) fail("{} is not a valid address.", request.url);
+    if (result != CURLE_OK && exchange.met_private_address)
+      fail<NetworkError>("{} leads to a private address, where its project list may not send you.", request.url);
     if (result != CURLE_OK) session_.fail_with_cause(result, request.url, proxy);
     return exchange.response();
   }

@@ -19,6 +19,10 @@ int64_t NetworkAccess::wait_for_upload_grant(int64_t wanted_bytes, const std::st
   return grant.bytes;
 }
 
+void NetworkAccess::wait_after_download(int64_t bytes, int64_t received, const std::stop_token& stop) {
+  state_->wait_after_download(bytes, received, stop);
+}
+
 TransportFactory NetworkAccess::transports() {
   return [network = state_](const std::string& tls_pin) { return curl_transport_on(network, tls_pin); };
 }

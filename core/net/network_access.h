@@ -1,4 +1,5 @@
-// All of a volunteer's transports share one NetworkAccess, and so one proxy, one upload limit and one count of bytes.
+// All of a volunteer's transports share one NetworkAccess, and so one proxy, one pair of speed limits and one count of
+// bytes.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +15,8 @@ struct NetworkSettings {
   std::string proxy;
   // This limit applies to all uploads of blobs together, and small messages never wait for it. Zero means no limit.
   int64_t upload_bytes_per_second = 0;
+  // This limit applies to all downloads together, in the same way.
+  int64_t download_bytes_per_second = 0;
 };
 
 struct BytesMoved {
@@ -38,6 +41,10 @@ class NetworkAccess {
   TransportFactory transports();
   // Waits until the limit allows some of the bytes, and returns how many. This is for uploads that use no Transport.
   int64_t wait_for_upload_grant(int64_t wanted_bytes, const std::stop_token& stop);
+
+  // Waits as long as the limit asks after `bytes` more of a response have arrived, which makes `received` in all. This
+  // is for downloads that use no Transport.
+  void wait_after_download(int64_t bytes, int64_t received, const std::stop_token& stop);
 
  private:
   std::shared_ptr<NetworkState> state_;

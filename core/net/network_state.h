@@ -28,6 +28,9 @@ class NetworkState {
   // Returns nothing if the limit has changed, in which case the caller must reserve a new grant.
   std::optional<double> seconds_until(const UploadGrant& grant) const;
 
+  // While a download waits here, its socket is not read, and TCP slows the sender down.
+  void wait_after_download(int64_t bytes, int64_t received, const std::stop_token& stop);
+
   std::atomic<int64_t> bytes_up = 0;
   std::atomic<int64_t> bytes_down = 0;
 
@@ -36,6 +39,7 @@ class NetworkState {
   NetworkSettings settings_;
   Stopwatch clock_;
   double reserved_until_ = 0;
+  double downloads_paid_until_ = 0;
 };
 
 std::unique_ptr<Transport> curl_transport_on(std::shared_ptr<NetworkState> network, const std::string& tls_pin);

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files/files.h"
+#include "core/net/reach.h"
 
 namespace lullwork {
 
@@ -49,6 +50,8 @@ struct TransportRequest {
   int64_t upload_end = INT64_MAX;
   // This is the value of the Authorization header. If it is empty, none is sent.
   std::string authorization;
+  // The request is refused if the server's name leads to an address with a narrower reach than this.
+  Reach least_reach = Reach::this_pc;
 };
 
 struct TransportResponse {

@@ -69,6 +69,8 @@ struct Hop {
     }
     if (request.append_to && !sink.is_open()) open_sink(*request.append_to);
     received += std::ssize(bytes);
+    if (options.wait_after_download) options.wait_after_download(std::ssize(bytes), received, stop);
+    idle_time = {};
     if (received > request.max_response_bytes) {
       fail("{} sent more than the {} bytes expected.", Url(url).origin(), request.max_response_bytes);
     }
@@ -138,7 +140,8 @@ class WebClient::Connection {
   WebResponse send(const std::string& method, const WebRequest& request, const std::string& url,
                    const std::stop_token& stop) {
     const std::string origin = Url(url).origin();
-    if (request.address_policy && (origin.empty() || std::ranges::count(request.address_policy->origins, origin) == 0))
+    if (request.address_policy && !request.address_policy->allows_any_origin &&
+        (origin.empty() || std::ranges::count(request.address_policy->origins, origin) == 0))
       fail("This leads to {}, which the project does not list.", origin);
     Hop hop{request, url, session_, options_, stop};
     const ProxyChoice proxy = proxy_for(url, options_.proxy);
@@ -158,7 +161,7 @@ class WebClient::Connection {
     if (hop.failure) std::rethrow_exception(hop.failure);
     if (result != CURLE_OK && !hop.cut_short) {
       if (!hop.blocked_address) session_.fail_with_cause(result, origin, proxy);
-      fail("{} leads to the private address {}, where this project may not send you.", origin, *hop.blocked_address);
+      fail("{} leads to the private address {}, where it may not send you.", origin, *hop.blocked_address);
     }
     hop.read_headers();
     return std::move(hop.response);

@@ -15,6 +15,8 @@ struct AddressPolicy {
   std::string project;
   // Neither the request nor a redirect may lead to any other origin. Each has the form of Url::origin().
   std::vector<std::string> origins;
+  // If this is true, `origins` is ignored, and only the reach of each address counts.
+  bool allows_any_origin = false;
 };
 
 struct FilePart {
@@ -66,6 +68,8 @@ struct WebClientOptions {
   std::function<void(const BytesMoved& moved)> on_traffic;
   // This function waits until the upload limit allows some of the bytes, and returns how many.
   std::function<int64_t(int64_t wanted_bytes, const std::stop_token& stop)> wait_for_upload_grant;
+  // This function does what NetworkAccess::wait_after_download() does.
+  std::function<void(int64_t bytes, int64_t received, const std::stop_token& stop)> wait_after_download = {};
 };
 
 // Only one thread at a time may use a WebClient. It keeps its connections open from one request to the next.

@@ -33,7 +33,7 @@ struct GpuReading {
   std::vector<GpuProcess> other_processes;
   // This is true if the driver reports each process's load separately.
   bool has_per_process_load = false;
-  // Windows reports the power as a percentage of the card's limit, and not in watts.
+  // This is the power as a percentage of the card's limit. Windows reports only this, and no watts.
   std::optional<int> power_percent;
   // This is true if the card is powered down. Its sensors are then not read, because that would wake it.
   bool asleep = false;
@@ -82,5 +82,8 @@ class PcWatcher {
 };
 
 std::unique_ptr<PcWatcher> watch_this_pc();
+
+// Returns the names of the running programs, in any order and perhaps more than once.
+std::vector<std::string> running_programs();
 
 }  // namespace lullwork

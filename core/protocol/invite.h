@@ -6,10 +6,14 @@
 #include <string_view>
 
 #include "core/base/hex_id.h"
+#include "core/net/reach.h"
 
 namespace lullwork {
 
 constexpr size_t invite_secret_bytes = 16;
+
+// The route is followed by the SHA-256 of an invite's secret. The server says whether that invite would admit anybody.
+constexpr std::string_view invite_check_route = "/v1/invites/";
 
 struct Invite {
   // The origin has the form "https://host:port", with no slash at the end.
@@ -20,6 +24,8 @@ struct Invite {
   std::string secret;
   // The project had this key when the link was made. It is empty if that was still the first key.
   PublicKey current_key;
+  // A project from a list may not be at an address with a narrower reach than the list's. This is not part of the link.
+  Reach least_reach = Reach::this_pc;
 
   std::string link() const;
   bool operator==(const Invite&) const = default;

@@ -80,7 +80,8 @@ Trainer::Trainer(const TrainerOptions& options, const std::stop_token& stop)
       pace_(options.pace),
       ready_(std::get<TrainerReady>(next_event(stop))) {}
 
-TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& stop, const ProgressCallback& progress) {
+TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& stop, const ProgressCallback& progress,
+                         const TokenCallback& on_token) {
   if (!ready_.fault.empty())
     fail("The {} computes wrongly, so it is not used. Its self-test found: {}", ready_.device, ready_.fault);
   // A failed write needs no handling. If the trainer is gone, the next read reports how it ended.
@@ -88,6 +89,10 @@ TrainerDone Trainer::run(const TrainerRequest& request, const std::stop_token& s
   while (true) {
     TrainerEvent event = next_event(stop);
     if (auto* done = std::get_if<TrainerDone>(&event)) return std::move(*done);
+    if (const auto* const token = std::get_if<TrainerToken>(&event)) {
+      if (on_token) on_token(token->id);
+      continue;
+    }
     const auto& step = std::get<TrainerProgress>(event);
     if (progress) progress(static_cast<double>(step.done) / static_cast<double>(step.total));
   }

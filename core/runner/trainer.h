@@ -70,6 +70,9 @@ class TrainerCrashed : public Error {
 // The callback receives the fraction of the job that is done.
 using ProgressCallback = std::function<void(double done)>;
 
+// The callback receives each token of a GenerateJob as it is drawn.
+using TokenCallback = std::function<void(uint32_t id)>;
+
 class Trainer {
  public:
   // Waits until the process is ready. If `stop` is requested at any later time, the process is killed at once, whatever
@@ -81,7 +84,7 @@ class Trainer {
   // Throws an Error if the device has reported a fault, and NotFinite if training diverges. After any exception, this
   // trainer must not be used again.
   TrainerDone run(const TrainerRequest& request, const std::stop_token& stop = {},
-                  const ProgressCallback& progress = {});
+                  const ProgressCallback& progress = {}, const TokenCallback& on_token = {});
   // The new pace also applies to a job that is running.
   void set_pace(double pace);
 

@@ -18,6 +18,7 @@ DownloadRoutes::DownloadRoutes(const ProjectSetup& setup, SharedCoordinator& sha
       bucket_(bucket),
       bucket_carries_everything_(setup.bucket.takes_uploads),
       blobs_(setup.blobs),
+      offered_file_(setup.offered_file),
       served_blobs_(setup.blobs),
       pieces_(setup.blobs),
       drafter_(setup.has_drafts() ? std::make_unique<Drafter>(setup, shared, intake, bucket) : nullptr),
@@ -56,9 +57,13 @@ bool DownloadRoutes::goes_through_bucket(const Hash& hash) const {
   return bytes == 0 || bytes >= min_pieced_bytes || !begins_like_shard(MappedFile(file).bytes());
 }
 
+bool DownloadRoutes::is_published(const Hash& hash) {
+  return shared_.with(
+      [&](Coordinator& coordinator, double) { return coordinator.ledger().blobs().is_published(hash); });
+}
+
 void DownloadRoutes::require_published(const Hash& hash) {
-  if (!shared_.with([&](Coordinator& coordinator, double) { return coordinator.ledger().blobs().is_published(hash); }))
-    throw Refusal(RefusalCode::not_found, "The project does not serve that blob.");
+  if (!is_published(hash)) throw Refusal(RefusalCode::not_found, "The project does not serve that blob.");
 }
 
 HttpResponse DownloadRoutes::from_intact_blob(const Hash& hash,
@@ -75,7 +80,10 @@ HttpResponse DownloadRoutes::from_intact_blob(const Hash& hash,
 }
 
 HttpResponse DownloadRoutes::blob(const Hash& hash) {
-  HttpResponse response = from_intact_blob(hash, [](const Path& file) { return HttpResponse{.file = file}; });
+  const auto send_file = [](const Path& file) { return HttpResponse{.file = file}; };
+  // No unit reads some files of the model, such as its tokenizer, so the ledger does not publish them.
+  const std::optional<Path> offered = offered_file_ ? offered_file_(hash) : std::nullopt;
+  HttpResponse response = offered && !is_published(hash) ? send_file(*offered) : from_intact_blob(hash, send_file);
   // A shared cache would otherwise pass a member's download on to anybody.
   if (read_gate_.is_invite_only()) response.headers.emplace_back("Cache-Control", "private, no-store");
   return response;

@@ -23,6 +23,7 @@ class DownloadRoutes {
   HttpResponse exchange_peers(const FromVolunteer<PeersRequest>& request, const std::string& host);
 
  private:
+  bool is_published(const Hash& hash);
   void require_published(const Hash& hash);
   // Runs `read` on a published blob whose hash has been checked, and reports the blob if it is damaged.
   HttpResponse from_intact_blob(const Hash& hash, const std::function<HttpResponse(const Path& file)>& read);
@@ -36,6 +37,7 @@ class DownloadRoutes {
   BucketRelay* bucket_;
   bool bucket_carries_everything_;
   BlobFolder blobs_;
+  decltype(ProjectSetup::offered_file) offered_file_;
   ServedBlobs served_blobs_;
   PieceSource pieces_;
   // These two are null unless the project has drafts, or allows peers.

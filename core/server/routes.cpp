@@ -2,6 +2,8 @@
 
 #include "core/base/binary.h"
 #include "core/coordinator/trash.h"
+#include "core/protocol/icon.h"
+#include "core/protocol/invite.h"
 #include "core/protocol/messages/credit_messages.h"
 #include "core/server/read_message.h"
 #include "core/server/refusal_responses.h"
@@ -14,7 +16,8 @@ constexpr std::string_view own_rank_route = "/v1/leaderboard/";
 // Even an overloaded server must serve the work that is under way, and the owner.
 RequestClass classify(const HttpRequest& request) {
   const std::string& path = request.path;
-  if (path == "/v1/result" || path == peers_route || path.starts_with(piece_lists_route)) return RequestClass::slow;
+  if (path == "/v1/result" || path == peers_route || path == model_offer_route || path.starts_with(piece_lists_route))
+    return RequestClass::slow;
   const bool is_essential = request.method == "PUT" || path == "/v1/progress" || path == "/v1/release" ||
                             path == "/healthz" || path == admin_command_route ||
                             (DownloadRoutes::has_route(path) && !path.starts_with(drafts_route));
@@ -34,6 +37,7 @@ Routes::Routes(const ProjectSetup& setup, bool behind_proxy)
       request_guard_(setup.request_limits, behind_proxy),
       blobs_(with_incoming_cleared(setup.blobs)),
       log_(setup.log),
+      offer_model_(setup.offer_model),
       shared_(setup),
       read_gate_(setup, shared_, request_guard_),
       bucket_(setup.bucket.url.empty() ? nullptr : std::make_unique<BucketRelay>(setup, shared_)),
@@ -134,6 +138,12 @@ std::optional<HttpResponse> Routes::get_public(const HttpRequest& request) {
   if (path == keys_route) return HttpResponse{200, encode_key_chain(key_chain_)};
   if (path == challenge_route) return HttpResponse{200, sign_challenge(key_, shared_.gate().challenge())};
   if (path == "/v1/status") return HttpResponse{200, sign_status(key_, public_part_of(status()))};
+  if (path == icon_route) return site_.icon();
+  if (path.starts_with(invite_check_route)) {
+    const Hash secret_hash(path.substr(invite_check_route.size()));
+    shared_.with([&](Coordinator& coordinator, double) { coordinator.admission().check_invite(secret_hash); });
+    return HttpResponse{200, encode_joined()};
+  }
   if (path == "/v1/leaderboard") return leaderboard(PublicKey());
   if (path.starts_with(own_rank_route)) return leaderboard(PublicKey(path.substr(own_rank_route.size())));
   return std::nullopt;
@@ -143,8 +153,9 @@ std::optional<HttpResponse> Routes::get_as_member(const HttpRequest& request) {
   const std::string& path = request.path;
   if (path.starts_with(credit_report_route)) return credit_report(request);
   if (DownloadRoutes::has_route(path)) return downloads_.get(request);
-  if (path != "/v1/manifest" && path != full_status_route) return std::nullopt;
+  if (path != "/v1/manifest" && path != full_status_route && path != model_offer_route) return std::nullopt;
   read_gate_.require_reader(request);
+  if (path == model_offer_route) return model_offer();
   if (path == full_status_route) return HttpResponse{200, sign_status(key_, status())};
   return HttpResponse{200, shared_.with([](Coordinator& coordinator, double) { return coordinator.manifest(); })};
 }
@@ -205,6 +216,12 @@ HttpResponse Routes::run_admin_command(const SignedAdminCommand& signed_command)
     return shared_.with([&](Coordinator& coordinator, double uptime) { return coordinator.execute(command, uptime); });
   });
   return {200, sign(key_, signed_command.nonce, result)};
+}
+
+HttpResponse Routes::model_offer() {
+  const std::optional<ModelOffer> offer = offer_model_ ? offer_model_() : std::nullopt;
+  if (!offer) throw Refusal(RefusalCode::not_found, "This project writes a data set, and trains no model.");
+  return {200, sign(key_, *offer)};
 }
 
 HttpResponse Routes::leaderboard(const PublicKey& volunteer) {

@@ -47,6 +47,7 @@ class Routes {
   HttpResponse release_device(const FromVolunteer<Release>& release);
   HttpResponse submit_result(const std::string& envelope);
   HttpResponse run_admin_command(const SignedAdminCommand& signed_command);
+  HttpResponse model_offer();
   HttpResponse leaderboard(const PublicKey& volunteer);
   HttpResponse credit_report(const HttpRequest& request);
   void flush_traffic(Coordinator& coordinator);
@@ -56,6 +57,7 @@ class Routes {
   RequestGuard request_guard_;
   BlobFolder blobs_;
   Log log_;
+  decltype(ProjectSetup::offer_model) offer_model_;
   SharedCoordinator shared_;
   ReadGate read_gate_;
   // This is null if the project has no bucket.

@@ -1,19 +1,27 @@
 #include "core/volunteer/volunteer.h"
 
+#include <algorithm>
+
 #include "core/protocol/client_version.h"
+#include "core/volunteer/discovery/discovery.h"
+#include "core/volunteer/models/model_download.h"
 #include "core/volunteer/policy/supervisor.h"
 #include "core/volunteer/projects/pending_credit.h"
 #include "core/volunteer/projects/status_poller.h"
 #include "core/volunteer/sharing/sharer.h"
+#include "core/protocol/kept_model.h"
 
 namespace lullwork {
 
 class Volunteer::Parts {
  public:
-  explicit Parts(VolunteerOptions options) : context(std::move(options)) {}
+  explicit Parts(VolunteerOptions options) : context(std::move(options)) {
+    if (context.options.has_window) discovery.start();
+  }
 
   void announce_change() {
     supervisor.wake();
+    discovery.wake();
     context.options.on_change();
   }
 
@@ -23,30 +31,44 @@ class Volunteer::Parts {
     return project;
   }
 
+  VolunteerView view() const {
+    VolunteerView all{.preferences = context.settings.current(),
+                      .settings_problem = context.settings.problem(),
+                      .history_problem = context.history_problem,
+                      .bytes_this_month = context.usage.bytes_in_month(local_time(unix_time()).day),
+                      .identity = context.identity.public_key(),
+                      .history_revision = context.history_revision,
+                      .finished_projects = context.finished_projects.all(),
+                      .kept_models = context.kept_models()};
+    for (const SharedMembership& project : context.projects.all()) all.projects.push_back(project->view());
+    supervisor.describe(all);
+    discovery.describe(all);
+    all.sharing = sharer.sentence();
+    all.preferences.forget_ended_pause(unix_time());
+    return all;
+  }
+
+  void join(const JoinedProject& project) {
+    context.projects.join(project, [&] { supervisor.wake(); });
+    announce_change();
+  }
+
   VolunteerContext context;
   Sharer sharer{context};
   Supervisor supervisor{context, [this](bool allowed) { sharer.allow(allowed); }};
   StatusPoller status_poller{context, [this] { return supervisor.may_use_network(); }};
+  Discovery discovery{
+      context,
+      {[this] { return view(); },
+       [this](const ListedProject& listed) { join({.invite = listed.invite, .name = listed.status.name}); },
+       [this] { return supervisor.may_use_network(); }}};
 };
 
 Volunteer::Volunteer(VolunteerOptions options) : parts_(std::make_unique<Parts>(std::move(options))) {}
 
 Volunteer::~Volunteer() = default;
 
-VolunteerView Volunteer::view() const {
-  const VolunteerContext& context = parts_->context;
-  VolunteerView view{.preferences = context.settings.current(),
-                     .settings_problem = context.settings.problem(),
-                     .history_problem = context.history_problem,
-                     .bytes_this_month = context.usage.bytes_in_month(local_time(unix_time()).day),
-                     .identity = context.identity.public_key(),
-                     .history_revision = context.history_revision};
-  for (const SharedMembership& project : context.projects.all()) view.projects.push_back(project->view());
-  parts_->supervisor.describe(view);
-  view.sharing = parts_->sharer.sentence();
-  view.preferences.forget_ended_pause(unix_time());
-  return view;
-}
+VolunteerView Volunteer::view() const { return parts_->view(); }
 
 void Volunteer::change_preferences(const std::function<void(Preferences&)>& change) {
   const auto apply = [&] {
@@ -81,15 +103,60 @@ void Volunteer::set_watched(bool watched) {
   if (parts_->context.watched.exchange(watched) != watched) parts_->supervisor.wake();
 }
 
-ProjectStatus Volunteer::preview(const Invite& invite, const std::stop_token& stop) {
-  ProjectStatus status = ProjectClient(invite, parts_->context.transports, stop).status();
-  require_recent_client(status.oldest_client);
-  return status;
+void Volunteer::set_hosting(bool hosting) {
+  if (parts_->context.is_hosting.exchange(hosting) != hosting) parts_->context.wake_supervisor.notify();
+}
+
+void Volunteer::refresh_lists(ListRefresh which) { parts_->discovery.refresh_lists(which); }
+
+ProjectPreview Volunteer::preview(const Invite& invite, const std::stop_token& stop) {
+  const VolunteerContext& context = parts_->context;
+  ProjectClient client(invite, context.transports, stop);
+  ProjectPreview preview{client.status()};
+  require_recent_client(preview.status.oldest_client);
+  if (preview.status.invite_only) {
+    // A former member needs no invite. Only a project that has met this volunteer is told who asks.
+    if (std::ranges::count(context.history.project_names(), invite.project_key,
+                           &std::pair<PublicKey, std::string>::first) > 0) {
+      client.read_as(context.identity);
+      preview.status = client.status();
+    }
+    if (preview.status.withheld && !invite.secret.empty()) client.check_invite();
+  }
+  try {
+    preview.icon = client.icon(preview.status);
+  } catch (const Error& error) {
+    context.log(error.what());
+  }
+  return preview;
 }
 
 void Volunteer::join(const Invite& invite, bool donating, const std::string& name) {
-  parts_->context.projects.join(invite, donating, name, [&] { parts_->supervisor.wake(); });
-  parts_->announce_change();
+  parts_->join({.invite = invite, .name = name, .donating = donating});
+}
+
+void Volunteer::join_practice(const Invite& invite, bool donating, const std::string& name) {
+  parts_->join({.invite = invite, .name = name, .donating = donating, .practice = true});
+}
+
+Path Volunteer::fetch_model(const PublicKey& project, const ModelRequest& request) {
+  Path folder = parts_->context.home.model_of(project);
+  const bool has_copy = KeptModel::is_in(folder);
+  if (has_copy && !parts_->context.projects.find(project)) return folder;
+  const SharedMembership membership = parts_->joined(project);
+  try {
+    download_model(parts_->context, *membership, request);
+  } catch (const NetworkError&) {
+    if (!has_copy) throw;
+  } catch (const WrongServer&) {
+    if (!has_copy) throw;
+  }
+  return folder;
+}
+
+void Volunteer::delete_model(const PublicKey& project) {
+  std::filesystem::remove_all(parts_->context.home.model_of(project));
+  parts_->context.refresh_kept_models();
 }
 
 void Volunteer::set_share(const PublicKey& project, bool donating, int64_t share) {
@@ -102,7 +169,13 @@ void Volunteer::set_share(const PublicKey& project, bool donating, int64_t share
 }
 
 void Volunteer::leave(const PublicKey& project) {
+  // The membership must not be held while it is left.
+  const bool is_practice = parts_->context.projects.find(project) && parts_->joined(project)->is_practice();
   parts_->context.projects.leave(project, [&] { parts_->supervisor.wake(); });
+  if (is_practice) {
+    parts_->context.finished_projects.remove(project);
+    delete_model(project);
+  }
   parts_->supervisor.work_now_for(project, false);
   parts_->context.announce_history_change();
   parts_->announce_change();

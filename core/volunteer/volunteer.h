@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/base/log.h"
+#include "core/base/version.h"
 #include "core/net/transport.h"
 #include "core/runner/trainer.h"
 #include "core/volunteer/cache/snapshot_computer.h"
@@ -56,10 +57,35 @@ struct VolunteerOptions {
   double self_test_seconds = 4 * 3600;
   // This is the first wait after a trainer has run short of memory. Later waits double.
   double memory_wait_seconds = 10;
+  // A window's volunteer also fetches icons and project lists, and keeps finished projects' records and models.
+  bool has_window = false;
+  std::string version_file = version_file_address();
 };
 
-// Any thread may use a Volunteer. Only view(), set_watched(), work_now() and work_now_for() are sure not to wait for
-// the disk or the network.
+// The values are ordered from the fewest fetches to the most.
+enum class ListRefresh : uint8_t {
+  // This fetches the lists that the user has asked for before, unless they are fresh.
+  known,
+  stale,
+  all
+};
+
+struct ModelRequest {
+  bool with_first_weights = false;
+  // If this is set, the user has not asked for the model, and it may take at most this many bytes.
+  std::optional<int64_t> unasked_bytes;
+  std::function<void(int64_t done, int64_t total)> on_bytes = [](int64_t, int64_t) {};
+  std::stop_token stop;
+};
+
+struct ProjectPreview {
+  ProjectStatus status;
+  // These are the bytes of a PNG file, or none.
+  std::string icon;
+};
+
+// Any thread may use a Volunteer. Only view(), set_watched(), set_hosting(), refresh_lists(), work_now() and
+// work_now_for() are sure not to wait for the disk or the network.
 class Volunteer {
  public:
   // Locks the home folder, and starts working at once.
@@ -83,14 +109,25 @@ class Volunteer {
   // While somebody is looking at the view, the projects' status is polled more often.
   void set_watched(bool watched);
 
-  // Asks a project about itself without joining it.
-  ProjectStatus preview(const Invite& invite, const std::stop_token& stop = {});
+  // The PC stays awake while it hosts a project, unless it runs on its battery.
+  void set_hosting(bool hosting);
+  // The lists arrive in the view.
+  void refresh_lists(ListRefresh which);
+
+  // Asks a project about itself without joining it. Throws NotAdmitted if the invite would not admit this volunteer.
+  ProjectPreview preview(const Invite& invite, const std::stop_token& stop = {});
   // Joining needs no network. Joining again changes only the address, the invite's secret and `donating`.
   void join(const Invite& invite, bool donating = true, const std::string& name = "");
+  void join_practice(const Invite& invite, bool donating, const std::string& name);
   // A project that is not donated to is only watched. The share is from 1 to 100.
   void set_share(const PublicKey& project, bool donating, int64_t share);
-  // Hands the project's units back and deletes its files. Its units stay in the history.
+  // Hands the project's units back and deletes its files. Its units stay in the history, and so do its record and the
+  // copy of its model, unless it is the practice project.
   void leave(const PublicKey& project);
+  // Brings this PC's copy of a project's model up to date, and returns its folder. An earlier copy is returned as it is
+  // if the project is offline or has been left.
+  Path fetch_model(const PublicKey& project, const ModelRequest& request);
+  void delete_model(const PublicKey& project);
   // Clears the project's problems, so that the devices work for it again.
   void try_again(const PublicKey& project);
   // Updates the pending units now, which otherwise happens every few minutes. A failure is only logged.

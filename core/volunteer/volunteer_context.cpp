@@ -4,10 +4,17 @@
 
 #include "core/platform/system_settings.h"
 #include "core/volunteer/history/history_rescue.h"
+#include "core/volunteer/models/model_download.h"
 
 namespace lullwork {
 namespace {
 constexpr uintmax_t max_log_bytes = 1 << 20;
+}
+
+NetworkSettings network_settings_of(const Preferences& preferences, const std::string& system_proxy) {
+  const auto in_bytes = [](double megabits) { return std::llround(std::ceil(megabits * 1e6 / 8)); };
+  return {preferences.proxy.empty() ? system_proxy : preferences.proxy, in_bytes(preferences.upload_mbit_per_second),
+          in_bytes(preferences.download_mbit_per_second)};
 }
 
 VolunteerContext::~VolunteerContext() {
@@ -25,9 +32,11 @@ VolunteerContext::VolunteerContext(VolunteerOptions given)
       history(home.history_file()),
       usage(history),
       transports(options.edges.adapt_transports(network.transports())),
-      projects(home, history),
+      projects(home, history, options.has_window),
+      finished_projects(home.finished_folder(), log_to_file(home.log_file(), max_log_bytes)),
       log_file_(log_to_file(home.log_file(), max_log_bytes)) {
   if (!history_problem.empty()) log(history_problem);
+  if (options.has_window) kept_models_ = list_kept_models(home);
   ask_system_for_proxy();
 }
 
@@ -66,22 +75,32 @@ void VolunteerContext::announce_history_change() {
   options.on_change();
 }
 
+std::vector<KeptModelView> VolunteerContext::kept_models() const {
+  const std::scoped_lock guard(mutex_);
+  return kept_models_;
+}
+
+void VolunteerContext::refresh_kept_models() {
+  std::vector<KeptModelView> models = list_kept_models(home);
+  std::unique_lock guard(mutex_);
+  kept_models_ = std::move(models);
+  guard.unlock();
+  options.on_change();
+}
+
 void VolunteerContext::configure_network() {
   const std::scoped_lock guard(mutex_);
-  const Preferences preferences = settings.current();
-  const double limit = preferences.upload_mbit_per_second * 1e6 / 8;
-  network.configure({proxy_from(preferences), std::llround(std::ceil(limit))});
+  network.configure(network_settings_of(settings.current(), system_proxy_));
 }
 
 WebClientOptions VolunteerContext::web_options() {
   const std::scoped_lock guard(mutex_);
-  return {proxy_from(settings.current()),
+  return {network_settings_of(settings.current(), system_proxy_).proxy,
           [this](const BytesMoved& moved) { usage.add_traffic(local_time(unix_time()).day, moved); },
-          [this](int64_t bytes, const std::stop_token& stop) { return network.wait_for_upload_grant(bytes, stop); }};
-}
-
-std::string VolunteerContext::proxy_from(const Preferences& preferences) const {
-  return preferences.proxy.empty() ? system_proxy_ : preferences.proxy;
+          [this](int64_t bytes, const std::stop_token& stop) { return network.wait_for_upload_grant(bytes, stop); },
+          [this](int64_t bytes, int64_t received, const std::stop_token& stop) {
+            network.wait_after_download(bytes, received, stop);
+          }};
 }
 
 void VolunteerContext::ask_system_for_proxy() {

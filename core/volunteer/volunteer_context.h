@@ -14,6 +14,9 @@
 
 namespace lullwork {
 
+// Returns the proxy and the speed limits that the user has chosen.
+NetworkSettings network_settings_of(const Preferences& preferences, const std::string& system_proxy);
+
 // Any thread may use any member.
 struct VolunteerContext {
   explicit VolunteerContext(VolunteerOptions given);
@@ -29,11 +32,14 @@ struct VolunteerContext {
   // Returns true if the CPU is lent to a project that is still wanted.
   bool is_cpu_lent() const;
   void announce_history_change();
+  std::vector<KeptModelView> kept_models() const;
+  // Reads the folder of kept models again.
+  void refresh_kept_models();
 
   void configure_network();
   // This may take a second.
   void ask_system_for_proxy();
-  // A WebClient with these options shares the proxy, the upload limit and the traffic count of `network`.
+  // A WebClient with these options shares the proxy, the speed limits and the traffic count of `network`.
   WebClientOptions web_options();
 
   const VolunteerOptions options;
@@ -48,20 +54,20 @@ struct VolunteerContext {
   NetworkAccess network;
   const TransportFactory transports;
   Memberships projects;
+  FinishedProjects finished_projects;
 
   std::atomic<int64_t> history_revision = 0;
   std::atomic<bool> watched = false;
+  std::atomic<bool> is_hosting = false;
   WakeSignal wake_supervisor;
   WakeSignal wake_status_poller;
 
  private:
-  // The caller must hold `mutex_`.
-  std::string proxy_from(const Preferences& preferences) const;
-
   Log log_file_;
   mutable std::mutex mutex_;
   PublicKey cpu_lent_to_;
   std::string system_proxy_;
+  std::vector<KeptModelView> kept_models_;
 };
 
 }  // namespace lullwork

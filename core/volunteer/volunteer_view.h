@@ -2,8 +2,12 @@
 // project, so they must be shown as plain text.
 #pragma once
 
+#include <memory>
+
 #include "core/platform/pc_watcher.h"
 #include "core/protocol/messages/project_messages.h"
+#include "core/protocol/project_list.h"
+#include "core/volunteer/history/finished_projects.h"
 #include "core/volunteer/history/history.h"
 #include "core/volunteer/policy/pause_reason.h"
 #include "core/volunteer/settings/preferences.h"
@@ -12,6 +16,9 @@ namespace lullwork {
 
 // The activities are ordered from the least busy to the most. A stuck device needs the user's attention.
 enum class Activity : uint8_t { paused, stuck, connecting, waiting, measuring, downloading, uploading, training };
+
+// These are the waits that the user should be able to tell from ordinary work at a glance.
+enum class WaitCause : uint8_t { other, offline, owner_paused, seat };
 
 struct UnitProgress {
   int64_t id = 0;
@@ -34,6 +41,11 @@ struct WorkStatus {
   std::optional<UnitProgress> unit;
   // The speed is absent unless the device is training.
   std::optional<double> tokens_per_second;
+  WaitCause wait_cause = WaitCause::other;
+  // The device tries again at this Unix time. It is zero unless the device waits for long enough to count down.
+  int64_t retry_time = 0;
+  // This is the error behind the sentence, with its addresses and a library's own words. It is often empty.
+  std::string details = {};
 
   bool operator==(const WorkStatus&) const = default;
 };
@@ -70,6 +82,10 @@ struct ProjectView {
   std::string unreachable;
   // This says why work for the project has stopped until Volunteer::try_again(). It is empty if work has not stopped.
   std::string problem;
+  // This says the same without a library's own words. It is empty if `problem` has none.
+  std::string problem_summary;
+  // These are the bytes of a PNG file. The pointer is null unless the project has an icon and a window shows it.
+  std::shared_ptr<const std::string> icon;
   // The volunteer earned credit in these rounds, which are in order.
   std::vector<int64_t> own_rounds;
   int64_t earned_tokens = 0;
@@ -83,6 +99,27 @@ struct ProjectView {
   DonationView donation;
 };
 
+// A KeptModelView describes this PC's copy of a project's model.
+struct KeptModelView {
+  PublicKey project;
+  std::string name;
+  int64_t round = 0;
+  bool finished = false;
+  int64_t disk_bytes = 0;
+  bool has_first_weights = false;
+  bool has_experts = false;
+};
+
+// A ListView is what this PC knows of the project list at one of the user's addresses.
+struct ListView {
+  std::string address;
+  // This is the latest list that could be fetched, perhaps in an earlier run. It is null if there is none.
+  std::shared_ptr<const ProjectList> list;
+  bool is_loading = false;
+  // This says why the last fetch failed. It is empty if that fetch succeeded.
+  std::string problem;
+};
+
 struct VolunteerView {
   // This is false until the devices are known, which takes a moment after the start.
   bool ready = false;
@@ -90,6 +127,13 @@ struct VolunteerView {
   Activity activity = Activity::paused;
   PauseReason pause_reason = PauseReason::none;
   std::string sentence;
+  // These three are those of that device's WorkStatus.
+  WaitCause wait_cause = WaitCause::other;
+  int64_t retry_time = 0;
+  std::string details;
+  // Unless the user touches the PC, it counts as idle from this Unix time on. It is zero if that is not known.
+  int64_t idle_time = 0;
+  bool user_is_away = false;
   // The GPUs come first, and the CPU last.
   std::vector<DeviceView> devices;
   // This says why no GPU can train, or why the one that could is off by default. It is empty if a GPU can train.
@@ -112,6 +156,13 @@ struct VolunteerView {
   PublicKey identity;
   // The revision grows whenever the history or the statistics change.
   int64_t history_revision = 0;
+  int64_t free_disk_bytes = 0;
+  // The remaining members are filled in only for a window.
+  std::vector<std::shared_ptr<const FinishedProject>> finished_projects;
+  std::vector<KeptModelView> kept_models;
+  std::vector<ListView> lists;
+  // This is the version of a later release, once the user has let Lullwork look for one.
+  std::string newer_version;
 };
 
 }  // namespace lullwork

@@ -191,6 +191,12 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t card, unsigned* milliwatts) {
   });
 }
 
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t card, unsigned* milliwatts) {
+  return reading(card, "watts_limit", [&](const Json& value, const Json&) {
+    *milliwatts = static_cast<unsigned>(value.get<double>() * 1000);
+  });
+}
+
 nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t card, unsigned* count, nvmlProcessInfo_t* items) {
   return list_processes(card, true, count, items);
 }

@@ -8,6 +8,7 @@
 #include "app/cli/output/results.h"
 #include "core/base/text/text.h"
 #include "core/owner/admin/change_settings.h"
+#include "core/protocol/icon.h"
 
 namespace lullwork {
 namespace {
@@ -22,6 +23,7 @@ struct ExtendArguments : ProjectArguments {
 
 struct SetArguments : FolderArguments {
   std::vector<std::string> assignments;
+  std::string icon;
 };
 
 void pause_command(const PauseArguments& arguments) {
@@ -60,12 +62,19 @@ void finish_command(const ProjectArguments& arguments) {
 void set_command(const SetArguments& arguments) {
   Overrides changes;
   for (const std::string& assignment : arguments.assignments) changes.push_back(parse_assignment(assignment));
+  if (changes.empty() && arguments.icon.empty()) fail<UsageError>("Give a SETTING as KEY=VALUE, or --icon.");
+  const std::string icon = arguments.icon.empty() || arguments.icon == "none" ? "" : read_icon(arguments.icon);
   Json json = Json::array();
   std::string text;
   for (const auto& [key, before, after, is_live] : change_settings(arguments.folder, changes)) {
     json.push_back({{"key", key}, {"before", before}, {"after", after}, {"live", is_live}});
     text += formatted("{} is now \"{}\", and was \"{}\". {}\n", key, after, before,
                       is_live ? "A running server follows at once." : "This holds from the server's next start.");
+  }
+  if (!arguments.icon.empty()) {
+    change_icon(arguments.folder, icon);
+    json.push_back({{"key", "icon"}, {"before", Json()}, {"after", arguments.icon}, {"live", true}});
+    text += icon.empty() ? "The project has no icon now.\n" : "The project has its new icon.\n";
   }
   print_table(arguments, json, text);
 }
@@ -92,8 +101,9 @@ void add_control_commands(CommandLine& line) {
   line.add("set", "Change settings of a project, such as its learning rate, even while it trains.",
            "set poems recipe.muon_rate=0.01", set_command, [](CommandOptions& command, SetArguments& arguments) {
              declare_folder(command, arguments);
-             command.texts("SETTING", arguments.assignments, "Give each key of project.toml a value, as KEY=VALUE.")
-                 .required();
+             command.texts("SETTING", arguments.assignments, "Give each key of project.toml a value, as KEY=VALUE.");
+             command.text("--icon FILE", arguments.icon,
+                          "Show this PNG file beside the project's name. The word none removes the icon.");
            });
 }
 

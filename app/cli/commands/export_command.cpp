@@ -1,14 +1,18 @@
 // The command `export` writes a project's model, or the answers that it has generated, for other programs.
 #include <nlohmann/json.hpp>
 
+#include "app/cli/arguments/member_model.h"
 #include "app/cli/arguments/round_arguments.h"
 #include "app/cli/commands.h"
 #include "app/cli/output/results.h"
 #include "core/base/process/this_process.h"
 #include "core/models/export/modelfile.h"
+#include "core/models/export/weight_coding.h"
 #include "core/owner/models/expert_set.h"
 #include "core/owner/models/export_answers.h"
 #include "core/owner/models/export_project.h"
+#include "core/owner/models/kept_models.h"
+#include "core/protocol/invite.h"
 
 namespace lullwork {
 namespace {
@@ -20,6 +24,7 @@ constexpr auto enum_names(FormatChoice /*tag*/) { return std::array{"hf", "peft"
 struct ExportArguments : RoundArguments {
   std::string folder;
   std::string target;
+  std::string home;
   std::optional<FormatChoice> format;
   std::optional<WeightType> type;
   AnswerFilter filter;
@@ -67,22 +72,39 @@ void export_answers_command(const ExportArguments& arguments, const ProjectFolde
                          left_out.empty() ? "" : formatted(" Left out: {}.", joined(left_out, ", "))));
 }
 
+int64_t export_as_member(const ExportArguments& arguments, ExportFormat format, WeightType type) {
+  if (arguments.round != "best" || arguments.format == FormatChoice::jsonl || arguments.filter.min_reward ||
+      arguments.filter.keeps_duplicates)
+    fail<UsageError>(
+        "Only a project's owner can choose a round or export answers. A member gets the latest model, or the best once "
+        "the project has finished.");
+  if (format != ExportFormat::gguf) require_unquantised(type);
+  const Path folder = fetch_member_model(arguments.folder, arguments.home, false);
+  return export_kept_model(folder, arguments.target, format, {}, arguments.expert, type);
+}
+
+int64_t export_as_owner(const ExportArguments& arguments, ExportFormat format, WeightType type) {
+  const RoundChoice round = parse_round_choice(arguments.round);
+  report_best_round(arguments.folder, round);
+  return export_project(arguments.folder, arguments.target, format, round, {}, arguments.expert, type);
+}
+
 void export_command(const ExportArguments& arguments) {
   // With the signal caught, Ctrl-C waits for the export and does not leave half of it.
   const std::stop_token stop = stop_on_signal();
-  const ProjectFolder project(arguments.folder);
-  const bool names_answers = arguments.filter.min_reward || arguments.filter.keeps_duplicates;
-  const bool suits_answers = project.stores_answers() && !lower_case(arguments.target).ends_with(".gguf");
-  if (names_answers || (arguments.format ? arguments.format == FormatChoice::jsonl : suits_answers))
-    return export_answers_command(arguments, project, stop);
-  const FormatChoice chosen = arguments.format.value_or(
-      lower_case(arguments.target).ends_with(".gguf") ? FormatChoice::gguf : FormatChoice::hf);
+  const bool is_member = looks_like_link(arguments.folder);
+  const bool names_gguf = lower_case(arguments.target).ends_with(".gguf");
+  if (!is_member) {
+    const ProjectFolder project(arguments.folder);
+    const bool names_answers = arguments.filter.min_reward || arguments.filter.keeps_duplicates;
+    const bool suits_answers = project.stores_answers() && !names_gguf;
+    if (names_answers || (arguments.format ? arguments.format == FormatChoice::jsonl : suits_answers))
+      return export_answers_command(arguments, project, stop);
+  }
+  const FormatChoice chosen = arguments.format.value_or(names_gguf ? FormatChoice::gguf : FormatChoice::hf);
   const auto [format, reader] = format_and_reader(chosen);
-  const RoundChoice round_choice = parse_round_choice(arguments.round);
-  report_best_round(arguments.folder, round_choice);
   const WeightType type = arguments.type.value_or(WeightType::f32);
-  const int64_t round =
-      export_project(arguments.folder, arguments.target, format, round_choice, {}, arguments.expert, type);
+  const int64_t round = (is_member ? export_as_member : export_as_owner)(arguments, format, type);
   const char* const key = format == ExportFormat::gguf ? "file" : "folder";
   Json json = {{key, arguments.target}, {"format", chosen}, {"dtype", type}, {"round", round}};
   std::string text = formatted("Wrote round {} to {}, which {} loads as it is.", round, arguments.target,
@@ -96,7 +118,8 @@ void export_command(const ExportArguments& arguments) {
 }
 
 void declare_export(CommandOptions& command, ExportArguments& arguments) {
-  command.text("DIR", arguments.folder, "Export the model of the project in this folder.").required();
+  command.text("DIR", arguments.folder, "Export the model of the project in this folder, or with this invite link.")
+      .required();
   command.text("OUT", arguments.target, "Write this new folder, or this new file for GGUF or for answers.").required();
   command.choice("--format", arguments.format,
                  "Write a Hugging Face folder, a PEFT adapter, a GGUF file or generated answers. The default is hf, "
@@ -109,6 +132,7 @@ void declare_export(CommandOptions& command, ExportArguments& arguments) {
   command.flag("--keep-duplicates", arguments.filter.keeps_duplicates,
                "Also write an answer that its prompt has had already.");
   arguments.declare_round(command);
+  declare_member_home(command, arguments.home);
 }
 
 }  // namespace

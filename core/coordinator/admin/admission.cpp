@@ -61,6 +61,11 @@ void Admission::redeem(const FromVolunteer<Join>& join) {
   transaction.commit();
 }
 
+void Admission::check_invite(const Hash& secret_hash) const {
+  const InviteRecord invite = ledger_.invites().find(secret_hash, context_.setup.wall_clock()).value_or(InviteRecord{});
+  if (invite.state != InviteState::valid && is_invite_only()) throw refusal_of_invite(invite.state);
+}
+
 void Admission::end_rehearsals() {
   ProjectTransaction transaction(context_, context_.clock.last_uptime());
   const std::vector<PublicKey> volunteers = ledger_.invites().rehearsal_volunteers();

@@ -18,6 +18,8 @@ class Admission {
   // Throws a Refusal if the volunteer is banned, or needs an invite and this one is not valid. A volunteer that is
   // admitted already uses up an invite only to gain trust from it.
   void redeem(const FromVolunteer<Join>& join);
+  // Throws the Refusal that a stranger would get for the invite whose secret has this hash. It uses nothing up.
+  void check_invite(const Hash& secret_hash) const;
   // Removes the volunteers that rehearsals have made up, with their credit. A server does this whenever it starts.
   void end_rehearsals();
 

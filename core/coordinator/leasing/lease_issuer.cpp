@@ -97,7 +97,8 @@ std::optional<LeaseOutcome> LeaseIssuer::turn_away(const Request& request, const
   if (position > 0) {
     return LeaseOutcome{{.reason = pause.empty() ? queue_message(context_.setup.seats.seats, position) : pause,
                          .paused = !pause.empty(),
-                         .ask_again_seconds = context_.seating.seconds_between_asks(position)}};
+                         .ask_again_seconds = context_.seating.seconds_between_asks(position),
+                         .queue_position = position}};
   }
   if (!pause.empty()) return LeaseOutcome{.answer = {.reason = pause, .paused = true}, .worth_waiting = true};
 

@@ -32,7 +32,9 @@ void ProjectTable::save_method_state(const std::string& state) {
 
 void ProjectTable::save_clock(double now) { database_.execute("UPDATE project SET clock = max(clock, ?)", {now}); }
 
-void ProjectTable::save_sample(const std::string& text) { database_.execute("UPDATE project SET sample = ?", {text}); }
+void ProjectTable::save_sample(const std::string& text) {
+  database_.execute("UPDATE project SET sample = ?1, first_sample = iif(sample = '', ?1, first_sample)", {text});
+}
 
 void ProjectTable::mark_served() { database_.execute("UPDATE project SET served = 1"); }
 
@@ -122,7 +124,7 @@ void ProjectTable::fill_totals(ProjectStatus& status) const {
       database_
           .query(
               "SELECT tokens, earners, earned_units, earned_tokens, bytes_up, bytes_down, rejected, sample, "
-              "rounds_ever, tokens_ever FROM project")
+              "rounds_ever, tokens_ever, first_sample FROM project")
           .at(0);
   status.tokens = row.integer(0);
   status.volunteers = row.integer(1);
@@ -134,6 +136,7 @@ void ProjectTable::fill_totals(ProjectStatus& status) const {
   status.sample = row.text(7);
   status.rounds_ever = row.integer(8);
   status.tokens_ever = row.integer(9);
+  status.first_sample = row.text(10);
 }
 
 int64_t ProjectTable::epoch() const { return database_.query("SELECT epoch FROM project").at(0).integer(0); }

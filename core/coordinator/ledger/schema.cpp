@@ -171,17 +171,21 @@ INSERT OR REPLACE INTO metrics (round, name, value, unix_time)
   WHERE line = (SELECT name FROM lines ORDER BY id LIMIT 1) AND NOT undone ORDER BY id;
 )";
 
+// A project that has a sample already has lost its first one.
+constexpr const char* version_5 = "ALTER TABLE project ADD COLUMN first_sample TEXT NOT NULL DEFAULT ''";
+
 constexpr int32_t application_id = 0x4C574C47;  // "LWLG"
 
 }  // namespace
 
 Schema ledger_schema() {
-  return {.name = "ledger",
-          .application_id = application_id,
-          .migrations = {std::string(version_1_core) + version_1_trust + version_1_blobs,
-                         std::string(version_2_core) + version_2_curve + version_2_health, version_3, version_4},
-          .remedy = "It was left as it is. Restore the project from a backup.",
-          .readable_on_full_disk = true};
+  return {
+      .name = "ledger",
+      .application_id = application_id,
+      .migrations = {std::string(version_1_core) + version_1_trust + version_1_blobs,
+                     std::string(version_2_core) + version_2_curve + version_2_health, version_3, version_4, version_5},
+      .remedy = "It was left as it is. Restore the project from a backup.",
+      .readable_on_full_disk = true};
 }
 
 }  // namespace lullwork

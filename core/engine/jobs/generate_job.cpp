@@ -1,6 +1,7 @@
 // Continues a prompt token by token, reusing the keys and values of earlier tokens.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/base/random.h"
@@ -11,17 +12,32 @@
 namespace lullwork {
 namespace {
 
-uint32_t sample_token(const std::vector<float>& logits, double temperature, Random& random) {
+// Sets to zero all but the fewest largest weights that make up `top_p` of the sum.
+void keep_nucleus(std::vector<double>& weights, double top_p) {
+  const double total = std::reduce(weights.begin(), weights.end());
+  const double wanted = top_p * total;
+  // Weights below this bound cannot make up the rest between them, so they need no sorting.
+  const double negligible = (total - wanted) / static_cast<double>(weights.size());
+  std::vector<double> large;
+  std::ranges::copy_if(weights, std::back_inserter(large), [&](double weight) { return weight >= negligible; });
+  std::ranges::sort(large, std::greater());
+  double sum = 0;
+  const auto last = std::ranges::find_if(large, [&](double weight) { return (sum += weight) >= wanted; });
+  const double least = last == large.end() ? negligible : *last;
+  std::ranges::replace_if(weights, [&](double weight) { return weight < least; }, 0.0);
+}
+
+uint32_t sample_token(const std::vector<float>& logits, const GenerateJob& job, Random& random) {
   const auto likeliest = std::ranges::max_element(logits);
   if (!std::isfinite(*likeliest)) fail("The model's output is not finite: its weights are damaged.");
-  if (temperature == 0) return static_cast<uint32_t>(likeliest - logits.begin());
+  if (job.temperature == 0) return static_cast<uint32_t>(likeliest - logits.begin());
   std::vector<double> cumulative;
-  double total = 0;
-  for (const float logit : logits) {
-    total += std::exp((logit - *likeliest) / temperature);
-    cumulative.push_back(total);
-  }
-  return static_cast<uint32_t>(std::ranges::lower_bound(cumulative, random.uniform() * total) - cumulative.begin());
+  cumulative.reserve(logits.size());
+  for (const float logit : logits) cumulative.push_back(std::exp((logit - *likeliest) / job.temperature));
+  if (job.top_p < 1) keep_nucleus(cumulative, job.top_p);
+  std::partial_sum(cumulative.begin(), cumulative.end(), cumulative.begin());
+  const auto drawn = std::ranges::lower_bound(cumulative, random.uniform() * cumulative.back());
+  return static_cast<uint32_t>(drawn - cumulative.begin());
 }
 
 // `next_logits` gets the whole text, which has grown by one token since its last call.
@@ -31,9 +47,10 @@ std::vector<uint32_t> generate_ids(
   Random random(job.seed);
   std::vector<uint32_t> text = job.prompt;
   for (int64_t written = 0; written < job.max_tokens;) {
-    const uint32_t id = sample_token(next_logits(text), job.temperature, random);
+    const uint32_t id = sample_token(next_logits(text), job, random);
     if (std::ranges::count(job.stop, id) > 0) break;
     text.push_back(id);
+    context.report_token(id);
     context.report_progress(++written, job.max_tokens);
   }
   return {text.begin() + std::ssize(job.prompt), text.end()};

@@ -7,8 +7,10 @@
 
 namespace lullwork {
 Json GenerateJob::to_json() const {
-  return {{"model", model_to_json(model)}, {"prompt", prompt}, {"max_tokens", max_tokens},
-          {"temperature", temperature},    {"seed", seed},     {"stop", stop}};
+  Json json = {{"model", model_to_json(model)}, {"prompt", prompt}, {"max_tokens", max_tokens},
+               {"temperature", temperature},    {"seed", seed},     {"stop", stop}};
+  if (top_p < 1) json["top_p"] = top_p;
+  return json;
 }
 
 GenerateJob GenerateJob::from_json(const Json& json) {
@@ -18,6 +20,7 @@ GenerateJob GenerateJob::from_json(const Json& json) {
                   .seed = integer_field(json, "seed")};
   job.prompt = token_ids_field(json, "prompt", job.model.shape);
   job.stop = token_ids_field(json, "stop", job.model.shape);
+  if (has_field(json, "top_p")) job.top_p = number_field(json, "top_p", 0, 1);
   if (job.prompt.empty()) fail("The prompt is empty.");
   return job;
 }

@@ -20,6 +20,8 @@ struct GenerateJob {
   int64_t seed = 0;
   // Each of these tokens ends the text, and is left out of it.
   std::vector<uint32_t> stop;
+  // Each token is drawn from the fewest likeliest tokens that have this much of the probability between them.
+  double top_p = 1;
 
   Json to_json() const;
   static GenerateJob from_json(const Json& json);

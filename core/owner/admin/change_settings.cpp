@@ -1,7 +1,9 @@
 #include "core/owner/admin/change_settings.h"
 
+#include "core/base/files/durable_files.h"
 #include "core/owner/project/live_method.h"
 #include "core/owner/project/settings_file.h"
+#include "core/protocol/icon.h"
 
 namespace lullwork {
 
@@ -28,6 +30,16 @@ std::vector<ChangedSetting> change_settings(const Path& project, const Overrides
   }
   edit_settings(ProjectFolder::settings_in(project), edited, folder.settings());
   return changed;
+}
+
+void change_icon(const Path& project, const std::string& bytes) {
+  const Path file = ProjectFolder::icon_in(ProjectFolder(project).path());
+  if (bytes.empty()) {
+    std::filesystem::remove(file);
+    return;
+  }
+  require_icon(bytes);
+  write_file_durably(file, bytes);
 }
 
 }  // namespace lullwork

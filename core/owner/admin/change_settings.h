@@ -17,4 +17,7 @@ struct ChangedSetting {
 // Makes all of the changes, or none. It refuses a fixed setting.
 std::vector<ChangedSetting> change_settings(const Path& project, const Overrides& changes);
 
+// The bytes are a PNG file, and none remove the icon. A running server follows at once.
+void change_icon(const Path& project, const std::string& bytes);
+
 }  // namespace lullwork

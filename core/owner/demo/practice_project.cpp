@@ -14,8 +14,8 @@ Overrides practice_settings() {
   return {{"name", "Practice"},
           {"owner", "You, on this PC"},
           {"description",
-           "A very small model learns to write little tales, in a few minutes. Watch the loss "
-           "fall and its writing turn into sentences. Nothing leaves this PC."},
+           "A very small model learns to write little tales, in a few minutes. It writes nonsense at first, "
+           "and then words and sentences. Nothing leaves this PC."},
           {"licence", "CC0-1.0"},
           {"volunteers", "1"},
           {"trust.checks", "off"},

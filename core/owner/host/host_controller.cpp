@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/net/url.h"
+#include "core/owner/admin/change_settings.h"
 
 namespace lullwork {
 namespace {
@@ -144,6 +145,20 @@ void HostController::require_healthy() {
   }
 }
 
+void HostController::change_about(const About& about) {
+  if (!project_) return;
+  change_settings(project_->path(), {{"owner", about.owner},
+                                     {"description", about.description},
+                                     {"licence", about.licence},
+                                     {"news", about.news},
+                                     {"community_url", about.community_url}});
+  project_ = std::make_unique<ProjectFolder>(project_->path());
+}
+
+void HostController::change_icon(const std::string& bytes) {
+  if (project_) lullwork::change_icon(project_->path(), bytes);
+}
+
 Administration& HostController::administration() {
   if (!administration_) fail("No project is open.");
   return *administration_;
@@ -192,6 +207,7 @@ void HostController::read_progress() {
   if (volunteer_filter_) std::erase_if(view_.volunteers, std::not_fn(volunteer_filter_));
   view_.volunteers.resize(std::min(view_.volunteers.size(), max_listed_volunteers));
   if (!server_) show_nobody_at_work(view_);
+  view_.icon = project_->icon();
 }
 
 }  // namespace lullwork

@@ -39,6 +39,10 @@ class HostController {
   // If the server has failed, this ends it and throws the reason.
   void require_healthy();
 
+  // These two change what the project says of itself, whether or not it is being served.
+  void change_about(const About& about);
+  void change_icon(const std::string& bytes);
+
   // Throws if no project is open.
   Administration& administration();
   // The view lists only the volunteers that pass this filter, until another project is opened.

@@ -22,6 +22,8 @@ struct HostView {
   HostingConfig hosting;
   ProjectStatus status;
   ProjectControls controls;
+  // These are the bytes of a PNG file, or none.
+  std::string icon;
   // Each metric has its points here, thinned to what a plot can show.
   std::map<std::string, std::vector<Metric>> metrics;
   bool has_adapter = false;

@@ -40,6 +40,7 @@ ProjectForm read_form(const Json& json) {
                    .port = port_field(json)};
   if (has_field(json, "fields")) form.fields = text("fields");
   if (has_field(json, "encoding")) form.encoding = text("encoding");
+  if (has_field(json, "seconds")) form.seconds = integer_field(json, "seconds");
   for (const Json& path : array_field(json, "data", max_items))
     form.data.emplace_back(as_text(path, "data", max_text_bytes));
   return form;
@@ -63,7 +64,8 @@ Json form_to_json(const ProjectForm& form) {
           {"parent", form.parent.string()},
           {"port", form.port},
           {"fields", form.fields},
-          {"encoding", form.encoding}};
+          {"encoding", form.encoding},
+          {"seconds", form.seconds}};
 }
 
 }  // namespace

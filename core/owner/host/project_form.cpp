@@ -1,6 +1,7 @@
 #include "core/owner/host/project_form.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "core/base/error.h"
@@ -82,6 +83,18 @@ FormSection section_at_fault(const ProjectForm& form, std::string_view message, 
   return fails_with(try_data, message) ? FormSection::data : FormSection::model;
 }
 
+// The duration is nearly proportional to the tokens, but the rounds are sized anew for each guess.
+void fit_to_duration(Draft& draft, int64_t seconds) {
+  constexpr int guesses = 5;
+  draft.request.settings.emplace_back("tokens", "");
+  for (int guess = 0; guess < guesses; ++guess) {
+    const ProjectPlan plan = draft.plan();
+    const double tokens = static_cast<double>(plan.target_tokens) * static_cast<double>(seconds) / plan.crowd_seconds;
+    draft.request.settings.back().second = std::to_string(std::llround(std::clamp(tokens, 1.0, 1e13)));
+    draft.recompute_settings();
+  }
+}
+
 ProjectReview review_of(const Draft& draft, const CreationMonitor& monitor) {
   CorpusSource corpus = draft.corpus;
   // A length in bytes says little about what will fit in a row of tokens.
@@ -96,11 +109,36 @@ ProjectReview review_of(const Draft& draft, const CreationMonitor& monitor) {
       .passes = static_cast<double>(plan.target_tokens) / std::max(1.0, static_cast<double>(draft.facts.data_tokens)),
       .report = describe(report),
       .sample = describe_sample(report),
-      .plan = describe(plan),
+      .plan = plan,
+      .plan_lines = describe(plan),
       .folder = draft.request.folder};
 }
 
 }  // namespace
+
+std::vector<ModelSuggestion> suggestions_for(Goal goal) {
+  const std::string method = goal == Goal::reason ? "grpo" : default_fine_tuning_method()->name();
+  const std::string tuning = goal == Goal::write ? "" : "-Instruct";
+  const ModelSuggestion small{
+      translate("host", "Small: SmolLM2, 135 million weights").text(),
+      translate("host", "It knows English already, and fits any GPU. The download is 0.3 GB.").text(), ModelSource::hub,
+      "HuggingFaceTB/SmolLM2-135M" + tuning, method};
+  const ModelSuggestion medium{
+      translate("host", "Medium: Qwen2.5, 500 million weights").text(),
+      translate("host",
+                "It is cleverer, knows many languages, and takes about four times as long. The download is 1 GB.")
+          .text(),
+      ModelSource::hub, "Qwen/Qwen2.5-0.5B" + tuning, method};
+  // A model learns from rewards only once it gets some answers right.
+  if (goal == Goal::reason) return {medium, small};
+  return {
+      small,
+      medium,
+      {translate("host", "Tiny: a new model that knows nothing").text(),
+       translate("host", "It needs no download and learns in minutes, even on a CPU, but it only imitates your data.")
+           .text(),
+       ModelSource::preset, "nano", ""}};
+}
 
 std::vector<MethodChoice> method_choices(ModelSource source) {
   const bool is_preset = source == ModelSource::preset;
@@ -123,7 +161,8 @@ FormCheck check_form(const ProjectForm& form, const std::string& folder_name, co
     const NewProject request = request_of(form, folder_name);
     require_creatable(request.folder);
     section.reset();
-    const auto draft = std::make_shared<const Draft>(draft_project(request, monitor));
+    const auto draft = std::make_shared<Draft>(draft_project(request, monitor));
+    if (form.seconds > 0 && form.tokens == 0) fit_to_duration(*draft, form.seconds);
     section = FormSection::data;
     return CheckedForm{draft, review_of(*draft, monitor)};
   } catch (const Error& error) {

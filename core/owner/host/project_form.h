@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/owner/create/project_plan.h"
 #include "core/owner/host/hosting_config.h"
 
 namespace lullwork {
@@ -36,7 +37,23 @@ struct ProjectForm {
   // The data's field names are kept as they were typed, such as "prompt=english, completion=pirate".
   std::string fields;
   std::string encoding;
+  // Unless the tokens are given, they are chosen so that the project is estimated to take this long.
+  int64_t seconds = 0;
 };
+
+enum class Goal : uint8_t { write, answer, reason };
+
+// A ModelSuggestion has the values for the form's members of the same names.
+struct ModelSuggestion {
+  std::string title;
+  std::string note;
+  ModelSource source = ModelSource::hub;
+  std::string model;
+  std::string method;
+};
+
+// The best choice for most owners comes first.
+std::vector<ModelSuggestion> suggestions_for(Goal goal);
 
 struct MethodChoice {
   // This is the value for ProjectForm::method.
@@ -67,8 +84,9 @@ struct ProjectReview {
   double passes = 0;
   std::string report;
   std::string sample;
+  ProjectPlan plan;
   // Each line of the plan has a title and a text.
-  std::vector<std::pair<std::string, std::string>> plan;
+  std::vector<std::pair<std::string, std::string>> plan_lines;
   Path folder;
 };
 

@@ -28,7 +28,8 @@ WrittenPage write_static_page(const ProjectFolder& project, const Path& out, con
     fail("{} exists, and is no page of Lullwork's. Move it, or choose another place.", file.string());
   PageData data{.status = project.status(),
                 .volunteers = Ledger(project.ledger_file()).volunteers().all(),
-                .unix_seconds = unix_time()};
+                .unix_seconds = unix_time(),
+                .icon = project.icon()};
   data.link = link_to_show(project, data.status, link);
   make_folder(std::filesystem::absolute(file).parent_path());
   write_file_durably(std::filesystem::absolute(file), render_page(data));

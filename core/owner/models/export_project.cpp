@@ -86,14 +86,13 @@ int64_t export_experts(const ProjectFolder& project, const Path& target, ExportF
   return common.card_info.round;
 }
 
-int64_t export_gguf(const ProjectFolder& project, const Path& target, const RoundChoice& round,
-                    const std::stop_token& stop, std::optional<int64_t> expert, WeightType type) {
+int64_t export_gguf(const std::function<TrainedModel()>& load, const Path& target, const std::stop_token& stop) {
   if (!target.has_filename()) fail("{} names a folder. Name a new file, such as model.gguf.", target.string());
   const Path modelfile = modelfile_beside(target);
   if (modelfile == target)
     fail("{} is the name for the Modelfile. Name another file, such as model.gguf.", target.string());
   if (std::filesystem::exists(target)) fail("{} already exists. Name a new file, such as model.gguf.", target.string());
-  const TrainedModel model = model_of(project, round, expert, type);
+  const TrainedModel model = load();
   const std::string for_ollama = modelfile_for(target, model);
   if (stop.stop_requested()) throw Stopped();
   make_folder(std::filesystem::absolute(target).parent_path());
@@ -120,9 +119,14 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
     fail<UsageError>("This project trains no model. Export its answers, to a file such as answers.jsonl.");
   if (format != ExportFormat::gguf) require_unquantised(type);
   if (folder.has_experts() && !expert) return export_experts(folder, target, format, round, stop, type);
-  if (format == ExportFormat::gguf) return export_gguf(folder, target, round, stop, expert, type);
+  return export_model([&] { return model_of(folder, round, expert, type); }, target, format, stop, {project.string()});
+}
+
+int64_t export_model(const std::function<TrainedModel()>& load, const Path& target, ExportFormat format,
+                     const std::stop_token& stop, const std::vector<std::string>& origins) {
+  if (format == ExportFormat::gguf) return export_gguf(load, target, stop);
   StagedFolder staged(target);
-  const TrainedModel model = model_of(folder, round, expert, type);
+  const TrainedModel model = load();
   if (stop.stop_requested()) throw Stopped();
   if (format == ExportFormat::peft) {
     write_peft(staged.path(), model);
@@ -130,7 +134,7 @@ int64_t export_project(const Path& project, const Path& target, ExportFormat for
     write_hugging_face(staged.path(), model);
   }
   if (stop.stop_requested()) throw Stopped();
-  record_origins(staged.path(), {project.string()});
+  if (!origins.empty()) record_origins(staged.path(), origins);
   staged.commit();
   return model.card_info.round;
 }

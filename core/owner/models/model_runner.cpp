@@ -2,7 +2,9 @@
 
 #include "core/corpus/tokenized_corpus.h"
 #include "core/crypto/sha256.h"
+#include "core/models/export/chat_frame.h"
 #include "core/owner/models/expert_set.h"
+#include "core/owner/models/kept_models.h"
 #include "core/owner/models/model_tokenizer.h"
 #include "core/owner/project/project_folder.h"
 #include "core/tensors/files/safetensors.h"
@@ -15,17 +17,61 @@ constexpr int64_t max_generation_context = 8192;
 
 }  // namespace
 
+ModelShape shape_for_generating(ModelShape shape) {
+  shape.context = std::max(shape.context, std::min(shape.usual_positions(), max_generation_context));
+  return shape;
+}
+
 ModelRunner::ModelRunner(const ModelChoice& choice, TrainerOptions trainer, CreationMonitor monitor)
     : monitor_(std::move(monitor)), blobs_(scratch_.path()), trainer_(std::move(trainer)) {
   refuse_preset(choice.model);
-  if (choice.expert || choice.top_k || has_experts(choice.model)) {
+  if (KeptModel::is_in(choice.model)) {
+    open_kept(choice);
+  } else if (choice.expert || choice.top_k || has_experts(choice.model)) {
     open_expert_set(choice);
   } else if (ProjectFolder::is_project(choice.model)) {
     open_project(choice);
   } else {
     open_pretrained(choice);
   }
+  converses_ = converses_ || has_chat_template(tokenizer_);
+  if (!ProjectFolder::is_project(choice.model)) return;
+  const ProjectFolder project(choice.model);
+  converses_ = converses_ || project.data().chats;
+  find_first_weights_ = [folder = project.path(), hash = project.data().first_weights] {
+    return ProjectFolder(folder).verified_blob(hash);
+  };
 }
+
+void ModelRunner::open_kept(const ModelChoice& choice) {
+  if (!std::holds_alternative<BestRound>(choice.round) || !choice.chat_template.empty())
+    fail<UsageError>(
+        "A member's copy of a model has one round and one chat template. Leave out --round and --chat-template.");
+  const KeptModel kept(choice.model);
+  const ModelOffer& offer = kept.offer();
+  tokenizer_ = tokenizer_of(kept);
+  const auto in_place = [&](const BlobRef& blob) { return add_file_in_place(kept.verified_file(blob)); };
+  const bool must_be_joined = choice.expert || (!offer.router && offer.weights.size() > 1);
+  model_ = whole_model(offer.shape, must_be_joined
+                                        ? blobs_.add(encode_safetensors(trained_tensors_of(kept, choice.expert))).hash
+                                        : in_place(offer.weights.front()));
+  for (const BlobRef& blob : offer.base) model_.base.push_back(in_place(blob));
+  if (offer.router && !choice.expert) {
+    Routing& routing = model_.routing.emplace(Routing{.router = in_place(*offer.router), .mixing = offer.mixing});
+    routing.mixing.top_k = choice.top_k.value_or(offer.mixing.top_k);
+    for (const BlobRef& blob : offer.weights) routing.experts.push_back(in_place(blob));
+  }
+  if (const std::optional<BlobRef> first = kept.first_weights())
+    find_first_weights_ = [kept, blob = *first] { return kept.verified_file(blob); };
+}
+
+ModelRef ModelRunner::first_model() {
+  if (!has_first_model()) fail("This PC does not have the model as it was before the training.");
+  if (!first_weights_) first_weights_ = add_file_in_place(find_first_weights_());
+  return whole_model(model_.shape, *first_weights_, model_.base);
+}
+
+void ModelRunner::use_trainer(TrainerOptions options) { trainer_.restart(std::move(options), monitor_.stop); }
 
 void ModelRunner::open_project(const ModelChoice& choice) {
   const ProjectFolder project(choice.model);
@@ -69,14 +115,30 @@ Hash ModelRunner::add_file_in_place(const Path& file) {
   return files_in_place_.emplace(sha256(file.string()), file).first->first;
 }
 
-StoredOutput ModelRunner::run(const Job& job, const ProgressCallback& progress) {
+TrainerRequest ModelRunner::request_for(const Job& job) const {
   TrainerRequest request{.job = job};
   for (const Hash& hash : input_blobs(job)) {
     request.files[hash] =
         std::filesystem::absolute(files_in_place_.contains(hash) ? files_in_place_.at(hash) : blobs_.path_of(hash));
   }
+  return request;
+}
+
+std::vector<uint32_t> ModelRunner::stream(const GenerateJob& job, const TokenCallback& on_token,
+                                          const std::stop_token& stop) {
+  TrainerRequest request = request_for(job);
+  request.output_folder = scratch_.path();
   try {
-    return run_into(trainer_.get(monitor_.stop), std::move(request), blobs_, monitor_.stop, progress);
+    return trainer_.get(monitor_.stop).run(request, stop, {}, on_token).ids;
+  } catch (const std::exception&) {
+    trainer_.end();
+    throw;
+  }
+}
+
+StoredOutput ModelRunner::run(const Job& job, const ProgressCallback& progress) {
+  try {
+    return run_into(trainer_.get(monitor_.stop), request_for(job), blobs_, monitor_.stop, progress);
   } catch (const std::exception&) {
     trainer_.end();
     throw;
@@ -125,8 +187,7 @@ Generation ModelRunner::generate(const SamplingOptions& sampling) {
                   .temperature = sampling.temperature,
                   .seed = sampling.seed,
                   .stop = tokenizer_.stop_tokens()};
-  ModelShape& shape = job.model.shape;
-  shape.context = std::max(shape.context, std::min(shape.usual_positions(), max_generation_context));
+  job.model.shape = shape_for_generating(job.model.shape);
   const StoredOutput output = run(job, {});
   Generation generation{decode_known(tokenizer_, output.ids), output.ids};
   for (const auto& [index, weight] : output.scores) generation.experts[std::stoll(index) + 1] = weight;

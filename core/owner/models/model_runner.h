@@ -42,7 +42,7 @@ struct Generation {
 };
 
 struct ModelChoice {
-  // The model is a project folder, a Hugging Face folder or a hub name.
+  // The model is a project folder, a member's copy of a project's model, a Hugging Face folder or a hub name.
   std::string model;
   // Only a project has rounds.
   RoundChoice round;
@@ -51,6 +51,9 @@ struct ModelChoice {
   std::optional<int64_t> expert;
   std::optional<int64_t> top_k;
 };
+
+// Returns the shape with the longest context in which Lullwork generates with it.
+ModelShape shape_for_generating(ModelShape shape);
 
 // The runner has its own copy of a project's weights, so that the project may go on training meanwhile. Its trainer
 // starts with the first job.
@@ -68,6 +71,15 @@ class ModelRunner {
   const ModelRef& model() const { return model_; }
   const BlobFolder& blobs() const { return blobs_; }
   StoredOutput run(const Job& job, const ProgressCallback& progress);
+  // Runs a job that reports its tokens as they come. A stop ends the trainer, and the next job starts another.
+  std::vector<uint32_t> stream(const GenerateJob& job, const TokenCallback& on_token, const std::stop_token& stop);
+  // Returns true if the model answers messages, and false if it only continues texts.
+  bool converses() const { return converses_; }
+  bool has_first_model() const { return static_cast<bool>(find_first_weights_); }
+  // Returns the model as it was before the project trained it. Throws an Error if there is none.
+  ModelRef first_model();
+  // Replaces the trainer by one with these options.
+  void use_trainer(TrainerOptions options);
   // Returns the snapshots of the round that was opened, if the model is a project's and no set of experts.
   const std::vector<Hash>& project_weights() const { return project_weights_; }
 
@@ -77,12 +89,17 @@ class ModelRunner {
   // Returns the name by which a job can read the file.
   Hash add_file_in_place(const Path& file);
   void open_pretrained(const ModelChoice& choice);
+  void open_kept(const ModelChoice& choice);
+  TrainerRequest request_for(const Job& job) const;
 
   CreationMonitor monitor_;
   ScratchFolder scratch_;
   BlobFolder blobs_;
   Tokenizer tokenizer_ = Tokenizer::of_bytes();
   ModelRef model_;
+  bool converses_ = false;
+  std::function<Path()> find_first_weights_;
+  std::optional<Hash> first_weights_;
   double preference_beta_ = usual_preference_beta;
   std::vector<Hash> project_weights_;
   // These files are large and never change, so they are not copied.

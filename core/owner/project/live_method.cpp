@@ -2,12 +2,26 @@
 
 #include <algorithm>
 
+#include "core/crypto/sha256.h"
+
 namespace lullwork {
 
 bool is_live_setting(std::string_view key) {
-  constexpr std::array keys = {"recipe.muon_rate",     "recipe.adam_rate",    "recipe.outer_rate",  "recipe.muon_decay",
-                               "recipe.adam_decay",    "recipe.warmup_steps", "recipe.decay_share", "recipe.patience",
-                               "recipe.gradient_clip", "server.webhook"};
+  constexpr std::array keys = {"recipe.muon_rate",
+                               "recipe.adam_rate",
+                               "recipe.outer_rate",
+                               "recipe.muon_decay",
+                               "recipe.adam_decay",
+                               "recipe.warmup_steps",
+                               "recipe.decay_share",
+                               "recipe.patience",
+                               "recipe.gradient_clip",
+                               "server.webhook",
+                               "owner",
+                               "description",
+                               "licence",
+                               "news",
+                               "community_url"};
   return std::ranges::count(keys, key) > 0;
 }
 
@@ -24,6 +38,7 @@ LiveMethod::LiveMethod(const ProjectFolder& project, MethodConfig config, Log lo
 LiveMethod::FileStamp LiveMethod::FileStamp::of(const Path& file) {
   std::error_code missing;
   const std::filesystem::file_time_type written = std::filesystem::last_write_time(file, missing);
+  if (missing) return {};
   return {written, size_or_zero(file),
           written > std::filesystem::file_time_type::clock::now() - std::chrono::seconds(3)};
 }
@@ -45,11 +60,14 @@ void LiveMethod::take_changes(const ProjectFolder& project) const {
   config_.held_out_sources = project.data().sources;
   inputs_ = project.input_blobs();
   method_ = settings_.method->make(config_);
+  icon_ = project.icon();
+  settings_.about.icon = icon_.empty() ? Hash() : sha256(icon_);
 }
 
 void LiveMethod::follow_folder() const {
   const std::array stamps = {FileStamp::of(ProjectFolder::settings_in(folder_)),
-                             FileStamp::of(ProjectFolder::prepared_in(folder_))};
+                             FileStamp::of(ProjectFolder::prepared_in(folder_)),
+                             FileStamp::of(ProjectFolder::icon_in(folder_))};
   if (std::exchange(stamps_, stamps) == stamps) return;
   try {
     take_changes(ProjectFolder(folder_));
@@ -68,6 +86,18 @@ std::string LiveMethod::describe_input(const Hash& hash) const {
   const std::scoped_lock lock(mutex_);
   follow_folder();
   return inputs_.contains(hash) ? inputs_.at(hash) : "";
+}
+
+About LiveMethod::about() const {
+  const std::scoped_lock lock(mutex_);
+  follow_folder();
+  return settings_.about;
+}
+
+std::string LiveMethod::icon() const {
+  const std::scoped_lock lock(mutex_);
+  follow_folder();
+  return icon_;
 }
 
 Decision LiveMethod::decide(const std::string& state, const Event& event, double now) const {

@@ -1,5 +1,6 @@
 // A LiveMethod is a project's method, made anew whenever the project's folder changes. So a running server follows the
-// owner's changes to the learning rates, and trains on added data. Any thread may use it.
+// owner's changes to the learning rates and to what the project says of itself, and trains on added data. Any thread
+// may use it.
 #pragma once
 
 #include <mutex>
@@ -18,6 +19,8 @@ class LiveMethod : public Method {
 
   // This does what ProjectSetup::describe_input says.
   std::string describe_input(const Hash& hash) const;
+  About about() const;
+  std::string icon() const;
 
   Decision decide(const std::string& state, const Event& event, double now) const override;
   std::vector<Hash> upcoming_shards(const std::string& state, const Job& job) const override;
@@ -51,8 +54,9 @@ class LiveMethod : public Method {
   Log log_;
   mutable std::mutex mutex_;
   // The stamps are unknown at first, since the folder may have changed after `project` was read.
-  mutable std::array<FileStamp, 2> stamps_{};
+  mutable std::array<FileStamp, 3> stamps_{};
   mutable ProjectSettings settings_;
+  mutable std::string icon_;
   mutable MethodConfig config_;
   mutable std::map<Hash, std::string> inputs_;
   mutable std::shared_ptr<const Method> method_;

@@ -7,8 +7,10 @@
 #include "core/coordinator/health/rebuild.h"
 #include "core/owner/models/model_tokenizer.h"
 #include "core/owner/project/live_method.h"
+#include "core/owner/project/model_offers.h"
 #include "core/owner/project/server_needs.h"
 #include "core/owner/project/settings_file.h"
+#include "core/protocol/icon.h"
 #include "core/protocol/mirrors.h"
 #include "core/rewards/rollout_grader.h"
 #include "core/tensors/files/safetensors.h"
@@ -94,6 +96,10 @@ Path ProjectFolder::ledger_file() const {
 
 Path ProjectFolder::key_file() const { return folder_ / key_name; }
 
+std::string ProjectFolder::icon() const {
+  return std::filesystem::exists(icon_in(folder_)) ? read_icon(icon_in(folder_)) : "";
+}
+
 ProjectStatus ProjectFolder::description() const {
   return {.name = settings_.name,
           .method = settings_.method->name(),
@@ -177,6 +183,7 @@ ProjectSetup ProjectFolder::setup(Log log) const {
   const ServerNeeds needs = needs_of_server(settings_);
   const Path folder = std::filesystem::absolute(folder_);
   auto run_in_server = rollout_grader(log);
+  const auto offers = std::make_shared<ModelOffers>(*this);
   return {.ledger = ledger_file(),
           .blobs = blobs_in(folder_),
           .key = SigningKey::load(folder_ / key_name),
@@ -201,7 +208,11 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .random_start = random_start(),
           .allows_peers = settings_.allows_peers,
           .job_revision = job_revision_of(settings_),
-          .run_in_server = std::move(run_in_server)};
+          .run_in_server = std::move(run_in_server),
+          .current_about = [method] { return method->about(); },
+          .current_icon = [method] { return method->icon(); },
+          .offer_model = [offers] { return offers->current(); },
+          .offered_file = [offers](const Hash& hash) { return offers->file_of(hash); }};
 }
 
 std::map<Hash, std::string> ProjectFolder::input_blobs() const {

@@ -28,6 +28,7 @@ class ProjectFolder {
   static Path tensorboard_in(const Path& folder) { return folder / "tensorboard"; }
   static Path settings_in(const Path& folder) { return folder / "project.toml"; }
   static Path prepared_in(const Path& folder) { return folder / "prepared.json"; }
+  static Path icon_in(const Path& folder) { return folder / "icon.png"; }
   // Completes a new folder whose blobs are already in place.
   static void initialise(const Path& folder, const ProjectSettings& settings, const PreparedData& data,
                          const Tokenizer& tokenizer);
@@ -69,6 +70,8 @@ class ProjectFolder {
   std::vector<Path> training_shards() const;
   Path ledger_file() const;
   Path key_file() const;
+  // Returns no bytes if the project has no icon, and throws an Error if the file is not a valid one.
+  std::string icon() const;
   // Returns the status of the project before it starts.
   ProjectStatus description() const;
 

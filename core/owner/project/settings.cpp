@@ -40,6 +40,9 @@ std::vector<Setting> general_settings(ProjectSettings& settings) {
       text_setting("description", about.description, 0, max_description_bytes,
                    "This tells volunteers what the project trains, and why."),
       text_setting("licence", about.licence, 0, max_label_bytes, "The model will be released under this licence."),
+      text_setting("news", about.news, 0, max_news_bytes, "Volunteers see this news in their window and on the page."),
+      text_setting("community_url", about.community_url, 0, max_label_bytes,
+                   "Volunteers meet at this address, such as that of a chat server or a forum."),
       text_setting("app_url", about.app_url, 0, max_label_bytes,
                    "Invites send people to this address to download Lullwork."),
       text_setting("oldest_client", settings.oldest_client, 0, 32,
@@ -260,8 +263,11 @@ void validate(const ProjectSettings& settings) {
   validate(settings.reward);
   if (!settings.webhook.empty() && Url(settings.webhook).origin().empty())
     fail("server.webhook must be a URL that begins with https:// or http://.");
-  if (!settings.about.app_url.empty() && !is_app_url(settings.about.app_url))
-    fail("app_url must be an address that begins with https://, and has no space, quote or #.");
+  for (const auto& [key, url] :
+       {std::pair("app_url", settings.about.app_url), {"community_url", settings.about.community_url}}) {
+    if (!url.empty() && !is_app_url(url))
+      fail("{} must be an address that begins with https://, and has no space, quote or #.", key);
+  }
   if (!settings.oldest_client.empty() && !is_version(settings.oldest_client))
     fail("oldest_client must be a version such as \"{}\", not \"{}\".", this_version(), settings.oldest_client);
   if (const Recipe recipe = settings.method->round_recipe(settings.recipe); recipe.min_rows > recipe.rows_per_step) {

@@ -8,6 +8,7 @@
 
 #include "core/base/text/text.h"
 #include "core/platform/linux/system_files.h"
+#include "core/platform/pc_watcher.h"
 #include "core/platform/program_names.h"
 
 namespace lullwork {
@@ -101,6 +102,15 @@ std::vector<ProcessEntry> list_processes() {
     if (const int64_t id = std::strtoll(entry->d_name, nullptr, 10); id > 0) entries.push_back({id, entry->d_ino});
   }
   return entries;
+}
+
+std::vector<std::string> running_programs() {
+  std::vector<std::string> names;
+  for (const ProcessEntry& entry : list_processes()) {
+    ProcessInfo process = read_process(entry.id);
+    if (process.running && !process.is_kernel_thread) names.push_back(std::move(process.program));
+  }
+  return names;
 }
 
 std::vector<int64_t> running_trainers() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 namespace lullwork {
 namespace {
@@ -84,6 +85,9 @@ std::optional<NvmlReading> read_card(const Nvml& nvml, const NvmlCard& card) {
   unsigned milliwatts = 0;
   if (nvml.call(NVML_FUNCTION(nvmlDeviceGetPowerUsage), card.handle, &milliwatts) == NVML_SUCCESS) {
     reading.watts = milliwatts / 1000.0;
+    unsigned limit = 0;
+    if (nvml.call(NVML_FUNCTION(nvmlDeviceGetEnforcedPowerLimit), card.handle, &limit) == NVML_SUCCESS && limit > 0)
+      reading.power_percent = static_cast<int>(std::lround(100.0 * milliwatts / limit));
   }
   nvmlMemory_t memory{};
   if (nvml.call(NVML_FUNCTION(nvmlDeviceGetMemoryInfo), card.handle, &memory) == NVML_SUCCESS) {

@@ -18,6 +18,12 @@ ProcessNames list_processes() {
   return names;
 }
 
+std::vector<std::string> running_programs() {
+  std::vector<std::string> names;
+  for (const auto& [id, name] : list_processes()) names.push_back(name);
+  return names;
+}
+
 bool is_ours(int64_t id, const std::string& name) {
   return id == int64_t{::GetCurrentProcessId()} || is_same_program("lullwork-trainer", name) ||
          is_same_program("lullwork-trainer-vulkan", name);

@@ -37,10 +37,14 @@ std::string text_or_empty(const Json& json, const char* key) {
 
 About about_from_json(const Json& json) {
   const std::string app_url = text_or_empty(json, "app_url");
+  const std::string community_url = text_or_empty(json, "community_url");
   return {plain_name(text_field(json, "owner", max_label_bytes), max_label_bytes),
           plain_text(text_field(json, "description", max_description_bytes)),
           plain_name(text_field(json, "licence", max_label_bytes), max_label_bytes),
-          is_app_url(app_url) ? app_url : ""};
+          is_app_url(app_url) ? app_url : "",
+          is_app_url(community_url) ? community_url : "",
+          has_field(json, "news") ? plain_text(text_field(json, "news", max_news_bytes)) : "",
+          has_field(json, "icon") ? hash_field(json, "icon") : Hash()};
 }
 
 Json costs_to_json(const Costs& costs) {
@@ -112,6 +116,8 @@ LossPoint point_from_json(const Json& json) {
   return {integer_field(json, "round"), integer_field(json, "tokens"), number_field(json, "loss", 0, DBL_MAX)};
 }
 
+}  // namespace
+
 Json status_to_json(const ProjectStatus& status) {
   Json json = {{"name", status.name},   {"method", status.method},
                {"state", status.state}, {"bytes_per_token", status.bytes_per_token},
@@ -122,6 +128,10 @@ Json status_to_json(const ProjectStatus& status) {
                    {"description", status.about.description},
                    {"licence", status.about.licence},
                    {"app_url", status.about.app_url}};
+  if (!status.about.community_url.empty()) json["about"]["community_url"] = status.about.community_url;
+  if (!status.about.news.empty()) json["about"]["news"] = status.about.news;
+  if (!status.about.icon.empty()) json["about"]["icon"] = status.about.icon;
+  if (status.finished() && !status.first_sample.empty()) json["first_sample"] = status.first_sample;
   json["oldest_client"] = status.oldest_client;
   json["costs"] = costs_to_json(status.costs);
   json["sample"] = status.sample;
@@ -142,7 +152,14 @@ Json status_to_json(const ProjectStatus& status) {
   return json;
 }
 
-}  // namespace
+double ProjectStatus::seconds_left() const {
+  return finished() ? 0 : static_cast<double>(std::max<int64_t>(0, rounds - round)) * costs.round_seconds;
+}
+
+int64_t ProjectStatus::traffic_left() const {
+  const double bytes = static_cast<double>(costs.bytes_per_hour) * seconds_left() / 3600;
+  return costs.first_download_bytes + static_cast<int64_t>(std::min(bytes, static_cast<double>(max_json_integer)));
+}
 
 std::optional<double> ProjectStatus::loss() const {
   if (curve.empty() || diverged) return std::nullopt;
@@ -237,7 +254,10 @@ std::string sign_status(const SigningKey& project, const ProjectStatus& status) 
 }
 
 ProjectStatus open_status(std::string_view envelope, const PublicKey& project) {
-  const Json json = open_from_project(envelope, "status", project);
+  return status_from_json(open_from_project(envelope, "status", project));
+}
+
+ProjectStatus status_from_json(const Json& json) {
   ProjectStatus status{.name = text_field(json, "name"),
                        .method = text_field(json, "method"),
                        .state = state_field<ProjectState>(json, "state"),
@@ -253,6 +273,8 @@ ProjectStatus open_status(std::string_view envelope, const PublicKey& project) {
   if (has_field(json, "problem")) status.problem = plain_text(text_field(json, "problem", max_problem_bytes));
   if (has_field(json, "best")) status.best = point_from_json(object_field(json, "best"));
   if (has_field(json, "full")) status.full = point_from_json(object_field(json, "full"));
+  if (has_field(json, "first_sample"))
+    status.first_sample = plain_text(text_field(json, "first_sample", max_sample_bytes));
   status.withheld = flag_field(json, "withheld");
   status.has_preference_loss = flag_field(json, "preference_loss");
   if (has_field(json, "rollouts")) status.rollouts = rollout_status_from_json(object_field(json, "rollouts"));

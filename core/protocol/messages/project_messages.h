@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/architecture/model_partition.h"
+#include "core/base/json.h"
 #include "core/crypto/ed25519.h"
 #include "core/protocol/messages/rollout_status.h"
 #include "core/protocol/states.h"
@@ -92,6 +93,11 @@ struct About {
   std::string licence;
   // Those who are invited get Lullwork from this page.
   std::string app_url;
+  // The project's volunteers meet at this address.
+  std::string community_url = {};
+  std::string news = {};
+  // This is the hash of the project's icon, which is served at `icon_route`. It is empty if the project has none.
+  Hash icon = {};
 };
 
 // Costs estimates what the project asks of one volunteer.
@@ -173,6 +179,8 @@ struct ProjectStatus {
 
   // True if the loss is DPO's, and not in nats a token.
   bool has_preference_loss = false;
+  // The model wrote this text before any training. Only a finished project sends it.
+  std::string first_sample = {};
 
   // The remaining members are for the owner, and are not part of the signed message.
   std::vector<FailureCount> failures;
@@ -183,6 +191,10 @@ struct ProjectStatus {
   bool finished() const { return state == ProjectState::finished; }
   // Returns the latest held-out loss. There is none before the first measurement, or while the project has diverged.
   std::optional<double> loss() const;
+  // These estimate the rest of the project: its duration, and the traffic of a volunteer who joins now and takes part
+  // in every round.
+  double seconds_left() const;
+  int64_t traffic_left() const;
   // Returns the round that commands use by default, once one has been measured.
   std::optional<int64_t> best_round() const;
   // Returns whether the winner beats all the other contenders, or nothing while there are none.
@@ -193,6 +205,7 @@ constexpr int64_t max_curve_points = 512;
 // This limits the owner's name and the licence.
 constexpr size_t max_label_bytes = 200;
 constexpr size_t max_description_bytes = 2000;
+constexpr size_t max_news_bytes = 500;
 constexpr size_t max_sample_bytes = 4096;
 constexpr size_t max_problem_bytes = 4096;
 constexpr size_t max_word_bytes = 32;
@@ -212,6 +225,9 @@ Manifest open_manifest(std::string_view envelope, const PublicKey& project);
 
 std::string sign_status(const SigningKey& project, const ProjectStatus& status);
 ProjectStatus open_status(std::string_view envelope, const PublicKey& project);
+// These two convert the signed message's content, which project lists and volunteers' records also hold.
+Json status_to_json(const ProjectStatus& status);
+ProjectStatus status_from_json(const Json& json);
 // Returns what `lullwork status --json` prints.
 std::string status_as_json(const ProjectStatus& status);
 

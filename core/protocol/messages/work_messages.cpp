@@ -178,7 +178,8 @@ std::string encode_answer(const LeaseAnswer& answer) {
                          {"paused", answer.paused},
                          {"refusal", answer.refusal ? Json(*answer.refusal) : Json()},
                          {"ask_again_seconds", answer.ask_again_seconds},
-                         {"fetch_weights", answer.fetch_weights}});
+                         {"fetch_weights", answer.fetch_weights},
+                         {"queue_position", answer.queue_position}});
 }
 
 LeaseAnswer decode_lease_answer(std::string_view body) {
@@ -191,7 +192,8 @@ LeaseAnswer decode_lease_answer(std::string_view body) {
           flag_field(json, "paused"),
           refusal_field(json),
           has_field(json, "ask_again_seconds") ? number_field(json, "ask_again_seconds", 0, 3600) : 0,
-          flag_field(json, "fetch_weights")};
+          flag_field(json, "fetch_weights"),
+          has_field(json, "queue_position") ? integer_field(json, "queue_position") : 0};
 }
 
 std::string encode_answer(const ResultAnswer& answer) {

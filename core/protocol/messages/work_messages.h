@@ -74,6 +74,8 @@ struct LeaseAnswer {
   // True if the device has a seat, and should fetch the latest weights before it asks again. A round then need not wait
   // for that download.
   bool fetch_weights = false;
+  // While all seats are taken, this is the device's place in the queue, counted from 1.
+  int64_t queue_position = 0;
 };
 
 struct ProgressReport {

@@ -37,7 +37,7 @@ std::vector<LeaderboardRow> ranked(std::vector<LeaderboardRow> rows) {
 // Cells and rows have no end tags, as HTML allows. That makes a long list a third smaller to send.
 std::string ranking_table(std::string_view title, std::string_view heading, std::span<const LeaderboardRow> rows) {
   std::string html = formatted(R"(<table aria-label="{}"><thead><tr><th scope="col">Rank<th scope="col">{})"
-                               R"(<th scope="col">Earned<th scope="col">Pending<tbody>)",
+                               R"(<th scope="col">Trained<th scope="col">Pending<tbody>)",
                                title, heading);
   for (const LeaderboardRow& row : rows) {
     html += formatted("\n<tr><td>{}<td>{}{}<td>{}<td>{}", with_commas(row.rank), isolated_html(row.name),
@@ -90,7 +90,7 @@ std::string leaderboard_section(const std::vector<VolunteerRecord>& volunteers) 
   return opening +
          R"(<input id="search" type="search" aria-label="Search the leaderboard" placeholder="Find a name or a team")"
          R"( autocomplete="off" spellcheck="false" dir="auto" hidden></div>)"
-         R"(<p class="note">In tokens. Earned ones were accepted, and pending ones are being trained or checked.</p>)"
+         R"(<p class="note">The numbers count tokens of text. Pending ones are still being trained or checked.</p>)"
          R"(<div class="boards">)" +
          ranking_board("Volunteers", "Name", ranked(std::move(rows))) +
          ranking_board("Teams", "Team", ranked(std::move(teams))) + "</div></section>";

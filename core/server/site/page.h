@@ -14,6 +14,8 @@ struct PageData {
   // True if the project's own server sends the page, so that a visitor's invite link leads to it.
   bool served = false;
   int64_t unix_seconds = 0;
+  // These are the bytes of a PNG file, or none.
+  std::string icon = {};
 };
 
 // Every page holds this tag, by which Lullwork recognises a file that it may overwrite.

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "core/coordinator/project_status.h"
+#include "core/protocol/refusal.h"
 #include "core/server/site/metrics.h"
 #include "core/server/site/page.h"
 
@@ -30,8 +31,7 @@ std::string gzipped(std::string_view text) {
 
 }  // namespace
 
-Site::Site(const ProjectSetup& setup)
-    : description_(setup.description), workload_(setup.workload), ledger_(setup.ledger) {}
+Site::Site(const ProjectSetup& setup) : setup_(setup), ledger_(setup.ledger) {}
 
 void Site::set_link(const std::string& link) {
   const std::scoped_lock lock(render_mutex_, swap_mutex_);
@@ -47,6 +47,12 @@ HttpResponse Site::page(bool gzip) {
                                     {"Vary", "Accept-Encoding"}}};
   if (gzip) response.headers.emplace_back("Content-Encoding", "gzip");
   return response;
+}
+
+HttpResponse Site::icon() const {
+  std::string bytes = icon_bytes();
+  if (bytes.empty()) throw Refusal(RefusalCode::not_found, "This project has no icon.");
+  return {.body = std::move(bytes), .content_type = "image/png"};
 }
 
 HttpResponse Site::metrics(bool for_monitor) {
@@ -69,8 +75,12 @@ std::shared_ptr<const Site::Rendered> Site::fresh_rendering() {
   }
   if (std::shared_ptr<const Rendered> last = last_rendering(); last && last->age.seconds() < cache_seconds) return last;
 
-  const PageData data{read_status(ledger_, description_, workload_), ledger_.volunteers().all(), link_, true,
-                      unix_time()};
+  const PageData data{read_status(ledger_, setup_.current_description(), setup_.workload),
+                      ledger_.volunteers().all(),
+                      link_,
+                      true,
+                      unix_time(),
+                      icon_bytes()};
   const auto rendered = std::make_shared<Rendered>();
   rendered->html = render_page(data);
   rendered->gzipped_html = gzipped(rendered->html);

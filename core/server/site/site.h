@@ -1,5 +1,5 @@
-// A Site serves a project's public page and its metrics. It has its own connection to the ledger and caches what it
-// renders, so visitors hold up no volunteer.
+// A Site serves a project's public page, its icon and its metrics. It has its own connection to the ledger and caches
+// what it renders, so visitors hold up no volunteer.
 #pragma once
 
 #include <mutex>
@@ -18,6 +18,7 @@ class Site {
 
   void set_link(const std::string& link);
   HttpResponse page(bool gzip);
+  HttpResponse icon() const;
   // An invite-only project gives all of its metrics only to its owner's monitor.
   HttpResponse metrics(bool for_monitor);
 
@@ -30,11 +31,11 @@ class Site {
     std::string public_metrics;
   };
 
+  std::string icon_bytes() const { return setup_.current_icon ? setup_.current_icon() : ""; }
   std::shared_ptr<const Rendered> fresh_rendering();
   std::shared_ptr<const Rendered> last_rendering();
 
-  const ProjectStatus description_;
-  const Workload workload_;
+  const ProjectSetup setup_;
   // This mutex guards the ledger and the link.
   std::mutex render_mutex_;
   Ledger ledger_;

@@ -28,6 +28,11 @@ constexpr const char* first_schema = R"(
   ) STRICT;
 )";
 
+constexpr const char* second_schema = R"(
+  ALTER TABLE projects ADD COLUMN practice INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE projects ADD COLUMN least_reach TEXT NOT NULL DEFAULT 'this_pc';
+)";
+
 constexpr int32_t application_id = 0x4C574853;  // "LWHS"
 
 struct Condition {
@@ -57,7 +62,7 @@ Condition condition_for(const HistoryFilter& filter) {
 History::History(const Path& path)
     : database_(path, {"history",
                        application_id,
-                       {first_schema},
+                       {first_schema, second_schema},
                        "Start Lullwork again. If this persists, rename the file while Lullwork is closed."}) {}
 
 void History::check_integrity() const {
@@ -68,11 +73,12 @@ void History::check_integrity() const {
 void History::save_project(const JoinedProject& project) {
   const std::scoped_lock lock(mutex_);
   database_.execute(
-      "INSERT INTO projects (key, origin, name, donating, share, finished, secret) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) "
+      "INSERT INTO projects (key, origin, name, donating, share, finished, secret, practice, least_reach) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
       "ON CONFLICT DO UPDATE SET origin = ?2, name = iif(?3 = '', name, ?3), donating = ?4, share = ?5, finished = ?6, "
-      "secret = ?7, joined = 1",
+      "secret = ?7, practice = ?8, least_reach = ?9, joined = 1",
       {project.invite.project_key, project.invite.origin, project.name, int64_t{project.donating}, project.share,
-       int64_t{project.finished}, project.secret});
+       int64_t{project.finished}, project.secret, int64_t{project.practice}, name_of(project.invite.least_reach)});
 }
 
 void History::leave_project(const PublicKey& key) {
@@ -84,13 +90,17 @@ std::vector<JoinedProject> History::joined_projects() const {
   const std::scoped_lock lock(mutex_);
   std::vector<JoinedProject> projects;
   for (const Row& row : database_.query(
-           "SELECT origin, key, name, donating, share, finished, secret FROM projects WHERE joined ORDER BY rowid")) {
-    projects.push_back({{row.text(0), row.key(1)},
+           "SELECT origin, key, name, donating, share, finished, secret, practice, least_reach FROM projects "
+           "WHERE joined ORDER BY rowid")) {
+    projects.push_back({{.origin = row.text(0),
+                         .project_key = row.key(1),
+                         .least_reach = enum_named<Reach>(row.text(8)).value_or(Reach::anybody)},
                         row.text(2),
                         row.integer(3) != 0,
                         row.integer(4),
                         row.integer(5) != 0,
-                        row.text(6)});
+                        row.text(6),
+                        row.integer(7) != 0});
   }
   return projects;
 }
@@ -135,6 +145,7 @@ void History::update(const HistoryEntry& entry) {
 // The sums are kept as they grow, so that no page has to add up years of units.
 void History::count_earning(const HistoryEntry& entry) {
   database_.execute("UPDATE projects SET earned = earned + ? WHERE key = ?", {entry.tokens, entry.project});
+  if (database_.first("SELECT 1 FROM projects WHERE key = ? AND practice", {entry.project})) return;
   add_usage({.day = local_time(unix_time()).day, .tokens = entry.tokens, .units = 1});
 }
 
@@ -157,7 +168,9 @@ std::vector<HistoryEntry> History::unsettled(const PublicKey& project) const {
 
 int64_t History::earned_tokens(const PublicKey& project) const {
   const std::scoped_lock lock(mutex_);
-  return database_.query("SELECT sum(earned) FROM projects WHERE ?1 IN ('', key)", {project}).at(0).integer(0);
+  return database_.query("SELECT sum(earned) FROM projects WHERE key = ?1 OR (?1 = '' AND NOT practice)", {project})
+      .at(0)
+      .integer(0);
 }
 
 std::vector<int64_t> History::earning_rounds(const PublicKey& project) const {

@@ -22,6 +22,8 @@ struct JoinedProject {
   bool finished = false;
   // The invite's secret is kept here until it is redeemed.
   std::string secret;
+  // The practice project runs on this PC, and counts towards no total.
+  bool practice = false;
 
   bool operator==(const JoinedProject&) const = default;
 };
@@ -99,7 +101,7 @@ class History {
   int64_t count(const HistoryFilter& filter = {}) const;
   // Returns the units that are training or uploading, oldest first.
   std::vector<HistoryEntry> unsettled(const PublicKey& project) const;
-  // With an empty key, this sums over all projects.
+  // With an empty key, this sums over all projects but practice.
   int64_t earned_tokens(const PublicKey& project = {}) const;
   // Returns the last thousand rounds in which a unit was accepted, in order.
   std::vector<int64_t> earning_rounds(const PublicKey& project) const;

@@ -11,6 +11,7 @@ enum class PauseReason : uint8_t {
   switched_off,
   no_project,
   paused,
+  chatting,
   battery,
   driver_gone,
   game,

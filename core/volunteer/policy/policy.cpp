@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/base/text/translation.h"
 #include "core/runner/trainer.h"
@@ -17,6 +18,9 @@ constexpr double load_lingers_seconds = 5;
 // Work slows over this many degrees below the ceiling, and after a stop the card must cool by as many.
 constexpr int warm_degrees = 5;
 constexpr double slowest_share = 0.25;
+// This is longer than a step and its break, so that the pace follows the mean power and not its swings.
+constexpr double power_response_seconds = 15;
+constexpr double slowest_power_pace = 0.05;
 // This much of the GPU's free memory is left for the desktop to grow into.
 constexpr int64_t gpu_reserve_bytes = int64_t{256} << 20;
 constexpr int64_t disk_reserve_bytes = 200'000'000;
@@ -159,6 +163,7 @@ std::map<PauseReason, Reason> reasons_to_pause(const PolicyInput& input, PolicyS
       {PauseReason::switched_off, when(!input.enabled, translate("policy", "Switched off."))},
       {PauseReason::no_project, when(!input.has_project, translate("policy", "There is no project to work for."))},
       {PauseReason::paused, pause_of(input)},
+      {PauseReason::chatting, when(input.is_chatting, translate("policy", "Resting while you chat with a model."))},
       {PauseReason::battery,
        when(input.pc.on_battery, translate("policy", "Resting while the PC runs on its battery."))},
       {PauseReason::driver_gone,
@@ -193,15 +198,36 @@ void slow_down_if_warm(const PolicyInput& input, PolicyDecision& decision) {
   decision.sentence = translate("policy", "Slowed down to stay under {} °C.").with(input.preferences.ceiling());
 }
 
+// A card draws less than its limit while it computes, and more than nothing while it rests. So the pace starts at the
+// wanted share, and then follows the integral of the error, which brings the mean of the readings to that share.
+double pace_for_power(const PolicyInput& input, double fastest, PolicyState& state) {
+  const double seconds = std::min(input.uptime - std::exchange(state.decided_at, input.uptime), 1.0);
+  const double share = static_cast<double>(input.preferences.power_percent) / 100;
+  if (share == 0 || !input.device.gpu) {
+    state.power_pace = 0;
+    return fastest;
+  }
+  const GpuReading* const reading = own_reading(input);
+  if (state.power_pace == 0 || reading == nullptr || !reading->power_percent) {
+    state.power_pace = share;
+  } else if (input.is_training) {
+    state.power_pace += (share - (*reading->power_percent / 100.0)) * seconds / power_response_seconds;
+  }
+  state.power_pace = std::min(std::max(state.power_pace, slowest_power_pace), fastest);
+  return state.power_pace;
+}
+
 // A trainer's own memory must not count against it, and not every driver tells it from the rest. So the free memory is
 // taken while the card has no trainer, and that figure holds for as long as it has one.
 int64_t memory_budget_of(const PolicyInput& input, PolicyState& state) {
   const GpuReading* const reading = own_reading(input);
   if (input.seconds_untrained >= load_lingers_seconds)
     state.free_gpu_bytes = reading != nullptr ? reading->free_memory_bytes : std::nullopt;
-  if (!state.free_gpu_bytes) return 0;
+  const int64_t limit = input.device.gpu ? gigabytes(input.preferences.gpu_memory_gb) : 0;
+  if (!state.free_gpu_bytes && limit == 0) return 0;
   // The budget is at least one byte, since zero would mean no limit.
-  const int64_t budget = std::max<int64_t>(1, *state.free_gpu_bytes - gpu_reserve_bytes);
+  int64_t budget = std::max<int64_t>(1, state.free_gpu_bytes.value_or(INT64_MAX) - gpu_reserve_bytes);
+  if (limit > 0) budget = std::min(budget, limit);
   const int64_t most = spare_gpu_memory(input.device, 0);
   return most > 0 ? std::min(budget, most) : budget;
 }
@@ -211,6 +237,7 @@ int64_t memory_budget_of(const PolicyInput& input, PolicyState& state) {
 PolicyDecision decide(const PolicyInput& input) {
   PolicyDecision decision{.pace = input.chosen_pace > 0 ? input.chosen_pace : input.preferences.pace(),
                           .state = input.state};
+  decision.pace = pace_for_power(input, decision.pace, decision.state);
   decision.memory_budget = memory_budget_of(input, decision.state);
   const std::map<PauseReason, Reason> reasons = reasons_to_pause(input, decision.state);
   decision.game_running = reasons.contains(PauseReason::game);
@@ -249,6 +276,11 @@ std::string why_project_does_not_fit(const Costs& costs, const DeviceInfo& devic
   if (const int64_t usable = spare_gpu_memory(device, 0); usable > 0 && costs.gpu_memory_bytes > usable) {
     return translate("policy", "The project needs {} of GPU memory, and the {} can spare {}.")
         .with(as_size(costs.gpu_memory_bytes), device.name, as_size(usable));
+  }
+  if (const int64_t limit = gigabytes(preferences.gpu_memory_gb);
+      device.gpu && limit > 0 && costs.gpu_memory_bytes > limit) {
+    return translate("policy", "The project needs {} of GPU memory, which is more than your limit of {}.")
+        .with(as_size(costs.gpu_memory_bytes), as_size(limit));
   }
   if (memory_budget > 0 && costs.gpu_memory_bytes > memory_budget) {
     return translate("policy",

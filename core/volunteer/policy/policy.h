@@ -24,6 +24,10 @@ struct PolicyState {
   bool too_hot = false;
   // This was the GPU's free memory when the device last had no trainer.
   std::optional<int64_t> free_gpu_bytes;
+  // This pace keeps the card at the user's power limit. It is zero while there is no such limit.
+  double power_pace = 0;
+  // This is the uptime of the last decision.
+  double decided_at = 0;
 };
 
 struct PolicyInput {
@@ -38,6 +42,8 @@ struct PolicyInput {
   // for an idle PC nor for the schedule. The other projects still do.
   std::set<PublicKey> started_projects;
   bool holds_unit = false;
+  bool is_training = false;
+  bool is_chatting = false;
   // This is the time since the device last had a trainer. The card's total load means nothing until that trainer's load
   // has died away.
   double seconds_untrained = 1e9;

@@ -1,6 +1,7 @@
 #include "core/volunteer/policy/supervisor.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/base/text/translation.h"
@@ -54,6 +55,9 @@ void Supervisor::describe(VolunteerView& view) const {
   view.ready = ready_;
   view.why_no_gpu = why_no_gpu_;
   view.idle_source = idle_source_;
+  view.idle_time = idle_time_;
+  view.user_is_away = user_is_away_;
+  view.free_disk_bytes = disk_.free;
   view.sentence = translate("policy", "Looking at this PC.").text();
   if (!ready_) return;
   view.pause_reason = why_no_gpu_.empty() ? PauseReason::switched_off : PauseReason::unusable;
@@ -71,6 +75,9 @@ void Supervisor::describe(VolunteerView& view) const {
     view.activity = work.activity;
     view.pause_reason = device.decision.pause_reason;
     view.sentence = work.sentence;
+    view.wait_cause = work.wait_cause;
+    view.retry_time = work.retry_time;
+    view.details = work.details;
   }
 }
 
@@ -244,6 +251,7 @@ PolicyInput Supervisor::shared_input(PcWatcher& watcher) {
 
   const bool could_work = input.has_project && preferences.pause != Pause::until_resumed;
   input.pc = watcher.poll({preferences.yield_to, could_work || volunteer_.watched, system_gpus(preferences)});
+  input.is_chatting = FolderLock::is_held(volunteer_.home.chat_folder());
   input.uptime = uptime_.seconds();
   input.unix_seconds = unix_time();
   input.local = local_time(input.unix_seconds);
@@ -252,13 +260,25 @@ PolicyInput Supervisor::shared_input(PcWatcher& watcher) {
   return input;
 }
 
+bool Supervisor::record_idleness(const PolicyInput& input) {
+  const double left = (input.preferences.idle_minutes * 60) - input.pc.idle_seconds.value_or(0);
+  const bool is_away = input.pc.idle_seconds && left <= 0;
+  const int64_t idle_time = input.pc.idle_seconds && !is_away ? input.unix_seconds + std::llround(left) : 0;
+  const std::scoped_lock lock(mutex_);
+  // Rounding alone moves the time by a second, which must not make the countdown stutter.
+  const bool has_moved = std::abs(idle_time - idle_time_) > 1;
+  if (has_moved) idle_time_ = idle_time;
+  return std::exchange(user_is_away_, is_away) != is_away || (has_moved && volunteer_.watched);
+}
+
 bool Supervisor::poll(PcWatcher& watcher) {
   const PolicyInput input = shared_input(watcher);
   detect_again_if_due(input);
   const std::map<PublicKey, int64_t> started = manual_starts_.minutes_left(input.uptime);
   bool changed = std::exchange(started_minutes_, started) != started || !ready_ || idle_source_ != input.pc.idle_source;
+  changed = record_idleness(input) || changed;
   bool busy = false;
-  bool wanted_awake = false;
+  bool wanted_awake = volunteer_.is_hosting;
   const bool had_device = !ready_ || std::ranges::any_of(devices_, &Device::enabled);
   std::vector<std::string> lines;
   update_why_no_gpu(input.preferences, lines);
@@ -309,6 +329,7 @@ bool Supervisor::apply_policy(Device& device, PolicyInput input, std::vector<std
   input.enabled = is_enabled(device.info, input.preferences);
   input.started_projects = started_projects(device.info);
   input.holds_unit = device.worker && device.worker->holds_unit();
+  input.is_training = device.worker && device.worker->status().activity == Activity::training;
   input.seconds_untrained = input.uptime - device.trained_at;
   input.state = device.decision.state;
   input.chosen_pace = overrides.pace;
@@ -321,7 +342,8 @@ bool Supervisor::apply_policy(Device& device, PolicyInput input, std::vector<std
     device.worker->apply(decision, input.disk);
     // A longer gap between two polls means that the PC slept.
     const double seconds = std::min(input.uptime - last_poll_, idle_poll_seconds);
-    if (device.worker->status().activity == Activity::training)
+    const SharedMembership project = volunteer_.projects.find(device.worker->status().project);
+    if (input.is_training && project && !project->is_practice())
       volunteer_.usage.add_training(input.local.day, seconds, reading.watts);
   }
   // It is not worth logging that this run's only project is about to be joined, or has just ended.

@@ -47,6 +47,8 @@ class Supervisor {
   bool poll(PcWatcher& watcher);
   // Returns the part of the policy's input that is the same for all devices.
   PolicyInput shared_input(PcWatcher& watcher);
+  // Returns whether the view has changed.
+  bool record_idleness(const PolicyInput& input);
   std::vector<Gpu> system_gpus(const Preferences& preferences) const;
   // Returns whether the view has changed.
   bool apply_policy(Device& device, PolicyInput input, std::vector<std::string>& log_lines);
@@ -77,6 +79,8 @@ class Supervisor {
   std::string why_no_gpu_;
   std::string idle_source_;
   DiskSpace disk_;
+  int64_t idle_time_ = 0;
+  bool user_is_away_ = false;
   bool ready_ = false;
   std::jthread thread_;
 };

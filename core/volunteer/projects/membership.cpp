@@ -47,6 +47,7 @@ std::vector<HistoryEntry> intact_unsettled_units(History& history, const PublicK
 
 Membership::Membership(const JoinedProject& joined, const Home& home, History& history)
     : invite_(joined.invite),
+      is_practice_(joined.practice),
       history_(history),
       cache_(home.cache_of(key())),
       known_(std::make_shared<KnownProject>(invite_, home.record_of(key()))),
@@ -64,7 +65,7 @@ Membership::Membership(const JoinedProject& joined, const Home& home, History& h
 }
 
 ProjectClient Membership::client(const TransportFactory& make_transport, std::stop_token stop) const {
-  return {invite_, make_transport, std::move(stop), known_};
+  return {invite_, is_practice_ ? TransportFactory(curl_transport) : make_transport, std::move(stop), known_};
 }
 
 JoinedProject Membership::joined() const {
@@ -75,7 +76,8 @@ JoinedProject Membership::joined() const {
 ProjectView Membership::view() const {
   const std::scoped_lock lock(mutex_);
   ProjectView view = view_;
-  view.problem = problems_.empty() ? why_not_admitted_ : problems_.begin()->second;
+  view.problem = why_not_admitted_;
+  if (!problems_.empty()) std::tie(view.problem, view.problem_summary) = problems_.begin()->second;
   // The link names the current key, for whoever it is passed on to.
   if (const PublicKey current = known_->key(); current != key()) view.joined.invite.current_key = current;
   return view;
@@ -106,6 +108,17 @@ void Membership::record_status(const ProjectStatus& status) {
     joined.name = status.name;
     joined.finished = status.finished();
   });
+}
+
+void Membership::record_open_round(int64_t round) {
+  const std::scoped_lock lock(mutex_);
+  if (std::optional<ProjectStatus>& status = view_.status; status && round <= status->rounds)
+    status->round = std::max(status->round, round - 1);
+}
+
+void Membership::record_icon(const std::string& icon) {
+  const std::scoped_lock lock(mutex_);
+  view_.icon = icon.empty() ? nullptr : std::make_shared<const std::string>(icon);
 }
 
 void Membership::record_leaderboard(const Leaderboard& leaderboard) {
@@ -146,12 +159,12 @@ void Membership::drop_inputs() {
 std::string Membership::problem_of(const std::string& device_key) const {
   const std::scoped_lock lock(mutex_);
   const auto found = problems_.find(device_key);
-  return found == problems_.end() ? why_not_admitted_ : found->second;
+  return found == problems_.end() ? why_not_admitted_ : found->second.first;
 }
 
-void Membership::set_problem(const std::string& device_key, const std::string& problem) {
+void Membership::set_problem(const std::string& device_key, const std::string& problem, const std::string& summary) {
   const std::scoped_lock lock(mutex_);
-  problems_[device_key] = problem;
+  problems_[device_key] = {problem, summary};
 }
 
 void Membership::clear_problems() {

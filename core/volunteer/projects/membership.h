@@ -18,10 +18,11 @@ class Membership {
 
   const Invite& invite() const { return invite_; }
   const PublicKey& key() const { return invite_.project_key; }
+  bool is_practice() const { return is_practice_; }
   ProjectCache& cache() { return cache_; }
   GpuGroup& gpu_group() { return gpu_group_; }
   KnownProject& known() const { return *known_; }
-  // All clients of one membership share its KnownProject.
+  // All clients of one membership share its KnownProject. The practice project's clients use no proxy, limit or count.
   ProjectClient client(const TransportFactory& make_transport, std::stop_token stop = {}) const;
   // This token is stopped when the volunteer leaves the project, or the project moves to another address.
   std::stop_token retired() const { return retirement_.get_token(); }
@@ -33,6 +34,9 @@ class Membership {
 
   void change(const std::function<void(JoinedProject&)>& edit);
   void record_status(const ProjectStatus& status);
+  // A unit's round shows how far the project is, before the next status does.
+  void record_open_round(int64_t round);
+  void record_icon(const std::string& icon);
   void record_leaderboard(const Leaderboard& leaderboard);
   void record_standing(Standing standing);
   void record_unreachable(const std::string& why);
@@ -43,7 +47,7 @@ class Membership {
 
   // A problem stops one device's work for the project until the user tries again.
   std::string problem_of(const std::string& device_key) const;
-  void set_problem(const std::string& device_key, const std::string& problem);
+  void set_problem(const std::string& device_key, const std::string& problem, const std::string& summary = "");
   void clear_problems();
 
   // Redeems the invite's secret if one is waiting. Returns false if the project does not admit the volunteer.
@@ -60,10 +64,14 @@ class Membership {
   // Returns only unfinished units. Any device can send a finished one, so those are reassigned to one of these devices.
   std::vector<HistoryEntry> units_without_device(const std::set<std::string>& device_keys);
 
+  // While this is set, a finished project's inputs stay, because its model can be computed from them.
+  std::atomic<bool> awaits_model_copy = false;
+
  private:
   std::vector<HistoryEntry> take_unadopted_units(const std::function<bool(const HistoryEntry&)>& wanted);
 
   Invite invite_;
+  bool is_practice_;
   History& history_;
   ProjectCache cache_;
   GpuGroup gpu_group_;
@@ -73,7 +81,8 @@ class Membership {
   std::mutex saving_;
   mutable std::mutex mutex_;
   ProjectView view_;
-  std::map<std::string, std::string> problems_;
+  // Each device's problem is followed by its summary.
+  std::map<std::string, std::pair<std::string, std::string>> problems_;
   std::string why_not_admitted_;
   // A secret that has been redeemed is kept only in memory.
   std::string redeemed_secret_;

@@ -9,9 +9,15 @@
 
 namespace lullwork {
 
-Memberships::Memberships(const Home& home, History& history) : home_(home), history_(history) {
-  for (const JoinedProject& joined : history.joined_projects())
-    all_.push_back(std::make_shared<Membership>(joined, home, history));
+Memberships::Memberships(const Home& home, History& history, bool keeps_models)
+    : home_(home), history_(history), keeps_models_(keeps_models) {
+  for (const JoinedProject& joined : history.joined_projects()) all_.push_back(make(joined));
+}
+
+SharedMembership Memberships::make(const JoinedProject& joined) const {
+  auto membership = std::make_shared<Membership>(joined, home_, history_);
+  membership->awaits_model_copy = keeps_models_;
+  return membership;
 }
 
 std::vector<SharedMembership> Memberships::all() const {
@@ -25,27 +31,28 @@ SharedMembership Memberships::find(const PublicKey& key) const {
   return found == all_.end() ? nullptr : *found;
 }
 
-void Memberships::join(const Invite& invite, bool donating, const std::string& name,
-                       const std::function<void()>& wake_users) {
+void Memberships::join(JoinedProject joined, const std::function<void()>& wake_users) {
   const std::scoped_lock changing(changing_);
-  const Invite plain{invite.origin, invite.project_key};
-  JoinedProject joined{.invite = plain, .name = name, .secret = invite.secret};
+  const Invite invite = joined.invite;
+  const Invite plain{.origin = invite.origin, .project_key = invite.project_key, .least_reach = invite.least_reach};
+  const bool practice = joined.practice;
+  joined.secret = invite.secret;
   if (const SharedMembership known = find(invite.project_key)) {
     // Its owner may have given it more to do.
     known->change([&](JoinedProject& again) {
-      again.donating = donating;
+      again.donating = joined.donating;
       again.finished = false;
       if (!invite.secret.empty()) again.secret = invite.secret;
     });
     known->known().expect(invite.current_key);
     known->clear_problems();
-    if (known->invite() == plain) return;
+    if (known->invite() == plain && (known->is_practice() || !practice)) return;
     joined = known->joined();
-    joined.invite = plain;
   }
-  joined.donating = donating;
+  joined.invite = plain;
+  joined.practice = joined.practice || practice;
   const size_t position = retire(invite.project_key, wake_users);
-  auto membership = std::make_shared<Membership>(joined, home_, history_);
+  SharedMembership membership = make(joined);
   membership->known().expect(invite.current_key);
   history_.save_project(joined);
   const std::scoped_lock lock(mutex_);

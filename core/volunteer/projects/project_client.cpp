@@ -5,7 +5,9 @@
 
 #include "core/base/binary.h"
 #include "core/base/text/translation.h"
+#include "core/crypto/sha256.h"
 #include "core/protocol/client_version.h"
+#include "core/protocol/icon.h"
 #include "core/protocol/refusal.h"
 #include "core/volunteer/cache/partial_blob.h"
 #include "core/volunteer/work/bounds.h"
@@ -120,6 +122,34 @@ Leaderboard ProjectClient::leaderboard(const PublicKey& volunteer_key) {
   return open_signed(connection_.get("/v1/leaderboard" + (hex.empty() ? "" : "/" + hex)), open_leaderboard);
 }
 
+std::string ProjectClient::icon(const ProjectStatus& status) {
+  if (status.about.icon.empty()) return "";
+  std::string bytes = connection_.get(icon_route, {.max_response_bytes = max_icon_bytes});
+  if (sha256(bytes) != status.about.icon) fail<NetworkError>("The project's icon is not the one that it has signed.");
+  require_icon(bytes);
+  return bytes;
+}
+
+void ProjectClient::check_invite() {
+  try {
+    connection_.get(std::string(invite_check_route) + sha256(invite().secret).hex());
+  } catch (const Refusal& refusal) {
+    // An older server lacks the route, and judges the invite only when it is redeemed.
+    if (refusal.is_about_invite()) throw NotAdmitted(refusal.what(), false);
+  }
+}
+
+ModelOffer ProjectClient::model_offer() {
+  try {
+    return open_signed(connection_.get(model_offer_route), open_model_offer);
+  } catch (const Refusal& refusal) {
+    if (!refusal.is(RefusalCode::not_found)) throw;
+    throw Error(
+        translate("work", "The project offers no model. It writes a data set, or its owner has an older Lullwork.")
+            .text());
+  }
+}
+
 CreditReport ProjectClient::credit_report(const CreditQuery& query) {
   CreditReport credits = open_signed(connection_.get(path_of(query)), open_credit_report);
   if (credits.volunteer != query.volunteer || credits.first_unit != query.first_unit)
@@ -225,7 +255,8 @@ Assignment ProjectClient::lease(const SigningKey& identity, const LeaseRequest& 
                         .reason = answer.reason,
                         .too_slow = answer.too_slow,
                         .ask_again_seconds = answer.ask_again_seconds,
-                        .fetch_weights = answer.fetch_weights};
+                        .fetch_weights = answer.fetch_weights,
+                        .queue_position = answer.queue_position};
   if (!answer.unit) return assignment;
   const std::string envelope = *answer.unit;
   Unit unit = open_signed(envelope, open_unit);

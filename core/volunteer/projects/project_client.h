@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/protocol/messages/credit_messages.h"
+#include "core/protocol/messages/model_offer.h"
 #include "core/protocol/messages/peer_messages.h"
 #include "core/protocol/messages/piece_messages.h"
 #include "core/protocol/messages/project_messages.h"
@@ -27,6 +28,7 @@ struct Assignment {
   double ask_again_seconds = 0;
   // True if the device should fetch the latest weights, and then ask again.
   bool fetch_weights = false;
+  int64_t queue_position = 0;
 };
 
 struct SignedReceipt {
@@ -61,6 +63,11 @@ class ProjectClient {
   ProjectStatus status();
   // With an empty key, the leaderboard has no `own` entry.
   Leaderboard leaderboard(const PublicKey& volunteer_key);
+  // Returns the bytes of the icon that the status names, or none if it names none.
+  std::string icon(const ProjectStatus& status);
+  // Throws NotAdmitted if the invite's secret would admit nobody. The secret itself is not sent.
+  void check_invite();
+  ModelOffer model_offer();
   CreditReport credit_report(const CreditQuery& query);
   BlobAddress address_of(const Hash& hash);
   // Resumes from `<hash>.part` in the cache's incoming folder. Only one thread at a time may download into a folder.

@@ -16,7 +16,8 @@ namespace {
 constexpr int nonce_attempts = 3;
 
 TransportRequest key_chain_request(const Invite& invite) {
-  return {.url = invite.origin + keys_route, .max_response_bytes = max_key_chain_bytes};
+  return {
+      .url = invite.origin + keys_route, .max_response_bytes = max_key_chain_bytes, .least_reach = invite.least_reach};
 }
 
 [[noreturn]] void fail_for_foreign_response(const Invite& invite) {
@@ -72,7 +73,8 @@ TransportResponse ProjectConnection::send_following_rotation(const TransportRequ
   return transport().send(request, stop);
 }
 
-std::string ProjectConnection::exchange(const TransportRequest& request, const std::stop_token& stop) {
+std::string ProjectConnection::exchange(TransportRequest request, const std::stop_token& stop) {
+  request.least_reach = invite_.least_reach;
   TransportResponse response;
   try {
     response = send_following_rotation(request, stop);

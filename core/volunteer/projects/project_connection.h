@@ -42,7 +42,7 @@ class ProjectConnection {
 
  private:
   std::string send_with_nonce(TransportRequest request, const SigningKey& identity, const std::stop_token& stop);
-  std::string exchange(const TransportRequest& request, const std::stop_token& stop);
+  std::string exchange(TransportRequest request, const std::stop_token& stop);
   TransportResponse send_following_rotation(const TransportRequest& request, const std::stop_token& stop);
   Transport& transport();
   void fetch_key_chain();

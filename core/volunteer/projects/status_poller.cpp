@@ -1,5 +1,8 @@
 #include "core/volunteer/projects/status_poller.h"
 
+#include <utility>
+
+#include "core/volunteer/models/project_ending.h"
 #include "core/volunteer/projects/pending_credit.h"
 
 namespace lullwork {
@@ -57,7 +60,20 @@ double StatusPoller::seconds_until_due(const PolledProject& polled, const Member
   if (invited) period = view.unreachable.empty() ? eager_seconds : watched_seconds;
   const bool stopped = view.joined.finished != polled.finished || view.problem != polled.problem;
   if (renamed || (moved && volunteer_.watched) || (stopped && view.pending_units > 0)) period = eager_seconds;
+  // The owner may stop the server soon after the end, so the final status and the model are fetched at once.
+  if (volunteer_.options.has_window && view.joined.finished && moved) period = 0;
   return period - polled.asked->seconds();
+}
+
+// A project without its icon is not offline, so a failure here is ignored.
+void StatusPoller::fetch_icon_if_new(PolledProject& polled, Membership& project) {
+  const ProjectStatus status = project.view().status.value_or(ProjectStatus());
+  if (std::exchange(polled.icon, status.about.icon) == status.about.icon) return;
+  try {
+    project.record_icon(polled.client->icon(status));
+  } catch (const Error&) {
+    project.record_icon("");
+  }
 }
 
 void StatusPoller::ask(PolledProject& polled, Membership& project, const std::stop_token& stop) {
@@ -83,9 +99,11 @@ void StatusPoller::ask(PolledProject& polled, Membership& project, const std::st
       polled.sent_profile = profile;
     }
     project.record_leaderboard(polled.client->leaderboard(known ? volunteer_.identity.public_key() : PublicKey()));
+    if (volunteer_.options.has_window) fetch_icon_if_new(polled, project);
   } catch (const std::exception& error) {
     project.record_unreachable(error.what());
   }
+  if (volunteer_.options.has_window) settle_ending(volunteer_, project, either.token(), may_use_network_);
   polled.asked.emplace();
   volunteer_.wake_supervisor.notify();
   volunteer_.options.on_change();

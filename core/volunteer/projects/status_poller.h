@@ -24,11 +24,15 @@ class StatusPoller {
     bool finished = false;
     std::string problem;
     Profile sent_profile;
+    // The icon with this hash has been asked for.
+    Hash icon;
   };
 
   void run(const std::stop_token& stop);
   double seconds_until_due(const PolledProject& polled, const Membership& project) const;
   void ask(PolledProject& polled, Membership& project, const std::stop_token& stop);
+
+  static void fetch_icon_if_new(PolledProject& polled, Membership& project);
 
   VolunteerContext& volunteer_;
   std::function<bool()> may_use_network_;

@@ -1,5 +1,7 @@
 #include "core/volunteer/settings/preferences.h"
 
+#include "core/base/version.h"
+
 namespace lullwork {
 namespace {
 
@@ -17,6 +19,11 @@ WeeklySchedule every_hour() {
   WeeklySchedule schedule;
   for (std::bitset<24>& day : schedule) day.set();
   return schedule;
+}
+
+std::vector<std::string> default_project_lists() {
+  if (built_in_project_list().empty()) return {};
+  return {built_in_project_list()};
 }
 
 double pace_of(Intensity intensity) { return efforts.at(static_cast<size_t>(intensity)).pace; }

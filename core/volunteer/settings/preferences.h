@@ -26,8 +26,11 @@ constexpr auto enum_names(Theme /*tag*/) { return std::array{"system", "light", 
 using WeeklySchedule = std::array<std::bitset<24>, 7>;
 
 WeeklySchedule every_hour();
+// Returns the list that came with the build, if there is one.
+std::vector<std::string> default_project_lists();
 
 constexpr int64_t timed_pause_seconds = 3600;
+constexpr size_t max_project_lists = 10;
 
 // volunteer_settings.cpp has each member's limits and help.
 struct Preferences {
@@ -40,6 +43,9 @@ struct Preferences {
   std::map<std::string, bool> devices;
   // Zero stands for half the cores.
   int64_t cpu_threads = 0;
+  // For these two, zero means no limit. The percentage is of the card's own power limit.
+  double gpu_memory_gb = 0;
+  int64_t power_percent = 0;
 
   // If true, training waits neither for an idle PC nor for the schedule. All other reasons to pause still apply.
   bool always = false;
@@ -52,8 +58,9 @@ struct Preferences {
   // A timed pause ends at this Unix time.
   int64_t paused_until = 0;
 
-  // For these two, zero means no limit.
+  // For these three, zero means no limit.
   double upload_mbit_per_second = 0;
+  double download_mbit_per_second = 0;
   double monthly_data_gb = 0;
   bool work_when_metered = false;
   // This is the proxy's URL. An empty value follows the system, and "none" connects directly.
@@ -71,11 +78,14 @@ struct Preferences {
   double price_per_kwh = 0;
   std::string currency;
 
-  // Only the window uses these four.
+  // Only the window uses these seven.
   bool welcomed = false;
   bool told_of_closing = false;
   bool notifications = true;
   Theme theme = Theme::system;
+  std::vector<std::string> project_lists = default_project_lists();
+  bool help_whatever_fits = false;
+  bool check_for_updates = false;
 
   // These three seldom need changing, so the window does not show them.
   double grace_seconds = 60;

@@ -74,6 +74,11 @@ std::vector<Setting> training_settings(Preferences& values) {
               "Training slows as a GPU nears this temperature, and pauses at it. 0 follows the intensity."),
           integer_or_zero_setting("cpu_threads", values.cpu_threads, 1, 1024,
                                   "A trainer uses this many CPU threads. 0 uses half the cores."),
+          number_setting("gpu_memory_gb", values.gpu_memory_gb, 0, 1024,
+                         "A trainer takes at most this many GB of a GPU's memory. 0 means no limit."),
+          integer_or_zero_setting(
+              "power_percent", values.power_percent, 20, 100,
+              "Training takes breaks to keep a GPU's mean power at this percentage of its limit. 0 means no limit."),
           flag_setting("always", values.always,
                        "If this is on, Lullwork also trains while the PC is in use or off schedule."),
           number_setting("idle_minutes", values.idle_minutes, 0.02, 1440,
@@ -90,6 +95,8 @@ std::vector<Setting> training_settings(Preferences& values) {
 std::vector<Setting> resource_settings(Preferences& values) {
   return {number_setting("upload_mbit_per_second", values.upload_mbit_per_second, 0, 1e6,
                          "Uploads are limited to this many megabits a second. 0 means no limit."),
+          number_setting("download_mbit_per_second", values.download_mbit_per_second, 0, 1e6,
+                         "Downloads are limited to this many megabits a second. 0 means no limit."),
           number_setting("monthly_data_gb", values.monthly_data_gb, 0, 1e6,
                          "Training pauses once a month's uploads and downloads reach this many GB. 0 means no limit."),
           flag_setting("work_when_metered", values.work_when_metered,
@@ -114,7 +121,13 @@ std::vector<Setting> window_settings(Preferences& values) {
           flag_setting("told_of_closing", values.told_of_closing,
                        "This is on once the window has explained that closing it does not quit Lullwork."),
           flag_setting("notifications", values.notifications, "If this is on, the window may show notifications."),
-          choice_setting("theme", values.theme, "This sets the window's colours: system, light or dark.")};
+          choice_setting("theme", values.theme, "This sets the window's colours: system, light or dark."),
+          list_setting("project_lists", values.project_lists, max_project_lists, max_line_bytes,
+                       "The Discover page offers the project lists at these addresses."),
+          flag_setting("help_whatever_fits", values.help_whatever_fits,
+                       "If this is on, the window joins a listed project whenever this PC has nothing to train."),
+          flag_setting("check_for_updates", values.check_for_updates,
+                       "If this is on, the window asks once a day whether there is a new version.")};
 }
 
 std::vector<Setting> advanced_settings(Preferences& values) {

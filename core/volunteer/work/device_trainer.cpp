@@ -16,6 +16,9 @@ constexpr int losses_before_fallback = 3;
 Trainer& DeviceTrainer::get(double pace, int64_t memory_budget, const std::stop_token& permission) {
   mark_used();
   if (std::exchange(is_in_other_precision_, false)) end();
+  // Only a new trainer follows a new limit.
+  if (const double limit = volunteer_.settings.current().gpu_memory_gb; std::exchange(memory_limit_gb_, limit) != limit)
+    end();
   if (Trainer* const running = trainer_.running();
       running != nullptr && !permission_.stop_requested() && threads_ == wanted_threads() && !self_test_is_due()) {
     running->set_pace(pace);

@@ -53,6 +53,7 @@ class DeviceTrainer {
   LazyTrainer trainer_;
   std::stop_token permission_;
   int threads_ = 0;
+  double memory_limit_gb_ = 0;
   // These are the latest trainer's options, as they were before VolunteerEdges::adapt_trainer changed them.
   TrainerOptions started_with_;
   bool is_in_other_precision_ = false;

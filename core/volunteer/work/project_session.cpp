@@ -135,7 +135,8 @@ void ProjectSession::clean_up() {
   }
   if (is_wanted()) return;
   free_memory();
-  if (project().joined().finished && units_.empty() && project().disk_bytes() > 0) project().drop_inputs();
+  if (project().joined().finished && units_.empty() && project().disk_bytes() > 0 && !project().awaits_model_copy)
+    project().drop_inputs();
 }
 
 void ProjectSession::leave() {

@@ -87,7 +87,8 @@ class TestInviteOnly : public QObject {
 
   void a_stranger_gets_the_name_progress_and_leaderboard_and_no_more() {
     require_nothing_for(SigningKey::generate(), RefusalCode::invite_needed);
-    const ProjectStatus status = Volunteer(closed_->project.volunteer("new")).preview(closed_->project.invite(), {});
+    const ProjectStatus status =
+        Volunteer(closed_->project.volunteer("new")).preview(closed_->project.invite(), {}).status;
     QVERIFY(status.name == "Test project" && status.round == 1 && status.costs.disk_bytes > 0);
     QCOMPARE(closed_->client().leaderboard(PublicKey()).top_volunteers.at(0).tokens, TestProject::round_tokens);
 

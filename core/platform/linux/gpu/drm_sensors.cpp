@@ -1,6 +1,7 @@
 #include "core/platform/linux/gpu/drm_sensors.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -54,6 +55,10 @@ GpuReading DrmSensors::read(double now) {
   if (const std::optional<Path> hwmon = find_hwmon(folder_)) {
     reading.celsius = read_celsius(*hwmon);
     reading.watts = read_watts(*hwmon, now);
+    const int64_t limit_microwatts = first_number(*hwmon, {"power1_cap", "power1_max"}).value_or(0);
+    if (reading.watts && limit_microwatts > 0)
+      reading.power_percent =
+          static_cast<int>(std::lround(*reading.watts * 1e8 / static_cast<double>(limit_microwatts)));
   }
   const std::optional<int64_t> total = read_number(folder_ / "mem_info_vram_total");
   const std::optional<int64_t> used = read_number(folder_ / "mem_info_vram_used");

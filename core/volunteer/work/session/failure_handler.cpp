@@ -55,26 +55,29 @@ void FailureHandler::recover(const std::exception& error, const Permit& permit) 
 }
 
 std::string FailureHandler::offline_sentence() const {
-  const Phrase phrase = units_.has_result()
-                            ? translate("work", "{} is offline. Your work is saved. Trying again shortly.")
-                            : translate("work", "{} is offline. Trying again shortly.");
-  return phrase.with(session_.project_name());
+  const std::string name = session_.project->joined().name;
+  if (name.empty()) return translate("work", "The new project is offline.").text();
+  return (units_.has_result() ? translate("work", "{} is offline. Your work is saved.")
+                              : translate("work", "{} is offline."))
+      .with(name);
 }
 
-// The cause always goes to the log. The user sees it too, unless there is a `sentence` to show instead.
+// The cause goes to the log and into the details. Without a `sentence`, the user reads a general one.
 void FailureHandler::wait_for_network(const std::string& cause, const std::string& sentence) {
   KnownProject& known = session_.project->known();
   const double seconds = std::max(jittered_seconds(retries_.record_network_failure()), known.seconds_to_wait());
   requester_.forget_empty_answers();
   known.record_silence();
   if (!known.is_dormant()) {
-    const std::string log_line = retry_sentence(cause);
-    return status_.wait_to_reconnect(seconds, sentence.empty() ? log_line : sentence, log_line);
+    const std::string general = translate("work", "Lullwork cannot get through to {}.").with(session_.project_name());
+    status_.wait_to_reconnect(seconds, sentence.empty() ? general : sentence, retry_sentence(cause));
+    return status_.explain_wait(WaitCause::offline, cause);
   }
   status_.wait_while_dormant(
       max_backoff_multiplier * seconds,
       translate("work", "{} has not answered for a day, and is dormant. Training resumes when it answers again.")
           .with(session_.project_name()));
+  status_.explain_wait(WaitCause::offline, cause);
   if (units_.has_open_unit()) return;
   fetcher_.free_memory();
   session_.project->drop_inputs();
@@ -108,7 +111,9 @@ void FailureHandler::recover_from_shortage(const std::string& cause, const Permi
   // Measuring the speed again shows whether the model fits, before another unit is leased.
   speed_.reset();
   status_.wait(multiplier * session_.volunteer.options.memory_wait_seconds, Activity::paused,
-               translate("work", "Waiting for free memory. {}").with(cause));
+               translate("work", "Waiting for free memory on the {}.").with(session_.device.info.name));
+  status_.explain_wait(WaitCause::other, cause);
+  session_.volunteer.log(cause);
 }
 
 void FailureHandler::recover_from_non_admission(const NotAdmitted& refusal) {
@@ -124,22 +129,24 @@ void FailureHandler::recover_from_non_admission(const NotAdmitted& refusal) {
 void FailureHandler::retry_or_give_up(const std::string& cause) {
   session_.device.trainer.end();
   if (const std::optional<Backoff> backoff = retries_.record_error()) return retry_after(*backoff, cause);
-  give_up(translate("work", "Stopped after {} failures in a row. {}").with(RetryPolicy::max_errors, cause));
+  const std::string summary = translate("work", "Stopped after {} failures in a row.").with(RetryPolicy::max_errors);
+  give_up(summary + " " + cause, summary);
 }
 
 void FailureHandler::retry_after(const Backoff& backoff, const std::string& cause) {
-  const std::string sentence = retry_sentence(cause);
-  session_.volunteer.log(sentence);
-  status_.wait(jittered_seconds(backoff), Activity::waiting, sentence);
+  session_.volunteer.log(retry_sentence(cause));
+  status_.wait(jittered_seconds(backoff), Activity::waiting,
+               translate("work", "The work for {} was interrupted.").with(session_.project_name()));
+  status_.explain_wait(WaitCause::other, cause);
 }
 
-void FailureHandler::give_up(const std::string& problem) {
+void FailureHandler::give_up(const std::string& problem, const std::string& summary) {
   session_.device.trainer.end();
   retries_.forget_errors();
   units_.hand_back_failed(UnitOutcome::failed, problem);
   units_.release_unanswered_request();
   session_.volunteer.log(problem);
-  session_.project->set_problem(session_.device.info.key(), problem);
+  session_.project->set_problem(session_.device.info.key(), problem, summary);
 }
 
 void FailureHandler::record_finished_work() {

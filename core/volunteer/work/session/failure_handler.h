@@ -40,7 +40,7 @@ class FailureHandler {
   void recover_from_non_admission(const NotAdmitted& refusal);
   void retry_or_give_up(const std::string& cause);
   void retry_after(const Backoff& backoff, const std::string& cause);
-  void give_up(const std::string& problem);
+  void give_up(const std::string& problem, const std::string& summary = "");
 
   SessionContext& session_;
   UnitQueue& units_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/process/this_process.h"
+#include "core/base/text/translation.h"
 #include "core/crypto/sha256.h"
 
 namespace lullwork {
@@ -27,7 +28,7 @@ SessionContext::SessionContext(DeviceContext& own_device, SharedMembership membe
 
 std::string SessionContext::project_name() const {
   const JoinedProject joined = project->joined();
-  return joined.name.empty() ? joined.invite.origin : joined.name;
+  return joined.name.empty() ? translate("work", "the new project").text() : joined.name;
 }
 
 std::string SessionContext::problem() const { return project->problem_of(device.info.key()); }

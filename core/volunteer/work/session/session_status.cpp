@@ -1,5 +1,7 @@
 #include "core/volunteer/work/session/session_status.h"
 
+#include <cmath>
+
 namespace lullwork {
 
 WorkStatus SessionStatus::describe(Activity activity, const std::string& sentence) const {
@@ -24,6 +26,19 @@ void SessionStatus::wait_to_reconnect(double seconds, const std::string& sentenc
 void SessionStatus::wait_while_dormant(double seconds, const std::string& sentence) {
   wait_to_reconnect(seconds, sentence, sentence);
   wait_.ends_with_dormancy = true;
+}
+
+void SessionStatus::explain_wait(WaitCause cause, const std::string& details) {
+  wait_.cause = cause;
+  wait_.details = details;
+}
+
+WorkStatus SessionStatus::describe_wait() const {
+  WorkStatus status = describe(wait_.activity, wait_.sentence);
+  status.wait_cause = wait_.cause;
+  status.details = wait_.details;
+  if (wait_.seconds > 1) status.retry_time = wait_.unix_start + std::llround(std::ceil(wait_.seconds));
+  return status;
 }
 
 double SessionStatus::seconds_left() const {

@@ -18,6 +18,8 @@ class SessionStatus {
 
   // The session neither works nor delivers until the seconds have passed.
   void wait(double seconds, Activity activity, const std::string& sentence);
+  // Adds to the description of the latest wait.
+  void explain_wait(WaitCause cause, const std::string& details = "");
   // Waits for a server that has not answered. The log gets `log_line` unless the previous wait had the same line.
   void wait_to_reconnect(double seconds, const std::string& sentence, const std::string& log_line);
   // This wait also ends as soon as the project stops being dormant, which the status poller may be the first to notice.
@@ -27,7 +29,7 @@ class SessionStatus {
   // The result is zero or less once the wait is over.
   double seconds_left() const;
   // Describes the latest wait, even if that is over.
-  WorkStatus describe_wait() const { return describe(wait_.activity, wait_.sentence); }
+  WorkStatus describe_wait() const;
 
  private:
   struct Wait {
@@ -37,6 +39,9 @@ class SessionStatus {
     std::string log_line;
     bool ends_with_dormancy = false;
     Stopwatch elapsed;
+    int64_t unix_start = unix_time();
+    WaitCause cause = WaitCause::other;
+    std::string details;
   };
 
   SessionContext& session_;

@@ -100,11 +100,14 @@ WorkRequester::Answer WorkRequester::request_unit(const Permit& permit, const Si
   if (const std::string& pause = client.owner_pause_message(); !pause.empty() && pause != earlier_pause)
     session_.volunteer.log(pause);
   if (assignment.unit) {
+    session_.project->record_open_round(assignment.unit->round);
     keep_unit_if_it_fits(permit);
     return Answer::unit;
   }
   if (assignment.fetch_weights && situation.lacks_weights) return Answer::fetch_weights;
   wait_for_work(assignment, situation.has_other_projects, requested.seconds());
+  if (assignment.queue_position > 0) status_.explain_wait(WaitCause::seat);
+  if (!client.owner_pause_message().empty()) status_.explain_wait(WaitCause::owner_paused);
   const bool round_is_open = assignment.ask_again_seconds == 0 && client.owner_pause_message().empty();
   return round_is_open && !assignment.too_slow ? Answer::wait_for_round : Answer::wait_longer;
 }
