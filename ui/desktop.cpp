@@ -47,6 +47,7 @@ Desktop::Desktop(VolunteerOptions options, const LaunchRequest& launch)
   connect(&window_, &MainWindow::quit_wanted, this, &Desktop::quit);
   connect(&tray_, &Tray::quit_wanted, this, &Desktop::quit);
   connect(&host_, &HostModel::interrupted, this, &Desktop::report_hosting_stopped);
+  connect(&host_, &HostModel::changed, this, &Desktop::stay_awake_if_hosting);
   handle_launch(launch);
 }
 
@@ -73,9 +74,12 @@ void Desktop::on_model_changed() {
   if (!model_.running()) return;
   // Hosting resumes only now, because the home may have belonged to another process until the volunteer locked it.
   host_.restore_if_used();
+  stay_awake_if_hosting();
   choose_theme(model_.view().preferences.theme);
   handle_pending_launches();
 }
+
+void Desktop::stay_awake_if_hosting() { model_.set_hosting(host_.view().serving && !host_.view().status.finished()); }
 
 void Desktop::handle_pending_launches() {
   for (const LaunchRequest& launch : std::exchange(launches_, {})) {

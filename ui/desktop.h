@@ -34,6 +34,7 @@ class Desktop : public QObject {
  private:
   void on_model_changed();
   void handle_pending_launches();
+  void stay_awake_if_hosting();
   void explain_closing();
   void quit();
   void report_hosting_stopped(const QString& why);

@@ -34,7 +34,11 @@ void collect_in_layout_order(const QLayout& layout, QList<QWidget*>& found) {
 }  // namespace
 
 MainWindow::MainWindow(VolunteerModel& model, HostModel& host)
-    : model_(model), catalogue_(page_catalogue(host)), sidebar_(new Sidebar()), toast_box_(as_widget(row({toast_}))) {
+    : model_(model),
+      away_(model),
+      catalogue_(page_catalogue(host, away_)),
+      sidebar_(new Sidebar()),
+      toast_box_(as_widget(row({toast_}))) {
   setObjectName("window");
   setWindowTitle("Lullwork");
   setMinimumSize(780, 520);
@@ -53,9 +57,17 @@ MainWindow::MainWindow(VolunteerModel& model, HostModel& host)
   connect(sidebar_, &Sidebar::page_wanted, this, &MainWindow::go_to);
   connect(sidebar_, &Sidebar::quit_wanted, this, &MainWindow::quit_wanted);
   connect(&model, &VolunteerModel::changed, this, &MainWindow::refresh);
+  connect(&model, &VolunteerModel::chat_wanted, this, [this](const QString& source) {
+    go_to(PageId::chat);
+    current_page_->open_chat(source);
+  });
   connect(&model, &VolunteerModel::success_reported, this,
           [this](const QString& text) { show_toast(text, Tone::good); });
   connect(&model, &VolunteerModel::error_reported, this, [this](const QString& text) { show_toast(text, Tone::bad); });
+}
+
+MainWindow::~MainWindow() {
+  for (const auto& [id, page] : pages_) delete page;
 }
 
 void MainWindow::add_shortcuts() {

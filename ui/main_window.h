@@ -1,6 +1,7 @@
 // The main window holds a sidebar, one page at a time, and a toast that reports what has just happened.
 #pragma once
 
+#include "ui/model/away_tracker.h"
 #include "ui/pages/catalogue.h"
 
 namespace lullwork {
@@ -12,6 +13,8 @@ class MainWindow : public QWidget {
 
  public:
   MainWindow(VolunteerModel& model, HostModel& host);
+  // The pages end first, because they use the members.
+  ~MainWindow() override;
 
   // Shows a page. While the welcome page or a failure to start fills the window, the request waits.
   void go_to(PageId page);
@@ -36,6 +39,7 @@ class MainWindow : public QWidget {
   void show_toast(const QString& text, Tone tone);
 
   VolunteerModel& model_;
+  AwayTracker away_;
   std::vector<PageEntry> catalogue_;
   std::map<PageId, Page*> pages_;
   Page* current_page_ = nullptr;

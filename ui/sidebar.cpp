@@ -12,7 +12,7 @@ class SideButton : public QPushButton {
   SideButton(const QString& text, QString icon) : QPushButton(text), icon_(std::move(icon)) {
     setCursor(Qt::PointingHandCursor);
     setAutoDefault(true);
-    setFixedHeight(fontMetrics().height() + 22);
+    setFixedHeight(fontMetrics().height() + 18);
   }
 
  protected:
@@ -63,8 +63,9 @@ void Sidebar::mark_page(PageId page) {
 }
 
 void Sidebar::show_view(const VolunteerView& view) {
-  badge_->show_status(status_level_of(view));
-  state_->set(Wording::headline(view));
+  const Condition condition = condition_of(view);
+  badge_->show_icon(condition.icon, condition.level);
+  state_->set(condition.title);
 }
 
 void Sidebar::paintEvent(QPaintEvent* /*event*/) { QPainter(this).fillRect(rect(), colours().sidebar); }

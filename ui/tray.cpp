@@ -14,8 +14,8 @@ Tray::Tray(VolunteerModel& model) : model_(model) {
   end_now_ = add("tray_end_work_now", tr("Wait until I am away"), [this] { model_.work_now(false); });
   resume_ = add("tray_resume", tr("Resume"), [this] { model_.pause(Pause::none); });
   add("tray_pause_hour", tr("Pause for an hour"), [this] { model_.pause(Pause::timed); });
-  add("tray_pause", tr("Pause until resumed"), [this] { model_.pause(Pause::until_resumed); });
-  finish_ = add("tray_finish", tr("Finish this unit and stop"), [this] { model_.pause(Pause::after_unit); });
+  add("tray_pause", tr("Pause until I resume"), [this] { model_.pause(Pause::until_resumed); });
+  finish_ = add("tray_finish", tr("Pause after this piece of work"), [this] { model_.pause(Pause::after_unit); });
   menu_.addSeparator();
   add("tray_quit", tr("Quit"), [this] { emit quit_wanted(); });
 
@@ -39,11 +39,11 @@ void Tray::notify(const QString& title, const QString& text) { show_system_notif
 void Tray::refresh() {
   const VolunteerView& view = model_.view();
   const bool failed = model_.phase() == VolunteerModel::Phase::failed;
-  const StatusLevel level = failed ? StatusLevel::error : status_level_of(view);
+  const StatusLevel level = failed ? StatusLevel::error : condition_of(view).level;
   if (std::exchange(level_, level) != level) icon_.setIcon(application_icon(level));
-  state_->setText(failed ? tr("Lullwork cannot start") : Wording::headline(view));
+  state_->setText(failed ? tr("Lullwork cannot start") : condition_of(view).title);
   const QString tip =
-      without_markup(tr("Lullwork: %1").arg(elided(failed ? model_.failure() : display_text(view.sentence), 120)));
+      without_markup(tr("Lullwork: %1").arg(elided(failed ? model_.failure() : status_sentence(view), 120)));
   if (tip != icon_.toolTip()) icon_.setToolTip(tip);
   start_now_->setVisible(can_start_now(view));
   end_now_->setVisible(!is_paused(view) && !Wording::started_projects(view).isEmpty());

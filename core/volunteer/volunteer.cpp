@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "core/protocol/client_version.h"
+#include "core/protocol/kept_model.h"
 #include "core/volunteer/discovery/discovery.h"
 #include "core/volunteer/models/model_download.h"
 #include "core/volunteer/policy/supervisor.h"
 #include "core/volunteer/projects/pending_credit.h"
 #include "core/volunteer/projects/status_poller.h"
 #include "core/volunteer/sharing/sharer.h"
-#include "core/protocol/kept_model.h"
 
 namespace lullwork {
 

@@ -97,6 +97,11 @@ QColor colour_among(const Colours& set, StatusLevel level) {
 
 const Colours& colours() { return current == nullptr ? dark_colours : *current; }
 
+const Colours& colours_of(Theme theme) {
+  if (theme == Theme::system) return colours();
+  return theme == Theme::dark ? dark_colours : light_colours;
+}
+
 QColor colour_of(StatusLevel level) { return colour_among(colours(), level); }
 
 QColor mixed(const QColor& first, const QColor& second, float share) {

@@ -5,7 +5,7 @@
 #include <QFont>
 #include <QIcon>
 
-#include "ui/model/wording.h"
+#include "ui/model/conditions.h"
 
 namespace lullwork {
 
@@ -28,6 +28,8 @@ struct Colours {
 };
 
 const Colours& colours();
+// The system theme stands for the one in use.
+const Colours& colours_of(Theme theme);
 QColor colour_of(StatusLevel level);
 // Blends two colours. A `share` of 0 gives the first colour, and 1 gives the second.
 QColor mixed(const QColor& first, const QColor& second, float share);

@@ -11,7 +11,7 @@ PublicKey HomeServices::resume_practice() {
   const Invite invite = practice_->invite();
   for (const JoinedProject& joined : history_.joined_projects()) {
     if (joined.invite.project_key != invite.project_key) continue;
-    volunteer_.join(invite, joined.donating);
+    volunteer_.join_practice(invite, joined.donating, "");
     volunteer_.lend_cpu_to(invite.project_key);
     return invite.project_key;
   }
@@ -27,7 +27,7 @@ PublicKey HomeServices::start_practice(const std::string& name) {
     practice_ = std::make_unique<PracticeProject>(home_.practice_folder());
   }
   const Invite& invite = practice_->invite();
-  volunteer_.join(invite, true, name);
+  volunteer_.join_practice(invite, true, name);
   volunteer_.lend_cpu_to(invite.project_key);
   volunteer_.work_now_for(invite.project_key, true);
   return invite.project_key;

@@ -1,7 +1,7 @@
 #include "ui/model/notifier.h"
 
 #include "core/volunteer/history/statistics.h"
-#include "ui/model/wording.h"
+#include "ui/model/conditions.h"
 
 namespace lullwork {
 
@@ -10,8 +10,16 @@ Notifier::Notifier(VolunteerModel& model) : model_(model) {
     if (!model_.running()) return;
     check_projects();
     check_milestones();
+    check_version();
     deliver();
   });
+}
+
+void Notifier::check_version() {
+  const std::string& version = model_.view().newer_version;
+  if (!version.empty() && std::exchange(announced_version_, version) != version)
+    waiting_[tr("Lullwork %1 is out").arg(display_text(version))] =
+        tr("The Overview has the link to its download page.");
 }
 
 void Notifier::check_projects() {
@@ -26,7 +34,7 @@ void Notifier::check_projects() {
               : QString();
     }
     if (now.stopped && !before.stopped)
-      waiting_[tr("Work on %1 has stopped").arg(name)] = elided(display_text(project.problem), 200);
+      waiting_[tr("Work on %1 has stopped").arg(name)] = elided(problem_of(project).summary, 200);
     before = now;
   }
 }

@@ -1,4 +1,4 @@
-// The Notifier decides what deserves a notification: a finished project, stopped work or a milestone.
+// The Notifier decides what deserves a notification: a finished project, stopped work, a milestone or a new version.
 #pragma once
 
 #include <set>
@@ -27,6 +27,7 @@ class Notifier : public QObject {
 
   void check_projects();
   void check_milestones();
+  void check_version();
   void deliver();
 
   VolunteerModel& model_;
@@ -35,6 +36,7 @@ class Notifier : public QObject {
   // announced.
   std::optional<std::set<std::string>> milestones_;
   int64_t revision_ = -1;
+  std::string announced_version_;
   bool reading_ = false;
   // Waiting notifications are keyed by title, so that a long game ends with only a few of them.
   std::map<QString, QString> waiting_;

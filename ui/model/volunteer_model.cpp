@@ -3,7 +3,8 @@
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
 #include "core/volunteer/history/reports.h"
-#include "core/volunteer/projects/project_errors.h"
+
+#include "core/base/process/signals.h"
 #include "ui/model/home_services.h"
 #include "ui/model/wording.h"
 
@@ -17,6 +18,7 @@ constexpr int unwatched_interval_ms = 1000;
 }  // namespace
 
 VolunteerModel::VolunteerModel(VolunteerOptions options) : options_(std::move(options)) {
+  options_.has_window = !options_.overrides.rehearsal;
   options_.on_change = [this, also = options_.on_change] {
     also();
     if (!stale_.exchange(true)) QMetaObject::invokeMethod(this, [this] { refresh_if_stale(); }, Qt::QueuedConnection);
@@ -80,8 +82,9 @@ void VolunteerModel::open_again() {
 void VolunteerModel::shut_down_services() {
   services_ = nullptr;
   cancel_preview();
+  std::exchange(downloads_stop_, {}).request_stop();
   const auto end = [this] {
-    for (TaskQueue* const queue : {&settings_, &previews_, &reads_, &files_}) queue->wait();
+    for (TaskQueue* const queue : {&settings_, &previews_, &reads_, &files_, &downloads_}) queue->wait();
     owned_.reset();
   };
   projects_.run(this, end, [] {}, error_reporter());
@@ -98,7 +101,7 @@ void VolunteerModel::close() {
 void VolunteerModel::set_watched(bool watched) {
   watched_ = watched;
   if (running()) services_->volunteer().set_watched(watched);
-  if (watched) refresh();
+  refresh();
 }
 
 void VolunteerModel::refresh_if_stale() {
@@ -147,6 +150,13 @@ void VolunteerModel::work_now_for(const PublicKey& project, bool wanted) {
   refresh();
 }
 
+void VolunteerModel::train_here_now(const PublicKey& project) {
+  command([=](HomeServices& home) {
+    home.volunteer().lend_cpu_to(project);
+    home.volunteer().work_now_for(project, true);
+  });
+}
+
 void VolunteerModel::use_device(const DeviceInfo& device, bool used) {
   change([key = device.key(), used](Preferences& preferences) { preferences.devices[key] = used; });
   // Switching the CPU off also takes it away from the practice project.
@@ -174,6 +184,48 @@ void VolunteerModel::try_again(const PublicKey& project) {
   command([=](HomeServices& home) { home.volunteer().try_again(project); });
 }
 
+void VolunteerModel::set_hosting(bool hosting) {
+  if (running()) services_->volunteer().set_hosting(hosting);
+}
+
+// The request waits for the settings' queue, because a list that has just been added must be among those fetched.
+void VolunteerModel::refresh_lists(ListRefresh which) {
+  if (running())
+    settings_.run(
+        this, [home = services_, which] { home->volunteer().refresh_lists(which); }, [this] { refresh(); },
+        error_reporter());
+}
+
+void VolunteerModel::delete_model(const PublicKey& project) {
+  if (running())
+    downloads_.run(
+        this, [home = services_, project] { home->volunteer().delete_model(project); }, [this] { refresh(); },
+        error_reporter());
+}
+
+void VolunteerModel::fetch_model(const PublicKey& project, const ModelRequest& request, QObject* receiver,
+                                 const std::function<void(const Path&)>& done, const OnFailure& failed) {
+  if (!running()) return;
+  const auto fetch = [home = services_, project, request, closing = downloads_stop_.get_token()] {
+    const CombinedStop either(request.stop, closing);
+    ModelRequest stoppable = request;
+    stoppable.stop = either.token();
+    try {
+      return home->volunteer().fetch_model(project, stoppable);
+    } catch (const Stopped&) {
+      throw Error(tr("The download was stopped.").toStdString());
+    }
+  };
+  downloads_.run(
+      receiver, fetch,
+      [stop = request.stop, done](const Path& folder) {
+        if (!stop.stop_requested()) done(folder);
+      },
+      [stop = request.stop, failed](const QString& cause) {
+        if (!stop.stop_requested()) failed(cause);
+      });
+}
+
 void VolunteerModel::start_practice() {
   if (!running() || practice_starting_) return;
   practice_starting_ = true;
@@ -191,24 +243,16 @@ void VolunteerModel::start_practice() {
 }
 
 void VolunteerModel::preview(const Invite& invite, QObject* receiver,
-                             const std::function<void(const ProjectStatus&)>& done, const OnFailure& failed) {
+                             const std::function<void(const ProjectPreview&)>& done, const OnFailure& failed) {
   if (!running()) return;
   cancel_preview();
   preview_stop_ = std::stop_source();
   const std::stop_token stop = preview_stop_.get_token();
-  const auto ask_project = [home = services_, invite, stop] {
-    try {
-      return home->volunteer().preview(invite, stop);
-    } catch (const ProjectUnreachable& error) {
-      throw Error(tr("The project seems to be offline. Try again later. Details: %1")
-                      .arg(QString::fromUtf8(error.what()))
-                      .toStdString());
-    }
-  };
+  const auto ask_project = [home = services_, invite, stop] { return home->volunteer().preview(invite, stop); };
   previews_.run(
       receiver, ask_project,
-      [stop, done](const ProjectStatus& status) {
-        if (!stop.stop_requested()) done(status);
+      [stop, done](const ProjectPreview& answer) {
+        if (!stop.stop_requested()) done(answer);
       },
       [stop, failed](const QString& cause) {
         if (!stop.stop_requested()) failed(cause);

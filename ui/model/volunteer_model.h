@@ -33,6 +33,9 @@ class VolunteerModel : public QObject {
   const Path& home() const { return options_.home; }
   const RunOverrides& overrides() const { return options_.overrides; }
 
+  // Returns false if this build has no address at which to look for a new version.
+  bool can_check_for_updates() const { return !options_.version_file.empty(); }
+
   void open_again();
   // Ends the volunteer. It emits closing() at once, and closed() when the volunteer has ended.
   void close();
@@ -44,11 +47,19 @@ class VolunteerModel : public QObject {
   void pause(Pause kind);
   void work_now(bool wanted);
   void work_now_for(const PublicKey& project, bool wanted);
+  // Starts a project by hand once it has been joined. While no GPU can train, the CPU works for it.
+  void train_here_now(const PublicKey& project);
   void use_device(const DeviceInfo& device, bool used);
   void join(const Invite& invite, bool donating, const std::string& name = "");
   void set_share(const PublicKey& project, bool donating, int64_t share);
   void leave(const PublicKey& project);
   void try_again(const PublicKey& project);
+  void set_hosting(bool hosting);
+  void refresh_lists(ListRefresh which);
+  void delete_model(const PublicKey& project);
+  // Calls `done` with the folder of this PC's copy of the model. Neither callback is called after the request's stop.
+  void fetch_model(const PublicKey& project, const ModelRequest& request, QObject* receiver,
+                   const std::function<void(const Path&)>& done, const OnFailure& failed);
 
   void start_practice();
   bool practice_starting() const { return practice_starting_; }
@@ -56,7 +67,7 @@ class VolunteerModel : public QObject {
   const PublicKey& practice_key() const { return practice_key_; }
 
   // Asks a project about itself. Neither callback is called after cancel_preview() or the next preview().
-  void preview(const Invite& invite, QObject* receiver, const std::function<void(const ProjectStatus&)>& done,
+  void preview(const Invite& invite, QObject* receiver, const std::function<void(const ProjectPreview&)>& done,
                const OnFailure& failed);
   void cancel_preview() { preview_stop_.request_stop(); }
 
@@ -68,6 +79,7 @@ class VolunteerModel : public QObject {
 
   // Each of these commands ends with success_reported() or error_reported().
   void export_history(const HistoryFilter& filter, const Path& file);
+  void save_file(const Path& file, const std::function<void()>& work);
   void save_diagnostics(const Path& file);
   void back_up_identity(const Path& file);
   void restore_identity(const Path& file);
@@ -76,6 +88,8 @@ class VolunteerModel : public QObject {
   void changed();
   void success_reported(const QString& what);
   void error_reported(const QString& cause);
+  // A card asks for the Chat page. The source is as ChatSource::key.
+  void chat_wanted(const QString& source);
   void closing();
   void closed();
 
@@ -85,7 +99,7 @@ class VolunteerModel : public QObject {
   void open();
   void shut_down_services();
   void command(const std::function<void(HomeServices&)>& work);
-  void save_file(const Path& file, const std::function<void()>& work);
+
   void refresh_if_stale();
   void refresh();
 
@@ -98,6 +112,7 @@ class VolunteerModel : public QObject {
   bool practice_starting_ = false;
   PublicKey practice_key_;
   std::stop_source preview_stop_;
+  std::stop_source downloads_stop_;
   std::atomic<bool> stale_ = false;
   QTimer throttle_;
 
@@ -110,6 +125,7 @@ class VolunteerModel : public QObject {
   TaskQueue previews_{4};
   TaskQueue reads_;
   TaskQueue files_;
+  TaskQueue downloads_;
   TaskQueue projects_;
 };
 

@@ -1,5 +1,6 @@
 #include "ui/model/wording.h"
 
+#include <QDate>
 #include <QLocale>
 #include <QStringList>
 #include <algorithm>
@@ -8,61 +9,20 @@
 #include "core/base/text/text.h"
 
 namespace lullwork {
-namespace {
-
-struct PauseSummary {
-  StatusLevel level;
-  QString headline;
-};
-
-PauseSummary summary_of(PauseReason reason) {
-  switch (reason) {
-    case PauseReason::paused:
-      return {StatusLevel::paused, Wording::tr("Paused")};
-    case PauseReason::game:
-      return {StatusLevel::idle, Wording::tr("Paused for another app")};
-    case PauseReason::too_hot:
-      return {StatusLevel::idle, Wording::tr("Cooling down")};
-    case PauseReason::no_project:
-      return {StatusLevel::idle, Wording::tr("Nothing to train")};
-    case PauseReason::unusable:
-    case PauseReason::switched_off:
-      return {StatusLevel::idle, Wording::tr("No device in use")};
-    case PauseReason::driver_gone:
-    case PauseReason::disk_full:
-      return {StatusLevel::error, Wording::tr("Needs attention")};
-    case PauseReason::battery:
-    case PauseReason::metered:
-    case PauseReason::data_cap:
-      return {StatusLevel::idle, Wording::tr("On hold")};
-    case PauseReason::none:
-    case PauseReason::schedule:
-    case PauseReason::idleness_unknown:
-    case PauseReason::in_use:
-      break;
-  }
-  return {StatusLevel::idle, Wording::tr("Waiting for idle time")};
-}
-
-}  // namespace
-
-StatusLevel status_level_of(const VolunteerView& view) {
-  if (view.activity == Activity::stuck) return StatusLevel::error;
-  return view.activity == Activity::paused ? summary_of(view.pause_reason).level : StatusLevel::working;
-}
-
-bool is_paused(const VolunteerView& view) { return view.preferences.pause != Pause::none; }
-
-bool can_start_now(const VolunteerView& view) {
-  return std::ranges::any_of(
-      view.projects, [](const ProjectView& project) { return is_waiting_for_idle(project.donation.pause_reason); });
-}
 
 QString display_text(const std::string& text) {
   return QString::fromStdString(printable(text)).removeIf([](QChar letter) {
     const char16_t code = letter.unicode();
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
   });
+}
+
+// To draw random bytes, Qt would search every font on the PC and keep each one loaded.
+QString readable_sample(const std::string& sample) {
+  QString text = display_text(sample);
+  if (text.count(QChar::ReplacementCharacter) * 20 < text.size()) return text;
+  std::ranges::replace_if(text, [](QChar letter) { return letter.unicode() > '~'; }, QChar(0xb7));
+  return text;
 }
 
 QString elided(const QString& text, qsizetype max_length) {
@@ -106,6 +66,31 @@ QString Wording::duration(double seconds) {
   return tr("%1 h").arg(number(whole / 3600));
 }
 
+QString Wording::rough_duration(double seconds) {
+  const auto count = [&](double unit) { return number(std::llround(std::min(seconds, 1e12) / unit)); };
+  if (seconds < 90) return tr("about a minute");
+  if (seconds < 5400) return tr("about %1 minutes").arg(count(60));
+  return seconds < 48 * 3600 ? tr("about %1 hours").arg(count(3600)) : tr("about %1 days").arg(count(86'400));
+}
+
+QString Wording::day(const std::string& day) {
+  return QLocale().toString(QDate::fromString(QString::fromStdString(day), Qt::ISODate),
+                            tr("d MMM yyyy", "a date format"));
+}
+
+QString Wording::tokens(int64_t count) {
+  return tr("%1 tokens").arg(count < 1'000'000 ? number(count) : rounded(static_cast<double>(count)));
+}
+
+QString Wording::about_tokens() {
+  return tr("A token is a word or a piece of one. It measures text, and is not money.");
+}
+
+QString Wording::time_left(const ProjectStatus& status) {
+  if (status.state != ProjectState::training || !status.costs.round_measured) return {};
+  return tr("Ends in %1").arg(rough_duration(status.seconds_left()));
+}
+
 QString Wording::fact_line(const QStringList& facts) { return facts.join("  ·  "); }
 
 QString Wording::rounds_done(const ProjectStatus& status) {
@@ -116,30 +101,7 @@ QString Wording::path(const Path& path) { return display_text(path.string()); }
 
 QString Wording::name_of(const ProjectView& project) {
   const std::string& name = project.status ? project.status->name : project.joined.name;
-  return display_text(name.empty() ? project.joined.invite.origin : name);
-}
-
-QString Wording::headline(const VolunteerView& view) {
-  if (!view.ready) return tr("Checking this PC");
-  switch (view.activity) {
-    case Activity::training:
-      return tr("Training");
-    case Activity::uploading:
-      return tr("Uploading");
-    case Activity::downloading:
-      return tr("Downloading");
-    case Activity::measuring:
-      return tr("Warming up");
-    case Activity::waiting:
-      return tr("Waiting for work");
-    case Activity::connecting:
-      return tr("Connecting");
-    case Activity::stuck:
-      return tr("Needs attention");
-    case Activity::paused:
-      break;
-  }
-  return summary_of(view.pause_reason).headline;
+  return name.empty() ? tr("New project") : display_text(name);
 }
 
 QString Wording::started_projects(const VolunteerView& view) {
@@ -162,7 +124,7 @@ QString Wording::outcome(UnitOutcome outcome) {
     case UnitOutcome::accepted:
       return tr("Accepted");
     case UnitOutcome::pending:
-      return tr("Pending");
+      return tr("Being checked");
     case UnitOutcome::rejected:
       return tr("Rejected");
     case UnitOutcome::returned:

@@ -1,4 +1,4 @@
-// These functions format numbers, states and untrusted text for display in the window.
+// These functions format numbers and untrusted text for display in the window.
 #pragma once
 
 #include <QCoreApplication>
@@ -8,19 +8,10 @@
 
 namespace lullwork {
 
-// This is the volunteer's state, reduced to what a colour and an icon can show.
-enum class StatusLevel : uint8_t { working, idle, paused, error };
-
-StatusLevel status_level_of(const VolunteerView& view);
-
-// Returns true if the user has paused. It reads the setting, so it follows a click before the volunteer has reacted.
-bool is_paused(const VolunteerView& view);
-
-// Returns true if Volunteer::work_now() would let any waiting project train.
-bool can_start_now(const VolunteerView& view);
-
 // Converts untrusted text for display. It drops control characters, and the marks that change the direction of text.
 QString display_text(const std::string& text);
+// Converts what a model has written. The random bytes of an untrained model become dots.
+QString readable_sample(const std::string& sample);
 // Puts the text on one line of at most `max_length` characters, which ends in an ellipsis if it was cut.
 QString elided(const QString& text, qsizetype max_length);
 // Escapes text for a tooltip, which would otherwise render anything that looks like HTML.
@@ -40,12 +31,19 @@ class Wording {
   static QString rounded(double value);
   static QString size(int64_t bytes);
   static QString duration(double seconds);
+  // Writes an estimate, such as "about 3 hours".
+  static QString rough_duration(double seconds);
+  // Writes a day that is given in the form "2026-12-25".
+  static QString day(const std::string& day);
+  static QString tokens(int64_t count);
   // Joins short facts into one line, with dots between them.
   static QString fact_line(const QStringList& facts);
   static QString rounds_done(const ProjectStatus& status);
+  // This is empty until rounds have been timed, and unless the project is training.
+  static QString time_left(const ProjectStatus& status);
+  static QString about_tokens();
   static QString path(const Path& path);
   static QString name_of(const ProjectView& project);
-  static QString headline(const VolunteerView& view);
   // Returns a sentence for each project that the user has started by hand, and that therefore trains while the PC is in
   // use.
   static QString started_projects(const VolunteerView& view);

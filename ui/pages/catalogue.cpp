@@ -1,5 +1,7 @@
 #include "ui/pages/catalogue.h"
 
+#include "ui/pages/chat/chat_page.h"
+#include "ui/pages/discover/discover_page.h"
 #include "ui/pages/history/history_page.h"
 #include "ui/pages/host/host_page.h"
 #include "ui/pages/opening_page.h"
@@ -19,10 +21,14 @@ Page* make_page(VolunteerModel& model) {
 
 }  // namespace
 
-std::vector<PageEntry> page_catalogue(HostModel& host) {
+std::vector<PageEntry> page_catalogue(HostModel& host, AwayTracker& away) {
+  const auto make_overview = [&away](VolunteerModel& model) { return new OverviewPage(model, away); };
+  const auto make_chat = [&host](VolunteerModel& model) { return new ChatPage(model, host); };
   const auto make_host = [&host](VolunteerModel& model) { return new HostPage(model, host); };
-  return {{PageId::overview, OverviewPage::tr("Overview"), "moon", make_page<OverviewPage>},
+  return {{PageId::overview, OverviewPage::tr("Overview"), "moon", make_overview},
+          {PageId::discover, DiscoverPage::tr("Discover"), "discover", make_page<DiscoverPage>},
           {PageId::projects, ProjectsPage::tr("Projects"), "projects", make_page<ProjectsPage>},
+          {PageId::chat, ChatPage::tr("Chat"), "chat", make_chat},
           {PageId::statistics, StatisticsPage::tr("Statistics"), "statistics", make_page<StatisticsPage>},
           {PageId::history, HistoryPage::tr("History"), "history", make_page<HistoryPage>},
           {PageId::host, HostPage::tr("Host"), "host", make_host},

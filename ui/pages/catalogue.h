@@ -5,6 +5,7 @@
 
 namespace lullwork {
 
+class AwayTracker;
 class HostModel;
 
 struct PageEntry {
@@ -16,6 +17,6 @@ struct PageEntry {
   std::function<Page*(VolunteerModel&)> make;
 };
 
-std::vector<PageEntry> page_catalogue(HostModel& host);
+std::vector<PageEntry> page_catalogue(HostModel& host, AwayTracker& away);
 
 }  // namespace lullwork

@@ -2,6 +2,7 @@
 
 #include "ui/pages/projects/join_card.h"
 #include "ui/pages/projects/practice_card.h"
+#include "ui/pages/settings/login_switch.h"
 
 namespace lullwork {
 
@@ -13,15 +14,27 @@ WelcomePage::WelcomePage(VolunteerModel& model)
       Tone::muted);
   auto* const title = new Label(tr("Welcome to Lullwork"), TextStyle::title);
   use_cpu_->setText(tr("Use the CPU"));
-  auto* const pc = new Card({new Label(tr("This PC"), TextStyle::heading), stack({found_, found_note_}, 2), use_cpu_});
+  auto* const pc = new Card(
+      {new Label(tr("This PC"), TextStyle::heading), stack({found_, found_note_}, 2), use_cpu_, app_switches()});
   auto* const you =
       new Card({new Label(tr("Your name"), TextStyle::heading), name_,
                 Label::paragraph(tr("Your name appears on leaderboards. You don't need an account."), Tone::muted)});
   pc->body().addStretch();
   you->body().addStretch();
   auto* const skip = make_button("skip_welcome", tr("Look around first"), Emphasis::quiet);
+  auto* const browse = make_button("browse_projects", tr("Find a project"), Emphasis::primary);
+  browse_card_ = new Card({row({{heading(tr("Pick something to train"),
+                                         tr("Lullwork fetches a list of the projects that are looking for help.")),
+                                 1},
+                                browse},
+                               20)});
+  connect(browse, &QPushButton::clicked, this, [this, &model] {
+    emit page_wanted(PageId::discover);
+    finish();
+    model.refresh_lists(ListRefresh::all);
+  });
   add({LayoutItem::spacer(), row({new Badge(84), {stack({title, pitch}, 4), 1}}, 20), new Columns(280, {pc, you}),
-       join_, practice_, row({skip}), LayoutItem::spacer()});
+       browse_card_, join_, practice_, row({skip}), LayoutItem::spacer()});
 
   name_->setText(display_text(view().preferences.profile.name));
   connect(use_cpu_, &QCheckBox::clicked, this,
@@ -30,6 +43,19 @@ WelcomePage::WelcomePage(VolunteerModel& model)
   connect(practice_, &PracticeCard::started, this, &WelcomePage::finish);
   connect(skip, &QPushButton::clicked, this, &WelcomePage::finish);
   setFocusProxy(name_);
+}
+
+QBoxLayout* WelcomePage::app_switches() {
+  QCheckBox* const at_login = make_login_switch(model());
+  at_login->setText(tr("Start Lullwork when I log in"));
+  QBoxLayout* const switches = stack({at_login}, 6);
+  if (!model().can_check_for_updates()) return switches;
+  QCheckBox* const updates = make_switch("welcome_updates", {});
+  updates->setText(tr("Look for new versions daily"));
+  switches->addWidget(updates);
+  connect(updates, &QCheckBox::clicked, this,
+          [this](bool on) { model().change([on](Preferences& all) { all.check_for_updates = on; }); });
+  return switches;
 }
 
 void WelcomePage::open_invite(const QString& text) { join_->open_invite(text); }
@@ -62,6 +88,7 @@ void WelcomePage::refresh() {
   found_note_->set_or_hide(gpus.empty() ? display_text(view().why_no_gpu) : ready);
   use_cpu_->setVisible(cpu_only);
   if (cpu_only) use_cpu_->setChecked(view().preferences.uses(view().devices.back().info));
+  browse_card_->setHidden(view().lists.empty());
   practice_->refresh();
 }
 

@@ -18,11 +18,13 @@ class WelcomePage : public Page {
  private:
   void refresh() override;
   void finish();
+  QBoxLayout* app_switches();
 
   Label* found_ = named(Label::paragraph({}, Tone::normal, TextStyle::strong), "devices_found");
   Label* found_note_ = named(Label::paragraph({}, Tone::muted), "devices_note");
   QCheckBox* use_cpu_ = make_switch("welcome_use_cpu", tr("Use the CPU"));
   QLineEdit* name_ = make_field("welcome_name", tr("Your name"), tr("Anonymous"));
+  Card* browse_card_ = nullptr;
   JoinCard* join_;
   PracticeCard* practice_;
 };

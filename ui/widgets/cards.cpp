@@ -54,7 +54,7 @@ Notice::Notice(const QString& name, const QString& action) {
   text_->setObjectName(name);
   text_->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  auto* const layout = row({{text_, 1}}, gap);
+  auto* const layout = row({{texts_, 1}}, gap);
   layout->setContentsMargins(46, 10, 10, 10);
   setLayout(layout);
   if (!action.isEmpty()) {
@@ -65,7 +65,24 @@ Notice::Notice(const QString& name, const QString& action) {
   hide();
 }
 
-void Notice::set_message(const QString& text, Tone tone) {
+void Notice::set_message(const QString& text, Tone tone) { set_problem({text, {}}, tone); }
+
+void Notice::set_problem(const Problem& problem, Tone tone) {
+  if (details_ == nullptr && !problem.details.isEmpty()) {
+    details_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), text_->objectName() + "_cause");
+    details_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    details_button_ = make_button(text_->objectName() + "_details", tr("Details"), Emphasis::quiet);
+    details_button_->setCheckable(true);
+    texts_->addWidget(details_);
+    qobject_cast<QBoxLayout*>(layout())->insertWidget(1, details_button_);
+    connect(details_button_, &QPushButton::toggled, details_, &QWidget::setVisible);
+  }
+  if (details_ != nullptr) {
+    details_->set(problem.details);
+    details_->setVisible(details_button_->isChecked() && !problem.details.isEmpty());
+    details_button_->setHidden(problem.details.isEmpty());
+  }
+  const QString& text = problem.summary;
   const QString before = text_->text();
   text_->set(elided(text, 600));
   setHidden(text.isEmpty());
@@ -83,6 +100,10 @@ void Notice::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   paint_rounded(painter, rect(), 10, mixed(set.card, colour, 0.08F), mixed(set.card, colour, 0.4F));
   paint_icon(painter, icon, {15, height() / 2.0 - 10, 20, 20}, colour);
+}
+
+QBoxLayout* heading(const QString& title, const QString& text) {
+  return stack({new Label(title, TextStyle::heading), Label::paragraph(text, Tone::muted)}, 2);
 }
 
 EmptyState::EmptyState(const QString& name, const QString& icon) {

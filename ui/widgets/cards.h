@@ -37,13 +37,13 @@ class StatTile : public QWidget {
   Label* note_ = Label::paragraph({}, Tone::muted, TextStyle::caption);
 };
 
-// A Badge shows the logo at first, and an icon on a disc after show_status() or show_icon().
+// A Badge shows the logo at first, and an icon on a disc after show_icon().
 class Badge : public QWidget {
   Q_OBJECT
 
  public:
   explicit Badge(int side);
-  void show_status(StatusLevel level) { show_icon(icon_of(level), level); }
+
   void show_icon(const QString& icon, StatusLevel colour);
 
  protected:
@@ -62,6 +62,8 @@ class Notice : public QWidget {
   // The label gets the object name `name`, and the button gets that name with "_action" appended.
   explicit Notice(const QString& name, const QString& action = {});
   void set_message(const QString& text, Tone tone);
+  // The details stay hidden until the user presses a button. Their object names end in "_cause" and "_details".
+  void set_problem(const Problem& problem, Tone tone = Tone::bad);
 
  signals:
   void action_clicked();
@@ -71,8 +73,15 @@ class Notice : public QWidget {
 
  private:
   Label* text_ = Label::paragraph();
+  QBoxLayout* texts_ = stack({text_}, 4);
+  // These two are made when they are first needed.
+  Label* details_ = nullptr;
+  QPushButton* details_button_ = nullptr;
   Tone tone_ = Tone::accent;
 };
+
+// Makes a card's heading, with a sentence under it that says what the card is for.
+QBoxLayout* heading(const QString& title, const QString& text);
 
 // An EmptyState stands where there is nothing to show yet, and says what will appear there.
 class EmptyState : public QWidget {

@@ -1,6 +1,9 @@
 #include "ui/widgets/dialogs.h"
 
+#include <QDesktopServices>
 #include <QFileDialog>
+#include <QListWidget>
+#include <QUrl>
 
 #include "ui/widgets/cards.h"
 
@@ -38,6 +41,50 @@ QWidget* ask(QWidget* parent, const Question& question, const std::function<void
   QObject::connect(dialog, &QDialog::accepted, parent, on_yes);
   dialog->open();
   return dialog;
+}
+
+void ask_to_pick(QWidget* parent, const QString& title, const QStringList& names,
+                 const std::function<void(const QString&)>& picked) {
+  auto* const dialog = named(new QDialog(parent), "picker", title);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle("Lullwork");
+  auto* const search = make_field("picker_search", Card::tr("Search"), Card::tr("Search"));
+  auto* const list = named(new QListWidget(), "picker_list", title);
+  auto* const add = make_button("picked", Card::tr("Add"), Emphasis::primary);
+  auto* const cancel = make_button("no", Card::tr("Cancel"));
+  dialog->setLayout(
+      stack({new Label(title, TextStyle::heading), search, list, row({LayoutItem::spacer(), cancel, add})}, gap));
+  dialog->layout()->setContentsMargins(24, 20, 24, 20);
+  dialog->resize(400, 440);
+  const auto show_matches = [=](const QString& text) {
+    list->clear();
+    list->addItems(names.filter(text.trimmed(), Qt::CaseInsensitive));
+    list->setCurrentRow(0);
+    add->setEnabled(list->count() > 0);
+  };
+  show_matches({});
+  add->setDefault(true);
+  QObject::connect(search, &QLineEdit::textChanged, dialog, show_matches);
+  QObject::connect(list, &QListWidget::itemDoubleClicked, dialog, &QDialog::accept);
+  QObject::connect(add, &QPushButton::clicked, dialog, &QDialog::accept);
+  QObject::connect(cancel, &QPushButton::clicked, dialog, &QDialog::reject);
+  QObject::connect(dialog, &QDialog::accepted, parent, [list, picked] {
+    if (list->currentItem() != nullptr) picked(list->currentItem()->text());
+  });
+  dialog->open();
+}
+
+void ask_to_open_link(QWidget* parent, const std::string& url) {
+  const QUrl address(QString::fromStdString(url));
+  ask(parent,
+      {Card::tr("Open %1 in your browser?").arg(elided(address.host(QUrl::EncodeUnicode), 80)),
+       Card::tr("The project's owner has chosen this link, and Lullwork has not checked it."), Card::tr("Open"),
+       Card::tr("Cancel")},
+      [address] { QDesktopServices::openUrl(address); });
+}
+
+void open_folder_of(const Path& path) {
+  QDesktopServices::openUrl(QUrl::fromLocalFile(QString::fromStdString(path.parent_path().string())));
 }
 
 void ask_where_to_save(QWidget* parent, const QString& title, const QString& suggestion,

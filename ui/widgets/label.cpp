@@ -47,6 +47,8 @@ void Label::set(const QString& text) {
   setText(wordWrap() ? breakable(text.left(longest_text)) : elided(text, longest_text / 4));
 }
 
+void Label::set_whole(const QString& text) { setText(breakable(text)); }
+
 void Label::set_or_hide(const QString& text) {
   set(text);
   setHidden(text.isEmpty());

@@ -18,6 +18,8 @@ class Label : public QLabel {
   static Label* paragraph(const QString& text = {}, Tone tone = Tone::normal, TextStyle type = TextStyle::body);
 
   void set(const QString& text);
+  // A paragraph is usually cut after 2,000 characters, and this one is not.
+  void set_whole(const QString& text);
   void set_or_hide(const QString& text);
   void set_tone(Tone tone);
   QSize minimumSizeHint() const override;

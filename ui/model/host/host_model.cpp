@@ -172,6 +172,14 @@ void HostModel::finish() {
   command(Operation::extending, [](HostController& controller) { controller.administration().finish(); });
 }
 
+void HostModel::change_about(const About& about) {
+  command(Operation::describing, [about](HostController& controller) { controller.change_about(about); });
+}
+
+void HostModel::change_icon(const std::function<std::string()>& make_icon) {
+  command(Operation::describing, [make_icon](HostController& controller) { controller.change_icon(make_icon()); });
+}
+
 void HostModel::set_invite_only(bool invite_only) {
   command(Operation::invites,
           [invite_only](HostController& controller) { controller.administration().set_invite_only(invite_only); });
@@ -224,6 +232,7 @@ void HostModel::export_model(const Path& target, ExportFormat format, const Roun
     }
   };
   const auto done = [this, target, format](std::optional<int64_t> taken) {
+    exported_path_ = target;
     if (taken && format == ExportFormat::jsonl) {
       exported_ = tr("The answers are saved in %1").arg(Wording::path(target));
     } else if (taken) {

@@ -16,7 +16,16 @@ class HostModel : public QObject {
 
  public:
   // Every command belongs to one of these groups. Each group keeps the error of its latest command.
-  enum class Operation : uint8_t { opening, serving, controlling, invites, volunteers, extending, exporting };
+  enum class Operation : uint8_t {
+    opening,
+    serving,
+    controlling,
+    invites,
+    volunteers,
+    extending,
+    exporting,
+    describing
+  };
 
   // The model touches no file and starts no thread before restore().
   explicit HostModel(const Path& home);
@@ -39,6 +48,7 @@ class HostModel : public QObject {
   const QString& new_link() const { return new_link_; }
   // Returns a sentence that says what the last export wrote.
   const QString& exported() const { return exported_; }
+  const Path& exported_path() const { return exported_path_; }
   // Tells how creating the open project changed its tokenizer. It is empty if nothing changed, or once it is dismissed.
   const QString& tokenizer_note() const { return tokenizer_note_; }
 
@@ -51,6 +61,9 @@ class HostModel : public QObject {
   void roll_back(int64_t round);
   void extend(int64_t tokens);
   void finish();
+  void change_about(const About& about);
+  // The function runs on another thread, and returns the bytes of a PNG file, or none.
+  void change_icon(const std::function<std::string()>& make_icon);
   void set_invite_only(bool invite_only);
   void create_invite(const InviteTerms& terms);
   void revoke_invite(int64_t id);
@@ -87,6 +100,7 @@ class HostModel : public QObject {
   std::map<Operation, int> pending_;
   QString new_link_;
   QString exported_;
+  Path exported_path_;
   QString tokenizer_note_;
   std::stop_source export_stop_;
   QTimer poll_timer_;

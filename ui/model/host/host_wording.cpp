@@ -11,8 +11,8 @@ QString HostWording::error(const QString& message) {
       {"Choose another address with --listen.",
        tr("Choose another port, or close the program that is using this one.")},
       {"Make one with lullwork init.", tr("Choose the folder that holds that file.")},
-      {"with --model, or longer rows with --set model.context=N", tr("under Model")},
-      {"with --chat-template NAME", tr("under Chat template")},
+      {"with --model, or longer rows with --set model.context=N", tr("under Advanced")},
+      {"with --chat-template NAME", tr("under Advanced, as Chat template")},
       {"Serve it first, or give --public-url.", tr("Start hosting it first.")},
 
       {"Then run lullwork resume.", tr("Then press Resume.")},

@@ -61,6 +61,9 @@ HistoryPage::HistoryPage(VolunteerModel& model)
   detail_ = new Card({row({{stack({detail_title_, detail_text_}, 2), 1}, receipt_})});
   detail_->body().setContentsMargins(20, 12, 14, 12);
   add({row({new Label(tr("History"), TextStyle::title), LayoutItem::spacer(), count_, export_}, gap),
+       Label::paragraph(
+           tr("Each row is a unit, which is one piece of training work. A token is a word or a piece of one."),
+           Tone::muted),
        row({{search_, 4}, {project_, 3}, {outcome_, 3}}),
        {sheet, 1},
        detail_});
@@ -176,8 +179,9 @@ void HistoryPage::show_detail() {
           .arg(Wording::number(entry.unit), Wording::number(entry.round), Wording::outcome(entry.outcome)));
   QStringList parts = {tr("%1 on %2.").arg(Wording::duration(entry.seconds), display_text(entry.device))};
   if (!entry.reason.empty()) parts << elided(display_text(entry.reason), 400);
-  parts << (entry.receipt.empty() ? tr("This unit has no receipt.")
-                                  : tr("The project signed a receipt for this unit."));
+  parts << (entry.receipt.empty()
+                ? tr("This unit has no receipt, which a project signs once it has got the work.")
+                : tr("The project signed a receipt for this unit, which is your proof that it got the work."));
   detail_text_->set(parts.join(' '));
   receipt_->setHidden(entry.receipt.empty());
 }

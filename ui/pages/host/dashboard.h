@@ -3,10 +3,11 @@
 
 #include "ui/model/host/host_model.h"
 #include "ui/model/volunteer_model.h"
-#include "ui/pages/host/fields.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 
+class AboutCard;
 class InvitesCard;
 class LearningCards;
 class MetricsCard;
@@ -25,7 +26,10 @@ class Dashboard : public QWidget {
   void show_state(const HostView& hosted);
   void show_problems(const HostView& hosted);
   void start_or_stop();
+  void show_next_step(const HostView& hosted);
+  void take_next_step();
 
+  VolunteerModel& model_;
   HostModel& host_;
   const SegmentedControl& sections_;
   ReachCard* reach_;
@@ -33,6 +37,7 @@ class Dashboard : public QWidget {
   MetricsCard* metrics_;
   InvitesCard* invites_;
   VolunteersCard* volunteers_;
+  AboutCard* about_;
   ModelCards* model_cards_;
   std::vector<QWidget*> section_boxes_;
 
@@ -41,11 +46,12 @@ class Dashboard : public QWidget {
   Label* state_ = named(Label::paragraph({}, Tone::muted), "hosted_state");
   QPushButton* pause_ = make_button("pause_project", tr("Pause"));
   QPushButton* serve_ = make_button("serve", tr("Start hosting"));
+  QPushButton* next_step_ = make_button("next_step", {}, Emphasis::primary);
   QProgressBar* bar_ = make_bar("hosted_progress", tr("The project's progress"));
-  StatTile* rounds_ = new StatTile("hosted_rounds", tr("Rounds"));
-  StatTile* tokens_ = new StatTile("hosted_tokens", tr("Tokens"));
+  StatTile* rounds_ = new StatTile("hosted_rounds", tr("Rounds done"));
+  StatTile* tokens_ = new StatTile("hosted_tokens", tr("Text trained"));
   StatTile* volunteer_count_ = new StatTile("hosted_volunteers", tr("Volunteers"));
-  StatTile* traffic_ = new StatTile("hosted_traffic", tr("Traffic"));
+  StatTile* traffic_ = new StatTile("hosted_traffic", tr("Internet traffic"));
   Notice* self_pause_ = new Notice("project_problem");
   QPushButton* roll_back_ = make_button("roll_back", tr("Go back"), Emphasis::primary);
   Notice* tokenizer_note_ = new Notice("tokenizer_note", tr("Dismiss"));

@@ -12,7 +12,9 @@ HostPage::HostPage(VolunteerModel& model, HostModel& host)
     : Page(model, 980),
       host_(host),
       sections_(new SegmentedControl(
-          "host", {{"progress", tr("Progress")}, {"people", tr("People")}, {"model", tr("Model")}}, Emphasis::quiet)),
+          "host",
+          {{"progress", tr("Progress")}, {"people", tr("People")}, {"about", tr("About")}, {"model", tr("Model")}},
+          Emphasis::quiet)),
       form_(new NewProjectForm(host)),
       review_(new ReviewCards(host.wizard())) {
   opening_->set_message(tr("Opening…"));

@@ -20,9 +20,11 @@ struct MetricWords {
 std::vector<MetricWords> words_for(const std::map<std::string, std::vector<Metric>>& metrics) {
   std::vector<MetricWords> words = {
       {"train/loss", MetricsCard::tr("Training loss"),
-       MetricsCard::tr("If this falls while the held-out loss rises, the model is learning its data by heart.")},
+       MetricsCard::tr("This is the loss on the text that is being trained. If it falls while the loss above rises, "
+                       "the model is learning its data by heart.")},
       {"train/gradient_norm", MetricsCard::tr("Gradient norm"),
-       MetricsCard::tr("If this keeps rising or jumps about, the learning rate is probably too high.")},
+       MetricsCard::tr("This says how hard the data pulls at the model. If it keeps rising or jumps about, the "
+                       "learning rate is probably too high.")},
       {"train/learning_rate", MetricsCard::tr("Learning rate"),
        MetricsCard::tr("This is the size of the training steps. It falls towards the end of the project.")},
       {"train/tokens_per_second", MetricsCard::tr("Tokens a second"),
@@ -30,7 +32,7 @@ std::vector<MetricWords> words_for(const std::map<std::string, std::vector<Metri
       {"held_out/reward_margin", MetricsCard::tr("Reward margin"),
        MetricsCard::tr("This says how much more the model now favours the chosen answers. Higher is better.")},
       {"held_out/reward_accuracy", MetricsCard::tr("Reward accuracy"),
-       MetricsCard::tr("In this share of the held-out pairs, training has favoured the chosen answer.")}};
+       MetricsCard::tr("In this share of the test pairs, training has favoured the chosen answer.")}};
   std::erase_if(words, [&](const MetricWords& each) { return !metrics.contains(each.name); });
   for (const auto& [name, points] : metrics) {
     if (!name.starts_with(source_prefix)) continue;

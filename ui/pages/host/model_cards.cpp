@@ -1,5 +1,6 @@
 #include "ui/pages/host/model_cards.h"
 
+#include "ui/model/chat_model.h"
 #include "ui/model/host/host_wording.h"
 #include "ui/widgets/dialogs.h"
 
@@ -34,21 +35,21 @@ QString export_help(const HostView& hosted) {
   if (const std::optional<RolloutStatus>& rollouts = hosted.status.rollouts) {
     return rollouts->trains
                ? ModelCards::tr(
-                     "Export the best model, or the model of another round. The best one answers the most held-out "
-                     "prompts correctly.")
+                     "Export the best model, or the model of another round. The best one gets the most test "
+                     "questions right.")
                : ModelCards::tr("Export the answers so far, without those that are repeated or were cut off.");
   }
   return hosted.keeps_rounds ? ModelCards::tr(
-                                   "Export the best model, or the model of another round. The best one has the lowest "
-                                   "loss on held-out text.")
+                                   "Export the best model, or the model of another round. The best one is best at "
+                                   "guessing text that it has never seen.")
                              : ModelCards::tr("Export the latest model. You can do this while the project is running.");
 }
 
 }  // namespace
 
-ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().export_formats()) {
+ModelCards::ModelCards(VolunteerModel& model, HostModel& host) : host_(host), formats_(host.view().export_formats()) {
   const HostView& hosted = host.view();
-  QPushButton* const save = make_button("export_model", tr("Export…"), Emphasis::primary);
+
   QPushButton* const add = make_button("extend", tr("Extend…"));
   QPushButton* const close_button = make_button("close_project", tr("Close the project"));
   for (const ExportFormat format : formats_) format_->addItem(labels_of(format, !hosted.status.experts.empty()).title);
@@ -58,12 +59,13 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
 
   round_->setEnabled(hosted.keeps_rounds);
   auto* const exporting = new Card({heading(tr("Export"), export_help(hosted)),
-                                    new Columns(230, {captioned(format_), captioned(type_), captioned(round_)}), save,
-                                    exporting_, exported_});
-  auto* const extending = new Card(
-      {heading(tr("Train for longer, or stop early"), tr("More tokens continue the training on the same data. If the "
-                                                         "project is near its end, the loss may rise for a while.")),
-       captioned(more_tokens_, {}, add), row({finish_, LayoutItem::spacer()}), extending_problem_});
+                                    new Columns(230, {captioned(format_), captioned(type_), captioned(round_)}), save_,
+                                    exporting_, exported_, row({try_, open_folder_, LayoutItem::spacer()})});
+  auto* const extending =
+      new Card({heading(tr("Train for longer, or stop early"),
+                        tr("The training goes on with the same data. If the project is near its end, the model may get "
+                           "worse for a while before it gets better.")),
+                captioned(more_tokens_, {}, add), row({finish_, LayoutItem::spacer()}), extending_problem_});
   auto* const folder =
       new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
   setLayout(stack({exporting, extending, folder}, gap));
@@ -71,7 +73,9 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
   offer_types();
   connect(format_, &QComboBox::currentIndexChanged, this, &ModelCards::offer_types);
   connect(finish_, &QPushButton::clicked, this, &ModelCards::finish);
-  connect(save, &QPushButton::clicked, this, &ModelCards::export_model);
+  connect(try_, &QPushButton::clicked, this, [&model] { emit model.chat_wanted(hosted_source); });
+  connect(open_folder_, &QPushButton::clicked, this, [this] { open_folder_of(host_.exported_path()); });
+  connect(save_, &QPushButton::clicked, this, &ModelCards::export_model);
   connect(exporting_, &Notice::action_clicked, &host, &HostModel::cancel_export);
   connect(add, &QPushButton::clicked, this, &ModelCards::extend);
   connect(close_button, &QPushButton::clicked, this, &ModelCards::close_project);
@@ -80,10 +84,10 @@ ModelCards::ModelCards(HostModel& host) : host_(host), formats_(host.view().expo
 void ModelCards::offer_types() {
   const ExportFormat format = formats_.at(format_->currentIndex());
   std::vector<Choice> choices = {
-      {"f32", tr("32 bits: exact")}, {"bf16", tr("bf16: half the size")}, {"f16", tr("f16: half the size")}};
+      {"f32", tr("Exact (32 bits)")}, {"bf16", tr("Half the size (bf16)")}, {"f16", tr("Half the size (f16)")}};
   if (format == ExportFormat::gguf) {
-    choices.push_back({"q8_0", tr("Q8_0: a quarter of the size")});
-    choices.push_back({"q4_0", tr("Q4_0: the smallest, and less accurate")});
+    choices.push_back({"q8_0", tr("A quarter of the size (Q8_0)")});
+    choices.push_back({"q4_0", tr("Smallest, less accurate (Q4_0)")});
   }
   set_choices(*type_, choices);
   type_->setEnabled(format != ExportFormat::jsonl);
@@ -101,6 +105,10 @@ void ModelCards::refresh() {
   } else {
     exported_->set_message(host_.exported(), Tone::good);
   }
+  const bool has_exported = !host_.exported().isEmpty();
+  try_->setVisible(has_exported && formats_.front() != ExportFormat::jsonl);
+  open_folder_->setVisible(has_exported);
+  set_emphasis(*save_, has_exported ? Emphasis::normal : Emphasis::primary);
   extending_problem_->set_message(host_.problem(Operation::extending), Tone::bad);
 }
 

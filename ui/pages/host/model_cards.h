@@ -2,7 +2,8 @@
 #pragma once
 
 #include "ui/model/host/host_model.h"
-#include "ui/pages/host/fields.h"
+#include "ui/model/volunteer_model.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 
@@ -10,7 +11,7 @@ class ModelCards : public QWidget {
   Q_OBJECT
 
  public:
-  explicit ModelCards(HostModel& host);
+  ModelCards(VolunteerModel& model, HostModel& host);
   void refresh();
 
  private:
@@ -28,7 +29,10 @@ class ModelCards : public QWidget {
   QDoubleSpinBox* round_ = make_number("export_round", tr("After round"), 0, tr("The best"));
   Notice* exporting_ = new Notice("exporting", tr("Cancel"));
   Notice* exported_ = new Notice("exported");
-  QDoubleSpinBox* more_tokens_ = make_number("more_tokens", tr("More tokens"), max_project_tokens, {});
+  QPushButton* save_ = make_button("export_model", tr("Export…"), Emphasis::primary);
+  QPushButton* try_ = make_button("try_model", tr("Try it"), Emphasis::primary);
+  QPushButton* open_folder_ = make_button("open_export_folder", tr("Open folder"));
+  QDoubleSpinBox* more_tokens_ = make_number("more_tokens", tr("More text, in tokens"), max_project_tokens, {});
   QPushButton* finish_ = make_button("finish", tr("End it now…"));
   Notice* extending_problem_ = new Notice("extending_problem");
 };

@@ -6,12 +6,11 @@
 #include "core/models/recipes/presets.h"
 #include "core/tokenizer/chat/built_in_templates.h"
 #include "ui/model/host/host_wording.h"
+#include "ui/pages/host/goal_card.h"
 #include "ui/widgets/dialogs.h"
 
 namespace lullwork {
 namespace {
-
-using FormSection = FormSection;
 
 constexpr size_t listed_paths = 12;
 
@@ -54,21 +53,25 @@ class DataRow : public QWidget {
   }
 };
 
-NewProjectForm::NewProjectForm(HostModel& host) : host_(host) {
+NewProjectForm::NewProjectForm(HostModel& host) : host_(host), goal_(new GoalCard()) {
   problems_and_controls_ = {{FormSection::about, {new Notice("about_problem"), name_}},
                             {FormSection::data, {new Notice("data_problem"), add_files_}},
                             {FormSection::model, {new Notice("model_problem"), nullptr}},
                             {FormSection::options, {new Notice("options_problem"), parent_}},
                             {FormSection::start, {new Notice("check_problem"), nullptr}}};
-  QPushButton* const check = make_button("check", tr("Check and plan"), Emphasis::primary);
+  QPushButton* const check = make_button("check", tr("Next: review the plan"), Emphasis::primary);
   Card* const options = options_card();
-  setLayout(stack({opening_card(), unfinished_, data_card(), model_card(), about_card(), options,
+  setLayout(stack({opening_card(), unfinished_, goal_, data_card(), model_card(), about_card(), options,
                    problems_and_controls_.at(FormSection::start).first, row({check, more_, LayoutItem::spacer()})},
                   gap));
   options->hide();
   more_->setCheckable(true);
   clear();
   connect(more_, &QPushButton::toggled, options, &QWidget::setVisible);
+  connect(goal_, &GoalCard::chosen, this, [this] {
+    offer_suggestions();
+    take_suggestion();
+  });
   connect(check, &QPushButton::clicked, this, [this] { host_.wizard().check(read_form()); });
   connect(&host.wizard(), &ProjectWizard::refused, this, &NewProjectForm::focus_problem);
 }
@@ -98,15 +101,29 @@ Card* NewProjectForm::data_card() {
                 fields_,
                 tr("If your files use their own column names, map them like this: prompt=english, completion=pirate.")),
             captioned(encoding_, tr("Name the encoding of your text files, such as windows-1252."))}));
-  auto* const card = new Card(
-      {heading(tr("Data"), tr("Add texts or conversations, as plain text, JSON, JSONL, CSV or, on Linux, Parquet.")),
-       data_rows_.layout(), row({add_files_, add_folder, LayoutItem::spacer()}), read_options_box_,
-       problems_and_controls_.at(FormSection::data).first, warning});
+  auto* const card = new Card({stack({new Label(tr("Your data"), TextStyle::heading), data_advice_}, 2),
+                               data_rows_.layout(), row({add_files_, add_folder, LayoutItem::spacer()}),
+                               read_options_box_, problems_and_controls_.at(FormSection::data).first, warning});
   warning->set_message(HostWording::data_privacy_warning(), Tone::accent);
   return card;
 }
 
 Card* NewProjectForm::model_card() {
+  set_choices(*length_, {{"0", tr("As long as suits the data")},
+                         {"600", tr("About 10 minutes")},
+                         {"3600", tr("About an hour")},
+                         {"28800", tr("About a night")},
+                         {"172800", tr("About a weekend")},
+                         {"604800", tr("About a week")}});
+  connect(suggestion_, &QComboBox::activated, this, &NewProjectForm::take_suggestion);
+  return new Card(
+      {new Label(tr("The model"), TextStyle::heading),
+       new Columns(250, {as_widget(stack({captioned(suggestion_), suggestion_note_, LayoutItem::spacer()}, 4)),
+                         captioned(length_, tr("The time is an estimate, for volunteers with ordinary gaming GPUs."))}),
+       problems_and_controls_.at(FormSection::model).first});
+}
+
+QBoxLayout* NewProjectForm::model_controls() {
   set_choices(*preset_, preset_choices());
   set_choices(*chat_template_, template_choices());
   source_boxes_ = {
@@ -119,13 +136,17 @@ Card* NewProjectForm::model_card() {
           folder_chooser(model_folder_))};
   fine_tuning_ = captioned(chat_template_);
   connect(source_->group(), &QButtonGroup::idClicked, this, &NewProjectForm::show_source);
-  return new Card({new Label(tr("Model"), TextStyle::heading), source_, source_boxes_[0], source_boxes_[1],
-                   source_boxes_[2], captioned(method_), fine_tuning_,
-                   problems_and_controls_.at(FormSection::model).first});
+  for (const QComboBox* const box : {preset_, method_})
+    connect(box, &QComboBox::activated, this, &NewProjectForm::mark_suggestion);
+  connect(hub_name_, &QLineEdit::textEdited, this, &NewProjectForm::mark_suggestion);
+  return stack({source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
+                captioned(method_, tr("Most of these methods are for research. The first suits nearly everybody.")),
+                fine_tuning_},
+               12);
 }
 
 Card* NewProjectForm::about_card() {
-  return new Card({heading(tr("About"), tr("Volunteers read this before they join.")),
+  return new Card({heading(tr("About your project"), tr("Volunteers read this before they join.")),
                    new Columns(150, {captioned(name_), captioned(owner_), captioned(licence_)}),
                    captioned(description_), problems_and_controls_.at(FormSection::about).first});
 }
@@ -133,7 +154,7 @@ Card* NewProjectForm::about_card() {
 Card* NewProjectForm::options_card() {
   tokens_->setSingleStep(1e6);
   uplink_->setSuffix(' ' + tr("Mbit/s"));
-  return new Card({new Label(tr("More options"), TextStyle::heading),
+  return new Card({new Label(tr("Advanced"), TextStyle::heading), model_controls(),
                    new Columns(170, {captioned(tokens_), captioned(volunteers_), captioned(uplink_), captioned(port_)}),
                    captioned(parent_, tr("Lullwork creates a new folder for the project inside this one."),
                              folder_chooser(parent_)),
@@ -164,6 +185,7 @@ ProjectForm NewProjectForm::read_form() const {
                    .port = static_cast<uint16_t>(whole_number(*port_))};
   form.fields = typed_text(*fields_);
   form.encoding = typed_text(*encoding_);
+  form.seconds = length_->currentData().toLongLong();
   form.method = chosen_key(*method_);
   if (form.source == ModelSource::preset) return form;
   form.model = form.source == ModelSource::hub ? typed_text(*hub_name_) : typed_path(*model_folder_);
@@ -194,6 +216,51 @@ void NewProjectForm::fill(const ProjectForm& form) {
   show_data();
   show_source();
   choose_key(*method_, form.method);
+  choose_key(*length_, std::to_string(form.seconds));
+  if (form.method == "grpo") goal_->set_goal(Goal::reason);
+  offer_suggestions();
+  mark_suggestion();
+}
+
+void NewProjectForm::clear() {
+  goal_->set_goal(Goal::write);
+  fill({});
+  offer_suggestions();
+  take_suggestion();
+}
+
+void NewProjectForm::offer_suggestions() {
+  data_advice_->set(goal_->data_advice());
+  suggestion_->clear();
+  for (const ModelSuggestion& each : suggestions_for(goal_->goal())) suggestion_->addItem(display_text(each.title));
+  suggestion_->addItem(tr("Another model or method"));
+}
+
+void NewProjectForm::take_suggestion() {
+  const std::vector<ModelSuggestion> all = suggestions_for(goal_->goal());
+  if (suggestion_->currentIndex() >= std::ssize(all)) {
+    suggestion_note_->set(tr("Choose them under Advanced."));
+    more_->setChecked(true);
+    return scroll_into_view(source_);
+  }
+  const ModelSuggestion chosen = all.at(suggestion_->currentIndex());
+  source_->choose(static_cast<int>(chosen.source));
+  show_text(*hub_name_, chosen.source == ModelSource::hub ? QString::fromStdString(chosen.model) : QString());
+  choose_key(*preset_, chosen.model);
+  show_source();
+  choose_key(*method_, chosen.method);
+  mark_suggestion();
+}
+
+// The controls under Advanced hold the choice, and the list of suggestions follows them.
+void NewProjectForm::mark_suggestion() {
+  const ProjectForm form = read_form();
+  const std::vector<ModelSuggestion> all = suggestions_for(goal_->goal());
+  const auto found = std::ranges::find_if(all, [&](const ModelSuggestion& each) {
+    return each.source == form.source && each.model == form.model && each.method == form.method;
+  });
+  suggestion_->setCurrentIndex(static_cast<int>(found - all.begin()));
+  suggestion_note_->set(found == all.end() ? tr("Choose them under Advanced.") : display_text(found->note));
 }
 
 void NewProjectForm::add_data(const Path& path) {
@@ -233,6 +300,7 @@ void NewProjectForm::show_source() {
   set_choices(*method_, std::move(methods));
   problems_and_controls_.at(FormSection::model).second =
       std::array<QWidget*, 3>{preset_, hub_name_, model_folder_}.at(chosen);
+  mark_suggestion();
 }
 
 void NewProjectForm::refresh() {
@@ -254,13 +322,17 @@ void NewProjectForm::refresh() {
   recent_projects_box_->setHidden(recent_projects.empty());
   set_choices(*recent_projects_, std::move(recent_projects));
   for (const auto& [part, places] : problems_and_controls_)
-    places.first->set_message(host_.wizard().problem(part), Tone::bad);
+    places.first->set_problem(
+        part == FormSection::model
+            ? explained(host_.wizard().problem(part), tr("Lullwork could not get that model from Hugging Face. Check "
+                                                         "its name and your connection, or start from the tiny model."))
+            : Problem{host_.wizard().problem(part), {}});
 }
 
 void NewProjectForm::focus_problem() {
   for (const auto& [part, places] : problems_and_controls_) {
     if (!isVisible() || host_.wizard().problem(part).isEmpty()) continue;
-    if (part == FormSection::options) more_->setChecked(true);
+    if (part == FormSection::options || part == FormSection::model) more_->setChecked(true);
     if (places.second != nullptr) places.second->setFocus();
     scroll_into_view(places.first);
   }

@@ -1,12 +1,13 @@
-// This form asks for a new project's data, model and name. It also offers to open an existing project.
+// This form asks for a new project's goal, data, model and name. It also offers to open an existing project.
 #pragma once
 
 #include "ui/model/host/host_model.h"
-#include "ui/pages/host/fields.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 
 class DataRow;
+class GoalCard;
 
 class NewProjectForm : public QWidget {
   Q_OBJECT
@@ -14,12 +15,13 @@ class NewProjectForm : public QWidget {
  public:
   explicit NewProjectForm(HostModel& host);
   void refresh();
-  void clear() { fill({}); }
+  void clear();
 
  private:
   Card* opening_card();
   Card* data_card();
   Card* model_card();
+  QBoxLayout* model_controls();
   Card* about_card();
   Card* options_card();
   QPushButton* folder_chooser(QLineEdit* field);
@@ -28,6 +30,9 @@ class NewProjectForm : public QWidget {
   void add_data(const Path& path);
   void show_data();
   void show_source();
+  void offer_suggestions();
+  void take_suggestion();
+  void mark_suggestion();
   void focus_problem();
 
   HostModel& host_;
@@ -35,6 +40,11 @@ class NewProjectForm : public QWidget {
   std::vector<Path> data_;
   std::map<FormSection, std::pair<Notice*, QWidget*>> problems_and_controls_;
 
+  GoalCard* goal_;
+  Label* data_advice_ = Label::paragraph({}, Tone::muted);
+  QComboBox* suggestion_ = make_choice("suggestion", tr("Start from"));
+  Label* suggestion_note_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "suggestion_note");
+  QComboBox* length_ = make_choice("length", tr("Train for"));
   QComboBox* recent_projects_ = make_choice("earlier", tr("Projects that you have hosted"));
   QWidget* recent_projects_box_ = nullptr;
   Notice* unfinished_ = new Notice("unfinished");
@@ -61,7 +71,7 @@ class NewProjectForm : public QWidget {
   QLineEdit* licence_ = make_field("new_licence", tr("The model's licence"), tr("Optional"));
   QLineEdit* description_ = make_field("new_description", tr("Description"), tr("Optional"));
 
-  QPushButton* more_ = make_button("more_options", tr("More options"), Emphasis::quiet);
+  QPushButton* more_ = make_button("more_options", tr("Advanced"), Emphasis::quiet);
   QDoubleSpinBox* tokens_ = make_number("tokens", tr("Tokens to train on"), max_project_tokens, tr("Automatic"));
   QDoubleSpinBox* volunteers_ = make_number("crowd", tr("Expected volunteers"), 1024, tr("Automatic"));
   QDoubleSpinBox* uplink_ = make_number("uplink", tr("Your upload speed"), 1e6, tr("Not known"));

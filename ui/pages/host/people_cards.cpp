@@ -130,11 +130,11 @@ class VolunteerRow : public QWidget {
     QStringList facts;
     if (volunteer.banned) facts << VolunteersCard::tr("Banned");
     if (volunteer.at_work) facts << VolunteersCard::tr("Training now");
-    if (volunteer.standing == Standing::quarantined) facts << VolunteersCard::tr("Quarantined after a failed audit");
+    if (volunteer.standing == Standing::quarantined) facts << VolunteersCard::tr("Held back after wrong results");
     if (volunteer.standing == Standing::probation) facts << VolunteersCard::tr("Newcomer");
     facts << VolunteersCard::tr("%1 tokens").arg(Wording::number(volunteer.earned_tokens));
     if (volunteer.pending_tokens > 0)
-      facts << VolunteersCard::tr("%1 pending").arg(Wording::number(volunteer.pending_tokens));
+      facts << VolunteersCard::tr("%1 being checked").arg(Wording::number(volunteer.pending_tokens));
     facts << VolunteersCard::tr("ID %1").arg(display_text(volunteer.key.hex().substr(0, 8)));
     facts_->set(Wording::fact_line(facts));
     hide_name_->setText(volunteer.name_hidden ? VolunteersCard::tr("Show name") : VolunteersCard::tr("Hide name"));

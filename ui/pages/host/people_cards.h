@@ -3,7 +3,7 @@
 
 #include "ui/model/host/host_model.h"
 #include "ui/model/volunteer_model.h"
-#include "ui/pages/host/fields.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 

@@ -47,12 +47,17 @@ ReachCard::ReachCard(VolunteerModel& model, HostModel& host) : model_(model), ho
           [this] { copy_invite(model_, host_.view().status, link_->text().toStdString()); });
   connect(donate_, &QPushButton::clicked, this, [this] {
     link_->setFocus();
-    // Many routers do not let a PC reach its own public address, which may also change.
-    Invite invite = host_.view().invite;
-    if (uses_router_address(host_.view())) invite.origin = parse_origin(host_.view().page_url);
-    model_.join(invite, true, host_.view().status.name);
-    emit model_.success_reported(tr("This PC has joined. The Overview shows its work."));
+    donate_here(false);
   });
+}
+
+void ReachCard::donate_here(bool at_once) {
+  // Many routers do not let a PC reach its own public address, which may also change.
+  Invite invite = host_.view().invite;
+  if (uses_router_address(host_.view())) invite.origin = parse_origin(host_.view().page_url);
+  model_.join(invite, true, host_.view().status.name);
+  if (at_once) model_.train_here_now(invite.project_key);
+  emit model_.success_reported(tr("This PC has joined. The Overview shows its work."));
 }
 
 HostingConfig ReachCard::chosen() const {

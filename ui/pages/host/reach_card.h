@@ -3,7 +3,7 @@
 
 #include "ui/model/host/host_model.h"
 #include "ui/model/volunteer_model.h"
-#include "ui/pages/host/fields.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 
@@ -15,6 +15,10 @@ class ReachCard : public Card {
   void refresh();
   // Serves the project with the configuration that the controls show.
   void apply();
+  // Joins the hosted project with this PC. With `at_once`, it trains for the next hour even while the PC is in use.
+  void donate_here(bool at_once);
+  // Makes copying the invite the most prominent button, or an ordinary one.
+  void set_leads(bool leads) { set_emphasis(*copy_, leads ? Emphasis::primary : Emphasis::normal); }
 
  private:
   HostingConfig chosen() const;

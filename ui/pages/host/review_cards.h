@@ -18,6 +18,8 @@ class ReviewCards : public QWidget {
 
  private:
   void show_review(const ProjectReview& review);
+  void show_plan(const ProjectPlan& plan);
+  void show_tips(const ProjectReview& review);
 
   ProjectWizard& wizard_;
   ProjectWizard::Step step_ = ProjectWizard::Step::editing;
@@ -28,10 +30,21 @@ class ReviewCards : public QWidget {
   QProgressBar* bar_ = make_bar("making_progress", tr("Progress"));
 
   QWidget* findings_;
-  StatTile* kept_ = new StatTile("kept", tr("Records kept"));
-  StatTile* dropped_ = new StatTile("dropped", tr("Dropped"));
-  StatTile* tokens_ = new StatTile("data_tokens", tr("Size"));
-  StatTile* passes_ = new StatTile("passes", tr("Passes over the data"));
+  StatTile* kept_ = new StatTile("kept", tr("Texts or examples"));
+  StatTile* dropped_ = new StatTile("dropped", tr("Left out"));
+  StatTile* tokens_ = new StatTile("data_tokens", tr("Amount of text"));
+  StatTile* passes_ = new StatTile("passes", tr("Times it is read"));
+  StatTile* model_ = new StatTile("plan_model", tr("Model size"));
+  StatTile* duration_ = new StatTile("plan_duration", tr("Time"));
+  StatTile* crowd_ = new StatTile("plan_crowd", tr("Volunteers at once"));
+  StatTile* rounds_ = new StatTile("plan_rounds", tr("Rounds"));
+  StatTile* their_memory_ = new StatTile("their_memory", tr("GPU memory"));
+  StatTile* their_disk_ = new StatTile("their_disk", tr("Disk space"));
+  StatTile* their_traffic_ = new StatTile("their_traffic", tr("Internet traffic"));
+  StatTile* own_memory_ = new StatTile("own_memory", tr("Memory"));
+  StatTile* own_disk_ = new StatTile("own_disk", tr("Disk space"));
+  StatTile* own_traffic_ = new StatTile("own_traffic", tr("Internet traffic"));
+  Notice* tips_ = new Notice("plan_tips");
   TextBox* report_ = named(new TextBox(), "data_report", tr("Report on the data"));
   KeyedWidgets<PlanRow> plan_{stack({}, 6)};
   Notice* warning_ = new Notice("start_warning");

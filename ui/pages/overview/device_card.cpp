@@ -12,11 +12,11 @@ DeviceCard::DeviceCard(VolunteerModel& model, const DeviceInfo& device) : model_
   QBoxLayout* const unit = stack({progress_, row({{doing_, 1}, left_})}, 8);
   if (device.is(CardKind::integrated)) off_->set(tr("Integrated, switched off"));
   if (device.gpu) {
-    work_ = as_widget(stack({new Columns(70, {load_, temperature_, power_, speed_}, 6), unit}, 8));
+    work_ = as_widget(stack({new Columns(96, {load_, temperature_, power_, speed_}, 6), unit}, 8));
   } else {
     // A CPU has none of these readings.
     QWidget* const unread = as_widget(row({load_, temperature_, power_}));
-    work_ = as_widget(row({{speed_, 1}, {stack({LayoutItem::spacer(), unit}, 0), 5}, unread}));
+    work_ = as_widget(row({{speed_, 1}, {stack({LayoutItem::spacer(), unit}, 0), 3}, unread}));
     unread->hide();
   }
   add({row({{name_, 1}, off_, switch_}), work_, notes_, LayoutItem::spacer()});
@@ -56,11 +56,12 @@ void DeviceCard::show_unit(const DeviceView& device) {
   const std::optional<UnitProgress>& unit = device.work.unit;
   set_progress(*progress_, unit ? unit->done : 0);
   if (!unit || device.work.activity != Activity::training) {
-    doing_->set(display_text(device.work.sentence));
+    doing_->set(device.work.activity == Activity::stuck ? tr("The work has stopped.")
+                                                        : display_text(device.work.sentence));
     left_->hide();
     return;
   }
-  doing_->set(tr("Unit %1, %2 tokens").arg(Wording::number(unit->id), Wording::number(unit->tokens)));
+  doing_->set(tr("Training on %1 of text").arg(Wording::tokens(unit->tokens)));
   left_->set_or_hide(unit->seconds_left ? tr("%1 left").arg(Wording::duration(*unit->seconds_left)) : QString());
 }
 

@@ -28,7 +28,7 @@ class DeviceCard : public Card {
   StatTile* load_ = new StatTile("load", tr("Load"));
   StatTile* temperature_ = new StatTile("temperature", tr("Temperature"));
   StatTile* power_ = new StatTile("power", tr("Power"));
-  StatTile* speed_ = new StatTile("speed", tr("Tokens/s"));
+  StatTile* speed_ = new StatTile("speed", tr("Tokens a second"));
   Label* notes_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "device_notes");
   QProgressBar* progress_ = make_bar("unit_progress", tr("The unit's progress"));
   Label* doing_ = named(Label::paragraph({}, Tone::muted), "unit_text");

@@ -8,14 +8,6 @@
 namespace lullwork {
 namespace {
 
-// An untrained model writes random bytes. To draw them, Qt would search every font on the PC and keep each one loaded.
-QString readable(const std::string& sample) {
-  QString text = display_text(sample).left(4000);
-  if (text.count(QChar::ReplacementCharacter) * 20 < text.size()) return text;
-  std::ranges::replace_if(text, [](QChar letter) { return letter.unicode() > '~'; }, QChar(0xb7));
-  return text;
-}
-
 QStringList rollout_facts(const RolloutStatus& rollouts) {
   QStringList facts;
   if (rollouts.accuracy) facts << LearningCards::tr("%1% correct").arg(Wording::decimal(100 * *rollouts.accuracy, 1));
@@ -35,6 +27,13 @@ std::vector<LossPoint> curve_of(const ProjectStatus& status) {
   return curve;
 }
 
+QString legend_for(bool shows_accuracy) {
+  return shows_accuracy
+             ? LearningCards::tr("This is the percentage of right answers after each round, so higher is better.")
+             : LearningCards::tr(
+                   "The loss says how badly the model guesses text that it has never seen, so lower is better.");
+}
+
 }  // namespace
 
 LearningCards::LearningCards()
@@ -44,11 +43,11 @@ LearningCards::LearningCards()
   no_sample_->set_message(tr("Nothing yet"),
                           tr("A sample of the model's writing will appear here after a few rounds."));
   choice_->setMinimumWidth(170);
-  auto* const curve = new Card({row({{stack({name_, facts_}, 0), 1}, choice_}), {plot_, 1}, legend_, {no_curve_, 1}});
+  auto* const curve = new Card({stack({row({{name_, 1}, choice_}), facts_}, 2), {plot_, 1}, legend_, {no_curve_, 1}});
   curve->body().setSpacing(8);
-  auto* const writing =
-      new Card({new Label(tr("What the model writes now"), TextStyle::heading), {sample_, 1}, {no_sample_, 1}});
-  setLayout(stack({{new Columns(340, {curve, writing}), 1}, submodels_}, gap));
+  auto* const writing = new Card(
+      {new Label(tr("What the model writes now"), TextStyle::heading), {sample_, 1}, {no_sample_, 1}, sample_note_});
+  setLayout(stack({news_, {new Columns(340, {curve, writing}), 1}, submodels_}, gap));
   connect(choice_, &QComboBox::activated, this, [this] {
     chosen_by_user_ = true;
     emit other_project_chosen();
@@ -56,24 +55,26 @@ LearningCards::LearningCards()
 }
 
 void LearningCards::show_view(const VolunteerView& view) {
-  setHidden(view.projects.empty());
   if (view.projects.empty()) return;
   const ProjectView& project = choose_project(view);
   name_->set(Wording::name_of(project));
   show_project(project);
   const bool shows_accuracy = project.status && project.status->rollouts;
-  legend_->set(shows_accuracy ? tr("Right answers in per cent, by round: higher is better. Dots mark your rounds.")
-                              : tr("Loss by round: lower is better. Dots mark your rounds."));
+  legend_->set(legend_for(shows_accuracy) + ' ' + tr("Dots mark the rounds that you helped with."));
   legend_->setHidden(plot_->isHidden());
+  const QString news = project.status ? display_text(project.status->about.news) : QString();
+  news_->set_message(news.isEmpty() ? QString() : tr("News from %1: %2").arg(elided(name_->text(), 40), news),
+                     Tone::accent);
 }
 
 void LearningCards::show_hosted(const ProjectStatus& status) {
   const QString of_rollouts =
-      status.rollouts && status.rollouts->trains ? tr("Accuracy on held-out prompts") : tr("Answers");
-  name_->set(status.rollouts ? of_rollouts : tr("Loss on held-out text"));
+      status.rollouts && status.rollouts->trains ? tr("Right answers in the test") : tr("Answers");
+  name_->set(status.rollouts ? of_rollouts : tr("How the model is learning"));
   choice_->hide();
-  legend_->hide();
   show_project({.status = status});
+  legend_->set(legend_for(status.rollouts.has_value()));
+  legend_->setHidden(plot_->isHidden());
 }
 
 const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
@@ -95,6 +96,7 @@ void LearningCards::show_project(const ProjectView& project) {
   QStringList facts;
   if (project.status) facts << Wording::rounds_done(status);
   if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
+  if (const QString left = Wording::time_left(status); !left.isEmpty()) facts << left;
   if (status.rollouts) facts << rollout_facts(*status.rollouts);
   facts_->set_or_hide(Wording::fact_line(facts));
 
@@ -118,8 +120,10 @@ void LearningCards::show_project(const ProjectView& project) {
     no_curve_->set_message(tr("Contacting the project…"));
   }
 
-  if (std::exchange(shown_sample_, status.sample) != status.sample) sample_->setPlainText(readable(status.sample));
+  if (std::exchange(shown_sample_, status.sample) != status.sample)
+    sample_->setPlainText(readable_sample(status.sample));
   sample_->setHidden(status.sample.empty());
+  sample_note_->setHidden(status.sample.empty() || status.round * 4 > status.rounds);
   no_sample_->setVisible(status.sample.empty());
   submodels_->show_status(status);
 }

@@ -31,7 +31,12 @@ class LearningCards : public QWidget {
   QComboBox* choice_ = make_choice("learning_project", tr("Project to show"));
   Label* facts_ = named(Label::paragraph({}, Tone::muted), "learning_facts");
   LossPlot* plot_;
-  Label* legend_ = new Label({}, TextStyle::caption, Tone::muted);
+  Label* legend_ = Label::paragraph({}, Tone::muted, TextStyle::caption);
+  Notice* news_ = new Notice("project_news");
+  Label* sample_note_ =
+      named(Label::paragraph(tr("A new model writes nonsense at first. Words and sentences come with the rounds."),
+                             Tone::muted, TextStyle::caption),
+            "sample_note");
   EmptyState* no_curve_ = new EmptyState("no_curve", "statistics");
   QPlainTextEdit* sample_;
   SubmodelsCard* submodels_;

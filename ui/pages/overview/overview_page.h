@@ -5,7 +5,10 @@
 
 namespace lullwork {
 
+class AwayCard;
+class AwayTracker;
 class DeviceCard;
+class FinishedCard;
 class LearningCards;
 class PracticeCard;
 class StatusCard;
@@ -14,13 +17,16 @@ class OverviewPage : public Page {
   Q_OBJECT
 
  public:
-  explicit OverviewPage(VolunteerModel& model);
+  OverviewPage(VolunteerModel& model, AwayTracker& away);
 
  private:
   void refresh() override;
   void show_notices();
 
   StatusCard* status_;
+  AwayCard* away_;
+  KeyedWidgets<FinishedCard> finished_{stack({})};
+  Notice* update_ = new Notice("new_version", tr("Open the download page"));
   Notice* no_gpu_ = new Notice("no_gpu", tr("Use the CPU"));
   Notice* settings_problem_ = new Notice("settings_problem");
   Notice* history_problem_ = new Notice("history_problem");

@@ -2,36 +2,32 @@
 
 #include <QPainter>
 
+#include "core/base/clock.h"
+
 namespace lullwork {
 
-StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
-  set_emphasis(*pause_, Emphasis::primary);
-  for (QPushButton* const big : {pause_, join_}) {
-    big->setFont(font_of(TextStyle::heading));
-    big->setMinimumSize(std::max(148, big->sizeHint().width()), 52);
-  }
+StatusCard::StatusCard(VolunteerModel& model) : model_(model), pause_(new PauseButton(model)) {
+  join_->setFont(font_of(TextStyle::heading));
+  join_->setMinimumSize(join_->sizeHint().width(), 48);
   // The sentence changes several times in each unit, and the page must not jump when it does.
   sentence_->setMinimumHeight(2 * sentence_->fontMetrics().lineSpacing());
   start_now_->setToolTip(
       tr("Your current projects will train for the next hour, even while you use the PC. Training still pauses for "
          "games."));
-  choices_ = as_widget(row({LayoutItem::spacer(), start_now_, hour_, open_ended_, finish_}, 0));
-  choices_->setMinimumWidth(1);
-  body().setContentsMargins(20, 16, 20, 12);
-  body().setSpacing(0);
-  add({row({badge_, {stack({headline_, sentence_}, 0), 1}, pause_, join_}, 18), choices_, started_});
+  details_button_->setCheckable(true);
+  details_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  body().setSpacing(8);
+  QBoxLayout* const actions = row({start_now_, details_button_, LayoutItem::spacer()}, 4);
+  add({row({stack({badge_, LayoutItem::spacer()}),
+            {stack({headline_, sentence_, actions}, 2), 1},
+            stack({pause_, join_, LayoutItem::spacer()}, 0)},
+           18),
+       details_, started_});
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+  second_.setSingleShot(true);
 
-  const auto pauses = [this](QPushButton* button, Pause kind) {
-    connect(button, &QPushButton::clicked, this, [this, kind] {
-      pause_->setFocus();
-      model_.pause(kind);
-    });
-  };
-  pauses(hour_, Pause::timed);
-  pauses(open_ended_, Pause::until_resumed);
-  pauses(finish_, Pause::after_unit);
-  connect(pause_, &QPushButton::clicked, this,
-          [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
+  connect(&second_, &QTimer::timeout, this, &StatusCard::show_countdown);
+  connect(details_button_, &QPushButton::toggled, this, &StatusCard::refresh);
   connect(start_now_, &QPushButton::clicked, this, [this] { model_.work_now(true); });
   connect(started_, &Notice::action_clicked, this, [this] { model_.work_now(false); });
   connect(join_, &QPushButton::clicked, this, &StatusCard::project_wanted);
@@ -39,22 +35,30 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model) {
 
 void StatusCard::refresh() {
   const VolunteerView& view = model_.view();
-  const bool paused = is_paused(view);
-  const bool no_project = view.projects.empty() || view.pause_reason == PauseReason::no_project;
-  badge_->show_status(status_level_of(view));
-  headline_->set(Wording::headline(view));
-  sentence_->set(elided(display_text(view.sentence), 240));
+  const bool no_project =
+      view.projects.empty() || view.pause_reason == PauseReason::no_project || project_just_finished(view) != nullptr;
+  const Condition condition = condition_of(view);
+  badge_->show_icon(condition.icon, condition.level);
+  headline_->set(condition.title);
+  show_countdown();
+  details_->set(display_text(view.details));
+  details_->setVisible(details_button_->isChecked() && !view.details.empty());
+  details_button_->setHidden(view.details.empty());
 
   join_->setVisible(no_project);
   pause_->setHidden(no_project);
-  pause_->setText(paused ? tr("Resume") : tr("Pause"));
-  pause_->setToolTip(paused ? QString() : tr("Pause until resumed"));
-  choices_->setHidden(no_project);
+  pause_->refresh();
   start_now_->setVisible(can_start_now(view));
-  started_->set_message(paused ? QString() : Wording::started_projects(view), Tone::accent);
-  hour_->setHidden(paused && view.preferences.pause == Pause::timed);
-  open_ended_->setVisible(paused && view.preferences.pause != Pause::until_resumed);
-  finish_->setVisible(!paused && view.activity != Activity::paused);
+  started_->set_message(is_paused(view) ? QString() : Wording::started_projects(view), Tone::accent);
+}
+
+void StatusCard::show_countdown() {
+  const VolunteerView& view = model_.view();
+  const QString countdown = countdown_sentence(view, unix_time());
+  // The countdown to idleness says all that the sentence does.
+  const bool replaces = !countdown.isEmpty() && view.pause_reason == PauseReason::in_use;
+  sentence_->set(replaces ? countdown : (elided(status_sentence(view), 240) + ' ' + countdown).trimmed());
+  if (!countdown.isEmpty() && isVisible() && model_.watched() && !second_.isActive()) second_.start(1000);
 }
 
 void StatusCard::paintEvent(QPaintEvent* /*event*/) {

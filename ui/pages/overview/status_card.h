@@ -1,8 +1,7 @@
-// This card says what is happening and why, and has the buttons that pause and resume.
+// This card says what is happening and why, counts down a wait, and has the pause control.
 #pragma once
 
-#include "ui/model/volunteer_model.h"
-#include "ui/widgets/cards.h"
+#include "ui/pages/overview/pause_button.h"
 
 namespace lullwork {
 
@@ -20,18 +19,19 @@ class StatusCard : public Card {
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  void show_countdown();
+
   VolunteerModel& model_;
   Badge* badge_ = new Badge(56);
   Label* headline_ = named(new Label({}, TextStyle::title), "headline");
   Label* sentence_ = named(Label::paragraph(), "sentence");
-  QPushButton* pause_ = make_button("pause", {});
-  QPushButton* join_ = make_button("find_project", tr("Join a project"), Emphasis::primary);
-  QPushButton* start_now_ = make_button("start_now", tr("Start now"), Emphasis::quiet);
-  QPushButton* hour_ = make_button("pause_hour", tr("Pause for an hour"), Emphasis::quiet);
-  QPushButton* open_ended_ = make_button("pause_until_resumed", tr("Pause until resumed"), Emphasis::quiet);
-  QPushButton* finish_ = make_button("finish_and_stop", tr("Finish this unit and stop"), Emphasis::quiet);
+  PauseButton* pause_;
+  QPushButton* join_ = make_button("find_project", tr("Find a project"), Emphasis::primary);
+  QPushButton* start_now_ = make_button("start_now", tr("Start now"));
+  QPushButton* details_button_ = make_button("status_details", tr("Details"), Emphasis::quiet);
+  Label* details_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "status_cause");
   Notice* started_ = new Notice("started_projects", tr("Wait until I am away"));
-  QWidget* choices_ = nullptr;
+  QTimer second_;
 };
 
 }  // namespace lullwork

@@ -5,21 +5,26 @@
 namespace lullwork {
 
 JoinCard::JoinCard(VolunteerModel& model) : model_(model) {
-  auto* const watch = make_button("watch", tr("Only watch"));
+  auto* const details = make_button("preview_details", tr("Details"), Emphasis::quiet);
+  details->setCheckable(true);
   auto* const cancel = make_button("cancel_join", tr("Cancel"), Emphasis::quiet);
   auto* const caveat = Label::paragraph(tr("These details come from the project's owner, and the costs are estimates. "
                                            "A project sends you only data, never programs."),
                                         Tone::muted, TextStyle::caption);
-  preview_ = as_widget(stack(
-      {stack({name_, address_}, 0), facts_, caveat, note_, row({join_, watch, cancel, LayoutItem::spacer()})}, 12));
-  add({new Label(tr("Join a project"), TextStyle::heading), row({{field_, 1}, look_}), problem_, asking_, preview_});
+  preview_ = as_widget(stack({row({icon_, {name_, 1}}, 14), facts_, caveat, note_,
+                              row({join_, watch_, cancel, LayoutItem::spacer(), details}), address_},
+                             12));
+  add({new Label(tr("Join with an invite"), TextStyle::heading), row({{field_, 1}, look_}), problem_, asking_,
+       preview_});
   go_to(Step::empty);
 
   connect(field_, &QLineEdit::textEdited, this, [this] { read_invite(false); });
   connect(field_, &QLineEdit::returnPressed, this, [this] { read_invite(true); });
   connect(look_, &QPushButton::clicked, this, [this] { read_invite(true); });
   connect(join_, &QPushButton::clicked, this, [this] { join(true); });
-  connect(watch, &QPushButton::clicked, this, [this] { join(false); });
+  address_->hide();
+  connect(details, &QPushButton::toggled, address_, &QWidget::setVisible);
+  connect(watch_, &QPushButton::clicked, this, [this] { join(false); });
   connect(cancel, &QPushButton::clicked, this, &JoinCard::clear);
   connect(asking_, &Notice::action_clicked, this, &JoinCard::clear);
 }
@@ -35,8 +40,7 @@ void JoinCard::go_to(Step step) {
   if (step_ == Step::asking) model_.cancel_preview();
   step_ = step;
   problem_->set_message({}, Tone::bad);
-  asking_->set_message(step == Step::asking ? tr("Contacting %1…").arg(display_text(invite_.origin)) : QString(),
-                       Tone::accent);
+  asking_->set_message(step == Step::asking ? tr("Contacting the project…") : QString(), Tone::accent);
   preview_->setVisible(step == Step::previewing);
 }
 
@@ -48,28 +52,38 @@ void JoinCard::read_invite(bool show_errors) {
     invite_ = invite;
   } catch (const Error& error) {
     go_to(Step::empty);
-    if (show_errors) problem_->set_message(display_text(error.what()), Tone::bad);
+    if (show_errors)
+      problem_->set_problem(
+          explained(display_text(error.what()),
+                    tr("That is not an invite link. Ask the project's owner for one, and paste all of it.")));
     return;
   }
   go_to(Step::asking);
   model_.preview(
-      invite_, this, [this](const ProjectStatus& status) { show_preview(status); },
+      invite_, this, [this](const ProjectPreview& preview) { show_preview(preview); },
       [this](const QString& cause) {
         go_to(Step::empty);
-        problem_->set_message(cause, Tone::bad);
+        problem_->set_problem(
+            explained(cause, tr("The project does not answer at this link. It may be offline, so try again later.")));
       });
 }
 
-void JoinCard::show_preview(const ProjectStatus& status) {
+void JoinCard::show_preview(const ProjectPreview& preview) {
+  const ProjectStatus& status = preview.status;
   project_name_ = status.name;
   name_->set(display_text(status.name));
-  address_->set(display_text(invite_.origin));
+  icon_->show_project(name_->text(), preview.icon);
+  address_->set(tr("The project's server is at %1.").arg(display_text(invite_.origin)));
   facts_->show_status(status);
   QString note;
   if (model_.project(invite_.project_key) != nullptr) note = tr("You have joined this project already.");
-  if (status.finished()) note = tr("This project has finished, so there is nothing left to train.");
+  if (status.state == ProjectState::paused) note = tr("The owner has paused this project. Work comes when it resumes.");
+  if (status.finished())
+    note = tr("This project has finished, so there is nothing left to train. Watch it to chat with its model.");
+  const bool lacks_invite = status.withheld && invite_.secret.empty();
+  if (lacks_invite) note = tr("This project is by invitation, and this link holds none. Ask its owner for one.");
   note_->set_message(note, Tone::accent);
-  join_->setEnabled(!status.finished());
+  join_->setEnabled(!status.finished() && !lacks_invite);
   go_to(Step::previewing);
   // The page scrolls to the preview, but the focus stays in the field, because a stray key must not join the project.
   scroll_into_view(this, gap);

@@ -3,6 +3,7 @@
 
 #include "ui/model/volunteer_model.h"
 #include "ui/pages/projects/project_facts.h"
+#include "ui/widgets/project_icon.h"
 
 namespace lullwork {
 
@@ -21,7 +22,7 @@ class JoinCard : public Card {
 
   void go_to(Step step);
   void read_invite(bool show_errors);
-  void show_preview(const ProjectStatus& status);
+  void show_preview(const ProjectPreview& preview);
   void join(bool donating);
   void clear();
 
@@ -36,7 +37,9 @@ class JoinCard : public Card {
   Notice* asking_ = new Notice("asking", tr("Cancel"));
   QWidget* preview_ = nullptr;
   Label* name_ = named(new Label({}, TextStyle::figure), "preview_name");
-  Label* address_ = new Label({}, TextStyle::caption, Tone::muted);
+  ProjectIcon* icon_ = new ProjectIcon(48);
+  Label* address_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "preview_address");
+  QPushButton* watch_ = make_button("watch", tr("Only watch"));
   ProjectFacts* facts_ = new ProjectFacts();
   Notice* note_ = new Notice("preview_remark");
   QPushButton* join_ = make_button("join", tr("Join and donate"), Emphasis::primary);

@@ -4,11 +4,11 @@ namespace lullwork {
 
 ProjectFacts::ProjectFacts() {
   setLayout(stack({description_, new Columns(105, {owner_, licence_, model_, volunteers_}, 10),
-                   new Columns(105, {disk_, traffic_, download_, memory_}, 10)},
+                   new Columns(105, {duration_, traffic_, disk_, memory_}, 10)},
                   12));
 }
 
-void ProjectFacts::show_status(const ProjectStatus& status) {
+void ProjectFacts::show_status(const ProjectStatus& status, bool is_practice) {
   const auto said = [](const std::string& text) { return text.empty() ? tr("Not stated") : display_text(text); };
   const auto size = [](int64_t bytes) { return bytes > 0 ? Wording::size(bytes) : QString(); };
   description_->set_or_hide(elided(display_text(status.about.description), 1000));
@@ -17,8 +17,16 @@ void ProjectFacts::show_status(const ProjectStatus& status) {
   model_->set(tr("%1 weights").arg(Wording::rounded(static_cast<double>(status.parameters))));
   volunteers_->set(Wording::number(status.volunteers));
   disk_->set(size(status.costs.disk_bytes));
-  traffic_->set(status.costs.bytes_per_hour > 0 ? tr("%1 an hour").arg(size(status.costs.bytes_per_hour)) : QString());
-  download_->set(size(status.costs.first_download_bytes));
+  if (is_practice) {
+    traffic_->set(tr("None"));
+  } else {
+    traffic_->set(
+        tr("%1 in all").arg(Wording::size(status.traffic_left())),
+        tr("%1 at first, then %2 an hour")
+            .arg(Wording::size(status.costs.first_download_bytes), Wording::size(status.costs.bytes_per_hour)));
+  }
+  duration_->set(status.finished() ? tr("None") : Wording::rough_duration(status.seconds_left()),
+                 status.costs.round_measured || status.finished() ? QString() : tr("if enough people help"));
   memory_->set(size(status.costs.gpu_memory_bytes));
 }
 

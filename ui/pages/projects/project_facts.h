@@ -11,17 +11,18 @@ class ProjectFacts : public QWidget {
 
  public:
   ProjectFacts();
-  void show_status(const ProjectStatus& status);
+  // The practice project uses no network.
+  void show_status(const ProjectStatus& status, bool is_practice = false);
 
  private:
   Label* description_ = named(Label::paragraph(), "description");
   StatTile* owner_ = new StatTile("owner", tr("Run by"), TextStyle::strong);
   StatTile* licence_ = new StatTile("licence", tr("Licence"), TextStyle::strong);
-  StatTile* model_ = new StatTile("model", tr("Model"), TextStyle::strong);
+  StatTile* model_ = new StatTile("model", tr("Model size"), TextStyle::strong);
   StatTile* volunteers_ = new StatTile("volunteers", tr("Volunteers"), TextStyle::strong);
-  StatTile* disk_ = new StatTile("disk_cost", tr("Disk"), TextStyle::strong);
-  StatTile* traffic_ = new StatTile("traffic_cost", tr("Traffic"), TextStyle::strong);
-  StatTile* download_ = new StatTile("download_cost", tr("First download"), TextStyle::strong);
+  StatTile* disk_ = new StatTile("disk_cost", tr("Disk space"), TextStyle::strong);
+  StatTile* traffic_ = new StatTile("traffic_cost", tr("Internet traffic"), TextStyle::strong);
+  StatTile* duration_ = new StatTile("duration", tr("Time left"), TextStyle::strong);
   StatTile* memory_ = new StatTile("memory_cost", tr("GPU memory"), TextStyle::strong);
 };
 

@@ -1,10 +1,11 @@
-// The Projects page lists the projects that this PC has joined, and lets the user join more.
+// The Projects page lists the projects that this PC has joined or helped to finish, and lets the user join more.
 #pragma once
 
 #include "ui/pages/page.h"
 
 namespace lullwork {
 
+class FinishedCard;
 class JoinCard;
 class PracticeCard;
 class ProjectCard;
@@ -22,6 +23,7 @@ class ProjectsPage : public Page {
   JoinCard* join_;
   PracticeCard* practice_;
   KeyedWidgets<ProjectCard> cards_{stack({}, gap)};
+  KeyedWidgets<FinishedCard> records_{stack({}, gap)};
 };
 
 }  // namespace lullwork

@@ -73,7 +73,7 @@ void SettingsForm::add_number(const Caption& caption, const NumberRange& range, 
 }
 
 QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeholder,
-                                  const Binding<std::string>& binding) {
+                                  const Binding<std::string>& binding, QWidget* beside) {
   QLineEdit* const field = make_field(caption.name, caption.title, placeholder);
   field->setFixedWidth(text_width);
   const auto change = bind<std::string>(binding, [field](const std::string& text) {
@@ -81,7 +81,8 @@ QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeho
     field->setCursorPosition(0);
   });
   connect(field, &QLineEdit::editingFinished, this, [field, change] { change(field->text().trimmed().toStdString()); });
-  add_row(caption, field);
+  field->setAccessibleDescription(caption.help);
+  add_row(caption, beside == nullptr ? LayoutItem(field) : LayoutItem(row({field, beside}, 6)));
   return field;
 }
 

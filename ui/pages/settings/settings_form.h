@@ -49,7 +49,8 @@ class SettingsForm : public QWidget {
   Label* add_row(const Caption& caption, LayoutItem control);
   Label* add_switch(const Caption& caption, const Binding<bool>& binding);
   void add_number(const Caption& caption, const NumberRange& range, const Binding<double>& binding);
-  QLineEdit* add_text(const Caption& caption, const QString& placeholder, const Binding<std::string>& binding);
+  QLineEdit* add_text(const Caption& caption, const QString& placeholder, const Binding<std::string>& binding,
+                      QWidget* beside = nullptr);
   // A button's object name joins the caption's name and its key, as in "theme_dark". The value is an index in
   // `options`.
   void add_options(const Caption& caption, const std::vector<Choice>& options, const Binding<int>& binding);

@@ -1,7 +1,6 @@
 #include "ui/pages/settings/settings_page.h"
 
-#include "core/base/process/this_process.h"
-#include "core/platform/system_settings.h"
+#include "ui/pages/settings/login_switch.h"
 #include "ui/pages/settings/settings_form.h"
 #include "ui/widgets/dialogs.h"
 #include "ui/widgets/segmented_control.h"
@@ -22,6 +21,18 @@ Binding<std::string> bind_to_list(std::vector<std::string> Preferences::* member
               if (!name.trimmed().isEmpty()) (to.*member).push_back(name.trimmed().toStdString());
             }
           }};
+}
+
+// Lullwork's own programs are left out, and so is a name that the list's commas would cut.
+QStringList pickable_programs() {
+  QStringList names;
+  for (const std::string& program : running_programs()) {
+    const QString name = display_text(program).trimmed();
+    if (!name.isEmpty() && !name.contains(',') && !name.startsWith("lullwork", Qt::CaseInsensitive)) names << name;
+  }
+  names.removeDuplicates();
+  names.sort(Qt::CaseInsensitive);
+  return names;
 }
 
 }  // namespace
@@ -67,7 +78,12 @@ void SettingsPage::fill_general(SettingsForm& form) {
       {"notifications", tr("Notifications"),
        tr("Lullwork tells you when a project finishes, work stops or you reach a milestone, but never during a game.")},
       bind_to<bool>(&Preferences::notifications));
-  if (!model().overrides().rehearsal) add_start_at_login(form);
+  if (!model().overrides().rehearsal) {
+    form.add_row(
+        {"start_at_login", tr("Start at login"), tr("Lullwork starts in the background, without opening its window.")},
+        make_login_switch(model()));
+  }
+  add_update_check(form);
 
   form.begin_card(tr("Electricity"));
   form.add_number(
@@ -79,41 +95,43 @@ void SettingsPage::fill_general(SettingsForm& form) {
       ->setFixedWidth(150);
 }
 
-void SettingsPage::add_start_at_login(SettingsForm& form) {
-  QCheckBox* const box = make_switch("start_at_login", tr("Start at login"));
-  form.add_row(
-      {"start_at_login", tr("Start at login"), tr("Lullwork starts in the background, without opening its window.")},
-      box);
-  const auto read = [this, box] {
-    desktop_settings_.run(
-        box, &starts_at_login,
-        [box](bool on) {
-          box->setChecked(on);
-          box->setEnabled(true);
-        },
-        [this](const QString& cause) { emit model().error_reported(cause); });
-  };
+void SettingsPage::add_update_check(SettingsForm& form) {
+  const QString title = tr("Tell me about new versions");
+  if (model().can_check_for_updates()) {
+    form.add_switch({"check_for_updates", title,
+                     tr("Lullwork asks its download site once a day. It never installs anything by itself.")},
+                    bind_to<bool>(&Preferences::check_for_updates));
+    return;
+  }
+  QCheckBox* const box = make_switch("check_for_updates", title);
   box->setEnabled(false);
-  read();
-  connect(box, &QCheckBox::clicked, this, [this, box, read](bool on) {
-    const auto write = [on, home = model().home()] {
-      if (!on) return stop_starting_at_login();
-      start_at_login(
-          {.program = sibling_program("lullwork-desktop"), .arguments = {"--hidden", "--home", home.string()}});
+  form.add_row({"check_for_updates", title,
+                tr("This copy of Lullwork was built without a download page, so it has nowhere to ask.")},
+               box);
+}
+
+void SettingsPage::add_program_list(SettingsForm& form, const Caption& caption, const QString& example,
+                                    std::vector<std::string> Preferences::* member) {
+  QPushButton* const pick = make_button("pick_" + caption.name, tr("Pick…"));
+  pick->setAccessibleName(tr("Pick a running app: %1").arg(caption.title));
+  form.add_text(caption, example, bind_to_list(member), pick);
+  const auto add_name = [this, member](const QString& name) {
+    model().change([member, program = name.toStdString()](Preferences& all) {
+      if (std::ranges::count(all.*member, program) == 0) (all.*member).push_back(program);
+    });
+  };
+  connect(pick, &QPushButton::clicked, this, [this, add_name] {
+    const auto offer = [this, add_name](const QStringList& names) {
+      ask_to_pick(this, tr("Pick a running app"), names, add_name);
     };
-    desktop_settings_.run(
-        box, write, [] {},
-        [this, read](const QString& cause) {
-          emit model().error_reported(cause);
-          read();
-        });
+    probes_.run(this, &pickable_programs, offer, [this](const QString& cause) { emit model().error_reported(cause); });
   });
 }
 
 void SettingsPage::fill_work(SettingsForm& form) {
   form.begin_card(tr("How hard to train"));
   form.add_options(
-      {"intensity", tr("Preset"), tr("Quiet takes short breaks while it trains, which keeps the fans slow.")},
+      {"intensity", tr("Effort"), tr("Quiet takes short breaks while it trains, which keeps the fans slow.")},
       {{"quiet", tr("Quiet")}, {"balanced", tr("Balanced")}, {"full", tr("Full")}},
       {[](const Preferences& from) { return static_cast<int>(from.intensity); },
        [](Preferences& to, int index) {
@@ -121,11 +139,23 @@ void SettingsPage::fill_work(SettingsForm& form) {
          to.ceiling_celsius = 0;
        }});
   form.add_number({"ceiling", tr("Temperature limit"),
-                   tr("Training slows as the GPU nears this temperature, and pauses at the limit. Choosing a preset "
+                   tr("Training slows as the GPU nears this temperature, and pauses at the limit. Choosing an effort "
                       "resets the limit.")},
                   {.min = 40, .max = 95, .unit = tr("°C")},
                   {[](const Preferences& from) { return static_cast<double>(from.ceiling()); },
                    bind_to<double>(&Preferences::ceiling_celsius).set});
+  form.add_number(
+      {"power_percent", tr("Power limit"),
+       tr("Training takes short breaks to keep the GPU at this share of its full power, on average.")},
+      {.min = 15, .max = 100, .unit = "%", .min_text = tr("No limit"), .step = 5},
+      {[](const Preferences& from) { return static_cast<double>(std::max<int64_t>(15, from.power_percent)); },
+       [](Preferences& to, double percent) {
+         to.power_percent = percent <= 15 ? 0 : std::max<int64_t>(20, qRound64(percent));
+       }});
+  form.add_number(
+      {"gpu_memory", tr("GPU memory limit"), tr("A project that needs more than this does not run on your GPU.")},
+      {.max = 1024, .decimals = 1, .unit = tr("GB"), .min_text = tr("No limit"), .step = 0.5},
+      bind_to<double>(&Preferences::gpu_memory_gb));
   form.add_number({"cpu_threads", tr("CPU threads"), tr("This applies only when the CPU is switched on for training.")},
                   {.max = 1024, .min_text = tr("Half the cores")}, bind_to<double>(&Preferences::cpu_threads));
 
@@ -142,12 +172,14 @@ void SettingsPage::fill_work(SettingsForm& form) {
        tr("Training is allowed in the coloured hours. Drag to change them, or use the arrow keys, Shift and Space.")});
 
   form.begin_card(tr("Other apps"));
-  form.add_text({"yield_to", tr("Always pause for these apps"),
-                 tr("Games are detected automatically. Separate the names with commas.")},
-                "blender, obs", bind_to_list(&Preferences::yield_to));
-  form.add_text({"ignore", tr("Don't pause for these apps"),
-                 tr("List apps that only look like games, such as a full-screen clock or an animated wallpaper.")},
-                "mpv, conky", bind_to_list(&Preferences::ignore));
+  add_program_list(form,
+                   {"yield_to", tr("Always pause for these apps"),
+                    tr("Games are detected automatically. Separate the names with commas.")},
+                   "blender, obs", &Preferences::yield_to);
+  add_program_list(form,
+                   {"ignore", tr("Don't pause for these apps"),
+                    tr("List apps that only look like games, such as a full-screen clock or an animated wallpaper.")},
+                   "mpv, conky", &Preferences::ignore);
 }
 
 void SettingsPage::fill_limits(SettingsForm& form) {
@@ -156,6 +188,10 @@ void SettingsPage::fill_limits(SettingsForm& form) {
       {"upload_limit", tr("Upload speed limit"), tr("A limit leaves bandwidth for your calls and streams.")},
       {.max = 10'000, .decimals = 1, .unit = tr("Mbit/s"), .min_text = tr("No limit")},
       bind_to<double>(&Preferences::upload_mbit_per_second));
+  form.add_number(
+      {"download_limit", tr("Download speed limit"), tr("A limit keeps videos smooth for the rest of your home.")},
+      {.max = 10'000, .decimals = 1, .unit = tr("Mbit/s"), .min_text = tr("No limit")},
+      bind_to<double>(&Preferences::download_mbit_per_second));
   form.add_number({"monthly_data", tr("Monthly data limit")},
                   {.max = 100'000, .decimals = 1, .unit = tr("GB"), .min_text = tr("No limit"), .step = 10},
                   bind_to<double>(&Preferences::monthly_data_gb));
@@ -181,7 +217,7 @@ void SettingsPage::fill_limits(SettingsForm& form) {
                   {.min = 1024, .max = 65535}, bind_to<double>(&Preferences::share_port));
   form.add_text(
       {"proxy", tr("Proxy"),
-       tr("Enter an address such as http://host:3128 or socks5://host:1080, or \"none\" to connect directly.")},
+       tr("Leave this empty unless your network has given you a proxy's address. Enter \"none\" to connect directly.")},
       tr("System proxy"), bind_to<std::string>(&Preferences::proxy));
 
   form.begin_card(tr("Disk"));

@@ -6,6 +6,7 @@
 namespace lullwork {
 
 class SettingsForm;
+struct Caption;
 
 class SettingsPage : public Page {
   Q_OBJECT
@@ -20,12 +21,14 @@ class SettingsPage : public Page {
   void fill_work(SettingsForm& form);
   void fill_limits(SettingsForm& form);
   void fill_identity(SettingsForm& form);
-  void add_start_at_login(SettingsForm& form);
+  void add_update_check(SettingsForm& form);
+  void add_program_list(SettingsForm& form, const Caption& caption, const QString& example,
+                        std::vector<std::string> Preferences::* member);
 
   Notice* problem_ = new Notice("settings_file_problem");
   QBoxLayout* sections_ = stack({});
   std::map<int, SettingsForm*> forms_;
-  TaskQueue desktop_settings_;
+  TaskQueue probes_;
 };
 
 }  // namespace lullwork

@@ -1,5 +1,6 @@
 #include "ui/pages/statistics/statistics_page.h"
 
+#include "core/base/clock.h"
 #include "ui/pages/statistics/day_chart.h"
 #include "ui/pages/statistics/leaderboard_card.h"
 
@@ -7,23 +8,27 @@ namespace lullwork {
 
 class MilestoneRow : public QWidget {
  public:
-  explicit MilestoneRow(const QString& title) : bar_(make_bar("milestone", title)) {
+  MilestoneRow() {
     state_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Preferred);
     bar_->setFixedHeight(4);
-    setLayout(stack({row({{new Label(title), 1}, state_}), bar_}, 4));
+    setLayout(stack({row({{title_, 1}, state_}), bar_}, 4));
   }
 
   void show_milestone(const Milestone& milestone) {
-    const QDate day = QDate::fromString(QString::fromStdString(milestone.day), Qt::ISODate);
-    state_->set(day.isValid() ? QLocale().toString(day, StatisticsPage::tr("d MMM yyyy", "a date format"))
-                              : StatisticsPage::tr("%1%").arg(static_cast<int>(milestone.progress * 100)));
-    state_->set_tone(day.isValid() ? Tone::good : Tone::muted);
+    const bool is_reached = !milestone.day.empty();
+    title_->set(display_text(milestone.title));
+    bar_->setAccessibleName(title_->text());
+    bar_->setHidden(is_reached);
+    state_->set(is_reached ? Wording::day(milestone.day)
+                           : StatisticsPage::tr("%1%").arg(static_cast<int>(milestone.progress * 100)));
+    state_->set_tone(is_reached ? Tone::good : Tone::muted);
     set_progress(*bar_, milestone.progress);
   }
 
  private:
   Label* state_ = new Label({}, TextStyle::caption);
-  QProgressBar* bar_;
+  Label* title_ = named(new Label(), "milestone_title");
+  QProgressBar* bar_ = make_bar("milestone", {});
 };
 
 StatisticsPage::StatisticsPage(VolunteerModel& model)
@@ -32,8 +37,11 @@ StatisticsPage::StatisticsPage(VolunteerModel& model)
   measure_->addItems({tr("Tokens"), tr("Units"), tr("Hours"), tr("kWh"), tr("Traffic, MB")});
   measure_->setMinimumWidth(150);
   no_chart_->setMinimumHeight(chart_->sizeHint().height());
-  add({new Label(tr("Statistics"), TextStyle::title), problem_,
-       new Card({new Columns(190, {tokens_, units_, time_, energy_, cost_, traffic_})}),
+  add({row({{new Label(tr("Statistics"), TextStyle::title), 1}, picture_}), problem_,
+       new Card({new Columns(190, {tokens_, units_, time_, streak_, energy_, cost_, traffic_}),
+                 Label::paragraph(
+                     Wording::about_tokens() + ' ' + tr("A unit is one piece of work. Practice does not count here."),
+                     Tone::muted, TextStyle::caption)}),
        new Card({row({{new Label(tr("The last 30 days"), TextStyle::heading), 1}, measure_}), chart_, no_chart_}),
        new Columns(340, {board_, new Card({new Label(tr("Milestones"), TextStyle::heading), milestones_.layout(),
                                            LayoutItem::spacer()})}),
@@ -41,12 +49,14 @@ StatisticsPage::StatisticsPage(VolunteerModel& model)
   chart_->setFixedHeight(chart_->sizeHint().height());
   show_chart();
   connect(measure_, &QComboBox::currentIndexChanged, this, &StatisticsPage::show_chart);
+  connect(picture_, &QPushButton::clicked, this, &StatisticsPage::share);
   connect(board_, &LeaderboardCard::choice_changed, this, &StatisticsPage::refresh);
 }
 
 void StatisticsPage::refresh() {
   read_days();
   board_->show_view(view());
+  picture_->setVisible(sums_ && sums_->total.tokens > 0);
   if (sums_) show_totals(sums_->total);
 }
 
@@ -56,14 +66,16 @@ void StatisticsPage::read_days() {
   reading_ = true;
   const auto read = [](const History& history) {
     const std::vector<DayUsage> days = history.days();
-    return Sums{days, total_of(days), milestones(days)};
+    return Sums{days, total_of(days), milestones(days), streaks_of(days, local_time(unix_time()).day)};
   };
   const auto take = [this](const Sums& sums) {
     reading_ = false;
     sums_ = sums;
     problem_->set_message({}, Tone::bad);
-    for (const Milestone& each : sums.milestones)
-      milestones_.get_or_create(each.title, display_text(each.title)).show_milestone(each);
+    show_milestones(sums.milestones);
+    streak_->set(
+        Wording::number(sums.streaks.current),
+        sums.streaks.longest > 1 ? tr("Your best is %1.").arg(Wording::number(sums.streaks.longest)) : QString());
     show_chart();
     refresh();
   };
@@ -75,10 +87,7 @@ void StatisticsPage::read_days() {
 
 void StatisticsPage::show_totals(const DayUsage& total) {
   const Preferences& preferences = view().preferences;
-  // The number is rounded from a million on, so that the tile has space for the word.
-  const QString tokens =
-      total.tokens < 1'000'000 ? Wording::number(total.tokens) : Wording::rounded(static_cast<double>(total.tokens));
-  tokens_->set(tr("%1 tokens").arg(tokens));
+  tokens_->set(Wording::tokens(total.tokens));
   units_->set(Wording::number(total.units));
   time_->set(Wording::duration(total.seconds));
   traffic_->set(Wording::size(total.bytes_up + total.bytes_down),
@@ -101,6 +110,30 @@ void StatisticsPage::show_totals(const DayUsage& total) {
   } else {
     cost_->set({}, tr("Enter your electricity price in Settings."));
   }
+}
+
+// The nearest milestones come first, and then the few that were reached last.
+void StatisticsPage::show_milestones(std::vector<Milestone> all) {
+  constexpr size_t max_rows = 7;
+  std::erase_if(all, [](const Milestone& each) { return !each.is_next && each.day.empty(); });
+  std::ranges::reverse(all);
+  std::ranges::stable_sort(all, std::greater(),
+                           [](const Milestone& each) { return std::tie(each.is_next, each.progress, each.day); });
+  for (size_t i = 0; i < std::min(all.size(), max_rows); ++i)
+    milestones_.get_or_create(std::to_string(i)).show_milestone(all[i]);
+  milestones_.remove_unused();
+}
+
+void StatisticsPage::share() {
+  if (!sums_) return;
+  const QString name = display_text(view().preferences.profile.name);
+  share_picture(model(), this,
+                {name.isEmpty() ? tr("My PC trains language models") : name,
+                 tr("I lend my GPU while I am away."),
+                 {{Wording::rounded(static_cast<double>(sums_->total.tokens)), tr("tokens of text")},
+                  {Wording::duration(sums_->total.seconds), tr("of training")},
+                  {Wording::number(sums_->streaks.longest),
+                   sums_->streaks.longest == 1 ? tr("day so far") : tr("days in a row")}}});
 }
 
 void StatisticsPage::show_chart() {

@@ -1,4 +1,4 @@
-// These functions make the captioned fields and number boxes of the Host page's cards.
+// These functions make the captioned fields and number boxes of the window's forms.
 #pragma once
 
 #include <QDoubleSpinBox>
@@ -10,8 +10,6 @@ namespace lullwork {
 
 // Puts the control under a caption, which is its accessible name. `beside` is an optional button next to it.
 QWidget* captioned(QWidget* control, const QString& help = {}, QWidget* beside = nullptr);
-// Makes a card's heading, with a sentence under it that says what the card is for.
-QBoxLayout* heading(const QString& title, const QString& text);
 
 // Makes a box for a whole number from 0 to `max`. Zero is shown as `zero_means`.
 QDoubleSpinBox* make_number(const QString& name, const QString& accessible_name, double max, const QString& zero_means);

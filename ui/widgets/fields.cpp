@@ -1,4 +1,4 @@
-#include "ui/pages/host/fields.h"
+#include "ui/widgets/fields.h"
 
 namespace lullwork {
 
@@ -10,10 +10,6 @@ QWidget* captioned(QWidget* control, const QString& help, QWidget* beside) {
   layout->addStretch();
   control->setAccessibleDescription(help);
   return as_widget(layout);
-}
-
-QBoxLayout* heading(const QString& title, const QString& text) {
-  return stack({new Label(title, TextStyle::heading), Label::paragraph(text, Tone::muted)}, 2);
 }
 
 QDoubleSpinBox* make_number(const QString& name, const QString& accessible_name, double max,

@@ -1,0 +1,47 @@
+// These functions decide how the window describes the state of the volunteer and of each project.
+#pragma once
+
+#include "ui/model/wording.h"
+
+namespace lullwork {
+
+// This is the volunteer's state, reduced to what a colour and an icon can show.
+enum class StatusLevel : uint8_t { working, idle, paused, error };
+
+// A Condition is what the window says about the volunteer or about one project, in a word or two and an icon.
+struct Condition {
+  StatusLevel level = StatusLevel::idle;
+  QString icon;
+  QString title;
+};
+
+Condition condition_of(const VolunteerView& view);
+Condition condition_of(const ProjectView& project, const VolunteerView& view);
+
+// Returns the record of the project that finished last, if that is why nothing is left to train. Otherwise it returns
+// null.
+const FinishedProject* project_just_finished(const VolunteerView& view);
+const FinishedProject* record_of(const PublicKey& project, const VolunteerView& view);
+
+// A Problem has a sentence for everybody, and details with addresses and a library's own words. Those may be empty.
+struct Problem {
+  QString summary;
+  QString details;
+};
+
+// Shows the cause as it is unless it holds an address, and otherwise shows `summary` in its place.
+Problem explained(const QString& cause, const QString& summary);
+Problem problem_of(const ProjectView& project);
+
+// Returns true if the user has paused. It reads the setting, so it follows a click before the volunteer has reacted.
+bool is_paused(const VolunteerView& view);
+
+// Returns true if Volunteer::work_now() would let any waiting project train.
+bool can_start_now(const VolunteerView& view);
+
+// Says what is happening and why.
+QString status_sentence(const VolunteerView& view);
+// Says how long the present wait has left at this Unix time. It is empty if that is not known.
+QString countdown_sentence(const VolunteerView& view, int64_t now);
+
+}  // namespace lullwork

@@ -1,0 +1,26 @@
+// A Transcript shows a chat's messages and answers as plain text, and follows the newest as it grows.
+#pragma once
+
+#include <QScrollArea>
+
+#include "ui/model/chat_model.h"
+#include "ui/widgets/cards.h"
+
+namespace lullwork {
+
+class ExchangeRow;
+
+class Transcript : public QScrollArea {
+  Q_OBJECT
+
+ public:
+  Transcript();
+  void show_chat(const ChatModel& chat);
+
+ private:
+  KeyedWidgets<ExchangeRow> rows_{stack({}, gap)};
+  // This is false while the user has scrolled up to read.
+  bool follows_end_ = true;
+};
+
+}  // namespace lullwork
