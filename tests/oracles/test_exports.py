@@ -20,7 +20,7 @@ from tests.oracles.test_joining import MIXTRAL
 from tests.support import models
 from tests.support.llama_cpp import llama_server
 from tests.support.models import CONTEXT, Project, largest_difference, logits_of
-from tests.support.programs import lullwork
+from tests.support.programs import lullwork, serving
 
 # With the prompt they fit the context, past which the engine starts over.
 PROMPT, NEW_TOKENS = "First Citizen:", 16
@@ -112,6 +112,24 @@ class Rehearsed:
         report(f"{len(ids)} equal tokens, whose log-probabilities differ by {difference:.1e}")
         # llama.cpp looks GELU up in a table of 16-bit numbers.
         self.assertLess(difference, 1e-2 if self.project.shape["architecture"] == "gpt2" else 1e-3)
+
+    def test_a_members_export_has_the_same_weights_and_prompts(self):
+        folder, file = self.folder / "member", self.folder / "member.gguf"
+        with serving(self.project.folder) as link:
+            best = lullwork("export", link, folder, "--home", self.folder / "home")["round"]
+        lullwork("export", link, file, "--home", self.folder / "home")
+        lullwork("export", self.project.folder, self.folder / "best", "--round", best)
+        weights = [(each / "model.safetensors").read_bytes() for each in (folder, self.folder / "best")]
+        self.assertEqual(*weights)
+        if not self.tokenizer.chat_template:
+            return
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        expected = self.tokenizer.apply_chat_template(CHAT, add_generation_prompt=True)["input_ids"]
+        self.assertEqual(tokenizer.apply_chat_template(CHAT, add_generation_prompt=True)["input_ids"], expected)
+        with llama_server(file) as post:
+            rendered = post("/apply-template", messages=CHAT)["prompt"].removeprefix("<s>")
+            self.assertEqual(post("/tokenize", content=rendered, add_special=True)["tokens"], expected)
+            self.assertTrue(post("/completion", prompt=PROMPT, n_predict=2, return_tokens=True)["tokens"])
 
     def first_space(self):
         """llama.cpp cannot add a space to the first text alone, so a chat model's export adds none."""

@@ -5,6 +5,7 @@
 #include <QButtonGroup>
 #include <QClipboard>
 #include <QFileDialog>
+#include <QMenu>
 
 namespace lullwork {
 namespace {
@@ -80,6 +81,12 @@ void Driver::choose(const QString& path, const QString& item) {
   for (int step = 0; step < box.findText(item); ++step) QTest::keyClick(&box, Qt::Key_Down);
 }
 
+void Driver::choose_pause(const QString& item) {
+  click("pause_options");
+  auto& menu = find<QMenu>("pause_menu");
+  QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(menu.findChild<QAction*>(item)).center());
+}
+
 void Driver::choose_file(const Path& file) {
   QDialog& dialog = find<QFileDialog>("file_dialog");
   find<QLineEdit>("file_dialog/fileNameEdit").setText(QString::fromStdString(file.string()));
@@ -100,7 +107,7 @@ void Driver::join(const TestProject& project, const QString& button) {
 
 QString accessibility_fault(Driver& user) {
   QSet<const QWidget*> reached;
-  for (int step = 0; step < 40; ++step) {
+  for (int step = 0; step < 60; ++step) {
     user.press(Qt::Key_Tab);
     reached << QApplication::focusWidget();
   }
@@ -120,6 +127,33 @@ QString accessibility_fault(Driver& user) {
       return called + " is out of reach";
   }
   return reached.size() > 2 ? QString() : "Tab does not move";
+}
+
+void inspect(Driver& user, const QString& name) {
+  const QString folder = qEnvironmentVariable("LULLWORK_SCREENSHOTS");
+  MainWindow& window = user.window();
+  const QList<Page*> pages = window.findChildren<Page*>();
+  const Page& page = **std::ranges::find_if(pages, &QWidget::isVisible);
+  const auto settle = [&](const QSize& size) {
+    window.resize(size);
+    QTest::qWait(60);
+    wait_until([&] { return window.size() == size && page.widget()->width() == page.viewport()->width(); }, name + " to fit");
+  };
+  const QSize usual = window.size();
+  settle(window.minimumSize());
+  for (const QLabel* const label : window.findChildren<QLabel*>()) {
+    if (label->isVisible() && label->text().remove(QChar(0x200b)).contains("://")) give_up(name + " shows an address: " + label->text());
+  }
+  for (const auto& [size, word] : {std::pair(window.minimumSize(), "small"), {QSize(1100, 740), "large"}}) {
+    if (folder.isEmpty()) break;
+    settle(size);
+    for (const Theme theme : {Theme::light, Theme::dark}) {
+      choose_theme(theme);
+      QCoreApplication::sendPostedEvents();
+      window.grab().save(QString("%1/%2-%3-%4.png").arg(folder, name, QString::fromStdString(name_of(theme)), word));
+    }
+  }
+  settle(usual);
 }
 
 QString card_of(const TestProject& project) {

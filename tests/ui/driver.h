@@ -38,6 +38,8 @@ class Driver {
   void paste(const QString& path, const QString& text);
   void enter(const QString& path, const QString& text);
   void choose(const QString& path, const QString& item);
+  // Opens the menu beside the Pause button, and chooses the item of this name.
+  void choose_pause(const QString& item);
   void choose_file(const Path& file);
   void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void join(const TestProject& project, const QString& button = "join");
@@ -49,6 +51,9 @@ class Driver {
 // Describes the first visible control that has no accessible name or that the keyboard cannot reach.
 // Returns an empty string if there is none.
 QString accessibility_fault(Driver& user);
+// Fails the test if the page is wider than the smallest window, or shows an address outside its details. If
+// LULLWORK_SCREENSHOTS names a folder, it also saves the page there in both themes, small and large.
+void inspect(Driver& user, const QString& name);
 QString card_of(const TestProject& project);
 
 }  // namespace lullwork

@@ -24,6 +24,7 @@ void fill_in(Driver& user, const Owner& owner, const Path& data) {
   user.click("nav_host");
   add_data(user, data);
   user.paste("new_name", "<b>Zoë's</b> tales");
+  user.choose("suggestion", "Tiny: a new model that knows nothing");
   user.click("more_options");
   user.paste("tokens", "20480");
   user.paste("crowd", "1");

@@ -29,6 +29,47 @@ class TestWindowHost : public QObject {
     VERIFY_CONTAINS(user.find<QPushButton>("roll_back").text().toStdString(), "Undo the rollback");
   }
 
+  void an_owner_trains_here_tells_the_volunteers_and_tries_the_model() {
+    Owner owner;
+    owner.hardware.change([](PcState& state) { state.idle_seconds = 0; });
+    Driver user(owner.options());
+    QVERIFY(!owner.hardware.kept_awake());
+    host_on_a_free_port(user, owner.make_project());
+    wait_until([&] { return owner.hardware.kept_awake(); }, "the PC to be kept awake");
+    QImage photo(900, 600, QImage::Format_RGB32);
+    photo.fill(Qt::darkCyan);
+    photo.save(as_qt(owner.scratch.path() / "photo.bmp"));
+    user.click("host_about");
+    user.click("choose_icon");
+    user.choose_file(owner.tales);
+    user.wait_for_text("about_problem", "cannot read tales.txt as a picture");
+    user.click("choose_icon");
+    user.choose_file(owner.scratch.path() / "photo.bmp");
+    user.paste("about_news", "Round <b>one</b> begins!");
+    user.paste("about_community", "chat.example");
+    user.click("save_about");
+    user.wait_for_text("about_problem", "The community link must be");
+    user.paste("about_community", "https://chat.example/tales");
+    user.click("save_about");
+    wait_until([&] { return !user.find("save_about").isEnabled(); }, "the changes to be published");
+    inspect(user, "host-about");
+
+    user.click("next_step");
+    user.wait_for_text("hosted_state", "Finished");
+    wait_until([&] { return !owner.hardware.kept_awake(); }, "the PC to be free to sleep");
+    user.click("next_step");
+    export_to(user, owner.scratch.path() / "model");
+    user.find("open_export_folder");
+    user.click("try_model");
+    user.wait_for_text("chat_introduction", "tales (hosted)");
+    user.enter("chat_input", "Once");
+    user.wait_for_text("chat_answer", "Once");
+    const ProjectStatus seen = user.view().projects.at(0).status.value_or(ProjectStatus());
+    QCOMPARE(seen.about.news, "Round <b>one</b> begins!");
+    user.click("nav_projects");
+    wait_until([&] { return user.find<ProjectIcon>("project_icon").has_picture(); }, "the icon");
+  }
+
   void the_first_invite_says_that_the_project_is_still_open() {
     Owner owner;
     Driver user(owner.options());
@@ -234,3 +275,4 @@ class TestWindowHost : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowHost)
 #include "test_window_host.moc"
+#include "ui/widgets/project_icon.h"

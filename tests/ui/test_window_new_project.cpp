@@ -28,6 +28,8 @@ class TestWindowNewProject : public QObject {
     QCOMPARE(accessibility_fault(user), "");
     user.click("check");
     user.wait_for_text("kept", "1");
+    inspect(user, "host-review");
+    user.click("review_details");
     user.wait_for_text("plan_line", "weights, all trained");
     VERIFY_CONTAINS(user.find<QPlainTextEdit>("data_report").toPlainText().toStdString(), "Dropped nothing.");
     QVERIFY(!std::filesystem::exists(owner.projects));
@@ -37,6 +39,7 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("reach", "Only this PC");
     user.wait_for_text("reach_advice", "choose This network");
     QCOMPARE(user.text("hosted_name"), "<b>Zoë's</b> tales");
+    inspect(user, "host-waiting");
     user.click("copy_link");
     const std::string link = QApplication::clipboard()->text().toStdString();
     VERIFY_CONTAINS(link, "1. Install Lullwork");
@@ -45,6 +48,7 @@ class TestWindowNewProject : public QObject {
     QCOMPARE(user.text("hosted_volunteers"), "1");
     const auto& plot = user.find<LossPlot>("loss_plot");
     wait_until([&] { return plot.point_count() > 2; }, "a curve");
+    inspect(user, "host-finished");
     user.choose("metric_choice", "Gradient norm");
     user.wait_for_text("metric_latest", " in round ");
     QCOMPARE(user.find<LossPlot>("metric_plot").point_count(), plot.point_count() - 1);
@@ -53,6 +57,7 @@ class TestWindowNewProject : public QObject {
 
     user.click("host_people");
     user.wait_for_text("person_facts", "20,480 tokens");
+    inspect(user, "host-people");
     user.click("ban");
     user.click("question/yes");
     user.wait_for_text("person_facts", "Banned");
@@ -61,15 +66,16 @@ class TestWindowNewProject : public QObject {
     user.paste("find_volunteer", "nobody of that name");
     user.wait_for_text("volunteers_listed", "0 of 1");
 
-    user.click("host_model");
+    user.click("next_step");
     const Path model = owner.scratch.path() / "model";
     export_to(user, model);
     user.wait_for_text("exported", as_qt(model));
+    inspect(user, "host-exported");
     const Path project = owner.projects / "b-Zoë-s-b-tales";
     export_project(project, owner.scratch.path() / "expected", ExportFormat::hugging_face);
     QVERIFY(read_file(model / "model.safetensors") == read_file(owner.scratch.path() / "expected/model.safetensors"));
     user.choose("export_format", "GGUF, for Ollama or LM Studio");
-    user.choose("export_type", "Q8_0: a quarter of the size");
+    user.choose("export_type", "A quarter of the size (Q8_0)");
     export_to(user, owner.scratch.path() / "small");
     user.wait_for_text("exported", "small.gguf");
     QVERIFY(read_file(owner.scratch.path() / "small.gguf").starts_with("GGUF"));
@@ -85,6 +91,33 @@ class TestWindowNewProject : public QObject {
     user.click("question/yes");
     user.wait_for_text("hosted_state", "Finished");
     QCOMPARE(ProjectFolder(project).status().target_tokens, 20'480);
+  }
+
+  void a_goal_suggests_a_model_and_a_length_in_time_sets_the_work() {
+    Owner owner;
+    Driver user(owner.options());
+    user.click("nav_host");
+    inspect(user, "host-form");
+    QCOMPARE(user.visible("method"), nullptr);
+    user.click("goal_reason");
+    user.click("more_options");
+    QVERIFY(user.find<QComboBox>("method").currentText().startsWith("GRPO"));
+    user.click("goal_answer");
+    QCOMPARE(user.find<QLineEdit>("hub_name").text(), "HuggingFaceTB/SmolLM2-135M-Instruct");
+    QVERIFY(user.find<QComboBox>("method").currentText().startsWith("LoRA"));
+    user.click("source_folder");
+    QCOMPARE(user.find<QComboBox>("suggestion").currentText(), "Another model or method");
+    user.click("more_options");
+
+    fill_in(user, owner, owner.tales);
+    user.paste("tokens", "0");
+    for (const auto& [length, seconds] : {std::pair("About 10 minutes", 600.0), {"About a night", 28'800.0}}) {
+      user.choose("length", length);
+      user.click("check");
+      user.wait_for_text("plan_tips", "by heart");
+      QCOMPARE_LT(std::abs((user.app().host().wizard().review().plan.crowd_seconds / seconds) - 1), 0.05);
+      user.click("back_to_form");
+    }
   }
 
   void a_model_in_a_folder_is_fine_tuned_and_its_adapter_exported() {
@@ -105,6 +138,7 @@ class TestWindowNewProject : public QObject {
     user.click("choose_model_folder");
     user.choose_file(model);
     user.click("check");
+    user.click("review_details");
     user.wait_for_text("plan_line", "under an adapter");
     user.click("start_project");
     user.click("host_model");
@@ -171,6 +205,7 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("data_problem", "under Fields, as in prompt=plain, completion=fancy");
     user.paste("data_fields", "prompt=plain, completion=fancy");
     user.click("check");
+    user.click("review_details");
     user.wait_for_text("plan_line", "weights");
     VERIFY_CONTAINS(user.find<QPlainTextEdit>("data_report").toPlainText().toStdString(), "Café");
   }

@@ -133,10 +133,10 @@ class TestWindowPages : public QObject {
     Pc pc;
     Preferences wanted = {.profile = {.team = "Night owls"},
                           .intensity = Intensity::quiet,
-                          .ceiling_celsius = 66,
+                          .ceiling_celsius = 66, .gpu_memory_gb = 3.5, .power_percent = 60,
                           .always = true,
                           .yield_to = {"blender", "obs"},
-                          .upload_mbit_per_second = 2.5,
+                          .upload_mbit_per_second = 2.5, .download_mbit_per_second = 40,
                           .proxy = "none",
                           .welcomed = true,
                           .notifications = false,
@@ -150,6 +150,8 @@ class TestWindowPages : public QObject {
       for (const char* const name : {"theme_light", "notifications", "section_work", "intensity_quiet", "always"})
         user.click(name);
       user.enter("ceiling", "66");
+ user.enter("gpu_memory", "3.5");
+ user.enter("power_percent", "60");
       user.enter("yield_to", " blender,obs, ");
       auto& grid = user.find<ScheduleGrid>("schedule");
       QTest::mousePress(&grid, Qt::LeftButton, {}, grid.area_of({0, 0}).center().toPoint());
@@ -159,6 +161,7 @@ class TestWindowPages : public QObject {
       QTest::keyClick(&grid, Qt::Key_Right, Qt::ShiftModifier);
       user.click("section_limits");
       user.enter("upload_limit", "2.5");
+ user.enter("download_limit", "40");
       user.enter("proxy", "none");
       user.enter("proxy", "gopher://what ever");
       user.wait_for_text("toast", "proxy");
@@ -174,13 +177,27 @@ class TestWindowPages : public QObject {
     QVERIFY(user.find<ScheduleGrid>("schedule").schedule() == wanted.schedule);
   }
 
-  void start_at_login_is_off_until_asked_for() {
+  void a_running_app_is_picked_from_a_list() {
     Pc pc;
+    const NamedProgram racer("moon-racer");
     Driver user(pc.options());
     user.click("nav_settings");
+    user.click("section_work");
+    user.click("pick_yield_to");
+    user.paste("picker_search", "MOON-r");
+    user.click("picked");
+    wait_until([&] { return user.find<QLineEdit>("yield_to").text() == "moon-racer"; }, "the app in the list");
+    QCOMPARE(user.view().preferences.yield_to, std::vector<std::string>{"moon-racer"});
+  }
+
+  void start_at_login_is_off_until_asked_for() {
+    Pc pc;
+    Driver user(pc.options(), {});
     QVERIFY(!starts_at_login());
-    user.click("start_at_login");
+    user.click("welcome/start_at_login");
     QTRY_VERIFY(starts_at_login());
+    user.click("skip_welcome");
+    user.click("nav_settings");
     user.click("start_at_login");
     QTRY_VERIFY(!starts_at_login());
   }
@@ -301,7 +318,7 @@ class TestWindowPages : public QObject {
     user.wait_for_text("headline", "Paused");
 
     int key = Qt::Key_1;
-    for (const char* const landmark : {"pause", "leave", "day_chart", "history_table", "check", "section_work"}) {
+    for (const char* const landmark : {"pause", "add_list", "donate", "chat_input", "day_chart", "history_table", "check", "section_work"}) {
       user.press(static_cast<Qt::Key>(key++), Qt::ControlModifier);
       user.find(landmark);
       QCOMPARE(accessibility_fault(user), "");
@@ -317,3 +334,4 @@ class TestWindowPages : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowPages)
 #include "test_window_pages.moc"
+#include "tests/support/test_desktop.h"

@@ -50,12 +50,6 @@ VolunteerOptions on(FakePc& pc, const Path& home) {
   return {.home = home, .overrides = {.threads = 1, .pace = 1}, .edges = pc.edges()};
 }
 
-// Saves a screenshot in the folder that LULLWORK_SCREENSHOTS names, if that variable is set.
-void save_screenshot(Driver& user, const QString& name) {
-  const QString folder = qEnvironmentVariable("LULLWORK_SCREENSHOTS");
-  if (!folder.isEmpty()) QVERIFY(user.window().grab().save(folder + '/' + name + ".png"));
-}
-
 }  // namespace
 
 class TestWindowWork : public QObject {
@@ -77,7 +71,8 @@ class TestWindowWork : public QObject {
     QCOMPARE(user.text("owner"), "The poetry club");
     QCOMPARE(user.text("licence"), "CC-BY-4.0");
     QCOMPARE(user.text("disk_cost"), Wording::size(project.status().costs.disk_bytes));
-    QVERIFY(user.text("traffic_cost").endsWith("an hour"));
+    QVERIFY(user.text("traffic_cost").endsWith("in all") && user.text("duration").startsWith("about"));
+    inspect(user, "welcome-preview");
     QVERIFY(user.view().projects.empty());
 
     user.click("join");
@@ -94,12 +89,12 @@ class TestWindowWork : public QObject {
     QCOMPARE(user.find<QPushButton>("pause").text(), "Resume");
     user.wait_for_text("headline", "Paused");
     QVERIFY(user.app().tray().icon().toolTip().contains(display_text(user.view().sentence)));
-    user.click("pause_hour");
+    user.choose_pause("pause_hour");
     QCOMPARE(user.view().preferences.pause, Pause::timed);
     const int64_t before = project.status().accepted;
     user.app().tray().icon().contextMenu()->findChild<QAction*>("tray_resume")->trigger();
     wait_until([&] { return project.status().accepted > before + 1; }, "more units");
-    user.click("finish_and_stop");
+    user.choose_pause("finish_and_stop");
     user.wait_for_text("headline", "Paused");
 
     user.click("nav_statistics");
@@ -129,6 +124,7 @@ class TestWindowWork : public QObject {
     QTest::keyClick(&user.find<QSlider>(card_of(second) + "/share"), Qt::Key_End);
     user.wait_for_text(card_of(first) + "/share_text", "33%");
 
+    user.click(card_of(first) + "/details");
     user.click(card_of(first) + "/leave");
     user.click("question/no");
     QCOMPARE(user.view().projects.size(), 2);
@@ -198,14 +194,21 @@ class TestWindowWork : public QObject {
       user.join(other);
       user.wait_for_text(card_of(other) + "/project_state", "No device available");
       user.wait_for_text(card_of(other) + "/project_held", "the CPU is switched off");
-      save_screenshot(user, "no_device");
+      inspect(user, "projects-no-device");
     }
     Driver user(on(pc, home.folder()));
     const int64_t before = earned(user);
     user.click("start_now");
     wait_until([&] { return earned(user) > before; }, "more credit after a restart");
     user.click("nav_projects");
-    user.click("project_" + QString::fromStdString(user.app().model().practice_key().hex()) + "/leave");
+    const QString practice = "project_" + QString::fromStdString(user.app().model().practice_key().hex());
+    user.click(practice + "/details");
+    user.wait_for_text(practice + "/traffic_cost", "None");
+    QCOMPARE(total_of(History(home.history_file()).days()).tokens, 0);
+    QCOMPARE(total_of(History(home.history_file()).days()).seconds, 0);
+    // The other project's status has been fetched a few times, which is less than one unit of practice moves.
+    QCOMPARE_LT(user.view().bytes_this_month, 100'000);
+    user.click(practice + "/leave");
     user.click("question/yes");
     wait_until([&] { return !std::filesystem::exists(home.practice_folder()); }, "the folder to go");
     wait_until([&] { return !user.view().devices.back().enabled; }, "the CPU to be off");
@@ -235,10 +238,10 @@ class TestWindowWork : public QObject {
     QCOMPARE(real.status().bytes_down, 0);
     QCOMPARE(user.text(practice + "/project_state"), "Donating, even while you use the PC");
     QCOMPARE(user.text(card_of(real) + "/project_state"), "Waiting for idle time");
-    save_screenshot(user, "projects");
+    inspect(user, "projects-practice");
     user.click("nav_overview");
     user.wait_for_text("started_projects", "Practice may train even while you use the PC");
-    save_screenshot(user, "overview");
+    inspect(user, "overview-two-projects");
     user.click("started_projects_action");
     user.wait_for_text("headline", "Waiting for idle time");
 
@@ -257,7 +260,9 @@ class TestWindowWork : public QObject {
     user.enter("invite", "hello");
     user.wait_for_text("invite_problem", "not an invite link");
     user.paste("invite", QString::fromStdString(project.invite().link()));
-    user.wait_for_text("invite_problem", "Cannot reach");
+    user.wait_for_text("invite_problem", "may be offline");
+    user.click("invite_problem_details");
+    user.wait_for_text("invite_problem_cause", "Cannot reach");
 
     QTcpServer silent;
     QVERIFY(silent.listen(QHostAddress::LocalHost));
@@ -280,8 +285,13 @@ class TestWindowWork : public QObject {
     Driver user(project.volunteer());
     user.app().model().join(project.invite(), true, "Poems");
     user.wait_for_text("sentence", "Poems is offline.");
+    user.wait_for_text("sentence", "tries again in 0:");
+    QCOMPARE(user.text("headline"), "Project offline");
+    inspect(user, "overview-offline");
     user.click("nav_projects");
     user.wait_for_text("project_unreachable", "Poems is offline. Your work is saved");
+    inspect(user, "projects-offline");
+    user.click("project_unreachable_details");
     user.wait_for_text("project_unreachable_cause", "Cannot reach");
   }
 
@@ -318,7 +328,7 @@ class TestWindowWork : public QObject {
     model.change([](Preferences& preferences) { preferences.notifications = true; });
     user.join(project);
     wait_until([&] { return desktop.seen.contains("‹b›Short‹/b› has finished"); }, "the notification");
-    QCOMPARE(user.text(card_of(project) + "/project_state"), "Finished");
+    user.wait_for_text(card_of(project) + "/project_state", "Finished");
     QVERIFY(!desktop.seen.contains("A billion tokens"));
   }
 
@@ -335,7 +345,10 @@ class TestWindowWork : public QObject {
     Driver user(options);
     user.join(project);
     user.click("nav_overview");
-    user.wait_for_text("work_problem", "The trainer is missing.");
+    user.wait_for_text("work_problem", "failures in a row.");
+    inspect(user, "overview-stopped");
+    user.click("work_problem_details");
+    user.wait_for_text("work_problem_cause", "The trainer is missing.");
     wait_until([&] { return desktop.seen.contains("has stopped"); }, "the notification");
     broken = false;
     user.click("work_problem_action");
@@ -376,3 +389,4 @@ class TestWindowWork : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowWork)
 #include "test_window_work.moc"
+#include "core/volunteer/history/statistics.h"

@@ -53,7 +53,7 @@ look_at_every_page() {
     windows_lullwork settings "theme=$theme" &>/dev/null
     # The app looks for changed settings every few seconds.
     sleep 3
-    for page in 1 2 3 4 5 6; do
+    for page in {1..8}; do
       press "ctrl+$page"
       screenshot "$theme-$page"
     done

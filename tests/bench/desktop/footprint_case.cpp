@@ -38,7 +38,7 @@ void footprint_case(DesktopFixture& fixture) {
   TestProject project(1, endless_tiny());
   project.serve();
   const Path home = project.scratch() / "home";
-  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.idle_minutes = 1000; });
+  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.idle_minutes = 9; });
   std::list<NamedProgram> others;
   for (int count = 0; count < other_processes; ++count) others.emplace_back("bystander");
 
@@ -56,6 +56,8 @@ void footprint_case(DesktopFixture& fixture) {
   wait_for_window(fixture, app);
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = true; });
   wait_until("two rounds", [&] { return sleep_for(0.5) && project.status().round >= 2; });
+  // After a key press the window counts down the seconds to idleness, which is its dearest way of waiting.
+  fixture.display.xdotool({"key", "shift"});
   prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.always = false; });
   wait_until("the trainer's exit", [&] { return trainers_of(app.id()).empty(); });
   sleep_for(2);

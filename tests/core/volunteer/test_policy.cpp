@@ -45,6 +45,7 @@ std::vector<Obstacle> obstacles() {
       {PauseReason::no_project, "no project", true, [](PolicyInput& input) { input.has_project = false; }},
       {PauseReason::paused, "until you resume", false,
        [](PolicyInput& input) { input.preferences.pause = Pause::until_resumed; }},
+      {PauseReason::chatting, "you chat", true, [](PolicyInput& input) { input.is_chatting = true; }},
       {PauseReason::battery, "battery", false, [](PolicyInput& input) { input.pc.on_battery = true; }},
       {PauseReason::game, "Steam game", false,
        [](PolicyInput& input) { input.pc.games = {{DetectedGame::Kind::steam}}; }},
@@ -267,6 +268,42 @@ class TestPolicy : public QObject {
       seconds[project] += unit;
     }
     QCOMPARE_LT(std::abs((seconds[PublicKey("short units")] / seconds[PublicKey("long units")]) - 3), 0.2);
+  }
+
+  void pacing_keeps_the_mean_power_at_the_users_share() {
+    for (const auto& [resting, computing] : {std::pair(25.0, 100.0), {5.0, 70.0}}) {
+      PolicyInput input = calm();
+      input.preferences.intensity = Intensity::full;
+      input.preferences.power_percent = 50;
+      input.is_training = true;
+      QCOMPARE(decide(input).pace, 0.5);
+      double sum = 0;
+      // The card computes in the first part of every four seconds, and is read five times a second.
+      for (int poll = 0; poll < 1500; ++poll) {
+        const PolicyDecision decision = decide(input);
+        const double percent = std::lerp(resting, computing, std::clamp((20 * decision.pace) - (poll % 20), 0.0, 1.0));
+        if (poll >= 500) sum += percent;
+        input.pc.gpus["GPU-a"].power_percent = static_cast<int>(std::lround(percent));
+        input.state = decision.state;
+        input.uptime += 0.2;
+      }
+      QCOMPARE_LT(std::abs((sum / 1000) - 50), 1);
+      // A wait between two rounds must not earn a faster pace.
+      input.is_training = false;
+      input.pc.gpus["GPU-a"].power_percent = 0;
+      QCOMPARE(decide(input).pace, input.state.power_pace);
+    }
+  }
+
+  void the_users_limit_of_gpu_memory_bounds_the_budget_and_names_itself() {
+    PolicyInput input = calm();
+    input.preferences.gpu_memory_gb = 2;
+    QCOMPARE(decide(input).memory_budget, 2'000'000'000);
+    input.pc.gpus["GPU-a"].free_memory_bytes = gib;
+    QCOMPARE_LT(decide(input).memory_budget, gib);
+    VERIFY_CONTAINS(why_project_does_not_fit({.gpu_memory_bytes = 3'000'000'000}, input.device, 0, input.preferences, {}, 0), "your limit of 2.0 GB");
+    input.device = {"cpu", "CPU"};
+    QCOMPARE(decide(input).memory_budget, 0);
   }
 };
 

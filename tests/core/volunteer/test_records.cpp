@@ -132,6 +132,19 @@ class TestRecords : public QObject {
     for (const auto& file : std::filesystem::directory_iterator(scratch.path())) bytes += file.file_size();
     QCOMPARE_LT(bytes, 2100U);
   }
+
+  void a_streak_runs_across_months_and_holds_until_a_whole_day_is_missed() {
+    std::vector<DayUsage> days;
+    for (const char* day : {"2024-02-27", "2024-02-28", "2024-02-29", "2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"})
+      days.push_back({.day = day, .units = 1});
+    days[4].units = 0;
+    QCOMPARE(streaks_of(days, "2024-03-05").longest, 4);
+    QCOMPARE(streaks_of(days, "2024-03-05").current, 2);
+    QCOMPARE(streaks_of(days, "2024-03-06").current, 0);
+    const std::vector<Milestone> all = milestones(days);
+    QCOMPARE(std::ranges::find(all, "Three days in a row", &Milestone::title)->day, "2024-02-29");
+    QCOMPARE(std::ranges::count_if(all, &Milestone::is_next), 4);
+  }
 };
 
 QTEST_GUILESS_MAIN(TestRecords)
