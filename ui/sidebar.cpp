@@ -44,6 +44,7 @@ Sidebar::Sidebar() : group_(new QButtonGroup(this)), quit_(named(new SideButton(
   QBoxLayout* const brand = row({new Badge(34), {new Label("Lullwork", TextStyle::figure), 1}});
   brand->setContentsMargins(5, 0, 0, 14);
   QBoxLayout* const state = row({badge_, {state_, 1}}, 8);
+  state_->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
   state->setContentsMargins(8, 0, 0, 0);
   setLayout(stack({brand, pages_, LayoutItem::spacer(), state, quit_}, 8));
   layout()->setContentsMargins(12, 22, 12, 12);

@@ -27,7 +27,7 @@ class Sidebar : public QWidget {
   QButtonGroup* group_;
   QBoxLayout* pages_ = stack({}, 2);
   Badge* badge_ = new Badge(28);
-  Label* state_ = named(new Label({}, TextStyle::caption, Tone::muted), "sidebar_state");
+  Label* state_ = named(Label::paragraph({}, Tone::muted, TextStyle::caption), "sidebar_state");
   QPushButton* quit_;
 };
 

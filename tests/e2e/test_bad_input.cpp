@@ -145,8 +145,8 @@ class TestBadInput : public QObject {
                     R"(printed Say "hi" \ # Zoë: new)");
     VERIFY_CONTAINS(after_edit(toml, "steps = 5", "steps = 6", status),
                     "recipe.steps is 6, but the project was made with 5");
-    VERIFY_CONTAINS(after_edit(toml, "seed =", "sead =", status), "Line 11: There is no setting \"sead\"");
-    VERIFY_CONTAINS(after_edit(toml, "[model]", "[model", status), "project.toml. Line 17");
+    VERIFY_CONTAINS(after_edit(toml, "seed =", "sead =", status), "Line 13: There is no setting \"sead\"");
+    VERIFY_CONTAINS(after_edit(toml, "[model]", "[model", status), "project.toml. Line 19");
     VERIFY_CONTAINS(after_edit(toml, "version = 1", "version = 2", status), "project file has format version 2");
     VERIFY_CONTAINS(after_edit(folder / "prepared.json", "\"version\":1", "\"version\":2", status), "format version 2");
     write_file(folder / "ledger.sqlite", "");

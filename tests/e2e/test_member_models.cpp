@@ -12,6 +12,11 @@ using namespace lullwork;
 
 namespace {
 
+// Its texts would end a careless quotation, and then be read as code.
+constexpr const char* odd_template =
+    "{% for m in messages %}{{ \"'\\\\ }} {% x %}\\n\" }}{{ m.role }}:{{ m.content }}|{% endfor %}{% if "
+    "add_generation_prompt %}A:{% endif %}";
+
 Json chat(const TestProject& project, const std::string& model, const std::string& lines, Words options) {
   options.insert(options.begin(), {"chat", model, "--home", project.scratch() / "home", "--device", "cpu", "--json"});
   Running program(options);
@@ -36,8 +41,11 @@ class TestMemberModels : public QObject {
     Overrides settings = {{"method", method.toStdString()}, {"model.layers", "2"}};
     if (method == "experts") settings.emplace_back("experts.count", "2");
     const TestProject base(1);
-    const auto project = method == "lora" ? std::make_unique<TestProject>(base, Overrides{{"method", "lora"}, {"tokens", "2000"}, {"volunteers", "1"}, {"trust.checks", "off"}})
-                                          : std::make_unique<TestProject>(2, settings);
+    const auto project =
+        method == "lora"
+            ? std::make_unique<TestProject>(
+                  base, Overrides{{"method", "lora"}, {"tokens", "2000"}, {"volunteers", "1"}, {"trust.checks", "off"}})
+            : std::make_unique<TestProject>(2, settings);
     project->serve();
     QVERIFY(donate(project->volunteer(), project->invite(), {}));
     const auto weights_from = [&](const std::string& source, const char* name) {
@@ -54,7 +62,10 @@ class TestMemberModels : public QObject {
     QVERIFY(weights_from(project->invite().link(), "offline") == owners);
     QVERIFY(chat(*project, project->invite().link(), "The\n", greedy) == turns);
     QVERIFY(chat(*project, project->folder().path(), "The\n", greedy) == turns);
-    VERIFY_CONTAINS(run_lullwork({"export", project->invite().link(), project->scratch() / "x", "--home", project->scratch() / "empty"}).err, "no earlier copy");
+    VERIFY_CONTAINS(run_lullwork({"export", project->invite().link(), project->scratch() / "x", "--home",
+                                  project->scratch() / "empty"})
+                        .err,
+                    "no earlier copy");
   }
 
   void a_stranger_gets_no_model_of_an_invite_only_project() {
@@ -63,7 +74,8 @@ class TestMemberModels : public QObject {
     const Invite invite = Administration(project.folder().path()).create_invite({.uses = 1}).invite;
     QVERIFY(donate(project.volunteer(), invite, {}));
     const auto export_from = [&](const char* home) {
-      return run_lullwork({"export", project.invite().link(), project.scratch() / home / "model.gguf", "--home", project.scratch() / home});
+      return run_lullwork({"export", project.invite().link(), project.scratch() / home / "model.gguf", "--home",
+                           project.scratch() / home});
     };
     QCOMPARE(export_from("home").status, 0);
     Home(project.scratch() / "stranger").identity();
@@ -79,17 +91,26 @@ class TestMemberModels : public QObject {
     QVERIFY(donate(project.volunteer(), project.invite(), {}));
     const std::string folder = project.folder().path();
     const auto greedy = [&](const std::string& prompt, const char* round = "best") {
-      return run_lullwork({"generate", folder, "--prompt", prompt, "--temperature", "0", "--max-tokens", "2", "--round", round, "--json"}).json()["text"].get<std::string>();
+      return run_lullwork({"generate", folder, "--prompt", prompt, "--temperature", "0", "--max-tokens", "2", "--round",
+                           round, "--json"})
+          .json()["text"]
+          .get<std::string>();
     };
     // The nucleus of 0 holds only the likeliest token, however high the temperature is.
-    const Json turns = chat(project, folder, "\xEF\xBB\xBF" "a\r\nb\n/new\nb\n/bye\nc\n", {"--system", "S", "--top-p", "0", "--temperature", "50", "--max-tokens", "2", "--compare"});
+    const Json turns = chat(project, folder,
+                            "\xEF\xBB\xBF"
+                            "a\r\nb\n/new\nb\n/bye\nc\n",
+                            {"--system", "S", "--top-p", "0", "--temperature", "50", "--max-tokens", "2", "--compare"});
     QCOMPARE(turns.size(), 3);
     QCOMPARE(turns[0]["answer"].get<std::string>(), greedy("S\na"));
-    QCOMPARE(turns[0]["first_answer"].get<std::string>(), printable(greedy("S\na", "0")));
+    // An untrained model may end on half a character, which a chat leaves out.
+    const std::string first_answer = turns[0]["first_answer"];
+    QVERIFY(!first_answer.empty() && printable(greedy("S\na", "0")).starts_with(first_answer));
     QCOMPARE(turns[1]["answer"].get<std::string>(), greedy("S\na" + greedy("S\na") + "\nb"));
     QCOMPARE(turns[2]["answer"].get<std::string>(), greedy("S\nb"));
     const auto letters = [&](const char* top_p) {
-      const std::string text = chat(project, folder, "a\n", {"--top-p", top_p, "--temperature", "2", "--seed", "1"})[0]["answer"];
+      const std::string text =
+          chat(project, folder, "a\n", {"--top-p", top_p, "--temperature", "2", "--seed", "1"})[0]["answer"];
       return std::set(text.begin(), text.end()).size();
     };
     QCOMPARE_LT(2 * letters("0.3"), letters("1"));
@@ -109,10 +130,11 @@ class TestMemberModels : public QObject {
   }
 
   void a_member_frames_messages_as_the_template_does_without_running_it() {
-    const Conversation messages = {{"system", "Be brief."}, {"user", "It's {{ 1 }}?"}, {"assistant", "Yes."}, {"user", "Why?"}};
+    const Conversation messages = {
+        {"system", "Be brief."}, {"user", "It's {{ 1 }}?"}, {"assistant", "Yes."}, {"user", "Why?"}};
     const ScratchFolder scratch;
     const Path odd = scratch.path() / "odd.jinja";
-    write_file(odd, R"({% for m in messages %}{{ "'\\ }} {% x %}\n" }}{{ m.role }}:{{ m.content }}|{% endfor %}{% if add_generation_prompt %}A:{% endif %})");
+    write_file(odd, odd_template);
     for (const std::string& name : {std::string("chatml"), std::string("plain"), odd.string()}) {
       const Tokenizer owners = SmallTokenizer().load(name);
       const Path folder = scratch.path() / "kept";
@@ -120,7 +142,11 @@ class TestMemberModels : public QObject {
       Json config = Json::parse(read_file(scratch.path() / "tokenizer_config.json"));
       config["chat_template"] = "{{ raise_exception('The project ran code.') }}";
       const BlobRef tokenizer = KeptModel::blobs_in(folder).add(read_file(scratch.path() / "tokenizer.json"));
-      KeptModel::commit(folder, {.shape = {320, 64, 1, 16, 2, 32}, .weights = {tokenizer}, .tokenizer = tokenizer, .tokenizer_config = to_text(config), .frame = nearest_chat_frame(owners)});
+      KeptModel::commit(folder, {.shape = {320, 64, 1, 16, 2, 32},
+                                 .weights = {tokenizer},
+                                 .tokenizer = tokenizer,
+                                 .tokenizer_config = to_text(config),
+                                 .frame = nearest_chat_frame(owners)});
       const Tokenizer members = tokenizer_of(KeptModel(folder));
       QCOMPARE(members.prompt(messages), owners.prompt(messages));
       QCOMPARE(members.prompt(Conversation{messages[1]}), owners.prompt(Conversation{messages[1]}));
@@ -132,7 +158,9 @@ class TestMemberModels : public QObject {
     TestProject project(1);
     project.serve();
     const Home home(project.scratch() / "home");
-    const auto export_to = [&](const char* name) { return run_lullwork({"export", project.invite().link(), project.scratch() / name, "--home", home.folder()}); };
+    const auto export_to = [&](const char* name) {
+      return run_lullwork({"export", project.invite().link(), project.scratch() / name, "--home", home.folder()});
+    };
     QCOMPARE(export_to("first").status, 0);
     const KeptModel kept(home.model_of(project.invite().project_key));
     write_into_file(kept.verified_file(kept.offer().weights.at(0)), 5000, "damage");

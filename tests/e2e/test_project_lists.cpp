@@ -15,7 +15,8 @@ using namespace lullwork;
 namespace {
 
 std::string one_pixel() {
-  return from_base64("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==");
+  return from_base64(
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==");
 }
 
 ListedProject listed(const std::string& origin) {
@@ -54,12 +55,14 @@ class TestProjectLists : public QObject {
     const std::string before = read_file(file);
     VERIFY_CONTAINS(keep({"--remove", "Poems", "--add", jokes.invite().link()}).err, "Cannot reach");
     SigningKey::generate().save(poems.scratch() / "other.key");
-    VERIFY_CONTAINS(run_lullwork({"directory", file, "--key", poems.scratch() / "other.key", "--refresh"}).err, "another key");
+    VERIFY_CONTAINS(run_lullwork({"directory", file, "--key", poems.scratch() / "other.key", "--refresh"}).err,
+                    "another key");
     QCOMPARE(read_file(file), before);
     QCOMPARE(keep({"--remove", "Jokes"}).json()["projects"].size(), 1);
 
     StaticSite site;
-    const std::string address = site.put("/list.json", {.body = read_file(file)}) + "#key=" + made["key"].get<std::string>();
+    const std::string address =
+        site.put("/list.json", {.body = read_file(file)}) + "#key=" + made["key"].get<std::string>();
     VERIFY_CONTAINS(run_lullwork({"directory", address}).out, "Poems: finished");
   }
 
@@ -69,7 +72,9 @@ class TestProjectLists : public QObject {
     Administration owner(project.folder().path());
     const NewInvite invite = owner.create_invite({.uses = 50});
     const auto add = [&](const std::string& link) {
-      return run_lullwork({"directory", project.scratch() / "list.json", "--key", project.scratch() / "key", "--name", "x", "--add", link}).err;
+      return run_lullwork({"directory", project.scratch() / "list.json", "--key", project.scratch() / "key", "--name",
+                           "x", "--add", link})
+          .err;
     };
     VERIFY_CONTAINS(add(project.invite().link()), "only invited people");
     VERIFY_CONTAINS(add(invite.invite.link()), "Everybody who reads the list can use the invite");
@@ -132,7 +137,9 @@ class TestProjectLists : public QObject {
     list.projects[3].online = false;
     list.projects[4].status.state = ProjectState::finished;
     const DeviceView gpu{{"cuda:0", "GeForce", Gpu{.uuid = "GPU-a", .memory_bytes = 8'000'000'000}}, true};
-    VolunteerView view{.devices = {gpu, {{"cpu", "CPU"}}}, .free_disk_bytes = INT64_MAX / 2, .lists = {{"", std::make_shared<const ProjectList>(list)}}};
+    VolunteerView view{.devices = {gpu, {{"cpu", "CPU"}}},
+                       .free_disk_bytes = INT64_MAX / 2,
+                       .lists = {{"", std::make_shared<const ProjectList>(list)}}};
     QCOMPARE(choose_project_to_help(view, {})->status.volunteers, 3);
     QCOMPARE(choose_project_to_help(view, {list.projects[5].invite.project_key})->status.volunteers, 5);
     VERIFY_CONTAINS(fit_of(list.projects[2].status, view).sentence, "needs 20");
@@ -151,19 +158,23 @@ class TestProjectLists : public QObject {
     };
     VERIFY_CONTAINS(set_icon("GIF89a"), "must be a PNG");
     VERIFY_CONTAINS(set_icon(one_pixel() + std::string(max_icon_bytes, 'x')), "at most");
-    VERIFY_CONTAINS(run_lullwork({"set", project.folder().path(), "community_url=javascript:alert(1)"}).err, "https://");
+    VERIFY_CONTAINS(run_lullwork({"set", project.folder().path(), "community_url=javascript:alert(1)"}).err,
+                    "https://");
     QCOMPARE(set_icon(one_pixel()), "");
     QCOMPARE(Volunteer(project.volunteer()).preview(project.invite()).icon, one_pixel());
     run_lullwork({"page", project.folder().path(), project.scratch() / "page.html", "--json"}).json();
     const std::string page = read_file(project.scratch() / "page.html");
-    for (const std::string& part : {to_base64(one_pixel()), {"&lt;b&gt;Half way"}, {"https://chat.example/poems"}}) VERIFY_CONTAINS(page, part);
+    for (const std::string& part : {to_base64(one_pixel()), {"&#60;b&#62;Half way"}, {"https://chat.example/poems"}})
+      VERIFY_CONTAINS(page, part);
   }
 
   void a_download_keeps_to_the_limit_and_a_stop_ends_its_wait() {
     StaticSite site;
     const std::string url = site.put("/file", {.body = std::string(532'000, 'x')});
     NetworkAccess network;
-    WebClient client({.wait_after_download = [&](int64_t bytes, int64_t received, const std::stop_token& stop) { network.wait_after_download(bytes, received, stop); }});
+    WebClient client({.wait_after_download = [&](int64_t bytes, int64_t received, const std::stop_token& stop) {
+      network.wait_after_download(bytes, received, stop);
+    }});
     network.configure({.download_bytes_per_second = 1'000'000});
     const Stopwatch elapsed;
     QCOMPARE(client.get({url}, {}).body.size(), 532'000);

@@ -9,12 +9,14 @@
 #include "core/protocol/invite.h"
 #include "core/protocol/messages/admin_messages.h"
 #include "core/protocol/messages/credit_messages.h"
+#include "core/protocol/messages/model_offer.h"
 #include "core/protocol/messages/payloads.h"
 #include "core/protocol/messages/peer_messages.h"
 #include "core/protocol/messages/piece_messages.h"
 #include "core/protocol/messages/project_messages.h"
 #include "core/protocol/messages/volunteer_messages.h"
 #include "core/protocol/mirrors.h"
+#include "core/protocol/project_list.h"
 #include "core/protocol/refusal.h"
 #include "core/protocol/signing/key_chain.h"
 #include "core/protocol/signing/nonce.h"
@@ -164,6 +166,33 @@ ProjectStatus status() {
           .full = LossPoint{2, 1024, 2.5}};
 }
 
+ModelOffer model_offer() {
+  const BlobRef blob{hash('a'), 1000};
+  return {.name = "Zoë",
+          .shape = shape_of(qwen3_family),
+          .weights = {blob, blob},
+          .router = blob,
+          .base = {blob},
+          .first_weights = blob,
+          .tokenizer = blob,
+          .tokenizer_config = "{}",
+          .frame = ChatFrame{"Q: ", "S: ", "\n", "A: "}};
+}
+
+MessageKind project_lists() {
+  return signed_message("directory",
+                        [](std::string_view envelope, const PublicKey&) { return open_project_list(envelope); },
+                        by_project, {{"Ours", 1000, {{{"https://poems.example", project()}, status()}}}});
+}
+
+MessageKind list_addresses() {
+  const auto write = [](const ListAddress& address) {
+    return address.url + (address.key.empty() ? "" : "#key=" + address.key.hex());
+  };
+  return unsigned_message("list_address", parse_list_address, write,
+                          {{"https://owls.example/projects.json", project()}});
+}
+
 std::vector<SignedAdminCommand> admin_commands() {
   const std::vector<AdminCommand> all = {admin::GetControls{},
                                          admin::SetPaused{true, "Moving"},
@@ -262,6 +291,9 @@ std::vector<MessageKind> table() {
       from_volunteer("join", open_join, {{token('a', 32)}}),
       signed_message("manifest", open_manifest, sign_manifest, {manifest()}),
       signed_message("status", open_status, sign_status, {status(), public_part_of({.invite_only = true})}),
+      signed_message("model", open_model_offer, by_project, {model_offer()}),
+      project_lists(),
+      list_addresses(),
       signed_message("unit", open_unit, by_project, units()),
       signed_message("receipt", open_receipt, by_project, {receipt}),
       signed_message("leaderboard", open_leaderboard, by_project, {{1, 1, {entry}, {entry}, entry, entry}}),

@@ -137,12 +137,14 @@ void inspect(Driver& user, const QString& name) {
   const auto settle = [&](const QSize& size) {
     window.resize(size);
     QTest::qWait(60);
-    wait_until([&] { return window.size() == size && page.widget()->width() == page.viewport()->width(); }, name + " to fit");
+    wait_until([&] { return window.size() == size && page.widget()->width() == page.viewport()->width(); },
+               name + " to fit");
   };
   const QSize usual = window.size();
   settle(window.minimumSize());
   for (const QLabel* const label : window.findChildren<QLabel*>()) {
-    if (label->isVisible() && label->text().remove(QChar(0x200b)).contains("://")) give_up(name + " shows an address: " + label->text());
+    if (label->isVisible() && label->text().remove(QChar(0x200b)).contains("://"))
+      give_up(name + " shows an address: " + label->text());
   }
   for (const auto& [size, word] : {std::pair(window.minimumSize(), "small"), {QSize(1100, 740), "large"}}) {
     if (folder.isEmpty()) break;

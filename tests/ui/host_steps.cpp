@@ -38,11 +38,16 @@ void open_project(Driver& user, const Path& folder) {
   user.choose_file(folder);
 }
 
+QString shown_link(Driver& user, const QString& field) {
+  if (!user.find<QPushButton>("show_" + field).isChecked()) user.click("show_" + field);
+  return user.find<QLineEdit>(field).text();
+}
+
 std::string host_on_a_free_port(Driver& user, const Path& folder) {
   open_project(user, folder);
   user.paste("port", "0");
   user.click("serve");
-  return user.find<QLineEdit>("hosted_link").text().toStdString();
+  return shown_link(user).toStdString();
 }
 
 Running donate(const Owner& owner, const std::string& link) {

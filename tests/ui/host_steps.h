@@ -25,6 +25,8 @@ void add_data(Driver& user, const Path& file);
 // Fills in the form for a short project on this data.
 void fill_in(Driver& user, const Owner& owner, const Path& data);
 void open_project(Driver& user, const Path& folder);
+// Shows the link in the field of this name, and returns it.
+QString shown_link(Driver& user, const QString& field = "hosted_link");
 // Returns the invite link.
 std::string host_on_a_free_port(Driver& user, const Path& folder);
 // Starts `lullwork donate` for the link.

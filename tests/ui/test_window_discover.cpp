@@ -24,7 +24,10 @@ class TestWindowDiscover : public QObject {
 
   void from_a_fresh_home_and_a_list_three_clicks_start_the_training() {
     QFETCH(const int, gpus);
-    TestProject project(endless, {{"name", "Poems"}, {"owner", "The poetry club"}, {"licence", "CC-BY-4.0"}, {"description", "It <b>rhymes</b>."}});
+    TestProject project(endless, {{"name", "Poems"},
+                                  {"owner", "The poetry club"},
+                                  {"licence", "CC-BY-4.0"},
+                                  {"description", "It <b>rhymes</b>."}});
     project.serve();
     StaticSite site;
     const Path home = project.scratch() / "home";
@@ -37,7 +40,7 @@ class TestWindowDiscover : public QObject {
 
     user.click("browse_projects");
     user.wait_for_text("listing_purpose", "It <b>rhymes</b>.");
-    QCOMPARE(user.text("listing_owner"), Wording::fact_line({"By The poetry club", "CC-BY-4.0"}));
+    QCOMPARE(user.text("listing_owner"), Wording::fact_line({"By The poetry club", "CC-BY-4.0"}).simplified());
     QCOMPARE(user.text("listing_fit"), gpus > 0 ? "It fits your Test GPU 0." : "It is small enough for your CPU.");
     user.click("join_listed");
     user.click("start_now");
@@ -109,9 +112,11 @@ class TestWindowDiscover : public QObject {
       Driver user({.home = home.path(), .edges = pc.edges(), .version_file = ""}, {});
       QCOMPARE(user.visible("welcome_updates"), nullptr);
     }
-    Driver user({.home = home.path(), .edges = pc.edges(), .version_file = site.put("/version.txt", {.body = "99.1.0\n"})}, {});
+    Driver user(
+        {.home = home.path(), .edges = pc.edges(), .version_file = site.put("/version.txt", {.body = "99.1.0\n"})}, {});
     QString announced;
-    connect(&user.app().notifier(), &Notifier::notification_ready, this, [&](const QString& title) { announced = title; });
+    connect(&user.app().notifier(), &Notifier::notification_ready, this,
+            [&](const QString& title) { announced = title; });
     inspect(user, "welcome");
     QCOMPARE(site.requests(), 0);
     user.click("welcome_updates");

@@ -5,6 +5,7 @@
 #include "tests/support/test_project.h"
 #include "tests/support/text/topics.h"
 #include "tests/ui/host_steps.h"
+#include "ui/widgets/project_icon.h"
 
 using namespace lullwork;
 
@@ -104,10 +105,10 @@ class TestWindowHost : public QObject {
       user.paste("invite", QString::fromStdString(link));
       user.wait_for_text("preview_name", "tales");
       user.click("nav_host");
-      QCOMPARE(user.find<QLineEdit>("hosted_link").text().toStdString(), link);
+      QCOMPARE(shown_link(user).toStdString(), link);
       user.wait_for_text("hosted_state", "Paused");
       user.click("pause_project");
-      user.click("donate_here");
+      user.click("next_step");
       wait_until([&] { return user.app().host().view().status.accepted > 0; }, "a unit from this PC");
       user.click("serve");
       user.click("question/yes");
@@ -136,14 +137,14 @@ class TestWindowHost : public QObject {
     user.choose("way", "A TCP tunnel");
     user.enter("public_address", "my tales");
     user.wait_for_text("serving_problem", "is not an address");
-    QCOMPARE(user.find<QLineEdit>("hosted_link").text().toStdString(), link);
+    QCOMPARE(shown_link(user).toStdString(), link);
     user.enter("public_address", "tales.home.arpa");
     user.wait_for_text("reach_caveat", "a private address");
     user.wait_for_text("reach", "PCs on this network");
     user.enter("public_address", "tales.example");
     user.wait_for_text("reach", "Anybody");
     user.wait_for_text("reach_caveat", "can read the training data");
-    QVERIFY(user.find<QLineEdit>("hosted_link").text().startsWith("https://tales.example:" + port + "/#key="));
+    QVERIFY(shown_link(user).startsWith("https://tales.example:" + port + "/#key="));
     QCOMPARE(accessibility_fault(user), "");
 
     QTcpServer other_program;
@@ -164,7 +165,7 @@ class TestWindowHost : public QObject {
     user.wait_for_text("invite_terms", "0 of 2 joined");
     QCOMPARE(user.text("invite_title"), "<i>Chess</i> club");
     QVERIFY(user.find<QCheckBox>("invite_only").isChecked());
-    QVERIFY(user.find<QLineEdit>("new_link").text().toStdString().starts_with(link + "/invite="));
+    QVERIFY(shown_link(user, "new_link").toStdString().starts_with(link + "/invite="));
     QCOMPARE(accessibility_fault(user), "");
     user.click("revoke");
     user.click("question/yes");
@@ -275,4 +276,3 @@ class TestWindowHost : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowHost)
 #include "test_window_host.moc"
-#include "ui/widgets/project_icon.h"

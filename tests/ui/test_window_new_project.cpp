@@ -232,6 +232,7 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("unfinished", "continues where it stopped");
     QCOMPARE(user.find<QLineEdit>("new_name").text(), "<b>Zoë's</b> tales");
     QCOMPARE(user.text("data_name"), "tales.txt");
+    user.click("more_options");
     QVERIFY(user.find<QComboBox>("preset").currentText().startsWith("small"));
   }
 

@@ -11,6 +11,7 @@
 #include "core/base/files/durable_files.h"
 #include "core/platform/system_settings.h"
 #include "core/volunteer/home.h"
+#include "tests/support/test_desktop.h"
 #include "tests/ui/driver.h"
 #include "ui/model/history_model.h"
 #include "ui/pages/settings/schedule_grid.h"
@@ -133,10 +134,13 @@ class TestWindowPages : public QObject {
     Pc pc;
     Preferences wanted = {.profile = {.team = "Night owls"},
                           .intensity = Intensity::quiet,
-                          .ceiling_celsius = 66, .gpu_memory_gb = 3.5, .power_percent = 60,
+                          .ceiling_celsius = 66,
+                          .gpu_memory_gb = 3.5,
+                          .power_percent = 60,
                           .always = true,
                           .yield_to = {"blender", "obs"},
-                          .upload_mbit_per_second = 2.5, .download_mbit_per_second = 40,
+                          .upload_mbit_per_second = 2.5,
+                          .download_mbit_per_second = 40,
                           .proxy = "none",
                           .welcomed = true,
                           .notifications = false,
@@ -150,8 +154,8 @@ class TestWindowPages : public QObject {
       for (const char* const name : {"theme_light", "notifications", "section_work", "intensity_quiet", "always"})
         user.click(name);
       user.enter("ceiling", "66");
- user.enter("gpu_memory", "3.5");
- user.enter("power_percent", "60");
+      user.enter("gpu_memory", "3.5");
+      user.enter("power_percent", "60");
       user.enter("yield_to", " blender,obs, ");
       auto& grid = user.find<ScheduleGrid>("schedule");
       QTest::mousePress(&grid, Qt::LeftButton, {}, grid.area_of({0, 0}).center().toPoint());
@@ -161,7 +165,7 @@ class TestWindowPages : public QObject {
       QTest::keyClick(&grid, Qt::Key_Right, Qt::ShiftModifier);
       user.click("section_limits");
       user.enter("upload_limit", "2.5");
- user.enter("download_limit", "40");
+      user.enter("download_limit", "40");
       user.enter("proxy", "none");
       user.enter("proxy", "gopher://what ever");
       user.wait_for_text("toast", "proxy");
@@ -318,7 +322,8 @@ class TestWindowPages : public QObject {
     user.wait_for_text("headline", "Paused");
 
     int key = Qt::Key_1;
-    for (const char* const landmark : {"pause", "add_list", "donate", "chat_input", "day_chart", "history_table", "check", "section_work"}) {
+    for (const char* const landmark :
+         {"pause", "add_list", "donate", "chat_input", "day_chart", "history_table", "check", "section_work"}) {
       user.press(static_cast<Qt::Key>(key++), Qt::ControlModifier);
       user.find(landmark);
       QCOMPARE(accessibility_fault(user), "");
@@ -334,4 +339,3 @@ class TestWindowPages : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowPages)
 #include "test_window_pages.moc"
-#include "tests/support/test_desktop.h"

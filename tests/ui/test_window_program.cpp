@@ -124,7 +124,7 @@ class TestWindowProgram : public QObject {
 
     FakePc pc(1);
     Driver user({.home = folder.path() / "home", .edges = pc.edges()});
-    user.wait_for_text("headline", "¡Nothing to train");
+    user.wait_for_text("headline", "¡Ready for a project");
     user.wait_for_text("sentence", "¡");
     for (const char* const name : {"nav_projects", "nav_statistics", "nav_history", "nav_host", "nav_settings",
                                    "section_work", "section_limits"})

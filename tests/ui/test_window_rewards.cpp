@@ -15,7 +15,8 @@ constexpr const char* secret = "My secret";
 
 class WatchedTransport : public Transport {
  public:
-  WatchedTransport(std::unique_ptr<Transport> real, std::atomic<bool>& leaked) : real_(std::move(real)), leaked_(leaked) {}
+  WatchedTransport(std::unique_ptr<Transport> real, std::atomic<bool>& leaked)
+      : real_(std::move(real)), leaked_(leaked) {}
 
   TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
     if ((request.url + request.json).find(secret) != std::string::npos) leaked_ = true;
@@ -54,11 +55,15 @@ class TestWindowRewards : public QObject {
       Driver user(project.volunteer());
       user.window().hide();
       user.app().model().join(project.invite(), true);
-      wait_until([&] { return !user.view().finished_projects.empty() && user.view().finished_projects[0]->model_is_settled; }, "the end");
+      wait_until(
+          [&] { return !user.view().finished_projects.empty() && user.view().finished_projects[0]->model_is_settled; },
+          "the end");
       project.stop_serving();
     }
     {
-      Driver user(project.volunteer());
+      FakePc in_use;
+      in_use.change([](PcState& state) { state.idle_seconds = 0; });
+      Driver user({.home = project.volunteer().home, .edges = in_use.edges()});
       user.wait_for_text("headline", "Project finished");
       user.wait_for_text("away_text", "trained Poems on 11,520 tokens");
       verify_record(user);
@@ -76,10 +81,12 @@ class TestWindowRewards : public QObject {
     user.choose_file(project.scratch() / "Poems.gguf");
     user.wait_for_text("saved_model", "Poems.Modelfile");
     inspect(user, "projects-finished");
-    export_project(project.folder().path(), project.scratch() / "owners.gguf", ExportFormat::gguf, {}, {}, {}, WeightType::q8_0);
+    export_project(project.folder().path(), project.scratch() / "owners.gguf", ExportFormat::gguf, {}, {}, {},
+                   WeightType::q8_0);
     // The weights are at the end of the file, after the metadata.
     const std::string saved = read_file(project.scratch() / "Poems.gguf");
-    QVERIFY(saved.starts_with("GGUF") && read_file(project.scratch() / "owners.gguf").ends_with(saved.substr(saved.size() - 20'000)));
+    QVERIFY(saved.starts_with("GGUF") &&
+            read_file(project.scratch() / "owners.gguf").ends_with(saved.substr(saved.size() - 20'000)));
     user.click("share_picture");
     user.choose_file(project.scratch() / "picture.png");
     user.wait_for_text("toast", "picture.png");
@@ -92,7 +99,10 @@ class TestWindowRewards : public QObject {
     user.click("chat_compare");
     user.enter("chat_input", "The");
     const auto generated = [&](const char* round) {
-      return "The" + run_lullwork({"generate", project.folder().path(), "--prompt", "The", "--temperature", "0", "--max-tokens", "20", "--round", round, "--json"}).json()["text"].get<std::string>();
+      return "The" + run_lullwork({"generate", project.folder().path(), "--prompt", "The", "--temperature", "0",
+                                   "--max-tokens", "20", "--round", round, "--json"})
+                         .json()["text"]
+                         .get<std::string>();
     };
     user.wait_for_text("chat_answer", readable_sample(generated("best")));
     user.wait_for_text("chat_first_answer", readable_sample(generated("0")));
@@ -138,7 +148,8 @@ class TestWindowRewards : public QObject {
     wait_until([&] { return user.view().kept_models.at(0).round > kept_round; }, "the latest model");
     QVERIFY(!leaked);
     for (const auto& file : std::filesystem::recursive_directory_iterator(options.home)) {
-      if (file.is_regular_file() && file.path().parent_path() == options.home) QVERIFY(read_file(file).find(secret) == std::string::npos);
+      if (file.is_regular_file() && file.path().parent_path() == options.home)
+        QVERIFY(read_file(file).find(secret) == std::string::npos);
     }
   }
 
@@ -156,7 +167,8 @@ class TestWindowRewards : public QObject {
   }
 
   void the_summary_tells_of_the_tokens_and_the_rank_once_the_user_is_back() {
-    TestProject project(100'000, {{"name", "Poems"}, {"news", "Half way there!"}, {"community_url", "https://chat.example/poems"}});
+    TestProject project(
+        100'000, {{"name", "Poems"}, {"news", "Half way there!"}, {"community_url", "https://chat.example/poems"}});
     project.serve();
     const auto train_until = [&](const char* home, int64_t tokens) {
       Volunteer volunteer(project.volunteer(home));

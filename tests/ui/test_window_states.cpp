@@ -26,7 +26,8 @@ class TestWindowStates : public QObject {
     // The unit in hand is always of the round after those that are done.
     for (int look = 0; look < 20; ++look) {
       wait_until([&] { return user.view().devices.at(0).work.unit.has_value(); }, "a unit");
-      QCOMPARE_GE(user.view().projects.at(0).status.value_or(ProjectStatus()).round + 1, user.view().devices.at(0).work.unit.value_or(UnitProgress()).round);
+      QCOMPARE_GE(user.view().projects.at(0).status.value_or(ProjectStatus()).round + 1,
+                  user.view().devices.at(0).work.unit.value_or(UnitProgress()).round);
       QTest::qWait(30);
     }
     inspect(user, "overview-working");

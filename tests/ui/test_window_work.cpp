@@ -8,6 +8,7 @@
 #include <QTcpSocket>
 
 #include "core/base/error.h"
+#include "core/volunteer/history/statistics.h"
 #include "core/volunteer/home.h"
 #include "tests/support/volunteers/vulkan_cards.h"
 #include "tests/ui/driver.h"
@@ -389,4 +390,3 @@ class TestWindowWork : public QObject {
 
 WINDOW_TEST_MAIN(TestWindowWork)
 #include "test_window_work.moc"
-#include "core/volunteer/history/statistics.h"

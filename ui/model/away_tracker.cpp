@@ -18,6 +18,7 @@ AwayTracker::AwayTracker(VolunteerModel& model) : model_(model) {
 void AwayTracker::load() {
   const auto loaded = [this](const std::optional<LastSeen>& seen) {
     seen_ = seen.value_or(last_seen_in(model_.view()));
+    if (!seen) save(*seen_);
     follow_presence(model_.watched() && !model_.view().user_is_away);
   };
   files_.run(
@@ -35,11 +36,15 @@ void AwayTracker::follow_presence(bool is_present) {
     on_return_ = now;
     emit changed();
   } else if (std::exchange(*seen_, now) != now) {
-    // A failure costs one summary, which is not worth a message.
-    files_.run(
-        this, [home = model_.home(), now] { write_last_seen(Home(home).last_seen_file(), now); }, [] {},
-        [](const QString&) {});
+    save(now);
   }
+}
+
+// A failure costs one summary, which is not worth a message.
+void AwayTracker::save(const LastSeen& seen) {
+  files_.run(
+      this, [home = model_.home(), seen] { write_last_seen(Home(home).last_seen_file(), seen); }, [] {},
+      [](const QString&) {});
 }
 
 std::vector<AwayChange> AwayTracker::changes() const {

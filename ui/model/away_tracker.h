@@ -21,6 +21,7 @@ class AwayTracker : public QObject {
 
  private:
   void load();
+  void save(const LastSeen& seen);
   void follow_presence(bool is_present);
 
   VolunteerModel& model_;

@@ -53,7 +53,8 @@ QString Wording::rounded(double value) {
 
 QString Wording::size(int64_t bytes) {
   if (bytes < 1000) return tr("%1 B", "bytes").arg(bytes);
-  return QLocale().formattedDataSize(bytes, 1, QLocale::DataSizeSIFormat);
+  const int digits = static_cast<int>(std::log10(static_cast<double>(bytes))) % 3;
+  return QLocale().formattedDataSize(bytes, digits == 2 ? 0 : 1, QLocale::DataSizeSIFormat);
 }
 
 QString Wording::duration(double seconds) {

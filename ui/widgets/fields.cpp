@@ -12,6 +12,16 @@ QWidget* captioned(QWidget* control, const QString& help, QWidget* beside) {
   return as_widget(layout);
 }
 
+QWidget* link_behind_buttons(QLineEdit* link, QPushButton* copy) {
+  QPushButton* const show = make_button("show_" + link->objectName(), Card::tr("Show the link"), Emphasis::quiet);
+  QWidget* const box = as_widget(stack({row({copy, show, LayoutItem::spacer()}), link}));
+  show->setCheckable(true);
+  link->setReadOnly(true);
+  link->hide();
+  QObject::connect(show, &QPushButton::toggled, link, &QWidget::setVisible);
+  return box;
+}
+
 QDoubleSpinBox* make_number(const QString& name, const QString& accessible_name, double max,
                             const QString& zero_means) {
   auto* const box = named(new QDoubleSpinBox(), name, accessible_name);

@@ -202,7 +202,8 @@ void DeviceWorker::idle(const Permit& permit, const std::stop_token& stop) {
   }
   // This logs a reason such as a project that does not fit the card. The supervisor logs the policy's own reasons.
   const bool unable = permit.decision.may_train() && status.activity == Activity::paused && !status.sentence.empty();
-  if (!std::exchange(unable_, unable) && unable) device_.volunteer.log(status.sentence);
+  if (!std::exchange(unable_, unable) && unable)
+    device_.volunteer.log(std::string(trimmed(status.sentence + " " + status.details)));
   show(status);
   wake_signal_.wait(seconds, stop);
 }

@@ -94,8 +94,8 @@ void smoothness_case(DesktopFixture& fixture) {
   below("Opening a history of 100,000 units", milliseconds_to_open_history(desktop.window()), 300, "ms");
   double longest = 0;
   // The first visit builds the page, and counts like any other.
-  for (const PageId page : {PageId::history, PageId::overview, PageId::discover, PageId::projects, PageId::chat, PageId::statistics, PageId::settings,
-                            PageId::history, PageId::overview}) {
+  for (const PageId page : {PageId::history, PageId::overview, PageId::discover, PageId::projects, PageId::chat,
+                            PageId::statistics, PageId::settings, PageId::history, PageId::overview}) {
     desktop.window().go_to(page);
     run_for(6000);
     const double stall = meter.take_longest_ms();

@@ -178,7 +178,7 @@ class TestPortMapping : public QObject {
     user.click("apply_reach");
     user.wait_for_text("router_status", "The router forwards 11.0.0.2");
     QCOMPARE(user.text("reach"), "Anybody can reach the invite");
-    VERIFY_CONTAINS(user.find<QLineEdit>("hosted_link").text().toStdString(), origin + "/#key=");
+    VERIFY_CONTAINS(shown_link(user).toStdString(), origin + "/#key=");
     VERIFY_CONTAINS(network.fetch_from_outside(origin + "/healthz"), "ok");
     QCOMPARE(accessibility_fault(user), "");
 

@@ -150,7 +150,7 @@ class TestBadProjects : public QObject {
     };
     Volunteer volunteer(bad.options(replay));
     volunteer.join(bad.project.invite());
-    QTRY_VERIFY2_WITH_TIMEOUT(volunteer.view().sentence.find("older than one that it sent") != std::string::npos,
+    QTRY_VERIFY2_WITH_TIMEOUT(volunteer.view().details.find("older than one that it sent") != std::string::npos,
                               volunteer.view().sentence.c_str(), 60'000);
   }
 

@@ -169,7 +169,7 @@ class TestFaultyCards : public QObject {
     card.act_when("[ $starts -le 6 ]", refuse(TrainerFailed::Cause::short_of_memory));
     QVERIFY(donate(card.options, card.project.invite(), {}));
     QVERIFY(card.units() == 2 && card.pc.trainers().size() == 7 && !card.pc.trainers().back().plain);
-    VERIFY_CONTAINS(card.log, "Waiting for free memory. The card says no.");
+    VERIFY_CONTAINS(card.log, "Waiting for free memory on the Test GPU 0. The card says no.");
   }
 
   void units_that_do_not_fit_are_handed_back_and_no_more_are_leased_until_memory_grows() {

@@ -301,7 +301,9 @@ class TestPolicy : public QObject {
     QCOMPARE(decide(input).memory_budget, 2'000'000'000);
     input.pc.gpus["GPU-a"].free_memory_bytes = gib;
     QCOMPARE_LT(decide(input).memory_budget, gib);
-    VERIFY_CONTAINS(why_project_does_not_fit({.gpu_memory_bytes = 3'000'000'000}, input.device, 0, input.preferences, {}, 0), "your limit of 2.0 GB");
+    VERIFY_CONTAINS(
+        why_project_does_not_fit({.gpu_memory_bytes = 3'000'000'000}, input.device, 0, input.preferences, {}, 0),
+        "your limit of 2.0 GB");
     input.device = {"cpu", "CPU"};
     QCOMPARE(decide(input).memory_budget, 0);
   }

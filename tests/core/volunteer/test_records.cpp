@@ -92,8 +92,9 @@ class TestRecords : public QObject {
 
     const std::vector<Milestone> all = milestones(days);
     QCOMPARE(std::ranges::find(all, "Ten hours lent", &Milestone::title)->day, "2031-02-01");
-    QCOMPARE(all.back().progress, 0.012);
-    QCOMPARE(all.back().day, "");
+    const auto far_off = std::ranges::find(all, "A thousand hours lent", &Milestone::title);
+    QCOMPARE(far_off->progress, 0.012);
+    QCOMPARE(far_off->day, "");
   }
 
   void no_cell_of_the_csv_is_a_formula() {
@@ -135,7 +136,8 @@ class TestRecords : public QObject {
 
   void a_streak_runs_across_months_and_holds_until_a_whole_day_is_missed() {
     std::vector<DayUsage> days;
-    for (const char* day : {"2024-02-27", "2024-02-28", "2024-02-29", "2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"})
+    for (const char* day :
+         {"2024-02-27", "2024-02-28", "2024-02-29", "2024-03-01", "2024-03-02", "2024-03-03", "2024-03-04"})
       days.push_back({.day = day, .units = 1});
     days[4].units = 0;
     QCOMPARE(streaks_of(days, "2024-03-05").longest, 4);

@@ -276,7 +276,7 @@ class TestVolunteer : public QObject {
     QVERIFY(history.count({.text = "Second"}) > 3 && history.unsettled(second.invite().project_key).empty());
     QCOMPARE(gamer.view().projects.size(), 2U);
     EVENTUALLY(gamer.view().activity == Activity::connecting && !gamer.pc.kept_awake());
-    EVENTUALLY(gamer.view().sentence.find(" is offline. ") != std::string::npos);
+    EVENTUALLY(gamer.view().sentence.find(" is offline.") != std::string::npos);
   }
 
   void leaving_one_project_does_not_wait_for_the_unit_of_another() {

@@ -29,8 +29,12 @@ class StaticSite {
   std::mutex mutex_;
   std::map<std::string, HttpResponse> files_;
   std::atomic<int64_t> requests_ = 0;
-  HttpServer server_{"127.0.0.1", 0, nullptr,
-      {.upload_slot = [](const std::string&) { return std::nullopt; }, .count = [](int64_t, int64_t) {},
+  HttpServer server_{
+      "127.0.0.1",
+      0,
+      nullptr,
+      {.upload_slot = [](const std::string&) { return std::nullopt; },
+       .count = [](int64_t, int64_t) {},
        .handle = [this](const HttpRequest& request, const std::shared_ptr<Reply>& reply) { answer(request, *reply); }}};
 };
 

@@ -64,8 +64,9 @@ InvitesCard::InvitesCard(VolunteerModel& model, HostModel& host) : host_(host) {
   QPushButton* const make = make_button("make_invite", tr("Create an invite"));
   QPushButton* const copy = make_button("copy_new_link", tr("Copy"), Emphasis::primary);
   invite_only_->setText(tr("Invite-only"));
-  link_->setReadOnly(true);
-  link_box_ = captioned(link_, tr("Copy the invite now, because it cannot be shown again."), copy);
+
+  link_box_ = as_widget(stack({Label::paragraph(tr("Copy the new invite now, because it cannot be shown again.")),
+                               link_behind_buttons(link_, copy)}));
   QBoxLayout* const words =
       heading(tr("Invites"), tr("An invite with a limit makes the project invite-only. Strangers then see its name, "
                                 "progress and leaderboard, and nothing of its data or model."));

@@ -17,13 +17,13 @@ ReachCard::ReachCard(VolunteerModel& model, HostModel& host) : model_(model), ho
   QPushButton* const page = make_button("open_page", tr("Open the project's page"), Emphasis::quiet);
   QPushButton* const apply_button = make_button("apply_reach", tr("Apply"), Emphasis::primary);
   page->setToolTip(tr("Your browser will show a warning, because the project's certificate is self-signed."));
-  link_->setReadOnly(true);
+
   port_->setFixedWidth(140);
   set_choices(*ingress_, {{"router", tr("Port forwarding in the router")},
                           {"tunnel", tr("A TCP tunnel")},
                           {"proxy", tr("An HTTPS tunnel or reverse proxy")}});
   shortcuts_ = as_widget(row({donate_, page, LayoutItem::spacer()}, 2));
-  link_box_ = as_widget(row({{link_, 1}, copy_}));
+  link_box_ = link_behind_buttons(link_, copy_);
   public_box_ = as_widget(new Columns(230, {captioned(ingress_), captioned(address_)}));
   auto* const warning =
       new Label(tr("If the link changes, volunteers need the new one."), TextStyle::body, Tone::muted);
@@ -38,7 +38,7 @@ ReachCard::ReachCard(VolunteerModel& model, HostModel& host) : model_(model), ho
   connect(address_, &QLineEdit::returnPressed, this, &ReachCard::apply);
   connect(apply_button, &QPushButton::clicked, this, [this] {
     // The button is about to be hidden, so the focus moves first.
-    link_->setFocus();
+    copy_->setFocus();
     apply();
   });
   connect(page, &QPushButton::clicked, this,
@@ -46,7 +46,7 @@ ReachCard::ReachCard(VolunteerModel& model, HostModel& host) : model_(model), ho
   connect(copy_, &QPushButton::clicked, this,
           [this] { copy_invite(model_, host_.view().status, link_->text().toStdString()); });
   connect(donate_, &QPushButton::clicked, this, [this] {
-    link_->setFocus();
+    copy_->setFocus();
     donate_here(false);
   });
 }
@@ -99,6 +99,11 @@ QString ReachCard::caveat() const {
       "People tab.");
 }
 
+void ReachCard::set_leads(bool leads) {
+  leads_ = leads;
+  set_emphasis(*copy_, leads ? Emphasis::primary : Emphasis::normal);
+}
+
 void ReachCard::show_router_status() {
   const PortMappingStatus status = host_.view().port_mapping.value_or(PortMappingStatus());
   // An owner who has named an address may have forwarded the port by hand, so a closed port need not be a fault.
@@ -124,7 +129,7 @@ void ReachCard::refresh() {
   copy_->setEnabled(!awaits_address);
   link_box_->setVisible(hosted.serving);
   shortcuts_->setVisible(hosted.serving);
-  donate_->setHidden(model_.project(hosted.invite.project_key) != nullptr || hosted.controls.invite_only ||
+  donate_->setHidden(!leads_ || model_.project(hosted.invite.project_key) != nullptr || hosted.controls.invite_only ||
                      hosted.status.finished());
   show_router_status();
   caveat_->set_message(caveat(), Tone::accent);

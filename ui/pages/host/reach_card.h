@@ -17,8 +17,8 @@ class ReachCard : public Card {
   void apply();
   // Joins the hosted project with this PC. With `at_once`, it trains for the next hour even while the PC is in use.
   void donate_here(bool at_once);
-  // Makes copying the invite the most prominent button, or an ordinary one.
-  void set_leads(bool leads) { set_emphasis(*copy_, leads ? Emphasis::primary : Emphasis::normal); }
+  // Says whether the owner's next step is on this card. If not, its buttons keep in the background.
+  void set_leads(bool leads);
 
  private:
   HostingConfig chosen() const;
@@ -35,6 +35,7 @@ class ReachCard : public Card {
   QLineEdit* link_ = make_field("hosted_link", tr("Invite link"));
   QPushButton* copy_ = make_button("copy_link", tr("Copy invite"), Emphasis::primary);
   QPushButton* donate_ = make_button("donate_here", tr("Donate from this PC"), Emphasis::quiet);
+  bool leads_ = true;
   QWidget* link_box_ = nullptr;
   QWidget* shortcuts_ = nullptr;
   Notice* router_status_ = new Notice("router_status");

@@ -97,7 +97,7 @@ void ReviewCards::show_tips(const ProjectReview& review) {
         "The model will read your data so often that it may learn it by heart. More data or less time would help.");
   if (plan.too_long > 0)
     tips << tr("Some conversations are too long, and will be cut short: %1.").arg(Wording::number(plan.too_long));
-  if (plan.crowd_seconds > plan.alone_seconds)
+  if (plan.devices > 1 && plan.crowd_seconds > plan.alone_seconds)
     tips << tr("This project is so small that one GPU would finish it faster than a group.");
   tips_->set_message(tips.empty() ? QString() : tr("Tip: %1").arg(tips.join(' ')), Tone::accent);
 }
@@ -109,7 +109,8 @@ void ReviewCards::show_review(const ProjectReview& review) {
                review.counted_in_bytes ? QString() : tr("A token is a word or a piece of one."));
   show_plan(review.plan);
   show_tips(review);
-  passes_->set(Wording::rounded(review.passes));
+  passes_->set(review.passes < 10 ? Wording::decimal(review.passes, review.passes < 0.1 ? 2 : 1)
+                                  : Wording::rounded(review.passes));
   const std::string report = HostWording::data_message(QString::fromStdString(review.report)).toStdString();
   report_->setPlainText(display_text(report + '\n' + review.sample).trimmed());
 

@@ -115,7 +115,7 @@ void LearningCards::show_project(const ProjectView& project) {
   } else if (status.rollouts) {
     no_curve_->set_message(tr("No curve yet"), tr("The curve appears when the accuracy has been measured twice."));
   } else if (project.status) {
-    no_curve_->set_message(tr("No curve yet"), tr("The curve appears when the first round is complete."));
+    no_curve_->set_message(tr("No curve yet"), tr("The curve appears after the first rounds."));
   } else {
     no_curve_->set_message(tr("Contacting the project…"));
   }

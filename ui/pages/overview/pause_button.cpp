@@ -10,7 +10,9 @@ class ArrowButton : public QPushButton {
   void paintEvent(QPaintEvent* event) override {
     QPushButton::paintEvent(event);
     QPainter painter(this);
-    paint_icon(painter, "down", {(width() / 2.0) - 9, (height() / 2.0) - 9, 18, 18}, colours().on_accent);
+    const bool is_primary = property(emphasis_property).toInt() == static_cast<int>(Emphasis::primary);
+    paint_icon(painter, "down", {(width() / 2.0) - 9, (height() / 2.0) - 9, 18, 18},
+               is_primary ? colours().on_accent : colours().text);
   }
 };
 
@@ -18,20 +20,19 @@ class ArrowButton : public QPushButton {
 
 PauseButton::PauseButton(VolunteerModel& model)
     : model_(model),
+      arrow_(named(new ArrowButton(), "pause_options", tr("Other ways to pause"))),
       hour_(add_choice("pause_hour", tr("Pause for an hour"), Pause::timed)),
       open_ended_(add_choice("pause_until_resumed", tr("Pause until I resume"), Pause::until_resumed)),
       after_unit_(add_choice("finish_and_stop", tr("Pause after this piece of work"), Pause::after_unit)) {
-  auto* const arrow = named(new ArrowButton(), "pause_options", tr("Other ways to pause"));
-  set_emphasis(*arrow, Emphasis::primary);
-  arrow->setAutoDefault(true);
-  arrow->setFixedSize(34, 48);
+  arrow_->setAutoDefault(true);
+  arrow_->setFixedSize(34, 48);
   pause_->setFont(font_of(TextStyle::heading));
   pause_->setMinimumSize(112, 48);
-  setLayout(row({pause_, arrow}, 2));
+  setLayout(row({pause_, arrow_}, 2));
   setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
   connect(pause_, &QPushButton::clicked, this,
           [this] { model_.pause(is_paused(model_.view()) ? Pause::none : Pause::until_resumed); });
-  connect(arrow, &QPushButton::clicked, this,
+  connect(arrow_, &QPushButton::clicked, this,
           [this] { menu_->popup(mapToGlobal(QPoint(width() - menu_->sizeHint().width(), height() + 4))); });
 }
 
@@ -41,7 +42,8 @@ QAction* PauseButton::add_choice(const QString& name, const QString& text, Pause
   return action;
 }
 
-void PauseButton::refresh() {
+void PauseButton::refresh(Emphasis emphasis) {
+  for (QPushButton* const button : {pause_, arrow_}) set_emphasis(*button, emphasis);
   const VolunteerView& view = model_.view();
   pause_->setText(is_paused(view) ? tr("Resume") : tr("Pause"));
   hour_->setEnabled(view.preferences.pause != Pause::timed);

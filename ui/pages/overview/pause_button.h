@@ -13,13 +13,14 @@ class PauseButton : public QWidget {
 
  public:
   explicit PauseButton(VolunteerModel& model);
-  void refresh();
+  void refresh(Emphasis emphasis);
 
  private:
   QAction* add_choice(const QString& name, const QString& text, Pause kind);
 
   VolunteerModel& model_;
   QPushButton* pause_ = make_button("pause", {}, Emphasis::primary);
+  QPushButton* arrow_;
   QMenu* menu_ = named(new QMenu(this), "pause_menu");
   QAction* hour_;
   QAction* open_ended_;

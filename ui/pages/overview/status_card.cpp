@@ -9,8 +9,7 @@ namespace lullwork {
 StatusCard::StatusCard(VolunteerModel& model) : model_(model), pause_(new PauseButton(model)) {
   join_->setFont(font_of(TextStyle::heading));
   join_->setMinimumSize(join_->sizeHint().width(), 48);
-  // The sentence changes several times in each unit, and the page must not jump when it does.
-  sentence_->setMinimumHeight(2 * sentence_->fontMetrics().lineSpacing());
+
   start_now_->setToolTip(
       tr("Your current projects will train for the next hour, even while you use the PC. Training still pauses for "
          "games."));
@@ -18,12 +17,13 @@ StatusCard::StatusCard(VolunteerModel& model) : model_(model), pause_(new PauseB
   details_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   body().setSpacing(8);
   QBoxLayout* const actions = row({start_now_, details_button_, LayoutItem::spacer()}, 4);
+  actions->setContentsMargins(0, 4, 0, 0);
   add({row({stack({badge_, LayoutItem::spacer()}),
-            {stack({headline_, sentence_, actions}, 2), 1},
+            {stack({headline_, sentence_, actions, LayoutItem::spacer()}, 2), 1},
             stack({pause_, join_, LayoutItem::spacer()}, 0)},
            18),
        details_, started_});
-  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Maximum);
+
   second_.setSingleShot(true);
 
   connect(&second_, &QTimer::timeout, this, &StatusCard::show_countdown);
@@ -47,8 +47,11 @@ void StatusCard::refresh() {
 
   join_->setVisible(no_project);
   pause_->setHidden(no_project);
-  pause_->refresh();
+  const bool all_wait = can_start_now(view) && view.activity == Activity::paused;
+  pause_->refresh(all_wait ? Emphasis::normal : Emphasis::primary);
   start_now_->setVisible(can_start_now(view));
+  start_now_->setText(all_wait ? tr("Start now") : tr("Start my other projects too"));
+  set_emphasis(*start_now_, all_wait ? Emphasis::primary : Emphasis::quiet);
   started_->set_message(is_paused(view) ? QString() : Wording::started_projects(view), Tone::accent);
 }
 

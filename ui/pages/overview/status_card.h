@@ -23,7 +23,7 @@ class StatusCard : public Card {
 
   VolunteerModel& model_;
   Badge* badge_ = new Badge(56);
-  Label* headline_ = named(new Label({}, TextStyle::title), "headline");
+  Label* headline_ = named(Label::paragraph({}, Tone::normal, TextStyle::title), "headline");
   Label* sentence_ = named(Label::paragraph(), "sentence");
   PauseButton* pause_;
   QPushButton* join_ = make_button("find_project", tr("Find a project"), Emphasis::primary);

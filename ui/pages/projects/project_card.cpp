@@ -16,11 +16,9 @@ ProjectCard::ProjectCard(VolunteerModel& model, PublicKey key) : model_(model), 
   share_->setTracking(false);
   share_->setFixedWidth(140);
   ignore_wheel_without_focus(*share_);
-  QBoxLayout* const actions = row({LayoutItem::spacer(), chat_, community_, details_}, 2);
+  QBoxLayout* const actions = row({donate_, LayoutItem::spacer(), chat_, community_, details_}, 2);
   add({row({icon_, {name_, 1}, state_icon_, state_}), progress_, progress_text_, news_, problem_, unreachable_,
-       waiting_, started_, paused_,
-       new Columns(330, {as_widget(row({donate_, share_, share_text_, LayoutItem::spacer()})), as_widget(actions)}, 4),
-       more, saver_});
+       waiting_, started_, paused_, row({share_, share_text_, LayoutItem::spacer()}), actions, more, saver_});
 
   connect(donate_, &QCheckBox::clicked, this, &ProjectCard::send_share);
   connect(share_, &QSlider::valueChanged, this, &ProjectCard::send_share);
@@ -127,8 +125,9 @@ void ProjectCard::show_share(const ProjectView& project) {
   const bool shared = project.donation.has_device && all_shares > joined.share;
   donate_->setHidden(joined.finished);
   share_->setVisible(shared);
-  share_text_->set_or_hide(shared ? tr("%1% of the time").arg((100 * joined.share + all_shares / 2) / all_shares)
-                                  : QString());
+  share_text_->set_or_hide(
+      shared ? tr("It gets %1% of this PC's training time.").arg((100 * joined.share + all_shares / 2) / all_shares)
+             : QString());
 }
 
 void ProjectCard::send_share() { model_.set_share(key_, donate_->isChecked(), share_->value()); }

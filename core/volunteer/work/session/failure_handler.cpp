@@ -113,7 +113,6 @@ void FailureHandler::recover_from_shortage(const std::string& cause, const Permi
   status_.wait(multiplier * session_.volunteer.options.memory_wait_seconds, Activity::paused,
                translate("work", "Waiting for free memory on the {}.").with(session_.device.info.name));
   status_.explain_wait(WaitCause::other, cause);
-  session_.volunteer.log(cause);
 }
 
 void FailureHandler::recover_from_non_admission(const NotAdmitted& refusal) {

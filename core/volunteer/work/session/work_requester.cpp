@@ -130,7 +130,12 @@ void WorkRequester::wait_for_work(const Assignment& assignment, bool has_other_p
   }
   if (assignment.ask_again_seconds > 0) {
     if (++empty_answers_ <= 2) volunteer.log(assignment.reason);
-    return status_.wait(assignment.ask_again_seconds, Activity::waiting, assignment.reason);
+    const bool is_queued = assignment.queue_position > 0 && session_.client.owner_pause_message().empty();
+    const std::string sentence =
+        is_queued ? translate("work", "{} has all the PCs that it can use, and yours is number {} in line.")
+                        .with(session_.project_name(), with_commas(assignment.queue_position))
+                  : assignment.reason;
+    return status_.wait(assignment.ask_again_seconds, Activity::waiting, sentence);
   }
   if (++empty_answers_ == 2) volunteer.log(assignment.reason);
   // A server that does not hold requests is asked at most once a second.
