@@ -40,7 +40,7 @@ class TestWindowDiscover : public QObject {
 
     user.click("browse_projects");
     user.wait_for_text("listing_purpose", "It <b>rhymes</b>.");
-    QCOMPARE(user.text("listing_owner"), Wording::fact_line({"By The poetry club", "CC-BY-4.0"}).simplified());
+    QCOMPARE(user.text("listing_owner"), Wording::fact_line({"The poetry club", "CC-BY-4.0"}).simplified());
     QCOMPARE(user.text("listing_fit"), gpus > 0 ? "It fits your Test GPU 0." : "It is small enough for your CPU.");
     user.click("join_listed");
     user.click("start_now");

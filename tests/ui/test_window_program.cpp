@@ -130,7 +130,7 @@ class TestWindowProgram : public QObject {
                                    "section_work", "section_limits"})
       user.click(name);
     for (const QPushButton* const button : user.window().findChildren<QPushButton*>())
-      QVERIFY2(button->text().startsWith("¡"), qPrintable(button->objectName()));
+      QVERIFY2((button->text() + button->accessibleName()).startsWith("¡"), qPrintable(button->objectName()));
   }
 };
 

@@ -30,6 +30,7 @@ struct ChatModel::Session {
   std::optional<TrainerOptions> trainer;
   std::optional<ChatPause> pause;
   std::optional<ModelRunner> runner;
+  int64_t round = 0;
 };
 
 ChatModel::ChatModel(VolunteerModel& model) : model_(model), session_(std::make_unique<Session>()) {
@@ -52,19 +53,21 @@ double ChatModel::downloaded() const {
   return stream_->downloaded;
 }
 
+const KeptModelView* ChatModel::kept_copy() const { return kept_model_of(source_.project(), model_.view()); }
+
 void ChatModel::choose(const ChatSource& source) {
   if (source.key == source_.key && source.folder == source_.folder) return;
   release();
   other_chats_[source_.key] = std::exchange(exchanges_, other_chats_[source.key]);
   source_ = source;
   continues_texts_ = false;
-  problem_.clear();
+  problem_ = {};
   emit changed();
 }
 
 void ChatModel::begin(Phase phase) {
   phase_ = phase;
-  problem_.clear();
+  problem_ = {};
   stop_ = {};
   stream_ = std::make_shared<Stream>();
   idle_timer_.stop();
@@ -76,9 +79,8 @@ void ChatModel::send(const std::string& message, const ChatSettings& settings, b
   if (phase_ != Phase::idle || source_.key.isEmpty()) return;
   exchanges_.push_back({message, "", compares ? std::optional<std::string>("") : std::nullopt});
   awaits_answer_ = true;
-  const std::vector<KeptModelView>& kept = model_.view().kept_models;
-  const auto copy = std::ranges::find(kept, source_.project(), &KeptModelView::project);
-  if (!source_.folder.empty() || (copy != kept.end() && (copy->has_first_weights || !compares)))
+  const KeptModelView* const copy = kept_copy();
+  if (!source_.folder.empty() || (copy != nullptr && (copy->has_first_weights || !compares)))
     return generate(settings, compares);
   download(compares, [this, settings, compares] { generate(settings, compares); });
 }
@@ -97,7 +99,10 @@ void ChatModel::download(bool with_first_weights, const std::function<void()>& t
   };
   model_.fetch_model(
       source_.project(), {.with_first_weights = with_first_weights, .on_bytes = on_bytes, .stop = stop_.get_token()},
-      this, [then](const Path&) { then(); }, [this](const QString& cause) { end(cause); });
+      this, [then](const Path&) { then(); },
+      [this](const QString& cause) {
+        end(explained(cause, tr("The project is offline, and this PC has no copy of its model yet.")));
+      });
 }
 
 // Each of the two models hears only its own answers, as far as it has given any.
@@ -117,8 +122,11 @@ void ChatModel::generate(const ChatSettings& settings, bool compares) {
   begin(Phase::loading);
   const std::stop_token stop = stop_.get_token();
   const auto work = [session = session_.get(), stream = stream_, requests = requests_for(settings, compares), stop,
-                     home = model_.home(), source = source_, overrides = model_.overrides()] {
-    if (stop.stop_requested()) return;
+                     home = model_.home(), source = source_, round = kept_copy() == nullptr ? 0 : kept_copy()->round,
+                     overrides = model_.overrides()] {
+    if (stop.stop_requested()) return QString();
+    // The copy may have been replaced by the final model since it was loaded.
+    if (std::exchange(session->round, round) != round) session->runner.reset();
     ModelRunner& runner =
         session->open(home, source.folder.empty() ? Home(home).model_of(source.project()) : source.folder, overrides);
     for (const ChatRequest& request : requests) {
@@ -128,13 +136,20 @@ void ChatModel::generate(const ChatSettings& settings, bool compares) {
         stream->converses = runner.converses();
         (request.asks_first_model ? stream->answers.first_answer.emplace() : stream->answers.answer) = text;
       };
-      on_text(answer_in_chat(runner, request, on_text, stop));
+      try {
+        on_text(answer_in_chat(runner, request, on_text, stop));
+      } catch (const UsageError& refusal) {
+        return QString::fromUtf8(refusal.what());
+      }
     }
+    return QString();
   };
-  const auto finish = [this, stop](const QString& problem) {
+  const auto finish = [this, stop](const Problem& problem) {
     if (!stop.stop_requested()) end(problem);
   };
-  queue_.run(this, work, [finish] { finish({}); }, finish);
+  queue_.run(
+      this, work, [finish](const QString& refusal) { finish({refusal, {}}); },
+      [finish](const QString& cause) { finish({tr("The model could not answer."), cause}); });
 }
 
 void ChatModel::read_stream() {
@@ -147,7 +162,7 @@ void ChatModel::read_stream() {
   emit changed();
 }
 
-void ChatModel::end(const QString& problem) {
+void ChatModel::end(const Problem& problem) {
   read_stream();
   if (std::exchange(awaits_answer_, false) && phase_ != Phase::answering) {
     emit message_returned(QString::fromStdString(exchanges_.back().message));
@@ -169,7 +184,7 @@ void ChatModel::stop() {
 void ChatModel::clear() {
   stop();
   exchanges_.clear();
-  problem_.clear();
+  problem_ = {};
   emit changed();
 }
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/owner/chat/chat_request.h"
+#include "ui/model/conditions.h"
 #include "ui/model/volunteer_model.h"
 
 namespace lullwork {
@@ -39,7 +40,9 @@ class ChatModel : public QObject {
   Phase phase() const { return phase_; }
   const ChatSource& source() const { return source_; }
   const std::vector<ChatExchange>& exchanges() const { return exchanges_; }
-  const QString& problem() const { return problem_; }
+  const Problem& problem() const { return problem_; }
+  // Returns null unless this PC has a copy of the chosen model.
+  const KeptModelView* kept_copy() const;
   // Returns the share of the download that is done.
   double downloaded() const;
   // Returns true once a loaded model has turned out to continue texts, and not to answer messages.
@@ -75,7 +78,7 @@ class ChatModel : public QObject {
   void generate(const ChatSettings& settings, bool compares);
   std::vector<ChatRequest> requests_for(const ChatSettings& settings, bool compares) const;
   void read_stream();
-  void end(const QString& problem);
+  void end(const Problem& problem);
 
   VolunteerModel& model_;
   ChatSource source_;
@@ -84,7 +87,7 @@ class ChatModel : public QObject {
   Phase phase_ = Phase::idle;
   bool awaits_answer_ = false;
   bool continues_texts_ = false;
-  QString problem_;
+  Problem problem_;
   std::stop_source stop_;
   std::shared_ptr<Stream> stream_ = std::make_shared<Stream>();
   QTimer stream_timer_;

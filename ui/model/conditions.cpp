@@ -78,6 +78,11 @@ bool can_start_now(const VolunteerView& view) {
       view.projects, [](const ProjectView& project) { return is_waiting_for_idle(project.donation.pause_reason); });
 }
 
+const KeptModelView* kept_model_of(const PublicKey& project, const VolunteerView& view) {
+  const auto found = std::ranges::find(view.kept_models, project, &KeptModelView::project);
+  return found == view.kept_models.end() ? nullptr : &*found;
+}
+
 const FinishedProject* record_of(const PublicKey& project, const VolunteerView& view) {
   const auto found = std::ranges::find(view.finished_projects, project, &FinishedProject::key);
   return found == view.finished_projects.end() ? nullptr : found->get();
@@ -138,7 +143,10 @@ Condition condition_of(const ProjectView& project, const VolunteerView& view) {
 }
 
 Problem explained(const QString& cause, const QString& summary) {
-  return cause.contains("://") ? Problem{summary, cause} : Problem{cause, {}};
+  const qsizetype address = cause.indexOf("://");
+  if (address < 0) return {cause, {}};
+  const qsizetype end_of_plain = cause.lastIndexOf(". ", address);
+  return {end_of_plain < 0 ? summary : cause.left(end_of_plain + 1), cause};
 }
 
 Problem problem_of(const ProjectView& project) {

@@ -21,6 +21,8 @@ Condition condition_of(const ProjectView& project, const VolunteerView& view);
 // Returns the record of the project that finished last, if that is why nothing is left to train. Otherwise it returns
 // null.
 const FinishedProject* project_just_finished(const VolunteerView& view);
+// These two return null if the view has none for the project.
+const KeptModelView* kept_model_of(const PublicKey& project, const VolunteerView& view);
 const FinishedProject* record_of(const PublicKey& project, const VolunteerView& view);
 
 // A Problem has a sentence for everybody, and details with addresses and a library's own words. Those may be empty.
@@ -29,7 +31,7 @@ struct Problem {
   QString details;
 };
 
-// Shows the cause as it is unless it holds an address, and otherwise shows `summary` in its place.
+// Shows the cause up to its first sentence that holds an address. If that leaves nothing, it shows `summary`.
 Problem explained(const QString& cause, const QString& summary);
 Problem problem_of(const ProjectView& project);
 

@@ -46,17 +46,24 @@ void ProjectIcon::show_project(const QString& name, const std::string& png) {
   name_ = name;
   png_ = png;
   picture_ = {};
+  is_decoded_ = false;
   update();
+}
+
+// Decoding waits until the icon is drawn, so that a page of many cards opens quickly.
+void ProjectIcon::decode() {
+  is_decoded_ = true;
   try {
-    require_icon(png);
+    require_icon(png_);
   } catch (const Error&) {
     return;
   }
-  picture_ = QImage::fromData(QByteArrayView(png), "png");
+  picture_ = QImage::fromData(QByteArrayView(png_), "png");
   if (has_picture()) picture_ = picture_.scaled(size() * 2, Qt::KeepAspectRatioByExpanding, Qt::SmoothTransformation);
 }
 
 void ProjectIcon::paintEvent(QPaintEvent* /*event*/) {
+  if (!is_decoded_) decode();
   QPainter painter(this);
   painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
   QPainterPath outline;

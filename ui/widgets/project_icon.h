@@ -24,6 +24,9 @@ class ProjectIcon : public QWidget {
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  void decode();
+
+  bool is_decoded_ = false;
   QString name_;
   std::string png_;
   QImage picture_;

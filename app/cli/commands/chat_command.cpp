@@ -48,6 +48,19 @@ std::string stream_answer(ModelRunner& runner, const Speaker& speaker, const Cha
   return answer;
 }
 
+Json take_turn(ModelRunner& runner, std::vector<Speaker>& speakers, const std::string& message,
+               const ChatArguments& arguments, const std::stop_token& stop) {
+  Json turn = {{"message", message}};
+  for (Speaker& speaker : speakers) {
+    speaker.request.message = message;
+    const std::string answer = stream_answer(runner, speaker, arguments, stop);
+    speaker.request.earlier.push_back({message, answer});
+    ++speaker.request.seed;
+    turn[speaker.json_key] = answer;
+  }
+  return turn;
+}
+
 // Standard input is read on a thread of its own, so that Ctrl-C need not wait for the next line.
 std::optional<std::string> next_message(const std::stop_token& stop) {
   if (stderr_is_terminal()) std::cerr << "> " << std::flush;
@@ -89,17 +102,14 @@ void chat_command(const ChatArguments& arguments) {
     if (message.starts_with("\xEF\xBB\xBF")) message.remove_prefix(3);
     if (message == "/bye") break;
     if (message.empty()) continue;
-    if (message != "/new") turns.push_back({{"message", message}});
-    for (Speaker& speaker : speakers) {
-      if (message == "/new") {
-        speaker.request.earlier.clear();
-        continue;
-      }
-      speaker.request.message = message;
-      const std::string answer = stream_answer(runner, speaker, arguments, monitor.stop);
-      speaker.request.earlier.push_back({speaker.request.message, answer});
-      ++speaker.request.seed;
-      turns.back()[speaker.json_key] = answer;
+    if (message == "/new") {
+      for (Speaker& speaker : speakers) speaker.request.earlier.clear();
+      continue;
+    }
+    try {
+      turns.push_back(take_turn(runner, speakers, std::string(message), arguments, monitor.stop));
+    } catch (const UsageError& refusal) {
+      std::cerr << refusal.what() << '\n';
     }
   }
   if (arguments.json) std::cout << to_text({{"seed", request.seed}, {"turns", turns}}) << '\n';

@@ -54,8 +54,8 @@ std::vector<uint32_t> fitted_prompt(const ModelRunner& runner, const ChatRequest
   while (std::ssize(prompt) > room && first_turn < request.earlier.size())
     prompt = chat_prompt(runner, request, ++first_turn);
   if (std::ssize(prompt) >= context && context >= least_serious_context) {
-    fail("The message is too long. It has {} tokens, and this model reads {} at most.", with_commas(std::ssize(prompt)),
-         with_commas(context - 1));
+    fail<UsageError>("The message is too long. It has {} tokens, and this model reads {} at most.",
+                     with_commas(std::ssize(prompt)), with_commas(context - 1));
   }
   return prompt;
 }

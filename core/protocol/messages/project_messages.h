@@ -189,6 +189,8 @@ struct ProjectStatus {
   int64_t tokens_ever = 0;
 
   bool finished() const { return state == ProjectState::finished; }
+  // Returns false if the project only writes a data set.
+  bool has_model() const { return !rollouts || rollouts->trains; }
   // Returns the latest held-out loss. There is none before the first measurement, or while the project has diverged.
   std::optional<double> loss() const;
   // These estimate the rest of the project: its duration, and the traffic of a volunteer who joins now and takes part

@@ -11,6 +11,8 @@ namespace {
 
 constexpr double errand_seconds = 5;
 constexpr double list_stale_seconds = 1800;
+// The network is often not up yet when the app starts at login.
+constexpr double retry_seconds = 300;
 // A list of projects that are all offline must not be joined whole within a minute.
 constexpr double seconds_between_joins = 600;
 constexpr double seconds_between_version_checks = 86'400;
@@ -77,7 +79,8 @@ void Discovery::update_list(const std::string& address, ListRefresh which, const
     const Path folder = volunteer_.home.lists_folder();
     if (std::optional<ProjectList> kept = known.view.list ? std::nullopt : kept_list(parsed, folder))
       known.view.list = std::make_shared<const ProjectList>(std::move(*kept));
-    const bool is_stale = !known.asked || known.asked->seconds() > list_stale_seconds;
+    const bool is_stale =
+        !known.asked || known.asked->seconds() > (known.view.problem.empty() ? list_stale_seconds : retry_seconds);
     if (which != ListRefresh::all && (!is_stale || (which == ListRefresh::known && !known.view.list))) return;
     known.asked.emplace();
     known.view.is_loading = true;
@@ -111,10 +114,13 @@ void Discovery::join_if_idle(const std::stop_token& stop) {
 
 void Discovery::look_for_new_version(const std::stop_token& stop) {
   const std::string& address = volunteer_.options.version_file;
-  if (address.empty() || (version_asked_ && version_asked_->seconds() < seconds_between_version_checks)) return;
+  const double pause = version_was_answered_ ? seconds_between_version_checks : retry_seconds;
+  if (address.empty() || (version_asked_ && version_asked_->seconds() < pause)) return;
   version_asked_.emplace();
+  version_was_answered_ = false;
   const WebResponse response =
       WebClient(volunteer_.web_options()).get({.url = address, .max_response_bytes = 100}, stop);
+  version_was_answered_ = true;
   const std::string version(trimmed(response.body));
   if (!response.succeeded() || !is_older(this_version(), version)) return;
   {

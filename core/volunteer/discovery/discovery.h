@@ -43,6 +43,7 @@ class Discovery {
   WakeSignal wake_signal_;
   std::optional<Stopwatch> joined_;
   std::optional<Stopwatch> version_asked_;
+  bool version_was_answered_ = false;
 
   // Only the thread writes the last two members, so it reads them without the mutex.
   mutable std::mutex mutex_;

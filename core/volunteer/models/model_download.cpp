@@ -86,12 +86,24 @@ class ModelCopier {
   int64_t done_bytes_ = 0;
 };
 
+// The window may be copying the same model unasked.
+void wait_for_lock(const Path& folder, const std::stop_token& stop, std::optional<FolderLock>& lock) {
+  while (!lock) {
+    try {
+      lock.emplace(folder);
+    } catch (const FolderInUse&) {
+      if (!sleep_for(0.2, stop)) throw Stopped();
+    }
+  }
+}
+
 void copy_model(ProjectClient& client, const Path& folder, const ModelRequest& request,
                 const std::function<void(ModelCopier&)>& take_shortcuts) {
   for (int attempt = 1;; ++attempt) {
     const ModelOffer offer = client.model_offer();
     make_folder(folder);
-    const FolderLock lock(folder);
+    std::optional<FolderLock> lock;
+    wait_for_lock(folder, request.stop, lock);
     try {
       ModelCopier copier(client, folder, offer, request);
       take_shortcuts(copier);

@@ -31,7 +31,7 @@ FinishedProject updated_record(const FinishedProject* earlier, const ProjectView
 // The copies that nobody has asked for stay within the user's limit for projects.
 void copy_model_unasked(VolunteerContext& volunteer, Membership& project, const ProjectStatus& status,
                         const std::stop_token& stop, const std::function<bool()>& may_use_network) {
-  if (status.rollouts && !status.rollouts->trains) return;
+  if (!status.has_model()) return;
   int64_t room = std::llround(volunteer.settings.current().disk_gb * 1e9);
   for (const KeptModelView& model : volunteer.kept_models()) room -= model.disk_bytes;
   const auto stop_for_a_game = [&](int64_t, int64_t) {

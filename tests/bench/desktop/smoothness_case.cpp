@@ -1,11 +1,14 @@
 // This case runs the app's window in this process, where a timer can tell how long its thread is kept busy.
 #include <QApplication>
+#include <QBuffer>
+#include <QLineEdit>
 #include <QTableView>
 #include <QTimer>
 
 #include "core/base/clock.h"
 #include "core/volunteer/home.h"
 #include "tests/bench/desktop/bench.h"
+#include "tests/support/network/static_site.h"
 #include "ui/desktop.h"
 
 namespace lullwork {
@@ -54,6 +57,26 @@ void fill_history(const Path& home, const PublicKey& project) {
   }
 }
 
+// Returns the address of a list that is as long as any may be, and whose icons have the largest size.
+std::string publish_full_list(StaticSite& site, const ProjectStatus& status) {
+  QImage picture(512, 512, QImage::Format_RGB32);
+  picture.fill(Qt::darkCyan);
+  QBuffer icon;
+  picture.save(&icon, "png");
+  ProjectList list{"A full list"};
+  while (list.projects.size() < max_listed_projects)
+    list.projects.push_back(
+        {{"https://poems.example", SigningKey::generate().public_key()}, status, icon.data().toStdString()});
+  const SigningKey keeper = SigningKey::generate();
+  return site.put("/list.json", {.body = sign(keeper, list)}) + "#key=" + keeper.public_key().hex();
+}
+
+void start_chatting(MainWindow& window) {
+  auto* const input = window.findChild<QLineEdit*>("chat_input");
+  input->setText("Once upon a time");
+  emit input->returnPressed();
+}
+
 double milliseconds_to_open_history(MainWindow& window) {
   const Stopwatch timer;
   window.go_to(PageId::history);
@@ -81,7 +104,11 @@ void smoothness_case(DesktopFixture& fixture) {
   TestProject project(1, short_units);
   project.serve();
   const Path home = project.scratch() / "home";
-  prepare_home(home, project.invite(), [](Preferences& preferences) { preferences.upload_mbit_per_second = 4; });
+  StaticSite site;
+  prepare_home(home, project.invite(), [&](Preferences& preferences) {
+    preferences.upload_mbit_per_second = 4;
+    preferences.project_lists = {publish_full_list(site, project.status())};
+  });
   fill_history(home, project.invite().project_key);
   Desktop desktop({.home = home, .overrides = {.device = "cpu", .threads = 1, .always = true}});
   wait_until("the first round", [&] {
@@ -97,12 +124,17 @@ void smoothness_case(DesktopFixture& fixture) {
   for (const PageId page : {PageId::history, PageId::overview, PageId::discover, PageId::projects, PageId::chat,
                             PageId::statistics, PageId::settings, PageId::history, PageId::overview}) {
     desktop.window().go_to(page);
+    if (page == PageId::discover) desktop.model().refresh_lists(ListRefresh::all);
+    if (page == PageId::chat) start_chatting(desktop.window());
     run_for(6000);
     const double stall = meter.take_longest_ms();
     note(formatted("{}: at most {:.0f} ms", page, stall));
     longest = std::max(longest, stall);
   }
   below("The longest stall of the window's thread while it trains and transfers", longest, 50, "ms");
+  require(desktop.model().view().lists.at(0).list != nullptr &&
+              desktop.window().findChild<QWidget*>("chat_answer") != nullptr,
+          "the list is shown and the chat is answered meanwhile");
   require(project.status().round >= first_round + 5, "rounds are trained and uploaded meanwhile");
 }
 

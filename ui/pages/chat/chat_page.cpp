@@ -60,24 +60,18 @@ Card* ChatPage::options_card() {
 }
 
 std::vector<ChatSource> ChatPage::sources() const {
-  const auto has_model = [](const ProjectStatus& status) { return !status.rollouts || status.rollouts->trains; };
   std::vector<ChatSource> all;
   for (const ProjectView& project : view().projects) {
-    if (!project.status || has_model(*project.status))
+    if (!project.status || project.status->has_model())
       all.push_back({QString::fromStdString(project.joined.invite.project_key.hex()), Wording::name_of(project)});
   }
   for (const KeptModelView& kept : view().kept_models) {
     if (model().project(kept.project) == nullptr)
       all.push_back({QString::fromStdString(kept.project.hex()), display_text(kept.name)});
   }
-  if (const HostView& hosted = host_.view(); hosted.open && has_model(hosted.status))
+  if (const HostView& hosted = host_.view(); hosted.open && hosted.status.has_model())
     all.push_back({hosted_source, tr("%1 (hosted)").arg(display_text(hosted.status.name)), hosted.hosting.folder});
   return all;
-}
-
-const KeptModelView* ChatPage::kept_copy() const {
-  const auto found = std::ranges::find(view().kept_models, chat_.source().project(), &KeptModelView::project);
-  return found == view().kept_models.end() ? nullptr : &*found;
 }
 
 void ChatPage::open_chat(const QString& source) {
@@ -119,14 +113,9 @@ void ChatPage::show_chat() {
                                 tr("Getting the model: %1%").arg(static_cast<int>(100 * chat_.downloaded())),
                                 tr("Waking the model up…"), tr("The model is writing…")};
   status_->set(statuses.at(static_cast<int>(phase)));
-  problem_->set_problem(chat_.problem().isEmpty()
-                            ? Problem()
-                            : Problem{chat_.problem().contains("://")
-                                          ? tr("The project is offline, and this PC has no copy of its model yet.")
-                                          : tr("The model could not answer."),
-                                      chat_.problem()});
+  problem_->set_problem(chat_.problem());
 
-  const KeptModelView* const kept = kept_copy();
+  const KeptModelView* const kept = chat_.kept_copy();
   const ProjectView* const project = model().project(chat_.source().project());
   const bool is_online = project != nullptr && project->status && project->unreachable.empty();
   const bool is_outdated = kept != nullptr && is_online && !kept->finished && project->status->round > kept->round;
@@ -151,9 +140,9 @@ void ChatPage::show_introduction() {
       tr("The model runs on your PC, and donation pauses while you chat. Small models make many mistakes, so enjoy "
          "their answers, but do not rely on them.");
   const ProjectView* const project = model().project(chat_.source().project());
-  if (project != nullptr && project->status && !project->joined.practice && kept_copy() == nullptr) {
+  if (project != nullptr && project->status && !project->joined.practice && chat_.kept_copy() == nullptr) {
     const auto bytes = static_cast<int64_t>(sizeof(float)) * std::min(project->status->parameters, max_json_integer);
-    text += ' ' + tr("Your first message downloads the model, which takes up to %1.").arg(Wording::size(bytes));
+    text += ' ' + tr("Your first message downloads the model, which takes about %1 at most.").arg(Wording::size(bytes));
   }
   introduction_->set_message(tr("Talk to %1").arg(elided(chat_.source().name, 60)), text);
 }

@@ -23,7 +23,7 @@ class ChatPage : public Page {
   void hideEvent(QHideEvent* event) override;
   Card* options_card();
   std::vector<ChatSource> sources() const;
-  const KeptModelView* kept_copy() const;
+
   void show_chat();
   void show_introduction();
   void send();

@@ -20,9 +20,8 @@ void ListingCard::show_listing(const ListedProject& project) {
   setObjectName("listing_" + QString::fromStdString(invite_.project_key.hex()));
   name_->set(display_text(status.name));
   icon_->show_project(name_->text(), project.icon);
-  owner_->set(
-      Wording::fact_line({about.owner.empty() ? tr("No owner stated") : tr("By %1").arg(display_text(about.owner)),
-                          about.licence.empty() ? tr("No licence stated") : display_text(about.licence)}));
+  owner_->set(Wording::fact_line({about.owner.empty() ? tr("No owner stated") : display_text(about.owner),
+                                  about.licence.empty() ? tr("No licence stated") : display_text(about.licence)}));
   purpose_->set(about.description.empty() ? tr("The owner has not said what the model is for.")
                                           : elided(display_text(about.description), 240));
   set_progress(*bar_, status.round, status.rounds);

@@ -23,7 +23,7 @@ FinishedCard::FinishedCard(VolunteerModel& model, PublicKey key)
   setObjectName("project_" + QString::fromStdString(key_.hex()));
   QPushButton* const picture = make_button("share_picture", tr("Share a picture…"), Emphasis::quiet);
   auto* const state = named(new Label(tr("Finished"), TextStyle::strong, Tone::good), "project_state");
-  for (TextBox* const box : {first_sample_, last_sample_}) box->setFixedHeight(6 * box->fontMetrics().lineSpacing());
+  for (TextBox* const box : {first_sample_, last_sample_}) box->setFixedHeight(10 * box->fontMetrics().lineSpacing());
   add({row({icon_, {stack({name_, thanks_}, 0), 1}, state}, 14), new Columns(150, {share_, rank_, tokens_}),
        new Columns(230, {captioned(first_sample_), captioned(last_sample_)}),
        new Columns(390,
@@ -63,15 +63,13 @@ void FinishedCard::show_samples(const ProjectStatus& status) {
 }
 
 void FinishedCard::show_model(const FinishedProject& record) {
-  const std::vector<KeptModelView>& kept = model_.view().kept_models;
-  const auto copy = std::ranges::find(kept, key_, &KeptModelView::project);
+  const KeptModelView* const copy = kept_model_of(key_, model_.view());
   const ProjectView* const project = model_.project(key_);
-  const bool has_model = !record.status.rollouts || record.status.rollouts->trains;
-  const bool can_be_had = has_model && (copy != kept.end() || project != nullptr);
+  const bool can_be_had = record.status.has_model() && (copy != nullptr || project != nullptr);
   chat_->setVisible(can_be_had);
   saver_->show_project(record.status);
   if (!can_be_had) saver_->button()->hide();
-  if (copy != kept.end() && copy->finished) {
+  if (copy != nullptr && copy->finished) {
     model_note_->set(tr("The model is on this PC, and stays yours after the project's server has gone."));
   } else {
     model_note_->set(tr("The final model is not on this PC yet. Save it while the project's server is still online."));

@@ -63,8 +63,8 @@ void JoinCard::read_invite(bool show_errors) {
       invite_, this, [this](const ProjectPreview& preview) { show_preview(preview); },
       [this](const QString& cause) {
         go_to(Step::empty);
-        problem_->set_problem(
-            explained(cause, tr("The project does not answer at this link. It may be offline, so try again later.")));
+        problem_->set_problem(explained(cause, tr("The project does not answer at this link. It may be offline, or may "
+                                                  "have moved. Try again later, or ask its owner for a new link.")));
       });
 }
 

@@ -25,7 +25,7 @@ ModelSaver::ModelSaver(VolunteerModel& model, PublicKey project) : model_(model)
 // One such file holds one model, so a set of experts is left to the command line.
 void ModelSaver::show_project(const ProjectStatus& status) {
   name_ = status.name;
-  button_->setVisible(status.experts.empty() && (!status.rollouts || status.rollouts->trains));
+  button_->setVisible(status.experts.empty() && status.has_model());
 }
 
 void ModelSaver::save(const Path& target) {

@@ -75,7 +75,7 @@ void ProjectCard::show_project(const ProjectView& project) {
   const About about = project.status ? project.status->about : About();
   news_->set_message(about.news.empty() ? QString() : tr("News: %1").arg(display_text(about.news)), Tone::accent);
   community_->setHidden(about.community_url.empty());
-  chat_->setVisible(project.status && (!project.status->rollouts || project.status->rollouts->trains));
+  chat_->setVisible(project.status && project.status->has_model());
   facts_->setVisible(project.status.has_value());
 
   QStringList parts;
