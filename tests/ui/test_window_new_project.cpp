@@ -142,7 +142,7 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("plan_line", "under an adapter");
     user.click("start_project");
     user.click("host_model");
-    user.choose("export_format", "The adapter alone, for PEFT");
+    user.choose("export_format", "Only the trained add-on, for PEFT");
     export_to(user, owner.scratch.path() / "adapter");
     user.wait_for_text("exported", "round 0");
     QVERIFY(std::filesystem::exists(owner.scratch.path() / "adapter/adapter_config.json"));

@@ -121,12 +121,12 @@ class AsyncReducer : public ChainReducer {
       return;
     }
     if (share_of_round(work_.waiting) >= max_waiting_rounds) {
-      transition_.decision.reason = "The project's server is still aggregating earlier results.";
+      transition_.decision.reason = "The project's server is still joining the volunteers' work into the model.";
       return;
     }
     if (!has_rows()) take_back_overdue();
     if (has_rows()) return offer(wanted, take_rows(rows));
-    transition_.decision.reason = "The project's last rows are all handed out.";
+    transition_.decision.reason = "The project's last work is all handed out.";
   }
 
   // Units are sized so that all take equally long, and none is much staler than another.

@@ -108,7 +108,7 @@ class PipelineReducer : public ChainReducer {
       if (may_have(batch, assignment) && (best == nullptr || rank(batch) > rank(*best))) best = &batch;
     }
     if (best == nullptr) {
-      transition_.decision.reason = "This device's stage waits for the others.";
+      transition_.decision.reason = "This PC's part of the model waits for the other parts.";
     } else if (const int64_t tokens = tokens_for(*best);
                static_cast<double>(tokens) > wanted.speed * max_unit_seconds) {
       transition_.refuse_as_too_slow(wanted.speed, tokens);

@@ -252,7 +252,7 @@ PolicyDecision decide(const PolicyInput& input) {
   }
   if (reasons.empty() || !decision.only_for.empty()) {
     decision.may_lease = input.preferences.pause != Pause::after_unit;
-    if (!decision.may_lease) decision.sentence = translate("policy", "Training stops after this unit.").text();
+    if (!decision.may_lease) decision.sentence = translate("policy", "Training stops after this piece of work.").text();
     slow_down_if_warm(input, decision);
   } else {
     decision.pause_reason = reasons.begin()->first;

@@ -36,7 +36,7 @@ std::vector<MetricWords> words_for(const std::map<std::string, std::vector<Metri
   std::erase_if(words, [&](const MetricWords& each) { return !metrics.contains(each.name); });
   for (const auto& [name, points] : metrics) {
     if (!name.starts_with(source_prefix)) continue;
-    words.push_back({name, MetricsCard::tr("Held-out loss on %1").arg(display_text(name.substr(source_prefix.size()))),
+    words.push_back({name, MetricsCard::tr("Test loss on %1").arg(display_text(name.substr(source_prefix.size()))),
                      MetricsCard::tr("This is the loss on one source of your data. Lower is better.")});
   }
   return words;

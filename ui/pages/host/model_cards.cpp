@@ -26,7 +26,7 @@ FormatLabels labels_of(ExportFormat format, bool has_experts) {
     case ExportFormat::jsonl:
       return {ModelCards::tr("The answers, as JSON Lines"), "-answers.jsonl"};
     case ExportFormat::peft:
-      return {ModelCards::tr("The adapter alone, for PEFT"), "-adapter"};
+      return {ModelCards::tr("Only the trained add-on, for PEFT"), "-adapter"};
   }
   return {};
 }

@@ -156,7 +156,7 @@ class VolunteerRow : public QWidget {
 VolunteersCard::VolunteersCard(HostModel& host) : host_(host) {
   search_->setFixedWidth(230);
   empty_->set_message(tr("Nobody has joined yet"),
-                      tr("Volunteers appear here once they take their first unit of work."));
+                      tr("Volunteers appear here once they take their first piece of work."));
   add({row({{new Label(tr("Volunteers"), TextStyle::heading), 1}, search_}), problem_, rows_.layout(), unlisted_,
        empty_});
   connect(search_, &QLineEdit::textEdited, this,

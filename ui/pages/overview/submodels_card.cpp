@@ -71,7 +71,7 @@ void SubmodelsCard::show_status(const ProjectStatus& status) {
 
 void SubmodelsCard::show_experts() {
   title_->set(tr("Experts"));
-  note_->set(tr("Each expert learns one cluster of the data. These are the words that are typical of its cluster."));
+  note_->set(tr("Each expert is a model that learns one kind of text. These words are typical of its kind."));
   const int64_t first = std::max(0, page_->currentIndex()) * experts_per_page;
   for (int64_t i = first; i < std::min(std::ssize(experts_), first + experts_per_page); ++i) {
     const ExpertStatus& expert = experts_[i];

@@ -46,8 +46,8 @@ void LeaderboardCard::show_view(const VolunteerView& view) {
   } else {
     any = project.leaderboard->volunteers > 0;
     show_board(*project.leaderboard, view.preferences.profile);
-    empty_->set_message(tr("Nobody has earned credit yet"),
-                        tr("A volunteer's credit is the amount of text that they have trained, counted in tokens."));
+    empty_->set_message(tr("Nobody has trained yet"),
+                        tr("Volunteers are ranked by the amount of text that they have trained."));
   }
   board_->setVisible(any);
   empty_->setHidden(any);

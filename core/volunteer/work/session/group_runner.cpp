@@ -28,7 +28,7 @@ bool GroupRunner::follow(const Permit& permit) {
   const std::optional<GpuGroup::Claim> claim =
       group_.claim(session_.device_alias, follower_wait_seconds, session_.stop);
   if (!claim) {
-    status_.show(Activity::waiting, translate("work", "Waiting to share the next unit of {} with this PC's other GPU.")
+    status_.show(Activity::waiting, translate("work", "Waiting to share the next work of {} with this PC's other GPU.")
                                         .with(session_.project_name()));
     return false;
   }
