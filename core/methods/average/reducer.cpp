@@ -17,7 +17,7 @@ void AverageReducer::hand_out(const WorkWanted& wanted) {
   const int64_t open = count_of(OpenRound::unassigned);
   if (chain_.pending || open == 0) {
     transition_.decision.reason =
-        "All of this round's work is handed out. The next round begins when the others have finished.";
+        "This round's work is all handed out. The next round begins when the others have finished.";
   } else if (const int64_t count = slots_for(size_request(wanted, open)); count == 0) {
     transition_.refuse_as_too_slow(wanted.speed, fewest_slots() * tokens_per_slot());
   } else if (const int64_t allowed = slots_allowed(wanted); allowed < std::min(count, fewest_slots())) {

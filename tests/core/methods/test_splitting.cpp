@@ -146,9 +146,9 @@ class TestSplitting : public QObject {
         if (!project.jobs.empty() && random.below(4) > 0) project.run_jobs();
         const Decision answer = project.ask(device);
         held[device] = answer.offer ? project.last_unit : 0;
-        QVERIFY2(answer.offer || answer.reason.find("last rows") != std::string::npos ||
+        QVERIFY2(answer.offer || answer.reason.find("last work") != std::string::npos ||
                      project.progress.tokens == config.tokens ||
-                     (answer.reason.find("aggregating") != std::string::npos && !project.jobs.empty()),
+                     (answer.reason.find("still joining") != std::string::npos && !project.jobs.empty()),
                  answer.reason.c_str());
         if (answer.offer) QCOMPARE(project.job<TrainJob>(project.last_unit).model.weights, project.heads.at("main"));
       }
