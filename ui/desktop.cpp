@@ -30,6 +30,8 @@ Desktop::Desktop(VolunteerOptions options, const LaunchRequest& launch)
       tray_(model_),
       notifier_(model_) {
   show_anyway_.setSingleShot(true);
+  hosting_farewell_.setSingleShot(true);
+  connect(&hosting_farewell_, &QTimer::timeout, this, &Desktop::stay_awake_if_hosting);
   connect(&show_anyway_, &QTimer::timeout, &window_, &MainWindow::bring_to_front);
   connect(&model_, &VolunteerModel::changed, this, &Desktop::on_model_changed);
   connect(&model_, &VolunteerModel::closing, this, [this] {
@@ -79,7 +81,12 @@ void Desktop::on_model_changed() {
   handle_pending_launches();
 }
 
-void Desktop::stay_awake_if_hosting() { model_.set_hosting(host_.view().serving && !host_.view().status.finished()); }
+void Desktop::stay_awake_if_hosting() {
+  const HostView& hosted = host_.view();
+  const bool was_training = std::exchange(hosts_training_, hosted.serving && !hosted.status.finished());
+  if (was_training && hosted.status.finished()) hosting_farewell_.start(std::chrono::hours(1));
+  model_.set_hosting(hosts_training_ || (hosted.serving && hosting_farewell_.isActive()));
+}
 
 void Desktop::handle_pending_launches() {
   for (const LaunchRequest& launch : std::exchange(launches_, {})) {

@@ -48,6 +48,9 @@ class Desktop : public QObject {
   std::vector<LaunchRequest> launches_;
   bool failed_ = false;
   QTimer show_anyway_;
+  bool hosts_training_ = false;
+  // This runs after the hosted project has finished, while its volunteers fetch the model.
+  QTimer hosting_farewell_;
   QPointer<QWidget> quit_question_;
 };
 

@@ -39,7 +39,9 @@ void Tray::notify(const QString& title, const QString& text) { show_system_notif
 void Tray::refresh() {
   const VolunteerView& view = model_.view();
   const bool failed = model_.phase() == VolunteerModel::Phase::failed;
-  const StatusLevel level = failed ? StatusLevel::error : condition_of(view).level;
+  // The window shows a finished project in the colour of work, but in the tray that would mean training.
+  const StatusLevel own = project_just_finished(view) != nullptr ? StatusLevel::idle : condition_of(view).level;
+  const StatusLevel level = failed ? StatusLevel::error : own;
   if (std::exchange(level_, level) != level) icon_.setIcon(application_icon(level));
   state_->setText(failed ? tr("Lullwork cannot start") : condition_of(view).title);
   const QString tip =

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "core/protocol/client_version.h"
-#include "core/protocol/kept_model.h"
+
 #include "core/volunteer/discovery/discovery.h"
 #include "core/volunteer/models/model_download.h"
+#include "core/volunteer/models/project_endings.h"
 #include "core/volunteer/policy/supervisor.h"
 #include "core/volunteer/projects/pending_credit.h"
 #include "core/volunteer/projects/status_poller.h"
@@ -56,7 +57,11 @@ class Volunteer::Parts {
   VolunteerContext context;
   Sharer sharer{context};
   Supervisor supervisor{context, [this](bool allowed) { sharer.allow(allowed); }};
-  StatusPoller status_poller{context, [this] { return supervisor.may_use_network(); }};
+  ProjectEndings endings{context, [this] { return supervisor.may_transfer(); }};
+  StatusPoller status_poller{context, [this] { return supervisor.may_use_network(); },
+                             [this](Membership& project) {
+                               if (context.options.has_window) endings.follow(project);
+                             }};
   Discovery discovery{
       context,
       {[this] { return view(); },
@@ -139,24 +144,17 @@ void Volunteer::join_practice(const Invite& invite, bool donating, const std::st
   parts_->join({.invite = invite, .name = name, .donating = donating, .practice = true});
 }
 
-Path Volunteer::fetch_model(const PublicKey& project, const ModelRequest& request) {
-  Path folder = parts_->context.home.model_of(project);
-  const bool has_copy = KeptModel::is_in(folder);
-  if (has_copy && !parts_->context.projects.find(project)) return folder;
-  const SharedMembership membership = parts_->joined(project);
-  try {
-    download_model(parts_->context, *membership, request);
-  } catch (const NetworkError&) {
-    if (!has_copy) throw;
-  } catch (const WrongServer&) {
-    if (!has_copy) throw;
-  }
-  return folder;
+void Volunteer::update_model(const PublicKey& project, const ModelRequest& request) {
+  download_model(parts_->context, *parts_->joined(project), request);
 }
 
 void Volunteer::delete_model(const PublicKey& project) {
-  std::filesystem::remove_all(parts_->context.home.model_of(project));
+  std::error_code error;
+  std::filesystem::remove_all(parts_->context.home.model_of(project), error);
   parts_->context.refresh_kept_models();
+  if (!error) return;
+  parts_->context.log(formatted("Could not delete a model. {}", error.message()));
+  fail("Some of the model's files could not be deleted. Another program may be using them.");
 }
 
 void Volunteer::set_share(const PublicKey& project, bool donating, int64_t share) {

@@ -124,9 +124,8 @@ class Volunteer {
   // Hands the project's units back and deletes its files. Its units stay in the history, and so do its record and the
   // copy of its model, unless it is the practice project.
   void leave(const PublicKey& project);
-  // Brings this PC's copy of a project's model up to date, and returns its folder. An earlier copy is returned as it is
-  // if the project is offline or has been left.
-  Path fetch_model(const PublicKey& project, const ModelRequest& request);
+  // Brings this PC's copy of a joined project's model up to date. If that fails, an earlier copy stays as it was.
+  void update_model(const PublicKey& project, const ModelRequest& request);
   void delete_model(const PublicKey& project);
   // Clears the project's problems, so that the devices work for it again.
   void try_again(const PublicKey& project);

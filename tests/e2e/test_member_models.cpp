@@ -3,6 +3,7 @@
 #include "core/owner/admin/administration.h"
 #include "core/owner/models/kept_models.h"
 #include "core/volunteer/home.h"
+#include "core/volunteer/models/chat_pause.h"
 #include "tests/core/tokenizer/small_tokenizer.h"
 #include "tests/support/checks.h"
 #include "tests/support/programs.h"
@@ -24,6 +25,24 @@ Json chat(const TestProject& project, const std::string& model, const std::strin
   program.process().closeWriteChannel();
   return program.finish().json()["turns"];
 }
+
+// It fails every request for the model while `is_failing` is set.
+class FlakyTransport : public Transport {
+ public:
+  FlakyTransport(std::unique_ptr<Transport> real, std::atomic<int>& failures, const std::atomic<bool>& is_failing)
+      : real_(std::move(real)), failures_(failures), is_failing_(is_failing) {}
+
+  TransportResponse send(const TransportRequest& request, const std::stop_token& stop) override {
+    if (!is_failing_ || !request.url.ends_with("/v1/model")) return real_->send(request, stop);
+    ++failures_;
+    throw NetworkError("The connection broke.");
+  }
+
+ private:
+  std::unique_ptr<Transport> real_;
+  std::atomic<int>& failures_;
+  const std::atomic<bool>& is_failing_;
+};
 
 }  // namespace
 
@@ -69,7 +88,7 @@ class TestMemberModels : public QObject {
   }
 
   void a_stranger_gets_no_model_of_an_invite_only_project() {
-    TestProject project(1);
+    TestProject project(1, {{"news", "For members."}, {"community_url", "https://chat.example/secret"}});
     project.serve();
     const Invite invite = Administration(project.folder().path()).create_invite({.uses = 1}).invite;
     QVERIFY(donate(project.volunteer(), invite, {}));
@@ -79,10 +98,12 @@ class TestMemberModels : public QObject {
     };
     QCOMPARE(export_from("home").status, 0);
     Home(project.scratch() / "stranger").identity();
-    VERIFY_CONTAINS(export_from("stranger").err, "invite");
+    for (const char* home : {"stranger", "fresh"}) VERIFY_CONTAINS(export_from(home).err, "Join it first");
     QVERIFY(!std::filesystem::exists(Home(project.scratch() / "stranger").models_folder()));
     VERIFY_FAILS(Volunteer(project.volunteer("late")).preview(invite), "used up");
-    QVERIFY(!Volunteer(project.volunteer()).preview(invite).status.withheld);
+    QCOMPARE(Volunteer(project.volunteer()).preview(invite).status.about.news, "For members.");
+    const About public_part = Volunteer(project.volunteer("late")).preview(project.invite()).status.about;
+    QCOMPARE(public_part.news + public_part.community_url, "");
   }
 
   void a_chat_has_a_history_a_system_prompt_top_p_and_the_first_model() {
@@ -127,6 +148,58 @@ class TestMemberModels : public QObject {
     chatting.process().closeWriteChannel();
     QCOMPARE(chatting.finish().status, 0);
     QTRY_COMPARE(volunteer.view().pause_reason, PauseReason::none);
+  }
+
+  void a_second_chat_takes_over_the_pause() {
+    const ScratchFolder folder;
+    const Home home(folder.path());
+    std::optional<ChatPause> first(home);
+    ChatPause second(home);
+    first.reset();
+    second.renew();
+    QVERIFY(FolderLock::is_held(home.chat_folder()));
+  }
+
+  void a_chat_outlasts_an_update_of_the_copy_which_has_the_latest_licence() {
+    TestProject project(2, {{"licence", "MIT"}});
+    project.serve();
+    const Home home(project.scratch() / "home");
+    Running chatting(
+        Words{"chat", project.invite().link(), "--home", home.folder(), "--device", "cpu", "--max-tokens", "2"});
+    chatting.process().write("Hello\n");
+    QTRY_VERIFY_WITH_TIMEOUT(chatting.process().bytesAvailable() > 0, 30'000);
+    QVERIFY(donate(project.volunteer("other"), project.invite(), {}));
+    run_lullwork({"set", project.folder().path(), "licence=CC0-1.0", "--json"}).json();
+    run_lullwork({"export", project.invite().link(), project.scratch() / "model", "--home", home.folder(), "--json"})
+        .json();
+    QCOMPARE(KeptModel(home.model_of(project.invite().project_key)).offer().about.licence, "CC0-1.0");
+    chatting.process().write("Again\n");
+    chatting.process().closeWriteChannel();
+    QCOMPARE(chatting.finish().status, 0);
+  }
+
+  void the_cache_stays_until_the_finished_model_has_been_copied() {
+    TestProject project(2);
+    project.serve();
+    std::atomic<int> failures = 0;
+    std::atomic<bool> is_failing = true;
+    VolunteerOptions options = project.volunteer();
+    options.has_window = true;
+    options.edges.adapt_transports = [&](const TransportFactory& real) {
+      return [&, real](const std::string& pin) {
+        return std::make_unique<FlakyTransport>(real(pin), failures, is_failing);
+      };
+    };
+    std::optional<Volunteer> volunteer(options);
+    volunteer->join(project.invite());
+    QTRY_VERIFY_WITH_TIMEOUT(failures > 0, 30'000);
+    QTest::qWait(1500);
+    QCOMPARE_GT(volunteer->view().projects.at(0).disk_bytes, 0);
+    is_failing = false;
+    volunteer.reset();
+    volunteer.emplace(options);
+    QTRY_COMPARE_WITH_TIMEOUT(volunteer->view().kept_models.size(), 1, 30'000);
+    QTRY_COMPARE(volunteer->view().projects.at(0).disk_bytes, 0);
   }
 
   void a_member_frames_messages_as_the_template_does_without_running_it() {

@@ -1,5 +1,6 @@
 // Tests project lists: keeping one with the command line, and what a reader accepts from one.
 #include "core/crypto/base64.h"
+#include "core/crypto/sha256.h"
 #include "core/owner/admin/administration.h"
 #include "core/protocol/icon.h"
 #include "core/volunteer/discovery/list_fetcher.h"
@@ -112,7 +113,13 @@ class TestProjectLists : public QObject {
       list.projects.push_back(listed(formatted("https://{}:7355", host)));
     list.projects.push_back(listed("https://huge-icon.example"));
     list.projects.back().icon = one_pixel().replace(16, 1, 1, '\x01');
-    const ProjectList read = open_project_list(sign(SigningKey::generate(), list), Reach::anybody);
+    const ScratchFolder folder;
+    const auto read_as_from = [&](const std::string& url) {
+      write_file(folder.path() / (sha256(url).hex() + ".json"), sign(SigningKey::generate(), list));
+      return kept_list({url}, folder.path()).value_or(ProjectList());
+    };
+    QCOMPARE(read_as_from("https://192.168.1.2/l").projects.at(1).invite.origin, "https://192.168.1.1:7355");
+    const ProjectList read = read_as_from("https://lists.example/l");
     QCOMPARE(read.left_out, 6);
     QCOMPARE(read.projects.at(0).invite.origin, "https://poems.example:7355");
     QCOMPARE(read.projects.at(0).invite.least_reach, Reach::anybody);

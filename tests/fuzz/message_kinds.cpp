@@ -271,13 +271,27 @@ std::string listed(const std::vector<std::string>& mirrors) {
   return list;
 }
 
-// A new message needs a row here.
+std::vector<MessageKind> trainer_messages() {
+  return {
+      unsigned_message("job", read_job, write_job, jobs()),
+      unsigned_message("trainer_request", decode_request, encode_request,
+                       {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
+      unsigned_message("trainer_pace", read_pace, encode_pace, {0.5}),
+      unsigned_message("trainer_event", decode_event, encode_event,
+                       {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2},
+                        TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}}, TrainerFailed{"Out of memory."}}),
+      unsigned_message("vulkan_cards", decode_vulkan_cards, encode_vulkan_cards,
+                       {std::vector{VulkanCard{.name = "A card", .uuid = token('a', 32), .memory_bytes = 1 << 30}}}),
+  };
+}
+
+// A new message needs a row here, or in trainer_messages().
 std::vector<MessageKind> table() {
   const LeaderboardEntry entry{1, "Zoë 测试", "Owls", 512};
   const Receipt receipt{7, project(), hash('a'), 512, CreditState::earned};
   const PeerAddress peer{"192.0.2.7", {7356, project(), token('a', 2 * peer_token_bytes)}};
   const std::string signed_manifest = sign_manifest(fixed_key(), manifest());
-  return {
+  std::vector<MessageKind> kinds = {
       from_volunteer("lease", open_lease_request, {{"cuda:0", 1000, 5}, {"cuda:0", 1000, 5, 4000, {600, 400}}}),
       from_volunteer("progress", open_progress_report, {{7, 100}}),
       from_volunteer("release", open_release, {{"cpu"}, {"cpu", "The loss is not finite.", true}}),
@@ -335,16 +349,9 @@ std::vector<MessageKind> table() {
       unsigned_message("invite", parse_invite, std::mem_fn(&Invite::link),
                        {{"https://example.org:8443", project()}, {"https://[::1]:1", project(), token('a', 32)}}),
       unsigned_message("origin", parse_origin, std::identity(), {"https://example.org:8443"}),
-      unsigned_message("job", read_job, write_job, jobs()),
-      unsigned_message("trainer_request", decode_request, encode_request,
-                       {{jobs().front(), {{hash('a'), "blobs/a"}}, "out", CheckpointConfig{"checkpoint", 1e6}}}),
-      unsigned_message("trainer_pace", read_pace, encode_pace, {0.5}),
-      unsigned_message("trainer_event", decode_event, encode_event,
-                       {TrainerReady{"cpu", "fp32"}, TrainerProgress{1, 2},
-                        TrainerDone{{"delta"}, {{"loss", 2.5}}, {1, 2}}, TrainerFailed{"Out of memory."}}),
-      unsigned_message("vulkan_cards", decode_vulkan_cards, encode_vulkan_cards,
-                       {std::vector{VulkanCard{.name = "A card", .uuid = token('a', 32), .memory_bytes = 1 << 30}}}),
   };
+  std::ranges::move(trainer_messages(), std::back_inserter(kinds));
+  return kinds;
 }
 
 }  // namespace

@@ -57,12 +57,17 @@ class TestWindowHost : public QObject {
 
     user.click("next_step");
     user.wait_for_text("hosted_state", "Finished");
-    wait_until([&] { return !owner.hardware.kept_awake(); }, "the PC to be free to sleep");
+    // The volunteers have yet to fetch the model.
+    QTest::qWait(1500);
+    QVERIFY(owner.hardware.kept_awake());
     user.click("next_step");
     export_to(user, owner.scratch.path() / "model");
     user.find("open_export_folder");
+    user.enter("export_round", "1");
+    export_to(user, owner.scratch.path() / "early");
+    user.wait_for_text("exported", "round 1 ");
     user.click("try_model");
-    user.wait_for_text("chat_introduction", "tales (hosted)");
+    user.wait_for_text("chat_introduction", "tales (round 1)");
     user.enter("chat_input", "Once");
     user.wait_for_text("chat_answer", "Once");
     const ProjectStatus seen = user.view().projects.at(0).status.value_or(ProjectStatus());
@@ -268,7 +273,7 @@ class TestWindowHost : public QObject {
     user.click("question/yes");
 
     QCOMPARE(donate(owner, host_on_a_free_port(user, make("grpo", "12000"))).finish().status, 0);
-    for (const char* const fact : {"% correct", "Reward", "8 tokens an answer"})
+    for (const char* const fact : {"% correct", "Answers score", "8 tokens an answer"})
       user.wait_for_text("learning_facts", fact);
     QCOMPARE(accessibility_fault(user), "");
   }

@@ -14,6 +14,25 @@
 
 using namespace lullwork;
 
+namespace {
+
+void verify_exports(Driver& user, const Path& project, const Path& folder) {
+  export_to(user, folder / "small");
+  user.wait_for_text("exported", "small.gguf");
+  inspect(user, "host-exported");
+  QVERIFY(read_file(folder / "small.gguf").starts_with("GGUF"));
+  QCOMPARE(accessibility_fault(user), "");
+  const Path model = folder / "model";
+  user.choose("export_format", "A Hugging Face folder");
+  export_to(user, model);
+  user.wait_for_text("exported", as_qt(model));
+  export_project(project, folder / "expected", ExportFormat::hugging_face);
+  QVERIFY(read_file(model / "model.safetensors") == read_file(folder / "expected/model.safetensors"));
+  QCOMPARE_LT(3 * size_or_zero(folder / "small.gguf"), size_or_zero(model / "model.safetensors"));
+}
+
+}  // namespace
+
 class TestWindowNewProject : public QObject {
   Q_OBJECT
 
@@ -67,22 +86,8 @@ class TestWindowNewProject : public QObject {
     user.wait_for_text("volunteers_listed", "0 of 1");
 
     user.click("next_step");
-    const Path model = owner.scratch.path() / "model";
-    export_to(user, model);
-    user.wait_for_text("exported", as_qt(model));
-    inspect(user, "host-exported");
     const Path project = owner.projects / "b-Zoë-s-b-tales";
-    export_project(project, owner.scratch.path() / "expected", ExportFormat::hugging_face);
-    QVERIFY(read_file(model / "model.safetensors") == read_file(owner.scratch.path() / "expected/model.safetensors"));
-    user.choose("export_format", "GGUF, for Ollama or LM Studio");
-    user.choose("export_type", "A quarter of the size (Q8_0)");
-    export_to(user, owner.scratch.path() / "small");
-    user.wait_for_text("exported", "small.gguf");
-    QVERIFY(read_file(owner.scratch.path() / "small.gguf").starts_with("GGUF"));
-    QCOMPARE_LT(3 * size_or_zero(owner.scratch.path() / "small.gguf"), size_or_zero(model / "model.safetensors"));
-
-    QCOMPARE(accessibility_fault(user), "");
-
+    verify_exports(user, project, owner.scratch.path());
     user.click("extend");
     user.click("question/yes");
     user.wait_for_text("hosted_state", "Open for training");
@@ -102,6 +107,7 @@ class TestWindowNewProject : public QObject {
     user.click("goal_reason");
     user.click("more_options");
     QVERIFY(user.find<QComboBox>("method").currentText().startsWith("GRPO"));
+    inspect(user, "host-advanced");
     user.click("goal_answer");
     QCOMPARE(user.find<QLineEdit>("hub_name").text(), "HuggingFaceTB/SmolLM2-135M-Instruct");
     QVERIFY(user.find<QComboBox>("method").currentText().startsWith("LoRA"));

@@ -4,8 +4,10 @@
 #include <QPlainTextEdit>
 
 #include "core/owner/models/export_project.h"
-
+#include "core/protocol/kept_model.h"
+#include "core/volunteer/home.h"
 #include "tests/ui/host_steps.h"
+#include "ui/model/model_saves.h"
 
 using namespace lullwork;
 
@@ -27,6 +29,24 @@ class WatchedTransport : public Transport {
   std::unique_ptr<Transport> real_;
   std::atomic<bool>& leaked_;
 };
+
+void verify_chat_equals_the_owners_model(Driver& user, const TestProject& project) {
+  user.click("chat_with");
+  user.click("chat_options");
+  user.enter("temperature", "0");
+  user.enter("max_tokens", "20");
+  user.click("chat_compare");
+  user.enter("chat_input", "The");
+  const auto generated = [&](const char* round) {
+    return "The" + run_lullwork({"generate", project.folder().path(), "--prompt", "The", "--temperature", "0",
+                                 "--max-tokens", "20", "--round", round, "--json"})
+                       .json()["text"]
+                       .get<std::string>();
+  };
+  user.wait_for_text("chat_answer", readable_sample(generated("best")));
+  user.wait_for_text("chat_first_answer", readable_sample(generated("0")));
+  inspect(user, "chat-options");
+}
 
 }  // namespace
 
@@ -92,21 +112,7 @@ class TestWindowRewards : public QObject {
     user.wait_for_text("toast", "picture.png");
     QCOMPARE(QImage(as_qt(project.scratch() / "picture.png")).size(), QApplication::clipboard()->image().size());
 
-    user.click("chat_with");
-    user.click("chat_options");
-    user.enter("temperature", "0");
-    user.enter("max_tokens", "20");
-    user.click("chat_compare");
-    user.enter("chat_input", "The");
-    const auto generated = [&](const char* round) {
-      return "The" + run_lullwork({"generate", project.folder().path(), "--prompt", "The", "--temperature", "0",
-                                   "--max-tokens", "20", "--round", round, "--json"})
-                         .json()["text"]
-                         .get<std::string>();
-    };
-    user.wait_for_text("chat_answer", readable_sample(generated("best")));
-    user.wait_for_text("chat_first_answer", readable_sample(generated("0")));
-    inspect(user, "chat-options");
+    verify_chat_equals_the_owners_model(user, project);
     user.click("delete_model");
     user.click("question/yes");
     user.wait_for_text("chat_introduction", "No model to talk to");
@@ -127,7 +133,7 @@ class TestWindowRewards : public QObject {
     user.click(card_of(project) + "/chat_with");
     inspect(user, "chat-empty");
     user.click("chat_options");
-    user.enter("max_tokens", "4000");
+    user.enter("max_tokens", "1500");
     user.click("chat_options");
     user.enter("chat_input", secret);
     user.wait_for_text("chat_answer", secret);
@@ -137,11 +143,14 @@ class TestWindowRewards : public QObject {
     wait_until([&] { return user.view().pause_reason == PauseReason::chatting; }, "the donation to pause");
     QCOMPARE(accessibility_fault(user), "");
 
+    // The answer is finished although nobody watches.
+    const qsizetype size_when_left = user.text("chat_answer").size();
     user.click("nav_overview");
     const int64_t round = project.status().round;
     wait_until([&] { return project.status().round > round + 2; }, "the donation to go on");
     user.click("nav_chat");
     user.wait_for_text("chat_message", secret);
+    QCOMPARE_GT(user.text("chat_answer").size(), size_when_left);
     user.wait_for_text("chat_outdated", "trained it further");
     const int64_t kept_round = user.view().kept_models.at(0).round;
     user.click("chat_outdated_action");
@@ -153,6 +162,49 @@ class TestWindowRewards : public QObject {
     }
   }
 
+  void a_save_outlasts_its_card_replaces_a_file_and_owns_up_to_an_old_copy() {
+    TestProject project(100'000, {{"name", "Poems"}, {"model.width", "32"}});
+    project.serve();
+    Driver user(project.volunteer());
+    user.app().model().join(project.invite(), false, "Poems");
+    user.click("nav_projects");
+    user.click("details");
+    const Path file = project.scratch() / "my poems.gguf";
+    write_file(file, "An earlier file.");
+    ModelSaves& saves = user.app().model().saves();
+    saves.start(project.invite().project_key, file);
+    user.wait_for_text("saved_model", "--file \"my poems.Modelfile\"");
+    QVERIFY(read_file(file).starts_with("GGUF"));
+    QCOMPARE(user.visible("saving_problem"), nullptr);
+
+    project.stop_serving();
+    saves.start(project.invite().project_key, file);
+    user.wait_for_text("saving_problem", "older copy, of round 0. The project does not answer.");
+    inspect(user, "projects-old-copy");
+    saves.start(project.invite().project_key, project.scratch() / "left.gguf");
+    user.app().model().leave(project.invite().project_key);
+    user.wait_for_text("toast", "left.gguf");
+    QVERIFY(read_file(project.scratch() / "left.gguf") == read_file(file));
+  }
+
+  void a_chat_mends_a_damaged_copy() {
+    TestProject project(2, {{"name", "Poems"}});
+    project.serve();
+    const Home home(project.volunteer().home);
+    run_lullwork({"export", project.invite().link(), project.scratch() / "model", "--home", home.folder(), "--json"})
+        .json();
+    const KeptModel kept(home.model_of(project.invite().project_key));
+    write_into_file(kept.verified_file(kept.offer().weights.at(0)), 5000, "damage");
+    Driver user(project.volunteer());
+    user.app().model().join(project.invite(), false, "Poems");
+    wait_until([&] { return !user.view().projects.empty(); }, "the joining");
+    user.click("nav_chat");
+    user.enter("chat_input", "Hello");
+    user.wait_for_text("chat_problem", "Send the message again");
+    user.click("chat_send");
+    user.wait_for_text("chat_answer", "Hello");
+  }
+
   void a_message_comes_back_if_its_model_cannot_be_had() {
     TestProject project(2, {{"name", "Poems"}});
     project.serve();
@@ -161,7 +213,7 @@ class TestWindowRewards : public QObject {
     user.app().model().join(project.invite(), false, "Poems");
     user.click("nav_chat");
     user.enter("chat_input", "Hello");
-    user.wait_for_text("chat_problem", "no copy of its model");
+    user.wait_for_text("chat_problem", "no copy of the model");
     QCOMPARE(user.find<QLineEdit>("chat_input").text(), "Hello");
     inspect(user, "chat-offline");
   }

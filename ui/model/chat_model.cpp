@@ -18,10 +18,13 @@ constexpr int idle_release_ms = 120'000;
 
 struct ChatModel::Session {
   // Donation pauses first, so that the GPU is free for the self-test.
-  ModelRunner& open(const Path& home, const Path& folder, const RunOverrides& overrides) {
+  ModelRunner& open(const Path& home, const ChatSource& source, const RunOverrides& overrides) {
     if (!pause) pause.emplace(Home(home));
+    pause->renew();
     if (!trainer) trainer = find_tested_device(overrides.device, {.threads = overrides.threads}, log_nowhere).options;
-    if (!runner) runner.emplace(ModelChoice{folder.string()}, *trainer, CreationMonitor{.stop = lifetime.get_token()});
+    ModelChoice choice{(source.folder.empty() ? Home(home).model_of(source.project()) : source.folder).string()};
+    if (source.round) choice.round = *source.round;
+    if (!runner) runner.emplace(choice, *trainer, CreationMonitor{.stop = lifetime.get_token()});
     return *runner;
   }
 
@@ -39,7 +42,8 @@ ChatModel::ChatModel(VolunteerModel& model) : model_(model), session_(std::make_
   connect(&idle_timer_, &QTimer::timeout, this, &ChatModel::release);
   connect(&model, &VolunteerModel::closing, this, &ChatModel::release);
   connect(&model, &VolunteerModel::changed, this, [this] {
-    if (model_.view().game_running && idle_timer_.isActive()) release();
+    const bool is_unattended = idle_timer_.isActive() || (phase_ != Phase::idle && !watched_);
+    if (model_.view().game_running && is_unattended) release();
   });
 }
 
@@ -56,9 +60,9 @@ double ChatModel::downloaded() const {
 const KeptModelView* ChatModel::kept_copy() const { return kept_model_of(source_.project(), model_.view()); }
 
 void ChatModel::choose(const ChatSource& source) {
-  if (source.key == source_.key && source.folder == source_.folder) return;
+  if (source.identity() == source_.identity()) return;
   release();
-  other_chats_[source_.key] = std::exchange(exchanges_, other_chats_[source.key]);
+  other_chats_[source_.identity()] = std::exchange(exchanges_, other_chats_[source.identity()]);
   source_ = source;
   continues_texts_ = false;
   problem_ = {};
@@ -80,16 +84,22 @@ void ChatModel::send(const std::string& message, const ChatSettings& settings, b
   exchanges_.push_back({message, "", compares ? std::optional<std::string>("") : std::nullopt});
   awaits_answer_ = true;
   const KeptModelView* const copy = kept_copy();
-  if (!source_.folder.empty() || (copy != nullptr && (copy->has_first_weights || !compares)))
+  const bool suspects_copy = std::exchange(suspects_copy_, false);
+  if (!source_.folder.empty() || (copy != nullptr && !suspects_copy && (copy->has_first_weights || !compares)))
     return generate(settings, compares);
-  download(compares, [this, settings, compares] { generate(settings, compares); });
+  download(compares, [this, settings, compares](const Problem& problem) {
+    const KeptModelView* const fetched = kept_copy();
+    if (fetched == nullptr) return end(without_copy(problem));
+    if (compares && !fetched->has_first_weights && !problem.summary.isEmpty()) return end(problem);
+    generate(settings, compares);
+  });
 }
 
 void ChatModel::fetch_latest() {
-  if (phase_ == Phase::idle) download(false, [this] { end({}); });
+  if (phase_ == Phase::idle) download(false, [this](const Problem& problem) { end(problem); });
 }
 
-void ChatModel::download(bool with_first_weights, const std::function<void()>& then) {
+void ChatModel::download(bool with_first_weights, const OnProblem& then) {
   // The download replaces the files that a loaded model reads.
   queue_.run(this, [session = session_.get()] { session->runner.reset(); }, [] {}, [](const QString&) {});
   begin(Phase::downloading);
@@ -97,12 +107,9 @@ void ChatModel::download(bool with_first_weights, const std::function<void()>& t
     const std::scoped_lock lock(stream->mutex);
     stream->downloaded = static_cast<double>(done) / static_cast<double>(std::max<int64_t>(1, total));
   };
-  model_.fetch_model(
-      source_.project(), {.with_first_weights = with_first_weights, .on_bytes = on_bytes, .stop = stop_.get_token()},
-      this, [then](const Path&) { then(); },
-      [this](const QString& cause) {
-        end(explained(cause, tr("The project is offline, and this PC has no copy of its model yet.")));
-      });
+  model_.update_model(source_.project(),
+                      {.with_first_weights = with_first_weights, .on_bytes = on_bytes, .stop = stop_.get_token()}, this,
+                      then);
 }
 
 // Each of the two models hears only its own answers, as far as it has given any.
@@ -127,8 +134,7 @@ void ChatModel::generate(const ChatSettings& settings, bool compares) {
     if (stop.stop_requested()) return QString();
     // The copy may have been replaced by the final model since it was loaded.
     if (std::exchange(session->round, round) != round) session->runner.reset();
-    ModelRunner& runner =
-        session->open(home, source.folder.empty() ? Home(home).model_of(source.project()) : source.folder, overrides);
+    ModelRunner& runner = session->open(home, source, overrides);
     for (const ChatRequest& request : requests) {
       const auto on_text = [&](const std::string& text) {
         const std::scoped_lock lock(stream->mutex);
@@ -149,7 +155,10 @@ void ChatModel::generate(const ChatSettings& settings, bool compares) {
   };
   queue_.run(
       this, work, [finish](const QString& refusal) { finish({refusal, {}}); },
-      [finish](const QString& cause) { finish({tr("The model could not answer."), cause}); });
+      [this, finish](const QString& cause) {
+        suspects_copy_ = true;
+        finish({tr("The model could not answer. Send the message again to try once more."), cause});
+      });
 }
 
 void ChatModel::read_stream() {
@@ -171,7 +180,7 @@ void ChatModel::end(const Problem& problem) {
   phase_ = Phase::idle;
   problem_ = problem;
   stream_timer_.stop();
-  idle_timer_.start(idle_release_ms);
+  idle_timer_.start(watched_ ? idle_release_ms : 0);
   emit changed();
 }
 
@@ -186,6 +195,11 @@ void ChatModel::clear() {
   exchanges_.clear();
   problem_ = {};
   emit changed();
+}
+
+void ChatModel::set_watched(bool watched) {
+  watched_ = watched;
+  if (!watched && phase_ == Phase::idle) release();
 }
 
 void ChatModel::release() {

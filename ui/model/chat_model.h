@@ -10,16 +10,21 @@
 namespace lullwork {
 
 struct ChatSource {
-  // The key is a project's key, or `hosted_source`.
+  // The key is a project's key, `hosted_source` or `exported_source`.
   QString key;
   QString name;
   // The folder is set for the hosted project. Any other model is this PC's copy of a project's.
   Path folder;
+  // This is set for a round of the hosted project that its owner has exported by number.
+  std::optional<int64_t> round;
+
+  QString identity() const { return QString("%1 %2 %3").arg(key, Wording::path(folder)).arg(round.value_or(-1)); }
 
   PublicKey project() const { return PublicKey(key.toStdString()); }
 };
 
 constexpr const char* hosted_source = "hosted";
+constexpr const char* exported_source = "exported";
 
 struct ChatExchange {
   std::string message;
@@ -56,6 +61,8 @@ class ChatModel : public QObject {
   void clear();
   // Stops, and ends the trainer, so that donation goes on. The next message loads the model again.
   void release();
+  // While nobody watches, a download or an answer is finished, and then the chat is released.
+  void set_watched(bool watched);
 
  signals:
   void changed();
@@ -74,7 +81,7 @@ class ChatModel : public QObject {
   };
 
   void begin(Phase phase);
-  void download(bool with_first_weights, const std::function<void()>& then);
+  void download(bool with_first_weights, const OnProblem& then);
   void generate(const ChatSettings& settings, bool compares);
   std::vector<ChatRequest> requests_for(const ChatSettings& settings, bool compares) const;
   void read_stream();
@@ -87,6 +94,9 @@ class ChatModel : public QObject {
   Phase phase_ = Phase::idle;
   bool awaits_answer_ = false;
   bool continues_texts_ = false;
+  bool watched_ = true;
+  // After a failure, the next message has the copy checked, and mended if the project is online.
+  bool suspects_copy_ = false;
   Problem problem_;
   std::stop_source stop_;
   std::shared_ptr<Stream> stream_ = std::make_shared<Stream>();

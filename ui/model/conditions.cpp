@@ -2,6 +2,11 @@
 
 #include <algorithm>
 
+#include "core/protocol/client_version.h"
+#include "core/protocol/refusal.h"
+#include "core/volunteer/models/model_download.h"
+#include "core/volunteer/projects/project_errors.h"
+
 namespace lullwork {
 namespace {
 
@@ -52,6 +57,11 @@ std::optional<Condition> wait_condition(WaitCause cause) {
 }
 
 // A device that works for the project knows more than the last status does.
+template <class... Kinds>
+bool is_any_of(const std::exception& error) {
+  return ((dynamic_cast<const Kinds*>(&error) != nullptr) || ...);
+}
+
 WaitCause wait_cause_of(const ProjectView& project, const VolunteerView& view) {
   WaitCause cause =
       project.status && project.status->state == ProjectState::paused ? WaitCause::owner_paused : WaitCause::other;
@@ -86,6 +96,13 @@ const KeptModelView* kept_model_of(const PublicKey& project, const VolunteerView
 const FinishedProject* record_of(const PublicKey& project, const VolunteerView& view) {
   const auto found = std::ranges::find(view.finished_projects, project, &FinishedProject::key);
   return found == view.finished_projects.end() ? nullptr : found->get();
+}
+
+bool is_final(const KeptModelView& copy, const VolunteerView& view) {
+  return copy.finished && std::ranges::none_of(view.projects, [&](const ProjectView& project) {
+           return project.joined.invite.project_key == copy.project && project.status && !project.status->finished() &&
+                  project.status->round > copy.round;
+         });
 }
 
 const FinishedProject* project_just_finished(const VolunteerView& view) {
@@ -153,6 +170,33 @@ Problem problem_of(const ProjectView& project) {
   if (!project.problem_summary.empty()) return {display_text(project.problem_summary), display_text(project.problem)};
   return explained(display_text(project.problem),
                    Wording::tr("The project sent something that Lullwork does not trust, so its work has stopped."));
+}
+
+Problem problem_of(const std::exception& error) {
+  const QString cause = display_text(error.what());
+  if (is_any_of<NotAdmitted, ModelTooLarge, ClientTooOld, NewerFormat, Refusal>(error))
+    return explained(cause, Wording::tr("The project has refused the request."));
+  if (is_any_of<ProxyError>(error)) return {Wording::tr("Your proxy did not let Lullwork reach the project."), cause};
+  if (is_any_of<ProjectUnreachable>(error)) {
+    return {Wording::tr("The project does not answer. It may be offline, or may have moved. Try again later, or ask "
+                        "its owner for a new link."),
+            cause};
+  }
+  if (is_any_of<WrongServer>(error))
+    return {Wording::tr("Another server answers at the project's address. Ask the owner for a new link."), cause};
+  if (is_any_of<NetworkError>(error))
+    return {Wording::tr("The project is busy, or the connection is poor. Try again in a while."), cause};
+  return {Wording::tr("Lullwork could not use what the project sent, or could not store it."), cause};
+}
+
+Problem without_copy(Problem problem) {
+  problem.summary = (Wording::tr("This PC has no copy of the model yet.") + ' ' + problem.summary).trimmed();
+  return problem;
+}
+
+QString time_left_of(const ProjectView& project, const VolunteerView& view) {
+  const bool is_known = project.status && wait_cause_of(project, view) != WaitCause::owner_paused;
+  return is_known ? Wording::time_left(*project.status) : QString();
 }
 
 QString status_sentence(const VolunteerView& view) {

@@ -25,6 +25,9 @@ const FinishedProject* project_just_finished(const VolunteerView& view);
 const KeptModelView* kept_model_of(const PublicKey& project, const VolunteerView& view);
 const FinishedProject* record_of(const PublicKey& project, const VolunteerView& view);
 
+// Returns false if the project is still training, or has been extended since the copy was made.
+bool is_final(const KeptModelView& copy, const VolunteerView& view);
+
 // A Problem has a sentence for everybody, and details with addresses and a library's own words. Those may be empty.
 struct Problem {
   QString summary;
@@ -34,6 +37,13 @@ struct Problem {
 // Shows the cause up to its first sentence that holds an address. If that leaves nothing, it shows `summary`.
 Problem explained(const QString& cause, const QString& summary);
 Problem problem_of(const ProjectView& project);
+// Explains why a request to a project has failed.
+Problem problem_of(const std::exception& error);
+// Adds that this PC has no copy of the model to fall back on.
+Problem without_copy(Problem problem);
+
+// Returns "" while the owner has paused the project, since nobody knows for how long.
+QString time_left_of(const ProjectView& project, const VolunteerView& view);
 
 // Returns true if the user has paused. It reads the setting, so it follows a click before the volunteer has reacted.
 bool is_paused(const VolunteerView& view);

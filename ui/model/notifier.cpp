@@ -1,5 +1,6 @@
 #include "ui/model/notifier.h"
 
+#include "core/base/clock.h"
 #include "core/volunteer/history/statistics.h"
 #include "ui/model/conditions.h"
 
@@ -56,7 +57,7 @@ void Notifier::check_milestones() {
   };
   // A failure is ignored here, because the Statistics page explains a history that cannot be read.
   model_.read_history(
-      this, [](const History& history) { return milestones(history.days()); }, compare,
+      this, [](const History& history) { return milestones(history.days(), local_time(unix_time()).day); }, compare,
       [this](const QString& /*cause*/) { reading_ = false; });
 }
 

@@ -1,11 +1,13 @@
 #include "ui/model/volunteer_model.h"
 
+#include <variant>
+
 #include "core/base/clock.h"
 #include "core/base/files/durable_files.h"
-#include "core/volunteer/history/reports.h"
-
 #include "core/base/process/signals.h"
+#include "core/volunteer/history/reports.h"
 #include "ui/model/home_services.h"
+#include "ui/model/model_saves.h"
 #include "ui/model/wording.h"
 
 namespace lullwork {
@@ -17,7 +19,8 @@ constexpr int unwatched_interval_ms = 1000;
 
 }  // namespace
 
-VolunteerModel::VolunteerModel(VolunteerOptions options) : options_(std::move(options)) {
+VolunteerModel::VolunteerModel(VolunteerOptions options)
+    : options_(std::move(options)), saves_(std::make_unique<ModelSaves>(*this)) {
   options_.has_window = !options_.overrides.rehearsal;
   options_.on_change = [this, also = options_.on_change] {
     also();
@@ -203,27 +206,28 @@ void VolunteerModel::delete_model(const PublicKey& project) {
         error_reporter());
 }
 
-void VolunteerModel::fetch_model(const PublicKey& project, const ModelRequest& request, QObject* receiver,
-                                 const std::function<void(const Path&)>& done, const OnFailure& failed) {
+void VolunteerModel::update_model(const PublicKey& project, const ModelRequest& request, QObject* receiver,
+                                  const OnProblem& ended) {
   if (!running()) return;
-  const auto fetch = [home = services_, project, request, closing = downloads_stop_.get_token()] {
+  if (this->project(project) == nullptr) return ended({tr("You have left the project."), {}});
+  const auto update = [home = services_, project, request, closing = downloads_stop_.get_token()]() -> Problem {
     const CombinedStop either(request.stop, closing);
     ModelRequest stoppable = request;
     stoppable.stop = either.token();
     try {
-      return home->volunteer().fetch_model(project, stoppable);
+      home->volunteer().update_model(project, stoppable);
+      return {};
     } catch (const Stopped&) {
-      throw Error(tr("The download was stopped.").toStdString());
+      return {tr("The download was stopped."), {}};
+    } catch (const std::exception& error) {
+      return problem_of(error);
     }
   };
-  downloads_.run(
-      receiver, fetch,
-      [stop = request.stop, done](const Path& folder) {
-        if (!stop.stop_requested()) done(folder);
-      },
-      [stop = request.stop, failed](const QString& cause) {
-        if (!stop.stop_requested()) failed(cause);
-      });
+  const auto report = [this, stop = request.stop, ended](const Problem& problem) {
+    refresh();
+    if (!stop.stop_requested()) ended(problem);
+  };
+  downloads_.run(receiver, update, report, error_reporter());
 }
 
 void VolunteerModel::start_practice() {
@@ -243,20 +247,25 @@ void VolunteerModel::start_practice() {
 }
 
 void VolunteerModel::preview(const Invite& invite, QObject* receiver,
-                             const std::function<void(const ProjectPreview&)>& done, const OnFailure& failed) {
+                             const std::function<void(const ProjectPreview&)>& done, const OnProblem& failed) {
   if (!running()) return;
   cancel_preview();
   preview_stop_ = std::stop_source();
   const std::stop_token stop = preview_stop_.get_token();
-  const auto ask_project = [home = services_, invite, stop] { return home->volunteer().preview(invite, stop); };
-  previews_.run(
-      receiver, ask_project,
-      [stop, done](const ProjectPreview& answer) {
-        if (!stop.stop_requested()) done(answer);
-      },
-      [stop, failed](const QString& cause) {
-        if (!stop.stop_requested()) failed(cause);
-      });
+  using Answer = std::variant<ProjectPreview, Problem>;
+  const auto ask_project = [home = services_, invite, stop]() -> Answer {
+    try {
+      return home->volunteer().preview(invite, stop);
+    } catch (const std::exception& error) {
+      return problem_of(error);
+    }
+  };
+  const auto report = [stop, done, failed](const Answer& answer) {
+    if (stop.stop_requested()) return;
+    std::holds_alternative<Problem>(answer) ? failed(std::get<Problem>(answer))
+                                            : done(std::get<ProjectPreview>(answer));
+  };
+  previews_.run(receiver, ask_project, report, error_reporter());
 }
 
 void VolunteerModel::save_file(const Path& file, const std::function<void()>& work) {

@@ -6,11 +6,15 @@
 #include <deque>
 
 #include "core/volunteer/volunteer.h"
+#include "ui/model/conditions.h"
 #include "ui/model/task_queue.h"
 
 namespace lullwork {
 
 class HomeServices;
+class ModelSaves;
+
+using OnProblem = std::function<void(const Problem&)>;
 
 class VolunteerModel : public QObject {
   Q_OBJECT
@@ -57,9 +61,10 @@ class VolunteerModel : public QObject {
   void set_hosting(bool hosting);
   void refresh_lists(ListRefresh which);
   void delete_model(const PublicKey& project);
-  // Calls `done` with the folder of this PC's copy of the model. Neither callback is called after the request's stop.
-  void fetch_model(const PublicKey& project, const ModelRequest& request, QObject* receiver,
-                   const std::function<void(const Path&)>& done, const OnFailure& failed);
+  // Brings this PC's copy of the model up to date. Unless the request is stopped, `ended` is then called, with an empty
+  // problem if that worked. An earlier copy outlasts a failure.
+  void update_model(const PublicKey& project, const ModelRequest& request, QObject* receiver, const OnProblem& ended);
+  ModelSaves& saves() const { return *saves_; }
 
   void start_practice();
   bool practice_starting() const { return practice_starting_; }
@@ -68,7 +73,7 @@ class VolunteerModel : public QObject {
 
   // Asks a project about itself. Neither callback is called after cancel_preview() or the next preview().
   void preview(const Invite& invite, QObject* receiver, const std::function<void(const ProjectPreview&)>& done,
-               const OnFailure& failed);
+               const OnProblem& failed);
   void cancel_preview() { preview_stop_.request_stop(); }
 
   template <class Read, class Done>
@@ -127,6 +132,7 @@ class VolunteerModel : public QObject {
   TaskQueue files_;
   TaskQueue downloads_;
   TaskQueue projects_;
+  std::unique_ptr<ModelSaves> saves_;
 };
 
 }  // namespace lullwork

@@ -5,6 +5,7 @@
 #include "app/cli/output/stage_bar.h"
 #include "core/protocol/kept_model.h"
 #include "core/volunteer/models/model_download.h"
+#include "core/volunteer/projects/project_errors.h"
 
 namespace lullwork {
 
@@ -22,18 +23,21 @@ Path fetch_member_model(const std::string& link, const std::string& home, bool w
   const auto show = [&](int64_t done, int64_t total) {
     if (total > 0) monitor.progress("Downloading the model", static_cast<double>(done) / static_cast<double>(total));
   };
-  const auto use_earlier_copy = [&](const Error& error) {
-    if (!KeptModel::is_in(folder)) fail("{} This PC has no earlier copy of the model.", error.what());
+  const auto use_earlier_copy = [&](const char* cause) {
+    if (!KeptModel::is_in(folder)) fail("{} This PC has no earlier copy of the model.", cause);
     bar.clear();
     std::cerr << printable(
-        formatted("{} Using this PC's copy, of round {}.\n", error.what(), KeptModel(folder).offer().round));
+        formatted("{} Using this PC's copy, of round {}.\n", cause, KeptModel(folder).offer().round));
   };
   try {
     download_model(own, invite, {.with_first_weights = with_first_weights, .on_bytes = show, .stop = monitor.stop});
-  } catch (const NetworkError& error) {
-    use_earlier_copy(error);
-  } catch (const WrongServer& error) {
-    use_earlier_copy(error);
+  } catch (const NotAdmitted& refusal) {
+    const bool is_stranger = refusal.invite_would_help() || !own.has_identity();
+    use_earlier_copy(is_stranger ? "Only the members of this project get its model. Join it first with an invite, in "
+                                   "the window or with lullwork donate."
+                                 : refusal.what());
+  } catch (const Error& error) {
+    use_earlier_copy(error.what());
   }
   return folder;
 }

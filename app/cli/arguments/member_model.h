@@ -10,8 +10,8 @@ namespace lullwork {
 
 void declare_member_home(CommandOptions& command, std::string& home);
 
-// Brings the copy in the home up to date, and returns its folder. If the project does not answer, an earlier copy is
-// used, and a line on standard error says so.
+// Brings the copy in the home up to date, and returns its folder. If that fails, an earlier copy is used, and a line
+// on standard error says why.
 Path fetch_member_model(const std::string& link, const std::string& home, bool with_first_weights);
 
 }  // namespace lullwork

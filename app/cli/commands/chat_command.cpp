@@ -80,7 +80,7 @@ void chat_command(const ChatArguments& arguments) {
   ModelChoice choice = choose_model(arguments);
   if (looks_like_link(choice.model))
     choice.model = fetch_member_model(choice.model, arguments.home, arguments.compare).string();
-  const ChatPause pause{Home(arguments.home)};
+  ChatPause pause{Home(arguments.home)};
   StageBar bar;
   const CreationMonitor monitor = bar.monitor();
   ModelRunner runner(choice, arguments.device.tested_trainer(), monitor);
@@ -106,6 +106,7 @@ void chat_command(const ChatArguments& arguments) {
       for (Speaker& speaker : speakers) speaker.request.earlier.clear();
       continue;
     }
+    pause.renew();
     try {
       turns.push_back(take_turn(runner, speakers, std::string(message), arguments, monitor.stop));
     } catch (const UsageError& refusal) {

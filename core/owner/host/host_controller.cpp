@@ -207,7 +207,12 @@ void HostController::read_progress() {
   if (volunteer_filter_) std::erase_if(view_.volunteers, std::not_fn(volunteer_filter_));
   view_.volunteers.resize(std::min(view_.volunteers.size(), max_listed_volunteers));
   if (!server_) show_nobody_at_work(view_);
-  view_.icon = project_->icon();
+  try {
+    view_.icon = project_->icon();
+  } catch (const Error&) {
+    // Only a file that was put there by hand can be bad, and the server's log names its fault.
+    view_.icon.clear();
+  }
 }
 
 }  // namespace lullwork

@@ -1,5 +1,6 @@
 #include "core/owner/models/model_runner.h"
 
+#include "core/base/files/mapped_file.h"
 #include "core/corpus/tokenized_corpus.h"
 #include "core/crypto/sha256.h"
 #include "core/models/export/chat_frame.h"
@@ -51,15 +52,19 @@ void ModelRunner::open_kept(const ModelChoice& choice) {
   const ModelOffer& offer = kept.offer();
   tokenizer_ = tokenizer_of(kept);
   const auto in_place = [&](const BlobRef& blob) { return add_file_in_place(kept.verified_file(blob)); };
+  // An update of the copy deletes these weights, perhaps in the middle of a chat, unless they are the final ones.
+  const auto held = [&](const BlobRef& blob) {
+    return offer.finished ? in_place(blob) : blobs_.add(MappedFile(kept.verified_file(blob)).bytes()).hash;
+  };
   const bool must_be_joined = choice.expert || (!offer.router && offer.weights.size() > 1);
   model_ = whole_model(offer.shape, must_be_joined
                                         ? blobs_.add(encode_safetensors(trained_tensors_of(kept, choice.expert))).hash
-                                        : in_place(offer.weights.front()));
+                                        : held(offer.weights.front()));
   for (const BlobRef& blob : offer.base) model_.base.push_back(in_place(blob));
   if (offer.router && !choice.expert) {
     Routing& routing = model_.routing.emplace(Routing{.router = in_place(*offer.router), .mixing = offer.mixing});
     routing.mixing.top_k = choice.top_k.value_or(offer.mixing.top_k);
-    for (const BlobRef& blob : offer.weights) routing.experts.push_back(in_place(blob));
+    for (const BlobRef& blob : offer.weights) routing.experts.push_back(held(blob));
   }
   if (const std::optional<BlobRef> first = kept.first_weights())
     find_first_weights_ = [kept, blob = *first] { return kept.verified_file(blob); };

@@ -60,7 +60,12 @@ void LiveMethod::take_changes(const ProjectFolder& project) const {
   config_.held_out_sources = project.data().sources;
   inputs_ = project.input_blobs();
   method_ = settings_.method->make(config_);
-  icon_ = project.icon();
+  try {
+    icon_ = project.icon();
+  } catch (const Error& error) {
+    icon_.clear();
+    log_(formatted("{} The project is shown without an icon.", error.what()));
+  }
   settings_.about.icon = icon_.empty() ? Hash() : sha256(icon_);
 }
 

@@ -211,7 +211,12 @@ ProjectSetup ProjectFolder::setup(Log log) const {
           .run_in_server = std::move(run_in_server),
           .current_about = [method] { return method->about(); },
           .current_icon = [method] { return method->icon(); },
-          .offer_model = [offers] { return offers->current(); },
+          .offer_model =
+              [offers, method] {
+                std::optional<ModelOffer> offer = offers->current();
+                if (offer) offer->about = method->about();
+                return offer;
+              },
           .offered_file = [offers](const Hash& hash) { return offers->file_of(hash); }};
 }
 

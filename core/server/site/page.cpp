@@ -112,7 +112,7 @@ std::string rollout_facts(const RolloutStatus& rollouts) {
   const std::optional<double> first = rollouts.first_accuracy();
   return fact(rollouts.trains ? "Right answers in the test" : "Right answers",
               rollouts.accuracy ? percent(*rollouts.accuracy) : "", first ? "from " + percent(*first) : "") +
-         fact("Reward", rollouts.reward ? formatted("{:.3f}", *rollouts.reward) : "", "on average") +
+         fact("Score of an answer", rollouts.reward ? formatted("{:.3f}", *rollouts.reward) : "", "on average") +
          fact("Answers", count_in_words(rollouts.answers),
               rollouts.answer_tokens ? formatted("of {:.0f} tokens on average", *rollouts.answer_tokens) : "");
 }
@@ -182,7 +182,7 @@ std::string about_card(const ProjectStatus& status) {
   return card("about", "About",
               (description.empty() ? "" : R"(<p class="prose" dir="auto">)" + xml_escaped(description) + "</p>") +
                   R"(<dl class="facts">)" + fact("Owner", isolated_html(status.about.owner)) +
-                  fact("Licence", isolated_html(status.about.licence)) + fact("Method", isolated_html(status.method)) +
+                  fact("Licence", isolated_html(status.about.licence)) +
                   fact("Pieces of work accepted", with_commas(status.accepted)) + "</dl>" +
                   news_and_community(status.about));
 }

@@ -67,7 +67,7 @@ bool UnitInputs::are_still_intact() const {
 }
 
 ProjectCache::ProjectCache(Path folder)
-    : folder_(std::move(folder)), inputs_(folder_ / "inputs"), results_(folder_ / "results") {
+    : folder_(std::move(folder)), inputs_(inputs_in(folder_)), results_(folder_ / "results") {
   make_folder(checkpoint_of(0).parent_path());
 }
 

@@ -71,6 +71,8 @@ class ProjectCache {
   std::shared_ptr<const MemoryFile> preallocate(int64_t bytes, const std::stop_token& stop);
   // Deletes all inputs that nobody holds, including the frozen bases and the recent shards.
   void drop_inputs();
+  // Each file in this folder is named by its hash.
+  static Path inputs_in(const Path& folder) { return folder / "inputs"; }
 
   PieceDownloader& pieces() { return pieces_; }
   // Finished results wait in this folder for their receipts.

@@ -24,8 +24,8 @@ ProjectList open_list_from(const ListAddress& address, std::string_view envelope
   } catch (const NewerFormat&) {
     throw;
   } catch (const Error& error) {
-    throw Error(
-        translate("lists", "The file at that address is not a valid project list. {}").with(std::string(error.what())));
+    throw Error(translate("lists", "The file at that address is not a valid project list. {}: {}")
+                    .with(address.url, std::string(error.what())));
   }
   if (!address.key.empty() && list.signer != address.key) {
     throw Error(

@@ -34,7 +34,8 @@ std::vector<AwayChange> changes_between(const LastSeen& before, const LastSeen& 
     const LastSeen::Place earlier = place_in(before, key);
     const AwayChange change{key, place.tokens - earlier.tokens, earlier.rank, place.rank,
                             place.finished && !earlier.finished};
-    if (change.tokens > 0 || change.has_finished) changes.push_back(change);
+    const bool has_moved = change.rank_before > 0 && change.rank != change.rank_before;
+    if (change.tokens > 0 || change.has_finished || has_moved) changes.push_back(change);
   }
   return changes;
 }

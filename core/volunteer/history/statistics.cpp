@@ -69,15 +69,17 @@ Streaks streaks_of(const std::vector<DayUsage>& days, const std::string& today) 
   return streaks;
 }
 
-std::vector<Milestone> milestones(const std::vector<DayUsage>& days) {
+std::vector<Milestone> milestones(const std::vector<DayUsage>& days, const std::string& today) {
   std::vector<Milestone> all;
-  // `values` has the figure that counts towards the goals, as it stood on each day.
-  const auto add_kind = [&](const std::vector<double>& values, std::initializer_list<std::pair<Phrase, double>> goals) {
+  // `values` has the figure that counts towards the goals, as it stood on each day. `now` is given if the last day may
+  // not tell it.
+  const auto add_kind = [&](const std::vector<double>& values, std::initializer_list<std::pair<Phrase, double>> goals,
+                            std::optional<double> now = {}) {
     bool earlier_is_reached = true;
     for (const auto& [title, goal] : goals) {
       const auto first = std::ranges::find_if(values, [&](double value) { return value >= goal; });
       const bool reached = first != values.end();
-      const double so_far = values.empty() ? 0 : values.back();
+      const double so_far = now.value_or(values.empty() ? 0 : values.back());
       all.push_back({title.text(), reached ? 1 : so_far / goal, reached ? days[first - values.begin()].day : "",
                      earlier_is_reached && !reached});
       earlier_is_reached = reached;
@@ -94,10 +96,12 @@ std::vector<Milestone> milestones(const std::vector<DayUsage>& days) {
                                                     {translate("milestones", "Thirty hours lent"), 30 * 3600},
                                                     {translate("milestones", "A hundred hours lent"), 100 * 3600},
                                                     {translate("milestones", "A thousand hours lent"), 1000 * 3600}});
-  add_kind(streak_lengths(days), {{translate("milestones", "Three days in a row"), 3},
-                                  {translate("milestones", "A week in a row"), 7},
-                                  {translate("milestones", "Thirty days in a row"), 30},
-                                  {translate("milestones", "A hundred days in a row"), 100}});
+  add_kind(streak_lengths(days),
+           {{translate("milestones", "Three days in a row"), 3},
+            {translate("milestones", "A week in a row"), 7},
+            {translate("milestones", "Thirty days in a row"), 30},
+            {translate("milestones", "A hundred days in a row"), 100}},
+           static_cast<double>(streaks_of(days, today).current));
   add_kind(running_sums(days, &DayUsage::tokens),
            {{translate("milestones", "100,000 tokens, the length of a novel"), 1e5},
             {translate("milestones", "A million tokens"), 1e6},

@@ -34,6 +34,6 @@ DayUsage total_of(const std::vector<DayUsage>& days);
 std::optional<double> cost_of(const DayUsage& usage, double price_per_kwh);
 
 // The list always has the same milestones, in the same order.
-std::vector<Milestone> milestones(const std::vector<DayUsage>& days);
+std::vector<Milestone> milestones(const std::vector<DayUsage>& days, const std::string& today);
 
 }  // namespace lullwork

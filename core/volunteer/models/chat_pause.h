@@ -10,10 +10,14 @@ namespace lullwork {
 
 class ChatPause {
  public:
-  explicit ChatPause(const Home& home) {
-    make_folder(home.chat_folder());
+  explicit ChatPause(const Home& home) : folder_(home.chat_folder()) { renew(); }
+
+  // Call this before each message, since the pause may have been another chat's, which has ended since.
+  void renew() {
+    if (lock_) return;
+    make_folder(folder_);
     try {
-      lock_.emplace(home.chat_folder());
+      lock_.emplace(folder_);
     } catch (const FolderInUse&) {
       // Another chat has paused the volunteer already.
       return;
@@ -21,6 +25,7 @@ class ChatPause {
   }
 
  private:
+  Path folder_;
   std::optional<FolderLock> lock_;
 };
 

@@ -121,7 +121,7 @@ void download_model(VolunteerContext& volunteer, Membership& project, const Mode
   const CombinedStop stop(request.stop, project.retired());
   ProjectClient client = project.client(volunteer.transports, stop.token());
   client.read_as(volunteer.identity);
-  if (!project.redeem_invite(client, volunteer.identity)) throw Error(project.why_not_admitted());
+  if (!project.redeem_invite(client, volunteer.identity)) throw NotAdmitted(project.why_not_admitted(), true);
   const auto from_cache = [&](ModelCopier& copier) {
     const Manifest manifest = client.manifest();
     std::vector<BlobRef> known = copier.wanted();
@@ -148,9 +148,16 @@ void download_model(const Home& home, const Invite& invite, const ModelRequest& 
   const Preferences preferences = SettingsFile(home.settings_file()).current();
   NetworkAccess network;
   network.configure(network_settings_of(preferences, system_proxy()));
-  ProjectClient client(invite, network.transports(), request.stop);
+  ProjectClient client(invite, network.transports(), request.stop,
+                       KnownProject::unsaved_copy(invite, home.record_of(invite.project_key)));
   if (home.has_identity()) client.read_as(home.existing_identity());
-  copy_model(client, home.model_of(invite.project_key), request, [](ModelCopier&) {});
+  const auto from_cache = [&](ModelCopier& copier) {
+    for (const BlobRef& blob : copier.wanted()) {
+      const Path file = ProjectCache::inputs_in(home.cache_of(invite.project_key)) / blob.hash.hex();
+      if (size_or_zero(file) == blob.bytes) copier.take(blob, file);
+    }
+  };
+  copy_model(client, home.model_of(invite.project_key), request, from_cache);
 }
 
 std::vector<KeptModelView> list_kept_models(const Home& home) {

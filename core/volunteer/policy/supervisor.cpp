@@ -299,6 +299,7 @@ bool Supervisor::poll(PcWatcher& watcher) {
   for (const std::string& line : lines) volunteer_.log(line);
   last_poll_ = input.uptime;
   const bool may_use_network = cpu().decision.may_use_network;
+  may_transfer_ = cpu().decision.may_upload;
   watcher.keep_awake(wanted_awake && !input.pc.on_battery);
   if (!may_use_network_.exchange(may_use_network) && may_use_network) volunteer_.wake_status_poller.notify();
   {

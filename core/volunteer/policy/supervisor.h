@@ -20,6 +20,8 @@ class Supervisor {
   // Fills in the devices, and what follows from them for the PC and for the view's projects.
   void describe(VolunteerView& view) const;
   bool may_use_network() const { return may_use_network_; }
+  // Large transfers also wait while the user has paused, and on battery.
+  bool may_transfer() const { return may_transfer_; }
   void work_now_for(const PublicKey& project, bool wanted);
   // Call this after the settings or the projects have changed.
   void wake();
@@ -69,6 +71,7 @@ class Supervisor {
   // This reason comes from the last detection, and ignores that the user may have switched an integrated GPU on.
   std::string why_no_default_gpu_;
   std::atomic<bool> may_use_network_ = false;
+  std::atomic<bool> may_transfer_ = false;
   ManualStarts manual_starts_;
   // This is what `manual_starts_` had left at the last poll.
   std::map<PublicKey, int64_t> started_minutes_;

@@ -45,6 +45,13 @@ KnownProject::KnownProject(const Invite& invite, Path file)
   if (!invite.current_key.empty()) expect(invite.current_key);
 }
 
+std::shared_ptr<KnownProject> KnownProject::unsaved_copy(const Invite& invite, const Path& file) {
+  auto known = std::make_shared<KnownProject>(Invite{invite.origin, invite.project_key}, file);
+  known->file_.clear();
+  if (!invite.current_key.empty()) known->expect(invite.current_key);
+  return known;
+}
+
 void KnownProject::load() {
   try {
     const Json json = parse_json_object(read_file(file_), record_noun);

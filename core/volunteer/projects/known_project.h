@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 
@@ -27,6 +28,8 @@ class KnownProject {
 
   // With a file, the keys, the newest manifest's version and the length of a silence outlast the process.
   explicit KnownProject(const Invite& invite, Path file = {});
+  // The copy starts from the file, if there is one, and never writes it. So it may be used beside a running volunteer.
+  static std::shared_ptr<KnownProject> unsaved_copy(const Invite& invite, const Path& file);
 
   // Returns the only key that the server may use.
   PublicKey key() const;

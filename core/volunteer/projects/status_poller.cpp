@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "core/volunteer/models/project_ending.h"
 #include "core/volunteer/projects/pending_credit.h"
 
 namespace lullwork {
@@ -17,9 +16,11 @@ constexpr double save_seconds = 60;
 
 }  // namespace
 
-StatusPoller::StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network)
+StatusPoller::StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network,
+                           std::function<void(Membership&)> after_asking)
     : volunteer_(volunteer),
       may_use_network_(std::move(may_use_network)),
+      after_asking_(std::move(after_asking)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void StatusPoller::run(const std::stop_token& stop) {
@@ -57,6 +58,7 @@ double StatusPoller::seconds_until_due(const PolledProject& polled, const Member
   const bool invited = !view.joined.secret.empty() && view.problem.empty() && volunteer_.is_wanted(project);
   double period = volunteer_.watched ? watched_seconds : hidden_seconds;
   if (view.pending_units > 0 && view.unreachable.empty()) period = std::min(period, pending_seconds);
+  if (view.joined.finished && project.awaits_model_copy) period = std::min(period, pending_seconds);
   if (invited) period = view.unreachable.empty() ? eager_seconds : watched_seconds;
   const bool stopped = view.joined.finished != polled.finished || view.problem != polled.problem;
   if (renamed || (moved && volunteer_.watched) || (stopped && view.pending_units > 0)) period = eager_seconds;
@@ -103,7 +105,7 @@ void StatusPoller::ask(PolledProject& polled, Membership& project, const std::st
   } catch (const std::exception& error) {
     project.record_unreachable(error.what());
   }
-  if (volunteer_.options.has_window) settle_ending(volunteer_, project, either.token(), may_use_network_);
+  after_asking_(project);
   polled.asked.emplace();
   volunteer_.wake_supervisor.notify();
   volunteer_.options.on_change();

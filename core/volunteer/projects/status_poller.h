@@ -11,7 +11,9 @@ namespace lullwork {
 
 class StatusPoller {
  public:
-  StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network);
+  // `after_asking` is called whether or not the project has answered.
+  StatusPoller(VolunteerContext& volunteer, std::function<bool()> may_use_network,
+               std::function<void(Membership&)> after_asking);
 
  private:
   struct PolledProject {
@@ -36,6 +38,7 @@ class StatusPoller {
 
   VolunteerContext& volunteer_;
   std::function<bool()> may_use_network_;
+  std::function<void(Membership&)> after_asking_;
   std::map<PublicKey, PolledProject> projects_;
   std::jthread thread_;
 };

@@ -19,6 +19,9 @@ Trainer& DeviceTrainer::get(double pace, int64_t memory_budget, const std::stop_
   // Only a new trainer follows a new limit.
   if (const double limit = volunteer_.settings.current().gpu_memory_gb; std::exchange(memory_limit_gb_, limit) != limit)
     end();
+  // The budget may be older than the limit, since a download can lie between them.
+  if (const int64_t limit = std::llround(memory_limit_gb_ * 1e9); is_gpu_ && limit > 0)
+    memory_budget = memory_budget > 0 ? std::min(memory_budget, limit) : limit;
   if (Trainer* const running = trainer_.running();
       running != nullptr && !permission_.stop_requested() && threads_ == wanted_threads() && !self_test_is_due()) {
     running->set_pace(pace);

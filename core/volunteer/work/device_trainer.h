@@ -16,7 +16,10 @@ namespace lullwork {
 class DeviceTrainer {
  public:
   DeviceTrainer(VolunteerContext& volunteer, const DeviceInfo& device)
-      : volunteer_(volunteer), device_name_(device.name), fallbacks_(device.name, device.trainer_devices()) {}
+      : volunteer_(volunteer),
+        device_name_(device.name),
+        is_gpu_(device.gpu),
+        fallbacks_(device.name, device.trainer_devices()) {}
 
   // Runs the self-test if that is due, and throws FatalProjectError if the device fails it in every mode. The trainer
   // is killed when `permission` is stopped. The memory budget applies only to a trainer that this call starts.
@@ -49,6 +52,7 @@ class DeviceTrainer {
 
   VolunteerContext& volunteer_;
   std::string device_name_;
+  bool is_gpu_;
   Fallbacks fallbacks_;
   LazyTrainer trainer_;
   std::stop_token permission_;

@@ -90,7 +90,7 @@ class TestRecords : public QObject {
     QCOMPARE(cost_of(total_of(days), 0.3).value_or(0), 0.6);
     QCOMPARE(UsageMeter(records.history).bytes_in_month("2031-02-17"), 3);
 
-    const std::vector<Milestone> all = milestones(days);
+    const std::vector<Milestone> all = milestones(days, "2031-02-17");
     QCOMPARE(std::ranges::find(all, "Ten hours lent", &Milestone::title)->day, "2031-02-01");
     const auto far_off = std::ranges::find(all, "A thousand hours lent", &Milestone::title);
     QCOMPARE(far_off->progress, 0.012);
@@ -143,7 +143,8 @@ class TestRecords : public QObject {
     QCOMPARE(streaks_of(days, "2024-03-05").longest, 4);
     QCOMPARE(streaks_of(days, "2024-03-05").current, 2);
     QCOMPARE(streaks_of(days, "2024-03-06").current, 0);
-    const std::vector<Milestone> all = milestones(days);
+    const std::vector<Milestone> all = milestones(days, "2024-03-06");
+    QCOMPARE(std::ranges::find(all, "A week in a row", &Milestone::title)->progress, 0.0);
     QCOMPARE(std::ranges::find(all, "Three days in a row", &Milestone::title)->day, "2024-02-29");
     QCOMPARE(std::ranges::count_if(all, &Milestone::is_next), 4);
   }

@@ -231,7 +231,8 @@ void HostModel::export_model(const Path& target, ExportFormat format, const Roun
       return std::nullopt;
     }
   };
-  const auto done = [this, target, format](std::optional<int64_t> taken) {
+  const auto done = [this, target, format, round](std::optional<int64_t> taken) {
+    exported_round_ = std::holds_alternative<int64_t>(round) ? taken : std::nullopt;
     exported_path_ = target;
     if (taken && format == ExportFormat::jsonl) {
       exported_ = tr("The answers are saved in %1").arg(Wording::path(target));

@@ -48,6 +48,8 @@ class HostModel : public QObject {
   const QString& new_link() const { return new_link_; }
   // Returns a sentence that says what the last export wrote.
   const QString& exported() const { return exported_; }
+  // Returns the round of the last export, if the owner chose that by its number.
+  std::optional<int64_t> exported_round() const { return exported_.isEmpty() ? std::nullopt : exported_round_; }
   const Path& exported_path() const { return exported_path_; }
   // Tells how creating the open project changed its tokenizer. It is empty if nothing changed, or once it is dismissed.
   const QString& tokenizer_note() const { return tokenizer_note_; }
@@ -101,6 +103,7 @@ class HostModel : public QObject {
   QString new_link_;
   QString exported_;
   Path exported_path_;
+  std::optional<int64_t> exported_round_;
   QString tokenizer_note_;
   std::stop_source export_stop_;
   QTimer poll_timer_;

@@ -27,6 +27,7 @@ ChatPage::ChatPage(VolunteerModel& model, HostModel& host)
 
   connect(options_, &QPushButton::toggled, options, &QWidget::setVisible);
   connect(source_, &QComboBox::activated, this, &ChatPage::refresh);
+  connect(compare_, &QAbstractButton::toggled, this, &ChatPage::show_introduction);
   connect(clear_, &QPushButton::clicked, &chat_, &ChatModel::clear);
   connect(input_, &QLineEdit::returnPressed, this, &ChatPage::send);
   connect(send_, &QPushButton::clicked, this,
@@ -69,8 +70,13 @@ std::vector<ChatSource> ChatPage::sources() const {
     if (model().project(kept.project) == nullptr)
       all.push_back({QString::fromStdString(kept.project.hex()), display_text(kept.name)});
   }
-  if (const HostView& hosted = host_.view(); hosted.open && hosted.status.has_model())
-    all.push_back({hosted_source, tr("%1 (hosted)").arg(display_text(hosted.status.name)), hosted.hosting.folder});
+  const HostView& hosted = host_.view();
+  if (!hosted.open || !hosted.status.has_model()) return all;
+  const QString name = display_text(hosted.status.name);
+  all.push_back({hosted_source, tr("%1 (hosted)").arg(name), hosted.hosting.folder});
+  if (const std::optional<int64_t> round = host_.exported_round())
+    all.push_back(
+        {exported_source, tr("%1 (round %2)").arg(name, Wording::number(*round)), hosted.hosting.folder, round});
   return all;
 }
 
@@ -92,8 +98,13 @@ void ChatPage::refresh() {
   show_chat();
 }
 
+void ChatPage::showEvent(QShowEvent* event) {
+  chat_.set_watched(true);
+  Page::showEvent(event);
+}
+
 void ChatPage::hideEvent(QHideEvent* event) {
-  chat_.release();
+  chat_.set_watched(false);
   Page::hideEvent(event);
 }
 
@@ -118,7 +129,8 @@ void ChatPage::show_chat() {
   const KeptModelView* const kept = chat_.kept_copy();
   const ProjectView* const project = model().project(chat_.source().project());
   const bool is_online = project != nullptr && project->status && project->unreachable.empty();
-  const bool is_outdated = kept != nullptr && is_online && !kept->finished && project->status->round > kept->round;
+  const bool is_outdated =
+      kept != nullptr && is_online && !is_final(*kept, view()) && project->status->round > kept->round;
   outdated_->set_message(is_outdated && phase == Phase::idle
                              ? tr("This is the model of round %1, and the project has trained it further since.")
                                    .arg(Wording::number(kept->round))
@@ -141,7 +153,9 @@ void ChatPage::show_introduction() {
          "their answers, but do not rely on them.");
   const ProjectView* const project = model().project(chat_.source().project());
   if (project != nullptr && project->status && !project->joined.practice && chat_.kept_copy() == nullptr) {
-    const auto bytes = static_cast<int64_t>(sizeof(float)) * std::min(project->status->parameters, max_json_integer);
+    const int64_t models = compare_->isChecked() ? 2 : 1;
+    const auto bytes =
+        models * static_cast<int64_t>(sizeof(float)) * std::min(project->status->parameters, max_json_integer);
     text += ' ' + tr("Your first message downloads the model, which takes about %1 at most.").arg(Wording::size(bytes));
   }
   introduction_->set_message(tr("Talk to %1").arg(elided(chat_.source().name, 60)), text);

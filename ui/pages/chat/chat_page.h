@@ -20,6 +20,7 @@ class ChatPage : public Page {
 
  private:
   void refresh() override;
+  void showEvent(QShowEvent* event) override;
   void hideEvent(QHideEvent* event) override;
   Card* options_card();
   std::vector<ChatSource> sources() const;

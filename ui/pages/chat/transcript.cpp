@@ -64,6 +64,7 @@ Transcript::Transcript() {
   setAccessibleName(tr("The chat so far"));
   setFrameShape(QFrame::NoFrame);
   setWidgetResizable(true);
+  setMinimumHeight(110);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
   setWidget(as_widget(stack({rows_.layout(), LayoutItem::spacer()})));

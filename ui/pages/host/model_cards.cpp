@@ -65,15 +65,22 @@ ModelCards::ModelCards(VolunteerModel& model, HostModel& host) : host_(host), fo
       new Card({heading(tr("Train for longer, or stop early"),
                         tr("The training goes on with the same data. If the project is near its end, the model may get "
                            "worse for a while before it gets better.")),
-                captioned(more_tokens_, {}, add), row({finish_, LayoutItem::spacer()}), extending_problem_});
+                captioned(more_tokens_,
+                          tr("A token is a word or a piece of one. The first suggestion doubles the training."), add),
+                row({finish_, LayoutItem::spacer()}), extending_problem_});
   auto* const folder =
       new Card({row({{heading(tr("Folder"), Wording::path(hosted.hosting.folder)), 1}, close_button}, 20)});
   setLayout(stack({exporting, extending, folder}, gap));
   if (formats_.front() == ExportFormat::jsonl) extending->hide();
+  // Most owners want to run the model, so the file for that is the first choice.
+  if (const auto gguf = std::ranges::find(formats_, ExportFormat::gguf); gguf != formats_.end())
+    format_->setCurrentIndex(static_cast<int>(gguf - formats_.begin()));
   offer_types();
+  type_->setCurrentIndex(std::max(0, type_->findData("q8_0")));
   connect(format_, &QComboBox::currentIndexChanged, this, &ModelCards::offer_types);
   connect(finish_, &QPushButton::clicked, this, &ModelCards::finish);
-  connect(try_, &QPushButton::clicked, this, [&model] { emit model.chat_wanted(hosted_source); });
+  connect(try_, &QPushButton::clicked, this,
+          [this, &model] { emit model.chat_wanted(host_.exported_round() ? exported_source : hosted_source); });
   connect(open_folder_, &QPushButton::clicked, this, [this] { open_folder_of(host_.exported_path()); });
   connect(save_, &QPushButton::clicked, this, &ModelCards::export_model);
   connect(exporting_, &Notice::action_clicked, &host, &HostModel::cancel_export);
@@ -83,8 +90,9 @@ ModelCards::ModelCards(VolunteerModel& model, HostModel& host) : host_(host), fo
 
 void ModelCards::offer_types() {
   const ExportFormat format = formats_.at(format_->currentIndex());
-  std::vector<Choice> choices = {
-      {"f32", tr("Exact (32 bits)")}, {"bf16", tr("Half the size (bf16)")}, {"f16", tr("Half the size (f16)")}};
+  std::vector<Choice> choices = {{"f32", tr("Exact (32 bits)")},
+                                 {"bf16", tr("Half the size, for more training (bf16)")},
+                                 {"f16", tr("Half the size, for older GPUs (f16)")}};
   if (format == ExportFormat::gguf) {
     choices.push_back({"q8_0", tr("A quarter of the size (Q8_0)")});
     choices.push_back({"q4_0", tr("Smallest, less accurate (Q4_0)")});

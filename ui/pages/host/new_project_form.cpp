@@ -243,7 +243,7 @@ void NewProjectForm::take_suggestion() {
     more_->setChecked(true);
     return scroll_into_view(source_);
   }
-  const ModelSuggestion chosen = all.at(suggestion_->currentIndex());
+  const ModelSuggestion& chosen = all.at(suggestion_->currentIndex());
   source_->choose(static_cast<int>(chosen.source));
   show_text(*hub_name_, chosen.source == ModelSource::hub ? QString::fromStdString(chosen.model) : QString());
   choose_key(*preset_, chosen.model);

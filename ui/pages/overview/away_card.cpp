@@ -14,6 +14,7 @@ QString AwayCard::sentences_for(const AwayChange& change) const {
   const QString name = project == nullptr ? QString() : elided(Wording::name_of(*project), 60);
   QStringList sentences;
   if (change.tokens > 0) sentences << tr("Your PC trained %1 on %2 of text.").arg(name, Wording::tokens(change.tokens));
+  if (change.tokens <= 0 && !change.has_finished) sentences << tr("The leaderboard of %1 has changed.").arg(name);
   const QString rank = Wording::number(change.rank);
   if (change.rank > 0 && change.rank_before == 0) {
     sentences << tr("You are at rank %1.").arg(rank);

@@ -11,7 +11,8 @@ namespace {
 QStringList rollout_facts(const RolloutStatus& rollouts) {
   QStringList facts;
   if (rollouts.accuracy) facts << LearningCards::tr("%1% correct").arg(Wording::decimal(100 * *rollouts.accuracy, 1));
-  if (rollouts.reward) facts << LearningCards::tr("Reward %1").arg(Wording::decimal(*rollouts.reward, 2));
+  if (rollouts.reward)
+    facts << LearningCards::tr("Answers score %1 on average").arg(Wording::decimal(*rollouts.reward, 2));
   if (rollouts.answer_tokens)
     facts << LearningCards::tr("%1 tokens an answer").arg(Wording::rounded(*rollouts.answer_tokens));
   return facts;
@@ -58,7 +59,7 @@ void LearningCards::show_view(const VolunteerView& view) {
   if (view.projects.empty()) return;
   const ProjectView& project = choose_project(view);
   name_->set(Wording::name_of(project));
-  show_project(project);
+  show_project(project, view);
   const bool shows_accuracy = project.status && project.status->rollouts;
   legend_->set(legend_for(shows_accuracy) + ' ' + tr("Dots mark the rounds that you helped with."));
   legend_->setHidden(plot_->isHidden());
@@ -72,7 +73,7 @@ void LearningCards::show_hosted(const ProjectStatus& status) {
       status.rollouts && status.rollouts->trains ? tr("Right answers in the test") : tr("Answers");
   name_->set(status.rollouts ? of_rollouts : tr("How the model is learning"));
   choice_->hide();
-  show_project({.status = status});
+  show_project({.status = status}, {});
   legend_->set(legend_for(status.rollouts.has_value()));
   legend_->setHidden(plot_->isHidden());
 }
@@ -90,13 +91,13 @@ const ProjectView& LearningCards::choose_project(const VolunteerView& view) {
   return view.projects.at(choice_->currentIndex());
 }
 
-void LearningCards::show_project(const ProjectView& project) {
+void LearningCards::show_project(const ProjectView& project, const VolunteerView& view) {
   static const ProjectStatus unknown;
   const ProjectStatus& status = project.status ? *project.status : unknown;
   QStringList facts;
   if (project.status) facts << Wording::rounds_done(status);
   if (const std::optional<double> loss = status.loss()) facts << tr("Loss %1").arg(Wording::decimal(*loss, 3));
-  if (const QString left = Wording::time_left(status); !left.isEmpty()) facts << left;
+  if (const QString left = time_left_of(project, view); !left.isEmpty()) facts << left;
   if (status.rollouts) facts << rollout_facts(*status.rollouts);
   facts_->set_or_hide(Wording::fact_line(facts));
 

@@ -23,7 +23,7 @@ class LearningCards : public QWidget {
 
  private:
   const ProjectView& choose_project(const VolunteerView& view);
-  void show_project(const ProjectView& project);
+  void show_project(const ProjectView& project, const VolunteerView& view);
 
   // Until the user chooses a project, the cards show one that is being trained.
   bool chosen_by_user_ = false;

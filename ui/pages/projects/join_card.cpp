@@ -61,10 +61,9 @@ void JoinCard::read_invite(bool show_errors) {
   go_to(Step::asking);
   model_.preview(
       invite_, this, [this](const ProjectPreview& preview) { show_preview(preview); },
-      [this](const QString& cause) {
+      [this](const Problem& problem) {
         go_to(Step::empty);
-        problem_->set_problem(explained(cause, tr("The project does not answer at this link. It may be offline, or may "
-                                                  "have moved. Try again later, or ask its owner for a new link.")));
+        problem_->set_problem(problem);
       });
 }
 

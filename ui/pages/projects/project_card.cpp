@@ -82,7 +82,7 @@ void ProjectCard::show_project(const ProjectView& project) {
   if (const auto& status = project.status) {
     set_progress(*progress_, status->round, status->rounds);
     parts << Wording::rounds_done(*status);
-    if (const QString left = Wording::time_left(*status); !left.isEmpty()) parts << left;
+    if (const QString left = time_left_of(project, model_.view()); !left.isEmpty()) parts << left;
     facts_->show_status(*status, project.joined.practice);
     saver_->show_project(*status);
   } else if (project.unreachable.empty()) {

@@ -14,7 +14,8 @@ void ProjectFacts::show_status(const ProjectStatus& status, bool is_practice) {
   description_->set_or_hide(elided(display_text(status.about.description), 1000));
   owner_->set(said(status.about.owner));
   licence_->set(said(status.about.licence));
-  model_->set(tr("%1 weights").arg(Wording::rounded(static_cast<double>(status.parameters))));
+  model_->set(tr("%1 weights").arg(Wording::rounded(static_cast<double>(status.parameters))),
+              tr("the numbers that it learns"));
   volunteers_->set(Wording::number(status.volunteers));
   disk_->set(size(status.costs.disk_bytes));
   if (is_practice) {

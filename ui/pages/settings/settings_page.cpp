@@ -146,12 +146,11 @@ void SettingsPage::fill_work(SettingsForm& form) {
                    bind_to<double>(&Preferences::ceiling_celsius).set});
   form.add_number(
       {"power_percent", tr("Power limit"),
-       tr("Training takes short breaks to keep the GPU at this share of its full power, on average.")},
-      {.min = 15, .max = 100, .unit = "%", .min_text = tr("No limit"), .step = 5},
-      {[](const Preferences& from) { return static_cast<double>(std::max<int64_t>(15, from.power_percent)); },
-       [](Preferences& to, double percent) {
-         to.power_percent = percent <= 15 ? 0 : std::max<int64_t>(20, qRound64(percent));
-       }});
+       tr("Training takes short breaks to keep the GPU at this share of its full power, on average. 100% means no "
+          "limit.")},
+      {.min = 20, .max = 100, .unit = "%", .step = 5},
+      {[](const Preferences& from) { return static_cast<double>(from.power_percent > 0 ? from.power_percent : 100); },
+       [](Preferences& to, double percent) { to.power_percent = percent < 100 ? qRound64(percent) : 0; }});
   form.add_number(
       {"gpu_memory", tr("GPU memory limit"), tr("A project that needs more than this does not run on your GPU.")},
       {.max = 1024, .decimals = 1, .unit = tr("GB"), .min_text = tr("No limit"), .step = 0.5},

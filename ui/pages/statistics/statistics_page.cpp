@@ -66,7 +66,8 @@ void StatisticsPage::read_days() {
   reading_ = true;
   const auto read = [](const History& history) {
     const std::vector<DayUsage> days = history.days();
-    return Sums{days, total_of(days), milestones(days), streaks_of(days, local_time(unix_time()).day)};
+    const std::string today = local_time(unix_time()).day;
+    return Sums{days, total_of(days), milestones(days, today), streaks_of(days, today)};
   };
   const auto take = [this](const Sums& sums) {
     reading_ = false;
