@@ -36,7 +36,7 @@ class TestProjectLists : public QObject {
     poems.serve();
     jokes.serve();
     write_file(poems.scratch() / "icon.png", one_pixel());
-    run_lullwork({"set", poems.folder().path(), "--icon", poems.scratch() / "icon.png", "news=Hello", "--json"}).json();
+    run_lullwork({"set", poems.folder().path(), "--icon", poems.scratch() / "icon.png", "--json"}).json();
     const Path file = poems.scratch() / "projects.json";
     const auto keep = [&](Words words) {
       words.insert(words.begin(), {"directory", file, "--key", poems.scratch() / "list.key", "--json"});
@@ -44,7 +44,7 @@ class TestProjectLists : public QObject {
     };
     QCOMPARE(keep({"--add", poems.invite().link()}).status, 2);
     const Json made = keep({"--name", "Ours", "--add", poems.invite().link(), "--add", jokes.invite().link()}).json();
-    QCOMPARE(made["projects"][0]["status"]["about"]["news"].get<std::string>(), "Hello");
+    QCOMPARE(made["projects"][0]["status"]["about"]["owner"].get<std::string>(), "The poetry club");
     QCOMPARE(open_project_list(read_file(file)).projects.at(0).icon, one_pixel());
 
     QVERIFY(donate(poems.volunteer(), poems.invite(), {}));

@@ -133,7 +133,7 @@ class TestWindowRewards : public QObject {
     user.click(card_of(project) + "/chat_with");
     inspect(user, "chat-empty");
     user.click("chat_options");
-    user.enter("max_tokens", "1500");
+    user.enter("max_tokens", "4000");
     user.click("chat_options");
     user.enter("chat_input", secret);
     user.wait_for_text("chat_answer", secret);
@@ -143,14 +143,13 @@ class TestWindowRewards : public QObject {
     wait_until([&] { return user.view().pause_reason == PauseReason::chatting; }, "the donation to pause");
     QCOMPARE(accessibility_fault(user), "");
 
-    // The answer is finished although nobody watches.
-    const qsizetype size_when_left = user.text("chat_answer").size();
     user.click("nav_overview");
     const int64_t round = project.status().round;
     wait_until([&] { return project.status().round > round + 2; }, "the donation to go on");
     user.click("nav_chat");
     user.wait_for_text("chat_message", secret);
-    QCOMPARE_GT(user.text("chat_answer").size(), size_when_left);
+    // The answer was finished although nobody watched. Nearly every token of this model is one letter.
+    QCOMPARE_GT(user.text("chat_answer").size(), 3800);
     user.wait_for_text("chat_outdated", "trained it further");
     const int64_t kept_round = user.view().kept_models.at(0).round;
     user.click("chat_outdated_action");

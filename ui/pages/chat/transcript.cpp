@@ -64,9 +64,9 @@ Transcript::Transcript() {
   setAccessibleName(tr("The chat so far"));
   setFrameShape(QFrame::NoFrame);
   setWidgetResizable(true);
-  setMinimumHeight(110);
+
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
+  setSizePolicy(QSizePolicy::Preferred, QSizePolicy::MinimumExpanding);
   setWidget(as_widget(stack({rows_.layout(), LayoutItem::spacer()})));
   QScrollBar* const bar = verticalScrollBar();
   connect(bar, &QScrollBar::valueChanged, this, [this, bar](int value) { follows_end_ = value == bar->maximum(); });

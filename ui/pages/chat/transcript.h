@@ -16,6 +16,8 @@ class Transcript : public QScrollArea {
  public:
   Transcript();
   void show_chat(const ChatModel& chat);
+  // The chat scrolls, so it asks for only a few lines, however long it is.
+  QSize sizeHint() const override { return {0, 7 * fontMetrics().lineSpacing()}; }
 
  private:
   KeyedWidgets<ExchangeRow> rows_{stack({}, gap)};
