@@ -122,7 +122,7 @@ class TestRollouts : public QObject {
     if (name == "full")
       options.insert(options.end(), {"--set", "recipe.muon_rate=0.003", "--set", "recipe.adam_rate=0.002"});
     init(name, "grpo", options).json();
-    const Json status = rehearse(name, 2);
+    const Json status = rehearse_through_a_dip(name);
     const Json& curve = status["rollouts"]["curve"];
     QCOMPARE(status["state"], "finished");
     QCOMPARE(status["rejected"], 0);
@@ -199,6 +199,18 @@ class TestRollouts : public QObject {
     return run_lullwork(
                {"rehearse", path(name), "--volunteers", std::to_string(volunteers), "--device", "cpu", "--json"})
         .json();
+  }
+
+  // All prompts have one answer, so while "15" and "25" are about equally likely, the accuracy can jump up and fall
+  // back as a whole. That happens in about one run of a hundred, and the project then pauses itself, as it should.
+  Json rehearse_through_a_dip(const std::string& name) const {
+    try {
+      return rehearse(name, 2);
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("The held-out accuracy fell") == std::string_view::npos) throw;
+    }
+    run_lullwork({"resume", path(name), "--json"}).json();
+    return rehearse(name, 2);
   }
 
   ScratchFolder scratch_;
