@@ -152,7 +152,11 @@ void inspect(Driver& user, const QString& name) {
     for (const Theme theme : {Theme::light, Theme::dark}) {
       choose_theme(theme);
       QCoreApplication::sendPostedEvents();
-      window.grab().save(QString("%1/%2-%3-%4.png").arg(folder, name, QString::fromStdString(name_of(theme)), word));
+      const QString stem = QString("%1/%2-%3-%4").arg(folder, name, QString::fromStdString(name_of(theme)), word);
+      QWidget* const dialog = QApplication::activeModalWidget();
+      (dialog != nullptr ? dialog : &window)->grab().save(stem + ".png");
+      if (dialog == nullptr && page.widget()->height() > page.viewport()->height())
+        page.widget()->grab().save(stem + "-whole.png");
     }
   }
   settle(usual);

@@ -52,7 +52,8 @@ class Driver {
 // Returns an empty string if there is none.
 QString accessibility_fault(Driver& user);
 // Fails the test if the page is wider than the smallest window, or shows an address outside its details. If
-// LULLWORK_SCREENSHOTS names a folder, it also saves the page there in both themes, small and large.
+// LULLWORK_SCREENSHOTS names a folder, it also saves the window or its open dialog there in both themes, small and
+// large, and the whole of a page that scrolls.
 void inspect(Driver& user, const QString& name);
 QString card_of(const TestProject& project);
 

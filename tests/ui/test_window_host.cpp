@@ -96,6 +96,7 @@ class TestWindowHost : public QObject {
       user.click("pause_project");
       user.wait_for_text("hosted_state", "Paused");
       user.click("quit");
+      inspect(user, "dialog-quit");
       user.click("question/no");
       QVERIFY(user.app().model().running());
       user.click("quit");

@@ -188,6 +188,8 @@ class TestWindowPages : public QObject {
     user.click("nav_settings");
     user.click("section_work");
     user.click("pick_yield_to");
+    QVERIFY(!user.find("picked").isEnabled());
+    inspect(user, "dialog-running-apps");
     user.paste("picker_search", "MOON-r");
     user.click("picked");
     wait_until([&] { return user.find<QLineEdit>("yield_to").text() == "moon-racer"; }, "the app in the list");

@@ -251,6 +251,7 @@ class TestWindowRewards : public QObject {
     user.click("details");
     inspect(user, "projects");
     user.click("community");
+    inspect(user, "dialog-open-link");
     user.click("question/no");
     user.click("nav_statistics");
     user.wait_for_text("streak", "1");

@@ -127,6 +127,7 @@ class TestWindowWork : public QObject {
 
     user.click(card_of(first) + "/details");
     user.click(card_of(first) + "/leave");
+    inspect(user, "dialog-leave");
     user.click("question/no");
     QCOMPARE(user.view().projects.size(), 2);
     user.click(card_of(first) + "/leave");

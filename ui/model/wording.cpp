@@ -47,8 +47,8 @@ QString Wording::rounded(double value) {
   if (value >= 999.5e9) return tr("%1T", "trillions").arg(three_digits(value / 1e12));
   if (value >= 999.5e6) return tr("%1B", "billions").arg(three_digits(value / 1e9));
   if (value >= 999.5e3) return tr("%1M", "millions").arg(three_digits(value / 1e6));
-  if (value >= 1e4) return tr("%1k", "thousands").arg(three_digits(value / 1e3));
-  return value >= 100 ? decimal(value, 0) : three_digits(value);
+  if (value >= 999.5) return tr("%1k", "thousands").arg(three_digits(value / 1e3));
+  return three_digits(value);
 }
 
 QString Wording::size(int64_t bytes) {

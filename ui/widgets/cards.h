@@ -30,6 +30,8 @@ class StatTile : public QWidget {
 
  public:
   StatTile(const QString& name, const QString& caption, TextStyle type = TextStyle::heading);
+  // A value that is too wide is cut short, unless it may continue on a second line.
+  void wrap_value() { value_->setWordWrap(true); }
   void set(const QString& value, const QString& note = {});
 
  private:

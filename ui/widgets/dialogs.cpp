@@ -59,10 +59,12 @@ void ask_to_pick(QWidget* parent, const QString& title, const QStringList& names
   const auto show_matches = [=](const QString& text) {
     list->clear();
     list->addItems(names.filter(text.trimmed(), Qt::CaseInsensitive));
-    list->setCurrentRow(0);
-    add->setEnabled(list->count() > 0);
+    // Without a search, the first name is an arbitrary one, which the Enter key should not add.
+    if (!text.trimmed().isEmpty()) list->setCurrentRow(0);
   };
   show_matches({});
+  add->setEnabled(false);
+  QObject::connect(list, &QListWidget::currentRowChanged, add, [add](int current) { add->setEnabled(current >= 0); });
   add->setDefault(true);
   QObject::connect(search, &QLineEdit::textChanged, dialog, show_matches);
   QObject::connect(list, &QListWidget::itemDoubleClicked, dialog, &QDialog::accept);

@@ -14,6 +14,7 @@ class TextBox : public QPlainTextEdit {
     setTabChangesFocus(true);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     setFrameShape(QFrame::NoFrame);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setFont(font_of(TextStyle::code));
     document()->setDocumentMargin(1);
   }

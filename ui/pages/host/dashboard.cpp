@@ -85,7 +85,7 @@ void Dashboard::refresh() {
   set_progress(*bar_, status.round, status.rounds);
   rounds_->set(Wording::number(status.round), tr("of %1").arg(Wording::number(status.rounds)));
   tokens_->set(rounded(status.tokens), tr("of %1 tokens").arg(rounded(status.target_tokens)));
-  volunteer_count_->set(Wording::number(status.volunteers), tr("have contributed"));
+  volunteer_count_->set(Wording::number(status.volunteers), tr("so far"));
   traffic_->set(Wording::size(status.bytes_up + status.bytes_down), tr("sent and received"));
   problem_->set_message(
       hosted.read_error.empty() ? host_.problem(Operation::controlling) : display_text(hosted.read_error), Tone::bad);

@@ -139,10 +139,10 @@ QBoxLayout* NewProjectForm::model_controls() {
   for (const QComboBox* const box : {preset_, method_})
     connect(box, &QComboBox::activated, this, &NewProjectForm::mark_suggestion);
   connect(hub_name_, &QLineEdit::textEdited, this, &NewProjectForm::mark_suggestion);
-  return stack({source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
-                captioned(method_, tr("Most of these methods are for research. The first suits nearly everybody.")),
-                fine_tuning_},
-               12);
+  return stack(
+      {source_, source_boxes_[0], source_boxes_[1], source_boxes_[2],
+       captioned(method_, tr("Your goal chooses a method that suits it. Most others are for research.")), fine_tuning_},
+      12);
 }
 
 Card* NewProjectForm::about_card() {

@@ -66,7 +66,7 @@ void OverviewPage::refresh() {
 void OverviewPage::show_notices() {
   const bool offer_cpu = !view().why_no_gpu.empty() && !view().devices.empty() && !view().devices.back().enabled &&
                          !model().overrides().names_device();
-  QString offer = tr("The CPU can train instead, though far more slowly.");
+  QString offer = tr("The CPU can train too, though far more slowly than a GPU.");
   // The status card may already have said why there is no GPU.
   if (view().pause_reason != PauseReason::unusable) offer = display_text(view().why_no_gpu) + ' ' + offer;
   no_gpu_->set_message(offer_cpu ? offer : QString(), Tone::accent);

@@ -3,6 +3,7 @@
 namespace lullwork {
 
 ProjectFacts::ProjectFacts() {
+  for (StatTile* const tile : {model_, duration_, traffic_}) tile->wrap_value();
   setLayout(stack({description_, new Columns(105, {owner_, licence_, model_, volunteers_}, 10),
                    new Columns(105, {duration_, traffic_, disk_, memory_}, 10)},
                   12));

@@ -11,6 +11,19 @@ namespace {
 constexpr int text_width = 230;
 constexpr int number_width = 150;
 
+// An Explanation is a setting's title with its help text below it.
+struct Explanation {
+  QLayout* layout = nullptr;
+  Label* help = nullptr;
+};
+
+Explanation explanation(const Caption& caption) {
+  auto* const help = named(Label::paragraph(caption.help, Tone::muted, TextStyle::caption), caption.name + "_help");
+  auto* const title = Label::paragraph(caption.title);
+  title->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
+  return {stack({title, help}, 1), help};
+}
+
 }  // namespace
 
 SettingsForm::SettingsForm(VolunteerModel& model) : model_(model) { setLayout(cards_); }
@@ -40,10 +53,8 @@ void SettingsForm::begin_card(const QString& title) {
 }
 
 Label* SettingsForm::add_row(const Caption& caption, LayoutItem control) {
-  auto* const help = named(Label::paragraph({}, Tone::muted, TextStyle::caption), caption.name + "_help");
-  auto* const title = Label::paragraph(caption.title);
-  title->setAlignment(Qt::AlignLeading | Qt::AlignVCenter);
-  card_->body().addLayout(row({{stack({title, help}, 1), 1}, control}, 20));
+  const auto [layout, help] = explanation(caption);
+  card_->body().addLayout(row({{layout, 1}, control}, 20));
   help->set_or_hide(caption.help);
   if (control.widget != nullptr) control.widget->setAccessibleDescription(caption.help);
   return help;
@@ -75,14 +86,19 @@ void SettingsForm::add_number(const Caption& caption, const NumberRange& range, 
 QLineEdit* SettingsForm::add_text(const Caption& caption, const QString& placeholder,
                                   const Binding<std::string>& binding, QWidget* beside) {
   QLineEdit* const field = make_field(caption.name, caption.title, placeholder);
-  field->setFixedWidth(text_width);
+
   const auto change = bind<std::string>(binding, [field](const std::string& text) {
     field->setText(QString::fromStdString(text));
     field->setCursorPosition(0);
   });
   connect(field, &QLineEdit::editingFinished, this, [field, change] { change(field->text().trimmed().toStdString()); });
   field->setAccessibleDescription(caption.help);
-  add_row(caption, beside == nullptr ? LayoutItem(field) : LayoutItem(row({field, beside}, 6)));
+  if (beside == nullptr) {
+    field->setFixedWidth(text_width);
+    add_row(caption, field);
+  } else {
+    card_->body().addLayout(stack({explanation(caption).layout, row({{field, 1}, beside}, 6)}, 6));
+  }
   return field;
 }
 
