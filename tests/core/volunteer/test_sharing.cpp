@@ -177,11 +177,14 @@ class TestSharing : public QObject {
     QTRY_COMPARE_GT(shared.sharer->view().bytes_this_month - counted_before, honest.bytes(peer_piece_route));
 
     Observer lied_to;
-    download_with_peers(shared, lied_to, [](const TransportRequest& request, TransportResponse& response) {
+    std::atomic<int> bad_pieces = 0;
+    download_with_peers(shared, lied_to, [&](const TransportRequest& request, TransportResponse& response) {
       slow_server(request, response);
-      if (request.url.ends_with(peer_piece_route)) response.body.at(0) ^= 1;
+      if (!request.url.ends_with(peer_piece_route)) return;
+      response.body.at(0) ^= 1;
+      ++bad_pieces;
     });
-    QCOMPARE(lied_to.bytes(peer_piece_route), 64 << 10);
+    QCOMPARE(bad_pieces.load(), 1);
 
     // At 10 kbit/s, one piece would take the peer a minute.
     shared.sharer->change_preferences([](Preferences& preferences) { preferences.upload_mbit_per_second = 0.01; });
