@@ -9,9 +9,12 @@ choose_toolchain() {
   toolchain_flavour=$flavour
 }
 
+# With this setting, malloc asks for huge pages, which saves the compilers and clang-tidy about a tenth of their time.
+huge_pages=GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+
 # Runs a command as if only the environment were installed, with a compiler cache that other checkouts share.
 in_toolchain() {
-  env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CONDA_PREFIX PATH="$toolchain/bin:$PATH" \
+  env -u CXXFLAGS -u CPPFLAGS -u LDFLAGS -u CONDA_PREFIX PATH="$toolchain/bin:$PATH" "$huge_pages" \
     CCACHE_DIR="$cache/ccache" CCACHE_BASEDIR="$root" CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=4G \
     CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "$@"
 }

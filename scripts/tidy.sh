@@ -40,7 +40,7 @@ tidy_units() {
     [[ -n $unit ]] || continue
     record=$cache/tidy/$({ echo "$rules" && include_closure "$unit" | grep -v /Unity/ | xargs sha256sum; } | sha256_of_input)
     [[ -f $record && $tidy_all == false ]] || printf '%s\0%s\0' "$unit" "$record"
-  done <<<"$1" | xargs -0 -r -n 2 -P "$(parallel_jobs)" bash -c '
+  done <<<"$1" | env "$huge_pages" xargs -0 -r -n 2 -P "$(parallel_jobs)" bash -c '
     if report=$("${@:1:$#-1}" 2>&1); then touch "${!#}"; else echo "$report" && exit 1; fi' tidy \
     "$linters/bin/clang-tidy" --quiet --config-file=.clang-tidy --extra-arg=-w "${@:2}"
 }
