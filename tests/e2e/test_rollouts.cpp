@@ -158,13 +158,24 @@ class TestRollouts : public QObject {
   }
 
   void cheats_are_caught_and_the_reference_answers_are_never_served() {
-    init("watched", "generate",
-         {"--set", "generate.samples=128", "--set", "generate.temperature=1", "--set", "generate.unit_seconds=0.1"})
+    // On a busy machine, the prompts can run out before the turncoat has forged anything. Such a run shows nothing.
+    bool has_cheated = false;
+    for (int attempt = 0; attempt < 3 && !has_cheated; ++attempt)
+      watch_cheats(formatted("watched-{}", attempt), has_cheated);
+    QVERIFY(has_cheated);
+  }
+
+ private:
+  void watch_cheats(const std::string& name, bool& has_cheated) const {
+    // A short probation lets the turncoat begin to cheat long before the prompts run out.
+    init(name, "generate",
+         {"--set", "generate.samples=128", "--set", "generate.temperature=1", "--set", "generate.unit_seconds=0.1",
+          "--set", "trust.probation_units=1", "--set", "trust.newcomers_share=1"})
         .json();
-    const ProjectFolder project(path("watched"));
+    const ProjectFolder project(path(name));
     const HostedProject host(project, {.server = {.port = 0, .trainer = {.threads = 1}}}, log_nowhere);
     ProjectClient client(host.invite(), curl_transport);
-    const BlobFolder cache(path("cache"));
+    const BlobFolder cache(path(name + ".cache"));
     const auto fetch = [&](const Hash& hash) {
       client.download({hash, size_or_zero(ProjectFolder::blobs_in(project.path()).path_of(hash))}, cache, {});
     };
@@ -172,23 +183,35 @@ class TestRollouts : public QObject {
     const auto start = [&](const RolloutScript& script) {
       return std::async(std::launch::async, run_rollout_volunteer, host.invite(), script, all_caught.get_token());
     };
-    std::array honest = {start({.precision = "fp32"}), start({.precision = "bf16"})};
+    // At full speed, these two could use up the prompts and leave the turncoat nothing but their samples to verify.
+    std::array honest = {start({.precision = "fp32", .rest_seconds = 0.5}),
+                         start({.precision = "bf16", .rest_seconds = 0.5})};
     std::array cheats = {start({.cheat = RolloutCheat::early_stop, .is_turncoat = true}),
                          start({.cheat = RolloutCheat::hand_picked})};
     const std::array caught = {cheats[0].get(), cheats[1].get()};
     all_caught.request_stop();
+    has_cheated = !caught[0].bad_units.empty();
+    if (!has_cheated) return;
 
     const Ledger ledger(project.ledger_file());
     for (const WorkRecord& record : caught) QVERIFY(ledger.volunteers().reputation_of(record.key).is_excluded());
-    for (const UnitCredit& unit : ledger.credit().report(caught[1].key, 0).units)
-      QVERIFY(unit.credit == CreditState::voided);
+    // The turncoat forges every answer. A hand-picked unit can pass if its sample happens to hold no forged answer.
+    std::set<int64_t> passed;
+    for (const AuditEntry& note : ledger.audit_log().after(0, caught[1].key, 1000)) {
+      if (note.event == "passed") passed.insert(note.unit);
+    }
+    for (const WorkRecord& record : caught) {
+      for (const UnitCredit& unit : ledger.credit().report(record.key, 0).units) {
+        if (std::ranges::count(record.bad_units, unit.unit) > 0 && !passed.contains(unit.unit))
+          QVERIFY(unit.credit == CreditState::voided);
+      }
+    }
     for (auto& running : honest) QVERIFY(!ledger.volunteers().reputation_of(running.get().key).is_excluded());
     const auto& [shard, records] = *project.data().prompt_records.begin();
     fetch(shard);
     QVERIFY_THROWS_EXCEPTION(Error, fetch(records));
   }
 
- private:
   Path path(const std::string& name) const { return scratch_.path() / name; }
   Finished init(const std::string& name, const std::string& method, Words more) const {
     more.insert(more.begin(), {"init", path(name), "--model", path("model"), "--data", path("questions.csv"),

@@ -1,6 +1,7 @@
 #include "core/coordinator/ledger/credit_table.h"
 
 #include "core/base/text/text.h"
+#include "core/jobs/kinds/rollout_job.h"
 
 namespace lullwork {
 
@@ -28,9 +29,12 @@ std::vector<PendingCredit> CreditTable::pending_of(const PublicKey& volunteer) c
 std::vector<PendingCredit> CreditTable::due() const {
   const std::string unaudited = "leases.task NOT IN (SELECT task FROM audits) ORDER BY late, unit";
   if (project_.read().progress.finished) return select_pending("pending_credit", unaudited, {});
-  return select_pending(
-      "trusted_credit",
-      "of_trusted AND (leases.round <= project.round OR leases.epoch < project.epoch) AND " + unaudited, {});
+  // Generated text is often verified only after its round has ended. A late result is never verified.
+  return select_pending("trusted_credit",
+                        "of_trusted AND (leases.epoch < project.epoch OR (leases.round <= project.round AND "
+                        "(finding != '' OR late OR leases.job ->> 'kind' != ?))) AND " +
+                            unaudited,
+                        {std::string(RolloutJob::kind)});
 }
 
 std::vector<PendingCredit> CreditTable::select_pending(std::string_view index, std::string_view clause,

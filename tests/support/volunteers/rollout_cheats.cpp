@@ -43,7 +43,9 @@ class RolloutVolunteer {
         if (age.seconds() > 1500) fail("The project did not end in time.");
         const Assignment assignment = client_.lease(key_, {"cpu", speed, 2});
         if (assignment.manifest.finished) break;
-        if (assignment.unit) answer(*assignment.unit);
+        if (!assignment.unit) continue;
+        answer(*assignment.unit);
+        sleep_for(script_.rest_seconds, stop);
       }
     } catch (const NotAdmitted&) {
       return record_;

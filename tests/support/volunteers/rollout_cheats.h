@@ -27,6 +27,8 @@ struct RolloutScript {
   // The cheaper model is that of this project, which must hold the same model in 4 bits.
   Path quantised_project;
   std::string precision;
+  // The volunteer waits this long after each unit.
+  double rest_seconds = 0;
 };
 
 // Works until the project finishes, turns the volunteer away, or asks it to stop.
